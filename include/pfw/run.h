@@ -1,0 +1,111 @@
+/* A run: the traces under some paths, with an index that is up to date.
+ * One call at a time on a run; each call spreads its own work over threads. */
+#ifndef PFW_RUN_H
+#define PFW_RUN_H
+
+#include "pfw/common.h"
+#include "pfw/table.h"
+
+typedef struct pfw_run pfw_run;
+
+/* Zero in every member gives the defaults. Callbacks may be NULL, and may come from any thread;
+ * progress and notice come one at a time. */
+typedef struct {
+    unsigned threads;
+    const char *index_dir; /* keep indexes here, not beside the traces */
+    size_t chunk_bytes;
+    bool force;      /* index everything again */
+    bool must_store; /* fail if the index cannot be written; otherwise answer without storing it */
+    bool no_index;   /* read every line, and neither read nor leave an index */
+    bool no_refresh; /* trust the index without looking at the traces */
+    void (*progress)(void *context, uint64_t done_bytes, uint64_t total_bytes);
+    void (*notice)(void *context, const char *line); /* worth a line, and harmless to the answer */
+    bool (*cancelled)(void *context); /* polled; true ends a call with PFW_CANCELLED */
+    void *context;
+} pfw_run_options;
+
+typedef struct {
+    uint64_t files;
+    uint64_t events;           /* aggregated rows count as their calls */
+    uint64_t aggregated_calls; /* those of the events that are in aggregated rows */
+    uint64_t counters;
+    uint64_t stored_bytes;
+    uint64_t text_bytes;
+    uint64_t chunks;
+    uint64_t index_bytes;
+    uint64_t indexed_files; /* read by this call, whole or in part */
+    uint64_t indexed_bytes;
+    uint64_t cut_files;
+    uint64_t skipped_lines;
+    uint64_t failed_files; /* unreadable, damaged or no trace: answers lack data */
+    int64_t origin_ns;     /* these three are PFW_MISSING in a run with no record */
+    int64_t first_ns;
+    int64_t last_ns; /* the latest end */
+    unsigned threads;
+} pfw_run_facts;
+
+typedef enum {
+    PFW_PROBLEM_CUT,     /* a gzip member or the last line is incomplete */
+    PFW_PROBLEM_SKIPPED, /* broken lines */
+    PFW_PROBLEM_FAILED,  /* data is missing */
+    PFW_PROBLEM_STALE,   /* from pfw_index_status: new, changed or gone since the last build */
+} pfw_problem_kind;
+
+typedef struct {
+    pfw_problem_kind kind;
+    const char *path;
+    uint64_t line; /* the first line concerned, from 1; 0 if none is known */
+    uint64_t count;
+    const char *cause;
+} pfw_problem;
+
+/* The problem is valid during the call. */
+typedef void pfw_problem_visitor(void *context, const pfw_problem *problem);
+
+/* Opens the folders and files named, or the default run if there are none, and indexes what is new
+ * or changed. A trace that cannot be read is a problem of the run, not a failure of this call. */
+PFW_API PFW_MUST_USE pfw_status pfw_run_open(const char *const *paths, size_t path_count,
+                                             const pfw_run_options *options, pfw_run **run,
+                                             pfw_error *error);
+PFW_API void pfw_run_close(pfw_run *run);
+
+/* Valid until the next query, which may index again. */
+PFW_API const pfw_run_facts *pfw_run_describe(const pfw_run *run);
+
+/* Visits at most one problem of each kind for each trace, in trace order. */
+PFW_API void pfw_run_problems(const pfw_run *run, pfw_problem_visitor *visit, void *context);
+
+/* The pool behind every table of this run. */
+PFW_API pfw_texts *pfw_run_texts(pfw_run *run);
+
+typedef struct {
+    pfw_run_facts facts; /* of the traces whose index is up to date */
+    uint64_t stale_files;
+    uint64_t segments;
+    uint64_t column_bytes;
+    uint64_t window_bytes;
+    uint64_t summary_bytes;
+    uint64_t bloom_bytes;
+    uint64_t sketch_bytes;
+    uint64_t name_bytes;
+} pfw_index_state;
+
+/* Describes the index as it is, and writes nothing. */
+PFW_API PFW_MUST_USE pfw_status pfw_index_status(const char *const *paths, size_t path_count,
+                                                 const pfw_run_options *options,
+                                                 pfw_problem_visitor *visit, pfw_index_state *state,
+                                                 pfw_error *error);
+
+/* Reads every trace and every byte of the index again, visits each damaged place (each skipped line
+ * on its own), and writes nothing. Visitors get the options' context. */
+PFW_API PFW_MUST_USE pfw_status pfw_index_verify(const char *const *paths, size_t path_count,
+                                                 const pfw_run_options *options,
+                                                 pfw_problem_visitor *visit, pfw_run_facts *facts,
+                                                 pfw_error *error);
+
+/* Removes the index's own files, and adds up their sizes. */
+PFW_API PFW_MUST_USE pfw_status pfw_index_clean(const char *const *paths, size_t path_count,
+                                                const pfw_run_options *options,
+                                                uint64_t *removed_bytes, pfw_error *error);
+
+#endif

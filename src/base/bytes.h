@@ -1,0 +1,78 @@
+/* Small operations on borrowed bytes and on integers. */
+#ifndef PFW_BASE_BYTES_H
+#define PFW_BASE_BYTES_H
+
+#include <endian.h>
+#include <string.h>
+
+#include "pfw/common.h"
+
+__extension__ typedef __int128 pfw_wide;
+__extension__ typedef unsigned __int128 pfw_unsigned_wide;
+
+#define PFW_LITERAL(text) ((pfw_bytes){text, sizeof(text) - 1})
+#define PFW_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define PFW_MAX(a, b) ((a) > (b) ? (a) : (b))
+
+static inline pfw_bytes pfw_bytes_of(const char *text)
+{
+    return (pfw_bytes){text, strlen(text)};
+}
+
+static inline bool pfw_bytes_equal(pfw_bytes a, pfw_bytes b)
+{
+    return a.length == b.length && (a.length == 0 || memcmp(a.data, b.data, a.length) == 0);
+}
+
+static inline bool pfw_bytes_is(pfw_bytes bytes, const char *text)
+{
+    return pfw_bytes_equal(bytes, pfw_bytes_of(text));
+}
+
+static inline bool pfw_bytes_starts_with(pfw_bytes bytes, const char *prefix)
+{
+    size_t length = strlen(prefix);
+
+    return bytes.length >= length && memcmp(bytes.data, prefix, length) == 0;
+}
+
+/* All but the first count bytes, which must exist. */
+static inline pfw_bytes pfw_bytes_after(pfw_bytes bytes, size_t count)
+{
+    return (pfw_bytes){bytes.data + count, bytes.length - count};
+}
+
+static inline int pfw_bytes_compare(pfw_bytes a, pfw_bytes b)
+{
+    size_t shared = PFW_MIN(a.length, b.length);
+    int order = shared ? memcmp(a.data, b.data, shared) : 0;
+
+    return order ? order : (a.length > b.length) - (a.length < b.length);
+}
+
+static inline uint64_t pfw_load_u64(const void *little_endian)
+{
+    uint64_t value;
+
+    memcpy(&value, little_endian, sizeof value);
+    return le64toh(value);
+}
+
+static inline void pfw_store_u64(void *little_endian, uint64_t value)
+{
+    value = htole64(value);
+    memcpy(little_endian, &value, sizeof value);
+}
+
+/* Interleaves signs, so that numbers near zero stay small. */
+static inline uint64_t pfw_zigzag(int64_t value)
+{
+    return ((uint64_t)value << 1) ^ (uint64_t)(value >> 63);
+}
+
+static inline int64_t pfw_unzigzag(uint64_t value)
+{
+    return (int64_t)((value >> 1) ^ (0 - (value & 1)));
+}
+
+#endif

@@ -1,0 +1,90 @@
+#include "base/dictionary.h"
+
+#include "base/bytes.h"
+#include "base/hash.h"
+
+enum {
+    FIRST_SLOT_COUNT = 32
+};
+
+struct pfw_dictionary_slot {
+    uint32_t hash;
+    uint32_t id_plus_one; /* 0 in an empty slot */
+};
+
+static struct pfw_dictionary_slot *probe(const pfw_dictionary *dictionary, pfw_bytes key,
+                                         uint32_t hash)
+{
+    for (size_t at = hash;; at++) {
+        struct pfw_dictionary_slot *slot = &dictionary->slots[at & (dictionary->slot_count - 1)];
+
+        if (!slot->id_plus_one)
+            return slot;
+        if (slot->hash == hash &&
+            pfw_bytes_equal(dictionary->keys.items[slot->id_plus_one - 1], key))
+            return slot;
+    }
+}
+
+static bool grow(pfw_dictionary *dictionary)
+{
+    size_t count = dictionary->slot_count ? dictionary->slot_count * 2 : FIRST_SLOT_COUNT;
+    struct pfw_dictionary_slot *slots = count <= UINT32_MAX ? calloc(count, sizeof *slots) : NULL;
+
+    if (!slots)
+        return false;
+    for (size_t old = 0; old < dictionary->slot_count; old++) {
+        if (!dictionary->slots[old].id_plus_one)
+            continue;
+
+        size_t at = dictionary->slots[old].hash & (count - 1);
+        while (slots[at].id_plus_one)
+            at = (at + 1) & (count - 1);
+        slots[at] = dictionary->slots[old];
+    }
+
+    free(dictionary->slots);
+    dictionary->slots = slots;
+    dictionary->slot_count = count;
+    return true;
+}
+
+uint32_t pfw_dictionary_add(pfw_dictionary *dictionary, pfw_bytes key)
+{
+    if (dictionary->keys.count * 2 >= dictionary->slot_count && !grow(dictionary))
+        return PFW_NO_ID;
+
+    uint32_t hash = (uint32_t)pfw_hash(key, 0);
+    struct pfw_dictionary_slot *slot = probe(dictionary, key, hash);
+    if (slot->id_plus_one)
+        return slot->id_plus_one - 1;
+
+    key.data = pfw_arena_copy(&dictionary->storage, key);
+    if (!key.data || !PFW_PUSH(dictionary->keys, key))
+        return PFW_NO_ID;
+    *slot = (struct pfw_dictionary_slot){hash, (uint32_t)dictionary->keys.count};
+    return slot->id_plus_one - 1;
+}
+
+uint32_t pfw_dictionary_find(const pfw_dictionary *dictionary, pfw_bytes key)
+{
+    if (!dictionary->keys.count)
+        return PFW_NO_ID;
+    return probe(dictionary, key, (uint32_t)pfw_hash(key, 0))->id_plus_one - 1;
+}
+
+void pfw_dictionary_clear(pfw_dictionary *dictionary)
+{
+    if (dictionary->keys.count)
+        memset(dictionary->slots, 0, dictionary->slot_count * sizeof *dictionary->slots);
+    dictionary->keys.count = 0;
+    pfw_arena_clear(&dictionary->storage);
+}
+
+void pfw_dictionary_free(pfw_dictionary *dictionary)
+{
+    free(dictionary->keys.items);
+    free(dictionary->slots);
+    pfw_arena_free(&dictionary->storage);
+    *dictionary = (pfw_dictionary){0};
+}

@@ -1,0 +1,26 @@
+/* Numbers distinct byte strings from 0, in order of arrival. Empty when zeroed; one thread. */
+#ifndef PFW_BASE_DICTIONARY_H
+#define PFW_BASE_DICTIONARY_H
+
+#include "base/arena.h"
+#include "base/array.h"
+
+#define PFW_NO_ID UINT32_MAX
+
+typedef struct {
+    PFW_ARRAY(pfw_bytes) keys; /* by id; each is followed by a NUL and never moves */
+    struct pfw_dictionary_slot *slots;
+    size_t slot_count;
+    pfw_arena storage;
+} pfw_dictionary;
+
+/* The key's id, new or old. PFW_NO_ID if memory is short. */
+uint32_t pfw_dictionary_add(pfw_dictionary *dictionary, pfw_bytes key);
+
+/* PFW_NO_ID if the key is absent. */
+uint32_t pfw_dictionary_find(const pfw_dictionary *dictionary, pfw_bytes key);
+
+void pfw_dictionary_clear(pfw_dictionary *dictionary);
+void pfw_dictionary_free(pfw_dictionary *dictionary);
+
+#endif

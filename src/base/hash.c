@@ -1,0 +1,46 @@
+#include "base/hash.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "base/bytes.h"
+
+uint64_t pfw_hash(pfw_bytes bytes, uint64_t seed)
+{
+    return XXH3_64bits_withSeed(bytes.data, bytes.length, seed);
+}
+
+uint64_t pfw_hash_integer(int64_t value, uint64_t seed)
+{
+    char bytes[sizeof value];
+
+    pfw_store_u64(bytes, (uint64_t)value);
+    return XXH3_64bits_withSeed(bytes, sizeof bytes, seed);
+}
+
+pfw_hasher *pfw_hasher_open(void)
+{
+    XXH3_state_t *state = XXH3_createState();
+
+    if (state)
+        XXH3_64bits_reset(state);
+    return (pfw_hasher *)state;
+}
+
+void pfw_hasher_close(pfw_hasher *hasher)
+{
+    XXH3_freeState((XXH3_state_t *)hasher);
+}
+
+void pfw_hasher_add(pfw_hasher *hasher, pfw_bytes bytes)
+{
+    XXH3_64bits_update((XXH3_state_t *)hasher, bytes.data, bytes.length);
+}
+
+uint64_t pfw_hasher_finish(pfw_hasher *hasher)
+{
+    uint64_t hash = XXH3_64bits_digest((XXH3_state_t *)hasher);
+
+    XXH3_64bits_reset((XXH3_state_t *)hasher);
+    return hash;
+}

@@ -1,0 +1,34 @@
+/* Decimal numbers, exactly: nothing here passes through a double. */
+#ifndef PFW_BASE_NUMBER_H
+#define PFW_BASE_NUMBER_H
+
+#include "base/buffer.h"
+
+/* mantissa * 10^exponent. The mantissa has no trailing zero, and zero has exponent 0, so equal
+ * numbers have equal members. */
+typedef struct {
+    pfw_wide mantissa;
+    int exponent;
+} pfw_decimal;
+
+/* Whether the whole text is a JSON number of at most 37 significant digits, with an exponent of at
+ * most 3 digits. So "007", "+5", "1." and "nan" are not, and nor is the hash "12e4567890123456". */
+bool pfw_decimal_parse(pfw_bytes text, pfw_decimal *number);
+
+pfw_decimal pfw_decimal_of(pfw_wide integer);
+int pfw_decimal_compare(pfw_decimal a, pfw_decimal b);
+
+/* floor(number * 10^power), and whether nothing was dropped. False if it is past 37 digits. */
+bool pfw_decimal_floor(pfw_decimal number, int power, pfw_wide *result, bool *exact);
+
+/* Whether the number is an integer that a pfw_cell can hold. */
+bool pfw_decimal_integer(pfw_decimal number, int64_t *integer);
+
+/* The one text of a number, which pfw_decimal_parse reads back: plain digits, with an exponent only
+ * where those would need more than 30 added zeros. */
+void pfw_decimal_write(pfw_buffer *out, pfw_decimal number);
+
+void pfw_integer_write(pfw_buffer *out, int64_t value);
+void pfw_wide_write(pfw_buffer *out, pfw_wide value);
+
+#endif

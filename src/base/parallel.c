@@ -1,0 +1,139 @@
+#include "base/parallel.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "base/bytes.h"
+
+enum {
+    STACK_BYTES = 512 << 10, /* the default of 8 MiB a thread would count against ulimit -v */
+    GATE_YIELDS = 200,       /* turns come within microseconds, sooner than a sleeper wakes */
+};
+
+struct pfw_team {
+    pfw_task_function *function;
+    void *context;
+    atomic_size_t next;
+    atomic_size_t stop; /* the count, or the lowest item that did not return PFW_OK */
+    atomic_size_t turns[PFW_GATE_COUNT];
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    pfw_status status;
+    pfw_error *error;
+};
+
+typedef struct {
+    pthread_t thread;
+    pfw_task task;
+} member;
+
+unsigned pfw_thread_count(unsigned wanted)
+{
+    cpu_set_t allowed;
+
+    if (wanted)
+        return PFW_MIN(wanted, PFW_MAX_THREADS);
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return PFW_MAX_DEFAULT_THREADS; /* more CPUs than the set can hold */
+    return (unsigned)PFW_MIN(CPU_COUNT(&allowed), PFW_MAX_DEFAULT_THREADS);
+}
+
+static void stop_at(const pfw_task *task, pfw_status status, const pfw_error *error)
+{
+    struct pfw_team *team = task->team;
+
+    pthread_mutex_lock(&team->lock);
+    if (task->item < team->stop) {
+        team->stop = task->item;
+        team->status = status;
+        if (status != PFW_END)
+            *team->error = *error;
+    }
+    pthread_cond_broadcast(&team->changed);
+    pthread_mutex_unlock(&team->lock);
+}
+
+static void *work(void *argument)
+{
+    pfw_task *task = argument;
+    struct pfw_team *team = task->team;
+    pfw_error error;
+
+    error.message[0] = '\0';
+    while ((task->item = team->next++) < team->stop) {
+        pfw_status status = team->function(team->context, task, &error);
+
+        if (status != PFW_OK)
+            stop_at(task, status, &error);
+    }
+    return NULL;
+}
+
+static unsigned start_members(struct pfw_team *team, member *members, unsigned count)
+{
+    pthread_attr_t attributes;
+    unsigned started = 0;
+
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    for (; started < count; started++) {
+        member *next = &members[started];
+
+        next->task = (pfw_task){.worker = started + 1, .team = team};
+        if (pthread_create(&next->thread, &attributes, work, &next->task) != 0)
+            break;
+    }
+    pthread_attr_destroy(&attributes);
+    return started;
+}
+
+pfw_status pfw_parallel(unsigned threads, size_t count, pfw_task_function *function, void *context,
+                        pfw_error *error)
+{
+    struct pfw_team team = {.function = function,
+                            .context = context,
+                            .stop = count,
+                            .lock = PTHREAD_MUTEX_INITIALIZER,
+                            .changed = PTHREAD_COND_INITIALIZER,
+                            .error = error};
+    unsigned size = (unsigned)PFW_MIN(threads, count);
+    member *members = size > 1 ? calloc(size - 1, sizeof *members) : NULL;
+    unsigned started = members ? start_members(&team, members, size - 1) : 0;
+
+    work(&(pfw_task){.team = &team});
+    for (unsigned at = 0; at < started; at++)
+        pthread_join(members[at].thread, NULL);
+    free(members);
+    return team.status;
+}
+
+static bool must_wait(const pfw_task *task, unsigned gate)
+{
+    return task->team->turns[gate] != task->item && task->item < task->team->stop;
+}
+
+pfw_status pfw_gate_enter(const pfw_task *task, unsigned gate)
+{
+    struct pfw_team *team = task->team;
+
+    for (unsigned yields = 0; yields < GATE_YIELDS && must_wait(task, gate); yields++)
+        sched_yield();
+
+    pthread_mutex_lock(&team->lock);
+    while (must_wait(task, gate))
+        pthread_cond_wait(&team->changed, &team->lock);
+    pthread_mutex_unlock(&team->lock);
+    return task->item < team->stop ? PFW_OK : PFW_END;
+}
+
+void pfw_gate_leave(const pfw_task *task, unsigned gate)
+{
+    struct pfw_team *team = task->team;
+
+    pthread_mutex_lock(&team->lock);
+    team->turns[gate] = task->item + 1;
+    pthread_cond_broadcast(&team->changed);
+    pthread_mutex_unlock(&team->lock);
+}

@@ -1,0 +1,98 @@
+#include "base/wire.h"
+
+enum {
+    LONGEST_VARINT = 19
+};
+
+void pfw_put_wide(pfw_buffer *out, pfw_unsigned_wide value)
+{
+    char *room = pfw_buffer_room(out, LONGEST_VARINT);
+    size_t length = 0;
+
+    if (!room)
+        return;
+    for (; value >= 0x80; value >>= 7)
+        room[length++] = (char)(value | 0x80);
+    room[length++] = (char)value;
+    out->length += length;
+}
+
+void pfw_put_unsigned(pfw_buffer *out, uint64_t value)
+{
+    pfw_put_wide(out, value);
+}
+
+void pfw_put_signed(pfw_buffer *out, int64_t value)
+{
+    pfw_put_wide(out, pfw_zigzag(value));
+}
+
+void pfw_put_fixed(pfw_buffer *out, uint64_t value)
+{
+    char bytes[sizeof value];
+
+    pfw_store_u64(bytes, value);
+    pfw_buffer_add(out, (pfw_bytes){bytes, sizeof bytes});
+}
+
+void pfw_put_string(pfw_buffer *out, pfw_bytes bytes)
+{
+    pfw_put_unsigned(out, bytes.length);
+    pfw_buffer_add(out, bytes);
+}
+
+pfw_unsigned_wide pfw_get_wide(pfw_cursor *in)
+{
+    pfw_unsigned_wide value = 0;
+
+    for (unsigned shift = 0; shift < 128 && in->left; shift += 7) {
+        unsigned byte = *in->at++;
+
+        in->left--;
+        value |= (pfw_unsigned_wide)(byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return value;
+    }
+    pfw_cursor_fail(in);
+    return 0;
+}
+
+pfw_bytes pfw_get_bytes(pfw_cursor *in, uint64_t length)
+{
+    if (length > in->left)
+        pfw_cursor_fail(in);
+    if (in->failed || length == 0)
+        return PFW_LITERAL("");
+
+    pfw_bytes bytes = {(const char *)in->at, length};
+    in->at += length;
+    in->left -= length;
+    return bytes;
+}
+
+uint64_t pfw_get_fixed(pfw_cursor *in)
+{
+    pfw_bytes bytes = pfw_get_bytes(in, sizeof(uint64_t));
+
+    return bytes.length ? pfw_load_u64(bytes.data) : 0;
+}
+
+pfw_bytes pfw_get_string(pfw_cursor *in)
+{
+    return pfw_get_bytes(in, pfw_get_unsigned(in));
+}
+
+uint64_t pfw_get_below(pfw_cursor *in, uint64_t limit)
+{
+    uint64_t value = pfw_get_unsigned(in);
+
+    if (value < limit)
+        return value;
+    pfw_cursor_fail(in);
+    return 0;
+}
+
+size_t pfw_get_count(pfw_cursor *in)
+{
+    return pfw_get_below(in, in->left);
+}

@@ -1,0 +1,82 @@
+/* Cuts a plain or gzip file into chunks of whole lines, each of which can be read again on its own
+ * (fetcher.h). A line belongs to the chunk in which it starts. */
+#ifndef PFW_GZIP_CHUNKER_H
+#define PFW_GZIP_CHUNKER_H
+
+#include "base/wire.h"
+
+/* The longest line that is read; a longer one ends its file as damaged. */
+enum {
+    PFW_MAX_LINE_BYTES = 64 << 20
+};
+
+/* Where a chunk's text is, and how to know that the file still holds it. */
+typedef struct {
+    uint64_t stored_offset; /* of the access point: plain text, a member, or a deflate block */
+    uint64_t stored_length; /* the bytes from there that the chunk needs */
+    uint64_t stored_hash;   /* XXH3 of them */
+    uint64_t text_skip;     /* from the access point to the chunk's first line */
+    uint64_t text_length;
+    uint8_t kind; /* of access point */
+    uint8_t bit;
+} pfw_place;
+
+void pfw_place_put(pfw_buffer *out, const pfw_place *place);
+void pfw_place_get(pfw_cursor *in, pfw_place *place);
+
+/* Empty when zeroed, and reusable. */
+typedef struct {
+    /* Followed by PFW_BUFFER_SLACK zeros. Ends with a newline, unless is_open. */
+    pfw_bytes text;
+    /* The last line stops short, at the end of the file or where a member is cut or damaged. */
+    bool is_open;
+    bool is_last;
+    pfw_place place;
+    struct pfw_chunk_storage *storage;
+} pfw_chunk;
+
+void pfw_chunk_free(pfw_chunk *chunk);
+
+/* Appends the chunk's sparse, compressed window: nothing if its access point needs none. This is
+ * the costly part of an access point, and may run while the chunker reads on for another thread. */
+PFW_MUST_USE pfw_status pfw_chunk_pack_window(pfw_chunk *chunk, pfw_buffer *out, pfw_error *error);
+
+/* What the file has shown so far, the part before a bookmark included. */
+typedef struct {
+    uint64_t cut_members;
+    uint64_t damaged_places;
+    uint64_t first_damage_offset; /* in the stored file */
+    const char *first_damage;     /* a constant phrase, such as "a gzip checksum does not match" */
+} pfw_chunker_findings;
+
+typedef struct pfw_chunker pfw_chunker;
+
+/* Reads the first size bytes of the file, which stays the caller's, from the start or else from a
+ * bookmark. A chunk ends at the first access point after about chunk_bytes of text, or without one
+ * if that is far. path is for messages. A bookmark that makes no sense is PFW_DAMAGED. */
+PFW_MUST_USE pfw_status pfw_chunker_open(int descriptor, const char *path, uint64_t size,
+                                         size_t chunk_bytes, pfw_bytes bookmark,
+                                         pfw_chunker **chunker, pfw_error *error);
+void pfw_chunker_close(pfw_chunker *chunker);
+
+/* Yields the next chunk. The last has is_last, and is the only one that may be empty; after it
+ * comes PFW_END. A cut or damaged member is no failure: reading goes on at the next good one. A
+ * file that has shrunk is PFW_CHANGED. One thread at a time. */
+PFW_MUST_USE pfw_status pfw_chunker_next(pfw_chunker *chunker, pfw_chunk *chunk, pfw_error *error);
+
+const pfw_chunker_findings *pfw_chunker_found(const pfw_chunker *chunker);
+
+/* The stored bytes read so far. */
+uint64_t pfw_chunker_position(const pfw_chunker *chunker);
+
+/* Appends a bookmark, from which a later chunker yields what follows the chunks so far, checksums
+ * verified. After the last chunk, it stands at the start of the open line if there is one, and
+ * serves once the file has grown.
+ *
+ * A bookmark also ends a stretch: all the stored bytes read since the one before, or since the one
+ * given to pfw_chunker_open. Stretches tile the file, and the last ends at size. */
+PFW_MUST_USE pfw_status pfw_chunker_bookmark(pfw_chunker *chunker, pfw_buffer *out,
+                                             uint64_t *stretch_end, uint64_t *stretch_hash,
+                                             pfw_error *error);
+
+#endif

@@ -1,0 +1,56 @@
+/* The one form that flags, --where and views all take, and that the planner reads.
+ * Every test of a missing field is false. */
+#ifndef PFW_QUERY_EXPRESSION_H
+#define PFW_QUERY_EXPRESSION_H
+
+#include <regex.h>
+
+#include "pfw/selection.h"
+#include "query/field.h"
+
+typedef enum {
+    PFW_OP_AND, /* true with no children */
+    PFW_OP_OR,  /* false with no children */
+    PFW_OP_NOT,
+    PFW_OP_HAS,
+    PFW_OP_RANGE,   /* a numeric field is in [least, most], in nanoseconds or bytes */
+    PFW_OP_OUTSIDE, /* a numeric field is there, and not in [least, most] */
+    PFW_OP_RUNNING, /* ts or start is below least, and the event ends after it */
+    PFW_OP_COMPARE, /* a text field or an argument against text */
+    PFW_OP_REGEX,   /* a text field or an argument */
+    PFW_OP_LIST,    /* a text field against text as a flag gave it: names and globs, with commas */
+} pfw_operator;
+
+/* A comparison is the set of orders that make it true. An argument and a value that both spell
+ * numbers compare as numbers; one that does and one that does not are PFW_UNORDERED. */
+enum {
+    PFW_LESS = 1,
+    PFW_EQUAL = 2,
+    PFW_GREATER = 4,
+    PFW_UNORDERED = 8
+};
+
+typedef struct pfw_expression {
+    pfw_operator op;
+    const struct pfw_expression *children; /* the first; the rest follow by next */
+    const struct pfw_expression *next;
+    pfw_field field;
+    int64_t least; /* INT64_MIN and INT64_MAX leave an end open */
+    int64_t most;
+    unsigned orders;
+    pfw_bytes text; /* followed by a NUL */
+    const regex_t *regex;
+} pfw_expression;
+
+/* Never NULL, and valid until the selection changes. A NULL selection holds every event. */
+const pfw_expression *pfw_selection_expression(const pfw_selection *selection);
+
+/* Whether it selects counter samples, not events. Accepts NULL. */
+bool pfw_selection_counters(const pfw_selection *selection);
+
+/* A copy that can be narrowed further: what is added to it is ANDed with all of the original, which
+ * must outlive it and may be NULL. */
+PFW_MUST_USE pfw_status pfw_selection_narrow(const pfw_selection *original,
+                                             pfw_selection **selection, pfw_error *error);
+
+#endif

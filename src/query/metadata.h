@@ -1,0 +1,27 @@
+/* What a run knows besides its events. */
+#ifndef PFW_QUERY_METADATA_H
+#define PFW_QUERY_METADATA_H
+
+#include "pfw/run.h"
+
+/* The CM record that carries a run's origin into an export, in nanoseconds. */
+#define PFW_ORIGIN_KEY "pfw_origin_ns"
+
+/* The name that a hash, as recorded and without quotes, has for a trace (a cell of the field
+ * trace): "A | B" if it has two, and empty if it has none. It lives as long as the run. Safe inside
+ * a sink, on any thread. */
+PFW_MUST_USE pfw_status pfw_run_hash_name(pfw_run *run, pfw_cell trace, pfw_bytes hash,
+                                          pfw_bytes *name, pfw_error *error);
+
+/* Every metadata record but FH, SH and HH, in trace then line order, under the columns trace, host,
+ * pid, tid, record ("CM", "thread_name"), name and value (its args.name and args.value). */
+PFW_MUST_USE pfw_status pfw_run_metadata(pfw_run *run, pfw_table **table, pfw_error *error);
+
+/* The keys of all arguments, nested ones with dots, sorted, in one column. */
+PFW_MUST_USE pfw_status pfw_run_argument_keys(pfw_run *run, pfw_table **table, pfw_error *error);
+
+/* Whether a trace written to this path would replace an input, or be found as part of the run. With
+ * is_trace false, only the first. */
+bool pfw_run_claims_path(const pfw_run *run, const char *path, bool is_trace);
+
+#endif

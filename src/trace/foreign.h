@@ -1,0 +1,25 @@
+/* Knows by content the formats that are not DFTracer's and that pfw-import converts. */
+#ifndef PFW_TRACE_FOREIGN_H
+#define PFW_TRACE_FOREIGN_H
+
+#include "pfw/common.h"
+
+typedef enum {
+    PFW_FOREIGN_NONE,
+    PFW_FOREIGN_CHROME,
+    PFW_FOREIGN_CTF,
+    PFW_FOREIGN_FTRACE,
+    PFW_FOREIGN_PARAVER,
+} pfw_foreign;
+
+/* Judges by the start of a file's text, in bounded time. No DFTracer trace is foreign, however
+ * broken. */
+pfw_foreign pfw_foreign_detect(pfw_bytes head);
+
+/* Writes "is Chrome JSON; convert it with: pfw-import PATH -o DIR", the path quoted for a shell. */
+void pfw_foreign_advise(pfw_foreign format, const char *path, pfw_error *advice);
+
+/* For a folder with no traces: true, with such advice, if it holds CTF or another foreign trace. */
+bool pfw_foreign_advise_folder(const char *folder, pfw_error *advice);
+
+#endif

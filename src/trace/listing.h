@@ -1,0 +1,59 @@
+/* Finds the traces of a run, by the rules under RUNS in pfw-index(1). */
+#ifndef PFW_TRACE_LISTING_H
+#define PFW_TRACE_LISTING_H
+
+#include <sys/stat.h>
+
+#include "base/arena.h"
+#include "base/array.h"
+#include "pfw/run.h"
+
+#define PFW_INDEX_FOLDER ".pfw-index"
+
+/* What tells one state of a file from another without reading it. */
+typedef struct {
+    uint64_t size;
+    uint64_t inode;
+    int64_t modified_ns;
+    int64_t changed_ns;
+} pfw_stamp;
+
+pfw_stamp pfw_stamp_of(const struct stat *status);
+
+typedef struct {
+    const char *name; /* relative to its home */
+    pfw_stamp stamp;
+    /* Who can reach and read it from its home, by mode bits: S_IROTH, and S_IRGRP for group. */
+    mode_t readers;
+    gid_t group;
+    const char *failure; /* why it cannot be read, or NULL; an unreadable folder is listed so too */
+    bool is_repeat;      /* the run has this file, or its plain twin, under another home */
+} pfw_listed_file;
+
+/* A folder with an index of its own: one that was named, or that holds files that were. */
+typedef struct {
+    const char *folder;               /* as reached from the command line */
+    const char *prefix;               /* folder as it goes before a name: "" or ending in a slash */
+    bool is_whole;                    /* the folder itself was named */
+    PFW_ARRAY(pfw_listed_file) files; /* in strcmp order of name */
+} pfw_home;
+
+/* Empty when zeroed. */
+typedef struct {
+    PFW_ARRAY(pfw_home) homes; /* in order of first mention; no folder twice */
+    pfw_arena storage;
+} pfw_listing;
+
+/* Finds the homes of the paths, or of the default run if there are none, and lists the files named
+ * outright. A path that does not exist is listed as a failed file if any other does exist. */
+PFW_MUST_USE pfw_status pfw_listing_open(pfw_listing *listing, const char *const *paths,
+                                         size_t path_count, pfw_error *error);
+
+/* Adds the traces under each whole home, with one stat a trace and no open. Uses the options'
+ * threads and notice. */
+PFW_MUST_USE pfw_status pfw_listing_search(pfw_listing *listing, const pfw_run_options *options,
+                                           pfw_error *error);
+
+void pfw_listing_close(pfw_listing *listing);
+
+#endif
