@@ -1,0 +1,43 @@
+/* What the tools that read a run share: options, opening it, and what to say about an answer. */
+#ifndef PFW_CLI_RUN_H
+#define PFW_CLI_RUN_H
+
+#include "cli/tool.h"
+#include "pfw/query.h"
+
+/* The settings of each of these tables are a pfw_tool. */
+extern const pfw_option PFW_SELECTION_OPTIONS[]; /* --name ... --where --view --save-view */
+extern const pfw_option PFW_THREAD_OPTIONS[];    /* -j */
+extern const pfw_option PFW_INDEX_OPTIONS[];     /* --index-dir --strict */
+extern const pfw_option PFW_READER_OPTIONS[];    /* --no-index --no-refresh */
+
+/* clang-format off */
+#define PFW_SELECTION_GROUP(tool) {"Selecting", PFW_SELECTION_OPTIONS, tool}
+#define PFW_RUN_GROUPS(tool) \
+    {"Reading the run", PFW_THREAD_OPTIONS, tool}, \
+    {NULL, PFW_INDEX_OPTIONS, tool}, \
+    {NULL, PFW_READER_OPTIONS, tool}
+/* clang-format on */
+
+/* Opens the run under these paths (usually tool->words) with the tool's options, and obeys
+ * --save-view. The caller closes the run. */
+PFW_MUST_USE pfw_status pfw_tool_open_run(pfw_tool *tool, const char *const *paths,
+                                          size_t path_count, pfw_run **run, pfw_error *error);
+
+/* Call once a run, after the answer. Names each file whose data is missing, adds one warning line
+ * for cut files and skipped lines, and sets lacks_data as the exit codes require. */
+void pfw_tool_report_problems(pfw_tool *tool, const pfw_run *run);
+
+/* One warning, if aggregated rows were left out or counted at their mean. */
+void pfw_tool_report_stats(pfw_tool *tool, const pfw_query_stats *stats);
+
+/* Call when nothing matched the tool's selection: says why, if that can be told. */
+void pfw_tool_explain_empty(pfw_tool *tool, pfw_run *run);
+
+/* Appends "PATH:LINE: cause", without a newline and not yet safe for a terminal. */
+void pfw_problem_describe(pfw_buffer *out, const pfw_problem *problem);
+
+/* Appends the line that sums up a build that took this long, with its newline. */
+void pfw_build_describe(pfw_buffer *out, const pfw_run_facts *facts, int64_t elapsed_ns);
+
+#endif
