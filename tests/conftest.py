@@ -1,0 +1,71 @@
+"""Fixtures for the tests of every tool. Helpers are in support/."""
+
+import os
+import shutil
+
+import pytest
+
+from support import tools
+
+# A sanitizer's default exit status, 1, is one that tests expect of the tools.
+SANITIZER_OPTIONS = "exitcode=99:halt_on_error=1:allocator_may_return_null=1:print_stacktrace=1"
+
+
+def pytest_configure():
+    for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"):
+        os.environ.setdefault(name, SANITIZER_OPTIONS)
+    for name in ("PFW_RUN", "NO_COLOR"):
+        os.environ.pop(name, None)
+
+
+def pytest_runtest_setup(item):
+    if tools.SANITIZER and item.get_closest_marker("unsanitized"):
+        pytest.skip("not under a sanitizer")
+
+
+@pytest.fixture(autouse=True)
+def cache_home(tmp_path_factory, monkeypatch):
+    """Keeps every test out of the user's own cache."""
+    folder = tmp_path_factory.mktemp("cache")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(folder))
+    return folder
+
+
+def copy_writable(source, target):
+    if source.is_file():
+        return shutil.copyfile(source, target)
+    ignore = shutil.ignore_patterns(".pfw-index")
+    shutil.copytree(source, target, copy_function=shutil.copyfile, ignore=ignore)
+    for folder, _, _ in os.walk(target):
+        os.chmod(folder, 0o755)
+    return target
+
+
+@pytest.fixture
+def train(tmp_path):
+    """A copy of the example recording, without an index, for this test to change."""
+    return copy_writable(tools.EXAMPLE, tmp_path / "train")
+
+
+@pytest.fixture(scope="session")
+def indexed_train(tmp_path_factory):
+    """An indexed copy of the example recording. Tests share it, so leave it as it is."""
+    run = copy_writable(tools.EXAMPLE, tmp_path_factory.mktemp("indexed") / "train")
+    tools.index("build", run)
+    return run
+
+
+@pytest.fixture(scope="session")
+def sample(tmp_path_factory):
+    """sample("dftracer/cm1-1.0.5") gives a shared copy of that file or folder, or skips."""
+    copies = {}
+
+    def copy_of(name):
+        source = tools.SAMPLES / name
+        if not source.exists():
+            pytest.skip("the sample traces are absent; PFW_SAMPLES names their folder")
+        if name not in copies:
+            copies[name] = copy_writable(source, tmp_path_factory.mktemp("sample") / source.name)
+        return copies[name]
+
+    return copy_of

@@ -1,0 +1,80 @@
+"""Running the built tools. Every call checks the exit status, so a crash never passes."""
+
+import json
+import os
+import resource
+import subprocess
+from decimal import Decimal
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("PFW_BUILD", ROOT / "build"))
+BIN = BUILD / "bin"
+SANITIZER = os.environ.get("PFW_SANITIZER", "")
+EXAMPLE = ROOT / "examples" / "train"
+SAMPLES = Path(os.environ.get("PFW_SAMPLES", ROOT.parent / "shared" / "samples"))
+
+# Long enough for a busy machine: it only turns a hang into a failure.
+HANG_SECONDS = 120
+
+
+def command(tool, *arguments):
+    """The argument list of a tool, for tests that start it themselves."""
+    return [str(BIN / tool), *map(str, arguments)]
+
+
+def run(tool, *arguments, status=0, env=None, limits=None, text=True, **options):
+    """Runs a tool to its end and returns the CompletedProcess.
+
+    status is the expected exit status, or a tuple of them. env adds to the environment.
+    limits maps resource.RLIMIT_* to a value. Other options go to subprocess.run.
+    """
+
+    def set_limits():
+        for limit, value in limits.items():
+            resource.setrlimit(limit, (value, value))
+
+    defaults = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "timeout": HANG_SECONDS}
+    if text:
+        defaults |= {"encoding": "utf-8", "errors": "surrogateescape"}
+    if "input" not in options:
+        defaults["stdin"] = subprocess.DEVNULL
+    result = subprocess.run(
+        command(tool, *arguments),
+        env=os.environ | {name: str(value) for name, value in (env or {}).items()},
+        preexec_fn=set_limits if limits else None,
+        **(defaults | options),
+    )
+    expected = status if isinstance(status, tuple) else (status,)
+    assert result.returncode in expected, (
+        f"exit {result.returncode}, not {status}: {result.args}\n{result.stderr}"
+    )
+    return result
+
+
+def index(*arguments, **options):
+    return run("pfw-index", *arguments, **options)
+
+
+def query(*arguments, **options):
+    return run("pfw-query", *arguments, **options)
+
+
+def count(*arguments, **options):
+    """What pfw-query --count prints."""
+    return int(query("--count", *arguments, **options).stdout)
+
+
+def json_lines(text):
+    """One strict JSON value a line. Reals become Decimal, so that times stay exact."""
+
+    def refuse(constant):
+        raise ValueError(f"{constant} is not JSON")
+
+    lines = text.split("\n")[:-1]
+    return [json.loads(line, parse_float=Decimal, parse_constant=refuse) for line in lines]
+
+
+def rows(*arguments, **options):
+    """The rows of pfw-query --format json, as dictionaries."""
+    return json_lines(query("--format", "json", *arguments, **options).stdout)

@@ -1,0 +1,40 @@
+"""Writing small traces by hand."""
+
+import gzip
+import json
+from pathlib import Path
+
+# A timestamp of 2023, in microseconds.
+ORIGIN = 1_700_000_000_000_000
+
+
+def event(name, start=0, dur=1, cat="POSIX", pid=1, tid=1, **args):
+    """A call that starts `start` microseconds after ORIGIN. Other keywords are its arguments."""
+    record = {"name": name, "cat": cat, "pid": pid, "tid": tid, "ts": ORIGIN + start, "dur": dur}
+    return record | {"ph": "X"} | ({"args": args} if args else {})
+
+
+def metadata(kind, name, value, pid=1):
+    """Such as metadata("FH", "/a/path", "1f") or metadata("PR", "rank", "3")."""
+    args = {"name": name, "value": value}
+    return {"name": kind, "cat": "dftracer", "pid": pid, "tid": pid, "ph": "M", "args": args}
+
+
+def line_of(record):
+    """A record as the tracer spells it, without the newline. Text and bytes stay as they are."""
+    if isinstance(record, dict):
+        record = json.dumps(record, separators=(",", ":"), ensure_ascii=False)
+    return record if isinstance(record, bytes) else record.encode()
+
+
+def text_of(records):
+    return b"".join(line_of(record) + b"\n" for record in records)
+
+
+def write_trace(path, records):
+    """Writes one record a line, compressed if the name ends in .gz, and returns the path."""
+    path = Path(path)
+    text = text_of(records)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(gzip.compress(text, mtime=0) if path.suffix == ".gz" else text)
+    return path
