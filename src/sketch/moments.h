@@ -27,6 +27,9 @@ static inline void pfw_squares_add_even(pfw_squares *squares, int64_t sum, int64
     pfw_squares_merge(squares, (pfw_squares){(pfw_unsigned_wide)((pfw_wide)sum * sum / count), 0});
 }
 
+/* Adds count copies of a value. */
+void pfw_squares_add_many(pfw_squares *squares, int64_t value, uint64_t count);
+
 /* The sample variance; count is at least 2. */
 long double pfw_variance(uint64_t count, pfw_wide sum, pfw_squares squares);
 
