@@ -1,0 +1,74 @@
+/* The standard questions about a run, as pfw-report(1) answers them. These calls are in
+ * libpfw-report, which needs libpfw, GSL and libyaml. */
+#ifndef PFW_REPORT_H
+#define PFW_REPORT_H
+
+#include "pfw/common.h"
+#include "pfw/run.h"
+#include "pfw/selection.h"
+#include "pfw/table.h"
+
+/* Members are the options of pfw-report(1), and zero or NULL leaves one out. An option that the
+ * report does not take is PFW_USAGE. */
+typedef struct {
+    const char *name;               /* NULL for "summary" */
+    const pfw_selection *selection; /* NULL for every event */
+    uint64_t limit;                 /* the most rows of each ranked table */
+    bool everything;                /* summary: add every other report that applies */
+    const char *field;              /* histogram, fit */
+    int64_t bucket_ns;              /* io */
+    const char *dialect;            /* dlio */
+    uint64_t seed;                  /* dlio */
+    const char *from;               /* latency, as are the rest */
+    const char *to;
+    const char *key;
+    const char *from_where;
+    const char *to_where;
+} pfw_report_options;
+
+typedef struct {
+    const char *report; /* the one that made it */
+    const char *name;
+    const char *title;
+    pfw_table *table;
+} pfw_report_table;
+
+typedef enum {
+    PFW_NOTE_FINDING, /* what the tables come to, in a sentence */
+    PFW_NOTE_METHOD,  /* how to read them */
+    PFW_NOTE_WARNING, /* what the trace lacks, and how to record it */
+} pfw_note_kind;
+
+typedef struct {
+    const char *report;
+    pfw_note_kind kind;
+    const char *text; /* may quote a trace, so escape it */
+} pfw_note;
+
+/* Owns all that it points to. A figure that the trace cannot give is a missing cell. */
+typedef struct {
+    const pfw_report_table *tables;
+    size_t table_count;
+    const pfw_note *notes;
+    size_t note_count;
+    const char *workload; /* dlio's YAML; else NULL */
+} pfw_report;
+
+/* The names of the reports, from 0; NULL after the last. */
+PFW_API const char *pfw_report_name(size_t index);
+
+/* Finds usage errors without a run, so before any indexing. */
+PFW_API PFW_MUST_USE pfw_status pfw_report_check(const pfw_report_options *options,
+                                                 pfw_error *error);
+
+/* other is run B of "compare", and NULL for every other report. Close the report before run. A
+ * trace that lacks what a report needs gives empty tables and a warning, but for "dlio", which
+ * fails with PFW_BAD_INPUT. */
+PFW_API PFW_MUST_USE pfw_status pfw_report_run(pfw_run *run, pfw_run *other,
+                                               const pfw_report_options *options,
+                                               pfw_report **report, pfw_error *error);
+
+/* Accepts NULL. */
+PFW_API void pfw_report_close(pfw_report *report);
+
+#endif
