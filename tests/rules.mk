@@ -41,11 +41,12 @@ deps:
 	$(if $(MISSING_PACKAGES),$(APT) update && $(APT) install -y --no-install-recommends $(MISSING_PACKAGES))
 	@$(MAKE) --no-print-directory venv
 
+# Brings the Python environment $(1) up to the requirements in the file $(2).
+make_venv = cmp -s $(2) $(1)/requirements.txt || { $(PYTHON) -m venv $(1) && \
+    $(1)/bin/pip install -q --disable-pip-version-check -r $(2) && cp $(2) $(1)/requirements.txt; }
+
 venv:
-	@cmp -s tests/requirements.txt $(VENV)/requirements.txt || { \
-	    $(PYTHON) -m venv $(VENV) && \
-	    $(VENV)/bin/pip install -q --disable-pip-version-check -r tests/requirements.txt && \
-	    cp tests/requirements.txt $(VENV)/requirements.txt; }
+	@$(call make_venv,$(VENV),tests/requirements.txt)
 
 # The demo
 

@@ -1,0 +1,1 @@
+"""Benchmarks. Each module here is a suite with a function measure(bench); lib/ serves them."""

@@ -1,0 +1,24 @@
+"""Timing a build from nothing."""
+
+import shutil
+from pathlib import Path
+
+from bench.lib.harness import Bench, peak_bytes, seconds
+
+MOST_MEMORY = 128 << 20
+
+
+class Build:
+    def __init__(self, bench: Bench, run: Path, *options: object):
+        self.index = bench.index_folder(run)
+        self.command = bench.tool("pfw-index", "build", *options, *bench.place(run))
+
+    def forget(self) -> None:
+        shutil.rmtree(self.index, ignore_errors=True)
+
+    def seconds(self, least: int = 3) -> float:
+        return seconds(self.command, least=least, prepare=self.forget)
+
+    def peak_bytes(self) -> int:
+        self.forget()
+        return peak_bytes(self.command)

@@ -1,0 +1,19 @@
+# make bench        every suite at full size; the first run makes about 6 GB of traces
+# make bench-quick  a tenth of the size, for daily use
+#
+# SUITES="engine wide" picks some of bench/*.py. Traces, peers and results go to BENCH_DATA.
+
+DEBIAN_PACKAGES += isal strace time
+
+BENCH_DATA ?= $(BUILD)/bench
+BENCH_VENV ?= $(BENCH_DATA)/venv
+BENCH = $(BENCH_VENV)/bin/python -m bench --bin $(BUILD)/bin --data $(BENCH_DATA)
+
+.PHONY: bench bench-quick bench-venv
+
+bench-venv:
+	@$(call make_venv,$(BENCH_VENV),bench/requirements.txt)
+
+bench bench-quick: bench-venv | $(AFTER_DEPS)
+	@$(MAKE) $(PARALLEL) -s all
+	$(BENCH) $(if $(filter bench-quick,$@),--quick) $(SUITES)
