@@ -45,6 +45,12 @@ typedef enum {
     PFW_JSON_NO_MEMORY,
 } pfw_json_result;
 
+static inline bool pfw_json_is_space(char byte)
+{
+    return (unsigned char)byte <= ' ' &&
+           (byte == ' ' || byte == '\n' || byte == '\t' || byte == '\r');
+}
+
 /* Scans the one value that starts the text, after any white space. Reads nothing outside it. */
 pfw_json_result pfw_json_scan(pfw_json *json, pfw_bytes text);
 
@@ -58,6 +64,10 @@ void pfw_json_unescape(pfw_buffer *out, pfw_bytes escaped);
 
 /* Appends a value that pfw_json_scan accepted, changed only where strict JSON needs it. */
 void pfw_json_repair(pfw_buffer *out, pfw_bytes value);
+
+/* The same for an escaped string, which gets its quotes back. Stops at a closing quote if there is
+ * one, and returns the length before it. */
+size_t pfw_json_repair_string(pfw_buffer *out, pfw_bytes escaped);
 
 /* Appends any bytes as a quoted string. Each byte that is not UTF-8 becomes U+FFFD. */
 void pfw_json_write_string(pfw_buffer *out, pfw_bytes text);

@@ -11,6 +11,11 @@ typedef struct {
     int exponent;
 } pfw_decimal;
 
+static inline bool pfw_is_digit(char byte)
+{
+    return byte >= '0' && byte <= '9';
+}
+
 /* Whether the whole text is a JSON number of at most 37 significant digits, with an exponent of at
  * most 3 digits. So "007", "+5", "1." and "nan" are not, and nor is the hash "12e4567890123456". */
 bool pfw_decimal_parse(pfw_bytes text, pfw_decimal *number);
