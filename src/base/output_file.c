@@ -181,6 +181,11 @@ pfw_status pfw_output_file_borrow(int descriptor, pfw_output_file **file, pfw_er
     return hand_over(opened, opened->descriptor >= 0, file, error);
 }
 
+bool pfw_output_file_is_terminal(const pfw_output_file *file)
+{
+    return isatty(file->descriptor);
+}
+
 pfw_status pfw_output_file_write(pfw_output_file *file, pfw_bytes bytes, pfw_error *error)
 {
     if (pfw_write_all(file->descriptor, bytes))

@@ -16,6 +16,8 @@ PFW_MUST_USE pfw_status pfw_output_file_open(const char *path, pfw_output_file *
 PFW_MUST_USE pfw_status pfw_output_file_borrow(int descriptor, pfw_output_file **file,
                                                pfw_error *error);
 
+bool pfw_output_file_is_terminal(const pfw_output_file *file);
+
 /* Not buffered. PFW_END if the reader has closed the pipe. */
 PFW_MUST_USE pfw_status pfw_output_file_write(pfw_output_file *file, pfw_bytes bytes,
                                               pfw_error *error);

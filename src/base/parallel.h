@@ -10,6 +10,11 @@ enum {
     PFW_MAX_DEFAULT_THREADS = 32
 };
 
+/* Padding of this size keeps two workers' data out of one cache line. */
+enum {
+    PFW_CACHE_LINE = 128
+};
+
 /* The threads to use when asked for wanted; 0 asks for the CPUs that this process may use. */
 unsigned pfw_thread_count(unsigned wanted);
 

@@ -67,8 +67,7 @@ static void escape_in_message(pfw_buffer *out, unsigned char byte)
 
 static void escape_in_json(pfw_buffer *out, unsigned char byte)
 {
-    /* Valid JSON has bytes below the space only between its tokens, and the rest only in strings.
-     */
+    /* Valid JSON has bytes below the space only between tokens, and others only in strings. */
     if (byte < ' ')
         pfw_buffer_add_byte(out, byte == '\n' ? '\n' : ' ');
     else

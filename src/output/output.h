@@ -1,5 +1,4 @@
-/* Writes answers in every format, to standard output or to files that appear whole or not at all.
- */
+/* Writes answers in every format, to a descriptor or to files that appear whole or not at all. */
 #ifndef PFW_OUTPUT_OUTPUT_H
 #define PFW_OUTPUT_OUTPUT_H
 
@@ -23,7 +22,7 @@ typedef struct {
     pfw_format format;
     const char *path; /* NULL writes to descriptor; ".gz" compresses */
     int descriptor;
-    uint64_t split_bytes;    /* 0 for one file */
+    uint64_t split_bytes;    /* of text in each of NAME-00001.pfw and so on; 0 for one file */
     unsigned terminal_width; /* 0 if the output is not a terminal */
     bool colour;
 } pfw_output;

@@ -1,6 +1,4 @@
-/* Writes DFTracer records into a buffer, a line each, in the form that every release's readers
- * take.
- */
+/* Writes DFTracer records into a buffer, a line each, in the form that old and new readers take. */
 #ifndef PFW_TRACE_WRITER_H
 #define PFW_TRACE_WRITER_H
 
