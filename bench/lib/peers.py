@@ -160,6 +160,6 @@ def totals(printed: str, question: Question) -> Counter[str]:
         columns = row if isinstance(row, dict) else {"count": row}
         # Its buckets start on the clock's seconds, not at the origin.
         found["rows"] += "--bucket" not in question.pfw
-        found["size"] += columns.get("sum_size", columns.get("sum_ret", 0))
+        found["size"] += columns.get("sum_size", 0) + columns.get("sum_ret", 0)
         found.update({key: columns.get(key, 0) for key in ("count", "sum_dur", "dur")})
     return found

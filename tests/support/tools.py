@@ -2,6 +2,7 @@
 
 import json
 import os
+import platform
 import resource
 import subprocess
 from decimal import Decimal
@@ -13,6 +14,10 @@ BIN = BUILD / "bin"
 SANITIZER = os.environ.get("PFW_SANITIZER", "")
 EXAMPLE = ROOT / "examples" / "train"
 SAMPLES = Path(os.environ.get("PFW_SAMPLES", ROOT.parent / "shared" / "samples"))
+
+# The values of PFW_INFLATE and PFW_PARSER that this processor can run.
+INFLATERS = ["isal", "zlib"]
+PARSERS = ["general", "portable", "neon" if platform.machine() == "aarch64" else "avx2"]
 
 # Long enough for a busy machine: it only turns a hang into a failure.
 HANG_SECONDS = 120

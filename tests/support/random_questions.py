@@ -1,0 +1,150 @@
+"""Seeded random selections, each both as words for pfw-query and as a test of the reference."""
+
+import json
+from decimal import Decimal
+from math import inf
+
+from reference import selection
+from reference.reader import value_of
+
+TEXTS = ["name", "cat", "host", "file", "trace"]
+IDS = ["pid", "tid", "rank"]
+NUMBERS = [*IDS, "ts", "start", "end", "dur", "size"]
+ARGUMENTS = [f"args.{key}" for key in "ret step image_idx mode cfg.io cfg.depth big name".split()]
+PATTERNS = ["^re", "ad$", "img_[1-4]", "(train|fast|node0)", "^[^a-m]+$", "e.*e", "^[0-9]+$"]
+GLOBS = ["*", "*read*", "?o*", "*/train/*", "*_[2-5]*", "*.gz", "node0[2-9]", "nothing"]
+
+
+def quoted(rng, value):
+    if not isinstance(value, str):
+        return str(value)
+    return (
+        value if value.isascii() and value.isalpha() else rng.choice(["'{}'", '"{}"']).format(value)
+    )
+
+
+def spelled(rng, field, number):
+    """A number as it may be typed for that field."""
+    if field in ("ts", "end"):
+        return str(Decimal(number) / 1000)
+    if field in ("start", "dur"):
+        unit, size = rng.choice([("ns", 1), ("us", 10**3), ("ms", 10**6), ("s", 10**9)])
+        return f"{Decimal(number) / size:f}{unit}"
+    return f"{number // 1024}KiB" if field == "size" and number % 1024 == 0 else str(number)
+
+
+class Selections:
+    """Draws its values from the run, so that bounds fall on events and next to them."""
+
+    def __init__(self, rng, run, folder):
+        self.rng, self.run, self.folder = rng, run, folder
+        self.known = {field: {event[field] for event in run.events} for field in TEXTS}
+        self.known["file"] |= {path for event in run.events for path in event["paths"]}
+
+    def value(self, field, otherwise):
+        for _ in range(10):
+            value = value_of(self.rng.choice(self.run.events), field)
+            if value is not None:
+                return value
+        return otherwise
+
+    def number(self, field):
+        return max(0, self.value(field, 1) + self.rng.choice([0, 0, 0, 1, -1]))
+
+    def list_flag(self, field):
+        def part():
+            return self.value(field, "x") if self.rng.random() < 0.7 else self.rng.choice(GLOBS)
+
+        parts = [part() for _ in range(self.rng.choice([1, 1, 2]))]
+        text = ",".join(parts) if not any("," in each for each in parts) else parts[0]
+        return text, selection.listed(field, text, self.known[field])
+
+    def id_flag(self, field):
+        single, low, high = self.number(field), *sorted([self.number(field), self.number(field)])
+        tests = [selection.within(field, single, single), selection.within(field, low, high)]
+        return f"{single},{low}-{high}", selection.any_of(tests)
+
+    def range_flag(self, flag):
+        rng = self.rng
+        field = rng.choice(["ts", "start"]) if flag in ("ts", "during") else flag
+        low, high = sorted([self.number(field), self.number(field)])
+        low, high = rng.choice([(low, high + 1)] * 2 + [(low, inf), (-inf, high + 1)])
+        text = "..".join("" if abs(end) == inf else spelled(rng, field, end) for end in (low, high))
+        if flag == "during":
+            return text, selection.during(field, low, high)
+        return text, selection.within(field, low, high - 1)
+
+    def comparison(self, field, sign):
+        if field in NUMBERS:
+            number = self.number(field)
+            return spelled(self.rng, field, number), selection.compare_number(field, sign, number)
+        value = self.value(field, "absent")
+        return quoted(self.rng, value), selection.compare(field, sign, value)
+
+    def leaf(self):
+        rng = self.rng
+        field = rng.choice([*TEXTS, "process", *NUMBERS, "dur", *ARGUMENTS])
+        chance = rng.random()
+        if chance < 0.1:
+            return f"has({field})", selection.has(field)
+        if chance < 0.25 and field not in NUMBERS:
+            pattern = rng.choice(PATTERNS)
+            return f"{field} ~ '{pattern}'", selection.search(field, pattern)
+        if chance < 0.4:
+            texts, tests = zip(*(self.comparison(field, "==") for _ in range(rng.randint(1, 3))))
+            return f"{field} in ({', '.join(texts)})", selection.any_of(tests)
+        sign = rng.choice(["==", *selection.OPERATORS])
+        text, test = self.comparison(field, sign)
+        return f"{field} {sign} {text}", test
+
+    def expression(self, depth=3):
+        word = self.rng.choice(["leaf", "leaf", "not", "and", "or"]) if depth else "leaf"
+        if word == "leaf":
+            return self.leaf()
+        if word == "not":
+            text, test = self.expression(depth - 1)
+            return f"not ({text})", selection.negation(test)
+        texts, tests = zip(self.expression(depth - 1), self.expression(depth - 1))
+        combine = selection.all_of if word == "and" else selection.any_of
+        return f"({f' {word} '.join(texts)})", combine(tests)
+
+    def flag(self, name):
+        if name == "where":
+            return self.expression()
+        if name in TEXTS:
+            return self.list_flag(name)
+        return self.id_flag(name) if name in IDS else self.range_flag(name)
+
+    def flag_names(self, count):
+        names = [*TEXTS, *IDS, "ts", "during", "dur", "size", "where"]
+        weights = [4, 2, 1, 2, 1, 1, 1, 1, 4, 2, 2, 1, 14]
+        return dict.fromkeys(self.rng.choices(names, weights, k=count))
+
+    def view(self):
+        if self.rng.random() < 0.4:
+            name = self.rng.choice(list(selection.VIEWS))
+            return name, selection.holds("cat", selection.VIEWS[name].__contains__)
+        entries, tests = [], []
+        for _ in range(self.rng.randint(1, 3)):
+            flags = {name: self.flag(name) for name in self.flag_names(self.rng.randint(1, 2))}
+            entries.append({name: text for name, (text, _) in flags.items()})
+            tests.append(selection.all_of([test for _, test in flags.values()]))
+        path = self.folder / f"view-{self.rng.getrandbits(32)}.json"
+        path.write_text(json.dumps({"name": "random", "any": entries}))
+        return str(path), selection.any_of(tests)
+
+    def draw(self):
+        """The words, and the events that they select."""
+        words, tests = [], []
+        for name in self.flag_names(self.rng.choice([0, 1, 1, 1, 2, 2])):
+            repeats = 2 if name != "where" and self.rng.random() < 0.2 else 1
+            texts, parts = zip(*(self.flag(name) for _ in range(repeats)))
+            words += [f"--{name}={text}" for text in texts]
+            tests.append(selection.any_of(parts))
+        if self.rng.random() < 0.15:
+            text, test = self.view()
+            words.append(f"--view={text}")
+            tests.append(test)
+        counters = self.rng.random() < 0.03
+        events = self.run.counters if counters else self.run.events
+        return words + ["--counters"] * counters, list(filter(selection.all_of(tests), events))

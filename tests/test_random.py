@@ -1,0 +1,168 @@
+"""The central test: on random runs, the indexed answer, --no-index and the reference agree.
+
+PFW_SEEDS=0-5000 tries more seeds than usual. A failure prints the command that repeats it.
+"""
+
+import os
+import random
+import shlex
+from decimal import Decimal
+
+import pytest
+
+from reference import answers
+from reference.reader import Run
+from support import tools
+from support.random_questions import ARGUMENTS, NUMBERS, TEXTS, Selections
+from support.random_runs import write_random_run
+
+USUAL_SEEDS = {"": "0-59", "address": "60-79", "thread": "80-87"}[tools.SANITIZER]
+FIRST_SEED, LAST_SEED = map(int, os.environ.get("PFW_SEEDS", USUAL_SEEDS).split("-"))
+QUESTIONS_A_RUN = 30
+
+FIELDS = [*TEXTS, *NUMBERS, "process", "calls", *ARGUMENTS]
+KEYS = [*TEXTS, "name", "cat", "process", "pid", "tid", "rank", "ts", *ARGUMENTS]
+FUNCTIONS = ["sum", "min", "max", "mean", "stddev", "p50", "p99.9", "p1", "p100"]
+AGGREGATES = [
+    *["count"] * 8,
+    *["busy"] * 3,
+    *(f"{function}:{field}" for function in FUNCTIONS for field in ("dur", "size")),
+    *(f"{function}:args.image_idx" for function in ("sum", "max", "mean", "p50")),
+    *(f"distinct:{field}" for field in ("file", "name", "tid", "rank", "args.step")),
+    *("min:ts", "max:start", "max:end", "sum:ts"),
+]
+# What a cut keeps of each event.
+KEPT = [field for field in FIELDS if field != "trace"]
+
+
+def is_inexact(column):
+    return column.startswith(("stddev", "mean_size", "mean_args"))
+
+
+def is_close(column, got, wanted):
+    if not is_inexact(column) or None in (got, wanted):
+        return got == wanted
+    return float(got) == pytest.approx(float(wanted), abs=0.0011, rel=1e-9)
+
+
+class Trial:
+    def __init__(self, seed, folder):
+        self.rng = random.Random(seed)
+        self.folder, self.traces = folder, folder / "run"
+        write_random_run(self.rng, self.traces)
+        self.selections = Selections(self.rng, Run(self.traces), folder)
+        chunk_size = self.rng.choice(["200B", "1KiB", "4KiB", "16KiB", "1MiB"])
+        tools.index("build", "--chunk-size", chunk_size, self.traces, **self.setting())
+
+    def setting(self):
+        env = {"PFW_INFLATE": self.rng.choice(tools.INFLATERS)}
+        return {"env": env | {"PFW_PARSER": self.rng.choice(tools.PARSERS)}}
+
+    def ask(self, *words):
+        """The indexed answer, which is that of --no-index byte for byte."""
+        printed = []
+        for way in ([], ["--no-index"]):
+            arguments = [*words, "-j", self.rng.choice("1238"), *way, str(self.traces)]
+            setting = self.setting()
+            print(setting["env"], shlex.join(tools.command("pfw-query", *arguments)))
+            printed.append(tools.query(*arguments, **setting).stdout)
+        assert printed[0] == printed[1]
+        return printed[0]
+
+    def rows(self, *words):
+        return tools.json_lines(self.ask("--format=json", *words))
+
+    def order(self, columns):
+        """Words that sort and limit, the columns to sort by, and the limit."""
+        chosen = self.rng.sample(columns, min(len(columns), self.rng.choice([0, 0, 1, 1, 2])))
+        sort = [self.rng.choice(["", "-"]) + column for column in chosen]
+        limit = self.rng.choice([None, None, 1, 7, 100])
+        return (
+            [f"--sort={','.join(sort)}"] * bool(sort) + [f"--limit={limit}"] * bool(limit),
+            sort,
+            limit,
+        )
+
+    def check_count(self, words, events):
+        assert int(self.ask("--count", *words)) == answers.aggregate("count", events)
+
+    def check_lines(self, words, events):
+        order, sort, limit = self.order([*FIELDS, "dur", "dur", "ts"][self.rng.randrange(9) :: 3])
+        wanted = answers.sorted_events(events, sort)[:limit]
+        printed = self.ask(*words, *order)
+        assert tools.json_lines(printed) == [event["record"] for event in wanted]
+        for line, event in zip(printed.split("\n"), wanted):
+            assert line == event["text"] or event["text"].endswith(",}}")
+
+    def check_fields(self, words, events):
+        fields = self.rng.sample(FIELDS, self.rng.randint(1, 6))
+        order, sort, limit = self.order(self.rng.choice([fields, FIELDS, ["dur"]]))
+        wanted = answers.listing(answers.sorted_events(events, sort)[:limit], fields)
+        assert self.rows(f"--fields={','.join(fields)}", *words, *order) == wanted
+
+    def check_groups(self, words, events):
+        rng = self.rng
+        keys = list(dict.fromkeys(rng.sample(KEYS, rng.choice([0, 1, 1, 1, 2, 3]))))
+        aggregates = sorted(
+            dict.fromkeys(rng.sample(AGGREGATES, rng.randint(1, 4))), key=is_inexact
+        )
+        # Rows come by their first aggregate, which must not be left to rounding.
+        aggregates = ["count"] * is_inexact(aggregates[0].replace(":", "_")) + aggregates
+        bucket = rng.choice([None, None, None, 10**9, 7_000_001])
+        exact = [column for column in map(answers.column_of, aggregates) if not is_inexact(column)]
+        order, sort, limit = self.order(keys + exact)
+
+        shape = [f"--group-by={','.join(keys)}"] * bool(keys) + [f"--bucket={bucket}ns"] * bool(
+            bucket
+        )
+        got = self.rows(f"--agg={','.join(aggregates)}", *shape, *words, *order)
+        wanted = answers.grouped(events, keys, aggregates, bucket)
+        wanted = answers.ordered(wanted, sort, dict.get)[:limit]
+        assert len(got) == len(wanted)
+        for ours, theirs in zip(got, wanted):
+            assert list(ours) == list(theirs)
+            assert all(is_close(key, ours[key], theirs[key]) for key in ours), (ours, theirs)
+
+    def check_approximation(self, words, events):
+        percentile = self.rng.choice(["p50:dur", "p99:dur"])
+        got = self.rows("--approx", "--group-by=name", "--sort=name", f"--agg={percentile}", *words)
+        wanted = answers.ordered(
+            answers.grouped(events, ["name"], [percentile]), ["name"], dict.get
+        )
+        column = answers.column_of(percentile)
+        near = [
+            pytest.approx(row[column], rel=Decimal("0.01"), abs=Decimal("0.001")) for row in wanted
+        ]
+        assert [row[column] for row in got] == near
+
+    def check_cut(self, words, events):
+        cut = (
+            self.folder / f"cut-{self.rng.getrandbits(32)}" / self.rng.choice(["a.pfw", "a.pfw.gz"])
+        )
+        cut.parent.mkdir()
+        print(shlex.join(tools.command("pfw-query", *words, "-o", cut, self.traces)))
+        tools.query(*words, "-o", cut, self.traces)
+        kind = [word for word in words if word == "--counters"]
+        got = tools.rows(f"--fields={','.join(KEPT)}", *kind, cut.parent)
+        assert got == answers.listing(events, KEPT)
+
+    def check_any(self):
+        checks = {
+            self.check_count: 3,
+            self.check_lines: 3,
+            self.check_fields: 4,
+            self.check_groups: 8,
+            self.check_approximation: 1,
+            self.check_cut: 1,
+        }
+        (check,) = self.rng.choices(list(checks), checks.values())
+        check(*self.selections.draw())
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("seed", range(FIRST_SEED, LAST_SEED + 1))
+def test_index_scan_and_reference_agree(seed, tmp_path, capsys):
+    trial = Trial(seed, tmp_path)
+    for _ in range(QUESTIONS_A_RUN):
+        capsys.readouterr()
+        trial.check_any()
