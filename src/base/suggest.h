@@ -12,9 +12,10 @@ enum {
  * edits away or that contain it. Start with {.typed = word}. It borrows every word. */
 typedef struct {
     pfw_bytes typed;
+    const char *prefix; /* written before each word; may be NULL */
     size_t count;
-    pfw_bytes words[PFW_MAX_SUGGESTIONS]; /* nearest first */
-    unsigned distances[PFW_MAX_SUGGESTIONS];
+    pfw_bytes words[PFW_MAX_SUGGESTIONS]; /* equally near */
+    unsigned distance;
 } pfw_suggestions;
 
 void pfw_suggestions_offer(pfw_suggestions *suggestions, pfw_bytes known);

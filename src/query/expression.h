@@ -49,7 +49,7 @@ const pfw_expression *pfw_selection_expression(const pfw_selection *selection);
 bool pfw_selection_counters(const pfw_selection *selection);
 
 /* A copy that can be narrowed further: what is added to it is ANDed with all of the original, which
- * must outlive it and may be NULL. */
+ * must outlive it unchanged and may be NULL. pfw_selection_save writes only what was added. */
 PFW_MUST_USE pfw_status pfw_selection_narrow(const pfw_selection *original,
                                              pfw_selection **selection, pfw_error *error);
 

@@ -35,6 +35,9 @@ typedef struct {
     const char *key;  /* of an argument, dots and all: "ret", "cfg.io"; else NULL */
 } pfw_field;
 
+/* By id, ending in NULL. The last is the pattern "args.KEY". */
+extern const char *const PFW_FIELD_NAMES[];
+
 /* Any field but an argument. */
 pfw_field pfw_field_of(pfw_field_id id);
 
