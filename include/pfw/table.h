@@ -56,6 +56,11 @@ PFW_API pfw_bytes pfw_texts_get(const pfw_texts *texts, pfw_cell cell);
 /* Frees a table that a call returned. Accepts NULL. */
 PFW_API void pfw_table_close(pfw_table *table);
 
+static inline bool pfw_type_is_time(pfw_type type)
+{
+    return type == PFW_TYPE_DURATION || type == PFW_TYPE_OFFSET || type == PFW_TYPE_TIMESTAMP;
+}
+
 static inline bool pfw_type_is_real(pfw_type type)
 {
     return type >= PFW_TYPE_REAL;

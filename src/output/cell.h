@@ -4,11 +4,6 @@
 
 #include "output/render.h"
 
-static inline bool pfw_type_is_time(pfw_type type)
-{
-    return type == PFW_TYPE_DURATION || type == PFW_TYPE_OFFSET || type == PFW_TYPE_TIMESTAMP;
-}
-
 /* Whether a text cell of this type is a text, and not the digits of a large number. */
 static inline bool pfw_type_holds_texts(pfw_type type)
 {

@@ -1,0 +1,347 @@
+/* The consumer that fills groups: from a part's summary where its keys are constant and the
+ * measures allow, and otherwise from rows, a column at a time. */
+#include "query/caveats.h"
+#include "query/groups.h"
+
+typedef struct {
+    pfw_groups *groups;
+    PFW_ARRAY(pfw_cell) key;
+    PFW_ARRAY(const pfw_cell *) key_columns;
+    PFW_ARRAY(uint32_t) part_groups;
+    PFW_ARRAY(uint32_t) row_groups;
+    PFW_ARRAY(pfw_cell) cells;  /* bucket starts, then a measure's cells without aggregated rows */
+    PFW_ARRAY(uint8_t) caveats; /* of each row */
+} worker_state;
+
+typedef struct {
+    const pfw_request *request;
+    int64_t origin_ns;
+    worker_state *workers;
+} grouping;
+
+static pfw_cell bucket_of(int64_t start_ns, int64_t width_ns)
+{
+    int64_t past_ns = start_ns % width_ns;
+    pfw_wide floor_ns = (pfw_wide)start_ns - past_ns - (past_ns < 0 ? width_ns : 0);
+
+    return (pfw_cell)PFW_MAX(floor_ns, PFW_LEAST_INTEGER);
+}
+
+/* Whether every event of the part has the same cell for a key. */
+static bool constant_cell(const grouping *self, const pfw_part *part, size_t key, pfw_cell *cell)
+{
+    const pfw_request *request = self->request;
+    pfw_field_id field = request->fields.items[request->keys.items[key]].id;
+    pfw_digest digest = pfw_digest_of_part(part, field, self->origin_ns);
+    int64_t width_ns = request->query->bucket_ns;
+
+    if (key == 0 && width_ns) {
+        *cell = bucket_of(digest.least, width_ns);
+        return *cell == bucket_of(digest.most, width_ns);
+    }
+    *cell = digest.value;
+    return digest.known & PFW_KNOWS_VALUE;
+}
+
+/* Whether all the events of a part are in one group. key may be NULL. */
+static bool constant_key(const grouping *self, const pfw_part *part, pfw_cell *key)
+{
+    pfw_cell unused;
+
+    for (size_t at = 0; at < self->request->keys.count; at++)
+        if (!constant_cell(self, part, at, key ? &key[at] : &unused))
+            return false;
+    return true;
+}
+
+static pfw_digest digest_of_part(const grouping *self, const pfw_part *part, pfw_measure measure)
+{
+    if (measure.keeps == PFW_KEEP_CALLS)
+        return (pfw_digest){.count = part->entry->calls};
+    if (measure.keeps == PFW_KEEP_INTERVALS)
+        return pfw_digest_of_part(part, PFW_FIELD_END, self->origin_ns);
+    return pfw_digest_of_part(part, self->request->fields.items[measure.field].id, self->origin_ns);
+}
+
+static pfw_need judge(void *context, const pfw_part *part)
+{
+    const grouping *self = context;
+    const pfw_request *request = self->request;
+
+    if (pfw_caveats_of_series(request, part->series->flags) & PFW_CAVEAT_DROPPED)
+        return PFW_NEEDS_SUMMARY;
+    if (!constant_key(self, part, NULL))
+        return PFW_NEEDS_ROWS;
+
+    for (size_t at = 0; at < request->measures.count; at++) {
+        pfw_measure measure = request->measures.items[at];
+
+        if (pfw_tally_needs(measure.keeps) & ~digest_of_part(self, part, measure).known)
+            return PFW_NEEDS_ROWS;
+    }
+    return PFW_NEEDS_SUMMARY;
+}
+
+static void note_caveats(pfw_groups *groups, unsigned caveats, unsigned flags, uint64_t calls)
+{
+    if (caveats & PFW_CAVEAT_LEFT_OUT)
+        groups->left_out += calls;
+    if (caveats & PFW_CAVEAT_ESTIMATED) {
+        groups->estimated += calls;
+        groups->aggregated_flags |= flags;
+    }
+}
+
+static pfw_status take_whole(void *context, unsigned worker, const pfw_part *part, pfw_error *error)
+{
+    const grouping *self = context;
+    worker_state *own = &self->workers[worker];
+    unsigned caveats = pfw_caveats_of_series(self->request, part->series->flags);
+
+    note_caveats(own->groups, caveats, part->series->flags, part->entry->calls);
+    if (caveats & PFW_CAVEAT_DROPPED)
+        return PFW_OK;
+
+    constant_key(self, part, own->key.items);
+    uint32_t group = pfw_keys_add(&own->groups->keys, own->key.items);
+    if (group == PFW_NO_ID || !pfw_groups_reserve(own->groups))
+        return pfw_fail_memory(error);
+
+    for (size_t at = 0; at < own->groups->tally_count; at++) {
+        pfw_tally *tally = &own->groups->tallies[at];
+        pfw_digest digest = digest_of_part(self, part, self->request->measures.items[at]);
+
+        pfw_tally_add_digest(tally, group, &digest);
+        pfw_ledger_tidy(&tally->ledger, own->groups->keys.count);
+    }
+    return PFW_OK;
+}
+
+/* Finds each row's group once a part. PFW_END if some part spans several groups. */
+static pfw_status group_by_part(const grouping *self, worker_state *own, pfw_rows *rows,
+                                pfw_error *error)
+{
+    uint32_t *part_groups = own->part_groups.items;
+    const uint32_t *parts = NULL;
+
+    PFW_TRY(pfw_rows_parts(rows, &parts, error));
+    memset(part_groups, 0xff, rows->part_count * sizeof *part_groups); /* PFW_NO_ID */
+    for (size_t row = 0, count = rows->count; row < count; row++) {
+        uint32_t part = parts[row];
+
+        if (part_groups[part] == PFW_NO_ID) {
+            if (!constant_key(self, &rows->parts[part], own->key.items))
+                return PFW_END;
+            part_groups[part] = pfw_keys_add(&own->groups->keys, own->key.items);
+            if (part_groups[part] == PFW_NO_ID)
+                return pfw_fail_memory(error);
+        }
+        own->row_groups.items[row] = part_groups[part];
+    }
+    return PFW_OK;
+}
+
+static void fill_buckets(const pfw_cell *starts_ns, size_t count, int64_t width_ns,
+                         pfw_cell *buckets)
+{
+    pfw_cell bucket = 0;
+
+    /* Neighbours mostly share a bucket, which saves the division. */
+    for (size_t row = 0; row < count; row++) {
+        if (starts_ns[row] < bucket ||
+            (uint64_t)starts_ns[row] - (uint64_t)bucket >= (uint64_t)width_ns)
+            bucket = bucket_of(starts_ns[row], width_ns);
+        buckets[row] = bucket;
+    }
+}
+
+static pfw_status find_groups(const grouping *self, worker_state *own, pfw_rows *rows,
+                              pfw_error *error)
+{
+    const pfw_request *request = self->request;
+    const pfw_cell **columns = own->key_columns.items;
+
+    if (!request->keys.count) {
+        memset(own->row_groups.items, 0, rows->count * sizeof(uint32_t));
+        return PFW_OK;
+    }
+
+    pfw_status status = group_by_part(self, own, rows, error);
+    if (status != PFW_END)
+        return status;
+
+    for (size_t at = 0; at < request->keys.count; at++)
+        PFW_TRY(pfw_rows_cells(rows, request->keys.items[at], &columns[at], error));
+    if (request->query->bucket_ns) {
+        fill_buckets(columns[0], rows->count, request->query->bucket_ns, own->cells.items);
+        columns[0] = own->cells.items;
+    }
+    if (!pfw_keys_add_many(&own->groups->keys, columns, 1, rows->count, own->row_groups.items))
+        return pfw_fail_memory(error);
+    return PFW_OK;
+}
+
+/* Notes the caveats of the aggregated rows, and drops those that belong to no group. */
+static pfw_status screen_aggregated(const grouping *self, worker_state *own, pfw_rows *rows,
+                                    pfw_error *error)
+{
+    const pfw_aggregated *const *aggregated = NULL;
+    const uint32_t *parts = NULL;
+    uint32_t *kept = own->row_groups.items;
+    size_t kept_count = 0;
+
+    PFW_TRY(pfw_rows_aggregated(rows, &aggregated, error));
+    PFW_TRY(pfw_rows_parts(rows, &parts, error));
+    for (uint32_t row = 0; row < rows->count; row++) {
+        unsigned flags = rows->parts[parts[row]].series->flags;
+        unsigned caveats = pfw_caveats_of_series(self->request, flags);
+
+        if (aggregated[row])
+            note_caveats(own->groups, caveats, flags, (uint64_t)aggregated[row]->calls);
+        if (!(caveats & PFW_CAVEAT_DROPPED)) {
+            own->caveats.items[kept_count] = (uint8_t)caveats;
+            kept[kept_count++] = row;
+        }
+    }
+    if (kept_count < rows->count)
+        pfw_rows_keep(rows, kept, kept_count);
+    return PFW_OK;
+}
+
+/* An aggregated row of several calls has KEY_sum, KEY_min and KEY_max in place of an argument. */
+static void add_spread(worker_state *own, pfw_tally *tally, size_t row, pfw_cell recorded,
+                       uint64_t calls)
+{
+    uint32_t group = own->row_groups.items[row];
+    pfw_digest digest = pfw_digest_of_value(recorded, 1);
+
+    if (tally->keeps != PFW_KEEP_VALUES)
+        pfw_tally_add_digest(tally, group, &digest);
+    if (tally->keeps == PFW_KEEP_SUM)
+        tally->sums.items[group].count += calls - 1;
+    if (tally->keeps == PFW_KEEP_VALUES && !(own->caveats.items[row] & PFW_CAVEAT_LEFT_OUT)) {
+        own->caveats.items[row] |= PFW_CAVEAT_LEFT_OUT;
+        own->groups->left_out += calls;
+    }
+}
+
+/* Adds the aggregated rows one by one, and leaves a copy of the cells in which they are missing. */
+static void add_aggregated(worker_state *own, pfw_tally *tally, const pfw_field *field,
+                           const pfw_aggregated *const *aggregated, size_t count,
+                           const pfw_cell *cells, const pfw_cell *spreads)
+{
+    for (size_t row = 0; row < count; row++) {
+        own->cells.items[row] = aggregated[row] ? PFW_MISSING : cells[row];
+        if (!aggregated[row])
+            continue;
+
+        if (cells[row] != PFW_MISSING) {
+            pfw_digest digest = pfw_digest_of_row(aggregated[row], field, cells[row]);
+
+            pfw_tally_add_digest(tally, own->row_groups.items[row], &digest);
+        } else if (spreads && spreads[row] != PFW_MISSING) {
+            add_spread(own, tally, row, spreads[row], (uint64_t)aggregated[row]->calls);
+        }
+    }
+}
+
+static void add_calls(worker_state *own, pfw_tally *tally, const pfw_aggregated *const *aggregated,
+                      size_t count)
+{
+    pfw_tally_add_rows(tally, own->row_groups.items, NULL, NULL, count);
+    for (size_t row = 0; aggregated && row < count; row++)
+        if (aggregated[row])
+            tally->calls.items[own->row_groups.items[row]] += (uint64_t)aggregated[row]->calls - 1;
+}
+
+static pfw_status add_measure(const grouping *self, worker_state *own, size_t at, pfw_rows *rows,
+                              pfw_error *error)
+{
+    pfw_measure measure = self->request->measures.items[at];
+    pfw_tally *tally = &own->groups->tallies[at];
+    const pfw_aggregated *const *aggregated = NULL;
+    const pfw_cell *cells = NULL;
+    const pfw_cell *more = NULL;
+
+    if (rows->has_aggregated)
+        PFW_TRY(pfw_rows_aggregated(rows, &aggregated, error));
+    if (measure.keeps == PFW_KEEP_CALLS) {
+        add_calls(own, tally, aggregated, rows->count);
+        return PFW_OK;
+    }
+
+    PFW_TRY(pfw_rows_cells(rows, measure.field, &cells, error));
+    if (measure.companion != PFW_NO_FIELD && (aggregated || measure.keeps == PFW_KEEP_INTERVALS))
+        PFW_TRY(pfw_rows_cells(rows, measure.companion, &more, error));
+    if (aggregated) {
+        add_aggregated(own, tally, &self->request->fields.items[measure.field], aggregated,
+                       rows->count, cells, more);
+        cells = own->cells.items;
+    }
+    pfw_tally_add_rows(tally, own->row_groups.items, cells, more, rows->count);
+    pfw_ledger_tidy(&tally->ledger, own->groups->keys.count);
+    return PFW_OK;
+}
+
+static pfw_status take_rows(void *context, const pfw_task *task, pfw_rows *rows, pfw_error *error)
+{
+    const grouping *self = context;
+    worker_state *own = &self->workers[task->worker];
+
+    if (!PFW_RESERVE(own->part_groups, rows->part_count) ||
+        !PFW_RESERVE(own->row_groups, rows->count) || !PFW_RESERVE(own->cells, rows->count) ||
+        !PFW_RESERVE(own->caveats, rows->count))
+        return pfw_fail_memory(error);
+    if (rows->has_aggregated)
+        PFW_TRY(screen_aggregated(self, own, rows, error));
+    if (!rows->count)
+        return PFW_OK;
+
+    PFW_TRY(find_groups(self, own, rows, error));
+    if (!pfw_groups_reserve(own->groups))
+        return pfw_fail_memory(error);
+    for (size_t at = 0; at < own->groups->tally_count; at++)
+        PFW_TRY(add_measure(self, own, at, rows, error));
+    return PFW_OK;
+}
+
+static pfw_status scan(pfw_answer *answer, grouping *self, pfw_groups *partials, pfw_error *error)
+{
+    const pfw_request *request = answer->request;
+    pfw_consumer consumer = {
+        .judge = judge, .take_whole = take_whole, .take_rows = take_rows, .context = self};
+
+    for (size_t at = 0; at < request->measures.count; at++)
+        consumer.wants_sketches |= request->measures.items[at].keeps == PFW_KEEP_BINS;
+
+    for (unsigned worker = 0; worker < answer->threads; worker++) {
+        worker_state *own = &self->workers[worker];
+
+        own->groups = &partials[worker];
+        if (!PFW_RESERVE(own->key, request->keys.count) ||
+            !PFW_RESERVE(own->key_columns, request->keys.count))
+            return pfw_fail_memory(error);
+    }
+    return pfw_answer_scan(answer, &consumer, error);
+}
+
+pfw_status pfw_groups_collect(pfw_answer *answer, pfw_groups *partials, pfw_error *error)
+{
+    grouping self = {answer->request, answer->origin_ns, NULL};
+
+    self.workers = calloc(answer->threads, sizeof *self.workers);
+    if (!self.workers)
+        return pfw_fail_memory(error);
+
+    pfw_status status = scan(answer, &self, partials, error);
+    for (worker_state *own = self.workers; own < self.workers + answer->threads; own++) {
+        free(own->key.items);
+        free(own->key_columns.items);
+        free(own->part_groups.items);
+        free(own->row_groups.items);
+        free(own->cells.items);
+        free(own->caveats.items);
+    }
+    free(self.workers);
+    return status;
+}

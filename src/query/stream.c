@@ -1,0 +1,92 @@
+/* Events in the run's order, in flat memory. A chunk claims its rows' places in one gate, before
+ * anything is inflated for it, renders them beside other chunks, and emits them in the next. */
+#include "query/answer.h"
+
+enum {
+    CLAIM_GATE,
+    EMIT_GATE
+};
+
+typedef PFW_ARRAY(uint32_t) positions;
+
+typedef struct {
+    pfw_answer *answer;
+    uint64_t sent_before; /* by an earlier try */
+    uint64_t claimed;
+    positions *kept; /* for each worker */
+} stream;
+
+static pfw_status keep_range(pfw_rows *rows, positions *kept, size_t first, size_t count,
+                             pfw_error *error)
+{
+    if (count == rows->count)
+        return PFW_OK;
+    if (!PFW_RESERVE(*kept, count))
+        return pfw_fail_memory(error);
+    for (size_t at = 0; at < count; at++)
+        kept->items[at] = (uint32_t)(first + at);
+    pfw_rows_keep(rows, kept->items, count);
+    return PFW_OK;
+}
+
+static pfw_status fill(const pfw_request *request, pfw_rows *rows, pfw_table *batch,
+                       pfw_error *error)
+{
+    const pfw_bytes *lines = NULL;
+
+    for (size_t column = 0; column < batch->column_count; column++) {
+        const pfw_cell *cells = NULL;
+
+        PFW_TRY(pfw_rows_cells(rows, request->shown.items[column], &cells, error));
+        batch->columns[column].cells = (pfw_cell *)cells;
+    }
+    if (request->query->lines)
+        PFW_TRY(pfw_rows_lines(rows, &lines, error));
+    batch->lines = (pfw_bytes *)lines;
+    return PFW_OK;
+}
+
+static pfw_status take_rows(void *context, const pfw_task *task, pfw_rows *rows, pfw_error *error)
+{
+    stream *self = context;
+    const pfw_request *request = self->answer->request;
+
+    PFW_TRY(pfw_gate_enter(task, CLAIM_GATE));
+    uint64_t first = self->claimed;
+    if (first >= request->limit)
+        return PFW_END;
+    uint64_t end = first + PFW_MIN(rows->count, request->limit - first);
+    self->claimed = end;
+    pfw_gate_leave(task, CLAIM_GATE);
+
+    uint64_t first_new = PFW_MIN(PFW_MAX(first, self->sent_before), end);
+    pfw_table batch = pfw_answer_batch(self->answer, task->worker, first_new, end - first_new);
+
+    if (batch.row_count) {
+        PFW_TRY(
+            keep_range(rows, &self->kept[task->worker], first_new - first, batch.row_count, error));
+        PFW_TRY(fill(request, rows, &batch, error));
+    }
+    PFW_TRY(pfw_answer_send(self->answer, task, EMIT_GATE, &batch, error));
+    return end == request->limit ? PFW_END : PFW_OK;
+}
+
+pfw_status pfw_answer_stream(pfw_answer *answer, pfw_error *error)
+{
+    stream self = {.answer = answer, .sent_before = answer->stats.rows};
+    pfw_consumer consumer = {.is_ordered = true, .take_rows = take_rows, .context = &self};
+
+    PFW_TRY(pfw_answer_begin(answer, error));
+    if (!answer->request->limit)
+        return PFW_OK;
+
+    self.kept = calloc(answer->threads, sizeof *self.kept);
+    if (!self.kept)
+        return pfw_fail_memory(error);
+
+    pfw_status status = pfw_answer_scan(answer, &consumer, error);
+    for (unsigned worker = 0; worker < answer->threads; worker++)
+        free(self.kept[worker].items);
+    free(self.kept);
+    return status;
+}
