@@ -19,6 +19,9 @@ SAMPLES = Path(os.environ.get("PFW_SAMPLES", ROOT.parent / "shared" / "samples")
 INFLATERS = ["isal", "zlib"]
 PARSERS = ["general", "portable", "neon" if platform.machine() == "aarch64" else "avx2"]
 
+# Makes file modes bind root as they do any owner.
+UNPRIVILEGED = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] * (os.geteuid() == 0)
+
 # Long enough for a busy machine: it only turns a hang into a failure.
 HANG_SECONDS = 120
 
@@ -28,11 +31,12 @@ def command(tool, *arguments):
     return [str(BIN / tool), *map(str, arguments)]
 
 
-def run(tool, *arguments, status=0, env=None, limits=None, text=True, **options):
+def run(tool, *arguments, status=0, env=None, limits=None, under=(), text=True, **options):
     """Runs a tool to its end and returns the CompletedProcess.
 
     status is the expected exit status, or a tuple of them. env adds to the environment.
-    limits maps resource.RLIMIT_* to a value. Other options go to subprocess.run.
+    limits maps resource.RLIMIT_* to a value. under is a command that starts the tool, such as
+    UNPRIVILEGED. Other options go to subprocess.run.
     """
 
     def set_limits():
@@ -45,7 +49,7 @@ def run(tool, *arguments, status=0, env=None, limits=None, text=True, **options)
     if "input" not in options:
         defaults["stdin"] = subprocess.DEVNULL
     result = subprocess.run(
-        command(tool, *arguments),
+        [*under, *command(tool, *arguments)],
         env=os.environ | {name: str(value) for name, value in (env or {}).items()},
         preexec_fn=set_limits if limits else None,
         **(defaults | options),
