@@ -1,4 +1,4 @@
-"""The broken lines that DFTracer really writes: repaired if they can be, else skipped and located."""
+"""The broken lines that DFTracer really writes: repaired, or else skipped and located."""
 
 import re
 

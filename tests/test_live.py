@@ -18,7 +18,8 @@ step = 0
 for _ in sys.stdin:
     for _ in range(500):
         log.enter_event()
-        log.log_event("step", "job", log.get_time(), step % 97, string_args={"step": (0, str(step))})
+        arguments = {"step": (0, str(step))}
+        log.log_event("step", "job", log.get_time(), step % 97, string_args=arguments)
         log.exit_event()
         step += 1
     print(step, flush=True)

@@ -1,0 +1,45 @@
+"""Time and memory at ten times the usual number of names, files, keys, processes and bytes."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from bench.lib.harness import Bench, expect_same, output, peak_bytes, seconds
+from bench.lib.results import Figure
+from bench.lib.runs import FIRST_TS
+
+USUAL = 100_000
+# Ten times, with room for noise, a sort, and tables that outgrow the caches.
+MOST_RATIO = 20
+
+
+def call(number: int, name: str = "read", pid: int = 1, arguments: str = "") -> str:
+    head = f'"name":"{name}","cat":"POSIX","pid":{pid},"tid":1,"ts":{FIRST_TS + number}'
+    return f'{{{head},"dur":1,"ph":"X","args":{{{arguments}}}}}\n'
+
+
+# What grows: the line for each number, and a question whose answer is how many lines there are.
+GROWING: dict[str, tuple[Callable[[int], str], str]] = {
+    "names": (lambda n: call(n, name=f"name{n}"), "distinct:name"),
+    "files": (lambda n: call(n, arguments=f'"fname":"/data/{n}"'), "distinct:file"),
+    "processes": (lambda n: call(n, pid=n), "distinct:process"),
+    "argument keys": (lambda n: call(n, arguments=f'"key{n}":1'), "count"),
+    "argument values": (lambda n: call(n, arguments=f'"key":"v{n}"'), "distinct:args.key"),
+}
+
+
+def write(line: Callable[[int], str], size: int, out: Path) -> None:
+    (out / "a.pfw").write_text("".join(map(line, range(size))))
+
+
+def measure(bench: Bench) -> None:
+    for name, (line, aggregate) in GROWING.items():
+        costs = []
+        for size in (bench.scaled(USUAL), bench.scaled(10 * USUAL)):
+            run = bench.dataset(f"{size}-{name.replace(' ', '-')}", partial(write, line, size))
+            command = bench.tool("pfw-query", "--no-index", "--agg", aggregate, run)
+            expect_same(name, int(output(command).split()[-1]), size)
+            costs.append((seconds(command, least=1), peak_bytes(command)))
+        for usual, larger, unit, what in zip(costs[0], costs[1], "sB", ("time", "memory")):
+            label = f"ten times the {name}, {what}"
+            bench.record(Figure(label, larger, unit, "the usual", usual, most_ratio=MOST_RATIO))
