@@ -37,9 +37,14 @@ void pfw_hasher_add(pfw_hasher *hasher, pfw_bytes bytes)
     XXH3_64bits_update((XXH3_state_t *)hasher, bytes.data, bytes.length);
 }
 
+uint64_t pfw_hasher_peek(const pfw_hasher *hasher)
+{
+    return XXH3_64bits_digest((const XXH3_state_t *)hasher);
+}
+
 uint64_t pfw_hasher_finish(pfw_hasher *hasher)
 {
-    uint64_t hash = XXH3_64bits_digest((XXH3_state_t *)hasher);
+    uint64_t hash = pfw_hasher_peek(hasher);
 
     XXH3_64bits_reset((XXH3_state_t *)hasher);
     return hash;

@@ -18,6 +18,9 @@ pfw_hasher *pfw_hasher_open(void);
 void pfw_hasher_close(pfw_hasher *hasher);
 void pfw_hasher_add(pfw_hasher *hasher, pfw_bytes bytes);
 
+/* What pfw_hasher_finish would give; more can be added afterwards. */
+uint64_t pfw_hasher_peek(const pfw_hasher *hasher);
+
 /* The hash of what was added since the last call. */
 uint64_t pfw_hasher_finish(pfw_hasher *hasher);
 

@@ -53,7 +53,9 @@ typedef struct pfw_chunker pfw_chunker;
 
 /* Reads the first size bytes of the file, which stays the caller's, from the start or else from a
  * bookmark. A chunk ends at the first access point after about chunk_bytes of text, or without one
- * if that is far. path is for messages. A bookmark that makes no sense is PFW_DAMAGED. */
+ * if that is far. path is for messages, and must outlive the chunker. A bookmark that makes no
+ * sense is PFW_DAMAGED; so, very rarely, is one after which the new bytes show that the old ones
+ * meant something else. Then read the file from its start. */
 PFW_MUST_USE pfw_status pfw_chunker_open(int descriptor, const char *path, uint64_t size,
                                          size_t chunk_bytes, pfw_bytes bookmark,
                                          pfw_chunker **chunker, pfw_error *error);

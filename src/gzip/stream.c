@@ -1,0 +1,228 @@
+#include "gzip/stream.h"
+
+#include "gzip/framing.h"
+
+enum {
+    /* Damage that hides a member's end alters its length by a few matches. The last bytes of a cut
+     * member come this close to its length once in a million times. */
+    LENGTH_TOLERANCE = 2048,
+    LEAST_MEMBER_BYTES = 20,
+};
+
+void pfw_stream_free(pfw_stream *stream)
+{
+    pfw_buffer_free(&stream->source.held);
+    pfw_decoder_free(&stream->decoder);
+    pfw_decoder_free(&stream->ahead.probe);
+}
+
+const pfw_point *pfw_stream_point(const pfw_stream *stream)
+{
+    return stream->is_in_member ? &stream->decoder.block : &stream->outside;
+}
+
+uint64_t pfw_stream_reach(const pfw_stream *stream)
+{
+    if (stream->outside.kind == PFW_POINT_PLAIN)
+        return stream->outside.offset + stream->point_text;
+    return stream->decoder.reach;
+}
+
+void pfw_stream_note_damage(pfw_stream *stream, pfw_damage damage, uint64_t offset)
+{
+    if (stream->faults.damaged_places++ > 0)
+        return;
+    stream->faults.first_damage = damage;
+    stream->faults.first_damage_offset = offset;
+}
+
+pfw_status pfw_stream_seek(pfw_stream *stream, const pfw_point *point, pfw_error *error)
+{
+    bool is_plain = point->kind == PFW_POINT_PLAIN;
+
+    if (!is_plain && !stream->decoder.fast.methods)
+        PFW_TRY(pfw_inflater_choose(&stream->decoder.fast, error));
+
+    stream->ahead.source = &stream->source;
+    stream->outside =
+        (pfw_point){.kind = is_plain ? PFW_POINT_PLAIN : PFW_POINT_MEMBER, .offset = point->offset};
+    stream->is_in_member = point->kind == PFW_POINT_BLOCK;
+    stream->point_text = 0;
+    stream->decoder.reach = point->offset;
+    if (stream->is_in_member) {
+        pfw_decoder_seek(&stream->decoder, &stream->source, point);
+        pfw_lookahead_start(&stream->ahead, point->offset);
+    }
+    return pfw_source_status(&stream->source, error);
+}
+
+static pfw_stream_event leave_member(pfw_stream *stream, uint64_t next, pfw_stream_event event)
+{
+    stream->is_in_member = false;
+    stream->outside.offset = next;
+    stream->point_text = 0;
+    return pfw_source_view(&stream->source, next, 1).length ? event : PFW_STREAM_END;
+}
+
+/* Goes on after the stop, from a member that is damaged or else cut. */
+static pfw_stream_event abandon_member(pfw_stream *stream, pfw_damage damage, uint64_t offset)
+{
+    if (damage == PFW_DAMAGE_NONE)
+        stream->faults.cut_members++;
+    else
+        pfw_stream_note_damage(stream, damage, offset);
+    return leave_member(stream, stream->ahead.next_member, PFW_STREAM_BREAK);
+}
+
+/* A flipped flag can make a header swallow its member, which then still ends as a whole one. */
+static pfw_stream_event abandon_header(pfw_stream *stream, uint64_t start)
+{
+    uint64_t stop = stream->ahead.fence;
+    uint64_t body;
+    bool is_short = pfw_header_read(&stream->source, start, stop, &body) == PFW_HEADER_SHORT;
+
+    if (is_short && stop - start >= LEAST_MEMBER_BYTES) {
+        uint64_t stated = pfw_trailer_length(&stream->source, stop);
+
+        is_short = stated == 0 || stated > (stop - start) * PFW_MAX_DEFLATE_RATIO;
+    }
+    return abandon_member(stream, is_short ? PFW_DAMAGE_NONE : PFW_DAMAGE_HEADER, start);
+}
+
+static pfw_stream_event enter_member(pfw_stream *stream)
+{
+    pfw_source *source = &stream->source;
+    pfw_lookahead *ahead = &stream->ahead;
+    uint64_t start = pfw_source_skip_zeros(source, stream->outside.offset);
+    pfw_point body = {.kind = PFW_POINT_BLOCK};
+
+    if (pfw_source_view(source, start, 1).length == 0)
+        return PFW_STREAM_END;
+
+    pfw_header header = pfw_header_read(source, start, source->size, &body.offset);
+    pfw_lookahead_start(ahead, start + 1);
+    ahead->is_provisional |= header == PFW_HEADER_SHORT;
+    if (header == PFW_HEADER_SHORT || header == PFW_HEADER_INVALID)
+        pfw_lookahead_find_stop(ahead);
+    while (!ahead->is_stop && ahead->fence < body.offset)
+        pfw_lookahead_judge(ahead, &body);
+    if (ahead->is_stop)
+        return abandon_header(stream, start);
+
+    if (header == PFW_HEADER_BAD_CRC)
+        pfw_stream_note_damage(stream, PFW_DAMAGE_HEADER, start);
+    pfw_decoder_seek(&stream->decoder, source, &body);
+    stream->is_in_member = true;
+    return PFW_STREAM_POINT;
+}
+
+static bool states_about(pfw_source *source, uint64_t trailer_end, uint32_t member_text)
+{
+    uint32_t stated = pfw_trailer_length(source, trailer_end);
+
+    return stated != 0 &&
+           (uint32_t)(stated - member_text + LENGTH_TOLERANCE) <= 2 * LENGTH_TOLERANCE;
+}
+
+/* Whether the block is stored, as far as it goes. Its lengths can pass for a trailer's. */
+static bool is_stored_block(pfw_source *source, const pfw_point *block)
+{
+    pfw_bytes bytes = pfw_source_view(source, block->offset, 1);
+
+    return bytes.length && (unsigned char)bytes.data[0] >> block->bit <= 1;
+}
+
+/* Whether the bytes before the stop are the trailer of a member whose end the decoder missed. */
+static bool ends_in_trailer(pfw_stream *stream)
+{
+    const pfw_point *block = &stream->decoder.block;
+    pfw_source *source = &stream->source;
+    uint32_t member_text = pfw_decoder_member_text(&stream->decoder);
+    uint64_t stop = stream->ahead.fence;
+
+    if (block->member_text &&
+        pfw_trailer_match(source, block->offset + (block->bit != 0), block->crc,
+                          block->member_text) == PFW_TRAILER_BYTES)
+        return true;
+    if (is_stored_block(source, block) || stop < stream->outside.offset + LEAST_MEMBER_BYTES)
+        return false;
+
+    /* A hole takes in the zeros with which a length ends. With two of them, too little is left. */
+    return states_about(source, stop, member_text) ||
+           (stream->ahead.next_member > stop && states_about(source, stop + 1, member_text));
+}
+
+static pfw_stream_event check_trailer(pfw_stream *stream)
+{
+    const pfw_decoder *decoder = &stream->decoder;
+    pfw_lookahead *ahead = &stream->ahead;
+    uint64_t start = decoder->offset;
+    uint64_t end = start + PFW_TRAILER_BYTES;
+    size_t right =
+        pfw_trailer_match(&stream->source, start, decoder->crc, pfw_decoder_member_text(decoder));
+
+    if (right == PFW_TRAILER_BYTES)
+        return leave_member(stream, end, PFW_STREAM_POINT);
+
+    pfw_lookahead_start(ahead, start);
+    pfw_lookahead_find_stop(ahead);
+
+    bool is_cut = ahead->fence <= start + right && ahead->next_member != end &&
+                  (ahead->fence > start + 1 || !ends_in_trailer(stream));
+    return abandon_member(stream, is_cut ? PFW_DAMAGE_NONE : PFW_DAMAGE_CHECKSUM, start);
+}
+
+static pfw_stream_event read_member(pfw_stream *stream, char *out, size_t room, size_t *made)
+{
+    pfw_decoder *decoder = &stream->decoder;
+    pfw_lookahead *ahead = &stream->ahead;
+
+    for (;;) {
+        switch (pfw_decoder_read(decoder, &stream->source, ahead->fence, out, room, made)) {
+        case PFW_DECODED_TEXT:
+            return PFW_STREAM_TEXT;
+        case PFW_DECODED_BLOCK:
+            stream->point_text = 0;
+            return PFW_STREAM_POINT;
+        case PFW_DECODED_END:
+            return check_trailer(stream);
+        case PFW_DECODED_BROKEN:
+            pfw_lookahead_find_stop(ahead);
+            return abandon_member(stream, PFW_DAMAGE_DATA, decoder->offset);
+        case PFW_DECODED_STARVED:
+            break;
+        }
+        if (!ahead->is_stop)
+            pfw_lookahead_judge(ahead, &decoder->block);
+        else if (!pfw_decoder_drain(decoder))
+            return abandon_member(stream,
+                                  ends_in_trailer(stream) ? PFW_DAMAGE_DATA : PFW_DAMAGE_NONE,
+                                  decoder->block.offset);
+    }
+}
+
+static pfw_stream_event read_plain(pfw_stream *stream, char *out, size_t room, size_t *made)
+{
+    uint64_t offset = pfw_stream_reach(stream);
+    size_t length = PFW_MIN(room, stream->source.size - offset);
+
+    if (length == 0 || (out && !pfw_source_copy(&stream->source, offset, length, out)))
+        return PFW_STREAM_END;
+    *made = length;
+    return PFW_STREAM_TEXT;
+}
+
+pfw_stream_event pfw_stream_read(pfw_stream *stream, char *out, size_t room, size_t *made)
+{
+    pfw_stream_event event;
+
+    *made = 0;
+    if (stream->outside.kind == PFW_POINT_PLAIN)
+        event = read_plain(stream, out, room, made);
+    else if (stream->is_in_member)
+        event = read_member(stream, out, room, made);
+    else
+        event = enter_member(stream);
+    stream->point_text += *made;
+    return stream->source.failure == PFW_OK ? event : PFW_STREAM_END;
+}
