@@ -51,6 +51,13 @@ static inline bool pfw_json_is_space(char byte)
            (byte == ' ' || byte == '\n' || byte == '\t' || byte == '\r');
 }
 
+static inline pfw_bytes pfw_json_skip_space(pfw_bytes text)
+{
+    while (text.length && pfw_json_is_space(text.data[0]))
+        text = pfw_bytes_after(text, 1);
+    return text;
+}
+
 /* Scans the one value that starts the text, after any white space. Reads nothing outside it. */
 pfw_json_result pfw_json_scan(pfw_json *json, pfw_bytes text);
 

@@ -4,6 +4,8 @@
 
 #include "pfw/common.h"
 
+#define PFW_BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 enum {
     PFW_UTF8_MAX_BYTES = 4,
     PFW_REPLACEMENT_CHARACTER = 0xfffd

@@ -16,7 +16,13 @@ typedef enum {
  * broken. */
 pfw_foreign pfw_foreign_detect(pfw_bytes head);
 
-/* Writes "is Chrome JSON; convert it with: pfw-import PATH -o DIR", the path quoted for a shell. */
+/* The same for a plain or gzip file. What is unreadable, or no regular file, is not foreign. */
+pfw_foreign pfw_foreign_detect_file(const char *path);
+
+/* "Chrome JSON", "a CTF trace" and so on. */
+const char *pfw_foreign_name(pfw_foreign format);
+
+/* Writes "is Chrome JSON; convert it with: pfw-import PATH -o imported", quoted for a shell. */
 void pfw_foreign_advise(pfw_foreign format, const char *path, pfw_error *advice);
 
 /* For a folder with no traces: true, with such advice, if it holds CTF or another foreign trace. */

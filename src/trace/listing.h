@@ -21,6 +21,11 @@ typedef struct {
 pfw_stamp pfw_stamp_of(const struct stat *status);
 
 typedef struct {
+    uint64_t device;
+    uint64_t inode;
+} pfw_identity;
+
+typedef struct {
     const char *name; /* relative to its home */
     pfw_stamp stamp;
     /* Who can reach and read it from its home, by mode bits: S_IROTH, and S_IRGRP for group. */
@@ -28,6 +33,9 @@ typedef struct {
     gid_t group;
     const char *failure; /* why it cannot be read, or NULL; an unreadable folder is listed so too */
     bool is_repeat;      /* the run has this file, or its plain twin, under another home */
+    bool is_link;        /* reached through a symbolic link */
+    uint64_t device;
+    pfw_identity beside; /* the folder that holds it */
 } pfw_listed_file;
 
 /* A folder with an index of its own: one that was named, or that holds files that were. */
@@ -50,7 +58,8 @@ PFW_MUST_USE pfw_status pfw_listing_open(pfw_listing *listing, const char *const
                                          size_t path_count, pfw_error *error);
 
 /* Adds the traces under each whole home, with one stat a trace and no open. Uses the options'
- * threads and notice. */
+ * threads and notice. A run without a trace is PFW_BAD_INPUT. Only this call sorts files and
+ * finds repeats, so skip it only for one whole home with no file named in it. */
 PFW_MUST_USE pfw_status pfw_listing_search(pfw_listing *listing, const pfw_run_options *options,
                                            pfw_error *error);
 

@@ -1,0 +1,202 @@
+#include "trace/foreign.h"
+
+#include <fts.h>
+#include <sys/stat.h>
+#include <zlib.h>
+
+#include "base/json.h"
+#include "base/utf8.h"
+
+enum {
+    HEAD_BYTES = 64 << 10,
+    MAX_FILES_LOOKED_AT = 256, /* advice must come at once, whatever folder was named */
+    MAX_ENTRIES_LOOKED_AT = 20000,
+};
+
+static bool accept(pfw_bytes *text, char byte)
+{
+    *text = pfw_json_skip_space(*text);
+    if (text->length == 0 || text->data[0] != byte)
+        return false;
+    *text = pfw_bytes_after(*text, 1);
+    return true;
+}
+
+static bool accept_value(pfw_json *json, pfw_bytes *text)
+{
+    if (pfw_json_scan(json, *text) != PFW_JSON_SCANNED)
+        return false;
+    *text = pfw_bytes_after(*text, json->length);
+    return true;
+}
+
+static bool is_chrome_key(pfw_bytes key)
+{
+    /* The events can come long after the head, so their usual companions count too. */
+    static const char *const keys[] = {
+        "traceEvents",     "displayTimeUnit",     "systemTraceEvents",
+        "otherData",       "stackFrames",         "deviceProperties",
+        "distributedInfo", "baseTimeNanoseconds", "beginningOfTime"};
+
+    for (size_t at = 0; at < PFW_COUNT_OF(keys); at++) {
+        if (pfw_bytes_is(key, keys[at]))
+            return true;
+    }
+    return false;
+}
+
+static bool is_chrome_object(pfw_json *json, pfw_bytes members)
+{
+    while (accept_value(json, &members) && accept(&members, ':')) {
+        if (is_chrome_key(json->nodes.items[0].value))
+            return true;
+        if (!accept_value(json, &members) || !accept(&members, ','))
+            break;
+    }
+    return false;
+}
+
+/* DFTracer opens with a bracket too, but gives each record one line and no comma. */
+static bool is_chrome_array(pfw_json *json, pfw_bytes items)
+{
+    pfw_bytes rest = items;
+
+    accept(&rest, ',');
+    if (!accept_value(json, &rest) || !pfw_json_member(json, json->nodes.items, PFW_LITERAL("ph")))
+        return false;
+    if (accept(&rest, ','))
+        return accept(&rest, '{') || accept(&rest, ']');
+
+    pfw_bytes event = json->nodes.items[0].value;
+    bool is_spread = event.data[1] == '\n' || event.data[1] == '\r';
+    return accept(&rest, ']') &&
+           (is_spread || !memchr(items.data, '\n', (size_t)(rest.data - items.data)));
+}
+
+static bool is_chrome(pfw_bytes head)
+{
+    pfw_json json = {0};
+    bool found = false;
+
+    if (accept(&head, '{'))
+        found = is_chrome_object(&json, head);
+    else if (accept(&head, '['))
+        found = is_chrome_array(&json, head);
+    free(json.nodes.items);
+    return found;
+}
+
+pfw_foreign pfw_foreign_detect(pfw_bytes head)
+{
+    static const struct {
+        const char *magic;
+        pfw_foreign format;
+    } marks[] = {
+        {"#Paraver", PFW_FOREIGN_PARAVER},
+        {"\x17\x08\x44tracing", PFW_FOREIGN_FTRACE},
+        {"/* CTF 1", PFW_FOREIGN_CTF},
+        /* A metadata packet and a data packet, in either byte order. */
+        {"\x57\x1d\xd1\x75", PFW_FOREIGN_CTF},
+        {"\x75\xd1\x1d\x57", PFW_FOREIGN_CTF},
+        {"\xc1\x1f\xfc\xc1", PFW_FOREIGN_CTF},
+        {"\xc1\xfc\x1f\xc1", PFW_FOREIGN_CTF},
+    };
+
+    head.length = PFW_MIN(head.length, HEAD_BYTES);
+    if (pfw_bytes_starts_with(head, PFW_BYTE_ORDER_MARK))
+        head = pfw_bytes_after(head, strlen(PFW_BYTE_ORDER_MARK));
+
+    for (size_t at = 0; at < PFW_COUNT_OF(marks); at++) {
+        if (pfw_bytes_starts_with(head, marks[at].magic))
+            return marks[at].format;
+    }
+    return is_chrome(head) ? PFW_FOREIGN_CHROME : PFW_FOREIGN_NONE;
+}
+
+pfw_foreign pfw_foreign_detect_file(const char *path)
+{
+    struct stat status;
+    char head[HEAD_BYTES];
+    gzFile file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? gzopen(path, "rbe") : NULL;
+
+    if (!file)
+        return PFW_FOREIGN_NONE;
+
+    int length = gzread(file, head, sizeof head);
+    gzclose(file);
+    return pfw_foreign_detect((pfw_bytes){head, (size_t)PFW_MAX(length, 0)});
+}
+
+const char *pfw_foreign_name(pfw_foreign format)
+{
+    static const char *const names[] = {
+        [PFW_FOREIGN_NONE] = "of no known format", [PFW_FOREIGN_CHROME] = "Chrome JSON",
+        [PFW_FOREIGN_CTF] = "a CTF trace",         [PFW_FOREIGN_FTRACE] = "an ftrace recording",
+        [PFW_FOREIGN_PARAVER] = "a Paraver trace",
+    };
+
+    return names[format];
+}
+
+static void add_shell_path(pfw_buffer *out, const char *path)
+{
+    static const char harmless[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,/:@%";
+
+    if (path[0] == '-')
+        pfw_buffer_add_text(out, "./");
+    if (path[strspn(path, harmless)] == '\0') {
+        pfw_buffer_add_text(out, path);
+        return;
+    }
+
+    pfw_buffer_add_byte(out, '\'');
+    for (; *path; path++)
+        pfw_buffer_add(out, *path == '\'' ? PFW_LITERAL("'\\''") : (pfw_bytes){path, 1});
+    pfw_buffer_add_byte(out, '\'');
+}
+
+static void advise(const char *verb, pfw_foreign format, const char *path, pfw_error *advice)
+{
+    pfw_buffer word = {0};
+
+    add_shell_path(&word, path);
+
+    const char *quoted = pfw_buffer_string(&word);
+    pfw_error_format(advice, "%s %s; convert it with: pfw-import %s -o imported", verb,
+                     pfw_foreign_name(format), quoted ? quoted : "PATH");
+    pfw_buffer_free(&word);
+}
+
+void pfw_foreign_advise(pfw_foreign format, const char *path, pfw_error *advice)
+{
+    advise("is", format, path, advice);
+}
+
+bool pfw_foreign_advise_folder(const char *folder, pfw_error *advice)
+{
+    char *roots[] = {(char *)folder, NULL};
+    FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, NULL);
+    pfw_foreign format = PFW_FOREIGN_NONE;
+    unsigned files = 0;
+
+    if (!walk)
+        return false;
+    for (unsigned entries = 0; !format && entries < MAX_ENTRIES_LOOKED_AT; entries++) {
+        FTSENT *entry = files < MAX_FILES_LOOKED_AT ? fts_read(walk) : NULL;
+
+        if (!entry)
+            break;
+        if (entry->fts_level > 0 && entry->fts_name[0] == '.') {
+            fts_set(walk, entry, FTS_SKIP);
+        } else if (entry->fts_info != FTS_D && entry->fts_info != FTS_DP) {
+            format = pfw_foreign_detect_file(entry->fts_path);
+            files++;
+        }
+    }
+    fts_close(walk);
+
+    if (format)
+        advise("holds", format, folder, advice);
+    return format != PFW_FOREIGN_NONE;
+}

@@ -1,0 +1,241 @@
+/* From the paths of a command line to homes. */
+#include "trace/listing.h"
+
+#include <errno.h>
+#include <strings.h>
+
+#include "base/bytes.h"
+#include "base/error.h"
+#include "trace/foreign.h"
+#include "trace/listing_parts.h"
+
+static int64_t nanoseconds_of(struct timespec time)
+{
+    /* Unsigned, because a file can be dated any year, and stamps are only compared. */
+    return (int64_t)((uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec);
+}
+
+pfw_stamp pfw_stamp_of(const struct stat *status)
+{
+    return (pfw_stamp){.size = (uint64_t)status->st_size,
+                       .inode = status->st_ino,
+                       .modified_ns = nanoseconds_of(status->st_mtim),
+                       .changed_ns = nanoseconds_of(status->st_ctim)};
+}
+
+bool pfw_identity_add(pfw_dictionary *set, pfw_identity identity, bool *is_new)
+{
+    size_t count = set->keys.count;
+    uint32_t id = pfw_dictionary_add(set, (pfw_bytes){(const char *)&identity, sizeof identity});
+
+    *is_new = id == count;
+    return id != PFW_NO_ID;
+}
+
+size_t pfw_trace_ending(const char *name)
+{
+    static const char *const endings[] = {".pfw.gz", ".pfw"};
+    size_t length = strlen(name);
+
+    for (size_t at = 0; at < PFW_COUNT_OF(endings); at++) {
+        size_t ending = strlen(endings[at]);
+
+        if (length >= ending && strcasecmp(name + length - ending, endings[at]) == 0)
+            return ending;
+    }
+    return 0;
+}
+
+pfw_listed_file pfw_listed_file_of(const struct stat *status, bool is_link)
+{
+    /* A link can lead through folders that keep others out, so nobody else is taken to read it. */
+    return (pfw_listed_file){.stamp = pfw_stamp_of(status),
+                             .readers = is_link ? 0 : status->st_mode & (S_IRGRP | S_IROTH),
+                             .group = status->st_gid,
+                             .is_link = is_link,
+                             .device = status->st_dev};
+}
+
+pfw_status pfw_listing_add_failure(pfw_listing *listing, pfw_home *home, const char *name,
+                                   const char *cause, pfw_error *error)
+{
+    pfw_listed_file file = {.name = name,
+                            .failure = pfw_arena_copy(&listing->storage, pfw_bytes_of(cause))};
+
+    return file.failure && PFW_PUSH(home->files, file) ? PFW_OK : pfw_fail_memory(error);
+}
+
+typedef struct {
+    pfw_listing *listing;
+    pfw_dictionary home_keys; /* by home: its identity, or its path if it has none */
+    /* A shell pattern gives thousands of files of one folder in a row, so the last is kept. */
+    pfw_bytes last_prefix;
+    pfw_identity last_identity;
+    uint32_t last_home;
+    bool any_exists;
+} opening;
+
+/* The home of a folder, given as text that is empty or may end in a slash. NULL if memory is short.
+ */
+static pfw_home *home_of(opening *state, pfw_bytes text)
+{
+    pfw_listing *listing = state->listing;
+
+    if (state->last_prefix.data && pfw_bytes_equal(text, state->last_prefix))
+        return &listing->homes.items[state->last_home];
+
+    char *folder = pfw_arena_copy(&listing->storage, text.length ? text : PFW_LITERAL("."));
+    char *prefix = pfw_arena_array(&listing->storage, text.length + 2, 1);
+    if (!folder || !prefix)
+        return NULL;
+    if (strcmp(folder, ".") != 0) {
+        memcpy(prefix, text.data, text.length);
+        if (prefix[text.length - 1] != '/')
+            prefix[text.length] = '/';
+    }
+
+    struct stat status;
+    bool exists = stat(folder, &status) == 0;
+    pfw_identity identity = exists ? pfw_identity_of(&status) : (pfw_identity){0};
+    pfw_bytes key = exists ? (pfw_bytes){(const char *)&identity, sizeof identity} : text;
+    uint32_t id = pfw_dictionary_add(&state->home_keys, key);
+
+    if (id == PFW_NO_ID ||
+        (id == listing->homes.count &&
+         !PFW_PUSH(listing->homes, (pfw_home){.folder = folder, .prefix = prefix})))
+        return NULL;
+    state->last_prefix = text;
+    state->last_identity = identity;
+    state->last_home = id;
+    return &listing->homes.items[id];
+}
+
+/* Where the last part of a path starts. Slashes after it belong to it. */
+static size_t name_offset(const char *path)
+{
+    size_t at = strlen(path);
+
+    while (at > 0 && path[at - 1] == '/')
+        at--;
+    while (at > 0 && path[at - 1] != '/')
+        at--;
+    return at;
+}
+
+static pfw_status add_path(opening *state, const char *path, pfw_error *error)
+{
+    struct stat status;
+    int cause = lstat(path, &status) == 0 ? 0 : errno;
+    bool is_link = !cause && S_ISLNK(status.st_mode);
+
+    if (is_link && stat(path, &status) != 0)
+        cause = errno;
+    state->any_exists |= !cause;
+
+    bool is_folder = !cause && S_ISDIR(status.st_mode);
+    size_t split = is_folder ? strlen(path) : name_offset(path);
+    pfw_home *home = home_of(state, (pfw_bytes){path, split});
+    const char *name = pfw_arena_copy(&state->listing->storage, pfw_bytes_of(path + split));
+
+    if (!home || !name)
+        return pfw_fail_memory(error);
+    if (is_folder) {
+        home->is_whole = true;
+        return PFW_OK;
+    }
+    if (cause || !S_ISREG(status.st_mode)) {
+        const char *why = cause ? strerror(cause) : "is not a regular file; save it to one first";
+
+        return pfw_listing_add_failure(state->listing, home, name, why, error);
+    }
+
+    pfw_listed_file file = pfw_listed_file_of(&status, is_link);
+    file.name = name;
+    file.beside = state->last_identity;
+    return PFW_PUSH(home->files, file) ? PFW_OK : pfw_fail_memory(error);
+}
+
+static pfw_status add_paths(pfw_listing *listing, const char *const *paths, size_t path_count,
+                            pfw_error *error)
+{
+    opening state = {.listing = listing};
+    pfw_status status = PFW_OK;
+
+    for (size_t at = 0; at < path_count && status == PFW_OK; at++) {
+        status = paths[at][0]
+                     ? add_path(&state, paths[at], error)
+                     : pfw_fail(error, PFW_USAGE, "a path is empty; name a folder or a trace");
+    }
+    pfw_dictionary_free(&state.home_keys);
+    PFW_TRY(status);
+
+    if (!state.any_exists)
+        return pfw_fail(error, PFW_SYSTEM, "%s: %s", paths[0],
+                        listing->homes.items[0].files.items[0].failure);
+    return PFW_OK;
+}
+
+pfw_status pfw_listing_open(pfw_listing *listing, const char *const *paths, size_t path_count,
+                            pfw_error *error)
+{
+    const char *path;
+
+    if (path_count)
+        return add_paths(listing, paths, path_count, error);
+
+    path = getenv("PFW_RUN");
+    if (path && path[0]) {
+        pfw_status status = add_paths(listing, &path, 1, error);
+
+        return status == PFW_SYSTEM ? pfw_fail(error, status, "PFW_RUN=%s", error->message)
+                                    : status;
+    }
+    PFW_TRY(pfw_listing_default(&listing->storage, &path, error));
+    return add_paths(listing, &path, 1, error);
+}
+
+/* Beside other traces an empty folder costs the answer nothing, unless it holds foreign ones. */
+static pfw_status judge_empty(pfw_listing *listing, pfw_home *home, bool run_is_empty,
+                              const pfw_run_options *options, pfw_error *error)
+{
+    pfw_error advice;
+    bool is_foreign = pfw_foreign_advise_folder(home->folder, &advice);
+
+    if (is_foreign && !run_is_empty)
+        return pfw_listing_add_failure(listing, home, ".", advice.message, error);
+
+    pfw_error_format(error, "%s: no traces (*.pfw or *.pfw.gz) in this folder or below it%s%s",
+                     home->folder, is_foreign ? ".\nIt " : "", is_foreign ? advice.message : "");
+    if (run_is_empty)
+        return PFW_BAD_INPUT;
+    if (options->notice)
+        options->notice(options->context, error->message);
+    return PFW_OK;
+}
+
+pfw_status pfw_listing_search(pfw_listing *listing, const pfw_run_options *options,
+                              pfw_error *error)
+{
+    pfw_home *homes = listing->homes.items;
+    size_t file_count = 0;
+
+    for (size_t at = 0; at < listing->homes.count; at++) {
+        if (homes[at].is_whole)
+            PFW_TRY(pfw_listing_walk(listing, &homes[at], options, error));
+        file_count += homes[at].files.count;
+    }
+    for (size_t at = 0; at < listing->homes.count; at++) {
+        if (homes[at].files.count == 0)
+            PFW_TRY(judge_empty(listing, &homes[at], file_count == 0, options, error));
+    }
+    return pfw_listing_settle(listing, options, error);
+}
+
+void pfw_listing_close(pfw_listing *listing)
+{
+    for (size_t at = 0; at < listing->homes.count; at++)
+        free(listing->homes.items[at].files.items);
+    free(listing->homes.items);
+    pfw_arena_free(&listing->storage);
+    *listing = (pfw_listing){0};
+}

@@ -1,0 +1,39 @@
+/* The steps behind listing.h. */
+#ifndef PFW_TRACE_LISTING_PARTS_H
+#define PFW_TRACE_LISTING_PARTS_H
+
+#include "base/dictionary.h"
+#include "trace/listing.h"
+
+static inline pfw_identity pfw_identity_of(const struct stat *status)
+{
+    return (pfw_identity){status->st_dev, status->st_ino};
+}
+
+/* Adds to a set, and says whether it was new there. False if memory is short. */
+bool pfw_identity_add(pfw_dictionary *set, pfw_identity identity, bool *is_new);
+
+/* The length of a name's .pfw or .pfw.gz in any letter case; 0 if it has neither. */
+size_t pfw_trace_ending(const char *name);
+
+/* Describes a regular file, as if nothing on the way to it kept any reader out. */
+pfw_listed_file pfw_listed_file_of(const struct stat *status, bool is_link);
+
+/* Lists a file that cannot be read. Copies the cause, but not the name. */
+PFW_MUST_USE pfw_status pfw_listing_add_failure(pfw_listing *listing, pfw_home *home,
+                                                const char *name, const char *cause,
+                                                pfw_error *error);
+
+/* The folder to use when no path is given. It lives in storage, or longer. */
+PFW_MUST_USE pfw_status pfw_listing_default(pfw_arena *storage, const char **path,
+                                            pfw_error *error);
+
+/* Adds the traces under a home, in any order. */
+PFW_MUST_USE pfw_status pfw_listing_walk(pfw_listing *listing, pfw_home *home,
+                                         const pfw_run_options *options, pfw_error *error);
+
+/* Sorts each home's files, and sees to it that no event counts twice. */
+PFW_MUST_USE pfw_status pfw_listing_settle(pfw_listing *listing, const pfw_run_options *options,
+                                           pfw_error *error);
+
+#endif
