@@ -50,6 +50,10 @@ typedef PFW_ARRAY(const char *) pfw_words;
 PFW_MUST_USE pfw_status pfw_options_parse(const pfw_option_group *groups, char *const *arguments,
                                           pfw_words *words, pfw_error *error);
 
+/* The option spelt "--name" or "-j", and its group's settings; NULL if there is none. */
+const pfw_option *pfw_options_find(const pfw_option_group *groups, pfw_bytes spelling,
+                                   void **settings);
+
 /* Appends the groups as --help shows them. */
 void pfw_options_describe(pfw_buffer *out, const pfw_option_group *groups);
 

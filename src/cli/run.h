@@ -34,6 +34,9 @@ void pfw_tool_report_stats(pfw_tool *tool, const pfw_query_stats *stats);
 /* Call when nothing matched the tool's selection: says why, if that can be told. */
 void pfw_tool_explain_empty(pfw_tool *tool, pfw_run *run);
 
+/* Appends "1 file" or "1,024 files". */
+void pfw_count_describe(pfw_buffer *out, uint64_t count, const char *noun);
+
 /* Appends "PATH:LINE: cause", without a newline and not yet safe for a terminal. */
 void pfw_problem_describe(pfw_buffer *out, const pfw_problem *problem);
 

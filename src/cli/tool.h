@@ -30,10 +30,11 @@ enum {
 /* --help prints these in order, with the options before the examples. Each line of the last three
  * ends in a newline. */
 typedef struct {
-    const char *name;     /* "pfw-query" */
-    const char *usage;    /* one form a line, each starting with the name; not indented */
-    const char *about;    /* as it is to be shown */
-    const char *examples; /* not indented */
+    const char *name;            /* "pfw-query" */
+    const char *usage;           /* one form a line, each starting with the name; not indented */
+    const char *about;           /* as it is to be shown */
+    const char *examples;        /* not indented */
+    const char *const *commands; /* for shell completion, ending in NULL; may be NULL */
 } pfw_manual;
 
 /* Zero but for the manual before pfw_tool_start. It must not move afterwards. */
@@ -78,6 +79,9 @@ PFW_MUST_USE pfw_status pfw_tool_print(pfw_tool *tool, pfw_buffer *text, pfw_err
 
 /* 0 if the descriptor is no terminal. */
 unsigned pfw_terminal_width(int descriptor);
+
+/* Whether TERM says that escape sequences are not understood. */
+bool pfw_terminal_is_dumb(void);
 
 /* Whether it is a terminal, and neither NO_COLOR nor TERM=dumb forbids colour. */
 bool pfw_terminal_wants_colour(int descriptor);

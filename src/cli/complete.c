@@ -1,0 +1,239 @@
+#include "cli/complete.h"
+
+#include <unistd.h>
+
+#include "base/number.h"
+#include "base/terminal.h"
+#include "cli/probe.h"
+#include "query/view.h"
+
+enum {
+    PATIENCE_NS = 1000000000, /* a shell that hangs is worse than one that offers nothing */
+    MAX_CANDIDATES = 5000
+};
+
+static const char *const RUN_VALUED[] = {"name", "cat", "host", "file", "trace",
+                                         "rank", "pid", "tid",  NULL};
+static const char *const FIELD_VALUED[] = {"fields", "group-by", "sort", "where",
+                                           "field",  "key",      NULL};
+static const char *const AGGREGATES[] = {"count", "busy",    "sum:", "min:", "max:",      "mean:",
+                                         "p50:",  "stddev:", "p90:", "p99:", "distinct:", NULL};
+
+typedef struct {
+    pfw_buffer *out;
+    size_t count;
+    const char *word; /* the one being completed */
+    const char *part; /* its tail that a candidate replaces: after "--name=read," */
+    pfw_words paths;
+    const char *index_dir;
+    bool has_command;
+    int64_t deadline_ns;
+} completion;
+
+static bool is_one_of(const char *word, const char *const *names)
+{
+    while (names && *names && strcmp(word, *names) != 0)
+        names++;
+    return names && *names;
+}
+
+/* What a terminal could not show as it is, is not offered. */
+static void offer(completion *self, const char *prefix, pfw_bytes text)
+{
+    pfw_buffer *out = self->out;
+    size_t line_start = out->length;
+    size_t kept = (size_t)(self->part - self->word);
+
+    pfw_buffer_format(out, "%.*s%s", (int)kept, self->word, prefix);
+    pfw_terminal_text(out, text);
+    if (out->failed)
+        return;
+
+    pfw_bytes line = pfw_bytes_after(pfw_buffer_bytes(out), line_start);
+
+    if (line.length == kept + strlen(prefix) + text.length &&
+        pfw_bytes_starts_with(line, self->word) && self->count++ < MAX_CANDIDATES)
+        pfw_buffer_add_byte(out, '\n');
+    else
+        out->length = line_start;
+}
+
+static void offer_each(completion *self, const char *const *names)
+{
+    for (; names && *names; names++)
+        offer(self, "", pfw_bytes_of(*names));
+}
+
+/* A value named "table|json" lists its own choices. */
+static void offer_choices(completion *self, const char *choices)
+{
+    do {
+        size_t length = strcspn(choices, "|");
+
+        offer(self, "", (pfw_bytes){choices, length});
+        choices += length;
+    } while (*choices++);
+}
+
+static bool is_late(void *context)
+{
+    return pfw_clock_ns() > ((const completion *)context)->deadline_ns;
+}
+
+static void ignore_problem(void *context, const pfw_problem *problem)
+{
+    (void)context, (void)problem;
+}
+
+/* Writes nothing: where the index is not up to date, the traces are read while patience lasts. */
+static pfw_run *open_run(completion *self)
+{
+    pfw_run_options options = {.index_dir = self->index_dir, .cancelled = is_late, .context = self};
+    const pfw_words *paths = &self->paths;
+    pfw_index_state state;
+    pfw_error ignored;
+    pfw_run *run;
+
+    self->deadline_ns = pfw_clock_ns() + PATIENCE_NS;
+    if (pfw_index_status(paths->items, paths->count, &options, ignore_problem, &state, &ignored) !=
+        PFW_OK)
+        return NULL;
+
+    options.no_refresh = !state.stale_files;
+    options.no_index = !options.no_refresh;
+    return pfw_run_open(paths->items, paths->count, &options, &run, &ignored) == PFW_OK ? run
+                                                                                        : NULL;
+}
+
+/* A NULL field offers the arguments' keys. */
+static void offer_from_run(completion *self, const char *field)
+{
+    pfw_run *run = open_run(self);
+    pfw_table *values = !run    ? NULL
+                        : field ? pfw_probe_values(run, NULL, field)
+                                : pfw_probe_keys(run);
+    pfw_buffer digits = {0};
+
+    for (size_t row = 0; values && row < values->row_count; row++) {
+        pfw_cell cell = values->columns[0].cells[row];
+
+        if (pfw_cell_is_text(cell)) {
+            offer(self, field ? "" : "args.", pfw_texts_get(values->texts, cell));
+        } else if (cell != PFW_MISSING) {
+            digits.length = 0;
+            pfw_integer_write(&digits, cell);
+            offer(self, "", pfw_buffer_bytes(&digits));
+        }
+    }
+    pfw_buffer_free(&digits);
+    pfw_table_close(values);
+    pfw_run_close(run);
+}
+
+static void skip_past_last(completion *self, const char *separators)
+{
+    for (const char *at = self->part; *at; at++) {
+        if (strchr(separators, *at))
+            self->part = at + 1;
+    }
+}
+
+static void offer_fields(completion *self)
+{
+    skip_past_last(self, ", (:");
+    self->part += *self->part == '-';
+    if (strncmp(self->part, "args.", strlen("args.")) == 0) {
+        offer_from_run(self, NULL);
+        return;
+    }
+    for (size_t id = 0; id < PFW_FIELD_ARGUMENT; id++)
+        offer(self, "", pfw_bytes_of(PFW_FIELD_NAMES[id]));
+    offer(self, "args.", PFW_LITERAL(""));
+}
+
+static void offer_values(completion *self, const pfw_option *option)
+{
+    bool is_view = strcmp(option->name, "view") == 0;
+    bool is_aggregate = strcmp(option->name, "agg") == 0;
+    bool is_path = strstr(option->value_name, "FILE") || strstr(option->value_name, "DIR");
+
+    pfw_buffer_add_text(self->out, is_view || is_path ? "files\n" : "words\n");
+    skip_past_last(self, ",");
+    if (is_view)
+        offer_each(self, PFW_VIEW_NAMES);
+    else if (is_one_of(option->name, RUN_VALUED))
+        offer_from_run(self, option->name);
+    else if (is_one_of(option->name, FIELD_VALUED) || (is_aggregate && strchr(self->part, ':')))
+        offer_fields(self);
+    else if (is_aggregate)
+        offer_each(self, AGGREGATES);
+    else if (strchr(option->value_name, '|'))
+        offer_choices(self, option->value_name);
+}
+
+static void offer_options(completion *self, const pfw_option_group *groups)
+{
+    pfw_buffer_add_text(self->out, "words\n");
+    for (; groups->options; groups++) {
+        for (const pfw_option *option = groups->options; option->name; option++) {
+            if (option->help)
+                offer(self, "--", pfw_bytes_of(option->name));
+        }
+    }
+}
+
+/* The option that takes a value and is spelt by the word, up to any "=". */
+static const pfw_option *valued_option(const pfw_option_group *groups, const char *word)
+{
+    void *settings;
+    const pfw_option *option =
+        pfw_options_find(groups, (pfw_bytes){word, strcspn(word, "=")}, &settings);
+
+    return option && option->value_name ? option : NULL;
+}
+
+/* Notes what the earlier words say of the run, and gives the option that still waits for a value.
+ */
+static const pfw_option *read_earlier(completion *self, const pfw_manual *manual,
+                                      const pfw_option_group *groups, char *const *words,
+                                      size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const pfw_option *option = valued_option(groups, words[i]);
+        const char *equals = strchr(words[i], '=');
+
+        if (option && !equals && ++i == count)
+            return option;
+        if (option && strcmp(option->name, "index-dir") == 0)
+            self->index_dir = equals ? equals + 1 : words[i];
+        else if (!option && is_one_of(words[i], manual->commands))
+            self->has_command = true;
+        else if (!option && access(words[i], F_OK) == 0 && !PFW_PUSH(self->paths, words[i]))
+            self->out->failed = true;
+    }
+    return NULL;
+}
+
+void pfw_complete(pfw_buffer *out, const pfw_manual *manual, const pfw_option_group *groups,
+                  char *const *words, size_t count)
+{
+    const char *word = words[count - 1];
+    completion self = {.out = out, .word = word, .part = word};
+    const pfw_option *option = read_earlier(&self, manual, groups, words, count - 1);
+    const char *equals = strchr(word, '=');
+
+    if (!option && equals && (option = valued_option(groups, word)))
+        self.part = equals + 1;
+
+    if (option) {
+        offer_values(&self, option);
+    } else if (word[0] == '-') {
+        offer_options(&self, groups);
+    } else {
+        const char *const *commands = self.has_command ? NULL : manual->commands;
+
+        pfw_buffer_add_text(out, commands && !*word ? "words\n" : "files\n");
+        offer_each(&self, commands);
+    }
+    free((void *)self.paths.items);
+}

@@ -1,0 +1,292 @@
+/* Why nothing matched: the tests of a selection that no event of the run could pass. */
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "base/human.h"
+#include "base/suggest.h"
+#include "cli/probe.h"
+#include "cli/run.h"
+#include "output/render.h"
+#include "query/expression.h"
+
+#define WITHOUT_ARGUMENTS                                                                          \
+    "the trace seems to be recorded without arguments (DFTRACER_INC_METADATA=1 records them)"
+
+enum {
+    MAX_EXAMINED_TESTS = 32,
+    MAX_REASONS = 3,
+    MAX_LISTED_VALUES = 6
+};
+
+typedef struct {
+    pfw_tool *tool;
+    pfw_run *run;
+    pfw_selection *scope; /* all events, or all counter samples */
+    pfw_table *values[PFW_FIELD_ARGUMENT + 1];
+    unsigned examined;
+    unsigned reasons;
+    bool has_told_span;
+    pfw_buffer reason;
+} inquiry;
+
+/* For an argument, the keys. NULL if they cannot be had. */
+static const pfw_table *values_of(inquiry *self, pfw_field field)
+{
+    pfw_table **values = &self->values[field.id];
+
+    if (!*values)
+        *values = field.key ? pfw_probe_keys(self->run)
+                            : pfw_probe_values(self->run, self->scope, field.name);
+    return *values;
+}
+
+/* The missing value sorts last. */
+static size_t count_present(const pfw_table *values)
+{
+    size_t count = values->row_count;
+
+    return count - (count && values->columns[0].cells[count - 1] == PFW_MISSING);
+}
+
+static pfw_bytes text_at(const pfw_table *values, size_t row)
+{
+    return pfw_texts_get(values->texts, values->columns[0].cells[row]);
+}
+
+static void give_reason(inquiry *self)
+{
+    if (self->reason.length && pfw_buffer_string(&self->reason) && self->reasons++ < MAX_REASONS)
+        pfw_tool_say(self->tool, "nothing matches: %s", self->reason.data);
+    self->reason.length = 0;
+}
+
+static void tell_absence(inquiry *self, pfw_field field)
+{
+    bool is_argument = field.key || field.id == PFW_FIELD_FILE || field.id == PFW_FIELD_SIZE;
+
+    pfw_buffer_format(&self->reason, "no event has the field %s", field.name);
+    if (is_argument && !pfw_probe_any(self->run, "where", "has(size) or has(file)"))
+        pfw_buffer_add_text(&self->reason, "; " WITHOUT_ARGUMENTS);
+}
+
+static void tell_choices(inquiry *self, const pfw_table *values)
+{
+    size_t count = count_present(values);
+
+    pfw_buffer_add_text(&self->reason, "; the run has ");
+    for (size_t row = 0; row < count && row < MAX_LISTED_VALUES; row++) {
+        pfw_buffer_add_text(&self->reason, row ? ", " : "");
+        pfw_render_for_people(&self->reason, values->texts, values->columns,
+                              values->columns[0].cells[row]);
+    }
+    if (count > MAX_LISTED_VALUES)
+        pfw_buffer_format(&self->reason, " and %s more (--group-by %s lists them)",
+                          pfw_human_count((int64_t)(count - MAX_LISTED_VALUES)).text,
+                          values->columns[0].name);
+}
+
+/* Whether the word is one of the values, or a glob of one. */
+static bool is_among(const pfw_table *values, pfw_bytes word, bool is_glob)
+{
+    char *glob = is_glob ? strndup(word.data, word.length) : NULL;
+    bool is_found = false;
+
+    for (size_t row = 0; row < count_present(values) && !is_found; row++) {
+        pfw_bytes value = text_at(values, row);
+
+        is_found = pfw_bytes_equal(value, word) || (glob && fnmatch(glob, value.data, 0) == 0);
+    }
+    free(glob);
+    return is_found;
+}
+
+static bool tell_nearest(inquiry *self, const pfw_table *values, pfw_bytes word, const char *prefix)
+{
+    pfw_suggestions nearest = {.typed = word, .prefix = prefix};
+
+    for (size_t row = 0; row < count_present(values); row++)
+        pfw_suggestions_offer(&nearest, text_at(values, row));
+    pfw_suggestions_write(&self->reason, &nearest);
+    return nearest.count > 0;
+}
+
+static void examine_word(inquiry *self, const pfw_table *values, pfw_bytes word, bool is_glob)
+{
+    if (is_among(values, word, is_glob))
+        return;
+
+    pfw_buffer_format(&self->reason, "no event has the %s '%.*s'", values->columns[0].name,
+                      pfw_quoted_length(word), word.data);
+    if (!is_glob && memchr(word.data, '*', word.length))
+        pfw_buffer_add_text(&self->reason, "; == takes no glob, but ~ takes a regex");
+    else if (!tell_nearest(self, values, word, NULL))
+        tell_choices(self, values);
+    give_reason(self);
+}
+
+static void examine_text(inquiry *self, const pfw_expression *test)
+{
+    /* Listing the files reads a column of the whole run, which one match makes needless. */
+    if (test->field.id == PFW_FIELD_FILE && test->op == PFW_OP_LIST &&
+        pfw_probe_any(self->run, "file", test->text.data))
+        return;
+
+    const pfw_table *values = values_of(self, test->field);
+
+    if (values && !count_present(values)) {
+        tell_absence(self, test->field);
+    } else if (values && test->op == PFW_OP_COMPARE && test->orders == PFW_EQUAL) {
+        examine_word(self, values, test->text, false);
+    } else if (values && test->op == PFW_OP_LIST && !is_among(values, test->text, false)) {
+        const char *item = test->text.data;
+
+        do {
+            size_t length = strcspn(item, ",");
+
+            examine_word(self, values, (pfw_bytes){item, length}, true);
+            item += length;
+        } while (*item++ && ++self->examined < MAX_EXAMINED_TESTS);
+    }
+}
+
+static void examine_argument(inquiry *self, pfw_field field)
+{
+    const pfw_table *keys = values_of(self, field);
+    pfw_bytes key = pfw_bytes_of(field.key);
+
+    if (keys && !is_among(keys, key, false)) {
+        tell_absence(self, field);
+        tell_nearest(self, keys, key, "args.");
+    }
+}
+
+static void examine_id(inquiry *self, const pfw_expression *test)
+{
+    const pfw_table *values = values_of(self, test->field);
+
+    if (!values)
+        return;
+    if (!count_present(values)) {
+        tell_absence(self, test->field);
+        return;
+    }
+    for (size_t row = 0; row < count_present(values); row++) {
+        pfw_cell id = values->columns[0].cells[row];
+
+        if (test->op != PFW_OP_RANGE || (id >= test->least && id <= test->most))
+            return;
+    }
+    pfw_buffer_format(&self->reason, "no event has that %s", test->field.name);
+    tell_choices(self, values);
+}
+
+static void examine_amount(inquiry *self, const pfw_expression *test)
+{
+    const char *bounds = test->field.id == PFW_FIELD_DUR ? "min:dur,max:dur" : "min:size,max:size";
+    pfw_table *table =
+        pfw_probe(self->run, (pfw_query){.selection = self->scope, .aggregates = bounds});
+
+    if (!table)
+        return;
+
+    pfw_cell least = table->row_count ? table->columns[0].cells[0] : PFW_MISSING;
+    pfw_cell most = table->row_count ? table->columns[1].cells[0] : PFW_MISSING;
+
+    if (least == PFW_MISSING) {
+        tell_absence(self, test->field);
+    } else if (test->op == PFW_OP_RANGE && (test->most < least || test->least > most)) {
+        pfw_buffer_format(&self->reason, "in this run, %s goes from ", test->field.name);
+        pfw_render_for_people(&self->reason, table->texts, table->columns, least);
+        pfw_buffer_add_text(&self->reason, " to ");
+        pfw_render_for_people(&self->reason, table->texts, table->columns, most);
+    }
+    pfw_table_close(table);
+}
+
+static void examine_time(inquiry *self, const pfw_expression *test)
+{
+    const pfw_run_facts *facts = pfw_run_describe(self->run);
+    bool is_relative = test->field.id == PFW_FIELD_START;
+    pfw_wide shift = is_relative ? facts->origin_ns : 0;
+    /* Events on another clock are not what was looked for. */
+    int64_t first_ns = PFW_MAX(facts->first_ns, facts->origin_ns);
+
+    if (test->op != PFW_OP_RANGE || self->has_told_span ||
+        (test->most + shift >= first_ns && test->least + shift <= facts->last_ns))
+        return;
+
+    self->has_told_span = true;
+    pfw_buffer_format(&self->reason, "the run spans %s to %s (ts ",
+                      pfw_human_time((double)first_ns - (double)facts->origin_ns).text,
+                      pfw_human_time((double)facts->last_ns - (double)facts->origin_ns).text);
+    pfw_render_microseconds(&self->reason, first_ns);
+    pfw_buffer_add_text(&self->reason, " to ");
+    pfw_render_microseconds(&self->reason, facts->last_ns);
+    pfw_buffer_add_text(&self->reason,
+                        is_relative ? ")"
+                                    : "); a bare number is an absolute timestamp in microseconds, "
+                                      "and --ts 10s..20s counts from the origin");
+}
+
+static void examine_test(inquiry *self, const pfw_expression *test)
+{
+    pfw_field field = test->field;
+
+    if (field.key)
+        examine_argument(self, field);
+    else if (field.type == PFW_TYPE_TEXT)
+        examine_text(self, test);
+    else if (field.type == PFW_TYPE_ID)
+        examine_id(self, test);
+    else if (field.id == PFW_FIELD_DUR || field.id == PFW_FIELD_SIZE)
+        examine_amount(self, test);
+    else if (field.type == PFW_TYPE_OFFSET || field.type == PFW_TYPE_TIMESTAMP)
+        examine_time(self, test);
+    give_reason(self);
+}
+
+/* Under a negation, a test that nothing passes is no reason. */
+static void examine(inquiry *self, const pfw_expression *node)
+{
+    if (self->reasons >= MAX_REASONS || node->op == PFW_OP_NOT)
+        return;
+
+    if (node->op == PFW_OP_AND || node->op == PFW_OP_OR) {
+        for (const pfw_expression *child = node->children; child; child = child->next)
+            examine(self, child);
+    } else if (self->examined++ < MAX_EXAMINED_TESTS) {
+        examine_test(self, node);
+    }
+}
+
+static void inquire(inquiry *self, bool wants_counters)
+{
+    const pfw_run_facts *facts = pfw_run_describe(self->run);
+    pfw_error ignored;
+
+    if (wants_counters && !facts->counters)
+        pfw_buffer_add_text(&self->reason, "the run has no counter samples");
+    else if (!wants_counters && !facts->events)
+        pfw_buffer_format(&self->reason, "the run has no events%s",
+                          facts->counters ? ", only counter samples; add --counters" : "");
+    else if (!wants_counters ||
+             (pfw_selection_open(&self->scope, &ignored) == PFW_OK &&
+              pfw_selection_add(self->scope, "counters", NULL, &ignored) == PFW_OK))
+        examine(self, pfw_selection_expression(self->tool->selection));
+    give_reason(self);
+}
+
+void pfw_tool_explain_empty(pfw_tool *tool, pfw_run *run)
+{
+    inquiry self = {.tool = tool, .run = run};
+
+    inquire(&self, pfw_selection_counters(tool->selection));
+    if (!self.reasons && isatty(STDERR_FILENO))
+        pfw_tool_say(tool, "nothing matches");
+
+    for (size_t field = 0; field < PFW_COUNT_OF(self.values); field++)
+        pfw_table_close(self.values[field]);
+    pfw_selection_close(self.scope);
+    pfw_buffer_free(&self.reason);
+}

@@ -1,0 +1,20 @@
+/* Small side questions, for advice and completion. Advice can be done without, so a question that
+ * fails has no answer, and no message. */
+#ifndef PFW_CLI_PROBE_H
+#define PFW_CLI_PROBE_H
+
+#include "pfw/query.h"
+
+/* The answer, or NULL. The caller closes it. */
+pfw_table *pfw_probe(pfw_run *run, pfw_query query);
+
+/* The distinct values of a field, in order, in the first column; or NULL. selection may be NULL. */
+pfw_table *pfw_probe_values(pfw_run *run, const pfw_selection *selection, const char *field);
+
+/* The keys of all arguments in the first column, or NULL. */
+pfw_table *pfw_probe_keys(pfw_run *run);
+
+/* Whether some event is known to match one selection flag. */
+bool pfw_probe_any(pfw_run *run, const char *flag, const char *value);
+
+#endif

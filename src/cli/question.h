@@ -1,0 +1,35 @@
+/* The question of pfw-query, from its options to the remarks on its answer. */
+#ifndef PFW_CLI_QUESTION_H
+#define PFW_CLI_QUESTION_H
+
+#include "cli/run.h"
+#include "output/output.h"
+
+/* Zero before the options are parsed. */
+typedef struct {
+    pfw_query query;
+    pfw_output output;
+    bool is_count; /* the answer is one number: the only cell of the query's table */
+    bool explains;
+    bool is_preview; /* the first rows on a terminal, which the total follows */
+    const char *format_name;
+    pfw_limit limit;
+} pfw_question;
+
+/* Its settings are a pfw_question. */
+extern const pfw_option PFW_QUESTION_OPTIONS[];
+
+/* Completes query and output with the defaults for a terminal of this width, or for a pipe if it is
+ * 0, and finds every usage error that needs no run. */
+PFW_MUST_USE pfw_status pfw_question_settle(pfw_question *question, const pfw_tool *tool,
+                                            unsigned terminal_width, pfw_error *error);
+
+/* Writes the answer of a question that is_count, given its query's table. */
+PFW_MUST_USE pfw_status pfw_question_write_count(const pfw_question *question, const pfw_run *run,
+                                                 const pfw_table *table, pfw_error *error);
+
+/* Prints the plan of --explain on stderr. */
+void pfw_question_explain(pfw_tool *tool, const pfw_run_facts *facts, const pfw_query_stats *stats,
+                          int64_t elapsed_ns);
+
+#endif

@@ -1,0 +1,236 @@
+#include "cli/run.h"
+
+#include <inttypes.h>
+
+#include "base/human.h"
+#include "base/parallel.h"
+#include "base/units.h"
+#include "query/metadata.h"
+
+/* More failed files than this are counted and not named. */
+enum {
+    MAX_NAMED_FAILURES = 20
+};
+
+static pfw_status select_by(void *target, const pfw_option *option, const char *value,
+                            pfw_error *error)
+{
+    pfw_tool *tool = target;
+
+    if (!tool->selection)
+        PFW_TRY(pfw_selection_open(&tool->selection, error));
+    return pfw_selection_add(tool->selection, option->name, value, error);
+}
+
+static pfw_status set_threads(void *target, const pfw_option *option, const char *value,
+                              pfw_error *error)
+{
+    int64_t threads;
+
+    (void)option;
+    PFW_TRY(pfw_whole_parse(pfw_bytes_of(value), PFW_QUANTITY_COUNT, 1, &threads, error));
+    if (threads > PFW_MAX_THREADS)
+        return pfw_fail(error, PFW_USAGE, "'%s' is too many: give 1 to %d", value, PFW_MAX_THREADS);
+    *(unsigned *)target = (unsigned)threads;
+    return PFW_OK;
+}
+
+const pfw_option PFW_SELECTION_OPTIONS[] = {
+    {"name", 0, "LIST", select_by, 0, "names or globs: read,write or 'fetch.*'"},
+    {"cat", 0, "LIST", select_by, 0, "categories"},
+    {"host", 0, "LIST", select_by, 0, "host names"},
+    {"file", 0, "LIST", select_by, 0, "the paths that calls used"},
+    {"trace", 0, "LIST", select_by, 0, "trace files of the run"},
+    {"pid", 0, "LIST", select_by, 0, "process ids: 3,7 or 0-15"},
+    {"tid", 0, "LIST", select_by, 0, "thread ids"},
+    {"rank", 0, "LIST", select_by, 0, "ranks"},
+    {"ts", 0, "A..B", select_by, 0,
+     "events that start in [A, B): 10s..20s from the run's\n"
+     "origin, or bare timestamps in microseconds"},
+    {"during", 0, "A..B", select_by, 0, "those, and events still running at A"},
+    {"dur", 0, "A..B", select_by, 0, "durations: 5ms.. (ns us ms s m h)"},
+    {"size", 0, "A..B", select_by, 0, "bytes moved: 4KiB..1MiB"},
+    {"where", 0, "EXPR", select_by, 0, "'cat == POSIX and (dur > 5ms or args.ret < 0)'"},
+    {"view", 0, "VIEW", select_by, 0, "io, compute, dlio or a view file"},
+    {"save-view", 0, "FILE", pfw_option_text, offsetof(pfw_tool, save_view),
+     "save this selection as a view file"},
+    {"counters", 0, NULL, select_by, 0, "counter samples instead of events"},
+    {0},
+};
+
+const pfw_option PFW_THREAD_OPTIONS[] = {
+    {"threads", 'j', "N", set_threads, offsetof(pfw_tool, run_options.threads),
+     "the default is the usable CPUs, at most 32"},
+    {0},
+};
+
+const pfw_option PFW_INDEX_OPTIONS[] = {
+    {"index-dir", 0, "DIR", pfw_option_text, offsetof(pfw_tool, run_options.index_dir),
+     "keep the index here, not beside the traces"},
+    {"strict", 0, NULL, pfw_option_flag, offsetof(pfw_tool, is_strict),
+     "exit with 1 if a file is cut or a line is skipped"},
+    {0},
+};
+
+const pfw_option PFW_READER_OPTIONS[] = {
+    {"no-index", 0, NULL, pfw_option_flag, offsetof(pfw_tool, run_options.no_index),
+     "read every line, and write no index"},
+    {"no-refresh", 0, NULL, pfw_option_flag, offsetof(pfw_tool, run_options.no_refresh),
+     "trust the index without looking at the traces"},
+    {0},
+};
+
+static pfw_status save_view(pfw_tool *tool, const pfw_run *run, pfw_error *error)
+{
+    if (!tool->save_view || tool->is_silent)
+        return PFW_OK;
+    if (run && pfw_run_claims_path(run, tool->save_view, false))
+        return pfw_fail(error, PFW_USAGE, "--save-view: %s is a trace of this run",
+                        tool->save_view);
+    return pfw_selection_save(tool->selection, tool->save_view, error);
+}
+
+pfw_status pfw_tool_open_run(pfw_tool *tool, const char *const *paths, size_t path_count,
+                             pfw_run **run, pfw_error *error)
+{
+    *run = NULL;
+
+    pfw_status status = pfw_run_open(paths, path_count, &tool->run_options, run, error);
+
+    pfw_progress_erase(&tool->progress);
+    if (status == PFW_USAGE && !path_count && tool->save_view) {
+        /* A view belongs to no run, so it can be saved where there is none. */
+        PFW_TRY(save_view(tool, NULL, error));
+        pfw_tool_say(tool, "saved %s; name a run to query it too", tool->save_view);
+        return PFW_END;
+    }
+    if (status == PFW_OK)
+        status = save_view(tool, *run, error);
+    if (status != PFW_OK) {
+        pfw_run_close(*run);
+        *run = NULL;
+    }
+    return status;
+}
+
+void pfw_count_describe(pfw_buffer *out, uint64_t count, const char *noun)
+{
+    pfw_buffer_format(out, "%s %s%s", pfw_human_count((int64_t)count).text, noun,
+                      count == 1 ? "" : "s");
+}
+
+void pfw_problem_describe(pfw_buffer *out, const pfw_problem *problem)
+{
+    pfw_buffer_add_text(out, problem->path);
+    if (problem->line)
+        pfw_buffer_format(out, ":%" PRIu64, problem->line);
+    pfw_buffer_format(out, ": %s", problem->cause);
+}
+
+typedef struct {
+    pfw_tool *tool;
+    uint64_t failed_files;
+    uint64_t cut_files;
+    uint64_t skipped_lines;
+    uint64_t flaws;
+    pfw_buffer first_flaw;
+} tally;
+
+static void count_problem(void *context, const pfw_problem *problem)
+{
+    tally *found = context;
+
+    if (problem->kind != PFW_PROBLEM_FAILED) {
+        found->cut_files += problem->kind == PFW_PROBLEM_CUT;
+        found->skipped_lines += problem->kind == PFW_PROBLEM_SKIPPED ? problem->count : 0;
+        if (!found->flaws++)
+            pfw_problem_describe(&found->first_flaw, problem);
+    } else if (++found->failed_files <= MAX_NAMED_FAILURES) {
+        pfw_buffer line = {0};
+
+        pfw_problem_describe(&line, problem);
+        pfw_tool_say(found->tool, "%s", pfw_buffer_string(&line) ? line.data : problem->path);
+        pfw_buffer_free(&line);
+    }
+}
+
+static void warn_of_flaws(tally *found)
+{
+    pfw_buffer line = {0};
+
+    if (found->cut_files) {
+        pfw_count_describe(&line, found->cut_files, "file");
+        pfw_buffer_add_text(&line, found->skipped_lines ? " cut short and " : " cut short");
+    }
+    if (found->skipped_lines) {
+        pfw_count_describe(&line, found->skipped_lines, "line");
+        pfw_buffer_add_text(&line, " skipped");
+    }
+    pfw_buffer_add_text(&line, " (");
+    pfw_buffer_add(&line, pfw_buffer_bytes(&found->first_flaw));
+    pfw_buffer_add_text(&line, ")");
+    if (found->flaws > 1 || found->skipped_lines > 1)
+        pfw_buffer_add_text(&line, "; `pfw-index verify` lists them");
+
+    pfw_tool_warn(found->tool, "%s", pfw_buffer_string(&line) ? line.data : "some data is broken");
+    pfw_buffer_free(&line);
+}
+
+void pfw_tool_report_problems(pfw_tool *tool, const pfw_run *run)
+{
+    tally found = {.tool = tool};
+
+    pfw_run_problems(run, count_problem, &found);
+    if (found.failed_files > MAX_NAMED_FAILURES)
+        pfw_tool_say(tool, "%s files lack data in all; `pfw-index verify` lists them",
+                     pfw_human_count((int64_t)found.failed_files).text);
+    if (found.flaws)
+        warn_of_flaws(&found);
+    if (found.failed_files || (found.flaws && tool->is_strict))
+        tool->lacks_data = true;
+    pfw_buffer_free(&found.first_flaw);
+}
+
+void pfw_tool_report_stats(pfw_tool *tool, const pfw_query_stats *stats)
+{
+    pfw_buffer line = {0};
+
+    if (stats->left_out) {
+        pfw_count_describe(&line, stats->left_out, "call");
+        pfw_buffer_add_text(&line, " in aggregated rows left out, since only single calls can "
+                                   "answer this");
+    }
+    if (stats->estimated) {
+        pfw_buffer_add_text(&line, stats->left_out ? "; " : "");
+        pfw_count_describe(&line, stats->estimated, "call");
+        pfw_buffer_add_text(&line, " in aggregated rows counted at their row's mean");
+    }
+    if (line.length && pfw_buffer_string(&line))
+        pfw_tool_warn(tool, "%s", line.data);
+    pfw_buffer_free(&line);
+}
+
+void pfw_build_describe(pfw_buffer *out, const pfw_run_facts *facts, int64_t elapsed_ns)
+{
+    if (!facts->indexed_files) {
+        pfw_buffer_add_text(out, "up to date: ");
+    } else {
+        pfw_buffer_add_text(out, "indexed ");
+        if (facts->indexed_files < facts->files)
+            pfw_buffer_format(out, "%s of ", pfw_human_count((int64_t)facts->indexed_files).text);
+    }
+    pfw_count_describe(out, facts->files, "file");
+    if (facts->indexed_files)
+        pfw_buffer_format(out, " in %s: ", pfw_human_time((double)elapsed_ns).text);
+    else
+        pfw_buffer_add_text(out, ", ");
+
+    pfw_count_describe(out, facts->events, "event");
+    if (facts->counters) {
+        pfw_buffer_add_text(out, ", ");
+        pfw_count_describe(out, facts->counters, "counter sample");
+    }
+    pfw_buffer_format(out, ", %s of text, index %s\n",
+                      pfw_human_bytes((double)facts->text_bytes).text,
+                      pfw_human_bytes((double)facts->index_bytes).text);
+}

@@ -1,0 +1,219 @@
+#include "cli/tool.h"
+
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/output_file.h"
+#include "base/suggest.h"
+#include "base/terminal.h"
+#include "cli/complete.h"
+
+enum {
+    USUAL_WIDTH = 80, /* of a terminal that does not say */
+    MAX_GROUPS = 16
+};
+
+/* The settings of the options that every tool has. */
+typedef struct {
+    pfw_tool *tool;
+    pfw_option_group groups[MAX_GROUPS];
+} command_line;
+
+unsigned pfw_terminal_width(int descriptor)
+{
+    struct winsize size;
+
+    if (ioctl(descriptor, TIOCGWINSZ, &size) != 0)
+        return 0;
+    return size.ws_col ? size.ws_col : USUAL_WIDTH;
+}
+
+bool pfw_terminal_is_dumb(void)
+{
+    const char *kind = getenv("TERM");
+
+    return kind && strcmp(kind, "dumb") == 0;
+}
+
+bool pfw_terminal_wants_colour(int descriptor)
+{
+    const char *refusal = getenv("NO_COLOR");
+
+    return isatty(descriptor) && !(refusal && *refusal) && !pfw_terminal_is_dumb();
+}
+
+/* One write a message, so that those of several processes do not mix. */
+static void print_message(pfw_tool *tool, const char *label, const char *text, bool has_lines)
+{
+    pfw_buffer line = {0};
+
+    if (tool->is_silent)
+        return;
+    pfw_buffer_format(&line, "%s: %s", tool->manual->name, label);
+    (has_lines ? pfw_terminal_message : pfw_terminal_text)(&line, pfw_bytes_of(text));
+    pfw_buffer_add_byte(&line, '\n');
+
+    pfw_progress_erase(&tool->progress);
+    fputs(pfw_buffer_string(&line) ? line.data : "out of memory\n", stderr);
+    pfw_buffer_free(&line);
+}
+
+void pfw_tool_say(pfw_tool *tool, const char *format, ...)
+{
+    char text[2 * PFW_MESSAGE_SIZE];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    print_message(tool, "", text, false);
+}
+
+void pfw_tool_warn(pfw_tool *tool, const char *format, ...)
+{
+    char text[2 * PFW_MESSAGE_SIZE];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    print_message(tool, "warning: ", text, false);
+}
+
+pfw_status pfw_tool_print(pfw_tool *tool, pfw_buffer *text, pfw_error *error)
+{
+    pfw_status status = pfw_buffer_status(text, error);
+
+    pfw_progress_erase(&tool->progress);
+    if (status == PFW_OK && !tool->is_silent)
+        status = pfw_output_file_save(NULL, pfw_buffer_bytes(text), error);
+    pfw_buffer_free(text);
+    return status;
+}
+
+static void add_indented(pfw_buffer *out, const char *first, const char *others, const char *lines)
+{
+    for (const char *indent = first; *lines; indent = others) {
+        int length = (int)strcspn(lines, "\n");
+
+        pfw_buffer_format(out, "%s%.*s\n", length ? indent : "", length, lines);
+        lines += length + (lines[length] == '\n');
+    }
+}
+
+static pfw_status print_and_end(pfw_tool *tool, pfw_buffer *text, pfw_error *error)
+{
+    PFW_TRY(pfw_tool_print(tool, text, error));
+    return PFW_END;
+}
+
+static pfw_status print_help(void *target, const pfw_option *option, const char *value,
+                             pfw_error *error)
+{
+    const command_line *line = target;
+    const pfw_manual *manual = line->tool->manual;
+    pfw_buffer text = {0};
+
+    (void)option, (void)value;
+    add_indented(&text, "Usage: ", "       ", manual->usage);
+    pfw_buffer_format(&text, "\n%s", manual->about);
+    pfw_options_describe(&text, line->groups);
+    pfw_buffer_add_text(&text, "\nExamples:\n");
+    add_indented(&text, "  ", "  ", manual->examples);
+    pfw_buffer_format(&text, "\nThe reference is `man %s`.\n", manual->name);
+    return print_and_end(line->tool, &text, error);
+}
+
+static pfw_status print_version(void *target, const pfw_option *option, const char *value,
+                                pfw_error *error)
+{
+    const command_line *line = target;
+    pfw_buffer text = {0};
+
+    (void)option, (void)value;
+    pfw_buffer_format(&text, "%s " PFW_VERSION "\n", line->tool->manual->name);
+    return print_and_end(line->tool, &text, error);
+}
+
+static const pfw_option HELP_OPTIONS[] = {
+    {"help", 'h', NULL, print_help, 0, "print this help"},
+    {"version", 0, NULL, print_version, 0, "print the version"},
+    {0},
+};
+
+static void show_progress(void *context, uint64_t done_bytes, uint64_t total_bytes)
+{
+    pfw_tool *tool = context;
+
+    if (!tool->is_silent)
+        pfw_progress_update(&tool->progress, done_bytes, total_bytes);
+}
+
+static void show_notice(void *context, const char *line)
+{
+    pfw_tool_say(context, "%s", line);
+}
+
+pfw_status pfw_tool_start(pfw_tool *tool, const pfw_option_group *groups, int argc, char **argv,
+                          pfw_error *error)
+{
+    command_line line = {.tool = tool};
+    size_t count = 0;
+
+    /* Both become errors of a write, so that no half-written file is left behind. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    tool->run_options.progress = show_progress;
+    tool->run_options.notice = show_notice;
+    tool->run_options.context = tool;
+
+    for (; groups[count].options && count < MAX_GROUPS - 2; count++)
+        line.groups[count] = groups[count];
+    line.groups[count] = (pfw_option_group){"Help", HELP_OPTIONS, &line};
+
+    if (argc > 2 && strcmp(argv[1], "--complete") == 0) {
+        pfw_buffer candidates = {0};
+
+        pfw_complete(&candidates, tool->manual, line.groups, argv + 2, (size_t)argc - 2);
+        return print_and_end(tool, &candidates, error);
+    }
+    return pfw_options_parse(line.groups, argv + (argc > 0), &tool->words, error);
+}
+
+pfw_status pfw_tool_take_command(pfw_tool *tool, const char *what, const char *const *names,
+                                 size_t *chosen, pfw_error *error)
+{
+    pfw_words *words = &tool->words;
+
+    if (!words->count) {
+        pfw_buffer usage = {0};
+
+        add_indented(&usage, "\nUsage: ", "       ", tool->manual->usage);
+        pfw_error_format(error, "name a %s%.*s", what, usage.failed ? 0 : (int)usage.length - 1,
+                         usage.failed ? "" : usage.data);
+        pfw_buffer_free(&usage);
+        return PFW_USAGE;
+    }
+    PFW_TRY(pfw_choose(what, pfw_bytes_of(words->items[0]), names, chosen, error));
+    words->count--;
+    memmove((void *)words->items, (void *)(words->items + 1), words->count * sizeof *words->items);
+    return PFW_OK;
+}
+
+int pfw_tool_finish(pfw_tool *tool, pfw_status status, const pfw_error *error)
+{
+    bool has_failed = status != PFW_OK && status != PFW_END;
+
+    pfw_progress_erase(&tool->progress);
+    if (has_failed)
+        print_message(tool, "", error->message, true);
+    pfw_selection_close(tool->selection);
+    free((void *)tool->words.items);
+
+    if (status == PFW_USAGE)
+        return PFW_EXIT_USAGE;
+    return has_failed || tool->lacks_data ? PFW_EXIT_FAILED : PFW_EXIT_ANSWERED;
+}
