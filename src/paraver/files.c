@@ -1,0 +1,93 @@
+#include "paraver/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/io.h"
+
+static pfw_bytes without_ending(pfw_bytes path, const char *ending)
+{
+    size_t length = strlen(ending);
+
+    if (path.length > length && strncasecmp(path.data + path.length - length, ending, length) == 0)
+        path.length -= length;
+    return path;
+}
+
+pfw_bytes pfw_prv_stem(const char *path)
+{
+    return without_ending(without_ending(pfw_bytes_of(path), ".gz"), ".prv");
+}
+
+pfw_status pfw_prv_file_open(const char *path, int *descriptor, uint64_t *size, pfw_error *error)
+{
+    struct stat facts;
+    pfw_status status = PFW_OK;
+
+    *descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (*descriptor < 0)
+        return pfw_fail_errno(error, "%s: cannot open", path);
+
+    if (fstat(*descriptor, &facts) != 0)
+        status = pfw_fail_errno(error, "%s: cannot read", path);
+    else if (!S_ISREG(facts.st_mode))
+        status = pfw_fail(error, PFW_BAD_INPUT, "%s: not a regular file", path);
+    else
+        *size = (uint64_t)facts.st_size;
+
+    if (status != PFW_OK) {
+        close(*descriptor);
+        *descriptor = -1;
+    }
+    return status;
+}
+
+static pfw_status read_whole(int descriptor, uint64_t size, pfw_prv_companion *companion,
+                             pfw_error *error)
+{
+    const char *path = companion->path.data;
+
+    if (size > PFW_PRV_MAX_COMPANION_BYTES)
+        return pfw_fail(error, PFW_BAD_INPUT, "%s: larger than the limit of 1 GiB", path);
+
+    char *text = pfw_buffer_room(&companion->text, size);
+    if (!text)
+        return pfw_fail_memory(error);
+
+    ssize_t length = pfw_read_at(descriptor, text, size, 0);
+    if (length < 0)
+        return pfw_fail_errno(error, "%s: cannot read", path);
+    memset(text + length, 0, PFW_BUFFER_SLACK);
+    companion->text.length = (size_t)length;
+    companion->exists = true;
+    return PFW_OK;
+}
+
+pfw_status pfw_prv_companion_read(pfw_bytes stem, const char *ending, pfw_prv_companion *companion,
+                                  pfw_error *error)
+{
+    int descriptor;
+    uint64_t size;
+
+    pfw_buffer_add(&companion->path, stem);
+    pfw_buffer_add_text(&companion->path, ending);
+    if (!pfw_buffer_string(&companion->path))
+        return pfw_fail_memory(error);
+
+    pfw_status status = pfw_prv_file_open(companion->path.data, &descriptor, &size, error);
+    if (status != PFW_OK)
+        return status == PFW_SYSTEM && errno == ENOENT ? PFW_OK : status;
+    status = read_whole(descriptor, size, companion, error);
+    close(descriptor);
+    return status;
+}
+
+void pfw_prv_companion_free(pfw_prv_companion *companion)
+{
+    pfw_buffer_free(&companion->path);
+    pfw_buffer_free(&companion->text);
+    companion->exists = false;
+}

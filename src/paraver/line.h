@@ -1,0 +1,36 @@
+/* Lines as editors on any system leave them. */
+#ifndef PFW_PARAVER_LINE_H
+#define PFW_PARAVER_LINE_H
+
+#include "base/bytes.h"
+
+static inline bool pfw_prv_is_blank(char byte)
+{
+    return byte == ' ' || byte == '\t' || byte == '\r';
+}
+
+static inline pfw_bytes pfw_prv_trim(pfw_bytes text)
+{
+    while (text.length && pfw_prv_is_blank(text.data[text.length - 1]))
+        text.length--;
+    while (text.length && pfw_prv_is_blank(text.data[0]))
+        text = pfw_bytes_after(text, 1);
+    return text;
+}
+
+/* Takes the first line off a text that is not empty, and gives it trimmed. */
+static inline pfw_bytes pfw_prv_line_take(pfw_bytes *text)
+{
+    const char *newline = memchr(text->data, '\n', text->length);
+    pfw_bytes line = {text->data, newline ? (size_t)(newline - text->data) : text->length};
+
+    *text = pfw_bytes_after(*text, line.length + (newline != NULL));
+    return pfw_prv_trim(line);
+}
+
+static inline pfw_bytes pfw_prv_skip_byte_order_mark(pfw_bytes text)
+{
+    return pfw_bytes_starts_with(text, "\xef\xbb\xbf") ? pfw_bytes_after(text, 3) : text;
+}
+
+#endif
