@@ -6,8 +6,8 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 
-# Evaluates to "yes" where pkg-config knows every named package.
-have = $(shell $(PKG_CONFIG) --exists $(1) 2>/dev/null && echo yes)
+# Evaluates to "yes" where pkg-config knows every named package, and WITHOUT lists none of them.
+have = $(if $(filter $(WITHOUT),$(1)),,$(shell $(PKG_CONFIG) --exists $(1) 2>/dev/null && echo yes))
 
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla
 PFW_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iinclude -Isrc
@@ -37,6 +37,7 @@ TOOLS =
 all:
 
 include $(wildcard src/*/rules.mk tests/rules.mk bench/rules.mk)
+include packaging/rules.mk
 
 all: $(LIBPFW) $(TOOLS:%=$(BUILD)/bin/%)
 

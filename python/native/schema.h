@@ -1,0 +1,40 @@
+/* Which Arrow type each column of an answer becomes. */
+#ifndef PFW_PYTHON_SCHEMA_H
+#define PFW_PYTHON_SCHEMA_H
+
+#include "arrow.h"
+#include "base/arena.h"
+#include "pfw/table.h"
+
+/* In the order of pfw.Times. */
+typedef enum {
+    PFW_TIMES_MICROSECONDS,
+    PFW_TIMES_NANOSECONDS,
+    PFW_TIMES_ARROW,
+} pfw_times;
+
+typedef enum {
+    PFW_ARROW_INTEGER,
+    PFW_ARROW_DURATION,
+    PFW_ARROW_TIMESTAMP,
+    PFW_ARROW_REAL,
+    PFW_ARROW_MICROSECONDS, /* reals */
+    PFW_ARROW_BOOLEAN,
+    PFW_ARROW_STRING,
+    PFW_ARROW_DICTIONARY, /* of strings */
+} pfw_arrow_type;
+
+/* Empty when zeroed. */
+typedef struct {
+    size_t count;
+    const char **names;
+    pfw_arrow_type *types;
+    pfw_arena storage;
+} pfw_schema;
+
+/* The types of arguments and of sums follow from their values, so only a whole table can have them.
+ * Texts are dictionaries in an answer that streams. Both give false if memory is short. */
+bool pfw_schema_choose(pfw_schema *schema, const pfw_table *table, pfw_times times, bool is_whole);
+bool pfw_schema_export(const pfw_schema *schema, struct ArrowSchema *out);
+
+#endif

@@ -1,0 +1,181 @@
+#include "session.h"
+
+#include <time.h>
+
+#include "base/units.h"
+
+enum {
+    CHECK_INTERVAL_NS = 50 * 1000 * 1000 /* taking the GIL can mean waiting 5 ms for it */
+};
+
+static int64_t now_ns(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+bool pfw_session_interrupted(void *session)
+{
+    pfw_session *self = session;
+
+    if (!self->is_cancelled && PyGILState_GetThisThreadState() && now_ns() >= self->next_check_ns) {
+        PyGILState_STATE gil = PyGILState_Ensure();
+
+        if (PyErr_CheckSignals() != 0)
+            self->is_cancelled = true;
+        PyGILState_Release(gil);
+        self->next_check_ns = now_ns() + CHECK_INTERVAL_NS;
+    }
+    return self->is_cancelled;
+}
+
+static void keep_notice(void *session, const char *line)
+{
+    pfw_buffer_format(&((pfw_session *)session)->notices, "%s\n", line);
+}
+
+bool pfw_succeeded(pfw_status status, const pfw_error *error)
+{
+    PyObject *module;
+
+    if (PyErr_Occurred())
+        return false;
+    if (status == PFW_OK)
+        return true;
+
+    module = PyImport_ImportModule("pfw._errors");
+    if (module)
+        Py_XDECREF(PyObject_CallMethod(module, "fail", "iiy", status == PFW_USAGE,
+                                       status == PFW_NO_MEMORY, error->message));
+    Py_XDECREF(module);
+    return false;
+}
+
+pfw_session *pfw_session_new(void)
+{
+    pfw_session *session = calloc(1, sizeof *session);
+
+    if (!session) {
+        PyErr_NoMemory();
+        return NULL;
+    }
+    session->references = 1;
+    session->next_check_ns = now_ns() + CHECK_INTERVAL_NS;
+    session->options = (pfw_run_options){
+        .notice = keep_notice, .cancelled = pfw_session_interrupted, .context = session};
+    return session;
+}
+
+void pfw_session_release(pfw_session *session)
+{
+    if (!session || --session->references > 0)
+        return;
+    pfw_run_close(session->run);
+    pfw_selection_close(session->selection);
+    pfw_buffer_free(&session->notices);
+    pfw_arena_free(&session->storage);
+    free(session);
+}
+
+/* Replaces a text that Python owns, or NULL, by the session's copy. */
+static bool keep(pfw_session *session, const char **text)
+{
+    if (!*text || (*text = pfw_arena_copy(&session->storage, pfw_bytes_of(*text))))
+        return true;
+    PyErr_NoMemory();
+    return false;
+}
+
+static const char **keep_paths(pfw_session *session, PyObject *paths)
+{
+    Py_ssize_t count = PyTuple_Size(paths);
+    const char **kept = pfw_arena_array(&session->storage, (size_t)count + 1, sizeof *kept);
+
+    if (!kept)
+        PyErr_NoMemory();
+    for (Py_ssize_t at = 0; kept && at < count; at++)
+        if (!PyArg_Parse(PyTuple_GetItem(paths, at), "y", &kept[at]) || !keep(session, &kept[at]))
+            return NULL;
+    return kept;
+}
+
+bool pfw_session_open(pfw_session *session, PyObject *source)
+{
+    pfw_run_options *options = &session->options;
+    int no_index, no_refresh;
+    PyObject *paths;
+    const char **kept;
+    PyThreadState *state;
+    pfw_status status;
+    pfw_error error;
+
+    if (!PyArg_ParseTuple(source, "O!Iypp", &PyTuple_Type, &paths, &options->threads,
+                          &options->index_dir, &no_index, &no_refresh) ||
+        !keep(session, &options->index_dir) || !(kept = keep_paths(session, paths)))
+        return false;
+    if (!*options->index_dir)
+        options->index_dir = NULL;
+    options->no_index = no_index;
+    options->no_refresh = no_refresh;
+
+    size_t count = (size_t)PyTuple_Size(paths);
+    state = PyEval_SaveThread();
+    status = pfw_run_open(kept, count, options, &session->run, &error);
+    PyEval_RestoreThread(state);
+    return pfw_succeeded(status, &error);
+}
+
+bool pfw_session_select(pfw_session *session, PyObject *flags)
+{
+    Py_ssize_t count = PyTuple_Size(flags);
+    pfw_error error;
+
+    if (count <= 0)
+        return count == 0;
+    if (!pfw_succeeded(pfw_selection_open(&session->selection, &error), &error))
+        return false;
+
+    for (Py_ssize_t at = 0; at < count; at++) {
+        const char *flag, *value = NULL;
+
+        if (!PyArg_ParseTuple(PyTuple_GetItem(flags, at), "s|y", &flag, &value) ||
+            !pfw_succeeded(pfw_selection_add(session->selection, flag, value, &error), &error))
+            return false;
+    }
+    return true;
+}
+
+bool pfw_bucket_parse(const char *text, int64_t *bucket_ns)
+{
+    pfw_error error;
+
+    *bucket_ns = 0;
+    return !text || pfw_succeeded(pfw_whole_parse(pfw_bytes_of(text), PFW_QUANTITY_TIME, 1,
+                                                  bucket_ns, &error),
+                                  &error);
+}
+
+bool pfw_session_ask(pfw_session *session, PyObject *question)
+{
+    pfw_query *query = &session->query;
+    const char *bucket;
+    PyObject *flags;
+    int approximate;
+    long long limit;
+    pfw_error error;
+
+    if (!PyArg_ParseTuple(question, "OzzzzpzL", &flags, &query->fields, &query->group_by, &bucket,
+                          &query->aggregates, &approximate, &query->sort, &limit) ||
+        !pfw_session_select(session, flags) || !pfw_bucket_parse(bucket, &query->bucket_ns))
+        return false;
+    query->selection = session->selection;
+    query->approximate = approximate;
+    query->limited = limit >= 0;
+    query->limit = query->limited ? (uint64_t)limit : 0;
+
+    return keep(session, &query->fields) && keep(session, &query->group_by) &&
+           keep(session, &query->aggregates) && keep(session, &query->sort) &&
+           pfw_succeeded(pfw_query_check(query, &error), &error);
+}

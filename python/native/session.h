@@ -1,0 +1,48 @@
+/* One question's run and request. Nothing in a session is a Python object, so it can be used and
+ * closed without the GIL. Functions that take Python objects give false with an exception set. */
+#ifndef PFW_PYTHON_SESSION_H
+#define PFW_PYTHON_SESSION_H
+
+#define Py_LIMITED_API 0x030a0000
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include <stdatomic.h>
+
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "pfw/query.h"
+
+typedef struct {
+    pfw_run *run;
+    pfw_run_options options;
+    pfw_selection *selection;
+    pfw_query query;
+    pfw_buffer notices; /* a line each */
+    pfw_arena storage;
+
+    atomic_int references;
+    atomic_bool is_cancelled;
+    _Atomic int64_t next_check_ns;
+} pfw_session;
+
+/* With one reference. NULL, with an exception set, if memory is short. */
+pfw_session *pfw_session_new(void);
+void pfw_session_release(pfw_session *session);
+
+/* These take what pfw/_requests.py makes. */
+bool pfw_session_open(pfw_session *session, PyObject *source);
+bool pfw_session_select(pfw_session *session, PyObject *flags);
+bool pfw_session_ask(pfw_session *session, PyObject *question);
+
+/* A duration as --bucket takes it; 0 for NULL. */
+bool pfw_bucket_parse(const char *text, int64_t *bucket_ns);
+
+/* Whether the session is to stop. Now and then, on a Python thread, it runs the signal handlers;
+ * the exception of one that raises is left set. */
+bool pfw_session_interrupted(void *session);
+
+/* Whether the status is PFW_OK. If not it raises pfw's exception, unless one is already set. */
+bool pfw_succeeded(pfw_status status, const pfw_error *error);
+
+#endif

@@ -1,0 +1,115 @@
+"""Keywords, turned into the words that the tools take. The native module reads these by place."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple, TypedDict
+
+from pfw._errors import UsageError
+
+Path = str | os.PathLike[str]
+Words = str | Iterable[str]
+Numbers = int | str | Iterable[int | str]
+Amount = int | float | str
+Range = str | tuple[Amount | None, Amount | None]
+Flags = tuple[tuple[str] | tuple[str, bytes], ...]
+
+RANGES = ("ts", "during", "dur", "size")
+
+
+class Selection(TypedDict, total=False):
+    """The selection flags of pfw-query(1). A list repeats a flag, and None leaves it out."""
+
+    name: Words | None
+    cat: Words | None
+    host: Words | None
+    file: Path | Iterable[Path] | None
+    trace: Path | Iterable[Path] | None
+    pid: Numbers | None
+    tid: Numbers | None
+    rank: Numbers | None
+    ts: Range | list[Range] | None
+    during: Range | list[Range] | None
+    dur: Range | list[Range] | None
+    size: Range | list[Range] | None
+    where: Words | None
+    view: Path | Iterable[Path] | None
+    counters: bool
+
+
+class Source(NamedTuple):
+    paths: tuple[bytes, ...]
+    threads: int
+    index_dir: bytes  # empty for none
+    no_index: bool
+    no_refresh: bool
+
+
+class Question(NamedTuple):
+    flags: Flags = ()
+    fields: str | None = None
+    group_by: str | None = None
+    bucket: str | None = None
+    agg: str | None = None
+    approx: bool = False
+    sort: str | None = None
+    limit: int = -1  # for none
+
+    def streams(self) -> bool:
+        """Groups are in memory anyway, and an argument's type follows from all its values."""
+        return not (self.group_by or self.bucket or self.agg or "args." in (self.fields or ""))
+
+
+class ReportRequest(NamedTuple):
+    name: str
+    limit: int
+    field: str | None
+    bucket: str | None
+    dialect: str | None
+    seed: int
+    from_name: str | None
+    to_name: str | None
+    key: str | None
+    from_where: str | None
+    to_where: str | None
+
+
+def word(value: object) -> str | None:
+    return None if value is None else str(value)
+
+
+def comma_list(words: Words | None) -> str | None:
+    return words if words is None or isinstance(words, str) else ",".join(words)
+
+
+def whole(keyword: str, value: int | None, least: int, default: int) -> int:
+    if value is not None and value < least:
+        raise UsageError(f"{keyword} must be at least {least}, not {value}")
+    return default if value is None else value
+
+
+def values_of(flag: str, value: object) -> Iterator[bytes]:
+    if isinstance(value, str | bytes | os.PathLike):
+        yield os.fsencode(value)
+    elif flag in RANGES and isinstance(value, tuple):
+        yield "..".join(word(end) or "" for end in value).encode()
+    elif isinstance(value, Iterable):
+        for item in value:
+            yield from values_of(flag, item)
+    else:
+        yield str(value).encode()
+
+
+def flags_of(selection: Mapping[str, object]) -> Flags:
+    flags: list[tuple[str] | tuple[str, bytes]] = []
+    for flag, value in selection.items():
+        if flag not in Selection.__optional_keys__:
+            known = ", ".join(Selection.__annotations__)
+            raise TypeError(f"unknown keyword {flag!r}; those that select events are {known}")
+        if flag == "counters":
+            flags += [(flag,)] if value else []
+        elif value is not None:
+            values = [(flag, text) for text in values_of(flag, value)]
+            if not values:
+                raise UsageError(f"{flag} is empty; give it a value, or None for no condition")
+            flags += values
+    return tuple(flags)

@@ -1,0 +1,195 @@
+"""A run, and the questions that it answers."""
+
+from __future__ import annotations
+
+import logging
+import os
+from typing import TYPE_CHECKING, NamedTuple
+
+from pfw import _native
+from pfw._errors import Error, shown, warn
+from pfw._requests import (
+    Amount,
+    Path,
+    Question,
+    ReportRequest,
+    Selection,
+    Source,
+    Words,
+    comma_list,
+    flags_of,
+    whole,
+    word,
+)
+from pfw._results import Query, Report, Table, Times, times_number
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+LISTED_PROBLEMS = 5
+
+
+class Facts(NamedTuple):
+    """The times are None in a run with no record."""
+
+    files: int
+    events: int
+    counters: int
+    origin_ns: int | None
+    first_ns: int | None
+    last_ns: int | None
+
+
+def summed_up(problems: list[tuple[int, bytes, int, bytes]]) -> str:
+    lines = [
+        shown(path + (b":%d" % line if line else b"") + b": " + cause)
+        for _, path, line, cause in problems[:LISTED_PROBLEMS]
+    ]
+    rest = len(problems) - len(lines)
+    return "\n".join([*lines, f"and {rest:,} more"] if rest else lines)
+
+
+class Run:
+    """What pfw.open gives. It holds nothing open, so threads and processes can share it."""
+
+    def __init__(self, source: Source, strict: bool, partial: bool):
+        self._source = source
+        self._strict = strict
+        self._partial = partial
+        self._warned = ""
+
+    def _start(self, question: Question) -> _native.Session:
+        """As each command does, brings the index up to date and looks at what the traces lack."""
+        session = _native.prepare(question)
+        problems, notices = _native.open_run(session, self._source)
+        for notice in shown(notices).splitlines():
+            logging.getLogger("pfw").info(notice)
+
+        failures = [problem for problem in problems if problem[0]]
+        if failures and not self._partial:
+            raise Error(f"{summed_up(failures)}\nopen it with partial=True to read the rest")
+        if problems and self._strict:
+            raise Error(summed_up(problems))
+        if problems and summed_up(problems) != self._warned:
+            self._warned = summed_up(problems)
+            warn(self._warned)
+        return session
+
+    def describe(self) -> Facts:
+        return Facts(*_native.describe(self._start(Question())))
+
+    def query(
+        self,
+        *,
+        fields: Words | None = None,
+        group_by: Words | None = None,
+        bucket: Amount | None = None,
+        agg: Words | None = None,
+        approx: bool = False,
+        sort: Words | None = None,
+        limit: int | None = None,
+        times: Times = "us",
+        **selection: Unpack[Selection],
+    ) -> Query:
+        """Events or groups. Keywords are the flags of pfw-query(1).
+
+        times is "us" for microseconds as floats, "ns" for nanoseconds as integers, or "arrow" for
+        durations and timestamps.
+        """
+        question = Question(
+            flags_of(selection),
+            comma_list(fields),
+            comma_list(group_by),
+            word(bucket),
+            comma_list(agg),
+            approx,
+            comma_list(sort),
+            whole("limit", limit, 0, -1),
+        )
+        return Query(self._start, question, times_number(times))
+
+    def count(self, **selection: Unpack[Selection]) -> int:
+        """The number of calls selected, as --count prints it."""
+        table = self.query(agg="count", **selection).collect()
+        return int(_native.render(table._cells, "tsv", 1).split()[-1])
+
+    def report(
+        self,
+        report: str = "summary",
+        other: Run | None = None,
+        /,
+        *,
+        limit: int | None = None,
+        field: str | None = None,
+        bucket: Amount | None = None,
+        dialect: str | None = None,
+        seed: int | None = None,
+        from_: str | None = None,
+        to: str | None = None,
+        key: Words | None = None,
+        from_where: str | None = None,
+        to_where: str | None = None,
+        times: Times = "us",
+        **selection: Unpack[Selection],
+    ) -> Report:
+        """A report of pfw-report(1), whose flags are the keywords. other is run B of "compare"."""
+        request = ReportRequest(
+            report,
+            whole("limit", limit, 1, 0),
+            field,
+            word(bucket),
+            dialect,
+            whole("seed", seed, 0, 0),
+            from_,
+            to,
+            comma_list(key),
+            from_where,
+            to_where,
+        )
+        unit = times_number(times)
+        question = Question(flags_of(selection))
+        sessions = [run._start(question) for run in (self, other) if run is not None]
+        tables, notes, workload = _native.report(request, *sessions)
+        for is_warning, text in notes:
+            if is_warning:
+                warn(shown(text))
+        return Report(
+            {name: Table(cells, unit) for name, cells in tables},
+            [shown(text) for _, text in notes],
+            workload.decode(errors="replace") if workload else None,
+        )
+
+    def __repr__(self) -> str:
+        return f"pfw.open({', '.join(repr(os.fsdecode(path)) for path in self._source.paths)})"
+
+
+def open(
+    *paths: Path,
+    threads: int | None = None,
+    index_dir: Path | None = None,
+    no_index: bool = False,
+    no_refresh: bool = False,
+    strict: bool = False,
+    partial: bool = False,
+) -> Run:
+    """Opens the traces under the paths, or the tools' default run, and indexes what is new.
+
+    A cut file or a skipped line is a TraceWarning, and an Error if strict. A file that cannot be
+    read is an Error, and a warning if partial.
+    """
+
+    def fixed(path: Path) -> bytes:
+        # A notebook may change its folder between questions.
+        return os.path.join(os.getcwdb(), os.fsencode(path))
+
+    source = Source(
+        tuple(map(fixed, paths)),
+        whole("threads", threads, 1, 0),
+        fixed(index_dir) if index_dir else b"",
+        no_index,
+        no_refresh,
+    )
+    run = Run(source, strict, partial)
+    if not no_index:
+        run.describe()
+    return run
