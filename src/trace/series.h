@@ -50,4 +50,12 @@ typedef struct {
     pfw_spread size;
 } pfw_aggregated;
 
+/* Rounded half up; calls is at least 1. */
+static inline int64_t pfw_spread_mean(int64_t sum, int64_t calls)
+{
+    int64_t rest = sum % calls;
+
+    return sum / calls + (2 * rest >= calls) - (2 * rest < -calls);
+}
+
 #endif

@@ -1,0 +1,112 @@
+/* One chunk of a trace, parsed: its events as columns, and all else that its lines say.
+ * Empty when zeroed, and reusable. A failed allocation is remembered: see pfw_batch_status. */
+#ifndef PFW_TRACE_BATCH_H
+#define PFW_TRACE_BATCH_H
+
+#include "trace/arguments.h"
+#include "trace/series.h"
+#include "trace/time_units.h"
+
+/* The CM record that carries a run's origin into an export, in nanoseconds. */
+#define PFW_ORIGIN_KEY "pfw_origin_ns"
+
+/* Rows follow lines one to one, except where a mark says which line a row is on. */
+typedef struct {
+    uint32_t row;
+    uint32_t line; /* from 0, in the chunk */
+    /* 0 if the line is just the row's record, valid, with blanks around it. Otherwise 1 more than
+     * the offset of the record in the line. */
+    uint32_t start;
+} pfw_mark;
+
+typedef struct {
+    uint32_t line;
+    const char *cause;
+} pfw_skipped_line;
+
+/* A metadata record other than FH and SH. A start event gives one too, named ppid. */
+typedef struct {
+    pfw_bytes record; /* "HH", "CM", "thread_name" */
+    int64_t pid;      /* or PFW_MISSING */
+    int64_t tid;
+    pfw_bytes host; /* a reference */
+    pfw_bytes name;
+    pfw_bytes value;
+} pfw_fact;
+
+void pfw_fact_put(pfw_buffer *out, const pfw_fact *fact);
+void pfw_fact_get(pfw_cursor *in, pfw_fact *fact);
+
+typedef struct {
+    size_t rows;
+    size_t capacity;
+    uint32_t *series; /* ids of series_keys */
+    int64_t *tid;     /* 0 where the series has none; likewise dur_ns */
+    int64_t *ts_ns;
+    int64_t *dur_ns; /* of an aggregated row, the mean; likewise its size */
+    /* One for each row whose series has one, in order. */
+    int64_t *sizes;
+    size_t size_count;
+    uint32_t *files; /* ids of file_references */
+    size_t file_count;
+    PFW_ARRAY(pfw_aggregated) aggregated;
+
+    pfw_dictionary series_keys; /* as pfw_series_put writes them */
+    pfw_dictionary file_references;
+    pfw_arguments arguments;
+    PFW_ARRAY(pfw_mark) marks;
+
+    pfw_buffer declared_hashes; /* wire strings, pair by pair with declared_names */
+    pfw_buffer declared_names;
+    pfw_buffer facts;
+    PFW_ARRAY(int64_t) declared_origins_ns;
+    pfw_time_units units; /* as at the chunk's start; parsing brings them to its end */
+    bool changed_units;
+
+    uint32_t lines; /* an open last line included */
+    bool has_records;
+    PFW_ARRAY(pfw_skipped_line) skipped;
+    bool open_line_is_cut;  /* it stops inside a record */
+    bool open_line_counted; /* it gave a record, or counts as skipped */
+    bool failed;
+} pfw_batch;
+
+/* Keeps the units. */
+void pfw_batch_clear(pfw_batch *batch);
+void pfw_batch_free(pfw_batch *batch);
+pfw_status pfw_batch_status(const pfw_batch *batch, pfw_error *error);
+
+/* Room for at least one more row, or false. */
+bool pfw_batch_grow(pfw_batch *batch);
+
+typedef struct {
+    uint32_t series;
+    unsigned flags; /* of the series */
+    int64_t tid;
+    int64_t ts_ns;
+    int64_t dur_ns;
+    int64_t size;
+    uint32_t file;
+} pfw_row;
+
+static inline void pfw_batch_add(pfw_batch *batch, const pfw_row *row)
+{
+    size_t at = batch->rows;
+    size_t size_at = batch->size_count;
+    size_t file_at = batch->file_count;
+
+    if (at == batch->capacity && !pfw_batch_grow(batch))
+        return;
+    batch->rows = at + 1;
+    batch->size_count = size_at + ((row->flags & PFW_SERIES_HAS_SIZE) != 0);
+    batch->file_count = file_at + ((row->flags & PFW_SERIES_HAS_FILE) != 0);
+
+    batch->series[at] = row->series;
+    batch->tid[at] = row->tid;
+    batch->ts_ns[at] = row->ts_ns;
+    batch->dur_ns[at] = row->dur_ns;
+    batch->sizes[size_at] = row->size;
+    batch->files[file_at] = row->file;
+}
+
+#endif

@@ -1,0 +1,165 @@
+#include "trace/kernels.h"
+
+#ifdef __x86_64__
+
+#include <immintrin.h>
+
+#define AVX2 __attribute__((target("avx2,bmi,bmi2")))
+
+enum { VECTOR_BYTES = 32, VECTOR_DIGITS = 16 };
+
+/* Sixteen bytes from index n, as a shuffle, move n digits to the right and zero the rest. */
+static const signed char right_alignment[2 * VECTOR_DIGITS] = {
+    -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1,
+    0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15};
+
+static inline AVX2 __m256i load(const char *at)
+{
+    return _mm256_loadu_si256((const __m256i *)at);
+}
+
+static inline AVX2 uint32_t equal_bits(__m256i a, __m256i b)
+{
+    return (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(a, b));
+}
+
+static inline AVX2 bool literal_matches(const pfw_step *step, const char *at)
+{
+    uint64_t low = equal_bits(load(at), load(step->literal));
+    uint64_t high = equal_bits(load(at + VECTOR_BYTES), load(step->literal + VECTOR_BYTES));
+
+    return (~(high << VECTOR_BYTES | low) & step->mask) == 0;
+}
+
+static inline AVX2 uint64_t digits_value(__m128i digits, unsigned count)
+{
+    __m128i ones = _mm_shuffle_epi8(digits, _mm_loadu_si128((const void *)&right_alignment[count]));
+    __m128i twos = _mm_maddubs_epi16(ones, _mm_set1_epi16(1 << 8 | 10));
+    __m128i fours = _mm_madd_epi16(twos, _mm_set1_epi32(1 << 16 | 100));
+    __m128i eights = _mm_madd_epi16(_mm_packus_epi32(fours, fours), _mm_set1_epi32(1 << 16 | 10000));
+    uint64_t halves = (uint64_t)_mm_cvtsi128_si64(eights);
+
+    return (halves & UINT32_MAX) * 100000000 + (halves >> 32);
+}
+
+/* Nanosecond stamps: up to three digits after the first sixteen. */
+static inline const char *integer_tail(const char *at, uint64_t *value)
+{
+    for (unsigned count = 0; count < 3 && (unsigned)(*at - '0') <= 9; count++)
+        *value = *value * 10 + (uint64_t)(*at++ - '0');
+    return *value < PFW_INTEGER_LIMIT && (unsigned)(*at - '0') > 9 ? at : NULL;
+}
+
+static inline AVX2 const char *integer_slot(const char *at, uint64_t *value)
+{
+    __m128i bytes = _mm_loadu_si128((const void *)at);
+    __m128i digits = _mm_sub_epi8(bytes, _mm_set1_epi8('0'));
+    unsigned others = (unsigned)_mm_movemask_epi8(_mm_adds_epu8(digits, _mm_set1_epi8(127 - 9)));
+    unsigned count = _tzcnt_u32(others | 1U << VECTOR_DIGITS);
+
+    /* One comparison refuses both no digits and a leading zero, without a branch on the digit. */
+    if (count - 1 > (at[0] == '0' ? 0U : VECTOR_DIGITS))
+        return NULL;
+    *value = digits_value(digits, count);
+    if (__builtin_expect(count == VECTOR_DIGITS && (unsigned)(at[VECTOR_DIGITS] - '0') <= 9, 0))
+        return integer_tail(at + VECTOR_DIGITS, value);
+    return at + count;
+}
+
+static inline AVX2 const char *text_slot(const char *at)
+{
+    for (;; at += VECTOR_BYTES) {
+        __m256i bytes = load(at);
+        __m256i odd = _mm256_cmpgt_epi8(_mm256_set1_epi8(' '), bytes); /* control, or not ASCII */
+        __m256i marks = _mm256_or_si256(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8('"')),
+                                        _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8('\\')));
+        uint32_t stops = (uint32_t)_mm256_movemask_epi8(_mm256_or_si256(odd, marks));
+
+        if (stops) {
+            at += _tzcnt_u32(stops);
+            return __builtin_expect(*at == '"', 1) ? at : pfw_slot_text(at);
+        }
+    }
+}
+
+static AVX2 const char *match(const pfw_step *step, const char *line, uint64_t *values)
+{
+    for (const char *at = line; at && literal_matches(step, at); step++) {
+        const char *start = at + step->length;
+
+        if (step->slot == PFW_SLOT_INTEGER) {
+            at = integer_slot(start, &values[step->target]);
+        } else if (step->slot == PFW_SLOT_END) {
+            return start;
+        } else if (step->slot == PFW_SLOT_NONE) {
+            at = start;
+        } else {
+            at = step->slot == PFW_SLOT_TEXT ? text_slot(start) : pfw_slot_token(start);
+            values[step->target] = pfw_span_pack(line, start, at ? at : start);
+        }
+    }
+    return NULL;
+}
+
+/* Compares in full only where the needle's first, middle and last bytes all stand. */
+static AVX2 const char *find(pfw_bytes text, pfw_bytes needle)
+{
+    size_t middle = needle.length / 2;
+    size_t last = needle.length - 1;
+    __m256i first_byte = _mm256_set1_epi8(needle.data[0]);
+    __m256i middle_byte = _mm256_set1_epi8(needle.data[middle]);
+    __m256i last_byte = _mm256_set1_epi8(needle.data[last]);
+
+    for (size_t block = 0; block + last < text.length; block += VECTOR_BYTES) {
+        const char *at = text.data + block;
+        uint32_t hits = equal_bits(load(at), first_byte) &
+                        equal_bits(load(at + middle), middle_byte) &
+                        equal_bits(load(at + last), last_byte);
+
+        for (; hits; hits &= hits - 1) {
+            size_t start = block + _tzcnt_u32(hits);
+
+            if (start + last < text.length &&
+                memcmp(text.data + start, needle.data, needle.length) == 0)
+                return text.data + start;
+        }
+    }
+    return NULL;
+}
+
+static AVX2 size_t split(pfw_bytes text, size_t from, uint32_t *line_ends, size_t limit)
+{
+    __m256i newline = _mm256_set1_epi8('\n');
+    size_t count = 0;
+
+    for (size_t block = from; block < text.length && count < limit; block += 2 * (size_t)VECTOR_BYTES) {
+        uint64_t high = equal_bits(load(text.data + block + VECTOR_BYTES), newline);
+        uint64_t hits = high << VECTOR_BYTES | equal_bits(load(text.data + block), newline);
+
+        /* Most blocks end no line or one, so the first is noted without a branch. */
+        do {
+            size_t end = block + _tzcnt_u64(hits) + 1;
+
+            line_ends[count] = (uint32_t)end;
+            count += (hits != 0) & (end <= text.length);
+            hits &= hits - 1;
+        } while (hits && count < limit);
+    }
+    return count;
+}
+
+const pfw_kernels *pfw_kernels_avx2(void)
+{
+    static const pfw_kernels kernels = {"avx2", match, find, split};
+
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") ? &kernels : NULL;
+}
+
+#else
+
+const pfw_kernels *pfw_kernels_avx2(void)
+{
+    return NULL;
+}
+
+#endif

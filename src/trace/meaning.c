@@ -1,0 +1,315 @@
+#include "trace/meaning.h"
+
+#include "trace/kernels.h"
+
+/* More calls than one row could gather, and few enough that no count overflows. */
+#define MOST_CALLS ((int64_t)1 << 40)
+
+enum { NAME_TEXT, CAT_TEXT, VALUE_TEXT, OTHER_TEXT };
+
+void pfw_meaning_free(pfw_meaning *meaning)
+{
+    free(meaning->key_of.items);
+    for (size_t at = 0; at < PFW_COUNT_OF(meaning->texts); at++)
+        pfw_buffer_free(&meaning->texts[at]);
+    pfw_buffer_free(&meaning->reference);
+    pfw_buffer_free(&meaning->series_key);
+}
+
+pfw_transfer pfw_transfer_of(pfw_bytes cat, pfw_bytes name)
+{
+    static const char *const calls[] = {"read",  "pread",  "readv",  "preadv",
+                                        "write", "pwrite", "writev", "pwritev"};
+
+    if (!pfw_bytes_is(cat, "POSIX") && !pfw_bytes_is(cat, "STDIO"))
+        return PFW_TRANSFER_NONE;
+    if (name.length > 2 && pfw_bytes_is(pfw_bytes_after(name, name.length - 2), "64"))
+        name.length -= 2;
+
+    if (pfw_bytes_is(name, "fread") || pfw_bytes_is(name, "fwrite"))
+        return PFW_TRANSFER_ITEMS;
+    for (size_t at = 0; at < PFW_COUNT_OF(calls); at++) {
+        if (pfw_bytes_is(name, calls[at]))
+            return PFW_TRANSFER_BYTES;
+    }
+    return PFW_TRANSFER_NONE;
+}
+
+static pfw_bytes text_of(pfw_meaning *meaning, const pfw_json_node *node, unsigned buffer)
+{
+    return node ? pfw_node_text(node, &meaning->texts[buffer]) : PFW_LITERAL("");
+}
+
+static int64_t number_or_missing(const pfw_json_node *node)
+{
+    int64_t value;
+
+    return pfw_node_number(node, 0, &value) ? value : PFW_MISSING;
+}
+
+static pfw_bytes reference_to(pfw_meaning *meaning, pfw_member member, pfw_bytes text)
+{
+    meaning->reference.length = 0;
+    pfw_member_put_reference(&meaning->reference, member, text);
+    return pfw_buffer_bytes(&meaning->reference);
+}
+
+static pfw_bytes host_of(pfw_meaning *meaning, const pfw_members *members)
+{
+    if (members->host == PFW_MEMBER_COUNT)
+        return PFW_LITERAL("");
+    return reference_to(meaning, members->host,
+                        text_of(meaning, members->nodes[members->host], OTHER_TEXT));
+}
+
+uint32_t pfw_meaning_file(pfw_meaning *meaning, pfw_member member, pfw_bytes text, pfw_batch *batch)
+{
+    uint32_t file = pfw_dictionary_add(&batch->file_references, reference_to(meaning, member, text));
+
+    batch->failed |= file == PFW_NO_ID || meaning->reference.failed;
+    return file;
+}
+
+static void add_fact(pfw_meaning *meaning, const pfw_members *members, pfw_fact fact,
+                     pfw_batch *batch)
+{
+    fact.pid = number_or_missing(members->nodes[PFW_MEMBER_PID]);
+    fact.tid = number_or_missing(members->nodes[PFW_MEMBER_TID]);
+    fact.host = host_of(meaning, members);
+    pfw_fact_put(&batch->facts, &fact);
+    meaning->gave_fact = true;
+}
+
+static const char *set_time_unit(const pfw_members *members, pfw_bytes metric, pfw_batch *batch)
+{
+    pfw_time_unit unit = {number_or_missing(members->nodes[PFW_MEMBER_PID]),
+                          pfw_time_unit_named(metric)};
+
+    if (unit.power < 0)
+        return "time_metric is none of NS, US, MS and SEC";
+    if (unit.power != pfw_time_units_get(&batch->units, unit.pid)) {
+        batch->failed |= !pfw_time_units_set(&batch->units, unit);
+        batch->changed_units = true;
+    }
+    return NULL;
+}
+
+static const char *add_metadata(pfw_meaning *meaning, const pfw_members *members, pfw_batch *batch)
+{
+    const pfw_json_node *value = pfw_members_argument(members, "value");
+    pfw_fact fact = {.record = text_of(meaning, members->nodes[PFW_MEMBER_NAME], NAME_TEXT),
+                     .name = text_of(meaning, pfw_members_argument(members, "name"), CAT_TEXT),
+                     .value = text_of(meaning, value, VALUE_TEXT)};
+    bool only_declares = pfw_bytes_is(fact.record, "FH") || pfw_bytes_is(fact.record, "SH");
+    int64_t origin_ns;
+
+    if (only_declares || pfw_bytes_is(fact.record, "HH")) {
+        pfw_put_string(&batch->declared_hashes, fact.value);
+        pfw_put_string(&batch->declared_names, fact.name);
+    }
+    if (!only_declares)
+        add_fact(meaning, members, fact, batch);
+
+    if (!pfw_bytes_is(fact.record, "CM") && !pfw_bytes_is(fact.record, "PR"))
+        return NULL;
+    if (pfw_bytes_is(fact.name, PFW_ORIGIN_KEY) && pfw_node_number(value, 0, &origin_ns))
+        batch->failed |= !PFW_PUSH(batch->declared_origins_ns, origin_ns);
+    return pfw_bytes_is(fact.name, "time_metric") ? set_time_unit(members, fact.value, batch) : NULL;
+}
+
+static bool product(int64_t a, int64_t b, int64_t *result)
+{
+    return !__builtin_mul_overflow(a, b, result) && *result > -PFW_INTEGER_LIMIT / 2 &&
+           *result < PFW_INTEGER_LIMIT;
+}
+
+static bool suffixed_number(const pfw_members *members, const char *key, const char *suffix,
+                            int power, int64_t *value)
+{
+    char name[sizeof "size_sum"];
+
+    stpcpy(stpcpy(name, key), suffix);
+    return pfw_node_number(pfw_members_argument(members, name), power, value);
+}
+
+/* One quantity of an aggregated row: KEY_sum, KEY_min and KEY_max, or one value for every call. */
+static bool read_spread(const pfw_members *members, const char *key, int power, int64_t calls,
+                        pfw_spread *spread)
+{
+    int64_t each;
+
+    if (!suffixed_number(members, key, "_sum", power, &spread->sum) &&
+        !(suffixed_number(members, key, "", power, &each) && product(each, calls, &spread->sum)))
+        return false;
+
+    int64_t mean = pfw_spread_mean(spread->sum, calls);
+    if (!suffixed_number(members, key, "_min", power, &spread->least) || spread->least > mean)
+        spread->least = mean;
+    if (!suffixed_number(members, key, "_max", power, &spread->most) || spread->most < mean)
+        spread->most = mean;
+    return true;
+}
+
+/* The series flags that the size of an aggregated row earns. */
+static unsigned read_aggregated_size(const pfw_members *members, pfw_transfer transfer,
+                                     pfw_aggregated *row)
+{
+    pfw_spread ret;
+    pfw_spread item = {row->calls, 1, 1};
+    pfw_spread size;
+
+    if (!transfer || !read_spread(members, "ret", 0, row->calls, &ret) || ret.most < 0)
+        return 0;
+    if (transfer == PFW_TRANSFER_ITEMS &&
+        (!read_spread(members, "size", 0, row->calls, &item) || item.least < 0))
+        return 0;
+
+    if (!product(PFW_MAX(ret.sum, 0), pfw_spread_mean(item.sum, row->calls), &size.sum) ||
+        !product(PFW_MAX(ret.least, 0), item.least, &size.least) ||
+        !product(ret.most, item.most, &size.most))
+        return 0;
+    size.least = PFW_MIN(size.least, pfw_spread_mean(size.sum, row->calls));
+    size.most = PFW_MAX(size.most, pfw_spread_mean(size.sum, row->calls));
+    row->size = size;
+
+    /* Each failed call took one from the sum, and items of several sizes cannot be told apart. */
+    bool is_rough = ret.least < 0 || item.least != item.most;
+    return PFW_SERIES_HAS_SIZE | (is_rough ? PFW_SERIES_ROUGH_SIZE : 0);
+}
+
+static const char *read_aggregated(pfw_meaning *meaning, const pfw_members *members, int power,
+                                   pfw_batch *batch)
+{
+    const pfw_json_node *calls = members->nodes[PFW_MEMBER_CALLS];
+    pfw_aggregated aggregated = {.calls = 1};
+    pfw_row *row = &meaning->row;
+
+    if (calls && (!pfw_node_number(calls, 0, &aggregated.calls) || aggregated.calls < 1 ||
+                  aggregated.calls > MOST_CALLS))
+        return "dft_cnt is not a number of calls";
+
+    row->flags |= PFW_SERIES_AGGREGATED;
+    if (read_spread(members, "dur", power, aggregated.calls, &aggregated.dur))
+        row->flags |= PFW_SERIES_HAS_DUR;
+    row->flags |= read_aggregated_size(members, meaning->transfer, &aggregated);
+
+    row->dur_ns = pfw_spread_mean(aggregated.dur.sum, aggregated.calls);
+    row->size = pfw_spread_mean(aggregated.size.sum, aggregated.calls);
+    batch->failed |= !PFW_PUSH(batch->aggregated, aggregated);
+    return NULL;
+}
+
+static const char *read_single(pfw_meaning *meaning, const pfw_members *members, int power)
+{
+    const pfw_json_node *const *nodes = members->nodes;
+    pfw_row *row = &meaning->row;
+    int64_t ret;
+    int64_t item = 1;
+
+    if (nodes[PFW_MEMBER_DUR] && !pfw_node_number(nodes[PFW_MEMBER_DUR], power, &row->dur_ns))
+        return "dur is not a possible time";
+    if (nodes[PFW_MEMBER_DUR])
+        row->flags |= PFW_SERIES_HAS_DUR;
+    if (members->kind == PFW_RECORD_COUNTER)
+        row->flags |= PFW_SERIES_COUNTER;
+
+    if (meaning->transfer == PFW_TRANSFER_ITEMS)
+        item = number_or_missing(nodes[PFW_MEMBER_ITEM_SIZE]);
+    if (meaning->transfer && pfw_node_number(nodes[PFW_MEMBER_RET], 0, &ret) && ret >= 0 &&
+        item >= 0 && product(ret, item, &row->size))
+        row->flags |= PFW_SERIES_HAS_SIZE;
+    return NULL;
+}
+
+static void note_arguments(pfw_meaning *meaning, const pfw_members *members, pfw_batch *batch)
+{
+    size_t node_count = members->json->nodes.count;
+
+    if (!PFW_RESERVE(meaning->key_of, node_count)) {
+        batch->failed = true;
+        return;
+    }
+    memset(meaning->key_of.items, 0xff, node_count * sizeof *meaning->key_of.items);
+    pfw_arguments_note_all(&batch->arguments, members->json, members->nodes[PFW_MEMBER_ARGS],
+                           meaning->key_of.items);
+    batch->failed |= batch->arguments.failed;
+}
+
+static void note_parent(pfw_meaning *meaning, const pfw_members *members, const pfw_series *series,
+                        pfw_batch *batch)
+{
+    if (!pfw_bytes_is(series->name, "start") || !pfw_bytes_is(series->cat, "dftracer"))
+        return;
+
+    pfw_fact fact = {.record = series->name,
+                     .name = PFW_LITERAL("ppid"),
+                     .value = text_of(meaning, pfw_members_argument(members, "ppid"), VALUE_TEXT)};
+    add_fact(meaning, members, fact, batch);
+}
+
+static void add_row(pfw_meaning *meaning, const pfw_members *members, pfw_series *series,
+                    pfw_batch *batch)
+{
+    pfw_row *row = &meaning->row;
+
+    if (pfw_node_number(members->nodes[PFW_MEMBER_TID], 0, &row->tid))
+        row->flags |= PFW_SERIES_HAS_TID;
+    if (members->file != PFW_MEMBER_COUNT) {
+        pfw_bytes text = text_of(meaning, members->nodes[members->file], OTHER_TEXT);
+
+        row->flags |= PFW_SERIES_HAS_FILE;
+        row->file = pfw_meaning_file(meaning, members->file, text, batch);
+    }
+
+    series->flags = row->flags;
+    series->host = host_of(meaning, members);
+    meaning->series_key.length = 0;
+    pfw_series_put(&meaning->series_key, series);
+    row->series = pfw_dictionary_add(&batch->series_keys, pfw_buffer_bytes(&meaning->series_key));
+    batch->failed |= row->series == PFW_NO_ID;
+    pfw_batch_add(batch, row);
+}
+
+static const char *add_event(pfw_meaning *meaning, const pfw_members *members, pfw_batch *batch)
+{
+    int64_t pid = number_or_missing(members->nodes[PFW_MEMBER_PID]);
+    int power = pfw_time_units_get(&batch->units, pid);
+    pfw_series series = {.pid = pid == PFW_MISSING ? 0 : pid,
+                         .unit_ns = 1,
+                         .cat = text_of(meaning, members->nodes[PFW_MEMBER_CAT], CAT_TEXT),
+                         .name = text_of(meaning, members->nodes[PFW_MEMBER_NAME], NAME_TEXT)};
+
+    for (int left = power; left; left--)
+        series.unit_ns *= 10;
+    meaning->unit_ns = series.unit_ns;
+    meaning->transfer = pfw_transfer_of(series.cat, series.name);
+    meaning->row = (pfw_row){.flags = (pid != PFW_MISSING ? PFW_SERIES_HAS_PID : 0) |
+                                      (members->nodes[PFW_MEMBER_CAT] ? PFW_SERIES_HAS_CAT : 0)};
+
+    if (!pfw_node_number(members->nodes[PFW_MEMBER_TS], power, &meaning->row.ts_ns))
+        return "ts is not a possible time";
+
+    const char *fault = members->kind == PFW_RECORD_AGGREGATED
+                            ? read_aggregated(meaning, members, power, batch)
+                            : read_single(meaning, members, power);
+    if (fault)
+        return fault;
+
+    add_row(meaning, members, &series, batch);
+    note_arguments(meaning, members, batch);
+    note_parent(meaning, members, &series, batch);
+    return NULL;
+}
+
+const char *pfw_meaning_add(pfw_meaning *meaning, const pfw_members *members, pfw_batch *batch)
+{
+    meaning->gave_fact = false;
+
+    const char *fault = members->kind == PFW_RECORD_METADATA ? add_metadata(meaning, members, batch)
+                                                             : add_event(meaning, members, batch);
+
+    batch->failed |= meaning->reference.failed || meaning->series_key.failed;
+    for (size_t at = 0; at < PFW_COUNT_OF(meaning->texts); at++)
+        batch->failed |= meaning->texts[at].failed;
+    return fault;
+}

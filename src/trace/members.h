@@ -1,0 +1,63 @@
+/* Finds the members of a scanned record that DFTracer gives a meaning. */
+#ifndef PFW_TRACE_MEMBERS_H
+#define PFW_TRACE_MEMBERS_H
+
+#include "base/json.h"
+
+typedef enum {
+    PFW_MEMBER_ID,
+    PFW_MEMBER_NAME,
+    PFW_MEMBER_CAT,
+    PFW_MEMBER_PID,
+    PFW_MEMBER_TID,
+    PFW_MEMBER_TS,
+    PFW_MEMBER_DUR,
+    PFW_MEMBER_PH,
+    PFW_MEMBER_ARGS,
+    /* The rest are inside args. */
+    PFW_MEMBER_HHASH,
+    PFW_MEMBER_HOSTNAME,
+    PFW_MEMBER_FHASH,
+    PFW_MEMBER_FNAME,
+    PFW_MEMBER_FILENAME,
+    PFW_MEMBER_RET,
+    PFW_MEMBER_ITEM_SIZE,
+    PFW_MEMBER_CALLS,
+    PFW_MEMBER_DUR_SUM,
+    PFW_MEMBER_COUNT,
+} pfw_member;
+
+typedef enum {
+    PFW_RECORD_NONE, /* an object that lacks a name, or both a phase and a time */
+    PFW_RECORD_EVENT,
+    PFW_RECORD_AGGREGATED,
+    PFW_RECORD_COUNTER,
+    PFW_RECORD_METADATA,
+} pfw_record_kind;
+
+/* Valid until the next scan. A member that is absent or null has no node. */
+typedef struct {
+    const pfw_json *json;
+    const pfw_json_node *nodes[PFW_MEMBER_COUNT];
+    pfw_record_kind kind;
+    /* The members that name its host and file, or PFW_MEMBER_COUNT. */
+    pfw_member host;
+    pfw_member file;
+} pfw_members;
+
+void pfw_members_find(pfw_members *members, const pfw_json *json, pfw_buffer *scratch);
+
+/* Any member of args, or NULL. */
+const pfw_json_node *pfw_members_argument(const pfw_members *members, const char *key);
+
+/* Whether a host or file member's text names something: a hash of zeros does not. */
+bool pfw_member_names_something(pfw_member member, pfw_bytes text);
+
+/* Appends the reference (series.h) that the text of a host or file member makes. */
+void pfw_member_put_reference(pfw_buffer *out, pfw_member member, pfw_bytes text);
+
+/* A node's number, quoted or not, times 10^power and rounded down. False if it is absent, no number,
+ * or outside (-PFW_INTEGER_LIMIT / 2, PFW_INTEGER_LIMIT). */
+bool pfw_node_number(const pfw_json_node *node, int power, int64_t *value);
+
+#endif

@@ -1,0 +1,209 @@
+#include "trace/parser.h"
+
+#include "base/number.h"
+#include "trace/line.h"
+#include "trace/shape.h"
+
+/* Past this many shapes of one name and process, the general scanner is the quicker way. */
+enum { MOST_TRIES = 16 };
+
+struct pfw_parser {
+    const pfw_kernels *kernels;
+    pfw_line_reader general;
+    pfw_shapes shapes;
+    uint64_t epoch; /* shapes armed in an earlier one know other ids or units */
+    pfw_shape first; /* has no pattern; its followers are those of a chunk's start */
+
+    /* Calls on one file come in a row. */
+    pfw_bytes file_text;
+    uint32_t file_key;
+    uint32_t file;
+};
+
+pfw_parser *pfw_parser_open(const pfw_kernels *kernels)
+{
+    pfw_parser *parser = calloc(1, sizeof *parser);
+
+    if (parser)
+        parser->kernels = kernels;
+    return parser;
+}
+
+void pfw_parser_close(pfw_parser *parser)
+{
+    if (!parser)
+        return;
+    pfw_line_reader_free(&parser->general);
+    pfw_shapes_free(&parser->shapes);
+    free(parser);
+}
+
+/* False if a bare token proves to be no number. */
+static bool note_span(const pfw_shape_note *note, pfw_bytes text, pfw_batch *batch)
+{
+    pfw_decimal number;
+
+    if (note->key == PFW_NO_ID)
+        return pfw_decimal_parse(text, &number);
+    return pfw_arguments_note_text(&batch->arguments, note->key, text) ||
+           note->slot != PFW_SLOT_TOKEN;
+}
+
+static inline bool is_same_file(const pfw_parser *parser, const pfw_shape *shape, pfw_bytes text)
+{
+    enum { HASH_DIGITS = 16 };
+
+    if (parser->file_key != shape->file.key || text.length != parser->file_text.length)
+        return false;
+    if (text.length == HASH_DIGITS) /* a constant length needs no call */
+        return memcmp(text.data, parser->file_text.data, HASH_DIGITS) == 0;
+    return pfw_bytes_equal(text, parser->file_text);
+}
+
+static bool turn_to_file(pfw_parser *parser, const pfw_shape *shape, pfw_bytes text, pfw_batch *batch)
+{
+    if (!pfw_member_names_something(shape->file_member, text) || !note_span(&shape->file, text, batch))
+        return false;
+    parser->file = pfw_meaning_file(&parser->general.meaning, shape->file_member, text, batch);
+    parser->file_key = shape->file.key;
+    parser->file_text = text;
+    return true;
+}
+
+static inline bool note_values(pfw_parser *parser, const pfw_shape *shape, const char *line,
+                               pfw_batch *batch)
+{
+    const pfw_shape_note *note = shape->notes;
+
+    for (const pfw_shape_note *end = note + shape->integer_note_count; note < end; note++)
+        pfw_arguments_note_integer(&batch->arguments, note->key, note->seed,
+                                   (int64_t)shape->values[note->target]);
+    for (; note < shape->notes + shape->note_count; note++) {
+        if (!note_span(note, pfw_span_unpack(line, shape->values[note->target]), batch))
+            return false;
+    }
+    if (!(shape->flags & PFW_SERIES_HAS_FILE))
+        return true;
+
+    pfw_bytes file = pfw_span_unpack(line, shape->values[PFW_VALUE_FILE]);
+    return (is_same_file(parser, shape, file) && shape->file.slot == PFW_SLOT_TEXT) ||
+           turn_to_file(parser, shape, file, batch);
+}
+
+/* Adds the line if it has this shape and ordinary values, and returns its end; else NULL. */
+static inline const char *try_shape(pfw_parser *parser, const pfw_shape *shape, const char *line,
+                                    pfw_batch *batch)
+{
+    if (!shape || shape->armed_epoch != parser->epoch)
+        return NULL;
+
+    const uint64_t *values = shape->values;
+    const char *end = parser->kernels->match(shape->steps, line, shape->values);
+    if (!end || values[PFW_VALUE_TS] > shape->time_limit || values[PFW_VALUE_DUR] > shape->time_limit)
+        return NULL;
+
+    pfw_unsigned_wide size = (pfw_unsigned_wide)values[PFW_VALUE_RET] * values[PFW_VALUE_ITEM_SIZE];
+    if (size >= PFW_INTEGER_LIMIT || !note_values(parser, shape, line, batch))
+        return NULL;
+
+    pfw_batch_add(batch, &(pfw_row){.series = shape->series,
+                                    .flags = shape->flags,
+                                    .tid = (int64_t)values[PFW_VALUE_TID],
+                                    .ts_ns = (int64_t)values[PFW_VALUE_TS] * shape->unit_ns,
+                                    .dur_ns = (int64_t)values[PFW_VALUE_DUR] * shape->unit_ns,
+                                    .size = (int64_t)size,
+                                    .file = parser->file});
+    batch->lines++;
+    return end;
+}
+
+/* Tries a chain, and moves the shape that fits to its front. */
+static pfw_shape *try_bucket(pfw_parser *parser, pfw_shape **bucket, const char *line,
+                             pfw_batch *batch)
+{
+    pfw_shape **link = bucket;
+
+    for (unsigned tries = 0; *link && tries < MOST_TRIES; tries++) {
+        pfw_shape *shape = *link;
+
+        if (try_shape(parser, shape, line, batch)) {
+            *link = shape->next_in_bucket;
+            shape->next_in_bucket = *bucket;
+            *bucket = shape;
+            return shape;
+        }
+        link = &shape->next_in_bucket;
+    }
+    return NULL;
+}
+
+/* Adds a line that was not foreseen. Returns its shape, if it has one. */
+static pfw_shape *read_unforeseen(pfw_parser *parser, pfw_bytes line, pfw_batch *batch)
+{
+    pfw_line_reader *general = &parser->general;
+    pfw_shape **bucket = pfw_shapes_bucket(&parser->shapes, parser->kernels, line);
+    pfw_shape *shape = try_bucket(parser, bucket, line.data, batch);
+
+    if (shape)
+        return shape;
+
+    pfw_line_outcome outcome = pfw_line_read(general, line, batch);
+    if (outcome == PFW_LINE_CHANGED_UNITS)
+        parser->epoch++;
+    if (outcome != PFW_LINE_ONE_EVENT || !parser->kernels->match || batch->failed)
+        return NULL;
+
+    shape = pfw_shapes_learn(&parser->shapes, bucket, line, &general->members, &general->meaning, batch);
+    if (shape)
+        shape->armed_epoch = parser->epoch;
+    return shape;
+}
+
+/* Adds lines for as long as each has a shape that has followed the one before. */
+static const char *read_foreseen(pfw_parser *parser, pfw_shape **latest, const char *at,
+                                 pfw_batch *batch)
+{
+    pfw_shape *previous = *latest;
+
+    for (size_t follower = 0; follower < PFW_COUNT_OF(previous->followers);) {
+        pfw_shape *shape = previous->followers[follower];
+        const char *end = try_shape(parser, shape, at, batch);
+
+        if (end) {
+            at = end;
+            previous = shape;
+            follower = 0;
+        } else {
+            follower++;
+        }
+    }
+    *latest = previous;
+    return at;
+}
+
+pfw_status pfw_parser_read(pfw_parser *parser, pfw_bytes text, pfw_batch *batch, pfw_error *error)
+{
+    const char *at = text.data;
+    pfw_shape *latest = &parser->first;
+
+    pfw_batch_clear(batch);
+    parser->epoch++;
+    parser->file_key = PFW_NO_ID;
+    if (pfw_shapes_trim(&parser->shapes))
+        parser->first = (pfw_shape){0};
+
+    for (size_t left = text.length; left && !batch->failed;) {
+        const char *newline = memchr(at, '\n', left);
+        pfw_bytes line = {at, newline ? (size_t)(newline + 1 - at) : left};
+        pfw_shape *shape = read_unforeseen(parser, line, batch);
+
+        if (shape && shape != latest->followers[0]) {
+            latest->followers[1] = latest->followers[0];
+            latest->followers[0] = shape;
+        }
+        latest = shape ? shape : latest;
+        at = read_foreseen(parser, &latest, at + line.length, batch);
+        left = text.length - (size_t)(at - text.data);
+    }
+    return pfw_batch_status(batch, error);
+}

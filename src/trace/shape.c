@@ -1,0 +1,312 @@
+#include "trace/shape.h"
+
+enum {
+    MOST_SHAPES = 8192,
+    MOST_STORAGE_BYTES = 16 << 20,
+    MOST_SPOTS = 256,
+    LONGEST_LINE = 1 << 16,
+    LONGEST_CONSTANT = 64, /* a longer value is matched faster as a slot */
+};
+
+/* A value that may differ between lines of one shape. Until it does, it is part of a literal. */
+typedef struct pfw_spot {
+    uint32_t offset; /* in the line */
+    uint32_t length;
+    uint32_t node;
+    uint16_t slot;
+    uint16_t target;
+    bool varies;
+} spot;
+
+void pfw_shapes_free(pfw_shapes *shapes)
+{
+    pfw_dictionary_free(&shapes->skeletons);
+    free(shapes->by_skeleton.items);
+    pfw_arena_free(&shapes->storage);
+    pfw_buffer_free(&shapes->skeleton);
+    free(shapes->spots.items);
+}
+
+static bool is_full(const pfw_shapes *shapes)
+{
+    return shapes->skeletons.keys.count >= MOST_SHAPES ||
+           shapes->storage.total_bytes >= MOST_STORAGE_BYTES;
+}
+
+bool pfw_shapes_trim(pfw_shapes *shapes)
+{
+    if (!is_full(shapes))
+        return false;
+    pfw_dictionary_clear(&shapes->skeletons);
+    shapes->by_skeleton.count = 0;
+    memset(shapes->buckets, 0, sizeof shapes->buckets);
+    pfw_arena_clear(&shapes->storage);
+    return true;
+}
+
+/* Hashes from a key to the next comma: near enough to its value, for choosing a bucket. */
+static uint64_t hash_member(const pfw_kernels *kernels, pfw_bytes line, pfw_bytes key, uint64_t seed)
+{
+    const char *start = kernels->find(line, key);
+    const char *end = start ? memchr(start, ',', (size_t)(line.data + line.length - start)) : NULL;
+
+    return end ? pfw_hash((pfw_bytes){start, (size_t)(end - start)}, seed) : seed;
+}
+
+pfw_shape **pfw_shapes_bucket(pfw_shapes *shapes, const pfw_kernels *kernels, pfw_bytes line)
+{
+    uint64_t hash = hash_member(kernels, line, PFW_LITERAL("\"name\":"), 0);
+
+    hash = hash_member(kernels, line, PFW_LITERAL("\"pid\":"), hash);
+    return &shapes->buckets[hash % PFW_SHAPE_BUCKETS];
+}
+
+/* The slot that would match a node's value, or PFW_SLOT_NONE. */
+static pfw_slot slot_for(const pfw_json_node *node, bool wants_span)
+{
+    const char *end = node->value.data + node->value.length;
+    uint64_t value;
+
+    if (node->type != PFW_JSON_STRING && node->type != PFW_JSON_NUMBER)
+        return PFW_SLOT_NONE;
+    if (!wants_span && pfw_slot_integer(node->value.data, &value) == end)
+        return PFW_SLOT_INTEGER;
+    if (node->type == PFW_JSON_NUMBER)
+        return PFW_SLOT_TOKEN;
+    return node->value_escaped ? PFW_SLOT_NONE : PFW_SLOT_TEXT;
+}
+
+static pfw_member member_at(const pfw_members *members, const pfw_json_node *node)
+{
+    pfw_member member = PFW_MEMBER_ID;
+
+    while (member < PFW_MEMBER_COUNT && members->nodes[member] != node)
+        member++;
+    return member;
+}
+
+/* Where a member's value goes; -1 if the series depends on it, so that it must stay literal. */
+static int target_of(pfw_member member, const pfw_members *members, const pfw_meaning *meaning)
+{
+    bool has_size = meaning->row.flags & PFW_SERIES_HAS_SIZE;
+
+    switch (member) {
+    case PFW_MEMBER_TS:
+        return PFW_VALUE_TS;
+    case PFW_MEMBER_DUR:
+        return PFW_VALUE_DUR;
+    case PFW_MEMBER_TID:
+        return meaning->row.flags & PFW_SERIES_HAS_TID ? PFW_VALUE_TID : -1;
+    case PFW_MEMBER_RET:
+        return has_size ? PFW_VALUE_RET : meaning->transfer ? -1 : PFW_VALUE_OTHERS;
+    case PFW_MEMBER_ITEM_SIZE:
+        if (meaning->transfer != PFW_TRANSFER_ITEMS)
+            return PFW_VALUE_OTHERS;
+        return has_size ? PFW_VALUE_ITEM_SIZE : -1;
+    case PFW_MEMBER_ID:
+    case PFW_MEMBER_COUNT:
+        return PFW_VALUE_OTHERS;
+    default:
+        return member == members->file ? PFW_VALUE_FILE : -1;
+    }
+}
+
+/* Lists the line's spots. False if a value with a meaning of its own has an unusual form. */
+static bool find_spots(pfw_shapes *shapes, pfw_bytes line, const pfw_members *members,
+                       const pfw_meaning *meaning)
+{
+    shapes->spots.count = 0;
+    for (uint32_t at = 0; at < members->json->nodes.count; at++) {
+        const pfw_json_node *node = &members->json->nodes.items[at];
+        pfw_member member = member_at(members, node);
+        int target = target_of(member, members, meaning);
+        pfw_slot slot = slot_for(node, target == PFW_VALUE_FILE);
+
+        if (target >= 0 && target < PFW_VALUE_FILE && slot != PFW_SLOT_INTEGER)
+            return false;
+        if (target == PFW_VALUE_FILE && slot == PFW_SLOT_NONE)
+            return false;
+        if (target < 0 || slot == PFW_SLOT_NONE)
+            continue;
+
+        spot found = {.offset = (uint32_t)(node->value.data - line.data),
+                      .length = (uint32_t)node->value.length,
+                      .node = at,
+                      .slot = (uint16_t)slot,
+                      .target = (uint16_t)target};
+        found.varies = target <= PFW_VALUE_DUR || target == PFW_VALUE_FILE ||
+                       member == PFW_MEMBER_ID || found.length > LONGEST_CONSTANT;
+        if (target == PFW_VALUE_OTHERS)
+            found.target += (uint16_t)shapes->spots.count;
+        if (shapes->spots.count == MOST_SPOTS || !PFW_PUSH(shapes->spots, found))
+            return false;
+    }
+    return true;
+}
+
+/* The line with each spot replaced by a control byte, which valid JSON cannot hold there. */
+static pfw_bytes skeleton_of(pfw_shapes *shapes, pfw_bytes line)
+{
+    size_t from = 0;
+
+    shapes->skeleton.length = 0;
+    for (size_t at = 0; at < shapes->spots.count; at++) {
+        const spot *found = &shapes->spots.items[at];
+
+        pfw_buffer_add(&shapes->skeleton, (pfw_bytes){line.data + from, found->offset - from});
+        pfw_buffer_add_byte(&shapes->skeleton, (char)found->slot);
+        from = found->offset + found->length;
+    }
+    pfw_buffer_add(&shapes->skeleton, pfw_bytes_after(line, from));
+    return pfw_buffer_bytes(&shapes->skeleton);
+}
+
+static pfw_step *add_steps(pfw_step *step, pfw_bytes literal, pfw_slot slot, uint16_t target)
+{
+    for (;; step++) {
+        size_t length = PFW_MIN(literal.length, (size_t)PFW_STEP_BYTES);
+
+        *step = (pfw_step){.length = (uint32_t)length, .slot = PFW_SLOT_NONE};
+        step->mask = length == PFW_STEP_BYTES ? UINT64_MAX : ((uint64_t)1 << length) - 1;
+        memcpy(step->literal, literal.data, length);
+        literal = pfw_bytes_after(literal, length);
+        if (!literal.length)
+            break;
+    }
+    step->slot = (uint16_t)slot;
+    step->target = target;
+    return step + 1;
+}
+
+static void compile(pfw_shape *shape)
+{
+    pfw_step *step = shape->steps;
+    size_t from = 0;
+
+    for (size_t at = 0; at < shape->spot_count; at++) {
+        const spot *next = &shape->spots[at];
+
+        if (!next->varies)
+            continue;
+        step = add_steps(step, (pfw_bytes){shape->sample.data + from, next->offset - from},
+                         next->slot, next->target);
+        from = next->offset + next->length;
+    }
+    add_steps(step, pfw_bytes_after(shape->sample, from), PFW_SLOT_END, 0);
+}
+
+static pfw_shape *new_shape(pfw_shapes *shapes, pfw_bytes line)
+{
+    pfw_arena *storage = &shapes->storage;
+    size_t count = shapes->spots.count;
+    pfw_shape *shape = pfw_arena_array(storage, 1, sizeof *shape);
+
+    if (!shape)
+        return NULL;
+    shape->values = pfw_arena_array(storage, PFW_VALUE_OTHERS + count, sizeof *shape->values);
+    shape->notes = pfw_arena_array(storage, count, sizeof *shape->notes);
+    shape->steps = pfw_arena_array(storage, count + 1 + line.length / PFW_STEP_BYTES, sizeof(pfw_step));
+    shape->spots = pfw_arena_array(storage, count, sizeof *shape->spots);
+    shape->sample = (pfw_bytes){pfw_arena_copy(storage, line), line.length};
+    if (!shape->values || !shape->notes || !shape->steps || !shape->spots || !shape->sample.data)
+        return NULL;
+
+    shape->spot_count = count;
+    memcpy(shape->spots, shapes->spots.items, count * sizeof *shape->spots);
+    compile(shape);
+    return shape;
+}
+
+/* Makes a slot of each spot where the line differs from the shape's sample. */
+static void generalise(pfw_shape *shape, const spot *found, pfw_bytes line)
+{
+    bool changed = false;
+
+    for (size_t at = 0; at < shape->spot_count; at++) {
+        spot *known = &shape->spots[at];
+        pfw_bytes before = {shape->sample.data + known->offset, known->length};
+
+        if (!known->varies &&
+            !pfw_bytes_equal(before, (pfw_bytes){line.data + found[at].offset, found[at].length})) {
+            known->varies = true;
+            changed = true;
+        }
+    }
+    if (changed)
+        compile(shape);
+}
+
+static pfw_shape *shape_for(pfw_shapes *shapes, pfw_bytes line)
+{
+    pfw_bytes skeleton = skeleton_of(shapes, line);
+    uint32_t id = is_full(shapes) ? pfw_dictionary_find(&shapes->skeletons, skeleton)
+                                  : pfw_dictionary_add(&shapes->skeletons, skeleton);
+
+    if (shapes->skeleton.failed || id == PFW_NO_ID || !PFW_EXTEND(shapes->by_skeleton, id + 1))
+        return NULL;
+
+    pfw_shape **shape = &shapes->by_skeleton.items[id];
+    if (*shape)
+        generalise(*shape, shapes->spots.items, line);
+    else
+        *shape = new_shape(shapes, line);
+    return *shape;
+}
+
+static void arm_spot(pfw_shape *shape, const spot *known, const pfw_meaning *meaning,
+                     const pfw_batch *batch)
+{
+    pfw_shape_note note = {0, meaning->key_of.items[known->node], known->target, known->slot};
+    bool is_argument = note.key != PFW_NO_ID;
+
+    if (is_argument)
+        note.seed = batch->arguments.by_key.items[note.key].seed;
+
+    if (known->target == PFW_VALUE_FILE) {
+        shape->file = note;
+    } else if (!known->varies) {
+        if (known->slot == PFW_SLOT_INTEGER)
+            pfw_slot_integer(shape->sample.data + known->offset, &shape->values[known->target]);
+    } else if (is_argument && known->slot == PFW_SLOT_INTEGER) {
+        shape->notes[shape->note_count++] = shape->notes[shape->integer_note_count];
+        shape->notes[shape->integer_note_count++] = note;
+    } else if (is_argument || known->slot == PFW_SLOT_TOKEN) {
+        shape->notes[shape->note_count++] = note;
+    }
+}
+
+static void arm(pfw_shape *shape, const pfw_members *members, const pfw_meaning *meaning,
+                const pfw_batch *batch)
+{
+    shape->series = meaning->row.series;
+    shape->flags = meaning->row.flags;
+    shape->unit_ns = meaning->unit_ns;
+    shape->time_limit = (uint64_t)((PFW_INTEGER_LIMIT - 1) / meaning->unit_ns);
+    shape->file_member = members->file;
+    shape->values[PFW_VALUE_ITEM_SIZE] = 1;
+
+    shape->note_count = 0;
+    shape->integer_note_count = 0;
+    for (size_t at = 0; at < shape->spot_count; at++)
+        arm_spot(shape, &shape->spots[at], meaning, batch);
+}
+
+pfw_shape *pfw_shapes_learn(pfw_shapes *shapes, pfw_shape **bucket, pfw_bytes line,
+                            const pfw_members *members, const pfw_meaning *meaning,
+                            const pfw_batch *batch)
+{
+    if (members->kind == PFW_RECORD_AGGREGATED || meaning->gave_fact || line.length > LONGEST_LINE ||
+        !find_spots(shapes, line, members, meaning))
+        return NULL;
+
+    pfw_shape *shape = shape_for(shapes, line);
+    if (!shape)
+        return NULL;
+
+    if (!shape->armed_epoch) {
+        shape->next_in_bucket = *bucket;
+        *bucket = shape;
+    }
+    arm(shape, members, meaning, batch);
+    return shape;
+}
