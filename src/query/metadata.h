@@ -3,9 +3,7 @@
 #define PFW_QUERY_METADATA_H
 
 #include "pfw/run.h"
-
-/* The CM record that carries a run's origin into an export, in nanoseconds. */
-#define PFW_ORIGIN_KEY "pfw_origin_ns"
+#include "trace/batch.h" /* PFW_ORIGIN_KEY */
 
 /* The name that a hash, as recorded and without quotes, has for a trace (a cell of the field
  * trace): "A | B" if it has two, and empty if it has none. It lives as long as the run. Safe inside

@@ -133,7 +133,8 @@ static uint32_t add_key(pfw_arguments *arguments)
     uint32_t key = pfw_dictionary_add(&arguments->keys, path);
 
     if (key == arguments->by_key.count &&
-        !PFW_PUSH(arguments->by_key, (pfw_argument){pfw_argument_seed(path), INT64_MAX, INT64_MIN, 0}))
+        !PFW_PUSH(arguments->by_key,
+                  (pfw_argument){pfw_argument_seed(path), INT64_MAX, INT64_MIN, 0}))
         key = PFW_NO_ID;
     arguments->failed |= key == PFW_NO_ID || arguments->path.failed || arguments->scratch.failed;
     return key;
@@ -162,7 +163,8 @@ static void note_members(pfw_arguments *arguments, const pfw_json *json,
         if (node->type == PFW_JSON_OBJECT || node->type == PFW_JSON_ARRAY)
             *flags |= PFW_ARGUMENT_CONTAINER | PFW_ARGUMENT_TEXT;
         else
-            pfw_arguments_note_text(arguments, key_of[at], pfw_node_text(node, &arguments->scratch));
+            pfw_arguments_note_text(arguments, key_of[at],
+                                    pfw_node_text(node, &arguments->scratch));
 
         if (node->type == PFW_JSON_OBJECT) {
             pfw_buffer_add_byte(&arguments->path, '.');

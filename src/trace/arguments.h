@@ -19,7 +19,9 @@ typedef struct {
     unsigned flags;
 } pfw_argument;
 
-enum { PFW_RECENT_BITS = 11 };
+enum {
+    PFW_RECENT_BITS = 11
+};
 
 /* Empty when zeroed. A failed allocation is remembered in failed. */
 typedef struct {

@@ -1,6 +1,8 @@
 #include "trace/batch.h"
 
-enum { FIRST_CAPACITY = 1024 };
+enum {
+    FIRST_CAPACITY = 1024
+};
 
 void pfw_fact_put(pfw_buffer *out, const pfw_fact *fact)
 {

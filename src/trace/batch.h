@@ -3,6 +3,7 @@
 #ifndef PFW_TRACE_BATCH_H
 #define PFW_TRACE_BATCH_H
 
+#include "pfw/table.h"
 #include "trace/arguments.h"
 #include "trace/series.h"
 #include "trace/time_units.h"

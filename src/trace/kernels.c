@@ -4,7 +4,10 @@
 
 #include "base/utf8.h"
 
-enum { MOST_DIGITS = 19, LONGEST_CHARACTER = 4 };
+enum {
+    MOST_DIGITS = 19,
+    LONGEST_CHARACTER = 4
+};
 
 static bool is_digit(char byte)
 {

@@ -5,7 +5,9 @@
 
 #include "base/buffer.h"
 
-enum { PFW_STEP_BYTES = 64 };
+enum {
+    PFW_STEP_BYTES = 64
+};
 
 /* Integers in a trace's own fields stay below this, so that sums and differences of two fit. */
 #define PFW_INTEGER_LIMIT ((int64_t)1 << 62)

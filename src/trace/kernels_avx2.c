@@ -6,7 +6,10 @@
 
 #define AVX2 __attribute__((target("avx2,bmi,bmi2")))
 
-enum { VECTOR_BYTES = 32, VECTOR_DIGITS = 16 };
+enum {
+    VECTOR_BYTES = 32,
+    VECTOR_DIGITS = 16
+};
 
 /* Sixteen bytes from index n, as a shuffle, move n digits to the right and zero the rest. */
 static const signed char right_alignment[2 * VECTOR_DIGITS] = {
@@ -36,7 +39,8 @@ static inline AVX2 uint64_t digits_value(__m128i digits, unsigned count)
     __m128i ones = _mm_shuffle_epi8(digits, _mm_loadu_si128((const void *)&right_alignment[count]));
     __m128i twos = _mm_maddubs_epi16(ones, _mm_set1_epi16(1 << 8 | 10));
     __m128i fours = _mm_madd_epi16(twos, _mm_set1_epi32(1 << 16 | 100));
-    __m128i eights = _mm_madd_epi16(_mm_packus_epi32(fours, fours), _mm_set1_epi32(1 << 16 | 10000));
+    __m128i eights =
+        _mm_madd_epi16(_mm_packus_epi32(fours, fours), _mm_set1_epi32(1 << 16 | 10000));
     uint64_t halves = (uint64_t)_mm_cvtsi128_si64(eights);
 
     return (halves & UINT32_MAX) * 100000000 + (halves >> 32);
@@ -132,7 +136,8 @@ static AVX2 size_t split(pfw_bytes text, size_t from, uint32_t *line_ends, size_
     __m256i newline = _mm256_set1_epi8('\n');
     size_t count = 0;
 
-    for (size_t block = from; block < text.length && count < limit; block += 2 * (size_t)VECTOR_BYTES) {
+    for (size_t block = from; block < text.length && count < limit;
+         block += 2 * (size_t)VECTOR_BYTES) {
         uint64_t high = equal_bits(load(text.data + block + VECTOR_BYTES), newline);
         uint64_t hits = high << VECTOR_BYTES | equal_bits(load(text.data + block), newline);
 

@@ -5,7 +5,10 @@
 #include <arm_neon.h>
 
 /* NEON gathers a comparison into four bits a byte. */
-enum { VECTOR_BYTES = 16, LANE_BITS = 4 };
+enum {
+    VECTOR_BYTES = 16,
+    LANE_BITS = 4
+};
 
 #define ONE_BIT_A_LANE UINT64_C(0x1111111111111111)
 
@@ -74,7 +77,8 @@ static inline const char *text_slot(const char *at)
     for (;; at += VECTOR_BYTES) {
         uint8x16_t bytes = load(at);
         uint8x16_t odd = vcltq_s8(vreinterpretq_s8_u8(bytes), vdupq_n_s8(' '));
-        uint8x16_t marks = vorrq_u8(vceqq_u8(bytes, vdupq_n_u8('"')), vceqq_u8(bytes, vdupq_n_u8('\\')));
+        uint8x16_t marks =
+            vorrq_u8(vceqq_u8(bytes, vdupq_n_u8('"')), vceqq_u8(bytes, vdupq_n_u8('\\')));
         uint64_t stops = lanes_of(vorrq_u8(odd, marks));
 
         if (stops)
@@ -110,8 +114,8 @@ static const char *find(pfw_bytes text, pfw_bytes needle)
 
     for (size_t block = 0; block + last < text.length; block += VECTOR_BYTES) {
         const char *at = text.data + block;
-        uint64_t hits =
-            lanes_of(vandq_u8(vceqq_u8(load(at), first_byte), vceqq_u8(load(at + last), last_byte)));
+        uint64_t hits = lanes_of(
+            vandq_u8(vceqq_u8(load(at), first_byte), vceqq_u8(load(at + last), last_byte)));
 
         for (; hits; hits &= hits - 1) {
             size_t start = block + first_lane(hits);

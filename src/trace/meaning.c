@@ -5,7 +5,12 @@
 /* More calls than one row could gather, and few enough that no count overflows. */
 #define MOST_CALLS ((int64_t)1 << 40)
 
-enum { NAME_TEXT, CAT_TEXT, VALUE_TEXT, OTHER_TEXT };
+enum {
+    NAME_TEXT,
+    CAT_TEXT,
+    VALUE_TEXT,
+    OTHER_TEXT
+};
 
 void pfw_meaning_free(pfw_meaning *meaning)
 {
@@ -64,7 +69,8 @@ static pfw_bytes host_of(pfw_meaning *meaning, const pfw_members *members)
 
 uint32_t pfw_meaning_file(pfw_meaning *meaning, pfw_member member, pfw_bytes text, pfw_batch *batch)
 {
-    uint32_t file = pfw_dictionary_add(&batch->file_references, reference_to(meaning, member, text));
+    uint32_t file =
+        pfw_dictionary_add(&batch->file_references, reference_to(meaning, member, text));
 
     batch->failed |= file == PFW_NO_ID || meaning->reference.failed;
     return file;
@@ -114,7 +120,8 @@ static const char *add_metadata(pfw_meaning *meaning, const pfw_members *members
         return NULL;
     if (pfw_bytes_is(fact.name, PFW_ORIGIN_KEY) && pfw_node_number(value, 0, &origin_ns))
         batch->failed |= !PFW_PUSH(batch->declared_origins_ns, origin_ns);
-    return pfw_bytes_is(fact.name, "time_metric") ? set_time_unit(members, fact.value, batch) : NULL;
+    return pfw_bytes_is(fact.name, "time_metric") ? set_time_unit(members, fact.value, batch)
+                                                  : NULL;
 }
 
 static bool product(int64_t a, int64_t b, int64_t *result)

@@ -32,6 +32,7 @@ void pfw_meaning_free(pfw_meaning *meaning);
 const char *pfw_meaning_add(pfw_meaning *meaning, const pfw_members *members, pfw_batch *batch);
 
 /* The id in the batch of the file that a member's text names. */
-uint32_t pfw_meaning_file(pfw_meaning *meaning, pfw_member member, pfw_bytes text, pfw_batch *batch);
+uint32_t pfw_meaning_file(pfw_meaning *meaning, pfw_member member, pfw_bytes text,
+                          pfw_batch *batch);
 
 #endif

@@ -5,12 +5,15 @@
 #include "trace/kernels.h"
 #include "trace/series.h"
 
-#define KEY(text) {text, sizeof(text) - 1}
+#define KEY(text)                                                                                  \
+    {                                                                                              \
+        text, sizeof(text) - 1                                                                     \
+    }
 
 static const pfw_bytes keys[PFW_MEMBER_COUNT] = {
-    KEY("id"),       KEY("name"), KEY("cat"),  KEY("pid"),     KEY("tid"),      KEY("ts"),
-    KEY("dur"),      KEY("ph"),   KEY("args"), KEY("hhash"),   KEY("hostname"), KEY("fhash"),
-    KEY("fname"), KEY("filename"), KEY("ret"),  KEY("size"), KEY("dft_cnt"), KEY("dur_sum"),
+    KEY("id"),    KEY("name"),     KEY("cat"),  KEY("pid"),   KEY("tid"),      KEY("ts"),
+    KEY("dur"),   KEY("ph"),       KEY("args"), KEY("hhash"), KEY("hostname"), KEY("fhash"),
+    KEY("fname"), KEY("filename"), KEY("ret"),  KEY("size"),  KEY("dft_cnt"),  KEY("dur_sum"),
 };
 
 static bool is_wanted(const pfw_json_node *node, pfw_member member)
@@ -100,7 +103,8 @@ void pfw_members_find(pfw_members *members, const pfw_json *json, pfw_buffer *sc
 
     find_in(members, json->nodes.items, PFW_MEMBER_ID, PFW_MEMBER_HHASH, scratch);
     if (members->nodes[PFW_MEMBER_ARGS])
-        find_in(members, members->nodes[PFW_MEMBER_ARGS], PFW_MEMBER_HHASH, PFW_MEMBER_COUNT, scratch);
+        find_in(members, members->nodes[PFW_MEMBER_ARGS], PFW_MEMBER_HHASH, PFW_MEMBER_COUNT,
+                scratch);
 
     members->kind = kind_of(members);
     members->host = first_that_names(members, PFW_MEMBER_HHASH, PFW_MEMBER_HOSTNAME);

@@ -56,8 +56,8 @@ bool pfw_member_names_something(pfw_member member, pfw_bytes text);
 /* Appends the reference (series.h) that the text of a host or file member makes. */
 void pfw_member_put_reference(pfw_buffer *out, pfw_member member, pfw_bytes text);
 
-/* A node's number, quoted or not, times 10^power and rounded down. False if it is absent, no number,
- * or outside (-PFW_INTEGER_LIMIT / 2, PFW_INTEGER_LIMIT). */
+/* A node's number, quoted or not, times 10^power and rounded down. False if it is absent, no
+ * number, or outside (-PFW_INTEGER_LIMIT / 2, PFW_INTEGER_LIMIT). */
 bool pfw_node_number(const pfw_json_node *node, int power, int64_t *value);
 
 #endif

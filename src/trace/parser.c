@@ -5,13 +5,15 @@
 #include "trace/shape.h"
 
 /* Past this many shapes of one name and process, the general scanner is the quicker way. */
-enum { MOST_TRIES = 16 };
+enum {
+    MOST_TRIES = 16
+};
 
 struct pfw_parser {
     const pfw_kernels *kernels;
     pfw_line_reader general;
     pfw_shapes shapes;
-    uint64_t epoch; /* shapes armed in an earlier one know other ids or units */
+    uint64_t epoch;  /* shapes armed in an earlier one know other ids or units */
     pfw_shape first; /* has no pattern; its followers are those of a chunk's start */
 
     /* Calls on one file come in a row. */
@@ -51,7 +53,9 @@ static bool note_span(const pfw_shape_note *note, pfw_bytes text, pfw_batch *bat
 
 static inline bool is_same_file(const pfw_parser *parser, const pfw_shape *shape, pfw_bytes text)
 {
-    enum { HASH_DIGITS = 16 };
+    enum {
+        HASH_DIGITS = 16
+    };
 
     if (parser->file_key != shape->file.key || text.length != parser->file_text.length)
         return false;
@@ -60,9 +64,11 @@ static inline bool is_same_file(const pfw_parser *parser, const pfw_shape *shape
     return pfw_bytes_equal(text, parser->file_text);
 }
 
-static bool turn_to_file(pfw_parser *parser, const pfw_shape *shape, pfw_bytes text, pfw_batch *batch)
+static bool turn_to_file(pfw_parser *parser, const pfw_shape *shape, pfw_bytes text,
+                         pfw_batch *batch)
 {
-    if (!pfw_member_names_something(shape->file_member, text) || !note_span(&shape->file, text, batch))
+    if (!pfw_member_names_something(shape->file_member, text) ||
+        !note_span(&shape->file, text, batch))
         return false;
     parser->file = pfw_meaning_file(&parser->general.meaning, shape->file_member, text, batch);
     parser->file_key = shape->file.key;
@@ -99,7 +105,8 @@ static inline const char *try_shape(pfw_parser *parser, const pfw_shape *shape, 
 
     const uint64_t *values = shape->values;
     const char *end = parser->kernels->match(shape->steps, line, shape->values);
-    if (!end || values[PFW_VALUE_TS] > shape->time_limit || values[PFW_VALUE_DUR] > shape->time_limit)
+    if (!end || values[PFW_VALUE_TS] > shape->time_limit ||
+        values[PFW_VALUE_DUR] > shape->time_limit)
         return NULL;
 
     pfw_unsigned_wide size = (pfw_unsigned_wide)values[PFW_VALUE_RET] * values[PFW_VALUE_ITEM_SIZE];
@@ -153,7 +160,8 @@ static pfw_shape *read_unforeseen(pfw_parser *parser, pfw_bytes line, pfw_batch 
     if (outcome != PFW_LINE_ONE_EVENT || !parser->kernels->match || batch->failed)
         return NULL;
 
-    shape = pfw_shapes_learn(&parser->shapes, bucket, line, &general->members, &general->meaning, batch);
+    shape = pfw_shapes_learn(&parser->shapes, bucket, line, &general->members, &general->meaning,
+                             batch);
     if (shape)
         shape->armed_epoch = parser->epoch;
     return shape;

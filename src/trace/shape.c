@@ -45,7 +45,8 @@ bool pfw_shapes_trim(pfw_shapes *shapes)
 }
 
 /* Hashes from a key to the next comma: near enough to its value, for choosing a bucket. */
-static uint64_t hash_member(const pfw_kernels *kernels, pfw_bytes line, pfw_bytes key, uint64_t seed)
+static uint64_t hash_member(const pfw_kernels *kernels, pfw_bytes line, pfw_bytes key,
+                            uint64_t seed)
 {
     const char *start = kernels->find(line, key);
     const char *end = start ? memchr(start, ',', (size_t)(line.data + line.length - start)) : NULL;
@@ -205,7 +206,8 @@ static pfw_shape *new_shape(pfw_shapes *shapes, pfw_bytes line)
         return NULL;
     shape->values = pfw_arena_array(storage, PFW_VALUE_OTHERS + count, sizeof *shape->values);
     shape->notes = pfw_arena_array(storage, count, sizeof *shape->notes);
-    shape->steps = pfw_arena_array(storage, count + 1 + line.length / PFW_STEP_BYTES, sizeof(pfw_step));
+    shape->steps =
+        pfw_arena_array(storage, count + 1 + line.length / PFW_STEP_BYTES, sizeof(pfw_step));
     shape->spots = pfw_arena_array(storage, count, sizeof *shape->spots);
     shape->sample = (pfw_bytes){pfw_arena_copy(storage, line), line.length};
     if (!shape->values || !shape->notes || !shape->steps || !shape->spots || !shape->sample.data)
@@ -295,8 +297,8 @@ pfw_shape *pfw_shapes_learn(pfw_shapes *shapes, pfw_shape **bucket, pfw_bytes li
                             const pfw_members *members, const pfw_meaning *meaning,
                             const pfw_batch *batch)
 {
-    if (members->kind == PFW_RECORD_AGGREGATED || meaning->gave_fact || line.length > LONGEST_LINE ||
-        !find_spots(shapes, line, members, meaning))
+    if (members->kind == PFW_RECORD_AGGREGATED || meaning->gave_fact ||
+        line.length > LONGEST_LINE || !find_spots(shapes, line, members, meaning))
         return NULL;
 
     pfw_shape *shape = shape_for(shapes, line);

@@ -1,8 +1,8 @@
 /* Lines repeat a few shapes: the same literal text, with numbers and names in the same spots.
  *
- * A shape is learnt from lines that the general scanner has read. Each chunk's first line of a shape
- * goes through that scanner too and arms the shape with what it came to, so all that a matching
- * line needs is the values that vary. */
+ * A shape is learnt from lines that the general scanner has read. Each chunk's first line of a
+ * shape goes through that scanner too and arms the shape with what it came to, so all that a
+ * matching line needs is the values that vary. */
 #ifndef PFW_TRACE_SHAPE_H
 #define PFW_TRACE_SHAPE_H
 
@@ -37,7 +37,7 @@ typedef struct pfw_shape {
     uint32_t series;
     unsigned flags;
     int64_t unit_ns;
-    uint64_t time_limit; /* in its own unit */
+    uint64_t time_limit;   /* in its own unit */
     pfw_shape_note *notes; /* the integers first */
     unsigned integer_note_count;
     unsigned note_count;
@@ -50,7 +50,9 @@ typedef struct pfw_shape {
     pfw_bytes sample;
 } pfw_shape;
 
-enum { PFW_SHAPE_BUCKETS = 2048 };
+enum {
+    PFW_SHAPE_BUCKETS = 2048
+};
 
 /* Empty when zeroed. Shapes only save time, so one that memory has no room for is done without. */
 typedef struct {

@@ -6,7 +6,10 @@
 #include "base/wire.h"
 
 /* A unit is 10^power nanoseconds. */
-enum { PFW_MICROSECOND_POWER = 3, PFW_SECOND_POWER = 9 };
+enum {
+    PFW_MICROSECOND_POWER = 3,
+    PFW_SECOND_POWER = 9
+};
 
 typedef struct {
     int64_t pid; /* PFW_MISSING for records without one */

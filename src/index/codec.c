@@ -1,0 +1,224 @@
+#include "index/codec.h"
+
+#define ZSTD_STATIC_LINKING_ONLY /* names the switch that keeps Huffman coding at fast levels */
+#include <zstd.h>
+
+/* A value is a code byte and up to eight extra bytes. The two go to separate streams, so that zstd's
+ * entropy coder sees one distribution at a time. */
+enum {
+    FIRST_PAIR_CODE = 128, /* below this, the code is the value */
+    FIRST_LONG_CODE = 248, /* below this, the code is the high part and one byte follows */
+    FIRST_LONG_VALUE = FIRST_PAIR_CODE + (FIRST_LONG_CODE - FIRST_PAIR_CODE) * 256,
+};
+
+enum { FORM_CONSTANT, FORM_UNSIGNED, FORM_ZIGZAG };
+
+enum {
+    SMALLEST_PACKED = 32,
+    NOISE_LEVEL = -1000, /* skips ahead so fast that only the entropy coder is left */
+    MOST_UNPACKED = 1 << 30,
+};
+
+/* Times are mostly whole microseconds. Multiplying by the inverse of 125 divides its multiples. */
+#define INVERSE_OF_125 UINT64_C(0x1cac083126e978d5)
+
+typedef struct {
+    unsigned shift;
+    uint64_t odd_factor; /* 1 or 125 */
+    bool is_signed;
+} scale;
+
+void pfw_codec_free(pfw_codec *codec)
+{
+    ZSTD_freeCCtx(codec->compressor);
+    ZSTD_freeDCtx(codec->decompressor);
+    pfw_buffer_free(&codec->codes);
+    pfw_buffer_free(&codec->extras);
+    pfw_buffer_free(&codec->packed);
+}
+
+/* The compressed bytes, or the same ones if compressing gains nothing or memory is short. */
+static pfw_bytes compressed(pfw_codec *codec, pfw_bytes bytes, pfw_packing packing)
+{
+    if (bytes.length < SMALLEST_PACKED)
+        return bytes;
+    if (!codec->compressor)
+        codec->compressor = ZSTD_createCCtx();
+
+    size_t capacity = ZSTD_compressBound(bytes.length);
+    char *room = pfw_buffer_room(&codec->packed, capacity);
+    if (!codec->compressor || !room)
+        return bytes;
+
+    ZSTD_CCtx_setParameter(codec->compressor, ZSTD_c_compressionLevel,
+                           packing == PFW_PACK_NOISE ? NOISE_LEVEL : 1);
+    ZSTD_CCtx_setParameter(codec->compressor, ZSTD_c_literalCompressionMode, 1);
+    size_t length = ZSTD_compress2(codec->compressor, room, capacity, bytes.data, bytes.length);
+    return ZSTD_isError(length) || length >= bytes.length ? bytes : (pfw_bytes){room, length};
+}
+
+void pfw_codec_put_bytes(pfw_codec *codec, pfw_buffer *out, pfw_bytes bytes, pfw_packing packing)
+{
+    pfw_put_unsigned(out, bytes.length);
+    pfw_put_string(out, compressed(codec, bytes, packing));
+}
+
+pfw_status pfw_codec_get_bytes(pfw_codec *codec, pfw_cursor *in, pfw_buffer *into)
+{
+    size_t length = pfw_get_below(in, MOST_UNPACKED);
+    pfw_bytes stored = pfw_get_string(in);
+
+    into->length = 0;
+    if (in->failed)
+        return PFW_DAMAGED;
+    if (!pfw_buffer_room(into, length))
+        return PFW_NO_MEMORY;
+    if (stored.length == length) {
+        pfw_buffer_add(into, stored);
+        return PFW_OK;
+    }
+
+    if (!codec->decompressor)
+        codec->decompressor = ZSTD_createDCtx();
+    if (!codec->decompressor)
+        return PFW_NO_MEMORY;
+    if (ZSTD_decompressDCtx(codec->decompressor, into->data, length, stored.data, stored.length) !=
+        length)
+        return PFW_DAMAGED;
+    into->length = length;
+    return PFW_OK;
+}
+
+/* Splits the values into codes and extras. False if one is no multiple of the scale. */
+static bool split_values(pfw_codec *codec, const int64_t *values, size_t count, scale by)
+{
+    uint64_t inverse = by.odd_factor == 1 ? 1 : INVERSE_OF_125;
+    unsigned char *codes = (unsigned char *)codec->codes.data;
+    char *extras = codec->extras.data;
+
+    for (size_t at = 0; at < count; at++) {
+        int64_t quotient = (int64_t)((uint64_t)(values[at] >> by.shift) * inverse);
+        uint64_t value = by.is_signed ? pfw_zigzag(quotient) : (uint64_t)quotient;
+
+        if (__builtin_expect(value < FIRST_LONG_VALUE, 1)) {
+            uint64_t above = value - FIRST_PAIR_CODE;
+            bool is_pair = value >= FIRST_PAIR_CODE;
+
+            codes[at] = (unsigned char)(is_pair ? FIRST_PAIR_CODE + (above >> 8) : value);
+            *extras = (char)above;
+            extras += is_pair;
+            continue;
+        }
+
+        int64_t product;
+        if (__builtin_mul_overflow(quotient, (int64_t)by.odd_factor, &product))
+            return false;
+
+        unsigned last_byte = (63 - (unsigned)__builtin_clzll(value)) / 8;
+        codes[at] = (unsigned char)(FIRST_LONG_CODE + last_byte);
+        pfw_store_u64(extras, value);
+        extras += last_byte + 1;
+    }
+    codec->codes.length = count;
+    codec->extras.length = (size_t)(extras - codec->extras.data);
+    return true;
+}
+
+void pfw_codec_put_integers(pfw_codec *codec, pfw_buffer *out, const int64_t *values, size_t count,
+                            pfw_packing packing)
+{
+    uint64_t any = 0;
+    uint64_t all = UINT64_MAX;
+
+    for (size_t at = 0; at < count; at++) {
+        any |= (uint64_t)values[at];
+        all &= (uint64_t)values[at];
+    }
+    if (!any)
+        return;
+    if (any == all) {
+        pfw_put_unsigned(out, FORM_CONSTANT);
+        pfw_put_signed(out, values[0]);
+        return;
+    }
+
+    codec->codes.length = 0;
+    codec->extras.length = 0;
+    if (!pfw_buffer_room(&codec->codes, count) ||
+        !pfw_buffer_room(&codec->extras, count * sizeof *values)) {
+        out->failed = true;
+        return;
+    }
+
+    scale by = {(unsigned)__builtin_ctzll(any), 125, any >> 63};
+    if (!split_values(codec, values, count, by)) {
+        by.odd_factor = 1;
+        split_values(codec, values, count, by);
+    }
+    pfw_put_unsigned(out, by.is_signed ? FORM_ZIGZAG : FORM_UNSIGNED);
+    pfw_put_unsigned(out, by.odd_factor << by.shift);
+    pfw_codec_put_bytes(codec, out, pfw_buffer_bytes(&codec->codes), packing);
+    pfw_codec_put_bytes(codec, out, pfw_buffer_bytes(&codec->extras), packing);
+}
+
+/* Puts the extra bytes back. Most codes have none, so those are found eight at a time. */
+static bool add_extras(const pfw_codec *codec, int64_t *values, uint64_t factor, bool is_signed)
+{
+    const unsigned char *codes = (const unsigned char *)codec->codes.data;
+    size_t used = 0;
+
+    for (size_t block = 0; block < codec->codes.length; block += sizeof(uint64_t)) {
+        uint64_t tops = pfw_load_u64(codes + block) & UINT64_C(0x8080808080808080);
+
+        for (; tops; tops &= tops - 1) {
+            size_t at = block + (unsigned)__builtin_ctzll(tops) / 8;
+            bool is_pair = codes[at] < FIRST_LONG_CODE;
+            unsigned length = is_pair ? 1 : codes[at] - FIRST_LONG_CODE + 1U;
+            uint64_t value = pfw_load_u64(codec->extras.data + used) & UINT64_MAX >> (64 - 8 * length);
+
+            value += is_pair ? FIRST_PAIR_CODE + (codes[at] - FIRST_PAIR_CODE) * 256U : 0;
+            values[at] = (int64_t)((is_signed ? (uint64_t)pfw_unzigzag(value) : value) * factor);
+            used += length;
+            if (used > codec->extras.length)
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool join_values(pfw_codec *codec, int64_t *values, uint64_t factor, bool is_signed)
+{
+    const unsigned char *codes = (const unsigned char *)codec->codes.data;
+    size_t count = codec->codes.length;
+    int64_t small[2 * FIRST_PAIR_CODE] = {0};
+
+    for (uint64_t code = 0; code < FIRST_PAIR_CODE; code++)
+        small[code] = (int64_t)((is_signed ? (uint64_t)pfw_unzigzag(code) : code) * factor);
+#pragma GCC unroll 8
+    for (size_t at = 0; at < count; at++)
+        values[at] = small[codes[at]];
+
+    memset(codec->codes.data + count, 0, sizeof(uint64_t)); /* in the buffer's slack */
+    return !codec->extras.length || add_extras(codec, values, factor, is_signed);
+}
+
+pfw_status pfw_codec_get_integers(pfw_codec *codec, pfw_bytes column, int64_t *values, size_t count)
+{
+    pfw_cursor in = pfw_cursor_over(column);
+    uint64_t form = column.length ? pfw_get_below(&in, FORM_ZIGZAG + 1) : FORM_CONSTANT;
+
+    if (form == FORM_CONSTANT) {
+        int64_t value = column.length ? pfw_get_signed(&in) : 0;
+
+        for (size_t at = 0; at < count; at++)
+            values[at] = value;
+        return in.failed ? PFW_DAMAGED : PFW_OK;
+    }
+
+    uint64_t factor = pfw_get_unsigned(&in);
+    PFW_TRY(pfw_codec_get_bytes(codec, &in, &codec->codes));
+    PFW_TRY(pfw_codec_get_bytes(codec, &in, &codec->extras));
+    if (codec->codes.length != count || !join_values(codec, values, factor, form == FORM_ZIGZAG))
+        return PFW_DAMAGED;
+    return PFW_OK;
+}
