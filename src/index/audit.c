@@ -12,7 +12,8 @@ typedef struct {
 static pfw_status audit_piece(auditor *audit, pfw_piece piece, uint64_t *total, pfw_error *error)
 {
     *total += piece.length;
-    return audit->is_quick ? PFW_OK : pfw_piece_read(audit->head.extent, piece, &audit->scratch, error);
+    return audit->is_quick ? PFW_OK
+                           : pfw_piece_read(audit->head.extent, piece, &audit->scratch, error);
 }
 
 static pfw_status audit_list(auditor *audit, pfw_bytes bytes, unsigned depth, pfw_error *error);

@@ -35,7 +35,8 @@ static assignment *start_next(builder *build)
 {
     assignment *next = &build->assignments[build->started];
 
-    next->reading = pfw_reading_open(build->target, &build->lock, &build->jobs[next->job], next->job);
+    next->reading =
+        pfw_reading_open(build->target, &build->lock, &build->jobs[next->job], next->job);
     build->started += next->reading != NULL;
     return next;
 }
@@ -102,7 +103,8 @@ static pfw_status report(builder *build, assignment *claimed, uint64_t bytes, pf
     return is_stopping ? PFW_END : PFW_OK;
 }
 
-static pfw_status work_on(builder *build, assignment *claimed, pfw_workbench *bench, pfw_error *error)
+static pfw_status work_on(builder *build, assignment *claimed, pfw_workbench *bench,
+                          pfw_error *error)
 {
     pfw_status status = PFW_OK;
 
@@ -171,7 +173,8 @@ pfw_status pfw_build(const pfw_build_target *target, pfw_build_job *jobs, size_t
 
     for (size_t job = 0; job < job_count; job++) {
         const pfw_trace_record *record = jobs[job].record;
-        uint64_t kept = record->extent_count ? record->extents[record->extent_count - 1].stretch_end : 0;
+        uint64_t kept =
+            record->extent_count ? record->extents[record->extent_count - 1].stretch_end : 0;
 
         build.assignments[job] = (assignment){.job = job, .bytes_left = record->stamp.size - kept};
         build.total_bytes += record->stamp.size - kept;

@@ -3,15 +3,19 @@
 #define ZSTD_STATIC_LINKING_ONLY /* names the switch that keeps Huffman coding at fast levels */
 #include <zstd.h>
 
-/* A value is a code byte and up to eight extra bytes. The two go to separate streams, so that zstd's
- * entropy coder sees one distribution at a time. */
+/* A value is a code byte and up to eight extra bytes. The two go to separate streams, so that
+ * zstd's entropy coder sees one distribution at a time. */
 enum {
     FIRST_PAIR_CODE = 128, /* below this, the code is the value */
     FIRST_LONG_CODE = 248, /* below this, the code is the high part and one byte follows */
     FIRST_LONG_VALUE = FIRST_PAIR_CODE + (FIRST_LONG_CODE - FIRST_PAIR_CODE) * 256,
 };
 
-enum { FORM_CONSTANT, FORM_UNSIGNED, FORM_ZIGZAG };
+enum {
+    FORM_CONSTANT,
+    FORM_UNSIGNED,
+    FORM_ZIGZAG
+};
 
 enum {
     SMALLEST_PACKED = 32,
@@ -174,7 +178,8 @@ static bool add_extras(const pfw_codec *codec, int64_t *values, uint64_t factor,
             size_t at = block + (unsigned)__builtin_ctzll(tops) / 8;
             bool is_pair = codes[at] < FIRST_LONG_CODE;
             unsigned length = is_pair ? 1 : codes[at] - FIRST_LONG_CODE + 1U;
-            uint64_t value = pfw_load_u64(codec->extras.data + used) & UINT64_MAX >> (64 - 8 * length);
+            uint64_t value =
+                pfw_load_u64(codec->extras.data + used) & UINT64_MAX >> (64 - 8 * length);
 
             value += is_pair ? FIRST_PAIR_CODE + (codes[at] - FIRST_PAIR_CODE) * 256U : 0;
             values[at] = (int64_t)((is_signed ? (uint64_t)pfw_unzigzag(value) : value) * factor);

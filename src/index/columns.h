@@ -24,7 +24,8 @@ typedef enum {
     PFW_COLUMN_MARK_ROW,
     PFW_COLUMN_MARK_LINE, /* less that difference of rows */
     PFW_COLUMN_MARK_START,
-    /* For each row that has a file: 0 for the same as the previous such row, else 1 more than its id. */
+    /* For each row that has a file: 0 for the same as the previous such row, else 1 more than its
+     * id. */
     PFW_COLUMN_FILE,
     PFW_COLUMN_COUNT,
 } pfw_stored_column;

@@ -64,7 +64,8 @@ static void add_aggregated(pfw_encoder *encoder, const pfw_batch *batch)
 {
     for (size_t member = 0; member <= PFW_COLUMN_SIZE_MOST - PFW_COLUMN_CALLS; member++) {
         for (size_t at = 0; at < batch->aggregated.count; at++)
-            encoder->values.items[at] = *pfw_aggregated_member(&batch->aggregated.items[at], member);
+            encoder->values.items[at] =
+                *pfw_aggregated_member(&batch->aggregated.items[at], member);
         add_column(encoder, encoder->values.items, batch->aggregated.count, PFW_PACK_NOISE);
     }
 }

@@ -1,5 +1,5 @@
-/* Makes all of a chunk's index that does not depend on other chunks. One encoder a thread; empty when
- * zeroed. */
+/* Makes all of a chunk's index that does not depend on other chunks. One encoder a thread; empty
+ * when zeroed. */
 #ifndef PFW_INDEX_ENCODER_H
 #define PFW_INDEX_ENCODER_H
 
@@ -8,9 +8,9 @@
 #include "index/summary.h"
 
 typedef struct {
-    pfw_summary summary;        /* with the batch's ids */
+    pfw_summary summary;       /* with the batch's ids */
     PFW_ARRAY(unsigned) flags; /* of the batch's series */
-    pfw_buffer columns;         /* all but the files' */
+    pfw_buffer columns;        /* all but the files' */
     pfw_buffer window;
     pfw_buffer bloom;
 

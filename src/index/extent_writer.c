@@ -4,7 +4,8 @@ enum {
     FULL_CHUNKS = PFW_GROUP_CHUNKS * PFW_GROUP_CHUNKS,
     FULL_BYTES = 10 << 20,
     FULL_SERIES = 1 << 15,
-    /* With more distinct values, a bloom is about as large as those below it, which serve as well. */
+    /* With more distinct values, a bloom is about as large as those below it, which serve as well.
+     */
     MOST_GROUP_HASHES = 4096,
     MOST_EXTENT_HASHES = 43000,
 };
@@ -116,17 +117,20 @@ static bool adopt_ids(pfw_extent_writer *writer, const pfw_batch *batch, pfw_enc
     return !encoder->columns.failed;
 }
 
-static void add_to_sketches(pfw_extent_writer *writer, const pfw_batch *batch, const unsigned *flags)
+static void add_to_sketches(pfw_extent_writer *writer, const pfw_batch *batch,
+                            const unsigned *flags)
 {
     const pfw_aggregated *aggregated = batch->aggregated.items;
     const uint32_t *ids = writer->ids.items;
 
     for (size_t row = 0, rows = batch->rows; row < rows; row++) {
         uint32_t series = batch->series[row];
-        uint64_t calls = flags[series] & PFW_SERIES_AGGREGATED ? (uint64_t)(aggregated++)->calls : 1;
+        uint64_t calls =
+            flags[series] & PFW_SERIES_AGGREGATED ? (uint64_t)(aggregated++)->calls : 1;
 
         if (flags[series] & PFW_SERIES_HAS_DUR)
-            pfw_counts_add(&writer->chunks.bins, pfw_bin_key(ids[series], batch->dur_ns[row]), calls);
+            pfw_counts_add(&writer->chunks.bins, pfw_bin_key(ids[series], batch->dur_ns[row]),
+                           calls);
     }
 }
 
@@ -184,12 +188,14 @@ static void put_tables(pfw_extent_writer *writer, pfw_codec *codec)
 
     for (pfw_extent_table table = 0; table < PFW_TABLE_COUNT; table++) {
         pfw_bytes bytes = pfw_buffer_bytes(&writer->tables[table]);
-        bool is_hashes = table == PFW_TABLE_DECLARED_HASHES ||
-                         (table == PFW_TABLE_FILES && writer->tables[PFW_TABLE_DECLARED_HASHES].length);
+        bool is_hashes =
+            table == PFW_TABLE_DECLARED_HASHES ||
+            (table == PFW_TABLE_FILES && writer->tables[PFW_TABLE_DECLARED_HASHES].length);
 
         packed->length = 0;
         if (bytes.length)
-            pfw_codec_put_bytes(codec, packed, bytes, is_hashes ? PFW_PACK_NOISE : PFW_PACK_REPEATS);
+            pfw_codec_put_bytes(codec, packed, bytes,
+                                is_hashes ? PFW_PACK_NOISE : PFW_PACK_REPEATS);
         pfw_piece_put(&writer->head, pfw_piece_add(&writer->bytes, pfw_buffer_bytes(packed)));
         writer->bytes.failed |= writer->tables[table].failed;
     }

@@ -25,7 +25,8 @@ static bool decode(pfw_head *head, pfw_cursor *in)
 
 pfw_status pfw_head_read(pfw_head *head, const pfw_extent *extent, pfw_error *error)
 {
-    pfw_piece piece = {extent->length - extent->head_length, extent->head_length, extent->head_hash};
+    pfw_piece piece = {extent->length - extent->head_length, extent->head_length,
+                       extent->head_hash};
 
     head->extent = extent;
     PFW_TRY(pfw_piece_read(extent, piece, &head->bytes, error));
@@ -48,7 +49,8 @@ pfw_status pfw_head_explain(const pfw_head *head, pfw_status status, const char 
 {
     if (status == PFW_OK)
         return PFW_OK;
-    return status == PFW_NO_MEMORY ? pfw_fail_memory(error) : pfw_fail_extent(error, head->extent, part);
+    return status == PFW_NO_MEMORY ? pfw_fail_memory(error)
+                                   : pfw_fail_extent(error, head->extent, part);
 }
 
 pfw_status pfw_head_table(const pfw_head *head, pfw_extent_table table, pfw_codec *codec,

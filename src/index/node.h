@@ -1,4 +1,5 @@
-/* An extent is a tree: its root, groups of chunks, and chunks. A node with one child is that child. */
+/* An extent is a tree: its root, groups of chunks, and chunks. A node with one child is that child.
+ */
 #ifndef PFW_INDEX_NODE_H
 #define PFW_INDEX_NODE_H
 
@@ -6,7 +7,10 @@
 #include "index/piece.h"
 #include "sketch/ddsketch.h"
 
-enum { PFW_GROUP_CHUNKS = 32, PFW_TREE_DEPTH = 3 };
+enum {
+    PFW_GROUP_CHUNKS = 32,
+    PFW_TREE_DEPTH = 3
+};
 
 typedef struct {
     uint64_t chunks;
@@ -42,11 +46,15 @@ static inline pfw_node_list pfw_node_list_over(pfw_bytes bytes)
 }
 
 /* A node's sketches are counts in order of this key, which is a series and a bin. */
-enum { PFW_BIN_KEY_BITS = 13, PFW_BIN_KEY_ZERO = 1 << (PFW_BIN_KEY_BITS - 1) };
+enum {
+    PFW_BIN_KEY_BITS = 13,
+    PFW_BIN_KEY_ZERO = 1 << (PFW_BIN_KEY_BITS - 1)
+};
 
 static inline uint64_t pfw_bin_key(uint32_t series, int64_t dur_ns)
 {
-    return (uint64_t)series << PFW_BIN_KEY_BITS | (uint64_t)(pfw_sketch_bin_of(dur_ns) + PFW_BIN_KEY_ZERO);
+    return (uint64_t)series << PFW_BIN_KEY_BITS |
+           (uint64_t)(pfw_sketch_bin_of(dur_ns) + PFW_BIN_KEY_ZERO);
 }
 
 #endif

@@ -122,7 +122,8 @@ static pfw_status resume(pfw_reading *reading, pfw_workbench *bench, pfw_bytes *
     pfw_status status = pfw_head_read(&head, last, error);
 
     if (status == PFW_OK)
-        status = pfw_head_table(&head, PFW_TABLE_RESUME, &bench->encoder.codec, &bench->bookmark, error);
+        status =
+            pfw_head_table(&head, PFW_TABLE_RESUME, &bench->encoder.codec, &bench->bookmark, error);
     pfw_head_free(&head);
     PFW_TRY(status);
 
@@ -154,9 +155,10 @@ static pfw_status start(pfw_reading *reading, pfw_workbench *bench, pfw_error *e
     if (reading->descriptor < 0)
         return pfw_fail_errno(error, "%s", reading->job->path);
 
-    chunk_bytes = chunk_bytes ? PFW_MIN(chunk_bytes, (size_t)MOST_CHUNK_BYTES) : DEFAULT_CHUNK_BYTES;
-    return pfw_chunker_open(reading->descriptor, reading->job->path, record->stamp.size, chunk_bytes,
-                            bookmark, &reading->chunker, error);
+    chunk_bytes =
+        chunk_bytes ? PFW_MIN(chunk_bytes, (size_t)MOST_CHUNK_BYTES) : DEFAULT_CHUNK_BYTES;
+    return pfw_chunker_open(reading->descriptor, reading->job->path, record->stamp.size,
+                            chunk_bytes, bookmark, &reading->chunker, error);
 }
 
 static pfw_status refuse_foreign(const pfw_reading *reading, pfw_bytes text, pfw_error *error)

@@ -1,6 +1,10 @@
 #include "sketch/bloom.h"
 
-enum { BITS_A_HASH = 12, PROBES = 7, LEAST_BYTES = 8 };
+enum {
+    BITS_A_HASH = 12,
+    PROBES = 7,
+    LEAST_BYTES = 8
+};
 
 /* Double hashing: the sum of the hash and a multiple of its two halves swapped, scaled to size. */
 static size_t probe_bit(uint64_t hash, unsigned probe, size_t bytes)

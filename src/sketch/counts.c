@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIRST_SLOT_BITS = 10 };
+enum {
+    FIRST_SLOT_BITS = 10
+};
 
 void pfw_counts_clear(pfw_counts *counts)
 {
