@@ -112,12 +112,9 @@ uint32_t pfw_trailer_length(pfw_source *source, uint64_t end)
 bool pfw_source_is_gzip(pfw_source *source)
 {
     pfw_bytes head = pfw_source_view(source, pfw_source_skip_zeros(source, 0), PFW_MAGIC_BYTES);
-    size_t length = PFW_MIN(head.length, (size_t)PFW_MAGIC_BYTES);
-    size_t right = 0;
 
-    /* No text has two of these bytes in their places. A newline settles it early, so that no file
-     * changes its kind after it has given a line. */
-    for (size_t i = 0; i < length && head.data[i] != '\n'; i++)
-        right += head.data[i] == PFW_GZIP_MAGIC[i];
-    return right >= 2 || (right == 1 && length == 1);
+    /* No text begins in either way. One that begins with a newline has given a line already. */
+    return head.length && head.data[0] != '\n' &&
+           (head.data[0] == PFW_GZIP_MAGIC[0] ||
+            pfw_bytes_starts_with(pfw_bytes_after(head, 1), &PFW_GZIP_MAGIC[1]));
 }

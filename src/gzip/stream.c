@@ -6,6 +6,7 @@ enum {
     /* Damage that hides a member's end alters its length by a few matches. The last bytes of a cut
      * member come this close to its length once in a million times. */
     LENGTH_TOLERANCE = 2048,
+    MOST_OVERRUN_BYTES = 512,
     LEAST_MEMBER_BYTES = 20,
 };
 
@@ -75,18 +76,25 @@ static pfw_stream_event abandon_member(pfw_stream *stream, pfw_damage damage, ui
 }
 
 /* A flipped flag can make a header swallow its member, which then still ends as a whole one. */
+static bool could_be_whole(pfw_stream *stream, uint64_t start)
+{
+    uint64_t length = stream->ahead.fence - start;
+
+    if (length < LEAST_MEMBER_BYTES)
+        return false;
+
+    uint64_t stated = pfw_trailer_length(&stream->source, stream->ahead.fence);
+    return stated != 0 && stated <= length * PFW_MAX_DEFLATE_RATIO;
+}
+
 static pfw_stream_event abandon_header(pfw_stream *stream, uint64_t start)
 {
-    uint64_t stop = stream->ahead.fence;
     uint64_t body;
-    bool is_short = pfw_header_read(&stream->source, start, stop, &body) == PFW_HEADER_SHORT;
+    bool is_cut =
+        pfw_header_read(&stream->source, start, stream->ahead.fence, &body) == PFW_HEADER_SHORT &&
+        !could_be_whole(stream, start);
 
-    if (is_short && stop - start >= LEAST_MEMBER_BYTES) {
-        uint64_t stated = pfw_trailer_length(&stream->source, stop);
-
-        is_short = stated == 0 || stated > (stop - start) * PFW_MAX_DEFLATE_RATIO;
-    }
-    return abandon_member(stream, is_short ? PFW_DAMAGE_NONE : PFW_DAMAGE_HEADER, start);
+    return abandon_member(stream, is_cut ? PFW_DAMAGE_NONE : PFW_DAMAGE_HEADER, start);
 }
 
 static pfw_stream_event enter_member(pfw_stream *stream)
@@ -124,12 +132,24 @@ static bool states_about(pfw_source *source, uint64_t trailer_end, uint32_t memb
            (uint32_t)(stated - member_text + LENGTH_TOLERANCE) <= 2 * LENGTH_TOLERANCE;
 }
 
-/* Whether the block is stored, as far as it goes. Its lengths can pass for a trailer's. */
+/* Whether the block is stored, as far as it goes. */
 static bool is_stored_block(pfw_source *source, const pfw_point *block)
 {
     pfw_bytes bytes = pfw_source_view(source, block->offset, 1);
 
     return bytes.length && (unsigned char)bytes.data[0] >> block->bit <= 1;
+}
+
+/* A flush that is cut in half ends in two zeros, as a short member's trailer does. But writers
+ * flush whole lines, and a decoder that has run into a trailer has made a little too much text. */
+static bool overran_into_trailer(pfw_stream *stream)
+{
+    const pfw_buffer *window = &stream->decoder.block.window;
+    uint32_t stated = pfw_trailer_length(&stream->source, stream->ahead.fence);
+    uint32_t excess = pfw_decoder_member_text(&stream->decoder) - stated;
+
+    return excess <= PFW_MIN(stated / 2, (uint32_t)MOST_OVERRUN_BYTES) && window->length &&
+           window->data[window->length - 1] != '\n';
 }
 
 /* Whether the bytes before the stop are the trailer of a member whose end the decoder missed. */
@@ -140,12 +160,12 @@ static bool ends_in_trailer(pfw_stream *stream)
     uint32_t member_text = pfw_decoder_member_text(&stream->decoder);
     uint64_t stop = stream->ahead.fence;
 
-    if (block->member_text &&
-        pfw_trailer_match(source, block->offset + (block->bit != 0), block->crc,
-                          block->member_text) == PFW_TRAILER_BYTES)
-        return true;
-    if (is_stored_block(source, block) || stop < stream->outside.offset + LEAST_MEMBER_BYTES)
-        return false;
+    if (member_text == 0)
+        return block->offset + PFW_TRAILER_BYTES > stop &&
+               block->offset > stream->outside.offset + PFW_FIXED_HEADER_BYTES &&
+               could_be_whole(stream, stream->outside.offset);
+    if (is_stored_block(source, block))
+        return overran_into_trailer(stream);
 
     /* A hole takes in the zeros with which a length ends. With two of them, too little is left. */
     return states_about(source, stop, member_text) ||
@@ -172,6 +192,20 @@ static pfw_stream_event check_trailer(pfw_stream *stream)
     return abandon_member(stream, is_cut ? PFW_DAMAGE_NONE : PFW_DAMAGE_CHECKSUM, start);
 }
 
+/* The member's own trailer in place of a block means that the final block has lost its mark. */
+static pfw_stream_event enter_block(pfw_stream *stream)
+{
+    const pfw_point *block = &stream->decoder.block;
+
+    stream->point_text = 0;
+    if (block->member_text == 0 ||
+        pfw_trailer_match(&stream->source, block->offset + (block->bit != 0), block->crc,
+                          block->member_text) < PFW_TRAILER_BYTES)
+        return PFW_STREAM_POINT;
+    pfw_lookahead_find_stop(&stream->ahead);
+    return abandon_member(stream, PFW_DAMAGE_DATA, block->offset);
+}
+
 static pfw_stream_event read_member(pfw_stream *stream, char *out, size_t room, size_t *made)
 {
     pfw_decoder *decoder = &stream->decoder;
@@ -182,8 +216,7 @@ static pfw_stream_event read_member(pfw_stream *stream, char *out, size_t room, 
         case PFW_DECODED_TEXT:
             return PFW_STREAM_TEXT;
         case PFW_DECODED_BLOCK:
-            stream->point_text = 0;
-            return PFW_STREAM_POINT;
+            return enter_block(stream);
         case PFW_DECODED_END:
             return check_trailer(stream);
         case PFW_DECODED_BROKEN:

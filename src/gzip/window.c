@@ -73,7 +73,8 @@ static pfw_status prepare_tracing(pfw_window_packer *packer, pfw_error *error)
 static bool inflate_from(pfw_decoder *decoder, pfw_source *source, unsigned bit,
                          unsigned char *window, unsigned char *out, size_t *length)
 {
-    pfw_point point = {PFW_POINT_BLOCK, .bit = bit, .window = {(char *)window, PFW_WINDOW_BYTES}};
+    pfw_point point = {PFW_POINT_BLOCK, .bit = bit,
+                       .window = {(char *)window, .length = PFW_WINDOW_BYTES}};
     size_t done = 0;
 
     pfw_decoder_seek(decoder, source, &point);
