@@ -18,7 +18,7 @@ struct pfw_arena_block {
 
 static bool add_block(pfw_arena *arena, size_t least)
 {
-    size_t usual = PFW_MIN(arena->total_bytes + FIRST_BLOCK_BYTES, (size_t)LARGEST_BLOCK_BYTES);
+    size_t usual = PFW_MIN(2 * arena->total_bytes + FIRST_BLOCK_BYTES, (size_t)LARGEST_BLOCK_BYTES);
     size_t size = PFW_MAX(least, usual);
     struct pfw_arena_block *block = size < SIZE_MAX / 2 ? malloc(sizeof *block + size) : NULL;
 
@@ -45,15 +45,20 @@ static char *take(pfw_arena *arena, size_t size, size_t alignment)
     return arena->newest->data + start;
 }
 
-void *pfw_arena_array(pfw_arena *arena, size_t count, size_t item_size)
+void *pfw_arena_room(pfw_arena *arena, size_t count, size_t item_size)
 {
     size_t size;
 
     if (__builtin_mul_overflow(count, item_size, &size))
         return NULL;
+    return take(arena, size, alignof(max_align_t));
+}
 
-    char *items = take(arena, size, alignof(max_align_t));
-    return items ? memset(items, 0, size) : NULL;
+void *pfw_arena_array(pfw_arena *arena, size_t count, size_t item_size)
+{
+    void *items = pfw_arena_room(arena, count, item_size);
+
+    return items ? memset(items, 0, count * item_size) : NULL;
 }
 
 char *pfw_arena_copy(pfw_arena *arena, pfw_bytes bytes)

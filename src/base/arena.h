@@ -13,6 +13,9 @@ typedef struct {
 /* count zeroed items, aligned for any type, or NULL. */
 void *pfw_arena_array(pfw_arena *arena, size_t count, size_t item_size);
 
+/* The same, not zeroed. */
+void *pfw_arena_room(pfw_arena *arena, size_t count, size_t item_size);
+
 /* A copy with a NUL after it, or NULL. */
 char *pfw_arena_copy(pfw_arena *arena, pfw_bytes bytes);
 

@@ -1,7 +1,5 @@
 #include "trace/arguments.h"
 
-#include "base/number.h"
-
 void pfw_arguments_clear(pfw_arguments *arguments)
 {
     pfw_dictionary_clear(&arguments->keys);
@@ -76,17 +74,17 @@ void pfw_arguments_note_fresh(pfw_arguments *arguments, uint32_t key, int64_t va
     add_hash(arguments, pfw_hash_integer(value, argument->seed));
 }
 
-static void widen_around(pfw_argument *argument, pfw_decimal number)
+void pfw_argument_enclose(pfw_decimal number, int64_t *least, int64_t *most)
 {
     pfw_wide below;
     bool exact;
 
-    if (pfw_decimal_floor(number, 0, &below, &exact) && below > INT64_MIN && below < INT64_MAX)
-        widen(argument, (int64_t)below, (int64_t)below + !exact);
-    else if (number.mantissa > 0)
-        widen(argument, INT64_MAX - 1, INT64_MAX);
-    else
-        widen(argument, INT64_MIN, INT64_MIN + 1);
+    if (!pfw_decimal_floor(number, 0, &below, &exact) || below <= INT64_MIN || below >= INT64_MAX) {
+        below = number.mantissa > 0 ? INT64_MAX - 1 : INT64_MIN;
+        exact = false;
+    }
+    *least = (int64_t)below;
+    *most = (int64_t)below + !exact;
 }
 
 static void note_number(pfw_arguments *arguments, uint32_t key, pfw_bytes text, pfw_decimal number)
@@ -104,7 +102,11 @@ static void note_number(pfw_arguments *arguments, uint32_t key, pfw_bytes text, 
     }
 
     uint64_t hash = number_hash(argument->seed, number, &arguments->scratch);
-    widen_around(argument, number);
+    int64_t least;
+    int64_t most;
+
+    pfw_argument_enclose(number, &least, &most);
+    widen(argument, least, most);
     if (!pfw_arguments_is_recent(arguments, hash) || !hash)
         add_hash(arguments, hash);
 }

@@ -5,6 +5,7 @@
 #include "base/dictionary.h"
 #include "base/hash.h"
 #include "base/json.h"
+#include "base/number.h"
 
 enum {
     PFW_ARGUMENT_TEXT = 1 << 0,      /* some value is no number */
@@ -69,6 +70,9 @@ static inline uint64_t pfw_argument_seed(pfw_bytes key)
 {
     return pfw_hash(key, 0);
 }
+
+/* The nearest integers around a number, as pfw_argument keeps them. */
+void pfw_argument_enclose(pfw_decimal number, int64_t *least, int64_t *most);
 
 /* The hash under which a bloom filter holds this value of the key with this seed. */
 uint64_t pfw_argument_hash(uint64_t seed, pfw_bytes text, pfw_buffer *scratch);

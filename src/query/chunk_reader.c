@@ -1,0 +1,263 @@
+/* Hands a chunk's selected events to a consumer, as pfw_rows. */
+#include "query/chunk_reader.h"
+
+#include <unistd.h>
+
+#include "query/run.h"
+
+void pfw_chunk_reader_free(pfw_chunk_reader *reader)
+{
+    pfw_judge_free(&reader->judge);
+    pfw_arena_free(&reader->scratch);
+    pfw_buffer_free(&reader->columns);
+    pfw_fetcher_close(reader->fetcher);
+    pfw_buffer_free(&reader->window);
+    pfw_buffer_free(&reader->path);
+    if (reader->open_trace)
+        close(reader->descriptor);
+    free(reader->json.nodes.items);
+    pfw_buffer_free(&reader->unescaped);
+}
+
+static pfw_status turn_to(pfw_chunk_reader *reader, const pfw_chunk_task *chunk, pfw_error *error)
+{
+    pfw_judge *judge = &reader->judge;
+    size_t most_rows = chunk->node.place.text_length;
+
+    pfw_arena_clear(&reader->scratch);
+    reader->chunk = (pfw_chunk_state){.number = chunk->number};
+    PFW_TRY(pfw_judge_load(judge, chunk->view, &chunk->node, error));
+
+    for (size_t at = 0; at < judge->parts.count; at++) {
+        if (judge->parts.items[at].entry->rows > most_rows - reader->chunk.rows)
+            return pfw_fail_extent(error, chunk->view->head.extent, "row count");
+        reader->chunk.rows += judge->parts.items[at].entry->rows;
+    }
+    return PFW_SCRATCH(reader, reader->chunk.selection, reader->chunk.rows) ? PFW_OK : pfw_fail_memory(error);
+}
+
+pfw_status pfw_chunk_reader_run(pfw_chunk_reader *reader, const pfw_chunk_task *chunk,
+                                const pfw_task *task, pfw_error *error)
+{
+    pfw_judge *judge = &reader->judge;
+    const pfw_consumer *consumer = judge->question->consumer;
+
+    PFW_TRY(turn_to(reader, chunk, error));
+    bool needs_rows = pfw_judge_decide(judge, (pfw_bytes){0});
+    PFW_TRY(pfw_judge_settle(judge, error));
+    if (needs_rows)
+        PFW_TRY(pfw_chunk_select(reader, error));
+    else
+        judge->stats.chunks.skipped_by_summary++;
+
+    pfw_rows rows = {.count = reader->chunk.selected.count,
+                     .parts = judge->parts.items,
+                     .part_count = judge->parts.count,
+                     .reader = reader};
+    for (size_t at = 0; at < rows.part_count; at++)
+        rows.has_aggregated |= judge->fates.items[at] >= PFW_FATE_ALL_ROWS &&
+                               rows.parts[at].series->flags & PFW_SERIES_AGGREGATED;
+
+    if (!rows.count && !consumer->is_ordered)
+        return PFW_OK;
+    return consumer->take_rows(consumer->context, task, &rows, error);
+}
+
+uint64_t pfw_rows_address(const pfw_rows *rows, size_t position)
+{
+    const pfw_chunk_state *chunk = &rows->reader->chunk;
+
+    return chunk->number << 32 | pfw_row_at(chunk->selected, position);
+}
+
+void pfw_rows_keep(pfw_rows *rows, const uint32_t *positions, size_t count)
+{
+    pfw_chunk_state *chunk = &rows->reader->chunk;
+
+    for (size_t at = 0; at < count; at++)
+        chunk->selection[at] = pfw_row_at(chunk->selected, positions[at]);
+    chunk->selected = (pfw_row_set){chunk->selection, count};
+    rows->count = count;
+}
+
+/* The part of the selected rows if that is just one, else NULL. */
+static const pfw_part *only_part(const pfw_rows *rows)
+{
+    const pfw_part *only = NULL;
+
+    for (size_t at = 0; at < rows->part_count; at++) {
+        if (rows->reader->judge.fates.items[at] < PFW_FATE_ALL_ROWS)
+            continue;
+        if (only)
+            return NULL;
+        only = &rows->parts[at];
+    }
+    return only;
+}
+
+pfw_status pfw_rows_parts(pfw_rows *rows, const uint32_t **parts, pfw_error *error)
+{
+    pfw_chunk_reader *reader = rows->reader;
+    const uint32_t *selected = reader->chunk.selected.rows;
+    uint32_t *gathered;
+
+    PFW_TRY(pfw_chunk_part_of(reader, error));
+    *parts = reader->chunk.part_of;
+    if (!selected)
+        return PFW_OK;
+
+    if (!PFW_SCRATCH(reader, gathered, rows->count))
+        return pfw_fail_memory(error);
+    for (size_t at = 0, count = rows->count; at < count; at++)
+        gathered[at] = reader->chunk.part_of[selected[at]];
+    *parts = gathered;
+    return PFW_OK;
+}
+
+pfw_status pfw_rows_aggregated(pfw_rows *rows, const pfw_aggregated *const **aggregated,
+                               pfw_error *error)
+{
+    pfw_chunk_reader *reader = rows->reader;
+    const pfw_aggregated **gathered = pfw_arena_room(&reader->scratch, rows->count, sizeof(void *));
+
+    if (!gathered)
+        return pfw_fail_memory(error);
+    PFW_TRY(pfw_chunk_aggregated(reader, error));
+    for (size_t at = 0; at < rows->count; at++)
+        gathered[at] = reader->chunk.aggregated[pfw_row_at(reader->chunk.selected, at)];
+    *aggregated = gathered;
+    return PFW_OK;
+}
+
+pfw_status pfw_rows_lines(pfw_rows *rows, const pfw_bytes **lines, pfw_error *error)
+{
+    pfw_bytes *found;
+
+    if (!PFW_SCRATCH(rows->reader, found, rows->count))
+        return pfw_fail_memory(error);
+    *lines = found;
+    return pfw_chunk_lines(rows->reader, rows->reader->chunk.selected, found, error);
+}
+
+static pfw_status series_cells(pfw_rows *rows, pfw_field_id field, pfw_cell *cells, pfw_error *error)
+{
+    const pfw_part *only = only_part(rows);
+    const uint32_t *part_of;
+
+    if (only) {
+        pfw_cell cell = only->series->cells[field];
+
+        for (size_t at = 0, count = rows->count; at < count; at++)
+            cells[at] = cell;
+        return PFW_OK;
+    }
+    PFW_TRY(pfw_rows_parts(rows, &part_of, error));
+    for (size_t at = 0, count = rows->count; at < count; at++)
+        cells[at] = rows->parts[part_of[at]].series->cells[field];
+    return PFW_OK;
+}
+
+static pfw_status file_cells(pfw_rows *rows, pfw_cell *cells, pfw_error *error)
+{
+    pfw_chunk_reader *reader = rows->reader;
+    pfw_judge *judge = &reader->judge;
+    pfw_row_set selected = reader->chunk.selected;
+    bool any_has_one = false;
+
+    for (size_t at = 0; at < rows->part_count; at++)
+        any_has_one |= judge->fates.items[at] >= PFW_FATE_ALL_ROWS &&
+                       rows->parts[at].series->flags & PFW_SERIES_HAS_FILE;
+    if (any_has_one)
+        PFW_TRY(pfw_extent_view_load_files(judge->view, &judge->question->filter, &judge->codec,
+                                           &judge->memo, error));
+    PFW_TRY(pfw_chunk_cells(reader, PFW_FIELD_FILE, error));
+
+    const pfw_cell *ids = reader->chunk.cells[PFW_FIELD_FILE];
+    const pfw_cell *files = any_has_one ? judge->view->files : NULL;
+    size_t file_count = any_has_one ? judge->view->file_count : 0;
+    for (size_t at = 0; at < selected.count; at++) {
+        uint64_t id = (uint64_t)ids[pfw_row_at(selected, at)];
+
+        cells[at] = id < file_count ? files[id] : PFW_MISSING;
+    }
+    return PFW_OK;
+}
+
+static pfw_cell argument_cell(pfw_chunk_reader *reader, pfw_bytes text)
+{
+    pfw_texts *texts = reader->judge.view->run->texts;
+    pfw_decimal number;
+    int64_t integer;
+
+    if (!pfw_decimal_parse(text, &number))
+        return pfw_texts_add(texts, text);
+    if (pfw_decimal_integer(number, &integer))
+        return integer;
+
+    reader->unescaped.length = 0;
+    pfw_decimal_write(&reader->unescaped, number);
+    return reader->unescaped.failed ? PFW_MISSING
+                                    : pfw_texts_add(texts, pfw_buffer_bytes(&reader->unescaped));
+}
+
+static pfw_status argument_cells(pfw_rows *rows, const char *key, pfw_cell *cells, pfw_error *error)
+{
+    pfw_chunk_reader *reader = rows->reader;
+    pfw_bytes *texts;
+
+    if (!PFW_SCRATCH(reader, texts, rows->count))
+        return pfw_fail_memory(error);
+    PFW_TRY(pfw_chunk_argument(reader, reader->chunk.selected, pfw_bytes_of(key), (pfw_bytes){0}, texts,
+                               error));
+
+    for (size_t at = 0; at < rows->count; at++) {
+        if (!texts[at].data)
+            cells[at] = PFW_MISSING;
+        else if (at && texts[at - 1].data && pfw_bytes_equal(texts[at - 1], texts[at]))
+            cells[at] = cells[at - 1];
+        else if ((cells[at] = argument_cell(reader, texts[at])) == PFW_MISSING)
+            return pfw_fail_memory(error);
+    }
+    return PFW_OK;
+}
+
+static pfw_status own_cells(pfw_rows *rows, pfw_field_id field, pfw_cell *room,
+                            const pfw_cell **cells, pfw_error *error)
+{
+    pfw_chunk_reader *reader = rows->reader;
+    pfw_row_set selected = reader->chunk.selected;
+    bool is_start = field == PFW_FIELD_START;
+    uint64_t origin = is_start ? (uint64_t)reader->judge.view->run->index.facts.origin_ns : 0;
+
+    field = is_start ? PFW_FIELD_TS : field;
+    PFW_TRY(pfw_chunk_cells(reader, field, error));
+
+    const pfw_cell *all = reader->chunk.cells[field];
+    if (!selected.rows && !is_start) {
+        *cells = all;
+        return PFW_OK;
+    }
+    for (size_t at = 0; at < selected.count; at++)
+        room[at] = (pfw_cell)((uint64_t)all[pfw_row_at(selected, at)] - origin);
+    return PFW_OK;
+}
+
+pfw_status pfw_rows_cells(pfw_rows *rows, size_t number, const pfw_cell **cells, pfw_error *error)
+{
+    const pfw_field *field = &rows->reader->judge.question->consumer->fields[number];
+    pfw_cell *room;
+
+    if (!PFW_SCRATCH(rows->reader, room, rows->count))
+        return pfw_fail_memory(error);
+    *cells = room;
+    if (!rows->count)
+        return PFW_OK;
+
+    if (field->id < PFW_FIELD_TID)
+        return series_cells(rows, field->id, room, error);
+    if (field->id == PFW_FIELD_FILE)
+        return file_cells(rows, room, error);
+    if (field->id == PFW_FIELD_ARGUMENT)
+        return argument_cells(rows, field->key, room, error);
+    return own_cells(rows, field->id, room, cells, error);
+}

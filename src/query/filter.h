@@ -1,0 +1,74 @@
+/* A selection bound to a run, ready to judge summaries (verdict.h) and rows (row_filter.h). */
+#ifndef PFW_QUERY_FILTER_H
+#define PFW_QUERY_FILTER_H
+
+#include "base/array.h"
+#include "base/number.h"
+#include "index/record.h"
+#include "query/expression.h"
+
+/* An aggregated row cannot answer every test. With this order, and is min and or is max. */
+typedef enum {
+    PFW_FALSE,
+    PFW_UNKNOWN,
+    PFW_TRUE,
+} pfw_truth;
+
+typedef struct {
+    const char *text;
+    size_t length;
+    bool is_glob;
+} pfw_pattern;
+
+typedef struct pfw_test {
+    pfw_operator op;
+    const pfw_expression *expression;
+    struct pfw_test *children; /* the cheapest first */
+    size_t child_count;
+    unsigned cost;
+
+    pfw_field_id field; /* start is turned into ts */
+    pfw_bounds range;
+    size_t number; /* among the tests of a text or an argument */
+    pfw_pattern *patterns;
+    size_t pattern_count;
+
+    /* Of an argument, and the value that it is compared with. */
+    pfw_bytes key;
+    bool is_number;
+    pfw_decimal value;
+    pfw_bounds around_value;
+    uint64_t value_hash;
+    pfw_bytes spelling; /* what a line must hold if the argument equals the value; may be empty */
+} pfw_test;
+
+/* Empty when zeroed. */
+typedef struct {
+    pfw_test root;
+    PFW_ARRAY(const pfw_test *) numbered;
+    unsigned fields; /* a bit for each pfw_field_id that it tests */
+    bool counters;
+    const pfw_texts *texts;
+    pfw_arena storage;
+} pfw_filter;
+
+#define PFW_FIELD_BIT(id) (1U << (id))
+
+PFW_MUST_USE pfw_status pfw_filter_bind(pfw_filter *filter, pfw_run *run,
+                                        const pfw_selection *selection, pfw_error *error);
+void pfw_filter_free(pfw_filter *filter);
+
+/* One thread's record of the texts that regexes and globs have been tried on. Empty when zeroed. */
+typedef struct {
+    PFW_ARRAY(struct pfw_test_memo) by_test;
+    pfw_buffer text;
+    bool failed; /* memory was short, and some result is wrong */
+} pfw_memo;
+
+void pfw_memo_free(pfw_memo *memo);
+
+/* For a test that compares, matches or lists. */
+bool pfw_test_cell(const pfw_filter *filter, const pfw_test *test, pfw_cell cell, pfw_memo *memo);
+bool pfw_test_text(const pfw_test *test, pfw_bytes text, pfw_memo *memo);
+
+#endif

@@ -1,0 +1,41 @@
+/* What a filter comes to on events of which only a summary is known. */
+#ifndef PFW_QUERY_VERDICT_H
+#define PFW_QUERY_VERDICT_H
+
+#include "index/summary.h"
+#include "query/extent_view.h"
+
+/* Each event's truth lies between these. */
+typedef struct {
+    unsigned char least;
+    unsigned char most;
+} pfw_verdict;
+
+/* As much as is known. Without an entry, all that a verdict can show is that a test is false. */
+typedef struct {
+    const pfw_filter *filter;
+    pfw_memo *memo;
+    const pfw_resolved_series *series;
+    unsigned known_fields; /* of the series' cells */
+
+    const pfw_extent *outline; /* may be NULL */
+
+    const pfw_entry *entry;
+    const pfw_extent_view *view;
+    const pfw_summary *summary;
+    pfw_bytes bloom; /* may be empty */
+} pfw_evidence;
+
+pfw_verdict pfw_verdict_of(const pfw_test *test, const pfw_evidence *evidence);
+
+/* The truth of a range test on calls whose values lie within the bounds; PFW_UNKNOWN if some could
+ * pass and some fail. */
+pfw_truth pfw_range_truth(const pfw_test *test, pfw_bounds values);
+
+/* The flag that a series must have for its events to have the field; 0 if all do. */
+unsigned pfw_field_flag(pfw_field_id field);
+
+/* NULL if the summary has no such argument. */
+const pfw_argument_entry *pfw_summary_argument(const pfw_summary *summary, uint32_t key);
+
+#endif
