@@ -3,7 +3,9 @@
 #include "query/planner.h"
 #include "query/run.h"
 
-enum { REMEMBERED_SETS = 64 };
+enum {
+    REMEMBERED_SETS = 64
+};
 
 typedef struct {
     pfw_judge *judge;
@@ -15,7 +17,8 @@ typedef struct {
     pfw_resolved_series trace; /* its one known cell is that of the trace in hand */
 } sifter;
 
-static pfw_evidence evidence_of(pfw_judge *judge, const pfw_resolved_series *series, unsigned fields)
+static pfw_evidence evidence_of(pfw_judge *judge, const pfw_resolved_series *series,
+                                unsigned fields)
 {
     return (pfw_evidence){.filter = &judge->question->filter,
                           .memo = &judge->memo,
@@ -52,7 +55,8 @@ static pfw_status sift(sifter *sieve, const pfw_extent *extent, bool *may_pass, 
     size_t slot = (pfw_scatter((uintptr_t)extent->names.data) >> 32) % REMEMBERED_SETS;
 
     *may_pass = filter->counters ? extent->counters : extent->events;
-    if (*may_pass && filter->fields & (PFW_FIELD_BIT(PFW_FIELD_NAME) | PFW_FIELD_BIT(PFW_FIELD_CAT))) {
+    if (*may_pass &&
+        filter->fields & (PFW_FIELD_BIT(PFW_FIELD_NAME) | PFW_FIELD_BIT(PFW_FIELD_CAT))) {
         if (sieve->sets[slot].names != extent->names.data)
             PFW_TRY(try_names(sieve->judge, extent->names, &sieve->sets[slot].may_pass, error));
         sieve->sets[slot].names = extent->names.data;
@@ -68,7 +72,8 @@ static pfw_status sift(sifter *sieve, const pfw_extent *extent, bool *may_pass, 
     return PFW_OK;
 }
 
-static pfw_status sift_trace(sifter *sieve, size_t trace, pfw_candidates *candidates, pfw_error *error)
+static pfw_status sift_trace(sifter *sieve, size_t trace, pfw_candidates *candidates,
+                             pfw_error *error)
 {
     const pfw_question *question = sieve->judge->question;
     const pfw_trace_record *record = pfw_run_record(question->run, trace);

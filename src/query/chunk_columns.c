@@ -35,7 +35,8 @@ static pfw_status decode(pfw_chunk_reader *reader, pfw_stored_column column, siz
         return pfw_fail_memory(error);
     (*values)[PFW_MIN(count, reader->chunk.rows)] = 0;
 
-    pfw_status status = pfw_codec_get_integers(&judge->codec, reader->chunk.stored[column], *values, count);
+    pfw_status status =
+        pfw_codec_get_integers(&judge->codec, reader->chunk.stored[column], *values, count);
     return pfw_head_explain(&judge->view->head, status, "column", error);
 }
 
@@ -66,7 +67,8 @@ typedef struct {
     size_t rows; /* that they hold */
 } having;
 
-static pfw_status find_having(pfw_chunk_reader *reader, unsigned flag, having *has, pfw_error *error)
+static pfw_status find_having(pfw_chunk_reader *reader, unsigned flag, having *has,
+                              pfw_error *error)
 {
     const pfw_part *parts = reader->judge.parts.items;
 
@@ -242,8 +244,8 @@ static pfw_status load_calls(pfw_chunk_reader *reader, const pfw_cell **cells, p
 pfw_status pfw_chunk_cells(pfw_chunk_reader *reader, pfw_field_id field, pfw_error *error)
 {
     static pfw_status (*const loaders[])(pfw_chunk_reader *, const pfw_cell **, pfw_error *) = {
-        [PFW_FIELD_TID] = load_tid,   [PFW_FIELD_TS] = load_ts,       [PFW_FIELD_END] = load_end,
-        [PFW_FIELD_DUR] = load_dur,   [PFW_FIELD_SIZE] = load_size,   [PFW_FIELD_CALLS] = load_calls,
+        [PFW_FIELD_TID] = load_tid,   [PFW_FIELD_TS] = load_ts,     [PFW_FIELD_END] = load_end,
+        [PFW_FIELD_DUR] = load_dur,   [PFW_FIELD_SIZE] = load_size, [PFW_FIELD_CALLS] = load_calls,
         [PFW_FIELD_FILE] = load_file,
     };
     const pfw_cell **cells = &reader->chunk.cells[field];
@@ -257,7 +259,8 @@ static pfw_status decode_aggregated(pfw_chunk_reader *reader, pfw_aggregated *ro
     for (size_t member = 0; member <= PFW_COLUMN_SIZE_MOST - PFW_COLUMN_CALLS; member++) {
         int64_t *values;
 
-        PFW_TRY(decode(reader, (pfw_stored_column)(PFW_COLUMN_CALLS + member), count, &values, error));
+        PFW_TRY(
+            decode(reader, (pfw_stored_column)(PFW_COLUMN_CALLS + member), count, &values, error));
         for (size_t at = 0; at < count; at++) {
             if (member == 0 && values[at] < 1)
                 return damaged(reader, error);

@@ -33,7 +33,9 @@ static pfw_status turn_to(pfw_chunk_reader *reader, const pfw_chunk_task *chunk,
             return pfw_fail_extent(error, chunk->view->head.extent, "row count");
         reader->chunk.rows += judge->parts.items[at].entry->rows;
     }
-    return PFW_SCRATCH(reader, reader->chunk.selection, reader->chunk.rows) ? PFW_OK : pfw_fail_memory(error);
+    return PFW_SCRATCH(reader, reader->chunk.selection, reader->chunk.rows)
+               ? PFW_OK
+               : pfw_fail_memory(error);
 }
 
 pfw_status pfw_chunk_reader_run(pfw_chunk_reader *reader, const pfw_chunk_task *chunk,
@@ -139,7 +141,8 @@ pfw_status pfw_rows_lines(pfw_rows *rows, const pfw_bytes **lines, pfw_error *er
     return pfw_chunk_lines(rows->reader, rows->reader->chunk.selected, found, error);
 }
 
-static pfw_status series_cells(pfw_rows *rows, pfw_field_id field, pfw_cell *cells, pfw_error *error)
+static pfw_status series_cells(pfw_rows *rows, pfw_field_id field, pfw_cell *cells,
+                               pfw_error *error)
 {
     const pfw_part *only = only_part(rows);
     const uint32_t *part_of;
@@ -207,8 +210,8 @@ static pfw_status argument_cells(pfw_rows *rows, const char *key, pfw_cell *cell
 
     if (!PFW_SCRATCH(reader, texts, rows->count))
         return pfw_fail_memory(error);
-    PFW_TRY(pfw_chunk_argument(reader, reader->chunk.selected, pfw_bytes_of(key), (pfw_bytes){0}, texts,
-                               error));
+    PFW_TRY(pfw_chunk_argument(reader, reader->chunk.selected, pfw_bytes_of(key), (pfw_bytes){0},
+                               texts, error));
 
     for (size_t at = 0; at < rows->count; at++) {
         if (!texts[at].data)

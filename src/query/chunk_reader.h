@@ -68,7 +68,8 @@ PFW_MUST_USE pfw_status pfw_chunk_reader_run(pfw_chunk_reader *reader, const pfw
 #define PFW_SCRATCH(reader, pointer, count)                                                        \
     ((pointer) = pfw_arena_room(&(reader)->scratch, (count), sizeof *(pointer)))
 
-/* From the columns (chunk_columns.c). Each fills the member of reader->chunk that it is named for. */
+/* From the columns (chunk_columns.c). Each fills the member of reader->chunk that it is named for.
+ */
 
 PFW_MUST_USE pfw_status pfw_chunk_part_of(pfw_chunk_reader *reader, pfw_error *error);
 PFW_MUST_USE pfw_status pfw_chunk_aggregated(pfw_chunk_reader *reader, pfw_error *error);

@@ -165,7 +165,7 @@ static pfw_status read_argument(pfw_chunk_reader *reader, pfw_bytes record, pfw_
 
 /* A search that only moves forward, so that each byte is passed once. */
 typedef struct {
-    pfw_bytes needle; /* empty is found everywhere */
+    pfw_bytes needle;  /* empty is found everywhere */
     const char *found; /* the next place, or the end of the text */
 } sweep;
 

@@ -61,14 +61,16 @@ static pfw_status name_process(pfw_run *run, pfw_process process, pfw_cell *cell
     return *cell == PFW_MISSING ? pfw_fail_memory(error) : PFW_OK;
 }
 
-static pfw_status resolve_process(pfw_extent_view *view, size_t at, unsigned fields, pfw_error *error)
+static pfw_status resolve_process(pfw_extent_view *view, size_t at, unsigned fields,
+                                  pfw_error *error)
 {
     const pfw_series *series = &view->head.series.items[at];
     pfw_cell *cells = view->series[at].cells;
     const pfw_cell *before = view->series[at ? at - 1 : 0].cells;
     pfw_process process = {.trace = view->trace, .pid = cells[PFW_FIELD_PID]};
 
-    if (at && before[PFW_FIELD_PID] == process.pid && pfw_bytes_equal(series[-1].host, series->host)) {
+    if (at && before[PFW_FIELD_PID] == process.pid &&
+        pfw_bytes_equal(series[-1].host, series->host)) {
         cells[PFW_FIELD_HOST] = before[PFW_FIELD_HOST];
         cells[PFW_FIELD_PROCESS] = before[PFW_FIELD_PROCESS];
         cells[PFW_FIELD_RANK] = before[PFW_FIELD_RANK];

@@ -9,7 +9,9 @@
 #include "query/scan.h"
 
 /* Past this many files, some would be in nearly every chunk. */
-enum { PFW_MOST_PROBES = 64 };
+enum {
+    PFW_MOST_PROBES = 64
+};
 
 /* What the extent holds of one of the filter's numbered tests. */
 typedef struct {
@@ -37,13 +39,14 @@ typedef struct {
 
 /* fields has a bit for each field that must be resolved. */
 PFW_MUST_USE pfw_status pfw_extent_view_open(pfw_extent_view *view, pfw_run *run, size_t trace,
-                                      const pfw_extent *extent, unsigned fields,
-                                      const pfw_filter *filter, pfw_error *error);
+                                             const pfw_extent *extent, unsigned fields,
+                                             const pfw_filter *filter, pfw_error *error);
 void pfw_extent_view_close(pfw_extent_view *view);
 
 /* Loads the files unless that is done, and runs the filter's tests on them. Safe on any thread. */
 PFW_MUST_USE pfw_status pfw_extent_view_load_files(pfw_extent_view *view, const pfw_filter *filter,
-                                            pfw_codec *codec, pfw_memo *memo, pfw_error *error);
+                                                   pfw_codec *codec, pfw_memo *memo,
+                                                   pfw_error *error);
 
 /* The id of an argument's key, or PFW_NO_ID. */
 uint32_t pfw_extent_view_key(const pfw_extent_view *view, pfw_bytes key);

@@ -6,10 +6,16 @@
 #include "query/run.h"
 #include "trace/arguments.h"
 
-enum { COST_OF_SERIES, COST_OF_COLUMN, COST_OF_FILES, COST_OF_TEXT };
+enum {
+    COST_OF_SERIES,
+    COST_OF_COLUMN,
+    COST_OF_FILES,
+    COST_OF_TEXT
+};
 
 struct pfw_test_memo {
-    PFW_ARRAY(unsigned char) results; /* by text number: 0 if not tried, else 1 more than the result */
+    PFW_ARRAY(unsigned char)
+    results; /* by text number: 0 if not tried, else 1 more than the result */
 };
 
 typedef struct {
@@ -109,7 +115,8 @@ static pfw_status bind_leaf(binder *bind, pfw_test *test, pfw_error *error)
 {
     const pfw_expression *expression = test->expression;
     pfw_filter *filter = bind->filter;
-    int64_t origin_ns = expression->field.id == PFW_FIELD_START ? bind->run->index.facts.origin_ns : 0;
+    int64_t origin_ns =
+        expression->field.id == PFW_FIELD_START ? bind->run->index.facts.origin_ns : 0;
 
     test->field = expression->field.id == PFW_FIELD_START ? PFW_FIELD_TS : expression->field.id;
     test->range = (pfw_bounds){from_origin(expression->least, origin_ns),
@@ -240,7 +247,8 @@ bool pfw_test_text(const pfw_test *test, pfw_bytes text, pfw_memo *memo)
 static bool test_names(const pfw_test *test, pfw_bytes names, pfw_memo *memo)
 {
     unsigned both_ways = PFW_LESS | PFW_GREATER;
-    bool needs_all = test->op == PFW_OP_COMPARE && (test->expression->orders & both_ways) == both_ways;
+    bool needs_all =
+        test->op == PFW_OP_COMPARE && (test->expression->orders & both_ways) == both_ways;
     bool result = pfw_test_text(test, names, memo);
     pfw_bytes name;
 

@@ -46,8 +46,8 @@ typedef struct {
 void pfw_judge_free(pfw_judge *judge);
 
 /* Takes a node in hand. It must last until the next. */
-PFW_MUST_USE pfw_status pfw_judge_load(pfw_judge *judge, pfw_extent_view *view, const pfw_node *node,
-                                       pfw_error *error);
+PFW_MUST_USE pfw_status pfw_judge_load(pfw_judge *judge, pfw_extent_view *view,
+                                       const pfw_node *node, pfw_error *error);
 
 /* Sets the fates, and says whether any needs rows. The bloom filter may be empty. */
 bool pfw_judge_decide(pfw_judge *judge, pfw_bytes bloom);

@@ -66,7 +66,8 @@ static pfw_status search_files(const search *wanted, searcher *own, pfw_extent_t
     for (pfw_cursor in = pfw_cursor_over(pfw_buffer_bytes(&own->table)); in.left;) {
         pfw_bytes text = pfw_get_string(&in);
 
-        if (table == PFW_TABLE_FILES ? is_plain_value(wanted, text) : pfw_bytes_equal(text, wanted->value))
+        if (table == PFW_TABLE_FILES ? is_plain_value(wanted, text)
+                                     : pfw_bytes_equal(text, wanted->value))
             return PFW_END;
     }
     return PFW_OK;
@@ -95,10 +96,12 @@ static pfw_status search_trace(void *context, const pfw_task *task, pfw_error *e
 
         if (cell == PFW_MISSING)
             return pfw_fail_memory(error);
-        return pfw_bytes_equal(pfw_texts_get(wanted->run->texts, cell), wanted->value) ? PFW_END : PFW_OK;
+        return pfw_bytes_equal(pfw_texts_get(wanted->run->texts, cell), wanted->value) ? PFW_END
+                                                                                       : PFW_OK;
     }
     for (size_t at = 0; at < record->extent_count; at++)
-        PFW_TRY(search_extent(wanted, &wanted->searchers[task->worker], &record->extents[at], error));
+        PFW_TRY(
+            search_extent(wanted, &wanted->searchers[task->worker], &record->extents[at], error));
     return PFW_OK;
 }
 
@@ -111,7 +114,8 @@ pfw_status pfw_run_knows_value(pfw_run *run, pfw_field_id field, pfw_bytes value
     if (!wanted.searchers)
         return pfw_fail_memory(error);
 
-    pfw_status status = pfw_parallel(threads, run->index.traces.count, search_trace, &wanted, error);
+    pfw_status status =
+        pfw_parallel(threads, run->index.traces.count, search_trace, &wanted, error);
     for (unsigned at = 0; at < threads; at++) {
         pfw_head_free(&wanted.searchers[at].head);
         pfw_codec_free(&wanted.searchers[at].codec);

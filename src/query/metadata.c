@@ -17,7 +17,8 @@ pfw_status pfw_run_hash_name(pfw_run *run, pfw_cell trace, pfw_bytes hash, pfw_b
     pfw_bytes reference = pfw_buffer_bytes(&marked);
     pfw_status status = pfw_buffer_status(&marked, error);
     if (status == PFW_OK)
-        status = pfw_names_resolve(run->names, pfw_run_trace_of(run, trace), &reference, 1, &cell, error);
+        status = pfw_names_resolve(run->names, pfw_run_trace_of(run, trace), &reference, 1, &cell,
+                                   error);
     if (status == PFW_OK) {
         *name = pfw_texts_get(run->texts, cell);
         if (pfw_bytes_equal(*name, reference))
@@ -54,7 +55,10 @@ static pfw_cell integer_or_missing(int64_t value)
 static pfw_status add_facts(pfw_run *run, size_t trace, pfw_bytes facts, pfw_table *table,
                             pfw_error *error)
 {
-    enum { FIRST_TEXT_COLUMN = 4, TEXT_COLUMNS = 3 };
+    enum {
+        FIRST_TEXT_COLUMN = 4,
+        TEXT_COLUMNS = 3
+    };
     pfw_cell trace_cell = pfw_run_trace_cell(run, trace);
 
     for (pfw_cursor in = pfw_cursor_over(facts); in.left;) {

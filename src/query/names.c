@@ -55,8 +55,9 @@ pfw_names *pfw_names_open(pfw_run *run)
     pfw_names *names = malloc(sizeof *names);
 
     if (names)
-        *names = (pfw_names){
-            .run = run, .kept_lock = PTHREAD_MUTEX_INITIALIZER, .run_lock = PTHREAD_MUTEX_INITIALIZER};
+        *names = (pfw_names){.run = run,
+                             .kept_lock = PTHREAD_MUTEX_INITIALIZER,
+                             .run_lock = PTHREAD_MUTEX_INITIALIZER};
     return names;
 }
 
@@ -151,12 +152,14 @@ static pfw_status load_trace(pfw_names *names, size_t trace, name_table *table, 
         pfw_run_trace_table(names->run, trace, PFW_TABLE_DECLARED_HASHES, &codec, &hashes, error);
 
     if (status == PFW_OK && hashes.length)
-        status = pfw_run_trace_table(names->run, trace, PFW_TABLE_DECLARED_NAMES, &codec, &texts, error);
+        status =
+            pfw_run_trace_table(names->run, trace, PFW_TABLE_DECLARED_NAMES, &codec, &texts, error);
 
     pfw_cursor hash = pfw_cursor_over(pfw_buffer_bytes(&hashes));
     pfw_cursor text = pfw_cursor_over(pfw_buffer_bytes(&texts));
     while (status == PFW_OK && hash.left) {
-        if (!declare(table, pfw_get_string(&hash), pfw_get_string(&text), table != &names->run_table))
+        if (!declare(table, pfw_get_string(&hash), pfw_get_string(&text),
+                     table != &names->run_table))
             status = pfw_fail_memory(error);
     }
 
@@ -177,7 +180,8 @@ static trace_table *find_or_add(pfw_names *names, size_t trace)
         drop_unused(names);
     trace_table *added = malloc(sizeof *added);
     if (added) {
-        *added = (trace_table){.next = names->kept, .trace = trace, .lock = PTHREAD_MUTEX_INITIALIZER};
+        *added =
+            (trace_table){.next = names->kept, .trace = trace, .lock = PTHREAD_MUTEX_INITIALIZER};
         names->kept = names->by_trace[trace] = added;
     }
     return added;
@@ -248,7 +252,8 @@ static bool order_traces(pfw_names *names)
     if (!names->order)
         return false;
     for (size_t trace = 0; trace < count; trace++)
-        names->order[trace] = (struct sized_trace){size_class(pfw_run_record(names->run, trace)), trace};
+        names->order[trace] =
+            (struct sized_trace){size_class(pfw_run_record(names->run, trace)), trace};
     qsort(names->order, count, sizeof *names->order, smallest_first);
     return true;
 }
@@ -260,7 +265,8 @@ static pfw_bytes look_up(const name_table *table, pfw_bytes hash)
     return id == PFW_NO_ID ? (pfw_bytes){0} : table->names.items[id];
 }
 
-static pfw_status look_across_run(pfw_names *names, pfw_bytes hash, pfw_bytes *name, pfw_error *error)
+static pfw_status look_across_run(pfw_names *names, pfw_bytes hash, pfw_bytes *name,
+                                  pfw_error *error)
 {
     if (!names->order && !order_traces(names))
         return pfw_fail_memory(error);

@@ -50,7 +50,8 @@ static pfw_status weigh(pfw_judge *judge, siblings *among, pfw_outcome *outcome,
     bool needs_rows = pfw_judge_decide(judge, bloom);
 
     if (needs_rows && filter->fields & PFW_FIELD_BIT(PFW_FIELD_FILE) && !judge->view->files) {
-        PFW_TRY(pfw_extent_view_load_files(judge->view, filter, &judge->codec, &judge->memo, error));
+        PFW_TRY(
+            pfw_extent_view_load_files(judge->view, filter, &judge->codec, &judge->memo, error));
         needs_rows = pfw_judge_decide(judge, bloom);
     }
     if (filter->fields & in_blooms && judge->fate_bits & PFW_FATE_BIT(PFW_FATE_TEST_ROWS) &&
@@ -153,8 +154,8 @@ pfw_status pfw_plan_extent(pfw_judge *judge, pfw_candidate *candidate, pfw_exten
     /* Where every chunk will need the files, no thread should have to wait for them. */
     if (question->consumer_fields & PFW_FIELD_BIT(PFW_FIELD_FILE) && !consumer->is_ordered &&
         !consumer->promise)
-        return pfw_extent_view_load_files(&plan->view, &question->filter, &judge->codec, &judge->memo,
-                                          error);
+        return pfw_extent_view_load_files(&plan->view, &question->filter, &judge->codec,
+                                          &judge->memo, error);
     return PFW_OK;
 }
 

@@ -5,7 +5,9 @@
 #include "trace/batch.h"
 #include "trace/members.h"
 
-enum { MOST_ANCESTORS = 64 }; /* pids are reused, so parents can form a ring */
+enum {
+    MOST_ANCESTORS = 64
+}; /* pids are reused, so parents can form a ring */
 
 /* Stands for the trace in a key that holds across the run. */
 #define ANY_TRACE SIZE_MAX
@@ -25,7 +27,7 @@ typedef struct {
 
 struct pfw_processes {
     pfw_run *run;
-    pthread_mutex_t lock; /* guards the rest */
+    pthread_mutex_t lock;      /* guards the rest */
     PFW_ARRAY(bool) is_loaded; /* by trace */
     size_t loaded_count;
     pfw_dictionary keys;
@@ -98,10 +100,12 @@ static pfw_status find_host(pfw_processes *processes, pfw_process *process, pfw_
     /* HH comes first: a 16-bit hash may well stand for a file too. */
     if (reference.data[0] == PFW_REFERENCE_HASH)
         process->host =
-            recall(processes, HOST_OF_HASH, hash_in(process->trace, pfw_bytes_after(reference, 1))).value;
+            recall(processes, HOST_OF_HASH, hash_in(process->trace, pfw_bytes_after(reference, 1)))
+                .value;
     if (process->host != PFW_MISSING)
         return PFW_OK;
-    return pfw_names_resolve(processes->run->names, process->trace, &reference, 1, &process->host, error);
+    return pfw_names_resolve(processes->run->names, process->trace, &reference, 1, &process->host,
+                             error);
 }
 
 static pfw_status learn_host(pfw_processes *processes, size_t trace, const pfw_fact *fact,
@@ -153,7 +157,8 @@ static pfw_status learn_lineage(pfw_processes *processes, size_t trace, const pf
 
 typedef pfw_status learner(pfw_processes *, size_t trace, const pfw_fact *, pfw_error *);
 
-static pfw_status learn_all(pfw_processes *processes, size_t trace, learner *learn, pfw_error *error)
+static pfw_status learn_all(pfw_processes *processes, size_t trace, learner *learn,
+                            pfw_error *error)
 {
     for (pfw_cursor in = pfw_cursor_over(pfw_buffer_bytes(&processes->facts)); in.left;) {
         pfw_fact fact;
@@ -201,7 +206,9 @@ static pfw_cell stated_rank(const pfw_processes *processes, pfw_process process)
 /* R in a name such as "trace-R-of-N.pfw". */
 static pfw_cell rank_in_name(const char *path)
 {
-    enum { MOST_DIGITS = 9 };
+    enum {
+        MOST_DIGITS = 9
+    };
     const char *slash = strrchr(path, '/');
 
     for (const char *at = slash ? slash : path; (at = strstr(at, "trace-"));) {
@@ -229,11 +236,13 @@ static pfw_cell inherited_rank(const pfw_processes *processes, pfw_process proce
         parent = recall(processes, PARENT, anywhere);
 
     if (rank == PFW_MISSING && parent.value != PFW_MISSING && depth < MOST_ANCESTORS)
-        rank = inherited_rank(processes, (pfw_process){ANY_TRACE, parent.value, process.host}, depth + 1);
+        rank = inherited_rank(processes, (pfw_process){ANY_TRACE, parent.value, process.host},
+                              depth + 1);
     if (rank != PFW_MISSING || (process.trace == ANY_TRACE && parent.value == PFW_MISSING))
         return rank;
     return rank_in_name(
-        pfw_run_record(processes->run, process.trace == ANY_TRACE ? parent.trace : process.trace)->name);
+        pfw_run_record(processes->run, process.trace == ANY_TRACE ? parent.trace : process.trace)
+            ->name);
 }
 
 static pfw_status find_rank(pfw_processes *processes, pfw_process process, pfw_cell *rank,

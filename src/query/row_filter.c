@@ -7,7 +7,8 @@ typedef struct {
     unsigned char *truth;
 } trial;
 
-static pfw_status run_test(pfw_chunk_reader *reader, const pfw_test *test, trial on, pfw_error *error);
+static pfw_status run_test(pfw_chunk_reader *reader, const pfw_test *test, trial on,
+                           pfw_error *error);
 
 static pfw_status test_spreads(pfw_chunk_reader *reader, const pfw_test *test, trial on,
                                pfw_error *error)
@@ -36,7 +37,8 @@ static bool has_aggregated(const pfw_judge *judge)
 }
 
 /* The range is not empty, or the summary would have decided. */
-static pfw_status test_range(pfw_chunk_reader *reader, const pfw_test *test, trial on, pfw_error *error)
+static pfw_status test_range(pfw_chunk_reader *reader, const pfw_test *test, trial on,
+                             pfw_error *error)
 {
     uint64_t least = (uint64_t)test->range.least;
     uint64_t width = (uint64_t)test->range.most - least;
@@ -52,7 +54,8 @@ static pfw_status test_range(pfw_chunk_reader *reader, const pfw_test *test, tri
     }
 
     bool is_spread = test->field == PFW_FIELD_DUR || test->field == PFW_FIELD_SIZE;
-    return is_spread && has_aggregated(&reader->judge) ? test_spreads(reader, test, on, error) : PFW_OK;
+    return is_spread && has_aggregated(&reader->judge) ? test_spreads(reader, test, on, error)
+                                                       : PFW_OK;
 }
 
 static pfw_status test_running(pfw_chunk_reader *reader, const pfw_test *test, trial on,
@@ -65,13 +68,15 @@ static pfw_status test_running(pfw_chunk_reader *reader, const pfw_test *test, t
     for (size_t at = 0; at < on.set.count; at++) {
         uint32_t row = on.set.rows[at];
 
-        on.truth[row] = PFW_TRUE * (starts[row] < test->range.least && ends[row] > test->range.least);
+        on.truth[row] =
+            PFW_TRUE * (starts[row] < test->range.least && ends[row] > test->range.least);
     }
     return PFW_OK;
 }
 
 /* The planner has loaded the files. */
-static pfw_status test_file(pfw_chunk_reader *reader, const pfw_test *test, trial on, pfw_error *error)
+static pfw_status test_file(pfw_chunk_reader *reader, const pfw_test *test, trial on,
+                            pfw_error *error)
 {
     const pfw_extent_view *view = reader->judge.view;
     const unsigned char *truth_of_file = view->tests[test->number].truth_of_file;
@@ -94,16 +99,19 @@ static pfw_status test_argument(pfw_chunk_reader *reader, const pfw_test *test, 
 {
     pfw_memo *memo = &reader->judge.memo;
     pfw_bytes *texts = malloc(on.set.count * sizeof *texts);
-    pfw_status status = texts ? pfw_chunk_argument(reader, on.set, test->key, test->spelling, texts, error)
-                              : pfw_fail_memory(error);
+    pfw_status status =
+        texts ? pfw_chunk_argument(reader, on.set, test->key, test->spelling, texts, error)
+              : pfw_fail_memory(error);
 
     for (size_t at = 0; status == PFW_OK && at < on.set.count; at++)
-        on.truth[on.set.rows[at]] = PFW_TRUE * (texts[at].data && pfw_test_text(test, texts[at], memo));
+        on.truth[on.set.rows[at]] =
+            PFW_TRUE * (texts[at].data && pfw_test_text(test, texts[at], memo));
     free(texts);
     return memo->failed ? pfw_fail_memory(error) : status;
 }
 
-static pfw_status test_leaf(pfw_chunk_reader *reader, const pfw_test *test, trial on, pfw_error *error)
+static pfw_status test_leaf(pfw_chunk_reader *reader, const pfw_test *test, trial on,
+                            pfw_error *error)
 {
     if (test->field == PFW_FIELD_ARGUMENT)
         return test_argument(reader, test, on, error);
@@ -114,7 +122,8 @@ static pfw_status test_leaf(pfw_chunk_reader *reader, const pfw_test *test, tria
     return test_range(reader, test, on, error);
 }
 
-static pfw_status test_not(pfw_chunk_reader *reader, const pfw_test *test, trial on, pfw_error *error)
+static pfw_status test_not(pfw_chunk_reader *reader, const pfw_test *test, trial on,
+                           pfw_error *error)
 {
     PFW_TRY(run_test(reader, test->children, on, error));
     for (size_t at = 0; at < on.set.count; at++)
@@ -122,7 +131,8 @@ static pfw_status test_not(pfw_chunk_reader *reader, const pfw_test *test, trial
     return PFW_OK;
 }
 
-/* An and or an or. open is the caller's copy of the rows, which this narrows as they are settled. */
+/* An and or an or. open is the caller's copy of the rows, which this narrows as they are settled.
+ */
 static pfw_status test_children(pfw_chunk_reader *reader, const pfw_test *test, uint32_t *open,
                                 trial on, pfw_error *error)
 {
@@ -134,7 +144,8 @@ static pfw_status test_children(pfw_chunk_reader *reader, const pfw_test *test, 
     for (size_t at = 0; at < on.set.count; at++)
         on.truth[open[at]] = PFW_TRUE - settled;
 
-    for (size_t number = 0; status == PFW_OK && child.set.count && number < test->child_count; number++) {
+    for (size_t number = 0; status == PFW_OK && child.set.count && number < test->child_count;
+         number++) {
         size_t kept = 0;
 
         status = run_test(reader, &test->children[number], child, error);
@@ -181,7 +192,8 @@ static pfw_status decide_by_parts(pfw_chunk_reader *reader, const pfw_test *test
     return PFW_OK;
 }
 
-static pfw_status run_test(pfw_chunk_reader *reader, const pfw_test *test, trial on, pfw_error *error)
+static pfw_status run_test(pfw_chunk_reader *reader, const pfw_test *test, trial on,
+                           pfw_error *error)
 {
     uint32_t *open = malloc((on.set.count + 1) * sizeof *open);
     trial rest = {{open, 0}, on.truth};

@@ -9,7 +9,8 @@ enum {
     FIRST_WAVE_CHUNKS = 4096,
     LARGEST_WAVE_CHUNKS = 16384,
     CHUNKS_AN_EXTENT = 16, /* what opening an extent costs, in chunks planned */
-    /* Starting a thread takes about as long as planning this many chunks, or decoding these lines. */
+    /* Starting a thread takes about as long as planning this many chunks, or decoding these lines.
+     */
     CHUNKS_A_THREAD = 512,
     LINES_A_THREAD = 16384,
     LINES_A_CHUNK = 1024,
@@ -29,7 +30,8 @@ typedef struct {
 
 static pfw_status check_cancelled(const scanner *scan, pfw_error *error)
 {
-    return pfw_run_cancelled(scan->question.run) ? pfw_fail(error, PFW_CANCELLED, "cancelled") : PFW_OK;
+    return pfw_run_cancelled(scan->question.run) ? pfw_fail(error, PFW_CANCELLED, "cancelled")
+                                                 : PFW_OK;
 }
 
 static unsigned threads_for(const scanner *scan, uint64_t work, uint64_t work_a_thread)
@@ -42,7 +44,8 @@ static pfw_status find_promise(void *context, const pfw_task *task, pfw_error *e
     scanner *scan = context;
 
     PFW_TRY(check_cancelled(scan, error));
-    return pfw_plan_promise(&scan->readers[task->worker].judge, &scan->candidates.items[task->item], error);
+    return pfw_plan_promise(&scan->readers[task->worker].judge, &scan->candidates.items[task->item],
+                            error);
 }
 
 static pfw_status plan_extent(void *context, const pfw_task *task, pfw_error *error)
@@ -59,7 +62,8 @@ static pfw_status read_chunk(void *context, const pfw_task *task, pfw_error *err
     scanner *scan = context;
 
     PFW_TRY(check_cancelled(scan, error));
-    return pfw_chunk_reader_run(&scan->readers[task->worker], scan->tasks.items[task->item], task, error);
+    return pfw_chunk_reader_run(&scan->readers[task->worker], scan->tasks.items[task->item], task,
+                                error);
 }
 
 static int promise_then_place(int64_t first_promise, uint64_t first_place, int64_t second_promise,
@@ -75,7 +79,8 @@ static int best_candidate_first(const void *a, const void *b)
     const pfw_candidate *first = a;
     const pfw_candidate *second = b;
 
-    return promise_then_place(first->promise, first->first_chunk, second->promise, second->first_chunk);
+    return promise_then_place(first->promise, first->first_chunk, second->promise,
+                              second->first_chunk);
 }
 
 static int best_task_first(const void *a, const void *b)
@@ -102,7 +107,8 @@ static pfw_status read_planned(scanner *scan, pfw_error *error)
     }
     if (scan->question.consumer->promise && scan->tasks.count)
         qsort(scan->tasks.items, scan->tasks.count, sizeof(pfw_chunk_task *), best_task_first);
-    return pfw_parallel(threads_for(scan, lines, LINES_A_THREAD), scan->tasks.count, read_chunk, scan, error);
+    return pfw_parallel(threads_for(scan, lines, LINES_A_THREAD), scan->tasks.count, read_chunk,
+                        scan, error);
 }
 
 /* Takes candidates from *next until they come to about this many chunks. */
