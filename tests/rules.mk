@@ -152,7 +152,7 @@ check: | $(AFTER_DEPS)
 
 check-address:
 	@rm -rf $(BUILD)/asan/corpus
-	@$(MAKE) $(ADDRESS_BUILD) pytest unit fuzzers FUZZ_SECONDS=3 FUZZ_OPTIONS=-seed=1
+	@$(MAKE) $(ADDRESS_BUILD) pytest unit fuzzers FUZZ_SECONDS=5 FUZZ_OPTIONS="-seed=1 -runs=10000"
 
 check-release:
 	@$(MAKE) CFLAGS='$(CFLAGS) -Werror' pytest unit
