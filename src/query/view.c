@@ -18,8 +18,8 @@ const char *const PFW_VIEW_NAMES[] = {"io", "compute", "dlio", NULL};
 static const char *const BUILT_IN_CATEGORIES[] = {
     "POSIX,STDIO,MPIIO,HDF5",
     "compute,comm,device,ai_framework",
-    "ai_framework,data_loader,reader,storage,config,checkpoint,dlio_benchmark,"
-    "ai_root,pipeline,dataloader,data,compute,comm,device",
+    ("ai_framework,data_loader,reader,storage,config,checkpoint,dlio_benchmark,"
+     "ai_root,pipeline,dataloader,data,compute,comm,device"),
 };
 
 static const char *const VIEW_KEYS[] = {"any", "name", "description", NULL};
