@@ -1,0 +1,111 @@
+#include "parser_agreement.h"
+
+#include "trace/parser.h"
+
+static void describe_rows(const pfw_batch *batch, pfw_buffer *out)
+{
+    for (size_t row = 0; row < batch->rows; row++) {
+        pfw_put_string(out, batch->series_keys.keys.items[batch->series[row]]);
+        pfw_put_signed(out, batch->tid[row]);
+        pfw_put_signed(out, batch->ts_ns[row]);
+        pfw_put_signed(out, batch->dur_ns[row]);
+    }
+    for (size_t at = 0; at < batch->size_count; at++)
+        pfw_put_signed(out, batch->sizes[at]);
+    for (size_t at = 0; at < batch->file_count; at++)
+        pfw_put_string(out, batch->file_references.keys.items[batch->files[at]]);
+}
+
+static void describe(const pfw_batch *batch, pfw_buffer *out)
+{
+    out->length = 0;
+    describe_rows(batch, out);
+    pfw_buffer_add(
+        out, (pfw_bytes){(const char *)batch->marks.items, batch->marks.count * sizeof(pfw_mark)});
+    for (size_t at = 0; at < batch->skipped.count; at++)
+        pfw_put_unsigned(out, batch->skipped.items[at].line);
+    for (size_t at = 0; at < batch->arguments.keys.keys.count; at++)
+        pfw_put_string(out, batch->arguments.keys.keys.items[at]);
+
+    pfw_put_string(out, pfw_buffer_bytes(&batch->declared_names));
+    pfw_put_string(out, pfw_buffer_bytes(&batch->facts));
+    pfw_put_unsigned(out, batch->lines);
+    pfw_put_unsigned(out, batch->open_line_is_cut);
+}
+
+/* A fast parser may note values of a line that it then hands back, but it must miss none. */
+static bool notes_cover(const pfw_arguments *fast, const pfw_arguments *general)
+{
+    pfw_dictionary hashes = {0};
+    bool covers = true;
+
+    for (size_t key = 0; key < general->by_key.count; key++) {
+        const pfw_argument *wide = &fast->by_key.items[key];
+        const pfw_argument *needed = &general->by_key.items[key];
+
+        covers &= wide->least <= needed->least && wide->most >= needed->most &&
+                  (wide->flags & needed->flags) == needed->flags;
+    }
+    for (size_t at = 0; at < fast->hashes.count; at++)
+        pfw_dictionary_add(&hashes, (pfw_bytes){(char *)&fast->hashes.items[at], sizeof(uint64_t)});
+    for (size_t at = 0; at < general->hashes.count; at++)
+        covers &= pfw_dictionary_find(&hashes, (pfw_bytes){(char *)&general->hashes.items[at],
+                                                           sizeof(uint64_t)}) != PFW_NO_ID;
+    pfw_dictionary_free(&hashes);
+    return covers;
+}
+
+static void parse(pfw_parser *parser, pfw_bytes text, pfw_batch *batch)
+{
+    pfw_error error;
+
+    batch->units.by_pid.count = 0;
+    if (!parser || pfw_parser_read(parser, text, batch, &error) != PFW_OK)
+        abort();
+}
+
+static bool agrees(const pfw_kernels *kernels, pfw_bytes text, const pfw_batch *general)
+{
+    pfw_parser *parser = pfw_parser_open(kernels);
+    pfw_batch batch = {0};
+    pfw_buffer expected = {0};
+    pfw_buffer found = {0};
+    bool is_same = true;
+
+    describe(general, &expected);
+    for (int reading = 0; is_same && reading < 2; reading++) {
+        parse(parser, text, &batch);
+        describe(&batch, &found);
+        is_same = pfw_bytes_equal(pfw_buffer_bytes(&expected), pfw_buffer_bytes(&found)) &&
+                  notes_cover(&batch.arguments, &general->arguments);
+    }
+    pfw_buffer_free(&expected);
+    pfw_buffer_free(&found);
+    pfw_batch_free(&batch);
+    pfw_parser_close(parser);
+    return is_same;
+}
+
+const char *disagreeing_parser(pfw_bytes text, size_t *rows)
+{
+    static const char *const names[] = {"portable", "avx2", "neon"};
+    char *padded = calloc(text.length + PFW_BUFFER_SLACK, 1);
+    pfw_parser *parser = pfw_parser_open(pfw_kernels_named("general"));
+    pfw_batch general = {0};
+    const char *culprit = NULL;
+
+    if (!padded)
+        abort();
+    text.data = memcpy(padded, text.data, text.length);
+    parse(parser, text, &general);
+    *rows = general.rows;
+
+    for (size_t at = 0; at < PFW_COUNT_OF(names); at++) {
+        if (pfw_kernels_named(names[at]) && !agrees(pfw_kernels_named(names[at]), text, &general))
+            culprit = names[at];
+    }
+    pfw_batch_free(&general);
+    pfw_parser_close(parser);
+    free(padded);
+    return culprit;
+}
