@@ -12,8 +12,8 @@ static void put_memory(pfw_buffer *out, const void *items, size_t count, size_t 
 
 static void put_dictionary(pfw_buffer *out, const pfw_dictionary *dictionary)
 {
-    for (uint32_t id = 0; id < pfw_dictionary_count(dictionary); id++)
-        pfw_put_string(out, pfw_dictionary_text(dictionary, id));
+    for (size_t id = 0; id < dictionary->keys.count; id++)
+        pfw_put_string(out, dictionary->keys.items[id]);
 }
 
 static void put_columns(pfw_buffer *out, const pfw_batch *batch)
