@@ -36,7 +36,7 @@ TOOLS =
 .PHONY: all deps clean
 all:
 
-include $(wildcard src/*/rules.mk tests/rules.mk bench/rules.mk)
+include $(wildcard src/*/rules.mk tests/rules.mk tests/arm.mk bench/rules.mk)
 include packaging/rules.mk
 
 all: $(LIBPFW) $(TOOLS:%=$(BUILD)/bin/%)
