@@ -11,6 +11,12 @@ typedef struct pfw_segment pfw_segment;
 PFW_MUST_USE pfw_status pfw_segment_read(const pfw_segment *segment, uint64_t position,
                                          size_t length, void *into, pfw_error *error);
 
+/* Of the stream. */
+uint64_t pfw_segment_length(const pfw_segment *segment);
+
+/* What it takes on a disk: nothing for a scratch segment. */
+uint64_t pfw_segment_file_bytes(const pfw_segment *segment);
+
 /* For messages. */
 const char *pfw_segment_path(const pfw_segment *segment);
 

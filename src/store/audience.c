@@ -1,0 +1,103 @@
+#include "store/audience.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "base/io.h"
+
+#define ACCESS_LIST "system.posix_acl_access"
+#define UMASK_LABEL "\nUmask:"
+
+void pfw_audience_narrow(pfw_audience *audience, mode_t mode, gid_t group)
+{
+    if ((mode & S_IRGRP) && (mode & S_IROTH))
+        return;
+
+    bool is_shared = audience->reach == PFW_EVERYONE ||
+                     (audience->reach == PFW_ONE_GROUP && audience->group == group);
+    audience->reach = is_shared && (mode & S_IRGRP) ? PFW_ONE_GROUP : PFW_NOBODY;
+    audience->group = group;
+}
+
+void pfw_audience_narrow_to_path(pfw_audience *audience, const char *real_path)
+{
+    char path[PATH_MAX];
+    struct stat status;
+
+    snprintf(path, sizeof path, "%s", real_path);
+    for (char *slash = strrchr(path, '/'); slash; slash = strrchr(path, '/')) {
+        if (stat(path, &status) != 0 || pfw_has_access_list(path))
+            audience->reach = PFW_NOBODY;
+        else /* a folder admits by its search bits, which lie two below the read bits */
+            pfw_audience_narrow(audience, (status.st_mode & (S_IXGRP | S_IXOTH)) << 2,
+                                status.st_gid);
+        *slash = '\0';
+    }
+}
+
+bool pfw_has_access_list(const char *path)
+{
+    return getxattr(path, ACCESS_LIST, NULL, 0) > 0;
+}
+
+static mode_t allowed_bits(pfw_audience audience, gid_t group)
+{
+    if (audience.reach == PFW_EVERYONE)
+        return S_IRGRP | S_IROTH;
+    return audience.reach == PFW_ONE_GROUP && audience.group == group ? S_IRGRP : 0;
+}
+
+bool pfw_audience_is_exceeded(pfw_audience audience, const struct stat *status)
+{
+    return status->st_mode & (S_IRGRP | S_IROTH) & ~allowed_bits(audience, status->st_gid);
+}
+
+/* umask() can only be read by setting it, which would race with the caller's other threads. */
+static mode_t current_umask(void)
+{
+    char text[256] = {0};
+    int descriptor = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
+    const char *label = NULL;
+
+    if (descriptor >= 0) {
+        if (pfw_read_at(descriptor, text, sizeof text - 1, 0) > 0)
+            label = strstr(text, UMASK_LABEL);
+        close(descriptor);
+    }
+    return label ? (mode_t)strtoul(label + strlen(UMASK_LABEL), NULL, 8) : S_IRWXG | S_IRWXO;
+}
+
+void pfw_audience_admit(pfw_audience audience, int descriptor)
+{
+    if (audience.reach == PFW_NOBODY)
+        return;
+    /* The group's bits would also switch on the entries that came from the folder's default list.
+     */
+    if (audience.reach == PFW_ONE_GROUP &&
+        (fchown(descriptor, (uid_t)-1, audience.group) != 0 ||
+         (fremovexattr(descriptor, ACCESS_LIST) != 0 && errno != ENODATA && errno != ENOTSUP)))
+        return;
+    fchmod(descriptor,
+           S_IRUSR | S_IWUSR | (allowed_bits(audience, audience.group) & ~current_umask()));
+}
+
+bool pfw_audience_enforce(pfw_audience audience, int descriptor)
+{
+    struct stat status;
+
+    if (fstat(descriptor, &status) != 0)
+        return false;
+    if (!pfw_audience_is_exceeded(audience, &status))
+        return true;
+    if (fchmod(descriptor, status.st_mode & S_IRWXU) != 0)
+        return false;
+    if (status.st_mode & S_IRGRP)
+        pfw_audience_admit(audience, descriptor);
+    return true;
+}

@@ -1,0 +1,46 @@
+/* An index folder and the names of its files. No call follows a symbolic link in or out of it. */
+#ifndef PFW_STORE_FOLDER_H
+#define PFW_STORE_FOLDER_H
+
+#include <sys/stat.h>
+
+#include "pfw/common.h"
+
+#define PFW_MANIFEST_NAME "manifest.json"
+#define PFW_SEGMENT_ENDING ".mdb"
+#define PFW_DRAFT_ENDING ".tmp" /* a manifest before its rename */
+
+typedef struct {
+    const char *path;
+    int descriptor; /* -1 when closed */
+} pfw_folder;
+
+/* MACHINE-PROCESS-RANDOM and an ending: unique, and it tells whether its writer still runs. */
+typedef struct {
+    char text[40];
+} pfw_file_name;
+
+/* PFW_END if there is none. Close it after a failure too. */
+PFW_MUST_USE pfw_status pfw_folder_open(pfw_folder *folder, const char *path, pfw_error *error);
+void pfw_folder_close(pfw_folder *folder);
+
+/* Opens a file for reading. PFW_END if there is none; PFW_DAMAGED if it is no regular file. */
+PFW_MUST_USE pfw_status pfw_folder_read(const pfw_folder *folder, const char *name, int *descriptor,
+                                        struct stat *status, pfw_error *error);
+
+/* Creates a private file under a new name. */
+PFW_MUST_USE pfw_status pfw_folder_create(const pfw_folder *folder, const char *ending,
+                                          pfw_file_name *name, int *descriptor, pfw_error *error);
+
+/* Visits the manifest, segments and drafts, and nothing else that the folder may hold. */
+typedef pfw_status pfw_file_visitor(void *context, const char *name, const struct stat *status,
+                                    pfw_error *error);
+PFW_MUST_USE pfw_status pfw_folder_visit(const pfw_folder *folder, pfw_file_visitor *visit,
+                                         void *context, pfw_error *error);
+
+bool pfw_file_name_is_valid(const char *name, const char *ending);
+
+/* Whether the writer of a segment or a draft can no longer publish it. */
+bool pfw_file_is_abandoned(const char *name, const struct stat *status);
+
+#endif

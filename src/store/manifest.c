@@ -1,0 +1,273 @@
+#include "store/manifest.h"
+
+#include <cjson/cJSON.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/hash.h"
+#include "base/io.h"
+
+/* The checksum is the last member, and covers every byte before its comma. */
+#define TRAILER_FORMAT ",\"checksum\":\"%016" PRIx64 "\"}\n"
+
+/* cJSON keeps numbers as doubles, and prints those below this in full. */
+#define NUMBER_LIMIT 1e15
+
+enum {
+    HASH_DIGITS = 16,
+    TRAILER_BYTES = sizeof ",\"checksum\":\"\"}\n" - 1 + HASH_DIGITS,
+    MOST_MANIFEST_BYTES = 16 << 20,
+};
+
+void pfw_manifest_free(pfw_manifest *manifest)
+{
+    free(manifest->segments.items);
+    pfw_arena_free(&manifest->storage);
+    *manifest = (pfw_manifest){0};
+}
+
+bool pfw_manifest_names(const pfw_manifest *manifest, const char *segment_name)
+{
+    for (size_t at = 0; at < manifest->segments.count; at++) {
+        if (strcmp(manifest->segments.items[at].name.text, segment_name) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool add_number(cJSON *object, const char *key, uint64_t value)
+{
+    return cJSON_AddNumberToObject(object, key, (double)value);
+}
+
+static bool add_hash(cJSON *object, const char *key, uint64_t hash)
+{
+    char text[HASH_DIGITS + 1];
+
+    snprintf(text, sizeof text, "%016" PRIx64, hash);
+    return cJSON_AddStringToObject(object, key, text);
+}
+
+static cJSON *append_object(cJSON *array)
+{
+    cJSON *object = array ? cJSON_CreateObject() : NULL;
+
+    cJSON_AddItemToArray(array, object);
+    return object;
+}
+
+static bool add_label(cJSON *object, const pfw_segment_label *label)
+{
+    bool added = cJSON_AddStringToObject(object, "name", label->name.text) &&
+                 cJSON_AddBoolToObject(object, "borrowed", label->is_borrowed) &&
+                 add_number(object, "file_bytes", label->file_bytes) &&
+                 add_number(object, "stream_bytes", label->stream_bytes) &&
+                 add_number(object, "first_slab", label->first_slab) &&
+                 add_hash(object, "tree_hash", label->tree_hash);
+    cJSON *tree = cJSON_AddArrayToObject(object, "tree");
+
+    for (size_t at = 0; added && at < label->tree_count; at++) {
+        cJSON *range = append_object(tree);
+
+        added = add_number(range, "offset", label->tree[at].offset) &&
+                add_number(range, "length", label->tree[at].length);
+    }
+    return added && tree;
+}
+
+static bool add_members(cJSON *root, const pfw_manifest *manifest)
+{
+    bool added = cJSON_AddStringToObject(root, "format", "pfw-index") &&
+                 add_number(root, "version", PFW_FORMAT_VERSION);
+    cJSON *segments = cJSON_AddArrayToObject(root, "segments");
+    cJSON *catalog = cJSON_AddObjectToObject(root, "catalog");
+
+    for (size_t at = 0; added && at < manifest->segments.count; at++)
+        added = add_label(append_object(segments), &manifest->segments.items[at]);
+    return added && add_number(catalog, "position", manifest->catalog.position) &&
+           add_number(catalog, "length", manifest->catalog.length) &&
+           add_hash(catalog, "hash", manifest->catalog.hash);
+}
+
+void pfw_manifest_encode(const pfw_manifest *manifest, pfw_buffer *out)
+{
+    cJSON *root = cJSON_CreateObject();
+    char *text = add_members(root, manifest) ? cJSON_PrintUnformatted(root) : NULL;
+
+    if (text) {
+        pfw_bytes unclosed = {text, strlen(text) - 1};
+
+        pfw_buffer_add(out, unclosed);
+        pfw_buffer_format(out, TRAILER_FORMAT, pfw_hash(unclosed, 0));
+    } else {
+        out->failed = true;
+    }
+    cJSON_free(text);
+    cJSON_Delete(root);
+}
+
+static bool get_number(const cJSON *object, const char *key, uint64_t *value)
+{
+    double number = cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(object, key));
+
+    if (!(number >= 0 && number < NUMBER_LIMIT))
+        return false;
+    *value = (uint64_t)number;
+    return true;
+}
+
+static bool get_hash(const cJSON *object, const char *key, uint64_t *hash)
+{
+    const char *text = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(object, key));
+
+    if (!text || strlen(text) != HASH_DIGITS)
+        return false;
+    *hash = strtoull(text, NULL, 16);
+    return true;
+}
+
+static pfw_status get_label(const cJSON *object, pfw_segment_label *label, pfw_arena *storage)
+{
+    const char *name = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(object, "name"));
+    const cJSON *tree = cJSON_GetObjectItemCaseSensitive(object, "tree");
+
+    if (!name || !pfw_file_name_is_valid(name, PFW_SEGMENT_ENDING) || !cJSON_IsArray(tree) ||
+        !get_number(object, "file_bytes", &label->file_bytes) ||
+        !get_number(object, "stream_bytes", &label->stream_bytes) ||
+        !get_number(object, "first_slab", &label->first_slab) ||
+        !get_hash(object, "tree_hash", &label->tree_hash) ||
+        label->stream_bytes > label->file_bytes)
+        return PFW_DAMAGED;
+    memcpy(label->name.text, name, strlen(name) + 1);
+    label->is_borrowed = cJSON_IsTrue(cJSON_GetObjectItemCaseSensitive(object, "borrowed"));
+
+    label->tree = pfw_arena_array(storage, (size_t)cJSON_GetArraySize(tree), sizeof *label->tree);
+    if (!label->tree)
+        return PFW_NO_MEMORY;
+    for (const cJSON *item = tree->child; item; item = item->next) {
+        pfw_file_range *range = &label->tree[label->tree_count++];
+
+        if (!get_number(item, "offset", &range->offset) ||
+            !get_number(item, "length", &range->length) ||
+            range->offset + range->length > label->file_bytes)
+            return PFW_DAMAGED;
+    }
+    return PFW_OK;
+}
+
+static pfw_status get_members(const cJSON *root, pfw_manifest *manifest)
+{
+    const cJSON *segments = cJSON_GetObjectItemCaseSensitive(root, "segments");
+    const cJSON *catalog = cJSON_GetObjectItemCaseSensitive(root, "catalog");
+
+    if (!cJSON_IsArray(segments) || !segments->child ||
+        !get_number(catalog, "position", &manifest->catalog.position) ||
+        !get_number(catalog, "length", &manifest->catalog.length) ||
+        !get_hash(catalog, "hash", &manifest->catalog.hash))
+        return PFW_DAMAGED;
+
+    pfw_segment_label label = {0};
+    for (const cJSON *item = segments->child; item; item = item->next) {
+        label = (pfw_segment_label){0};
+        PFW_TRY(get_label(item, &label, &manifest->storage));
+        if (!PFW_PUSH(manifest->segments, label))
+            return PFW_NO_MEMORY;
+    }
+    return manifest->catalog.position + manifest->catalog.length <= label.stream_bytes
+               ? PFW_OK
+               : PFW_DAMAGED;
+}
+
+static bool has_right_checksum(pfw_bytes text)
+{
+    char trailer[TRAILER_BYTES + 1];
+
+    if (text.length < TRAILER_BYTES)
+        return false;
+    text.length -= TRAILER_BYTES;
+    snprintf(trailer, sizeof trailer, TRAILER_FORMAT, pfw_hash(text, 0));
+    return memcmp(trailer, text.data + text.length, TRAILER_BYTES) == 0;
+}
+
+pfw_status pfw_manifest_decode(pfw_manifest *manifest, pfw_bytes text, const char *folder_path,
+                               pfw_error *error)
+{
+    if (!has_right_checksum(text))
+        return pfw_fail(error, PFW_DAMAGED, "%s/" PFW_MANIFEST_NAME " is damaged: bad checksum",
+                        folder_path);
+
+    errno = 0;
+    cJSON *root = cJSON_ParseWithLength(text.data, text.length);
+    if (!root && errno == ENOMEM)
+        return pfw_fail_memory(error);
+
+    uint64_t version = PFW_FORMAT_VERSION;
+    bool is_ours = get_number(root, "version", &version) && version == PFW_FORMAT_VERSION;
+    pfw_status status = is_ours ? get_members(root, manifest) : PFW_DAMAGED;
+    cJSON_Delete(root);
+
+    if (version != PFW_FORMAT_VERSION)
+        return pfw_fail(error, status, "%s has format version %" PRIu64 ", and this pfw uses %d",
+                        folder_path, version, PFW_FORMAT_VERSION);
+    if (status == PFW_DAMAGED)
+        return pfw_fail(error, status, "%s/" PFW_MANIFEST_NAME " is damaged: bad contents",
+                        folder_path);
+    return status == PFW_OK ? PFW_OK : pfw_fail_memory(error);
+}
+
+pfw_status pfw_manifest_read(pfw_manifest *manifest, const pfw_folder *folder, struct stat *status,
+                             pfw_error *error)
+{
+    int descriptor;
+
+    PFW_TRY(pfw_folder_read(folder, PFW_MANIFEST_NAME, &descriptor, status, error));
+
+    size_t size = (size_t)PFW_MIN(status->st_size, MOST_MANIFEST_BYTES);
+    char *text = malloc(size + 1);
+    pfw_status result = text ? PFW_OK : pfw_fail_memory(error);
+    if (text) {
+        ssize_t length = pfw_read_at(descriptor, text, size, 0);
+
+        result = pfw_manifest_decode(manifest, (pfw_bytes){text, (size_t)PFW_MAX(length, 0)},
+                                     folder->path, error);
+    }
+    free(text);
+    close(descriptor);
+    return result;
+}
+
+static pfw_status replace(const pfw_folder *folder, pfw_bytes text, pfw_audience audience,
+                          pfw_error *error)
+{
+    pfw_file_name draft;
+    int descriptor;
+
+    PFW_TRY(pfw_folder_create(folder, PFW_DRAFT_ENDING, &draft, &descriptor, error));
+    pfw_audience_admit(audience, descriptor);
+
+    /* A network file system may report a full disk only on closing. */
+    bool is_written = pfw_write_all(descriptor, text);
+    if (close(descriptor) == 0 && is_written &&
+        renameat(folder->descriptor, draft.text, folder->descriptor, PFW_MANIFEST_NAME) == 0)
+        return PFW_OK;
+
+    pfw_status status = pfw_fail_errno(error, "cannot write in %s", folder->path);
+    unlinkat(folder->descriptor, draft.text, 0);
+    return status;
+}
+
+pfw_status pfw_manifest_write(const pfw_manifest *manifest, const pfw_folder *folder,
+                              pfw_audience audience, pfw_error *error)
+{
+    pfw_buffer text = {0};
+
+    pfw_manifest_encode(manifest, &text);
+
+    pfw_status status = pfw_buffer_status(&text, error);
+    if (status == PFW_OK)
+        status = replace(folder, pfw_buffer_bytes(&text), audience, error);
+    pfw_buffer_free(&text);
+    return status;
+}

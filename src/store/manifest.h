@@ -1,0 +1,63 @@
+/* The manifest: a small JSON document that names the live segments, and is replaced by rename. */
+#ifndef PFW_STORE_MANIFEST_H
+#define PFW_STORE_MANIFEST_H
+
+#include "base/arena.h"
+#include "base/array.h"
+#include "base/buffer.h"
+#include "store/audience.h"
+#include "store/folder.h"
+
+/* Of every byte of the index. index-format/ describes it. */
+enum {
+    PFW_FORMAT_VERSION = 1
+};
+
+typedef struct {
+    uint64_t offset;
+    uint64_t length;
+} pfw_file_range;
+
+/* What a reader must know of a segment before it lets LMDB near it. */
+typedef struct {
+    pfw_file_name name;
+    bool is_borrowed; /* it lies beside the traces, and this manifest does not */
+    uint64_t file_bytes;
+    uint64_t stream_bytes;
+    uint64_t first_slab;  /* its offset in the file */
+    pfw_file_range *tree; /* LMDB's own pages */
+    size_t tree_count;
+    uint64_t tree_hash;
+} pfw_segment_label;
+
+/* Where the catalog is in the stream of the last segment. */
+typedef struct {
+    uint64_t position;
+    uint64_t length;
+    uint64_t hash;
+} pfw_catalog_place;
+
+/* Empty when zeroed. */
+typedef struct {
+    PFW_ARRAY(pfw_segment_label) segments;
+    pfw_catalog_place catalog;
+    pfw_arena storage;
+} pfw_manifest;
+
+void pfw_manifest_free(pfw_manifest *manifest);
+bool pfw_manifest_names(const pfw_manifest *manifest, const char *segment_name);
+
+void pfw_manifest_encode(const pfw_manifest *manifest, pfw_buffer *out);
+
+/* PFW_DAMAGED for another format version too. folder_path is for messages. */
+PFW_MUST_USE pfw_status pfw_manifest_decode(pfw_manifest *manifest, pfw_bytes text,
+                                            const char *folder_path, pfw_error *error);
+
+/* PFW_END if there is none. */
+PFW_MUST_USE pfw_status pfw_manifest_read(pfw_manifest *manifest, const pfw_folder *folder,
+                                          struct stat *status, pfw_error *error);
+
+PFW_MUST_USE pfw_status pfw_manifest_write(const pfw_manifest *manifest, const pfw_folder *folder,
+                                           pfw_audience audience, pfw_error *error);
+
+#endif

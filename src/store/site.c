@@ -1,0 +1,116 @@
+/* Where an index is kept. */
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/hash.h"
+#include "store/store.h"
+#include "trace/listing.h"
+
+static pfw_status put_cache_folder(pfw_buffer *path, pfw_error *error)
+{
+    const char *cache = getenv("XDG_CACHE_HOME");
+    const char *home = getenv("HOME");
+
+    /* The XDG specification has relative paths ignored. */
+    if (cache && cache[0] == '/')
+        pfw_buffer_format(path, "%s/pfw", cache);
+    else if (home && home[0] == '/')
+        pfw_buffer_format(path, "%s/.cache/pfw", home);
+    else
+        return pfw_fail(error, PFW_SYSTEM, "no cache folder: set XDG_CACHE_HOME or HOME");
+    return PFW_OK;
+}
+
+static pfw_status put_path_apart(pfw_store *store, pfw_buffer *path, pfw_error *error)
+{
+    char real[PATH_MAX];
+
+    if (!realpath(store->home, real))
+        return pfw_fail_errno(error, "%s", store->home);
+    store->real_home = pfw_arena_copy(&store->storage, pfw_bytes_of(real));
+    if (!store->real_home)
+        return pfw_fail_memory(error);
+
+    if (store->index_dir)
+        pfw_buffer_add_text(path, store->index_dir);
+    else
+        PFW_TRY(put_cache_folder(path, error));
+    return PFW_OK;
+}
+
+pfw_status pfw_store_locate(pfw_store *store, pfw_site site, pfw_error *error)
+{
+    pfw_buffer path = {0};
+    pfw_status status = PFW_OK;
+
+    if (store->paths[site])
+        return PFW_OK;
+    if (site == PFW_SITE_BESIDE)
+        pfw_buffer_add_text(&path, store->home);
+    else
+        status = put_path_apart(store, &path, error);
+
+    if (status == PFW_OK) {
+        if (path.length && path.data[path.length - 1] != '/')
+            pfw_buffer_add_byte(&path, '/');
+        if (site == PFW_SITE_BESIDE)
+            pfw_buffer_add_text(&path, PFW_INDEX_FOLDER);
+        else
+            pfw_buffer_format(&path, "%016" PRIx64, pfw_hash(pfw_bytes_of(store->real_home), 0));
+        if (!path.failed)
+            store->paths[site] = pfw_arena_copy(&store->storage, pfw_buffer_bytes(&path));
+        status = store->paths[site] ? PFW_OK : pfw_fail_memory(error);
+    }
+    pfw_buffer_free(&path);
+    return status;
+}
+
+bool pfw_store_can_write_beside(const pfw_store *store)
+{
+    const char *path = store->paths[PFW_SITE_BESIDE];
+    struct stat status;
+
+    if (lstat(path, &status) != 0)
+        return errno == ENOENT && access(store->home, W_OK | X_OK) == 0;
+    return S_ISDIR(status.st_mode) && access(path, R_OK | W_OK | X_OK) == 0;
+}
+
+/* One that cannot be made shows when the next is made. */
+static void make_parents(const char *folder, mode_t mode)
+{
+    char path[PATH_MAX];
+
+    snprintf(path, sizeof path, "%s", folder);
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(path, mode);
+        *slash = '/';
+    }
+}
+
+pfw_status pfw_store_make_folder(pfw_store *store, pfw_site site, pfw_folder *folder,
+                                 pfw_error *error)
+{
+    mode_t mode = S_IRWXU;
+    struct stat home;
+
+    folder->descriptor = -1;
+    PFW_TRY(pfw_store_locate(store, site, error));
+
+    /* Whoever cannot replace the traces must not be able to replace their index. */
+    if (site == PFW_SITE_BESIDE && stat(store->home, &home) == 0)
+        mode |= home.st_mode & (ACCESSPERMS | S_ISVTX);
+    if (site == PFW_SITE_APART && store->index_dir)
+        mode = ACCESSPERMS;
+    if (site == PFW_SITE_APART)
+        make_parents(store->paths[site], mode);
+
+    if ((mkdir(store->paths[site], mode) == 0 || errno == EEXIST) &&
+        pfw_folder_open(folder, store->paths[site], error) == PFW_OK)
+        return PFW_OK;
+    return pfw_fail_errno(error, "cannot make %s", store->paths[site]);
+}

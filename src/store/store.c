@@ -1,0 +1,238 @@
+#include "store/store.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "store/segment_file.h"
+
+enum {
+    /* Each lost race means that a builder has finished in the microseconds since the last try. */
+    MOST_LOAD_TRIES = 8
+};
+
+pfw_store pfw_store_of(const char *home, const char *index_dir)
+{
+    return (pfw_store){.home = home, .index_dir = index_dir && *index_dir ? index_dir : NULL};
+}
+
+void pfw_store_close(pfw_store *store)
+{
+    for (size_t at = 0; at < store->segments.count; at++)
+        pfw_segment_close(store->segments.items[at]);
+    free((void *)store->segments.items);
+    pfw_arena_free(&store->storage);
+    *store = (pfw_store){0};
+}
+
+/* PFW_END if the site has no folder. Close it after a failure too. */
+static pfw_status open_site(pfw_store *store, pfw_site site, pfw_folder *folder, pfw_error *error)
+{
+    folder->descriptor = -1;
+    PFW_TRY(pfw_store_locate(store, site, error));
+    return pfw_folder_open(folder, store->paths[site], error);
+}
+
+/* A borrowed segment is another user's to look after: one that cannot be used counts as gone. */
+static pfw_status open_borrowed(pfw_store *store, const pfw_segment_label *label,
+                                pfw_segment **segment, pfw_error *error)
+{
+    pfw_folder beside;
+    pfw_status status = open_site(store, PFW_SITE_BESIDE, &beside, error);
+
+    if (status == PFW_OK)
+        status = pfw_segment_open(&beside, label, segment, error);
+    pfw_folder_close(&beside);
+    return status == PFW_OK || status == PFW_NO_MEMORY ? status : PFW_END;
+}
+
+static pfw_status find_segment(pfw_store *store, const pfw_folder *folder,
+                               const pfw_segment_label *label, pfw_segment **segment,
+                               pfw_error *error)
+{
+    for (size_t at = 0; at < store->segments.count; at++) {
+        *segment = store->segments.items[at];
+        if (strcmp((*segment)->label.name.text, label->name.text) == 0)
+            return PFW_OK;
+    }
+
+    *segment = NULL;
+    if (!PFW_RESERVE(store->segments, store->segments.count + 1))
+        return pfw_fail_memory(error);
+    PFW_TRY(label->is_borrowed ? open_borrowed(store, label, segment, error)
+                               : pfw_segment_open(folder, label, segment, error));
+    store->segments.items[store->segments.count++] = *segment;
+    return PFW_OK;
+}
+
+static pfw_status load_once(pfw_store *store, const pfw_folder *folder, pfw_snapshot *snapshot,
+                            bool *lost_one, pfw_error *error)
+{
+    pfw_manifest manifest = {0};
+    pfw_status status = pfw_manifest_read(&manifest, folder, &snapshot->status, error);
+
+    *lost_one = false;
+    snapshot->segments.count = 0;
+    snapshot->catalog = manifest.catalog;
+    for (size_t at = 0; at < manifest.segments.count && status == PFW_OK; at++) {
+        pfw_segment *segment;
+
+        status = find_segment(store, folder, &manifest.segments.items[at], &segment, error);
+        *lost_one |= status == PFW_END;
+        if (status == PFW_OK || status == PFW_END)
+            status = PFW_PUSH(snapshot->segments, segment) ? PFW_OK : pfw_fail_memory(error);
+    }
+    pfw_manifest_free(&manifest);
+    return status;
+}
+
+pfw_status pfw_store_load(pfw_store *store, pfw_site site, pfw_snapshot *snapshot, pfw_error *error)
+{
+    pfw_folder folder;
+    pfw_status status = open_site(store, site, &folder, error);
+    bool lost_one = true;
+
+    for (int tries = 0; status == PFW_OK && lost_one && tries < MOST_LOAD_TRIES; tries++) {
+        uint64_t before = snapshot->catalog.hash;
+
+        status = load_once(store, &folder, snapshot, &lost_one, error);
+        lost_one &= snapshot->catalog.hash != before;
+    }
+    pfw_folder_close(&folder);
+
+    if (status == PFW_OK && !snapshot->segments.items[snapshot->segments.count - 1])
+        status = PFW_END;
+    if (status != PFW_OK)
+        snapshot->segments.count = 0;
+    return status;
+}
+
+bool pfw_store_can_keep(const pfw_segment *segment, pfw_audience audience)
+{
+    struct stat status;
+
+    return segment->folder_path && lstat(segment->path, &status) == 0 &&
+           (uint64_t)status.st_size == segment->label.file_bytes &&
+           !pfw_audience_is_exceeded(audience, &status);
+}
+
+bool pfw_store_holds(const pfw_store *store, pfw_site site, const pfw_segment *segment)
+{
+    return segment->folder_path && segment->folder_path == store->paths[site];
+}
+
+typedef struct {
+    pfw_folder folder;
+    pfw_audience audience;
+    bool has_failed;
+} restriction;
+
+static pfw_status restrict_file(void *context, const char *name, const struct stat *status,
+                                pfw_error *error)
+{
+    restriction *job = context;
+    struct stat opened;
+    int descriptor;
+
+    if (!S_ISREG(status->st_mode) || !pfw_audience_is_exceeded(job->audience, status))
+        return PFW_OK;
+    if (pfw_folder_read(&job->folder, name, &descriptor, &opened, error) == PFW_OK) {
+        job->has_failed |= !pfw_audience_enforce(job->audience, descriptor);
+        close(descriptor);
+    }
+    return PFW_OK;
+}
+
+bool pfw_store_restrict(pfw_store *store, pfw_site site, pfw_audience audience)
+{
+    restriction job = {.audience = audience};
+    pfw_error ignored;
+    pfw_status status = open_site(store, site, &job.folder, &ignored);
+
+    if (status == PFW_OK)
+        status = pfw_folder_visit(&job.folder, restrict_file, &job, &ignored);
+    pfw_folder_close(&job.folder);
+    return status == PFW_OK && !job.has_failed;
+}
+
+typedef struct {
+    const pfw_manifest *superseded;
+    PFW_ARRAY(pfw_file_name) names;
+} sweeping;
+
+static pfw_status note_unwanted(void *context, const char *name, const struct stat *status,
+                                pfw_error *error)
+{
+    sweeping *sweep = context;
+    pfw_file_name unwanted = {0};
+
+    if (strcmp(name, PFW_MANIFEST_NAME) == 0 ||
+        !(pfw_manifest_names(sweep->superseded, name) || pfw_file_is_abandoned(name, status)))
+        return PFW_OK;
+    memcpy(unwanted.text, name, strlen(name));
+    return PFW_PUSH(sweep->names, unwanted) ? PFW_OK : pfw_fail_memory(error);
+}
+
+void pfw_store_sweep(const pfw_folder *folder, const pfw_manifest *superseded)
+{
+    sweeping sweep = {.superseded = superseded};
+    pfw_manifest current = {0};
+    struct stat status;
+    pfw_error ignored;
+
+    /* The manifest is read last: a builder may publish, and exit, at any moment before. */
+    if (pfw_folder_visit(folder, note_unwanted, &sweep, &ignored) == PFW_OK &&
+        pfw_manifest_read(&current, folder, &status, &ignored) == PFW_OK) {
+        for (size_t at = 0; at < sweep.names.count; at++) {
+            if (!pfw_manifest_names(&current, sweep.names.items[at].text))
+                unlinkat(folder->descriptor, sweep.names.items[at].text, 0);
+        }
+    }
+    pfw_manifest_free(&current);
+    free(sweep.names.items);
+}
+
+void pfw_store_tidy(pfw_store *store, pfw_site site)
+{
+    pfw_folder folder;
+    pfw_error ignored;
+
+    if (open_site(store, site, &folder, &ignored) == PFW_OK)
+        pfw_store_sweep(&folder, &(pfw_manifest){0});
+    pfw_folder_close(&folder);
+}
+
+typedef struct {
+    pfw_folder folder;
+    uint64_t bytes;
+} removal;
+
+static pfw_status remove_file(void *context, const char *name, const struct stat *status,
+                              pfw_error *error)
+{
+    removal *job = context;
+
+    if (S_ISDIR(status->st_mode))
+        return PFW_OK;
+    if (unlinkat(job->folder.descriptor, name, 0) != 0 && errno != ENOENT)
+        return pfw_fail_errno(error, "cannot remove %s/%s", job->folder.path, name);
+    job->bytes += (uint64_t)status->st_size;
+    return PFW_OK;
+}
+
+pfw_status pfw_store_remove(pfw_store *store, pfw_site site, uint64_t *removed_bytes,
+                            pfw_error *error)
+{
+    removal job = {0};
+    pfw_status status = open_site(store, site, &job.folder, error);
+
+    if (status == PFW_OK)
+        status = pfw_folder_visit(&job.folder, remove_file, &job, error);
+    else if (status == PFW_SYSTEM && (!store->paths[site] || errno == ENOTDIR))
+        status = PFW_END; /* no such site, or a link or a file in its place */
+    pfw_folder_close(&job.folder);
+
+    if (status == PFW_OK)
+        rmdir(store->paths[site]);
+    *removed_bytes += job.bytes;
+    return status == PFW_END ? PFW_OK : status;
+}

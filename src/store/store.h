@@ -1,0 +1,80 @@
+/* The stored index of one folder of traces: where it may be, and its segments. Nobody takes a lock.
+ * Segments never change, a manifest is replaced by rename, and the last writer wins. */
+#ifndef PFW_STORE_STORE_H
+#define PFW_STORE_STORE_H
+
+#include "store/manifest.h"
+#include "store/segment.h"
+
+typedef enum {
+    PFW_SITE_BESIDE, /* in the folder of traces */
+    PFW_SITE_APART,  /* in the user's cache, or under --index-dir */
+    PFW_SITE_COUNT
+} pfw_site;
+
+typedef PFW_ARRAY(pfw_segment *) pfw_segments;
+
+/* The segment's position among them, or their count. */
+static inline size_t pfw_segments_find(const pfw_segments *segments, const pfw_segment *segment)
+{
+    size_t at = 0;
+
+    while (at < segments->count && segments->items[at] != segment)
+        at++;
+    return at;
+}
+
+typedef struct {
+    const char *home;
+    const char *index_dir;
+    const char *real_home;             /* set with the path of PFW_SITE_APART */
+    const char *paths[PFW_SITE_COUNT]; /* NULL until asked for */
+    pfw_segments segments;             /* all that were opened or written; owned */
+    pfw_arena storage;
+} pfw_store;
+
+/* One manifest, with its segments open. Empty when zeroed; the owner frees segments.items. */
+typedef struct {
+    pfw_segments segments; /* NULL for one that is gone; the last holds the catalog */
+    pfw_catalog_place catalog;
+    struct stat status; /* of the manifest */
+} pfw_snapshot;
+
+/* Touches no file. Both texts must outlive the store; index_dir may be NULL. */
+pfw_store pfw_store_of(const char *home, const char *index_dir);
+void pfw_store_close(pfw_store *store);
+
+/* Sets store->paths[site]. */
+PFW_MUST_USE pfw_status pfw_store_locate(pfw_store *store, pfw_site site, pfw_error *error);
+
+/* Makes the site's folder if need be, and opens it. Close it after a failure too. */
+PFW_MUST_USE pfw_status pfw_store_make_folder(pfw_store *store, pfw_site site, pfw_folder *folder,
+                                              pfw_error *error);
+
+bool pfw_store_can_write_beside(const pfw_store *store);
+
+/* PFW_END if the site has no index, and PFW_SYSTEM if this user cannot read it. */
+PFW_MUST_USE pfw_status pfw_store_load(pfw_store *store, pfw_site site, pfw_snapshot *snapshot,
+                                       pfw_error *error);
+
+/* Whether a new manifest may name the segment: it is still there, and not too readable. */
+bool pfw_store_can_keep(const pfw_segment *segment, pfw_audience audience);
+
+/* Whether the segment is in that site's folder. */
+bool pfw_store_holds(const pfw_store *store, pfw_site site, const pfw_segment *segment);
+
+/* Makes a site's files no more readable than this. False if some stay so. */
+bool pfw_store_restrict(pfw_store *store, pfw_site site, pfw_audience audience);
+
+/* Removes what builders that are gone have left. */
+void pfw_store_tidy(pfw_store *store, pfw_site site);
+
+/* Removes a site's index, and its folder if nothing else is in it. Adds to *removed_bytes. */
+PFW_MUST_USE pfw_status pfw_store_remove(pfw_store *store, pfw_site site, uint64_t *removed_bytes,
+                                         pfw_error *error);
+
+/* Removes the files that the current manifest does not name, if they are abandoned or superseded
+ * names them. What cannot be removed is left for another time. */
+void pfw_store_sweep(const pfw_folder *folder, const pfw_manifest *superseded);
+
+#endif
