@@ -13,6 +13,7 @@ typedef struct {
     pfw_listing listing;
     PFW_ARRAY(pfw_indexed_trace) traces; /* in the order in which events come */
     pfw_run_facts facts;
+    bool has_failed; /* to recover: it has no traces, and must recover again before any use */
     struct pfw_index_homes *homes;
 } pfw_index;
 

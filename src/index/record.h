@@ -54,6 +54,9 @@ typedef struct {
     pfw_stamp stamp;
     pfw_extent *extents;
     size_t extent_count;
+    uint64_t ends_hash; /* of a large trace's first and last bytes, to know it once it has grown */
+    bool is_settled;    /* its stamp was old when it was read, so any later change alters it */
+    bool is_private;    /* it has an access control list */
     bool is_cut;
     const char *failure; /* why data is missing, as a phrase that follows "PATH: "; or NULL */
     bool failure_passes; /* it says nothing of the file's bytes, so it is not to be stored */

@@ -1,0 +1,77 @@
+/* An index shows nobody what its traces would not. */
+#include "index/sidecar.h"
+
+static size_t folder_length(const char *name)
+{
+    const char *slash = strrchr(name, '/');
+
+    return slash ? (size_t)(slash - name) : 0;
+}
+
+/* Looks at the folders between the home and the trace, unless the previous trace has the same. */
+static bool lies_behind_access_list(const pfw_home *home, const char *name, const char *previous)
+{
+    size_t length = folder_length(name);
+    pfw_trace_path path;
+
+    if (!length || (folder_length(previous) == length && memcmp(name, previous, length) == 0))
+        return false;
+
+    pfw_trace_path_of(home, name, &path);
+    char *inside = path.text + strnlen(home->prefix, PATH_MAX);
+    for (char *slash = strrchr(inside, '/'); slash; slash = strrchr(inside, '/')) {
+        *slash = '\0';
+        if (pfw_has_access_list(path.text))
+            return true;
+    }
+    return false;
+}
+
+static pfw_audience find_audience(const pfw_sidecar *sidecar)
+{
+    pfw_audience audience = {.reach = PFW_EVERYONE};
+    const char *previous = "";
+
+    for (size_t at = 0; at < sidecar->slots.count && audience.reach != PFW_NOBODY; at++) {
+        const pfw_slot *slot = &sidecar->slots.items[at];
+        const pfw_listed_file *file = slot->file;
+
+        /* Traces that seem gone may be in the folder that has been closed. */
+        if (slot->record.is_private || (file && file->failure && sidecar->gone.count))
+            audience.reach = PFW_NOBODY;
+        if (!file || file->failure)
+            continue;
+
+        pfw_audience_narrow(&audience, file->readers, file->group);
+        if (lies_behind_access_list(sidecar->home, file->name, previous))
+            audience.reach = PFW_NOBODY;
+        previous = file->name;
+    }
+
+    /* Beside the traces, the folders above guard the index too. */
+    if (sidecar->store.index_dir && sidecar->store.real_home)
+        pfw_audience_narrow_to_path(&audience, sidecar->store.real_home);
+    return audience;
+}
+
+pfw_audience pfw_sidecar_guard(pfw_sidecar *sidecar)
+{
+    pfw_audience audience = find_audience(sidecar);
+
+    for (pfw_site site = 0; site < PFW_SITE_COUNT; site++) {
+        const pfw_snapshot *snapshot = &sidecar->shelves[site].snapshot;
+
+        /* Another user's files cannot be narrowed, but they can be replaced. */
+        if (snapshot->segments.count && pfw_audience_is_exceeded(audience, &snapshot->status) &&
+            !pfw_store_restrict(&sidecar->store, site, audience))
+            sidecar->is_dirty |= site == sidecar->site;
+    }
+
+    /* Of the traces that were not listed, only the manifest's own mode tells. */
+    const struct stat *manifest = &pfw_sidecar_shelf(sidecar)->snapshot.status;
+    for (size_t at = 0; at < sidecar->slots.count; at++) {
+        if (!sidecar->slots.items[at].file)
+            pfw_audience_narrow(&audience, manifest->st_mode, manifest->st_gid);
+    }
+    return audience;
+}
