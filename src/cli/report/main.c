@@ -1,0 +1,161 @@
+/* pfw-report: answers the standard questions about a run. */
+#include <unistd.h>
+
+#include "cli/report/request.h"
+#include "output/stream.h"
+#include "query/metadata.h"
+
+static const pfw_manual MANUAL = {
+    .name = "pfw-report",
+    .usage = "pfw-report [REPORT] [OPTION...] [PATH...]\n"
+             "pfw-report compare [OPTION...] A B\n",
+    .about = "Answers the standard questions about a DFTracer run.\n"
+             "\n"
+             "  summary    what the run is, where its time went, whether it is whole (default)\n"
+             "  phases     the time in each phase of training\n"
+             "  ranks      which rank is slow, and from what\n"
+             "  overlap    how much loading and I/O compute did not hide\n"
+             "  io         calls, bytes and bandwidth by operation, rank, file, size and time\n"
+             "  tree       time by call path, and flame graphs\n"
+             "  histogram  a field in powers of two\n"
+             "  fit        the distribution that describes a field best\n"
+             "  compare    what got slower from run A to run B\n"
+             "  dlio       a DLIO workload that behaves like the run\n"
+             "  latency    the time from sends to their receives\n"
+             "  idle       idle time of CPUs and run time of tasks, in a kernel trace\n",
+    .examples = "pfw-report run/\n"
+                "pfw-report run/ -o report.html\n"
+                "pfw-report ranks run/ --ts 10s..20s\n"
+                "pfw-report tree run/ --rank 1 -o flame.svg\n"
+                "pfw-report compare before/ after/\n"
+                "pfw-report dlio run/ -o traced.yaml\n"
+                "pfw-report latency run/ --from send --to receive --key sender,number\n",
+};
+
+typedef struct {
+    pfw_tool tool;
+    pfw_report_request request;
+    char **arguments;
+    pfw_run *runs[2];
+    pfw_report *report;
+} job;
+
+static pfw_status open_runs(job *work, pfw_error *error)
+{
+    pfw_tool *tool = &work->tool;
+    const char *output = work->request.output;
+
+    if (strcmp(work->request.options.name, "compare") != 0)
+        return pfw_tool_open_run(tool, tool->words.items, tool->words.count, work->runs, error);
+
+    for (size_t at = 0; at < PFW_COUNT_OF(work->runs); at++)
+        PFW_TRY(pfw_tool_open_run(tool, &tool->words.items[at], 1, &work->runs[at], error));
+    if (output && pfw_run_claims_path(work->runs[1], output, false))
+        return pfw_fail(error, PFW_USAGE, "%s is a trace of run B; write somewhere else", output);
+    return PFW_OK;
+}
+
+/* A page travels without its command line, so it says what it is of. */
+static void describe(const job *work, pfw_buffer *subject, pfw_buffer *selection)
+{
+    const pfw_words *paths = &work->tool.words;
+
+    pfw_buffer_add_text(subject, paths->count ? "Report on " : "Report");
+    for (size_t at = 0; at < paths->count && at < 2; at++)
+        pfw_buffer_format(subject, "%s%s", at ? " and " : "", paths->items[at]);
+    if (paths->count > 2)
+        pfw_buffer_format(subject, " and %zu more", paths->count - 2);
+
+    pfw_buffer_add_text(selection, "only some events are selected: pfw-report");
+    for (char **argument = work->arguments + 1; *argument; argument++)
+        pfw_buffer_format(selection, strchr(*argument, ' ') ? " '%s'" : " %s", *argument);
+}
+
+static pfw_status render(const job *work, pfw_buffer *text, pfw_error *error)
+{
+    pfw_report_style style = work->request.style;
+    pfw_buffer subject = {0};
+    pfw_buffer selection = {0};
+
+    describe(work, &subject, &selection);
+    style.subject = pfw_buffer_string(&subject);
+    style.selection = work->tool.selection ? pfw_buffer_string(&selection) : NULL;
+
+    pfw_status status = subject.failed || selection.failed
+                            ? pfw_fail_memory(error)
+                            : pfw_report_write(text, work->report, &style, error);
+
+    pfw_buffer_free(&subject);
+    pfw_buffer_free(&selection);
+    return status;
+}
+
+static pfw_status deliver(const job *work, pfw_error *error)
+{
+    const pfw_output output = {.path = work->request.output, .descriptor = STDOUT_FILENO};
+    pfw_stream *stream = NULL;
+    pfw_buffer text = {0};
+    pfw_status status = render(work, &text, error);
+
+    if (status == PFW_OK)
+        status = pfw_stream_open(&output, work->runs[0], &stream, error);
+    if (status == PFW_OK)
+        status = pfw_stream_write(stream, &text, error);
+    if (status == PFW_OK)
+        status = pfw_stream_finish(stream, error);
+    pfw_stream_close(stream);
+    pfw_buffer_free(&text);
+    return status;
+}
+
+static void say_notes(job *work)
+{
+    const pfw_report *report = work->report;
+    bool is_empty = pfw_result_of(report)->matched_nothing;
+
+    /* A page holds the warnings of the reports that were added to it. */
+    for (size_t at = 0; at < report->note_count && !is_empty; at++) {
+        const pfw_note *note = &report->notes[at];
+
+        if (note->kind == PFW_NOTE_WARNING && strcmp(note->report, work->request.options.name) == 0)
+            pfw_tool_warn(&work->tool, "%s", note->text);
+        else if (work->request.style.format == PFW_REPORT_YAML)
+            pfw_tool_say(&work->tool, "%s", note->text);
+    }
+    for (size_t at = 0; at < PFW_COUNT_OF(work->runs) && work->runs[at]; at++)
+        pfw_tool_report_problems(&work->tool, work->runs[at]);
+    if (is_empty)
+        pfw_tool_explain_empty(&work->tool, work->runs[0]);
+}
+
+static pfw_status answer(job *work, pfw_error *error)
+{
+    PFW_TRY(pfw_report_settle(&work->request, &work->tool, error));
+    PFW_TRY(open_runs(work, error));
+    PFW_TRY(
+        pfw_report_run(work->runs[0], work->runs[1], &work->request.options, &work->report, error));
+    PFW_TRY(deliver(work, error));
+    say_notes(work);
+    return PFW_OK;
+}
+
+int main(int argc, char **argv)
+{
+    job work = {.tool.manual = &MANUAL, .arguments = argv};
+    const pfw_option_group groups[] = {
+        PFW_SELECTION_GROUP(&work.tool),
+        {"Output", PFW_REPORT_OUTPUT_OPTIONS, &work.request},
+        {"For one report", PFW_REPORT_OPTIONS, &work.request},
+        PFW_RUN_GROUPS(&work.tool),
+        {0},
+    };
+    pfw_error error;
+    pfw_status status = pfw_tool_start(&work.tool, groups, argc, argv, &error);
+
+    if (status == PFW_OK)
+        status = answer(&work, &error);
+    pfw_report_close(work.report);
+    for (size_t at = 0; at < PFW_COUNT_OF(work.runs); at++)
+        pfw_run_close(work.runs[at]);
+    return pfw_tool_finish(&work.tool, status, &error);
+}

@@ -1,0 +1,134 @@
+#include "cli/report/request.h"
+
+#include <strings.h>
+#include <unistd.h>
+
+#include "base/suggest.h"
+#include "output/format.h"
+
+#define AT(member) offsetof(pfw_report_request, member)
+
+const pfw_option PFW_REPORT_OUTPUT_OPTIONS[] = {
+    {"format", 0, "FORMAT", pfw_option_text, AT(format),
+     "table, json, csv, tsv or html; folded or svg for\ntree; yaml for dlio"},
+    {"output", 'o', "FILE", pfw_option_text, AT(output),
+     "write here; the format follows the ending"},
+    {"table", 0, "NAME", pfw_option_text, AT(style.table), "write this table alone"},
+    {"limit", 0, "N", pfw_option_limit, AT(limit), "the rows of each ranked table"},
+    {0},
+};
+
+const pfw_option PFW_REPORT_OPTIONS[] = {
+    {"field", 0, "FIELD", pfw_option_text, AT(options.field),
+     "histogram, fit: dur (the default), size, args.KEY"},
+    {"bucket", 0, "TIME", pfw_option_duration, AT(options.bucket_ns),
+     "io: the step of bandwidth over time"},
+    {"dialect", 0, "DIALECT", pfw_option_text, AT(options.dialect),
+     "dlio: 2.0 (the default), main or fork"},
+    {"seed", 0, "N", pfw_option_count, AT(options.seed), "dlio: the seed of the simulation"},
+    {"from", 0, "NAME", pfw_option_text, AT(options.from), "latency: the events that send"},
+    {"to", 0, "NAME", pfw_option_text, AT(options.to), "latency: the events that receive"},
+    {"key", 0, "FIELDS", pfw_option_text, AT(options.key),
+     "latency: the arguments or fields that a pair shares"},
+    {"from-where", 0, "EXPR", pfw_option_text, AT(options.from_where),
+     "latency: a test of the senders alone"},
+    {"to-where", 0, "EXPR", pfw_option_text, AT(options.to_where),
+     "latency: a test of the receivers alone"},
+    {0},
+};
+
+/* In the order of pfw_report_format. */
+static const char *const FORMATS[] = {"table",  "json", "csv",  "tsv", "html",
+                                      "folded", "svg",  "yaml", NULL};
+
+static const struct {
+    const char *ending;
+    pfw_report_format format;
+} ENDINGS[] = {
+    {".txt", PFW_REPORT_TABLE},     {".json", PFW_REPORT_JSON}, {".csv", PFW_REPORT_CSV},
+    {".tsv", PFW_REPORT_TSV},       {".html", PFW_REPORT_HTML}, {".htm", PFW_REPORT_HTML},
+    {".folded", PFW_REPORT_FOLDED}, {".svg", PFW_REPORT_SVG},   {".yaml", PFW_REPORT_YAML},
+    {".yml", PFW_REPORT_YAML},
+};
+
+enum {
+    MOST_REPORTS = 32
+};
+
+/* The first word is a report if it names one, and also if it is no path: then it is a slip. */
+static pfw_status take_name(pfw_report_request *request, pfw_tool *tool, pfw_error *error)
+{
+    const char *names[MOST_REPORTS + 1] = {0};
+    const char *first = tool->words.count ? tool->words.items[0] : NULL;
+    bool is_report = first && !strpbrk(first, "/.") && access(first, F_OK) != 0;
+    size_t chosen = 0;
+
+    for (size_t at = 0; at < MOST_REPORTS && (names[at] = pfw_report_name(at)); at++)
+        is_report |= first && strcmp(first, names[at]) == 0;
+    if (is_report)
+        PFW_TRY(pfw_tool_take_command(tool, "report", names, &chosen, error));
+    request->options.name = names[chosen];
+    return PFW_OK;
+}
+
+static pfw_status format_of_path(const char *path, pfw_report_format *format, pfw_error *error)
+{
+    size_t length = strlen(path) - (pfw_path_is_compressed(path) ? strlen(".gz") : 0);
+
+    for (size_t at = 0; at < PFW_COUNT_OF(ENDINGS); at++) {
+        size_t tail = strlen(ENDINGS[at].ending);
+
+        if (length >= tail && strncasecmp(path + length - tail, ENDINGS[at].ending, tail) == 0) {
+            *format = ENDINGS[at].format;
+            return PFW_OK;
+        }
+    }
+    return pfw_fail(error, PFW_USAGE,
+                    "the ending of '%s' names no format; use .html, .json, .csv, .tsv, .txt, .svg, "
+                    ".folded or .yaml, or give --format",
+                    path);
+}
+
+static pfw_status choose_format(pfw_report_request *request, pfw_error *error)
+{
+    const char *name = request->options.name;
+    pfw_report_format *format = &request->style.format;
+    bool is_dlio = strcmp(name, "dlio") == 0;
+    size_t chosen = is_dlio && !request->style.table ? PFW_REPORT_YAML : PFW_REPORT_TABLE;
+
+    if (request->format)
+        PFW_TRY(pfw_choose("format", pfw_bytes_of(request->format), FORMATS, &chosen, error));
+    *format = (pfw_report_format)chosen;
+    if (!request->format && request->output)
+        PFW_TRY(format_of_path(request->output, format, error));
+
+    if ((*format == PFW_REPORT_FOLDED || *format == PFW_REPORT_SVG) && strcmp(name, "tree") != 0)
+        return pfw_fail(error, PFW_USAGE, "the format %s is for tree; html has the plots of %s",
+                        FORMATS[*format], name);
+    if (*format == PFW_REPORT_YAML && !is_dlio)
+        return pfw_fail(error, PFW_USAGE, "the format yaml is for dlio, not %s", name);
+    return PFW_OK;
+}
+
+pfw_status pfw_report_settle(pfw_report_request *request, pfw_tool *tool, pfw_error *error)
+{
+    pfw_report_options *options = &request->options;
+
+    PFW_TRY(take_name(request, tool, error));
+    PFW_TRY(choose_format(request, error));
+    if (strcmp(options->name, "compare") == 0 && tool->words.count != 2)
+        return pfw_fail(error, PFW_USAGE,
+                        "compare takes two runs, as in: pfw-report compare before/ after/");
+    if (request->limit.is_set && request->limit.count == 0)
+        return pfw_fail(error, PFW_USAGE, "--limit must be at least 1");
+
+    options->selection = tool->selection;
+    options->limit = request->limit.count;
+    options->everything = request->style.format == PFW_REPORT_HTML && !request->style.table &&
+                          strcmp(options->name, "summary") == 0;
+    if (!request->output) {
+        request->style.terminal_width = pfw_terminal_width(STDOUT_FILENO);
+        request->style.colour = pfw_terminal_wants_colour(STDOUT_FILENO);
+    }
+    return pfw_report_check(options, error);
+}

@@ -1,0 +1,230 @@
+/* What got slower from one run to another, by how much, and whether that is more than noise. */
+#include "report/makers.h"
+
+#include <math.h>
+
+#include "base/table.h"
+#include "base/texts.h"
+#include "stats/difference.h"
+
+/* The chance that any name of two equal runs is called changed; it is shared among the names. */
+static const double FALSE_ALARM = 0.05;
+
+/* Millions of calls make any drift of the machine significant. */
+static const double LEAST_CHANGE_PERCENT = 5;
+
+enum {
+    BY_CAT,
+    BY_NAME,
+    BY_COUNT,
+    BY_MEAN,
+    BY_P99,
+    BY_STDDEV
+};
+
+/* Each figure of A is followed by that of B. */
+enum {
+    CAT,
+    NAME,
+    COUNT,
+    MEAN = COUNT + 2,
+    P99 = MEAN + 2,
+    CHANGE = P99 + 2,
+    EFFECT_SIZE,
+    ADDED,
+    VERDICT,
+    COLUMN_COUNT
+};
+
+static const pfw_column COLUMNS[COLUMN_COUNT] = {
+    {.name = "cat", .type = PFW_TYPE_TEXT},        {.name = "name", .type = PFW_TYPE_TEXT},
+    {.name = "count_a", .type = PFW_TYPE_COUNT},   {.name = "count_b", .type = PFW_TYPE_COUNT},
+    {.name = "mean_a", .type = PFW_TYPE_DURATION}, {.name = "mean_b", .type = PFW_TYPE_DURATION},
+    {.name = "p99_a", .type = PFW_TYPE_DURATION},  {.name = "p99_b", .type = PFW_TYPE_DURATION},
+    {.name = "change", .type = PFW_TYPE_REAL},     {.name = "effect_size", .type = PFW_TYPE_REAL},
+    {.name = "added", .type = PFW_TYPE_DURATION},  {.name = "verdict", .type = PFW_TYPE_TEXT},
+};
+
+/* In the order of the table. */
+typedef enum {
+    SLOWER,
+    UNSURE,
+    NOISE,
+    FASTER,
+    ONLY_B,
+    ONLY_A,
+    VERDICT_COUNT
+} verdict;
+
+static const char *const VERDICTS[] = {"slower", "too few", "noise", "faster", "only B", "only A"};
+
+typedef struct {
+    pfw_cell cells[COLUMN_COUNT];
+    double stddevs[2];
+    verdict verdict;
+    double added_ns;
+    size_t arrival;
+} pair;
+
+typedef struct {
+    pfw_draft *draft;
+    pfw_dictionary ids;
+    pair *pairs;
+    bool is_approximate[2];
+} comparison;
+
+/* The same cell in the report's pool: run B has a pool of its own. */
+static pfw_cell adopt(pfw_draft *draft, const pfw_table *groups, size_t column, size_t row)
+{
+    pfw_cell cell = pfw_cell_at(groups, column, row);
+
+    if (!pfw_cell_is_text(cell))
+        return cell;
+    cell = pfw_texts_add(draft->texts, pfw_texts_get(groups->texts, cell));
+    draft->failed |= cell == PFW_MISSING;
+    return cell;
+}
+
+static bool take_side(comparison *state, const pfw_table *groups, size_t side)
+{
+    pfw_draft *draft = state->draft;
+
+    state->is_approximate[side] = groups->columns[BY_P99].approximate;
+    for (size_t row = 0; row < groups->row_count; row++) {
+        pfw_cell key[] = {adopt(draft, groups, BY_CAT, row), adopt(draft, groups, BY_NAME, row)};
+        size_t known = state->ids.keys.count;
+        uint32_t id = pfw_number_cells(&state->ids, key, 2);
+
+        if (id == PFW_NO_ID)
+            return false;
+
+        pair *both = &state->pairs[id];
+
+        if (id == known) {
+            *both = (pair){.cells = {key[0], key[1], 0, 0}, .arrival = id};
+            for (size_t column = MEAN; column < COLUMN_COUNT; column++)
+                both->cells[column] = PFW_MISSING;
+        }
+        both->cells[COUNT + side] = adopt(draft, groups, BY_COUNT, row);
+        both->cells[MEAN + side] = adopt(draft, groups, BY_MEAN, row);
+        both->cells[P99 + side] = adopt(draft, groups, BY_P99, row);
+        both->stddevs[side] = pfw_draft_real(draft, adopt(draft, groups, BY_STDDEV, row));
+    }
+    return true;
+}
+
+static pfw_summary_statistics side_of(const pfw_draft *draft, const pair *both, size_t side)
+{
+    return (pfw_summary_statistics){pfw_draft_real(draft, both->cells[COUNT + side]),
+                                    pfw_draft_real(draft, both->cells[MEAN + side]),
+                                    both->stddevs[side]};
+}
+
+static verdict judge(pfw_draft *draft, pair *both, double threshold)
+{
+    pfw_summary_statistics a = side_of(draft, both, 0);
+    pfw_summary_statistics b = side_of(draft, both, 1);
+    pfw_difference difference = pfw_difference_of(a, b);
+    double gap_ns = b.mean - a.mean;
+
+    both->added_ns =
+        a.count > 0 && b.count > 0 ? gap_ns * b.count : a.mean * a.count + b.mean * b.count;
+    if (a.count == 0 || b.count == 0)
+        return a.count == 0 ? ONLY_B : ONLY_A;
+    if (both->cells[MEAN] == PFW_MISSING || both->cells[MEAN + 1] == PFW_MISSING)
+        return UNSURE;
+
+    both->cells[ADDED] = pfw_draft_number(draft, (pfw_wide)both->added_ns);
+    if (a.mean != 0 || gap_ns == 0)
+        both->cells[CHANGE] = pfw_cell_from_real(gap_ns == 0 ? 0 : 100 * gap_ns / fabs(a.mean));
+    if (!isnan(difference.effect_size))
+        both->cells[EFFECT_SIZE] = pfw_cell_from_real(difference.effect_size);
+
+    if (isnan(difference.p_value))
+        return UNSURE;
+    if (difference.p_value >= threshold || 100 * fabs(gap_ns) < LEAST_CHANGE_PERCENT * fabs(a.mean))
+        return NOISE;
+    return gap_ns > 0 ? SLOWER : FASTER;
+}
+
+static int compare_pairs(const void *left, const void *right)
+{
+    const pair *a = left;
+    const pair *b = right;
+
+    if (a->verdict != b->verdict)
+        return a->verdict < b->verdict ? -1 : 1;
+    if (a->added_ns != b->added_ns)
+        return a->added_ns > b->added_ns ? -1 : 1;
+    return (a->arrival > b->arrival) - (a->arrival < b->arrival);
+}
+
+static void add_notes(pfw_draft *draft, const pfw_table *table, const size_t *tally)
+{
+    pfw_draft_note(draft, PFW_NOTE_FINDING,
+                   "From A to B: %zu slower, %zu faster, %zu within noise, %zu with too few calls "
+                   "to tell, %zu in one run only.",
+                   tally[SLOWER], tally[FASTER], tally[NOISE], tally[UNSURE],
+                   tally[ONLY_A] + tally[ONLY_B]);
+    if (tally[SLOWER] > 0)
+        pfw_draft_note(
+            draft, PFW_NOTE_FINDING, "Worst: %s went from %s to %s a call, adding %s.",
+            pfw_draft_shown(draft, table, NAME, 0), pfw_draft_shown(draft, table, MEAN, 0),
+            pfw_draft_shown(draft, table, MEAN + 1, 0), pfw_draft_shown(draft, table, ADDED, 0));
+    pfw_draft_note(draft, PFW_NOTE_METHOD,
+                   "Change is that of the mean, in percent; effect size is Cohen's d; added is the "
+                   "time that the change costs B. Slower and faster need a change of %.0f%% that "
+                   "passes Welch's test at %.2f, shared among all names.",
+                   LEAST_CHANGE_PERCENT, FALSE_ALARM);
+}
+
+static void write_comparison(comparison *state, size_t count)
+{
+    pfw_draft *draft = state->draft;
+    pfw_table *table = pfw_draft_section(
+        draft,
+        (pfw_form){"compare", "Calls of A and B, worst regression first", PFW_COLUMNS(COLUMNS),
+                   .shown = 40, .spare = {"cat", "count_a", "count_b", "p99_a", "p99_b"}});
+    size_t tally[VERDICT_COUNT] = {0};
+
+    for (size_t at = 0; at < count; at++) {
+        pair *both = &state->pairs[at];
+
+        both->verdict = judge(draft, both, FALSE_ALARM / (double)count);
+        both->cells[VERDICT] = pfw_draft_text(draft, VERDICTS[both->verdict]);
+        tally[both->verdict]++;
+    }
+    qsort(state->pairs, count, sizeof(pair), compare_pairs);
+    for (size_t at = 0; at < count; at++)
+        pfw_draft_row(draft, table, state->pairs[at].cells);
+    if (draft->failed || count == 0)
+        return;
+
+    for (size_t side = 0; side < 2; side++) {
+        table->columns[P99 + side].approximate = state->is_approximate[side];
+        table->columns[EFFECT_SIZE].approximate |= state->is_approximate[side];
+    }
+    add_notes(draft, table, tally);
+}
+
+pfw_status pfw_make_compare(pfw_draft *draft, pfw_error *error)
+{
+    const pfw_query query = {.selection = draft->options->selection,
+                             .group_by = "cat,name",
+                             .aggregates = "count,mean:dur,p99:dur,stddev:dur",
+                             .sort = "cat,name"};
+    comparison state = {.draft = draft};
+    pfw_table *a;
+    pfw_table *b;
+
+    PFW_TRY(pfw_draft_ask(draft, query, &a, error));
+    PFW_TRY(pfw_draft_ask_run(draft, draft->other, query, &b, error));
+    draft->result->matched_nothing = a->row_count + b->row_count == 0;
+
+    state.pairs = pfw_arena_array(&draft->scratch, a->row_count + b->row_count + 1, sizeof(pair));
+    draft->failed |= !state.pairs || !take_side(&state, a, 0) || !take_side(&state, b, 1);
+    if (!draft->failed)
+        write_comparison(&state, state.ids.keys.count);
+    pfw_dictionary_free(&state.ids);
+    return PFW_OK;
+}

@@ -1,0 +1,278 @@
+/* A DLIO workload that behaves like the traced job: fit, simulate, tune, and say how close it is.
+ */
+#include "report/makers.h"
+
+#include <gsl/gsl_cdf.h>
+#include <gsl/gsl_randist.h>
+#include <math.h>
+
+#include "base/suggest.h"
+#include "report/fit.h"
+#include "report/workload.h"
+#include "stats/tuner.h"
+
+static const double SECOND_NS = 1e9;
+static const double PROMISED_ERROR = 0.05;
+
+/* A negative compute draw crashes DLIO 2.0.0; at most one run in this many may meet one. */
+static const double RUNS_PER_CRASH = 1e4;
+
+static const char *const DIALECT_NAMES[] = {"2.0", "main", "fork", NULL};
+
+/* The models that each dialect runs. */
+static const unsigned DIALECT_MODELS[] = {
+    [PFW_DIALECT_RELEASE] = 1U << PFW_MODEL_NORMAL,
+    [PFW_DIALECT_MAIN] =
+        1U << PFW_MODEL_NORMAL | 1U << PFW_MODEL_GAMMA | 1U << PFW_MODEL_EXPONENTIAL,
+    [PFW_DIALECT_FORK] = ~0U,
+};
+
+typedef struct {
+    pfw_dialect dialect;
+    pfw_traced_loop loop;
+    pfw_dataset dataset;
+    pfw_tuning tuning;
+    pfw_course simulated;
+} plan;
+
+static pfw_status find_dialect(const pfw_report_options *options, pfw_dialect *dialect,
+                               pfw_error *error)
+{
+    size_t chosen = PFW_DIALECT_RELEASE;
+
+    if (options->dialect)
+        PFW_TRY(
+            pfw_choose("dialect", pfw_bytes_of(options->dialect), DIALECT_NAMES, &chosen, error));
+    *dialect = (pfw_dialect)chosen;
+    return PFW_OK;
+}
+
+pfw_status pfw_check_dlio(const pfw_report_options *options, pfw_error *error)
+{
+    pfw_dialect dialect;
+
+    return find_dialect(options, &dialect, error);
+}
+
+/* The mean of what DLIO sleeps for a normal or a mixture, given what it does with negative draws.
+ */
+static double mean_slept(const pfw_sleep *sleep)
+{
+    double mean = 0;
+
+    for (size_t at = 0; at < pfw_model_component_count(sleep->model.kind); at++) {
+        const pfw_component *part = &sleep->model.components[at];
+        double score = part->mean / part->stdev;
+        double positive =
+            part->mean * gsl_cdf_ugaussian_P(score) + part->stdev * gsl_ran_ugaussian_pdf(score);
+
+        mean += part->weight * (sleep->reflects ? 2 * positive - part->mean : positive);
+    }
+    return mean;
+}
+
+/* The best model that the dialect runs, scaled to sleep mean seconds on average. Too few events,
+ * or equal ones, give a constant. */
+static pfw_sleep choose_sleep(const pfw_sample *sample, double mean, pfw_dialect dialect)
+{
+    pfw_sleep sleep = {.model.components = {{1, mean, 0}},
+                       .reflects = dialect != PFW_DIALECT_RELEASE};
+    pfw_fit fits[PFW_MODEL_COUNT];
+
+    if (pfw_fit_ranked(sample, DIALECT_MODELS[dialect], fits) == 0)
+        return sleep;
+    sleep.model = fits[0].model;
+
+    bool can_be_negative = pfw_model_component_count(sleep.model.kind) > 0;
+
+    sleep.model = pfw_model_scaled(&sleep.model,
+                                   mean / (can_be_negative ? mean_slept(&sleep) : sample->mean));
+    return sleep;
+}
+
+static void choose_sleeps(pfw_draft *draft, plan *made)
+{
+    pfw_traced_loop *loop = &made->loop;
+    pfw_training *training = &loop->training;
+    pfw_component *normal = training->compute.model.components;
+    double draws = (double)(training->ranks * training->epochs * training->steps);
+    double safe_stdev = loop->compute.mean / gsl_cdf_ugaussian_Qinv(1 / (RUNS_PER_CRASH * draws));
+
+    /* DLIO preprocesses once a sample, however often the job did. */
+    training->preprocess = choose_sleep(
+        &loop->preprocess, loop->preprocess.mean * loop->preprocess.count / (double)loop->samples,
+        made->dialect);
+    training->compute = choose_sleep(&loop->compute, loop->compute.mean, made->dialect);
+    if (made->dialect != PFW_DIALECT_RELEASE || normal->stdev <= safe_stdev)
+        return;
+
+    pfw_draft_note(draft, PFW_NOTE_METHOD,
+                   "Compute's deviation is cut from %s to %s, as a negative draw crashes DLIO "
+                   "2.0.0. --dialect main keeps the spread.",
+                   pfw_human_time(sqrt(loop->compute.variance) * SECOND_NS).text,
+                   pfw_human_time(safe_stdev * SECOND_NS).text);
+    *normal = (pfw_component){1, loop->compute.mean, safe_stdev};
+}
+
+static pfw_status tune(const pfw_draft *draft, plan *made, pfw_error *error)
+{
+    pfw_traced_loop *loop = &made->loop;
+    pfw_tuning_goal goal = {.seconds = loop->course.seconds, .seed = draft->options->seed};
+
+    if (made->dialect == PFW_DIALECT_FORK) {
+        goal.compute = &loop->compute;
+        goal.preprocess = &loop->preprocess;
+    }
+    PFW_TRY(pfw_tune(&loop->training, &goal, &made->tuning, error));
+    /* Scored on other draws than those that it was tuned on. */
+    return pfw_simulate(&loop->training, goal.seed + 1, true, &made->simulated, error);
+}
+
+static pfw_cell time_cell(pfw_draft *draft, double seconds)
+{
+    return pfw_draft_number(draft, (pfw_wide)round(seconds * SECOND_NS));
+}
+
+static void write_job(pfw_draft *draft, const plan *made)
+{
+    static const pfw_column columns[] = {
+        {.name = "ranks", .type = PFW_TYPE_COUNT},
+        {.name = "workers", .type = PFW_TYPE_COUNT},
+        {.name = "epochs", .type = PFW_TYPE_COUNT},
+        {.name = "steps", .type = PFW_TYPE_COUNT},
+        {.name = "batch_size", .type = PFW_TYPE_COUNT},
+        {.name = "sample_bytes", .type = PFW_TYPE_BYTES},
+    };
+    const pfw_training *training = &made->loop.training;
+    uint64_t bytes = made->dataset.sample_bytes;
+
+    pfw_draft_row(
+        draft, pfw_draft_section(draft, (pfw_form){"job", "The traced job", PFW_COLUMNS(columns)}),
+        (pfw_cell[]){(pfw_cell)training->ranks, (pfw_cell)training->workers,
+                     (pfw_cell)training->epochs, (pfw_cell)training->steps,
+                     (pfw_cell)training->batch_size, bytes ? (pfw_cell)bytes : PFW_MISSING});
+}
+
+static void write_sleeps(pfw_draft *draft, const plan *made)
+{
+    static const pfw_column columns[] = {
+        {.name = "sleep", .type = PFW_TYPE_TEXT},
+        {.name = "model", .type = PFW_TYPE_TEXT},
+        {.name = "parameters", .type = PFW_TYPE_TEXT},
+    };
+    const char *const names[] = {"compute", "preprocess"};
+    const pfw_model *models[] = {&made->loop.training.compute.model,
+                                 &made->loop.training.preprocess.model};
+    pfw_table *table =
+        pfw_draft_section(draft, (pfw_form){"sleeps", "Sleeps, in seconds", PFW_COLUMNS(columns)});
+
+    for (size_t at = 0; at < PFW_COUNT_OF(models); at++)
+        pfw_draft_row(draft, table,
+                      (pfw_cell[]){pfw_draft_text(draft, names[at]),
+                                   pfw_draft_text(draft, pfw_model_name(models[at]->kind)),
+                                   pfw_draft_text(draft, pfw_model_describe(draft, models[at]))});
+}
+
+static void note_score(pfw_draft *draft, const plan *made, double miss, pfw_cell distance)
+{
+    const pfw_course *traced = &made->loop.course;
+    const pfw_tuning *tuning = &made->tuning;
+
+    pfw_draft_note(draft, PFW_NOTE_FINDING, "End-to-end time: %s traced, %s simulated (%+.1f%%).",
+                   pfw_human_time(traced->seconds * SECOND_NS).text,
+                   pfw_human_time(made->simulated.seconds * SECOND_NS).text, 100 * miss);
+    if (made->loop.training.ranks > 1)
+        pfw_draft_note(draft, PFW_NOTE_FINDING,
+                       "Deviation of compute across ranks: %s traced, %s simulated; DLIO gives "
+                       "all ranks one model.",
+                       pfw_human_time(traced->rank_stdev * SECOND_NS).text,
+                       pfw_human_time(made->simulated.rank_stdev * SECOND_NS).text);
+    if (distance != PFW_MISSING)
+        pfw_draft_note(draft, PFW_NOTE_FINDING, "KS distance of step times: %.3f.",
+                       pfw_cell_real(distance));
+    if (tuning->scale != 1)
+        pfw_draft_note(draft, PFW_NOTE_METHOD, "Tuning scaled both sleeps by %.3f.", tuning->scale);
+    if (tuning->percentile < 100)
+        pfw_draft_note(draft, PFW_NOTE_METHOD, "Tuning set max_bound to percentile %.1f.",
+                       tuning->percentile);
+    pfw_draft_note(draft, PFW_NOTE_METHOD,
+                   "The simulation takes reads to last as they did in the trace.");
+    if (fabs(miss) > PROMISED_ERROR)
+        pfw_draft_note(draft, PFW_NOTE_WARNING,
+                       "the workload is not within 5%% of the traced time: the job spends it on "
+                       "something that DLIO does not model, or has too few steps to tell");
+    if (!made->loop.has_epochs)
+        pfw_draft_note(draft, PFW_NOTE_WARNING, "no epoch event, so all steps form one epoch");
+}
+
+static void write_score(pfw_draft *draft, const plan *made)
+{
+    static const pfw_column columns[] = {
+        {.name = "traced", .type = PFW_TYPE_DURATION},
+        {.name = "simulated", .type = PFW_TYPE_DURATION},
+        {.name = "error_percent", .type = PFW_TYPE_REAL},
+        {.name = "traced_rank_stddev", .type = PFW_TYPE_DURATION},
+        {.name = "simulated_rank_stddev", .type = PFW_TYPE_DURATION},
+        {.name = "step_ks", .type = PFW_TYPE_REAL},
+    };
+    const pfw_course *traced = &made->loop.course;
+    const pfw_course *simulated = &made->simulated;
+    double miss = simulated->seconds / traced->seconds - 1;
+    bool has_ranks = made->loop.training.ranks > 1;
+    pfw_cell distance = PFW_MISSING;
+
+    if (traced->step_times.count > 0 && simulated->step_times.count > 0)
+        distance =
+            pfw_cell_from_real(pfw_sample_distance(&traced->step_times, &simulated->step_times));
+    pfw_draft_row(draft,
+                  pfw_draft_section(draft, (pfw_form){"score", "The workload against the job",
+                                                      PFW_COLUMNS(columns)}),
+                  (pfw_cell[]){time_cell(draft, traced->seconds),
+                               time_cell(draft, simulated->seconds), pfw_cell_from_real(100 * miss),
+                               has_ranks ? time_cell(draft, traced->rank_stdev) : PFW_MISSING,
+                               has_ranks ? time_cell(draft, simulated->rank_stdev) : PFW_MISSING,
+                               distance});
+    note_score(draft, made, miss, distance);
+}
+
+static void write_workload(pfw_draft *draft, const plan *made)
+{
+    pfw_result *result = draft->result;
+    pfw_buffer text = {0};
+
+    pfw_buffer_format(&text,
+                      "# A DLIO workload in dialect %s, from pfw-report. As "
+                      "DIR/workload/traced.yaml it runs with\n"
+                      "#   mpirun -np %zu dlio_benchmark --config-dir DIR workload=traced\n",
+                      DIALECT_NAMES[made->dialect], made->loop.training.ranks);
+    pfw_workload_write(&text, made->dialect, &made->loop, &made->dataset);
+    if (!text.failed)
+        result->report.workload = pfw_arena_copy(&result->storage, pfw_buffer_bytes(&text));
+    draft->failed |= !result->report.workload;
+    pfw_buffer_free(&text);
+}
+
+static pfw_status make_plan(pfw_draft *draft, plan *made, pfw_error *error)
+{
+    PFW_TRY(find_dialect(draft->options, &made->dialect, error));
+    PFW_TRY(pfw_traced_loop_read(draft, &made->loop, error));
+    PFW_TRY(pfw_dataset_plan(draft, &made->loop, &made->dataset, error));
+    choose_sleeps(draft, made);
+    PFW_TRY(tune(draft, made, error));
+
+    write_job(draft, made);
+    write_sleeps(draft, made);
+    write_score(draft, made);
+    write_workload(draft, made);
+    return PFW_OK;
+}
+
+pfw_status pfw_make_dlio(pfw_draft *draft, pfw_error *error)
+{
+    plan made = {0};
+    pfw_status status = make_plan(draft, &made, error);
+
+    pfw_traced_loop_free(&made.loop);
+    pfw_sample_free(&made.simulated.step_times);
+    return status;
+}

@@ -1,0 +1,184 @@
+/* What a draft writes: sections, rows, cells and notes. */
+#include "report/draft.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/number.h"
+#include "base/sort.h"
+#include "base/table.h"
+#include "base/texts.h"
+#include "output/render.h"
+
+pfw_table *pfw_draft_section(pfw_draft *draft, pfw_form form)
+{
+    pfw_table *table = pfw_table_open(draft->texts, form.columns, form.column_count);
+
+    form.columns = NULL;
+    form.title = pfw_arena_copy(&draft->result->storage, pfw_bytes_of(form.title));
+    if (table && form.title &&
+        PFW_PUSH(draft->result->sections, (pfw_section){draft->report, form, table, 0}))
+        return table;
+    pfw_table_close(table);
+    draft->failed = true;
+    return NULL;
+}
+
+void pfw_draft_row(pfw_draft *draft, pfw_table *table, const pfw_cell *cells)
+{
+    draft->failed |= !table || !pfw_table_add_row(table, cells);
+}
+
+uint32_t pfw_draft_keyed_row(pfw_draft *draft, pfw_table *table, pfw_dictionary *rows, pfw_cell key)
+{
+    uint32_t row = pfw_number_cells(rows, &key, 1);
+
+    if (row == PFW_NO_ID || !table || !pfw_table_reserve(table, (size_t)row + 1)) {
+        draft->failed = true;
+        return PFW_NO_ID;
+    }
+    if (row >= table->row_count) {
+        for (size_t column = 0; column < table->column_count; column++)
+            table->columns[column].cells[row] = column == 0 ? key : PFW_MISSING;
+        table->row_count = (size_t)row + 1;
+    }
+    return row;
+}
+
+/* Missing sorts last in both directions, and a sum past 63 bits as the largest that a cell holds.
+ */
+static int64_t sort_key(const pfw_draft *draft, pfw_cell cell, bool largest_first)
+{
+    pfw_wide key = largest_first ? -pfw_draft_wide(draft, cell) : pfw_draft_wide(draft, cell);
+
+    if (cell == PFW_MISSING)
+        return INT64_MAX;
+    return (int64_t)PFW_MAX(PFW_MIN(key, INT64_MAX - 1), INT64_MIN);
+}
+
+void pfw_draft_sort(pfw_draft *draft, pfw_table *table, size_t column, bool largest_first)
+{
+    size_t count = table ? table->row_count : 0;
+    pfw_pair *order = pfw_arena_array(&draft->scratch, count + 1, sizeof *order);
+
+    for (size_t row = 0; order && row < count; row++) {
+        order[row].key = sort_key(draft, pfw_cell_at(table, column, row), largest_first);
+        order[row].value = (int64_t)row;
+    }
+    if (!table || !order || !pfw_sort_pairs(order, count)) {
+        draft->failed = true;
+        return;
+    }
+
+    for (size_t at = 0; at < table->column_count; at++) {
+        pfw_cell *cells = table->columns[at].cells;
+
+        for (size_t row = 0; row < count; row++)
+            order[row].key = cells[order[row].value];
+        for (size_t row = 0; row < count; row++)
+            cells[row] = order[row].key;
+    }
+}
+
+__attribute__((format(printf, 3, 0))) static const char *
+format_in(pfw_draft *draft, pfw_arena *arena, const char *format, va_list arguments)
+{
+    char *text;
+    const char *kept = NULL;
+
+    if (vasprintf(&text, format, arguments) >= 0) {
+        kept = pfw_arena_copy(arena, pfw_bytes_of(text));
+        free(text);
+    }
+    draft->failed |= !kept;
+    return kept ? kept : "";
+}
+
+void pfw_draft_note(pfw_draft *draft, pfw_note_kind kind, const char *format, ...)
+{
+    pfw_note note = {draft->report, kind, NULL};
+    va_list arguments;
+
+    va_start(arguments, format);
+    note.text = format_in(draft, &draft->result->storage, format, arguments);
+    va_end(arguments);
+    draft->failed |= !PFW_PUSH(draft->result->notes, note);
+}
+
+const char *pfw_draft_format(pfw_draft *draft, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    const char *text = format_in(draft, &draft->scratch, format, arguments);
+
+    va_end(arguments);
+    return text;
+}
+
+const char *pfw_draft_keep(pfw_draft *draft, pfw_buffer *text)
+{
+    const char *kept = pfw_buffer_string(text);
+
+    draft->failed |= !kept;
+    kept = pfw_draft_format(draft, "%s", kept ? kept : "");
+    pfw_buffer_free(text);
+    return kept;
+}
+
+pfw_cell pfw_draft_text(pfw_draft *draft, const char *text)
+{
+    pfw_cell cell = text ? pfw_texts_add(draft->texts, pfw_bytes_of(text)) : PFW_MISSING;
+
+    draft->failed |= cell == PFW_MISSING;
+    return cell;
+}
+
+pfw_cell pfw_draft_number(pfw_draft *draft, pfw_wide number)
+{
+    pfw_buffer digits = {0};
+
+    if (number >= PFW_LEAST_INTEGER && number <= INT64_MAX)
+        return (pfw_cell)number;
+    pfw_wide_write(&digits, number);
+    pfw_cell cell = pfw_draft_text(draft, pfw_buffer_string(&digits));
+
+    pfw_buffer_free(&digits);
+    return cell;
+}
+
+pfw_wide pfw_draft_wide(const pfw_draft *draft, pfw_cell cell)
+{
+    pfw_decimal number;
+    pfw_wide value;
+    bool exact;
+
+    if (pfw_cell_is_integer(cell))
+        return cell;
+    if (cell != PFW_MISSING && pfw_decimal_parse(pfw_texts_get(draft->texts, cell), &number) &&
+        pfw_decimal_floor(number, 0, &value, &exact))
+        return value;
+    return 0;
+}
+
+void pfw_draft_add(pfw_draft *draft, pfw_cell *sum, pfw_cell more)
+{
+    if (more != PFW_MISSING)
+        *sum = pfw_draft_number(draft, pfw_draft_wide(draft, *sum) + pfw_draft_wide(draft, more));
+}
+
+pfw_cell pfw_draft_ratio(const pfw_draft *draft, pfw_cell part, pfw_cell whole, double factor)
+{
+    if (part == PFW_MISSING || whole == PFW_MISSING || whole == 0)
+        return PFW_MISSING;
+    return pfw_cell_from_real(factor * pfw_draft_real(draft, part) / pfw_draft_real(draft, whole));
+}
+
+const char *pfw_draft_shown(pfw_draft *draft, const pfw_table *table, size_t column, size_t row)
+{
+    pfw_buffer text = {0};
+
+    pfw_render_for_people(&text, table->texts, &table->columns[column],
+                          pfw_cell_at(table, column, row));
+    return pfw_draft_keep(draft, &text);
+}

@@ -1,0 +1,178 @@
+#include "report/loop_events.h"
+
+#include "report/windows.h"
+
+#define LOOP_ROLES                                                                                 \
+    (PFW_ROLE(EPOCH) | PFW_ROLE(CAPTURE) | PFW_ROLE(STEP) | PFW_ROLE(COMPUTE) | PFW_ROLE(WAIT) |   \
+     PFW_ROLE(ITEM) | PFW_ROLE(PREPROCESS) | PFW_ROLE(COMMUNICATION))
+
+enum {
+    EVENT_RANK,
+    EVENT_PROCESS,
+    EVENT_TID,
+    EVENT_CAT,
+    EVENT_NAME,
+    EVENT_TS,
+    EVENT_DUR
+};
+
+typedef struct {
+    pfw_lanes *lanes;
+    pfw_dictionary lane_ids;
+    pfw_dictionary thread_ids;
+    pfw_meanings known;
+} reading;
+
+static pfw_lane *lane_of(reading *state, const pfw_cell *thread)
+{
+    pfw_cell key = thread[EVENT_RANK] != PFW_MISSING ? thread[EVENT_RANK] : thread[EVENT_PROCESS];
+    uint32_t id = pfw_number_cells(&state->lane_ids, &key, 1);
+
+    if (id == PFW_NO_ID || !PFW_EXTEND(*state->lanes, (size_t)id + 1))
+        return NULL;
+    state->lanes->items[id].key = key;
+    return &state->lanes->items[id];
+}
+
+static bool add_span(pfw_lane *lane, pfw_meaning meaning, pfw_span span)
+{
+    pfw_spans *spans = &lane->spans[meaning.role];
+    unsigned *generation = &lane->generations[meaning.role];
+
+    if (spans->count == 0 || meaning.generation < *generation) {
+        spans->count = 0;
+        *generation = meaning.generation;
+    }
+    return meaning.generation > *generation || PFW_PUSH(*spans, span);
+}
+
+static bool take(void *context, const pfw_table *batch)
+{
+    reading *state = context;
+    pfw_cell previous[EVENT_CAT] = {0};
+    pfw_lane *lane = NULL;
+    uint32_t id = 0;
+
+    for (size_t row = 0; row < batch->row_count; row++) {
+        const pfw_cell thread[] = {pfw_cell_at(batch, EVENT_RANK, row),
+                                   pfw_cell_at(batch, EVENT_PROCESS, row),
+                                   pfw_cell_at(batch, EVENT_TID, row)};
+        pfw_meaning meaning =
+            pfw_meanings_get(&state->known, batch->texts, pfw_cell_at(batch, EVENT_CAT, row),
+                             pfw_cell_at(batch, EVENT_NAME, row));
+        pfw_cell dur_ns = pfw_cell_at(batch, EVENT_DUR, row);
+
+        if (!(LOOP_ROLES & 1U << meaning.role) || dur_ns < 0)
+            continue;
+        if (!lane || memcmp(thread, previous, sizeof thread) != 0) {
+            memcpy(previous, thread, sizeof thread);
+            lane = lane_of(state, thread);
+            id = pfw_number_cells(&state->thread_ids, thread, PFW_COUNT_OF(thread));
+        }
+        if (!lane || id == PFW_NO_ID ||
+            !add_span(lane, meaning, (pfw_span){pfw_cell_at(batch, EVENT_TS, row), dur_ns, id}))
+            return false;
+    }
+    return true;
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+    const pfw_span *a = left;
+    const pfw_span *b = right;
+
+    if (a->start_ns != b->start_ns)
+        return a->start_ns < b->start_ns ? -1 : 1;
+    if (a->dur_ns != b->dur_ns)
+        return a->dur_ns > b->dur_ns ? -1 : 1;
+    return (a->thread > b->thread) - (a->thread < b->thread);
+}
+
+static int compare_threads(const void *left, const void *right)
+{
+    const pfw_span *a = left;
+    const pfw_span *b = right;
+
+    if (a->thread != b->thread)
+        return a->thread < b->thread ? -1 : 1;
+    return compare_starts(a, b);
+}
+
+/* One thread's events of one name are nearly always in order already. */
+static void sort(pfw_spans *spans, int (*compare)(const void *, const void *))
+{
+    for (size_t at = 1; at < spans->count; at++) {
+        if (compare(&spans->items[at - 1], &spans->items[at]) > 0) {
+            qsort(spans->items, spans->count, sizeof(pfw_span), compare);
+            return;
+        }
+    }
+}
+
+void pfw_spans_sort_by_start(pfw_spans *spans)
+{
+    sort(spans, compare_starts);
+}
+
+/* Old tracers' forked workers write their parent's events again. */
+static void drop_repeats(pfw_spans *spans)
+{
+    size_t kept = 0;
+
+    for (size_t at = 0; at < spans->count; at++)
+        if (kept == 0 || spans->items[at].dur_ns == 0 ||
+            compare_threads(&spans->items[kept - 1], &spans->items[at]) != 0)
+            spans->items[kept++] = spans->items[at];
+    spans->count = kept;
+}
+
+pfw_status pfw_lanes_read(pfw_draft *draft, pfw_lanes *lanes, pfw_error *error)
+{
+    pfw_query query = {.fields = "rank,process,tid,cat,name,ts,dur"};
+    reading state = {.lanes = lanes};
+
+    PFW_TRY(pfw_draft_select(draft, LOOP_ROLES, &query.selection, error));
+    PFW_TRY(pfw_draft_keep_single(draft, &query.selection, error));
+
+    pfw_status status = pfw_stream_events(draft, query, take, &state, error);
+
+    for (size_t at = 0; status == PFW_OK && at < lanes->count; at++) {
+        for (size_t role = 0; role <= PFW_ROLE_COMMUNICATION; role++) {
+            sort(&lanes->items[at].spans[role], compare_threads);
+            drop_repeats(&lanes->items[at].spans[role]);
+        }
+    }
+    pfw_dictionary_free(&state.lane_ids);
+    pfw_dictionary_free(&state.thread_ids);
+    return status;
+}
+
+void pfw_lanes_free(pfw_lanes *lanes)
+{
+    for (size_t at = 0; at < lanes->count; at++)
+        for (size_t role = 0; role <= PFW_ROLE_COMMUNICATION; role++)
+            free(lanes->items[at].spans[role].items);
+    free(lanes->items);
+}
+
+void pfw_spans_subtract(pfw_spans *outer, const pfw_spans *inner)
+{
+    size_t next = 0;
+
+    for (size_t at = 0; at < outer->count; at++) {
+        pfw_span *span = &outer->items[at];
+        int64_t end_ns = span->start_ns + span->dur_ns;
+        int64_t covered_ns = span->start_ns;
+
+        for (; next < inner->count && inner->items[next].thread <= span->thread; next++) {
+            const pfw_span *part = &inner->items[next];
+
+            if (part->thread == span->thread && part->start_ns >= end_ns)
+                break;
+            if (part->thread < span->thread || part->start_ns < covered_ns)
+                continue;
+            covered_ns = PFW_MIN(part->start_ns + part->dur_ns, end_ns);
+            span->dur_ns -= covered_ns - part->start_ns;
+        }
+    }
+}

@@ -1,0 +1,31 @@
+/* Builds a call tree from how intervals nest on each thread. An event is inside the innermost one
+ * that covers it. Of two equal intervals the outer is the one recorded later, as calls are written
+ * when they end. */
+#ifndef PFW_REPORT_NESTING_H
+#define PFW_REPORT_NESTING_H
+
+#include "report/draft.h"
+
+enum {
+    PFW_MAX_DEPTH = 256 /* deeper events count as their ancestor's own time */
+};
+
+typedef struct {
+    pfw_cell name;
+    uint32_t parent;
+    uint64_t count;
+    pfw_wide total_ns;
+    pfw_wide self_ns; /* what no child covers */
+} pfw_tree_node;
+
+/* Node 0 is the root, and is no event. A parent comes before its children. The owner frees
+ * nodes.items. */
+typedef struct {
+    PFW_ARRAY(pfw_tree_node) nodes;
+    uint64_t too_deep;
+} pfw_tree;
+
+PFW_MUST_USE pfw_status pfw_nest(pfw_draft *draft, const pfw_selection *selection, pfw_tree *tree,
+                                 pfw_error *error);
+
+#endif

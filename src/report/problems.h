@@ -1,0 +1,10 @@
+/* Whether a run is whole, and is one job on one clock. */
+#ifndef PFW_REPORT_PROBLEMS_H
+#define PFW_REPORT_PROBLEMS_H
+
+#include "report/draft.h"
+
+/* Adds the section "problems" and its finding. They are of the whole run, whatever is selected. */
+pfw_report_maker pfw_write_problems;
+
+#endif

@@ -1,0 +1,302 @@
+#include "report/rank_times.h"
+
+#include "base/parallel.h"
+#include "base/table.h"
+#include "report/windows.h"
+#include "sketch/intervals.h"
+
+#define ACTIVITY_ROLES (PFW_ROLE(COMPUTE) | PFW_ROLE(ITEM) | PFW_ROLE(WAIT) | PFW_ROLES_OF_IO)
+
+static const pfw_column COLUMNS[PFW_RANK_COLUMNS] = {
+    {.name = "rank", .type = PFW_TYPE_ID},
+    {.name = "process", .type = PFW_TYPE_TEXT},
+    {.name = "host", .type = PFW_TYPE_TEXT},
+    {.name = "compute", .type = PFW_TYPE_DURATION},
+    {.name = "loading", .type = PFW_TYPE_DURATION},
+    {.name = "waiting", .type = PFW_TYPE_DURATION},
+    {.name = "io", .type = PFW_TYPE_DURATION},
+    {.name = "loading_exposed", .type = PFW_TYPE_DURATION},
+    {.name = "io_exposed", .type = PFW_TYPE_DURATION},
+    {.name = "busy", .type = PFW_TYPE_DURATION},
+    {.name = "span", .type = PFW_TYPE_DURATION},
+    {.name = "bytes", .type = PFW_TYPE_BYTES},
+};
+
+/* In the order of their columns, from PFW_RANK_COMPUTE. */
+enum {
+    COMPUTE,
+    LOADING,
+    WAITING,
+    IO,
+    ACTIVITIES,
+    LOADING_EXPOSED = ACTIVITIES,
+    IO_EXPOSED,
+    BUSY,
+    TIMES
+};
+
+enum {
+    EVENT_RANK,
+    EVENT_PROCESS,
+    EVENT_CAT,
+    EVENT_NAME,
+    EVENT_START,
+    EVENT_DUR
+};
+
+typedef struct {
+    pfw_intervals sets[ACTIVITIES]; /* of the current window */
+    bool is_recorded[ACTIVITIES];
+    uint64_t times_ns[TIMES];
+} lane;
+
+typedef struct {
+    pfw_draft *draft;
+    pfw_table *table;
+    pfw_dictionary rows; /* by rank, or else by process: an integer is never a text's cell */
+    lane *lanes;         /* by row */
+    pfw_windows windows;
+    pfw_meanings known;
+} timing;
+
+static size_t activity_of(pfw_role role)
+{
+    if (role == PFW_ROLE_COMPUTE)
+        return COMPUTE;
+    if (role == PFW_ROLE_ITEM)
+        return LOADING;
+    if (role == PFW_ROLE_WAIT)
+        return WAITING;
+    return PFW_ROLES_OF_IO & 1U << role ? IO : ACTIVITIES;
+}
+
+static pfw_cell key_of(const pfw_table *table, size_t row)
+{
+    pfw_cell rank = pfw_cell_at(table, EVENT_RANK, row);
+
+    return rank != PFW_MISSING ? rank : pfw_cell_at(table, EVENT_PROCESS, row);
+}
+
+static bool take(void *context, const pfw_table *batch)
+{
+    timing *state = context;
+    pfw_cell key = 0;
+    uint32_t id = PFW_NO_ID;
+
+    for (size_t row = 0; row < batch->row_count; row++) {
+        pfw_meaning meaning =
+            pfw_meanings_get(&state->known, batch->texts, pfw_cell_at(batch, EVENT_CAT, row),
+                             pfw_cell_at(batch, EVENT_NAME, row));
+        size_t activity = activity_of(meaning.role);
+        pfw_cell start_ns = pfw_cell_at(batch, EVENT_START, row);
+        pfw_cell dur_ns = pfw_cell_at(batch, EVENT_DUR, row);
+        int64_t end_ns;
+
+        if (id == PFW_NO_ID || key != key_of(batch, row)) {
+            key = key_of(batch, row);
+            id = pfw_dictionary_find(&state->rows, (pfw_bytes){(const char *)&key, sizeof key});
+        }
+        if (activity == ACTIVITIES || id == PFW_NO_ID || dur_ns < 0 ||
+            __builtin_add_overflow(start_ns, dur_ns, &end_ns))
+            continue;
+        state->lanes[id].is_recorded[activity] = true;
+        if (!pfw_intervals_add(&state->lanes[id].sets[activity],
+                               PFW_MAX(start_ns, state->windows.begin_ns),
+                               PFW_MIN(end_ns, state->windows.end_ns)))
+            return false;
+    }
+    return true;
+}
+
+static bool add_outside(const pfw_intervals *set, const pfw_intervals *removed, pfw_intervals *rest,
+                        uint64_t *time_ns)
+{
+    if (!pfw_intervals_subtract(set, removed, rest))
+        return false;
+    *time_ns += pfw_intervals_length(rest);
+    return true;
+}
+
+static pfw_status measure_lane(void *context, const pfw_task *task, pfw_error *error)
+{
+    lane *self = &((timing *)context)->lanes[task->item];
+    pfw_intervals *sets = self->sets;
+    uint64_t *times_ns = self->times_ns;
+    pfw_intervals rest = {0};
+    bool done = true;
+
+    for (size_t at = 0; at < ACTIVITIES; at++) {
+        done = done && pfw_intervals_unite(&sets[at], 1);
+        times_ns[at] += pfw_intervals_length(&sets[at]);
+    }
+    times_ns[BUSY] += pfw_intervals_length(&sets[COMPUTE]);
+    done = done && add_outside(&sets[LOADING], &sets[COMPUTE], &rest, &times_ns[LOADING_EXPOSED]) &&
+           add_outside(&sets[WAITING], &sets[COMPUTE], &rest, &times_ns[BUSY]) &&
+           add_outside(&sets[IO], &sets[COMPUTE], &rest, &times_ns[IO_EXPOSED]) &&
+           add_outside(&rest, &sets[WAITING], &sets[IO], &times_ns[BUSY]);
+
+    free(rest.items);
+    for (size_t at = 0; at < ACTIVITIES; at++)
+        sets[at].count = 0;
+    return done ? PFW_OK : pfw_fail_memory(error);
+}
+
+static pfw_status end_window(void *context, pfw_error *error)
+{
+    timing *state = context;
+
+    return pfw_parallel(pfw_run_describe(state->draft->run)->threads, state->table->row_count,
+                        measure_lane, state, error);
+}
+
+static void finish_lane(timing *state, size_t row)
+{
+    lane *self = &state->lanes[row];
+    const bool *has = self->is_recorded;
+    const bool is_known[TIMES] = {has[COMPUTE],
+                                  has[LOADING],
+                                  has[WAITING],
+                                  has[IO],
+                                  has[LOADING] && has[COMPUTE],
+                                  has[IO] && has[COMPUTE],
+                                  has[COMPUTE] || has[WAITING] || has[IO]};
+
+    for (size_t at = 0; at < TIMES; at++)
+        if (is_known[at])
+            state->table->columns[PFW_RANK_COMPUTE + at].cells[row] =
+                pfw_draft_number(state->draft, self->times_ns[at]);
+    for (size_t at = 0; at < ACTIVITIES; at++)
+        free(self->sets[at].items);
+}
+
+/* Makes a row for each rank, from the groups of its processes, with the longest as its span. */
+static pfw_status list_ranks(timing *state, const pfw_selection *selection, pfw_error *error)
+{
+    enum {
+        HOST = EVENT_PROCESS + 1,
+        BYTES,
+        FIRST,
+        LAST
+    };
+    const pfw_query query = {.selection = selection,
+                             .group_by = "rank,process,host",
+                             .aggregates = "sum:size,min:ts,max:ts",
+                             .sort = "rank,process"};
+    pfw_draft *draft = state->draft;
+    pfw_column *columns = state->table->columns;
+    pfw_table *groups;
+
+    PFW_TRY(pfw_draft_ask(draft, query, &groups, error));
+    for (size_t at = 0; at < groups->row_count; at++) {
+        uint32_t row = pfw_draft_keyed_row(draft, state->table, &state->rows, key_of(groups, at));
+        pfw_cell span_ns = pfw_cell_at(groups, LAST, at) - pfw_cell_at(groups, FIRST, at);
+
+        if (row == PFW_NO_ID)
+            return pfw_fail_memory(error);
+        columns[PFW_RANK].cells[row] = pfw_cell_at(groups, EVENT_RANK, at);
+        if (columns[PFW_RANK].cells[row] == PFW_MISSING)
+            columns[PFW_RANK_PROCESS].cells[row] = pfw_cell_at(groups, EVENT_PROCESS, at);
+        if (columns[PFW_RANK_HOST].cells[row] == PFW_MISSING)
+            columns[PFW_RANK_HOST].cells[row] = pfw_cell_at(groups, HOST, at);
+        columns[PFW_RANK_SPAN].cells[row] = PFW_MAX(columns[PFW_RANK_SPAN].cells[row], span_ns);
+        pfw_draft_add(draft, &columns[PFW_RANK_BYTES].cells[row], pfw_cell_at(groups, BYTES, at));
+    }
+    return PFW_OK;
+}
+
+static pfw_status measure(timing *state, const pfw_selection *all, const pfw_selection *single,
+                          pfw_error *error)
+{
+    PFW_TRY(list_ranks(state, all, error));
+    state->lanes =
+        pfw_arena_array(&state->draft->scratch, state->table->row_count + 1, sizeof(lane));
+    if (!state->lanes)
+        return pfw_fail_memory(error);
+
+    state->windows =
+        (pfw_windows){.query = {.selection = single, .fields = "rank,process,cat,name,start,dur"},
+                      .includes_running = true,
+                      .take = take,
+                      .end_window = end_window,
+                      .context = state};
+    pfw_status status = pfw_windows_walk(state->draft, &state->windows, error);
+
+    for (size_t row = 0; row < state->table->row_count; row++)
+        finish_lane(state, row);
+    return status;
+}
+
+static void warn_of_missing(pfw_draft *draft, pfw_roles wanted)
+{
+    pfw_roles missing = wanted & ~draft->roles;
+    const char *names = "";
+
+    for (pfw_role role = PFW_ROLE_ROOT; role <= PFW_ROLE_ITEM; role++)
+        if (missing & 1U << role)
+            names = pfw_draft_format(draft, "%s%s%s", names, *names ? " or " : "",
+                                     pfw_phase_name(role));
+    if (*names)
+        pfw_draft_note(draft, PFW_NOTE_WARNING,
+                       "no %s event, so the times that need one are empty; " PFW_RECORD_PHASES,
+                       names);
+    if (!(draft->roles & PFW_ROLES_OF_IO))
+        pfw_draft_note(draft, PFW_NOTE_WARNING, "%s", PFW_NO_IO_CALLS);
+}
+
+pfw_status pfw_rank_times(pfw_draft *draft, pfw_roles wanted, pfw_error *error)
+{
+    const pfw_selection *all;
+
+    warn_of_missing(draft, wanted);
+    PFW_TRY(pfw_draft_select(draft, ACTIVITY_ROLES, &all, error));
+
+    const pfw_selection *single = all;
+
+    PFW_TRY(pfw_draft_keep_single(draft, &single, error));
+    if (draft->rank_times)
+        return PFW_OK;
+    draft->rank_times = pfw_table_open(draft->texts, COLUMNS, PFW_RANK_COLUMNS);
+    if (!draft->rank_times)
+        return pfw_fail_memory(error);
+
+    timing state = {.draft = draft, .table = draft->rank_times};
+    pfw_status status = measure(&state, all, single, error);
+
+    pfw_dictionary_free(&state.rows);
+    return status;
+}
+
+pfw_table *pfw_rank_section(pfw_draft *draft, pfw_form form, const size_t *columns, size_t count)
+{
+    const pfw_table *times = draft->rank_times;
+    pfw_column all[PFW_RANK_COLUMNS];
+    pfw_cell cells[PFW_RANK_COLUMNS];
+    size_t width = 0;
+
+    for (size_t at = 0; at < count; at++)
+        all[width++] = times->columns[columns[at]];
+    for (size_t at = 0; at < form.column_count; at++)
+        all[width++] = form.columns[at];
+    if (times->row_count > 0 && pfw_cell_at(times, PFW_RANK, times->row_count - 1) == PFW_MISSING)
+        all[width++] = times->columns[PFW_RANK_PROCESS];
+    form.columns = all;
+    form.column_count = width;
+
+    pfw_table *table = pfw_draft_section(draft, form);
+
+    for (size_t row = 0; row < times->row_count; row++) {
+        for (size_t at = 0; at < width; at++)
+            cells[at] = all[at].cells ? all[at].cells[row] : PFW_MISSING;
+        pfw_draft_row(draft, table, cells);
+    }
+    return draft->failed ? NULL : table;
+}
+
+const char *pfw_rank_label(pfw_draft *draft, size_t row)
+{
+    const pfw_table *times = draft->rank_times;
+    size_t column = pfw_cell_at(times, PFW_RANK, row) == PFW_MISSING ? PFW_RANK_PROCESS : PFW_RANK;
+
+    return pfw_draft_format(draft, "%s %s", times->columns[column].name,
+                            pfw_draft_shown(draft, times, column, row));
+}

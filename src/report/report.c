@@ -1,0 +1,206 @@
+#include "pfw/report.h"
+
+#include "base/suggest.h"
+#include "report/makers.h"
+#include "report/measure.h"
+
+enum {
+    TAKES_EVERYTHING = 1 << 0,
+    TAKES_FIELD = 1 << 1,
+    TAKES_BUCKET = 1 << 2,
+    TAKES_DIALECT = 1 << 3,
+    TAKES_PAIRING = 1 << 4,
+};
+
+#define ANY_EVENT (~0U)
+
+typedef struct {
+    const char *name;
+    const char *heading;
+    pfw_report_maker *make;
+    pfw_status (*check)(const pfw_report_options *options, pfw_error *error);
+    unsigned takes;
+    pfw_roles applies_to;           /* a page of every report has it if any of these is selected */
+    pfw_report_maker *make_in_page; /* where that differs from make */
+} report_kind;
+
+static const report_kind KINDS[] = {
+    {"summary", "The run", pfw_make_summary, .takes = TAKES_EVERYTHING},
+    {"phases", "Phases of training", pfw_make_phases,
+     .applies_to = PFW_ROLE(PREPROCESS) - PFW_ROLE(ROOT)},
+    {"ranks", "Which rank is slow", pfw_make_ranks,
+     .applies_to = PFW_ROLE(COMPUTE) | PFW_ROLE(WAIT) | PFW_ROLES_OF_IO},
+    {"overlap", "What compute did not hide", pfw_make_overlap, .applies_to = PFW_ROLE(COMPUTE)},
+    {"io", "Input and output", pfw_make_io, .takes = TAKES_BUCKET, .applies_to = PFW_ROLES_OF_IO},
+    {"tree", "How calls nest", pfw_make_tree, .applies_to = ANY_EVENT},
+    {"histogram", "Distribution", pfw_make_histogram, pfw_check_measure, TAKES_FIELD,
+     .applies_to = ANY_EVENT},
+    {"fit", "Fitted models", pfw_make_fit, pfw_check_measure, TAKES_FIELD, PFW_ROLE(COMPUTE),
+     pfw_make_compute_fit},
+    {"dlio", "A DLIO workload", pfw_make_dlio, pfw_check_dlio, TAKES_DIALECT,
+     .applies_to = PFW_ROLE(ITEM)},
+    {"idle", "Idle CPUs and running tasks", pfw_make_idle, .applies_to = PFW_ROLE(SWITCH)},
+    {"compare", "What changed", pfw_make_compare, .takes = 0},
+    {"latency", "Message latency", pfw_make_latency, pfw_check_latency, .takes = TAKES_PAIRING},
+};
+
+const char *pfw_report_name(size_t index)
+{
+    return index < PFW_COUNT_OF(KINDS) ? KINDS[index].name : NULL;
+}
+
+const char *pfw_report_heading(const char *name)
+{
+    const report_kind *kind = KINDS;
+
+    while (strcmp(kind->name, name) != 0)
+        kind++;
+    return kind->heading;
+}
+
+const pfw_column *pfw_column_named(const pfw_table *table, const char *name)
+{
+    for (size_t at = 0; name && at < table->column_count; at++)
+        if (strcmp(table->columns[at].name, name) == 0)
+            return &table->columns[at];
+    return NULL;
+}
+
+static pfw_status find_kind(const char *name, const report_kind **kind, pfw_error *error)
+{
+    const char *names[PFW_COUNT_OF(KINDS) + 1];
+    size_t chosen = 0;
+
+    for (size_t at = 0; at < PFW_COUNT_OF(names); at++)
+        names[at] = pfw_report_name(at);
+    if (name)
+        PFW_TRY(pfw_choose("report", pfw_bytes_of(name), names, &chosen, error));
+    *kind = &KINDS[chosen];
+    return PFW_OK;
+}
+
+static pfw_status check(const pfw_report_options *options, const report_kind **kind,
+                        pfw_error *error)
+{
+    const struct {
+        bool is_given;
+        unsigned bit;
+        const char *message;
+    } uses[] = {
+        {options->everything, TAKES_EVERYTHING, "only summary can hold every report"},
+        {options->field != NULL, TAKES_FIELD, "--field is for histogram and fit"},
+        {options->bucket_ns != 0, TAKES_BUCKET, "--bucket is for io"},
+        {options->dialect || options->seed, TAKES_DIALECT, "--dialect and --seed are for dlio"},
+        {options->from || options->to || options->key || options->from_where || options->to_where,
+         TAKES_PAIRING, "--from, --to and --key are for latency"},
+    };
+
+    PFW_TRY(find_kind(options->name, kind, error));
+    for (size_t at = 0; at < PFW_COUNT_OF(uses); at++)
+        if (uses[at].is_given && !((*kind)->takes & uses[at].bit))
+            return pfw_fail(error, PFW_USAGE, "%s, not %s", uses[at].message, (*kind)->name);
+    if (options->bucket_ns < 0)
+        return pfw_fail(error, PFW_USAGE, "--bucket must be above 0, as in 1s");
+    return (*kind)->check ? (*kind)->check(options, error) : PFW_OK;
+}
+
+pfw_status pfw_report_check(const pfw_report_options *options, pfw_error *error)
+{
+    const report_kind *kind;
+
+    return check(options, &kind, error);
+}
+
+/* A report that the trace cannot support becomes a warning: the page is still worth having. */
+static pfw_status add_the_rest(pfw_draft *draft, pfw_error *error)
+{
+    for (const report_kind *kind = KINDS; kind < KINDS + PFW_COUNT_OF(KINDS); kind++) {
+        pfw_report_maker *make = kind->make_in_page ? kind->make_in_page : kind->make;
+
+        if (!(kind->applies_to & draft->roles))
+            continue;
+        pfw_status status = pfw_draft_make(draft, kind->name, make, error);
+
+        if (status == PFW_BAD_INPUT && kind->make == pfw_make_dlio)
+            pfw_draft_note(draft, PFW_NOTE_WARNING, "%s", error->message);
+        else if (status != PFW_OK)
+            return status;
+    }
+    return PFW_OK;
+}
+
+static pfw_status publish(pfw_result *result, uint64_t limit, pfw_error *error)
+{
+    pfw_report *report = &result->report;
+    pfw_report_table *tables =
+        pfw_arena_array(&result->storage, result->sections.count + 1, sizeof *tables);
+
+    if (!tables)
+        return pfw_fail_memory(error);
+    for (size_t at = 0; at < result->sections.count; at++) {
+        pfw_section *section = &result->sections.items[at];
+
+        section->all_rows = section->table->row_count;
+        if (limit && section->form.shown) {
+            section->form.shown = (size_t)limit;
+            *section->table = pfw_section_shown(section);
+        }
+        if (!section->form.is_only_drawn)
+            tables[report->table_count++] = (pfw_report_table){section->report, section->form.name,
+                                                               section->form.title, section->table};
+    }
+    report->tables = tables;
+    report->notes = result->notes.items;
+    report->note_count = result->notes.count;
+    return PFW_OK;
+}
+
+static pfw_status make(pfw_draft *draft, const report_kind *kind, pfw_error *error)
+{
+    PFW_TRY(pfw_draft_open(draft, error));
+    draft->result->matched_nothing = draft->census->row_count == 0;
+    PFW_TRY(pfw_draft_make(draft, kind->name, kind->make, error));
+    if (draft->options->everything)
+        PFW_TRY(add_the_rest(draft, error));
+    return draft->failed ? pfw_fail_memory(error)
+                         : publish(draft->result, draft->options->limit, error);
+}
+
+pfw_status pfw_report_run(pfw_run *run, pfw_run *other, const pfw_report_options *options,
+                          pfw_report **report, pfw_error *error)
+{
+    pfw_draft draft = {.run = run, .other = other, .options = options};
+    const report_kind *kind;
+
+    *report = NULL;
+    PFW_TRY(check(options, &kind, error));
+    if ((kind->make == pfw_make_compare) != (other != NULL))
+        return pfw_fail(error, PFW_USAGE, "%s takes %s", kind->name,
+                        other ? "one run" : "two runs");
+    draft.result = calloc(1, sizeof *draft.result);
+    if (!draft.result)
+        return pfw_fail_memory(error);
+
+    pfw_status status = make(&draft, kind, error);
+
+    pfw_draft_close(&draft);
+    if (status == PFW_OK)
+        *report = &draft.result->report;
+    else
+        pfw_report_close(&draft.result->report);
+    return status;
+}
+
+void pfw_report_close(pfw_report *report)
+{
+    pfw_result *result = (pfw_result *)report;
+
+    if (!report)
+        return;
+    for (size_t at = 0; at < result->sections.count; at++)
+        pfw_table_close(result->sections.items[at].table);
+    free(result->sections.items);
+    free(result->notes.items);
+    pfw_arena_free(&result->storage);
+    free(result);
+}

@@ -1,0 +1,73 @@
+/* A report as the writers see it: its tables, with how to show each to people. */
+#ifndef PFW_REPORT_RESULT_H
+#define PFW_REPORT_RESULT_H
+
+#include "base/arena.h"
+#include "base/array.h"
+#include "pfw/report.h"
+
+enum {
+    PFW_MAX_SERIES = 5
+};
+
+/* Each row is labelled by its first column. */
+typedef enum {
+    PFW_CHART_NONE,
+    PFW_CHART_BARS,    /* across, a row's series one under another */
+    PFW_CHART_COLUMNS, /* upright, a row's series stacked */
+    PFW_CHART_CURVE,   /* the first series upright, the second as a line */
+    PFW_CHART_FLAME,   /* of a tree table */
+} pfw_chart;
+
+typedef struct {
+    const char *name;
+    const char *title;
+    const pfw_column *columns;
+    size_t column_count;
+    size_t shown;    /* of a ranked table, the rows that people get without --limit; else 0 */
+    const char *bar; /* the column to draw as a bar beside each row, or NULL */
+    pfw_chart chart;
+    const char *series[PFW_MAX_SERIES]; /* columns */
+    const char *spare[PFW_MAX_SERIES];  /* columns that a narrow terminal does without, in turn */
+    bool is_only_drawn;                 /* it is no table of the report */
+} pfw_form;
+
+#define PFW_COLUMNS(array) .columns = (array), .column_count = PFW_COUNT_OF(array)
+
+typedef struct {
+    const char *report;
+    pfw_form form;
+    pfw_table *table;
+    size_t all_rows; /* before --limit */
+} pfw_section;
+
+typedef struct {
+    pfw_report report; /* first, so that the two pointers convert */
+    PFW_ARRAY(pfw_section) sections;
+    PFW_ARRAY(pfw_note) notes;
+    pfw_arena storage;
+    bool matched_nothing;
+} pfw_result;
+
+static inline const pfw_result *pfw_result_of(const pfw_report *report)
+{
+    return (const pfw_result *)report;
+}
+
+/* The question that a report answers, as a heading. */
+const char *pfw_report_heading(const char *name);
+
+/* NULL if the table has no such column, or name is NULL. */
+const pfw_column *pfw_column_named(const pfw_table *table, const char *name);
+
+/* The section's table, cut to the rows that people get. It borrows the cells. */
+static inline pfw_table pfw_section_shown(const pfw_section *section)
+{
+    pfw_table table = *section->table;
+
+    if (section->form.shown && table.row_count > section->form.shown)
+        table.row_count = section->form.shown;
+    return table;
+}
+
+#endif

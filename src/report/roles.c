@@ -1,0 +1,103 @@
+#include "report/roles.h"
+
+#include <fnmatch.h>
+
+#include "base/bytes.h"
+#include "base/error.h"
+
+/* A phase's present name comes before its older ones, which hold in any category. */
+static const struct {
+    const char *cat;
+    const char *name; /* a glob */
+    pfw_meaning meaning;
+} PHASES[] = {
+    {"ai_root", "ai_root", {PFW_ROLE_ROOT, 0}},
+    {"pipeline", "train", {PFW_ROLE_TRAIN, 0}},
+    {"pipeline", "epoch", {PFW_ROLE_EPOCH, 0}},
+    {"checkpoint", "restart", {PFW_ROLE_RESTART, 0}},
+    {"checkpoint", "capture", {PFW_ROLE_CAPTURE, 0}},
+    {"dataloader", "fetch.block", {PFW_ROLE_STEP, 0}},
+    {"dataloader", "fetch.iter", {PFW_ROLE_WAIT, 0}},
+    {"compute", "compute", {PFW_ROLE_COMPUTE, 0}},
+    {"compute", "backward", {PFW_ROLE_BACKWARD, 0}},
+    {"compute", "forward", {PFW_ROLE_FORWARD, 0}},
+    {"data", "item", {PFW_ROLE_ITEM, 0}},
+    {"data", "preprocess", {PFW_ROLE_PREPROCESS, 0}},
+    {"comm", "*", {PFW_ROLE_COMMUNICATION, 0}},
+    {"pipeline", "epoch.block", {PFW_ROLE_EPOCH, 1}},
+    {NULL, "DLIOBenchmark.run", {PFW_ROLE_ROOT, 1}},
+    {NULL, "DLIOBenchmark._train", {PFW_ROLE_EPOCH, 2}},
+    {NULL, "loop.iter", {PFW_ROLE_WAIT, 1}},
+    {NULL, "loop.yield", {PFW_ROLE_STEP, 1}},
+    {NULL, "*Framework.compute", {PFW_ROLE_COMPUTE, 1}},
+    {NULL, "*Dataset.__getitem__", {PFW_ROLE_ITEM, 1}},
+    {NULL, "*.preprocess", {PFW_ROLE_PREPROCESS, 1}},
+    {NULL, "*.save_checkpoint", {PFW_ROLE_CAPTURE, 1}},
+    {NULL, "*.load_checkpoint", {PFW_ROLE_RESTART, 1}},
+    {NULL, "sched_switch", {PFW_ROLE_SWITCH, 0}},
+};
+
+/* Each call is between spaces, and without a leading "__" or a final "64". */
+static const struct {
+    pfw_role role;
+    const char *names;
+} CALLS[] = {
+    {PFW_ROLE_READ, " read pread readv preadv fread "},
+    {PFW_ROLE_WRITE, " write pwrite writev pwritev fwrite "},
+    {PFW_ROLE_SYNC, " fsync fdatasync sync syncfs fflush "},
+    {PFW_ROLE_ACCESS, " open openat creat fopen freopen close fclose lseek fseek fseeko stat lstat "
+                      "fstat fstatat statx xstat lxstat fxstat fxstatat "},
+    {PFW_ROLE_NAMESPACE, " opendir readdir closedir rewinddir mkdir rmdir chdir link linkat unlink "
+                         "unlinkat symlink symlinkat readlink readlinkat rename remove access "
+                         "faccessat chmod chown lchown utime truncate ftruncate mknod xmknod "
+                         "mkfifo statfs statvfs fcntl ftell fdopen "},
+};
+
+bool pfw_cell_is(const pfw_texts *texts, pfw_cell cell, const char *text)
+{
+    return pfw_cell_is_text(cell) && pfw_bytes_is(pfw_texts_get(texts, cell), text);
+}
+
+static pfw_role role_of_call(pfw_bytes name)
+{
+    char word[24] = " ";
+
+    if (pfw_bytes_starts_with(name, "__"))
+        name = pfw_bytes_after(name, 2);
+    if (name.length > 2 && pfw_bytes_is(pfw_bytes_after(name, name.length - 2), "64"))
+        name.length -= 2;
+    if (name.length + 2 > sizeof word || memchr(name.data, ' ', name.length))
+        return PFW_ROLE_OTHER_CALL;
+    memcpy(word + 1, name.data, name.length);
+    word[name.length + 1] = ' ';
+
+    for (size_t at = 0; at < PFW_COUNT_OF(CALLS); at++)
+        if (memmem(CALLS[at].names, strlen(CALLS[at].names), word, name.length + 2))
+            return CALLS[at].role;
+    return PFW_ROLE_OTHER_CALL;
+}
+
+pfw_meaning pfw_meaning_of(const pfw_texts *texts, pfw_cell cat, pfw_cell name)
+{
+    if (!pfw_cell_is_text(name))
+        return (pfw_meaning){PFW_ROLE_NONE, 0};
+
+    pfw_bytes text = pfw_texts_get(texts, name);
+
+    if (pfw_cell_is(texts, cat, "POSIX") || pfw_cell_is(texts, cat, "STDIO"))
+        return (pfw_meaning){role_of_call(text), 0};
+    for (size_t at = 0; at < PFW_COUNT_OF(PHASES); at++)
+        if ((!PHASES[at].cat || pfw_cell_is(texts, cat, PHASES[at].cat)) &&
+            fnmatch(PHASES[at].name, text.data, 0) == 0)
+            return PHASES[at].meaning;
+    return (pfw_meaning){PFW_ROLE_NONE, 0};
+}
+
+const char *pfw_phase_name(pfw_role role)
+{
+    size_t at = 0;
+
+    while (PHASES[at].meaning.role != role)
+        at++;
+    return PHASES[at].name;
+}

@@ -1,0 +1,79 @@
+/* What an event is for, from its category and name: a phase of training, or a kind of I/O call. */
+#ifndef PFW_REPORT_ROLES_H
+#define PFW_REPORT_ROLES_H
+
+#include "base/hash.h"
+#include "pfw/table.h"
+
+typedef enum {
+    PFW_ROLE_NONE,
+    PFW_ROLE_ROOT,
+    PFW_ROLE_TRAIN,
+    PFW_ROLE_EPOCH,
+    PFW_ROLE_RESTART,
+    PFW_ROLE_CAPTURE,
+    PFW_ROLE_STEP, /* fetch.block */
+    PFW_ROLE_COMPUTE,
+    PFW_ROLE_BACKWARD,
+    PFW_ROLE_FORWARD,
+    PFW_ROLE_WAIT, /* fetch.iter */
+    PFW_ROLE_ITEM,
+    PFW_ROLE_PREPROCESS,
+    PFW_ROLE_COMMUNICATION,
+    PFW_ROLE_SWITCH, /* the kernel's sched_switch */
+    /* The rest are POSIX and STDIO calls. */
+    PFW_ROLE_READ,
+    PFW_ROLE_WRITE,
+    PFW_ROLE_SYNC,
+    PFW_ROLE_ACCESS,    /* open, close, seek and stat */
+    PFW_ROLE_NAMESPACE, /* other metadata calls: mkdir, unlink */
+    PFW_ROLE_OTHER_CALL,
+    PFW_ROLE_COUNT
+} pfw_role;
+
+/* A set of roles. */
+typedef unsigned pfw_roles;
+
+#define PFW_ROLE(name) (1U << PFW_ROLE_##name)
+#define PFW_ROLES_OF_IO (PFW_ROLE(READ) | PFW_ROLE(WRITE) | PFW_ROLE(SYNC) | PFW_ROLE(ACCESS))
+
+/* One stretch of work may be recorded under a phase's present name and its older ones at once.
+ * Sums must count one generation only: the lowest that is there. */
+enum {
+    PFW_GENERATIONS = 3
+};
+
+typedef struct {
+    pfw_role role;
+    unsigned generation;
+} pfw_meaning;
+
+pfw_meaning pfw_meaning_of(const pfw_texts *texts, pfw_cell cat, pfw_cell name);
+
+/* The present name of a role before PFW_ROLE_READ: "fetch.block". */
+const char *pfw_phase_name(pfw_role role);
+
+/* Remembers meanings, for streams of events. Empty when zeroed, as no text's cell is 0. */
+typedef struct {
+    struct pfw_known_meaning {
+        pfw_cell cat;
+        pfw_cell name;
+        pfw_meaning meaning;
+    } slots[256];
+} pfw_meanings;
+
+static inline pfw_meaning pfw_meanings_get(pfw_meanings *known, const pfw_texts *texts,
+                                           pfw_cell cat, pfw_cell name)
+{
+    struct pfw_known_meaning *slot =
+        &known->slots[pfw_scatter((uint64_t)name + ((uint64_t)cat << 20)) >> 56];
+
+    if (slot->name != name || slot->cat != cat)
+        *slot = (struct pfw_known_meaning){cat, name, pfw_meaning_of(texts, cat, name)};
+    return slot->meaning;
+}
+
+/* Whether the cell is this text. */
+bool pfw_cell_is(const pfw_texts *texts, pfw_cell cell, const char *text);
+
+#endif

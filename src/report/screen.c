@@ -1,0 +1,138 @@
+/* A report for a terminal: findings, tables, and how to read them. */
+#include "report/write.h"
+
+#include "base/human.h"
+#include "base/terminal.h"
+#include "output/render.h"
+#include "report/tree.h"
+
+#define BOLD "\033[1m"
+#define FAINT "\033[2m"
+#define PLAIN "\033[0m"
+
+enum {
+    WIDEST_PROSE = 100
+};
+
+static void write_wrapped(pfw_buffer *out, pfw_bytes text, size_t width)
+{
+    while (text.length > width) {
+        const char *space = memrchr(text.data, ' ', width + 1);
+
+        if (!space)
+            break;
+        pfw_buffer_add(out, (pfw_bytes){text.data, (size_t)(space - text.data)});
+        pfw_buffer_add_byte(out, '\n');
+        text = pfw_bytes_after(text, (size_t)(space - text.data) + 1);
+    }
+    pfw_buffer_add(out, text);
+}
+
+static void write_prose(pfw_buffer *out, const pfw_report_style *style, const char *colour,
+                        const char *text)
+{
+    pfw_buffer safe = {0};
+
+    pfw_terminal_text(&safe, pfw_bytes_of(text));
+    pfw_buffer_add_text(out, style->colour ? colour : "");
+    write_wrapped(out, pfw_buffer_bytes(&safe),
+                  style->terminal_width ? PFW_MIN(style->terminal_width, WIDEST_PROSE) : SIZE_MAX);
+    pfw_buffer_add_text(out, style->colour && *colour ? PLAIN "\n" : "\n");
+    out->failed |= safe.failed;
+    pfw_buffer_free(&safe);
+}
+
+static void start_paragraph(pfw_buffer *out)
+{
+    if (out->length > 0)
+        pfw_buffer_add_byte(out, '\n');
+}
+
+static void write_notes(pfw_buffer *out, const pfw_result *result, const pfw_report_style *style,
+                        pfw_note_kind kind)
+{
+    size_t written = 0;
+
+    for (size_t at = 0; !style->table && at < result->notes.count; at++) {
+        if (result->notes.items[at].kind != kind)
+            continue;
+        if (written++ == 0)
+            start_paragraph(out);
+        write_prose(out, style, kind == PFW_NOTE_METHOD ? FAINT : "", result->notes.items[at].text);
+    }
+}
+
+static bool is_too_wide(const pfw_table *table, size_t width)
+{
+    const pfw_style plain = {.format = PFW_FORMAT_TABLE};
+    pfw_buffer text = {0};
+    pfw_error error;
+    size_t column = 0;
+
+    if (pfw_render_table(&text, table, &plain, &error) == PFW_OK)
+        for (size_t at = 0; at < text.length && column <= width; at++)
+            column = text.data[at] == '\n' ? 0 : column + 1;
+    pfw_buffer_free(&text);
+    return column > width;
+}
+
+static void write_table(pfw_buffer *out, pfw_table table, const pfw_form *form,
+                        const pfw_report_style *style)
+{
+    const pfw_style rows = {PFW_FORMAT_TABLE, style->terminal_width, style->colour,
+                            .bar_column = form->bar};
+    pfw_column *columns = calloc(table.column_count, sizeof *columns);
+    pfw_error error;
+
+    if (!columns) {
+        out->failed = true;
+        return;
+    }
+    table.columns = memcpy(columns, table.columns, table.column_count * sizeof *columns);
+    for (size_t at = 0; at < PFW_MAX_SERIES && form->spare[at] && style->terminal_width &&
+                        is_too_wide(&table, style->terminal_width);
+         at++) {
+        size_t spare = (size_t)(pfw_column_named(&table, form->spare[at]) - columns);
+
+        memmove(columns + spare, columns + spare + 1,
+                (--table.column_count - spare) * sizeof *columns);
+    }
+    out->failed |= pfw_render_table(out, &table, &rows, &error) != PFW_OK;
+    free(columns);
+}
+
+static void write_section(pfw_buffer *out, const pfw_section *section,
+                          const pfw_report_style *style)
+{
+    bool is_tree = section->form.chart == PFW_CHART_FLAME;
+    pfw_table *outline = is_tree ? pfw_tree_outline(section->table, section->form.shown) : NULL;
+    pfw_table table = outline ? *outline : pfw_section_shown(section);
+    pfw_buffer title = {0};
+
+    pfw_buffer_add_text(&title, section->form.title);
+    if (table.row_count < section->all_rows)
+        pfw_buffer_format(&title, " (%zu of %s; --limit N shows more)", table.row_count,
+                          pfw_human_count((int64_t)section->all_rows).text);
+    out->failed |= !pfw_buffer_string(&title) || (is_tree && !outline);
+    if (!out->failed) {
+        start_paragraph(out);
+        write_prose(out, style, BOLD, title.data);
+        write_table(out, table, &section->form, style);
+    }
+    pfw_buffer_free(&title);
+    pfw_table_close(outline);
+}
+
+void pfw_write_screen(pfw_buffer *out, const pfw_result *result, const pfw_report_style *style)
+{
+    write_notes(out, result, style, PFW_NOTE_FINDING);
+    for (size_t at = 0; at < result->sections.count; at++) {
+        const pfw_section *section = &result->sections.items[at];
+
+        if (!section->form.is_only_drawn && section->table->row_count > 0 &&
+            pfw_style_wants(style, section))
+            write_section(out, section, style);
+    }
+    if (out->length > 0)
+        write_notes(out, result, style, PFW_NOTE_METHOD);
+}

@@ -1,0 +1,189 @@
+/* Where time goes, by the path of calls that leads to it. */
+#include "report/tree.h"
+
+#include "base/sort.h"
+#include "base/table.h"
+#include "base/texts.h"
+#include "report/makers.h"
+#include "report/nesting.h"
+
+/* A path's text is its whole ancestry, so a deep tree of long names could fill any memory. */
+static const size_t MOST_PATH_BYTES = (size_t)1 << 30;
+
+static const pfw_column COLUMNS[] = {
+    {.name = "path", .type = PFW_TYPE_TEXT},
+    {.name = "count", .type = PFW_TYPE_COUNT},
+    {.name = "total", .type = PFW_TYPE_DURATION},
+    {.name = "self", .type = PFW_TYPE_DURATION},
+};
+
+typedef struct {
+    pfw_draft *draft;
+    const pfw_tree_node *nodes;
+    uint32_t *first_child;
+    uint32_t *next_sibling;
+    pfw_table *table;
+    pfw_buffer path;
+    size_t path_bytes;
+} listing;
+
+pfw_bytes pfw_tree_name(const pfw_table *tree, size_t row, size_t *depth)
+{
+    pfw_bytes name = pfw_texts_get(tree->texts, pfw_cell_at(tree, PFW_TREE_PATH, row));
+
+    *depth = 0;
+    for (const char *end; (end = memchr(name.data, ';', name.length)); ++*depth)
+        name = pfw_bytes_after(name, (size_t)(end - name.data) + 1);
+    return name;
+}
+
+static bool add_indented(pfw_table *outline, const pfw_table *tree, size_t row, pfw_buffer *text)
+{
+    size_t depth;
+    pfw_bytes name = pfw_tree_name(tree, row, &depth);
+
+    text->length = 0;
+    pfw_buffer_format(text, "%*s", (int)(2 * depth), "");
+    pfw_buffer_add(text, name);
+
+    const pfw_cell cells[] = {
+        pfw_texts_add(tree->texts, pfw_buffer_bytes(text)), pfw_cell_at(tree, PFW_TREE_COUNT, row),
+        pfw_cell_at(tree, PFW_TREE_TOTAL, row), pfw_cell_at(tree, PFW_TREE_SELF, row)};
+
+    return !text->failed && cells[0] != PFW_MISSING && pfw_table_add_row(outline, cells);
+}
+
+pfw_table *pfw_tree_outline(const pfw_table *tree, size_t most)
+{
+    pfw_table *outline = pfw_table_open(tree->texts, tree->columns, tree->column_count);
+    pfw_pair *rows = calloc(tree->row_count + 1, sizeof *rows);
+    size_t count = PFW_MIN(most, tree->row_count);
+    pfw_buffer text = {0};
+
+    for (size_t row = 0; rows && row < tree->row_count; row++) {
+        pfw_cell total_ns = pfw_cell_at(tree, PFW_TREE_TOTAL, row);
+
+        rows[row].key = pfw_cell_is_integer(total_ns) ? -total_ns : INT64_MIN;
+        rows[row].value = (int64_t)row;
+    }
+
+    bool done = outline && rows && pfw_sort_pairs(rows, tree->row_count);
+
+    for (size_t at = 0; done && at < count; at++)
+        rows[at].key = rows[at].value;
+    done = done && pfw_sort_pairs(rows, count);
+    for (size_t at = 0; done && at < count; at++)
+        done = add_indented(outline, tree, (size_t)rows[at].key, &text);
+
+    free(rows);
+    pfw_buffer_free(&text);
+    if (!done)
+        pfw_table_close(outline);
+    return done ? outline : NULL;
+}
+
+/* Largest first; of two equal ones the older, so that a parent is before its child. */
+static int compare_nodes(const void *left, const void *right, void *context)
+{
+    const listing *list = context;
+    const pfw_tree_node *a = &list->nodes[*(const uint32_t *)left];
+    const pfw_tree_node *b = &list->nodes[*(const uint32_t *)right];
+
+    if (a->total_ns != b->total_ns)
+        return a->total_ns > b->total_ns ? -1 : 1;
+    return (a > b) - (a < b);
+}
+
+static bool link_children(listing *list, size_t count)
+{
+    uint32_t *order = pfw_arena_array(&list->draft->scratch, count, 3 * sizeof *order);
+    uint64_t limit = list->draft->options->limit;
+
+    if (!order)
+        return false;
+    list->first_child = order + count;
+    list->next_sibling = order + 2 * count;
+    for (uint32_t node = 0; node < count; node++)
+        order[node] = node;
+    qsort_r(order + 1, count - 1, sizeof *order, compare_nodes, list);
+
+    for (size_t at = limit ? PFW_MIN(limit, count - 1) : count - 1; at > 0; at--) {
+        uint32_t *first = &list->first_child[list->nodes[order[at]].parent];
+
+        list->next_sibling[order[at]] = *first;
+        *first = order[at];
+    }
+    return true;
+}
+
+static void list_children(listing *list, uint32_t parent)
+{
+    pfw_draft *draft = list->draft;
+    size_t length = list->path.length;
+
+    for (uint32_t id = list->first_child[parent]; id && list->path_bytes <= MOST_PATH_BYTES;
+         id = list->next_sibling[id]) {
+        const pfw_tree_node *node = &list->nodes[id];
+        pfw_bytes name = pfw_texts_get(draft->texts, node->name);
+
+        list->path.length = length;
+        if (parent)
+            pfw_buffer_add_byte(&list->path, ';');
+        for (size_t at = 0; at < name.length; at++)
+            pfw_buffer_add_byte(&list->path, name.data[at] == ';' ? ':' : name.data[at]);
+
+        pfw_cell path = pfw_texts_add(draft->texts, pfw_buffer_bytes(&list->path));
+
+        draft->failed |= list->path.failed || path == PFW_MISSING;
+        list->path_bytes += list->path.length;
+        pfw_draft_row(draft, list->table,
+                      (pfw_cell[]){path, pfw_draft_number(draft, node->count),
+                                   pfw_draft_number(draft, node->total_ns),
+                                   pfw_draft_number(draft, node->self_ns)});
+        list_children(list, id);
+    }
+}
+
+static pfw_status write_tree(pfw_draft *draft, const pfw_tree *tree, pfw_error *error)
+{
+    const pfw_form form = {"tree",
+                           "Time by call path, over all threads",
+                           PFW_COLUMNS(COLUMNS),
+                           .shown = 60,
+                           .bar = "total",
+                           .chart = PFW_CHART_FLAME};
+    listing list = {draft, tree->nodes.items, .table = pfw_draft_section(draft, form)};
+
+    if (!link_children(&list, tree->nodes.count))
+        return pfw_fail_memory(error);
+    list_children(&list, 0);
+    pfw_buffer_free(&list.path);
+    if (list.path_bytes > MOST_PATH_BYTES)
+        return pfw_fail(error, PFW_BAD_INPUT,
+                        "the tree's paths take over 1 GiB; select fewer events");
+
+    if (tree->too_deep)
+        pfw_draft_note(draft, PFW_NOTE_WARNING,
+                       "%s events are over %d deep, and count as their ancestor's own time",
+                       pfw_human_count((int64_t)tree->too_deep).text, PFW_MAX_DEPTH);
+    if (tree->nodes.count > 1)
+        pfw_draft_note(draft, PFW_NOTE_METHOD, "Self is the time that no nested event covers.");
+    else if (draft->census->row_count > 0 && !draft->left_out)
+        pfw_draft_note(draft, PFW_NOTE_WARNING, "no selected event has a duration, so none nest");
+    return PFW_OK;
+}
+
+pfw_status pfw_make_tree(pfw_draft *draft, pfw_error *error)
+{
+    const pfw_selection *selection = draft->options->selection;
+    pfw_tree tree = {0};
+
+    PFW_TRY(pfw_draft_keep_single(draft, &selection, error));
+
+    pfw_status status = pfw_nest(draft, selection, &tree, error);
+
+    if (status == PFW_OK)
+        status = write_tree(draft, &tree, error);
+    free(tree.nodes.items);
+    return status;
+}

@@ -1,0 +1,112 @@
+/* The formats that programs read. */
+#include "report/write.h"
+
+#include "base/suggest.h"
+#include "base/terminal.h"
+#include "output/render.h"
+#include "report/chart.h"
+#include "report/tree.h"
+
+enum {
+    MOST_TABLES = 64
+};
+
+static pfw_status check_table_name(const pfw_report *report, const char *name, pfw_error *error)
+{
+    const char *names[MOST_TABLES + 1] = {0};
+    size_t chosen;
+
+    for (size_t at = 0; at < report->table_count && at < MOST_TABLES; at++)
+        names[at] = report->tables[at].name;
+    return pfw_choose("table", pfw_bytes_of(name), names, &chosen, error);
+}
+
+static pfw_status write_json(pfw_buffer *out, const pfw_result *result,
+                             const pfw_report_style *style, pfw_error *error)
+{
+    const pfw_style rows = {PFW_FORMAT_JSON, style->terminal_width, .as_array = true};
+    const char *separator = "";
+
+    pfw_buffer_add_byte(out, '{');
+    for (size_t at = 0; at < result->sections.count; at++) {
+        const pfw_section *section = &result->sections.items[at];
+
+        if (section->form.is_only_drawn || !pfw_style_wants(style, section))
+            continue;
+        pfw_buffer_format(out, "%s\"%s\": ", separator, section->form.name);
+        PFW_TRY(pfw_render_table(out, section->table, &rows, error));
+        separator = ",\n";
+    }
+    pfw_buffer_add_text(out, "}\n");
+    return PFW_OK;
+}
+
+/* One table is plain CSV or TSV. Several each follow their name, and an empty line parts them. */
+static pfw_status write_separated(pfw_buffer *out, const pfw_result *result,
+                                  const pfw_report_style *style, pfw_error *error)
+{
+    const pfw_style rows = {.format =
+                                style->format == PFW_REPORT_CSV ? PFW_FORMAT_CSV : PFW_FORMAT_TSV,
+                            .terminal_width = style->terminal_width};
+    const char *separator = "";
+
+    for (size_t at = 0; at < result->sections.count; at++) {
+        const pfw_section *section = &result->sections.items[at];
+
+        if (section->form.is_only_drawn || !pfw_style_wants(style, section))
+            continue;
+        if (!style->table && result->report.table_count > 1)
+            pfw_buffer_format(out, "%s# %s\n", separator, section->form.name);
+        PFW_TRY(pfw_render_table(out, section->table, &rows, error));
+        separator = "\n";
+    }
+    return PFW_OK;
+}
+
+static void write_folded(pfw_buffer *out, const pfw_table *tree)
+{
+    for (size_t row = 0; row < tree->row_count; row++) {
+        pfw_cell self_ns = tree->columns[PFW_TREE_SELF].cells[row];
+
+        if (self_ns == 0)
+            continue;
+        pfw_terminal_text(out, pfw_texts_get(tree->texts, tree->columns[PFW_TREE_PATH].cells[row]));
+        pfw_buffer_add_byte(out, ' ');
+        pfw_render_json_value(out, tree->texts, PFW_TYPE_DURATION, self_ns);
+        pfw_buffer_add_byte(out, '\n');
+    }
+}
+
+pfw_status pfw_report_write(pfw_buffer *out, const pfw_report *report,
+                            const pfw_report_style *style, pfw_error *error)
+{
+    const pfw_result *result = pfw_result_of(report);
+
+    if (style->table)
+        PFW_TRY(check_table_name(report, style->table, error));
+    switch (style->format) {
+    case PFW_REPORT_TABLE:
+        pfw_write_screen(out, result, style);
+        break;
+    case PFW_REPORT_JSON:
+        PFW_TRY(write_json(out, result, style, error));
+        break;
+    case PFW_REPORT_CSV:
+    case PFW_REPORT_TSV:
+        PFW_TRY(write_separated(out, result, style, error));
+        break;
+    case PFW_REPORT_HTML:
+        pfw_write_page(out, result, style);
+        break;
+    case PFW_REPORT_FOLDED:
+        write_folded(out, report->tables[0].table);
+        break;
+    case PFW_REPORT_SVG:
+        pfw_flame_draw(out, report->tables[0].table);
+        break;
+    case PFW_REPORT_YAML:
+        pfw_buffer_add_text(out, report->workload);
+        break;
+    }
+    return pfw_buffer_status(out, error);
+}

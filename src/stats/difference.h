@@ -1,0 +1,19 @@
+/* Whether the means of two samples differ by more than noise. */
+#ifndef PFW_STATS_DIFFERENCE_H
+#define PFW_STATS_DIFFERENCE_H
+
+typedef struct {
+    double count;
+    double mean;
+    double stdev; /* of the sample: divided by count - 1 */
+} pfw_summary_statistics;
+
+/* Each is NAN where it is not defined. */
+typedef struct {
+    double effect_size; /* Cohen's d: b's mean less a's, in pooled deviations */
+    double p_value;     /* of Welch's test, two-sided */
+} pfw_difference;
+
+pfw_difference pfw_difference_of(pfw_summary_statistics a, pfw_summary_statistics b);
+
+#endif
