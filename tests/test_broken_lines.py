@@ -23,9 +23,9 @@ REPAIRABLE = {
     "control bytes": (b'{"fname":"/a\tb\x01\x1b[2J"}', {"fname": "/a\tb\x01\x1b[2J"}),
     "not UTF-8": (b'{"fname":"/caf\xe9/\xff"}', {"fname": "/caf\ufffd/\ufffd"}),
     "unknown escape": (b'{"fname":"C:\\data\\x"}', {"fname": "C:\\data\\x"}),
-    "nan": (b'{"loss":nan,"step":2}', {"loss": None, "step": 2}),
-    "negative nan": (b'{"loss":-nan}', {"loss": None}),
-    "inf": (b'{"loss":inf,"gain":-inf}', {"loss": None, "gain": None}),
+    "nan": (b'{"loss":nan,"step":2}', {"loss": "nan", "step": 2}),
+    "negative nan": (b'{"loss":-nan}', {"loss": "-nan"}),
+    "inf": (b'{"loss":inf,"gain":-inf}', {"loss": "inf", "gain": "-inf"}),
 }
 
 # What stands between the two good records, the newline before the second included.

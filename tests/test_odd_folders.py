@@ -113,8 +113,18 @@ def test_what_cannot_be_read_is_named_and_the_rest_answered(locked, indexed_firs
     assert count(tmp_path, under=tools.UNPRIVILEGED) == 8
 
 
+def test_a_fifo_is_never_waited_for(tmp_path):
+    good = write(tmp_path / "a.pfw", 3)
+    os.mkfifo(tmp_path / "pipe.pfw")
+
+    # In a folder it holds no data to lose. Named outright, it was expected to.
+    for paths, status in (([tmp_path], 0), ([good, tmp_path / "pipe.pfw"], 1)):
+        result = tools.query("--count", *paths, status=status)
+        assert result.stdout == "3\n"
+        assert "pipe.pfw" in result.stderr
+
+
 ODD_FILES = {
-    "FIFO": os.mkfifo,
     "dangling link": lambda path: path.symlink_to("gone"),
     "link to itself": lambda path: path.symlink_to(path.name),
     "prose": lambda path: path.write_text("Dear reader,\nthis is no trace.\n"),
