@@ -87,7 +87,8 @@ def lay_out(build: Path, root: Path) -> None:
     for tool in (build / "wheel-tools").read_text().split():
         source = build / "bin" / tool
         bundle.adopt(copy(source, data.with_name("scripts") / tool), source, TOOL_SEARCH_PATH)
-        copy(Path(f"man/{tool}.1"), data / f"share/man/man1/{tool}.1")
+        for page in Path("man").glob(f"{tool}.1"):
+            copy(page, data / "share/man/man1" / page.name)
         copy(Path("completions/pfw.bash"), data / "share/bash-completion/completions" / tool)
     copy(Path("completions/_pfw"), data / "share/zsh/site-functions/_pfw")
 

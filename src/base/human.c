@@ -1,6 +1,5 @@
 #include "base/human.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -27,16 +26,20 @@ static const double LARGEST_PLAIN = 1e15;
 
 pfw_human pfw_human_count(int64_t count)
 {
-    char digits[24];
-    int length = snprintf(digits, sizeof digits, "%" PRId64, count);
+    uint64_t left = count < 0 ? 0 - (uint64_t)count : (uint64_t)count;
     pfw_human human = {""};
-    char *end = human.text;
+    char *end = human.text + sizeof human.text;
+    char *start = end;
 
-    for (int at = 0; at < length; at++) {
-        if (at > (count < 0) && (length - at) % 3 == 0)
-            *end++ = ',';
-        *end++ = digits[at];
+    *--start = '\0';
+    for (int digits = 0; left || !digits; digits++, left /= 10) {
+        if (digits && digits % 3 == 0)
+            *--start = ',';
+        *--start = (char)('0' + left % 10);
     }
+    if (count < 0)
+        *--start = '-';
+    memmove(human.text, start, (size_t)(end - start));
     return human;
 }
 
@@ -58,14 +61,14 @@ pfw_human pfw_human_real(double value)
 static pfw_human in_best_unit(double value, const unit *best, const char *suffix)
 {
     pfw_human human;
-    size_t length;
+    char *end;
 
     while (best->limit > 0 && fabs(value) / best->size >= best->limit - 0.5)
         best++;
 
     human = pfw_human_real(value / best->size);
-    length = strlen(human.text);
-    (void)snprintf(human.text + length, sizeof human.text - length, " %s%s", best->name, suffix);
+    end = stpcpy(strchr(human.text, '\0'), " ");
+    stpcpy(stpcpy(end, best->name), suffix);
     return human;
 }
 

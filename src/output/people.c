@@ -1,6 +1,5 @@
 #include "output/people.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <wchar.h>
@@ -31,16 +30,16 @@ int pfw_offset_decimals(pfw_cell offset_ns)
 static void render_offset(pfw_buffer *out, int64_t offset_ns, int decimals)
 {
     int64_t fraction = llabs(offset_ns) % SECOND_NS;
+    char digits[1 + SECOND_DECIMALS] = {'.'};
 
     decimals = PFW_MAX(decimals, pfw_offset_decimals(offset_ns));
-    for (int dropped = decimals; dropped < SECOND_DECIMALS; dropped++)
-        fraction /= 10;
+    for (int place = SECOND_DECIMALS; place > 0; place--, fraction /= 10)
+        digits[place] = (char)('0' + fraction % 10);
 
     if (offset_ns < 0)
         pfw_buffer_add_byte(out, '-');
     pfw_integer_write(out, llabs(offset_ns) / SECOND_NS);
-    if (decimals)
-        pfw_buffer_format(out, ".%0*" PRId64, decimals, fraction);
+    pfw_buffer_add(out, (pfw_bytes){digits, decimals ? 1 + (size_t)decimals : 0});
     pfw_buffer_add_text(out, " s");
 }
 

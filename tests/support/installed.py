@@ -1,0 +1,57 @@
+"""Checks of an installation, run outside the checkout."""
+
+import os
+import shutil
+import subprocess
+
+from support import tools
+
+GLIBC = ("libc", "libm", "libdl", "libpthread", "libresolv", "librt")
+WINDOW_EVENTS = 540
+PYTHON_EXAMPLE = 'import pfw; print(pfw.open("run/").count(name="compute", ts="10s..20s"))'
+
+
+def shell(command, folder, **environment):
+    """The output of a command that must succeed, free of any make that started the tests."""
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
+    result = subprocess.run(
+        ["bash", "-e", "-o", "pipefail", "-c", command],
+        cwd=folder,
+        env=inherited | {name: str(value) for name, value in environment.items()},
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 0, f"{command}\n{result.stdout[-3000:]}{result.stderr[-3000:]}"
+    return result.stdout
+
+
+def check_demo(prefix, folder):
+    """The demo's two lines, which leave an indexed run/ in the folder."""
+    shutil.copytree(tools.EXAMPLE, folder / "run")
+    demo = "pfw-index build run/ >&2; pfw-query --name compute --ts 10s..20s"
+    printed = shell(demo, folder, PATH=f"{prefix}/bin:/usr/bin:/bin")
+    assert printed.count('"name":"compute"') == WINDOW_EVENTS
+
+
+def check_c_example(prefix, folder, **pkg_config):
+    source = tools.ROOT / "examples" / "count_by_name.c"
+    printed = shell(
+        f"cc -Wall -Werror {source} $(pkg-config --cflags --libs pfw) && ./a.out run/",
+        folder,
+        PKG_CONFIG_PATH=prefix / "lib" / "pkgconfig",
+        LD_LIBRARY_PATH=prefix / "lib",
+        **pkg_config,
+    )
+    reads = shell(f"{prefix}/bin/pfw-query --count --name read run/", folder).strip()
+    assert f"read: {reads} calls" in printed
+
+
+def check_wheel_contents(venv, folder):
+    check_demo(venv, folder)
+    assert int(shell(f"{venv}/bin/python -c '{PYTHON_EXAMPLE}'", folder)) == WINDOW_EVENTS
+
+    for program in [*venv.glob("bin/pfw-*"), *venv.glob("lib/*/site-packages/pfw/*.so")]:
+        assert program.read_bytes().startswith(b"\x7fELF")
+        for line in shell(f"ldd {program}", folder).splitlines():
+            is_libc = line.split()[0].split(".")[0] in GLIBC
+            assert "=>" not in line or is_libc or f"=> {venv}/" in line, f"{program}: {line}"

@@ -1,0 +1,53 @@
+"""make install and the wheel, from what is already built. `make distcheck` starts from nothing."""
+
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+from support import tools
+from support.installed import check_c_example, check_demo, check_wheel_contents, shell
+
+pytestmark = pytest.mark.unsanitized
+
+# As the Makefile spells it, or the dependencies that the compiler recorded would not apply.
+BUILD = tools.BUILD.relative_to(tools.ROOT) if tools.ROOT in tools.BUILD.parents else tools.BUILD
+
+
+def files_under(folder):
+    return {str(path.relative_to(folder)) for path in folder.rglob("*") if not path.is_dir()}
+
+
+def test_a_staged_installation_works_and_can_be_removed(tmp_path):
+    stage = tmp_path / "stage"
+    make = f"make -s BUILD={BUILD} DESTDIR={stage} prefix=/opt/pfw"
+    shell(f"{make} install", tools.ROOT)
+    prefix = stage / "opt" / "pfw"
+    assert files_under(prefix) >= {
+        "share/man/man1/pfw-query.1",
+        "share/bash-completion/completions/pfw-index",
+        "share/zsh/site-functions/_pfw",
+    }
+    check_demo(prefix, tmp_path)
+    check_c_example(prefix, tmp_path, PKG_CONFIG_SYSROOT_DIR=stage)
+
+    headers = "".join(header.read_text() for header in prefix.glob("include/pfw/*.h"))
+    exported = shell("nm -D --defined-only --format=just-symbols lib/*.so", prefix).split()
+    declared = re.findall(r"^PFW_API [^(]*\b(pfw_\w+)\(", headers, re.MULTILINE)
+    assert sorted(name for name in exported if not name.endswith(":")) == sorted(declared)
+
+    shell(f"{make} uninstall", tools.ROOT)
+    assert files_under(stage) == set()
+
+
+def test_the_wheel_carries_the_programs_and_their_libraries(tmp_path):
+    venv, scripts = tmp_path / "venv", Path(sys.executable).parent
+    shell(
+        f"""PATH={scripts}:$PATH
+        pip wheel -q --no-build-isolation --no-deps -w {tmp_path} --config-settings build={BUILD} .
+        python -m venv --without-pip {venv}
+        pip --python {venv}/bin/python install -q --no-index {tmp_path}/*.whl""",
+        tools.ROOT,
+    )
+    check_wheel_contents(venv, tmp_path)

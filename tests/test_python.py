@@ -1,0 +1,199 @@
+"""The Python package, as `make python` leaves it."""
+
+import os
+import pickle
+import signal
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pyarrow
+import pytest
+
+from support import tools
+from support.traces import ORIGIN, event, line_of, metadata, write_trace
+
+pytestmark = pytest.mark.unsanitized
+
+if not tools.SANITIZER:
+    sys.path.insert(0, str(tools.BUILD / "python"))
+    import pfw
+
+
+@pytest.fixture
+def run(indexed_train):
+    return pfw.open(indexed_train)
+
+
+def checked(result):
+    table = result.to_arrow()
+    table.validate(full=True)
+    return table
+
+
+def as_floats(rows):
+    return [{key: float(v) if hasattr(v, "sqrt") else v for key, v in r.items()} for r in rows]
+
+
+def test_the_example(run):
+    frame = run.query(name="compute", ts="10s..20s").to_pandas()
+    assert ",".join(frame.columns) == "start,dur,name,cat,rank,pid,tid,size,file"
+    assert (len(frame), frame["dur"].sum()) == (540, 24_254_317)
+    assert (run.describe().files, run.count()) == (8, 62_368)
+
+
+@pytest.mark.parametrize(
+    ("keywords", "flags"),
+    [
+        ({"rank": range(1, 3), "cat": ["POSIX", "data"]}, "--rank 1-2 --cat POSIX,data"),
+        ({"dur": ("1ms", None), "sort": "-dur", "limit": 7}, "--dur 1ms.. --sort -dur --limit 7"),
+        (
+            {"where": "args.ret>512", "fields": ["file", "args.ret"]},
+            "--where args.ret>512 --fields file,args.ret",
+        ),
+        (
+            {"group_by": "cat", "agg": ["mean:size", "p99:dur"]},
+            "--group-by cat --agg mean:size,p99:dur",
+        ),
+        ({"view": "io", "bucket": "1.5s", "name": None}, "--view io --bucket 1.5s"),
+        ({"name": "absent"}, "--name absent"),
+    ],
+)
+def test_keywords_mirror_the_flags(run, indexed_train, keywords, flags):
+    expected = as_floats(tools.rows(indexed_train, *flags.split()))
+    assert checked(run.query(**keywords)).to_pylist() == expected
+
+
+def test_times_in_each_form(tmp_path):
+    call = event("a", dur=1500) | {"ts": ORIGIN * 1000 + 1}
+    run = pfw.open(write_trace(tmp_path / "a.pfw", [metadata("CM", "time_metric", "NS"), call]))
+    tables = {
+        form: checked(run.query(fields="ts,dur", times=form)) for form in ("us", "ns", "arrow")
+    }
+    assert tables["us"].to_pylist() == [{"ts": ORIGIN, "dur": 1.5}]
+    assert tables["ns"].to_pylist() == [{"ts": ORIGIN * 1000 + 1, "dur": 1500}]
+    assert tables["arrow"].schema.types == [pyarrow.timestamp("ns"), pyarrow.duration("ns")]
+
+
+def test_arguments_take_the_type_of_their_values(tmp_path):
+    records = [event("a", n=1, x=1, word=1, id=2**64 - 1), event("a", x=0.5, word="two", id=1)]
+    run = pfw.open(write_trace(tmp_path / "a.pfw", records))
+    query = run.query(fields="args.n,args.x,args.word,args.id")
+    assert list(checked(query).to_pydict().values()) == [
+        [1, None],
+        [1.0, 0.5],
+        ["1", "two"],
+        [str(2**64 - 1), "1"],
+    ]
+    assert str(query.to_pandas()["args.n"].dtype) == "Int64"
+
+
+def test_bytes_that_are_not_utf8_are_replaced(tmp_path):
+    lines = [line_of(event("x?")).replace(b"?", byte) for byte in (b"\xff", b"\xfe", b"")]
+    run = pfw.open(write_trace(tmp_path / "a.pfw", lines))
+    assert list(run.query().to_pandas()["name"]) == ["x\ufffd", "x\ufffd", "x"]
+    assert checked(run.query(group_by="name")).num_rows == 3
+
+
+def test_errors_carry_the_tools_message(run, indexed_train, tmp_path):
+    with pytest.raises(pfw.UsageError) as raised:
+        run.query(group_by="nmae")
+    assert str(raised.value) in tools.query(indexed_train, "--group-by", "nmae", status=2).stderr
+    with pytest.raises(pfw.Error, match="absent"):
+        pfw.open(tmp_path / "absent")
+    with pytest.raises(TypeError, match="nmae"):
+        run.query(nmae="read")
+    for keywords in ({"name": []}, {"limit": -1}, {"times": "s"}, {"bucket": "0s"}):
+        with pytest.raises(pfw.UsageError):
+            run.query(**keywords)
+
+
+def test_missing_data_is_never_silent(tmp_path):
+    write_trace(tmp_path / "a.pfw", [event("a"), '{"name": broken', event("b")])
+    with pytest.warns(pfw.TraceWarning, match=r"a\.pfw:2") as caught:
+        assert pfw.open(tmp_path).count() == 2
+    assert [warning.filename for warning in caught] == [__file__]
+    with pytest.raises(pfw.Error):
+        pfw.open(tmp_path, strict=True)
+
+    packed = bytearray(write_trace(tmp_path / "b.pfw.gz", [event("c")]).read_bytes())
+    packed[-6] ^= 1
+    (tmp_path / "b.pfw.gz").write_bytes(packed)
+    with pytest.raises(pfw.Error, match=r"b\.pfw\.gz"):
+        pfw.open(tmp_path)
+    with pytest.warns(pfw.TraceWarning, match=r"b\.pfw\.gz"):
+        assert pfw.open(tmp_path, partial=True).count(name="a,b") == 2
+
+
+def test_aggregated_rows_warn(tmp_path):
+    spread = {"dft_cnt": 4, "dur_sum": 20, "dur_min": 1, "dur_max": 9}
+    row = {"name": "a", "ts": ORIGIN, "ph": 3, "args": spread}
+    run = pfw.open(write_trace(tmp_path / "a.pfw", [row]))
+    with pytest.warns(pfw.TraceWarning, match="4 calls .* left out"):
+        assert len(run.query(dur="5us..").to_pandas()) == 0
+    with pytest.warns(pfw.TraceWarning, match="4 calls .* mean"):
+        run.query(agg="p50:dur").collect()
+
+
+def test_answers_follow_a_growing_run(tmp_path):
+    write_trace(tmp_path / "a.pfw", [event("a")])
+    query = pickle.loads(pickle.dumps(pfw.open(tmp_path))).query()
+    before = query.collect()
+    write_trace(tmp_path / "b.pfw", [event("b")])
+    assert (len(before), len(query.collect())) == (1, 2)
+    assert repr(before).split()[:2] == ["start", "dur"]
+
+
+@pytest.fixture
+def many_batches(train):
+    tools.index("build", "--chunk-size", "64KiB", train)
+    return pfw.open(train)
+
+
+def test_streams_interleave_and_can_be_dropped(many_batches):
+    threads = len(os.listdir("/proc/self/task"))
+    readers = [pyarrow.RecordBatchReader.from_stream(many_batches.query()) for _ in range(3)]
+    firsts = [reader.read_next_batch() for reader in readers]
+    assert firsts[0].num_rows + readers[0].read_all().num_rows == 62_368
+    del readers
+    assert firsts[1].to_pylist() == firsts[2].to_pylist()
+    assert len(os.listdir("/proc/self/task")) <= threads
+
+
+def test_threads_share_a_run(run):
+    with ThreadPoolExecutor(4) as pool:
+        counts = pool.map(lambda rank: run.query(rank=rank).to_arrow().num_rows, range(4))
+    assert sum(counts) == 62_368
+
+
+def test_ctrl_c_stops_a_build_that_has_released_the_gil(tmp_path):
+    """The build would take seconds, and another Python thread has to run to interrupt it."""
+    member = next(tools.EXAMPLE.glob("*-fork.pfw.gz")).read_bytes()
+    (tmp_path / "a.pfw.gz").write_bytes(member * 1500)
+    threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        pfw.open(tmp_path, threads=1)
+    assert sum(file.stat().st_size for file in tmp_path.glob(".pfw-index/*")) < 100_000
+
+
+def test_ctrl_c_stops_a_stream(many_batches):
+    def interrupt_soon():
+        signal.setitimer(signal.ITIMER_REAL, 0.01)
+        while True:
+            many_batches.query().to_arrow()
+
+    before = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        interrupt_soon()
+    signal.signal(signal.SIGALRM, before)
+    assert many_batches.query().to_arrow().num_rows == 62_368
+
+
+def test_reports_are_tables(run, indexed_train):
+    printed = tools.run("pfw-report", "ranks", "--format", "json", indexed_train).stdout
+    (expected,) = tools.json_lines(printed.replace("\n", "") + "\n")
+    report = run.report("ranks")
+    assert checked(report["ranks"]).to_pylist() == as_floats(expected["ranks"])
+    assert len(run.report("compare", run, cat="POSIX")["compare"]) > 0
+    with pytest.raises(pfw.UsageError):
+        run.report("nonsense")
