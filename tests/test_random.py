@@ -6,7 +6,6 @@ PFW_SEEDS=0-5000 tries more seeds than usual. A failure prints the command that 
 import os
 import random
 import shlex
-from decimal import Decimal
 
 import pytest
 
@@ -36,7 +35,7 @@ KEPT = [field for field in FIELDS if field != "trace"]
 
 
 def is_inexact(column):
-    return column.startswith(("stddev", "mean_size", "mean_args"))
+    return column.replace(":", "_").startswith(("stddev", "mean_size", "mean_args"))
 
 
 def is_close(column, got, wanted):
@@ -107,7 +106,7 @@ class Trial:
             dict.fromkeys(rng.sample(AGGREGATES, rng.randint(1, 4))), key=is_inexact
         )
         # Rows come by their first aggregate, which must not be left to rounding.
-        aggregates = ["count"] * is_inexact(aggregates[0].replace(":", "_")) + aggregates
+        aggregates = ["count"] * is_inexact(aggregates[0]) + aggregates
         bucket = rng.choice([None, None, None, 10**9, 7_000_001])
         exact = [column for column in map(answers.column_of, aggregates) if not is_inexact(column)]
         order, sort, limit = self.order(keys + exact)
@@ -121,7 +120,7 @@ class Trial:
         assert len(got) == len(wanted)
         for ours, theirs in zip(got, wanted):
             assert list(ours) == list(theirs)
-            assert all(is_close(key, ours[key], theirs[key]) for key in ours), (ours, theirs)
+            assert all(is_close(key, ours[key], theirs[key]) for key in ours), f"{ours} != {theirs}"
 
     def check_approximation(self, words, events):
         percentile = self.rng.choice(["p50:dur", "p99:dur"])
@@ -130,10 +129,9 @@ class Trial:
             answers.grouped(events, ["name"], [percentile]), ["name"], dict.get
         )
         column = answers.column_of(percentile)
-        near = [
-            pytest.approx(row[column], rel=Decimal("0.01"), abs=Decimal("0.001")) for row in wanted
-        ]
-        assert [row[column] for row in got] == near
+        assert len(got) == len(wanted)
+        for rough, exact in ((ours[column], theirs[column]) for ours, theirs in zip(got, wanted)):
+            assert rough == exact or abs(rough - exact) <= exact / 100
 
     def check_cut(self, words, events):
         cut = (

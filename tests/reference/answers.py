@@ -73,7 +73,10 @@ def statistic(function, field, events):
     if function == "mean":
         return rounded(Fraction(total, len(values))) if field in TIMES else total / len(values)
     if function == "stddev":
-        return deviation(values)
+        pairs = zip(spreads, (event["calls"] for event in events))
+        return deviation(
+            [Fraction(each.total, calls) for each, calls in pairs for _ in range(calls)]
+        )
     return values[max(ceil(Fraction(function[1:]) * len(values) / 100), 1) - 1]
 
 

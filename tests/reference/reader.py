@@ -83,7 +83,7 @@ class Run:
         for trace in traces:
             for key, names in trace.names.items():
                 self.names[key] |= names
-        self.ranks, self.parents, self.declared_origins = {}, {}, []
+        self.ranks, self.parents, self.trace_of = {}, {}, {}
 
         everything = [event for trace in traces for event in self.read(trace)]
         self.events = [event for event in everything if event["kind"] != "counter"]
@@ -92,7 +92,7 @@ class Run:
         self.origin = min([ts for ts in stamps if ts >= YEAR_2001_NS] or stamps, default=0)
         for event in everything:
             event["start"] = event["ts"] - self.origin
-            event["rank"] = self.rank_of(event)
+            event["rank"] = self.rank_of((event["host"], event["pid"]))
 
     def resolve(self, trace, key):
         """The names that a hash stands for."""
@@ -110,6 +110,7 @@ class Run:
         for record, text in trace.records:
             pid, args = int(record["pid"]), record.get("args", {})
             process = (self.host_of(trace, record), pid)
+            self.trace_of[process] = trace.name
             if is_metadata(record):
                 self.note(record, process, units)
             elif "ts" in record and int(record["ts"]) * units[pid] < 2**62:
@@ -131,12 +132,12 @@ class Run:
         elif record["name"] == "process_name" and (label := re.fullmatch(r"Rank (\d+)", key)):
             self.ranks.setdefault(process, int(label[1]))
 
-    def rank_of(self, event):
-        process = (event["host"], event["pid"])
-        while process and process not in self.ranks:
-            process = self.parents.get(process)
-        named = re.search(r"trace-(\d+)-of-\d+", event["trace"])
-        return self.ranks[process] if process else int(named[1]) if named else None
+    def rank_of(self, process):
+        if process in self.ranks:
+            return self.ranks[process]
+        inherited = self.rank_of(self.parents[process]) if process in self.parents else None
+        named = re.search(r"trace-(\d+)-of-\d+", self.trace_of.get(process, ""))
+        return int(named[1]) if inherited is None and named else inherited
 
 
 def kind_of(record, args):

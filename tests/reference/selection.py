@@ -39,19 +39,23 @@ def any_of(tests):
 
 
 def is_unknown(event, field):
-    return event["kind"] == "aggregated" and field in ("end", "file") and event[field] is None
+    return event["kind"] == "aggregated" and field in ("end", "file")
 
 
-def holds(field, predicate):
+def holds(field, predicate, among=any):
+    """A file whose hash collides is each of its paths."""
+
     def test(event):
         value = value_of(event, field)
-        return None if is_unknown(event, field) else value is not None and bool(predicate(value))
+        if value is None:
+            return None if is_unknown(event, field) else False
+        return among(map(predicate, [value, *(event["paths"] if field == "file" else [])]))
 
     return test
 
 
 def has(field):
-    return holds(field, lambda value: True)
+    return lambda event: value_of(event, field) is not None
 
 
 def within(field, least, most):
@@ -70,7 +74,7 @@ def within(field, least, most):
 
 def compare_number(field, sign, value):
     if sign == "!=":
-        return all_of([has(field), negation(within(field, value, value))])
+        return all_of([holds(field, lambda _: True), negation(within(field, value, value))])
     least = {"==": value, ">=": value, ">": value + 1}.get(sign, float("-inf"))
     most = {"==": value, "<=": value, "<": value - 1}.get(sign, float("inf"))
     return within(field, least, most)
@@ -84,7 +88,7 @@ def compare(field, sign, wanted):
             return sign == "!="
         return OPERATORS[sign](value, wanted)
 
-    return holds(field, predicate)
+    return holds(field, predicate, all if sign == "!=" else any)
 
 
 def search(field, pattern):
@@ -92,7 +96,7 @@ def search(field, pattern):
 
 
 def listed(field, text, known):
-    """A flag's list of names and globs. Either path of a hash that collides will do for a file."""
+    """A flag's list of names and globs."""
 
     def matches(value):
         if text in known:
@@ -100,19 +104,11 @@ def listed(field, text, known):
         parts = text.split(",")
         return any(value == part if part in known else fnmatchcase(value, part) for part in parts)
 
-    def test(event):
-        either = field == "file" and any(map(matches, event["paths"]))
-        return either or holds(field, matches)(event)
-
-    return test
+    return holds(field, matches)
 
 
 def during(field, begin, end):
     def running(event):
-        if event[field] >= begin:
-            return False
-        if event["kind"] == "aggregated":
-            return None
-        return event[field] + (event["dur"] or 0) > begin
+        return event["kind"] == "call" and event[field] < begin < event[field] + event["dur"]
 
     return any_of([within(field, begin, end - 1), running])
