@@ -102,24 +102,34 @@ bool pfw_names_next(pfw_bytes *rest, pfw_bytes *name)
     return true;
 }
 
+/* Names stay sorted, so that the same collision reads the same in every trace. */
 static bool join(name_table *table, pfw_bytes *joined, pfw_bytes name)
 {
     pfw_bytes separator = PFW_LITERAL(PFW_NAME_SEPARATOR);
     pfw_bytes known;
+    size_t before = 0; /* the bytes of the smaller names, each with a separator */
 
     if (pfw_bytes_equal(*joined, name) || joined->length > LONGEST_JOINED)
         return true;
     for (pfw_bytes rest = *joined; pfw_names_next(&rest, &known);) {
-        if (pfw_bytes_equal(known, name))
+        int order = pfw_bytes_compare(known, name);
+
+        if (order == 0)
             return true;
+        if (order < 0)
+            before += known.length + separator.length;
     }
 
     size_t length = joined->length + separator.length + name.length;
-    char *text = pfw_arena_room(&table->storage, length, 1);
+    char *text = pfw_arena_room(&table->storage, length + separator.length, 1);
     if (!text)
         return false;
-    memcpy(mempcpy(mempcpy(text, joined->data, joined->length), separator.data, separator.length),
-           name.data, name.length);
+
+    /* Make "A | B | ", then open a gap in it. The last separator is not kept. */
+    size_t gap = name.length + separator.length;
+    memcpy(mempcpy(text, joined->data, joined->length), separator.data, separator.length);
+    memmove(text + before + gap, text + before, joined->length + separator.length - before);
+    memcpy(mempcpy(text + before, name.data, name.length), separator.data, separator.length);
     *joined = (pfw_bytes){text, length};
     return true;
 }
