@@ -4,7 +4,8 @@
 #include "base/hash.h"
 
 enum {
-    FIRST_SLOT_COUNT = 32
+    FIRST_SLOT_COUNT = 32,
+    KEYS_IN_FLIGHT = 32
 };
 
 struct pfw_dictionary_slot {
@@ -49,12 +50,11 @@ static bool grow(pfw_dictionary *dictionary)
     return true;
 }
 
-uint32_t pfw_dictionary_add(pfw_dictionary *dictionary, pfw_bytes key)
+static uint32_t add_hashed(pfw_dictionary *dictionary, pfw_bytes key, uint32_t hash)
 {
     if (dictionary->keys.count * 2 >= dictionary->slot_count && !grow(dictionary))
         return PFW_NO_ID;
 
-    uint32_t hash = (uint32_t)pfw_hash(key, 0);
     struct pfw_dictionary_slot *slot = probe(dictionary, key, hash);
     if (slot->id_plus_one)
         return slot->id_plus_one - 1;
@@ -64,6 +64,43 @@ uint32_t pfw_dictionary_add(pfw_dictionary *dictionary, pfw_bytes key)
         return PFW_NO_ID;
     *slot = (struct pfw_dictionary_slot){hash, (uint32_t)dictionary->keys.count};
     return slot->id_plus_one - 1;
+}
+
+uint32_t pfw_dictionary_add(pfw_dictionary *dictionary, pfw_bytes key)
+{
+    return add_hashed(dictionary, key, (uint32_t)pfw_hash(key, 0));
+}
+
+/* A look-up is three loads, each from the one before. Doing a level for all the keys at a time lets
+ * the processor wait for many at once. */
+static void warm_up(const pfw_dictionary *dictionary, const uint32_t *hashes, size_t count)
+{
+    uint32_t likely[KEYS_IN_FLIGHT];
+
+    for (size_t at = 0; at < count; at++)
+        likely[at] = dictionary->slots[hashes[at] & (dictionary->slot_count - 1)].id_plus_one;
+    for (size_t at = 0; at < count; at++)
+        __builtin_prefetch(dictionary->keys.items[likely[at] - (likely[at] != 0)].data);
+}
+
+bool pfw_dictionary_add_many(pfw_dictionary *dictionary, const pfw_bytes *keys, size_t count,
+                             uint32_t *ids)
+{
+    for (size_t first = 0; first < count; first += KEYS_IN_FLIGHT) {
+        size_t end = PFW_MIN(first + KEYS_IN_FLIGHT, count);
+
+        for (size_t at = first; at < end; at++)
+            ids[at] = (uint32_t)pfw_hash(keys[at], 0);
+        if (dictionary->keys.count)
+            warm_up(dictionary, ids + first, end - first);
+
+        for (size_t at = first; at < end; at++) {
+            ids[at] = add_hashed(dictionary, keys[at], ids[at]);
+            if (ids[at] == PFW_NO_ID)
+                return false;
+        }
+    }
+    return true;
 }
 
 uint32_t pfw_dictionary_find(const pfw_dictionary *dictionary, pfw_bytes key)

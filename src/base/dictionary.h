@@ -17,6 +17,10 @@ typedef struct {
 /* The key's id, new or old. PFW_NO_ID if memory is short. */
 uint32_t pfw_dictionary_add(pfw_dictionary *dictionary, pfw_bytes key);
 
+/* The same for many keys, overlapping their cache misses. False if memory is short. */
+bool pfw_dictionary_add_many(pfw_dictionary *dictionary, const pfw_bytes *keys, size_t count,
+                             uint32_t *ids);
+
 /* PFW_NO_ID if the key is absent. */
 uint32_t pfw_dictionary_find(const pfw_dictionary *dictionary, pfw_bytes key);
 

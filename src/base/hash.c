@@ -4,9 +4,12 @@
 #include <xxhash.h>
 
 #include "base/bytes.h"
+#include "base/hash_bulk.h"
 
 uint64_t pfw_hash(pfw_bytes bytes, uint64_t seed)
 {
+    if (bytes.length > XXH3_MIDSIZE_MAX && PFW_HASH_HAS_AVX2())
+        return pfw_hash_avx2(bytes, seed);
     return XXH3_64bits_withSeed(bytes.data, bytes.length, seed);
 }
 
@@ -34,7 +37,10 @@ void pfw_hasher_close(pfw_hasher *hasher)
 
 void pfw_hasher_add(pfw_hasher *hasher, pfw_bytes bytes)
 {
-    XXH3_64bits_update((XXH3_state_t *)hasher, bytes.data, bytes.length);
+    if (PFW_HASH_HAS_AVX2())
+        pfw_hash_update_avx2(hasher, bytes);
+    else
+        XXH3_64bits_update((XXH3_state_t *)hasher, bytes.data, bytes.length);
 }
 
 uint64_t pfw_hasher_peek(const pfw_hasher *hasher)

@@ -21,6 +21,7 @@ static pfw_status audit_list(auditor *audit, pfw_bytes bytes, unsigned depth, pf
 static pfw_status audit_node(auditor *audit, const pfw_node *node, unsigned depth, pfw_error *error)
 {
     PFW_TRY(audit_piece(audit, node->columns, &audit->state->column_bytes, error));
+    PFW_TRY(audit_piece(audit, node->lanes, &audit->state->column_bytes, error));
     PFW_TRY(audit_piece(audit, node->window, &audit->state->window_bytes, error));
     PFW_TRY(audit_piece(audit, node->sketches, &audit->state->sketch_bytes, error));
     if (node->chunks == 1)

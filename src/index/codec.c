@@ -39,6 +39,7 @@ void pfw_codec_free(pfw_codec *codec)
     pfw_buffer_free(&codec->codes);
     pfw_buffer_free(&codec->extras);
     pfw_buffer_free(&codec->packed);
+    pfw_buffer_free(&codec->column);
 }
 
 /* The compressed bytes, or the same ones if compressing gains nothing or memory is short. */
@@ -106,11 +107,11 @@ static bool split_values(pfw_codec *codec, const int64_t *values, size_t count, 
 
         if (__builtin_expect(value < FIRST_LONG_VALUE, 1)) {
             uint64_t above = value - FIRST_PAIR_CODE;
-            bool is_pair = value >= FIRST_PAIR_CODE;
+            uint64_t pair_code = FIRST_PAIR_CODE + (above >> 8); /* vast if there is no pair */
 
-            codes[at] = (unsigned char)(is_pair ? FIRST_PAIR_CODE + (above >> 8) : value);
+            codes[at] = (unsigned char)PFW_MIN(pair_code, value);
             *extras = (char)above;
-            extras += is_pair;
+            extras += value >= FIRST_PAIR_CODE;
             continue;
         }
 
@@ -128,8 +129,8 @@ static bool split_values(pfw_codec *codec, const int64_t *values, size_t count, 
     return true;
 }
 
-void pfw_codec_put_integers(pfw_codec *codec, pfw_buffer *out, const int64_t *values, size_t count,
-                            pfw_packing packing)
+static void write_column(pfw_codec *codec, pfw_buffer *out, const int64_t *values, size_t count,
+                         pfw_packing packing)
 {
     uint64_t any = 0;
     uint64_t all = UINT64_MAX;
@@ -163,6 +164,15 @@ void pfw_codec_put_integers(pfw_codec *codec, pfw_buffer *out, const int64_t *va
     pfw_put_unsigned(out, by.odd_factor << by.shift);
     pfw_codec_put_bytes(codec, out, pfw_buffer_bytes(&codec->codes), packing);
     pfw_codec_put_bytes(codec, out, pfw_buffer_bytes(&codec->extras), packing);
+}
+
+void pfw_codec_put_integers(pfw_codec *codec, pfw_buffer *out, const int64_t *values, size_t count,
+                            pfw_packing packing)
+{
+    codec->column.length = 0;
+    write_column(codec, &codec->column, values, count, packing);
+    pfw_put_string(out, pfw_buffer_bytes(&codec->column));
+    out->failed |= codec->column.failed;
 }
 
 /* Puts the extra bytes back. Most codes have none, so those are found eight at a time. */

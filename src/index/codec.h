@@ -11,6 +11,7 @@ typedef struct {
     pfw_buffer codes;
     pfw_buffer extras;
     pfw_buffer packed;
+    pfw_buffer column;
 } pfw_codec;
 
 /* Looking for repeats costs more than all else, so it is left out where they are not expected. */
@@ -22,6 +23,8 @@ typedef enum {
 void pfw_codec_free(pfw_codec *codec);
 
 void pfw_codec_put_bytes(pfw_codec *codec, pfw_buffer *out, pfw_bytes bytes, pfw_packing packing);
+
+/* Appends a wire string, whose contents pfw_codec_get_integers reads. */
 void pfw_codec_put_integers(pfw_codec *codec, pfw_buffer *out, const int64_t *values, size_t count,
                             pfw_packing packing);
 

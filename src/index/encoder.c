@@ -1,6 +1,7 @@
 #include "index/encoder.h"
 
 #include "index/columns.h"
+#include "index/lanes.h"
 #include "sketch/bloom.h"
 
 void pfw_encoder_free(pfw_encoder *encoder)
@@ -8,20 +9,17 @@ void pfw_encoder_free(pfw_encoder *encoder)
     pfw_summary_free(&encoder->summary);
     free(encoder->flags.items);
     pfw_buffer_free(&encoder->columns);
+    pfw_buffer_free(&encoder->lanes);
     pfw_buffer_free(&encoder->window);
     pfw_buffer_free(&encoder->bloom);
     pfw_codec_free(&encoder->codec);
     free(encoder->values.items);
-    pfw_buffer_free(&encoder->column);
 }
 
 static void add_column(pfw_encoder *encoder, const int64_t *values, size_t count,
                        pfw_packing packing)
 {
-    encoder->column.length = 0;
-    pfw_codec_put_integers(&encoder->codec, &encoder->column, values, count, packing);
-    pfw_put_string(&encoder->columns, pfw_buffer_bytes(&encoder->column));
-    encoder->columns.failed |= encoder->column.failed;
+    pfw_codec_put_integers(&encoder->codec, &encoder->columns, values, count, packing);
 }
 
 static void add_series(pfw_encoder *encoder, const pfw_batch *batch)
@@ -137,6 +135,11 @@ pfw_status pfw_encoder_encode(pfw_encoder *encoder, const pfw_batch *batch, pfw_
     add_column(encoder, batch->sizes, batch->size_count, PFW_PACK_NOISE);
     add_aggregated(encoder, batch);
     add_marks(encoder, batch);
+
+    encoder->lanes.length = 0;
+    pfw_lanes_put(&encoder->codec, &encoder->lanes, batch, &encoder->summary,
+                  encoder->values.items);
+    PFW_TRY(pfw_buffer_status(&encoder->lanes, error));
 
     encoder->bloom.length = 0;
     pfw_bloom_write(&encoder->bloom, batch->arguments.hashes.items, batch->arguments.hashes.count);

@@ -11,12 +11,12 @@ typedef struct {
     pfw_summary summary;       /* with the batch's ids */
     PFW_ARRAY(unsigned) flags; /* of the batch's series */
     pfw_buffer columns;        /* all but the files' */
+    pfw_buffer lanes;
     pfw_buffer window;
     pfw_buffer bloom;
 
     pfw_codec codec;
     PFW_ARRAY(int64_t) values;
-    pfw_buffer column;
 } pfw_encoder;
 
 void pfw_encoder_free(pfw_encoder *encoder);

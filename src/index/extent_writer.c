@@ -86,14 +86,8 @@ static void offer_origins(pfw_extent_writer *writer, const pfw_batch *batch,
 /* Sets writer->ids to the extent's id for each key of a batch's dictionary. */
 static bool map_ids(pfw_extent_writer *writer, pfw_dictionary *into, const pfw_dictionary *from)
 {
-    if (!PFW_RESERVE(writer->ids, from->keys.count))
-        return false;
-    for (size_t at = 0; at < from->keys.count; at++) {
-        writer->ids.items[at] = pfw_dictionary_add(into, from->keys.items[at]);
-        if (writer->ids.items[at] == PFW_NO_ID)
-            return false;
-    }
-    return true;
+    return PFW_RESERVE(writer->ids, from->keys.count) &&
+           pfw_dictionary_add_many(into, from->keys.items, from->keys.count, writer->ids.items);
 }
 
 /* Leaves the series' ids in writer->ids. */
@@ -171,6 +165,7 @@ pfw_status pfw_extent_writer_add(pfw_extent_writer *writer, const pfw_chunk *chu
 
     pfw_node node = {.chunks = 1, .place = chunk->place, .lines = batch->lines};
     node.columns = pfw_piece_add(&writer->bytes, pfw_buffer_bytes(&encoder->columns));
+    node.lanes = pfw_piece_add(&writer->bytes, pfw_buffer_bytes(&encoder->lanes));
     node.window = pfw_piece_add(&writer->bytes, pfw_buffer_bytes(&encoder->window));
     pfw_level_add(&writer->chunks, node, &encoder->summary, pfw_buffer_bytes(&encoder->bloom));
 

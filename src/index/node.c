@@ -15,6 +15,7 @@ void pfw_node_put(pfw_buffer *out, const pfw_node *node)
     pfw_put_unsigned(out, node->lines);
     pfw_piece_put(out, node->window);
     pfw_piece_put(out, node->columns);
+    pfw_piece_put(out, node->lanes);
 }
 
 void pfw_node_get(pfw_cursor *in, pfw_node *node)
@@ -32,6 +33,7 @@ void pfw_node_get(pfw_cursor *in, pfw_node *node)
     node->lines = pfw_get_below(in, UINT32_MAX);
     node->window = pfw_piece_get(in);
     node->columns = pfw_piece_get(in);
+    node->lanes = pfw_piece_get(in);
 
     if (!node->chunks || !node->lines || node->lines > node->place.text_length ||
         node->place.text_length >= UINT32_MAX)

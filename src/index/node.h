@@ -24,6 +24,7 @@ typedef struct {
     uint64_t lines;
     pfw_piece window;
     pfw_piece columns;
+    pfw_piece lanes;
 } pfw_node;
 
 void pfw_node_put(pfw_buffer *out, const pfw_node *node);

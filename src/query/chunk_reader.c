@@ -10,6 +10,7 @@ void pfw_chunk_reader_free(pfw_chunk_reader *reader)
     pfw_judge_free(&reader->judge);
     pfw_arena_free(&reader->scratch);
     pfw_buffer_free(&reader->columns);
+    pfw_buffer_free(&reader->lanes);
     pfw_fetcher_close(reader->fetcher);
     pfw_buffer_free(&reader->window);
     pfw_buffer_free(&reader->path);
@@ -206,7 +207,14 @@ static pfw_cell argument_cell(pfw_chunk_reader *reader, pfw_bytes text)
 static pfw_status argument_cells(pfw_rows *rows, const char *key, pfw_cell *cells, pfw_error *error)
 {
     pfw_chunk_reader *reader = rows->reader;
+    const pfw_cell *integers;
     pfw_bytes *texts;
+
+    PFW_TRY(pfw_chunk_integer_argument(reader, pfw_bytes_of(key), &integers, error));
+    for (size_t at = 0; integers && at < rows->count; at++)
+        cells[at] = integers[pfw_row_at(reader->chunk.selected, at)];
+    if (integers)
+        return PFW_OK;
 
     if (!PFW_SCRATCH(reader, texts, rows->count))
         return pfw_fail_memory(error);

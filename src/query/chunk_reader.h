@@ -34,6 +34,8 @@ typedef struct {
     const int64_t *durations;                  /* 0 where there is none */
     const pfw_aggregated **aggregated;
 
+    const pfw_cell **arguments; /* by position in the summary, each once it is decoded */
+
     const uint32_t *line_of;
     const uint32_t *start_of; /* as in pfw_mark */
     uint32_t *line_ends;
@@ -47,6 +49,7 @@ typedef struct pfw_chunk_reader {
     pfw_chunk_state chunk;
     pfw_arena scratch;
     pfw_buffer columns;
+    pfw_buffer lanes;
 
     const pfw_kernels *kernels;
     pfw_fetcher *fetcher;
@@ -79,6 +82,11 @@ PFW_MUST_USE pfw_status pfw_chunk_line_of(pfw_chunk_reader *reader, pfw_error *e
  * extent, which the caller checks. */
 PFW_MUST_USE pfw_status pfw_chunk_cells(pfw_chunk_reader *reader, pfw_field_id field,
                                         pfw_error *error);
+
+/* From the lanes (chunk_lanes.c): an argument's cell for each row, or NULL if only the text has it.
+ */
+PFW_MUST_USE pfw_status pfw_chunk_integer_argument(pfw_chunk_reader *reader, pfw_bytes key,
+                                                   const pfw_cell **cells, pfw_error *error);
 
 /* From the text (chunk_text.c). */
 

@@ -191,6 +191,7 @@ void pfw_memo_free(pfw_memo *memo)
         free(memo->by_test.items[at].results.items);
     free(memo->by_test.items);
     pfw_buffer_free(&memo->text);
+    pfw_buffer_free(&memo->digits);
 }
 
 static unsigned order_of(const pfw_test *test, pfw_bytes text)
@@ -241,6 +242,14 @@ bool pfw_test_text(const pfw_test *test, pfw_bytes text, pfw_memo *memo)
             return true;
     }
     return test->op == PFW_OP_HAS;
+}
+
+bool pfw_test_digits(const pfw_test *test, int64_t integer, pfw_memo *memo)
+{
+    memo->digits.length = 0;
+    pfw_integer_write(&memo->digits, integer);
+    memo->failed |= memo->digits.failed;
+    return !memo->failed && pfw_test_text(test, pfw_buffer_bytes(&memo->digits), memo);
 }
 
 /* A file with several names is each of them. So it differs from a value only if they all do. */

@@ -62,6 +62,7 @@ void pfw_filter_free(pfw_filter *filter);
 typedef struct {
     PFW_ARRAY(struct pfw_test_memo) by_test;
     pfw_buffer text;
+    pfw_buffer digits;
     bool failed; /* memory was short, and some result is wrong */
 } pfw_memo;
 
@@ -69,6 +70,23 @@ void pfw_memo_free(pfw_memo *memo);
 
 /* For a test that compares, matches or lists. */
 bool pfw_test_cell(const pfw_filter *filter, const pfw_test *test, pfw_cell cell, pfw_memo *memo);
+bool pfw_test_digits(const pfw_test *test, int64_t integer, pfw_memo *memo);
 bool pfw_test_text(const pfw_test *test, pfw_bytes text, pfw_memo *memo);
+
+/* For a test of an argument, and a cell that is an integer or missing. */
+static inline bool pfw_test_integer(const pfw_test *test, pfw_cell cell, pfw_memo *memo)
+{
+    pfw_bounds value = test->around_value;
+    bool is_present = cell != PFW_MISSING;
+
+    if (test->op == PFW_OP_HAS)
+        return is_present;
+    if (test->op == PFW_OP_COMPARE && test->is_number && value.most < INT64_MAX) {
+        unsigned order = (cell < value.most) * PFW_LESS | (cell > value.least) * PFW_GREATER;
+
+        return is_present & ((test->expression->orders & (order ? order : PFW_EQUAL)) != 0);
+    }
+    return is_present && pfw_test_digits(test, cell, memo);
+}
 
 #endif

@@ -94,8 +94,8 @@ static pfw_status test_file(pfw_chunk_reader *reader, const pfw_test *test, tria
     return PFW_OK;
 }
 
-static pfw_status test_argument(pfw_chunk_reader *reader, const pfw_test *test, trial on,
-                                pfw_error *error)
+static pfw_status test_argument_text(pfw_chunk_reader *reader, const pfw_test *test, trial on,
+                                     pfw_error *error)
 {
     pfw_memo *memo = &reader->judge.memo;
     pfw_bytes *texts = malloc(on.set.count * sizeof *texts);
@@ -108,6 +108,24 @@ static pfw_status test_argument(pfw_chunk_reader *reader, const pfw_test *test, 
             PFW_TRUE * (texts[at].data && pfw_test_text(test, texts[at], memo));
     free(texts);
     return memo->failed ? pfw_fail_memory(error) : status;
+}
+
+static pfw_status test_argument(pfw_chunk_reader *reader, const pfw_test *test, trial on,
+                                pfw_error *error)
+{
+    pfw_memo *memo = &reader->judge.memo;
+    const pfw_cell *cells;
+
+    PFW_TRY(pfw_chunk_integer_argument(reader, test->key, &cells, error));
+    if (!cells)
+        return test_argument_text(reader, test, on, error);
+
+    for (size_t at = 0; at < on.set.count; at++) {
+        uint32_t row = on.set.rows[at];
+
+        on.truth[row] = PFW_TRUE * pfw_test_integer(test, cells[row], memo);
+    }
+    return memo->failed ? pfw_fail_memory(error) : PFW_OK;
 }
 
 static pfw_status test_leaf(pfw_chunk_reader *reader, const pfw_test *test, trial on,

@@ -1,8 +1,8 @@
 #include "sketch/bloom.h"
 
 enum {
-    BITS_A_HASH = 12,
-    PROBES = 7,
+    BITS_A_HASH = 10,
+    PROBES = 6,
     LEAST_BYTES = 8
 };
 

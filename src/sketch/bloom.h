@@ -4,7 +4,7 @@
 
 #include "base/buffer.h"
 
-/* Appends a filter that holds the hashes, and wrongly claims about 1 in 300 others. */
+/* Appends a filter that holds the hashes, and wrongly claims about 1 in 100 others. */
 void pfw_bloom_write(pfw_buffer *out, const uint64_t *hashes, size_t count);
 
 /* An empty filter rules out nothing. */

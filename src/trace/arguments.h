@@ -1,4 +1,5 @@
-/* What a chunk's arguments were, as far as bounds and bloom filters need to know. */
+/* A chunk's arguments: the integers as columns, and of the rest what bounds and bloom filters need.
+ */
 #ifndef PFW_TRACE_ARGUMENTS_H
 #define PFW_TRACE_ARGUMENTS_H
 
@@ -11,6 +12,7 @@ enum {
     PFW_ARGUMENT_TEXT = 1 << 0,      /* some value is no number */
     PFW_ARGUMENT_CONTAINER = 1 << 1, /* some value is an array or object, which no bloom holds */
     PFW_ARGUMENT_RESPELT = 1 << 2,   /* searching the text for a key or value could miss it */
+    PFW_ARGUMENT_IN_TEXT = 1 << 3,   /* its lanes do not hold all its values */
 };
 
 typedef struct {
@@ -18,7 +20,24 @@ typedef struct {
     int64_t least; /* integers around all the numbers; INT64_MIN and INT64_MAX are unbounded */
     int64_t most;
     unsigned flags;
+    size_t rows_seen; /* 1 more than the last row that the general scanner found it in */
 } pfw_argument;
+
+/* The integer values of one key in one series. */
+typedef struct {
+    uint32_t key;
+    uint32_t series;
+    size_t count;
+    size_t capacity;
+    int64_t *values;
+    uint32_t *rows;
+} pfw_lane;
+
+/* Where a value stands, and where it goes. */
+typedef struct {
+    uint32_t key;  /* PFW_NO_ID for a node that is no argument */
+    uint32_t lane; /* PFW_NO_ID if the value is no integer */
+} pfw_argument_place;
 
 enum {
     PFW_RECENT_BITS = 11
@@ -28,6 +47,8 @@ enum {
 typedef struct {
     pfw_dictionary keys;
     PFW_ARRAY(pfw_argument) by_key;
+    pfw_dictionary lane_ids;
+    PFW_ARRAY(pfw_lane) lanes;  /* those past the last id only keep their memory */
     PFW_ARRAY(uint64_t) hashes; /* of each key and value, with few repeats */
     uint64_t recent[1 << PFW_RECENT_BITS];
     pfw_buffer path;
@@ -38,33 +59,35 @@ typedef struct {
 void pfw_arguments_clear(pfw_arguments *arguments);
 void pfw_arguments_free(pfw_arguments *arguments);
 
-/* Notes all that an args object holds, and sets key_of[i] for each node i that has a key path. */
+/* Notes all that a row's args object holds, and sets places[i] for each node i that has a key path.
+ */
 void pfw_arguments_note_all(pfw_arguments *arguments, const pfw_json *json,
-                            const pfw_json_node *object, uint32_t *key_of);
+                            const pfw_json_node *object, uint32_t series, uint32_t row,
+                            pfw_argument_place *places);
 
-/* Notes one more value of a known key. Returns whether the text spells a number. */
-bool pfw_arguments_note_text(pfw_arguments *arguments, uint32_t key, pfw_bytes text);
-void pfw_arguments_note_fresh(pfw_arguments *arguments, uint32_t key, int64_t value);
+/* Notes one more value of a known key. An integer goes to the lane, if there is one. */
+void pfw_arguments_note_text(pfw_arguments *arguments, pfw_argument_place place, uint32_t row,
+                             pfw_bytes text);
 
-/* Most values repeat, so a small table of the recent ones spares their hashing. */
-static inline bool pfw_arguments_is_recent(pfw_arguments *arguments, uint64_t tag)
+bool pfw_lane_grow(pfw_lane *lane);
+
+static inline void pfw_arguments_note_integer(pfw_arguments *arguments, uint32_t lane_id,
+                                              uint32_t row, int64_t value)
 {
-    uint64_t *recent = &arguments->recent[tag >> (64 - PFW_RECENT_BITS)];
+    pfw_lane *lane = &arguments->lanes.items[lane_id];
+    size_t count = lane->count;
 
-    if (*recent == tag)
-        return true;
-    *recent = tag;
-    return false;
+    if (count == lane->capacity && !pfw_lane_grow(lane)) {
+        arguments->failed = true;
+        return;
+    }
+    lane->count = count + 1;
+    lane->values[count] = value;
+    lane->rows[count] = row;
 }
 
-static inline void pfw_arguments_note_integer(pfw_arguments *arguments, uint32_t key, uint64_t seed,
-                                              int64_t value)
-{
-    uint64_t tag = pfw_scatter((uint64_t)value) ^ seed;
-
-    if (!pfw_arguments_is_recent(arguments, tag) || !tag) /* 0 marks an empty place */
-        pfw_arguments_note_fresh(arguments, key, value);
-}
+/* Brings the bounds and the hashes up to date with the lanes. */
+void pfw_arguments_finish(pfw_arguments *arguments);
 
 static inline uint64_t pfw_argument_seed(pfw_bytes key)
 {

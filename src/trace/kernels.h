@@ -24,7 +24,8 @@ typedef enum {
 typedef struct {
     char literal[PFW_STEP_BYTES];
     uint64_t mask; /* a bit for each byte of the literal */
-    uint32_t length;
+    uint16_t length;
+    uint16_t width; /* the slot's, or 0; a matcher may refuse any other, to save time */
     uint16_t slot;
     uint16_t target; /* the index of the slot's value */
 } pfw_step;

@@ -6,6 +6,8 @@
 
 #define AVX2 __attribute__((target("avx2,bmi,bmi2")))
 
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+
 enum {
     VECTOR_BYTES = 32,
     VECTOR_DIGITS = 16
@@ -54,19 +56,39 @@ static inline const char *integer_tail(const char *at, uint64_t *value)
     return *value < PFW_INTEGER_LIMIT && (unsigned)(*at - '0') > 9 ? at : NULL;
 }
 
-static inline AVX2 const char *integer_slot(const char *at, uint64_t *value)
+static inline AVX2 const char *long_integer(const char *at, uint64_t *value)
 {
-    __m128i bytes = _mm_loadu_si128((const void *)at);
-    __m128i digits = _mm_sub_epi8(bytes, _mm_set1_epi8('0'));
+    __m128i digits = _mm_sub_epi8(_mm_loadu_si128((const void *)at), _mm_set1_epi8('0'));
     unsigned others = (unsigned)_mm_movemask_epi8(_mm_adds_epu8(digits, _mm_set1_epi8(127 - 9)));
     unsigned count = _tzcnt_u32(others | 1U << VECTOR_DIGITS);
 
-    /* One comparison refuses both no digits and a leading zero, without a branch on the digit. */
-    if (count - 1 > (at[0] == '0' ? 0U : VECTOR_DIGITS))
-        return NULL;
     *value = digits_value(digits, count);
+    if (at[0] == '0')
+        return NULL;
     if (__builtin_expect(count == VECTOR_DIGITS && (unsigned)(at[VECTOR_DIGITS] - '0') <= 9, 0))
         return integer_tail(at + VECTOR_DIGITS, value);
+    return at + count;
+}
+
+/* Where a slot ends decides where all the later ones are, and that is known in half the time in an
+ * ordinary register. */
+static inline AVX2 const char *integer_slot(const char *at, uint64_t *value)
+{
+    uint64_t digits = pfw_load_u64(at) ^ EACH_BYTE('0');
+    uint64_t others = ((digits + EACH_BYTE(127 - 9)) | digits) & EACH_BYTE(0x80);
+
+    if (!others)
+        return long_integer(at, value);
+
+    /* One comparison refuses both no digits and a leading zero, without a branch on the digit. */
+    uint64_t count = _tzcnt_u64(others) / 8;
+    if (count - 1 > (uint64_t)((unsigned char)digits != 0) * 8)
+        return NULL;
+
+    digits <<= 64 - 8 * count;
+    digits = (digits * (10 << 8 | 1)) >> 8 & UINT64_C(0x00ff00ff00ff00ff);
+    digits = (digits * (100 << 16 | 1)) >> 16 & UINT64_C(0x0000ffff0000ffff);
+    *value = (digits * (UINT64_C(10000) << 32 | 1)) >> 32;
     return at + count;
 }
 
@@ -88,18 +110,33 @@ static inline AVX2 const char *text_slot(const char *at)
 
 static AVX2 const char *match(const pfw_step *step, const char *line, uint64_t *values)
 {
-    for (const char *at = line; at && literal_matches(step, at); step++) {
+    for (const char *at = line; literal_matches(step, at); step++) {
         const char *start = at + step->length;
+        const char *end;
 
         if (step->slot == PFW_SLOT_INTEGER) {
-            at = integer_slot(start, &values[step->target]);
+            end = integer_slot(start, &values[step->target]);
         } else if (step->slot == PFW_SLOT_END) {
             return start;
         } else if (step->slot == PFW_SLOT_NONE) {
-            at = start;
+            end = start;
         } else {
-            at = step->slot == PFW_SLOT_TEXT ? text_slot(start) : pfw_slot_token(start);
-            values[step->target] = pfw_span_pack(line, start, at ? at : start);
+            end = step->slot == PFW_SLOT_TEXT ? text_slot(start) : pfw_slot_token(start);
+            values[step->target] = pfw_span_pack(line, start, end ? end : start);
+        }
+
+        /* With a known width, the next step need not wait for this one. The empty asm keeps the
+         * compiler from seeing that the two ends are the same. */
+        if (step->width) {
+            at = start + step->width;
+            if (end != at)
+                return NULL;
+            __asm__("" : "+r"(start));
+            at = start + step->width;
+        } else if (end) {
+            at = end;
+        } else {
+            return NULL;
         }
     }
     return NULL;

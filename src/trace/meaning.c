@@ -14,7 +14,7 @@ enum {
 
 void pfw_meaning_free(pfw_meaning *meaning)
 {
-    free(meaning->key_of.items);
+    free(meaning->places.items);
     for (size_t at = 0; at < PFW_COUNT_OF(meaning->texts); at++)
         pfw_buffer_free(&meaning->texts[at]);
     pfw_buffer_free(&meaning->reference);
@@ -230,16 +230,21 @@ static const char *read_single(pfw_meaning *meaning, const pfw_members *members,
 
 static void note_arguments(pfw_meaning *meaning, const pfw_members *members, pfw_batch *batch)
 {
-    size_t node_count = members->json->nodes.count;
+    const pfw_json *json = members->json;
 
-    if (!PFW_RESERVE(meaning->key_of, node_count)) {
-        batch->failed = true;
+    batch->failed |= !PFW_RESERVE(meaning->places, json->nodes.count);
+    if (batch->failed)
         return;
-    }
-    memset(meaning->key_of.items, 0xff, node_count * sizeof *meaning->key_of.items);
-    pfw_arguments_note_all(&batch->arguments, members->json, members->nodes[PFW_MEMBER_ARGS],
-                           meaning->key_of.items);
+    pfw_arguments_note_all(&batch->arguments, json, members->nodes[PFW_MEMBER_ARGS],
+                           meaning->row.series, (uint32_t)batch->rows - 1, meaning->places.items);
     batch->failed |= batch->arguments.failed;
+
+    /* A file has a column of its own, and the fast path notes it only when it changes. */
+    if (members->file != PFW_MEMBER_COUNT && !batch->failed) {
+        uint32_t key = meaning->places.items[members->nodes[members->file] - json->nodes.items].key;
+
+        batch->arguments.by_key.items[key].flags |= PFW_ARGUMENT_IN_TEXT;
+    }
 }
 
 static void note_parent(pfw_meaning *meaning, const pfw_members *members, const pfw_series *series,

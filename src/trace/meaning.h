@@ -20,7 +20,7 @@ typedef struct {
     int64_t unit_ns;
     pfw_transfer transfer;
     bool gave_fact;
-    PFW_ARRAY(uint32_t) key_of; /* by node: its argument key, or PFW_NO_ID */
+    PFW_ARRAY(pfw_argument_place) places; /* by node */
     pfw_buffer texts[4];
     pfw_buffer reference;
     pfw_buffer series_key;

@@ -19,6 +19,7 @@ struct pfw_parser {
     /* Calls on one file come in a row. */
     pfw_bytes file_text;
     uint32_t file_key;
+    uint16_t file_slot;
     uint32_t file;
 };
 
@@ -40,15 +41,21 @@ void pfw_parser_close(pfw_parser *parser)
     free(parser);
 }
 
-/* False if a bare token proves to be no number. */
-static bool note_span(const pfw_shape_note *note, pfw_bytes text, pfw_batch *batch)
+static bool is_valid(const pfw_shape_note *note, pfw_bytes text)
 {
     pfw_decimal number;
 
-    if (note->key == PFW_NO_ID)
-        return pfw_decimal_parse(text, &number);
-    return pfw_arguments_note_text(&batch->arguments, note->key, text) ||
-           note->slot != PFW_SLOT_TOKEN;
+    return note->slot != PFW_SLOT_TOKEN || pfw_decimal_parse(text, &number);
+}
+
+static bool has_valid_tokens(const pfw_shape *shape, const char *line)
+{
+    for (unsigned at = shape->integer_note_count; at < shape->note_count; at++) {
+        if (!is_valid(&shape->notes[at],
+                      pfw_span_unpack(line, shape->values[shape->notes[at].target])))
+            return false;
+    }
+    return true;
 }
 
 static inline bool is_same_file(const pfw_parser *parser, const pfw_shape *shape, pfw_bytes text)
@@ -57,7 +64,8 @@ static inline bool is_same_file(const pfw_parser *parser, const pfw_shape *shape
         HASH_DIGITS = 16
     };
 
-    if (parser->file_key != shape->file.key || text.length != parser->file_text.length)
+    if (parser->file_key != shape->file.place.key || parser->file_slot != shape->file.slot ||
+        text.length != parser->file_text.length)
         return false;
     if (text.length == HASH_DIGITS) /* a constant length needs no call */
         return memcmp(text.data, parser->file_text.data, HASH_DIGITS) == 0;
@@ -67,33 +75,42 @@ static inline bool is_same_file(const pfw_parser *parser, const pfw_shape *shape
 static bool turn_to_file(pfw_parser *parser, const pfw_shape *shape, pfw_bytes text,
                          pfw_batch *batch)
 {
-    if (!pfw_member_names_something(shape->file_member, text) ||
-        !note_span(&shape->file, text, batch))
+    if (!pfw_member_names_something(shape->file_member, text) || !is_valid(&shape->file, text))
         return false;
+    pfw_arguments_note_text(&batch->arguments, shape->file.place, 0, text);
     parser->file = pfw_meaning_file(&parser->general.meaning, shape->file_member, text, batch);
-    parser->file_key = shape->file.key;
+    parser->file_key = shape->file.place.key;
+    parser->file_slot = shape->file.slot;
     parser->file_text = text;
     return true;
 }
 
+/* False if the line needs the general scanner after all, and then it has noted nothing. */
 static inline bool note_values(pfw_parser *parser, const pfw_shape *shape, const char *line,
                                pfw_batch *batch)
 {
     const pfw_shape_note *note = shape->notes;
+    const uint64_t *values = shape->values;
+    uint32_t row = (uint32_t)batch->rows;
 
-    for (const pfw_shape_note *end = note + shape->integer_note_count; note < end; note++)
-        pfw_arguments_note_integer(&batch->arguments, note->key, note->seed,
-                                   (int64_t)shape->values[note->target]);
-    for (; note < shape->notes + shape->note_count; note++) {
-        if (!note_span(note, pfw_span_unpack(line, shape->values[note->target]), batch))
+    if (shape->has_tokens && !has_valid_tokens(shape, line))
+        return false;
+    if (shape->flags & PFW_SERIES_HAS_FILE) {
+        pfw_bytes file = pfw_span_unpack(line, values[PFW_VALUE_FILE]);
+
+        if (!is_same_file(parser, shape, file) && !turn_to_file(parser, shape, file, batch))
             return false;
     }
-    if (!(shape->flags & PFW_SERIES_HAS_FILE))
-        return true;
 
-    pfw_bytes file = pfw_span_unpack(line, shape->values[PFW_VALUE_FILE]);
-    return (is_same_file(parser, shape, file) && shape->file.slot == PFW_SLOT_TEXT) ||
-           turn_to_file(parser, shape, file, batch);
+    for (const pfw_shape_note *end = note + shape->integer_note_count; note < end; note++)
+        pfw_arguments_note_integer(&batch->arguments, note->place.lane, row,
+                                   (int64_t)values[note->target]);
+    for (; note < shape->notes + shape->note_count; note++) {
+        if (note->place.key != PFW_NO_ID)
+            pfw_arguments_note_text(&batch->arguments, note->place, row,
+                                    pfw_span_unpack(line, values[note->target]));
+    }
+    return true;
 }
 
 /* Adds the line if it has this shape and ordinary values, and returns its end; else NULL. */
@@ -213,5 +230,6 @@ pfw_status pfw_parser_read(pfw_parser *parser, pfw_bytes text, pfw_batch *batch,
         at = read_foreseen(parser, &latest, at + line.length, batch);
         left = text.length - (size_t)(at - text.data);
     }
+    pfw_arguments_finish(&batch->arguments);
     return pfw_batch_status(batch, error);
 }

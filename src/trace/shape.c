@@ -3,7 +3,9 @@
 enum {
     MOST_SHAPES = 8192,
     MOST_STORAGE_BYTES = 16 << 20,
-    MOST_SPOTS = 256,
+    MOST_NODES = 512,
+    /* A slot of known width lets the next be read at once, but each change costs a general scan. */
+    MOST_WIDTH_CHANGES = 12,
     LONGEST_LINE = 1 << 16,
     LONGEST_CONSTANT = 64, /* a longer value is matched faster as a slot */
 };
@@ -16,6 +18,8 @@ typedef struct pfw_spot {
     uint16_t slot;
     uint16_t target;
     bool varies;
+    uint16_t width; /* as last seen */
+    uint16_t width_changes;
 } spot;
 
 void pfw_shapes_free(pfw_shapes *shapes)
@@ -137,9 +141,10 @@ static bool find_spots(pfw_shapes *shapes, pfw_bytes line, const pfw_members *me
                       .target = (uint16_t)target};
         found.varies = target <= PFW_VALUE_DUR || target == PFW_VALUE_FILE ||
                        member == PFW_MEMBER_ID || found.length > LONGEST_CONSTANT;
+        found.width = (uint16_t)found.length;
         if (target == PFW_VALUE_OTHERS)
-            found.target += (uint16_t)shapes->spots.count;
-        if (shapes->spots.count == MOST_SPOTS || !PFW_PUSH(shapes->spots, found))
+            found.target += (uint16_t)at;
+        if (!PFW_PUSH(shapes->spots, found))
             return false;
     }
     return true;
@@ -162,21 +167,19 @@ static pfw_bytes skeleton_of(pfw_shapes *shapes, pfw_bytes line)
     return pfw_buffer_bytes(&shapes->skeleton);
 }
 
-static pfw_step *add_steps(pfw_step *step, pfw_bytes literal, pfw_slot slot, uint16_t target)
+/* Returns the last, whose slot is the caller's to set. */
+static pfw_step *add_steps(pfw_step *step, pfw_bytes literal)
 {
     for (;; step++) {
         size_t length = PFW_MIN(literal.length, (size_t)PFW_STEP_BYTES);
 
-        *step = (pfw_step){.length = (uint32_t)length, .slot = PFW_SLOT_NONE};
+        *step = (pfw_step){.length = (uint16_t)length, .slot = PFW_SLOT_NONE};
         step->mask = length == PFW_STEP_BYTES ? UINT64_MAX : ((uint64_t)1 << length) - 1;
         memcpy(step->literal, literal.data, length);
         literal = pfw_bytes_after(literal, length);
         if (!literal.length)
-            break;
+            return step;
     }
-    step->slot = (uint16_t)slot;
-    step->target = target;
-    return step + 1;
 }
 
 static void compile(pfw_shape *shape)
@@ -189,14 +192,17 @@ static void compile(pfw_shape *shape)
 
         if (!next->varies)
             continue;
-        step = add_steps(step, (pfw_bytes){shape->sample.data + from, next->offset - from},
-                         next->slot, next->target);
+        step = add_steps(step, (pfw_bytes){shape->sample.data + from, next->offset - from});
+        step->slot = next->slot;
+        step->target = next->target;
+        step->width = next->width_changes < MOST_WIDTH_CHANGES ? next->width : 0;
+        step++;
         from = next->offset + next->length;
     }
-    add_steps(step, pfw_bytes_after(shape->sample, from), PFW_SLOT_END, 0);
+    add_steps(step, pfw_bytes_after(shape->sample, from))->slot = PFW_SLOT_END;
 }
 
-static pfw_shape *new_shape(pfw_shapes *shapes, pfw_bytes line)
+static pfw_shape *new_shape(pfw_shapes *shapes, pfw_bytes line, size_t node_count)
 {
     pfw_arena *storage = &shapes->storage;
     size_t count = shapes->spots.count;
@@ -204,8 +210,8 @@ static pfw_shape *new_shape(pfw_shapes *shapes, pfw_bytes line)
 
     if (!shape)
         return NULL;
-    shape->values = pfw_arena_array(storage, PFW_VALUE_OTHERS + count, sizeof *shape->values);
-    shape->notes = pfw_arena_array(storage, count, sizeof *shape->notes);
+    shape->values = pfw_arena_array(storage, PFW_VALUE_OTHERS + node_count, sizeof *shape->values);
+    shape->notes = pfw_arena_array(storage, node_count, sizeof *shape->notes);
     shape->steps =
         pfw_arena_array(storage, count + 1 + line.length / PFW_STEP_BYTES, sizeof(pfw_step));
     shape->spots = pfw_arena_array(storage, count, sizeof *shape->spots);
@@ -233,12 +239,17 @@ static void generalise(pfw_shape *shape, const spot *found, pfw_bytes line)
             known->varies = true;
             changed = true;
         }
+        if (known->width != found[at].width && known->width_changes < MOST_WIDTH_CHANGES) {
+            known->width = found[at].width;
+            known->width_changes++;
+            changed = true;
+        }
     }
     if (changed)
         compile(shape);
 }
 
-static pfw_shape *shape_for(pfw_shapes *shapes, pfw_bytes line)
+static pfw_shape *shape_for(pfw_shapes *shapes, pfw_bytes line, size_t node_count)
 {
     pfw_bytes skeleton = skeleton_of(shapes, line);
     uint32_t id = is_full(shapes) ? pfw_dictionary_find(&shapes->skeletons, skeleton)
@@ -251,29 +262,43 @@ static pfw_shape *shape_for(pfw_shapes *shapes, pfw_bytes line)
     if (*shape)
         generalise(*shape, shapes->spots.items, line);
     else
-        *shape = new_shape(shapes, line);
+        *shape = new_shape(shapes, line, node_count);
     return *shape;
 }
 
-static void arm_spot(pfw_shape *shape, const spot *known, const pfw_meaning *meaning,
-                     const pfw_batch *batch)
+static void add_note(pfw_shape *shape, pfw_shape_note note)
 {
-    pfw_shape_note note = {0, meaning->key_of.items[known->node], known->target, known->slot};
-    bool is_argument = note.key != PFW_NO_ID;
-
-    if (is_argument)
-        note.seed = batch->arguments.by_key.items[note.key].seed;
-
-    if (known->target == PFW_VALUE_FILE) {
-        shape->file = note;
-    } else if (!known->varies) {
-        if (known->slot == PFW_SLOT_INTEGER)
-            pfw_slot_integer(shape->sample.data + known->offset, &shape->values[known->target]);
-    } else if (is_argument && known->slot == PFW_SLOT_INTEGER) {
+    if (note.slot != PFW_SLOT_INTEGER) {
+        shape->has_tokens |= note.slot == PFW_SLOT_TOKEN;
+        shape->notes[shape->note_count++] = note;
+    } else if (note.place.lane != PFW_NO_ID) {
         shape->notes[shape->note_count++] = shape->notes[shape->integer_note_count];
         shape->notes[shape->integer_note_count++] = note;
-    } else if (is_argument || known->slot == PFW_SLOT_TOKEN) {
-        shape->notes[shape->note_count++] = note;
+    }
+}
+
+/* known is NULL for a node that is no spot. */
+static void arm_node(pfw_shape *shape, uint32_t node, const spot *known, pfw_argument_place place,
+                     const pfw_batch *batch)
+{
+    if (known && known->target == PFW_VALUE_FILE) {
+        shape->file = (pfw_shape_note){{place.key, PFW_NO_ID}, known->target, known->slot};
+        return;
+    }
+    if (known && known->varies) {
+        if (place.key != PFW_NO_ID || known->slot == PFW_SLOT_TOKEN)
+            add_note(shape, (pfw_shape_note){place, known->target, known->slot});
+        return;
+    }
+
+    if (known && known->target < PFW_VALUE_FILE)
+        pfw_slot_integer(shape->sample.data + known->offset, &shape->values[known->target]);
+    if (place.lane != PFW_NO_ID) {
+        const pfw_lane *lane = &batch->arguments.lanes.items[place.lane];
+
+        shape->values[PFW_VALUE_OTHERS + node] = (uint64_t)lane->values[lane->count - 1];
+        add_note(shape,
+                 (pfw_shape_note){place, (uint16_t)(PFW_VALUE_OTHERS + node), PFW_SLOT_INTEGER});
     }
 }
 
@@ -289,8 +314,14 @@ static void arm(pfw_shape *shape, const pfw_members *members, const pfw_meaning 
 
     shape->note_count = 0;
     shape->integer_note_count = 0;
-    for (size_t at = 0; at < shape->spot_count; at++)
-        arm_spot(shape, &shape->spots[at], meaning, batch);
+    shape->has_tokens = false;
+
+    const spot *next = shape->spots;
+    for (uint32_t node = 0; node < members->json->nodes.count; node++) {
+        bool is_spot = next < shape->spots + shape->spot_count && next->node == node;
+
+        arm_node(shape, node, is_spot ? next++ : NULL, meaning->places.items[node], batch);
+    }
 }
 
 pfw_shape *pfw_shapes_learn(pfw_shapes *shapes, pfw_shape **bucket, pfw_bytes line,
@@ -298,10 +329,11 @@ pfw_shape *pfw_shapes_learn(pfw_shapes *shapes, pfw_shape **bucket, pfw_bytes li
                             const pfw_batch *batch)
 {
     if (members->kind == PFW_RECORD_AGGREGATED || meaning->gave_fact ||
-        line.length > LONGEST_LINE || !find_spots(shapes, line, members, meaning))
+        line.length >= LONGEST_LINE || members->json->nodes.count > MOST_NODES ||
+        !find_spots(shapes, line, members, meaning))
         return NULL;
 
-    pfw_shape *shape = shape_for(shapes, line);
+    pfw_shape *shape = shape_for(shapes, line, members->json->nodes.count);
     if (!shape)
         return NULL;
 

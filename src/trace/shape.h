@@ -20,10 +20,9 @@ enum {
     PFW_VALUE_OTHERS,
 };
 
-/* A varying value that must be noted, or checked to be a number. */
+/* A value that each line must note, or check to be a number. */
 typedef struct {
-    uint64_t seed;
-    uint32_t key; /* PFW_NO_ID outside the arguments */
+    pfw_argument_place place;
     uint16_t target;
     uint16_t slot;
 } pfw_shape_note;
@@ -41,6 +40,7 @@ typedef struct pfw_shape {
     pfw_shape_note *notes; /* the integers first */
     unsigned integer_note_count;
     unsigned note_count;
+    bool has_tokens;
     pfw_shape_note file;
     pfw_member file_member;
 

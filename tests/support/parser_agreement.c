@@ -16,6 +16,21 @@ static void describe_rows(const pfw_batch *batch, pfw_buffer *out)
         pfw_put_string(out, batch->file_references.keys.items[batch->files[at]]);
 }
 
+static void describe_lanes(const pfw_arguments *arguments, pfw_buffer *out)
+{
+    for (size_t id = 0; id < arguments->lane_ids.keys.count; id++) {
+        const pfw_lane *lane = &arguments->lanes.items[id];
+
+        if (arguments->by_key.items[lane->key].flags & PFW_ARGUMENT_IN_TEXT)
+            continue;
+        pfw_put_unsigned(out, lane->key);
+        for (size_t at = 0; at < lane->count; at++) {
+            pfw_put_unsigned(out, lane->rows[at]);
+            pfw_put_signed(out, lane->values[at]);
+        }
+    }
+}
+
 static void describe(const pfw_batch *batch, pfw_buffer *out)
 {
     out->length = 0;
@@ -27,13 +42,14 @@ static void describe(const pfw_batch *batch, pfw_buffer *out)
     for (size_t at = 0; at < batch->arguments.keys.keys.count; at++)
         pfw_put_string(out, batch->arguments.keys.keys.items[at]);
 
+    describe_lanes(&batch->arguments, out);
     pfw_put_string(out, pfw_buffer_bytes(&batch->declared_names));
     pfw_put_string(out, pfw_buffer_bytes(&batch->facts));
     pfw_put_unsigned(out, batch->lines);
     pfw_put_unsigned(out, batch->open_line_is_cut);
 }
 
-/* A fast parser may note values of a line that it then hands back, but it must miss none. */
+/* Repeats are dropped by a cache, so the hashes are compared as sets. */
 static bool notes_cover(const pfw_arguments *fast, const pfw_arguments *general)
 {
     pfw_dictionary hashes = {0};

@@ -21,8 +21,9 @@ static size_t round_trip(pfw_codec *codec, const int64_t *values, size_t count, 
     int64_t decoded[MOST_VALUES];
 
     pfw_codec_put_integers(codec, &column, values, count, packing);
-    assert_int_equal(pfw_codec_get_integers(codec, pfw_buffer_bytes(&column), decoded, count),
-                     PFW_OK);
+
+    pfw_cursor in = pfw_cursor_over(pfw_buffer_bytes(&column));
+    assert_int_equal(pfw_codec_get_integers(codec, pfw_get_string(&in), decoded, count), PFW_OK);
     assert_memory_equal(decoded, values, count * sizeof *values);
 
     size_t length = column.length;
@@ -87,7 +88,7 @@ static void a_bloom_filter_holds_its_hashes_and_few_others(void **state)
         assert_true(pfw_bloom_may_hold(pfw_buffer_bytes(&filter), hashes[at]));
     for (int64_t at = 0; at < OTHERS; at++)
         claimed += pfw_bloom_may_hold(pfw_buffer_bytes(&filter), pfw_hash_integer(at, 2));
-    assert_in_range(claimed, 0, OTHERS / 200);
+    assert_in_range(claimed, 0, OTHERS / 90);
     pfw_buffer_free(&filter);
 }
 

@@ -1,0 +1,2 @@
+$(call objects,src/base/hash_avx2.c): PFW_CFLAGS += \
+    $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),-mavx2)
