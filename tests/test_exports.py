@@ -93,7 +93,7 @@ def test_a_cut_keeps_names_that_no_field_shows(tangled, tmp_path):
     query(tangled, "--name", "start", "-o", tmp_path / "cut.pfw")
     declared = {(r["name"], r["args"].get("name")) for r in records_of(tmp_path / "cut.pfw")}
     assert {("SH", "python train.py"), ("FH", "/a/home"), ("thread_name", "main")} <= declared
-    assert ("FH", "/a/one") not in declared
+    assert not {("FH", "/a/one"), ("start", "ppid")} & declared
 
 
 def test_either_name_of_a_colliding_hash_selects(tangled, tmp_path):

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 Times = Literal["us", "ns", "arrow"]
 
 SHOWN_ROWS = 50
+ROWS_WORTH_THREADS = 100_000
 
 
 def times_number(times: Times) -> int:
@@ -48,16 +49,16 @@ class Result(ABC):
             raise Error(str(error)) from None
 
     def to_pandas(self) -> pandas.DataFrame:
-        """An integer column with missing values becomes Int64, so that it stays exact."""
+        """If an integer is missing, integer columns are Int64, so that none becomes a float."""
         frames = library("pandas", "pandas pyarrow")
         arrow = library("pyarrow", "pandas pyarrow")
         table = self.to_arrow()
         nullable = {arrow.int64(): frames.Int64Dtype(), arrow.bool_(): frames.BooleanDtype()}
-        frame = table.to_pandas()
-        for name, column in zip(table.column_names, table.columns):
-            if column.null_count and column.type in nullable:
-                frame[name] = column.to_pandas(types_mapper=nullable.get)
-        return frame
+        has_gaps = any(column.null_count and column.type in nullable for column in table.columns)
+        return table.to_pandas(
+            types_mapper=nullable.get if has_gaps else None,
+            use_threads=table.num_rows > ROWS_WORTH_THREADS,
+        )
 
     def to_polars(self) -> polars.DataFrame:
         return library("polars", "polars").DataFrame(self)

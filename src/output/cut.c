@@ -37,9 +37,12 @@ static void write_number(pfw_buffer *out, const pfw_author *author, const char *
     pfw_write_metadata(out, author, pfw_bytes_of(record), pfw_bytes_of(name), pfw_bytes_of(digits));
 }
 
-/* The cut states these itself, as they came out for the whole run. */
+/* The cut states these itself, as they came out for the whole run. A parent is no record of its
+ * own: it comes from the start event. */
 static bool is_restated(const pfw_fact_row *fact)
 {
+    if (pfw_bytes_is(fact->record, "start"))
+        return true;
     return (pfw_bytes_is(fact->record, "CM") || pfw_bytes_is(fact->record, "PR")) &&
            (pfw_bytes_is(fact->name, "time_metric") || pfw_bytes_is(fact->name, "rank") ||
             pfw_bytes_is(fact->name, PFW_ORIGIN_KEY));
