@@ -22,6 +22,21 @@ pfw_bytes pfw_prv_stem(const char *path)
     return without_ending(without_ending(pfw_bytes_of(path), ".gz"), ".prv");
 }
 
+pfw_bytes pfw_prv_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+
+    return pfw_prv_stem(slash ? slash + 1 : path);
+}
+
+const char *pfw_prv_path(pfw_buffer *path, pfw_bytes stem, const char *ending)
+{
+    path->length = 0;
+    pfw_buffer_add(path, stem);
+    pfw_buffer_add_text(path, ending);
+    return pfw_buffer_string(path);
+}
+
 pfw_status pfw_prv_file_open(const char *path, int *descriptor, uint64_t *size, pfw_error *error)
 {
     struct stat facts;
@@ -72,9 +87,7 @@ pfw_status pfw_prv_companion_read(pfw_bytes stem, const char *ending, pfw_prv_co
     int descriptor;
     uint64_t size;
 
-    pfw_buffer_add(&companion->path, stem);
-    pfw_buffer_add_text(&companion->path, ending);
-    if (!pfw_buffer_string(&companion->path))
+    if (!pfw_prv_path(&companion->path, stem, ending))
         return pfw_fail_memory(error);
 
     pfw_status status = pfw_prv_file_open(companion->path.data, &descriptor, &size, error);

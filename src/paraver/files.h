@@ -12,6 +12,12 @@ enum {
 /* NAME, with its folder: a view of path. */
 pfw_bytes pfw_prv_stem(const char *path);
 
+/* NAME alone. */
+pfw_bytes pfw_prv_name(const char *path);
+
+/* Replaces the buffer's contents with stem and ending. NULL if memory is short. */
+const char *pfw_prv_path(pfw_buffer *path, pfw_bytes stem, const char *ending);
+
 /* Opens a regular file for reading, without waiting on a FIFO. */
 PFW_MUST_USE pfw_status pfw_prv_file_open(const char *path, int *descriptor, uint64_t *size,
                                           pfw_error *error);

@@ -10,6 +10,7 @@
 #include "paraver/record.h"
 
 #define PFW_PRV_NO_TASK SIZE_MAX
+#define PFW_PRV_UNKNOWN_TASK "the header has no such task"
 
 typedef struct {
     uint64_t thread_count;

@@ -42,6 +42,8 @@ static pfw_status read_batch(pfw_prv_reader *reader, pfw_prv_batch *batch, pfw_e
     batch->line_number = reader->line_count;
     reader->line_count += count_lines(batch->rest);
     reader->position = pfw_chunker_position(reader->chunker);
+    if (!reader->is_cut)
+        reader->cut_line = reader->line_count;
     reader->is_cut = found->cut_members > 0;
 
     /* Half a number is a number too, so a cut line must not pass for a record. */

@@ -19,13 +19,14 @@ typedef struct {
     uint64_t line_number; /* of the record last taken; the header is line 1 */
 } pfw_prv_batch;
 
-/* The first five members are there to be read. */
+/* The first six members are there to be read. */
 typedef struct {
     const char *path;
     pfw_prv_header header;
     uint64_t size;     /* of the stored file */
     uint64_t position; /* in it */
     bool is_cut;       /* the gzip stream stopped short; a line that it cut is left out */
+    uint64_t cut_line; /* then, the last line read when that showed */
 
     int descriptor;
     pfw_chunker *chunker;

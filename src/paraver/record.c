@@ -156,3 +156,15 @@ bool pfw_prv_record_is_sound(pfw_prv_record *record)
     record->pairs = pairs;
     return record->kind != PFW_PRV_BROKEN;
 }
+
+uint64_t pfw_prv_latest_time(const pfw_prv_record *record)
+{
+    if (record->kind == PFW_PRV_STATE)
+        return PFW_MAX(record->time, record->end);
+    if (record->kind != PFW_PRV_COMMUNICATION)
+        return record->time;
+
+    uint64_t sent = PFW_MAX(record->time, record->logical_send);
+    uint64_t received = PFW_MAX(record->logical_receive, record->physical_receive);
+    return PFW_MAX(sent, received);
+}

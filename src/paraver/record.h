@@ -61,4 +61,7 @@ bool pfw_prv_pair_take(pfw_prv_record *record, pfw_prv_pair *pair);
 /* Checks the pairs without taking them. False if the record is, or turns out to be, broken. */
 bool pfw_prv_record_is_sound(pfw_prv_record *record);
 
+/* The greatest of the times of a state, an event or a communication. */
+uint64_t pfw_prv_latest_time(const pfw_prv_record *record);
+
 #endif

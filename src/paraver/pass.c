@@ -1,0 +1,179 @@
+#include "paraver/pass.h"
+
+#include <inttypes.h>
+
+#include "base/parallel.h"
+#include "gzip/compressor.h"
+
+enum {
+    READ_GATE,
+    MERGE_GATE,
+    WRITE_GATE,
+    CACHE_LINE_BYTES = 128,
+};
+
+/* Each lane is one allocation, made by its worker, so that no two share a cache line. */
+typedef struct {
+    const pfw_prv_pass *pass;
+    pfw_prv_lane **lanes;
+} team;
+
+static pfw_prv_lane *lane_open(const pfw_prv_pass *pass)
+{
+    size_t buffers_bytes = 2 * pass->writer_count * sizeof(pfw_buffer);
+    pfw_prv_lane *lane =
+        calloc(1, sizeof *lane + buffers_bytes + pass->own_bytes + CACHE_LINE_BYTES);
+
+    if (!lane)
+        return NULL;
+    lane->pass = pass;
+    lane->drafts = (pfw_buffer *)(lane + 1);
+    lane->packed = lane->drafts + pass->writer_count;
+    lane->own = lane->packed + pass->writer_count;
+    return lane;
+}
+
+static void lane_close(pfw_prv_lane *lane)
+{
+    if (!lane)
+        return;
+    for (size_t i = 0; i < lane->pass->writer_count; i++) {
+        pfw_buffer_free(&lane->drafts[i]);
+        pfw_buffer_free(&lane->packed[i]);
+    }
+    pfw_buffer_free(&lane->found);
+    pfw_chunk_free(&lane->batch.chunk);
+    pfw_compressor_close(lane->compressor);
+    free(lane);
+}
+
+static pfw_status pack_drafts(pfw_prv_lane *lane, pfw_error *error)
+{
+    for (size_t i = 0; i < lane->pass->writer_count; i++) {
+        PFW_TRY(pfw_buffer_status(&lane->drafts[i], error));
+        if (!lane->pass->job->compresses || lane->drafts[i].length == 0)
+            continue;
+        if (!lane->compressor)
+            lane->compressor = pfw_compressor_open();
+        if (!lane->compressor)
+            return pfw_fail_memory(error);
+        PFW_TRY(pfw_compressor_member(lane->compressor, pfw_buffer_bytes(&lane->drafts[i]),
+                                      &lane->packed[i], error));
+    }
+    return PFW_OK;
+}
+
+static pfw_status write_drafts(pfw_prv_lane *lane, pfw_error *error)
+{
+    const pfw_prv_pass *pass = lane->pass;
+
+    for (size_t i = 0; i < pass->writer_count; i++) {
+        const pfw_buffer *ready = pass->job->compresses ? &lane->packed[i] : &lane->drafts[i];
+
+        PFW_TRY(pfw_output_file_write(pass->writers[i].file, pfw_buffer_bytes(ready), error));
+        lane->drafts[i].length = lane->packed[i].length = 0;
+    }
+    return PFW_OK;
+}
+
+static void show_progress(const pfw_prv_pass *pass, uint64_t position)
+{
+    const pfw_run_options *options = pass->job->options;
+
+    if (options->progress)
+        options->progress(options->context, position, pass->reader->size);
+}
+
+static pfw_status run_batch(void *context, const pfw_task *task, pfw_error *error)
+{
+    const team *all = context;
+    const pfw_prv_pass *pass = all->pass;
+    pfw_prv_lane *lane = all->lanes[task->worker];
+
+    if (!lane)
+        lane = all->lanes[task->worker] = lane_open(pass);
+    if (!lane)
+        return pfw_fail_memory(error);
+
+    PFW_TRY(pfw_gate_enter(task, READ_GATE));
+    PFW_TRY(pfw_prv_reader_next(pass->reader, &lane->batch, error));
+    uint64_t position = pass->reader->position;
+    pfw_gate_leave(task, READ_GATE);
+
+    for (size_t i = 0; i < pass->writer_count && task->item == 0; i++)
+        pfw_prv_writer_header(&pass->writers[i], &lane->drafts[i]);
+    lane->found.length = 0;
+    PFW_TRY(pass->work(pass->context, lane, error));
+    PFW_TRY(pfw_buffer_status(&lane->found, error));
+
+    /* Progress is shown in the same gate as merge, which may print. */
+    if (pass->merge) {
+        PFW_TRY(pfw_gate_enter(task, MERGE_GATE));
+        PFW_TRY(pass->merge(pass->context, lane, error));
+        show_progress(pass, position);
+        pfw_gate_leave(task, MERGE_GATE);
+    }
+    if (pass->writer_count == 0)
+        return PFW_OK;
+
+    PFW_TRY(pack_drafts(lane, error));
+    PFW_TRY(pfw_gate_enter(task, WRITE_GATE));
+    PFW_TRY(write_drafts(lane, error));
+    if (!pass->merge)
+        show_progress(pass, position);
+    pfw_gate_leave(task, WRITE_GATE);
+    return PFW_OK;
+}
+
+static pfw_status run_finish(const pfw_prv_pass *pass, pfw_error *error)
+{
+    pfw_prv_lane *lane = lane_open(pass);
+    pfw_status status = lane ? PFW_OK : pfw_fail_memory(error);
+
+    while (status == PFW_OK) {
+        status = pass->finish(pass->context, lane, error);
+        if (status == PFW_OK)
+            status = pack_drafts(lane, error);
+        if (status == PFW_OK)
+            status = write_drafts(lane, error);
+    }
+    lane_close(lane);
+    return status;
+}
+
+pfw_status pfw_prv_pass_run(const pfw_prv_pass *pass, pfw_error *error)
+{
+    unsigned threads = pfw_thread_count(pass->job->options->threads);
+    team all = {pass, calloc(threads, sizeof(pfw_prv_lane *))};
+
+    if (!all.lanes)
+        return pfw_fail_memory(error);
+
+    pfw_status status = pfw_parallel(threads, SIZE_MAX, run_batch, &all, error);
+    for (unsigned i = 0; i < threads; i++)
+        lane_close(all.lanes[i]);
+    free((void *)all.lanes);
+
+    if (status == PFW_END && pass->finish)
+        status = run_finish(pass, error);
+    show_progress(pass, pass->reader->size);
+    if (status != PFW_END)
+        return status;
+    if (pass->reader->is_cut && !pass->is_quiet)
+        pfw_prv_job_notice(pass->job,
+                           "warning: %s: the gzip stream is cut; its whole lines are used",
+                           pass->reader->path);
+    return PFW_OK;
+}
+
+pfw_status pfw_prv_job_read(const pfw_prv_job *job, const char *path, pfw_prv_reader **reader,
+                            pfw_error *error)
+{
+    return pfw_prv_reader_open(path, job->options->chunk_bytes, reader, error);
+}
+
+pfw_status pfw_prv_refuse(const pfw_prv_lane *lane, const char *fault, pfw_error *error)
+{
+    return pfw_fail(error, PFW_BAD_INPUT, "%s:%" PRIu64 ": %s", lane->pass->reader->path,
+                    lane->batch.line_number, fault);
+}
