@@ -22,6 +22,11 @@ pfw_bytes pfw_prv_stem(const char *path)
     return without_ending(without_ending(pfw_bytes_of(path), ".gz"), ".prv");
 }
 
+bool pfw_prv_is_compressed(const char *path)
+{
+    return without_ending(pfw_bytes_of(path), ".gz").length < strlen(path);
+}
+
 pfw_bytes pfw_prv_name(const char *path)
 {
     const char *slash = strrchr(path, '/');

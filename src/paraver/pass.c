@@ -51,7 +51,7 @@ static pfw_status pack_drafts(pfw_prv_lane *lane, pfw_error *error)
 {
     for (size_t i = 0; i < lane->pass->writer_count; i++) {
         PFW_TRY(pfw_buffer_status(&lane->drafts[i], error));
-        if (!lane->pass->job->compresses || lane->drafts[i].length == 0)
+        if (!lane->pass->writers[i].compresses || lane->drafts[i].length == 0)
             continue;
         if (!lane->compressor)
             lane->compressor = pfw_compressor_open();
@@ -68,7 +68,7 @@ static pfw_status write_drafts(pfw_prv_lane *lane, pfw_error *error)
     const pfw_prv_pass *pass = lane->pass;
 
     for (size_t i = 0; i < pass->writer_count; i++) {
-        const pfw_buffer *ready = pass->job->compresses ? &lane->packed[i] : &lane->drafts[i];
+        const pfw_buffer *ready = pass->writers[i].compresses ? &lane->packed[i] : &lane->drafts[i];
 
         PFW_TRY(pfw_output_file_write(pass->writers[i].file, pfw_buffer_bytes(ready), error));
         lane->drafts[i].length = lane->packed[i].length = 0;

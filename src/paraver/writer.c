@@ -38,6 +38,7 @@ pfw_status pfw_prv_writer_open(pfw_prv_writer *writer, const pfw_prv_job *job,
                                const pfw_prv_reader *source, const char *part, pfw_error *error)
 {
     *writer = (pfw_prv_writer){.job = job, .source = source, .end = source->header.end};
+    writer->compresses = job->compresses || pfw_prv_is_compressed(source->path);
     pfw_prv_output_stem(&writer->stem, job, source->path);
     if (part) {
         pfw_buffer_add_byte(&writer->stem, '/');
@@ -45,7 +46,7 @@ pfw_status pfw_prv_writer_open(pfw_prv_writer *writer, const pfw_prv_job *job,
         pfw_buffer_format(&writer->stem, ".%s", part);
     }
     PFW_TRY(pfw_buffer_status(&writer->stem, error));
-    return open_file(writer, job->compresses ? ".prv.gz" : ".prv", &writer->file, error);
+    return open_file(writer, writer->compresses ? ".prv.gz" : ".prv", &writer->file, error);
 }
 
 void pfw_prv_writer_header(const pfw_prv_writer *writer, pfw_buffer *out)

@@ -12,7 +12,8 @@ typedef struct {
     const pfw_prv_reader *source;
     pfw_buffer stem;
     pfw_output_file *file;
-    uint64_t end; /* for the header; the source's at first */
+    bool compresses; /* if asked to, or if the source is a .gz */
+    uint64_t end;    /* for the header; the source's at first */
 } pfw_prv_writer;
 
 /* Opens NAME.SUFFIX.prv, or with a part, NAME.SUFFIX/NAME.PART.prv. Close it even on failure. */

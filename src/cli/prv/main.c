@@ -30,7 +30,8 @@ static const pfw_prv_command OVERVIEW = {
 };
 
 static const pfw_option OUTPUT_OPTIONS[] = {
-    {"compress", 'c', NULL, pfw_option_flag, PFW_PRV_SETTING(job.compresses), "write .prv.gz"},
+    {"compress", 'c', NULL, pfw_option_flag, PFW_PRV_SETTING(job.compresses),
+     "write .prv.gz, as for an input that is one"},
     {"suffix", 0, "TEXT", pfw_option_text, PFW_PRV_SETTING(job.suffix),
      "what follows NAME in the names of outputs"},
     {"sufix", 0, "TEXT", pfw_option_text, PFW_PRV_SETTING(job.suffix), NULL},
