@@ -77,6 +77,7 @@ assert names.to_polars()["count"].sum() == run.count()
 def copy_package_settings(root):
     """The new system reaches packages as this one does."""
     names = ["/etc/apt/apt.conf.d", "/etc/hosts", "/etc/resolv.conf", "/etc/pip.conf"]
+    names.append("/etc/ssl/certs/ca-certificates.crt")
     for name in filter(os.path.exists, names):
         shell(f"cp -rL --parents {name} {root}", root)
 

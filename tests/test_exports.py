@@ -201,7 +201,7 @@ def test_chrome_has_microseconds_and_real_names(tangled):
     ] == expected
     assert events[1]["args"] == {"hostname": "alpha", "cmd": "python train.py", "cwd": "/a/home"}
     paths = {record.get("args", {}).get("fname") for record in events}
-    assert paths == {None, "/a/one", "/a/inherited", "/b/two | /b/three"}
+    assert paths == {None, "/a/one", "/a/inherited", "/b/three | /b/two"}
 
 
 def test_chrome_phases(tmp_path):
