@@ -41,7 +41,7 @@ include packaging/rules.mk
 
 all: $(LIBPFW) $(TOOLS:%=$(BUILD)/bin/%)
 
-$(BUILD)/obj/%.o: %.c
+$(BUILD)/obj/%.o: %.c $(wildcard config.mk)
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c $< -o $@
 

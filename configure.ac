@@ -62,8 +62,18 @@ WITHOUT=
 PFW_OPTIONAL([isal], [libisal], [gzip at three times zlib's speed], [libisal-dev])
 PFW_OPTIONAL([reports], [gsl yaml-0.1], [pfw-report], [libgsl-dev libyaml-dev])
 PFW_OPTIONAL([viewer], [libmicrohttpd], [pfw-view], [libmicrohttpd-dev])
-PFW_OPTIONAL([ctf], [babeltrace2], [CTF in pfw-import], [libbabeltrace2-dev])
-PFW_OPTIONAL([ftrace], [libtracecmd], [trace.dat in pfw-import], [libtracecmd-dev])
+PFW_OPTIONAL([ctf], [babeltrace2], [CTF in pfw-import], [libbabeltrace2-dev babeltrace2])
+PFW_OPTIONAL([ftrace], [libtracecmd libtraceevent libtracefs], [trace.dat in pfw-import],
+             [libtracecmd-dev libtraceevent-dev libtracefs-dev])
+
+AC_ARG_VAR([MPICC], [the MPI compiler wrapper that builds pfw-mpi])
+AC_ARG_WITH([mpi], [AS_HELP_STRING([--without-mpi], [leave out pfw-mpi])], [], [with_mpi=check])
+AS_IF([test "$with_mpi" != no], [AC_CHECK_PROGS([MPICC], [mpicc])], [MPICC=])
+AS_CASE([$with_mpi-$MPICC],
+        [no-], [WITHOUT="$WITHOUT mpi"],
+        [check-], [WITHOUT="$WITHOUT mpi"; left_out="$left_out
+  pfw-mpi: install libopenmpi-dev, or set MPICC"],
+        [*-], [AC_MSG_ERROR([no mpicc: install libopenmpi-dev, or set MPICC])])
 AC_SUBST([WITHOUT])
 
 AC_CONFIG_FILES([config.mk:packaging/config.mk.in])
