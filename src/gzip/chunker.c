@@ -45,17 +45,11 @@ static bool is_plain(const pfw_chunker *chunker)
 
 static void publish_findings(pfw_chunker *chunker)
 {
-    static const char *const phrases[PFW_DAMAGE_KINDS] = {
-        [PFW_DAMAGE_HEADER] = "a gzip header is not valid",
-        [PFW_DAMAGE_DATA] = "the compressed data is not valid",
-        [PFW_DAMAGE_CHECKSUM] = "a gzip checksum does not match",
-        [PFW_DAMAGE_LONG_LINE] = "a line is longer than the limit of 64 MiB",
-    };
     const pfw_faults *faults = &chunker->stream.faults;
 
-    chunker->findings =
-        (pfw_chunker_findings){faults->cut_members, faults->damaged_places,
-                               faults->first_damage_offset, phrases[faults->first_damage]};
+    chunker->findings = (pfw_chunker_findings){faults->cut_members, faults->damaged_places,
+                                               faults->first_damage_offset,
+                                               pfw_damage_phrase(faults->first_damage)};
 }
 
 /* Moves the bookmark up to the start of the carried text. It stays behind a break that more bytes

@@ -10,6 +10,18 @@ enum {
     LEAST_MEMBER_BYTES = 20,
 };
 
+const char *pfw_damage_phrase(pfw_damage damage)
+{
+    static const char *const phrases[PFW_DAMAGE_KINDS] = {
+        [PFW_DAMAGE_HEADER] = "a gzip header is not valid",
+        [PFW_DAMAGE_DATA] = "the compressed data is not valid",
+        [PFW_DAMAGE_CHECKSUM] = "a gzip checksum does not match",
+        [PFW_DAMAGE_LONG_LINE] = "a line is longer than the limit of 64 MiB",
+    };
+
+    return phrases[damage];
+}
+
 void pfw_stream_free(pfw_stream *stream)
 {
     pfw_buffer_free(&stream->source.held);

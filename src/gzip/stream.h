@@ -14,6 +14,9 @@ typedef enum {
     PFW_DAMAGE_KINDS
 } pfw_damage;
 
+/* NULL for none. */
+const char *pfw_damage_phrase(pfw_damage damage);
+
 typedef struct {
     uint64_t cut_members;
     uint64_t damaged_places;
