@@ -29,6 +29,15 @@ char *pfw_buffer_grow(pfw_buffer *buffer, size_t extra)
     return data + buffer->length;
 }
 
+void pfw_buffer_insert(pfw_buffer *buffer, size_t offset, pfw_bytes bytes)
+{
+    if (bytes.length == 0 || !pfw_buffer_room(buffer, bytes.length) || buffer->failed)
+        return;
+    memmove(buffer->data + offset + bytes.length, buffer->data + offset, buffer->length - offset);
+    memcpy(buffer->data + offset, bytes.data, bytes.length);
+    buffer->length += bytes.length;
+}
+
 void pfw_buffer_format(pfw_buffer *buffer, const char *format, ...)
 {
     va_list arguments;

@@ -49,6 +49,9 @@ static inline void pfw_buffer_add_text(pfw_buffer *buffer, const char *text)
     pfw_buffer_add(buffer, pfw_bytes_of(text));
 }
 
+/* Puts bytes from elsewhere before the offset, which is at most the length. */
+void pfw_buffer_insert(pfw_buffer *buffer, size_t offset, pfw_bytes bytes);
+
 void pfw_buffer_format(pfw_buffer *buffer, const char *format, ...) PFW_PRINTF(2);
 
 /* The contents with a NUL after them, or NULL if the buffer has failed. */

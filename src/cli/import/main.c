@@ -1,0 +1,163 @@
+/* pfw-import: turns Chrome JSON, CTF, trace.dat and Paraver traces into an indexed run. */
+#include <unistd.h>
+
+#include "base/human.h"
+#include "base/terminal.h"
+#include "cli/run.h"
+#include "import/import.h"
+
+static const pfw_manual MANUAL = {
+    .name = "pfw-import",
+    .usage = "pfw-import INPUT... -o DIR\n",
+    .about = "Turns other traces into an indexed run that every pfw tool reads. It knows each\n"
+             "format by content, and searches folders:\n"
+             "\n"
+             "  Chrome JSON   from the PyTorch profiler, clang, Bazel, TensorFlow, viztracer\n"
+             "  CTF           an LTTng trace or session folder\n"
+             "  trace.dat     from trace-cmd record\n"
+             "  Paraver       NAME.prv, with NAME.pcf and NAME.row beside it\n"
+             "\n"
+             "Inputs are only read. Importing one again replaces its trace.\n",
+    .examples = "pfw-import profile/rank*.pt.trace.json.gz -o run\n"
+                "pfw-query run --cat kernel --group-by name\n"
+                "pfw-import ~/lttng-traces/session -o run && pfw-report idle run\n",
+};
+
+static const pfw_option OPTIONS[] = {
+    {"output", 'o', "DIR", pfw_option_text, offsetof(pfw_import_options, folder),
+     "the folder of the run; made if need be"},
+    {"strict", 0, NULL, pfw_option_flag, offsetof(pfw_import_options, is_strict),
+     "fail, and write nothing, if an input is cut\nor has a record that must be skipped"},
+    {0},
+};
+
+static const pfw_option PLACE_OPTIONS[] = {
+    {"index-dir", 0, "DIR", pfw_option_text, offsetof(pfw_run_options, index_dir),
+     "keep the index here, not beside the traces"},
+    {0},
+};
+
+/* A child process may have drawn the bar, so this one cannot know whether it is there. */
+static void erase_progress(pfw_tool *tool)
+{
+    tool->progress.is_shown = pfw_terminal_width(STDERR_FILENO) && !pfw_terminal_is_dumb();
+    pfw_progress_erase(&tool->progress);
+}
+
+static void warn_of(pfw_tool *tool, const char *path, uint64_t count, const char *noun,
+                    const char *rest)
+{
+    pfw_buffer counted = {0};
+
+    pfw_count_describe(&counted, count, noun);
+    if (count && pfw_buffer_string(&counted))
+        pfw_tool_warn(tool, "%s: %s %s", path, counted.data, rest);
+    pfw_buffer_free(&counted);
+}
+
+static void warn(pfw_tool *tool, const char *path, const pfw_import_tally *tally)
+{
+    pfw_error skipped;
+
+    pfw_error_format(&skipped, "skipped (%s%s)", tally->skipped > 1 ? "the first at " : "",
+                     tally->first_skip);
+    if (tally->is_cut)
+        pfw_tool_warn(tool, "%s: is cut short; what was whole is kept", path);
+    warn_of(tool, path, tally->skipped, "record", skipped.message);
+    warn_of(tool, path, tally->unclosed, "unclosed begin", "kept, with args.unclosed and no dur");
+    warn_of(tool, path, tally->unopened, "end", "without a begin left out");
+    warn_of(tool, path, tally->lost_events, "event", "lost by the tracer");
+    warn_of(tool, path, tally->gaps, "gap", "where the tracer lost an unknown number of events");
+    if (tally->lacks_clock)
+        pfw_tool_warn(tool, "%s: has no clock, so its events are all at time 0", path);
+    if (tally->lacks_labels)
+        pfw_tool_warn(tool, "%s: has no .pcf beside it, so numbers stand for its labels", path);
+}
+
+static void report(void *context, const pfw_import_result *result)
+{
+    pfw_tool *tool = context;
+    pfw_buffer *out = tool->context;
+    const pfw_import_tally *tally = result->tally;
+
+    erase_progress(tool);
+    if (!result->trace) {
+        pfw_tool_say(tool, "%s is left out: it holds the same events as %s", result->path,
+                     result->same_as);
+        return;
+    }
+    warn(tool, result->path, tally);
+
+    pfw_terminal_text(out, pfw_bytes_of(result->path));
+    pfw_buffer_add_text(out, ": ");
+    pfw_count_describe(out, tally->records, "record");
+    pfw_buffer_format(out, " read, %s paired, %s repaired, %s skipped; ",
+                      pfw_human_count((int64_t)tally->paired).text,
+                      pfw_human_count((int64_t)tally->repaired).text,
+                      pfw_human_count((int64_t)tally->skipped).text);
+    pfw_count_describe(out, tally->events, "event");
+    if (tally->counters) {
+        pfw_buffer_add_text(out, " and ");
+        pfw_count_describe(out, tally->counters, "counter sample");
+    }
+    pfw_buffer_add_text(out, " in ");
+    pfw_terminal_text(out, pfw_bytes_of(result->trace));
+    pfw_buffer_add_text(out, result->replaces ? " (replaced)\n" : "\n");
+}
+
+static pfw_status index_run(pfw_tool *tool, const char *folder, pfw_buffer *summary,
+                            pfw_error *error)
+{
+    int64_t began_ns = pfw_clock_ns();
+    pfw_run *run;
+
+    tool->progress = (pfw_progress){0};
+    tool->run_options.must_store = true;
+    PFW_TRY(pfw_tool_open_run(tool, &folder, 1, &run, error));
+    pfw_build_describe(summary, pfw_run_describe(run), pfw_clock_ns() - began_ns);
+    pfw_tool_report_problems(tool, run);
+    pfw_run_close(run);
+    return PFW_OK;
+}
+
+static pfw_status work(pfw_tool *tool, pfw_import_options *options, pfw_error *error)
+{
+    pfw_buffer summary = {0};
+
+    if (tool->words.count == 0)
+        return pfw_fail(error, PFW_USAGE,
+                        "name what to import, as in: pfw-import trace.json -o run");
+    if (!options->folder || !options->folder[0])
+        return pfw_fail(error, PFW_USAGE,
+                        "name the folder of the run with -o, as in: pfw-import trace.json -o run");
+
+    tool->context = &summary;
+    tool->progress.label = "importing";
+    pfw_status status = pfw_import(tool->words.items, tool->words.count, options, error);
+    erase_progress(tool);
+
+    if (status == PFW_OK)
+        status = index_run(tool, options->folder, &summary, error);
+    if (status == PFW_OK)
+        return pfw_tool_print(tool, &summary, error);
+    pfw_buffer_free(&summary);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    pfw_tool tool = {.manual = &MANUAL};
+    pfw_import_options options = {.run = &tool.run_options, .report = report};
+    const pfw_option_group groups[] = {
+        {"Options", OPTIONS, &options},
+        {NULL, PFW_THREAD_OPTIONS, &tool},
+        {NULL, PLACE_OPTIONS, &tool.run_options},
+        {0},
+    };
+    pfw_error error;
+    pfw_status status = pfw_tool_start(&tool, groups, argc, argv, &error);
+
+    if (status == PFW_OK)
+        status = work(&tool, &options, &error);
+    return pfw_tool_finish(&tool, status, &error);
+}

@@ -1,0 +1,283 @@
+/* Chrome Trace Event JSON, on all threads. The text is cut into blocks where an event seems to
+ * start, and each is converted on that guess. Then, in order, the guess is checked against where
+ * the block before really ended, and whatever is left or wrong is read by the document. */
+#include "import/chrome_document.h"
+#include "import/chrome_pairs.h"
+#include "import/text_input.h"
+
+enum {
+    END_BYTES = 64 << 10, /* of each end of the text, in which a base time is looked for */
+    MAX_READINGS = 3,
+};
+
+typedef struct {
+    pfw_buffer text;
+    pfw_chrome_piece whole;
+    pfw_chrome_piece rest; /* what the guess did not convert */
+    pfw_chrome_block block;
+    pfw_dictionary labels; /* the reading's, as of this worker's last block */
+} chrome_worker;
+
+typedef struct {
+    pfw_sink sink;
+    int64_t base_ns;
+    chrome_worker *workers;
+
+    /* Of the read stage. */
+    pfw_text_input input;
+    pfw_buffer ahead; /* read, and to start the next block */
+    uint64_t offset;
+    bool is_finished;
+
+    /* Of the settle stage. */
+    pfw_chrome_document document;
+    pfw_buffer left; /* by the document, to be read with the next block */
+    pfw_chrome_pairs *pairs;
+    pfw_dictionary labels;
+    pfw_dictionary labelled_threads;
+    pfw_buffer declarations;
+} reading;
+
+static pfw_status read_block(void *context, unsigned number, pfw_buffer *lines, pfw_error *error)
+{
+    reading *state = context;
+    chrome_worker *worker = &state->workers[number];
+    pfw_buffer *text = &worker->text;
+
+    (void)lines;
+    if (state->is_finished)
+        return PFW_END;
+    text->length = 0;
+    pfw_buffer_add(text, pfw_buffer_bytes(&state->ahead));
+    PFW_TRY(pfw_text_input_read(&state->input, text, state->sink.block_bytes, error));
+    state->sink.position = pfw_stream_reach(&state->input.stream);
+    state->is_finished = state->input.is_finished;
+
+    size_t length = state->is_finished
+                        ? 0
+                        : pfw_chrome_guess_last_event(&worker->block.json, pfw_buffer_bytes(text));
+    worker->whole = (pfw_chrome_piece){
+        {text->data, length ? length : text->length}, state->offset, state->is_finished};
+    state->offset += worker->whole.text.length;
+    state->ahead.length = 0;
+    pfw_buffer_add(&state->ahead,
+                   pfw_bytes_after(pfw_buffer_bytes(text), worker->whole.text.length));
+    return text->failed || state->ahead.failed ? pfw_fail_memory(error) : PFW_OK;
+}
+
+static void convert_block(void *context, unsigned number, pfw_buffer *lines)
+{
+    reading *state = context;
+    chrome_worker *worker = &state->workers[number];
+    pfw_chrome_block *block = &worker->block;
+
+    block->base_ns = state->base_ns;
+    block->lines = lines;
+    block->labels = &worker->labels;
+    block->may_add_labels = false;
+    pfw_chrome_block_clear(block);
+    worker->rest = worker->whole;
+    pfw_chrome_take_events(block, &worker->rest);
+}
+
+/* Reads what the guess could not, or the whole block again if the guess was wrong. */
+static pfw_status read_rest(reading *state, chrome_worker *worker, pfw_error *error)
+{
+    pfw_buffer *left = &state->left;
+    pfw_chrome_piece piece = worker->rest;
+    bool has_left = left->length > 0;
+
+    if (has_left || state->document.part != PFW_CHROME_IN_EVENTS) {
+        pfw_chrome_block_clear(&worker->block);
+        piece = worker->whole;
+    }
+    if (has_left) {
+        piece.offset -= left->length;
+        pfw_buffer_add(left, piece.text);
+        piece.text = pfw_buffer_bytes(left);
+    }
+
+    worker->block.labels = &state->labels;
+    worker->block.may_add_labels = true;
+    PFW_TRY(pfw_chrome_document_read(&state->document, &worker->block, &piece, error));
+
+    if (has_left) {
+        memmove(left->data, piece.text.data, piece.text.length);
+        left->length = piece.text.length;
+    } else {
+        pfw_buffer_add(left, piece.text);
+    }
+    return left->failed || pfw_chrome_block_failed(&worker->block) ? pfw_fail_memory(error)
+                                                                   : PFW_OK;
+}
+
+static const pfw_bytes *label_of(const reading *state, int64_t id)
+{
+    uint64_t number = (uint64_t)id - PFW_CHROME_FIRST_LABEL;
+
+    return number < state->labels.keys.count ? &state->labels.keys.items[number] : NULL;
+}
+
+static void declare_thread(reading *state, pfw_bytes key)
+{
+    pfw_buffer *out = &state->declarations;
+    size_t known = state->labelled_threads.keys.count;
+    pfw_author author = {0};
+
+    memcpy(&author.pid, key.data, sizeof author.pid);
+    memcpy(&author.tid, key.data + sizeof author.pid, sizeof author.tid);
+    if (pfw_sink_declare(&state->sink, out, author.pid) && label_of(state, author.pid))
+        pfw_write_label(out, &author, "process_name", *label_of(state, author.pid));
+    if (!label_of(state, author.tid))
+        return;
+
+    uint32_t id = pfw_dictionary_add(&state->labelled_threads, key);
+    out->failed |= id == PFW_NO_ID;
+    if (id == known)
+        pfw_write_label(out, &author, "thread_name", *label_of(state, author.tid));
+}
+
+static void add_tally(pfw_import_tally *sum, const pfw_import_tally *part)
+{
+    if (!sum->skipped)
+        memcpy(sum->first_skip, part->first_skip, sizeof sum->first_skip);
+    sum->records += part->records;
+    sum->events += part->events;
+    sum->counters += part->counters;
+    sum->unclosed += part->unclosed;
+    sum->repaired += part->repaired;
+    sum->skipped += part->skipped;
+}
+
+static pfw_status settle_block(void *context, unsigned number, pfw_buffer *lines, pfw_error *error)
+{
+    reading *state = context;
+    chrome_worker *worker = &state->workers[number];
+    const pfw_chrome_block *block = &worker->block;
+
+    PFW_TRY(read_rest(state, worker, error));
+    for (size_t at = worker->labels.keys.count; at < state->labels.keys.count; at++)
+        lines->failed |=
+            pfw_dictionary_add(&worker->labels, state->labels.keys.items[at]) == PFW_NO_ID;
+
+    state->declarations.length = 0;
+    for (size_t at = 0; at < block->threads.keys.count; at++)
+        declare_thread(state, block->threads.keys.items[at]);
+    pfw_buffer_insert(lines, 0, pfw_buffer_bytes(&state->declarations));
+
+    add_tally(state->sink.tally, &block->tally);
+    pfw_chrome_pairs_add(state->pairs, pfw_buffer_bytes(&block->halves), &state->sink, lines);
+    if (state->pairs->found_disorder)
+        lines->length = 0; /* this reading now only finds the other keys that are out of order */
+    return pfw_buffer_status(&state->declarations, error);
+}
+
+static pfw_status finish_pairs(void *context, unsigned number, pfw_buffer *lines, pfw_error *error)
+{
+    reading *state = context;
+
+    (void)number, (void)error;
+    return pfw_chrome_pairs_finish(state->pairs, &state->sink, lines) ? PFW_OK : PFW_END;
+}
+
+/* Ranks share pids, such as those that stand for GPUs, and the engine tells processes apart by
+ * their hosts. So each rank gets a host of its own, and failing that each file among several. */
+static pfw_status commit(reading *state, pfw_error *error)
+{
+    const pfw_import_job *job = state->sink.job;
+    pfw_buffer *host = &state->document.host;
+    pfw_bytes rank = pfw_buffer_bytes(&state->document.rank);
+
+    if (rank.length) {
+        pfw_buffer_add_text(host, host->length ? "/rank" : "rank");
+        pfw_buffer_add(host, rank);
+    }
+    if (host->failed || state->document.rank.failed)
+        return pfw_fail_memory(error);
+
+    state->sink.tally->is_cut = state->document.is_cut || state->input.is_cut;
+    return pfw_sink_commit(&state->sink,
+                           !host->length && job->has_company ? pfw_bytes_of(job->input->path)
+                                                             : pfw_buffer_bytes(host),
+                           rank, error);
+}
+
+/* PFW_CHANGED if what the text turned out to hold calls for another reading. */
+static pfw_status read_all(reading *state, const pfw_import_job *job, pfw_import_tally *tally,
+                           pfw_error *error)
+{
+    static const pfw_sink_stages stages = {read_block, convert_block, settle_block};
+    static const pfw_sink_stages last_stages = {.read = finish_pairs};
+
+    PFW_TRY(pfw_text_input_open(&state->input, job->input->path, error));
+    PFW_TRY(pfw_sink_open(&state->sink, job, tally, error));
+    state->workers = calloc(state->sink.threads, sizeof *state->workers);
+    if (!state->workers)
+        return pfw_fail_memory(error);
+
+    PFW_TRY(pfw_sink_pump(&state->sink, &stages, state, error));
+    if (state->pairs->found_disorder || state->document.base_ns != state->base_ns)
+        return pfw_fail(error, PFW_CHANGED, "%s: changed while it was read", job->input->path);
+    PFW_TRY(pfw_sink_pump(&state->sink, &last_stages, state, error));
+    return commit(state, error);
+}
+
+static void free_reading(reading *state)
+{
+    for (unsigned at = 0; state->workers && at < state->sink.threads; at++) {
+        pfw_buffer_free(&state->workers[at].text);
+        pfw_chrome_block_free(&state->workers[at].block);
+        pfw_dictionary_free(&state->workers[at].labels);
+    }
+    free(state->workers);
+    pfw_sink_close(&state->sink);
+    pfw_text_input_close(&state->input);
+    pfw_chrome_document_free(&state->document);
+    pfw_dictionary_free(&state->labels);
+    pfw_dictionary_free(&state->labelled_threads);
+    pfw_buffer_free(&state->ahead);
+    pfw_buffer_free(&state->left);
+    pfw_buffer_free(&state->declarations);
+}
+
+/* The base time can come last. A look at both ends costs far less than a second reading. */
+static pfw_status guess_base(const char *path, int64_t *base_ns, pfw_error *error)
+{
+    pfw_text_input input;
+    pfw_buffer text = {0};
+    pfw_json json = {0};
+    pfw_status status = pfw_text_input_open(&input, path, error);
+
+    if (status == PFW_OK)
+        status = pfw_text_input_read(&input, &text, END_BYTES, error);
+    if (status == PFW_OK && !pfw_chrome_guess_base(&json, pfw_buffer_bytes(&text), base_ns) &&
+        pfw_bytes_starts_with(pfw_json_skip_space(pfw_buffer_bytes(&text)), "{")) {
+        status = pfw_text_input_read_tail(&input, &text, END_BYTES, error);
+        pfw_chrome_guess_base(&json, pfw_buffer_bytes(&text), base_ns);
+    }
+    pfw_text_input_close(&input);
+    pfw_buffer_free(&text);
+    free(json.nodes.items);
+    return status;
+}
+
+pfw_status pfw_chrome_convert(const pfw_import_job *job, pfw_import_tally *tally, pfw_error *error)
+{
+    pfw_chrome_pairs pairs = {0};
+    pfw_status status = PFW_CHANGED;
+    int64_t base_ns = 0;
+
+    PFW_TRY(guess_base(job->input->path, &base_ns, error));
+    /* With a wrong base some times can be out of range, and hide their disorder until it is right.
+     */
+    for (int readings = 0; status == PFW_CHANGED && readings < MAX_READINGS; readings++) {
+        reading state = {.base_ns = base_ns, .document.path = job->input->path, .pairs = &pairs};
+
+        pfw_chrome_pairs_restart(&pairs);
+        status = read_all(&state, job, tally, error);
+        base_ns = state.document.base_ns;
+        free_reading(&state);
+    }
+    pfw_chrome_pairs_free(&pairs);
+    return status;
+}

@@ -1,0 +1,290 @@
+#include "import/chrome_event.h"
+
+#include "base/number.h"
+#include "base/wire.h"
+#include "import/chrome_members.h"
+#include "pfw/table.h"
+#include "trace/arguments.h"
+
+void pfw_chrome_block_clear(pfw_chrome_block *block)
+{
+    block->tally = (pfw_import_tally){0};
+    block->halves.length = 0;
+    block->lines->length = 0;
+    pfw_dictionary_clear(&block->threads);
+}
+
+void pfw_chrome_block_free(pfw_chrome_block *block)
+{
+    pfw_dictionary_free(&block->threads);
+    pfw_buffer_free(&block->halves);
+    free(block->json.nodes.items);
+    pfw_buffer_free(&block->repaired);
+    pfw_buffer_free(&block->name);
+    pfw_buffer_free(&block->cat);
+    pfw_buffer_free(&block->arguments);
+    pfw_buffer_free(&block->scratch);
+}
+
+bool pfw_chrome_block_failed(const pfw_chrome_block *block)
+{
+    return block->halves.failed || block->repaired.failed || block->name.failed ||
+           block->cat.failed || block->arguments.failed || block->scratch.failed;
+}
+
+/* The usual form of a number: digits, and no more decimals than the power takes up. */
+static bool read_plain_number(pfw_bytes text, int power, pfw_wide *value)
+{
+    enum {
+        MAX_DIGITS = 19
+    };
+    uint64_t digits = 0;
+    size_t at = 0;
+
+    if (text.length == 0 || text.length > MAX_DIGITS + 1)
+        return false;
+    for (; at < text.length && at < MAX_DIGITS && pfw_is_digit(text.data[at]); at++)
+        digits = digits * 10 + (unsigned)(text.data[at] - '0');
+    if (at && at + 1 < text.length && text.data[at] == '.') {
+        for (at++; at < text.length && power && pfw_is_digit(text.data[at]); at++, power--)
+            digits = digits * 10 + (unsigned)(text.data[at] - '0');
+    }
+
+    for (*value = digits; power; power--)
+        *value *= 10;
+    return at == text.length;
+}
+
+bool pfw_chrome_number(pfw_bytes text, int power, int64_t *value)
+{
+    pfw_decimal number;
+    pfw_wide scaled;
+    bool exact;
+
+    if (!read_plain_number(text, power, &scaled)) {
+        /* Producers print doubles, so 2.9999999999999996 means 3. */
+        if (!pfw_decimal_parse(text, &number) ||
+            !pfw_decimal_floor(number, power + 1, &scaled, &exact))
+            return false;
+        scaled = scaled + 5 >= 0 ? (scaled + 5) / 10 : (scaled + 5 - 9) / 10;
+    }
+    *value = (int64_t)scaled;
+    return scaled >= PFW_IMPORT_LEAST && scaled <= PFW_IMPORT_MOST;
+}
+
+static pfw_bytes text_of(const pfw_json_node *node, pfw_buffer *scratch)
+{
+    return node ? pfw_node_text(node, scratch) : PFW_LITERAL("");
+}
+
+/* A label is also kept as an argument under the key, where queries can reach it. */
+static bool read_id(pfw_chrome_block *block, const pfw_json_node *node, const char *key,
+                    int64_t *id)
+{
+    *id = PFW_MISSING;
+    if (!node || node->value.length == 0 || pfw_chrome_number(node->value, 0, id))
+        return true;
+
+    pfw_bytes label = text_of(node, &block->scratch);
+    uint32_t number = block->may_add_labels ? pfw_dictionary_add(block->labels, label)
+                                            : pfw_dictionary_find(block->labels, label);
+
+    block->scratch.failed |= number == PFW_NO_ID && block->may_add_labels;
+    *id = (int64_t)PFW_CHROME_FIRST_LABEL + number;
+    pfw_argument_open(&block->arguments, key);
+    pfw_json_write_string(&block->arguments, label);
+    return number != PFW_NO_ID || block->may_add_labels;
+}
+
+static void note_thread(pfw_chrome_block *block, const pfw_author *author)
+{
+    int64_t *last = block->last_thread;
+
+    if (block->threads.keys.count && last[0] == author->pid && last[1] == author->tid)
+        return;
+    last[0] = author->pid;
+    last[1] = author->tid;
+    block->scratch.failed |=
+        pfw_dictionary_add(&block->threads,
+                           (pfw_bytes){(const char *)last, sizeof block->last_thread}) == PFW_NO_ID;
+}
+
+static void convert_metadata(pfw_chrome_block *block, const pfw_chrome_members *members,
+                             const pfw_author *author)
+{
+    const pfw_json_node *arguments = members->nodes[PFW_CHROME_ARGS];
+    const pfw_json_node *name = pfw_json_member(&block->json, arguments, PFW_LITERAL("name"));
+    const pfw_json_node *value = pfw_json_member(&block->json, arguments, PFW_LITERAL("value"));
+    pfw_bytes record = text_of(members->nodes[PFW_CHROME_NAME], &block->name);
+
+    if (name) {
+        pfw_bytes subject = text_of(name, &block->cat);
+
+        /* Chrome's times are microseconds whatever such a record says, and ours nanoseconds. */
+        if (!pfw_bytes_is(subject, "time_metric"))
+            pfw_write_metadata(block->lines, author, record, subject,
+                               value ? text_of(value, &block->scratch) : record);
+    } else if (arguments && arguments->type == PFW_JSON_OBJECT &&
+               arguments + 1 < block->json.nodes.items + arguments->next &&
+               !pfw_bytes_is(arguments[1].key, "time_metric")) {
+        pfw_write_metadata(block->lines, author, record, pfw_node_key(arguments + 1, &block->cat),
+                           text_of(arguments + 1, &block->scratch));
+    }
+}
+
+static void put_value(pfw_buffer *out, const pfw_json_node *node)
+{
+    pfw_put_string(out, node ? node->value : PFW_LITERAL(""));
+}
+
+/* B and E pair within a thread. The others pair by cat, id and name, anywhere unless id2 is local.
+ */
+static void put_pairing_key(pfw_chrome_block *block, const pfw_chrome_members *members, char phase,
+                            const pfw_chrome_half *half)
+{
+    const pfw_json_node *id2 = members->nodes[PFW_CHROME_ID2];
+    const pfw_json_node *local = pfw_json_member(&block->json, id2, PFW_LITERAL("local"));
+    const pfw_json_node *global = pfw_json_member(&block->json, id2, PFW_LITERAL("global"));
+    bool is_in_thread = phase == 'B' || phase == 'E';
+    pfw_buffer *key = &block->scratch;
+
+    key->length = 0;
+    pfw_buffer_add_byte(key, is_in_thread ? 'B' : phase >= 'a' ? 'b' : 'S');
+    pfw_put_signed(key, is_in_thread || local ? half->author.pid : -1);
+    if (is_in_thread) {
+        pfw_put_signed(key, half->author.tid);
+    } else {
+        put_value(key, local ? local : global ? global : members->nodes[PFW_CHROME_ID]);
+        put_value(key, members->nodes[PFW_CHROME_SCOPE]);
+        pfw_put_string(key, half->event.cat);
+        pfw_put_string(key, half->event.name);
+    }
+    pfw_put_string(&block->halves, pfw_buffer_bytes(key));
+}
+
+static void put_half(pfw_chrome_block *block, const pfw_chrome_half *half)
+{
+    pfw_buffer *out = &block->scratch;
+
+    out->length = 0;
+    pfw_put_unsigned(out, half->is_begin);
+    pfw_put_fixed(out, (uint64_t)half->event.ts);
+    pfw_put_signed(out, half->author.pid);
+    pfw_put_signed(out, half->author.tid);
+    pfw_put_string(out, half->event.name);
+    pfw_put_string(out, half->event.cat);
+    pfw_put_string(out, half->event.arguments);
+    pfw_put_string(&block->halves, pfw_buffer_bytes(out));
+}
+
+pfw_chrome_half pfw_chrome_half_get(pfw_bytes stored)
+{
+    pfw_cursor in = pfw_cursor_over(stored);
+    pfw_chrome_half half = {.is_begin = pfw_get_unsigned(&in), .event.dur = PFW_MISSING};
+
+    half.event.ts = (int64_t)pfw_get_fixed(&in);
+    half.author.pid = pfw_get_signed(&in);
+    half.author.tid = pfw_get_signed(&in);
+    half.event.name = pfw_get_string(&in);
+    half.event.cat = pfw_get_string(&in);
+    half.event.arguments = pfw_get_string(&in);
+    return half;
+}
+
+/* Gives the cause if the times cannot be read. A negative dur is how V8 marks what never ended. */
+static const char *read_times(const pfw_chrome_block *block, const pfw_chrome_members *members,
+                              char phase, pfw_written_event *event)
+{
+    const pfw_json_node *ts = members->nodes[PFW_CHROME_TS];
+    const pfw_json_node *dur = phase == 'X' ? members->nodes[PFW_CHROME_DUR] : NULL;
+
+    if (!ts)
+        return "an event has no ts";
+    if (!pfw_chrome_number(ts->value, 3, &event->ts))
+        return "ts is not a possible time in microseconds";
+    event->ts += block->base_ns;
+    if (event->ts < PFW_IMPORT_LEAST || event->ts > PFW_IMPORT_MOST)
+        return "ts is not a possible time, once the file's base time is added";
+    if (dur && !pfw_chrome_number(dur->value, 3, &event->dur))
+        return "dur is not a possible time in microseconds";
+    if (!dur || event->dur < 0)
+        event->dur = PFW_MISSING;
+    return NULL;
+}
+
+static void convert_timed(pfw_chrome_block *block, const pfw_chrome_members *members, char phase,
+                          pfw_chrome_half *half)
+{
+    pfw_written_event *event = &half->event;
+
+    if (phase == 'X' && event->dur == PFW_MISSING) {
+        pfw_argument_open(&block->arguments, PFW_UNCLOSED_ARGUMENT);
+        block->tally.unclosed++;
+    }
+    pfw_chrome_write_arguments(&block->arguments, &block->json, members, phase);
+    event->name = text_of(members->nodes[PFW_CHROME_NAME], &block->name);
+    event->cat = text_of(members->nodes[PFW_CHROME_CAT], &block->cat);
+    event->arguments = pfw_buffer_bytes(&block->arguments);
+    event->is_counter = phase == 'C';
+    half->is_begin = phase == 'B' || phase == 'b' || phase == 'S';
+
+    if (half->is_begin || phase == 'E' || phase == 'e' || phase == 'F') {
+        put_pairing_key(block, members, phase, half);
+        put_half(block, half);
+        return;
+    }
+    pfw_write_event(block->lines, &half->author, event);
+    block->tally.counters += event->is_counter;
+    block->tally.events += !event->is_counter;
+}
+
+static bool convert_strict(pfw_chrome_block *block, uint64_t offset)
+{
+    pfw_chrome_members members = pfw_chrome_members_find(&block->json);
+    const pfw_json_node *phase = members.nodes[PFW_CHROME_PH];
+    pfw_chrome_half half = {0};
+    const char *fault = NULL;
+
+    block->arguments.length = 0;
+    if (!read_id(block, members.nodes[PFW_CHROME_PID], "\"process_name\":", &half.author.pid) ||
+        !read_id(block, members.nodes[PFW_CHROME_TID], "\"thread_name\":", &half.author.tid))
+        return false;
+
+    if (!phase || phase->type != PFW_JSON_STRING || phase->value.length != 1) {
+        fault = "an event has no ph of one letter";
+    } else if (phase->value.data[0] == 'M') {
+        convert_metadata(block, &members, &half.author);
+    } else {
+        fault = read_times(block, &members, phase->value.data[0], &half.event);
+        if (!fault)
+            convert_timed(block, &members, phase->value.data[0], &half);
+    }
+
+    block->tally.records++;
+    if (fault)
+        pfw_import_skip(&block->tally, "byte", offset, fault);
+    else
+        note_thread(block, &half.author);
+    return true;
+}
+
+bool pfw_chrome_event_convert(pfw_chrome_block *block, uint64_t offset)
+{
+    bool needs_repair = block->json.needs_repair;
+
+    /* Many producers end the array with {}, to be rid of the last comma. */
+    if (block->json.nodes.count == 1)
+        return true;
+    if (needs_repair) {
+        block->repaired.length = 0;
+        pfw_json_repair(&block->repaired, block->json.nodes.items[0].value);
+        if (pfw_json_scan(&block->json, pfw_buffer_bytes(&block->repaired)) != PFW_JSON_SCANNED) {
+            block->repaired.failed = true;
+            return true;
+        }
+    }
+    if (!convert_strict(block, offset))
+        return false;
+    block->tally.repaired += needs_repair;
+    return true;
+}

@@ -1,0 +1,318 @@
+#include "import/ctf_source.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/bytes.h"
+#include "base/io.h"
+#include "import/files.h"
+#include "import/isolate.h"
+
+enum {
+    /* Every packet of a stream starts with the same magic number. */
+    MAGIC_BYTES = 4,
+    SEARCH_BYTES = 64 << 10,
+};
+
+/* Without the addresses and states that follow it. */
+static int phrase_length(const char *message)
+{
+    const char *colon = strstr(message, ": ");
+
+    return (int)(colon && strchr(colon, '=') && !strchr(colon, '/') ? (size_t)(colon - message)
+                                                                    : strlen(message));
+}
+
+pfw_status pfw_ctf_fail(const char *path, pfw_error *error)
+{
+    const bt_error *causes = bt_current_thread_take_error();
+    uint64_t count = causes ? bt_error_get_cause_count(causes) : 0;
+    bool has_cause = false;
+    bool has_place = false;
+
+    /* The deepest cause comes first, and a later one names the file. */
+    pfw_error_format(error, "%s: is damaged, or no CTF that Babeltrace can read", path);
+    for (uint64_t at = 0; at < count && !has_place; at++) {
+        const bt_error_cause *cause = bt_error_borrow_cause_by_index(causes, at);
+        const char *message = bt_error_cause_get_message(cause);
+
+        if (bt_error_cause_get_actor_type(cause) == BT_ERROR_CAUSE_ACTOR_TYPE_UNKNOWN)
+            continue;
+        has_place = strchr(message, '/') != NULL;
+        if (has_place || !has_cause)
+            pfw_error_format(error, "%s\n  %.*s", error->message, phrase_length(message), message);
+        has_cause = true;
+    }
+    if (causes)
+        bt_error_release(causes);
+    return PFW_BAD_INPUT;
+}
+
+static pfw_status find_plugin(const char *name, const bt_plugin **plugin, pfw_error *error)
+{
+    /* From BABELTRACE_PLUGIN_PATH, the system's folder or the library, but not the user's folder.
+     */
+    if (bt_plugin_find(name, BT_TRUE, BT_FALSE, BT_TRUE, BT_TRUE, BT_FALSE, plugin) ==
+        BT_PLUGIN_FIND_STATUS_OK)
+        return PFW_OK;
+    return pfw_fail(error, PFW_SYSTEM,
+                    "Babeltrace's %s plugin is missing; install babeltrace2, or "
+                    "name its folder in BABELTRACE_PLUGIN_PATH",
+                    name);
+}
+
+static pfw_status find_reader(const bt_component_class_source **reader, pfw_error *error)
+{
+    const bt_plugin *plugin;
+
+    bt_logging_set_global_level(BT_LOGGING_LEVEL_NONE);
+    setenv("LIBBABELTRACE2_DISABLE_PYTHON_PLUGINS", "1", 1); /* they would start an interpreter */
+    PFW_TRY(find_plugin("ctf", &plugin, error));
+    *reader = bt_plugin_borrow_source_component_class_by_name_const(plugin, "fs");
+    return *reader ? PFW_OK : pfw_fail(error, PFW_SYSTEM, "Babeltrace has no source.ctf.fs");
+}
+
+/* NULL, with this thread's error set, on failure. */
+static const bt_value *ask(const bt_component_class_source *reader, const char *question,
+                           const bt_value *parameters)
+{
+    bt_query_executor *executor = bt_query_executor_create(
+        bt_component_class_source_as_component_class_const(reader), question, parameters);
+    const bt_value *answer = NULL;
+
+    if (executor && bt_query_executor_query(executor, &answer) == BT_QUERY_EXECUTOR_QUERY_STATUS_OK)
+        return answer;
+    return NULL;
+}
+
+static const bt_value *entry_of(const bt_value *map, const char *key)
+{
+    return map && bt_value_is_map(map) ? bt_value_map_borrow_entry_value_const(map, key) : NULL;
+}
+
+static pfw_status ask_group(const void *folder, void *result, pfw_error *error)
+{
+    const bt_component_class_source *reader;
+    bt_value *parameters = bt_value_map_create();
+    pfw_ctf_group *group = result;
+
+    PFW_TRY(find_reader(&reader, error));
+    if (!parameters || bt_value_map_insert_string_entry(parameters, "input", folder) ||
+        bt_value_map_insert_string_entry(parameters, "type", "directory"))
+        return pfw_fail_memory(error);
+
+    const bt_value *answer = ask(reader, "babeltrace.support-info", parameters);
+    if (!answer)
+        return pfw_ctf_fail(pfw_path_join(folder, "metadata").text, error);
+
+    const bt_value *name = entry_of(answer, "group");
+    if (name && bt_value_is_string(name))
+        (void)snprintf(group->text, sizeof group->text, "%s", bt_value_string_get(name));
+    return PFW_OK;
+}
+
+pfw_status pfw_ctf_group_of(const char *folder, pfw_ctf_group *group, pfw_error *error)
+{
+    return pfw_isolate(ask_group, folder, group, sizeof *group, folder, "Babeltrace", error);
+}
+
+static void find_span(pfw_ctf_source *source, const bt_component_class_source *reader,
+                      const bt_value *parameters)
+{
+    const bt_value *traces = ask(reader, "babeltrace.trace-infos", parameters);
+    bool has_trace = traces && bt_value_is_array(traces) && bt_value_array_get_length(traces);
+    const bt_value *streams =
+        has_trace
+            ? entry_of(bt_value_array_borrow_element_by_index_const(traces, 0), "stream-infos")
+            : NULL;
+
+    for (uint64_t at = 0; streams && at < bt_value_array_get_length(streams); at++) {
+        const bt_value *range =
+            entry_of(bt_value_array_borrow_element_by_index_const(streams, at), "range-ns");
+
+        if (!entry_of(range, "begin") || !entry_of(range, "end"))
+            continue;
+
+        int64_t begin_ns = bt_value_integer_signed_get(entry_of(range, "begin"));
+        source->first_ns = source->last_ns ? PFW_MIN(source->first_ns, begin_ns) : begin_ns;
+        source->last_ns =
+            PFW_MAX(source->last_ns, bt_value_integer_signed_get(entry_of(range, "end")));
+    }
+    bt_current_thread_clear_error();
+}
+
+/* The offset of the last packet that starts in a stream; 0 if that is the first, or none. */
+static uint64_t last_packet_of(const char *path)
+{
+    char text[SEARCH_BYTES + MAGIC_BYTES];
+    char magic[MAGIC_BYTES];
+    struct stat status;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    uint64_t found = 0;
+
+    if (descriptor < 0)
+        return 0;
+    if (fstat(descriptor, &status) != 0 ||
+        pfw_read_at(descriptor, magic, sizeof magic, 0) != sizeof magic)
+        status.st_size = 0;
+
+    for (uint64_t end = (uint64_t)status.st_size; end > 0 && !found;) {
+        uint64_t start = end - PFW_MIN(end, SEARCH_BYTES);
+        ssize_t length = pfw_read_at(descriptor, text, sizeof text, start);
+
+        for (ssize_t at = length - MAGIC_BYTES; at >= 0 && !found; at--)
+            found = memcmp(text + at, magic, sizeof magic) == 0 ? start + (uint64_t)at : 0;
+        end = start;
+    }
+    close(descriptor);
+    return found;
+}
+
+static int is_visible(const struct dirent *entry)
+{
+    /* LTTng's index would still list the packet that is left out. */
+    return entry->d_name[0] != '.' && strcmp(entry->d_name, "index") != 0;
+}
+
+/* Fills a folder with links to the files of another. */
+static pfw_status make_stand_in(const char *folder, const char *stand_in, pfw_error *error)
+{
+    struct dirent **entries;
+    int count = mkdir(stand_in, S_IRWXU) == 0 ? scandir(folder, &entries, is_visible, NULL) : -1;
+
+    for (int at = 0; at < count; at++) {
+        const char *name = entries[at]->d_name;
+
+        if (symlink(pfw_path_join(folder, name).text, pfw_path_join(stand_in, name).text) != 0)
+            count = -1;
+    }
+    return count < 0 ? pfw_fail_errno(error, "cannot make %s", stand_in) : PFW_OK;
+}
+
+/* In a stand-in, replaces the link to the stream that the message blames by a copy without its last
+ * packet. PFW_END if it blames none that is still a link. */
+static pfw_status trim_blamed_stream(const char *stand_in, const char *message, pfw_error *error)
+{
+    char original[PATH_MAX] = {0};
+    const char *named = strstr(message, strrchr(stand_in, '/'));
+    char name[NAME_MAX + 1];
+
+    if (!named || sscanf(named + strlen(strrchr(stand_in, '/')), "/%255[^/'`\"]", name) != 1)
+        return PFW_END;
+
+    pfw_path link = pfw_path_join(stand_in, name);
+    if (strcmp(name, "metadata") == 0 || readlink(link.text, original, sizeof original - 1) < 0 ||
+        unlink(link.text) != 0)
+        return PFW_END;
+
+    uint64_t kept = last_packet_of(original);
+    return pfw_copy_start(original, link.text, kept, kept, error);
+}
+
+static pfw_path stand_in_of(const pfw_import_job *job, size_t number)
+{
+    char name[NAME_MAX + 1];
+
+    (void)snprintf(name, sizeof name, "pfw-part-%zu", number);
+    return pfw_path_join(job->scratch, name);
+}
+
+/* NULL if memory is short. */
+static bt_value *parameters_for(const pfw_import_job *job, bool uses_stand_ins)
+{
+    bt_value *parameters = bt_value_map_create();
+    bt_value *inputs;
+
+    if (!parameters || bt_value_map_insert_empty_array_entry(parameters, "inputs", &inputs))
+        return NULL;
+    for (size_t at = 0; at < job->input->folders.count; at++) {
+        pfw_path stand_in = stand_in_of(job, at);
+
+        if (bt_value_array_append_string_element(
+                inputs, uses_stand_ins ? stand_in.text : job->input->folders.items[at]))
+            return NULL;
+    }
+    return parameters;
+}
+
+static bool add_reader(pfw_ctf_source *source, const bt_component_class_source *reader,
+                       const bt_value *parameters, const bt_component_source **component)
+{
+    source->graph = bt_graph_create(0);
+    return source->graph && bt_graph_add_source_component(
+                                source->graph, reader, "reader", parameters, BT_LOGGING_LEVEL_NONE,
+                                component) == BT_GRAPH_ADD_COMPONENT_STATUS_OK;
+}
+
+/* Babeltrace refuses a whole trace if one stream stops inside a packet. Such streams are trimmed,
+ * one by one as it names them. If that does not help, the first error stands. */
+static pfw_status add_trimmed_reader(pfw_ctf_source *source, const pfw_import_job *job,
+                                     const bt_component_class_source *reader,
+                                     const bt_component_source **component, pfw_error *error)
+{
+    const pfw_import_input *input = job->input;
+    const bt_value *parameters = parameters_for(job, true);
+    pfw_error blame;
+
+    if (!parameters || mkdir(job->scratch, S_IRWXU) != 0)
+        return PFW_BAD_INPUT;
+    for (size_t at = 0; at < input->folders.count; at++)
+        PFW_TRY(make_stand_in(input->folders.items[at], stand_in_of(job, at).text, error));
+
+    while (!add_reader(source, reader, parameters, component)) {
+        pfw_status status = PFW_END;
+
+        pfw_ctf_fail("", &blame);
+        for (size_t at = 0; at < input->folders.count && status == PFW_END; at++)
+            status = trim_blamed_stream(stand_in_of(job, at).text, blame.message, error);
+        if (status != PFW_OK)
+            return status == PFW_END ? PFW_BAD_INPUT : status;
+        source->is_cut = true;
+    }
+    return PFW_OK;
+}
+
+static bool merge_streams(pfw_ctf_source *source, const bt_component_source *reader,
+                          const bt_plugin *utils)
+{
+    const bt_component_class_filter *class =
+        bt_plugin_borrow_filter_component_class_by_name_const(utils, "muxer");
+    const bt_component_filter *muxer;
+
+    if (!class || bt_graph_add_filter_component(source->graph, class, "muxer", NULL,
+                                                BT_LOGGING_LEVEL_NONE, &muxer))
+        return false;
+    /* The muxer adds an input whenever its last is connected. */
+    for (uint64_t at = 0; at < bt_component_source_get_output_port_count(reader); at++) {
+        if (bt_graph_connect_ports(
+                source->graph, bt_component_source_borrow_output_port_by_index_const(reader, at),
+                bt_component_filter_borrow_input_port_by_index_const(muxer, at), NULL))
+            return false;
+    }
+    source->messages = bt_component_filter_borrow_output_port_by_index_const(muxer, 0);
+    return true;
+}
+
+pfw_status pfw_ctf_source_open(pfw_ctf_source *source, const pfw_import_job *job, pfw_error *error)
+{
+    const bt_component_class_source *reader;
+    const bt_component_source *component;
+    const bt_plugin *utils;
+    const bt_value *parameters = parameters_for(job, false);
+
+    if (!parameters)
+        return pfw_fail_memory(error);
+    PFW_TRY(find_reader(&reader, error));
+    PFW_TRY(find_plugin("utils", &utils, error));
+
+    if (add_reader(source, reader, parameters, &component)) {
+        find_span(source, reader, parameters);
+    } else {
+        pfw_ctf_fail(job->input->path, error);
+        PFW_TRY(add_trimmed_reader(source, job, reader, &component, error));
+    }
+    return merge_streams(source, component, utils) ? PFW_OK : pfw_ctf_fail(job->input->path, error);
+}

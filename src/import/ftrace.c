@@ -1,0 +1,240 @@
+/* trace.dat, through libtracecmd: the records of every CPU and buffer, merged by time. */
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/io.h"
+#include "base/json.h"
+#include "base/number.h"
+#include "import/files.h"
+#include "import/ftrace_fields.h"
+#include "import/isolate.h"
+#include "import/sink.h"
+#include "pfw/table.h"
+
+enum {
+    /* Of the file's header. */
+    VERSION_AT = 10,
+    IS_BIG_ENDIAN_AT = 12,
+    PAGE_SIZE_AT = 14,
+    /* A cut file is taken to have kept at least this share of itself. */
+    MAX_PADDING_FACTOR = 256,
+    MAX_CPUS = 1 << 16,
+    COMM_BYTES = 16,
+};
+
+/* One CPU of one buffer. */
+typedef struct {
+    struct tracecmd_input *handle;
+    const char *instance; /* NULL for the main buffer */
+    int cpu;
+    struct tep_record *next;
+} lane;
+
+typedef struct {
+    pfw_sink sink;
+    struct tracecmd_input *handle;
+    struct tep_handle *tep;
+    PFW_ARRAY(lane) lanes; /* those with records left */
+    pfw_buffer arguments;
+    struct trace_seq scratch;
+} conversion;
+
+/* The file's table of task names holds only the latest few, and switches name the rest. */
+static void learn_task(struct tep_event *event, struct tep_record *record, const char *pid_field,
+                       const char *comm_field)
+{
+    const struct tep_format_field *comm = tep_find_field(event, comm_field);
+    unsigned long long pid;
+    char name[COMM_BYTES + 1] = {0};
+
+    if (!comm || comm->size != COMM_BYTES || comm->offset < 0 ||
+        comm->offset > record->size - COMM_BYTES ||
+        tep_get_field_val(NULL, event, pid_field, record, &pid, 0) != 0 ||
+        tep_is_pid_registered(event->tep, (int)pid))
+        return;
+    memcpy(name, (const char *)record->data + comm->offset, COMM_BYTES);
+    tep_register_comm(event->tep, name, (int)pid);
+}
+
+static void convert_record(conversion *state, const lane *from, struct tep_event *event,
+                           pfw_buffer *lines)
+{
+    struct tep_record *record = from->next;
+    pfw_buffer *arguments = &state->arguments;
+    int pid = tep_data_pid(state->tep, record);
+    pfw_author author = {.pid = pid, .tid = pid};
+
+    if (strcmp(event->name, "sched_switch") == 0) {
+        learn_task(event, record, "prev_pid", "prev_comm");
+        learn_task(event, record, "next_pid", "next_comm");
+    }
+
+    pfw_bytes comm = pfw_bytes_of(tep_data_comm_from_pid(state->tep, pid));
+    if (pfw_sink_declare(&state->sink, lines, pid))
+        pfw_write_label(lines, &author, "process_name", comm);
+
+    arguments->length = 0;
+    pfw_argument_open(arguments, "\"cpu\":");
+    pfw_integer_write(arguments, from->cpu);
+    pfw_argument_open(arguments, "\"comm\":");
+    pfw_json_write_string(arguments, comm);
+    if (from->instance) {
+        pfw_argument_open(arguments, "\"buffer_instance\":");
+        pfw_json_write_string(arguments, pfw_bytes_of(from->instance));
+    }
+    pfw_ftrace_write_fields(arguments, event, record, &state->scratch);
+    pfw_sink_event(&state->sink, lines, &author,
+                   &(pfw_written_event){.name = pfw_bytes_of(event->name),
+                                        .cat = pfw_bytes_of(event->system ? event->system : ""),
+                                        .ts = (int64_t)record->ts,
+                                        .dur = PFW_MISSING,
+                                        .arguments = pfw_buffer_bytes(arguments)});
+}
+
+static void take_record(conversion *state, const lane *from, pfw_buffer *lines)
+{
+    struct tep_record *record = from->next;
+    pfw_import_tally *tally = state->sink.tally;
+    struct tep_event *event = tep_find_event_by_record(state->tep, record);
+
+    tally->records++;
+    tally->lost_events += record->missed_events > 0 ? (uint64_t)record->missed_events : 0;
+    tally->gaps += record->missed_events < 0;
+    state->sink.position += (uint64_t)record->record_size;
+
+    if (!event)
+        pfw_import_skip(tally, "byte", record->offset,
+                        "a record is of no type that the file describes");
+    else if (record->ts > PFW_IMPORT_MOST)
+        pfw_import_skip(tally, "byte", record->offset, "a record's time is not possible");
+    else
+        convert_record(state, from, event, lines);
+}
+
+static pfw_status convert_some(void *context, unsigned worker, pfw_buffer *lines, pfw_error *error)
+{
+    conversion *state = context;
+    lane *lanes = state->lanes.items;
+
+    (void)worker;
+    if (state->lanes.count == 0)
+        return PFW_END;
+    while (state->lanes.count && lines->length < state->sink.block_bytes) {
+        lane *first = lanes;
+
+        for (lane *other = lanes + 1; other < lanes + state->lanes.count; other++)
+            first = other->next->ts < first->next->ts ? other : first;
+        take_record(state, first, lines);
+        tracecmd_free_record(first->next);
+
+        first->next = tracecmd_read_data(first->handle, first->cpu);
+        if (!first->next)
+            memmove(first, first + 1,
+                    (size_t)(lanes + --state->lanes.count - first) * sizeof *first);
+    }
+    return pfw_buffer_status(&state->arguments, error);
+}
+
+static bool add_lanes(conversion *state, struct tracecmd_input *handle, const char *instance)
+{
+    for (int cpu = 0; cpu < PFW_MIN(tep_get_cpus(state->tep), MAX_CPUS); cpu++) {
+        lane next = {handle, instance, cpu, tracecmd_read_data(handle, cpu)};
+
+        if (next.next && !PFW_PUSH(state->lanes, next))
+            return false;
+    }
+    return true;
+}
+
+static pfw_status open_lanes(conversion *state, const char *path, pfw_error *error)
+{
+    int count = tracecmd_buffer_instances(state->handle);
+
+    state->tep = tracecmd_get_tep(state->handle);
+    if (!add_lanes(state, state->handle, NULL))
+        return pfw_fail_memory(error);
+    for (int at = 0; at < count; at++) {
+        const char *name = tracecmd_buffer_instance_name(state->handle, at);
+        struct tracecmd_input *instance = tracecmd_buffer_instance_handle(state->handle, at);
+
+        if (!instance || !name)
+            return pfw_fail(error, PFW_BAD_INPUT,
+                            "%s: is damaged or cut short: its buffer %s cannot be read", path,
+                            name ? name : "");
+        if (!add_lanes(state, instance, name))
+            return pfw_fail_memory(error);
+    }
+    return PFW_OK;
+}
+
+/* Of a file of version 6, whose descriptions all come before its pages; else 0. */
+static uint32_t page_size_of(const char *path)
+{
+    char header[PAGE_SIZE_AT + sizeof(uint32_t)] = {0};
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    uint32_t size;
+
+    if (descriptor < 0)
+        return 0;
+    ssize_t length = pfw_read_at(descriptor, header, sizeof header, 0);
+    close(descriptor);
+
+    memcpy(&size, header + PAGE_SIZE_AT, sizeof size);
+    if (length != sizeof header || header[VERSION_AT] != '6')
+        return 0;
+    return header[IS_BIG_ENDIAN_AT] ? be32toh(size) : le32toh(size);
+}
+
+/* In two steps, because tracecmd_open crashes as it cleans up after a file that is cut short. */
+static struct tracecmd_input *open_handle(const char *path)
+{
+    struct tracecmd_input *handle = tracecmd_open_head(path, TRACECMD_FL_LOAD_NO_PLUGINS);
+
+    return handle && tracecmd_init_data(handle) == 0 ? handle : NULL;
+}
+
+/* The library refuses a file that is cut short. In a copy, empty pages stand for the missing. */
+static pfw_status open_recording(conversion *state, const pfw_import_job *job, pfw_error *error)
+{
+    const pfw_import_input *input = job->input;
+
+    state->handle = open_handle(input->path);
+
+    uint32_t page_size = state->handle ? 0 : page_size_of(input->path);
+    if (page_size) {
+        PFW_TRY(pfw_copy_start(input->path, job->scratch, input->bytes - input->bytes % page_size,
+                               input->bytes * MAX_PADDING_FACTOR, error));
+        state->handle = open_handle(job->scratch);
+        state->sink.tally->is_cut = true;
+    }
+    if (!state->handle)
+        return pfw_fail(error, PFW_BAD_INPUT,
+                        "%s: libtracecmd cannot read its header or its table of CPUs: it is "
+                        "damaged, cut short, a latency trace, or gzip that must be unpacked first",
+                        input->path);
+    return PFW_OK;
+}
+
+/* The process ends after this, so nothing is released. */
+static pfw_status convert_isolated(const void *context, void *tally, pfw_error *error)
+{
+    const pfw_import_job *job = context;
+    pfw_bytes host = pfw_bytes_of(job->has_company ? job->input->path : "");
+    conversion state = {0};
+
+    tracecmd_set_loglevel(TEP_LOG_NONE);
+    tep_set_loglevel(TEP_LOG_NONE);
+    trace_seq_init(&state.scratch);
+
+    PFW_TRY(pfw_sink_open(&state.sink, job, tally, error));
+    PFW_TRY(open_recording(&state, job, error));
+    PFW_TRY(open_lanes(&state, job->input->path, error));
+    PFW_TRY(pfw_sink_pump(&state.sink, &(pfw_sink_stages){.read = convert_some}, &state, error));
+    return pfw_sink_commit(&state.sink, host, PFW_LITERAL(""), error);
+}
+
+pfw_status pfw_ftrace_convert(const pfw_import_job *job, pfw_import_tally *tally, pfw_error *error)
+{
+    return pfw_isolate(convert_isolated, job, tally, sizeof *tally, job->input->path, "libtracecmd",
+                       error);
+}

@@ -1,0 +1,26 @@
+/* From the paths of a command line to what is to be converted. */
+#ifndef PFW_IMPORT_INPUTS_H
+#define PFW_IMPORT_INPUTS_H
+
+#include "base/dictionary.h"
+#include "import/formats.h"
+
+/* Empty when zeroed. */
+typedef struct {
+    PFW_ARRAY(pfw_import_input) list;
+    pfw_dictionary sources;
+    pfw_dictionary groups;          /* of CTF folders */
+    PFW_ARRAY(size_t) group_inputs; /* by group */
+    pfw_arena storage;
+} pfw_import_inputs;
+
+/* Adds a file, or all that is under a folder, in order of name. What is there already is not added
+ * again. A path that gives nothing is PFW_BAD_INPUT. */
+PFW_MUST_USE pfw_status pfw_import_inputs_add(pfw_import_inputs *inputs, const char *path,
+                                              pfw_error *error);
+void pfw_import_inputs_free(pfw_import_inputs *inputs);
+
+/* Whether the folder itself holds the metadata of a CTF trace. */
+bool pfw_is_ctf_folder(const char *folder);
+
+#endif

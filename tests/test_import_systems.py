@@ -1,0 +1,217 @@
+"""pfw-import on CTF, trace.dat and Paraver, against the readers that come with them."""
+
+import gzip
+import os
+import re
+import shutil
+import subprocess
+from collections import Counter
+
+import pytest
+
+from bench.lib import foreign
+from support import tools
+from support.imports import convert, events_of
+
+CPUS = [list(foreign.random_switches(200, seed)) for seed in (1, 2)]
+CTF_EPOCH_NS = 1_700_000_000 * 10**9
+
+
+def printed(*command):
+    if not shutil.which(command[0]):
+        pytest.skip(f"{command[0]} is not installed")
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+
+def switches_in(run, ending, epoch_ns=0):
+    found = [[], []]
+    for each in events_of(run):
+        args = each["args"]
+        assert (each["name"], each["pid"]) == ("sched_switch", args["prev_" + ending])
+        assert (args["prev_state"], args["next_comm"].encode()) == (
+            -1,
+            foreign.comm_of(args["next_" + ending]),
+        )
+        found[args["cpu"]].append((each["ts"] - epoch_ns, each["tid"], args["next_" + ending]))
+    return found
+
+
+def test_ctf_events_are_instants_with_their_fields(tmp_path):
+    trace = foreign.write_ctf(tmp_path / "session" / "kernel", CPUS, lost_a_packet=3)
+    result = convert(trace.parent, into=tmp_path / "run")
+    assert switches_in(tmp_path / "run", "tid", CTF_EPOCH_NS) == CPUS
+    assert "18 events lost" in result.stderr
+    assert tools.count(tmp_path / "run", "--host", "node7", "--cat", "kernel") == 400
+
+    assert "(replaced)" in convert(trace / "metadata", into=tmp_path / "run").stdout
+    assert "spoiled" in convert(trace, into=trace, status=2).stderr
+    assert "pfw-import" in tools.query(trace.parent, status=1).stderr
+
+
+def test_overlapping_snapshots_of_one_ctf_trace_count_once(tmp_path):
+    packet = foreign.SWITCHES_A_PACKET
+    foreign.write_ctf(tmp_path / "session/1", [cpu[: 2 * packet] for cpu in CPUS])
+    foreign.write_ctf(tmp_path / "session/2", [cpu[packet:] for cpu in CPUS])
+    convert(tmp_path / "session", into=tmp_path / "run")
+    assert switches_in(tmp_path / "run", "tid", CTF_EPOCH_NS) == CPUS
+
+
+@pytest.mark.parametrize("extra", [10, 2000])
+def test_a_cut_ctf_stream_keeps_its_whole_packets(tmp_path, extra):
+    trace = foreign.write_ctf(tmp_path / "trace", CPUS)
+    for cpu in (0, 1):
+        os.truncate(trace / f"channel_{cpu}", (cpu + 1) * foreign.PACKET_BYTES + extra)
+    assert "cut short" in convert(trace, into=tmp_path / "run").stderr
+    packet = foreign.SWITCHES_A_PACKET
+    assert switches_in(tmp_path / "run", "tid", CTF_EPOCH_NS) == [
+        CPUS[0][:packet],
+        CPUS[1][: 2 * packet],
+    ]
+
+
+@pytest.mark.parametrize(("name", "at"), [("metadata", 300), ("channel_1", 4096 + 40)])
+def test_a_damaged_ctf_trace_is_refused(tmp_path, name, at):
+    trace = foreign.write_ctf(tmp_path / "trace", CPUS)
+    with (trace / name).open("r+b") as file:
+        file.seek(at)
+        file.write(b"\x7f" * 8)
+    assert name in convert(trace, into=tmp_path / "run", status=1).stderr
+    assert not (tmp_path / "run").exists()
+
+
+def test_ftrace_records_are_instants_in_both_versions(tmp_path):
+    old, new = foreign.write_trace_dat(tmp_path / "6.dat", CPUS), tmp_path / "7.dat"
+    convert(old, into=tmp_path / "run6")
+    assert switches_in(tmp_path / "run6", "pid") == CPUS
+    events = events_of(tmp_path / "run6")
+    assert [each["ts"] for each in events] == sorted(each["ts"] for each in events)
+    assert all(each["args"]["comm"] == f"task{each['pid']}" for each in events if each["pid"])
+
+    printed("trace-cmd", "convert", "--compression", "any", "-i", old, "-o", new)
+    convert(new, into=tmp_path / "run7")
+    assert events_of(tmp_path / "run7") == events
+
+
+def test_a_cut_recording_keeps_its_whole_pages(tmp_path):
+    trace = foreign.write_trace_dat(tmp_path / "trace.dat", CPUS)
+    os.truncate(trace, trace.stat().st_size - 2 * foreign.PAGE_BYTES - 100)
+    assert "cut short" in convert(trace, into=tmp_path / "run").stderr
+    assert switches_in(tmp_path / "run", "pid") == [CPUS[0], CPUS[1][: foreign.SWITCHES_A_PAGE]]
+
+    os.truncate(trace, 500)
+    assert str(trace) in convert(trace, into=tmp_path / "other", status=1).stderr
+    assert not (tmp_path / "other").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "count"),
+    [
+        ("actors", 3997),
+        ("lttng-tracefile-rotation", 12305),
+        ("multi-domains", 4272),
+        ("wk-heartbeat-u", 20),
+        ("sequence", 10),
+        ("smalltrace", 2),
+    ],
+)
+def test_the_ctf_samples_agree_with_babeltrace(sample, tmp_path, name, count):
+    trace = sample(f"ctf/{name}")
+    result = convert(trace, into=tmp_path / "run")
+    assert ("728 events lost" in result.stderr) == (name == "multi-domains")
+
+    text = printed("babeltrace2", "--clock-seconds", "--no-delta", "--fields=emf", trace)
+    lines = re.findall(r"(?m)^(?:\[(\d+)\.(\d+)\] )?(.+?): \{", text)
+    theirs = Counter((event, int(seconds + rest or 0)) for seconds, rest, event in lines)
+    assert Counter((each["name"], each["ts"]) for each in events_of(tmp_path / "run")) == theirs
+    assert theirs.total() == count
+
+
+@pytest.mark.parametrize("name", ["lisa-rtapp", "trappy-trace", "trappy-trace_idle"])
+def test_the_ftrace_samples_agree_with_trace_cmd(sample, tmp_path, name):
+    trace = sample(f"ftrace/{name}.dat")
+    convert(trace, into=tmp_path / "run")
+    pattern = r"(?m)^ *(.+)-(\d+) +\[(\d+)\] +(\d+)\.(\d+): (\w+):"
+    theirs = [
+        (comm, int(pid), int(cpu), int(seconds + rest), event)
+        for comm, pid, cpu, seconds, rest, event in re.findall(
+            pattern, printed("trace-cmd", "report", "-t", trace)
+        )
+    ]
+    assert theirs == [
+        (each["args"]["comm"], each["pid"], each["args"]["cpu"], each["ts"], each["name"])
+        for each in events_of(tmp_path / "run")
+    ]
+
+
+PRV = """#Paraver (01/01/2024 at 10:00):100:2(1,1):1:2(1:1,1:2),1
+c:1:1:2:1:2
+1:1:1:1:1:0:40:1
+2:1:1:1:1:5:9:1:42000050:18446744073709551615:70000001:4
+2:1:1:1:1:6:9:2
+2:1:1:1:1:8:9:0
+2:1:1:1:1:20:9:0:50000001:3
+3:1:1:1:1:21:22:2:1:2:1:19:30:4096:7
+1:2:1:2:1:30:oops:1
+1:2:1:2:1:30:50:99
+"""
+PCF = """STATES
+1 Running
+
+EVENT_TYPE
+0 9 Phase
+VALUES
+0 End
+1 solve
+2 exchange
+
+EVENT_TYPE
+0 70000001 Caller
+VALUES
+0 End
+4 main
+"""
+
+
+def test_paraver_records_become_labelled_events(tmp_path):
+    (tmp_path / "t.prv.gz").write_bytes(gzip.compress(PRV.encode()))
+    (tmp_path / "t.pcf").write_text(PCF)
+    (tmp_path / "t.row").write_text("LEVEL NODE SIZE 2\nfirst\nsecond\n")
+    run = tmp_path / "run"
+    assert "1 record skipped (line 9: " in convert(tmp_path / "t.prv.gz", into=run).stderr
+
+    found = tools.rows(run, "--fields", "cat,name,ts,dur,rank,host")
+    assert [tuple(row.values()) for row in found] == [
+        ("state", "Running", 0, 40, 0, "first"),
+        ("Phase", "exchange", 6, 2, 0, "first"),
+        ("Phase", "solve", 5, 15, 0, "first"),
+        ("communication", "message", 21, 9, 0, "first"),
+        ("state", "state 99", 30, 20, 1, "second"),
+        ("type 50000001", "type 50000001 3", 20, None, 0, "first"),
+    ]
+    assert [each["args"] for each in events_of(run, "--counters")] == [
+        {"type": 42000050, "value": 2**64 - 1},
+        {"type": 70000001, "value": 4, "label": "main"},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "states", "pairs", "messages", "running_ns"),
+    [
+        ("epoch_1proc", 3468, 43392, 576, 21_882_362_819),
+        ("epoch_2proc", 6985, 86969, 1156, 22_913_392_367),
+        pytest.param("omp2", 114293, 1083780, 0, 15_012_682_083, marks=pytest.mark.unsanitized),
+    ],
+)
+def test_the_paraver_samples(sample, tmp_path, name, states, pairs, messages, running_ns):
+    run = tmp_path / "run"
+    assert convert(sample("paraver") / f"{name}.prv.gz", "--strict", into=run).stderr == ""
+    assert tools.count(run, "--cat", "state") == states
+    assert tools.count(run, "--cat", "communication") == messages
+    running = tools.rows(run, "--cat", "state", "--name", "Running", "--agg", "sum:dur")
+    assert running[0]["sum_dur"] * 1000 == running_ns
+
+    # Each pair is a sample, enters a region, or is a 0 that leaves one.
+    text = gzip.decompress((sample("paraver") / f"{name}.prv.gz").read_bytes()).decode()
+    regions = tools.rows(run, "--where", "has(args.type)", "--group-by", "args.type")
+    exits = sum(len(re.findall(rf":{row['args.type']}:0\b", text)) for row in regions)
+    assert tools.count(run, "--counters") + sum(row["count"] for row in regions) + exits == pairs
