@@ -1,0 +1,121 @@
+/* pfw-view: serves a page for exploring a run. */
+#include <signal.h>
+#include <stdio.h>
+
+#include "cli/run.h"
+#include "cli/view/browser.h"
+#include "view/server.h"
+
+static const pfw_manual MANUAL = {
+    .name = "pfw-view",
+    .usage = "pfw-view [--port N] [--no-browser] [SELECTION...] [PATH...]\n",
+    .about = "Shows a DFTracer run of any size in a browser: a timeline, a filter and tables.\n"
+             "Prints its URL, then serves until it is interrupted. Only this machine can\n"
+             "connect, and only with the token in the URL.\n",
+    .examples = "pfw-view run/\n"
+                "pfw-view run/ --rank 0-7 --view io\n"
+                "pfw-view run/ --port 8400 --no-browser\n",
+};
+
+typedef struct {
+    uint64_t port;
+    bool no_browser;
+} settings;
+
+static pfw_status set_port(void *target, const pfw_option *option, const char *value,
+                           pfw_error *error)
+{
+    if (pfw_option_count(target, option, value, error) != PFW_OK ||
+        *(uint64_t *)target > UINT16_MAX)
+        return pfw_fail(error, PFW_USAGE, "'%s' is no port; give 1 to 65535, or 0 for any", value);
+    return PFW_OK;
+}
+
+static const pfw_option OPTIONS[] = {
+    {"port", 0, "N", set_port, offsetof(settings, port), "the default is any free port"},
+    {"no-browser", 0, NULL, pfw_option_flag, offsetof(settings, no_browser), "only print the URL"},
+    {0},
+};
+
+static bool is_abandoned(void *context)
+{
+    return pfw_server_is_abandoned(((pfw_tool *)context)->context);
+}
+
+/* The token follows a #, so it is in no request's URL, and so in no log. */
+static pfw_status announce(pfw_tool *tool, const settings *chosen, const pfw_server *server,
+                           pfw_doorway *doorway, pfw_error *error)
+{
+    char url[128];
+    pfw_buffer line = {0};
+
+    snprintf(url, sizeof url, "http://127.0.0.1:%u/#token=%s", server->port, server->token);
+    pfw_buffer_format(&line, "%s\n", url);
+    PFW_TRY(pfw_tool_print(tool, &line, error));
+
+    pfw_browser_advise_tunnel(tool, server->port);
+    if (!chosen->no_browser && pfw_browser_is_near() &&
+        pfw_browser_open(doorway, url, error) != PFW_OK)
+        pfw_tool_warn(tool, "no browser was opened (%s); open the URL yourself", error->message);
+    return PFW_OK;
+}
+
+static pfw_status serve(pfw_tool *tool, const settings *chosen, pfw_viewer *viewer,
+                        pfw_server *server, pfw_error *error)
+{
+    pfw_doorway doorway = {0};
+    sigset_t endings;
+    int ending;
+
+    /* Blocked before there are other threads, so that only this one hears them. */
+    sigemptyset(&endings);
+    sigaddset(&endings, SIGINT);
+    sigaddset(&endings, SIGTERM);
+    sigaddset(&endings, SIGHUP);
+    pthread_sigmask(SIG_BLOCK, &endings, NULL);
+    PFW_TRY(pfw_server_start(server, viewer, (unsigned)chosen->port, error));
+
+    pfw_status status = announce(tool, chosen, server, &doorway, error);
+
+    if (status == PFW_OK)
+        sigwait(&endings, &ending);
+    pfw_doorway_remove(&doorway);
+    pfw_server_stop(server);
+    return status;
+}
+
+static pfw_status work(pfw_tool *tool, const settings *chosen, pfw_server *server, pfw_error *error)
+{
+    pfw_viewer viewer = {.paths = tool->words.items,
+                         .path_count = tool->words.count,
+                         .options = &tool->run_options,
+                         .selection = tool->selection};
+
+    tool->run_options.cancelled = is_abandoned;
+    PFW_TRY(pfw_tool_open_run(tool, viewer.paths, viewer.path_count, &viewer.run, error));
+    pfw_tool_report_problems(tool, viewer.run);
+
+    pfw_status status = serve(tool, chosen, &viewer, server, error);
+
+    pfw_viewer_close(&viewer);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    settings chosen = {0};
+    pfw_server server = {0};
+    pfw_tool tool = {.manual = &MANUAL, .context = &server};
+    const pfw_option_group groups[] = {
+        {"Serving", OPTIONS, &chosen},
+        PFW_SELECTION_GROUP(&tool),
+        PFW_RUN_GROUPS(&tool),
+        {0},
+    };
+    pfw_error error;
+    pfw_status status = pfw_tool_start(&tool, groups, argc, argv, &error);
+
+    if (status == PFW_OK)
+        status = work(&tool, &chosen, &server, &error);
+    return pfw_tool_finish(&tool, status, &error);
+}

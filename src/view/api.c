@@ -1,0 +1,63 @@
+#include "view/api.h"
+
+#include "base/suggest.h"
+#include "query/scan.h"
+
+#define SELECTING "where", "also", "ts", "during", "counters"
+#define DRAWING "where", "from", "to", "columns", "fine"
+
+enum {
+    MAX_RECOVERIES = 3
+};
+
+struct pfw_route {
+    const char *name;
+    pfw_call_handler *answer;
+    const char *parameters[PFW_MAX_PARAMETERS];
+};
+
+static const pfw_route ROUTES[] = {
+    {"run", pfw_answer_run, {NULL}},
+    {"query",
+     pfw_answer_query,
+     {SELECTING, "fields", "lines", "group-by", "bucket", "agg", "approx", "sort", "limit"}},
+    {"histogram", pfw_answer_histogram, {SELECTING}},
+    {"export", pfw_answer_export, {SELECTING}},
+    {"overview", pfw_answer_overview, {DRAWING}},
+    {"timeline", pfw_answer_timeline, {DRAWING, "tracks", "version"}},
+};
+
+const pfw_route *pfw_route_find(const char *name)
+{
+    for (size_t i = 0; i < PFW_COUNT_OF(ROUTES); i++) {
+        if (strcmp(name, ROUTES[i].name) == 0)
+            return &ROUTES[i];
+    }
+    return NULL;
+}
+
+pfw_status pfw_route_answer(const pfw_route *route, pfw_call *call, pfw_error *error)
+{
+    size_t known;
+
+    for (size_t i = 0; i < call->parameter_count; i++)
+        PFW_TRY(pfw_choose("parameter", pfw_bytes_of(call->parameters[i].name), route->parameters,
+                           &known, error));
+    if (!call->viewer->tracks && route->answer != pfw_answer_run)
+        PFW_TRY(pfw_viewer_refresh(call->viewer, error));
+
+    pfw_status status = route->answer(call, error);
+
+    for (unsigned tries = 0; tries < MAX_RECOVERIES && call->viewer->run &&
+                             (status == PFW_DAMAGED || status == PFW_CHANGED);
+         tries++) {
+        PFW_TRY(pfw_run_recover(call->viewer->run, status, error));
+        pfw_call_reset(call);
+        status = route->answer(call, error);
+    }
+    PFW_TRY(status);
+    if (call->reply.length > PFW_VIEW_MAX_REPLY_BYTES)
+        return pfw_fail(error, PFW_BAD_INPUT, "the reply would pass %d MiB; ask for less",
+                        PFW_VIEW_MAX_REPLY_BYTES >> 20);
+    return pfw_buffer_status(&call->reply, error);
+}

@@ -1,0 +1,157 @@
+// Counter samples: a line chart for each numeric argument of each counter.
+
+import { query } from "./api.js";
+import { GUTTER } from "./axis.js";
+import { equality, nanosecondsOf, real, shown, typedTime } from "./format.js";
+import { run } from "./state.js";
+import { colourOf, theme } from "./theme.js";
+
+/**
+ * @typedef {object} Counter
+ * @property {string} name
+ * @property {string} key
+ * @property {string} place
+ * @property {string} group
+ * @property {string} test  selects its samples
+ * @property {[number, number][]} points  times and values, in the window that was last loaded
+ */
+
+const MOST_COUNTERS = 2000;
+const MOST_KINDS = 64;
+const MOST_POINTS = 4096;
+
+/**
+ * cpu-0 and cpu-17 have the same arguments, so one sample serves for both.
+ * @param {string} name
+ */
+function kindOf(name) {
+  return name.replace(/\d+/g, "");
+}
+
+/**
+ * @param {string} test
+ * @param {AbortSignal} signal
+ */
+async function numericKeys(test, signal) {
+  const { lines } = await query({ counters: true, also: test, lines: true, limit: 1 }, signal);
+  const values = (lines.length && JSON.parse(lines[0]).args) || {};
+  const isNumber = (/** @type {string} */ key) => /^-?[\d.]+(e[-+]?\d{1,3})?$/i.test(values[key]);
+
+  return Object.keys(values)
+    .filter((key) => !/hash$|,/.test(key) && isNumber(key))
+    .sort();
+}
+
+/** @param {AbortSignal} signal */
+export async function listCounters(signal) {
+  /** @type {Counter[]} */
+  const counters = [];
+  /** @type {Map<string, string[]>} */
+  const keys = new Map();
+  if (!run.counters) return counters;
+
+  const fields = "host,pid,name";
+  const parameters = { "group-by": fields, agg: "count", sort: fields, limit: MOST_COUNTERS };
+  for (const row of (await query({ ...parameters, counters: true }, signal)).rows) {
+    const test = fields
+      .split(",")
+      .map((field) => equality(field, row[field]))
+      .join(" and ");
+    const place = shown(row.host) + (row.pid ? `, process ${row.pid}` : "");
+    const kind = kindOf(row.name);
+
+    if (!keys.has(kind) && keys.size < MOST_KINDS) keys.set(kind, await numericKeys(test, signal));
+    for (const key of keys.get(kind) || []) {
+      counters.push({ name: row.name, key, place, group: test, test, points: [] });
+    }
+  }
+  return counters;
+}
+
+/**
+ * The last sample before the window, and the first after it, carry the line to its edges.
+ * @param {Counter[]} counters  of one group
+ * @param {import("./strip.js").Grid} grid
+ * @param {AbortSignal} signal
+ */
+async function loadGroup(counters, grid, signal) {
+  const fields = counters.map(({ key }) => `args.${key}`);
+  const [from, to] = [typedTime(grid.from), typedTime(grid.to)];
+  const ask = (/** @type {string} */ time, /** @type {import("./api.js").Parameters} */ rest) =>
+    query({ counters: true, also: `${counters[0].test} and ${time}`, ...rest }, signal);
+  const listed = { fields: `start,${fields}`, limit: 1 };
+
+  const before = await ask(`start < ${from}`, { ...listed, sort: "-start" });
+  const after = await ask(`start >= ${to}`, { ...listed, sort: "start" });
+  const within = await ask(`start >= ${from} and start < ${to}`, {
+    bucket: typedTime(Math.ceil((grid.to - grid.from) / grid.columns)),
+    agg: fields.map((field) => `mean:${field}`).join(),
+    limit: MOST_POINTS,
+  });
+
+  counters.forEach((counter, place) => {
+    counter.points = [];
+    for (const row of [...before.rows, ...within.rows, ...after.rows]) {
+      const value = fields[place] in row ? row[fields[place]] : row[`mean_${fields[place]}`];
+      if (typeof value === "number") counter.points.push([nanosecondsOf(row.start), value]);
+    }
+  });
+}
+
+/**
+ * @param {Counter[]} counters
+ * @param {import("./strip.js").Grid} grid
+ * @param {AbortSignal} signal
+ */
+export async function loadCounters(counters, grid, signal) {
+  for (const group of new Set(counters.map((counter) => counter.group))) {
+    await loadGroup(
+      counters.filter((counter) => counter.group === group),
+      grid,
+      signal,
+    );
+  }
+}
+
+/**
+ * The sample that holds at a time.
+ * @param {Counter} counter
+ * @param {number} now
+ */
+export function sampleAt({ points }, now) {
+  return points.filter(([start]) => start <= now).pop();
+}
+
+/**
+ * A value holds until the next sample, so the line is a staircase.
+ * @param {CanvasRenderingContext2D} context
+ * @param {import("./axis.js").Axis} axis
+ * @param {Counter} counter
+ * @param {number} top
+ * @param {number} height
+ */
+export function drawCounter(context, axis, { key, points }, top, height) {
+  const values = points.map(([, value]) => value);
+  const [least, most] = [Math.min(0, ...values), Math.max(0, ...values)];
+  const yOf = (/** @type {number} */ value) =>
+    top + height - 2 - ((value - least) / (most - least || 1)) * (height - 6);
+  const line = new Path2D();
+  if (!points.length) return;
+
+  points.forEach(([start, value], place) => {
+    const next = points[place + 1];
+    line.lineTo(axis.x(start), yOf(value));
+    line.lineTo(next ? axis.x(next[0]) : axis.x(start) + 3, yOf(value));
+  });
+  context.strokeStyle = context.fillStyle = colourOf(key);
+  context.lineWidth = 1.5;
+  context.stroke(line);
+
+  line.lineTo(axis.x(points[points.length - 1][0]) + 3, yOf(0));
+  line.lineTo(axis.x(points[0][0]), yOf(0));
+  context.globalAlpha = 0.3;
+  context.fill(line);
+  context.globalAlpha = 1;
+  context.fillStyle = theme.text;
+  context.fillText(`${real(least)} to ${real(most)}`, GUTTER + 6, top + 10);
+}

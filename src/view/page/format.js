@@ -1,0 +1,128 @@
+// Quantities as people read them, in the units of pfw-query's tables. Times are nanoseconds.
+
+/** @typedef {[number, string]} Unit */
+
+/** @type {Unit[]} */
+const TIME_UNITS = [
+  [3600e9, "h"],
+  [600e9, "min"],
+  [1e9, "s"],
+  [1e6, "ms"],
+  [1e3, "us"],
+  [1, "ns"],
+];
+
+/** @type {Unit[]} */
+const BYTE_UNITS = [
+  [2 ** 40, "TiB"],
+  [2 ** 30, "GiB"],
+  [2 ** 20, "MiB"],
+  [1024, "KiB"],
+  [1, "B"],
+];
+
+/**
+ * @param {number} value
+ * @param {Unit[]} units
+ */
+function unitOf(value, units) {
+  return units.find(([least]) => Math.abs(value) >= least) || units[units.length - 1];
+}
+
+/** @param {number} value */
+function threeDigits(value) {
+  return Math.abs(value) >= 99.95 || Number.isInteger(value)
+    ? count(Math.round(value))
+    : value.toPrecision(3);
+}
+
+const COUNT_FORMAT = new Intl.NumberFormat("en-US");
+
+/** @param {number} value */
+export function count(value) {
+  return COUNT_FORMAT.format(value);
+}
+
+/**
+ * @param {number} value
+ * @param {string} one
+ * @param {string} many
+ */
+export function counted(value, one, many = `${one}s`) {
+  return `${count(value)} ${value === 1 ? one : many}`;
+}
+
+/** @param {number} nanoseconds */
+export function time(nanoseconds) {
+  const [size, name] = unitOf(nanoseconds, TIME_UNITS);
+  return `${threeDigits(nanoseconds / (name === "min" ? 60e9 : size))} ${name}`;
+}
+
+/** @param {number} value */
+export function bytes(value) {
+  const [size, name] = unitOf(value, BYTE_UNITS);
+  return `${threeDigits(value / size)} ${name}`;
+}
+
+/** @param {number} value */
+export function real(value) {
+  return Math.abs(value) >= 1e9 ? value.toExponential(2) : threeDigits(value);
+}
+
+/**
+ * A time since the origin, in seconds, with the decimals that tell it from one a step away.
+ * @param {number} nanoseconds
+ * @param {number} step
+ */
+export function moment(nanoseconds, step) {
+  const decimals = Math.min(Math.max(9 - Math.floor(Math.log10(step)), 0), 9);
+  const digits = (nanoseconds / 1e9).toFixed(decimals);
+  return `${digits.replace(/(?<=\.(?:\d{3})+)(?=\d)/g, "\u2009")} s`;
+}
+
+/**
+ * A time as pfw-query takes it: exact, and in the largest unit that keeps it whole.
+ * @param {number} nanoseconds
+ */
+export function typedTime(nanoseconds) {
+  const whole = Math.round(nanoseconds);
+  const [size, name] = TIME_UNITS.slice(2).find(([unit]) => whole % unit === 0) || [1, "ns"];
+  return `${whole / size}${name}`;
+}
+
+/**
+ * Tables come with times in microseconds.
+ * @param {number} microseconds
+ */
+export function nanosecondsOf(microseconds) {
+  return Math.round(microseconds * 1000);
+}
+
+/**
+ * Text from a trace, with what could hide or reorder other text spelt out.
+ * @param {string | null} text
+ */
+export function shown(text) {
+  if (text === null) return "(none)";
+  return text.replace(
+    /[\p{Cc}\u200e\u200f\u202a-\u202e\u2066-\u2069]/gu,
+    (letter) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+/**
+ * A value as the filter language takes it.
+ * @param {string} text
+ */
+export function quoted(text) {
+  return /^[\w./-]+$/.test(text) ? text : `"${text.replace(/["\\]/g, "\\$&")}"`;
+}
+
+/**
+ * The test that a field has this value, or none.
+ * @param {string} field
+ * @param {string | number | null} value
+ */
+export function equality(field, value) {
+  return value === null ? `not has(${field})` : `${field} == ${quoted(String(value))}`;
+}

@@ -1,0 +1,179 @@
+// Starts the page: loads the run, and ties the parts to the view.
+
+import { Latest, call, pause, query, token } from "./api.js";
+import { startDetails } from "./details.js";
+import { find, followDrag, make } from "./dom.js";
+import { checkFilter, startFilter } from "./filter.js";
+import { count, counted, nanosecondsOf, shown, time } from "./format.js";
+import { startGestures } from "./gestures.js";
+import { loadInsight } from "./insight.js";
+import { canBeExact, loadNames, showNames } from "./names.js";
+import { drawOverview, startOverview } from "./overview.js";
+import { learnTracks } from "./rows.js";
+import { change, extent, run, selection, setRun, viewInUrl, watch } from "./state.js";
+import { startTakeaways } from "./takeaway.js";
+import { assignColours, setTheme } from "./theme.js";
+import { drawTimeline, startTimeline } from "./timeline.js";
+
+/** The tables wait until the view has stopped moving for this long. */
+const TABLE_DELAY_MS = 120;
+const COLOURED_NAMES = 1000;
+
+const tableLoader = new Latest();
+const viewLoader = new Latest();
+let tabulated = "";
+
+function redraw() {
+  if (!run) return;
+  drawOverview();
+  drawTimeline();
+}
+
+function reloadNames() {
+  tabulated = "";
+  loadTables();
+}
+
+function loadTables() {
+  const wanted = JSON.stringify(selection());
+
+  find("footer").classList.toggle("stale", wanted !== tabulated);
+  tableLoader.start(async (signal) => {
+    if (wanted !== tabulated) {
+      await pause(tabulated ? TABLE_DELAY_MS : 0, signal);
+      await loadNames(signal);
+      tabulated = wanted;
+    }
+    showNames(reloadNames);
+    await loadInsight(signal, loadTables);
+    find("footer").classList.remove("stale");
+
+    if (canBeExact()) {
+      await loadNames(signal, false);
+      showNames(reloadNames);
+    }
+  });
+}
+
+function describeRun() {
+  const names = run.paths.map((path) => shown(path.split("/").pop() || path));
+  const title =
+    names.length > 2 ? `${names[0]} and ${count(names.length - 1)} more` : names.join(", ");
+  const ranks = new Set(run.tracks.map((track) => track.min_rank).filter((rank) => rank !== null));
+  const isCut = run.threads > run.tracks.length;
+
+  document.title = `${title} \u2013 pfw-view`;
+  find("#title").textContent = title;
+  find("#about").title = [...run.paths, ...run.flags.map((flag) => `--${flag.join(" ")}`)].join(
+    "\n",
+  );
+  find("#facts").textContent = [
+    counted(
+      run.tracks.reduce((sum, track) => sum + track.count, 0),
+      "event",
+    ),
+    time(extent.to - extent.from),
+    ranks.size && counted(ranks.size, "rank"),
+    (isCut ? `the first ${count(run.tracks.length)} of ` : "") + counted(run.threads, "thread"),
+    ...run.flags
+      .filter(([flag]) => flag !== "index-dir")
+      .map((flag) => shown(`--${flag.join(" ")}`)),
+  ]
+    .filter(Boolean)
+    .join(" \u00b7 ");
+
+  find("#problems").hidden = !run.problemCount;
+  find("#problems summary").textContent =
+    `Some data is missing: ${counted(run.problemCount, "problem")} in the traces`;
+  find("#problems ul").replaceChildren(
+    ...run.problems.map(([path, cause]) => make("li", "", shown(`${path}: ${cause}`))),
+  );
+}
+
+/**
+ * The time that the server's own selection covers. It ends just after the last instant.
+ * @param {import("./state.js").Run} described
+ * @param {AbortSignal} signal
+ */
+async function extentOf(described, signal) {
+  const whole = { from: 0, to: described.end + 1 + described.interval };
+  if (described.flags.every(([flag]) => flag === "index-dir")) return whole;
+
+  const [row] = (await query({ agg: "min:start,max:start,max:dur", limit: 1 }, signal)).rows;
+  if (!row || row.min_start === null) return whole;
+
+  const end = nanosecondsOf(row.max_start + Math.max(row.max_dur, 0)) + 1 + described.interval;
+  return { from: Math.max(nanosecondsOf(row.min_start), 0), to: Math.min(end, whole.to) };
+}
+
+/** @param {AbortSignal} signal */
+async function followUrl(signal) {
+  const wanted = viewInUrl();
+  change({ ...wanted, where: (await checkFilter(wanted.where, signal)) ? wanted.where : "" });
+}
+
+/** @param {AbortSignal} signal */
+async function load(signal) {
+  const described = await call("run", {}, signal);
+  setRun(described, await extentOf(described, signal));
+  learnTracks();
+  describeRun();
+
+  const { rows } = await query({ "group-by": "name", limit: COLOURED_NAMES }, signal);
+  assignColours(rows.map((row) => row.name));
+  await followUrl(signal);
+  await startTimeline(signal);
+
+  for (const start of [startOverview, startGestures, startFilter, startDetails, startTakeaways]) {
+    start();
+  }
+  watch(["window", "range", "where", "name"], loadTables);
+  loadTables();
+  new ResizeObserver(redraw).observe(find("main"));
+}
+
+function startTheme() {
+  const system = matchMedia("(prefers-color-scheme: dark)");
+  const apply = () => {
+    const chosen = localStorage.getItem("theme");
+    setTheme(chosen ? chosen === "dark" : system.matches);
+    redraw();
+  };
+
+  system.addEventListener("change", apply);
+  find("#theme").addEventListener("click", () => {
+    const isDark = document.documentElement.classList.contains("dark");
+    localStorage.setItem("theme", isDark ? "light" : "dark");
+    apply();
+  });
+  apply();
+}
+
+function startFrame() {
+  for (const dialog of document.querySelectorAll("dialog")) {
+    find(`#${dialog.id} button`).addEventListener("click", () => dialog.close());
+  }
+  find("#help").addEventListener("click", () =>
+    /** @type {HTMLDialogElement} */ (find("#keys")).showModal(),
+  );
+  find("#failure button").addEventListener("click", () => location.reload());
+  find("#divider").addEventListener("pointerdown", (press) =>
+    followDrag(
+      press,
+      (event) => {
+        find("footer").style.height = `${Math.max(innerHeight - event.clientY, 26)}px`;
+      },
+      () => {},
+    ),
+  );
+
+  addEventListener("hashchange", () => {
+    const isSameServer = new URLSearchParams(location.hash.slice(1)).get("token") === token;
+    if (run && isSameServer) viewLoader.start(followUrl);
+    else location.reload();
+  });
+}
+
+startTheme();
+startFrame();
+new Latest().start(load);

@@ -1,0 +1,225 @@
+// One thread's picture, as the server sent it (see picture_write.c): drawing it and pointing at it.
+
+import { GUTTER, writeFitted } from "./axis.js";
+import { count, shown, time } from "./format.js";
+import { LANE_HEIGHT } from "./rows.js";
+import { run, view } from "./state.js";
+import { LABEL_COLOUR, OTHER_COLOUR, colourOf, theme } from "./theme.js";
+
+/**
+ * @typedef {import("./axis.js").Axis} Axis
+ * @typedef {{from: number, to: number, columns: number}} Grid
+ * @typedef {{track: number, spans: number[], rows: number[], density: number[]}} SentStrip
+ *
+ * @typedef {object} Box  an event, or an aggregated row
+ * @property {string} name
+ * @property {number} start
+ * @property {number} length  as drawn
+ * @property {number} lane
+ * @property {number} calls  0 unless it is aggregated
+ * @property {number} sum  of the durations
+ *
+ * @typedef {object} Patch  one column of one lane of density
+ * @property {number} lane
+ * @property {number} column
+ * @property {number} events
+ * @property {number} busy  as a share of the column
+ * @property {{name: string, share: number}[]} parts
+ */
+
+const BOX_HEIGHT = LANE_HEIGHT - 1;
+const LEAST_DENSITY_HEIGHT = 3;
+const LEAST_LABELLED_WIDTH = 24;
+const MOST_AGGREGATED_LANES = 32;
+const DIMMED = 0.22;
+const REACH_PIXELS = 3;
+
+/**
+ * @param {number[]} flat
+ * @param {number} size
+ */
+function itemsOf(flat, size) {
+  return Array.from({ length: flat.length / size }, (_, at) =>
+    flat.slice(at * size, (at + 1) * size),
+  );
+}
+
+/** @param {{lane: number}[]} items */
+function lanesOf(items) {
+  return items.reduce((most, { lane }) => Math.max(most, lane + 1), 0);
+}
+
+/** @param {string | null} name */
+function alphaOf(name) {
+  return view.name === null || view.name === name ? 1 : DIMMED;
+}
+
+/** @type {CanvasPattern | null} */
+let hatching = null;
+
+/** @param {CanvasRenderingContext2D} context */
+function hatchingFor(context) {
+  if (!hatching) {
+    const tile = Object.assign(document.createElement("canvas"), { width: 6, height: 6 });
+    const pen = /** @type {CanvasRenderingContext2D} */ (tile.getContext("2d"));
+    pen.fillStyle = "rgba(255, 255, 255, 0.55)";
+    for (let x = 0; x < 6; x++) pen.fillRect(x, 5 - x, 2, 1);
+    hatching = context.createPattern(tile, "repeat");
+  }
+  return hatching || OTHER_COLOUR;
+}
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Patch} patch
+ */
+function paintPatch(context, { lane, column, busy, parts }) {
+  const height = Math.max(Math.min(busy, 1) * BOX_HEIGHT, LEAST_DENSITY_HEIGHT);
+  const rest = parts.reduce((left, { share }) => left - share, busy);
+  let top = lane * LANE_HEIGHT;
+
+  for (const { name, share } of [...parts, { name: null, share: Math.max(rest, 0) }]) {
+    const part = (height * share) / (busy - Math.min(rest, 0));
+    context.globalAlpha = alphaOf(name);
+    context.fillStyle = name === null ? OTHER_COLOUR : colourOf(name);
+    context.fillRect(column, top, 1, part);
+    top += part;
+  }
+}
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Axis} axis
+ * @param {Box} box
+ * @param {number} top  of its row
+ */
+function drawBox(context, axis, box, top) {
+  const left = Math.max(axis.x(box.start), GUTTER);
+  const full = Math.min(axis.x(box.start + box.length), axis.right + 1) - left;
+  const width = full > 4 ? full - 1 : Math.max(full, 1);
+  const y = top + box.lane * LANE_HEIGHT;
+
+  context.globalAlpha = alphaOf(box.name);
+  context.fillStyle = colourOf(box.name);
+  context.fillRect(left, y, width, BOX_HEIGHT);
+  if (box.calls) {
+    context.fillStyle = hatchingFor(context);
+    context.fillRect(left, y, width, BOX_HEIGHT);
+  }
+  if (width >= LEAST_LABELLED_WIDTH) {
+    const name = box.calls ? `${shown(box.name)} \u00d7${count(box.calls)}` : shown(box.name);
+    const label = width > name.length * 6 + 70 ? `${name}   ${time(box.sum)}` : name;
+    context.fillStyle = context.globalAlpha < 1 ? theme.text : LABEL_COLOUR;
+    context.globalAlpha = Math.max(context.globalAlpha, 0.55);
+    writeFitted(context, label, left + 4, y + BOX_HEIGHT / 2 + 0.5, width - 6);
+  }
+}
+
+export class Strip {
+  /**
+   * @param {SentStrip} sent
+   * @param {string[]} names
+   * @param {Grid} grid
+   */
+  constructor(sent, names, grid) {
+    this.grid = grid;
+    this.columnTime = (grid.to - grid.from) / grid.columns;
+    /** @type {Box[]} */
+    this.boxes = itemsOf(sent.spans, 4).map(([start, length, lane, name]) => ({
+      name: names[name],
+      start,
+      length,
+      lane,
+      calls: 0,
+      sum: length,
+    }));
+    /** @type {Patch[]} */
+    this.patches = itemsOf(sent.density, 10).map(([lane, column, events, busy, ...pairs]) => {
+      const parts = itemsOf(pairs, 2)
+        .filter(([, share]) => share)
+        .map(([name, share]) => ({ name: names[name], share: share / 1000 }))
+        .sort((a, b) => (a.name < b.name ? -1 : 1));
+      return { lane, column, events, busy: busy / 1000, parts };
+    });
+
+    this.addAggregated(itemsOf(sent.rows, 4), names);
+    // The shortest are drawn last, or their neighbours would hide them.
+    this.boxes.sort((a, b) => b.length - a.length);
+    this.lanes = Math.max(lanesOf(this.boxes), lanesOf(this.patches));
+    /**
+     * The density, a pixel a column.
+     * @type {HTMLCanvasElement | null}
+     */
+    this.bitmap = null;
+  }
+
+  /**
+   * Aggregated rows do not nest. They go below the events, with a lane for each name.
+   * @param {number[][]} items
+   * @param {string[]} names
+   */
+  addAggregated(items, names) {
+    const first = Math.max(lanesOf(this.boxes), lanesOf(this.patches));
+    const order = [...new Set(items.map((item) => names[item[3]]))].sort();
+
+    for (const [start, sum, calls, name] of items) {
+      const lane = first + (order.indexOf(names[name]) % MOST_AGGREGATED_LANES);
+      this.boxes.push({ name: names[name], start, length: run.interval || sum, lane, calls, sum });
+    }
+    for (const patch of this.patches) patch.lane = patch.lane < 0 ? first : patch.lane;
+  }
+
+  paintDensity() {
+    const size = { width: this.grid.columns, height: this.lanes * LANE_HEIGHT };
+    const bitmap = Object.assign(document.createElement("canvas"), size);
+    const context = /** @type {CanvasRenderingContext2D} */ (bitmap.getContext("2d"));
+
+    for (const patch of this.patches) paintPatch(context, patch);
+    return bitmap;
+  }
+
+  /**
+   * @param {CanvasRenderingContext2D} context
+   * @param {Axis} axis
+   * @param {number} top
+   */
+  draw(context, axis, top) {
+    if (this.patches.length) {
+      const left = GUTTER + (this.grid.from - axis.from) / axis.perPixel;
+      const width = (this.grid.to - this.grid.from) / axis.perPixel;
+      this.bitmap = this.bitmap || this.paintDensity();
+      context.drawImage(this.bitmap, left, top, width, this.bitmap.height);
+    }
+    for (const box of this.boxes) {
+      if (box.start < axis.to && box.start + box.length >= axis.from)
+        drawBox(context, axis, box, top);
+    }
+    context.globalAlpha = 1;
+  }
+
+  /**
+   * The box under a pointer, or else the nearest within reach.
+   * @param {Axis} axis
+   * @param {number} now
+   * @param {number} lane
+   */
+  boxAt(axis, now, lane) {
+    let nearest;
+    let least = REACH_PIXELS * axis.perPixel;
+
+    for (const box of this.boxes) {
+      const distance = Math.max(box.start - now, now - box.start - box.length, 0);
+      if (box.lane === lane && distance < least) [nearest, least] = [box, distance];
+    }
+    return least > 0 && this.patchAt(now, lane) ? undefined : nearest;
+  }
+
+  /**
+   * @param {number} now
+   * @param {number} lane
+   */
+  patchAt(now, lane) {
+    const column = Math.floor((now - this.grid.from) / this.columnTime);
+    return this.patches.find((patch) => patch.lane === lane && patch.column === column);
+  }
+}

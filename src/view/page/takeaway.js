@@ -1,0 +1,81 @@
+// What the user takes from the page: the same pfw-query command, and the window for Perfetto.
+
+import { Latest, Refusal, request } from "./api.js";
+import { find, make, showMessage } from "./dom.js";
+import { typedTime } from "./format.js";
+import { AGGREGATES, order } from "./names.js";
+import { run, scope, selection, view } from "./state.js";
+
+const downloader = new Latest();
+
+/**
+ * One word for a shell. A control character is spelt out, since a terminal would obey it.
+ * @param {string} word
+ */
+function shellWord(word) {
+  if (/^[\w@%+:,./-]+$/.test(word)) return word;
+
+  const octal = (/** @type {string} */ letter) =>
+    [...new TextEncoder().encode(letter)]
+      .map((byte) => `\\${byte.toString(8).padStart(3, "0")}`)
+      .join("");
+  return `'${word.replace(/'/g, "'\\''").replace(/\p{Cc}/gu, (letter) => `'$'${octal(letter)}''`)}'`;
+}
+
+/** A flag that is given twice is ORed, so what the page adds to the server's own flags is ANDed
+ * in one expression. */
+function command() {
+  const range = scope();
+  const given = (/** @type {string} */ name) => run.flags.filter(([flag]) => flag === name);
+  const needsTest = range && given("ts").length;
+  const tests = [
+    given("where")
+      .map(([, test], _, all) => (all.length > 1 ? `(${test})` : test))
+      .join(" or "),
+    view.where,
+    needsTest ? `start >= ${typedTime(range.from)} and start < ${typedTime(range.to)}` : "",
+  ].filter(Boolean);
+
+  const flags = run.flags.filter(([flag]) => flag !== "where");
+  if (tests.length)
+    flags.push(["where", tests.length > 1 ? `(${tests.join(") and (")})` : tests[0]]);
+  if (range && !needsTest) flags.push(["ts", selection().ts]);
+  flags.push(["group-by", "name"], ["agg", AGGREGATES], ["sort", order.sort]);
+  if (order.isApproximate) flags.push(["approx"]);
+
+  const words = flags.flatMap(([flag, ...value]) => [`--${flag}`, ...value]);
+  return ["pfw-query", ...run.paths, ...words].map(shellWord).join(" ");
+}
+
+async function copyCommand() {
+  const text = command();
+  const title = await navigator.clipboard.writeText(text).then(
+    () => "Copied: this gives the table of names",
+    () => "This gives the table of names",
+  );
+  showMessage(title, text);
+}
+
+/** @param {AbortSignal} signal */
+async function download(signal) {
+  const button = /** @type {HTMLButtonElement} */ (find("#export"));
+  button.disabled = true;
+  try {
+    const { where, ts } = selection();
+    const trace = await (await request("export", { where, during: ts }, signal)).blob();
+    const name = `pfw-${ts.replace("..", "-") || "run"}.json`;
+    const link = Object.assign(make("a", ""), { href: URL.createObjectURL(trace), download: name });
+    link.click();
+    URL.revokeObjectURL(link.href);
+  } catch (error) {
+    if (!(error instanceof Refusal) || error.status !== 422) throw error;
+    showMessage("Too much for a download", error.message);
+  } finally {
+    button.disabled = false;
+  }
+}
+
+export function startTakeaways() {
+  find("#copy").addEventListener("click", copyCommand);
+  find("#export").addEventListener("click", () => downloader.start(download));
+}

@@ -1,0 +1,96 @@
+/* The timeline of some tracks in one window. Events that are wide enough to see are spans. The rest
+ * are density: for each lane and column, how much of the time went to which names. */
+#ifndef PFW_VIEW_PICTURE_H
+#define PFW_VIEW_PICTURE_H
+
+#include "base/dictionary.h"
+#include "view/grid.h"
+
+enum {
+    PFW_MAX_TRACKS = 128,
+    PFW_SPAN_LANES = 64,
+    PFW_DENSITY_LANES = 12, /* the last holds aggregated rows, where they are too many to send */
+    PFW_AGGREGATED_LANE = PFW_DENSITY_LANES - 1,
+    PFW_PATCH_NAMES = 3
+};
+
+/* One lane of one column. Only its busiest names are kept. Empty when zeroed. */
+typedef struct {
+    float events;
+    float busy; /* in columns, of every name */
+    uint32_t names[PFW_PATCH_NAMES];
+    float shares[PFW_PATCH_NAMES];
+} pfw_patch;
+
+typedef struct {
+    int64_t begin_ns;
+    int64_t length_ns; /* of an aggregated row, the sum of its calls' */
+    int64_t calls;     /* 0 unless it is an aggregated row */
+    uint32_t name;     /* the number of a text */
+    uint8_t lane;      /* until it is laid out, the spans around it that are not outer */
+    /* It holds events that its own chunk lacks. Their lanes of density do not count it, so they are
+     * moved down afterwards. */
+    bool is_outer;
+} pfw_span;
+
+typedef struct {
+    size_t track; /* among the viewer's */
+    PFW_ARRAY(pfw_span) spans;
+    pfw_patch *lanes[PFW_DENSITY_LANES]; /* each NULL, or a patch for each column */
+} pfw_strip;
+
+/* Empty when zeroed, but for grid. One thread at a time. */
+typedef struct {
+    pfw_grid grid;
+    pfw_strip strips[PFW_MAX_TRACKS];
+    size_t strip_count;
+    size_t span_count;
+    bool is_blurred;
+    bool failed; /* memory was short */
+
+    /* Summaries do not say how events nest, so they go where single events of their name were. */
+    pfw_dictionary seen; /* of a strip and a name */
+    PFW_ARRAY(struct pfw_sighting) sightings;
+} pfw_picture;
+
+/* Forgets what was drawn, and keeps the grid and the tracks. */
+void pfw_picture_clear(pfw_picture *picture);
+
+static inline void pfw_patch_add_share(pfw_patch *patch, uint32_t name, float share)
+{
+    size_t least = 0;
+
+    for (size_t slot = 0; slot < PFW_PATCH_NAMES; slot++) {
+        if (patch->names[slot] == name) {
+            patch->shares[slot] += share;
+            return;
+        }
+        least = patch->shares[slot] < patch->shares[least] ? slot : least;
+    }
+    if (share > patch->shares[least]) {
+        patch->names[least] = name;
+        patch->shares[least] = share;
+    }
+}
+
+void pfw_picture_add_span(pfw_picture *picture, size_t strip, pfw_span span);
+void pfw_picture_add_patch(pfw_picture *picture, size_t strip, unsigned lane, int column,
+                           const pfw_patch *patch);
+
+/* Events of one name that are known only as a whole. */
+typedef struct {
+    uint32_t strip;
+    uint32_t name;
+    int64_t begin_ns;
+    int64_t end_ns;
+    float events;
+    float busy;
+} pfw_smear;
+
+/* Call after every span and patch has been added. */
+void pfw_picture_add_smear(pfw_picture *picture, const pfw_smear *smear);
+
+/* Lays out the spans, and appends the picture to the call's reply. */
+PFW_MUST_USE pfw_status pfw_picture_write(pfw_picture *picture, pfw_call *call, pfw_error *error);
+
+#endif

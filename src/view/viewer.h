@@ -1,0 +1,46 @@
+/* The run that a server shows, with its list of tracks. One request at a time. */
+#ifndef PFW_VIEW_VIEWER_H
+#define PFW_VIEW_VIEWER_H
+
+#include "base/buffer.h"
+#include "pfw/query.h"
+
+/* As stated under LIMITS in pfw-view(1). */
+enum {
+    PFW_VIEW_MAX_ROWS = 100000,
+    PFW_VIEW_MAX_REPLY_BYTES = 32 << 20,
+    PFW_VIEW_MAX_EXPORTED = 1000000
+};
+
+/* The columns of the tracks: one row a thread, in the order in which they are shown. */
+enum {
+    PFW_TRACK_HOST,
+    PFW_TRACK_PID,
+    PFW_TRACK_TID,
+    PFW_TRACK_CALLS,
+    PFW_TRACK_RANK
+};
+
+/* The caller sets the first group of members, which must outlive the viewer, and zeroes the rest.
+ */
+typedef struct {
+    const char *const *paths;
+    size_t path_count;
+    const pfw_run_options *options; /* its cancelled should be pfw_server_is_abandoned */
+    const pfw_selection *selection; /* all that is shown; may be NULL */
+    pfw_run *run;                   /* open, and the viewer's to replace and to close */
+
+    bool was_described;
+    pfw_table *tracks;
+    uint64_t thread_count; /* before the limit on tracks */
+    uint32_t tracks_hash;  /* a page that knows other tracks numbers them otherwise */
+    int64_t interval_ns;   /* between the buckets of aggregated rows; 0 if not known */
+} pfw_viewer;
+
+/* Looks at the traces again, unless this is the first call, and lists the tracks. After a failure
+ * the viewer shows what it did before. */
+PFW_MUST_USE pfw_status pfw_viewer_refresh(pfw_viewer *viewer, pfw_error *error);
+
+void pfw_viewer_close(pfw_viewer *viewer);
+
+#endif
