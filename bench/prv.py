@@ -97,7 +97,7 @@ def digest(trace: Path) -> int:
 
 
 def measure_command(bench: Bench, trace: Path, command: str, options: list[str]) -> None:
-    """Both tools take pertalde's words, each in a folder of its own."""
+    """Both tools take pertalde's words, each in a folder of its own: pertalde writes where it runs."""
     folder = bench.scratch("prv")
     peer = str(Path(sys.executable).parent / "ptd")
     times, results = [], []
@@ -109,7 +109,7 @@ def measure_command(bench: Bench, trace: Path, command: str, options: list[str])
             for file in trace.parent.iterdir():
                 (place / file.name).hardlink_to(file)
 
-        words = [*tool, command, *options, str(folder / name / trace.name)]
+        words = ["env", "-C", str(folder / name), *tool, command, *options, trace.name]
         times.append(seconds(words, least=3 if name == "ours" else 1, prepare=prepare))
         made = [path for path in (folder / name).rglob("*.prv") if path.name != trace.name]
         results.append({path.name: digest(path) for path in made})
