@@ -53,10 +53,25 @@ const char *pfw_slot_token(const char *at)
     return end == at ? NULL : end;
 }
 
+static bool is_in_ranges(const pfw_step *step, const char *at)
+{
+    unsigned char outside = 0;
+
+    for (size_t byte = 0; byte < PFW_STEP_BYTES; byte++)
+        outside |= (unsigned char)(at[byte] - step->lowest[byte]) > step->above[byte];
+    return !outside;
+}
+
 static const char *match(const pfw_step *step, const char *line, uint64_t *values)
 {
-    for (const char *at = line; at && memcmp(at, step->literal, step->length) == 0; step++) {
+    for (const char *at = line; at && is_in_ranges(step, at); step++) {
+        const char *fixed = at + step->fixed.offset;
         const char *start = at + step->length;
+
+        if (step->fixed.slot == PFW_SLOT_INTEGER)
+            values[step->fixed.target] = pfw_digits_value(fixed, step->fixed.width);
+        else if (step->fixed.slot == PFW_SLOT_TEXT)
+            values[step->fixed.target] = pfw_span_pack(line, fixed, fixed + step->fixed.width);
 
         if (step->slot == PFW_SLOT_END)
             return start;

@@ -16,16 +16,25 @@ typedef enum {
     PFW_SLOT_INTEGER, /* digits without a leading zero, below PFW_INTEGER_LIMIT */
     PFW_SLOT_TEXT,    /* a string's contents: UTF-8 without escapes or control bytes */
     PFW_SLOT_TOKEN,   /* one or more of the characters of a number */
-    PFW_SLOT_NONE,    /* the literal goes on in the next step */
+    PFW_SLOT_NONE,    /* the next step follows at once */
     PFW_SLOT_END,
 } pfw_slot;
 
-/* A pattern is an array of steps: a literal, then a slot. No slot holds a newline or a NUL. */
+/* A value whose width is known. The ranges of its step, and of the next, check its bytes. */
 typedef struct {
-    char literal[PFW_STEP_BYTES];
-    uint64_t mask; /* a bit for each byte of the literal */
+    uint8_t slot; /* PFW_SLOT_INTEGER, PFW_SLOT_TEXT, or PFW_SLOT_NONE */
+    uint8_t offset;
+    uint8_t width;
+    uint16_t target;
+} pfw_fixed_value;
+
+/* A pattern is an array of steps: bytes that must each lie in a range, then a slot of any width.
+ * A literal byte is a range of one. No slot holds a newline or a NUL. */
+typedef struct {
+    uint8_t lowest[PFW_STEP_BYTES];
+    uint8_t above[PFW_STEP_BYTES]; /* how far above its lowest a byte may be; 255 past length */
+    pfw_fixed_value fixed;
     uint16_t length;
-    uint16_t width; /* the slot's, or 0; a matcher may refuse any other, to save time */
     uint16_t slot;
     uint16_t target; /* the index of the slot's value */
 } pfw_step;
@@ -65,5 +74,15 @@ static inline pfw_bytes pfw_span_unpack(const char *line, uint64_t span)
 const char *pfw_slot_integer(const char *at, uint64_t *value);
 const char *pfw_slot_text(const char *at);
 const char *pfw_slot_token(const char *at);
+
+/* The value of digits that need no checking. */
+static inline uint64_t pfw_digits_value(const char *at, size_t count)
+{
+    uint64_t value = 0;
+
+    for (size_t digit = 0; digit < count; digit++)
+        value = value * 10 + (uint64_t)(at[digit] - '0');
+    return value;
+}
 
 #endif

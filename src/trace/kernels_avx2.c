@@ -18,7 +18,7 @@ static const signed char right_alignment[2 * VECTOR_DIGITS] = {
     -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1,
     0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15};
 
-static inline AVX2 __m256i load(const char *at)
+static inline AVX2 __m256i load(const void *at)
 {
     return _mm256_loadu_si256((const __m256i *)at);
 }
@@ -28,12 +28,18 @@ static inline AVX2 uint32_t equal_bits(__m256i a, __m256i b)
     return (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(a, b));
 }
 
-static inline AVX2 bool literal_matches(const pfw_step *step, const char *at)
+static inline AVX2 __m256i excess(const pfw_step *step, const char *at, size_t from)
 {
-    uint64_t low = equal_bits(load(at), load(step->literal));
-    uint64_t high = equal_bits(load(at + VECTOR_BYTES), load(step->literal + VECTOR_BYTES));
+    __m256i above = _mm256_sub_epi8(load(at + from), load(step->lowest + from));
 
-    return (~(high << VECTOR_BYTES | low) & step->mask) == 0;
+    return _mm256_subs_epu8(above, load(step->above + from));
+}
+
+static inline AVX2 bool is_in_ranges(const pfw_step *step, const char *at)
+{
+    __m256i outside = _mm256_or_si256(excess(step, at, 0), excess(step, at, VECTOR_BYTES));
+
+    return _mm256_testz_si256(outside, outside);
 }
 
 static inline AVX2 uint64_t digits_value(__m128i digits, unsigned count)
@@ -48,26 +54,25 @@ static inline AVX2 uint64_t digits_value(__m128i digits, unsigned count)
     return (halves & UINT32_MAX) * 100000000 + (halves >> 32);
 }
 
-/* Nanosecond stamps: up to three digits after the first sixteen. */
-static inline const char *integer_tail(const char *at, uint64_t *value)
+static inline AVX2 uint64_t fixed_integer(const char *at, unsigned width)
 {
-    for (unsigned count = 0; count < 3 && (unsigned)(*at - '0') <= 9; count++)
-        *value = *value * 10 + (uint64_t)(*at++ - '0');
-    return *value < PFW_INTEGER_LIMIT && (unsigned)(*at - '0') > 9 ? at : NULL;
+    unsigned head = width > VECTOR_DIGITS ? width - VECTOR_DIGITS : 0; /* of a nanosecond stamp */
+    __m128i digits = _mm_sub_epi8(_mm_loadu_si128((const void *)(at + head)), _mm_set1_epi8('0'));
+
+    return pfw_digits_value(at, head) * UINT64_C(10000000000000000) +
+           digits_value(digits, width - head);
 }
 
-static inline AVX2 const char *long_integer(const char *at, uint64_t *value)
+/* Eight digits or more, of no steady width: rare. */
+static __attribute__((noinline)) AVX2 const char *long_integer(const char *at, uint64_t *value)
 {
     __m128i digits = _mm_sub_epi8(_mm_loadu_si128((const void *)at), _mm_set1_epi8('0'));
     unsigned others = (unsigned)_mm_movemask_epi8(_mm_adds_epu8(digits, _mm_set1_epi8(127 - 9)));
-    unsigned count = _tzcnt_u32(others | 1U << VECTOR_DIGITS);
 
-    *value = digits_value(digits, count);
-    if (at[0] == '0')
-        return NULL;
-    if (__builtin_expect(count == VECTOR_DIGITS && (unsigned)(at[VECTOR_DIGITS] - '0') <= 9, 0))
-        return integer_tail(at + VECTOR_DIGITS, value);
-    return at + count;
+    if (!others || at[0] == '0')
+        return pfw_slot_integer(at, value);
+    *value = digits_value(digits, _tzcnt_u32(others));
+    return at + _tzcnt_u32(others);
 }
 
 /* Where a slot ends decides where all the later ones are, and that is known in half the time in an
@@ -110,33 +115,24 @@ static inline AVX2 const char *text_slot(const char *at)
 
 static AVX2 const char *match(const pfw_step *step, const char *line, uint64_t *values)
 {
-    for (const char *at = line; literal_matches(step, at); step++) {
+    for (const char *at = line; at && is_in_ranges(step, at); step++) {
+        const char *fixed = at + step->fixed.offset;
         const char *start = at + step->length;
-        const char *end;
+
+        if (step->fixed.slot == PFW_SLOT_INTEGER)
+            values[step->fixed.target] = fixed_integer(fixed, step->fixed.width);
+        else if (step->fixed.slot == PFW_SLOT_TEXT)
+            values[step->fixed.target] = pfw_span_pack(line, fixed, fixed + step->fixed.width);
 
         if (step->slot == PFW_SLOT_INTEGER) {
-            end = integer_slot(start, &values[step->target]);
+            at = integer_slot(start, &values[step->target]);
         } else if (step->slot == PFW_SLOT_END) {
             return start;
         } else if (step->slot == PFW_SLOT_NONE) {
-            end = start;
+            at = start;
         } else {
-            end = step->slot == PFW_SLOT_TEXT ? text_slot(start) : pfw_slot_token(start);
-            values[step->target] = pfw_span_pack(line, start, end ? end : start);
-        }
-
-        /* With a known width, the next step need not wait for this one. The empty asm keeps the
-         * compiler from seeing that the two ends are the same. */
-        if (step->width) {
-            at = start + step->width;
-            if (end != at)
-                return NULL;
-            __asm__("" : "+r"(start));
-            at = start + step->width;
-        } else if (end) {
-            at = end;
-        } else {
-            return NULL;
+            at = step->slot == PFW_SLOT_TEXT ? text_slot(start) : pfw_slot_token(start);
+            values[step->target] = pfw_span_pack(line, start, at ? at : start);
         }
     }
     return NULL;

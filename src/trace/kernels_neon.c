@@ -32,17 +32,16 @@ static inline unsigned first_lane(uint64_t lanes)
     return lanes ? (unsigned)__builtin_ctzll(lanes) / LANE_BITS : VECTOR_BYTES;
 }
 
-static inline bool literal_matches(const pfw_step *step, const char *at)
+static inline bool is_in_ranges(const pfw_step *step, const char *at)
 {
-    uint8x16_t differences = vdupq_n_u8(0);
+    uint8x16_t outside = vdupq_n_u8(0);
 
-    for (unsigned block = 0; block < step->length; block += VECTOR_BYTES) {
-        uint8x16_t wanted = vcltq_u8(vld1q_u8(lane_numbers), vdupq_n_u8(step->length - block));
-        uint8x16_t changed = veorq_u8(load(at + block), load(step->literal + block));
+    for (unsigned from = 0; from < PFW_STEP_BYTES; from += VECTOR_BYTES) {
+        uint8x16_t above = vsubq_u8(load(at + from), vld1q_u8(step->lowest + from));
 
-        differences = vorrq_u8(differences, vandq_u8(changed, wanted));
+        outside = vorrq_u8(outside, vqsubq_u8(above, vld1q_u8(step->above + from)));
     }
-    return vmaxvq_u32(vreinterpretq_u32_u8(differences)) == 0;
+    return vmaxvq_u32(vreinterpretq_u32_u8(outside)) == 0;
 }
 
 static inline uint64_t digits_value(uint8x16_t digits, unsigned count)
@@ -86,10 +85,25 @@ static inline const char *text_slot(const char *at)
     }
 }
 
+static inline uint64_t fixed_integer(const char *at, unsigned width)
+{
+    unsigned head = width > VECTOR_BYTES ? width - VECTOR_BYTES : 0; /* of a nanosecond stamp */
+    uint8x16_t digits = vsubq_u8(load(at + head), vdupq_n_u8('0'));
+
+    return pfw_digits_value(at, head) * UINT64_C(10000000000000000) +
+           digits_value(digits, width - head);
+}
+
 static const char *match(const pfw_step *step, const char *line, uint64_t *values)
 {
-    for (const char *at = line; at && literal_matches(step, at); step++) {
+    for (const char *at = line; at && is_in_ranges(step, at); step++) {
+        const char *fixed = at + step->fixed.offset;
         const char *start = at + step->length;
+
+        if (step->fixed.slot == PFW_SLOT_INTEGER)
+            values[step->fixed.target] = fixed_integer(fixed, step->fixed.width);
+        else if (step->fixed.slot == PFW_SLOT_TEXT)
+            values[step->fixed.target] = pfw_span_pack(line, fixed, fixed + step->fixed.width);
 
         if (step->slot == PFW_SLOT_INTEGER) {
             at = integer_slot(start, &values[step->target]);

@@ -75,7 +75,8 @@ static inline bool is_same_file(const pfw_parser *parser, const pfw_shape *shape
 static bool turn_to_file(pfw_parser *parser, const pfw_shape *shape, pfw_bytes text,
                          pfw_batch *batch)
 {
-    if (!pfw_member_names_something(shape->file_member, text) || !is_valid(&shape->file, text))
+    if (!pfw_member_names_something(shape->file_member, text) || !is_valid(&shape->file, text) ||
+        memchr(text.data, '\\', text.length))
         return false;
     pfw_arguments_note_text(&batch->arguments, shape->file.place, 0, text);
     parser->file = pfw_meaning_file(&parser->general.meaning, shape->file_member, text, batch);

@@ -4,8 +4,10 @@ enum {
     MOST_SHAPES = 8192,
     MOST_STORAGE_BYTES = 16 << 20,
     MOST_NODES = 512,
-    /* A slot of known width lets the next be read at once, but each change costs a general scan. */
-    MOST_WIDTH_CHANGES = 12,
+    /* A value of known width needs no search for its end, but each change costs a general scan. */
+    NARROWEST_FIXED = 5,
+    WIDEST_FIXED = 19,
+    MOST_WIDTH_CHANGES = 4,
     LONGEST_LINE = 1 << 16,
     LONGEST_CONSTANT = 64, /* a longer value is matched faster as a slot */
 };
@@ -18,7 +20,8 @@ typedef struct pfw_spot {
     uint16_t slot;
     uint16_t target;
     bool varies;
-    uint16_t width; /* as last seen */
+    bool is_wanted;
+    uint16_t width; /* 0 unless it is taken to be fixed */
     uint16_t width_changes;
 } spot;
 
@@ -116,6 +119,20 @@ static int target_of(pfw_member member, const pfw_members *members, const pfw_me
     }
 }
 
+/* Integers qualify, and hashes: the parser checks each new file for the one bad byte in their
+ * range. */
+static uint16_t fixed_width(const spot *found, pfw_bytes value)
+{
+    bool is_fixed = found->slot == PFW_SLOT_INTEGER && found->target != PFW_VALUE_DUR &&
+                    (value.length < WIDEST_FIXED || value.data[0] <= '3');
+
+    if (value.length < NARROWEST_FIXED || value.length > WIDEST_FIXED)
+        return 0;
+    if (found->slot == PFW_SLOT_TEXT && found->target == PFW_VALUE_FILE)
+        is_fixed = strspn(value.data, "0123456789abcdef") == value.length;
+    return is_fixed ? (uint16_t)value.length : 0;
+}
+
 /* Lists the line's spots. False if a value with a meaning of its own has an unusual form. */
 static bool find_spots(pfw_shapes *shapes, pfw_bytes line, const pfw_members *members,
                        const pfw_meaning *meaning)
@@ -141,7 +158,8 @@ static bool find_spots(pfw_shapes *shapes, pfw_bytes line, const pfw_members *me
                       .target = (uint16_t)target};
         found.varies = target <= PFW_VALUE_DUR || target == PFW_VALUE_FILE ||
                        member == PFW_MEMBER_ID || found.length > LONGEST_CONSTANT;
-        found.width = (uint16_t)found.length;
+        found.is_wanted = member != PFW_MEMBER_ID;
+        found.width = fixed_width(&found, node->value);
         if (target == PFW_VALUE_OTHERS)
             found.target += (uint16_t)at;
         if (!PFW_PUSH(shapes->spots, found))
@@ -167,24 +185,65 @@ static pfw_bytes skeleton_of(pfw_shapes *shapes, pfw_bytes line)
     return pfw_buffer_bytes(&shapes->skeleton);
 }
 
-/* Returns the last, whose slot is the caller's to set. */
-static pfw_step *add_steps(pfw_step *step, pfw_bytes literal)
+static pfw_step *begin_step(pfw_step *step)
 {
-    for (;; step++) {
-        size_t length = PFW_MIN(literal.length, (size_t)PFW_STEP_BYTES);
+    *step = (pfw_step){.fixed.slot = PFW_SLOT_NONE, .slot = PFW_SLOT_NONE};
+    memset(step->above, UINT8_MAX, sizeof step->above);
+    return step;
+}
 
-        *step = (pfw_step){.length = (uint16_t)length, .slot = PFW_SLOT_NONE};
-        step->mask = length == PFW_STEP_BYTES ? UINT64_MAX : ((uint64_t)1 << length) - 1;
-        memcpy(step->literal, literal.data, length);
+/* This and the next two take the step that is being filled, and return the one that then is. */
+static pfw_step *add_range(pfw_step *step, char lowest, char highest)
+{
+    if (step->length == PFW_STEP_BYTES)
+        step = begin_step(step + 1);
+    step->lowest[step->length] = (uint8_t)lowest;
+    step->above[step->length++] = (uint8_t)(highest - lowest);
+    return step;
+}
+
+static pfw_step *add_literal(pfw_step *step, pfw_bytes literal)
+{
+    while (literal.length) {
+        if (step->length == PFW_STEP_BYTES)
+            step = begin_step(step + 1);
+
+        size_t length = PFW_MIN(literal.length, (size_t)PFW_STEP_BYTES - step->length);
+        memcpy(step->lowest + step->length, literal.data, length);
+        memset(step->above + step->length, 0, length);
+        step->length += (uint16_t)length;
         literal = pfw_bytes_after(literal, length);
-        if (!literal.length)
-            return step;
     }
+    return step;
+}
+
+static pfw_step *add_spot(pfw_step *step, const spot *next)
+{
+    bool is_integer = next->slot == PFW_SLOT_INTEGER;
+
+    if (!next->width) {
+        step->slot = next->slot;
+        step->target = next->target;
+        return begin_step(step + 1);
+    }
+
+    if (next->is_wanted && step->fixed.slot != PFW_SLOT_NONE)
+        step = begin_step(step + 1);
+    if (next->is_wanted)
+        step->fixed = (pfw_fixed_value){(uint8_t)next->slot, (uint8_t)step->length,
+                                        (uint8_t)next->width, next->target};
+
+    /* No leading zero, and nothing near PFW_INTEGER_LIMIT. */
+    if (is_integer)
+        step = add_range(step, '1', next->width == WIDEST_FIXED ? '3' : '9');
+    for (size_t at = is_integer; at < next->width; at++)
+        step = add_range(step, '0', is_integer ? '9' : 'f');
+    return step;
 }
 
 static void compile(pfw_shape *shape)
 {
-    pfw_step *step = shape->steps;
+    pfw_step *step = begin_step(shape->steps);
     size_t from = 0;
 
     for (size_t at = 0; at < shape->spot_count; at++) {
@@ -192,14 +251,11 @@ static void compile(pfw_shape *shape)
 
         if (!next->varies)
             continue;
-        step = add_steps(step, (pfw_bytes){shape->sample.data + from, next->offset - from});
-        step->slot = next->slot;
-        step->target = next->target;
-        step->width = next->width_changes < MOST_WIDTH_CHANGES ? next->width : 0;
-        step++;
+        step = add_literal(step, (pfw_bytes){shape->sample.data + from, next->offset - from});
+        step = add_spot(step, next);
         from = next->offset + next->length;
     }
-    add_steps(step, pfw_bytes_after(shape->sample, from))->slot = PFW_SLOT_END;
+    add_literal(step, pfw_bytes_after(shape->sample, from))->slot = PFW_SLOT_END;
 }
 
 static pfw_shape *new_shape(pfw_shapes *shapes, pfw_bytes line, size_t node_count)
@@ -213,7 +269,8 @@ static pfw_shape *new_shape(pfw_shapes *shapes, pfw_bytes line, size_t node_coun
     shape->values = pfw_arena_array(storage, PFW_VALUE_OTHERS + node_count, sizeof *shape->values);
     shape->notes = pfw_arena_array(storage, node_count, sizeof *shape->notes);
     shape->steps =
-        pfw_arena_array(storage, count + 1 + line.length / PFW_STEP_BYTES, sizeof(pfw_step));
+        pfw_arena_array(storage, count + 2 + (line.length + count * WIDEST_FIXED) / PFW_STEP_BYTES,
+                        sizeof(pfw_step));
     shape->spots = pfw_arena_array(storage, count, sizeof *shape->spots);
     shape->sample = (pfw_bytes){pfw_arena_copy(storage, line), line.length};
     if (!shape->values || !shape->notes || !shape->steps || !shape->spots || !shape->sample.data)
@@ -240,9 +297,9 @@ static void generalise(pfw_shape *shape, const spot *found, pfw_bytes line)
             changed = true;
         }
         if (known->width != found[at].width && known->width_changes < MOST_WIDTH_CHANGES) {
-            known->width = found[at].width;
-            known->width_changes++;
-            changed = true;
+            known->width_changes += known->width != 0;
+            known->width = known->width_changes < MOST_WIDTH_CHANGES ? found[at].width : 0;
+            changed |= known->varies;
         }
     }
     if (changed)

@@ -43,14 +43,20 @@ static const char *const awkward[] = {
     "\"a text that is long enough to cross two vectors of thirty-two bytes, and then some\"",
 };
 
+static const char *const awkward_eights[] = {"00000000", "99999999", "1234\\n67",
+                                             "1234567:", "123456",   "12345e-1"};
+
+/* A percent sign stands for a number of any width, and a hash sign for one of eight digits. */
 static const char *const templates[] = {
-    "{\"id\":%,\"name\":\"read\",\"cat\":\"POSIX\",\"pid\":7,\"tid\":%,\"ts\":%,\"dur\":%,\"ph\":1,"
-    "\"args\":{\"hhash\":\"ab\",\"ret\":%,\"fhash\":\"00000000000000%\"}}\n",
+    "{\"id\":#,\"name\":\"read\",\"cat\":\"POSIX\",\"pid\":7,\"tid\":%,\"ts\":17988446#,\"dur\":%,"
+    "\"ph\":1,"
+    "\"args\":{\"hhash\":\"ab\",\"ret\":%,\"fhash\":\"000000#\"}}\n",
     "{\"name\":\"fread\",\"cat\":\"STDIO\",\"pid\":7,\"tid\":%,\"ts\":%,\"dur\":%,\"ph\":\"X\","
     "\"args\":{\"ret\":%,\"size\":%,\"fhash\":%}}\n",
     " {\"args\": {\"a\": {\"b\": %}, \"loss\": %.5, \"fname\": \"/data/%\"}, \"name\": \"step\", "
     "\"ts\": \"%\"}\r\n",
-    "{\"name\":\"cpu\",\"ph\":2,\"ts\":%,\"pid\":8,\"args\":{\"idle\":%,\"cores\":[%,%.25]}}\n",
+    "{\"name\":\"cpu\",\"ph\":2,\"ts\":#,\"pid\":8,\"args\":{\"at\":#12345678901,\"idle\":%,"
+    "\"cores\":[%,%.25]}}\n",
 };
 
 static const char *const interruptions[] = {
@@ -73,7 +79,11 @@ static void add_line(pfw_buffer *text, uint64_t *state)
         pfw_buffer_add_text(text, interruptions[draw(state, PFW_COUNT_OF(interruptions))]);
 
     for (const char *at = templates[draw(state, PFW_COUNT_OF(templates))]; *at; at++) {
-        if (*at != '%')
+        if (*at == '#' && draw(state, 60))
+            pfw_buffer_format(text, "%u", 10000000 + draw(state, 9000000));
+        else if (*at == '#')
+            pfw_buffer_add_text(text, awkward_eights[draw(state, PFW_COUNT_OF(awkward_eights))]);
+        else if (*at != '%')
             pfw_buffer_add_byte(text, *at);
         else if (draw(state, 25))
             pfw_buffer_format(text, "%u", draw(state, 1U << draw(state, 30)));
@@ -102,7 +112,7 @@ static void every_parser_agrees_with_the_general_scanner(void **state)
         const char *culprit = disagreeing_parser(pfw_buffer_bytes(&text), &rows);
         if (culprit)
             fail_msg("%s disagrees on seed %u", culprit, (unsigned)seed);
-        assert_in_range(rows, LINES * 3 / 4, LINES);
+        assert_in_range(rows, LINES / 2, LINES);
         pfw_buffer_free(&text);
     }
 }
