@@ -3,7 +3,7 @@
 -include config.mk
 
 BUILD ?= build
-CFLAGS ?= -O2 -g
+CFLAGS ?= -O3 -g
 PKG_CONFIG ?= pkg-config
 
 # Evaluates to "yes" where pkg-config knows every named package, and WITHOUT lists none of them.

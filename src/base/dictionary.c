@@ -5,7 +5,9 @@
 
 enum {
     FIRST_SLOT_COUNT = 32,
-    KEYS_IN_FLIGHT = 32
+    KEYS_IN_FLIGHT = 32,
+    /* Each collision is a mispredicted branch, so a table that costs little is kept sparse. */
+    SPARSE_BELOW_SLOTS = 1 << 17,
 };
 
 struct pfw_dictionary_slot {
@@ -52,7 +54,9 @@ static bool grow(pfw_dictionary *dictionary)
 
 static uint32_t add_hashed(pfw_dictionary *dictionary, pfw_bytes key, uint32_t hash)
 {
-    if (dictionary->keys.count * 2 >= dictionary->slot_count && !grow(dictionary))
+    size_t slots_a_key = dictionary->slot_count < SPARSE_BELOW_SLOTS ? 4 : 2;
+
+    if (dictionary->keys.count * slots_a_key >= dictionary->slot_count && !grow(dictionary))
         return PFW_NO_ID;
 
     struct pfw_dictionary_slot *slot = probe(dictionary, key, hash);

@@ -94,35 +94,74 @@ pfw_status pfw_codec_get_bytes(pfw_codec *codec, pfw_cursor *in, pfw_buffer *int
     return PFW_OK;
 }
 
+static inline uint64_t scaled(int64_t value, scale by, int64_t *quotient)
+{
+    *quotient =
+        (int64_t)((uint64_t)(value >> by.shift) * (by.odd_factor == 1 ? 1 : INVERSE_OF_125));
+    return by.is_signed ? pfw_zigzag(*quotient) : (uint64_t)*quotient;
+}
+
+/* Gives a value that is too large for a code alone its code and extras. NULL if it is no multiple
+ * of the scale, and otherwise the end of the extras. */
+static inline char *split_large(int64_t original, scale by, unsigned char *code, char *extras)
+{
+    int64_t quotient;
+    int64_t product;
+    uint64_t value = scaled(original, by, &quotient);
+
+    if (value < FIRST_LONG_VALUE) {
+        *code = (unsigned char)(FIRST_PAIR_CODE + ((value - FIRST_PAIR_CODE) >> 8));
+        *extras = (char)(value - FIRST_PAIR_CODE);
+        return extras + 1;
+    }
+    if (__builtin_mul_overflow(quotient, (int64_t)by.odd_factor, &product))
+        return NULL;
+
+    unsigned last_byte = (63 - (unsigned)__builtin_clzll(value)) / 8;
+    *code = (unsigned char)(FIRST_LONG_CODE + last_byte);
+    pfw_store_u64(extras, value);
+    return extras + last_byte + 1;
+}
+
+/* The codes of up to 64 values, as if all were small. Returns a bit for each that is not. */
+static inline __attribute__((always_inline)) uint64_t
+split_small(const int64_t *values, size_t count, scale by, unsigned char *codes)
+{
+    uint64_t large = 0;
+
+#pragma GCC unroll 4
+    for (size_t at = count; at--;) {
+        int64_t quotient;
+        uint64_t value = scaled(values[at], by, &quotient);
+
+        codes[at] = (unsigned char)value;
+        large = 2 * large + (value >= FIRST_PAIR_CODE);
+    }
+    return large;
+}
+
 /* Splits the values into codes and extras. False if one is no multiple of the scale. */
 static bool split_values(pfw_codec *codec, const int64_t *values, size_t count, scale by)
 {
-    uint64_t inverse = by.odd_factor == 1 ? 1 : INVERSE_OF_125;
     unsigned char *codes = (unsigned char *)codec->codes.data;
     char *extras = codec->extras.data;
 
-    for (size_t at = 0; at < count; at++) {
-        int64_t quotient = (int64_t)((uint64_t)(values[at] >> by.shift) * inverse);
-        uint64_t value = by.is_signed ? pfw_zigzag(quotient) : (uint64_t)quotient;
+    for (size_t first = 0; first < count; first += 64) {
+        size_t length = PFW_MIN(count - first, (size_t)64);
+        /* Each branch is compiled for its own sign. */
+        uint64_t large = by.is_signed
+                             ? split_small(values + first, length,
+                                           (scale){by.shift, by.odd_factor, true}, codes + first)
+                             : split_small(values + first, length,
+                                           (scale){by.shift, by.odd_factor, false}, codes + first);
 
-        if (__builtin_expect(value < FIRST_LONG_VALUE, 1)) {
-            uint64_t above = value - FIRST_PAIR_CODE;
-            uint64_t pair_code = FIRST_PAIR_CODE + (above >> 8); /* vast if there is no pair */
+        for (; large; large &= large - 1) {
+            size_t at = first + (unsigned)__builtin_ctzll(large);
 
-            codes[at] = (unsigned char)PFW_MIN(pair_code, value);
-            *extras = (char)above;
-            extras += value >= FIRST_PAIR_CODE;
-            continue;
+            extras = split_large(values[at], by, &codes[at], extras);
+            if (!extras)
+                return false;
         }
-
-        int64_t product;
-        if (__builtin_mul_overflow(quotient, (int64_t)by.odd_factor, &product))
-            return false;
-
-        unsigned last_byte = (63 - (unsigned)__builtin_clzll(value)) / 8;
-        codes[at] = (unsigned char)(FIRST_LONG_CODE + last_byte);
-        pfw_store_u64(extras, value);
-        extras += last_byte + 1;
     }
     codec->codes.length = count;
     codec->extras.length = (size_t)(extras - codec->extras.data);

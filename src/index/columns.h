@@ -24,9 +24,10 @@ typedef enum {
     PFW_COLUMN_MARK_ROW,
     PFW_COLUMN_MARK_LINE, /* less that difference of rows */
     PFW_COLUMN_MARK_START,
-    /* For each row that has a file: 0 for the same as the previous such row, else 1 more than its
-     * id. */
-    PFW_COLUMN_FILE,
+    /* For each run of rows with one file, whose count follows that of the marks. Rows without a
+     * file do not count. */
+    PFW_COLUMN_RUN_ROWS,
+    PFW_COLUMN_RUN_FILE,
     PFW_COLUMN_COUNT,
 } pfw_stored_column;
 

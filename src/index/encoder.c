@@ -89,18 +89,31 @@ static void add_marks(pfw_encoder *encoder, const pfw_batch *batch)
     add_column(encoder, starts, count, PFW_PACK_NOISE);
 }
 
+static void add_sizes(pfw_encoder *encoder, const pfw_batch *batch)
+{
+    const unsigned *flags = encoder->flags.items;
+    int64_t *values = encoder->values.items;
+    size_t count = 0;
+
+    for (size_t row = 0, rows = batch->rows; row < rows; row++) {
+        values[count] = batch->sizes[row];
+        count += (flags[batch->series[row]] & PFW_SERIES_HAS_SIZE) != 0;
+    }
+    add_column(encoder, values, count, PFW_PACK_NOISE);
+}
+
+static void add_run_lengths(pfw_encoder *encoder, const pfw_batch *batch)
+{
+    for (size_t at = 0; at < batch->file_runs.count; at++)
+        encoder->values.items[at] = batch->file_runs.items[at].rows;
+    add_column(encoder, encoder->values.items, batch->file_runs.count, PFW_PACK_NOISE);
+}
+
 void pfw_encoder_add_files(pfw_encoder *encoder, const pfw_batch *batch, const uint32_t *file_ids)
 {
-    int64_t *values = encoder->values.items;
-    uint32_t previous = PFW_NO_ID;
-
-    for (size_t at = 0, count = batch->file_count; at < count; at++) {
-        uint32_t file = batch->files[at];
-
-        values[at] = ((int64_t)file_ids[file] + 1) * (file != previous);
-        previous = file;
-    }
-    add_column(encoder, values, batch->file_count, PFW_PACK_NOISE);
+    for (size_t at = 0; at < batch->file_runs.count; at++)
+        encoder->values.items[at] = file_ids[batch->file_runs.items[at].file];
+    add_column(encoder, encoder->values.items, batch->file_runs.count, PFW_PACK_NOISE);
 }
 
 static bool summarise(pfw_encoder *encoder, const pfw_batch *batch)
@@ -128,13 +141,15 @@ pfw_status pfw_encoder_encode(pfw_encoder *encoder, const pfw_batch *batch, pfw_
 
     encoder->columns.length = 0;
     pfw_put_unsigned(&encoder->columns, batch->marks.count);
+    pfw_put_unsigned(&encoder->columns, batch->file_runs.count);
     add_series(encoder, batch);
     add_threads(encoder, batch);
     add_column(encoder, batch->dur_ns, batch->rows, PFW_PACK_NOISE);
     add_gaps(encoder, batch);
-    add_column(encoder, batch->sizes, batch->size_count, PFW_PACK_NOISE);
+    add_sizes(encoder, batch);
     add_aggregated(encoder, batch);
     add_marks(encoder, batch);
+    add_run_lengths(encoder, batch);
 
     encoder->lanes.length = 0;
     pfw_lanes_put(&encoder->codec, &encoder->lanes, batch, &encoder->summary,

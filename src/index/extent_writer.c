@@ -6,8 +6,8 @@ enum {
     FULL_SERIES = 1 << 15,
     /* With more distinct values, a bloom is about as large as those below it, which serve as well.
      */
-    MOST_GROUP_HASHES = 4096,
-    MOST_EXTENT_HASHES = 43000,
+    MOST_GROUP_HASHES = 2500,
+    MOST_EXTENT_HASHES = 20000,
 };
 
 /* The start of the year 2002. A clock that shows less does not count from 1970. */
@@ -83,11 +83,12 @@ static void offer_origins(pfw_extent_writer *writer, const pfw_batch *batch,
                      encoder->flags.items[batch->series[row]] & PFW_SERIES_COUNTER);
 }
 
-/* Sets writer->ids to the extent's id for each key of a batch's dictionary. */
-static bool map_ids(pfw_extent_writer *writer, pfw_dictionary *into, const pfw_dictionary *from)
+/* Sets writer->ids to the extent's id for each of a batch's keys. */
+static bool map_ids(pfw_extent_writer *writer, pfw_dictionary *into, const pfw_bytes *keys,
+                    size_t count)
 {
-    return PFW_RESERVE(writer->ids, from->keys.count) &&
-           pfw_dictionary_add_many(into, from->keys.items, from->keys.count, writer->ids.items);
+    return PFW_RESERVE(writer->ids, count) &&
+           pfw_dictionary_add_many(into, keys, count, writer->ids.items);
 }
 
 /* Leaves the series' ids in writer->ids. */
@@ -95,16 +96,17 @@ static bool adopt_ids(pfw_extent_writer *writer, const pfw_batch *batch, pfw_enc
 {
     pfw_summary *summary = &encoder->summary;
 
-    if (!map_ids(writer, &writer->files, &batch->file_references))
+    if (!map_ids(writer, &writer->files, batch->file_references.items,
+                 batch->file_references.count))
         return false;
     pfw_encoder_add_files(encoder, batch, writer->ids.items);
 
-    if (!map_ids(writer, &writer->keys, &batch->arguments.keys))
+    if (!map_ids(writer, &writer->keys, batch->arguments.keys.keys.items, summary->arguments.count))
         return false;
     for (size_t at = 0; at < summary->arguments.count; at++)
         summary->arguments.items[at].key = writer->ids.items[at];
 
-    if (!map_ids(writer, &writer->series, &batch->series_keys))
+    if (!map_ids(writer, &writer->series, batch->series_keys.keys.items, summary->entries.count))
         return false;
     for (size_t at = 0; at < summary->entries.count; at++)
         summary->entries.items[at].series = writer->ids.items[at];

@@ -1,5 +1,7 @@
 #include "index/lanes.h"
 
+#include "trace/meaning.h"
+
 enum {
     TWIN_CANDIDATES = 8, /* the lanes of a series are mostly next to each other */
     SHORTEST_TWIN = 8,
@@ -33,6 +35,18 @@ static bool steps_are_smaller(const pfw_lane *lane)
     return saved_bits > 0 && !is_constant;
 }
 
+static bool holds_sizes(const pfw_batch *batch, const pfw_lane *lane)
+{
+    pfw_cursor in = pfw_cursor_over(batch->series_keys.keys.items[lane->series]);
+    pfw_series series;
+
+    if (!pfw_bytes_is(batch->arguments.keys.keys.items[lane->key], "ret"))
+        return false;
+    pfw_series_get(&in, &series);
+    return (series.flags & (PFW_SERIES_HAS_SIZE | PFW_SERIES_AGGREGATED)) == PFW_SERIES_HAS_SIZE &&
+           pfw_transfer_of(series.cat, series.name) == PFW_TRANSFER_BYTES;
+}
+
 static void put_values(pfw_codec *codec, pfw_buffer *out, const pfw_lane *lane, int64_t *scratch)
 {
     const uint64_t *values = (const uint64_t *)lane->values;
@@ -64,7 +78,7 @@ static const written_lane *find_twin(const written_lane *recent, const pfw_lane 
     for (size_t at = 0; lane->count >= SHORTEST_TWIN && at < TWIN_CANDIDATES; at++) {
         const pfw_lane *other = recent[at].lane;
 
-        if (other && other->count == lane->count &&
+        if (other && other->series == lane->series && other->count == lane->count &&
             memcmp(other->values, lane->values, lane->count * sizeof *lane->values) == 0)
             return &recent[at];
     }
@@ -80,22 +94,32 @@ void pfw_lanes_put(pfw_codec *codec, pfw_buffer *out, const pfw_batch *batch,
 
     for (size_t id = 0; id < arguments->lane_ids.keys.count; id++) {
         const pfw_lane *lane = &arguments->lanes.items[id];
+        const pfw_entry *entry = &summary->entries.items[lane->series];
 
         if (arguments->by_key.items[lane->key].flags & PFW_ARGUMENT_IN_TEXT)
             continue;
         pfw_put_unsigned(out, lane->key);
         pfw_put_unsigned(out, lane->series);
-        put_rows(codec, out, lane, &summary->entries.items[lane->series], scratch);
+        put_rows(codec, out, lane, entry, scratch);
 
         const written_lane *twin = find_twin(recent, lane);
         if (twin) {
             pfw_put_unsigned(out, PFW_LANE_TWIN);
             pfw_put_unsigned(out, twin->offset);
-        } else {
-            recent[written++ % TWIN_CANDIDATES] = (written_lane){lane, out->length};
-            put_values(codec, out, lane, scratch);
+            continue;
         }
+        recent[written++ % TWIN_CANDIDATES] = (written_lane){lane, out->length};
+        if (lane->count == entry->rows && holds_sizes(batch, lane))
+            pfw_put_unsigned(out, PFW_LANE_SIZES);
+        else
+            put_values(codec, out, lane, scratch);
     }
+}
+
+static void get_values(pfw_cursor *in, pfw_stored_lane *lane, pfw_lane_form last_form)
+{
+    lane->form = (pfw_lane_form)pfw_get_below(in, last_form + 1);
+    lane->values = lane->form <= PFW_LANE_STEPS ? pfw_get_string(in) : (pfw_bytes){0};
 }
 
 void pfw_lane_get(pfw_cursor *in, pfw_bytes piece, pfw_stored_lane *lane)
@@ -105,16 +129,12 @@ void pfw_lane_get(pfw_cursor *in, pfw_bytes piece, pfw_stored_lane *lane)
     lane->count = pfw_get_unsigned(in);
     lane->rows = lane->count ? pfw_get_string(in) : (pfw_bytes){0};
 
-    uint64_t form = pfw_get_below(in, PFW_LANE_TWIN + 1);
-    if (form != PFW_LANE_TWIN) {
-        lane->is_steps = form == PFW_LANE_STEPS;
-        lane->values = pfw_get_string(in);
+    get_values(in, lane, PFW_LANE_TWIN);
+    if (lane->form != PFW_LANE_TWIN)
         return;
-    }
 
     pfw_cursor twin = pfw_cursor_over(pfw_bytes_after(piece, pfw_get_below(in, piece.length)));
-    lane->is_steps = pfw_get_below(&twin, PFW_LANE_TWIN) == PFW_LANE_STEPS;
-    lane->values = pfw_get_string(&twin);
+    get_values(&twin, lane, PFW_LANE_SIZES);
     if (twin.failed)
         pfw_cursor_fail(in);
 }

@@ -2,10 +2,6 @@
 
 #include "sketch/bloom.h"
 
-enum {
-    LOOK_AHEAD = 24
-};
-
 void pfw_level_free(pfw_level *level)
 {
     pfw_buffer_free(&level->nodes);
@@ -50,8 +46,7 @@ void pfw_level_add(pfw_level *level, pfw_node node, const pfw_summary *summary, 
 void pfw_level_add_hashes(pfw_level *level, const uint64_t *hashes, size_t count, size_t limit)
 {
     for (size_t at = 0; at < count && !level->has_too_many_hashes; at++) {
-        if (at + LOOK_AHEAD < count)
-            pfw_counts_expect(&level->hashes, hashes[at + LOOK_AHEAD]);
+
         pfw_counts_add(&level->hashes, hashes[at], 1);
         level->has_too_many_hashes = level->hashes.used > limit;
     }

@@ -37,18 +37,14 @@ static void add_aggregated(pfw_entry *entry, const pfw_aggregated *row)
 static void add_rows(pfw_entry *entries, const pfw_batch *batch, const unsigned *flags)
 {
     const pfw_aggregated *aggregated = batch->aggregated.items;
-    const int64_t *sizes = batch->sizes;
 
     for (size_t row = 0, rows = batch->rows; row < rows; row++) {
         pfw_entry *entry = &entries[batch->series[row]];
         unsigned has = flags[batch->series[row]];
-        int64_t has_size = (has & PFW_SERIES_HAS_SIZE) != 0;
         int64_t ts = batch->ts_ns[row];
         int64_t dur = batch->dur_ns[row];
-        /* The series are in no order that a branch could foresee. */
-        int64_t size = *(has_size ? sizes : &(const int64_t){0});
+        int64_t size = batch->sizes[row];
 
-        sizes += has_size;
         entry->rows++;
         include(&entry->tid, batch->tid[row]);
         pfw_bounds_add(&entry->ts, (pfw_bounds){ts, ts});

@@ -16,6 +16,7 @@ static pfw_status load_piece(pfw_chunk_reader *reader, pfw_error *error)
 
     pfw_cursor in = pfw_cursor_over(pfw_buffer_bytes(&reader->columns));
     chunk->mark_count = pfw_get_below(&in, chunk->rows + 2);
+    chunk->run_count = pfw_get_below(&in, chunk->rows + 1);
     for (size_t column = 0; column < PFW_COLUMN_COUNT; column++)
         chunk->stored[column] = pfw_get_string(&in);
 
@@ -211,20 +212,51 @@ static pfw_status load_size(pfw_chunk_reader *reader, const pfw_cell **cells, pf
     return spread_out(reader, &has, values, cells, error);
 }
 
+/* Repeats each run's file for its rows. Runs are short, so a fixed few are written without asking.
+ */
+static pfw_status unroll_runs(pfw_chunk_reader *reader, size_t rows, int64_t **result,
+                              pfw_error *error)
+{
+    enum {
+        USUAL_RUN = 16
+    };
+    int64_t *lengths;
+    int64_t *files;
+    int64_t *values;
+    size_t done = 0;
+
+    PFW_TRY(load_piece(reader, error));
+    PFW_TRY(decode(reader, PFW_COLUMN_RUN_ROWS, reader->chunk.run_count, &lengths, error));
+    PFW_TRY(decode(reader, PFW_COLUMN_RUN_FILE, reader->chunk.run_count, &files, error));
+    *result = pfw_arena_room(&reader->scratch, reader->chunk.rows + USUAL_RUN + 1, sizeof *values);
+    if (!*result)
+        return pfw_fail_memory(error);
+
+    for (size_t run = 0; run < reader->chunk.run_count; run++) {
+        uint64_t length = (uint64_t)lengths[run];
+        int64_t file = files[run];
+
+        if (length > rows - done)
+            return damaged(reader, error);
+        values = *result + done;
+#pragma GCC unroll 16
+        for (size_t at = 0; at < USUAL_RUN; at++)
+            values[at] = file;
+        for (size_t at = USUAL_RUN; at < length; at++)
+            values[at] = file;
+        done += length;
+    }
+    (*result)[done] = 0;
+    return done == rows ? PFW_OK : damaged(reader, error);
+}
+
 static pfw_status load_file(pfw_chunk_reader *reader, const pfw_cell **cells, pfw_error *error)
 {
     having has;
     int64_t *values;
-    uint32_t file = 0;
 
     PFW_TRY(find_having(reader, PFW_SERIES_HAS_FILE, &has, error));
-    PFW_TRY(decode(reader, PFW_COLUMN_FILE, has.rows, &values, error));
-    for (size_t at = 0; at < has.rows; at++) {
-        uint32_t code = (uint32_t)values[at];
-
-        file = (file & (0 - (uint32_t)(code == 0))) | code;
-        values[at] = file - 1;
-    }
+    PFW_TRY(unroll_runs(reader, has.rows, &values, error));
     return spread_out(reader, &has, values, cells, error);
 }
 

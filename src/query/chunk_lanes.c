@@ -37,7 +37,8 @@ static pfw_status place_sparse(pfw_chunk_reader *reader, const pfw_stored_lane *
     int64_t *values;
 
     PFW_TRY(decode(reader, lane->rows, lane->count, true, &rows, error));
-    PFW_TRY(decode(reader, lane->values, lane->count, lane->is_steps, &values, error));
+    PFW_TRY(
+        decode(reader, lane->values, lane->count, lane->form == PFW_LANE_STEPS, &values, error));
     for (size_t at = 0; at < lane->count; at++) {
         if ((uint64_t)rows[at] >= reader->chunk.rows)
             return damaged(reader, error);
@@ -46,8 +47,20 @@ static pfw_status place_sparse(pfw_chunk_reader *reader, const pfw_stored_lane *
     return PFW_OK;
 }
 
-/* Reads the argument's lanes: with cells the sparse ones, and otherwise the full ones. A part that
- * is not selected is left missing. */
+static pfw_status place_sizes(pfw_chunk_reader *reader, uint64_t part, pfw_cell *cells,
+                              pfw_error *error)
+{
+    PFW_TRY(pfw_chunk_cells(reader, PFW_FIELD_SIZE, error));
+
+    const pfw_cell *sizes = reader->chunk.cells[PFW_FIELD_SIZE];
+    const uint32_t *part_of = reader->chunk.part_of;
+    for (size_t row = 0, rows = reader->chunk.rows; row < rows; row++)
+        cells[row] ^= (cells[row] ^ sizes[row]) & -(int64_t)(part_of[row] == part);
+    return PFW_OK;
+}
+
+/* Reads the argument's lanes: without cells those that feed a whole part, and with them the others.
+ * A part that is not selected is left missing. */
 static pfw_status read_lanes(pfw_chunk_reader *reader, size_t argument, feed *feeds,
                              pfw_cell *cells, pfw_error *error)
 {
@@ -64,12 +77,14 @@ static pfw_status read_lanes(pfw_chunk_reader *reader, size_t argument, feed *fe
         if (lane.argument != argument || judge->fates.items[lane.part] < PFW_FATE_ALL_ROWS)
             continue;
 
-        if (cells && lane.count)
-            PFW_TRY(place_sparse(reader, &lane, cells, error));
-        if (cells || lane.count)
+        bool is_feed = !lane.count && lane.form != PFW_LANE_SIZES;
+        if (cells && !is_feed)
+            PFW_TRY(lane.count ? place_sparse(reader, &lane, cells, error)
+                               : place_sizes(reader, lane.part, cells, error));
+        if (cells || !is_feed)
             continue;
         PFW_TRY(decode(reader, lane.values, judge->parts.items[lane.part].entry->rows,
-                       lane.is_steps, &values, error));
+                       lane.form == PFW_LANE_STEPS, &values, error));
         feeds[lane.part] = (feed){values, 1};
     }
     return PFW_OK;

@@ -28,6 +28,7 @@ typedef struct {
 
     bool has_columns;
     uint64_t mark_count;
+    uint64_t run_count;
     pfw_bytes stored[PFW_COLUMN_COUNT];
     const uint32_t *part_of;
     const pfw_cell *cells[PFW_FIELD_ARGUMENT]; /* of the fields that are each event's own */

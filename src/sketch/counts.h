@@ -21,13 +21,6 @@ void pfw_counts_clear(pfw_counts *counts);
 void pfw_counts_free(pfw_counts *counts);
 bool pfw_counts_grow(pfw_counts *counts);
 
-/* Starts to fetch the key's slot, for a table that is larger than the cache. */
-static inline void pfw_counts_expect(const pfw_counts *counts, uint64_t key)
-{
-    if (counts->slots)
-        __builtin_prefetch(&counts->slots[pfw_scatter(key) >> counts->shift]);
-}
-
 /* count is at least 1. */
 static inline void pfw_counts_add(pfw_counts *counts, uint64_t key, uint64_t count)
 {

@@ -27,11 +27,11 @@ void pfw_fact_get(pfw_cursor *in, pfw_fact *fact)
 void pfw_batch_clear(pfw_batch *batch)
 {
     batch->rows = 0;
-    batch->size_count = 0;
-    batch->file_count = 0;
+    batch->file_runs.count = 0;
     batch->aggregated.count = 0;
     pfw_dictionary_clear(&batch->series_keys);
-    pfw_dictionary_clear(&batch->file_references);
+    batch->file_references.count = 0;
+    pfw_arena_clear(&batch->file_storage);
     pfw_arguments_clear(&batch->arguments);
     batch->marks.count = 0;
 
@@ -55,10 +55,11 @@ void pfw_batch_free(pfw_batch *batch)
     free(batch->ts_ns);
     free(batch->dur_ns);
     free(batch->sizes);
-    free(batch->files);
+    free(batch->file_runs.items);
     free(batch->aggregated.items);
     pfw_dictionary_free(&batch->series_keys);
-    pfw_dictionary_free(&batch->file_references);
+    free(batch->file_references.items);
+    pfw_arena_free(&batch->file_storage);
     pfw_arguments_free(&batch->arguments);
     free(batch->marks.items);
 
@@ -79,6 +80,40 @@ pfw_status pfw_batch_status(const pfw_batch *batch, pfw_error *error)
     return failed ? pfw_fail_memory(error) : PFW_OK;
 }
 
+static bool is_reference(const pfw_batch *batch, uint32_t file, char mark, pfw_bytes text)
+{
+    if (file >= batch->file_references.count)
+        return false;
+
+    pfw_bytes known = batch->file_references.items[file];
+    return known.length == text.length + 1 && known.data[0] == mark &&
+           memcmp(known.data + 1, text.data, text.length) == 0;
+}
+
+static bool add_reference(pfw_batch *batch, char mark, pfw_bytes text)
+{
+    char *reference = pfw_arena_room(&batch->file_storage, text.length + 1, 1);
+
+    if (!reference)
+        return false;
+    reference[0] = mark;
+    memcpy(reference + 1, text.data, text.length);
+    return PFW_PUSH(batch->file_references, (pfw_bytes){reference, text.length + 1});
+}
+
+void pfw_batch_turn_to_file(pfw_batch *batch, char mark, pfw_bytes text)
+{
+    uint32_t *recent = &batch->recent_files[pfw_hash(text, 0) % PFW_RECENT_FILES];
+    size_t runs = batch->file_runs.count;
+
+    if (!is_reference(batch, *recent, mark, text)) {
+        *recent = (uint32_t)batch->file_references.count;
+        batch->failed |= !add_reference(batch, mark, text);
+    }
+    if (!runs || batch->file_runs.items[runs - 1].file != *recent)
+        batch->failed |= !PFW_PUSH(batch->file_runs, (pfw_file_run){*recent, 0});
+}
+
 static void *resized(pfw_batch *batch, void *column, size_t bytes)
 {
     void *larger = realloc(column, bytes);
@@ -96,7 +131,6 @@ bool pfw_batch_grow(pfw_batch *batch)
     batch->ts_ns = resized(batch, batch->ts_ns, capacity * sizeof *batch->ts_ns);
     batch->dur_ns = resized(batch, batch->dur_ns, capacity * sizeof *batch->dur_ns);
     batch->sizes = resized(batch, batch->sizes, capacity * sizeof *batch->sizes);
-    batch->files = resized(batch, batch->files, capacity * sizeof *batch->files);
 
     if (!batch->failed)
         batch->capacity = capacity;

@@ -38,22 +38,31 @@ typedef struct {
 void pfw_fact_put(pfw_buffer *out, const pfw_fact *fact);
 void pfw_fact_get(pfw_cursor *in, pfw_fact *fact);
 
+/* Of the rows that have a file, so many in a row have this one. */
+typedef struct {
+    uint32_t file; /* its position in file_references */
+    uint32_t rows;
+} pfw_file_run;
+
+enum {
+    PFW_RECENT_FILES = 1024
+};
+
 typedef struct {
     size_t rows;
     size_t capacity;
     uint32_t *series; /* ids of series_keys */
-    int64_t *tid;     /* 0 where the series has none; likewise dur_ns */
+    int64_t *tid;     /* 0 where the series has none; likewise dur_ns and sizes */
     int64_t *ts_ns;
     int64_t *dur_ns; /* of an aggregated row, the mean; likewise its size */
-    /* One for each row whose series has one, in order. */
     int64_t *sizes;
-    size_t size_count;
-    uint32_t *files; /* ids of file_references */
-    size_t file_count;
+    PFW_ARRAY(pfw_file_run) file_runs;
     PFW_ARRAY(pfw_aggregated) aggregated;
 
-    pfw_dictionary series_keys; /* as pfw_series_put writes them */
-    pfw_dictionary file_references;
+    pfw_dictionary series_keys;           /* as pfw_series_put writes them */
+    PFW_ARRAY(pfw_bytes) file_references; /* with few repeats */
+    uint32_t recent_files[PFW_RECENT_FILES];
+    pfw_arena file_storage;
     pfw_arguments arguments;
     PFW_ARRAY(pfw_mark) marks;
 
@@ -77,6 +86,9 @@ void pfw_batch_clear(pfw_batch *batch);
 void pfw_batch_free(pfw_batch *batch);
 pfw_status pfw_batch_status(const pfw_batch *batch, pfw_error *error);
 
+/* Starts a run of the file with this reference, which is a mark and a text. */
+void pfw_batch_turn_to_file(pfw_batch *batch, char mark, pfw_bytes text);
+
 /* Room for at least one more row, or false. */
 bool pfw_batch_grow(pfw_batch *batch);
 
@@ -87,27 +99,23 @@ typedef struct {
     int64_t ts_ns;
     int64_t dur_ns;
     int64_t size;
-    uint32_t file;
 } pfw_row;
 
+/* A row that has a file gets the one last turned to. */
 static inline void pfw_batch_add(pfw_batch *batch, const pfw_row *row)
 {
     size_t at = batch->rows;
-    size_t size_at = batch->size_count;
-    size_t file_at = batch->file_count;
 
-    if (at == batch->capacity && !pfw_batch_grow(batch))
+    if (batch->failed || (at == batch->capacity && !pfw_batch_grow(batch)))
         return;
     batch->rows = at + 1;
-    batch->size_count = size_at + ((row->flags & PFW_SERIES_HAS_SIZE) != 0);
-    batch->file_count = file_at + ((row->flags & PFW_SERIES_HAS_FILE) != 0);
-
     batch->series[at] = row->series;
     batch->tid[at] = row->tid;
     batch->ts_ns[at] = row->ts_ns;
     batch->dur_ns[at] = row->dur_ns;
-    batch->sizes[size_at] = row->size;
-    batch->files[file_at] = row->file;
+    batch->sizes[at] = row->size;
+    if (row->flags & PFW_SERIES_HAS_FILE)
+        batch->file_runs.items[batch->file_runs.count - 1].rows++;
 }
 
 #endif

@@ -52,28 +52,16 @@ static int64_t number_or_missing(const pfw_json_node *node)
     return pfw_node_number(node, 0, &value) ? value : PFW_MISSING;
 }
 
-static pfw_bytes reference_to(pfw_meaning *meaning, pfw_member member, pfw_bytes text)
-{
-    meaning->reference.length = 0;
-    pfw_member_put_reference(&meaning->reference, member, text);
-    return pfw_buffer_bytes(&meaning->reference);
-}
-
 static pfw_bytes host_of(pfw_meaning *meaning, const pfw_members *members)
 {
     if (members->host == PFW_MEMBER_COUNT)
         return PFW_LITERAL("");
-    return reference_to(meaning, members->host,
-                        text_of(meaning, members->nodes[members->host], OTHER_TEXT));
-}
 
-uint32_t pfw_meaning_file(pfw_meaning *meaning, pfw_member member, pfw_bytes text, pfw_batch *batch)
-{
-    uint32_t file =
-        pfw_dictionary_add(&batch->file_references, reference_to(meaning, member, text));
-
-    batch->failed |= file == PFW_NO_ID || meaning->reference.failed;
-    return file;
+    meaning->reference.length = 0;
+    pfw_buffer_add_byte(&meaning->reference, pfw_member_mark(members->host));
+    pfw_buffer_add(&meaning->reference,
+                   text_of(meaning, members->nodes[members->host], OTHER_TEXT));
+    return pfw_buffer_bytes(&meaning->reference);
 }
 
 static void add_fact(pfw_meaning *meaning, const pfw_members *members, pfw_fact fact,
@@ -212,6 +200,7 @@ static const char *read_single(pfw_meaning *meaning, const pfw_members *members,
     pfw_row *row = &meaning->row;
     int64_t ret;
     int64_t item = 1;
+    int64_t size;
 
     if (nodes[PFW_MEMBER_DUR] && !pfw_node_number(nodes[PFW_MEMBER_DUR], power, &row->dur_ns))
         return "dur is not a possible time";
@@ -223,8 +212,10 @@ static const char *read_single(pfw_meaning *meaning, const pfw_members *members,
     if (meaning->transfer == PFW_TRANSFER_ITEMS)
         item = number_or_missing(nodes[PFW_MEMBER_ITEM_SIZE]);
     if (meaning->transfer && pfw_node_number(nodes[PFW_MEMBER_RET], 0, &ret) && ret >= 0 &&
-        item >= 0 && product(ret, item, &row->size))
+        item >= 0 && product(ret, item, &size)) {
         row->flags |= PFW_SERIES_HAS_SIZE;
+        row->size = size;
+    }
     return NULL;
 }
 
@@ -270,7 +261,7 @@ static void add_row(pfw_meaning *meaning, const pfw_members *members, pfw_series
         pfw_bytes text = text_of(meaning, members->nodes[members->file], OTHER_TEXT);
 
         row->flags |= PFW_SERIES_HAS_FILE;
-        row->file = pfw_meaning_file(meaning, members->file, text, batch);
+        pfw_batch_turn_to_file(batch, pfw_member_mark(members->file), text);
     }
 
     series->flags = row->flags;

@@ -31,8 +31,4 @@ void pfw_meaning_free(pfw_meaning *meaning);
 /* Returns NULL, or why the record cannot be used. */
 const char *pfw_meaning_add(pfw_meaning *meaning, const pfw_members *members, pfw_batch *batch);
 
-/* The id in the batch of the file that a member's text names. */
-uint32_t pfw_meaning_file(pfw_meaning *meaning, pfw_member member, pfw_bytes text,
-                          pfw_batch *batch);
-
 #endif

@@ -80,10 +80,9 @@ bool pfw_member_names_something(pfw_member member, pfw_bytes text)
     return zeros < text.length;
 }
 
-void pfw_member_put_reference(pfw_buffer *out, pfw_member member, pfw_bytes text)
+char pfw_member_mark(pfw_member member)
 {
-    pfw_buffer_add_byte(out, is_hash(member) ? PFW_REFERENCE_HASH : PFW_REFERENCE_PLAIN);
-    pfw_buffer_add(out, text);
+    return is_hash(member) ? PFW_REFERENCE_HASH : PFW_REFERENCE_PLAIN;
 }
 
 static pfw_member first_that_names(const pfw_members *members, pfw_member first, pfw_member last)

@@ -53,8 +53,8 @@ const pfw_json_node *pfw_members_argument(const pfw_members *members, const char
 /* Whether a host or file member's text names something: a hash of zeros does not. */
 bool pfw_member_names_something(pfw_member member, pfw_bytes text);
 
-/* Appends the reference (series.h) that the text of a host or file member makes. */
-void pfw_member_put_reference(pfw_buffer *out, pfw_member member, pfw_bytes text);
+/* The mark of the reference (series.h) that a host or file member makes. */
+char pfw_member_mark(pfw_member member);
 
 /* A node's number, quoted or not, times 10^power and rounded down. False if it is absent, no
  * number, or outside (-PFW_INTEGER_LIMIT / 2, PFW_INTEGER_LIMIT). */

@@ -20,7 +20,6 @@ struct pfw_parser {
     pfw_bytes file_text;
     uint32_t file_key;
     uint16_t file_slot;
-    uint32_t file;
 };
 
 pfw_parser *pfw_parser_open(const pfw_kernels *kernels)
@@ -79,7 +78,7 @@ static bool turn_to_file(pfw_parser *parser, const pfw_shape *shape, pfw_bytes t
         memchr(text.data, '\\', text.length))
         return false;
     pfw_arguments_note_text(&batch->arguments, shape->file.place, 0, text);
-    parser->file = pfw_meaning_file(&parser->general.meaning, shape->file_member, text, batch);
+    pfw_batch_turn_to_file(batch, pfw_member_mark(shape->file_member), text);
     parser->file_key = shape->file.place.key;
     parser->file_slot = shape->file.slot;
     parser->file_text = text;
@@ -87,8 +86,8 @@ static bool turn_to_file(pfw_parser *parser, const pfw_shape *shape, pfw_bytes t
 }
 
 /* False if the line needs the general scanner after all, and then it has noted nothing. */
-static inline bool note_values(pfw_parser *parser, const pfw_shape *shape, const char *line,
-                               pfw_batch *batch)
+static inline __attribute__((always_inline)) bool
+note_values(pfw_parser *parser, const pfw_shape *shape, const char *line, pfw_batch *batch)
 {
     const pfw_shape_note *note = shape->notes;
     const uint64_t *values = shape->values;
@@ -115,8 +114,8 @@ static inline bool note_values(pfw_parser *parser, const pfw_shape *shape, const
 }
 
 /* Adds the line if it has this shape and ordinary values, and returns its end; else NULL. */
-static inline const char *try_shape(pfw_parser *parser, const pfw_shape *shape, const char *line,
-                                    pfw_batch *batch)
+static inline __attribute__((always_inline)) const char *
+try_shape(pfw_parser *parser, const pfw_shape *shape, const char *line, pfw_batch *batch)
 {
     if (!shape || shape->armed_epoch != parser->epoch)
         return NULL;
@@ -136,8 +135,7 @@ static inline const char *try_shape(pfw_parser *parser, const pfw_shape *shape, 
                                     .tid = (int64_t)values[PFW_VALUE_TID],
                                     .ts_ns = (int64_t)values[PFW_VALUE_TS] * shape->unit_ns,
                                     .dur_ns = (int64_t)values[PFW_VALUE_DUR] * shape->unit_ns,
-                                    .size = (int64_t)size,
-                                    .file = parser->file});
+                                    .size = (int64_t)size});
     batch->lines++;
     return end;
 }
@@ -172,7 +170,10 @@ static pfw_shape *read_unforeseen(pfw_parser *parser, pfw_bytes line, pfw_batch 
     if (shape)
         return shape;
 
+    size_t runs = batch->file_runs.count;
     pfw_line_outcome outcome = pfw_line_read(general, line, batch);
+    if (batch->file_runs.count != runs)
+        parser->file_key = PFW_NO_ID;
     if (outcome == PFW_LINE_CHANGED_UNITS)
         parser->epoch++;
     if (outcome != PFW_LINE_ONE_EVENT || !parser->kernels->match || batch->failed)

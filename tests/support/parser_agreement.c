@@ -9,11 +9,14 @@ static void describe_rows(const pfw_batch *batch, pfw_buffer *out)
         pfw_put_signed(out, batch->tid[row]);
         pfw_put_signed(out, batch->ts_ns[row]);
         pfw_put_signed(out, batch->dur_ns[row]);
+        pfw_put_signed(out, batch->sizes[row]);
     }
-    for (size_t at = 0; at < batch->size_count; at++)
-        pfw_put_signed(out, batch->sizes[at]);
-    for (size_t at = 0; at < batch->file_count; at++)
-        pfw_put_string(out, batch->file_references.keys.items[batch->files[at]]);
+    for (size_t at = 0; at < batch->file_runs.count; at++) {
+        pfw_file_run run = batch->file_runs.items[at];
+
+        for (size_t row = 0; row < run.rows; row++)
+            pfw_put_string(out, batch->file_references.items[run.file]);
+    }
 }
 
 static void describe_lanes(const pfw_arguments *arguments, pfw_buffer *out)
