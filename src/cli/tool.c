@@ -1,5 +1,6 @@
 #include "cli/tool.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -157,6 +158,16 @@ static void show_notice(void *context, const char *line)
     pfw_tool_say(context, "%s", line);
 }
 
+/* A tool lives for milliseconds, and giving memory back only to fault it in again would take many. */
+static void keep_freed_memory(void)
+{
+#ifdef __GLIBC__
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    mallopt(M_TRIM_THRESHOLD, 32 << 20);
+    mallopt(M_TOP_PAD, 1 << 20);
+#endif
+}
+
 pfw_status pfw_tool_start(pfw_tool *tool, const pfw_option_group *groups, int argc, char **argv,
                           pfw_error *error)
 {
@@ -166,6 +177,7 @@ pfw_status pfw_tool_start(pfw_tool *tool, const pfw_option_group *groups, int ar
     /* Both become errors of a write, so that no half-written file is left behind. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    keep_freed_memory();
     tool->run_options.progress = show_progress;
     tool->run_options.notice = show_notice;
     tool->run_options.context = tool;
