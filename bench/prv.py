@@ -51,7 +51,7 @@ VALUES
 
 
 def round_of_calls(number: int, chance: random.Random) -> Iterator[tuple[int, str]]:
-    """Each task sends to the next and computes, recorded as Extrae would. The first call is Init."""
+    """Each task sends to the next and computes, as Extrae records it. The first call is Init."""
 
     def counters() -> str:
         return "".join(f":{kind}:{chance.getrandbits(chance.randint(6, 28))}" for kind in COUNTERS)
@@ -97,7 +97,7 @@ def digest(trace: Path) -> int:
 
 
 def measure_command(bench: Bench, trace: Path, command: str, options: list[str]) -> None:
-    """Both tools take pertalde's words, each in a folder of its own: pertalde writes where it runs."""
+    """Both tools take pertalde's words, each in its own folder: pertalde writes where it runs."""
     folder = bench.scratch("prv")
     peer = str(Path(sys.executable).parent / "ptd")
     times, results = [], []
@@ -128,7 +128,9 @@ def measure(bench: Bench) -> None:
     trace = bench.dataset("paraver", lambda folder: make_trace(folder, rounds)) / "app.prv"
     execute(bench.tool("pfw-prv", "check", trace))
     rows = [row.split("\t") for row in output(bench.tool("pfw-prv", "count", trace)).splitlines()]
-    expect_same("count", [row[3] for row in rows if row[0] == "communication"], [str(rounds * TASKS)])
+    expect_same(
+        "count", [row[3] for row in rows if row[0] == "communication"], [str(rounds * TASKS)]
+    )
 
     window = ["-s", str(rounds // 4 * ROUND_NS), "-e", str(rounds * 3 // 4 * ROUND_NS)]
     for command, options in {

@@ -8,4 +8,4 @@ $(BUILD)/bin/pfw-prv: $(call objects,$(wildcard src/cli/prv/*.c)) $(PARAVER_OBJE
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(CORE_LIBS)
 
-FUZZ_OBJECTS_paraver = $(PARAVER_OBJECTS)
+FUZZ_OBJECTS_paraver = $(PARAVER_OBJECTS) $(call objects,tests/support/gzip_reading.c)

@@ -1,6 +1,7 @@
 /* Sound files: every packing gives the same text, and every chunk can be fetched. */
 #include "../support/gzip_testing.h"
 
+#include "base/hash.h"
 #include "gzip/compressor.h"
 #include "gzip/inflater.h"
 
@@ -192,6 +193,23 @@ static void the_compressor_writes_members_that_zlib_reads(void **state)
     pfw_compressor_close(compressor);
 }
 
+/* Those of index-format/access-points.md. */
+static void a_place_and_a_bookmark_match_their_test_vectors(void **state)
+{
+    reading result = read_stored(PFW_LITERAL("a\n"), 100);
+    pfw_place place = {
+        .stored_length = 2, .stored_hash = pfw_hash(PFW_LITERAL("a\n"), 0), .text_length = 2};
+    pfw_buffer stored = {0};
+
+    (void)state;
+    pfw_place_put(&stored, &place);
+    assert_true(pfw_bytes_equal(
+        BYTES(stored), PFW_LITERAL("\x00\x00\x02\x18\x9a\x84\x63\x73\xf2\x41\xe8\x00\x02")));
+    assert_true(pfw_bytes_equal(BYTES(result.bookmark), PFW_LITERAL("\2\0\0\0\0\0\0\0\0\0\2\0\0")));
+    pfw_buffer_free(&stored);
+    reading_free(&result);
+}
+
 static void the_environment_chooses_the_inflater(void **state)
 {
     pfw_inflater inflater;
@@ -218,6 +236,7 @@ int main(void)
         cmocka_unit_test(access_points_lie_inside_members_and_have_small_windows),
         cmocka_unit_test(chunks_stay_small_without_access_points),
         cmocka_unit_test(the_compressor_writes_members_that_zlib_reads),
+        cmocka_unit_test(a_place_and_a_bookmark_match_their_test_vectors),
         cmocka_unit_test(the_environment_chooses_the_inflater),
     };
 
