@@ -3,12 +3,6 @@
 #include "base/number.h"
 #include "query/scan.h"
 
-enum {
-    FROM,
-    TO,
-    FIRST_COUNT
-};
-
 typedef struct {
     const pfw_texts *texts;
     pfw_field field;
@@ -150,15 +144,15 @@ pfw_status pfw_bins_scan(pfw_draft *draft, const pfw_selection *selection, pfw_f
 
 void pfw_bins_write(pfw_draft *draft, pfw_table *table, const pfw_bins *bins)
 {
-    size_t series = table ? table->column_count - FIRST_COUNT : 0;
-    pfw_cell cells[FIRST_COUNT + PFW_MAX_SERIES];
+    size_t series = table ? table->column_count - PFW_BIN_FIRST_COUNT : 0;
+    pfw_cell cells[PFW_BIN_FIRST_COUNT + PFW_MAX_SERIES];
     pfw_bins all = {0};
     size_t first = 0;
     size_t end = PFW_BIN_COUNT;
 
     for (size_t at = 0; at < series; at++) {
         merge(&all, &bins[at]);
-        table->columns[FIRST_COUNT + at].approximate = bins[at].estimated > 0;
+        table->columns[PFW_BIN_FIRST_COUNT + at].approximate = bins[at].estimated > 0;
     }
     while (end > 0 && all.counts[end - 1] == 0)
         end--;
@@ -168,10 +162,10 @@ void pfw_bins_write(pfw_draft *draft, pfw_table *table, const pfw_bins *bins)
     for (size_t bin = first; bin < end; bin++) {
         pfw_wide to = ((pfw_wide)1 << bin) / 2;
 
-        cells[FROM] = bin == 0 ? all.least_negative : (pfw_cell)(to / 2);
-        cells[TO] = pfw_draft_number(draft, to);
+        cells[PFW_BIN_FROM] = bin == 0 ? all.least_negative : (pfw_cell)(to / 2);
+        cells[PFW_BIN_TO] = pfw_draft_number(draft, to);
         for (size_t at = 0; at < series; at++)
-            cells[FIRST_COUNT + at] = pfw_draft_number(draft, bins[at].counts[bin]);
+            cells[PFW_BIN_FIRST_COUNT + at] = pfw_draft_number(draft, bins[at].counts[bin]);
         pfw_draft_row(draft, table, cells);
     }
 }
@@ -182,9 +176,9 @@ pfw_table *pfw_bins_section(pfw_draft *draft, const char *title, pfw_type type,
     const pfw_column columns[] = {{.name = "from", .type = type},
                                   {.name = "to", .type = type},
                                   {.name = "count", .type = PFW_TYPE_COUNT}};
-    pfw_table *table = pfw_draft_section(
-        draft, (pfw_form){"histogram", title, PFW_COLUMNS(columns), .bar = "count",
-                          .chart = PFW_CHART_COLUMNS, .series = {"count"}});
+    pfw_table *table = pfw_draft_section(draft, (pfw_form){"histogram", title, PFW_COLUMNS(columns),
+                                                           .bar = "count", .chart = PFW_CHART_BINS,
+                                                           .series = {"count"}});
 
     pfw_bins_write(draft, table, bins);
     return table;

@@ -9,6 +9,13 @@ enum {
     PFW_BIN_COUNT = 65
 };
 
+/* The columns of a histogram. */
+enum {
+    PFW_BIN_FROM,
+    PFW_BIN_TO,
+    PFW_BIN_FIRST_COUNT
+};
+
 /* Empty when zeroed. */
 typedef struct {
     uint64_t counts[PFW_BIN_COUNT];

@@ -77,6 +77,7 @@ static void choose_axis(chart *plot, double largest)
 
 static double find_series(chart *plot, const pfw_form *form)
 {
+    bool is_stacked = form->chart == PFW_CHART_COLUMNS || form->chart == PFW_CHART_BINS;
     double largest = 0;
 
     for (size_t at = 0; at < PFW_MAX_SERIES; at++) {
@@ -95,7 +96,7 @@ static double find_series(chart *plot, const pfw_form *form)
         double stacked = 0;
 
         for (size_t at = 0; at < PFW_MAX_SERIES; at++) {
-            stacked = value_at(plot, at, row) + (form->chart == PFW_CHART_COLUMNS ? stacked : 0);
+            stacked = value_at(plot, at, row) + (is_stacked ? stacked : 0);
             largest = fmax(largest, stacked);
         }
     }

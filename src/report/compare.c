@@ -5,9 +5,11 @@
 
 #include "base/table.h"
 #include "base/texts.h"
+#include "output/render.h"
 #include "stats/difference.h"
 
-/* The chance that any name of two equal runs is called changed; it is shared among the names. */
+/* The chance that any name of two equal runs is called changed. Both tests of every name share it.
+ */
 static const double FALSE_ALARM = 0.05;
 
 /* Millions of calls make any drift of the machine significant. */
@@ -19,7 +21,8 @@ enum {
     BY_COUNT,
     BY_MEAN,
     BY_P99,
-    BY_STDDEV
+    BY_STDDEV,
+    BY_QUARTILES
 };
 
 /* Each figure of A is followed by that of B. */
@@ -60,7 +63,7 @@ static const char *const VERDICTS[] = {"slower", "too few", "noise", "faster", "
 
 typedef struct {
     pfw_cell cells[COLUMN_COUNT];
-    double stddevs[2];
+    pfw_summary_statistics sides[2];
     verdict verdict;
     double added_ns;
     size_t arrival;
@@ -83,6 +86,23 @@ static pfw_cell adopt(pfw_draft *draft, const pfw_table *groups, size_t column, 
     cell = pfw_texts_add(draft->texts, pfw_texts_get(groups->texts, cell));
     draft->failed |= cell == PFW_MISSING;
     return cell;
+}
+
+static double figure(const pfw_table *groups, size_t column, size_t row)
+{
+    return pfw_cell_magnitude(groups->texts, groups->columns[column].type,
+                              pfw_cell_at(groups, column, row));
+}
+
+static pfw_summary_statistics statistics_of(const pfw_table *groups, size_t row)
+{
+    pfw_summary_statistics side = {.count = figure(groups, BY_COUNT, row),
+                                   .mean = figure(groups, BY_MEAN, row),
+                                   .stdev = figure(groups, BY_STDDEV, row)};
+
+    for (size_t at = 0; at < PFW_COUNT_OF(side.quartiles); at++)
+        side.quartiles[at] = figure(groups, BY_QUARTILES + at, row);
+    return side;
 }
 
 static bool take_side(comparison *state, const pfw_table *groups, size_t side)
@@ -108,22 +128,15 @@ static bool take_side(comparison *state, const pfw_table *groups, size_t side)
         both->cells[COUNT + side] = adopt(draft, groups, BY_COUNT, row);
         both->cells[MEAN + side] = adopt(draft, groups, BY_MEAN, row);
         both->cells[P99 + side] = adopt(draft, groups, BY_P99, row);
-        both->stddevs[side] = pfw_draft_real(draft, adopt(draft, groups, BY_STDDEV, row));
+        both->sides[side] = statistics_of(groups, row);
     }
     return true;
 }
 
-static pfw_summary_statistics side_of(const pfw_draft *draft, const pair *both, size_t side)
-{
-    return (pfw_summary_statistics){pfw_draft_real(draft, both->cells[COUNT + side]),
-                                    pfw_draft_real(draft, both->cells[MEAN + side]),
-                                    both->stddevs[side]};
-}
-
 static verdict judge(pfw_draft *draft, pair *both, double threshold)
 {
-    pfw_summary_statistics a = side_of(draft, both, 0);
-    pfw_summary_statistics b = side_of(draft, both, 1);
+    pfw_summary_statistics a = both->sides[0];
+    pfw_summary_statistics b = both->sides[1];
     pfw_difference difference = pfw_difference_of(a, b);
     double gap_ns = b.mean - a.mean;
 
@@ -142,7 +155,8 @@ static verdict judge(pfw_draft *draft, pair *both, double threshold)
 
     if (isnan(difference.p_value))
         return UNSURE;
-    if (difference.p_value >= threshold || 100 * fabs(gap_ns) < LEAST_CHANGE_PERCENT * fabs(a.mean))
+    if (fmin(difference.p_value, difference.median_p_value) >= threshold ||
+        100 * fabs(gap_ns) < LEAST_CHANGE_PERCENT * fabs(a.mean))
         return NOISE;
     return gap_ns > 0 ? SLOWER : FASTER;
 }
@@ -174,7 +188,7 @@ static void add_notes(pfw_draft *draft, const pfw_table *table, const size_t *ta
     pfw_draft_note(draft, PFW_NOTE_METHOD,
                    "Change is that of the mean, in percent; effect size is Cohen's d; added is the "
                    "time that the change costs B. Slower and faster need a change of %.0f%% that "
-                   "passes Welch's test at %.2f, shared among all names.",
+                   "passes a test of the means or of the medians, at %.2f for all names together.",
                    LEAST_CHANGE_PERCENT, FALSE_ALARM);
 }
 
@@ -190,7 +204,7 @@ static void write_comparison(comparison *state, size_t count)
     for (size_t at = 0; at < count; at++) {
         pair *both = &state->pairs[at];
 
-        both->verdict = judge(draft, both, FALSE_ALARM / (double)count);
+        both->verdict = judge(draft, both, FALSE_ALARM / (2 * (double)count));
         both->cells[VERDICT] = pfw_draft_text(draft, VERDICTS[both->verdict]);
         tally[both->verdict]++;
     }
@@ -211,7 +225,8 @@ pfw_status pfw_make_compare(pfw_draft *draft, pfw_error *error)
 {
     const pfw_query query = {.selection = draft->options->selection,
                              .group_by = "cat,name",
-                             .aggregates = "count,mean:dur,p99:dur,stddev:dur",
+                             .aggregates =
+                                 "count,mean:dur,p99:dur,stddev:dur,p25:dur,p50:dur,p75:dur",
                              .sort = "cat,name"};
     comparison state = {.draft = draft};
     pfw_table *a;

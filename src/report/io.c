@@ -323,12 +323,11 @@ static pfw_status write_sizes(pfw_draft *draft, pfw_error *error)
         PFW_TRY(pfw_draft_select(draft, roles[at], &selection, error));
         PFW_TRY(pfw_bins_scan(draft, selection, pfw_field_of(PFW_FIELD_SIZE), &bins[at], error));
     }
-    pfw_bins_write(
-        draft,
-        pfw_draft_section(draft,
-                          (pfw_form){"sizes", "Transfer sizes", PFW_COLUMNS(columns),
-                                     .chart = PFW_CHART_COLUMNS, .series = {"reads", "writes"}}),
-        bins);
+    pfw_bins_write(draft,
+                   pfw_draft_section(
+                       draft, (pfw_form){"sizes", "Transfer sizes", PFW_COLUMNS(columns),
+                                         .chart = PFW_CHART_BINS, .series = {"reads", "writes"}}),
+                   bins);
     return PFW_OK;
 }
 

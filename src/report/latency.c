@@ -47,7 +47,7 @@ pfw_status pfw_check_latency(const pfw_report_options *options, pfw_error *error
     if (strcmp(options->from, options->to) == 0 && !options->from_where && !options->to_where)
         return pfw_fail(error, PFW_USAGE,
                         "--from and --to are the same events; tell them apart, as in --from-where "
-                        "'args.phase == s' --to-where 'args.phase == f'");
+                        "'args.ph == s' --to-where 'args.ph == f'");
 
     pfw_status status = pfw_selection_open(&selection, error);
 

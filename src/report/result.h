@@ -15,6 +15,7 @@ typedef enum {
     PFW_CHART_NONE,
     PFW_CHART_BARS,    /* across, a row's series one under another */
     PFW_CHART_COLUMNS, /* upright, a row's series stacked */
+    PFW_CHART_BINS,    /* the same, of a histogram */
     PFW_CHART_CURVE,   /* the first series upright, the second as a line */
     PFW_CHART_FLAME,   /* of a tree table */
 } pfw_chart;

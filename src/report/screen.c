@@ -2,8 +2,10 @@
 #include "report/write.h"
 
 #include "base/human.h"
+#include "base/table.h"
 #include "base/terminal.h"
 #include "output/render.h"
+#include "report/bins.h"
 #include "report/tree.h"
 
 #define BOLD "\033[1m"
@@ -101,19 +103,49 @@ static void write_table(pfw_buffer *out, pfw_table table, const pfw_form *form,
     free(columns);
 }
 
+static bool is_empty_bin(const pfw_table *bins, size_t row)
+{
+    for (size_t at = PFW_BIN_FIRST_COUNT; at < bins->column_count; at++)
+        if (bins->columns[at].cells[row] != 0)
+            return false;
+    return true;
+}
+
+/* A histogram with each stretch of empty bins as one row. NULL if memory is short. */
+static pfw_table *join_empty_bins(const pfw_table *bins)
+{
+    pfw_table *joined = pfw_table_open(bins->texts, bins->columns, bins->column_count);
+
+    if (!joined || !pfw_table_reserve(joined, bins->row_count)) {
+        pfw_table_close(joined);
+        return NULL;
+    }
+    for (size_t row = 0; row < bins->row_count; row++) {
+        bool continues = row > 0 && is_empty_bin(bins, row) && is_empty_bin(bins, row - 1);
+
+        joined->row_count += !continues;
+        for (size_t at = continues ? PFW_BIN_TO : PFW_BIN_FROM; at < bins->column_count; at++)
+            joined->columns[at].cells[joined->row_count - 1] = bins->columns[at].cells[row];
+    }
+    return joined;
+}
+
 static void write_section(pfw_buffer *out, const pfw_section *section,
                           const pfw_report_style *style)
 {
     bool is_tree = section->form.chart == PFW_CHART_FLAME;
-    pfw_table *outline = is_tree ? pfw_tree_outline(section->table, section->form.shown) : NULL;
+    bool is_bins = section->form.chart == PFW_CHART_BINS;
+    pfw_table *outline = is_tree   ? pfw_tree_outline(section->table, section->form.shown)
+                         : is_bins ? join_empty_bins(section->table)
+                                   : NULL;
     pfw_table table = outline ? *outline : pfw_section_shown(section);
     pfw_buffer title = {0};
 
     pfw_buffer_add_text(&title, section->form.title);
-    if (table.row_count < section->all_rows)
+    if (!is_bins && table.row_count < section->all_rows)
         pfw_buffer_format(&title, " (%zu of %s; --limit N shows more)", table.row_count,
                           pfw_human_count((int64_t)section->all_rows).text);
-    out->failed |= !pfw_buffer_string(&title) || (is_tree && !outline);
+    out->failed |= !pfw_buffer_string(&title) || ((is_tree || is_bins) && !outline);
     if (!out->failed) {
         start_paragraph(out);
         write_prose(out, style, BOLD, title.data);

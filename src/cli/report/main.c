@@ -32,6 +32,10 @@ static const pfw_manual MANUAL = {
                 "pfw-report latency run/ --from send --to receive --key sender,number\n",
 };
 
+enum {
+    MOST_REPORTS = 32
+};
+
 typedef struct {
     pfw_tool tool;
     pfw_report_request request;
@@ -141,7 +145,9 @@ static pfw_status answer(job *work, pfw_error *error)
 
 int main(int argc, char **argv)
 {
-    job work = {.tool.manual = &MANUAL, .arguments = argv};
+    const char *names[MOST_REPORTS + 1] = {0};
+    pfw_manual manual = MANUAL;
+    job work = {.tool.manual = &manual, .arguments = argv};
     const pfw_option_group groups[] = {
         PFW_SELECTION_GROUP(&work.tool),
         {"Output", PFW_REPORT_OUTPUT_OPTIONS, &work.request},
@@ -150,6 +156,11 @@ int main(int argc, char **argv)
         {0},
     };
     pfw_error error;
+
+    for (size_t at = 0; at < MOST_REPORTS; at++)
+        names[at] = pfw_report_name(at);
+    manual.commands = names;
+
     pfw_status status = pfw_tool_start(&work.tool, groups, argc, argv, &error);
 
     if (status == PFW_OK)

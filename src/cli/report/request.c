@@ -51,19 +51,15 @@ static const struct {
     {".yml", PFW_REPORT_YAML},
 };
 
-enum {
-    MOST_REPORTS = 32
-};
-
 /* The first word is a report if it names one, and also if it is no path: then it is a slip. */
 static pfw_status take_name(pfw_report_request *request, pfw_tool *tool, pfw_error *error)
 {
-    const char *names[MOST_REPORTS + 1] = {0};
+    const char *const *names = tool->manual->commands;
     const char *first = tool->words.count ? tool->words.items[0] : NULL;
     bool is_report = first && !strpbrk(first, "/.") && access(first, F_OK) != 0;
     size_t chosen = 0;
 
-    for (size_t at = 0; at < MOST_REPORTS && (names[at] = pfw_report_name(at)); at++)
+    for (size_t at = 0; names[at]; at++)
         is_report |= first && strcmp(first, names[at]) == 0;
     if (is_report)
         PFW_TRY(pfw_tool_take_command(tool, "report", names, &chosen, error));
