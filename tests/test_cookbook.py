@@ -14,6 +14,7 @@ COMMANDS = "".join(re.findall(r"```sh\n(.*?)```", COOKBOOK, re.DOTALL)).splitlin
 
 # A part of a command, and a line that it must print.
 ANSWERS = {
+    "pfw-report ranks": "rank 1 spends 32.7 s on compute",
     "--group-by cat": "POSIX\t",
     "min:ts,max:end": "1798844683254589\t",
     "--during 10s..20s --count": "544\n",

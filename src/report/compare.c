@@ -22,6 +22,7 @@ enum {
     BY_MEAN,
     BY_P99,
     BY_STDDEV,
+    BY_UNIT,
     BY_QUARTILES
 };
 
@@ -64,6 +65,7 @@ static const char *const VERDICTS[] = {"slower", "too few", "noise", "faster", "
 typedef struct {
     pfw_cell cells[COLUMN_COUNT];
     pfw_summary_statistics sides[2];
+    double tick_ns; /* of the coarser clock */
     verdict verdict;
     double added_ns;
     size_t arrival;
@@ -129,6 +131,7 @@ static bool take_side(comparison *state, const pfw_table *groups, size_t side)
         both->cells[MEAN + side] = adopt(draft, groups, BY_MEAN, row);
         both->cells[P99 + side] = adopt(draft, groups, BY_P99, row);
         both->sides[side] = statistics_of(groups, row);
+        both->tick_ns = fmax(both->tick_ns, figure(groups, BY_UNIT, row));
     }
     return true;
 }
@@ -156,7 +159,7 @@ static verdict judge(pfw_draft *draft, pair *both, double threshold)
     if (isnan(difference.p_value))
         return UNSURE;
     if (fmin(difference.p_value, difference.median_p_value) >= threshold ||
-        100 * fabs(gap_ns) < LEAST_CHANGE_PERCENT * fabs(a.mean))
+        100 * fabs(gap_ns) < LEAST_CHANGE_PERCENT * fabs(a.mean) || fabs(gap_ns) < both->tick_ns)
         return NOISE;
     return gap_ns > 0 ? SLOWER : FASTER;
 }
@@ -185,11 +188,12 @@ static void add_notes(pfw_draft *draft, const pfw_table *table, const size_t *ta
             draft, PFW_NOTE_FINDING, "Worst: %s went from %s to %s a call, adding %s.",
             pfw_draft_shown(draft, table, NAME, 0), pfw_draft_shown(draft, table, MEAN, 0),
             pfw_draft_shown(draft, table, MEAN + 1, 0), pfw_draft_shown(draft, table, ADDED, 0));
-    pfw_draft_note(draft, PFW_NOTE_METHOD,
-                   "Change is that of the mean, in percent; effect size is Cohen's d; added is the "
-                   "time that the change costs B. Slower and faster need a change of %.0f%% that "
-                   "passes a test of the means or of the medians, at %.2f for all names together.",
-                   LEAST_CHANGE_PERCENT, FALSE_ALARM);
+    pfw_draft_note(
+        draft, PFW_NOTE_METHOD,
+        "Change is that of the mean, in percent; effect size is Cohen's d; added is the time that "
+        "the change costs B. Slower and faster need a change of %.0f%% and a tick of the clock "
+        "that passes a test of means or of medians, at %.2f for all names together.",
+        LEAST_CHANGE_PERCENT, FALSE_ALARM);
 }
 
 static void write_comparison(comparison *state, size_t count)
@@ -223,11 +227,11 @@ static void write_comparison(comparison *state, size_t count)
 
 pfw_status pfw_make_compare(pfw_draft *draft, pfw_error *error)
 {
-    const pfw_query query = {.selection = draft->options->selection,
-                             .group_by = "cat,name",
-                             .aggregates =
-                                 "count,mean:dur,p99:dur,stddev:dur,p25:dur,p50:dur,p75:dur",
-                             .sort = "cat,name"};
+    const pfw_query query = {
+        .selection = draft->options->selection,
+        .group_by = "cat,name",
+        .aggregates = "count,mean:dur,p99:dur,stddev:dur,max:unit,p25:dur,p50:dur,p75:dur",
+        .sort = "cat,name"};
     comparison state = {.draft = draft};
     pfw_table *a;
     pfw_table *b;

@@ -169,10 +169,10 @@ static void note_best(pfw_draft *draft, const fitting *state, const pfw_fit *bes
     bool is_close = best->ks * sqrt(state->sample.count) < KS_CRITICAL;
 
     pfw_draft_note(draft, PFW_NOTE_FINDING,
-                   "Best for the %s of %s %s: %s, whose CDF is within %.1f%% of theirs%s.",
+                   "Best for the %s of %s %s: %s (%s), whose CDF is within %.1f%% of theirs%s.",
                    state->field.name, pfw_human_real(state->sample.count).text, state->subject,
-                   pfw_model_name(best->model.kind), 100 * best->ks,
-                   is_close ? "" : ", which is further than chance explains");
+                   pfw_model_name(best->model.kind), pfw_model_describe(draft, &best->model),
+                   100 * best->ks, is_close ? "" : ", which is further than chance explains");
     pfw_draft_note(draft, PFW_NOTE_METHOD,
                    "Maximum likelihood fits; the lowest BIC is the best, and ks is the "
                    "Kolmogorov-Smirnov distance.%s",

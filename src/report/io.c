@@ -77,18 +77,18 @@ static void write_kinds(pfw_draft *draft)
     enum {
         KIND_CALLS = 1,
         KIND_BYTES,
+        KIND_BANDWIDTH,
         KIND_TIME,
         KIND_PERCENT,
-        KIND_BANDWIDTH,
         METADATA = PFW_ROLE_ACCESS - PFW_ROLE_READ
     };
     static const pfw_column columns[] = {
         {.name = "kind", .type = PFW_TYPE_TEXT},
         {.name = "calls", .type = PFW_TYPE_COUNT},
         {.name = "bytes", .type = PFW_TYPE_BYTES},
+        {.name = "bandwidth", .type = PFW_TYPE_BANDWIDTH},
         {.name = "time", .type = PFW_TYPE_DURATION},
         {.name = "time_percent", .type = PFW_TYPE_REAL},
-        {.name = "bandwidth", .type = PFW_TYPE_BANDWIDTH},
     };
     pfw_table *table = pfw_draft_section(
         draft, (pfw_form){"kinds", "Data against metadata", PFW_COLUMNS(columns), .bar = "time"});

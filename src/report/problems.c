@@ -6,7 +6,7 @@
 #include "base/sort.h"
 
 /* Ranks of one job start and end within moments of each other. */
-static const double NOTICEABLE_SKEW_NS = 1e9;
+static const double NOTICEABLE_NS = 1e9;
 
 static const pfw_column COLUMNS[] = {
     {.name = "problem", .type = PFW_TYPE_TEXT},
@@ -20,6 +20,12 @@ enum {
     FIRST,
     LAST_START,
     LAST_END
+};
+
+/* The first keys of a group of processes. */
+enum {
+    RANK,
+    HOST
 };
 
 typedef struct {
@@ -86,29 +92,46 @@ static pfw_cell last_of(const pfw_table *spans, size_t keys, size_t row)
                    pfw_cell_at(spans, keys + LAST_END, row));
 }
 
+static void add_jobs(checkup *check, const pfw_table *groups, size_t row, int64_t count,
+                     const char *sign)
+{
+    pfw_draft *draft = check->draft;
+    size_t column = pfw_cell_at(groups, RANK, row) == PFW_MISSING ? HOST : RANK;
+
+    if (count < 2 || check->has_several_jobs)
+        return;
+    check->has_several_jobs = true;
+    add(check, "several jobs",
+        pfw_draft_text(draft, pfw_draft_format(draft, "%s %s", groups->columns[column].name,
+                                               pfw_draft_shown(draft, groups, column, row))),
+        count, pfw_draft_format(draft, "%s; choose one job with --ts or --trace", sign));
+}
+
 /* A rank lives once, on one host, and its workers inside its life. So each process that begins
- * elsewhere, or after all before it have ended, is of another job. */
-static pfw_status find_jobs(checkup *check, pfw_error *error)
+ * elsewhere, or well after all before it have ended, is of another job. In a run without ranks,
+ * each host stands for one. */
+static pfw_status find_separate_lives(checkup *check, pfw_error *error)
 {
     enum {
-        RANK,
-        HOST,
         KEYS = 3
     };
     pfw_table *spans;
     pfw_cell last_ns = PFW_MISSING;
     int64_t lives = 0;
-    int64_t most = 1;
+    int64_t most = 0;
     size_t example = 0;
 
     PFW_TRY(ask_spans(check, "rank,host,pid", "rank,host,min_ts", &spans, error));
-    for (size_t row = 0; row < spans->row_count && pfw_cell_at(spans, RANK, row) != PFW_MISSING;
-         row++) {
+    for (size_t row = 0; row < spans->row_count; row++) {
+        size_t owner = pfw_cell_at(spans, RANK, 0) == PFW_MISSING ? HOST : RANK;
         bool is_new =
-            row == 0 || pfw_cell_at(spans, RANK, row) != pfw_cell_at(spans, RANK, row - 1);
+            row == 0 || pfw_cell_at(spans, owner, row) != pfw_cell_at(spans, owner, row - 1);
+        double pause_ns = (double)((pfw_wide)pfw_cell_at(spans, KEYS + FIRST, row) - last_ns);
 
+        if (pfw_cell_at(spans, owner, row) == PFW_MISSING)
+            break;
         if (is_new || pfw_cell_at(spans, HOST, row) != pfw_cell_at(spans, HOST, row - 1) ||
-            pfw_cell_at(spans, KEYS + FIRST, row) > last_ns) {
+            pause_ns > NOTICEABLE_NS) {
             lives = is_new ? 1 : lives + 1;
             last_ns = PFW_MISSING;
         }
@@ -116,13 +139,24 @@ static pfw_status find_jobs(checkup *check, pfw_error *error)
         example = lives > most ? row : example;
         most = PFW_MAX(most, lives);
     }
+    if (most > 0)
+        add_jobs(check, spans, example, most, "it ran at separate times or places");
+    return PFW_OK;
+}
 
-    check->has_several_jobs = most > 1;
-    if (check->has_several_jobs)
-        add(check, "several jobs",
-            pfw_draft_text(check->draft, pfw_draft_format(check->draft, "rank %" PRId64,
-                                                          pfw_cell_at(spans, RANK, example))),
-            most, "it ran at separate times or on separate hosts; choose a job by --ts or --trace");
+/* Jobs that shared their hosts and their time still each have a main loop. */
+static pfw_status find_separate_loops(checkup *check, pfw_error *error)
+{
+    pfw_query query = {
+        .group_by = "rank,host", .aggregates = "distinct:process", .sort = "-distinct_process"};
+    pfw_table *loops;
+
+    PFW_TRY(pfw_draft_narrow(check->draft, &query.selection, "where",
+                             "has(rank) and name in ('ai_root', 'DLIOBenchmark.run')", error));
+    PFW_TRY(pfw_draft_ask(check->draft, query, &loops, error));
+    if (loops->row_count > 0)
+        add_jobs(check, loops, 0, pfw_cell_at(loops, HOST + 1, 0),
+                 "several processes ran its training loop");
     return PFW_OK;
 }
 
@@ -131,7 +165,7 @@ static pfw_status find_jobs(checkup *check, pfw_error *error)
 static pfw_status find_skew(checkup *check, pfw_error *error)
 {
     enum {
-        HOST,
+        NAME,
         KEYS
     };
     pfw_table *spans;
@@ -145,14 +179,14 @@ static pfw_status find_skew(checkup *check, pfw_error *error)
             (double)((pfw_wide)last_of(spans, KEYS, row) - last_of(spans, KEYS, usual));
         double skew_ns = fmin(fabs(first_ns), fabs(last_ns));
 
-        if (pfw_cell_at(spans, HOST, row) == PFW_MISSING ||
-            pfw_cell_at(spans, HOST, usual) == PFW_MISSING || first_ns * last_ns <= 0 ||
-            skew_ns < NOTICEABLE_SKEW_NS)
+        if (pfw_cell_at(spans, NAME, row) == PFW_MISSING ||
+            pfw_cell_at(spans, NAME, usual) == PFW_MISSING || first_ns * last_ns <= 0 ||
+            skew_ns < NOTICEABLE_NS)
             continue;
-        add(check, "clocks disagree", pfw_cell_at(spans, HOST, row), 1,
+        add(check, "clocks disagree", pfw_cell_at(spans, NAME, row), 1,
             pfw_draft_format(check->draft, "it starts and ends at least %s %s than %s",
                              pfw_human_time(skew_ns).text, first_ns > 0 ? "later" : "earlier",
-                             pfw_draft_shown(check->draft, spans, HOST, usual)));
+                             pfw_draft_shown(check->draft, spans, NAME, usual)));
     }
     return PFW_OK;
 }
@@ -179,7 +213,8 @@ pfw_status pfw_write_problems(pfw_draft *draft, pfw_error *error)
 
     if (!check.table)
         return pfw_fail_memory(error);
-    PFW_TRY(find_jobs(&check, error));
+    PFW_TRY(find_separate_lives(&check, error));
+    PFW_TRY(find_separate_loops(&check, error));
     if (!check.has_several_jobs)
         PFW_TRY(find_skew(&check, error));
     PFW_TRY(find_other_clock(&check, error));

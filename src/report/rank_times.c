@@ -233,12 +233,11 @@ static void warn_of_missing(pfw_draft *draft, pfw_roles wanted)
 
     for (pfw_role role = PFW_ROLE_ROOT; role <= PFW_ROLE_ITEM; role++)
         if (missing & 1U << role)
-            names = pfw_draft_format(draft, "%s%s%s", names, *names ? " or " : "",
+            names = pfw_draft_format(draft, "%s%s%s", names, *names ? ", no " : "",
                                      pfw_phase_name(role));
     if (*names)
         pfw_draft_note(draft, PFW_NOTE_WARNING,
-                       "no %s event, so the times that need one are empty; " PFW_RECORD_PHASES,
-                       names);
+                       "some times are empty, as there is no %s; " PFW_RECORD_PHASES, names);
     if (!(draft->roles & PFW_ROLES_OF_IO))
         pfw_draft_note(draft, PFW_NOTE_WARNING, "%s", PFW_NO_IO_CALLS);
 }

@@ -103,7 +103,7 @@ static pfw_status write_run(pfw_draft *draft, const pfw_table *threads, pfw_erro
 
 static void write_categories(pfw_draft *draft)
 {
-    static const size_t sums[] = {PFW_CENSUS_COUNT, PFW_CENSUS_SUM_DUR, PFW_CENSUS_SUM_SIZE};
+    static const size_t sums[] = {PFW_CENSUS_COUNT, PFW_CENSUS_SUM_SIZE, PFW_CENSUS_SUM_DUR};
     const pfw_column *census = draft->census->columns;
     const pfw_column columns[] = {census[PFW_CENSUS_CAT], census[sums[0]], census[sums[1]],
                                   census[sums[2]]};
@@ -119,7 +119,7 @@ static void write_categories(pfw_draft *draft)
             pfw_draft_add(draft, &table->columns[1 + sum].cells[row], census[sums[sum]].cells[at]);
     }
     pfw_dictionary_free(&rows);
-    pfw_draft_sort(draft, table, 2, true);
+    pfw_draft_sort(draft, table, PFW_COUNT_OF(columns) - 1, true);
 }
 
 static void write_names(pfw_draft *draft)

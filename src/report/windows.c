@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 enum {
-    WINDOW_EVENTS = 1 << 20,
+    WINDOW_CHUNKS = 192, /* about a million events, at the usual size */
     /* A chunk that a window's edge cuts is decoded twice. With this many chunks of each trace in a
      * window, that costs a quarter more at most. */
     FEWEST_CHUNKS = 4
@@ -39,9 +39,8 @@ static const char *edge(pfw_draft *draft, int64_t offset_ns)
 
 static int64_t window_count(const pfw_run_facts *facts, int64_t span_ns)
 {
-    uint64_t count = (facts->events - facts->aggregated_calls) / WINDOW_EVENTS;
+    uint64_t count = facts->chunks / PFW_MAX(FEWEST_CHUNKS * facts->files, WINDOW_CHUNKS);
 
-    count = PFW_MIN(count, facts->chunks / (FEWEST_CHUNKS * PFW_MAX(facts->files, 1)));
     return PFW_MAX(PFW_MIN((int64_t)count, span_ns), 1);
 }
 

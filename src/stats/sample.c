@@ -1,6 +1,9 @@
 #include "stats/sample.h"
 
 #include <math.h>
+#include <string.h>
+
+#include "base/hash.h"
 
 static int compare_points(const void *left, const void *right)
 {
@@ -29,6 +32,17 @@ static void merge_ties(pfw_sample *sample)
 
 bool pfw_sample_add(pfw_sample *sample, double value, double count)
 {
+    uint64_t bits;
+
+    memcpy(&bits, &value, sizeof bits);
+
+    uint32_t *recent = &sample->recent[pfw_scatter(bits) >> (64 - PFW_RECENT_BITS)];
+
+    if (*recent < sample->points.count && sample->points.items[*recent].value == value) {
+        sample->points.items[*recent].count += count;
+        return true;
+    }
+    *recent = (uint32_t)sample->points.count;
     return PFW_PUSH(sample->points, (pfw_point){value, count, 0});
 }
 

@@ -5,6 +5,10 @@
 
 #include "base/array.h"
 
+enum {
+    PFW_RECENT_BITS = 10
+};
+
 typedef struct {
     double value;
     double count;
@@ -14,6 +18,7 @@ typedef struct {
 /* Empty when zeroed. Add, then finish; only then is it ascending, distinct and summed up. */
 typedef struct {
     PFW_ARRAY(pfw_point) points;
+    uint32_t recent[1 << PFW_RECENT_BITS]; /* by a value's hash, the point that may hold it */
     double count;
     double mean;
     double variance; /* divided by count, as maximum likelihood has it */

@@ -9,6 +9,7 @@ enum {
 /* The promise is 5%; the rest is room for DLIO's own draws. Tuning further would only move the
  * sleeps away from what was measured. */
 static const double close_enough = 0.03;
+static const double out_of_reach = 0.1;
 static const double momentum = 0.5;
 
 /* A bound below the 80th percentile, or a scale past 4, would describe another job. */
@@ -71,5 +72,7 @@ pfw_status pfw_tune(pfw_training *training, const pfw_tuning_goal *goal, pfw_tun
             break;
         knob = next;
     }
+    if (fabs(tuning->error) > out_of_reach)
+        *training = turned(&fitted, goal, 0, tuning);
     return PFW_OK;
 }

@@ -16,10 +16,11 @@ typedef struct {
     unsigned rounds;
     double scale;      /* of both sleeps */
     double percentile; /* of the bounds */
-    double error;      /* simulated time over traced time, less 1 */
+    double error;      /* the least found: simulated time over traced time, less 1 */
 } pfw_tuning;
 
-/* Leaves in training the best sleeps found, which may still miss the goal. */
+/* Leaves in training the best sleeps found. If even those miss the goal by far, something else is
+ * the cause, and the sleeps stay as they were fitted. */
 PFW_MUST_USE pfw_status pfw_tune(pfw_training *training, const pfw_tuning_goal *goal,
                                  pfw_tuning *tuning, pfw_error *error);
 

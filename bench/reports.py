@@ -1,0 +1,62 @@
+"""pfw-report on big and huge."""
+
+import json
+
+from bench.lib import runs
+from bench.lib.builds import Build
+from bench.lib.harness import Bench, BenchError, expect_same, output, peak_bytes, seconds
+from bench.lib.peers import Utils
+from bench.lib.questions import TEN
+from bench.lib.results import Figure
+
+FROM_SUMMARIES = ("summary", "phases", "histogram")
+FROM_EVENTS = ("io", "ranks", "overlap", "tree", "fit", "compare", "dlio", "page")
+
+
+def command(bench: Bench, name: str, place: list[str]) -> list[str]:
+    if name == "page":
+        return bench.tool("pfw-report", "--format", "html", *place)
+    return bench.tool("pfw-report", name, *place, *(place[-1:] if name == "compare" else []))
+
+
+def check(bench: Bench, place: list[str]) -> None:
+    """Reports must count every event, and find the unions that pfw-query does."""
+
+    def column(name: str, key: str, table: str = "") -> list[int]:
+        tables = json.loads(output([*command(bench, name, place), "--format", "json"]))
+        return [row[key] for row in tables[table or name]]
+
+    events = int(output(bench.tool("pfw-query", "--count", *place)))
+    expect_same("summary", sum(column("summary", "events", "run")), events)
+    for name in ("histogram", "tree"):
+        expect_same(name, sum(column(name, "count")), events)
+    busy = ["--name", "item", "--group-by", "rank", "--agg", "busy", "--sort", "rank"]
+    lines = output(bench.tool("pfw-query", *busy, *place)).splitlines()[1:]
+    expect_same("overlap", column("overlap", "loading"), [int(line.split()[1]) for line in lines])
+
+
+def measure(bench: Bench) -> None:
+    big = runs.big(bench)
+    built = Build(bench, big).seconds()
+    place = bench.place(big)
+    check(bench, place)
+    by_name = next(question for question in TEN if question.name == "by name")
+    peer = Utils(bench, big).seconds(by_name, place)
+    if peer is None:
+        raise BenchError("dftracer-utils could not group big by name")
+
+    for name in FROM_SUMMARIES:
+        taken = seconds(command(bench, name, place))
+        bench.record(Figure(name, taken, "s", "dftracer-utils group-by", peer, least_speedup=20))
+    for name in FROM_EVENTS:
+        taken = seconds(command(bench, name, place))
+        bench.record(Figure(name, taken, "s", "build", built, most_ratio=2))
+
+    huge = bench.indexed(runs.huge(bench))
+    for name in FROM_SUMMARIES + FROM_EVENTS:
+        on_big, on_huge = command(bench, name, place), command(bench, name, huge)
+        times = seconds(on_huge, least=1), seconds(on_big, least=1)
+        bench.record(Figure(f"huge: {name}", times[0], "s", "big", times[1]))
+        memory = peak_bytes(on_huge), peak_bytes(on_big)
+        label = f"huge: {name}, memory"
+        bench.record(Figure(label, memory[0], "B", "big", memory[1], most_ratio=runs.HUGE_COPIES))

@@ -1,0 +1,408 @@
+"""pfw-report on DFTracer runs: figures, missing data and formats."""
+
+import csv
+import gzip
+import io
+import json
+import random
+import shutil
+from collections import Counter, defaultdict
+from decimal import Decimal
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import pytest
+
+from support import tools
+from support.reports import pick, rank_events, report, table, tables
+from support.terminal import screen_of
+from support.traces import ORIGIN, event, metadata, write_trace
+
+REPORTS = ["summary", "phases", "ranks", "overlap", "io", "tree", "histogram", "fit", "idle"]
+HOSTILE = "=cmd|<script>alert(1)</script>&\"'\x1b[2J;\uffff"
+
+
+def write_run(folder, *traces):
+    for number, records in enumerate(traces):
+        write_trace(folder / f"{number}.pfw", records)
+    return folder
+
+
+def aggregated(name, calls, dur_sum, cat="POSIX"):
+    args = {"dft_cnt": calls, "dur_sum": dur_sum, "dur_min": 1, "dur_max": dur_sum}
+    return {"name": name, "cat": cat, "pid": 1, "tid": 1, "ts": ORIGIN, "ph": 3, "args": args}
+
+
+def test_summary_of_the_example(indexed_train):
+    found = tables(indexed_train)
+    assert list(found) == ["run", "categories", "names", "threads", "problems"]
+    assert found["run"] == [
+        {"files": 8, "events": 62368, "processes": 8, "threads": 8, "hosts": 2, "ranks": 4}
+        | {"first_ts": 1798844683254589, "last_ts": 1798844727389893, "span": 44135304}
+    ]
+    for name in ("categories", "names", "threads"):
+        assert sum(row["sum_dur"] for row in found[name]) == 1142370539
+    assert found["problems"] == []
+    assert tables(indexed_train, "--rank", 1, "--name", "compute")["run"][0]["events"] == 600
+
+
+def problems_of(folder, *traces):
+    return pick(tables(write_run(folder, *traces))["problems"], "problem", "where", "count")
+
+
+def test_summary_finds_unfinished_processes_and_broken_lines(tmp_path):
+    marks = [event(name, 0, 0, "dftracer", pid=1, hostname="a") for name in ("start", "end")]
+    killed = [event("start", 0, 0, "dftracer", pid=2, hostname="a"), '{"name": "torn', event("x")]
+    found = problems_of(tmp_path, marks, killed)
+    assert [problem for problem, _, _ in found] == ["skipped lines", "no end record"]
+    assert found[1][1] == "a:2"
+
+
+def test_summary_tells_a_wrong_clock_from_a_late_start(tmp_path):
+    def host(rank, name, start, end):
+        return rank_events(rank, host=name, start=start) + rank_events(rank, host=name, start=end)
+
+    on_time = [host(0, "a", 0, 90_000_000), host(1, "b", 0, 90_000_000)]
+    assert problems_of(tmp_path / "late", *on_time, host(2, "c", 60_000_000, 90_000_000)) == []
+    skewed = problems_of(tmp_path / "skewed", *on_time, host(2, "c", 60_000_000, 150_000_000))
+    assert skewed == [("clocks disagree", "c", 1)]
+
+
+def test_summary_finds_several_jobs_and_another_clock(tmp_path):
+    again = rank_events(0, host="b", start=3_600_000_000)
+    assert problems_of(tmp_path / "ranks", rank_events(0), again) == [("several jobs", "rank 0", 2)]
+    plain = [[event("read", 10**9 * pid, pid=pid, hostname="a")] for pid in (1, 2, 3)]
+    assert problems_of(tmp_path / "plain", *plain) == [("several jobs", "host a", 3)]
+
+    run = write_run(
+        tmp_path / "clock", [event("read", 0, 7), event("kernel", 5 - ORIGIN, cat="PP")]
+    )
+    assert tables(run)["run"][0]["span"] == 7
+    assert pick(tables(run)["problems"], "problem", "where") == [("another clock", "PP")]
+
+
+def test_phases_of_the_example(indexed_train):
+    assert pick(table("phases", indexed_train), "phase", "max_sum_dur") == [
+        ("ai_root", 44109251),
+        ("train", 44105883),
+        ("epoch", 44075627),
+        ("restart", 200),
+        ("capture", 32376),
+        ("fetch.block", 41543583),
+        ("compute", 32685932),
+        ("backward", 21825666),
+        ("forward", 10774146),
+        ("fetch.iter", 3785008),
+        ("item", 21822398),
+        ("POSIX", 45460),
+    ]
+
+
+def test_phases_take_older_names_but_count_no_work_twice(tmp_path):
+    old = event("TorchFramework.compute", 0, 30, "ai_framework", pid=1)
+    both = [event("compute", 1, 18, "compute", pid=2), old | {"pid": 2, "dur": 20}]
+    run = write_run(tmp_path, [old, *both, event("forward", 0, 5, "other")])
+    found = {row.pop("phase"): row for row in table("phases", run)}
+    assert pick([found["compute"]], "max_sum_dur", "mean_sum_dur", "count") == [(30, 24, 2)]
+    assert set(found["forward"].values()) == {None}
+
+
+def test_overlap_and_ranks_of_the_example(indexed_train):
+    assert [list(row.values()) for row in table("overlap", indexed_train)[:2]] == [
+        [0, 24804952, 21822398, 6042113, 76142, 37748, 3785008],
+        [1, 32685932, 20846232, 4316081, 68790, 29976, 2492073],
+    ]
+    ranks = table("ranks", indexed_train)
+    assert [row["straggler"] for row in ranks] == [False, True, False, False]
+    assert sum(row["bytes"] for row in ranks) == 339646464
+
+
+@pytest.mark.parametrize(
+    ("slow", "cause"),
+    [
+        ({"compute": 108}, None),
+        ({"compute": 60}, None),
+        ({"compute": 140}, "compute"),
+        ({"waiting": 50}, "waiting"),
+        ({"writing": 50}, "io"),
+    ],
+)
+def test_a_straggler_is_named_with_its_cause(tmp_path, slow, cause):
+    run = write_run(
+        tmp_path, *(rank_events(rank, **(slow if rank == 2 else {})) for rank in range(4))
+    )
+    expected = [(False, None), (False, None), (cause is not None, cause), (False, None)]
+    assert pick(table("ranks", run), "straggler", "cause") == expected
+
+
+def test_unions_of_random_intervals(tmp_path):
+    rng = random.Random(1)
+    kinds = {"compute": "compute", "item": "data", "fetch.iter": "dataloader", "pread64": "POSIX"}
+    covered, records = defaultdict(set), []
+    for _ in range(3000):
+        name, pid = rng.choice([*kinds, "mmap"]), rng.choice((1, 2))
+        start, dur = rng.randrange(200_000), rng.choice((0, 3, 50, 900))
+        records.append(event(name, start, dur, kinds.get(name, "POSIX"), pid, rng.randrange(3)))
+        covered[pid, name].update(range(start, start + dur))
+
+    rows = table("overlap", write_run(tmp_path, records))
+    for pid, row in zip((1, 2), rows, strict=True):
+        compute, loading, waiting, calls = (covered[pid, name] for name in kinds)
+        sets = [compute, loading, loading - compute, calls, calls - compute, waiting]
+        assert list(row.values()) == [None, *map(len, sets), row["process"]]
+
+
+def test_windows_of_time_change_no_answer(indexed_train, tmp_path):
+    """Small chunks make the reports walk the run in many windows."""
+    for trace in indexed_train.glob("*.gz"):
+        (tmp_path / trace.stem).write_bytes(gzip.decompress(trace.read_bytes()))
+    tools.index("build", "--chunk-size", "4KiB", tmp_path)
+    for name in ("overlap", "tree", "histogram"):
+        assert table(name, tmp_path, "-j", 3) == table(name, indexed_train, "--no-index", "-j", 1)
+
+
+def test_every_io_table_adds_up(indexed_train):
+    found = tables("io", indexed_train)
+    assert pick(found["kinds"], "kind", "calls") == [
+        ("read", 16686),
+        ("write", 96),
+        ("sync", 12),
+        ("metadata", 21514),
+    ]
+    for name in ("ranks", "files", "timeline"):
+        assert sum(row["calls"] for row in found[name]) == 38308
+        assert sum((row["read"] or 0) + (row["written"] or 0) for row in found[name]) == 339646464
+    assert len(found["files"]) == 268
+    assert sum(row["reads"] for row in found["sizes"]) == 16686
+    assert tables("io", indexed_train, "--limit", 3)["files"] == found["files"][:3]
+
+
+def test_bandwidth_over_time_shows_pauses(tmp_path):
+    run = write_run(tmp_path, [event("read", start, 500, ret=1000) for start in (0, 2_500_000)])
+    found = tables("io", run, "--bucket", "1s")
+    assert pick(found["timeline"], "start", "calls") == [(0, 1), (10**6, 0), (2 * 10**6, 1)]
+    assert (found["timeline"][0]["bandwidth"], found["kinds"][0]["bandwidth"]) == (1000, 2_000_000)
+    assert "million rows" in report("io", run, "--bucket", "1ns", status=2).stderr
+
+
+@pytest.mark.parametrize("selection", [[], ["--ts", "3s..20s", "--cat", "POSIX"]])
+@pytest.mark.parametrize("field", ["dur", "size"])
+def test_histograms_count_each_event_in_its_bin(indexed_train, field, selection):
+    groups = tools.rows(indexed_train, "--group-by", field, "--agg", "count", *selection)
+    values = [row for row in groups if row[field] is not None]
+    bins = table("histogram", indexed_train, "--field", field, *selection)
+    assert sum(row["count"] for row in bins) == sum(row["count"] for row in values)
+    for low, high, count in pick(bins, "from", "to", "count"):
+        assert count == sum(row["count"] for row in values if low <= row[field] < high)
+
+
+def test_histogram_of_an_argument(tmp_path):
+    values = [-7, -0.5, 0, 0.5, "3", 2.9, "text", None]
+    run = write_run(tmp_path, [event("x", level=value) for value in values])
+    found = table("histogram", run, "--field", "args.level")
+    assert pick(found, "from", "to", "count") == [(-7, 0, 2), (0, 1, 2), (1, 2, 0), (2, 4, 2)]
+
+
+def nested(rng, start, end, path, expected, records):
+    """Appends calls in [start, end) as a tracer would, and returns the time that they cover."""
+    covered = 0
+    while end - start > 8 and len(path) < 6:
+        start += rng.randint(1, 3)
+        dur, name = rng.randint(1, end - start - 1), rng.choice("abc")
+        inner = nested(rng, start, start + dur, [*path, name], expected, records)
+        records.append(event(name, start, dur, "app"))
+        expected[";".join([*path, name])].update(count=1, total=dur, self=dur - inner)
+        covered, start = covered + dur, start + dur
+    return covered
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_tree_of_random_nesting(tmp_path, shuffled):
+    rng, expected, records = random.Random(2), defaultdict(Counter), []
+    nested(rng, 0, 100_000, [], expected, records)
+    if shuffled:
+        rng.shuffle(records)
+    run = write_run(tmp_path, records)
+    assert {row.pop("path"): row for row in table("tree", run)} == expected
+    folded = dict(
+        line.split() for line in report("tree", run, "--format=folded").stdout.splitlines()
+    )
+    assert folded == {path: str(sums["self"]) for path, sums in expected.items()}
+
+
+def test_tree_of_ties_overlaps_and_threads(tmp_path):
+    calls = [event("lseek", 1, 0), event("read", 1, 4), event("async", 3, 5, "app")]
+    calls += [event("inner", 0, 10, "app"), event("outer", 0, 10, "app"), event("far", 2, 1, tid=2)]
+    assert pick(table("tree", write_run(tmp_path, calls)), "path", "self") == [
+        ("outer", 0),
+        ("outer;inner", 3),
+        ("outer;inner;async", 5),
+        ("outer;inner;read", 4),
+        ("outer;inner;lseek", 0),
+        ("far", 1),
+    ]
+
+
+def test_tree_has_a_depth_limit(tmp_path):
+    run = write_run(tmp_path, [event("f", depth, 1000 - 2 * depth) for depth in range(300)])
+    assert sum(row["self"] for row in table("tree", run)) == 1000
+    assert "44 events are over 256 deep" in report("tree", run, "--format", "svg").stderr
+
+
+def test_compare_across_units_and_names(tmp_path):
+    rng = random.Random(3)
+
+    def calls(unit, **scales):
+        for name, scale in scales.items():
+            for _ in range(1 if name == "once" else 400):
+                slow = 300 if name == "tailed" and rng.random() < 0.02 else 1
+                yield event(name, dur=round(rng.gauss(1000, 100) * scale * slow * unit))
+
+    a = write_run(tmp_path / "a", calls(1, slow=9, tailed=1, same=1, fast=1, once=1, gone=1))
+    b = [metadata("CM", "time_metric", "NS")]
+    b += calls(1000, slow=18, tailed=1.3, same=1, fast=0.5, once=2, new=1)
+    found = table("compare", a, write_run(tmp_path / "b", b))
+    assert pick(found, "name", "verdict") == [
+        ("slow", "slower"),
+        ("tailed", "slower"),
+        ("once", "too few"),
+        ("same", "noise"),
+        ("fast", "faster"),
+        ("new", "only B"),
+        ("gone", "only A"),
+    ]
+    assert 95 < found[0]["change"] < 105 and 5.5 < found[0]["effect_size"] < 7
+    assert pick(found[-1:], "count_b", "mean_b", "change") == [(0, None, None)]
+    assert {row["verdict"] for row in table("compare", a, a)} == {"noise", "too few"}
+
+
+def test_what_a_trace_lacks_is_said_and_is_never_zero(tmp_path):
+    bare = write_run(tmp_path / "bare", [event("read", start) for start in range(9)])
+    assert "DFTRACER_INC_METADATA=1" in report("io", bare).stderr
+    assert pick(tables("io", bare)["kinds"], "bytes", "bandwidth") == [(None, None)]
+    assert "AI logging" in report("overlap", bare).stderr
+    assert pick(table("overlap", bare), "compute", "io", "io_exposed") == [(None, 9, None)]
+
+    rows = write_run(tmp_path / "rows", [aggregated("read", 10, 50)])
+    for name in ("overlap", "tree", "histogram"):
+        assert "10 calls in aggregated rows" in report(name, rows).stderr
+    assert table("overlap", rows)[0]["io"] is None
+    assert table("phases", rows)[-1]["max_sum_dur"] == 50
+    assert "~10" in report("histogram", rows).stdout
+
+
+@pytest.mark.parametrize("name", REPORTS)
+def test_an_empty_selection_is_explained(indexed_train, name):
+    result = report(name, indexed_train, "--cat", "posix", "--format", "html")
+    assert "POSIX" in result.stderr and result.stderr.count("\n") == 1
+
+
+def test_sums_past_63_bits_stay_exact(tmp_path):
+    run = write_run(
+        tmp_path, [event("compute", 0, 2**61 // 1000, "compute", tid=n) for n in range(9)]
+    )
+    total = 9 * (2**61 // 1000)
+    assert tables(run)["categories"][0]["sum_dur"] == total
+    assert table("tree", run)[0]["total"] == table("phases", run)[6]["max_sum_dur"] == total
+    report(run, "--format", "html")
+
+
+class Page(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.attributes, self.text = Counter(), [], ""
+        self.feed(text)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags[tag] += 1
+        self.attributes += attributes
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_the_page_holds_every_report_that_applies_and_stands_alone(indexed_train, tmp_path):
+    report(indexed_train, "-o", tmp_path / "report.html")
+    page = Page((tmp_path / "report.html").read_text())
+    sections = [value for name, value in page.attributes if name == "id"]
+    assert sections == [*REPORTS[:-1], "dlio"]
+    assert page.tags["svg"] >= 7 and "Straggler: rank 1" in page.text
+    assert all(value[0] == "#" for name, value in page.attributes if name in ("href", "src"))
+
+
+def test_trace_text_stays_text(tmp_path):
+    calls = [
+        event(HOSTILE, 0, 9, HOSTILE, hostname=HOSTILE),
+        event("read", 1, 5, fname=HOSTILE, ret=1),
+    ]
+    run = write_run(tmp_path / "<i>", calls)
+    page = Page(report(run, "--format", "html").stdout)
+    assert not page.tags["script"] and not page.tags["i"] and "<script>alert(1)" in page.text
+    flame = ElementTree.fromstring(report("tree", run, "--format", "svg").stdout)
+    assert "<script>alert(1)" in "".join(flame.itertext())
+    for arguments in ([], ["io"], ["tree"], ["tree", "--format", "folded"]):
+        assert "\x1b" not in report(*arguments, run).stdout
+    text = report(run, "--format", "csv", "--table", "names").stdout
+    assert not next(csv.DictReader(io.StringIO(text)))["name"].startswith("=")
+    assert tables(run)["names"][0]["name"] == HOSTILE
+
+
+def test_csv_names_its_tables_only_when_there_are_several(indexed_train):
+    assert report("ranks", indexed_train, "--format", "csv").stdout.startswith("rank,host,")
+    lines = report(indexed_train, "--format", "csv").stdout.splitlines()
+    assert [line for line in lines if line.startswith("#")][:2] == ["# run", "# categories"]
+
+
+@pytest.mark.parametrize("name", [*REPORTS[:-1], "compare"])
+def test_reports_fit_a_narrow_terminal(indexed_train, name):
+    runs = [indexed_train] * (2 if name == "compare" else 1)
+    screen = screen_of("pfw-report", name, *runs, columns=80, env={"NO_COLOR": "1"})
+    lines = [line for line in screen.splitlines() if "warning:" not in line]
+    assert 0 < max(map(len, lines)) <= 80
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["phase"], "did you mean phases"),
+        (["io", "--field", "dur"], "--field is for histogram and fit"),
+        (["fit", "--field", "name"], "no quantity"),
+        (["io", "--format", "svg"], "is for tree"),
+        (["-o", "report.pdf"], "names no format"),
+        (["compare"], "two runs"),
+        (["dlio", "--dialect", "3"], "2.0, main, fork"),
+        (["latency", "--from", "a"], "--from, --to and --key"),
+        (["--limit", "0"], "at least 1"),
+    ],
+)
+def test_usage_errors_come_before_indexing(train, arguments, message):
+    assert message in report(*arguments, train, status=2).stderr
+    assert not (train / ".pfw-index").exists()
+
+
+def test_no_trace_is_overwritten(tmp_path):
+    a, b = (write_run(tmp_path / name, [event("read")]) for name in "ab")
+    for run in (a, b):
+        before = (run / "0.pfw").read_bytes()
+        report("compare", a, b, "--format", "json", "-o", run / "0.pfw", status=(1, 2))
+        assert (run / "0.pfw").read_bytes() == before
+
+
+def test_every_sample_gives_a_page(sample):
+    for run in sorted(sample("dftracer").iterdir()):
+        assert Page(report(run, "--format", "html").stdout).tags["section"] > 0
+        assert tables(run)["run"][0]["events"] == tools.count(run)
+
+
+def test_the_slower_sample(sample, tmp_path):
+    slower = sample("dftracer/train-slower-2.2")
+    assert [row["straggler"] for row in table("ranks", slower)] == [False, True, False, False]
+    assert not any(row["straggler"] for row in table("ranks", sample("dftracer/dlio-1.0.8")))
+    found = {row["name"]: row for row in table("compare", sample("dftracer/train-2.2"), slower)}
+    assert found["compute"]["verdict"] == found["preprocess"]["verdict"] == "slower"
+    assert abs(found["compute"]["change"] - 30) < Decimal(3)
+
+    for name in ("nanoseconds-2.2", "no-args-2.2"):
+        for trace in sample(f"dftracer/{name}").glob("*.gz"):
+            shutil.copy(trace, tmp_path)
+    assert "several jobs" in json.dumps(tables(tmp_path)["problems"])
