@@ -52,4 +52,4 @@ _pfw() {
     return 0
 }
 
-complete -F _pfw pfw-index pfw-query pfw-report pfw-view pfw-import pfw-prv
+complete -F _pfw pfw-index pfw-query pfw-report pfw-view pfw-import pfw-prv pfw-mpi

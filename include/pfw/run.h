@@ -22,6 +22,7 @@ typedef struct {
     void (*notice)(void *context, const char *line); /* worth a line, and harmless to the answer */
     bool (*cancelled)(void *context); /* polled; true ends a call with PFW_CANCELLED */
     void *context;
+    const struct pfw_peers *peers; /* for pfw-mpi alone */
 } pfw_run_options;
 
 typedef struct {

@@ -9,3 +9,5 @@ $(BUILD)/bin/pfw-query: $(call objects,$(wildcard src/cli/query/*.c))
 $(BUILD)/bin/pfw-index $(BUILD)/bin/pfw-query: $(CLI_OBJECTS) $(LIBPFW)
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $(filter %.o,$^) $(LIBPFW) $(CORE_LIBS)
+
+include src/cli/mpi/rules.mk

@@ -1,6 +1,6 @@
 #include <time.h>
 
-#include "index/homes.h"
+#include "index/team.h"
 
 enum {
     SCRATCH_MEMORY_BYTES = 64 << 20
@@ -128,6 +128,8 @@ static pfw_status open_trusting(pfw_index *index, const char *const *paths, size
 pfw_status pfw_index_open(pfw_index *index, const char *const *paths, size_t path_count,
                           const pfw_run_options *options, pfw_error *error)
 {
+    if (options->peers && options->peers->rank)
+        return pfw_team_join(index, options, error);
     return open_trusting(index, paths, path_count, options,
                          options->no_refresh ? PFW_TRUST_NAMES : PFW_TRUST_STAMPS, error);
 }
@@ -169,6 +171,7 @@ static pfw_status discard_damaged(struct pfw_index_homes *homes, pfw_error *erro
 
 pfw_status pfw_index_recover(pfw_index *index, pfw_status cause, pfw_error *error)
 {
+    index->sharing = PFW_NOT_YET_SHARED;
     if (cause == PFW_CHANGED || index->has_failed)
         return look_again(index, error);
 

@@ -14,6 +14,11 @@ typedef struct {
     PFW_ARRAY(pfw_indexed_trace) traces; /* in the order in which events come */
     pfw_run_facts facts;
     bool has_failed; /* to recover: it has no traces, and must recover again before any use */
+    enum {
+        PFW_NOT_YET_SHARED,
+        PFW_SHARED,
+        PFW_UNSHAREABLE
+    } sharing; /* with the options' peers */
     struct pfw_index_homes *homes;
 } pfw_index;
 

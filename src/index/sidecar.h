@@ -116,6 +116,11 @@ PFW_MUST_USE pfw_status pfw_sidecar_check(pfw_sidecar *sidecar, pfw_trust trust,
 
 /* The stored bytes that its pending slots have yet to read. */
 uint64_t pfw_sidecar_pending_bytes(const pfw_sidecar *sidecar);
+uint64_t pfw_slot_pending_bytes(const pfw_slot *slot);
+
+/* Builds into an edition. */
+pfw_build_target pfw_sidecar_target(pfw_sidecar *sidecar, const pfw_run_options *options,
+                                    pfw_edition *edition);
 
 void pfw_meter_start(pfw_meter *meter, const pfw_run_options *options, uint64_t total_bytes);
 

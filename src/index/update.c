@@ -1,5 +1,5 @@
 /* Indexes what is pending and stores it, or else keeps it in scratch. */
-#include "index/sidecar.h"
+#include "index/team.h"
 
 enum {
     LEAST_SEGMENT_BYTES = 512 << 20,
@@ -15,17 +15,22 @@ typedef struct {
     bool is_scratch;
 } attempt;
 
+uint64_t pfw_slot_pending_bytes(const pfw_slot *slot)
+{
+    const pfw_trace_record *record = &slot->record;
+    size_t kept = record->extent_count;
+
+    if (!pfw_slot_is_pending(slot))
+        return 0;
+    return record->stamp.size - (kept ? record->extents[kept - 1].stretch_end : 0);
+}
+
 uint64_t pfw_sidecar_pending_bytes(const pfw_sidecar *sidecar)
 {
     uint64_t bytes = 0;
 
-    for (size_t at = 0; at < sidecar->slots.count; at++) {
-        const pfw_trace_record *record = &sidecar->slots.items[at].record;
-        size_t kept = record->extent_count;
-
-        if (pfw_slot_is_pending(&sidecar->slots.items[at]))
-            bytes += record->stamp.size - (kept ? record->extents[kept - 1].stretch_end : 0);
-    }
+    for (size_t at = 0; at < sidecar->slots.count; at++)
+        bytes += pfw_slot_pending_bytes(&sidecar->slots.items[at]);
     return bytes;
 }
 
@@ -109,6 +114,16 @@ static pfw_status keep_extent(void *context, pfw_bytes bytes, pfw_extent *extent
     return pfw_edition_add(context, bytes, &extent->segment, &extent->position, error);
 }
 
+pfw_build_target pfw_sidecar_target(pfw_sidecar *sidecar, const pfw_run_options *options,
+                                    pfw_edition *edition)
+{
+    return (pfw_build_target){.options = options,
+                              .storage = &sidecar->storage,
+                              .without_sketches = options->no_index,
+                              .keep = keep_extent,
+                              .context = edition};
+}
+
 /* A trace that could not be read is left out, so such a catalog cannot stand for a listing. */
 static bool is_whole(const pfw_sidecar *sidecar, const pfw_slots *slots)
 {
@@ -190,13 +205,12 @@ static pfw_status publish(attempt *try, pfw_error *error)
 static pfw_status build_and_publish(attempt *try, const pfw_run_options *options, pfw_error *error)
 {
     pfw_sidecar *sidecar = try->sidecar;
-    pfw_build_target target = {.options = options,
-                               .storage = &sidecar->storage,
-                               .without_sketches = options->no_index,
-                               .keep = keep_extent,
-                               .context = try->how.edition};
+    pfw_build_target target = pfw_sidecar_target(sidecar, options, try->how.edition);
 
-    PFW_TRY(pfw_slots_build(&try->slots, sidecar->home, &target, error));
+    if (options->peers && !try->is_scratch)
+        PFW_TRY(pfw_team_build(sidecar, &try->slots, &try->how, &target, error));
+    else
+        PFW_TRY(pfw_slots_build(&try->slots, sidecar->home, &target, error));
     if (!try->is_scratch && has_news(sidecar, &try->slots))
         return publish(try, error);
     return pfw_edition_finish(try->how.edition, error);

@@ -25,6 +25,7 @@ typedef struct {
     uint64_t split_bytes;    /* of text in each of NAME-00001.pfw and so on; 0 for one file */
     unsigned terminal_width; /* 0 if the output is not a terminal */
     bool colour;
+    bool is_forwarded; /* descriptor counts as a pipe, though a launcher made it a terminal */
 } pfw_output;
 
 /* Finds usage errors, such as groups in a format that holds events, before any indexing. */

@@ -108,7 +108,8 @@ pfw_status pfw_stream_open(const pfw_output *output, const pfw_run *run, pfw_str
         pfw_stream_close(opened);
         return status;
     }
-    opened->is_terminal = output->terminal_width || pfw_output_file_is_terminal(opened->file);
+    opened->is_terminal = output->terminal_width ||
+                          (!output->is_forwarded && pfw_output_file_is_terminal(opened->file));
     *stream = opened;
     return PFW_OK;
 }

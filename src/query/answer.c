@@ -14,15 +14,38 @@ typedef struct {
 
 typedef struct {
     pfw_answer *answer;
-    const pfw_pair *rows;
-    size_t count;
-    uint64_t first_row;
-    size_t line_cell;
+    pfw_ordered_rows rows;
+    size_t first_new; /* of those rows, as is end */
+    size_t end;
     batch_room *rooms;
 } delivery;
 
+pfw_answer pfw_answer_of(pfw_run *run, pfw_request *request, const pfw_sink *sink)
+{
+    return (pfw_answer){.run = run,
+                        .request = request,
+                        .sink = sink,
+                        .texts = pfw_run_texts(run),
+                        .threads = pfw_run_describe(run)->threads};
+}
+
+pfw_status pfw_answer_try(pfw_answer *answer, pfw_error *error)
+{
+    const pfw_request *request = answer->request;
+    int64_t origin_ns = pfw_run_describe(answer->run)->origin_ns;
+
+    answer->stats = (pfw_query_stats){.rows = answer->stats.rows};
+    answer->origin_ns = origin_ns == PFW_MISSING ? 0 : origin_ns;
+    if (request->is_grouped)
+        return pfw_answer_group(answer, error);
+    if (request->order.count && request->limit)
+        return pfw_answer_rank(answer, error);
+    return pfw_answer_stream(answer, error);
+}
+
 pfw_status pfw_answer_scan(pfw_answer *answer, pfw_consumer *consumer, pfw_error *error)
 {
+    consumer->traces = answer->peers ? &answer->traces : NULL;
     consumer->fields = answer->request->fields.items;
     consumer->field_count = answer->request->fields.count;
     return pfw_scan(answer->run, answer->request->query->selection, consumer, &answer->stats,
@@ -44,7 +67,7 @@ pfw_table pfw_answer_batch(const pfw_answer *answer, unsigned worker, uint64_t f
 static pfw_status from_sink(pfw_answer *answer, pfw_status status)
 {
     if (status != PFW_OK && status != PFW_DAMAGED && status != PFW_CHANGED)
-        __atomic_store_n(&answer->has_sink_failed, true, __ATOMIC_RELAXED);
+        __atomic_store_n(&answer->has_sink_stopped, true, __ATOMIC_RELAXED);
     return status;
 }
 
@@ -99,24 +122,33 @@ static void transpose(const delivery *job, const pfw_pair *rows, pfw_table *batc
 
         if (row + PREFETCH_ROWS < count) {
             __builtin_prefetch(rows[row + PREFETCH_ROWS].item);
-            __builtin_prefetch((const pfw_cell *)rows[row + PREFETCH_ROWS].item + job->line_cell);
+            __builtin_prefetch((const pfw_cell *)rows[row + PREFETCH_ROWS].item +
+                               job->rows.line_cell);
         }
         for (size_t column = 0; column < column_count; column++)
             cells[column * count + row] = from[shown[column]];
         if (batch->lines)
-            memcpy(&batch->lines[row], from + job->line_cell, sizeof(pfw_bytes));
+            memcpy(&batch->lines[row], from + job->rows.line_cell, sizeof(pfw_bytes));
     }
     for (size_t column = 0; column < column_count; column++)
         batch->columns[column].cells = cells + column * count;
+}
+
+static size_t batch_start(const delivery *job, size_t batch)
+{
+    size_t start =
+        job->rows.batch_ends && batch ? job->rows.batch_ends[batch - 1] : batch * BATCH_ROWS;
+
+    return PFW_MIN(PFW_MAX(start, job->first_new), job->end);
 }
 
 static pfw_status deliver_batch(void *context, const pfw_task *task, pfw_error *error)
 {
     const delivery *job = context;
     batch_room *room = &job->rooms[task->worker];
-    size_t first = task->item * BATCH_ROWS;
-    pfw_table batch = pfw_answer_batch(job->answer, task->worker, job->first_row + first,
-                                       PFW_MIN(job->count - first, BATCH_ROWS));
+    size_t first = batch_start(job, task->item);
+    pfw_table batch = pfw_answer_batch(job->answer, task->worker, job->rows.first_row + first,
+                                       batch_start(job, task->item + 1) - first);
 
     if (pfw_run_cancelled(job->answer->run))
         return pfw_fail(error, PFW_CANCELLED, "cancelled");
@@ -126,28 +158,28 @@ static pfw_status deliver_batch(void *context, const pfw_task *task, pfw_error *
 
     if (job->answer->request->query->lines)
         batch.lines = room->lines.items;
-    transpose(job, job->rows + first, &batch, room->cells.items);
+    transpose(job, job->rows.items + first, &batch, room->cells.items);
     return pfw_answer_send(job->answer, task, EMIT_GATE, &batch, error);
 }
 
-pfw_status pfw_answer_deliver(pfw_answer *answer, const pfw_pair *rows, size_t count,
-                              size_t line_cell, pfw_error *error)
+pfw_status pfw_answer_deliver(pfw_answer *answer, pfw_ordered_rows rows, pfw_error *error)
 {
-    uint64_t sent = answer->stats.rows; /* by an earlier try */
-    size_t wanted = PFW_MIN(count, answer->request->limit);
+    uint64_t sent = answer->stats.rows;
+    uint64_t end = PFW_MIN(rows.first_row + rows.count, answer->request->limit);
 
     PFW_TRY(pfw_answer_begin(answer, error));
-    if (sent >= wanted)
+    if (sent >= end)
         return PFW_OK;
 
-    delivery job = {answer, rows + sent, wanted - sent, sent, line_cell, NULL};
+    delivery job = {answer, rows, sent - rows.first_row, end - rows.first_row, NULL};
+    size_t batch_count =
+        rows.batch_ends ? rows.batch_count : (job.end + BATCH_ROWS - 1) / BATCH_ROWS;
 
     job.rooms = calloc(answer->threads, sizeof *job.rooms);
     if (!job.rooms)
         return pfw_fail_memory(error);
 
-    pfw_status status = pfw_parallel(answer->threads, (job.count + BATCH_ROWS - 1) / BATCH_ROWS,
-                                     deliver_batch, &job, error);
+    pfw_status status = pfw_parallel(answer->threads, batch_count, deliver_batch, &job, error);
     for (unsigned worker = 0; worker < answer->threads; worker++) {
         free(job.rooms[worker].cells.items);
         free(job.rooms[worker].lines.items);

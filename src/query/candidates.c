@@ -105,8 +105,11 @@ static pfw_status sift_trace(sifter *sieve, size_t trace, pfw_candidates *candid
 pfw_status pfw_plan_candidates(pfw_judge *judge, pfw_candidates *candidates, pfw_error *error)
 {
     sifter sieve = {.judge = judge};
+    const pfw_bounds *share = judge->question->consumer->traces;
+    pfw_bounds traces =
+        share ? *share : (pfw_bounds){0, (int64_t)judge->question->run->index.traces.count - 1};
 
-    for (size_t trace = 0; trace < judge->question->run->index.traces.count; trace++)
-        PFW_TRY(sift_trace(&sieve, trace, candidates, error));
+    for (int64_t trace = traces.least; trace <= traces.most; trace++)
+        PFW_TRY(sift_trace(&sieve, (size_t)trace, candidates, error));
     return judge->memo.failed ? pfw_fail_memory(error) : PFW_OK;
 }

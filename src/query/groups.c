@@ -2,6 +2,7 @@
 #include "query/groups.h"
 
 #include "query/caveats.h"
+#include "query/sharing.h"
 
 bool pfw_groups_start(pfw_groups *groups, const pfw_answer *answer)
 {
@@ -121,12 +122,13 @@ static pfw_status deliver_in_order(pfw_answer *answer, const pfw_cell *cells, si
     size_t width = answer->request->columns.count;
     pfw_ordering ordering = pfw_answer_ordering(answer);
     pfw_pair *rows = reallocarray(NULL, count + 1, sizeof *rows);
+    pfw_ordered_rows ordered = {.items = rows, .count = count};
 
     for (size_t row = 0; rows && row < count; row++)
         rows[row].item = cells + row * width;
 
     pfw_status status = rows && pfw_order_rows(&ordering, rows, count, answer->request->limit)
-                            ? pfw_answer_deliver(answer, rows, count, width - 1, error)
+                            ? pfw_answer_deliver(answer, ordered, error)
                             : pfw_fail_memory(error);
     free(rows);
     return status;
@@ -147,26 +149,25 @@ static pfw_status deliver(pfw_answer *answer, pfw_groups *groups, pfw_error *err
     return status;
 }
 
-static pfw_status answer_with(pfw_answer *answer, pfw_groups *partials, pfw_error *error)
+static pfw_status collect(pfw_answer *answer, pfw_groups *partials, pfw_error *error)
 {
     for (unsigned worker = 0; worker < answer->threads; worker++)
         if (!pfw_groups_start(&partials[worker], answer))
             return pfw_fail_memory(error);
 
     PFW_TRY(pfw_groups_collect(answer, partials, error));
-    PFW_TRY(merge_all(partials, answer->threads, error));
-    return deliver(answer, partials, error);
+    return merge_all(partials, answer->threads, error);
 }
 
 pfw_status pfw_answer_group(pfw_answer *answer, pfw_error *error)
 {
     pfw_groups *partials = calloc(answer->threads, sizeof *partials);
+    pfw_status status = partials ? collect(answer, partials, error) : pfw_fail_memory(error);
 
-    if (!partials)
-        return pfw_fail_memory(error);
-
-    pfw_status status = answer_with(answer, partials, error);
-    for (unsigned worker = 0; worker < answer->threads; worker++)
+    status = pfw_sharing_merge(answer, partials, status, error);
+    if (partials && status == PFW_OK)
+        status = deliver(answer, partials, error);
+    for (unsigned worker = 0; partials && worker < answer->threads; worker++)
         pfw_groups_free(&partials[worker]);
     free(partials);
     return status;

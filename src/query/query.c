@@ -4,25 +4,11 @@
 #include <inttypes.h>
 
 #include "base/table.h"
-#include "query/answer.h"
+#include "query/sharing.h"
 
 enum {
     MOST_TRIES = 3 /* damage and a change can each take one */
 };
-
-static pfw_status try_once(pfw_answer *answer, pfw_error *error)
-{
-    const pfw_request *request = answer->request;
-    int64_t origin_ns = pfw_run_describe(answer->run)->origin_ns;
-
-    answer->stats = (pfw_query_stats){.rows = answer->stats.rows};
-    answer->origin_ns = origin_ns == PFW_MISSING ? 0 : origin_ns;
-    if (request->is_grouped)
-        return pfw_answer_group(answer, error);
-    if (request->order.count && request->limit)
-        return pfw_answer_rank(answer, error);
-    return pfw_answer_stream(answer, error);
-}
 
 static pfw_status refuse_change(const pfw_answer *answer, pfw_error *error)
 {
@@ -56,9 +42,11 @@ static pfw_status explain_memory(const pfw_request *request, pfw_error *error)
 static pfw_status try_until_answered(pfw_answer *answer, pfw_error *error)
 {
     for (unsigned tries = 1;; tries++) {
-        pfw_status status = try_once(answer, error);
+        pfw_sharing_start(answer);
+        pfw_status status = pfw_answer_try(answer, error);
+        pfw_sharing_finish(answer);
 
-        if (status == PFW_NO_MEMORY && !answer->has_sink_failed)
+        if (status == PFW_NO_MEMORY && !answer->has_sink_stopped)
             return explain_memory(answer->request, error);
         if (status == PFW_CHANGED && answer->stats.rows)
             return refuse_change(answer, error);
@@ -82,11 +70,7 @@ pfw_status pfw_query_run(pfw_run *run, const pfw_query *query, const pfw_sink *s
 {
     const pfw_run_facts *facts = pfw_run_describe(run);
     pfw_request request;
-    pfw_answer answer = {.run = run,
-                         .request = &request,
-                         .sink = sink,
-                         .texts = pfw_run_texts(run),
-                         .threads = facts->threads};
+    pfw_answer answer = pfw_answer_of(run, &request, sink);
     pfw_status status = pfw_request_parse(&request, query, facts->aggregated_calls > 0, error);
 
     if (status == PFW_OK)

@@ -4,9 +4,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "query/answer.h"
 #include "query/digest.h"
-#include "query/pile.h"
+#include "query/sharing.h"
 
 typedef struct {
     PFW_ARRAY(pfw_cell) bar;
@@ -278,32 +277,41 @@ static pfw_status collect(ranking *self, pfw_error *error)
     return status;
 }
 
+static pfw_status collect_from_peers(ranking *self, pfw_error *error)
+{
+    pfw_status status;
+
+    while ((status = pfw_sharing_pull(self->answer, &self->pile, error)) == PFW_OK)
+        if (!trim_if_due(self))
+            return pfw_fail_memory(error);
+    return status == PFW_END ? PFW_OK : status;
+}
+
 static pfw_status deliver(pfw_answer *answer, pfw_pile *pile, pfw_error *error)
 {
     pfw_ordering ordering = pfw_answer_ordering(answer);
-    pfw_pair *rows = pfw_pile_sort(pile, &ordering, answer->request->limit);
+    pfw_pair *items = pfw_pile_sort(pile, &ordering, answer->request->limit);
+    pfw_ordered_rows rows = {
+        .items = items, .count = pile->row_count, .line_cell = pfw_pile_line_cell(pile)};
+    pfw_status status = items ? pfw_answer_deliver(answer, rows, error) : pfw_fail_memory(error);
 
-    if (!rows)
-        return pfw_fail_memory(error);
-
-    pfw_status status =
-        pfw_answer_deliver(answer, rows, pile->row_count, pfw_pile_line_cell(pile), error);
-    free(rows);
+    free(items);
     return status;
 }
 
 pfw_status pfw_answer_rank(pfw_answer *answer, pfw_error *error)
 {
     const pfw_request *request = answer->request;
-    ranking self = {
-        .answer = answer,
-        .request = request,
-        .needs_single_calls = ranks_single_calls(request),
-        .lock = PTHREAD_MUTEX_INITIALIZER,
-        .pile = {.field_count = request->fields.count, .has_lines = request->query->lines},
-        .bar_leader = PFW_MISSING};
+    ranking self = {.answer = answer,
+                    .request = request,
+                    .needs_single_calls = ranks_single_calls(request),
+                    .lock = PTHREAD_MUTEX_INITIALIZER,
+                    .pile = pfw_answer_pile(answer),
+                    .bar_leader = PFW_MISSING};
     pfw_status status = collect(&self, error);
 
+    if (status == PFW_OK)
+        status = collect_from_peers(&self, error);
     if (status == PFW_OK)
         status = deliver(answer, &self.pile, error);
     pfw_pile_free(&self.pile);

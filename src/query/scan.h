@@ -47,6 +47,7 @@ typedef struct {
 typedef struct {
     const pfw_field *fields; /* every field that will be asked for */
     size_t field_count;
+    const pfw_bounds *traces; /* the places in the run of those to scan; NULL for all */
     bool wants_sketches;
     /* Chunks come in the run's order, and take_rows may use gates, for which it is called even with
      * no rows. Nothing is taken whole. */

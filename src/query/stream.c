@@ -1,6 +1,6 @@
 /* Events in the run's order, in flat memory. A chunk claims its rows' places in one gate, before
  * anything is inflated for it, renders them beside other chunks, and emits them in the next. */
-#include "query/answer.h"
+#include "query/sharing.h"
 
 enum {
     CLAIM_GATE,
@@ -71,6 +71,43 @@ static pfw_status take_rows(void *context, const pfw_task *task, pfw_rows *rows,
     return end == request->limit ? PFW_END : PFW_OK;
 }
 
+/* Each block was a batch, and stays one: where a gzip member or a split file ends depends on it. */
+static pfw_status deliver_blocks(pfw_answer *answer, pfw_pile *pile, uint64_t first_row,
+                                 pfw_error *error)
+{
+    size_t *ends = calloc(pile->blocks.count + 1, sizeof *ends);
+    pfw_pair *items = pfw_pile_sort(pile, &(pfw_ordering){.threads = 1}, pile->row_count);
+    pfw_ordered_rows rows = {items, pile->row_count,   first_row, pfw_pile_line_cell(pile),
+                             ends,  pile->blocks.count};
+
+    for (size_t at = 0, end = 0; ends && at < pile->blocks.count; at++) {
+        end += ((const pfw_block *)pile->blocks.items[at].item)->row_count;
+        ends[at] = end;
+    }
+
+    pfw_status status =
+        ends && items ? pfw_answer_deliver(answer, rows, error) : pfw_fail_memory(error);
+    free(ends);
+    free(items);
+    return status;
+}
+
+static pfw_status follow_with_peers(pfw_answer *answer, uint64_t next_row, pfw_error *error)
+{
+    pfw_status status = PFW_OK;
+
+    while (status == PFW_OK && !answer->has_sink_stopped && next_row < answer->request->limit) {
+        pfw_pile pile = pfw_answer_pile(answer);
+
+        status = pfw_sharing_pull(answer, &pile, error);
+        if (status == PFW_OK)
+            status = deliver_blocks(answer, &pile, next_row, error);
+        next_row += pile.row_count;
+        pfw_pile_free(&pile);
+    }
+    return status;
+}
+
 pfw_status pfw_answer_stream(pfw_answer *answer, pfw_error *error)
 {
     stream self = {.answer = answer, .sent_before = answer->stats.rows};
@@ -88,5 +125,5 @@ pfw_status pfw_answer_stream(pfw_answer *answer, pfw_error *error)
     for (unsigned worker = 0; worker < answer->threads; worker++)
         free(self.kept[worker].items);
     free(self.kept);
-    return status;
+    return status == PFW_OK ? follow_with_peers(answer, self.claimed, error) : status;
 }

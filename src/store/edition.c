@@ -152,14 +152,39 @@ static bool name_segments(const pfw_edition *edition, const pfw_segments *segmen
                           pfw_manifest *manifest, pfw_snapshot *snapshot)
 {
     for (size_t at = 0; at < segments->count; at++) {
-        pfw_segment *segment = segments->items[at];
-        pfw_segment_label label = segment->label;
-
-        label.is_borrowed = !pfw_store_holds(edition->store, edition->site, segment);
-        if (!PFW_PUSH(manifest->segments, label) || !PFW_PUSH(snapshot->segments, segment))
+        if (!PFW_PUSH(snapshot->segments, segments->items[at]))
             return false;
     }
-    return true;
+    return pfw_store_label(edition->store, edition->site, segments, manifest);
+}
+
+static void admit(const pfw_edition *edition, pfw_audience audience)
+{
+    for (size_t at = 0; at < edition->segments.count; at++)
+        pfw_audience_admit(audience, edition->segments.items[at]->descriptor);
+}
+
+void pfw_edition_hand_over(pfw_edition *edition, pfw_audience audience)
+{
+    admit(edition, audience);
+    edition->is_published = true;
+}
+
+pfw_status pfw_edition_adopt(pfw_edition *edition, pfw_segment *segment, pfw_error *error)
+{
+    pfw_segments *segments = &edition->segments;
+
+    if (edition->folder.descriptor < 0)
+        PFW_TRY(pfw_store_make_folder(edition->store, edition->site, &edition->folder, error));
+    if (!PFW_PUSH(*segments, segment))
+        return pfw_fail_memory(error);
+
+    /* The one being written stays last, since the catalog will go there. */
+    if (edition->writer.segment) {
+        segments->items[segments->count - 2] = segment;
+        segments->items[segments->count - 1] = edition->writer.segment;
+    }
+    return PFW_OK;
 }
 
 static pfw_status replace_manifest(pfw_edition *edition, const pfw_manifest *manifest,
@@ -191,8 +216,7 @@ pfw_status pfw_edition_publish(pfw_edition *edition, const pfw_segments *kept, p
 
     PFW_TRY(pfw_edition_add(edition, catalog, &last, &manifest.catalog.position, error));
     PFW_TRY(pfw_edition_finish(edition, error));
-    for (size_t at = 0; at < edition->segments.count; at++)
-        pfw_audience_admit(audience, edition->segments.items[at]->descriptor);
+    admit(edition, audience);
 
     snapshot->catalog = manifest.catalog;
     if (name_segments(edition, kept, &manifest, snapshot) &&

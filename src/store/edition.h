@@ -27,6 +27,12 @@ const pfw_segments *pfw_edition_segments(const pfw_edition *edition);
 /* Makes what was added readable, without publishing it. */
 PFW_MUST_USE pfw_status pfw_edition_finish(pfw_edition *edition, pfw_error *error);
 
+/* One process leaves its finished segments in place, and another makes them its edition's own, to
+ * publish or to remove. */
+void pfw_edition_hand_over(pfw_edition *edition, pfw_audience audience);
+PFW_MUST_USE pfw_status pfw_edition_adopt(pfw_edition *edition, pfw_segment *segment,
+                                          pfw_error *error);
+
 /* Adds the catalog, and replaces the manifest with one that names the kept segments and then the
  * edition's. Removes the segments that this supersedes. */
 PFW_MUST_USE pfw_status pfw_edition_publish(pfw_edition *edition, const pfw_segments *kept,

@@ -106,6 +106,76 @@ pfw_status pfw_store_load(pfw_store *store, pfw_site site, pfw_snapshot *snapsho
     return status;
 }
 
+bool pfw_store_label(const pfw_store *store, pfw_site site, const pfw_segments *segments,
+                     pfw_manifest *manifest)
+{
+    for (size_t at = 0; at < segments->count; at++) {
+        pfw_segment_label label = segments->items[at]->label;
+
+        label.is_borrowed = !pfw_store_holds(store, site, segments->items[at]);
+        if (!PFW_PUSH(manifest->segments, label))
+            return false;
+    }
+    return true;
+}
+
+pfw_status pfw_store_describe(const pfw_store *store, pfw_site site, const pfw_segments *segments,
+                              pfw_buffer *out, pfw_error *error)
+{
+    pfw_manifest manifest = {0};
+
+    for (size_t at = 0; at < segments->count; at++)
+        if (!segments->items[at]->folder_path)
+            return pfw_fail(error, PFW_SYSTEM, "the index is not stored");
+    if (!pfw_store_label(store, site, segments, &manifest))
+        out->failed = true;
+    else if (segments->count)
+        pfw_manifest_encode(&manifest, out);
+    pfw_manifest_free(&manifest);
+    return pfw_buffer_status(out, error);
+}
+
+static pfw_status open_labelled(pfw_store *store, pfw_site site, const pfw_manifest *manifest,
+                                pfw_segments *segments, pfw_error *error)
+{
+    pfw_folder folder;
+    pfw_status status = open_site(store, site, &folder, error);
+    bool has_folder = status == PFW_OK;
+
+    if (status == PFW_END)
+        status = PFW_OK; /* all may be borrowed */
+    for (size_t at = 0; at < manifest->segments.count && status == PFW_OK; at++) {
+        const pfw_segment_label *label = &manifest->segments.items[at];
+        pfw_segment *segment = NULL;
+
+        status = has_folder || label->is_borrowed
+                     ? find_segment(store, &folder, label, &segment, error)
+                     : PFW_END;
+        if (status == PFW_OK && !PFW_PUSH(*segments, segment))
+            status = pfw_fail_memory(error);
+    }
+    pfw_folder_close(&folder);
+    return status;
+}
+
+pfw_status pfw_store_open_described(pfw_store *store, pfw_site site, pfw_bytes description,
+                                    pfw_segments *segments, pfw_error *error)
+{
+    pfw_manifest manifest = {0};
+
+    if (!description.length)
+        return PFW_OK;
+
+    pfw_status status = pfw_manifest_decode(&manifest, description, store->home, error);
+    if (status == PFW_OK)
+        status = open_labelled(store, site, &manifest, segments, error);
+    pfw_manifest_free(&manifest);
+    if (status == PFW_END)
+        return pfw_fail(error, PFW_SYSTEM, "the ranks do not all see the same files in %s",
+                        store->paths[site]);
+    return status;
+}
+
 bool pfw_store_can_keep(const pfw_segment *segment, pfw_audience audience)
 {
     struct stat status;

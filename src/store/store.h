@@ -57,6 +57,19 @@ bool pfw_store_can_write_beside(const pfw_store *store);
 PFW_MUST_USE pfw_status pfw_store_load(pfw_store *store, pfw_site site, pfw_snapshot *snapshot,
                                        pfw_error *error);
 
+/* Adds the labels of segments to a manifest of this site. False if memory is short. */
+PFW_MUST_USE bool pfw_store_label(const pfw_store *store, pfw_site site,
+                                  const pfw_segments *segments, pfw_manifest *manifest);
+
+/* What another process needs to open finished segments, published or not; and its opening them.
+ * PFW_SYSTEM if one is in scratch, or is not there. */
+PFW_MUST_USE pfw_status pfw_store_describe(const pfw_store *store, pfw_site site,
+                                           const pfw_segments *segments, pfw_buffer *out,
+                                           pfw_error *error);
+PFW_MUST_USE pfw_status pfw_store_open_described(pfw_store *store, pfw_site site,
+                                                 pfw_bytes description, pfw_segments *segments,
+                                                 pfw_error *error);
+
 /* Whether a new manifest may name the segment: it is still there, and not too readable. */
 bool pfw_store_can_keep(const pfw_segment *segment, pfw_audience audience);
 

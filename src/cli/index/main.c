@@ -23,38 +23,6 @@ static const pfw_manual MANUAL = {
     .commands = COMMAND_NAMES,
 };
 
-static pfw_status set_chunk_size(void *target, const pfw_option *option, const char *value,
-                                 pfw_error *error)
-{
-    uint64_t bytes;
-
-    PFW_TRY(pfw_option_size(&bytes, option, value, error));
-    *(size_t *)target = bytes;
-    return PFW_OK;
-}
-
-static const pfw_option BUILD_OPTIONS[] = {
-    {"force", 0, NULL, pfw_option_flag, offsetof(pfw_run_options, force), "index everything again"},
-    {"chunk-size", 0, "SIZE", set_chunk_size, offsetof(pfw_run_options, chunk_bytes),
-     "text between access points; the default is 1MiB"},
-    {0},
-};
-
-static pfw_status build(pfw_tool *tool, pfw_error *error)
-{
-    int64_t began_ns = pfw_clock_ns();
-    pfw_buffer summary = {0};
-    pfw_run *run;
-
-    tool->run_options.must_store = true;
-    PFW_TRY(pfw_tool_open_run(tool, tool->words.items, tool->words.count, &run, error));
-
-    pfw_build_describe(&summary, pfw_run_describe(run), pfw_clock_ns() - began_ns);
-    pfw_tool_report_problems(tool, run);
-    pfw_run_close(run);
-    return pfw_tool_print(tool, &summary, error);
-}
-
 static pfw_status clean(pfw_tool *tool, pfw_error *error)
 {
     uint64_t removed_bytes = 0;
@@ -72,15 +40,13 @@ static pfw_status clean(pfw_tool *tool, pfw_error *error)
 
 static pfw_status work(pfw_tool *tool, pfw_error *error)
 {
-    static pfw_index_command *const commands[] = {build, pfw_command_status, pfw_command_verify,
-                                                  clean};
-    const pfw_run_options *options = &tool->run_options;
+    static pfw_index_command *const commands[] = {pfw_command_build, pfw_command_status,
+                                                  pfw_command_verify, clean};
     size_t chosen;
 
     PFW_TRY(pfw_tool_take_command(tool, "command", COMMAND_NAMES, &chosen, error));
-    if (commands[chosen] != build && (options->force || options->chunk_bytes))
-        return pfw_fail(error, PFW_USAGE, "%s is an option of build, not of %s",
-                        options->force ? "--force" : "--chunk-size", COMMAND_NAMES[chosen]);
+    if (commands[chosen] != pfw_command_build)
+        PFW_TRY(pfw_refuse_build_options(tool, COMMAND_NAMES[chosen], error));
     return commands[chosen](tool, error);
 }
 
@@ -88,7 +54,7 @@ int main(int argc, char **argv)
 {
     pfw_tool tool = {.manual = &MANUAL};
     const pfw_option_group groups[] = {
-        {"Options of build", BUILD_OPTIONS, &tool.run_options},
+        {"Options of build", PFW_BUILD_OPTIONS, &tool.run_options},
         {"Options", PFW_THREAD_OPTIONS, &tool},
         {NULL, PFW_INDEX_OPTIONS, &tool},
         {0},

@@ -1,0 +1,150 @@
+/* pfw-mpi: rank 0 does just what pfw-index and pfw-query do, and the engine hands work to the rest.
+ */
+#include "cli/index/commands.h"
+#include "cli/mpi/transport.h"
+#include "cli/query/reply.h"
+#include "index/team.h"
+#include "query/sharing.h"
+
+enum {
+    COMMAND_BUILD,
+    COMMAND_QUERY
+};
+
+static const char *const COMMAND_NAMES[] = {"build", "query", NULL};
+
+static const pfw_manual MANUAL = {
+    .name = "pfw-mpi",
+    .usage = "pfw-mpi build [--force] [--chunk-size SIZE] [PATH...]\n"
+             "pfw-mpi query [OPTION...] [PATH...]\n",
+    .about = "Indexes and queries a DFTracer run across nodes. Start it with mpirun or srun,\n"
+             "where every rank sees the run and its index under the same paths.\n"
+             "\n"
+             "  build    as pfw-index build; the result is an ordinary index\n"
+             "  query    as pfw-query into a pipe, byte for byte\n",
+    .examples = "mpirun -n 8 pfw-mpi build run/\n"
+                "mpirun -n 8 pfw-mpi query run/ --group-by name --agg count,p99:dur,busy\n"
+                "srun -N 256 --kill-on-bad-exit pfw-mpi query run/ --dur 1s.. -o slow.csv\n",
+    .commands = COMMAND_NAMES,
+};
+
+static bool asks_anything(const pfw_tool *tool, const pfw_question *question)
+{
+    const pfw_query *query = &question->query;
+
+    return tool->selection || tool->save_view || tool->run_options.no_index ||
+           tool->run_options.no_refresh || query->fields || query->group_by || query->bucket_ns ||
+           query->aggregates || query->approximate || query->sort || question->limit.is_set ||
+           question->is_count || question->explains || question->format_name ||
+           question->output.path || question->output.split_bytes;
+}
+
+static pfw_status lead(pfw_tool *tool, pfw_question *question, pfw_error *error)
+{
+    size_t command;
+
+    PFW_TRY(pfw_tool_take_command(tool, "command", COMMAND_NAMES, &command, error));
+    if (command == COMMAND_QUERY) {
+        PFW_TRY(pfw_refuse_build_options(tool, COMMAND_NAMES[command], error));
+        question->output.is_forwarded = true;
+        return pfw_question_reply(tool, question, 0, error);
+    }
+    if (asks_anything(tool, question))
+        return pfw_fail(error, PFW_USAGE,
+                        "build indexes a whole run, and takes no option of query; write pfw-mpi "
+                        "build PATH");
+    return pfw_command_build(tool, error);
+}
+
+static void dismiss(const pfw_peers *peers)
+{
+    pfw_buffer order = {0};
+
+    pfw_put_unsigned(&order, PFW_ORDER_LEAVE);
+    pfw_peers_broadcast(peers, &order);
+    pfw_buffer_free(&order);
+}
+
+/* A rank that could not read its command line, as when a view file is not on its node, says so. */
+static void open_run(const pfw_tool *tool, pfw_status status, pfw_error error, pfw_run **run)
+{
+    pfw_buffer reply = {0};
+
+    pfw_run_close(*run);
+    *run = NULL;
+    if (status == PFW_OK)
+        status = pfw_run_open(NULL, 0, &tool->run_options, run, &error);
+    pfw_put_outcome(&reply, status, &error);
+    tool->run_options.peers->send(0, &reply);
+    pfw_buffer_free(&reply);
+}
+
+static void follow(const pfw_tool *tool, pfw_peers *peers, pfw_status status,
+                   const pfw_error *error)
+{
+    pfw_buffer message = {0};
+    pfw_run *run = NULL;
+    pfw_order order;
+
+    do {
+        pfw_peers_broadcast(peers, &message);
+
+        pfw_cursor in = pfw_cursor_over(pfw_buffer_bytes(&message));
+        order = (pfw_order)pfw_get_unsigned(&in);
+        peers->order = pfw_get_bytes(&in, in.left);
+
+        if (order == PFW_ORDER_BUILD)
+            pfw_team_serve_build(&tool->run_options);
+        else if (order == PFW_ORDER_OPEN)
+            open_run(tool, status, *error, &run);
+        else if (order == PFW_ORDER_QUERY)
+            pfw_sharing_serve(run);
+    } while (order != PFW_ORDER_LEAVE);
+    pfw_run_close(run);
+    pfw_buffer_free(&message);
+}
+
+static pfw_status take_part(pfw_tool *tool, pfw_question *question, pfw_status status,
+                            pfw_error *error)
+{
+    unsigned threads;
+    pfw_peers peers = pfw_mpi_start(&threads);
+
+    peers.selection = tool->selection;
+    tool->is_silent = peers.rank > 0;
+    tool->run_options.peers = peers.count > 1 ? &peers : NULL;
+    tool->run_options.progress = NULL; /* it would show only one rank's */
+    if (!tool->run_options.threads)
+        tool->run_options.threads = threads;
+
+    if (peers.rank) {
+        follow(tool, &peers, status, error);
+        status = PFW_OK; /* rank 0 has told of it, and gives the exit code */
+    } else {
+        status = status == PFW_OK ? lead(tool, question, error) : status;
+        dismiss(&peers);
+    }
+    tool->run_options.peers = NULL;
+    pfw_mpi_finish();
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    pfw_question question = {0};
+    pfw_tool tool = {.manual = &MANUAL};
+    const pfw_option_group groups[] = {
+        {"Options of build", PFW_BUILD_OPTIONS, &tool.run_options},
+        PFW_SELECTION_GROUP(&tool),
+        {"Answering", PFW_QUESTION_OPTIONS, &question},
+        PFW_RUN_GROUPS(&tool),
+        {0},
+    };
+    pfw_error error = {{0}};
+    pfw_status status = pfw_tool_start(&tool, groups, argc, argv, &error);
+
+    /* Help needs no MPI, which may not start on a login node. */
+    if (status != PFW_END)
+        status = take_part(&tool, &question, status, &error);
+    return pfw_tool_finish(&tool, status, &error);
+}
