@@ -9,6 +9,7 @@ from pathlib import Path
 SYSTEM = re.compile(
     r"(ld-|ld64|libc\.|(libm|libmvec|libdl|librt|libpthread|libresolv|libutil)\.so)"
 )
+PLUGINS = Path("babeltrace2/plugins")
 
 
 def output(*command: str | Path) -> str:
@@ -42,3 +43,14 @@ class Bundle:
             shutil.copyfile(original, copy)
             self.adopt(copy, original, "$ORIGIN")
             output("patchelf", "--set-soname", copy.name, copy)
+            if library.startswith("libbabeltrace2."):
+                self.add_babeltrace_plugins(original.parent)
+
+    def add_babeltrace_plugins(self, libraries: Path) -> None:
+        """pfw-import looks for them beside the library."""
+        (self.folder / PLUGINS).mkdir(parents=True)
+        for name in ("ctf", "utils"):
+            plugin = PLUGINS / f"babeltrace-plugin-{name}.so"
+            if (libraries / plugin).exists():
+                shutil.copyfile(libraries / plugin, self.folder / plugin)
+                self.adopt(self.folder / plugin, libraries / plugin, "$ORIGIN/../..")

@@ -1,6 +1,7 @@
 #include "import/ctf_source.h"
 
 #include <dirent.h>
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -53,15 +54,30 @@ pfw_status pfw_ctf_fail(const char *path, pfw_error *error)
 
 static pfw_status find_plugin(const char *name, const bt_plugin **plugin, pfw_error *error)
 {
-    /* From BABELTRACE_PLUGIN_PATH, the system's folder or the library, but not the user's folder.
-     */
-    if (bt_plugin_find(name, BT_TRUE, BT_FALSE, BT_TRUE, BT_TRUE, BT_FALSE, plugin) ==
-        BT_PLUGIN_FIND_STATUS_OK)
-        return PFW_OK;
+    /* A search loads all that it sees, and the system's plugins may be for another copy of the
+     * library. So they are looked at only if BABELTRACE_PLUGIN_PATH has failed. */
+    for (bt_bool in_system = BT_FALSE; in_system <= BT_TRUE; in_system++)
+        if (bt_plugin_find(name, BT_TRUE, BT_FALSE, in_system, BT_TRUE, BT_FALSE, plugin) ==
+            BT_PLUGIN_FIND_STATUS_OK)
+            return PFW_OK;
     return pfw_fail(error, PFW_SYSTEM,
                     "Babeltrace's %s plugin is missing; install babeltrace2, or "
                     "name its folder in BABELTRACE_PLUGIN_PATH",
                     name);
+}
+
+/* The library knows only the folder that it was built for, and a wheel carries it elsewhere. */
+static void look_beside_the_library(void)
+{
+    char folder[PATH_MAX];
+    Dl_info library;
+    const char *slash;
+
+    if (!dladdr((void *)bt_plugin_find, &library) || !(slash = strrchr(library.dli_fname, '/')))
+        return;
+    (void)snprintf(folder, sizeof folder, "%.*s/babeltrace2/plugins",
+                   (int)(slash - library.dli_fname), library.dli_fname);
+    setenv("BABELTRACE_PLUGIN_PATH", folder, 0);
 }
 
 static pfw_status find_reader(const bt_component_class_source **reader, pfw_error *error)
@@ -70,6 +86,7 @@ static pfw_status find_reader(const bt_component_class_source **reader, pfw_erro
 
     bt_logging_set_global_level(BT_LOGGING_LEVEL_NONE);
     setenv("LIBBABELTRACE2_DISABLE_PYTHON_PLUGINS", "1", 1); /* they would start an interpreter */
+    look_beside_the_library();
     PFW_TRY(find_plugin("ctf", &plugin, error));
     *reader = bt_plugin_borrow_source_component_class_by_name_const(plugin, "fs");
     return *reader ? PFW_OK : pfw_fail(error, PFW_SYSTEM, "Babeltrace has no source.ctf.fs");

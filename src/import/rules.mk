@@ -13,7 +13,7 @@ system_flags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(1)))
 WITH_BABELTRACE ?= $(call have,babeltrace2)
 ifeq ($(WITH_BABELTRACE),yes)
 IMPORT_CPPFLAGS += -DPFW_WITH_BABELTRACE $(call system_flags,babeltrace2)
-IMPORT_LIBS += $(shell $(PKG_CONFIG) --libs babeltrace2)
+IMPORT_LIBS += $(shell $(PKG_CONFIG) --libs babeltrace2) -ldl
 else
 LEFT_OUT += $(CTF_SOURCES)
 endif

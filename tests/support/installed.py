@@ -50,7 +50,9 @@ def check_wheel_contents(venv, folder):
     check_demo(venv, folder)
     assert int(shell(f"{venv}/bin/python -c '{PYTHON_EXAMPLE}'", folder)) == WINDOW_EVENTS
 
-    for program in [*venv.glob("bin/pfw-*"), *venv.glob("lib/*/site-packages/pfw/*.so")]:
+    plugins = list(venv.glob("lib/pfw/babeltrace2/plugins/*"))
+    assert len(plugins) == 2
+    for program in [*venv.glob("bin/pfw-*"), *venv.glob("lib/*/site-packages/pfw/*.so"), *plugins]:
         assert program.read_bytes().startswith(b"\x7fELF")
         for line in shell(f"ldd {program}", folder).splitlines():
             is_libc = line.split()[0].split(".")[0] in GLIBC
