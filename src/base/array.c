@@ -25,3 +25,12 @@ size_t pfw_array_zero(void *items, size_t count, size_t wanted, size_t item_size
     memset((char *)items + count * item_size, 0, (wanted - count) * item_size);
     return wanted;
 }
+
+void *pfw_array_slots(size_t count, size_t item_size)
+{
+    void *slots = reallocarray(NULL, count, item_size);
+
+    if (slots)
+        explicit_bzero(slots, count * item_size); /* memset would be compiled to calloc */
+    return slots;
+}

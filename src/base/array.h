@@ -33,6 +33,10 @@
           pfw_array_zero((array).items, (array).count, (wanted), sizeof *(array).items),           \
       true))
 
+/* As calloc, for a hash table. A fresh page that is read before it is written is faulted in twice,
+ * and the second time interrupts every thread; these are written first. */
+void *pfw_array_slots(size_t count, size_t item_size);
+
 /* The macros' workers. On failure, pfw_array_grow returns items and leaves *capacity. */
 void *pfw_array_grow(void *items, size_t *capacity, size_t wanted, size_t item_size);
 size_t pfw_array_zero(void *items, size_t count, size_t wanted, size_t item_size);

@@ -7,7 +7,7 @@ enum {
     FIRST_SLOT_COUNT = 32,
     KEYS_IN_FLIGHT = 32,
     /* Each collision is a mispredicted branch, so a table that costs little is kept sparse. */
-    SPARSE_BELOW_SLOTS = 1 << 17,
+    SPARSE_BELOW_SLOTS = 1 << 16,
 };
 
 struct pfw_dictionary_slot {
@@ -29,10 +29,10 @@ static struct pfw_dictionary_slot *probe(const pfw_dictionary *dictionary, pfw_b
     }
 }
 
-static bool grow(pfw_dictionary *dictionary)
+static bool grow(pfw_dictionary *dictionary, size_t count)
 {
-    size_t count = dictionary->slot_count ? dictionary->slot_count * 2 : FIRST_SLOT_COUNT;
-    struct pfw_dictionary_slot *slots = count <= UINT32_MAX ? calloc(count, sizeof *slots) : NULL;
+    struct pfw_dictionary_slot *slots =
+        count <= UINT32_MAX ? pfw_array_slots(count, sizeof *slots) : NULL;
 
     if (!slots)
         return false;
@@ -52,18 +52,34 @@ static bool grow(pfw_dictionary *dictionary)
     return true;
 }
 
+static bool has_room(size_t slot_count, size_t key_count)
+{
+    return key_count * (slot_count < SPARSE_BELOW_SLOTS ? 4 : 2) <= slot_count;
+}
+
+bool pfw_dictionary_reserve(pfw_dictionary *dictionary, size_t count)
+{
+    size_t slot_count = PFW_MAX(dictionary->slot_count, (size_t)FIRST_SLOT_COUNT);
+
+    while (!has_room(slot_count, count))
+        slot_count *= 2;
+    return PFW_RESERVE(dictionary->keys, count) &&
+           (slot_count == dictionary->slot_count || grow(dictionary, slot_count));
+}
+
 static uint32_t add_hashed(pfw_dictionary *dictionary, pfw_bytes key, uint32_t hash)
 {
-    size_t slots_a_key = dictionary->slot_count < SPARSE_BELOW_SLOTS ? 4 : 2;
+    size_t wanted = dictionary->keys.count + 1;
 
-    if (dictionary->keys.count * slots_a_key >= dictionary->slot_count && !grow(dictionary))
+    if (!has_room(dictionary->slot_count, wanted) && !pfw_dictionary_reserve(dictionary, wanted))
         return PFW_NO_ID;
 
     struct pfw_dictionary_slot *slot = probe(dictionary, key, hash);
     if (slot->id_plus_one)
         return slot->id_plus_one - 1;
 
-    key.data = pfw_arena_copy(&dictionary->storage, key);
+    if (!dictionary->borrows)
+        key.data = pfw_arena_copy(&dictionary->storage, key);
     if (!key.data || !PFW_PUSH(dictionary->keys, key))
         return PFW_NO_ID;
     *slot = (struct pfw_dictionary_slot){hash, (uint32_t)dictionary->keys.count};

@@ -12,7 +12,11 @@ typedef struct {
     struct pfw_dictionary_slot *slots;
     size_t slot_count;
     pfw_arena storage;
+    bool borrows; /* keys are not copied, so they must outlive it, and may lack the NUL */
 } pfw_dictionary;
+
+/* Room for count keys in all. False if memory is short. */
+bool pfw_dictionary_reserve(pfw_dictionary *dictionary, size_t count);
 
 /* The key's id, new or old. PFW_NO_ID if memory is short. */
 uint32_t pfw_dictionary_add(pfw_dictionary *dictionary, pfw_bytes key);

@@ -11,6 +11,10 @@ enum {
     PAGE_COUNT = 33 - FIRST_PAGE_BITS
 };
 
+enum {
+    TEXTS_AT_ONCE = 256
+};
+
 struct pfw_texts {
     pfw_bytes *pages[PAGE_COUNT];
     pthread_mutex_t lock;
@@ -46,34 +50,45 @@ void pfw_texts_close(pfw_texts *texts)
     free(texts);
 }
 
-static pfw_cell add_locked(pfw_texts *texts, pfw_bytes text)
+/* Pages for count texts in all. */
+static bool reserve_pages(pfw_texts *texts, size_t count)
 {
-    size_t next = texts->dictionary.keys.count;
     size_t offset;
-    unsigned page = page_of(next, &offset);
 
-    if (!texts->pages[page])
-        texts->pages[page] = malloc(sizeof(pfw_bytes) << (page + FIRST_PAGE_BITS));
-    if (!texts->pages[page])
-        return PFW_MISSING;
+    for (unsigned page = 0, last = page_of(count, &offset); page <= last; page++) {
+        if (!texts->pages[page])
+            texts->pages[page] = malloc(sizeof(pfw_bytes) << (page + FIRST_PAGE_BITS));
+        if (!texts->pages[page])
+            return false;
+    }
+    return true;
+}
 
-    uint32_t number = pfw_dictionary_add(&texts->dictionary, text);
-    if (number == PFW_NO_ID)
-        return PFW_MISSING;
-    if (number == next)
-        texts->pages[page][offset] = texts->dictionary.keys.items[number];
-    return PFW_FIRST_TEXT + number;
+static bool add_locked(pfw_texts *texts, const pfw_bytes *items, size_t count, pfw_cell *cells)
+{
+    uint32_t numbers[TEXTS_AT_ONCE];
+    size_t known = texts->dictionary.keys.count;
+    bool added = reserve_pages(texts, known + count) &&
+                 pfw_dictionary_add_many(&texts->dictionary, items, count, numbers);
+
+    for (; known < texts->dictionary.keys.count; known++) {
+        size_t offset;
+        unsigned page = page_of(known, &offset);
+
+        texts->pages[page][offset] = texts->dictionary.keys.items[known];
+    }
+    for (size_t at = 0; added && at < count; at++)
+        cells[at] = PFW_FIRST_TEXT + numbers[at];
+    return added;
 }
 
 bool pfw_texts_add_many(pfw_texts *texts, const pfw_bytes *items, size_t count, pfw_cell *cells)
 {
-    bool added = true;
-
     pthread_mutex_lock(&texts->lock);
-    for (size_t at = 0; added && at < count; at++) {
-        cells[at] = add_locked(texts, items[at]);
-        added = cells[at] != PFW_MISSING;
-    }
+    bool added = pfw_dictionary_reserve(&texts->dictionary, count);
+    for (size_t at = 0; added && at < count; at += TEXTS_AT_ONCE)
+        added =
+            add_locked(texts, items + at, PFW_MIN(count - at, (size_t)TEXTS_AT_ONCE), cells + at);
     pthread_mutex_unlock(&texts->lock);
     return added;
 }

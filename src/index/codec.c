@@ -256,23 +256,68 @@ static bool join_values(pfw_codec *codec, int64_t *values, uint64_t factor, bool
     return !codec->extras.length || add_extras(codec, values, factor, is_signed);
 }
 
-pfw_status pfw_codec_get_integers(pfw_codec *codec, pfw_bytes column, int64_t *values, size_t count)
+/* A column whose codes and extras stand in the codec, unless it is constant. */
+typedef struct {
+    uint64_t form;
+    uint64_t factor; /* or the constant */
+} unpacked;
+
+static pfw_status unpack(pfw_codec *codec, pfw_bytes column, size_t count, unpacked *result)
 {
     pfw_cursor in = pfw_cursor_over(column);
-    uint64_t form = column.length ? pfw_get_below(&in, FORM_ZIGZAG + 1) : FORM_CONSTANT;
 
-    if (form == FORM_CONSTANT) {
-        int64_t value = column.length ? pfw_get_signed(&in) : 0;
-
-        for (size_t at = 0; at < count; at++)
-            values[at] = value;
+    result->form = column.length ? pfw_get_below(&in, FORM_ZIGZAG + 1) : FORM_CONSTANT;
+    if (result->form == FORM_CONSTANT) {
+        result->factor = column.length ? (uint64_t)pfw_get_signed(&in) : 0;
         return in.failed ? PFW_DAMAGED : PFW_OK;
     }
 
-    uint64_t factor = pfw_get_unsigned(&in);
+    result->factor = pfw_get_unsigned(&in);
     PFW_TRY(pfw_codec_get_bytes(codec, &in, &codec->codes));
     PFW_TRY(pfw_codec_get_bytes(codec, &in, &codec->extras));
-    if (codec->codes.length != count || !join_values(codec, values, factor, form == FORM_ZIGZAG))
-        return PFW_DAMAGED;
+    return codec->codes.length == count ? PFW_OK : PFW_DAMAGED;
+}
+
+static pfw_status widen(pfw_codec *codec, unpacked column, int64_t *values, size_t count)
+{
+    if (column.form != FORM_CONSTANT)
+        return join_values(codec, values, column.factor, column.form == FORM_ZIGZAG) ? PFW_OK
+                                                                                     : PFW_DAMAGED;
+    for (size_t at = 0; at < count; at++)
+        values[at] = (int64_t)column.factor;
+    return PFW_OK;
+}
+
+pfw_status pfw_codec_get_integers(pfw_codec *codec, pfw_bytes column, int64_t *values, size_t count)
+{
+    unpacked stored;
+
+    PFW_TRY(unpack(codec, column, count, &stored));
+    return widen(codec, stored, values, count);
+}
+
+pfw_status pfw_codec_get_ids(pfw_codec *codec, pfw_bytes column, uint32_t *restrict ids,
+                             size_t count, uint64_t limit, int64_t *values)
+{
+    unpacked stored;
+    unsigned char highest = 0;
+
+    PFW_TRY(unpack(codec, column, count, &stored));
+    if (stored.form == FORM_UNSIGNED && stored.factor == 1 && !codec->extras.length) {
+        const unsigned char *codes = (const unsigned char *)codec->codes.data;
+
+        for (size_t at = 0; at < count; at++) {
+            ids[at] = codes[at];
+            highest = PFW_MAX(highest, codes[at]);
+        }
+        return highest < limit ? PFW_OK : PFW_DAMAGED;
+    }
+
+    PFW_TRY(widen(codec, stored, values, count));
+    for (size_t at = 0; at < count; at++) {
+        if ((uint64_t)values[at] >= limit)
+            return PFW_DAMAGED;
+        ids[at] = (uint32_t)values[at];
+    }
     return PFW_OK;
 }

@@ -43,23 +43,21 @@ static pfw_status decode(pfw_chunk_reader *reader, pfw_stored_column column, siz
 
 pfw_status pfw_chunk_part_of(pfw_chunk_reader *reader, pfw_error *error)
 {
-    size_t rows = reader->chunk.rows;
-    int64_t *stored;
+    pfw_judge *judge = &reader->judge;
+    pfw_chunk_state *chunk = &reader->chunk;
+    int64_t *scratch;
     uint32_t *part_of;
-    uint32_t out_of_range = 0;
 
-    if (reader->chunk.part_of)
+    if (chunk->part_of)
         return PFW_OK;
-    PFW_TRY(decode(reader, PFW_COLUMN_SERIES, rows, &stored, error));
-    if (!PFW_SCRATCH(reader, part_of, rows))
+    PFW_TRY(load_piece(reader, error));
+    if (!PFW_SCRATCH(reader, scratch, chunk->rows) || !PFW_SCRATCH(reader, part_of, chunk->rows))
         return pfw_fail_memory(error);
 
-    for (size_t row = 0; row < rows; row++) {
-        part_of[row] = (uint32_t)stored[row];
-        out_of_range |= part_of[row] >= (uint32_t)reader->judge.parts.count;
-    }
-    reader->chunk.part_of = part_of;
-    return out_of_range ? damaged(reader, error) : PFW_OK;
+    chunk->part_of = part_of;
+    pfw_status status = pfw_codec_get_ids(&judge->codec, chunk->stored[PFW_COLUMN_SERIES], part_of,
+                                          chunk->rows, judge->parts.count, scratch);
+    return pfw_head_explain(&judge->view->head, status, "column", error);
 }
 
 /* Which parts have a flag. */
@@ -99,14 +97,54 @@ static pfw_status spread_out(pfw_chunk_reader *reader, const having *has, const 
     if (!PFW_SCRATCH(reader, cells, rows))
         return pfw_fail_memory(error);
 
+#pragma GCC unroll 4
     for (size_t row = 0; row < rows; row++) {
-        int64_t present = has_value[part_of[row]];
+        uint64_t present = has_value[part_of[row]];
 
-        cells[row] = (values[used] & -present) | (PFW_MISSING & (present - 1));
-        used += (size_t)present;
+        cells[row] = (pfw_cell)(((uint64_t)values[used] & (0 - present)) | (present ^ 1) << 63);
+        used += present;
     }
     *result = cells;
     return used == has->rows ? PFW_OK : damaged(reader, error);
+}
+
+/* The same for the selected rows alone, if the parts' fates say which they are and all have a
+ * value. Otherwise NULL. */
+static pfw_status pick_out(pfw_chunk_reader *reader, const having *has, int64_t *values,
+                           const pfw_cell **result, pfw_error *error)
+{
+    const pfw_judge *judge = &reader->judge;
+    uint64_t *moves; /* by part: 1 if it has a value, and 2^32 more if that is wanted */
+    size_t wanted = 0;
+
+    *result = NULL;
+    if (!PFW_SCRATCH(reader, moves, judge->parts.count))
+        return pfw_fail_memory(error);
+    for (size_t part = 0; part < judge->parts.count; part++) {
+        bool is_wanted = judge->fates.items[part] >= PFW_FATE_ALL_ROWS;
+
+        if (is_wanted && !has->of_part[part])
+            return PFW_OK;
+        moves[part] = has->of_part[part] + ((uint64_t)is_wanted << 32);
+        wanted += is_wanted ? judge->parts.items[part].entry->rows : 0;
+    }
+    if (wanted != reader->chunk.selected.count)
+        return PFW_OK;
+
+    *result = values;
+    if (wanted == has->rows)
+        return PFW_OK;
+
+    PFW_TRY(pfw_chunk_part_of(reader, error));
+
+    const uint32_t *part_of = reader->chunk.part_of;
+    uint64_t both = 0;
+#pragma GCC unroll 4
+    for (size_t row = 0, rows = reader->chunk.rows; row < rows; row++) {
+        values[both >> 32] = values[(uint32_t)both];
+        both += moves[part_of[row]];
+    }
+    return (uint32_t)both == has->rows ? PFW_OK : damaged(reader, error);
 }
 
 /* Makes the cells of a full column missing where the series lacks a flag, or has another. */
@@ -202,16 +240,6 @@ static pfw_status load_tid(pfw_chunk_reader *reader, const pfw_cell **cells, pfw
     return blank_out(reader, PFW_SERIES_HAS_TID, 0, cells, error);
 }
 
-static pfw_status load_size(pfw_chunk_reader *reader, const pfw_cell **cells, pfw_error *error)
-{
-    having has;
-    int64_t *values;
-
-    PFW_TRY(find_having(reader, PFW_SERIES_HAS_SIZE, &has, error));
-    PFW_TRY(decode(reader, PFW_COLUMN_SIZE, has.rows, &values, error));
-    return spread_out(reader, &has, values, cells, error);
-}
-
 /* Repeats each run's file for its rows. Runs are short, so a fixed few are written without asking.
  */
 static pfw_status unroll_runs(pfw_chunk_reader *reader, size_t rows, int64_t **result,
@@ -250,13 +278,23 @@ static pfw_status unroll_runs(pfw_chunk_reader *reader, size_t rows, int64_t **r
     return done == rows ? PFW_OK : damaged(reader, error);
 }
 
-static pfw_status load_file(pfw_chunk_reader *reader, const pfw_cell **cells, pfw_error *error)
+/* The values of size or file, for the rows that have one. */
+static pfw_status decode_sparse(pfw_chunk_reader *reader, pfw_field_id field, having *has,
+                                int64_t **values, pfw_error *error)
+{
+    PFW_TRY(find_having(reader, pfw_field_flag(field), has, error));
+    if (field == PFW_FIELD_FILE)
+        return unroll_runs(reader, has->rows, values, error);
+    return decode(reader, PFW_COLUMN_SIZE, has->rows, values, error);
+}
+
+static pfw_status load_sparse(pfw_chunk_reader *reader, pfw_field_id field, const pfw_cell **cells,
+                              pfw_error *error)
 {
     having has;
     int64_t *values;
 
-    PFW_TRY(find_having(reader, PFW_SERIES_HAS_FILE, &has, error));
-    PFW_TRY(unroll_runs(reader, has.rows, &values, error));
+    PFW_TRY(decode_sparse(reader, field, &has, &values, error));
     return spread_out(reader, &has, values, cells, error);
 }
 
@@ -276,13 +314,53 @@ static pfw_status load_calls(pfw_chunk_reader *reader, const pfw_cell **cells, p
 pfw_status pfw_chunk_cells(pfw_chunk_reader *reader, pfw_field_id field, pfw_error *error)
 {
     static pfw_status (*const loaders[])(pfw_chunk_reader *, const pfw_cell **, pfw_error *) = {
-        [PFW_FIELD_TID] = load_tid,   [PFW_FIELD_TS] = load_ts,     [PFW_FIELD_END] = load_end,
-        [PFW_FIELD_DUR] = load_dur,   [PFW_FIELD_SIZE] = load_size, [PFW_FIELD_CALLS] = load_calls,
-        [PFW_FIELD_FILE] = load_file,
+        [PFW_FIELD_TID] = load_tid, [PFW_FIELD_TS] = load_ts,       [PFW_FIELD_END] = load_end,
+        [PFW_FIELD_DUR] = load_dur, [PFW_FIELD_CALLS] = load_calls,
     };
     const pfw_cell **cells = &reader->chunk.cells[field];
 
-    return *cells ? PFW_OK : loaders[field](reader, cells, error);
+    if (*cells)
+        return PFW_OK;
+    if (field == PFW_FIELD_SIZE || field == PFW_FIELD_FILE)
+        return load_sparse(reader, field, cells, error);
+    return loaders[field](reader, cells, error);
+}
+
+pfw_status pfw_chunk_selected_cells(pfw_chunk_reader *reader, pfw_field_id field,
+                                    const pfw_cell **cells, pfw_error *error)
+{
+    pfw_chunk_state *chunk = &reader->chunk;
+
+    if (!chunk->cells[field] && (field == PFW_FIELD_SIZE || field == PFW_FIELD_FILE)) {
+        having has;
+        int64_t *values;
+
+        PFW_TRY(decode_sparse(reader, field, &has, &values, error));
+        PFW_TRY(pick_out(reader, &has, values, cells, error));
+        if (*cells)
+            return PFW_OK;
+        PFW_TRY(spread_out(reader, &has, values, &chunk->cells[field], error));
+    }
+    PFW_TRY(pfw_chunk_cells(reader, field, error));
+    return pfw_chunk_gather(reader, chunk->cells[field], cells, error);
+}
+
+pfw_status pfw_chunk_gather(pfw_chunk_reader *reader, const pfw_cell *all, const pfw_cell **cells,
+                            pfw_error *error)
+{
+    pfw_row_set selected = reader->chunk.selected;
+    pfw_cell *gathered;
+
+    *cells = all;
+    if (!selected.rows)
+        return PFW_OK;
+    if (!PFW_SCRATCH(reader, gathered, selected.count))
+        return pfw_fail_memory(error);
+#pragma GCC unroll 4
+    for (size_t at = 0; at < selected.count; at++)
+        gathered[at] = all[selected.rows[at]];
+    *cells = gathered;
+    return PFW_OK;
 }
 
 static pfw_status decode_aggregated(pfw_chunk_reader *reader, pfw_aggregated *rows, size_t count,

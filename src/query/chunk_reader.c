@@ -104,16 +104,22 @@ pfw_status pfw_rows_parts(pfw_rows *rows, const uint32_t **parts, pfw_error *err
     const uint32_t *selected = reader->chunk.selected.rows;
     uint32_t *gathered;
 
-    PFW_TRY(pfw_chunk_part_of(reader, error));
-    *parts = reader->chunk.part_of;
-    if (!selected)
-        return PFW_OK;
+    const pfw_part *only = only_part(rows);
 
     if (!PFW_SCRATCH(reader, gathered, rows->count))
         return pfw_fail_memory(error);
-    for (size_t at = 0, count = rows->count; at < count; at++)
-        gathered[at] = reader->chunk.part_of[selected[at]];
     *parts = gathered;
+    if (only) {
+        for (size_t at = 0, count = rows->count; at < count; at++)
+            gathered[at] = (uint32_t)(only - rows->parts);
+        return PFW_OK;
+    }
+
+    PFW_TRY(pfw_chunk_part_of(reader, error));
+    if (!selected)
+        *parts = reader->chunk.part_of;
+    for (size_t at = 0, count = rows->count; selected && at < count; at++)
+        gathered[at] = reader->chunk.part_of[selected[at]];
     return PFW_OK;
 }
 
@@ -145,16 +151,8 @@ pfw_status pfw_rows_lines(pfw_rows *rows, const pfw_bytes **lines, pfw_error *er
 static pfw_status series_cells(pfw_rows *rows, pfw_field_id field, pfw_cell *cells,
                                pfw_error *error)
 {
-    const pfw_part *only = only_part(rows);
     const uint32_t *part_of;
 
-    if (only) {
-        pfw_cell cell = only->series->cells[field];
-
-        for (size_t at = 0, count = rows->count; at < count; at++)
-            cells[at] = cell;
-        return PFW_OK;
-    }
     PFW_TRY(pfw_rows_parts(rows, &part_of, error));
     for (size_t at = 0, count = rows->count; at < count; at++)
         cells[at] = rows->parts[part_of[at]].series->cells[field];
@@ -163,9 +161,8 @@ static pfw_status series_cells(pfw_rows *rows, pfw_field_id field, pfw_cell *cel
 
 static pfw_status file_cells(pfw_rows *rows, pfw_cell *cells, pfw_error *error)
 {
-    pfw_chunk_reader *reader = rows->reader;
-    pfw_judge *judge = &reader->judge;
-    pfw_row_set selected = reader->chunk.selected;
+    pfw_judge *judge = &rows->reader->judge;
+    const pfw_cell *ids;
     bool any_has_one = false;
 
     for (size_t at = 0; at < rows->part_count; at++)
@@ -174,16 +171,14 @@ static pfw_status file_cells(pfw_rows *rows, pfw_cell *cells, pfw_error *error)
     if (any_has_one)
         PFW_TRY(pfw_extent_view_load_files(judge->view, &judge->question->filter, &judge->codec,
                                            &judge->memo, error));
-    PFW_TRY(pfw_chunk_cells(reader, PFW_FIELD_FILE, error));
+    PFW_TRY(pfw_chunk_selected_cells(rows->reader, PFW_FIELD_FILE, &ids, error));
 
-    const pfw_cell *ids = reader->chunk.cells[PFW_FIELD_FILE];
-    const pfw_cell *files = any_has_one ? judge->view->files : NULL;
-    size_t file_count = any_has_one ? judge->view->file_count : 0;
-    for (size_t at = 0; at < selected.count; at++) {
-        uint64_t id = (uint64_t)ids[pfw_row_at(selected, at)];
-
-        cells[at] = id < file_count ? files[id] : PFW_MISSING;
-    }
+    /* The cell after the last file is a missing one. */
+    static const pfw_cell no_files[] = {PFW_MISSING};
+    const pfw_cell *files = any_has_one ? judge->view->files : no_files;
+    uint64_t file_count = any_has_one ? judge->view->file_count : 0;
+    for (size_t at = 0, count = rows->count; at < count; at++)
+        cells[at] = files[PFW_MIN((uint64_t)ids[at], file_count)];
     return PFW_OK;
 }
 
@@ -207,14 +202,7 @@ static pfw_cell argument_cell(pfw_chunk_reader *reader, pfw_bytes text)
 static pfw_status argument_cells(pfw_rows *rows, const char *key, pfw_cell *cells, pfw_error *error)
 {
     pfw_chunk_reader *reader = rows->reader;
-    const pfw_cell *integers;
     pfw_bytes *texts;
-
-    PFW_TRY(pfw_chunk_integer_argument(reader, pfw_bytes_of(key), &integers, error));
-    for (size_t at = 0; integers && at < rows->count; at++)
-        cells[at] = integers[pfw_row_at(reader->chunk.selected, at)];
-    if (integers)
-        return PFW_OK;
 
     if (!PFW_SCRATCH(reader, texts, rows->count))
         return pfw_fail_memory(error);
@@ -232,33 +220,25 @@ static pfw_status argument_cells(pfw_rows *rows, const char *key, pfw_cell *cell
     return PFW_OK;
 }
 
-static pfw_status own_cells(pfw_rows *rows, pfw_field_id field, pfw_cell *room,
-                            const pfw_cell **cells, pfw_error *error)
+static pfw_status start_cells(pfw_rows *rows, pfw_cell *cells, pfw_error *error)
 {
-    pfw_chunk_reader *reader = rows->reader;
-    pfw_row_set selected = reader->chunk.selected;
-    bool is_start = field == PFW_FIELD_START;
-    uint64_t origin = is_start ? (uint64_t)reader->judge.view->run->index.facts.origin_ns : 0;
+    uint64_t origin = (uint64_t)rows->reader->judge.view->run->index.facts.origin_ns;
+    const pfw_cell *ts;
 
-    field = is_start ? PFW_FIELD_TS : field;
-    PFW_TRY(pfw_chunk_cells(reader, field, error));
-
-    const pfw_cell *all = reader->chunk.cells[field];
-    if (!selected.rows && !is_start) {
-        *cells = all;
-        return PFW_OK;
-    }
-    for (size_t at = 0; at < selected.count; at++)
-        room[at] = (pfw_cell)((uint64_t)all[pfw_row_at(selected, at)] - origin);
+    PFW_TRY(pfw_chunk_selected_cells(rows->reader, PFW_FIELD_TS, &ts, error));
+    for (size_t at = 0, count = rows->count; at < count; at++)
+        cells[at] = (pfw_cell)((uint64_t)ts[at] - origin);
     return PFW_OK;
 }
 
 pfw_status pfw_rows_cells(pfw_rows *rows, size_t number, const pfw_cell **cells, pfw_error *error)
 {
-    const pfw_field *field = &rows->reader->judge.question->consumer->fields[number];
+    pfw_chunk_reader *reader = rows->reader;
+    const pfw_field *field = &reader->judge.question->consumer->fields[number];
+    const pfw_cell *integers;
     pfw_cell *room;
 
-    if (!PFW_SCRATCH(rows->reader, room, rows->count))
+    if (!PFW_SCRATCH(reader, room, rows->count))
         return pfw_fail_memory(error);
     *cells = room;
     if (!rows->count)
@@ -266,9 +246,14 @@ pfw_status pfw_rows_cells(pfw_rows *rows, size_t number, const pfw_cell **cells,
 
     if (field->id < PFW_FIELD_TID)
         return series_cells(rows, field->id, room, error);
+    if (field->id == PFW_FIELD_START)
+        return start_cells(rows, room, error);
     if (field->id == PFW_FIELD_FILE)
         return file_cells(rows, room, error);
-    if (field->id == PFW_FIELD_ARGUMENT)
-        return argument_cells(rows, field->key, room, error);
-    return own_cells(rows, field->id, room, cells, error);
+    if (field->id != PFW_FIELD_ARGUMENT)
+        return pfw_chunk_selected_cells(reader, field->id, cells, error);
+
+    PFW_TRY(pfw_chunk_integer_argument(reader, pfw_bytes_of(field->key), &integers, error));
+    return integers ? pfw_chunk_gather(reader, integers, cells, error)
+                    : argument_cells(rows, field->key, room, error);
 }

@@ -84,6 +84,12 @@ PFW_MUST_USE pfw_status pfw_chunk_line_of(pfw_chunk_reader *reader, pfw_error *e
 PFW_MUST_USE pfw_status pfw_chunk_cells(pfw_chunk_reader *reader, pfw_field_id field,
                                         pfw_error *error);
 
+/* The same cells, and any others that are by row, for the selected rows alone. */
+PFW_MUST_USE pfw_status pfw_chunk_selected_cells(pfw_chunk_reader *reader, pfw_field_id field,
+                                                 const pfw_cell **cells, pfw_error *error);
+PFW_MUST_USE pfw_status pfw_chunk_gather(pfw_chunk_reader *reader, const pfw_cell *all,
+                                         const pfw_cell **cells, pfw_error *error);
+
 /* From the lanes (chunk_lanes.c): an argument's cell for each row, or NULL if only the text has it.
  */
 PFW_MUST_USE pfw_status pfw_chunk_integer_argument(pfw_chunk_reader *reader, pfw_bytes key,

@@ -207,9 +207,10 @@ static pfw_status resolve_files(pfw_extent_view *view, pfw_bytes table, file_lis
             return pfw_fail_memory(error);
     }
 
-    files->cells = pfw_arena_room(&view->storage, files->references.count, sizeof(pfw_cell));
+    files->cells = pfw_arena_room(&view->storage, files->references.count + 1, sizeof(pfw_cell));
     if (!files->cells)
         return pfw_fail_memory(error);
+    files->cells[files->references.count] = PFW_MISSING;
     return pfw_names_resolve(view->run->names, view->trace, files->references.items,
                              files->references.count, files->cells, error);
 }

@@ -33,7 +33,7 @@ typedef struct {
     pfw_arena storage;
 
     pthread_mutex_t lock;
-    pfw_cell *files; /* by id; NULL until they are loaded */
+    pfw_cell *files; /* by id, then a missing one; NULL until they are loaded */
     size_t file_count;
 } pfw_extent_view;
 

@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "query/declarations.h"
 #include "query/known_values.h"
 #include "query/run.h"
 #include "trace/arguments.h"

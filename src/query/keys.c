@@ -1,5 +1,6 @@
 #include "query/keys.h"
 
+#include "base/array.h"
 #include "base/hash.h"
 #include "base/texts.h"
 
@@ -56,7 +57,7 @@ static inline size_t home_of(uint32_t hash, unsigned slot_bits)
 static bool grow_slots(pfw_keys *keys, unsigned bits)
 {
     size_t mask = ((size_t)1 << bits) - 1;
-    struct pfw_key_slot *slots = calloc(mask + 1, sizeof *slots);
+    struct pfw_key_slot *slots = pfw_array_slots(mask + 1, sizeof *slots);
 
     if (!slots)
         return false;

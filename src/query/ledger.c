@@ -1,5 +1,6 @@
 #include "query/ledger.h"
 
+#include "base/array.h"
 #include "base/bytes.h"
 #include "base/hash.h"
 
@@ -93,7 +94,7 @@ void pfw_ledger_flush(pfw_ledger *ledger)
 static bool grow_slots(pfw_ledger *ledger)
 {
     unsigned bits = PFW_MAX(ledger->slot_bits + 1, LEAST_SLOT_BITS);
-    struct pfw_ledger_slot *slots = calloc((size_t)1 << bits, sizeof *slots);
+    struct pfw_ledger_slot *slots = pfw_array_slots((size_t)1 << bits, sizeof *slots);
 
     if (!slots) {
         ledger->failed = true;

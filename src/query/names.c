@@ -2,21 +2,12 @@
 
 #include <pthread.h>
 
-#include "base/dictionary.h"
+#include "query/declarations.h"
 #include "query/run.h"
 
 enum {
-    KEPT_BYTES = 48 << 20,    /* of the tables of traces that nobody is using */
-    LONGEST_SHORT_HASH = 5,   /* 16 bits in decimal: these collide, and longer ones do not */
-    LONGEST_JOINED = 1 << 20, /* of the names of one hash */
-    BYTES_A_DECLARATION = 64,
-};
-
-typedef struct {
-    pfw_dictionary hashes;
-    PFW_ARRAY(pfw_bytes) names; /* by the hash's id */
-    pfw_arena storage;
-} name_table;
+    KEPT_BYTES = 48 << 20
+}; /* of the tables of traces that nobody is using */
 
 typedef struct trace_table {
     struct trace_table *next;
@@ -25,7 +16,8 @@ typedef struct trace_table {
     size_t bytes;
     pthread_mutex_t lock; /* held while it loads */
     bool is_loaded;
-    name_table table;
+    bool is_needed_again;
+    pfw_declarations table;
 } trace_table;
 
 struct pfw_names {
@@ -38,17 +30,10 @@ struct pfw_names {
 
     /* Filled as far as needed, from the smallest traces up: parents tend to be small. */
     pthread_mutex_t run_lock;
-    name_table run_table;
+    pfw_declarations run_table;
     struct sized_trace *order;
     size_t loaded;
 };
-
-static void free_table(name_table *table)
-{
-    pfw_dictionary_free(&table->hashes);
-    free(table->names.items);
-    pfw_arena_free(&table->storage);
-}
 
 pfw_names *pfw_names_open(pfw_run *run)
 {
@@ -73,7 +58,7 @@ static void drop_unused(pfw_names *names)
         *link = kept->next;
         names->by_trace[kept->trace] = NULL;
         names->kept_bytes -= kept->bytes;
-        free_table(&kept->table);
+        pfw_declarations_free(&kept->table);
         free(kept);
     }
 }
@@ -84,99 +69,9 @@ void pfw_names_close(pfw_names *names)
         return;
     drop_unused(names);
     free(names->by_trace);
-    free_table(&names->run_table);
+    pfw_declarations_free(&names->run_table);
     free(names->order);
     free(names);
-}
-
-bool pfw_names_next(pfw_bytes *rest, pfw_bytes *name)
-{
-    pfw_bytes separator = PFW_LITERAL(PFW_NAME_SEPARATOR);
-
-    if (!rest->data)
-        return false;
-
-    const char *end = memmem(rest->data, rest->length, separator.data, separator.length);
-    *name = (pfw_bytes){rest->data, end ? (size_t)(end - rest->data) : rest->length};
-    *rest = end ? pfw_bytes_after(*rest, name->length + separator.length) : (pfw_bytes){0};
-    return true;
-}
-
-/* Names stay sorted, so that the same collision reads the same in every trace. */
-static bool join(name_table *table, pfw_bytes *joined, pfw_bytes name)
-{
-    pfw_bytes separator = PFW_LITERAL(PFW_NAME_SEPARATOR);
-    pfw_bytes known;
-    size_t before = 0; /* the bytes of the smaller names, each with a separator */
-
-    if (pfw_bytes_equal(*joined, name) || joined->length > LONGEST_JOINED)
-        return true;
-    for (pfw_bytes rest = *joined; pfw_names_next(&rest, &known);) {
-        int order = pfw_bytes_compare(known, name);
-
-        if (order == 0)
-            return true;
-        if (order < 0)
-            before += known.length + separator.length;
-    }
-
-    size_t length = joined->length + separator.length + name.length;
-    char *text = pfw_arena_room(&table->storage, length + separator.length, 1);
-    if (!text)
-        return false;
-
-    /* Make "A | B | ", then open a gap in it. The last separator is not kept. */
-    size_t gap = name.length + separator.length;
-    memcpy(mempcpy(text, joined->data, joined->length), separator.data, separator.length);
-    memmove(text + before + gap, text + before, joined->length + separator.length - before);
-    memcpy(mempcpy(text + before, name.data, name.length), separator.data, separator.length);
-    *joined = (pfw_bytes){text, length};
-    return true;
-}
-
-static bool declare(name_table *table, pfw_bytes hash, pfw_bytes name, bool long_hashes_collide)
-{
-    if (!PFW_RESERVE(table->names, table->names.count + 1))
-        return false;
-    if (!name.length)
-        return true;
-
-    uint32_t id = pfw_dictionary_add(&table->hashes, hash);
-    if (id == PFW_NO_ID)
-        return false;
-    if (id < table->names.count && table->names.items[id].data)
-        return (hash.length > LONGEST_SHORT_HASH && !long_hashes_collide) ||
-               join(table, &table->names.items[id], name);
-
-    table->names.items[id] = (pfw_bytes){pfw_arena_copy(&table->storage, name), name.length};
-    table->names.count = table->hashes.keys.count;
-    return table->names.items[id].data;
-}
-
-static pfw_status load_trace(pfw_names *names, size_t trace, name_table *table, pfw_error *error)
-{
-    pfw_codec codec = {0};
-    pfw_buffer hashes = {0};
-    pfw_buffer texts = {0};
-    pfw_status status =
-        pfw_run_trace_table(names->run, trace, PFW_TABLE_DECLARED_HASHES, &codec, &hashes, error);
-
-    if (status == PFW_OK && hashes.length)
-        status =
-            pfw_run_trace_table(names->run, trace, PFW_TABLE_DECLARED_NAMES, &codec, &texts, error);
-
-    pfw_cursor hash = pfw_cursor_over(pfw_buffer_bytes(&hashes));
-    pfw_cursor text = pfw_cursor_over(pfw_buffer_bytes(&texts));
-    while (status == PFW_OK && hash.left) {
-        if (!declare(table, pfw_get_string(&hash), pfw_get_string(&text),
-                     table != &names->run_table))
-            status = pfw_fail_memory(error);
-    }
-
-    pfw_codec_free(&codec);
-    pfw_buffer_free(&hashes);
-    pfw_buffer_free(&texts);
-    return status;
 }
 
 static trace_table *find_or_add(pfw_names *names, size_t trace)
@@ -211,21 +106,27 @@ static pfw_status acquire(pfw_names *names, size_t trace, trace_table **acquired
         return pfw_fail_memory(error);
 
     pthread_mutex_lock(&own->lock);
-    pfw_status status = own->is_loaded ? PFW_OK : load_trace(names, trace, &own->table, error);
+    pfw_status status =
+        own->is_loaded ? PFW_OK : pfw_declarations_load(&own->table, names->run, trace, error);
     own->is_loaded = status == PFW_OK;
     pthread_mutex_unlock(&own->lock);
     return status;
 }
 
-static void release(pfw_names *names, trace_table *own, bool is_loaded)
+static void release(pfw_names *names, trace_table *own, bool is_loaded, bool is_needed_again)
 {
     pthread_mutex_lock(&names->kept_lock);
     if (is_loaded && !own->bytes) {
-        own->bytes = sizeof *own + own->table.storage.total_bytes +
-                     own->table.names.count * BYTES_A_DECLARATION;
+        own->bytes = sizeof *own + pfw_declarations_bytes(&own->table);
         names->kept_bytes += own->bytes;
     }
-    own->users--;
+    own->is_needed_again |= is_needed_again;
+    if (--own->users == 0 && !own->is_needed_again) {
+        pfw_declarations_free(&own->table);
+        own->is_loaded = false;
+        names->kept_bytes -= own->bytes;
+        own->bytes = 0;
+    }
     pthread_mutex_unlock(&names->kept_lock);
 }
 
@@ -268,13 +169,6 @@ static bool order_traces(pfw_names *names)
     return true;
 }
 
-static pfw_bytes look_up(const name_table *table, pfw_bytes hash)
-{
-    uint32_t id = pfw_dictionary_find(&table->hashes, hash);
-
-    return id == PFW_NO_ID ? (pfw_bytes){0} : table->names.items[id];
-}
-
 static pfw_status look_across_run(pfw_names *names, pfw_bytes hash, pfw_bytes *name,
                                   pfw_error *error)
 {
@@ -282,11 +176,12 @@ static pfw_status look_across_run(pfw_names *names, pfw_bytes hash, pfw_bytes *n
         return pfw_fail_memory(error);
 
     for (;; names->loaded++) {
-        *name = look_up(&names->run_table, hash);
+        *name = pfw_declarations_find(&names->run_table, hash);
         if (names->loaded == names->run->index.traces.count ||
-            (name->data && hash.length > LONGEST_SHORT_HASH))
+            (name->data && !pfw_hash_is_short(hash)))
             return PFW_OK;
-        PFW_TRY(load_trace(names, names->order[names->loaded].trace, &names->run_table, error));
+        PFW_TRY(pfw_declarations_gather(&names->run_table, names->run,
+                                        names->order[names->loaded].trace, error));
     }
 }
 
@@ -296,7 +191,7 @@ static pfw_status name_of_hash(pfw_names *names, const trace_table *own, pfw_byt
     pfw_bytes hash = pfw_bytes_after(reference, 1);
     pfw_status status = PFW_OK;
 
-    *name = look_up(&own->table, hash);
+    *name = pfw_declarations_find(&own->table, hash);
     if (!name->data) {
         pthread_mutex_lock(&names->run_lock);
         status = look_across_run(names, hash, name, error);
@@ -310,7 +205,7 @@ static pfw_status name_of_hash(pfw_names *names, const trace_table *own, pfw_byt
 pfw_status pfw_names_resolve(pfw_names *names, size_t trace, const pfw_bytes *references,
                              size_t count, pfw_cell *cells, pfw_error *error)
 {
-    pfw_bytes *texts = calloc(count + 1, sizeof *texts);
+    pfw_bytes *texts = reallocarray(NULL, count + 1, sizeof *texts);
     trace_table *own = NULL;
     pfw_status status = texts ? PFW_OK : pfw_fail_memory(error);
 
@@ -326,8 +221,10 @@ pfw_status pfw_names_resolve(pfw_names *names, size_t trace, const pfw_bytes *re
     if (status == PFW_OK && !pfw_texts_add_many(names->run->texts, texts, count, cells))
         status = pfw_fail_memory(error);
 
+    /* Many references are the files of an extent, which a question resolves once. */
     if (own)
-        release(names, own, status == PFW_OK);
+        release(names, own, status == PFW_OK,
+                count == 1 || pfw_run_record(names->run, trace)->extent_count > 1);
     free(texts);
     return status;
 }

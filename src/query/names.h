@@ -5,9 +5,6 @@
 
 #include "index/head.h"
 
-/* Stands between the names of a hash that has several. The tracer writes no bar in a name. */
-#define PFW_NAME_SEPARATOR " | "
-
 typedef struct pfw_names pfw_names;
 
 /* NULL if memory is short. */
@@ -18,8 +15,5 @@ void pfw_names_close(pfw_names *names);
 PFW_MUST_USE pfw_status pfw_names_resolve(pfw_names *names, size_t trace,
                                           const pfw_bytes *references, size_t count,
                                           pfw_cell *cells, pfw_error *error);
-
-/* Takes the first of the names in *rest. False when none is left. */
-bool pfw_names_next(pfw_bytes *rest, pfw_bytes *name);
 
 #endif

@@ -47,6 +47,7 @@ static pfw_status test_range(pfw_chunk_reader *reader, const pfw_test *test, tri
     PFW_TRY(pfw_chunk_cells(reader, test->field, error));
 
     const pfw_cell *cells = reader->chunk.cells[test->field];
+#pragma GCC unroll 4
     for (size_t at = 0; at < on.set.count; at++) {
         uint32_t row = on.set.rows[at];
 
@@ -149,55 +150,119 @@ static pfw_status test_not(pfw_chunk_reader *reader, const pfw_test *test, trial
     return PFW_OK;
 }
 
-/* An and or an or. open is the caller's copy of the rows, which this narrows as they are settled.
- */
-static pfw_status test_children(pfw_chunk_reader *reader, const pfw_test *test, uint32_t *open,
-                                trial on, pfw_error *error)
+/* What the summaries say of a test, over the parts whose rows are in play. */
+typedef struct {
+    pfw_verdict *by_part;
+    pfw_verdict overall;
+    bool is_any_decided;
+} outlook;
+
+static pfw_status look_ahead(pfw_chunk_reader *reader, const pfw_test *test, outlook *ahead,
+                             pfw_error *error)
 {
-    bool is_and = test->op == PFW_OP_AND;
-    unsigned char settled = is_and ? PFW_FALSE : PFW_TRUE;
-    trial child = {on.set, malloc(reader->chunk.rows)};
-    pfw_status status = child.truth ? PFW_OK : pfw_fail_memory(error);
+    pfw_judge *judge = &reader->judge;
 
-    for (size_t at = 0; at < on.set.count; at++)
-        on.truth[open[at]] = PFW_TRUE - settled;
+    *ahead = (outlook){.overall = {PFW_TRUE, PFW_FALSE}};
+    if (!PFW_SCRATCH(reader, ahead->by_part, judge->parts.count))
+        return pfw_fail_memory(error);
 
-    for (size_t number = 0; status == PFW_OK && child.set.count && number < test->child_count;
-         number++) {
-        size_t kept = 0;
+    for (size_t part = 0; part < judge->parts.count; part++) {
+        pfw_evidence evidence = pfw_judge_evidence(judge, part);
 
-        status = run_test(reader, &test->children[number], child, error);
-        for (size_t at = 0; status == PFW_OK && at < child.set.count; at++) {
-            uint32_t row = open[at];
-            unsigned char so_far = on.truth[row];
-
-            so_far = is_and ? PFW_MIN(so_far, child.truth[row]) : PFW_MAX(so_far, child.truth[row]);
-            on.truth[row] = so_far;
-            open[kept] = row;
-            kept += so_far != settled;
-        }
-        child.set.count = kept;
+        if (judge->fates.items[part] < PFW_FATE_ALL_ROWS)
+            continue;
+        pfw_verdict verdict = ahead->by_part[part] = pfw_verdict_of(test, &evidence);
+        ahead->overall.least = PFW_MIN(ahead->overall.least, verdict.least);
+        ahead->overall.most = PFW_MAX(ahead->overall.most, verdict.most);
+        ahead->is_any_decided |= verdict.least == verdict.most;
     }
-    free(child.truth);
-    return status;
+    return PFW_OK;
 }
 
-/* Answers for the rows whose parts' summaries can, and lists the others in open. */
-static pfw_status decide_by_parts(pfw_chunk_reader *reader, const pfw_test *test, trial on,
-                                  uint32_t *open, size_t *open_count, pfw_error *error)
+/* Folds a child's truths into those so far, and narrows open to the rows that they leave unsettled.
+ */
+static size_t fold(bool is_and, trial child, unsigned char *truth, uint32_t *open)
 {
-    const uint32_t *part_of = reader->chunk.part_of;
-    pfw_verdict *verdicts;
+    unsigned char settled = is_and ? PFW_FALSE : PFW_TRUE;
+    size_t kept = 0;
+
+    for (size_t at = 0; at < child.set.count; at++) {
+        uint32_t row = child.set.rows[at];
+        unsigned char so_far =
+            is_and ? PFW_MIN(truth[row], child.truth[row]) : PFW_MAX(truth[row], child.truth[row]);
+
+        truth[row] = so_far;
+        open[kept] = row;
+        kept += so_far != settled;
+    }
+    return kept;
+}
+
+/* Moves on to the next child of an and or an or that can make a difference, or else to NULL. */
+static pfw_status next_child(pfw_chunk_reader *reader, const pfw_test *test, const pfw_test **child,
+                             pfw_error *error)
+{
+    const pfw_test *end = test->children + test->child_count;
+
+    for (*child = *child ? *child + 1 : test->children; *child < end; ++*child) {
+        outlook ahead;
+
+        PFW_TRY(look_ahead(reader, *child, &ahead, error));
+        if (test->op == PFW_OP_AND ? ahead.overall.least != PFW_TRUE
+                                   : ahead.overall.most != PFW_FALSE)
+            return PFW_OK;
+    }
+    *child = NULL;
+    return PFW_OK;
+}
+
+/* The test is undecided, so some child makes a difference. open and spare are scratch. */
+static pfw_status run_children(pfw_chunk_reader *reader, const pfw_test *test, trial on,
+                               uint32_t *open, unsigned char *spare, pfw_error *error)
+{
+    const pfw_test *child = NULL;
+    trial rest = on;
+
+    PFW_TRY(next_child(reader, test, &child, error));
+    while (child && rest.set.count) {
+        PFW_TRY(run_test(reader, child, rest, error));
+        PFW_TRY(next_child(reader, test, &child, error));
+        if (child || rest.truth != on.truth)
+            rest = (trial){{open, fold(test->op == PFW_OP_AND, rest, on.truth, open)}, spare};
+    }
+    return PFW_OK;
+}
+
+/* Whether a column can answer a range test for every part in play, also those already decided. */
+static bool all_have_plain_values(const pfw_judge *judge, const pfw_test *test)
+{
+    unsigned needed = pfw_field_flag(test->field);
+
+    if (test->field < PFW_FIELD_TID || (test->op != PFW_OP_RANGE && test->op != PFW_OP_OUTSIDE) ||
+        test->range.least > test->range.most)
+        return false;
+    for (size_t part = 0; part < judge->parts.count; part++) {
+        unsigned flags = judge->parts.items[part].series->flags;
+
+        if (judge->fates.items[part] >= PFW_FATE_ALL_ROWS &&
+            (flags & (needed | PFW_SERIES_AGGREGATED)) != needed)
+            return false;
+    }
+    return true;
+}
+
+/* Answers for the rows whose parts' summaries can, and tests the others. open is scratch. */
+static pfw_status run_leaf(pfw_chunk_reader *reader, const pfw_test *test, const outlook *ahead,
+                           trial on, uint32_t *open, pfw_error *error)
+{
     size_t count = 0;
 
-    if (!PFW_SCRATCH(reader, verdicts, reader->judge.parts.count))
-        return pfw_fail_memory(error);
-    for (size_t part = 0; part < reader->judge.parts.count; part++) {
-        pfw_evidence evidence = pfw_judge_evidence(&reader->judge, part);
+    if (!ahead->is_any_decided || all_have_plain_values(&reader->judge, test))
+        return test_leaf(reader, test, on, error);
+    PFW_TRY(pfw_chunk_part_of(reader, error));
 
-        verdicts[part] = pfw_verdict_of(test, &evidence);
-    }
-
+    const uint32_t *part_of = reader->chunk.part_of;
+    const pfw_verdict *verdicts = ahead->by_part;
     for (size_t at = 0; at < on.set.count; at++) {
         uint32_t row = on.set.rows[at];
         pfw_verdict verdict = verdicts[part_of[row]];
@@ -206,28 +271,45 @@ static pfw_status decide_by_parts(pfw_chunk_reader *reader, const pfw_test *test
         open[count] = row;
         count += verdict.least != verdict.most;
     }
-    *open_count = count;
-    return PFW_OK;
+    return count ? test_leaf(reader, test, (trial){{open, count}, on.truth}, error) : PFW_OK;
 }
 
 static pfw_status run_test(pfw_chunk_reader *reader, const pfw_test *test, trial on,
                            pfw_error *error)
 {
-    uint32_t *open = malloc((on.set.count + 1) * sizeof *open);
-    trial rest = {{open, 0}, on.truth};
-    pfw_status status = open ? decide_by_parts(reader, test, on, open, &rest.set.count, error)
-                             : pfw_fail_memory(error);
+    outlook ahead;
 
-    if (status == PFW_OK && rest.set.count) {
-        if (test->op > PFW_OP_NOT)
-            status = test_leaf(reader, test, rest, error);
-        else if (test->op == PFW_OP_NOT)
-            status = test_not(reader, test, rest, error);
-        else
-            status = test_children(reader, test, open, rest, error);
+    PFW_TRY(look_ahead(reader, test, &ahead, error));
+    if (ahead.overall.least == ahead.overall.most) {
+        for (size_t at = 0; at < on.set.count; at++)
+            on.truth[on.set.rows[at]] = ahead.overall.least;
+        return PFW_OK;
     }
+    if (test->op == PFW_OP_NOT)
+        return test_not(reader, test, on, error);
+
+    /* Not from the chunk's scratch, which an or of thousands would fill. */
+    uint32_t *open = malloc(on.set.count * sizeof *open + reader->chunk.rows);
+    if (!open)
+        return pfw_fail_memory(error);
+
+    pfw_status status =
+        test->op > PFW_OP_NOT
+            ? run_leaf(reader, test, &ahead, on, open, error)
+            : run_children(reader, test, on, open, (unsigned char *)(open + on.set.count), error);
     free(open);
     return status;
+}
+
+static pfw_status count_left_out(pfw_chunk_reader *reader, trial on, pfw_error *error)
+{
+    PFW_TRY(pfw_chunk_cells(reader, PFW_FIELD_CALLS, error));
+    for (size_t at = 0; at < on.set.count; at++) {
+        if (on.truth[on.set.rows[at]] == PFW_UNKNOWN)
+            reader->judge.stats.left_out +=
+                (uint64_t)reader->chunk.cells[PFW_FIELD_CALLS][on.set.rows[at]];
+    }
+    return PFW_OK;
 }
 
 /* Narrows the rows to those that pass, and counts the calls that cannot tell. */
@@ -241,13 +323,13 @@ static pfw_status keep_passing(pfw_chunk_reader *reader, uint32_t *rows, pfw_err
         return pfw_fail_memory(error);
     PFW_TRY(run_test(reader, &reader->judge.question->filter.root, on, error));
 
+    if (has_aggregated(&reader->judge))
+        PFW_TRY(count_left_out(reader, on, error));
+
+#pragma GCC unroll 4
     for (size_t at = 0; at < on.set.count; at++) {
         uint32_t row = rows[at];
 
-        if (on.truth[row] == PFW_UNKNOWN) {
-            PFW_TRY(pfw_chunk_cells(reader, PFW_FIELD_CALLS, error));
-            reader->judge.stats.left_out += (uint64_t)reader->chunk.cells[PFW_FIELD_CALLS][row];
-        }
         rows[kept] = row;
         kept += on.truth[row] == PFW_TRUE;
     }
@@ -255,26 +337,45 @@ static pfw_status keep_passing(pfw_chunk_reader *reader, uint32_t *rows, pfw_err
     return PFW_OK;
 }
 
-pfw_status pfw_chunk_select(pfw_chunk_reader *reader, pfw_error *error)
+/* Lists the rows of the parts that are in play. */
+static pfw_status list_rows(pfw_chunk_reader *reader, pfw_error *error)
 {
     pfw_chunk_state *chunk = &reader->chunk;
-    const unsigned char *fates = reader->judge.fates.items;
     uint32_t *rows = chunk->selection;
+    size_t *is_in_play;
     size_t count = 0;
 
-    chunk->selected = (pfw_row_set){NULL, chunk->rows};
+    chunk->selected = (pfw_row_set){rows, chunk->rows};
+    if (reader->judge.fate_bits % PFW_FATE_BIT(PFW_FATE_ALL_ROWS) == 0) {
+        for (uint32_t row = 0, end = (uint32_t)chunk->rows; row < end; row++)
+            rows[row] = row;
+        return PFW_OK;
+    }
+
+    PFW_TRY(pfw_chunk_part_of(reader, error));
+    if (!PFW_SCRATCH(reader, is_in_play, reader->judge.parts.count))
+        return pfw_fail_memory(error);
+    for (size_t part = 0; part < reader->judge.parts.count; part++)
+        is_in_play[part] = reader->judge.fates.items[part] >= PFW_FATE_ALL_ROWS;
+
+    const uint32_t *part_of = chunk->part_of;
+#pragma GCC unroll 4
+    for (size_t row = 0, end = chunk->rows; row < end; row++) {
+        rows[count] = (uint32_t)row;
+        count += is_in_play[part_of[row]];
+    }
+    chunk->selected.count = count;
+    return PFW_OK;
+}
+
+pfw_status pfw_chunk_select(pfw_chunk_reader *reader, pfw_error *error)
+{
+    reader->chunk.selected = (pfw_row_set){NULL, reader->chunk.rows};
     if (reader->judge.fate_bits == PFW_FATE_BIT(PFW_FATE_ALL_ROWS))
         return PFW_OK;
 
-    PFW_TRY(pfw_chunk_part_of(reader, error));
-
-    const uint32_t *part_of = chunk->part_of;
-    for (size_t row = 0, end = chunk->rows; row < end; row++) {
-        rows[count] = (uint32_t)row;
-        count += fates[part_of[row]] >= PFW_FATE_ALL_ROWS;
-    }
-    chunk->selected = (pfw_row_set){rows, count};
-    if (reader->judge.fate_bits & PFW_FATE_BIT(PFW_FATE_TEST_ROWS))
-        return keep_passing(reader, rows, error);
+    PFW_TRY(list_rows(reader, error));
+    if (reader->chunk.selected.count && reader->judge.fate_bits & PFW_FATE_BIT(PFW_FATE_TEST_ROWS))
+        return keep_passing(reader, reader->chunk.selection, error);
     return PFW_OK;
 }

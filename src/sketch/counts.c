@@ -1,7 +1,8 @@
 #include "sketch/counts.h"
 
-#include <stdlib.h>
 #include <string.h>
+
+#include "base/array.h"
 
 enum {
     FIRST_SLOT_BITS = 10
@@ -26,7 +27,7 @@ bool pfw_counts_grow(pfw_counts *counts)
                          .failed = counts->failed};
 
     larger.slot_count = (size_t)1 << (64 - larger.shift);
-    larger.slots = calloc(larger.slot_count, sizeof *larger.slots);
+    larger.slots = pfw_array_slots(larger.slot_count, sizeof *larger.slots);
     if (!larger.slots) {
         counts->failed = true;
         return false;

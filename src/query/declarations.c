@@ -1,0 +1,137 @@
+#include "query/declarations.h"
+
+#include "query/run.h"
+
+enum {
+    LONGEST_JOINED = 1 << 20, /* of the names of one hash */
+    BYTES_A_DECLARATION = 64,
+};
+
+void pfw_declarations_free(pfw_declarations *table)
+{
+    pfw_dictionary_free(&table->hashes);
+    free(table->names.items);
+    pfw_arena_free(&table->storage);
+    pfw_buffer_free(&table->hash_table);
+    pfw_buffer_free(&table->name_table);
+    *table = (pfw_declarations){0};
+}
+
+size_t pfw_declarations_bytes(const pfw_declarations *table)
+{
+    return table->storage.total_bytes + table->hash_table.capacity + table->name_table.capacity +
+           table->names.count * BYTES_A_DECLARATION;
+}
+
+bool pfw_names_next(pfw_bytes *rest, pfw_bytes *name)
+{
+    pfw_bytes separator = PFW_LITERAL(PFW_NAME_SEPARATOR);
+
+    if (!rest->data)
+        return false;
+
+    const char *end = memmem(rest->data, rest->length, separator.data, separator.length);
+    *name = (pfw_bytes){rest->data, end ? (size_t)(end - rest->data) : rest->length};
+    *rest = end ? pfw_bytes_after(*rest, name->length + separator.length) : (pfw_bytes){0};
+    return true;
+}
+
+/* Names stay sorted, so that the same collision reads the same in every trace. */
+static bool join(pfw_declarations *table, pfw_bytes *joined, pfw_bytes name)
+{
+    pfw_bytes separator = PFW_LITERAL(PFW_NAME_SEPARATOR);
+    pfw_bytes known;
+    size_t before = 0; /* the bytes of the smaller names, each with a separator */
+
+    if (pfw_bytes_equal(*joined, name) || joined->length > LONGEST_JOINED)
+        return true;
+    for (pfw_bytes rest = *joined; pfw_names_next(&rest, &known);) {
+        int order = pfw_bytes_compare(known, name);
+
+        if (order == 0)
+            return true;
+        if (order < 0)
+            before += known.length + separator.length;
+    }
+
+    size_t length = joined->length + separator.length + name.length;
+    char *text = pfw_arena_room(&table->storage, length + separator.length, 1);
+    if (!text)
+        return false;
+
+    /* Make "A | B | ", then open a gap in it. The last separator is not kept. */
+    size_t gap = name.length + separator.length;
+    memcpy(mempcpy(text, joined->data, joined->length), separator.data, separator.length);
+    memmove(text + before + gap, text + before, joined->length + separator.length - before);
+    memcpy(mempcpy(text + before, name.data, name.length), separator.data, separator.length);
+    *joined = (pfw_bytes){text, length};
+    return true;
+}
+
+/* The table of one trace points into its stored tables, and that of several makes copies. */
+static bool declare(pfw_declarations *table, pfw_bytes hash, pfw_bytes name)
+{
+    bool is_one_trace = table->hashes.borrows;
+    uint32_t id = pfw_dictionary_add(&table->hashes, hash);
+
+    if (id == PFW_NO_ID || !PFW_EXTEND(table->names, (size_t)id + 1))
+        return false;
+
+    pfw_bytes *known = &table->names.items[id];
+    if (known->data)
+        return !(is_one_trace || pfw_hash_is_short(hash)) || join(table, known, name);
+    *known =
+        (pfw_bytes){is_one_trace ? name.data : pfw_arena_copy(&table->storage, name), name.length};
+    return known->data;
+}
+
+static bool declare_all(pfw_declarations *table)
+{
+    pfw_cursor hashes = pfw_cursor_over(pfw_buffer_bytes(&table->hash_table));
+    pfw_cursor names = pfw_cursor_over(pfw_buffer_bytes(&table->name_table));
+    size_t count = 0;
+
+    for (pfw_cursor ahead = hashes; ahead.left; count++)
+        pfw_get_string(&ahead);
+    if (!pfw_dictionary_reserve(&table->hashes, count) || !PFW_EXTEND(table->names, count))
+        return false;
+
+    while (hashes.left) {
+        pfw_bytes hash = pfw_get_string(&hashes);
+        pfw_bytes name = pfw_get_string(&names);
+
+        if (name.length && !declare(table, hash, name))
+            return false;
+    }
+    return true;
+}
+
+pfw_status pfw_declarations_gather(pfw_declarations *table, const pfw_run *run, size_t trace,
+                                   pfw_error *error)
+{
+    pfw_codec codec = {0};
+    pfw_status status = pfw_run_trace_table(run, trace, PFW_TABLE_DECLARED_HASHES, &codec,
+                                            &table->hash_table, error);
+
+    if (status == PFW_OK && table->hash_table.length)
+        status = pfw_run_trace_table(run, trace, PFW_TABLE_DECLARED_NAMES, &codec,
+                                     &table->name_table, error);
+    pfw_codec_free(&codec);
+    PFW_TRY(status);
+    return declare_all(table) ? PFW_OK : pfw_fail_memory(error);
+}
+
+pfw_status pfw_declarations_load(pfw_declarations *table, const pfw_run *run, size_t trace,
+                                 pfw_error *error)
+{
+    pfw_declarations_free(table);
+    table->hashes.borrows = true;
+    return pfw_declarations_gather(table, run, trace, error);
+}
+
+pfw_bytes pfw_declarations_find(const pfw_declarations *table, pfw_bytes hash)
+{
+    uint32_t id = pfw_dictionary_find(&table->hashes, hash);
+
+    return id < table->names.count ? table->names.items[id] : (pfw_bytes){0};
+}
