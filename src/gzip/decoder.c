@@ -39,7 +39,7 @@ void pfw_decoder_free(pfw_decoder *decoder)
     pfw_buffer_free(&decoder->history);
 }
 
-static void rewind_block(pfw_decoder *decoder, const pfw_inflater *inflater)
+static void rewind_block(pfw_decoder *decoder, pfw_inflater *inflater)
 {
     decoder->inflater = inflater;
     decoder->offset = decoder->block.offset;
@@ -92,10 +92,10 @@ static pfw_decoded leave_block(pfw_decoder *decoder, pfw_source *source)
 /* Hands the block's first byte to the inflater. False if memory is short. */
 static bool start_block(pfw_decoder *decoder, unsigned char first_byte)
 {
-    const pfw_inflater *inflater = decoder->inflater;
+    pfw_inflater *inflater = decoder->inflater;
     unsigned bits = (unsigned)first_byte >> decoder->block.bit;
 
-    if (!inflater->methods && !pfw_inflater_open(&decoder->reference, &pfw_zlib_methods))
+    if (!inflater->methods && !pfw_inflater_open(inflater, &pfw_zlib_methods))
         return false;
     decoder->is_started = true;
     decoder->is_final = bits & 1;

@@ -47,7 +47,7 @@ typedef struct {
     uint32_t crc;
 
     pfw_inflater reference;
-    const pfw_inflater *inflater; /* of this block */
+    pfw_inflater *inflater; /* of this block */
     pfw_inflate_result state;
     bool is_started;
     bool is_final;

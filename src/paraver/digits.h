@@ -10,10 +10,18 @@ static inline uint64_t pfw_prv_digits_load(const char *at)
     return pfw_load_u64(at) ^ UINT64_C(0x3030303030303030);
 }
 
+/* The top bit of each byte that is above most. A byte after one that is not ASCII may be wrong. */
+static inline uint64_t pfw_prv_digits_above(uint64_t word, unsigned most)
+{
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+
+    return ((word + (0x7f - most) * ones) | word) & 0x80 * ones;
+}
+
 /* How many of the eight, from the first on, are digits. */
 static inline unsigned pfw_prv_digits_count(uint64_t word)
 {
-    uint64_t others = ((word + UINT64_C(0x7676767676767676)) | word) & UINT64_C(0x8080808080808080);
+    uint64_t others = pfw_prv_digits_above(word, 9);
 
     return others ? (unsigned)__builtin_ctzll(others) / 8 : 8;
 }

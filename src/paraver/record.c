@@ -146,11 +146,41 @@ bool pfw_prv_pair_take(pfw_prv_record *record, pfw_prv_pair *pair)
     return !in.fault;
 }
 
+/* Whether the pairs are sound at a glance: colons, an even number of them, each followed by at
+ * least one digit and too few to overflow. No step waits for a number's length, as reading them
+ * does. */
+static bool are_plain_pairs(pfw_bytes pairs)
+{
+    enum {
+        COLON = ':' - '0',
+        SAFE_DIGITS = 19
+    };
+    uint64_t faults = 0;
+    uint64_t all_colons = 0;
+    uint64_t previous = 0;
+    size_t digits = 0; /* since the last colon */
+
+    for (size_t at = 0; at < pairs.length; at += sizeof(uint64_t)) {
+        size_t length = PFW_MIN(pairs.length - at, sizeof(uint64_t));
+        uint64_t word = pfw_prv_digits_load(pairs.data + at) & UINT64_MAX >> (64 - 8 * length);
+        uint64_t colons = pfw_prv_digits_above(word, COLON - 1);
+
+        faults |= pfw_prv_digits_above(word, COLON) | (colons & (colons << 8 | previous >> 56));
+        faults |= digits + pfw_prv_digits_count(word) > SAFE_DIGITS;
+        digits = colons ? (size_t)__builtin_clzll(colons) / 8 : digits + sizeof(uint64_t);
+        all_colons ^= colons;
+        previous = colons;
+    }
+    return !faults && !__builtin_parityll(all_colons) && pairs.data[pairs.length - 1] != ':';
+}
+
 bool pfw_prv_record_is_sound(pfw_prv_record *record)
 {
     pfw_bytes pairs = record->pairs;
     pfw_prv_pair pair;
 
+    if (pairs.length && are_plain_pairs(pairs))
+        return true;
     while (pfw_prv_pair_take(record, &pair))
         continue;
     record->pairs = pairs;

@@ -29,7 +29,13 @@ static void write_records(pfw_bytes text, pfw_buffer *out)
 
     while (text.length) {
         pfw_prv_record_take(&text, &record);
-        if (pfw_prv_record_is_sound(&record) && record.kind != PFW_PRV_NOTE)
+
+        pfw_prv_record slow = record;
+        pfw_prv_pair pair;
+        while (pfw_prv_pair_take(&slow, &pair))
+            continue;
+        require(pfw_prv_record_is_sound(&record) == (slow.kind != PFW_PRV_BROKEN));
+        if (record.kind != PFW_PRV_BROKEN && record.kind != PFW_PRV_NOTE)
             pfw_prv_add_record(out, &record);
     }
 }
