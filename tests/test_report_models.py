@@ -100,6 +100,7 @@ def test_the_workload_of_the_example(indexed_train):
     assert (train["epochs"], steps_of(workload, 4)) == (3, 200)
     assert (reader["batch_size"], reader["read_threads"]) == (2, 1)
     assert workload["dataset"]["record_length"] == pytest.approx(65500, rel=0.01)
+    assert workload["dataset"]["generation_buffer_size"] == workload["dataset"]["record_length"]
     assert workload["checkpoint"]["model_size"] == 2 << 20
     # DLIO 2.0.0 takes numbers only, and crashes on a negative compute time.
     assert train["computation_time"] > 5 * train["computation_time_stdev"] > 0

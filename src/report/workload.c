@@ -171,13 +171,18 @@ static void put_job(writer *yaml, const pfw_traced_loop *loop, const pfw_dataset
 
 static void put_dataset(writer *yaml, const pfw_dataset *dataset)
 {
+    uint64_t bytes = dataset->sample_bytes ? dataset->sample_bytes : DEFAULT_RECORD_BYTES;
+
     open_map(yaml, "dataset");
     put_text(yaml, "data_folder", DATA_FOLDER);
     put_text(yaml, "format", dataset->format);
     put_count(yaml, "num_files_train", dataset->files);
     put_count(yaml, "num_samples_per_file", dataset->samples_per_file);
     put_count(yaml, yaml->dialect == PFW_DIALECT_RELEASE ? "record_length" : "record_length_bytes",
-              dataset->sample_bytes ? dataset->sample_bytes : DEFAULT_RECORD_BYTES);
+              bytes);
+    /* By default DLIO draws 2 GiB of random bytes for each HDF5 file, however small. */
+    if (strcmp(dataset->format, "hdf5") == 0)
+        put_count(yaml, "generation_buffer_size", bytes);
     close_map(yaml);
 }
 
