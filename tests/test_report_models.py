@@ -102,6 +102,7 @@ def test_the_workload_of_the_example(indexed_train):
     assert workload["dataset"]["record_length"] == pytest.approx(65500, rel=0.01)
     assert workload["dataset"]["generation_buffer_size"] == workload["dataset"]["record_length"]
     assert workload["checkpoint"]["model_size"] == 2 << 20
+    assert workload["checkpoint"]["num_layers"] == 0
     # DLIO 2.0.0 takes numbers only, and crashes on a negative compute time.
     assert train["computation_time"] > 5 * train["computation_time_stdev"] > 0
     assert reader["preprocess_time"] > 0 and reader["preprocess_time_stdev"] > 0

@@ -223,6 +223,8 @@ static void put_checkpoint(writer *yaml, const pfw_traced_loop *loop, const pfw_
     }
     if (yaml->dialect == PFW_DIALECT_RELEASE) {
         put_text(yaml, "type", loop->capturing_ranks > 1 ? "all_ranks" : "rank_zero");
+        /* By default each checkpoint also gets a layer of 24 MB. */
+        put_count(yaml, "num_layers", 0);
         if (dataset->checkpoint_bytes)
             put_count(yaml, "model_size", dataset->checkpoint_bytes);
     }
