@@ -92,6 +92,12 @@ def test_without_switches_idle_time_is_an_estimate(tmp_path):
     assert "estimate" in report("idle", trace).stderr
 
 
+def test_a_page_of_instants_has_idle_time_and_no_tree(tmp_path):
+    switch = instant("sched_switch", 0, cpu=0, prev_pid=1, next_pid=0)
+    page = report(write_trace(tmp_path / "t.pfw", [switch]), "--format", "html").stdout
+    assert 'id="idle"' in page and 'id="tree"' not in page
+
+
 def imported(source, folder):
     tools.run("pfw-import", source, "-o", folder / "run")
     return folder / "run"

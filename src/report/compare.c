@@ -200,9 +200,8 @@ static void write_comparison(comparison *state, size_t count)
 {
     pfw_draft *draft = state->draft;
     pfw_table *table = pfw_draft_section(
-        draft,
-        (pfw_form){"compare", "Calls of A and B, worst regression first", PFW_COLUMNS(COLUMNS),
-                   .shown = 40, .spare = {"cat", "count_a", "count_b", "p99_a", "p99_b"}});
+        draft, (pfw_form){"compare", "Calls of A and B, worst regression first",
+                          PFW_COLUMNS(COLUMNS), .shown = 40, .spare = {"cat", "count", "p99"}});
     size_t tally[VERDICT_COUNT] = {0};
 
     for (size_t at = 0; at < count; at++) {

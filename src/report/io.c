@@ -166,6 +166,7 @@ static pfw_table *open_breakdown(pfw_draft *draft, pfw_form form, const char *ke
         {.name = "bandwidth", .type = PFW_TYPE_BANDWIDTH},
     };
 
+    form.hides_empty = true;
     form.spare[0] = "transfer_time";
     form.columns = columns;
     form.column_count = BREAKDOWN_COLUMNS;

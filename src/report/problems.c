@@ -32,6 +32,7 @@ typedef struct {
     pfw_draft *draft;
     pfw_table *table;
     bool has_several_jobs;
+    bool marks_processes; /* with start and end events, which old tracers lack */
 } checkup;
 
 static void add(checkup *check, const char *problem, pfw_cell where, pfw_cell count,
@@ -66,6 +67,8 @@ static pfw_status find_unended(checkup *check, pfw_error *error)
     PFW_TRY(pfw_draft_narrow(draft, &query.selection, "where",
                              "cat == 'dftracer' and name in ('start', 'end')", error));
     PFW_TRY(pfw_draft_ask(draft, query, &marks, error));
+
+    check->marks_processes = marks->row_count > 0;
 
     /* A process's "end" sorts just before its "start". */
     for (size_t row = 0; row < marks->row_count; row++)
@@ -206,10 +209,8 @@ static pfw_status find_other_clock(checkup *check, pfw_error *error)
 
 pfw_status pfw_write_problems(pfw_draft *draft, pfw_error *error)
 {
-    checkup check = {draft,
-                     pfw_draft_section(draft, (pfw_form){"problems", "Problems",
-                                                         PFW_COLUMNS(COLUMNS), .shown = 8}),
-                     false};
+    const pfw_form form = {"problems", "Problems", PFW_COLUMNS(COLUMNS), .shown = 8};
+    checkup check = {.draft = draft, .table = pfw_draft_section(draft, form)};
 
     if (!check.table)
         return pfw_fail_memory(error);
@@ -222,8 +223,9 @@ pfw_status pfw_write_problems(pfw_draft *draft, pfw_error *error)
     PFW_TRY(find_unended(&check, error));
 
     if (check.table->row_count == 0)
-        pfw_draft_note(draft, PFW_NOTE_FINDING,
-                       "The run looks whole: no cut file, broken line or unfinished process.");
+        pfw_draft_note(draft, PFW_NOTE_FINDING, "The run looks whole: no cut file%s.",
+                       check.marks_processes ? ", broken line or unfinished process"
+                                             : " or broken line");
     else
         pfw_draft_note(draft, PFW_NOTE_FINDING, "The run has %zu %s, listed below.",
                        check.table->row_count,

@@ -12,7 +12,8 @@ enum {
     TAKES_PAIRING = 1 << 4,
 };
 
-#define ANY_EVENT (~0U)
+/* Beside the roles: some selected event has a duration. */
+#define DURATIONS (1U << PFW_ROLE_COUNT)
 
 typedef struct {
     const char *name;
@@ -32,9 +33,9 @@ static const report_kind KINDS[] = {
      .applies_to = PFW_ROLE(COMPUTE) | PFW_ROLE(WAIT) | PFW_ROLES_OF_IO},
     {"overlap", "What compute did not hide", pfw_make_overlap, .applies_to = PFW_ROLE(COMPUTE)},
     {"io", "Input and output", pfw_make_io, .takes = TAKES_BUCKET, .applies_to = PFW_ROLES_OF_IO},
-    {"tree", "How calls nest", pfw_make_tree, .applies_to = ANY_EVENT},
+    {"tree", "How calls nest", pfw_make_tree, .applies_to = DURATIONS},
     {"histogram", "Distribution", pfw_make_histogram, pfw_check_measure, TAKES_FIELD,
-     .applies_to = ANY_EVENT},
+     .applies_to = DURATIONS},
     {"fit", "Fitted models", pfw_make_fit, pfw_check_measure, TAKES_FIELD, PFW_ROLE(COMPUTE),
      pfw_make_compute_fit},
     {"dlio", "A DLIO workload", pfw_make_dlio, pfw_check_dlio, TAKES_DIALECT,
@@ -114,10 +115,16 @@ pfw_status pfw_report_check(const pfw_report_options *options, pfw_error *error)
 /* A report that the trace cannot support becomes a warning: the page is still worth having. */
 static pfw_status add_the_rest(pfw_draft *draft, pfw_error *error)
 {
+    const pfw_table *census = draft->census;
+    pfw_roles present = draft->roles;
+
+    /* Missing sums sort last. */
+    if (census->row_count > 0 && pfw_cell_at(census, PFW_CENSUS_SUM_DUR, 0) != PFW_MISSING)
+        present |= DURATIONS;
     for (const report_kind *kind = KINDS; kind < KINDS + PFW_COUNT_OF(KINDS); kind++) {
         pfw_report_maker *make = kind->make_in_page ? kind->make_in_page : kind->make;
 
-        if (!(kind->applies_to & draft->roles))
+        if (!(kind->applies_to & present))
             continue;
         pfw_status status = pfw_draft_make(draft, kind->name, make, error);
 

@@ -29,7 +29,8 @@ typedef struct {
     const char *bar; /* the column to draw as a bar beside each row, or NULL */
     pfw_chart chart;
     const char *series[PFW_MAX_SERIES]; /* columns */
-    const char *spare[PFW_MAX_SERIES];  /* columns that a narrow terminal does without, in turn */
+    const char *spare[PFW_MAX_SERIES];  /* starts of the columns that a narrow terminal drops */
+    bool hides_empty;                   /* a terminal gets no column without a value */
     bool is_only_drawn;                 /* it is no table of the report */
 } pfw_form;
 

@@ -78,6 +78,29 @@ static bool is_too_wide(const pfw_table *table, size_t width)
     return column > width;
 }
 
+static bool is_empty(const pfw_table *table, const pfw_column *column)
+{
+    for (size_t row = 0; row < table->row_count; row++)
+        if (column->cells[row] != PFW_MISSING)
+            return false;
+    return true;
+}
+
+/* Those whose names start with prefix; or if that is NULL, those with nothing to show. */
+static void drop_columns(pfw_table *table, const char *prefix)
+{
+    size_t kept = 0;
+
+    for (size_t at = 0; at < table->column_count; at++) {
+        const pfw_column *column = &table->columns[at];
+
+        if (prefix ? !pfw_bytes_starts_with(pfw_bytes_of(column->name), prefix)
+                   : !is_empty(table, column))
+            table->columns[kept++] = *column;
+    }
+    table->column_count = kept;
+}
+
 static void write_table(pfw_buffer *out, pfw_table table, const pfw_form *form,
                         const pfw_report_style *style)
 {
@@ -91,14 +114,11 @@ static void write_table(pfw_buffer *out, pfw_table table, const pfw_form *form,
         return;
     }
     table.columns = memcpy(columns, table.columns, table.column_count * sizeof *columns);
-    for (size_t at = 0; at < PFW_MAX_SERIES && form->spare[at] && style->terminal_width &&
-                        is_too_wide(&table, style->terminal_width);
-         at++) {
-        size_t spare = (size_t)(pfw_column_named(&table, form->spare[at]) - columns);
-
-        memmove(columns + spare, columns + spare + 1,
-                (--table.column_count - spare) * sizeof *columns);
-    }
+    if (form->hides_empty)
+        drop_columns(&table, NULL);
+    for (size_t at = 0; at < PFW_MAX_SERIES && form->spare[at] && style->terminal_width; at++)
+        if (is_too_wide(&table, style->terminal_width))
+            drop_columns(&table, form->spare[at]);
     out->failed |= pfw_render_table(out, &table, &rows, &error) != PFW_OK;
     free(columns);
 }

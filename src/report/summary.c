@@ -77,6 +77,7 @@ static pfw_status move_to_run_clock(pfw_draft *draft, pfw_cell *first_ns, pfw_er
 static pfw_status write_run(pfw_draft *draft, const pfw_table *threads, pfw_error *error)
 {
     pfw_cell events = 0;
+    pfw_cell thread_count = 0;
     pfw_cell first_ns = PFW_MISSING;
     pfw_cell last_ns = PFW_MISSING;
 
@@ -84,20 +85,21 @@ static pfw_status write_run(pfw_draft *draft, const pfw_table *threads, pfw_erro
         pfw_cell own_ns = pfw_cell_at(threads, BY_FIRST, row);
 
         pfw_draft_add(draft, &events, pfw_cell_at(threads, BY_COUNT, row));
+        thread_count += pfw_cell_at(threads, BY_PROCESS, row) != PFW_MISSING ||
+                        pfw_cell_at(threads, BY_TID, row) != PFW_MISSING;
         first_ns = row == 0 ? own_ns : PFW_MIN(first_ns, own_ns);
         last_ns = PFW_MAX(last_ns, last_of(threads, row));
     }
     PFW_TRY(move_to_run_clock(draft, &first_ns, error));
 
-    pfw_draft_row(
-        draft,
-        pfw_draft_section(draft,
-                          (pfw_form){"run", "Run", PFW_COLUMNS(RUN_COLUMNS), .spare = {"last_ts"}}),
-        (pfw_cell[]){(pfw_cell)pfw_run_describe(draft->run)->files, events,
-                     count_distinct(draft, threads, BY_PROCESS), (pfw_cell)threads->row_count,
-                     count_distinct(draft, threads, BY_HOST),
-                     count_distinct(draft, threads, BY_RANK), first_ns, last_ns,
-                     span_of(draft, first_ns, last_ns)});
+    pfw_draft_row(draft,
+                  pfw_draft_section(draft, (pfw_form){"run", "Run", PFW_COLUMNS(RUN_COLUMNS),
+                                                      .spare = {"last_ts"}}),
+                  (pfw_cell[]){(pfw_cell)pfw_run_describe(draft->run)->files, events,
+                               count_distinct(draft, threads, BY_PROCESS), thread_count,
+                               count_distinct(draft, threads, BY_HOST),
+                               count_distinct(draft, threads, BY_RANK), first_ns, last_ns,
+                               span_of(draft, first_ns, last_ns)});
     return PFW_OK;
 }
 
@@ -109,7 +111,7 @@ static void write_categories(pfw_draft *draft)
                                   census[sums[2]]};
     pfw_table *table =
         pfw_draft_section(draft, (pfw_form){"categories", "Categories", PFW_COLUMNS(columns),
-                                            .shown = 5, .bar = "sum_dur"});
+                                            .shown = 5, .hides_empty = true, .bar = "sum_dur"});
     pfw_dictionary rows = {0};
 
     for (size_t at = 0; at < draft->census->row_count; at++) {
@@ -127,7 +129,7 @@ static void write_names(pfw_draft *draft)
     const pfw_table *census = draft->census;
     pfw_table *table =
         pfw_draft_section(draft, (pfw_form){"names", "Names", census->columns, census->column_count,
-                                            .shown = 8, .spare = {"cat"}});
+                                            .shown = 8, .hides_empty = true, .spare = {"cat"}});
 
     draft->failed |= !table || !pfw_table_append(table, census);
 }
@@ -138,8 +140,9 @@ static void write_threads(pfw_draft *draft, const pfw_table *threads)
     const pfw_column columns[] = {by[BY_PROCESS], by[BY_RANK],
                                   by[BY_TID],     by[BY_COUNT],
                                   by[BY_SUM],     {.name = "span", .type = PFW_TYPE_DURATION}};
-    pfw_table *table = pfw_draft_section(
-        draft, (pfw_form){"threads", "Threads", PFW_COLUMNS(columns), .shown = 4});
+    pfw_table *table =
+        pfw_draft_section(draft, (pfw_form){"threads", "Threads", PFW_COLUMNS(columns), .shown = 4,
+                                            .hides_empty = true});
 
     for (size_t row = 0; row < threads->row_count; row++)
         pfw_draft_row(draft, table,
@@ -205,7 +208,7 @@ pfw_status pfw_make_summary(pfw_draft *draft, pfw_error *error)
     const pfw_query query = {.selection = draft->options->selection,
                              .group_by = "process,rank,tid,host",
                              .aggregates = "count,sum:dur,min:ts,max:ts,max:end",
-                             .sort = "-sum_dur,process,tid"};
+                             .sort = "-sum_dur,-count,process,tid"};
     uint64_t unselectable = draft->left_out;
     pfw_table *threads;
 
