@@ -3,11 +3,13 @@
 #include <stdalign.h>
 #include <stdlib.h>
 
+#include "base/bulk.h"
 #include "base/bytes.h"
 
 enum {
     FIRST_BLOCK_BYTES = 1024,
-    LARGEST_BLOCK_BYTES = 1 << 20
+    LARGE_BLOCK_BYTES = 1 << 20, /* from here on, a block is a small share of the whole */
+    BLOCKS_IN_A_LARGE_ARENA = 4
 };
 
 struct pfw_arena_block {
@@ -18,12 +20,13 @@ struct pfw_arena_block {
 
 static bool add_block(pfw_arena *arena, size_t least)
 {
-    size_t usual = PFW_MIN(2 * arena->total_bytes + FIRST_BLOCK_BYTES, (size_t)LARGEST_BLOCK_BYTES);
-    size_t size = PFW_MAX(least, usual);
+    size_t usual = PFW_MIN(2 * arena->total_bytes + FIRST_BLOCK_BYTES, (size_t)LARGE_BLOCK_BYTES);
+    size_t size = PFW_MAX(least, PFW_MAX(usual, arena->total_bytes / BLOCKS_IN_A_LARGE_ARENA));
     struct pfw_arena_block *block = size < SIZE_MAX / 2 ? malloc(sizeof *block + size) : NULL;
 
     if (!block)
         return false;
+    pfw_bulk_advise(block, size);
     block->older = arena->newest;
     block->size = size;
     arena->newest = block;

@@ -1,5 +1,6 @@
 #include "base/array.h"
 
+#include "base/bulk.h"
 #include "base/bytes.h"
 
 enum {
@@ -15,7 +16,7 @@ void *pfw_array_grow(void *items, size_t *capacity, size_t wanted, size_t item_s
     if (!grown)
         return items;
     *capacity = chosen;
-    return grown;
+    return pfw_bulk_advise(grown, chosen * item_size);
 }
 
 size_t pfw_array_zero(void *items, size_t count, size_t wanted, size_t item_size)

@@ -2,8 +2,7 @@
  * pieces soon fit the cache, and bits that all keys share cost nothing. */
 #include "base/sort.h"
 
-#include <stdlib.h>
-
+#include "base/bulk.h"
 #include "base/bytes.h"
 #include "base/parallel.h"
 
@@ -169,7 +168,7 @@ bool pfw_sort_least(pfw_pair *pairs, size_t count, size_t wanted, unsigned threa
     if (is_sorted(pairs, count))
         return true;
 
-    pfw_pair *spare = reallocarray(NULL, count, sizeof *spare);
+    pfw_pair *spare = pfw_bulk_array(count, sizeof *spare);
     if (!spare)
         return false;
     sort_piece((piece){pairs, spare, count, wanted, false}, threads);

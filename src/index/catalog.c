@@ -1,11 +1,6 @@
-#include <sys/mman.h>
-
+#include "base/bulk.h"
 #include "base/hash.h"
 #include "index/catalog_layout.h"
-
-enum {
-    HUGE_PAGE_BYTES = 2 << 20
-};
 
 typedef struct {
     const pfw_segments *segments;
@@ -15,19 +10,6 @@ typedef struct {
     pfw_bytes *name_sets;
     size_t name_set_count;
 } parts;
-
-/* Taking small pages one fault at a time would cost several times the decoding. */
-static void *allocate_bulk(size_t size)
-{
-    if (size < HUGE_PAGE_BYTES / 2)
-        return malloc(size + 1);
-
-    size = (size + HUGE_PAGE_BYTES - 1) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
-    void *memory = aligned_alloc(HUGE_PAGE_BYTES, size);
-    if (memory)
-        madvise(memory, size, MADV_HUGEPAGE);
-    return memory;
-}
 
 void pfw_catalog_free(pfw_catalog *catalog)
 {
@@ -133,8 +115,8 @@ pfw_status pfw_catalog_decode(pfw_catalog *catalog, pfw_bytes bytes, const pfw_s
     from.name_set_count = pfw_get_below(&in, from.extents.row_count + 1);
 
     from.name_sets = calloc(from.name_set_count + 1, sizeof *from.name_sets);
-    catalog->records = allocate_bulk(from.traces.row_count * sizeof(pfw_trace_record) +
-                                     from.extents.row_count * sizeof(pfw_extent));
+    catalog->records = pfw_bulk_array(1, from.traces.row_count * sizeof(pfw_trace_record) +
+                                             from.extents.row_count * sizeof(pfw_extent));
     pfw_status status = from.name_sets && catalog->records ? PFW_OK : pfw_fail_memory(error);
 
     for (size_t at = 0; at < from.name_set_count && status == PFW_OK; at++)
@@ -152,7 +134,7 @@ pfw_status pfw_catalog_read(pfw_catalog *catalog, const pfw_snapshot *snapshot, 
     const pfw_segments *segments = &snapshot->segments;
     pfw_catalog_place place = snapshot->catalog;
 
-    catalog->bytes = allocate_bulk(place.length);
+    catalog->bytes = pfw_bulk_array(1, place.length);
     if (!catalog->bytes)
         return pfw_fail_memory(error);
     PFW_TRY(pfw_segment_read(segments->items[segments->count - 1], place.position, place.length,

@@ -1,6 +1,7 @@
 /* Grouped answers: collect on each thread, merge, work out the figures, order, deliver. */
 #include "query/groups.h"
 
+#include "base/bulk.h"
 #include "query/caveats.h"
 #include "query/sharing.h"
 
@@ -121,7 +122,7 @@ static pfw_status deliver_in_order(pfw_answer *answer, const pfw_cell *cells, si
 {
     size_t width = answer->request->columns.count;
     pfw_ordering ordering = pfw_answer_ordering(answer);
-    pfw_pair *rows = reallocarray(NULL, count + 1, sizeof *rows);
+    pfw_pair *rows = pfw_bulk_array(count, sizeof *rows);
     pfw_ordered_rows ordered = {.items = rows, .count = count};
 
     for (size_t row = 0; rows && row < count; row++)
@@ -137,7 +138,7 @@ static pfw_status deliver_in_order(pfw_answer *answer, const pfw_cell *cells, si
 static pfw_status deliver(pfw_answer *answer, pfw_groups *groups, pfw_error *error)
 {
     size_t count = groups->keys.count;
-    pfw_cell *cells = reallocarray(NULL, count + 1, answer->request->columns.count * sizeof *cells);
+    pfw_cell *cells = pfw_bulk_array(count, answer->request->columns.count * sizeof *cells);
     pfw_status status =
         cells ? pfw_groups_finish(answer, groups, cells, error) : pfw_fail_memory(error);
 

@@ -1,6 +1,7 @@
 #include "query/keys.h"
 
 #include "base/array.h"
+#include "base/bulk.h"
 #include "base/hash.h"
 #include "base/texts.h"
 
@@ -61,6 +62,7 @@ static bool grow_slots(pfw_keys *keys, unsigned bits)
 
     if (!slots)
         return false;
+    pfw_bulk_advise(slots, (mask + 1) * sizeof *slots);
     for (size_t old = 0; keys->slots && old < (size_t)1 << keys->slot_bits; old++) {
         size_t at = home_of(keys->slots[old].hash, bits);
 
@@ -124,20 +126,63 @@ uint32_t pfw_keys_add(pfw_keys *keys, const pfw_cell *key)
     return find_or_add(keys, keys->width, view, hash_of(view, keys->width));
 }
 
+static inline key_view key_at(const pfw_cell *const *columns, size_t offset)
+{
+    return (key_view){.columns = columns, .offset = offset};
+}
+
+/* Neighbours often share a key. Lists one row of each run, without a branch, and leaves each
+ * row's run in runs. */
+static inline size_t find_runs(size_t width, const pfw_cell *const *columns, size_t stride,
+                               size_t first, size_t end, size_t *offsets, uint32_t *runs)
+{
+    uint32_t last = 0;
+
+    offsets[0] = first * stride;
+    runs[first] = 0;
+    for (size_t row = first + 1; row < end; row++) {
+        bool is_new = false;
+
+        for (size_t at = 0; at < width; at++)
+            is_new |= columns[at][row * stride] != columns[at][(row - 1) * stride];
+        last += is_new;
+        offsets[last] = row * stride;
+        runs[row] = last;
+    }
+    return last + 1;
+}
+
+static inline void prefetch(const pfw_keys *keys, const uint32_t *hashes, size_t count)
+{
+    for (size_t at = 0; at < count; at++)
+        __builtin_prefetch(&keys->slots[home_of(hashes[at], keys->slot_bits)]);
+    for (size_t at = 0; at < count; at++) {
+        struct pfw_key_slot slot = keys->slots[home_of(hashes[at], keys->slot_bits)];
+        size_t likely =
+            slot.hash == hashes[at] && slot.group_plus_one ? slot.group_plus_one - 1 : 0;
+
+        __builtin_prefetch(&keys->cells.items[likely * keys->width]);
+    }
+}
+
 /* Inlined for each common width, so that its loops over cells unroll. */
 __attribute__((always_inline)) static inline void add_block(pfw_keys *keys, size_t width,
                                                             const pfw_cell *const *columns,
                                                             size_t stride, size_t first, size_t end,
                                                             uint32_t *groups)
 {
-    for (size_t row = first; row < end; row++)
-        groups[row] = hash_of((key_view){.columns = columns, .offset = row * stride}, width);
+    size_t offsets[BLOCK_KEYS];
+    uint32_t found[BLOCK_KEYS]; /* each run's hash, and then its group */
+    size_t count = find_runs(width, columns, stride, first, end, offsets, groups);
+
+    for (size_t run = 0; run < count; run++)
+        found[run] = hash_of(key_at(columns, offsets[run]), width);
     if (keys->slot_bits > CACHED_SLOT_BITS)
-        for (size_t row = first; row < end; row++)
-            __builtin_prefetch(&keys->slots[home_of(groups[row], keys->slot_bits)]);
+        prefetch(keys, found, count);
+    for (size_t run = 0; run < count; run++)
+        found[run] = find_or_add(keys, width, key_at(columns, offsets[run]), found[run]);
     for (size_t row = first; row < end; row++)
-        groups[row] = find_or_add(
-            keys, width, (key_view){.columns = columns, .offset = row * stride}, groups[row]);
+        groups[row] = found[groups[row]];
 }
 
 static bool add_hashed(pfw_keys *keys, const pfw_cell *const *columns, size_t stride, size_t first,

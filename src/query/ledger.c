@@ -1,6 +1,7 @@
 #include "query/ledger.h"
 
 #include "base/array.h"
+#include "base/bulk.h"
 #include "base/bytes.h"
 #include "base/hash.h"
 
@@ -8,7 +9,10 @@ enum {
     LEAST_SLOT_BITS = 8,
     MOST_SLOT_BITS = 17,  /* 2 MiB */
     BYPASSED_TABLES = 32, /* when values hardly repeat, this many tables' worth skip the table */
-    FIRST_TIDY_PAGES = 128,
+    SMALL_PAGE_BYTES = 64 << 10,
+    LARGE_PAGE_BYTES = 2 << 20,
+    SMALL_PAGE_COUNT = 16,
+    FIRST_TIDY_ENTRIES = 1 << 19,
     FRUITLESS_TIDY_PAUSE = 16, /* the log grows this many times before the next try */
 };
 
@@ -24,6 +28,7 @@ static void drop_newest(pfw_ledger *ledger)
 
     ledger->newest = page->older;
     ledger->page_count--;
+    ledger->capacity -= page->capacity;
     free(page);
 }
 
@@ -35,18 +40,27 @@ void pfw_ledger_free(pfw_ledger *ledger)
     *ledger = (pfw_ledger){.holds_intervals = ledger->holds_intervals};
 }
 
+static void link_page(pfw_ledger *ledger, pfw_ledger_page *page)
+{
+    page->older = ledger->newest;
+    ledger->newest = page;
+    ledger->page_count++;
+    ledger->capacity += page->capacity;
+}
+
 static pfw_ledger_page *add_page(pfw_ledger *ledger)
 {
-    pfw_ledger_page *page = ledger->failed ? NULL : malloc(sizeof *page);
+    size_t size = ledger->page_count < SMALL_PAGE_COUNT ? SMALL_PAGE_BYTES : LARGE_PAGE_BYTES;
+    pfw_ledger_page *page = ledger->failed ? NULL : pfw_bulk_array(size, 1);
 
     if (!page) {
         ledger->failed = true;
         return NULL;
     }
-    page->older = ledger->newest;
     page->count = 0;
-    ledger->newest = page;
-    ledger->page_count++;
+    page->capacity = (size - sizeof *page) / (sizeof *page->pairs + sizeof *page->groups);
+    page->groups = (uint32_t *)(page->pairs + page->capacity);
+    link_page(ledger, page);
     return page;
 }
 
@@ -54,7 +68,7 @@ static inline void append(pfw_ledger *ledger, uint32_t group, pfw_pair pair)
 {
     pfw_ledger_page *page = ledger->newest;
 
-    if (!page || page->count == PFW_LEDGER_PAGE_ENTRIES)
+    if (!page || page->count == page->capacity)
         page = add_page(ledger);
     if (page) {
         page->groups[page->count] = group;
@@ -190,9 +204,7 @@ void pfw_ledger_merge(pfw_ledger *into, pfw_ledger *from, const uint32_t *renumb
         for (size_t at = 0; at < page->count; at++)
             page->groups[at] = renumbered[page->groups[at]];
         from->newest = page->older;
-        page->older = into->newest;
-        into->newest = page;
-        into->page_count++;
+        link_page(into, page);
     }
     pfw_ledger_free(from);
 }
@@ -212,7 +224,7 @@ bool pfw_ledger_gather(pfw_ledger *ledger, size_t group_count, pfw_gathered *gat
     for (size_t group = 1; group <= group_count; group++)
         starts[group] += starts[group - 1];
 
-    pfw_pair *pairs = reallocarray(NULL, starts[group_count] + 1, sizeof *pairs);
+    pfw_pair *pairs = pfw_bulk_array(starts[group_count], sizeof *pairs);
     if (!pairs)
         return false;
     for (; ledger->newest; drop_newest(ledger)) {
@@ -245,10 +257,10 @@ static bool append_joined(pfw_ledger *ledger, uint32_t group, pfw_pair *pairs, s
 
 void pfw_ledger_tidy(pfw_ledger *ledger, size_t group_count)
 {
-    size_t pages_before = ledger->page_count;
+    size_t before = ledger->capacity;
     pfw_gathered all;
 
-    if (pages_before < PFW_MAX(ledger->tidy_at_pages, FIRST_TIDY_PAGES))
+    if (before < PFW_MAX(ledger->tidy_at_capacity, FIRST_TIDY_ENTRIES))
         return;
 
     bool is_done = pfw_ledger_gather(ledger, group_count, &all);
@@ -258,7 +270,7 @@ void pfw_ledger_tidy(pfw_ledger *ledger, size_t group_count)
     free(all.pairs);
     free(all.starts);
 
-    bool was_fruitless = 2 * ledger->page_count > pages_before;
+    bool was_fruitless = 2 * ledger->capacity > before;
     ledger->failed |= !is_done;
-    ledger->tidy_at_pages = ledger->page_count * (was_fruitless ? FRUITLESS_TIDY_PAUSE : 4);
+    ledger->tidy_at_capacity = ledger->capacity * (was_fruitless ? FRUITLESS_TIDY_PAUSE : 4);
 }

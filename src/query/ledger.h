@@ -7,15 +7,12 @@
 #include "pfw/table.h"
 #include "sketch/intervals.h"
 
-enum {
-    PFW_LEDGER_PAGE_ENTRIES = 4096
-};
-
 typedef struct pfw_ledger_page {
     struct pfw_ledger_page *older;
     size_t count;
-    uint32_t groups[PFW_LEDGER_PAGE_ENTRIES];
-    pfw_pair pairs[PFW_LEDGER_PAGE_ENTRIES];
+    size_t capacity;
+    uint32_t *groups; /* they follow the pairs */
+    pfw_pair pairs[];
 } pfw_ledger_page;
 
 /* Start with {.holds_intervals = ...}. A failed allocation is remembered, as in a pfw_buffer. */
@@ -24,7 +21,8 @@ typedef struct {
     bool failed;
     pfw_ledger_page *newest;
     size_t page_count;
-    size_t tidy_at_pages;
+    size_t capacity; /* of all pages */
+    size_t tidy_at_capacity;
     /* Most values repeat, so they are counted in a small table first. */
     struct pfw_ledger_slot *slots;
     unsigned slot_bits;

@@ -165,7 +165,7 @@ void pfw_pack_batch(pfw_packer *packer, const pfw_table *batch)
 pfw_block *pfw_unpack_batch(pfw_unpacker *unpacker, const pfw_pile *pile, uint64_t first_address)
 {
     size_t row_count = pfw_get_count(&unpacker->in);
-    pfw_block *block = pfw_block_open(pile, row_count, pfw_get_unsigned(&unpacker->in));
+    pfw_block *block = pfw_block_open(pile, NULL, row_count, pfw_get_unsigned(&unpacker->in));
 
     for (size_t row = 0; block && row < row_count; row++) {
         pfw_cell *cells = block->cells + row * pfw_pile_width(pile);
@@ -178,7 +178,7 @@ pfw_block *pfw_unpack_batch(pfw_unpacker *unpacker, const pfw_pile *pile, uint64
     }
     if (!unpacker->in.failed)
         return block;
-    free(block);
+    pfw_block_close(block);
     return NULL;
 }
 

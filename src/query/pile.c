@@ -1,9 +1,17 @@
 #include "query/pile.h"
 
+#include "base/bulk.h"
+
+void pfw_block_close(pfw_block *block)
+{
+    if (block && !block->is_in_arena)
+        free(block);
+}
+
 static void drop_blocks(pfw_pile *pile)
 {
     while (pile->blocks.count)
-        free((void *)pile->blocks.items[--pile->blocks.count].item);
+        pfw_block_close((pfw_block *)pile->blocks.items[--pile->blocks.count].item);
     pile->row_count = 0;
 }
 
@@ -13,13 +21,16 @@ void pfw_pile_free(pfw_pile *pile)
     free(pile->blocks.items);
 }
 
-pfw_block *pfw_block_open(const pfw_pile *pile, size_t row_count, size_t text_bytes)
+pfw_block *pfw_block_open(const pfw_pile *pile, pfw_arena *arena, size_t row_count,
+                          size_t text_bytes)
 {
     size_t cell_count = row_count * pfw_pile_width(pile);
-    pfw_block *block = malloc(sizeof *block + cell_count * sizeof(pfw_cell) + text_bytes);
+    size_t size = sizeof(pfw_block) + cell_count * sizeof(pfw_cell) + text_bytes;
+    pfw_block *block = arena ? pfw_arena_room(arena, size, 1) : malloc(size);
 
     if (block) {
         block->row_count = row_count;
+        block->is_in_arena = arena;
         block->text_end = (char *)(block->cells + cell_count);
     }
     return block;
@@ -49,7 +60,7 @@ bool pfw_pile_add(pfw_pile *pile, pfw_block *block)
     pfw_pair entry = {.key = block->cells[pfw_pile_address_cell(pile)], .item = block};
 
     if (!PFW_PUSH(pile->blocks, entry)) {
-        free(block);
+        pfw_block_close(block);
         return false;
     }
     pile->row_count += block->row_count;
@@ -72,7 +83,7 @@ static void list_rows(const pfw_pile *pile, pfw_pair *rows)
 pfw_pair *pfw_pile_sort(pfw_pile *pile, const pfw_ordering *ordering, size_t wanted)
 {
     size_t count = pile->row_count;
-    pfw_pair *rows = reallocarray(NULL, count + 1, sizeof *rows);
+    pfw_pair *rows = pfw_bulk_array(count, sizeof *rows);
 
     /* A block is one chunk's rows unless it was trimmed, so sorting blocks nearly sorts rows. */
     if (rows && pfw_sort_pairs(pile->blocks.items, pile->blocks.count)) {
@@ -93,7 +104,7 @@ static pfw_block *copy_rows(const pfw_pile *pile, const pfw_pair *rows, size_t c
     for (size_t row = 0; row < count; row++)
         text_bytes += pfw_pile_line(pile, rows[row].item).length;
 
-    pfw_block *block = pfw_block_open(pile, count, text_bytes);
+    pfw_block *block = pfw_block_open(pile, NULL, count, text_bytes);
     for (size_t row = 0; block && row < count; row++) {
         memcpy(block->cells + row * width, rows[row].item, width * sizeof(pfw_cell));
         if (pile->has_lines)

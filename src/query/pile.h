@@ -3,6 +3,7 @@
 #ifndef PFW_QUERY_PILE_H
 #define PFW_QUERY_PILE_H
 
+#include "base/arena.h"
 #include "base/array.h"
 #include "query/order.h"
 
@@ -10,6 +11,7 @@
 typedef struct {
     size_t row_count;
     char *text_end;
+    bool is_in_arena;
     pfw_cell cells[];
 } pfw_block;
 
@@ -38,9 +40,11 @@ static inline size_t pfw_pile_width(const pfw_pile *pile)
 
 void pfw_pile_free(pfw_pile *pile);
 
-/* Room for one row or more, whose lines have text_bytes in all. NULL if memory is short. Like
- * pfw_block_set_line, safe while another thread changes the pile. */
-pfw_block *pfw_block_open(const pfw_pile *pile, size_t row_count, size_t text_bytes);
+/* Room for one row or more, whose lines have text_bytes in all; in the arena, unless that is NULL.
+ * NULL if memory is short. Like pfw_block_set_line, safe while another thread changes the pile. */
+pfw_block *pfw_block_open(const pfw_pile *pile, pfw_arena *arena, size_t row_count,
+                          size_t text_bytes);
+void pfw_block_close(pfw_block *block);
 
 /* Copies a line into the block. */
 void pfw_block_set_line(const pfw_pile *pile, pfw_block *block, size_t row, pfw_bytes line);

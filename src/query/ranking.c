@@ -12,6 +12,7 @@ typedef struct {
     PFW_ARRAY(uint32_t) kept;
     PFW_ARRAY(uint32_t) tied;
     PFW_ARRAY(bool) passes;
+    pfw_arena blocks; /* unless there is a limit, when they come and go */
 } scratch;
 
 typedef struct {
@@ -203,7 +204,7 @@ static pfw_status add_block(ranking *self, pfw_block *block, pfw_error *error)
     return is_added ? PFW_OK : pfw_fail_memory(error);
 }
 
-static pfw_status set_aside(ranking *self, pfw_rows *rows, pfw_error *error)
+static pfw_status set_aside(ranking *self, scratch *own, pfw_rows *rows, pfw_error *error)
 {
     const pfw_bytes *lines = NULL;
     size_t text_bytes = 0;
@@ -213,14 +214,15 @@ static pfw_status set_aside(ranking *self, pfw_rows *rows, pfw_error *error)
     for (size_t row = 0; lines && row < rows->count; row++)
         text_bytes += lines[row].length;
 
-    pfw_block *block = pfw_block_open(&self->pile, rows->count, text_bytes);
+    pfw_arena *arena = self->request->query->limited ? NULL : &own->blocks;
+    pfw_block *block = pfw_block_open(&self->pile, arena, rows->count, text_bytes);
     if (!block)
         return pfw_fail_memory(error);
 
     pfw_status status = fill_block(&self->pile, rows, lines, block, error);
     if (status == PFW_OK)
         return add_block(self, block, error);
-    free(block);
+    pfw_block_close(block);
     return status;
 }
 
@@ -238,7 +240,7 @@ static pfw_status take_rows(void *context, const pfw_task *task, pfw_rows *rows,
         PFW_TRY(drop_aggregated(self, own, rows, error));
     if (rows->count && copy_bar(self, own))
         PFW_TRY(keep_passing(self, own, rows, error));
-    return rows->count ? set_aside(self, rows, error) : PFW_OK;
+    return rows->count ? set_aside(self, own, rows, error) : PFW_OK;
 }
 
 static bool ranks_single_calls(const pfw_request *request)
@@ -260,20 +262,9 @@ static pfw_status collect(ranking *self, pfw_error *error)
                              .take_whole = take_whole,
                              .take_rows = take_rows,
                              .context = self};
-
-    self->scratches = calloc(answer->threads, sizeof *self->scratches);
-    if (!self->scratches)
-        return pfw_fail_memory(error);
-
     pfw_status status = pfw_answer_scan(answer, &consumer, error);
+
     answer->stats.left_out += self->left_out;
-    for (unsigned worker = 0; worker < answer->threads; worker++) {
-        free(self->scratches[worker].bar.items);
-        free(self->scratches[worker].kept.items);
-        free(self->scratches[worker].tied.items);
-        free(self->scratches[worker].passes.items);
-    }
-    free(self->scratches);
     return status;
 }
 
@@ -299,21 +290,37 @@ static pfw_status deliver(pfw_answer *answer, pfw_pile *pile, pfw_error *error)
     return status;
 }
 
+static void release(ranking *self)
+{
+    pfw_pile_free(&self->pile);
+    for (unsigned worker = 0; self->scratches && worker < self->answer->threads; worker++) {
+        scratch *own = &self->scratches[worker];
+
+        free(own->bar.items);
+        free(own->kept.items);
+        free(own->tied.items);
+        free(own->passes.items);
+        pfw_arena_free(&own->blocks);
+    }
+    free(self->scratches);
+}
+
 pfw_status pfw_answer_rank(pfw_answer *answer, pfw_error *error)
 {
     const pfw_request *request = answer->request;
     ranking self = {.answer = answer,
                     .request = request,
                     .needs_single_calls = ranks_single_calls(request),
+                    .scratches = calloc(answer->threads, sizeof(scratch)),
                     .lock = PTHREAD_MUTEX_INITIALIZER,
                     .pile = pfw_answer_pile(answer),
                     .bar_leader = PFW_MISSING};
-    pfw_status status = collect(&self, error);
+    pfw_status status = self.scratches ? collect(&self, error) : pfw_fail_memory(error);
 
     if (status == PFW_OK)
         status = collect_from_peers(&self, error);
     if (status == PFW_OK)
         status = deliver(answer, &self.pile, error);
-    pfw_pile_free(&self.pile);
+    release(&self);
     return status;
 }
