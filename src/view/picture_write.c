@@ -53,7 +53,7 @@ static void cover_with(writer *self, const pfw_span *span)
     pfw_sweep sweep = pfw_sweep_over(self->grid, span->begin_ns, span->begin_ns + span->length_ns);
 
     for (int column = sweep.first; column <= sweep.last; column++) {
-        if (sweep.begin <= column + 0.5 && sweep.end > column + 0.5)
+        if (sweep.begin <= column && sweep.end >= column + 1)
             self->cover[column] = PFW_MAX(self->cover[column], span->lane + 1);
     }
 }

@@ -41,4 +41,4 @@ LINTS += lint-page
 # Debian's eslint finds its modules only under Debian's node, unless it is told where they are.
 lint-page:
 	@tsc -p src/view/tsconfig.json
-	@NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs eslint --max-warnings 0 src/view/page
+	@NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs eslint --format unix --max-warnings 0 src/view/page

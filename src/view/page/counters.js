@@ -1,10 +1,9 @@
 // Counter samples: a line chart for each numeric argument of each counter.
 
 import { query } from "./api.js";
-import { GUTTER } from "./axis.js";
 import { equality, nanosecondsOf, real, shown, typedTime } from "./format.js";
 import { run } from "./state.js";
-import { colourOf, theme } from "./theme.js";
+import { colourOf } from "./theme.js";
 
 /**
  * @typedef {object} Counter
@@ -122,6 +121,17 @@ export function sampleAt({ points }, now) {
   return points.filter(([start]) => start <= now).pop();
 }
 
+/** @param {Counter["points"]} points */
+function scaleOf(points) {
+  const values = points.map(([, value]) => value);
+  return [Math.min(0, ...values), Math.max(0, ...values)];
+}
+
+/** @param {Counter} counter */
+export function describeScale({ points }) {
+  return points.length ? scaleOf(points).map(real).join(" to ") : "";
+}
+
 /**
  * A value holds until the next sample, so the line is a staircase.
  * @param {CanvasRenderingContext2D} context
@@ -131,8 +141,7 @@ export function sampleAt({ points }, now) {
  * @param {number} height
  */
 export function drawCounter(context, axis, { key, points }, top, height) {
-  const values = points.map(([, value]) => value);
-  const [least, most] = [Math.min(0, ...values), Math.max(0, ...values)];
+  const [least, most] = scaleOf(points);
   const yOf = (/** @type {number} */ value) =>
     top + height - 2 - ((value - least) / (most - least || 1)) * (height - 6);
   const line = new Path2D();
@@ -152,6 +161,4 @@ export function drawCounter(context, axis, { key, points }, top, height) {
   context.globalAlpha = 0.3;
   context.fill(line);
   context.globalAlpha = 1;
-  context.fillStyle = theme.text;
-  context.fillText(`${real(least)} to ${real(most)}`, GUTTER + 6, top + 10);
 }

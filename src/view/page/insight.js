@@ -14,7 +14,8 @@ import { revealTrack } from "./timeline.js";
 
 const MOST_SLOWEST = 20;
 const MOST_SHARES = 200;
-const BIN_LABELS = 5;
+const BIN_LABELS = 4;
+const LEAST_BINS = 10;
 
 /** The bin of the histogram from which the slowest events are taken, or -1 for any. */
 let chosenBin = -1;
@@ -52,8 +53,9 @@ function subject() {
 function binsToShow(counts) {
   const first = counts.findIndex((amount, bin) => amount && bin > 1);
   const last = counts.map(Boolean).lastIndexOf(true);
+  const spare = Math.max(Math.ceil((LEAST_BINS - (last - first + 1)) / 2), 0);
   return [...counts.keys()].filter(
-    (bin) => counts[bin] || (first > 0 && bin > first && bin < last),
+    (bin) => counts[bin] || (first > 0 && bin >= Math.max(first - spare, 2) && bin <= last + spare),
   );
 }
 
@@ -128,7 +130,7 @@ function showShares(rows, field, isComplete) {
 
 /** @param {Row} row */
 function visit(row) {
-  const track = trackOf({ host: row.host, pid: row.pid, tid: row.tid });
+  const track = trackOf(row);
   if (track === undefined) return;
 
   const event = {
@@ -137,8 +139,14 @@ function visit(row) {
     length: nanosecondsOf(row.dur),
     name: row.name,
   };
-  jump({ event, window: windowAround(event), range: null });
+  jump({ event, window: windowAround(event), held: view.held || view.window });
   revealTrack(track);
+}
+
+/** @param {Row} row */
+function isVisited(row) {
+  const { event } = view;
+  return !!event && event.start === nanosecondsOf(row.start) && event.track === trackOf(row);
 }
 
 /** @param {Row[]} rows */
@@ -162,6 +170,7 @@ function showSlowest(rows) {
           ],
           rows,
           visit,
+          isVisited,
         ),
   );
 }

@@ -72,6 +72,7 @@ function describeRun() {
       run.tracks.reduce((sum, track) => sum + track.count, 0),
       "event",
     ),
+    run.counters && counted(run.counters, "counter sample"),
     time(extent.to - extent.from),
     ranks.size && counted(ranks.size, "rank"),
     (isCut ? `the first ${count(run.tracks.length)} of ` : "") + counted(run.threads, "thread"),
@@ -127,7 +128,7 @@ async function load(signal) {
   for (const start of [startOverview, startGestures, startFilter, startDetails, startTakeaways]) {
     start();
   }
-  watch(["window", "range", "where", "name"], loadTables);
+  watch(["window", "range", "held", "where", "name"], loadTables);
   loadTables();
   new ResizeObserver(redraw).observe(find("main"));
 }

@@ -4,7 +4,7 @@ import { Latest, callTwice } from "./api.js";
 import { Axis, GUTTER, drawTicks, writeFitted } from "./axis.js";
 import { find, followDrag, freshContext, make, oncePerFrame, showTooltip } from "./dom.js";
 import { bytes, moment, real, shown } from "./format.js";
-import { change, extent, jump, remember, showsWholeRun, view, watch } from "./state.js";
+import { change, extent, isWhole, jump, remember, view, watch } from "./state.js";
 import { FONT, theme } from "./theme.js";
 
 /**
@@ -140,7 +140,7 @@ export const drawOverview = oncePerFrame(() => {
     drawCategory(context, axis, category, TICKS_HEIGHT + 2 + place * STRIP_HEIGHT),
   );
   drawBandwidth(context, axis, stripsEnd);
-  if (!showsWholeRun()) drawWindow(context, axis, height);
+  if (!isWhole(view.window)) drawWindow(context, axis, height);
 });
 
 /**
@@ -152,7 +152,7 @@ function gripAt(axis, x) {
   const left = axis.x(view.window.from);
   const right = axis.x(view.window.to);
 
-  if (showsWholeRun() || x < left - GRIP || x > right + GRIP) return "nothing";
+  if (isWhole(view.window) || x < left - GRIP || x > right + GRIP) return "nothing";
   if ((x > left + GRIP && x < right - GRIP) || right - left < 2 * GRIP) return "middle";
   return x - left < right - x ? "from" : "to";
 }

@@ -45,12 +45,12 @@ const numbers = new Map();
 /** @type {Map<string, string>} */
 const labels = new Map();
 
-/** @param {Thread} thread */
+/** @param {Partial<Thread>} thread */
 function keyOf({ host, pid, tid }) {
   return JSON.stringify([host, pid, tid]);
 }
 
-/** @param {Thread} thread */
+/** @param {Partial<Thread>} thread */
 export function trackOf(thread) {
   return numbers.get(keyOf(thread));
 }

@@ -31,6 +31,7 @@ import { typedTime } from "./format.js";
  * @typedef {object} View
  * @property {Window} window
  * @property {Window | null} range  marked for the tables
+ * @property {Window | null} held  the window that the tables keep while their events are visited
  * @property {string} where
  * @property {string | null} name  the one that stands out
  * @property {Choice | null} event
@@ -50,7 +51,15 @@ export let run;
 export let extent = { from: 0, to: LEAST_WINDOW };
 
 /** @type {View} */
-export const view = { window: extent, range: null, where: "", name: null, event: null, top: 0 };
+export const view = {
+  window: extent,
+  range: null,
+  held: null,
+  where: "",
+  name: null,
+  event: null,
+  top: 0,
+};
 
 /** @type {[(keyof View)[], () => void][]} */
 const watchers = [];
@@ -84,13 +93,15 @@ function confined({ from, to }) {
   return { from: start, to: start + length };
 }
 
-export function showsWholeRun() {
-  return view.window.from === extent.from && view.window.to === extent.to;
+/** @param {Window} window */
+export function isWhole({ from, to }) {
+  return from === extent.from && to === extent.to;
 }
 
 /** The range that the tables and the download are about, or null for the whole run. */
 export function scope() {
-  return view.range || (showsWholeRun() ? null : view.window);
+  const window = view.held || view.window;
+  return view.range || (isWhole(window) ? null : window);
 }
 
 /** The filter and the scope, as parameters. Tables are of the events that start in the scope: the
@@ -102,10 +113,11 @@ export function selection() {
 
 function viewUrl() {
   const parts = new URLSearchParams({ token });
-  const { window, range, event } = view;
+  const { window, range, held, event } = view;
 
-  if (!showsWholeRun()) parts.set("window", `${window.from}_${window.to}`);
+  if (!isWhole(window)) parts.set("window", `${window.from}_${window.to}`);
   if (range) parts.set("range", `${range.from}_${range.to}`);
+  if (held) parts.set("held", `${held.from}_${held.to}`);
   if (view.where) parts.set("where", view.where);
   if (view.name !== null) parts.set("name", view.name);
   if (event) parts.set("event", [event.track, event.start, event.length, event.name].join("_"));
@@ -134,6 +146,7 @@ export function viewInUrl() {
   return {
     window: confined(parseWindow(parts.get("window")) || extent),
     range: parseWindow(parts.get("range")),
+    held: parseWindow(parts.get("held")),
     where: parts.get("where") || "",
     name: parts.get("name"),
     event: parseChoice(parts.get("event")),
@@ -143,8 +156,9 @@ export function viewInUrl() {
 
 /** @param {Partial<View>} changes */
 export function change(changes) {
-  const next = { ...view, ...changes, window: confined(changes.window || view.window) };
-  const members = /** @type {(keyof View)[]} */ (Object.keys(changes));
+  const held = changes.window ? null : view.held;
+  const next = { ...view, held, ...changes, window: confined(changes.window || view.window) };
+  const members = /** @type {(keyof View)[]} */ (Object.keys(next));
   const changed = members.filter((key) => JSON.stringify(next[key]) !== JSON.stringify(view[key]));
 
   Object.assign(view, next);

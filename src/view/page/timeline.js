@@ -2,7 +2,7 @@
 
 import { Latest, callTwice, query } from "./api.js";
 import { Axis, GUTTER, drawRuler, writeFitted } from "./axis.js";
-import { drawCounter, listCounters, loadCounters } from "./counters.js";
+import { describeScale, drawCounter, listCounters, loadCounters } from "./counters.js";
 import { find, freshContext, oncePerFrame } from "./dom.js";
 import {
   LANE_HEIGHT,
@@ -202,7 +202,13 @@ function drawLabel(context, axis, row) {
   context.fillStyle = theme.text;
   writeFitted(context, row.label, 24, row.top + 11, GUTTER - 30);
   context.fillStyle = theme.faint;
-  writeFitted(context, row.note, 24, row.top + 24, GUTTER - 30);
+  writeFitted(
+    context,
+    row.counter ? describeScale(row.counter) : row.note,
+    24,
+    row.top + 24,
+    GUTTER - 30,
+  );
   context.fillStyle = theme.line;
   context.fillRect(0, row.top + row.height - 0.5, axis.right, 0.5);
 }
@@ -269,7 +275,7 @@ async function loadTracks(signal) {
   const passing = view.where
     ? (await query({ ...parameters, limit: MOST_LISTED_TRACKS }, signal)).rows
     : run.tracks;
-  const numbers = passing.map((row) => trackOf({ host: row.host, pid: row.pid, tid: row.tid }));
+  const numbers = passing.map((row) => trackOf(row));
 
   shownTracks = numbers.flatMap((number) => (number === undefined ? [] : [number]));
   shownTracks.sort((a, b) => a - b);
