@@ -106,7 +106,11 @@ def measure_views(bench: Bench, run: Path, peer_seconds: float) -> None:
         for window in windows:
             check(bench, server, place, *window)
 
-        for name, work in ("timeline", server.timeline), ("names", server.names), ("side tables", server.insight):
+        for name, work in (
+            ("timeline", server.timeline),
+            ("names", server.names),
+            ("side tables", server.insight),
+        ):
             times = {window: seconds(partial(work, *window), budget=0.1) for window in windows}
             start, end = max(times, key=times.__getitem__)
             record(f"{name}, whole run", times[windows[0]])

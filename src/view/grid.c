@@ -4,7 +4,6 @@
 #define TIME_LIMIT_NS (((int64_t)1 << 62) - 1)
 
 enum {
-    USUAL_CHUNK_ROWS = 6000,
     QUICK_ROWS = 1000000, /* decoded and drawn in a few frames' time */
     FINE_ROWS = 40000000
 };
@@ -38,9 +37,11 @@ void pfw_grid_choose_grain(pfw_grid *grid, const pfw_call *call, size_t processe
     double budget = is_fine ? FINE_ROWS : QUICK_ROWS;
     double window_ns = (double)(grid->end_ns - grid->begin_ns);
 
+    grid->chunk_rows = (double)facts->events / (double)PFW_MAX(facts->chunks, 1);
+
     /* A process writes its chunks one after another, so only window / grain of them can be longer
      * than the grain. */
-    double grain_ns = window_ns * (double)processes * USUAL_CHUNK_ROWS / budget;
+    double grain_ns = window_ns * (double)processes * grid->chunk_rows / budget;
 
     grid->grain_ns = (double)facts->events <= budget ? -1 : grain_ns;
 }
@@ -62,5 +63,5 @@ bool pfw_grid_takes_whole(const pfw_grid *grid, const pfw_entry *entry)
 
     /* A large part is a group of chunks, whose own summaries are sharper and nearly as cheap. */
     return !pfw_grid_blurs(grid, entry) ||
-           (length_of(entry) <= grid->grain_ns && entry->rows <= USUAL_CHUNK_ROWS);
+           (length_of(entry) <= grid->grain_ns && (double)entry->rows <= 2 * grid->chunk_rows);
 }

@@ -18,7 +18,8 @@ typedef struct {
     int64_t columns;
     double columns_per_ns;
     double column_ns;
-    double grain_ns; /* a part that is no longer is spread evenly; negative if none may be */
+    double chunk_rows; /* on average */
+    double grain_ns;   /* a part that is no longer is spread evenly; negative if none may be */
 } pfw_grid;
 
 /* Reads the parameters from and to (nanoseconds since the origin) and columns. */

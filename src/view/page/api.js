@@ -5,7 +5,8 @@ import { find } from "./dom.js";
 /**
  * @typedef {Record<string, string | number | boolean | undefined>} Parameters
  * @typedef {Record<string, any>} Row  as pfw-query --format json has it: times in microseconds
- * @typedef {{rows: Row[], lines: string[], groups: number, leftOut: number, estimated: number}} Answer
+ * @typedef {{rows: Row[], lines: string[], groups: number, leftOut: number,
+ *            estimated: number}} Answer
  */
 
 export const token = new URLSearchParams(location.hash.slice(1)).get("token") || "";

@@ -26,7 +26,8 @@ function describeScope() {
   if (!range) return "in the whole run";
 
   const length = range.to - range.from;
-  return `starting in the ${view.range ? "marked " : ""}${time(length)} from ${moment(range.from, length / 100)}`;
+  const from = moment(range.from, length / 100);
+  return `starting in the ${view.range ? "marked " : ""}${time(length)} from ${from}`;
 }
 
 /** @param {import("./api.js").Answer} shownAnswer */

@@ -189,10 +189,9 @@ function hover(pointer) {
   const column = Math.floor((now - extent.from) / columnTime);
   const category = categories[Math.floor((pointer.offsetY - TICKS_HEIGHT - 2) / STRIP_HEIGHT)];
   const cursors = { nothing: "crosshair", middle: "grab", from: "ew-resize", to: "ew-resize" };
+  const load = category ? (category.busy[column] || 0) / columnTime : 0;
   const lines = category
-    ? [
-        `${shown(category.name)}: ${real((category.busy[column] || 0) / columnTime)} running at once`,
-      ]
+    ? [`${shown(category.name)}: ${real(load)} running at once`]
     : flows.map(({ label, rates }) => `${label} ${bytes(rates[column] || 0)}/s`);
 
   canvas.style.cursor = cursors[gripAt(axis, pointer.clientX)];

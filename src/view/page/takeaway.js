@@ -19,7 +19,8 @@ function shellWord(word) {
     [...new TextEncoder().encode(letter)]
       .map((byte) => `\\${byte.toString(8).padStart(3, "0")}`)
       .join("");
-  return `'${word.replace(/'/g, "'\\''").replace(/\p{Cc}/gu, (letter) => `'$'${octal(letter)}''`)}'`;
+  const inner = word.replace(/'/g, "'\\''").replace(/\p{Cc}/gu, (one) => `'$'${octal(one)}''`);
+  return `'${inner}'`;
 }
 
 /** A flag that is given twice is ORed, so what the page adds to the server's own flags is ANDed

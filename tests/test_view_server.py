@@ -1,0 +1,206 @@
+"""The server of pfw-view: whom it answers, what it refuses, and what its pictures hold."""
+
+import os
+import re
+import stat
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from support import tools
+from support.traces import ORIGIN, event, metadata, text_of, write_trace
+from support.viewer import serving
+
+CALLS = ["run", "query?limit=1", "histogram", "export", "overview", "timeline"]
+
+
+@pytest.fixture(scope="module")
+def viewer(indexed_train):
+    with serving(indexed_train) as started:
+        yield started
+
+
+def items(flat, size):
+    return [tuple(flat[at : at + size]) for at in range(0, len(flat), size)]
+
+
+def picture(viewer, start_us, end_us, columns=100, **more):
+    """The strip of the first track, with names in place of their numbers."""
+    grid = {"from": start_us * 1000, "to": end_us * 1000, "columns": columns}
+    reply = viewer.call("timeline", tracks=0, version=viewer.call("run")["version"], **grid, **more)
+    strip, names = reply["strips"][0], reply["names"]
+    return {
+        "blurred": reply["blurred"],
+        "spans": [(names[n], s // 1000, d // 1000, at) for s, d, at, n in items(strip["spans"], 4)],
+        "rows": [(names[n], s // 1000, calls) for s, _, calls, n in items(strip["rows"], 4)],
+        "density": [(names[i[4]], i[0], i[2], i[3]) for i in items(strip["density"], 10)],
+    }
+
+
+def steps(count):
+    """Each takes 10 us. As in a real recording, the wait before a step is written within it."""
+    for start in range(0, count * 10, 10):
+        yield event("read", start + 2, 3, ret=100)
+        yield event("wait", start, 1, cat="app")
+        yield event("step", start + 1, 8, cat="app")
+    yield event("epoch", 0, count * 10, cat="app")
+
+
+def test_it_listens_on_loopback_only(viewer):
+    table = Path(f"/proc/{viewer.process.pid}/net/tcp").read_text()
+    assert re.findall(rf"(\w+):{viewer.port:04X} 0+:0000 0A", table) == ["0100007F"]
+
+
+@pytest.mark.parametrize("call", CALLS)
+def test_all_data_needs_the_token(viewer, call):
+    for authorization in None, "Bearer " + "0" * 32, f"Bearer {viewer.token[:-1]}", viewer.token:
+        assert viewer.get(f"/api/{call}", Authorization=authorization).status == 403
+
+
+def test_a_foreign_host_is_refused(viewer):
+    for host in "example.com", "localhost.example.com", "127.0.0.1:80@example.com", "127.0.0.10":
+        assert viewer.get("/api/run", Host=host).status == viewer.get("/", Host=host).status == 403
+    assert viewer.get("/api/run", Host="localhost:9000").status == 200
+
+
+def test_only_the_page_is_served_and_under_a_strict_policy(viewer):
+    page = viewer.get("/", Authorization=None)
+    assert viewer.token not in page.text
+    assert page.getheader("Content-Security-Policy").startswith("default-src 'none'")
+    assert "unsafe" not in page.getheader("Content-Security-Policy")
+    for path in "/../Makefile", "/%2e%2e/Makefile", "/Makefile", "/api/../main.js":
+        assert viewer.get(path).status == 404
+    assert viewer.get("/api/run", method="POST").status == 405
+
+
+@pytest.mark.parametrize(
+    ("call", "status", "message"),
+    [
+        ("query", 400, "limit must be"),
+        ("query?limit=100001", 400, "1 to 100000"),
+        ("query?limit=1&limit=2", 400, "repeated"),
+        ("query?limit=1&where=a%00", 400, "NUL"),
+        ("query?limit=1&wehre=x", 400, "did you mean where?"),
+        ("query?limit=1&where=durr>1", 400, "^^^^"),
+        ("query?limit=1&where=" + "x" * 70000, 414, ""),
+        ("overview?from=5&to=5&columns=1", 400, "to must be"),
+        ("overview?from=0&to=9e18&columns=1", 400, "to must be"),
+        ("overview?from=0&to=5&columns=2049", 400, "columns must be"),
+        ("timeline?from=0&to=5&columns=1&tracks=0&version=1", 409, "reload"),
+        ("timeline?from=0&to=5&columns=1&tracks=8&version=VERSION", 400, "below 8"),
+    ],
+    ids=lambda value: str(value)[:40],
+)
+def test_a_bad_request_gets_a_clear_refusal(viewer, call, status, message):
+    response = viewer.get("/api/" + call.replace("VERSION", str(viewer.call("run")["version"])))
+    assert response.status == status
+    assert message in response.text
+
+
+def test_abandoned_requests_leave_it_serving(viewer):
+    for _ in range(20):
+        viewer.send("/api/export").close()
+    assert viewer.call("query", agg="count", limit=1)["rows"] == [{"count": 62368}]
+
+
+def test_the_overview_holds_every_byte(viewer, indexed_train):
+    overview = viewer.call("overview", **{"from": 0, "to": viewer.call("run")["end"]}, columns=7)
+    [total] = tools.rows(indexed_train, "--agg", "sum:size")
+    assert sum(overview["read"] + overview["written"]) == pytest.approx(total["sum_size"], abs=7)
+
+
+def test_zoomed_in_events_nest_and_a_long_span_stays(tmp_path):
+    with serving(write_trace(tmp_path / "a.pfw", steps(100))) as viewer:
+        assert picture(viewer, 503, 511)["spans"] == [
+            ("epoch", 0, 1000, 0),
+            ("step", 501, 8, 1),
+            ("read", 502, 3, 2),
+            ("wait", 510, 1, 1),
+        ]
+
+
+def assert_density_of_steps(drawn, count, tolerance):
+    events, busy = Counter(), Counter()
+    for _, lane, lane_events, lane_busy in drawn["density"]:
+        events[lane] += lane_events
+        busy[lane] += lane_busy / 1000 / 100
+    assert drawn["spans"] == [("epoch", 0, count * 10, 0)]
+    assert events == pytest.approx({1: 2 * count, 2: count}, rel=tolerance)
+    assert busy == pytest.approx({1: 0.9, 2: 0.3}, rel=tolerance)
+
+
+def test_zoomed_out_density_keeps_the_nesting(tmp_path):
+    with serving(write_trace(tmp_path / "a.pfw", steps(6000))) as viewer:
+        assert_density_of_steps(picture(viewer, 0, 60000), 6000, 0.01)
+
+
+@pytest.mark.unsanitized
+def test_a_large_run_is_drawn_from_summaries_and_then_sharply(tmp_path):
+    count = 340_000
+    *first_step, epoch = steps(1)
+    lines = re.sub(rb'"ts":(\d+)', b'"ts":%d', text_of(first_step))
+    starts = range(ORIGIN, ORIGIN + count * 10, 10)
+    text = b"".join(lines % (start + 2, start, start + 1) for start in starts)
+    (tmp_path / "a.pfw").write_bytes(text + text_of([epoch | {"dur": count * 10}]))
+
+    with serving(tmp_path) as viewer:
+        assert_density_of_steps(picture(viewer, 0, count * 10), count, 0.02)
+        assert picture(viewer, 0, count * 10, columns=2000)["blurred"]
+        assert not picture(viewer, 0, count * 10, columns=2000, fine=1)["blurred"]
+
+        refusal = viewer.get("/api/export")
+        assert (refusal.status, "Zoom in" in refusal.text) == (422, True)
+
+
+def test_an_aggregated_row_shows_all_through_its_bucket(tmp_path):
+    def row(start):
+        spread = {"dft_cnt": 4, "dur_sum": 8, "dur_min": 1, "dur_max": 3}
+        return {"name": "read", "pid": 1, "tid": 1, "ts": ORIGIN + start, "ph": 3, "args": spread}
+
+    with serving(write_trace(tmp_path / "a.pfw", [row(0), row(3000), row(4000)])) as viewer:
+        assert picture(viewer, 3500, 3600)["rows"] == [("read", 3000, 4)]
+        assert picture(viewer, 1500, 2500)["rows"] == []
+
+
+def test_the_selection_bounds_all_that_is_served(indexed_train):
+    with serving(indexed_train, "--rank", 1, "--where", "cat == compute") as viewer:
+        assert [track["min_rank"] for track in viewer.call("run")["tracks"]] == [1]
+        assert viewer.call("query", where="cat == POSIX", limit=1)["rows"] == []
+        events = viewer.call("export", during="10s..11s")["traceEvents"]
+        assert {event["cat"] for event in events if event["ph"] == "X"} == {"compute"}
+
+
+def test_a_run_that_grew_is_read_again(tmp_path):
+    write_trace(tmp_path / "a.pfw", [event("read")])
+    with serving(tmp_path) as viewer:
+        before = viewer.call("run")
+        write_trace(tmp_path / "b.pfw", [metadata("PR", "rank", "1", pid=2), event("x", pid=2)])
+        after = viewer.call("run")
+    assert (before["events"], after["events"]) == (1, 2)
+    assert before["version"] != after["version"]
+
+
+def test_the_browser_gets_a_private_file_and_no_token(indexed_train, tmp_path):
+    told, browser = tmp_path / "told", tmp_path / "browser"
+    os.mkfifo(told)
+    browser.write_text(f'#!/bin/sh\necho "$@" > {told}\n')
+    browser.chmod(0o755)
+
+    with serving(indexed_train, BROWSER=browser, XDG_RUNTIME_DIR=tmp_path) as viewer:
+        doorway = Path(told.read_text().strip())
+        assert viewer.token not in str(doorway)
+        assert viewer.url in doorway.read_text()
+        assert stat.S_IMODE(doorway.stat().st_mode) == 0o600
+    assert not doorway.exists()
+
+
+def test_over_ssh_it_prints_the_tunnel(indexed_train):
+    with serving(indexed_train, SSH_CONNECTION="192.0.2.1 1 192.0.2.2 22") as viewer:
+        assert f"ssh -N -L {viewer.port}:127.0.0.1:{viewer.port} " in viewer.stop()
+
+
+def test_a_port_that_is_taken_or_none_is_told(viewer, indexed_train):
+    taken = tools.run("pfw-view", indexed_train, "--port", viewer.port, status=1)
+    assert "Address already in use" in taken.stderr
+    assert "'65536' is no port" in tools.run("pfw-view", "--port", 65536, status=2).stderr
