@@ -198,6 +198,8 @@ static pfw_status run_scan(scanner *scan, const pfw_selection *selection, pfw_er
 {
     pfw_question *question = &scan->question;
 
+    if (question->run->index.has_failed)
+        return pfw_fail(error, PFW_CHANGED, "the index could not be rebuilt");
     for (size_t at = 0; at < question->consumer->field_count; at++)
         question->consumer_fields |= PFW_FIELD_BIT(question->consumer->fields[at].id);
     for (unsigned worker = 0; worker < scan->threads; worker++)
