@@ -1,5 +1,6 @@
 #include "query/filter.h"
 
+#include <errno.h>
 #include <fnmatch.h>
 
 #include "query/declarations.h"
@@ -229,9 +230,11 @@ bool pfw_test_text(const pfw_test *test, pfw_bytes text, pfw_memo *memo)
     if (test->op == PFW_OP_COMPARE)
         return order_of(test, text) & test->expression->orders;
     if (test->op == PFW_OP_REGEX) {
-        int result = regexec(test->expression->regex, terminated(test, text, memo), 0, NULL, 0);
+        const char *string = terminated(test, text, memo);
 
-        memo->failed |= result == REG_ESPACE;
+        errno = 0; /* glibc reports a failed allocation as REG_NOMATCH */
+        int result = regexec(test->expression->regex, string, 0, NULL, 0);
+        memo->failed |= result == REG_ESPACE || (result == REG_NOMATCH && errno == ENOMEM);
         return result == 0;
     }
 
