@@ -90,10 +90,14 @@ typedef struct {
 /* NULL if memory is short. */
 static pfw_process *first_with(register_of_firsts *seen, pfw_bytes key, pfw_process *process)
 {
-    uint32_t id = pfw_dictionary_add(&seen->keys, key);
-
-    if (id == PFW_NO_ID || (id == seen->firsts.count && !PFW_PUSH(seen->firsts, process)))
+    if (!PFW_RESERVE(seen->firsts, seen->firsts.count + 1))
         return NULL;
+
+    uint32_t id = pfw_dictionary_add(&seen->keys, key);
+    if (id == PFW_NO_ID)
+        return NULL;
+    if (id == seen->firsts.count)
+        seen->firsts.items[seen->firsts.count++] = process;
     return seen->firsts.items[id];
 }
 
