@@ -1,0 +1,217 @@
+/* The decoders of an index give an answer or an error, whatever passes the checksums.
+ *
+ * An input that starts with a brace is a manifest, less its checksum. Any other is a question's
+ * number, then edits to an index that is built at the start: so no seed holds the format's bytes.
+ */
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "base/hash.h"
+#include "index/homes.h"
+#include "index/piece.h"
+#include "pfw/query.h"
+#include "query/run.h"
+#include "query/scan.h"
+
+enum {
+    LINES = 120,
+    CHUNK_BYTES = 350, /* few enough lines a chunk for a tree of three levels */
+    EDIT_BYTES = 3,    /* two of position, and the new byte */
+};
+
+static const struct {
+    const char *where;
+    pfw_query query;
+} QUESTIONS[] = {
+    {NULL, {.lines = true}},
+    {NULL, {.fields = "start,end,dur,tid,size,file,host,rank,calls,args.step"}},
+    {NULL, {.group_by = "name,rank", .aggregates = "count,mean:dur,stddev:dur,sum:size,max:end"}},
+    {NULL, {.group_by = "file,tid", .aggregates = "p50:dur,busy,distinct:size"}},
+    {NULL, {.group_by = "name", .aggregates = "p99:dur", .approximate = true}},
+    {NULL, {.bucket_ns = 20000}},
+    {NULL, {.sort = "-dur", .limited = true, .limit = 3, .lines = true}},
+    {"args.step == 77 or file ~ one", {.lines = true}},
+    {"name == read and start > 40us and dur < 9us and size > 3", {.aggregates = "count"}},
+};
+
+static char home[] = "/tmp/pfw-fuzz-XXXXXX";
+static char trace_path[sizeof home + sizeof "/a.pfw.gz"];
+static pfw_run *run;
+static pfw_buffer original;
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+__typeof__(pfw_piece_read) __real_pfw_piece_read, __wrap_pfw_piece_read;
+__typeof__(pfw_index_recover) __wrap_pfw_index_recover;
+
+pfw_status __wrap_pfw_piece_read(const pfw_extent *extent, pfw_piece piece, pfw_buffer *into,
+                                 pfw_error *error)
+{
+    into->length = 0;
+
+    pfw_status status = __real_pfw_piece_read(extent, piece, into, error);
+    return status == PFW_DAMAGED && into->length ? PFW_OK : status;
+}
+
+pfw_status __wrap_pfw_index_recover(pfw_index *index, pfw_status cause, pfw_error *error)
+{
+    (void)index, (void)error;
+    return cause;
+}
+
+static void require(bool holds)
+{
+    if (!holds)
+        abort();
+}
+
+static void write_line(gzFile trace, int number)
+{
+    static const char *const SHAPES[] = {
+        "\"name\":\"read\",\"ph\":\"X\",\"args\":{\"fhash\":\"f\",\"ret\":%d}}\n",
+        "\"name\":\"open\",\"ph\":\"X\",\"args\":{\"fname\":\"/two\",\"step\":%d,}}\n",
+        "\"name\":\"read\",\"ph\":\"C\",\"args\":{\"dft_cnt\":3,\"dur_sum\":%d,\"ret\":4}}\n",
+        "\"name\":\"FH\",\"ph\":\"M\",\"args\":{\"name\":\"/one%d\",\"value\":\"f\"}}\n",
+        "\"name\":\"PR\",\"ph\":\"M\",\"args\":{\"name\":\"rank\",\"value\":%d}}\n",
+    };
+
+    gzprintf(trace, "{\"cat\":\"POSIX\",\"pid\":1,\"tid\":%d,\"ts\":%d,\"dur\":%d,", number % 3,
+             number * number, number % 13);
+    gzprintf(trace, SHAPES[number % (number < 10 ? 5 : 3)], number);
+    if (number % 16 == 0)
+        gzflush(trace, Z_BLOCK);
+}
+
+static void remove_home(void)
+{
+    pfw_error error;
+
+    pfw_run_close(run);
+    require(pfw_index_clean((const char *[]){home}, 1, &(pfw_run_options){0}, &(uint64_t){0},
+                            &error) == PFW_OK);
+    unlink(trace_path);
+    rmdir(home);
+}
+
+static pfw_sidecar *sidecar(void)
+{
+    return &run->index.homes->sidecars[0];
+}
+
+static void build_original(void)
+{
+    pfw_run_options options = {.threads = 1, .chunk_bytes = CHUNK_BYTES, .must_store = true};
+    pfw_error error;
+
+    require(mkdtemp(home));
+    snprintf(trace_path, sizeof trace_path, "%s/a.pfw.gz", home);
+    gzFile trace = gzopen(trace_path, "wb");
+    for (int number = 0; number < LINES; number++)
+        write_line(trace, number);
+    require(gzclose(trace) == Z_OK);
+    require(pfw_run_open((const char *[]){home}, 1, &options, &run, &error) == PFW_OK);
+    require(run->index.facts.chunks > PFW_GROUP_CHUNKS);
+    atexit(remove_home);
+
+    const pfw_segment *segment = pfw_sidecar_shelf(sidecar())->snapshot.segments.items[0];
+    size_t length = pfw_segment_length(segment);
+    require(length <= UINT16_MAX && pfw_buffer_room(&original, length) &&
+            pfw_segment_read(segment, 0, length, original.data, &error) == PFW_OK);
+    original.length = length;
+}
+
+static void decode_manifest(pfw_bytes unclosed)
+{
+    pfw_buffer text = {0};
+    pfw_manifest manifest = {0};
+    pfw_error error;
+
+    pfw_buffer_add(&text, unclosed);
+    pfw_buffer_format(&text, ",\"checksum\":\"%016" PRIx64 "\"}\n", pfw_hash(unclosed, 0));
+
+    pfw_status status = pfw_manifest_decode(&manifest, pfw_buffer_bytes(&text), "index", &error);
+    require(status == PFW_OK ? manifest.segments.count > 0 : status == PFW_DAMAGED);
+    pfw_manifest_free(&manifest);
+    pfw_buffer_free(&text);
+}
+
+static void ask(size_t number)
+{
+    pfw_query query = QUESTIONS[number].query;
+    pfw_selection *selection;
+    pfw_table *table = NULL;
+    pfw_error error;
+
+    require(pfw_selection_open(&selection, &error) == PFW_OK);
+    if (QUESTIONS[number].where)
+        require(pfw_selection_add(selection, "where", QUESTIONS[number].where, &error) == PFW_OK);
+    query.selection = selection;
+
+    require(pfw_run_recover(run, PFW_OK, &error) == PFW_OK); /* forgets the names */
+    pfw_status status = pfw_query_collect(run, &query, &table, NULL, &error);
+    require(status != PFW_USAGE && status != PFW_SYSTEM);
+    pfw_table_close(table);
+    pfw_selection_close(selection);
+}
+
+static void use_shelf(const pfw_shelf *shelf, size_t question)
+{
+    pfw_error error;
+
+    for (size_t trace = 0; trace < shelf->catalog.record_count; trace++) {
+        const pfw_trace_record *record = &shelf->catalog.records[trace];
+
+        for (size_t at = 0; at < record->extent_count; at++) {
+            pfw_status status =
+                pfw_extent_audit(&record->extents[at], false, &(pfw_index_state){0}, &error);
+
+            require(status == PFW_OK || status == PFW_DAMAGED);
+        }
+    }
+    sidecar()->trusted = shelf;
+    require(pfw_index_gather(&run->index, &error) == PFW_OK);
+    ask(question % PFW_COUNT_OF(QUESTIONS));
+}
+
+static void use_stream(pfw_bytes stream, size_t question)
+{
+    pfw_store store = pfw_store_of(home, NULL);
+    pfw_edition *edition = pfw_edition_open_scratch(&store, stream.length);
+    pfw_bytes catalog =
+        pfw_bytes_after(stream, pfw_sidecar_shelf(sidecar())->snapshot.catalog.position);
+    pfw_shelf shelf = {0};
+    pfw_segment *segment;
+    pfw_error error;
+
+    require(pfw_edition_add(edition, stream, &segment, &(uint64_t){0}, &error) == PFW_OK &&
+            pfw_edition_finish(edition, &error) == PFW_OK);
+    if (pfw_catalog_decode(&shelf.catalog, catalog, &store.segments, &error) == PFW_OK)
+        use_shelf(&shelf, question);
+
+    pfw_catalog_free(&shelf.catalog);
+    pfw_edition_close(edition);
+    pfw_store_close(&store);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    if (!run)
+        build_original();
+    if (size == 0 || data[0] == '{') {
+        decode_manifest((pfw_bytes){(const char *)data, size});
+        return 0;
+    }
+
+    char *stream = malloc(original.length);
+    require(stream);
+    memcpy(stream, original.data, original.length);
+    /* Counted from the end, where the catalog and the head are. */
+    for (size_t at = 1; at + EDIT_BYTES <= size; at += EDIT_BYTES)
+        stream[original.length - 1 - (data[at] << 8 | data[at + 1]) % original.length] =
+            (char)data[at + 2];
+
+    use_stream((pfw_bytes){stream, original.length}, data[0]);
+    free(stream);
+    return 0;
+}

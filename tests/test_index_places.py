@@ -1,0 +1,199 @@
+"""Where an index is kept, who can read it, and what `clean` removes."""
+
+import os
+import struct
+
+import pytest
+
+import pfw_index_reader as reader
+from support import sidecars, tools
+from support.sidecars import append, assert_right, calls
+
+USER = {"under": tools.UNPRIVILEGED}
+
+
+@pytest.fixture(autouse=True)
+def usual_umask():
+    before = os.umask(0o022)
+    yield
+    os.umask(before)
+
+
+@pytest.fixture
+def run(tmp_path):
+    append(tmp_path / "run/a.pfw", calls(20, 1, "secret"))
+    append(tmp_path / "run/sub/b.pfw.gz", calls(30, 2))
+    return tmp_path / "run"
+
+
+def modes_in(folder):
+    return {path.stat().st_mode & 0o777 for path in folder.iterdir()}
+
+
+def shut_out_one_user(path):
+    """An access control list that leaves the mode as open as it was."""
+    entries = [(1, 7, -1), (2, 0, 12345), (4, 5, -1), (0x10, 5, -1), (0x20, 5, -1)]
+    value = struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)
+    try:
+        os.setxattr(path, "system.posix_acl_access", value)
+    except OSError:
+        pytest.skip("this file system has no access control lists")
+
+
+def give_to_group(path, group):
+    if os.geteuid() != 0:
+        pytest.skip("only root can give a file to any group")
+    os.chown(path, -1, group)
+    path.chmod(0o640)
+
+
+def two_groups(run):
+    give_to_group(run / "a.pfw", 4242)
+    give_to_group(run / "sub/b.pfw.gz", 4343)
+
+
+RESTRICTIONS = {
+    "none": (lambda run: None, 0o644),
+    "group": (lambda run: (run / "a.pfw").chmod(0o640), 0o640),
+    "owner": (lambda run: (run / "a.pfw").chmod(0o600), 0o600),
+    "all but the group": (lambda run: (run / "a.pfw").chmod(0o604), 0o600),
+    "folder": (lambda run: (run / "sub").chmod(0o700), 0o600),
+    "list on a trace": (lambda run: shut_out_one_user(run / "a.pfw"), 0o600),
+    "list on a folder": (lambda run: shut_out_one_user(run / "sub"), 0o600),
+    "another group": (lambda run: give_to_group(run / "a.pfw", 4242), 0o640),
+    "two groups": (two_groups, 0o600),
+}
+
+
+@pytest.mark.parametrize("indexed_first", [False, True])
+@pytest.mark.parametrize("restriction", RESTRICTIONS)
+def test_an_index_is_no_more_readable_than_its_traces(restriction, indexed_first, run):
+    restrict, mode = RESTRICTIONS[restriction]
+    if indexed_first:
+        tools.index("build", run)
+    restrict(run)
+
+    assert tools.count(run) == 50
+    assert modes_in(sidecars.folder_of(run)) == {mode}
+    groups = {path.stat().st_gid for path in sidecars.folder_of(run).iterdir()}
+    assert mode != 0o640 or groups == {(run / "a.pfw").stat().st_gid}
+
+
+def test_a_public_trace_does_not_open_the_entries_beside_it(run):
+    (run / "a.pfw").chmod(0o600)
+    tools.index("build", run)
+    tools.index("build", append(run / "public.pfw", calls(1)))
+    assert modes_in(sidecars.folder_of(run)) == {0o600}
+
+
+def test_the_umask_is_respected_and_the_folder_is_as_closed_as_the_run(run):
+    run.chmod(0o750)
+    tools.index("build", run, umask=0o004)
+    assert modes_in(sidecars.folder_of(run)) == {0o640}
+    assert sidecars.folder_of(run).stat().st_mode & 0o777 == 0o750
+
+
+def test_an_index_dir_does_not_open_a_closed_folder(run, tmp_path, cache_home):
+    run.chmod(0o700)
+    assert_right(run, "--index-dir", tmp_path / "far/away")
+    (folder,) = (tmp_path / "far/away").iterdir()
+    assert folder.name == f"{reader.hash_of(bytes(run.resolve())):016x}"
+    assert modes_in(folder) == {0o600}
+    assert not sidecars.folder_of(run).exists() and not os.listdir(cache_home)
+
+    tools.index("clean", "--index-dir", tmp_path / "far/away", run)
+    assert os.listdir(tmp_path / "far/away") == []
+
+
+def test_the_cache_holds_only_what_a_read_only_index_lacks(run, cache_home):
+    tools.index("build", run)
+    saved = sidecars.save(run)
+    append(run / "new.pfw", calls(5))
+    sidecars.folder_of(run).chmod(0o555)
+
+    assert tools.index("build", run, **USER).stdout.startswith("indexed 1 of 3")
+    assert tools.index("build", run, **USER).stdout.startswith("up to date")
+    assert_right(run, "--no-refresh", **USER)
+    (cache,) = (cache_home / "pfw").iterdir()
+    assert cache.stat().st_mode & 0o777 == cache.parent.stat().st_mode & 0o777 == 0o700
+    assert len(reader.read_index(cache, sidecars.folder_of(run))) == 3
+    assert sidecars.save(run) == saved
+
+    # The owner's rebuild takes away the segments that the cache had borrowed.
+    sidecars.folder_of(run).chmod(0o755)
+    tools.index("build", "--force", run)
+    sidecars.folder_of(run).chmod(0o555)
+    assert tools.index("build", run, **USER).stdout.startswith("up to date")
+    assert_right(run, **USER)
+
+
+@pytest.mark.parametrize("unreadable", ["*.json", "*.mdb", "."])
+def test_an_unreadable_index_is_left_alone(unreadable, run):
+    tools.index("build", run)
+    saved, folder = sidecars.save(run), sidecars.folder_of(run)
+    locked = folder if unreadable == "." else next(folder.glob(unreadable))
+    locked.chmod(0)
+    assert_right(run, **USER)
+    locked.chmod(0o700)
+    assert sidecars.save(run) == saved
+
+
+def test_no_index_neither_reads_nor_leaves_one(run, cache_home):
+    assert tools.count("--no-index", run) == 50
+    assert not sidecars.folder_of(run).exists()
+    sidecars.restore(run, {"manifest.json": b"damaged"})
+    assert tools.query("--count", "--no-index", run).stderr == ""
+    assert sidecars.save(run) == {"manifest.json": b"damaged"} and not os.listdir(cache_home)
+
+
+def test_a_link_in_place_of_the_folder_is_not_followed(run, tmp_path):
+    other = append(tmp_path / "other/x.pfw", calls(1)).parent
+    tools.index("build", other)
+    saved = sidecars.save(other)
+    sidecars.folder_of(run).symlink_to(sidecars.folder_of(other))
+
+    assert_right(run)
+    tools.index("clean", run)
+    assert sidecars.save(other) == saved
+
+
+@pytest.mark.parametrize("make", [os.symlink, lambda _, path: os.mkfifo(path)])
+@pytest.mark.parametrize("replaced", ["*.json", "*.mdb"])
+def test_a_link_or_a_fifo_in_the_folder_is_not_read(replaced, make, run, tmp_path):
+    tools.index("build", run)
+    path = next(sidecars.folder_of(run).glob(replaced))
+    data = path.read_bytes()
+    make(path.rename(tmp_path / "outside"), path)
+
+    assert "is not a regular file; rebuilding" in tools.query("--count", run).stderr
+    assert_right(run)
+    sidecars.assert_tidy(run)
+    assert (tmp_path / "outside").read_bytes() == data
+
+
+def test_clean_removes_the_index_and_nothing_else(run, tmp_path):
+    tools.index("build", run)
+    folder = sidecars.folder_of(run)
+    outside = append(tmp_path / "outside/x.pfw", calls(1))
+    (folder / f"{0:08x}-{0:08x}-{0:016x}.mdb").symlink_to(outside)
+    (folder / "link").symlink_to(outside.parent)
+    (folder / "notes.txt").touch()
+
+    tools.index("clean", run)
+    assert sidecars.files_of(run) == ["link", "notes.txt"]
+    assert outside.exists() and tools.count("--no-index", run) == 50
+
+
+def test_clean_removes_the_cache_too(run, cache_home):
+    run.chmod(0o555)
+    tools.index("build", run, **USER)
+    assert tools.index("clean", run, **USER).stdout.startswith("removed")
+    assert os.listdir(cache_home / "pfw") == []
+
+
+def test_cleaning_a_file_leaves_the_other_entries_and_none_of_its_own_bytes(run):
+    tools.index("build", run)
+    assert any(b"secret" in data for data in sidecars.save(run).values())
+    tools.index("clean", run / "a.pfw")
+    assert not any(b"secret" in data for data in sidecars.save(run).values())
+    assert tools.index("build", run).stdout.startswith("indexed 1 of 2")

@@ -1,0 +1,307 @@
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/hash.h"
+#include "index/catalog.h"
+#include "index/matrix.h"
+#include "pfw/query.h"
+#include "store/edition.h"
+#include "store/segment_file.h"
+
+#define OK(call) assert_int_equal(call, PFW_OK)
+
+static char home[32];
+static pfw_store store;
+static pfw_error error;
+static pfw_buffer noise;
+
+static int make_home(void **state)
+{
+    (void)state;
+    snprintf(home, sizeof home, "/tmp/pfw-store-XXXXXX");
+    store = pfw_store_of(home, NULL);
+    for (uint64_t at = 0; noise.length < 7 * PFW_SLAB_BYTES; at++)
+        pfw_put_fixed(&noise, pfw_scatter(at));
+    return !mkdtemp(home);
+}
+
+static int remove_home(void **state)
+{
+    uint64_t removed = 0;
+    pfw_status status = pfw_store_remove(&store, PFW_SITE_BESIDE, &removed, &error);
+
+    (void)state;
+    pfw_store_close(&store);
+    pfw_buffer_free(&noise);
+    return status != PFW_OK || rmdir(home) != 0;
+}
+
+static void assert_holds(const pfw_segment *segment, uint64_t position, pfw_bytes wanted)
+{
+    char *found = malloc(wanted.length + 1);
+
+    OK(pfw_segment_read(segment, position, wanted.length, found, &error));
+    assert_true(pfw_bytes_equal((pfw_bytes){found, wanted.length}, wanted));
+    free(found);
+}
+
+static void publish(pfw_edition *edition, pfw_bytes catalog)
+{
+    pfw_snapshot snapshot = {0};
+
+    OK(pfw_edition_publish(edition, &(pfw_segments){0}, catalog, (pfw_audience){0}, &snapshot,
+                           &error));
+    pfw_edition_close(edition);
+    free((void *)snapshot.segments.items);
+}
+
+/* As another process would. */
+static pfw_snapshot load(void)
+{
+    pfw_snapshot snapshot = {0};
+
+    pfw_store_close(&store);
+    store = pfw_store_of(home, NULL);
+    OK(pfw_store_load(&store, PFW_SITE_BESIDE, &snapshot, &error));
+    return snapshot;
+}
+
+static void a_stream_of_any_length_reads_back(void **state)
+{
+    const size_t lengths[] = {1,
+                              2000,
+                              2100,
+                              4080,
+                              4081,
+                              PFW_SLAB_BYTES - 1,
+                              PFW_SLAB_BYTES,
+                              PFW_SLAB_BYTES + 1,
+                              6 * PFW_SLAB_BYTES + 5000};
+
+    (void)state;
+    for (size_t at = 0; at < PFW_COUNT_OF(lengths); at++) {
+        pfw_bytes bytes = {noise.data, lengths[at]};
+
+        publish(pfw_edition_open(&store, PFW_SITE_BESIDE, UINT64_MAX), bytes);
+
+        pfw_snapshot snapshot = load();
+        const pfw_segment *segment = snapshot.segments.items[0];
+        assert_holds(segment, 0, bytes);
+        assert_holds(segment, bytes.length / 3, pfw_bytes_after(bytes, bytes.length / 3));
+        assert_int_equal(pfw_segment_read(segment, bytes.length, 1, home, &error), PFW_DAMAGED);
+        assert_int_equal(pfw_segment_read(segment, UINT64_MAX, 2, home, &error), PFW_DAMAGED);
+        free((void *)snapshot.segments.items);
+    }
+}
+
+static void a_full_segment_is_followed_by_another(void **state)
+{
+    pfw_edition *edition = pfw_edition_open(&store, PFW_SITE_BESIDE, 10000);
+    pfw_segment *segment;
+    uint64_t position;
+
+    (void)state;
+    for (size_t at = 0; at < 6; at++) {
+        OK(pfw_edition_add(edition, (pfw_bytes){noise.data + at, 6000}, &segment, &position,
+                           &error));
+        assert_int_equal(position, at % 2 * 6000);
+    }
+    publish(edition, PFW_LITERAL("catalog"));
+
+    pfw_snapshot snapshot = load();
+    assert_int_equal(snapshot.segments.count, 4);
+    for (size_t at = 0; at < 6; at++)
+        assert_holds(snapshot.segments.items[at / 2], at % 2 * 6000,
+                     (pfw_bytes){noise.data + at, 6000});
+    assert_holds(snapshot.segments.items[3], snapshot.catalog.position, PFW_LITERAL("catalog"));
+    free((void *)snapshot.segments.items);
+}
+
+static void a_segment_cut_while_it_is_open_is_an_error(void **state)
+{
+    (void)state;
+    publish(pfw_edition_open(&store, PFW_SITE_BESIDE, UINT64_MAX), pfw_buffer_bytes(&noise));
+
+    pfw_snapshot snapshot = load();
+    const pfw_segment *segment = snapshot.segments.items[0];
+    assert_int_equal(truncate(pfw_segment_path(segment), PFW_SLAB_BYTES), 0);
+    assert_int_equal(pfw_segment_read(segment, 0, noise.length, noise.data, &error), PFW_DAMAGED);
+    free((void *)snapshot.segments.items);
+}
+
+static void scratch_goes_to_a_nameless_file_past_its_memory(void **state)
+{
+    pfw_edition *edition = pfw_edition_open_scratch(&store, 2 * PFW_SLAB_BYTES);
+    pfw_segment *segment;
+    uint64_t position;
+
+    (void)state;
+    setenv("TMPDIR", home, 1); /* which the teardown finds empty */
+    OK(pfw_edition_add(edition, pfw_buffer_bytes(&noise), &segment, &position, &error));
+    OK(pfw_edition_finish(edition, &error));
+    pfw_edition_close(edition);
+
+    assert_non_null(segment->slabs.items[1].memory);
+    assert_null(segment->slabs.items[2].memory);
+    assert_holds(segment, 0, pfw_buffer_bytes(&noise));
+}
+
+static pfw_status decode_manifest(pfw_bytes text)
+{
+    pfw_manifest manifest = {0};
+    pfw_status status = pfw_manifest_decode(&manifest, text, "folder", &error);
+
+    pfw_manifest_free(&manifest);
+    return status;
+}
+
+static void every_flip_and_cut_of_a_manifest_is_found(void **state)
+{
+    pfw_segment_label label = {.name = {"00000001-00000002-0000000000000003.mdb"},
+                               .file_bytes = 999999999999999,
+                               .stream_bytes = 5000000001};
+    pfw_manifest manifest = {.segments = {&label, 1, 1}, .catalog = {5000000000, 1, UINT64_MAX}};
+    pfw_buffer text = {0};
+
+    (void)state;
+    pfw_manifest_encode(&manifest, &text);
+    OK(decode_manifest(pfw_buffer_bytes(&text)));
+    for (size_t bit = 0; bit < 8 * text.length; bit++) {
+        text.data[bit / 8] ^= (char)(1 << bit % 8);
+        assert_int_equal(decode_manifest(pfw_buffer_bytes(&text)), PFW_DAMAGED);
+        text.data[bit / 8] ^= (char)(1 << bit % 8);
+        assert_int_equal(decode_manifest((pfw_bytes){text.data, bit / 8}), PFW_DAMAGED);
+    }
+
+    label.name = (pfw_file_name){"../outside.mdb"};
+    text.length = 0;
+    pfw_manifest_encode(&manifest, &text);
+    assert_int_equal(decode_manifest(pfw_buffer_bytes(&text)), PFW_DAMAGED);
+    pfw_buffer_free(&text);
+}
+
+static void a_matrix_keeps_extremes_and_spends_nothing_on_constants(void **state)
+{
+    const uint64_t cells[] = {7, INT64_MAX, 1000, 9, 7, (uint64_t)INT64_MIN, 1256, 9};
+    pfw_buffer out = {0};
+    pfw_matrix matrix;
+
+    (void)state;
+    pfw_matrix_put(&out, cells, 2, 4);
+
+    pfw_cursor in = pfw_cursor_over(pfw_buffer_bytes(&out));
+    pfw_matrix_get(&in, 4, &matrix);
+    assert_false(in.failed || in.left);
+    assert_int_equal(matrix.row_bytes, 1 + 8 + 2 + 0);
+    for (size_t at = 0; at < PFW_COUNT_OF(cells); at++)
+        assert_int_equal(pfw_matrix_cell(&matrix, at / 4, at % 4), cells[at]);
+    pfw_buffer_free(&out);
+}
+
+static void a_catalog_shares_names_and_drops_traces_of_a_lost_segment(void **state)
+{
+    pfw_segment *first = pfw_segment_new(NULL, &(pfw_file_name){0});
+    pfw_segment *last = pfw_segment_new(NULL, &(pfw_file_name){0});
+    pfw_segments segments = {(pfw_segment *[]){first, last}, 2, 2};
+    char names[] = "\1a\1b\1a\1b";
+    pfw_extent extents[] = {{.segment = first, .stretch_end = 5, .names = {names, 4}},
+                            {.segment = last, .pid = PFW_NO_BOUNDS, .names = {names + 4, 4}}};
+    const pfw_trace_record *records[] = {
+        &(pfw_trace_record){.name = "a", .stamp.size = 5, .extents = extents, .extent_count = 1},
+        &(pfw_trace_record){
+            .name = "b", .failure = "why", .extents = extents + 1, .extent_count = 1},
+    };
+    pfw_buffer bytes = {0};
+    pfw_catalog catalog = {0};
+
+    (void)state;
+    OK(pfw_catalog_encode(records, 2, true, &segments, &bytes, &error));
+    OK(pfw_catalog_decode(&catalog, pfw_buffer_bytes(&bytes), &segments, &error));
+    assert_true(catalog.is_whole && catalog.record_count == 2 && !catalog.records[0].failure);
+    assert_ptr_equal(catalog.records[0].extents->names.data,
+                     catalog.records[1].extents->names.data);
+    pfw_catalog_free(&catalog);
+
+    segments.items[0] = NULL;
+    OK(pfw_catalog_decode(&catalog, pfw_buffer_bytes(&bytes), &segments, &error));
+    assert_true(!catalog.is_whole && catalog.record_count == 1);
+    assert_string_equal(catalog.records[0].failure, "why");
+    assert_int_equal(catalog.records[0].extents->pid.least, INT64_MAX);
+
+    while (bytes.length--) {
+        pfw_catalog_free(&catalog);
+        assert_int_equal(pfw_catalog_decode(&catalog, pfw_buffer_bytes(&bytes), &segments, &error),
+                         PFW_DAMAGED);
+    }
+    pfw_catalog_free(&catalog);
+    pfw_buffer_free(&bytes);
+    pfw_segment_close(first);
+    pfw_segment_close(last);
+}
+
+static void cancel_on_notice(void *context, const char *line)
+{
+    (void)line;
+    *(bool *)context = true;
+}
+
+static bool is_cancelled(void *context)
+{
+    return *(bool *)context;
+}
+
+static void a_run_whose_rebuilding_was_cancelled_still_answers_rightly(void **state)
+{
+    bool cancels = false;
+    pfw_run_options options = {
+        .notice = cancel_on_notice, .cancelled = is_cancelled, .context = &cancels};
+    pfw_query query = {.fields = "dur"};
+    char path[64];
+    pfw_table *table;
+    pfw_run *run;
+
+    (void)state;
+    snprintf(path, sizeof path, "%s/a.pfw", home);
+    FILE *trace = fopen(path, "w");
+    fputs("{\"name\":\"a\",\"ts\":1,\"dur\":2}\n", trace);
+    fclose(trace);
+    OK(pfw_run_open((const char *[]){home}, 1, &options, &run, &error));
+
+    pfw_snapshot snapshot = load();
+    assert_int_equal(truncate(pfw_segment_path(snapshot.segments.items[0]), 0), 0);
+    assert_int_equal(pfw_query_collect(run, &query, &table, NULL, &error), PFW_CANCELLED);
+
+    cancels = false;
+    OK(pfw_index_clean((const char *[]){home}, 1, &options, &(uint64_t){0}, &error));
+    OK(pfw_query_collect(run, &query, &table, NULL, &error));
+    assert_int_equal(table->row_count, 1);
+    pfw_table_close(table);
+    pfw_run_close(run);
+    free((void *)snapshot.segments.items);
+    unlink(path);
+}
+
+#define IN_A_HOME(test) cmocka_unit_test_setup_teardown(test, make_home, remove_home)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        IN_A_HOME(a_stream_of_any_length_reads_back),
+        IN_A_HOME(a_full_segment_is_followed_by_another),
+        IN_A_HOME(a_segment_cut_while_it_is_open_is_an_error),
+        IN_A_HOME(a_run_whose_rebuilding_was_cancelled_still_answers_rightly),
+        IN_A_HOME(scratch_goes_to_a_nameless_file_past_its_memory),
+        cmocka_unit_test(every_flip_and_cut_of_a_manifest_is_found),
+        cmocka_unit_test(a_matrix_keeps_extremes_and_spends_nothing_on_constants),
+        cmocka_unit_test(a_catalog_shares_names_and_drops_traces_of_a_lost_segment),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
