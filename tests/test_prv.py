@@ -348,6 +348,7 @@ def test_check_sees_disorder_between_batches(tmp_path):
         ("#Paraver (x):10:0:1:4000000000(1:0)\n", "for each task"),
         ("#Paraver (x):10:0:2:1(1:0)\n", "another application"),
         ("#Paraver (x):10:1(4):1:1(1:2)\n", "on a node"),
+        ("#Paraver (x):10:0:1:1(1:0)\r1:1:1:1:1:0:5:1\r", "bare CR"),
     ],
 )
 def test_check_reads_the_header(tmp_path, header, cause):
@@ -395,6 +396,16 @@ def test_windows_line_ends_and_long_lines_change_nothing(tmp_path):
     prv("check", trace)
     prv("cut", "-s", 0, trace)
     assert read(tmp_path / "app.chop.prv") == records
+
+
+@pytest.mark.parametrize(
+    ("pcf", "cause"),
+    [(PCF.replace("\n", "\r"), "bare CR"), ("\0".join(PCF), "NUL bytes")],
+    ids=["cr", "nul"],
+)
+def test_unify_refuses_labels_that_it_cannot_read(tmp_path, pcf, cause):
+    trace = write(tmp_path / "app.prv", [], pcf=pcf)
+    assert cause in prv("unify", "-t", 7, trace, status=1).stderr
 
 
 def test_an_input_is_never_replaced(tmp_path):

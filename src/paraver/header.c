@@ -1,6 +1,7 @@
 #include "paraver/header.h"
 
 #include "paraver/digits.h"
+#include "paraver/line.h"
 
 /* The line ends in zeros, which match nothing. */
 typedef struct {
@@ -112,6 +113,8 @@ pfw_status pfw_prv_header_parse(pfw_bytes line, const char *path, pfw_prv_header
     if (!pfw_bytes_starts_with(line, "#Paraver"))
         return pfw_fail(error, PFW_BAD_INPUT,
                         "%s:1: not a Paraver trace: it does not begin with #Paraver", path);
+    if (pfw_prv_has_bare_returns(line))
+        return pfw_fail(error, PFW_BAD_INPUT, "%s:1: " PFW_PRV_BARE_RETURNS, path);
     pfw_buffer_add(&header->line, line);
     PFW_TRY(pfw_buffer_status(&header->line, error));
     memset(header->line.data + line.length, 0, PFW_BUFFER_SLACK);

@@ -160,6 +160,8 @@ static bool enter_section(parser *in, pfw_bytes heading)
 
 static bool parse_line(parser *in, pfw_bytes line)
 {
+    if (pfw_prv_has_bare_returns(line))
+        return add_fault(in, PFW_PRV_BARE_RETURNS);
     if (line.length == 0 || line.data[0] == '#')
         return true;
     if (is_heading(line))

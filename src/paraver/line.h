@@ -28,6 +28,14 @@ static inline pfw_bytes pfw_prv_line_take(pfw_bytes *text)
     return pfw_prv_trim(line);
 }
 
+/* Whether a trimmed line is really several, as the old Mac OS wrote them. */
+static inline bool pfw_prv_has_bare_returns(pfw_bytes line)
+{
+    return memchr(line.data, '\r', line.length) != NULL;
+}
+
+#define PFW_PRV_BARE_RETURNS "lines end in a bare CR; save the file with LF or CRLF"
+
 static inline pfw_bytes pfw_prv_skip_byte_order_mark(pfw_bytes text)
 {
     return pfw_bytes_starts_with(text, "\xef\xbb\xbf") ? pfw_bytes_after(text, 3) : text;
