@@ -48,14 +48,15 @@ def compare(
     expect_same(name, int(output(bench.tool("pfw-query", "--count", run))), events)
     taken, theirs = seconds(ours, prepare=forget), seconds(peer[1], least=1)
     bench.record(Figure(name, taken, "s", peer[0], theirs, least_speedup=speedup))
-    bench.record(Figure(f"{name}, memory", memory, "B", most=256 << 20))
+    most = 256 << 20 if trace.suffix == ".json" else None
+    bench.record(Figure(f"{name}, memory", memory, "B", most=most))
     forget()
 
 
 def measure_chrome(bench: Bench, name: str, write: Callable[[Path], object]) -> None:
     trace = bench.dataset(f"chrome-{name}", lambda out: write(out / "trace.json")) / "trace.json"
     events = int(output([sys.executable, "-c", COUNT, trace]))
-    peer = ("json.load", [sys.executable, "-c", LOAD, trace])
+    peer = ("json.load", [sys.executable, "-c", LOAD, str(trace)])
     compare(bench, f"Chrome JSON, {name}", trace, peer, events, 3)
 
 

@@ -69,13 +69,15 @@ def test_a_cut_ctf_stream_keeps_its_whole_packets(tmp_path, extra):
     ]
 
 
-@pytest.mark.parametrize(("name", "at"), [("metadata", 300), ("channel_1", 4096 + 40)])
-def test_a_damaged_ctf_trace_is_refused(tmp_path, name, at):
+@pytest.mark.parametrize(
+    ("name", "at", "place"), [("metadata", 300, "At line 5"), ("channel_1", 4096 + 40, "channel_1")]
+)
+def test_a_damaged_ctf_trace_is_refused(tmp_path, name, at, place):
     trace = foreign.write_ctf(tmp_path / "trace", CPUS)
     with (trace / name).open("r+b") as file:
         file.seek(at)
         file.write(b"\x7f" * 8)
-    assert name in convert(trace, into=tmp_path / "run", status=1).stderr
+    assert place in convert(trace, into=tmp_path / "run", status=1).stderr
     assert not (tmp_path / "run").exists()
 
 
@@ -192,6 +194,15 @@ def test_paraver_records_become_labelled_events(tmp_path):
         {"type": 42000050, "value": 2**64 - 1},
         {"type": 70000001, "value": 4, "label": "main"},
     ]
+
+
+def test_a_paraver_trace_beside_its_gzip_counts_once(tmp_path):
+    text = PRV + "".join(f"1:1:1:1:1:{time}:{time + 1}:1\n" for time in range(60_000))
+    (tmp_path / "t.prv").write_text(text)
+    (tmp_path / "t.prv.gz").write_bytes(gzip.compress(text.encode(), 1))
+    result = convert(tmp_path, into=tmp_path / "run")
+    assert "no .pcf" in result.stderr and "the same events" in result.stderr
+    assert tools.count(tmp_path / "run", "--cat", "state") == 60_002
 
 
 @pytest.mark.parametrize(

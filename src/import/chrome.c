@@ -181,10 +181,9 @@ static pfw_status finish_pairs(void *context, unsigned number, pfw_buffer *lines
 }
 
 /* Ranks share pids, such as those that stand for GPUs, and the engine tells processes apart by
- * their hosts. So each rank gets a host of its own, and failing that each file among several. */
+ * their hosts. So each rank gets a host of its own. */
 static pfw_status commit(reading *state, pfw_error *error)
 {
-    const pfw_import_job *job = state->sink.job;
     pfw_buffer *host = &state->document.host;
     pfw_bytes rank = pfw_buffer_bytes(&state->document.rank);
 
@@ -196,10 +195,7 @@ static pfw_status commit(reading *state, pfw_error *error)
         return pfw_fail_memory(error);
 
     state->sink.tally->is_cut = state->document.is_cut || state->input.is_cut;
-    return pfw_sink_commit(&state->sink,
-                           !host->length && job->has_company ? pfw_bytes_of(job->input->path)
-                                                             : pfw_buffer_bytes(host),
-                           rank, error);
+    return pfw_sink_commit(&state->sink, pfw_buffer_bytes(host), rank, error);
 }
 
 /* PFW_CHANGED if what the text turned out to hold calls for another reading. */

@@ -7,6 +7,7 @@
 
 enum {
     MAX_GUESSES = 64,
+    SHOWN_BYTES = 8,
     KEY_LOOKAHEAD = 64, /* holds any key that matters */
 };
 
@@ -128,8 +129,11 @@ bool pfw_chrome_guess_base(pfw_json *json, pfw_bytes text, int64_t *base_ns)
 
 /* After a broken event, which starts the text: the offset of the next that is whole, or 0. Counts
  * the broken ones that it passes, the first included. */
-static size_t find_next_event(pfw_chrome_block *block, pfw_bytes text, uint64_t *broken)
+static size_t find_next_event(pfw_chrome_block *block, const pfw_chrome_piece *piece,
+                              uint64_t *broken)
 {
+    pfw_bytes text = piece->text;
+
     *broken = 1;
     for (size_t at = 1; at < text.length; at++) {
         if (text.data[at] != '{' || !may_follow_event(text, at))
@@ -138,6 +142,8 @@ static size_t find_next_event(pfw_chrome_block *block, pfw_bytes text, uint64_t 
         pfw_json_result result = pfw_json_scan(&block->json, pfw_bytes_after(text, at));
         if (result == PFW_JSON_SCANNED && is_event(&block->json))
             return at;
+        if (result == PFW_JSON_CUT && !piece->is_last)
+            return 0; /* what is found inside it may be only its arguments */
         block->scratch.failed |= result == PFW_JSON_NO_MEMORY;
         *broken += result == PFW_JSON_BROKEN;
     }
@@ -176,7 +182,7 @@ static pfw_status pass_fault(pfw_chrome_document *document, pfw_chrome_block *bl
     if (fault == PFW_JSON_CUT && !piece->is_last)
         return PFW_END;
 
-    size_t length = find_next_event(block, piece->text, &broken);
+    size_t length = find_next_event(block, piece, &broken);
     if (!length && !piece->is_last)
         return PFW_END;
     if (!length)
@@ -349,8 +355,11 @@ static pfw_status read_outside(pfw_chrome_document *document, pfw_chrome_piece *
                        "text follows the end of the document; give each document a file", error);
     if (byte == '\xff' || byte == '\xfe')
         return fail_as_unknown(document, "it seems to be UTF-16; save it as UTF-8", error);
-    if (byte != '{' && byte != '[')
-        return fail_as_unknown(document, "its first bytes are those of none", error);
+    if (byte != '{' && byte != '[') {
+        pfw_error_format(error, "it starts with \"%.*s\"",
+                         (int)PFW_MIN(piece->text.length, SHOWN_BYTES), piece->text.data);
+        return fail_as_unknown(document, error->message, error);
+    }
 
     document->is_bare = document->has_events = byte == '[';
     document->part = document->is_bare ? PFW_CHROME_IN_EVENTS : PFW_CHROME_IN_MEMBERS;

@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -110,20 +111,38 @@ static const bt_value *entry_of(const bt_value *map, const char *key)
     return map && bt_value_is_map(map) ? bt_value_map_borrow_entry_value_const(map, key) : NULL;
 }
 
+/* Babeltrace tells the line of a fault in the metadata only to its log. */
+static pfw_status fail_for_metadata(const char *folder, int log, pfw_error *error)
+{
+    char text[PFW_MESSAGE_SIZE] = {0};
+    const char *place =
+        pfw_read_at(log, text, sizeof text - 1, 0) > 0 ? strstr(text, "At line ") : NULL;
+    pfw_status status = pfw_ctf_fail(pfw_path_join(folder, "metadata").text, error);
+
+    if (place)
+        pfw_error_format(error, "%s\n  %.*s", error->message, (int)strcspn(place, "\n"), place);
+    return status;
+}
+
 static pfw_status ask_group(const void *folder, void *result, pfw_error *error)
 {
     const bt_component_class_source *reader;
     bt_value *parameters = bt_value_map_create();
     pfw_ctf_group *group = result;
 
+    setenv("BABELTRACE_PLUGIN_CTF_METADATA_LOG_LEVEL", "ERROR", 1);
     PFW_TRY(find_reader(&reader, error));
     if (!parameters || bt_value_map_insert_string_entry(parameters, "input", folder) ||
         bt_value_map_insert_string_entry(parameters, "type", "directory"))
         return pfw_fail_memory(error);
 
+    int log = memfd_create("log", MFD_CLOEXEC);
+    if (log < 0 || dup2(log, STDERR_FILENO) < 0)
+        return pfw_fail_errno(error, "%s: cannot start its reader", (const char *)folder);
+
     const bt_value *answer = ask(reader, "babeltrace.support-info", parameters);
     if (!answer)
-        return pfw_ctf_fail(pfw_path_join(folder, "metadata").text, error);
+        return fail_for_metadata(folder, log, error);
 
     const bt_value *name = entry_of(answer, "group");
     if (name && bt_value_is_string(name))

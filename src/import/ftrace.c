@@ -219,7 +219,6 @@ static pfw_status open_recording(conversion *state, const pfw_import_job *job, p
 static pfw_status convert_isolated(const void *context, void *tally, pfw_error *error)
 {
     const pfw_import_job *job = context;
-    pfw_bytes host = pfw_bytes_of(job->has_company ? job->input->path : "");
     conversion state = {0};
 
     tracecmd_set_loglevel(TEP_LOG_NONE);
@@ -230,7 +229,7 @@ static pfw_status convert_isolated(const void *context, void *tally, pfw_error *
     PFW_TRY(open_recording(&state, job, error));
     PFW_TRY(open_lanes(&state, job->input->path, error));
     PFW_TRY(pfw_sink_pump(&state.sink, &(pfw_sink_stages){.read = convert_some}, &state, error));
-    return pfw_sink_commit(&state.sink, host, PFW_LITERAL(""), error);
+    return pfw_sink_commit(&state.sink, PFW_LITERAL(""), PFW_LITERAL(""), error);
 }
 
 pfw_status pfw_ftrace_convert(const pfw_import_job *job, pfw_import_tally *tally, pfw_error *error)

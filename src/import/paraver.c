@@ -77,8 +77,7 @@ static void describe_task(conversion *state, size_t place, pfw_author author)
     state->name.length = 0;
     pfw_wide_write(&state->name, place);
     pfw_write_rank(state->lines, author.pid, pfw_buffer_bytes(&state->name));
-    if (!host.length && state->sink.job->has_company)
-        host = pfw_bytes_of(state->sink.job->input->path);
+    state->sink.has_hosts |= host.length > 0;
     if (host.length)
         pfw_write_host(state->lines, author.pid, host);
     if (label.length)

@@ -47,7 +47,8 @@ pfw_status pfw_sink_open(pfw_sink *sink, const pfw_import_job *job, pfw_import_t
                        .block_bytes =
                            options->block_bytes ? options->block_bytes : DEFAULT_BLOCK_BYTES};
     sink->workers = calloc(sink->threads, sizeof *sink->workers);
-    if (!sink->workers)
+    sink->hasher = pfw_hasher_open();
+    if (!sink->workers || !sink->hasher)
         return pfw_fail_memory(error);
     return pfw_output_file_open(job->output, &sink->file, error);
 }
@@ -60,6 +61,7 @@ void pfw_sink_close(pfw_sink *sink)
         pfw_compressor_close(sink->workers[at].compressor);
     }
     free(sink->workers);
+    pfw_hasher_close(sink->hasher);
     pfw_output_file_close(sink->file);
     pfw_dictionary_free(&sink->pids);
     *sink = (pfw_sink){0};
@@ -110,11 +112,10 @@ static pfw_status pump_block(void *context, const pfw_task *task, pfw_error *err
         pfw_gate_leave(task, SETTLE_GATE);
     }
     PFW_TRY(pack(worker, error));
-    uint64_t hash = pfw_hash(pfw_buffer_bytes(&worker->lines), 0);
 
     PFW_TRY(pfw_gate_enter(task, WRITE_GATE));
     PFW_TRY(pfw_output_file_write(sink->file, pfw_buffer_bytes(&worker->packed), error));
-    sink->tally->hash = pfw_hash_integer((int64_t)hash, sink->tally->hash);
+    pfw_hasher_add(sink->hasher, pfw_buffer_bytes(&worker->lines));
     pfw_import_progress(sink->job, position);
     pfw_gate_leave(task, WRITE_GATE);
     return PFW_OK;
@@ -177,6 +178,12 @@ pfw_status pfw_sink_commit(pfw_sink *sink, pfw_bytes host, pfw_bytes rank, pfw_e
 {
     struct pfw_sink_worker *worker = &sink->workers[0];
 
+    /* The path stays out of the hash, since a copy of an input holds the same events. */
+    pfw_hasher_add(sink->hasher, host);
+    sink->tally->hash = pfw_hasher_finish(sink->hasher);
+    if (!host.length && !sink->has_hosts && sink->job->has_company)
+        host = pfw_bytes_of(sink->job->input->path);
+
     worker->lines.length = 0;
     for (size_t at = 0; at < sink->pids.keys.count; at++) {
         int64_t pid;
@@ -189,10 +196,6 @@ pfw_status pfw_sink_commit(pfw_sink *sink, pfw_bytes host, pfw_bytes rank, pfw_e
     }
     PFW_TRY(pack(worker, error));
     PFW_TRY(pfw_output_file_write(sink->file, pfw_buffer_bytes(&worker->packed), error));
-
-    /* An input's path can stand in for its host, and a copy of it is still the same events. */
-    if (host.data != sink->job->input->path && host.length)
-        sink->tally->hash = pfw_hash(host, sink->tally->hash);
     return pfw_output_file_commit(sink->file, error);
 }
 

@@ -21,8 +21,10 @@ typedef struct {
     unsigned threads;
     size_t block_bytes;
     uint64_t position; /* in the input's stored bytes; the read stage keeps it up */
+    bool has_hosts;    /* the converter has written some itself */
 
     pfw_output_file *file;
+    struct pfw_hasher *hasher;
     struct pfw_sink_worker *workers;
     pfw_dictionary pids;
     int64_t last_pid;
@@ -54,7 +56,8 @@ bool pfw_sink_declare(pfw_sink *sink, pfw_buffer *lines, int64_t pid);
 void pfw_sink_event(pfw_sink *sink, pfw_buffer *lines, const pfw_author *author,
                     const pfw_written_event *event);
 
-/* Gives every process this host and rank, either of which may be empty, and completes the file. */
+/* Gives every process this host and rank, either of which may be empty, and completes the file.
+ * Among several inputs, one without any host gets its path as that, to keep equal pids apart. */
 PFW_MUST_USE pfw_status pfw_sink_commit(pfw_sink *sink, pfw_bytes host, pfw_bytes rank,
                                         pfw_error *error);
 
