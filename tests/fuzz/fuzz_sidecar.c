@@ -17,7 +17,7 @@
 
 enum {
     LINES = 120,
-    CHUNK_BYTES = 350, /* few enough lines a chunk for a tree of three levels */
+    CHUNK_BYTES = 250, /* few enough lines a chunk for a tree of three levels */
     EDIT_BYTES = 3,    /* two of position, and the new byte */
 };
 
