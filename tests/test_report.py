@@ -14,6 +14,7 @@ from xml.etree import ElementTree
 import pytest
 
 from support import tools
+from support.random_runs import write_random_run
 from support.reports import pick, rank_events, report, table, tables
 from support.terminal import screen_of
 from support.traces import ORIGIN, event, metadata, write_trace
@@ -406,3 +407,32 @@ def test_the_slower_sample(sample, tmp_path):
         for trace in sample(f"dftracer/{name}").glob("*.gz"):
             shutil.copy(trace, tmp_path)
     assert "several jobs" in json.dumps(tables(tmp_path)["problems"])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_random_runs_give_the_same_page_without_an_index(tmp_path, seed):
+    write_random_run(random.Random(seed), tmp_path)
+    tools.index("build", "--chunk-size", "4KiB", tmp_path, status=(0, 1))
+    pages = [report(tmp_path, "--format", "html", *more) for more in ([], ["--no-index", "-j", 1])]
+    assert pages[0].stdout == pages[1].stdout
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_times_at_their_limits_break_no_report(tmp_path, seed):
+    rng, most = random.Random(seed), 2**62 - 1
+    names = {"compute": "compute", "item": "data", "preprocess": "data", "epoch": "pipeline"}
+    names |= {"fetch.block": "dataloader", "read": "POSIX", "sched_switch": "kernel"}
+
+    def extreme():
+        return rng.choice((0, 1, -1, most, -most, rng.randrange(2 ** rng.randrange(1, 62))))
+
+    records = [metadata("CM", "time_metric", "NS")]
+    for _ in range(rng.choice((12, 300))):
+        name, args = rng.choice(list(names)), {"ret": extreme(), "cpu": 0, "next_pid": extreme()}
+        records.append(event(name, 0, extreme(), names[name], **args) | {"ts": extreme()})
+    run = write_run(tmp_path, records)
+    assert Page(report(run, "--format", "html").stdout).tags["section"] > 3
+    assert tables("compare", run, run)["compare"]
+    assert table("histogram", run, "--field", "start")
+    assert tables("fit", run, "--field", "args.ret")["fits"]
+    assert tables("latency", "--from", "read", "--to", "item", "--key", "cpu", run)["latency"]
