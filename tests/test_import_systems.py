@@ -226,3 +226,10 @@ def test_the_paraver_samples(sample, tmp_path, name, states, pairs, messages, ru
     regions = tools.rows(run, "--where", "has(args.type)", "--group-by", "args.type")
     exits = sum(len(re.findall(rf":{row['args.type']}:0\b", text)) for row in regions)
     assert tools.count(run, "--counters") + sum(row["count"] for row in regions) + exits == pairs
+
+
+def test_an_ftrace_field_called_comm_does_not_hide_the_running_task(sample, tmp_path):
+    convert(sample("ftrace"), into=tmp_path / "run")
+    moves = events_of(tmp_path / "run", "--name", "sched_migrate_task")
+    assert len(moves) == 3
+    assert all({"comm", "field_comm", "pid"} <= each["args"].keys() for each in moves)
