@@ -96,6 +96,10 @@ def test_an_empty_answer_says_why(run, arguments, reason):
         assert reason in result.stderr
 
 
+def test_a_chunk_size_past_the_limit_is_refused(run):
+    assert "at most 256MiB" in tools.index("build", run, "--chunk-size=1GiB", status=2).stderr
+
+
 def test_a_trace_without_arguments_is_told(tmp_path):
     trace = write_trace(tmp_path / "bare.pfw", [event("read")])
     for flag, value in ("--file", "*"), ("--size", "1.."), ("--where", "args.ret < 0"):

@@ -8,6 +8,11 @@
 
 typedef struct pfw_run pfw_run;
 
+/* A larger chunk_bytes counts as this, since offsets in a chunk are 32-bit. */
+enum {
+    PFW_MOST_CHUNK_BYTES = 256 << 20
+};
+
 /* Zero in every member gives the defaults. Callbacks may be NULL, and may come from any thread;
  * progress and notice come one at a time. */
 typedef struct {

@@ -114,6 +114,11 @@ static const unit *find_unit(const unit *units, pfw_bytes name)
     return NULL;
 }
 
+bool pfw_is_unit(pfw_bytes word)
+{
+    return word.length && (find_unit(TIME_UNITS, word) || find_unit(SIZE_UNITS, word));
+}
+
 pfw_status pfw_amount_parse(pfw_bytes text, pfw_quantity quantity, pfw_amount *amount,
                             pfw_error *error)
 {

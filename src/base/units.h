@@ -25,4 +25,7 @@ PFW_MUST_USE pfw_status pfw_amount_parse(pfw_bytes text, pfw_quantity quantity, 
 PFW_MUST_USE pfw_status pfw_whole_parse(pfw_bytes text, pfw_quantity quantity, int64_t least,
                                         int64_t *value, pfw_error *error);
 
+/* Whether the word is a unit of time or of size. */
+bool pfw_is_unit(pfw_bytes word);
+
 #endif

@@ -47,13 +47,13 @@ bool pfw_terminal_wants_colour(int descriptor)
 }
 
 /* One write a message, so that those of several processes do not mix. */
-static void print_message(pfw_tool *tool, const char *label, const char *text, bool has_lines)
+static void print_message(pfw_tool *tool, const char *text, bool has_lines)
 {
     pfw_buffer line = {0};
 
     if (tool->is_silent)
         return;
-    pfw_buffer_format(&line, "%s: %s", tool->manual->name, label);
+    pfw_buffer_format(&line, "%s: ", tool->manual->name);
     (has_lines ? pfw_terminal_message : pfw_terminal_text)(&line, pfw_bytes_of(text));
     pfw_buffer_add_byte(&line, '\n');
 
@@ -70,18 +70,7 @@ void pfw_tool_say(pfw_tool *tool, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    print_message(tool, "", text, false);
-}
-
-void pfw_tool_warn(pfw_tool *tool, const char *format, ...)
-{
-    char text[2 * PFW_MESSAGE_SIZE];
-    va_list arguments;
-
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    print_message(tool, "warning: ", text, false);
+    print_message(tool, text, false);
 }
 
 pfw_status pfw_tool_print(pfw_tool *tool, pfw_buffer *text, pfw_error *error)
@@ -222,7 +211,7 @@ int pfw_tool_finish(pfw_tool *tool, pfw_status status, const pfw_error *error)
 
     pfw_progress_erase(&tool->progress);
     if (has_failed)
-        print_message(tool, "", error->message, true);
+        print_message(tool, error->message, true);
     pfw_selection_close(tool->selection);
     free((void *)tool->words.items);
 

@@ -72,7 +72,7 @@ PFW_MUST_USE pfw_status pfw_tool_take_command(pfw_tool *tool, const char *what,
 
 /* "NAME: ..." and "NAME: warning: ..." on stderr, with a newline, and safe for a terminal. */
 void pfw_tool_say(pfw_tool *tool, const char *format, ...) PFW_PRINTF(2);
-void pfw_tool_warn(pfw_tool *tool, const char *format, ...) PFW_PRINTF(2);
+#define pfw_tool_warn(tool, ...) pfw_tool_say(tool, "warning: " __VA_ARGS__)
 
 /* Writes the buffer to stdout as it is, and frees it. PFW_END if the reader closed the pipe. */
 PFW_MUST_USE pfw_status pfw_tool_print(pfw_tool *tool, pfw_buffer *text, pfw_error *error);

@@ -10,7 +10,6 @@
 
 enum {
     DEFAULT_CHUNK_BYTES = 1 << 20,
-    MOST_CHUNK_BYTES = 256 << 20, /* offsets in a chunk are 32-bit */
 };
 
 struct pfw_reading {
@@ -156,7 +155,7 @@ static pfw_status start(pfw_reading *reading, pfw_workbench *bench, pfw_error *e
         return pfw_fail_errno(error, "%s", reading->job->path);
 
     chunk_bytes =
-        chunk_bytes ? PFW_MIN(chunk_bytes, (size_t)MOST_CHUNK_BYTES) : DEFAULT_CHUNK_BYTES;
+        chunk_bytes ? PFW_MIN(chunk_bytes, (size_t)PFW_MOST_CHUNK_BYTES) : DEFAULT_CHUNK_BYTES;
     return pfw_chunker_open(reading->descriptor, reading->job->path, record->stamp.size,
                             chunk_bytes, bookmark, &reading->chunker, error);
 }

@@ -64,7 +64,9 @@ pfw_status pfw_field_parse(pfw_bytes name, pfw_arena *storage, pfw_field *field,
     if (pfw_bytes_starts_with(name, ARGUMENT_PREFIX))
         return parse_argument(name, storage, field, error);
 
-    PFW_TRY(pfw_choose("field", name, PFW_FIELD_NAMES, &id, error));
+    if (pfw_choose("field", name, PFW_FIELD_NAMES, &id, error) != PFW_OK)
+        return pfw_fail(error, PFW_USAGE, "%s (as in args.%.*s)", error->message,
+                        pfw_quoted_length(name), name.data);
     *field = pfw_field_of((pfw_field_id)id);
     return PFW_OK;
 }

@@ -1,6 +1,7 @@
 #include "query/where.h"
 
 #include "base/suggest.h"
+#include "base/units.h"
 #include "query/comparison.h"
 #include "query/where_token.h"
 
@@ -64,6 +65,9 @@ static void describe_surprise(parser *in, const char *wanted)
         pfw_error_format(in->error, "expected %s, not '%.*s'", wanted, pfw_quoted_length(found),
                          found.data);
 
+    if (pfw_is_unit(found))
+        pfw_error_format(in->error, "%s; a unit follows its number with no space, as in 5ms",
+                         in->error->message);
     for (size_t i = 0; i < PFW_COUNT_OF(HABITS); i++) {
         if (pfw_token_is(in->token, HABITS[i].typed))
             pfw_error_format(in->error, "%s; %s", in->error->message, HABITS[i].advice);

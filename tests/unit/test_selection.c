@@ -178,6 +178,8 @@ static void errors_mark_the_bad_word(void **state)
                    "\n    name == é and durr > 5\n                  ^^^^");
     assert_refused("where", "dur >", "the expression ends\n    dur >\n         ^");
     assert_refused("where", "ts > 10s", "use start");
+    assert_refused("where", "dur > 5 ms", "no space");
+    assert_refused("where", "ret < 0", "as in args.ret");
     assert_refused("where", "name = a", "write ==");
     assert_refused("where", "pid == 1 && tid == 2", "write and");
     assert_refused("where", "5 < dur", "a field on the left");

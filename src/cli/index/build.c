@@ -6,6 +6,9 @@ static pfw_status set_chunk_size(void *target, const pfw_option *option, const c
     uint64_t bytes;
 
     PFW_TRY(pfw_option_size(&bytes, option, value, error));
+    if (bytes > PFW_MOST_CHUNK_BYTES)
+        return pfw_fail(error, PFW_USAGE, "'%s' is too large: give at most %dMiB", value,
+                        PFW_MOST_CHUNK_BYTES >> 20);
     *(size_t *)target = bytes;
     return PFW_OK;
 }
