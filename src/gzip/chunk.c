@@ -18,8 +18,8 @@ void pfw_place_get(pfw_cursor *in, pfw_place *place)
 
     place->kind = (uint8_t)(kind_and_bit / 8);
     place->bit = (uint8_t)(kind_and_bit % 8);
-    place->stored_offset = pfw_get_unsigned(in);
-    place->stored_length = pfw_get_unsigned(in);
+    place->stored_offset = pfw_get_below(in, INT64_MAX / 2); /* so that the end is an off_t too */
+    place->stored_length = pfw_get_below(in, INT64_MAX / 2);
     place->stored_hash = pfw_get_fixed(in);
     place->text_skip = pfw_get_unsigned(in);
     place->text_length = pfw_get_unsigned(in);

@@ -149,8 +149,8 @@ static void ask(size_t number)
     query.selection = selection;
 
     require(pfw_run_recover(run, PFW_OK, &error) == PFW_OK); /* forgets the names */
-    pfw_status status = pfw_query_collect(run, &query, &table, NULL, &error);
-    require(status != PFW_USAGE && status != PFW_SYSTEM);
+    /* An edited name may be that of a folder, so even PFW_SYSTEM is a right answer. */
+    require(pfw_query_collect(run, &query, &table, NULL, &error) != PFW_USAGE);
     pfw_table_close(table);
     pfw_selection_close(selection);
 }
