@@ -156,3 +156,16 @@ def test_a_sort_that_cannot_fit_names_the_way_out(tmp_path):
     words, limits = ["-j1", "--sort=dur", tmp_path], {resource.RLIMIT_AS: 80 << 20}
     assert "--limit" in tools.query(*words, limits=limits, status=1).stderr
     assert tools.query("--limit=5", *words, limits=limits).stdout.count("\n") == 5
+
+
+def test_a_change_restarts_an_answer_only_if_no_row_is_out(tmp_path):
+    for name in "ab":
+        write_trace(tmp_path / f"{name}.pfw", [event(name, step=1)])
+    tools.index("build", tmp_path)
+    write_trace(tmp_path / "b.pfw", [event("b", step=2)])
+    stopped = tools.query("--no-refresh", tmp_path, status=1)
+    assert "b.pfw" in stopped.stderr and "run the query again" in stopped.stderr
+    assert '"b"' not in stopped.stdout
+
+    rows = tools.rows("--no-refresh", "--sort=name", "--fields=name,args.step", tmp_path)
+    assert rows == [{"name": "a", "args.step": 1}, {"name": "b", "args.step": 2}]

@@ -2,14 +2,13 @@
  * measures allow, and otherwise from rows, a column at a time. */
 #include "query/caveats.h"
 #include "query/groups.h"
+#include "query/placer.h"
 
 typedef struct {
     pfw_groups *groups;
-    PFW_ARRAY(pfw_cell) key;
-    PFW_ARRAY(const pfw_cell *) key_columns;
-    PFW_ARRAY(uint32_t) part_groups;
+    pfw_placer placer;
     PFW_ARRAY(uint32_t) row_groups;
-    PFW_ARRAY(pfw_cell) cells;  /* bucket starts, then a measure's cells without aggregated rows */
+    PFW_ARRAY(pfw_cell) cells;  /* a measure's cells without aggregated rows */
     PFW_ARRAY(uint8_t) caveats; /* of each row */
 } worker_state;
 
@@ -18,41 +17,6 @@ typedef struct {
     int64_t origin_ns;
     worker_state *workers;
 } grouping;
-
-static pfw_cell bucket_of(int64_t start_ns, int64_t width_ns)
-{
-    int64_t past_ns = start_ns % width_ns;
-    pfw_wide floor_ns = (pfw_wide)start_ns - past_ns - (past_ns < 0 ? width_ns : 0);
-
-    return (pfw_cell)PFW_MAX(floor_ns, PFW_LEAST_INTEGER);
-}
-
-/* Whether every event of the part has the same cell for a key. */
-static bool constant_cell(const grouping *self, const pfw_part *part, size_t key, pfw_cell *cell)
-{
-    const pfw_request *request = self->request;
-    pfw_field_id field = request->fields.items[request->keys.items[key]].id;
-    pfw_digest digest = pfw_digest_of_part(part, field, self->origin_ns);
-    int64_t width_ns = request->query->bucket_ns;
-
-    if (key == 0 && width_ns) {
-        *cell = bucket_of(digest.least, width_ns);
-        return *cell == bucket_of(digest.most, width_ns);
-    }
-    *cell = digest.value;
-    return digest.known & PFW_KNOWS_VALUE;
-}
-
-/* Whether all the events of a part are in one group. key may be NULL. */
-static bool constant_key(const grouping *self, const pfw_part *part, pfw_cell *key)
-{
-    pfw_cell unused;
-
-    for (size_t at = 0; at < self->request->keys.count; at++)
-        if (!constant_cell(self, part, at, key ? &key[at] : &unused))
-            return false;
-    return true;
-}
 
 static pfw_digest digest_of_part(const grouping *self, const pfw_part *part, pfw_measure measure)
 {
@@ -70,7 +34,7 @@ static pfw_need judge(void *context, const pfw_part *part)
 
     if (pfw_caveats_of_series(request, part->series->flags) & PFW_CAVEAT_DROPPED)
         return PFW_NEEDS_SUMMARY;
-    if (!constant_key(self, part, NULL))
+    if (!pfw_part_has_one_group(&self->workers[0].placer, part))
         return PFW_NEEDS_ROWS;
 
     for (size_t at = 0; at < request->measures.count; at++) {
@@ -102,8 +66,7 @@ static pfw_status take_whole(void *context, unsigned worker, const pfw_part *par
     if (caveats & PFW_CAVEAT_DROPPED)
         return PFW_OK;
 
-    constant_key(self, part, own->key.items);
-    uint32_t group = pfw_keys_add(&own->groups->keys, own->key.items);
+    uint32_t group = pfw_place_part(&own->placer, &own->groups->keys, part);
     if (group == PFW_NO_ID || !pfw_groups_reserve(own->groups))
         return pfw_fail_memory(error);
 
@@ -114,70 +77,6 @@ static pfw_status take_whole(void *context, unsigned worker, const pfw_part *par
         pfw_tally_add_digest(tally, group, &digest);
         pfw_ledger_tidy(&tally->ledger, own->groups->keys.count);
     }
-    return PFW_OK;
-}
-
-/* Finds each row's group once a part. PFW_END if some part spans several groups. */
-static pfw_status group_by_part(const grouping *self, worker_state *own, pfw_rows *rows,
-                                pfw_error *error)
-{
-    uint32_t *part_groups = own->part_groups.items;
-    const uint32_t *parts = NULL;
-
-    PFW_TRY(pfw_rows_parts(rows, &parts, error));
-    memset(part_groups, 0xff, rows->part_count * sizeof *part_groups); /* PFW_NO_ID */
-    for (size_t row = 0, count = rows->count; row < count; row++) {
-        uint32_t part = parts[row];
-
-        if (part_groups[part] == PFW_NO_ID) {
-            if (!constant_key(self, &rows->parts[part], own->key.items))
-                return PFW_END;
-            part_groups[part] = pfw_keys_add(&own->groups->keys, own->key.items);
-            if (part_groups[part] == PFW_NO_ID)
-                return pfw_fail_memory(error);
-        }
-        own->row_groups.items[row] = part_groups[part];
-    }
-    return PFW_OK;
-}
-
-static void fill_buckets(const pfw_cell *starts_ns, size_t count, int64_t width_ns,
-                         pfw_cell *buckets)
-{
-    pfw_cell bucket = 0;
-
-    /* Neighbours mostly share a bucket, which saves the division. */
-    for (size_t row = 0; row < count; row++) {
-        if (starts_ns[row] < bucket ||
-            (uint64_t)starts_ns[row] - (uint64_t)bucket >= (uint64_t)width_ns)
-            bucket = bucket_of(starts_ns[row], width_ns);
-        buckets[row] = bucket;
-    }
-}
-
-static pfw_status find_groups(const grouping *self, worker_state *own, pfw_rows *rows,
-                              pfw_error *error)
-{
-    const pfw_request *request = self->request;
-    const pfw_cell **columns = own->key_columns.items;
-
-    if (!request->keys.count) {
-        memset(own->row_groups.items, 0, rows->count * sizeof(uint32_t));
-        return PFW_OK;
-    }
-
-    pfw_status status = group_by_part(self, own, rows, error);
-    if (status != PFW_END)
-        return status;
-
-    for (size_t at = 0; at < request->keys.count; at++)
-        PFW_TRY(pfw_rows_cells(rows, request->keys.items[at], &columns[at], error));
-    if (request->query->bucket_ns) {
-        fill_buckets(columns[0], rows->count, request->query->bucket_ns, own->cells.items);
-        columns[0] = own->cells.items;
-    }
-    if (!pfw_keys_add_many(&own->groups->keys, columns, 1, rows->count, own->row_groups.items))
-        return pfw_fail_memory(error);
     return PFW_OK;
 }
 
@@ -288,8 +187,7 @@ static pfw_status take_rows(void *context, const pfw_task *task, pfw_rows *rows,
     const grouping *self = context;
     worker_state *own = &self->workers[task->worker];
 
-    if (!PFW_RESERVE(own->part_groups, rows->part_count) ||
-        !PFW_RESERVE(own->row_groups, rows->count) || !PFW_RESERVE(own->cells, rows->count) ||
+    if (!PFW_RESERVE(own->row_groups, rows->count) || !PFW_RESERVE(own->cells, rows->count) ||
         !PFW_RESERVE(own->caveats, rows->count))
         return pfw_fail_memory(error);
     if (rows->has_aggregated)
@@ -297,7 +195,7 @@ static pfw_status take_rows(void *context, const pfw_task *task, pfw_rows *rows,
     if (!rows->count)
         return PFW_OK;
 
-    PFW_TRY(find_groups(self, own, rows, error));
+    PFW_TRY(pfw_place_rows(&own->placer, &own->groups->keys, rows, own->row_groups.items, error));
     if (!pfw_groups_reserve(own->groups))
         return pfw_fail_memory(error);
     for (size_t at = 0; at < own->groups->tally_count; at++)
@@ -314,14 +212,10 @@ static pfw_status scan(pfw_answer *answer, grouping *self, pfw_groups *partials,
     for (size_t at = 0; at < request->measures.count; at++)
         consumer.wants_sketches |= request->measures.items[at].keeps == PFW_KEEP_BINS;
 
-    for (unsigned worker = 0; worker < answer->threads; worker++) {
-        worker_state *own = &self->workers[worker];
-
-        own->groups = &partials[worker];
-        if (!PFW_RESERVE(own->key, request->keys.count) ||
-            !PFW_RESERVE(own->key_columns, request->keys.count))
-            return pfw_fail_memory(error);
-    }
+    for (unsigned worker = 0; worker < answer->threads; worker++)
+        self->workers[worker] =
+            (worker_state){.groups = &partials[worker],
+                           .placer = {.request = request, .origin_ns = self->origin_ns}};
     return pfw_answer_scan(answer, &consumer, error);
 }
 
@@ -335,9 +229,7 @@ pfw_status pfw_groups_collect(pfw_answer *answer, pfw_groups *partials, pfw_erro
 
     pfw_status status = scan(answer, &self, partials, error);
     for (worker_state *own = self.workers; own < self.workers + answer->threads; own++) {
-        free(own->key.items);
-        free(own->key_columns.items);
-        free(own->part_groups.items);
+        pfw_placer_free(&own->placer);
         free(own->row_groups.items);
         free(own->cells.items);
         free(own->caveats.items);

@@ -56,6 +56,8 @@ static bool renumber(pfw_keys *into, const pfw_keys *from, uint32_t *renumbered)
 
 bool pfw_groups_merge(pfw_groups *into, pfw_groups *from)
 {
+    pfw_keys_seal(&from->keys);
+
     uint32_t *renumbered = calloc(from->keys.count + 1, sizeof *renumbered);
     bool has_room =
         renumbered && renumber(&into->keys, &from->keys, renumbered) && pfw_groups_reserve(into);
@@ -137,6 +139,8 @@ static pfw_status deliver_in_order(pfw_answer *answer, const pfw_cell *cells, si
 
 static pfw_status deliver(pfw_answer *answer, pfw_groups *groups, pfw_error *error)
 {
+    pfw_keys_seal(&groups->keys);
+
     size_t count = groups->keys.count;
     pfw_cell *cells = pfw_bulk_array(count, answer->request->columns.count * sizeof *cells);
     pfw_status status =

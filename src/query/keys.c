@@ -26,11 +26,17 @@ typedef struct {
     bool is_side_by_side;
 } key_view;
 
-void pfw_keys_free(pfw_keys *keys)
+void pfw_keys_seal(pfw_keys *keys)
 {
-    free(keys->cells.items);
     free(keys->slots);
     free(keys->by_text.items);
+    *keys = (pfw_keys){.width = keys->width, .count = keys->count, .cells = keys->cells};
+}
+
+void pfw_keys_free(pfw_keys *keys)
+{
+    pfw_keys_seal(keys);
+    free(keys->cells.items);
     *keys = (pfw_keys){.width = keys->width};
 }
 

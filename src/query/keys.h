@@ -18,6 +18,9 @@ typedef struct {
 
 void pfw_keys_free(pfw_keys *keys);
 
+/* Keeps only the cells, for when no key will be added again. */
+void pfw_keys_seal(pfw_keys *keys);
+
 /* The key's group, new or old. PFW_NO_ID if memory is short. */
 uint32_t pfw_keys_add(pfw_keys *keys, const pfw_cell *key);
 

@@ -69,6 +69,28 @@ static inline void offer_extreme(const pfw_tally *tally, uint32_t group, pfw_cel
         *best = cell;
 }
 
+static void add_extremes(const pfw_tally *tally, const uint32_t *groups, const pfw_cell *cells,
+                         size_t count)
+{
+    pfw_cell *best = tally->extremes.items;
+
+    if (tally->type == PFW_TYPE_TEXT || tally->type == PFW_TYPE_ANY) {
+        for (size_t row = 0; row < count; row++)
+            offer_extreme(tally, groups[row], cells[row]);
+        return;
+    }
+
+    /* A missing cell is the least of all, and negation leaves it so: it loses without a branch. */
+    uint64_t sign = tally->keeps == PFW_KEEP_MOST ? 1 : UINT64_MAX;
+
+    for (size_t row = 0; row < count; row++) {
+        pfw_cell held = best[groups[row]];
+        bool is_better = (int64_t)((uint64_t)cells[row] * sign) > (int64_t)((uint64_t)held * sign);
+
+        best[groups[row]] = is_better ? cells[row] : held;
+    }
+}
+
 static void add_sums(pfw_tally *tally, const uint32_t *groups, const pfw_cell *cells, size_t count)
 {
     pfw_sum *sums = tally->sums.items;
@@ -125,8 +147,7 @@ void pfw_tally_add_rows(pfw_tally *tally, const uint32_t *groups, const pfw_cell
         break;
     case PFW_KEEP_LEAST:
     case PFW_KEEP_MOST:
-        for (size_t row = 0; row < count; row++)
-            offer_extreme(tally, groups[row], cells[row]);
+        add_extremes(tally, groups, cells, count);
         break;
     case PFW_KEEP_VALUES:
         pfw_ledger_add_values(&tally->ledger, groups, cells, count);
