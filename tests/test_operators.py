@@ -167,5 +167,5 @@ def test_a_change_restarts_an_answer_only_if_no_row_is_out(tmp_path):
     assert "b.pfw" in stopped.stderr and "run the query again" in stopped.stderr
     assert '"b"' not in stopped.stdout
 
-    rows = tools.rows("--no-refresh", "--sort=name", "--fields=name,args.step", tmp_path)
-    assert rows == [{"name": "a", "args.step": 1}, {"name": "b", "args.step": 2}]
+    restarted = tools.query("--no-refresh", "--sort=name", tmp_path).stdout
+    assert tools.json_lines(restarted) == [event("a", step=1), event("b", step=2)]
