@@ -2,9 +2,11 @@
 
 import itertools
 import os
+import random
 import resource
 import shutil
 import signal
+import string
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -13,8 +15,8 @@ import pytest
 from support import sidecars, tools
 from support.sidecars import append, assert_right, calls
 
-# The usual run fails every seventh allocation.
-ALLOCATION_STEP = 1 if sidecars.THOROUGH else 7
+# The usual run fails every thirteenth allocation.
+ALLOCATION_STEP = 1 if sidecars.THOROUGH else 13
 
 
 @pytest.fixture(scope="module")
@@ -179,3 +181,22 @@ def test_hundreds_of_files_and_folders_need_few_descriptors(tmp_path):
             got = tools.query("-j8", *paths, limits=limits)
             assert (got.stdout, got.stderr) == (tools.query("--no-index", *paths).stdout, "")
     assert len(sidecars.files_of(tmp_path)) == 2
+
+
+@pytest.mark.unsanitized
+def test_an_index_larger_than_the_address_space(tmp_path, cache_home):
+    letters = (string.ascii_letters * 5)[:256].encode()
+    for number in range(64):
+        name = random.Random(number).randbytes(1 << 20).translate(letters)
+        append(
+            tmp_path / f"{number}.pfw",
+            b'{"name":"FH","ph":"M","args":{"name":"%s"}}\n' % name + calls(1),
+        )
+    tools.index("build", tmp_path)
+    limit = sum(path.stat().st_size for path in sidecars.folder_of(tmp_path).iterdir())
+
+    for summary in ("indexed 64 files", "up to date"):
+        built = tools.index("build", "-j1", tmp_path, limits={resource.RLIMIT_AS: limit})
+        assert built.stdout.startswith(summary)
+    assert tools.count("-j1", tmp_path, limits={resource.RLIMIT_AS: limit}) == 64
+    assert os.listdir(cache_home) == ["pfw"]

@@ -246,6 +246,7 @@ static attempt attempt_to_store(pfw_sidecar *sidecar, pfw_audience audience)
 
     uint64_t segment_bytes = PFW_MAX(stored_bytes / STORED_BYTES_AN_INDEX_BYTE / MOST_FULL_SEGMENTS,
                                      (uint64_t)LEAST_SEGMENT_BYTES);
+    segment_bytes = PFW_MIN(segment_bytes, pfw_segment_most_bytes());
     return (attempt){
         .sidecar = sidecar,
         .how = {.edition = pfw_edition_open(&sidecar->store, sidecar->site, segment_bytes),

@@ -14,6 +14,7 @@
 
 enum {
     MOST_TREE_BYTES = 64 << 20, /* a terabyte of slabs needs less */
+    ADDRESS_SPACE_SHARE = 8,
     PLENTY_OF_DESCRIPTORS = 16, /* below this, no need to ask for the limit */
 };
 
@@ -55,6 +56,15 @@ uint64_t pfw_segment_length(const pfw_segment *segment)
 uint64_t pfw_segment_file_bytes(const pfw_segment *segment)
 {
     return segment->label.file_bytes;
+}
+
+uint64_t pfw_segment_most_bytes(void)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+        return UINT64_MAX;
+    return limit.rlim_cur / ADDRESS_SPACE_SHARE;
 }
 
 const char *pfw_segment_path(const pfw_segment *segment)
@@ -242,7 +252,8 @@ static pfw_status load(pfw_segment *segment, const pfw_folder *folder, pfw_error
     if (!code)
         code = pfw_segment_find_slabs(segment, environment);
     mdb_env_close(environment);
-    if (code == ENOMEM)
+    /* One that is too large to map is as good as unreadable: this user needs smaller ones. */
+    if (code == ENOMEM && segment->label.file_bytes <= pfw_segment_most_bytes())
         return pfw_fail_memory(error);
     if (code > 0) /* an errno */
         return pfw_fail(error, PFW_SYSTEM, "%s: %s", segment->path, mdb_strerror(code));

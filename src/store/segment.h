@@ -17,6 +17,10 @@ uint64_t pfw_segment_length(const pfw_segment *segment);
 /* What it takes on a disk: nothing for a scratch segment. */
 uint64_t pfw_segment_file_bytes(const pfw_segment *segment);
 
+/* The most that a segment should hold. It is mapped whole while it is written, and for a moment
+ * when it is opened, so this is a share of ulimit -v; UINT64_MAX without one. */
+uint64_t pfw_segment_most_bytes(void);
+
 /* For messages. */
 const char *pfw_segment_path(const pfw_segment *segment);
 
