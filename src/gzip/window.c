@@ -3,9 +3,7 @@
 #include <zstd.h>
 
 enum {
-    ZSTD_LEVEL = 1,
-    /* Shown no more than this at first, ISA-L builds small tables, which pay for so little text. */
-    FIRST_INPUT_BYTES = 2 << 10,
+    ZSTD_LEVEL = 1
 };
 
 /* The next text is inflated twice, from windows that hold the two bytes of each one's position in
@@ -77,20 +75,17 @@ static bool inflate_from(pfw_decoder *decoder, pfw_source *source, unsigned bit,
 {
     pfw_point point = {PFW_POINT_BLOCK, .bit = bit,
                        .window = {(char *)window, .length = PFW_WINDOW_BYTES}};
-    uint64_t limit = PFW_MIN(source->size, (uint64_t)FIRST_INPUT_BYTES);
     size_t done = 0;
 
     pfw_decoder_seek(decoder, source, &point);
     while (done < *length) {
         size_t made;
-        pfw_decoded result =
-            pfw_decoder_read(decoder, source, limit, (char *)out + done, *length - done, &made);
+        pfw_decoded result = pfw_decoder_read(decoder, source, source->size, (char *)out + done,
+                                              *length - done, &made);
 
         done += made;
         if (result == PFW_DECODED_END)
             *length = done;
-        else if (result == PFW_DECODED_STARVED && limit < source->size)
-            limit = source->size;
         else if (result == PFW_DECODED_BROKEN || result == PFW_DECODED_STARVED)
             return false;
     }
