@@ -92,14 +92,33 @@ static bool inflate_from(pfw_decoder *decoder, pfw_source *source, unsigned bit,
     return source->failure == PFW_OK;
 }
 
+/* Pairs are made a batch at a time, by a loop of fixed length that becomes vector code. */
+static void mark_used(tracing *trace, size_t traced)
+{
+    enum {
+        BATCH = 256
+    };
+    size_t whole = (traced + BATCH - 1) / BATCH * BATCH;
+    uint16_t pairs[BATCH];
+
+    memset(trace->high + traced, 0, whole - traced);
+    memset(trace->low + traced, 0, whole - traced);
+    for (size_t first = 0; first < whole; first += BATCH) {
+        for (size_t i = 0; i < BATCH; i++)
+            pairs[i] = (uint16_t)(trace->high[first + i] << 8 | trace->low[first + i]);
+#pragma GCC unroll 8
+        for (size_t i = 0; i < BATCH; i++)
+            trace->marks[pairs[i]] = UINT8_MAX;
+    }
+}
+
 static pfw_bytes keep_used(tracing *trace, size_t traced, pfw_bytes window)
 {
     unsigned char *kept = trace->marks + sizeof trace->marks - window.length;
     size_t i = 0;
 
     memset(kept, 0, window.length);
-    for (size_t at = 0; at < traced; at++)
-        trace->marks[(size_t)trace->high[at] << 8 | trace->low[at]] = UINT8_MAX;
+    mark_used(trace, traced);
 
     for (; i + sizeof(uint64_t) <= window.length; i += sizeof(uint64_t))
         pfw_store_u64(kept + i, pfw_load_u64(kept + i) & pfw_load_u64(window.data + i));
