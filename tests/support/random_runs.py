@@ -202,7 +202,8 @@ def write_random_run(rng, folder):
         # Pids repeat across hosts.
         host, pid = HOSTS[rank % len(HOSTS)], 100 + 10 * (rank // len(HOSTS))
         family = [Process(rng, rng.choice(generations), host, pid)]
-        family[0].record(rng.choice([0, 3, 60, 200, 400]), rank)
+        # At the smallest chunk size, the longest trace takes several extents.
+        family[0].record(rng.choices([0, 3, 60, 300, 2500], [4, 4, 8, 8, 1])[0], rank)
         if rng.random() < 0.4:
             family.append(Process(rng, family[0].generation, host, pid + 5, parent=family[0]))
             family[1].record(rng.choice([20, 150]), rank)
