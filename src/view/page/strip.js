@@ -33,6 +33,7 @@ const LEAST_LABELLED_WIDTH = 24;
 const MOST_AGGREGATED_LANES = 32;
 const DIMMED = 0.22;
 const REACH_PIXELS = 3;
+const LONELY_COLUMNS = 16;
 
 /**
  * @param {number[]} flat
@@ -72,9 +73,12 @@ function hatchingFor(context) {
 /**
  * @param {CanvasRenderingContext2D} context
  * @param {Patch} patch
+ * @param {boolean} isAlone  and so drawn as a full tick, or it would be overlooked
  */
-function paintPatch(context, { lane, column, busy, parts }) {
-  const height = Math.max(Math.min(busy, 1) * BOX_HEIGHT, LEAST_DENSITY_HEIGHT);
+function paintPatch(context, { lane, column, busy, parts }, isAlone) {
+  const height = isAlone
+    ? BOX_HEIGHT
+    : Math.max(Math.min(busy, 1) * BOX_HEIGHT, LEAST_DENSITY_HEIGHT);
   const rest = parts.reduce((left, { share }) => left - share, busy);
   let top = lane * LANE_HEIGHT;
 
@@ -174,7 +178,13 @@ export class Strip {
     const bitmap = Object.assign(document.createElement("canvas"), size);
     const context = /** @type {CanvasRenderingContext2D} */ (bitmap.getContext("2d"));
 
-    for (const patch of this.patches) paintPatch(context, patch);
+    this.patches.forEach((patch, place) => {
+      const isNear = (/** @type {Patch | undefined} */ other) =>
+        other &&
+        other.lane === patch.lane &&
+        Math.abs(other.column - patch.column) <= LONELY_COLUMNS;
+      paintPatch(context, patch, ![this.patches[place - 2], this.patches[place + 2]].some(isNear));
+    });
     return bitmap;
   }
 
