@@ -175,16 +175,16 @@ def test_a_usage_error_is_told_once(few):
     assert "option of query" in mpi(1, "build", "--name=read", few, status=2)[1]
 
 
-def reader_of(job, trace):
-    """The job's own rank that has the trace open, or None."""
-    for children in Path(f"/proc/{job.pid}/task").glob("*/children"):
-        for child in children.read_text().split():
-            try:
-                if any(link.readlink() == trace for link in Path(f"/proc/{child}/fd").iterdir()):
-                    return int(child)
-            except OSError:
-                continue
-    return None
+def reader_of(process, trace):
+    """The process, or the descendant of it, that has the trace open; or None."""
+    try:
+        if any(link.readlink() == trace for link in Path(f"/proc/{process}/fd").iterdir()):
+            return process
+        lists = [path.read_text() for path in Path(f"/proc/{process}/task").glob("*/children")]
+    except OSError:
+        return None
+    readers = (reader_of(int(child), trace) for child in " ".join(lists).split())
+    return next(filter(None, readers), None)
 
 
 def test_a_killed_rank_ends_the_job_and_publishes_nothing(few):
@@ -192,12 +192,12 @@ def test_a_killed_rank_ends_the_job_and_publishes_nothing(few):
     before = {path: path.read_bytes() for path in (few / ".pfw-index").glob("manifest*")}
     member = write_trace(few / "long.pfw.gz", [line_of(event("a"))] * 50_000).read_bytes()
     (few / "long.pfw.gz").write_bytes(member * 1000)
-    # Rank 0 takes the larger file. It ends in zeros, which take no time to index.
+    # Rank 0 takes the larger file. It is sparse, so it takes no time to write.
     (few / "larger.pfw").write_bytes(text_of([event("a")]))
     os.truncate(few / "larger.pfw", 2 * 1000 * len(member))
 
     job = start(2, "build", "-j1", few)
-    while job.poll() is None and not (rank := reader_of(job, few / "long.pfw.gz")):
+    while job.poll() is None and not (rank := reader_of(job.pid, few / "long.pfw.gz")):
         time.sleep(0.005)
     os.kill(rank, signal.SIGKILL)
     stdout, _ = finish(job)
