@@ -45,7 +45,7 @@ def test_each_aggregate(ask):
         ["a", 3, 21, 1, ORIGIN + 21, 7, Decimal("5.196"), 1, 10, 2, 16],
         ["b", 1, 2, 2, ORIGIN + 23, 2, None, 2, 2, 1, 2],
     ]
-    assert rows("--agg=min:name,max:name,busy") == [["a", "b", 18]]
+    assert rows("--agg=min:name,max:name,busy,median:dur") == [["a", "b", 18, 2]]
 
 
 def test_sums_pass_64_bits_and_still_sort(ask):
@@ -141,6 +141,7 @@ def test_sketches_and_rows_give_the_same_approximation(indexed_train):
         (["--group-by=name,"], "empty item"),
         (["--group-by=name,name"], "twice"),
         (["--group-by=name", "--sort=dur"], "sum_dur"),
+        (["--sort=-"], "-dur"),
         (["--sort=-count"], "--group-by"),
     ],
 )

@@ -163,6 +163,8 @@ static pfw_status parse_sort(pfw_request *request, pfw_bytes item, pfw_error *er
     bool has_sign = is_descending || item.data[0] == '+';
     size_t column = 0;
 
+    if (item.length == has_sign)
+        return pfw_fail(error, PFW_USAGE, "--sort needs a column after the sign, as in -dur");
     PFW_TRY(named_column(request, pfw_bytes_after(item, has_sign), &column, error));
     return order_by(request, column, is_descending, error);
 }

@@ -5,6 +5,8 @@
 #include "base/suggest.h"
 #include "sketch/percentile.h"
 
+#define MEDIAN "median"
+
 static const char *const function_names[] = {
     [PFW_FUNCTION_COUNT] = "count",
     [PFW_FUNCTION_BUSY] = "busy",
@@ -46,7 +48,8 @@ static pfw_bytes function_name_in(pfw_bytes word)
 
 static bool names_percentile(pfw_bytes name)
 {
-    return name.length > 1 && name.data[0] == 'p' && name.data[1] >= '0' && name.data[1] <= '9';
+    return pfw_bytes_is(name, MEDIAN) ||
+           (name.length > 1 && name.data[0] == 'p' && name.data[1] >= '0' && name.data[1] <= '9');
 }
 
 bool pfw_names_aggregate(pfw_bytes word)
@@ -61,7 +64,7 @@ bool pfw_names_aggregate(pfw_bytes word)
 
 static pfw_status parse_percentile(pfw_bytes name, pfw_aggregate *aggregate, pfw_error *error)
 {
-    pfw_bytes digits = pfw_bytes_after(name, 1);
+    pfw_bytes digits = pfw_bytes_is(name, MEDIAN) ? PFW_LITERAL("50") : pfw_bytes_after(name, 1);
     pfw_decimal number;
     pfw_wide percentile = 0;
     bool is_exact = false;
