@@ -199,6 +199,7 @@ static pfw_status load_ts(pfw_chunk_reader *reader, const pfw_cell **cells, pfw_
     PFW_TRY(decode(reader, PFW_COLUMN_GAP, reader->chunk.rows, &values, error));
 
     const int64_t *durations = reader->chunk.durations;
+#pragma GCC unroll 4
     for (size_t row = 0, rows = reader->chunk.rows; row < rows; row++) {
         uint64_t gap = (uint64_t)values[row];
 

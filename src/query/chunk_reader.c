@@ -5,6 +5,10 @@
 
 #include "query/run.h"
 
+enum {
+    USUAL_SCRATCH_BYTES = 1 << 20
+};
+
 void pfw_chunk_reader_free(pfw_chunk_reader *reader)
 {
     pfw_judge_free(&reader->judge);
@@ -25,6 +29,9 @@ static pfw_status turn_to(pfw_chunk_reader *reader, const pfw_chunk_task *chunk,
     pfw_judge *judge = &reader->judge;
     size_t most_rows = chunk->node.place.text_length;
 
+    /* One block from the start: growing into it would touch twice the memory. */
+    if (!reader->scratch.total_bytes && !pfw_arena_room(&reader->scratch, USUAL_SCRATCH_BYTES, 1))
+        return pfw_fail_memory(error);
     pfw_arena_clear(&reader->scratch);
     reader->chunk = (pfw_chunk_state){.number = chunk->number};
     PFW_TRY(pfw_judge_load(judge, chunk->view, &chunk->node, error));

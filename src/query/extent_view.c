@@ -17,28 +17,34 @@ static pfw_bytes kind_of(unsigned flags)
     return flags & PFW_SERIES_HAS_DUR ? PFW_LITERAL("call") : PFW_LITERAL("instant");
 }
 
-/* Resolves name, cat or kind for all the series at once. */
+static pfw_bytes text_of(const pfw_series *series, pfw_field_id field)
+{
+    if (field == PFW_FIELD_KIND)
+        return kind_of(series->flags);
+    return field == PFW_FIELD_NAME ? series->name : series->cat;
+}
+
+/* Resolves name, cat or kind, for many series under each lock. */
 static bool resolve_texts(pfw_extent_view *view, pfw_field_id field)
 {
-    size_t count = view->head.series.count;
-    pfw_bytes *texts = pfw_arena_room(&view->storage, count, sizeof *texts);
-    pfw_cell *cells = pfw_arena_room(&view->storage, count, sizeof *cells);
+    enum {
+        AT_ONCE = 64
+    };
 
-    if (!texts || !cells)
-        return false;
-    for (size_t at = 0; at < count; at++) {
-        const pfw_series *series = &view->head.series.items[at];
+    for (size_t first = 0; first < view->head.series.count; first += AT_ONCE) {
+        size_t count = PFW_MIN(view->head.series.count - first, (size_t)AT_ONCE);
+        pfw_resolved_series *resolved = view->series + first;
+        pfw_bytes texts[AT_ONCE];
+        pfw_cell cells[AT_ONCE];
 
-        texts[at] = field == PFW_FIELD_NAME  ? series->name
-                    : field == PFW_FIELD_CAT ? series->cat
-                                             : kind_of(series->flags);
-    }
-    if (!pfw_texts_add_many(view->run->texts, texts, count, cells))
-        return false;
-
-    for (size_t at = 0; at < count; at++) {
-        if (field != PFW_FIELD_CAT || view->series[at].flags & PFW_SERIES_HAS_CAT)
-            view->series[at].cells[field] = cells[at];
+        for (size_t at = 0; at < count; at++)
+            texts[at] = text_of(&view->head.series.items[first + at], field);
+        if (!pfw_texts_add_many(view->run->texts, texts, count, cells))
+            return false;
+        for (size_t at = 0; at < count; at++) {
+            if (field != PFW_FIELD_CAT || resolved[at].flags & PFW_SERIES_HAS_CAT)
+                resolved[at].cells[field] = cells[at];
+        }
     }
     return true;
 }
