@@ -5,7 +5,7 @@ import re
 import pytest
 
 from support import tools
-from support.traces import ORIGIN, event, line_of, write_trace
+from support.traces import ORIGIN, event, line_of, metadata, write_trace
 
 BEFORE, AFTER = event("before", 0), event("after", 20)
 
@@ -104,3 +104,19 @@ def test_numbers_past_a_double_stay_exact(tmp_path):
 
     printed = tools.query("--fields=ts,args.big", f"--where=args.big == {2**64 - 1}", tmp_path)
     assert printed.stdout.splitlines()[1:] == [f"1798844683276606.001\t{2**64 - 1}"]
+
+
+def test_whole_numbers_may_have_a_point(tmp_path):
+    """As after a trip through pandas."""
+    name = metadata("HH", "node", "ff") | {"ph": 4.0, "pid": 1.0}
+    row = event("read", dft_cnt=3.0, dur_sum=6.0) | {"ph": 3.0, "pid": 1.0}
+    write_trace(tmp_path / "a.pfw", [name, row, row, event("cpu") | {"ph": 2.0}])
+
+    rows = tools.rows("--strict", "--fields=host,calls,dur", tmp_path)
+    assert rows == [{"host": "node", "calls": 3, "dur": 2}] * 2
+
+
+def test_a_hash_declared_as_null_has_no_name(tmp_path):
+    write_trace(tmp_path / "a.pfw", [metadata("FH", None, "ff"), event("read", fhash="ff")])
+
+    assert tools.rows("--fields=file", tmp_path) == [{"file": "#ff"}]

@@ -42,6 +42,18 @@ static void find_in(pfw_members *members, const pfw_json_node *object, pfw_membe
     }
 }
 
+/* A letter, or a digit in any spelling: tools that pass numbers through doubles write 4.0. */
+static char phase_of(const pfw_json_node *phase)
+{
+    int64_t number;
+
+    if (phase && phase->value.length == 1)
+        return phase->value.data[0];
+    if (pfw_node_number(phase, 0, &number) && number >= 0 && number <= 9)
+        return (char)('0' + number);
+    return 'X';
+}
+
 static pfw_record_kind kind_of(const pfw_members *members)
 {
     const pfw_json_node *const *nodes = members->nodes;
@@ -50,7 +62,7 @@ static pfw_record_kind kind_of(const pfw_members *members)
     if (!nodes[PFW_MEMBER_NAME] || (!phase && !nodes[PFW_MEMBER_TS]))
         return PFW_RECORD_NONE;
 
-    switch (phase && phase->value.length == 1 ? phase->value.data[0] : 'X') {
+    switch (phase_of(phase)) {
     case 'M':
     case '4':
         return PFW_RECORD_METADATA;
@@ -112,7 +124,10 @@ void pfw_members_find(pfw_members *members, const pfw_json *json, pfw_buffer *sc
 
 const pfw_json_node *pfw_members_argument(const pfw_members *members, const char *key)
 {
-    return pfw_json_member(members->json, members->nodes[PFW_MEMBER_ARGS], pfw_bytes_of(key));
+    const pfw_json_node *node =
+        pfw_json_member(members->json, members->nodes[PFW_MEMBER_ARGS], pfw_bytes_of(key));
+
+    return node && node->type != PFW_JSON_NULL ? node : NULL;
 }
 
 bool pfw_node_number(const pfw_json_node *node, int power, int64_t *value)
