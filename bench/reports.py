@@ -58,5 +58,7 @@ def measure(bench: Bench) -> None:
         times = seconds(on_huge, least=1), seconds(on_big, least=1)
         bench.record(Figure(f"huge: {name}", times[0], "s", "big", times[1]))
         memory = peak_bytes(on_huge), peak_bytes(on_big)
+        # Only the simulation needs every step and sample at once.
+        most = runs.HUGE_COPIES if name in ("dlio", "page") else 3
         label = f"huge: {name}, memory"
-        bench.record(Figure(label, memory[0], "B", "big", memory[1], most_ratio=runs.HUGE_COPIES))
+        bench.record(Figure(label, memory[0], "B", "big", memory[1], most_ratio=most))

@@ -1,11 +1,11 @@
 #include "report/bins.h"
 
 #include "base/number.h"
-#include "query/scan.h"
 
 typedef struct {
     const pfw_texts *texts;
     pfw_field field;
+    unsigned threads;
     pfw_bins *bins; /* by worker */
 } binning;
 
@@ -100,6 +100,13 @@ static pfw_status take_rows(void *context, const pfw_task *task, pfw_rows *rows,
     return PFW_OK;
 }
 
+static void forget_counts(void *context)
+{
+    const binning *state = context;
+
+    memset(state->bins, 0, state->threads * sizeof *state->bins);
+}
+
 static void merge(pfw_bins *into, const pfw_bins *from)
 {
     for (size_t bin = 0; bin < PFW_BIN_COUNT; bin++)
@@ -112,7 +119,8 @@ pfw_status pfw_bins_scan(pfw_draft *draft, const pfw_selection *selection, pfw_f
                          pfw_bins *bins, pfw_error *error)
 {
     unsigned threads = pfw_run_describe(draft->run)->threads;
-    binning state = {draft->texts, field, pfw_arena_array(&draft->scratch, threads, sizeof *bins)};
+    binning state = {draft->texts, field, threads,
+                     pfw_arena_array(&draft->scratch, threads, sizeof *bins)};
     const pfw_consumer consumer = {.fields = &field,
                                    .field_count = 1,
                                    .wants_sketches = field.id == PFW_FIELD_DUR,
@@ -120,26 +128,17 @@ pfw_status pfw_bins_scan(pfw_draft *draft, const pfw_selection *selection, pfw_f
                                    .take_whole = take_whole,
                                    .take_rows = take_rows,
                                    .context = &state};
-    pfw_query_stats stats = {0};
 
     if (!state.bins)
         return pfw_fail_memory(error);
 
-    pfw_status status = pfw_scan(draft->run, selection, &consumer, &stats, error);
-
-    while (status == PFW_DAMAGED || status == PFW_CHANGED) {
-        PFW_TRY(pfw_run_recover(draft->run, status, error));
-        memset(state.bins, 0, threads * sizeof *bins);
-        stats = (pfw_query_stats){0};
-        status = pfw_scan(draft->run, selection, &consumer, &stats, error);
-    }
+    PFW_TRY(pfw_draft_scan(draft, selection, &consumer, forget_counts, error));
 
     *bins = (pfw_bins){0};
     for (unsigned worker = 0; worker < threads; worker++)
         merge(bins, &state.bins[worker]);
-    pfw_draft_take_stats(draft, &stats);
     draft->estimated += bins->estimated;
-    return status;
+    return PFW_OK;
 }
 
 void pfw_bins_write(pfw_draft *draft, pfw_table *table, const pfw_bins *bins)

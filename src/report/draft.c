@@ -144,6 +144,23 @@ pfw_status pfw_draft_ask(pfw_draft *draft, pfw_query query, pfw_table **answer, 
     return pfw_draft_ask_run(draft, draft->run, query, answer, error);
 }
 
+pfw_status pfw_draft_scan(pfw_draft *draft, const pfw_selection *selection,
+                          const pfw_consumer *consumer, void (*forget)(void *context),
+                          pfw_error *error)
+{
+    for (;;) {
+        pfw_query_stats stats = {0};
+        pfw_status status = pfw_scan(draft->run, selection, consumer, &stats, error);
+
+        if (status != PFW_DAMAGED && status != PFW_CHANGED) {
+            pfw_draft_take_stats(draft, &stats);
+            return status;
+        }
+        PFW_TRY(pfw_run_recover(draft->run, status, error));
+        forget(consumer->context);
+    }
+}
+
 static pfw_status open_narrower(pfw_draft *draft, const pfw_selection *original,
                                 pfw_selection **narrower, pfw_error *error)
 {

@@ -6,7 +6,7 @@
 #include "base/buffer.h"
 #include "base/dictionary.h"
 #include "base/human.h"
-#include "pfw/query.h"
+#include "query/scan.h"
 #include "report/result.h"
 #include "report/roles.h"
 
@@ -67,6 +67,12 @@ PFW_MUST_USE pfw_status pfw_draft_ask(pfw_draft *draft, pfw_query query, pfw_tab
                                       pfw_error *error);
 PFW_MUST_USE pfw_status pfw_draft_ask_run(pfw_draft *draft, pfw_run *run, pfw_query query,
                                           pfw_table **answer, pfw_error *error);
+
+/* As pfw_scan. If the index has to be rebuilt, forget gets the consumer's context, and the scan
+ * starts over. */
+PFW_MUST_USE pfw_status pfw_draft_scan(pfw_draft *draft, const pfw_selection *selection,
+                                       const pfw_consumer *consumer, void (*forget)(void *context),
+                                       pfw_error *error);
 
 /* Counts the aggregated calls that a query left out or estimated, for the report's warning. */
 void pfw_draft_take_stats(pfw_draft *draft, const pfw_query_stats *stats);

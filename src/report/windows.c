@@ -1,6 +1,9 @@
 #include "report/windows.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
+
+#include "base/sort.h"
 
 enum {
     WINDOW_CHUNKS = 192, /* about a million events, at the usual size */
@@ -37,26 +40,80 @@ static const char *edge(pfw_draft *draft, int64_t offset_ns)
     return is_open ? "" : pfw_draft_format(draft, "%" PRId64 "ns", offset_ns);
 }
 
-static int64_t window_count(const pfw_run_facts *facts, int64_t span_ns)
+/* Kept to what a selection can spell. */
+static int64_t offset_of(const pfw_draft *draft, int64_t time_ns)
 {
-    uint64_t count = facts->chunks / PFW_MAX(FEWEST_CHUNKS * facts->files, WINDOW_CHUNKS);
+    int64_t offset_ns = time_ns - pfw_run_describe(draft->run)->origin_ns;
 
-    return PFW_MAX(PFW_MIN((int64_t)count, span_ns), 1);
+    return PFW_MIN(PFW_MAX(offset_ns, 0), INT64_MAX / 2);
+}
+
+/* A time in each chunk, which holds about as many events as any other. */
+typedef struct {
+    pfw_pair *times;
+    size_t capacity;
+    atomic_size_t count;
+} landmarks;
+
+static pfw_status mark_chunk(void *context, const pfw_task *task, pfw_rows *rows, pfw_error *error)
+{
+    landmarks *marks = context;
+    const pfw_entry *largest = rows->parts[0].entry;
+    size_t at = atomic_fetch_add(&marks->count, 1);
+
+    (void)task;
+    (void)error;
+    for (size_t part = 1; part < rows->part_count; part++)
+        if (rows->parts[part].entry->rows > largest->rows)
+            largest = rows->parts[part].entry;
+    if (at < marks->capacity)
+        marks->times[at].key = largest->ts.least;
+    return PFW_OK;
+}
+
+static void forget_marks(void *context)
+{
+    atomic_store(&((landmarks *)context)->count, 0);
+}
+
+/* Jobs pause, so windows of equal length would not be equally full. This reads no event. */
+static pfw_status find_landmarks(pfw_draft *draft, landmarks *marks, size_t *count,
+                                 pfw_error *error)
+{
+    const pfw_run_facts *facts = pfw_run_describe(draft->run);
+    const pfw_consumer consumer = {.take_rows = mark_chunk, .context = marks};
+    size_t window_chunks = PFW_MAX(FEWEST_CHUNKS * facts->files, WINDOW_CHUNKS);
+
+    *count = 1;
+    if (facts->chunks < 2 * window_chunks)
+        return PFW_OK;
+    marks->capacity = facts->chunks;
+    marks->times = pfw_arena_array(&draft->scratch, marks->capacity, sizeof(pfw_pair));
+    if (!marks->times)
+        return pfw_fail_memory(error);
+    PFW_TRY(pfw_draft_scan(draft, NULL, &consumer, forget_marks, error));
+
+    marks->capacity = PFW_MIN(marks->capacity, atomic_load(&marks->count));
+    *count = PFW_MAX(marks->capacity / window_chunks, 1);
+    return pfw_sort_pairs(marks->times, marks->capacity) ? PFW_OK : pfw_fail_memory(error);
 }
 
 pfw_status pfw_windows_walk(pfw_draft *draft, pfw_windows *windows, pfw_error *error)
 {
-    const pfw_run_facts *facts = pfw_run_describe(draft->run);
-    pfw_wide whole_ns = (pfw_wide)facts->last_ns - facts->origin_ns;
-    int64_t span_ns = facts->events ? (int64_t)PFW_MIN(whole_ns, INT64_MAX / 2) : 0;
-    int64_t count = window_count(facts, span_ns);
+    landmarks marks = {0};
+    size_t count;
 
+    PFW_TRY(find_landmarks(draft, &marks, &count, error));
     windows->end_ns = INT64_MIN;
-    for (int64_t number = 1; number <= count; number++) {
+    for (size_t number = 1; number <= count; number++) {
         pfw_query query = windows->query;
 
         windows->begin_ns = windows->end_ns;
-        windows->end_ns = number < count ? span_ns / count * number : INT64_MAX;
+        windows->end_ns = INT64_MAX;
+        if (number < count)
+            windows->end_ns = offset_of(draft, marks.times[marks.capacity / count * number].key);
+        if (windows->begin_ns == windows->end_ns)
+            continue;
         if (count > 1)
             PFW_TRY(pfw_draft_narrow(
                 draft, &query.selection, windows->includes_running ? "during" : "ts",
