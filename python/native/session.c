@@ -1,32 +1,24 @@
 #include "session.h"
 
-#include <time.h>
-
+#include "base/clock.h"
 #include "base/units.h"
 
 enum {
     CHECK_INTERVAL_NS = 50 * 1000 * 1000 /* taking the GIL can mean waiting 5 ms for it */
 };
 
-static int64_t now_ns(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
-
 bool pfw_session_interrupted(void *session)
 {
     pfw_session *self = session;
 
-    if (!self->is_cancelled && PyGILState_GetThisThreadState() && now_ns() >= self->next_check_ns) {
+    if (!self->is_cancelled && PyGILState_GetThisThreadState() &&
+        pfw_clock_ns() >= self->next_check_ns) {
         PyGILState_STATE gil = PyGILState_Ensure();
 
         if (PyErr_CheckSignals() != 0)
             self->is_cancelled = true;
         PyGILState_Release(gil);
-        self->next_check_ns = now_ns() + CHECK_INTERVAL_NS;
+        self->next_check_ns = pfw_clock_ns() + CHECK_INTERVAL_NS;
     }
     return self->is_cancelled;
 }
@@ -62,7 +54,7 @@ pfw_session *pfw_session_new(void)
         return NULL;
     }
     session->references = 1;
-    session->next_check_ns = now_ns() + CHECK_INTERVAL_NS;
+    session->next_check_ns = pfw_clock_ns() + CHECK_INTERVAL_NS;
     session->options = (pfw_run_options){
         .notice = keep_notice, .cancelled = pfw_session_interrupted, .context = session};
     return session;

@@ -5,10 +5,11 @@
 
 #include "batch.h"
 
+#include "base/clock.h"
+
 enum {
     QUEUE_LENGTH = 32,
     PATIENCE_NS = 50 * 1000 * 1000, /* between looks for Ctrl-C */
-    SECOND_NS = 1000 * 1000 * 1000,
 };
 
 typedef struct {
@@ -154,8 +155,8 @@ static bool wait_briefly(channel *self, condition *is_ready, long patience_ns)
     bool is_met;
 
     clock_gettime(CLOCK_REALTIME, &until);
-    until.tv_sec += (until.tv_nsec + patience_ns) / SECOND_NS;
-    until.tv_nsec = (until.tv_nsec + patience_ns) % SECOND_NS;
+    until.tv_sec += (until.tv_nsec + patience_ns) / PFW_SECOND_NS;
+    until.tv_nsec = (until.tv_nsec + patience_ns) % PFW_SECOND_NS;
 
     pthread_mutex_lock(&self->lock);
     if (patience_ns && !is_ready(self))

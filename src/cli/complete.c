@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/number.h"
 #include "base/terminal.h"
 #include "cli/probe.h"

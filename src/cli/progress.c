@@ -2,29 +2,20 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/bytes.h"
+#include "base/clock.h"
 #include "base/human.h"
 #include "cli/tool.h"
 
 #define ERASE_TO_END "\x1b[K"
 
 enum {
-    NS_PER_SECOND = 1000000000,
     FIRST_DRAWN_AFTER_NS = 200000000,
     REDRAWN_AFTER_NS = 100000000,
     BAR_WIDTH = 24
 };
-
-int64_t pfw_clock_ns(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * NS_PER_SECOND + now.tv_nsec;
-}
 
 void pfw_progress_erase(pfw_progress *progress)
 {
@@ -35,7 +26,7 @@ void pfw_progress_erase(pfw_progress *progress)
 
 static void draw(pfw_progress *progress, double done_bytes, double total_bytes, unsigned width)
 {
-    double rate = done_bytes * NS_PER_SECOND / (double)(progress->drawn_ns - progress->began_ns);
+    double rate = done_bytes * PFW_SECOND_NS / (double)(progress->drawn_ns - progress->began_ns);
     double seconds_left = ceil((total_bytes - done_bytes) / rate);
     char bar[BAR_WIDTH + 1] = "";
     char line[256];
@@ -45,7 +36,7 @@ static void draw(pfw_progress *progress, double done_bytes, double total_bytes, 
     snprintf(line, sizeof line, "%s [%s] %2.0f%% of %s, %s, %s left",
              progress->label ? progress->label : "indexing", bar,
              floor(100 * done_bytes / total_bytes), pfw_human_bytes(total_bytes).text,
-             pfw_human_bandwidth(rate).text, pfw_human_time(seconds_left * NS_PER_SECOND).text);
+             pfw_human_bandwidth(rate).text, pfw_human_time(seconds_left * PFW_SECOND_NS).text);
 
     /* A line that wrapped could not be erased. */
     fprintf(stderr, "\r%.*s" ERASE_TO_END, (int)width - 1, line);

@@ -19,7 +19,4 @@ void pfw_progress_update(pfw_progress *progress, uint64_t done_bytes, uint64_t t
 /* Takes the bar off the screen, so that something else can be printed. */
 void pfw_progress_erase(pfw_progress *progress);
 
-/* A monotonic clock. */
-int64_t pfw_clock_ns(void);
-
 #endif

@@ -1,5 +1,7 @@
 #include "index/extent_writer.h"
 
+#include "base/clock.h"
+
 enum {
     FULL_CHUNKS = PFW_GROUP_CHUNKS * PFW_GROUP_CHUNKS,
     FULL_BYTES = 10 << 20,
@@ -11,7 +13,7 @@ enum {
 };
 
 /* The start of the year 2002. A clock that shows less does not count from 1970. */
-#define FIRST_DATED_NS (INT64_C(1009843200) * 1000000000)
+#define FIRST_DATED_NS (INT64_C(1009843200) * PFW_SECOND_NS)
 
 void pfw_extent_writer_free(pfw_extent_writer *writer)
 {

@@ -1,18 +1,9 @@
-#include <time.h>
-
+#include "base/clock.h"
 #include "index/team.h"
 
 enum {
     SCRATCH_MEMORY_BYTES = 64 << 20
 };
-
-static int64_t wall_clock_ns(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_REALTIME, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
 
 static bool copy_paths(struct pfw_index_homes *homes, const char *const *paths, size_t path_count)
 {
@@ -36,7 +27,7 @@ pfw_status pfw_index_find_homes(pfw_index *index, const char *const *paths, size
     if (!homes || !copy_paths(homes, paths, path_count))
         return pfw_fail_memory(error);
     homes->options = options;
-    homes->listed_ns = wall_clock_ns();
+    homes->listed_ns = pfw_wall_clock_ns();
     PFW_TRY(pfw_listing_open(&index->listing, paths, path_count, error));
 
     size_t count = index->listing.homes.count;

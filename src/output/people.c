@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <wchar.h>
 
+#include "base/clock.h"
 #include "base/human.h"
 #include "base/number.h"
 #include "base/terminal.h"
@@ -11,7 +12,6 @@
 #include "output/cell.h"
 
 enum {
-    SECOND_NS = 1000000000,
     SECOND_DECIMALS = 9
 };
 
@@ -29,7 +29,7 @@ int pfw_offset_decimals(pfw_cell offset_ns)
 /* Events that are microseconds apart must look different, so an offset is not rounded. */
 static void render_offset(pfw_buffer *out, int64_t offset_ns, int decimals)
 {
-    int64_t fraction = llabs(offset_ns) % SECOND_NS;
+    int64_t fraction = llabs(offset_ns) % PFW_SECOND_NS;
     char digits[1 + SECOND_DECIMALS] = {'.'};
 
     decimals = PFW_MAX(decimals, pfw_offset_decimals(offset_ns));
@@ -38,7 +38,7 @@ static void render_offset(pfw_buffer *out, int64_t offset_ns, int decimals)
 
     if (offset_ns < 0)
         pfw_buffer_add_byte(out, '-');
-    pfw_integer_write(out, llabs(offset_ns) / SECOND_NS);
+    pfw_integer_write(out, llabs(offset_ns) / PFW_SECOND_NS);
     pfw_buffer_add(out, (pfw_bytes){digits, decimals ? 1 + (size_t)decimals : 0});
     pfw_buffer_add_text(out, " s");
 }

@@ -1,5 +1,6 @@
 /* A DLIO workload that behaves like the traced job: fit, simulate, tune, and say how close it is.
  */
+#include "base/clock.h"
 #include "report/makers.h"
 
 #include <gsl/gsl_cdf.h>
@@ -11,7 +12,6 @@
 #include "report/workload.h"
 #include "stats/tuner.h"
 
-static const double SECOND_NS = 1e9;
 static const double PROMISED_ERROR = 0.05;
 
 /* A negative compute draw crashes DLIO 2.0.0; at most one run in this many may meet one. */
@@ -109,8 +109,8 @@ static void choose_sleeps(pfw_draft *draft, plan *made)
     pfw_draft_note(draft, PFW_NOTE_METHOD,
                    "Compute's deviation is cut from %s to %s, as a negative draw crashes DLIO "
                    "2.0.0. --dialect main keeps the spread.",
-                   pfw_human_time(sqrt(loop->compute.variance) * SECOND_NS).text,
-                   pfw_human_time(safe_stdev * SECOND_NS).text);
+                   pfw_human_time(sqrt(loop->compute.variance) * PFW_SECOND_NS).text,
+                   pfw_human_time(safe_stdev * PFW_SECOND_NS).text);
     *normal = (pfw_component){1, loop->compute.mean, safe_stdev};
 }
 
@@ -130,7 +130,7 @@ static pfw_status tune(const pfw_draft *draft, plan *made, pfw_error *error)
 
 static pfw_cell time_cell(pfw_draft *draft, double seconds)
 {
-    return pfw_draft_number(draft, (pfw_wide)round(seconds * SECOND_NS));
+    return pfw_draft_number(draft, (pfw_wide)round(seconds * PFW_SECOND_NS));
 }
 
 static void write_job(pfw_draft *draft, const plan *made)
@@ -179,14 +179,14 @@ static void note_score(pfw_draft *draft, const plan *made, double miss, pfw_cell
     const pfw_tuning *tuning = &made->tuning;
 
     pfw_draft_note(draft, PFW_NOTE_FINDING, "End-to-end time: %s traced, %s simulated (%+.1f%%).",
-                   pfw_human_time(traced->seconds * SECOND_NS).text,
-                   pfw_human_time(made->simulated.seconds * SECOND_NS).text, 100 * miss);
+                   pfw_human_time(traced->seconds * PFW_SECOND_NS).text,
+                   pfw_human_time(made->simulated.seconds * PFW_SECOND_NS).text, 100 * miss);
     if (made->loop.training.ranks > 1)
         pfw_draft_note(draft, PFW_NOTE_FINDING,
                        "Deviation of compute across ranks: %s traced, %s simulated; DLIO gives "
                        "all ranks one model.",
-                       pfw_human_time(traced->rank_stdev * SECOND_NS).text,
-                       pfw_human_time(made->simulated.rank_stdev * SECOND_NS).text);
+                       pfw_human_time(traced->rank_stdev * PFW_SECOND_NS).text,
+                       pfw_human_time(made->simulated.rank_stdev * PFW_SECOND_NS).text);
     if (distance != PFW_MISSING)
         pfw_draft_note(draft, PFW_NOTE_FINDING, "KS distance of step times: %.3f.",
                        pfw_cell_real(distance));

@@ -1,4 +1,5 @@
 /* Calls, bytes, time and bandwidth of I/O: by kind, operation, rank, file, size and time. */
+#include "base/clock.h"
 #include "report/bins.h"
 #include "report/makers.h"
 
@@ -9,8 +10,6 @@ enum {
     USUAL_BUCKETS = 30,
     MOST_BUCKETS = 1000000
 };
-
-static const double SECOND_NS = 1e9;
 
 /* The columns of a breakdown by one key. */
 enum {
@@ -63,7 +62,7 @@ static void note_totals(pfw_draft *draft, pfw_cell metadata_ns, pfw_cell all_ns)
             pfw_draft_note(draft, PFW_NOTE_FINDING, "%s %s, %s a call, at %s.",
                            role == PFW_ROLE_READ ? "Read" : "Wrote", pfw_human_bytes(size).text,
                            pfw_human_bytes(size / calls).text,
-                           pfw_human_bandwidth(size / time_ns * SECOND_NS).text);
+                           pfw_human_bandwidth(size / time_ns * PFW_SECOND_NS).text);
     }
     if (pfw_draft_real(draft, all_ns) > 0 && metadata_ns != PFW_MISSING)
         pfw_draft_note(draft, PFW_NOTE_FINDING,
@@ -111,7 +110,8 @@ static void write_kinds(pfw_draft *draft)
         pfw_cell *row = rows[at];
 
         row[KIND_PERCENT] = pfw_draft_ratio(draft, row[KIND_TIME], all_ns, 100);
-        row[KIND_BANDWIDTH] = pfw_draft_ratio(draft, row[KIND_BYTES], row[KIND_TIME], SECOND_NS);
+        row[KIND_BANDWIDTH] =
+            pfw_draft_ratio(draft, row[KIND_BYTES], row[KIND_TIME], PFW_SECOND_NS);
         if (row[KIND_CALLS] != PFW_MISSING)
             pfw_draft_row(draft, table, row);
     }
@@ -150,7 +150,7 @@ static void write_operations(pfw_draft *draft)
                              pfw_draft_text(draft, is_library ? "library" : kind_of(role)),
                              pfw_cell_at(census, PFW_CENSUS_COUNT, row), bytes, time_ns,
                              pfw_cell_at(census, PFW_CENSUS_MEAN_DUR, row),
-                             pfw_draft_ratio(draft, bytes, time_ns, SECOND_NS)});
+                             pfw_draft_ratio(draft, bytes, time_ns, PFW_SECOND_NS)});
     }
 }
 
@@ -215,7 +215,8 @@ static void fold(pfw_draft *draft, pfw_table *table, const pfw_table *groups, pf
 
         pfw_draft_add(draft, &bytes, pfw_cell_at(table, WRITTEN_BYTES, row));
         table->columns[BANDWIDTH].cells[row] = pfw_draft_ratio(
-            draft, bytes, over_ns ? over_ns : pfw_cell_at(table, TRANSFER_TIME, row), SECOND_NS);
+            draft, bytes, over_ns ? over_ns : pfw_cell_at(table, TRANSFER_TIME, row),
+            PFW_SECOND_NS);
     }
 }
 

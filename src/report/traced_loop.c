@@ -3,9 +3,8 @@
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
+#include "base/clock.h"
 #include "report/loop_events.h"
-
-static const double SECOND_NS = 1e9;
 
 typedef struct {
     pfw_draft *draft;
@@ -22,7 +21,7 @@ static int64_t end_of(const pfw_span *span)
 static bool add_durations(pfw_sample *sample, const pfw_spans *spans)
 {
     for (size_t at = 0; at < spans->count; at++)
-        if (!pfw_sample_add(sample, (double)spans->items[at].dur_ns / SECOND_NS, 1))
+        if (!pfw_sample_add(sample, (double)spans->items[at].dur_ns / PFW_SECOND_NS, 1))
             return false;
     return true;
 }
@@ -103,7 +102,7 @@ static bool take_reads(survey *state, pfw_spans *items, pfw_reads *reads)
         return false;
     pfw_spans_sort_by_start(items);
     for (size_t at = 0; at < items->count; at++)
-        seconds[at] = (double)items->items[at].dur_ns / SECOND_NS;
+        seconds[at] = (double)items->items[at].dur_ns / PFW_SECOND_NS;
     *reads = (pfw_reads){seconds, items->count};
     state->loop->samples += items->count;
     return true;
@@ -131,7 +130,8 @@ static bool take_epoch(progress *at, int64_t begin_ns, int64_t until_ns, pfw_sam
 
         if (start_ns >= until_ns)
             break;
-        if (last && !pfw_sample_add(step_times, (double)(start_ns - last->start_ns) / SECOND_NS, 1))
+        if (last &&
+            !pfw_sample_add(step_times, (double)(start_ns - last->start_ns) / PFW_SECOND_NS, 1))
             return false;
     }
     if (!last)
@@ -142,7 +142,7 @@ static bool take_epoch(progress *at, int64_t begin_ns, int64_t until_ns, pfw_sam
     for (; at->next_step < steps->count && steps->items[at->next_step].start_ns <= last->start_ns;
          at->next_step++)
         end_ns = PFW_MAX(end_ns, end_of(&steps->items[at->next_step]));
-    at->seconds += (double)((pfw_wide)end_ns - begin_ns) / SECOND_NS;
+    at->seconds += (double)((pfw_wide)end_ns - begin_ns) / PFW_SECOND_NS;
     at->epochs++;
     return true;
 }
@@ -187,7 +187,7 @@ static bool take_rank(survey *state, pfw_lane *lane, pfw_reads *reads, double *c
     for (pfw_role role = PFW_ROLE_EPOCH; role <= PFW_ROLE_WAIT; role++)
         pfw_spans_sort_by_start(&lane->spans[role]);
     for (size_t at = 0; at < computes->count; at++)
-        *compute_seconds += (double)computes->items[at].dur_ns / SECOND_NS;
+        *compute_seconds += (double)computes->items[at].dur_ns / PFW_SECOND_NS;
     return add_durations(&loop->compute, computes) && take_epochs(state, lane) &&
            take_reads(state, &lane->spans[PFW_ROLE_ITEM], reads);
 }

@@ -5,22 +5,17 @@
 #include <strings.h>
 
 #include "base/bytes.h"
+#include "base/clock.h"
 #include "base/error.h"
 #include "trace/foreign.h"
 #include "trace/listing_parts.h"
-
-static int64_t nanoseconds_of(struct timespec time)
-{
-    /* Unsigned, because a file can be dated any year, and stamps are only compared. */
-    return (int64_t)((uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec);
-}
 
 pfw_stamp pfw_stamp_of(const struct stat *status)
 {
     return (pfw_stamp){.size = (uint64_t)status->st_size,
                        .inode = status->st_ino,
-                       .modified_ns = nanoseconds_of(status->st_mtim),
-                       .changed_ns = nanoseconds_of(status->st_ctim)};
+                       .modified_ns = pfw_timespec_ns(status->st_mtim),
+                       .changed_ns = pfw_timespec_ns(status->st_ctim)};
 }
 
 bool pfw_identity_add(pfw_dictionary *set, pfw_identity identity, bool *is_new)

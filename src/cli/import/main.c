@@ -1,6 +1,7 @@
 /* pfw-import: turns Chrome JSON, CTF, trace.dat and Paraver traces into an indexed run. */
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/human.h"
 #include "base/terminal.h"
 #include "cli/run.h"

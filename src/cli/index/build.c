@@ -1,3 +1,4 @@
+#include "base/clock.h"
 #include "cli/index/commands.h"
 
 static pfw_status set_chunk_size(void *target, const pfw_option *option, const char *value,

@@ -1,5 +1,6 @@
 #include "cli/query/reply.h"
 
+#include "base/clock.h"
 #include "cli/query/names.h"
 #include "query/expression.h"
 
