@@ -4,11 +4,11 @@
 #include <fts.h>
 #include <libgen.h>
 #include <stdio.h>
-#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/bytes.h"
+#include "base/endings.h"
 #include "import/files.h"
 
 enum {
@@ -20,22 +20,11 @@ bool pfw_is_ctf_folder(const char *folder)
     return pfw_foreign_detect_file(pfw_path_join(folder, "metadata").text) == PFW_FOREIGN_CTF;
 }
 
-static bool drop_ending(pfw_bytes *name, const char *ending)
-{
-    size_t length = strlen(ending);
-    bool has_it = name->length > length &&
-                  strncasecmp(name->data + name->length - length, ending, length) == 0;
-
-    name->length -= has_it ? length : 0;
-    return has_it;
-}
-
 static bool is_named(const char *path, const char *ending)
 {
-    pfw_bytes name = pfw_bytes_of(path);
+    pfw_bytes name = pfw_path_uncompressed(path);
 
-    drop_ending(&name, ".gz");
-    return drop_ending(&name, ending);
+    return pfw_without_ending(name, ending).length < name.length;
 }
 
 /* name is a file's, or a path inside a folder that was named. */
@@ -45,7 +34,7 @@ static const char *stem_of(pfw_arena *storage, const char *name)
     pfw_bytes kept = pfw_bytes_of(name + strspn(name, "./"));
 
     for (size_t at = 0; at < PFW_COUNT_OF(endings); at++)
-        drop_ending(&kept, endings[at]);
+        kept = pfw_without_ending(kept, endings[at]);
     kept.length = PFW_MIN(kept.length, MAX_STEM_BYTES);
 
     char *stem = pfw_arena_copy(storage, kept.length ? kept : PFW_LITERAL("trace"));

@@ -1,11 +1,9 @@
 #include "output/format.h"
 
 #include <string.h>
-#include <strings.h>
 
+#include "base/endings.h"
 #include "base/error.h"
-
-#define GZIP_ENDING ".gz"
 
 static const char *const NAMES[] = {
     [PFW_FORMAT_TABLE] = "table", [PFW_FORMAT_LINES] = "lines", [PFW_FORMAT_JSON] = "json",
@@ -54,28 +52,10 @@ pfw_status pfw_format_named(const char *name, pfw_format *format, pfw_error *err
                     "'%s' is no format; use table, lines, json, csv, tsv, chrome or pfw", name);
 }
 
-static bool ends_with(const char *path, size_t length, const char *suffix)
-{
-    size_t suffix_length = strlen(suffix);
-
-    return length >= suffix_length &&
-           strncasecmp(path + length - suffix_length, suffix, suffix_length) == 0;
-}
-
-bool pfw_path_is_compressed(const char *path)
-{
-    return ends_with(path, strlen(path), GZIP_ENDING);
-}
-
-static size_t gzip_ending_length(const char *path)
-{
-    return pfw_path_is_compressed(path) ? strlen(GZIP_ENDING) : 0;
-}
-
 static const ending *ending_of(const char *path)
 {
     for (size_t at = 0; at < PFW_COUNT_OF(ENDINGS); at++)
-        if (ends_with(path, strlen(path) - gzip_ending_length(path), ENDINGS[at].text))
+        if (pfw_has_ending(pfw_path_uncompressed(path), ENDINGS[at].text))
             return &ENDINGS[at];
     return NULL;
 }
@@ -84,7 +64,7 @@ size_t pfw_format_ending_length(const char *path)
 {
     const ending *found = ending_of(path);
 
-    return (found ? strlen(found->text) : 0) + gzip_ending_length(path);
+    return (found ? strlen(found->text) : 0) + strlen(path) - pfw_path_uncompressed(path).length;
 }
 
 pfw_status pfw_format_of_path(const char *path, pfw_format *format, pfw_error *error)

@@ -9,8 +9,6 @@ const char *pfw_format_name(pfw_format format);
 /* Whether its text is JSON, in one document or in many. */
 bool pfw_format_is_json(pfw_format format);
 
-bool pfw_path_is_compressed(const char *path);
-
 /* The length of the ending that tells a path's format, with any ".gz"; 0 if it has neither. */
 size_t pfw_format_ending_length(const char *path);
 

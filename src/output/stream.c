@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/endings.h"
 #include "base/output_file.h"
 #include "base/parallel.h"
 #include "base/terminal.h"

@@ -2,29 +2,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/endings.h"
 #include "base/io.h"
-
-static pfw_bytes without_ending(pfw_bytes path, const char *ending)
-{
-    size_t length = strlen(ending);
-
-    if (path.length > length && strncasecmp(path.data + path.length - length, ending, length) == 0)
-        path.length -= length;
-    return path;
-}
 
 pfw_bytes pfw_prv_stem(const char *path)
 {
-    return without_ending(without_ending(pfw_bytes_of(path), ".gz"), ".prv");
-}
-
-bool pfw_prv_is_compressed(const char *path)
-{
-    return without_ending(pfw_bytes_of(path), ".gz").length < strlen(path);
+    return pfw_without_ending(pfw_path_uncompressed(path), ".prv");
 }
 
 pfw_bytes pfw_prv_name(const char *path)

@@ -12,8 +12,6 @@ enum {
 /* NAME, with its folder: a view of path. */
 pfw_bytes pfw_prv_stem(const char *path);
 
-bool pfw_prv_is_compressed(const char *path);
-
 /* NAME alone. */
 pfw_bytes pfw_prv_name(const char *path);
 

@@ -1,5 +1,6 @@
 #include "paraver/writer.h"
 
+#include "base/endings.h"
 #include "base/number.h"
 #include "paraver/files.h"
 
@@ -38,7 +39,7 @@ pfw_status pfw_prv_writer_open(pfw_prv_writer *writer, const pfw_prv_job *job,
                                const pfw_prv_reader *source, const char *part, pfw_error *error)
 {
     *writer = (pfw_prv_writer){.job = job, .source = source, .end = source->header.end};
-    writer->compresses = job->compresses || pfw_prv_is_compressed(source->path);
+    writer->compresses = job->compresses || pfw_path_is_compressed(source->path);
     pfw_prv_output_stem(&writer->stem, job, source->path);
     if (part) {
         pfw_buffer_add_byte(&writer->stem, '/');

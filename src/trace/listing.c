@@ -2,10 +2,10 @@
 #include "trace/listing.h"
 
 #include <errno.h>
-#include <strings.h>
 
 #include "base/bytes.h"
 #include "base/clock.h"
+#include "base/endings.h"
 #include "base/error.h"
 #include "trace/foreign.h"
 #include "trace/listing_parts.h"
@@ -30,13 +30,10 @@ bool pfw_identity_add(pfw_dictionary *set, pfw_identity identity, bool *is_new)
 size_t pfw_trace_ending(const char *name)
 {
     static const char *const endings[] = {".pfw.gz", ".pfw"};
-    size_t length = strlen(name);
 
     for (size_t at = 0; at < PFW_COUNT_OF(endings); at++) {
-        size_t ending = strlen(endings[at]);
-
-        if (length >= ending && strcasecmp(name + length - ending, endings[at]) == 0)
-            return ending;
+        if (pfw_has_ending(pfw_bytes_of(name), endings[at]))
+            return strlen(endings[at]);
     }
     return 0;
 }

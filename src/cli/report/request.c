@@ -1,10 +1,9 @@
 #include "cli/report/request.h"
 
-#include <strings.h>
 #include <unistd.h>
 
+#include "base/endings.h"
 #include "base/suggest.h"
-#include "output/format.h"
 
 #define AT(member) offsetof(pfw_report_request, member)
 
@@ -69,12 +68,8 @@ static pfw_status take_name(pfw_report_request *request, pfw_tool *tool, pfw_err
 
 static pfw_status format_of_path(const char *path, pfw_report_format *format, pfw_error *error)
 {
-    size_t length = strlen(path) - (pfw_path_is_compressed(path) ? strlen(".gz") : 0);
-
     for (size_t at = 0; at < PFW_COUNT_OF(ENDINGS); at++) {
-        size_t tail = strlen(ENDINGS[at].ending);
-
-        if (length >= tail && strncasecmp(path + length - tail, ENDINGS[at].ending, tail) == 0) {
+        if (pfw_has_ending(pfw_path_uncompressed(path), ENDINGS[at].ending)) {
             *format = ENDINGS[at].format;
             return PFW_OK;
         }
