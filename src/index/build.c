@@ -1,5 +1,6 @@
 #include "index/build.h"
 
+#include "base/cancel.h"
 #include "base/parallel.h"
 #include "index/reading.h"
 
@@ -98,8 +99,7 @@ static pfw_status report(builder *build, assignment *claimed, uint64_t bytes, pf
     bool is_stopping = build->is_stopping;
     pthread_mutex_unlock(&build->lock);
 
-    if (options->cancelled && options->cancelled(options->context))
-        return pfw_fail(error, PFW_CANCELLED, "cancelled");
+    PFW_TRY(pfw_check_cancelled(options, error));
     return is_stopping ? PFW_END : PFW_OK;
 }
 

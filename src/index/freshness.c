@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/cancel.h"
 #include "base/hash.h"
 #include "base/io.h"
 #include "base/parallel.h"
@@ -157,8 +158,7 @@ static pfw_status check_slot(void *context, const pfw_task *task, pfw_error *err
     pfw_trace_record *record = &slot->record;
     pfw_trace_path path;
 
-    if (options->cancelled && options->cancelled(options->context))
-        return pfw_fail(error, PFW_CANCELLED, "cancelled");
+    PFW_TRY(pfw_check_cancelled(options, error));
 
     pfw_trace_path_of(check->sidecar->home, record->name, &path);
     if (slot->state == PFW_SLOT_UNCHECKED || slot->file->stamp.size > MOST_REHASHED_BYTES)

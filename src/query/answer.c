@@ -150,8 +150,7 @@ static pfw_status deliver_batch(void *context, const pfw_task *task, pfw_error *
     pfw_table batch = pfw_answer_batch(job->answer, task->worker, job->rows.first_row + first,
                                        batch_start(job, task->item + 1) - first);
 
-    if (pfw_run_cancelled(job->answer->run))
-        return pfw_fail(error, PFW_CANCELLED, "cancelled");
+    PFW_TRY(pfw_run_check_cancelled(job->answer->run, error));
     if (!PFW_RESERVE(room->cells, batch.row_count * batch.column_count) ||
         !PFW_RESERVE(room->lines, batch.row_count))
         return pfw_fail_memory(error);

@@ -202,8 +202,7 @@ static pfw_status fill_rows(void *context, const pfw_task *task, pfw_error *erro
     size_t first = task->item * job->groups_per_task;
     size_t end = PFW_MIN(first + job->groups_per_task, job->groups->keys.count);
 
-    if (pfw_run_cancelled(job->answer->run))
-        return pfw_fail(error, PFW_CANCELLED, "cancelled");
+    PFW_TRY(pfw_run_check_cancelled(job->answer->run, error));
     for (size_t group = first; group < end; group++)
         if (!fill_row(job, group))
             return pfw_fail_memory(error);

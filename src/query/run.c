@@ -1,5 +1,6 @@
 #include "query/run.h"
 
+#include "base/cancel.h"
 #include "query/scan.h"
 
 static pfw_status forget_names(pfw_run *run, pfw_error *error)
@@ -95,9 +96,9 @@ pfw_texts *pfw_run_texts(pfw_run *run)
     return run->texts;
 }
 
-bool pfw_run_cancelled(const pfw_run *run)
+pfw_status pfw_run_check_cancelled(const pfw_run *run, pfw_error *error)
 {
-    return run->options.cancelled && run->options.cancelled(run->options.context);
+    return pfw_check_cancelled(&run->options, error);
 }
 
 const char *pfw_run_trace_path(const pfw_run *run, size_t trace, pfw_buffer *path)

@@ -28,12 +28,6 @@ typedef struct {
     PFW_ARRAY(const pfw_chunk_task *) tasks;
 } scanner;
 
-static pfw_status check_cancelled(const scanner *scan, pfw_error *error)
-{
-    return pfw_run_cancelled(scan->question.run) ? pfw_fail(error, PFW_CANCELLED, "cancelled")
-                                                 : PFW_OK;
-}
-
 static unsigned threads_for(const scanner *scan, uint64_t work, uint64_t work_a_thread)
 {
     return (unsigned)PFW_MIN(scan->threads, work / work_a_thread + 1);
@@ -43,7 +37,7 @@ static pfw_status find_promise(void *context, const pfw_task *task, pfw_error *e
 {
     scanner *scan = context;
 
-    PFW_TRY(check_cancelled(scan, error));
+    PFW_TRY(pfw_run_check_cancelled(scan->question.run, error));
     return pfw_plan_promise(&scan->readers[task->worker].judge, &scan->candidates.items[task->item],
                             error);
 }
@@ -52,7 +46,7 @@ static pfw_status plan_extent(void *context, const pfw_task *task, pfw_error *er
 {
     scanner *scan = context;
 
-    PFW_TRY(check_cancelled(scan, error));
+    PFW_TRY(pfw_run_check_cancelled(scan->question.run, error));
     return pfw_plan_extent(&scan->readers[task->worker].judge, &scan->wave[task->item],
                            &scan->plans.items[task->item], error);
 }
@@ -61,7 +55,7 @@ static pfw_status read_chunk(void *context, const pfw_task *task, pfw_error *err
 {
     scanner *scan = context;
 
-    PFW_TRY(check_cancelled(scan, error));
+    PFW_TRY(pfw_run_check_cancelled(scan->question.run, error));
     return pfw_chunk_reader_run(&scan->readers[task->worker], scan->tasks.items[task->item], task,
                                 error);
 }

@@ -73,8 +73,8 @@ PFW_MUST_USE pfw_status pfw_scan(pfw_run *run, const pfw_selection *selection,
 /* See pfw_index_recover. Cells stay valid. */
 PFW_MUST_USE pfw_status pfw_run_recover(pfw_run *run, pfw_status cause, pfw_error *error);
 
-/* Whether the caller has asked for the run's current call to stop. */
-bool pfw_run_cancelled(const pfw_run *run);
+/* See pfw_check_cancelled. */
+PFW_MUST_USE pfw_status pfw_run_check_cancelled(const pfw_run *run, pfw_error *error);
 
 /* Each call below gives one item for each selected event, and reads only what it needs: arguments
  * and lines inflate the chunk. Results are valid until pfw_rows_keep. */

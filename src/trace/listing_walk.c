@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/buffer.h"
+#include "base/cancel.h"
 #include "base/parallel.h"
 #include "trace/listing_parts.h"
 
@@ -131,11 +132,9 @@ static void examine(const walk *state, entry *item)
 static pfw_status examine_some(void *context, const pfw_task *task, pfw_error *error)
 {
     const walk *state = context;
-    const pfw_run_options *options = state->options;
     size_t first = task->item * ENTRIES_PER_TASK;
 
-    if (options->cancelled && options->cancelled(options->context))
-        return pfw_fail(error, PFW_CANCELLED, "cancelled");
+    PFW_TRY(pfw_check_cancelled(state->options, error));
     for (size_t at = first; at < PFW_MIN(first + ENTRIES_PER_TASK, state->entries.count); at++) {
         if (!state->entries.items[at].type)
             examine(state, &state->entries.items[at]);
