@@ -69,10 +69,13 @@ typedef struct {
 typedef void pfw_problem_visitor(void *context, const pfw_problem *problem);
 
 /* Opens the folders and files named, or the default run if there are none, and indexes what is new
- * or changed. A trace that cannot be read is a problem of the run, not a failure of this call. */
+ * or changed. A trace that cannot be read is a problem of the run, not a failure of this call.
+ * The paths and the options are copied; options may be NULL. */
 PFW_API PFW_MUST_USE pfw_status pfw_run_open(const char *const *paths, size_t path_count,
                                              const pfw_run_options *options, pfw_run **run,
                                              pfw_error *error);
+
+/* Close its tables first. Accepts NULL. */
 PFW_API void pfw_run_close(pfw_run *run);
 
 /* Valid until the next query, which may index again. */

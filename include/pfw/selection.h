@@ -8,6 +8,8 @@ typedef struct pfw_selection pfw_selection;
 
 /* A new selection holds every event. */
 PFW_API PFW_MUST_USE pfw_status pfw_selection_open(pfw_selection **selection, pfw_error *error);
+
+/* Accepts NULL. */
 PFW_API void pfw_selection_close(pfw_selection *selection);
 
 /* Adds a selection flag of pfw-query(1), named without its dashes: ("name", "read,write"),

@@ -28,7 +28,7 @@ pfw_status pfw_index_find_homes(pfw_index *index, const char *const *paths, size
         return pfw_fail_memory(error);
     homes->options = options;
     homes->listed_ns = pfw_wall_clock_ns();
-    PFW_TRY(pfw_listing_open(&index->listing, paths, path_count, error));
+    PFW_TRY(pfw_listing_open(&index->listing, homes->paths, path_count, error));
 
     size_t count = index->listing.homes.count;
     homes->sidecars = pfw_arena_array(&homes->storage, count, sizeof *homes->sidecars);

@@ -22,7 +22,7 @@ typedef struct {
     struct pfw_index_homes *homes;
 } pfw_index;
 
-/* As pfw_run_open. The options must outlive the index. Close it after a failure too. */
+/* As pfw_run_open, but the options must outlive the index. Close it after a failure too. */
 PFW_MUST_USE pfw_status pfw_index_open(pfw_index *index, const char *const *paths,
                                        size_t path_count, const pfw_run_options *options,
                                        pfw_error *error);

@@ -12,30 +12,22 @@ static pfw_status forget_names(pfw_run *run, pfw_error *error)
     return run->names && run->processes ? PFW_OK : pfw_fail_memory(error);
 }
 
-/* The index may look at the paths again long after the caller's strings are gone. */
-static const char **copy_paths(pfw_run *run, const char *const *paths, size_t count)
+/* The index may look at its folder again long after the caller's string is gone. */
+static bool keep_index_dir(pfw_run *run)
 {
-    const char **copies = pfw_arena_array(&run->storage, count, sizeof *copies);
-    const char **index_dir = &run->options.index_dir;
+    const char *given = run->options.index_dir;
 
-    if (*index_dir && !(*index_dir = pfw_arena_copy(&run->storage, pfw_bytes_of(*index_dir))))
-        return NULL;
-    for (size_t at = 0; copies && at < count; at++) {
-        copies[at] = pfw_arena_copy(&run->storage, pfw_bytes_of(paths[at]));
-        if (!copies[at])
-            return NULL;
-    }
-    return copies;
+    if (given)
+        run->options.index_dir = pfw_arena_copy(&run->storage, pfw_bytes_of(given));
+    return !given || run->options.index_dir;
 }
 
 static pfw_status load(pfw_run *run, const char *const *paths, size_t path_count, pfw_error *error)
 {
-    const char **copies = copy_paths(run, paths, path_count);
-
     run->texts = pfw_texts_open();
-    if (!copies || !run->texts)
+    if (!run->texts || !keep_index_dir(run))
         return pfw_fail_memory(error);
-    PFW_TRY(pfw_index_open(&run->index, copies, path_count, &run->options, error));
+    PFW_TRY(pfw_index_open(&run->index, paths, path_count, &run->options, error));
     return forget_names(run, error);
 }
 
