@@ -1,6 +1,10 @@
 #include "base/io.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/bytes.h"
@@ -33,4 +37,26 @@ bool pfw_write_all(int descriptor, pfw_bytes bytes)
             return false;
     }
     return true;
+}
+
+const char *pfw_temporary_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+
+    return folder && *folder ? folder : P_tmpdir;
+}
+
+int pfw_scratch_file(const char *place, const char *prefix)
+{
+    char path[PATH_MAX];
+
+    if (snprintf(path, sizeof path, "%s%sXXXXXX", place, prefix) >= PATH_MAX) {
+        errno = ENAMETOOLONG;
+        return -1;
+    }
+
+    int descriptor = mkostemp(path, O_CLOEXEC);
+    if (descriptor >= 0)
+        unlink(path);
+    return descriptor;
 }

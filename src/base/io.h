@@ -1,4 +1,4 @@
-/* Whole reads and writes on descriptors. */
+/* Whole reads and writes on descriptors, and scratch files. */
 #ifndef PFW_BASE_IO_H
 #define PFW_BASE_IO_H
 
@@ -11,5 +11,12 @@ ssize_t pfw_read_at(int descriptor, void *into, size_t length, uint64_t offset);
 
 /* False with errno on failure. */
 bool pfw_write_all(int descriptor, pfw_bytes bytes);
+
+/* $TMPDIR, or the system's own. */
+const char *pfw_temporary_folder(void);
+
+/* Makes a file whose path starts with the two texts, and removes the name at once, so that it goes
+ * with its descriptor. -1 with errno on failure. */
+int pfw_scratch_file(const char *place, const char *prefix);
 
 #endif

@@ -1,6 +1,5 @@
 #include "paraver/reorder.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -109,19 +108,10 @@ static void heap_replace_first(pfw_prv_reorder *reorder, pfw_prv_ticket ticket)
 
 static pfw_status open_file(pfw_prv_reorder *reorder, pfw_error *error)
 {
-    pfw_buffer name = {0};
-    pfw_status status = PFW_OK;
-
-    pfw_buffer_format(&name, "%s.XXXXXX", reorder->beside);
-    if (!pfw_buffer_string(&name)) {
-        status = pfw_fail_memory(error);
-    } else {
-        reorder->file = mkostemp(name.data, O_CLOEXEC);
-        if (reorder->file < 0 || unlink(name.data) != 0)
-            status = pfw_fail_errno(error, "%s: cannot create a scratch file", name.data);
-    }
-    pfw_buffer_free(&name);
-    return status;
+    reorder->file = pfw_scratch_file(reorder->beside, ".");
+    if (reorder->file < 0)
+        return pfw_fail_errno(error, "cannot create a scratch file beside %s", reorder->beside);
+    return PFW_OK;
 }
 
 static pfw_status spill(pfw_prv_reorder *reorder, queue *lines, pfw_error *error)

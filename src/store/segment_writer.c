@@ -2,8 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "base/io.h"
@@ -87,16 +85,10 @@ static int put_slab(pfw_segment_writer *writer)
 static pfw_status spill_slab(pfw_segment_writer *writer, pfw_slab *slab, pfw_error *error)
 {
     pfw_segment *segment = writer->segment;
-    const char *folder = getenv("TMPDIR");
-    char path[PATH_MAX];
+    const char *folder = pfw_temporary_folder();
 
-    folder = folder && *folder ? folder : P_tmpdir;
-    if (segment->descriptor < 0) {
-        snprintf(path, sizeof path, "%s/pfw-XXXXXX", folder);
-        segment->descriptor = mkostemp(path, O_CLOEXEC);
-        if (segment->descriptor >= 0)
-            unlink(path);
-    }
+    if (segment->descriptor < 0)
+        segment->descriptor = pfw_scratch_file(folder, "/pfw-");
     if (segment->descriptor < 0 ||
         !pfw_write_all(segment->descriptor, pfw_buffer_bytes(&writer->slab)))
         return pfw_fail_errno(error, "cannot write a temporary file in %s (set TMPDIR)", folder);

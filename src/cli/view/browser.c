@@ -8,6 +8,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/io.h"
+
 #define ENDING ".html"
 
 static const char *setting(const char *name, const char *otherwise)
@@ -32,7 +34,7 @@ bool pfw_browser_is_near(void)
 /* mkostemps gives it mode 0600. */
 static pfw_status write_doorway(pfw_doorway *doorway, const char *url, pfw_error *error)
 {
-    const char *folder = setting("XDG_RUNTIME_DIR", setting("TMPDIR", P_tmpdir));
+    const char *folder = setting("XDG_RUNTIME_DIR", pfw_temporary_folder());
 
     snprintf(doorway->path, sizeof doorway->path, "%s/pfw-view-XXXXXX" ENDING, folder);
 
