@@ -13,6 +13,7 @@ __extension__ typedef unsigned __int128 pfw_unsigned_wide;
 #define PFW_LITERAL(text) ((pfw_bytes){text, sizeof(text) - 1})
 #define PFW_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define PFW_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define PFW_COMPARE(a, b) (((a) > (b)) - ((a) < (b))) /* -1, 0 or 1, as qsort wants */
 
 static inline pfw_bytes pfw_bytes_of(const char *text)
 {
@@ -47,7 +48,7 @@ static inline int pfw_bytes_compare(pfw_bytes a, pfw_bytes b)
     size_t shared = PFW_MIN(a.length, b.length);
     int order = shared ? memcmp(a.data, b.data, shared) : 0;
 
-    return order ? order : (a.length > b.length) - (a.length < b.length);
+    return order ? order : PFW_COMPARE(a.length, b.length);
 }
 
 static inline uint64_t pfw_load_u64(const void *little_endian)

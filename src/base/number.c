@@ -158,7 +158,7 @@ static int compare_magnitudes(pfw_decimal a, pfw_decimal b)
     pfw_unsigned_wide of_b = magnitude_of(b.mantissa);
 
     if (a.exponent == b.exponent)
-        return (of_a > of_b) - (of_a < of_b);
+        return PFW_COMPARE(of_a, of_b);
 
     int places = digit_count(of_a) + a.exponent - digit_count(of_b) - b.exponent;
     if (places)
@@ -170,8 +170,8 @@ static int compare_magnitudes(pfw_decimal a, pfw_decimal b)
 
 int pfw_decimal_compare(pfw_decimal a, pfw_decimal b)
 {
-    int sign_a = (a.mantissa > 0) - (a.mantissa < 0);
-    int sign_b = (b.mantissa > 0) - (b.mantissa < 0);
+    int sign_a = PFW_COMPARE(a.mantissa, 0);
+    int sign_b = PFW_COMPARE(b.mantissa, 0);
 
     if (sign_a != sign_b)
         return sign_a > sign_b ? 1 : -1;

@@ -72,11 +72,6 @@ bool pfw_chrome_number(pfw_bytes text, int power, int64_t *value)
     return scaled >= PFW_IMPORT_LEAST && scaled <= PFW_IMPORT_MOST;
 }
 
-static pfw_bytes text_of(const pfw_json_node *node, pfw_buffer *scratch)
-{
-    return node ? pfw_node_text(node, scratch) : PFW_LITERAL("");
-}
-
 /* A label is also kept as an argument under the key, where queries can reach it. */
 static bool read_id(pfw_chrome_block *block, const pfw_json_node *node, const char *key,
                     int64_t *id)
@@ -85,7 +80,7 @@ static bool read_id(pfw_chrome_block *block, const pfw_json_node *node, const ch
     if (!node || node->value.length == 0 || pfw_chrome_number(node->value, 0, id))
         return true;
 
-    pfw_bytes label = text_of(node, &block->scratch);
+    pfw_bytes label = pfw_node_text(node, &block->scratch);
     uint32_t number = block->may_add_labels ? pfw_dictionary_add(block->labels, label)
                                             : pfw_dictionary_find(block->labels, label);
 
@@ -115,20 +110,20 @@ static void convert_metadata(pfw_chrome_block *block, const pfw_chrome_members *
     const pfw_json_node *arguments = members->nodes[PFW_CHROME_ARGS];
     const pfw_json_node *name = pfw_json_member(&block->json, arguments, PFW_LITERAL("name"));
     const pfw_json_node *value = pfw_json_member(&block->json, arguments, PFW_LITERAL("value"));
-    pfw_bytes record = text_of(members->nodes[PFW_CHROME_NAME], &block->name);
+    pfw_bytes record = pfw_node_text(members->nodes[PFW_CHROME_NAME], &block->name);
 
     if (name) {
-        pfw_bytes subject = text_of(name, &block->cat);
+        pfw_bytes subject = pfw_node_text(name, &block->cat);
 
         /* Chrome's times are microseconds whatever such a record says, and ours nanoseconds. */
         if (!pfw_bytes_is(subject, "time_metric"))
             pfw_write_metadata(block->lines, author, record, subject,
-                               value ? text_of(value, &block->scratch) : record);
+                               value ? pfw_node_text(value, &block->scratch) : record);
     } else if (arguments && arguments->type == PFW_JSON_OBJECT &&
                arguments + 1 < block->json.nodes.items + arguments->next &&
                !pfw_bytes_is(arguments[1].key, "time_metric")) {
         pfw_write_metadata(block->lines, author, record, pfw_node_key(arguments + 1, &block->cat),
-                           text_of(arguments + 1, &block->scratch));
+                           pfw_node_text(arguments + 1, &block->scratch));
     }
 }
 
@@ -222,8 +217,8 @@ static void convert_timed(pfw_chrome_block *block, const pfw_chrome_members *mem
         block->tally.unclosed++;
     }
     pfw_chrome_write_arguments(&block->arguments, &block->json, members, phase);
-    event->name = text_of(members->nodes[PFW_CHROME_NAME], &block->name);
-    event->cat = text_of(members->nodes[PFW_CHROME_CAT], &block->cat);
+    event->name = pfw_node_text(members->nodes[PFW_CHROME_NAME], &block->name);
+    event->cat = pfw_node_text(members->nodes[PFW_CHROME_CAT], &block->cat);
     event->arguments = pfw_buffer_bytes(&block->arguments);
     event->is_counter = phase == 'C';
     half->is_begin = phase == 'B' || phase == 'b' || phase == 'S';

@@ -146,7 +146,7 @@ static int largest_first(const void *a, const void *b)
 
     if (first->bytes_left != second->bytes_left)
         return first->bytes_left < second->bytes_left ? 1 : -1;
-    return (first->job > second->job) - (first->job < second->job);
+    return PFW_COMPARE(first->job, second->job);
 }
 
 static unsigned useful_workers(const builder *build)

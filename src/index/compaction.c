@@ -25,7 +25,7 @@ static int smallest_first(const void *a, const void *b)
     const usage *first = a;
     const usage *second = b;
 
-    return (first->live_bytes > second->live_bytes) - (first->live_bytes < second->live_bytes);
+    return PFW_COMPARE(first->live_bytes, second->live_bytes);
 }
 
 static void measure(const pfw_slots *slots, const pfw_segments *segments, usage *usages)

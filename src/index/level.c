@@ -70,7 +70,7 @@ static int by_key(const void *a, const void *b)
     uint64_t first = ((const pfw_count *)a)->key;
     uint64_t second = ((const pfw_count *)b)->key;
 
-    return (first > second) - (first < second);
+    return PFW_COMPARE(first, second);
 }
 
 static pfw_piece add_sketches(pfw_level *level, pfw_buffer *extent)

@@ -130,7 +130,7 @@ static int compare_inodes(const void *a, const void *b)
 
     if (first->inode != second->inode)
         return first->inode < second->inode ? -1 : 1;
-    return (first->size > second->size) - (first->size < second->size);
+    return PFW_COMPARE(first->size, second->size);
 }
 
 static bool may_be_renamed(const pfw_slot *slot)

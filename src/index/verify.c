@@ -45,7 +45,7 @@ static int compare_skipped(const void *a, const void *b)
 
     if (first->job != second->job)
         return first->job < second->job ? -1 : 1;
-    return (first->line > second->line) - (first->line < second->line);
+    return PFW_COMPARE(first->line, second->line);
 }
 
 static void report_failure(const verifier *verify, const char *path, const char *cause)

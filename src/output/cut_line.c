@@ -14,7 +14,7 @@ static void read_value(hash_member *member, const char *start, const char *end)
 {
     const char *stop;
 
-    while (start < end && pfw_is_blank(*start))
+    while (start < end && pfw_json_is_space(*start))
         start++;
     if (start < end && *start == '"' && (stop = memchr(start + 1, '"', end - start - 1))) {
         member->json = (pfw_bytes){start, (size_t)(stop + 1 - start)};
@@ -22,7 +22,7 @@ static void read_value(hash_member *member, const char *start, const char *end)
         return;
     }
 
-    for (stop = start; stop < end && *stop != ',' && *stop != '}' && !pfw_is_blank(*stop);)
+    for (stop = start; stop < end && *stop != ',' && *stop != '}' && !pfw_json_is_space(*stop);)
         stop++;
     member->json = member->text = (pfw_bytes){start, (size_t)(stop - start)};
 }
@@ -36,7 +36,7 @@ static bool find_hash(pfw_bytes line, const char *from, hash_member *member)
     for (const char *colon; (colon = memchr(from, ':', (size_t)(end - from))); from = colon + 1) {
         const char *quote = colon - 1;
 
-        while (pfw_is_blank(*quote))
+        while (pfw_json_is_space(*quote))
             quote--;
         if (*quote != '"')
             continue;

@@ -92,7 +92,7 @@ static int largest_first(const void *left, const void *right)
         return a->bytes > b->bytes ? -1 : 1;
     if (a->kind != b->kind)
         return a->kind < b->kind ? -1 : 1;
-    return (a->id > b->id) - (a->id < b->id);
+    return PFW_COMPARE(a->id, b->id);
 }
 
 pfw_status pfw_prv_count(const pfw_prv_job *job, const char *path, pfw_prv_tallies *tallies,

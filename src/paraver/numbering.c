@@ -69,7 +69,7 @@ static int by_turn(const void *left, const void *right, void *context)
         return a->group < b->group ? -1 : 1;
     if (numbering->rules.sorts_by_name)
         return pfw_bytes_compare(a->label, b->label);
-    return (first > second) - (first < second);
+    return PFW_COMPARE(first, second);
 }
 
 static bool give_new_values(pfw_prv_numbering *numbering)
@@ -104,7 +104,7 @@ static int by_value(const void *left, const void *right)
 
     if (a->group != b->group)
         return a->group < b->group ? -1 : 1;
-    return (a->value > b->value) - (a->value < b->value);
+    return PFW_COMPARE(a->value, b->value);
 }
 
 bool pfw_prv_numbering_assign(pfw_prv_numbering *numbering)

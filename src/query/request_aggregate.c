@@ -49,7 +49,7 @@ static pfw_bytes function_name_in(pfw_bytes word)
 static bool names_percentile(pfw_bytes name)
 {
     return pfw_bytes_is(name, MEDIAN) ||
-           (name.length > 1 && name.data[0] == 'p' && name.data[1] >= '0' && name.data[1] <= '9');
+           (name.length > 1 && name.data[0] == 'p' && pfw_is_digit(name.data[1]));
 }
 
 bool pfw_names_aggregate(pfw_bytes word)

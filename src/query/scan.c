@@ -65,7 +65,7 @@ static int promise_then_place(int64_t first_promise, uint64_t first_place, int64
 {
     if (first_promise != second_promise)
         return first_promise > second_promise ? -1 : 1;
-    return (first_place > second_place) - (first_place < second_place);
+    return PFW_COMPARE(first_place, second_place);
 }
 
 static int best_candidate_first(const void *a, const void *b)

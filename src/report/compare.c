@@ -173,7 +173,7 @@ static int compare_pairs(const void *left, const void *right)
         return a->verdict < b->verdict ? -1 : 1;
     if (a->added_ns != b->added_ns)
         return a->added_ns > b->added_ns ? -1 : 1;
-    return (a->arrival > b->arrival) - (a->arrival < b->arrival);
+    return PFW_COMPARE(a->arrival, b->arrival);
 }
 
 static void add_notes(pfw_draft *draft, const pfw_table *table, const size_t *tally)

@@ -85,7 +85,7 @@ static int compare_starts(const void *left, const void *right)
         return a->start_ns < b->start_ns ? -1 : 1;
     if (a->dur_ns != b->dur_ns)
         return a->dur_ns > b->dur_ns ? -1 : 1;
-    return (a->thread > b->thread) - (a->thread < b->thread);
+    return PFW_COMPARE(a->thread, b->thread);
 }
 
 static int compare_threads(const void *left, const void *right)

@@ -52,7 +52,7 @@ static int compare_lanes(const void *left, const void *right)
     if (a_computes != (b->spans[PFW_ROLE_COMPUTE].count > 0))
         return a_computes ? -1 : 1;
     if (pfw_cell_is_integer(a->key) && pfw_cell_is_integer(b->key))
-        return (a->key > b->key) - (a->key < b->key);
+        return PFW_COMPARE(a->key, b->key);
     return pfw_cell_is_integer(b->key) - pfw_cell_is_integer(a->key);
 }
 

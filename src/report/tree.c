@@ -91,7 +91,7 @@ static int compare_nodes(const void *left, const void *right, void *context)
 
     if (a->total_ns != b->total_ns)
         return a->total_ns > b->total_ns ? -1 : 1;
-    return (a > b) - (a < b);
+    return PFW_COMPARE(a, b);
 }
 
 static bool link_children(listing *list, size_t count)

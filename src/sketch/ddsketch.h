@@ -7,12 +7,11 @@
 #include "pfw/common.h"
 
 enum {
-    PFW_SKETCH_BITS = 6,
-    PFW_SKETCH_BIN_LIMIT = (65 - PFW_SKETCH_BITS) << PFW_SKETCH_BITS
+    PFW_SKETCH_BITS = 6
 };
 
 typedef struct {
-    int32_t bin; /* negative for negative values; below PFW_SKETCH_BIN_LIMIT in magnitude */
+    int32_t bin; /* negative for negative values */
     uint64_t count;
 } pfw_sketch_bin;
 

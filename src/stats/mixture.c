@@ -195,7 +195,7 @@ static int compare_means(const void *left, const void *right)
     const pfw_component *a = left;
     const pfw_component *b = right;
 
-    return (a->mean > b->mean) - (a->mean < b->mean);
+    return PFW_COMPARE(a->mean, b->mean);
 }
 
 double pfw_mixture_fit(const pfw_sample *sample, pfw_model *model)

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/bytes.h"
 #include "base/hash.h"
 
 static int compare_points(const void *left, const void *right)
@@ -10,7 +11,7 @@ static int compare_points(const void *left, const void *right)
     const pfw_point *a = left;
     const pfw_point *b = right;
 
-    return (a->value > b->value) - (a->value < b->value);
+    return PFW_COMPARE(a->value, b->value);
 }
 
 static void merge_ties(pfw_sample *sample)

@@ -151,7 +151,7 @@ static int compare_ranges(const void *a, const void *b)
     const pfw_file_range *first = a;
     const pfw_file_range *second = b;
 
-    return (first->offset > second->offset) - (first->offset < second->offset);
+    return PFW_COMPARE(first->offset, second->offset);
 }
 
 /* The pages that hold nothing but a slab, in file order. A short last slab lies in the tree. */

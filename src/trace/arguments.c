@@ -35,6 +35,8 @@ static pfw_bytes unescaped(pfw_bytes text, bool is_escaped, pfw_buffer *scratch)
 
 pfw_bytes pfw_node_text(const pfw_json_node *node, pfw_buffer *scratch)
 {
+    if (!node)
+        return PFW_LITERAL("");
     return unescaped(node->value, node->type == PFW_JSON_STRING && node->value_escaped, scratch);
 }
 

@@ -104,7 +104,8 @@ uint64_t pfw_argument_hash(uint64_t seed, pfw_bytes text, pfw_buffer *scratch);
 const pfw_json_node *pfw_argument_find(const pfw_json *json, const pfw_json_node *object,
                                        pfw_bytes path, pfw_buffer *scratch);
 
-/* What a node stands for as text, without escapes. May point into scratch, which it overwrites. */
+/* What a node stands for as text, without escapes. May point into scratch, which it overwrites.
+ * Empty if node is NULL. */
 pfw_bytes pfw_node_text(const pfw_json_node *node, pfw_buffer *scratch);
 pfw_bytes pfw_node_key(const pfw_json_node *node, pfw_buffer *scratch);
 

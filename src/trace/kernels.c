@@ -2,24 +2,19 @@
 
 #include <stdlib.h>
 
+#include "base/number.h"
 #include "base/utf8.h"
 
 enum {
-    MOST_DIGITS = 19,
-    LONGEST_CHARACTER = 4
+    MOST_DIGITS = 19
 };
-
-static bool is_digit(char byte)
-{
-    return byte >= '0' && byte <= '9';
-}
 
 const char *pfw_slot_integer(const char *at, uint64_t *value)
 {
     uint64_t number = 0;
     size_t length = 0;
 
-    for (; length <= MOST_DIGITS && is_digit(at[length]); length++)
+    for (; length <= MOST_DIGITS && pfw_is_digit(at[length]); length++)
         number = number * 10 + (uint64_t)(at[length] - '0');
 
     if (length == 0 || length > MOST_DIGITS || number >= PFW_INTEGER_LIMIT)
@@ -36,7 +31,7 @@ const char *pfw_slot_text(const char *at)
         size_t length = byte >= ' ' && byte != '\\';
 
         if (byte >= 0x80)
-            length = pfw_utf8_decode((pfw_bytes){at, LONGEST_CHARACTER}, &code_point);
+            length = pfw_utf8_decode((pfw_bytes){at, PFW_UTF8_MAX_BYTES}, &code_point);
         if (!length)
             return NULL;
         at += length;
@@ -48,7 +43,7 @@ const char *pfw_slot_token(const char *at)
 {
     const char *end = at;
 
-    while (is_digit(*end) || *end == '.' || *end == '-' || *end == '+' || (*end | ' ') == 'e')
+    while (pfw_is_digit(*end) || *end == '.' || *end == '-' || *end == '+' || (*end | ' ') == 'e')
         end++;
     return end == at ? NULL : end;
 }

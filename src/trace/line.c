@@ -33,7 +33,7 @@ static pfw_bytes skip_separators(pfw_bytes rest)
     while (rest.length) {
         char byte = rest.data[0];
 
-        if (pfw_is_blank(byte) || byte == '[' || byte == ']' || byte == ',')
+        if (pfw_json_is_space(byte) || byte == '[' || byte == ']' || byte == ',')
             rest = pfw_bytes_after(rest, 1);
         else if (byte != '{' && pfw_bytes_starts_with(rest, BYTE_ORDER_MARK))
             rest = pfw_bytes_after(rest, strlen(BYTE_ORDER_MARK));

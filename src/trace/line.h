@@ -23,18 +23,11 @@ void pfw_line_reader_free(pfw_line_reader *reader);
 /* Adds the records of a line, which includes its newline unless it is the open last one. */
 pfw_line_outcome pfw_line_read(pfw_line_reader *reader, pfw_bytes line, pfw_batch *batch);
 
-static inline bool pfw_is_blank(char byte)
-{
-    return byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t';
-}
-
 static inline pfw_bytes pfw_line_trim(pfw_bytes line)
 {
-    while (line.length && pfw_is_blank(line.data[line.length - 1]))
+    while (line.length && pfw_json_is_space(line.data[line.length - 1]))
         line.length--;
-    while (line.length && pfw_is_blank(line.data[0]))
-        line = pfw_bytes_after(line, 1);
-    return line;
+    return pfw_json_skip_space(line);
 }
 
 #endif

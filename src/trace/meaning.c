@@ -42,7 +42,7 @@ pfw_transfer pfw_transfer_of(pfw_bytes cat, pfw_bytes name)
 
 static pfw_bytes text_of(pfw_meaning *meaning, const pfw_json_node *node, unsigned buffer)
 {
-    return node ? pfw_node_text(node, &meaning->texts[buffer]) : PFW_LITERAL("");
+    return pfw_node_text(node, &meaning->texts[buffer]);
 }
 
 static int64_t number_or_missing(const pfw_json_node *node)

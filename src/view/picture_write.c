@@ -32,7 +32,7 @@ static int compare_spans(const void *left, const void *right)
     if (a->length_ns != b->length_ns)
         return a->length_ns > b->length_ns ? -1 : 1;
     /* Of two with the same times, the one that was written later holds the other. */
-    return (a->lane > b->lane) - (a->lane < b->lane);
+    return PFW_COMPARE(a->lane, b->lane);
 }
 
 /* The first free lane below every span that holds this one. */

@@ -1,3 +1,4 @@
+#include "base/number.h"
 #include "base/units.h"
 #include "cli/prv/commands.h"
 
@@ -5,7 +6,7 @@ static pfw_status set_moment(void *target, const pfw_option *option, const char 
                              pfw_error *error)
 {
     size_t length = strlen(value);
-    bool has_unit = length && (value[length - 1] < '0' || value[length - 1] > '9');
+    bool has_unit = length && !pfw_is_digit(value[length - 1]);
     int64_t time;
 
     (void)option;
