@@ -1,5 +1,4 @@
-/* XXH3 on long inputs, compiled for each instruction set that speeds it up. All give the same hash.
- */
+/* XXH3 on long inputs, compiled for each instruction set that speeds it up. All hash alike. */
 #ifndef PFW_BASE_HASH_BULK_H
 #define PFW_BASE_HASH_BULK_H
 

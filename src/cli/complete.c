@@ -193,8 +193,7 @@ static const pfw_option *valued_option(const pfw_option_group *groups, const cha
     return option && option->value_name ? option : NULL;
 }
 
-/* Notes what the earlier words say of the run, and gives the option that still waits for a value.
- */
+/* Notes what the earlier words say of the run, and gives the option that waits for a value. */
 static const pfw_option *read_earlier(completion *self, const pfw_manual *manual,
                                       const pfw_option_group *groups, char *const *words,
                                       size_t count)

@@ -147,8 +147,7 @@ static void show_notice(void *context, const char *line)
     pfw_tool_say(context, "%s", line);
 }
 
-/* A tool lives for milliseconds, and giving memory back only to fault it in again would take many.
- */
+/* A tool lives for milliseconds, and giving memory back to fault it in again would take many. */
 static void keep_freed_memory(void)
 {
 #ifdef __GLIBC__

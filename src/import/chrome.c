@@ -264,8 +264,7 @@ pfw_status pfw_chrome_convert(const pfw_import_job *job, pfw_import_tally *tally
     int64_t base_ns = 0;
 
     PFW_TRY(guess_base(job->input->path, &base_ns, error));
-    /* With a wrong base some times can be out of range, and hide their disorder until it is right.
-     */
+    /* A wrong base can put some times out of range, which hides their disorder. */
     for (int readings = 0; status == PFW_CHANGED && readings < MAX_READINGS; readings++) {
         reading state = {.base_ns = base_ns, .document.path = job->input->path, .pairs = &pairs};
 

@@ -132,8 +132,7 @@ static void put_value(pfw_buffer *out, const pfw_json_node *node)
     pfw_put_string(out, node ? node->value : PFW_LITERAL(""));
 }
 
-/* B and E pair within a thread. The others pair by cat, id and name, anywhere unless id2 is local.
- */
+/* B and E pair within a thread; the others by cat, id and name, anywhere unless id2 is local. */
 static void put_pairing_key(pfw_chrome_block *block, const pfw_chrome_members *members, char phase,
                             const pfw_chrome_half *half)
 {

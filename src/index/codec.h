@@ -35,8 +35,7 @@ PFW_MUST_USE pfw_status pfw_codec_get_bytes(pfw_codec *codec, pfw_cursor *in, pf
 PFW_MUST_USE pfw_status pfw_codec_get_integers(pfw_codec *codec, pfw_bytes column, int64_t *values,
                                                size_t count);
 
-/* The same for a column whose values are all below limit, which is at most 2^32. values is scratch.
- */
+/* The same for a column of values below limit, which is at most 2^32. values is scratch. */
 PFW_MUST_USE pfw_status pfw_codec_get_ids(pfw_codec *codec, pfw_bytes column, uint32_t *ids,
                                           size_t count, uint64_t limit, int64_t *values);
 

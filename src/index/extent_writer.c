@@ -6,8 +6,7 @@ enum {
     FULL_CHUNKS = PFW_GROUP_CHUNKS * PFW_GROUP_CHUNKS,
     FULL_BYTES = 10 << 20,
     FULL_SERIES = 1 << 15,
-    /* With more distinct values, a bloom is about as large as those below it, which serve as well.
-     */
+    /* With more distinct values, a bloom is about as large as those below, which serve too. */
     MOST_GROUP_HASHES = 2500,
     MOST_EXTENT_HASHES = 20000,
 };

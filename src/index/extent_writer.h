@@ -30,8 +30,7 @@ PFW_MUST_USE pfw_status pfw_extent_writer_add(pfw_extent_writer *writer, const p
                                               const pfw_batch *batch, pfw_encoder *encoder,
                                               pfw_error *error);
 
-/* Whether the extent is as large as one should be. That bounds the memory of writers and readers.
- */
+/* Whether the extent is large enough to end, which bounds the memory of writers and readers. */
 bool pfw_extent_writer_is_full(const pfw_extent_writer *writer);
 
 /* Completes writer->bytes, and fills in what the extent's record says of its contents. Those bytes

@@ -19,8 +19,7 @@ static int bits_of(uint64_t value)
     return 64 - __builtin_clzll(value | 1);
 }
 
-/* Steps between unrelated values take about as many bits as the values, so they must clearly win.
- */
+/* Steps between unrelated values take about as many bits as those, so they must clearly win. */
 static bool steps_are_smaller(const pfw_lane *lane)
 {
     const uint64_t *values = (const uint64_t *)lane->values;

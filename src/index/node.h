@@ -1,5 +1,4 @@
-/* An extent is a tree: its root, groups of chunks, and chunks. A node with one child is that child.
- */
+/* An extent is a tree: root, groups of chunks, chunks. A node with one child is that child. */
 #ifndef PFW_INDEX_NODE_H
 #define PFW_INDEX_NODE_H
 

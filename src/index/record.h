@@ -37,8 +37,7 @@ typedef struct {
     pfw_bounds pid;
     int64_t longest_ns;
     /* Its distinct (cat, name) pairs, as wire strings in sorted order. Many extents share a set,
-     * and the catalog keeps it once: those of one catalog are equal exactly when they share data.
-     */
+     * and the catalog keeps it once: within a catalog, they are equal only if they share data. */
     pfw_bytes names;
 } pfw_extent;
 

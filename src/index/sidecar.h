@@ -128,8 +128,7 @@ void pfw_meter_start(pfw_meter *meter, const pfw_run_options *options, uint64_t 
 PFW_MUST_USE pfw_status pfw_slots_build(pfw_slots *slots, const pfw_home *home,
                                         const pfw_build_target *target, pfw_error *error);
 
-/* Indexes the pending slots and stores what is new. Scratch takes at most scratch_bytes of memory.
- */
+/* Indexes the pending slots and stores what is new. scratch_bytes bounds scratch's memory. */
 PFW_MUST_USE pfw_status pfw_sidecar_update(pfw_sidecar *sidecar, pfw_meter *meter,
                                            uint64_t scratch_bytes, pfw_error *error);
 

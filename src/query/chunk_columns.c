@@ -241,8 +241,7 @@ static pfw_status load_tid(pfw_chunk_reader *reader, const pfw_cell **cells, pfw
     return blank_out(reader, PFW_SERIES_HAS_TID, 0, cells, error);
 }
 
-/* Repeats each run's file for its rows. Runs are short, so a fixed few are written without asking.
- */
+/* Repeats each run's file for its rows. Runs are short, so a fixed few are always written. */
 static pfw_status unroll_runs(pfw_chunk_reader *reader, size_t rows, int64_t **result,
                               pfw_error *error)
 {

@@ -72,8 +72,7 @@ PFW_MUST_USE pfw_status pfw_chunk_reader_run(pfw_chunk_reader *reader, const pfw
 #define PFW_SCRATCH(reader, pointer, count)                                                        \
     ((pointer) = pfw_arena_room(&(reader)->scratch, (count), sizeof *(pointer)))
 
-/* From the columns (chunk_columns.c). Each fills the member of reader->chunk that it is named for.
- */
+/* From the columns (chunk_columns.c). Each fills the member of reader->chunk of its name. */
 
 PFW_MUST_USE pfw_status pfw_chunk_part_of(pfw_chunk_reader *reader, pfw_error *error);
 PFW_MUST_USE pfw_status pfw_chunk_aggregated(pfw_chunk_reader *reader, pfw_error *error);
@@ -90,8 +89,7 @@ PFW_MUST_USE pfw_status pfw_chunk_selected_cells(pfw_chunk_reader *reader, pfw_f
 PFW_MUST_USE pfw_status pfw_chunk_gather(pfw_chunk_reader *reader, const pfw_cell *all,
                                          const pfw_cell **cells, pfw_error *error);
 
-/* From the lanes (chunk_lanes.c): an argument's cell for each row, or NULL if only the text has it.
- */
+/* From the lanes (chunk_lanes.c): an argument's cells by row; NULL if only the text has it. */
 PFW_MUST_USE pfw_status pfw_chunk_integer_argument(pfw_chunk_reader *reader, pfw_bytes key,
                                                    const pfw_cell **cells, pfw_error *error);
 

@@ -105,8 +105,7 @@ typedef struct {
     uint64_t key; /* the last one read */
 } sketch_reader;
 
-/* Reads on to the end of the part's bins; series come in the same order in sketches and summaries.
- */
+/* Reads on to the end of the part's bins; sketches and summaries order their series alike. */
 static pfw_status read_bins(pfw_judge *judge, sketch_reader *reader, pfw_part *part,
                             pfw_error *error)
 {

@@ -1,5 +1,4 @@
-/* Walks an extent's tree: skips what it can, takes whole what it can, and lists the other chunks.
- */
+/* Walks an extent's tree: skips or takes whole what it can, and lists the other chunks. */
 #ifndef PFW_QUERY_PLANNER_H
 #define PFW_QUERY_PLANNER_H
 

@@ -179,8 +179,7 @@ static pfw_status look_ahead(pfw_chunk_reader *reader, const pfw_test *test, out
     return PFW_OK;
 }
 
-/* Folds a child's truths into those so far, and narrows open to the rows that they leave unsettled.
- */
+/* Folds a child's truths into those so far, and narrows open to the rows left unsettled. */
 static size_t fold(bool is_and, trial child, unsigned char *truth, uint32_t *open)
 {
     unsigned char settled = is_and ? PFW_FALSE : PFW_TRUE;

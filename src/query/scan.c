@@ -9,8 +9,7 @@ enum {
     FIRST_WAVE_CHUNKS = 4096,
     LARGEST_WAVE_CHUNKS = 16384,
     CHUNKS_AN_EXTENT = 16, /* what opening an extent costs, in chunks planned */
-    /* Starting a thread takes about as long as planning this many chunks, or decoding these lines.
-     */
+    /* Starting a thread takes about as long as planning these chunks, or decoding these lines. */
     CHUNKS_A_THREAD = 512,
     LINES_A_THREAD = 16384,
     LINES_A_CHUNK = 1024,

@@ -8,8 +8,7 @@
 #include "output/render.h"
 #include "stats/difference.h"
 
-/* The chance that any name of two equal runs is called changed. Both tests of every name share it.
- */
+/* The chance that any name of two equal runs is called changed. All the tests share it. */
 static const double FALSE_ALARM = 0.05;
 
 /* Millions of calls make any drift of the machine significant. */

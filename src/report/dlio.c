@@ -1,5 +1,4 @@
-/* A DLIO workload that behaves like the traced job: fit, simulate, tune, and say how close it is.
- */
+/* A DLIO workload that acts like the traced job: fit, simulate, tune, and say how close it is. */
 #include "base/clock.h"
 #include "report/makers.h"
 
@@ -54,8 +53,7 @@ pfw_status pfw_check_dlio(const pfw_report_options *options, pfw_error *error)
     return find_dialect(options, &dialect, error);
 }
 
-/* The mean of what DLIO sleeps for a normal or a mixture, given what it does with negative draws.
- */
+/* The mean of what DLIO sleeps for a normal or a mixture, given how it treats negative draws. */
 static double mean_slept(const pfw_sleep *sleep)
 {
     double mean = 0;

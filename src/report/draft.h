@@ -91,8 +91,7 @@ PFW_MUST_USE pfw_status pfw_draft_keep_single(pfw_draft *draft, const pfw_select
 
 pfw_meaning pfw_census_meaning(const pfw_draft *draft, size_t row);
 
-/* The sum of a census column over the rows of a role's lowest generation; missing if it has none.
- */
+/* The sum of a census column over the rows of a role's lowest generation; missing if none. */
 pfw_cell pfw_census_total(pfw_draft *draft, pfw_role role, size_t column);
 
 /* "; did you mean NAME?" from the names in the census, or nothing. */

@@ -45,8 +45,7 @@ uint32_t pfw_draft_keyed_row(pfw_draft *draft, pfw_table *table, pfw_dictionary 
     return row;
 }
 
-/* Missing sorts last in both directions, and a sum past 63 bits as the largest that a cell holds.
- */
+/* Missing sorts last in both directions, and a sum past 63 bits as a cell's largest value. */
 static int64_t sort_key(const pfw_draft *draft, pfw_cell cell, bool largest_first)
 {
     pfw_wide key = largest_first ? -pfw_draft_wide(draft, cell) : pfw_draft_wide(draft, cell);

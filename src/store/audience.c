@@ -77,8 +77,7 @@ void pfw_audience_admit(pfw_audience audience, int descriptor)
 {
     if (audience.reach == PFW_NOBODY)
         return;
-    /* The group's bits would also switch on the entries that came from the folder's default list.
-     */
+    /* The group's bits would also switch on the entries from the folder's default list. */
     if (audience.reach == PFW_ONE_GROUP &&
         (fchown(descriptor, (uid_t)-1, audience.group) != 0 ||
          (fremovexattr(descriptor, ACCESS_LIST) != 0 && errno != ENODATA && errno != ENOTSUP)))

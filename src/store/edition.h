@@ -12,8 +12,7 @@ typedef struct pfw_edition pfw_edition;
 pfw_edition *pfw_edition_open(pfw_store *store, pfw_site site, uint64_t segment_bytes);
 pfw_edition *pfw_edition_open_scratch(pfw_store *store, uint64_t memory_bytes);
 
-/* Removes the files of unpublished segments. They are the store's, and stay readable if finished.
- */
+/* Removes the files of unpublished segments. The store owns them; finished ones stay readable. */
 void pfw_edition_close(pfw_edition *edition);
 
 /* Adds bytes that stay together. Safe on any thread; after one failure, every call fails. */

@@ -1,5 +1,4 @@
-/* A chunk's arguments: the integers as columns, and of the rest what bounds and bloom filters need.
- */
+/* A chunk's arguments: the integers as columns, and of the rest what bounds and blooms need. */
 #ifndef PFW_TRACE_ARGUMENTS_H
 #define PFW_TRACE_ARGUMENTS_H
 
@@ -59,8 +58,7 @@ typedef struct {
 void pfw_arguments_clear(pfw_arguments *arguments);
 void pfw_arguments_free(pfw_arguments *arguments);
 
-/* Notes all that a row's args object holds, and sets places[i] for each node i that has a key path.
- */
+/* Notes all that a row's args object holds, and sets places[i] for each node i with a key path. */
 void pfw_arguments_note_all(pfw_arguments *arguments, const pfw_json *json,
                             const pfw_json_node *object, uint32_t series, uint32_t row,
                             pfw_argument_place *places);

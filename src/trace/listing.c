@@ -67,8 +67,7 @@ typedef struct {
     bool any_exists;
 } opening;
 
-/* The home of a folder, given as text that is empty or may end in a slash. NULL if memory is short.
- */
+/* The home of a folder, whose text may be empty or end in a slash. NULL if memory is short. */
 static pfw_home *home_of(opening *state, pfw_bytes text)
 {
     pfw_listing *listing = state->listing;

@@ -56,8 +56,7 @@ PFW_MUST_USE pfw_status pfw_call_select(pfw_call *call, pfw_error *error);
 /* Frees what a handler left, so that the call can be made again. The parameters stay. */
 void pfw_call_reset(pfw_call *call);
 
-/* Appends the label, such as "\"rows\":", and the table as an array of objects. Closes the table.
- */
+/* Appends the label, such as "\"rows\":", and the table as an array of objects. Closes it. */
 PFW_MUST_USE pfw_status pfw_call_add_table(pfw_call *call, const char *label, pfw_table *table,
                                            pfw_error *error);
 

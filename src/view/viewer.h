@@ -21,8 +21,7 @@ enum {
     PFW_TRACK_RANK
 };
 
-/* The caller sets the first group of members, which must outlive the viewer, and zeroes the rest.
- */
+/* The caller sets the first members, which must outlive the viewer, and zeroes the rest. */
 typedef struct {
     const char *const *paths;
     size_t path_count;

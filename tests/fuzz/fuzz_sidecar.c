@@ -1,8 +1,7 @@
 /* The decoders of an index give an answer or an error, whatever passes the checksums.
  *
  * An input that starts with a brace is a manifest, less its checksum. Any other is a question's
- * number, then edits to an index that is built at the start: so no seed holds the format's bytes.
- */
+ * number, then edits to an index that is built at the start: no seed holds the format's bytes. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>

@@ -1,5 +1,4 @@
-/* pfw-mpi: rank 0 does just what pfw-index and pfw-query do, and the engine hands work to the rest.
- */
+/* pfw-mpi: rank 0 does what pfw-index and pfw-query do, and the engine hands work to the rest. */
 #include "cli/index/commands.h"
 #include "cli/mpi/transport.h"
 #include "cli/query/reply.h"

@@ -54,8 +54,7 @@ static pfw_status write_doorway(pfw_doorway *doorway, const char *url, pfw_error
     return written < 0 ? pfw_fail_errno(error, "%s", doorway->path) : PFW_OK;
 }
 
-/* The browser outlives the server, so it shares neither its terminal, its output nor its signals.
- */
+/* The browser outlives the server, so it shares no terminal, output or signal with it. */
 static int spawn_apart(char *const *command)
 {
     posix_spawn_file_actions_t actions;
