@@ -80,17 +80,18 @@ static bool keep(pfw_session *session, const char **text)
     return false;
 }
 
-static const char **keep_paths(pfw_session *session, PyObject *paths)
+/* The strings belong to the tuple; the run copies them. */
+static const char **list_paths(pfw_session *session, PyObject *paths)
 {
     Py_ssize_t count = PyTuple_Size(paths);
-    const char **kept = pfw_arena_array(&session->storage, (size_t)count + 1, sizeof *kept);
+    const char **listed = pfw_arena_array(&session->storage, (size_t)count + 1, sizeof *listed);
 
-    if (!kept)
+    if (!listed)
         PyErr_NoMemory();
-    for (Py_ssize_t at = 0; kept && at < count; at++)
-        if (!PyArg_Parse(PyTuple_GetItem(paths, at), "y", &kept[at]) || !keep(session, &kept[at]))
+    for (Py_ssize_t at = 0; listed && at < count; at++)
+        if (!PyArg_Parse(PyTuple_GetItem(paths, at), "y", &listed[at]))
             return NULL;
-    return kept;
+    return listed;
 }
 
 bool pfw_session_open(pfw_session *session, PyObject *source)
@@ -98,14 +99,14 @@ bool pfw_session_open(pfw_session *session, PyObject *source)
     pfw_run_options *options = &session->options;
     int no_index, no_refresh;
     PyObject *paths;
-    const char **kept;
+    const char **listed;
     PyThreadState *state;
     pfw_status status;
     pfw_error error;
 
     if (!PyArg_ParseTuple(source, "O!Iypp", &PyTuple_Type, &paths, &options->threads,
                           &options->index_dir, &no_index, &no_refresh) ||
-        !keep(session, &options->index_dir) || !(kept = keep_paths(session, paths)))
+        !(listed = list_paths(session, paths)))
         return false;
     if (!*options->index_dir)
         options->index_dir = NULL;
@@ -114,7 +115,7 @@ bool pfw_session_open(pfw_session *session, PyObject *source)
 
     size_t count = (size_t)PyTuple_Size(paths);
     state = PyEval_SaveThread();
-    status = pfw_run_open(kept, count, options, &session->run, &error);
+    status = pfw_run_open(listed, count, options, &session->run, &error);
     PyEval_RestoreThread(state);
     return pfw_succeeded(status, &error);
 }
