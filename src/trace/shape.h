@@ -6,19 +6,7 @@
 #ifndef PFW_TRACE_SHAPE_H
 #define PFW_TRACE_SHAPE_H
 
-#include "trace/kernels.h"
-#include "trace/meaning.h"
-
-/* The values with a meaning of their own come first. */
-enum {
-    PFW_VALUE_TS,
-    PFW_VALUE_DUR,
-    PFW_VALUE_TID,
-    PFW_VALUE_RET,
-    PFW_VALUE_ITEM_SIZE,
-    PFW_VALUE_FILE,
-    PFW_VALUE_OTHERS,
-};
+#include "trace/spots.h"
 
 /* A value that each line must note, or check to be a number. */
 typedef struct {
@@ -45,7 +33,7 @@ typedef struct pfw_shape {
     pfw_member file_member;
 
     struct pfw_shape *next_in_bucket;
-    struct pfw_spot *spots;
+    pfw_spot *spots;
     size_t spot_count;
     pfw_bytes sample;
 } pfw_shape;
@@ -61,7 +49,7 @@ typedef struct {
     pfw_shape *buckets[PFW_SHAPE_BUCKETS];
     pfw_arena storage;
     pfw_buffer skeleton;
-    PFW_ARRAY(struct pfw_spot) spots;
+    pfw_spots spots;
 } pfw_shapes;
 
 void pfw_shapes_free(pfw_shapes *shapes);
