@@ -246,6 +246,26 @@ static void add_notes(schedule *state, size_t measured, size_t estimated)
                        estimated, pfw_plural((int64_t)estimated, "CPU has", "CPUs have"));
 }
 
+static bool write_cpu(schedule *state, size_t number, pfw_table *cpus, pfw_table *tasks)
+{
+    processor *cpu = &state->cpus.items[number];
+    pfw_cell total_ns = state->last_ns - state->first_ns;
+    pfw_cell no_data[] = {(pfw_cell)number, PFW_MISSING, PFW_MISSING, PFW_MISSING, PFW_MISSING};
+
+    if (cpu->marks.count == 0) {
+        pfw_draft_row(state->draft, cpus, no_data);
+        return true;
+    }
+    if (!pfw_sort_pairs(cpu->marks.items, cpu->marks.count))
+        return false;
+    charge_cpu(state, cpu, tasks);
+    pfw_draft_row(state->draft, cpus,
+                  (pfw_cell[]){(pfw_cell)number, cpu->idle_ns, total_ns,
+                               pfw_draft_ratio(state->draft, cpu->idle_ns, total_ns, 100),
+                               !cpu->has_switches});
+    return true;
+}
+
 static bool write_schedule(schedule *state)
 {
     static const pfw_column columns[] = {
@@ -273,21 +293,8 @@ static bool write_schedule(schedule *state)
 
     for (size_t number = 0; tasks && measured + estimated > 0 && number < state->cpus.count;
          number++) {
-        processor *cpu = &state->cpus.items[number];
-        pfw_cell total_ns = state->last_ns - state->first_ns;
-        pfw_cell no_data[] = {(pfw_cell)number, PFW_MISSING, PFW_MISSING, PFW_MISSING, PFW_MISSING};
-
-        if (cpu->marks.count == 0) {
-            pfw_draft_row(draft, cpus, no_data);
-            continue;
-        }
-        if (!pfw_sort_pairs(cpu->marks.items, cpu->marks.count))
+        if (!write_cpu(state, number, cpus, tasks))
             return false;
-        charge_cpu(state, cpu, tasks);
-        pfw_draft_row(draft, cpus,
-                      (pfw_cell[]){(pfw_cell)number, cpu->idle_ns, total_ns,
-                                   pfw_draft_ratio(draft, cpu->idle_ns, total_ns, 100),
-                                   !cpu->has_switches});
     }
 
     /* The idle task, and any that never ran, sort last. */
