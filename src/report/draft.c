@@ -4,6 +4,10 @@
 #include "base/suggest.h"
 #include "query/expression.h"
 
+enum {
+    MOST_SCANS = 3 /* of a run that keeps changing */
+};
+
 pfw_meaning pfw_census_meaning(const pfw_draft *draft, size_t row)
 {
     return pfw_meaning_of(draft->texts, pfw_cell_at(draft->census, PFW_CENSUS_CAT, row),
@@ -148,11 +152,11 @@ pfw_status pfw_draft_scan(pfw_draft *draft, const pfw_selection *selection,
                           const pfw_consumer *consumer, void (*forget)(void *context),
                           pfw_error *error)
 {
-    for (;;) {
+    for (unsigned tries = 1;; tries++) {
         pfw_query_stats stats = {0};
         pfw_status status = pfw_scan(draft->run, selection, consumer, &stats, error);
 
-        if (status != PFW_DAMAGED && status != PFW_CHANGED) {
+        if ((status != PFW_DAMAGED && status != PFW_CHANGED) || tries == MOST_SCANS) {
             pfw_draft_take_stats(draft, &stats);
             return status;
         }

@@ -9,7 +9,9 @@ enum {
     WINDOW_CHUNKS = 192, /* about a million events, at the usual size */
     /* A chunk that a window's edge cuts is decoded twice. With this many chunks of each trace in a
      * window, that costs a quarter more at most. */
-    FEWEST_CHUNKS = 4
+    FEWEST_CHUNKS = 4,
+    /* In a run of many short traces, memory comes before that. */
+    MOST_EVENTS = 1 << 22
 };
 
 static pfw_status emit(void *context, unsigned worker, const pfw_table *batch, pfw_error *error)
@@ -66,8 +68,13 @@ static pfw_status mark_chunk(void *context, const pfw_task *task, pfw_rows *rows
     for (size_t part = 1; part < rows->part_count; part++)
         if (rows->parts[part].entry->rows > largest->rows)
             largest = rows->parts[part].entry;
+
+    /* Anywhere in the chunk's time, since many chunks may cover the same. */
+    pfw_wide length_ns = (pfw_wide)largest->ts.most - largest->ts.least;
+
     if (at < marks->capacity)
-        marks->times[at].key = largest->ts.least;
+        marks->times[at].key =
+            largest->ts.least + (int64_t)(length_ns * (pfw_scatter(at) >> 32) >> 32);
     return PFW_OK;
 }
 
@@ -83,9 +90,10 @@ static pfw_status find_landmarks(pfw_draft *draft, landmarks *marks, size_t *cou
     const pfw_run_facts *facts = pfw_run_describe(draft->run);
     const pfw_consumer consumer = {.take_rows = mark_chunk, .context = marks};
     size_t window_chunks = PFW_MAX(FEWEST_CHUNKS * facts->files, WINDOW_CHUNKS);
+    size_t fewest = (facts->events - facts->aggregated_calls) / MOST_EVENTS + 1;
 
-    *count = 1;
-    if (facts->chunks < 2 * window_chunks)
+    *count = PFW_MAX(facts->chunks / window_chunks, fewest);
+    if (*count == 1)
         return PFW_OK;
     marks->capacity = facts->chunks;
     marks->times = pfw_arena_array(&draft->scratch, marks->capacity, sizeof(pfw_pair));
@@ -94,7 +102,7 @@ static pfw_status find_landmarks(pfw_draft *draft, landmarks *marks, size_t *cou
     PFW_TRY(pfw_draft_scan(draft, NULL, &consumer, forget_marks, error));
 
     marks->capacity = PFW_MIN(marks->capacity, atomic_load(&marks->count));
-    *count = PFW_MAX(marks->capacity / window_chunks, 1);
+    *count = PFW_MAX(PFW_MIN(*count, marks->capacity), 1);
     return pfw_sort_pairs(marks->times, marks->capacity) ? PFW_OK : pfw_fail_memory(error);
 }
 

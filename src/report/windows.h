@@ -1,5 +1,5 @@
 /* Streams events one window of time after another. Events are not recorded in time order, so what
- * needs that order must hold them; by windows, it holds about a million at a time. */
+ * needs that order must hold them; by windows, it holds one to four million at a time. */
 #ifndef PFW_REPORT_WINDOWS_H
 #define PFW_REPORT_WINDOWS_H
 
