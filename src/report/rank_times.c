@@ -126,6 +126,11 @@ static pfw_status measure_lane(void *context, const pfw_task *task, pfw_error *e
     bool done = true;
 
     for (size_t at = 0; at < ACTIVITIES; at++) {
+        /* A process that has ended must not keep its memory through all later windows. */
+        if (sets[at].count == 0) {
+            free(sets[at].items);
+            sets[at] = (pfw_intervals){0};
+        }
         done = done && pfw_intervals_unite(&sets[at], 1);
         times_ns[at] += pfw_intervals_length(&sets[at]);
     }
