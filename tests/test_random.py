@@ -20,7 +20,7 @@ FIRST_SEED, LAST_SEED = map(int, os.environ.get("PFW_SEEDS", USUAL_SEEDS).split(
 QUESTIONS_A_RUN = 30
 
 FIELDS = [*TEXTS, *NUMBERS, "process", "calls", *ARGUMENTS]
-KEYS = [*TEXTS, "name", "cat", "process", "pid", "tid", "rank", "ts", *ARGUMENTS]
+KEYS = [*TEXTS, "name", "cat", "process", "pid", "tid", "rank", "ts", "kind", "calls", *ARGUMENTS]
 FUNCTIONS = ["sum", "min", "max", "mean", "stddev", "p50", "p99.9", "p1", "p100"]
 AGGREGATES = [
     *["count"] * 8,
@@ -51,7 +51,22 @@ class Trial:
         write_random_run(self.rng, self.traces)
         self.selections = Selections(self.rng, Run(self.traces), folder)
         chunk_size = self.rng.choice(["200B", "1KiB", "4KiB", "16KiB", "1MiB"])
+        if self.rng.random() < 0.3:
+            self.grow(chunk_size)
+        self.build(chunk_size)
+
+    def build(self, chunk_size):
         tools.index("build", "--chunk-size", chunk_size, self.traces, **self.setting())
+
+    def grow(self, chunk_size):
+        """Indexes the run as it stood at earlier moments, with each file cut at any byte."""
+        whole = {path: path.read_bytes() for path in sorted(self.traces.rglob("*.pfw*"))}
+        for share in [*sorted(self.rng.random() for _ in range(3)), 1]:
+            for path, data in whole.items():
+                with path.open("r+b") as file:
+                    file.write(data[: int(share * len(data))])
+                    file.truncate()
+            self.build(chunk_size)
 
     def setting(self):
         env = {"PFW_INFLATE": self.rng.choice(tools.INFLATERS)}
@@ -138,8 +153,9 @@ class Trial:
             self.folder / f"cut-{self.rng.getrandbits(32)}" / self.rng.choice(["a.pfw", "a.pfw.gz"])
         )
         cut.parent.mkdir()
-        print(shlex.join(tools.command("pfw-query", *words, "-o", cut, self.traces)))
-        tools.query(*words, "-o", cut, self.traces)
+        arguments = [*words, "-o", cut, *self.rng.choice([[], ["--split-size=64KiB"]]), self.traces]
+        print(shlex.join(tools.command("pfw-query", *arguments)))
+        tools.query(*arguments)
         kind = [word for word in words if word == "--counters"]
         got = tools.rows(f"--fields={','.join(KEPT)}", *kind, cut.parent)
         assert got == answers.listing(events, KEPT)
