@@ -9,8 +9,8 @@
 #include "store/segment.h"
 
 enum {
-    PFW_PAGE_HEADER_BYTES = 16,                         /* LMDB's, before a large value */
-    PFW_SLAB_BYTES = (1 << 20) - PFW_PAGE_HEADER_BYTES, /* whole pages of any size */
+    PFW_PAGE_HEADER_BYTES = MDB_VERSION_MAJOR ? 24 : 16, /* LMDB's, before a large value */
+    PFW_SLAB_BYTES = (1 << 20) - 16, /* with the header of LMDB 0.9, whole pages of any size */
 };
 
 typedef struct {

@@ -11,12 +11,16 @@ enum {
     MAP_STEP_BYTES = 4 << 20
 };
 
+#ifndef MDB_SHORT_WRITE
+#define MDB_SHORT_WRITE EIO /* what LMDB 0.9 calls it */
+#endif
+
 static pfw_status fail_lmdb(const pfw_segment *segment, int code, pfw_error *error)
 {
     if (code == ENOMEM)
         return pfw_fail_memory(error);
-    /* LMDB calls a short write EIO. The next write tells the cause, such as a full disk. */
-    if (code == EIO && lseek(segment->descriptor, 0, SEEK_END) >= 0 &&
+    /* The next write tells the cause, such as a full disk. */
+    if (code == MDB_SHORT_WRITE && lseek(segment->descriptor, 0, SEEK_END) >= 0 &&
         !pfw_write_all(segment->descriptor, PFW_LITERAL("?")))
         code = errno;
     return pfw_fail(error, PFW_SYSTEM, "cannot write in %s: %s", segment->folder_path,

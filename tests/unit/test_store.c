@@ -101,6 +101,22 @@ static void a_stream_of_any_length_reads_back(void **state)
     }
 }
 
+/* The tree is hashed whole at each opening, and has a limit. */
+static void slabs_are_no_part_of_the_tree(void **state)
+{
+    uint64_t tree_bytes = 0;
+
+    (void)state;
+    publish(pfw_edition_open(&store, PFW_SITE_BESIDE, UINT64_MAX), pfw_buffer_bytes(&noise));
+
+    pfw_snapshot snapshot = load();
+    const pfw_segment_label *label = &snapshot.segments.items[0]->label;
+    for (size_t at = 0; at < label->tree_count; at++)
+        tree_bytes += label->tree[at].length;
+    assert_in_range(tree_bytes, 1, PFW_SLAB_BYTES);
+    free((void *)snapshot.segments.items);
+}
+
 static void a_full_segment_is_followed_by_another(void **state)
 {
     pfw_edition *edition = pfw_edition_open(&store, PFW_SITE_BESIDE, 10000);
@@ -294,6 +310,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         IN_A_HOME(a_stream_of_any_length_reads_back),
+        IN_A_HOME(slabs_are_no_part_of_the_tree),
         IN_A_HOME(a_full_segment_is_followed_by_another),
         IN_A_HOME(a_segment_cut_while_it_is_open_is_an_error),
         IN_A_HOME(a_run_whose_rebuilding_was_cancelled_still_answers_rightly),
