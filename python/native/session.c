@@ -120,7 +120,7 @@ bool pfw_session_open(pfw_session *session, PyObject *source)
     return pfw_succeeded(status, &error);
 }
 
-bool pfw_session_select(pfw_session *session, PyObject *flags)
+static bool add_flags(pfw_session *session, PyObject *flags)
 {
     Py_ssize_t count = PyTuple_Size(flags);
     pfw_error error;
@@ -161,7 +161,7 @@ bool pfw_session_ask(pfw_session *session, PyObject *question)
 
     if (!PyArg_ParseTuple(question, "OzzzzpzL", &flags, &query->fields, &query->group_by, &bucket,
                           &query->aggregates, &approximate, &query->sort, &limit) ||
-        !pfw_session_select(session, flags) || !pfw_bucket_parse(bucket, &query->bucket_ns))
+        !add_flags(session, flags) || !pfw_bucket_parse(bucket, &query->bucket_ns))
         return false;
     query->selection = session->selection;
     query->approximate = approximate;

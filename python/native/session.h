@@ -32,7 +32,6 @@ void pfw_session_release(pfw_session *session);
 
 /* These take what pfw/_requests.py makes. */
 bool pfw_session_open(pfw_session *session, PyObject *source);
-bool pfw_session_select(pfw_session *session, PyObject *flags);
 bool pfw_session_ask(pfw_session *session, PyObject *question);
 
 /* A duration as --bucket takes it; 0 for NULL. */

@@ -1,6 +1,5 @@
 /* Why nothing matched: the tests of a selection that no event of the run could pass. */
 #include <fnmatch.h>
-#include <inttypes.h>
 #include <unistd.h>
 
 #include "base/human.h"

@@ -1,7 +1,5 @@
 #include "import/chrome_members.h"
 
-#include "import/sink.h"
-
 #define IS(key, text)                                                                              \
     ((key).length == sizeof(text) - 1 && memcmp((key).data, text, sizeof(text) - 1) == 0)
 #define PICK(key, text, member, otherwise) (IS(key, text) ? (member) : (otherwise))

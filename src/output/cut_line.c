@@ -1,6 +1,6 @@
 #include "output/cut_line.h"
 
-#include "trace/line.h"
+#include "trace/members.h"
 #include "trace/writer.h"
 
 /* A member whose key says that it is a hash. */

@@ -2,8 +2,8 @@
 
 #include "base/array.h"
 #include "base/bulk.h"
+#include "base/bytes.h"
 #include "base/hash.h"
-#include "base/texts.h"
 
 enum {
     LEAST_SLOT_BITS = 6,

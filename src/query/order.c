@@ -3,7 +3,6 @@
 #include "query/order.h"
 
 #include "base/array.h"
-#include "base/texts.h"
 
 enum {
     PREFETCH_ROWS = 16

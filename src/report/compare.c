@@ -3,7 +3,6 @@
 
 #include <math.h>
 
-#include "base/table.h"
 #include "base/texts.h"
 #include "output/render.h"
 #include "stats/difference.h"

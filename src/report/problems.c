@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "base/sort.h"
-
 /* Ranks of one job start and end within moments of each other. */
 static const double NOTICEABLE_NS = 1e9;
 

@@ -1,6 +1,5 @@
 /* Where an index is kept. */
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>

@@ -1,7 +1,6 @@
 #include "view/viewer.h"
 
 #include "base/hash.h"
-#include "query/expression.h"
 
 /* Enough buckets to find two that are neighbours. */
 enum {
