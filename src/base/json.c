@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "base/digit_word.h"
 #include "base/json_string.h"
 #include "base/number.h"
 #include "base/utf8.h"
@@ -76,13 +77,11 @@ static inline const char *scan_string(scanner *in, const char *quote, pfw_bytes 
 
 static inline const char *scan_digits(scanner *in, const char *first)
 {
-    const uint64_t ones = UINT64_C(0x0101010101010101);
     const char *end = in->end;
     const char *at = first;
 
     for (; end - at >= 8; at += 8) {
-        uint64_t values = pfw_load_u64(at) ^ ones * '0';
-        uint64_t marks = (values | (values + ones * (0x80 - 10))) & ones * 0x80;
+        uint64_t marks = pfw_digit_word_above(pfw_digit_word_load(at), 9);
 
         if (marks) {
             at += __builtin_ctzll(marks) / 8;

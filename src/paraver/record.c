@@ -162,11 +162,11 @@ static bool are_plain_pairs(pfw_bytes pairs)
 
     for (size_t at = 0; at < pairs.length; at += sizeof(uint64_t)) {
         size_t length = PFW_MIN(pairs.length - at, sizeof(uint64_t));
-        uint64_t word = pfw_prv_digits_load(pairs.data + at) & UINT64_MAX >> (64 - 8 * length);
-        uint64_t colons = pfw_prv_digits_above(word, COLON - 1);
+        uint64_t word = pfw_digit_word_load(pairs.data + at) & UINT64_MAX >> (64 - 8 * length);
+        uint64_t colons = pfw_digit_word_above(word, COLON - 1);
 
-        faults |= pfw_prv_digits_above(word, COLON) | (colons & (colons << 8 | previous >> 56));
-        faults |= digits + pfw_prv_digits_count(word) > SAFE_DIGITS;
+        faults |= pfw_digit_word_above(word, COLON) | (colons & (colons << 8 | previous >> 56));
+        faults |= digits + pfw_digit_word_count(word) > SAFE_DIGITS;
         digits = colons ? (size_t)__builtin_clzll(colons) / 8 : digits + sizeof(uint64_t);
         all_colons ^= colons;
         previous = colons;

@@ -4,9 +4,9 @@
 
 #include <immintrin.h>
 
-#define AVX2 __attribute__((target("avx2,bmi,bmi2")))
+#include "base/digit_word.h"
 
-#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+#define AVX2 __attribute__((target("avx2,bmi,bmi2")))
 
 enum {
     VECTOR_BYTES = 32,
@@ -79,8 +79,8 @@ static __attribute__((noinline)) AVX2 const char *long_integer(const char *at, u
  * ordinary register. */
 static inline AVX2 const char *integer_slot(const char *at, uint64_t *value)
 {
-    uint64_t digits = pfw_load_u64(at) ^ EACH_BYTE('0');
-    uint64_t others = ((digits + EACH_BYTE(127 - 9)) | digits) & EACH_BYTE(0x80);
+    uint64_t digits = pfw_digit_word_load(at);
+    uint64_t others = pfw_digit_word_above(digits, 9);
 
     if (!others)
         return long_integer(at, value);
@@ -90,10 +90,7 @@ static inline AVX2 const char *integer_slot(const char *at, uint64_t *value)
     if (count - 1 > (uint64_t)((unsigned char)digits != 0) * 8)
         return NULL;
 
-    digits <<= 64 - 8 * count;
-    digits = (digits * (10 << 8 | 1)) >> 8 & UINT64_C(0x00ff00ff00ff00ff);
-    digits = (digits * (100 << 16 | 1)) >> 16 & UINT64_C(0x0000ffff0000ffff);
-    *value = (digits * (UINT64_C(10000) << 32 | 1)) >> 32;
+    *value = pfw_digit_word_value(digits, count);
     return at + count;
 }
 
