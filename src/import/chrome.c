@@ -19,7 +19,7 @@ typedef struct {
 } chrome_worker;
 
 typedef struct {
-    pfw_sink sink;
+    pfw_import_sink sink;
     int64_t base_ns;
     chrome_worker *workers;
 

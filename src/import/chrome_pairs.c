@@ -119,7 +119,7 @@ static bool merge_arguments(pfw_chrome_pairs *pairs, pfw_bytes of_begin, pfw_byt
 }
 
 static void take_half(pfw_chrome_pairs *pairs, stack *of_key, pfw_bytes stored,
-                      const pfw_chrome_half *half, pfw_sink *sink, pfw_buffer *lines)
+                      const pfw_chrome_half *half, pfw_import_sink *sink, pfw_buffer *lines)
 {
     if (half->is_begin) {
         lines->failed |= !push(pairs, of_key, stored);
@@ -156,7 +156,7 @@ static bool keep(pfw_chrome_pairs *pairs, uint32_t key, pfw_bytes stored,
     return !pairs->kept_bytes.failed && PFW_PUSH(pairs->kept, entry);
 }
 
-void pfw_chrome_pairs_add(pfw_chrome_pairs *pairs, pfw_bytes halves, pfw_sink *sink,
+void pfw_chrome_pairs_add(pfw_chrome_pairs *pairs, pfw_bytes halves, pfw_import_sink *sink,
                           pfw_buffer *lines)
 {
     for (pfw_cursor in = pfw_cursor_over(halves); in.left && !lines->failed;) {
@@ -217,7 +217,8 @@ static void sort_kept(kept *halves, size_t count)
     }
 }
 
-static void take_kept(pfw_chrome_pairs *pairs, const kept *entry, pfw_sink *sink, pfw_buffer *lines)
+static void take_kept(pfw_chrome_pairs *pairs, const kept *entry, pfw_import_sink *sink,
+                      pfw_buffer *lines)
 {
     pfw_cursor in =
         pfw_cursor_over(pfw_bytes_after(pfw_buffer_bytes(&pairs->kept_bytes), entry->offset));
@@ -227,7 +228,8 @@ static void take_kept(pfw_chrome_pairs *pairs, const kept *entry, pfw_sink *sink
     take_half(pairs, &pairs->stacks.items[entry->key], stored, &half, sink, lines);
 }
 
-static void write_unclosed(pfw_chrome_pairs *pairs, stack *from, pfw_sink *sink, pfw_buffer *lines)
+static void write_unclosed(pfw_chrome_pairs *pairs, stack *from, pfw_import_sink *sink,
+                           pfw_buffer *lines)
 {
     pfw_chrome_half half = pop(pairs, from);
 
@@ -238,7 +240,7 @@ static void write_unclosed(pfw_chrome_pairs *pairs, stack *from, pfw_sink *sink,
     sink->tally->unclosed++;
 }
 
-bool pfw_chrome_pairs_finish(pfw_chrome_pairs *pairs, pfw_sink *sink, pfw_buffer *lines)
+bool pfw_chrome_pairs_finish(pfw_chrome_pairs *pairs, pfw_import_sink *sink, pfw_buffer *lines)
 {
     if (pairs->next_kept == 0 && pairs->kept.count)
         sort_kept(pairs->kept.items, pairs->kept.count);

@@ -31,10 +31,10 @@ void pfw_chrome_pairs_free(pfw_chrome_pairs *pairs);
 void pfw_chrome_pairs_restart(pfw_chrome_pairs *pairs);
 
 /* Takes the halves of a block. A failed allocation is remembered in lines, here and below. */
-void pfw_chrome_pairs_add(pfw_chrome_pairs *pairs, pfw_bytes halves, pfw_sink *sink,
+void pfw_chrome_pairs_add(pfw_chrome_pairs *pairs, pfw_bytes halves, pfw_import_sink *sink,
                           pfw_buffer *lines);
 
 /* After the last block: writes about a block of what is left. False once there is no more. */
-bool pfw_chrome_pairs_finish(pfw_chrome_pairs *pairs, pfw_sink *sink, pfw_buffer *lines);
+bool pfw_chrome_pairs_finish(pfw_chrome_pairs *pairs, pfw_import_sink *sink, pfw_buffer *lines);
 
 #endif

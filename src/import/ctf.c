@@ -4,7 +4,7 @@
 #include "import/isolate.h"
 
 typedef struct {
-    pfw_sink sink;
+    pfw_import_sink sink;
     pfw_ctf_source source;
     pfw_ctf_events events;
     pfw_buffer *lines;

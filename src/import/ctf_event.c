@@ -272,7 +272,7 @@ static bool read_time(const bt_message *message, int64_t *time_ns)
     return false;
 }
 
-void pfw_ctf_event_convert(pfw_ctf_events *events, const bt_message *message, pfw_sink *sink,
+void pfw_ctf_event_convert(pfw_ctf_events *events, const bt_message *message, pfw_import_sink *sink,
                            pfw_buffer *lines)
 {
     const bt_event *event = bt_message_event_borrow_event_const(message);

@@ -17,7 +17,7 @@ typedef struct {
 } pfw_ctf_events;
 
 /* A failed allocation is remembered in lines. */
-void pfw_ctf_event_convert(pfw_ctf_events *events, const bt_message *message, pfw_sink *sink,
+void pfw_ctf_event_convert(pfw_ctf_events *events, const bt_message *message, pfw_import_sink *sink,
                            pfw_buffer *lines);
 
 #endif

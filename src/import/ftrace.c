@@ -31,7 +31,7 @@ typedef struct {
 } lane;
 
 typedef struct {
-    pfw_sink sink;
+    pfw_import_sink sink;
     struct tracecmd_input *handle;
     struct tep_handle *tep;
     PFW_ARRAY(lane) lanes; /* those with records left */

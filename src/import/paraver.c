@@ -20,7 +20,7 @@ typedef struct {
 } region_stack;
 
 typedef struct {
-    pfw_sink sink;
+    pfw_import_sink sink;
     pfw_prv_reader *reader;
     pfw_prv_batch batch;
     pfw_prv_labels labels;

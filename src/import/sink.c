@@ -23,7 +23,7 @@ struct pfw_sink_worker {
 };
 
 typedef struct {
-    pfw_sink *sink;
+    pfw_import_sink *sink;
     const pfw_sink_stages *stages;
     void *context;
 } pumping;
@@ -35,17 +35,17 @@ void pfw_import_skip(pfw_import_tally *tally, const char *unit, uint64_t place, 
                        place, cause);
 }
 
-pfw_status pfw_sink_open(pfw_sink *sink, const pfw_import_job *job, pfw_import_tally *tally,
+pfw_status pfw_sink_open(pfw_import_sink *sink, const pfw_import_job *job, pfw_import_tally *tally,
                          pfw_error *error)
 {
     const pfw_import_options *options = job->options;
 
     *tally = (pfw_import_tally){0};
-    *sink = (pfw_sink){.job = job,
-                       .tally = tally,
-                       .threads = pfw_thread_count(options->run->threads),
-                       .block_bytes =
-                           options->block_bytes ? options->block_bytes : DEFAULT_BLOCK_BYTES};
+    *sink = (pfw_import_sink){.job = job,
+                              .tally = tally,
+                              .threads = pfw_thread_count(options->run->threads),
+                              .block_bytes = options->block_bytes ? options->block_bytes
+                                                                  : DEFAULT_BLOCK_BYTES};
     sink->workers = calloc(sink->threads, sizeof *sink->workers);
     sink->hasher = pfw_hasher_open();
     if (!sink->workers || !sink->hasher)
@@ -53,7 +53,7 @@ pfw_status pfw_sink_open(pfw_sink *sink, const pfw_import_job *job, pfw_import_t
     return pfw_output_file_open(job->output, &sink->file, error);
 }
 
-void pfw_sink_close(pfw_sink *sink)
+void pfw_sink_close(pfw_import_sink *sink)
 {
     for (unsigned at = 0; sink->workers && at < sink->threads; at++) {
         pfw_buffer_free(&sink->workers[at].lines);
@@ -64,7 +64,7 @@ void pfw_sink_close(pfw_sink *sink)
     pfw_hasher_close(sink->hasher);
     pfw_output_file_close(sink->file);
     pfw_dictionary_free(&sink->pids);
-    *sink = (pfw_sink){0};
+    *sink = (pfw_import_sink){0};
 }
 
 static pfw_status pack(struct pfw_sink_worker *worker, pfw_error *error)
@@ -95,7 +95,7 @@ static pfw_status pump_block(void *context, const pfw_task *task, pfw_error *err
 {
     const pumping *pump = context;
     const pfw_sink_stages *stages = pump->stages;
-    pfw_sink *sink = pump->sink;
+    pfw_import_sink *sink = pump->sink;
     struct pfw_sink_worker *worker = &sink->workers[task->worker];
 
     worker->lines.length = 0;
@@ -121,7 +121,7 @@ static pfw_status pump_block(void *context, const pfw_task *task, pfw_error *err
     return PFW_OK;
 }
 
-pfw_status pfw_sink_pump(pfw_sink *sink, const pfw_sink_stages *stages, void *context,
+pfw_status pfw_sink_pump(pfw_import_sink *sink, const pfw_sink_stages *stages, void *context,
                          pfw_error *error)
 {
     pumping pump = {sink, stages, context};
@@ -130,7 +130,7 @@ pfw_status pfw_sink_pump(pfw_sink *sink, const pfw_sink_stages *stages, void *co
     return status == PFW_END ? PFW_OK : status;
 }
 
-bool pfw_sink_declare(pfw_sink *sink, pfw_buffer *lines, int64_t pid)
+bool pfw_sink_declare(pfw_import_sink *sink, pfw_buffer *lines, int64_t pid)
 {
     size_t known = sink->pids.keys.count;
 
@@ -145,7 +145,7 @@ bool pfw_sink_declare(pfw_sink *sink, pfw_buffer *lines, int64_t pid)
     return id == known;
 }
 
-void pfw_sink_event(pfw_sink *sink, pfw_buffer *lines, const pfw_author *author,
+void pfw_sink_event(pfw_import_sink *sink, pfw_buffer *lines, const pfw_author *author,
                     const pfw_written_event *event)
 {
     pfw_sink_declare(sink, lines, author->pid);
@@ -174,7 +174,7 @@ void pfw_write_label(pfw_buffer *lines, const pfw_author *author, const char *re
     pfw_write_metadata(lines, author, pfw_bytes_of(record), label, pfw_bytes_of(record));
 }
 
-pfw_status pfw_sink_commit(pfw_sink *sink, pfw_bytes host, pfw_bytes rank, pfw_error *error)
+pfw_status pfw_sink_commit(pfw_import_sink *sink, pfw_bytes host, pfw_bytes rank, pfw_error *error)
 {
     struct pfw_sink_worker *worker = &sink->workers[0];
 

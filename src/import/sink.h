@@ -28,7 +28,7 @@ typedef struct {
     struct pfw_sink_worker *workers;
     pfw_dictionary pids;
     int64_t last_pid;
-} pfw_sink;
+} pfw_import_sink;
 
 /* Each block goes through these on one worker, which is below the sink's threads. */
 typedef struct {
@@ -41,24 +41,24 @@ typedef struct {
 } pfw_sink_stages;
 
 /* Close it after a failure too. */
-PFW_MUST_USE pfw_status pfw_sink_open(pfw_sink *sink, const pfw_import_job *job,
+PFW_MUST_USE pfw_status pfw_sink_open(pfw_import_sink *sink, const pfw_import_job *job,
                                       pfw_import_tally *tally, pfw_error *error);
-void pfw_sink_close(pfw_sink *sink);
+void pfw_sink_close(pfw_import_sink *sink);
 
-PFW_MUST_USE pfw_status pfw_sink_pump(pfw_sink *sink, const pfw_sink_stages *stages, void *context,
-                                      pfw_error *error);
+PFW_MUST_USE pfw_status pfw_sink_pump(pfw_import_sink *sink, const pfw_sink_stages *stages,
+                                      void *context, pfw_error *error);
 
 /* Writes what must precede a process's events, if it is new, and says whether it was. This and the
  * next are for one stage that runs in order. */
-bool pfw_sink_declare(pfw_sink *sink, pfw_buffer *lines, int64_t pid);
+bool pfw_sink_declare(pfw_import_sink *sink, pfw_buffer *lines, int64_t pid);
 
 /* Declares, writes and counts. */
-void pfw_sink_event(pfw_sink *sink, pfw_buffer *lines, const pfw_author *author,
+void pfw_sink_event(pfw_import_sink *sink, pfw_buffer *lines, const pfw_author *author,
                     const pfw_written_event *event);
 
 /* Gives every process this host and rank, either of which may be empty, and completes the file.
  * Among several inputs, one without any host gets its path as that, to keep equal pids apart. */
-PFW_MUST_USE pfw_status pfw_sink_commit(pfw_sink *sink, pfw_bytes host, pfw_bytes rank,
+PFW_MUST_USE pfw_status pfw_sink_commit(pfw_import_sink *sink, pfw_bytes host, pfw_bytes rank,
                                         pfw_error *error);
 
 /* Each of these writes one record about a process or a thread. */

@@ -11,7 +11,7 @@ enum {
 };
 
 /* A viewer knows a process by its pid alone, and keeps it in 32 bits. */
-static int64_t shown_pid(const pfw_export *export, const pfw_process *process)
+static int64_t shown_pid(const pfw_export *export, const pfw_roster_entry *process)
 {
     size_t number = (size_t)(process - export->processes.list.items);
 
@@ -46,7 +46,7 @@ static void write_label(pfw_buffer *out, const char *record, int64_t pid, pfw_ce
 }
 
 /* "Rank 3 (node01:3818)", with whichever parts are known. */
-static void describe_process(pfw_buffer *label, const pfw_process *process)
+static void describe_process(pfw_buffer *label, const pfw_roster_entry *process)
 {
     bool has_title;
 

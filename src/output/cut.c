@@ -17,7 +17,7 @@ enum {
 static pfw_status check(const pfw_export *export, pfw_error *error)
 {
     for (size_t at = 0; at < export->processes.list.count; at++) {
-        const pfw_process *process = &export->processes.list.items[at];
+        const pfw_roster_entry *process = &export->processes.list.items[at];
 
         if (process->repeats_with_rank)
             return pfw_fail(error, PFW_BAD_INPUT,
@@ -57,7 +57,7 @@ static void write_fact(pfw_buffer *out, const pfw_fact_row *fact, pfw_bytes host
 
 static void write_head(const pfw_export *export, pfw_buffer *out)
 {
-    const pfw_processes *processes = &export->processes;
+    const pfw_roster *processes = &export->processes;
     int64_t origin_ns = pfw_run_describe(export->run)->origin_ns;
     int64_t pid = processes->list.count ? processes->list.items[0].pid : 0;
 
@@ -98,7 +98,7 @@ static bool is_new(pfw_declared *declared, pfw_hash_kind kind, pfw_bytes hash, p
     return id == known;
 }
 
-static void write_declaration(pfw_buffer *out, const pfw_process *process, pfw_hash_kind kind,
+static void write_declaration(pfw_buffer *out, const pfw_roster_entry *process, pfw_hash_kind kind,
                               pfw_bytes name, pfw_bytes hash)
 {
     pfw_author author = {.pid = process->pid, .tid = process->pid};
@@ -114,7 +114,7 @@ static void write_declaration(pfw_buffer *out, const pfw_process *process, pfw_h
 static void write_process(const pfw_export *export, const pfw_export_need *need,
                           pfw_declared *declared, pfw_buffer *out)
 {
-    const pfw_process *process = need->process;
+    const pfw_roster_entry *process = need->process;
     pfw_name_hash made;
     pfw_author author = {process->pid, process->pid, hash_of(need, &made)};
 
@@ -132,7 +132,7 @@ static void write_process(const pfw_export *export, const pfw_export_need *need,
 
 static void write_need(const pfw_export_need *need, pfw_declared *declared, pfw_buffer *out)
 {
-    const pfw_process *process = need->process;
+    const pfw_roster_entry *process = need->process;
     int64_t *unit_ns = &declared->units_ns.items[process->first_with_pid];
     pfw_name_hash made;
     pfw_bytes hash = hash_of(need, &made);

@@ -129,8 +129,8 @@ static void add_host(pfw_scribe *scribe, const pfw_json_node *arguments, pfw_byt
     pfw_buffer_add(out, pfw_buffer_bytes(&scribe->scratch));
 }
 
-static pfw_status make_host_explicit(pfw_scribe *scribe, const pfw_process *process, size_t start,
-                                     pfw_error *error)
+static pfw_status make_host_explicit(pfw_scribe *scribe, const pfw_roster_entry *process,
+                                     size_t start, pfw_error *error)
 {
     const pfw_export_need *last = &scribe->needs.items[scribe->needs.count - 1];
     pfw_export_need need = {.process = process, .kind = PFW_HASH_HOST, .name = process->host_name};

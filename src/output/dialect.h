@@ -7,19 +7,19 @@
 
 #include "base/json.h"
 #include "output/hashes.h"
-#include "output/processes.h"
+#include "output/roster.h"
 
 /* The same for all threads. */
 typedef struct {
     pfw_run *run;
-    pfw_processes processes;
+    pfw_roster processes;
     bool is_whole_run;
     int64_t highest_pid;
 } pfw_export;
 
 /* A process, or a hash that one of its events uses. */
 typedef struct {
-    const pfw_process *process;
+    const pfw_roster_entry *process;
     pfw_hash_kind kind; /* PFW_HASH_NONE for the process, and then the hash is its host's */
     pfw_bytes hash;     /* as JSON; empty for one that is made from the name */
     pfw_bytes name;
@@ -52,7 +52,7 @@ enum {
 typedef struct {
     const pfw_table *batch;
     size_t row;
-    const pfw_process *process;
+    const pfw_roster_entry *process;
     size_t process_need; /* its place among the scribe's needs */
 } pfw_export_event;
 

@@ -32,7 +32,7 @@ typedef struct {
 typedef struct {
     pfw_export export;
     const pfw_dialect *dialect;
-    pfw_stream *stream;
+    pfw_outlet *stream;
     uint64_t file_limit;
     worker_state *workers;
 
@@ -54,7 +54,7 @@ static pfw_status end_piece(exporter *self, unsigned worker, pfw_error *error)
     event_piece ended = {.first_need = count ? state->pieces.items[count - 1].need_end : 0,
                          .need_end = state->scribe.needs.count};
 
-    PFW_TRY(pfw_stream_seal(self->stream, worker, &ended.parcel, error));
+    PFW_TRY(pfw_outlet_seal(self->stream, worker, &ended.parcel, error));
     state->piece_start = state->scribe.out->length;
     state->scribe.piece++;
     return PFW_PUSH(state->pieces, ended) ? PFW_OK : pfw_fail_memory(error);
@@ -62,13 +62,13 @@ static pfw_status end_piece(exporter *self, unsigned worker, pfw_error *error)
 
 static pfw_status find_process(const exporter *self, pfw_export_event *event, pfw_error *error)
 {
-    const pfw_process *last = event->process;
+    const pfw_roster_entry *last = event->process;
     pfw_cell host = pfw_export_cell(event, PFW_EXPORT_HOST);
     pfw_cell pid = pfw_export_cell(event, PFW_EXPORT_PID);
     pfw_cell rank = pfw_export_cell(event, PFW_EXPORT_RANK);
 
     if (!last || last->host != host || last->pid != pid || last->rank != rank)
-        event->process = pfw_processes_find(&self->export.processes, host, pid, rank);
+        event->process = pfw_roster_find(&self->export.processes, host, pid, rank);
     if (!event->process)
         return pfw_fail(error, PFW_BAD_INPUT, "the run changed during the export; try again");
     return PFW_OK;
@@ -111,7 +111,7 @@ static pfw_status render(void *context, unsigned worker, const pfw_table *batch,
 
     if (!PFW_EXTEND(state->sightings, self->export.processes.list.count + 1))
         return pfw_fail_memory(error);
-    state->scribe.out = pfw_stream_draft(self->stream, worker);
+    state->scribe.out = pfw_outlet_draft(self->stream, worker);
     state->scribe.needs.count = 0;
     state->scribe.piece++;
     state->pieces.count = 0;
@@ -128,7 +128,7 @@ static pfw_status render(void *context, unsigned worker, const pfw_table *batch,
 static pfw_status write_text(exporter *self, pfw_error *error)
 {
     self->file_bytes += self->text.length;
-    return pfw_stream_write(self->stream, &self->text, error);
+    return pfw_outlet_write(self->stream, &self->text, error);
 }
 
 static pfw_status start_file(exporter *self, pfw_error *error)
@@ -182,14 +182,14 @@ static pfw_status emit_piece(exporter *self, unsigned worker, const event_piece 
     declare_needs(self, scribe, piece);
     if (has_events && bytes + self->text.length > self->file_limit) {
         PFW_TRY(end_file(self, error));
-        PFW_TRY(pfw_stream_next_file(self->stream, error));
+        PFW_TRY(pfw_outlet_next_file(self->stream, error));
         PFW_TRY(start_file(self, error));
         declare_needs(self, scribe, piece);
     }
 
     PFW_TRY(write_text(self, error));
     self->file_bytes += piece->parcel.length;
-    return pfw_stream_send(self->stream, worker, &piece->parcel, error);
+    return pfw_outlet_send(self->stream, worker, &piece->parcel, error);
 }
 
 static pfw_status emit(void *context, unsigned worker, const pfw_table *batch, pfw_error *error)
@@ -207,12 +207,12 @@ static pfw_status survey(exporter *self, const pfw_selection *selection,
                          const pfw_selection *counters, pfw_error *error)
 {
     pfw_export *export = &self->export;
-    pfw_processes *processes = &export->processes;
+    pfw_roster *processes = &export->processes;
 
-    PFW_TRY(pfw_processes_add(processes, export->run, selection, error));
+    PFW_TRY(pfw_roster_add(processes, export->run, selection, error));
     if (counters)
-        PFW_TRY(pfw_processes_add(processes, export->run, counters, error));
-    PFW_TRY(pfw_processes_describe(processes, export->run, error));
+        PFW_TRY(pfw_roster_add(processes, export->run, counters, error));
+    PFW_TRY(pfw_roster_describe(processes, export->run, error));
 
     for (size_t at = 0; at < processes->list.count; at++)
         if (processes->list.items[at].pid <= INT32_MAX / 2)
@@ -274,11 +274,11 @@ static void free_exporter(exporter *self, unsigned threads)
     free(self->declared.processes.items);
     free(self->declared.units_ns.items);
     pfw_dictionary_free(&self->declared.hashes);
-    pfw_processes_free(&self->export.processes);
+    pfw_roster_free(&self->export.processes);
     pfw_buffer_free(&self->text);
 }
 
-pfw_status pfw_export_answer(const pfw_output *output, pfw_stream *stream, pfw_run *run,
+pfw_status pfw_export_answer(const pfw_output *output, pfw_outlet *stream, pfw_run *run,
                              const pfw_query *query, pfw_query_stats *stats, pfw_error *error)
 {
     unsigned threads = pfw_run_describe(run)->threads;

@@ -2,11 +2,11 @@
 #ifndef PFW_OUTPUT_EXPORT_H
 #define PFW_OUTPUT_EXPORT_H
 
-#include "output/stream.h"
+#include "output/outlet.h"
 
 /* Answers the query into the stream, which is left to be finished. Each file declares what its
  * events need before the first that needs it. */
-PFW_MUST_USE pfw_status pfw_export_answer(const pfw_output *output, pfw_stream *stream,
+PFW_MUST_USE pfw_status pfw_export_answer(const pfw_output *output, pfw_outlet *stream,
                                           pfw_run *run, const pfw_query *query,
                                           pfw_query_stats *stats, pfw_error *error);
 

@@ -29,18 +29,18 @@ pfw_status pfw_output_check(const pfw_output *output, const pfw_query *query, pf
 pfw_status pfw_output_query(const pfw_output *output, pfw_run *run, const pfw_query *query,
                             pfw_query_stats *stats, pfw_error *error)
 {
-    pfw_stream *stream;
+    pfw_outlet *stream;
     pfw_status status;
 
     PFW_TRY(pfw_output_check(output, query, error));
-    PFW_TRY(pfw_stream_open(output, run, &stream, error));
+    PFW_TRY(pfw_outlet_open(output, run, &stream, error));
 
     if (is_export(output->format))
         status = pfw_export_answer(output, stream, run, query, stats, error);
     else
         status = pfw_print_answer(output, stream, run, query, stats, error);
     if (status == PFW_OK)
-        status = pfw_stream_finish(stream, error);
-    pfw_stream_close(stream);
+        status = pfw_outlet_finish(stream, error);
+    pfw_outlet_close(stream);
     return status;
 }

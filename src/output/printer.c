@@ -20,7 +20,7 @@ typedef struct {
 } worker_state;
 
 typedef struct {
-    pfw_stream *stream;
+    pfw_outlet *stream;
     pfw_style style;
     bool has_bars;
     worker_state *workers;
@@ -40,7 +40,7 @@ static pfw_status begin(void *context, const pfw_table *header, pfw_error *error
         return self->held ? PFW_OK : pfw_fail_memory(error);
     }
     pfw_rows_write_header(&self->text, header, &self->style);
-    return pfw_stream_write(self->stream, &self->text, error);
+    return pfw_outlet_write(self->stream, &self->text, error);
 }
 
 static void add_lines(pfw_buffer *out, const pfw_table *batch)
@@ -55,7 +55,7 @@ static pfw_status render(void *context, unsigned worker, const pfw_table *batch,
 {
     printer *self = context;
     worker_state *state = &self->workers[worker];
-    pfw_buffer *out = pfw_stream_draft(self->stream, worker);
+    pfw_buffer *out = pfw_outlet_draft(self->stream, worker);
     const pfw_layout *layout = self->layout;
 
     state->is_rendered = self->style.format != PFW_FORMAT_TABLE || layout;
@@ -68,7 +68,7 @@ static pfw_status render(void *context, unsigned worker, const pfw_table *batch,
         add_lines(out, batch);
     else
         PFW_TRY(pfw_row_writer_write(&state->writer, out, batch, error));
-    return pfw_stream_seal(self->stream, worker, &state->parcel, error);
+    return pfw_outlet_seal(self->stream, worker, &state->parcel, error);
 }
 
 static pfw_status write_held_rows(printer *self, pfw_error *error)
@@ -87,7 +87,7 @@ static pfw_status write_held_rows(printer *self, pfw_error *error)
         return pfw_fail_memory(error);
     pfw_layout_write_header(layout, &self->text, self->held);
     pfw_layout_write_rows(layout, &self->text, self->held);
-    return pfw_stream_write(self->stream, &self->text, error);
+    return pfw_outlet_write(self->stream, &self->text, error);
 }
 
 static pfw_status hold(printer *self, const pfw_table *batch, pfw_error *error)
@@ -109,7 +109,7 @@ static pfw_status emit(void *context, unsigned worker, const pfw_table *batch, p
         return hold(self, batch, error);
     if (!state->is_rendered)
         PFW_TRY(render(self, worker, batch, error));
-    return pfw_stream_send(self->stream, worker, &state->parcel, error);
+    return pfw_outlet_send(self->stream, worker, &state->parcel, error);
 }
 
 static pfw_status print(printer *self, pfw_run *run, pfw_query query, pfw_query_stats *stats,
@@ -122,7 +122,7 @@ static pfw_status print(printer *self, pfw_run *run, pfw_query query, pfw_query_
     return self->held && !self->layout ? write_held_rows(self, error) : PFW_OK;
 }
 
-pfw_status pfw_print_answer(const pfw_output *output, pfw_stream *stream, pfw_run *run,
+pfw_status pfw_print_answer(const pfw_output *output, pfw_outlet *stream, pfw_run *run,
                             const pfw_query *query, pfw_query_stats *stats, pfw_error *error)
 {
     unsigned threads = pfw_run_describe(run)->threads;
@@ -136,7 +136,7 @@ pfw_status pfw_print_answer(const pfw_output *output, pfw_stream *stream, pfw_ru
 
     if (!self.workers)
         return pfw_fail_memory(error);
-    if (!output->terminal_width && pfw_stream_is_terminal(stream))
+    if (!output->terminal_width && pfw_outlet_is_terminal(stream))
         self.style.terminal_width = USUAL_TERMINAL_WIDTH;
     for (unsigned worker = 0; worker < threads; worker++)
         self.workers[worker].writer.style = &self.style;

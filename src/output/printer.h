@@ -2,10 +2,10 @@
 #ifndef PFW_OUTPUT_PRINTER_H
 #define PFW_OUTPUT_PRINTER_H
 
-#include "output/stream.h"
+#include "output/outlet.h"
 
 /* Answers the query into the stream, which is left to be finished. */
-PFW_MUST_USE pfw_status pfw_print_answer(const pfw_output *output, pfw_stream *stream, pfw_run *run,
+PFW_MUST_USE pfw_status pfw_print_answer(const pfw_output *output, pfw_outlet *stream, pfw_run *run,
                                          const pfw_query *query, pfw_query_stats *stats,
                                          pfw_error *error);
 

@@ -28,7 +28,7 @@ static pfw_evidence evidence_of(pfw_judge *judge, const pfw_resolved_series *ser
 
 static pfw_status try_names(pfw_judge *judge, pfw_bytes names, bool *may_pass, pfw_error *error)
 {
-    const pfw_question *question = judge->question;
+    const pfw_inquiry *question = judge->question;
 
     *may_pass = false;
     for (pfw_cursor in = pfw_cursor_over(names); in.left && !*may_pass;) {
@@ -75,7 +75,7 @@ static pfw_status sift(sifter *sieve, const pfw_extent *extent, bool *may_pass, 
 static pfw_status sift_trace(sifter *sieve, size_t trace, pfw_candidates *candidates,
                              pfw_error *error)
 {
-    const pfw_question *question = sieve->judge->question;
+    const pfw_inquiry *question = sieve->judge->question;
     const pfw_trace_record *record = pfw_run_record(question->run, trace);
     pfw_query_stats *stats = &sieve->judge->stats;
     size_t before = candidates->count;

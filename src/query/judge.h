@@ -10,7 +10,7 @@ typedef struct {
     pfw_filter filter;
     const pfw_consumer *consumer;
     unsigned consumer_fields;
-} pfw_question;
+} pfw_inquiry;
 
 typedef enum {
     PFW_FATE_SKIP,
@@ -22,7 +22,7 @@ typedef enum {
 
 /* One for each thread. Empty when zeroed, but for the question. */
 typedef struct {
-    const pfw_question *question;
+    const pfw_inquiry *question;
     unsigned worker;
     pfw_query_stats stats;
     pfw_memo memo;

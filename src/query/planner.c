@@ -129,7 +129,7 @@ static pfw_status visit_list(walk *way, pfw_bytes bytes, unsigned depth, pfw_err
 static pfw_status open_view(pfw_judge *judge, const pfw_candidate *candidate, pfw_extent_view *view,
                             pfw_error *error)
 {
-    const pfw_question *question = judge->question;
+    const pfw_inquiry *question = judge->question;
 
     judge->stats.index_bytes_read += candidate->extent->head_length;
     return pfw_extent_view_open(view, question->run, candidate->trace, candidate->extent,
@@ -140,7 +140,7 @@ static pfw_status open_view(pfw_judge *judge, const pfw_candidate *candidate, pf
 pfw_status pfw_plan_extent(pfw_judge *judge, pfw_candidate *candidate, pfw_extent_plan *plan,
                            pfw_error *error)
 {
-    const pfw_question *question = judge->question;
+    const pfw_inquiry *question = judge->question;
     const pfw_consumer *consumer = question->consumer;
     walk way = {judge, plan, candidate->first_chunk, &candidate->outcome};
 

@@ -16,7 +16,7 @@ enum {
 };
 
 typedef struct {
-    pfw_question question;
+    pfw_inquiry question;
     unsigned threads;
     pfw_chunk_reader *readers;
     pfw_candidates candidates;
@@ -189,7 +189,7 @@ static void add_stats(pfw_query_stats *into, const pfw_query_stats *from)
 
 static pfw_status run_scan(scanner *scan, const pfw_selection *selection, pfw_error *error)
 {
-    pfw_question *question = &scan->question;
+    pfw_inquiry *question = &scan->question;
 
     if (question->run->index.has_failed)
         return pfw_fail(error, PFW_CHANGED, "the index could not be rebuilt");

@@ -27,14 +27,14 @@ static const unsigned DIALECT_MODELS[] = {
 };
 
 typedef struct {
-    pfw_dialect dialect;
+    pfw_dlio_dialect dialect;
     pfw_traced_loop loop;
     pfw_dataset dataset;
     pfw_tuning tuning;
     pfw_course simulated;
 } plan;
 
-static pfw_status find_dialect(const pfw_report_options *options, pfw_dialect *dialect,
+static pfw_status find_dialect(const pfw_report_options *options, pfw_dlio_dialect *dialect,
                                pfw_error *error)
 {
     size_t chosen = PFW_DIALECT_RELEASE;
@@ -42,13 +42,13 @@ static pfw_status find_dialect(const pfw_report_options *options, pfw_dialect *d
     if (options->dialect)
         PFW_TRY(
             pfw_choose("dialect", pfw_bytes_of(options->dialect), DIALECT_NAMES, &chosen, error));
-    *dialect = (pfw_dialect)chosen;
+    *dialect = (pfw_dlio_dialect)chosen;
     return PFW_OK;
 }
 
 pfw_status pfw_check_dlio(const pfw_report_options *options, pfw_error *error)
 {
-    pfw_dialect dialect;
+    pfw_dlio_dialect dialect;
 
     return find_dialect(options, &dialect, error);
 }
@@ -71,7 +71,7 @@ static double mean_slept(const pfw_sleep *sleep)
 
 /* The best model that the dialect runs, scaled to sleep mean seconds on average. Too few events,
  * or equal ones, give a constant. */
-static pfw_sleep choose_sleep(const pfw_sample *sample, double mean, pfw_dialect dialect)
+static pfw_sleep choose_sleep(const pfw_sample *sample, double mean, pfw_dlio_dialect dialect)
 {
     pfw_sleep sleep = {.model.components = {{1, mean, 0}},
                        .reflects = dialect != PFW_DIALECT_RELEASE};

@@ -8,9 +8,9 @@ enum {
     MOST_SCANS = 3 /* of a run that keeps changing */
 };
 
-pfw_meaning pfw_census_meaning(const pfw_draft *draft, size_t row)
+pfw_purpose pfw_census_meaning(const pfw_draft *draft, size_t row)
 {
-    return pfw_meaning_of(draft->texts, pfw_cell_at(draft->census, PFW_CENSUS_CAT, row),
+    return pfw_purpose_of(draft->texts, pfw_cell_at(draft->census, PFW_CENSUS_CAT, row),
                           pfw_cell_at(draft->census, PFW_CENSUS_NAME, row));
 }
 
@@ -20,7 +20,7 @@ pfw_cell pfw_census_total(pfw_draft *draft, pfw_role role, size_t column)
     pfw_cell total = PFW_MISSING;
 
     for (size_t row = 0; (draft->roles & 1U << role) && row < draft->census->row_count; row++) {
-        pfw_meaning meaning = pfw_census_meaning(draft, row);
+        pfw_purpose meaning = pfw_census_meaning(draft, row);
 
         if (meaning.role != role || meaning.generation > lowest)
             continue;

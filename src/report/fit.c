@@ -97,8 +97,8 @@ static pfw_cell cell_of(const fitting *state, double value)
 static void write_curve(pfw_draft *draft, const fitting *state, const pfw_model *model)
 {
     const pfw_sample *sample = &state->sample;
-    const pfw_point *point = sample->points.items;
-    const pfw_point *end = point + sample->points.count;
+    const pfw_sample_point *point = sample->points.items;
+    const pfw_sample_point *end = point + sample->points.count;
     pfw_type real = state->field.type == PFW_TYPE_BYTES ? PFW_TYPE_REAL_BYTES : PFW_TYPE_REAL;
     const pfw_column columns[] = {
         {.name = "from", .type = pfw_type_is_time(state->field.type) ? PFW_TYPE_DURATION : real},

@@ -196,7 +196,7 @@ static void fold(pfw_draft *draft, pfw_table *table, const pfw_table *groups, pf
     pfw_meanings known = {0};
 
     for (size_t group = 0; group < groups->row_count && !draft->failed; group++) {
-        pfw_meaning meaning =
+        pfw_purpose meaning =
             pfw_meanings_get(&known, draft->texts, pfw_cell_at(groups, BY_CAT, group),
                              pfw_cell_at(groups, BY_NAME, group));
 

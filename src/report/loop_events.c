@@ -23,7 +23,7 @@ typedef struct {
     pfw_meanings known;
 } reading;
 
-static pfw_lane *lane_of(reading *state, const pfw_cell *thread)
+static pfw_loop_lane *lane_of(reading *state, const pfw_cell *thread)
 {
     pfw_cell key = thread[EVENT_RANK] != PFW_MISSING ? thread[EVENT_RANK] : thread[EVENT_PROCESS];
     uint32_t id = pfw_number_cells(&state->lane_ids, &key, 1);
@@ -34,7 +34,7 @@ static pfw_lane *lane_of(reading *state, const pfw_cell *thread)
     return &state->lanes->items[id];
 }
 
-static bool add_span(pfw_lane *lane, pfw_meaning meaning, pfw_span span)
+static bool add_span(pfw_loop_lane *lane, pfw_purpose meaning, pfw_loop_span span)
 {
     pfw_spans *spans = &lane->spans[meaning.role];
     unsigned *generation = &lane->generations[meaning.role];
@@ -50,14 +50,14 @@ static bool take(void *context, const pfw_table *batch)
 {
     reading *state = context;
     pfw_cell previous[EVENT_CAT] = {0};
-    pfw_lane *lane = NULL;
+    pfw_loop_lane *lane = NULL;
     uint32_t id = 0;
 
     for (size_t row = 0; row < batch->row_count; row++) {
         const pfw_cell thread[] = {pfw_cell_at(batch, EVENT_RANK, row),
                                    pfw_cell_at(batch, EVENT_PROCESS, row),
                                    pfw_cell_at(batch, EVENT_TID, row)};
-        pfw_meaning meaning =
+        pfw_purpose meaning =
             pfw_meanings_get(&state->known, batch->texts, pfw_cell_at(batch, EVENT_CAT, row),
                              pfw_cell_at(batch, EVENT_NAME, row));
         pfw_cell dur_ns = pfw_cell_at(batch, EVENT_DUR, row);
@@ -70,7 +70,8 @@ static bool take(void *context, const pfw_table *batch)
             id = pfw_number_cells(&state->thread_ids, thread, PFW_COUNT_OF(thread));
         }
         if (!lane || id == PFW_NO_ID ||
-            !add_span(lane, meaning, (pfw_span){pfw_cell_at(batch, EVENT_TS, row), dur_ns, id}))
+            !add_span(lane, meaning,
+                      (pfw_loop_span){pfw_cell_at(batch, EVENT_TS, row), dur_ns, id}))
             return false;
     }
     return true;
@@ -78,8 +79,8 @@ static bool take(void *context, const pfw_table *batch)
 
 static int compare_starts(const void *left, const void *right)
 {
-    const pfw_span *a = left;
-    const pfw_span *b = right;
+    const pfw_loop_span *a = left;
+    const pfw_loop_span *b = right;
 
     if (a->start_ns != b->start_ns)
         return a->start_ns < b->start_ns ? -1 : 1;
@@ -90,8 +91,8 @@ static int compare_starts(const void *left, const void *right)
 
 static int compare_threads(const void *left, const void *right)
 {
-    const pfw_span *a = left;
-    const pfw_span *b = right;
+    const pfw_loop_span *a = left;
+    const pfw_loop_span *b = right;
 
     if (a->thread != b->thread)
         return a->thread < b->thread ? -1 : 1;
@@ -103,7 +104,7 @@ static void sort(pfw_spans *spans, int (*compare)(const void *, const void *))
 {
     for (size_t at = 1; at < spans->count; at++) {
         if (compare(&spans->items[at - 1], &spans->items[at]) > 0) {
-            qsort(spans->items, spans->count, sizeof(pfw_span), compare);
+            qsort(spans->items, spans->count, sizeof(pfw_loop_span), compare);
             return;
         }
     }
@@ -160,12 +161,12 @@ void pfw_spans_subtract(pfw_spans *outer, const pfw_spans *inner)
     size_t next = 0;
 
     for (size_t at = 0; at < outer->count; at++) {
-        pfw_span *span = &outer->items[at];
+        pfw_loop_span *span = &outer->items[at];
         int64_t end_ns = span->start_ns + span->dur_ns;
         int64_t covered_ns = span->start_ns;
 
         for (; next < inner->count && inner->items[next].thread <= span->thread; next++) {
-            const pfw_span *part = &inner->items[next];
+            const pfw_loop_span *part = &inner->items[next];
 
             if (part->thread == span->thread && part->start_ns >= end_ns)
                 break;

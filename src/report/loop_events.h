@@ -8,9 +8,9 @@ typedef struct {
     int64_t start_ns;
     int64_t dur_ns;
     uint32_t thread;
-} pfw_span;
+} pfw_loop_span;
 
-typedef PFW_ARRAY(pfw_span) pfw_spans;
+typedef PFW_ARRAY(pfw_loop_span) pfw_spans;
 
 /* A rank, or a process without one. Only a role's lowest generation is kept, and a record that
  * was written twice is kept once. */
@@ -18,10 +18,10 @@ typedef struct {
     pfw_cell key;
     pfw_spans spans[PFW_ROLE_COMMUNICATION + 1];
     unsigned generations[PFW_ROLE_COMMUNICATION + 1];
-} pfw_lane;
+} pfw_loop_lane;
 
 /* Empty when zeroed. */
-typedef PFW_ARRAY(pfw_lane) pfw_lanes;
+typedef PFW_ARRAY(pfw_loop_lane) pfw_lanes;
 
 /* Leaves each list by thread, then start. The lanes are to be freed whatever this returns. */
 PFW_MUST_USE pfw_status pfw_lanes_read(pfw_draft *draft, pfw_lanes *lanes, pfw_error *error);

@@ -52,7 +52,7 @@ static size_t sum_process(const pfw_draft *draft, const pfw_table *groups, size_
 
     for (; row < groups->row_count && pfw_cell_at(groups, BY_PROCESS, row) == process; row++) {
         pfw_cell cat = pfw_cell_at(groups, BY_CAT, row);
-        pfw_meaning meaning =
+        pfw_purpose meaning =
             pfw_meanings_get(known, draft->texts, cat, pfw_cell_at(groups, BY_NAME, row));
         size_t place = meaning.role < (pfw_role)POSIX_PHASE ? meaning.role : PFW_ROLE_NONE;
         process_phase *sum = &sums[pfw_cell_is(draft->texts, cat, "POSIX") ? POSIX_PHASE : place];

@@ -84,7 +84,7 @@ static bool take(void *context, const pfw_table *batch)
     uint32_t id = PFW_NO_ID;
 
     for (size_t row = 0; row < batch->row_count; row++) {
-        pfw_meaning meaning =
+        pfw_purpose meaning =
             pfw_meanings_get(&state->known, batch->texts, pfw_cell_at(batch, EVENT_CAT, row),
                              pfw_cell_at(batch, EVENT_NAME, row));
         size_t activity = activity_of(meaning.role);

@@ -9,7 +9,7 @@
 static const struct {
     const char *cat;
     const char *name; /* a glob */
-    pfw_meaning meaning;
+    pfw_purpose meaning;
 } PHASES[] = {
     {"ai_root", "ai_root", {PFW_ROLE_ROOT, 0}},
     {"pipeline", "train", {PFW_ROLE_TRAIN, 0}},
@@ -77,20 +77,20 @@ static pfw_role role_of_call(pfw_bytes name)
     return PFW_ROLE_OTHER_CALL;
 }
 
-pfw_meaning pfw_meaning_of(const pfw_texts *texts, pfw_cell cat, pfw_cell name)
+pfw_purpose pfw_purpose_of(const pfw_texts *texts, pfw_cell cat, pfw_cell name)
 {
     if (!pfw_cell_is_text(name))
-        return (pfw_meaning){PFW_ROLE_NONE, 0};
+        return (pfw_purpose){PFW_ROLE_NONE, 0};
 
     pfw_bytes text = pfw_texts_get(texts, name);
 
     if (pfw_cell_is(texts, cat, "POSIX") || pfw_cell_is(texts, cat, "STDIO"))
-        return (pfw_meaning){role_of_call(text), 0};
+        return (pfw_purpose){role_of_call(text), 0};
     for (size_t at = 0; at < PFW_COUNT_OF(PHASES); at++)
         if ((!PHASES[at].cat || pfw_cell_is(texts, cat, PHASES[at].cat)) &&
             fnmatch(PHASES[at].name, text.data, 0) == 0)
             return PHASES[at].meaning;
-    return (pfw_meaning){PFW_ROLE_NONE, 0};
+    return (pfw_purpose){PFW_ROLE_NONE, 0};
 }
 
 const char *pfw_phase_name(pfw_role role)

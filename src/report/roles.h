@@ -46,9 +46,9 @@ enum {
 typedef struct {
     pfw_role role;
     unsigned generation;
-} pfw_meaning;
+} pfw_purpose;
 
-pfw_meaning pfw_meaning_of(const pfw_texts *texts, pfw_cell cat, pfw_cell name);
+pfw_purpose pfw_purpose_of(const pfw_texts *texts, pfw_cell cat, pfw_cell name);
 
 /* The present name of a role before PFW_ROLE_READ: "fetch.block". */
 const char *pfw_phase_name(pfw_role role);
@@ -58,18 +58,18 @@ typedef struct {
     struct pfw_known_meaning {
         pfw_cell cat;
         pfw_cell name;
-        pfw_meaning meaning;
+        pfw_purpose meaning;
     } slots[256];
 } pfw_meanings;
 
-static inline pfw_meaning pfw_meanings_get(pfw_meanings *known, const pfw_texts *texts,
+static inline pfw_purpose pfw_meanings_get(pfw_meanings *known, const pfw_texts *texts,
                                            pfw_cell cat, pfw_cell name)
 {
     struct pfw_known_meaning *slot =
         &known->slots[pfw_scatter((uint64_t)name + ((uint64_t)cat << 20)) >> 56];
 
     if (slot->name != name || slot->cat != cat)
-        *slot = (struct pfw_known_meaning){cat, name, pfw_meaning_of(texts, cat, name)};
+        *slot = (struct pfw_known_meaning){cat, name, pfw_purpose_of(texts, cat, name)};
     return slot->meaning;
 }
 

@@ -13,7 +13,7 @@ typedef struct {
     size_t steps;    /* of all ranks */
 } survey;
 
-static int64_t end_of(const pfw_span *span)
+static int64_t end_of(const pfw_loop_span *span)
 {
     return span->start_ns + span->dur_ns;
 }
@@ -27,7 +27,7 @@ static bool add_durations(pfw_sample *sample, const pfw_spans *spans)
 }
 
 /* Without compute events, a step less its communication stands for one. */
-static bool find_compute(pfw_lane *lane)
+static bool find_compute(pfw_loop_lane *lane)
 {
     pfw_spans *compute = &lane->spans[PFW_ROLE_COMPUTE];
     const pfw_spans *steps = &lane->spans[PFW_ROLE_STEP];
@@ -36,7 +36,7 @@ static bool find_compute(pfw_lane *lane)
         return true;
     if (!PFW_RESERVE(*compute, steps->count))
         return false;
-    memcpy(compute->items, steps->items, steps->count * sizeof(pfw_span));
+    memcpy(compute->items, steps->items, steps->count * sizeof(pfw_loop_span));
     compute->count = steps->count;
     pfw_spans_subtract(compute, &lane->spans[PFW_ROLE_COMMUNICATION]);
     return true;
@@ -45,8 +45,8 @@ static bool find_compute(pfw_lane *lane)
 /* Lanes that compute come first, in rank order, so that file names do not change the draws. */
 static int compare_lanes(const void *left, const void *right)
 {
-    const pfw_lane *a = left;
-    const pfw_lane *b = right;
+    const pfw_loop_lane *a = left;
+    const pfw_loop_lane *b = right;
     bool a_computes = a->spans[PFW_ROLE_COMPUTE].count > 0;
 
     if (a_computes != (b->spans[PFW_ROLE_COMPUTE].count > 0))
@@ -72,7 +72,7 @@ static bool deal_out_loaders(survey *state, size_t ranks)
 
 /* Workers may be started anew for each epoch, so this counts those that are alive together: in
  * the middle of the life of the first. Each thread's items are together. */
-static size_t count_workers(const pfw_lane *lane)
+static size_t count_workers(const pfw_loop_lane *lane)
 {
     const pfw_spans *items = &lane->spans[PFW_ROLE_ITEM];
     uint32_t trainer = lane->spans[PFW_ROLE_COMPUTE].items[0].thread;
@@ -80,7 +80,7 @@ static size_t count_workers(const pfw_lane *lane)
     size_t workers = 0;
 
     for (size_t first = 0, end; first < items->count; first = end) {
-        const pfw_span *begin = &items->items[first];
+        const pfw_loop_span *begin = &items->items[first];
 
         for (end = first; end < items->count && items->items[end].thread == begin->thread;)
             end++;
@@ -110,7 +110,7 @@ static bool take_reads(survey *state, pfw_spans *items, pfw_reads *reads)
 
 /* One rank's progress through its epochs. */
 typedef struct {
-    const pfw_lane *lane;
+    const pfw_loop_lane *lane;
     size_t next_compute;
     size_t next_step;
     size_t epochs;
@@ -123,7 +123,7 @@ static bool take_epoch(progress *at, int64_t begin_ns, int64_t until_ns, pfw_sam
 {
     const pfw_spans *computes = &at->lane->spans[PFW_ROLE_COMPUTE];
     const pfw_spans *steps = &at->lane->spans[PFW_ROLE_STEP];
-    const pfw_span *last = NULL;
+    const pfw_loop_span *last = NULL;
 
     for (; at->next_compute < computes->count; last = &computes->items[at->next_compute++]) {
         int64_t start_ns = computes->items[at->next_compute].start_ns;
@@ -147,7 +147,7 @@ static bool take_epoch(progress *at, int64_t begin_ns, int64_t until_ns, pfw_sam
     return true;
 }
 
-static bool take_epochs(survey *state, const pfw_lane *lane)
+static bool take_epochs(survey *state, const pfw_loop_lane *lane)
 {
     const pfw_spans *epochs = &lane->spans[PFW_ROLE_EPOCH];
     const pfw_spans *waits = &lane->spans[PFW_ROLE_WAIT];
@@ -171,7 +171,7 @@ static bool take_epochs(survey *state, const pfw_lane *lane)
     return true;
 }
 
-static bool take_rank(survey *state, pfw_lane *lane, pfw_reads *reads, double *compute_seconds)
+static bool take_rank(survey *state, pfw_loop_lane *lane, pfw_reads *reads, double *compute_seconds)
 {
     pfw_traced_loop *loop = state->loop;
     const pfw_spans *computes = &lane->spans[PFW_ROLE_COMPUTE];
@@ -240,7 +240,7 @@ static pfw_status take_lanes(survey *state, pfw_error *error)
     size_t items = 0;
 
     for (size_t at = 0; at < state->lanes.count; at++) {
-        pfw_lane *lane = &state->lanes.items[at];
+        pfw_loop_lane *lane = &state->lanes.items[at];
 
         if (!find_compute(lane) ||
             !add_durations(&state->loop->preprocess, &lane->spans[PFW_ROLE_PREPROCESS]))
@@ -252,7 +252,7 @@ static pfw_status take_lanes(survey *state, pfw_error *error)
     if (ranks == 0 || items == 0)
         return fail_lacking(state->draft, ranks > 0, items > 0, error);
 
-    qsort(state->lanes.items, state->lanes.count, sizeof(pfw_lane), compare_lanes);
+    qsort(state->lanes.items, state->lanes.count, sizeof(pfw_loop_lane), compare_lanes);
     if (!take_ranks(state, ranks))
         return pfw_fail_memory(error);
     if (!(state->loop->course.seconds > 0))

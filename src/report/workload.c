@@ -16,7 +16,7 @@ enum {
 typedef struct {
     yaml_emitter_t emitter;
     pfw_buffer *out;
-    pfw_dialect dialect;
+    pfw_dlio_dialect dialect;
 } writer;
 
 static int append(void *context, unsigned char *text, size_t length)
@@ -231,7 +231,7 @@ static void put_checkpoint(writer *yaml, const pfw_traced_loop *loop, const pfw_
     close_map(yaml);
 }
 
-void pfw_workload_write(pfw_buffer *out, pfw_dialect dialect, const pfw_traced_loop *loop,
+void pfw_workload_write(pfw_buffer *out, pfw_dlio_dialect dialect, const pfw_traced_loop *loop,
                         const pfw_dataset *dataset)
 {
     writer yaml = {.out = out, .dialect = dialect};

@@ -182,7 +182,7 @@ static double (*const fitters[PFW_MODEL_COUNT])(const pfw_sample *, pfw_model *)
  * further apart than the distance so far needs no more of the model's costly CDF. */
 static double distance_to(const pfw_sample *sample, const pfw_model *model)
 {
-    const pfw_point *points = sample->points.items;
+    const pfw_sample_point *points = sample->points.items;
     double distance = 0;
     double previous = 0; /* the model's CDF at a point before the next one */
     size_t stride = 1;

@@ -23,7 +23,7 @@ static const double starts[][PFW_MAX_COMPONENTS - 1] = {
 };
 
 typedef struct {
-    const pfw_point *points;
+    const pfw_sample_point *points;
     size_t point_count;
     double count;
     double least_stdev;
@@ -59,7 +59,7 @@ static void maximise(const observations *data, const tally *tallies, pfw_model *
 
 /* Shares one point among the components, by log-sum-exp, and returns its log-density. */
 static double share_point(const pfw_model *model, size_t count, const double *log_peaks,
-                          const pfw_point *point, tally *tallies)
+                          const pfw_sample_point *point, tally *tallies)
 {
     double terms[PFW_MAX_COMPONENTS];
     double largest = -INFINITY;
@@ -131,12 +131,12 @@ static void start_at(const observations *data, const double *cuts, pfw_model *mo
     maximise(data, tallies, model);
 }
 
-static size_t thin(const pfw_sample *sample, pfw_point *coarse)
+static size_t thin(const pfw_sample *sample, pfw_sample_point *coarse)
 {
-    const pfw_point *points = sample->points.items;
+    const pfw_sample_point *points = sample->points.items;
     double width = (points[sample->points.count - 1].value - points[0].value) / SLICES;
     double slice_start = points[0].value;
-    pfw_point *slice = coarse;
+    pfw_sample_point *slice = coarse;
 
     *slice = points[0];
     for (size_t at = 1; at < sample->points.count; at++) {
@@ -203,7 +203,7 @@ double pfw_mixture_fit(const pfw_sample *sample, pfw_model *model)
     observations all = {sample->points.items, sample->points.count, sample->count,
                         least_stdev(sample)};
     observations few = all;
-    pfw_point coarse[COARSE_LIMIT];
+    pfw_sample_point coarse[COARSE_LIMIT];
     size_t rounds = PFW_MIN(REFINING_POINTS / all.point_count + 1, MOST_ROUNDS);
 
     if (all.point_count > COARSE_LIMIT) {

@@ -8,15 +8,15 @@
 
 static int compare_points(const void *left, const void *right)
 {
-    const pfw_point *a = left;
-    const pfw_point *b = right;
+    const pfw_sample_point *a = left;
+    const pfw_sample_point *b = right;
 
     return PFW_COMPARE(a->value, b->value);
 }
 
 static void merge_ties(pfw_sample *sample)
 {
-    pfw_point *points = sample->points.items;
+    pfw_sample_point *points = sample->points.items;
     size_t kept = 0;
 
     if (sample->points.count == 0)
@@ -44,7 +44,7 @@ bool pfw_sample_add(pfw_sample *sample, double value, double count)
         return true;
     }
     *recent = (uint32_t)sample->points.count;
-    return PFW_PUSH(sample->points, (pfw_point){value, count, 0});
+    return PFW_PUSH(sample->points, (pfw_sample_point){value, count, 0});
 }
 
 void pfw_sample_finish(pfw_sample *sample)
@@ -55,7 +55,7 @@ void pfw_sample_finish(pfw_sample *sample)
     sample->count = 0;
     sample->mean = 0;
     for (size_t at = 0; at < sample->points.count; at++) {
-        pfw_point *point = &sample->points.items[at];
+        pfw_sample_point *point = &sample->points.items[at];
         double step = point->value - sample->mean;
 
         point->below = sample->count;
@@ -91,7 +91,7 @@ double pfw_sample_quantile(const pfw_sample *sample, double fraction)
 
 double pfw_sample_tick(const pfw_sample *sample)
 {
-    const pfw_point *points = sample->points.items;
+    const pfw_sample_point *points = sample->points.items;
     double tick = INFINITY;
 
     for (size_t at = 1; at < sample->points.count; at++)

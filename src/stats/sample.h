@@ -13,11 +13,11 @@ typedef struct {
     double value;
     double count;
     double below; /* how many observations are smaller */
-} pfw_point;
+} pfw_sample_point;
 
 /* Empty when zeroed. Add, then finish; only then is it ascending, distinct and summed up. */
 typedef struct {
-    PFW_ARRAY(pfw_point) points;
+    PFW_ARRAY(pfw_sample_point) points;
     uint32_t recent[1 << PFW_RECENT_BITS]; /* by a value's hash, the point that may hold it */
     double count;
     double mean;

@@ -18,7 +18,7 @@ typedef enum {
     PFW_SLOT_TOKEN,   /* one or more of the characters of a number */
     PFW_SLOT_NONE,    /* the next step follows at once */
     PFW_SLOT_END,
-} pfw_slot;
+} pfw_slot_kind;
 
 /* A value whose width is known. The ranges of its step, and of the next, check its bytes. */
 typedef struct {

@@ -8,7 +8,7 @@ enum {
 };
 
 /* The slot that would match a node's value, or PFW_SLOT_NONE. */
-static pfw_slot slot_for(const pfw_json_node *node, bool wants_span)
+static pfw_slot_kind slot_for(const pfw_json_node *node, bool wants_span)
 {
     const char *end = node->value.data + node->value.length;
     uint64_t value;
@@ -79,7 +79,7 @@ bool pfw_spots_find(pfw_spots *spots, pfw_bytes line, const pfw_members *members
         const pfw_json_node *node = &members->json->nodes.items[at];
         pfw_member member = member_at(members, node);
         int target = target_of(member, members, meaning);
-        pfw_slot slot = slot_for(node, target == PFW_VALUE_FILE);
+        pfw_slot_kind slot = slot_for(node, target == PFW_VALUE_FILE);
 
         if (target >= 0 && target < PFW_VALUE_FILE && slot != PFW_SLOT_INTEGER)
             return false;

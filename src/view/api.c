@@ -10,13 +10,13 @@ enum {
     MAX_RECOVERIES = 3
 };
 
-struct pfw_route {
+struct pfw_api_route {
     const char *name;
     pfw_call_handler *answer;
     const char *parameters[PFW_MAX_PARAMETERS];
 };
 
-static const pfw_route ROUTES[] = {
+static const pfw_api_route ROUTES[] = {
     {"run", pfw_answer_run, {NULL}},
     {"query",
      pfw_answer_query,
@@ -27,7 +27,7 @@ static const pfw_route ROUTES[] = {
     {"timeline", pfw_answer_timeline, {DRAWING, "tracks", "version"}},
 };
 
-const pfw_route *pfw_route_find(const char *name)
+const pfw_api_route *pfw_route_find(const char *name)
 {
     for (size_t i = 0; i < PFW_COUNT_OF(ROUTES); i++) {
         if (strcmp(name, ROUTES[i].name) == 0)
@@ -36,7 +36,7 @@ const pfw_route *pfw_route_find(const char *name)
     return NULL;
 }
 
-pfw_status pfw_route_answer(const pfw_route *route, pfw_call *call, pfw_error *error)
+pfw_status pfw_route_answer(const pfw_api_route *route, pfw_call *call, pfw_error *error)
 {
     size_t known;
 

@@ -4,12 +4,13 @@
 
 #include "view/call.h"
 
-typedef struct pfw_route pfw_route;
+typedef struct pfw_api_route pfw_api_route;
 
 /* By the part of its path after /api/, or NULL. */
-const pfw_route *pfw_route_find(const char *name);
+const pfw_api_route *pfw_route_find(const char *name);
 
 /* Leaves a reply in the call. One at a time on a viewer. */
-PFW_MUST_USE pfw_status pfw_route_answer(const pfw_route *route, pfw_call *call, pfw_error *error);
+PFW_MUST_USE pfw_status pfw_route_answer(const pfw_api_route *route, pfw_call *call,
+                                         pfw_error *error);
 
 #endif

@@ -146,7 +146,7 @@ bool pfw_server_is_abandoned(pfw_server *server)
 }
 
 static pfw_status answer_in_turn(pfw_server *server, struct MHD_Connection *connection,
-                                 const pfw_route *route, pfw_call *call, pfw_error *error)
+                                 const pfw_api_route *route, pfw_call *call, pfw_error *error)
 {
     pthread_mutex_lock(&server->lock);
     server->asker =
@@ -174,7 +174,7 @@ static unsigned code_of(pfw_status status, const pfw_call *call)
 static enum MHD_Result send_data(pfw_server *server, struct MHD_Connection *connection,
                                  const char *name)
 {
-    const pfw_route *route = pfw_route_find(name);
+    const pfw_api_route *route = pfw_route_find(name);
     pfw_call call = {.viewer = server->viewer};
     pfw_error error;
 

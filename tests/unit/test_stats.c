@@ -36,7 +36,7 @@ static pfw_sample drawn(const pfw_model *model, size_t count, uint64_t seed)
     return sample;
 }
 
-static pfw_sample listed(const pfw_point *points, size_t count)
+static pfw_sample listed(const pfw_sample_point *points, size_t count)
 {
     pfw_sample sample = {0};
 
@@ -51,7 +51,7 @@ static double plain_distance(const pfw_sample *sample, const pfw_model *model)
     double distance = 0;
 
     for (size_t at = 0; at < sample->points.count; at++) {
-        const pfw_point *point = &sample->points.items[at];
+        const pfw_sample_point *point = &sample->points.items[at];
         double cdf = pfw_model_cdf(model, point->value);
 
         distance = fmax(distance, cdf - point->below / sample->count);
@@ -101,9 +101,9 @@ static void draws_follow_the_seed_and_the_scale(void **state)
 
 static void awkward_samples_say_why_a_model_is_unfit(void **state)
 {
-    pfw_sample few = listed((pfw_point[]){{1, 2, 0}, {2, 2, 0}}, 2);
-    pfw_sample constant = listed((pfw_point[]){{7, 50, 0}, {7, 50, 0}}, 2);
-    pfw_sample zeros = listed((pfw_point[]){{0, 900, 0}, {1, 100, 0}}, 2);
+    pfw_sample few = listed((pfw_sample_point[]){{1, 2, 0}, {2, 2, 0}}, 2);
+    pfw_sample constant = listed((pfw_sample_point[]){{7, 50, 0}, {7, 50, 0}}, 2);
+    pfw_sample zeros = listed((pfw_sample_point[]){{0, 900, 0}, {1, 100, 0}}, 2);
 
     (void)state;
     assert_int_equal(pfw_fit_model(&few, PFW_MODEL_NORMAL).outcome, PFW_UNFIT_TOO_FEW);
@@ -127,7 +127,7 @@ static void extreme_spreads_give_finite_fits(void **state)
     for (int power = -15; power <= 18; power++) {
         double step = pow(10, power);
         pfw_sample sample =
-            listed((pfw_point[]){{1, 1e9, 0}, {1 + step, 40, 0}, {1 + 3 * step, 1, 0}}, 3);
+            listed((pfw_sample_point[]){{1, 1e9, 0}, {1 + step, 40, 0}, {1 + 3 * step, 1, 0}}, 3);
         pfw_fit fits[PFW_MODEL_COUNT];
         size_t fitted = pfw_fit_ranked(&sample, ~0U, fits);
 
@@ -140,8 +140,8 @@ static void extreme_spreads_give_finite_fits(void **state)
 
 static void two_samples_are_as_far_apart_as_their_cdfs(void **state)
 {
-    pfw_sample a = listed((pfw_point[]){{1, 1, 0}, {2, 2, 0}, {5, 1, 0}}, 3);
-    pfw_sample b = listed((pfw_point[]){{2, 1, 0}, {3, 9, 0}}, 2);
+    pfw_sample a = listed((pfw_sample_point[]){{1, 1, 0}, {2, 2, 0}, {5, 1, 0}}, 3);
+    pfw_sample b = listed((pfw_sample_point[]){{2, 1, 0}, {3, 9, 0}}, 2);
 
     (void)state;
     assert_near(pfw_sample_distance(&a, &b), 0.75 - 0.1, 1e-12);

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "cli/report/request.h"
-#include "output/stream.h"
+#include "output/outlet.h"
 #include "query/metadata.h"
 
 static const pfw_manual MANUAL = {
@@ -97,17 +97,17 @@ static pfw_status render(const job *work, pfw_buffer *text, pfw_error *error)
 static pfw_status deliver(const job *work, pfw_error *error)
 {
     const pfw_output output = {.path = work->request.output, .descriptor = STDOUT_FILENO};
-    pfw_stream *stream = NULL;
+    pfw_outlet *stream = NULL;
     pfw_buffer text = {0};
     pfw_status status = render(work, &text, error);
 
     if (status == PFW_OK)
-        status = pfw_stream_open(&output, work->runs[0], &stream, error);
+        status = pfw_outlet_open(&output, work->runs[0], &stream, error);
     if (status == PFW_OK)
-        status = pfw_stream_write(stream, &text, error);
+        status = pfw_outlet_write(stream, &text, error);
     if (status == PFW_OK)
-        status = pfw_stream_finish(stream, error);
-    pfw_stream_close(stream);
+        status = pfw_outlet_finish(stream, error);
+    pfw_outlet_close(stream);
     pfw_buffer_free(&text);
     return status;
 }

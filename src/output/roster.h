@@ -1,6 +1,6 @@
 /* The processes whose events an export may hold, with their metadata. Read-only once loaded. */
-#ifndef PFW_OUTPUT_PROCESSES_H
-#define PFW_OUTPUT_PROCESSES_H
+#ifndef PFW_OUTPUT_ROSTER_H
+#define PFW_OUTPUT_ROSTER_H
 
 #include "base/dictionary.h"
 #include "pfw/query.h"
@@ -27,29 +27,29 @@ typedef struct {
     bool shares_pid;        /* with another process */
     bool pid_lacks_host;    /* some process with its pid has no host */
     bool repeats_with_rank; /* an earlier process differs from it only in rank */
-} pfw_process;
+} pfw_roster_entry;
 
 /* Empty when zeroed. */
 typedef struct {
-    PFW_ARRAY(pfw_process) list; /* in order of rank, host and pid */
+    PFW_ARRAY(pfw_roster_entry) list; /* in order of rank, host and pid */
     PFW_ARRAY(pfw_fact_row) facts;
     pfw_cell some_trace; /* one that has selected events */
     pfw_dictionary ids;
     pfw_arena storage;
-} pfw_processes;
+} pfw_roster;
 
 /* Adds the processes of a selection. */
-PFW_MUST_USE pfw_status pfw_processes_add(pfw_processes *processes, pfw_run *run,
+PFW_MUST_USE pfw_status pfw_roster_add(pfw_roster *processes, pfw_run *run,
                                           const pfw_selection *selection, pfw_error *error);
 
 /* Once all are added: finds their metadata, and which of them share a pid. */
-PFW_MUST_USE pfw_status pfw_processes_describe(pfw_processes *processes, pfw_run *run,
+PFW_MUST_USE pfw_status pfw_roster_describe(pfw_roster *processes, pfw_run *run,
                                                pfw_error *error);
 
 /* NULL if there is none. */
-const pfw_process *pfw_processes_find(const pfw_processes *processes, pfw_cell host, pfw_cell pid,
+const pfw_roster_entry *pfw_roster_find(const pfw_roster *processes, pfw_cell host, pfw_cell pid,
                                       pfw_cell rank);
 
-void pfw_processes_free(pfw_processes *processes);
+void pfw_roster_free(pfw_roster *processes);
 
 #endif

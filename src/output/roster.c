@@ -1,4 +1,4 @@
-#include "output/processes.h"
+#include "output/roster.h"
 
 #include "output/cell.h"
 #include "query/metadata.h"
@@ -8,7 +8,7 @@ static pfw_bytes key_of(const pfw_cell *cells, size_t count)
     return (pfw_bytes){(const char *)cells, count * sizeof *cells};
 }
 
-const pfw_process *pfw_processes_find(const pfw_processes *processes, pfw_cell host, pfw_cell pid,
+const pfw_roster_entry *pfw_roster_find(const pfw_roster *processes, pfw_cell host, pfw_cell pid,
                                       pfw_cell rank)
 {
     uint32_t id = pfw_dictionary_find(&processes->ids, key_of((pfw_cell[]){host, pid, rank}, 3));
@@ -16,10 +16,10 @@ const pfw_process *pfw_processes_find(const pfw_processes *processes, pfw_cell h
     return id == PFW_NO_ID ? NULL : &processes->list.items[id];
 }
 
-static bool add_group(pfw_processes *processes, const pfw_table *groups, size_t row)
+static bool add_group(pfw_roster *processes, const pfw_table *groups, size_t row)
 {
     const pfw_column *columns = groups->columns;
-    pfw_process process = {
+    pfw_roster_entry process = {
         .rank = columns[0].cells[row], .host = columns[1].cells[row], .pid = columns[2].cells[row]};
     uint32_t id = pfw_dictionary_add(
         &processes->ids, key_of((pfw_cell[]){process.host, process.pid, process.rank}, 3));
@@ -33,7 +33,7 @@ static bool add_group(pfw_processes *processes, const pfw_table *groups, size_t 
     return PFW_PUSH(processes->list, process);
 }
 
-pfw_status pfw_processes_add(pfw_processes *processes, pfw_run *run, const pfw_selection *selection,
+pfw_status pfw_roster_add(pfw_roster *processes, pfw_run *run, const pfw_selection *selection,
                              pfw_error *error)
 {
     const pfw_query query = {.selection = selection,
@@ -51,7 +51,7 @@ pfw_status pfw_processes_add(pfw_processes *processes, pfw_run *run, const pfw_s
 }
 
 /* The data is NULL if memory is short. */
-static pfw_bytes text_of(pfw_processes *processes, const pfw_texts *texts, pfw_cell cell)
+static pfw_bytes text_of(pfw_roster *processes, const pfw_texts *texts, pfw_cell cell)
 {
     pfw_buffer digits = {0};
     pfw_bytes text;
@@ -67,7 +67,7 @@ static pfw_bytes text_of(pfw_processes *processes, const pfw_texts *texts, pfw_c
     return text;
 }
 
-static bool add_fact(pfw_processes *processes, const pfw_table *metadata, size_t row)
+static bool add_fact(pfw_roster *processes, const pfw_table *metadata, size_t row)
 {
     const pfw_column *columns = metadata->columns;
     pfw_fact_row fact = {.host = columns[1].cells[row],
@@ -84,11 +84,11 @@ static bool add_fact(pfw_processes *processes, const pfw_table *metadata, size_t
 /* Remembers which process first had each key. */
 typedef struct {
     pfw_dictionary keys;
-    PFW_ARRAY(pfw_process *) firsts;
+    PFW_ARRAY(pfw_roster_entry *) firsts;
 } register_of_firsts;
 
 /* NULL if memory is short. */
-static pfw_process *first_with(register_of_firsts *seen, pfw_bytes key, pfw_process *process)
+static pfw_roster_entry *first_with(register_of_firsts *seen, pfw_bytes key, pfw_roster_entry *process)
 {
     if (!PFW_RESERVE(seen->firsts, seen->firsts.count + 1))
         return NULL;
@@ -101,14 +101,14 @@ static pfw_process *first_with(register_of_firsts *seen, pfw_bytes key, pfw_proc
     return seen->firsts.items[id];
 }
 
-static bool find_shared_pids(pfw_processes *processes, register_of_firsts *seen)
+static bool find_shared_pids(pfw_roster *processes, register_of_firsts *seen)
 {
-    pfw_process *list = processes->list.items;
+    pfw_roster_entry *list = processes->list.items;
 
     for (size_t at = 0; at < processes->list.count; at++) {
-        pfw_process *process = &list[at];
-        pfw_process *same_pid = first_with(seen, key_of(&process->pid, 1), process);
-        pfw_process *same_host =
+        pfw_roster_entry *process = &list[at];
+        pfw_roster_entry *same_pid = first_with(seen, key_of(&process->pid, 1), process);
+        pfw_roster_entry *same_host =
             first_with(seen, key_of((pfw_cell[]){process->host, process->pid}, 2), process);
 
         if (!same_pid || !same_host)
@@ -126,7 +126,7 @@ static bool find_shared_pids(pfw_processes *processes, register_of_firsts *seen)
     return true;
 }
 
-static pfw_process *owner_of(const register_of_firsts *seen, const pfw_fact_row *fact)
+static pfw_roster_entry *owner_of(const register_of_firsts *seen, const pfw_fact_row *fact)
 {
     uint32_t id = pfw_dictionary_find(&seen->keys, key_of((pfw_cell[]){fact->host, fact->pid}, 2));
 
@@ -135,11 +135,11 @@ static pfw_process *owner_of(const register_of_firsts *seen, const pfw_fact_row 
     return id < seen->firsts.count ? seen->firsts.items[id] : NULL;
 }
 
-static void hand_out_facts(pfw_processes *processes, const register_of_firsts *seen)
+static void hand_out_facts(pfw_roster *processes, const register_of_firsts *seen)
 {
     for (size_t left = processes->facts.count; left > 0; left--) {
         pfw_fact_row *fact = &processes->facts.items[left - 1];
-        pfw_process *owner = owner_of(seen, fact);
+        pfw_roster_entry *owner = owner_of(seen, fact);
 
         if (owner) {
             fact->is_owned = true;
@@ -149,7 +149,7 @@ static void hand_out_facts(pfw_processes *processes, const register_of_firsts *s
     }
 }
 
-pfw_status pfw_processes_describe(pfw_processes *processes, pfw_run *run, pfw_error *error)
+pfw_status pfw_roster_describe(pfw_roster *processes, pfw_run *run, pfw_error *error)
 {
     register_of_firsts seen = {0};
     pfw_table *metadata;
@@ -168,7 +168,7 @@ pfw_status pfw_processes_describe(pfw_processes *processes, pfw_run *run, pfw_er
     return is_done ? PFW_OK : pfw_fail_memory(error);
 }
 
-void pfw_processes_free(pfw_processes *processes)
+void pfw_roster_free(pfw_roster *processes)
 {
     free(processes->list.items);
     free(processes->facts.items);

@@ -1,4 +1,4 @@
-#include "output/stream.h"
+#include "output/outlet.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -27,7 +27,7 @@ typedef struct {
     char apart[PFW_CACHE_LINE];
 } worker_draft;
 
-struct pfw_stream {
+struct pfw_outlet {
     const pfw_output *output;
     const pfw_run *run;
     bool is_compressed;
@@ -47,7 +47,7 @@ struct pfw_stream {
 };
 
 /* NULL if memory is short. */
-static const char *path_of_part(pfw_stream *stream, size_t number)
+static const char *path_of_part(pfw_outlet *stream, size_t number)
 {
     const char *path = stream->output->path;
     size_t stem = strlen(path) - pfw_format_ending_length(path);
@@ -57,7 +57,7 @@ static const char *path_of_part(pfw_stream *stream, size_t number)
     return pfw_buffer_string(&stream->path);
 }
 
-static bool is_claimed(const pfw_stream *stream, const char *path)
+static bool is_claimed(const pfw_outlet *stream, const char *path)
 {
     pfw_format by_ending;
     pfw_error unknown;
@@ -68,7 +68,7 @@ static bool is_claimed(const pfw_stream *stream, const char *path)
     return pfw_run_claims_path(stream->run, path, is_trace);
 }
 
-static pfw_status open_file(pfw_stream *stream, pfw_error *error)
+static pfw_status open_file(pfw_outlet *stream, pfw_error *error)
 {
     const pfw_output *output = stream->output;
     const char *path = output->path;
@@ -89,11 +89,11 @@ static pfw_status open_file(pfw_stream *stream, pfw_error *error)
     return pfw_output_file_open(path, &stream->file, error);
 }
 
-pfw_status pfw_stream_open(const pfw_output *output, const pfw_run *run, pfw_stream **stream,
+pfw_status pfw_outlet_open(const pfw_output *output, const pfw_run *run, pfw_outlet **stream,
                            pfw_error *error)
 {
     unsigned threads = pfw_run_describe(run)->threads;
-    pfw_stream *opened = calloc(1, sizeof *opened + threads * sizeof(worker_draft));
+    pfw_outlet *opened = calloc(1, sizeof *opened + threads * sizeof(worker_draft));
     pfw_status status;
 
     *stream = NULL;
@@ -106,7 +106,7 @@ pfw_status pfw_stream_open(const pfw_output *output, const pfw_run *run, pfw_str
 
     status = open_file(opened, error);
     if (status != PFW_OK) {
-        pfw_stream_close(opened);
+        pfw_outlet_close(opened);
         return status;
     }
     opened->is_terminal = output->terminal_width ||
@@ -122,7 +122,7 @@ static void free_draft(worker_draft *draft)
     pfw_compressor_close(draft->compressor);
 }
 
-void pfw_stream_close(pfw_stream *stream)
+void pfw_outlet_close(pfw_outlet *stream)
 {
     if (!stream)
         return;
@@ -141,7 +141,7 @@ void pfw_stream_close(pfw_stream *stream)
     free(stream);
 }
 
-bool pfw_stream_is_terminal(const pfw_stream *stream)
+bool pfw_outlet_is_terminal(const pfw_outlet *stream)
 {
     return stream->is_terminal;
 }
@@ -154,7 +154,7 @@ static pfw_buffer *empty_draft(worker_draft *draft)
     return &draft->text;
 }
 
-pfw_buffer *pfw_stream_draft(pfw_stream *stream, unsigned worker)
+pfw_buffer *pfw_outlet_draft(pfw_outlet *stream, unsigned worker)
 {
     return empty_draft(&stream->drafts[worker]);
 }
@@ -171,7 +171,7 @@ static pfw_status pack(worker_draft *draft, pfw_error *error)
                                  &draft->packed, error);
 }
 
-pfw_status pfw_stream_seal(pfw_stream *stream, unsigned worker, pfw_parcel *parcel,
+pfw_status pfw_outlet_seal(pfw_outlet *stream, unsigned worker, pfw_parcel *parcel,
                            pfw_error *error)
 {
     worker_draft *draft = &stream->drafts[worker];
@@ -189,7 +189,7 @@ pfw_status pfw_stream_seal(pfw_stream *stream, unsigned worker, pfw_parcel *parc
     return PFW_OK;
 }
 
-static pfw_status write_bytes(pfw_stream *stream, pfw_bytes bytes, pfw_error *error)
+static pfw_status write_bytes(pfw_outlet *stream, pfw_bytes bytes, pfw_error *error)
 {
     pfw_status status = pfw_output_file_write(stream->file, bytes, error);
 
@@ -197,7 +197,7 @@ static pfw_status write_bytes(pfw_stream *stream, pfw_bytes bytes, pfw_error *er
     return status;
 }
 
-static pfw_status write_gathered(pfw_stream *stream, pfw_error *error)
+static pfw_status write_gathered(pfw_outlet *stream, pfw_error *error)
 {
     worker_draft *gathered = &stream->gathered;
 
@@ -208,7 +208,7 @@ static pfw_status write_gathered(pfw_stream *stream, pfw_error *error)
     return PFW_OK;
 }
 
-static pfw_status write_text(pfw_stream *stream, pfw_bytes text, pfw_error *error)
+static pfw_status write_text(pfw_outlet *stream, pfw_bytes text, pfw_error *error)
 {
     pfw_buffer *gathered = &stream->gathered.text;
 
@@ -227,7 +227,7 @@ static pfw_status write_text(pfw_stream *stream, pfw_bytes text, pfw_error *erro
     return write_bytes(stream, text, error);
 }
 
-pfw_status pfw_stream_send(pfw_stream *stream, unsigned worker, const pfw_parcel *parcel,
+pfw_status pfw_outlet_send(pfw_outlet *stream, unsigned worker, const pfw_parcel *parcel,
                            pfw_error *error)
 {
     const worker_draft *draft = &stream->drafts[worker];
@@ -246,7 +246,7 @@ pfw_status pfw_stream_send(pfw_stream *stream, unsigned worker, const pfw_parcel
         error);
 }
 
-pfw_status pfw_stream_write(pfw_stream *stream, pfw_buffer *text, pfw_error *error)
+pfw_status pfw_outlet_write(pfw_outlet *stream, pfw_buffer *text, pfw_error *error)
 {
     pfw_bytes bytes = pfw_buffer_bytes(text);
 
@@ -255,7 +255,7 @@ pfw_status pfw_stream_write(pfw_stream *stream, pfw_buffer *text, pfw_error *err
     return write_text(stream, bytes, error);
 }
 
-static pfw_status commit_file(pfw_stream *stream, pfw_error *error)
+static pfw_status commit_file(pfw_outlet *stream, pfw_error *error)
 {
     if (stream->is_closed_by_reader)
         return PFW_END;
@@ -271,14 +271,14 @@ static pfw_status commit_file(pfw_stream *stream, pfw_error *error)
     return PFW_OK;
 }
 
-pfw_status pfw_stream_next_file(pfw_stream *stream, pfw_error *error)
+pfw_status pfw_outlet_next_file(pfw_outlet *stream, pfw_error *error)
 {
     PFW_TRY(commit_file(stream, error));
     return open_file(stream, error);
 }
 
 /* The rest of a longer series under the same name would pass for part of this one. */
-static pfw_status remove_older_parts(pfw_stream *stream, pfw_error *error)
+static pfw_status remove_older_parts(pfw_outlet *stream, pfw_error *error)
 {
     for (size_t part = stream->committed_parts + 1;; part++) {
         const char *path = path_of_part(stream, part);
@@ -290,7 +290,7 @@ static pfw_status remove_older_parts(pfw_stream *stream, pfw_error *error)
     }
 }
 
-pfw_status pfw_stream_finish(pfw_stream *stream, pfw_error *error)
+pfw_status pfw_outlet_finish(pfw_outlet *stream, pfw_error *error)
 {
     PFW_TRY(commit_file(stream, error));
     if (stream->output->split_bytes)
