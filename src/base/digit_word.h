@@ -27,7 +27,7 @@ static inline unsigned pfw_digit_word_count(uint64_t word)
 }
 
 /* The value of the first count of them, 1 to 8: neighbours are joined in twos, fours and eights. */
-static inline uint64_t pfw_digit_word_value(uint64_t word, uint64_t count)
+static inline uint64_t pfw_digit_word_value(uint64_t word, unsigned count)
 {
     word <<= 64 - 8 * count;
     word = (word * (10 * 0x100 + 1)) >> 8 & UINT64_C(0x00ff00ff00ff00ff);

@@ -8,7 +8,7 @@ enum {
     MOST_SCANS = 3 /* of a run that keeps changing */
 };
 
-pfw_purpose pfw_census_meaning(const pfw_draft *draft, size_t row)
+pfw_purpose pfw_census_purpose(const pfw_draft *draft, size_t row)
 {
     return pfw_purpose_of(draft->texts, pfw_cell_at(draft->census, PFW_CENSUS_CAT, row),
                           pfw_cell_at(draft->census, PFW_CENSUS_NAME, row));
@@ -20,13 +20,13 @@ pfw_cell pfw_census_total(pfw_draft *draft, pfw_role role, size_t column)
     pfw_cell total = PFW_MISSING;
 
     for (size_t row = 0; (draft->roles & 1U << role) && row < draft->census->row_count; row++) {
-        pfw_purpose meaning = pfw_census_meaning(draft, row);
+        pfw_purpose purpose = pfw_census_purpose(draft, row);
 
-        if (meaning.role != role || meaning.generation > lowest)
+        if (purpose.role != role || purpose.generation > lowest)
             continue;
-        if (meaning.generation < lowest)
+        if (purpose.generation < lowest)
             total = PFW_MISSING;
-        lowest = meaning.generation;
+        lowest = purpose.generation;
         pfw_draft_add(draft, &total, pfw_cell_at(draft->census, column, row));
     }
     return total;
@@ -70,7 +70,7 @@ pfw_status pfw_draft_open(pfw_draft *draft, pfw_error *error)
     PFW_TRY(pfw_query_collect(draft->run, &query, &draft->census, &stats, error));
     pfw_draft_take_stats(draft, &stats);
     for (size_t row = 0; row < draft->census->row_count; row++)
-        draft->roles |= 1U << pfw_census_meaning(draft, row).role;
+        draft->roles |= 1U << pfw_census_purpose(draft, row).role;
     return PFW_OK;
 }
 
@@ -204,7 +204,7 @@ pfw_status pfw_draft_select(pfw_draft *draft, pfw_roles roles, const pfw_selecti
     for (size_t row = 0; row < draft->census->row_count; row++) {
         pfw_cell name = pfw_cell_at(draft->census, PFW_CENSUS_NAME, row);
 
-        if ((roles & 1U << pfw_census_meaning(draft, row).role) &&
+        if ((roles & 1U << pfw_census_purpose(draft, row).role) &&
             !pfw_cell_is(draft->texts, name, ""))
             PFW_TRY(add_cell(draft, narrower, "name", name, error));
     }

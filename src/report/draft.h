@@ -89,7 +89,7 @@ PFW_MUST_USE pfw_status pfw_draft_select(pfw_draft *draft, pfw_roles roles,
 PFW_MUST_USE pfw_status pfw_draft_keep_single(pfw_draft *draft, const pfw_selection **selection,
                                               pfw_error *error);
 
-pfw_purpose pfw_census_meaning(const pfw_draft *draft, size_t row);
+pfw_purpose pfw_census_purpose(const pfw_draft *draft, size_t row);
 
 /* The sum of a census column over the rows of a role's lowest generation; missing if none. */
 pfw_cell pfw_census_total(pfw_draft *draft, pfw_role role, size_t column);

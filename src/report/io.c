@@ -136,7 +136,7 @@ static void write_operations(pfw_draft *draft)
     const pfw_table *census = draft->census;
 
     for (size_t row = 0; row < census->row_count; row++) {
-        pfw_role role = pfw_census_meaning(draft, row).role;
+        pfw_role role = pfw_census_purpose(draft, row).role;
         pfw_cell cat = pfw_cell_at(census, PFW_CENSUS_CAT, row);
         pfw_cell bytes = pfw_cell_at(census, PFW_CENSUS_SUM_SIZE, row);
         pfw_cell time_ns = pfw_cell_at(census, PFW_CENSUS_SUM_DUR, row);
@@ -193,20 +193,20 @@ static void add_group(pfw_draft *draft, pfw_column *columns, size_t row, const p
 static void fold(pfw_draft *draft, pfw_table *table, const pfw_table *groups, pfw_dictionary *rows,
                  int64_t over_ns)
 {
-    pfw_meanings known = {0};
+    pfw_purposes known = {0};
 
     for (size_t group = 0; group < groups->row_count && !draft->failed; group++) {
-        pfw_purpose meaning =
-            pfw_meanings_get(&known, draft->texts, pfw_cell_at(groups, BY_CAT, group),
+        pfw_purpose purpose =
+            pfw_purposes_get(&known, draft->texts, pfw_cell_at(groups, BY_CAT, group),
                              pfw_cell_at(groups, BY_NAME, group));
 
-        if (!(FILE_CALLS & 1U << meaning.role))
+        if (!(FILE_CALLS & 1U << purpose.role))
             continue;
 
         uint32_t row = pfw_draft_keyed_row(draft, table, rows, pfw_cell_at(groups, BY_KEY, group));
 
         if (row != PFW_NO_ID)
-            add_group(draft, table->columns, row, groups, group, meaning.role);
+            add_group(draft, table->columns, row, groups, group, purpose.role);
     }
     pfw_dictionary_free(rows);
 

@@ -20,7 +20,7 @@ typedef struct {
     pfw_lanes *lanes;
     pfw_dictionary lane_ids;
     pfw_dictionary thread_ids;
-    pfw_meanings known;
+    pfw_purposes known;
 } reading;
 
 static pfw_loop_lane *lane_of(reading *state, const pfw_cell *thread)
@@ -34,16 +34,16 @@ static pfw_loop_lane *lane_of(reading *state, const pfw_cell *thread)
     return &state->lanes->items[id];
 }
 
-static bool add_span(pfw_loop_lane *lane, pfw_purpose meaning, pfw_loop_span span)
+static bool add_span(pfw_loop_lane *lane, pfw_purpose purpose, pfw_loop_span span)
 {
-    pfw_spans *spans = &lane->spans[meaning.role];
-    unsigned *generation = &lane->generations[meaning.role];
+    pfw_spans *spans = &lane->spans[purpose.role];
+    unsigned *generation = &lane->generations[purpose.role];
 
-    if (spans->count == 0 || meaning.generation < *generation) {
+    if (spans->count == 0 || purpose.generation < *generation) {
         spans->count = 0;
-        *generation = meaning.generation;
+        *generation = purpose.generation;
     }
-    return meaning.generation > *generation || PFW_PUSH(*spans, span);
+    return purpose.generation > *generation || PFW_PUSH(*spans, span);
 }
 
 static bool take(void *context, const pfw_table *batch)
@@ -57,12 +57,12 @@ static bool take(void *context, const pfw_table *batch)
         const pfw_cell thread[] = {pfw_cell_at(batch, EVENT_RANK, row),
                                    pfw_cell_at(batch, EVENT_PROCESS, row),
                                    pfw_cell_at(batch, EVENT_TID, row)};
-        pfw_purpose meaning =
-            pfw_meanings_get(&state->known, batch->texts, pfw_cell_at(batch, EVENT_CAT, row),
+        pfw_purpose purpose =
+            pfw_purposes_get(&state->known, batch->texts, pfw_cell_at(batch, EVENT_CAT, row),
                              pfw_cell_at(batch, EVENT_NAME, row));
         pfw_cell dur_ns = pfw_cell_at(batch, EVENT_DUR, row);
 
-        if (!(LOOP_ROLES & 1U << meaning.role) || dur_ns < 0)
+        if (!(LOOP_ROLES & 1U << purpose.role) || dur_ns < 0)
             continue;
         if (!lane || memcmp(thread, previous, sizeof thread) != 0) {
             memcpy(previous, thread, sizeof thread);
@@ -70,7 +70,7 @@ static bool take(void *context, const pfw_table *batch)
             id = pfw_number_cells(&state->thread_ids, thread, PFW_COUNT_OF(thread));
         }
         if (!lane || id == PFW_NO_ID ||
-            !add_span(lane, meaning,
+            !add_span(lane, purpose,
                       (pfw_loop_span){pfw_cell_at(batch, EVENT_TS, row), dur_ns, id}))
             return false;
     }

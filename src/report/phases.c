@@ -45,23 +45,23 @@ typedef struct {
 
 /* Adds up the rows of one process, from first, and returns the row after them. */
 static size_t sum_process(const pfw_draft *draft, const pfw_table *groups, size_t first,
-                          pfw_meanings *known, process_phase *sums)
+                          pfw_purposes *known, process_phase *sums)
 {
     pfw_cell process = pfw_cell_at(groups, BY_PROCESS, first);
     size_t row = first;
 
     for (; row < groups->row_count && pfw_cell_at(groups, BY_PROCESS, row) == process; row++) {
         pfw_cell cat = pfw_cell_at(groups, BY_CAT, row);
-        pfw_purpose meaning =
-            pfw_meanings_get(known, draft->texts, cat, pfw_cell_at(groups, BY_NAME, row));
-        size_t place = meaning.role < (pfw_role)POSIX_PHASE ? meaning.role : PFW_ROLE_NONE;
+        pfw_purpose purpose =
+            pfw_purposes_get(known, draft->texts, cat, pfw_cell_at(groups, BY_NAME, row));
+        size_t place = purpose.role < (pfw_role)POSIX_PHASE ? purpose.role : PFW_ROLE_NONE;
         process_phase *sum = &sums[pfw_cell_is(draft->texts, cat, "POSIX") ? POSIX_PHASE : place];
 
         if (pfw_cell_at(groups, BY_SUM, row) == PFW_MISSING)
             continue;
-        if (sum->count == 0 || meaning.generation < sum->generation)
-            *sum = (process_phase){.generation = meaning.generation};
-        if (meaning.generation == sum->generation) {
+        if (sum->count == 0 || purpose.generation < sum->generation)
+            *sum = (process_phase){.generation = purpose.generation};
+        if (purpose.generation == sum->generation) {
             sum->count += pfw_draft_wide(draft, pfw_cell_at(groups, BY_COUNT, row));
             sum->sum_ns += pfw_draft_wide(draft, pfw_cell_at(groups, BY_SUM, row));
         }
@@ -126,7 +126,7 @@ pfw_status pfw_make_phases(pfw_draft *draft, pfw_error *error)
                              .aggregates = "count,sum:dur",
                              .sort = "process"};
     phase totals[PHASE_LIMIT] = {0};
-    pfw_meanings known = {0};
+    pfw_purposes known = {0};
     pfw_table *groups;
 
     PFW_TRY(pfw_draft_ask(draft, query, &groups, error));

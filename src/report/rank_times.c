@@ -56,7 +56,7 @@ typedef struct {
     pfw_dictionary rows; /* by rank, or else by process: an integer is never a text's cell */
     lane *lanes;         /* by row */
     pfw_windows windows;
-    pfw_meanings known;
+    pfw_purposes known;
 } timing;
 
 static size_t activity_of(pfw_role role)
@@ -84,10 +84,10 @@ static bool take(void *context, const pfw_table *batch)
     uint32_t id = PFW_NO_ID;
 
     for (size_t row = 0; row < batch->row_count; row++) {
-        pfw_purpose meaning =
-            pfw_meanings_get(&state->known, batch->texts, pfw_cell_at(batch, EVENT_CAT, row),
+        pfw_purpose purpose =
+            pfw_purposes_get(&state->known, batch->texts, pfw_cell_at(batch, EVENT_CAT, row),
                              pfw_cell_at(batch, EVENT_NAME, row));
-        size_t activity = activity_of(meaning.role);
+        size_t activity = activity_of(purpose.role);
         pfw_cell start_ns = pfw_cell_at(batch, EVENT_START, row);
         pfw_cell dur_ns = pfw_cell_at(batch, EVENT_DUR, row);
         int64_t end_ns;

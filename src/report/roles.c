@@ -4,12 +4,13 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
+#include "trace/meaning.h"
 
 /* A phase's present name comes before its older ones, which hold in any category. */
 static const struct {
     const char *cat;
     const char *name; /* a glob */
-    pfw_purpose meaning;
+    pfw_purpose purpose;
 } PHASES[] = {
     {"ai_root", "ai_root", {PFW_ROLE_ROOT, 0}},
     {"pipeline", "train", {PFW_ROLE_TRAIN, 0}},
@@ -64,8 +65,7 @@ static pfw_role role_of_call(pfw_bytes name)
 
     if (pfw_bytes_starts_with(name, "__"))
         name = pfw_bytes_after(name, 2);
-    if (name.length > 2 && pfw_bytes_is(pfw_bytes_after(name, name.length - 2), "64"))
-        name.length -= 2;
+    name = pfw_call_stem(name);
     if (name.length + 2 > sizeof word || memchr(name.data, ' ', name.length))
         return PFW_ROLE_OTHER_CALL;
     memcpy(word + 1, name.data, name.length);
@@ -84,12 +84,12 @@ pfw_purpose pfw_purpose_of(const pfw_texts *texts, pfw_cell cat, pfw_cell name)
 
     pfw_bytes text = pfw_texts_get(texts, name);
 
-    if (pfw_cell_is(texts, cat, "POSIX") || pfw_cell_is(texts, cat, "STDIO"))
+    if (pfw_cell_is_text(cat) && pfw_is_call_category(pfw_texts_get(texts, cat)))
         return (pfw_purpose){role_of_call(text), 0};
     for (size_t at = 0; at < PFW_COUNT_OF(PHASES); at++)
         if ((!PHASES[at].cat || pfw_cell_is(texts, cat, PHASES[at].cat)) &&
             fnmatch(PHASES[at].name, text.data, 0) == 0)
-            return PHASES[at].meaning;
+            return PHASES[at].purpose;
     return (pfw_purpose){PFW_ROLE_NONE, 0};
 }
 
@@ -97,7 +97,7 @@ const char *pfw_phase_name(pfw_role role)
 {
     size_t at = 0;
 
-    while (PHASES[at].meaning.role != role)
+    while (PHASES[at].purpose.role != role)
         at++;
     return PHASES[at].name;
 }

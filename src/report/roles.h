@@ -55,22 +55,22 @@ const char *pfw_phase_name(pfw_role role);
 
 /* Remembers meanings, for streams of events. Empty when zeroed, as no text's cell is 0. */
 typedef struct {
-    struct pfw_known_meaning {
+    struct pfw_known_purpose {
         pfw_cell cat;
         pfw_cell name;
-        pfw_purpose meaning;
+        pfw_purpose purpose;
     } slots[256];
-} pfw_meanings;
+} pfw_purposes;
 
-static inline pfw_purpose pfw_meanings_get(pfw_meanings *known, const pfw_texts *texts,
+static inline pfw_purpose pfw_purposes_get(pfw_purposes *known, const pfw_texts *texts,
                                            pfw_cell cat, pfw_cell name)
 {
-    struct pfw_known_meaning *slot =
+    struct pfw_known_purpose *slot =
         &known->slots[pfw_scatter((uint64_t)name + ((uint64_t)cat << 20)) >> 56];
 
     if (slot->name != name || slot->cat != cat)
-        *slot = (struct pfw_known_meaning){cat, name, pfw_purpose_of(texts, cat, name)};
-    return slot->meaning;
+        *slot = (struct pfw_known_purpose){cat, name, pfw_purpose_of(texts, cat, name)};
+    return slot->purpose;
 }
 
 /* Whether the cell is this text. */

@@ -37,7 +37,7 @@ bool pfw_sample_add(pfw_sample *sample, double value, double count)
 
     memcpy(&bits, &value, sizeof bits);
 
-    uint32_t *recent = &sample->recent[pfw_scatter(bits) >> (64 - PFW_RECENT_BITS)];
+    uint32_t *recent = &sample->recent[pfw_scatter(bits) >> (64 - PFW_SAMPLE_RECENT_BITS)];
 
     if (*recent < sample->points.count && sample->points.items[*recent].value == value) {
         sample->points.items[*recent].count += count;

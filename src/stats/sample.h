@@ -6,7 +6,7 @@
 #include "base/array.h"
 
 enum {
-    PFW_RECENT_BITS = 10
+    PFW_SAMPLE_RECENT_BITS = 10
 };
 
 typedef struct {
@@ -18,7 +18,8 @@ typedef struct {
 /* Empty when zeroed. Add, then finish; only then is it ascending, distinct and summed up. */
 typedef struct {
     PFW_ARRAY(pfw_sample_point) points;
-    uint32_t recent[1 << PFW_RECENT_BITS]; /* by a value's hash, the point that may hold it */
+    uint32_t
+        recent[1 << PFW_SAMPLE_RECENT_BITS]; /* by a value's hash, the point that may hold it */
     double count;
     double mean;
     double variance; /* divided by count, as maximum likelihood has it */

@@ -90,7 +90,7 @@ static inline AVX2 const char *integer_slot(const char *at, uint64_t *value)
     if (count - 1 > (uint64_t)((unsigned char)digits != 0) * 8)
         return NULL;
 
-    *value = pfw_digit_word_value(digits, count);
+    *value = pfw_digit_word_value(digits, (unsigned)count);
     return at + count;
 }
 

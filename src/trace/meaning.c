@@ -21,16 +21,27 @@ void pfw_meaning_free(pfw_meaning *meaning)
     pfw_buffer_free(&meaning->series_key);
 }
 
+bool pfw_is_call_category(pfw_bytes cat)
+{
+    return pfw_bytes_is(cat, "POSIX") || pfw_bytes_is(cat, "STDIO");
+}
+
+pfw_bytes pfw_call_stem(pfw_bytes name)
+{
+    if (name.length > 2 && pfw_bytes_is(pfw_bytes_after(name, name.length - 2), "64"))
+        name.length -= 2;
+    return name;
+}
+
 pfw_transfer pfw_transfer_of(pfw_bytes cat, pfw_bytes name)
 {
     static const char *const calls[] = {"read",  "pread",  "readv",  "preadv",
                                         "write", "pwrite", "writev", "pwritev"};
 
-    if (!pfw_bytes_is(cat, "POSIX") && !pfw_bytes_is(cat, "STDIO"))
+    if (!pfw_is_call_category(cat))
         return PFW_TRANSFER_NONE;
-    if (name.length > 2 && pfw_bytes_is(pfw_bytes_after(name, name.length - 2), "64"))
-        name.length -= 2;
 
+    name = pfw_call_stem(name);
     if (pfw_bytes_is(name, "fread") || pfw_bytes_is(name, "fwrite"))
         return PFW_TRANSFER_ITEMS;
     for (size_t at = 0; at < PFW_COUNT_OF(calls); at++) {

@@ -31,4 +31,10 @@ void pfw_meaning_free(pfw_meaning *meaning);
 /* Returns NULL, or why the record cannot be used. */
 const char *pfw_meaning_add(pfw_meaning *meaning, const pfw_members *members, pfw_batch *batch);
 
+/* Whether the events of a category are calls of the C library. */
+bool pfw_is_call_category(pfw_bytes cat);
+
+/* The name of such a call without a final "64". */
+pfw_bytes pfw_call_stem(pfw_bytes name);
+
 #endif
