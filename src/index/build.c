@@ -75,7 +75,7 @@ static pfw_status claim(builder *build, assignment **claimed, pfw_error *error)
     return status;
 }
 
-static void release(builder *build, assignment *claimed)
+static void release(builder *build, assignment *claimed, pfw_workbench *bench)
 {
     pthread_mutex_lock(&build->lock);
     claimed->is_exhausted = true;
@@ -83,7 +83,7 @@ static void release(builder *build, assignment *claimed)
     pthread_mutex_unlock(&build->lock);
 
     if (is_last)
-        pfw_reading_close(claimed->reading);
+        pfw_reading_close(claimed->reading, bench);
 }
 
 static pfw_status report(builder *build, assignment *claimed, uint64_t bytes, pfw_error *error)
@@ -115,7 +115,7 @@ static pfw_status work_on(builder *build, assignment *claimed, pfw_workbench *be
         if (status == PFW_OK)
             status = report(build, claimed, bytes, error);
     }
-    release(build, claimed);
+    release(build, claimed, bench);
     return status == PFW_END ? PFW_OK : status;
 }
 

@@ -145,6 +145,9 @@ static void add_to_upper_levels(pfw_extent_writer *writer, const pfw_batch *batc
 
 static void close_group(pfw_extent_writer *writer)
 {
+    /* A trace this long may well fill the extent, and growing by steps would strand memory. */
+    if (writer->chunks.chunks == PFW_GROUP_CHUNKS && writer->bytes.length < FULL_BYTES)
+        pfw_buffer_room(&writer->bytes, FULL_BYTES - writer->bytes.length);
     pfw_counts_merge(&writer->groups.bins, &writer->chunks.bins);
     pfw_level_close(&writer->chunks, &writer->groups, &writer->bytes);
 }

@@ -5,7 +5,6 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-#include "index/extent_writer.h"
 #include "trace/foreign.h"
 
 enum {
@@ -59,6 +58,7 @@ void pfw_workbench_free(pfw_workbench *bench)
     pfw_batch_free(&bench->batch);
     pfw_encoder_free(&bench->encoder);
     pfw_buffer_free(&bench->bookmark);
+    pfw_extent_writer_free(&bench->spare_writer);
 }
 
 pfw_reading *pfw_reading_open(const pfw_build_target *target, pthread_mutex_t *lock,
@@ -74,12 +74,19 @@ pfw_reading *pfw_reading_open(const pfw_build_target *target, pthread_mutex_t *l
                                  .read_lock = PTHREAD_MUTEX_INITIALIZER,
                                  .descriptor = -1,
                                  .turn_lock = PTHREAD_MUTEX_INITIALIZER,
-                                 .turn_changed = PTHREAD_COND_INITIALIZER,
-                                 .writer.without_sketches = target->without_sketches};
+                                 .turn_changed = PTHREAD_COND_INITIALIZER};
     return reading;
 }
 
-void pfw_reading_close(pfw_reading *reading)
+static void swap_writers(pfw_reading *reading, pfw_workbench *bench)
+{
+    pfw_extent_writer own = reading->writer;
+
+    reading->writer = bench->spare_writer;
+    bench->spare_writer = own;
+}
+
+void pfw_reading_close(pfw_reading *reading, pfw_workbench *bench)
 {
     if (!reading)
         return;
@@ -87,6 +94,8 @@ void pfw_reading_close(pfw_reading *reading)
     if (reading->descriptor >= 0)
         close(reading->descriptor);
     free(reading->units.by_pid.items);
+    if (!reading->is_abandoned && !reading->extent.text_bytes)
+        swap_writers(reading, bench);
     pfw_extent_writer_free(&reading->writer);
     free(reading->extents.items);
     free(reading);
@@ -140,6 +149,9 @@ static pfw_status start(pfw_reading *reading, pfw_workbench *bench, pfw_error *e
     const pfw_trace_record *record = reading->job->record;
     size_t chunk_bytes = reading->target->options->chunk_bytes;
     pfw_bytes bookmark = {0};
+
+    swap_writers(reading, bench);
+    reading->writer.without_sketches = reading->target->without_sketches;
 
     for (size_t at = 0; at < record->extent_count; at++) {
         reading->has_skipped |= record->extents[at].skipped_lines != 0;

@@ -6,7 +6,7 @@
 #include <pthread.h>
 
 #include "index/build.h"
-#include "index/encoder.h"
+#include "index/extent_writer.h"
 #include "trace/parser.h"
 
 /* What one worker reuses from chunk to chunk. */
@@ -16,6 +16,7 @@ typedef struct {
     pfw_batch batch;
     pfw_encoder encoder;
     pfw_buffer bookmark;
+    pfw_extent_writer spare_writer; /* empty but for its memory, which the next trace takes over */
 } pfw_workbench;
 
 void pfw_workbench_free(pfw_workbench *bench);
@@ -26,7 +27,7 @@ typedef struct pfw_reading pfw_reading;
  * short. */
 pfw_reading *pfw_reading_open(const pfw_build_target *target, pthread_mutex_t *lock,
                               pfw_build_job *job, size_t job_number);
-void pfw_reading_close(pfw_reading *reading);
+void pfw_reading_close(pfw_reading *reading, pfw_workbench *bench);
 
 /* Indexes the next chunk, and gives the stored bytes that this covered. PFW_END if none is left for
  * this worker. The step that adds the last chunk completes the job's record. */

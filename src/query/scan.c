@@ -41,13 +41,30 @@ static pfw_status find_promise(void *context, const pfw_task *task, pfw_error *e
                             error);
 }
 
+/* Where order is free and a wave has many extents, one chunk is best read at once: its plan is
+ * still in the cache, and its memory serves the next. */
+static bool is_read_at_once(const scanner *scan, const pfw_extent_plan *plan)
+{
+    const pfw_consumer *consumer = scan->question.consumer;
+
+    return plan->tasks.count == 1 && !consumer->is_ordered && !consumer->promise &&
+           scan->plans.count * CHUNKS_AN_EXTENT >= CHUNKS_A_THREAD;
+}
+
 static pfw_status plan_extent(void *context, const pfw_task *task, pfw_error *error)
 {
     scanner *scan = context;
+    pfw_chunk_reader *reader = &scan->readers[task->worker];
+    pfw_extent_plan *plan = &scan->plans.items[task->item];
 
     PFW_TRY(pfw_run_check_cancelled(scan->question.run, error));
-    return pfw_plan_extent(&scan->readers[task->worker].judge, &scan->wave[task->item],
-                           &scan->plans.items[task->item], error);
+    PFW_TRY(pfw_plan_extent(&reader->judge, &scan->wave[task->item], plan, error));
+    if (!is_read_at_once(scan, plan))
+        return PFW_OK;
+
+    PFW_TRY(pfw_chunk_reader_run(reader, plan->tasks.items, task, error));
+    pfw_extent_plan_free(plan);
+    return PFW_OK;
 }
 
 static pfw_status read_chunk(void *context, const pfw_task *task, pfw_error *error)
