@@ -8,33 +8,33 @@ static pfw_bytes key_of(const pfw_cell *cells, size_t count)
     return (pfw_bytes){(const char *)cells, count * sizeof *cells};
 }
 
-const pfw_roster_entry *pfw_roster_find(const pfw_roster *processes, pfw_cell host, pfw_cell pid,
-                                      pfw_cell rank)
+const pfw_roster_entry *pfw_roster_find(const pfw_roster *roster, pfw_cell host, pfw_cell pid,
+                                        pfw_cell rank)
 {
-    uint32_t id = pfw_dictionary_find(&processes->ids, key_of((pfw_cell[]){host, pid, rank}, 3));
+    uint32_t id = pfw_dictionary_find(&roster->ids, key_of((pfw_cell[]){host, pid, rank}, 3));
 
-    return id == PFW_NO_ID ? NULL : &processes->list.items[id];
+    return id == PFW_NO_ID ? NULL : &roster->list.items[id];
 }
 
-static bool add_group(pfw_roster *processes, const pfw_table *groups, size_t row)
+static bool add_group(pfw_roster *roster, const pfw_table *groups, size_t row)
 {
     const pfw_column *columns = groups->columns;
     pfw_roster_entry process = {
         .rank = columns[0].cells[row], .host = columns[1].cells[row], .pid = columns[2].cells[row]};
     uint32_t id = pfw_dictionary_add(
-        &processes->ids, key_of((pfw_cell[]){process.host, process.pid, process.rank}, 3));
+        &roster->ids, key_of((pfw_cell[]){process.host, process.pid, process.rank}, 3));
 
-    if (id != processes->list.count)
+    if (id != roster->list.count)
         return id != PFW_NO_ID;
     if (id == 0)
-        processes->some_trace = columns[3].cells[row];
+        roster->some_trace = columns[3].cells[row];
     if (pfw_cell_is_text(process.host))
         process.host_name = pfw_texts_get(groups->texts, process.host);
-    return PFW_PUSH(processes->list, process);
+    return PFW_PUSH(roster->list, process);
 }
 
-pfw_status pfw_roster_add(pfw_roster *processes, pfw_run *run, const pfw_selection *selection,
-                             pfw_error *error)
+pfw_status pfw_roster_add(pfw_roster *roster, pfw_run *run, const pfw_selection *selection,
+                          pfw_error *error)
 {
     const pfw_query query = {.selection = selection,
                              .group_by = "rank,host,pid,trace",
@@ -45,13 +45,13 @@ pfw_status pfw_roster_add(pfw_roster *processes, pfw_run *run, const pfw_selecti
 
     PFW_TRY(pfw_query_collect(run, &query, &groups, NULL, error));
     for (size_t row = 0; is_added && row < groups->row_count; row++)
-        is_added = add_group(processes, groups, row);
+        is_added = add_group(roster, groups, row);
     pfw_table_close(groups);
     return is_added ? PFW_OK : pfw_fail_memory(error);
 }
 
 /* The data is NULL if memory is short. */
-static pfw_bytes text_of(pfw_roster *processes, const pfw_texts *texts, pfw_cell cell)
+static pfw_bytes text_of(pfw_roster *roster, const pfw_texts *texts, pfw_cell cell)
 {
     pfw_buffer digits = {0};
     pfw_bytes text;
@@ -62,23 +62,22 @@ static pfw_bytes text_of(pfw_roster *processes, const pfw_texts *texts, pfw_cell
     pfw_render_raw(&digits, texts, cell);
     text = (pfw_bytes){pfw_buffer_string(&digits), digits.length};
     if (text.data)
-        text.data = pfw_arena_copy(&processes->storage, text);
+        text.data = pfw_arena_copy(&roster->storage, text);
     pfw_buffer_free(&digits);
     return text;
 }
 
-static bool add_fact(pfw_roster *processes, const pfw_table *metadata, size_t row)
+static bool add_fact(pfw_roster *roster, const pfw_table *metadata, size_t row)
 {
     const pfw_column *columns = metadata->columns;
     pfw_fact_row fact = {.host = columns[1].cells[row],
                          .pid = columns[2].cells[row],
                          .tid = columns[3].cells[row],
-                         .record = text_of(processes, metadata->texts, columns[4].cells[row]),
-                         .name = text_of(processes, metadata->texts, columns[5].cells[row]),
-                         .value = text_of(processes, metadata->texts, columns[6].cells[row])};
+                         .record = text_of(roster, metadata->texts, columns[4].cells[row]),
+                         .name = text_of(roster, metadata->texts, columns[5].cells[row]),
+                         .value = text_of(roster, metadata->texts, columns[6].cells[row])};
 
-    return fact.record.data && fact.name.data && fact.value.data &&
-           PFW_PUSH(processes->facts, fact);
+    return fact.record.data && fact.name.data && fact.value.data && PFW_PUSH(roster->facts, fact);
 }
 
 /* Remembers which process first had each key. */
@@ -88,7 +87,8 @@ typedef struct {
 } register_of_firsts;
 
 /* NULL if memory is short. */
-static pfw_roster_entry *first_with(register_of_firsts *seen, pfw_bytes key, pfw_roster_entry *process)
+static pfw_roster_entry *first_with(register_of_firsts *seen, pfw_bytes key,
+                                    pfw_roster_entry *process)
 {
     if (!PFW_RESERVE(seen->firsts, seen->firsts.count + 1))
         return NULL;
@@ -101,11 +101,11 @@ static pfw_roster_entry *first_with(register_of_firsts *seen, pfw_bytes key, pfw
     return seen->firsts.items[id];
 }
 
-static bool find_shared_pids(pfw_roster *processes, register_of_firsts *seen)
+static bool find_shared_pids(pfw_roster *roster, register_of_firsts *seen)
 {
-    pfw_roster_entry *list = processes->list.items;
+    pfw_roster_entry *list = roster->list.items;
 
-    for (size_t at = 0; at < processes->list.count; at++) {
+    for (size_t at = 0; at < roster->list.count; at++) {
         pfw_roster_entry *process = &list[at];
         pfw_roster_entry *same_pid = first_with(seen, key_of(&process->pid, 1), process);
         pfw_roster_entry *same_host =
@@ -119,7 +119,7 @@ static bool find_shared_pids(pfw_roster *processes, register_of_firsts *seen)
         same_pid->pid_lacks_host |= process->host == PFW_MISSING;
     }
 
-    for (size_t at = 0; at < processes->list.count; at++) {
+    for (size_t at = 0; at < roster->list.count; at++) {
         list[at].shares_pid = list[list[at].first_with_pid].shares_pid;
         list[at].pid_lacks_host = list[list[at].first_with_pid].pid_lacks_host;
     }
@@ -135,10 +135,10 @@ static pfw_roster_entry *owner_of(const register_of_firsts *seen, const pfw_fact
     return id < seen->firsts.count ? seen->firsts.items[id] : NULL;
 }
 
-static void hand_out_facts(pfw_roster *processes, const register_of_firsts *seen)
+static void hand_out_facts(pfw_roster *roster, const register_of_firsts *seen)
 {
-    for (size_t left = processes->facts.count; left > 0; left--) {
-        pfw_fact_row *fact = &processes->facts.items[left - 1];
+    for (size_t left = roster->facts.count; left > 0; left--) {
+        pfw_fact_row *fact = &roster->facts.items[left - 1];
         pfw_roster_entry *owner = owner_of(seen, fact);
 
         if (owner) {
@@ -149,7 +149,7 @@ static void hand_out_facts(pfw_roster *processes, const register_of_firsts *seen
     }
 }
 
-pfw_status pfw_roster_describe(pfw_roster *processes, pfw_run *run, pfw_error *error)
+pfw_status pfw_roster_describe(pfw_roster *roster, pfw_run *run, pfw_error *error)
 {
     register_of_firsts seen = {0};
     pfw_table *metadata;
@@ -157,21 +157,21 @@ pfw_status pfw_roster_describe(pfw_roster *processes, pfw_run *run, pfw_error *e
 
     PFW_TRY(pfw_run_metadata(run, &metadata, error));
     for (size_t row = 0; is_done && row < metadata->row_count; row++)
-        is_done = add_fact(processes, metadata, row);
+        is_done = add_fact(roster, metadata, row);
     pfw_table_close(metadata);
 
-    is_done = is_done && find_shared_pids(processes, &seen);
+    is_done = is_done && find_shared_pids(roster, &seen);
     if (is_done)
-        hand_out_facts(processes, &seen);
+        hand_out_facts(roster, &seen);
     pfw_dictionary_free(&seen.keys);
     free((void *)seen.firsts.items);
     return is_done ? PFW_OK : pfw_fail_memory(error);
 }
 
-void pfw_roster_free(pfw_roster *processes)
+void pfw_roster_free(pfw_roster *roster)
 {
-    free(processes->list.items);
-    free(processes->facts.items);
-    pfw_dictionary_free(&processes->ids);
-    pfw_arena_free(&processes->storage);
+    free(roster->list.items);
+    free(roster->facts.items);
+    pfw_dictionary_free(&roster->ids);
+    pfw_arena_free(&roster->storage);
 }

@@ -39,17 +39,16 @@ typedef struct {
 } pfw_roster;
 
 /* Adds the processes of a selection. */
-PFW_MUST_USE pfw_status pfw_roster_add(pfw_roster *processes, pfw_run *run,
-                                          const pfw_selection *selection, pfw_error *error);
+PFW_MUST_USE pfw_status pfw_roster_add(pfw_roster *roster, pfw_run *run,
+                                       const pfw_selection *selection, pfw_error *error);
 
 /* Once all are added: finds their metadata, and which of them share a pid. */
-PFW_MUST_USE pfw_status pfw_roster_describe(pfw_roster *processes, pfw_run *run,
-                                               pfw_error *error);
+PFW_MUST_USE pfw_status pfw_roster_describe(pfw_roster *roster, pfw_run *run, pfw_error *error);
 
 /* NULL if there is none. */
-const pfw_roster_entry *pfw_roster_find(const pfw_roster *processes, pfw_cell host, pfw_cell pid,
-                                      pfw_cell rank);
+const pfw_roster_entry *pfw_roster_find(const pfw_roster *roster, pfw_cell host, pfw_cell pid,
+                                        pfw_cell rank);
 
-void pfw_roster_free(pfw_roster *processes);
+void pfw_roster_free(pfw_roster *roster);
 
 #endif
