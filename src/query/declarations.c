@@ -1,6 +1,6 @@
 #include "query/declarations.h"
 
-#include "query/run.h"
+#include "index/head.h"
 
 enum {
     LONGEST_JOINED = 1 << 20, /* of the names of one hash */
@@ -12,15 +12,15 @@ void pfw_declarations_free(pfw_declarations *table)
     pfw_dictionary_free(&table->hashes);
     free(table->names.items);
     pfw_arena_free(&table->storage);
-    pfw_buffer_free(&table->hash_table);
-    pfw_buffer_free(&table->name_table);
+    pfw_buffer_free(&table->first_tables[0]);
+    pfw_buffer_free(&table->first_tables[1]);
     *table = (pfw_declarations){0};
 }
 
 size_t pfw_declarations_bytes(const pfw_declarations *table)
 {
-    return table->storage.total_bytes + table->hash_table.capacity + table->name_table.capacity +
-           table->names.count * BYTES_A_DECLARATION;
+    return table->storage.total_bytes + table->first_tables[0].capacity +
+           table->first_tables[1].capacity + table->names.count * BYTES_A_DECLARATION;
 }
 
 bool pfw_names_next(pfw_bytes *rest, pfw_bytes *name)
@@ -68,10 +68,8 @@ static bool join(pfw_declarations *table, pfw_bytes *joined, pfw_bytes name)
     return true;
 }
 
-/* The table of one trace points into its stored tables, and that of several makes copies. */
 static bool declare(pfw_declarations *table, pfw_bytes hash, pfw_bytes name)
 {
-    bool is_one_trace = table->hashes.borrows;
     uint32_t id = pfw_dictionary_add(&table->hashes, hash);
 
     if (id == PFW_NO_ID || !PFW_EXTEND(table->names, (size_t)id + 1))
@@ -79,16 +77,17 @@ static bool declare(pfw_declarations *table, pfw_bytes hash, pfw_bytes name)
 
     pfw_bytes *known = &table->names.items[id];
     if (known->data)
-        return !(is_one_trace || pfw_hash_is_short(hash)) || join(table, known, name);
-    *known =
-        (pfw_bytes){is_one_trace ? name.data : pfw_arena_copy(&table->storage, name), name.length};
+        return pfw_name_is_settled(hash, *known) || join(table, known, name);
+    *known = name;
+    if (!table->hashes.borrows)
+        known->data = pfw_arena_copy(&table->storage, name);
     return known->data;
 }
 
-static bool declare_all(pfw_declarations *table)
+static bool declare_all(pfw_declarations *table, const pfw_buffer *stored)
 {
-    pfw_cursor hashes = pfw_cursor_over(pfw_buffer_bytes(&table->hash_table));
-    pfw_cursor names = pfw_cursor_over(pfw_buffer_bytes(&table->name_table));
+    pfw_cursor hashes = pfw_cursor_over(pfw_buffer_bytes(&stored[0]));
+    pfw_cursor names = pfw_cursor_over(pfw_buffer_bytes(&stored[1]));
     size_t count = 0;
 
     for (pfw_cursor ahead = hashes; ahead.left; count++)
@@ -106,32 +105,38 @@ static bool declare_all(pfw_declarations *table)
     return true;
 }
 
-pfw_status pfw_declarations_gather(pfw_declarations *table, const pfw_run *run, size_t trace,
-                                   pfw_error *error)
+static pfw_status read_extent(pfw_declarations *table, const pfw_extent *extent, pfw_error *error)
 {
+    pfw_head head = {0};
     pfw_codec codec = {0};
-    pfw_status status = pfw_run_trace_table(run, trace, PFW_TABLE_DECLARED_HASHES, &codec,
-                                            &table->hash_table, error);
+    pfw_buffer later_tables[2] = {0};
+    pfw_status status = pfw_head_read(&head, extent, error);
 
-    if (status == PFW_OK && table->hash_table.length)
-        status = pfw_run_trace_table(run, trace, PFW_TABLE_DECLARED_NAMES, &codec,
-                                     &table->name_table, error);
+    table->hashes.borrows = !table->hashes.keys.count;
+    pfw_buffer *stored = table->hashes.borrows ? table->first_tables : later_tables;
+    if (status == PFW_OK)
+        status = pfw_head_table(&head, PFW_TABLE_DECLARED_HASHES, &codec, &stored[0], error);
+    if (status == PFW_OK)
+        status = pfw_head_table(&head, PFW_TABLE_DECLARED_NAMES, &codec, &stored[1], error);
+    if (status == PFW_OK && !declare_all(table, stored))
+        status = pfw_fail_memory(error);
+
+    pfw_head_free(&head);
     pfw_codec_free(&codec);
-    PFW_TRY(status);
-    return declare_all(table) ? PFW_OK : pfw_fail_memory(error);
+    pfw_buffer_free(&later_tables[0]);
+    pfw_buffer_free(&later_tables[1]);
+    return status;
 }
 
-pfw_status pfw_declarations_load(pfw_declarations *table, const pfw_run *run, size_t trace,
-                                 pfw_error *error)
+pfw_status pfw_declarations_find(pfw_declarations *table, const pfw_trace_record *trace,
+                                 pfw_bytes hash, pfw_bytes *name, pfw_error *error)
 {
-    pfw_declarations_free(table);
-    table->hashes.borrows = true;
-    return pfw_declarations_gather(table, run, trace, error);
-}
+    for (;; table->extents_read++) {
+        uint32_t id = pfw_dictionary_find(&table->hashes, hash);
 
-pfw_bytes pfw_declarations_find(const pfw_declarations *table, pfw_bytes hash)
-{
-    uint32_t id = pfw_dictionary_find(&table->hashes, hash);
-
-    return id < table->names.count ? table->names.items[id] : (pfw_bytes){0};
+        *name = id < table->names.count ? table->names.items[id] : (pfw_bytes){0};
+        if (table->extents_read == trace->extent_count || pfw_name_is_settled(hash, *name))
+            return PFW_OK;
+        PFW_TRY(read_extent(table, &trace->extents[table->extents_read], error));
+    }
 }

@@ -1,10 +1,10 @@
-/* The names that FH, SH and HH records give to hashes. Empty when zeroed; one thread writes. */
+/* The names that FH, SH and HH records give to hashes. Empty when zeroed; one thread at a time. */
 #ifndef PFW_QUERY_DECLARATIONS_H
 #define PFW_QUERY_DECLARATIONS_H
 
 #include "base/buffer.h"
 #include "base/dictionary.h"
-#include "pfw/run.h"
+#include "index/record.h"
 
 /* Stands between the names of a hash that has several. The tracer writes no bar in a name. */
 #define PFW_NAME_SEPARATOR " | "
@@ -13,29 +13,31 @@ typedef struct {
     pfw_dictionary hashes;
     PFW_ARRAY(pfw_bytes) names; /* by the hash's id */
     pfw_arena storage;
-    pfw_buffer hash_table; /* as stored for one trace */
-    pfw_buffer name_table;
+    size_t extents_read; /* of the trace in hand */
+    /* The first stored tables are pointed into; of later ones, only what is new is copied. */
+    pfw_buffer first_tables[2];
 } pfw_declarations;
 
 /* Frees it, and leaves it empty. */
 void pfw_declarations_free(pfw_declarations *table);
 size_t pfw_declarations_bytes(const pfw_declarations *table);
 
-/* Makes it the table of one trace. */
-PFW_MUST_USE pfw_status pfw_declarations_load(pfw_declarations *table, const pfw_run *run,
-                                              size_t trace, pfw_error *error);
+/* Reads on in the trace until the hash's name is settled or no extent is left. The name has NULL
+ * data if there is none, and lasts as long as the table. To turn to another trace, zero
+ * extents_read. */
+PFW_MUST_USE pfw_status pfw_declarations_find(pfw_declarations *table,
+                                              const pfw_trace_record *trace, pfw_bytes hash,
+                                              pfw_bytes *name, pfw_error *error);
 
-/* Adds a trace to a table of several, in which a long hash keeps its first name. */
-PFW_MUST_USE pfw_status pfw_declarations_gather(pfw_declarations *table, const pfw_run *run,
-                                                size_t trace, pfw_error *error);
-
-/* NULL data if the hash has no name. */
-pfw_bytes pfw_declarations_find(const pfw_declarations *table, pfw_bytes hash);
-
-/* 16 bits in decimal. These collide, and longer ones do not. */
-static inline bool pfw_hash_is_short(pfw_bytes hash)
+/* A hash of 64 bits does not collide, so its first name settles it. A shorter one has every name
+ * that is declared for it. */
+static inline bool pfw_name_is_settled(pfw_bytes hash, pfw_bytes name)
 {
-    return hash.length < sizeof "65535";
+    enum {
+        LEAST_WIDE_DIGITS = 12
+    };
+
+    return name.data && hash.length >= LEAST_WIDE_DIGITS;
 }
 
 /* Takes the first of the names in *rest. False when none is left. */

@@ -5,18 +5,18 @@
 #include "query/declarations.h"
 #include "query/run.h"
 
+/* The most that is kept of the tables of traces that nobody is using. */
 enum {
     KEPT_BYTES = 48 << 20
-}; /* of the tables of traces that nobody is using */
+};
 
 typedef struct trace_table {
     struct trace_table *next;
     size_t trace;
     unsigned users;
     size_t bytes;
-    pthread_mutex_t lock; /* held while it loads */
-    bool is_loaded;
     bool is_needed_again;
+    pthread_mutex_t lock; /* guards the table */
     pfw_declarations table;
 } trace_table;
 
@@ -32,7 +32,7 @@ struct pfw_names {
     pthread_mutex_t run_lock;
     pfw_declarations run_table;
     struct sized_trace *order;
-    size_t loaded;
+    size_t in_hand;
 };
 
 pfw_names *pfw_names_open(pfw_run *run)
@@ -92,8 +92,8 @@ static trace_table *find_or_add(pfw_names *names, size_t trace)
     return added;
 }
 
-/* Gives a table to release, also after a failure, unless it is NULL. */
-static pfw_status acquire(pfw_names *names, size_t trace, trace_table **acquired, pfw_error *error)
+/* The trace's table, locked. NULL if memory is short. */
+static trace_table *acquire(pfw_names *names, size_t trace)
 {
     pthread_mutex_lock(&names->kept_lock);
     trace_table *own = find_or_add(names, trace);
@@ -101,32 +101,23 @@ static pfw_status acquire(pfw_names *names, size_t trace, trace_table **acquired
         own->users++;
     pthread_mutex_unlock(&names->kept_lock);
 
-    *acquired = own;
-    if (!own)
-        return pfw_fail_memory(error);
-
-    pthread_mutex_lock(&own->lock);
-    pfw_status status =
-        own->is_loaded ? PFW_OK : pfw_declarations_load(&own->table, names->run, trace, error);
-    own->is_loaded = status == PFW_OK;
-    pthread_mutex_unlock(&own->lock);
-    return status;
+    if (own)
+        pthread_mutex_lock(&own->lock);
+    return own;
 }
 
-static void release(pfw_names *names, trace_table *own, bool is_loaded, bool is_needed_again)
+static void release(pfw_names *names, trace_table *own, bool is_needed_again)
 {
-    pthread_mutex_lock(&names->kept_lock);
-    if (is_loaded && !own->bytes) {
-        own->bytes = sizeof *own + pfw_declarations_bytes(&own->table);
-        names->kept_bytes += own->bytes;
-    }
     own->is_needed_again |= is_needed_again;
-    if (--own->users == 0 && !own->is_needed_again) {
+    if (!own->is_needed_again)
         pfw_declarations_free(&own->table);
-        own->is_loaded = false;
-        names->kept_bytes -= own->bytes;
-        own->bytes = 0;
-    }
+    size_t bytes = sizeof *own + pfw_declarations_bytes(&own->table);
+    pthread_mutex_unlock(&own->lock);
+
+    pthread_mutex_lock(&names->kept_lock);
+    names->kept_bytes += bytes - own->bytes;
+    own->bytes = bytes;
+    own->users--;
     pthread_mutex_unlock(&names->kept_lock);
 }
 
@@ -175,23 +166,26 @@ static pfw_status look_across_run(pfw_names *names, pfw_bytes hash, pfw_bytes *n
     if (!names->order && !order_traces(names))
         return pfw_fail_memory(error);
 
-    for (;; names->loaded++) {
-        *name = pfw_declarations_find(&names->run_table, hash);
-        if (names->loaded == names->run->index.traces.count ||
-            (name->data && !pfw_hash_is_short(hash)))
+    for (;; names->in_hand++) {
+        const pfw_trace_record *trace =
+            pfw_run_record(names->run, names->order[names->in_hand].trace);
+
+        PFW_TRY(pfw_declarations_find(&names->run_table, trace, hash, name, error));
+        if (names->in_hand + 1 == names->run->index.traces.count ||
+            pfw_name_is_settled(hash, *name))
             return PFW_OK;
-        PFW_TRY(pfw_declarations_gather(&names->run_table, names->run,
-                                        names->order[names->loaded].trace, error));
+        names->run_table.extents_read = 0;
     }
 }
 
-static pfw_status name_of_hash(pfw_names *names, const trace_table *own, pfw_bytes reference,
+static pfw_status name_of_hash(pfw_names *names, trace_table *own, pfw_bytes reference,
                                pfw_bytes *name, pfw_error *error)
 {
     pfw_bytes hash = pfw_bytes_after(reference, 1);
     pfw_status status = PFW_OK;
 
-    *name = pfw_declarations_find(&own->table, hash);
+    PFW_TRY(pfw_declarations_find(&own->table, pfw_run_record(names->run, own->trace), hash, name,
+                                  error));
     if (!name->data) {
         pthread_mutex_lock(&names->run_lock);
         status = look_across_run(names, hash, name, error);
@@ -214,17 +208,16 @@ pfw_status pfw_names_resolve(pfw_names *names, size_t trace, const pfw_bytes *re
         if (references[at].data[0] != PFW_REFERENCE_HASH)
             continue;
         if (!own)
-            status = acquire(names, trace, &own, error);
-        if (status == PFW_OK)
-            status = name_of_hash(names, own, references[at], &texts[at], error);
+            own = acquire(names, trace);
+        status = own ? name_of_hash(names, own, references[at], &texts[at], error)
+                     : pfw_fail_memory(error);
     }
     if (status == PFW_OK && !pfw_texts_add_many(names->run->texts, texts, count, cells))
         status = pfw_fail_memory(error);
 
     /* Many references are the files of an extent, which a question resolves once. */
     if (own)
-        release(names, own, status == PFW_OK,
-                count == 1 || pfw_run_record(names->run, trace)->extent_count > 1);
+        release(names, own, count == 1 || pfw_run_record(names->run, trace)->extent_count > 1);
     free(texts);
     return status;
 }
