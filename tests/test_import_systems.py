@@ -100,9 +100,34 @@ def test_a_cut_recording_keeps_its_whole_pages(tmp_path):
     assert "cut short" in convert(trace, into=tmp_path / "run").stderr
     assert switches_in(tmp_path / "run", "pid") == [CPUS[0], CPUS[1][: foreign.SWITCHES_A_PAGE]]
 
-    os.truncate(trace, 500)
-    assert str(trace) in convert(trace, into=tmp_path / "other", status=1).stderr
-    assert not (tmp_path / "other").exists()
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda whole: whole[:40], "byte 38, in its page format: what starts here runs past"),
+        (lambda whole: whole[: whole.index(b"prev_comm")], "in its event formats: what starts"),
+        (lambda whole: whole.replace(b"header_page", b"header_pave"), "byte 18, in its page"),
+        (lambda whole: whole.replace(b"tracing6", b"tracing9"), "byte 10, in its header: the ver"),
+        (lambda whole: whole.replace(b"flyrecord", b"flyrekord"), "table of CPUs: the word"),
+    ],
+)
+def test_a_broken_ftrace_header_is_refused_with_the_place(tmp_path, change, message):
+    trace = foreign.write_trace_dat(tmp_path / "trace.dat", CPUS)
+    trace.write_bytes(change(trace.read_bytes()))
+    said = convert(trace, into=tmp_path / "run", status=1).stderr
+    assert f"{trace}: byte" in said and message in said
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize("compression", ["none", "any"])
+def test_a_cut_version_7_recording_says_where_and_why(tmp_path, compression):
+    old, new = foreign.write_trace_dat(tmp_path / "6.dat", CPUS), tmp_path / "7.dat"
+    printed("trace-cmd", "convert", "--compression", compression, "-i", old, "-o", new)
+    os.truncate(new, new.stat().st_size - 1000)
+    said = convert(new, into=tmp_path / "run", status=1).stderr
+    assert "in its records: what starts here runs past the end" in said
+    assert "nothing can be kept: version 7" in said
+    assert not (tmp_path / "run").exists()
 
 
 @pytest.mark.parametrize(

@@ -1,21 +1,14 @@
 /* trace.dat, through libtracecmd: the records of every CPU and buffer, merged by time. */
-#include <fcntl.h>
-#include <unistd.h>
-
-#include "base/io.h"
 #include "base/json.h"
 #include "base/number.h"
 #include "import/files.h"
 #include "import/ftrace_fields.h"
+#include "import/ftrace_layout.h"
 #include "import/isolate.h"
 #include "import/sink.h"
 #include "pfw/table.h"
 
 enum {
-    /* Of the file's header. */
-    VERSION_AT = 10,
-    IS_BIG_ENDIAN_AT = 12,
-    PAGE_SIZE_AT = 14,
     /* A cut file is taken to have kept at least this share of itself. */
     MAX_PADDING_FACTOR = 256,
     MAX_CPUS = 1 << 16,
@@ -167,24 +160,6 @@ static pfw_status open_lanes(conversion *state, const char *path, pfw_error *err
     return PFW_OK;
 }
 
-/* Of a file of version 6, whose descriptions all come before its pages; else 0. */
-static uint32_t page_size_of(const char *path)
-{
-    char header[PAGE_SIZE_AT + sizeof(uint32_t)] = {0};
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    uint32_t size;
-
-    if (descriptor < 0)
-        return 0;
-    ssize_t length = pfw_read_at(descriptor, header, sizeof header, 0);
-    close(descriptor);
-
-    memcpy(&size, header + PAGE_SIZE_AT, sizeof size);
-    if (length != sizeof header || header[VERSION_AT] != '6')
-        return 0;
-    return header[IS_BIG_ENDIAN_AT] ? be32toh(size) : le32toh(size);
-}
-
 /* In two steps, because tracecmd_open crashes as it cleans up after a file that is cut short. */
 static struct tracecmd_input *open_handle(const char *path)
 {
@@ -197,22 +172,21 @@ static struct tracecmd_input *open_handle(const char *path)
 static pfw_status open_recording(conversion *state, const pfw_import_job *job, pfw_error *error)
 {
     const pfw_import_input *input = job->input;
+    pfw_ftrace_layout layout;
 
     state->handle = open_handle(input->path);
+    if (state->handle)
+        return PFW_OK;
 
-    uint32_t page_size = state->handle ? 0 : page_size_of(input->path);
-    if (page_size) {
-        PFW_TRY(pfw_copy_start(input->path, job->scratch, input->bytes - input->bytes % page_size,
+    PFW_TRY(pfw_ftrace_layout_read(input->path, input->bytes, &layout, error));
+    if (layout.page_size) {
+        PFW_TRY(pfw_copy_start(input->path, job->scratch,
+                               input->bytes - input->bytes % layout.page_size,
                                input->bytes * MAX_PADDING_FACTOR, error));
         state->handle = open_handle(job->scratch);
         state->sink.tally->is_cut = true;
     }
-    if (!state->handle)
-        return pfw_fail(error, PFW_BAD_INPUT,
-                        "%s: libtracecmd cannot read its header or its table of CPUs: it is "
-                        "damaged, cut short, a latency trace, or gzip that must be unpacked first",
-                        input->path);
-    return PFW_OK;
+    return state->handle ? PFW_OK : pfw_fail(error, PFW_BAD_INPUT, "%s", layout.fault.message);
 }
 
 /* The process ends after this, so nothing is released. */
