@@ -10,7 +10,11 @@ from conftest import copy_writable
 from support import tools
 
 COOKBOOK = (tools.ROOT / "docs" / "cookbook.md").read_text()
-COMMANDS = "".join(re.findall(r"```sh\n(.*?)```", COOKBOOK, re.DOTALL)).splitlines()
+
+
+def commands_in(language):
+    return "".join(re.findall(f"```{language}\n(.*?)```", COOKBOOK, re.DOTALL)).splitlines()
+
 
 # A part of a command, and a line that it must print.
 ANSWERS = {
@@ -25,18 +29,41 @@ ANSWERS = {
 }
 
 
-@pytest.fixture(scope="module")
-def printed(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("cookbook")
-    copy_writable(tools.EXAMPLE, folder / "run")
+# The recipes for other formats: the samples that stand for the reader's files, and their answers.
+FOREIGN_FILES = {
+    "kineto-rank-0.json.gz": "chrome/kineto-rank-0.json.gz",
+    "kineto-rank-1.json.gz": "chrome/kineto-rank-1.json.gz",
+    "actors": "ctf/actors",
+    "trace.dat": "ftrace/lisa-rtapp.dat",
+    "epoch.prv.gz": "paraver/epoch_2proc.prv.gz",
+    "epoch.pcf": "paraver/epoch_2proc.pcf",
+}
+FOREIGN_ANSWERS = {
+    "pfw-query torch": "0\t1154\t",
+    "pfw-report latency": "1,997",
+    "pfw-report idle": "9.24 s",
+    "pfw-query extrae": "MPI_Init\t2\t",
+    "pfw-prv count": "PAPI_TOT_INS [Instr completed]\t6986\t",
+    "pfw-prv split": "epoch.useful_100us.prv.gz\n",
+}
+
+
+def run_all(commands, folder):
     environment = os.environ | {"PATH": f"{tools.BIN}:{os.environ['PATH']}"}
     results = {}
-    for command in COMMANDS:
+    for command in commands:
         shell = ["bash", "-o", "pipefail", "-c", command]
         result = subprocess.run(shell, cwd=folder, env=environment, capture_output=True, text=True)
         assert result.returncode == 0, f"{command}\n{result.stderr}"
         results[command] = result
     return results
+
+
+@pytest.fixture(scope="module")
+def printed(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cookbook")
+    copy_writable(tools.EXAMPLE, folder / "run")
+    return run_all(commands_in("sh"), folder)
 
 
 def test_every_command_answers_without_a_warning(printed):
@@ -50,3 +77,12 @@ def test_every_command_answers_without_a_warning(printed):
 def test_known_answers(printed, part):
     (result,) = [result for command, result in printed.items() if part in command]
     assert ANSWERS[part] in result.stdout
+
+
+def test_the_recipes_for_other_formats(sample, tmp_path):
+    for name, source in FOREIGN_FILES.items():
+        copy_writable(sample(source), tmp_path / name)
+    printed = run_all(commands_in("bash"), tmp_path)
+    for part, answer in FOREIGN_ANSWERS.items():
+        (result,) = [result for command, result in printed.items() if part in command]
+        assert answer in result.stdout
