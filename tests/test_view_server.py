@@ -98,6 +98,13 @@ def test_a_bad_request_gets_a_clear_refusal(viewer, call, status, message):
     assert message in response.text
 
 
+@pytest.mark.parametrize("header", [{"Content-Length": "5"}, {"Transfer-Encoding": "chunked"}])
+def test_a_body_is_refused_before_it_is_read(viewer, header):
+    response = viewer.get("/api/run", **header)
+    assert (response.status, response.text) == (400, "a request must have no body")
+    assert viewer.get("/api/run", **{"Content-Length": "0"}).status == 200
+
+
 def test_abandoned_requests_leave_it_serving(viewer):
     for _ in range(20):
         viewer.send("/api/export").close()

@@ -202,19 +202,27 @@ static enum MHD_Result send_data(pfw_server *server, struct MHD_Connection *conn
     return result;
 }
 
+static bool has_body(struct MHD_Connection *connection)
+{
+    const char *length = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Content-Length");
+
+    return (length && length[strspn(length, "0")]) ||
+           MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Transfer-Encoding");
+}
+
 /* Called with the headers, then with each piece of a body, then once more. An answer to the first
  * call would close the connection. */
 static enum MHD_Result respond(void *context, struct MHD_Connection *connection, const char *path,
                                const char *method, const char *version, const char *body,
                                size_t *body_length, void **state)
 {
-    (void)version, (void)body;
+    (void)version, (void)body, (void)body_length;
     if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
         return refuse(connection, MHD_HTTP_METHOD_NOT_ALLOWED, "only GET is served");
     if (!is_local_host(MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Host")))
         return refuse(connection, MHD_HTTP_FORBIDDEN, "the host must be 127.0.0.1 or localhost");
-    if (*body_length)
-        return MHD_NO;
+    if (has_body(connection))
+        return refuse(connection, MHD_HTTP_BAD_REQUEST, "a request must have no body");
     if (!*state) {
         *state = context;
         return MHD_YES;
