@@ -228,6 +228,21 @@ def test_counters_and_the_last_of_many_tracks(page, tmp_path):
             expect(page.locator("#tooltip")).to_contain_text(text)
 
 
+def test_events_before_the_origin_are_told(page, viewer, tmp_path):
+    visit(page, viewer.url)
+    expect(page.locator("#early")).to_be_hidden()
+
+    early = [event("boot") | {"ts": ts} for ts in (5, 7)]
+    write_trace(tmp_path / "a.pfw", [event("work", 0, 1000), *early])
+    with serving(tmp_path) as other:
+        visit(page, other.url)
+        expect(page.locator("#early")).to_contain_text("Not on the timeline: 2 events")
+        page.fill("#filter", "start < 0")
+        page.keyboard.press("Enter")
+        expect(page.locator("#names tbody tr")).to_have_count(1)
+        expect(page.locator("#names tbody tr")).to_contain_text("boot")
+
+
 def test_without_the_token_it_says_so_and_shows_nothing(page, viewer):
     page.goto(viewer.url.partition("#")[0])
     expect(page.locator("#failure")).to_contain_text("token is missing")

@@ -87,8 +87,9 @@ static void add_facts(pfw_buffer *out, const pfw_viewer *viewer)
     problem_list problems = {.out = out};
 
     pfw_buffer_format(out, "{\"end\":%" PRId64 ",\"interval\":%" PRId64,
-
                       has_times ? facts->last_ns - facts->origin_ns : 0, viewer->interval_ns);
+    pfw_buffer_format(out, ",\"startsEarly\":%s",
+                      facts->first_ns < facts->origin_ns ? "true" : "false");
     pfw_buffer_format(out,
                       ",\"files\":%" PRIu64 ",\"events\":%" PRIu64 ",\"counters\":%" PRIu64
                       ",\"threads\":%" PRIu64 ",\"version\":%" PRIu32 ",\"problems\":[",

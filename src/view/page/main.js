@@ -91,6 +91,17 @@ function describeRun() {
   );
 }
 
+/** @param {AbortSignal} signal */
+async function tellOfEarlyEvents(signal) {
+  const where = "start < 0";
+  const [{ count: early }] = (await query({ where, agg: "count", limit: 1 }, signal)).rows;
+
+  find("#early").hidden = !early;
+  find("#early").textContent =
+    `Not on the timeline: ${counted(early, "event")} from another clock, before the run's ` +
+    `origin. The tables count them, and the filter \u201c${where}\u201d lists them.`;
+}
+
 /**
  * The time that the server's own selection covers. It ends just after the last instant.
  * @param {import("./state.js").Run} described
@@ -119,6 +130,7 @@ async function load(signal) {
   setRun(described, await extentOf(described, signal));
   learnTracks();
   describeRun();
+  if (run.startsEarly) await tellOfEarlyEvents(signal);
 
   const { rows } = await query({ "group-by": "name", limit: COLOURED_NAMES }, signal);
   assignColours(rows.map((row) => row.name));

@@ -10,6 +10,7 @@ import { typedTime } from "./format.js";
  *
  * @typedef {object} Run
  * @property {number} end
+ * @property {boolean} startsEarly  some record is before the origin
  * @property {number} interval  of aggregated rows
  * @property {number} files
  * @property {number} events
