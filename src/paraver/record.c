@@ -45,6 +45,18 @@ static inline uint64_t take_unsigned(fields *in)
     return value;
 }
 
+/* Applications, threads and states nearly always have one digit. That is foreseen, so the next
+ * field need not wait to learn where it starts. */
+static inline uint64_t take_small(fields *in)
+{
+    const char *at = in->at;
+
+    if (at[0] != ':' || !pfw_prv_is_digit(at[1]) || pfw_prv_is_digit(at[2]))
+        return take_unsigned(in);
+    in->at += 2;
+    return (uint64_t)(at[1] - '0');
+}
+
 static inline pfw_wide take_signed(fields *in)
 {
     pfw_wide value = 0;
@@ -65,13 +77,15 @@ static inline uint64_t take_time(fields *in)
 
 static inline void take_actor(fields *in, pfw_prv_actor *actor)
 {
+    actor->text.data = in->at;
     actor->cpu = take_unsigned(in);
-    actor->application = take_unsigned(in);
+    actor->application = take_small(in);
     actor->task = take_unsigned(in);
-    actor->thread = take_unsigned(in);
+    actor->thread = take_small(in);
+    actor->text.length = (size_t)(in->at - actor->text.data);
 }
 
-static void take_communication(fields *in, pfw_prv_record *record)
+static inline void take_communication(fields *in, pfw_prv_record *record)
 {
     record->logical_send = record->time;
     record->time = take_time(in);
@@ -96,7 +110,7 @@ static void parse_fields(pfw_prv_record *record)
     record->time = take_time(&in);
     if (record->kind == PFW_PRV_STATE) {
         record->end = take_time(&in);
-        record->state = take_unsigned(&in);
+        record->state = take_small(&in);
     } else if (record->kind == PFW_PRV_COMMUNICATION) {
         take_communication(&in, record);
     } else if (enter_field(&in)) {
@@ -146,32 +160,53 @@ bool pfw_prv_pair_take(pfw_prv_record *record, pfw_prv_pair *pair)
     return !in.fault;
 }
 
+/* The compiler's own vectors, which any target has. A test gives 0xff where it holds. */
+typedef unsigned char block __attribute__((vector_size(16)));
+typedef uint64_t halves __attribute__((vector_size(16)));
+
+static inline block block_at(const void *at)
+{
+    block bytes;
+
+    memcpy(&bytes, at, sizeof bytes);
+    return bytes;
+}
+
+static inline block non_digits_at(const char *at)
+{
+    return (block)(block_at(at) - '0' > 9);
+}
+
 /* Whether the pairs are sound at a glance: colons, an even number of them, each followed by at
  * least one digit and too few to overflow. No step waits for a number's length, as reading them
  * does. */
 static bool are_plain_pairs(pfw_bytes pairs)
 {
     enum {
-        COLON = ':' - '0',
-        SAFE_DIGITS = 19
+        /* Any 20 digits in a row cover a half of a block and this many more. */
+        OVERHANG = 5
     };
-    uint64_t faults = 0;
-    uint64_t all_colons = 0;
-    uint64_t previous = 0;
-    size_t digits = 0; /* since the last colon */
+    static const uint64_t ones_then_zeros[] = {UINT64_MAX, UINT64_MAX, 0, 0};
+    block faults = {0};
+    block parity = {0};
+    bool may_overflow = false;
 
-    for (size_t at = 0; at < pairs.length; at += sizeof(uint64_t)) {
-        size_t length = PFW_MIN(pairs.length - at, sizeof(uint64_t));
-        uint64_t word = pfw_digit_word_load(pairs.data + at) & UINT64_MAX >> (64 - 8 * length);
-        uint64_t colons = pfw_digit_word_above(word, COLON - 1);
+    for (size_t done = 0; done < pairs.length; done += sizeof(block)) {
+        const char *at = pairs.data + done;
+        size_t beyond = sizeof(block) - PFW_MIN(pairs.length - done, sizeof(block));
+        block inside = block_at((const char *)ones_then_zeros + beyond);
+        block colons = (block)(block_at(at) == ':');
+        block others = non_digits_at(at);
+        halves breaks = (halves)(others | non_digits_at(at + OVERHANG) | ~inside);
 
-        faults |= pfw_digit_word_above(word, COLON) | (colons & (colons << 8 | previous >> 56));
-        faults |= digits + pfw_digit_word_count(word) > SAFE_DIGITS;
-        digits = colons ? (size_t)__builtin_clzll(colons) / 8 : digits + sizeof(uint64_t);
-        all_colons ^= colons;
-        previous = colons;
+        faults |= inside & others & (~colons | non_digits_at(at + 1));
+        parity ^= inside & colons;
+        may_overflow |= (breaks[0] == 0) | (breaks[1] == 0);
     }
-    return !faults && !__builtin_parityll(all_colons) && pairs.data[pairs.length - 1] != ':';
+
+    uint64_t odd = (((halves)parity)[0] ^ ((halves)parity)[1]) & UINT64_C(0x0101010101010101);
+    return !(((halves)faults)[0] | ((halves)faults)[1]) && !may_overflow &&
+           !__builtin_parityll(odd);
 }
 
 bool pfw_prv_record_is_sound(pfw_prv_record *record)

@@ -21,6 +21,7 @@ typedef struct {
     uint64_t application;
     uint64_t task;
     uint64_t thread;
+    pfw_bytes text; /* ":cpu:application:task:thread" */
 } pfw_prv_actor;
 
 /* Only the members of its kind are set. */
@@ -51,7 +52,7 @@ typedef struct {
     pfw_bytes text; /* ":type:value" */
 } pfw_prv_pair;
 
-/* Takes the first line off the text, which is not empty, and which 8 readable bytes follow, the
+/* Takes the first line off the text, which is not empty, and which 32 readable bytes follow, the
  * first of them no digit. An event's pairs are not looked at yet. */
 void pfw_prv_record_take(pfw_bytes *text, pfw_prv_record *record);
 
