@@ -288,9 +288,36 @@ def test_unify_numbers_labels(tmp_path, options, first, second):
         assert labelled(new, new.with_suffix(".pcf")) == labelled(old, old.with_suffix(".pcf"))
 
 
+@pytest.mark.parametrize(
+    ("words", "made", "linked"),
+    [("unify", "unir", None), ("unir", "unir", "juntar"), ("u --sufix x", "x", "x")],
+)
+def test_pertaldes_scripts_find_what_unir_wrote(tmp_path, words, made, linked):
+    (here := tmp_path / "here").mkdir()
+    for value in 10, 20:
+        trace = write(tmp_path / "a.prv", [event(1, 5, 7, value)])
+        prv(*words.split(), "-t", 7, "../a.prv", cwd=here)
+        assert read(tmp_path / f"a.{made}.prv") == [event(1, 5, 7, value // 10)]
+        assert {path.name: path.read_text() for path in here.iterdir()} == {
+            f"a.{linked}.{ending}": (tmp_path / f"a.{made}.{ending}").read_text()
+            for ending in ("prv", "pcf", "row")
+            if linked
+        }
+
+    prv(*words.split(), "-t", 7, trace, cwd=tmp_path)
+    assert read(tmp_path / f"a.{linked or made}.prv") == [event(1, 5, 7, 2)]
+
+
+def test_a_link_replaces_no_input(tmp_path):
+    traces = [write(tmp_path / f"{name}.prv", [event(1, 5, 7, 20)]) for name in ("a", "a.juntar")]
+    assert "is an input" in prv("unir", "-t", 7, *traces, cwd=tmp_path, status=1).stderr
+    assert read(traces[1]) == [event(1, 5, 7, 20)]
+    assert traces[1].with_suffix(".pcf").read_text() == PCF
+
+
 def test_unify_gives_no_label_to_a_value_that_had_none(tmp_path, records):
     traces = [write(tmp_path / "a.prv", records), write(tmp_path / "b.prv", [event(1, 5, 8, 2)])]
-    prv("unir", "-t", "7,8", *traces)
+    prv("unir", "-t", "7,8", *traces, cwd=tmp_path)
     for old in traces:
         new = old.with_suffix(".unir.prv")
         assert labelled(new, new.with_suffix(".pcf")) == labelled(old, old.with_suffix(".pcf"))
@@ -485,3 +512,16 @@ def test_a_sample_is_split_synchronised_and_unified(sample):
         assert sum(kind == 70000001 for kind, _ in labels_of(pcf)) == 36
         before = labelled(folder / f"{name}.prv.gz", folder / f"{name}.pcf")
         assert labelled(folder / f"{name}.unir.prv.gz", pcf) == before
+
+
+def test_check_judges_pairs_wherever_their_faults_lie(tmp_path):
+    """Pairs are scanned in blocks, so each tail is tried at every place in one."""
+    sound = [f":7:{2**64 - 1}", f":7:{10**19 - 1}", ":7:-1", ":7:0"]
+    broken = [f":7:{2**64}", f":{2**64}:1", ":7", ":7:", "::7", ":7:1x", ":7:1;8:2", ":7:1 :8:2"]
+    heads = [":1:1" * fours + ":1:" + "1" * digits for fours in range(5) for digits in range(1, 5)]
+    lines = [(head + tail + rest, tail in broken) for head in heads for tail in sound + broken
+             for rest in ("", ":8:9" * 6)]  # fmt: skip
+    trace = write(tmp_path / "a.prv", [(f"2:1:1:1:1:5{pairs}",) for pairs, _ in lines])
+    said = prv("check", "-e", trace, status=1).stdout.splitlines()
+    found = [int(line.split(":")[1]) for line in said if line.split(":")[1].isdigit()]
+    assert found == [number for number, (_, is_bad) in enumerate(lines, 3) if is_bad]

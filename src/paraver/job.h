@@ -6,6 +6,8 @@
 #include "base/error.h"
 #include "pfw/run.h"
 
+#define PFW_PRV_IS_INPUT "%s: is an input, and will not be replaced; choose another --suffix"
+
 /* The owner frees inputs. */
 typedef struct {
     const pfw_run_options *options; /* threads, chunk_bytes, progress and notice */

@@ -16,6 +16,16 @@ void pfw_prv_output_stem(pfw_buffer *out, const pfw_prv_job *job, const char *pa
     pfw_buffer_format(out, ".%s", job->suffix);
 }
 
+static bool compresses(const pfw_prv_job *job, const char *path)
+{
+    return job->compresses || pfw_path_is_compressed(path);
+}
+
+const char *pfw_prv_output_ending(const pfw_prv_job *job, const char *path)
+{
+    return compresses(job, path) ? ".prv.gz" : ".prv";
+}
+
 static pfw_status open_file(const pfw_prv_writer *writer, const char *ending,
                             pfw_output_file **file, pfw_error *error)
 {
@@ -26,9 +36,7 @@ static pfw_status open_file(const pfw_prv_writer *writer, const char *ending,
     if (!path)
         status = pfw_fail_memory(error);
     else if (pfw_prv_job_is_input(writer->job, path))
-        status =
-            pfw_fail(error, PFW_BAD_INPUT,
-                     "%s: is an input, and will not be replaced; choose another --suffix", path);
+        status = pfw_fail(error, PFW_BAD_INPUT, PFW_PRV_IS_INPUT, path);
     else
         status = pfw_output_file_open(path, file, error);
     pfw_buffer_free(&name);
@@ -39,7 +47,7 @@ pfw_status pfw_prv_writer_open(pfw_prv_writer *writer, const pfw_prv_job *job,
                                const pfw_prv_reader *source, const char *part, pfw_error *error)
 {
     *writer = (pfw_prv_writer){.job = job, .source = source, .end = source->header.end};
-    writer->compresses = job->compresses || pfw_path_is_compressed(source->path);
+    writer->compresses = compresses(job, source->path);
     pfw_prv_output_stem(&writer->stem, job, source->path);
     if (part) {
         pfw_buffer_add_byte(&writer->stem, '/');
@@ -47,7 +55,7 @@ pfw_status pfw_prv_writer_open(pfw_prv_writer *writer, const pfw_prv_job *job,
         pfw_buffer_format(&writer->stem, ".%s", part);
     }
     PFW_TRY(pfw_buffer_status(&writer->stem, error));
-    return open_file(writer, writer->compresses ? ".prv.gz" : ".prv", &writer->file, error);
+    return open_file(writer, pfw_prv_output_ending(job, source->path), &writer->file, error);
 }
 
 void pfw_prv_writer_header(const pfw_prv_writer *writer, pfw_buffer *out)
@@ -114,18 +122,10 @@ void pfw_prv_add_field(pfw_buffer *out, pfw_wide value)
         pfw_wide_write(out, value);
 }
 
-static void add_actor(pfw_buffer *out, const pfw_prv_actor *actor)
-{
-    pfw_prv_add_field(out, actor->cpu);
-    pfw_prv_add_field(out, actor->application);
-    pfw_prv_add_field(out, actor->task);
-    pfw_prv_add_field(out, actor->thread);
-}
-
 void pfw_prv_add_record(pfw_buffer *out, const pfw_prv_record *record)
 {
     pfw_buffer_add_byte(out, record->line.data[0]);
-    add_actor(out, &record->actor);
+    pfw_buffer_add(out, record->actor.text);
     if (record->kind == PFW_PRV_COMMUNICATION)
         pfw_prv_add_field(out, record->logical_send);
     pfw_prv_add_field(out, record->time);
@@ -134,7 +134,7 @@ void pfw_prv_add_record(pfw_buffer *out, const pfw_prv_record *record)
         pfw_prv_add_field(out, record->end);
         pfw_prv_add_field(out, record->state);
     } else if (record->kind == PFW_PRV_COMMUNICATION) {
-        add_actor(out, &record->receiver);
+        pfw_buffer_add(out, record->receiver.text);
         pfw_prv_add_field(out, record->logical_receive);
         pfw_prv_add_field(out, record->physical_receive);
         pfw_prv_add_field(out, record->size);

@@ -32,6 +32,7 @@ void pfw_prv_writer_close(pfw_prv_writer *writer);
 
 /* Appends NAME.SUFFIX. */
 void pfw_prv_output_stem(pfw_buffer *out, const pfw_prv_job *job, const char *path);
+const char *pfw_prv_output_ending(const pfw_prv_job *job, const char *path);
 
 static inline void pfw_prv_add_line(pfw_buffer *out, pfw_bytes line)
 {

@@ -12,6 +12,8 @@
 typedef struct {
     pfw_tool *tool;
     pfw_prv_job job;
+    bool is_alias; /* the command was given by one of pertalde's names */
+    bool has_suffix;
 
     pfw_prv_unification unification;
     pfw_prv_filters filters;

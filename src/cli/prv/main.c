@@ -74,6 +74,7 @@ static pfw_status work(const pfw_prv_command *command, pfw_prv_settings *setting
                         (int)strlen(command->usage) - 1, command->usage);
 
     if (command->suffix) {
+        settings->has_suffix = job->suffix != NULL;
         if (!job->suffix)
             job->suffix = command->suffix;
         if (!*job->suffix || strchr(job->suffix, '/'))
@@ -95,6 +96,7 @@ int main(int argc, char **argv)
     pfw_prv_settings settings = {
         .tool = &tool,
         .job = {.options = &tool.run_options},
+        .is_alias = word && strcmp(word, command->names[0]) != 0,
         .reference = {.type = 50000003, .value = 31, .occurrence = 1}, /* MPI_Init */
         .shown_rows = 20,
     };

@@ -1,5 +1,6 @@
 #include "base/suggest.h"
 #include "cli/prv/commands.h"
+#include "paraver/links.h"
 
 static pfw_status add_group(void *target, const pfw_option *option, const char *list,
                             pfw_error *error)
@@ -52,6 +53,17 @@ static const pfw_option OPTIONS[] = {
     {0},
 };
 
+/* Scripts that were written for pertalde look for the outputs in the current folder, and under its
+ * suffix. */
+static pfw_status link_as_pertalde(pfw_prv_settings *settings, const char *path, void *context,
+                                   pfw_error *error)
+{
+    const pfw_prv_job *job = &settings->job;
+
+    (void)context;
+    return pfw_prv_link_outputs(job, path, settings->has_suffix ? job->suffix : "juntar", error);
+}
+
 static pfw_status run(pfw_prv_settings *settings, pfw_error *error)
 {
     const pfw_prv_unification *wanted = &settings->unification;
@@ -62,7 +74,8 @@ static pfw_status run(pfw_prv_settings *settings, pfw_error *error)
                         "name the event types: -t 70000001,80000001 or -p nesmik");
     if (wanted->base_path)
         PFW_TRY(pfw_prv_job_protect(&settings->job, wanted->base_path, error));
-    return pfw_prv_unify(&settings->job, traces->items, traces->count, wanted, error);
+    PFW_TRY(pfw_prv_unify(&settings->job, traces->items, traces->count, wanted, error));
+    return settings->is_alias ? pfw_prv_for_each(settings, link_as_pertalde, NULL, error) : PFW_OK;
 }
 
 const pfw_prv_command PFW_PRV_UNIFY = {
