@@ -211,3 +211,13 @@ def test_a_port_that_is_taken_or_none_is_told(viewer, indexed_train):
     taken = tools.run("pfw-view", indexed_train, "--port", viewer.port, status=1)
     assert "Address already in use" in taken.stderr
     assert "'65536' is no port" in tools.run("pfw-view", "--port", 65536, status=2).stderr
+
+
+def test_it_serves_nothing_of_a_foreign_trace_or_under_strict_a_flawed_one(tmp_path):
+    (foreign := tmp_path / "a.json").write_text('{"traceEvents": [{"ph": "X", "ts": 1}]}')
+    result = tools.run("pfw-view", "--no-browser", foreign, status=1)
+    assert result.stdout == "" and f"pfw-import {foreign}" in result.stderr
+
+    flawed = write_trace(tmp_path / "b.pfw", [event("read")])
+    flawed.write_text(flawed.read_text() + '{"name": broken}\n')
+    assert tools.run("pfw-view", "--no-browser", "--strict", flawed, status=1).stdout == ""

@@ -95,7 +95,10 @@ static pfw_status work(pfw_tool *tool, const settings *chosen, pfw_server *serve
     PFW_TRY(pfw_tool_open_run(tool, viewer.paths, viewer.path_count, &viewer.run, error));
     pfw_tool_report_problems(tool, viewer.run);
 
-    pfw_status status = serve(tool, chosen, &viewer, server, error);
+    /* An empty page would hide the message that says what to do. */
+    const pfw_run_facts *facts = pfw_run_describe(viewer.run);
+    bool is_refused = tool->lacks_data && (tool->is_strict || facts->events + facts->counters == 0);
+    pfw_status status = is_refused ? PFW_OK : serve(tool, chosen, &viewer, server, error);
 
     pfw_viewer_close(&viewer);
     return status;
