@@ -3,11 +3,7 @@
 #define PFW_PARAVER_DIGITS_H
 
 #include "base/digit_word.h"
-
-static inline bool pfw_prv_is_digit(char byte)
-{
-    return (unsigned char)(byte - '0') <= 9;
-}
+#include "base/number.h"
 
 /* Reads the digits at at, where 8 bytes can be read from the first that is none. Gives their end,
  * or NULL if there are none or they are past 64 bits. */
@@ -23,7 +19,7 @@ static inline const char *pfw_prv_digits_read(const char *at, uint64_t *value)
 
     uint64_t sum = pfw_digit_word_value(word, count);
     at += count;
-    while (count == 8 && pfw_prv_is_digit(*at)) {
+    while (count == 8 && pfw_is_digit(*at)) {
         word = pfw_digit_word_load(at);
         count = pfw_digit_word_count(word);
         if (__builtin_mul_overflow(sum, powers[count], &sum) ||

@@ -51,7 +51,7 @@ static inline uint64_t take_small(fields *in)
 {
     const char *at = in->at;
 
-    if (at[0] != ':' || !pfw_prv_is_digit(at[1]) || pfw_prv_is_digit(at[2]))
+    if (at[0] != ':' || !pfw_is_digit(at[1]) || pfw_is_digit(at[2]))
         return take_unsigned(in);
     in->at += 2;
     return (uint64_t)(at[1] - '0');
