@@ -158,4 +158,4 @@ check-release:
 	@$(MAKE) CFLAGS='$(CFLAGS) -Werror' pytest unit
 
 check-thread:
-	@$(MAKE) $(THREAD_BUILD) TOOLS='pfw-index pfw-query' PYTEST='-m threads' pytest
+	@$(MAKE) $(THREAD_BUILD) TOOLS='pfw-index pfw-query pfw-import pfw-view' PYTEST='-m threads' pytest

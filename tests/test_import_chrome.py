@@ -207,6 +207,7 @@ def test_only_events_have_a_limit_on_their_length(imported, run):
     assert names(run) == ["a"]
 
 
+@pytest.mark.threads
 def test_a_large_file_agrees_with_python_on_any_number_of_threads(tmp_path):
     chance = random.Random(1)
     events = []

@@ -81,6 +81,7 @@ def test_a_damaged_ctf_trace_is_refused(tmp_path, name, at, place):
     assert not (tmp_path / "run").exists()
 
 
+@pytest.mark.threads
 def test_ftrace_records_are_instants_in_both_versions(tmp_path):
     old, new = foreign.write_trace_dat(tmp_path / "6.dat", CPUS), tmp_path / "7.dat"
     convert(old, into=tmp_path / "run6")

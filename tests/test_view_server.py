@@ -105,6 +105,7 @@ def test_a_body_is_refused_before_it_is_read(viewer, header):
     assert viewer.get("/api/run", **{"Content-Length": "0"}).status == 200
 
 
+@pytest.mark.threads
 def test_abandoned_requests_leave_it_serving(viewer):
     for _ in range(20):
         viewer.send("/api/export").close()
@@ -143,6 +144,7 @@ def test_zoomed_out_density_keeps_the_nesting(tmp_path):
 
 
 @pytest.mark.unsanitized
+@pytest.mark.threads
 def test_a_large_run_is_drawn_from_summaries_and_then_sharply(tmp_path):
     count = 340_000
     *first_step, epoch = steps(1)
@@ -178,6 +180,7 @@ def test_the_selection_bounds_all_that_is_served(indexed_train):
         assert {event["cat"] for event in events if event["ph"] == "X"} == {"compute"}
 
 
+@pytest.mark.threads
 def test_a_run_that_grew_is_read_again(tmp_path):
     write_trace(tmp_path / "a.pfw", [event("read")])
     with serving(tmp_path) as viewer:

@@ -75,7 +75,10 @@ static pfw_status serve(pfw_tool *tool, const settings *chosen, pfw_viewer *view
     pthread_sigmask(SIG_BLOCK, &endings, NULL);
     PFW_TRY(pfw_server_start(server, viewer, (unsigned)chosen->port, error));
 
+    /* A request may show progress, on the same terminal and through the same tool. */
+    pthread_mutex_lock(&server->lock);
     pfw_status status = announce(tool, chosen, server, &doorway, error);
+    pthread_mutex_unlock(&server->lock);
 
     if (status == PFW_OK)
         sigwait(&endings, &ending);
