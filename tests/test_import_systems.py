@@ -120,6 +120,18 @@ def test_a_broken_ftrace_header_is_refused_with_the_place(tmp_path, change, mess
     assert not (tmp_path / "run").exists()
 
 
+def test_a_damaged_version_7_chunk_is_no_silent_end(tmp_path):
+    cpus = [list(foreign.random_switches(25 * foreign.SWITCHES_A_PAGE, 1))]
+    old, new = foreign.write_trace_dat(tmp_path / "6.dat", cpus), tmp_path / "7.dat"
+    printed("trace-cmd", "convert", "--compression", "zstd", "-i", old, "-o", new)
+    whole = new.read_bytes()
+    frames = [found.start() for found in re.finditer(re.escape(b"\x28\xb5\x2f\xfd"), whole)]
+    at = frames[-2]  # the last is that of the sections' names
+    new.write_bytes(whole[:at] + b"x" + whole[at + 1 :])
+    said = convert(new, into=tmp_path / "run", status=1).stderr
+    assert f"byte {at}, in its records: a compressed chunk does not unpack" in said
+
+
 @pytest.mark.parametrize("compression", ["none", "any"])
 def test_a_cut_version_7_recording_says_where_and_why(tmp_path, compression):
     old, new = foreign.write_trace_dat(tmp_path / "6.dat", CPUS), tmp_path / "7.dat"

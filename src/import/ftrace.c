@@ -174,11 +174,11 @@ static pfw_status open_recording(conversion *state, const pfw_import_job *job, p
     const pfw_import_input *input = job->input;
     pfw_ftrace_layout layout;
 
+    PFW_TRY(pfw_ftrace_layout_read(input->path, input->bytes, &layout, error));
     state->handle = open_handle(input->path);
     if (state->handle)
         return PFW_OK;
 
-    PFW_TRY(pfw_ftrace_layout_read(input->path, input->bytes, &layout, error));
     if (layout.page_size) {
         PFW_TRY(pfw_copy_start(input->path, job->scratch,
                                input->bytes - input->bytes % layout.page_size,

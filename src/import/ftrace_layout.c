@@ -3,8 +3,10 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
+#include <zlib.h>
+#include <zstd.h>
 
-#include "base/bytes.h"
+#include "base/buffer.h"
 #include "base/error.h"
 #include "base/io.h"
 
@@ -13,7 +15,9 @@ enum {
     MAX_NAME_BYTES = 256,
     CPU_ENTRY_BYTES = 16, /* the offset and the size of its pages */
     OPTIONS_SECTION = 0,
-    RECORDS_SECTION = 3,
+    RECORDS_SECTION = 3, /* also the option that locates each CPU's part of it */
+    COMPRESSED_FLAG = 1,
+    MAX_CHUNK_BYTES = 256 << 20, /* trace-cmd makes them of ten pages */
 };
 
 /* After a fault it stands still and reads zeros, so that it is checked once at the end. */
@@ -26,6 +30,10 @@ typedef struct {
     const char *part; /* that is being read */
     bool has_failed;
     pfw_error *fault;
+    bool is_zstd;
+    bool is_zlib;
+    bool has_bad_chunk;
+    pfw_buffer scratch;
 } walk;
 
 typedef struct {
@@ -139,25 +147,100 @@ static void walk_version_6(walk *in)
     skip(in, cpus * CPU_ENTRY_BYTES);
 }
 
+static bool unpacks(walk *in, size_t packed, size_t unpacked)
+{
+    char *from = pfw_buffer_room(&in->scratch, packed + unpacked);
+    uLongf length = unpacked;
+
+    if (!from || pfw_read_at(in->descriptor, from, packed, in->at) != (ssize_t)packed)
+        return false;
+    if (in->is_zstd)
+        return ZSTD_decompress(from + packed, unpacked, from, packed) == unpacked;
+    return uncompress((Bytef *)from + packed, &length, (Bytef *)from, packed) == Z_OK &&
+           length == unpacked;
+}
+
+/* libtracecmd takes a chunk that does not unpack for the end of its CPU's records. */
+static void check_chunks(walk *in, uint64_t offset)
+{
+    uint64_t resume_at = in->at;
+
+    in->part = "records";
+    in->at = PFW_MIN(offset, in->size);
+    for (uint64_t left = take_number(in, sizeof(uint32_t)); left && !in->has_failed; left--) {
+        size_t packed = take_number(in, sizeof(uint32_t));
+        size_t unpacked = take_number(in, sizeof(uint32_t));
+
+        if (PFW_MAX(packed, unpacked) > MAX_CHUNK_BYTES || !unpacks(in, packed, unpacked))
+            fail(in, "a compressed chunk does not unpack; the file is damaged");
+        skip(in, packed);
+    }
+    in->has_bad_chunk = in->has_failed;
+    in->at = resume_at;
+}
+
+static void check_buffer(walk *in)
+{
+    skip(in, sizeof(uint64_t));
+    skip_name(in); /* of the buffer, and of its clock */
+    skip_name(in);
+    skip(in, sizeof(uint32_t)); /* its page size */
+
+    for (uint64_t left = take_number(in, sizeof(uint32_t)); left && !in->has_failed; left--) {
+        skip(in, sizeof(uint32_t));
+
+        uint64_t offset = take_number(in, sizeof(uint64_t));
+        if (take_number(in, sizeof(uint64_t)))
+            check_chunks(in, offset);
+    }
+}
+
+/* Goes back over an options section that has just been skipped. */
+static void check_buffers(walk *in, uint64_t start)
+{
+    uint64_t end = in->at;
+
+    for (in->at = start; in->at < end && !in->has_failed;) {
+        uint64_t id = take_number(in, sizeof(uint16_t));
+        uint64_t length = take_number(in, sizeof(uint32_t));
+        uint64_t data_at = in->at;
+
+        if (id == RECORDS_SECTION)
+            check_buffer(in);
+        in->at = data_at;
+        skip(in, length);
+    }
+    in->at = end;
+}
+
+static void walk_section(walk *in)
+{
+    in->part = "section headers";
+
+    uint64_t id = take_number(in, sizeof(uint16_t));
+    uint64_t flags = take_number(in, sizeof(uint16_t));
+    const char *part = id == RECORDS_SECTION ? "records" : "descriptions";
+
+    skip(in, sizeof(uint32_t));
+
+    uint64_t start = in->at + sizeof(uint64_t);
+    skip_block(in, id == OPTIONS_SECTION ? "options" : part, sizeof(uint64_t));
+    if (id == OPTIONS_SECTION && !(flags & COMPRESSED_FLAG) && (in->is_zstd || in->is_zlib))
+        check_buffers(in, start);
+}
+
 /* Which CPU a page is from is written only after all the pages, so a cut file is of no use. */
 static void walk_version_7(walk *in)
 {
+    in->is_zstd = strcmp(peek_name(in).text, "zstd") == 0;
+    in->is_zlib = strcmp(peek_name(in).text, "zlib") == 0;
     skip_name(in); /* of the compression, and its version */
     skip_name(in);
     skip(in, sizeof(uint64_t));
 
-    while (in->at < in->size && !in->has_failed) {
-        in->part = "section headers";
-
-        uint64_t id = take_number(in, sizeof(uint16_t));
-        skip(in, sizeof(uint16_t) + sizeof(uint32_t));
-        skip_block(in,
-                   id == RECORDS_SECTION   ? "records"
-                   : id == OPTIONS_SECTION ? "options"
-                                           : "descriptions",
-                   sizeof(uint64_t));
-    }
-    if (in->has_failed)
+    while (in->at < in->size && !in->has_failed)
+        walk_section(in);
+    if (in->has_failed && !in->has_bad_chunk)
         pfw_error_format(in->fault,
                          "%s\n  nothing can be kept: version 7 ends with the table of "
                          "which CPU wrote which records",
@@ -206,5 +289,10 @@ pfw_status pfw_ftrace_layout_read(const char *path, uint64_t size, pfw_ftrace_la
                      path);
     walk_file(&in, layout);
     close(in.descriptor);
-    return PFW_OK;
+
+    pfw_status status = pfw_buffer_status(&in.scratch, error);
+    pfw_buffer_free(&in.scratch);
+    if (status == PFW_OK && in.has_bad_chunk)
+        return pfw_fail(error, PFW_BAD_INPUT, "%s", layout->fault.message);
+    return status;
 }

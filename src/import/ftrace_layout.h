@@ -11,6 +11,7 @@ typedef struct {
     pfw_error fault; /* what to say if the library refuses the file */
 } pfw_ftrace_layout;
 
+/* PFW_BAD_INPUT only for damage that the library would pass over in silence. */
 PFW_MUST_USE pfw_status pfw_ftrace_layout_read(const char *path, uint64_t size,
                                                pfw_ftrace_layout *layout, pfw_error *error);
 
