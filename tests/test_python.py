@@ -197,3 +197,9 @@ def test_reports_are_tables(run, indexed_train):
     assert len(run.report("compare", run, cat="POSIX")["compare"]) > 0
     with pytest.raises(pfw.UsageError):
         run.report("nonsense")
+
+
+def test_open_takes_a_list_of_paths_but_no_empty_one(indexed_train):
+    assert pfw.open(indexed_train.glob("*.pfw.gz")).count() == tools.count(indexed_train)
+    with pytest.raises(pfw.UsageError, match="empty"):
+        pfw.open(indexed_train.glob("*.none"))

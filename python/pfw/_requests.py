@@ -99,6 +99,14 @@ def values_of(flag: str, value: object) -> Iterator[bytes]:
         yield str(value).encode()
 
 
+def paths_of(given: tuple[Path | Iterable[Path], ...]) -> list[bytes]:
+    """A pattern that matched nothing must not open the default run."""
+    paths = list(values_of("paths", given))
+    if given and not paths:
+        raise UsageError("the list of paths is empty")
+    return paths
+
+
 def flags_of(selection: Mapping[str, object]) -> Flags:
     flags: list[tuple[str] | tuple[str, bytes]] = []
     for flag, value in selection.items():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from pfw import _native
@@ -18,6 +19,7 @@ from pfw._requests import (
     Words,
     comma_list,
     flags_of,
+    paths_of,
     whole,
     word,
 )
@@ -164,7 +166,7 @@ class Run:
 
 
 def open(
-    *paths: Path,
+    *paths: Path | Iterable[Path],
     threads: int | None = None,
     index_dir: Path | None = None,
     no_index: bool = False,
@@ -178,12 +180,12 @@ def open(
     read is an Error, and a warning if partial.
     """
 
-    def fixed(path: Path) -> bytes:
+    def fixed(path: Path | bytes) -> bytes:
         # A notebook may change its folder between questions.
         return os.path.join(os.getcwdb(), os.fsencode(path))
 
     source = Source(
-        tuple(map(fixed, paths)),
+        tuple(map(fixed, paths_of(paths))),
         whole("threads", threads, 1, 0),
         fixed(index_dir) if index_dir else b"",
         no_index,
