@@ -183,8 +183,9 @@ static void add_digest_bins(pfw_ledger *ledger, uint32_t group, const pfw_digest
         pfw_ledger_add_value(ledger, group, binned(digest->value), digest->count);
         return;
     }
-    for (const pfw_sketch_bin *bin = digest->bins; bin < digest->bins + digest->bin_count; bin++)
-        pfw_ledger_add_value(ledger, group, pfw_sketch_middle(bin->bin), bin->count);
+    for (size_t at = 0; at < digest->bin_count; at++)
+        pfw_ledger_add_value(ledger, group, pfw_sketch_middle(digest->bins[at].bin),
+                             digest->bins[at].count);
 }
 
 void pfw_tally_add_digest(pfw_tally *tally, uint32_t group, const pfw_digest *digest)
