@@ -1,6 +1,7 @@
 #include "base/bulk.h"
 #include "base/hash.h"
 #include "index/catalog_layout.h"
+#include "trace/kernels.h"
 
 typedef struct {
     const pfw_segments *segments;
@@ -29,6 +30,20 @@ static inline void get_members(const pfw_matrix *matrix, size_t row, size_t firs
     }
 }
 
+/* Queries subtract an origin from every time. */
+static bool has_possible_origins(const pfw_extent *extent)
+{
+    bool are_possible = true;
+
+    for (size_t at = 0; at < PFW_COUNT_OF(extent->origins_ns); at++) {
+        int64_t origin_ns = extent->origins_ns[at];
+
+        are_possible &= origin_ns == INT64_MAX ||
+                        (origin_ns > -PFW_INTEGER_LIMIT && origin_ns < PFW_INTEGER_LIMIT);
+    }
+    return are_possible;
+}
+
 static bool get_extent(const parts *from, size_t row, pfw_extent *extent)
 {
     uint64_t segment = pfw_matrix_cell(&from->extents, row, PFW_EXTENT_SEGMENT);
@@ -46,7 +61,8 @@ static bool get_extent(const parts *from, size_t row, pfw_extent *extent)
 
     uint64_t room = pfw_segment_length(extent->segment);
     return extent->length <= room && extent->position <= room - extent->length &&
-           extent->head_length <= extent->length && extent->chunks <= extent->length;
+           extent->head_length <= extent->length && extent->chunks <= extent->length &&
+           has_possible_origins(extent);
 }
 
 static bool get_trace(const parts *from, size_t row, pfw_trace_record *record)
