@@ -65,7 +65,7 @@ static outcome import(const char *folder, size_t block_bytes)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    char folder[] = "/tmp/pfw-fuzz-XXXXXX";
+    char folder[] = "/tmp/pfw-chrome-XXXXXX";
     FILE *file = mkdtemp(folder) ? fopen(pfw_path_join(folder, "in").text, "w") : NULL;
 
     assert(file);

@@ -35,7 +35,7 @@ static const struct {
     {"name == read and start > 40us and dur < 9us and size > 3", {.aggregates = "count"}},
 };
 
-static char home[] = "/tmp/pfw-fuzz-XXXXXX";
+static char home[] = "/tmp/pfw-sidecar-XXXXXX";
 static char trace_path[sizeof home + sizeof "/a.pfw.gz"];
 static pfw_run *run;
 static pfw_buffer original;
