@@ -190,3 +190,15 @@ def test_trace_text_never_controls_a_terminal(tmp_path):
     for screen in screens:
         assert "\\x1b" in screen
         assert not re.search("\x07|\x1b(?!\\[K)", screen)
+
+
+@pytest.mark.parametrize("words", [["--name=read,open"], ["--name=open", "--name=read"]])
+def test_a_near_miss_is_told_also_when_other_names_match(indexed_train, words):
+    result = tools.query("--count", *words, indexed_train)
+    assert int(result.stdout) == tools.count("--name=read", indexed_train)
+    assert "no event has the name 'open'; did you mean open64" in result.stderr
+
+
+@pytest.mark.parametrize("word", ["--name=read,unheard-of", "--name=read,ope*", "--view=io"])
+def test_a_list_written_for_any_run_is_quiet(indexed_train, word):
+    assert tools.query("--count", word, indexed_train).stderr == ""

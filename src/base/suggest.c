@@ -87,6 +87,10 @@ void pfw_suggestions_offer(pfw_suggestions *suggestions, pfw_bytes known)
     if (distance < suggestions->distance)
         suggestions->count = 0;
     suggestions->distance = distance;
+    for (size_t at = 0; at < suggestions->count; at++) {
+        if (pfw_bytes_equal(suggestions->words[at], known))
+            return;
+    }
     if (suggestions->count < PFW_MAX_SUGGESTIONS)
         suggestions->words[suggestions->count++] = known;
 }

@@ -126,3 +126,28 @@ pfw_status pfw_run_knows_value(pfw_run *run, pfw_field_id field, pfw_bytes value
     *is_known = status == PFW_END;
     return status == PFW_END ? PFW_OK : status;
 }
+
+static void offer_names(pfw_bytes names, pfw_field_id field, pfw_suggestions *nearest)
+{
+    for (pfw_cursor in = pfw_cursor_over(names); in.left;) {
+        pfw_bytes cat = pfw_get_string(&in);
+        pfw_bytes name = pfw_get_string(&in);
+
+        pfw_suggestions_offer(nearest, field == PFW_FIELD_CAT ? cat : name);
+    }
+}
+
+void pfw_run_suggest_value(const pfw_run *run, pfw_field_id field, pfw_suggestions *nearest)
+{
+    const char *last_names = NULL;
+
+    for (size_t trace = 0; trace < run->index.traces.count; trace++) {
+        const pfw_trace_record *record = pfw_run_record(run, trace);
+
+        for (size_t at = 0; at < record->extent_count; at++) {
+            if (record->extents[at].names.data != last_names)
+                offer_names(record->extents[at].names, field, nearest);
+            last_names = record->extents[at].names.data;
+        }
+    }
+}

@@ -4,6 +4,12 @@
 
 #include "cli/probe.h"
 #include "query/expression.h"
+#include "query/known_values.h"
+#include "query/selection.h"
+
+enum {
+    MAX_EXAMINED_WORDS = 16
+};
 
 static bool names_a_file(const pfw_words *paths)
 {
@@ -57,4 +63,51 @@ void pfw_warn_of_missing_names(pfw_tool *tool, pfw_run *run, const pfw_question 
         (uses_hosts && pfw_probe_any(run, "host", "#*")))
         pfw_tool_warn(tool, "some names are missing and show as #HASH. Other files of the job may "
                             "declare them: name its folder, and narrow it with --trace GLOB");
+}
+
+static bool run_lacks(pfw_run *run, pfw_field_id field, pfw_bytes word)
+{
+    pfw_error ignored;
+    bool is_known = true;
+
+    return pfw_run_knows_value(run, field, word, &is_known, &ignored) == PFW_OK && !is_known;
+}
+
+static void examine_word(pfw_tool *tool, pfw_run *run, pfw_field field, pfw_bytes word)
+{
+    pfw_suggestions nearest = {.typed = word};
+    pfw_buffer advice = {0};
+
+    if (strcspn(word.data, "*?[") < word.length || !run_lacks(run, field.id, word))
+        return;
+
+    pfw_run_suggest_value(run, field.id, &nearest);
+    pfw_suggestions_write(&advice, &nearest);
+    if (nearest.count && pfw_buffer_string(&advice))
+        pfw_tool_warn(tool, "no event has the %s '%.*s'%s", field.name, pfw_quoted_length(word),
+                      word.data, advice.data);
+    pfw_buffer_free(&advice);
+}
+
+void pfw_warn_of_near_names(pfw_tool *tool, pfw_run *run)
+{
+    size_t count;
+    const pfw_setting *settings = pfw_selection_settings(tool->selection, &count);
+    unsigned examined = 0;
+
+    for (size_t at = 0; at < count && examined < MAX_EXAMINED_WORDS; at++) {
+        bool is_name = settings[at].flag == PFW_FLAG_NAME;
+        pfw_field field = pfw_field_of(is_name ? PFW_FIELD_NAME : PFW_FIELD_CAT);
+        const char *item = settings[at].value;
+
+        if ((!is_name && settings[at].flag != PFW_FLAG_CAT) ||
+            !run_lacks(run, field.id, pfw_bytes_of(item)))
+            continue;
+        do {
+            size_t length = strcspn(item, ",");
+
+            examine_word(tool, run, field, (pfw_bytes){item, length});
+            item += length;
+        } while (++examined < MAX_EXAMINED_WORDS && *item++);
+    }
 }

@@ -88,6 +88,8 @@ static pfw_status answer(pfw_tool *tool, const pfw_question *question, pfw_run *
     pfw_warn_of_missing_names(tool, run, question);
     if (is_empty && !stats.left_out)
         pfw_tool_explain_empty(tool, run);
+    else
+        pfw_warn_of_near_names(tool, run);
     return PFW_OK;
 }
 
