@@ -6,13 +6,7 @@ from decimal import Decimal
 import pytest
 
 from support import tools
-from support.traces import ORIGIN, event, line_of, write_trace
-
-
-def aggregated(name, calls, **args):
-    record = event(name, dft_cnt=calls, **args) | {"ph": 3}
-    del record["dur"]
-    return record
+from support.traces import ORIGIN, aggregated, event, line_of, write_trace
 
 
 @pytest.fixture

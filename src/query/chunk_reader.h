@@ -103,6 +103,12 @@ PFW_MUST_USE pfw_status pfw_chunk_lines(pfw_chunk_reader *reader, pfw_row_set se
 PFW_MUST_USE pfw_status pfw_chunk_argument(pfw_chunk_reader *reader, pfw_row_set set, pfw_bytes key,
                                            pfw_bytes spelling, pfw_bytes *texts, pfw_error *error);
 
+/* From both (argument_spreads.c): overrules the truth, by row, of a test of an argument where a row
+ * of several calls has KEY_min and KEY_max in its place. */
+PFW_MUST_USE pfw_status pfw_chunk_test_spreads(pfw_chunk_reader *reader, const pfw_test *test,
+                                               pfw_row_set set, unsigned char *truth,
+                                               pfw_error *error);
+
 /* From both (row_filter.c): sets reader->chunk.selected by the parts' fates. */
 PFW_MUST_USE pfw_status pfw_chunk_select(pfw_chunk_reader *reader, pfw_error *error);
 

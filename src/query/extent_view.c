@@ -132,6 +132,15 @@ uint32_t pfw_extent_view_key(const pfw_extent_view *view, pfw_bytes key)
     return PFW_NO_ID;
 }
 
+static void find_keys(const pfw_extent_view *view, const pfw_test *test, pfw_local_test *local)
+{
+    local->key = pfw_extent_view_key(view, test->key);
+    for (size_t end = 0; end < PFW_COUNT_OF(local->spread_keys); end++)
+        local->spread_keys[end] = view->head.extent->aggregated_calls
+                                      ? pfw_extent_view_key(view, test->spread_keys[end])
+                                      : PFW_NO_ID;
+}
+
 pfw_status pfw_extent_view_open(pfw_extent_view *view, pfw_run *run, size_t trace,
                                 const pfw_extent *extent, unsigned fields, const pfw_filter *filter,
                                 pfw_error *error)
@@ -146,7 +155,7 @@ pfw_status pfw_extent_view_open(pfw_extent_view *view, pfw_run *run, size_t trac
 
     for (size_t at = 0; at < filter->numbered.count; at++) {
         if (filter->numbered.items[at]->field == PFW_FIELD_ARGUMENT)
-            view->tests[at].key = pfw_extent_view_key(view, filter->numbered.items[at]->key);
+            find_keys(view, filter->numbered.items[at], &view->tests[at]);
     }
     return resolve_series(view, fields, error);
 }

@@ -16,6 +16,7 @@ enum {
 /* What the extent holds of one of the filter's numbered tests. */
 typedef struct {
     uint32_t key; /* of an argument, or PFW_NO_ID */
+    uint32_t spread_keys[2];
     /* Of a file test, once the files are loaded: */
     unsigned char *truth_of_file;
     size_t passing_files;

@@ -71,11 +71,30 @@ static pfw_status bind_list(binder *bind, pfw_test *test, pfw_error *error)
     return add_pattern(bind, test, rest, !is_one_name, error);
 }
 
+static pfw_status bind_spread_keys(binder *bind, pfw_test *test, pfw_error *error)
+{
+    static const char *const endings[] = {"_min", "_max"};
+
+    for (size_t end = 0; end < PFW_COUNT_OF(endings); end++) {
+        pfw_bytes *key = &test->spread_keys[end];
+
+        bind->scratch.length = 0;
+        pfw_buffer_add(&bind->scratch, test->key);
+        pfw_buffer_add_text(&bind->scratch, endings[end]);
+        *key = pfw_buffer_bytes(&bind->scratch);
+        key->data = pfw_arena_copy(&bind->filter->storage, *key);
+        if (!key->data || bind->scratch.failed)
+            return pfw_fail_memory(error);
+    }
+    return PFW_OK;
+}
+
 static pfw_status bind_argument(binder *bind, pfw_test *test, pfw_error *error)
 {
     pfw_bytes text = test->expression->text;
 
     test->key = pfw_bytes_of(test->expression->field.key);
+    PFW_TRY(bind_spread_keys(bind, test, error));
     if (test->op != PFW_OP_COMPARE)
         return PFW_OK;
 
@@ -246,6 +265,21 @@ bool pfw_test_text(const pfw_test *test, pfw_bytes text, pfw_memo *memo)
             return true;
     }
     return test->op == PFW_OP_HAS;
+}
+
+pfw_truth pfw_test_spread(const pfw_test *test, pfw_bytes least, pfw_bytes most, pfw_memo *memo)
+{
+    if (test->op == PFW_OP_HAS || pfw_bytes_equal(least, most))
+        return pfw_test_text(test, least, memo) ? PFW_TRUE : PFW_FALSE;
+    if (test->op != PFW_OP_COMPARE)
+        return PFW_UNKNOWN;
+
+    unsigned possible = order_of(test, least) | order_of(test, most);
+    if (possible == (PFW_LESS | PFW_GREATER))
+        possible |= PFW_EQUAL;
+
+    unsigned passing = possible & test->expression->orders;
+    return !passing ? PFW_FALSE : passing == possible ? PFW_TRUE : PFW_UNKNOWN;
 }
 
 bool pfw_test_digits(const pfw_test *test, int64_t integer, pfw_memo *memo)

@@ -40,6 +40,7 @@ typedef struct pfw_test {
     pfw_bounds around_value;
     uint64_t value_hash;
     pfw_bytes spelling; /* what a line must hold if the argument equals the value; may be empty */
+    pfw_bytes spread_keys[2]; /* KEY_min and KEY_max, which an aggregated row has in its place */
 } pfw_test;
 
 /* Empty when zeroed. */
@@ -72,6 +73,9 @@ void pfw_memo_free(pfw_memo *memo);
 bool pfw_test_cell(const pfw_filter *filter, const pfw_test *test, pfw_cell cell, pfw_memo *memo);
 bool pfw_test_digits(const pfw_test *test, int64_t integer, pfw_memo *memo);
 bool pfw_test_text(const pfw_test *test, pfw_bytes text, pfw_memo *memo);
+
+/* For a test of an argument, and calls of which only its least and most value are known. */
+pfw_truth pfw_test_spread(const pfw_test *test, pfw_bytes least, pfw_bytes most, pfw_memo *memo);
 
 /* For a test of an argument, and a cell that is an integer or missing. */
 static inline bool pfw_test_integer(const pfw_test *test, pfw_cell cell, pfw_memo *memo)

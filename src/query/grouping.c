@@ -80,6 +80,25 @@ static pfw_status take_whole(void *context, unsigned worker, const pfw_part *par
     return PFW_OK;
 }
 
+/* Starts each row's caveats: one whose calls may differ in a key belongs to no group. */
+static pfw_status mark_spread_keys(const pfw_request *request, pfw_rows *rows,
+                                   const pfw_aggregated *const *aggregated, uint8_t *caveats,
+                                   pfw_error *error)
+{
+    for (size_t row = 0; row < rows->count; row++)
+        caveats[row] = 0;
+    for (size_t at = 0; at < request->key_spreads.count; at++) {
+        const pfw_cell *sums = NULL;
+
+        PFW_TRY(pfw_rows_cells(rows, request->key_spreads.items[at], &sums, error));
+        for (size_t row = 0; row < rows->count; row++) {
+            if (aggregated[row] && aggregated[row]->calls > 1 && sums[row] != PFW_MISSING)
+                caveats[row] = PFW_CAVEAT_DROPPED | PFW_CAVEAT_LEFT_OUT;
+        }
+    }
+    return PFW_OK;
+}
+
 /* Notes the caveats of the aggregated rows, and drops those that belong to no group. */
 static pfw_status screen_aggregated(const grouping *self, worker_state *own, pfw_rows *rows,
                                     pfw_error *error)
@@ -91,9 +110,11 @@ static pfw_status screen_aggregated(const grouping *self, worker_state *own, pfw
 
     PFW_TRY(pfw_rows_aggregated(rows, &aggregated, error));
     PFW_TRY(pfw_rows_parts(rows, &parts, error));
+    PFW_TRY(mark_spread_keys(self->request, rows, aggregated, own->caveats.items, error));
     for (uint32_t row = 0; row < rows->count; row++) {
         unsigned flags = rows->parts[parts[row]].series->flags;
-        unsigned caveats = pfw_caveats_of_series(self->request, flags);
+        unsigned caveats = own->caveats.items[row] ? own->caveats.items[row]
+                                                   : pfw_caveats_of_series(self->request, flags);
 
         if (aggregated[row])
             note_caveats(own->groups, caveats, flags, (uint64_t)aggregated[row]->calls);

@@ -186,6 +186,21 @@ static pfw_status order_groups(pfw_request *request, pfw_error *error)
     return PFW_OK;
 }
 
+static pfw_status add_key_spreads(pfw_request *request, pfw_error *error)
+{
+    for (size_t at = 0; at < request->keys.count; at++) {
+        pfw_field key = request->fields.items[request->keys.items[at]];
+        size_t spread = 0;
+
+        if (key.id != PFW_FIELD_ARGUMENT)
+            continue;
+        PFW_TRY(pfw_request_companion(request, key, "sum", &spread, error));
+        if (!PFW_PUSH(request->key_spreads, spread))
+            return pfw_fail_memory(error);
+    }
+    return PFW_OK;
+}
+
 static pfw_status parse_groups(pfw_request *request, pfw_error *error)
 {
     const pfw_query *query = request->query;
@@ -205,7 +220,8 @@ static pfw_status parse_groups(pfw_request *request, pfw_error *error)
         request->shown.count = 0;
     PFW_TRY(parse_list(request, "fields", query->fields, parse_shown, error));
     PFW_TRY(parse_list(request, "sort", query->sort, parse_sort, error));
-    return order_groups(request, error);
+    PFW_TRY(order_groups(request, error));
+    return request->has_aggregated_rows ? add_key_spreads(request, error) : PFW_OK;
 }
 
 pfw_status pfw_request_parse(pfw_request *request, const pfw_query *query, bool has_aggregated_rows,
@@ -230,6 +246,7 @@ void pfw_request_free(pfw_request *request)
 {
     free(request->fields.items);
     free(request->keys.items);
+    free(request->key_spreads.items);
     free(request->measures.items);
     free(request->aggregates.items);
     free(request->columns.items);

@@ -55,6 +55,8 @@ typedef struct {
     uint64_t limit; /* UINT64_MAX for none */
     PFW_ARRAY(pfw_field) fields;
     PFW_ARRAY(size_t) keys; /* fields; the first is start if there are buckets */
+    /* Fields: for each key that is an argument, the KEY_sum of rows that fit no one group. */
+    PFW_ARRAY(size_t) key_spreads;
     PFW_ARRAY(pfw_measure) measures;
     PFW_ARRAY(pfw_aggregate) aggregates;
     PFW_ARRAY(pfw_column) columns; /* one for each cell of a row; no cells */
@@ -71,6 +73,10 @@ void pfw_request_free(pfw_request *request);
 /* The field's place in request->fields, new or old. */
 PFW_MUST_USE pfw_status pfw_request_field(pfw_request *request, pfw_bytes name, size_t *field,
                                           pfw_error *error);
+
+/* The same for the argument KEY_suffix, which aggregated rows record in place of KEY. */
+PFW_MUST_USE pfw_status pfw_request_companion(pfw_request *request, pfw_field argument,
+                                              const char *suffix, size_t *field, pfw_error *error);
 
 /* The column of an aggregate, new or old, written as "p99:dur" or as "p99_dur". */
 PFW_MUST_USE pfw_status pfw_request_aggregate(pfw_request *request, pfw_bytes word, size_t *column,

@@ -108,6 +108,16 @@ static const char *joined(pfw_request *request, pfw_bytes first, const char *sec
     return text;
 }
 
+pfw_status pfw_request_companion(pfw_request *request, pfw_field argument, const char *suffix,
+                                 size_t *field, pfw_error *error)
+{
+    const char *name = joined(request, pfw_bytes_of(argument.name), suffix);
+
+    if (!name)
+        return pfw_fail_memory(error);
+    return pfw_request_field(request, pfw_bytes_of(name), field, error);
+}
+
 /* Fits a measure to its field. */
 static pfw_status refine(pfw_request *request, pfw_function function, pfw_measure *measure,
                          pfw_error *error)
@@ -124,12 +134,8 @@ static pfw_status refine(pfw_request *request, pfw_function function, pfw_measur
         measure->keeps = PFW_KEEP_VALUES; /* decimals have no common scale until all are seen */
     if (!request->has_aggregated_rows)
         return PFW_OK;
-
-    const char *companion =
-        joined(request, pfw_bytes_of(field.name), functions[function].companion_suffix);
-    if (!companion)
-        return pfw_fail_memory(error);
-    return pfw_request_field(request, pfw_bytes_of(companion), &measure->companion, error);
+    return pfw_request_companion(request, field, functions[function].companion_suffix,
+                                 &measure->companion, error);
 }
 
 static pfw_status parse_operand(pfw_request *request, pfw_bytes word, pfw_function function,

@@ -22,7 +22,9 @@ static pfw_status test_spreads(pfw_chunk_reader *reader, const pfw_test *test, t
             continue;
 
         pfw_spread spread = test->field == PFW_FIELD_DUR ? aggregated->dur : aggregated->size;
-        on.truth[row] = pfw_range_truth(test, (pfw_bounds){spread.least, spread.most});
+        unsigned flags = reader->judge.parts.items[reader->chunk.part_of[row]].series->flags;
+
+        on.truth[row] = pfw_calls_truth(test, (pfw_bounds){spread.least, spread.most}, flags);
     }
     return PFW_OK;
 }
@@ -111,7 +113,7 @@ static pfw_status test_argument_text(pfw_chunk_reader *reader, const pfw_test *t
     return memo->failed ? pfw_fail_memory(error) : status;
 }
 
-static pfw_status test_argument(pfw_chunk_reader *reader, const pfw_test *test, trial on,
+static pfw_status test_plain_argument(pfw_chunk_reader *reader, const pfw_test *test, trial on,
                                 pfw_error *error)
 {
     pfw_memo *memo = &reader->judge.memo;
@@ -127,6 +129,15 @@ static pfw_status test_argument(pfw_chunk_reader *reader, const pfw_test *test, 
         on.truth[row] = PFW_TRUE * pfw_test_integer(test, cells[row], memo);
     }
     return memo->failed ? pfw_fail_memory(error) : PFW_OK;
+}
+
+static pfw_status test_argument(pfw_chunk_reader *reader, const pfw_test *test, trial on,
+                                pfw_error *error)
+{
+    PFW_TRY(test_plain_argument(reader, test, on, error));
+    if (!pfw_spreads_may_pass(test, reader->judge.view, &reader->judge.summary))
+        return PFW_OK;
+    return pfw_chunk_test_spreads(reader, test, on.set, on.truth, error);
 }
 
 static pfw_status test_leaf(pfw_chunk_reader *reader, const pfw_test *test, trial on,

@@ -48,6 +48,16 @@ pfw_truth pfw_range_truth(const pfw_test *test, pfw_bounds values)
     return test->op == PFW_OP_OUTSIDE ? PFW_TRUE - inside : inside;
 }
 
+pfw_truth pfw_calls_truth(const pfw_test *test, pfw_bounds values, unsigned flags)
+{
+    /* A failed call has no size, though its row's sizes start at 0 for it. */
+    bool may_hide_failures =
+        test->field == PFW_FIELD_SIZE && flags & PFW_SERIES_ROUGH_SIZE && !values.least;
+    pfw_truth truth = pfw_range_truth(test, values);
+
+    return may_hide_failures ? PFW_MIN(truth, PFW_UNKNOWN) : truth;
+}
+
 static pfw_verdict on_series(const pfw_test *test, const pfw_evidence *evidence)
 {
     pfw_cell cell = evidence->series->cells[test->field];
@@ -155,11 +165,29 @@ static unsigned possible_orders(const pfw_test *test, const pfw_argument_entry *
     return orders;
 }
 
+bool pfw_spreads_may_pass(const pfw_test *test, const pfw_extent_view *view,
+                          const pfw_summary *summary)
+{
+    const uint32_t *keys = view->tests[test->number].spread_keys;
+    const pfw_argument_entry *least = pfw_summary_argument(summary, keys[0]);
+    const pfw_argument_entry *most = pfw_summary_argument(summary, keys[1]);
+
+    if (!least || !most || test->op != PFW_OP_COMPARE)
+        return least && most;
+
+    pfw_argument_entry both = {.flags = least->flags | most->flags, .numbers = least->numbers};
+    pfw_bounds_add(&both.numbers, most->numbers);
+    return possible_orders(test, &both) & test->expression->orders;
+}
+
 static pfw_verdict on_argument(const pfw_test *test, const pfw_evidence *evidence)
 {
     const pfw_argument_entry *argument =
         pfw_summary_argument(evidence->summary, evidence->view->tests[test->number].key);
 
+    if (evidence->entry->calls > evidence->entry->rows &&
+        pfw_spreads_may_pass(test, evidence->view, evidence->summary))
+        return UNDECIDED;
     if (!argument || test->op != PFW_OP_COMPARE)
         return false_unless(argument);
 
@@ -190,7 +218,7 @@ static pfw_verdict on_entry(const pfw_test *test, const pfw_evidence *evidence)
     if (test->op == PFW_OP_RUNNING)
         return on_running(test, evidence->entry, flags);
 
-    pfw_truth truth = pfw_range_truth(test, bounds_of(test->field, evidence->entry));
+    pfw_truth truth = pfw_calls_truth(test, bounds_of(test->field, evidence->entry), flags);
     return truth == PFW_UNKNOWN ? UNDECIDED : certainly(truth);
 }
 

@@ -32,6 +32,13 @@ pfw_verdict pfw_verdict_of(const pfw_test *test, const pfw_evidence *evidence);
  * pass and some fail. */
 pfw_truth pfw_range_truth(const pfw_test *test, pfw_bounds values);
 
+/* The same for calls of a series with these flags, some of which may lack the field. */
+pfw_truth pfw_calls_truth(const pfw_test *test, pfw_bounds values, unsigned flags);
+
+/* Whether a test of an argument could pass a call that only KEY_min and KEY_max tell of. */
+bool pfw_spreads_may_pass(const pfw_test *test, const pfw_extent_view *view,
+                          const pfw_summary *summary);
+
 /* The flag that a series must have for its events to have the field; 0 if all do. */
 unsigned pfw_field_flag(pfw_field_id field);
 

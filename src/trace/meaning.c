@@ -170,7 +170,10 @@ static unsigned read_aggregated_size(const pfw_members *members, pfw_transfer tr
         (!read_spread(members, "size", 0, row->calls, &item) || item.least < 0))
         return 0;
 
-    if (!product(PFW_MAX(ret.sum, 0), pfw_spread_mean(item.sum, row->calls), &size.sum) ||
+    bool has_one_count = ret.least == ret.most;
+    if (!(has_one_count
+              ? product(ret.most, item.sum, &size.sum)
+              : product(PFW_MAX(ret.sum, 0), pfw_spread_mean(item.sum, row->calls), &size.sum)) ||
         !product(PFW_MAX(ret.least, 0), item.least, &size.least) ||
         !product(ret.most, item.most, &size.most))
         return 0;
@@ -178,8 +181,8 @@ static unsigned read_aggregated_size(const pfw_members *members, pfw_transfer tr
     size.most = PFW_MAX(size.most, pfw_spread_mean(size.sum, row->calls));
     row->size = size;
 
-    /* Each failed call took one from the sum, and items of several sizes cannot be told apart. */
-    bool is_rough = ret.least < 0 || item.least != item.most;
+    /* Each failed call took one from the sum, and nothing tells which count had which item size. */
+    bool is_rough = ret.least < 0 || (item.least != item.most && !has_one_count);
     return PFW_SERIES_HAS_SIZE | (is_rough ? PFW_SERIES_ROUGH_SIZE : 0);
 }
 

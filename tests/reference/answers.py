@@ -6,6 +6,7 @@ from fractions import Fraction
 from math import ceil, sqrt
 
 from reference.reader import rounded, value_of
+from reference.selection import argument_spread
 
 TIMES = ("ts", "start", "end", "dur")
 
@@ -98,6 +99,7 @@ def grouped(events, keys, aggregates, bucket=None):
     """One row a group, by time if there are buckets, then by first aggregate, then by key."""
     if "file" in keys:
         events = [event for event in events if event["kind"] != "aggregated" or event["file"]]
+    events = [event for event in events if not any(argument_spread(event, key) for key in keys)]
     groups = defaultdict(list, {} if keys or bucket else {(): []})
     for event in events:
         key = {"start": shown("start", event["start"] // bucket * bucket)} if bucket else {}

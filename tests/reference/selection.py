@@ -42,11 +42,22 @@ def is_unknown(event, field):
     return event["kind"] == "aggregated" and field in ("end", "file")
 
 
+def argument_spread(event, field):
+    """The least and most of an argument over an aggregated row's calls, or None."""
+    if not field.startswith("args.") or event["calls"] == 1:
+        return None
+    ends = [value_of(event, f"{field}_{end}") for end in ("min", "max")]
+    return None if None in ends else ends
+
+
 def holds(field, predicate, among=any):
     """A file whose hash collides is each of its paths."""
 
     def test(event):
         value = value_of(event, field)
+        if ends := argument_spread(event, field):
+            verdicts = {bool(predicate(each)) for each in range(ends[0], ends[1] + 1)}
+            return verdicts.pop() if len(verdicts) == 1 else None
         if value is None:
             return None if is_unknown(event, field) else False
         return among(map(predicate, [value, *(event["paths"] if field == "file" else [])]))
@@ -55,7 +66,7 @@ def holds(field, predicate, among=any):
 
 
 def has(field):
-    return lambda event: value_of(event, field) is not None
+    return lambda event: value_of(event, field) is not None or bool(argument_spread(event, field))
 
 
 def within(field, least, most):
@@ -92,7 +103,13 @@ def compare(field, sign, wanted):
 
 
 def search(field, pattern):
-    return holds(field, lambda value: re.search(pattern, str(value)))
+    def test(event):
+        ends = argument_spread(event, field)
+        if ends and ends[0] != ends[1]:
+            return None
+        return holds(field, lambda value: re.search(pattern, str(value)))(event)
+
+    return test
 
 
 def listed(field, text, known):

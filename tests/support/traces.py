@@ -14,6 +14,12 @@ def event(name, start=0, dur=1, cat="POSIX", pid=1, tid=1, **args):
     return record | {"ph": "X"} | ({"args": args} if args else {})
 
 
+def aggregated(name, calls, **args):
+    record = event(name, dft_cnt=calls, **args) | {"ph": 3}
+    del record["dur"]
+    return record
+
+
 def metadata(kind, name, value, pid=1):
     """Such as metadata("FH", "/a/path", "1f") or metadata("PR", "rank", "3")."""
     args = {"name": name, "value": value}
