@@ -174,3 +174,16 @@ def test_no_command_changes_a_trace(train):
     tools.index("clean", train)
     tools.query("--no-index", "--count", train)
     assert state() == before
+
+
+def test_a_piped_trace_is_refused_with_no_answer():
+    result = tools.query("--count", "/dev/stdin", input="", status=1)
+    assert result.stdout == ""
+    assert "/dev/stdin: is not a regular file" in result.stderr
+
+
+def test_a_redirected_trace_is_indexed_in_its_own_folder(tmp_path):
+    with write_trace(tmp_path / "a.pfw", [event("a")]).open() as trace:
+        number = trace.fileno()
+        assert tools.count(f"/dev/fd/{number}", pass_fds=[number]) == 1
+    assert (tmp_path / ".pfw-index").is_dir()

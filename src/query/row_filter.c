@@ -114,7 +114,7 @@ static pfw_status test_argument_text(pfw_chunk_reader *reader, const pfw_test *t
 }
 
 static pfw_status test_plain_argument(pfw_chunk_reader *reader, const pfw_test *test, trial on,
-                                pfw_error *error)
+                                      pfw_error *error)
 {
     pfw_memo *memo = &reader->judge.memo;
     const pfw_cell *cells;

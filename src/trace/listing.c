@@ -2,6 +2,7 @@
 #include "trace/listing.h"
 
 #include <errno.h>
+#include <limits.h>
 
 #include "base/bytes.h"
 #include "base/clock.h"
@@ -9,6 +10,8 @@
 #include "base/error.h"
 #include "trace/foreign.h"
 #include "trace/listing_parts.h"
+
+#define NOT_A_FILE "is not a regular file; save it to one first, or name the .gz itself"
 
 pfw_stamp pfw_stamp_of(const struct stat *status)
 {
@@ -121,7 +124,7 @@ static pfw_status add_path(opening *state, const char *path, pfw_error *error)
 
     if (is_link && stat(path, &status) != 0)
         cause = errno;
-    state->any_exists |= !cause;
+    state->any_exists |= !cause && (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
 
     bool is_folder = !cause && S_ISDIR(status.st_mode);
     size_t split = is_folder ? strlen(path) : name_offset(path);
@@ -135,7 +138,7 @@ static pfw_status add_path(opening *state, const char *path, pfw_error *error)
         return PFW_OK;
     }
     if (cause || !S_ISREG(status.st_mode)) {
-        const char *why = cause ? strerror(cause) : "is not a regular file; save it to one first";
+        const char *why = cause ? strerror(cause) : NOT_A_FILE;
 
         return pfw_listing_add_failure(state->listing, home, name, why, error);
     }
@@ -146,6 +149,19 @@ static pfw_status add_path(opening *state, const char *path, pfw_error *error)
     return PFW_PUSH(home->files, file) ? PFW_OK : pfw_fail_memory(error);
 }
 
+/* A redirected file is named by its own path, so that its index does not go into /dev. */
+static const char *behind_descriptor(const char *path, pfw_arena *storage)
+{
+    char real[PATH_MAX];
+    struct stat status;
+
+    if ((strcmp(path, "/dev/stdin") != 0 &&
+         !pfw_bytes_starts_with(pfw_bytes_of(path), "/dev/fd/")) ||
+        !realpath(path, real) || stat(real, &status) != 0 || !S_ISREG(status.st_mode))
+        return path;
+    return pfw_arena_copy(storage, pfw_bytes_of(real));
+}
+
 static pfw_status add_paths(pfw_listing *listing, const char *const *paths, size_t path_count,
                             pfw_error *error)
 {
@@ -153,9 +169,14 @@ static pfw_status add_paths(pfw_listing *listing, const char *const *paths, size
     pfw_status status = PFW_OK;
 
     for (size_t at = 0; at < path_count && status == PFW_OK; at++) {
-        status = paths[at][0]
-                     ? add_path(&state, paths[at], error)
-                     : pfw_fail(error, PFW_USAGE, "a path is empty; name a folder or a trace");
+        const char *path = behind_descriptor(paths[at], &listing->storage);
+
+        if (!path)
+            status = pfw_fail_memory(error);
+        else if (!path[0])
+            status = pfw_fail(error, PFW_USAGE, "a path is empty; name a folder or a trace");
+        else
+            status = add_path(&state, path, error);
     }
     pfw_dictionary_free(&state.home_keys);
     PFW_TRY(status);
