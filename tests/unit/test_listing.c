@@ -161,7 +161,8 @@ static void a_fifo_is_never_opened(void **state)
     make("r/x.pfw");
     assert_string_equal(LISTED("r"), "r/x.pfw|");
     assert_non_null(strstr(notices.message, "r/pipe.pfw is not a regular file"));
-    assert_string_equal(LISTED("r/pipe.pfw"), "!r/pipe.pfw|");
+    assert_string_equal(LISTED("r/pipe.pfw", "r/x.pfw"), "!r/pipe.pfw|r/x.pfw|");
+    assert_non_null(strstr(LISTED("r/pipe.pfw"), "r/pipe.pfw: is not a regular file"));
 }
 
 static void an_unreadable_folder_is_a_failed_file(void **state)
