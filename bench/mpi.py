@@ -10,11 +10,11 @@ from bench.lib.builds import Build
 from bench.lib.harness import Bench, expect_same, files_under, output, seconds
 from bench.lib.results import Figure
 
+# Their partial results do not grow with the number of events, so they can be scaled.
 QUESTIONS = {
     "by name": "--group-by name",
     "p99": "--group-by name --agg p99:dur",
     "by file": "--group-by file --agg count,sum:size",
-    "busy": "--group-by rank --agg busy",
     "an argument": "--group-by args.flags --agg count",
 }
 
@@ -27,7 +27,7 @@ FILE_SYSTEM_BYTES_A_SECOND = 200e9
 
 
 def mpi(bench: Bench, ranks: int, *words: object) -> list[str]:
-    # These are Open MPI's; others ignore them.
+    # These are Open MPI's; others ignore them. OMPI_MCA_pml=ob1 would shorten the launch.
     as_root = ["OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1"]
     return ["env", *as_root, "mpirun", "-n", str(ranks), *bench.tool("pfw-mpi", *words, "-j1")]
 
@@ -84,9 +84,9 @@ def measure_queries(bench: Bench, run: Path) -> dict[str, float]:
 
 
 def seconds_a_trace(bench: Bench) -> float:
-    """What no rank can share: rank 0 lists each trace, and all ranks receive its record."""
+    """What no rank can share: listing a trace, sending its record, and seeking a parent in it."""
     count = bench.scaled(40_000)
-    words = ["query", "--count", "--name=absent", *bench.indexed(runs.many(bench, count))]
+    words = ["query", "--pid=100001", "--group-by=rank", *bench.indexed(runs.many(bench, count))]
     cost = max(seconds(mpi(bench, 2, *words)) - launch_seconds(bench, 2), 0) / count
     bench.record(Figure("unshared time for 100,000 traces", cost * 100_000, "s"))
     return cost
