@@ -199,6 +199,13 @@ def test_a_near_miss_is_told_also_when_other_names_match(indexed_train, words):
     assert "no event has the name 'open'; did you mean open64" in result.stderr
 
 
+@pytest.mark.parametrize("flag", ["--group-by=", "--fields=name,", "--agg=max:", "--sort="])
+def test_an_argument_that_the_run_lacks_is_told(indexed_train, flag):
+    result = tools.query(f"{flag}args.stpe", "--limit=1", indexed_train)
+    assert "no event has the field args.stpe; did you mean args.step?" in result.stderr
+    assert tools.query(f"{flag}args.step", "--limit=1", indexed_train).stderr == ""
+
+
 @pytest.mark.parametrize("word", ["--name=read,unheard-of", "--name=read,ope*", "--view=io"])
 def test_a_list_written_for_any_run_is_quiet(indexed_train, word):
     assert tools.query("--count", word, indexed_train).stderr == ""

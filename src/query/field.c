@@ -46,7 +46,7 @@ pfw_field pfw_field_of(pfw_field_id id)
 static pfw_status parse_argument(pfw_bytes name, pfw_arena *storage, pfw_field *field,
                                  pfw_error *error)
 {
-    if (pfw_bytes_is(name, ARGUMENT_PREFIX))
+    if (name.length <= strlen(ARGUMENT_PREFIX))
         return pfw_fail(error, PFW_USAGE, "'args.' needs a key, as in args.ret");
 
     const char *copy = pfw_arena_copy(storage, name);
@@ -61,7 +61,7 @@ pfw_status pfw_field_parse(pfw_bytes name, pfw_arena *storage, pfw_field *field,
 {
     size_t id;
 
-    if (pfw_bytes_starts_with(name, ARGUMENT_PREFIX))
+    if (pfw_bytes_starts_with(name, ARGUMENT_PREFIX) || pfw_bytes_is(name, "args"))
         return parse_argument(name, storage, field, error);
 
     if (pfw_choose("field", name, PFW_FIELD_NAMES, &id, error) != PFW_OK)

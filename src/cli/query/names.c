@@ -5,6 +5,7 @@
 #include "cli/probe.h"
 #include "query/expression.h"
 #include "query/known_values.h"
+#include "query/request.h"
 #include "query/selection.h"
 
 enum {
@@ -110,4 +111,52 @@ void pfw_warn_of_near_names(pfw_tool *tool, pfw_run *run)
             item += length;
         } while (++examined < MAX_EXAMINED_WORDS && *item++);
     }
+}
+
+static void examine_key(pfw_tool *tool, const pfw_table *keys, pfw_field field)
+{
+    pfw_suggestions nearest = {.typed = pfw_bytes_of(field.key), .prefix = "args."};
+    pfw_buffer advice = {0};
+
+    for (size_t row = 0; row < keys->row_count; row++) {
+        pfw_bytes key = pfw_texts_get(keys->texts, keys->columns[0].cells[row]);
+
+        if (pfw_bytes_equal(key, nearest.typed))
+            return;
+        pfw_suggestions_offer(&nearest, key);
+    }
+    pfw_suggestions_write(&advice, &nearest);
+    if (pfw_buffer_string(&advice))
+        pfw_tool_warn(tool, "no event has the field %s%s", field.name, advice.data);
+    pfw_buffer_free(&advice);
+}
+
+/* Listing the keys opens every extent, which one event with the argument makes needless. */
+static bool is_surely_present(pfw_run *run, pfw_field field)
+{
+    pfw_buffer test = {0};
+
+    pfw_buffer_format(&test, "has('%s')", field.name);
+    bool is_present = pfw_buffer_string(&test) && pfw_probe_any(run, "where", test.data);
+    pfw_buffer_free(&test);
+    return is_present;
+}
+
+void pfw_warn_of_absent_arguments(pfw_tool *tool, pfw_run *run, const pfw_query *query)
+{
+    pfw_request request = {0};
+    pfw_table *keys = NULL;
+    pfw_error ignored;
+    bool is_parsed = pfw_request_parse(&request, query, false, &ignored) == PFW_OK;
+
+    for (size_t at = 0; is_parsed && at < request.fields.count; at++) {
+        pfw_field field = request.fields.items[at];
+
+        if (!field.key || (!keys && is_surely_present(run, field)))
+            continue;
+        if (keys || (keys = pfw_probe_keys(run)))
+            examine_key(tool, keys, field);
+    }
+    pfw_table_close(keys);
+    pfw_request_free(&request);
 }

@@ -11,4 +11,7 @@ void pfw_warn_of_missing_names(pfw_tool *tool, pfw_run *run, const pfw_question 
  * run has one like it. Lists written for any run name calls that this one never made. */
 void pfw_warn_of_near_names(pfw_tool *tool, pfw_run *run);
 
+/* Names each argument that the query shows, groups or sorts by, and that the run lacks. */
+void pfw_warn_of_absent_arguments(pfw_tool *tool, pfw_run *run, const pfw_query *query);
+
 #endif
