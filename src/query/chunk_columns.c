@@ -21,7 +21,7 @@ static pfw_status load_piece(pfw_chunk_reader *reader, pfw_error *error)
         chunk->stored[column] = pfw_get_string(&in);
 
     chunk->has_columns = true;
-    reader->judge.stats.decoded_chunks++;
+
     return in.failed ? damaged(reader, error) : PFW_OK;
 }
 

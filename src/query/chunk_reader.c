@@ -55,10 +55,10 @@ pfw_status pfw_chunk_reader_run(pfw_chunk_reader *reader, const pfw_chunk_task *
     PFW_TRY(turn_to(reader, chunk, error));
     bool needs_rows = pfw_judge_decide(judge, (pfw_bytes){0});
     PFW_TRY(pfw_judge_settle(judge, error));
+    judge->stats.decoded_chunks += needs_rows;
+    judge->stats.chunks.skipped_by_summary += !needs_rows;
     if (needs_rows)
         PFW_TRY(pfw_chunk_select(reader, error));
-    else
-        judge->stats.chunks.skipped_by_summary++;
 
     pfw_rows rows = {.count = reader->chunk.selected.count,
                      .parts = judge->parts.items,

@@ -86,8 +86,7 @@ static pfw_status answer(pfw_tool *tool, const pfw_question *question, pfw_run *
     pfw_tool_report_problems(tool, run);
     pfw_tool_report_stats(tool, &stats);
     pfw_warn_of_missing_names(tool, run, question);
-    if (!is_empty)
-        pfw_warn_of_absent_arguments(tool, run, &question->query);
+    pfw_warn_of_absent_arguments(tool, run, &question->query);
     if (is_empty && !stats.left_out)
         pfw_tool_explain_empty(tool, run);
     else
