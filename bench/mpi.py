@@ -25,9 +25,12 @@ CORES_A_NODE = 64
 TRACES = 100_000
 FILE_SYSTEM_BYTES_A_SECOND = 200e9
 
+# Keeps Open MPI from probing for fabrics that one machine does not have, which doubles the launch.
+ONE_MACHINE = "OMPI_MCA_pml=ob1"
+
 
 def mpi(bench: Bench, ranks: int, *words: object) -> list[str]:
-    # These are Open MPI's; others ignore them. OMPI_MCA_pml=ob1 would shorten the launch.
+    # These are Open MPI's; others ignore them.
     as_root = ["OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1"]
     return ["env", *as_root, "mpirun", "-n", str(ranks), *bench.tool("pfw-mpi", *words, "-j1")]
 
@@ -41,8 +44,8 @@ def launch_seconds(bench: Bench, ranks: int) -> float:
     return seconds(mpi(bench, ranks, "build", *bench.indexed(bench.dataset("one-line", make))))
 
 
-def build_seconds(bench: Bench, run: Path, ranks: int) -> float:
-    command = mpi(bench, ranks, "build", *bench.place(run))
+def build_seconds(bench: Bench, run: Path, ranks: int, *settings: str) -> float:
+    command = ["env", *settings, *mpi(bench, ranks, "build", *bench.place(run))]
     return seconds(command, prepare=Build(bench, run).forget)
 
 
@@ -65,6 +68,8 @@ def measure_builds(bench: Bench, run: Path) -> float:
 
     launch_one, launch_two = launch_seconds(bench, 1), launch_seconds(bench, 2)
     bench.record(Figure("build, two ranks", two, "s", "one rank", one, least_speedup=1.7))
+    alone, together = (build_seconds(bench, run, ranks, ONE_MACHINE) for ranks in (1, 2))
+    bench.record(Figure("the same, pml ob1", together, "s", "one rank", alone, least_speedup=1.7))
     bench.record(Figure("launching two ranks", launch_two, "s"))
     bench.record(Figure("build less launch", two - launch_two, "s", "one rank", one - launch_one))
     return one - launch_one
