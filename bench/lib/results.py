@@ -13,6 +13,7 @@ STEPS: dict[str, list[tuple[float, str]]] = {
     "B/s": [(1e9, "GB/s"), (1e6, "MB/s")],
     "/s": [(1e6, "M/s"), (1e3, "k/s"), (1, "/s")],
 }
+COLOURS = {"pfw": "#1769aa", "DuckDB": "#e0a030", "dftracer-utils": "#b5564a"}
 
 
 def digits(number: float) -> str:
@@ -104,7 +105,8 @@ def plot(groups: dict[str, dict[str, float]]) -> str:
     y = top
     for name, group in groups.items():
         parts.append(text(left - 8, y + 11, "end", name))
-        for (who, time), colour in zip(group.items(), ["#1769aa", "#e0a030"] + ["#999"] * 9):
+        for who, time in group.items():
+            colour = COLOURS.get(who, "#999")
             size = f'width="{place(time) - left:.1f}" height="{bar - 2}"'
             parts.append(f'<rect x="{left}" y="{y}" {size} fill="{colour}"/>')
             parts.append(text(place(time) + 5, y + 10, "start", f"{who} {human(time, 's')}"))
