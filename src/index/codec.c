@@ -214,45 +214,71 @@ void pfw_codec_put_integers(pfw_codec *codec, pfw_buffer *out, const int64_t *va
     out->failed |= codec->column.failed;
 }
 
-/* Puts the extra bytes back. Most codes have none, so those are found eight at a time. */
+/* A bit for each of 64 codes that has extras. */
+static inline uint64_t find_extras(const unsigned char *codes)
+{
+    uint64_t found = 0;
+
+#pragma GCC unroll 8
+    for (unsigned word = 0; word < 8; word++) {
+        uint64_t tops = pfw_load_u64(codes + 8 * word) & UINT64_C(0x8080808080808080);
+
+        found |= (tops * UINT64_C(0x0002040810204081) >> 56) << 8 * word;
+    }
+    return found;
+}
+
+/* Puts the extra bytes back. Most codes have none, and only the end of each block is mispredicted.
+ */
 static bool add_extras(const pfw_codec *codec, int64_t *values, uint64_t factor, bool is_signed)
 {
     const unsigned char *codes = (const unsigned char *)codec->codes.data;
-    size_t used = 0;
+    const unsigned char *extras = (const unsigned char *)codec->extras.data;
+    const unsigned char *end = extras + codec->extras.length;
 
-    for (size_t block = 0; block < codec->codes.length; block += sizeof(uint64_t)) {
-        uint64_t tops = pfw_load_u64(codes + block) & UINT64_C(0x8080808080808080);
+    for (size_t block = 0, count = codec->codes.length; block < count; block += 64) {
+        for (uint64_t found = find_extras(codes + block); found; found &= found - 1) {
+            size_t at = block + (unsigned)__builtin_ctzll(found);
+            uint64_t value = FIRST_PAIR_CODE + (codes[at] - FIRST_PAIR_CODE) * 256U + *extras;
+            unsigned length = 1;
 
-        for (; tops; tops &= tops - 1) {
-            size_t at = block + (unsigned)__builtin_ctzll(tops) / 8;
-            bool is_pair = codes[at] < FIRST_LONG_CODE;
-            unsigned length = is_pair ? 1 : codes[at] - FIRST_LONG_CODE + 1U;
-            uint64_t value =
-                pfw_load_u64(codec->extras.data + used) & UINT64_MAX >> (64 - 8 * length);
-
-            value += is_pair ? FIRST_PAIR_CODE + (codes[at] - FIRST_PAIR_CODE) * 256U : 0;
+            if (codes[at] >= FIRST_LONG_CODE) {
+                length += codes[at] - FIRST_LONG_CODE;
+                value = pfw_load_u64(extras) & UINT64_MAX >> (64 - 8 * length);
+            }
             values[at] = (int64_t)((is_signed ? (uint64_t)pfw_unzigzag(value) : value) * factor);
-            used += length;
-            if (used > codec->extras.length)
+            extras += length;
+            if (extras > end)
                 return false;
         }
     }
     return true;
 }
 
-static bool join_values(pfw_codec *codec, int64_t *values, uint64_t factor, bool is_signed)
+/* The values of the codes, as if none had extras. */
+static void scale_codes(const unsigned char *restrict codes, size_t count, uint64_t factor,
+                        bool is_signed, int64_t *restrict values)
 {
-    const unsigned char *codes = (const unsigned char *)codec->codes.data;
-    size_t count = codec->codes.length;
-    int64_t small[2 * FIRST_PAIR_CODE] = {0};
+    if (!is_signed && factor <= UINT32_MAX) { /* which vectorises */
+        for (size_t at = 0; at < count; at++)
+            values[at] = (int64_t)((uint64_t)codes[at] * (uint32_t)factor);
+        return;
+    }
 
+    int64_t small[2 * FIRST_PAIR_CODE] = {0};
     for (uint64_t code = 0; code < FIRST_PAIR_CODE; code++)
         small[code] = (int64_t)((is_signed ? (uint64_t)pfw_unzigzag(code) : code) * factor);
 #pragma GCC unroll 8
     for (size_t at = 0; at < count; at++)
         values[at] = small[codes[at]];
+}
 
-    memset(codec->codes.data + count, 0, sizeof(uint64_t)); /* in the buffer's slack */
+static bool join_values(pfw_codec *codec, int64_t *values, uint64_t factor, bool is_signed)
+{
+    size_t count = codec->codes.length;
+
+    scale_codes((const unsigned char *)codec->codes.data, count, factor, is_signed, values);
+    memset(codec->codes.data + count, 0, 64); /* in the buffer's slack */
     return !codec->extras.length || add_extras(codec, values, factor, is_signed);
 }
 

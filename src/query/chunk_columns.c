@@ -348,7 +348,7 @@ pfw_status pfw_chunk_selected_cells(pfw_chunk_reader *reader, pfw_field_id field
 pfw_status pfw_chunk_gather(pfw_chunk_reader *reader, const pfw_cell *all, const pfw_cell **cells,
                             pfw_error *error)
 {
-    pfw_row_set selected = reader->chunk.selected;
+    pfw_row_set selected = pfw_chunk_selected(reader);
     pfw_cell *gathered;
 
     *cells = all;

@@ -75,17 +75,17 @@ pfw_status pfw_chunk_reader_run(pfw_chunk_reader *reader, const pfw_chunk_task *
 
 uint64_t pfw_rows_address(const pfw_rows *rows, size_t position)
 {
-    const pfw_chunk_state *chunk = &rows->reader->chunk;
-
-    return chunk->number << 32 | pfw_row_at(chunk->selected, position);
+    return rows->reader->chunk.number << 32 |
+           pfw_row_at(pfw_chunk_selected(rows->reader), position);
 }
 
 void pfw_rows_keep(pfw_rows *rows, const uint32_t *positions, size_t count)
 {
     pfw_chunk_state *chunk = &rows->reader->chunk;
+    pfw_row_set selected = pfw_chunk_selected(rows->reader);
 
     for (size_t at = 0; at < count; at++)
-        chunk->selection[at] = pfw_row_at(chunk->selected, positions[at]);
+        chunk->selection[at] = pfw_row_at(selected, positions[at]);
     chunk->selected = (pfw_row_set){chunk->selection, count};
     rows->count = count;
 }
@@ -108,7 +108,7 @@ static const pfw_part *only_part(const pfw_rows *rows)
 pfw_status pfw_rows_parts(pfw_rows *rows, const uint32_t **parts, pfw_error *error)
 {
     pfw_chunk_reader *reader = rows->reader;
-    const uint32_t *selected = reader->chunk.selected.rows;
+
     uint32_t *gathered;
 
     const pfw_part *only = only_part(rows);
@@ -123,6 +123,8 @@ pfw_status pfw_rows_parts(pfw_rows *rows, const uint32_t **parts, pfw_error *err
     }
 
     PFW_TRY(pfw_chunk_part_of(reader, error));
+
+    const uint32_t *selected = pfw_chunk_selected(reader).rows;
     if (!selected)
         *parts = reader->chunk.part_of;
     for (size_t at = 0, count = rows->count; selected && at < count; at++)
@@ -140,7 +142,7 @@ pfw_status pfw_rows_aggregated(pfw_rows *rows, const pfw_aggregated *const **agg
         return pfw_fail_memory(error);
     PFW_TRY(pfw_chunk_aggregated(reader, error));
     for (size_t at = 0; at < rows->count; at++)
-        gathered[at] = reader->chunk.aggregated[pfw_row_at(reader->chunk.selected, at)];
+        gathered[at] = reader->chunk.aggregated[pfw_row_at(pfw_chunk_selected(reader), at)];
     *aggregated = gathered;
     return PFW_OK;
 }
@@ -152,7 +154,7 @@ pfw_status pfw_rows_lines(pfw_rows *rows, const pfw_bytes **lines, pfw_error *er
     if (!PFW_SCRATCH(rows->reader, found, rows->count))
         return pfw_fail_memory(error);
     *lines = found;
-    return pfw_chunk_lines(rows->reader, rows->reader->chunk.selected, found, error);
+    return pfw_chunk_lines(rows->reader, pfw_chunk_selected(rows->reader), found, error);
 }
 
 static pfw_status series_cells(pfw_rows *rows, pfw_field_id field, pfw_cell *cells,
@@ -213,8 +215,8 @@ static pfw_status argument_cells(pfw_rows *rows, const char *key, pfw_cell *cell
 
     if (!PFW_SCRATCH(reader, texts, rows->count))
         return pfw_fail_memory(error);
-    PFW_TRY(pfw_chunk_argument(reader, reader->chunk.selected, pfw_bytes_of(key), (pfw_bytes){0},
-                               texts, error));
+    PFW_TRY(pfw_chunk_argument(reader, pfw_chunk_selected(reader), pfw_bytes_of(key),
+                               (pfw_bytes){0}, texts, error));
 
     for (size_t at = 0; at < rows->count; at++) {
         if (!texts[at].data)

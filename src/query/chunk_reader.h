@@ -23,8 +23,9 @@ static inline uint32_t pfw_row_at(pfw_row_set set, size_t position)
 typedef struct {
     uint64_t number;
     size_t rows;
-    pfw_row_set selected;
-    uint32_t *selection; /* room for selected.rows */
+    pfw_row_set selected; /* read its rows through pfw_chunk_selected */
+    uint32_t *selection;  /* room for selected.rows */
+    bool is_unlisted;     /* selected has its count, but not yet its rows */
 
     bool has_columns;
     uint64_t mark_count;
@@ -111,5 +112,8 @@ PFW_MUST_USE pfw_status pfw_chunk_test_spreads(pfw_chunk_reader *reader, const p
 
 /* From both (row_filter.c): sets reader->chunk.selected by the parts' fates. */
 PFW_MUST_USE pfw_status pfw_chunk_select(pfw_chunk_reader *reader, pfw_error *error);
+
+/* Lists the selected rows, which many questions never need. */
+pfw_row_set pfw_chunk_selected(pfw_chunk_reader *reader);
 
 #endif

@@ -209,23 +209,38 @@ static bool add_hashed(pfw_keys *keys, const pfw_cell *const *columns, size_t st
     return true;
 }
 
+/* The groups of texts that have one, up to the first other cell. Returns the row of that. */
+static size_t find_texts(const pfw_keys *keys, const pfw_cell *cells, size_t row, size_t count,
+                         uint32_t *groups)
+{
+    const uint32_t *by_text = keys->by_text.items;
+    size_t known = keys->by_text.count;
+
+#pragma GCC unroll 4
+    for (; row < count; row++) {
+        uint64_t place = (uint64_t)cells[row] - (uint64_t)PFW_MISSING;
+
+        if (place >= known || !by_text[place])
+            break;
+        groups[row] = by_text[place] - 1;
+    }
+    return row;
+}
+
 /* Texts are numbered densely, so an array stands in for hashing. Stops at the first integer, or
  * when memory is short, and returns the number of keys done. */
 static size_t add_texts(pfw_keys *keys, const pfw_cell *cells, size_t count, uint32_t *groups)
 {
     size_t row = 0;
 
-    for (; row < count && !pfw_cell_is_integer(cells[row]); row++) {
+    while ((row = find_texts(keys, cells, row, count, groups)) < count &&
+           !pfw_cell_is_integer(cells[row])) {
         size_t place = (size_t)(cells[row] - PFW_MISSING);
+        uint32_t group = pfw_keys_add(keys, &cells[row]);
 
-        if (place >= keys->by_text.count || !keys->by_text.items[place]) {
-            uint32_t group = pfw_keys_add(keys, &cells[row]);
-
-            if (group == PFW_NO_ID || !PFW_EXTEND(keys->by_text, place + 1))
-                break;
-            keys->by_text.items[place] = group + 1;
-        }
-        groups[row] = keys->by_text.items[place] - 1;
+        if (group == PFW_NO_ID || !PFW_EXTEND(keys->by_text, place + 1))
+            break;
+        keys->by_text.items[place] = group + 1;
     }
     return row;
 }

@@ -326,7 +326,7 @@ static pfw_status count_left_out(pfw_chunk_reader *reader, trial on, pfw_error *
 static pfw_status keep_passing(pfw_chunk_reader *reader, uint32_t *rows, pfw_error *error)
 {
     pfw_row_set *selected = &reader->chunk.selected;
-    trial on = {.set = *selected};
+    trial on = {.set = pfw_chunk_selected(reader)};
     size_t kept = 0;
 
     if (!PFW_SCRATCH(reader, on.truth, reader->chunk.rows))
@@ -347,35 +347,42 @@ static pfw_status keep_passing(pfw_chunk_reader *reader, uint32_t *rows, pfw_err
     return PFW_OK;
 }
 
-/* Lists the rows of the parts that are in play. */
-static pfw_status list_rows(pfw_chunk_reader *reader, pfw_error *error)
+pfw_row_set pfw_chunk_selected(pfw_chunk_reader *reader)
 {
     pfw_chunk_state *chunk = &reader->chunk;
+    const unsigned char *fates = reader->judge.fates.items;
+    const uint32_t *part_of = chunk->part_of;
     uint32_t *rows = chunk->selection;
-    size_t *is_in_play;
     size_t count = 0;
 
-    chunk->selected = (pfw_row_set){rows, chunk->rows};
-    if (reader->judge.fate_bits % PFW_FATE_BIT(PFW_FATE_ALL_ROWS) == 0) {
-        for (uint32_t row = 0, end = (uint32_t)chunk->rows; row < end; row++)
-            rows[row] = row;
-        return PFW_OK;
-    }
+    if (!chunk->is_unlisted)
+        return chunk->selected;
+    chunk->is_unlisted = false;
 
-    PFW_TRY(pfw_chunk_part_of(reader, error));
-    if (!PFW_SCRATCH(reader, is_in_play, reader->judge.parts.count))
-        return pfw_fail_memory(error);
-    for (size_t part = 0; part < reader->judge.parts.count; part++)
-        is_in_play[part] = reader->judge.fates.items[part] >= PFW_FATE_ALL_ROWS;
-
-    const uint32_t *part_of = chunk->part_of;
 #pragma GCC unroll 4
-    for (size_t row = 0, end = chunk->rows; row < end; row++) {
+    for (size_t row = 0, end = chunk->selected.count < chunk->rows ? chunk->rows : 0; row < end;
+         row++) {
         rows[count] = (uint32_t)row;
-        count += is_in_play[part_of[row]];
+        count += fates[part_of[row]] >= PFW_FATE_ALL_ROWS;
     }
-    chunk->selected.count = count;
-    return PFW_OK;
+    for (size_t end = chunk->selected.count; count < end; count++)
+        rows[count] = (uint32_t)count;
+    return chunk->selected;
+}
+
+/* Selects the rows of the parts that are in play. */
+static pfw_status select_parts(pfw_chunk_reader *reader, pfw_error *error)
+{
+    const pfw_judge *judge = &reader->judge;
+    pfw_chunk_state *chunk = &reader->chunk;
+
+    chunk->selected = (pfw_row_set){chunk->selection, 0};
+    chunk->is_unlisted = true;
+    for (size_t part = 0; part < judge->parts.count; part++) {
+        if (judge->fates.items[part] >= PFW_FATE_ALL_ROWS)
+            chunk->selected.count += judge->parts.items[part].entry->rows;
+    }
+    return chunk->selected.count < chunk->rows ? pfw_chunk_part_of(reader, error) : PFW_OK;
 }
 
 pfw_status pfw_chunk_select(pfw_chunk_reader *reader, pfw_error *error)
@@ -384,8 +391,8 @@ pfw_status pfw_chunk_select(pfw_chunk_reader *reader, pfw_error *error)
     if (reader->judge.fate_bits == PFW_FATE_BIT(PFW_FATE_ALL_ROWS))
         return PFW_OK;
 
-    PFW_TRY(list_rows(reader, error));
-    if (reader->chunk.selected.count && reader->judge.fate_bits & PFW_FATE_BIT(PFW_FATE_TEST_ROWS))
+    PFW_TRY(select_parts(reader, error));
+    if (reader->judge.fate_bits & PFW_FATE_BIT(PFW_FATE_TEST_ROWS))
         return keep_passing(reader, reader->chunk.selection, error);
     return PFW_OK;
 }
