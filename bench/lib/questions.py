@@ -135,7 +135,8 @@ TWENTY = [
     Question(
         "one file's calls",
         "--file '*/img_000777.npz'",
-        f"{LIST} where fhash = (select fhash from files where path like '%/img_000777.npz')",
+        f"{LIST} where fhash = (select fhash from files where path like '%/img_000777.npz') "
+        "order by rowid",
     ),
     Question(
         "group by an argument",

@@ -22,11 +22,13 @@ struct pfw_team {
     pthread_cond_t changed;
     pfw_status status;
     pfw_error *error;
+    cpu_set_t allowed;
 };
 
 typedef struct {
     pthread_t thread;
     pfw_task task;
+    const cpu_set_t *allowed; /* NULL unless it was started on one CPU */
 } member;
 
 unsigned pfw_thread_count(unsigned wanted)
@@ -71,8 +73,36 @@ static void *work(void *argument)
     return NULL;
 }
 
+static void *work_as_member(void *argument)
+{
+    member *self = argument;
+
+    if (self->allowed)
+        sched_setaffinity(0, sizeof *self->allowed, self->allowed);
+    return work(&self->task);
+}
+
+/* The scheduler may queue a new thread behind its creator for longer than a query takes. So each
+ * starts on the next allowed CPU, and is then free to move. Returns that CPU. */
+static int start_elsewhere(pthread_attr_t *attributes, const cpu_set_t *allowed, int previous)
+{
+    cpu_set_t one;
+    int cpu = previous;
+
+    do
+        cpu = (cpu + 1) % CPU_SETSIZE;
+    while (!CPU_ISSET(cpu, allowed));
+
+    CPU_ZERO(&one);
+    CPU_SET(cpu, &one);
+    pthread_attr_setaffinity_np(attributes, sizeof one, &one);
+    return cpu;
+}
+
 static unsigned start_members(struct pfw_team *team, member *members, unsigned count)
 {
+    bool knows_cpus = sched_getaffinity(0, sizeof team->allowed, &team->allowed) == 0;
+    int cpu = sched_getcpu();
     pthread_attr_t attributes;
     unsigned started = 0;
 
@@ -82,7 +112,11 @@ static unsigned start_members(struct pfw_team *team, member *members, unsigned c
         member *next = &members[started];
 
         next->task = (pfw_task){.worker = started + 1, .team = team};
-        if (pthread_create(&next->thread, &attributes, work, &next->task) != 0)
+        if (knows_cpus) {
+            next->allowed = &team->allowed;
+            cpu = start_elsewhere(&attributes, next->allowed, cpu);
+        }
+        if (pthread_create(&next->thread, &attributes, work_as_member, next) != 0)
             break;
     }
     pthread_attr_destroy(&attributes);
