@@ -47,7 +47,8 @@ def test_a_recording_in_progress(compression, tmp_path):
     }
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
     seen = []
-    with subprocess.Popen([sys.executable, "-c", JOB], env=os.environ | env, **pipes) as job:
+    command = [sys.executable, "-c", JOB]
+    with subprocess.Popen(command, env=os.environ | env, cwd=tmp_path, **pipes) as job:
         job.stdin.write(b"\n")
         for _ in range(ROUNDS):
             assert job.stdout.readline()
