@@ -139,11 +139,14 @@ static int smallest_first(const void *a, const void *b)
 /* Sizes in steps of four leave most runs, and all small ones, in their own order. */
 static uint64_t size_class(const pfw_trace_record *record)
 {
-    uint64_t chunks = 0;
+    enum {
+        LEAST_SIZE_BITS = 22
+    };
+    uint64_t text_bytes = 0;
 
     for (size_t at = 0; at < record->extent_count; at++)
-        chunks += record->extents[at].text_bytes >> 22;
-    return (uint64_t)(63 - __builtin_clzll(chunks | 1)) / 2;
+        text_bytes += record->extents[at].text_bytes;
+    return (uint64_t)(63 - __builtin_clzll(text_bytes >> LEAST_SIZE_BITS | 1)) / 2;
 }
 
 static bool order_traces(pfw_names *names)
