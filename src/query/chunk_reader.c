@@ -63,10 +63,8 @@ pfw_status pfw_chunk_reader_run(pfw_chunk_reader *reader, const pfw_chunk_task *
     pfw_rows rows = {.count = reader->chunk.selected.count,
                      .parts = judge->parts.items,
                      .part_count = judge->parts.count,
+                     .has_aggregated = pfw_judge_any_in_play(judge, PFW_SERIES_AGGREGATED),
                      .reader = reader};
-    for (size_t at = 0; at < rows.part_count; at++)
-        rows.has_aggregated |= judge->fates.items[at] >= PFW_FATE_ALL_ROWS &&
-                               rows.parts[at].series->flags & PFW_SERIES_AGGREGATED;
 
     if (!rows.count && !consumer->is_ordered)
         return PFW_OK;
@@ -172,11 +170,8 @@ static pfw_status file_cells(pfw_rows *rows, pfw_cell *cells, pfw_error *error)
 {
     pfw_judge *judge = &rows->reader->judge;
     const pfw_cell *ids;
-    bool any_has_one = false;
+    bool any_has_one = pfw_judge_any_in_play(judge, PFW_SERIES_HAS_FILE);
 
-    for (size_t at = 0; at < rows->part_count; at++)
-        any_has_one |= judge->fates.items[at] >= PFW_FATE_ALL_ROWS &&
-                       rows->parts[at].series->flags & PFW_SERIES_HAS_FILE;
     if (any_has_one)
         PFW_TRY(pfw_extent_view_load_files(judge->view, &judge->question->filter, &judge->codec,
                                            &judge->memo, error));

@@ -100,6 +100,16 @@ bool pfw_judge_decide(pfw_judge *judge, pfw_bytes bloom)
     return judge->fate_bits >= PFW_FATE_BIT(PFW_FATE_ALL_ROWS);
 }
 
+bool pfw_judge_any_in_play(const pfw_judge *judge, unsigned flag)
+{
+    for (size_t at = 0; at < judge->parts.count; at++) {
+        if (judge->fates.items[at] >= PFW_FATE_ALL_ROWS &&
+            judge->parts.items[at].series->flags & flag)
+            return true;
+    }
+    return false;
+}
+
 typedef struct {
     pfw_cursor in;
     uint64_t key; /* the last one read */

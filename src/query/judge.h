@@ -52,6 +52,9 @@ PFW_MUST_USE pfw_status pfw_judge_load(pfw_judge *judge, pfw_extent_view *view,
 /* Sets the fates, and says whether any needs rows. The bloom filter may be empty. */
 bool pfw_judge_decide(pfw_judge *judge, pfw_bytes bloom);
 
+/* Whether some part whose rows are needed has this flag. */
+bool pfw_judge_any_in_play(const pfw_judge *judge, unsigned flag);
+
 /* Carries out the fates that need no rows. */
 PFW_MUST_USE pfw_status pfw_judge_settle(pfw_judge *judge, pfw_error *error);
 

@@ -29,15 +29,6 @@ static pfw_status test_spreads(pfw_chunk_reader *reader, const pfw_test *test, t
     return PFW_OK;
 }
 
-static bool has_aggregated(const pfw_judge *judge)
-{
-    for (size_t at = 0; at < judge->parts.count; at++) {
-        if (judge->parts.items[at].series->flags & PFW_SERIES_AGGREGATED)
-            return true;
-    }
-    return false;
-}
-
 /* The range is not empty, or the summary would have decided. */
 static pfw_status test_range(pfw_chunk_reader *reader, const pfw_test *test, trial on,
                              pfw_error *error)
@@ -57,8 +48,9 @@ static pfw_status test_range(pfw_chunk_reader *reader, const pfw_test *test, tri
     }
 
     bool is_spread = test->field == PFW_FIELD_DUR || test->field == PFW_FIELD_SIZE;
-    return is_spread && has_aggregated(&reader->judge) ? test_spreads(reader, test, on, error)
-                                                       : PFW_OK;
+    return is_spread && pfw_judge_any_in_play(&reader->judge, PFW_SERIES_AGGREGATED)
+               ? test_spreads(reader, test, on, error)
+               : PFW_OK;
 }
 
 static pfw_status test_running(pfw_chunk_reader *reader, const pfw_test *test, trial on,
@@ -333,7 +325,7 @@ static pfw_status keep_passing(pfw_chunk_reader *reader, uint32_t *rows, pfw_err
         return pfw_fail_memory(error);
     PFW_TRY(run_test(reader, &reader->judge.question->filter.root, on, error));
 
-    if (has_aggregated(&reader->judge))
+    if (pfw_judge_any_in_play(&reader->judge, PFW_SERIES_AGGREGATED))
         PFW_TRY(count_left_out(reader, on, error));
 
 #pragma GCC unroll 4
