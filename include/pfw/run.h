@@ -28,6 +28,7 @@ typedef struct {
     bool (*cancelled)(void *context); /* polled; true ends a call with PFW_CANCELLED */
     void *context;
     const struct pfw_peers *peers; /* for pfw-mpi alone */
+    bool share; /* let whoever can read the traces read the index; refreshes keep it so */
 } pfw_run_options;
 
 typedef struct {
