@@ -1,8 +1,9 @@
 #include "base/buffer.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
+
+#include "base/c_locale.h"
 
 enum {
     LEAST_CAPACITY = 128
@@ -43,7 +44,7 @@ void pfw_buffer_format(pfw_buffer *buffer, const char *format, ...)
     va_list arguments;
 
     va_start(arguments, format);
-    int length = vsnprintf(NULL, 0, format, arguments);
+    int length = pfw_vsnprintf(NULL, 0, format, arguments);
     va_end(arguments);
 
     char *room = pfw_buffer_room(buffer, (size_t)length);
@@ -51,7 +52,7 @@ void pfw_buffer_format(pfw_buffer *buffer, const char *format, ...)
         return;
 
     va_start(arguments, format);
-    vsnprintf(room, (size_t)length + 1, format, arguments); /* the NUL lands in the slack */
+    pfw_vsnprintf(room, (size_t)length + 1, format, arguments); /* the NUL lands in the slack */
     va_end(arguments);
     buffer->length += (size_t)length;
 }

@@ -2,8 +2,9 @@
 
 #include <errno.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
+
+#include "base/c_locale.h"
 
 void pfw_error_format(pfw_error *error, const char *format, ...)
 {
@@ -11,7 +12,7 @@ void pfw_error_format(pfw_error *error, const char *format, ...)
     va_list arguments;
 
     va_start(arguments, format);
-    vsnprintf(fresh.message, sizeof fresh.message, format, arguments);
+    pfw_vsnprintf(fresh.message, sizeof fresh.message, format, arguments);
     va_end(arguments);
     memcpy(error->message, fresh.message, strlen(fresh.message) + 1);
 }
@@ -23,9 +24,9 @@ void pfw_error_format_errno(pfw_error *error, const char *format, ...)
     va_list arguments;
 
     va_start(arguments, format);
-    vsnprintf(subject.message, sizeof subject.message, format, arguments);
+    pfw_vsnprintf(subject.message, sizeof subject.message, format, arguments);
     va_end(arguments);
 
-    pfw_error_format(error, "%s: %s", subject.message, strerror(cause));
+    pfw_error_format(error, "%s: %s", subject.message, pfw_errno_text(cause));
     errno = cause;
 }

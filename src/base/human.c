@@ -1,8 +1,9 @@
 #include "base/human.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
+
+#include "base/c_locale.h"
 
 /* A unit serves until a value would round to its limit; the last of a list has none. */
 typedef struct {
@@ -52,9 +53,9 @@ pfw_human pfw_human_real(double value)
         return pfw_human_count(llround(value));
 
     if (size >= 0.9995 && size < LARGEST_PLAIN)
-        (void)snprintf(human.text, sizeof human.text, "%.*f", size < 9.995 ? 2 : 1, value);
+        pfw_snprintf(human.text, sizeof human.text, "%.*f", size < 9.995 ? 2 : 1, value);
     else
-        (void)snprintf(human.text, sizeof human.text, "%.3g", value);
+        pfw_snprintf(human.text, sizeof human.text, "%.3g", value);
     return human;
 }
 

@@ -1,7 +1,8 @@
 #include "base/suggest.h"
 
-#include <ctype.h>
 #include <limits.h>
+
+#include "base/c_locale.h"
 
 enum {
     MAX_EDITED_LENGTH = 64, /* longer words are only searched for */
@@ -16,7 +17,7 @@ enum {
 
 static bool same_letter(char a, char b)
 {
-    return tolower((unsigned char)a) == tolower((unsigned char)b);
+    return pfw_ascii_lower(a) == pfw_ascii_lower(b);
 }
 
 static bool contains(pfw_bytes whole, pfw_bytes part)

@@ -1,7 +1,7 @@
 /* Why nothing matched: the tests of a selection that no event of the run could pass. */
-#include <fnmatch.h>
 #include <unistd.h>
 
+#include "base/c_locale.h"
 #include "base/human.h"
 #include "base/suggest.h"
 #include "cli/probe.h"
@@ -94,7 +94,7 @@ static bool is_among(const pfw_table *values, pfw_bytes word, bool is_glob)
     for (size_t row = 0; row < count_present(values) && !is_found; row++) {
         pfw_bytes value = text_at(values, row);
 
-        is_found = pfw_bytes_equal(value, word) || (glob && fnmatch(glob, value.data, 0) == 0);
+        is_found = pfw_bytes_equal(value, word) || (glob && pfw_glob_matches(glob, value.data));
     }
     free(glob);
     return is_found;

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/c_locale.h"
 #include "base/json.h"
 #include "base/number.h"
 #include "pfw/table.h"
@@ -73,8 +74,8 @@ static void write_real(pfw_buffer *out, double value, bool is_single)
         return;
     }
     pfw_buffer_format(out, "%.*g", is_single ? 6 : 15, value);
-    if (out->failed ||
-        (is_single ? strtof(out->data + start, NULL) : strtod(out->data + start, NULL)) == value)
+    if (out->failed || (is_single ? pfw_float_parse(out->data + start)
+                                  : pfw_double_parse(out->data + start)) == value)
         return;
     out->length = start;
     pfw_buffer_format(out, "%.*g", is_single ? 9 : 17, value);

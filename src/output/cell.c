@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/c_locale.h"
 #include "base/json.h"
 #include "base/number.h"
 #include "base/terminal.h"
@@ -52,8 +53,8 @@ static void render_real(pfw_buffer *out, double value)
     char text[32];
 
     for (int digits = 15; digits <= 17; digits++) {
-        (void)snprintf(text, sizeof text, "%.*g", digits, value);
-        if (strtod(text, NULL) == value)
+        pfw_snprintf(text, sizeof text, "%.*g", digits, value);
+        if (pfw_double_parse(text) == value)
             break;
     }
     pfw_buffer_add_text(out, text);
@@ -182,5 +183,5 @@ double pfw_cell_magnitude(const pfw_texts *texts, pfw_type type, pfw_cell cell)
     text = pfw_texts_get(texts, cell);
     if (pfw_type_holds_texts(type) && !pfw_decimal_parse(text, &number))
         return 0;
-    return strtod(text.data, NULL);
+    return pfw_double_parse(text.data);
 }

@@ -1,8 +1,6 @@
 #include "query/filter.h"
 
-#include <errno.h>
-#include <fnmatch.h>
-
+#include "base/c_locale.h"
 #include "query/declarations.h"
 #include "query/known_values.h"
 #include "query/run.h"
@@ -213,6 +211,14 @@ void pfw_memo_free(pfw_memo *memo)
     free(memo->by_test.items);
     pfw_buffer_free(&memo->text);
     pfw_buffer_free(&memo->digits);
+    pfw_regex_matcher_close(memo->matcher);
+}
+
+pfw_status pfw_memo_status(const pfw_memo *memo, pfw_error *error)
+{
+    if (memo->regex_status != PFW_OK)
+        return pfw_fail(error, memo->regex_status, "%s", memo->regex_error.message);
+    return memo->failed ? pfw_fail_memory(error) : PFW_OK;
 }
 
 static unsigned order_of(const pfw_test *test, pfw_bytes text)
@@ -229,7 +235,7 @@ static unsigned order_of(const pfw_test *test, pfw_bytes text)
 }
 
 /* An argument that is a number is matched in its one spelling. */
-static const char *terminated(const pfw_test *test, pfw_bytes text, pfw_memo *memo)
+static pfw_bytes terminated(const pfw_test *test, pfw_bytes text, pfw_memo *memo)
 {
     pfw_decimal number;
 
@@ -241,26 +247,33 @@ static const char *terminated(const pfw_test *test, pfw_bytes text, pfw_memo *me
 
     const char *string = pfw_buffer_string(&memo->text);
     memo->failed |= !string;
-    return string ? string : "";
+    return string ? pfw_buffer_bytes(&memo->text) : PFW_LITERAL("");
+}
+
+/* After a failure the answer is lost, so no more time is spent on it. */
+static bool search(const pfw_regex *regex, pfw_bytes text, pfw_memo *memo)
+{
+    bool is_found = false;
+
+    if (!memo->failed) {
+        memo->regex_status =
+            pfw_regex_search(regex, text, &memo->matcher, &is_found, &memo->regex_error);
+        memo->failed = memo->regex_status != PFW_OK;
+    }
+    return is_found;
 }
 
 bool pfw_test_text(const pfw_test *test, pfw_bytes text, pfw_memo *memo)
 {
     if (test->op == PFW_OP_COMPARE)
         return order_of(test, text) & test->expression->orders;
-    if (test->op == PFW_OP_REGEX) {
-        const char *string = terminated(test, text, memo);
-
-        errno = 0; /* glibc reports a failed allocation as REG_NOMATCH */
-        int result = regexec(test->expression->regex, string, 0, NULL, 0);
-        memo->failed |= result == REG_ESPACE || (result == REG_NOMATCH && errno == ENOMEM);
-        return result == 0;
-    }
+    if (test->op == PFW_OP_REGEX)
+        return search(test->expression->regex, terminated(test, text, memo), memo);
 
     for (size_t at = 0; at < test->pattern_count; at++) {
         const pfw_pattern *pattern = &test->patterns[at];
 
-        if (pattern->is_glob ? fnmatch(pattern->text, terminated(test, text, memo), 0) == 0
+        if (pattern->is_glob ? pfw_glob_matches(pattern->text, terminated(test, text, memo).data)
                              : pfw_bytes_equal(text, (pfw_bytes){pattern->text, pattern->length}))
             return true;
     }

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "base/c_locale.h"
 #include "base/suggest.h"
 
 #define RIGHT_FORM "{\"name\": \"slow-io\", \"any\": [{\"cat\": \"POSIX\", \"dur\": \"5ms..\"}]}"
@@ -71,7 +72,7 @@ static pfw_status read_value(reader *in, pfw_flag flag, const cJSON *value, entr
     if (flag == PFW_FLAG_VIEW)
         return read_inner_view(in, value, into);
     if (fabs(number) < EXACT_LIMIT && number == floor(number)) {
-        snprintf(digits, sizeof digits, "%.0f", number);
+        pfw_snprintf(digits, sizeof digits, "%.0f", number);
         text = digits;
     }
     if (!text)
@@ -208,8 +209,10 @@ pfw_status pfw_view_parse(pfw_builder *builder, pfw_bytes text, pfw_view *view, 
     if (!document)
         return pfw_fail_memory(error);
 
+    locale_t before = pfw_use_c_locale();
     cJSON *root = cJSON_ParseWithOpts(document, &fault, true);
 
+    uselocale(before);
     if (!root)
         return pfw_fail(error, PFW_USAGE, "line %zu is not JSON; a view looks like " RIGHT_FORM,
                         line_of(document, fault));
@@ -231,7 +234,7 @@ static pfw_status read_file(pfw_builder *builder, FILE *file, pfw_view *view, pf
 
     size_t length = fread(text, 1, PFW_MAX_VIEW_BYTES + 1, file);
     pfw_status status = ferror(file)
-                            ? pfw_fail(error, PFW_USAGE, "%s", strerror(errno))
+                            ? pfw_fail(error, PFW_USAGE, "%s", pfw_errno_text(errno))
                             : pfw_view_parse(builder, (pfw_bytes){text, length}, view, error);
 
     free(text);

@@ -1,7 +1,6 @@
 #include "query/where_token.h"
 
-#include <strings.h>
-
+#include "base/c_locale.h"
 #include "base/terminal.h"
 
 #define BLANKS " \t\r\n"
@@ -45,8 +44,7 @@ pfw_token pfw_token_at(const char *place)
 
 bool pfw_token_is(pfw_token token, const char *spelling)
 {
-    return token.text.length == strlen(spelling) &&
-           strncasecmp(token.text.data, spelling, token.text.length) == 0;
+    return pfw_bytes_is_any_case(token.text, spelling);
 }
 
 void pfw_token_unquote(pfw_buffer *out, pfw_token token)

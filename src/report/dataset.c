@@ -2,7 +2,8 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <strings.h>
+
+#include "base/c_locale.h"
 
 /* The formats that DLIO's PyTorch loader reads. The last stands for every other ending. */
 static const struct {
@@ -24,7 +25,7 @@ static size_t format_of(const char *path)
     size_t at = 0;
 
     while (at + 1 < PFW_COUNT_OF(FORMATS) &&
-           !(ending && strcasecmp(ending, FORMATS[at].ending) == 0))
+           !(ending && pfw_bytes_is_any_case(pfw_bytes_of(ending), FORMATS[at].ending)))
         at++;
     return at;
 }

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/c_locale.h"
 #include "base/number.h"
 #include "base/sort.h"
 #include "base/table.h"
@@ -85,7 +86,11 @@ format_in(pfw_draft *draft, pfw_arena *arena, const char *format, va_list argume
     char *text;
     const char *kept = NULL;
 
-    if (vasprintf(&text, format, arguments) >= 0) {
+    locale_t before = pfw_use_c_locale();
+    int length = vasprintf(&text, format, arguments);
+
+    uselocale(before);
+    if (length >= 0) {
         kept = pfw_arena_copy(arena, pfw_bytes_of(text));
         free(text);
     }

@@ -1,8 +1,7 @@
 #include "report/roles.h"
 
-#include <fnmatch.h>
-
 #include "base/bytes.h"
+#include "base/c_locale.h"
 #include "base/error.h"
 #include "trace/meaning.h"
 
@@ -88,7 +87,7 @@ pfw_purpose pfw_purpose_of(const pfw_texts *texts, pfw_cell cat, pfw_cell name)
         return (pfw_purpose){role_of_call(text), 0};
     for (size_t at = 0; at < PFW_COUNT_OF(PHASES); at++)
         if ((!PHASES[at].cat || pfw_cell_is(texts, cat, PHASES[at].cat)) &&
-            fnmatch(PHASES[at].name, text.data, 0) == 0)
+            pfw_glob_matches(PHASES[at].name, text.data))
             return PHASES[at].purpose;
     return (pfw_purpose){PFW_ROLE_NONE, 0};
 }

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <yaml.h>
 
+#include "base/c_locale.h"
+
 enum {
     DEFAULT_RECORD_BYTES = 65536 /* DLIO's own */
 };
@@ -81,7 +83,7 @@ static void put_real(writer *yaml, const char *key, double real)
 {
     char text[32];
 
-    (void)snprintf(text, sizeof text, "%#.9g", real);
+    pfw_snprintf(text, sizeof text, "%#.9g", real);
     put_text(yaml, key, real == 0 ? "0.0" : text);
 }
 
