@@ -10,7 +10,8 @@ $(BUILD)/bin/pfw-query: $(call objects,$(wildcard src/cli/query/*.c))
 # has them. A configured build links what configure found.
 archive_or = $(if $(wildcard $(shell $(CC) -print-file-name=lib$(1).a)),-l:lib$(1).a,-l$(1))
 QUICK_START_LIBS = $(if $(wildcard config.mk),$(CORE_LIBS),$(foreach flag,$(CORE_LIBS), \
-    $(if $(filter -llmdb -lzstd -lz,$(flag)),$(call archive_or,$(flag:-l%=%)),$(flag))))
+    $(if $(filter -llmdb -lzstd -lz -lpcre2-8,$(flag)), \
+        $(call archive_or,$(flag:-l%=%)),$(flag))))
 
 $(BUILD)/bin/pfw-index $(BUILD)/bin/pfw-query: $(CLI_OBJECTS) $(LIBPFW)
 	@mkdir -p $(@D)

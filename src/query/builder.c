@@ -1,12 +1,11 @@
 #include "query/builder.h"
 
 #include "base/bytes.h"
-#include "query/regex_cost.h"
 
 void pfw_builder_free(pfw_builder *builder)
 {
     for (size_t i = 0; i < builder->regexes.count; i++)
-        regfree(builder->regexes.items[i]);
+        pfw_regex_close(builder->regexes.items[i]);
     free((void *)builder->regexes.items);
     pfw_arena_free(&builder->storage);
 }
@@ -59,28 +58,6 @@ pfw_status pfw_build_join(pfw_builder *builder, pfw_operator op, const pfw_terms
                           error);
 }
 
-static pfw_status compile(pfw_builder *builder, pfw_expression *node, pfw_error *error)
-{
-    regex_t *regex = pfw_arena_array(&builder->storage, 1, sizeof *regex);
-
-    if (!regex || !PFW_RESERVE(builder->regexes, builder->regexes.count + 1))
-        return pfw_fail_memory(error);
-
-    int fault = regcomp(regex, node->text.data, REG_EXTENDED | REG_NOSUB);
-
-    if (fault == REG_ESPACE)
-        return pfw_fail_memory(error);
-    if (fault) {
-        char cause[128];
-
-        regerror(fault, regex, cause, sizeof cause);
-        return pfw_fail(error, PFW_USAGE, "not an extended regex, such as '^p?read.*': %s", cause);
-    }
-    builder->regexes.items[builder->regexes.count++] = regex;
-    node->regex = regex;
-    return PFW_OK;
-}
-
 pfw_status pfw_build_regex(pfw_builder *builder, pfw_field field, pfw_bytes pattern,
                            pfw_expression **node, pfw_error *error)
 {
@@ -88,8 +65,10 @@ pfw_status pfw_build_regex(pfw_builder *builder, pfw_field field, pfw_bytes patt
 
     if (builder->regexes.count == PFW_MAX_REGEXES)
         return pfw_fail(error, PFW_USAGE, "a selection holds at most %d regexes", PFW_MAX_REGEXES);
+    if (!PFW_RESERVE(builder->regexes, builder->regexes.count + 1))
+        return pfw_fail_memory(error);
 
-    PFW_TRY(pfw_build_node(builder, model, node, error));
-    PFW_TRY(pfw_regex_check_cost((*node)->text.data, error));
-    return compile(builder, *node, error);
+    PFW_TRY(pfw_regex_open(pattern, &builder->regexes.items[builder->regexes.count], error));
+    model.regex = builder->regexes.items[builder->regexes.count++];
+    return pfw_build_node(builder, model, node, error);
 }

@@ -20,7 +20,7 @@ enum {
 typedef struct {
     pfw_arena storage;
     size_t test_count;
-    PFW_ARRAY(regex_t *) regexes;
+    PFW_ARRAY(pfw_regex *) regexes;
 } pfw_builder;
 
 void pfw_builder_free(pfw_builder *builder);

@@ -3,10 +3,9 @@
 #ifndef PFW_QUERY_EXPRESSION_H
 #define PFW_QUERY_EXPRESSION_H
 
-#include <regex.h>
-
 #include "pfw/selection.h"
 #include "query/field.h"
+#include "query/regex.h"
 
 typedef enum {
     PFW_OP_AND, /* true with no children */
@@ -39,7 +38,7 @@ typedef struct pfw_expression {
     int64_t most;
     unsigned orders;
     pfw_bytes text; /* followed by a NUL */
-    const regex_t *regex;
+    const pfw_regex *regex;
 } pfw_expression;
 
 /* Never NULL, and valid until the selection changes. A NULL selection holds every event. */

@@ -64,10 +64,16 @@ typedef struct {
     PFW_ARRAY(struct pfw_test_memo) by_test;
     pfw_buffer text;
     pfw_buffer digits;
-    bool failed; /* memory was short, and some result is wrong */
+    pfw_regex_matcher *matcher;
+    bool failed;             /* some result is wrong: memory was short, or a regex failed */
+    pfw_status regex_status; /* of the first that failed */
+    pfw_error regex_error;
 } pfw_memo;
 
 void pfw_memo_free(pfw_memo *memo);
+
+/* PFW_OK if every result so far is right. */
+PFW_MUST_USE pfw_status pfw_memo_status(const pfw_memo *memo, pfw_error *error);
 
 /* For a test that compares, matches or lists. */
 bool pfw_test_cell(const pfw_filter *filter, const pfw_test *test, pfw_cell cell, pfw_memo *memo);

@@ -102,7 +102,7 @@ static pfw_status test_argument_text(pfw_chunk_reader *reader, const pfw_test *t
         on.truth[on.set.rows[at]] =
             PFW_TRUE * (texts[at].data && pfw_test_text(test, texts[at], memo));
     free(texts);
-    return memo->failed ? pfw_fail_memory(error) : status;
+    return status == PFW_OK ? pfw_memo_status(memo, error) : status;
 }
 
 static pfw_status test_plain_argument(pfw_chunk_reader *reader, const pfw_test *test, trial on,
@@ -120,7 +120,7 @@ static pfw_status test_plain_argument(pfw_chunk_reader *reader, const pfw_test *
 
         on.truth[row] = PFW_TRUE * pfw_test_integer(test, cells[row], memo);
     }
-    return memo->failed ? pfw_fail_memory(error) : PFW_OK;
+    return pfw_memo_status(memo, error);
 }
 
 static pfw_status test_argument(pfw_chunk_reader *reader, const pfw_test *test, trial on,
@@ -324,6 +324,7 @@ static pfw_status keep_passing(pfw_chunk_reader *reader, uint32_t *rows, pfw_err
     if (!PFW_SCRATCH(reader, on.truth, reader->chunk.rows))
         return pfw_fail_memory(error);
     PFW_TRY(run_test(reader, &reader->judge.question->filter.root, on, error));
+    PFW_TRY(pfw_memo_status(&reader->judge.memo, error));
 
     if (pfw_judge_any_in_play(&reader->judge, PFW_SERIES_AGGREGATED))
         PFW_TRY(count_left_out(reader, on, error));

@@ -21,9 +21,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         if (status == PFW_USAGE && flag == PFW_FLAG_WHERE && !strchr(error.message, '^'))
             abort();
     }
+
+    pfw_bytes path = PFW_LITERAL("/data/aaaaaaaaaaaaaaaaaaaaaaaa/img_0001.npz");
+    pfw_regex_matcher *matcher = NULL;
+    bool is_found;
+
     if (pfw_build_regex(&builder, pfw_field_of(PFW_FIELD_NAME), pfw_bytes_of(text), &node,
-                        &error) == PFW_OK)
-        (void)regexec(node->regex, "/data/aaaaaaaaaaaaaaaaaaaaaaaa/img_0001.npz", 0, NULL, 0);
+                        &error) == PFW_OK &&
+        pfw_regex_search(node->regex, path, &matcher, &is_found, &error) == PFW_NO_MEMORY)
+        abort();
+    pfw_regex_matcher_close(matcher);
     pfw_builder_free(&builder);
     return 0;
 }

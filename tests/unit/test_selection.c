@@ -210,9 +210,7 @@ static void what_is_past_a_limit_is_refused(void **state)
     assert_repeat_refused("name~a or ", 101, "at most 100 regexes");
     assert_repeat_refused(" ", 200000, "at most 128 KiB");
     assert_refused("where", "name ~ '((a{99}){99}){99}'", "too large");
-    assert_refused("where", "name ~ 'a++++++++++++++++++++++'", "too large");
-    assert_refused("where", "name ~ '(a*)*b'", "can match nothing");
-    assert_refused("where", "name ~ '\\b\\b\\b\\b\\b\\b'", "too many ways");
+    assert_refused("where", "name ~ 'a++++++++++++++++++++++++++++++++++'", "at most 32 deep");
     assert_refused("where", "name ~ '(a)\\1'", "back-reference");
     assert_means("where", "name ~ '^(p?read|[]*[:alpha:]{]{1,9})+.*$'",
                  "(~ name ^(p?read|[]*[:alpha:]{]{1,9})+.*$)");

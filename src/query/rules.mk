@@ -1,0 +1,2 @@
+DEBIAN_PACKAGES += libpcre2-dev
+CORE_LIBS += -lpcre2-8
