@@ -19,7 +19,7 @@ PFW_API PFW_MUST_USE pfw_status pfw_selection_add(pfw_selection *selection, cons
                                                   const char *value, pfw_error *error);
 
 /* Writes a self-contained view file that selects the same events, whole or not at all. selection
- * may be NULL. */
+ * may be NULL. A path that holds a trace which pfw did not write is PFW_USAGE. */
 PFW_API PFW_MUST_USE pfw_status pfw_selection_save(const pfw_selection *selection, const char *path,
                                                    pfw_error *error);
 

@@ -97,21 +97,22 @@ static const char **list_paths(pfw_session *session, PyObject *paths)
 bool pfw_session_open(pfw_session *session, PyObject *source)
 {
     pfw_run_options *options = &session->options;
-    int no_index, no_refresh;
+    int no_index, no_refresh, share;
     PyObject *paths;
     const char **listed;
     PyThreadState *state;
     pfw_status status;
     pfw_error error;
 
-    if (!PyArg_ParseTuple(source, "O!Iypp", &PyTuple_Type, &paths, &options->threads,
-                          &options->index_dir, &no_index, &no_refresh) ||
+    if (!PyArg_ParseTuple(source, "O!Iyppp", &PyTuple_Type, &paths, &options->threads,
+                          &options->index_dir, &no_index, &no_refresh, &share) ||
         !(listed = list_paths(session, paths)))
         return false;
     if (!*options->index_dir)
         options->index_dir = NULL;
     options->no_index = no_index;
     options->no_refresh = no_refresh;
+    options->share = share;
 
     size_t count = (size_t)PyTuple_Size(paths);
     state = PyEval_SaveThread();

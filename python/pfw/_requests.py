@@ -42,6 +42,7 @@ class Source(NamedTuple):
     index_dir: bytes  # empty for none
     no_index: bool
     no_refresh: bool
+    share: bool
 
 
 class Question(NamedTuple):

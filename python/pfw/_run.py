@@ -171,13 +171,15 @@ def open(
     index_dir: Path | None = None,
     no_index: bool = False,
     no_refresh: bool = False,
+    share: bool = False,
     strict: bool = False,
     partial: bool = False,
 ) -> Run:
     """Opens the traces under the paths, or the tools' default run, and indexes what is new.
 
     A cut file or a skipped line is a TraceWarning, and an Error if strict. A file that cannot be
-    read is an Error, and a warning if partial.
+    read is an Error, and a warning if partial. The index is private, unless share lets whoever can
+    read the traces read it.
     """
 
     def fixed(path: Path | bytes) -> bytes:
@@ -190,6 +192,7 @@ def open(
         fixed(index_dir) if index_dir else b"",
         no_index,
         no_refresh,
+        share,
     )
     run = Run(source, strict, partial)
     if not no_index:

@@ -15,6 +15,7 @@
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/io.h"
+#include "base/output_mark.h"
 
 #define PARTIAL_PREFIX ".pfw-partial-"
 
@@ -63,7 +64,7 @@ static pfw_status hand_over(pfw_output_file *opened, bool is_open, pfw_output_fi
 }
 
 /* Opening such a path again would lose the position and the append mode that the shell set up. */
-static int descriptor_named(const char *path)
+int pfw_output_descriptor_named(const char *path)
 {
     static const char *const FOLDERS[] = {"/dev/fd/", "/proc/self/fd/"};
 
@@ -84,10 +85,19 @@ static int descriptor_named(const char *path)
     return -1;
 }
 
-static void remove_abandoned(int folder)
+static int open_folder_of(const char *path)
 {
+    char copy[PATH_MAX];
+
+    (void)snprintf(copy, sizeof copy, "%s", path);
+    return open(dirname(copy), O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
+void pfw_output_remove_abandoned(const char *beside)
+{
+    int folder = open_folder_of(beside);
     struct dirent **entries;
-    int count = scandirat(folder, ".", &entries, NULL, NULL);
+    int count = folder < 0 ? -1 : scandirat(folder, ".", &entries, NULL, NULL);
     struct stat status;
 
     for (int at = 0; at < count; at++) {
@@ -101,23 +111,33 @@ static void remove_abandoned(int folder)
     }
     if (count >= 0)
         free((void *)entries);
+    if (folder >= 0)
+        close(folder);
 }
 
-static void choose_partial_name(pfw_output_file *file)
+static void choose_partial_name(char name[NAME_SIZE])
 {
     struct timespec now;
 
     clock_gettime(CLOCK_REALTIME, &now);
-    (void)snprintf(file->partial, sizeof file->partial, PARTIAL_PREFIX "%x-%lx-%" PRIxPTR,
-                   (unsigned)getpid(), (unsigned long)now.tv_nsec, (uintptr_t)file);
+    (void)snprintf(name, NAME_SIZE, PARTIAL_PREFIX "%x-%lx-%lx-%" PRIxPTR, (unsigned)getpid(),
+                   (unsigned long)now.tv_sec, (unsigned long)now.tv_nsec, (uintptr_t)name);
+}
+
+const char *pfw_output_hidden_path(pfw_buffer *path, const char *beside)
+{
+    const char *slash = strrchr(beside, '/');
+    char name[NAME_SIZE];
+
+    choose_partial_name(name);
+    path->length = 0;
+    pfw_buffer_format(path, "%.*s%s", slash ? (int)(slash + 1 - beside) : 0, beside, name);
+    return pfw_buffer_string(path);
 }
 
 static bool create_unseen(pfw_output_file *file, mode_t mode)
 {
-    char folder[PATH_MAX];
-
-    memcpy(folder, file->target, sizeof folder);
-    file->folder = open(dirname(folder), O_PATH | O_DIRECTORY | O_CLOEXEC);
+    file->folder = open_folder_of(file->target);
     if (file->folder < 0)
         return false;
 
@@ -127,8 +147,7 @@ static bool create_unseen(pfw_output_file *file, mode_t mode)
     if (file->descriptor >= 0)
         return true;
 
-    remove_abandoned(file->folder);
-    choose_partial_name(file);
+    choose_partial_name(file->partial);
     file->descriptor =
         openat(file->folder, file->partial, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
     if (file->descriptor < 0)
@@ -136,9 +155,9 @@ static bool create_unseen(pfw_output_file *file, mode_t mode)
     return file->descriptor >= 0;
 }
 
-static bool open_path(pfw_output_file *file, const char *path)
+static bool open_path(pfw_output_file *file, const char *path, mode_t limit)
 {
-    int named = descriptor_named(path);
+    int named = pfw_output_descriptor_named(path);
     struct stat old;
 
     if (named >= 0) {
@@ -149,25 +168,34 @@ static bool open_path(pfw_output_file *file, const char *path)
         if (errno != ENOENT || !*path || path[strlen(path) - 1] == '/')
             return false;
         (void)snprintf(file->target, sizeof file->target, "%s", path);
-        return create_unseen(file, DEFFILEMODE);
+        return create_unseen(file, DEFFILEMODE & limit);
     }
     if (!S_ISREG(old.st_mode)) {
         file->descriptor = open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
         return file->descriptor >= 0;
     }
     return access(path, W_OK) == 0 && realpath(path, file->target) &&
-           create_unseen(file, old.st_mode & ACCESSPERMS) &&
-           fchmod(file->descriptor, old.st_mode & ACCESSPERMS) == 0;
+           create_unseen(file, old.st_mode & limit) &&
+           fchmod(file->descriptor, old.st_mode & limit) == 0;
 }
 
-pfw_status pfw_output_file_open(const char *path, pfw_output_file **file, pfw_error *error)
+pfw_status pfw_output_file_open_limited(const char *path, mode_t limit, pfw_output_file **file,
+                                        pfw_error *error)
 {
     pfw_output_file *opened = new_file(path);
 
     *file = NULL;
     if (!opened)
         return pfw_fail_memory(error);
-    return hand_over(opened, open_path(opened, path), file, error);
+    return hand_over(opened, open_path(opened, path, limit), file, error);
+}
+
+pfw_status pfw_output_file_open(const char *path, pfw_output_file **file, pfw_error *error)
+{
+    PFW_TRY(pfw_output_file_open_limited(path, ACCESSPERMS, file, error));
+    if ((*file)->partial[0])
+        pfw_output_remove_abandoned((*file)->target);
+    return PFW_OK;
 }
 
 pfw_status pfw_output_file_borrow(int descriptor, pfw_output_file **file, pfw_error *error)
@@ -181,9 +209,14 @@ pfw_status pfw_output_file_borrow(int descriptor, pfw_output_file **file, pfw_er
     return hand_over(opened, opened->descriptor >= 0, file, error);
 }
 
-bool pfw_output_file_is_terminal(const pfw_output_file *file)
+int pfw_output_file_descriptor(const pfw_output_file *file)
 {
-    return isatty(file->descriptor);
+    return file->descriptor;
+}
+
+const char *pfw_output_file_target(const pfw_output_file *file)
+{
+    return file->folder >= 0 ? file->target : NULL;
 }
 
 pfw_status pfw_output_file_write(pfw_output_file *file, pfw_bytes bytes, pfw_error *error)
@@ -194,25 +227,27 @@ pfw_status pfw_output_file_write(pfw_output_file *file, pfw_bytes bytes, pfw_err
 }
 
 /* A link cannot replace a file, so where one exists the link is a hidden name, to be renamed. */
-static bool link_nameless(pfw_output_file *file)
+static bool link_nameless(pfw_output_file *file, const char *path)
 {
     char source[NAME_SIZE];
 
     (void)snprintf(source, sizeof source, "/proc/self/fd/%d", file->descriptor);
-    if (linkat(AT_FDCWD, source, AT_FDCWD, file->target, AT_SYMLINK_FOLLOW) == 0)
+    if (linkat(AT_FDCWD, source, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0)
         return true;
     if (errno != EEXIST)
         return false;
-    choose_partial_name(file);
+    choose_partial_name(file->partial);
     return linkat(AT_FDCWD, source, file->folder, file->partial, AT_SYMLINK_FOLLOW) == 0;
 }
 
-pfw_status pfw_output_file_commit(pfw_output_file *file, pfw_error *error)
+pfw_status pfw_output_file_commit_as(pfw_output_file *file, const char *path, pfw_error *error)
 {
     bool is_nameless = file->folder >= 0 && !file->partial[0];
     int descriptor = file->descriptor;
 
-    if (is_nameless && !link_nameless(file))
+    if (file->folder >= 0)
+        pfw_output_mark_set(descriptor);
+    if (is_nameless && !link_nameless(file, path))
         return fail_to_write(file, error);
 
     /* A network file system may report a full disk only now. */
@@ -220,10 +255,15 @@ pfw_status pfw_output_file_commit(pfw_output_file *file, pfw_error *error)
     if (close(descriptor) != 0)
         return fail_to_write(file, error);
 
-    if (file->partial[0] && renameat(file->folder, file->partial, AT_FDCWD, file->target) != 0)
+    if (file->partial[0] && renameat(file->folder, file->partial, AT_FDCWD, path) != 0)
         return fail_to_write(file, error);
     file->partial[0] = '\0';
     return PFW_OK;
+}
+
+pfw_status pfw_output_file_commit(pfw_output_file *file, pfw_error *error)
+{
+    return pfw_output_file_commit_as(file, file->target, error);
 }
 
 void pfw_output_file_close(pfw_output_file *file)

@@ -5,9 +5,10 @@
 #include <unistd.h>
 
 #include "base/human.h"
+#include "base/interrupt.h"
 #include "base/output_file.h"
 #include "output/render.h"
-#include "query/metadata.h"
+#include "query/claims.h"
 
 #define AT(member) offsetof(pfw_question, member)
 
@@ -35,6 +36,7 @@ const pfw_option PFW_QUESTION_OPTIONS[] = {
      "the format follows its ending; .gz compresses"},
     {"split-size", 0, "SIZE", pfw_option_size, AT(output.split_bytes),
      "with pfw or chrome: several self-contained files"},
+    {"force", 0, NULL, pfw_option_flag, AT(output.force), NULL},
     {"explain", 0, NULL, pfw_option_flag, AT(explains), "also print the plan, on stderr"},
     {0},
 };
@@ -76,8 +78,8 @@ static pfw_status settle_format(pfw_question *question, pfw_error *error)
     return PFW_OK;
 }
 
-pfw_status pfw_question_settle(pfw_question *question, const pfw_tool *tool,
-                               unsigned terminal_width, pfw_error *error)
+pfw_status pfw_question_settle(pfw_question *question, pfw_tool *tool, unsigned terminal_width,
+                               pfw_error *error)
 {
     pfw_query *query = &question->query;
     pfw_output *output = &question->output;
@@ -90,6 +92,11 @@ pfw_status pfw_question_settle(pfw_question *question, const pfw_tool *tool,
     output->descriptor = STDOUT_FILENO;
     output->terminal_width = output->path ? 0 : terminal_width;
     output->colour = output->terminal_width && pfw_terminal_wants_colour(STDOUT_FILENO);
+
+    tool->force = output->force;
+    /* A split delays Ctrl-C until it has removed its parts, so the scan must look out for one. */
+    if (output->split_bytes)
+        tool->run_options.cancelled = pfw_interrupt_is_pending;
 
     if (question->is_count)
         PFW_TRY(settle_count(question, error));
@@ -108,9 +115,10 @@ pfw_status pfw_question_write_count(const pfw_question *question, const pfw_run 
     const char *path = question->output.path;
     pfw_buffer text = {0};
 
-    if (path && (pfw_run_claims_path(run, path, false) || !fnmatch("*.gz", path, FNM_CASEFOLD) ||
-                 !fnmatch("*.pfw", path, FNM_CASEFOLD)))
+    if (path && (!fnmatch("*.gz", path, FNM_CASEFOLD) || !fnmatch("*.pfw", path, FNM_CASEFOLD)))
         return pfw_fail(error, PFW_USAGE, "-o: %s is no place for a count; name a text file", path);
+    if (path)
+        PFW_TRY(pfw_run_check_output(run, path, question->output.force, error));
 
     pfw_render_json_value(&text, table->texts, PFW_TYPE_COUNT,
                           table->row_count ? table->columns[0].cells[0] : 0);

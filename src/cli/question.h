@@ -21,7 +21,7 @@ extern const pfw_option PFW_QUESTION_OPTIONS[];
 
 /* Completes query and output with the defaults for a terminal of this width, or for a pipe if it is
  * 0, and finds every usage error that needs no run. */
-PFW_MUST_USE pfw_status pfw_question_settle(pfw_question *question, const pfw_tool *tool,
+PFW_MUST_USE pfw_status pfw_question_settle(pfw_question *question, pfw_tool *tool,
                                             unsigned terminal_width, pfw_error *error);
 
 /* Writes the answer of a question that is_count, given its query's table. */

@@ -5,7 +5,7 @@
 #include "base/human.h"
 #include "base/parallel.h"
 #include "base/units.h"
-#include "query/metadata.h"
+#include "query/claims.h"
 
 /* More failed files than this are counted and not named. */
 enum {
@@ -84,10 +84,8 @@ static pfw_status save_view(pfw_tool *tool, const pfw_run *run, pfw_error *error
 {
     if (!tool->save_view || tool->is_silent)
         return PFW_OK;
-    if (run && pfw_run_claims_path(run, tool->save_view, false))
-        return pfw_fail(error, PFW_USAGE, "--save-view: %s is a trace of this run",
-                        tool->save_view);
-    return pfw_selection_save(tool->selection, tool->save_view, error);
+    PFW_TRY(pfw_run_check_output(run, tool->save_view, tool->force, error));
+    return pfw_selection_write(tool->selection, tool->save_view, error);
 }
 
 pfw_status pfw_tool_open_run(pfw_tool *tool, const char *const *paths, size_t path_count,

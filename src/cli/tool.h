@@ -49,6 +49,7 @@ typedef struct {
     bool is_strict;
     pfw_selection *selection; /* NULL if no selection flag was given */
     const char *save_view;
+    bool force; /* an output may replace a trace that pfw did not write */
 
     bool lacks_data; /* exit with 1 even if the work returns PFW_OK */
     void *context;   /* the tool's own, for a callback that it adds to run_options */

@@ -10,11 +10,10 @@
 
 #include "base/buffer.h"
 #include "base/hash.h"
-#include "base/output_file.h"
-#include "import/inputs.h"
+#include "output/file_set.h"
 
 #define STAGING_FOLDER ".pfw-importing"
-/* A line a trace: the hashes of its input's path and of its text, in hexadecimal, then its name. */
+/* A line a trace: the hashes of its entry in hexadecimal, then its name. */
 #define LEDGER_FILE ".pfw-imported"
 #define TRACE_ENDING ".pfw.gz"
 
@@ -35,7 +34,7 @@ static pfw_status make_folders(pfw_destination *destination, pfw_error *error)
         if (part.text[end] != '/')
             continue;
         part.text[end] = '\0';
-        if (mkdir(part.text, ACCESSPERMS) == 0)
+        if (pfw_privacy_make_folder(destination->audience, part.text) == 0)
             destination->existing_length = PFW_MIN(destination->existing_length, end - 1);
         else if (errno != EEXIST && access(part.text, F_OK) != 0)
             return pfw_fail_errno(error, "cannot make the folder %s", folder);
@@ -66,6 +65,17 @@ static bool add_entry(pfw_destination *destination, const char *trace, pfw_ledge
     return PFW_PUSH(destination->ledger, entry);
 }
 
+static bool read_entry(FILE *file, pfw_ledger_entry *entry, char trace[NAME_MAX + 1])
+{
+    *entry = (pfw_ledger_entry){0};
+    if (fscanf(file, "%16" SCNx64 " %16" SCNx64, &entry->source_hash, &entry->hash) != 2)
+        return false;
+    /* Where these two are absent, nothing is read. */
+    if (fscanf(file, "%16" SCNx64 " %16" SCNx64, &entry->file_hash, &entry->replaced_hash) == 1)
+        return false;
+    return fscanf(file, " ./%255[^/\n]", trace) == 1;
+}
+
 static pfw_status read_ledger(pfw_destination *destination, pfw_error *error)
 {
     pfw_path path = pfw_path_join(destination->folder, LEDGER_FILE);
@@ -76,8 +86,7 @@ static pfw_status read_ledger(pfw_destination *destination, pfw_error *error)
 
     if (!file)
         return errno == ENOENT ? PFW_OK : pfw_fail_errno(error, "cannot read %s", path.text);
-    while (has_memory && fscanf(file, "%16" SCNx64 " %16" SCNx64 " ./%255[^/\n]",
-                                &entry.source_hash, &entry.hash, trace) == 3) {
+    while (has_memory && read_entry(file, &entry, trace)) {
         if (exists_in(destination->folder, trace))
             has_memory = add_entry(destination, trace, entry);
     }
@@ -93,9 +102,30 @@ static pfw_status read_ledger(pfw_destination *destination, pfw_error *error)
                                path.text);
 }
 
-pfw_status pfw_destination_open(pfw_destination *destination, const char *folder, pfw_error *error)
+static pfw_audience audience_of(const pfw_import_inputs *inputs)
 {
-    *destination = (pfw_destination){.folder = folder, .existing_length = SIZE_MAX, .lock = -1};
+    pfw_audience audience = PFW_PUBLIC;
+
+    for (size_t at = 0; at < inputs->list.count; at++) {
+        pfw_audience own = inputs->list.items[at].audience;
+
+        if (own.reach != PFW_EVERYONE)
+            pfw_audience_narrow(&audience, own.reach == PFW_ONE_GROUP ? S_IRGRP : 0, own.group);
+    }
+    return audience;
+}
+
+pfw_status pfw_destination_open(pfw_destination *destination, const pfw_import_options *options,
+                                const pfw_import_inputs *inputs, pfw_error *error)
+{
+    const char *folder = options->folder;
+
+    *destination = (pfw_destination){.folder = folder,
+                                     .force = options->force,
+                                     .inputs = inputs,
+                                     .audience = audience_of(inputs),
+                                     .existing_length = SIZE_MAX,
+                                     .lock = -1};
     if (pfw_is_ctf_folder(folder))
         return pfw_fail(error, PFW_USAGE,
                         "-o %s: a CTF trace would be spoiled by other files in "
@@ -112,7 +142,7 @@ pfw_status pfw_destination_open(pfw_destination *destination, const char *folder
 
     destination->staging = pfw_path_join(folder, STAGING_FOLDER);
     pfw_remove_tree(destination->staging.text);
-    if (mkdir(destination->staging.text, ACCESSPERMS) != 0)
+    if (mkdir(destination->staging.text, S_IRWXU) != 0)
         return pfw_fail_errno(error, "cannot import into %s", folder);
     return read_ledger(destination, error);
 }
@@ -161,14 +191,33 @@ static bool add_named_after(pfw_destination *destination, const char *stem, pfw_
     return add_entry(destination, name, entry);
 }
 
+/* Whether the entry's file is still the trace that an import wrote. If not, it is forgotten. */
+static bool may_replace(const pfw_destination *destination, pfw_ledger_entry *entry)
+{
+    pfw_path path = pfw_path_join(destination->folder, entry->trace);
+    uint64_t found = pfw_file_hash(path.text);
+    bool is_intact = entry->file_hash
+                         ? found && (found == entry->file_hash || found == entry->replaced_hash)
+                         : pfw_begins_with_written_metadata(path.text);
+    struct stat status;
+
+    entry->replaced_hash = found;
+    entry->is_changed = !(is_intact || destination->force) ||
+                        pfw_input_set_has(&destination->inputs->files, path.text) ||
+                        (lstat(path.text, &status) == 0 && S_ISDIR(status.st_mode));
+    return !entry->is_changed;
+}
+
 pfw_status pfw_destination_enter(pfw_destination *destination, size_t number,
                                  const pfw_import_input *input, pfw_import_result *result,
                                  pfw_error *error)
 {
-    pfw_ledger_entry entry = {.source_hash = pfw_hash(pfw_bytes_of(input->source), 0),
-                              .hash = result->tally->hash,
-                              .staged_by = input->path,
-                              .staged_number = number};
+    pfw_ledger_entry entry = {
+        .source_hash = pfw_hash(pfw_bytes_of(input->source), 0),
+        .hash = result->tally->hash,
+        .file_hash = pfw_file_hash(pfw_destination_staged(destination, number, "").text),
+        .staged_by = input->path,
+        .staged_number = number};
     pfw_ledger_entry *earlier = NULL;
 
     for (size_t at = 0; at < destination->ledger.count; at++) {
@@ -176,8 +225,9 @@ pfw_status pfw_destination_enter(pfw_destination *destination, size_t number,
 
         if (other->staged_by && other->hash == entry.hash) {
             result->same_as = other->staged_by;
-        } else if (!other->staged_by &&
-                   (other->hash == entry.hash || other->source_hash == entry.source_hash)) {
+        } else if (!other->staged_by && !other->is_changed &&
+                   (other->hash == entry.hash || other->source_hash == entry.source_hash) &&
+                   may_replace(destination, other)) {
             other->is_superseded = true;
             earlier = earlier ? earlier : other;
         }
@@ -188,6 +238,7 @@ pfw_status pfw_destination_enter(pfw_destination *destination, size_t number,
     result->replaces = earlier != NULL;
     if (earlier) {
         entry.trace = earlier->trace;
+        entry.replaced_hash = earlier->replaced_hash;
         *earlier = entry;
     } else if (add_named_after(destination, input->stem, entry)) {
         earlier = &destination->ledger.items[destination->ledger.count - 1];
@@ -198,39 +249,79 @@ pfw_status pfw_destination_enter(pfw_destination *destination, size_t number,
     return PFW_OK;
 }
 
-/* Superseded traces stay listed until they are gone, so that a crash cannot orphan one. */
-static pfw_status write_ledger(const pfw_destination *destination, pfw_error *error)
+static void describe_ledger(const pfw_destination *destination, pfw_buffer *text)
 {
-    pfw_buffer text = {0};
-
     for (size_t at = 0; at < destination->ledger.count; at++) {
         const pfw_ledger_entry *entry = &destination->ledger.items[at];
 
-        pfw_buffer_format(&text, "%016" PRIx64 " %016" PRIx64 " ./%s\n", entry->source_hash,
-                          entry->hash, entry->trace);
+        if (!entry->is_changed && !entry->is_superseded)
+            pfw_buffer_format(text,
+                              "%016" PRIx64 " %016" PRIx64 " %016" PRIx64 " %016" PRIx64 " ./%s\n",
+                              entry->source_hash, entry->hash, entry->file_hash,
+                              entry->replaced_hash, entry->trace);
     }
+}
+
+static pfw_status add_ledger(const pfw_destination *destination, pfw_file_set *files,
+                             pfw_error *error)
+{
+    pfw_path path = pfw_path_join(destination->folder, LEDGER_FILE);
+    pfw_output_file *file = NULL;
+    pfw_buffer text = {0};
+
+    describe_ledger(destination, &text);
 
     pfw_status status = pfw_buffer_status(&text, error);
     if (status == PFW_OK)
-        status = pfw_output_file_save(pfw_path_join(destination->folder, LEDGER_FILE).text,
-                                      pfw_buffer_bytes(&text), error);
+        status = pfw_privacy_open_file(destination->audience, path.text, &file, error);
+    if (status == PFW_OK)
+        status = pfw_output_file_write(file, pfw_buffer_bytes(&text), error);
+    if (status == PFW_OK)
+        status = pfw_file_set_add(files, file, NULL, error);
+    pfw_output_file_close(file);
     pfw_buffer_free(&text);
     return status;
 }
 
-pfw_status pfw_destination_publish(pfw_destination *destination, pfw_error *error)
+/* It is named after the inputs, so that only the same import takes it away. */
+static pfw_status add_sentinel(const pfw_destination *destination, pfw_file_set *files,
+                               pfw_error *error)
 {
-    PFW_TRY(write_ledger(destination, error));
+    const pfw_import_inputs *inputs = destination->inputs;
+    char name[NAME_MAX + 1];
+    uint64_t hash = 0;
+
+    for (size_t at = 0; at < inputs->list.count; at++)
+        hash ^= pfw_hash(pfw_bytes_of(inputs->list.items[at].source), 0);
+    (void)snprintf(name, sizeof name, "unfinished-import-%016" PRIx64 ".pfw", hash);
+    return pfw_file_set_sentinel(files, pfw_path_join(destination->folder, name).text, "", error);
+}
+
+static pfw_status publish(const pfw_destination *destination, pfw_file_set *files, pfw_error *error)
+{
+    PFW_TRY(add_sentinel(destination, files, error));
+    /* The ledger comes after the removals and before the new traces, so a kill orphans none. */
+    PFW_TRY(add_ledger(destination, files, error));
     for (size_t at = 0; at < destination->ledger.count; at++) {
         const pfw_ledger_entry *entry = &destination->ledger.items[at];
         pfw_path target = pfw_path_join(destination->folder, entry->trace);
+        pfw_path staged = pfw_destination_staged(destination, entry->staged_number, "");
 
-        if (entry->is_superseded && unlink(target.text) != 0)
-            return pfw_fail_errno(error, "cannot remove %s", target.text);
-        if (entry->staged_by &&
-            rename(pfw_destination_staged(destination, entry->staged_number, "").text,
-                   target.text) != 0)
-            return pfw_fail_errno(error, "cannot write %s", target.text);
+        if (entry->is_superseded)
+            PFW_TRY(pfw_file_set_remove(files, target.text, error));
+        if (entry->staged_by)
+            PFW_TRY(pfw_file_set_move(files, staged.text, target.text, error));
     }
-    return PFW_OK;
+    return pfw_file_set_commit(files, error);
+}
+
+pfw_status pfw_destination_publish(pfw_destination *destination, pfw_error *error)
+{
+    pfw_file_set *files;
+
+    PFW_TRY(pfw_file_set_open(&files, error));
+
+    pfw_status status = publish(destination, files, error);
+    pfw_file_set_close(files);
+    return status;
 }

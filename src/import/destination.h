@@ -1,24 +1,31 @@
 /* The folder that is imported into. Traces are made in a hidden folder inside it, and move out
  * together. A hidden ledger says which of its traces came from which input, so that an input that
- * is imported again replaces its trace, and no other file is ever replaced. */
+ * is imported again replaces its trace, and no other file is replaced. */
 #ifndef PFW_IMPORT_DESTINATION_H
 #define PFW_IMPORT_DESTINATION_H
 
 #include "base/dictionary.h"
 #include "import/files.h"
-#include "import/formats.h"
+#include "import/inputs.h"
 
 typedef struct {
     const char *trace;
     uint64_t source_hash;
     uint64_t hash;
-    const char *staged_by; /* the input's path, if this import made it */
+    /* The ledger is written before the traces, so a kill can leave either of these two. */
+    uint64_t file_hash;     /* 0 in a ledger of release 0.1.0 */
+    uint64_t replaced_hash; /* of the file that had the name before, or 0 */
+    bool is_changed;        /* the file is neither of them */
+    const char *staged_by;  /* the input's path, if this import made it */
     size_t staged_number;
     bool is_superseded;
 } pfw_ledger_entry;
 
 typedef struct {
     const char *folder;
+    bool force;
+    const pfw_import_inputs *inputs;
+    pfw_audience audience; /* of all the inputs */
     pfw_path staging;
     size_t existing_length; /* of the start of folder that was there before */
     int lock;
@@ -27,8 +34,9 @@ typedef struct {
 } pfw_destination;
 
 /* Makes the folder if need be. Close it after a failure too. */
-PFW_MUST_USE pfw_status pfw_destination_open(pfw_destination *destination, const char *folder,
-                                             pfw_error *error);
+PFW_MUST_USE pfw_status pfw_destination_open(pfw_destination *destination,
+                                             const pfw_import_options *options,
+                                             const pfw_import_inputs *inputs, pfw_error *error);
 
 /* Removes what was not published, and the folder itself if it is new and empty. */
 void pfw_destination_close(pfw_destination *destination);

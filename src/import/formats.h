@@ -5,6 +5,7 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "import/import.h"
+#include "output/privacy.h"
 
 #define PFW_IMPORT_FORMATS "Chrome JSON, CTF, trace.dat or Paraver"
 
@@ -15,6 +16,7 @@ typedef struct {
     const char *source;              /* the same, absolute and without links */
     const char *stem;                /* for the trace's name */
     uint64_t bytes;                  /* as stored */
+    pfw_audience audience;           /* who can read all of it */
     PFW_ARRAY(const char *) folders; /* of a CTF trace: path, then its other chunks or snapshots */
 } pfw_import_input;
 

@@ -68,7 +68,7 @@ static pfw_status import_inputs(const pfw_import_inputs *inputs, const pfw_impor
     if (!outcomes)
         return pfw_fail_memory(error);
 
-    pfw_status status = pfw_destination_open(&destination, options->folder, error);
+    pfw_status status = pfw_destination_open(&destination, options, inputs, error);
     if (status == PFW_OK)
         status = convert_all(inputs, options, &destination, outcomes, error);
     for (size_t at = 0; status == PFW_OK && options->report && at < inputs->list.count; at++)

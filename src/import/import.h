@@ -35,8 +35,9 @@ typedef struct {
 
 typedef struct {
     const char *folder;
-    bool is_strict;             /* a cut input or a skipped record is a failure */
-    size_t block_bytes;         /* of text that a thread takes at a time; 0 for the default */
+    bool is_strict;     /* a cut input or a skipped record is a failure */
+    bool force;         /* an input replaces its earlier trace even if that has changed since */
+    size_t block_bytes; /* of text that a thread takes at a time; 0 for the default */
     const pfw_run_options *run; /* for threads and progress */
     /* Called for each input, with the run's context, once all the traces are in place. */
     void (*report)(void *context, const pfw_import_result *result);

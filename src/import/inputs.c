@@ -10,6 +10,7 @@
 #include "base/bytes.h"
 #include "base/endings.h"
 #include "import/files.h"
+#include "paraver/files.h"
 
 enum {
     MAX_STEM_BYTES = 200 /* leaves room for a number and the ending */
@@ -61,22 +62,26 @@ static pfw_status place_folder(pfw_import_inputs *inputs, const char *folder, si
     return PFW_OK;
 }
 
-static uint64_t stored_bytes(const char *path)
+/* Adds a file, or a folder with its own files, to the size and the privacy of an input. */
+static void measure(pfw_import_input *input, const char *path)
 {
     char *roots[] = {(char *)path, NULL};
-    FTS *walk = fts_open(roots, FTS_LOGICAL, NULL);
-    uint64_t bytes = 0;
+    FTS *walk = fts_open(roots, FTS_LOGICAL | FTS_NOCHDIR, NULL);
 
+    pfw_privacy_inherit(&input->audience, path);
+    if (input->format == PFW_FOREIGN_PARAVER)
+        pfw_prv_inherit_privacy(&input->audience, path);
     if (!walk)
-        return 0;
+        return;
     for (FTSENT *entry = fts_read(walk); entry; entry = fts_read(walk)) {
-        if (entry->fts_level > 0 && entry->fts_info == FTS_D)
+        if (entry->fts_level > 0 && entry->fts_info == FTS_D) {
             fts_set(walk, entry, FTS_SKIP);
-        else if (entry->fts_info == FTS_F)
-            bytes += (uint64_t)entry->fts_statp->st_size;
+        } else if (entry->fts_info == FTS_F) {
+            input->bytes += (uint64_t)entry->fts_statp->st_size;
+            pfw_privacy_inherit(&input->audience, entry->fts_path);
+        }
     }
     fts_close(walk);
-    return bytes;
 }
 
 /* With no name, the input is called after its own file or folder. */
@@ -97,6 +102,7 @@ static pfw_status add_input(pfw_import_inputs *inputs, pfw_foreign format, const
         PFW_TRY(place_folder(inputs, path, &place, error));
 
     pfw_import_input found = {.format = format,
+                              .audience = PFW_PUBLIC,
                               .path = pfw_arena_copy(&inputs->storage, pfw_bytes_of(path)),
                               .source = inputs->sources.keys.items[id].data,
                               .stem =
@@ -106,7 +112,8 @@ static pfw_status add_input(pfw_import_inputs *inputs, pfw_foreign format, const
         return pfw_fail_memory(error);
 
     pfw_import_input *input = &inputs->list.items[place];
-    input->bytes += stored_bytes(path);
+    measure(input, path);
+    PFW_TRY(pfw_input_set_add(&inputs->files, path, error));
     return format != PFW_FOREIGN_CTF || PFW_PUSH(input->folders, found.source)
                ? PFW_OK
                : pfw_fail_memory(error);
@@ -225,6 +232,7 @@ void pfw_import_inputs_free(pfw_import_inputs *inputs)
         free((void *)inputs->list.items[at].folders.items);
     free(inputs->list.items);
     free(inputs->group_inputs.items);
+    pfw_input_set_free(&inputs->files);
     pfw_dictionary_free(&inputs->sources);
     pfw_dictionary_free(&inputs->groups);
     pfw_arena_free(&inputs->storage);

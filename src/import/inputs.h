@@ -4,10 +4,12 @@
 
 #include "base/dictionary.h"
 #include "import/formats.h"
+#include "trace/overwrite.h"
 
 /* Empty when zeroed. */
 typedef struct {
     PFW_ARRAY(pfw_import_input) list;
+    pfw_input_set files;
     pfw_dictionary sources;
     pfw_dictionary groups;          /* of CTF folders */
     PFW_ARRAY(size_t) group_inputs; /* by group */

@@ -10,7 +10,8 @@
 #include "base/terminal.h"
 #include "gzip/compressor.h"
 #include "output/format.h"
-#include "query/metadata.h"
+#include "output/split.h"
+#include "query/claims.h"
 
 enum {
     /* Smaller parcels would compress badly alone, so they are gathered into one member. */
@@ -38,55 +39,29 @@ struct pfw_outlet {
     bool has_member;
     worker_draft gathered;
 
-    pfw_buffer path;
-    size_t committed_parts;
-    bool is_finished;
+    pfw_split *split; /* NULL for one file */
 
     unsigned draft_count;
     worker_draft drafts[];
 };
 
-/* NULL if memory is short. */
-static const char *path_of_part(pfw_outlet *stream, size_t number)
-{
-    const char *path = stream->output->path;
-    size_t stem = strlen(path) - pfw_format_ending_length(path);
-
-    stream->path.length = 0;
-    pfw_buffer_format(&stream->path, "%.*s-%05zu%s", (int)stem, path, number, path + stem);
-    return pfw_buffer_string(&stream->path);
-}
-
-static bool is_claimed(const pfw_outlet *stream, const char *path)
-{
-    pfw_format by_ending;
-    pfw_error unknown;
-    bool is_trace =
-        stream->output->format == PFW_FORMAT_PFW ||
-        (pfw_format_of_path(path, &by_ending, &unknown) == PFW_OK && by_ending == PFW_FORMAT_PFW);
-
-    return pfw_run_claims_path(stream->run, path, is_trace);
-}
-
 static pfw_status open_file(pfw_outlet *stream, pfw_error *error)
 {
     const pfw_output *output = stream->output;
-    const char *path = output->path;
 
-    stream->has_member = false;
-    if (!path) {
+    if (!output->path) {
         (void)fcntl(output->descriptor, F_SETPIPE_SZ, PIPE_BYTES);
         return pfw_output_file_borrow(output->descriptor, &stream->file, error);
     }
+    if (output->split_bytes) {
+        PFW_TRY(pfw_split_open(output, stream->run, &stream->split, error));
+        return pfw_split_open_part(stream->split, &stream->file, error);
+    }
 
-    if (output->split_bytes && !(path = path_of_part(stream, stream->committed_parts + 1)))
-        return pfw_fail_memory(error);
-    if (is_claimed(stream, path))
-        return pfw_fail(error, PFW_USAGE,
-                        "%s is, or would become, a trace of the run being read; give -o a path "
-                        "outside the run",
-                        path);
-    return pfw_output_file_open(path, &stream->file, error);
+    if (pfw_output_is_dftracer(output) && pfw_run_would_find(stream->run, output->path))
+        return pfw_fail(error, PFW_USAGE, PFW_CLAIMED_PATH, output->path);
+    PFW_TRY(pfw_run_check_output(stream->run, output->path, output->force, error));
+    return pfw_output_file_open(output->path, &stream->file, error);
 }
 
 pfw_status pfw_outlet_open(const pfw_output *output, const pfw_run *run, pfw_outlet **stream,
@@ -109,8 +84,9 @@ pfw_status pfw_outlet_open(const pfw_output *output, const pfw_run *run, pfw_out
         pfw_outlet_close(opened);
         return status;
     }
-    opened->is_terminal = output->terminal_width ||
-                          (!output->is_forwarded && pfw_output_file_is_terminal(opened->file));
+    opened->is_terminal =
+        output->terminal_width ||
+        (!output->is_forwarded && isatty(pfw_output_file_descriptor(opened->file)));
     *stream = opened;
     return PFW_OK;
 }
@@ -126,18 +102,11 @@ void pfw_outlet_close(pfw_outlet *stream)
 {
     if (!stream)
         return;
-    for (size_t part = 1; !stream->is_finished && part <= stream->committed_parts; part++) {
-        const char *path = path_of_part(stream, part);
-
-        if (path)
-            unlink(path);
-    }
-
     pfw_output_file_close(stream->file);
     for (unsigned worker = 0; worker < stream->draft_count; worker++)
         free_draft(&stream->drafts[worker]);
     free_draft(&stream->gathered);
-    pfw_buffer_free(&stream->path);
+    pfw_split_close(stream->split);
     free(stream);
 }
 
@@ -255,46 +224,38 @@ pfw_status pfw_outlet_write(pfw_outlet *stream, pfw_buffer *text, pfw_error *err
     return write_text(stream, bytes, error);
 }
 
-static pfw_status commit_file(pfw_outlet *stream, pfw_error *error)
+static pfw_status flush(pfw_outlet *stream, pfw_error *error)
 {
     if (stream->is_closed_by_reader)
         return PFW_END;
     /* An empty file is no gzip, so an empty answer gets an empty member. */
     if (stream->is_compressed && (stream->gathered.text.length || !stream->has_member))
-        PFW_TRY(write_gathered(stream, error));
-
-    PFW_TRY(pfw_output_file_commit(stream->file, error));
-    pfw_output_file_close(stream->file);
-    stream->file = NULL;
-    if (stream->output->split_bytes)
-        stream->committed_parts++;
+        return write_gathered(stream, error);
     return PFW_OK;
 }
 
 pfw_status pfw_outlet_next_file(pfw_outlet *stream, pfw_error *error)
 {
-    PFW_TRY(commit_file(stream, error));
-    return open_file(stream, error);
-}
-
-/* The rest of a longer series under the same name would pass for part of this one. */
-static pfw_status remove_older_parts(pfw_outlet *stream, pfw_error *error)
-{
-    for (size_t part = stream->committed_parts + 1;; part++) {
-        const char *path = path_of_part(stream, part);
-
-        if (!path)
-            return pfw_fail_memory(error);
-        if (is_claimed(stream, path) || unlink(path) != 0)
-            return PFW_OK;
-    }
+    PFW_TRY(flush(stream, error));
+    PFW_TRY(pfw_split_add_part(stream->split, stream->file, error));
+    pfw_output_file_close(stream->file);
+    stream->file = NULL;
+    stream->has_member = false;
+    return pfw_split_open_part(stream->split, &stream->file, error);
 }
 
 pfw_status pfw_outlet_finish(pfw_outlet *stream, pfw_error *error)
 {
-    PFW_TRY(commit_file(stream, error));
-    if (stream->output->split_bytes)
-        PFW_TRY(remove_older_parts(stream, error));
-    stream->is_finished = true;
-    return PFW_OK;
+    const pfw_output *output = stream->output;
+
+    PFW_TRY(flush(stream, error));
+    if (stream->split) {
+        PFW_TRY(pfw_split_add_part(stream->split, stream->file, error));
+        return pfw_split_commit(stream->split, error);
+    }
+
+    /* A trace may have taken the name while the answer was being written. */
+    if (output->path)
+        PFW_TRY(pfw_run_check_output(NULL, output->path, output->force, error));
+    return pfw_output_file_commit(stream->file, error);
 }

@@ -16,7 +16,7 @@ typedef struct {
     size_t packed_length; /* 0 if it has not been compressed */
 } pfw_parcel;
 
-/* Refuses a path that belongs to the run. The output must outlive the stream. */
+/* Refuses a path that it may not write (query/claims.h). The output must outlive the stream. */
 PFW_MUST_USE pfw_status pfw_outlet_open(const pfw_output *output, const pfw_run *run,
                                         pfw_outlet **stream, pfw_error *error);
 

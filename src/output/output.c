@@ -1,5 +1,6 @@
 #include "output/output.h"
 
+#include "base/endings.h"
 #include "output/export.h"
 #include "output/format.h"
 #include "output/printer.h"
@@ -7,6 +8,12 @@
 static bool is_export(pfw_format format)
 {
     return format == PFW_FORMAT_CHROME || format == PFW_FORMAT_PFW;
+}
+
+bool pfw_output_is_dftracer(const pfw_output *output)
+{
+    return output->format == PFW_FORMAT_PFW ||
+           pfw_has_ending(pfw_path_uncompressed(output->path), ".pfw");
 }
 
 pfw_status pfw_output_check(const pfw_output *output, const pfw_query *query, pfw_error *error)

@@ -22,11 +22,15 @@ typedef struct {
     pfw_format format;
     const char *path; /* NULL writes to descriptor; ".gz" compresses */
     int descriptor;
+    bool force;              /* the path may hold a trace that pfw did not write */
     uint64_t split_bytes;    /* of text in each of NAME-00001.pfw and so on; 0 for one file */
     unsigned terminal_width; /* 0 if the output is not a terminal */
     bool colour;
     bool is_forwarded; /* descriptor counts as a pipe, though a launcher made it a terminal */
 } pfw_output;
+
+/* Whether a search for traces could take the file for one, by its format or by its name. */
+bool pfw_output_is_dftracer(const pfw_output *output);
 
 /* Finds usage errors, such as groups in a format that holds events, before any indexing. */
 PFW_MUST_USE pfw_status pfw_output_check(const pfw_output *output, const pfw_query *query,

@@ -53,14 +53,14 @@ static pfw_status cut_batch(void *context, pfw_prv_lane *lane, pfw_error *error)
     return PFW_OK;
 }
 
-static pfw_status cut_trace(const pfw_prv_job *job, pfw_prv_reader *reader, pfw_prv_writer *writer,
+static pfw_status cut_trace(const pfw_prv_job *job, pfw_prv_reader *reader,
                             const pfw_prv_window *window, pfw_error *error)
 {
     uint64_t start_unit = window->start.is_in_ns ? reader->header.unit_ns : 1;
     uint64_t end_unit = window->end.is_in_ns ? reader->header.unit_ns : 1;
     cutting cut = {window, (window->start.time + start_unit - 1) / start_unit,
                    window->end.is_set ? window->end.time / end_unit : UINT64_MAX};
-    pfw_prv_pass pass = {job, reader, writer, 1, .context = &cut, .work = cut_batch};
+    pfw_prv_pass pass = {job, reader, .context = &cut, .work = cut_batch};
 
     if (cut.start > cut.end)
         return pfw_fail(error, PFW_USAGE,
@@ -71,21 +71,17 @@ static pfw_status cut_trace(const pfw_prv_job *job, pfw_prv_reader *reader, pfw_
         pfw_prv_job_notice(job, "warning: %s: ends at %" PRIu64 ", before the window", reader->path,
                            reader->header.end);
 
-    PFW_TRY(pfw_prv_writer_open(writer, job, reader, NULL, error));
-    PFW_TRY(pfw_prv_pass_run(&pass, error));
-    return pfw_prv_writer_commit(writer, NULL, error);
+    return pfw_prv_pass_write(pass, reader->header.end, error);
 }
 
 pfw_status pfw_prv_cut(const pfw_prv_job *job, const char *path, const pfw_prv_window *window,
                        pfw_error *error)
 {
-    pfw_prv_writer writer = {0};
     pfw_prv_reader *reader;
 
     PFW_TRY(pfw_prv_job_read(job, path, &reader, error));
 
-    pfw_status status = cut_trace(job, reader, &writer, window, error);
-    pfw_prv_writer_close(&writer);
+    pfw_status status = cut_trace(job, reader, window, error);
     pfw_prv_reader_close(reader);
     return status;
 }

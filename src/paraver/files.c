@@ -2,11 +2,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/endings.h"
 #include "base/io.h"
+
+const char *const PFW_PRV_COMPANION_ENDINGS[PFW_PRV_COMPANION_COUNT] = {".pcf", ".row"};
 
 pfw_bytes pfw_prv_stem(const char *path)
 {
@@ -26,6 +30,19 @@ const char *pfw_prv_path(pfw_buffer *path, pfw_bytes stem, const char *ending)
     pfw_buffer_add(path, stem);
     pfw_buffer_add_text(path, ending);
     return pfw_buffer_string(path);
+}
+
+void pfw_prv_inherit_privacy(pfw_audience *audience, const char *path)
+{
+    pfw_bytes stem = pfw_prv_stem(path);
+    char companion[PATH_MAX];
+
+    pfw_privacy_inherit(audience, path);
+    for (size_t i = 0; i < PFW_PRV_COMPANION_COUNT; i++) {
+        (void)snprintf(companion, sizeof companion, "%.*s%s", (int)stem.length, stem.data,
+                       PFW_PRV_COMPANION_ENDINGS[i]);
+        pfw_privacy_inherit(audience, companion);
+    }
 }
 
 pfw_status pfw_prv_file_open(const char *path, int *descriptor, uint64_t *size, pfw_error *error)

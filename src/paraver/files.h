@@ -3,6 +3,13 @@
 #define PFW_PARAVER_FILES_H
 
 #include "base/buffer.h"
+#include "output/privacy.h"
+
+enum {
+    PFW_PRV_COMPANION_COUNT = 2
+};
+
+extern const char *const PFW_PRV_COMPANION_ENDINGS[PFW_PRV_COMPANION_COUNT];
 
 /* The most that a .pcf or a .row may hold. */
 enum {
@@ -17,6 +24,9 @@ pfw_bytes pfw_prv_name(const char *path);
 
 /* Replaces the buffer's contents with stem and ending. NULL if memory is short. */
 const char *pfw_prv_path(pfw_buffer *path, pfw_bytes stem, const char *ending);
+
+/* Leaves those who can read every file of the trace. */
+void pfw_prv_inherit_privacy(pfw_audience *audience, const char *path);
 
 /* Opens a regular file for reading, without waiting on a FIFO. */
 PFW_MUST_USE pfw_status pfw_prv_file_open(const char *path, int *descriptor, uint64_t *size,

@@ -2,50 +2,18 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
 #include "paraver/files.h"
-
-typedef struct {
-    uint64_t device;
-    uint64_t inode;
-} identity;
-
-static bool identify(const char *path, identity *file)
-{
-    struct stat facts;
-
-    if (stat(path, &facts) != 0)
-        return false;
-    *file = (identity){facts.st_dev, facts.st_ino};
-    return true;
-}
-
-pfw_status pfw_prv_job_protect(pfw_prv_job *job, const char *path, pfw_error *error)
-{
-    identity file;
-
-    if (!path ||
-        (identify(path, &file) &&
-         pfw_dictionary_add(&job->inputs, (pfw_bytes){(char *)&file, sizeof file}) == PFW_NO_ID))
-        return pfw_fail_memory(error);
-    return PFW_OK;
-}
-
-bool pfw_prv_job_is_input(const pfw_prv_job *job, const char *path)
-{
-    identity file;
-
-    return identify(path, &file) &&
-           pfw_dictionary_find(&job->inputs, (pfw_bytes){(char *)&file, sizeof file}) != PFW_NO_ID;
-}
 
 static pfw_status protect_trace(pfw_prv_job *job, const char *path, pfw_buffer *name,
                                 pfw_error *error)
 {
-    PFW_TRY(pfw_prv_job_protect(job, path, error));
-    PFW_TRY(pfw_prv_job_protect(job, pfw_prv_path(name, pfw_prv_stem(path), ".pcf"), error));
-    return pfw_prv_job_protect(job, pfw_prv_path(name, pfw_prv_stem(path), ".row"), error);
+    for (size_t i = 0; i < PFW_PRV_COMPANION_COUNT; i++) {
+        if (!pfw_prv_path(name, pfw_prv_stem(path), PFW_PRV_COMPANION_ENDINGS[i]))
+            return pfw_fail_memory(error);
+        PFW_TRY(pfw_input_set_add(&job->inputs, name->data, error));
+    }
+    return pfw_input_set_add(&job->inputs, path, error);
 }
 
 pfw_status pfw_prv_job_protect_traces(pfw_prv_job *job, const char *const *paths, size_t count,
@@ -69,6 +37,21 @@ pfw_status pfw_prv_job_protect_traces(pfw_prv_job *job, const char *const *paths
     pfw_dictionary_free(&stems);
     pfw_buffer_free(&name);
     return status;
+}
+
+pfw_status pfw_prv_job_check_output(const pfw_prv_job *job, const char *path,
+                                    const char *replacement, pfw_error *error)
+{
+    if (pfw_input_set_has(&job->inputs, path))
+        return pfw_fail(error, PFW_BAD_INPUT, PFW_PRV_IS_INPUT, path);
+    if (job->force || !pfw_is_foreign_trace(path))
+        return PFW_OK;
+
+    uint64_t hash = pfw_file_hash(path);
+
+    if (hash && hash == pfw_file_hash(replacement))
+        return PFW_OK;
+    return pfw_fail(error, PFW_BAD_INPUT, PFW_FOREIGN_TRACE_ADVICE, path);
 }
 
 void pfw_prv_job_notice(const pfw_prv_job *job, const char *format, ...)

@@ -2,9 +2,9 @@
 #ifndef PFW_PARAVER_JOB_H
 #define PFW_PARAVER_JOB_H
 
-#include "base/dictionary.h"
 #include "base/error.h"
 #include "pfw/run.h"
+#include "trace/overwrite.h"
 
 #define PFW_PRV_IS_INPUT "%s: is an input, and will not be replaced; choose another --suffix"
 
@@ -13,18 +13,20 @@ typedef struct {
     const pfw_run_options *options; /* threads, chunk_bytes, progress and notice */
     const char *suffix;             /* in the names of outputs */
     bool compresses;
-    pfw_dictionary inputs; /* the devices and inodes that no output may replace */
+    bool force; /* an output may replace a trace that pfw did not write */
+    pfw_input_set inputs;
 } pfw_prv_job;
 
-/* Keeps outputs off this file, if it exists. */
-PFW_MUST_USE pfw_status pfw_prv_job_protect(pfw_prv_job *job, const char *path, pfw_error *error);
-
-/* The same for each trace with its .pcf and .row. Two traces of one NAME are a usage error, since
- * their outputs would be the same. */
+/* Adds each trace, with its .pcf and .row, to the inputs. Two traces of one NAME are a usage error,
+ * since their outputs would be the same. */
 PFW_MUST_USE pfw_status pfw_prv_job_protect_traces(pfw_prv_job *job, const char *const *paths,
                                                    size_t count, pfw_error *error);
 
-bool pfw_prv_job_is_input(const pfw_prv_job *job, const char *path);
+/* Whether the file at path may give way to the one at replacement. It may if their bytes are equal,
+ * whoever wrote it, since nothing is lost. */
+PFW_MUST_USE pfw_status pfw_prv_job_check_output(const pfw_prv_job *job, const char *path,
+                                                 const char *replacement, pfw_error *error);
+
 void pfw_prv_job_notice(const pfw_prv_job *job, const char *format, ...) PFW_PRINTF(2);
 
 #endif

@@ -18,8 +18,7 @@ static pfw_status link_file(const pfw_prv_job *job, const char *output, const ch
         return errno == ENOENT ? PFW_OK : pfw_fail_errno(error, "%s: cannot read", output);
     if (stat(name, &present) == 0 && present.st_dev == made.st_dev && present.st_ino == made.st_ino)
         return PFW_OK;
-    if (pfw_prv_job_is_input(job, name))
-        return pfw_fail(error, PFW_BAD_INPUT, PFW_PRV_IS_INPUT, name);
+    PFW_TRY(pfw_prv_job_check_output(job, name, output, error));
 
     if ((unlink(name) != 0 && errno != ENOENT) ||
         (link(output, name) != 0 && symlink(output, name) != 0))

@@ -5,7 +5,7 @@
 #include "paraver/job.h"
 
 /* Links NAME.suffix.* to the outputs that the job made of this trace. Replaces files of those
- * names, unless they are inputs or the outputs themselves. */
+ * names, as far as an output may. */
 PFW_MUST_USE pfw_status pfw_prv_link_outputs(const pfw_prv_job *job, const char *path,
                                              const char *suffix, pfw_error *error);
 

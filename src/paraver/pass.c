@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/interrupt.h"
 #include "base/parallel.h"
 #include "gzip/compressor.h"
 
@@ -95,6 +96,7 @@ static pfw_status run_batch(void *context, const pfw_task *task, pfw_error *erro
     if (!lane)
         return pfw_fail_memory(error);
 
+    PFW_TRY(pfw_interrupt_check(error));
     PFW_TRY(pfw_gate_enter(task, READ_GATE));
     PFW_TRY(pfw_prv_reader_next(pass->reader, &lane->batch, error));
     uint64_t position = pass->reader->position;
@@ -164,6 +166,29 @@ pfw_status pfw_prv_pass_run(const pfw_prv_pass *pass, pfw_error *error)
                            "warning: %s: the gzip stream is cut; its whole lines are used",
                            pass->reader->path);
     return PFW_OK;
+}
+
+pfw_status pfw_prv_pass_write(pfw_prv_pass pass, uint64_t end, pfw_error *error)
+{
+    pfw_prv_outputs outputs;
+    pfw_prv_writer writer;
+
+    PFW_TRY(pfw_prv_outputs_open(&outputs, &pass.reader->path, 1, error));
+
+    pfw_status status = pfw_prv_writer_open(&writer, pass.job, &outputs, pass.reader, NULL, error);
+
+    writer.end = end;
+    pass.writers = &writer;
+    pass.writer_count = 1;
+    if (status == PFW_OK)
+        status = pfw_prv_pass_run(&pass, error);
+    if (status == PFW_OK)
+        status = pfw_prv_writer_finish(&writer, NULL, error);
+    if (status == PFW_OK)
+        status = pfw_file_set_commit(outputs.files, error);
+    pfw_prv_writer_close(&writer);
+    pfw_file_set_close(outputs.files);
+    return status;
 }
 
 pfw_status pfw_prv_job_read(const pfw_prv_job *job, const char *path, pfw_prv_reader **reader,

@@ -33,6 +33,9 @@ typedef struct pfw_prv_pass {
 
 PFW_MUST_USE pfw_status pfw_prv_pass_run(const pfw_prv_pass *pass, pfw_error *error);
 
+/* Gives a pass its one writer, runs it, and commits the trace, with this end in its header. */
+PFW_MUST_USE pfw_status pfw_prv_pass_write(pfw_prv_pass pass, uint64_t end, pfw_error *error);
+
 /* Opens a trace with the job's batch size. */
 PFW_MUST_USE pfw_status pfw_prv_job_read(const pfw_prv_job *job, const char *path,
                                          pfw_prv_reader **reader, pfw_error *error);

@@ -39,6 +39,7 @@ typedef struct {
     const pfw_prv_job *job;
     pfw_prv_reader *reader;
     pfw_buffer folder;
+    pfw_prv_outputs outputs;
     profile parts[MOST_PARTS];
     size_t part_count;
     size_t profile_count;
@@ -203,35 +204,35 @@ static pfw_status remove_earlier_outputs(const splitting *split, pfw_error *erro
         pfw_buffer_format(&path, "%s/%s", split->folder.data, entry->d_name);
         if (!pfw_buffer_string(&path))
             status = pfw_fail_memory(error);
-        else if (!pfw_prv_job_is_input(split->job, path.data) && unlink(path.data) != 0)
-            status = pfw_fail_errno(error, "%s: cannot remove", path.data);
+        else if (entry->d_type != DT_DIR && !pfw_input_set_has(&split->job->inputs, path.data))
+            status = pfw_file_set_remove(split->outputs.files, path.data, error);
     }
     closedir(folder);
     pfw_buffer_free(&path);
     return status;
 }
 
-static pfw_status write_parts(splitting *split, bool forces, pfw_error *error)
+static pfw_status write_parts(splitting *split, pfw_error *error)
 {
     pfw_prv_pass pass = {split->job,          split->reader,        split->writers,
                          split->part_count,   sizeof split->filled, split,
                          .work = split_batch, .merge = note_filled};
 
     for (size_t i = 0; i < split->part_count; i++)
-        PFW_TRY(pfw_prv_writer_open(&split->writers[i], split->job, split->reader,
+        PFW_TRY(pfw_prv_writer_open(&split->writers[i], split->job, &split->outputs, split->reader,
                                     split->parts[i].part, error));
     PFW_TRY(pfw_prv_pass_run(&pass, error));
 
-    if (forces)
-        PFW_TRY(remove_earlier_outputs(split, error));
     for (size_t i = 0; i < split->part_count; i++) {
         if (split->filled & 1U << i)
-            PFW_TRY(pfw_prv_writer_commit(&split->writers[i], NULL, error));
+            PFW_TRY(pfw_prv_writer_finish(&split->writers[i], NULL, error));
         else
             pfw_prv_job_notice(split->job, "%s: %s has no records, and is not written",
                                split->reader->path, split->parts[i].part);
     }
-    return PFW_OK;
+    if (split->job->force)
+        PFW_TRY(remove_earlier_outputs(split, error));
+    return pfw_file_set_commit(split->outputs.files, error);
 }
 
 static pfw_status split_into_folder(splitting *split, const pfw_prv_filters *filters,
@@ -243,17 +244,18 @@ static pfw_status split_into_folder(splitting *split, const pfw_prv_filters *fil
     if (!folder)
         return pfw_fail_memory(error);
 
-    bool is_new = mkdir(folder, 0777) == 0;
+    bool is_new = pfw_privacy_make_folder(split->outputs.audience, folder) == 0;
     if (!is_new && errno != EEXIST)
         return pfw_fail_errno(error, "%s: cannot create", folder);
-    if (!is_new && !filters->forces && !filters->reuses)
+    if (!is_new && !split->job->force && !filters->reuses)
         return pfw_fail(error, PFW_BAD_INPUT,
                         "%s: exists; use --force, --reuse or another --suffix", folder);
 
     choose_parts(split, filters);
-    pfw_status status = write_parts(split, filters->forces, error);
+    pfw_status status = write_parts(split, error);
     for (size_t i = 0; i < split->part_count; i++)
         pfw_prv_writer_close(&split->writers[i]);
+    pfw_file_set_discard(split->outputs.files);
     if (is_new && status != PFW_OK)
         rmdir(folder);
     return status;
@@ -266,7 +268,10 @@ pfw_status pfw_prv_split(const pfw_prv_job *job, const char *path, const pfw_prv
 
     PFW_TRY(pfw_prv_job_read(job, path, &split.reader, error));
 
-    pfw_status status = split_into_folder(&split, filters, error);
+    pfw_status status = pfw_prv_outputs_open(&split.outputs, &path, 1, error);
+    if (status == PFW_OK)
+        status = split_into_folder(&split, filters, error);
+    pfw_file_set_close(split.outputs.files);
     pfw_buffer_free(&split.folder);
     pfw_prv_reader_close(split.reader);
     return status;

@@ -16,11 +16,11 @@ typedef struct {
     bool wants_useful;
     uint64_t useful_us; /* the shortest Running state that is useful; below 2^63 ns */
     bool keeps_others;
-    bool forces; /* the folder may exist, and earlier outputs of this trace go */
-    bool reuses; /* it may exist, and they stay unless replaced */
+    bool reuses; /* the folder may exist, and earlier parts stay unless replaced */
 } pfw_prv_filters;
 
-/* A part without records is not written. */
+/* A part without records is not written. If the job is forced, the folder may exist, and earlier
+ * parts of this trace go. */
 PFW_MUST_USE pfw_status pfw_prv_split(const pfw_prv_job *job, const char *path,
                                       const pfw_prv_filters *filters, pfw_error *error);
 

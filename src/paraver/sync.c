@@ -118,37 +118,31 @@ static pfw_status drain_rest(void *context, pfw_prv_lane *lane, pfw_error *error
     return lane->drafts->length ? PFW_OK : PFW_END;
 }
 
-static pfw_status write_shifted(syncing *sync, pfw_prv_reader *reader, pfw_prv_writer *writer,
-                                pfw_error *error)
+static pfw_status write_shifted(syncing *sync, pfw_prv_reader *reader, pfw_error *error)
 {
-    pfw_prv_pass pass = {sync->job,   reader,       writer,
-                         1,           sizeof(span), sync,
-                         shift_batch, merge_batch,  .finish = drain_rest};
+    pfw_prv_pass pass = {sync->job,   reader,      .own_bytes = sizeof(span), sync,
+                         shift_batch, merge_batch, .finish = drain_rest};
+    uint64_t end = reader->header.end;
 
     if (reader->header.tasks.count != sync->shifts.count)
         return pfw_fail(error, PFW_CHANGED, "%s: changed while it was being read", sync->path);
     if (!sync->reorder)
         return pfw_fail_memory(error);
 
-    PFW_TRY(pfw_prv_writer_open(writer, sync->job, reader, NULL, error));
     for (size_t i = 0; i < sync->shifts.count; i++)
-        writer->end = PFW_MAX(writer->end, reader->header.end + sync->shifts.items[i]);
-    writer->end = PFW_MIN(writer->end, PFW_PRV_TIME_LIMIT - 1);
-    PFW_TRY(pfw_prv_pass_run(&pass, error));
-    return pfw_prv_writer_commit(writer, NULL, error);
+        end = PFW_MAX(end, reader->header.end + sync->shifts.items[i]);
+    return pfw_prv_pass_write(pass, PFW_MIN(end, PFW_PRV_TIME_LIMIT - 1), error);
 }
 
 static pfw_status rewrite(syncing *sync, pfw_error *error)
 {
-    pfw_prv_writer writer = {0};
     pfw_prv_reader *reader;
 
     PFW_TRY(pfw_prv_job_read(sync->job, sync->path, &reader, error));
     sync->reorder = pfw_prv_reorder_open(sync->shifts.count, sync->path);
 
-    pfw_status status = write_shifted(sync, reader, &writer, error);
+    pfw_status status = write_shifted(sync, reader, error);
     pfw_prv_reorder_close(sync->reorder);
-    pfw_prv_writer_close(&writer);
     pfw_prv_reader_close(reader);
     return status;
 }

@@ -19,6 +19,7 @@ typedef struct {
     pfw_prv_groups groups;
     pfw_prv_numbering numbering;
     const pfw_prv_relabeling *present;
+    pfw_prv_outputs outputs;
     _Atomic bool has_collided;
 } unifying;
 
@@ -113,11 +114,11 @@ static pfw_status rewrite_trace(unifying *unify, pfw_prv_reader *reader, pfw_err
     pfw_status status = pfw_prv_relabeling_write(unify->present, &labels, error);
 
     if (status == PFW_OK)
-        status = pfw_prv_writer_open(&writer, unify->job, reader, NULL, error);
+        status = pfw_prv_writer_open(&writer, unify->job, &unify->outputs, reader, NULL, error);
     if (status == PFW_OK)
         status = pfw_prv_pass_run(&pass, error);
     if (status == PFW_OK)
-        status = pfw_prv_writer_commit(&writer, &labels, error);
+        status = pfw_prv_writer_finish(&writer, &labels, error);
     pfw_prv_writer_close(&writer);
     pfw_buffer_free(&labels);
     return status;
@@ -180,6 +181,22 @@ static pfw_status for_each_trace(unifying *unify, trace_step *step, pfw_error *e
     return status;
 }
 
+/* The outputs share one numbering, so they appear together, and each may hold any input's labels.
+ */
+static pfw_status rewrite_all(unifying *unify, const pfw_prv_unification *wanted, pfw_error *error)
+{
+    PFW_TRY(pfw_prv_outputs_open(&unify->outputs, unify->paths, unify->labels.count - 1, error));
+    if (wanted->base_path)
+        pfw_privacy_inherit(&unify->outputs.audience, wanted->base_path);
+
+    pfw_status status = for_each_trace(unify, rewrite_trace, error);
+
+    if (status == PFW_OK)
+        status = pfw_file_set_commit(unify->outputs.files, error);
+    pfw_file_set_close(unify->outputs.files);
+    return status;
+}
+
 /* Nearly always the first numbering will do. If a label lands on a value that a trace uses without
  * one, all such values are found and kept free, and the work is done again. */
 static pfw_status run(unifying *unify, const pfw_prv_unification *wanted, pfw_error *error)
@@ -187,14 +204,14 @@ static pfw_status run(unifying *unify, const pfw_prv_unification *wanted, pfw_er
     PFW_TRY(for_each_trace(unify, NULL, error));
     PFW_TRY(number_labels(unify, wanted, error));
 
-    pfw_status status = for_each_trace(unify, rewrite_trace, error);
+    pfw_status status = rewrite_all(unify, wanted, error);
     if (!unify->has_collided)
         return status;
 
     PFW_TRY(for_each_trace(unify, survey_trace, error));
     if (!pfw_prv_numbering_assign(&unify->numbering))
         return pfw_fail_memory(error);
-    return for_each_trace(unify, rewrite_trace, error);
+    return rewrite_all(unify, wanted, error);
 }
 
 pfw_status pfw_prv_unify(const pfw_prv_job *job, const char *const *paths, size_t count,

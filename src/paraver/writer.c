@@ -4,11 +4,14 @@
 #include "base/number.h"
 #include "paraver/files.h"
 
-enum {
-    PCF,
-    ROW,
-    COMPANIONS
-};
+pfw_status pfw_prv_outputs_open(pfw_prv_outputs *outputs, const char *const *sources, size_t count,
+                                pfw_error *error)
+{
+    outputs->audience = PFW_PUBLIC;
+    for (size_t i = 0; i < count; i++)
+        pfw_prv_inherit_privacy(&outputs->audience, sources[i]);
+    return pfw_file_set_open(&outputs->files, error);
+}
 
 void pfw_prv_output_stem(pfw_buffer *out, const pfw_prv_job *job, const char *path)
 {
@@ -26,27 +29,30 @@ const char *pfw_prv_output_ending(const pfw_prv_job *job, const char *path)
     return compresses(job, path) ? ".prv.gz" : ".prv";
 }
 
-static pfw_status open_file(const pfw_prv_writer *writer, const char *ending,
-                            pfw_output_file **file, pfw_error *error)
+/* Valid until the next call. NULL if memory is short. */
+static const char *path_of(pfw_prv_writer *writer, const char *ending)
 {
-    pfw_buffer name = {0};
-    const char *path = pfw_prv_path(&name, pfw_buffer_bytes(&writer->stem), ending);
-    pfw_status status;
+    return pfw_prv_path(&writer->path, pfw_buffer_bytes(&writer->stem), ending);
+}
+
+static pfw_status open_file(pfw_prv_writer *writer, const char *ending, pfw_output_file **file,
+                            pfw_error *error)
+{
+    const char *path = path_of(writer, ending);
 
     if (!path)
-        status = pfw_fail_memory(error);
-    else if (pfw_prv_job_is_input(writer->job, path))
-        status = pfw_fail(error, PFW_BAD_INPUT, PFW_PRV_IS_INPUT, path);
-    else
-        status = pfw_output_file_open(path, file, error);
-    pfw_buffer_free(&name);
-    return status;
+        return pfw_fail_memory(error);
+    if (pfw_input_set_has(&writer->job->inputs, path))
+        return pfw_fail(error, PFW_BAD_INPUT, PFW_PRV_IS_INPUT, path);
+    return pfw_privacy_open_file(writer->outputs->audience, path, file, error);
 }
 
 pfw_status pfw_prv_writer_open(pfw_prv_writer *writer, const pfw_prv_job *job,
-                               const pfw_prv_reader *source, const char *part, pfw_error *error)
+                               const pfw_prv_outputs *outputs, const pfw_prv_reader *source,
+                               const char *part, pfw_error *error)
 {
-    *writer = (pfw_prv_writer){.job = job, .source = source, .end = source->header.end};
+    *writer = (pfw_prv_writer){
+        .job = job, .outputs = outputs, .source = source, .end = source->header.end};
     writer->compresses = compresses(job, source->path);
     pfw_prv_output_stem(&writer->stem, job, source->path);
     if (part) {
@@ -69,45 +75,77 @@ void pfw_prv_writer_header(const pfw_prv_writer *writer, pfw_buffer *out)
     pfw_prv_add_line(out, pfw_bytes_after(line, before + header->end_digits.length));
 }
 
-/* Leaves *file NULL if there is nothing to copy. */
-static pfw_status write_companion(const pfw_prv_writer *writer, const char *ending,
-                                  const pfw_buffer *text, pfw_output_file **file, pfw_error *error)
+static pfw_status add_file(pfw_prv_writer *writer, const char *ending, pfw_output_file *file,
+                           pfw_error *error)
+{
+    const char *path = path_of(writer, ending);
+    const char *staged;
+
+    if (!path)
+        return pfw_fail_memory(error);
+    PFW_TRY(pfw_file_set_add(writer->outputs->files, file, &staged, error));
+    return staged ? pfw_prv_job_check_output(writer->job, path, staged, error) : PFW_OK;
+}
+
+static pfw_status write_companion(pfw_prv_writer *writer, const char *ending,
+                                  const pfw_buffer *text, pfw_error *error)
+{
+    pfw_output_file *file = NULL;
+    pfw_status status = open_file(writer, ending, &file, error);
+
+    if (status == PFW_OK)
+        status = pfw_output_file_write(file, pfw_buffer_bytes(text), error);
+    if (status == PFW_OK)
+        status = add_file(writer, ending, file, error);
+    pfw_output_file_close(file);
+    return status;
+}
+
+/* What an earlier output had, and this one lacks, would label it wrongly. */
+static pfw_status remove_companion(pfw_prv_writer *writer, const char *ending, pfw_error *error)
+{
+    const char *path = path_of(writer, ending);
+
+    if (!path)
+        return pfw_fail_memory(error);
+    if (pfw_input_set_has(&writer->job->inputs, path) || !pfw_is_own_output(path))
+        return PFW_OK;
+    return pfw_file_set_remove(writer->outputs->files, path, error);
+}
+
+static pfw_status copy_companion(pfw_prv_writer *writer, const char *ending, pfw_error *error)
 {
     pfw_prv_companion original = {0};
-    pfw_status status = PFW_OK;
+    pfw_status status =
+        pfw_prv_companion_read(pfw_prv_stem(writer->source->path), ending, &original, error);
 
-    if (!text) {
-        status =
-            pfw_prv_companion_read(pfw_prv_stem(writer->source->path), ending, &original, error);
-        text = original.exists ? &original.text : NULL;
-    }
-    if (status == PFW_OK && text)
-        status = open_file(writer, ending, file, error);
-    if (status == PFW_OK && text)
-        status = pfw_output_file_write(*file, pfw_buffer_bytes(text), error);
+    if (status == PFW_OK)
+        status = original.exists ? write_companion(writer, ending, &original.text, error)
+                                 : remove_companion(writer, ending, error);
     pfw_prv_companion_free(&original);
     return status;
 }
 
-pfw_status pfw_prv_writer_commit(pfw_prv_writer *writer, const pfw_buffer *labels, pfw_error *error)
+pfw_status pfw_prv_writer_finish(pfw_prv_writer *writer, const pfw_buffer *labels, pfw_error *error)
 {
-    pfw_output_file *companions[COMPANIONS] = {NULL};
-    pfw_status status = write_companion(writer, ".pcf", labels, &companions[PCF], error);
+    const char *target = pfw_output_file_target(writer->file);
 
-    if (status == PFW_OK)
-        status = write_companion(writer, ".row", NULL, &companions[ROW], error);
-    for (size_t i = 0; i < COMPANIONS; i++) {
-        if (status == PFW_OK && companions[i])
-            status = pfw_output_file_commit(companions[i], error);
-        pfw_output_file_close(companions[i]);
-    }
-    return status == PFW_OK ? pfw_output_file_commit(writer->file, error) : status;
+    /* The old .prv goes first and the new one comes last, so a kill leaves none with wrong labels.
+     */
+    if (target)
+        PFW_TRY(pfw_file_set_remove(writer->outputs->files, target, error));
+    PFW_TRY(labels ? write_companion(writer, ".pcf", labels, error)
+                   : copy_companion(writer, ".pcf", error));
+    PFW_TRY(copy_companion(writer, ".row", error));
+    return add_file(writer, pfw_prv_output_ending(writer->job, writer->source->path), writer->file,
+                    error);
 }
 
 void pfw_prv_writer_close(pfw_prv_writer *writer)
 {
     pfw_output_file_close(writer->file);
     pfw_buffer_free(&writer->stem);
+    pfw_buffer_free(&writer->path);
     writer->file = NULL;
 }
 

@@ -2,15 +2,27 @@
 #ifndef PFW_PARAVER_WRITER_H
 #define PFW_PARAVER_WRITER_H
 
-#include "base/output_file.h"
+#include "output/file_set.h"
 #include "paraver/job.h"
 #include "paraver/reader.h"
+
+/* The traces that one step writes, which appear together. Empty when zeroed. */
+typedef struct {
+    pfw_file_set *files;
+    pfw_audience audience;
+} pfw_prv_outputs;
+
+/* They are as private as these traces. The caller commits and closes the files. */
+PFW_MUST_USE pfw_status pfw_prv_outputs_open(pfw_prv_outputs *outputs, const char *const *sources,
+                                             size_t count, pfw_error *error);
 
 /* Empty when zeroed. */
 typedef struct {
     const pfw_prv_job *job;
+    const pfw_prv_outputs *outputs;
     const pfw_prv_reader *source;
     pfw_buffer stem;
+    pfw_buffer path; /* scratch */
     pfw_output_file *file;
     bool compresses; /* if asked to, or if the source is a .gz */
     uint64_t end;    /* for the header; the source's at first */
@@ -18,15 +30,16 @@ typedef struct {
 
 /* Opens NAME.SUFFIX.prv, or with a part, NAME.SUFFIX/NAME.PART.prv. Close it even on failure. */
 PFW_MUST_USE pfw_status pfw_prv_writer_open(pfw_prv_writer *writer, const pfw_prv_job *job,
+                                            const pfw_prv_outputs *outputs,
                                             const pfw_prv_reader *source, const char *part,
                                             pfw_error *error);
 
 /* Appends the header line. */
 void pfw_prv_writer_header(const pfw_prv_writer *writer, pfw_buffer *out);
 
-/* Gives it its name, after copies of the source's .pcf and .row. If labels is not NULL, the .pcf
- * holds that instead. */
-PFW_MUST_USE pfw_status pfw_prv_writer_commit(pfw_prv_writer *writer, const pfw_buffer *labels,
+/* Adds it to the outputs, with copies of the source's .pcf and .row. If labels is not NULL, the
+ * .pcf holds that instead. */
+PFW_MUST_USE pfw_status pfw_prv_writer_finish(pfw_prv_writer *writer, const pfw_buffer *labels,
                                               pfw_error *error);
 void pfw_prv_writer_close(pfw_prv_writer *writer);
 

@@ -18,8 +18,4 @@ PFW_MUST_USE pfw_status pfw_run_metadata(pfw_run *run, pfw_table **table, pfw_er
 /* The keys of all arguments, nested ones with dots, sorted, in one column. */
 PFW_MUST_USE pfw_status pfw_run_argument_keys(pfw_run *run, pfw_table **table, pfw_error *error);
 
-/* Whether a trace written to this path would replace an input, or be found as part of the run. With
- * is_trace false, only the first. */
-bool pfw_run_claims_path(const pfw_run *run, const char *path, bool is_trace);
-
 #endif

@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/output_file.h"
+#include "query/claims.h"
 #include "query/selection.h"
 #include "query/view.h"
 
@@ -82,7 +83,7 @@ static pfw_status check_readable(pfw_bytes text, const char *path, pfw_error *er
     return status == PFW_OK ? PFW_OK : pfw_fail(error, status, "%s: %s", path, error->message);
 }
 
-pfw_status pfw_selection_save(const pfw_selection *selection, const char *path, pfw_error *error)
+pfw_status pfw_selection_write(const pfw_selection *selection, const char *path, pfw_error *error)
 {
     pfw_buffer text = {0};
 
@@ -99,4 +100,11 @@ pfw_status pfw_selection_save(const pfw_selection *selection, const char *path, 
         status = pfw_output_file_save(path, pfw_buffer_bytes(&text), error);
     pfw_buffer_free(&text);
     return status;
+}
+
+pfw_status pfw_selection_save(const pfw_selection *selection, const char *path, pfw_error *error)
+{
+    if (pfw_is_foreign_trace(path))
+        return pfw_fail(error, PFW_USAGE, PFW_FOREIGN_TRACE "; name a view NAME.json", path);
+    return pfw_selection_write(selection, path, error);
 }

@@ -27,6 +27,8 @@ static const pfw_manual MANUAL = {
 static const pfw_option OPTIONS[] = {
     {"output", 'o', "DIR", pfw_option_text, offsetof(pfw_import_options, folder),
      "the folder of the run; made if need be"},
+    {"force", 0, NULL, pfw_option_flag, offsetof(pfw_import_options, force),
+     "replace an input's earlier trace even if\nthat file has changed since"},
     {"strict", 0, NULL, pfw_option_flag, offsetof(pfw_import_options, is_strict),
      "fail, and write nothing, if an input is cut\nor has a record that must be skipped"},
     {0},

@@ -32,6 +32,8 @@ static const pfw_prv_command OVERVIEW = {
 static const pfw_option OUTPUT_OPTIONS[] = {
     {"compress", 'c', NULL, pfw_option_flag, PFW_PRV_SETTING(job.compresses),
      "write .prv.gz, as for an input that is one"},
+    {"force", 'f', NULL, pfw_option_flag, PFW_PRV_SETTING(job.force),
+     "replace traces that pfw did not write"},
     {"suffix", 0, "TEXT", pfw_option_text, PFW_PRV_SETTING(job.suffix),
      "what follows NAME in the names of outputs"},
     {"sufix", 0, "TEXT", pfw_option_text, PFW_PRV_SETTING(job.suffix), NULL},
@@ -120,6 +122,6 @@ int main(int argc, char **argv)
         status = work(command, &settings, &error);
 
     free(settings.unification.ranges.items);
-    pfw_dictionary_free(&settings.job.inputs);
+    pfw_input_set_free(&settings.job.inputs);
     return pfw_tool_finish(&tool, status, &error);
 }

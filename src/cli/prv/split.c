@@ -40,10 +40,8 @@ static const pfw_option OPTIONS[] = {
      "a part for each of: mpi, open-mp, counters,\nflushing, nesmik, dlb"},
     {"keep-others", 0, NULL, pfw_option_flag, PFW_PRV_SETTING(filters.keeps_others),
      "a part for all the rest"},
-    {"force", 'f', NULL, pfw_option_flag, PFW_PRV_SETTING(filters.forces),
-     "remove this trace's earlier parts from the folder"},
     {"reuse", 0, NULL, pfw_option_flag, PFW_PRV_SETTING(filters.reuses),
-     "add to the parts in the folder"},
+     "add to the parts in the folder; --force removes\nthis trace's earlier parts instead"},
     {0},
 };
 

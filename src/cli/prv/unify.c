@@ -73,7 +73,7 @@ static pfw_status run(pfw_prv_settings *settings, pfw_error *error)
         return pfw_fail(error, PFW_USAGE,
                         "name the event types: -t 70000001,80000001 or -p nesmik");
     if (wanted->base_path)
-        PFW_TRY(pfw_prv_job_protect(&settings->job, wanted->base_path, error));
+        PFW_TRY(pfw_input_set_add(&settings->job.inputs, wanted->base_path, error));
     PFW_TRY(pfw_prv_unify(&settings->job, traces->items, traces->count, wanted, error));
     return settings->is_alias ? pfw_prv_for_each(settings, link_as_pertalde, NULL, error) : PFW_OK;
 }

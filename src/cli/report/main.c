@@ -3,7 +3,7 @@
 
 #include "cli/report/request.h"
 #include "output/outlet.h"
-#include "query/metadata.h"
+#include "query/claims.h"
 
 static const pfw_manual MANUAL = {
     .name = "pfw-report",
@@ -44,18 +44,32 @@ typedef struct {
     pfw_report *report;
 } job;
 
+/* The view is saved with run B, once it is known to be no trace of run A. */
+static pfw_status open_both(job *work, pfw_error *error)
+{
+    pfw_tool *tool = &work->tool;
+    const char *view = tool->save_view;
+
+    tool->save_view = NULL;
+    PFW_TRY(pfw_tool_open_run(tool, &tool->words.items[0], 1, &work->runs[0], error));
+    if (view)
+        PFW_TRY(pfw_run_check_output(work->runs[0], view, tool->force, error));
+    tool->save_view = view;
+    return pfw_tool_open_run(tool, &tool->words.items[1], 1, &work->runs[1], error);
+}
+
 static pfw_status open_runs(job *work, pfw_error *error)
 {
     pfw_tool *tool = &work->tool;
     const char *output = work->request.output;
 
-    if (strcmp(work->request.options.name, "compare") != 0)
-        return pfw_tool_open_run(tool, tool->words.items, tool->words.count, work->runs, error);
+    if (strcmp(work->request.options.name, "compare") == 0)
+        PFW_TRY(open_both(work, error));
+    else
+        PFW_TRY(pfw_tool_open_run(tool, tool->words.items, tool->words.count, work->runs, error));
 
-    for (size_t at = 0; at < PFW_COUNT_OF(work->runs); at++)
-        PFW_TRY(pfw_tool_open_run(tool, &tool->words.items[at], 1, &work->runs[at], error));
-    if (output && pfw_run_claims_path(work->runs[1], output, false))
-        return pfw_fail(error, PFW_USAGE, "%s is a trace of run B; write somewhere else", output);
+    for (size_t at = 0; output && at < PFW_COUNT_OF(work->runs) && work->runs[at]; at++)
+        PFW_TRY(pfw_run_check_output(work->runs[at], output, tool->force, error));
     return PFW_OK;
 }
 
@@ -96,7 +110,8 @@ static pfw_status render(const job *work, pfw_buffer *text, pfw_error *error)
 
 static pfw_status deliver(const job *work, pfw_error *error)
 {
-    const pfw_output output = {.path = work->request.output, .descriptor = STDOUT_FILENO};
+    const pfw_output output = {
+        .path = work->request.output, .descriptor = STDOUT_FILENO, .force = work->tool.force};
     pfw_outlet *stream = NULL;
     pfw_buffer text = {0};
     pfw_status status = render(work, &text, error);

@@ -12,6 +12,7 @@ const pfw_option PFW_REPORT_OUTPUT_OPTIONS[] = {
      "table, json, csv, tsv or html; folded or svg for\ntree; yaml for dlio"},
     {"output", 'o', "FILE", pfw_option_text, AT(output),
      "write here; the format follows the ending"},
+    {"force", 0, NULL, pfw_option_flag, AT(force), "replace a trace that pfw did not write"},
     {"table", 0, "NAME", pfw_option_text, AT(style.table), "write this table alone"},
     {"limit", 0, "N", pfw_option_limit, AT(limit), "the rows of each ranked table"},
     {0},
@@ -113,6 +114,7 @@ pfw_status pfw_report_settle(pfw_report_request *request, pfw_tool *tool, pfw_er
     if (request->limit.is_set && request->limit.count == 0)
         return pfw_fail(error, PFW_USAGE, "--limit must be at least 1");
 
+    tool->force = request->force;
     options->selection = tool->selection;
     options->limit = request->limit.count;
     options->everything = request->style.format == PFW_REPORT_HTML && !request->style.table &&

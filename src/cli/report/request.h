@@ -10,6 +10,7 @@ typedef struct {
     pfw_report_style style;
     const char *format;
     const char *output;
+    bool force;
     pfw_limit limit;
 } pfw_report_request;
 

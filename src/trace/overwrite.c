@@ -1,0 +1,181 @@
+#include "trace/overwrite.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "base/endings.h"
+#include "base/hash.h"
+#include "base/io.h"
+#include "base/json.h"
+#include "base/output_file.h"
+#include "base/output_mark.h"
+#include "trace/batch.h"
+#include "trace/foreign.h"
+
+#define METADATA_RECORD(name) "{\"name\":\"" name "\",\"cat\":\"dftracer\",*\"ph\":\"M\",\"args\":{"
+#define CHROME_HEAD "{\"traceEvents\":[\n"
+#define CHROME_PROCESS(label)                                                                      \
+    "{\"name\":\"process_name\",\"ph\":\"M\",\"pid\":*,\"tid\":*,\"args\":{\"name\":\"" label      \
+    "\"}},"
+
+enum {
+    HEAD_BYTES = 4 << 10,
+    BLOCK_BYTES = 64 << 10,
+};
+
+typedef struct {
+    char text[HEAD_BYTES + 1];
+} file_head;
+
+pfw_status pfw_input_set_add_identity(pfw_input_set *inputs, pfw_identity file, pfw_error *error)
+{
+    uint32_t id = pfw_dictionary_add(&inputs->identities, (pfw_bytes){(char *)&file, sizeof file});
+
+    return id == PFW_NO_ID ? pfw_fail_memory(error) : PFW_OK;
+}
+
+pfw_status pfw_input_set_add(pfw_input_set *inputs, const char *path, pfw_error *error)
+{
+    struct stat status;
+
+    if (stat(path, &status) != 0)
+        return PFW_OK;
+    return pfw_input_set_add_identity(inputs, (pfw_identity){status.st_dev, status.st_ino}, error);
+}
+
+bool pfw_input_set_has(const pfw_input_set *inputs, const char *path)
+{
+    struct stat status;
+
+    if (stat(path, &status) != 0)
+        return false;
+
+    pfw_identity file = {status.st_dev, status.st_ino};
+
+    return pfw_dictionary_find(&inputs->identities, (pfw_bytes){(char *)&file, sizeof file}) !=
+           PFW_NO_ID;
+}
+
+void pfw_input_set_free(pfw_input_set *inputs)
+{
+    pfw_dictionary_free(&inputs->identities);
+}
+
+static bool is_regular(const char *path)
+{
+    struct stat status;
+
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+static file_head head_of(const char *path)
+{
+    file_head head = {{0}};
+    gzFile file = is_regular(path) ? gzopen(path, "rbe") : NULL;
+
+    if (file) {
+        (void)gzread(file, head.text, HEAD_BYTES);
+        gzclose(file);
+    }
+    return head;
+}
+
+/* Cuts the text at the end of its first line. */
+static bool first_line_matches(char *text, const char *pattern)
+{
+    text[strcspn(text, "\n")] = '\0';
+    return fnmatch(pattern, text, 0) == 0;
+}
+
+/* By the first record of output/cut.c, or of output/chrome.c. */
+static bool begins_as_export(const char *path)
+{
+    file_head head = head_of(path);
+
+    if (!pfw_bytes_starts_with(pfw_bytes_of(head.text), CHROME_HEAD))
+        return first_line_matches(head.text,
+                                  METADATA_RECORD("CM") "\"name\":\"" PFW_ORIGIN_KEY "\",*");
+
+    char *record = head.text + strlen(CHROME_HEAD);
+
+    return first_line_matches(record, CHROME_PROCESS("*:[0-9]*")) ||
+           first_line_matches(record, CHROME_PROCESS("*pid *"));
+}
+
+bool pfw_begins_with_written_metadata(const char *path)
+{
+    file_head head = head_of(path);
+
+    return first_line_matches(head.text, METADATA_RECORD("*") "*");
+}
+
+bool pfw_is_own_output(const char *path)
+{
+    pfw_output_mark mark = pfw_output_mark_of(path);
+
+    return mark == PFW_MARK_VALID || (mark == PFW_MARK_ABSENT && begins_as_export(path));
+}
+
+static bool is_named_as_trace(const char *path)
+{
+    static const char *const endings[] = {".pfw", ".prv", ".pcf", ".row"};
+
+    for (size_t at = 0; at < PFW_COUNT_OF(endings); at++)
+        if (pfw_has_ending(pfw_path_uncompressed(path), endings[at]))
+            return true;
+    return false;
+}
+
+/* Lines of events alone are also what a query prints. A tracer's file has more: an opening bracket,
+ * or metadata records. */
+static bool holds_tracer_records(const char *path)
+{
+    file_head head = head_of(path);
+    pfw_bytes text = pfw_json_skip_space(pfw_bytes_of(head.text));
+
+    if (pfw_bytes_starts_with(text, "["))
+        return strstr(head.text, "\"ph\"") != NULL;
+    return pfw_bytes_starts_with(text, "{") && strstr(head.text, "\"ph\":") &&
+           (strstr(head.text, "\"name\":\"HH\"") || strstr(head.text, "\"ph\":\"M\""));
+}
+
+bool pfw_is_foreign_trace(const char *path)
+{
+    char target[PATH_MAX];
+
+    if (pfw_output_descriptor_named(path) >= 0 || !is_regular(path) || pfw_is_own_output(path))
+        return false;
+    return is_named_as_trace(path) || (realpath(path, target) && is_named_as_trace(target)) ||
+           pfw_foreign_detect_file(path) != PFW_FOREIGN_NONE || holds_tracer_records(path);
+}
+
+static uint64_t hash_contents(int descriptor, pfw_hasher *hasher)
+{
+    char block[BLOCK_BYTES];
+    uint64_t offset = 0;
+    ssize_t length;
+
+    while ((length = pfw_read_at(descriptor, block, sizeof block, offset)) > 0) {
+        pfw_hasher_add(hasher, (pfw_bytes){block, (size_t)length});
+        offset += (uint64_t)length;
+    }
+    return length == 0 && offset ? pfw_hasher_finish(hasher) | 1 : 0;
+}
+
+uint64_t pfw_file_hash(const char *path)
+{
+    int descriptor = is_regular(path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+
+    if (descriptor < 0)
+        return 0;
+
+    pfw_hasher *hasher = pfw_hasher_open();
+    uint64_t hash = hasher ? hash_contents(descriptor, hasher) : 0;
+
+    pfw_hasher_close(hasher);
+    close(descriptor);
+    return hash;
+}
