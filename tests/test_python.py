@@ -203,3 +203,15 @@ def test_open_takes_a_list_of_paths_but_no_empty_one(indexed_train):
     assert pfw.open(indexed_train.glob("*.pfw.gz")).count() == tools.count(indexed_train)
     with pytest.raises(pfw.UsageError, match="empty"):
         pfw.open(indexed_train.glob("*.none"))
+
+
+def test_share_lets_readers_of_the_traces_read_the_index(tmp_path):
+    trace = write_trace(tmp_path / "run" / "a.pfw", [event("read")])
+    trace.chmod(0o644)
+    before = os.umask(0o022)
+    try:
+        pfw.open(trace.parent, share=True)
+    finally:
+        os.umask(before)
+    stored = [file for file in (trace.parent / ".pfw-index").rglob("[!.]*") if file.is_file()]
+    assert {file.stat().st_mode & 0o777 for file in stored} == {0o644}
