@@ -24,6 +24,7 @@ TRACES = {
     "a.PFW.gz": gzip.compress(RECORDED),
     "live.pfw.gz": b"",
     "renamed.txt": RECORDED,
+    "events.log": text_of([event("precious")]),
     "profile.json": json.dumps({"traceEvents": [event("precious")]}).encode(),
     "array.json.gz": gzip.compress(json.dumps([event("precious")]).encode()),
     "app.prv": PRV.encode(),
@@ -295,8 +296,11 @@ def test_unified_traces_appear_together(shim, fault):
     for options in each_fault(shim, fault):
         prv(*unify, **options)
         found = visible()
-        ages = {b"old" in text for text in found.values()}
-        assert len(ages) == 1 or not any(name.endswith(".prv") for name in found)
+        traces = [name for name in found if name.endswith(".prv")]
+        texts = [
+            found[name.replace(".prv", ending)] for name in traces for ending in (".prv", ".pcf")
+        ]
+        assert len({b"old" in text for text in texts}) <= 1
         if fault != "kill":
             assert found.keys() == old.keys() and len(os.listdir("out")) == 8
 

@@ -129,17 +129,14 @@ static bool is_named_as_trace(const char *path)
     return false;
 }
 
-/* Lines of events alone are also what a query prints. A tracer's file has more: an opening bracket,
- * or metadata records. */
+/* A file named .lines holds such records too, but as the answer to a query. */
 static bool holds_tracer_records(const char *path)
 {
     file_head head = head_of(path);
     pfw_bytes text = pfw_json_skip_space(pfw_bytes_of(head.text));
 
-    if (pfw_bytes_starts_with(text, "["))
-        return strstr(head.text, "\"ph\"") != NULL;
-    return pfw_bytes_starts_with(text, "{") && strstr(head.text, "\"ph\":") &&
-           (strstr(head.text, "\"name\":\"HH\"") || strstr(head.text, "\"ph\":\"M\""));
+    return (pfw_bytes_starts_with(text, "[") || pfw_bytes_starts_with(text, "{")) &&
+           strstr(head.text, "\"ph\":") && !pfw_has_ending(pfw_path_uncompressed(path), ".lines");
 }
 
 bool pfw_is_foreign_trace(const char *path)
