@@ -4,6 +4,7 @@
 #   make check                 all that CI runs
 #   make unit [UNITS=a b]      tests/unit/test_NAME.c
 #   make pytest [PYTEST=args]  tests/test_*.py
+#   make check-new-isal        the gzip tests against ISA-L 2.32
 #   make lint [FILES=a.c b.py] format, clang-tidy, ruff, mypy and layers
 #   make fuzz [FUZZERS=a b] [FUZZ_SECONDS=600]    tests/fuzz/fuzz_NAME.c
 #   make asan-GOAL, tsan-GOAL  any goal under sanitizers, such as asan-unit
@@ -82,6 +83,24 @@ pytest: all venv
 	PFW_BUILD=$(abspath $(BUILD)) PFW_SANITIZER=$(SANITIZER) \
 	    $(VENV)/bin/pytest -q -o cache_dir=$(BUILD)/pytest $(PYTEST)
 
+# ISA-L 2.32 ends a stream differently from Debian's. The isal wheel has it inside a Python
+# module, which can stand in for the library once the symbols of Python are there to bind to.
+
+NEW_ISAL = $(abspath $(BUILD))/tests/new-isal
+WITH_NEW_ISAL = LD_LIBRARY_PATH=$(NEW_ISAL) PFW_TEST_NEW_ISAL=1
+
+.PHONY: check-new-isal
+
+$(NEW_ISAL)/libisal.so.2: tests/requirements.txt | venv
+	@mkdir -p $(@D)
+	cp $(VENV)/lib/python*/site-packages/isal/igzip_lib.*.so $(@D)/module.so
+	nm -Du $(@D)/module.so | sed -n 's/.* \(_*Py.*\)/char \1;/p' | \
+	    $(CC) -shared -o $@ -Wl,--no-as-needed $(@D)/module.so -x c -
+
+check-new-isal: $(NEW_ISAL)/libisal.so.2 $(BUILD)/tests/test_gzip $(BUILD)/tests/test_gzip_faults
+	$(WITH_NEW_ISAL) $(BUILD)/tests/test_gzip
+	$(WITH_NEW_ISAL) $(BUILD)/tests/test_gzip_faults
+
 # Sanitizers. The fuzzers share the objects of the address build.
 
 SANITIZED = -O1 -gline-tables-only -fno-omit-frame-pointer -Werror
@@ -155,7 +174,7 @@ check-address:
 	@$(MAKE) $(ADDRESS_BUILD) pytest unit fuzzers FUZZ_SECONDS=5 FUZZ_OPTIONS="-seed=1 -runs=10000"
 
 check-release:
-	@$(MAKE) CFLAGS='$(CFLAGS) -Werror' pytest unit
+	@$(MAKE) CFLAGS='$(CFLAGS) -Werror' pytest unit check-new-isal
 
 check-thread:
 	@$(MAKE) $(THREAD_BUILD) TOOLS='pfw-index pfw-query pfw-import pfw-view' PYTEST='-m threads' pytest

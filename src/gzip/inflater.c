@@ -4,13 +4,20 @@
 
 #ifdef PFW_WITH_ISAL
 #include <isa-l/crc.h>
-#define FAST_METHODS (&pfw_isal_methods)
 #define CRC32 crc32_gzip_refl
 #else
 #include <zlib.h>
-#define FAST_METHODS NULL
 #define CRC32 crc32_z
 #endif
+
+/* The fastest first. */
+static const pfw_inflater_methods *const FAST_METHODS[] = {
+#ifdef PFW_WITH_ISAL
+    &pfw_isal_methods,
+    &pfw_isal_buffered_methods,
+#endif
+    NULL,
+};
 
 uint32_t pfw_crc32(uint32_t crc, pfw_bytes bytes)
 {
@@ -51,7 +58,6 @@ static bool finds_block_end(const pfw_inflater *inflater)
 
 pfw_status pfw_inflater_choose(pfw_inflater *inflater, pfw_error *error)
 {
-    const pfw_inflater_methods *fast = FAST_METHODS;
     const char *wanted = getenv("PFW_INFLATE");
     bool is_free = !wanted || !*wanted;
     bool wants_zlib = !is_free && strcmp(wanted, "zlib") == 0;
@@ -59,8 +65,8 @@ pfw_status pfw_inflater_choose(pfw_inflater *inflater, pfw_error *error)
     if (!is_free && !wants_zlib && strcmp(wanted, "isal") != 0)
         return pfw_fail(error, PFW_USAGE, "PFW_INFLATE is '%s'; it can be zlib or isal", wanted);
 
-    if (fast && !wants_zlib) {
-        if (!pfw_inflater_open(inflater, fast))
+    for (size_t at = 0; FAST_METHODS[at] && !wants_zlib; at++) {
+        if (!pfw_inflater_open(inflater, FAST_METHODS[at]))
             return pfw_fail_memory(error);
         if (finds_block_end(inflater))
             return PFW_OK;
@@ -68,6 +74,7 @@ pfw_status pfw_inflater_choose(pfw_inflater *inflater, pfw_error *error)
     }
     if (!is_free && !wants_zlib)
         return pfw_fail(error, PFW_USAGE, "PFW_INFLATE is isal, but %s",
-                        fast ? "this ISA-L fails its self-test" : "pfw was built without ISA-L");
+                        FAST_METHODS[0] ? "this ISA-L fails its self-test"
+                                        : "pfw was built without ISA-L");
     return pfw_inflater_open(inflater, &pfw_zlib_methods) ? PFW_OK : pfw_fail_memory(error);
 }

@@ -12,7 +12,7 @@ enum {
 typedef enum {
     PFW_INFLATE_GOING, /* the input or the room ran out */
     PFW_INFLATE_BLOCK_END,
-    PFW_INFLATE_BROKEN,
+    PFW_INFLATE_BROKEN, /* from ISA-L, it means only that zlib must read the block */
     PFW_INFLATE_NO_MEMORY,
 } pfw_inflate_result;
 
@@ -21,12 +21,14 @@ typedef struct {
     char *out;
     size_t room;
 
+    /* The results, which start at 0. */
     size_t consumed;
     size_t made;
     unsigned spare_bits; /* at a block's end: those consumed that lie past it */
 } pfw_inflation;
 
 typedef struct {
+    const char *name;
     void *(*open)(void); /* NULL if memory is short */
     void (*close)(void *state);
     /* Begins a block whose first bits, 1 to 8 of them, are given. False if memory is short. */
@@ -43,6 +45,7 @@ typedef struct {
 /* zlib is the reference: it alone says exactly what text a cut or broken block holds. */
 extern const pfw_inflater_methods pfw_zlib_methods;
 extern const pfw_inflater_methods pfw_isal_methods;
+extern const pfw_inflater_methods pfw_isal_buffered_methods;
 
 /* False if memory is short. */
 bool pfw_inflater_open(pfw_inflater *inflater, const pfw_inflater_methods *methods);

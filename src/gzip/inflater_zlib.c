@@ -55,4 +55,4 @@ static pfw_inflate_result run_zlib(void *state, pfw_inflation *step)
     return stream->data_type & AT_BLOCK_END ? PFW_INFLATE_BLOCK_END : PFW_INFLATE_GOING;
 }
 
-const pfw_inflater_methods pfw_zlib_methods = {open_zlib, close_zlib, start_zlib, run_zlib};
+const pfw_inflater_methods pfw_zlib_methods = {"zlib", open_zlib, close_zlib, start_zlib, run_zlib};

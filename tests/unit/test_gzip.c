@@ -225,6 +225,23 @@ static void the_environment_chooses_the_inflater(void **state)
     assert_string_equal(error.message, "PFW_INFLATE is 'fast'; it can be zlib or isal");
 }
 
+static void isal_is_used_wherever_it_is_linked(void **state)
+{
+    pfw_inflater inflater;
+    pfw_error error;
+
+    with_the_fastest(state);
+    assert_int_equal(pfw_inflater_choose(&inflater, &error), PFW_OK);
+#ifdef PFW_WITH_ISAL
+    assert_string_equal(inflater.methods->name, "ISA-L");
+    if (getenv("PFW_TEST_NEW_ISAL"))
+        assert_ptr_equal(inflater.methods, &pfw_isal_buffered_methods);
+#else
+    assert_string_equal(inflater.methods->name, "zlib");
+#endif
+    pfw_inflater_close(&inflater);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -238,6 +255,7 @@ int main(void)
         cmocka_unit_test(the_compressor_writes_members_that_zlib_reads),
         cmocka_unit_test(a_place_and_a_bookmark_match_their_test_vectors),
         cmocka_unit_test(the_environment_chooses_the_inflater),
+        cmocka_unit_test(isal_is_used_wherever_it_is_linked),
     };
 
     return RUN_ON_BOTH_INFLATERS(tests);
