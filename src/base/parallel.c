@@ -1,11 +1,13 @@
 #include "base/parallel.h"
 
+#include <limits.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
 #include "base/bytes.h"
+#include "base/cgroup.h"
 
 enum {
     STACK_BYTES = 512 << 10, /* the default of 8 MiB a thread would count against ulimit -v */
@@ -37,9 +39,26 @@ unsigned pfw_thread_count(unsigned wanted)
 
     if (wanted)
         return PFW_MIN(wanted, PFW_MAX_THREADS);
-    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
-        return PFW_MAX_DEFAULT_THREADS; /* more CPUs than the set can hold */
-    return (unsigned)PFW_MIN(CPU_COUNT(&allowed), PFW_MAX_DEFAULT_THREADS);
+
+    /* The call fails where there are more CPUs than the set can hold. */
+    int cpus = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : INT_MAX;
+    uint64_t quota = pfw_cgroup_cpus("");
+
+    return (unsigned)PFW_MIN(quota, (uint64_t)PFW_MIN(cpus, PFW_MAX_DEFAULT_THREADS));
+}
+
+unsigned pfw_thread_share(const int *is_allowed, const int *sharers, size_t cpu_count,
+                          uint64_t most)
+{
+    const double rounding_error = 1e-6; /* six sixths must make one */
+    double share = rounding_error;
+
+    for (size_t cpu = 0; cpu < cpu_count; cpu++) {
+        if (is_allowed[cpu])
+            share += 1.0 / sharers[cpu];
+    }
+    most = PFW_MIN(most, (uint64_t)PFW_MAX_DEFAULT_THREADS);
+    return (unsigned)PFW_MAX(PFW_MIN((uint64_t)share, most), 1U);
 }
 
 static void stop_at(const pfw_task *task, pfw_status status, const pfw_error *error)

@@ -15,8 +15,14 @@ enum {
     PFW_CACHE_LINE = 128
 };
 
-/* The threads to use when asked for wanted; 0 asks for the CPUs that this process may use. */
+/* The threads to use when asked for wanted; 0 asks for the CPUs that this process may use, by its
+ * affinity and its cgroup's quota. That reads a few files, so ask once. */
 unsigned pfw_thread_count(unsigned wanted);
+
+/* The default for one of several processes: an even part of each CPU that it is allowed, from 1 up
+ * to most. Both arrays are by CPU; sharers counts the processes that are allowed it. */
+unsigned pfw_thread_share(const int *is_allowed, const int *sharers, size_t cpu_count,
+                          uint64_t most);
 
 typedef struct {
     size_t item;

@@ -2,11 +2,12 @@
 #include "cli/mpi/transport.h"
 
 #include <mpi.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
-#include <unistd.h>
 
+#include "base/cgroup.h"
 #include "base/parallel.h"
 
 enum {
@@ -14,6 +15,7 @@ enum {
     EAGER_POLLS = 1000,
     NAP_NS = 200000,
     TAG = 0,
+    MOST_CPUS = 8192, /* that Linux can be built for */
 };
 
 _Noreturn static void abandon(const char *cause)
@@ -81,19 +83,31 @@ static void receive_message(unsigned from, pfw_buffer *message)
     }
 }
 
-/* A launcher may bind several ranks to the same CPUs, or bind none. */
+static void find_allowed_cpus(int *is_allowed)
+{
+    cpu_set_t allowed[MOST_CPUS / CPU_SETSIZE] = {0};
+
+    sched_getaffinity(0, sizeof allowed, allowed);
+    for (size_t cpu = 0; cpu < MOST_CPUS; cpu++)
+        is_allowed[cpu] = CPU_ISSET_S(cpu, sizeof allowed, allowed);
+}
+
+/* A job may have only some of a node's CPUs, and a launcher may bind several ranks to the same
+ * ones, or bind none. A quota is taken to be that of all the node's ranks together. */
 static unsigned share_of_cpus(void)
 {
+    int is_allowed[MOST_CPUS];
+    int sharers[MOST_CPUS];
     MPI_Comm node;
     int neighbours = 1;
 
+    find_allowed_cpus(is_allowed);
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
     MPI_Comm_size(node, &neighbours);
+    MPI_Allreduce(is_allowed, sharers, MOST_CPUS, MPI_INT, MPI_SUM, node);
     MPI_Comm_free(&node);
-
-    long share = sysconf(_SC_NPROCESSORS_ONLN) / neighbours;
-    long usable = pfw_thread_count(0);
-    return (unsigned)PFW_MAX(PFW_MIN(share, usable), 1);
+    return pfw_thread_share(is_allowed, sharers, MOST_CPUS,
+                            pfw_cgroup_cpus("") / (unsigned)neighbours);
 }
 
 pfw_peers pfw_mpi_start(unsigned *threads)
