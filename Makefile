@@ -7,7 +7,8 @@ CFLAGS ?= -O3 -g
 PKG_CONFIG ?= pkg-config
 
 # Evaluates to "yes" where pkg-config knows every named package, and WITHOUT lists none of them.
-have = $(if $(filter $(WITHOUT),$(1)),,$(shell $(PKG_CONFIG) --exists $(1) 2>/dev/null && echo yes))
+# A name may be followed by ">= VERSION".
+have = $(if $(filter $(WITHOUT),$(1)),,$(shell $(PKG_CONFIG) --exists '$(1)' 2>/dev/null && echo yes))
 
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla
 PFW_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iinclude -Isrc

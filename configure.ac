@@ -42,26 +42,27 @@ PFW_REQUIRE([zstd], [libzstd], [zstd.h], [zstd], [ZSTD_compress2], [libzstd-dev]
 AS_IF([test -n "$missing"], [AC_MSG_ERROR([pfw needs these libraries:$missing
 For a library in a folder of your own, set PKG_CONFIG_PATH, or CPPFLAGS and LDFLAGS.])])
 
-dnl PFW_OPTIONAL(OPTION, MODULES, WHAT IT GIVES, DEBIAN PACKAGES)
+dnl PFW_OPTIONAL(OPTION, MODULES, WHAT IT GIVES, DEBIAN PACKAGES, [LEAST VERSION])
 dnl The Makefile asks pkg-config for the same modules, and leaves out those in WITHOUT.
 AC_DEFUN([PFW_OPTIONAL], [
 AC_ARG_WITH([$1], [AS_HELP_STRING([--without-$1], [leave out $3])], [], [with_$1=check])
-AC_MSG_CHECKING([for $2])
-AS_IF([test "$with_$1" != no && $PKG_CONFIG --exists $2 2>/dev/null], [found=yes], [found=no])
+wanted="$2[]m4_ifval([$5], [ >= $5])"
+AC_MSG_CHECKING([for $wanted])
+AS_IF([test "$with_$1" != no && $PKG_CONFIG --exists "$wanted" 2>/dev/null], [found=yes], [found=no])
 AC_MSG_RESULT([$found])
 AS_CASE([$found-$with_$1],
         [yes-*], [PFW_USE_FOLDERS([$2])],
         [no-no], [WITHOUT="$WITHOUT $2"],
         [no-check], [WITHOUT="$WITHOUT $2"; left_out="$left_out
-  $3: install $4"],
-        [AC_MSG_ERROR([pkg-config does not find $2: install $4])])
+  $3: install $4[]m4_ifval([$5], [ $5 or later])"],
+        [AC_MSG_ERROR([pkg-config does not find $wanted: install $4])])
 ])
 
 left_out=
 WITHOUT=
 PFW_OPTIONAL([isal], [libisal], [gzip at three times zlib's speed], [libisal-dev])
 PFW_OPTIONAL([reports], [gsl yaml-0.1], [pfw-report], [libgsl-dev libyaml-dev])
-PFW_OPTIONAL([viewer], [libmicrohttpd], [pfw-view], [libmicrohttpd-dev])
+PFW_OPTIONAL([viewer], [libmicrohttpd], [pfw-view], [libmicrohttpd-dev], [0.9.74])
 PFW_OPTIONAL([ctf], [babeltrace2], [CTF in pfw-import], [libbabeltrace2-dev babeltrace2])
 PFW_OPTIONAL([ftrace], [libtracecmd libtraceevent libtracefs], [trace.dat in pfw-import],
              [libtracecmd-dev libtraceevent-dev libtracefs-dev])

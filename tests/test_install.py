@@ -51,3 +51,16 @@ def test_the_wheel_carries_the_programs_and_their_libraries(tmp_path):
         tools.ROOT,
     )
     check_wheel_contents(venv, tmp_path)
+
+
+@pytest.mark.parametrize(("version", "is_enough"), [("0.9.73", False), ("0.9.74", True)])
+def test_the_viewer_needs_a_recent_libmicrohttpd(version, is_enough, tmp_path):
+    (tmp_path / "libmicrohttpd.pc").write_text(f"Name: a\nDescription: b\nVersion: {version}\n")
+    planned = shell(f"make -n BUILD={tmp_path}/build", tools.ROOT, PKG_CONFIG_PATH=tmp_path)
+    assert ("bin/pfw-view" in planned) == is_enough
+
+    copied = "configure.ac include packaging/config.mk.in"
+    shell(f"cp -r --parents {copied} {tmp_path}", tools.ROOT)
+    printed = shell("autoconf && ./configure 2>&1", tmp_path, PKG_CONFIG_PATH=tmp_path)
+    assert ("install libmicrohttpd-dev 0.9.74 or later" not in printed) == is_enough
+    assert ("libmicrohttpd" not in (tmp_path / "config.mk").read_text()) == is_enough

@@ -3,14 +3,14 @@ DEBIAN_PACKAGES += libmicrohttpd-dev chromium fonts-dejavu-core node-typescript 
 VIEW_SOURCES = $(wildcard src/view/*.c src/cli/view/*.c)
 PAGE_FILES = $(wildcard src/view/page/*)
 
-ifeq ($(call have,libmicrohttpd),yes)
+ifeq ($(call have,libmicrohttpd >= 0.9.74),yes)
 TOOLS += pfw-view
 else
 LEFT_OUT += $(VIEW_SOURCES)
 .PHONY: without-view
 all: without-view
 without-view:
-	@echo "pfw-view is left out: it needs libmicrohttpd (libmicrohttpd-dev)." >&2
+	@echo "pfw-view is left out: it needs libmicrohttpd 0.9.74 or later (libmicrohttpd-dev)." >&2
 endif
 
 # The page is built into the binary. The folder is named so that a removed file counts too.
