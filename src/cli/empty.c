@@ -137,7 +137,7 @@ static void examine_text(inquiry *self, const pfw_expression *test)
         tell_absence(self, test->field);
     } else if (values && test->op == PFW_OP_COMPARE && test->orders == PFW_EQUAL) {
         examine_word(self, values, test->text, false);
-    } else if (values && test->op == PFW_OP_LIST && !is_among(values, test->text, false)) {
+    } else if (values && test->op == PFW_OP_LIST && !is_among(values, test->text, true)) {
         const char *item = test->text.data;
 
         do {
@@ -149,14 +149,27 @@ static void examine_text(inquiry *self, const pfw_expression *test)
     }
 }
 
-static void examine_argument(inquiry *self, pfw_field field)
+static bool names_numeric_field(pfw_bytes word)
 {
-    const pfw_table *keys = values_of(self, field);
-    pfw_bytes key = pfw_bytes_of(field.key);
+    pfw_error ignored;
+    size_t id;
+
+    return pfw_choose("field", word, PFW_FIELD_NAMES, &id, &ignored) == PFW_OK &&
+           id != PFW_FIELD_ARGUMENT && pfw_field_of((pfw_field_id)id).type != PFW_TYPE_TEXT;
+}
+
+static void examine_argument(inquiry *self, const pfw_expression *test)
+{
+    const pfw_table *keys = values_of(self, test->field);
+    pfw_bytes key = pfw_bytes_of(test->field.key);
 
     if (keys && !is_among(keys, key, false)) {
-        tell_absence(self, field);
+        tell_absence(self, test->field);
         tell_nearest(self, keys, key, "args.");
+    } else if (test->op == PFW_OP_COMPARE && names_numeric_field(test->text)) {
+        pfw_buffer_format(&self->reason,
+                          "'%s' is a text after %s; to compare with the field, put it on the left",
+                          test->text.data, test->field.name);
     }
 }
 
@@ -233,7 +246,7 @@ static void examine_test(inquiry *self, const pfw_expression *test)
     pfw_field field = test->field;
 
     if (field.key)
-        examine_argument(self, field);
+        examine_argument(self, test);
     else if (field.type == PFW_TYPE_TEXT)
         examine_text(self, test);
     else if (field.type == PFW_TYPE_ID)
@@ -251,7 +264,7 @@ static void examine(inquiry *self, const pfw_expression *node)
     if (self->reasons >= MAX_REASONS || node->op == PFW_OP_NOT)
         return;
 
-    if (node->op == PFW_OP_AND || node->op == PFW_OP_OR) {
+    if (node->op == PFW_OP_AND || node->op == PFW_OP_OR || node->op == PFW_OP_FIELDS) {
         for (const pfw_expression *child = node->children; child; child = child->next)
             examine(self, child);
     } else if (self->examined++ < MAX_EXAMINED_TESTS) {

@@ -18,6 +18,7 @@ typedef enum {
     PFW_OP_COMPARE, /* a text field or an argument against text */
     PFW_OP_REGEX,   /* a text field or an argument */
     PFW_OP_LIST,    /* a text field against text as a flag gave it: names and globs, with commas */
+    PFW_OP_FIELDS,  /* one field against another; its two children are PFW_OP_HAS of each */
 } pfw_operator;
 
 /* A comparison is the set of orders that make it true. An argument and a value that both spell
@@ -29,6 +30,17 @@ enum {
     PFW_UNORDERED = 8
 };
 
+/* Of a result that is below, at or above zero, as strcmp's. */
+static inline unsigned pfw_order_of(int sign)
+{
+    return sign < 0 ? PFW_LESS : sign > 0 ? PFW_GREATER : PFW_EQUAL;
+}
+
+static inline bool pfw_is_inequality(unsigned orders)
+{
+    return (orders & PFW_LESS) && (orders & PFW_GREATER);
+}
+
 typedef struct pfw_expression {
     pfw_operator op;
     const struct pfw_expression *children; /* the first; the rest follow by next */
@@ -39,6 +51,8 @@ typedef struct pfw_expression {
     unsigned orders;
     pfw_bytes text; /* followed by a NUL */
     const pfw_regex *regex;
+    bool is_bad_number; /* text is an unquoted word that starts like a number, and is none */
+    bool is_built_in;   /* a built-in view, whose words nobody typed */
 } pfw_expression;
 
 /* Never NULL, and valid until the selection changes. A NULL selection holds every event. */

@@ -1,5 +1,6 @@
 #include "query/field.h"
 
+#include "base/date.h"
 #include "base/suggest.h"
 
 #define ARGUMENT_PREFIX "args."
@@ -43,10 +44,15 @@ pfw_field pfw_field_of(pfw_field_id id)
     return (pfw_field){.id = id, .type = TYPES[id], .name = PFW_FIELD_NAMES[id]};
 }
 
+bool pfw_names_argument(pfw_bytes name)
+{
+    return name.length > strlen(ARGUMENT_PREFIX) && pfw_bytes_starts_with(name, ARGUMENT_PREFIX);
+}
+
 static pfw_status parse_argument(pfw_bytes name, pfw_arena *storage, pfw_field *field,
                                  pfw_error *error)
 {
-    if (name.length <= strlen(ARGUMENT_PREFIX))
+    if (!pfw_names_argument(name))
         return pfw_fail(error, PFW_USAGE, "'args.' needs a key, as in args.ret");
 
     const char *copy = pfw_arena_copy(storage, name);
@@ -69,4 +75,21 @@ pfw_status pfw_field_parse(pfw_bytes name, pfw_arena *storage, pfw_field *field,
                         pfw_quoted_length(name), name.data);
     *field = pfw_field_of((pfw_field_id)id);
     return PFW_OK;
+}
+
+pfw_quantity pfw_field_quantity(pfw_field field)
+{
+    if (field.type == PFW_TYPE_BYTES)
+        return PFW_QUANTITY_SIZE;
+    return field.type == PFW_TYPE_ID || field.type == PFW_TYPE_COUNT ? PFW_QUANTITY_COUNT
+                                                                     : PFW_QUANTITY_TIME;
+}
+
+pfw_status pfw_field_amount(pfw_field field, pfw_bytes text, pfw_amount *amount, pfw_error *error)
+{
+    if (field.type != PFW_TYPE_TIMESTAMP || !pfw_looks_like_date(text))
+        return pfw_amount_parse(text, pfw_field_quantity(field), amount, error);
+
+    *amount = (pfw_amount){.is_whole = true};
+    return pfw_date_parse(text, &amount->floor, error);
 }

@@ -3,6 +3,7 @@
 #define PFW_QUERY_FIELD_H
 
 #include "base/arena.h"
+#include "base/units.h"
 #include "pfw/table.h"
 
 typedef enum {
@@ -44,5 +45,15 @@ pfw_field pfw_field_of(pfw_field_id id);
 /* An unknown name is PFW_USAGE, with the nearest known one. The field lives as long as storage. */
 PFW_MUST_USE pfw_status pfw_field_parse(pfw_bytes name, pfw_arena *storage, pfw_field *field,
                                         pfw_error *error);
+
+/* Whether it is "args." and a key. */
+bool pfw_names_argument(pfw_bytes name);
+
+/* For a field that is a number by its type. */
+pfw_quantity pfw_field_quantity(pfw_field field);
+
+/* A value typed for such a field: an amount, or for a timestamp also a date. */
+PFW_MUST_USE pfw_status pfw_field_amount(pfw_field field, pfw_bytes text, pfw_amount *amount,
+                                         pfw_error *error);
 
 #endif

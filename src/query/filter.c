@@ -2,7 +2,7 @@
 
 #include "base/c_locale.h"
 #include "query/declarations.h"
-#include "query/known_values.h"
+#include "query/mistakes.h"
 #include "query/run.h"
 #include "trace/arguments.h"
 
@@ -30,43 +30,38 @@ void pfw_filter_free(pfw_filter *filter)
     pfw_arena_free(&filter->storage);
 }
 
-static pfw_status add_pattern(binder *bind, pfw_test *test, pfw_bytes text, bool may_be_glob,
-                              pfw_error *error)
+static pfw_status add_pattern(binder *bind, pfw_test *test, pfw_bytes text, pfw_error *error)
 {
-    pfw_pattern *pattern = &test->patterns[test->pattern_count++];
-    bool is_known = true;
+    const char *copy = pfw_arena_copy(&bind->filter->storage, text);
 
-    pattern->text = pfw_arena_copy(&bind->filter->storage, text);
-    pattern->length = text.length;
-    if (!pattern->text)
+    if (!copy)
         return pfw_fail_memory(error);
-    if (may_be_glob && strpbrk(pattern->text, "*?["))
-        PFW_TRY(pfw_run_knows_value(bind->run, test->field, text, &is_known, error));
-    pattern->is_glob = !is_known;
+    test->patterns[test->pattern_count++] =
+        (pfw_pattern){copy, text.length, .is_glob = strpbrk(copy, "*?[") != NULL};
     return PFW_OK;
 }
 
+/* A name may hold commas, so the whole text is a pattern too. */
 static pfw_status bind_list(binder *bind, pfw_test *test, pfw_error *error)
 {
     pfw_bytes rest = test->expression->text;
-    size_t items = 1;
-    bool is_one_name = false;
+    size_t commas = 0;
 
     for (size_t at = 0; at < rest.length; at++)
-        items += rest.data[at] == ',';
-    test->patterns = pfw_arena_array(&bind->filter->storage, items, sizeof *test->patterns);
+        commas += rest.data[at] == ',';
+    test->patterns = pfw_arena_array(&bind->filter->storage, commas + 2, sizeof *test->patterns);
     if (!test->patterns)
         return pfw_fail_memory(error);
 
-    if (items > 1)
-        PFW_TRY(pfw_run_knows_value(bind->run, test->field, rest, &is_one_name, error));
-    for (; !is_one_name && items > 1; items--) {
+    if (commas)
+        PFW_TRY(add_pattern(bind, test, rest, error));
+    for (; commas; commas--) {
         size_t length = (size_t)((const char *)memchr(rest.data, ',', rest.length) - rest.data);
 
-        PFW_TRY(add_pattern(bind, test, (pfw_bytes){rest.data, length}, true, error));
+        PFW_TRY(add_pattern(bind, test, (pfw_bytes){rest.data, length}, error));
         rest = pfw_bytes_after(rest, length + 1);
     }
-    return add_pattern(bind, test, rest, !is_one_name, error);
+    return add_pattern(bind, test, rest, error);
 }
 
 static pfw_status bind_spread_keys(binder *bind, pfw_test *test, pfw_error *error)
@@ -137,6 +132,7 @@ static pfw_status bind_leaf(binder *bind, pfw_test *test, pfw_error *error)
     int64_t origin_ns =
         expression->field.id == PFW_FIELD_START ? bind->run->index.facts.origin_ns : 0;
 
+    PFW_TRY(pfw_refuse_mistakes(bind->run, expression, error));
     test->field = expression->field.id == PFW_FIELD_START ? PFW_FIELD_TS : expression->field.id;
     test->range = (pfw_bounds){from_origin(expression->least, origin_ns),
                                from_origin(expression->most, origin_ns)};
@@ -170,7 +166,7 @@ static pfw_status bind_test(binder *bind, pfw_test *test, const pfw_expression *
 {
     test->op = expression->op;
     test->expression = expression;
-    if (test->op > PFW_OP_NOT)
+    if (test->op > PFW_OP_NOT && test->op != PFW_OP_FIELDS)
         return bind_leaf(bind, test, error);
 
     for (const pfw_expression *child = expression->children; child; child = child->next)
@@ -184,8 +180,14 @@ static pfw_status bind_test(binder *bind, pfw_test *test, const pfw_expression *
         PFW_TRY(bind_test(bind, bound, child, error));
         test->cost = PFW_MAX(test->cost, bound->cost);
     }
-    qsort(test->children, test->child_count, sizeof *test, cheapest_first);
+    if (test->op == PFW_OP_FIELDS) {
+        bind->filter->fields |=
+            PFW_FIELD_BIT(test->children[0].field) | PFW_FIELD_BIT(test->children[1].field);
+        test->cost = PFW_MAX(test->cost, (unsigned)COST_OF_COLUMN);
+        return PFW_OK;
+    }
 
+    qsort(test->children, test->child_count, sizeof *test, cheapest_first);
     if (test->child_count == 1 && test->op != PFW_OP_NOT)
         *test = test->children[0];
     return PFW_OK;
@@ -231,7 +233,7 @@ static unsigned order_of(const pfw_test *test, pfw_bytes text)
 
     int order = is_number ? pfw_decimal_compare(number, test->value)
                           : pfw_bytes_compare(text, test->expression->text);
-    return order < 0 ? PFW_LESS : order > 0 ? PFW_GREATER : PFW_EQUAL;
+    return pfw_order_of(order);
 }
 
 /* An argument that is a number is matched in its one spelling. */
@@ -273,8 +275,9 @@ bool pfw_test_text(const pfw_test *test, pfw_bytes text, pfw_memo *memo)
     for (size_t at = 0; at < test->pattern_count; at++) {
         const pfw_pattern *pattern = &test->patterns[at];
 
-        if (pattern->is_glob ? pfw_glob_matches(pattern->text, terminated(test, text, memo).data)
-                             : pfw_bytes_equal(text, (pfw_bytes){pattern->text, pattern->length}))
+        if (pfw_bytes_equal(text, (pfw_bytes){pattern->text, pattern->length}) ||
+            (pattern->is_glob &&
+             pfw_glob_matches(pattern->text, terminated(test, text, memo).data)))
             return true;
     }
     return test->op == PFW_OP_HAS;
@@ -290,9 +293,7 @@ pfw_truth pfw_test_spread(const pfw_test *test, pfw_bytes least, pfw_bytes most,
     unsigned possible = order_of(test, least) | order_of(test, most);
     if (possible == (PFW_LESS | PFW_GREATER))
         possible |= PFW_EQUAL;
-
-    unsigned passing = possible & test->expression->orders;
-    return !passing ? PFW_FALSE : passing == possible ? PFW_TRUE : PFW_UNKNOWN;
+    return pfw_orders_truth(test->expression->orders, possible);
 }
 
 bool pfw_test_digits(const pfw_test *test, int64_t integer, pfw_memo *memo)
@@ -306,9 +307,7 @@ bool pfw_test_digits(const pfw_test *test, int64_t integer, pfw_memo *memo)
 /* A file with several names is each of them. So it differs from a value only if they all do. */
 static bool test_names(const pfw_test *test, pfw_bytes names, pfw_memo *memo)
 {
-    unsigned both_ways = PFW_LESS | PFW_GREATER;
-    bool needs_all =
-        test->op == PFW_OP_COMPARE && (test->expression->orders & both_ways) == both_ways;
+    bool needs_all = test->op == PFW_OP_COMPARE && pfw_is_inequality(test->expression->orders);
     bool result = pfw_test_text(test, names, memo);
     pfw_bytes name;
 

@@ -14,16 +14,24 @@ typedef enum {
     PFW_TRUE,
 } pfw_truth;
 
+/* Of a comparison that wants some orders, on calls whose values could stand in any of others. */
+static inline pfw_truth pfw_orders_truth(unsigned wanted, unsigned possible)
+{
+    unsigned passing = wanted & possible;
+
+    return !passing ? PFW_FALSE : passing == possible ? PFW_TRUE : PFW_UNKNOWN;
+}
+
 typedef struct {
     const char *text;
     size_t length;
-    bool is_glob;
+    bool is_glob; /* it matches as a glob too */
 } pfw_pattern;
 
 typedef struct pfw_test {
     pfw_operator op;
     const pfw_expression *expression;
-    struct pfw_test *children; /* the cheapest first */
+    struct pfw_test *children; /* the cheapest first, or the two sides of PFW_OP_FIELDS */
     size_t child_count;
     unsigned cost;
 

@@ -1,5 +1,6 @@
 #include "query/flags.h"
 
+#include "base/date.h"
 #include "base/suggest.h"
 #include "base/units.h"
 #include "query/where.h"
@@ -36,9 +37,26 @@ static bool read_id(pfw_bytes text, int64_t *id)
     return pfw_whole_parse(text, PFW_QUANTITY_COUNT, INT64_MIN, id, &ignored) == PFW_OK;
 }
 
-/* "7" or "0-15". A dash at the very start is a sign. */
+/* "0..3", where either end may be left out. */
+static bool read_dotted_ids(pfw_bytes item, const char *dots, int64_t *least, int64_t *most)
+{
+    pfw_bytes first = {item.data, (size_t)(dots - item.data)};
+    pfw_bytes last = pfw_bytes_after(item, first.length + 2);
+
+    *least = INT64_MIN;
+    *most = INT64_MAX;
+    return (!first.length || read_id(first, least)) && !pfw_bytes_starts_with(last, ".") &&
+           (!last.length || read_id(last, most)) && *least <= *most;
+}
+
+/* "7", "0-15" or "0..15". A dash at the very start is a sign. */
 static bool read_ids(pfw_bytes item, int64_t *least, int64_t *most)
 {
+    const char *dots = memmem(item.data, item.length, "..", 2);
+
+    if (dots)
+        return read_dotted_ids(item, dots, least, most);
+
     const char *dash = item.length ? memchr(item.data + 1, '-', item.length - 1) : NULL;
     pfw_bytes first = {item.data, dash ? (size_t)(dash - item.data) : item.length};
     pfw_bytes last = dash ? pfw_bytes_after(item, first.length + 1) : first;
@@ -64,7 +82,7 @@ static pfw_status parse_ids(pfw_builder *builder, pfw_field field, const char *l
                             pfw_quoted_length(item), item.data);
 
         /* A long list of neighbours costs one test. */
-        if (ranges.last && ranges.last->most + 1 == least)
+        if (ranges.last && least != INT64_MIN && ranges.last->most == least - 1)
             ranges.last->most = most;
         else
             PFW_TRY(pfw_build_term(builder, range_of(field, least, most), &ranges, error));
@@ -75,25 +93,56 @@ static pfw_status parse_ids(pfw_builder *builder, pfw_field field, const char *l
 
 /* One end of A..B. Of --ts and --during, each end has its own field: start if it has a unit. */
 typedef struct {
+    pfw_bytes text;
     bool is_given;
+    bool is_bare; /* a number that could take the other end's unit */
+    bool has_unit;
     pfw_field field;
     int64_t value;
 } bound;
 
+static void set_bound(bound *end, pfw_amount amount)
+{
+    end->value = amount.floor + !amount.is_whole;
+    end->has_unit = amount.has_unit;
+    if (end->field.id == PFW_FIELD_TS && amount.has_unit)
+        end->field = pfw_field_of(PFW_FIELD_START);
+}
+
 static pfw_status parse_bound(pfw_bytes text, pfw_field field, bound *end, pfw_error *error)
 {
-    pfw_quantity quantity = field.type == PFW_TYPE_BYTES ? PFW_QUANTITY_SIZE : PFW_QUANTITY_TIME;
     pfw_amount amount;
 
-    *end = (bound){.is_given = text.length > 0, .field = field};
+    *end = (bound){.text = text, .is_given = text.length > 0, .field = field};
     if (!end->is_given)
         return PFW_OK;
 
-    PFW_TRY(pfw_amount_parse(text, quantity, &amount, error));
-    end->value = amount.floor + !amount.is_whole;
-    if (field.id == PFW_FIELD_TS && amount.has_unit)
-        end->field = pfw_field_of(PFW_FIELD_START);
+    PFW_TRY(pfw_field_amount(field, text, &amount, error));
+    set_bound(end, amount);
+    end->is_bare = !amount.has_unit && !pfw_looks_like_date(text) &&
+                   !(field.id == PFW_FIELD_TS && amount.floor >= PFW_FIRST_DATED_NS);
     return PFW_OK;
+}
+
+/* A number that is too large for the unit was not meant to have it. */
+static bound in_unit_of(bound bare, const bound *other)
+{
+    pfw_amount amount;
+
+    if (bare.is_bare && other->has_unit &&
+        pfw_amount_in_unit_of(bare.text, other->text, pfw_field_quantity(bare.field), &amount))
+        set_bound(&bare, amount);
+    return bare;
+}
+
+/* One unit serves both ends, as in 10..20s. But 512..1MiB can only start at 512 bytes. */
+static void share_unit(bound *from, bound *to)
+{
+    bound shared = in_unit_of(*from, to);
+
+    *to = in_unit_of(*to, from);
+    if (shared.value < to->value || from->field.id == PFW_FIELD_TS)
+        *from = shared;
 }
 
 static pfw_status parse_bounds(const char *range, pfw_field field, bound *from, bound *to,
@@ -111,6 +160,7 @@ static pfw_status parse_bounds(const char *range, pfw_field field, bound *from, 
 
     PFW_TRY(parse_bound((pfw_bytes){range, (size_t)(dots - range)}, field, from, error));
     PFW_TRY(parse_bound(pfw_bytes_of(dots + 2), field, to, error));
+    share_unit(from, to);
     if (from->is_given && to->is_given && from->field.id == to->field.id && from->value > to->value)
         return pfw_fail(error, PFW_USAGE, "'%.*s' ends before it begins; write a range such as %s",
                         shown, range, examples);

@@ -1,4 +1,4 @@
-/* Whether a run has a name, to tell "a,b" the name from a list, and "x[0]" from a glob. */
+/* What a run holds, for telling a mistyped word from a right one. */
 #ifndef PFW_QUERY_KNOWN_VALUES_H
 #define PFW_QUERY_KNOWN_VALUES_H
 
@@ -6,11 +6,13 @@
 #include "pfw/run.h"
 #include "query/field.h"
 
-/* The field is name, cat, host, file or trace. */
-PFW_MUST_USE pfw_status pfw_run_knows_value(pfw_run *run, pfw_field_id field, pfw_bytes value,
-                                            bool *is_known, pfw_error *error);
-
-/* Offers each name or each category of the run. It reads only the catalog. */
+/* These two are for name or cat, and read only the catalog. */
+bool pfw_run_knows_value(const pfw_run *run, pfw_field_id field, pfw_bytes value);
 void pfw_run_suggest_value(const pfw_run *run, pfw_field_id field, pfw_suggestions *nearest);
+
+/* Whether the argument occurs, and is always a number. It reads the extents' heads until it meets
+ * a text. */
+PFW_MUST_USE pfw_status pfw_run_argument_is_numeric(const pfw_run *run, pfw_bytes key,
+                                                    bool *is_numeric, pfw_error *error);
 
 #endif

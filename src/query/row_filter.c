@@ -1,5 +1,6 @@
 /* Runs a filter on the rows of a chunk, a test at a time, each on the rows that are still open. */
 #include "query/chunk_reader.h"
+#include "query/field_comparison.h"
 
 /* The rows under test, and a truth for each row of the chunk. */
 typedef struct {
@@ -135,6 +136,8 @@ static pfw_status test_argument(pfw_chunk_reader *reader, const pfw_test *test, 
 static pfw_status test_leaf(pfw_chunk_reader *reader, const pfw_test *test, trial on,
                             pfw_error *error)
 {
+    if (test->op == PFW_OP_FIELDS)
+        return pfw_compare_fields(reader, test, on.set, on.truth, error);
     if (test->field == PFW_FIELD_ARGUMENT)
         return test_argument(reader, test, on, error);
     if (test->field == PFW_FIELD_FILE)

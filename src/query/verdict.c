@@ -48,11 +48,14 @@ pfw_truth pfw_range_truth(const pfw_test *test, pfw_bounds values)
     return test->op == PFW_OP_OUTSIDE ? PFW_TRUE - inside : inside;
 }
 
+bool pfw_may_hide_failures(pfw_field_id field, int64_t least, unsigned flags)
+{
+    return field == PFW_FIELD_SIZE && flags & PFW_SERIES_ROUGH_SIZE && !least;
+}
+
 pfw_truth pfw_calls_truth(const pfw_test *test, pfw_bounds values, unsigned flags)
 {
-    /* A failed call has no size, though its row's sizes start at 0 for it. */
-    bool may_hide_failures =
-        test->field == PFW_FIELD_SIZE && flags & PFW_SERIES_ROUGH_SIZE && !values.least;
+    bool may_hide_failures = pfw_may_hide_failures(test->field, values.least, flags);
     pfw_truth truth = pfw_range_truth(test, values);
 
     return may_hide_failures ? PFW_MIN(truth, PFW_UNKNOWN) : truth;
@@ -231,8 +234,20 @@ static pfw_verdict on_leaf(const pfw_test *test, const pfw_evidence *evidence)
     return evidence->outline ? on_outline(test, evidence->outline) : UNDECIDED;
 }
 
+/* Only rows can tell, unless a side is missing. An aggregated row lacks fields that its calls had.
+ */
+static pfw_verdict on_fields(const pfw_test *test, const pfw_evidence *evidence)
+{
+    if (!evidence->entry || evidence->series->flags & PFW_SERIES_AGGREGATED)
+        return UNDECIDED;
+    return false_unless(on_leaf(&test->children[0], evidence).most != PFW_FALSE &&
+                        on_leaf(&test->children[1], evidence).most != PFW_FALSE);
+}
+
 pfw_verdict pfw_verdict_of(const pfw_test *test, const pfw_evidence *evidence)
 {
+    if (test->op == PFW_OP_FIELDS)
+        return on_fields(test, evidence);
     if (test->op > PFW_OP_NOT)
         return on_leaf(test, evidence);
     if (test->op == PFW_OP_NOT) {

@@ -32,7 +32,10 @@ pfw_verdict pfw_verdict_of(const pfw_test *test, const pfw_evidence *evidence);
  * pass and some fail. */
 pfw_truth pfw_range_truth(const pfw_test *test, pfw_bounds values);
 
-/* The same for calls of a series with these flags, some of which may lack the field. */
+/* A failed call has no size, though its aggregated row's sizes start at 0 for it. */
+bool pfw_may_hide_failures(pfw_field_id field, int64_t least, unsigned flags);
+
+/* As pfw_range_truth, for calls of a series with these flags, some of which may lack the field. */
 pfw_truth pfw_calls_truth(const pfw_test *test, pfw_bounds values, unsigned flags);
 
 /* Whether a test of an argument could pass a call that only KEY_min and KEY_max tell of. */

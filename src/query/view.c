@@ -44,8 +44,10 @@ static pfw_status read_built_in(reader *in, const char *name, pfw_view *view)
 
     *view = (pfw_view){0};
     PFW_TRY(pfw_choose("view", pfw_bytes_of(name), PFW_VIEW_NAMES, &chosen, in->error));
-    return pfw_flag_parse(in->builder, PFW_FLAG_CAT, BUILT_IN_CATEGORIES[chosen], &view->test,
-                          in->error);
+    PFW_TRY(pfw_flag_parse(in->builder, PFW_FLAG_CAT, BUILT_IN_CATEGORIES[chosen], &view->test,
+                           in->error));
+    view->test->is_built_in = true;
+    return PFW_OK;
 }
 
 /* A file holds other views whole and names no file, so it means the same wherever it is read. */

@@ -5,6 +5,8 @@
  *     term = "not" term | "(" any ")" | "has" "(" FIELD ")"
  *          | FIELD ("==" | "!=" | "<" | "<=" | ">" | ">=" | "~" | "!~") VALUE
  *          | FIELD ["not"] "in" "(" VALUE {"," VALUE} ")"
+ *
+ * A VALUE may name a field, except after ~ and !~: see comparison.c.
  */
 #ifndef PFW_QUERY_WHERE_H
 #define PFW_QUERY_WHERE_H

@@ -3,6 +3,7 @@
 import operator
 import re
 from fnmatch import fnmatchcase
+from fractions import Fraction
 
 from reference.reader import value_of
 
@@ -14,6 +15,7 @@ OPERATORS = {
     ">": operator.gt,
     ">=": operator.ge,
 }
+TIMES = ("ts", "start", "end", "dur")
 AI_LOGGING = "ai_root pipeline dataloader data compute comm device checkpoint"
 VIEWS = {
     "io": ["POSIX", "STDIO", "MPIIO", "HDF5"],
@@ -92,14 +94,8 @@ def compare_number(field, sign, value):
 
 
 def compare(field, sign, wanted):
-    """Of a text or an argument. A number and a text differ, and have no order."""
-
-    def predicate(value):
-        if isinstance(value, str) != isinstance(wanted, str):
-            return sign == "!="
-        return OPERATORS[sign](value, wanted)
-
-    return holds(field, predicate, all if sign == "!=" else any)
+    """Of a text or an argument."""
+    return holds(field, lambda value: stands(value, sign, wanted), all if sign == "!=" else any)
 
 
 def search(field, pattern):
@@ -112,16 +108,45 @@ def search(field, pattern):
     return test
 
 
-def listed(field, text, known):
-    """A flag's list of names and globs."""
+def listed(field, text):
+    """A flag's value: as a whole and as a list, each as a name and as a glob."""
+    patterns = [text, *text.split(",")]
+    return holds(field, lambda value: any(value == p or fnmatchcase(value, p) for p in patterns))
 
-    def matches(value):
-        if text in known:
-            return value == text
-        parts = text.split(",")
-        return any(value == part if part in known else fnmatchcase(value, part) for part in parts)
 
-    return holds(field, matches)
+def candidates(event, field):
+    """The least and most value that the event's calls could have, with times in microseconds."""
+    spread = event["spreads"].get(field)
+    ends = [spread.least, spread.most] if spread else argument_spread(event, field)
+    values = [value for value in ends or [value_of(event, field)] if value is not None]
+    return [Fraction(value, 1000) for value in values] if field in TIMES else values
+
+
+def stands(left, sign, right):
+    """A number and a text differ, and have no order."""
+    if isinstance(left, str) != isinstance(right, str):
+        return sign == "!="
+    return OPERATORS[sign](left, right)
+
+
+def compare_fields(left, sign, right):
+    def test(event):
+        lefts, rights = candidates(event, left), candidates(event, right)
+        if not (lefts or is_unknown(event, left)) or not (rights or is_unknown(event, right)):
+            return False
+        if not lefts or not rights:
+            return None
+        if left == "file":
+            among = all if sign == "!=" else any
+            paths = [*lefts, *event["paths"]]
+            verdicts = {among(stands(path, sign, b) for path in paths) for b in rights}
+        else:
+            verdicts = {stands(a, sign, b) for a in lefts for b in rights}
+        if stands(lefts[0], "<=", rights[-1]) and stands(lefts[-1], ">=", rights[0]):
+            verdicts.add(OPERATORS[sign](0, 0))
+        return verdicts.pop() if len(verdicts) == 1 else None
+
+    return test
 
 
 def during(field, begin, end):

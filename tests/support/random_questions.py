@@ -1,6 +1,7 @@
 """Seeded random selections, each both as words for pfw-query and as a test of the reference."""
 
 import json
+from datetime import datetime, timedelta, timezone
 from decimal import Decimal
 from math import inf
 
@@ -13,6 +14,7 @@ NUMBERS = [*IDS, "ts", "start", "end", "dur", "size"]
 ARGUMENTS = [f"args.{key}" for key in "ret step image_idx mode cfg.io cfg.depth big name".split()]
 PATTERNS = ["^re", "ad$", "img_[1-4]", "(train|fast|node0)", "^[^a-m]+$", "e.*e", "^[0-9]+$"]
 GLOBS = ["*", "*read*", "?o*", "*/train/*", "*_[2-5]*", "*.gz", "node0[2-9]", "nothing"]
+TIME_UNITS = [("ns", 1), ("us", 10**3), ("μs", 10**3), ("ms", 10**6), ("s", 10**9), ("S", 10**9)]
 
 
 def quoted(rng, value):
@@ -23,14 +25,37 @@ def quoted(rng, value):
     )
 
 
+def spelled_whole(rng, number):
+    return rng.choice(["{}", "{}", "{:_}", "{:#x}"]).format(number)
+
+
+def spelled_size(rng, number):
+    if number % 1024:
+        return spelled_whole(rng, number)
+    return f"{number // 1024}{rng.choice(['KiB', 'kib', 'k', 'K'])}"
+
+
+def spelled_date(rng, nanoseconds):
+    seconds, fraction = divmod(nanoseconds, 10**9)
+    zone = timezone(timedelta(minutes=rng.choice([0, 60, -210])))
+    text = datetime.fromtimestamp(seconds, zone).isoformat()
+    return f"{text[:19]}.{fraction:09}{text[19:]}"
+
+
 def spelled(rng, field, number):
     """A number as it may be typed for that field."""
     if field in ("ts", "end"):
-        return str(Decimal(number) / 1000)
+        return spelled_date(rng, number) if rng.random() < 0.3 else str(Decimal(number) / 1000)
     if field in ("start", "dur"):
-        unit, size = rng.choice([("ns", 1), ("us", 10**3), ("ms", 10**6), ("s", 10**9)])
+        unit, size = rng.choice(TIME_UNITS)
         return f"{Decimal(number) / size:f}{unit}"
-    return f"{number // 1024}KiB" if field == "size" and number % 1024 == 0 else str(number)
+    return spelled_size(rng, number) if field == "size" else spelled_whole(rng, number)
+
+
+def with_one_unit(rng, low, high):
+    unit, size = rng.choice(TIME_UNITS)
+    form = rng.choice(["{0:f}..{1:f}{2}", "{0:f}{2}..{1:f}"])
+    return form.format(Decimal(low) / size, Decimal(high) / size, unit)
 
 
 class Selections:
@@ -38,8 +63,6 @@ class Selections:
 
     def __init__(self, rng, run, folder):
         self.rng, self.run, self.folder = rng, run, folder
-        self.known = {field: {event[field] for event in run.events} for field in TEXTS}
-        self.known["file"] |= {path for event in run.events for path in event["paths"]}
 
     def value(self, field, otherwise):
         for _ in range(10):
@@ -56,20 +79,25 @@ class Selections:
             return self.value(field, "x") if self.rng.random() < 0.7 else self.rng.choice(GLOBS)
 
         parts = [part() for _ in range(self.rng.choice([1, 1, 2]))]
-        text = ",".join(parts) if not any("," in each for each in parts) else parts[0]
-        return text, selection.listed(field, text, self.known[field])
+        text = ",".join(parts)
+        return text, selection.listed(field, text)
 
     def id_flag(self, field):
         single, low, high = self.number(field), *sorted([self.number(field), self.number(field)])
         tests = [selection.within(field, single, single), selection.within(field, low, high)]
-        return f"{single},{low}-{high}", selection.any_of(tests)
+        return f"{single},{low}{self.rng.choice(['-', '..'])}{high}", selection.any_of(tests)
 
     def range_flag(self, flag):
         rng = self.rng
         field = rng.choice(["ts", "start"]) if flag in ("ts", "during") else flag
         low, high = sorted([self.number(field), self.number(field)])
         low, high = rng.choice([(low, high + 1)] * 2 + [(low, inf), (-inf, high + 1)])
-        text = "..".join("" if abs(end) == inf else spelled(rng, field, end) for end in (low, high))
+        ends = ["" if abs(end) == inf else spelled(rng, field, end) for end in (low, high)]
+        text = "..".join(ends)
+        if all(ends) and field in ("start", "dur") and rng.random() < 0.3:
+            text = with_one_unit(rng, low, high)
+        elif all(ends) and field == "size":
+            text = f"{low}B..{high}"
         if flag == "during":
             return text, selection.during(field, low, high)
         return text, selection.within(field, low, high - 1)
@@ -79,7 +107,16 @@ class Selections:
             number = self.number(field)
             return spelled(self.rng, field, number), selection.compare_number(field, sign, number)
         value = self.value(field, "absent")
-        return quoted(self.rng, value), selection.compare(field, sign, value)
+        test = selection.compare(field, sign, value)
+        if isinstance(value, int) and 0 < value < 2**63 and sign in ("==", "!="):
+            return spelled_size(self.rng, value), test
+        return quoted(self.rng, value), test
+
+    def two_fields(self, left):
+        rng = self.rng
+        right = rng.choice(ARGUMENTS + NUMBERS * (left in NUMBERS))
+        sign = rng.choice(list(selection.OPERATORS))
+        return f"{left} {sign} {right}", selection.compare_fields(left, sign, right)
 
     def leaf(self):
         rng = self.rng
@@ -93,6 +130,8 @@ class Selections:
         if chance < 0.4:
             texts, tests = zip(*(self.comparison(field, "==") for _ in range(rng.randint(1, 3))))
             return f"{field} in ({', '.join(texts)})", selection.any_of(tests)
+        if chance < 0.55:
+            return self.two_fields(field)
         sign = rng.choice(["==", *selection.OPERATORS])
         text, test = self.comparison(field, sign)
         return f"{field} {sign} {text}", test

@@ -17,11 +17,11 @@ static void write_bound(pfw_buffer *out, int64_t bound)
 /* A Lisp-like spelling, for comparing. */
 static void spell(pfw_buffer *out, const pfw_expression *node)
 {
-    static const char *const names[] = {"and",     "or",      "not",   "has", "range",
-                                        "outside", "running", "order", "~",   "list"};
+    static const char *const names[] = {"and",     "or",    "not", "has",  "range", "outside",
+                                        "running", "order", "~",   "list", "fields"};
 
     pfw_buffer_format(out, "(%s", names[node->op]);
-    if (node->op >= PFW_OP_HAS)
+    if (node->op >= PFW_OP_HAS && node->op != PFW_OP_FIELDS)
         pfw_buffer_format(out, " %s", node->field.name);
     if (node->op >= PFW_OP_RANGE && node->op <= PFW_OP_RUNNING) {
         pfw_buffer_add_byte(out, ' ');
@@ -29,7 +29,7 @@ static void spell(pfw_buffer *out, const pfw_expression *node)
         pfw_buffer_add_byte(out, ':');
         write_bound(out, node->most);
     }
-    if (node->op == PFW_OP_COMPARE)
+    if (node->orders)
         pfw_buffer_format(out, " %u", node->orders);
     if (node->text.data)
         pfw_buffer_format(out, " %s", node->text.data);
@@ -97,7 +97,11 @@ static void flags_become_ranges_and_lists(void **state)
     assert_means("pid", "3,4,5,-1,7-9", "(or(range pid 3:5)(range pid -1:-1)(range pid 7:9))");
     assert_means("ts", "1us..2us", "(range start 1000:1999)");
     assert_means("ts", "..7", "(range ts :6999)");
-    assert_means("ts", "5..2us", "(and(range ts 5000:)(range start :1999))");
+    assert_means("ts", "1..2us", "(range start 1000:1999)");
+    assert_means("ts", "17e14..2us", "(and(range ts 1700000000000000000:)(range start :1999))");
+    assert_means("size", "1..4KiB", "(range size 1024:4095)");
+    assert_means("size", "512..1MiB", "(range size 512:1048575)");
+    assert_means("rank", "..1,3..5,9..", "(or(range rank :1)(range rank 3:5)(range rank 9:))");
     assert_means("during", "1us..", "(or(range start 1000:)(running start 1000:))");
     assert_means("during", "..1us", "(range start :999)");
     assert_means("dur", "1..1", "(or)");
@@ -152,6 +156,10 @@ static void expressions_bind_as_documented(void **state)
     assert_means("where", "'args.a b.c' <= -1.5", "(order args.a b.c 3 -1.5)");
     assert_means("where", "file !~ \"\\.n\\\"\"", "(and(has file)(not(~ file \\.n\")))");
     assert_means("where", "name == and", "(order name 2 and)");
+    assert_means("where", "args.a < args.b", "(fields 1(has args.a)(has args.b))");
+    assert_means("where", "size in (1, 'args.a b')",
+                 "(or(range size 1:1)(fields 2(has size)(has args.a b)))");
+    assert_means("where", "args.a == size", "(order args.a 2 size)");
     assert_means("where", "args.n >= 1KiB", "(order args.n 6 1024)");
     assert_means("where", "args.n == 7B", "(or(order args.n 2 7B)(order args.n 2 7))");
 }

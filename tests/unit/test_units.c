@@ -29,6 +29,17 @@ static void amounts_are_exact(void **state)
         {"1.5MiB", PFW_QUANTITY_SIZE, 1572864, true, true},
         {"2GB", PFW_QUANTITY_SIZE, 2000000000, true, true},
         {"0.1KiB", PFW_QUANTITY_SIZE, 102, false, true},
+        {"10S", PFW_QUANTITY_TIME, 10000000000, true, true},
+        {"5min", PFW_QUANTITY_TIME, 300000000000, true, true},
+        {"5\u03bcs", PFW_QUANTITY_TIME, 5000, true, true},
+        {"5\u00b5s", PFW_QUANTITY_TIME, 5000, true, true},
+        {"4k", PFW_QUANTITY_SIZE, 4096, true, true},
+        {"4kb", PFW_QUANTITY_SIZE, 4000, true, true},
+        {"1m", PFW_QUANTITY_SIZE, 1048576, true, true},
+        {"0x1B", PFW_QUANTITY_SIZE, 27, true, false},
+        {"-0x1e3", PFW_QUANTITY_COUNT, -483, true, false},
+        {"1_000.000_5", PFW_QUANTITY_COUNT, 1000, false, false},
+        {"10k", PFW_QUANTITY_COUNT, 10000, true, true},
         {"007", PFW_QUANTITY_COUNT, 7, true, false},
     };
 
@@ -48,15 +59,29 @@ static void amounts_are_exact(void **state)
 
 static void bad_times_are_quoted_back(void **state)
 {
-    static const char *const cases[] = {"",      "s",
-                                        "-",     ".",
-                                        "10x",   "1.2.3",
-                                        "5MiB",  "nan",
-                                        "1e",    "0x10",
-                                        "1e99s", "10S",
-                                        "5 ",    "9223372036854775807ns",
-                                        "1 0",   "--1",
-                                        "1e100", "9999999999999999999999999"};
+    static const char *const cases[] = {"",
+                                        "s",
+                                        "-",
+                                        ".",
+                                        "10x",
+                                        "1.2.3",
+                                        "5MiB",
+                                        "nan",
+                                        "1e",
+                                        "0x10s",
+                                        "1e99s",
+                                        "10M",
+                                        "1__0",
+                                        "_1",
+                                        "1_",
+                                        "1._5",
+                                        "0x",
+                                        "5 ",
+                                        "9223372036854775807ns",
+                                        "1 0",
+                                        "--1",
+                                        "1e100",
+                                        "9999999999999999999999999"};
 
     (void)state;
     for (size_t i = 0; i < PFW_COUNT_OF(cases); i++) {

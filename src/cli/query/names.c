@@ -6,10 +6,9 @@
 #include "query/expression.h"
 #include "query/known_values.h"
 #include "query/request.h"
-#include "query/selection.h"
 
 enum {
-    MAX_EXAMINED_WORDS = 16
+    MAX_EXAMINED_WORDS = 64
 };
 
 static bool names_a_file(const pfw_words *paths)
@@ -66,51 +65,64 @@ void pfw_warn_of_missing_names(pfw_tool *tool, pfw_run *run, const pfw_question 
                             "declare them: name its folder, and narrow it with --trace GLOB");
 }
 
-static bool run_lacks(pfw_run *run, pfw_field_id field, pfw_bytes word)
-{
-    pfw_error ignored;
-    bool is_known = true;
+typedef struct {
+    pfw_tool *tool;
+    pfw_run *run;
+    unsigned examined;
+} name_check;
 
-    return pfw_run_knows_value(run, field, word, &is_known, &ignored) == PFW_OK && !is_known;
-}
-
-static void examine_word(pfw_tool *tool, pfw_run *run, pfw_field field, pfw_bytes word)
+static void examine_word(name_check *check, pfw_field field, pfw_bytes word)
 {
     pfw_suggestions nearest = {.typed = word};
     pfw_buffer advice = {0};
 
-    if (strcspn(word.data, "*?[") < word.length || !run_lacks(run, field.id, word))
+    if (++check->examined > MAX_EXAMINED_WORDS || pfw_run_knows_value(check->run, field.id, word))
         return;
 
-    pfw_run_suggest_value(run, field.id, &nearest);
+    pfw_run_suggest_value(check->run, field.id, &nearest);
     pfw_suggestions_write(&advice, &nearest);
     if (nearest.count && pfw_buffer_string(&advice))
-        pfw_tool_warn(tool, "no event has the %s '%.*s'%s", field.name, pfw_quoted_length(word),
-                      word.data, advice.data);
+        pfw_tool_warn(check->tool, "no event has the %s '%.*s'%s", field.name,
+                      pfw_quoted_length(word), word.data, advice.data);
     pfw_buffer_free(&advice);
+}
+
+static void examine_list(name_check *check, pfw_field field, pfw_bytes list)
+{
+    const char *item = list.data;
+
+    if (pfw_run_knows_value(check->run, field.id, list))
+        return;
+    do {
+        size_t length = strcspn(item, ",");
+
+        if (strcspn(item, "*?[") >= length)
+            examine_word(check, field, (pfw_bytes){item, length});
+        item += length;
+    } while (*item++);
+}
+
+static void examine_names(name_check *check, const pfw_expression *node)
+{
+    bool is_of_names = node->field.id == PFW_FIELD_NAME || node->field.id == PFW_FIELD_CAT;
+
+    if (node->is_built_in || check->examined >= MAX_EXAMINED_WORDS)
+        return;
+
+    if (is_of_names && node->op == PFW_OP_LIST)
+        examine_list(check, node->field, node->text);
+    else if (is_of_names && node->op == PFW_OP_COMPARE &&
+             (node->orders == PFW_EQUAL || pfw_is_inequality(node->orders)))
+        examine_word(check, node->field, node->text);
+    for (const pfw_expression *child = node->children; child; child = child->next)
+        examine_names(check, child);
 }
 
 void pfw_warn_of_near_names(pfw_tool *tool, pfw_run *run)
 {
-    size_t count;
-    const pfw_setting *settings = pfw_selection_settings(tool->selection, &count);
-    unsigned examined = 0;
+    name_check check = {.tool = tool, .run = run};
 
-    for (size_t at = 0; at < count && examined < MAX_EXAMINED_WORDS; at++) {
-        bool is_name = settings[at].flag == PFW_FLAG_NAME;
-        pfw_field field = pfw_field_of(is_name ? PFW_FIELD_NAME : PFW_FIELD_CAT);
-        const char *item = settings[at].value;
-
-        if ((!is_name && settings[at].flag != PFW_FLAG_CAT) ||
-            !run_lacks(run, field.id, pfw_bytes_of(item)))
-            continue;
-        do {
-            size_t length = strcspn(item, ",");
-
-            examine_word(tool, run, field, (pfw_bytes){item, length});
-            item += length;
-        } while (++examined < MAX_EXAMINED_WORDS && *item++);
-    }
+    examine_names(&check, pfw_selection_expression(tool->selection));
 }
 
 static void examine_key(pfw_tool *tool, const pfw_table *keys, pfw_field field)
