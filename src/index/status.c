@@ -1,3 +1,7 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "index/homes.h"
 
 typedef struct {
@@ -16,11 +20,36 @@ static void report_stale(const inspection *job, const pfw_sidecar *sidecar, cons
                               1, cause});
 }
 
+/* No build catches up with a trace that cannot be opened, so it has failed and is not stale. */
+static pfw_status mark_if_unreadable(pfw_sidecar *sidecar, pfw_slot *slot, pfw_error *error)
+{
+    const char *name = slot->record.name;
+    pfw_trace_path path;
+
+    if (!slot->file || slot->file->failure)
+        return PFW_OK;
+
+    int descriptor =
+        open(pfw_trace_path_of(sidecar->home, name, &path), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (descriptor >= 0) {
+        close(descriptor);
+        return PFW_OK;
+    }
+
+    const char *cause = pfw_arena_copy(&sidecar->storage, pfw_bytes_of(strerror(errno)));
+    slot->state = PFW_SLOT_READY;
+    slot->record = (pfw_trace_record){.name = name, .failure = cause, .failure_passes = true};
+    return cause ? PFW_OK : pfw_fail_memory(error);
+}
+
 static pfw_status inspect(const inspection *job, pfw_sidecar *sidecar, pfw_error *error)
 {
     const pfw_segments *segments = &pfw_sidecar_shelf(sidecar)->snapshot.segments;
-    pfw_status status = pfw_sidecar_audit(sidecar, true, job->state, error);
 
+    for (size_t at = 0; at < sidecar->slots.count; at++)
+        PFW_TRY(mark_if_unreadable(sidecar, &sidecar->slots.items[at], error));
+
+    pfw_status status = pfw_sidecar_audit(sidecar, true, job->state, error);
     if (status != PFW_OK && status != PFW_DAMAGED)
         return status;
     if (status == PFW_DAMAGED || sidecar->damage)

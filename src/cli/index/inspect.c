@@ -138,9 +138,9 @@ pfw_status pfw_command_status(pfw_tool *tool, pfw_error *error)
             describe_index(&text, &state);
         }
         pfw_buffer_format(&text, LABEL "%s\n", "state",
-                          !state.stale_files ? "up to date"
-                          : state.segments   ? "stale"
-                                             : "no index");
+                          !state.segments     ? "no index"
+                          : state.stale_files ? "stale"
+                                              : "up to date");
         describe_problems(&text, &found, &state);
         status = pfw_tool_print(tool, &text, error);
     }
