@@ -23,7 +23,7 @@ MIN, MAX = -WORD // 2, WORD // 2 - 1
 AGGREGATED, COUNTER, HAS_DUR, HAS_SIZE, HAS_FILE, HAS_TID, HAS_PID, HAS_CAT = (
     1 << bit for bit in range(8)
 )
-TRACE_COLUMNS = "name failure extent_count flags size inode modified_ns changed_ns ends_hash"
+TRACE_COLUMNS = "name failure extent_count flags size inode modified_ns changed_ns twin_key"
 EXTENT_COLUMNS = """segment name_set is_resumable position length head_length head_hash stretch_end
     stretch_hash chunks text_bytes events aggregated_calls counters skipped_lines first_skipped_line
     dated_origin undated_origin counter_origin least_time most_time least_pid most_pid longest"""

@@ -95,6 +95,15 @@ def test_status_names_what_is_stale_and_writes_nothing(run):
     assert sidecars.save(run) == saved
 
 
+@pytest.mark.parametrize("indexed", [False, True])
+def test_status_names_an_unreadable_trace_as_failed(indexed, run):
+    trace = run / "a.pfw" if indexed else append(run / "new.pfw", calls(1))
+    trace.chmod(0)
+    printed = tools.index("status", run, status=1, under=tools.UNPRIVILEGED).stdout
+    assert f"failed    1 file\n          {trace}: Permission denied\n" in printed
+    assert "stale" not in printed
+
+
 def test_stamps_are_believed_only_once_they_have_settled(run, tmp_path, cache_home):
     """A write to a mapped page that is already dirty changes no timestamp."""
     copy = shutil.copytree(run, tmp_path / "copy")
@@ -148,7 +157,13 @@ def test_an_append_costs_only_its_new_bytes(ending, tmp_path):
     assert_right(tmp_path)
 
 
-def test_a_large_trace_that_has_grown_is_known_by_its_ends(tmp_path):
+def overwrite(trace, offset, data):
+    with trace.open("r+b") as file:
+        file.seek(offset)
+        file.write(data)
+
+
+def test_a_large_trace_that_has_grown_is_checked_throughout(tmp_path):
     text = calls(1000, name="read") * 150
     trace = append(tmp_path / "a.pfw", text)
     build(tmp_path)
@@ -156,12 +171,24 @@ def test_a_large_trace_that_has_grown_is_known_by_its_ends(tmp_path):
     append(trace, calls(1))
     assert (tools.count(tmp_path), extents_of(tmp_path)[0]) == (150_001, first)
 
-    for changed, end in enumerate([text.find, text.rfind], 1):
-        with trace.open("r+b") as file:
-            file.seek(end(b"read"))
-            file.write(b"seek")
+    places = [text.find(b"read"), text.find(b"read", len(text) // 2), text.rfind(b"read")]
+    for changed, place in enumerate(places, 1):
+        overwrite(trace, place, b"seek")
         append(trace, calls(1))
         assert tools.count("--name=seek", tmp_path) == changed
+
+
+@pytest.mark.parametrize("grows", [False, True])
+@pytest.mark.parametrize("ending", ENDINGS)
+def test_a_hole_that_is_filled_later_is_read(ending, grows, tmp_path):
+    piece = calls(1000) if ending == ".pfw" else gzip.compress(calls(1000), 0)
+    trace = tmp_path / f"a{ending}"
+    trace.write_bytes(piece * 75 + bytes(len(piece)) + piece * 75)
+    assert tools.count(tmp_path) == 150_000
+
+    overwrite(trace, 75 * len(piece), piece)
+    append(trace, calls(grows))
+    assert tools.count("--strict", tmp_path) == 151_000 + grows
 
 
 @pytest.mark.parametrize("ending", ENDINGS)

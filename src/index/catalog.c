@@ -19,6 +19,19 @@ void pfw_catalog_free(pfw_catalog *catalog)
     *catalog = (pfw_catalog){0};
 }
 
+static int compare_with_name(const void *name, const void *record)
+{
+    return strcmp(name, ((const pfw_trace_record *)record)->name);
+}
+
+const pfw_trace_record *pfw_catalog_find(const pfw_catalog *catalog, const char *name)
+{
+    if (!catalog->record_count)
+        return NULL;
+    return bsearch(name, catalog->records, catalog->record_count, sizeof *catalog->records,
+                   compare_with_name);
+}
+
 static inline void get_members(const pfw_matrix *matrix, size_t row, size_t first_column,
                                void *into, const size_t *offsets, size_t count)
 {

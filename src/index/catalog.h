@@ -17,6 +17,9 @@ typedef struct {
 
 void pfw_catalog_free(pfw_catalog *catalog);
 
+/* NULL if it has no record of this name. */
+const pfw_trace_record *pfw_catalog_find(const pfw_catalog *catalog, const char *name);
+
 /* Every extent lies in one of the segments, which are numbered in this order. */
 PFW_MUST_USE pfw_status pfw_catalog_encode(const pfw_trace_record *const *records,
                                            size_t record_count, bool is_whole,

@@ -9,7 +9,7 @@
 static const size_t PFW_TRACE_MEMBERS[] = {
     offsetof(pfw_trace_record, stamp.size),        offsetof(pfw_trace_record, stamp.inode),
     offsetof(pfw_trace_record, stamp.modified_ns), offsetof(pfw_trace_record, stamp.changed_ns),
-    offsetof(pfw_trace_record, ends_hash),
+    offsetof(pfw_trace_record, twin_key),
 };
 
 static const size_t PFW_EXTENT_MEMBERS[] = {

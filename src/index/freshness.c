@@ -9,14 +9,8 @@
 #include "base/parallel.h"
 #include "index/sidecar.h"
 
-/* The coarsest timestamps in use. A file this fresh can change again and keep its stamp. */
-#define SETTLING_NS INT64_C(2000000000)
-
 enum {
     READ_BYTES = 128 << 10,
-    /* A larger trace that has grown in place is known by its ends, so an append costs no more. */
-    MOST_REHASHED_BYTES = 16 << 20,
-    END_BYTES = READ_BYTES / 2,
     /* Trailing extents are indexed again with what follows them, so that appends leave few: those
      * below the first size always, and those below the second if they are not much larger. */
     SMALL_STRETCH_BYTES = 64 << 10,
@@ -28,7 +22,6 @@ enum {
 
 typedef struct {
     pfw_sidecar *sidecar;
-    pfw_trust trust;
     int64_t listed_ns;
     PFW_ARRAY(pfw_slot *) slots;
 } checker;
@@ -39,14 +32,6 @@ typedef struct {
     pfw_hasher *hasher;
     char *bytes;
 } probe;
-
-static bool is_settled(const pfw_stamp *stamp, int64_t listed_ns)
-{
-    /* A modification time can be set to anything, and one in the future says nothing. */
-    return stamp->changed_ns < listed_ns - SETTLING_NS &&
-           (stamp->modified_ns < listed_ns - SETTLING_NS ||
-            stamp->modified_ns > listed_ns + SETTLING_NS);
-}
 
 static bool hash_range(probe *file, uint64_t begin, uint64_t end)
 {
@@ -59,16 +44,6 @@ static bool hash_range(probe *file, uint64_t begin, uint64_t end)
         begin += step;
     }
     return true;
-}
-
-/* 0 for a file that is small enough to be hashed whole. */
-static uint64_t hash_ends(probe *file, uint64_t size)
-{
-    bool is_read = size > MOST_REHASHED_BYTES && hash_range(file, 0, END_BYTES) &&
-                   hash_range(file, size - END_BYTES, size);
-    uint64_t hash = pfw_hasher_finish(file->hasher);
-
-    return is_read ? hash : 0;
 }
 
 static bool holds_stretches(probe *file, const pfw_trace_record *record)
@@ -84,19 +59,6 @@ static bool holds_stretches(probe *file, const pfw_trace_record *record)
         begin = extent->stretch_end;
     }
     return true;
-}
-
-static bool holds_indexed_bytes(probe *file, const pfw_slot *slot, pfw_trust trust)
-{
-    const pfw_trace_record *record = &slot->record;
-    const pfw_stamp *stamp = &slot->file->stamp;
-
-    if (file->descriptor < 0 || stamp->size < record->stamp.size)
-        return false;
-    if (stamp->size > record->stamp.size && stamp->inode == record->stamp.inode &&
-        record->ends_hash && trust != PFW_TRUST_NOTHING)
-        return hash_ends(file, record->stamp.size) == record->ends_hash;
-    return holds_stretches(file, record);
 }
 
 static size_t count_extents_to_keep(const pfw_trace_record *record, uint64_t size)
@@ -128,21 +90,15 @@ static void judge(pfw_slot *slot, bool is_intact)
     record->extent_count = is_intact ? count_extents_to_keep(record, size) : 0;
 }
 
-static pfw_status read_file(const checker *check, pfw_slot *slot, const char *path,
-                            pfw_error *error)
+static pfw_status read_file(pfw_slot *slot, const char *path, pfw_error *error)
 {
     probe file = {open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC), pfw_hasher_open(),
                   malloc(READ_BYTES)};
     pfw_status status = file.hasher && file.bytes ? PFW_OK : pfw_fail_memory(error);
 
-    if (status == PFW_OK) {
-        /* Taken first: if the file is replaced meanwhile, it then fails to match next time. */
-        uint64_t ends_hash = hash_ends(&file, slot->file->stamp.size);
-
-        if (slot->state == PFW_SLOT_UNCHECKED)
-            judge(slot, holds_indexed_bytes(&file, slot, check->trust));
-        slot->record.ends_hash = ends_hash;
-    }
+    if (status == PFW_OK)
+        judge(slot, file.descriptor >= 0 && slot->file->stamp.size >= slot->record.stamp.size &&
+                        holds_stretches(&file, &slot->record));
     if (file.descriptor >= 0)
         close(file.descriptor);
     pfw_hasher_close(file.hasher);
@@ -161,11 +117,11 @@ static pfw_status check_slot(void *context, const pfw_task *task, pfw_error *err
     PFW_TRY(pfw_check_cancelled(options, error));
 
     pfw_trace_path_of(check->sidecar->home, record->name, &path);
-    if (slot->state == PFW_SLOT_UNCHECKED || slot->file->stamp.size > MOST_REHASHED_BYTES)
-        PFW_TRY(read_file(check, slot, path.text, error));
+    if (slot->state == PFW_SLOT_UNCHECKED)
+        PFW_TRY(read_file(slot, path.text, error));
 
     record->stamp = slot->file->stamp;
-    record->is_settled = is_settled(&record->stamp, check->listed_ns);
+    record->is_settled = pfw_stamp_is_settled(&record->stamp, check->listed_ns);
     record->is_private = !options->no_index && pfw_has_access_list(path.text);
 
     /* A stamp that has yet to settle would spare the next reader nothing. */
@@ -176,10 +132,9 @@ static pfw_status check_slot(void *context, const pfw_task *task, pfw_error *err
     return PFW_OK;
 }
 
-pfw_status pfw_sidecar_check(pfw_sidecar *sidecar, pfw_trust trust, int64_t listed_ns,
-                             pfw_error *error)
+pfw_status pfw_sidecar_check(pfw_sidecar *sidecar, int64_t listed_ns, pfw_error *error)
 {
-    checker check = {.sidecar = sidecar, .trust = trust, .listed_ns = listed_ns};
+    checker check = {.sidecar = sidecar, .listed_ns = listed_ns};
     pfw_status status = PFW_OK;
     uint64_t work = 0;
 

@@ -68,6 +68,15 @@ static const pfw_shelf *find_shelf_to_trust(const struct pfw_index_homes *homes)
     return newest->catalog.is_whole ? newest : NULL;
 }
 
+static uint64_t find_twin_key(const void *context, size_t home, const char *name)
+{
+    const struct pfw_index_homes *homes = context;
+    const pfw_trace_record *record =
+        pfw_catalog_find(&pfw_sidecar_shelf(&homes->sidecars[home])->catalog, name);
+
+    return record ? record->twin_key : 0;
+}
+
 pfw_status pfw_index_survey(pfw_index *index, pfw_trust trust, pfw_error *error)
 {
     struct pfw_index_homes *homes = index->homes;
@@ -77,10 +86,13 @@ pfw_status pfw_index_survey(pfw_index *index, pfw_trust trust, pfw_error *error)
     if (trust == PFW_TRUST_NAMES && (homes->sidecars[0].trusted = find_shelf_to_trust(homes)))
         return PFW_OK;
 
-    PFW_TRY(pfw_listing_search(&index->listing, homes->options, error));
+    bool trusts_stamps = trust != PFW_TRUST_NOTHING && !homes->options->force;
+    pfw_twin_cache twins = {trusts_stamps ? find_twin_key : NULL, homes, homes->listed_ns};
+
+    PFW_TRY(pfw_listing_search(&index->listing, homes->options, &twins, error));
     for (size_t at = 0; at < homes->count; at++) {
         PFW_TRY(pfw_sidecar_plan(&homes->sidecars[at], trust, error));
-        PFW_TRY(pfw_sidecar_check(&homes->sidecars[at], trust, homes->listed_ns, error));
+        PFW_TRY(pfw_sidecar_check(&homes->sidecars[at], homes->listed_ns, error));
     }
     return PFW_OK;
 }

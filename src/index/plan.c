@@ -167,6 +167,16 @@ static void find_renamed(planner *plan)
     }
 }
 
+static void keep_twin_keys(pfw_slots *slots)
+{
+    for (pfw_slot *slot = slots->items; slot < slots->items + slots->count; slot++) {
+        if (slot->file && slot->file->twin_key && slot->file->twin_key != slot->record.twin_key) {
+            slot->record.twin_key = slot->file->twin_key;
+            slot->is_news = true;
+        }
+    }
+}
+
 pfw_status pfw_sidecar_plan(pfw_sidecar *sidecar, pfw_trust trust, pfw_error *error)
 {
     const pfw_home *home = sidecar->home;
@@ -189,6 +199,7 @@ pfw_status pfw_sidecar_plan(pfw_sidecar *sidecar, pfw_trust trust, pfw_error *er
     walk_to(&plan, &plan.own, NULL);
     if (plan.strays.count && !sidecar->options->force)
         find_renamed(&plan);
+    keep_twin_keys(&sidecar->slots);
 
     free((void *)plan.strays.items);
     return plan.lacks_memory ? pfw_fail_memory(error) : PFW_OK;

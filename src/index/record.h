@@ -53,9 +53,9 @@ typedef struct {
     pfw_stamp stamp;
     pfw_extent *extents;
     size_t extent_count;
-    uint64_t ends_hash; /* of a large trace's first and last bytes, to know it once it has grown */
-    bool is_settled;    /* its stamp was old when it was read, so any later change alters it */
-    bool is_private;    /* it has an access control list */
+    uint64_t twin_key; /* the latest that its pfw_listed_file had, or 0 */
+    bool is_settled;   /* its stamp was old when it was read, so any later change alters it */
+    bool is_private;   /* it has an access control list */
     bool is_cut;
     const char *failure; /* why data is missing, as a phrase that follows "PATH: "; or NULL */
     bool failure_passes; /* it says nothing of the file's bytes, so it is not to be stored */

@@ -111,7 +111,7 @@ PFW_MUST_USE pfw_status pfw_sidecar_plan(pfw_sidecar *sidecar, pfw_trust trust, 
 
 /* Decides each unchecked slot, and gives each its file's stamp. listed_ns is a time by the wall
  * clock before the files were listed. */
-PFW_MUST_USE pfw_status pfw_sidecar_check(pfw_sidecar *sidecar, pfw_trust trust, int64_t listed_ns,
+PFW_MUST_USE pfw_status pfw_sidecar_check(pfw_sidecar *sidecar, int64_t listed_ns,
                                           pfw_error *error);
 
 /* The stored bytes that its pending slots have yet to read. */

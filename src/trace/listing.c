@@ -13,12 +13,23 @@
 
 #define NOT_A_FILE "is not a regular file; save it to one first, or name the .gz itself"
 
+/* The coarsest timestamps in use. A file this fresh can change again and keep its stamp. */
+#define SETTLING_NS INT64_C(2000000000)
+
 pfw_stamp pfw_stamp_of(const struct stat *status)
 {
     return (pfw_stamp){.size = (uint64_t)status->st_size,
                        .inode = status->st_ino,
                        .modified_ns = pfw_timespec_ns(status->st_mtim),
                        .changed_ns = pfw_timespec_ns(status->st_ctim)};
+}
+
+bool pfw_stamp_is_settled(const pfw_stamp *stamp, int64_t listed_ns)
+{
+    /* A modification time can be set to anything, and one in the future says nothing. */
+    return stamp->changed_ns < listed_ns - SETTLING_NS &&
+           (stamp->modified_ns < listed_ns - SETTLING_NS ||
+            stamp->modified_ns > listed_ns + SETTLING_NS);
 }
 
 bool pfw_identity_add(pfw_dictionary *set, pfw_identity identity, bool *is_new)
@@ -226,7 +237,7 @@ static pfw_status judge_empty(pfw_listing *listing, pfw_home *home, bool run_is_
 }
 
 pfw_status pfw_listing_search(pfw_listing *listing, const pfw_run_options *options,
-                              pfw_error *error)
+                              const pfw_twin_cache *cache, pfw_error *error)
 {
     pfw_home *homes = listing->homes.items;
     size_t file_count = 0;
@@ -240,7 +251,7 @@ pfw_status pfw_listing_search(pfw_listing *listing, const pfw_run_options *optio
         if (homes[at].files.count == 0)
             PFW_TRY(judge_empty(listing, &homes[at], file_count == 0, options, error));
     }
-    return pfw_listing_settle(listing, options, error);
+    return pfw_listing_settle(listing, options, cache, error);
 }
 
 void pfw_listing_close(pfw_listing *listing)

@@ -20,6 +20,10 @@ typedef struct {
 
 pfw_stamp pfw_stamp_of(const struct stat *status);
 
+/* Whether any later change to the file must alter the stamp. listed_ns is a time by the wall clock
+ * before the stamp was taken. */
+bool pfw_stamp_is_settled(const pfw_stamp *stamp, int64_t listed_ns);
+
 typedef struct {
     uint64_t device;
     uint64_t inode;
@@ -32,10 +36,11 @@ typedef struct {
     mode_t readers;
     gid_t group;
     const char *failure; /* why it cannot be read, or NULL; an unreadable folder is listed so too */
-    bool is_repeat;      /* the run has this file, or its plain twin, under another home */
+    bool is_repeat;      /* the run has this file under another home */
     bool is_link;        /* reached through a symbolic link */
     uint64_t device;
     pfw_identity beside; /* the folder that holds it */
+    uint64_t twin_key; /* records why it is read and its twin is not; 0 if there is none to keep */
 } pfw_listed_file;
 
 /* A folder with an index of its own: one that was named, or that holds files that were. */
@@ -57,11 +62,20 @@ typedef struct {
 PFW_MUST_USE pfw_status pfw_listing_open(pfw_listing *listing, const char *const *paths,
                                          size_t path_count, pfw_error *error);
 
-/* Adds the traces under each whole home, with one stat a trace and no open. Uses the options'
- * threads and notice. A run without a trace is PFW_BAD_INPUT. Only this call sorts files and
- * finds repeats, so skip it only for one whole home with no file named in it. */
+/* x.pfw and x.pfw.gz in one folder are twins. To choose one, both are read, unless the twin_key
+ * of an earlier listing tells the result. */
+typedef struct {
+    /* The key kept for a file of the home with this number, or 0. May be NULL. */
+    uint64_t (*find)(const void *context, size_t home, const char *name);
+    const void *context;
+    int64_t listed_ns; /* as for pfw_stamp_is_settled */
+} pfw_twin_cache;
+
+/* Adds the traces under each whole home, with one stat a trace, and opens only twins. Uses the
+ * options' threads and notice. A run without a trace is PFW_BAD_INPUT. Only this call sorts files
+ * and finds repeats, so skip it only for one whole home with no file named in it. */
 PFW_MUST_USE pfw_status pfw_listing_search(pfw_listing *listing, const pfw_run_options *options,
-                                           pfw_error *error);
+                                           const pfw_twin_cache *cache, pfw_error *error);
 
 void pfw_listing_close(pfw_listing *listing);
 

@@ -32,8 +32,37 @@ PFW_MUST_USE pfw_status pfw_listing_default(pfw_arena *storage, const char **pat
 PFW_MUST_USE pfw_status pfw_listing_walk(pfw_listing *listing, pfw_home *home,
                                          const pfw_run_options *options, pfw_error *error);
 
+/* index-format/catalog.md has the first three values. */
+typedef enum {
+    PFW_PLAIN_HOLDS_GZIP,
+    PFW_GZIP_HOLDS_PLAIN,
+    PFW_TWINS_DIFFER,
+    PFW_TWIN_UNREADABLE,
+} pfw_twin_relation;
+
+typedef struct {
+    const pfw_home *home;
+    pfw_listed_file *file;
+} pfw_twin;
+
+typedef struct {
+    pfw_twin plain;
+    pfw_twin gzip;
+
+    pfw_twin_relation relation;
+    bool reads_gzip;
+    int cause;    /* errno of the other one, if it is unreadable; 0 if it shrank meanwhile */
+    uint64_t key; /* for the one that is read */
+} pfw_twins;
+
+/* Fills in all but the first two members of each pair. */
+PFW_MUST_USE pfw_status pfw_twins_compare(pfw_twins *pairs, size_t count,
+                                          const pfw_listing *listing,
+                                          const pfw_run_options *options,
+                                          const pfw_twin_cache *cache, pfw_error *error);
+
 /* Sorts each home's files, and sees to it that no event counts twice. */
 PFW_MUST_USE pfw_status pfw_listing_settle(pfw_listing *listing, const pfw_run_options *options,
-                                           pfw_error *error);
+                                           const pfw_twin_cache *cache, pfw_error *error);
 
 #endif

@@ -1,22 +1,34 @@
-/* No event counts twice: of the paths to one file only one is read, and x.pfw stands for the
- * x.pfw.gz beside it, which the tracer may have been killed while writing. */
+/* No event counts twice: of the paths to one file only one is read, and so is only one of x.pfw
+ * and the x.pfw.gz beside it. */
+#include <errno.h>
+
 #include "base/buffer.h"
 #include "trace/listing_parts.h"
+
+#define TWINS_DIFFER                                                                               \
+    "is left out: neither it nor the .pfw beside it holds all of the other's lines; remove or "    \
+    "rename one"
 
 enum {
     PLAIN_ENDING = sizeof ".pfw" - 1,
     GZIP_ENDING = sizeof ".pfw.gz" - 1,
 };
 
+/* What holds for every path to one file. */
+typedef struct {
+    const pfw_home *owner; /* the last home to list it */
+    bool is_twin;
+    bool is_left_out;
+    uint64_t twin_key;
+} known_file;
+
 typedef struct {
     pfw_buffer key;
     pfw_dictionary plain_stems; /* a folder's identity, then a name without its ending */
-    PFW_ARRAY(uint64_t) plain_inodes;
-    pfw_dictionary files;               /* identities */
-    PFW_ARRAY(const pfw_home *) owners; /* by file: the last home to list it; NULL for a twin */
-    size_t twin_count;
-    const pfw_home *twin_home; /* of the first */
-    const char *twin_name;
+    PFW_ARRAY(pfw_twin) plains; /* by stem */
+    PFW_ARRAY(pfw_twins) pairs;
+    pfw_dictionary identities;
+    PFW_ARRAY(known_file) files; /* by identity */
 } repeats;
 
 typedef bool file_step(repeats *state, const pfw_home *home, pfw_listed_file *file);
@@ -53,45 +65,76 @@ static pfw_bytes stem_key(repeats *state, const pfw_listed_file *file, size_t en
 
 static bool note_plain(repeats *state, const pfw_home *home, pfw_listed_file *file)
 {
-    (void)home;
     if (pfw_trace_ending(file->name) != PLAIN_ENDING)
         return true;
 
     uint32_t id = pfw_dictionary_add(&state->plain_stems, stem_key(state, file, PLAIN_ENDING));
-    if (id != state->plain_inodes.count)
+    if (id != state->plains.count)
         return id != PFW_NO_ID;
-    return PFW_PUSH(state->plain_inodes, file->stamp.inode);
+    return PFW_PUSH(state->plains, (pfw_twin){home, file});
 }
 
-/* The place that holds a file's owner, which is this one if the file is new. */
-static const pfw_home **owner_of(repeats *state, const pfw_listed_file *file, const pfw_home *home,
-                                 bool *is_new)
+/* Valid until the next call. NULL if the file is new and memory is short. */
+static known_file *look_up(repeats *state, const pfw_listed_file *file)
 {
     pfw_identity identity = {file->device, file->stamp.inode};
-    uint32_t id =
-        pfw_dictionary_add(&state->files, (pfw_bytes){(const char *)&identity, sizeof identity});
+    uint32_t id = pfw_dictionary_add(&state->identities,
+                                     (pfw_bytes){(const char *)&identity, sizeof identity});
 
-    *is_new = id == state->owners.count;
-    if (id == PFW_NO_ID || (*is_new && !PFW_PUSH(state->owners, home)))
+    if (id == PFW_NO_ID || (id == state->files.count && !PFW_PUSH(state->files, (known_file){0})))
         return NULL;
-    return &state->owners.items[id];
+    return &state->files.items[id];
 }
 
 static bool note_twin(repeats *state, const pfw_home *home, pfw_listed_file *file)
 {
-    if (state->plain_inodes.count == 0 || pfw_trace_ending(file->name) != GZIP_ENDING)
+    if (state->plains.count == 0 || pfw_trace_ending(file->name) != GZIP_ENDING)
         return true;
 
     uint32_t id = pfw_dictionary_find(&state->plain_stems, stem_key(state, file, GZIP_ENDING));
-    bool is_new;
-
-    if (id == PFW_NO_ID || state->plain_inodes.items[id] == file->stamp.inode)
+    if (id == PFW_NO_ID)
         return true;
-    if (!owner_of(state, file, NULL, &is_new))
+
+    pfw_twin plain = state->plains.items[id];
+    known_file *known = look_up(state, plain.file);
+    if (!known)
         return false;
-    if (is_new && state->twin_count++ == 0) {
-        state->twin_home = home;
-        state->twin_name = file->name;
+    known->is_twin = true;
+
+    /* Another path to a file that is paired already, as x.pfw itself may be, makes no new pair. */
+    known = look_up(state, file);
+    if (!known || known->is_twin)
+        return known;
+    known->is_twin = true;
+    return PFW_PUSH(state->pairs, (pfw_twins){.plain = plain, .gzip = {home, file}});
+}
+
+static const pfw_twin *unread_of(const pfw_twins *pair)
+{
+    return pair->reads_gzip ? &pair->plain : &pair->gzip;
+}
+
+/* Why data may be missing without the unread twin, or NULL. */
+static const char *failure_of(const pfw_twins *pair)
+{
+    if (pair->relation == PFW_TWINS_DIFFER)
+        return TWINS_DIFFER;
+    if (pair->relation != PFW_TWIN_UNREADABLE || pair->cause == ENOENT)
+        return NULL; /* gzip removes its input when it is done */
+    return pair->cause ? strerror(pair->cause) : "changed while it was being read";
+}
+
+static bool choose_twins(repeats *state, pfw_arena *storage)
+{
+    for (size_t at = 0; at < state->pairs.count; at++) {
+        const pfw_twins *pair = &state->pairs.items[at];
+        pfw_listed_file *unread = unread_of(pair)->file;
+        const char *failure = failure_of(pair);
+
+        look_up(state, pair->reads_gzip ? pair->gzip.file : pair->plain.file)->twin_key = pair->key;
+        look_up(state, unread)->is_left_out = true;
+        if (failure && !(unread->failure = pfw_arena_copy(storage, pfw_bytes_of(failure))))
+            return false;
     }
     return true;
 }
@@ -99,16 +142,15 @@ static bool note_twin(repeats *state, const pfw_home *home, pfw_listed_file *fil
 /* A file of two homes stays in both, so that neither's index depends on what else was named. */
 static bool mark_repeat(repeats *state, const pfw_home *home, pfw_listed_file *file)
 {
-    bool is_new;
-    const pfw_home **owner = owner_of(state, file, home, &is_new);
+    known_file *known = look_up(state, file);
 
-    if (!owner)
+    if (!known)
         return false;
-    file->is_repeat = !is_new;
-    if (!is_new && (!*owner || *owner == home))
+    file->is_repeat = known->owner != NULL;
+    file->twin_key = known->twin_key;
+    if (known->is_left_out || known->owner == home)
         file->name = NULL;
-    else
-        *owner = home;
+    known->owner = home;
     return true;
 }
 
@@ -130,21 +172,45 @@ static void compact(pfw_home *home)
     home->files.count = kept;
 }
 
-static void tell_of_twins(const repeats *state, const pfw_run_options *options)
+static void tell_of_twins(const repeats *state, pfw_twin_relation relation,
+                          const pfw_run_options *options)
 {
+    const pfw_twin *first = NULL;
+    size_t count = 0;
     pfw_error line;
 
-    if (state->twin_count == 0 || !options->notice)
+    for (size_t at = 0; at < state->pairs.count; at++) {
+        if (state->pairs.items[at].relation == relation && count++ == 0)
+            first = unread_of(&state->pairs.items[at]);
+    }
+    if (!first || !options->notice)
         return;
-    pfw_error_format(&line, "%s%s is left out: the .pfw beside it holds the same events",
-                     state->twin_home->prefix, state->twin_name);
-    if (state->twin_count > 1)
-        pfw_error_format(&line, "%s (and so for %zu more)", line.message, state->twin_count - 1);
+    pfw_error_format(&line, "%s%s is left out: the %s beside it holds all of its lines",
+                     first->home->prefix, first->file->name,
+                     relation == PFW_PLAIN_HOLDS_GZIP ? ".pfw" : ".pfw.gz");
+    if (count > 1)
+        pfw_error_format(&line, "%s (and so for %zu more)", line.message, count - 1);
     options->notice(options->context, line.message);
 }
 
+static pfw_status find_repeats(repeats *state, pfw_listing *listing, const pfw_run_options *options,
+                               const pfw_twin_cache *cache, pfw_error *error)
+{
+    if (!for_each_file(state, listing, note_plain) || !for_each_file(state, listing, note_twin))
+        return pfw_fail_memory(error);
+
+    PFW_TRY(
+        pfw_twins_compare(state->pairs.items, state->pairs.count, listing, options, cache, error));
+    tell_of_twins(state, PFW_PLAIN_HOLDS_GZIP, options);
+    tell_of_twins(state, PFW_GZIP_HOLDS_PLAIN, options);
+
+    if (!choose_twins(state, &listing->storage) || !for_each_file(state, listing, mark_repeat))
+        return pfw_fail_memory(error);
+    return PFW_OK;
+}
+
 pfw_status pfw_listing_settle(pfw_listing *listing, const pfw_run_options *options,
-                              pfw_error *error)
+                              const pfw_twin_cache *cache, pfw_error *error)
 {
     repeats state = {0};
 
@@ -155,18 +221,15 @@ pfw_status pfw_listing_settle(pfw_listing *listing, const pfw_run_options *optio
             qsort(home->files.items, home->files.count, sizeof *home->files.items, compare_files);
     }
 
-    bool has_memory = for_each_file(&state, listing, note_plain) &&
-                      for_each_file(&state, listing, note_twin) &&
-                      for_each_file(&state, listing, mark_repeat);
+    pfw_status status = find_repeats(&state, listing, options, cache, error);
     for (size_t at = 0; at < listing->homes.count; at++)
         compact(&listing->homes.items[at]);
-    if (has_memory)
-        tell_of_twins(&state, options);
 
     pfw_buffer_free(&state.key);
     pfw_dictionary_free(&state.plain_stems);
-    pfw_dictionary_free(&state.files);
-    free(state.plain_inodes.items);
-    free(state.owners.items);
-    return has_memory ? PFW_OK : pfw_fail_memory(error);
+    pfw_dictionary_free(&state.identities);
+    free(state.plains.items);
+    free(state.pairs.items);
+    free(state.files.items);
+    return status;
 }

@@ -82,7 +82,7 @@ static pfw_status list(pfw_listing *listing, const char *const *paths)
         count++;
     notices.message[0] = '\0';
     PFW_TRY(pfw_listing_open(listing, paths, count, &result));
-    return pfw_listing_search(listing, &options, &result);
+    return pfw_listing_search(listing, &options, &(pfw_twin_cache){0}, &result);
 }
 
 /* The paths, with = before a repeat and ! before a failure; or else the error. */
@@ -138,13 +138,13 @@ static void links_lead_out_of_a_run(void **state)
     assert_string_equal(LISTED("r"), "r/a/x.pfw|!r/gone.pfw|!r/self.pfw|");
 }
 
-static void a_plain_trace_wins_over_its_gzip(void **state)
+static void of_equal_twins_the_plain_one_is_read(void **state)
 {
     (void)state;
     make("r/|r/s/|r/s/x.pfw|r/s/x.pfw.gz|r/x.pfw.gz|r/y.pfw.gz>s/x.pfw.gz");
     assert_string_equal(LISTED("r"), "r/s/x.pfw|r/x.pfw.gz|");
     assert_string_equal(notices.message,
-                        "r/s/x.pfw.gz is left out: the .pfw beside it holds the same events\n");
+                        "r/s/x.pfw.gz is left out: the .pfw beside it holds all of its lines\n");
     assert_string_equal(LISTED("r/s/x.pfw.gz", "r"), "r/s/x.pfw|r/x.pfw.gz|");
     assert_string_equal(LISTED("r/s/x.pfw.gz", "r/s/x.pfw"), "r/s/x.pfw|");
     assert_string_equal(LISTED("r/s/x.pfw.gz"), "r/s/x.pfw.gz|");
@@ -257,7 +257,7 @@ int main(void)
         IN_SCRATCH(folders_are_searched_for_traces),
         IN_SCRATCH(a_file_is_read_once),
         IN_SCRATCH(links_lead_out_of_a_run),
-        IN_SCRATCH(a_plain_trace_wins_over_its_gzip),
+        IN_SCRATCH(of_equal_twins_the_plain_one_is_read),
         IN_SCRATCH(a_fifo_is_never_opened),
         IN_SCRATCH(an_unreadable_folder_is_a_failed_file),
         IN_SCRATCH(readers_must_pass_every_folder),
