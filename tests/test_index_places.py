@@ -26,8 +26,16 @@ def run(tmp_path):
     return tmp_path / "run"
 
 
+PRIVATE = 0o700, {0o600}
+SHARED = 0o755, {0o644}
+
+
 def modes_in(folder):
     return {path.stat().st_mode & 0o777 for path in folder.iterdir()}
+
+
+def modes_of(folder):
+    return folder.stat().st_mode & 0o777, modes_in(folder)
 
 
 def shut_out_one_user(path):
@@ -67,11 +75,13 @@ RESTRICTIONS = {
 
 @pytest.mark.parametrize("indexed_first", [False, True])
 @pytest.mark.parametrize("restriction", RESTRICTIONS)
-def test_an_index_is_no_more_readable_than_its_traces(restriction, indexed_first, run):
+def test_a_shared_index_is_no_more_readable_than_its_traces(restriction, indexed_first, run):
     restrict, mode = RESTRICTIONS[restriction]
+    if not indexed_first:
+        restrict(run)
+    tools.index("build", "--share", run)
     if indexed_first:
-        tools.index("build", run)
-    restrict(run)
+        restrict(run)
 
     assert tools.count(run) == 50
     assert modes_in(sidecars.folder_of(run)) == {mode}
@@ -79,22 +89,102 @@ def test_an_index_is_no_more_readable_than_its_traces(restriction, indexed_first
     assert mode != 0o640 or groups == {(run / "a.pfw").stat().st_gid}
 
 
+@pytest.mark.parametrize("apart", [False, True])
+def test_an_index_is_private_until_it_is_shared_and_then_stays_shared(apart, run, tmp_path):
+    where = ["--index-dir", tmp_path / "far"] * apart
+    tools.count(*where, run)
+    folder = next((tmp_path / "far").iterdir()) if apart else sidecars.folder_of(run)
+    assert modes_of(folder) == PRIVATE
+
+    # Apart from the run, the files are as closed as pytest's folder above it.
+    shared = (0o755, {0o600}) if apart else SHARED
+    assert tools.index("build", "--share", *where, run).stdout.startswith("up to date")
+    assert modes_of(folder) == shared
+    append(run / "a.pfw", calls(1))
+    assert_right(run, *where)
+    assert modes_of(folder) == shared
+    tools.index("build", "--force", *where, run)
+    assert modes_of(folder) == shared
+
+    folder.chmod(0o700)
+    assert_right(run, *where)
+    assert modes_of(folder) == PRIVATE
+
+
+def test_sharing_twice_copies_nothing(run):
+    append(run / "large.pfw", calls(60_000, 3))
+    tools.index("build", "--share", run)
+    (large,) = sidecars.segments_of(run)
+    assert tools.index("build", "--share", run).stderr == ""
+    assert large in sidecars.segments_of(run)
+
+
+def test_sharing_shows_nothing_of_a_private_trace_that_is_gone(run):
+    append(run / "large.pfw", calls(60_000, 3))
+    (run / "a.pfw").chmod(0o600)
+    assert "stays private" in tools.index("build", "--share", run).stderr
+    (run / "a.pfw").unlink()
+    tools.index("build", run)
+    assert any(b"secret" in data for data in sidecars.save(run).values())
+
+    tools.index("build", "--share", run)
+    assert modes_of(sidecars.folder_of(run)) == SHARED
+    assert not any(b"secret" in data for data in sidecars.save(run).values())
+
+
+def test_an_open_index_of_another_version_becomes_private(run):
+    tools.index("build", "--share", run)
+    manifest = sidecars.folder_of(run) / "manifest.json"
+    manifest.write_text('{"version": 0}')
+    assert "rebuilding" in tools.query("--count", run).stderr
+    assert modes_of(sidecars.folder_of(run)) == PRIVATE
+    sidecars.assert_tidy(run)
+
+
+@pytest.mark.parametrize("under", [tools.UNPRIVILEGED, []])
+def test_a_colleague_leaves_a_private_index_alone(under, run, cache_home):
+    """Root can read and write it, but its files would shut the owner out."""
+    if os.geteuid() != 0:
+        pytest.skip("only root can give a file away")
+    tools.index("build", run)
+    saved, folder = sidecars.save(run), sidecars.folder_of(run)
+    for path in (folder, *folder.iterdir()):
+        os.chown(path, 4242, 4242)
+    append(run / "new.pfw", calls(5))
+
+    assert_right(run, under=under)
+    assert tools.index("build", run, under=under).stdout.startswith("up to date")
+    assert sidecars.save(run) == saved
+    assert modes_of(next((cache_home / "pfw").iterdir())) == PRIVATE
+
+
+def test_the_cache_cannot_be_shared(run, cache_home):
+    run.chmod(0o555)
+    assert "cannot share" in tools.index("build", "--share", run, status=1, **USER).stderr
+    assert modes_of(next((cache_home / "pfw").iterdir())) == PRIVATE
+
+
+def test_only_build_shares(run):
+    assert "--share is an option of build" in tools.index("status", "--share", run, status=2).stderr
+
+
 def test_a_public_trace_does_not_open_the_entries_beside_it(run):
     (run / "a.pfw").chmod(0o600)
-    tools.index("build", run)
-    tools.index("build", append(run / "public.pfw", calls(1)))
+    tools.index("build", "--share", run)
+    tools.index("build", "--share", append(run / "public.pfw", calls(1)))
     assert modes_in(sidecars.folder_of(run)) == {0o600}
 
 
 def test_the_umask_is_respected_and_the_folder_is_as_closed_as_the_run(run):
     run.chmod(0o750)
-    tools.index("build", run, umask=0o004)
+    tools.index("build", "--share", run, umask=0o004)
     assert modes_in(sidecars.folder_of(run)) == {0o640}
     assert sidecars.folder_of(run).stat().st_mode & 0o777 == 0o750
 
 
 def test_an_index_dir_does_not_open_a_closed_folder(run, tmp_path, cache_home):
     run.chmod(0o700)
+    tools.index("build", "--share", "--index-dir", tmp_path / "far/away", run)
     assert_right(run, "--index-dir", tmp_path / "far/away")
     (folder,) = (tmp_path / "far/away").iterdir()
     assert folder.name == f"{reader.hash_of(bytes(run.resolve())):016x}"

@@ -95,6 +95,19 @@ def test_ranks_build_an_ordinary_index(train, indexed_train, ranks):
     assert plain(train) == plain(indexed_train)
 
 
+@pytest.mark.parametrize("share", [[], ["--share"]])
+def test_ranks_give_an_index_the_modes_that_one_process_does(share, few):
+    def modes():
+        folder = few / ".pfw-index"
+        return {path.stat().st_mode for path in (folder, *folder.iterdir())}
+
+    tools.index("build", *share, few)
+    expected = modes()
+    tools.index("clean", few)
+    mpi(3, "build", *share, few)
+    assert modes() == expected
+
+
 @pytest.mark.parametrize(
     ("ranks", "words"),
     [(3, words) for words in QUESTIONS]

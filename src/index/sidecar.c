@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <unistd.h>
 
 pfw_sidecar pfw_sidecar_of(const pfw_home *home, const pfw_run_options *options)
 {
@@ -63,14 +64,23 @@ pfw_status pfw_sidecar_load_site(pfw_sidecar *sidecar, pfw_site site, pfw_error 
     return sidecar->damage ? PFW_OK : pfw_fail_memory(error);
 }
 
+/* Private files in another user's folder would shut that user out of the index. */
+static bool may_write_beside(const pfw_sidecar *sidecar)
+{
+    const pfw_snapshot *snapshot = &sidecar->shelves[PFW_SITE_BESIDE].snapshot;
+    bool is_foreign = snapshot->folder.st_mode && snapshot->folder.st_uid != geteuid();
+
+    return (!is_foreign || sidecar->options->share || pfw_snapshot_is_shared(snapshot)) &&
+           pfw_store_can_write_beside(&sidecar->store);
+}
+
 pfw_status pfw_sidecar_load(pfw_sidecar *sidecar, pfw_error *error)
 {
     pfw_status status = PFW_OK;
 
     if (sidecar->site == PFW_SITE_BESIDE) {
         status = pfw_sidecar_load_site(sidecar, PFW_SITE_BESIDE, error);
-        if (status == PFW_SYSTEM ||
-            (status == PFW_OK && !pfw_store_can_write_beside(&sidecar->store)))
+        if (status == PFW_SYSTEM || (status == PFW_OK && !may_write_beside(sidecar)))
             sidecar->site = PFW_SITE_APART;
     }
     if (sidecar->site == PFW_SITE_APART)

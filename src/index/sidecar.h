@@ -148,7 +148,12 @@ PFW_MUST_USE pfw_status pfw_sidecar_compact(pfw_sidecar *sidecar, pfw_slots *slo
                                             const pfw_compaction *how, pfw_segments *kept,
                                             pfw_error *error);
 
-/* Who may read every listed trace. Narrows stored files that more can read. */
+/* Who may read the files that it writes: nobody, or in a shared index those who may read every
+ * trace. Narrows stored files that more can read. */
 pfw_audience pfw_sidecar_guard(pfw_sidecar *sidecar);
+
+/* Opens the folder of a stored index, and tells if nobody else can read it all the same. */
+PFW_MUST_USE pfw_status pfw_sidecar_share(pfw_sidecar *sidecar, pfw_audience audience,
+                                          pfw_error *error);
 
 #endif

@@ -189,6 +189,7 @@ static pfw_status publish(attempt *try, pfw_error *error)
         pfw_shelf *shelf = &sidecar->shelves[sidecar->site];
         pfw_snapshot replaced = shelf->snapshot;
 
+        snapshot.folder = replaced.folder;
         shelf->snapshot = snapshot;
         snapshot = replaced;
         shelf->catalog.is_whole = is_whole(sidecar, &try->slots);
@@ -261,30 +262,45 @@ static attempt attempt_in_scratch(pfw_sidecar *sidecar, uint64_t memory_bytes)
                      .is_scratch = true};
 }
 
+static pfw_status store(pfw_sidecar *sidecar, pfw_meter *meter, pfw_error *error)
+{
+    const pfw_run_options *options = sidecar->options;
+    pfw_audience audience = pfw_sidecar_guard(sidecar);
+
+    /* Private segments are copied, not opened up: they may hold what is left of a private trace. */
+    bool moves_all = options->share &&
+                     pfw_snapshot_is_hidden(&sidecar->shelves[sidecar->site].snapshot, audience);
+
+    sidecar->is_dirty |= moves_all;
+    if (count_pending(&sidecar->slots) || has_news(sidecar, &sidecar->slots)) {
+        attempt try = attempt_to_store(sidecar, audience);
+
+        try.how.moves_all = moves_all;
+        PFW_TRY(make_attempt(try, &meter->options, error));
+    } else if (options->must_store) {
+        pfw_store_tidy(&sidecar->store, sidecar->site);
+    }
+    return options->share ? pfw_sidecar_share(sidecar, audience, error) : PFW_OK;
+}
+
 static pfw_status store_or_do_without(pfw_sidecar *sidecar, pfw_meter *meter,
                                       uint64_t scratch_bytes, pfw_error *error)
 {
     const pfw_run_options *options = sidecar->options;
-    bool has_pending = count_pending(&sidecar->slots) > 0;
 
     if (!options->no_index) {
-        pfw_audience audience = pfw_sidecar_guard(sidecar);
+        pfw_status status = store(sidecar, meter, error);
 
-        if (!has_pending && !has_news(sidecar, &sidecar->slots)) {
-            if (options->must_store)
-                pfw_store_tidy(&sidecar->store, sidecar->site);
-            return PFW_OK;
-        }
-
-        pfw_status status =
-            make_attempt(attempt_to_store(sidecar, audience), &meter->options, error);
         if (status != PFW_SYSTEM)
             return status;
         if (options->must_store)
             return pfw_fail(error, status, "%s; --index-dir DIR keeps the index elsewhere",
                             error->message);
-        if (!has_pending)
+        if (!count_pending(&sidecar->slots)) {
+            if (options->share)
+                pfw_notice(options, "%s", error->message);
             return PFW_OK;
+        }
         pfw_notice(options, "%s; answering without storing the index", error->message);
     }
     return make_attempt(attempt_in_scratch(sidecar, scratch_bytes), &meter->options, error);

@@ -59,7 +59,7 @@ bool pfw_audience_is_exceeded(pfw_audience audience, const struct stat *status)
 }
 
 /* umask() can only be read by setting it, which would race with the caller's other threads. */
-static mode_t current_umask(void)
+mode_t pfw_umask(void)
 {
     char text[256] = {0};
     int descriptor = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
@@ -73,6 +73,13 @@ static mode_t current_umask(void)
     return label ? (mode_t)strtoul(label + strlen(UMASK_LABEL), NULL, 8) : S_IRWXG | S_IRWXO;
 }
 
+bool pfw_audience_is_unreached(pfw_audience audience, const struct stat *status)
+{
+    mode_t granted = status->st_mode & allowed_bits(audience, status->st_gid);
+
+    return allowed_bits(audience, audience.group) & ~pfw_umask() & ~granted;
+}
+
 void pfw_audience_admit(pfw_audience audience, int descriptor)
 {
     if (audience.reach == PFW_NOBODY)
@@ -82,8 +89,7 @@ void pfw_audience_admit(pfw_audience audience, int descriptor)
         (fchown(descriptor, (uid_t)-1, audience.group) != 0 ||
          (fremovexattr(descriptor, ACCESS_LIST) != 0 && errno != ENODATA && errno != ENOTSUP)))
         return;
-    fchmod(descriptor,
-           S_IRUSR | S_IWUSR | (allowed_bits(audience, audience.group) & ~current_umask()));
+    fchmod(descriptor, S_IRUSR | S_IWUSR | (allowed_bits(audience, audience.group) & ~pfw_umask()));
 }
 
 bool pfw_audience_enforce(pfw_audience audience, int descriptor)

@@ -27,6 +27,12 @@ bool pfw_has_access_list(const char *path);
 
 bool pfw_audience_is_exceeded(pfw_audience audience, const struct stat *status);
 
+/* Whether pfw_audience_admit would let more read it. */
+bool pfw_audience_is_unreached(pfw_audience audience, const struct stat *status);
+
+/* All but the owner's bits, if it cannot be known. */
+mode_t pfw_umask(void);
+
 /* Opens a private file to the audience, as far as the umask and the file system allow. */
 void pfw_audience_admit(pfw_audience audience, int descriptor);
 

@@ -94,22 +94,57 @@ static void make_parents(const char *folder, mode_t mode)
 pfw_status pfw_store_make_folder(pfw_store *store, pfw_site site, pfw_folder *folder,
                                  pfw_error *error)
 {
-    mode_t mode = S_IRWXU;
-    struct stat home;
-
     folder->descriptor = -1;
     PFW_TRY(pfw_store_locate(store, site, error));
 
-    /* Whoever cannot replace the traces must not be able to replace their index. */
-    if (site == PFW_SITE_BESIDE && stat(store->home, &home) == 0)
-        mode |= home.st_mode & (ACCESSPERMS | S_ISVTX);
-    if (site == PFW_SITE_APART && store->index_dir)
-        mode = ACCESSPERMS;
+    /* An index_dir may hold other runs' indexes, some of them shared. */
     if (site == PFW_SITE_APART)
-        make_parents(store->paths[site], mode);
+        make_parents(store->paths[site], store->index_dir ? ACCESSPERMS : S_IRWXU);
 
-    if ((mkdir(store->paths[site], mode) == 0 || errno == EEXIST) &&
+    if ((mkdir(store->paths[site], S_IRWXU) == 0 || errno == EEXIST) &&
         pfw_folder_open(folder, store->paths[site], error) == PFW_OK)
         return PFW_OK;
     return pfw_fail_errno(error, "cannot make %s", store->paths[site]);
+}
+
+/* Clears and sets bits of a folder's mode, and gives the result. */
+static pfw_status change_mode(const char *path, mode_t cleared, mode_t set, mode_t *mode,
+                              pfw_error *error)
+{
+    pfw_folder folder;
+    struct stat before = {0};
+    pfw_status status = pfw_folder_open(&folder, path, error);
+
+    if (status == PFW_OK && fstat(folder.descriptor, &before) != 0)
+        status = pfw_fail_errno(error, "%s", path);
+
+    *mode = (before.st_mode & ~cleared) | set;
+    if (status == PFW_OK && fchmodat(folder.descriptor, ".", *mode & ALLPERMS, 0) != 0)
+        *mode = before.st_mode; /* it is another user's, or the file system has no modes */
+    pfw_folder_close(&folder);
+    return status;
+}
+
+pfw_status pfw_store_share_folder(pfw_store *store, pfw_site site, bool *is_open, pfw_error *error)
+{
+    struct stat home = {.st_mode = ACCESSPERMS};
+    mode_t mode;
+
+    /* Whoever cannot replace the traces must not be able to replace their index. */
+    if (site == PFW_SITE_BESIDE && stat(store->home, &home) != 0)
+        return pfw_fail_errno(error, "%s", store->home);
+
+    mode_t granted = home.st_mode & (S_IRWXG | S_IRWXO | S_ISVTX) & ~pfw_umask();
+    pfw_status status = change_mode(store->paths[site], 0, granted, &mode, error);
+
+    *is_open = status == PFW_OK && (mode & (S_IXGRP | S_IXOTH));
+    return status == PFW_END ? PFW_OK : status;
+}
+
+void pfw_store_unshare_folder(pfw_store *store, pfw_site site)
+{
+    pfw_error ignored;
+    mode_t mode;
+
+    change_mode(store->paths[site], S_IRWXG | S_IRWXO, 0, &mode, &ignored);
 }

@@ -91,6 +91,8 @@ pfw_status pfw_store_load(pfw_store *store, pfw_site site, pfw_snapshot *snapsho
     pfw_status status = open_site(store, site, &folder, error);
     bool lost_one = true;
 
+    if (status == PFW_OK && fstat(folder.descriptor, &snapshot->folder) != 0)
+        status = pfw_fail_errno(error, "%s", folder.path);
     for (int tries = 0; status == PFW_OK && lost_one && tries < MOST_LOAD_TRIES; tries++) {
         uint64_t before = snapshot->catalog.hash;
 
@@ -183,6 +185,20 @@ bool pfw_store_can_keep(const pfw_segment *segment, pfw_audience audience)
     return segment->folder_path && lstat(segment->path, &status) == 0 &&
            (uint64_t)status.st_size == segment->label.file_bytes &&
            !pfw_audience_is_exceeded(audience, &status);
+}
+
+bool pfw_snapshot_is_hidden(const pfw_snapshot *snapshot, pfw_audience audience)
+{
+    struct stat status;
+
+    for (size_t at = 0; at < snapshot->segments.count; at++) {
+        const pfw_segment *segment = snapshot->segments.items[at];
+
+        if (segment && lstat(segment->path, &status) == 0 &&
+            pfw_audience_is_unreached(audience, &status))
+            return true;
+    }
+    return snapshot->segments.count && pfw_audience_is_unreached(audience, &snapshot->status);
 }
 
 bool pfw_store_holds(const pfw_store *store, pfw_site site, const pfw_segment *segment)

@@ -38,7 +38,15 @@ typedef struct {
     pfw_segments segments; /* NULL for one that is gone; the last holds the catalog */
     pfw_catalog_place catalog;
     struct stat status; /* of the manifest */
+    struct stat folder; /* set even where no manifest can be loaded */
 } pfw_snapshot;
+
+/* The folder's mode is the only record that an index is shared, so chmod ends that too. One that
+ * cannot be loaded is not shared: its folder may be open because an older pfw made it so. */
+static inline bool pfw_snapshot_is_shared(const pfw_snapshot *snapshot)
+{
+    return snapshot->segments.count && (snapshot->folder.st_mode & (S_IXGRP | S_IXOTH));
+}
 
 /* Touches no file. Both texts must outlive the store; index_dir may be NULL. */
 pfw_store pfw_store_of(const char *home, const char *index_dir);
@@ -47,9 +55,17 @@ void pfw_store_close(pfw_store *store);
 /* Sets store->paths[site]. */
 PFW_MUST_USE pfw_status pfw_store_locate(pfw_store *store, pfw_site site, pfw_error *error);
 
-/* Makes the site's folder if need be, and opens it. Close it after a failure too. */
+/* Makes the site's folder, private, if need be, and opens it. Close it after a failure too. */
 PFW_MUST_USE pfw_status pfw_store_make_folder(pfw_store *store, pfw_site site, pfw_folder *folder,
                                               pfw_error *error);
+
+/* Lets others into the site's folder, as far as the home's mode and the umask allow, and says
+ * whether any can then enter. Not for the user's cache. */
+PFW_MUST_USE pfw_status pfw_store_share_folder(pfw_store *store, pfw_site site, bool *is_open,
+                                               pfw_error *error);
+
+/* Shuts others out of the site's folder, if it is this user's. */
+void pfw_store_unshare_folder(pfw_store *store, pfw_site site);
 
 bool pfw_store_can_write_beside(const pfw_store *store);
 
@@ -72,6 +88,9 @@ PFW_MUST_USE pfw_status pfw_store_open_described(pfw_store *store, pfw_site site
 
 /* Whether a new manifest may name the segment: it is still there, and not too readable. */
 bool pfw_store_can_keep(const pfw_segment *segment, pfw_audience audience);
+
+/* Whether some of the audience cannot read the snapshot's files. */
+bool pfw_snapshot_is_hidden(const pfw_snapshot *snapshot, pfw_audience audience);
 
 /* Whether the segment is in that site's folder. */
 bool pfw_store_holds(const pfw_store *store, pfw_site site, const pfw_segment *segment);

@@ -16,6 +16,8 @@ static pfw_status set_chunk_size(void *target, const pfw_option *option, const c
 
 const pfw_option PFW_BUILD_OPTIONS[] = {
     {"force", 0, NULL, pfw_option_flag, offsetof(pfw_run_options, force), "index everything again"},
+    {"share", 0, NULL, pfw_option_flag, offsetof(pfw_run_options, share),
+     "let whoever can read the traces read the index"},
     {"chunk-size", 0, "SIZE", set_chunk_size, offsetof(pfw_run_options, chunk_bytes),
      "text between access points; the default is 1MiB"},
     {0},
@@ -39,9 +41,12 @@ pfw_status pfw_command_build(pfw_tool *tool, pfw_error *error)
 pfw_status pfw_refuse_build_options(const pfw_tool *tool, const char *command, pfw_error *error)
 {
     const pfw_run_options *options = &tool->run_options;
+    const char *given = options->force         ? "--force"
+                        : options->share       ? "--share"
+                        : options->chunk_bytes ? "--chunk-size"
+                                               : NULL;
 
-    if (!options->force && !options->chunk_bytes)
+    if (!given)
         return PFW_OK;
-    return pfw_fail(error, PFW_USAGE, "%s is an option of build, not of %s",
-                    options->force ? "--force" : "--chunk-size", command);
+    return pfw_fail(error, PFW_USAGE, "%s is an option of build, not of %s", given, command);
 }

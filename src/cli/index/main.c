@@ -6,7 +6,7 @@ static const char *const COMMAND_NAMES[] = {"build", "status", "verify", "clean"
 
 static const pfw_manual MANUAL = {
     .name = "pfw-index",
-    .usage = "pfw-index build  [--force] [--chunk-size SIZE] [PATH...]\n"
+    .usage = "pfw-index build  [--force] [--share] [--chunk-size SIZE] [PATH...]\n"
              "pfw-index status [PATH...]\n"
              "pfw-index verify [PATH...]\n"
              "pfw-index clean  [PATH...]\n",

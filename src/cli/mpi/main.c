@@ -14,7 +14,7 @@ static const char *const COMMAND_NAMES[] = {"build", "query", NULL};
 
 static const pfw_manual MANUAL = {
     .name = "pfw-mpi",
-    .usage = "pfw-mpi build [--force] [--chunk-size SIZE] [PATH...]\n"
+    .usage = "pfw-mpi build [--force] [--share] [--chunk-size SIZE] [PATH...]\n"
              "pfw-mpi query [OPTION...] [PATH...]\n",
     .about = "Indexes and queries a DFTracer run across nodes. Start it with mpirun or srun,\n"
              "where every rank sees the run and its index under the same paths.\n"
