@@ -41,6 +41,8 @@ typedef struct {
     uint64_t inflated_chunks;
     uint64_t inflated_bytes;
     uint64_t index_bytes_read;
+    /* Calls of aggregated rows whose interval a time window cuts. Each row counts by its start. */
+    uint64_t cut;
 } pfw_query_stats;
 
 /* Receives an answer in batches, none of them empty. Each member may be NULL.

@@ -47,8 +47,12 @@ typedef struct {
     uint64_t failed_files; /* unreadable, damaged or no trace: answers lack data */
     int64_t origin_ns;     /* these three are PFW_MISSING in a run with no record */
     int64_t first_ns;
-    int64_t last_ns; /* the latest end */
+    int64_t last_ns; /* the latest end; stray events set none of the three */
     unsigned threads;
+    uint64_t empty_files;    /* see PFW_PROBLEM_EMPTY */
+    uint64_t repeated_lines; /* that an old tracer wrote again; each counts once */
+    uint64_t stray_events;   /* see PFW_PROBLEM_STRAY */
+    int64_t interval_ns;     /* what an aggregated row covers; 0 if there is none */
 } pfw_run_facts;
 
 typedef enum {
@@ -56,7 +60,20 @@ typedef enum {
     PFW_PROBLEM_SKIPPED, /* broken lines */
     PFW_PROBLEM_FAILED,  /* data is missing */
     PFW_PROBLEM_STALE,   /* from pfw_index_status: new, changed or gone since the last build */
+    PFW_PROBLEM_EMPTY,   /* the main trace of a process holds no record */
+    /* The rest are of the run as a whole, and path may be a rank or a host. */
+    PFW_PROBLEM_MISSING_RANKS,
+    PFW_PROBLEM_STRAY,        /* a few events lie more than a day from all others */
+    PFW_PROBLEM_SEVERAL_JOBS, /* one folder holds them */
+    PFW_PROBLEM_CLOCKS,       /* a host's clock disagrees with the others' */
+    PFW_PROBLEM_KIND_COUNT
 } pfw_problem_kind;
+
+/* Whether answers lack, or may lack, events because of it. */
+static inline bool pfw_problem_is_loss(pfw_problem_kind kind)
+{
+    return kind != PFW_PROBLEM_STALE && kind <= PFW_PROBLEM_MISSING_RANKS;
+}
 
 typedef struct {
     pfw_problem_kind kind;
@@ -82,7 +99,8 @@ PFW_API void pfw_run_close(pfw_run *run);
 /* Valid until the next query, which may index again. */
 PFW_API const pfw_run_facts *pfw_run_describe(const pfw_run *run);
 
-/* Visits at most one problem of each kind for each trace, in trace order. */
+/* Visits at most one problem of each kind for each trace, in trace order, and then those of the
+ * whole run. */
 PFW_API void pfw_run_problems(const pfw_run *run, pfw_problem_visitor *visit, void *context);
 
 /* The pool behind every table of this run. */

@@ -88,7 +88,7 @@ static void list_problem(void *list, const pfw_problem *problem)
 {
     PyObject *item = PyErr_Occurred()
                          ? NULL
-                         : Py_BuildValue("iyKy", problem->kind == PFW_PROBLEM_FAILED, problem->path,
+                         : Py_BuildValue("iiyKy", problem->kind == PFW_PROBLEM_FAILED, pfw_problem_is_loss(problem->kind), problem->path,
                                          (unsigned long long)problem->line, problem->cause);
 
     if (item)
@@ -155,7 +155,7 @@ static PyObject *collect(PyObject *module, PyObject *capsule)
         pfw_table_close(status == PFW_OK ? table : NULL);
         return NULL;
     }
-    return Py_BuildValue("NKK", wrap_table(table, session), (unsigned long long)stats.left_out,
+    return Py_BuildValue("NKKK", wrap_table(table, session), (unsigned long long)stats.cut, (unsigned long long)stats.left_out,
                          (unsigned long long)stats.estimated);
 }
 

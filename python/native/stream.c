@@ -113,16 +113,27 @@ static int raise_again(void *exception)
     return -1;
 }
 
-static int warn_of_left_out(void *calls)
+static int warn_of_aggregated(uintptr_t left_out, uintptr_t cut)
 {
     PyObject *module = PyImport_ImportModule("pfw._errors");
-    PyObject *result = module ? PyObject_CallMethod(module, "warn_of_aggregated", "Ki",
-                                                    (unsigned long long)(uintptr_t)calls, 0)
-                              : NULL;
+    PyObject *result =
+        module ? PyObject_CallMethod(module, "warn_of_aggregated", "KiK",
+                                     (unsigned long long)left_out, 0, (unsigned long long)cut)
+               : NULL;
 
     Py_XDECREF(module);
     Py_XDECREF(result);
     return result ? 0 : -1;
+}
+
+static int warn_of_left_out(void *calls)
+{
+    return warn_of_aggregated((uintptr_t)calls, 0);
+}
+
+static int warn_of_cut(void *calls)
+{
+    return warn_of_aggregated(0, (uintptr_t)calls);
 }
 
 static void defer_exception(void)
@@ -239,7 +250,9 @@ static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *out)
 
     if (self->stats.left_out)
         Py_AddPendingCall(warn_of_left_out, (void *)(uintptr_t)self->stats.left_out);
-    self->stats.left_out = 0;
+    if (self->stats.cut)
+        Py_AddPendingCall(warn_of_cut, (void *)(uintptr_t)self->stats.cut);
+    self->stats.left_out = self->stats.cut = 0;
     return outcome(self);
 }
 

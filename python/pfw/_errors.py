@@ -40,7 +40,9 @@ def warn(message: str) -> None:
     warnings.warn(message, TraceWarning, stacklevel=level)
 
 
-def warn_of_aggregated(left_out: int, estimated: int) -> None:
+def warn_of_aggregated(left_out: int, estimated: int, cut: int) -> None:
+    if cut:
+        warn(f"the window cuts aggregated rows of {cut:,} calls; each row counts by its start")
     if left_out:
         warn(f"{left_out:,} calls in aggregated rows left out, since only single calls can answer")
     if estimated:

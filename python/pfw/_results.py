@@ -100,8 +100,8 @@ class Query(Result):
 
     def collect(self) -> Table:
         """Answers it once, into memory."""
-        cells, left_out, estimated = _native.collect(self._start(self._question))
-        warn_of_aggregated(left_out, estimated)
+        cells, cut, left_out, estimated = _native.collect(self._start(self._question))
+        warn_of_aggregated(left_out, estimated, cut)
         return Table(cells, self._times)
 
     def __repr__(self) -> str:

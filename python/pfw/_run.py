@@ -42,10 +42,10 @@ class Facts(NamedTuple):
     last_ns: int | None
 
 
-def summed_up(problems: list[tuple[int, bytes, int, bytes]]) -> str:
+def summed_up(problems: list[tuple[int, int, bytes, int, bytes]]) -> str:
     lines = [
         shown(path + (b":%d" % line if line else b"") + b": " + cause)
-        for _, path, line, cause in problems[:LISTED_PROBLEMS]
+        for _, _, path, line, cause in problems[:LISTED_PROBLEMS]
     ]
     rest = len(problems) - len(lines)
     return "\n".join([*lines, f"and {rest:,} more"] if rest else lines)
@@ -70,8 +70,9 @@ class Run:
         failures = [problem for problem in problems if problem[0]]
         if failures and not self._partial:
             raise Error(f"{summed_up(failures)}\nopen it with partial=True to read the rest")
-        if problems and self._strict:
-            raise Error(summed_up(problems))
+        losses = [problem for problem in problems if problem[1]]
+        if losses and self._strict:
+            raise Error(summed_up(losses))
         if problems and summed_up(problems) != self._warned:
             self._warned = summed_up(problems)
             warn(self._warned)

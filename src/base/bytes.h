@@ -11,6 +11,8 @@ __extension__ typedef __int128 pfw_wide;
 __extension__ typedef unsigned __int128 pfw_unsigned_wide;
 
 #define PFW_LITERAL(text) ((pfw_bytes){text, sizeof(text) - 1})
+/* The memory of a variable without padding, as a key. */
+#define PFW_BYTES_OF_VALUE(value) ((pfw_bytes){(const char *)&(value), sizeof(value)})
 #define PFW_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define PFW_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define PFW_COMPARE(a, b) (((a) > (b)) - ((a) < (b))) /* -1, 0 or 1, as qsort wants */
@@ -63,6 +65,18 @@ static inline void pfw_store_u64(void *little_endian, uint64_t value)
 {
     value = htole64(value);
     memcpy(little_endian, &value, sizeof value);
+}
+
+/* The greatest; that of 0 and another number is the other. */
+static inline uint64_t pfw_common_divisor(uint64_t a, uint64_t b)
+{
+    while (b) {
+        uint64_t rest = a % b;
+
+        a = b;
+        b = rest;
+    }
+    return a;
 }
 
 /* Interleaves signs, so that numbers near zero stay small. */

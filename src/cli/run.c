@@ -68,7 +68,7 @@ const pfw_option PFW_INDEX_OPTIONS[] = {
     {"index-dir", 0, "DIR", pfw_option_text, offsetof(pfw_tool, run_options.index_dir),
      "keep the index here, not beside the traces"},
     {"strict", 0, NULL, pfw_option_flag, offsetof(pfw_tool, is_strict),
-     "exit with 1 if a file is cut or a line is skipped"},
+     "exit with 1 if a file is cut or empty, a line is\nskipped or a rank is missing"},
     {0},
 };
 
@@ -125,68 +125,97 @@ void pfw_problem_describe(pfw_buffer *out, const pfw_problem *problem)
     pfw_buffer_format(out, ": %s", problem->cause);
 }
 
+/* The lesser losses, which share one warning line. */
+static const struct {
+    const char *noun;
+    const char *state;
+} FLAWS[PFW_PROBLEM_KIND_COUNT] = {
+    [PFW_PROBLEM_CUT] = {"file", "cut short"},
+    [PFW_PROBLEM_SKIPPED] = {"line", "skipped"},
+    [PFW_PROBLEM_EMPTY] = {"file", "empty"},
+    [PFW_PROBLEM_MISSING_RANKS] = {"rank", "missing"},
+};
+
 typedef struct {
     pfw_tool *tool;
-    uint64_t failed_files;
-    uint64_t cut_files;
-    uint64_t skipped_lines;
+    unsigned wanted_kinds;
+    uint64_t counts[PFW_PROBLEM_KIND_COUNT];
     uint64_t flaws;
     pfw_buffer first_flaw;
-} tally;
+} problem_counts;
 
-static void count_problem(void *context, const pfw_problem *problem)
-{
-    tally *found = context;
-
-    if (problem->kind != PFW_PROBLEM_FAILED) {
-        found->cut_files += problem->kind == PFW_PROBLEM_CUT;
-        found->skipped_lines += problem->kind == PFW_PROBLEM_SKIPPED ? problem->count : 0;
-        if (!found->flaws++)
-            pfw_problem_describe(&found->first_flaw, problem);
-    } else if (++found->failed_files <= MAX_NAMED_FAILURES) {
-        pfw_buffer line = {0};
-
-        pfw_problem_describe(&line, problem);
-        pfw_tool_say(found->tool, "%s", pfw_buffer_string(&line) ? line.data : problem->path);
-        pfw_buffer_free(&line);
-    }
-}
-
-static void warn_of_flaws(tally *found)
+static void say_problem(pfw_tool *tool, const pfw_problem *problem)
 {
     pfw_buffer line = {0};
 
-    if (found->cut_files) {
-        pfw_count_describe(&line, found->cut_files, "file");
-        pfw_buffer_add_text(&line, found->skipped_lines ? " cut short and " : " cut short");
+    pfw_problem_describe(&line, problem);
+    if (problem->kind == PFW_PROBLEM_SEVERAL_JOBS)
+        pfw_buffer_add_text(&line, "; choose one with --trace, or --ts and absolute times");
+    (problem->kind == PFW_PROBLEM_FAILED ? pfw_tool_say : pfw_tool_warn)(
+        tool, "%s", pfw_buffer_string(&line) ? line.data : problem->path);
+    pfw_buffer_free(&line);
+}
+
+static void count_problem(void *context, const pfw_problem *problem)
+{
+    problem_counts *found = context;
+    uint64_t before = found->counts[problem->kind];
+
+    found->counts[problem->kind] += problem->count;
+    if (FLAWS[problem->kind].noun) {
+        if (!found->flaws++)
+            pfw_problem_describe(&found->first_flaw, problem);
+    } else if (problem->kind == PFW_PROBLEM_FAILED ? before < MAX_NAMED_FAILURES
+                                                   : !before && found->wanted_kinds >> problem->kind & 1) {
+        say_problem(found->tool, problem);
     }
-    if (found->skipped_lines) {
-        pfw_count_describe(&line, found->skipped_lines, "line");
-        pfw_buffer_add_text(&line, " skipped");
+}
+
+static void warn_of_flaws(problem_counts *found)
+{
+    pfw_buffer line = {0};
+
+    for (size_t kind = 0; kind < PFW_PROBLEM_KIND_COUNT; kind++) {
+        if (!FLAWS[kind].noun || !found->counts[kind])
+            continue;
+        pfw_buffer_add_text(&line, line.length ? " and " : "");
+        pfw_count_describe(&line, found->counts[kind], FLAWS[kind].noun);
+        pfw_buffer_format(&line, " %s", FLAWS[kind].state);
     }
     pfw_buffer_add_text(&line, " (");
     pfw_buffer_add(&line, pfw_buffer_bytes(&found->first_flaw));
     pfw_buffer_add_text(&line, ")");
-    if (found->flaws > 1 || found->skipped_lines > 1)
+    if (found->flaws > 1 || found->counts[PFW_PROBLEM_SKIPPED] > 1)
         pfw_buffer_add_text(&line, "; `pfw-index verify` lists them");
 
     pfw_tool_warn(found->tool, "%s", pfw_buffer_string(&line) ? line.data : "some data is broken");
     pfw_buffer_free(&line);
 }
 
-void pfw_tool_report_problems(pfw_tool *tool, const pfw_run *run)
+void pfw_tool_report_problems(pfw_tool *tool, const pfw_run *run, unsigned run_kinds)
 {
-    tally found = {.tool = tool};
+    problem_counts found = {.tool = tool, .wanted_kinds = run_kinds};
 
     pfw_run_problems(run, count_problem, &found);
-    if (found.failed_files > MAX_NAMED_FAILURES)
+
+    uint64_t failed_files = found.counts[PFW_PROBLEM_FAILED];
+    if (failed_files > MAX_NAMED_FAILURES)
         pfw_tool_say(tool, "%s files lack data in all; `pfw-index verify` lists them",
-                     pfw_human_count((int64_t)found.failed_files).text);
+                     pfw_human_count((int64_t)failed_files).text);
     if (found.flaws)
         warn_of_flaws(&found);
-    if (found.failed_files || (found.flaws && tool->is_strict))
+    if (failed_files || (found.flaws && tool->is_strict))
         tool->lacks_data = true;
     pfw_buffer_free(&found.first_flaw);
+}
+
+void pfw_tool_report_new_problems(pfw_tool *tool, const pfw_run *run, const pfw_run_facts *before)
+{
+    const pfw_run_facts *now = pfw_run_describe(run);
+
+    if (now->failed_files != before->failed_files || now->cut_files != before->cut_files ||
+        now->empty_files != before->empty_files || now->skipped_lines != before->skipped_lines)
+        pfw_tool_report_problems(tool, run, 0);
 }
 
 void pfw_tool_report_stats(pfw_tool *tool, const pfw_query_stats *stats)
@@ -202,6 +231,12 @@ void pfw_tool_report_stats(pfw_tool *tool, const pfw_query_stats *stats)
         pfw_buffer_add_text(&line, stats->left_out ? "; " : "");
         pfw_count_describe(&line, stats->estimated, "call");
         pfw_buffer_add_text(&line, " in aggregated rows counted at their row's mean");
+    }
+    if (stats->cut) {
+        pfw_buffer_add_text(&line, line.length ? "; " : "");
+        pfw_buffer_add_text(&line, "the window cuts aggregated rows of ");
+        pfw_count_describe(&line, stats->cut, "call");
+        pfw_buffer_add_text(&line, ", and each row counts only if its interval starts inside");
     }
     if (line.length && pfw_buffer_string(&line))
         pfw_tool_warn(tool, "%s", line.data);

@@ -24,11 +24,17 @@ extern const pfw_option PFW_READER_OPTIONS[];    /* --no-index --no-refresh */
 PFW_MUST_USE pfw_status pfw_tool_open_run(pfw_tool *tool, const char *const *paths,
                                           size_t path_count, pfw_run **run, pfw_error *error);
 
-/* Call once a run, after the answer. Names each file whose data is missing, adds one warning line
- * for cut files and skipped lines, and sets lacks_data as the exit codes require. */
-void pfw_tool_report_problems(pfw_tool *tool, const pfw_run *run);
+/* Call once a run, before the answer, which a reader may stop reading. Names each file whose data
+ * is missing, adds one warning line for the lesser losses, and sets lacks_data as the exit codes
+ * require. Of the problems that lose nothing, it tells of the kinds whose bits are in run_kinds. */
+void pfw_tool_report_problems(pfw_tool *tool, const pfw_run *run, unsigned run_kinds);
 
-/* One warning, if aggregated rows were left out or counted at their mean. */
+#define PFW_ALL_PROBLEMS (~0U)
+
+/* Call after the answer, which may have found a trace changed and indexed it again. */
+void pfw_tool_report_new_problems(pfw_tool *tool, const pfw_run *run, const pfw_run_facts *before);
+
+/* One warning, if aggregated rows were left out, counted at their mean, or cut by a window. */
 void pfw_tool_report_stats(pfw_tool *tool, const pfw_query_stats *stats);
 
 /* Call when nothing matched the tool's selection: says why, if that can be told. */

@@ -1,11 +1,11 @@
 #include "base/bulk.h"
 #include "base/hash.h"
 #include "index/catalog_layout.h"
-#include "trace/kernels.h"
 
 typedef struct {
     const pfw_segments *segments;
     pfw_bytes texts;
+    pfw_cursor processes; /* those of the extents not yet read */
     pfw_matrix traces;
     pfw_matrix extents;
     pfw_bytes *name_sets;
@@ -43,21 +43,7 @@ static inline void get_members(const pfw_matrix *matrix, size_t row, size_t firs
     }
 }
 
-/* Queries subtract an origin from every time. */
-static bool has_possible_origins(const pfw_extent *extent)
-{
-    bool are_possible = true;
-
-    for (size_t at = 0; at < PFW_COUNT_OF(extent->origins_ns); at++) {
-        int64_t origin_ns = extent->origins_ns[at];
-
-        are_possible &= origin_ns == INT64_MAX ||
-                        (origin_ns > -PFW_INTEGER_LIMIT && origin_ns < PFW_INTEGER_LIMIT);
-    }
-    return are_possible;
-}
-
-static bool get_extent(const parts *from, size_t row, pfw_extent *extent)
+static bool get_extent(parts *from, size_t row, pfw_extent *extent)
 {
     uint64_t segment = pfw_matrix_cell(&from->extents, row, PFW_EXTENT_SEGMENT);
     uint64_t name_set = pfw_matrix_cell(&from->extents, row, PFW_EXTENT_NAME_SET);
@@ -69,13 +55,13 @@ static bool get_extent(const parts *from, size_t row, pfw_extent *extent)
     extent->is_resumable = pfw_matrix_cell(&from->extents, row, PFW_EXTENT_IS_RESUMABLE);
     get_members(&from->extents, row, PFW_EXTENT_FIRST_MEMBER, extent, PFW_EXTENT_MEMBERS,
                 PFW_COUNT_OF(PFW_EXTENT_MEMBERS));
+    extent->processes = pfw_get_bytes(&from->processes, extent->processes.length);
     if (!extent->segment)
         return true;
 
     uint64_t room = pfw_segment_length(extent->segment);
     return extent->length <= room && extent->position <= room - extent->length &&
-           extent->head_length <= extent->length && extent->chunks <= extent->length &&
-           has_possible_origins(extent);
+           extent->head_length <= extent->length && extent->chunks <= extent->length;
 }
 
 static bool get_trace(const parts *from, size_t row, pfw_trace_record *record)
@@ -91,6 +77,8 @@ static bool get_trace(const parts *from, size_t row, pfw_trace_record *record)
     record->failure_passes = false;
     record->extent_count = pfw_matrix_cell(&from->traces, row, PFW_TRACE_EXTENTS);
     record->is_cut = flags & PFW_TRACE_IS_CUT;
+    record->is_empty = flags & PFW_TRACE_IS_EMPTY;
+    record->units = (pfw_bytes){0};
     record->is_settled = flags & PFW_TRACE_IS_SETTLED;
     record->is_private = flags & PFW_TRACE_IS_PRIVATE;
     get_members(&from->traces, row, PFW_TRACE_FIRST_MEMBER, record, PFW_TRACE_MEMBERS,
@@ -98,7 +86,7 @@ static bool get_trace(const parts *from, size_t row, pfw_trace_record *record)
     return true;
 }
 
-static bool get_records(const parts *from, pfw_catalog *catalog)
+static bool get_records(parts *from, pfw_catalog *catalog)
 {
     pfw_extent *extents = (pfw_extent *)(catalog->records + from->traces.row_count);
     size_t next = 0;
@@ -122,7 +110,9 @@ static bool get_records(const parts *from, pfw_catalog *catalog)
         catalog->record_count += is_present;
         catalog->is_whole &= is_present;
     }
-    return next == from->extents.row_count;
+    if (catalog->record_count < from->traces.row_count)
+        catalog->overview = (pfw_bytes){0};
+    return next == from->extents.row_count && !from->processes.failed;
 }
 
 static pfw_status fail_damaged(const pfw_segments *segments, const char *cause, pfw_error *error)
@@ -138,7 +128,9 @@ pfw_status pfw_catalog_decode(pfw_catalog *catalog, pfw_bytes bytes, const pfw_s
     parts from = {.segments = segments};
 
     catalog->is_whole = pfw_get_below(&in, 2);
+    catalog->overview = pfw_get_string(&in);
     from.texts = pfw_get_string(&in);
+    from.processes = pfw_cursor_over(pfw_get_string(&in));
     pfw_matrix_get(&in, PFW_TRACE_COLUMNS, &from.traces);
     pfw_matrix_get(&in, PFW_EXTENT_COLUMNS, &from.extents);
     from.name_set_count = pfw_get_below(&in, from.extents.row_count + 1);

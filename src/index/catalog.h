@@ -12,6 +12,7 @@ typedef struct {
     pfw_trace_record *records; /* in strcmp order of name; the block holds their extents too */
     size_t record_count;
     bool is_whole; /* these were exactly the folder's traces when it was written */
+    pfw_bytes overview; /* of exactly these traces; may be empty */
     char *bytes;   /* what texts point into, if owned */
 } pfw_catalog;
 
@@ -22,7 +23,7 @@ const pfw_trace_record *pfw_catalog_find(const pfw_catalog *catalog, const char 
 
 /* Every extent lies in one of the segments, which are numbered in this order. */
 PFW_MUST_USE pfw_status pfw_catalog_encode(const pfw_trace_record *const *records,
-                                           size_t record_count, bool is_whole,
+                                           size_t record_count, bool is_whole, pfw_bytes overview,
                                            const pfw_segments *segments, pfw_buffer *out,
                                            pfw_error *error);
 

@@ -26,9 +26,8 @@ static const size_t PFW_EXTENT_MEMBERS[] = {
     offsetof(pfw_extent, counters),
     offsetof(pfw_extent, skipped_lines),
     offsetof(pfw_extent, first_skipped_line),
-    offsetof(pfw_extent, origins_ns[PFW_ORIGIN_DATED]),
-    offsetof(pfw_extent, origins_ns[PFW_ORIGIN_UNDATED]),
-    offsetof(pfw_extent, origins_ns[PFW_ORIGIN_COUNTER]),
+    offsetof(pfw_extent, repeated_lines),
+    offsetof(pfw_extent, processes.length),
     offsetof(pfw_extent, time_ns.least),
     offsetof(pfw_extent, time_ns.most),
     offsetof(pfw_extent, pid.least),
@@ -49,6 +48,7 @@ enum {
     PFW_TRACE_IS_CUT = 1,
     PFW_TRACE_IS_SETTLED = 2,
     PFW_TRACE_IS_PRIVATE = 4,
+    PFW_TRACE_IS_EMPTY = 8,
 };
 
 enum {

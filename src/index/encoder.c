@@ -122,13 +122,8 @@ static bool summarise(pfw_encoder *encoder, const pfw_batch *batch)
 
     if (!PFW_RESERVE(encoder->flags, series_count))
         return false;
-    for (size_t at = 0; at < series_count; at++) {
-        pfw_cursor in = pfw_cursor_over(batch->series_keys.keys.items[at]);
-        pfw_series series;
-
-        pfw_series_get(&in, &series);
-        encoder->flags.items[at] = series.flags;
-    }
+    for (size_t at = 0; at < series_count; at++)
+        encoder->flags.items[at] = pfw_batch_series(batch, at).flags;
     return pfw_summary_of_batch(&encoder->summary, batch, encoder->flags.items);
 }
 

@@ -1,7 +1,5 @@
 #include "index/extent_writer.h"
 
-#include "base/clock.h"
-
 enum {
     FULL_CHUNKS = PFW_GROUP_CHUNKS * PFW_GROUP_CHUNKS,
     FULL_BYTES = 10 << 20,
@@ -10,9 +8,6 @@ enum {
     MOST_GROUP_HASHES = 2500,
     MOST_EXTENT_HASHES = 20000,
 };
-
-/* The start of the year 2002. A clock that shows less does not count from 1970. */
-#define FIRST_DATED_NS (INT64_C(1009843200) * PFW_SECOND_NS)
 
 void pfw_extent_writer_free(pfw_extent_writer *writer)
 {
@@ -26,6 +21,7 @@ void pfw_extent_writer_free(pfw_extent_writer *writer)
     pfw_level_free(&writer->groups);
     pfw_level_free(&writer->root);
     free(writer->ids.items);
+    pfw_process_writer_free(&writer->processes);
     pfw_buffer_free(&writer->head);
     pfw_buffer_free(&writer->names);
 }
@@ -39,7 +35,6 @@ void pfw_extent_writer_clear(pfw_extent_writer *writer)
     pfw_dictionary_clear(&writer->keys);
     pfw_dictionary_clear(&writer->files);
     pfw_level_clear(&writer->root);
-    writer->has_origins = false;
 }
 
 bool pfw_extent_writer_is_full(const pfw_extent_writer *writer)
@@ -52,36 +47,6 @@ bool pfw_extent_writer_is_full(const pfw_extent_writer *writer)
         bytes += writer->tables[table].length;
     return bytes >= FULL_BYTES || writer->groups.chunks >= FULL_CHUNKS ||
            writer->series.keys.count >= FULL_SERIES;
-}
-
-static void offer_origin(pfw_extent_writer *writer, int64_t ts_ns, bool is_counter)
-{
-    pfw_origin_class class = ts_ns >= FIRST_DATED_NS ? PFW_ORIGIN_DATED : PFW_ORIGIN_UNDATED;
-    int64_t *origin = &writer->origins_ns[is_counter ? PFW_ORIGIN_COUNTER : class];
-
-    *origin = PFW_MIN(*origin, ts_ns);
-}
-
-static void offer_origins(pfw_extent_writer *writer, const pfw_batch *batch,
-                          const pfw_encoder *encoder)
-{
-    bool mixes_clocks = false;
-
-    for (size_t at = 0; !writer->has_origins && at < PFW_COUNT_OF(writer->origins_ns); at++)
-        writer->origins_ns[at] = INT64_MAX;
-    writer->has_origins = true;
-
-    for (size_t at = 0; at < batch->declared_origins_ns.count; at++)
-        offer_origin(writer, batch->declared_origins_ns.items[at], false);
-    for (size_t at = 0; at < batch->series_keys.keys.count; at++) {
-        pfw_bounds ts = encoder->summary.entries.items[at].ts;
-
-        offer_origin(writer, ts.least, encoder->flags.items[at] & PFW_SERIES_COUNTER);
-        mixes_clocks |= ts.least < FIRST_DATED_NS && ts.most >= FIRST_DATED_NS;
-    }
-    for (size_t row = 0; mixes_clocks && row < batch->rows; row++)
-        offer_origin(writer, batch->ts_ns[row],
-                     encoder->flags.items[batch->series[row]] & PFW_SERIES_COUNTER);
 }
 
 /* Sets writer->ids to the extent's id for each of a batch's keys. */
@@ -160,7 +125,9 @@ pfw_status pfw_extent_writer_add(pfw_extent_writer *writer, const pfw_chunk *chu
     pfw_buffer_add(&tables[PFW_TABLE_DECLARED_HASHES], pfw_buffer_bytes(&batch->declared_hashes));
     pfw_buffer_add(&tables[PFW_TABLE_DECLARED_NAMES], pfw_buffer_bytes(&batch->declared_names));
     pfw_buffer_add(&tables[PFW_TABLE_FACTS], pfw_buffer_bytes(&batch->facts));
-    offer_origins(writer, batch, encoder);
+    for (size_t at = 0; at < batch->units.by_id.count; at++)
+        pfw_time_unit_put(&tables[PFW_TABLE_UNITS], batch->units.by_id.items[at]);
+    pfw_process_writer_add(&writer->processes, batch, &encoder->summary);
     if (!batch->rows)
         return PFW_OK;
 
@@ -284,9 +251,9 @@ pfw_status pfw_extent_writer_finish(pfw_extent_writer *writer, pfw_codec *codec,
     put_head(writer, codec, extent);
 
     extent->chunks = writer->root.chunks;
-    for (size_t at = 0; at < PFW_COUNT_OF(extent->origins_ns); at++)
-        extent->origins_ns[at] = writer->has_origins ? writer->origins_ns[at] : INT64_MAX;
-    if (writer->bytes.failed || writer->head.failed || !outline(writer, extent))
+    if (writer->bytes.failed || writer->head.failed || !outline(writer, extent) ||
+        !pfw_process_writer_finish(&writer->processes))
         return pfw_fail_memory(error);
+    extent->processes = pfw_buffer_bytes(&writer->processes.bytes);
     return PFW_OK;
 }

@@ -5,6 +5,7 @@
 #include "index/encoder.h"
 #include "index/head.h"
 #include "index/level.h"
+#include "index/process_writer.h"
 
 typedef struct {
     bool without_sketches;
@@ -17,8 +18,7 @@ typedef struct {
     pfw_level groups;
     pfw_level root;
     PFW_ARRAY(uint32_t) ids;
-    bool has_origins;
-    int64_t origins_ns[3];
+    pfw_process_writer processes;
     pfw_buffer head;
     pfw_buffer names;
 } pfw_extent_writer;
@@ -34,7 +34,7 @@ PFW_MUST_USE pfw_status pfw_extent_writer_add(pfw_extent_writer *writer, const p
 bool pfw_extent_writer_is_full(const pfw_extent_writer *writer);
 
 /* Completes writer->bytes, and fills in what the extent's record says of its contents. Those bytes
- * and extent->names last until pfw_extent_writer_clear. */
+ * and those that the record points at last until pfw_extent_writer_clear. */
 PFW_MUST_USE pfw_status pfw_extent_writer_finish(pfw_extent_writer *writer, pfw_codec *codec,
                                                  pfw_extent *extent, pfw_error *error);
 void pfw_extent_writer_clear(pfw_extent_writer *writer);

@@ -12,6 +12,7 @@ typedef enum {
     PFW_TABLE_DECLARED_HASHES, /* wire strings */
     PFW_TABLE_DECLARED_NAMES,  /* wire strings, one for each hash */
     PFW_TABLE_FACTS,           /* pfw_fact */
+    PFW_TABLE_UNITS,           /* the time units that its chunks set */
     PFW_TABLE_RESUME,          /* what indexing needs to go on */
     PFW_TABLE_COUNT,
 } pfw_extent_table;

@@ -26,10 +26,16 @@ PFW_MUST_USE pfw_status pfw_index_survey(pfw_index *index, pfw_trust trust, pfw_
 /* Sets the traces and the facts from the slots that are ready. */
 PFW_MUST_USE pfw_status pfw_index_gather(pfw_index *index, pfw_error *error);
 
+/* Makes pending the slots that were read in a wrong time unit. None is trusted. */
+PFW_MUST_USE pfw_status pfw_index_correct_units(pfw_index *index, pfw_error *error);
+
 void pfw_index_start_meter(const pfw_index *index, pfw_meter *meter);
 
 /* Visits one trace's problems; that of its skipped lines only if asked. */
 void pfw_trace_problems(const pfw_indexed_trace *trace, bool with_skipped,
                         pfw_problem_visitor *visit, void *context);
+
+/* Visits the problems that no one trace shows. */
+void pfw_index_run_problems(const pfw_index *index, pfw_problem_visitor *visit, void *context);
 
 #endif

@@ -50,6 +50,7 @@ void pfw_index_close(pfw_index *index)
     }
     pfw_listing_close(&index->listing);
     free(index->traces.items);
+    pfw_buffer_free(&index->overview_bytes);
     *index = (pfw_index){0};
 }
 
@@ -106,18 +107,29 @@ void pfw_index_start_meter(const pfw_index *index, pfw_meter *meter)
     pfw_meter_start(meter, index->homes->options, total_bytes);
 }
 
-static pfw_status update(pfw_index *index, pfw_error *error)
+static pfw_status update_slots(pfw_index *index, bool is_alone, pfw_error *error)
 {
     struct pfw_index_homes *homes = index->homes;
     pfw_meter meter;
 
     pfw_index_start_meter(index, &meter);
+    if (is_alone)
+        meter.options.peers = NULL;
     for (size_t at = 0; at < homes->count; at++) {
         if (!homes->sidecars[at].trusted)
             PFW_TRY(pfw_sidecar_update(&homes->sidecars[at], &meter,
                                        SCRATCH_MEMORY_BYTES / homes->count, error));
     }
     return pfw_index_gather(index, error);
+}
+
+static pfw_status update(pfw_index *index, pfw_error *error)
+{
+    PFW_TRY(update_slots(index, false, error));
+    if (!index->overview.has_wrong_units || index->homes->sidecars[0].trusted)
+        return PFW_OK;
+    PFW_TRY(pfw_index_correct_units(index, error));
+    return update_slots(index, true, error); /* units do not travel to peers */
 }
 
 static pfw_status open_trusting(pfw_index *index, const char *const *paths, size_t path_count,

@@ -2,6 +2,8 @@
 #ifndef PFW_INDEX_INDEX_H
 #define PFW_INDEX_INDEX_H
 
+#include "base/buffer.h"
+#include "index/overview.h"
 #include "index/record.h"
 
 typedef struct {
@@ -13,6 +15,8 @@ typedef struct {
     pfw_listing listing;
     PFW_ARRAY(pfw_indexed_trace) traces; /* in the order in which events come */
     pfw_run_facts facts;
+    pfw_overview overview;
+    pfw_buffer overview_bytes; /* unless a catalog holds them */
     bool has_failed; /* to recover: it has no traces, and must recover again before any use */
     enum {
         PFW_NOT_YET_SHARED,

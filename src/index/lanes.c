@@ -36,14 +36,13 @@ static bool steps_are_smaller(const pfw_lane *lane)
 
 static bool holds_sizes(const pfw_batch *batch, const pfw_lane *lane)
 {
-    pfw_cursor in = pfw_cursor_over(batch->series_keys.keys.items[lane->series]);
-    pfw_series series;
-
     if (!pfw_bytes_is(batch->arguments.keys.keys.items[lane->key], "ret"))
         return false;
-    pfw_series_get(&in, &series);
+
+    pfw_series series = pfw_batch_series(batch, lane->series);
+    pfw_call_type call = pfw_call_type_of(series.cat, series.name);
     return (series.flags & (PFW_SERIES_HAS_SIZE | PFW_SERIES_AGGREGATED)) == PFW_SERIES_HAS_SIZE &&
-           pfw_transfer_of(series.cat, series.name) == PFW_TRANSFER_BYTES;
+           call.transfer == PFW_TRANSFER_BYTES && call.count == PFW_MEMBER_RET;
 }
 
 static void put_values(pfw_codec *codec, pfw_buffer *out, const pfw_lane *lane, int64_t *scratch)

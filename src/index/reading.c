@@ -36,6 +36,7 @@ struct pfw_reading {
     pfw_extent extent;
     bool asked_for_bookmark;
     PFW_ARRAY(pfw_extent) extents;
+    pfw_line_history history;
     uint64_t lines;
     bool has_records;
     bool has_skipped;
@@ -56,6 +57,7 @@ void pfw_workbench_free(pfw_workbench *bench)
     pfw_parser_close(bench->parser);
     pfw_chunk_free(&bench->chunk);
     pfw_batch_free(&bench->batch);
+    pfw_hashed_chunk_free(&bench->hashed);
     pfw_encoder_free(&bench->encoder);
     pfw_buffer_free(&bench->bookmark);
     pfw_extent_writer_free(&bench->spare_writer);
@@ -93,7 +95,8 @@ void pfw_reading_close(pfw_reading *reading, pfw_workbench *bench)
     pfw_chunker_close(reading->chunker);
     if (reading->descriptor >= 0)
         close(reading->descriptor);
-    free(reading->units.by_pid.items);
+    pfw_time_units_free(&reading->units);
+    pfw_line_history_free(&reading->history);
     if (!reading->is_abandoned && !reading->extent.text_bytes)
         swap_writers(reading, bench);
     pfw_extent_writer_free(&reading->writer);
@@ -118,7 +121,20 @@ static void put_resume_table(pfw_reading *reading, const pfw_workbench *bench)
     pfw_put_string(out, pfw_buffer_bytes(&bench->bookmark));
     pfw_put_unsigned(out, reading->lines - (bench->chunk.is_last && bench->chunk.is_open));
     pfw_put_unsigned(out, reading->has_records);
-    pfw_time_units_write(&reading->units, out);
+}
+
+/* Leaves the table in bench->bookmark. */
+static pfw_status read_table(const pfw_extent *extent, pfw_extent_table table, pfw_workbench *bench,
+                             pfw_cursor *in, pfw_error *error)
+{
+    pfw_head head = {0};
+    pfw_status status = pfw_head_read(&head, extent, error);
+
+    if (status == PFW_OK)
+        status = pfw_head_table(&head, table, &bench->encoder.codec, &bench->bookmark, error);
+    pfw_head_free(&head);
+    *in = pfw_cursor_over(pfw_buffer_bytes(&bench->bookmark));
+    return status;
 }
 
 /* Takes up where the last kept extent ended. The bookmark points into the bench. */
@@ -126,21 +142,18 @@ static pfw_status resume(pfw_reading *reading, pfw_workbench *bench, pfw_bytes *
                          pfw_error *error)
 {
     const pfw_extent *last = &reading->extents.items[reading->extents.count - 1];
-    pfw_head head = {0};
-    pfw_status status = pfw_head_read(&head, last, error);
+    pfw_cursor in;
 
-    if (status == PFW_OK)
-        status =
-            pfw_head_table(&head, PFW_TABLE_RESUME, &bench->encoder.codec, &bench->bookmark, error);
-    pfw_head_free(&head);
-    PFW_TRY(status);
+    for (const pfw_extent *extent = reading->extents.items; extent <= last; extent++) {
+        PFW_TRY(read_table(extent, PFW_TABLE_UNITS, bench, &in, error));
+        if (!pfw_time_units_read(&reading->units, &in))
+            return pfw_fail_memory(error);
+    }
 
-    pfw_cursor in = pfw_cursor_over(pfw_buffer_bytes(&bench->bookmark));
+    PFW_TRY(read_table(last, PFW_TABLE_RESUME, bench, &in, error));
     *bookmark = pfw_get_string(&in);
     reading->lines = pfw_get_unsigned(&in);
     reading->has_records = pfw_get_unsigned(&in);
-    if (!pfw_time_units_read(&reading->units, &in))
-        return pfw_fail_memory(error);
     return in.failed ? pfw_fail_extent(error, last, "bookmark") : PFW_OK;
 }
 
@@ -160,6 +173,11 @@ static pfw_status start(pfw_reading *reading, pfw_workbench *bench, pfw_error *e
     }
     if (record->extent_count)
         PFW_TRY(resume(reading, bench, &bookmark, error));
+
+    pfw_cursor given_units = pfw_cursor_over(record->units);
+    pfw_buffer_add(&reading->writer.tables[PFW_TABLE_UNITS], record->units);
+    if (!pfw_time_units_read(&reading->units, &given_units))
+        return pfw_fail_memory(error);
 
     /* Not blocking, in case a FIFO has taken the trace's place. */
     reading->descriptor = open(reading->job->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -236,13 +254,13 @@ static pfw_status take_chunk(pfw_reading *reading, pfw_workbench *bench, ticket 
 static pfw_status parse(pfw_reading *reading, pfw_workbench *bench, ticket *taken, pfw_error *error)
 {
     pthread_mutex_lock(&reading->turn_lock);
-    bool copied = pfw_time_units_copy(&bench->batch.units, &reading->units);
     taken->units_version = reading->units_version;
     pthread_mutex_unlock(&reading->turn_lock);
 
-    if (!copied)
-        return pfw_fail_memory(error);
+    bench->batch.units.earlier = &reading->units;
+    bench->batch.units.earlier_lock = &reading->turn_lock;
     PFW_TRY(pfw_parser_read(bench->parser, bench->chunk.text, &bench->batch, error));
+    PFW_TRY(pfw_hashed_chunk_fill(&bench->hashed, bench->chunk.text, &bench->batch, error));
     if (!bench->batch.rows)
         return PFW_OK;
     return pfw_encoder_encode(&bench->encoder, &bench->batch, &bench->chunk, error);
@@ -250,12 +268,28 @@ static pfw_status parse(pfw_reading *reading, pfw_workbench *bench, ticket *take
 
 static pfw_status adopt_units(pfw_reading *reading, const pfw_batch *batch, pfw_error *error)
 {
+    bool is_done = true;
+
     pthread_mutex_lock(&reading->turn_lock);
-    bool copied = pfw_time_units_copy(&reading->units, &batch->units);
+    for (size_t at = 0; is_done && at < batch->units.by_id.count; at++)
+        is_done = pfw_time_units_set(&reading->units, batch->units.by_id.items[at]);
     reading->units_version++;
     pthread_mutex_unlock(&reading->turn_lock);
 
-    return copied ? PFW_OK : pfw_fail_memory(error);
+    return is_done ? PFW_OK : pfw_fail_memory(error);
+}
+
+/* A chunk with repeated lines is parsed again without them. */
+static pfw_status drop_repeats(pfw_reading *reading, pfw_workbench *bench, ticket *taken,
+                               pfw_error *error)
+{
+    PFW_TRY(pfw_line_history_add(&reading->history, &bench->hashed, error));
+    if (!bench->hashed.repeat_count)
+        return PFW_OK;
+
+    reading->extent.repeated_lines += bench->hashed.repeat_count;
+    pfw_hashed_chunk_erase(&bench->hashed, (char *)bench->chunk.text.data);
+    return parse(reading, bench, taken, error);
 }
 
 static void count_lines(pfw_reading *reading, const pfw_batch *batch)
@@ -286,7 +320,9 @@ static pfw_status keep_extent(pfw_reading *reading, pfw_codec *codec, pfw_error 
     PFW_TRY(pfw_extent_writer_finish(&reading->writer, codec, extent, error));
     PFW_TRY(target->keep(target->context, pfw_buffer_bytes(&reading->writer.bytes), extent, error));
     extent->names.data = lasting_copy(reading, extent->names.data, extent->names.length);
-    if (!extent->names.data || !PFW_PUSH(reading->extents, *extent))
+    extent->processes.data =
+        lasting_copy(reading, extent->processes.data, extent->processes.length);
+    if (!extent->names.data || !extent->processes.data || !PFW_PUSH(reading->extents, *extent))
         return pfw_fail_memory(error);
 
     pfw_extent_writer_clear(&reading->writer);
@@ -314,6 +350,7 @@ static pfw_status finish_trace(pfw_reading *reading, const pfw_batch *last, pfw_
     pfw_trace_record *record = reading->job->record;
 
     record->is_cut = found->cut_members || last->open_line_is_cut;
+    record->is_empty = !reading->has_records;
     record->failure_passes = false;
     record->failure = NULL;
 
@@ -352,6 +389,7 @@ static pfw_status add_chunk(pfw_reading *reading, pfw_workbench *bench, ticket *
         return give_up(reading, &bench->encoder.codec, taken->failure, error);
     if (taken->units_version != reading->units_version)
         PFW_TRY(parse(reading, bench, taken, error));
+    PFW_TRY(drop_repeats(reading, bench, taken, error));
     if (batch->changed_units)
         PFW_TRY(adopt_units(reading, batch, error));
 
@@ -366,7 +404,9 @@ static pfw_status add_chunk(pfw_reading *reading, pfw_workbench *bench, ticket *
     }
     reading->extent.stretch_end = taken->stretch_end;
     reading->extent.stretch_hash = taken->stretch_hash;
-    reading->extent.is_resumable = !(bench->chunk.is_last && batch->open_line_counted);
+    /* The lines that later ones could repeat are not stored. */
+    reading->extent.is_resumable =
+        !(bench->chunk.is_last && batch->open_line_counted) && !reading->history.chunks.count;
     put_resume_table(reading, bench);
     PFW_TRY(keep_extent(reading, &bench->encoder.codec, error));
     return bench->chunk.is_last ? finish_trace(reading, batch, error) : PFW_OK;

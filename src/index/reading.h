@@ -7,6 +7,7 @@
 
 #include "index/build.h"
 #include "index/extent_writer.h"
+#include "index/repeats.h"
 #include "trace/parser.h"
 
 /* What one worker reuses from chunk to chunk. */
@@ -14,6 +15,7 @@ typedef struct {
     pfw_parser *parser;
     pfw_chunk chunk;
     pfw_batch batch;
+    pfw_hashed_chunk hashed;
     pfw_encoder encoder;
     pfw_buffer bookmark;
     pfw_extent_writer spare_writer; /* empty but for its memory, which the next trace takes over */

@@ -31,22 +31,15 @@ typedef struct {
     uint64_t counters;
     uint64_t skipped_lines;
     uint64_t first_skipped_line;
-    /* The earliest candidate for the run's origin in each pfw_origin_class; INT64_MAX if none. */
-    int64_t origins_ns[3];
+    uint64_t repeated_lines;
     pfw_bounds time_ns; /* of all starts and ends */
     pfw_bounds pid;
     int64_t longest_ns;
     /* Its distinct (cat, name) pairs, as wire strings in sorted order. Many extents share a set,
      * and the catalog keeps it once: within a catalog, they are equal only if they share data. */
     pfw_bytes names;
+    pfw_bytes processes; /* as in trace/process_facts.h */
 } pfw_extent;
-
-/* The run's origin is the earliest candidate of the first class that has any. */
-typedef enum {
-    PFW_ORIGIN_DATED,   /* events, and declared origins, after the year 2001 */
-    PFW_ORIGIN_UNDATED, /* the other ones */
-    PFW_ORIGIN_COUNTER,
-} pfw_origin_class;
 
 typedef struct {
     const char *name; /* relative to its home */
@@ -57,6 +50,8 @@ typedef struct {
     bool is_settled;   /* its stamp was old when it was read, so any later change alters it */
     bool is_private;   /* it has an access control list */
     bool is_cut;
+    bool is_empty;       /* no line holds a record */
+    pfw_bytes units;     /* to index it with, as in time_units.h; not stored */
     const char *failure; /* why data is missing, as a phrase that follows "PATH: "; or NULL */
     bool failure_passes; /* it says nothing of the file's bytes, so it is not to be stored */
 } pfw_trace_record;

@@ -1,4 +1,5 @@
 /* Indexes what is pending and stores it, or else keeps it in scratch. */
+#include "index/job_checks.h"
 #include "index/team.h"
 
 enum {
@@ -146,7 +147,24 @@ static bool has_news(const pfw_sidecar *sidecar, const pfw_slots *slots)
                                  is_whole(sidecar, slots) != shelf->catalog.is_whole);
 }
 
-static pfw_status encode_catalog(const attempt *try, const pfw_segments *kept, pfw_buffer *out,
+static pfw_status write_overview(const attempt *try, pfw_buffer *out, pfw_error *error)
+{
+    pfw_indexed_trace *traces = calloc(try->slots.count + 1, sizeof *traces);
+    size_t count = 0;
+
+    if (!traces)
+        return pfw_fail_memory(error);
+    for (size_t at = 0; at < try->slots.count; at++) {
+        if (!try->slots.items[at].record.failure_passes)
+            traces[count++] = (pfw_indexed_trace){try->sidecar->home, &try->slots.items[at].record};
+    }
+
+    pfw_status status = pfw_overview_write(out, traces, count, true, error);
+    free(traces);
+    return status;
+}
+
+static pfw_status encode_catalog(const attempt *try, const pfw_segments *kept, pfw_bytes overview, pfw_buffer *out,
                                  pfw_error *error)
 {
     const pfw_segments *fresh = pfw_edition_segments(try->how.edition);
@@ -163,7 +181,7 @@ static pfw_status encode_catalog(const attempt *try, const pfw_segments *kept, p
             all.items[all.count] = all.count < kept->count ? kept->items[all.count]
                                                            : fresh->items[all.count - kept->count];
         status = pfw_catalog_encode(records.items, records.count,
-                                    is_whole(try->sidecar, &try->slots), &all, out, error);
+                                    is_whole(try->sidecar, &try->slots), overview, &all, out, error);
     } else {
         status = pfw_fail_memory(error);
     }
@@ -176,12 +194,15 @@ static pfw_status publish(attempt *try, pfw_error *error)
 {
     pfw_sidecar *sidecar = try->sidecar;
     pfw_segments kept = {0};
+    pfw_buffer overview = {0};
     pfw_buffer catalog = {0};
     pfw_snapshot snapshot = {0};
     pfw_status status = pfw_sidecar_compact(sidecar, &try->slots, &try->how, &kept, error);
 
     if (status == PFW_OK)
-        status = encode_catalog(try, &kept, &catalog, error);
+        status = write_overview(try, &overview, error);
+    if (status == PFW_OK)
+        status = encode_catalog(try, &kept, pfw_buffer_bytes(&overview), &catalog, error);
     if (status == PFW_OK)
         status = pfw_edition_publish(try->how.edition, &kept, pfw_buffer_bytes(&catalog),
                                      try->how.audience, &snapshot, error);
@@ -193,12 +214,14 @@ static pfw_status publish(attempt *try, pfw_error *error)
         shelf->snapshot = snapshot;
         snapshot = replaced;
         shelf->catalog.is_whole = is_whole(sidecar, &try->slots);
+        shelf->catalog.overview = (pfw_bytes){0};
         sidecar->is_dirty = false;
         for (size_t at = 0; at < try->slots.count; at++)
             try->slots.items[at].is_news = false;
     }
     free((void *)snapshot.segments.items);
     free((void *)kept.items);
+    pfw_buffer_free(&overview);
     pfw_buffer_free(&catalog);
     return status;
 }
@@ -318,7 +341,7 @@ static pfw_status update_once(pfw_sidecar *sidecar, pfw_meter *meter, uint64_t s
     sidecar->damage = NULL;
 
     PFW_TRY(store_or_do_without(sidecar, meter, scratch_bytes, error));
-    sidecar->indexed_files += files;
+    sidecar->indexed_files = PFW_MAX(sidecar->indexed_files, files); /* some may come twice */
     sidecar->indexed_bytes += bytes;
     meter->done_bytes += bytes;
     return PFW_OK;

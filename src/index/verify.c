@@ -156,7 +156,9 @@ static pfw_status verify_all(verifier *verify, pfw_index *index, pfw_error *erro
     pfw_index_start_meter(index, &meter);
     for (size_t at = 0; at < homes->count; at++)
         PFW_TRY(verify_traces(verify, &homes->sidecars[at], &meter, error));
-    return pfw_index_gather(index, error);
+    PFW_TRY(pfw_index_gather(index, error));
+    pfw_index_run_problems(index, verify->visit, verify->context);
+    return PFW_OK;
 }
 
 pfw_status pfw_index_verify(const char *const *paths, size_t path_count,

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/wire.h"
 #include "output/cut_line.h"
 #include "query/metadata.h"
 #include "trace/writer.h"
@@ -10,7 +11,7 @@ static const char *const RECORDS[] = {
     [PFW_HASH_HOST] = "HH", [PFW_HASH_FILE] = "FH", [PFW_HASH_STRING] = "SH"};
 
 enum {
-    NOBODY = -1, /* the pid of an HH record that must not give its host to any process */
+    NOBODY = -1, /* the pid of a declaration that is of no process, and gives none its host */
     DEFAULT_UNIT_NS = 1000,
 };
 
@@ -37,48 +38,12 @@ static void write_number(pfw_buffer *out, const pfw_author *author, const char *
     pfw_write_metadata(out, author, pfw_bytes_of(record), pfw_bytes_of(name), pfw_bytes_of(digits));
 }
 
-/* The cut states these itself, as they came out for the whole run. A parent is no record of its
- * own: it comes from the start event. */
+/* The cut states these itself, as they came out for the whole run. */
 static bool is_restated(const pfw_fact_row *fact)
 {
-    if (pfw_bytes_is(fact->record, "start"))
-        return true;
     return (pfw_bytes_is(fact->record, "CM") || pfw_bytes_is(fact->record, "PR")) &&
            (pfw_bytes_is(fact->name, "time_metric") || pfw_bytes_is(fact->name, "rank") ||
             pfw_bytes_is(fact->name, PFW_ORIGIN_KEY));
-}
-
-static void write_fact(pfw_buffer *out, const pfw_fact_row *fact, pfw_bytes host_hash)
-{
-    if (!is_restated(fact))
-        pfw_write_metadata(out, &(pfw_author){fact->pid, fact->tid, host_hash}, fact->record,
-                           fact->name, fact->value);
-}
-
-static void write_head(const pfw_export *export, pfw_buffer *out)
-{
-    const pfw_roster *processes = &export->processes;
-    int64_t origin_ns = pfw_run_describe(export->run)->origin_ns;
-    int64_t pid = processes->list.count ? processes->list.items[0].pid : 0;
-
-    if (origin_ns != PFW_MISSING)
-        write_number(out, &(pfw_author){.pid = pid, .tid = pid}, "CM", PFW_ORIGIN_KEY, origin_ns);
-
-    /* What belongs to no process with events describes the run. */
-    for (size_t at = 0; at < processes->facts.count; at++) {
-        const pfw_fact_row *fact = &processes->facts.items[at];
-
-        if (export->is_whole_run && !fact->is_owned && fact->host == PFW_MISSING)
-            write_fact(out, fact, PFW_LITERAL(""));
-    }
-}
-
-static pfw_bytes hash_of(const pfw_export_need *need, pfw_name_hash *made)
-{
-    if (need->hash.length || !need->name.length)
-        return need->hash;
-    *made = pfw_name_hash_of(need->name);
-    return pfw_name_hash_json(made);
 }
 
 /* Whether the file has not yet declared the hash as this kind; it is then taken as declared. */
@@ -96,6 +61,61 @@ static bool is_new(pfw_declared *declared, pfw_hash_kind kind, pfw_bytes hash, p
     out->length = start;
     out->failed |= id == PFW_NO_ID;
     return id == known;
+}
+
+static void write_recorded(pfw_buffer *out, const pfw_fact_row *fact, pfw_declared *declared)
+{
+    for (pfw_cursor in = pfw_cursor_over(fact->hashes); in.left;) {
+        pfw_hash_kind kind = (pfw_hash_kind)pfw_get_unsigned(&in);
+        pfw_bytes hash = pfw_get_string(&in);
+        pfw_bytes name = pfw_get_string(&in);
+
+        if (is_new(declared, kind, hash, out))
+            pfw_write_declaration(out, &(pfw_author){.pid = NOBODY, .tid = NOBODY}, RECORDS[kind],
+                                  name, hash);
+    }
+    pfw_buffer_add(out, fact->json);
+    pfw_buffer_add_byte(out, '\n');
+}
+
+static void write_fact(pfw_buffer *out, const pfw_fact_row *fact, pfw_bytes host_hash,
+                       pfw_declared *declared)
+{
+    if (fact->json.length)
+        write_recorded(out, fact, declared);
+    else if (!is_restated(fact))
+        pfw_write_metadata(out, &(pfw_author){fact->pid, fact->tid, host_hash}, fact->record,
+                           fact->name, fact->value);
+}
+
+static void write_head(const pfw_export *export, pfw_buffer *out)
+{
+    const pfw_roster *processes = &export->processes;
+    int64_t origin_ns = pfw_run_describe(export->run)->origin_ns;
+    int64_t pid = processes->list.count ? processes->list.items[0].pid : 0;
+    pfw_declared declared = {0};
+
+    if (origin_ns != PFW_MISSING)
+        write_number(out, &(pfw_author){.pid = pid, .tid = pid}, "CM", PFW_ORIGIN_KEY, origin_ns);
+
+    /* What belongs to no process with events describes the run. */
+    for (size_t at = 0; at < processes->facts.count; at++) {
+        const pfw_fact_row *fact = &processes->facts.items[at];
+        bool is_kept = fact->json.length ? export->is_whole_run || fact->pid == PFW_MISSING
+                                         : export->is_whole_run && fact->host == PFW_MISSING;
+
+        if (is_kept && !fact->is_owned)
+            write_fact(out, fact, PFW_LITERAL(""), &declared);
+    }
+    pfw_dictionary_free(&declared.hashes);
+}
+
+static pfw_bytes hash_of(const pfw_export_need *need, pfw_name_hash *made)
+{
+    if (need->hash.length || !need->name.length)
+        return need->hash;
+    *made = pfw_name_hash_of(need->name);
+    return pfw_name_hash_json(made);
 }
 
 static void write_declaration(pfw_buffer *out, const pfw_roster_entry *process, pfw_hash_kind kind,
@@ -127,7 +147,7 @@ static void write_process(const pfw_export *export, const pfw_export_need *need,
     if (process->rank != PFW_MISSING)
         write_number(out, &author, "PR", "rank", process->rank);
     for (const pfw_fact_row *fact = process->facts; fact; fact = fact->next)
-        write_fact(out, fact, author.host_hash);
+        write_fact(out, fact, author.host_hash, declared);
 }
 
 static void write_need(const pfw_export_need *need, pfw_declared *declared, pfw_buffer *out)

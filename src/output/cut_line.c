@@ -1,5 +1,7 @@
 #include "output/cut_line.h"
 
+#include "base/wire.h"
+#include "query/metadata.h"
 #include "trace/members.h"
 #include "trace/writer.h"
 
@@ -47,6 +49,24 @@ static bool find_hash(pfw_bytes line, const char *from, hash_member *member)
         }
     }
     return false;
+}
+
+pfw_status pfw_cut_list_hashes(pfw_run *run, pfw_cell trace, pfw_bytes record, pfw_buffer *out,
+                               pfw_error *error)
+{
+    hash_member member = {.json = {record.data, 0}};
+
+    while (record.length && find_hash(record, member.json.data + member.json.length, &member)) {
+        pfw_bytes name;
+
+        PFW_TRY(pfw_run_hash_name(run, trace, member.text, &name, error));
+        if (!name.length)
+            continue;
+        pfw_put_unsigned(out, member.kind);
+        pfw_put_string(out, member.json);
+        pfw_put_string(out, name);
+    }
+    return pfw_buffer_status(out, error);
 }
 
 /* Without this the process would be declared under a second hash for the same host. */

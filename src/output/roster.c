@@ -1,6 +1,8 @@
 #include "output/roster.h"
 
+#include "base/wire.h"
 #include "output/cell.h"
+#include "output/cut_line.h"
 #include "query/metadata.h"
 
 static pfw_bytes key_of(const pfw_cell *cells, size_t count)
@@ -67,7 +69,8 @@ static pfw_bytes text_of(pfw_roster *roster, const pfw_texts *texts, pfw_cell ce
     return text;
 }
 
-static bool add_fact(pfw_roster *roster, const pfw_table *metadata, size_t row)
+static pfw_status add_fact(pfw_roster *roster, pfw_run *run, const pfw_table *metadata, size_t row,
+                           pfw_error *error)
 {
     const pfw_column *columns = metadata->columns;
     pfw_fact_row fact = {.host = columns[1].cells[row],
@@ -75,9 +78,19 @@ static bool add_fact(pfw_roster *roster, const pfw_table *metadata, size_t row)
                          .tid = columns[3].cells[row],
                          .record = text_of(roster, metadata->texts, columns[4].cells[row]),
                          .name = text_of(roster, metadata->texts, columns[5].cells[row]),
-                         .value = text_of(roster, metadata->texts, columns[6].cells[row])};
+                         .value = text_of(roster, metadata->texts, columns[6].cells[row]),
+                         .json = text_of(roster, metadata->texts, columns[7].cells[row])};
+    pfw_buffer hashes = {0};
+    pfw_status status = pfw_cut_list_hashes(run, columns[0].cells[row], fact.json, &hashes, error);
 
-    return fact.record.data && fact.name.data && fact.value.data && PFW_PUSH(roster->facts, fact);
+    fact.hashes =
+        (pfw_bytes){pfw_arena_copy(&roster->storage, pfw_buffer_bytes(&hashes)), hashes.length};
+    pfw_buffer_free(&hashes);
+    PFW_TRY(status);
+    return fact.record.data && fact.name.data && fact.value.data && fact.hashes.data &&
+                   PFW_PUSH(roster->facts, fact)
+               ? PFW_OK
+               : pfw_fail_memory(error);
 }
 
 /* Remembers which process first had each key. */
@@ -153,14 +166,15 @@ pfw_status pfw_roster_describe(pfw_roster *roster, pfw_run *run, pfw_error *erro
 {
     register_of_firsts seen = {0};
     pfw_table *metadata;
-    bool is_done = true;
+    pfw_status status = PFW_OK;
 
     PFW_TRY(pfw_run_metadata(run, &metadata, error));
-    for (size_t row = 0; is_done && row < metadata->row_count; row++)
-        is_done = add_fact(roster, metadata, row);
+    for (size_t row = 0; status == PFW_OK && row < metadata->row_count; row++)
+        status = add_fact(roster, run, metadata, row, error);
     pfw_table_close(metadata);
+    PFW_TRY(status);
 
-    is_done = is_done && find_shared_pids(roster, &seen);
+    bool is_done = find_shared_pids(roster, &seen);
     if (is_done)
         hand_out_facts(roster, &seen);
     pfw_dictionary_free(&seen.keys);

@@ -13,6 +13,8 @@ typedef struct pfw_fact_row {
     pfw_bytes record;
     pfw_bytes name;
     pfw_bytes value;
+    pfw_bytes json;                  /* as recorded, if its kind is not known; else empty */
+    pfw_bytes hashes;                /* that json uses: wire kinds, JSON values and names */
     bool is_owned;                   /* by one of the processes */
     const struct pfw_fact_row *next; /* of the same host and pid */
 } pfw_fact_row;

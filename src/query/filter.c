@@ -136,6 +136,12 @@ static pfw_status bind_leaf(binder *bind, pfw_test *test, pfw_error *error)
     test->field = expression->field.id == PFW_FIELD_START ? PFW_FIELD_TS : expression->field.id;
     test->range = (pfw_bounds){from_origin(expression->least, origin_ns),
                                from_origin(expression->most, origin_ns)};
+    if (test->field == PFW_FIELD_TS && (test->op == PFW_OP_RANGE || test->op == PFW_OP_OUTSIDE)) {
+        int rule = test->op == PFW_OP_RANGE ? filter->window_rule : -filter->window_rule;
+        int64_t *end = rule > 0 ? &test->range.least : &test->range.most;
+
+        *end = rule ? from_origin(*end, 1 - bind->run->index.facts.interval_ns) : *end;
+    }
     test->cost = cost_of(test->field);
     if (test->op != PFW_OP_HAS || test->field != PFW_FIELD_FILE)
         filter->fields |= PFW_FIELD_BIT(test->field);
@@ -175,11 +181,15 @@ static pfw_status bind_test(binder *bind, pfw_test *test, const pfw_expression *
     if (!test->children)
         return pfw_fail_memory(error);
 
+    int sign = test->op == PFW_OP_NOT ? -1 : 1;
     pfw_test *bound = test->children;
+
+    bind->filter->window_rule *= sign;
     for (const pfw_expression *child = expression->children; child; child = child->next, bound++) {
         PFW_TRY(bind_test(bind, bound, child, error));
         test->cost = PFW_MAX(test->cost, bound->cost);
     }
+    bind->filter->window_rule *= sign;
     if (test->op == PFW_OP_FIELDS) {
         bind->filter->fields |=
             PFW_FIELD_BIT(test->children[0].field) | PFW_FIELD_BIT(test->children[1].field);

@@ -57,6 +57,7 @@ typedef struct {
     PFW_ARRAY(const pfw_test *) numbered;
     unsigned fields; /* a bit for each pfw_field_id that it tests */
     bool counters;
+    int window_rule; /* a pfw_window_rule, set before binding; it flips under a negation */
     const pfw_texts *texts;
     pfw_arena storage;
 } pfw_filter;

@@ -57,7 +57,7 @@ static pfw_status add_facts(pfw_run *run, size_t trace, pfw_bytes facts, pfw_tab
 {
     enum {
         FIRST_TEXT_COLUMN = 4,
-        TEXT_COLUMNS = 3
+        TEXT_COLUMNS = 4
     };
     pfw_cell trace_cell = pfw_run_trace_cell(run, trace);
 
@@ -65,12 +65,10 @@ static pfw_status add_facts(pfw_run *run, size_t trace, pfw_bytes facts, pfw_tab
         pfw_fact fact;
 
         pfw_fact_get(&in, &fact);
-        pfw_process process = {.trace = trace, .pid = integer_or_missing(fact.pid)};
-        PFW_TRY(pfw_processes_host(run->processes, &process, fact.host, error));
-        if (pfw_bytes_is(fact.record, "HH"))
-            continue;
+        pfw_identity process = {trace, integer_or_missing(fact.pid), .reference = fact.host};
+        PFW_TRY(pfw_run_identify(run, &process, false, error));
 
-        pfw_bytes texts[TEXT_COLUMNS] = {fact.record, fact.name, fact.value};
+        pfw_bytes texts[TEXT_COLUMNS] = {fact.record, fact.name, fact.value, fact.json};
         pfw_cell cells[FIRST_TEXT_COLUMN + TEXT_COLUMNS] = {trace_cell, process.host, process.pid,
                                                             integer_or_missing(fact.tid)};
         if (trace_cell == PFW_MISSING ||
@@ -103,7 +101,7 @@ pfw_status pfw_run_metadata(pfw_run *run, pfw_table **table, pfw_error *error)
         {.name = "trace", .type = PFW_TYPE_TEXT},  {.name = "host", .type = PFW_TYPE_TEXT},
         {.name = "pid", .type = PFW_TYPE_ID},      {.name = "tid", .type = PFW_TYPE_ID},
         {.name = "record", .type = PFW_TYPE_TEXT}, {.name = "name", .type = PFW_TYPE_TEXT},
-        {.name = "value", .type = PFW_TYPE_TEXT},
+        {.name = "value", .type = PFW_TYPE_TEXT}, {.name = "json", .type = PFW_TYPE_TEXT},
     };
 
     return make_table(run, columns, PFW_COUNT_OF(columns), fill_metadata, table, error);

@@ -12,7 +12,8 @@ PFW_MUST_USE pfw_status pfw_run_hash_name(pfw_run *run, pfw_cell trace, pfw_byte
                                           pfw_bytes *name, pfw_error *error);
 
 /* Every metadata record but FH, SH and HH, in trace then line order, under the columns trace, host,
- * pid, tid, record ("CM", "thread_name"), name and value (its args.name and args.value). */
+ * pid, tid, record ("CM", "thread_name"), name and value (its args.name and args.value), and json
+ * (all of a record of a kind that pfw does not know, else empty). */
 PFW_MUST_USE pfw_status pfw_run_metadata(pfw_run *run, pfw_table **table, pfw_error *error);
 
 /* The keys of all arguments, nested ones with dots, sorted, in one column. */

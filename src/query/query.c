@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/table.h"
+#include "query/doubts.h"
 #include "query/sharing.h"
 
 enum {
@@ -45,6 +46,9 @@ static pfw_status try_until_answered(pfw_answer *answer, pfw_error *error)
         pfw_sharing_start(answer);
         pfw_status status = pfw_answer_try(answer, error);
         pfw_sharing_finish(answer);
+        if (status == PFW_OK)
+            status = pfw_count_cut_calls(answer->run, answer->request->query->selection,
+                                         &answer->stats.cut, error);
 
         if (status == PFW_NO_MEMORY && !answer->has_sink_stopped)
             return explain_memory(answer->request, error);

@@ -6,10 +6,9 @@
 static pfw_status forget_names(pfw_run *run, pfw_error *error)
 {
     pfw_names_close(run->names);
-    pfw_processes_close(run->processes);
     run->names = pfw_names_open(run);
-    run->processes = pfw_processes_open(run);
-    return run->names && run->processes ? PFW_OK : pfw_fail_memory(error);
+    run->ranks.is_loaded = false;
+    return run->names ? PFW_OK : pfw_fail_memory(error);
 }
 
 /* The index may look at its folder again long after the caller's string is gone. */
@@ -57,7 +56,7 @@ void pfw_run_close(pfw_run *run)
     if (!run)
         return;
     pfw_names_close(run->names);
-    pfw_processes_close(run->processes);
+    pfw_processes_free(&run->ranks.all);
     pfw_index_close(&run->index);
     pfw_texts_close(run->texts);
     pfw_arena_free(&run->storage);

@@ -5,14 +5,14 @@
 #include "base/texts.h"
 #include "index/index.h"
 #include "query/names.h"
-#include "query/processes.h"
+#include "query/ranks.h"
 
 struct pfw_run {
     pfw_run_options options;
     pfw_index index;
     pfw_texts *texts;
     pfw_names *names;
-    pfw_processes *processes;
+    pfw_ranks ranks;
     pfw_arena storage;
 
     pthread_mutex_t lock;

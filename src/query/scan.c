@@ -215,6 +215,7 @@ static pfw_status run_scan(scanner *scan, const pfw_selection *selection, pfw_er
     for (unsigned worker = 0; worker < scan->threads; worker++)
         scan->readers[worker].judge = (pfw_judge){.question = question, .worker = worker};
 
+    question->filter.window_rule = question->consumer->window_rule;
     PFW_TRY(pfw_filter_bind(&question->filter, question->run, selection, error));
     PFW_TRY(pfw_plan_candidates(&scan->readers[0].judge, &scan->candidates, error));
     return run_waves(scan, error);

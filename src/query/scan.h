@@ -44,11 +44,19 @@ typedef struct {
     struct pfw_chunk_reader *reader;
 } pfw_rows;
 
+/* When a test of time passes the interval that an aggregated row covers. */
+typedef enum {
+    PFW_WINDOW_HOLDS = -1, /* if it passes all of it */
+    PFW_WINDOW_HAS_START,
+    PFW_WINDOW_TOUCHES,
+} pfw_window_rule;
+
 typedef struct {
     const pfw_field *fields; /* every field that will be asked for */
     size_t field_count;
     const pfw_bounds *traces; /* the places in the run of those to scan; NULL for all */
     bool wants_sketches;
+    pfw_window_rule window_rule; /* other than the default, only for aggregated rows alone */
     /* Chunks come in the run's order, and take_rows may use gates, for which it is called even with
      * no rows. Nothing is taken whole. */
     bool is_ordered;

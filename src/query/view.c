@@ -7,8 +7,12 @@
 
 #include "base/c_locale.h"
 #include "base/suggest.h"
+#include "query/where.h"
+#include "trace/calls.h"
 
 #define RIGHT_FORM "{\"name\": \"slow-io\", \"any\": [{\"cat\": \"POSIX\", \"dur\": \"5ms..\"}]}"
+/* The backquote follows the underscore, so the range holds the names that start with MPI_. */
+#define NOT_MPI_BOOKKEEPING "not (cat == comm and name >= 'MPI_' and name < 'MPI`')"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* cJSON holds numbers as doubles, which are exact below this. */
@@ -16,11 +20,17 @@
 
 const char *const PFW_VIEW_NAMES[] = {"io", "compute", "dlio", NULL};
 
-static const char *const BUILT_IN_CATEGORIES[] = {
-    "POSIX,STDIO,MPIIO,HDF5",
-    "compute,comm,device,ai_framework",
-    ("ai_framework,data_loader,reader,storage,config,checkpoint,dlio_benchmark,"
-     "ai_root,pipeline,dataloader,data,compute,comm,device"),
+/* From 2.2 on, the tracer's MPI calls have categories of their own. Their comm is the bookkeeping of
+ * communicators, and not that of AI logging. */
+static const struct {
+    const char *categories;
+    const char *condition; /* or NULL */
+} BUILT_IN[] = {
+    {"POSIX,STDIO," PFW_LIBRARY_CATEGORIES, NULL},
+    {"compute,comm,device,ai_framework,collective,p2p,rma", NOT_MPI_BOOKKEEPING},
+    {"ai_framework,data_loader,reader,storage,config,checkpoint,dlio_benchmark,"
+     "ai_root,pipeline,dataloader,data,compute,comm,device",
+     NOT_MPI_BOOKKEEPING},
 };
 
 static const char *const VIEW_KEYS[] = {"any", "name", "description", NULL};
@@ -44,10 +54,17 @@ static pfw_status read_built_in(reader *in, const char *name, pfw_view *view)
 
     *view = (pfw_view){0};
     PFW_TRY(pfw_choose("view", pfw_bytes_of(name), PFW_VIEW_NAMES, &chosen, in->error));
-    PFW_TRY(pfw_flag_parse(in->builder, PFW_FLAG_CAT, BUILT_IN_CATEGORIES[chosen], &view->test,
+    PFW_TRY(pfw_flag_parse(in->builder, PFW_FLAG_CAT, BUILT_IN[chosen].categories, &view->test,
                            in->error));
     view->test->is_built_in = true;
-    return PFW_OK;
+    if (!BUILT_IN[chosen].condition)
+        return PFW_OK;
+
+    pfw_terms terms = {0};
+    pfw_terms_add(&terms, view->test);
+    PFW_TRY(pfw_where_parse(in->builder, BUILT_IN[chosen].condition, &view->test, in->error));
+    pfw_terms_add(&terms, view->test);
+    return pfw_build_join(in->builder, PFW_OP_AND, &terms, &view->test, in->error);
 }
 
 /* A file holds other views whole and names no file, so it means the same wherever it is read. */

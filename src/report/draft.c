@@ -1,6 +1,8 @@
 /* A draft's life, and the questions that it asks of the run. */
 #include "report/draft.h"
 
+#include <inttypes.h>
+
 #include "base/suggest.h"
 #include "query/expression.h"
 
@@ -68,6 +70,7 @@ pfw_status pfw_draft_open(pfw_draft *draft, pfw_error *error)
 
     draft->texts = pfw_run_texts(draft->run);
     PFW_TRY(pfw_query_collect(draft->run, &query, &draft->census, &stats, error));
+    draft->cut = stats.cut;
     pfw_draft_take_stats(draft, &stats);
     for (size_t row = 0; row < draft->census->row_count; row++)
         draft->roles |= 1U << pfw_census_purpose(draft, row).role;
@@ -86,8 +89,14 @@ void pfw_draft_close(pfw_draft *draft)
 static void warn_of_aggregated_rows(pfw_draft *draft)
 {
     pfw_human left_out = pfw_human_count((int64_t)draft->left_out);
+    pfw_human cut = pfw_human_count((int64_t)draft->cut);
     pfw_human estimated = pfw_human_count((int64_t)draft->estimated);
 
+    if (draft->cut)
+        pfw_draft_note(draft, PFW_NOTE_WARNING,
+                       "the window cuts aggregated rows of %s calls, and each row counts only if "
+                       "its interval starts inside",
+                       cut.text);
     if (draft->left_out && draft->estimated)
         pfw_draft_note(draft, PFW_NOTE_WARNING,
                        "of the calls in aggregated rows, %s were counted at their row's mean (~) "
@@ -114,6 +123,7 @@ pfw_status pfw_draft_make(pfw_draft *draft, const char *report, pfw_report_maker
     warn_of_aggregated_rows(draft);
     draft->left_out = 0;
     draft->estimated = 0;
+    draft->cut = 0;
 
     while (draft->answers.count > 0)
         pfw_table_close(draft->answers.items[--draft->answers.count]);
@@ -224,4 +234,18 @@ pfw_status pfw_draft_keep_single(pfw_draft *draft, const pfw_selection **selecti
     if (calls->row_count > 0)
         draft->left_out += (uint64_t)pfw_draft_wide(draft, pfw_cell_at(calls, 0, 0));
     return pfw_draft_narrow(draft, selection, "where", "kind != aggregated", error);
+}
+
+pfw_status pfw_draft_keep_span(pfw_draft *draft, const pfw_selection **selection, pfw_error *error)
+{
+    const pfw_run_facts *facts = pfw_run_describe(draft->run);
+
+    if (facts->origin_ns == PFW_MISSING || pfw_selection_counters(*selection) ||
+        (!facts->stray_events && facts->first_ns >= facts->origin_ns))
+        return PFW_OK;
+    return pfw_draft_narrow(
+        draft, selection, "ts",
+        pfw_draft_format(draft, "0ns..%" PRIu64 "ns",
+                         (uint64_t)facts->last_ns - (uint64_t)facts->origin_ns + 1),
+        error);
 }

@@ -46,6 +46,7 @@ typedef struct {
     const char *report;
     uint64_t left_out;
     uint64_t estimated;
+    uint64_t cut; /* by the window that the user chose */
     pfw_arena scratch;
     PFW_ARRAY(pfw_table *) answers;
     PFW_ARRAY(pfw_selection *) selections;
@@ -84,6 +85,10 @@ PFW_MUST_USE pfw_status pfw_draft_narrow(pfw_draft *draft, const pfw_selection *
 /* The user's selection, narrowed by name to hold all events of these roles and few others. */
 PFW_MUST_USE pfw_status pfw_draft_select(pfw_draft *draft, pfw_roles roles,
                                          const pfw_selection **selection, pfw_error *error);
+
+/* Narrows *selection to the run's span, where events lie outside it that would stretch a time. */
+PFW_MUST_USE pfw_status pfw_draft_keep_span(pfw_draft *draft, const pfw_selection **selection,
+                                            pfw_error *error);
 
 /* Drops aggregated rows from *selection, and counts their calls as left out. */
 PFW_MUST_USE pfw_status pfw_draft_keep_single(pfw_draft *draft, const pfw_selection **selection,

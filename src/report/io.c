@@ -3,7 +3,7 @@
 #include "report/bins.h"
 #include "report/makers.h"
 
-#define TRANSFERS (PFW_ROLE(READ) | PFW_ROLE(WRITE))
+#define TRANSFERS (PFW_ROLE(READ) | PFW_ROLE(WRITE) | PFW_ROLE(COPY))
 #define FILE_CALLS (PFW_ROLES_OF_IO | PFW_ROLE(NAMESPACE))
 
 enum {
@@ -20,6 +20,7 @@ enum {
     TIME,
     TRANSFER_TIME,
     BANDWIDTH,
+    COPIED_BYTES,
     BREAKDOWN_COLUMNS
 };
 
@@ -40,6 +41,10 @@ static const char *kind_of(pfw_role role)
         return "read";
     case PFW_ROLE_WRITE:
         return "write";
+    case PFW_ROLE_COPY:
+        return "copy";
+    case PFW_ROLE_LIBRARY:
+        return "library";
     case PFW_ROLE_SYNC:
         return "sync";
     case PFW_ROLE_ACCESS:
@@ -52,7 +57,9 @@ static const char *kind_of(pfw_role role)
 
 static void note_totals(pfw_draft *draft, pfw_cell metadata_ns, pfw_cell all_ns)
 {
-    for (pfw_role role = PFW_ROLE_READ; role <= PFW_ROLE_WRITE; role++) {
+    static const char *const verbs[] = {"Read", "Wrote", "Copied"};
+
+    for (pfw_role role = PFW_ROLE_READ; role <= PFW_ROLE_COPY; role++) {
         pfw_cell bytes = pfw_census_total(draft, role, PFW_CENSUS_SUM_SIZE);
         double time_ns = pfw_draft_real(draft, pfw_census_total(draft, role, PFW_CENSUS_SUM_DUR));
         double calls = pfw_draft_real(draft, pfw_census_total(draft, role, PFW_CENSUS_COUNT));
@@ -60,7 +67,7 @@ static void note_totals(pfw_draft *draft, pfw_cell metadata_ns, pfw_cell all_ns)
 
         if (bytes != PFW_MISSING && time_ns > 0)
             pfw_draft_note(draft, PFW_NOTE_FINDING, "%s %s, %s a call, at %s.",
-                           role == PFW_ROLE_READ ? "Read" : "Wrote", pfw_human_bytes(size).text,
+                           verbs[role - PFW_ROLE_READ], pfw_human_bytes(size).text,
                            pfw_human_bytes(size / calls).text,
                            pfw_human_bandwidth(size / time_ns * PFW_SECOND_NS).text);
     }
@@ -140,14 +147,12 @@ static void write_operations(pfw_draft *draft)
         pfw_cell cat = pfw_cell_at(census, PFW_CENSUS_CAT, row);
         pfw_cell bytes = pfw_cell_at(census, PFW_CENSUS_SUM_SIZE, row);
         pfw_cell time_ns = pfw_cell_at(census, PFW_CENSUS_SUM_DUR, row);
-        bool is_library =
-            pfw_cell_is(draft->texts, cat, "MPIIO") || pfw_cell_is(draft->texts, cat, "HDF5");
 
-        if (role >= PFW_ROLE_READ || is_library)
+        if (role >= PFW_ROLE_READ)
             pfw_draft_row(
                 draft, table,
                 (pfw_cell[]){cat, pfw_cell_at(census, PFW_CENSUS_NAME, row),
-                             pfw_draft_text(draft, is_library ? "library" : kind_of(role)),
+                             pfw_draft_text(draft, kind_of(role)),
                              pfw_cell_at(census, PFW_CENSUS_COUNT, row), bytes, time_ns,
                              pfw_cell_at(census, PFW_CENSUS_MEAN_DUR, row),
                              pfw_draft_ratio(draft, bytes, time_ns, PFW_SECOND_NS)});
@@ -164,6 +169,7 @@ static pfw_table *open_breakdown(pfw_draft *draft, pfw_form form, const char *ke
         {.name = "time", .type = PFW_TYPE_DURATION},
         {.name = "transfer_time", .type = PFW_TYPE_DURATION},
         {.name = "bandwidth", .type = PFW_TYPE_BANDWIDTH},
+        {.name = "copied", .type = PFW_TYPE_BYTES},
     };
 
     form.hides_empty = true;
@@ -176,6 +182,7 @@ static pfw_table *open_breakdown(pfw_draft *draft, pfw_form form, const char *ke
 static void add_group(pfw_draft *draft, pfw_column *columns, size_t row, const pfw_table *groups,
                       size_t group, pfw_role role)
 {
+    static const size_t byte_columns[] = {READ_BYTES, WRITTEN_BYTES, COPIED_BYTES};
     pfw_cell time_ns = pfw_cell_at(groups, BY_DUR, group);
     pfw_cell bytes = pfw_cell_at(groups, BY_SIZE, group);
 
@@ -184,8 +191,7 @@ static void add_group(pfw_draft *draft, pfw_column *columns, size_t row, const p
     if (!(TRANSFERS & 1U << role))
         return;
     pfw_draft_add(draft, &columns[TRANSFER_TIME].cells[row], time_ns);
-    pfw_draft_add(draft, &columns[role == PFW_ROLE_READ ? READ_BYTES : WRITTEN_BYTES].cells[row],
-                  bytes);
+    pfw_draft_add(draft, &columns[byte_columns[role - PFW_ROLE_READ]].cells[row], bytes);
 }
 
 /* Adds up groups of a key, cat and name by their key. Bandwidth is over over_ns, or if that is 0,
@@ -214,6 +220,7 @@ static void fold(pfw_draft *draft, pfw_table *table, const pfw_table *groups, pf
         pfw_cell bytes = pfw_cell_at(table, READ_BYTES, row);
 
         pfw_draft_add(draft, &bytes, pfw_cell_at(table, WRITTEN_BYTES, row));
+        pfw_draft_add(draft, &bytes, pfw_cell_at(table, COPIED_BYTES, row));
         table->columns[BANDWIDTH].cells[row] = pfw_draft_ratio(
             draft, bytes, over_ns ? over_ns : pfw_cell_at(table, TRANSFER_TIME, row),
             PFW_SECOND_NS);
@@ -285,6 +292,7 @@ static pfw_status write_over_time(pfw_draft *draft, pfw_query query, pfw_error *
     pfw_dictionary rows = {0};
     pfw_table *groups;
 
+    PFW_TRY(pfw_draft_keep_span(draft, &query.selection, error));
     PFW_TRY(choose_bucket(draft, query, &query.bucket_ns, error));
     query.group_by = "cat,name";
     query.sort = "start";
@@ -349,7 +357,7 @@ pfw_status pfw_make_io(pfw_draft *draft, pfw_error *error)
     if (draft->roles & FILE_CALLS)
         pfw_draft_note(draft, PFW_NOTE_METHOD,
                        "Times are sums over POSIX and STDIO calls, and bandwidth is bytes over the "
-                       "time in reads and writes: what one thread sees. Over time it is the whole "
+                       "time in transfers: what one thread sees. Over time it is the whole "
                        "job's bytes over the step, each call counted where it starts.");
     else
         pfw_draft_note(draft, PFW_NOTE_WARNING, "%s", PFW_NO_IO_CALLS);

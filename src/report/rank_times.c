@@ -253,6 +253,7 @@ pfw_status pfw_rank_times(pfw_draft *draft, pfw_roles wanted, pfw_error *error)
 
     warn_of_missing(draft, wanted);
     PFW_TRY(pfw_draft_select(draft, ACTIVITY_ROLES, &all, error));
+    PFW_TRY(pfw_draft_keep_span(draft, &all, error));
 
     const pfw_selection *single = all;
 

@@ -3,6 +3,7 @@
 #include "base/suggest.h"
 #include "report/makers.h"
 #include "report/measure.h"
+#include "report/problems.h"
 
 enum {
     TAKES_EVERYTHING = 1 << 0,
@@ -167,6 +168,8 @@ static pfw_status make(pfw_draft *draft, const report_kind *kind, pfw_error *err
     PFW_TRY(pfw_draft_open(draft, error));
     draft->result->matched_nothing = draft->census->row_count == 0;
     PFW_TRY(pfw_draft_make(draft, kind->name, kind->make, error));
+    if (kind->make != pfw_make_summary)
+        pfw_warn_of_problems(draft);
     if (draft->options->everything)
         PFW_TRY(add_the_rest(draft, error));
     return draft->failed ? pfw_fail_memory(error)

@@ -3,7 +3,7 @@
 #include "base/bytes.h"
 #include "base/c_locale.h"
 #include "base/error.h"
-#include "trace/meaning.h"
+#include "trace/calls.h"
 
 /* A phase's present name comes before its older ones, which hold in any category. */
 static const struct {
@@ -23,6 +23,7 @@ static const struct {
     {"compute", "forward", {PFW_ROLE_FORWARD, 0}},
     {"data", "item", {PFW_ROLE_ITEM, 0}},
     {"data", "preprocess", {PFW_ROLE_PREPROCESS, 0}},
+    {"comm", "MPI_*", {PFW_ROLE_NONE, 0}}, /* the bookkeeping of communicators */
     {"comm", "*", {PFW_ROLE_COMMUNICATION, 0}},
     {"pipeline", "epoch.block", {PFW_ROLE_EPOCH, 1}},
     {NULL, "DLIOBenchmark.run", {PFW_ROLE_ROOT, 1}},
@@ -37,43 +38,12 @@ static const struct {
     {NULL, "sched_switch", {PFW_ROLE_SWITCH, 0}},
 };
 
-/* Each call is between spaces, and without a leading "__" or a final "64". */
-static const struct {
-    pfw_role role;
-    const char *names;
-} CALLS[] = {
-    {PFW_ROLE_READ, " read pread readv preadv fread "},
-    {PFW_ROLE_WRITE, " write pwrite writev pwritev fwrite "},
-    {PFW_ROLE_SYNC, " fsync fdatasync sync syncfs fflush "},
-    {PFW_ROLE_ACCESS, " open openat creat fopen freopen close fclose lseek fseek fseeko stat lstat "
-                      "fstat fstatat statx xstat lxstat fxstat fxstatat "},
-    {PFW_ROLE_NAMESPACE, " opendir readdir closedir rewinddir mkdir rmdir chdir link linkat unlink "
-                         "unlinkat symlink symlinkat readlink readlinkat rename remove access "
-                         "faccessat chmod chown lchown utime truncate ftruncate mknod xmknod "
-                         "mkfifo statfs statvfs fcntl ftell fdopen "},
-};
+_Static_assert(PFW_ROLE_LIBRARY - PFW_ROLE_READ == PFW_CALL_LIBRARY - PFW_CALL_READ,
+ "each kind of call has a role");
 
 bool pfw_cell_is(const pfw_texts *texts, pfw_cell cell, const char *text)
 {
     return pfw_cell_is_text(cell) && pfw_bytes_is(pfw_texts_get(texts, cell), text);
-}
-
-static pfw_role role_of_call(pfw_bytes name)
-{
-    char word[24] = " ";
-
-    if (pfw_bytes_starts_with(name, "__"))
-        name = pfw_bytes_after(name, 2);
-    name = pfw_call_stem(name);
-    if (name.length + 2 > sizeof word || memchr(name.data, ' ', name.length))
-        return PFW_ROLE_OTHER_CALL;
-    memcpy(word + 1, name.data, name.length);
-    word[name.length + 1] = ' ';
-
-    for (size_t at = 0; at < PFW_COUNT_OF(CALLS); at++)
-        if (memmem(CALLS[at].names, strlen(CALLS[at].names), word, name.length + 2))
-            return CALLS[at].role;
-    return PFW_ROLE_OTHER_CALL;
 }
 
 pfw_purpose pfw_purpose_of(const pfw_texts *texts, pfw_cell cat, pfw_cell name)
@@ -82,9 +52,12 @@ pfw_purpose pfw_purpose_of(const pfw_texts *texts, pfw_cell cat, pfw_cell name)
         return (pfw_purpose){PFW_ROLE_NONE, 0};
 
     pfw_bytes text = pfw_texts_get(texts, name);
+    pfw_call_kind call = pfw_cell_is_text(cat)
+                             ? pfw_call_type_of(pfw_texts_get(texts, cat), text).kind
+                             : PFW_CALL_NONE;
 
-    if (pfw_cell_is_text(cat) && pfw_is_call_category(pfw_texts_get(texts, cat)))
-        return (pfw_purpose){role_of_call(text), 0};
+    if (call != PFW_CALL_NONE)
+        return (pfw_purpose){(pfw_role)(PFW_ROLE_READ + (call - PFW_CALL_READ)), 0};
     for (size_t at = 0; at < PFW_COUNT_OF(PHASES); at++)
         if ((!PHASES[at].cat || pfw_cell_is(texts, cat, PHASES[at].cat)) &&
             pfw_glob_matches(PHASES[at].name, text.data))

@@ -21,13 +21,15 @@ typedef enum {
     PFW_ROLE_PREPROCESS,
     PFW_ROLE_COMMUNICATION,
     PFW_ROLE_SWITCH, /* the kernel's sched_switch */
-    /* The rest are POSIX and STDIO calls. */
+    /* The rest are the kinds of pfw_call_kind, in its order. */
     PFW_ROLE_READ,
     PFW_ROLE_WRITE,
+    PFW_ROLE_COPY,
     PFW_ROLE_SYNC,
     PFW_ROLE_ACCESS,    /* open, close, seek and stat */
     PFW_ROLE_NAMESPACE, /* other metadata calls: mkdir, unlink */
     PFW_ROLE_OTHER_CALL,
+    PFW_ROLE_LIBRARY,
     PFW_ROLE_COUNT
 } pfw_role;
 
@@ -35,7 +37,7 @@ typedef enum {
 typedef unsigned pfw_roles;
 
 #define PFW_ROLE(name) (1U << PFW_ROLE_##name)
-#define PFW_ROLES_OF_IO (PFW_ROLE(READ) | PFW_ROLE(WRITE) | PFW_ROLE(SYNC) | PFW_ROLE(ACCESS))
+#define PFW_ROLES_OF_IO (PFW_ROLE(READ) | PFW_ROLE(WRITE) | PFW_ROLE(COPY) | PFW_ROLE(SYNC) | PFW_ROLE(ACCESS))
 
 /* One stretch of work may be recorded under a phase's present name and its older ones at once.
  * Sums must count one generation only: the lowest that is there. */

@@ -58,19 +58,22 @@ static pfw_cell span_of(pfw_draft *draft, pfw_cell first_ns, pfw_cell last_ns)
                                    : pfw_draft_number(draft, (pfw_wide)last_ns - first_ns);
 }
 
-/* Events on another clock would make the run decades long. */
-static pfw_status move_to_run_clock(pfw_draft *draft, pfw_cell *first_ns, pfw_error *error)
+/* Stray events, and those on another clock, would make the run years long. */
+static pfw_status move_to_run_clock(pfw_draft *draft, pfw_cell *first_ns, pfw_cell *last_ns,
+                                    pfw_error *error)
 {
-    pfw_query query = {.selection = draft->options->selection, .aggregates = "min:ts"};
-    pfw_table *first;
+    pfw_query query = {.selection = draft->options->selection,
+                       .aggregates = "min:ts,max:ts,max:end"};
+    pfw_table *span;
 
-    if (*first_ns == PFW_MISSING || *first_ns >= pfw_run_describe(draft->run)->origin_ns ||
-        pfw_selection_counters(query.selection))
+    PFW_TRY(pfw_draft_keep_span(draft, &query.selection, error));
+    if (query.selection == draft->options->selection)
         return PFW_OK;
-    PFW_TRY(pfw_draft_narrow(draft, &query.selection, "ts", "0ns..", error));
-    PFW_TRY(pfw_draft_ask(draft, query, &first, error));
-    if (first->row_count > 0 && pfw_cell_at(first, 0, 0) != PFW_MISSING)
-        *first_ns = pfw_cell_at(first, 0, 0);
+    PFW_TRY(pfw_draft_ask(draft, query, &span, error));
+    if (span->row_count > 0 && pfw_cell_at(span, 0, 0) != PFW_MISSING) {
+        *first_ns = pfw_cell_at(span, 0, 0);
+        *last_ns = PFW_MAX(pfw_cell_at(span, 1, 0), pfw_cell_at(span, 2, 0));
+    }
     return PFW_OK;
 }
 
@@ -90,7 +93,7 @@ static pfw_status write_run(pfw_draft *draft, const pfw_table *threads, pfw_erro
         first_ns = row == 0 ? own_ns : PFW_MIN(first_ns, own_ns);
         last_ns = PFW_MAX(last_ns, last_of(threads, row));
     }
-    PFW_TRY(move_to_run_clock(draft, &first_ns, error));
+    PFW_TRY(move_to_run_clock(draft, &first_ns, &last_ns, error));
 
     pfw_draft_row(draft,
                   pfw_draft_section(draft, (pfw_form){"run", "Run", PFW_COLUMNS(RUN_COLUMNS),
@@ -187,6 +190,7 @@ static void note_io(pfw_draft *draft)
 {
     pfw_cell read = pfw_census_total(draft, PFW_ROLE_READ, PFW_CENSUS_SUM_SIZE);
     pfw_cell written = pfw_census_total(draft, PFW_ROLE_WRITE, PFW_CENSUS_SUM_SIZE);
+    pfw_cell copied = pfw_census_total(draft, PFW_ROLE_COPY, PFW_CENSUS_SUM_SIZE);
     const char *moved = "";
     double io_ns = 0;
 
@@ -198,6 +202,9 @@ static void note_io(pfw_draft *draft)
     if (written != PFW_MISSING)
         moved = pfw_draft_format(draft, "%s, %s written", moved,
                                  pfw_human_bytes(pfw_draft_real(draft, written)).text);
+    if (copied != PFW_MISSING)
+        moved = pfw_draft_format(draft, "%s, %s copied", moved,
+                                 pfw_human_bytes(pfw_draft_real(draft, copied)).text);
     if (draft->roles & PFW_ROLES_OF_IO)
         pfw_draft_note(draft, PFW_NOTE_FINDING, "I/O: %s in calls over all threads%s.",
                        pfw_human_time(io_ns).text, moved);

@@ -10,7 +10,7 @@
 
 /* Of every byte of the index. index-format/ describes it. */
 enum {
-    PFW_FORMAT_VERSION = 1
+    PFW_FORMAT_VERSION = 2
 };
 
 typedef struct {

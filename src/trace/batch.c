@@ -12,6 +12,7 @@ void pfw_fact_put(pfw_buffer *out, const pfw_fact *fact)
     pfw_put_string(out, fact->host);
     pfw_put_string(out, fact->name);
     pfw_put_string(out, fact->value);
+    pfw_put_string(out, fact->json);
 }
 
 void pfw_fact_get(pfw_cursor *in, pfw_fact *fact)
@@ -22,6 +23,7 @@ void pfw_fact_get(pfw_cursor *in, pfw_fact *fact)
     fact->host = pfw_get_string(in);
     fact->name = pfw_get_string(in);
     fact->value = pfw_get_string(in);
+    fact->json = pfw_get_string(in);
 }
 
 void pfw_batch_clear(pfw_batch *batch)
@@ -38,11 +40,13 @@ void pfw_batch_clear(pfw_batch *batch)
     batch->declared_hashes.length = 0;
     batch->declared_names.length = 0;
     batch->facts.length = 0;
-    batch->declared_origins_ns.count = 0;
+    batch->process_facts.length = 0;
+    pfw_time_units_clear(&batch->units);
     batch->changed_units = false;
 
     batch->lines = 0;
     batch->has_records = false;
+    batch->has_quoted = false;
     batch->skipped.count = 0;
     batch->open_line_is_cut = false;
     batch->open_line_counted = false;
@@ -66,8 +70,8 @@ void pfw_batch_free(pfw_batch *batch)
     pfw_buffer_free(&batch->declared_hashes);
     pfw_buffer_free(&batch->declared_names);
     pfw_buffer_free(&batch->facts);
-    free(batch->declared_origins_ns.items);
-    free(batch->units.by_pid.items);
+    pfw_buffer_free(&batch->process_facts);
+    pfw_time_units_free(&batch->units);
     free(batch->skipped.items);
 }
 
@@ -75,9 +79,18 @@ pfw_status pfw_batch_status(const pfw_batch *batch, pfw_error *error)
 {
     bool failed = batch->failed || batch->arguments.failed || batch->arguments.scratch.failed ||
                   batch->declared_hashes.failed || batch->declared_names.failed ||
-                  batch->facts.failed;
+                  batch->facts.failed || batch->process_facts.failed;
 
     return failed ? pfw_fail_memory(error) : PFW_OK;
+}
+
+pfw_series pfw_batch_series(const pfw_batch *batch, size_t id)
+{
+    pfw_cursor in = pfw_cursor_over(batch->series_keys.keys.items[id]);
+    pfw_series series;
+
+    pfw_series_get(&in, &series);
+    return series;
 }
 
 static bool is_reference(const pfw_batch *batch, uint32_t file, char mark, pfw_bytes text)

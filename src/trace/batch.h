@@ -25,14 +25,15 @@ typedef struct {
     const char *cause;
 } pfw_skipped_line;
 
-/* A metadata record other than FH and SH. A start event gives one too, named ppid. */
+/* A metadata record other than FH, SH and HH. */
 typedef struct {
-    pfw_bytes record; /* "HH", "CM", "thread_name" */
+    pfw_bytes record; /* "CM", "thread_name" */
     int64_t pid;      /* or PFW_MISSING */
     int64_t tid;
     pfw_bytes host; /* a reference */
     pfw_bytes name;
     pfw_bytes value;
+    pfw_bytes json; /* the whole record, if it is of a kind that pfw does not know; else empty */
 } pfw_fact;
 
 void pfw_fact_put(pfw_buffer *out, const pfw_fact *fact);
@@ -69,22 +70,25 @@ typedef struct {
     pfw_buffer declared_hashes; /* wire strings, pair by pair with declared_names */
     pfw_buffer declared_names;
     pfw_buffer facts;
-    PFW_ARRAY(int64_t) declared_origins_ns;
-    pfw_time_units units; /* as at the chunk's start; parsing brings them to its end */
+    pfw_buffer process_facts;
+    pfw_time_units units; /* those that the chunk sets, over the earlier ones */
     bool changed_units;
 
     uint32_t lines; /* an open last line included */
     bool has_records;
+    bool has_quoted; /* some series is PFW_SERIES_QUOTED */
     PFW_ARRAY(pfw_skipped_line) skipped;
     bool open_line_is_cut;  /* it stops inside a record */
     bool open_line_counted; /* it gave a record, or counts as skipped */
     bool failed;
 } pfw_batch;
 
-/* Keeps the units. */
+/* Keeps units.earlier. */
 void pfw_batch_clear(pfw_batch *batch);
 void pfw_batch_free(pfw_batch *batch);
 pfw_status pfw_batch_status(const pfw_batch *batch, pfw_error *error);
+
+pfw_series pfw_batch_series(const pfw_batch *batch, size_t id);
 
 /* Starts a run of the file with this reference, which is a mark and a text. */
 void pfw_batch_turn_to_file(pfw_batch *batch, char mark, pfw_bytes text);

@@ -1,69 +1,23 @@
 #include "trace/meaning.h"
 
 #include "trace/kernels.h"
+#include "trace/metadata.h"
 
 /* More calls than one row could gather, and few enough that no count overflows. */
 #define MOST_CALLS ((int64_t)1 << 40)
 
-enum {
-    NAME_TEXT,
-    CAT_TEXT,
-    VALUE_TEXT,
-    OTHER_TEXT
-};
-
 void pfw_meaning_free(pfw_meaning *meaning)
 {
     free(meaning->places.items);
-    for (size_t at = 0; at < PFW_COUNT_OF(meaning->texts); at++)
-        pfw_buffer_free(&meaning->texts[at]);
+    pfw_buffer_free(&meaning->name);
+    pfw_buffer_free(&meaning->cat);
+    pfw_buffer_free(&meaning->value);
+    pfw_buffer_free(&meaning->other);
     pfw_buffer_free(&meaning->reference);
     pfw_buffer_free(&meaning->series_key);
 }
 
-bool pfw_is_call_category(pfw_bytes cat)
-{
-    return pfw_bytes_is(cat, "POSIX") || pfw_bytes_is(cat, "STDIO");
-}
-
-pfw_bytes pfw_call_stem(pfw_bytes name)
-{
-    if (name.length > 2 && pfw_bytes_is(pfw_bytes_after(name, name.length - 2), "64"))
-        name.length -= 2;
-    return name;
-}
-
-pfw_transfer pfw_transfer_of(pfw_bytes cat, pfw_bytes name)
-{
-    static const char *const calls[] = {"read",  "pread",  "readv",  "preadv",
-                                        "write", "pwrite", "writev", "pwritev"};
-
-    if (!pfw_is_call_category(cat))
-        return PFW_TRANSFER_NONE;
-
-    name = pfw_call_stem(name);
-    if (pfw_bytes_is(name, "fread") || pfw_bytes_is(name, "fwrite"))
-        return PFW_TRANSFER_ITEMS;
-    for (size_t at = 0; at < PFW_COUNT_OF(calls); at++) {
-        if (pfw_bytes_is(name, calls[at]))
-            return PFW_TRANSFER_BYTES;
-    }
-    return PFW_TRANSFER_NONE;
-}
-
-static pfw_bytes text_of(pfw_meaning *meaning, const pfw_json_node *node, unsigned buffer)
-{
-    return pfw_node_text(node, &meaning->texts[buffer]);
-}
-
-static int64_t number_or_missing(const pfw_json_node *node)
-{
-    int64_t value;
-
-    return pfw_node_number(node, 0, &value) ? value : PFW_MISSING;
-}
-
-static pfw_bytes host_of(pfw_meaning *meaning, const pfw_members *members)
+pfw_bytes pfw_meaning_host(pfw_meaning *meaning, const pfw_members *members)
 {
     if (members->host == PFW_MEMBER_COUNT)
         return PFW_LITERAL("");
@@ -71,56 +25,8 @@ static pfw_bytes host_of(pfw_meaning *meaning, const pfw_members *members)
     meaning->reference.length = 0;
     pfw_buffer_add_byte(&meaning->reference, pfw_member_mark(members->host));
     pfw_buffer_add(&meaning->reference,
-                   text_of(meaning, members->nodes[members->host], OTHER_TEXT));
+                   pfw_node_text(members->nodes[members->host], &meaning->other));
     return pfw_buffer_bytes(&meaning->reference);
-}
-
-static void add_fact(pfw_meaning *meaning, const pfw_members *members, pfw_fact fact,
-                     pfw_batch *batch)
-{
-    fact.pid = number_or_missing(members->nodes[PFW_MEMBER_PID]);
-    fact.tid = number_or_missing(members->nodes[PFW_MEMBER_TID]);
-    fact.host = host_of(meaning, members);
-    pfw_fact_put(&batch->facts, &fact);
-    meaning->gave_fact = true;
-}
-
-static const char *set_time_unit(const pfw_members *members, pfw_bytes metric, pfw_batch *batch)
-{
-    pfw_time_unit unit = {number_or_missing(members->nodes[PFW_MEMBER_PID]),
-                          pfw_time_unit_named(metric)};
-
-    if (unit.power < 0)
-        return "time_metric is none of NS, US, MS and SEC";
-    if (unit.power != pfw_time_units_get(&batch->units, unit.pid)) {
-        batch->failed |= !pfw_time_units_set(&batch->units, unit);
-        batch->changed_units = true;
-    }
-    return NULL;
-}
-
-static const char *add_metadata(pfw_meaning *meaning, const pfw_members *members, pfw_batch *batch)
-{
-    const pfw_json_node *value = pfw_members_argument(members, "value");
-    pfw_fact fact = {.record = text_of(meaning, members->nodes[PFW_MEMBER_NAME], NAME_TEXT),
-                     .name = text_of(meaning, pfw_members_argument(members, "name"), CAT_TEXT),
-                     .value = text_of(meaning, value, VALUE_TEXT)};
-    bool only_declares = pfw_bytes_is(fact.record, "FH") || pfw_bytes_is(fact.record, "SH");
-    int64_t origin_ns;
-
-    if (only_declares || pfw_bytes_is(fact.record, "HH")) {
-        pfw_put_string(&batch->declared_hashes, fact.value);
-        pfw_put_string(&batch->declared_names, fact.name);
-    }
-    if (!only_declares)
-        add_fact(meaning, members, fact, batch);
-
-    if (!pfw_bytes_is(fact.record, "CM") && !pfw_bytes_is(fact.record, "PR"))
-        return NULL;
-    if (pfw_bytes_is(fact.name, PFW_ORIGIN_KEY) && pfw_node_number(value, 0, &origin_ns))
-        batch->failed |= !PFW_PUSH(batch->declared_origins_ns, origin_ns);
-    return pfw_bytes_is(fact.name, "time_metric") ? set_time_unit(members, fact.value, batch)
-                                                  : NULL;
 }
 
 static bool product(int64_t a, int64_t b, int64_t *result)
@@ -132,7 +38,7 @@ static bool product(int64_t a, int64_t b, int64_t *result)
 static bool suffixed_number(const pfw_members *members, const char *key, const char *suffix,
                             int power, int64_t *value)
 {
-    char name[sizeof "size_sum"];
+    char name[sizeof "ret_len_sum"];
 
     stpcpy(stpcpy(name, key), suffix);
     return pfw_node_number(pfw_members_argument(members, name), power, value);
@@ -157,16 +63,19 @@ static bool read_spread(const pfw_members *members, const char *key, int power, 
 }
 
 /* The series flags that the size of an aggregated row earns. */
-static unsigned read_aggregated_size(const pfw_members *members, pfw_transfer transfer,
+static unsigned read_aggregated_size(const pfw_members *members, pfw_call_type call,
                                      pfw_aggregated *row)
 {
     pfw_spread ret;
     pfw_spread item = {row->calls, 1, 1};
     pfw_spread size;
 
-    if (!transfer || !read_spread(members, "ret", 0, row->calls, &ret) || ret.most < 0)
+    if (!call.transfer || !read_spread(members, pfw_member_key(call.count), 0, row->calls, &ret) ||
+        ret.most < 0)
         return 0;
-    if (transfer == PFW_TRANSFER_ITEMS &&
+    if (call.transfer == PFW_TRANSFER_ONE_BYTE)
+        ret = (pfw_spread){row->calls, ret.least < 0 ? -1 : 1, 1};
+    if (call.transfer == PFW_TRANSFER_ITEMS &&
         (!read_spread(members, "size", 0, row->calls, &item) || item.least < 0))
         return 0;
 
@@ -200,7 +109,7 @@ static const char *read_aggregated(pfw_meaning *meaning, const pfw_members *memb
     row->flags |= PFW_SERIES_AGGREGATED;
     if (read_spread(members, "dur", power, aggregated.calls, &aggregated.dur))
         row->flags |= PFW_SERIES_HAS_DUR;
-    row->flags |= read_aggregated_size(members, meaning->transfer, &aggregated);
+    row->flags |= read_aggregated_size(members, meaning->call, &aggregated);
 
     row->dur_ns = pfw_spread_mean(aggregated.dur.sum, aggregated.calls);
     row->size = pfw_spread_mean(aggregated.size.sum, aggregated.calls);
@@ -223,10 +132,11 @@ static const char *read_single(pfw_meaning *meaning, const pfw_members *members,
     if (members->kind == PFW_RECORD_COUNTER)
         row->flags |= PFW_SERIES_COUNTER;
 
-    if (meaning->transfer == PFW_TRANSFER_ITEMS)
-        item = number_or_missing(nodes[PFW_MEMBER_ITEM_SIZE]);
-    if (meaning->transfer && pfw_node_number(nodes[PFW_MEMBER_RET], 0, &ret) && ret >= 0 &&
-        item >= 0 && product(ret, item, &size)) {
+    pfw_call_type call = meaning->call;
+    if (call.transfer == PFW_TRANSFER_ITEMS)
+        item = pfw_node_integer(nodes[PFW_MEMBER_ITEM_SIZE]);
+    if (call.transfer && pfw_node_number(nodes[call.count], 0, &ret) && ret >= 0 && item >= 0 &&
+        product(call.transfer == PFW_TRANSFER_ONE_BYTE ? 1 : ret, item, &size)) {
         row->flags |= PFW_SERIES_HAS_SIZE;
         row->size = size;
     }
@@ -252,18 +162,6 @@ static void note_arguments(pfw_meaning *meaning, const pfw_members *members, pfw
     }
 }
 
-static void note_parent(pfw_meaning *meaning, const pfw_members *members, const pfw_series *series,
-                        pfw_batch *batch)
-{
-    if (!pfw_bytes_is(series->name, "start") || !pfw_bytes_is(series->cat, "dftracer"))
-        return;
-
-    pfw_fact fact = {.record = series->name,
-                     .name = PFW_LITERAL("ppid"),
-                     .value = text_of(meaning, pfw_members_argument(members, "ppid"), VALUE_TEXT)};
-    add_fact(meaning, members, fact, batch);
-}
-
 static void add_row(pfw_meaning *meaning, const pfw_members *members, pfw_series *series,
                     pfw_batch *batch)
 {
@@ -272,14 +170,14 @@ static void add_row(pfw_meaning *meaning, const pfw_members *members, pfw_series
     if (pfw_node_number(members->nodes[PFW_MEMBER_TID], 0, &row->tid))
         row->flags |= PFW_SERIES_HAS_TID;
     if (members->file != PFW_MEMBER_COUNT) {
-        pfw_bytes text = text_of(meaning, members->nodes[members->file], OTHER_TEXT);
+        pfw_bytes text = pfw_node_text(members->nodes[members->file], &meaning->value);
 
         row->flags |= PFW_SERIES_HAS_FILE;
         pfw_batch_turn_to_file(batch, pfw_member_mark(members->file), text);
     }
 
     series->flags = row->flags;
-    series->host = host_of(meaning, members);
+    series->host = pfw_meaning_host(meaning, members);
     meaning->series_key.length = 0;
     pfw_series_put(&meaning->series_key, series);
     row->series = pfw_dictionary_add(&batch->series_keys, pfw_buffer_bytes(&meaning->series_key));
@@ -287,21 +185,28 @@ static void add_row(pfw_meaning *meaning, const pfw_members *members, pfw_series
     pfw_batch_add(batch, row);
 }
 
+static bool is_quoted(const pfw_json_node *node)
+{
+    return node && node->type == PFW_JSON_STRING;
+}
+
 static const char *add_event(pfw_meaning *meaning, const pfw_members *members, pfw_batch *batch)
 {
-    int64_t pid = number_or_missing(members->nodes[PFW_MEMBER_PID]);
-    int power = pfw_time_units_get(&batch->units, pid);
+    const pfw_json_node *const *nodes = members->nodes;
+    int64_t pid = pfw_node_integer(nodes[PFW_MEMBER_PID]);
+    int power = pfw_metadata_unit(meaning, members, batch);
     pfw_series series = {.pid = pid == PFW_MISSING ? 0 : pid,
-                         .unit_ns = 1,
-                         .cat = text_of(meaning, members->nodes[PFW_MEMBER_CAT], CAT_TEXT),
-                         .name = text_of(meaning, members->nodes[PFW_MEMBER_NAME], NAME_TEXT)};
+                         .unit_ns = pfw_time_unit_ns(power),
+                         .cat = pfw_node_text(nodes[PFW_MEMBER_CAT], &meaning->cat),
+                         .name = pfw_node_text(nodes[PFW_MEMBER_NAME], &meaning->name)};
+    bool quotes_numbers = is_quoted(nodes[PFW_MEMBER_ID]) && is_quoted(nodes[PFW_MEMBER_TS]);
 
-    for (int left = power; left; left--)
-        series.unit_ns *= 10;
     meaning->unit_ns = series.unit_ns;
-    meaning->transfer = pfw_transfer_of(series.cat, series.name);
+    meaning->call = pfw_call_type_of(series.cat, series.name);
     meaning->row = (pfw_row){.flags = (pid != PFW_MISSING ? PFW_SERIES_HAS_PID : 0) |
-                                      (members->nodes[PFW_MEMBER_CAT] ? PFW_SERIES_HAS_CAT : 0)};
+                                      (nodes[PFW_MEMBER_CAT] ? PFW_SERIES_HAS_CAT : 0) |
+                                      (quotes_numbers ? PFW_SERIES_QUOTED : 0)};
+    batch->has_quoted |= quotes_numbers;
 
     if (!pfw_node_number(members->nodes[PFW_MEMBER_TS], power, &meaning->row.ts_ns))
         return "ts is not a possible time";
@@ -314,7 +219,8 @@ static const char *add_event(pfw_meaning *meaning, const pfw_members *members, p
 
     add_row(meaning, members, &series, batch);
     note_arguments(meaning, members, batch);
-    note_parent(meaning, members, &series, batch);
+    if (pfw_bytes_is(series.name, "start") && pfw_bytes_is(series.cat, "dftracer"))
+        pfw_metadata_add_parent(meaning, members, batch);
     return NULL;
 }
 
@@ -322,11 +228,11 @@ const char *pfw_meaning_add(pfw_meaning *meaning, const pfw_members *members, pf
 {
     meaning->gave_fact = false;
 
-    const char *fault = members->kind == PFW_RECORD_METADATA ? add_metadata(meaning, members, batch)
+    const char *fault = members->kind == PFW_RECORD_METADATA ? pfw_metadata_add(meaning, members, batch)
                                                              : add_event(meaning, members, batch);
 
-    batch->failed |= meaning->reference.failed || meaning->series_key.failed;
-    for (size_t at = 0; at < PFW_COUNT_OF(meaning->texts); at++)
-        batch->failed |= meaning->texts[at].failed;
+    batch->failed |= meaning->name.failed || meaning->cat.failed || meaning->value.failed ||
+                     meaning->other.failed || meaning->reference.failed ||
+                     meaning->series_key.failed;
     return fault;
 }

@@ -1,6 +1,7 @@
 #include "trace/members.h"
 
 #include "base/number.h"
+#include "pfw/table.h"
 #include "trace/arguments.h"
 #include "trace/kernels.h"
 #include "trace/series.h"
@@ -13,8 +14,13 @@
 static const pfw_bytes keys[PFW_MEMBER_COUNT] = {
     KEY("id"),    KEY("name"),     KEY("cat"),  KEY("pid"),   KEY("tid"),      KEY("ts"),
     KEY("dur"),   KEY("ph"),       KEY("args"), KEY("hhash"), KEY("hostname"), KEY("fhash"),
-    KEY("fname"), KEY("filename"), KEY("ret"),  KEY("size"),  KEY("dft_cnt"),  KEY("dur_sum"),
+    KEY("fname"), KEY("filename"), KEY("ret"), KEY("ret_len"), KEY("str_len"), KEY("s_len"), KEY("size"),  KEY("dft_cnt"),  KEY("dur_sum"),
 };
+
+const char *pfw_member_key(pfw_member member)
+{
+    return keys[member].data;
+}
 
 static bool is_wanted(const pfw_json_node *node, pfw_member member)
 {
@@ -143,4 +149,11 @@ bool pfw_node_number(const pfw_json_node *node, int power, int64_t *value)
         return false;
     *value = (int64_t)scaled;
     return true;
+}
+
+int64_t pfw_node_integer(const pfw_json_node *node)
+{
+    int64_t value;
+
+    return pfw_node_number(node, 0, &value) ? value : PFW_MISSING;
 }

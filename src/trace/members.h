@@ -21,6 +21,9 @@ typedef enum {
     PFW_MEMBER_FNAME,
     PFW_MEMBER_FILENAME,
     PFW_MEMBER_RET,
+    PFW_MEMBER_RET_LEN,
+    PFW_MEMBER_STR_LEN,
+    PFW_MEMBER_S_LEN,
     PFW_MEMBER_ITEM_SIZE,
     PFW_MEMBER_CALLS,
     PFW_MEMBER_DUR_SUM,
@@ -47,6 +50,8 @@ typedef struct {
 
 void pfw_members_find(pfw_members *members, const pfw_json *json, pfw_buffer *scratch);
 
+const char *pfw_member_key(pfw_member member);
+
 /* Any member of args, or NULL. */
 const pfw_json_node *pfw_members_argument(const pfw_members *members, const char *key);
 
@@ -59,5 +64,8 @@ char pfw_member_mark(pfw_member member);
 /* A node's number, quoted or not, times 10^power and rounded down. False if it is absent, no
  * number, or outside (-PFW_INTEGER_LIMIT / 2, PFW_INTEGER_LIMIT). */
 bool pfw_node_number(const pfw_json_node *node, int power, int64_t *value);
+
+/* The same with no scaling, or PFW_MISSING. */
+int64_t pfw_node_integer(const pfw_json_node *node);
 
 #endif

@@ -135,7 +135,7 @@ try_shape(pfw_parser *parser, const pfw_shape *shape, const char *line, pfw_batc
                                     .tid = (int64_t)values[PFW_VALUE_TID],
                                     .ts_ns = (int64_t)values[PFW_VALUE_TS] * shape->unit_ns,
                                     .dur_ns = (int64_t)values[PFW_VALUE_DUR] * shape->unit_ns,
-                                    .size = (int64_t)size});
+                                    .size = (int64_t)(size + shape->fixed_size)});
     batch->lines++;
     return end;
 }

@@ -11,7 +11,7 @@ typedef struct pfw_parser pfw_parser;
 pfw_parser *pfw_parser_open(const pfw_kernels *kernels);
 void pfw_parser_close(pfw_parser *parser);
 
-/* Clears the batch but for its units, and fills it. The text is shorter than 4 GiB, and is followed
+/* Clears the batch and fills it. The text is shorter than 4 GiB, and is followed
  * by PFW_BUFFER_SLACK zeros. Broken lines are no failure: the batch lists them. */
 PFW_MUST_USE pfw_status pfw_parser_read(pfw_parser *parser, pfw_bytes text, pfw_batch *batch,
                                         pfw_error *error);

@@ -177,7 +177,9 @@ static void arm(pfw_shape *shape, const pfw_members *members, const pfw_meaning 
     shape->unit_ns = meaning->unit_ns;
     shape->time_limit = (uint64_t)((PFW_INTEGER_LIMIT - 1) / meaning->unit_ns);
     shape->file_member = members->file;
-    shape->values[PFW_VALUE_ITEM_SIZE] = 1;
+    shape->fixed_size =
+        meaning->call.transfer == PFW_TRANSFER_ONE_BYTE && shape->flags & PFW_SERIES_HAS_SIZE;
+    shape->values[PFW_VALUE_ITEM_SIZE] = !shape->fixed_size;
 
     shape->note_count = 0;
     shape->integer_note_count = 0;

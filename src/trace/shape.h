@@ -24,6 +24,7 @@ typedef struct pfw_shape {
     uint32_t series;
     unsigned flags;
     int64_t unit_ns;
+    uint64_t fixed_size;   /* added to the product of its count and item size */
     uint64_t time_limit;   /* in its own unit */
     pfw_shape_note *notes; /* the integers first */
     unsigned integer_note_count;

@@ -44,9 +44,14 @@ static int target_of(pfw_member member, const pfw_members *members, const pfw_me
     case PFW_MEMBER_TID:
         return meaning->row.flags & PFW_SERIES_HAS_TID ? PFW_VALUE_TID : -1;
     case PFW_MEMBER_RET:
-        return has_size ? PFW_VALUE_RET : meaning->transfer ? -1 : PFW_VALUE_OTHERS;
+    case PFW_MEMBER_RET_LEN:
+    case PFW_MEMBER_STR_LEN:
+    case PFW_MEMBER_S_LEN:
+        if (!meaning->call.transfer || member != meaning->call.count)
+            return PFW_VALUE_OTHERS;
+        return has_size ? PFW_VALUE_RET : -1;
     case PFW_MEMBER_ITEM_SIZE:
-        if (meaning->transfer != PFW_TRANSFER_ITEMS)
+        if (meaning->call.transfer != PFW_TRANSFER_ITEMS)
             return PFW_VALUE_OTHERS;
         return has_size ? PFW_VALUE_ITEM_SIZE : -1;
     case PFW_MEMBER_ID:

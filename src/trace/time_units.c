@@ -17,72 +17,82 @@ int pfw_time_unit_named(pfw_bytes name)
     return -1;
 }
 
-/* Whether the pid has an entry, and where that is or belongs. */
-static bool search(const pfw_time_units *units, int64_t pid, size_t *position)
+int pfw_time_unit_fitting(int64_t stamp)
 {
-    size_t low = 0;
-    size_t high = units->by_pid.count;
-
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-
-        if (units->by_pid.items[middle].pid < pid)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    *position = low;
-    return low < units->by_pid.count && units->by_pid.items[low].pid == pid;
+    return stamp >= PFW_FIRST_DATED_NS ? 0 : PFW_MICROSECOND_POWER;
 }
 
-int pfw_time_units_get(const pfw_time_units *units, int64_t pid)
+int64_t pfw_time_unit_ns(int power)
 {
-    size_t at;
+    int64_t unit_ns = 1;
 
-    return search(units, pid, &at) ? units->by_pid.items[at].power : PFW_MICROSECOND_POWER;
+    for (; power; power--)
+        unit_ns *= 10;
+    return unit_ns;
+}
+
+void pfw_time_units_clear(pfw_time_units *units)
+{
+    pfw_dictionary_clear(&units->pids);
+    units->by_id.count = 0;
+}
+
+void pfw_time_units_free(pfw_time_units *units)
+{
+    pfw_dictionary_free(&units->pids);
+    free(units->by_id.items);
+}
+
+static bool get_own(const pfw_time_units *units, int64_t pid, pfw_time_unit *unit)
+{
+    uint32_t id = pfw_dictionary_find(&units->pids, PFW_BYTES_OF_VALUE(pid));
+
+    if (id != PFW_NO_ID)
+        *unit = units->by_id.items[id];
+    return id != PFW_NO_ID;
+}
+
+bool pfw_time_units_get(const pfw_time_units *units, int64_t pid, pfw_time_unit *unit)
+{
+    bool is_found = get_own(units, pid, unit);
+
+    if (is_found || !units->earlier)
+        return is_found;
+    pthread_mutex_lock(units->earlier_lock);
+    is_found = get_own(units->earlier, pid, unit);
+    pthread_mutex_unlock(units->earlier_lock);
+    return is_found;
 }
 
 bool pfw_time_units_set(pfw_time_units *units, pfw_time_unit unit)
 {
-    size_t at;
-
-    if (!search(units, unit.pid, &at)) {
-        if (!PFW_PUSH(units->by_pid, unit))
-            return false;
-        memmove(&units->by_pid.items[at + 1], &units->by_pid.items[at],
-                (units->by_pid.count - 1 - at) * sizeof unit);
-    }
-    units->by_pid.items[at] = unit;
-    return true;
-}
-
-bool pfw_time_units_copy(pfw_time_units *into, const pfw_time_units *from)
-{
-    if (!PFW_RESERVE(into->by_pid, from->by_pid.count))
+    if (!PFW_RESERVE(units->by_id, units->by_id.count + 1))
         return false;
-    into->by_pid.count = from->by_pid.count;
-    for (size_t at = 0; at < from->by_pid.count; at++)
-        into->by_pid.items[at] = from->by_pid.items[at];
+
+    uint32_t id = pfw_dictionary_add(&units->pids, PFW_BYTES_OF_VALUE(unit.pid));
+    if (id == PFW_NO_ID)
+        return false;
+    units->by_id.items[id] = unit;
+    units->by_id.count = units->pids.keys.count;
     return true;
 }
 
 bool pfw_time_units_read(pfw_time_units *units, pfw_cursor *in)
 {
-    for (size_t left = pfw_get_count(in); left; left--) {
+    while (in->left) {
         pfw_time_unit unit = {.pid = pfw_get_signed(in)};
 
         unit.power = (int)pfw_get_below(in, PFW_SECOND_POWER + 1);
+        unit.is_declared = pfw_get_below(in, 2);
         if (!pfw_time_units_set(units, unit))
             return false;
     }
     return true;
 }
 
-void pfw_time_units_write(const pfw_time_units *units, pfw_buffer *out)
+void pfw_time_unit_put(pfw_buffer *out, pfw_time_unit unit)
 {
-    pfw_put_unsigned(out, units->by_pid.count);
-    for (size_t at = 0; at < units->by_pid.count; at++) {
-        pfw_put_signed(out, units->by_pid.items[at].pid);
-        pfw_put_unsigned(out, (uint64_t)units->by_pid.items[at].power);
-    }
+    pfw_put_signed(out, unit.pid);
+    pfw_put_unsigned(out, (uint64_t)unit.power);
+    pfw_put_unsigned(out, unit.is_declared);
 }

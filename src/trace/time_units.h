@@ -1,9 +1,16 @@
-/* The time unit of each process of one trace, at some point in it. Empty when zeroed. */
+/* The time unit of each process of one trace, at some point in it. */
 #ifndef PFW_TRACE_TIME_UNITS_H
 #define PFW_TRACE_TIME_UNITS_H
 
-#include "base/array.h"
+#include <pthread.h>
+
+#include "base/dictionary.h"
 #include "base/wire.h"
+
+#define PFW_DAY_NS (INT64_C(86400) * 1000000000)
+
+/* The start of the year 2002. A clock that shows less does not count from 1970. */
+#define PFW_FIRST_DATED_NS (INT64_C(1009843200) * 1000000000)
 
 /* A unit is 10^power nanoseconds. */
 enum {
@@ -14,22 +21,37 @@ enum {
 typedef struct {
     int64_t pid; /* PFW_MISSING for records without one */
     int power;
+    bool is_declared; /* by this trace; else it is assumed */
 } pfw_time_unit;
 
-typedef struct {
-    PFW_ARRAY(pfw_time_unit) by_pid; /* sorted; microseconds need no entry */
+/* Empty when zeroed. */
+typedef struct pfw_time_units {
+    pfw_dictionary pids;
+    PFW_ARRAY(pfw_time_unit) by_id;
+    /* May be NULL. What holds for the processes that have no unit here, read under its lock. */
+    const struct pfw_time_units *earlier;
+    pthread_mutex_t *earlier_lock;
 } pfw_time_units;
+
+void pfw_time_units_clear(pfw_time_units *units);
+void pfw_time_units_free(pfw_time_units *units);
 
 /* The power for a time_metric such as "NS", or -1. */
 int pfw_time_unit_named(pfw_bytes name);
 
-int pfw_time_units_get(const pfw_time_units *units, int64_t pid);
+/* The power for a process that has none, by one of its stamps: microseconds, unless the stamp is a
+ * date only in nanoseconds. */
+int pfw_time_unit_fitting(int64_t stamp);
 
-/* These return false if memory is short. */
+int64_t pfw_time_unit_ns(int power);
+
+/* False if the process has none. */
+bool pfw_time_units_get(const pfw_time_units *units, int64_t pid, pfw_time_unit *unit);
+
+/* These return false if memory is short. A stored list of units is just those, end to end. */
 bool pfw_time_units_set(pfw_time_units *units, pfw_time_unit unit);
-bool pfw_time_units_copy(pfw_time_units *into, const pfw_time_units *from);
 bool pfw_time_units_read(pfw_time_units *units, pfw_cursor *in);
 
-void pfw_time_units_write(const pfw_time_units *units, pfw_buffer *out);
+void pfw_time_unit_put(pfw_buffer *out, pfw_time_unit unit);
 
 #endif

@@ -87,7 +87,7 @@ static void add_facts(pfw_buffer *out, const pfw_viewer *viewer)
     problem_list problems = {.out = out};
 
     pfw_buffer_format(out, "{\"end\":%" PRId64 ",\"interval\":%" PRId64,
-                      has_times ? facts->last_ns - facts->origin_ns : 0, viewer->interval_ns);
+                      has_times ? facts->last_ns - facts->origin_ns : 0, facts->interval_ns);
     pfw_buffer_format(out, ",\"startsEarly\":%s",
                       facts->first_ns < facts->origin_ns ? "true" : "false");
     pfw_buffer_format(out,

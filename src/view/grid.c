@@ -22,7 +22,7 @@ pfw_status pfw_grid_read(pfw_grid *grid, const pfw_call *call, pfw_error *error)
     PFW_TRY(pfw_call_integer(call, "to", from_ns + 1, most_ns, &to_ns, error));
     PFW_TRY(pfw_call_integer(call, "columns", 1, PFW_MAX_COLUMNS, &grid->columns, error));
 
-    grid->interval_ns = PFW_MIN(call->viewer->interval_ns, TIME_LIMIT_NS);
+    grid->interval_ns = PFW_MIN(pfw_run_describe(call->viewer->run)->interval_ns, TIME_LIMIT_NS);
     grid->begin_ns = grid->origin_ns + from_ns;
     grid->end_ns = grid->origin_ns + to_ns;
     grid->column_ns = (double)(to_ns - from_ns) / (double)grid->columns;

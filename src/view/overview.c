@@ -1,6 +1,7 @@
 /* /api/overview: for each column, the time spent in each category and the bytes moved. */
 #include "base/array.h"
 #include "base/number.h"
+#include "trace/calls.h"
 #include "view/grid.h"
 
 enum {
@@ -56,16 +57,19 @@ static double *time_row(const overview *self, const sheet *on, const pfw_part *p
     return row_of(self, on, OTHER_CATEGORIES);
 }
 
-/* Only read and write calls have a size. */
+/* Only transfers have a size. A copy is drawn as what it writes. */
 static double *bytes_row(const overview *self, const sheet *on, const pfw_part *part)
 {
-    pfw_cell name = part->series->cells[PFW_FIELD_NAME];
+    const pfw_texts *texts = self->categories->texts;
+    const pfw_cell *cells = part->series->cells;
 
-    if (!(part->series->flags & PFW_SERIES_HAS_SIZE) || !pfw_cell_is_text(name))
+    if (!(part->series->flags & PFW_SERIES_HAS_SIZE) || !pfw_cell_is_text(cells[PFW_FIELD_NAME]) ||
+        !pfw_cell_is_text(cells[PFW_FIELD_CAT]))
         return NULL;
-    return row_of(self, on,
-                  strstr(pfw_texts_get(self->categories->texts, name).data, "write") ? WRITTEN
-                                                                                     : READ);
+
+    pfw_call_type call = pfw_call_type_of(pfw_texts_get(texts, cells[PFW_FIELD_CAT]),
+                                          pfw_texts_get(texts, cells[PFW_FIELD_NAME]));
+    return row_of(self, on, call.kind == PFW_CALL_READ ? READ : WRITTEN);
 }
 
 /* Each call counts for a nanosecond more than it took, so that instants show. */

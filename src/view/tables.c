@@ -42,7 +42,7 @@ pfw_status pfw_answer_query(pfw_call *call, pfw_error *error)
     pfw_buffer_format(out,
                       "{\"groups\":%" PRIu64 ",\"leftOut\":%" PRIu64 ",\"estimated\":%" PRIu64
                       ",\"lines\":[",
-                      stats.groups, stats.left_out, stats.estimated);
+                      stats.groups, stats.left_out, stats.estimated + stats.cut);
     for (size_t row = 0; table->lines && row < table->row_count; row++) {
         pfw_buffer_add_text(out, row ? "," : "");
         pfw_json_write_string(out, table->lines[row]);

@@ -38,47 +38,6 @@ static pfw_status list_tracks(pfw_viewer *viewer, pfw_error *error)
     return PFW_OK;
 }
 
-static int64_t least_gap(const pfw_table *starts)
-{
-    const pfw_cell *cells = starts->columns[0].cells;
-    int64_t least = INT64_MAX;
-
-    for (size_t row = 1; row < starts->row_count; row++)
-        least = PFW_MIN(least, cells[row] - cells[row - 1]);
-    return starts->row_count > 1 ? least : 0;
-}
-
-/* A row says where its bucket starts, and not how long it is. */
-static pfw_status find_interval(pfw_viewer *viewer, pfw_error *error)
-{
-    pfw_selection *rows;
-    pfw_table *starts = NULL;
-
-    PFW_TRY(pfw_selection_open(&rows, error));
-
-    pfw_query query = {.selection = rows,
-                       .group_by = "ts",
-                       .aggregates = "count",
-                       .sort = "ts",
-                       .limited = true,
-                       .limit = SAMPLED_BUCKETS};
-    pfw_status status = pfw_selection_add(rows, "where", "kind == aggregated", error);
-
-    if (status == PFW_OK)
-        status = pfw_query_collect(viewer->run, &query, &starts, NULL, error);
-    if (status == PFW_OK)
-        viewer->interval_ns = least_gap(starts);
-    pfw_table_close(starts);
-    pfw_selection_close(rows);
-    return status;
-}
-
-static pfw_status survey(pfw_viewer *viewer, pfw_error *error)
-{
-    PFW_TRY(list_tracks(viewer, error));
-    return pfw_run_describe(viewer->run)->aggregated_calls ? find_interval(viewer, error) : PFW_OK;
-}
-
 pfw_status pfw_viewer_refresh(pfw_viewer *viewer, pfw_error *error)
 {
     pfw_viewer fresh = {viewer->paths, viewer->path_count, viewer->options, viewer->selection,
@@ -92,7 +51,7 @@ pfw_status pfw_viewer_refresh(pfw_viewer *viewer, pfw_error *error)
         viewer->was_described = true;
     }
 
-    pfw_status status = survey(&fresh, error);
+    pfw_status status = list_tracks(&fresh, error);
 
     pfw_viewer_close(status == PFW_OK ? viewer : &fresh);
     if (status == PFW_OK)

@@ -33,7 +33,6 @@ typedef struct {
     pfw_table *tracks;
     uint64_t thread_count; /* before the limit on tracks */
     uint32_t tracks_hash;  /* a page that knows other tracks numbers them otherwise */
-    int64_t interval_ns;   /* between the buckets of aggregated rows; 0 if not known */
 } pfw_viewer;
 
 /* Looks at the traces again, unless this is the first call, and lists the tracks. After a failure

@@ -78,7 +78,6 @@ static void parse(pfw_parser *parser, pfw_bytes text, pfw_batch *batch)
 {
     pfw_error error;
 
-    batch->units.by_pid.count = 0;
     if (!parser || pfw_parser_read(parser, text, batch, &error) != PFW_OK)
         abort();
 }

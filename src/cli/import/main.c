@@ -118,7 +118,7 @@ static pfw_status index_run(pfw_tool *tool, const char *folder, pfw_buffer *summ
     tool->run_options.must_store = true;
     PFW_TRY(pfw_tool_open_run(tool, &folder, 1, &run, error));
     pfw_build_describe(summary, pfw_run_describe(run), pfw_clock_ns() - began_ns);
-    pfw_tool_report_problems(tool, run);
+    pfw_tool_report_problems(tool, run, 0);
     pfw_run_close(run);
     return PFW_OK;
 }

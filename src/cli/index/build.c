@@ -33,7 +33,7 @@ pfw_status pfw_command_build(pfw_tool *tool, pfw_error *error)
     PFW_TRY(pfw_tool_open_run(tool, tool->words.items, tool->words.count, &run, error));
 
     pfw_build_describe(&summary, pfw_run_describe(run), pfw_clock_ns() - began_ns);
-    pfw_tool_report_problems(tool, run);
+    pfw_tool_report_problems(tool, run, PFW_ALL_PROBLEMS);
     pfw_run_close(run);
     return pfw_tool_print(tool, &summary, error);
 }

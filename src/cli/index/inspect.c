@@ -9,7 +9,7 @@
 /* verify lists every place; status, the first few of each kind. */
 enum {
     MAX_LISTED_OF_A_KIND = 10,
-    KIND_COUNT = PFW_PROBLEM_STALE + 1
+    KIND_COUNT = PFW_PROBLEM_KIND_COUNT
 };
 
 static const char *const KIND_LABELS[KIND_COUNT] = {
@@ -17,10 +17,16 @@ static const char *const KIND_LABELS[KIND_COUNT] = {
     [PFW_PROBLEM_SKIPPED] = "skipped",
     [PFW_PROBLEM_FAILED] = "failed",
     [PFW_PROBLEM_STALE] = "stale",
+    [PFW_PROBLEM_EMPTY] = "empty",
+    [PFW_PROBLEM_MISSING_RANKS] = "missing",
+    [PFW_PROBLEM_STRAY] = "stray",
+    [PFW_PROBLEM_SEVERAL_JOBS] = "jobs",
+    [PFW_PROBLEM_CLOCKS] = "clocks",
 };
 
 typedef struct {
     uint64_t counts[KIND_COUNT];
+    uint64_t losses;
     pfw_buffer places[KIND_COUNT];
     pfw_status status; /* of printing */
     pfw_error error;
@@ -37,12 +43,20 @@ static void add_place(pfw_buffer *out, const pfw_problem *problem)
     pfw_buffer_free(&place);
 }
 
+static bool is_of_run(pfw_problem_kind kind)
+{
+    return kind >= PFW_PROBLEM_MISSING_RANKS;
+}
+
 static void note_problem(void *context, const pfw_problem *problem)
 {
     findings *found = ((pfw_tool *)context)->context;
+    bool heads_its_kind = is_of_run(problem->kind) && !found->counts[problem->kind];
 
+    found->losses += pfw_problem_is_loss(problem->kind);
     if (++found->counts[problem->kind] <= MAX_LISTED_OF_A_KIND) {
-        pfw_buffer_format(&found->places[problem->kind], LABEL, "");
+        pfw_buffer_format(&found->places[problem->kind], LABEL,
+                          heads_its_kind ? KIND_LABELS[problem->kind] : "");
         add_place(&found->places[problem->kind], problem);
     }
 }
@@ -62,6 +76,10 @@ static void describe_run(pfw_buffer *out, const pfw_run_facts *facts)
     if (facts->counters)
         pfw_buffer_format(out, LABEL "%s\n", "counters",
                           pfw_human_count((int64_t)facts->counters).text);
+
+    if (facts->repeated_lines)
+        pfw_buffer_format(out, LABEL "%s lines that the tracer wrote again; each counts once\n",
+                          "repeats", pfw_human_count((int64_t)facts->repeated_lines).text);
 
     if (facts->origin_ns != PFW_MISSING) {
         pfw_buffer_format(out, LABEL "%s from ts ", "span",
@@ -98,13 +116,9 @@ static void describe_index(pfw_buffer *out, const pfw_index_state *state)
                           pfw_human_bytes((double)parts[i].bytes).text);
 }
 
-static void describe_problems(pfw_buffer *out, const findings *found, const pfw_index_state *state)
+static void count_files(pfw_buffer *out, pfw_problem_kind kind, uint64_t count,
+ const pfw_index_state *state)
 {
-    for (size_t kind = 0; kind < KIND_COUNT; kind++) {
-        uint64_t count = found->counts[kind];
-
-        if (!count)
-            continue;
         pfw_buffer_format(out, LABEL, KIND_LABELS[kind]);
         if (kind == PFW_PROBLEM_SKIPPED) {
             pfw_count_describe(out, state->facts.skipped_lines, "line");
@@ -113,6 +127,17 @@ static void describe_problems(pfw_buffer *out, const findings *found, const pfw_
         pfw_count_describe(out, count, "file");
         pfw_buffer_add_text(out,
                             kind == PFW_PROBLEM_STALE ? "; `pfw-index build` catches up\n" : "\n");
+}
+
+static void describe_problems(pfw_buffer *out, const findings *found, const pfw_index_state *state)
+{
+    for (pfw_problem_kind kind = 0; kind < PFW_PROBLEM_KIND_COUNT; kind++) {
+        uint64_t count = found->counts[kind];
+
+        if (!count)
+            continue;
+        if (!is_of_run(kind))
+            count_files(out, kind, count, state);
         pfw_buffer_add(out, pfw_buffer_bytes(&found->places[kind]));
         out->failed |= found->places[kind].failed;
         if (count > MAX_LISTED_OF_A_KIND)
@@ -147,7 +172,7 @@ pfw_status pfw_command_status(pfw_tool *tool, pfw_error *error)
     tool->context = NULL;
     tool->lacks_data =
         found.counts[PFW_PROBLEM_FAILED] ||
-        (tool->is_strict && (found.counts[PFW_PROBLEM_CUT] || found.counts[PFW_PROBLEM_SKIPPED]));
+        (tool->is_strict && found.losses);
     for (size_t kind = 0; kind < KIND_COUNT; kind++)
         pfw_buffer_free(&found.places[kind]);
     return status;
@@ -160,6 +185,7 @@ static void print_problem(void *context, const pfw_problem *problem)
     pfw_buffer line = {0};
 
     found->counts[problem->kind]++;
+    found->losses += pfw_problem_is_loss(problem->kind);
     if (found->status == PFW_OK) {
         add_place(&line, problem);
         found->status = pfw_tool_print(tool, &line, &found->error);
@@ -196,7 +222,7 @@ pfw_status pfw_command_verify(pfw_tool *tool, pfw_error *error)
                               found.counts[PFW_PROBLEM_FAILED];
 
     tool->context = NULL;
-    tool->lacks_data = damaged_places > 0;
+    tool->lacks_data = damaged_places > 0 || (tool->is_strict && found.losses);
     if (found.status != PFW_OK) {
         *error = found.error;
         return found.status;

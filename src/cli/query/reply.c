@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "cli/query/names.h"
+#include "query/doubts.h"
 #include "query/expression.h"
 
 static pfw_status count_selected(pfw_run *run, const pfw_selection *selection, int64_t *count,
@@ -72,22 +73,30 @@ static pfw_status print_rows(pfw_tool *tool, const pfw_question *question, pfw_r
 static pfw_status answer(pfw_tool *tool, const pfw_question *question, pfw_run *run,
                          pfw_error *error)
 {
-    int64_t began_ns = pfw_clock_ns();
+    const pfw_run_facts opened = *pfw_run_describe(run);
+    pfw_query shown = question->query;
     pfw_query_stats stats = {0};
-    bool is_empty;
+    bool is_empty = false;
 
-    if (question->is_count)
-        PFW_TRY(print_count(question, run, &stats, &is_empty, error));
-    else
-        PFW_TRY(print_rows(tool, question, run, &stats, &is_empty, error));
+    /* Recorded lines show no field that pfw works out. */
+    shown.lines = question->output.format == PFW_FORMAT_LINES || question->output.format == PFW_FORMAT_PFW;
+    pfw_tool_report_problems(tool, run, pfw_query_sensitivity(&shown));
 
-    if (question->explains)
+    int64_t began_ns = pfw_clock_ns();
+    pfw_status status = question->is_count
+                            ? print_count(question, run, &stats, &is_empty, error)
+                            : print_rows(tool, question, run, &stats, &is_empty, error);
+    if (status != PFW_OK && status != PFW_END)
+        return status;
+
+    if (question->explains && status == PFW_OK)
         pfw_question_explain(tool, pfw_run_describe(run), &stats, pfw_clock_ns() - began_ns);
-    pfw_tool_report_problems(tool, run);
+    pfw_tool_report_new_problems(tool, run, &opened);
     pfw_tool_report_stats(tool, &stats);
+    PFW_TRY(status);
     pfw_warn_of_missing_names(tool, run, question);
     pfw_warn_of_absent_arguments(tool, run, &question->query);
-    if (is_empty && !stats.left_out)
+    if (is_empty && !stats.left_out && !stats.cut)
         pfw_tool_explain_empty(tool, run);
     else
         pfw_warn_of_near_names(tool, run);

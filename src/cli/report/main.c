@@ -132,6 +132,9 @@ static void say_notes(job *work)
     const pfw_report *report = work->report;
     bool is_empty = pfw_result_of(report)->matched_nothing;
 
+    for (size_t at = 0; at < PFW_COUNT_OF(work->runs) && work->runs[at]; at++)
+        pfw_tool_report_problems(&work->tool, work->runs[at], 0);
+
     /* A page holds the warnings of the reports that were added to it. */
     for (size_t at = 0; at < report->note_count && !is_empty; at++) {
         const pfw_note *note = &report->notes[at];
@@ -141,8 +144,6 @@ static void say_notes(job *work)
         else if (work->request.style.format == PFW_REPORT_YAML)
             pfw_tool_say(&work->tool, "%s", note->text);
     }
-    for (size_t at = 0; at < PFW_COUNT_OF(work->runs) && work->runs[at]; at++)
-        pfw_tool_report_problems(&work->tool, work->runs[at]);
     if (is_empty)
         pfw_tool_explain_empty(&work->tool, work->runs[0]);
 }
@@ -153,9 +154,8 @@ static pfw_status answer(job *work, pfw_error *error)
     PFW_TRY(open_runs(work, error));
     PFW_TRY(
         pfw_report_run(work->runs[0], work->runs[1], &work->request.options, &work->report, error));
-    PFW_TRY(deliver(work, error));
     say_notes(work);
-    return PFW_OK;
+    return deliver(work, error);
 }
 
 int main(int argc, char **argv)

@@ -96,7 +96,7 @@ static pfw_status work(pfw_tool *tool, const settings *chosen, pfw_server *serve
 
     tool->run_options.cancelled = is_abandoned;
     PFW_TRY(pfw_tool_open_run(tool, viewer.paths, viewer.path_count, &viewer.run, error));
-    pfw_tool_report_problems(tool, viewer.run);
+    pfw_tool_report_problems(tool, viewer.run, PFW_ALL_PROBLEMS);
 
     /* An empty page would hide the message that says what to do. */
     const pfw_run_facts *facts = pfw_run_describe(viewer.run);

@@ -85,7 +85,7 @@ function describeRun() {
 
   find("#problems").hidden = !run.problemCount;
   find("#problems summary").textContent =
-    `Some data is missing: ${counted(run.problemCount, "problem")} in the traces`;
+    `The run has ${counted(run.problemCount, "problem")}`;
   find("#problems ul").replaceChildren(
     ...run.problems.map(([path, cause]) => make("li", "", shown(`${path}: ${cause}`))),
   );
