@@ -88,7 +88,8 @@ static void list_problem(void *list, const pfw_problem *problem)
 {
     PyObject *item = PyErr_Occurred()
                          ? NULL
-                         : Py_BuildValue("iiyKy", problem->kind == PFW_PROBLEM_FAILED, pfw_problem_is_loss(problem->kind), problem->path,
+                         : Py_BuildValue("iiyKy", problem->kind == PFW_PROBLEM_FAILED,
+                                         pfw_problem_is_loss(problem->kind), problem->path,
                                          (unsigned long long)problem->line, problem->cause);
 
     if (item)
@@ -155,8 +156,8 @@ static PyObject *collect(PyObject *module, PyObject *capsule)
         pfw_table_close(status == PFW_OK ? table : NULL);
         return NULL;
     }
-    return Py_BuildValue("NKKK", wrap_table(table, session), (unsigned long long)stats.cut, (unsigned long long)stats.left_out,
-                         (unsigned long long)stats.estimated);
+    return Py_BuildValue("NKKK", wrap_table(table, session), (unsigned long long)stats.cut,
+                         (unsigned long long)stats.left_out, (unsigned long long)stats.estimated);
 }
 
 static PyObject *stream_query(PyObject *module, PyObject *arguments)

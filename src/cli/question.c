@@ -36,7 +36,7 @@ const pfw_option PFW_QUESTION_OPTIONS[] = {
      "the format follows its ending; .gz compresses"},
     {"split-size", 0, "SIZE", pfw_option_size, AT(output.split_bytes),
      "with pfw or chrome: several self-contained files"},
-    {"force", 0, NULL, pfw_option_flag, AT(output.force), NULL},
+    {"force", 0, NULL, pfw_option_flag, AT(output.force), "replace a trace that pfw did not write"},
     {"explain", 0, NULL, pfw_option_flag, AT(explains), "also print the plan, on stderr"},
     {0},
 };

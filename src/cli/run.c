@@ -165,8 +165,9 @@ static void count_problem(void *context, const pfw_problem *problem)
     if (FLAWS[problem->kind].noun) {
         if (!found->flaws++)
             pfw_problem_describe(&found->first_flaw, problem);
-    } else if (problem->kind == PFW_PROBLEM_FAILED ? before < MAX_NAMED_FAILURES
-                                                   : !before && found->wanted_kinds >> problem->kind & 1) {
+    } else if (problem->kind == PFW_PROBLEM_FAILED
+                   ? before < MAX_NAMED_FAILURES
+                   : !before && found->wanted_kinds >> problem->kind & 1) {
         say_problem(found->tool, problem);
     }
 }

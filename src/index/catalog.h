@@ -11,9 +11,9 @@
 typedef struct {
     pfw_trace_record *records; /* in strcmp order of name; the block holds their extents too */
     size_t record_count;
-    bool is_whole; /* these were exactly the folder's traces when it was written */
+    bool is_whole;      /* these were exactly the folder's traces when it was written */
     pfw_bytes overview; /* of exactly these traces; may be empty */
-    char *bytes;   /* what texts point into, if owned */
+    char *bytes;        /* what texts point into, if owned */
 } pfw_catalog;
 
 void pfw_catalog_free(pfw_catalog *catalog);

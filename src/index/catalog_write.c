@@ -64,7 +64,8 @@ static bool add_trace(draft *catalog, const pfw_trace_record *record)
     cells[PFW_TRACE_NAME] = add_text(catalog, record->name);
     cells[PFW_TRACE_FAILURE] = record->failure ? add_text(catalog, record->failure) : 0;
     cells[PFW_TRACE_EXTENTS] = record->extent_count;
-    cells[PFW_TRACE_FLAGS] = (record->is_cut ? PFW_TRACE_IS_CUT : 0) | (record->is_empty ? PFW_TRACE_IS_EMPTY : 0) |
+    cells[PFW_TRACE_FLAGS] = (record->is_cut ? PFW_TRACE_IS_CUT : 0) |
+                             (record->is_empty ? PFW_TRACE_IS_EMPTY : 0) |
                              (record->is_settled ? PFW_TRACE_IS_SETTLED : 0) |
                              (record->is_private ? PFW_TRACE_IS_PRIVATE : 0);
     copy_members(cells + PFW_TRACE_FIRST_MEMBER, record, PFW_TRACE_MEMBERS,
@@ -93,8 +94,8 @@ static void put_draft(const draft *catalog, bool is_whole, pfw_buffer *out)
 }
 
 pfw_status pfw_catalog_encode(const pfw_trace_record *const *records, size_t record_count,
-                              bool is_whole, pfw_bytes overview, const pfw_segments *segments, pfw_buffer *out,
-                              pfw_error *error)
+                              bool is_whole, pfw_bytes overview, const pfw_segments *segments,
+                              pfw_buffer *out, pfw_error *error)
 {
     draft catalog = {.segments = segments, .overview = overview};
     bool has_memory = PFW_RESERVE(catalog.traces, record_count * PFW_TRACE_COLUMNS) &&

@@ -205,7 +205,8 @@ static bool report_jobs(checker *check, const member *members, size_t count, boo
     return true;
 }
 
-/* Whether some named folder holds several jobs. In a run without ranks, each host stands for one. */
+/* Whether some named folder holds several jobs. In a run without ranks, each host stands for one.
+ */
 static bool check_jobs(checker *check)
 {
     const pfw_processes *processes = &check->processes;

@@ -48,7 +48,8 @@ bool pfw_rank_in_name(const char *path, int64_t *rank, int64_t *size)
         at += strlen("trace-");
 
         size_t digits = strspn(at, "0123456789");
-        if (!digits || digits > MOST_RANK_DIGITS || strncmp(at + digits, "-of-", strlen("-of-")) != 0)
+        if (!digits || digits > MOST_RANK_DIGITS ||
+            strncmp(at + digits, "-of-", strlen("-of-")) != 0)
             continue;
 
         const char *rest = at + digits + strlen("-of-");
@@ -94,9 +95,9 @@ static bool list_process(directory *all, const pfw_process *process)
         entry own = {about, process->host, process->folder, process->pid, process};
         entry anywhere = {about, process->host, ANY_FOLDER, process->pid, process};
 
-        if (speaks_of[about] && (!PFW_PUSH(all->entries, own) ||
-                                 (all->processes->folders.keys.count > 1 &&
-                                  !PFW_PUSH(all->entries, anywhere))))
+        if (speaks_of[about] &&
+            (!PFW_PUSH(all->entries, own) ||
+             (all->processes->folders.keys.count > 1 && !PFW_PUSH(all->entries, anywhere))))
             return false;
     }
     if (speaks_of[HAS_UNIT] && process->period.events &&
@@ -163,7 +164,8 @@ static const pfw_process *find_other_file(const directory *all, topic about,
 {
     neighbours near = find_neighbours(all, about, process, process->pid);
 
-    if (near.before && (!(process->flags & PFW_FACT_HAS_START) || run_together(process, near.before)))
+    if (near.before &&
+        (!(process->flags & PFW_FACT_HAS_START) || run_together(process, near.before)))
         return near.before;
     if (near.after && (!(near.after->flags & PFW_FACT_HAS_START) ||
                        !(process->flags & PFW_FACT_HAS_START) || run_together(process, near.after)))

@@ -86,8 +86,8 @@ static void add_rows(pfw_process_writer *writer, const pfw_batch *batch)
         pfw_period period = {ts_ns, ts_ns + PFW_MAX(batch->dur_ns[row], 0), 1, 0};
 
         if (series.flags & PFW_SERIES_AGGREGATED)
-            period = (pfw_period){ts_ns, ts_ns, (uint64_t)(aggregated++)->calls,
-                                  (uint64_t)llabs(ts_ns)};
+            period =
+                (pfw_period){ts_ns, ts_ns, (uint64_t)(aggregated++)->calls, (uint64_t)llabs(ts_ns)};
         add_period(writer, &series, period);
     }
 }

@@ -57,9 +57,10 @@ static pfw_status put_catalog(pfw_buffer *out, pfw_records records, const pfw_se
         listed[at] = record;
     }
 
-    pfw_status status = listed && !rest.failed ? pfw_catalog_encode(listed, records.count, false, (pfw_bytes){0},
-                                                                    segments, &catalog, error)
-                                               : pfw_fail_memory(error);
+    pfw_status status = listed && !rest.failed
+                            ? pfw_catalog_encode(listed, records.count, false, (pfw_bytes){0},
+                                                 segments, &catalog, error)
+                            : pfw_fail_memory(error);
     pfw_put_string(out, pfw_buffer_bytes(&rest));
     pfw_put_string(out, pfw_buffer_bytes(&catalog));
 

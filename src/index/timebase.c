@@ -139,7 +139,8 @@ static void widen_span(pfw_timebase *timebase, pfw_placed_period *placed)
 }
 
 /* No record gives the interval of aggregated rows, but each starts at a multiple of it. Where they
- * all start at once, that says little, and the tracer's default of a second is taken as the most. */
+ * all start at once, that says little, and the tracer's default of a second is taken as the most.
+ */
 static int64_t find_interval(const pfw_timebase *timebase)
 {
     uint64_t grid_ns = 0;

@@ -164,8 +164,8 @@ static pfw_status write_overview(const attempt *try, pfw_buffer *out, pfw_error 
     return status;
 }
 
-static pfw_status encode_catalog(const attempt *try, const pfw_segments *kept, pfw_bytes overview, pfw_buffer *out,
-                                 pfw_error *error)
+static pfw_status encode_catalog(const attempt *try, const pfw_segments *kept, pfw_bytes overview,
+                                 pfw_buffer *out, pfw_error *error)
 {
     const pfw_segments *fresh = pfw_edition_segments(try->how.edition);
     PFW_ARRAY(const pfw_trace_record *) records = {0};
@@ -180,8 +180,9 @@ static pfw_status encode_catalog(const attempt *try, const pfw_segments *kept, p
         for (; all.count < kept->count + fresh->count; all.count++)
             all.items[all.count] = all.count < kept->count ? kept->items[all.count]
                                                            : fresh->items[all.count - kept->count];
-        status = pfw_catalog_encode(records.items, records.count,
-                                    is_whole(try->sidecar, &try->slots), overview, &all, out, error);
+        status =
+            pfw_catalog_encode(records.items, records.count, is_whole(try->sidecar, &try->slots),
+                               overview, &all, out, error);
     } else {
         status = pfw_fail_memory(error);
     }

@@ -70,8 +70,12 @@ pfw_status pfw_count_cut_calls(pfw_run *run, const pfw_selection *selection, uin
 {
     const pfw_field field = pfw_field_of(PFW_FIELD_CALLS);
     _Atomic uint64_t sum = 0;
-    pfw_consumer consumer = {&field, 1, .judge = need_aggregated, .take_whole = add_part,
-                             .take_rows = add_rows, .context = (void *)&sum};
+    pfw_consumer consumer = {&field,
+                             1,
+                             .judge = need_aggregated,
+                             .take_whole = add_part,
+                             .take_rows = add_rows,
+                             .context = (void *)&sum};
 
     *calls = 0;
     if (!pfw_run_describe(run)->interval_ns ||

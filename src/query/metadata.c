@@ -101,7 +101,7 @@ pfw_status pfw_run_metadata(pfw_run *run, pfw_table **table, pfw_error *error)
         {.name = "trace", .type = PFW_TYPE_TEXT},  {.name = "host", .type = PFW_TYPE_TEXT},
         {.name = "pid", .type = PFW_TYPE_ID},      {.name = "tid", .type = PFW_TYPE_ID},
         {.name = "record", .type = PFW_TYPE_TEXT}, {.name = "name", .type = PFW_TYPE_TEXT},
-        {.name = "value", .type = PFW_TYPE_TEXT}, {.name = "json", .type = PFW_TYPE_TEXT},
+        {.name = "value", .type = PFW_TYPE_TEXT},  {.name = "json", .type = PFW_TYPE_TEXT},
     };
 
     return make_table(run, columns, PFW_COUNT_OF(columns), fill_metadata, table, error);

@@ -41,10 +41,10 @@ static pfw_status ask_own_trace(pfw_run *run, pfw_identity *identity, bool wants
         pfw_bytes reference = host_reference(&own, host, identity);
 
         identity->rank = process ? process->stated_rank : PFW_MISSING;
-        status = pfw_bytes_starts_with(reference, "=") &&
-                         (identity->rank != PFW_MISSING || !wants_rank)
-                     ? name_host(run, identity, reference, error)
-                     : PFW_END;
+        status =
+            pfw_bytes_starts_with(reference, "=") && (identity->rank != PFW_MISSING || !wants_rank)
+                ? name_host(run, identity, reference, error)
+                : PFW_END;
     }
     pfw_processes_free(&own);
     return status;

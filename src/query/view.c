@@ -20,8 +20,8 @@
 
 const char *const PFW_VIEW_NAMES[] = {"io", "compute", "dlio", NULL};
 
-/* From 2.2 on, the tracer's MPI calls have categories of their own. Their comm is the bookkeeping of
- * communicators, and not that of AI logging. */
+/* From 2.2 on, the tracer's MPI calls have categories of their own. Their comm is the bookkeeping
+ * of communicators, and not that of AI logging. */
 static const struct {
     const char *categories;
     const char *condition; /* or NULL */

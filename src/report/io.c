@@ -149,13 +149,12 @@ static void write_operations(pfw_draft *draft)
         pfw_cell time_ns = pfw_cell_at(census, PFW_CENSUS_SUM_DUR, row);
 
         if (role >= PFW_ROLE_READ)
-            pfw_draft_row(
-                draft, table,
-                (pfw_cell[]){cat, pfw_cell_at(census, PFW_CENSUS_NAME, row),
-                             pfw_draft_text(draft, kind_of(role)),
-                             pfw_cell_at(census, PFW_CENSUS_COUNT, row), bytes, time_ns,
-                             pfw_cell_at(census, PFW_CENSUS_MEAN_DUR, row),
-                             pfw_draft_ratio(draft, bytes, time_ns, PFW_SECOND_NS)});
+            pfw_draft_row(draft, table,
+                          (pfw_cell[]){cat, pfw_cell_at(census, PFW_CENSUS_NAME, row),
+                                       pfw_draft_text(draft, kind_of(role)),
+                                       pfw_cell_at(census, PFW_CENSUS_COUNT, row), bytes, time_ns,
+                                       pfw_cell_at(census, PFW_CENSUS_MEAN_DUR, row),
+                                       pfw_draft_ratio(draft, bytes, time_ns, PFW_SECOND_NS)});
     }
 }
 

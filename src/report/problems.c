@@ -28,14 +28,10 @@ static void add(checkup *check, const char *problem, pfw_cell where, pfw_cell co
 static void add_known_problem(void *context, const pfw_problem *problem)
 {
     static const char *const names[] = {
-        [PFW_PROBLEM_CUT] = "cut file",
-        [PFW_PROBLEM_SKIPPED] = "skipped lines",
-        [PFW_PROBLEM_FAILED] = "missing data",
-        [PFW_PROBLEM_STALE] = "stale index",
-        [PFW_PROBLEM_EMPTY] = "empty trace",
-        [PFW_PROBLEM_MISSING_RANKS] = "missing ranks",
-        [PFW_PROBLEM_STRAY] = "stray events",
-        [PFW_PROBLEM_SEVERAL_JOBS] = "several jobs",
+        [PFW_PROBLEM_CUT] = "cut file",           [PFW_PROBLEM_SKIPPED] = "skipped lines",
+        [PFW_PROBLEM_FAILED] = "missing data",    [PFW_PROBLEM_STALE] = "stale index",
+        [PFW_PROBLEM_EMPTY] = "empty trace",      [PFW_PROBLEM_MISSING_RANKS] = "missing ranks",
+        [PFW_PROBLEM_STRAY] = "stray events",     [PFW_PROBLEM_SEVERAL_JOBS] = "several jobs",
         [PFW_PROBLEM_CLOCKS] = "clocks disagree",
     };
     checkup *check = context;
@@ -125,7 +121,8 @@ static void warn_once_a_kind(void *context, const pfw_problem *problem)
 
 void pfw_warn_of_problems(pfw_draft *draft)
 {
-    pfw_run_problems(draft->run, warn_once_a_kind, &(warner){draft, draft->other ? "run A: " : "", 0});
+    pfw_run_problems(draft->run, warn_once_a_kind,
+                     &(warner){draft, draft->other ? "run A: " : "", 0});
     if (draft->other)
         pfw_run_problems(draft->other, warn_once_a_kind, &(warner){draft, "run B: ", 0});
 }

@@ -39,7 +39,7 @@ static const struct {
 };
 
 _Static_assert(PFW_ROLE_LIBRARY - PFW_ROLE_READ == PFW_CALL_LIBRARY - PFW_CALL_READ,
- "each kind of call has a role");
+               "each kind of call has a role");
 
 bool pfw_cell_is(const pfw_texts *texts, pfw_cell cell, const char *text)
 {

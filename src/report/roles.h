@@ -37,7 +37,8 @@ typedef enum {
 typedef unsigned pfw_roles;
 
 #define PFW_ROLE(name) (1U << PFW_ROLE_##name)
-#define PFW_ROLES_OF_IO (PFW_ROLE(READ) | PFW_ROLE(WRITE) | PFW_ROLE(COPY) | PFW_ROLE(SYNC) | PFW_ROLE(ACCESS))
+#define PFW_ROLES_OF_IO                                                                            \
+    (PFW_ROLE(READ) | PFW_ROLE(WRITE) | PFW_ROLE(COPY) | PFW_ROLE(SYNC) | PFW_ROLE(ACCESS))
 
 /* One stretch of work may be recorded under a phase's present name and its older ones at once.
  * Sums must count one generation only: the lowest that is there. */

@@ -228,8 +228,9 @@ const char *pfw_meaning_add(pfw_meaning *meaning, const pfw_members *members, pf
 {
     meaning->gave_fact = false;
 
-    const char *fault = members->kind == PFW_RECORD_METADATA ? pfw_metadata_add(meaning, members, batch)
-                                                             : add_event(meaning, members, batch);
+    const char *fault = members->kind == PFW_RECORD_METADATA
+                            ? pfw_metadata_add(meaning, members, batch)
+                            : add_event(meaning, members, batch);
 
     batch->failed |= meaning->name.failed || meaning->cat.failed || meaning->value.failed ||
                      meaning->other.failed || meaning->reference.failed ||

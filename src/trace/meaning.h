@@ -12,7 +12,7 @@ typedef struct {
     pfw_call_type call;
     bool gave_fact;
     PFW_ARRAY(pfw_argument_place) places; /* by node */
-    pfw_buffer name; /* these four are for unescaped texts */
+    pfw_buffer name;                      /* these four are for unescaped texts */
     pfw_buffer cat;
     pfw_buffer value;
     pfw_buffer other;

@@ -66,7 +66,8 @@ int pfw_metadata_unit(pfw_meaning *meaning, const pfw_members *members, pfw_batc
     pfw_time_unit unit = {pfw_node_integer(members->nodes[PFW_MEMBER_PID]), PFW_MICROSECOND_POWER,
                           false};
     bool is_known = pfw_time_units_get(&batch->units, unit.pid, &unit);
-    int64_t stamp = unit.is_declared ? PFW_MISSING : pfw_node_integer(members->nodes[PFW_MEMBER_TS]);
+    int64_t stamp =
+        unit.is_declared ? PFW_MISSING : pfw_node_integer(members->nodes[PFW_MEMBER_TS]);
 
     if (stamp == PFW_MISSING)
         return unit.power;
@@ -76,7 +77,8 @@ int pfw_metadata_unit(pfw_meaning *meaning, const pfw_members *members, pfw_batc
     }
 
     pfw_process_fact fact = {PFW_FACT_ASSUMED_UNIT, .power = unit.power, .value = stamp,
-                             .flags = members->kind == PFW_RECORD_COUNTER ? PFW_FACT_OF_COUNTERS : 0};
+                             .flags =
+                                 members->kind == PFW_RECORD_COUNTER ? PFW_FACT_OF_COUNTERS : 0};
     add_process_fact(meaning, members, fact, batch);
     return unit.power;
 }
@@ -123,10 +125,10 @@ static void add_fact(pfw_meaning *meaning, const pfw_members *members, pfw_fact 
 
 const char *pfw_metadata_add(pfw_meaning *meaning, const pfw_members *members, pfw_batch *batch)
 {
-    pfw_fact fact = {
-        .record = pfw_node_text(members->nodes[PFW_MEMBER_NAME], &meaning->name),
-        .name = pfw_node_text(pfw_members_argument(members, "name"), &meaning->cat),
-        .value = pfw_node_text(pfw_members_argument(members, "value"), &meaning->value)};
+    pfw_fact fact = {.record = pfw_node_text(members->nodes[PFW_MEMBER_NAME], &meaning->name),
+                     .name = pfw_node_text(pfw_members_argument(members, "name"), &meaning->cat),
+                     .value =
+                         pfw_node_text(pfw_members_argument(members, "value"), &meaning->value)};
     bool is_host = pfw_bytes_is(fact.record, "HH");
 
     if (is_host)

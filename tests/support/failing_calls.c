@@ -6,6 +6,7 @@
  *   PFW_FAULT_MARK   a folder to make when that call comes
  */
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -116,6 +117,8 @@ ssize_t pwrite(int descriptor, const void *bytes, size_t length, off_t offset)
 
 int renameat(int from_folder, const char *from, int to_folder, const char *to)
 {
+    if (to_folder == AT_FDCWD)
+        signal_if_due();
     return write_fails(to_folder) ? -1 : renameat2(from_folder, from, to_folder, to, 0);
 }
 

@@ -13,14 +13,10 @@ enum {
 };
 
 static const char *const KIND_LABELS[KIND_COUNT] = {
-    [PFW_PROBLEM_CUT] = "cut",
-    [PFW_PROBLEM_SKIPPED] = "skipped",
-    [PFW_PROBLEM_FAILED] = "failed",
-    [PFW_PROBLEM_STALE] = "stale",
-    [PFW_PROBLEM_EMPTY] = "empty",
-    [PFW_PROBLEM_MISSING_RANKS] = "missing",
-    [PFW_PROBLEM_STRAY] = "stray",
-    [PFW_PROBLEM_SEVERAL_JOBS] = "jobs",
+    [PFW_PROBLEM_CUT] = "cut",       [PFW_PROBLEM_SKIPPED] = "skipped",
+    [PFW_PROBLEM_FAILED] = "failed", [PFW_PROBLEM_STALE] = "stale",
+    [PFW_PROBLEM_EMPTY] = "empty",   [PFW_PROBLEM_MISSING_RANKS] = "missing",
+    [PFW_PROBLEM_STRAY] = "stray",   [PFW_PROBLEM_SEVERAL_JOBS] = "jobs",
     [PFW_PROBLEM_CLOCKS] = "clocks",
 };
 
@@ -117,16 +113,15 @@ static void describe_index(pfw_buffer *out, const pfw_index_state *state)
 }
 
 static void count_files(pfw_buffer *out, pfw_problem_kind kind, uint64_t count,
- const pfw_index_state *state)
+                        const pfw_index_state *state)
 {
-        pfw_buffer_format(out, LABEL, KIND_LABELS[kind]);
-        if (kind == PFW_PROBLEM_SKIPPED) {
-            pfw_count_describe(out, state->facts.skipped_lines, "line");
-            pfw_buffer_add_text(out, " in ");
-        }
-        pfw_count_describe(out, count, "file");
-        pfw_buffer_add_text(out,
-                            kind == PFW_PROBLEM_STALE ? "; `pfw-index build` catches up\n" : "\n");
+    pfw_buffer_format(out, LABEL, KIND_LABELS[kind]);
+    if (kind == PFW_PROBLEM_SKIPPED) {
+        pfw_count_describe(out, state->facts.skipped_lines, "line");
+        pfw_buffer_add_text(out, " in ");
+    }
+    pfw_count_describe(out, count, "file");
+    pfw_buffer_add_text(out, kind == PFW_PROBLEM_STALE ? "; `pfw-index build` catches up\n" : "\n");
 }
 
 static void describe_problems(pfw_buffer *out, const findings *found, const pfw_index_state *state)
@@ -170,9 +165,7 @@ pfw_status pfw_command_status(pfw_tool *tool, pfw_error *error)
         status = pfw_tool_print(tool, &text, error);
     }
     tool->context = NULL;
-    tool->lacks_data =
-        found.counts[PFW_PROBLEM_FAILED] ||
-        (tool->is_strict && found.losses);
+    tool->lacks_data = found.counts[PFW_PROBLEM_FAILED] || (tool->is_strict && found.losses);
     for (size_t kind = 0; kind < KIND_COUNT; kind++)
         pfw_buffer_free(&found.places[kind]);
     return status;

@@ -38,6 +38,15 @@ static bool asks_anything(const pfw_tool *tool, const pfw_question *question)
            question->output.path || question->output.split_bytes;
 }
 
+/* Both commands have a --force, and the parser gives it to build's. */
+static void give_force_to_query(pfw_tool *tool, pfw_question *question)
+{
+    if (tool->words.count && strcmp(tool->words.items[0], COMMAND_NAMES[COMMAND_QUERY]) == 0) {
+        question->output.force = tool->run_options.force;
+        tool->run_options.force = false;
+    }
+}
+
 static pfw_status lead(pfw_tool *tool, pfw_question *question, pfw_error *error)
 {
     size_t command;
@@ -142,6 +151,7 @@ int main(int argc, char **argv)
     pfw_error error = {{0}};
     pfw_status status = pfw_tool_start(&tool, groups, argc, argv, &error);
 
+    give_force_to_query(&tool, &question);
     /* Help needs no MPI, which may not start on a login node. */
     if (status != PFW_END)
         status = take_part(&tool, &question, status, &error);

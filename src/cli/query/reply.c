@@ -79,7 +79,8 @@ static pfw_status answer(pfw_tool *tool, const pfw_question *question, pfw_run *
     bool is_empty = false;
 
     /* Recorded lines show no field that pfw works out. */
-    shown.lines = question->output.format == PFW_FORMAT_LINES || question->output.format == PFW_FORMAT_PFW;
+    shown.lines =
+        question->output.format == PFW_FORMAT_LINES || question->output.format == PFW_FORMAT_PFW;
     pfw_tool_report_problems(tool, run, pfw_query_sensitivity(&shown));
 
     int64_t began_ns = pfw_clock_ns();

@@ -37,6 +37,13 @@ static const pfw_option OPTIONS[] = {
     {0},
 };
 
+/* Its settings are a pfw_tool. */
+static const pfw_option SAVE_OPTIONS[] = {
+    {"force", 0, NULL, pfw_option_flag, offsetof(pfw_tool, force),
+     "let --save-view replace a trace"},
+    {0},
+};
+
 static bool is_abandoned(void *context)
 {
     return pfw_server_is_abandoned(((pfw_tool *)context)->context);
@@ -115,6 +122,7 @@ int main(int argc, char **argv)
     const pfw_option_group groups[] = {
         {"Serving", OPTIONS, &chosen},
         PFW_SELECTION_GROUP(&tool),
+        {NULL, SAVE_OPTIONS, &tool},
         PFW_RUN_GROUPS(&tool),
         {0},
     };
