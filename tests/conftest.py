@@ -47,6 +47,12 @@ def train(tmp_path):
     return copy_writable(tools.EXAMPLE, tmp_path / "train")
 
 
+@pytest.fixture
+def recording(tmp_path):
+    """recording("cp") gives this test's own copy of that folder of tests/recordings."""
+    return lambda name: copy_writable(tools.ROOT / "tests" / "recordings" / name, tmp_path / name)
+
+
 @pytest.fixture(scope="session")
 def indexed_train(tmp_path_factory):
     """An indexed copy of the example recording. Tests share it, so leave it as it is."""

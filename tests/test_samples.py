@@ -21,7 +21,7 @@ EXPECTED = {
     "threads-stdio-2.2": (1_736, 69_902, 6_488_352, 7, 1, 0),
     "train-2.2": (62_368, 1_142_370_539, 339_646_464, 268, 8, 4),
     "train-slower-2.2": (12_532, 303_799_898, 70_993_920, 68, 8, 4),
-    "unet3d-0.0.x": (93_894, 2_254_006_288, 21_455_286_649, 102, 1, 0),
+    "unet3d-0.0.x": (89_054, 902_585_708, 21_455_286_649, 102, 1, 0),
 }
 TOTALS = "--agg=count,sum:dur,sum:size,distinct:file,distinct:process,distinct:rank"
 BOTH_WAYS = pytest.mark.parametrize("way", [[], ["--no-index"]], ids=["indexed", "scanned"])

@@ -151,8 +151,8 @@ static void say_problem(pfw_tool *tool, const pfw_problem *problem)
     pfw_problem_describe(&line, problem);
     if (problem->kind == PFW_PROBLEM_SEVERAL_JOBS)
         pfw_buffer_add_text(&line, "; choose one with --trace, or --ts and absolute times");
-    (problem->kind == PFW_PROBLEM_FAILED ? pfw_tool_say : pfw_tool_warn)(
-        tool, "%s", pfw_buffer_string(&line) ? line.data : problem->path);
+    pfw_tool_say(tool, "%s%s", problem->kind == PFW_PROBLEM_FAILED ? "" : "warning: ",
+                 pfw_buffer_string(&line) ? line.data : problem->path);
     pfw_buffer_free(&line);
 }
 

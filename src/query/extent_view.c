@@ -50,7 +50,7 @@ static bool resolve_texts(pfw_extent_view *view, pfw_field_id field)
 }
 
 /* "host:pid", or the pid alone where the host is not known. */
-static pfw_status name_process(pfw_run *run, pfw_identity process, pfw_cell *cell, pfw_error *error)
+static pfw_status name_process(pfw_run *run, pfw_producer process, pfw_cell *cell, pfw_error *error)
 {
     pfw_buffer text = {0};
 
@@ -73,7 +73,7 @@ static pfw_status resolve_process(pfw_extent_view *view, size_t at, unsigned fie
     const pfw_series *series = &view->head.series.items[at];
     pfw_cell *cells = view->series[at].cells;
     const pfw_cell *before = view->series[at ? at - 1 : 0].cells;
-    pfw_identity process = {view->trace, cells[PFW_FIELD_PID], .reference = series->host};
+    pfw_producer process = {view->trace, cells[PFW_FIELD_PID], .reference = series->host};
 
     if (at && before[PFW_FIELD_PID] == process.pid &&
         pfw_bytes_equal(series[-1].host, series->host)) {

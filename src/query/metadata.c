@@ -65,7 +65,7 @@ static pfw_status add_facts(pfw_run *run, size_t trace, pfw_bytes facts, pfw_tab
         pfw_fact fact;
 
         pfw_fact_get(&in, &fact);
-        pfw_identity process = {trace, integer_or_missing(fact.pid), .reference = fact.host};
+        pfw_producer process = {trace, integer_or_missing(fact.pid), .reference = fact.host};
         PFW_TRY(pfw_run_identify(run, &process, false, error));
 
         pfw_bytes texts[TEXT_COLUMNS] = {fact.record, fact.name, fact.value, fact.json};

@@ -21,10 +21,10 @@ typedef struct {
     pfw_bytes reference; /* to its host; may be empty */
     pfw_cell host;
     pfw_cell rank;
-} pfw_identity;
+} pfw_producer;
 
 /* Sets the host and, if wanted, the rank. */
-PFW_MUST_USE pfw_status pfw_run_identify(pfw_run *run, pfw_identity *identity, bool wants_rank,
+PFW_MUST_USE pfw_status pfw_run_identify(pfw_run *run, pfw_producer *producer, bool wants_rank,
                                          pfw_error *error);
 
 #endif

@@ -2,11 +2,6 @@
 
 #include "base/hash.h"
 
-/* Enough buckets to find two that are neighbours. */
-enum {
-    SAMPLED_BUCKETS = 1000
-};
-
 static uint32_t hash_tracks(const pfw_table *tracks)
 {
     uint64_t hash = 0;

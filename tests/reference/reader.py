@@ -11,7 +11,14 @@ from math import floor
 
 UNITS = {"NS": 1, "US": 10**3, "MS": 10**6, "SEC": 10**9}
 YEAR_2001_NS = 10**18
-MOVES_DATA = re.compile(r"(p?(read|write)v?|fread|fwrite)(64)?")
+# A call's name, without its variants' marks, to the argument that counts what it moved.
+COUNTED_BY = {"fgets": "ret_len", "fputs": "str_len", "puts": "s_len"} | dict.fromkeys(
+    "read pread readv preadv write pwrite writev pwritev fread fwrite sendfile copy_file_range "
+    "getline getdelim vfprintf".split(),
+    "ret",
+)
+MOVES_ONE_BYTE = {"fgetc", "getc", "getchar", "fputc", "putc", "putchar"}
+DAY_NS = 86400 * 10**9
 RECORD_START = re.compile(r'\{"(id|name)":')
 
 
@@ -56,6 +63,16 @@ def records_of(path):
                 break
 
 
+def without_repeats(records):
+    """The releases that quote their numbers write some lines more than once."""
+    seen = set()
+    for record, text in records:
+        if text not in seen:
+            yield record, text
+        if isinstance(record.get("id"), str) and isinstance(record.get("ts"), str):
+            seen.add(text)
+
+
 def is_metadata(record):
     return record.get("ph") in ("M", 4)
 
@@ -65,7 +82,7 @@ class Trace:
 
     def __init__(self, path, name):
         self.name = name
-        self.records = list(records_of(path))
+        self.records = list(without_repeats(records_of(path)))
         self.names = defaultdict(set)
         self.hosts = {}
         for record, _ in self.records:
@@ -88,8 +105,7 @@ class Run:
         everything = [event for trace in traces for event in self.read(trace)]
         self.events = [event for event in everything if event["kind"] != "counter"]
         self.counters = [event for event in everything if event["kind"] == "counter"]
-        stamps = [event["ts"] for event in self.events or self.counters]
-        self.origin = min([ts for ts in stamps if ts >= YEAR_2001_NS] or stamps, default=0)
+        self.origin = origin_of(self.events or self.counters)
         for event in everything:
             event["start"] = event["ts"] - self.origin
             event["rank"] = self.rank_of((event["host"], event["pid"]))
@@ -154,10 +170,28 @@ def spread_of(values, key, scale):
 
 
 def size_of(record, args):
-    if record.get("cat") not in ("POSIX", "STDIO") or not MOVES_DATA.fullmatch(record["name"]):
+    call = re.sub(r"^__|(64)?(_unlocked)?(_chk)?$", "", record["name"])
+    if record.get("cat") not in ("POSIX", "STDIO") or call not in {*COUNTED_BY, *MOVES_ONE_BYTE}:
         return None
-    size = spread_of(args, "ret", int(args.get("size", 1)) if record["name"][0] == "f" else 1)
-    return size if size and size.least >= 0 else None
+    scale = int(args.get("size", 1)) if call in ("fread", "fwrite") else 1
+    size = spread_of(args, COUNTED_BY.get(call, "ret"), scale)
+    if not size or size.least < 0:
+        return None
+    return Spread(int(args.get("dft_cnt", 1)), 1, 1) if call in MOVES_ONE_BYTE else size
+
+
+def origin_of(events):
+    """The earliest start, but for strays and for events of a clock that does not show a date."""
+    clusters = []
+    for event in sorted(events, key=lambda event: event["ts"]):
+        if not clusters or event["ts"] - clusters[-1]["last"] > DAY_NS:
+            clusters.append({"first": event["ts"], "last": event["ts"], "calls": 0})
+        clusters[-1]["last"] = max(clusters[-1]["last"], event["end"] or event["ts"])
+        clusters[-1]["calls"] += event["calls"]
+    largest = max((cluster["calls"] for cluster in clusters), default=0)
+    few = min(max(10, largest // 1000), (largest - 1) // 2)
+    stamps = [cluster["first"] for cluster in clusters if cluster["calls"] > few]
+    return min([ts for ts in stamps if ts >= YEAR_2001_NS] or stamps, default=0)
 
 
 def event_of(record, unit, process, paths):

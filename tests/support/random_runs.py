@@ -10,6 +10,10 @@ CALLS = [
     *[("POSIX", name) for name in ("read", "read", "pread64", "write", "open64", "readdir")],
     ("STDIO", "fread"),
     ("STDIO", "fwrite"),
+    ("POSIX", "__pread64_chk"),
+    ("POSIX", "sendfile"),
+    ("STDIO", "fgets"),
+    ("STDIO", "getc_unlocked"),
     ("compute", "compute"),
     ("compute", "forward"),
     ("ai_framework", "TorchFramework.compute"),
@@ -85,7 +89,11 @@ class Process:
             returned = skewed(rng, [4096, 512, 0, 65536, -1, 7, 3 << 30])
             size = {"size": rng.choice([1, 4, 8])} if cat == "STDIO" else {}
             ret = str(returned) if self.generation == "1.0.4" else returned
-            return {"ret": ret} | size | (self.file_argument() if rng.random() < 0.9 else {})
+            return (
+                {"ret_len" if name == "fgets" else "ret": ret}
+                | size
+                | (self.file_argument() if rng.random() < 0.9 else {})
+            )
         choices = {
             "step": rng.choice([str, int, int])(len(self.lines) // 20),
             "image_idx": rng.randrange(500),
@@ -178,6 +186,11 @@ def text_of(rng, processes):
     lines = [line_of(next(queue)) for queue in turns]
     if rng.random() < 0.3:
         lines = [spoil(rng, line) for line in lines]
+    for _ in range(rng.randrange(4)):
+        # A forked worker writes its parent's buffered lines again.
+        first, place = rng.randrange(len(lines)), rng.randrange(len(lines))
+        again = [line for line in lines[first : first + 20] if line.startswith(b'{"id":"')]
+        lines[place:place] = [b" " * rng.randrange(2) + line for line in again]
     if not processes[0].is_modern:
         lines = [b"[", *lines, *[b"]"] * rng.randrange(2)]
     return b"\n".join(lines) + b"\n"
