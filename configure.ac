@@ -26,7 +26,7 @@ dnl PFW_REQUIRE(NAME, MODULE, HEADER, LIBRARY, FUNCTION, DEBIAN PACKAGE, FEDORA 
 dnl A library that is used through its header alone has no LIBRARY.
 AC_DEFUN([PFW_REQUIRE], [
 PFW_USE_FOLDERS([$2])
-AC_CHECK_HEADER([$3], [found=yes], [found=no])
+AC_CHECK_HEADER([$3], [found=yes], [found=no], [#define PCRE2_CODE_UNIT_WIDTH 8])
 m4_ifval([$4], [AS_IF([test $found = yes], [AC_CHECK_LIB([$4], [$5], [:], [found=no])])])
 AS_IF([test $found = no], [missing="$missing
   $1: install $6 (Debian, Ubuntu) or $7 (Fedora, RHEL)"])
@@ -39,6 +39,8 @@ PFW_REQUIRE([cJSON], [libcjson], [cjson/cJSON.h], [cjson], [cJSON_ParseWithLengt
 PFW_REQUIRE([xxHash], [libxxhash], [xxhash.h], [], [], [libxxhash-dev], [xxhash-devel])
 PFW_REQUIRE([LMDB], [lmdb], [lmdb.h], [lmdb], [mdb_env_open], [liblmdb-dev], [lmdb-devel])
 PFW_REQUIRE([zstd], [libzstd], [zstd.h], [zstd], [ZSTD_compress2], [libzstd-dev], [libzstd-devel])
+PFW_REQUIRE([PCRE2], [libpcre2-8], [pcre2.h], [pcre2-8], [pcre2_compile_8], [libpcre2-dev],
+            [pcre2-devel])
 AS_IF([test -n "$missing"], [AC_MSG_ERROR([pfw needs these libraries:$missing
 For a library in a folder of your own, set PKG_CONFIG_PATH, or CPPFLAGS and LDFLAGS.])])
 

@@ -4,7 +4,7 @@
 ARM = $(abspath $(BUILD)/arm)
 ARM_TOOLS = gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 ARM_PACKAGES = zlib1g zlib1g-dev libcjson1 libcjson-dev liblmdb0 liblmdb-dev libzstd1 libzstd-dev \
-               libxxhash-dev libisal2 libisal-dev libcmocka0 libcmocka-dev
+               libxxhash-dev libisal2 libisal-dev libcmocka0 libcmocka-dev libpcre2-8-0 libpcre2-dev
 ARM_UNITS = parser codec gzip json
 ARM_APT = apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures::=arm64 \
           -o APT::Sandbox::User=root -o Dir::State=$(ARM)/apt -o Dir::Cache=$(ARM)/apt \

@@ -48,7 +48,7 @@ def test_the_archive_needs_only_the_five_libraries(unpacked, tmp_path):
     check_demo(prefix, tmp_path)
     check_c_example(prefix, tmp_path)
     needed = re.findall(r"NEEDED +lib(\w+)", shell("objdump -p bin/* lib/*.so", prefix))
-    assert set(needed) <= {"c", "m", "z", "zstd", "lmdb", "cjson"}
+    assert set(needed) <= {"c", "m", "z", "zstd", "lmdb", "cjson", "pcre2"}
 
 
 def test_configure_names_a_missing_library(unpacked):

@@ -129,6 +129,16 @@ def test_a_larger_view_is_a_usage_error(view, indexed_train, tmp_path):
     assert "view.json" in tools.query(*arguments, status=2, **capped(256, 2)).stderr
 
 
+@pytest.mark.parametrize("field", ["name", "host", "file", "args.text"])
+def test_a_regex_that_gives_up_is_an_error_and_never_no_match(field, tmp_path):
+    text = "a" * 100 + "!"
+    write_trace(tmp_path / "a.pfw", [event(text, hostname=text, fname=text, text=text)])
+
+    result = tools.query("--count", f"--where={field} ~ '^(a|aa)+$'", tmp_path, status=2)
+    assert "too many steps" in result.stderr
+    assert result.stdout == ""
+
+
 def test_a_glob_of_many_stars_does_not_backtrack(tmp_path):
     write_trace(tmp_path / "a.pfw", [event("a" * 3000)])
 

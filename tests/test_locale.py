@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from support import tools
-from support.traces import event, write_trace
+from support.traces import event, line_of, write_trace
 
 pytestmark = pytest.mark.unsanitized
 
@@ -70,6 +70,12 @@ def test_matches_are_those_of_the_tools(ask, tmp_path):
 
     assert [tools.count(f"--{flag}", value, tmp_path) for flag, value, _ in questions] == wanted
     assert ask(tmp_path, f"[run.count(**{{f: v}}) for f, v, _ in {questions!a}]") == wanted
+
+
+def test_a_bare_infinity_is_read_in_any_letter_case(ask, tmp_path):
+    write_trace(tmp_path / "a.pfw", [line_of(event("a", x="X")).replace(b'"X"}', b"INF}")])
+
+    assert ask(tmp_path, "run.count(where='has(args.x)')") == 1
 
 
 def test_a_view_file_is_read_with_a_decimal_point(ask, tmp_path):

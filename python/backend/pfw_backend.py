@@ -43,9 +43,10 @@ def make(*arguments: str) -> None:
     command = ["make", "-s", f"-j{jobs}", f"PYTHON={sys.executable}", *arguments]
     if subprocess.run(command, env=environment).returncode != 0:
         raise SystemExit(
-            "pfw did not build. It needs a C compiler, Python's headers, zlib, cJSON, xxHash, LMDB "
-            "and zstd; on Debian: build-essential pkg-config python3-dev zlib1g-dev libcjson-dev "
-            "libxxhash-dev liblmdb-dev libzstd-dev. A wheel built elsewhere needs none of them."
+            "pfw did not build. It needs a C compiler, Python's headers, zlib, cJSON, xxHash, "
+            "LMDB, zstd and PCRE2; on Debian: build-essential pkg-config python3-dev zlib1g-dev "
+            "libcjson-dev libxxhash-dev liblmdb-dev libzstd-dev libpcre2-dev. A wheel built "
+            "elsewhere needs none of them."
         )
 
 

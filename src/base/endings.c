@@ -1,6 +1,6 @@
 #include "base/endings.h"
 
-#include <strings.h>
+#include "base/c_locale.h"
 
 #define GZIP_ENDING ".gz"
 
@@ -9,7 +9,7 @@ bool pfw_has_ending(pfw_bytes path, const char *ending)
     size_t length = strlen(ending);
 
     return path.length >= length &&
-           strncasecmp(path.data + path.length - length, ending, length) == 0;
+           pfw_bytes_is_any_case(pfw_bytes_after(path, path.length - length), ending);
 }
 
 pfw_bytes pfw_without_ending(pfw_bytes path, const char *ending)

@@ -1,7 +1,6 @@
 #include "base/json.h"
 
-#include <strings.h>
-
+#include "base/c_locale.h"
 #include "base/digit_word.h"
 #include "base/json_string.h"
 #include "base/number.h"
@@ -110,6 +109,17 @@ static inline const char *scan_number(scanner *in, const char *first_digit)
     return at;
 }
 
+/* No letter is a NUL, so this stops at the end of a shorter word. */
+static bool starts_word(const char *word, const char *letters, size_t length, bool minds_case)
+{
+    for (size_t at = 0; at < length; at++) {
+        if (minds_case ? word[at] != letters[at]
+                       : pfw_ascii_lower(word[at]) != pfw_ascii_lower(letters[at]))
+            return false;
+    }
+    return true;
+}
+
 static const char *scan_word(scanner *in, const char *first, pfw_json_type *type)
 {
     static const char *const strict_words[] = {"null", "true", "false"};
@@ -127,7 +137,7 @@ static const char *scan_word(scanner *in, const char *first, pfw_json_type *type
         const char *spelling =
             is_strict ? strict_words[word] : loose_words[word - PFW_COUNT_OF(strict_words)];
 
-        if ((is_strict ? strncmp : strncasecmp)(spelling, first, length) != 0)
+        if (!starts_word(spelling, first, length, is_strict))
             continue;
         if (spelling[length] == '\0') {
             *type = word == 0 ? PFW_JSON_NULL : PFW_JSON_WORD;

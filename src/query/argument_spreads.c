@@ -54,8 +54,9 @@ static pfw_status test_rows(pfw_chunk_reader *reader, const pfw_test *test, pfw_
         if (least.data && most.data)
             truth[row] = pfw_test_spread(test, least, most, memo);
     }
-    return memo->failed || ends[0].digits.failed || ends[1].digits.failed ? pfw_fail_memory(error)
-                                                                          : PFW_OK;
+    PFW_TRY(pfw_buffer_status(&ends[0].digits, error));
+    PFW_TRY(pfw_buffer_status(&ends[1].digits, error));
+    return pfw_memo_status(memo, error);
 }
 
 pfw_status pfw_chunk_test_spreads(pfw_chunk_reader *reader, const pfw_test *test, pfw_row_set set,

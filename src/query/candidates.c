@@ -111,5 +111,5 @@ pfw_status pfw_plan_candidates(pfw_judge *judge, pfw_candidates *candidates, pfw
 
     for (int64_t trace = traces.least; trace <= traces.most; trace++)
         PFW_TRY(sift_trace(&sieve, (size_t)trace, candidates, error));
-    return judge->memo.failed ? pfw_fail_memory(error) : PFW_OK;
+    return pfw_memo_status(&judge->memo, error);
 }

@@ -206,7 +206,7 @@ static bool test_files(pfw_extent_view *view, const pfw_filter *filter, const pf
         }
     }
     local->truth_of_file = truth;
-    return !memo->failed && !memo->text.failed;
+    return !memo->text.failed;
 }
 
 static pfw_status resolve_files(pfw_extent_view *view, pfw_bytes table, file_list *files,
@@ -244,6 +244,8 @@ static pfw_status load_files(pfw_extent_view *view, const pfw_filter *filter, pf
         if (test->field == PFW_FIELD_FILE && !test_files(view, filter, test, &files, memo))
             status = pfw_fail_memory(error);
     }
+    if (status == PFW_OK)
+        status = pfw_memo_status(memo, error);
     if (status == PFW_OK) {
         view->files = files.cells;
         view->file_count = files.references.count;

@@ -145,8 +145,7 @@ pfw_status pfw_judge_settle(pfw_judge *judge, pfw_error *error)
     const pfw_consumer *consumer = judge->question->consumer;
     sketch_reader sketches = {0};
 
-    if (judge->memo.failed)
-        return pfw_fail_memory(error);
+    PFW_TRY(pfw_memo_status(&judge->memo, error));
     if (consumer->wants_sketches && judge->fate_bits & PFW_FATE_BIT(PFW_FATE_WHOLE)) {
         PFW_TRY(pfw_judge_read(judge, judge->node->sketches, &judge->sketches, error));
         sketches.in = pfw_cursor_over(pfw_buffer_bytes(&judge->sketches));

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/c_locale.h"
 #include "base/hash.h"
 #include "base/io.h"
 
@@ -94,8 +95,10 @@ static bool add_members(cJSON *root, const pfw_manifest *manifest)
 void pfw_manifest_encode(const pfw_manifest *manifest, pfw_buffer *out)
 {
     cJSON *root = cJSON_CreateObject();
+    locale_t before = pfw_use_c_locale();
     char *text = add_members(root, manifest) ? cJSON_PrintUnformatted(root) : NULL;
 
+    uselocale(before);
     if (text) {
         pfw_bytes unclosed = {text, strlen(text) - 1};
 
@@ -198,8 +201,10 @@ pfw_status pfw_manifest_decode(pfw_manifest *manifest, pfw_bytes text, const cha
         return pfw_fail(error, PFW_DAMAGED, "%s/" PFW_MANIFEST_NAME " is damaged: bad checksum",
                         folder_path);
 
+    locale_t before = pfw_use_c_locale();
     errno = 0;
     cJSON *root = cJSON_ParseWithLength(text.data, text.length);
+    uselocale(before);
     if (!root && errno == ENOMEM)
         return pfw_fail_memory(error);
 

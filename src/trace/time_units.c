@@ -1,6 +1,6 @@
 #include "trace/time_units.h"
 
-#include <strings.h>
+#include "base/c_locale.h"
 
 int pfw_time_unit_named(pfw_bytes name)
 {
@@ -10,8 +10,7 @@ int pfw_time_unit_named(pfw_bytes name)
     } metrics[] = {{"NS", 0}, {"US", PFW_MICROSECOND_POWER}, {"MS", 6}, {"SEC", PFW_SECOND_POWER}};
 
     for (size_t at = 0; at < PFW_COUNT_OF(metrics); at++) {
-        if (name.length == strlen(metrics[at].name) &&
-            strncasecmp(name.data, metrics[at].name, name.length) == 0)
+        if (pfw_bytes_is_any_case(name, metrics[at].name))
             return metrics[at].power;
     }
     return -1;
