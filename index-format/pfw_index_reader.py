@@ -17,7 +17,7 @@ import lmdb
 import xxhash
 import zstandard
 
-VERSION = 1
+VERSION = 2
 WORD = 1 << 64
 MIN, MAX = -WORD // 2, WORD // 2 - 1
 AGGREGATED, COUNTER, HAS_DUR, HAS_SIZE, HAS_FILE, HAS_TID, HAS_PID, HAS_CAT = (
@@ -26,8 +26,8 @@ AGGREGATED, COUNTER, HAS_DUR, HAS_SIZE, HAS_FILE, HAS_TID, HAS_PID, HAS_CAT = (
 TRACE_COLUMNS = "name failure extent_count flags size inode modified_ns changed_ns twin_key"
 EXTENT_COLUMNS = """segment name_set is_resumable position length head_length head_hash stretch_end
     stretch_hash chunks text_bytes events aggregated_calls counters skipped_lines first_skipped_line
-    dated_origin undated_origin counter_origin least_time most_time least_pid most_pid longest"""
-TABLES = ["files", "declared_hashes", "declared_names", "facts", "resume"]
+    repeated_lines processes_length least_time most_time least_pid most_pid longest"""
+TABLES = ["files", "declared_hashes", "declared_names", "facts", "units", "resume"]
 NUMBER = re.compile(rb"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]{1,3})?")
 
 Record = dict[str, Any]
@@ -337,7 +337,9 @@ def read_index(folder: Path, beside: Path | None = None) -> list[Trace]:
     catalog = Cursor(checked(data, int(place["hash"], 16)))
 
     catalog.uint()
+    catalog.string()
     texts = catalog.string()
+    catalog.string()
     rows, outlines = catalog.matrix(TRACE_COLUMNS), catalog.matrix(EXTENT_COLUMNS)
     name_sets = [Cursor(catalog.string()).strings() for _ in range(catalog.uint())]
     extents = (

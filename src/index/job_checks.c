@@ -107,17 +107,19 @@ static void check_ranks(checker *check)
     const pfw_processes *processes = &check->processes;
     int64_t *ranks = calloc(processes->list.count + 1, sizeof *ranks);
     size_t count = 0;
-    int64_t size = 0;
 
     check->out->failed |= !ranks;
     for (size_t at = 0; ranks && at < processes->list.count; at++) {
         int64_t rank = processes->list.items[at].rank;
 
-        if (rank >= 0) {
+        if (rank >= 0)
             ranks[count++] = rank;
-            size = PFW_MAX(size, rank + 1);
-        }
     }
+    if (count)
+        qsort(ranks, count, sizeof *ranks, ascending);
+
+    /* The traces of one rank, with no sign of any other, were put apart on purpose. */
+    int64_t size = count && ranks[0] != ranks[count - 1] ? ranks[count - 1] + 1 : 0;
     for (size_t at = 0; at < processes->trace_count; at++) {
         int64_t rank;
         int64_t named_size;
@@ -125,9 +127,8 @@ static void check_ranks(checker *check)
         if (pfw_rank_in_name(processes->traces[at].record->name, &rank, &named_size))
             size = PFW_MAX(size, PFW_MIN(named_size, (int64_t)INT32_MAX));
     }
-    if (ranks) {
-        qsort(ranks, count, sizeof *ranks, ascending);
-        ranks[count] = size;
+    if (ranks && size) {
+        ranks[count] = PFW_MAX(size, count ? ranks[count - 1] + 1 : 0);
         report_gaps(check, ranks, count + 1);
     }
     free(ranks);

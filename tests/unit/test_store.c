@@ -238,7 +238,7 @@ static void a_catalog_shares_names_and_drops_traces_of_a_lost_segment(void **sta
     pfw_catalog catalog = {0};
 
     (void)state;
-    OK(pfw_catalog_encode(records, 2, true, &segments, &bytes, &error));
+    OK(pfw_catalog_encode(records, 2, true, (pfw_bytes){0}, &segments, &bytes, &error));
     OK(pfw_catalog_decode(&catalog, pfw_buffer_bytes(&bytes), &segments, &error));
     assert_true(catalog.is_whole && catalog.record_count == 2 && !catalog.records[0].failure);
     assert_ptr_equal(catalog.records[0].extents->names.data,
