@@ -131,9 +131,9 @@ def test_lines_files_and_tables_of_a_real_trace(train, tmp_path):
 
     facts, names = reader.Cursor(extent.tables["facts"]), set()
     while facts:
-        fact = facts.string(), facts.sint(), facts.sint(), *(facts.string() for _ in range(3))
+        fact = facts.string(), facts.sint(), facts.sint(), *(facts.string() for _ in range(4))
         names.add(fact[0])
-    assert {b"HH", b"start"} <= names
+    assert {b"CM", b"thread_name"} <= names
     resume = reader.Cursor(extent.tables["resume"])
     resume.string()
     assert (resume.uint(), resume.uint()) == (text.count(b"\n"), 1)

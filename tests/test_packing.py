@@ -121,12 +121,13 @@ def test_the_ending_finds_a_trace_and_its_bytes_say_how_to_read_it(name, tmp_pat
 
 
 @pytest.mark.parametrize("data", [b"", member(b""), b"[\n", b"\n"], ids=repr)
-def test_an_empty_trace_is_no_fault(data, tmp_path):
-    (tmp_path / "empty.pfw.gz").write_bytes(data)
-    assert tools.count("--strict", tmp_path) == 0
-
+def test_an_empty_trace_fails_strict_unless_a_fork_left_it(data, tmp_path):
+    (tmp_path / "t-fork.pfw.gz").write_bytes(data)
     (tmp_path / "full.pfw").write_bytes(TEXT)
     assert tools.count("--strict", tmp_path) == len(CALLS)
+
+    (tmp_path / "t-app.pfw.gz").write_bytes(data)
+    assert tools.count(tmp_path) == tools.count("--strict", tmp_path, status=1) == len(CALLS)
 
 
 def test_a_header_or_trailer_may_be_split_between_two_reads(inflater, tmp_path):

@@ -52,7 +52,7 @@ def test_aggregated_rows_keep_their_bytes_in_the_same_arguments(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "kind", "size"),
-    [("cp", "copy", 8_192_000), ("sendfile", "copy", 8_192_000), ("fgets", "read", 2000)],
+    [("cp", "copy", 8_192_000), ("sendfile", "copy", 8_192_000), ("fgets", "read", 6000)],
 )
 def test_recorded_programs_move_their_bytes(recording, name, kind, size):
     assert (kind, size) in pick(tables("io", recording(name))["kinds"], "kind", "bytes")

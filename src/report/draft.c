@@ -5,6 +5,7 @@
 
 #include "base/suggest.h"
 #include "query/expression.h"
+#include "query/selection.h"
 
 enum {
     MOST_SCANS = 3 /* of a run that keeps changing */
@@ -195,12 +196,6 @@ pfw_status pfw_draft_narrow(pfw_draft *draft, const pfw_selection **selection, c
     return pfw_selection_add(narrower, flag, value, error);
 }
 
-static pfw_status add_cell(const pfw_draft *draft, pfw_selection *selection, const char *flag,
-                           pfw_cell cell, pfw_error *error)
-{
-    return pfw_selection_add(selection, flag, pfw_texts_get(draft->texts, cell).data, error);
-}
-
 pfw_status pfw_draft_select(pfw_draft *draft, pfw_roles roles, const pfw_selection **selection,
                             pfw_error *error)
 {
@@ -216,7 +211,7 @@ pfw_status pfw_draft_select(pfw_draft *draft, pfw_roles roles, const pfw_selecti
 
         if ((roles & 1U << pfw_census_purpose(draft, row).role) &&
             !pfw_cell_is(draft->texts, name, ""))
-            PFW_TRY(add_cell(draft, narrower, "name", name, error));
+            PFW_TRY(pfw_selection_add_name(narrower, pfw_texts_get(draft->texts, name), error));
     }
     return PFW_OK;
 }

@@ -1,11 +1,11 @@
 #include "trace/overwrite.h"
 
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <limits.h>
 #include <unistd.h>
 #include <zlib.h>
 
+#include "base/c_locale.h"
 #include "base/endings.h"
 #include "base/hash.h"
 #include "base/io.h"
@@ -87,7 +87,7 @@ static file_head head_of(const char *path)
 static bool first_line_matches(char *text, const char *pattern)
 {
     text[strcspn(text, "\n")] = '\0';
-    return fnmatch(pattern, text, 0) == 0;
+    return pfw_glob_matches(pattern, text);
 }
 
 /* By the first record of output/cut.c, or of output/chrome.c. */

@@ -4,13 +4,11 @@
 
 #include <pthread.h>
 
+#include "base/date.h"
 #include "base/dictionary.h"
 #include "base/wire.h"
 
 #define PFW_DAY_NS (INT64_C(86400) * 1000000000)
-
-/* The start of the year 2002. A clock that shows less does not count from 1970. */
-#define PFW_FIRST_DATED_NS (INT64_C(1009843200) * 1000000000)
 
 /* A unit is 10^power nanoseconds. */
 enum {

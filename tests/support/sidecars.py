@@ -62,7 +62,9 @@ def append(path, text):
 
 
 def assert_right(run, *words, **options):
-    """The lines and a summary of them equal those of --no-index, without a word on stderr."""
+    """The lines and a summary of them equal those of --no-index, with no other word on stderr."""
     for question in ([], ["--group-by=trace,name,file", "--agg=count,sum:dur,min:start"]):
         got = tools.query(*question, *words, run, **options)
-        assert (got.stdout, got.stderr) == (tools.query(*question, "--no-index", run).stdout, "")
+        plain = tools.query(*question, "--no-index", run)
+        warning = plain.stderr if "1 file empty" in plain.stderr else ""
+        assert (got.stdout, got.stderr) == (plain.stdout, warning)

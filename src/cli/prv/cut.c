@@ -1,12 +1,13 @@
-#include "base/number.h"
 #include "base/units.h"
 #include "cli/prv/commands.h"
 
 static pfw_status set_moment(void *target, const pfw_option *option, const char *value,
                              pfw_error *error)
 {
-    size_t length = strlen(value);
-    bool has_unit = length && !pfw_is_digit(value[length - 1]);
+    pfw_decimal number;
+    pfw_bytes unit;
+    bool has_unit =
+        !pfw_quantity_read(pfw_bytes_of(value), PFW_QUANTITY_TIME, &number, &unit) || unit.length;
     int64_t time;
 
     (void)option;
