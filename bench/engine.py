@@ -1,34 +1,36 @@
-"""The build and the ten questions on big, beside igzip, dftracer-utils and DuckDB."""
+"""The tuning questions on big, second and wordy, beside DuckDB and ClickHouse at their best."""
 
-from functools import partial
+import re
+import sys
 
-from bench.lib import runs
-from bench.lib.builds import MOST_MEMORY, Build
-from bench.lib.harness import Bench, folder_bytes, seconds
-from bench.lib.peers import Duck, Utils, inflate_seconds, pfw_command
-from bench.lib.questions import TEN
+from bench.lib.comparison import Comparison, comparisons, mean_speedup
+from bench.lib.harness import Bench, BenchError
+from bench.lib.question import Question
+from bench.lib.questions import TEN, TEXTS_AND_REALS, TWENTY
 from bench.lib.results import Figure
 
 
+def measure_run(bench: Bench, comparison: Comparison) -> int:
+    """Returns how many questions failed."""
+    run = comparison.run
+    questions = TEN + TWENTY + (TEXTS_AND_REALS if run.name == "wordy" else [])
+    chosen = [question for question in questions if re.search(bench.only_questions, question.name)]
+    print(f"  {' '.join(bench.place(run))}", flush=True)
+    bench.record(Figure("start-up", comparison.startup, "s", table=run.name, flags="--count"))
+
+    measured: dict[Question, Figure] = {}
+    for question in chosen:
+        try:
+            measured[question] = comparison.measure(question)
+            bench.record(measured[question])
+        except BenchError as error:
+            print(f"  FAILED: {error}", file=sys.stderr)
+    if len(measured) == len(questions):
+        bench.record(mean_speedup(run, measured))
+    return len(chosen) - len(measured)
+
+
 def measure(bench: Bench) -> None:
-    run = runs.big(bench)
-    build = Build(bench, run)
-    bench.record(Figure("build, memory", build.peak_bytes(), "B", most=MOST_MEMORY))
-    size = folder_bytes(build.index)
-    bench.record(Figure("index size", size, "B", "the gzip", folder_bytes(run), most_ratio=0.25))
-
-    built = build.seconds(least=5)
-    bench.record(Figure("build", built, "s", "igzip -t", inflate_seconds(bench, run), most_ratio=3))
-    utils, duck = Utils(bench, run), Duck(bench, run)
-    bench.record(Figure("build", built, "s", "dftracer-utils", utils.build_seconds))
-    bench.record(Figure("build", built, "s", "DuckDB", duck.load_seconds))
-
-    place = bench.indexed(run)
-    for question in duck.fill(TEN):
-        duck.check(question, place)
-        figure = partial(Figure, question.name, seconds(pfw_command(bench, question, place)), "s")
-        bench.record(figure("DuckDB", seconds(partial(duck.answer, question.sql)), least_speedup=2))
-        theirs = utils.seconds(question, place)
-        bench.record(
-            figure("dftracer-utils" + ("" if theirs else " fails"), theirs, least_speedup=20)
-        )
+    failed = sum(measure_run(bench, comparison) for comparison in comparisons(bench))
+    if failed:
+        raise BenchError(f"{failed} questions have no right answer")

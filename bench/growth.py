@@ -4,9 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from bench.lib.generated import FIRST_TS
 from bench.lib.harness import Bench, expect_same, output, peak_bytes, seconds
 from bench.lib.results import Figure
-from bench.lib.runs import FIRST_TS
 
 USUAL = 100_000
 # Ten times, with room for noise, a sort, and tables that outgrow the caches.

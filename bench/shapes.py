@@ -1,4 +1,4 @@
-"""Runs of other shapes than big: old, one, huge, many and small."""
+"""Runs of other shapes than big: one, huge, many and small."""
 
 import shlex
 import shutil
@@ -8,6 +8,7 @@ from pathlib import Path
 from bench.lib import runs
 from bench.lib.builds import MOST_MEMORY, Build
 from bench.lib.harness import (
+    SAME,
     Bench,
     execute,
     expect_same,
@@ -16,7 +17,6 @@ from bench.lib.harness import (
     peak_bytes,
     seconds,
 )
-from bench.lib.peers import inflate_seconds
 from bench.lib.results import Figure
 
 # Questions that big and huge answer alike: the copies in huge start hours later.
@@ -28,24 +28,10 @@ SAME_ANSWER = {
     "by file": "--name read --ts ..1h --group-by file --agg count,sum:size",
     "top ten": "--cat POSIX --ts ..1h --sort -dur --limit 10",
 }
-# "The same", allowing for noise.
-SAME = 1.15
 
 
 def count(bench: Bench, place: Sequence[str], *selection: str) -> int:
     return int(output(bench.tool("pfw-query", "--count", *selection, *place)))
-
-
-def measure_old(bench: Bench) -> None:
-    sample = bench.samples / runs.OLD_SAMPLE
-    if not sample.exists():
-        return bench.skip(f"old needs {sample}")
-    run = runs.old(bench)
-    built = Build(bench, run).seconds()
-    events = bench.scaled(runs.OLD_COPIES) * count(bench, bench.place(sample))
-    expect_same("old", count(bench, bench.place(run)), events)
-    limit = inflate_seconds(bench, run)
-    bench.record(Figure("old: build", built, "s", "igzip -t", limit, most_ratio=4))
 
 
 def measure_one_and_huge(bench: Bench) -> None:
@@ -140,7 +126,6 @@ def measure_small(bench: Bench) -> None:
 
 
 def measure(bench: Bench) -> None:
-    measure_old(bench)
     measure_one_and_huge(bench)
     for files in (4_000, 40_000):
         measure_many(bench, bench.scaled(files))

@@ -5,15 +5,15 @@ import json
 import re
 import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
 from bench.lib import runs
+from bench.lib.databases import DuckDB
 from bench.lib.harness import Bench, BenchError, expect_same, output, seconds
-from bench.lib.peers import Duck
 from bench.lib.questions import TEN
 from bench.lib.results import Figure, human
 
@@ -143,7 +143,8 @@ def measure(bench: Bench) -> None:
 
     big = runs.big(bench)
     by_name = next(question for question in TEN if question.name == "by name")
-    peer_seconds = seconds(partial(Duck(bench, big).answer, by_name.sql))
+    with closing(DuckDB(bench, big)) as peer:
+        peer_seconds = peer.seconds(by_name, rows=1)
     for run in big, runs.huge(bench):
         measure_views(bench, run, peer_seconds)
     measure_memory(bench, big)

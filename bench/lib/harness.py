@@ -9,6 +9,7 @@ A suite is a module of bench/ like this:
         bench.record(Figure("count", seconds(ours), "s", "a peer", peer_seconds, least_speedup=20))
 """
 
+import hashlib
 import os
 import shlex
 import shutil
@@ -27,6 +28,8 @@ Action = Callable[[], object]
 
 MOST_THREADS = 32
 MOST_REPEATS = 100
+# "The same", allowing for noise.
+SAME = 1.15
 
 
 class BenchError(Exception):
@@ -39,6 +42,9 @@ class Bench:
     data: Path
     samples: Path
     quick: bool
+    only_runs: Sequence[str] = ()
+    only_questions: str = ""
+    reuse_peers: bool = False
     threads: int = min(len(os.sched_getaffinity(0)), MOST_THREADS)
     figures: list[Figure] = field(default_factory=list)
 
@@ -53,8 +59,9 @@ class Bench:
         folder = self.data / name
         if not folder.exists():
             print(f"  making {folder}", flush=True)
-            partial = self.scratch(f"{name}-{os.getpid()}")
+            partial = self.scratch(f"{folder.name}-{os.getpid()}")
             make(partial)
+            folder.parent.mkdir(exist_ok=True)
             partial.rename(folder)
         return folder
 
@@ -65,10 +72,15 @@ class Bench:
         folder.mkdir(parents=True)
         return folder
 
+    def tools_id(self) -> str:
+        """Tells apart the builds of the tools that share one data folder."""
+        return hashlib.sha256(bytes(self.bin)).hexdigest()[:8]
+
     def index_folder(self, run: Path) -> Path:
         """Indexes are kept apart, so that runs stay as they were recorded."""
-        (self.data / "indexes").mkdir(parents=True, exist_ok=True)
-        return self.data / "indexes" / run.name
+        folder = self.data / "indexes" / self.tools_id()
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder / run.name
 
     def place(self, run: Path) -> list[str]:
         """The arguments that name a run and its index."""
@@ -80,6 +92,8 @@ class Bench:
         return self.place(run)
 
     def record(self, figure: Figure) -> None:
+        if figure.table and figure.table not in (earlier.table for earlier in self.figures):
+            print(f"  {figure.table}:")
         self.figures.append(figure)
         print(f"  {figure.line()}", flush=True)
 
@@ -131,6 +145,12 @@ def seconds(
             execute(work)
         times.append(time.perf_counter() - start)
     return statistics.median(times)
+
+
+def warm_seconds(work: Command | Action) -> float:
+    """The same after a run that does not count, and with fewer repeats of long work."""
+    first = seconds(work, budget=0, least=1)
+    return seconds(work, budget=0.15, least=3 if first < 0.3 else 1)
 
 
 def usage(command: Command, key: str) -> int:

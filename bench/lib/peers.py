@@ -1,14 +1,10 @@
-"""The peers: igzip, which only inflates; DuckDB on a loaded table; and dftracer-utils."""
+"""The peers that are programs: igzip, which only inflates, and dftracer-utils."""
 
-import filecmp
 import json
 import shlex
 import sys
 from collections import Counter
-from collections.abc import Iterable
 from pathlib import Path
-
-import duckdb
 
 from bench.lib.harness import (
     Bench,
@@ -19,24 +15,11 @@ from bench.lib.harness import (
     output,
     seconds,
 )
-from bench.lib.questions import LISTED, Question
+from bench.lib.question import Question
 from bench.lib.runs import in_parallel
 
 # dftracer-utils would otherwise take the machine's memory on one of the questions.
 UTILS_MEMORY_BYTES = 12 << 30
-
-LOAD = """
-create temp view records as select * from read_ndjson($paths, columns = {
-    name: 'varchar', cat: 'varchar', pid: 'integer', tid: 'integer', ts: 'bigint', dur: 'bigint',
-    args: 'struct(fhash varchar, ret bigint, image_idx integer, name varchar, value varchar)'});
-create table events as
-    select name, cat, pid, tid, ts, dur, args.fhash, args.ret, args.image_idx
-    from records where ts is not null
-"""
-LOAD_NAMES = """
-create table files as
-    select distinct args.value fhash, args.name path from records where name = 'FH'
-"""
 
 
 def inflate_seconds(bench: Bench, run: Path, option: str = "-t") -> float:
@@ -45,74 +28,8 @@ def inflate_seconds(bench: Bench, run: Path, option: str = "-t") -> float:
     return seconds(lambda: in_parallel(bench, lambda t: execute(["igzip", option, t]), traces))
 
 
-class Duck:
-    """DuckDB in this process, so its times hold no start of a program."""
-
-    def __init__(self, bench: Bench, run: Path):
-        self.bench = bench
-        self.path = bench.scratch(f"duckdb-{run.name}") / "events.duckdb"
-        paths = repr([str(trace) for trace in files_under(run)])
-        with duckdb.connect(self.path, config={"threads": bench.threads}) as database:
-            database.execute("set enable_progress_bar = false")
-            load = LOAD.replace("$paths", paths) + "; checkpoint"
-            self.load_seconds = seconds(lambda: database.execute(load), budget=0, least=1)
-            database.execute(LOAD_NAMES)
-
-    def connect(self) -> duckdb.DuckDBPyConnection:
-        database = duckdb.connect(self.path, read_only=True, config={"threads": self.bench.threads})
-        return database.execute("set enable_progress_bar = false")
-
-    def value(self, sql: str) -> int:
-        with self.connect() as database:
-            return int(database.execute(sql).fetchall()[0][0])
-
-    def answer(self, sql: str, into: Path = Path("/dev/null")) -> None:
-        with self.connect() as database:
-            database.execute(
-                f"copy ({sql}) to '{into}' (sep '\t', header false, use_tmp_file false)"
-            )
-
-    def fill(self, questions: Iterable[Question]) -> list[Question]:
-        """Fits the questions to the run: a recording's length depends on the machine."""
-        origin = self.value("select min(ts) from events")
-        span = self.value("select max(ts) from events") - origin
-        step = min(10_000_000, span // 3)
-        slowest = "select dur from events where name = 'read' order by 1 desc limit 1 offset 9"
-        values: dict[str, object] = {
-            "origin": origin,
-            "from": origin + step,
-            "to": origin + 2 * step,
-            "window": f"{step}us..{2 * step}us",
-            "slow": self.value(slowest),
-            "image": self.value("select min(image_idx) from events where image_idx >= 12345"),
-        }
-        return [question.filled(values) for question in questions]
-
-    def check(self, question: Question, place: list[str]) -> None:
-        """pfw's rows must be DuckDB's, in the same order."""
-        folder = self.bench.scratch("answers")
-        printed, ours, theirs = folder / "printed", folder / "pfw", folder / "duckdb"
-        output(pfw_command(self.bench, question, place), into=printed)
-        self.answer(question.sql, theirs)
-        write_rows(printed, ours)
-        if theirs.stat().st_size == 0 or not filecmp.cmp(ours, theirs, shallow=False):
-            raise BenchError(f"{question.name}: {ours} and {theirs} differ, or are empty")
-
-
 def pfw_command(bench: Bench, question: Question, place: list[str]) -> list[str]:
     return bench.tool("pfw-query", *shlex.split(question.pfw), *place)
-
-
-def write_rows(printed: Path, rows: Path) -> None:
-    """Turns recorded lines, a count or a table into tab-separated rows with no header."""
-    with printed.open() as source, rows.open("w") as target:
-        first = source.readline()
-        if first.startswith("{"):
-            for record in map(json.loads, [first, *source]):
-                target.write("\t".join(str(record[key]) for key in LISTED) + "\n")
-        else:
-            target.write(first if first[:1].isdigit() else "")
-            target.writelines(source)
 
 
 class Utils:

@@ -1,218 +1,254 @@
-"""The questions, each in the words of every tool that is asked it.
+"""The questions on which the engine is tuned."""
 
-$from and $to are the absolute bounds of a window, $window is the same for pfw, $slow is a duration
-that about ten reads reach, and $origin and $image are what they say.
-"""
-
-from dataclasses import dataclass, replace
-from string import Template
-
-# What is compared of an event that is printed as a line.
-LISTED = ("name", "cat", "pid", "tid", "ts", "dur")
-
-
-@dataclass(frozen=True)
-class Question:
-    name: str
-    pfw: str
-    sql: str
-    utils: str = ""
-
-    def filled(self, values: dict[str, object]) -> "Question":
-        pfw, sql, utils = (
-            Template(text).substitute(values) for text in (self.pfw, self.sql, self.utils)
-        )
-        return replace(self, pfw=pfw, sql=sql, utils=utils)
-
-
-LIST = f"select {', '.join(LISTED)} from events"
-IN_WINDOW = "ts >= $from and ts < $to"
-MOVES = "cat = 'POSIX' and name in ('read', 'write') and ret >= 0"
-
-
-def percentile(rank: float) -> str:
-    return f"quantile_disc(dur, {rank / 100})"
-
-
-def by_path(aggregates: str, condition: str) -> str:
-    grouped = f"select fhash, {aggregates} from events where {condition} group by fhash"
-    return f"select path, totals.* exclude fhash from ({grouped}) totals join files using (fhash)"
-
-
-def bucket(microseconds: int) -> str:
-    return f"(ts - $origin) // {microseconds} * {microseconds}"
-
+from bench.lib.question import (
+    IN_WINDOW,
+    LIST,
+    among,
+    ask,
+    bucket,
+    busy,
+    by_text,
+    clickhouse,
+    duckdb,
+    percentiles,
+    real,
+)
 
 TEN = [
-    Question(
+    ask(
         "window",
         "--name compute --ts $window",
         f"{LIST} where name = 'compute' and {IN_WINDOW}",
-        """--query 'name == "compute"' --time-range $from,$to""",
+        utils="""--query 'name == "compute"' --time-range $from,$to""",
     ),
-    Question(
+    ask(
         "rare",
         "--name capture",
         f"{LIST} where name = 'capture'",
-        """--query 'name == "capture"'""",
+        utils="""--query 'name == "capture"'""",
     ),
-    Question(
+    ask(
         "slow",
         "--name read --dur $slow..",
         f"{LIST} where name = 'read' and dur >= $slow",
-        """--query 'name == "read" and dur >= $slow'""",
+        utils="""--query 'name == "read" and dur >= $slow'""",
     ),
-    Question(
+    ask(
         "count",
         "--name read --ts $window --count",
         f"select count(*) from events where name = 'read' and {IN_WINDOW}",
-        """--query 'name == "read"' --time-range $from,$to --agg count""",
+        utils="""--query 'name == "read"' --time-range $from,$to --agg count""",
     ),
-    Question(
+    ask(
         "by name",
         "--group-by name",
         "select name, count(*), sum(dur) from events group by 1 order by 3 desc, 1",
-        "--group-by name --agg count,sum:dur",
+        utils="--group-by name --agg count,sum:dur",
     ),
-    Question(
+    ask(
         "p99",
         "--group-by name --agg p99:dur",
-        f"select name, {percentile(99)} from events group by 1 order by 2 desc, 1",
-        "--group-by name --agg p99:dur",
+        *percentiles("dur", [99], "true", key="name"),
+        utils="--group-by name --agg p99:dur",
     ),
-    Question(
+    ask(
         "by file",
         "--name read --group-by file --agg count,sum:size",
-        by_path("count(*), sum(ret)", "name = 'read'") + " order by 2 desc, 1",
-        """--query 'name == "read"' --group-by file_path --agg count,sum:ret""",
+        *by_text("file", "count(*), sum(size)", "name = 'read'"),
+        utils="""--query 'name == "read"' --group-by file_path --agg count,sum:ret""",
     ),
-    Question(
+    ask(
         "top ten",
         "--cat POSIX --sort -dur --limit 10",
-        f"{LIST} where cat = 'POSIX' order by dur desc, rowid limit 10",
-        """--query 'cat == "POSIX" | sort -dur | take 10'""",
+        f"{LIST} where cat = 'POSIX' order by dur desc limit 10",
+        utils="""--query 'cat == "POSIX" | sort -dur | take 10'""",
     ),
-    Question(
+    ask(
         "argument",
         "--where 'args.image_idx == $image'",
         f"{LIST} where image_idx = $image",
-        "--query 'args.image_idx == $image'",
+        utils="--query 'args.image_idx == $image'",
     ),
-    Question(
+    ask(
         "over time",
         "--name read --bucket 1s --agg count,sum:size",
-        f"select {bucket(10**6)}, count(*), sum(ret) from events where name = 'read' "
+        f"select {bucket(10**6)}, count(*), sum(size) from events where name = 'read' "
         "group by 1 order by 1",
-        """--query 'name == "read"' --time-bucket 1s --agg count,sum:ret""",
+        utils="""--query 'name == "read"' --time-bucket 1s --agg count,sum:ret""",
     ),
 ]
 
-# The union of intervals: each adds what lies past the furthest end before it.
-BUSY = """select pid, sum(greatest(0, ts + dur - greatest(ts, reached))) from (
-    select pid, ts, dur, max(ts + dur) over (partition by pid order by ts
-        rows between unbounded preceding and 1 preceding) reached
-    from events where cat = 'POSIX') group by 1 order by 2 desc, 1"""
+POSIX_FILES = "from events where cat = 'POSIX' and file_id > 0 group by 1 order by 2 desc, 1"
 
-# Written before any tuning, to show how the engine does on what it was not tuned for.
 TWENTY = [
-    Question(
+    ask(
         "nothing to prune",
         "--dur 2us..9us --count",
         "select count(*) from events where dur >= 2 and dur < 9",
     ),
-    Question(
+    ask(
         "negation",
         "--where 'not (name == read or dur < 3us)' --group-by cat",
         "select cat, count(*), sum(dur) from events where not (name = 'read' or dur < 3) "
         "group by 1 order by 3 desc, 1",
     ),
-    Question(
+    ask(
         "regex on paths",
         """--where 'file ~ "img_0*1[0-9]7[.]npz"' --group-by name""",
-        "select name, count(*), sum(dur) from events where fhash in (select fhash from files "
-        "where regexp_matches(path, 'img_0*1[0-9]7[.]npz')) group by 1 order by 3 desc, 1",
+        "select name, count(*), sum(dur) from events where "
+        + among("file", "regexp_matches(file, 'img_0*1[0-9]7[.]npz')")
+        + " group by 1 order by 3 desc, 1",
     ),
-    Question(
+    ask(
         "one file's calls",
         "--file '*/img_000777.npz'",
-        f"{LIST} where fhash = (select fhash from files where path like '%/img_000777.npz') "
-        "order by rowid",
+        f"{LIST} where " + among("file", "file like '%/img_000777.npz'"),
+        f"{LIST} where file_id = (select file_id from files where file like '%/img_000777.npz')",
     ),
-    Question(
+    ask(
         "group by an argument",
         "--name item --group-by args.image_idx --agg count,max:dur",
         "select image_idx, count(*), max(dur) from events where name = 'item' "
         "group by 1 order by 2 desc, 1",
     ),
-    Question(
+    ask(
         "range of an argument",
         "--where 'name == item and args.image_idx < 500' --count",
         "select count(*) from events where name = 'item' and image_idx < 500",
     ),
-    Question(
+    ask(
         "failed calls",
         "--where 'args.ret < 0' --count",
         "select count(*) from events where ret < 0",
     ),
-    Question(
+    ask(
         "millions of groups",
         "--name read --group-by ts --agg count",
         "select ts, count(*) from events where name = 'read' group by 1 order by 2 desc, 1",
+        clickhouse(
+            "select ts, count(*) from events where name = 'read' group by name, ts "
+            "order by 2 desc, 1 settings optimize_aggregation_in_order = 1"
+        ),
     ),
-    Question(
+    ask(
         "distinct files",
         "--cat POSIX --group-by pid --agg distinct:file",
-        "select pid, count(distinct fhash) from events where cat = 'POSIX' "
-        "group by 1 order by 2 desc, 1",
+        f"select pid, count(distinct file_id) {POSIX_FILES}",
+        duckdb(f"select pid, bit_count(bitstring_agg(file_id)) {POSIX_FILES}"),
+        clickhouse(f"select pid, groupBitmap(file_id) {POSIX_FILES}"),
     ),
-    Question("distinct durations", "--agg distinct:dur", "select count(distinct dur) from events"),
-    Question("busy", "--cat POSIX --group-by pid --agg busy", BUSY),
-    Question(
+    ask(
+        "distinct durations",
+        "--agg distinct:dur",
+        "select count(distinct dur) from events",
+        "select count(*) from (select dur from events group by 1)",
+    ),
+    ask("busy", "--cat POSIX --group-by pid --agg busy", *busy("pid", "cat = 'POSIX'")),
+    ask(
         "full sort",
         "--sort ts --fields ts,dur,name",
-        "select ts, dur, name from events order by ts, rowid",
+        "select ts, dur, name from events order by ts",
     ),
-    Question(
+    ask(
         "fine buckets",
         "--bucket 1ms --agg count,max:dur",
         f"select {bucket(1000)}, count(*), max(dur) from events group by 1 order by 1",
     ),
-    Question(
+    ask(
         "buckets by name",
         "--bucket 100ms --group-by name --agg count --sort start,name",
         f"select {bucket(10**5)}, name, count(*) from events group by 1, 2 order by 1, 2",
     ),
-    Question(
+    ask(
         "percentiles of everything",
         "--agg p50:dur,p99.9:dur",
-        "select q[1], q[2] from (select quantile_disc(dur, [0.5, 0.999]) q from events)",
+        *percentiles("dur", [50, 99.9], "true"),
     ),
-    Question(
+    ask(
         "median by file",
         "--name read --group-by file --agg p50:dur",
-        by_path(percentile(50), "name = 'read'") + " order by 2 desc, 1",
+        *by_text("file", "low_median(dur)", "name = 'read'"),
     ),
-    Question(
+    ask(
         "by thread",
         "--group-by pid,tid --agg count,min:ts,max:end",
         "select pid, tid, count(*), min(ts), max(ts + dur) from events "
         "group by 1, 2 order by 3 desc, 1, 2",
     ),
-    Question(
+    ask(
         "transfer sizes",
         "--size 1.. --group-by size --agg count,sum:dur",
-        f"select ret, count(*), sum(dur) from events where {MOVES} and ret >= 1 "
-        "group by 1 order by 2 desc, 1",
+        "select size, count(*), sum(dur) from events where size >= 1 group by 1 order by 2 desc, 1",
     ),
-    Question(
+    ask(
         "running in a window",
         "--during $window --group-by cat",
         "select cat, count(*), sum(dur) from events where ts < $to and "
         "(ts >= $from or ts + dur > $from) group by 1 order by 3 desc, 1",
     ),
-    Question(
+    ask(
         "a table of all reads",
         "--name read --fields ts,dur,size",
-        "select ts, dur, ret from events where name = 'read'",
+        "select ts, dur, size from events where name = 'read'",
+    ),
+]
+
+# Only wordy has these arguments.
+TEXTS_AND_REALS = [
+    ask(
+        "a text of few values",
+        "--where 'args.level == error' --count",
+        "select count(*) from events where level = 'error'",
+    ),
+    ask(
+        "group by a text of few values",
+        "--name read --group-by args.tier --agg count,sum:size",
+        "select tier, count(*), sum(size) from events where name = 'read' "
+        "group by 1 order by 2 desc, 1",
+    ),
+    ask(
+        "a text of many values",
+        "--where 'args.sample == \"$sample\"'",
+        f"{LIST} where sample = '$sample'",
+        f"{LIST} where sample_id = (select sample_id from samples where sample = '$sample')",
+    ),
+    ask(
+        "group by a text of many values",
+        "--name item --group-by args.sample --agg count,max:dur",
+        *by_text("sample", "count(*), max(dur)", "name = 'item'"),
+    ),
+    ask(
+        "distinct texts",
+        "--name item --agg distinct:args.sample",
+        "select count(distinct sample_id) from events where name = 'item'",
+        duckdb("select bit_count(bitstring_agg(sample_id)) from events where name = 'item'"),
+        clickhouse("select groupBitmap(sample_id) from events where name = 'item'"),
+    ),
+    ask(
+        "regex on a text",
+        """--name log --where 'args.message ~ "waited 49[0-9] us"' --count""",
+        "select count(*) from events where name = 'log' "
+        "and regexp_matches(message, 'waited 49[0-9] us')",
+    ),
+    ask(
+        "range of a real",
+        "--where 'args.loss > 1.25' --count",
+        f"select count(*) from events where loss > {real(1.25)}",
+    ),
+    ask(
+        "reals by a text",
+        "--name forward --group-by args.layer --agg sum:args.loss,max:args.loss",
+        "select layer, sum(loss), max(loss) from events where name = 'forward' "
+        "group by 1 order by 2 desc, 1",
+    ),
+    ask(
+        "percentile of a real",
+        "--name backward --agg p99:args.norm",
+        *percentiles("norm", [99], "name = 'backward'"),
+    ),
+    ask(
+        "a table of reals",
+        "--name compute --fields ts,args.loss,args.lr",
+        "select ts, loss, lr from events where name = 'compute'",
     ),
 ]

@@ -3,8 +3,9 @@
 import json
 import math
 import platform
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from html import escape
+from itertools import groupby
 from pathlib import Path
 
 STEPS: dict[str, list[tuple[float, str]]] = {
@@ -13,7 +14,12 @@ STEPS: dict[str, list[tuple[float, str]]] = {
     "B/s": [(1e9, "GB/s"), (1e6, "MB/s")],
     "/s": [(1e6, "M/s"), (1e3, "k/s"), (1, "/s")],
 }
-COLOURS = {"pfw": "#1769aa", "DuckDB": "#e0a030", "dftracer-utils": "#b5564a"}
+COLOURS = {
+    "pfw": "#1769aa",
+    "DuckDB": "#e0a030",
+    "ClickHouse": "#5a9a60",
+    "dftracer-utils": "#b5564a",
+}
 
 
 def digits(number: float) -> str:
@@ -23,7 +29,7 @@ def digits(number: float) -> str:
 def human(value: float, unit: str) -> str:
     steps = STEPS.get(unit, [(1, unit)])
     size, name = next((step for step in steps if value >= step[0]), steps[-1])
-    return f"{digits(value / size)} {name}".strip()
+    return f"{digits(value / size)}{'' if name == 'x' else ' '}{name}".strip()
 
 
 @dataclass(frozen=True)
@@ -38,24 +44,39 @@ class Figure:
     least_speedup: float | None = None  # of against_value / value
     most_ratio: float | None = None  # of value / against_value
     most: float | None = None  # of value
+    least: float | None = None  # of value
+    or_most: float = 0  # a value up to this meets least_speedup too
+    table: str = ""  # the heading that it stands under
+    flags: str = ""  # of pfw-query
+    peers: dict[str, float] = field(default_factory=dict)  # every time that against was chosen from
 
     def verdict(self) -> tuple[str, bool] | None:
         """The target in words, and whether it is met."""
         if self.most is not None:
             return f"at most {human(self.most, self.unit)}", self.value <= self.most
+        if self.least is not None:
+            return f"at least {human(self.least, self.unit)}", self.value >= self.least
         if self.against_value is None:
             return None
         if self.least_speedup is not None:
             met = self.against_value >= self.least_speedup * self.value
+            if not met and self.value <= self.or_most:
+                return f"at most {human(self.or_most, self.unit)}", True
             return f"{self.least_speedup:g}x faster", met
         if self.most_ratio is not None:
             met = self.value <= self.most_ratio * self.against_value
-            return f"at most {self.most_ratio:g}x", met
+            return f"at most {self.most_ratio:.3g}x", met
         return None
+
+    def missed(self) -> bool:
+        verdict = self.verdict()
+        return verdict is not None and not verdict[1]
 
     def ratio(self) -> str:
         if not self.against_value:
             return ""
+        if self.peers:
+            return f"{digits(self.against_value / self.value)}x its speed"
         if self.unit == "s" and self.most_ratio is None and self.value < self.against_value:
             return f"{digits(self.against_value / self.value)}x faster"
         return f"{digits(self.value / self.against_value)}x"
@@ -67,21 +88,46 @@ class Figure:
         return [self.name, human(self.value, self.unit), self.against, other, self.ratio(), target]
 
     def line(self) -> str:
-        return "{:44} {:>10}  {:24} {:>10} {:>14}  {}".format(*self.cells()).rstrip()
+        return "{:44} {:>10}  {:18} {:>10} {:>17}  {}".format(*self.cells()).rstrip()
+
+
+def peer_rows(figures: list[Figure], peers: list[str]) -> list[list[str]]:
+    rows = [
+        ["Question", "`pfw-query`", "pfw", *peers, "Speed, of the faster", "Goal"],
+        ["-", "-", "-:", *("-:" for _ in peers), "-:", "-"],
+    ]
+    for figure in figures:
+        name, ours, _, _, ratio, goal = figure.cells()
+        flags = f"`{figure.flags}`" if figure.flags else ""
+        times = [human(figure.peers[peer], "s") if figure.peers else "" for peer in peers]
+        ours, ratio = ("", ours) if figure.unit == "x" else (ours, ratio.partition(" ")[0])
+        rows.append([name, flags, ours, *times, ratio, goal])
+    return rows
+
+
+def table(figures: list[Figure]) -> str:
+    if peers := list(dict.fromkeys(peer for figure in figures for peer in figure.peers)):
+        rows = peer_rows(figures, peers)
+    else:
+        rows = [["", "pfw", "Against", "", "Ratio", "Goal"], ["-", "-:", "-", "-:", "-:", "-"]]
+        rows += [figure.cells() for figure in figures]
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 
 def markdown(figures: list[Figure]) -> str:
-    rows = [["", "pfw", "against", "", "ratio", "target"], ["-", "-:", "-", "-:", "-:", "-"]]
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows + [item.cells() for item in figures])
+    return "\n".join(
+        (f"### {heading}\n\n" if heading else "") + table(list(group))
+        for heading, group in groupby(figures, lambda figure: figure.table)
+    )
 
 
 def time_groups(figures: list[Figure]) -> dict[str, dict[str, float]]:
-    """The times that have something to stand beside: for each name, who took how long."""
+    """The times that have something to stand beside: who took how long, in the first table."""
     groups: dict[str, dict[str, float]] = {}
     for figure in figures:
-        if figure.unit == "s" and figure.against_value:
+        if figure.unit == "s" and figure.against_value and figure.table == figures[0].table:
             group = groups.setdefault(figure.name, {"pfw": figure.value})
-            group[figure.against] = figure.against_value
+            group.update(figure.peers or {figure.against: figure.against_value})
     return groups
 
 
@@ -127,6 +173,8 @@ def save(folder: Path, suite: str, figures: list[Figure], threads: int) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     document = {"processor": processor(), "threads": threads, "figures": list(map(asdict, figures))}
     (folder / f"{suite}.json").write_text(json.dumps(document, indent=1) + "\n")
-    (folder / f"{suite}.md").write_text(markdown(figures))
+    (folder / f"{suite}.md").write_text(
+        f"{threads} threads of {processor()}.\n\n{markdown(figures)}"
+    )
     if groups := time_groups(figures):
         (folder / f"{suite}.svg").write_text(plot(groups))

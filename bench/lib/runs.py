@@ -12,6 +12,8 @@ from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import TypeVar
 
+from bench.lib import generated
+from bench.lib.generated import FIRST_TS
 from bench.lib.harness import Bench, files_under, output
 
 Item = TypeVar("Item")
@@ -25,9 +27,10 @@ OLD_SAMPLE = "dftracer/dlio-1.0.8"
 OLD_COPIES = 555
 # How many processes of the run many start together.
 WAVE = 8
+FIRST_PID = 100_000
 # The text that compresses to about 50 KB at the fastest level.
 SMALL_TEXT_BYTES = 450_000
-FIRST_TS = 1_700_000_000_000_000
+GENERATED_EVENTS = 10_000_000
 
 
 def in_parallel(bench: Bench, work: Callable[[Item], object], items: Iterable[Item]) -> None:
@@ -96,22 +99,64 @@ def huge(bench: Bench) -> Path:
     return bench.dataset("huge", make)
 
 
-def many(bench: Bench, files: int) -> Path:
+def many_name(number: int) -> str:
+    return f"train-{number:05}.pfw.gz"
+
+
+def many(bench: Bench, files: int, text_bytes: int = SMALL_TEXT_BYTES) -> Path:
     """Short processes in waves, each the head of a loader's trace with its own pid."""
 
     def make(out: Path) -> None:
         with gzip.open(min(big(bench).glob("*-fork.pfw.gz"))) as source:
-            text = source.read(SMALL_TEXT_BYTES) + source.readline()
+            text = source.read(text_bytes) + source.readline()
         pid = json.loads(text[text.rindex(b"\n", 0, -1) :])["pid"]
 
         def write(number: int) -> None:
-            own = text.replace(b'"pid":%d,' % pid, b'"pid":%d,' % (100_000 + number))
+            own = text.replace(b'"pid":%d,' % pid, b'"pid":%d,' % (FIRST_PID + number))
             packed = gzip.compress(shift_times(own, 8, number // WAVE), 1)
-            (out / f"train-{number:05}.pfw.gz").write_bytes(packed)
+            (out / many_name(number)).write_bytes(packed)
 
         in_parallel(bench, write, range(files))
 
     return bench.dataset(f"many-{files}", make)
+
+
+def most(bench: Bench) -> Path:
+    """200,000 traces of about 40 events."""
+    return many(bench, bench.scaled(200_000), text_bytes=8000)
+
+
+def write_members(lines: Iterable[str], target: Path) -> None:
+    with target.open("wb") as file:
+        text = bytearray()
+        for line in lines:
+            if len(text) >= MEMBER_BYTES:
+                file.write(gzip.compress(text, LEVEL, mtime=0))
+                text.clear()
+            text += line.encode()
+        file.write(gzip.compress(text, LEVEL, mtime=0))
+
+
+def generate(bench: Bench, lines: Callable[[int, int], Iterable[str]], tenth: bool) -> Path:
+    events = bench.scaled(GENERATED_EVENTS) // (10 if tenth else 1)
+
+    def make(out: Path) -> None:
+        def write(rank: int) -> None:
+            write_members(lines(rank, events), out / f"train-{rank}.pfw.gz")
+
+        in_parallel(bench, write, range(generated.RANKS))
+
+    return bench.dataset(lines.__name__ + ("-tenth" if tenth else ""), make)
+
+
+def wordy(bench: Bench, tenth: bool = False) -> Path:
+    """10 M events whose arguments are texts of few and of many values, and reals."""
+    return generate(bench, generated.wordy, tenth)
+
+
+def paths(bench: Bench, tenth: bool = False) -> Path:
+    """10 M events on 5 M distinct paths."""
+    return generate(bench, generated.paths, tenth)
 
 
 def repeat_with_jitter(trace: Path, target: Path, copies: int) -> None:
@@ -149,6 +194,11 @@ def old(bench: Bench) -> Path:
     return bench.dataset("old", make)
 
 
+NAMED: dict[str, Callable[[Bench], Path]] = {
+    make.__name__: make for make in (big, second, wordy, paths, old, one, huge, most)
+}
+
+
 # Made-up traces that differ in one way from a plain one. Each gives an event's lines.
 Maker = Callable[[random.Random, int], str]
 
@@ -171,7 +221,7 @@ def shapely_event(rng: random.Random, number: int) -> str:
     return call(rng, number, "read" if shape < 5 else f"call{shape}", ",".join(keys))
 
 
-def wordy_event(rng: random.Random, number: int) -> str:
+def long_event(rng: random.Random, number: int) -> str:
     note = f"layer {rng.getrandbits(10)} of {rng.getrandbits(32):x}, " * rng.randrange(20, 200)
     return call(rng, number, "read", f'"note":"{note}"')
 
@@ -188,7 +238,7 @@ def new_file_event(rng: random.Random, number: int) -> str:
 MAKERS: dict[str, Maker] = {
     "plain": plain_event,
     "500-shapes": shapely_event,
-    "long-arguments": wordy_event,
+    "long-arguments": long_event,
     "new-files": new_file_event,
 }
 
