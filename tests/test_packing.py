@@ -211,3 +211,9 @@ def test_a_flipped_bit_fails_every_query(seed, indexed_first, inflater, tmp_path
         assert "bad.pfw.gz" in result.stderr
     build(tmp_path, status=1)
     tools.index("verify", tmp_path, status=1)
+
+
+@pytest.mark.parametrize(("wanted", "name"), [("", "ISA-L"), ("isal", "ISA-L"), ("zlib", "zlib")])
+def test_the_version_names_the_inflater_in_use(wanted, name):
+    printed = tools.query("--version", env={"PFW_INFLATE": wanted}).stdout
+    assert printed.splitlines()[1:] == [f"inflater: {name}"]

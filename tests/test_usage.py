@@ -29,7 +29,8 @@ def test_every_option_in_the_help_is_in_the_man_page(tool):
     page = (tools.ROOT / "man" / f"{tool}.1").read_text().replace("\\-", "-")
     assert {option for option in re.findall(r"--[a-z-]+", text) if option not in page} == set()
     assert max(map(len, text.splitlines())) <= 80
-    assert re.fullmatch(rf"{tool} \d+\.\d+\.\d+\n", tools.run(tool, "--version").stdout)
+    version = tools.run(tool, "--version").stdout
+    assert re.fullmatch(rf"{tool} \d+\.\d+\.\d+\ninflater: (ISA-L|zlib)\n", version)
 
 
 def test_the_examples_in_the_help_run(run):

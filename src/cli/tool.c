@@ -11,6 +11,7 @@
 #include "base/suggest.h"
 #include "base/terminal.h"
 #include "cli/complete.h"
+#include "gzip/inflater.h"
 
 enum {
     USUAL_WIDTH = 80, /* of a terminal that does not say */
@@ -122,9 +123,13 @@ static pfw_status print_version(void *target, const pfw_option *option, const ch
 {
     const command_line *line = target;
     pfw_buffer text = {0};
+    pfw_inflater inflater;
 
     (void)option, (void)value;
-    pfw_buffer_format(&text, "%s " PFW_VERSION "\n", line->tool->manual->name);
+    PFW_TRY(pfw_inflater_choose(&inflater, error));
+    pfw_buffer_format(&text, "%s " PFW_VERSION "\ninflater: %s\n", line->tool->manual->name,
+                      inflater.methods->name);
+    pfw_inflater_close(&inflater);
     return print_and_end(line->tool, &text, error);
 }
 
