@@ -27,7 +27,8 @@ CORE_LIBS += -lisal
 endif
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
-CORE_LAYERS = base sketch gzip trace store index query output
+CORE_LAYERS = base sketch gzip trace store index/format index/job index/build index/refresh \
+              model expr scan exec write
 CORE_SOURCES = $(wildcard $(CORE_LAYERS:%=src/%/*.c))
 LIBPFW = $(BUILD)/lib/libpfw.a
 # What the tools share; each tool's own code is src/cli/TOOL/.

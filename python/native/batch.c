@@ -2,7 +2,7 @@
 
 #include "base/texts.h"
 #include "base/utf8.h"
-#include "output/cell.h"
+#include "write/cell.h"
 
 enum {
     VALIDITY,

@@ -2,8 +2,8 @@
 #include "session.h"
 
 #include "base/table.h"
-#include "output/render.h"
 #include "stream.h"
+#include "write/render.h"
 
 #ifdef PFW_WITH_REPORTS
 #include "pfw/report.h"

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/number.h"
-#include "output/cell.h"
+#include "write/cell.h"
 
 static const char *const FORMATS[] = {
     [PFW_ARROW_INTEGER] = "l", [PFW_ARROW_DURATION] = "tDn",   [PFW_ARROW_TIMESTAMP] = "tsn:",

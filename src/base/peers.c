@@ -16,7 +16,7 @@ void pfw_put_text(pfw_buffer *out, const char *text)
     pfw_put_string(out, (pfw_bytes){text, text ? strlen(text) + 1 : 0});
 }
 
-const char *pfw_get_text(pfw_cursor *in)
+const char *pfw_get_text(pfw_wire *in)
 {
     pfw_bytes text = pfw_get_string(in);
 
@@ -31,7 +31,7 @@ void pfw_put_outcome(pfw_buffer *out, pfw_status status, const pfw_error *error)
     pfw_put_text(out, has_failed ? error->message : NULL);
 }
 
-pfw_status pfw_get_outcome(pfw_cursor *in, pfw_error *error)
+pfw_status pfw_get_outcome(pfw_wire *in, pfw_error *error)
 {
     pfw_status status = (pfw_status)pfw_get_unsigned(in);
     const char *message = pfw_get_text(in);

@@ -31,10 +31,10 @@ void pfw_peers_broadcast(const pfw_peers *peers, pfw_buffer *message);
 
 /* How a rank's work ended. A failure that is read fills error. */
 void pfw_put_outcome(pfw_buffer *out, pfw_status status, const pfw_error *error);
-PFW_MUST_USE pfw_status pfw_get_outcome(pfw_cursor *in, pfw_error *error);
+PFW_MUST_USE pfw_status pfw_get_outcome(pfw_wire *in, pfw_error *error);
 
 /* A string that may be NULL. What is read points into the cursor's bytes. */
 void pfw_put_text(pfw_buffer *out, const char *text);
-const char *pfw_get_text(pfw_cursor *in);
+const char *pfw_get_text(pfw_wire *in);
 
 #endif

@@ -41,7 +41,7 @@ void pfw_put_string(pfw_buffer *out, pfw_bytes bytes)
     pfw_buffer_add(out, bytes);
 }
 
-pfw_unsigned_wide pfw_get_wide(pfw_cursor *in)
+pfw_unsigned_wide pfw_get_wide(pfw_wire *in)
 {
     pfw_unsigned_wide value = 0;
 
@@ -53,14 +53,14 @@ pfw_unsigned_wide pfw_get_wide(pfw_cursor *in)
         if (byte < 0x80)
             return value;
     }
-    pfw_cursor_fail(in);
+    pfw_wire_fail(in);
     return 0;
 }
 
-pfw_bytes pfw_get_bytes(pfw_cursor *in, uint64_t length)
+pfw_bytes pfw_get_bytes(pfw_wire *in, uint64_t length)
 {
     if (length > in->left)
-        pfw_cursor_fail(in);
+        pfw_wire_fail(in);
     if (in->failed || length == 0)
         return PFW_LITERAL("");
 
@@ -70,29 +70,29 @@ pfw_bytes pfw_get_bytes(pfw_cursor *in, uint64_t length)
     return bytes;
 }
 
-uint64_t pfw_get_fixed(pfw_cursor *in)
+uint64_t pfw_get_fixed(pfw_wire *in)
 {
     pfw_bytes bytes = pfw_get_bytes(in, sizeof(uint64_t));
 
     return bytes.length ? pfw_load_u64(bytes.data) : 0;
 }
 
-pfw_bytes pfw_get_string(pfw_cursor *in)
+pfw_bytes pfw_get_string(pfw_wire *in)
 {
     return pfw_get_bytes(in, pfw_get_unsigned(in));
 }
 
-uint64_t pfw_get_below(pfw_cursor *in, uint64_t limit)
+uint64_t pfw_get_below(pfw_wire *in, uint64_t limit)
 {
     uint64_t value = pfw_get_unsigned(in);
 
     if (value < limit)
         return value;
-    pfw_cursor_fail(in);
+    pfw_wire_fail(in);
     return 0;
 }
 
-size_t pfw_get_count(pfw_cursor *in)
+size_t pfw_get_count(pfw_wire *in)
 {
     return pfw_get_below(in, in->left);
 }

@@ -15,20 +15,20 @@ typedef struct {
     const unsigned char *at;
     size_t left;
     bool failed;
-} pfw_cursor;
+} pfw_wire;
 
-static inline pfw_cursor pfw_cursor_over(pfw_bytes bytes)
+static inline pfw_wire pfw_wire_over(pfw_bytes bytes)
 {
-    return (pfw_cursor){(const unsigned char *)bytes.data, bytes.length, false};
+    return (pfw_wire){(const unsigned char *)bytes.data, bytes.length, false};
 }
 
-static inline void pfw_cursor_fail(pfw_cursor *in)
+static inline void pfw_wire_fail(pfw_wire *in)
 {
     in->failed = true;
     in->left = 0;
 }
 
-static inline uint64_t pfw_get_unsigned(pfw_cursor *in)
+static inline uint64_t pfw_get_unsigned(pfw_wire *in)
 {
     uint64_t value = 0;
 
@@ -40,24 +40,24 @@ static inline uint64_t pfw_get_unsigned(pfw_cursor *in)
         if (byte < 0x80)
             return value;
     }
-    pfw_cursor_fail(in);
+    pfw_wire_fail(in);
     return 0;
 }
 
-static inline int64_t pfw_get_signed(pfw_cursor *in)
+static inline int64_t pfw_get_signed(pfw_wire *in)
 {
     return pfw_unzigzag(pfw_get_unsigned(in));
 }
 
-pfw_unsigned_wide pfw_get_wide(pfw_cursor *in);
-uint64_t pfw_get_fixed(pfw_cursor *in);
-pfw_bytes pfw_get_bytes(pfw_cursor *in, uint64_t length);
-pfw_bytes pfw_get_string(pfw_cursor *in);
+pfw_unsigned_wide pfw_get_wide(pfw_wire *in);
+uint64_t pfw_get_fixed(pfw_wire *in);
+pfw_bytes pfw_get_bytes(pfw_wire *in, uint64_t length);
+pfw_bytes pfw_get_string(pfw_wire *in);
 
 /* A value that must be below limit. */
-uint64_t pfw_get_below(pfw_cursor *in, uint64_t limit);
+uint64_t pfw_get_below(pfw_wire *in, uint64_t limit);
 
 /* The number of items that follow, each at least a byte long: so it is safe to allocate for. */
-size_t pfw_get_count(pfw_cursor *in);
+size_t pfw_get_count(pfw_wire *in);
 
 #endif

@@ -6,7 +6,7 @@
 #include "base/number.h"
 #include "base/terminal.h"
 #include "cli/probe.h"
-#include "query/view.h"
+#include "expr/view.h"
 
 enum {
     PATIENCE_NS = 1000000000, /* a shell that hangs is worse than one that offers nothing */

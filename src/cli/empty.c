@@ -6,8 +6,8 @@
 #include "base/suggest.h"
 #include "cli/probe.h"
 #include "cli/run.h"
-#include "output/render.h"
-#include "query/expression.h"
+#include "expr/expression.h"
+#include "write/render.h"
 
 #define WITHOUT_ARGUMENTS                                                                          \
     "the trace seems to be recorded without arguments (DFTRACER_INC_METADATA=1 records them)"

@@ -1,6 +1,6 @@
 #include "cli/probe.h"
 
-#include "query/metadata.h"
+#include "model/metadata.h"
 
 pfw_table *pfw_probe(pfw_run *run, pfw_query query)
 {

@@ -7,8 +7,8 @@
 #include "base/human.h"
 #include "base/interrupt.h"
 #include "base/output_file.h"
-#include "output/render.h"
-#include "query/claims.h"
+#include "model/claims.h"
+#include "write/render.h"
 
 #define AT(member) offsetof(pfw_question, member)
 

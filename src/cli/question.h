@@ -3,7 +3,7 @@
 #define PFW_CLI_QUESTION_H
 
 #include "cli/run.h"
-#include "output/output.h"
+#include "write/output.h"
 
 /* Zero before the options are parsed. */
 typedef struct {

@@ -5,7 +5,7 @@
 #include "base/human.h"
 #include "base/parallel.h"
 #include "base/units.h"
-#include "query/claims.h"
+#include "model/claims.h"
 
 /* More failed files than this are counted and not named. */
 enum {

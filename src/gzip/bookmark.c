@@ -40,7 +40,7 @@ pfw_status pfw_bookmark_put(pfw_buffer *out, const pfw_bookmark *bookmark, pfw_e
 pfw_status pfw_bookmark_get(pfw_bytes bytes, const pfw_source *source, pfw_bookmark *bookmark,
                             pfw_error *error)
 {
-    pfw_cursor in = pfw_cursor_over(bytes);
+    pfw_wire in = pfw_wire_over(bytes);
     pfw_point *point = &bookmark->point;
     pfw_faults *faults = &bookmark->faults;
 

@@ -12,7 +12,7 @@ void pfw_place_put(pfw_buffer *out, const pfw_place *place)
     pfw_put_unsigned(out, place->text_length);
 }
 
-void pfw_place_get(pfw_cursor *in, pfw_place *place)
+void pfw_place_get(pfw_wire *in, pfw_place *place)
 {
     uint64_t kind_and_bit = pfw_get_below(in, (uint64_t)PFW_POINT_KINDS * 8);
 

@@ -22,7 +22,7 @@ typedef struct {
 } pfw_place;
 
 void pfw_place_put(pfw_buffer *out, const pfw_place *place);
-void pfw_place_get(pfw_cursor *in, pfw_place *place);
+void pfw_place_get(pfw_wire *in, pfw_place *place);
 
 /* Empty when zeroed, and reusable. */
 typedef struct {

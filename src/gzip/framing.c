@@ -20,7 +20,7 @@ enum {
     UNKNOWN_SYSTEM = 255,
 };
 
-static uint32_t get_little_endian(pfw_cursor *in, size_t length)
+static uint32_t get_little_endian(pfw_wire *in, size_t length)
 {
     pfw_bytes bytes = pfw_get_bytes(in, length);
     uint32_t value = 0;
@@ -30,14 +30,14 @@ static uint32_t get_little_endian(pfw_cursor *in, size_t length)
     return value;
 }
 
-static void skip_string(pfw_cursor *in)
+static void skip_string(pfw_wire *in)
 {
     pfw_get_bytes(in, strnlen((const char *)in->at, in->left) + 1);
 }
 
 static pfw_header parse_header(pfw_bytes bytes, size_t *length)
 {
-    pfw_cursor in = pfw_cursor_over(bytes);
+    pfw_wire in = pfw_wire_over(bytes);
     unsigned flags = bytes.length > FLAGS_AT ? (unsigned char)bytes.data[FLAGS_AT] : 0;
     bool crc_differs = false;
 
@@ -104,7 +104,7 @@ size_t pfw_trailer_match(pfw_source *source, uint64_t offset, uint32_t crc, uint
 
 uint32_t pfw_trailer_length(pfw_source *source, uint64_t end)
 {
-    pfw_cursor in = pfw_cursor_over(pfw_source_view(source, end - 4, 4));
+    pfw_wire in = pfw_wire_over(pfw_source_view(source, end - 4, 4));
 
     return get_little_endian(&in, 4);
 }

@@ -173,7 +173,7 @@ static void put_half(pfw_chrome_block *block, const pfw_chrome_half *half)
 
 pfw_chrome_half pfw_chrome_half_get(pfw_bytes stored)
 {
-    pfw_cursor in = pfw_cursor_over(stored);
+    pfw_wire in = pfw_wire_over(stored);
     pfw_chrome_half half = {.is_begin = pfw_get_unsigned(&in), .event.dur = PFW_MISSING};
 
     half.event.ts = (int64_t)pfw_get_fixed(&in);

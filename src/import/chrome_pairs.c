@@ -159,7 +159,7 @@ static bool keep(pfw_chrome_pairs *pairs, uint32_t key, pfw_bytes stored,
 void pfw_chrome_pairs_add(pfw_chrome_pairs *pairs, pfw_bytes halves, pfw_import_sink *sink,
                           pfw_buffer *lines)
 {
-    for (pfw_cursor in = pfw_cursor_over(halves); in.left && !lines->failed;) {
+    for (pfw_wire in = pfw_wire_over(halves); in.left && !lines->failed;) {
         uint32_t key = pfw_dictionary_add(&pairs->keys, pfw_get_string(&in));
         pfw_bytes stored = pfw_get_string(&in);
         pfw_chrome_half half = pfw_chrome_half_get(stored);
@@ -220,8 +220,8 @@ static void sort_kept(kept *halves, size_t count)
 static void take_kept(pfw_chrome_pairs *pairs, const kept *entry, pfw_import_sink *sink,
                       pfw_buffer *lines)
 {
-    pfw_cursor in =
-        pfw_cursor_over(pfw_bytes_after(pfw_buffer_bytes(&pairs->kept_bytes), entry->offset));
+    pfw_wire in =
+        pfw_wire_over(pfw_bytes_after(pfw_buffer_bytes(&pairs->kept_bytes), entry->offset));
     pfw_bytes stored = pfw_get_string(&in);
     pfw_chrome_half half = pfw_chrome_half_get(stored);
 

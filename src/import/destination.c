@@ -10,7 +10,7 @@
 
 #include "base/buffer.h"
 #include "base/hash.h"
-#include "output/file_set.h"
+#include "write/file_set.h"
 
 #define STAGING_FOLDER ".pfw-importing"
 /* A line a trace: the hashes of its entry in hexadecimal, then its name. */

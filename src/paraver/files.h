@@ -3,7 +3,7 @@
 #define PFW_PARAVER_FILES_H
 
 #include "base/buffer.h"
-#include "output/privacy.h"
+#include "write/privacy.h"
 
 enum {
     PFW_PRV_COMPANION_COUNT = 2

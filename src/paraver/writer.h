@@ -2,9 +2,9 @@
 #ifndef PFW_PARAVER_WRITER_H
 #define PFW_PARAVER_WRITER_H
 
-#include "output/file_set.h"
 #include "paraver/job.h"
 #include "paraver/reader.h"
+#include "write/file_set.h"
 
 /* The traces that one step writes, which appear together. Empty when zeroed. */
 typedef struct {

@@ -76,16 +76,16 @@ static pfw_cell floor_of_text(const pfw_texts *texts, pfw_cell cell)
     return (pfw_cell)PFW_MAX(PFW_MIN(whole, INT64_MAX), PFW_LEAST_INTEGER);
 }
 
-static pfw_status take_rows(void *context, const pfw_task *task, pfw_rows *rows, pfw_error *error)
+static pfw_status take_rows(void *context, const pfw_task *task, pfw_batch *rows, pfw_error *error)
 {
     const binning *state = context;
     pfw_bins *bins = &state->bins[task->worker];
     const pfw_aggregated *const *aggregated = NULL;
     const pfw_cell *cells;
 
-    PFW_TRY(pfw_rows_cells(rows, 0, &cells, error));
+    PFW_TRY(pfw_batch_cells(rows, 0, rows->pool, &cells, error));
     if (rows->has_aggregated)
-        PFW_TRY(pfw_rows_aggregated(rows, &aggregated, error));
+        PFW_TRY(pfw_batch_aggregated(rows, &aggregated, error));
 
     for (size_t at = 0; at < rows->count; at++) {
         uint64_t calls = aggregated && aggregated[at] ? (uint64_t)aggregated[at]->calls : 1;
@@ -124,9 +124,9 @@ pfw_status pfw_bins_scan(pfw_draft *draft, const pfw_selection *selection, pfw_f
     const pfw_consumer consumer = {.fields = &field,
                                    .field_count = 1,
                                    .wants_sketches = field.id == PFW_FIELD_DUR,
-                                   .judge = judge,
-                                   .take_whole = take_whole,
-                                   .take_rows = take_rows,
+                                   .need = judge,
+                                   .take_summary = take_whole,
+                                   .take_batch = take_rows,
                                    .context = &state};
 
     if (!state.bins)

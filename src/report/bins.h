@@ -2,7 +2,7 @@
 #ifndef PFW_REPORT_BINS_H
 #define PFW_REPORT_BINS_H
 
-#include "query/field.h"
+#include "expr/field.h"
 #include "report/draft.h"
 
 enum {

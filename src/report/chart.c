@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "base/human.h"
-#include "output/cell.h"
 #include "report/markup.h"
+#include "write/cell.h"
 
 /* In pixels. */
 enum {

@@ -4,8 +4,8 @@
 #include <math.h>
 
 #include "base/texts.h"
-#include "output/render.h"
 #include "stats/difference.h"
+#include "write/render.h"
 
 /* The chance that any name of two equal runs is called changed. All the tests share it. */
 static const double FALSE_ALARM = 0.05;

@@ -4,8 +4,8 @@
 #include <inttypes.h>
 
 #include "base/suggest.h"
-#include "query/expression.h"
-#include "query/selection.h"
+#include "expr/expression.h"
+#include "expr/selection.h"
 
 enum {
     MOST_SCANS = 3 /* of a run that keeps changing */

@@ -6,9 +6,9 @@
 #include "base/buffer.h"
 #include "base/dictionary.h"
 #include "base/human.h"
-#include "query/scan.h"
 #include "report/result.h"
 #include "report/roles.h"
+#include "scan/scan.h"
 
 /* Advice that several reports give. */
 #define PFW_RECORD_ARGUMENTS "record with DFTRACER_INC_METADATA=1"

@@ -9,7 +9,7 @@
 #include "base/sort.h"
 #include "base/table.h"
 #include "base/texts.h"
-#include "output/render.h"
+#include "write/render.h"
 
 pfw_table *pfw_draft_section(pfw_draft *draft, pfw_form form)
 {

@@ -4,9 +4,9 @@
 #include <math.h>
 
 #include "base/number.h"
-#include "output/cell.h"
 #include "report/makers.h"
 #include "report/measure.h"
+#include "write/cell.h"
 
 enum {
     MICROSECOND_NS = 1000,

@@ -3,10 +3,10 @@
 
 #include "base/hash.h"
 #include "base/utf8.h"
-#include "output/render.h"
 #include "report/markup.h"
 #include "report/nesting.h"
 #include "report/tree.h"
+#include "write/render.h"
 
 /* In pixels. */
 enum {

@@ -1,8 +1,8 @@
 /* Pairs the events that send with those that receive: equal keys, first in, first out. */
 #include "report/makers.h"
 
-#include "query/field.h"
-#include "query/metadata.h"
+#include "expr/field.h"
+#include "model/metadata.h"
 #include "report/bins.h"
 #include "report/windows.h"
 #include "sketch/percentile.h"

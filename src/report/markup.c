@@ -1,7 +1,7 @@
 #include "report/markup.h"
 
 #include "base/terminal.h"
-#include "output/render.h"
+#include "write/render.h"
 
 /* Takes terminal-safe text, which is UTF-8 without control characters, and frees it. */
 static void escape(pfw_buffer *out, pfw_buffer *safe)

@@ -2,7 +2,7 @@
 #ifndef PFW_REPORT_MEASURE_H
 #define PFW_REPORT_MEASURE_H
 
-#include "query/field.h"
+#include "expr/field.h"
 #include "report/draft.h"
 
 PFW_MUST_USE pfw_status pfw_check_measure(const pfw_report_options *options, pfw_error *error);

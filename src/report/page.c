@@ -2,10 +2,10 @@
 #include "report/write.h"
 
 #include "base/human.h"
-#include "output/cell.h"
 #include "report/chart.h"
 #include "report/markup.h"
 #include "report/tree.h"
+#include "write/cell.h"
 
 enum {
     MOST_ROWS = 300 /* of a table, folded away or not */

@@ -4,9 +4,9 @@
 #include "base/human.h"
 #include "base/table.h"
 #include "base/terminal.h"
-#include "output/render.h"
 #include "report/bins.h"
 #include "report/tree.h"
+#include "write/render.h"
 
 #define BOLD "\033[1m"
 #define FAINT "\033[2m"

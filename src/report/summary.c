@@ -3,7 +3,7 @@
 #include "report/problems.h"
 
 #include "base/table.h"
-#include "query/expression.h"
+#include "expr/expression.h"
 
 /* The columns of the groups by thread. */
 enum {

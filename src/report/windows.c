@@ -57,9 +57,12 @@ typedef struct {
     atomic_size_t count;
 } landmarks;
 
-static pfw_status mark_chunk(void *context, const pfw_task *task, pfw_rows *rows, pfw_error *error)
+static pfw_status mark_chunk(void *context, const pfw_task *task, pfw_batch *rows, pfw_error *error)
 {
     landmarks *marks = context;
+    if (!rows->count)
+        return PFW_OK;
+
     const pfw_entry *largest = rows->parts[0].entry;
     size_t at = atomic_fetch_add(&marks->count, 1);
 
@@ -88,7 +91,7 @@ static pfw_status find_landmarks(pfw_draft *draft, landmarks *marks, size_t *cou
                                  pfw_error *error)
 {
     const pfw_run_facts *facts = pfw_run_describe(draft->run);
-    const pfw_consumer consumer = {.take_rows = mark_chunk, .context = marks};
+    const pfw_consumer consumer = {.is_ordered = true, .take_batch = mark_chunk, .context = marks};
     size_t window_chunks = PFW_MAX(FEWEST_CHUNKS * facts->files, WINDOW_CHUNKS);
     size_t fewest = (facts->events - facts->aggregated_calls) / MOST_EVENTS + 1;
 

@@ -3,9 +3,9 @@
 
 #include "base/suggest.h"
 #include "base/terminal.h"
-#include "output/render.h"
 #include "report/chart.h"
 #include "report/tree.h"
+#include "write/render.h"
 
 enum {
     MOST_TABLES = 64

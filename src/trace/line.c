@@ -43,45 +43,46 @@ static pfw_bytes skip_separators(pfw_bytes rest)
     return rest;
 }
 
-static void set_mark(pfw_batch *batch, pfw_mark mark)
+static void set_mark(pfw_parsed *parsed, pfw_mark mark)
 {
-    if (batch->marks.count && batch->marks.items[batch->marks.count - 1].row == mark.row)
-        batch->marks.count--;
-    batch->failed |= !PFW_PUSH(batch->marks, mark);
+    if (parsed->marks.count && parsed->marks.items[parsed->marks.count - 1].row == mark.row)
+        parsed->marks.count--;
+    parsed->failed |= !PFW_PUSH(parsed->marks, mark);
 }
 
 /* Marks the next row as being on the next line, unless the marks so far say so. */
-static void mark_next_line(pfw_batch *batch)
+static void mark_next_line(pfw_parsed *parsed)
 {
-    pfw_mark last = batch->marks.count ? batch->marks.items[batch->marks.count - 1] : (pfw_mark){0};
+    pfw_mark last =
+        parsed->marks.count ? parsed->marks.items[parsed->marks.count - 1] : (pfw_mark){0};
 
-    if (last.line + (batch->rows - last.row) != batch->lines)
-        set_mark(batch, (pfw_mark){(uint32_t)batch->rows, batch->lines, 0});
+    if (last.line + (parsed->rows - last.row) != parsed->lines)
+        set_mark(parsed, (pfw_mark){(uint32_t)parsed->rows, parsed->lines, 0});
 }
 
 static void add_record(pfw_line_reader *reader, line_state *state, pfw_bytes record,
-                       pfw_batch *batch)
+                       pfw_parsed *parsed)
 {
-    size_t row = batch->rows;
-    const char *fault = pfw_meaning_add(&reader->meaning, &reader->members, batch);
+    size_t row = parsed->rows;
+    const char *fault = pfw_meaning_add(&reader->meaning, &reader->members, parsed);
 
     state->has_record = true;
     if (fault)
         note_fault(state, fault, false);
-    if (batch->rows == row)
+    if (parsed->rows == row)
         return;
 
     state->is_one_event = record.length == state->trimmed.length && !reader->json.needs_repair;
     if (!state->is_one_event)
-        set_mark(batch, (pfw_mark){(uint32_t)row, batch->lines,
-                                   (uint32_t)(record.data - state->line.data) + 1});
+        set_mark(parsed, (pfw_mark){(uint32_t)row, parsed->lines,
+                                    (uint32_t)(record.data - state->line.data) + 1});
 }
 
 /* Reads what starts with a brace, and returns how much of it is done with. After a fault that is
  * only the brace, since the next record may be glued on anywhere. The depth limit bounds how often
  * a byte is scanned again. */
 static size_t read_object(pfw_line_reader *reader, line_state *state, pfw_bytes rest,
-                          pfw_batch *batch)
+                          pfw_parsed *parsed)
 {
     switch (pfw_json_scan(&reader->json, rest)) {
     case PFW_JSON_SCANNED:
@@ -96,14 +97,14 @@ static size_t read_object(pfw_line_reader *reader, line_state *state, pfw_bytes 
         note_fault(state, "a record is nested more than 128 deep", false);
         return reader->json.length;
     case PFW_JSON_NO_MEMORY:
-        batch->failed = true;
+        parsed->failed = true;
         return rest.length;
     }
 
     pfw_members_find(&reader->members, &reader->json, &reader->scratch);
-    batch->failed |= reader->scratch.failed;
+    parsed->failed |= reader->scratch.failed;
     if (reader->members.kind != PFW_RECORD_NONE) {
-        add_record(reader, state, (pfw_bytes){rest.data, reader->json.length}, batch);
+        add_record(reader, state, (pfw_bytes){rest.data, reader->json.length}, parsed);
         return reader->json.length;
     }
     note_fault(state, "a record lacks a name or a time", false);
@@ -121,36 +122,37 @@ static size_t skip_rubbish(line_state *state, pfw_bytes rest)
     return brace ? (size_t)(brace - rest.data) : rest.length;
 }
 
-static void finish_line(const line_state *state, bool is_open, pfw_batch *batch)
+static void finish_line(const line_state *state, bool is_open, pfw_parsed *parsed)
 {
     bool is_cut = is_open && state->is_cut;
 
     if (state->fault && !is_cut)
-        batch->failed |= !PFW_PUSH(batch->skipped, (pfw_skipped_line){batch->lines, state->fault});
-    batch->has_records |= state->has_record;
-    batch->open_line_is_cut = is_cut;
-    batch->open_line_counted = is_open && (state->has_record || (state->fault && !is_cut));
-    batch->lines++;
-    mark_next_line(batch);
+        parsed->failed |=
+            !PFW_PUSH(parsed->skipped, (pfw_skipped_line){parsed->lines, state->fault});
+    parsed->has_records |= state->has_record;
+    parsed->open_line_is_cut = is_cut;
+    parsed->open_line_counted = is_open && (state->has_record || (state->fault && !is_cut));
+    parsed->lines++;
+    mark_next_line(parsed);
 }
 
-pfw_line_outcome pfw_line_read(pfw_line_reader *reader, pfw_bytes line, pfw_batch *batch)
+pfw_line_outcome pfw_line_read(pfw_line_reader *reader, pfw_bytes line, pfw_parsed *parsed)
 {
     line_state state = {.line = line, .trimmed = pfw_line_trim(line)};
     bool is_open = line.data[line.length - 1] != '\n';
-    bool had_changed_units = batch->changed_units;
+    bool had_changed_units = parsed->changed_units;
 
-    batch->changed_units = false;
-    for (pfw_bytes rest = skip_separators(state.trimmed); rest.length && !batch->failed;) {
-        size_t done = rest.data[0] == '{' ? read_object(reader, &state, rest, batch)
+    parsed->changed_units = false;
+    for (pfw_bytes rest = skip_separators(state.trimmed); rest.length && !parsed->failed;) {
+        size_t done = rest.data[0] == '{' ? read_object(reader, &state, rest, parsed)
                                           : skip_rubbish(&state, rest);
 
         rest = skip_separators(pfw_bytes_after(rest, done));
     }
-    finish_line(&state, is_open, batch);
+    finish_line(&state, is_open, parsed);
 
-    if (batch->changed_units)
+    if (parsed->changed_units)
         return PFW_LINE_CHANGED_UNITS;
-    batch->changed_units = had_changed_units;
+    parsed->changed_units = had_changed_units;
     return state.is_one_event && !is_open ? PFW_LINE_ONE_EVENT : PFW_LINE_OTHER;
 }

@@ -21,7 +21,7 @@ typedef enum {
 void pfw_line_reader_free(pfw_line_reader *reader);
 
 /* Adds the records of a line, which includes its newline unless it is the open last one. */
-pfw_line_outcome pfw_line_read(pfw_line_reader *reader, pfw_bytes line, pfw_batch *batch);
+pfw_line_outcome pfw_line_read(pfw_line_reader *reader, pfw_bytes line, pfw_parsed *parsed);
 
 static inline pfw_bytes pfw_line_trim(pfw_bytes line)
 {

@@ -96,7 +96,7 @@ static unsigned read_aggregated_size(const pfw_members *members, pfw_call_type c
 }
 
 static const char *read_aggregated(pfw_meaning *meaning, const pfw_members *members, int power,
-                                   pfw_batch *batch)
+                                   pfw_parsed *parsed)
 {
     const pfw_json_node *calls = members->nodes[PFW_MEMBER_CALLS];
     pfw_aggregated aggregated = {.calls = 1};
@@ -113,7 +113,7 @@ static const char *read_aggregated(pfw_meaning *meaning, const pfw_members *memb
 
     row->dur_ns = pfw_spread_mean(aggregated.dur.sum, aggregated.calls);
     row->size = pfw_spread_mean(aggregated.size.sum, aggregated.calls);
-    batch->failed |= !PFW_PUSH(batch->aggregated, aggregated);
+    parsed->failed |= !PFW_PUSH(parsed->aggregated, aggregated);
     return NULL;
 }
 
@@ -143,27 +143,27 @@ static const char *read_single(pfw_meaning *meaning, const pfw_members *members,
     return NULL;
 }
 
-static void note_arguments(pfw_meaning *meaning, const pfw_members *members, pfw_batch *batch)
+static void note_arguments(pfw_meaning *meaning, const pfw_members *members, pfw_parsed *parsed)
 {
     const pfw_json *json = members->json;
 
-    batch->failed |= !PFW_RESERVE(meaning->places, json->nodes.count);
-    if (batch->failed)
+    parsed->failed |= !PFW_RESERVE(meaning->places, json->nodes.count);
+    if (parsed->failed)
         return;
-    pfw_arguments_note_all(&batch->arguments, json, members->nodes[PFW_MEMBER_ARGS],
-                           meaning->row.series, (uint32_t)batch->rows - 1, meaning->places.items);
-    batch->failed |= batch->arguments.failed;
+    pfw_arguments_note_all(&parsed->arguments, json, members->nodes[PFW_MEMBER_ARGS],
+                           meaning->row.series, (uint32_t)parsed->rows - 1, meaning->places.items);
+    parsed->failed |= parsed->arguments.failed;
 
     /* A file has a column of its own, and the fast path notes it only when it changes. */
-    if (members->file != PFW_MEMBER_COUNT && !batch->failed) {
+    if (members->file != PFW_MEMBER_COUNT && !parsed->failed) {
         uint32_t key = meaning->places.items[members->nodes[members->file] - json->nodes.items].key;
 
-        batch->arguments.by_key.items[key].flags |= PFW_ARGUMENT_IN_TEXT;
+        parsed->arguments.by_key.items[key].flags |= PFW_ARGUMENT_IN_TEXT;
     }
 }
 
 static void add_row(pfw_meaning *meaning, const pfw_members *members, pfw_series *series,
-                    pfw_batch *batch)
+                    pfw_parsed *parsed)
 {
     pfw_row *row = &meaning->row;
 
@@ -173,16 +173,16 @@ static void add_row(pfw_meaning *meaning, const pfw_members *members, pfw_series
         pfw_bytes text = pfw_node_text(members->nodes[members->file], &meaning->value);
 
         row->flags |= PFW_SERIES_HAS_FILE;
-        pfw_batch_turn_to_file(batch, pfw_member_mark(members->file), text);
+        pfw_parsed_turn_to_file(parsed, pfw_member_mark(members->file), text);
     }
 
     series->flags = row->flags;
     series->host = pfw_meaning_host(meaning, members);
     meaning->series_key.length = 0;
     pfw_series_put(&meaning->series_key, series);
-    row->series = pfw_dictionary_add(&batch->series_keys, pfw_buffer_bytes(&meaning->series_key));
-    batch->failed |= row->series == PFW_NO_ID;
-    pfw_batch_add(batch, row);
+    row->series = pfw_dictionary_add(&parsed->series_keys, pfw_buffer_bytes(&meaning->series_key));
+    parsed->failed |= row->series == PFW_NO_ID;
+    pfw_parsed_add(parsed, row);
 }
 
 static bool is_quoted(const pfw_json_node *node)
@@ -190,11 +190,11 @@ static bool is_quoted(const pfw_json_node *node)
     return node && node->type == PFW_JSON_STRING;
 }
 
-static const char *add_event(pfw_meaning *meaning, const pfw_members *members, pfw_batch *batch)
+static const char *add_event(pfw_meaning *meaning, const pfw_members *members, pfw_parsed *parsed)
 {
     const pfw_json_node *const *nodes = members->nodes;
     int64_t pid = pfw_node_integer(nodes[PFW_MEMBER_PID]);
-    int power = pfw_metadata_unit(meaning, members, batch);
+    int power = pfw_metadata_unit(meaning, members, parsed);
     pfw_series series = {.pid = pid == PFW_MISSING ? 0 : pid,
                          .unit_ns = pfw_time_unit_ns(power),
                          .cat = pfw_node_text(nodes[PFW_MEMBER_CAT], &meaning->cat),
@@ -206,34 +206,34 @@ static const char *add_event(pfw_meaning *meaning, const pfw_members *members, p
     meaning->row = (pfw_row){.flags = (pid != PFW_MISSING ? PFW_SERIES_HAS_PID : 0) |
                                       (nodes[PFW_MEMBER_CAT] ? PFW_SERIES_HAS_CAT : 0) |
                                       (quotes_numbers ? PFW_SERIES_QUOTED : 0)};
-    batch->has_quoted |= quotes_numbers;
+    parsed->has_quoted |= quotes_numbers;
 
     if (!pfw_node_number(members->nodes[PFW_MEMBER_TS], power, &meaning->row.ts_ns))
         return "ts is not a possible time";
 
     const char *fault = members->kind == PFW_RECORD_AGGREGATED
-                            ? read_aggregated(meaning, members, power, batch)
+                            ? read_aggregated(meaning, members, power, parsed)
                             : read_single(meaning, members, power);
     if (fault)
         return fault;
 
-    add_row(meaning, members, &series, batch);
-    note_arguments(meaning, members, batch);
+    add_row(meaning, members, &series, parsed);
+    note_arguments(meaning, members, parsed);
     if (pfw_bytes_is(series.name, "start") && pfw_bytes_is(series.cat, "dftracer"))
-        pfw_metadata_add_parent(meaning, members, batch);
+        pfw_metadata_add_parent(meaning, members, parsed);
     return NULL;
 }
 
-const char *pfw_meaning_add(pfw_meaning *meaning, const pfw_members *members, pfw_batch *batch)
+const char *pfw_meaning_add(pfw_meaning *meaning, const pfw_members *members, pfw_parsed *parsed)
 {
     meaning->gave_fact = false;
 
     const char *fault = members->kind == PFW_RECORD_METADATA
-                            ? pfw_metadata_add(meaning, members, batch)
-                            : add_event(meaning, members, batch);
+                            ? pfw_metadata_add(meaning, members, parsed)
+                            : add_event(meaning, members, parsed);
 
-    batch->failed |= meaning->name.failed || meaning->cat.failed || meaning->value.failed ||
-                     meaning->other.failed || meaning->reference.failed ||
-                     meaning->series_key.failed;
+    parsed->failed |= meaning->name.failed || meaning->cat.failed || meaning->value.failed ||
+                      meaning->other.failed || meaning->reference.failed ||
+                      meaning->series_key.failed;
     return fault;
 }

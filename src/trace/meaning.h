@@ -1,9 +1,9 @@
-/* What DFTracer means by a record: adds it to a batch as an event, a name or a fact. */
+/* What DFTracer means by a record: adds it to a parsed chunk as an event, a name or a fact. */
 #ifndef PFW_TRACE_MEANING_H
 #define PFW_TRACE_MEANING_H
 
-#include "trace/batch.h"
 #include "trace/calls.h"
+#include "trace/parsed.h"
 
 /* Working memory, and what the last event came to. Empty when zeroed. */
 typedef struct {
@@ -26,6 +26,6 @@ void pfw_meaning_free(pfw_meaning *meaning);
 pfw_bytes pfw_meaning_host(pfw_meaning *meaning, const pfw_members *members);
 
 /* Returns NULL, or why the record cannot be used. */
-const char *pfw_meaning_add(pfw_meaning *meaning, const pfw_members *members, pfw_batch *batch);
+const char *pfw_meaning_add(pfw_meaning *meaning, const pfw_members *members, pfw_parsed *parsed);
 
 #endif

@@ -3,24 +3,24 @@
 #include "trace/process_facts.h"
 
 static void add_process_fact(pfw_meaning *meaning, const pfw_members *members,
-                             pfw_process_fact fact, pfw_batch *batch)
+                             pfw_process_fact fact, pfw_parsed *parsed)
 {
     fact.pid = pfw_node_integer(members->nodes[PFW_MEMBER_PID]);
     fact.host = pfw_meaning_host(meaning, members);
-    pfw_process_fact_put(&batch->process_facts, &fact, NULL);
+    pfw_process_fact_put(&parsed->process_facts, &fact, NULL);
 }
 
 static void add_number(pfw_meaning *meaning, const pfw_members *members, pfw_process_fact_kind kind,
-                       pfw_bytes digits, pfw_batch *batch)
+                       pfw_bytes digits, pfw_parsed *parsed)
 {
     pfw_process_fact fact = {kind, .value = pfw_node_integer(&(pfw_json_node){.value = digits})};
 
     if (fact.value != PFW_MISSING)
-        add_process_fact(meaning, members, fact, batch);
+        add_process_fact(meaning, members, fact, parsed);
 }
 
 static void add_host(pfw_meaning *meaning, const pfw_members *members, const pfw_fact *record,
-                     pfw_batch *batch)
+                     pfw_parsed *parsed)
 {
     pfw_buffer *references = &meaning->reference;
 
@@ -35,17 +35,17 @@ static void add_host(pfw_meaning *meaning, const pfw_members *members, const pfw
     pfw_bytes hash = {references->data, 1 + record->value.length};
     pfw_process_fact fact = {PFW_FACT_HOST, pfw_node_integer(members->nodes[PFW_MEMBER_PID]), hash,
                              .name = pfw_bytes_after(pfw_buffer_bytes(references), hash.length)};
-    pfw_process_fact_put(&batch->process_facts, &fact, NULL);
+    pfw_process_fact_put(&parsed->process_facts, &fact, NULL);
 }
 
-static void set_unit(pfw_time_unit unit, pfw_batch *batch)
+static void set_unit(pfw_time_unit unit, pfw_parsed *parsed)
 {
-    batch->failed |= !pfw_time_units_set(&batch->units, unit);
-    batch->changed_units = true;
+    parsed->failed |= !pfw_time_units_set(&parsed->units, unit);
+    parsed->changed_units = true;
 }
 
 static const char *declare_unit(pfw_meaning *meaning, const pfw_members *members, pfw_bytes metric,
-                                pfw_batch *batch)
+                                pfw_parsed *parsed)
 {
     pfw_time_unit unit = {pfw_node_integer(members->nodes[PFW_MEMBER_PID]),
                           pfw_time_unit_named(metric), true};
@@ -53,19 +53,19 @@ static const char *declare_unit(pfw_meaning *meaning, const pfw_members *members
 
     if (unit.power < 0)
         return "time_metric is none of NS, US, MS and SEC";
-    if (!pfw_time_units_get(&batch->units, unit.pid, &known) || !known.is_declared ||
+    if (!pfw_time_units_get(&parsed->units, unit.pid, &known) || !known.is_declared ||
         known.power != unit.power)
-        set_unit(unit, batch);
+        set_unit(unit, parsed);
     add_process_fact(meaning, members, (pfw_process_fact){PFW_FACT_UNIT, .power = unit.power},
-                     batch);
+                     parsed);
     return NULL;
 }
 
-int pfw_metadata_unit(pfw_meaning *meaning, const pfw_members *members, pfw_batch *batch)
+int pfw_metadata_unit(pfw_meaning *meaning, const pfw_members *members, pfw_parsed *parsed)
 {
     pfw_time_unit unit = {pfw_node_integer(members->nodes[PFW_MEMBER_PID]), PFW_MICROSECOND_POWER,
                           false};
-    bool is_known = pfw_time_units_get(&batch->units, unit.pid, &unit);
+    bool is_known = pfw_time_units_get(&parsed->units, unit.pid, &unit);
     int64_t stamp =
         unit.is_declared ? PFW_MISSING : pfw_node_integer(members->nodes[PFW_MEMBER_TS]);
 
@@ -73,32 +73,32 @@ int pfw_metadata_unit(pfw_meaning *meaning, const pfw_members *members, pfw_batc
         return unit.power;
     if (!is_known && pfw_time_unit_fitting(stamp) != unit.power) {
         unit.power = pfw_time_unit_fitting(stamp);
-        set_unit(unit, batch);
+        set_unit(unit, parsed);
     }
 
     pfw_process_fact fact = {PFW_FACT_ASSUMED_UNIT, .power = unit.power, .value = stamp,
                              .flags =
                                  members->kind == PFW_RECORD_COUNTER ? PFW_FACT_OF_COUNTERS : 0};
-    add_process_fact(meaning, members, fact, batch);
+    add_process_fact(meaning, members, fact, parsed);
     return unit.power;
 }
 
-void pfw_metadata_add_parent(pfw_meaning *meaning, const pfw_members *members, pfw_batch *batch)
+void pfw_metadata_add_parent(pfw_meaning *meaning, const pfw_members *members, pfw_parsed *parsed)
 {
     add_number(meaning, members, PFW_FACT_PARENT,
-               pfw_node_text(pfw_members_argument(members, "ppid"), &meaning->value), batch);
+               pfw_node_text(pfw_members_argument(members, "ppid"), &meaning->value), parsed);
     meaning->gave_fact = true;
 }
 
 static const char *add_setting(pfw_meaning *meaning, const pfw_members *members,
-                               const pfw_fact *record, pfw_batch *batch)
+                               const pfw_fact *record, pfw_parsed *parsed)
 {
     if (pfw_bytes_is(record->name, "time_metric"))
-        return declare_unit(meaning, members, record->value, batch);
+        return declare_unit(meaning, members, record->value, parsed);
     if (pfw_bytes_is(record->name, "rank"))
-        add_number(meaning, members, PFW_FACT_RANK, record->value, batch);
+        add_number(meaning, members, PFW_FACT_RANK, record->value, parsed);
     if (pfw_bytes_is(record->name, PFW_ORIGIN_KEY))
-        add_number(meaning, members, PFW_FACT_ORIGIN, record->value, batch);
+        add_number(meaning, members, PFW_FACT_ORIGIN, record->value, parsed);
     return NULL;
 }
 
@@ -110,7 +110,7 @@ static bool is_known_record(pfw_bytes record)
 }
 
 static void add_fact(pfw_meaning *meaning, const pfw_members *members, pfw_fact fact,
-                     pfw_batch *batch)
+                     pfw_parsed *parsed)
 {
     fact.pid = pfw_node_integer(members->nodes[PFW_MEMBER_PID]);
     fact.tid = pfw_node_integer(members->nodes[PFW_MEMBER_TID]);
@@ -120,10 +120,10 @@ static void add_fact(pfw_meaning *meaning, const pfw_members *members, pfw_fact 
     if (!is_known_record(fact.record))
         pfw_json_repair(&meaning->other, members->json->nodes.items[0].value);
     fact.json = pfw_buffer_bytes(&meaning->other);
-    pfw_fact_put(&batch->facts, &fact);
+    pfw_fact_put(&parsed->facts, &fact);
 }
 
-const char *pfw_metadata_add(pfw_meaning *meaning, const pfw_members *members, pfw_batch *batch)
+const char *pfw_metadata_add(pfw_meaning *meaning, const pfw_members *members, pfw_parsed *parsed)
 {
     pfw_fact fact = {.record = pfw_node_text(members->nodes[PFW_MEMBER_NAME], &meaning->name),
                      .name = pfw_node_text(pfw_members_argument(members, "name"), &meaning->cat),
@@ -132,18 +132,18 @@ const char *pfw_metadata_add(pfw_meaning *meaning, const pfw_members *members, p
     bool is_host = pfw_bytes_is(fact.record, "HH");
 
     if (is_host)
-        add_host(meaning, members, &fact, batch);
+        add_host(meaning, members, &fact, parsed);
     if (is_host || pfw_bytes_is(fact.record, "FH") || pfw_bytes_is(fact.record, "SH")) {
-        pfw_put_string(&batch->declared_hashes, fact.value);
-        pfw_put_string(&batch->declared_names, fact.name);
+        pfw_put_string(&parsed->declared_hashes, fact.value);
+        pfw_put_string(&parsed->declared_names, fact.name);
         return NULL;
     }
 
-    add_fact(meaning, members, fact, batch);
+    add_fact(meaning, members, fact, parsed);
     if (pfw_bytes_is(fact.record, "CM") || pfw_bytes_is(fact.record, "PR"))
-        return add_setting(meaning, members, &fact, batch);
+        return add_setting(meaning, members, &fact, parsed);
     if (pfw_bytes_is(fact.record, "process_name") && pfw_bytes_starts_with(fact.name, "Rank "))
         add_number(meaning, members, PFW_FACT_RANK_LABEL,
-                   pfw_bytes_after(fact.name, strlen("Rank ")), batch);
+                   pfw_bytes_after(fact.name, strlen("Rank ")), parsed);
     return NULL;
 }

@@ -1,16 +1,16 @@
-/* What DFTracer's records say of names and processes. Each call adds that to the batch. */
+/* What DFTracer's records say of names and processes. Each call adds that to the parsed chunk. */
 #ifndef PFW_TRACE_METADATA_H
 #define PFW_TRACE_METADATA_H
 
 #include "trace/meaning.h"
 
 /* Takes a metadata record. Returns NULL, or why it cannot be used. */
-const char *pfw_metadata_add(pfw_meaning *meaning, const pfw_members *members, pfw_batch *batch);
+const char *pfw_metadata_add(pfw_meaning *meaning, const pfw_members *members, pfw_parsed *parsed);
 
 /* Takes the tracer's start event. */
-void pfw_metadata_add_parent(pfw_meaning *meaning, const pfw_members *members, pfw_batch *batch);
+void pfw_metadata_add_parent(pfw_meaning *meaning, const pfw_members *members, pfw_parsed *parsed);
 
 /* The power of an event's time unit: as declared so far, or else as assumed. */
-int pfw_metadata_unit(pfw_meaning *meaning, const pfw_members *members, pfw_batch *batch);
+int pfw_metadata_unit(pfw_meaning *meaning, const pfw_members *members, pfw_parsed *parsed);
 
 #endif

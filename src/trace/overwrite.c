@@ -12,8 +12,8 @@
 #include "base/json.h"
 #include "base/output_file.h"
 #include "base/output_mark.h"
-#include "trace/batch.h"
 #include "trace/foreign.h"
+#include "trace/parsed.h"
 
 #define METADATA_RECORD(name) "{\"name\":\"" name "\",\"cat\":\"dftracer\",*\"ph\":\"M\",\"args\":{"
 #define CHROME_HEAD "{\"traceEvents\":[\n"

@@ -72,13 +72,13 @@ static inline bool is_same_file(const pfw_parser *parser, const pfw_shape *shape
 }
 
 static bool turn_to_file(pfw_parser *parser, const pfw_shape *shape, pfw_bytes text,
-                         pfw_batch *batch)
+                         pfw_parsed *parsed)
 {
     if (!pfw_member_names_something(shape->file_member, text) || !is_valid(&shape->file, text) ||
         memchr(text.data, '\\', text.length))
         return false;
-    pfw_arguments_note_text(&batch->arguments, shape->file.place, 0, text);
-    pfw_batch_turn_to_file(batch, pfw_member_mark(shape->file_member), text);
+    pfw_arguments_note_text(&parsed->arguments, shape->file.place, 0, text);
+    pfw_parsed_turn_to_file(parsed, pfw_member_mark(shape->file_member), text);
     parser->file_key = shape->file.place.key;
     parser->file_slot = shape->file.slot;
     parser->file_text = text;
@@ -87,27 +87,27 @@ static bool turn_to_file(pfw_parser *parser, const pfw_shape *shape, pfw_bytes t
 
 /* False if the line needs the general scanner after all, and then it has noted nothing. */
 static inline __attribute__((always_inline)) bool
-note_values(pfw_parser *parser, const pfw_shape *shape, const char *line, pfw_batch *batch)
+note_values(pfw_parser *parser, const pfw_shape *shape, const char *line, pfw_parsed *parsed)
 {
     const pfw_shape_note *note = shape->notes;
     const uint64_t *values = shape->values;
-    uint32_t row = (uint32_t)batch->rows;
+    uint32_t row = (uint32_t)parsed->rows;
 
     if (shape->has_tokens && !has_valid_tokens(shape, line))
         return false;
     if (shape->flags & PFW_SERIES_HAS_FILE) {
         pfw_bytes file = pfw_span_unpack(line, values[PFW_VALUE_FILE]);
 
-        if (!is_same_file(parser, shape, file) && !turn_to_file(parser, shape, file, batch))
+        if (!is_same_file(parser, shape, file) && !turn_to_file(parser, shape, file, parsed))
             return false;
     }
 
     for (const pfw_shape_note *end = note + shape->integer_note_count; note < end; note++)
-        pfw_arguments_note_integer(&batch->arguments, note->place.lane, row,
+        pfw_arguments_note_integer(&parsed->arguments, note->place.lane, row,
                                    (int64_t)values[note->target]);
     for (; note < shape->notes + shape->note_count; note++) {
         if (note->place.key != PFW_NO_ID)
-            pfw_arguments_note_text(&batch->arguments, note->place, row,
+            pfw_arguments_note_text(&parsed->arguments, note->place, row,
                                     pfw_span_unpack(line, values[note->target]));
     }
     return true;
@@ -115,7 +115,7 @@ note_values(pfw_parser *parser, const pfw_shape *shape, const char *line, pfw_ba
 
 /* Adds the line if it has this shape and ordinary values, and returns its end; else NULL. */
 static inline __attribute__((always_inline)) const char *
-try_shape(pfw_parser *parser, const pfw_shape *shape, const char *line, pfw_batch *batch)
+try_shape(pfw_parser *parser, const pfw_shape *shape, const char *line, pfw_parsed *parsed)
 {
     if (!shape || shape->armed_epoch != parser->epoch)
         return NULL;
@@ -127,29 +127,29 @@ try_shape(pfw_parser *parser, const pfw_shape *shape, const char *line, pfw_batc
         return NULL;
 
     pfw_unsigned_wide size = (pfw_unsigned_wide)values[PFW_VALUE_RET] * values[PFW_VALUE_ITEM_SIZE];
-    if (size >= PFW_INTEGER_LIMIT || !note_values(parser, shape, line, batch))
+    if (size >= PFW_INTEGER_LIMIT || !note_values(parser, shape, line, parsed))
         return NULL;
 
-    pfw_batch_add(batch, &(pfw_row){.series = shape->series,
-                                    .flags = shape->flags,
-                                    .tid = (int64_t)values[PFW_VALUE_TID],
-                                    .ts_ns = (int64_t)values[PFW_VALUE_TS] * shape->unit_ns,
-                                    .dur_ns = (int64_t)values[PFW_VALUE_DUR] * shape->unit_ns,
-                                    .size = (int64_t)(size + shape->fixed_size)});
-    batch->lines++;
+    pfw_parsed_add(parsed, &(pfw_row){.series = shape->series,
+                                      .flags = shape->flags,
+                                      .tid = (int64_t)values[PFW_VALUE_TID],
+                                      .ts_ns = (int64_t)values[PFW_VALUE_TS] * shape->unit_ns,
+                                      .dur_ns = (int64_t)values[PFW_VALUE_DUR] * shape->unit_ns,
+                                      .size = (int64_t)(size + shape->fixed_size)});
+    parsed->lines++;
     return end;
 }
 
 /* Tries a chain, and moves the shape that fits to its front. */
 static pfw_shape *try_bucket(pfw_parser *parser, pfw_shape **bucket, const char *line,
-                             pfw_batch *batch)
+                             pfw_parsed *parsed)
 {
     pfw_shape **link = bucket;
 
     for (unsigned tries = 0; *link && tries < MOST_TRIES; tries++) {
         pfw_shape *shape = *link;
 
-        if (try_shape(parser, shape, line, batch)) {
+        if (try_shape(parser, shape, line, parsed)) {
             *link = shape->next_in_bucket;
             shape->next_in_bucket = *bucket;
             *bucket = shape;
@@ -161,26 +161,26 @@ static pfw_shape *try_bucket(pfw_parser *parser, pfw_shape **bucket, const char 
 }
 
 /* Adds a line that was not foreseen. Returns its shape, if it has one. */
-static pfw_shape *read_unforeseen(pfw_parser *parser, pfw_bytes line, pfw_batch *batch)
+static pfw_shape *read_unforeseen(pfw_parser *parser, pfw_bytes line, pfw_parsed *parsed)
 {
     pfw_line_reader *general = &parser->general;
     pfw_shape **bucket = pfw_shapes_bucket(&parser->shapes, parser->kernels, line);
-    pfw_shape *shape = try_bucket(parser, bucket, line.data, batch);
+    pfw_shape *shape = try_bucket(parser, bucket, line.data, parsed);
 
     if (shape)
         return shape;
 
-    size_t runs = batch->file_runs.count;
-    pfw_line_outcome outcome = pfw_line_read(general, line, batch);
-    if (batch->file_runs.count != runs)
+    size_t runs = parsed->file_runs.count;
+    pfw_line_outcome outcome = pfw_line_read(general, line, parsed);
+    if (parsed->file_runs.count != runs)
         parser->file_key = PFW_NO_ID;
     if (outcome == PFW_LINE_CHANGED_UNITS)
         parser->epoch++;
-    if (outcome != PFW_LINE_ONE_EVENT || !parser->kernels->match || batch->failed)
+    if (outcome != PFW_LINE_ONE_EVENT || !parser->kernels->match || parsed->failed)
         return NULL;
 
     shape = pfw_shapes_learn(&parser->shapes, bucket, line, &general->members, &general->meaning,
-                             batch);
+                             parsed);
     if (shape)
         shape->armed_epoch = parser->epoch;
     return shape;
@@ -188,13 +188,13 @@ static pfw_shape *read_unforeseen(pfw_parser *parser, pfw_bytes line, pfw_batch 
 
 /* Adds lines for as long as each has a shape that has followed the one before. */
 static const char *read_foreseen(pfw_parser *parser, pfw_shape **latest, const char *at,
-                                 pfw_batch *batch)
+                                 pfw_parsed *parsed)
 {
     pfw_shape *previous = *latest;
 
     for (size_t follower = 0; follower < PFW_COUNT_OF(previous->followers);) {
         pfw_shape *shape = previous->followers[follower];
-        const char *end = try_shape(parser, shape, at, batch);
+        const char *end = try_shape(parser, shape, at, parsed);
 
         if (end) {
             at = end;
@@ -208,30 +208,30 @@ static const char *read_foreseen(pfw_parser *parser, pfw_shape **latest, const c
     return at;
 }
 
-pfw_status pfw_parser_read(pfw_parser *parser, pfw_bytes text, pfw_batch *batch, pfw_error *error)
+pfw_status pfw_parser_read(pfw_parser *parser, pfw_bytes text, pfw_parsed *parsed, pfw_error *error)
 {
     const char *at = text.data;
     pfw_shape *latest = &parser->first;
 
-    pfw_batch_clear(batch);
+    pfw_parsed_clear(parsed);
     parser->epoch++;
     parser->file_key = PFW_NO_ID;
     if (pfw_shapes_trim(&parser->shapes))
         parser->first = (pfw_shape){0};
 
-    for (size_t left = text.length; left && !batch->failed;) {
+    for (size_t left = text.length; left && !parsed->failed;) {
         const char *newline = memchr(at, '\n', left);
         pfw_bytes line = {at, newline ? (size_t)(newline + 1 - at) : left};
-        pfw_shape *shape = read_unforeseen(parser, line, batch);
+        pfw_shape *shape = read_unforeseen(parser, line, parsed);
 
         if (shape && shape != latest->followers[0]) {
             latest->followers[1] = latest->followers[0];
             latest->followers[0] = shape;
         }
         latest = shape ? shape : latest;
-        at = read_foreseen(parser, &latest, at + line.length, batch);
+        at = read_foreseen(parser, &latest, at + line.length, parsed);
         left = text.length - (size_t)(at - text.data);
     }
-    pfw_arguments_finish(&batch->arguments);
-    return pfw_batch_status(batch, error);
+    pfw_arguments_finish(&parsed->arguments);
+    return pfw_parsed_status(parsed, error);
 }

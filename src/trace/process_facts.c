@@ -35,17 +35,17 @@ void pfw_process_fact_put(pfw_buffer *out, const pfw_process_fact *fact,
 }
 
 /* Queries subtract an origin from every time, so none may be out of range. */
-static int64_t get_bounded(pfw_cursor *in)
+static int64_t get_bounded(pfw_wire *in)
 {
     int64_t value = pfw_get_signed(in);
 
     if (value > -PFW_INTEGER_LIMIT && value < PFW_INTEGER_LIMIT)
         return value;
-    pfw_cursor_fail(in);
+    pfw_wire_fail(in);
     return 0;
 }
 
-static pfw_period get_period(pfw_cursor *in)
+static pfw_period get_period(pfw_wire *in)
 {
     pfw_period period = {.first_ns = get_bounded(in)};
     uint64_t length = pfw_get_below(in, (uint64_t)INT64_MAX - (uint64_t)period.first_ns);
@@ -56,7 +56,7 @@ static pfw_period get_period(pfw_cursor *in)
     return period;
 }
 
-bool pfw_process_fact_next(pfw_cursor *in, pfw_process_fact *fact)
+bool pfw_process_fact_next(pfw_wire *in, pfw_process_fact *fact)
 {
     if (!in->left)
         return false;

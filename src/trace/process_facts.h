@@ -49,7 +49,7 @@ void pfw_process_fact_put(pfw_buffer *out, const pfw_process_fact *fact,
                           const pfw_process_fact *previous);
 
 /* On entry *fact is the previous one. False at the end of the list, or if the cursor fails. */
-bool pfw_process_fact_next(pfw_cursor *in, pfw_process_fact *fact);
+bool pfw_process_fact_next(pfw_wire *in, pfw_process_fact *fact);
 
 void pfw_period_merge(pfw_period *into, pfw_period more);
 

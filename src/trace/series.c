@@ -12,7 +12,7 @@ void pfw_series_put(pfw_buffer *out, const pfw_series *series)
     pfw_put_string(out, series->host);
 }
 
-void pfw_series_get(pfw_cursor *in, pfw_series *series)
+void pfw_series_get(pfw_wire *in, pfw_series *series)
 {
     series->flags = (unsigned)pfw_get_unsigned(in);
     series->pid = pfw_get_signed(in);
@@ -22,5 +22,5 @@ void pfw_series_get(pfw_cursor *in, pfw_series *series)
     series->host = pfw_get_string(in);
 
     if (series->pid <= -PFW_INTEGER_LIMIT || series->unit_ns <= 0)
-        pfw_cursor_fail(in);
+        pfw_wire_fail(in);
 }

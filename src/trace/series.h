@@ -36,7 +36,7 @@ typedef struct {
 
 /* Equal series have equal bytes. What is read points into the cursor's bytes. */
 void pfw_series_put(pfw_buffer *out, const pfw_series *series);
-void pfw_series_get(pfw_cursor *in, pfw_series *series);
+void pfw_series_get(pfw_wire *in, pfw_series *series);
 
 /* What an aggregated row says of one quantity over its calls. */
 typedef struct {

@@ -146,7 +146,7 @@ static void add_note(pfw_shape *shape, pfw_shape_note note)
 
 /* known is NULL for a node that is no spot. */
 static void arm_node(pfw_shape *shape, uint32_t node, const pfw_spot *known,
-                     pfw_argument_place place, const pfw_batch *batch)
+                     pfw_argument_place place, const pfw_parsed *parsed)
 {
     if (known && known->target == PFW_VALUE_FILE) {
         shape->file = (pfw_shape_note){{place.key, PFW_NO_ID}, known->target, known->slot};
@@ -161,7 +161,7 @@ static void arm_node(pfw_shape *shape, uint32_t node, const pfw_spot *known,
     if (known && known->target < PFW_VALUE_FILE)
         pfw_slot_integer(shape->sample.data + known->offset, &shape->values[known->target]);
     if (place.lane != PFW_NO_ID) {
-        const pfw_lane *lane = &batch->arguments.lanes.items[place.lane];
+        const pfw_lane *lane = &parsed->arguments.lanes.items[place.lane];
 
         shape->values[PFW_VALUE_OTHERS + node] = (uint64_t)lane->values[lane->count - 1];
         add_note(shape,
@@ -170,7 +170,7 @@ static void arm_node(pfw_shape *shape, uint32_t node, const pfw_spot *known,
 }
 
 static void arm(pfw_shape *shape, const pfw_members *members, const pfw_meaning *meaning,
-                const pfw_batch *batch)
+                const pfw_parsed *parsed)
 {
     shape->series = meaning->row.series;
     shape->flags = meaning->row.flags;
@@ -189,13 +189,13 @@ static void arm(pfw_shape *shape, const pfw_members *members, const pfw_meaning 
     for (uint32_t node = 0; node < members->json->nodes.count; node++) {
         bool is_spot = next < shape->spots + shape->spot_count && next->node == node;
 
-        arm_node(shape, node, is_spot ? next++ : NULL, meaning->places.items[node], batch);
+        arm_node(shape, node, is_spot ? next++ : NULL, meaning->places.items[node], parsed);
     }
 }
 
 pfw_shape *pfw_shapes_learn(pfw_shapes *shapes, pfw_shape **bucket, pfw_bytes line,
                             const pfw_members *members, const pfw_meaning *meaning,
-                            const pfw_batch *batch)
+                            const pfw_parsed *parsed)
 {
     if (members->kind == PFW_RECORD_AGGREGATED || meaning->gave_fact ||
         line.length >= LONGEST_LINE || members->json->nodes.count > MOST_NODES ||
@@ -210,6 +210,6 @@ pfw_shape *pfw_shapes_learn(pfw_shapes *shapes, pfw_shape **bucket, pfw_bytes li
         shape->next_in_bucket = *bucket;
         *bucket = shape;
     }
-    arm(shape, members, meaning, batch);
+    arm(shape, members, meaning, parsed);
     return shape;
 }

@@ -61,10 +61,10 @@ bool pfw_shapes_trim(pfw_shapes *shapes);
 /* The chain of shapes that a line, newline included, may have. */
 pfw_shape **pfw_shapes_bucket(pfw_shapes *shapes, const pfw_kernels *kernels, pfw_bytes line);
 
-/* Learns from a line of valid JSON whose one event has just been added to the batch, and arms its
- * shape but for the epoch. NULL if it can have none. */
+/* Learns from a line of valid JSON whose one event has just been added to the parsed chunk, and
+ * arms its shape but for the epoch. NULL if it can have none. */
 pfw_shape *pfw_shapes_learn(pfw_shapes *shapes, pfw_shape **bucket, pfw_bytes line,
                             const pfw_members *members, const pfw_meaning *meaning,
-                            const pfw_batch *batch);
+                            const pfw_parsed *parsed);
 
 #endif

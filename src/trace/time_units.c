@@ -76,7 +76,7 @@ bool pfw_time_units_set(pfw_time_units *units, pfw_time_unit unit)
     return true;
 }
 
-bool pfw_time_units_read(pfw_time_units *units, pfw_cursor *in)
+bool pfw_time_units_read(pfw_time_units *units, pfw_wire *in)
 {
     while (in->left) {
         pfw_time_unit unit = {.pid = pfw_get_signed(in)};

@@ -48,7 +48,7 @@ bool pfw_time_units_get(const pfw_time_units *units, int64_t pid, pfw_time_unit 
 
 /* These return false if memory is short. A stored list of units is just those, end to end. */
 bool pfw_time_units_set(pfw_time_units *units, pfw_time_unit unit);
-bool pfw_time_units_read(pfw_time_units *units, pfw_cursor *in);
+bool pfw_time_units_read(pfw_time_units *units, pfw_wire *in);
 
 void pfw_time_unit_put(pfw_buffer *out, pfw_time_unit unit);
 

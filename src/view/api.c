@@ -1,7 +1,7 @@
 #include "view/api.h"
 
 #include "base/suggest.h"
-#include "query/scan.h"
+#include "scan/scan.h"
 
 #define SELECTING "where", "also", "ts", "during", "counters"
 #define DRAWING "where", "from", "to", "columns", "fine"

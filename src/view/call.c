@@ -4,8 +4,8 @@
 
 #include "base/json.h"
 #include "base/units.h"
-#include "output/render.h"
-#include "query/expression.h"
+#include "expr/expression.h"
+#include "write/render.h"
 
 enum {
     MAX_LABEL_BYTES = 256

@@ -3,11 +3,11 @@
 #include <limits.h>
 
 #include "base/json.h"
-#include "output/render.h"
-#include "query/metadata.h"
-#include "query/selection.h"
+#include "expr/selection.h"
+#include "model/metadata.h"
 #include "trace/listing.h"
 #include "view/call.h"
+#include "write/render.h"
 
 enum {
     MAX_LISTED_PROBLEMS = 20

@@ -3,7 +3,7 @@
 #ifndef PFW_VIEW_GRID_H
 #define PFW_VIEW_GRID_H
 
-#include "query/scan.h"
+#include "scan/scan.h"
 #include "view/call.h"
 
 enum {

@@ -108,7 +108,7 @@ static pfw_status take_whole(void *context, unsigned worker, const pfw_part *par
     return PFW_OK;
 }
 
-static pfw_status find_targets(const overview *self, sheet *on, const pfw_rows *rows,
+static pfw_status find_targets(const overview *self, sheet *on, const pfw_batch *rows,
                                pfw_error *error)
 {
     if (!PFW_RESERVE(on->targets, 2 * rows->part_count))
@@ -120,7 +120,7 @@ static pfw_status find_targets(const overview *self, sheet *on, const pfw_rows *
     return PFW_OK;
 }
 
-static pfw_status take_rows(void *context, const pfw_task *task, pfw_rows *rows, pfw_error *error)
+static pfw_status take_rows(void *context, const pfw_task *task, pfw_batch *rows, pfw_error *error)
 {
     overview *self = context;
     sheet *on = &self->sheets[task->worker];
@@ -129,10 +129,10 @@ static pfw_status take_rows(void *context, const pfw_task *task, pfw_rows *rows,
     const uint32_t *parts;
 
     for (size_t field = TS; field <= SIZE; field++)
-        PFW_TRY(pfw_rows_cells(rows, field, &cells[field], error));
-    PFW_TRY(pfw_rows_parts(rows, &parts, error));
+        PFW_TRY(pfw_batch_cells(rows, field, rows->pool, &cells[field], error));
+    PFW_TRY(pfw_batch_parts(rows, &parts, error));
     if (rows->has_aggregated)
-        PFW_TRY(pfw_rows_aggregated(rows, &aggregated, error));
+        PFW_TRY(pfw_batch_aggregated(rows, &aggregated, error));
     PFW_TRY(find_targets(self, on, rows, error));
 
     for (size_t i = 0; i < rows->count; i++) {
@@ -156,9 +156,9 @@ static pfw_status draw(overview *self, const pfw_call *call, pfw_error *error)
         pfw_field_of(PFW_FIELD_DUR), pfw_field_of(PFW_FIELD_SIZE)};
     const pfw_consumer consumer = {fields,
                                    FIELD_COUNT,
-                                   .judge = judge,
-                                   .take_whole = take_whole,
-                                   .take_rows = take_rows,
+                                   .need = judge,
+                                   .take_summary = take_whole,
+                                   .take_batch = take_rows,
                                    .context = self};
     unsigned threads = pfw_run_describe(call->viewer->run)->threads;
     pfw_query_stats stats = {0};

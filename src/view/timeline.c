@@ -111,7 +111,7 @@ typedef struct {
     const pfw_aggregated *const *aggregated;
 } columns;
 
-static void gather_strokes(const timeline *self, pfw_painter *painter, const pfw_rows *rows,
+static void gather_strokes(const timeline *self, pfw_painter *painter, const pfw_batch *rows,
                            const columns *in)
 {
     const pfw_grid *grid = &self->picture.grid;
@@ -134,17 +134,17 @@ static void gather_strokes(const timeline *self, pfw_painter *painter, const pfw
     }
 }
 
-static pfw_status take_rows(void *context, const pfw_task *task, pfw_rows *rows, pfw_error *error)
+static pfw_status take_rows(void *context, const pfw_task *task, pfw_batch *rows, pfw_error *error)
 {
     timeline *self = context;
     pfw_painter *painter = &self->painters[task->worker];
     columns in = {0};
 
     for (size_t field = TID; field <= DUR; field++)
-        PFW_TRY(pfw_rows_cells(rows, field, &in.cells[field], error));
-    PFW_TRY(pfw_rows_parts(rows, &in.parts, error));
+        PFW_TRY(pfw_batch_cells(rows, field, rows->pool, &in.cells[field], error));
+    PFW_TRY(pfw_batch_parts(rows, &in.parts, error));
     if (rows->has_aggregated)
-        PFW_TRY(pfw_rows_aggregated(rows, &in.aggregated, error));
+        PFW_TRY(pfw_batch_aggregated(rows, &in.aggregated, error));
     if (!PFW_RESERVE(painter->strokes, rows->count))
         return pfw_fail_memory(error);
 
@@ -173,9 +173,9 @@ static pfw_status try_painting(timeline *self, const pfw_call *call, pfw_error *
         pfw_field_of(PFW_FIELD_NAME), pfw_field_of(PFW_FIELD_HOST), pfw_field_of(PFW_FIELD_PID)};
     const pfw_consumer consumer = {fields,
                                    FIELD_COUNT,
-                                   .judge = judge,
-                                   .take_whole = take_whole,
-                                   .take_rows = take_rows,
+                                   .need = judge,
+                                   .take_summary = take_whole,
+                                   .take_batch = take_rows,
                                    .context = self};
     pfw_query_stats stats = {0};
 

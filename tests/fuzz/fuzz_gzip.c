@@ -39,7 +39,7 @@ static void read_as_bookmark(int file, pfw_bytes stored)
 
 static void read_as_place(int file, pfw_bytes stored)
 {
-    pfw_cursor in = pfw_cursor_over(stored);
+    pfw_wire in = pfw_wire_over(stored);
     pfw_fetcher *fetcher = pfw_fetcher_open();
     pfw_place place;
     pfw_bytes text;

@@ -8,11 +8,11 @@
 #include <zlib.h>
 
 #include "base/hash.h"
-#include "index/homes.h"
-#include "index/piece.h"
+#include "index/format/piece.h"
+#include "index/refresh/homes.h"
+#include "model/run.h"
 #include "pfw/query.h"
-#include "query/run.h"
-#include "query/scan.h"
+#include "scan/scan.h"
 
 enum {
     LINES = 120,

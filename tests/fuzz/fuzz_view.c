@@ -1,5 +1,5 @@
 /* Any text is a view or a usage error. */
-#include "query/view.h"
+#include "expr/view.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

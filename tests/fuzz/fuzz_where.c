@@ -1,7 +1,7 @@
 /* Any text is a selection or a usage error, under every flag that names no file, and a regex that
  * is accepted can be run. */
 #include "base/bytes.h"
-#include "query/flags.h"
+#include "expr/flags.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

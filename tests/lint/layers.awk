@@ -1,7 +1,8 @@
 # Fails if a file includes a header of a later layer. The public headers come before all of src/.
 BEGIN {
-    count = split("pfw base sketch gzip trace store index query output stats report " \
-                  "paraver import view cli", names)
+    count = split("pfw base sketch gzip trace store index/format index/job index/build " \
+                  "index/refresh model expr scan exec write stats report paraver import view cli",
+                  names)
     for (position = 1; position <= count; position++)
         rank[names[position]] = position
 }
@@ -13,7 +14,7 @@ function complain(message) {
 
 FNR == 1 {
     split(FILENAME, parts, "/")
-    layer = parts[2]
+    layer = parts[2] == "index" ? "index/" parts[3] : parts[2]
     if (!(layer in rank))
         complain(layer " is not a layer; see tests/lint/layers.awk")
 }
@@ -21,6 +22,8 @@ FNR == 1 {
 /^# *include *"/ {
     split($0, quoted, "\"")
     split(quoted[2], parts, "/")
+    if (parts[1] == "index")
+        parts[1] = "index/" parts[2]
     if (parts[1] == "..")
         complain("name " quoted[2] " from src/, not with ..")
     else if (parts[1] in rank && rank[parts[1]] > rank[layer])

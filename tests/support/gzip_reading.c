@@ -60,7 +60,7 @@ static void check_fetch(session *run, pfw_fetcher *fetcher, pfw_chunk *chunk)
     pfw_place_put(&stored, &chunk->place);
     REQUIRE(pfw_chunk_pack_window(chunk, &stored, &error) == PFW_OK);
 
-    pfw_cursor in = pfw_cursor_over(pfw_buffer_bytes(&stored));
+    pfw_wire in = pfw_wire_over(pfw_buffer_bytes(&stored));
     pfw_place_get(&in, &place);
     REQUIRE(!in.failed);
     run->result.window_bytes += in.left;

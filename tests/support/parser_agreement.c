@@ -2,20 +2,20 @@
 
 #include "trace/parser.h"
 
-static void describe_rows(const pfw_batch *batch, pfw_buffer *out)
+static void describe_rows(const pfw_parsed *parsed, pfw_buffer *out)
 {
-    for (size_t row = 0; row < batch->rows; row++) {
-        pfw_put_string(out, batch->series_keys.keys.items[batch->series[row]]);
-        pfw_put_signed(out, batch->tid[row]);
-        pfw_put_signed(out, batch->ts_ns[row]);
-        pfw_put_signed(out, batch->dur_ns[row]);
-        pfw_put_signed(out, batch->sizes[row]);
+    for (size_t row = 0; row < parsed->rows; row++) {
+        pfw_put_string(out, parsed->series_keys.keys.items[parsed->series[row]]);
+        pfw_put_signed(out, parsed->tid[row]);
+        pfw_put_signed(out, parsed->ts_ns[row]);
+        pfw_put_signed(out, parsed->dur_ns[row]);
+        pfw_put_signed(out, parsed->sizes[row]);
     }
-    for (size_t at = 0; at < batch->file_runs.count; at++) {
-        pfw_file_run run = batch->file_runs.items[at];
+    for (size_t at = 0; at < parsed->file_runs.count; at++) {
+        pfw_file_run run = parsed->file_runs.items[at];
 
         for (size_t row = 0; row < run.rows; row++)
-            pfw_put_string(out, batch->file_references.items[run.file]);
+            pfw_put_string(out, parsed->file_references.items[run.file]);
     }
 }
 
@@ -34,22 +34,22 @@ static void describe_lanes(const pfw_arguments *arguments, pfw_buffer *out)
     }
 }
 
-static void describe(const pfw_batch *batch, pfw_buffer *out)
+static void describe(const pfw_parsed *parsed, pfw_buffer *out)
 {
     out->length = 0;
-    describe_rows(batch, out);
-    pfw_buffer_add(
-        out, (pfw_bytes){(const char *)batch->marks.items, batch->marks.count * sizeof(pfw_mark)});
-    for (size_t at = 0; at < batch->skipped.count; at++)
-        pfw_put_unsigned(out, batch->skipped.items[at].line);
-    for (size_t at = 0; at < batch->arguments.keys.keys.count; at++)
-        pfw_put_string(out, batch->arguments.keys.keys.items[at]);
+    describe_rows(parsed, out);
+    pfw_buffer_add(out, (pfw_bytes){(const char *)parsed->marks.items,
+                                    parsed->marks.count * sizeof(pfw_mark)});
+    for (size_t at = 0; at < parsed->skipped.count; at++)
+        pfw_put_unsigned(out, parsed->skipped.items[at].line);
+    for (size_t at = 0; at < parsed->arguments.keys.keys.count; at++)
+        pfw_put_string(out, parsed->arguments.keys.keys.items[at]);
 
-    describe_lanes(&batch->arguments, out);
-    pfw_put_string(out, pfw_buffer_bytes(&batch->declared_names));
-    pfw_put_string(out, pfw_buffer_bytes(&batch->facts));
-    pfw_put_unsigned(out, batch->lines);
-    pfw_put_unsigned(out, batch->open_line_is_cut);
+    describe_lanes(&parsed->arguments, out);
+    pfw_put_string(out, pfw_buffer_bytes(&parsed->declared_names));
+    pfw_put_string(out, pfw_buffer_bytes(&parsed->facts));
+    pfw_put_unsigned(out, parsed->lines);
+    pfw_put_unsigned(out, parsed->open_line_is_cut);
 }
 
 /* Repeats are dropped by a cache, so the hashes are compared as sets. */
@@ -74,32 +74,32 @@ static bool notes_cover(const pfw_arguments *fast, const pfw_arguments *general)
     return covers;
 }
 
-static void parse(pfw_parser *parser, pfw_bytes text, pfw_batch *batch)
+static void parse(pfw_parser *parser, pfw_bytes text, pfw_parsed *parsed)
 {
     pfw_error error;
 
-    if (!parser || pfw_parser_read(parser, text, batch, &error) != PFW_OK)
+    if (!parser || pfw_parser_read(parser, text, parsed, &error) != PFW_OK)
         abort();
 }
 
-static bool agrees(const pfw_kernels *kernels, pfw_bytes text, const pfw_batch *general)
+static bool agrees(const pfw_kernels *kernels, pfw_bytes text, const pfw_parsed *general)
 {
     pfw_parser *parser = pfw_parser_open(kernels);
-    pfw_batch batch = {0};
+    pfw_parsed parsed = {0};
     pfw_buffer expected = {0};
     pfw_buffer found = {0};
     bool is_same = true;
 
     describe(general, &expected);
     for (int reading = 0; is_same && reading < 2; reading++) {
-        parse(parser, text, &batch);
-        describe(&batch, &found);
+        parse(parser, text, &parsed);
+        describe(&parsed, &found);
         is_same = pfw_bytes_equal(pfw_buffer_bytes(&expected), pfw_buffer_bytes(&found)) &&
-                  notes_cover(&batch.arguments, &general->arguments);
+                  notes_cover(&parsed.arguments, &general->arguments);
     }
     pfw_buffer_free(&expected);
     pfw_buffer_free(&found);
-    pfw_batch_free(&batch);
+    pfw_parsed_free(&parsed);
     pfw_parser_close(parser);
     return is_same;
 }
@@ -109,7 +109,7 @@ const char *disagreeing_parser(pfw_bytes text, size_t *rows)
     static const char *const names[] = {"portable", "avx2", "neon"};
     char *padded = calloc(text.length + PFW_BUFFER_SLACK, 1);
     pfw_parser *parser = pfw_parser_open(pfw_kernels_named("general"));
-    pfw_batch general = {0};
+    pfw_parsed general = {0};
     const char *culprit = NULL;
 
     if (!padded)
@@ -122,7 +122,7 @@ const char *disagreeing_parser(pfw_bytes text, size_t *rows)
         if (pfw_kernels_named(names[at]) && !agrees(pfw_kernels_named(names[at]), text, &general))
             culprit = names[at];
     }
-    pfw_batch_free(&general);
+    pfw_parsed_free(&general);
     pfw_parser_close(parser);
     free(padded);
     return culprit;

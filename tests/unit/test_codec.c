@@ -7,7 +7,7 @@
 #include <cmocka.h>
 
 #include "base/hash.h"
-#include "index/codec.h"
+#include "index/format/codec.h"
 #include "sketch/bloom.h"
 #include "sketch/ddsketch.h"
 
@@ -22,7 +22,7 @@ static size_t round_trip(pfw_codec *codec, const int64_t *values, size_t count, 
 
     pfw_codec_put_integers(codec, &column, values, count, packing);
 
-    pfw_cursor in = pfw_cursor_over(pfw_buffer_bytes(&column));
+    pfw_wire in = pfw_wire_over(pfw_buffer_bytes(&column));
     assert_int_equal(pfw_codec_get_integers(codec, pfw_get_string(&in), decoded, count), PFW_OK);
     assert_memory_equal(decoded, values, count * sizeof *values);
 

@@ -6,8 +6,8 @@
 
 #include <cmocka.h>
 
-#include "query/keys.h"
-#include "query/ledger.h"
+#include "exec/keys.h"
+#include "exec/ledger.h"
 #include "sketch/percentile.h"
 
 enum {

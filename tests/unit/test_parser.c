@@ -125,17 +125,17 @@ static void nanosecond_stamps_are_exact(void **state)
         "{\"name\":\"a\",\"ts\":1798844683276606003}\n"
         "{\"name\":\"a\",\"ts\":18446744073709551615}\n";
     pfw_parser *parser = pfw_parser_open(pfw_kernels_choose());
-    pfw_batch batch = {0};
+    pfw_parsed parsed = {0};
     pfw_error error;
 
     (void)state;
-    assert_int_equal(pfw_parser_read(parser, pfw_bytes_of(text), &batch, &error), PFW_OK);
-    assert_int_equal(batch.rows, 2);
-    assert_int_equal(batch.ts_ns[0], 1798844683276606001);
-    assert_int_equal(batch.ts_ns[1], 1798844683276606003);
-    assert_int_equal(batch.skipped.count, 1);
-    assert_int_equal(batch.skipped.items[0].line, 3);
-    pfw_batch_free(&batch);
+    assert_int_equal(pfw_parser_read(parser, pfw_bytes_of(text), &parsed, &error), PFW_OK);
+    assert_int_equal(parsed.rows, 2);
+    assert_int_equal(parsed.ts_ns[0], 1798844683276606001);
+    assert_int_equal(parsed.ts_ns[1], 1798844683276606003);
+    assert_int_equal(parsed.skipped.count, 1);
+    assert_int_equal(parsed.skipped.items[0].line, 3);
+    pfw_parsed_free(&parsed);
     pfw_parser_close(parser);
 }
 

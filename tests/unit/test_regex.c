@@ -7,7 +7,7 @@
 #include <cmocka.h>
 
 #include "base/buffer.h"
-#include "query/regex.h"
+#include "expr/regex.h"
 
 static const char *const PIECES[] = {
     "a",       "b",    "a",    "b",     " ",    ".",     "*",     "+",        "?",

@@ -6,7 +6,7 @@
 #include <cmocka.h>
 
 #include "base/buffer.h"
-#include "query/view.h"
+#include "expr/view.h"
 
 static void write_bound(pfw_buffer *out, int64_t bound)
 {

@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "base/hash.h"
-#include "index/catalog.h"
-#include "index/matrix.h"
+#include "index/format/catalog.h"
+#include "index/format/matrix.h"
 #include "pfw/query.h"
 #include "store/edition.h"
 #include "store/segment_file.h"
@@ -212,7 +212,7 @@ static void a_matrix_keeps_extremes_and_spends_nothing_on_constants(void **state
     (void)state;
     pfw_matrix_put(&out, cells, 2, 4);
 
-    pfw_cursor in = pfw_cursor_over(pfw_buffer_bytes(&out));
+    pfw_wire in = pfw_wire_over(pfw_buffer_bytes(&out));
     pfw_matrix_get(&in, 4, &matrix);
     assert_false(in.failed || in.left);
     assert_int_equal(matrix.row_bytes, 1 + 8 + 2 + 0);

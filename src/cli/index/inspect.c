@@ -2,7 +2,7 @@
 #include "base/human.h"
 #include "base/terminal.h"
 #include "cli/index/commands.h"
-#include "output/render.h"
+#include "write/render.h"
 
 #define LABEL "%-10s"
 

@@ -2,8 +2,8 @@
 #include "cli/index/commands.h"
 #include "cli/mpi/transport.h"
 #include "cli/query/reply.h"
-#include "index/team.h"
-#include "query/sharing.h"
+#include "exec/sharing.h"
+#include "index/refresh/team.h"
 
 enum {
     COMMAND_BUILD,
@@ -97,7 +97,7 @@ static void follow(const pfw_tool *tool, pfw_peers *peers, pfw_status status,
     do {
         pfw_peers_broadcast(peers, &message);
 
-        pfw_cursor in = pfw_cursor_over(pfw_buffer_bytes(&message));
+        pfw_wire in = pfw_wire_over(pfw_buffer_bytes(&message));
         order = (pfw_order)pfw_get_unsigned(&in);
         peers->order = pfw_get_bytes(&in, in.left);
 

@@ -7,9 +7,9 @@
 #include "base/table.h"
 #include "base/texts.h"
 #include "cli/prv/commands.h"
-#include "output/render.h"
 #include "paraver/count.h"
 #include "paraver/labels.h"
+#include "write/render.h"
 
 /* The first is left out for one trace. */
 static const pfw_column COLUMNS[] = {

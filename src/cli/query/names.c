@@ -3,9 +3,9 @@
 #include <sys/stat.h>
 
 #include "cli/probe.h"
-#include "query/expression.h"
-#include "query/known_values.h"
-#include "query/request.h"
+#include "exec/request.h"
+#include "expr/expression.h"
+#include "expr/known_values.h"
 
 enum {
     MAX_EXAMINED_WORDS = 64

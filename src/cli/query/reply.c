@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "cli/query/names.h"
-#include "query/doubts.h"
-#include "query/expression.h"
+#include "exec/doubts.h"
+#include "expr/expression.h"
 
 static pfw_status count_selected(pfw_run *run, const pfw_selection *selection, int64_t *count,
                                  pfw_error *error)

@@ -2,8 +2,8 @@
 #include <unistd.h>
 
 #include "cli/report/request.h"
-#include "output/outlet.h"
-#include "query/claims.h"
+#include "model/claims.h"
+#include "write/outlet.h"
 
 static const pfw_manual MANUAL = {
     .name = "pfw-report",

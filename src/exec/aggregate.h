@@ -1,0 +1,54 @@
+/* The operator that groups rows and aggregates them, exactly and in bounded memory. */
+#ifndef PFW_EXEC_AGGREGATE_H
+#define PFW_EXEC_AGGREGATE_H
+
+#include "exec/operator.h"
+
+#define PFW_NO_COLUMN SIZE_MAX
+
+typedef enum {
+    PFW_AGGREGATE_COUNT,
+    PFW_AGGREGATE_BUSY,
+    PFW_AGGREGATE_SUM,
+    PFW_AGGREGATE_MIN,
+    PFW_AGGREGATE_MAX,
+    PFW_AGGREGATE_MEAN,
+    PFW_AGGREGATE_STDDEV,
+    PFW_AGGREGATE_DISTINCT,
+    PFW_AGGREGATE_PERCENTILE,
+} pfw_aggregate_function;
+
+/* Columns are places in the input. */
+typedef struct {
+    size_t column;
+    int64_t bucket_ns; /* if above 0, the key is the column rounded down to a multiple of this */
+    /* Of an argument, in a run with aggregated rows: their KEY_sum. Else PFW_NO_COLUMN. */
+    size_t spread_column;
+} pfw_group_key;
+
+typedef struct {
+    const char *name;
+    pfw_aggregate_function function;
+    size_t column; /* PFW_NO_COLUMN for count; the starts for busy */
+    /* The durations for busy. Of an argument, in a run with aggregated rows: what they record in
+     * its place, which is KEY_min for min, KEY_max for max and else KEY_sum. Else PFW_NO_COLUMN. */
+    size_t second_column;
+    uint64_t percentile; /* as in sketch/percentile.h */
+    bool is_approximate; /* a percentile of values that are moved to the middles of sketch bins */
+} pfw_aggregate_call;
+
+typedef struct {
+    const pfw_group_key *keys;
+    size_t key_count;
+    const pfw_aggregate_call *calls;
+    size_t call_count;
+} pfw_grouping;
+
+/* Its output is the keys, then the aggregates, a row for each group in no order; with no key there
+ * is one row, even of no input. It adds to the stats' groups, left_out and estimated. The schema
+ * and the grouping must outlive it. */
+PFW_MUST_USE pfw_status pfw_aggregate_open(const pfw_execution *execution, pfw_schema input,
+                                           const pfw_grouping *grouping, pfw_operator **opened,
+                                           pfw_error *error);
+
+#endif

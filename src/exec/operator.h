@@ -1,0 +1,74 @@
+/* One step of a running plan. Batches are pushed into the first operator on many threads, and each
+ * pushes its own output into the next. */
+#ifndef PFW_EXEC_OPERATOR_H
+#define PFW_EXEC_OPERATOR_H
+
+#include "base/wire.h"
+#include "scan/scan.h"
+
+/* What the operators of one plan share. It outlives them. */
+typedef struct {
+    pfw_run *run;
+    unsigned threads;
+    uint64_t memory_bytes; /* each operator spills past this */
+    pfw_query_stats *stats;
+} pfw_execution;
+
+typedef struct pfw_operator pfw_operator;
+
+/* Takes one piece of saved state, which is valid during the call. */
+typedef pfw_status pfw_state_writer(void *context, pfw_bytes piece, pfw_error *error);
+
+/* Only push and close are always there. */
+typedef struct {
+    /* On any thread; task->worker tells them apart. PFW_END if no more input is wanted. Ordered
+     * input comes a batch a task, empty ones too, in the order of the tasks, so gates can be used.
+     */
+    pfw_status (*push)(pfw_operator *self, const pfw_task *task, pfw_batch *batch,
+                       pfw_error *error);
+    /* Once, after all input: merges what the threads hold, and pushes the rest of its output. The
+     * caller then finishes the next operator. */
+    pfw_status (*finish)(pfw_operator *self, pfw_error *error);
+    /* In place of finish: writes all that it holds, in pieces of a few MiB, which hold their texts
+     * themselves. An equal operator in any process can load them, on one thread, before it ends. */
+    pfw_status (*save)(pfw_operator *self, pfw_state_writer *write, void *context,
+                       pfw_error *error);
+    pfw_status (*load)(pfw_operator *self, pfw_bytes piece, pfw_error *error);
+    void (*close)(pfw_operator *self);
+
+    /* As in pfw_consumer, for the first operator. */
+    pfw_need (*need)(pfw_operator *self, const pfw_part *part);
+    int64_t (*priority)(pfw_operator *self, const pfw_part *part);
+    pfw_status (*take_summary)(pfw_operator *self, unsigned worker, const pfw_part *part,
+                               pfw_error *error);
+} pfw_operator_methods;
+
+/* A column between two operators. */
+typedef struct {
+    const char *name;
+    pfw_type type;
+    bool is_approximate;    /* an operator may set this until its first push */
+    const pfw_field *field; /* if it is a field of events, straight from the scan; else NULL */
+} pfw_plan_column;
+
+typedef struct {
+    pfw_plan_column *items;
+    size_t count;
+} pfw_schema;
+
+/* The first member of each operator's own struct. */
+struct pfw_operator {
+    const pfw_operator_methods *methods;
+    const pfw_execution *execution;
+    pfw_schema output;
+    pfw_operator *next; /* set by the plan before any input */
+
+    /* What it asks of its input, as in pfw_consumer. */
+    bool wants_order;
+    bool wants_lines;
+    bool wants_lasting_texts;
+    bool wants_sketches;
+    bool takes_weights;
+};
+
+#endif

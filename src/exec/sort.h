@@ -1,0 +1,28 @@
+/* The operator that sorts rows, or keeps the first few of an order, in bounded memory. */
+#ifndef PFW_EXEC_SORT_H
+#define PFW_EXEC_SORT_H
+
+#include "exec/operator.h"
+
+typedef struct {
+    size_t column;
+    bool is_descending;
+} pfw_order_key;
+
+/* Numbers come by value, then texts by their bytes; missing cells are last in both directions.
+ * Events that tie keep the run's order. */
+typedef struct {
+    const pfw_order_key *keys;
+    size_t key_count;
+    uint64_t limit;    /* UINT64_MAX for none */
+    bool is_of_events; /* its input is the scan's, so it has addresses and parts */
+    bool keeps_lines;
+} pfw_sorting;
+
+/* Its output has the columns of its input, and is ordered. Where one batch ends depends on the rows
+ * alone, not on threads, memory or peers. The schema and the sorting must outlive it. */
+PFW_MUST_USE pfw_status pfw_sort_open(const pfw_execution *execution, pfw_schema input,
+                                      const pfw_sorting *sorting, pfw_operator **opened,
+                                      pfw_error *error);
+
+#endif

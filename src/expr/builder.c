@@ -1,0 +1,74 @@
+#include "expr/builder.h"
+
+#include "base/bytes.h"
+
+void pfw_builder_free(pfw_builder *builder)
+{
+    for (size_t i = 0; i < builder->regexes.count; i++)
+        pfw_regex_close(builder->regexes.items[i]);
+    free((void *)builder->regexes.items);
+    pfw_arena_free(&builder->storage);
+}
+
+void pfw_terms_add(pfw_terms *terms, pfw_expression *term)
+{
+    if (terms->last)
+        terms->last->next = term;
+    else
+        terms->first = term;
+    terms->last = term;
+}
+
+pfw_status pfw_build_node(pfw_builder *builder, pfw_expression model, pfw_expression **node,
+                          pfw_error *error)
+{
+    if (!model.children && ++builder->test_count > PFW_MAX_TESTS)
+        return pfw_fail(error, PFW_USAGE, "a selection holds at most %d tests", PFW_MAX_TESTS);
+
+    if (model.text.data) {
+        model.text.data = pfw_arena_copy(&builder->storage, model.text);
+        if (!model.text.data)
+            return pfw_fail_memory(error);
+    }
+    *node = pfw_arena_array(&builder->storage, 1, sizeof **node);
+    if (!*node)
+        return pfw_fail_memory(error);
+    **node = model;
+    return PFW_OK;
+}
+
+pfw_status pfw_build_term(pfw_builder *builder, pfw_expression model, pfw_terms *terms,
+                          pfw_error *error)
+{
+    pfw_expression *node;
+
+    PFW_TRY(pfw_build_node(builder, model, &node, error));
+    pfw_terms_add(terms, node);
+    return PFW_OK;
+}
+
+pfw_status pfw_build_join(pfw_builder *builder, pfw_op op, const pfw_terms *terms,
+                          pfw_expression **node, pfw_error *error)
+{
+    if (terms->first && terms->first == terms->last) {
+        *node = terms->first;
+        return PFW_OK;
+    }
+    return pfw_build_node(builder, (pfw_expression){.op = op, .children = terms->first}, node,
+                          error);
+}
+
+pfw_status pfw_build_regex(pfw_builder *builder, pfw_field field, pfw_bytes pattern,
+                           pfw_expression **node, pfw_error *error)
+{
+    pfw_expression model = {.op = PFW_OP_REGEX, .field = field, .text = pattern};
+
+    if (builder->regexes.count == PFW_MAX_REGEXES)
+        return pfw_fail(error, PFW_USAGE, "a selection holds at most %d regexes", PFW_MAX_REGEXES);
+    if (!PFW_RESERVE(builder->regexes, builder->regexes.count + 1))
+        return pfw_fail_memory(error);
+
+    PFW_TRY(pfw_regex_open(pattern, &builder->regexes.items[builder->regexes.count], error));
+    model.regex = builder->regexes.items[builder->regexes.count++];
+    return pfw_build_node(builder, model, node, error);
+}

@@ -1,0 +1,22 @@
+/* One comparison of --where, as the planner's operators. */
+#ifndef PFW_EXPR_COMPARISON_H
+#define PFW_EXPR_COMPARISON_H
+
+#include "expr/builder.h"
+
+enum {
+    PFW_UNEQUAL = PFW_LESS | PFW_GREATER | PFW_UNORDERED
+};
+
+typedef struct {
+    pfw_field field;
+    unsigned orders;
+    pfw_bytes value;
+    bool is_quoted;
+} pfw_comparison;
+
+/* A usage error is about the value. */
+PFW_MUST_USE pfw_status pfw_build_comparison(pfw_builder *builder, const pfw_comparison *comparison,
+                                             pfw_expression **node, pfw_error *error);
+
+#endif

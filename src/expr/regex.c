@@ -1,0 +1,129 @@
+#include "expr/regex.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
+#include "expr/regex_syntax.h"
+
+enum {
+    MAX_STEPS = 10000000,
+    /* For the places that a match may have to come back to. */
+    FIRST_STACK_BYTES = 32 << 10,
+    MAX_STACK_BYTES = 8 << 20,
+    /* The same where the system allows no JIT, and PCRE2 interprets. */
+    MAX_DEPTH = 1000000,
+    MAX_HEAP_KIB = 64 << 10,
+};
+
+struct pfw_regex {
+    pcre2_code *code;
+};
+
+struct pfw_regex_matcher {
+    pcre2_match_data *data;
+    pcre2_match_context *limits;
+    pcre2_jit_stack *stack;
+};
+
+static pfw_status compile(pfw_bytes pattern, pcre2_code **code, pfw_error *error)
+{
+    /* To POSIX, a newline is a character like any other. */
+    uint32_t options = PCRE2_DOTALL | PCRE2_DOLLAR_ENDONLY;
+    PCRE2_UCHAR cause[128];
+    PCRE2_SIZE offset;
+    int fault;
+
+    *code = pcre2_compile((PCRE2_SPTR)pattern.data, pattern.length, options, &fault, &offset, NULL);
+    if (*code) {
+        /* If this fails, pcre2_match interprets the pattern. */
+        (void)pcre2_jit_compile(*code, PCRE2_JIT_COMPLETE);
+        return PFW_OK;
+    }
+    if (fault == PCRE2_ERROR_HEAP_FAILED)
+        return pfw_fail_memory(error);
+
+    pcre2_get_error_message(fault, cause, sizeof cause);
+    return pfw_fail(error, PFW_USAGE, PFW_NOT_A_REGEX "%s", (const char *)cause);
+}
+
+pfw_status pfw_regex_open(pfw_bytes pattern, pfw_regex **regex, pfw_error *error)
+{
+    pfw_buffer translated = {0};
+
+    *regex = calloc(1, sizeof **regex);
+    if (!*regex)
+        return pfw_fail_memory(error);
+
+    pfw_status status = pfw_regex_translate(pattern, &translated, error);
+
+    if (status == PFW_OK)
+        status = compile(pfw_buffer_bytes(&translated), &(*regex)->code, error);
+    pfw_buffer_free(&translated);
+    if (status != PFW_OK) {
+        pfw_regex_close(*regex);
+        *regex = NULL;
+    }
+    return status;
+}
+
+void pfw_regex_close(pfw_regex *regex)
+{
+    if (regex)
+        pcre2_code_free(regex->code);
+    free(regex);
+}
+
+void pfw_regex_matcher_close(pfw_regex_matcher *matcher)
+{
+    if (!matcher)
+        return;
+    pcre2_match_data_free(matcher->data);
+    pcre2_match_context_free(matcher->limits);
+    pcre2_jit_stack_free(matcher->stack);
+    free(matcher);
+}
+
+static pfw_regex_matcher *open_matcher(void)
+{
+    pfw_regex_matcher *matcher = calloc(1, sizeof *matcher);
+
+    if (!matcher)
+        return NULL;
+    matcher->data = pcre2_match_data_create(1, NULL);
+    matcher->limits = pcre2_match_context_create(NULL);
+    if (!matcher->data || !matcher->limits) {
+        pfw_regex_matcher_close(matcher);
+        return NULL;
+    }
+
+    /* NULL without a JIT, which PCRE2 takes for its small default stack. */
+    matcher->stack = pcre2_jit_stack_create(FIRST_STACK_BYTES, MAX_STACK_BYTES, NULL);
+    pcre2_jit_stack_assign(matcher->limits, NULL, matcher->stack);
+    pcre2_set_match_limit(matcher->limits, MAX_STEPS);
+    pcre2_set_depth_limit(matcher->limits, MAX_DEPTH);
+    pcre2_set_heap_limit(matcher->limits, MAX_HEAP_KIB);
+    return matcher;
+}
+
+pfw_status pfw_regex_search(const pfw_regex *regex, pfw_bytes text, pfw_regex_matcher **matcher,
+                            bool *is_found, pfw_error *error)
+{
+    *is_found = false;
+    if (!*matcher)
+        *matcher = open_matcher();
+    if (!*matcher)
+        return pfw_fail_memory(error);
+
+    int result = pcre2_match(regex->code, (PCRE2_SPTR)(text.length ? text.data : ""), text.length,
+                             0, 0, (*matcher)->data, (*matcher)->limits);
+
+    *is_found = result >= 0;
+    if (*is_found || result == PCRE2_ERROR_NOMATCH)
+        return PFW_OK;
+    if (result == PCRE2_ERROR_NOMEMORY)
+        return pfw_fail_memory(error);
+    return pfw_fail(error, PFW_USAGE,
+                    "a regex takes too many steps on a text of %zu bytes; simplify its repeats, "
+                    "as in a+ for (a+)+",
+                    text.length);
+}

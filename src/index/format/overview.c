@@ -1,0 +1,69 @@
+#include "index/format/overview.h"
+
+#include "trace/kernels.h"
+
+static void put_terminated(pfw_buffer *out, const char *text)
+{
+    pfw_put_string(out, (pfw_bytes){text, strlen(text) + 1});
+}
+
+static const char *get_terminated(pfw_wire *in)
+{
+    pfw_bytes text = pfw_get_string(in);
+
+    if (text.length && !text.data[text.length - 1])
+        return text.data;
+    pfw_wire_fail(in);
+    return "";
+}
+
+void pfw_overview_put_head(pfw_buffer *out, const pfw_overview *overview)
+{
+    pfw_put_signed(out, overview->origin_ns);
+    pfw_put_signed(out, overview->first_ns);
+    pfw_put_signed(out, overview->last_ns);
+    pfw_put_unsigned(out, (uint64_t)overview->interval_ns);
+    pfw_put_unsigned(out, overview->has_wrong_units);
+}
+
+void pfw_overview_put_problem(pfw_buffer *out, const pfw_overview_problem *problem)
+{
+    pfw_put_unsigned(out, problem->kind);
+    pfw_put_unsigned(out, problem->trace);
+    put_terminated(out, problem->place);
+    pfw_put_unsigned(out, problem->count);
+    put_terminated(out, problem->cause);
+}
+
+bool pfw_overview_next(pfw_wire *problems, pfw_overview_problem *problem)
+{
+    if (!problems->left)
+        return false;
+    problem->kind = (pfw_problem_kind)pfw_get_below(problems, PFW_PROBLEM_KIND_COUNT);
+    problem->trace = pfw_get_unsigned(problems);
+    problem->place = get_terminated(problems);
+    problem->count = pfw_get_unsigned(problems);
+    problem->cause = get_terminated(problems);
+    return !problems->failed;
+}
+
+bool pfw_overview_get(pfw_bytes bytes, size_t trace_count, pfw_overview *overview)
+{
+    pfw_wire in = pfw_wire_over(bytes);
+
+    overview->origin_ns = pfw_get_signed(&in);
+    overview->first_ns = pfw_get_signed(&in);
+    overview->last_ns = pfw_get_signed(&in);
+    overview->interval_ns = (int64_t)pfw_get_below(&in, PFW_INTEGER_LIMIT);
+    overview->has_wrong_units = pfw_get_below(&in, 2);
+    overview->problems = (pfw_bytes){(const char *)in.at, in.left};
+
+    for (pfw_overview_problem problem; pfw_overview_next(&in, &problem);) {
+        if (problem.trace >= trace_count)
+            return false;
+    }
+    /* Queries subtract the origin from every time. */
+    return !in.failed &&
+           (overview->origin_ns == PFW_MISSING ||
+            (overview->origin_ns > -PFW_INTEGER_LIMIT && overview->origin_ns < PFW_INTEGER_LIMIT));
+}

@@ -1,0 +1,64 @@
+/* What the catalog knows of a trace, without reading its extents. An extent is the self-contained
+ * index of consecutive chunks of one trace; its bytes can be copied to any segment as they are. */
+#ifndef PFW_INDEX_FORMAT_RECORD_H
+#define PFW_INDEX_FORMAT_RECORD_H
+
+#include "store/segment.h"
+#include "trace/listing.h"
+
+/* Both ends included. Empty when least > most. */
+typedef struct {
+    int64_t least;
+    int64_t most;
+} pfw_bounds;
+
+#define PFW_NO_BOUNDS ((pfw_bounds){INT64_MAX, INT64_MIN})
+
+typedef struct {
+    pfw_segment *segment;
+    uint64_t position;
+    uint64_t length;
+    uint64_t head_length; /* the head is the extent's last bytes */
+    uint64_t head_hash;
+    uint64_t stretch_end; /* the trace's bytes from the previous extent's stretch_end */
+    uint64_t stretch_hash;
+    bool is_resumable; /* indexing can go on after it once the trace has grown */
+
+    uint64_t chunks;
+    uint64_t text_bytes;
+    uint64_t events;
+    uint64_t aggregated_calls;
+    uint64_t counters;
+    uint64_t skipped_lines;
+    uint64_t first_skipped_line;
+    uint64_t repeated_lines;
+    pfw_bounds time_ns; /* of all starts and ends */
+    pfw_bounds pid;
+    int64_t longest_ns;
+    /* Its distinct (cat, name) pairs, as wire strings in sorted order. Many extents share a set,
+     * and the catalog keeps it once: within a catalog, they are equal only if they share data. */
+    pfw_bytes names;
+    pfw_bytes processes; /* as in trace/process_facts.h */
+} pfw_extent;
+
+typedef struct {
+    const char *name; /* relative to its home */
+    pfw_stamp stamp;
+    pfw_extent *extents;
+    size_t extent_count;
+    uint64_t twin_key; /* the latest that its pfw_listed_file had, or 0 */
+    bool is_settled;   /* its stamp was old when it was read, so any later change alters it */
+    bool is_private;   /* it has an access control list */
+    bool is_cut;
+    bool is_empty;       /* no line holds a record */
+    pfw_bytes units;     /* to index it with, as in time_units.h; not stored */
+    const char *failure; /* why data is missing, as a phrase that follows "PATH: "; or NULL */
+    bool failure_passes; /* it says nothing of the file's bytes, so it is not to be stored */
+} pfw_trace_record;
+
+typedef struct {
+    const pfw_home *home; /* its path is home->prefix, then record->name */
+    const pfw_trace_record *record;
+} pfw_indexed_trace;
+
+#endif

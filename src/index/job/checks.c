@@ -1,0 +1,330 @@
+#include "index/job/checks.h"
+
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "base/human.h"
+#include "index/job/processes.h"
+
+/* Ranks of one job start and end within moments of each other. */
+#define NOTICEABLE_NS PFW_SECOND_NS
+
+enum {
+    MOST_LISTED_GAPS = 8
+};
+
+/* A process with events on the run's clock, and what it is a part of. */
+typedef struct {
+    const pfw_home *home;
+    int64_t owner; /* its rank or, in a run without ranks, its host */
+    const pfw_process *process;
+} member;
+
+typedef struct {
+    pfw_processes processes;
+    pfw_buffer *out;
+    pfw_buffer place; /* of the problem that is being written, as is cause */
+    pfw_buffer cause;
+} checker;
+
+static void add_problem(checker *check, pfw_problem_kind kind, size_t trace, uint64_t count)
+{
+    const char *place = pfw_buffer_string(&check->place);
+    const char *cause = pfw_buffer_string(&check->cause);
+
+    if (place && cause)
+        pfw_overview_put_problem(check->out,
+                                 &(pfw_overview_problem){kind, trace, place, count, cause});
+    else
+        check->out->failed = true;
+    check->place.length = check->cause.length = 0;
+}
+
+static void add_host_name(pfw_buffer *out, const checker *check, uint32_t host)
+{
+    pfw_bytes reference = check->processes.hosts.keys.items[host];
+
+    pfw_buffer_add(out, pfw_bytes_after(reference, pfw_bytes_starts_with(reference, "=")));
+}
+
+static void check_strays(checker *check)
+{
+    const pfw_timebase *timebase = &check->processes.timebase;
+    const pfw_placed_period *example = NULL;
+    uint64_t count = 0;
+
+    for (size_t at = 0; at < timebase->periods.count; at++) {
+        if (timebase->periods.items[at].standing != PFW_PERIOD_STRAY)
+            continue;
+        example = example ? example : &timebase->periods.items[at];
+        count += timebase->periods.items[at].period.events;
+    }
+    if (!example)
+        return;
+
+    pfw_buffer_format(&check->cause,
+                      "an event at ts %" PRId64 " lies more than a day from the rest of the run",
+                      example->period.first_ns / 1000);
+    if (count > 1)
+        pfw_buffer_format(&check->cause, " (%s in all)", pfw_human_count((int64_t)count).text);
+    pfw_buffer_add_text(&check->cause, "; it counts, but sets no origin or span");
+    add_problem(check, PFW_PROBLEM_STRAY, example->trace, count);
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return PFW_COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+/* The ranks are sorted, and the last of them stands for the end of the job's. */
+static void report_gaps(checker *check, const int64_t *ranks, size_t count)
+{
+    uint64_t missing = 0;
+    size_t gaps = 0;
+    int64_t next = 0;
+
+    for (size_t at = 0; at < count; next = ranks[at++] + 1) {
+        if (ranks[at] <= next)
+            continue;
+        missing += (uint64_t)(ranks[at] - next);
+        if (++gaps <= MOST_LISTED_GAPS)
+            pfw_buffer_format(&check->place, "%s%" PRId64, gaps > 1 ? "," : "", next);
+        if (gaps <= MOST_LISTED_GAPS && ranks[at] - 1 > next)
+            pfw_buffer_format(&check->place, "-%" PRId64, ranks[at] - 1);
+    }
+    if (!missing)
+        return;
+
+    pfw_buffer_add_text(&check->place, gaps > MOST_LISTED_GAPS ? ",..." : "");
+    pfw_buffer_insert(&check->place, 0, pfw_bytes_of(missing > 1 ? "ranks " : "rank "));
+    pfw_buffer_format(&check->cause, "no events, though the job has at least %s ranks",
+                      pfw_human_count(ranks[count - 1]).text);
+    add_problem(check, PFW_PROBLEM_MISSING_RANKS, 0, missing);
+}
+
+static void check_ranks(checker *check)
+{
+    const pfw_processes *processes = &check->processes;
+    int64_t *ranks = calloc(processes->list.count + 1, sizeof *ranks);
+    size_t count = 0;
+
+    check->out->failed |= !ranks;
+    for (size_t at = 0; ranks && at < processes->list.count; at++) {
+        int64_t rank = processes->list.items[at].rank;
+
+        if (rank >= 0)
+            ranks[count++] = rank;
+    }
+    if (count)
+        qsort(ranks, count, sizeof *ranks, ascending);
+
+    /* The traces of one rank, with no sign of any other, were put apart on purpose. */
+    int64_t size = count && ranks[0] != ranks[count - 1] ? ranks[count - 1] + 1 : 0;
+    for (size_t at = 0; at < processes->trace_count; at++) {
+        int64_t rank;
+        int64_t named_size;
+
+        if (pfw_rank_in_name(processes->traces[at].record->name, &rank, &named_size))
+            size = PFW_MAX(size, PFW_MIN(named_size, (int64_t)INT32_MAX));
+    }
+    if (ranks && size) {
+        ranks[count] = PFW_MAX(size, count ? ranks[count - 1] + 1 : 0);
+        report_gaps(check, ranks, count + 1);
+    }
+    free(ranks);
+}
+
+static int by_owner_then_time(const void *a, const void *b)
+{
+    const member *first = a;
+    const member *second = b;
+
+    if (first->home != second->home)
+        return PFW_COMPARE(first->home, second->home);
+    if (first->owner != second->owner)
+        return PFW_COMPARE(first->owner, second->owner);
+    if (first->process->host != second->process->host)
+        return PFW_COMPARE(first->process->host, second->process->host);
+    if (first->process->period.first_ns != second->process->period.first_ns)
+        return PFW_COMPARE(first->process->period.first_ns, second->process->period.first_ns);
+    return PFW_COMPARE(first->process, second->process);
+}
+
+/* A rank lives once, on one host, and its workers inside its life. So a process that begins
+ * elsewhere, or well after all before it have ended, is of another job, unless it is a later file
+ * of the one before or has a parent here. Jobs that ran at once still each have a main loop. */
+static uint64_t count_jobs(const member *members, size_t count, bool has_ranks)
+{
+    uint64_t lives = 1;
+    uint64_t loops = (members[0].process->flags & PFW_FACT_HAS_LOOP) != 0;
+    int64_t last_ns = members[0].process->period.last_ns;
+
+    for (size_t at = 1; at < count; at++) {
+        const pfw_process *process = members[at].process;
+        const pfw_process *before = members[at - 1].process;
+        bool goes_on = process->has_parent ||
+                       (process->pid == before->pid && process->folder == before->folder &&
+                        !(process->flags & PFW_FACT_HAS_START));
+
+        if (process->host != before->host ||
+            (!goes_on && (pfw_wide)process->period.first_ns - last_ns > NOTICEABLE_NS)) {
+            lives++;
+            last_ns = INT64_MIN;
+        }
+        last_ns = PFW_MAX(last_ns, process->period.last_ns);
+        loops += (process->flags & PFW_FACT_HAS_LOOP) != 0;
+    }
+    return has_ranks ? PFW_MAX(lives, loops) : lives;
+}
+
+static bool report_jobs(checker *check, const member *members, size_t count, bool has_ranks)
+{
+    const member *example = NULL;
+    uint64_t most = 1;
+
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && members[end].home == members[first].home &&
+               members[end].owner == members[first].owner)
+            end++;
+
+        uint64_t jobs = count_jobs(members + first, end - first, has_ranks);
+        example = jobs > most ? &members[first] : example;
+        most = PFW_MAX(most, jobs);
+    }
+    if (!example)
+        return false;
+
+    if (has_ranks) {
+        pfw_buffer_format(&check->place, "rank %" PRId64, example->owner);
+    } else {
+        pfw_buffer_add_text(&check->place, "host ");
+        add_host_name(&check->place, check, example->process->host);
+    }
+    pfw_buffer_format(&check->cause, "ran %s separate times, so the run holds several jobs",
+                      pfw_human_count((int64_t)most).text);
+    add_problem(check, PFW_PROBLEM_SEVERAL_JOBS, 0, most);
+    return true;
+}
+
+/* Whether some named folder holds several jobs. In a run without ranks, each host stands for one.
+ */
+static bool check_jobs(checker *check)
+{
+    const pfw_processes *processes = &check->processes;
+    const pfw_process *list = processes->list.items;
+    member *members = calloc(processes->list.count + 1, sizeof *members);
+    bool has_ranks = false;
+    size_t count = 0;
+
+    if (!members)
+        return check->out->failed = true;
+    for (size_t at = 0; at < processes->list.count; at++)
+        has_ranks |= list[at].rank != PFW_MISSING;
+    for (size_t at = 0; at < processes->list.count; at++) {
+        if (list[at].period.events &&
+            (has_ranks ? list[at].rank != PFW_MISSING : list[at].host != PFW_NO_ID))
+            members[count++] = (member){processes->traces[list[at].trace].home,
+                                        has_ranks ? list[at].rank : list[at].host, &list[at]};
+    }
+    qsort(members, count, sizeof *members, by_owner_then_time);
+
+    bool has_several = report_jobs(check, members, count, has_ranks);
+    free(members);
+    return has_several;
+}
+
+typedef struct {
+    pfw_period period;
+    uint32_t host;
+} host_span;
+
+/* Those without events come last. */
+static int by_start(const void *a, const void *b)
+{
+    const host_span *first = a;
+    const host_span *second = b;
+
+    if (!first->period.events != !second->period.events)
+        return first->period.events ? -1 : 1;
+    if (first->period.first_ns != second->period.first_ns)
+        return PFW_COMPARE(first->period.first_ns, second->period.first_ns);
+    return PFW_COMPARE(first->host, second->host);
+}
+
+/* A host that starts late still ends with the others; one with a wrong clock is moved at both
+ * ends. */
+static void compare_clocks(checker *check, const host_span *span, const host_span *usual)
+{
+    double first_ns = (double)((pfw_wide)span->period.first_ns - usual->period.first_ns);
+    double last_ns = (double)((pfw_wide)span->period.last_ns - usual->period.last_ns);
+    double skew_ns = first_ns > 0 ? PFW_MIN(first_ns, last_ns) : -PFW_MAX(first_ns, last_ns);
+
+    if (skew_ns < NOTICEABLE_NS)
+        return;
+    add_host_name(&check->place, check, span->host);
+    pfw_buffer_format(&check->cause, "starts and ends at least %s %s than ",
+                      pfw_human_time(skew_ns).text, first_ns > 0 ? "later" : "earlier");
+    add_host_name(&check->cause, check, usual->host);
+    pfw_buffer_add_text(&check->cause, ", so their clocks seem to disagree");
+    add_problem(check, PFW_PROBLEM_CLOCKS, 0, 1);
+}
+
+/* The host with the median start is taken as right. */
+static void check_clocks(checker *check)
+{
+    const pfw_processes *processes = &check->processes;
+    size_t count = processes->hosts.keys.count;
+    host_span *spans = calloc(count + 1, sizeof *spans);
+
+    if (!spans) {
+        check->out->failed = true;
+        return;
+    }
+    for (size_t at = 0; at < processes->list.count; at++) {
+        const pfw_process *process = &processes->list.items[at];
+
+        if (process->host != PFW_NO_ID && process->period.events) {
+            spans[process->host].host = process->host;
+            pfw_period_merge(&spans[process->host].period, process->period);
+        }
+    }
+    qsort(spans, count, sizeof *spans, by_start);
+    while (count && !spans[count - 1].period.events)
+        count--;
+    for (size_t at = 0; at < count; at++)
+        compare_clocks(check, &spans[at], &spans[(count - 1) / 2]);
+    free(spans);
+}
+
+static void write_overview(checker *check, bool is_whole)
+{
+    const pfw_processes *processes = &check->processes;
+    const pfw_timebase *timebase = &processes->timebase;
+    pfw_overview overview = {timebase->origin_ns, timebase->first_ns, timebase->last_ns,
+                             .interval_ns = timebase->interval_ns};
+
+    for (size_t at = 0; at < processes->list.count; at++)
+        overview.has_wrong_units |= pfw_process_has_wrong_unit(&processes->list.items[at]);
+    pfw_overview_put_head(check->out, &overview);
+
+    /* What a cut lacks, and how its hosts' spans differ, comes from its selection. */
+    if (is_whole && !timebase->is_cut_out)
+        check_ranks(check);
+    check_strays(check);
+    if (!check_jobs(check) && !timebase->is_cut_out)
+        check_clocks(check);
+}
+
+pfw_status pfw_overview_write(pfw_buffer *out, const pfw_indexed_trace *traces, size_t trace_count,
+                              bool is_whole, pfw_error *error)
+{
+    checker check = {.out = out};
+    pfw_status status = pfw_processes_load(&check.processes, traces, trace_count, error);
+
+    if (status == PFW_OK)
+        write_overview(&check, is_whole);
+    pfw_processes_free(&check.processes);
+    pfw_buffer_free(&check.place);
+    pfw_buffer_free(&check.cause);
+    return status == PFW_OK ? pfw_buffer_status(out, error) : status;
+}

@@ -1,0 +1,12 @@
+/* Checks that a run is one whole job on one clock, and writes its overview. */
+#ifndef PFW_INDEX_JOB_CHECKS_H
+#define PFW_INDEX_JOB_CHECKS_H
+
+#include "index/format/overview.h"
+#include "index/format/record.h"
+
+/* is_whole says that the traces are all of their folders', so that an absent rank is a problem. */
+PFW_MUST_USE pfw_status pfw_overview_write(pfw_buffer *out, const pfw_indexed_trace *traces,
+                                           size_t trace_count, bool is_whole, pfw_error *error);
+
+#endif

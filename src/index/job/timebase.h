@@ -1,0 +1,45 @@
+/* The origin and the span of a run, from the periods of its processes. */
+#ifndef PFW_INDEX_JOB_TIMEBASE_H
+#define PFW_INDEX_JOB_TIMEBASE_H
+
+#include "base/array.h"
+#include "trace/process_facts.h"
+
+typedef enum {
+    PFW_PERIOD_ON_CLOCK,
+    PFW_PERIOD_OTHER_CLOCK, /* stamped before 2002, in a run that has later events */
+    PFW_PERIOD_STRAY,       /* among a few that lie more than a day from all others */
+    PFW_PERIOD_APART,       /* counter samples that lie more than a day from the events */
+} pfw_period_standing;
+
+typedef struct {
+    pfw_period period;
+    size_t trace;
+    size_t process;
+    bool is_of_counters;
+    pfw_period_standing standing;
+} pfw_placed_period;
+
+/* Empty when zeroed. */
+typedef struct {
+    PFW_ARRAY(pfw_placed_period) periods;
+    bool is_cut_out; /* some trace declares an origin, so it holds only a part of its run */
+    size_t declaring_trace;
+    int64_t latest_declared_ns;
+    int64_t declared_ns[2]; /* the earliest before 2002, and the earliest after */
+
+    /* Set by pfw_timebase_settle. The first three are PFW_MISSING with no period. */
+    int64_t origin_ns;
+    int64_t first_ns;
+    int64_t last_ns;
+    int64_t interval_ns; /* what an aggregated row covers; 0 if there is none */
+} pfw_timebase;
+
+/* Takes a period or an origin. Traces come one after another. False if memory is short. */
+bool pfw_timebase_add(pfw_timebase *timebase, size_t trace, size_t process,
+                      const pfw_process_fact *fact);
+
+/* Gives each period its standing, and reorders them. */
+void pfw_timebase_settle(pfw_timebase *timebase);
+
+#endif

@@ -1,0 +1,39 @@
+/* The up-to-date index of a run: every trace with its extents, ready to be read. */
+#ifndef PFW_INDEX_REFRESH_INDEX_H
+#define PFW_INDEX_REFRESH_INDEX_H
+
+#include "base/buffer.h"
+#include "index/format/overview.h"
+#include "index/format/record.h"
+
+typedef struct {
+    pfw_listing listing;
+    PFW_ARRAY(pfw_indexed_trace) traces; /* in the order in which events come */
+    pfw_run_facts facts;
+    pfw_overview overview;
+    pfw_buffer overview_bytes; /* unless a catalog holds them */
+    bool has_failed; /* to recover: it has no traces, and must recover again before any use */
+    enum {
+        PFW_NOT_YET_SHARED,
+        PFW_SHARED,
+        PFW_UNSHAREABLE
+    } sharing; /* with the options' peers */
+    struct pfw_index_homes *homes;
+} pfw_index;
+
+/* As pfw_run_open, but the options must outlive the index. Close it after a failure too. */
+PFW_MUST_USE pfw_status pfw_index_open(pfw_index *index, const char *const *paths,
+                                       size_t path_count, const pfw_run_options *options,
+                                       pfw_error *error);
+void pfw_index_close(pfw_index *index);
+
+/* Recovers from a read that gave PFW_DAMAGED or PFW_CHANGED, whose message is in error. After
+ * damage it gives one notice and indexes the same traces again to the same sizes, so the events are
+ * the same. After a change it looks at the traces again, whatever no_refresh says. Earlier traces
+ * and extents are no longer valid. */
+PFW_MUST_USE pfw_status pfw_index_recover(pfw_index *index, pfw_status cause, pfw_error *error);
+
+/* As pfw_run_problems. */
+void pfw_index_problems(const pfw_index *index, pfw_problem_visitor *visit, void *context);
+
+#endif

@@ -1,0 +1,114 @@
+/* Records travel as a catalog, and their segments as a manifest. */
+#include "index/refresh/team.h"
+
+void pfw_team_put_place(pfw_buffer *out, const pfw_sidecar *sidecar)
+{
+    pfw_put_text(out, sidecar->home->folder);
+    pfw_put_text(out, sidecar->home->prefix);
+    pfw_put_unsigned(out, sidecar->home->is_whole);
+    pfw_put_unsigned(out, sidecar->site);
+    pfw_put_text(out, sidecar->store.paths[PFW_SITE_APART]); /* the environment may differ */
+}
+
+pfw_sidecar pfw_team_get_place(pfw_wire *in, pfw_home *home, const pfw_run_options *options)
+{
+    *home = (pfw_home){.folder = pfw_get_text(in)};
+    home->prefix = pfw_get_text(in);
+    home->is_whole = pfw_get_unsigned(in);
+
+    pfw_sidecar sidecar = pfw_sidecar_of(home, options);
+
+    sidecar.site = (pfw_site)pfw_get_below(in, PFW_SITE_COUNT);
+    sidecar.store.paths[PFW_SITE_APART] = pfw_get_text(in);
+    return sidecar;
+}
+
+static bool include(pfw_segments *segments, pfw_segment *segment)
+{
+    return pfw_segments_find(segments, segment) < segments->count || PFW_PUSH(*segments, segment);
+}
+
+static bool list_segments(pfw_records records, const pfw_segments *others, pfw_segments *segments)
+{
+    for (size_t at = 0; others && at < others->count; at++)
+        if (!include(segments, others->items[at]))
+            return false;
+    for (size_t at = 0; at < records.count; at++)
+        for (size_t extent = 0; extent < records.items[at].extent_count; extent++)
+            if (!include(segments, records.items[at].extents[extent].segment))
+                return false;
+    return true;
+}
+
+/* A catalog holds only finished records, so what else a record says goes before it. */
+static pfw_status put_catalog(pfw_buffer *out, pfw_records records, const pfw_segments *segments,
+                              pfw_error *error)
+{
+    const pfw_trace_record **listed = calloc(records.count + 1, sizeof *listed);
+    pfw_buffer rest = {0};
+    pfw_buffer catalog = {0};
+
+    for (size_t at = 0; listed && at < records.count; at++) {
+        pfw_trace_record *record = &records.items[at];
+        size_t count = record->extent_count;
+
+        pfw_put_unsigned(&rest, record->stamp.size << 1 | record->failure_passes);
+        record->stamp.size = count ? record->extents[count - 1].stretch_end : 0;
+        listed[at] = record;
+    }
+
+    pfw_status status = listed && !rest.failed
+                            ? pfw_catalog_encode(listed, records.count, false, (pfw_bytes){0},
+                                                 segments, &catalog, error)
+                            : pfw_fail_memory(error);
+    pfw_put_string(out, pfw_buffer_bytes(&rest));
+    pfw_put_string(out, pfw_buffer_bytes(&catalog));
+
+    pfw_buffer_free(&rest);
+    pfw_buffer_free(&catalog);
+    free((void *)listed);
+    return status == PFW_OK ? pfw_buffer_status(out, error) : status;
+}
+
+pfw_status pfw_team_put_records(pfw_buffer *out, const pfw_sidecar *sidecar, pfw_records records,
+                                const pfw_segments *others, pfw_error *error)
+{
+    pfw_segments segments = {0};
+    pfw_buffer labels = {0};
+    pfw_status status =
+        list_segments(records, others, &segments)
+            ? pfw_store_describe(&sidecar->store, sidecar->site, &segments, &labels, error)
+            : pfw_fail_memory(error);
+
+    pfw_put_string(out, pfw_buffer_bytes(&labels));
+    if (status == PFW_OK)
+        status = put_catalog(out, records, &segments, error);
+
+    pfw_buffer_free(&labels);
+    free((void *)segments.items);
+    free(records.items);
+    return status;
+}
+
+pfw_status pfw_team_get_records(pfw_wire *in, pfw_sidecar *sidecar, pfw_catalog *catalog,
+                                pfw_error *error)
+{
+    pfw_bytes labels = pfw_get_string(in);
+    pfw_wire rest = pfw_wire_over(pfw_get_string(in));
+    pfw_bytes encoded = pfw_get_string(in);
+    pfw_segments segments = {0};
+    pfw_status status =
+        pfw_store_open_described(&sidecar->store, sidecar->site, labels, &segments, error);
+
+    if (status == PFW_OK)
+        status = pfw_catalog_decode(catalog, encoded, &segments, error);
+    free((void *)segments.items);
+
+    for (size_t at = 0; status == PFW_OK && at < catalog->record_count; at++) {
+        uint64_t packed = pfw_get_unsigned(&rest);
+
+        catalog->records[at].stamp.size = packed >> 1;
+        catalog->records[at].failure_passes = packed & 1;
+    }
+    return status;
+}

@@ -1,0 +1,226 @@
+#include "model/names.h"
+
+#include <pthread.h>
+
+#include "model/declarations.h"
+#include "model/run.h"
+
+/* The most that is kept of the tables of traces that nobody is using. */
+enum {
+    KEPT_BYTES = 48 << 20
+};
+
+typedef struct trace_table {
+    struct trace_table *next;
+    size_t trace;
+    unsigned users;
+    size_t bytes;
+    bool is_needed_again;
+    pthread_mutex_t lock; /* guards the table */
+    pfw_declarations table;
+} trace_table;
+
+struct pfw_names {
+    pfw_run *run;
+
+    pthread_mutex_t kept_lock;
+    trace_table **by_trace;
+    trace_table *kept;
+    size_t kept_bytes;
+
+    /* Filled as far as needed, from the smallest traces up: parents tend to be small. */
+    pthread_mutex_t run_lock;
+    pfw_declarations run_table;
+    struct sized_trace *order;
+    size_t in_hand;
+};
+
+pfw_names *pfw_names_open(pfw_run *run)
+{
+    pfw_names *names = malloc(sizeof *names);
+
+    if (names)
+        *names = (pfw_names){.run = run,
+                             .kept_lock = PTHREAD_MUTEX_INITIALIZER,
+                             .run_lock = PTHREAD_MUTEX_INITIALIZER};
+    return names;
+}
+
+static void drop_unused(pfw_names *names)
+{
+    for (trace_table **link = &names->kept; *link;) {
+        trace_table *kept = *link;
+
+        if (kept->users) {
+            link = &kept->next;
+            continue;
+        }
+        *link = kept->next;
+        names->by_trace[kept->trace] = NULL;
+        names->kept_bytes -= kept->bytes;
+        pfw_declarations_free(&kept->table);
+        free(kept);
+    }
+}
+
+void pfw_names_close(pfw_names *names)
+{
+    if (!names)
+        return;
+    drop_unused(names);
+    free(names->by_trace);
+    pfw_declarations_free(&names->run_table);
+    free(names->order);
+    free(names);
+}
+
+static trace_table *find_or_add(pfw_names *names, size_t trace)
+{
+    if (!names->by_trace)
+        names->by_trace = calloc(names->run->index.traces.count, sizeof(trace_table *));
+    if (!names->by_trace || names->by_trace[trace])
+        return names->by_trace ? names->by_trace[trace] : NULL;
+
+    if (names->kept_bytes > KEPT_BYTES)
+        drop_unused(names);
+    trace_table *added = malloc(sizeof *added);
+    if (added) {
+        *added =
+            (trace_table){.next = names->kept, .trace = trace, .lock = PTHREAD_MUTEX_INITIALIZER};
+        names->kept = names->by_trace[trace] = added;
+    }
+    return added;
+}
+
+/* The trace's table, locked. NULL if memory is short. */
+static trace_table *acquire(pfw_names *names, size_t trace)
+{
+    pthread_mutex_lock(&names->kept_lock);
+    trace_table *own = find_or_add(names, trace);
+    if (own)
+        own->users++;
+    pthread_mutex_unlock(&names->kept_lock);
+
+    if (own)
+        pthread_mutex_lock(&own->lock);
+    return own;
+}
+
+static void release(pfw_names *names, trace_table *own, bool is_needed_again)
+{
+    own->is_needed_again |= is_needed_again;
+    if (!own->is_needed_again)
+        pfw_declarations_free(&own->table);
+    size_t bytes = sizeof *own + pfw_declarations_bytes(&own->table);
+    pthread_mutex_unlock(&own->lock);
+
+    pthread_mutex_lock(&names->kept_lock);
+    names->kept_bytes += bytes - own->bytes;
+    own->bytes = bytes;
+    own->users--;
+    pthread_mutex_unlock(&names->kept_lock);
+}
+
+struct sized_trace {
+    uint64_t bytes;
+    size_t trace;
+};
+
+static int smallest_first(const void *a, const void *b)
+{
+    const struct sized_trace *first = a;
+    const struct sized_trace *second = b;
+
+    if (first->bytes != second->bytes)
+        return first->bytes < second->bytes ? -1 : 1;
+    return first->trace < second->trace ? -1 : 1;
+}
+
+/* Sizes in steps of four leave most runs, and all small ones, in their own order. */
+static uint64_t size_class(const pfw_trace_record *record)
+{
+    enum {
+        LEAST_SIZE_BITS = 22
+    };
+    uint64_t text_bytes = 0;
+
+    for (size_t at = 0; at < record->extent_count; at++)
+        text_bytes += record->extents[at].text_bytes;
+    return (uint64_t)(63 - __builtin_clzll(text_bytes >> LEAST_SIZE_BITS | 1)) / 2;
+}
+
+static bool order_traces(pfw_names *names)
+{
+    size_t count = names->run->index.traces.count;
+
+    names->order = calloc(count, sizeof *names->order);
+    if (!names->order)
+        return false;
+    for (size_t trace = 0; trace < count; trace++)
+        names->order[trace] =
+            (struct sized_trace){size_class(pfw_run_record(names->run, trace)), trace};
+    qsort(names->order, count, sizeof *names->order, smallest_first);
+    return true;
+}
+
+static pfw_status look_across_run(pfw_names *names, pfw_bytes hash, pfw_bytes *name,
+                                  pfw_error *error)
+{
+    if (!names->order && !order_traces(names))
+        return pfw_fail_memory(error);
+
+    for (;; names->in_hand++) {
+        const pfw_trace_record *trace =
+            pfw_run_record(names->run, names->order[names->in_hand].trace);
+
+        PFW_TRY(pfw_declarations_find(&names->run_table, trace, hash, name, error));
+        if (names->in_hand + 1 == names->run->index.traces.count ||
+            pfw_name_is_settled(hash, *name))
+            return PFW_OK;
+        names->run_table.extents_read = 0;
+    }
+}
+
+static pfw_status name_of_hash(pfw_names *names, trace_table *own, pfw_bytes reference,
+                               pfw_bytes *name, pfw_error *error)
+{
+    pfw_bytes hash = pfw_bytes_after(reference, 1);
+    pfw_status status = PFW_OK;
+
+    PFW_TRY(pfw_declarations_find(&own->table, pfw_run_record(names->run, own->trace), hash, name,
+                                  error));
+    if (!name->data) {
+        pthread_mutex_lock(&names->run_lock);
+        status = look_across_run(names, hash, name, error);
+        pthread_mutex_unlock(&names->run_lock);
+    }
+    if (!name->data)
+        *name = reference;
+    return status;
+}
+
+pfw_status pfw_names_resolve(pfw_names *names, size_t trace, const pfw_bytes *references,
+                             size_t count, pfw_cell *cells, pfw_error *error)
+{
+    pfw_bytes *texts = reallocarray(NULL, count + 1, sizeof *texts);
+    trace_table *own = NULL;
+    pfw_status status = texts ? PFW_OK : pfw_fail_memory(error);
+
+    for (size_t at = 0; status == PFW_OK && at < count; at++) {
+        texts[at] = pfw_bytes_after(references[at], 1);
+        if (references[at].data[0] != PFW_REFERENCE_HASH)
+            continue;
+        if (!own)
+            own = acquire(names, trace);
+        status = own ? name_of_hash(names, own, references[at], &texts[at], error)
+                     : pfw_fail_memory(error);
+    }
+    if (status == PFW_OK && !pfw_texts_add_many(names->run->texts, texts, count, cells))
+        status = pfw_fail_memory(error);
+
+    /* Many references are the files of an extent, which a question resolves once. */
+    if (own)
+        release(names, own, count == 1 || pfw_run_record(names->run, trace)->extent_count > 1);
+    free(texts);
+    return status;
+}

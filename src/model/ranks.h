@@ -1,0 +1,30 @@
+/* The hosts and ranks of a run's processes as cells, from as few traces as will do.
+ * Safe on any thread. */
+#ifndef PFW_MODEL_RANKS_H
+#define PFW_MODEL_RANKS_H
+
+#include <pthread.h>
+
+#include "index/job/processes.h"
+
+/* Ready when zeroed. */
+typedef struct {
+    pthread_mutex_t lock;
+    bool is_loaded;
+    pfw_processes all;
+} pfw_ranks;
+
+/* Who recorded some events. The pid, the host and the rank may be missing. */
+typedef struct {
+    size_t trace;
+    pfw_cell pid;
+    pfw_bytes reference; /* to its host; may be empty */
+    pfw_cell host;
+    pfw_cell rank;
+} pfw_producer;
+
+/* Sets the host and, if wanted, the rank. */
+PFW_MUST_USE pfw_status pfw_run_identify(pfw_run *run, pfw_producer *producer, bool wants_rank,
+                                         pfw_error *error);
+
+#endif

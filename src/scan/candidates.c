@@ -1,0 +1,115 @@
+/* The planner's first step, which reads nothing but the catalog: with tens of thousands of traces,
+ * most can be ruled out in nanoseconds each. */
+#include "model/run.h"
+#include "scan/planner.h"
+
+enum {
+    REMEMBERED_SETS = 64
+};
+
+typedef struct {
+    pfw_judge *judge;
+    /* By address: extents with equal sets of names mostly share one. */
+    struct {
+        const char *names;
+        bool may_pass;
+    } sets[REMEMBERED_SETS];
+    pfw_resolved_series trace; /* its one known cell is that of the trace in hand */
+} sifter;
+
+static pfw_evidence evidence_of(pfw_judge *judge, const pfw_resolved_series *series,
+                                unsigned fields)
+{
+    return (pfw_evidence){.filter = &judge->question->filter,
+                          .memo = &judge->memo,
+                          .series = series,
+                          .known_fields = fields};
+}
+
+static pfw_status try_names(pfw_judge *judge, pfw_bytes names, bool *may_pass, pfw_error *error)
+{
+    const pfw_inquiry *question = judge->question;
+
+    *may_pass = false;
+    for (pfw_wire in = pfw_wire_over(names); in.left && !*may_pass;) {
+        pfw_resolved_series series;
+        pfw_bytes texts[2];
+
+        texts[PFW_FIELD_CAT] = pfw_get_string(&in);
+        texts[PFW_FIELD_NAME] = pfw_get_string(&in);
+        if (!pfw_texts_add_many(question->run->texts, texts, PFW_COUNT_OF(texts), series.cells))
+            return pfw_fail_memory(error);
+
+        /* An empty category may be a missing one. */
+        unsigned known = PFW_FIELD_BIT(PFW_FIELD_NAME) |
+                         (texts[PFW_FIELD_CAT].length ? PFW_FIELD_BIT(PFW_FIELD_CAT) : 0);
+        pfw_evidence evidence = evidence_of(judge, &series, known);
+        *may_pass = pfw_verdict_of(&question->filter.root, &evidence).most != PFW_FALSE;
+    }
+    return PFW_OK;
+}
+
+static pfw_status sift(sifter *sieve, const pfw_extent *extent, bool *may_pass, pfw_error *error)
+{
+    const pfw_filter *filter = &sieve->judge->question->filter;
+    size_t slot = (pfw_scatter((uintptr_t)extent->names.data) >> 32) % REMEMBERED_SETS;
+
+    *may_pass = filter->counters ? extent->counters : extent->events;
+    if (*may_pass &&
+        filter->fields & (PFW_FIELD_BIT(PFW_FIELD_NAME) | PFW_FIELD_BIT(PFW_FIELD_CAT))) {
+        if (sieve->sets[slot].names != extent->names.data)
+            PFW_TRY(try_names(sieve->judge, extent->names, &sieve->sets[slot].may_pass, error));
+        sieve->sets[slot].names = extent->names.data;
+        *may_pass = sieve->sets[slot].may_pass;
+    }
+    if (!*may_pass)
+        return PFW_OK;
+
+    pfw_evidence evidence =
+        evidence_of(sieve->judge, &sieve->trace, filter->fields & PFW_FIELD_BIT(PFW_FIELD_TRACE));
+    evidence.outline = extent;
+    *may_pass = pfw_verdict_of(&filter->root, &evidence).most != PFW_FALSE;
+    return PFW_OK;
+}
+
+static pfw_status sift_trace(sifter *sieve, size_t trace, pfw_candidates *candidates,
+                             pfw_error *error)
+{
+    const pfw_inquiry *question = sieve->judge->question;
+    const pfw_trace_record *record = pfw_run_record(question->run, trace);
+    pfw_query_stats *stats = &sieve->judge->stats;
+    size_t before = candidates->count;
+
+    if (question->filter.fields & PFW_FIELD_BIT(PFW_FIELD_TRACE)) {
+        sieve->trace.cells[PFW_FIELD_TRACE] = pfw_run_trace_cell(question->run, trace);
+        if (sieve->trace.cells[PFW_FIELD_TRACE] == PFW_MISSING)
+            return pfw_fail_memory(error);
+    }
+
+    for (size_t at = 0; at < record->extent_count; at++) {
+        const pfw_extent *extent = &record->extents[at];
+        pfw_candidate candidate = {trace, extent, stats->chunks.total, 0, PFW_OUTCOME_NOT_REACHED};
+        bool may_pass;
+
+        PFW_TRY(sift(sieve, extent, &may_pass, error));
+        if (may_pass && !PFW_PUSH(*candidates, candidate))
+            return pfw_fail_memory(error);
+        stats->chunks.total += extent->chunks;
+        stats->chunks.skipped_by_summary += may_pass ? 0 : extent->chunks;
+    }
+    stats->files.total++;
+    stats->files.skipped_by_summary += candidates->count == before;
+    return PFW_OK;
+}
+
+pfw_status pfw_plan_candidates(pfw_judge *judge, pfw_candidates *candidates, pfw_error *error)
+{
+    sifter sieve = {.judge = judge};
+    const pfw_bounds *share = judge->question->consumer->traces;
+    pfw_bounds traces =
+        share ? *share : (pfw_bounds){0, (int64_t)judge->question->run->index.traces.count - 1};
+
+    for (int64_t trace = traces.least; trace <= traces.most; trace++)
+        PFW_TRY(sift_trace(&sieve, (size_t)trace, candidates, error));
+    return pfw_memo_status(&judge->memo, error);
+}

@@ -1,0 +1,17 @@
+/* The events of a pfw cut. Lines stay as recorded, except where the cut would otherwise disagree
+ * with its run: a hash that names different things in different traces gets a new value, and an
+ * event whose pid does not tell its host gets an hhash. */
+#ifndef PFW_WRITE_CUT_LINE_H
+#define PFW_WRITE_CUT_LINE_H
+
+#include "write/dialect.h"
+
+/* Adds the hashes that the line uses to the scribe's needs. */
+PFW_MUST_USE pfw_status pfw_cut_write_line(pfw_scribe *scribe, const pfw_export_event *event,
+                                           pfw_error *error);
+
+/* Appends each hash in a record that has a name, as its kind, its JSON and that name. */
+PFW_MUST_USE pfw_status pfw_cut_list_hashes(pfw_run *run, pfw_cell trace, pfw_bytes record,
+                                            pfw_buffer *out, pfw_error *error);
+
+#endif

@@ -1,0 +1,153 @@
+#include "write/printer.h"
+
+#include <stdatomic.h>
+
+#include "base/parallel.h"
+#include "base/table.h"
+#include "write/layout.h"
+#include "write/rows.h"
+
+enum {
+    MEASURED_ROWS = 10000, /* a table's widths come from these, so that the rest can stream */
+    USUAL_TERMINAL_WIDTH = 80,
+};
+
+typedef struct {
+    pfw_row_writer writer;
+    pfw_parcel parcel;
+    bool is_rendered;
+    char apart[PFW_CACHE_LINE];
+} worker_state;
+
+typedef struct {
+    pfw_outlet *stream;
+    pfw_style style;
+    bool has_bars;
+    worker_state *workers;
+    pfw_buffer text;
+    pfw_table *held; /* a table's first rows, until it has a layout */
+    pfw_layout *_Atomic layout;
+} printer;
+
+static pfw_status begin(void *context, const pfw_table *header, pfw_error *error)
+{
+    printer *self = context;
+
+    if (self->style.format == PFW_FORMAT_LINES)
+        return PFW_OK;
+    if (self->style.format == PFW_FORMAT_TABLE) {
+        self->held = pfw_table_open(header->texts, header->columns, header->column_count);
+        return self->held ? PFW_OK : pfw_fail_memory(error);
+    }
+    pfw_rows_write_header(&self->text, header, &self->style);
+    return pfw_outlet_write(self->stream, &self->text, error);
+}
+
+static void add_lines(pfw_buffer *out, const pfw_table *batch)
+{
+    for (size_t row = 0; row < batch->row_count; row++) {
+        pfw_buffer_add(out, batch->lines[row]);
+        pfw_buffer_add_byte(out, '\n');
+    }
+}
+
+static pfw_status render(void *context, unsigned worker, const pfw_table *batch, pfw_error *error)
+{
+    printer *self = context;
+    worker_state *state = &self->workers[worker];
+    pfw_buffer *out = pfw_outlet_draft(self->stream, worker);
+    const pfw_layout *layout = self->layout;
+
+    state->is_rendered = self->style.format != PFW_FORMAT_TABLE || layout;
+    if (!state->is_rendered)
+        return PFW_OK;
+
+    if (layout)
+        pfw_layout_write_rows(layout, out, batch);
+    else if (self->style.format == PFW_FORMAT_LINES)
+        add_lines(out, batch);
+    else
+        PFW_TRY(pfw_row_writer_write(&state->writer, out, batch, error));
+    return pfw_outlet_seal(self->stream, worker, &state->parcel, error);
+}
+
+static pfw_status write_held_rows(printer *self, pfw_error *error)
+{
+    pfw_table sample = *self->held;
+    pfw_style style = self->style;
+    pfw_layout *layout;
+
+    if (self->has_bars)
+        style.bar_column = sample.columns[sample.column_count - 1].name;
+    else
+        sample.row_count = PFW_MIN(sample.row_count, MEASURED_ROWS);
+
+    self->layout = layout = pfw_layout_open(&sample, &style);
+    if (!layout)
+        return pfw_fail_memory(error);
+    pfw_layout_write_header(layout, &self->text, self->held);
+    pfw_layout_write_rows(layout, &self->text, self->held);
+    return pfw_outlet_write(self->stream, &self->text, error);
+}
+
+static pfw_status hold(printer *self, const pfw_table *batch, pfw_error *error)
+{
+    if (!pfw_table_append(self->held, batch))
+        return pfw_fail_memory(error);
+    /* Bars are scaled to the largest value of all. */
+    if (self->has_bars || self->held->row_count < MEASURED_ROWS)
+        return PFW_OK;
+    return write_held_rows(self, error);
+}
+
+static pfw_status emit(void *context, unsigned worker, const pfw_table *batch, pfw_error *error)
+{
+    printer *self = context;
+    worker_state *state = &self->workers[worker];
+
+    if (!state->is_rendered && !self->layout)
+        return hold(self, batch, error);
+    if (!state->is_rendered)
+        PFW_TRY(render(self, worker, batch, error));
+    return pfw_outlet_send(self->stream, worker, &state->parcel, error);
+}
+
+static pfw_status print(printer *self, pfw_run *run, pfw_query query, pfw_query_stats *stats,
+                        pfw_error *error)
+{
+    const pfw_sink sink = {begin, render, emit, self};
+
+    query.lines = self->style.format == PFW_FORMAT_LINES;
+    PFW_TRY(pfw_query_run(run, &query, &sink, stats, error));
+    return self->held && !self->layout ? write_held_rows(self, error) : PFW_OK;
+}
+
+pfw_status pfw_print_answer(const pfw_output *output, pfw_outlet *stream, pfw_run *run,
+                            const pfw_query *query, pfw_query_stats *stats, pfw_error *error)
+{
+    unsigned threads = pfw_run_describe(run)->threads;
+    printer self = {.stream = stream,
+                    .style = {.format = output->format,
+                              .terminal_width = output->terminal_width,
+                              .colour = output->colour},
+                    .has_bars = query->bucket_ns > 0,
+                    .workers = calloc(threads, sizeof *self.workers)};
+    pfw_status status;
+
+    if (!self.workers)
+        return pfw_fail_memory(error);
+    if (!output->terminal_width && pfw_outlet_is_terminal(stream))
+        self.style.terminal_width = USUAL_TERMINAL_WIDTH;
+    for (unsigned worker = 0; worker < threads; worker++)
+        self.workers[worker].writer.style = &self.style;
+
+    status = print(&self, run, *query, stats, error);
+
+    for (unsigned worker = 0; worker < threads; worker++)
+        pfw_row_writer_free(&self.workers[worker].writer);
+    free(self.workers);
+    pfw_layout_close(self.layout);
+    pfw_table_close(self.held);
+    pfw_buffer_free(&self.text);
+    return status;
+}

@@ -1,0 +1,12 @@
+/* The formats that print an answer's rows as they are: table, lines, json, csv and tsv. */
+#ifndef PFW_WRITE_PRINTER_H
+#define PFW_WRITE_PRINTER_H
+
+#include "write/outlet.h"
+
+/* Answers the query into the stream, which is left to be finished. */
+PFW_MUST_USE pfw_status pfw_print_answer(const pfw_output *output, pfw_outlet *stream, pfw_run *run,
+                                         const pfw_query *query, pfw_query_stats *stats,
+                                         pfw_error *error);
+
+#endif

@@ -1,0 +1,22 @@
+/* A file or folder whose name pfw chooses is as private as the inputs that it is made from. As for
+ * cp and gzip, it is the inputs' own modes that count. */
+#ifndef PFW_WRITE_PRIVACY_H
+#define PFW_WRITE_PRIVACY_H
+
+#include "base/output_file.h"
+#include "store/audience.h"
+
+/* Before any input has narrowed it. */
+#define PFW_PUBLIC ((pfw_audience){.reach = PFW_EVERYONE})
+
+/* Leaves those who can read this input too, if it exists. */
+void pfw_privacy_inherit(pfw_audience *audience, const char *input);
+
+/* As pfw_output_file_open_limited. */
+PFW_MUST_USE pfw_status pfw_privacy_open_file(pfw_audience audience, const char *path,
+                                              pfw_output_file **file, pfw_error *error);
+
+/* As mkdir. */
+int pfw_privacy_make_folder(pfw_audience audience, const char *path);
+
+#endif
