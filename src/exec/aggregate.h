@@ -3,20 +3,9 @@
 #define PFW_EXEC_AGGREGATE_H
 
 #include "exec/operator.h"
+#include "pfw/plan.h"
 
 #define PFW_NO_COLUMN SIZE_MAX
-
-typedef enum {
-    PFW_AGGREGATE_COUNT,
-    PFW_AGGREGATE_BUSY,
-    PFW_AGGREGATE_SUM,
-    PFW_AGGREGATE_MIN,
-    PFW_AGGREGATE_MAX,
-    PFW_AGGREGATE_MEAN,
-    PFW_AGGREGATE_STDDEV,
-    PFW_AGGREGATE_DISTINCT,
-    PFW_AGGREGATE_PERCENTILE,
-} pfw_aggregate_function;
 
 /* Columns are places in the input. */
 typedef struct {

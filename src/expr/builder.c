@@ -7,7 +7,31 @@ void pfw_builder_free(pfw_builder *builder)
     for (size_t i = 0; i < builder->regexes.count; i++)
         pfw_regex_close(builder->regexes.items[i]);
     free((void *)builder->regexes.items);
+    for (size_t i = 0; i < builder->sets.count; i++)
+        pfw_dictionary_free(builder->sets.items[i]);
+    free((void *)builder->sets.items);
     pfw_arena_free(&builder->storage);
+}
+
+pfw_status pfw_builder_status(const pfw_builder *builder, pfw_error *error)
+{
+    if (!builder)
+        return pfw_fail_memory(error);
+    if (builder->status != PFW_OK)
+        *error = builder->error;
+    return builder->status;
+}
+
+const char *pfw_builder_copy(pfw_builder *builder, const char *text)
+{
+    if (!builder || builder->status != PFW_OK || !text)
+        return NULL;
+
+    const char *copy = pfw_arena_copy(&builder->storage, pfw_bytes_of(text));
+
+    if (!copy)
+        builder->status = pfw_fail_memory(&builder->error);
+    return copy;
 }
 
 void pfw_terms_add(pfw_terms *terms, pfw_expression *term)
@@ -24,7 +48,12 @@ pfw_status pfw_build_node(pfw_builder *builder, pfw_expression model, pfw_expres
 {
     if (!model.children && ++builder->test_count > PFW_MAX_TESTS)
         return pfw_fail(error, PFW_USAGE, "a selection holds at most %d tests", PFW_MAX_TESTS);
+    return pfw_build_copy(builder, model, node, error);
+}
 
+pfw_status pfw_build_copy(pfw_builder *builder, pfw_expression model, pfw_expression **node,
+                          pfw_error *error)
+{
     if (model.text.data) {
         model.text.data = pfw_arena_copy(&builder->storage, model.text);
         if (!model.text.data)
@@ -71,4 +100,19 @@ pfw_status pfw_build_regex(pfw_builder *builder, pfw_field field, pfw_bytes patt
     PFW_TRY(pfw_regex_open(pattern, &builder->regexes.items[builder->regexes.count], error));
     model.regex = builder->regexes.items[builder->regexes.count++];
     return pfw_build_node(builder, model, node, error);
+}
+
+pfw_status pfw_build_set(pfw_builder *builder, const pfw_bytes *texts, size_t count,
+                         const pfw_dictionary **set, pfw_error *error)
+{
+    pfw_dictionary *made = pfw_arena_array(&builder->storage, 1, sizeof *made);
+
+    if (!made || !PFW_PUSH(builder->sets, made) || !pfw_dictionary_reserve(made, count))
+        return pfw_fail_memory(error);
+    for (size_t at = 0; at < count; at++) {
+        if (pfw_dictionary_add(made, texts[at]) == PFW_NO_ID)
+            return pfw_fail_memory(error);
+    }
+    *set = made;
+    return PFW_OK;
 }

@@ -21,9 +21,18 @@ typedef struct {
     pfw_arena storage;
     size_t test_count;
     PFW_ARRAY(pfw_regex *) regexes;
+    PFW_ARRAY(pfw_dictionary *) sets;
+    pfw_status status; /* of the first call that failed and has no status to return */
+    pfw_error error;
 } pfw_builder;
 
 void pfw_builder_free(pfw_builder *builder);
+
+/* The failure that it keeps. A NULL builder is one that memory was too short for. */
+PFW_MUST_USE pfw_status pfw_builder_status(const pfw_builder *builder, pfw_error *error);
+
+/* A copy that lasts as long as the builder. NULL for NULL, and after any failure. */
+const char *pfw_builder_copy(pfw_builder *builder, const char *text);
 
 /* Nodes that are to be joined by AND or OR. Empty when zeroed. */
 typedef struct {
@@ -34,6 +43,10 @@ typedef struct {
 void pfw_terms_add(pfw_terms *terms, pfw_expression *term);
 
 /* A copy of the model, and of its text. */
+PFW_MUST_USE pfw_status pfw_build_copy(pfw_builder *builder, pfw_expression model,
+                                       pfw_expression **node, pfw_error *error);
+
+/* The same for what a user typed, which counts against PFW_MAX_TESTS. */
 PFW_MUST_USE pfw_status pfw_build_node(pfw_builder *builder, pfw_expression model,
                                        pfw_expression **node, pfw_error *error);
 
@@ -47,5 +60,8 @@ PFW_MUST_USE pfw_status pfw_build_join(pfw_builder *builder, pfw_op op, const pf
 
 PFW_MUST_USE pfw_status pfw_build_regex(pfw_builder *builder, pfw_field field, pfw_bytes pattern,
                                         pfw_expression **node, pfw_error *error);
+
+PFW_MUST_USE pfw_status pfw_build_set(pfw_builder *builder, const pfw_bytes *texts, size_t count,
+                                      const pfw_dictionary **set, pfw_error *error);
 
 #endif

@@ -1,8 +1,9 @@
-/* The one form that flags, --where and views all take, and that the planner reads.
+/* The one tree of filters, columns and keys, whether they come from flags, views or typed values.
  * Every test of a missing field is false. */
 #ifndef PFW_EXPR_EXPRESSION_H
 #define PFW_EXPR_EXPRESSION_H
 
+#include "base/dictionary.h"
 #include "expr/field.h"
 #include "expr/regex.h"
 #include "pfw/selection.h"
@@ -18,8 +19,15 @@ typedef enum {
     PFW_OP_COMPARE, /* a text field or an argument against text */
     PFW_OP_REGEX,   /* a text field or an argument */
     PFW_OP_LIST,    /* a text field against text as a flag gave it: names and globs, with commas */
+    PFW_OP_IN,      /* a text field is in the set */
     PFW_OP_FIELDS,  /* one field against another; its two children are PFW_OP_HAS of each */
+    /* The rest give a value, not a truth: see value.h. */
+    PFW_OP_COLUMN,   /* field */
+    PFW_OP_CONSTANT, /* text if there is one, else least; its type is field.type */
+    PFW_OP_BUCKET,   /* its child, rounded down to a multiple of least */
 } pfw_op;
+
+#define PFW_WIDEST_BUCKET ((int64_t)1 << 62)
 
 /* A comparison is the set of orders that make it true. An argument and a value that both spell
  * numbers compare as numbers; one that does and one that does not are PFW_UNORDERED. */
@@ -51,6 +59,7 @@ typedef struct pfw_expression {
     unsigned orders;
     pfw_bytes text; /* followed by a NUL */
     const pfw_regex *regex;
+    const pfw_dictionary *set;
     bool is_bad_number; /* text is an unquoted word that starts like a number, and is none */
     bool is_built_in;   /* a built-in view, whose words nobody typed */
 } pfw_expression;

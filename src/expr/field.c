@@ -49,6 +49,19 @@ bool pfw_names_argument(pfw_bytes name)
     return name.length > strlen(ARGUMENT_PREFIX) && pfw_bytes_starts_with(name, ARGUMENT_PREFIX);
 }
 
+pfw_field pfw_field_named(const char *name)
+{
+    for (pfw_field_id id = 0; id < PFW_FIELD_ARGUMENT; id++) {
+        if (strcmp(name, PFW_FIELD_NAMES[id]) == 0)
+            return pfw_field_of(id);
+    }
+
+    const char *key =
+        pfw_names_argument(pfw_bytes_of(name)) ? name + strlen(ARGUMENT_PREFIX) : NULL;
+
+    return (pfw_field){PFW_FIELD_ARGUMENT, PFW_TYPE_ANY, name, key};
+}
+
 static pfw_status parse_argument(pfw_bytes name, pfw_arena *storage, pfw_field *field,
                                  pfw_error *error)
 {

@@ -42,6 +42,10 @@ extern const char *const PFW_FIELD_NAMES[];
 /* Any field but an argument. */
 pfw_field pfw_field_of(pfw_field_id id);
 
+/* The field of this name, which must outlive it. Any other name is that of a column which a plan
+ * makes: it comes back as an argument with no key. */
+pfw_field pfw_field_named(const char *name);
+
 /* An unknown name is PFW_USAGE, with the nearest known one. The field lives as long as storage. */
 PFW_MUST_USE pfw_status pfw_field_parse(pfw_bytes name, pfw_arena *storage, pfw_field *field,
                                         pfw_error *error);

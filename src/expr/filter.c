@@ -279,6 +279,8 @@ bool pfw_test_text(const pfw_test *test, pfw_bytes text, pfw_memo *memo)
 {
     if (test->op == PFW_OP_COMPARE)
         return order_of(test, text) & test->expression->orders;
+    if (test->op == PFW_OP_IN)
+        return pfw_dictionary_find(test->expression->set, text) != PFW_NO_ID;
     if (test->op == PFW_OP_REGEX)
         return search(test->expression->regex, terminated(test, text, memo), memo);
 

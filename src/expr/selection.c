@@ -1,11 +1,13 @@
 #include "expr/selection.h"
 
 #include "base/suggest.h"
+#include "expr/typed.h"
 #include "expr/view.h"
 
 struct pfw_selection {
     pfw_builder builder;
     pfw_flag_set flags;
+    pfw_terms required;
     PFW_ARRAY(pfw_setting) settings;
     const pfw_selection *original;
     pfw_expression root;
@@ -43,14 +45,18 @@ void pfw_selection_close(pfw_selection *selection)
     free(selection);
 }
 
-static pfw_status add_test(pfw_selection *selection, pfw_flag flag, pfw_expression *test,
-                           pfw_error *error)
+static pfw_status join_tests(pfw_selection *selection, pfw_error *error)
 {
     const pfw_expression *original = pfw_selection_expression(selection->original);
     bool is_conjunction = original->op == PFW_OP_AND;
     pfw_terms conjuncts = {0};
 
-    pfw_terms_add(&selection->flags.values[flag], test);
+    for (const pfw_expression *test = selection->required.first; test; test = test->next) {
+        pfw_expression *copy;
+
+        PFW_TRY(pfw_build_copy(&selection->builder, *test, &copy, error));
+        pfw_terms_add(&conjuncts, copy);
+    }
     PFW_TRY(pfw_flag_set_join(&selection->builder, &selection->flags, &conjuncts, error));
 
     /* The original's conjuncts are shared as the tail of the list, and are never written. */
@@ -59,6 +65,42 @@ static pfw_status add_test(pfw_selection *selection, pfw_flag flag, pfw_expressi
                           ? (pfw_expression){.op = PFW_OP_AND, .children = conjuncts.first}
                           : *conjuncts.first;
     return PFW_OK;
+}
+
+static pfw_status add_test(pfw_selection *selection, pfw_flag flag, pfw_expression *test,
+                           pfw_error *error)
+{
+    pfw_terms_add(&selection->flags.values[flag], test);
+    return join_tests(selection, error);
+}
+
+pfw_builder *pfw_selection_builder(pfw_selection *selection)
+{
+    return &selection->builder;
+}
+
+static pfw_status check_fields(const pfw_expression *test, pfw_arena *storage, pfw_error *error)
+{
+    pfw_field unused;
+
+    if (test->field.id == PFW_FIELD_ARGUMENT && !test->field.key)
+        return pfw_field_parse(pfw_bytes_of(test->field.name), storage, &unused, error);
+    for (const pfw_expression *child = test->children; child; child = child->next)
+        PFW_TRY(check_fields(child, storage, error));
+    return PFW_OK;
+}
+
+pfw_status pfw_selection_require(pfw_selection *selection, const pfw_expression *test,
+                                 pfw_error *error)
+{
+    pfw_expression *copy;
+
+    PFW_TRY(pfw_builder_status(&selection->builder, error));
+    PFW_TRY(check_fields(test, &selection->builder.storage, error));
+    PFW_TRY(pfw_build_copy(&selection->builder, *test, &copy, error));
+    copy->next = NULL;
+    pfw_terms_add(&selection->required, copy);
+    return join_tests(selection, error);
 }
 
 static pfw_status add_view(pfw_selection *selection, pfw_setting *setting, pfw_error *error)

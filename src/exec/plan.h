@@ -1,0 +1,29 @@
+/* The steps of a plan that only the library can add: expressions and operators of its own. */
+#ifndef PFW_EXEC_PLAN_H
+#define PFW_EXEC_PLAN_H
+
+#include "exec/operator.h"
+#include "expr/typed.h"
+#include "pfw/plan.h"
+
+/* Makes expressions that last as long as the plan, and whose mistakes are the plan's. */
+pfw_builder *pfw_plan_builder(pfw_plan *plan);
+
+/* Keeps the rows that pass. Before any other step on events, this narrows the scan. */
+void pfw_plan_filter(pfw_plan *plan, const pfw_expression *test);
+
+/* As pfw_plan_project and pfw_plan_group_by, for any value under any name. */
+void pfw_plan_project_as(pfw_plan *plan, const char *name, const pfw_expression *value);
+void pfw_plan_group_by_as(pfw_plan *plan, const char *name, const pfw_expression *key);
+
+/* Sets the operator's methods, output and wishes; the plan sets next, and closes it. Each try at
+ * the plan opens a new one, so start afresh here. The input outlives the operator. */
+typedef pfw_status pfw_operator_opener(void *context, const pfw_execution *execution,
+                                       pfw_schema input, pfw_operator **opened, pfw_error *error);
+
+/* A step of the caller's own. Name its input with pfw_plan_project: if those are fields and only
+ * filters come before, it reads the scan's own batches, with their parts and summaries. As the last
+ * step it need push nothing on. Under MPI, an operator that reads the scan runs on rank 0 alone. */
+void pfw_plan_apply(pfw_plan *plan, pfw_operator_opener *open, void *context);
+
+#endif

@@ -1,0 +1,18 @@
+#include "exec/recovery.h"
+
+#include "model/run.h"
+
+enum {
+    MOST_TRIES = 3 /* damage and a change can each take one */
+};
+
+pfw_status pfw_with_recovery(pfw_run *run, pfw_attempt *attempt, void *context, pfw_error *error)
+{
+    for (unsigned tries = 1;; tries++) {
+        pfw_status status = attempt(context, error);
+
+        if ((status != PFW_DAMAGED && status != PFW_CHANGED) || tries == MOST_TRIES)
+            return status;
+        PFW_TRY(pfw_run_recover(run, status, error));
+    }
+}
