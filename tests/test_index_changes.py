@@ -11,8 +11,8 @@ import time
 import pytest
 
 import pfw_index_reader as reader
-from support import sidecars, tools
-from support.sidecars import append, assert_right, calls
+from support import indexes, tools
+from support.indexes import append, assert_right, calls
 
 SETTLING_SECONDS = 2.1
 ENDINGS = [".pfw", ".pfw.gz"]
@@ -33,7 +33,7 @@ def build(*arguments, **options):
 
 def extents_of(run):
     """Of its first trace."""
-    trace = reader.read_index(sidecars.folder_of(run))[0]
+    trace = reader.read_index(indexes.folder_of(run))[0]
     return [
         (extent.outline["stretch_end"], extent.outline["head_hash"]) for extent in trace.extents
     ]
@@ -72,27 +72,27 @@ CHANGES = {
 @pytest.mark.parametrize("change", CHANGES)
 def test_the_next_answer_is_right_and_only_what_changed_is_read(change, run):
     make, summary = CHANGES[change]
-    saved = sidecars.save(run)
+    saved = indexes.save(run)
     make(run)
     assert_right(run)
 
-    sidecars.restore(run, saved)
+    indexes.restore(run, saved)
     assert build(run).startswith(summary)
     assert_right(run, "--no-refresh")
-    sidecars.assert_tidy(run)
+    indexes.assert_tidy(run)
 
 
 def test_status_names_what_is_stale_and_writes_nothing(run):
     append(run / "a.pfw", calls(1))
     append(run / "new.pfw", calls(1))
     (run / "b.pfw.gz").unlink()
-    saved = sidecars.save(run)
+    saved = indexes.save(run)
 
     printed = tools.index("status", run).stdout
     for line in ("a.pfw: changed", "new.pfw: not indexed", "b.pfw.gz: gone", "events    50\n"):
         assert line in printed
     tools.index("verify", run)
-    assert sidecars.save(run) == saved
+    assert indexes.save(run) == saved
 
 
 @pytest.mark.parametrize("indexed", [False, True])
@@ -108,7 +108,7 @@ def test_stamps_are_believed_only_once_they_have_settled(run, tmp_path, cache_ho
     """A write to a mapped page that is already dirty changes no timestamp."""
     copy = shutil.copytree(run, tmp_path / "copy")
     locked = shutil.copytree(run, tmp_path / "locked")
-    sidecars.folder_of(locked).chmod(0o555)
+    indexes.folder_of(locked).chmod(0o555)
 
     with (run / "a.pfw").open("r+b") as file, mmap.mmap(file.fileno(), 0) as mapped:
         at = mapped.find(b"read")
@@ -125,12 +125,12 @@ def test_stamps_are_believed_only_once_they_have_settled(run, tmp_path, cache_ho
     assert_right(run)
 
     assert build(copy).startswith("up to date")
-    for trace in reader.read_index(sidecars.folder_of(copy)):
+    for trace in reader.read_index(indexes.folder_of(copy)):
         assert trace.row["inode"] == (copy / trace.name.decode()).stat().st_ino
         assert trace.row["flags"] & 2
-    saved = sidecars.save(copy)
+    saved = indexes.save(copy)
     assert_right(copy)
-    assert sidecars.save(copy) == saved
+    assert indexes.save(copy) == saved
 
     assert build(locked, under=tools.UNPRIVILEGED).startswith("up to date")
     (cache,) = (cache_home / "pfw").iterdir()
@@ -213,13 +213,13 @@ def test_hundreds_of_refreshes_leave_a_handful_of_segments(tmp_path):
         with (tmp_path / f"{number % 2 and number}.pfw.gz").open("ab") as file:
             file.write(texts[number % 4])
         assert tools.count(tmp_path) == 500 * (number + 1)
-        assert len(sidecars.files_of(tmp_path)) <= 5
+        assert len(indexes.files_of(tmp_path)) <= 5
 
-    sidecars.assert_tidy(tmp_path)
+    indexes.assert_tidy(tmp_path)
     assert tools.index("verify", tmp_path).stdout.endswith("no damage\n")
-    grown = sum(map(len, sidecars.save(tmp_path).values()))
+    grown = sum(map(len, indexes.save(tmp_path).values()))
     build("--force", tmp_path)
-    assert grown < 2 * sum(map(len, sidecars.save(tmp_path).values()))
+    assert grown < 2 * sum(map(len, indexes.save(tmp_path).values()))
 
 
 def test_named_files_leave_the_other_entries_alone(run):

@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 import pfw_index_reader as reader
-from support import sidecars, tools
-from support.sidecars import append, assert_right, calls
+from support import indexes, tools
+from support.indexes import append, assert_right, calls
 
 FAULTS = 80 if tools.SANITIZER else 1000
 # Between them they read every part of an index.
@@ -61,13 +61,13 @@ def draw_fault(rng, saved, manifest):
 @pytest.mark.threads
 def test_seeded_flips_and_truncations(run):
     answers = [tools.query(*question, run).stdout for question in QUESTIONS]
-    saved, manifest = sidecars.save(run), reader.read_manifest(sidecars.folder_of(run))
+    saved, manifest = indexes.save(run), reader.read_manifest(indexes.folder_of(run))
     rebuilt = 0
 
-    for seed in range(FAULTS * (10 if sidecars.THOROUGH else 1)):
+    for seed in range(FAULTS * (10 if indexes.THOROUGH else 1)):
         rng = random.Random(seed)
         name, damaged = draw_fault(rng, saved, manifest)
-        sidecars.restore(run, saved | {name: damaged})
+        indexes.restore(run, saved | {name: damaged})
         number = rng.randrange(len(QUESTIONS))
         got = tools.query(*QUESTIONS[number], "-j", rng.choice("13"), run)
 
@@ -77,18 +77,18 @@ def test_seeded_flips_and_truncations(run):
             rebuilt += 1
         if got.stderr and seed % 10 == 0:
             assert tools.index("verify", run).stdout.endswith("no damage\n"), seed
-            sidecars.assert_tidy(run)
+            indexes.assert_tidy(run)
     assert rebuilt > FAULTS // 2
 
 
 def test_verify_finds_a_flip_in_any_byte_of_the_stream(run):
-    saved = sidecars.save(run)
-    (label,) = reader.read_manifest(sidecars.folder_of(run))["segments"]
+    saved = indexes.save(run)
+    (label,) = reader.read_manifest(indexes.folder_of(run))["segments"]
     rng = random.Random(0)
 
     for _ in range(FAULTS // 20):
         at = label["first_slab"] + rng.randrange(label["stream_bytes"])
-        sidecars.restore(run, saved | {label["name"]: flip(saved[label["name"]], at)})
+        indexes.restore(run, saved | {label["name"]: flip(saved[label["name"]], at)})
         assert "pfw-index build --force" in tools.index("verify", run, status=1).stdout, at
         tools.index("status", run)
     tools.index("build", "--force", run)
@@ -96,23 +96,23 @@ def test_verify_finds_a_flip_in_any_byte_of_the_stream(run):
 
 
 def test_another_format_version_is_rebuilt(run):
-    manifest = sidecars.folder_of(run) / "manifest.json"
+    manifest = indexes.folder_of(run) / "manifest.json"
     manifest.write_bytes(reader.sealed(b'{"format":"pfw-index","version":99,"segments":7'))
 
     got = tools.query("--count", run)
     assert got.stdout == "1500\n"
     assert got.stderr.count("\n") == 1 and "format version 99" in got.stderr
     assert_right(run)
-    sidecars.assert_tidy(run)
+    indexes.assert_tidy(run)
 
 
 def test_damage_where_an_append_resumes(tmp_path):
     trace = append(tmp_path / "a.pfw", calls(1000))
     tools.index("build", tmp_path)
-    saved, manifest = sidecars.save(tmp_path), reader.read_manifest(sidecars.folder_of(tmp_path))
+    saved, manifest = indexes.save(tmp_path), reader.read_manifest(indexes.folder_of(tmp_path))
     (label,) = manifest["segments"]
     head_end = label["first_slab"] + manifest["catalog"]["position"]
-    sidecars.restore(tmp_path, saved | {label["name"]: flip(saved[label["name"]], head_end - 1)})
+    indexes.restore(tmp_path, saved | {label["name"]: flip(saved[label["name"]], head_end - 1)})
 
     append(trace, calls(1))
     got = tools.query("--count", tmp_path)
@@ -125,16 +125,16 @@ def test_a_missing_segment_makes_its_traces_stale(lost, train):
     tools.index("build", "--chunk-size=8KiB", train)
     append(train / "new.pfw", calls(5))
     tools.index("build", train)
-    (sidecars.folder_of(train) / sidecars.segments_of(train)[lost]).unlink()
+    (indexes.folder_of(train) / indexes.segments_of(train)[lost]).unlink()
 
     summary = tools.index("build", train)
     assert summary.stdout.startswith(["indexed 8 of 9", "indexed 9 files"][lost])
     assert tools.count("--no-refresh", train) == tools.count("--no-index", train)
-    sidecars.assert_tidy(train)
+    indexes.assert_tidy(train)
 
 
 def test_a_damaged_index_that_cannot_be_mended_is_told_of_once(run):
-    (sidecars.folder_of(run) / "manifest.json").write_bytes(b"")
-    sidecars.folder_of(run).chmod(0o555)
+    (indexes.folder_of(run) / "manifest.json").write_bytes(b"")
+    indexes.folder_of(run).chmod(0o555)
     assert "rebuilding" in tools.query("--count", run, under=tools.UNPRIVILEGED).stderr
     assert_right(run, under=tools.UNPRIVILEGED)

@@ -12,11 +12,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from support import sidecars, tools
-from support.sidecars import append, assert_right, calls
+from support import indexes, tools
+from support.indexes import append, assert_right, calls
 
 # The usual run fails every thirteenth allocation.
-ALLOCATION_STEP = 1 if sidecars.THOROUGH else 13
+ALLOCATION_STEP = 1 if indexes.THOROUGH else 13
 
 
 @pytest.fixture(scope="module")
@@ -41,10 +41,10 @@ def run(request, tmp_path):
 
 def each_fault(shim, fault, run, step=1):
     """Yields the environment for each call in turn, with the index as it was at the start."""
-    saved = sidecars.save(run) if sidecars.folder_of(run).exists() else {}
+    saved = indexes.save(run) if indexes.folder_of(run).exists() else {}
     mark = run.parent / "reached"
     for number in itertools.count(1, step):
-        sidecars.restore(run, saved)
+        indexes.restore(run, saved)
         settings = {"PFW_FAULT": fault, "PFW_FAULT_AT": number, "PFW_FAULT_MARK": mark}
         yield settings | {"LD_PRELOAD": shim}
         if not mark.exists():
@@ -58,7 +58,7 @@ def assert_recovers(run, lines):
     got = tools.query(run)
     assert (got.stdout, got.stderr) == (lines, "")
     tools.index("build", run)
-    sidecars.assert_tidy(run)
+    indexes.assert_tidy(run)
 
 
 @pytest.mark.unsanitized
@@ -68,7 +68,7 @@ def assert_recovers(run, lines):
         ["--where=args.step > 3 and file ~ data"],
         ["--group-by=name,file,rank", "--agg=count,p50:dur,busy,distinct:args.ret"],
         ["--sort=-dur", "--format=chrome"],
-    ][: None if sidecars.THOROUGH else 1],
+    ][: None if indexes.THOROUGH else 1],
 )
 def test_each_allocation_fails_in_turn(question, shim, run):
     wanted = tools.query(*question, "--no-index", run).stdout
@@ -90,7 +90,7 @@ def test_each_allocation_of_an_inspection_fails_in_turn(command, shim, run):
         if got.returncode:
             assert "memory" in got.stdout + got.stderr, env
         else:
-            assert got.stdout == wanted if wanted else not sidecars.folder_of(run).exists(), env
+            assert got.stdout == wanted if wanted else not indexes.folder_of(run).exists(), env
 
 
 @pytest.mark.unsanitized
@@ -129,21 +129,21 @@ def test_a_disk_that_fills_in_the_middle_of_a_write(limit, train):
     limits = {resource.RLIMIT_FSIZE: limit}
     assert "File too large" in tools.index("build", train, status=1, limits=limits).stderr
     assert tools.count(train, limits=limits) == tools.count("--no-index", train)
-    assert sidecars.files_of(train) == []
+    assert indexes.files_of(train) == []
 
 
 def test_only_leftovers_whose_builder_is_gone_are_removed(run):
     tools.index("build", run)
-    machine = sidecars.segments_of(run)[0][:8]
+    machine = indexes.segments_of(run)[0][:8]
     living = f"{machine}-{os.getpid():08x}-{0:016x}.mdb"
     remote, old = (f"{int(machine, 16) ^ 1:08x}-7fffffff-{number:016x}.tmp" for number in (1, 2))
     dead = f"{machine}-7fffffff-{3:016x}.mdb"
     for name in (living, remote, old, dead, "notes.mdb"):
-        (sidecars.folder_of(run) / name).touch()
-    os.utime(sidecars.folder_of(run) / old, (0, 0))
+        (indexes.folder_of(run) / name).touch()
+    os.utime(indexes.folder_of(run) / old, (0, 0))
 
     tools.index("build", run)
-    left = set(sidecars.files_of(run)) - {*sidecars.segments_of(run), "manifest.json"}
+    left = set(indexes.files_of(run)) - {*indexes.segments_of(run), "manifest.json"}
     assert left == {living, remote, "notes.mdb"}
 
 
@@ -151,7 +151,7 @@ def test_only_leftovers_whose_builder_is_gone_are_removed(run):
 def test_several_builders_and_readers_at_once(tmp_path):
     append(tmp_path / "fixed.pfw.gz", calls(1000, 1, "fixed"))
     lines = tools.query("--no-index", tmp_path).stdout
-    rounds = 300 if sidecars.THOROUGH else 4 if tools.SANITIZER else 15
+    rounds = 300 if indexes.THOROUGH else 4 if tools.SANITIZER else 15
 
     def work(worker):
         trace = tmp_path / f"{worker}.pfw"
@@ -168,7 +168,7 @@ def test_several_builders_and_readers_at_once(tmp_path):
         list(pool.map(work, range(6)))
     assert_right(tmp_path)
     tools.index("build", tmp_path)
-    sidecars.assert_tidy(tmp_path)
+    indexes.assert_tidy(tmp_path)
 
 
 def test_hundreds_of_files_and_folders_need_few_descriptors(tmp_path):
@@ -180,7 +180,7 @@ def test_hundreds_of_files_and_folders_need_few_descriptors(tmp_path):
         for _ in ("build", "read"):
             got = tools.query("-j8", *paths, limits=limits)
             assert (got.stdout, got.stderr) == (tools.query("--no-index", *paths).stdout, "")
-    assert len(sidecars.files_of(tmp_path)) == 2
+    assert len(indexes.files_of(tmp_path)) == 2
 
 
 @pytest.mark.unsanitized
@@ -193,7 +193,7 @@ def test_an_index_larger_than_the_address_space(tmp_path, cache_home):
             b'{"name":"FH","ph":"M","args":{"name":"%s"}}\n' % name + calls(1),
         )
     tools.index("build", tmp_path)
-    limit = sum(path.stat().st_size for path in sidecars.folder_of(tmp_path).iterdir())
+    limit = sum(path.stat().st_size for path in indexes.folder_of(tmp_path).iterdir())
 
     for summary in ("indexed 64 files", "up to date"):
         built = tools.index("build", "-j1", tmp_path, limits={resource.RLIMIT_AS: limit})

@@ -8,7 +8,7 @@ import pytest
 
 import pfw_index_reader as reader
 from reference.reader import text_of
-from support import sidecars, tools
+from support import indexes, tools
 from support.random_runs import write_random_run
 from support.traces import ORIGIN, line_of
 
@@ -17,7 +17,7 @@ VECTORS = json.loads((tools.ROOT / "index-format/vectors.json").read_text())
 
 def indexed(run, *options):
     tools.index("build", *options, run)
-    return reader.read_index(sidecars.folder_of(run))
+    return reader.read_index(indexes.folder_of(run))
 
 
 def listed(row):
@@ -104,7 +104,7 @@ def test_the_reader_finds_what_pfw_lists(seed, tmp_path):
 def test_lines_files_and_tables_of_a_real_trace(train, tmp_path):
     text = text_of(max(train.iterdir(), key=lambda path: path.stat().st_size))
     text = text if isinstance(text, bytes) else text.encode()
-    (trace,) = indexed(sidecars.append(tmp_path / "run/a.pfw", text).parent, "--chunk-size=32KiB")
+    (trace,) = indexed(indexes.append(tmp_path / "run/a.pfw", text).parent, "--chunk-size=32KiB")
     (extent,) = trace.extents
 
     for chunk in reader.chunks_of(extent.root):
@@ -158,7 +158,7 @@ def test_pfw_writes_the_vectors_of_bloom_filters_and_columns(tmp_path):
     for number, vector in enumerate(VECTORS["bloom"]):
         key, text = bytes.fromhex(vector["key"]), bytes.fromhex(vector["text"])
         line = b'{"name":"a","ts":1,"args":{"%s":"%s"}}\n' % (key, text)
-        sidecars.append(tmp_path / f"bloom/{number:02}.pfw", line)
+        indexes.append(tmp_path / f"bloom/{number:02}.pfw", line)
     for trace, vector in zip(indexed(tmp_path / "bloom"), VECTORS["bloom"], strict=True):
         hashed = reader.value_hash(bytes.fromhex(vector["key"]), bytes.fromhex(vector["text"]))
         bloom = trace.extents[0].root[0]["bloom"]
@@ -168,7 +168,7 @@ def test_pfw_writes_the_vectors_of_bloom_filters_and_columns(tmp_path):
 
     for number, vector in enumerate(VECTORS["column"]):
         lines = [line_of({"name": "a", "ts": ORIGIN, "dur": ns / 1000}) for ns in vector["values"]]
-        sidecars.append(tmp_path / f"column/{number}.pfw", b"\n".join([*lines, b""]))
+        indexes.append(tmp_path / f"column/{number}.pfw", b"\n".join([*lines, b""]))
     for trace, vector in zip(indexed(tmp_path / "column"), VECTORS["column"], strict=True):
         columns = reader.Cursor(trace.extents[0].root[0]["columns"])
         assert columns.take(2) == bytes(2)  # no marks, and no runs

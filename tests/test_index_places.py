@@ -6,8 +6,8 @@ import struct
 import pytest
 
 import pfw_index_reader as reader
-from support import sidecars, tools
-from support.sidecars import append, assert_right, calls
+from support import indexes, tools
+from support.indexes import append, assert_right, calls
 
 USER = {"under": tools.UNPRIVILEGED}
 
@@ -84,8 +84,8 @@ def test_a_shared_index_is_no_more_readable_than_its_traces(restriction, indexed
         restrict(run)
 
     assert tools.count(run) == 50
-    assert modes_in(sidecars.folder_of(run)) == {mode}
-    groups = {path.stat().st_gid for path in sidecars.folder_of(run).iterdir()}
+    assert modes_in(indexes.folder_of(run)) == {mode}
+    groups = {path.stat().st_gid for path in indexes.folder_of(run).iterdir()}
     assert mode != 0o640 or groups == {(run / "a.pfw").stat().st_gid}
 
 
@@ -93,7 +93,7 @@ def test_a_shared_index_is_no_more_readable_than_its_traces(restriction, indexed
 def test_an_index_is_private_until_it_is_shared_and_then_stays_shared(apart, run, tmp_path):
     where = ["--index-dir", tmp_path / "far"] * apart
     tools.count(*where, run)
-    folder = next((tmp_path / "far").iterdir()) if apart else sidecars.folder_of(run)
+    folder = next((tmp_path / "far").iterdir()) if apart else indexes.folder_of(run)
     assert modes_of(folder) == PRIVATE
 
     # Apart from the run, the files are as closed as pytest's folder above it.
@@ -114,9 +114,9 @@ def test_an_index_is_private_until_it_is_shared_and_then_stays_shared(apart, run
 def test_sharing_twice_copies_nothing(run):
     append(run / "large.pfw", calls(60_000, 3))
     tools.index("build", "--share", run)
-    (large,) = sidecars.segments_of(run)
+    (large,) = indexes.segments_of(run)
     assert tools.index("build", "--share", run).stderr == ""
-    assert large in sidecars.segments_of(run)
+    assert large in indexes.segments_of(run)
 
 
 def test_sharing_shows_nothing_of_a_private_trace_that_is_gone(run):
@@ -125,20 +125,20 @@ def test_sharing_shows_nothing_of_a_private_trace_that_is_gone(run):
     assert "stays private" in tools.index("build", "--share", run).stderr
     (run / "a.pfw").unlink()
     tools.index("build", run)
-    assert any(b"secret" in data for data in sidecars.save(run).values())
+    assert any(b"secret" in data for data in indexes.save(run).values())
 
     tools.index("build", "--share", run)
-    assert modes_of(sidecars.folder_of(run)) == SHARED
-    assert not any(b"secret" in data for data in sidecars.save(run).values())
+    assert modes_of(indexes.folder_of(run)) == SHARED
+    assert not any(b"secret" in data for data in indexes.save(run).values())
 
 
 def test_an_open_index_of_another_version_becomes_private(run):
     tools.index("build", "--share", run)
-    manifest = sidecars.folder_of(run) / "manifest.json"
+    manifest = indexes.folder_of(run) / "manifest.json"
     manifest.write_text('{"version": 0}')
     assert "rebuilding" in tools.query("--count", run).stderr
-    assert modes_of(sidecars.folder_of(run)) == PRIVATE
-    sidecars.assert_tidy(run)
+    assert modes_of(indexes.folder_of(run)) == PRIVATE
+    indexes.assert_tidy(run)
 
 
 @pytest.mark.parametrize("under", [tools.UNPRIVILEGED, []])
@@ -147,14 +147,14 @@ def test_a_colleague_leaves_a_private_index_alone(under, run, cache_home):
     if os.geteuid() != 0:
         pytest.skip("only root can give a file away")
     tools.index("build", run)
-    saved, folder = sidecars.save(run), sidecars.folder_of(run)
+    saved, folder = indexes.save(run), indexes.folder_of(run)
     for path in (folder, *folder.iterdir()):
         os.chown(path, 4242, 4242)
     append(run / "new.pfw", calls(5))
 
     assert_right(run, under=under)
     assert tools.index("build", run, under=under).stdout.startswith("up to date")
-    assert sidecars.save(run) == saved
+    assert indexes.save(run) == saved
     assert modes_of(next((cache_home / "pfw").iterdir())) == PRIVATE
 
 
@@ -172,14 +172,14 @@ def test_a_public_trace_does_not_open_the_entries_beside_it(run):
     (run / "a.pfw").chmod(0o600)
     tools.index("build", "--share", run)
     tools.index("build", "--share", append(run / "public.pfw", calls(1)))
-    assert modes_in(sidecars.folder_of(run)) == {0o600}
+    assert modes_in(indexes.folder_of(run)) == {0o600}
 
 
 def test_the_umask_is_respected_and_the_folder_is_as_closed_as_the_run(run):
     run.chmod(0o750)
     tools.index("build", "--share", run, umask=0o004)
-    assert modes_in(sidecars.folder_of(run)) == {0o640}
-    assert sidecars.folder_of(run).stat().st_mode & 0o777 == 0o750
+    assert modes_in(indexes.folder_of(run)) == {0o640}
+    assert indexes.folder_of(run).stat().st_mode & 0o777 == 0o750
 
 
 def test_an_index_dir_does_not_open_a_closed_folder(run, tmp_path, cache_home):
@@ -189,7 +189,7 @@ def test_an_index_dir_does_not_open_a_closed_folder(run, tmp_path, cache_home):
     (folder,) = (tmp_path / "far/away").iterdir()
     assert folder.name == f"{reader.hash_of(bytes(run.resolve())):016x}"
     assert modes_in(folder) == {0o600}
-    assert not sidecars.folder_of(run).exists() and not os.listdir(cache_home)
+    assert not indexes.folder_of(run).exists() and not os.listdir(cache_home)
 
     tools.index("clean", "--index-dir", tmp_path / "far/away", run)
     assert os.listdir(tmp_path / "far/away") == []
@@ -197,22 +197,22 @@ def test_an_index_dir_does_not_open_a_closed_folder(run, tmp_path, cache_home):
 
 def test_the_cache_holds_only_what_a_read_only_index_lacks(run, cache_home):
     tools.index("build", run)
-    saved = sidecars.save(run)
+    saved = indexes.save(run)
     append(run / "new.pfw", calls(5))
-    sidecars.folder_of(run).chmod(0o555)
+    indexes.folder_of(run).chmod(0o555)
 
     assert tools.index("build", run, **USER).stdout.startswith("indexed 1 of 3")
     assert tools.index("build", run, **USER).stdout.startswith("up to date")
     assert_right(run, "--no-refresh", **USER)
     (cache,) = (cache_home / "pfw").iterdir()
     assert cache.stat().st_mode & 0o777 == cache.parent.stat().st_mode & 0o777 == 0o700
-    assert len(reader.read_index(cache, sidecars.folder_of(run))) == 3
-    assert sidecars.save(run) == saved
+    assert len(reader.read_index(cache, indexes.folder_of(run))) == 3
+    assert indexes.save(run) == saved
 
     # The owner's rebuild takes away the segments that the cache had borrowed.
-    sidecars.folder_of(run).chmod(0o755)
+    indexes.folder_of(run).chmod(0o755)
     tools.index("build", "--force", run)
-    sidecars.folder_of(run).chmod(0o555)
+    indexes.folder_of(run).chmod(0o555)
     assert tools.index("build", run, **USER).stdout.startswith("up to date")
     assert_right(run, **USER)
 
@@ -220,57 +220,57 @@ def test_the_cache_holds_only_what_a_read_only_index_lacks(run, cache_home):
 @pytest.mark.parametrize("unreadable", ["*.json", "*.mdb", "."])
 def test_an_unreadable_index_is_left_alone(unreadable, run):
     tools.index("build", run)
-    saved, folder = sidecars.save(run), sidecars.folder_of(run)
+    saved, folder = indexes.save(run), indexes.folder_of(run)
     locked = folder if unreadable == "." else next(folder.glob(unreadable))
     locked.chmod(0)
     assert_right(run, **USER)
     locked.chmod(0o700)
-    assert sidecars.save(run) == saved
+    assert indexes.save(run) == saved
 
 
 def test_no_index_neither_reads_nor_leaves_one(run, cache_home):
     assert tools.count("--no-index", run) == 50
-    assert not sidecars.folder_of(run).exists()
-    sidecars.restore(run, {"manifest.json": b"damaged"})
+    assert not indexes.folder_of(run).exists()
+    indexes.restore(run, {"manifest.json": b"damaged"})
     assert tools.query("--count", "--no-index", run).stderr == ""
-    assert sidecars.save(run) == {"manifest.json": b"damaged"} and not os.listdir(cache_home)
+    assert indexes.save(run) == {"manifest.json": b"damaged"} and not os.listdir(cache_home)
 
 
 def test_a_link_in_place_of_the_folder_is_not_followed(run, tmp_path):
     other = append(tmp_path / "other/x.pfw", calls(1)).parent
     tools.index("build", other)
-    saved = sidecars.save(other)
-    sidecars.folder_of(run).symlink_to(sidecars.folder_of(other))
+    saved = indexes.save(other)
+    indexes.folder_of(run).symlink_to(indexes.folder_of(other))
 
     assert_right(run)
     tools.index("clean", run)
-    assert sidecars.save(other) == saved
+    assert indexes.save(other) == saved
 
 
 @pytest.mark.parametrize("make", [os.symlink, lambda _, path: os.mkfifo(path)])
 @pytest.mark.parametrize("replaced", ["*.json", "*.mdb"])
 def test_a_link_or_a_fifo_in_the_folder_is_not_read(replaced, make, run, tmp_path):
     tools.index("build", run)
-    path = next(sidecars.folder_of(run).glob(replaced))
+    path = next(indexes.folder_of(run).glob(replaced))
     data = path.read_bytes()
     make(path.rename(tmp_path / "outside"), path)
 
     assert "is not a regular file; rebuilding" in tools.query("--count", run).stderr
     assert_right(run)
-    sidecars.assert_tidy(run)
+    indexes.assert_tidy(run)
     assert (tmp_path / "outside").read_bytes() == data
 
 
 def test_clean_removes_the_index_and_nothing_else(run, tmp_path):
     tools.index("build", run)
-    folder = sidecars.folder_of(run)
+    folder = indexes.folder_of(run)
     outside = append(tmp_path / "outside/x.pfw", calls(1))
     (folder / f"{0:08x}-{0:08x}-{0:016x}.mdb").symlink_to(outside)
     (folder / "link").symlink_to(outside.parent)
     (folder / "notes.txt").touch()
 
     tools.index("clean", run)
-    assert sidecars.files_of(run) == ["link", "notes.txt"]
+    assert indexes.files_of(run) == ["link", "notes.txt"]
     assert outside.exists() and tools.count("--no-index", run) == 50
 
 
@@ -283,7 +283,7 @@ def test_clean_removes_the_cache_too(run, cache_home):
 
 def test_cleaning_a_file_leaves_the_other_entries_and_none_of_its_own_bytes(run):
     tools.index("build", run)
-    assert any(b"secret" in data for data in sidecars.save(run).values())
+    assert any(b"secret" in data for data in indexes.save(run).values())
     tools.index("clean", run / "a.pfw")
-    assert not any(b"secret" in data for data in sidecars.save(run).values())
+    assert not any(b"secret" in data for data in indexes.save(run).values())
     assert tools.index("build", run).stdout.startswith("indexed 1 of 2")

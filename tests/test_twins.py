@@ -6,8 +6,8 @@ import time
 
 import pytest
 
-from support import sidecars, tools
-from support.sidecars import append, calls
+from support import indexes, tools
+from support.indexes import append, calls
 from support.traces import event, text_of
 
 SETTLING_SECONDS = 2.1
@@ -86,12 +86,12 @@ def test_twins_are_compared_once(tmp_path):
         tools.index("build", tmp_path)
         time.sleep(SETTLING_SECONDS)
         tools.index("build", tmp_path)
-        saved, before = sidecars.save(tmp_path), (tmp_path / "x.pfw").stat()
+        saved, before = indexes.save(tmp_path), (tmp_path / "x.pfw").stat()
         mapped[at : at + 4] = b"seek"
     if (tmp_path / "x.pfw").stat().st_ctime_ns != before.st_ctime_ns:
         pytest.skip("the page was written back meanwhile")
 
-    assert tools.count(tmp_path) == len(LINES) and sidecars.save(tmp_path) == saved
+    assert tools.count(tmp_path) == len(LINES) and indexes.save(tmp_path) == saved
     assert "neither it nor" in tools.index("verify", tmp_path, status=1).stdout
     append(tmp_path / "x.pfw", calls(1))
     assert tools.count(tmp_path, status=1) == 101

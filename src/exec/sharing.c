@@ -1,7 +1,7 @@
 #include "exec/sharing.h"
 
 #include "exec/parcel.h"
-#include "index/refresh/team.h"
+#include "index/refresh/distributed.h"
 #include "model/run.h"
 
 enum {
@@ -223,7 +223,7 @@ void pfw_sharing_start(pfw_answer *answer)
     /* The others know no selection but that of the command line. */
     answer->peers = NULL;
     if (!peers || (query->selection && query->selection != peers->selection) ||
-        !pfw_team_share(&answer->run->index))
+        !pfw_index_broadcast(&answer->run->index))
         return;
 
     pfw_put_unsigned(&order, PFW_ORDER_QUERY);

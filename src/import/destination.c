@@ -34,7 +34,7 @@ static pfw_status make_folders(pfw_destination *destination, pfw_error *error)
         if (part.text[end] != '/')
             continue;
         part.text[end] = '\0';
-        if (pfw_privacy_make_folder(destination->audience, part.text) == 0)
+        if (pfw_privacy_make_folder(destination->readers, part.text) == 0)
             destination->existing_length = PFW_MIN(destination->existing_length, end - 1);
         else if (errno != EEXIST && access(part.text, F_OK) != 0)
             return pfw_fail_errno(error, "cannot make the folder %s", folder);
@@ -102,17 +102,17 @@ static pfw_status read_ledger(pfw_destination *destination, pfw_error *error)
                                path.text);
 }
 
-static pfw_audience audience_of(const pfw_import_inputs *inputs)
+static pfw_readers readers_of(const pfw_import_inputs *inputs)
 {
-    pfw_audience audience = PFW_PUBLIC;
+    pfw_readers readers = PFW_PUBLIC;
 
     for (size_t at = 0; at < inputs->list.count; at++) {
-        pfw_audience own = inputs->list.items[at].audience;
+        pfw_readers own = inputs->list.items[at].readers;
 
-        if (own.reach != PFW_EVERYONE)
-            pfw_audience_narrow(&audience, own.reach == PFW_ONE_GROUP ? S_IRGRP : 0, own.group);
+        if (own.scope != PFW_EVERYONE)
+            pfw_readers_narrow(&readers, own.scope == PFW_ONE_GROUP ? S_IRGRP : 0, own.group);
     }
-    return audience;
+    return readers;
 }
 
 pfw_status pfw_destination_open(pfw_destination *destination, const pfw_import_options *options,
@@ -123,7 +123,7 @@ pfw_status pfw_destination_open(pfw_destination *destination, const pfw_import_o
     *destination = (pfw_destination){.folder = folder,
                                      .force = options->force,
                                      .inputs = inputs,
-                                     .audience = audience_of(inputs),
+                                     .readers = readers_of(inputs),
                                      .existing_length = SIZE_MAX,
                                      .lock = -1};
     if (pfw_is_ctf_folder(folder))
@@ -273,7 +273,7 @@ static pfw_status add_ledger(const pfw_destination *destination, pfw_file_set *f
 
     pfw_status status = pfw_buffer_status(&text, error);
     if (status == PFW_OK)
-        status = pfw_privacy_open_file(destination->audience, path.text, &file, error);
+        status = pfw_privacy_open_file(destination->readers, path.text, &file, error);
     if (status == PFW_OK)
         status = pfw_output_file_write(file, pfw_buffer_bytes(&text), error);
     if (status == PFW_OK)

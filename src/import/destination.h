@@ -25,7 +25,7 @@ typedef struct {
     const char *folder;
     bool force;
     const pfw_import_inputs *inputs;
-    pfw_audience audience; /* of all the inputs */
+    pfw_readers readers; /* of all the inputs */
     pfw_path staging;
     size_t existing_length; /* of the start of folder that was there before */
     int lock;

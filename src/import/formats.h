@@ -16,7 +16,7 @@ typedef struct {
     const char *source;              /* the same, absolute and without links */
     const char *stem;                /* for the trace's name */
     uint64_t bytes;                  /* as stored */
-    pfw_audience audience;           /* who can read all of it */
+    pfw_readers readers;             /* who can read all of it */
     PFW_ARRAY(const char *) folders; /* of a CTF trace: path, then its other chunks or snapshots */
 } pfw_import_input;
 

@@ -68,9 +68,9 @@ static void measure(pfw_import_input *input, const char *path)
     char *roots[] = {(char *)path, NULL};
     FTS *walk = fts_open(roots, FTS_LOGICAL | FTS_NOCHDIR, NULL);
 
-    pfw_privacy_inherit(&input->audience, path);
+    pfw_privacy_inherit(&input->readers, path);
     if (input->format == PFW_FOREIGN_PARAVER)
-        pfw_prv_inherit_privacy(&input->audience, path);
+        pfw_prv_inherit_privacy(&input->readers, path);
     if (!walk)
         return;
     for (FTSENT *entry = fts_read(walk); entry; entry = fts_read(walk)) {
@@ -78,7 +78,7 @@ static void measure(pfw_import_input *input, const char *path)
             fts_set(walk, entry, FTS_SKIP);
         } else if (entry->fts_info == FTS_F) {
             input->bytes += (uint64_t)entry->fts_statp->st_size;
-            pfw_privacy_inherit(&input->audience, entry->fts_path);
+            pfw_privacy_inherit(&input->readers, entry->fts_path);
         }
     }
     fts_close(walk);
@@ -102,7 +102,7 @@ static pfw_status add_input(pfw_import_inputs *inputs, pfw_foreign format, const
         PFW_TRY(place_folder(inputs, path, &place, error));
 
     pfw_import_input found = {.format = format,
-                              .audience = PFW_PUBLIC,
+                              .readers = PFW_PUBLIC,
                               .path = pfw_arena_copy(&inputs->storage, pfw_bytes_of(path)),
                               .source = inputs->sources.keys.items[id].data,
                               .stem =

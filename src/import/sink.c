@@ -50,7 +50,7 @@ pfw_status pfw_sink_open(pfw_import_sink *sink, const pfw_import_job *job, pfw_i
     sink->hasher = pfw_hasher_open();
     if (!sink->workers || !sink->hasher)
         return pfw_fail_memory(error);
-    return pfw_privacy_open_file(job->input->audience, job->output, &sink->file, error);
+    return pfw_privacy_open_file(job->input->readers, job->output, &sink->file, error);
 }
 
 void pfw_sink_close(pfw_import_sink *sink)

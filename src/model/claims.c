@@ -28,11 +28,11 @@ static pfw_status add_input(void *inputs, const char *path, pfw_error *error)
 
 pfw_status pfw_run_list_inputs(const pfw_run *run, pfw_input_set *inputs, pfw_error *error)
 {
-    for (size_t at = 0; at < run->index.listing.homes.count; at++) {
-        const pfw_home *home = &run->index.listing.homes.items[at];
+    for (size_t at = 0; at < run->index.listing.folders.count; at++) {
+        const pfw_trace_folder *folder = &run->index.listing.folders.items[at];
 
-        for (size_t file = 0; file < home->files.count; file++) {
-            const pfw_listed_file *listed = &home->files.items[file];
+        for (size_t file = 0; file < folder->files.count; file++) {
+            const pfw_listed_file *listed = &folder->files.items[file];
 
             PFW_TRY(pfw_input_set_add_identity(
                 inputs, (pfw_identity){listed->device, listed->stamp.inode}, error));
@@ -58,14 +58,14 @@ static bool search_reaches(const char *folder, const char *inner)
 static bool is_inside(const pfw_run *run, const char *path)
 {
     char copy[PATH_MAX];
-    char folder[PATH_MAX];
+    char parent[PATH_MAX];
 
-    if (!memccpy(copy, path, '\0', sizeof copy) || !realpath(dirname(copy), folder))
+    if (!memccpy(copy, path, '\0', sizeof copy) || !realpath(dirname(copy), parent))
         return false;
-    for (size_t at = 0; at < run->index.listing.homes.count; at++) {
-        const pfw_home *home = &run->index.listing.homes.items[at];
+    for (size_t at = 0; at < run->index.listing.folders.count; at++) {
+        const pfw_trace_folder *folder = &run->index.listing.folders.items[at];
 
-        if (home->is_whole && search_reaches(home->folder, folder))
+        if (folder->is_whole && search_reaches(folder->path, parent))
             return true;
     }
     return false;

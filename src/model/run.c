@@ -95,7 +95,7 @@ pfw_status pfw_run_check_cancelled(const pfw_run *run, pfw_error *error)
 const char *pfw_run_trace_path(const pfw_run *run, size_t trace, pfw_buffer *path)
 {
     path->length = 0;
-    pfw_buffer_add_text(path, run->index.traces.items[trace].home->prefix);
+    pfw_buffer_add_text(path, run->index.traces.items[trace].folder->prefix);
     pfw_buffer_add_text(path, pfw_run_record(run, trace)->name);
     return pfw_buffer_string(path);
 }
@@ -103,7 +103,7 @@ const char *pfw_run_trace_path(const pfw_run *run, size_t trace, pfw_buffer *pat
 pfw_cell pfw_run_trace_cell(pfw_run *run, size_t trace)
 {
     const pfw_listing *listing = &run->index.listing;
-    bool is_one_folder = listing->homes.count == 1 && listing->homes.items[0].is_whole;
+    bool is_one_folder = listing->folders.count == 1 && listing->folders.items[0].is_whole;
     pfw_buffer path = {0};
     const char *name =
         is_one_folder ? pfw_run_record(run, trace)->name : pfw_run_trace_path(run, trace, &path);

@@ -32,16 +32,16 @@ const char *pfw_prv_path(pfw_buffer *path, pfw_bytes stem, const char *ending)
     return pfw_buffer_string(path);
 }
 
-void pfw_prv_inherit_privacy(pfw_audience *audience, const char *path)
+void pfw_prv_inherit_privacy(pfw_readers *readers, const char *path)
 {
     pfw_bytes stem = pfw_prv_stem(path);
     char companion[PATH_MAX];
 
-    pfw_privacy_inherit(audience, path);
+    pfw_privacy_inherit(readers, path);
     for (size_t i = 0; i < PFW_PRV_COMPANION_COUNT; i++) {
         (void)snprintf(companion, sizeof companion, "%.*s%s", (int)stem.length, stem.data,
                        PFW_PRV_COMPANION_ENDINGS[i]);
-        pfw_privacy_inherit(audience, companion);
+        pfw_privacy_inherit(readers, companion);
     }
 }
 

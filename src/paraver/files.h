@@ -26,7 +26,7 @@ pfw_bytes pfw_prv_name(const char *path);
 const char *pfw_prv_path(pfw_buffer *path, pfw_bytes stem, const char *ending);
 
 /* Leaves those who can read every file of the trace. */
-void pfw_prv_inherit_privacy(pfw_audience *audience, const char *path);
+void pfw_prv_inherit_privacy(pfw_readers *readers, const char *path);
 
 /* Opens a regular file for reading, without waiting on a FIFO. */
 PFW_MUST_USE pfw_status pfw_prv_file_open(const char *path, int *descriptor, uint64_t *size,

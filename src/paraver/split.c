@@ -244,7 +244,7 @@ static pfw_status split_into_folder(splitting *split, const pfw_prv_filters *fil
     if (!folder)
         return pfw_fail_memory(error);
 
-    bool is_new = pfw_privacy_make_folder(split->outputs.audience, folder) == 0;
+    bool is_new = pfw_privacy_make_folder(split->outputs.readers, folder) == 0;
     if (!is_new && errno != EEXIST)
         return pfw_fail_errno(error, "%s: cannot create", folder);
     if (!is_new && !split->job->force && !filters->reuses)

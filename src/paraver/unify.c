@@ -187,7 +187,7 @@ static pfw_status rewrite_all(unifying *unify, const pfw_prv_unification *wanted
 {
     PFW_TRY(pfw_prv_outputs_open(&unify->outputs, unify->paths, unify->labels.count - 1, error));
     if (wanted->base_path)
-        pfw_privacy_inherit(&unify->outputs.audience, wanted->base_path);
+        pfw_privacy_inherit(&unify->outputs.readers, wanted->base_path);
 
     pfw_status status = for_each_trace(unify, rewrite_trace, error);
 

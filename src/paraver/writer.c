@@ -7,9 +7,9 @@
 pfw_status pfw_prv_outputs_open(pfw_prv_outputs *outputs, const char *const *sources, size_t count,
                                 pfw_error *error)
 {
-    outputs->audience = PFW_PUBLIC;
+    outputs->readers = PFW_PUBLIC;
     for (size_t i = 0; i < count; i++)
-        pfw_prv_inherit_privacy(&outputs->audience, sources[i]);
+        pfw_prv_inherit_privacy(&outputs->readers, sources[i]);
     return pfw_file_set_open(&outputs->files, error);
 }
 
@@ -44,7 +44,7 @@ static pfw_status open_file(pfw_prv_writer *writer, const char *ending, pfw_outp
         return pfw_fail_memory(error);
     if (pfw_input_set_has(&writer->job->inputs, path))
         return pfw_fail(error, PFW_BAD_INPUT, PFW_PRV_IS_INPUT, path);
-    return pfw_privacy_open_file(writer->outputs->audience, path, file, error);
+    return pfw_privacy_open_file(writer->outputs->readers, path, file, error);
 }
 
 pfw_status pfw_prv_writer_open(pfw_prv_writer *writer, const pfw_prv_job *job,

@@ -9,7 +9,7 @@
 /* The traces that one step writes, which appear together. Empty when zeroed. */
 typedef struct {
     pfw_file_set *files;
-    pfw_audience audience;
+    pfw_readers readers;
 } pfw_prv_outputs;
 
 /* They are as private as these traces. The caller commits and closes the files. */

@@ -8,7 +8,7 @@
 
 #define PFW_MANIFEST_NAME "manifest.json"
 #define PFW_SEGMENT_ENDING ".mdb"
-#define PFW_DRAFT_ENDING ".tmp" /* a manifest before its rename */
+#define PFW_TEMPORARY_ENDING ".tmp" /* a manifest before its rename */
 
 typedef struct {
     const char *path;

@@ -243,14 +243,14 @@ pfw_status pfw_manifest_read(pfw_manifest *manifest, const pfw_folder *folder, s
     return result;
 }
 
-static pfw_status replace(const pfw_folder *folder, pfw_bytes text, pfw_audience audience,
+static pfw_status replace(const pfw_folder *folder, pfw_bytes text, pfw_readers readers,
                           pfw_error *error)
 {
     pfw_file_name draft;
     int descriptor;
 
-    PFW_TRY(pfw_folder_create(folder, PFW_DRAFT_ENDING, &draft, &descriptor, error));
-    pfw_audience_admit(audience, descriptor);
+    PFW_TRY(pfw_folder_create(folder, PFW_TEMPORARY_ENDING, &draft, &descriptor, error));
+    pfw_readers_admit(readers, descriptor);
 
     /* A network file system may report a full disk only on closing. */
     bool is_written = pfw_write_all(descriptor, text);
@@ -264,7 +264,7 @@ static pfw_status replace(const pfw_folder *folder, pfw_bytes text, pfw_audience
 }
 
 pfw_status pfw_manifest_write(const pfw_manifest *manifest, const pfw_folder *folder,
-                              pfw_audience audience, pfw_error *error)
+                              pfw_readers readers, pfw_error *error)
 {
     pfw_buffer text = {0};
 
@@ -272,7 +272,7 @@ pfw_status pfw_manifest_write(const pfw_manifest *manifest, const pfw_folder *fo
 
     pfw_status status = pfw_buffer_status(&text, error);
     if (status == PFW_OK)
-        status = replace(folder, pfw_buffer_bytes(&text), audience, error);
+        status = replace(folder, pfw_buffer_bytes(&text), readers, error);
     pfw_buffer_free(&text);
     return status;
 }

@@ -5,8 +5,8 @@
 #include "base/arena.h"
 #include "base/array.h"
 #include "base/buffer.h"
-#include "store/audience.h"
 #include "store/folder.h"
+#include "store/readers.h"
 
 /* Of every byte of the index. index-format/ describes it. */
 enum {
@@ -58,6 +58,6 @@ PFW_MUST_USE pfw_status pfw_manifest_read(pfw_manifest *manifest, const pfw_fold
                                           struct stat *status, pfw_error *error);
 
 PFW_MUST_USE pfw_status pfw_manifest_write(const pfw_manifest *manifest, const pfw_folder *folder,
-                                           pfw_audience audience, pfw_error *error);
+                                           pfw_readers readers, pfw_error *error);
 
 #endif

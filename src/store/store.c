@@ -10,9 +10,10 @@ enum {
     MOST_LOAD_TRIES = 8
 };
 
-pfw_store pfw_store_of(const char *home, const char *index_dir)
+pfw_store pfw_store_of(const char *trace_folder, const char *index_dir)
 {
-    return (pfw_store){.home = home, .index_dir = index_dir && *index_dir ? index_dir : NULL};
+    return (pfw_store){.trace_folder = trace_folder,
+                       .index_dir = index_dir && *index_dir ? index_dir : NULL};
 }
 
 void pfw_store_close(pfw_store *store)
@@ -24,12 +25,13 @@ void pfw_store_close(pfw_store *store)
     *store = (pfw_store){0};
 }
 
-/* PFW_END if the site has no folder. Close it after a failure too. */
-static pfw_status open_site(pfw_store *store, pfw_site site, pfw_folder *folder, pfw_error *error)
+/* PFW_END if the location has no folder. Close it after a failure too. */
+static pfw_status open_location(pfw_store *store, pfw_location location, pfw_folder *folder,
+                                pfw_error *error)
 {
     folder->descriptor = -1;
-    PFW_TRY(pfw_store_locate(store, site, error));
-    return pfw_folder_open(folder, store->paths[site], error);
+    PFW_TRY(pfw_store_locate(store, location, error));
+    return pfw_folder_open(folder, store->paths[location], error);
 }
 
 /* A borrowed segment is another user's to look after: one that cannot be used counts as gone. */
@@ -37,7 +39,7 @@ static pfw_status open_borrowed(pfw_store *store, const pfw_segment_label *label
                                 pfw_segment **segment, pfw_error *error)
 {
     pfw_folder beside;
-    pfw_status status = open_site(store, PFW_SITE_BESIDE, &beside, error);
+    pfw_status status = open_location(store, PFW_LOCATION_BESIDE, &beside, error);
 
     if (status == PFW_OK)
         status = pfw_segment_open(&beside, label, segment, error);
@@ -85,10 +87,11 @@ static pfw_status load_once(pfw_store *store, const pfw_folder *folder, pfw_snap
     return status;
 }
 
-pfw_status pfw_store_load(pfw_store *store, pfw_site site, pfw_snapshot *snapshot, pfw_error *error)
+pfw_status pfw_store_load(pfw_store *store, pfw_location location, pfw_snapshot *snapshot,
+                          pfw_error *error)
 {
     pfw_folder folder;
-    pfw_status status = open_site(store, site, &folder, error);
+    pfw_status status = open_location(store, location, &folder, error);
     bool lost_one = true;
 
     if (status == PFW_OK && fstat(folder.descriptor, &snapshot->folder) != 0)
@@ -108,28 +111,28 @@ pfw_status pfw_store_load(pfw_store *store, pfw_site site, pfw_snapshot *snapsho
     return status;
 }
 
-bool pfw_store_label(const pfw_store *store, pfw_site site, const pfw_segments *segments,
+bool pfw_store_label(const pfw_store *store, pfw_location location, const pfw_segments *segments,
                      pfw_manifest *manifest)
 {
     for (size_t at = 0; at < segments->count; at++) {
         pfw_segment_label label = segments->items[at]->label;
 
-        label.is_borrowed = !pfw_store_holds(store, site, segments->items[at]);
+        label.is_borrowed = !pfw_store_holds(store, location, segments->items[at]);
         if (!PFW_PUSH(manifest->segments, label))
             return false;
     }
     return true;
 }
 
-pfw_status pfw_store_describe(const pfw_store *store, pfw_site site, const pfw_segments *segments,
-                              pfw_buffer *out, pfw_error *error)
+pfw_status pfw_store_describe(const pfw_store *store, pfw_location location,
+                              const pfw_segments *segments, pfw_buffer *out, pfw_error *error)
 {
     pfw_manifest manifest = {0};
 
     for (size_t at = 0; at < segments->count; at++)
         if (!segments->items[at]->folder_path)
             return pfw_fail(error, PFW_SYSTEM, "the index is not stored");
-    if (!pfw_store_label(store, site, segments, &manifest))
+    if (!pfw_store_label(store, location, segments, &manifest))
         out->failed = true;
     else if (segments->count)
         pfw_manifest_encode(&manifest, out);
@@ -137,11 +140,12 @@ pfw_status pfw_store_describe(const pfw_store *store, pfw_site site, const pfw_s
     return pfw_buffer_status(out, error);
 }
 
-static pfw_status open_labelled(pfw_store *store, pfw_site site, const pfw_manifest *manifest,
-                                pfw_segments *segments, pfw_error *error)
+static pfw_status open_labelled(pfw_store *store, pfw_location location,
+                                const pfw_manifest *manifest, pfw_segments *segments,
+                                pfw_error *error)
 {
     pfw_folder folder;
-    pfw_status status = open_site(store, site, &folder, error);
+    pfw_status status = open_location(store, location, &folder, error);
     bool has_folder = status == PFW_OK;
 
     if (status == PFW_END)
@@ -160,7 +164,7 @@ static pfw_status open_labelled(pfw_store *store, pfw_site site, const pfw_manif
     return status;
 }
 
-pfw_status pfw_store_open_described(pfw_store *store, pfw_site site, pfw_bytes description,
+pfw_status pfw_store_open_described(pfw_store *store, pfw_location location, pfw_bytes description,
                                     pfw_segments *segments, pfw_error *error)
 {
     pfw_manifest manifest = {0};
@@ -168,26 +172,26 @@ pfw_status pfw_store_open_described(pfw_store *store, pfw_site site, pfw_bytes d
     if (!description.length)
         return PFW_OK;
 
-    pfw_status status = pfw_manifest_decode(&manifest, description, store->home, error);
+    pfw_status status = pfw_manifest_decode(&manifest, description, store->trace_folder, error);
     if (status == PFW_OK)
-        status = open_labelled(store, site, &manifest, segments, error);
+        status = open_labelled(store, location, &manifest, segments, error);
     pfw_manifest_free(&manifest);
     if (status == PFW_END)
         return pfw_fail(error, PFW_SYSTEM, "the ranks do not all see the same files in %s",
-                        store->paths[site]);
+                        store->paths[location]);
     return status;
 }
 
-bool pfw_store_can_keep(const pfw_segment *segment, pfw_audience audience)
+bool pfw_store_can_keep(const pfw_segment *segment, pfw_readers readers)
 {
     struct stat status;
 
     return segment->folder_path && lstat(segment->path, &status) == 0 &&
            (uint64_t)status.st_size == segment->label.file_bytes &&
-           !pfw_audience_is_exceeded(audience, &status);
+           !pfw_readers_is_exceeded(readers, &status);
 }
 
-bool pfw_snapshot_is_hidden(const pfw_snapshot *snapshot, pfw_audience audience)
+bool pfw_snapshot_is_hidden(const pfw_snapshot *snapshot, pfw_readers readers)
 {
     struct stat status;
 
@@ -195,20 +199,20 @@ bool pfw_snapshot_is_hidden(const pfw_snapshot *snapshot, pfw_audience audience)
         const pfw_segment *segment = snapshot->segments.items[at];
 
         if (segment && lstat(segment->path, &status) == 0 &&
-            pfw_audience_is_unreached(audience, &status))
+            pfw_readers_is_unreached(readers, &status))
             return true;
     }
-    return snapshot->segments.count && pfw_audience_is_unreached(audience, &snapshot->status);
+    return snapshot->segments.count && pfw_readers_is_unreached(readers, &snapshot->status);
 }
 
-bool pfw_store_holds(const pfw_store *store, pfw_site site, const pfw_segment *segment)
+bool pfw_store_holds(const pfw_store *store, pfw_location location, const pfw_segment *segment)
 {
-    return segment->folder_path && segment->folder_path == store->paths[site];
+    return segment->folder_path && segment->folder_path == store->paths[location];
 }
 
 typedef struct {
     pfw_folder folder;
-    pfw_audience audience;
+    pfw_readers readers;
     bool has_failed;
 } restriction;
 
@@ -219,20 +223,20 @@ static pfw_status restrict_file(void *context, const char *name, const struct st
     struct stat opened;
     int descriptor;
 
-    if (!S_ISREG(status->st_mode) || !pfw_audience_is_exceeded(job->audience, status))
+    if (!S_ISREG(status->st_mode) || !pfw_readers_is_exceeded(job->readers, status))
         return PFW_OK;
     if (pfw_folder_read(&job->folder, name, &descriptor, &opened, error) == PFW_OK) {
-        job->has_failed |= !pfw_audience_enforce(job->audience, descriptor);
+        job->has_failed |= !pfw_readers_enforce(job->readers, descriptor);
         close(descriptor);
     }
     return PFW_OK;
 }
 
-bool pfw_store_restrict(pfw_store *store, pfw_site site, pfw_audience audience)
+bool pfw_store_restrict(pfw_store *store, pfw_location location, pfw_readers readers)
 {
-    restriction job = {.audience = audience};
+    restriction job = {.readers = readers};
     pfw_error ignored;
-    pfw_status status = open_site(store, site, &job.folder, &ignored);
+    pfw_status status = open_location(store, location, &job.folder, &ignored);
 
     if (status == PFW_OK)
         status = pfw_folder_visit(&job.folder, restrict_file, &job, &ignored);
@@ -277,12 +281,12 @@ void pfw_store_sweep(const pfw_folder *folder, const pfw_manifest *superseded)
     free(sweep.names.items);
 }
 
-void pfw_store_tidy(pfw_store *store, pfw_site site)
+void pfw_store_tidy(pfw_store *store, pfw_location location)
 {
     pfw_folder folder;
     pfw_error ignored;
 
-    if (open_site(store, site, &folder, &ignored) == PFW_OK)
+    if (open_location(store, location, &folder, &ignored) == PFW_OK)
         pfw_store_sweep(&folder, &(pfw_manifest){0});
     pfw_folder_close(&folder);
 }
@@ -305,20 +309,20 @@ static pfw_status remove_file(void *context, const char *name, const struct stat
     return PFW_OK;
 }
 
-pfw_status pfw_store_remove(pfw_store *store, pfw_site site, uint64_t *removed_bytes,
+pfw_status pfw_store_remove(pfw_store *store, pfw_location location, uint64_t *removed_bytes,
                             pfw_error *error)
 {
     removal job = {0};
-    pfw_status status = open_site(store, site, &job.folder, error);
+    pfw_status status = open_location(store, location, &job.folder, error);
 
     if (status == PFW_OK)
         status = pfw_folder_visit(&job.folder, remove_file, &job, error);
-    else if (status == PFW_SYSTEM && (!store->paths[site] || errno == ENOTDIR))
-        status = PFW_END; /* no such site, or a link or a file in its place */
+    else if (status == PFW_SYSTEM && (!store->paths[location] || errno == ENOTDIR))
+        status = PFW_END; /* no such location, or a link or a file in its place */
     pfw_folder_close(&job.folder);
 
     if (status == PFW_OK)
-        rmdir(store->paths[site]);
+        rmdir(store->paths[location]);
     *removed_bytes += job.bytes;
     return status == PFW_END ? PFW_OK : status;
 }

@@ -7,10 +7,10 @@
 #include "store/segment.h"
 
 typedef enum {
-    PFW_SITE_BESIDE, /* in the folder of traces */
-    PFW_SITE_APART,  /* in the user's cache, or under --index-dir */
-    PFW_SITE_COUNT
-} pfw_site;
+    PFW_LOCATION_BESIDE,   /* in the folder of traces */
+    PFW_LOCATION_EXTERNAL, /* in the user's cache, or under --index-dir */
+    PFW_LOCATION_COUNT
+} pfw_location;
 
 typedef PFW_ARRAY(pfw_segment *) pfw_segments;
 
@@ -25,11 +25,11 @@ static inline size_t pfw_segments_find(const pfw_segments *segments, const pfw_s
 }
 
 typedef struct {
-    const char *home;
+    const char *trace_folder;
     const char *index_dir;
-    const char *real_home;             /* set with the path of PFW_SITE_APART */
-    const char *paths[PFW_SITE_COUNT]; /* NULL until asked for */
-    pfw_segments segments;             /* all that were opened or written; owned */
+    const char *real_trace_folder;         /* set with the path of PFW_LOCATION_EXTERNAL */
+    const char *paths[PFW_LOCATION_COUNT]; /* NULL until asked for */
+    pfw_segments segments;                 /* all that were opened or written; owned */
     pfw_arena storage;
 } pfw_store;
 
@@ -49,61 +49,61 @@ static inline bool pfw_snapshot_is_shared(const pfw_snapshot *snapshot)
 }
 
 /* Touches no file. Both texts must outlive the store; index_dir may be NULL. */
-pfw_store pfw_store_of(const char *home, const char *index_dir);
+pfw_store pfw_store_of(const char *trace_folder, const char *index_dir);
 void pfw_store_close(pfw_store *store);
 
-/* Sets store->paths[site]. */
-PFW_MUST_USE pfw_status pfw_store_locate(pfw_store *store, pfw_site site, pfw_error *error);
+/* Sets store->paths[location]. */
+PFW_MUST_USE pfw_status pfw_store_locate(pfw_store *store, pfw_location location, pfw_error *error);
 
-/* Makes the site's folder, private, if need be, and opens it. Close it after a failure too. */
-PFW_MUST_USE pfw_status pfw_store_make_folder(pfw_store *store, pfw_site site, pfw_folder *folder,
-                                              pfw_error *error);
+/* Makes the location's folder, private, if need be, and opens it. Close it after a failure too. */
+PFW_MUST_USE pfw_status pfw_store_make_folder(pfw_store *store, pfw_location location,
+                                              pfw_folder *folder, pfw_error *error);
 
-/* Lets others into the site's folder, as far as the home's mode and the umask allow, and says
- * whether any can then enter. Not for the user's cache. */
-PFW_MUST_USE pfw_status pfw_store_share_folder(pfw_store *store, pfw_site site, bool *is_open,
-                                               pfw_error *error);
+/* Lets others into the location's folder, as far as the trace folder's mode and the umask allow,
+ * and says whether any can then enter. Not for the user's cache. */
+PFW_MUST_USE pfw_status pfw_store_share_folder(pfw_store *store, pfw_location location,
+                                               bool *is_open, pfw_error *error);
 
-/* Shuts others out of the site's folder, if it is this user's. */
-void pfw_store_unshare_folder(pfw_store *store, pfw_site site);
+/* Shuts others out of the location's folder, if it is this user's. */
+void pfw_store_unshare_folder(pfw_store *store, pfw_location location);
 
 bool pfw_store_can_write_beside(const pfw_store *store);
 
-/* PFW_END if the site has no index, and PFW_SYSTEM if this user cannot read it. */
-PFW_MUST_USE pfw_status pfw_store_load(pfw_store *store, pfw_site site, pfw_snapshot *snapshot,
-                                       pfw_error *error);
+/* PFW_END if the location has no index, and PFW_SYSTEM if this user cannot read it. */
+PFW_MUST_USE pfw_status pfw_store_load(pfw_store *store, pfw_location location,
+                                       pfw_snapshot *snapshot, pfw_error *error);
 
-/* Adds the labels of segments to a manifest of this site. False if memory is short. */
-PFW_MUST_USE bool pfw_store_label(const pfw_store *store, pfw_site site,
+/* Adds the labels of segments to a manifest of this location. False if memory is short. */
+PFW_MUST_USE bool pfw_store_label(const pfw_store *store, pfw_location location,
                                   const pfw_segments *segments, pfw_manifest *manifest);
 
 /* What another process needs to open finished segments, published or not; and its opening them.
  * PFW_SYSTEM if one is in scratch, or is not there. */
-PFW_MUST_USE pfw_status pfw_store_describe(const pfw_store *store, pfw_site site,
+PFW_MUST_USE pfw_status pfw_store_describe(const pfw_store *store, pfw_location location,
                                            const pfw_segments *segments, pfw_buffer *out,
                                            pfw_error *error);
-PFW_MUST_USE pfw_status pfw_store_open_described(pfw_store *store, pfw_site site,
+PFW_MUST_USE pfw_status pfw_store_open_described(pfw_store *store, pfw_location location,
                                                  pfw_bytes description, pfw_segments *segments,
                                                  pfw_error *error);
 
 /* Whether a new manifest may name the segment: it is still there, and not too readable. */
-bool pfw_store_can_keep(const pfw_segment *segment, pfw_audience audience);
+bool pfw_store_can_keep(const pfw_segment *segment, pfw_readers readers);
 
-/* Whether some of the audience cannot read the snapshot's files. */
-bool pfw_snapshot_is_hidden(const pfw_snapshot *snapshot, pfw_audience audience);
+/* Whether some of the readers cannot read the snapshot's files. */
+bool pfw_snapshot_is_hidden(const pfw_snapshot *snapshot, pfw_readers readers);
 
-/* Whether the segment is in that site's folder. */
-bool pfw_store_holds(const pfw_store *store, pfw_site site, const pfw_segment *segment);
+/* Whether the segment is in that location's folder. */
+bool pfw_store_holds(const pfw_store *store, pfw_location location, const pfw_segment *segment);
 
-/* Makes a site's files no more readable than this. False if some stay so. */
-bool pfw_store_restrict(pfw_store *store, pfw_site site, pfw_audience audience);
+/* Makes a location's files no more readable than this. False if some stay so. */
+bool pfw_store_restrict(pfw_store *store, pfw_location location, pfw_readers readers);
 
 /* Removes what builders that are gone have left. */
-void pfw_store_tidy(pfw_store *store, pfw_site site);
+void pfw_store_tidy(pfw_store *store, pfw_location location);
 
-/* Removes a site's index, and its folder if nothing else is in it. Adds to *removed_bytes. */
-PFW_MUST_USE pfw_status pfw_store_remove(pfw_store *store, pfw_site site, uint64_t *removed_bytes,
-                                         pfw_error *error);
+/* Removes a location's index, and its folder if nothing else is in it. Adds to *removed_bytes. */
+PFW_MUST_USE pfw_status pfw_store_remove(pfw_store *store, pfw_location location,
+                                         uint64_t *removed_bytes, pfw_error *error);
 
 /* Removes the files that the current manifest does not name, if they are abandoned or superseded
  * names them. What cannot be removed is left for another time. */

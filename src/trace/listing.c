@@ -1,4 +1,4 @@
-/* From the paths of a command line to homes. */
+/* From the paths of a command line to trace folders. */
 #include "trace/listing.h"
 
 #include <errno.h>
@@ -62,57 +62,58 @@ pfw_listed_file pfw_listed_file_of(const struct stat *status, bool is_link)
                              .device = status->st_dev};
 }
 
-pfw_status pfw_listing_add_failure(pfw_listing *listing, pfw_home *home, const char *name,
+pfw_status pfw_listing_add_failure(pfw_listing *listing, pfw_trace_folder *folder, const char *name,
                                    const char *cause, pfw_error *error)
 {
     pfw_listed_file file = {.name = name,
                             .failure = pfw_arena_copy(&listing->storage, pfw_bytes_of(cause))};
 
-    return file.failure && PFW_PUSH(home->files, file) ? PFW_OK : pfw_fail_memory(error);
+    return file.failure && PFW_PUSH(folder->files, file) ? PFW_OK : pfw_fail_memory(error);
 }
 
 typedef struct {
     pfw_listing *listing;
-    pfw_dictionary home_keys; /* by home: its identity, or its path if it has none */
+    pfw_dictionary folder_keys; /* by trace folder: its identity, or its path if it has none */
     /* A shell pattern gives thousands of files of one folder in a row, so the last is kept. */
     pfw_bytes last_prefix;
     pfw_identity last_identity;
-    uint32_t last_home;
+    uint32_t last_folder;
     bool any_exists;
 } opening;
 
-/* The home of a folder, whose text may be empty or end in a slash. NULL if memory is short. */
-static pfw_home *home_of(opening *state, pfw_bytes text)
+/* The trace folder of a folder, whose text may be empty or end in a slash. NULL if memory is short.
+ */
+static pfw_trace_folder *folder_of(opening *state, pfw_bytes text)
 {
     pfw_listing *listing = state->listing;
 
     if (state->last_prefix.data && pfw_bytes_equal(text, state->last_prefix))
-        return &listing->homes.items[state->last_home];
+        return &listing->folders.items[state->last_folder];
 
-    char *folder = pfw_arena_copy(&listing->storage, text.length ? text : PFW_LITERAL("."));
+    char *path = pfw_arena_copy(&listing->storage, text.length ? text : PFW_LITERAL("."));
     char *prefix = pfw_arena_array(&listing->storage, text.length + 2, 1);
-    if (!folder || !prefix)
+    if (!path || !prefix)
         return NULL;
-    if (strcmp(folder, ".") != 0) {
+    if (strcmp(path, ".") != 0) {
         memcpy(prefix, text.data, text.length);
         if (prefix[text.length - 1] != '/')
             prefix[text.length] = '/';
     }
 
     struct stat status;
-    bool exists = stat(folder, &status) == 0;
+    bool exists = stat(path, &status) == 0;
     pfw_identity identity = exists ? pfw_identity_of(&status) : (pfw_identity){0};
     pfw_bytes key = exists ? (pfw_bytes){(const char *)&identity, sizeof identity} : text;
-    uint32_t id = pfw_dictionary_add(&state->home_keys, key);
+    uint32_t id = pfw_dictionary_add(&state->folder_keys, key);
 
     if (id == PFW_NO_ID ||
-        (id == listing->homes.count &&
-         !PFW_PUSH(listing->homes, (pfw_home){.folder = folder, .prefix = prefix})))
+        (id == listing->folders.count &&
+         !PFW_PUSH(listing->folders, (pfw_trace_folder){.path = path, .prefix = prefix})))
         return NULL;
     state->last_prefix = text;
     state->last_identity = identity;
-    state->last_home = id;
-    return &listing->homes.items[id];
+    state->last_folder = id;
+    return &listing->folders.items[id];
 }
 
 /* Where the last part of a path starts. Slashes after it belong to it. */
@@ -139,25 +140,25 @@ static pfw_status add_path(opening *state, const char *path, pfw_error *error)
 
     bool is_folder = !cause && S_ISDIR(status.st_mode);
     size_t split = is_folder ? strlen(path) : name_offset(path);
-    pfw_home *home = home_of(state, (pfw_bytes){path, split});
+    pfw_trace_folder *folder = folder_of(state, (pfw_bytes){path, split});
     const char *name = pfw_arena_copy(&state->listing->storage, pfw_bytes_of(path + split));
 
-    if (!home || !name)
+    if (!folder || !name)
         return pfw_fail_memory(error);
     if (is_folder) {
-        home->is_whole = true;
+        folder->is_whole = true;
         return PFW_OK;
     }
     if (cause || !S_ISREG(status.st_mode)) {
         const char *why = cause ? strerror(cause) : NOT_A_FILE;
 
-        return pfw_listing_add_failure(state->listing, home, name, why, error);
+        return pfw_listing_add_failure(state->listing, folder, name, why, error);
     }
 
     pfw_listed_file file = pfw_listed_file_of(&status, is_link);
     file.name = name;
     file.beside = state->last_identity;
-    return PFW_PUSH(home->files, file) ? PFW_OK : pfw_fail_memory(error);
+    return PFW_PUSH(folder->files, file) ? PFW_OK : pfw_fail_memory(error);
 }
 
 /* A redirected file is named by its own path, so that its index does not go into /dev. */
@@ -189,12 +190,12 @@ static pfw_status add_paths(pfw_listing *listing, const char *const *paths, size
         else
             status = add_path(&state, path, error);
     }
-    pfw_dictionary_free(&state.home_keys);
+    pfw_dictionary_free(&state.folder_keys);
     PFW_TRY(status);
 
     if (!state.any_exists)
         return pfw_fail(error, PFW_SYSTEM, "%s: %s", paths[0],
-                        listing->homes.items[0].files.items[0].failure);
+                        listing->folders.items[0].files.items[0].failure);
     return PFW_OK;
 }
 
@@ -218,17 +219,17 @@ pfw_status pfw_listing_open(pfw_listing *listing, const char *const *paths, size
 }
 
 /* Beside other traces an empty folder costs the answer nothing, unless it holds foreign ones. */
-static pfw_status judge_empty(pfw_listing *listing, pfw_home *home, bool run_is_empty,
+static pfw_status check_empty(pfw_listing *listing, pfw_trace_folder *folder, bool run_is_empty,
                               const pfw_run_options *options, pfw_error *error)
 {
     pfw_error advice;
-    bool is_foreign = pfw_foreign_advise_folder(home->folder, &advice);
+    bool is_foreign = pfw_foreign_advise_folder(folder->path, &advice);
 
     if (is_foreign && !run_is_empty)
-        return pfw_listing_add_failure(listing, home, ".", advice.message, error);
+        return pfw_listing_add_failure(listing, folder, ".", advice.message, error);
 
     pfw_error_format(error, "%s: no traces (*.pfw or *.pfw.gz) in this folder or below it%s%s",
-                     home->folder, is_foreign ? ".\nIt " : "", is_foreign ? advice.message : "");
+                     folder->path, is_foreign ? ".\nIt " : "", is_foreign ? advice.message : "");
     if (run_is_empty)
         return PFW_BAD_INPUT;
     if (options->notice)
@@ -239,26 +240,26 @@ static pfw_status judge_empty(pfw_listing *listing, pfw_home *home, bool run_is_
 pfw_status pfw_listing_search(pfw_listing *listing, const pfw_run_options *options,
                               const pfw_twin_cache *cache, pfw_error *error)
 {
-    pfw_home *homes = listing->homes.items;
+    pfw_trace_folder *folders = listing->folders.items;
     size_t file_count = 0;
 
-    for (size_t at = 0; at < listing->homes.count; at++) {
-        if (homes[at].is_whole)
-            PFW_TRY(pfw_listing_walk(listing, &homes[at], options, error));
-        file_count += homes[at].files.count;
+    for (size_t at = 0; at < listing->folders.count; at++) {
+        if (folders[at].is_whole)
+            PFW_TRY(pfw_listing_walk(listing, &folders[at], options, error));
+        file_count += folders[at].files.count;
     }
-    for (size_t at = 0; at < listing->homes.count; at++) {
-        if (homes[at].files.count == 0)
-            PFW_TRY(judge_empty(listing, &homes[at], file_count == 0, options, error));
+    for (size_t at = 0; at < listing->folders.count; at++) {
+        if (folders[at].files.count == 0)
+            PFW_TRY(check_empty(listing, &folders[at], file_count == 0, options, error));
     }
-    return pfw_listing_settle(listing, options, cache, error);
+    return pfw_listing_deduplicate(listing, options, cache, error);
 }
 
 void pfw_listing_close(pfw_listing *listing)
 {
-    for (size_t at = 0; at < listing->homes.count; at++)
-        free(listing->homes.items[at].files.items);
-    free(listing->homes.items);
+    for (size_t at = 0; at < listing->folders.count; at++)
+        free(listing->folders.items[at].files.items);
+    free(listing->folders.items);
     pfw_arena_free(&listing->storage);
     *listing = (pfw_listing){0};
 }

@@ -30,13 +30,14 @@ typedef struct {
 } pfw_identity;
 
 typedef struct {
-    const char *name; /* relative to its home */
+    const char *name; /* relative to its trace folder */
     pfw_stamp stamp;
-    /* Who can reach and read it from its home, by mode bits: S_IROTH, and S_IRGRP for group. */
+    /* Who can reach and read it from its trace folder, by mode bits: S_IROTH, and S_IRGRP for
+     * group. */
     mode_t readers;
     gid_t group;
     const char *failure; /* why it cannot be read, or NULL; an unreadable folder is listed so too */
-    bool is_repeat;      /* the run has this file under another home */
+    bool is_repeat;      /* the run has this file under another trace folder */
     bool is_link;        /* reached through a symbolic link */
     uint64_t device;
     pfw_identity beside; /* the folder that holds it */
@@ -45,35 +46,36 @@ typedef struct {
 
 /* A folder with an index of its own: one that was named, or that holds files that were. */
 typedef struct {
-    const char *folder;               /* as reached from the command line */
-    const char *prefix;               /* folder as it goes before a name: "" or ending in a slash */
-    bool is_whole;                    /* the folder itself was named */
+    const char *path;   /* as reached from the command line */
+    const char *prefix; /* the path as it goes before a name: "" or ending in a slash */
+    bool is_whole;      /* the folder itself was named */
     PFW_ARRAY(pfw_listed_file) files; /* in strcmp order of name */
-} pfw_home;
+} pfw_trace_folder;
 
 /* Empty when zeroed. */
 typedef struct {
-    PFW_ARRAY(pfw_home) homes; /* in order of first mention; no folder twice */
+    PFW_ARRAY(pfw_trace_folder) folders; /* in order of first mention; no folder twice */
     pfw_arena storage;
 } pfw_listing;
 
-/* Finds the homes of the paths, or of the default run if there are none, and lists the files named
- * outright. A path that does not exist is listed as a failed file if any other does exist. */
+/* Finds the trace folders of the paths, or of the default run if there are none, and lists the
+ * files named outright. A path that does not exist is listed as a failed file if any other does
+ * exist. */
 PFW_MUST_USE pfw_status pfw_listing_open(pfw_listing *listing, const char *const *paths,
                                          size_t path_count, pfw_error *error);
 
 /* x.pfw and x.pfw.gz in one folder are twins. To choose one, both are read, unless the twin_key
  * of an earlier listing tells the result. */
 typedef struct {
-    /* The key kept for a file of the home with this number, or 0. May be NULL. */
-    uint64_t (*find)(const void *context, size_t home, const char *name);
+    /* The key kept for a file of the trace folder with this number, or 0. May be NULL. */
+    uint64_t (*find)(const void *context, size_t folder, const char *name);
     const void *context;
     int64_t listed_ns; /* as for pfw_stamp_is_settled */
 } pfw_twin_cache;
 
-/* Adds the traces under each whole home, with one stat a trace, and opens only twins. Uses the
- * options' threads and notice. A run without a trace is PFW_BAD_INPUT. Only this call sorts files
- * and finds repeats, so skip it only for one whole home with no file named in it. */
+/* Adds the traces under each whole trace folder, with one stat a trace, and opens only twins. Uses
+ * the options' threads and notice. A run without a trace is PFW_BAD_INPUT. Only this call sorts
+ * files and finds repeats, so skip it only for one whole trace folder with no file named in it. */
 PFW_MUST_USE pfw_status pfw_listing_search(pfw_listing *listing, const pfw_run_options *options,
                                            const pfw_twin_cache *cache, pfw_error *error);
 

@@ -20,7 +20,7 @@ size_t pfw_trace_ending(const char *name);
 pfw_listed_file pfw_listed_file_of(const struct stat *status, bool is_link);
 
 /* Lists a file that cannot be read. Copies the cause, but not the name. */
-PFW_MUST_USE pfw_status pfw_listing_add_failure(pfw_listing *listing, pfw_home *home,
+PFW_MUST_USE pfw_status pfw_listing_add_failure(pfw_listing *listing, pfw_trace_folder *folder,
                                                 const char *name, const char *cause,
                                                 pfw_error *error);
 
@@ -28,8 +28,8 @@ PFW_MUST_USE pfw_status pfw_listing_add_failure(pfw_listing *listing, pfw_home *
 PFW_MUST_USE pfw_status pfw_listing_default(pfw_arena *storage, const char **path,
                                             pfw_error *error);
 
-/* Adds the traces under a home, in any order. */
-PFW_MUST_USE pfw_status pfw_listing_walk(pfw_listing *listing, pfw_home *home,
+/* Adds the traces under a trace folder, in any order. */
+PFW_MUST_USE pfw_status pfw_listing_walk(pfw_listing *listing, pfw_trace_folder *folder,
                                          const pfw_run_options *options, pfw_error *error);
 
 /* index-format/catalog.md has the first three values. */
@@ -41,7 +41,7 @@ typedef enum {
 } pfw_twin_relation;
 
 typedef struct {
-    const pfw_home *home;
+    const pfw_trace_folder *folder;
     pfw_listed_file *file;
 } pfw_twin;
 
@@ -61,8 +61,9 @@ PFW_MUST_USE pfw_status pfw_twins_compare(pfw_twins *pairs, size_t count,
                                           const pfw_run_options *options,
                                           const pfw_twin_cache *cache, pfw_error *error);
 
-/* Sorts each home's files, and sees to it that no event counts twice. */
-PFW_MUST_USE pfw_status pfw_listing_settle(pfw_listing *listing, const pfw_run_options *options,
-                                           const pfw_twin_cache *cache, pfw_error *error);
+/* Sorts each trace folder's files, and sees to it that no event counts twice. */
+PFW_MUST_USE pfw_status pfw_listing_deduplicate(pfw_listing *listing,
+                                                const pfw_run_options *options,
+                                                const pfw_twin_cache *cache, pfw_error *error);
 
 #endif

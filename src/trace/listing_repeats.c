@@ -16,7 +16,7 @@ enum {
 
 /* What holds for every path to one file. */
 typedef struct {
-    const pfw_home *owner; /* the last home to list it */
+    const pfw_trace_folder *owner; /* the last trace folder to list it */
     bool is_twin;
     bool is_left_out;
     uint64_t twin_key;
@@ -31,20 +31,20 @@ typedef struct {
     PFW_ARRAY(known_file) files; /* by identity */
 } repeats;
 
-typedef bool file_step(repeats *state, const pfw_home *home, pfw_listed_file *file);
+typedef bool file_step(repeats *state, const pfw_trace_folder *folder, pfw_listed_file *file);
 
 /* Takes each readable file. A step returns false if memory is short. */
 static bool for_each_file(repeats *state, pfw_listing *listing, file_step *step)
 {
-    for (size_t number = 0; number < listing->homes.count; number++) {
-        pfw_home *home = &listing->homes.items[number];
+    for (size_t number = 0; number < listing->folders.count; number++) {
+        pfw_trace_folder *folder = &listing->folders.items[number];
 
         /* Links go last, so that a file is known by its real name. */
         for (int links = 0; links < 2; links++) {
-            for (size_t at = 0; at < home->files.count; at++) {
-                pfw_listed_file *file = &home->files.items[at];
+            for (size_t at = 0; at < folder->files.count; at++) {
+                pfw_listed_file *file = &folder->files.items[at];
 
-                if (!file->failure && file->is_link == links && !step(state, home, file))
+                if (!file->failure && file->is_link == links && !step(state, folder, file))
                     return false;
             }
         }
@@ -63,7 +63,7 @@ static pfw_bytes stem_key(repeats *state, const pfw_listed_file *file, size_t en
     return pfw_buffer_bytes(&state->key);
 }
 
-static bool note_plain(repeats *state, const pfw_home *home, pfw_listed_file *file)
+static bool note_plain(repeats *state, const pfw_trace_folder *folder, pfw_listed_file *file)
 {
     if (pfw_trace_ending(file->name) != PLAIN_ENDING)
         return true;
@@ -71,7 +71,7 @@ static bool note_plain(repeats *state, const pfw_home *home, pfw_listed_file *fi
     uint32_t id = pfw_dictionary_add(&state->plain_stems, stem_key(state, file, PLAIN_ENDING));
     if (id != state->plains.count)
         return id != PFW_NO_ID;
-    return PFW_PUSH(state->plains, (pfw_twin){home, file});
+    return PFW_PUSH(state->plains, (pfw_twin){folder, file});
 }
 
 /* Valid until the next call. NULL if the file is new and memory is short. */
@@ -86,7 +86,7 @@ static known_file *look_up(repeats *state, const pfw_listed_file *file)
     return &state->files.items[id];
 }
 
-static bool note_twin(repeats *state, const pfw_home *home, pfw_listed_file *file)
+static bool note_twin(repeats *state, const pfw_trace_folder *folder, pfw_listed_file *file)
 {
     if (state->plains.count == 0 || pfw_trace_ending(file->name) != GZIP_ENDING)
         return true;
@@ -106,7 +106,7 @@ static bool note_twin(repeats *state, const pfw_home *home, pfw_listed_file *fil
     if (!known || known->is_twin)
         return known;
     known->is_twin = true;
-    return PFW_PUSH(state->pairs, (pfw_twins){.plain = plain, .gzip = {home, file}});
+    return PFW_PUSH(state->pairs, (pfw_twins){.plain = plain, .gzip = {folder, file}});
 }
 
 static const pfw_twin *unread_of(const pfw_twins *pair)
@@ -139,8 +139,9 @@ static bool choose_twins(repeats *state, pfw_arena *storage)
     return true;
 }
 
-/* A file of two homes stays in both, so that neither's index depends on what else was named. */
-static bool mark_repeat(repeats *state, const pfw_home *home, pfw_listed_file *file)
+/* A file of two trace folders stays in both, so that neither's index depends on what else was
+ * named. */
+static bool mark_repeat(repeats *state, const pfw_trace_folder *folder, pfw_listed_file *file)
 {
     known_file *known = look_up(state, file);
 
@@ -148,9 +149,9 @@ static bool mark_repeat(repeats *state, const pfw_home *home, pfw_listed_file *f
         return false;
     file->is_repeat = known->owner != NULL;
     file->twin_key = known->twin_key;
-    if (known->is_left_out || known->owner == home)
+    if (known->is_left_out || known->owner == folder)
         file->name = NULL;
-    known->owner = home;
+    known->owner = folder;
     return true;
 }
 
@@ -160,16 +161,16 @@ static int compare_files(const void *a, const void *b)
 }
 
 /* Removes the files without a name, and those whose name comes twice. */
-static void compact(pfw_home *home)
+static void compact(pfw_trace_folder *folder)
 {
-    pfw_listed_file *files = home->files.items;
+    pfw_listed_file *files = folder->files.items;
     size_t kept = 0;
 
-    for (size_t at = 0; at < home->files.count; at++) {
+    for (size_t at = 0; at < folder->files.count; at++) {
         if (files[at].name && (kept == 0 || compare_files(&files[kept - 1], &files[at]) != 0))
             files[kept++] = files[at];
     }
-    home->files.count = kept;
+    folder->files.count = kept;
 }
 
 static void tell_of_twins(const repeats *state, pfw_twin_relation relation,
@@ -186,7 +187,7 @@ static void tell_of_twins(const repeats *state, pfw_twin_relation relation,
     if (!first || !options->notice)
         return;
     pfw_error_format(&line, "%s%s is left out: the %s beside it holds all of its lines",
-                     first->home->prefix, first->file->name,
+                     first->folder->prefix, first->file->name,
                      relation == PFW_PLAIN_HOLDS_GZIP ? ".pfw" : ".pfw.gz");
     if (count > 1)
         pfw_error_format(&line, "%s (and so for %zu more)", line.message, count - 1);
@@ -209,21 +210,22 @@ static pfw_status find_repeats(repeats *state, pfw_listing *listing, const pfw_r
     return PFW_OK;
 }
 
-pfw_status pfw_listing_settle(pfw_listing *listing, const pfw_run_options *options,
-                              const pfw_twin_cache *cache, pfw_error *error)
+pfw_status pfw_listing_deduplicate(pfw_listing *listing, const pfw_run_options *options,
+                                   const pfw_twin_cache *cache, pfw_error *error)
 {
     repeats state = {0};
 
-    for (size_t at = 0; at < listing->homes.count; at++) {
-        pfw_home *home = &listing->homes.items[at];
+    for (size_t at = 0; at < listing->folders.count; at++) {
+        pfw_trace_folder *folder = &listing->folders.items[at];
 
-        if (home->files.count)
-            qsort(home->files.items, home->files.count, sizeof *home->files.items, compare_files);
+        if (folder->files.count)
+            qsort(folder->files.items, folder->files.count, sizeof *folder->files.items,
+                  compare_files);
     }
 
     pfw_status status = find_repeats(&state, listing, options, cache, error);
-    for (size_t at = 0; at < listing->homes.count; at++)
-        compact(&listing->homes.items[at]);
+    for (size_t at = 0; at < listing->folders.count; at++)
+        compact(&listing->folders.items[at]);
 
     pfw_buffer_free(&state.key);
     pfw_dictionary_free(&state.plain_stems);

@@ -37,7 +37,7 @@ static void open_reader(line_reader *reader, const pfw_twin *twin)
 {
     pfw_source *source = &reader->stream.source;
 
-    snprintf(reader->path, sizeof reader->path, "%s%s", twin->home->prefix, twin->file->name);
+    snprintf(reader->path, sizeof reader->path, "%s%s", twin->folder->prefix, twin->file->name);
     pfw_source_reset(source, open(reader->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC), reader->path,
                      twin->file->stamp.size);
     if (source->descriptor < 0)
@@ -185,10 +185,10 @@ static bool find_in_cache(const comparison *job, pfw_twins *pair)
     for (pfw_twin_relation relation = 0; cache->find && relation <= PFW_TWINS_DIFFER; relation++) {
         bool reads_gzip = relation == PFW_GZIP_HOLDS_PLAIN;
         const pfw_twin *read = reads_gzip ? &pair->gzip : &pair->plain;
-        size_t home = (size_t)(read->home - job->listing->homes.items);
+        size_t folder = (size_t)(read->folder - job->listing->folders.items);
         uint64_t key = key_of(pair, relation);
 
-        if (cache->find(cache->context, home, read->file->name) == key) {
+        if (cache->find(cache->context, folder, read->file->name) == key) {
             *pair = (pfw_twins){pair->plain, pair->gzip, relation, reads_gzip, .key = key};
             return true;
         }

@@ -1,4 +1,4 @@
-/* The search under one home. One folder is open at a time, and each is read once. */
+/* The search under one trace folder. One folder is open at a time, and each is read once. */
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -13,21 +13,21 @@ enum {
     ENTRIES_PER_TASK = 512 /* enough stats to be worth a thread */
 };
 
-/* Who can get from the home to a place: everyone, or else perhaps one group. */
+/* Who can get from the trace folder to a place: everyone, or else perhaps one group. */
 typedef struct {
     bool everyone;
     bool one_group;
     gid_t group;
-} reach;
+} path_access;
 
 typedef struct {
-    const char *name; /* relative to the home, for which it is empty */
-    reach way;        /* to its parent */
+    const char *name; /* relative to the trace folder, for which it is empty */
+    path_access way;  /* to its parent */
     bool is_link;
-} folder;
+} subfolder;
 
 typedef struct {
-    const char *name; /* relative to the home */
+    const char *name; /* relative to the trace folder */
     mode_t type;      /* S_IFDIR and the like, of a link's target; 0 until it is known */
     int cause;        /* errno of a failed stat */
     pfw_listed_file file;
@@ -35,12 +35,12 @@ typedef struct {
 
 typedef struct {
     pfw_listing *listing;
-    pfw_home *home;
+    pfw_trace_folder *folder;
     const pfw_run_options *options;
-    int home_descriptor;
+    int folder_descriptor;
     pfw_dictionary visited;
-    PFW_ARRAY(folder) waiting;
-    PFW_ARRAY(folder) links; /* followed last, so that a folder is known by its real name */
+    PFW_ARRAY(subfolder) waiting;
+    PFW_ARRAY(subfolder) links; /* followed last, so that a folder is known by its real name */
 
     /* Of the folder being read. */
     int descriptor;
@@ -48,19 +48,20 @@ typedef struct {
     PFW_ARRAY(entry) entries;
 } walk;
 
-static reach reach_through(reach way, const struct stat *status)
+static path_access access_through(path_access way, const struct stat *status)
 {
     bool lets_group = (status->st_mode & (S_IRGRP | S_IXGRP)) == (S_IRGRP | S_IXGRP);
     bool lets_others = (status->st_mode & (S_IROTH | S_IXOTH)) == (S_IROTH | S_IXOTH);
 
     if (lets_group && lets_others)
         return way;
-    return (reach){.group = status->st_gid,
-                   .one_group = lets_group &&
-                                (way.everyone || (way.one_group && way.group == status->st_gid))};
+    return (path_access){.group = status->st_gid,
+                         .one_group =
+                             lets_group &&
+                             (way.everyone || (way.one_group && way.group == status->st_gid))};
 }
 
-static mode_t readers_by(reach way, const pfw_listed_file *file)
+static mode_t readers_by(path_access way, const pfw_listed_file *file)
 {
     if (way.everyone)
         return file->readers;
@@ -151,14 +152,15 @@ static bool is_skipped_folder(const walk *state, const char *name)
            (strcmp(name, "split") == 0 && fstatat(state->descriptor, ".dftindex", &status, 0) == 0);
 }
 
-static pfw_status take_entry(walk *state, entry *item, reach way, bool is_link, pfw_error *error)
+static pfw_status take_entry(walk *state, entry *item, path_access way, bool is_link,
+                             pfw_error *error)
 {
     const pfw_run_options *options = state->options;
     bool has_memory = true;
 
     if (item->type == S_IFDIR) {
-        folder next = {item->name, item->file.is_link ? (reach){0} : way,
-                       is_link || item->file.is_link};
+        subfolder next = {item->name, item->file.is_link ? (path_access){0} : way,
+                          is_link || item->file.is_link};
 
         if (!is_skipped_folder(state, item->name + state->prefix_length))
             has_memory =
@@ -166,16 +168,16 @@ static pfw_status take_entry(walk *state, entry *item, reach way, bool is_link, 
     } else if (!pfw_trace_ending(item->name)) {
         return PFW_OK;
     } else if (item->cause) {
-        return pfw_listing_add_failure(state->listing, state->home, item->name,
+        return pfw_listing_add_failure(state->listing, state->folder, item->name,
                                        strerror(item->cause), error);
     } else if (item->type == S_IFREG) {
         item->file.name = item->name;
         item->file.readers = readers_by(way, &item->file);
         item->file.is_link |= is_link;
-        has_memory = PFW_PUSH(state->home->files, item->file);
+        has_memory = PFW_PUSH(state->folder->files, item->file);
     } else if (item->type && options->notice) {
-        pfw_error_format(error, "%s%s is not a regular file, and is left out", state->home->prefix,
-                         item->name);
+        pfw_error_format(error, "%s%s is not a regular file, and is left out",
+                         state->folder->prefix, item->name);
         options->notice(options->context, error->message);
     }
     return has_memory ? PFW_OK : pfw_fail_memory(error);
@@ -191,13 +193,13 @@ static pfw_status add_unreadable(walk *state, const char *name, int cause, pfw_e
         return PFW_OK; /* removed just now */
 
     pfw_error_format(&why, "cannot read this folder: %s", strerror(cause));
-    if (!name[0] && state->listing->homes.count == 1)
-        return pfw_fail(error, PFW_SYSTEM, "%s: %s", state->home->folder, why.message);
-    return pfw_listing_add_failure(state->listing, state->home, name[0] ? name : ".", why.message,
+    if (!name[0] && state->listing->folders.count == 1)
+        return pfw_fail(error, PFW_SYSTEM, "%s: %s", state->folder->path, why.message);
+    return pfw_listing_add_failure(state->listing, state->folder, name[0] ? name : ".", why.message,
                                    error);
 }
 
-static pfw_status read_folder(walk *state, const folder *place, DIR *stream, pfw_error *error)
+static pfw_status read_folder(walk *state, const subfolder *place, DIR *stream, pfw_error *error)
 {
     struct stat status;
     bool is_new;
@@ -217,8 +219,8 @@ static pfw_status read_folder(walk *state, const folder *place, DIR *stream, pfw
     unsigned threads = tasks > 1 ? pfw_thread_count(state->options->threads) : 1;
     PFW_TRY(pfw_parallel(threads, tasks, examine_some, state, error));
 
-    /* The home guards its index as it guards its traces. */
-    reach way = place->name[0] ? reach_through(place->way, &status) : place->way;
+    /* The trace folder guards its index as it guards its traces. */
+    path_access way = place->name[0] ? access_through(place->way, &status) : place->way;
     for (size_t at = 0; at < state->entries.count; at++) {
         state->entries.items[at].file.beside = pfw_identity_of(&status);
         PFW_TRY(take_entry(state, &state->entries.items[at], way, place->is_link, error));
@@ -226,9 +228,9 @@ static pfw_status read_folder(walk *state, const folder *place, DIR *stream, pfw
     return PFW_OK;
 }
 
-static pfw_status visit(walk *state, folder place, pfw_error *error)
+static pfw_status visit(walk *state, subfolder place, pfw_error *error)
 {
-    state->descriptor = openat(state->home_descriptor, place.name[0] ? place.name : ".",
+    state->descriptor = openat(state->folder_descriptor, place.name[0] ? place.name : ".",
                                O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (state->descriptor < 0)
         return add_unreadable(state, place.name, errno, error);
@@ -244,8 +246,9 @@ static pfw_status visit(walk *state, folder place, pfw_error *error)
     return status;
 }
 
-/* A link to a folder above the home is a loop, and must not bring in the runs beside this one. */
-static pfw_status bar_ancestors(walk *state, pfw_error *error)
+/* A link to a folder above the trace folder is a loop, and must not bring in the runs beside this
+ * one. */
+static pfw_status exclude_ancestors(walk *state, pfw_error *error)
 {
     pfw_buffer path = {0};
     struct stat status;
@@ -254,7 +257,7 @@ static pfw_status bar_ancestors(walk *state, pfw_error *error)
     while (is_new) {
         pfw_buffer_add_text(&path, "../");
         if (!pfw_buffer_string(&path) ||
-            fstatat(state->home_descriptor, path.data, &status, 0) != 0)
+            fstatat(state->folder_descriptor, path.data, &status, 0) != 0)
             break;
         if (!pfw_identity_add(&state->visited, pfw_identity_of(&status), &is_new))
             path.failed = true;
@@ -267,12 +270,12 @@ static pfw_status bar_ancestors(walk *state, pfw_error *error)
 
 static int compare_folders(const void *a, const void *b)
 {
-    return strcmp(((const folder *)b)->name, ((const folder *)a)->name);
+    return strcmp(((const subfolder *)b)->name, ((const subfolder *)a)->name);
 }
 
 static pfw_status visit_all(walk *state, pfw_error *error)
 {
-    PFW_TRY(visit(state, (folder){.name = "", .way.everyone = true}, error));
+    PFW_TRY(visit(state, (subfolder){.name = "", .way.everyone = true}, error));
     for (;;) {
         while (state->waiting.count)
             PFW_TRY(visit(state, state->waiting.items[--state->waiting.count], error));
@@ -280,8 +283,8 @@ static pfw_status visit_all(walk *state, pfw_error *error)
             return PFW_OK;
 
         /* In order of name, so that which of two links wins does not depend on the file system. */
-        PFW_TRY(bar_ancestors(state, error));
-        qsort(state->links.items, state->links.count, sizeof(folder), compare_folders);
+        PFW_TRY(exclude_ancestors(state, error));
+        qsort(state->links.items, state->links.count, sizeof(subfolder), compare_folders);
         for (size_t at = 0; at < state->links.count; at++) {
             if (!PFW_PUSH(state->waiting, state->links.items[at]))
                 return pfw_fail_memory(error);
@@ -290,19 +293,19 @@ static pfw_status visit_all(walk *state, pfw_error *error)
     }
 }
 
-pfw_status pfw_listing_walk(pfw_listing *listing, pfw_home *home, const pfw_run_options *options,
-                            pfw_error *error)
+pfw_status pfw_listing_walk(pfw_listing *listing, pfw_trace_folder *folder,
+                            const pfw_run_options *options, pfw_error *error)
 {
     walk state = {.listing = listing,
-                  .home = home,
+                  .folder = folder,
                   .options = options,
-                  .home_descriptor = open(home->folder, O_PATH | O_DIRECTORY | O_CLOEXEC)};
+                  .folder_descriptor = open(folder->path, O_PATH | O_DIRECTORY | O_CLOEXEC)};
 
-    if (state.home_descriptor < 0)
+    if (state.folder_descriptor < 0)
         return add_unreadable(&state, "", errno, error);
 
     pfw_status status = visit_all(&state, error);
-    close(state.home_descriptor);
+    close(state.folder_descriptor);
     pfw_dictionary_free(&state.visited);
     free(state.waiting.items);
     free(state.links.items);

@@ -35,10 +35,10 @@ static pfw_status add_paths(pfw_buffer *out, const pfw_viewer *viewer, pfw_error
     pfw_buffer_add_text(out, ",\"paths\":[");
     for (size_t i = 0; i < viewer->path_count; i++)
         add_path(out, i ? "," : "", viewer->paths[i]);
-    if (status == PFW_OK && listing.homes.count)
+    if (status == PFW_OK && listing.folders.count)
         add_path(out, "",
-                 listing.homes.items[0].is_whole ? listing.homes.items[0].folder
-                                                 : secure_getenv("PFW_RUN"));
+                 listing.folders.items[0].is_whole ? listing.folders.items[0].path
+                                                   : secure_getenv("PFW_RUN"));
     pfw_buffer_add_byte(out, ']');
     pfw_listing_close(&listing);
     return status;

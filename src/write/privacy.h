@@ -4,19 +4,19 @@
 #define PFW_WRITE_PRIVACY_H
 
 #include "base/output_file.h"
-#include "store/audience.h"
+#include "store/readers.h"
 
 /* Before any input has narrowed it. */
-#define PFW_PUBLIC ((pfw_audience){.reach = PFW_EVERYONE})
+#define PFW_PUBLIC ((pfw_readers){.scope = PFW_EVERYONE})
 
 /* Leaves those who can read this input too, if it exists. */
-void pfw_privacy_inherit(pfw_audience *audience, const char *input);
+void pfw_privacy_inherit(pfw_readers *readers, const char *input);
 
 /* As pfw_output_file_open_limited. */
-PFW_MUST_USE pfw_status pfw_privacy_open_file(pfw_audience audience, const char *path,
+PFW_MUST_USE pfw_status pfw_privacy_open_file(pfw_readers readers, const char *path,
                                               pfw_output_file **file, pfw_error *error);
 
 /* As mkdir. */
-int pfw_privacy_make_folder(pfw_audience audience, const char *path);
+int pfw_privacy_make_folder(pfw_readers readers, const char *path);
 
 #endif

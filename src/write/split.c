@@ -19,7 +19,7 @@ struct pfw_split {
     size_t folder_length; /* of the start of the output's path */
     size_t stem_length;
     pfw_input_set inputs;
-    pfw_audience audience;
+    pfw_readers readers;
     pfw_file_set *files;
     size_t part_count;
     pfw_buffer path;
@@ -100,10 +100,10 @@ static pfw_status examine_folder(pfw_split *split, bool removes, pfw_error *erro
     return status == PFW_OK ? pfw_buffer_status(&split->path, error) : status;
 }
 
-static pfw_status inherit_privacy(void *audience, const char *trace, pfw_error *error)
+static pfw_status inherit_privacy(void *readers, const char *trace, pfw_error *error)
 {
     (void)error;
-    pfw_privacy_inherit(audience, trace);
+    pfw_privacy_inherit(readers, trace);
     return PFW_OK;
 }
 
@@ -117,7 +117,7 @@ pfw_status pfw_split_open(const pfw_output *output, const pfw_run *run, pfw_spli
     opened->output = output;
     opened->folder_length = (size_t)(basename(output->path) - output->path);
     opened->stem_length = strlen(output->path) - pfw_format_ending_length(output->path);
-    opened->audience = PFW_PUBLIC;
+    opened->readers = PFW_PUBLIC;
 
     const char *first = path_of(opened, 1);
 
@@ -127,7 +127,7 @@ pfw_status pfw_split_open(const pfw_output *output, const pfw_run *run, pfw_spli
         return pfw_fail(error, PFW_USAGE, PFW_CLAIMED_PATH, first);
 
     PFW_TRY(pfw_run_list_inputs(run, &opened->inputs, error));
-    PFW_TRY(pfw_run_visit_traces(run, inherit_privacy, &opened->audience, error));
+    PFW_TRY(pfw_run_visit_traces(run, inherit_privacy, &opened->readers, error));
     PFW_TRY(examine_folder(opened, false, error));
     return pfw_file_set_open(&opened->files, error);
 }
@@ -148,7 +148,7 @@ pfw_status pfw_split_open_part(pfw_split *split, pfw_output_file **part, pfw_err
 
     if (!path)
         return pfw_fail_memory(error);
-    return pfw_privacy_open_file(split->audience, path, part, error);
+    return pfw_privacy_open_file(split->readers, path, part, error);
 }
 
 pfw_status pfw_split_add_part(pfw_split *split, pfw_output_file *part, pfw_error *error)

@@ -92,15 +92,15 @@ static const char *listed(const char *const *paths)
 
     if (list(&listing, paths) == PFW_OK) {
         result.message[0] = '\0';
-        for (size_t number = 0; number < listing.homes.count; number++) {
-            const pfw_home *home = &listing.homes.items[number];
+        for (size_t number = 0; number < listing.folders.count; number++) {
+            const pfw_trace_folder *folder = &listing.folders.items[number];
 
-            for (size_t at = 0; at < home->files.count; at++) {
-                const pfw_listed_file *file = &home->files.items[at];
+            for (size_t at = 0; at < folder->files.count; at++) {
+                const pfw_listed_file *file = &folder->files.items[at];
                 const char *mark = file->is_repeat ? "=" : "";
 
                 pfw_error_format(&result, "%s%s%s%s|", result.message, file->failure ? "!" : mark,
-                                 home->prefix, file->name);
+                                 folder->prefix, file->name);
             }
         }
     }
@@ -190,9 +190,9 @@ static void readers_must_pass_every_folder(void **state)
     make("r/|r/a.pfw|r/b/|r/b/x.pfw|r/c/|r/c/open/|r/c/open/x.pfw|far.pfw|r/d.pfw>../far.pfw");
     assert_int_equal(chmod("r/b", 0750) | chmod("r/c", 0700), 0);
     assert_int_equal(list(&listing, (const char *[]){"r", NULL}), PFW_OK);
-    assert_int_equal(listing.homes.items[0].files.count, PFW_COUNT_OF(expected));
+    assert_int_equal(listing.folders.items[0].files.count, PFW_COUNT_OF(expected));
     for (size_t at = 0; at < PFW_COUNT_OF(expected); at++)
-        assert_int_equal(listing.homes.items[0].files.items[at].readers, expected[at]);
+        assert_int_equal(listing.folders.items[0].files.items[at].readers, expected[at]);
     pfw_listing_close(&listing);
 }
 
@@ -241,11 +241,11 @@ static void a_large_folder_is_shared_between_threads(void **state)
         write_file(name, "ab");
     }
     assert_int_equal(list(&listing, (const char *[]){".", NULL}), PFW_OK);
-    assert_int_equal(listing.homes.items[0].files.count, 1100);
+    assert_int_equal(listing.folders.items[0].files.count, 1100);
     for (int number = 0; number < 1100; number++) {
         snprintf(name, sizeof name, "%04d.pfw", number);
-        assert_string_equal(listing.homes.items[0].files.items[number].name, name);
-        assert_int_equal(listing.homes.items[0].files.items[number].stamp.size, 2);
+        assert_string_equal(listing.folders.items[0].files.items[number].name, name);
+        assert_int_equal(listing.folders.items[0].files.items[number].stamp.size, 2);
     }
     pfw_listing_close(&listing);
 }

@@ -12,35 +12,35 @@
 #include "index/format/catalog.h"
 #include "index/format/matrix.h"
 #include "pfw/query.h"
-#include "store/edition.h"
 #include "store/segment_file.h"
+#include "store/transaction.h"
 
 #define OK(call) assert_int_equal(call, PFW_OK)
 
-static char home[32];
+static char folder[32];
 static pfw_store store;
 static pfw_error error;
 static pfw_buffer noise;
 
-static int make_home(void **state)
+static int make_folder(void **state)
 {
     (void)state;
-    snprintf(home, sizeof home, "/tmp/pfw-store-XXXXXX");
-    store = pfw_store_of(home, NULL);
+    snprintf(folder, sizeof folder, "/tmp/pfw-store-XXXXXX");
+    store = pfw_store_of(folder, NULL);
     for (uint64_t at = 0; noise.length < 7 * PFW_SLAB_BYTES; at++)
         pfw_put_fixed(&noise, pfw_scatter(at));
-    return !mkdtemp(home);
+    return !mkdtemp(folder);
 }
 
-static int remove_home(void **state)
+static int remove_folder(void **state)
 {
     uint64_t removed = 0;
-    pfw_status status = pfw_store_remove(&store, PFW_SITE_BESIDE, &removed, &error);
+    pfw_status status = pfw_store_remove(&store, PFW_LOCATION_BESIDE, &removed, &error);
 
     (void)state;
     pfw_store_close(&store);
     pfw_buffer_free(&noise);
-    return status != PFW_OK || rmdir(home) != 0;
+    return status != PFW_OK || rmdir(folder) != 0;
 }
 
 static void assert_holds(const pfw_segment *segment, uint64_t position, pfw_bytes wanted)
@@ -52,13 +52,13 @@ static void assert_holds(const pfw_segment *segment, uint64_t position, pfw_byte
     free(found);
 }
 
-static void publish(pfw_edition *edition, pfw_bytes catalog)
+static void publish(pfw_transaction *transaction, pfw_bytes catalog)
 {
     pfw_snapshot snapshot = {0};
 
-    OK(pfw_edition_publish(edition, &(pfw_segments){0}, catalog, (pfw_audience){0}, &snapshot,
-                           &error));
-    pfw_edition_close(edition);
+    OK(pfw_transaction_publish(transaction, &(pfw_segments){0}, catalog, (pfw_readers){0},
+                               &snapshot, &error));
+    pfw_transaction_close(transaction);
     free((void *)snapshot.segments.items);
 }
 
@@ -68,8 +68,8 @@ static pfw_snapshot load(void)
     pfw_snapshot snapshot = {0};
 
     pfw_store_close(&store);
-    store = pfw_store_of(home, NULL);
-    OK(pfw_store_load(&store, PFW_SITE_BESIDE, &snapshot, &error));
+    store = pfw_store_of(folder, NULL);
+    OK(pfw_store_load(&store, PFW_LOCATION_BESIDE, &snapshot, &error));
     return snapshot;
 }
 
@@ -89,14 +89,14 @@ static void a_stream_of_any_length_reads_back(void **state)
     for (size_t at = 0; at < PFW_COUNT_OF(lengths); at++) {
         pfw_bytes bytes = {noise.data, lengths[at]};
 
-        publish(pfw_edition_open(&store, PFW_SITE_BESIDE, UINT64_MAX), bytes);
+        publish(pfw_transaction_open(&store, PFW_LOCATION_BESIDE, UINT64_MAX), bytes);
 
         pfw_snapshot snapshot = load();
         const pfw_segment *segment = snapshot.segments.items[0];
         assert_holds(segment, 0, bytes);
         assert_holds(segment, bytes.length / 3, pfw_bytes_after(bytes, bytes.length / 3));
-        assert_int_equal(pfw_segment_read(segment, bytes.length, 1, home, &error), PFW_DAMAGED);
-        assert_int_equal(pfw_segment_read(segment, UINT64_MAX, 2, home, &error), PFW_DAMAGED);
+        assert_int_equal(pfw_segment_read(segment, bytes.length, 1, folder, &error), PFW_DAMAGED);
+        assert_int_equal(pfw_segment_read(segment, UINT64_MAX, 2, folder, &error), PFW_DAMAGED);
         free((void *)snapshot.segments.items);
     }
 }
@@ -107,7 +107,8 @@ static void slabs_are_no_part_of_the_tree(void **state)
     uint64_t tree_bytes = 0;
 
     (void)state;
-    publish(pfw_edition_open(&store, PFW_SITE_BESIDE, UINT64_MAX), pfw_buffer_bytes(&noise));
+    publish(pfw_transaction_open(&store, PFW_LOCATION_BESIDE, UINT64_MAX),
+            pfw_buffer_bytes(&noise));
 
     pfw_snapshot snapshot = load();
     const pfw_segment_label *label = &snapshot.segments.items[0]->label;
@@ -119,17 +120,17 @@ static void slabs_are_no_part_of_the_tree(void **state)
 
 static void a_full_segment_is_followed_by_another(void **state)
 {
-    pfw_edition *edition = pfw_edition_open(&store, PFW_SITE_BESIDE, 10000);
+    pfw_transaction *transaction = pfw_transaction_open(&store, PFW_LOCATION_BESIDE, 10000);
     pfw_segment *segment;
     uint64_t position;
 
     (void)state;
     for (size_t at = 0; at < 6; at++) {
-        OK(pfw_edition_add(edition, (pfw_bytes){noise.data + at, 6000}, &segment, &position,
-                           &error));
+        OK(pfw_transaction_add(transaction, (pfw_bytes){noise.data + at, 6000}, &segment, &position,
+                               &error));
         assert_int_equal(position, at % 2 * 6000);
     }
-    publish(edition, PFW_LITERAL("catalog"));
+    publish(transaction, PFW_LITERAL("catalog"));
 
     pfw_snapshot snapshot = load();
     assert_int_equal(snapshot.segments.count, 4);
@@ -143,7 +144,8 @@ static void a_full_segment_is_followed_by_another(void **state)
 static void a_segment_cut_while_it_is_open_is_an_error(void **state)
 {
     (void)state;
-    publish(pfw_edition_open(&store, PFW_SITE_BESIDE, UINT64_MAX), pfw_buffer_bytes(&noise));
+    publish(pfw_transaction_open(&store, PFW_LOCATION_BESIDE, UINT64_MAX),
+            pfw_buffer_bytes(&noise));
 
     pfw_snapshot snapshot = load();
     const pfw_segment *segment = snapshot.segments.items[0];
@@ -154,15 +156,15 @@ static void a_segment_cut_while_it_is_open_is_an_error(void **state)
 
 static void scratch_goes_to_a_nameless_file_past_its_memory(void **state)
 {
-    pfw_edition *edition = pfw_edition_open_scratch(&store, 2 * PFW_SLAB_BYTES);
+    pfw_transaction *transaction = pfw_transaction_open_scratch(&store, 2 * PFW_SLAB_BYTES);
     pfw_segment *segment;
     uint64_t position;
 
     (void)state;
-    setenv("TMPDIR", home, 1); /* which the teardown finds empty */
-    OK(pfw_edition_add(edition, pfw_buffer_bytes(&noise), &segment, &position, &error));
-    OK(pfw_edition_finish(edition, &error));
-    pfw_edition_close(edition);
+    setenv("TMPDIR", folder, 1); /* which the teardown finds empty */
+    OK(pfw_transaction_add(transaction, pfw_buffer_bytes(&noise), &segment, &position, &error));
+    OK(pfw_transaction_finish(transaction, &error));
+    pfw_transaction_close(transaction);
 
     assert_non_null(segment->slabs.items[1].memory);
     assert_null(segment->slabs.items[2].memory);
@@ -284,18 +286,18 @@ static void a_run_whose_rebuilding_was_cancelled_still_answers_rightly(void **st
     pfw_run *run;
 
     (void)state;
-    snprintf(path, sizeof path, "%s/a.pfw", home);
+    snprintf(path, sizeof path, "%s/a.pfw", folder);
     FILE *trace = fopen(path, "w");
     fputs("{\"name\":\"a\",\"ts\":1,\"dur\":2}\n", trace);
     fclose(trace);
-    OK(pfw_run_open((const char *[]){home}, 1, &options, &run, &error));
+    OK(pfw_run_open((const char *[]){folder}, 1, &options, &run, &error));
 
     pfw_snapshot snapshot = load();
     assert_int_equal(truncate(pfw_segment_path(snapshot.segments.items[0]), 0), 0);
     assert_int_equal(pfw_query_collect(run, &query, &table, NULL, &error), PFW_CANCELLED);
 
     cancels = false;
-    OK(pfw_index_clean((const char *[]){home}, 1, &options, &(uint64_t){0}, &error));
+    OK(pfw_index_clean((const char *[]){folder}, 1, &options, &(uint64_t){0}, &error));
     OK(pfw_query_collect(run, &query, &table, NULL, &error));
     assert_int_equal(table->row_count, 1);
     pfw_table_close(table);
@@ -304,17 +306,17 @@ static void a_run_whose_rebuilding_was_cancelled_still_answers_rightly(void **st
     unlink(path);
 }
 
-#define IN_A_HOME(test) cmocka_unit_test_setup_teardown(test, make_home, remove_home)
+#define IN_A_FOLDER(test) cmocka_unit_test_setup_teardown(test, make_folder, remove_folder)
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        IN_A_HOME(a_stream_of_any_length_reads_back),
-        IN_A_HOME(slabs_are_no_part_of_the_tree),
-        IN_A_HOME(a_full_segment_is_followed_by_another),
-        IN_A_HOME(a_segment_cut_while_it_is_open_is_an_error),
-        IN_A_HOME(a_run_whose_rebuilding_was_cancelled_still_answers_rightly),
-        IN_A_HOME(scratch_goes_to_a_nameless_file_past_its_memory),
+        IN_A_FOLDER(a_stream_of_any_length_reads_back),
+        IN_A_FOLDER(slabs_are_no_part_of_the_tree),
+        IN_A_FOLDER(a_full_segment_is_followed_by_another),
+        IN_A_FOLDER(a_segment_cut_while_it_is_open_is_an_error),
+        IN_A_FOLDER(a_run_whose_rebuilding_was_cancelled_still_answers_rightly),
+        IN_A_FOLDER(scratch_goes_to_a_nameless_file_past_its_memory),
         cmocka_unit_test(every_flip_and_cut_of_a_manifest_is_found),
         cmocka_unit_test(a_matrix_keeps_extremes_and_spends_nothing_on_constants),
         cmocka_unit_test(a_catalog_shares_names_and_drops_traces_of_a_lost_segment),

@@ -3,7 +3,7 @@
 #include "cli/mpi/transport.h"
 #include "cli/query/reply.h"
 #include "exec/sharing.h"
-#include "index/refresh/team.h"
+#include "index/refresh/distributed.h"
 
 enum {
     COMMAND_BUILD,
@@ -102,7 +102,7 @@ static void follow(const pfw_tool *tool, pfw_peers *peers, pfw_status status,
         peers->order = pfw_get_bytes(&in, in.left);
 
         if (order == PFW_ORDER_BUILD)
-            pfw_team_serve_build(&tool->run_options);
+            pfw_distributed_serve_build(&tool->run_options);
         else if (order == PFW_ORDER_OPEN)
             open_run(tool, status, *error, &run);
         else if (order == PFW_ORDER_QUERY)

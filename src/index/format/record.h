@@ -42,7 +42,7 @@ typedef struct {
 } pfw_extent;
 
 typedef struct {
-    const char *name; /* relative to its home */
+    const char *name; /* relative to its trace folder */
     pfw_stamp stamp;
     pfw_extent *extents;
     size_t extent_count;
@@ -57,7 +57,7 @@ typedef struct {
 } pfw_trace_record;
 
 typedef struct {
-    const pfw_home *home; /* its path is home->prefix, then record->name */
+    const pfw_trace_folder *folder; /* its path is folder->prefix, then record->name */
     const pfw_trace_record *record;
 } pfw_indexed_trace;
 

@@ -15,7 +15,7 @@ enum {
 
 /* A process with events on the run's clock, and what it is a part of. */
 typedef struct {
-    const pfw_home *home;
+    const pfw_trace_folder *folder;
     int64_t owner; /* its rank or, in a run without ranks, its host */
     const pfw_process *process;
 } member;
@@ -139,8 +139,8 @@ static int by_owner_then_time(const void *a, const void *b)
     const member *first = a;
     const member *second = b;
 
-    if (first->home != second->home)
-        return PFW_COMPARE(first->home, second->home);
+    if (first->folder != second->folder)
+        return PFW_COMPARE(first->folder, second->folder);
     if (first->owner != second->owner)
         return PFW_COMPARE(first->owner, second->owner);
     if (first->process->host != second->process->host)
@@ -163,7 +163,7 @@ static uint64_t count_jobs(const member *members, size_t count, bool has_ranks)
         const pfw_process *process = members[at].process;
         const pfw_process *before = members[at - 1].process;
         bool goes_on = process->has_parent ||
-                       (process->pid == before->pid && process->folder == before->folder &&
+                       (process->pid == before->pid && process->directory == before->directory &&
                         !(process->flags & PFW_FACT_HAS_START));
 
         if (process->host != before->host ||
@@ -183,7 +183,7 @@ static bool report_jobs(checker *check, const member *members, size_t count, boo
     uint64_t most = 1;
 
     for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && members[end].home == members[first].home &&
+        while (end < count && members[end].folder == members[first].folder &&
                members[end].owner == members[first].owner)
             end++;
 
@@ -223,7 +223,7 @@ static bool check_jobs(checker *check)
     for (size_t at = 0; at < processes->list.count; at++) {
         if (list[at].period.events &&
             (has_ranks ? list[at].rank != PFW_MISSING : list[at].host != PFW_NO_ID))
-            members[count++] = (member){processes->traces[list[at].trace].home,
+            members[count++] = (member){processes->traces[list[at].trace].folder,
                                         has_ranks ? list[at].rank : list[at].host, &list[at]};
     }
     qsort(members, count, sizeof *members, by_owner_then_time);

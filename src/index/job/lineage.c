@@ -10,7 +10,7 @@ enum {
     MOST_RANK_DIGITS = 9,
 };
 
-#define ANY_FOLDER PFW_NO_ID
+#define ANY_DIRECTORY PFW_NO_ID
 
 typedef enum {
     EXISTS,
@@ -23,7 +23,7 @@ typedef enum {
 typedef struct {
     topic about;
     uint32_t host;
-    uint32_t folder;
+    uint32_t directory;
     int64_t pid;
     const pfw_process *process;
 } entry;
@@ -32,7 +32,7 @@ typedef struct {
     pfw_processes *processes;
     PFW_ARRAY(entry) entries;
     const pfw_process *declarer_of_power[PFW_SECOND_POWER + 1];
-} directory;
+} process_index;
 
 /* The processes of a host and a pid that began last before another, and first after it. */
 typedef struct {
@@ -68,8 +68,8 @@ static int compare_keys(const entry *first, const entry *second)
         return PFW_COMPARE(first->pid, second->pid);
     if (first->host != second->host)
         return PFW_COMPARE(first->host, second->host);
-    if (first->folder != second->folder)
-        return PFW_COMPARE(first->folder, second->folder);
+    if (first->directory != second->directory)
+        return PFW_COMPARE(first->directory, second->directory);
     return PFW_COMPARE(first->about, second->about);
 }
 
@@ -84,7 +84,7 @@ static int by_key_then_time(const void *a, const void *b)
     return PFW_COMPARE(first->period.first_ns, second->period.first_ns);
 }
 
-static bool list_process(directory *all, const pfw_process *process)
+static bool list_process(process_index *all, const pfw_process *process)
 {
     const bool speaks_of[] = {[EXISTS] = true,
                               [HAS_RANK] = process->stated_rank != PFW_MISSING,
@@ -92,12 +92,12 @@ static bool list_process(directory *all, const pfw_process *process)
                               [HAS_UNIT] = process->declared_power >= 0};
 
     for (topic about = EXISTS; about <= HAS_UNIT; about++) {
-        entry own = {about, process->host, process->folder, process->pid, process};
-        entry anywhere = {about, process->host, ANY_FOLDER, process->pid, process};
+        entry own = {about, process->host, process->directory, process->pid, process};
+        entry anywhere = {about, process->host, ANY_DIRECTORY, process->pid, process};
 
         if (speaks_of[about] &&
             (!PFW_PUSH(all->entries, own) ||
-             (all->processes->folders.keys.count > 1 && !PFW_PUSH(all->entries, anywhere))))
+             (all->processes->directories.keys.count > 1 && !PFW_PUSH(all->entries, anywhere))))
             return false;
     }
     if (speaks_of[HAS_UNIT] && process->period.events &&
@@ -106,7 +106,7 @@ static bool list_process(directory *all, const pfw_process *process)
     return true;
 }
 
-static neighbours search(const directory *all, entry key)
+static neighbours search(const process_index *all, entry key)
 {
     const entry *entries = all->entries.items;
     size_t low = 0;
@@ -135,31 +135,31 @@ static bool run_together(const pfw_process *a, const pfw_process *b)
 }
 
 /* Paths that were named apart are taken for one job only where their processes ran together. */
-static const pfw_process *if_of_one_job(const directory *all, const pfw_process *asker,
+static const pfw_process *if_of_one_job(const process_index *all, const pfw_process *asker,
                                         const pfw_process *other)
 {
     const pfw_indexed_trace *traces = all->processes->traces;
 
-    return other && (traces[asker->trace].home == traces[other->trace].home ||
+    return other && (traces[asker->trace].folder == traces[other->trace].folder ||
                      run_together(asker, other))
                ? other
                : NULL;
 }
 
-static neighbours find_neighbours(const directory *all, topic about, const pfw_process *asker,
+static neighbours find_neighbours(const process_index *all, topic about, const pfw_process *asker,
                                   int64_t pid)
 {
-    neighbours near = search(all, (entry){about, asker->host, asker->folder, pid, asker});
+    neighbours near = search(all, (entry){about, asker->host, asker->directory, pid, asker});
 
     if (near.before || near.after)
         return near;
-    near = search(all, (entry){about, asker->host, ANY_FOLDER, pid, asker});
+    near = search(all, (entry){about, asker->host, ANY_DIRECTORY, pid, asker});
     return (neighbours){if_of_one_job(all, asker, near.before),
                         if_of_one_job(all, asker, near.after)};
 }
 
 /* The same process in another file. A start event begins a new one, unless it follows an exec. */
-static const pfw_process *find_other_file(const directory *all, topic about,
+static const pfw_process *find_other_file(const process_index *all, topic about,
                                           const pfw_process *process)
 {
     neighbours near = find_neighbours(all, about, process, process->pid);
@@ -173,7 +173,7 @@ static const pfw_process *find_other_file(const directory *all, topic about,
     return NULL;
 }
 
-static const pfw_process *find_parent(const directory *all, const pfw_process *process)
+static const pfw_process *find_parent(const process_index *all, const pfw_process *process)
 {
     const pfw_process *teller =
         process->parent_pid != PFW_MISSING ? process : find_other_file(all, HAS_PARENT, process);
@@ -190,7 +190,7 @@ static const pfw_process *find_parent(const directory *all, const pfw_process *p
     return near.before ? near.before : near.after;
 }
 
-static int64_t find_rank(const directory *all, const pfw_process *process, unsigned depth)
+static int64_t find_rank(const process_index *all, const pfw_process *process, unsigned depth)
 {
     const pfw_process *teller =
         process->stated_rank != PFW_MISSING ? process : find_other_file(all, HAS_RANK, process);
@@ -225,7 +225,7 @@ static void consider_unit(pfw_process *process, const pfw_process *declarer)
 }
 
 /* The node service declares no unit, and follows the same setting as the job. */
-static void find_unit(const directory *all, pfw_process *process)
+static void find_unit(const process_index *all, pfw_process *process)
 {
     neighbours near = find_neighbours(all, HAS_UNIT, process, process->pid);
 
@@ -237,7 +237,7 @@ static void find_unit(const directory *all, pfw_process *process)
 
 bool pfw_processes_relate(pfw_processes *processes)
 {
-    directory all = {.processes = processes};
+    process_index all = {.processes = processes};
     pfw_process *list = processes->list.items;
     bool is_listed = true;
 

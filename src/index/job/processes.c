@@ -11,7 +11,7 @@ typedef enum {
     HASH_IN_TRACE,
     HASH_IN_RUN,
     PID_IN_TRACE,
-    PID_IN_FOLDER,
+    PID_IN_DIRECTORY,
 } host_scope;
 
 typedef struct {
@@ -25,8 +25,8 @@ void pfw_processes_free(pfw_processes *processes)
     free(processes->list.items);
     pfw_dictionary_free(&processes->hosts);
     free(processes->timebase.periods.items);
-    pfw_dictionary_free(&processes->folders);
-    free(processes->folder_of_trace.items);
+    pfw_dictionary_free(&processes->directories);
+    free(processes->directory_of_trace.items);
     pfw_dictionary_free(&processes->ids);
     pfw_dictionary_free(&processes->host_keys);
     free(processes->host_by_key.items);
@@ -46,11 +46,11 @@ uint32_t pfw_processes_host(const pfw_processes *processes, size_t trace, int64_
     uint32_t host;
 
     if (!reference.length) {
-        uint32_t folder = processes->folder_of_trace.items[trace];
+        uint32_t directory = processes->directory_of_trace.items[trace];
 
         host = host_by(processes, (host_key){PID_IN_TRACE, trace, (uint64_t)pid});
         if (host == PFW_NO_ID)
-            host = host_by(processes, (host_key){PID_IN_FOLDER, folder, (uint64_t)pid});
+            host = host_by(processes, (host_key){PID_IN_DIRECTORY, directory, (uint64_t)pid});
         return host == SEVERAL_HOSTS ? PFW_NO_ID : host;
     }
 
@@ -68,7 +68,7 @@ static bool declare_host(pfw_processes *processes, host_key key, uint32_t host)
 
     if (id == PFW_NO_ID || id == processes->host_by_key.count)
         return id != PFW_NO_ID && PFW_PUSH(processes->host_by_key, host);
-    if (key.scope == PID_IN_FOLDER && processes->host_by_key.items[id] != host)
+    if (key.scope == PID_IN_DIRECTORY && processes->host_by_key.items[id] != host)
         processes->host_by_key.items[id] = SEVERAL_HOSTS;
     return true;
 }
@@ -78,7 +78,7 @@ static bool add_host_fact(pfw_processes *processes, size_t trace, const pfw_proc
     if (fact->kind != PFW_FACT_HOST)
         return true;
 
-    uint32_t folder = processes->folder_of_trace.items[trace];
+    uint32_t directory = processes->directory_of_trace.items[trace];
     uint32_t host = pfw_dictionary_add(&processes->hosts, fact->name);
     uint64_t hash = pfw_hash(fact->host, 0);
 
@@ -86,7 +86,8 @@ static bool add_host_fact(pfw_processes *processes, size_t trace, const pfw_proc
            declare_host(processes, (host_key){HASH_IN_TRACE, trace, hash}, host) &&
            declare_host(processes, (host_key){HASH_IN_RUN, 0, hash}, host) &&
            declare_host(processes, (host_key){PID_IN_TRACE, trace, (uint64_t)fact->pid}, host) &&
-           declare_host(processes, (host_key){PID_IN_FOLDER, folder, (uint64_t)fact->pid}, host);
+           declare_host(processes, (host_key){PID_IN_DIRECTORY, directory, (uint64_t)fact->pid},
+                        host);
 }
 
 const pfw_process *pfw_processes_find(const pfw_processes *processes, size_t trace, int64_t pid,
@@ -110,7 +111,7 @@ static pfw_process *process_of(pfw_processes *processes, size_t trace, const pfw
     uint64_t key[] = {trace, (uint64_t)fact->pid, host};
     uint32_t id = pfw_dictionary_add(&processes->ids, PFW_BYTES_OF_VALUE(key));
     pfw_process added = {.trace = trace,
-                         .folder = processes->folder_of_trace.items[trace],
+                         .directory = processes->directory_of_trace.items[trace],
                          .host = host,
                          .pid = fact->pid,
                          .stated_rank = PFW_MISSING,
@@ -178,7 +179,7 @@ static bool visit_facts(pfw_processes *processes, fact_visitor *visit)
     return true;
 }
 
-static bool number_folders(pfw_processes *processes)
+static bool number_directories(pfw_processes *processes)
 {
     pfw_buffer path = {0};
     bool is_done = true;
@@ -188,12 +189,12 @@ static bool number_folders(pfw_processes *processes)
         const char *slash = strrchr(name, '/');
 
         path.length = 0;
-        pfw_buffer_add_text(&path, processes->traces[trace].home->prefix);
+        pfw_buffer_add_text(&path, processes->traces[trace].folder->prefix);
         pfw_buffer_add(&path, (pfw_bytes){name, slash ? (size_t)(slash - name) : 0});
 
-        uint32_t folder = pfw_dictionary_add(&processes->folders, pfw_buffer_bytes(&path));
-        is_done =
-            !path.failed && folder != PFW_NO_ID && PFW_PUSH(processes->folder_of_trace, folder);
+        uint32_t directory = pfw_dictionary_add(&processes->directories, pfw_buffer_bytes(&path));
+        is_done = !path.failed && directory != PFW_NO_ID &&
+                  PFW_PUSH(processes->directory_of_trace, directory);
     }
     pfw_buffer_free(&path);
     return is_done;
@@ -204,7 +205,7 @@ pfw_status pfw_processes_load(pfw_processes *processes, const pfw_indexed_trace 
 {
     processes->traces = traces;
     processes->trace_count = trace_count;
-    if (!number_folders(processes) || !visit_facts(processes, add_host_fact) ||
+    if (!number_directories(processes) || !visit_facts(processes, add_host_fact) ||
         !visit_facts(processes, add_fact))
         return pfw_fail_memory(error);
 

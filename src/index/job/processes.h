@@ -11,8 +11,8 @@
 /* A process as one trace knows it. Numbers that it lacks are PFW_MISSING. */
 typedef struct {
     size_t trace;
-    uint32_t folder; /* the same for the traces of one folder */
-    uint32_t host;   /* an id of hosts, or PFW_NO_ID */
+    uint32_t directory; /* the same for the traces of one folder */
+    uint32_t host;      /* an id of hosts, or PFW_NO_ID */
     int64_t pid;
     int64_t stated_rank;
     bool is_rank_declared; /* and not only in its label */
@@ -44,8 +44,8 @@ typedef struct {
     pfw_dictionary hosts;        /* references: plain, or hashes that no HH record names */
     pfw_timebase timebase;
 
-    pfw_dictionary folders;
-    PFW_ARRAY(uint32_t) folder_of_trace;
+    pfw_dictionary directories;
+    PFW_ARRAY(uint32_t) directory_of_trace;
     pfw_dictionary ids; /* of the list */
     pfw_dictionary host_keys;
     PFW_ARRAY(uint32_t) host_by_key;

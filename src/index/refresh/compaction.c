@@ -1,6 +1,6 @@
 /* Keeps the segments few and full. A segment is absorbed when it is not much larger than what is
  * being written, so sizes grow geometrically and each byte is copied only a few times. */
-#include "index/refresh/sidecar.h"
+#include "index/refresh/folder_index.h"
 
 enum {
     GROWTH = 4,
@@ -13,7 +13,7 @@ typedef struct {
 } usage;
 
 typedef struct {
-    pfw_sidecar *sidecar;
+    pfw_folder_index *folder_index;
     const pfw_compaction *how;
     pfw_segments *kept;
     pfw_segments moved;
@@ -28,13 +28,13 @@ static int smallest_first(const void *a, const void *b)
     return PFW_COMPARE(first->live_bytes, second->live_bytes);
 }
 
-static void measure(const pfw_slots *slots, const pfw_segments *segments, usage *usages)
+static void measure(const pfw_trace_entries *entries, const pfw_segments *segments, usage *usages)
 {
     for (size_t at = 0; at < segments->count; at++)
         usages[at].segment = segments->items[at];
 
-    for (size_t slot = 0; slot < slots->count; slot++) {
-        const pfw_trace_record *record = &slots->items[slot].record;
+    for (size_t entry = 0; entry < entries->count; entry++) {
+        const pfw_trace_record *record = &entries->items[entry].record;
 
         for (size_t at = 0; at < record->extent_count; at++)
             usages[pfw_segments_find(segments, record->extents[at].segment)].live_bytes +=
@@ -47,19 +47,19 @@ static bool must_move(const compactor *job, const usage *used, uint64_t written_
 {
     const pfw_compaction *how = job->how;
 
-    if (!pfw_store_holds(&job->sidecar->store, job->sidecar->site, used->segment))
-        return !pfw_store_can_keep(used->segment, (pfw_audience){.reach = PFW_EVERYONE});
+    if (!pfw_store_holds(&job->folder_index->store, job->folder_index->location, used->segment))
+        return !pfw_store_can_keep(used->segment, (pfw_readers){.scope = PFW_EVERYONE});
     if (how->moves_all || used->live_bytes < pfw_segment_length(used->segment) / 2)
         return true;
     if (used->live_bytes < how->segment_bytes / 2 &&
         used->live_bytes <= PFW_MAX(GROWTH * written_bytes, (uint64_t)ALWAYS_ABSORBED_BYTES))
         return true;
-    return !pfw_store_can_keep(used->segment, how->audience);
+    return !pfw_store_can_keep(used->segment, how->readers);
 }
 
 static bool choose(compactor *job, const usage *usages, size_t count)
 {
-    const pfw_segments *fresh = pfw_edition_segments(job->how->edition);
+    const pfw_segments *fresh = pfw_transaction_segments(job->how->transaction);
     uint64_t written_bytes = fresh->count ? pfw_segment_length(fresh->items[fresh->count - 1]) : 0;
 
     for (const usage *used = usages; used < usages + count; used++) {
@@ -82,8 +82,8 @@ static pfw_status move_extent(compactor *job, pfw_extent *extent, pfw_error *err
     if (!room)
         return pfw_fail_memory(error);
     PFW_TRY(pfw_segment_read(extent->segment, extent->position, extent->length, room, error));
-    return pfw_edition_add(job->how->edition, (pfw_bytes){room, extent->length}, &extent->segment,
-                           &extent->position, error);
+    return pfw_transaction_add(job->how->transaction, (pfw_bytes){room, extent->length},
+                               &extent->segment, &extent->position, error);
 }
 
 static pfw_status move_record(compactor *job, pfw_trace_record *record, pfw_error *error)
@@ -95,7 +95,7 @@ static pfw_status move_record(compactor *job, pfw_trace_record *record, pfw_erro
             continue;
         if (record->extents == original) {
             pfw_extent *copy =
-                pfw_arena_array(&job->sidecar->storage, record->extent_count, sizeof *copy);
+                pfw_arena_array(&job->folder_index->storage, record->extent_count, sizeof *copy);
 
             if (!copy)
                 return pfw_fail_memory(error);
@@ -106,20 +106,20 @@ static pfw_status move_record(compactor *job, pfw_trace_record *record, pfw_erro
     return PFW_OK;
 }
 
-pfw_status pfw_sidecar_compact(pfw_sidecar *sidecar, pfw_slots *slots, const pfw_compaction *how,
-                               pfw_segments *kept, pfw_error *error)
+pfw_status pfw_folder_index_compact(pfw_folder_index *folder_index, pfw_trace_entries *entries,
+                                    const pfw_compaction *how, pfw_segments *kept, pfw_error *error)
 {
-    const pfw_segments *all = &sidecar->store.segments;
-    compactor job = {.sidecar = sidecar, .how = how, .kept = kept};
+    const pfw_segments *all = &folder_index->store.segments;
+    compactor job = {.folder_index = folder_index, .how = how, .kept = kept};
     usage *usages = calloc(all->count + 1, sizeof *usages);
 
     if (!usages)
         return pfw_fail_memory(error);
-    measure(slots, all, usages);
+    measure(entries, all, usages);
 
     pfw_status status = choose(&job, usages, all->count) ? PFW_OK : pfw_fail_memory(error);
-    for (size_t at = 0; at < slots->count && status == PFW_OK; at++)
-        status = move_record(&job, &slots->items[at].record, error);
+    for (size_t at = 0; at < entries->count && status == PFW_OK; at++)
+        status = move_record(&job, &entries->items[at].record, error);
 
     free(usages);
     free((void *)job.moved.items);

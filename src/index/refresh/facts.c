@@ -1,7 +1,7 @@
 /* What the records of a run add up to. */
 #include "base/parallel.h"
 #include "index/job/checks.h"
-#include "index/refresh/homes.h"
+#include "index/refresh/folders.h"
 
 static inline void add_record(pfw_run_facts *facts, const pfw_trace_record *record)
 {
@@ -21,32 +21,35 @@ static inline void add_record(pfw_run_facts *facts, const pfw_trace_record *reco
     }
 }
 
-static void add_sidecar(pfw_run_facts *facts, const pfw_sidecar *sidecar)
+static void add_folder_index(pfw_run_facts *facts, const pfw_folder_index *folder_index)
 {
-    const pfw_shelf *shelf = sidecar->trusted ? sidecar->trusted : pfw_sidecar_shelf(sidecar);
-    const pfw_segments *segments = &shelf->snapshot.segments;
+    const pfw_loaded_index *loaded =
+        folder_index->trusted ? folder_index->trusted : pfw_folder_index_current(folder_index);
+    const pfw_segments *segments = &loaded->snapshot.segments;
 
-    facts->indexed_files += sidecar->indexed_files;
-    facts->indexed_bytes += sidecar->indexed_bytes;
+    facts->indexed_files += folder_index->indexed_files;
+    facts->indexed_bytes += folder_index->indexed_bytes;
     if (segments->count)
-        facts->index_bytes += (uint64_t)shelf->snapshot.status.st_size;
+        facts->index_bytes += (uint64_t)loaded->snapshot.status.st_size;
     for (size_t at = 0; at < segments->count; at++) {
         if (segments->items[at])
             facts->index_bytes += pfw_segment_file_bytes(segments->items[at]);
     }
 }
 
-static pfw_status list_traces(pfw_index *index, const pfw_sidecar *sidecar, pfw_error *error)
+static pfw_status list_traces(pfw_index *index, const pfw_folder_index *folder_index,
+                              pfw_error *error)
 {
-    const pfw_catalog *catalog = sidecar->trusted ? &sidecar->trusted->catalog : NULL;
-    size_t count = catalog ? catalog->record_count : sidecar->slots.count;
+    const pfw_catalog *catalog = folder_index->trusted ? &folder_index->trusted->catalog : NULL;
+    size_t count = catalog ? catalog->record_count : folder_index->entries.count;
 
     if (!PFW_RESERVE(index->traces, index->traces.count + count))
         return pfw_fail_memory(error);
     for (size_t at = 0; at < count; at++) {
-        if (catalog || sidecar->slots.items[at].state == PFW_SLOT_READY)
+        if (catalog || folder_index->entries.items[at].state == PFW_ENTRY_READY)
             index->traces.items[index->traces.count++] = (pfw_indexed_trace){
-                sidecar->home, catalog ? &catalog->records[at] : &sidecar->slots.items[at].record};
+                folder_index->folder,
+                catalog ? &catalog->records[at] : &folder_index->entries.items[at].record};
     }
     return PFW_OK;
 }
@@ -54,14 +57,15 @@ static pfw_status list_traces(pfw_index *index, const pfw_sidecar *sidecar, pfw_
 /* The catalog's overview, if the run is exactly that catalog's traces; else empty. */
 static pfw_bytes stored_overview(const pfw_index *index)
 {
-    const pfw_sidecar *sidecar = &index->homes->sidecars[0];
-    const pfw_catalog *catalog = &pfw_sidecar_shelf(sidecar)->catalog;
+    const pfw_folder_index *folder_index = &index->folders->indexes[0];
+    const pfw_catalog *catalog = &pfw_folder_index_current(folder_index)->catalog;
 
-    if (sidecar->trusted)
-        return sidecar->trusted->catalog.overview;
+    if (folder_index->trusted)
+        return folder_index->trusted->catalog.overview;
 
-    bool is_same = index->homes->count == 1 && sidecar->home->is_whole && !sidecar->is_dirty &&
-                   !sidecar->indexed_files && index->traces.count == catalog->record_count;
+    bool is_same = index->folders->count == 1 && folder_index->folder->is_whole &&
+                   !folder_index->is_dirty && !folder_index->indexed_files &&
+                   index->traces.count == catalog->record_count;
     for (size_t at = 0; is_same && at < index->traces.count; at++)
         is_same = index->traces.items[at].record->extents == catalog->records[at].extents;
     return is_same ? catalog->overview : (pfw_bytes){0};
@@ -75,9 +79,9 @@ static pfw_status find_overview(pfw_index *index, pfw_error *error)
     if (pfw_overview_get(stored_overview(index), index->traces.count, &index->overview))
         return PFW_OK;
 
-    for (size_t at = 0; at < index->homes->count; at++)
-        is_whole &= index->homes->sidecars[at].home->is_whole &&
-                    !pfw_sidecar_pending_bytes(&index->homes->sidecars[at]);
+    for (size_t at = 0; at < index->folders->count; at++)
+        is_whole &= index->folders->indexes[at].folder->is_whole &&
+                    !pfw_folder_index_pending_bytes(&index->folders->indexes[at]);
     pfw_buffer_free(bytes);
     PFW_TRY(pfw_overview_write(bytes, index->traces.items, index->traces.count, is_whole, error));
     pfw_overview_get(pfw_buffer_bytes(bytes), SIZE_MAX, &index->overview);
@@ -90,16 +94,16 @@ static bool lacks_its_records(const pfw_trace_record *record)
     return record->is_empty && !record->failure && !strstr(record->name, "-fork.pfw");
 }
 
-pfw_status pfw_index_gather(pfw_index *index, pfw_error *error)
+pfw_status pfw_index_summarize(pfw_index *index, pfw_error *error)
 {
-    const struct pfw_index_homes *homes = index->homes;
-    pfw_run_facts facts = {.threads = pfw_thread_count(homes->options->threads)};
+    const struct pfw_index_folders *folders = index->folders;
+    pfw_run_facts facts = {.threads = pfw_thread_count(folders->options->threads)};
 
     index->traces.count = 0;
     index->overview = (pfw_overview){0};
-    for (size_t at = 0; at < homes->count; at++) {
-        PFW_TRY(list_traces(index, &homes->sidecars[at], error));
-        add_sidecar(&facts, &homes->sidecars[at]);
+    for (size_t at = 0; at < folders->count; at++) {
+        PFW_TRY(list_traces(index, &folders->indexes[at], error));
+        add_folder_index(&facts, &folders->indexes[at]);
     }
     for (size_t at = 0; at < index->traces.count; at++) {
         add_record(&facts, index->traces.items[at].record);
@@ -134,7 +138,7 @@ void pfw_trace_problems(const pfw_indexed_trace *trace, bool with_skipped,
     if (!skipped.count && !record->is_cut && !record->failure && !lacks_its_records(record))
         return;
 
-    pfw_trace_path_of(trace->home, record->name, &path);
+    pfw_trace_path_of(trace->folder, record->name, &path);
     if (skipped.count)
         visit(context, &skipped);
     if (record->is_cut)
@@ -156,7 +160,7 @@ void pfw_index_run_problems(const pfw_index *index, pfw_problem_visitor *visit, 
         if (!*found.place) {
             const pfw_indexed_trace *trace = &index->traces.items[found.trace];
 
-            found.place = pfw_trace_path_of(trace->home, trace->record->name, &path);
+            found.place = pfw_trace_path_of(trace->folder, trace->record->name, &path);
         }
         visit(context, &(pfw_problem){found.kind, found.place, 0, found.count, found.cause});
     }

@@ -7,7 +7,7 @@
 #include "base/hash.h"
 #include "base/io.h"
 #include "base/parallel.h"
-#include "index/refresh/sidecar.h"
+#include "index/refresh/folder_index.h"
 
 enum {
     READ_BYTES = 128 << 10,
@@ -21,9 +21,9 @@ enum {
 };
 
 typedef struct {
-    pfw_sidecar *sidecar;
+    pfw_folder_index *folder_index;
     int64_t listed_ns;
-    PFW_ARRAY(pfw_slot *) slots;
+    PFW_ARRAY(pfw_trace_entry *) entries;
 } checker;
 
 /* A read that fails finds the file changed, and indexing it then tells the cause. */
@@ -77,28 +77,29 @@ static size_t count_extents_to_keep(const pfw_trace_record *record, uint64_t siz
     return count;
 }
 
-static void judge(pfw_slot *slot, bool is_intact)
+static void classify(pfw_trace_entry *entry, bool is_intact)
 {
-    pfw_trace_record *record = &slot->record;
-    uint64_t size = slot->file->stamp.size;
+    pfw_trace_record *record = &entry->record;
+    uint64_t size = entry->file->stamp.size;
 
     if (is_intact && size == record->stamp.size) {
-        slot->state = PFW_SLOT_READY;
+        entry->state = PFW_ENTRY_READY;
         return;
     }
-    slot->state = PFW_SLOT_CHANGED;
+    entry->state = PFW_ENTRY_CHANGED;
     record->extent_count = is_intact ? count_extents_to_keep(record, size) : 0;
 }
 
-static pfw_status read_file(pfw_slot *slot, const char *path, pfw_error *error)
+static pfw_status read_file(pfw_trace_entry *entry, const char *path, pfw_error *error)
 {
     probe file = {open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC), pfw_hasher_open(),
                   malloc(READ_BYTES)};
     pfw_status status = file.hasher && file.bytes ? PFW_OK : pfw_fail_memory(error);
 
     if (status == PFW_OK)
-        judge(slot, file.descriptor >= 0 && slot->file->stamp.size >= slot->record.stamp.size &&
-                        holds_stretches(&file, &slot->record));
+        classify(entry, file.descriptor >= 0 &&
+                            entry->file->stamp.size >= entry->record.stamp.size &&
+                            holds_stretches(&file, &entry->record));
     if (file.descriptor >= 0)
         close(file.descriptor);
     pfw_hasher_close(file.hasher);
@@ -106,56 +107,57 @@ static pfw_status read_file(pfw_slot *slot, const char *path, pfw_error *error)
     return status;
 }
 
-static pfw_status check_slot(void *context, const pfw_task *task, pfw_error *error)
+static pfw_status check_entry(void *context, const pfw_task *task, pfw_error *error)
 {
     const checker *check = context;
-    const pfw_run_options *options = check->sidecar->options;
-    pfw_slot *slot = check->slots.items[task->item];
-    pfw_trace_record *record = &slot->record;
+    const pfw_run_options *options = check->folder_index->options;
+    pfw_trace_entry *entry = check->entries.items[task->item];
+    pfw_trace_record *record = &entry->record;
     pfw_trace_path path;
 
     PFW_TRY(pfw_check_cancelled(options, error));
 
-    pfw_trace_path_of(check->sidecar->home, record->name, &path);
-    if (slot->state == PFW_SLOT_UNCHECKED)
-        PFW_TRY(read_file(slot, path.text, error));
+    pfw_trace_path_of(check->folder_index->folder, record->name, &path);
+    if (entry->state == PFW_ENTRY_UNCHECKED)
+        PFW_TRY(read_file(entry, path.text, error));
 
-    record->stamp = slot->file->stamp;
+    record->stamp = entry->file->stamp;
     record->is_settled = pfw_stamp_is_settled(&record->stamp, check->listed_ns);
     record->is_private = !options->no_index && pfw_has_access_list(path.text);
 
     /* A stamp that has yet to settle would spare the next reader nothing. */
-    slot->is_news |=
-        slot->state == PFW_SLOT_CHANGED ||
-        (slot->state == PFW_SLOT_READY && record->is_settled && !slot->belies_its_stamp);
-    slot->belies_its_stamp &= slot->state == PFW_SLOT_CHANGED;
+    entry->is_unsaved |=
+        entry->state == PFW_ENTRY_CHANGED ||
+        (entry->state == PFW_ENTRY_READY && record->is_settled && !entry->has_misleading_stamp);
+    entry->has_misleading_stamp &= entry->state == PFW_ENTRY_CHANGED;
     return PFW_OK;
 }
 
-pfw_status pfw_sidecar_check(pfw_sidecar *sidecar, int64_t listed_ns, pfw_error *error)
+pfw_status pfw_folder_index_check(pfw_folder_index *folder_index, int64_t listed_ns,
+                                  pfw_error *error)
 {
-    checker check = {.sidecar = sidecar, .listed_ns = listed_ns};
+    checker check = {.folder_index = folder_index, .listed_ns = listed_ns};
     pfw_status status = PFW_OK;
     uint64_t work = 0;
 
-    for (size_t at = 0; at < sidecar->slots.count && status == PFW_OK; at++) {
-        pfw_slot *slot = &sidecar->slots.items[at];
+    for (size_t at = 0; at < folder_index->entries.count && status == PFW_OK; at++) {
+        pfw_trace_entry *entry = &folder_index->entries.items[at];
 
-        if (slot->state != PFW_SLOT_UNCHECKED && slot->state != PFW_SLOT_NEW) {
-            slot->belies_its_stamp = false;
+        if (entry->state != PFW_ENTRY_UNCHECKED && entry->state != PFW_ENTRY_NEW) {
+            entry->has_misleading_stamp = false;
             continue;
         }
-        work += BYTES_A_FILE + slot->record.stamp.size;
-        if (!PFW_PUSH(check.slots, slot))
+        work += BYTES_A_FILE + entry->record.stamp.size;
+        if (!PFW_PUSH(check.entries, entry))
             status = pfw_fail_memory(error);
     }
 
-    if (status == PFW_OK && check.slots.count) {
+    if (status == PFW_OK && check.entries.count) {
         uint64_t threads =
-            PFW_MIN(work / BYTES_A_THREAD + 1, pfw_thread_count(sidecar->options->threads));
+            PFW_MIN(work / BYTES_A_THREAD + 1, pfw_thread_count(folder_index->options->threads));
 
-        status = pfw_parallel((unsigned)threads, check.slots.count, check_slot, &check, error);
+        status = pfw_parallel((unsigned)threads, check.entries.count, check_entry, &check, error);
     }
-    free((void *)check.slots.items);
+    free((void *)check.entries.items);
     return status;
 }

@@ -18,7 +18,7 @@ typedef struct {
         PFW_SHARED,
         PFW_UNSHAREABLE
     } sharing; /* with the options' peers */
-    struct pfw_index_homes *homes;
+    struct pfw_index_folders *folders;
 } pfw_index;
 
 /* As pfw_run_open, but the options must outlive the index. Close it after a failure too. */

@@ -1,5 +1,5 @@
 /* Pairs each listed file with the stored record that may describe it, without opening any. */
-#include "index/refresh/sidecar.h"
+#include "index/refresh/folder_index.h"
 
 /* A walk through a catalog, beside the walk through the listing. */
 typedef struct {
@@ -8,14 +8,14 @@ typedef struct {
 } walker;
 
 typedef struct {
-    pfw_sidecar *sidecar;
+    pfw_folder_index *folder_index;
     pfw_trust trust;
     walker own;
-    walker other;     /* the catalog beside the traces, if it is not the own one */
-    bool keeps_aside; /* the own catalog is the one that will be replaced */
-    bool has_all;     /* the listing is exactly the folder's traces */
+    walker other;        /* the catalog beside the traces, if it is not the own one */
+    bool keeps_excluded; /* the own catalog is the one that will be replaced */
+    bool has_all;        /* the listing is exactly the folder's traces */
     /* Records whose file is not under their name. It may be under another. */
-    PFW_ARRAY(const pfw_trace_record *) strays;
+    PFW_ARRAY(const pfw_trace_record *) unmatched;
     bool lacks_memory;
 } planner;
 
@@ -25,31 +25,31 @@ static bool is_same_stamp(const pfw_stamp *a, const pfw_stamp *b)
            a->changed_ns == b->changed_ns;
 }
 
-static void add_slot(planner *plan, pfw_slot slot)
+static void add_entry(planner *plan, pfw_trace_entry entry)
 {
-    plan->lacks_memory |= !PFW_PUSH(plan->sidecar->slots, slot);
+    plan->lacks_memory |= !PFW_PUSH(plan->folder_index->entries, entry);
 }
 
-static void add_stray(planner *plan, const pfw_trace_record *record)
+static void add_unmatched(planner *plan, const pfw_trace_record *record)
 {
-    plan->lacks_memory |= !PFW_PUSH(plan->strays, record);
+    plan->lacks_memory |= !PFW_PUSH(plan->unmatched, record);
 }
 
-static void set_aside(planner *plan, const pfw_trace_record *record)
+static void keep_excluded(planner *plan, const pfw_trace_record *record)
 {
-    add_slot(plan, (pfw_slot){.record = *record, .state = PFW_SLOT_ASIDE});
+    add_entry(plan, (pfw_trace_entry){.record = *record, .state = PFW_ENTRY_EXCLUDED});
 }
 
 static void pass_unlisted(planner *plan, const pfw_trace_record *record)
 {
-    pfw_sidecar *sidecar = plan->sidecar;
+    pfw_folder_index *folder_index = plan->folder_index;
 
-    add_stray(plan, record);
-    if (sidecar->home->is_whole) {
-        sidecar->is_dirty = true;
-        plan->lacks_memory |= !PFW_PUSH(sidecar->gone, record);
-    } else if (plan->keeps_aside) {
-        set_aside(plan, record);
+    add_unmatched(plan, record);
+    if (folder_index->folder->is_whole) {
+        folder_index->is_dirty = true;
+        plan->lacks_memory |= !PFW_PUSH(folder_index->gone, record);
+    } else if (plan->keeps_excluded) {
+        keep_excluded(plan, record);
     }
 }
 
@@ -71,16 +71,16 @@ static const pfw_trace_record *walk_to(planner *plan, walker *walk, const char *
     return NULL;
 }
 
-static void assign(pfw_slot *slot, const pfw_trace_record *record, pfw_trust trust)
+static void assign(pfw_trace_entry *entry, const pfw_trace_record *record, pfw_trust trust)
 {
-    bool is_vouched = record->is_settled && is_same_stamp(&record->stamp, &slot->file->stamp);
+    bool is_vouched = record->is_settled && is_same_stamp(&record->stamp, &entry->file->stamp);
 
-    slot->record = *record;
-    slot->record.name = slot->file->name;
-    slot->state = trust == PFW_TRUST_NAMES || (trust == PFW_TRUST_STAMPS && is_vouched)
-                      ? PFW_SLOT_READY
-                      : PFW_SLOT_UNCHECKED;
-    slot->belies_its_stamp = is_vouched; /* until the check clears it */
+    entry->record = *record;
+    entry->record.name = entry->file->name;
+    entry->state = trust == PFW_TRUST_NAMES || (trust == PFW_TRUST_STAMPS && is_vouched)
+                       ? PFW_ENTRY_READY
+                       : PFW_ENTRY_UNCHECKED;
+    entry->has_misleading_stamp = is_vouched; /* until the check clears it */
 }
 
 static const pfw_trace_record *choose(const pfw_listed_file *file, const pfw_trace_record *own,
@@ -96,31 +96,31 @@ static const pfw_trace_record *choose(const pfw_listed_file *file, const pfw_tra
 
 static void plan_file(planner *plan, const pfw_listed_file *file)
 {
-    pfw_sidecar *sidecar = plan->sidecar;
+    pfw_folder_index *folder_index = plan->folder_index;
     const pfw_trace_record *own = walk_to(plan, &plan->own, file->name);
     const pfw_trace_record *chosen = choose(file, own, walk_to(plan, &plan->other, file->name));
-    pfw_slot slot = {.record.name = file->name, .file = file, .state = PFW_SLOT_NEW};
+    pfw_trace_entry entry = {.record.name = file->name, .file = file, .state = PFW_ENTRY_NEW};
 
     if (!own && (file->is_repeat || !(plan->has_all || file->failure)))
-        sidecar->is_whole = false;
+        folder_index->is_whole = false;
     if (file->is_repeat) {
         if (own)
-            set_aside(plan, own);
+            keep_excluded(plan, own);
         return;
     }
 
     if (file->failure) {
-        slot.state = PFW_SLOT_READY;
-        slot.record.failure = file->failure;
-        slot.record.failure_passes = true;
-        sidecar->is_dirty |= own != NULL;
-    } else if (chosen && !sidecar->options->force) {
-        assign(&slot, chosen, plan->trust);
-        slot.is_news = chosen != own;
+        entry.state = PFW_ENTRY_READY;
+        entry.record.failure = file->failure;
+        entry.record.failure_passes = true;
+        folder_index->is_dirty |= own != NULL;
+    } else if (chosen && !folder_index->options->force) {
+        assign(&entry, chosen, plan->trust);
+        entry.is_unsaved = chosen != own;
     }
     if (own && own->stamp.inode != file->stamp.inode)
-        add_stray(plan, own);
-    add_slot(plan, slot);
+        add_unmatched(plan, own);
+    add_entry(plan, entry);
 }
 
 static int compare_inodes(const void *a, const void *b)
@@ -133,74 +133,77 @@ static int compare_inodes(const void *a, const void *b)
     return PFW_COMPARE(first->size, second->size);
 }
 
-static bool may_be_renamed(const pfw_slot *slot)
+static bool may_be_renamed(const pfw_trace_entry *entry)
 {
-    const pfw_stamp *known = &slot->record.stamp;
+    const pfw_stamp *known = &entry->record.stamp;
 
     /* In a copied run every inode is new, and may be another file's old one. */
-    return slot->state == PFW_SLOT_NEW ||
-           (slot->state == PFW_SLOT_UNCHECKED && known->inode != slot->file->stamp.inode &&
-            known->size != slot->file->stamp.size);
+    return entry->state == PFW_ENTRY_NEW ||
+           (entry->state == PFW_ENTRY_UNCHECKED && known->inode != entry->file->stamp.inode &&
+            known->size != entry->file->stamp.size);
 }
 
 static void find_renamed(planner *plan)
 {
-    pfw_slots *slots = &plan->sidecar->slots;
-    const pfw_trace_record **strays = plan->strays.items;
+    pfw_trace_entries *entries = &plan->folder_index->entries;
+    const pfw_trace_record **unmatched = plan->unmatched.items;
     bool is_sorted = false;
 
-    for (pfw_slot *slot = slots->items; slot < slots->items + slots->count; slot++) {
-        if (!may_be_renamed(slot))
+    for (pfw_trace_entry *entry = entries->items; entry < entries->items + entries->count;
+         entry++) {
+        if (!may_be_renamed(entry))
             continue;
         if (!is_sorted)
-            qsort((void *)strays, plan->strays.count, sizeof *strays, compare_inodes);
+            qsort((void *)unmatched, plan->unmatched.count, sizeof *unmatched, compare_inodes);
         is_sorted = true;
 
-        const pfw_trace_record *wanted = &(pfw_trace_record){.stamp = slot->file->stamp};
+        const pfw_trace_record *wanted = &(pfw_trace_record){.stamp = entry->file->stamp};
         const pfw_trace_record *const *found =
-            bsearch((const void *)&wanted, (void *)strays, plan->strays.count, sizeof *strays,
-                    compare_inodes);
+            bsearch((const void *)&wanted, (void *)unmatched, plan->unmatched.count,
+                    sizeof *unmatched, compare_inodes);
         if (found) {
-            assign(slot, *found, PFW_MAX(plan->trust, PFW_TRUST_STAMPS));
-            slot->is_news = true;
+            assign(entry, *found, PFW_MAX(plan->trust, PFW_TRUST_STAMPS));
+            entry->is_unsaved = true;
         }
     }
 }
 
-static void keep_twin_keys(pfw_slots *slots)
+static void keep_twin_keys(pfw_trace_entries *entries)
 {
-    for (pfw_slot *slot = slots->items; slot < slots->items + slots->count; slot++) {
-        if (slot->file && slot->file->twin_key && slot->file->twin_key != slot->record.twin_key) {
-            slot->record.twin_key = slot->file->twin_key;
-            slot->is_news = true;
+    for (pfw_trace_entry *entry = entries->items; entry < entries->items + entries->count;
+         entry++) {
+        if (entry->file && entry->file->twin_key &&
+            entry->file->twin_key != entry->record.twin_key) {
+            entry->record.twin_key = entry->file->twin_key;
+            entry->is_unsaved = true;
         }
     }
 }
 
-pfw_status pfw_sidecar_plan(pfw_sidecar *sidecar, pfw_trust trust, pfw_error *error)
+pfw_status pfw_folder_index_plan(pfw_folder_index *folder_index, pfw_trust trust, pfw_error *error)
 {
-    const pfw_home *home = sidecar->home;
-    const pfw_shelf *shelf = pfw_sidecar_shelf(sidecar);
-    const pfw_shelf *beside = &sidecar->shelves[PFW_SITE_BESIDE];
-    planner plan = {.sidecar = sidecar,
+    const pfw_trace_folder *folder = folder_index->folder;
+    const pfw_loaded_index *loaded = pfw_folder_index_current(folder_index);
+    const pfw_loaded_index *beside = &folder_index->loaded[PFW_LOCATION_BESIDE];
+    planner plan = {.folder_index = folder_index,
                     .trust = trust,
-                    .own.catalog = &shelf->catalog,
-                    .other.catalog = shelf != beside ? &beside->catalog : NULL,
-                    .keeps_aside = shelf == &sidecar->shelves[sidecar->site],
-                    .has_all = home->is_whole && !sidecar->has_named_files};
+                    .own.catalog = &loaded->catalog,
+                    .other.catalog = loaded != beside ? &beside->catalog : NULL,
+                    .keeps_excluded = loaded == &folder_index->loaded[folder_index->location],
+                    .has_all = folder->is_whole && !folder_index->has_named_files};
 
-    if (!PFW_RESERVE(sidecar->slots, home->files.count))
+    if (!PFW_RESERVE(folder_index->entries, folder->files.count))
         return pfw_fail_memory(error);
-    sidecar->is_whole =
-        plan.has_all || (shelf->catalog.is_whole && (plan.keeps_aside || home->is_whole));
+    folder_index->is_whole =
+        plan.has_all || (loaded->catalog.is_whole && (plan.keeps_excluded || folder->is_whole));
 
-    for (size_t at = 0; at < home->files.count; at++)
-        plan_file(&plan, &home->files.items[at]);
+    for (size_t at = 0; at < folder->files.count; at++)
+        plan_file(&plan, &folder->files.items[at]);
     walk_to(&plan, &plan.own, NULL);
-    if (plan.strays.count && !sidecar->options->force)
+    if (plan.unmatched.count && !folder_index->options->force)
         find_renamed(&plan);
-    keep_twin_keys(&sidecar->slots);
+    keep_twin_keys(&folder_index->entries);
 
-    free((void *)plan.strays.items);
+    free((void *)plan.unmatched.items);
     return plan.lacks_memory ? pfw_fail_memory(error) : PFW_OK;
 }

@@ -1,19 +1,19 @@
 /* A trace is indexed on its own, so the unit of a process that another file declares is known only
  * afterwards. The few traces that were read in another unit are then indexed again. */
 #include "index/job/processes.h"
-#include "index/refresh/homes.h"
+#include "index/refresh/folders.h"
 #include "trace/time_units.h"
 
-/* The slot that an indexed trace's record lies in. */
-static pfw_slot *slot_of(const pfw_indexed_trace *trace)
+/* The entry that an indexed trace's record lies in. */
+static pfw_trace_entry *entry_of(const pfw_indexed_trace *trace)
 {
-    return (pfw_slot *)((const char *)trace->record - offsetof(pfw_slot, record));
+    return (pfw_trace_entry *)((const char *)trace->record - offsetof(pfw_trace_entry, record));
 }
 
 /* Takes the processes of one trace. False if memory is short. */
 static bool correct_trace(pfw_index *index, const pfw_process *first, const pfw_process *end)
 {
-    pfw_slot *slot = slot_of(&index->traces.items[first->trace]);
+    pfw_trace_entry *entry = entry_of(&index->traces.items[first->trace]);
     pfw_buffer units = {0};
     bool is_wrong = false;
 
@@ -26,13 +26,13 @@ static bool correct_trace(pfw_index *index, const pfw_process *first, const pfw_
         if (process->assumed_powers)
             pfw_time_unit_put(&units, (pfw_time_unit){process->pid, process->fitting_power, false});
     }
-    slot->state = PFW_SLOT_CHANGED;
-    slot->record.extent_count = 0;
-    slot->record.units = (pfw_bytes){
-        units.failed ? NULL : pfw_arena_copy(&index->homes->storage, pfw_buffer_bytes(&units)),
+    entry->state = PFW_ENTRY_CHANGED;
+    entry->record.extent_count = 0;
+    entry->record.units = (pfw_bytes){
+        units.failed ? NULL : pfw_arena_copy(&index->folders->storage, pfw_buffer_bytes(&units)),
         units.length};
     pfw_buffer_free(&units);
-    return slot->record.units.data != NULL;
+    return entry->record.units.data != NULL;
 }
 
 pfw_status pfw_index_correct_units(pfw_index *index, pfw_error *error)

@@ -1,6 +1,6 @@
 /* Indexes what is pending and stores it, or else keeps it in scratch. */
 #include "index/job/checks.h"
-#include "index/refresh/team.h"
+#include "index/refresh/distributed.h"
 
 enum {
     LEAST_SEGMENT_BYTES = 512 << 20,
@@ -8,76 +8,80 @@ enum {
     STORED_BYTES_AN_INDEX_BYTE = 4,
 };
 
-/* One try at an update. It works on a copy of the slots, so a failure leaves them for the next. */
+/* One try at an update. It works on a copy of the entries, so a failure leaves them for the next.
+ */
 typedef struct {
-    pfw_sidecar *sidecar;
-    pfw_slots slots;
+    pfw_folder_index *folder_index;
+    pfw_trace_entries entries;
     pfw_compaction how;
     bool is_scratch;
 } attempt;
 
-uint64_t pfw_slot_pending_bytes(const pfw_slot *slot)
+uint64_t pfw_trace_entry_pending_bytes(const pfw_trace_entry *entry)
 {
-    const pfw_trace_record *record = &slot->record;
+    const pfw_trace_record *record = &entry->record;
     size_t kept = record->extent_count;
 
-    if (!pfw_slot_is_pending(slot))
+    if (!pfw_trace_entry_is_pending(entry))
         return 0;
     return record->stamp.size - (kept ? record->extents[kept - 1].stretch_end : 0);
 }
 
-uint64_t pfw_sidecar_pending_bytes(const pfw_sidecar *sidecar)
+uint64_t pfw_folder_index_pending_bytes(const pfw_folder_index *folder_index)
 {
     uint64_t bytes = 0;
 
-    for (size_t at = 0; at < sidecar->slots.count; at++)
-        bytes += pfw_slot_pending_bytes(&sidecar->slots.items[at]);
+    for (size_t at = 0; at < folder_index->entries.count; at++)
+        bytes += pfw_trace_entry_pending_bytes(&folder_index->entries.items[at]);
     return bytes;
 }
 
-static size_t count_pending(const pfw_slots *slots)
+static size_t count_pending(const pfw_trace_entries *entries)
 {
     size_t count = 0;
 
-    for (size_t at = 0; at < slots->count; at++)
-        count += pfw_slot_is_pending(&slots->items[at]);
+    for (size_t at = 0; at < entries->count; at++)
+        count += pfw_trace_entry_is_pending(&entries->items[at]);
     return count;
 }
 
 static void relay_progress(void *context, uint64_t done_bytes, uint64_t total_bytes)
 {
-    const pfw_meter *meter = context;
+    const pfw_build_progress *progress = context;
 
-    meter->outer->progress(meter->outer->context, meter->done_bytes + done_bytes,
-                           PFW_MAX(meter->total_bytes, meter->done_bytes + total_bytes));
+    progress->outer->progress(progress->outer->context, progress->done_bytes + done_bytes,
+                              PFW_MAX(progress->total_bytes, progress->done_bytes + total_bytes));
 }
 
 static bool relay_cancelled(void *context)
 {
-    const pfw_meter *meter = context;
+    const pfw_build_progress *progress = context;
 
-    return meter->outer->cancelled(meter->outer->context);
+    return progress->outer->cancelled(progress->outer->context);
 }
 
-void pfw_meter_start(pfw_meter *meter, const pfw_run_options *options, uint64_t total_bytes)
+void pfw_build_progress_start(pfw_build_progress *progress, const pfw_run_options *options,
+                              uint64_t total_bytes)
 {
-    *meter = (pfw_meter){.options = *options, .outer = options, .total_bytes = total_bytes};
-    meter->options.progress = options->progress ? relay_progress : NULL;
-    meter->options.cancelled = options->cancelled ? relay_cancelled : NULL;
-    meter->options.notice = NULL;
-    meter->options.context = meter;
+    *progress =
+        (pfw_build_progress){.options = *options, .outer = options, .total_bytes = total_bytes};
+    progress->options.progress = options->progress ? relay_progress : NULL;
+    progress->options.cancelled = options->cancelled ? relay_cancelled : NULL;
+    progress->options.notice = NULL;
+    progress->options.context = progress;
 }
 
-static bool list_jobs(pfw_slots *slots, const pfw_home *home, pfw_build_job *jobs, pfw_arena *paths)
+static bool list_jobs(pfw_trace_entries *entries, const pfw_trace_folder *folder,
+                      pfw_build_job *jobs, pfw_arena *paths)
 {
     pfw_trace_path path;
 
-    for (size_t at = 0; at < slots->count; at++) {
-        pfw_trace_record *record = &slots->items[at].record;
+    for (size_t at = 0; at < entries->count; at++) {
+        pfw_trace_record *record = &entries->items[at].record;
 
-        if (!pfw_slot_is_pending(&slots->items[at]))
+        if (!pfw_trace_entry_is_pending(&entries->items[at]))
             continue;
-        pfw_trace_path_of(home, record->name, &path);
+        pfw_trace_path_of(folder, record->name, &path);
         *jobs = (pfw_build_job){pfw_arena_copy(paths, pfw_bytes_of(path.text)), record};
         if (!jobs++->path)
             return false;
@@ -85,26 +89,27 @@ static bool list_jobs(pfw_slots *slots, const pfw_home *home, pfw_build_job *job
     return true;
 }
 
-pfw_status pfw_slots_build(pfw_slots *slots, const pfw_home *home, const pfw_build_target *target,
-                           pfw_error *error)
+pfw_status pfw_trace_entries_build(pfw_trace_entries *entries, const pfw_trace_folder *folder,
+                                   const pfw_build_target *target, pfw_error *error)
 {
-    size_t count = count_pending(slots);
+    size_t count = count_pending(entries);
     pfw_arena storage = {0};
 
     if (!count)
         return PFW_OK;
 
     pfw_build_job *jobs = pfw_arena_array(&storage, count, sizeof *jobs);
-    pfw_status status = jobs && list_jobs(slots, home, jobs, &storage)
+    pfw_status status = jobs && list_jobs(entries, folder, jobs, &storage)
                             ? pfw_build(target, jobs, count, error)
                             : pfw_fail_memory(error);
     pfw_arena_free(&storage);
     PFW_TRY(status);
 
-    for (pfw_slot *slot = slots->items; slot < slots->items + slots->count; slot++) {
-        if (pfw_slot_is_pending(slot)) {
-            slot->state = PFW_SLOT_READY;
-            slot->is_news |= !slot->record.failure_passes;
+    for (pfw_trace_entry *entry = entries->items; entry < entries->items + entries->count;
+         entry++) {
+        if (pfw_trace_entry_is_pending(entry)) {
+            entry->state = PFW_ENTRY_READY;
+            entry->is_unsaved |= !entry->record.failure_passes;
         }
     }
     return PFW_OK;
@@ -112,51 +117,54 @@ pfw_status pfw_slots_build(pfw_slots *slots, const pfw_home *home, const pfw_bui
 
 static pfw_status keep_extent(void *context, pfw_bytes bytes, pfw_extent *extent, pfw_error *error)
 {
-    return pfw_edition_add(context, bytes, &extent->segment, &extent->position, error);
+    return pfw_transaction_add(context, bytes, &extent->segment, &extent->position, error);
 }
 
-pfw_build_target pfw_sidecar_target(pfw_sidecar *sidecar, const pfw_run_options *options,
-                                    pfw_edition *edition)
+pfw_build_target pfw_folder_index_target(pfw_folder_index *folder_index,
+                                         const pfw_run_options *options,
+                                         pfw_transaction *transaction)
 {
     return (pfw_build_target){.options = options,
-                              .storage = &sidecar->storage,
+                              .storage = &folder_index->storage,
                               .without_sketches = options->no_index,
                               .keep = keep_extent,
-                              .context = edition};
+                              .context = transaction};
 }
 
 /* A trace that could not be read is left out, so such a catalog cannot stand for a listing. */
-static bool is_whole(const pfw_sidecar *sidecar, const pfw_slots *slots)
+static bool is_whole(const pfw_folder_index *folder_index, const pfw_trace_entries *entries)
 {
-    for (size_t at = 0; at < slots->count; at++) {
-        if (slots->items[at].record.failure_passes)
+    for (size_t at = 0; at < entries->count; at++) {
+        if (entries->items[at].record.failure_passes)
             return false;
     }
-    return sidecar->is_whole;
+    return folder_index->is_whole;
 }
 
-static bool has_news(const pfw_sidecar *sidecar, const pfw_slots *slots)
+static bool has_unsaved(const pfw_folder_index *folder_index, const pfw_trace_entries *entries)
 {
-    const pfw_shelf *shelf = pfw_sidecar_shelf(sidecar);
+    const pfw_loaded_index *loaded = pfw_folder_index_current(folder_index);
 
-    for (size_t at = 0; at < slots->count; at++) {
-        if (slots->items[at].is_news)
+    for (size_t at = 0; at < entries->count; at++) {
+        if (entries->items[at].is_unsaved)
             return true;
     }
-    return sidecar->is_dirty || (sidecar->home->is_whole && shelf->snapshot.segments.count &&
-                                 is_whole(sidecar, slots) != shelf->catalog.is_whole);
+    return folder_index->is_dirty ||
+           (folder_index->folder->is_whole && loaded->snapshot.segments.count &&
+            is_whole(folder_index, entries) != loaded->catalog.is_whole);
 }
 
 static pfw_status write_overview(const attempt *try, pfw_buffer *out, pfw_error *error)
 {
-    pfw_indexed_trace *traces = calloc(try->slots.count + 1, sizeof *traces);
+    pfw_indexed_trace *traces = calloc(try->entries.count + 1, sizeof *traces);
     size_t count = 0;
 
     if (!traces)
         return pfw_fail_memory(error);
-    for (size_t at = 0; at < try->slots.count; at++) {
-        if (!try->slots.items[at].record.failure_passes)
-            traces[count++] = (pfw_indexed_trace){try->sidecar->home, &try->slots.items[at].record};
+    for (size_t at = 0; at < try->entries.count; at++) {
+        if (!try->entries.items[at].record.failure_passes)
+            traces[count++] =
+                (pfw_indexed_trace){try->folder_index->folder, &try->entries.items[at].record};
     }
 
     pfw_status status = pfw_overview_write(out, traces, count, true, error);
@@ -167,22 +175,22 @@ static pfw_status write_overview(const attempt *try, pfw_buffer *out, pfw_error 
 static pfw_status encode_catalog(const attempt *try, const pfw_segments *kept, pfw_bytes overview,
                                  pfw_buffer *out, pfw_error *error)
 {
-    const pfw_segments *fresh = pfw_edition_segments(try->how.edition);
+    const pfw_segments *fresh = pfw_transaction_segments(try->how.transaction);
     PFW_ARRAY(const pfw_trace_record *) records = {0};
     pfw_segments all = {0};
     pfw_status status = PFW_OK;
 
-    if (PFW_RESERVE(records, try->slots.count) && PFW_RESERVE(all, kept->count + fresh->count)) {
-        for (size_t at = 0; at < try->slots.count; at++) {
-            if (!try->slots.items[at].record.failure_passes)
-                records.items[records.count++] = &try->slots.items[at].record;
+    if (PFW_RESERVE(records, try->entries.count) && PFW_RESERVE(all, kept->count + fresh->count)) {
+        for (size_t at = 0; at < try->entries.count; at++) {
+            if (!try->entries.items[at].record.failure_passes)
+                records.items[records.count++] = &try->entries.items[at].record;
         }
         for (; all.count < kept->count + fresh->count; all.count++)
             all.items[all.count] = all.count < kept->count ? kept->items[all.count]
                                                            : fresh->items[all.count - kept->count];
-        status =
-            pfw_catalog_encode(records.items, records.count, is_whole(try->sidecar, &try->slots),
-                               overview, &all, out, error);
+        status = pfw_catalog_encode(records.items, records.count,
+                                    is_whole(try->folder_index, &try->entries), overview, &all, out,
+                                    error);
     } else {
         status = pfw_fail_memory(error);
     }
@@ -193,32 +201,33 @@ static pfw_status encode_catalog(const attempt *try, const pfw_segments *kept, p
 
 static pfw_status publish(attempt *try, pfw_error *error)
 {
-    pfw_sidecar *sidecar = try->sidecar;
+    pfw_folder_index *folder_index = try->folder_index;
     pfw_segments kept = {0};
     pfw_buffer overview = {0};
     pfw_buffer catalog = {0};
     pfw_snapshot snapshot = {0};
-    pfw_status status = pfw_sidecar_compact(sidecar, &try->slots, &try->how, &kept, error);
+    pfw_status status =
+        pfw_folder_index_compact(folder_index, &try->entries, &try->how, &kept, error);
 
     if (status == PFW_OK)
         status = write_overview(try, &overview, error);
     if (status == PFW_OK)
         status = encode_catalog(try, &kept, pfw_buffer_bytes(&overview), &catalog, error);
     if (status == PFW_OK)
-        status = pfw_edition_publish(try->how.edition, &kept, pfw_buffer_bytes(&catalog),
-                                     try->how.audience, &snapshot, error);
+        status = pfw_transaction_publish(try->how.transaction, &kept, pfw_buffer_bytes(&catalog),
+                                         try->how.readers, &snapshot, error);
     if (status == PFW_OK) {
-        pfw_shelf *shelf = &sidecar->shelves[sidecar->site];
-        pfw_snapshot replaced = shelf->snapshot;
+        pfw_loaded_index *loaded = &folder_index->loaded[folder_index->location];
+        pfw_snapshot replaced = loaded->snapshot;
 
         snapshot.folder = replaced.folder;
-        shelf->snapshot = snapshot;
+        loaded->snapshot = snapshot;
         snapshot = replaced;
-        shelf->catalog.is_whole = is_whole(sidecar, &try->slots);
-        shelf->catalog.overview = (pfw_bytes){0};
-        sidecar->is_dirty = false;
-        for (size_t at = 0; at < try->slots.count; at++)
-            try->slots.items[at].is_news = false;
+        loaded->catalog.is_whole = is_whole(folder_index, &try->entries);
+        loaded->catalog.overview = (pfw_bytes){0};
+        folder_index->is_dirty = false;
+        for (size_t at = 0; at < try->entries.count; at++)
+            try->entries.items[at].is_unsaved = false;
     }
     free((void *)snapshot.segments.items);
     free((void *)kept.items);
@@ -229,144 +238,150 @@ static pfw_status publish(attempt *try, pfw_error *error)
 
 static pfw_status build_and_publish(attempt *try, const pfw_run_options *options, pfw_error *error)
 {
-    pfw_sidecar *sidecar = try->sidecar;
-    pfw_build_target target = pfw_sidecar_target(sidecar, options, try->how.edition);
+    pfw_folder_index *folder_index = try->folder_index;
+    pfw_build_target target = pfw_folder_index_target(folder_index, options, try->how.transaction);
 
     if (options->peers && !try->is_scratch)
-        PFW_TRY(pfw_team_build(sidecar, &try->slots, &try->how, &target, error));
+        PFW_TRY(pfw_distributed_build(folder_index, &try->entries, &try->how, &target, error));
     else
-        PFW_TRY(pfw_slots_build(&try->slots, sidecar->home, &target, error));
-    if (!try->is_scratch && has_news(sidecar, &try->slots))
+        PFW_TRY(pfw_trace_entries_build(&try->entries, folder_index->folder, &target, error));
+    if (!try->is_scratch && has_unsaved(folder_index, &try->entries))
         return publish(try, error);
-    return pfw_edition_finish(try->how.edition, error);
+    return pfw_transaction_finish(try->how.transaction, error);
 }
 
-/* Closes the edition. */
+/* Closes the transaction. */
 static pfw_status make_attempt(attempt try, const pfw_run_options *options, pfw_error *error)
 {
-    pfw_slots *slots = &try.sidecar->slots;
+    pfw_trace_entries *entries = &try.folder_index->entries;
     pfw_status status = PFW_OK;
 
-    if (try.how.edition && PFW_RESERVE(try.slots, slots->count)) {
-        for (; try.slots.count < slots->count; try.slots.count++)
-            try.slots.items[try.slots.count] = slots->items[try.slots.count];
+    if (try.how.transaction && PFW_RESERVE(try.entries, entries->count)) {
+        for (; try.entries.count < entries->count; try.entries.count++)
+            try.entries.items[try.entries.count] = entries->items[try.entries.count];
         status = build_and_publish(&try, options, error);
     } else {
         status = pfw_fail_memory(error);
     }
-    pfw_edition_close(try.how.edition);
+    pfw_transaction_close(try.how.transaction);
 
-    free(status == PFW_OK ? slots->items : try.slots.items);
+    free(status == PFW_OK ? entries->items : try.entries.items);
     if (status == PFW_OK)
-        *slots = try.slots;
+        *entries = try.entries;
     return status;
 }
 
-static attempt attempt_to_store(pfw_sidecar *sidecar, pfw_audience audience)
+static attempt attempt_to_store(pfw_folder_index *folder_index, pfw_readers readers)
 {
     uint64_t stored_bytes = 0;
 
-    for (size_t at = 0; at < sidecar->slots.count; at++)
-        stored_bytes += sidecar->slots.items[at].record.stamp.size;
+    for (size_t at = 0; at < folder_index->entries.count; at++)
+        stored_bytes += folder_index->entries.items[at].record.stamp.size;
 
     uint64_t segment_bytes = PFW_MAX(stored_bytes / STORED_BYTES_AN_INDEX_BYTE / MOST_FULL_SEGMENTS,
                                      (uint64_t)LEAST_SEGMENT_BYTES);
     segment_bytes = PFW_MIN(segment_bytes, pfw_segment_most_bytes());
-    return (attempt){
-        .sidecar = sidecar,
-        .how = {.edition = pfw_edition_open(&sidecar->store, sidecar->site, segment_bytes),
-                .audience = audience,
-                .segment_bytes = segment_bytes}};
+    return (attempt){.folder_index = folder_index,
+                     .how = {.transaction = pfw_transaction_open(
+                                 &folder_index->store, folder_index->location, segment_bytes),
+                             .readers = readers,
+                             .segment_bytes = segment_bytes}};
 }
 
-static attempt attempt_in_scratch(pfw_sidecar *sidecar, uint64_t memory_bytes)
+static attempt attempt_in_scratch(pfw_folder_index *folder_index, uint64_t memory_bytes)
 {
-    return (attempt){.sidecar = sidecar,
-                     .how.edition = pfw_edition_open_scratch(&sidecar->store, memory_bytes),
+    return (attempt){.folder_index = folder_index,
+                     .how.transaction =
+                         pfw_transaction_open_scratch(&folder_index->store, memory_bytes),
                      .is_scratch = true};
 }
 
-static pfw_status store(pfw_sidecar *sidecar, pfw_meter *meter, pfw_error *error)
+static pfw_status store(pfw_folder_index *folder_index, pfw_build_progress *progress,
+                        pfw_error *error)
 {
-    const pfw_run_options *options = sidecar->options;
-    pfw_audience audience = pfw_sidecar_guard(sidecar);
+    const pfw_run_options *options = folder_index->options;
+    pfw_readers readers = pfw_folder_index_restrict(folder_index);
 
     /* Private segments are copied, not opened up: they may hold what is left of a private trace. */
-    bool moves_all = options->share &&
-                     pfw_snapshot_is_hidden(&sidecar->shelves[sidecar->site].snapshot, audience);
+    bool moves_all =
+        options->share &&
+        pfw_snapshot_is_hidden(&folder_index->loaded[folder_index->location].snapshot, readers);
 
-    sidecar->is_dirty |= moves_all;
-    if (count_pending(&sidecar->slots) || has_news(sidecar, &sidecar->slots)) {
-        attempt try = attempt_to_store(sidecar, audience);
+    folder_index->is_dirty |= moves_all;
+    if (count_pending(&folder_index->entries) ||
+        has_unsaved(folder_index, &folder_index->entries)) {
+        attempt try = attempt_to_store(folder_index, readers);
 
         try.how.moves_all = moves_all;
-        PFW_TRY(make_attempt(try, &meter->options, error));
+        PFW_TRY(make_attempt(try, &progress->options, error));
     } else if (options->must_store) {
-        pfw_store_tidy(&sidecar->store, sidecar->site);
+        pfw_store_tidy(&folder_index->store, folder_index->location);
     }
-    return options->share ? pfw_sidecar_share(sidecar, audience, error) : PFW_OK;
+    return options->share ? pfw_folder_index_share(folder_index, readers, error) : PFW_OK;
 }
 
-static pfw_status store_or_do_without(pfw_sidecar *sidecar, pfw_meter *meter,
+static pfw_status store_or_do_without(pfw_folder_index *folder_index, pfw_build_progress *progress,
                                       uint64_t scratch_bytes, pfw_error *error)
 {
-    const pfw_run_options *options = sidecar->options;
+    const pfw_run_options *options = folder_index->options;
 
     if (!options->no_index) {
-        pfw_status status = store(sidecar, meter, error);
+        pfw_status status = store(folder_index, progress, error);
 
         if (status != PFW_SYSTEM)
             return status;
         if (options->must_store)
             return pfw_fail(error, status, "%s; --index-dir DIR keeps the index elsewhere",
                             error->message);
-        if (!count_pending(&sidecar->slots)) {
+        if (!count_pending(&folder_index->entries)) {
             if (options->share)
                 pfw_notice(options, "%s", error->message);
             return PFW_OK;
         }
         pfw_notice(options, "%s; answering without storing the index", error->message);
     }
-    return make_attempt(attempt_in_scratch(sidecar, scratch_bytes), &meter->options, error);
+    return make_attempt(attempt_in_scratch(folder_index, scratch_bytes), &progress->options, error);
 }
 
-static pfw_status update_once(pfw_sidecar *sidecar, pfw_meter *meter, uint64_t scratch_bytes,
-                              pfw_error *error)
+static pfw_status update_once(pfw_folder_index *folder_index, pfw_build_progress *progress,
+                              uint64_t scratch_bytes, pfw_error *error)
 {
-    size_t files = count_pending(&sidecar->slots);
-    uint64_t bytes = pfw_sidecar_pending_bytes(sidecar);
+    size_t files = count_pending(&folder_index->entries);
+    uint64_t bytes = pfw_folder_index_pending_bytes(folder_index);
 
-    /* Damage in an index that this user cannot mend is no news once it has been worked round. */
-    if (sidecar->damage && files)
-        pfw_notice(sidecar->options, "%s; rebuilding the index", sidecar->damage);
-    sidecar->damage = NULL;
+    /* Damage in an index that this user cannot mend needs no notice once it has been worked round.
+     */
+    if (folder_index->damage && files)
+        pfw_notice(folder_index->options, "%s; rebuilding the index", folder_index->damage);
+    folder_index->damage = NULL;
 
-    PFW_TRY(store_or_do_without(sidecar, meter, scratch_bytes, error));
-    sidecar->indexed_files = PFW_MAX(sidecar->indexed_files, files); /* some may come twice */
-    sidecar->indexed_bytes += bytes;
-    meter->done_bytes += bytes;
+    PFW_TRY(store_or_do_without(folder_index, progress, scratch_bytes, error));
+    folder_index->indexed_files =
+        PFW_MAX(folder_index->indexed_files, files); /* some may come twice */
+    folder_index->indexed_bytes += bytes;
+    progress->done_bytes += bytes;
     return PFW_OK;
 }
 
-pfw_status pfw_sidecar_update(pfw_sidecar *sidecar, pfw_meter *meter, uint64_t scratch_bytes,
-                              pfw_error *error)
+pfw_status pfw_folder_index_update(pfw_folder_index *folder_index, pfw_build_progress *progress,
+                                   uint64_t scratch_bytes, pfw_error *error)
 {
-    pfw_status status = update_once(sidecar, meter, scratch_bytes, error);
+    pfw_status status = update_once(folder_index, progress, scratch_bytes, error);
 
     if (status != PFW_DAMAGED)
         return status;
 
     /* An extent that was to be resumed or moved cannot be read. */
-    pfw_notice(sidecar->options, "%s; rebuilding the index", error->message);
-    pfw_sidecar_discard(sidecar);
-    return update_once(sidecar, meter, scratch_bytes, error);
+    pfw_notice(folder_index->options, "%s; rebuilding the index", error->message);
+    pfw_folder_index_discard(folder_index);
+    return update_once(folder_index, progress, scratch_bytes, error);
 }
 
-pfw_status pfw_sidecar_rewrite(pfw_sidecar *sidecar, pfw_error *error)
+pfw_status pfw_folder_index_rewrite(pfw_folder_index *folder_index, pfw_error *error)
 {
-    attempt try = attempt_to_store(sidecar, pfw_sidecar_guard(sidecar));
+    attempt try = attempt_to_store(folder_index, pfw_folder_index_restrict(folder_index));
 
     try.how.moves_all = true;
-    sidecar->is_dirty = true;
-    return make_attempt(try, sidecar->options, error);
+    folder_index->is_dirty = true;
+    return make_attempt(try, folder_index->options, error);
 }

@@ -1,6 +1,6 @@
 /* Checks every byte of the stored index, then reads every trace as a build would. */
 #include "base/dictionary.h"
-#include "index/refresh/homes.h"
+#include "index/refresh/folders.h"
 
 #define REMEDY "`pfw-index build --force` mends it"
 
@@ -56,107 +56,109 @@ static void report_failure(const verifier *verify, const char *path, const char 
     verify->visit(verify->context, &(pfw_problem){PFW_PROBLEM_FAILED, path, 0, 1, text.message});
 }
 
-static pfw_status verify_index(const verifier *verify, pfw_sidecar *sidecar, pfw_error *error)
+static pfw_status verify_index(const verifier *verify, pfw_folder_index *folder_index,
+                               pfw_error *error)
 {
-    pfw_status status = pfw_sidecar_audit(sidecar, false, &(pfw_index_state){0}, error);
+    pfw_status status = pfw_folder_index_audit(folder_index, false, &(pfw_index_state){0}, error);
     pfw_trace_path path;
 
     if (status != PFW_OK && status != PFW_DAMAGED)
         return status;
-    if (sidecar->damage)
-        report_failure(verify, sidecar->home->folder, sidecar->damage);
+    if (folder_index->damage)
+        report_failure(verify, folder_index->folder->path, folder_index->damage);
     if (status == PFW_DAMAGED)
-        report_failure(verify, sidecar->home->folder, error->message);
+        report_failure(verify, folder_index->folder->path, error->message);
 
-    for (size_t at = 0; at < sidecar->slots.count; at++) {
-        const pfw_slot *slot = &sidecar->slots.items[at];
+    for (size_t at = 0; at < folder_index->entries.count; at++) {
+        const pfw_trace_entry *entry = &folder_index->entries.items[at];
 
-        if (slot->belies_its_stamp)
-            report_failure(verify, pfw_trace_path_of(sidecar->home, slot->record.name, &path),
+        if (entry->has_misleading_stamp)
+            report_failure(verify,
+                           pfw_trace_path_of(folder_index->folder, entry->record.name, &path),
                            "its bytes have changed since it was indexed, and its times have not");
     }
     return PFW_OK;
 }
 
-static bool is_read(const pfw_slot *slot)
+static bool is_read(const pfw_trace_entry *entry)
 {
-    return slot->file && !slot->file->failure;
+    return entry->file && !entry->file->failure;
 }
 
-static void mark_all_pending(pfw_sidecar *sidecar)
+static void mark_all_pending(pfw_folder_index *folder_index)
 {
-    for (size_t at = 0; at < sidecar->slots.count; at++) {
-        pfw_slot *slot = &sidecar->slots.items[at];
+    for (size_t at = 0; at < folder_index->entries.count; at++) {
+        pfw_trace_entry *entry = &folder_index->entries.items[at];
 
-        if (is_read(slot)) {
-            slot->state = PFW_SLOT_NEW;
-            slot->record.extent_count = 0;
+        if (is_read(entry)) {
+            entry->state = PFW_ENTRY_NEW;
+            entry->record.extent_count = 0;
         }
     }
 }
 
-static void report_traces(const verifier *verify, const pfw_sidecar *sidecar)
+static void report_traces(const verifier *verify, const pfw_folder_index *folder_index)
 {
     size_t next = 0;
     size_t job = 0;
     pfw_trace_path path;
 
-    for (size_t at = 0; at < sidecar->slots.count; at++) {
-        const pfw_slot *slot = &sidecar->slots.items[at];
+    for (size_t at = 0; at < folder_index->entries.count; at++) {
+        const pfw_trace_entry *entry = &folder_index->entries.items[at];
 
-        if (!slot->file)
+        if (!entry->file)
             continue;
-        pfw_trace_path_of(sidecar->home, slot->record.name, &path);
-        job += is_read(slot);
+        pfw_trace_path_of(folder_index->folder, entry->record.name, &path);
+        job += is_read(entry);
         for (; next < verify->skipped.count && verify->skipped.items[next].job < job; next++) {
             const skipped_line *skipped = &verify->skipped.items[next];
 
             verify->visit(verify->context, &(pfw_problem){PFW_PROBLEM_SKIPPED, path.text,
                                                           skipped->line, 1, skipped->cause});
         }
-        pfw_trace_problems(&(pfw_indexed_trace){sidecar->home, &slot->record}, false, verify->visit,
-                           verify->context);
+        pfw_trace_problems(&(pfw_indexed_trace){folder_index->folder, &entry->record}, false,
+                           verify->visit, verify->context);
     }
 }
 
-static pfw_status verify_traces(verifier *verify, pfw_sidecar *sidecar, pfw_meter *meter,
-                                pfw_error *error)
+static pfw_status verify_traces(verifier *verify, pfw_folder_index *folder_index,
+                                pfw_build_progress *progress, pfw_error *error)
 {
-    uint64_t bytes = pfw_sidecar_pending_bytes(sidecar);
-    pfw_build_target target = {.options = &meter->options,
-                               .storage = &sidecar->storage,
+    uint64_t bytes = pfw_folder_index_pending_bytes(folder_index);
+    pfw_build_target target = {.options = &progress->options,
+                               .storage = &folder_index->storage,
                                .without_sketches = true,
                                .keep = drop_extent,
                                .skipped = note_skipped,
                                .context = verify};
 
     verify->skipped.count = 0;
-    PFW_TRY(pfw_slots_build(&sidecar->slots, sidecar->home, &target, error));
+    PFW_TRY(pfw_trace_entries_build(&folder_index->entries, folder_index->folder, &target, error));
     if (verify->lacks_memory)
         return pfw_fail_memory(error);
-    meter->done_bytes += bytes;
+    progress->done_bytes += bytes;
 
     if (verify->skipped.count)
         qsort(verify->skipped.items, verify->skipped.count, sizeof(skipped_line), compare_skipped);
-    report_traces(verify, sidecar);
+    report_traces(verify, folder_index);
     return PFW_OK;
 }
 
 static pfw_status verify_all(verifier *verify, pfw_index *index, pfw_error *error)
 {
-    const struct pfw_index_homes *homes = index->homes;
-    pfw_meter meter;
+    const struct pfw_index_folders *folders = index->folders;
+    pfw_build_progress progress;
 
-    PFW_TRY(pfw_index_survey(index, PFW_TRUST_NOTHING, error));
-    for (size_t at = 0; at < homes->count; at++) {
-        PFW_TRY(verify_index(verify, &homes->sidecars[at], error));
-        mark_all_pending(&homes->sidecars[at]);
+    PFW_TRY(pfw_index_compare(index, PFW_TRUST_NOTHING, error));
+    for (size_t at = 0; at < folders->count; at++) {
+        PFW_TRY(verify_index(verify, &folders->indexes[at], error));
+        mark_all_pending(&folders->indexes[at]);
     }
 
-    pfw_index_start_meter(index, &meter);
-    for (size_t at = 0; at < homes->count; at++)
-        PFW_TRY(verify_traces(verify, &homes->sidecars[at], &meter, error));
-    PFW_TRY(pfw_index_gather(index, error));
+    pfw_index_start_progress(index, &progress);
+    for (size_t at = 0; at < folders->count; at++)
+        PFW_TRY(verify_traces(verify, &folders->indexes[at], &progress, error));
+    PFW_TRY(pfw_index_summarize(index, error));
     pfw_index_run_problems(index, verify->visit, verify->context);
     return PFW_OK;
 }
@@ -167,7 +169,7 @@ pfw_status pfw_index_verify(const char *const *paths, size_t path_count,
 {
     verifier verify = {.visit = visit, .context = options->context};
     pfw_index index;
-    pfw_status status = pfw_index_find_homes(&index, paths, path_count, options, error);
+    pfw_status status = pfw_index_find_folders(&index, paths, path_count, options, error);
 
     if (status == PFW_OK)
         status = verify_all(&verify, &index, error);

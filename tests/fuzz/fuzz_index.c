@@ -9,7 +9,7 @@
 
 #include "base/hash.h"
 #include "index/format/piece.h"
-#include "index/refresh/homes.h"
+#include "index/refresh/folders.h"
 #include "model/run.h"
 #include "pfw/query.h"
 #include "scan/scan.h"
@@ -35,8 +35,8 @@ static const struct {
     {"name == read and start > 40us and dur < 9us and size > 3", {.aggregates = "count"}},
 };
 
-static char home[] = "/tmp/pfw-sidecar-XXXXXX";
-static char trace_path[sizeof home + sizeof "/a.pfw.gz"];
+static char folder[] = "/tmp/pfw-index-XXXXXX";
+static char trace_path[sizeof folder + sizeof "/a.pfw.gz"];
 static pfw_run *run;
 static pfw_buffer original;
 
@@ -82,20 +82,20 @@ static void write_line(gzFile trace, int number)
         gzflush(trace, Z_BLOCK);
 }
 
-static void remove_home(void)
+static void remove_folder(void)
 {
     pfw_error error;
 
     pfw_run_close(run);
-    require(pfw_index_clean((const char *[]){home}, 1, &(pfw_run_options){0}, &(uint64_t){0},
+    require(pfw_index_clean((const char *[]){folder}, 1, &(pfw_run_options){0}, &(uint64_t){0},
                             &error) == PFW_OK);
     unlink(trace_path);
-    rmdir(home);
+    rmdir(folder);
 }
 
-static pfw_sidecar *sidecar(void)
+static pfw_folder_index *folder_index(void)
 {
-    return &run->index.homes->sidecars[0];
+    return &run->index.folders->indexes[0];
 }
 
 static void build_original(void)
@@ -103,17 +103,18 @@ static void build_original(void)
     pfw_run_options options = {.threads = 1, .chunk_bytes = CHUNK_BYTES, .must_store = true};
     pfw_error error;
 
-    require(mkdtemp(home));
-    snprintf(trace_path, sizeof trace_path, "%s/a.pfw.gz", home);
+    require(mkdtemp(folder));
+    snprintf(trace_path, sizeof trace_path, "%s/a.pfw.gz", folder);
     gzFile trace = gzopen(trace_path, "wb");
     for (int number = 0; number < LINES; number++)
         write_line(trace, number);
     require(gzclose(trace) == Z_OK);
-    require(pfw_run_open((const char *[]){home}, 1, &options, &run, &error) == PFW_OK);
+    require(pfw_run_open((const char *[]){folder}, 1, &options, &run, &error) == PFW_OK);
     require(run->index.facts.chunks > PFW_GROUP_CHUNKS);
-    atexit(remove_home);
+    atexit(remove_folder);
 
-    const pfw_segment *segment = pfw_sidecar_shelf(sidecar())->snapshot.segments.items[0];
+    const pfw_segment *segment =
+        pfw_folder_index_current(folder_index())->snapshot.segments.items[0];
     size_t length = pfw_segment_length(segment);
     require(length <= UINT16_MAX && pfw_buffer_room(&original, length) &&
             pfw_segment_read(segment, 0, length, original.data, &error) == PFW_OK);
@@ -154,12 +155,12 @@ static void ask(size_t number)
     pfw_selection_close(selection);
 }
 
-static void use_shelf(const pfw_shelf *shelf, size_t question)
+static void use_loaded(const pfw_loaded_index *loaded, size_t question)
 {
     pfw_error error;
 
-    for (size_t trace = 0; trace < shelf->catalog.record_count; trace++) {
-        const pfw_trace_record *record = &shelf->catalog.records[trace];
+    for (size_t trace = 0; trace < loaded->catalog.record_count; trace++) {
+        const pfw_trace_record *record = &loaded->catalog.records[trace];
 
         for (size_t at = 0; at < record->extent_count; at++) {
             pfw_status status =
@@ -168,28 +169,28 @@ static void use_shelf(const pfw_shelf *shelf, size_t question)
             require(status == PFW_OK || status == PFW_DAMAGED);
         }
     }
-    sidecar()->trusted = shelf;
-    require(pfw_index_gather(&run->index, &error) == PFW_OK);
+    folder_index()->trusted = loaded;
+    require(pfw_index_summarize(&run->index, &error) == PFW_OK);
     ask(question % PFW_COUNT_OF(QUESTIONS));
 }
 
 static void use_stream(pfw_bytes stream, size_t question)
 {
-    pfw_store store = pfw_store_of(home, NULL);
-    pfw_edition *edition = pfw_edition_open_scratch(&store, stream.length);
-    pfw_bytes catalog =
-        pfw_bytes_after(stream, pfw_sidecar_shelf(sidecar())->snapshot.catalog.position);
-    pfw_shelf shelf = {0};
+    pfw_store store = pfw_store_of(folder, NULL);
+    pfw_transaction *transaction = pfw_transaction_open_scratch(&store, stream.length);
+    pfw_bytes catalog = pfw_bytes_after(
+        stream, pfw_folder_index_current(folder_index())->snapshot.catalog.position);
+    pfw_loaded_index loaded = {0};
     pfw_segment *segment;
     pfw_error error;
 
-    require(pfw_edition_add(edition, stream, &segment, &(uint64_t){0}, &error) == PFW_OK &&
-            pfw_edition_finish(edition, &error) == PFW_OK);
-    if (pfw_catalog_decode(&shelf.catalog, catalog, &store.segments, &error) == PFW_OK)
-        use_shelf(&shelf, question);
+    require(pfw_transaction_add(transaction, stream, &segment, &(uint64_t){0}, &error) == PFW_OK &&
+            pfw_transaction_finish(transaction, &error) == PFW_OK);
+    if (pfw_catalog_decode(&loaded.catalog, catalog, &store.segments, &error) == PFW_OK)
+        use_loaded(&loaded, question);
 
-    pfw_catalog_free(&shelf.catalog);
-    pfw_edition_close(edition);
+    pfw_catalog_free(&loaded.catalog);
+    pfw_transaction_close(transaction);
     pfw_store_close(&store);
 }
 

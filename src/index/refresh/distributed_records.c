@@ -1,26 +1,28 @@
 /* Records travel as a catalog, and their segments as a manifest. */
-#include "index/refresh/team.h"
+#include "index/refresh/distributed.h"
 
-void pfw_team_put_place(pfw_buffer *out, const pfw_sidecar *sidecar)
+void pfw_distributed_put_place(pfw_buffer *out, const pfw_folder_index *folder_index)
 {
-    pfw_put_text(out, sidecar->home->folder);
-    pfw_put_text(out, sidecar->home->prefix);
-    pfw_put_unsigned(out, sidecar->home->is_whole);
-    pfw_put_unsigned(out, sidecar->site);
-    pfw_put_text(out, sidecar->store.paths[PFW_SITE_APART]); /* the environment may differ */
+    pfw_put_text(out, folder_index->folder->path);
+    pfw_put_text(out, folder_index->folder->prefix);
+    pfw_put_unsigned(out, folder_index->folder->is_whole);
+    pfw_put_unsigned(out, folder_index->location);
+    pfw_put_text(out,
+                 folder_index->store.paths[PFW_LOCATION_EXTERNAL]); /* the environment may differ */
 }
 
-pfw_sidecar pfw_team_get_place(pfw_wire *in, pfw_home *home, const pfw_run_options *options)
+pfw_folder_index pfw_distributed_get_place(pfw_wire *in, pfw_trace_folder *folder,
+                                           const pfw_run_options *options)
 {
-    *home = (pfw_home){.folder = pfw_get_text(in)};
-    home->prefix = pfw_get_text(in);
-    home->is_whole = pfw_get_unsigned(in);
+    *folder = (pfw_trace_folder){.path = pfw_get_text(in)};
+    folder->prefix = pfw_get_text(in);
+    folder->is_whole = pfw_get_unsigned(in);
 
-    pfw_sidecar sidecar = pfw_sidecar_of(home, options);
+    pfw_folder_index folder_index = pfw_folder_index_of(folder, options);
 
-    sidecar.site = (pfw_site)pfw_get_below(in, PFW_SITE_COUNT);
-    sidecar.store.paths[PFW_SITE_APART] = pfw_get_text(in);
-    return sidecar;
+    folder_index.location = (pfw_location)pfw_get_below(in, PFW_LOCATION_COUNT);
+    folder_index.store.paths[PFW_LOCATION_EXTERNAL] = pfw_get_text(in);
+    return folder_index;
 }
 
 static bool include(pfw_segments *segments, pfw_segment *segment)
@@ -70,15 +72,16 @@ static pfw_status put_catalog(pfw_buffer *out, pfw_records records, const pfw_se
     return status == PFW_OK ? pfw_buffer_status(out, error) : status;
 }
 
-pfw_status pfw_team_put_records(pfw_buffer *out, const pfw_sidecar *sidecar, pfw_records records,
-                                const pfw_segments *others, pfw_error *error)
+pfw_status pfw_distributed_put_records(pfw_buffer *out, const pfw_folder_index *folder_index,
+                                       pfw_records records, const pfw_segments *others,
+                                       pfw_error *error)
 {
     pfw_segments segments = {0};
     pfw_buffer labels = {0};
-    pfw_status status =
-        list_segments(records, others, &segments)
-            ? pfw_store_describe(&sidecar->store, sidecar->site, &segments, &labels, error)
-            : pfw_fail_memory(error);
+    pfw_status status = list_segments(records, others, &segments)
+                            ? pfw_store_describe(&folder_index->store, folder_index->location,
+                                                 &segments, &labels, error)
+                            : pfw_fail_memory(error);
 
     pfw_put_string(out, pfw_buffer_bytes(&labels));
     if (status == PFW_OK)
@@ -90,15 +93,15 @@ pfw_status pfw_team_put_records(pfw_buffer *out, const pfw_sidecar *sidecar, pfw
     return status;
 }
 
-pfw_status pfw_team_get_records(pfw_wire *in, pfw_sidecar *sidecar, pfw_catalog *catalog,
-                                pfw_error *error)
+pfw_status pfw_distributed_get_records(pfw_wire *in, pfw_folder_index *folder_index,
+                                       pfw_catalog *catalog, pfw_error *error)
 {
     pfw_bytes labels = pfw_get_string(in);
     pfw_wire rest = pfw_wire_over(pfw_get_string(in));
     pfw_bytes encoded = pfw_get_string(in);
     pfw_segments segments = {0};
-    pfw_status status =
-        pfw_store_open_described(&sidecar->store, sidecar->site, labels, &segments, error);
+    pfw_status status = pfw_store_open_described(&folder_index->store, folder_index->location,
+                                                 labels, &segments, error);
 
     if (status == PFW_OK)
         status = pfw_catalog_decode(catalog, encoded, &segments, error);

@@ -1,4 +1,4 @@
-#include "store/audience.h"
+#include "store/readers.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,18 +14,18 @@
 #define ACCESS_LIST "system.posix_acl_access"
 #define UMASK_LABEL "\nUmask:"
 
-void pfw_audience_narrow(pfw_audience *audience, mode_t mode, gid_t group)
+void pfw_readers_narrow(pfw_readers *readers, mode_t mode, gid_t group)
 {
     if ((mode & S_IRGRP) && (mode & S_IROTH))
         return;
 
-    bool is_shared = audience->reach == PFW_EVERYONE ||
-                     (audience->reach == PFW_ONE_GROUP && audience->group == group);
-    audience->reach = is_shared && (mode & S_IRGRP) ? PFW_ONE_GROUP : PFW_NOBODY;
-    audience->group = group;
+    bool is_shared = readers->scope == PFW_EVERYONE ||
+                     (readers->scope == PFW_ONE_GROUP && readers->group == group);
+    readers->scope = is_shared && (mode & S_IRGRP) ? PFW_ONE_GROUP : PFW_NOBODY;
+    readers->group = group;
 }
 
-void pfw_audience_narrow_to_path(pfw_audience *audience, const char *real_path)
+void pfw_readers_narrow_to_path(pfw_readers *readers, const char *real_path)
 {
     char path[PATH_MAX];
     struct stat status;
@@ -33,10 +33,9 @@ void pfw_audience_narrow_to_path(pfw_audience *audience, const char *real_path)
     snprintf(path, sizeof path, "%s", real_path);
     for (char *slash = strrchr(path, '/'); slash; slash = strrchr(path, '/')) {
         if (stat(path, &status) != 0 || pfw_has_access_list(path))
-            audience->reach = PFW_NOBODY;
+            readers->scope = PFW_NOBODY;
         else /* a folder admits by its search bits, which lie two below the read bits */
-            pfw_audience_narrow(audience, (status.st_mode & (S_IXGRP | S_IXOTH)) << 2,
-                                status.st_gid);
+            pfw_readers_narrow(readers, (status.st_mode & (S_IXGRP | S_IXOTH)) << 2, status.st_gid);
         *slash = '\0';
     }
 }
@@ -46,16 +45,16 @@ bool pfw_has_access_list(const char *path)
     return getxattr(path, ACCESS_LIST, NULL, 0) > 0;
 }
 
-static mode_t allowed_bits(pfw_audience audience, gid_t group)
+static mode_t allowed_bits(pfw_readers readers, gid_t group)
 {
-    if (audience.reach == PFW_EVERYONE)
+    if (readers.scope == PFW_EVERYONE)
         return S_IRGRP | S_IROTH;
-    return audience.reach == PFW_ONE_GROUP && audience.group == group ? S_IRGRP : 0;
+    return readers.scope == PFW_ONE_GROUP && readers.group == group ? S_IRGRP : 0;
 }
 
-bool pfw_audience_is_exceeded(pfw_audience audience, const struct stat *status)
+bool pfw_readers_is_exceeded(pfw_readers readers, const struct stat *status)
 {
-    return status->st_mode & (S_IRGRP | S_IROTH) & ~allowed_bits(audience, status->st_gid);
+    return status->st_mode & (S_IRGRP | S_IROTH) & ~allowed_bits(readers, status->st_gid);
 }
 
 /* umask() can only be read by setting it, which would race with the caller's other threads. */
@@ -73,36 +72,36 @@ mode_t pfw_umask(void)
     return label ? (mode_t)strtoul(label + strlen(UMASK_LABEL), NULL, 8) : S_IRWXG | S_IRWXO;
 }
 
-bool pfw_audience_is_unreached(pfw_audience audience, const struct stat *status)
+bool pfw_readers_is_unreached(pfw_readers readers, const struct stat *status)
 {
-    mode_t granted = status->st_mode & allowed_bits(audience, status->st_gid);
+    mode_t granted = status->st_mode & allowed_bits(readers, status->st_gid);
 
-    return allowed_bits(audience, audience.group) & ~pfw_umask() & ~granted;
+    return allowed_bits(readers, readers.group) & ~pfw_umask() & ~granted;
 }
 
-void pfw_audience_admit(pfw_audience audience, int descriptor)
+void pfw_readers_admit(pfw_readers readers, int descriptor)
 {
-    if (audience.reach == PFW_NOBODY)
+    if (readers.scope == PFW_NOBODY)
         return;
     /* The group's bits would also switch on the entries from the folder's default list. */
-    if (audience.reach == PFW_ONE_GROUP &&
-        (fchown(descriptor, (uid_t)-1, audience.group) != 0 ||
+    if (readers.scope == PFW_ONE_GROUP &&
+        (fchown(descriptor, (uid_t)-1, readers.group) != 0 ||
          (fremovexattr(descriptor, ACCESS_LIST) != 0 && errno != ENODATA && errno != ENOTSUP)))
         return;
-    fchmod(descriptor, S_IRUSR | S_IWUSR | (allowed_bits(audience, audience.group) & ~pfw_umask()));
+    fchmod(descriptor, S_IRUSR | S_IWUSR | (allowed_bits(readers, readers.group) & ~pfw_umask()));
 }
 
-bool pfw_audience_enforce(pfw_audience audience, int descriptor)
+bool pfw_readers_enforce(pfw_readers readers, int descriptor)
 {
     struct stat status;
 
     if (fstat(descriptor, &status) != 0)
         return false;
-    if (!pfw_audience_is_exceeded(audience, &status))
+    if (!pfw_readers_is_exceeded(readers, &status))
         return true;
     if (fchmod(descriptor, status.st_mode & S_IRWXU) != 0)
         return false;
     if (status.st_mode & S_IRGRP)
-        pfw_audience_admit(audience, descriptor);
+        pfw_readers_admit(readers, descriptor);
     return true;
 }

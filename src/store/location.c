@@ -12,26 +12,26 @@
 static pfw_status put_cache_folder(pfw_buffer *path, pfw_error *error)
 {
     const char *cache = getenv("XDG_CACHE_HOME");
-    const char *home = getenv("HOME");
+    const char *user = getenv("HOME");
 
     /* The XDG specification has relative paths ignored. */
     if (cache && cache[0] == '/')
         pfw_buffer_format(path, "%s/pfw", cache);
-    else if (home && home[0] == '/')
-        pfw_buffer_format(path, "%s/.cache/pfw", home);
+    else if (user && user[0] == '/')
+        pfw_buffer_format(path, "%s/.cache/pfw", user);
     else
         return pfw_fail(error, PFW_SYSTEM, "no cache folder: set XDG_CACHE_HOME or HOME");
     return PFW_OK;
 }
 
-static pfw_status put_path_apart(pfw_store *store, pfw_buffer *path, pfw_error *error)
+static pfw_status put_external_path(pfw_store *store, pfw_buffer *path, pfw_error *error)
 {
     char real[PATH_MAX];
 
-    if (!realpath(store->home, real))
-        return pfw_fail_errno(error, "%s", store->home);
-    store->real_home = pfw_arena_copy(&store->storage, pfw_bytes_of(real));
-    if (!store->real_home)
+    if (!realpath(store->trace_folder, real))
+        return pfw_fail_errno(error, "%s", store->trace_folder);
+    store->real_trace_folder = pfw_arena_copy(&store->storage, pfw_bytes_of(real));
+    if (!store->real_trace_folder)
         return pfw_fail_memory(error);
 
     if (store->index_dir)
@@ -41,28 +41,29 @@ static pfw_status put_path_apart(pfw_store *store, pfw_buffer *path, pfw_error *
     return PFW_OK;
 }
 
-pfw_status pfw_store_locate(pfw_store *store, pfw_site site, pfw_error *error)
+pfw_status pfw_store_locate(pfw_store *store, pfw_location location, pfw_error *error)
 {
     pfw_buffer path = {0};
     pfw_status status = PFW_OK;
 
-    if (store->paths[site])
+    if (store->paths[location])
         return PFW_OK;
-    if (site == PFW_SITE_BESIDE)
-        pfw_buffer_add_text(&path, store->home);
+    if (location == PFW_LOCATION_BESIDE)
+        pfw_buffer_add_text(&path, store->trace_folder);
     else
-        status = put_path_apart(store, &path, error);
+        status = put_external_path(store, &path, error);
 
     if (status == PFW_OK) {
         if (path.length && path.data[path.length - 1] != '/')
             pfw_buffer_add_byte(&path, '/');
-        if (site == PFW_SITE_BESIDE)
+        if (location == PFW_LOCATION_BESIDE)
             pfw_buffer_add_text(&path, PFW_INDEX_FOLDER);
         else
-            pfw_buffer_format(&path, "%016" PRIx64, pfw_hash(pfw_bytes_of(store->real_home), 0));
+            pfw_buffer_format(&path, "%016" PRIx64,
+                              pfw_hash(pfw_bytes_of(store->real_trace_folder), 0));
         if (!path.failed)
-            store->paths[site] = pfw_arena_copy(&store->storage, pfw_buffer_bytes(&path));
-        status = store->paths[site] ? PFW_OK : pfw_fail_memory(error);
+            store->paths[location] = pfw_arena_copy(&store->storage, pfw_buffer_bytes(&path));
+        status = store->paths[location] ? PFW_OK : pfw_fail_memory(error);
     }
     pfw_buffer_free(&path);
     return status;
@@ -70,11 +71,11 @@ pfw_status pfw_store_locate(pfw_store *store, pfw_site site, pfw_error *error)
 
 bool pfw_store_can_write_beside(const pfw_store *store)
 {
-    const char *path = store->paths[PFW_SITE_BESIDE];
+    const char *path = store->paths[PFW_LOCATION_BESIDE];
     struct stat status;
 
     if (lstat(path, &status) != 0)
-        return errno == ENOENT && access(store->home, W_OK | X_OK) == 0;
+        return errno == ENOENT && access(store->trace_folder, W_OK | X_OK) == 0;
     return S_ISDIR(status.st_mode) && access(path, R_OK | W_OK | X_OK) == 0;
 }
 
@@ -91,20 +92,20 @@ static void make_parents(const char *folder, mode_t mode)
     }
 }
 
-pfw_status pfw_store_make_folder(pfw_store *store, pfw_site site, pfw_folder *folder,
+pfw_status pfw_store_make_folder(pfw_store *store, pfw_location location, pfw_folder *folder,
                                  pfw_error *error)
 {
     folder->descriptor = -1;
-    PFW_TRY(pfw_store_locate(store, site, error));
+    PFW_TRY(pfw_store_locate(store, location, error));
 
     /* An index_dir may hold other runs' indexes, some of them shared. */
-    if (site == PFW_SITE_APART)
-        make_parents(store->paths[site], store->index_dir ? ACCESSPERMS : S_IRWXU);
+    if (location == PFW_LOCATION_EXTERNAL)
+        make_parents(store->paths[location], store->index_dir ? ACCESSPERMS : S_IRWXU);
 
-    if ((mkdir(store->paths[site], S_IRWXU) == 0 || errno == EEXIST) &&
-        pfw_folder_open(folder, store->paths[site], error) == PFW_OK)
+    if ((mkdir(store->paths[location], S_IRWXU) == 0 || errno == EEXIST) &&
+        pfw_folder_open(folder, store->paths[location], error) == PFW_OK)
         return PFW_OK;
-    return pfw_fail_errno(error, "cannot make %s", store->paths[site]);
+    return pfw_fail_errno(error, "cannot make %s", store->paths[location]);
 }
 
 /* Clears and sets bits of a folder's mode, and gives the result. */
@@ -125,26 +126,27 @@ static pfw_status change_mode(const char *path, mode_t cleared, mode_t set, mode
     return status;
 }
 
-pfw_status pfw_store_share_folder(pfw_store *store, pfw_site site, bool *is_open, pfw_error *error)
+pfw_status pfw_store_share_folder(pfw_store *store, pfw_location location, bool *is_open,
+                                  pfw_error *error)
 {
-    struct stat home = {.st_mode = ACCESSPERMS};
+    struct stat trace_folder = {.st_mode = ACCESSPERMS};
     mode_t mode;
 
     /* Whoever cannot replace the traces must not be able to replace their index. */
-    if (site == PFW_SITE_BESIDE && stat(store->home, &home) != 0)
-        return pfw_fail_errno(error, "%s", store->home);
+    if (location == PFW_LOCATION_BESIDE && stat(store->trace_folder, &trace_folder) != 0)
+        return pfw_fail_errno(error, "%s", store->trace_folder);
 
-    mode_t granted = home.st_mode & (S_IRWXG | S_IRWXO | S_ISVTX) & ~pfw_umask();
-    pfw_status status = change_mode(store->paths[site], 0, granted, &mode, error);
+    mode_t granted = trace_folder.st_mode & (S_IRWXG | S_IRWXO | S_ISVTX) & ~pfw_umask();
+    pfw_status status = change_mode(store->paths[location], 0, granted, &mode, error);
 
     *is_open = status == PFW_OK && (mode & (S_IXGRP | S_IXOTH));
     return status == PFW_END ? PFW_OK : status;
 }
 
-void pfw_store_unshare_folder(pfw_store *store, pfw_site site)
+void pfw_store_unshare_folder(pfw_store *store, pfw_location location)
 {
     pfw_error ignored;
     mode_t mode;
 
-    change_mode(store->paths[site], S_IRWXG | S_IRWXO, 0, &mode, &ignored);
+    change_mode(store->paths[location], S_IRWXG | S_IRWXO, 0, &mode, &ignored);
 }

@@ -1,114 +1,17 @@
-"""A reader of pfw's index that follows the pages beside it, and shares no code with pfw.
+"""An extent's bytes, as in extents.md."""
 
-python3 pfw_index_reader.py RUN/.pfw-index      checks every checksum, and prints the rows
-"""
-
-import json
 import re
-import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
 from decimal import Context, Decimal
 from itertools import accumulate
-from pathlib import Path
-from typing import Any
 
-import lmdb
-import xxhash
-import zstandard
+from .wire import MAX, MIN, WORD, Cursor, Record, checked, hash_of, signed, unzigzag
 
-VERSION = 2
-WORD = 1 << 64
-MIN, MAX = -WORD // 2, WORD // 2 - 1
 AGGREGATED, COUNTER, HAS_DUR, HAS_SIZE, HAS_FILE, HAS_TID, HAS_PID, HAS_CAT = (
     1 << bit for bit in range(8)
 )
-TRACE_COLUMNS = "name failure extent_count flags size inode modified_ns changed_ns twin_key"
-EXTENT_COLUMNS = """segment name_set is_resumable position length head_length head_hash stretch_end
-    stretch_hash chunks text_bytes events aggregated_calls counters skipped_lines first_skipped_line
-    repeated_lines processes_length least_time most_time least_pid most_pid longest"""
 TABLES = ["files", "declared_hashes", "declared_names", "facts", "units", "resume"]
 NUMBER = re.compile(rb"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]{1,3})?")
-
-Record = dict[str, Any]
-
-
-class Damaged(Exception):
-    """The index fails a check, or has another version."""
-
-
-def hash_of(data: bytes, seed: int = 0) -> int:
-    return xxhash.xxh3_64_intdigest(data, seed)
-
-
-def checked(data: bytes, wanted: int) -> bytes:
-    if hash_of(data) != wanted % WORD:
-        raise Damaged("bad checksum")
-    return data
-
-
-def signed(value: int, modulus: int = WORD) -> int:
-    return (value + modulus // 2) % modulus - modulus // 2
-
-
-def unzigzag(value: int) -> int:
-    return value >> 1 ^ -(value & 1)
-
-
-class Cursor:
-    def __init__(self, data: bytes) -> None:
-        self.data, self.at = data, 0
-
-    def __bool__(self) -> bool:
-        return self.at < len(self.data)
-
-    def take(self, length: int) -> bytes:
-        self.at += length
-        if self.at > len(self.data):
-            raise Damaged("cut short")
-        return self.data[self.at - length : self.at]
-
-    def integer(self, width: int) -> int:
-        return int.from_bytes(self.take(width), "little")
-
-    def uint(self) -> int:
-        byte = self.integer(1)
-        return byte if byte < 0x80 else byte & 0x7F | self.uint() << 7
-
-    def sint(self) -> int:
-        return unzigzag(self.uint())
-
-    def string(self) -> bytes:
-        return self.take(self.uint())
-
-    def strings(self) -> list[bytes]:
-        found = []
-        while self:
-            found.append(self.string())
-        return found
-
-    def packed(self) -> bytes:
-        length, stored = self.uint(), self.string()
-        return stored if len(stored) == length else zstandard.decompress(stored, length)
-
-    def bounds(self, base: int = 0) -> tuple[int, int]:
-        least = signed(base + self.sint())
-        return least, signed(least + self.uint())
-
-    def piece(self, extent: bytes) -> bytes:
-        length = self.uint()
-        offset = self.uint() if length else 0
-        return checked(extent[offset : offset + length], self.integer(8)) if length else b""
-
-    def matrix(self, names: str) -> list[Record]:
-        row_count = self.uint()
-        columns = [(name, self.sint(), self.uint()) for name in names.split()]
-        rows = [
-            {name: signed(least + self.integer(width)) for name, least, width in columns}
-            for _ in range(row_count)
-        ]
-        self.take(8)
-        return rows
 
 
 def decode_column(column: bytes, count: int) -> list[int]:
@@ -290,80 +193,3 @@ class Extent:
         self.add_lanes(chunk, rows)
         place_rows(rows, [decode_column(column, mark_count) for column in columns[12:15]])
         return rows
-
-
-@dataclass
-class Trace:
-    name: bytes
-    failure: bytes
-    row: Record
-    extents: list[Extent]
-
-
-def sealed(unclosed: bytes) -> bytes:
-    return b'%s,"checksum":"%016x"}\n' % (unclosed, hash_of(unclosed))
-
-
-def read_manifest(folder: Path) -> Record:
-    text = (folder / "manifest.json").read_bytes()
-    if text != sealed(text.rpartition(b',"checksum"')[0]):
-        raise Damaged("bad checksum of the manifest")
-    manifest: Record = json.loads(text)
-    if manifest["version"] != VERSION:
-        raise Damaged(f"version {manifest['version']}")
-    return manifest
-
-
-def read_stream(path: Path, label: Record) -> bytes:
-    data = path.read_bytes()
-    if len(data) != label["file_bytes"]:
-        raise Damaged(f"{path} has another size")
-    tree = b"".join(data[part["offset"] :][: part["length"]] for part in label["tree"])
-    checked(tree, int(label["tree_hash"], 16))
-    with lmdb.open(str(path), subdir=False, readonly=True, lock=False) as environment:
-        with environment.begin() as transaction:
-            return b"".join(bytes(slab) for _, slab in transaction.cursor())
-
-
-def read_index(folder: Path, beside: Path | None = None) -> list[Trace]:
-    """beside is the folder of borrowed segments."""
-    manifest = read_manifest(folder)
-    streams = [
-        read_stream((beside if label["borrowed"] and beside else folder) / label["name"], label)
-        for label in manifest["segments"]
-    ]
-    place = manifest["catalog"]
-    data = streams[-1][place["position"] : place["position"] + place["length"]]
-    catalog = Cursor(checked(data, int(place["hash"], 16)))
-
-    catalog.uint()
-    catalog.string()
-    texts = catalog.string()
-    catalog.string()
-    rows, outlines = catalog.matrix(TRACE_COLUMNS), catalog.matrix(EXTENT_COLUMNS)
-    name_sets = [Cursor(catalog.string()).strings() for _ in range(catalog.uint())]
-    extents = (
-        Extent(outline | {"names": name_sets[outline["name_set"]]}, streams[outline["segment"]])
-        for outline in outlines
-    )
-
-    def text_at(offset: int) -> bytes:
-        return texts[offset : texts.index(0, offset)]
-
-    return [
-        Trace(
-            text_at(row["name"]),
-            text_at(row["failure"]),
-            row,
-            [next(extents) for _ in range(row["extent_count"])],
-        )
-        for row in rows
-    ]
-
-
-if __name__ == "__main__":
-    for trace in read_index(Path(sys.argv[1])):
-        for extent in trace.extents:
-            for chunk in chunks_of(extent.root):
-                for event in extent.rows(chunk):
-                    print(trace.name, event)

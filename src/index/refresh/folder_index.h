@@ -1,0 +1,169 @@
+/* The index of one trace folder, on its way from what is stored to what the traces hold now:
+ * load (folder_index.c), plan (plan.c), check (freshness.c), update (update.c, compaction.c). */
+#ifndef PFW_INDEX_REFRESH_FOLDER_INDEX_H
+#define PFW_INDEX_REFRESH_FOLDER_INDEX_H
+
+#include <limits.h>
+
+#include "index/build/build.h"
+#include "index/format/catalog.h"
+#include "store/transaction.h"
+
+typedef enum {
+    PFW_ENTRY_READY,     /* its record is right, be it only a failure */
+    PFW_ENTRY_UNCHECKED, /* its stamp proves nothing, so its bytes must decide */
+    PFW_ENTRY_NEW,
+    PFW_ENTRY_CHANGED,  /* its record has the extents to keep */
+    PFW_ENTRY_EXCLUDED, /* it stays in the catalog, and is no part of this run */
+} pfw_trace_entry_state;
+
+typedef struct {
+    pfw_trace_record record;
+    const pfw_listed_file *file; /* NULL if it was not listed */
+    pfw_trace_entry_state state;
+    bool is_unsaved;           /* the stored catalog should learn of it */
+    bool has_misleading_stamp; /* the stamp is as indexed, and the bytes are not */
+} pfw_trace_entry;
+
+typedef PFW_ARRAY(pfw_trace_entry) pfw_trace_entries;
+
+/* What one location holds. It has no segments if that is nothing. */
+typedef struct {
+    pfw_snapshot snapshot;
+    pfw_catalog catalog;
+} pfw_loaded_index;
+
+typedef struct {
+    const pfw_trace_folder *folder;
+    const pfw_run_options *options;
+    bool has_named_files;
+    pfw_store store;
+    pfw_location location; /* where it writes */
+    pfw_loaded_index loaded[PFW_LOCATION_COUNT];
+    const char *damage; /* why a loaded index is empty, or NULL */
+
+    /* With no_refresh, the catalog that stands for the listing. Then there are no entries. */
+    const pfw_loaded_index *trusted;
+    pfw_trace_entries entries;                /* in strcmp order of name */
+    PFW_ARRAY(const pfw_trace_record *) gone; /* indexed, and no longer there */
+    bool is_whole;                            /* as pfw_catalog, unless a trace cannot be read */
+    bool is_dirty; /* the stored catalog is behind, whatever entries say */
+
+    uint64_t indexed_files;
+    uint64_t indexed_bytes;
+    pfw_arena storage;
+} pfw_folder_index;
+
+/* Adds up the progress of several builds. options is what they are given. */
+typedef struct {
+    pfw_run_options options;
+    const pfw_run_options *outer;
+    uint64_t done_bytes;
+    uint64_t total_bytes;
+} pfw_build_progress;
+
+typedef struct {
+    char text[2 * PATH_MAX];
+} pfw_trace_path;
+
+static inline bool pfw_trace_entry_is_pending(const pfw_trace_entry *entry)
+{
+    return entry->state == PFW_ENTRY_NEW || entry->state == PFW_ENTRY_CHANGED;
+}
+
+/* Touches no file. Call it before the trace folder is searched. */
+pfw_folder_index pfw_folder_index_of(const pfw_trace_folder *folder,
+                                     const pfw_run_options *options);
+void pfw_folder_index_close(pfw_folder_index *folder_index);
+
+const char *pfw_trace_path_of(const pfw_trace_folder *folder, const char *name,
+                              pfw_trace_path *path);
+void pfw_notice(const pfw_run_options *options, const char *format, ...) PFW_PRINTF(2);
+
+/* An index that is absent or damaged leaves the loaded index empty. PFW_SYSTEM if it is unreadable.
+ */
+PFW_MUST_USE pfw_status pfw_folder_index_load_location(pfw_folder_index *folder_index,
+                                                       pfw_location location, pfw_error *error);
+
+/* Chooses the location to write, and loads those that count. */
+PFW_MUST_USE pfw_status pfw_folder_index_load(pfw_folder_index *folder_index, pfw_error *error);
+
+/* The loaded index of the location that it writes; if that is empty, the one beside the traces. */
+const pfw_loaded_index *pfw_folder_index_current(const pfw_folder_index *folder_index);
+
+/* Makes an entry in this state of each of a loaded index's records. */
+PFW_MUST_USE pfw_status pfw_folder_index_adopt(pfw_folder_index *folder_index,
+                                               const pfw_loaded_index *loaded,
+                                               pfw_trace_entry_state state, pfw_error *error);
+
+/* Audits every entry's extents, and takes the damaged ones away: their entries become new, or go if
+ * they were excluded. Adds the rest to sizes. PFW_DAMAGED tells of the first, once all are done. */
+PFW_MUST_USE pfw_status pfw_folder_index_audit(pfw_folder_index *folder_index, bool is_quick,
+                                               pfw_index_state *sizes, pfw_error *error);
+
+/* Takes all extents away in the same manner. */
+void pfw_folder_index_discard(pfw_folder_index *folder_index);
+
+typedef enum {
+    PFW_TRUST_NAMES,
+    PFW_TRUST_STAMPS,
+    PFW_TRUST_NOTHING,
+} pfw_trust;
+
+/* Pairs the trace folder's listed files with stored records. */
+PFW_MUST_USE pfw_status pfw_folder_index_plan(pfw_folder_index *folder_index, pfw_trust trust,
+                                              pfw_error *error);
+
+/* Decides each unchecked entry, and gives each its file's stamp. listed_ns is a time by the wall
+ * clock before the files were listed. */
+PFW_MUST_USE pfw_status pfw_folder_index_check(pfw_folder_index *folder_index, int64_t listed_ns,
+                                               pfw_error *error);
+
+/* The stored bytes that its pending entries have yet to read. */
+uint64_t pfw_folder_index_pending_bytes(const pfw_folder_index *folder_index);
+uint64_t pfw_trace_entry_pending_bytes(const pfw_trace_entry *entry);
+
+/* Builds into a transaction. */
+pfw_build_target pfw_folder_index_target(pfw_folder_index *folder_index,
+                                         const pfw_run_options *options,
+                                         pfw_transaction *transaction);
+
+void pfw_build_progress_start(pfw_build_progress *progress, const pfw_run_options *options,
+                              uint64_t total_bytes);
+
+/* Indexes the pending entries, which become ready. The target's jobs are those, in order. */
+PFW_MUST_USE pfw_status pfw_trace_entries_build(pfw_trace_entries *entries,
+                                                const pfw_trace_folder *folder,
+                                                const pfw_build_target *target, pfw_error *error);
+
+/* Indexes the pending entries and stores what is new. scratch_bytes bounds scratch's memory. */
+PFW_MUST_USE pfw_status pfw_folder_index_update(pfw_folder_index *folder_index,
+                                                pfw_build_progress *progress,
+                                                uint64_t scratch_bytes, pfw_error *error);
+
+/* Stores the entries as they are, in new segments that hold nothing else. */
+PFW_MUST_USE pfw_status pfw_folder_index_rewrite(pfw_folder_index *folder_index, pfw_error *error);
+
+typedef struct {
+    pfw_transaction *transaction;
+    pfw_readers readers;
+    uint64_t segment_bytes;
+    bool moves_all;
+} pfw_compaction;
+
+/* Moves the extents of small, mostly dead or unusable segments to the transaction, and lists the
+ * other segments in use. Entries get new arrays of extents; the old ones stay as they were. */
+PFW_MUST_USE pfw_status pfw_folder_index_compact(pfw_folder_index *folder_index,
+                                                 pfw_trace_entries *entries,
+                                                 const pfw_compaction *how, pfw_segments *kept,
+                                                 pfw_error *error);
+
+/* Who may read the files that it writes: nobody, or in a shared index those who may read every
+ * trace. Narrows stored files that more can read. */
+pfw_readers pfw_folder_index_restrict(pfw_folder_index *folder_index);
+
+/* Opens the folder of a stored index, and tells if nobody else can read it all the same. */
+PFW_MUST_USE pfw_status pfw_folder_index_share(pfw_folder_index *folder_index, pfw_readers readers,
+                                               pfw_error *error);
+
+#endif

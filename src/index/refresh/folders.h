@@ -1,0 +1,41 @@
+/* The inside of a pfw_index, for the calls that inspect one without updating it. */
+#ifndef PFW_INDEX_REFRESH_FOLDERS_H
+#define PFW_INDEX_REFRESH_FOLDERS_H
+
+#include "index/refresh/folder_index.h"
+#include "index/refresh/index.h"
+
+struct pfw_index_folders {
+    const pfw_run_options *options;
+    pfw_folder_index *indexes; /* by trace folder */
+    size_t count;
+    int64_t listed_ns; /* by the wall clock, before any trace was looked at */
+    const char **paths;
+    size_t path_count;
+    pfw_arena storage;
+};
+
+/* Finds the trace folders, and touches no index. Close the index after a failure too. */
+PFW_MUST_USE pfw_status pfw_index_find_folders(pfw_index *index, const char *const *paths,
+                                               size_t path_count, const pfw_run_options *options,
+                                               pfw_error *error);
+
+/* Loads what is stored and compares it with the traces. Writes nothing. */
+PFW_MUST_USE pfw_status pfw_index_compare(pfw_index *index, pfw_trust trust, pfw_error *error);
+
+/* Sets the traces and the facts from the entries that are ready. */
+PFW_MUST_USE pfw_status pfw_index_summarize(pfw_index *index, pfw_error *error);
+
+/* Makes pending the entries that were read in a wrong time unit. None is trusted. */
+PFW_MUST_USE pfw_status pfw_index_correct_units(pfw_index *index, pfw_error *error);
+
+void pfw_index_start_progress(const pfw_index *index, pfw_build_progress *progress);
+
+/* Visits one trace's problems; that of its skipped lines only if asked. */
+void pfw_trace_problems(const pfw_indexed_trace *trace, bool with_skipped,
+                        pfw_problem_visitor *visit, void *context);
+
+/* Visits the problems that no one trace shows. */
+void pfw_index_run_problems(const pfw_index *index, pfw_problem_visitor *visit, void *context);
+
+#endif
