@@ -115,12 +115,12 @@ static void merge(pfw_bins *into, const pfw_bins *from)
     into->estimated += from->estimated;
 }
 
-pfw_status pfw_bins_scan(pfw_draft *draft, const pfw_selection *selection, pfw_field field,
+pfw_status pfw_bins_scan(pfw_reporter *reporter, const pfw_selection *selection, pfw_field field,
                          pfw_bins *bins, pfw_error *error)
 {
-    unsigned threads = pfw_run_describe(draft->run)->threads;
-    binning state = {draft->texts, field, threads,
-                     pfw_arena_array(&draft->scratch, threads, sizeof *bins)};
+    unsigned threads = pfw_run_describe(reporter->run)->threads;
+    binning state = {reporter->texts, field, threads,
+                     pfw_arena_array(&reporter->scratch, threads, sizeof *bins)};
     const pfw_consumer consumer = {.fields = &field,
                                    .field_count = 1,
                                    .wants_sketches = field.id == PFW_FIELD_DUR,
@@ -132,16 +132,16 @@ pfw_status pfw_bins_scan(pfw_draft *draft, const pfw_selection *selection, pfw_f
     if (!state.bins)
         return pfw_fail_memory(error);
 
-    PFW_TRY(pfw_draft_scan(draft, selection, &consumer, forget_counts, error));
+    PFW_TRY(pfw_reporter_scan(reporter, selection, &consumer, forget_counts, error));
 
     *bins = (pfw_bins){0};
     for (unsigned worker = 0; worker < threads; worker++)
         merge(bins, &state.bins[worker]);
-    draft->estimated += bins->estimated;
+    reporter->estimated += bins->estimated;
     return PFW_OK;
 }
 
-void pfw_bins_write(pfw_draft *draft, pfw_table *table, const pfw_bins *bins)
+void pfw_bins_write(pfw_reporter *reporter, pfw_table *table, const pfw_bins *bins)
 {
     size_t series = table ? table->column_count - PFW_BIN_FIRST_COUNT : 0;
     pfw_cell cells[PFW_BIN_FIRST_COUNT + PFW_MAX_SERIES];
@@ -162,23 +162,23 @@ void pfw_bins_write(pfw_draft *draft, pfw_table *table, const pfw_bins *bins)
         pfw_wide to = ((pfw_wide)1 << bin) / 2;
 
         cells[PFW_BIN_FROM] = bin == 0 ? all.least_negative : (pfw_cell)(to / 2);
-        cells[PFW_BIN_TO] = pfw_draft_number(draft, to);
+        cells[PFW_BIN_TO] = pfw_reporter_number(reporter, to);
         for (size_t at = 0; at < series; at++)
-            cells[PFW_BIN_FIRST_COUNT + at] = pfw_draft_number(draft, bins[at].counts[bin]);
-        pfw_draft_row(draft, table, cells);
+            cells[PFW_BIN_FIRST_COUNT + at] = pfw_reporter_number(reporter, bins[at].counts[bin]);
+        pfw_reporter_row(reporter, table, cells);
     }
 }
 
-pfw_table *pfw_bins_section(pfw_draft *draft, const char *title, pfw_type type,
+pfw_table *pfw_bins_section(pfw_reporter *reporter, const char *title, pfw_type type,
                             const pfw_bins *bins)
 {
     const pfw_column columns[] = {{.name = "from", .type = type},
                                   {.name = "to", .type = type},
                                   {.name = "count", .type = PFW_TYPE_COUNT}};
-    pfw_table *table = pfw_draft_section(draft, (pfw_form){"histogram", title, PFW_COLUMNS(columns),
-                                                           .bar = "count", .chart = PFW_CHART_BINS,
-                                                           .series = {"count"}});
+    pfw_table *table = pfw_reporter_section(
+        reporter, (pfw_section_spec){"histogram", title, PFW_COLUMNS(columns), .bar = "count",
+                                     .chart = PFW_CHART_BINS, .series = {"count"}});
 
-    pfw_bins_write(draft, table, bins);
+    pfw_bins_write(reporter, table, bins);
     return table;
 }

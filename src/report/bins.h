@@ -3,7 +3,7 @@
 #define PFW_REPORT_BINS_H
 
 #include "expr/field.h"
-#include "report/draft.h"
+#include "report/reporter.h"
 
 enum {
     PFW_BIN_COUNT = 65
@@ -26,15 +26,15 @@ typedef struct {
 void pfw_bins_add(pfw_bins *bins, int64_t value, uint64_t count);
 
 /* Bins a field of the selected events, from the index's sketches and bounds where they suffice. */
-PFW_MUST_USE pfw_status pfw_bins_scan(pfw_draft *draft, const pfw_selection *selection,
+PFW_MUST_USE pfw_status pfw_bins_scan(pfw_reporter *reporter, const pfw_selection *selection,
                                       pfw_field field, pfw_bins *bins, pfw_error *error);
 
 /* Appends to a table of from, to and one count for each of bins, from the first bin that any of
  * them uses to the last. */
-void pfw_bins_write(pfw_draft *draft, pfw_table *table, const pfw_bins *bins);
+void pfw_bins_write(pfw_reporter *reporter, pfw_table *table, const pfw_bins *bins);
 
 /* Adds the section "histogram", of from, to and count. */
-pfw_table *pfw_bins_section(pfw_draft *draft, const char *title, pfw_type type,
+pfw_table *pfw_bins_section(pfw_reporter *reporter, const char *title, pfw_type type,
                             const pfw_bins *bins);
 
 #endif

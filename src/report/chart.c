@@ -75,15 +75,15 @@ static void choose_axis(chart *plot, double largest)
     plot->full = ceil(largest / plot->tick) * plot->tick;
 }
 
-static double find_series(chart *plot, const pfw_form *form)
+static double find_series(chart *plot, const pfw_section_spec *spec)
 {
-    bool is_stacked = form->chart == PFW_CHART_COLUMNS || form->chart == PFW_CHART_BINS;
+    bool is_stacked = spec->chart == PFW_CHART_COLUMNS || spec->chart == PFW_CHART_BINS;
     double largest = 0;
 
     for (size_t at = 0; at < PFW_MAX_SERIES; at++) {
         bool is_empty = true;
 
-        plot->series[at] = pfw_column_named(&plot->table, form->series[at]);
+        plot->series[at] = pfw_column_named(&plot->table, spec->series[at]);
         for (size_t row = 0; row < plot->table.row_count; row++)
             is_empty &= value_at(plot, at, row) == 0;
         if (is_empty)
@@ -240,21 +240,21 @@ static void draw_columns(const chart *plot, const char *title, bool has_line)
 
 bool pfw_chart_draw(pfw_buffer *out, const pfw_section *section)
 {
-    const pfw_form *form = &section->form;
+    const pfw_section_spec *spec = &section->spec;
     chart plot = {.out = out, .table = pfw_section_shown(section)};
 
-    if (form->chart == PFW_CHART_NONE || plot.table.row_count > MOST_COLUMNS)
+    if (spec->chart == PFW_CHART_NONE || plot.table.row_count > MOST_COLUMNS)
         return false;
 
-    double largest = find_series(&plot, form);
+    double largest = find_series(&plot, spec);
 
     if (!(largest > 0))
         return false;
     choose_axis(&plot, largest);
-    if (form->chart == PFW_CHART_BARS)
-        draw_bars(&plot, form->title);
+    if (spec->chart == PFW_CHART_BARS)
+        draw_bars(&plot, spec->title);
     else
-        draw_columns(&plot, form->title, form->chart == PFW_CHART_CURVE);
+        draw_columns(&plot, spec->title, spec->chart == PFW_CHART_CURVE);
     pfw_buffer_add_text(out, "</svg>\n");
     return true;
 }

@@ -70,21 +70,21 @@ typedef struct {
 } pair;
 
 typedef struct {
-    pfw_draft *draft;
+    pfw_reporter *reporter;
     pfw_dictionary ids;
     pair *pairs;
     bool is_approximate[2];
 } comparison;
 
 /* The same cell in the report's pool: run B has a pool of its own. */
-static pfw_cell adopt(pfw_draft *draft, const pfw_table *groups, size_t column, size_t row)
+static pfw_cell adopt(pfw_reporter *reporter, const pfw_table *groups, size_t column, size_t row)
 {
     pfw_cell cell = pfw_cell_at(groups, column, row);
 
     if (!pfw_cell_is_text(cell))
         return cell;
-    cell = pfw_texts_add(draft->texts, pfw_texts_get(groups->texts, cell));
-    draft->failed |= cell == PFW_MISSING;
+    cell = pfw_texts_add(reporter->texts, pfw_texts_get(groups->texts, cell));
+    reporter->failed |= cell == PFW_MISSING;
     return cell;
 }
 
@@ -107,11 +107,12 @@ static pfw_summary_statistics statistics_of(const pfw_table *groups, size_t row)
 
 static bool take_side(comparison *state, const pfw_table *groups, size_t side)
 {
-    pfw_draft *draft = state->draft;
+    pfw_reporter *reporter = state->reporter;
 
     state->is_approximate[side] = groups->columns[BY_P99].approximate;
     for (size_t row = 0; row < groups->row_count; row++) {
-        pfw_cell key[] = {adopt(draft, groups, BY_CAT, row), adopt(draft, groups, BY_NAME, row)};
+        pfw_cell key[] = {adopt(reporter, groups, BY_CAT, row),
+                          adopt(reporter, groups, BY_NAME, row)};
         size_t known = state->ids.keys.count;
         uint32_t id = pfw_number_cells(&state->ids, key, 2);
 
@@ -125,16 +126,16 @@ static bool take_side(comparison *state, const pfw_table *groups, size_t side)
             for (size_t column = MEAN; column < COLUMN_COUNT; column++)
                 both->cells[column] = PFW_MISSING;
         }
-        both->cells[COUNT + side] = adopt(draft, groups, BY_COUNT, row);
-        both->cells[MEAN + side] = adopt(draft, groups, BY_MEAN, row);
-        both->cells[P99 + side] = adopt(draft, groups, BY_P99, row);
+        both->cells[COUNT + side] = adopt(reporter, groups, BY_COUNT, row);
+        both->cells[MEAN + side] = adopt(reporter, groups, BY_MEAN, row);
+        both->cells[P99 + side] = adopt(reporter, groups, BY_P99, row);
         both->sides[side] = statistics_of(groups, row);
         both->tick_ns = fmax(both->tick_ns, figure(groups, BY_UNIT, row));
     }
     return true;
 }
 
-static verdict judge(pfw_draft *draft, pair *both, double threshold)
+static verdict classify_change(pfw_reporter *reporter, pair *both, double threshold)
 {
     pfw_summary_statistics a = both->sides[0];
     pfw_summary_statistics b = both->sides[1];
@@ -148,7 +149,7 @@ static verdict judge(pfw_draft *draft, pair *both, double threshold)
     if (both->cells[MEAN] == PFW_MISSING || both->cells[MEAN + 1] == PFW_MISSING)
         return UNSURE;
 
-    both->cells[ADDED] = pfw_draft_number(draft, (pfw_wide)both->added_ns);
+    both->cells[ADDED] = pfw_reporter_number(reporter, (pfw_wide)both->added_ns);
     if (a.mean != 0 || gap_ns == 0)
         both->cells[CHANGE] = pfw_cell_from_real(gap_ns == 0 ? 0 : 100 * gap_ns / fabs(a.mean));
     if (!isnan(difference.effect_size))
@@ -174,20 +175,23 @@ static int compare_pairs(const void *left, const void *right)
     return PFW_COMPARE(a->arrival, b->arrival);
 }
 
-static void add_notes(pfw_draft *draft, const pfw_table *table, const size_t *tally)
+static void add_notes(pfw_reporter *reporter, const pfw_table *table, const size_t *counts)
 {
-    pfw_draft_note(draft, PFW_NOTE_FINDING,
-                   "From A to B: %zu slower, %zu faster, %zu within noise, %zu with too few calls "
-                   "to tell, %zu in one run only.",
-                   tally[SLOWER], tally[FASTER], tally[NOISE], tally[UNSURE],
-                   tally[ONLY_A] + tally[ONLY_B]);
-    if (tally[SLOWER] > 0)
-        pfw_draft_note(
-            draft, PFW_NOTE_FINDING, "Worst: %s went from %s to %s a call, adding %s.",
-            pfw_draft_shown(draft, table, NAME, 0), pfw_draft_shown(draft, table, MEAN, 0),
-            pfw_draft_shown(draft, table, MEAN + 1, 0), pfw_draft_shown(draft, table, ADDED, 0));
-    pfw_draft_note(
-        draft, PFW_NOTE_METHOD,
+    pfw_reporter_note(
+        reporter, PFW_NOTE_FINDING,
+        "From A to B: %zu slower, %zu faster, %zu within noise, %zu with too few calls "
+        "to tell, %zu in one run only.",
+        counts[SLOWER], counts[FASTER], counts[NOISE], counts[UNSURE],
+        counts[ONLY_A] + counts[ONLY_B]);
+    if (counts[SLOWER] > 0)
+        pfw_reporter_note(reporter, PFW_NOTE_FINDING,
+                          "Worst: %s went from %s to %s a call, adding %s.",
+                          pfw_reporter_shown(reporter, table, NAME, 0),
+                          pfw_reporter_shown(reporter, table, MEAN, 0),
+                          pfw_reporter_shown(reporter, table, MEAN + 1, 0),
+                          pfw_reporter_shown(reporter, table, ADDED, 0));
+    pfw_reporter_note(
+        reporter, PFW_NOTE_METHOD,
         "Change is that of the mean, in percent; effect size is Cohen's d; added is the time that "
         "the change costs B. Slower and faster need a change of %.0f%% and a tick of the clock "
         "that passes a test of means or of medians, at %.2f for all names together.",
@@ -196,50 +200,52 @@ static void add_notes(pfw_draft *draft, const pfw_table *table, const size_t *ta
 
 static void write_comparison(comparison *state, size_t count)
 {
-    pfw_draft *draft = state->draft;
-    pfw_table *table = pfw_draft_section(
-        draft, (pfw_form){"compare", "Calls of A and B, worst regression first",
-                          PFW_COLUMNS(COLUMNS), .shown = 40, .spare = {"cat", "count", "p99"}});
-    size_t tally[VERDICT_COUNT] = {0};
+    pfw_reporter *reporter = state->reporter;
+    pfw_table *table = pfw_reporter_section(
+        reporter,
+        (pfw_section_spec){"compare", "Calls of A and B, worst regression first",
+                           PFW_COLUMNS(COLUMNS), .shown = 40, .spare = {"cat", "count", "p99"}});
+    size_t counts[VERDICT_COUNT] = {0};
 
     for (size_t at = 0; at < count; at++) {
         pair *both = &state->pairs[at];
 
-        both->verdict = judge(draft, both, FALSE_ALARM / (2 * (double)count));
-        both->cells[VERDICT] = pfw_draft_text(draft, VERDICTS[both->verdict]);
-        tally[both->verdict]++;
+        both->verdict = classify_change(reporter, both, FALSE_ALARM / (2 * (double)count));
+        both->cells[VERDICT] = pfw_reporter_text(reporter, VERDICTS[both->verdict]);
+        counts[both->verdict]++;
     }
     qsort(state->pairs, count, sizeof(pair), compare_pairs);
     for (size_t at = 0; at < count; at++)
-        pfw_draft_row(draft, table, state->pairs[at].cells);
-    if (draft->failed || count == 0)
+        pfw_reporter_row(reporter, table, state->pairs[at].cells);
+    if (reporter->failed || count == 0)
         return;
 
     for (size_t side = 0; side < 2; side++) {
         table->columns[P99 + side].approximate = state->is_approximate[side];
         table->columns[EFFECT_SIZE].approximate |= state->is_approximate[side];
     }
-    add_notes(draft, table, tally);
+    add_notes(reporter, table, counts);
 }
 
-pfw_status pfw_make_compare(pfw_draft *draft, pfw_error *error)
+pfw_status pfw_make_compare(pfw_reporter *reporter, pfw_error *error)
 {
     const pfw_query query = {
-        .selection = draft->options->selection,
+        .selection = reporter->options->selection,
         .group_by = "cat,name",
         .aggregates = "count,mean:dur,p99:dur,stddev:dur,max:unit,p25:dur,p50:dur,p75:dur",
         .sort = "cat,name"};
-    comparison state = {.draft = draft};
+    comparison state = {.reporter = reporter};
     pfw_table *a;
     pfw_table *b;
 
-    PFW_TRY(pfw_draft_ask(draft, query, &a, error));
-    PFW_TRY(pfw_draft_ask_run(draft, draft->other, query, &b, error));
-    draft->result->matched_nothing = a->row_count + b->row_count == 0;
+    PFW_TRY(pfw_reporter_ask(reporter, query, &a, error));
+    PFW_TRY(pfw_reporter_ask_run(reporter, reporter->other, query, &b, error));
+    reporter->result->matched_nothing = a->row_count + b->row_count == 0;
 
-    state.pairs = pfw_arena_array(&draft->scratch, a->row_count + b->row_count + 1, sizeof(pair));
-    draft->failed |= !state.pairs || !take_side(&state, a, 0) || !take_side(&state, b, 1);
-    if (!draft->failed)
+    state.pairs =
+        pfw_arena_array(&reporter->scratch, a->row_count + b->row_count + 1, sizeof(pair));
+    reporter->failed |= !state.pairs || !take_side(&state, a, 0) || !take_side(&state, b, 1);
+    if (!reporter->failed)
         write_comparison(&state, state.ids.keys.count);
     pfw_dictionary_free(&state.ids);
     return PFW_OK;

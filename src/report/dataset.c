@@ -31,35 +31,37 @@ static size_t format_of(const char *path)
 }
 
 /* The data set is the files of the ending that most bytes were read from. */
-static pfw_status find_files(pfw_draft *draft, share *found, const char **format, pfw_error *error)
+static pfw_status find_files(pfw_reporter *reporter, share *found, const char **format,
+                             pfw_error *error)
 {
     pfw_query query = {.group_by = "file", .aggregates = "sum:size"};
     share shares[PFW_COUNT_OF(FORMATS)] = {0};
     size_t largest = PFW_COUNT_OF(FORMATS) - 1;
     pfw_table *files;
 
-    PFW_TRY(pfw_draft_select(draft, PFW_ROLE(READ), &query.selection, error));
-    PFW_TRY(pfw_draft_narrow(draft, &query.selection, "where", "has(file) and size > 0", error));
-    PFW_TRY(pfw_draft_ask(draft, query, &files, error));
+    PFW_TRY(pfw_reporter_select(reporter, PFW_ROLE(READ), &query.selection, error));
+    PFW_TRY(
+        pfw_reporter_narrow(reporter, &query.selection, "where", "has(file) and size > 0", error));
+    PFW_TRY(pfw_reporter_ask(reporter, query, &files, error));
     for (size_t row = 0; row < files->row_count; row++) {
-        size_t at = format_of(pfw_texts_get(draft->texts, pfw_cell_at(files, 0, row)).data);
+        size_t at = format_of(pfw_texts_get(reporter->texts, pfw_cell_at(files, 0, row)).data);
 
         shares[at].files++;
-        shares[at].bytes += pfw_draft_real(draft, pfw_cell_at(files, 1, row));
+        shares[at].bytes += pfw_reporter_real(reporter, pfw_cell_at(files, 1, row));
         largest = shares[at].bytes > shares[largest].bytes ? at : largest;
     }
     *found = shares[largest];
     *format = FORMATS[largest].format;
 
     /* Most aggregated rows name no file. */
-    if (draft->left_out > 0 || found->files == 0)
-        *found = (share){
-            0, pfw_draft_real(draft, pfw_census_total(draft, PFW_ROLE_READ, PFW_CENSUS_SUM_SIZE))};
+    if (reporter->left_out > 0 || found->files == 0)
+        *found = (share){0, pfw_reporter_real(reporter, pfw_role_total(reporter, PFW_ROLE_READ,
+                                                                       PFW_TOTALS_SUM_SIZE))};
     return PFW_OK;
 }
 
 /* DLIO reads each sample once an epoch, so its files must hold as many as the job loaded. */
-static void fit_files(pfw_draft *draft, const pfw_training *training, uint64_t traced_files,
+static void fit_files(pfw_reporter *reporter, const pfw_training *training, uint64_t traced_files,
                       pfw_dataset *dataset)
 {
     uint64_t samples = training->steps * training->batch_size * training->ranks;
@@ -69,15 +71,16 @@ static void fit_files(pfw_draft *draft, const pfw_training *training, uint64_t t
     dataset->files = PFW_MAX((samples - 1) / dataset->samples_per_file + 1,
                              dataset->samples_per_file == 1 ? files : 0);
     if (traced_files == 0)
-        pfw_draft_note(draft, PFW_NOTE_WARNING,
-                       "the trace does not name the files read, so each sample gets one");
+        pfw_reporter_note(reporter, PFW_NOTE_WARNING,
+                          "the trace does not name the files read, so each sample gets one");
     if (dataset->samples_per_file > 1 && strcmp(dataset->format, "hdf5") != 0) {
         dataset->format = "hdf5";
-        pfw_draft_note(draft, PFW_NOTE_METHOD,
-                       "The job loads about %" PRIu64 " samples an epoch from each of its %" PRIu64
-                       " files. The format is hdf5, as DLIO would read a whole file of its other "
-                       "formats for each sample.",
-                       dataset->samples_per_file, files);
+        pfw_reporter_note(
+            reporter, PFW_NOTE_METHOD,
+            "The job loads about %" PRIu64 " samples an epoch from each of its %" PRIu64
+            " files. The format is hdf5, as DLIO would read a whole file of its other "
+            "formats for each sample.",
+            dataset->samples_per_file, files);
     }
 }
 
@@ -86,27 +89,29 @@ static uint64_t bytes_each(double bytes, size_t count)
     return count > 0 ? (uint64_t)fmin(round(bytes / (double)count), 0x1p62) : 0;
 }
 
-pfw_status pfw_dataset_plan(pfw_draft *draft, const pfw_traced_loop *loop, pfw_dataset *dataset,
-                            pfw_error *error)
+pfw_status pfw_dataset_choose(pfw_reporter *reporter, const pfw_traced_loop *loop,
+                              pfw_dataset *dataset, pfw_error *error)
 {
-    uint64_t left_out = draft->left_out;
+    uint64_t left_out = reporter->left_out;
     share found;
 
-    draft->left_out = 0;
-    PFW_TRY(find_files(draft, &found, &dataset->format, error));
-    draft->left_out += left_out;
-    fit_files(draft, &loop->training, found.files, dataset);
+    reporter->left_out = 0;
+    PFW_TRY(find_files(reporter, &found, &dataset->format, error));
+    reporter->left_out += left_out;
+    fit_files(reporter, &loop->training, found.files, dataset);
 
-    pfw_cell written = pfw_census_total(draft, PFW_ROLE_WRITE, PFW_CENSUS_SUM_SIZE);
+    pfw_cell written = pfw_role_total(reporter, PFW_ROLE_WRITE, PFW_TOTALS_SUM_SIZE);
 
     dataset->sample_bytes = bytes_each(found.bytes, loop->samples);
-    dataset->checkpoint_bytes = bytes_each(pfw_draft_real(draft, written), loop->all_captures);
+    dataset->checkpoint_bytes =
+        bytes_each(pfw_reporter_real(reporter, written), loop->all_captures);
     if (dataset->sample_bytes == 0)
-        pfw_draft_note(draft, PFW_NOTE_WARNING,
-                       "no read has a size, so the record length is DLIO's default; set it, "
-                       "or " PFW_RECORD_ARGUMENTS);
+        pfw_reporter_note(reporter, PFW_NOTE_WARNING,
+                          "no read has a size, so the record length is DLIO's default; set it, "
+                          "or " PFW_RECORD_ARGUMENTS);
     if (loop->captures > 0 && dataset->checkpoint_bytes == 0)
-        pfw_draft_note(draft, PFW_NOTE_WARNING,
-                       "no write has a size, so the model size of a checkpoint is DLIO's default");
+        pfw_reporter_note(
+            reporter, PFW_NOTE_WARNING,
+            "no write has a size, so the model size of a checkpoint is DLIO's default");
     return PFW_OK;
 }

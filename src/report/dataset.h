@@ -12,7 +12,7 @@ typedef struct {
     uint64_t checkpoint_bytes; /* of one rank; likewise */
 } pfw_dataset;
 
-PFW_MUST_USE pfw_status pfw_dataset_plan(pfw_draft *draft, const pfw_traced_loop *loop,
-                                         pfw_dataset *dataset, pfw_error *error);
+PFW_MUST_USE pfw_status pfw_dataset_choose(pfw_reporter *reporter, const pfw_traced_loop *loop,
+                                           pfw_dataset *dataset, pfw_error *error);
 
 #endif

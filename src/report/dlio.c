@@ -32,7 +32,7 @@ typedef struct {
     pfw_dataset dataset;
     pfw_tuning tuning;
     pfw_course simulated;
-} plan;
+} workload;
 
 static pfw_status find_dialect(const pfw_report_options *options, pfw_dlio_dialect *dialect,
                                pfw_error *error)
@@ -88,7 +88,7 @@ static pfw_sleep choose_sleep(const pfw_sample *sample, double mean, pfw_dlio_di
     return sleep;
 }
 
-static void choose_sleeps(pfw_draft *draft, plan *made)
+static void choose_sleeps(pfw_reporter *reporter, workload *made)
 {
     pfw_traced_loop *loop = &made->loop;
     pfw_training *training = &loop->training;
@@ -104,18 +104,18 @@ static void choose_sleeps(pfw_draft *draft, plan *made)
     if (made->dialect != PFW_DIALECT_RELEASE || normal->stdev <= safe_stdev)
         return;
 
-    pfw_draft_note(draft, PFW_NOTE_METHOD,
-                   "Compute's deviation is cut from %s to %s, as a negative draw crashes DLIO "
-                   "2.0.0. --dialect main keeps the spread.",
-                   pfw_human_time(sqrt(loop->compute.variance) * PFW_SECOND_NS).text,
-                   pfw_human_time(safe_stdev * PFW_SECOND_NS).text);
+    pfw_reporter_note(reporter, PFW_NOTE_METHOD,
+                      "Compute's deviation is cut from %s to %s, as a negative draw crashes DLIO "
+                      "2.0.0. --dialect main keeps the spread.",
+                      pfw_human_time(sqrt(loop->compute.variance) * PFW_SECOND_NS).text,
+                      pfw_human_time(safe_stdev * PFW_SECOND_NS).text);
     *normal = (pfw_component){1, loop->compute.mean, safe_stdev};
 }
 
-static pfw_status tune(const pfw_draft *draft, plan *made, pfw_error *error)
+static pfw_status tune(const pfw_reporter *reporter, workload *made, pfw_error *error)
 {
     pfw_traced_loop *loop = &made->loop;
-    pfw_tuning_goal goal = {.seconds = loop->course.seconds, .seed = draft->options->seed};
+    pfw_tuning_goal goal = {.seconds = loop->course.seconds, .seed = reporter->options->seed};
 
     if (made->dialect == PFW_DIALECT_FORK) {
         goal.compute = &loop->compute;
@@ -126,12 +126,12 @@ static pfw_status tune(const pfw_draft *draft, plan *made, pfw_error *error)
     return pfw_simulate(&loop->training, goal.seed + 1, true, &made->simulated, error);
 }
 
-static pfw_cell time_cell(pfw_draft *draft, double seconds)
+static pfw_cell time_cell(pfw_reporter *reporter, double seconds)
 {
-    return pfw_draft_number(draft, (pfw_wide)round(seconds * PFW_SECOND_NS));
+    return pfw_reporter_number(reporter, (pfw_wide)round(seconds * PFW_SECOND_NS));
 }
 
-static void write_job(pfw_draft *draft, const plan *made)
+static void write_job(pfw_reporter *reporter, const workload *made)
 {
     static const pfw_column columns[] = {
         {.name = "ranks", .type = PFW_TYPE_COUNT},
@@ -144,14 +144,16 @@ static void write_job(pfw_draft *draft, const plan *made)
     const pfw_training *training = &made->loop.training;
     uint64_t bytes = made->dataset.sample_bytes;
 
-    pfw_draft_row(
-        draft, pfw_draft_section(draft, (pfw_form){"job", "The traced job", PFW_COLUMNS(columns)}),
+    pfw_reporter_row(
+        reporter,
+        pfw_reporter_section(reporter,
+                             (pfw_section_spec){"job", "The traced job", PFW_COLUMNS(columns)}),
         (pfw_cell[]){(pfw_cell)training->ranks, (pfw_cell)training->workers,
                      (pfw_cell)training->epochs, (pfw_cell)training->steps,
                      (pfw_cell)training->batch_size, bytes ? (pfw_cell)bytes : PFW_MISSING});
 }
 
-static void write_sleeps(pfw_draft *draft, const plan *made)
+static void write_sleeps(pfw_reporter *reporter, const workload *made)
 {
     static const pfw_column columns[] = {
         {.name = "sleep", .type = PFW_TYPE_TEXT},
@@ -161,49 +163,53 @@ static void write_sleeps(pfw_draft *draft, const plan *made)
     const char *const names[] = {"compute", "preprocess"};
     const pfw_model *models[] = {&made->loop.training.compute.model,
                                  &made->loop.training.preprocess.model};
-    pfw_table *table =
-        pfw_draft_section(draft, (pfw_form){"sleeps", "Sleeps, in seconds", PFW_COLUMNS(columns)});
+    pfw_table *table = pfw_reporter_section(
+        reporter, (pfw_section_spec){"sleeps", "Sleeps, in seconds", PFW_COLUMNS(columns)});
 
     for (size_t at = 0; at < PFW_COUNT_OF(models); at++)
-        pfw_draft_row(draft, table,
-                      (pfw_cell[]){pfw_draft_text(draft, names[at]),
-                                   pfw_draft_text(draft, pfw_model_name(models[at]->kind)),
-                                   pfw_draft_text(draft, pfw_model_describe(draft, models[at]))});
+        pfw_reporter_row(
+            reporter, table,
+            (pfw_cell[]){pfw_reporter_text(reporter, names[at]),
+                         pfw_reporter_text(reporter, pfw_model_name(models[at]->kind)),
+                         pfw_reporter_text(reporter, pfw_model_describe(reporter, models[at]))});
 }
 
-static void note_score(pfw_draft *draft, const plan *made, double miss, pfw_cell distance)
+static void note_score(pfw_reporter *reporter, const workload *made, double miss, pfw_cell distance)
 {
     const pfw_course *traced = &made->loop.course;
     const pfw_tuning *tuning = &made->tuning;
 
-    pfw_draft_note(draft, PFW_NOTE_FINDING, "End-to-end time: %s traced, %s simulated (%+.1f%%).",
-                   pfw_human_time(traced->seconds * PFW_SECOND_NS).text,
-                   pfw_human_time(made->simulated.seconds * PFW_SECOND_NS).text, 100 * miss);
+    pfw_reporter_note(reporter, PFW_NOTE_FINDING,
+                      "End-to-end time: %s traced, %s simulated (%+.1f%%).",
+                      pfw_human_time(traced->seconds * PFW_SECOND_NS).text,
+                      pfw_human_time(made->simulated.seconds * PFW_SECOND_NS).text, 100 * miss);
     if (made->loop.training.ranks > 1)
-        pfw_draft_note(draft, PFW_NOTE_FINDING,
-                       "Deviation of compute across ranks: %s traced, %s simulated; DLIO gives "
-                       "all ranks one model.",
-                       pfw_human_time(traced->rank_stdev * PFW_SECOND_NS).text,
-                       pfw_human_time(made->simulated.rank_stdev * PFW_SECOND_NS).text);
+        pfw_reporter_note(reporter, PFW_NOTE_FINDING,
+                          "Deviation of compute across ranks: %s traced, %s simulated; DLIO gives "
+                          "all ranks one model.",
+                          pfw_human_time(traced->rank_stdev * PFW_SECOND_NS).text,
+                          pfw_human_time(made->simulated.rank_stdev * PFW_SECOND_NS).text);
     if (distance != PFW_MISSING)
-        pfw_draft_note(draft, PFW_NOTE_FINDING, "KS distance of step times: %.3f.",
-                       pfw_cell_real(distance));
+        pfw_reporter_note(reporter, PFW_NOTE_FINDING, "KS distance of step times: %.3f.",
+                          pfw_cell_real(distance));
     if (tuning->scale != 1)
-        pfw_draft_note(draft, PFW_NOTE_METHOD, "Tuning scaled both sleeps by %.3f.", tuning->scale);
+        pfw_reporter_note(reporter, PFW_NOTE_METHOD, "Tuning scaled both sleeps by %.3f.",
+                          tuning->scale);
     if (tuning->percentile < 100)
-        pfw_draft_note(draft, PFW_NOTE_METHOD, "Tuning set max_bound to percentile %.1f.",
-                       tuning->percentile);
-    pfw_draft_note(draft, PFW_NOTE_METHOD,
-                   "The simulation takes reads to last as they did in the trace.");
+        pfw_reporter_note(reporter, PFW_NOTE_METHOD, "Tuning set max_bound to percentile %.1f.",
+                          tuning->percentile);
+    pfw_reporter_note(reporter, PFW_NOTE_METHOD,
+                      "The simulation takes reads to last as they did in the trace.");
     if (fabs(miss) > PROMISED_ERROR)
-        pfw_draft_note(draft, PFW_NOTE_WARNING,
-                       "the workload is not within 5%% of the traced time: the job spends it on "
-                       "something that DLIO does not model, or has too few steps to tell");
+        pfw_reporter_note(reporter, PFW_NOTE_WARNING,
+                          "the workload is not within 5%% of the traced time: the job spends it on "
+                          "something that DLIO does not model, or has too few steps to tell");
     if (!made->loop.has_epochs)
-        pfw_draft_note(draft, PFW_NOTE_WARNING, "no epoch event, so all steps form one epoch");
+        pfw_reporter_note(reporter, PFW_NOTE_WARNING,
+                          "no epoch event, so all steps form one epoch");
 }
 
-static void write_score(pfw_draft *draft, const plan *made)
+static void write_score(pfw_reporter *reporter, const workload *made)
 {
     static const pfw_column columns[] = {
         {.name = "traced", .type = PFW_TYPE_DURATION},
@@ -222,20 +228,21 @@ static void write_score(pfw_draft *draft, const plan *made)
     if (traced->step_times.count > 0 && simulated->step_times.count > 0)
         distance =
             pfw_cell_from_real(pfw_sample_distance(&traced->step_times, &simulated->step_times));
-    pfw_draft_row(draft,
-                  pfw_draft_section(draft, (pfw_form){"score", "The workload against the job",
-                                                      PFW_COLUMNS(columns)}),
-                  (pfw_cell[]){time_cell(draft, traced->seconds),
-                               time_cell(draft, simulated->seconds), pfw_cell_from_real(100 * miss),
-                               has_ranks ? time_cell(draft, traced->rank_stdev) : PFW_MISSING,
-                               has_ranks ? time_cell(draft, simulated->rank_stdev) : PFW_MISSING,
-                               distance});
-    note_score(draft, made, miss, distance);
+    pfw_reporter_row(
+        reporter,
+        pfw_reporter_section(reporter, (pfw_section_spec){"score", "The workload against the job",
+                                                          PFW_COLUMNS(columns)}),
+        (pfw_cell[]){time_cell(reporter, traced->seconds), time_cell(reporter, simulated->seconds),
+                     pfw_cell_from_real(100 * miss),
+                     has_ranks ? time_cell(reporter, traced->rank_stdev) : PFW_MISSING,
+                     has_ranks ? time_cell(reporter, simulated->rank_stdev) : PFW_MISSING,
+                     distance});
+    note_score(reporter, made, miss, distance);
 }
 
-static void write_workload(pfw_draft *draft, const plan *made)
+static void write_workload(pfw_reporter *reporter, const workload *made)
 {
-    pfw_result *result = draft->result;
+    pfw_result *result = reporter->result;
     pfw_buffer text = {0};
 
     pfw_buffer_format(&text,
@@ -246,29 +253,29 @@ static void write_workload(pfw_draft *draft, const plan *made)
     pfw_workload_write(&text, made->dialect, &made->loop, &made->dataset);
     if (!text.failed)
         result->report.workload = pfw_arena_copy(&result->storage, pfw_buffer_bytes(&text));
-    draft->failed |= !result->report.workload;
+    reporter->failed |= !result->report.workload;
     pfw_buffer_free(&text);
 }
 
-static pfw_status make_plan(pfw_draft *draft, plan *made, pfw_error *error)
+static pfw_status make_workload(pfw_reporter *reporter, workload *made, pfw_error *error)
 {
-    PFW_TRY(find_dialect(draft->options, &made->dialect, error));
-    PFW_TRY(pfw_traced_loop_read(draft, &made->loop, error));
-    PFW_TRY(pfw_dataset_plan(draft, &made->loop, &made->dataset, error));
-    choose_sleeps(draft, made);
-    PFW_TRY(tune(draft, made, error));
+    PFW_TRY(find_dialect(reporter->options, &made->dialect, error));
+    PFW_TRY(pfw_traced_loop_read(reporter, &made->loop, error));
+    PFW_TRY(pfw_dataset_choose(reporter, &made->loop, &made->dataset, error));
+    choose_sleeps(reporter, made);
+    PFW_TRY(tune(reporter, made, error));
 
-    write_job(draft, made);
-    write_sleeps(draft, made);
-    write_score(draft, made);
-    write_workload(draft, made);
+    write_job(reporter, made);
+    write_sleeps(reporter, made);
+    write_score(reporter, made);
+    write_workload(reporter, made);
     return PFW_OK;
 }
 
-pfw_status pfw_make_dlio(pfw_draft *draft, pfw_error *error)
+pfw_status pfw_make_dlio(pfw_reporter *reporter, pfw_error *error)
 {
-    plan made = {0};
-    pfw_status status = make_plan(draft, &made, error);
+    workload made = {0};
+    pfw_status status = make_workload(reporter, &made, error);
 
     pfw_traced_loop_free(&made.loop);
     pfw_sample_free(&made.simulated.step_times);

@@ -2,10 +2,10 @@
 #ifndef PFW_REPORT_FIT_H
 #define PFW_REPORT_FIT_H
 
-#include "report/draft.h"
+#include "report/reporter.h"
 #include "stats/fit.h"
 
 /* "shape=2.5 scale=1200". */
-const char *pfw_model_describe(pfw_draft *draft, const pfw_model *model);
+const char *pfw_model_describe(pfw_reporter *reporter, const pfw_model *model);
 
 #endif

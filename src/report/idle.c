@@ -45,7 +45,7 @@ typedef struct {
 } processor;
 
 typedef struct {
-    pfw_draft *draft;
+    pfw_reporter *reporter;
     int64_t first_ns;
     int64_t last_ns;
     PFW_ARRAY(processor) cpus;
@@ -70,7 +70,7 @@ static uint32_t task_of(schedule *state, const pfw_table *batch, size_t column, 
 
     if (id == PFW_NO_ID || (id == state->tasks.count &&
                             !PFW_PUSH(state->tasks, (task){tid, PFW_MISSING, INT64_MIN}))) {
-        state->draft->failed = true;
+        state->reporter->failed = true;
         return PFW_NO_ID;
     }
     if (name != PFW_MISSING && now_ns >= state->tasks.items[id].named_ns)
@@ -80,7 +80,7 @@ static uint32_t task_of(schedule *state, const pfw_table *batch, size_t column, 
 
 static bool take(schedule *state, const pfw_table *batch, bool are_switches)
 {
-    for (size_t row = 0; row < batch->row_count && !state->draft->failed; row++) {
+    for (size_t row = 0; row < batch->row_count && !state->reporter->failed; row++) {
         pfw_cell number = pfw_cell_at(batch, EVENT_CPU, row);
         int64_t now_ns = pfw_cell_at(batch, EVENT_TS, row);
 
@@ -103,7 +103,7 @@ static bool take(schedule *state, const pfw_table *batch, bool are_switches)
         if (!PFW_PUSH(cpu->marks, (pfw_pair){.key = now_ns, .value = id}))
             return false;
     }
-    return !state->draft->failed;
+    return !state->reporter->failed;
 }
 
 static bool take_switches(void *context, const pfw_table *batch)
@@ -125,7 +125,7 @@ static pfw_status survey(schedule *state, const pfw_selection *selection, pfw_ta
                              .aggregates = "min:ts,max:ts,distinct:host"};
     bool has_several_hosts = false;
 
-    PFW_TRY(pfw_draft_ask(state->draft, query, cpus, error));
+    PFW_TRY(pfw_reporter_ask(state->reporter, query, cpus, error));
     for (size_t row = 0; row < (*cpus)->row_count; row++) {
         pfw_cell number = pfw_cell_at(*cpus, 0, row);
 
@@ -141,23 +141,23 @@ static pfw_status survey(schedule *state, const pfw_selection *selection, pfw_ta
         has_several_hosts |= pfw_cell_at(*cpus, 3, row) > 1;
     }
     if (has_several_hosts)
-        pfw_draft_note(state->draft, PFW_NOTE_WARNING,
-                       "the CPUs of several hosts are mixed here; choose one with --host");
+        pfw_reporter_note(state->reporter, PFW_NOTE_WARNING,
+                          "the CPUs of several hosts are mixed here; choose one with --host");
     return PFW_OK;
 }
 
 static pfw_status read_schedule(schedule *state, pfw_error *error)
 {
-    pfw_draft *draft = state->draft;
-    pfw_query records = {.selection = draft->options->selection, .fields = RECORD_FIELDS};
-    pfw_query switches = {.selection = draft->options->selection, .fields = SWITCH_FIELDS};
+    pfw_reporter *reporter = state->reporter;
+    pfw_query records = {.selection = reporter->options->selection, .fields = RECORD_FIELDS};
+    pfw_query switches = {.selection = reporter->options->selection, .fields = SWITCH_FIELDS};
     bool needs_estimate = false;
     pfw_table *cpus;
 
-    PFW_TRY(pfw_draft_narrow(draft, &records.selection, "where", "has(args.cpu)", error));
+    PFW_TRY(pfw_reporter_narrow(reporter, &records.selection, "where", "has(args.cpu)", error));
     PFW_TRY(survey(state, records.selection, &cpus, error));
-    PFW_TRY(pfw_draft_narrow(draft, &switches.selection, "name", "sched_switch", error));
-    PFW_TRY(pfw_stream_events(draft, switches, take_switches, state, error));
+    PFW_TRY(pfw_reporter_narrow(reporter, &switches.selection, "name", "sched_switch", error));
+    PFW_TRY(pfw_stream_events(reporter, switches, take_switches, state, error));
 
     for (size_t row = 0; row < cpus->row_count; row++)
         needs_estimate |= pfw_cell_at(cpus, 0, row) >= 0 &&
@@ -165,8 +165,8 @@ static pfw_status read_schedule(schedule *state, pfw_error *error)
     if (!needs_estimate)
         return PFW_OK;
     /* Only ftrace, which gives each record its comm, says who ran at every record. */
-    PFW_TRY(pfw_draft_narrow(draft, &records.selection, "where", "has(args.comm)", error));
-    return pfw_stream_events(draft, records, take_records, state, error);
+    PFW_TRY(pfw_reporter_narrow(reporter, &records.selection, "where", "has(args.comm)", error));
+    return pfw_stream_events(reporter, records, take_records, state, error);
 }
 
 static void charge(schedule *state, processor *cpu, pfw_table *tasks, int64_t id, int64_t time_ns)
@@ -177,8 +177,8 @@ static void charge(schedule *state, processor *cpu, pfw_table *tasks, int64_t id
         cpu->idle_ns += time_ns;
         return;
     }
-    pfw_draft_add(state->draft, &tasks->columns[TASK_RUN_TIME].cells[id], time_ns);
-    pfw_draft_add(state->draft, &tasks->columns[cpu->column].cells[id], time_ns);
+    pfw_reporter_add(state->reporter, &tasks->columns[TASK_RUN_TIME].cells[id], time_ns);
+    pfw_reporter_add(state->reporter, &tasks->columns[cpu->column].cells[id], time_ns);
 }
 
 /* A switch says who runs after it. Any other record only says who had run up to it. */
@@ -200,10 +200,10 @@ static void charge_cpu(schedule *state, processor *cpu, pfw_table *tasks)
 /* With a row for each task, in the order of their numbers. */
 static pfw_table *open_tasks(schedule *state, bool is_estimate)
 {
-    pfw_draft *draft = state->draft;
+    pfw_reporter *reporter = state->reporter;
     size_t most = TASK_CPUS + state->cpus.count;
-    pfw_column *columns = pfw_arena_array(&draft->scratch, most, sizeof *columns);
-    pfw_cell *cells = pfw_arena_array(&draft->scratch, most, sizeof *cells);
+    pfw_column *columns = pfw_arena_array(&reporter->scratch, most, sizeof *columns);
+    pfw_cell *cells = pfw_arena_array(&reporter->scratch, most, sizeof *cells);
     size_t count = TASK_CPUS;
 
     if (!columns || !cells)
@@ -217,33 +217,35 @@ static pfw_table *open_tasks(schedule *state, bool is_estimate)
         if (cpu->marks.count == 0)
             continue;
         cpu->column = count;
-        columns[count++] = (pfw_column){pfw_draft_format(draft, "cpu%zu", number),
+        columns[count++] = (pfw_column){pfw_reporter_format(reporter, "cpu%zu", number),
                                         PFW_TYPE_DURATION, !cpu->has_switches, NULL};
     }
 
-    pfw_table *table =
-        pfw_draft_section(draft, (pfw_form){"tasks", "Tasks", columns, count, .shown = 15});
+    pfw_table *table = pfw_reporter_section(
+        reporter, (pfw_section_spec){"tasks", "Tasks", columns, count, .shown = 15});
 
     for (size_t id = 0; id < state->tasks.count; id++) {
         cells[TASK_NAME] = state->tasks.items[id].name;
         cells[TASK_TID] = state->tasks.items[id].tid;
         cells[TASK_RUN_TIME] = PFW_MISSING;
-        pfw_draft_row(draft, table, cells);
+        pfw_reporter_row(reporter, table, cells);
     }
-    return draft->failed ? NULL : table;
+    return reporter->failed ? NULL : table;
 }
 
 static void add_notes(schedule *state, size_t measured, size_t estimated)
 {
     if (measured + estimated == 0)
-        pfw_draft_note(state->draft, PFW_NOTE_WARNING,
-                       "no sched_switch event; record one with 'trace-cmd record -e sched_switch' "
-                       "or 'lttng enable-event -k sched_switch', and convert it with pfw-import");
+        pfw_reporter_note(
+            state->reporter, PFW_NOTE_WARNING,
+            "no sched_switch event; record one with 'trace-cmd record -e sched_switch' "
+            "or 'lttng enable-event -k sched_switch', and convert it with pfw-import");
     if (estimated > 0)
-        pfw_draft_note(state->draft, PFW_NOTE_WARNING,
-                       "%zu %s no sched_switch, so the times there are an estimate: each gap goes "
-                       "to the task of the record after it",
-                       estimated, pfw_plural((int64_t)estimated, "CPU has", "CPUs have"));
+        pfw_reporter_note(
+            state->reporter, PFW_NOTE_WARNING,
+            "%zu %s no sched_switch, so the times there are an estimate: each gap goes "
+            "to the task of the record after it",
+            estimated, pfw_plural((int64_t)estimated, "CPU has", "CPUs have"));
 }
 
 static bool write_cpu(schedule *state, size_t number, pfw_table *cpus, pfw_table *tasks)
@@ -253,16 +255,16 @@ static bool write_cpu(schedule *state, size_t number, pfw_table *cpus, pfw_table
     pfw_cell no_data[] = {(pfw_cell)number, PFW_MISSING, PFW_MISSING, PFW_MISSING, PFW_MISSING};
 
     if (cpu->marks.count == 0) {
-        pfw_draft_row(state->draft, cpus, no_data);
+        pfw_reporter_row(state->reporter, cpus, no_data);
         return true;
     }
     if (!pfw_sort_pairs(cpu->marks.items, cpu->marks.count))
         return false;
     charge_cpu(state, cpu, tasks);
-    pfw_draft_row(state->draft, cpus,
-                  (pfw_cell[]){(pfw_cell)number, cpu->idle_ns, total_ns,
-                               pfw_draft_ratio(state->draft, cpu->idle_ns, total_ns, 100),
-                               !cpu->has_switches});
+    pfw_reporter_row(state->reporter, cpus,
+                     (pfw_cell[]){(pfw_cell)number, cpu->idle_ns, total_ns,
+                                  pfw_reporter_ratio(state->reporter, cpu->idle_ns, total_ns, 100),
+                                  !cpu->has_switches});
     return true;
 }
 
@@ -275,10 +277,10 @@ static bool write_schedule(schedule *state)
         {.name = "idle_percent", .type = PFW_TYPE_REAL},
         {.name = "estimate", .type = PFW_TYPE_BOOLEAN},
     };
-    pfw_draft *draft = state->draft;
-    pfw_table *cpus = pfw_draft_section(
-        draft, (pfw_form){"cpus", "CPUs", PFW_COLUMNS(columns), .bar = "idle_percent",
-                          .chart = PFW_CHART_COLUMNS, .series = {"idle_percent"}});
+    pfw_reporter *reporter = state->reporter;
+    pfw_table *cpus = pfw_reporter_section(
+        reporter, (pfw_section_spec){"cpus", "CPUs", PFW_COLUMNS(columns), .bar = "idle_percent",
+                                     .chart = PFW_CHART_COLUMNS, .series = {"idle_percent"}});
     size_t measured = 0;
     size_t estimated = 0;
 
@@ -298,16 +300,16 @@ static bool write_schedule(schedule *state)
     }
 
     /* The idle task, and any that never ran, sort last. */
-    pfw_draft_sort(draft, tasks, TASK_RUN_TIME, true);
+    pfw_reporter_sort(reporter, tasks, TASK_RUN_TIME, true);
     while (tasks && tasks->row_count > 0 &&
            pfw_cell_at(tasks, TASK_RUN_TIME, tasks->row_count - 1) == PFW_MISSING)
         tasks->row_count--;
     return tasks != NULL;
 }
 
-pfw_status pfw_make_idle(pfw_draft *draft, pfw_error *error)
+pfw_status pfw_make_idle(pfw_reporter *reporter, pfw_error *error)
 {
-    schedule state = {.draft = draft, .first_ns = INT64_MAX, .last_ns = INT64_MIN};
+    schedule state = {.reporter = reporter, .first_ns = INT64_MAX, .last_ns = INT64_MIN};
     pfw_status status = read_schedule(&state, error);
 
     if (status == PFW_OK && !write_schedule(&state))

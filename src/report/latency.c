@@ -25,7 +25,7 @@ typedef struct {
 } key_list;
 
 typedef struct {
-    pfw_draft *draft;
+    pfw_reporter *reporter;
     key_list keys;
     pfw_dictionary key_ids;
     size_t side;                       /* being read */
@@ -61,7 +61,8 @@ pfw_status pfw_check_latency(const pfw_report_options *options, pfw_error *error
 }
 
 /* A bare word is an argument's name; only if the run has no such argument may it be a field. */
-static const char *field_of_key(pfw_draft *draft, const pfw_table *arguments, const char *word)
+static const char *field_of_key(pfw_reporter *reporter, const pfw_table *arguments,
+                                const char *word)
 {
     pfw_field field;
     pfw_error unknown;
@@ -70,31 +71,31 @@ static const char *field_of_key(pfw_draft *draft, const pfw_table *arguments, co
     for (size_t row = 0; row < arguments->row_count; row++)
         is_argument |= pfw_cell_is(arguments->texts, pfw_cell_at(arguments, 0, row), word);
     if (!is_argument &&
-        pfw_field_parse(pfw_bytes_of(word), &draft->scratch, &field, &unknown) == PFW_OK)
+        pfw_field_parse(pfw_bytes_of(word), &reporter->scratch, &field, &unknown) == PFW_OK)
         return word;
-    return pfw_draft_format(draft, "args.%s", word);
+    return pfw_reporter_format(reporter, "args.%s", word);
 }
 
-static pfw_status parse_keys(pfw_draft *draft, const pfw_table *arguments, key_list *keys,
+static pfw_status parse_keys(pfw_reporter *reporter, const pfw_table *arguments, key_list *keys,
                              pfw_error *error)
 {
     keys->fields = "";
-    for (const char *rest = draft->options->key; rest; keys->count++) {
+    for (const char *rest = reporter->options->key; rest; keys->count++) {
         const char *comma = strchr(rest, ',');
-        const char *word = pfw_draft_format(
-            draft, "%.*s", (int)(comma ? (size_t)(comma - rest) : strlen(rest)), rest);
-        const char *name = field_of_key(draft, arguments, word);
+        const char *word = pfw_reporter_format(
+            reporter, "%.*s", (int)(comma ? (size_t)(comma - rest) : strlen(rest)), rest);
+        const char *name = field_of_key(reporter, arguments, word);
         pfw_field field;
 
         if (!*word || keys->count == MOST_KEYS)
             return pfw_fail(error, PFW_USAGE, "--key takes 1 to %d names, as in sender,number",
                             MOST_KEYS);
-        PFW_TRY(pfw_field_parse(pfw_bytes_of(name), &draft->scratch, &field, error));
+        PFW_TRY(pfw_field_parse(pfw_bytes_of(name), &reporter->scratch, &field, error));
         keys->columns[keys->count] = (pfw_column){.name = word, .type = field.type};
-        keys->fields = pfw_draft_format(draft, "%s%s,", keys->fields, name);
+        keys->fields = pfw_reporter_format(reporter, "%s%s,", keys->fields, name);
         rest = comma ? comma + 1 : NULL;
     }
-    keys->fields = pfw_draft_format(draft, "%sstart", keys->fields);
+    keys->fields = pfw_reporter_format(reporter, "%sstart", keys->fields);
     keys->columns[keys->count] = (pfw_column){.name = "start", .type = PFW_TYPE_OFFSET};
     return PFW_OK;
 }
@@ -129,14 +130,14 @@ static bool take(void *context, const pfw_table *batch)
 /* Leaves the side's events by key, and in time order within a key. */
 static pfw_status read_side(matching *state, const char *name, const char *where, pfw_error *error)
 {
-    pfw_draft *draft = state->draft;
-    pfw_query query = {.selection = draft->options->selection, .fields = state->keys.fields};
+    pfw_reporter *reporter = state->reporter;
+    pfw_query query = {.selection = reporter->options->selection, .fields = state->keys.fields};
 
-    PFW_TRY(pfw_draft_narrow(draft, &query.selection, "name", name, error));
+    PFW_TRY(pfw_reporter_narrow(reporter, &query.selection, "name", name, error));
     if (where)
-        PFW_TRY(pfw_draft_narrow(draft, &query.selection, "where", where, error));
-    PFW_TRY(pfw_draft_keep_single(draft, &query.selection, error));
-    PFW_TRY(pfw_stream_events(draft, query, take, state, error));
+        PFW_TRY(pfw_reporter_narrow(reporter, &query.selection, "where", where, error));
+    PFW_TRY(pfw_reporter_keep_single(reporter, &query.selection, error));
+    PFW_TRY(pfw_stream_events(reporter, query, take, state, error));
 
     pfw_pair *events = state->events[state->side].items;
     size_t count = state->events[state->side].count;
@@ -149,21 +150,22 @@ static pfw_status read_side(matching *state, const char *name, const char *where
         return pfw_fail_memory(error);
 
     if (state->keyless[state->side] > 0)
-        pfw_draft_note(draft, PFW_NOTE_WARNING, "%s events named %s lack a field of the key %s",
-                       pfw_human_count((int64_t)state->keyless[state->side]).text, name,
-                       draft->options->key);
+        pfw_reporter_note(reporter, PFW_NOTE_WARNING,
+                          "%s events named %s lack a field of the key %s",
+                          pfw_human_count((int64_t)state->keyless[state->side]).text, name,
+                          reporter->options->key);
     else if (count == 0)
-        pfw_draft_note(draft, PFW_NOTE_WARNING, "no selected event is named %s%s", name,
-                       pfw_census_suggest(draft, name));
+        pfw_reporter_note(reporter, PFW_NOTE_WARNING, "no selected event is named %s%s", name,
+                          pfw_reporter_suggest(reporter, name));
     return PFW_OK;
 }
 
-static pfw_table *open_listing(matching *state, pfw_form form, pfw_column last)
+static pfw_table *open_listing(matching *state, pfw_section_spec spec, pfw_column last)
 {
     state->keys.columns[state->keys.count + 1] = last;
-    form.columns = state->keys.columns;
-    form.column_count = state->keys.count + 2;
-    return pfw_draft_section(state->draft, form);
+    spec.columns = state->keys.columns;
+    spec.column_count = state->keys.count + 2;
+    return pfw_reporter_section(state->reporter, spec);
 }
 
 static void list_event(matching *state, pfw_table *table, const pfw_pair *event, pfw_cell last)
@@ -174,15 +176,15 @@ static void list_event(matching *state, pfw_table *table, const pfw_pair *event,
     memcpy(cells, key.data, key.length);
     cells[state->keys.count] = event->value;
     cells[state->keys.count + 1] = last;
-    pfw_draft_row(state->draft, table, cells);
+    pfw_reporter_row(state->reporter, table, cells);
 }
 
 static bool pair_up(matching *state, pfw_table *unmatched)
 {
     const pfw_pair *from = state->events[FROM].items;
     const pfw_pair *to = state->events[TO].items;
-    const pfw_cell labels[] = {pfw_draft_text(state->draft, "from"),
-                               pfw_draft_text(state->draft, "to")};
+    const pfw_cell labels[] = {pfw_reporter_text(state->reporter, "from"),
+                               pfw_reporter_text(state->reporter, "to")};
     size_t next[SIDES] = {0};
 
     while (next[FROM] < state->events[FROM].count || next[TO] < state->events[TO].count) {
@@ -218,8 +220,8 @@ static pfw_cell latency_at(const matching *state, uint64_t percent)
 
 static void write_figures(matching *state, pfw_table *figures, pfw_table *slowest)
 {
-    pfw_draft *draft = state->draft;
-    uint64_t limit = draft->options->limit ? draft->options->limit : SLOWEST_SHOWN;
+    pfw_reporter *reporter = state->reporter;
+    uint64_t limit = reporter->options->limit ? reporter->options->limit : SLOWEST_SHOWN;
     pfw_bins bins = {0};
 
     for (size_t at = 0; at < state->pairs.count; at++) {
@@ -229,19 +231,20 @@ static void write_figures(matching *state, pfw_table *figures, pfw_table *slowes
         if (at < limit)
             list_event(state, slowest, &state->events[FROM].items[pair->value], -pair->key);
     }
-    pfw_draft_row(draft, figures,
-                  (pfw_cell[]){(pfw_cell)state->pairs.count,
-                               (pfw_cell)(state->unmatched[FROM] + state->keyless[FROM]),
-                               (pfw_cell)(state->unmatched[TO] + state->keyless[TO]),
-                               (pfw_cell)bins.counts[0], latency_at(state, 0),
-                               latency_at(state, 50), latency_at(state, 99),
-                               latency_at(state, 100)});
-    pfw_bins_section(draft, "Pairs by latency", PFW_TYPE_DURATION, &bins);
+    pfw_reporter_row(reporter, figures,
+                     (pfw_cell[]){(pfw_cell)state->pairs.count,
+                                  (pfw_cell)(state->unmatched[FROM] + state->keyless[FROM]),
+                                  (pfw_cell)(state->unmatched[TO] + state->keyless[TO]),
+                                  (pfw_cell)bins.counts[0], latency_at(state, 0),
+                                  latency_at(state, 50), latency_at(state, 99),
+                                  latency_at(state, 100)});
+    pfw_bins_section(reporter, "Pairs by latency", PFW_TYPE_DURATION, &bins);
     if (bins.counts[0] > 0)
-        pfw_draft_note(draft, PFW_NOTE_WARNING,
-                       "%s pairs were received before they were sent: clocks disagree, or the key "
-                       "repeats and events were lost",
-                       pfw_human_count((int64_t)bins.counts[0]).text);
+        pfw_reporter_note(
+            reporter, PFW_NOTE_WARNING,
+            "%s pairs were received before they were sent: clocks disagree, or the key "
+            "repeats and events were lost",
+            pfw_human_count((int64_t)bins.counts[0]).text);
 }
 
 static pfw_status match(matching *state, pfw_error *error)
@@ -256,35 +259,36 @@ static pfw_status match(matching *state, pfw_error *error)
         {.name = "p99", .type = PFW_TYPE_DURATION},
         {.name = "max", .type = PFW_TYPE_DURATION},
     };
-    pfw_draft *draft = state->draft;
+    pfw_reporter *reporter = state->reporter;
 
-    PFW_TRY(read_side(state, draft->options->from, draft->options->from_where, error));
+    PFW_TRY(read_side(state, reporter->options->from, reporter->options->from_where, error));
     state->side = TO;
-    PFW_TRY(read_side(state, draft->options->to, draft->options->to_where, error));
+    PFW_TRY(read_side(state, reporter->options->to, reporter->options->to_where, error));
 
-    pfw_table *figures =
-        pfw_draft_section(draft, (pfw_form){"latency", "Latency", PFW_COLUMNS(columns)});
-    pfw_table *slowest = open_listing(state, (pfw_form){"slowest", "Slowest pairs", .shown = 0},
-                                      (pfw_column){.name = "latency", .type = PFW_TYPE_DURATION});
-    pfw_table *unmatched =
-        open_listing(state, (pfw_form){"unmatched", "Unmatched events", .shown = SLOWEST_SHOWN},
-                     (pfw_column){.name = "side", .type = PFW_TYPE_TEXT});
+    pfw_table *figures = pfw_reporter_section(
+        reporter, (pfw_section_spec){"latency", "Latency", PFW_COLUMNS(columns)});
+    pfw_table *slowest =
+        open_listing(state, (pfw_section_spec){"slowest", "Slowest pairs", .shown = 0},
+                     (pfw_column){.name = "latency", .type = PFW_TYPE_DURATION});
+    pfw_table *unmatched = open_listing(
+        state, (pfw_section_spec){"unmatched", "Unmatched events", .shown = SLOWEST_SHOWN},
+        (pfw_column){.name = "side", .type = PFW_TYPE_TEXT});
 
     if (!pair_up(state, unmatched))
         return pfw_fail_memory(error);
-    pfw_draft_sort(draft, unmatched, state->keys.count, false);
+    pfw_reporter_sort(reporter, unmatched, state->keys.count, false);
     write_figures(state, figures, slowest);
     return PFW_OK;
 }
 
-pfw_status pfw_make_latency(pfw_draft *draft, pfw_error *error)
+pfw_status pfw_make_latency(pfw_reporter *reporter, pfw_error *error)
 {
-    matching state = {.draft = draft};
+    matching state = {.reporter = reporter};
     pfw_table *arguments;
 
-    PFW_TRY(pfw_run_argument_keys(draft->run, &arguments, error));
+    PFW_TRY(pfw_run_argument_keys(reporter->run, &arguments, error));
 
-    pfw_status status = parse_keys(draft, arguments, &state.keys, error);
+    pfw_status status = parse_keys(reporter, arguments, &state.keys, error);
 
     pfw_table_close(arguments);
     if (status == PFW_OK)

@@ -17,60 +17,60 @@ enum {
 };
 
 typedef struct {
-    pfw_lanes *lanes;
-    pfw_dictionary lane_ids;
+    pfw_loop_ranks *ranks;
+    pfw_dictionary rank_ids;
     pfw_dictionary thread_ids;
-    pfw_purposes known;
+    pfw_class_cache known;
 } reading;
 
-static pfw_loop_lane *lane_of(reading *state, const pfw_cell *thread)
+static pfw_loop_rank *rank_of(reading *state, const pfw_cell *thread)
 {
     pfw_cell key = thread[EVENT_RANK] != PFW_MISSING ? thread[EVENT_RANK] : thread[EVENT_PROCESS];
-    uint32_t id = pfw_number_cells(&state->lane_ids, &key, 1);
+    uint32_t id = pfw_number_cells(&state->rank_ids, &key, 1);
 
-    if (id == PFW_NO_ID || !PFW_EXTEND(*state->lanes, (size_t)id + 1))
+    if (id == PFW_NO_ID || !PFW_EXTEND(*state->ranks, (size_t)id + 1))
         return NULL;
-    state->lanes->items[id].key = key;
-    return &state->lanes->items[id];
+    state->ranks->items[id].key = key;
+    return &state->ranks->items[id];
 }
 
-static bool add_span(pfw_loop_lane *lane, pfw_purpose purpose, pfw_loop_span span)
+static bool add_span(pfw_loop_rank *rank, pfw_event_class event_class, pfw_loop_span span)
 {
-    pfw_spans *spans = &lane->spans[purpose.role];
-    unsigned *generation = &lane->generations[purpose.role];
+    pfw_spans *spans = &rank->spans[event_class.role];
+    unsigned *generation = &rank->generations[event_class.role];
 
-    if (spans->count == 0 || purpose.generation < *generation) {
+    if (spans->count == 0 || event_class.generation < *generation) {
         spans->count = 0;
-        *generation = purpose.generation;
+        *generation = event_class.generation;
     }
-    return purpose.generation > *generation || PFW_PUSH(*spans, span);
+    return event_class.generation > *generation || PFW_PUSH(*spans, span);
 }
 
 static bool take(void *context, const pfw_table *batch)
 {
     reading *state = context;
     pfw_cell previous[EVENT_CAT] = {0};
-    pfw_loop_lane *lane = NULL;
+    pfw_loop_rank *rank = NULL;
     uint32_t id = 0;
 
     for (size_t row = 0; row < batch->row_count; row++) {
         const pfw_cell thread[] = {pfw_cell_at(batch, EVENT_RANK, row),
                                    pfw_cell_at(batch, EVENT_PROCESS, row),
                                    pfw_cell_at(batch, EVENT_TID, row)};
-        pfw_purpose purpose =
-            pfw_purposes_get(&state->known, batch->texts, pfw_cell_at(batch, EVENT_CAT, row),
-                             pfw_cell_at(batch, EVENT_NAME, row));
+        pfw_event_class event_class =
+            pfw_classify_cached(&state->known, batch->texts, pfw_cell_at(batch, EVENT_CAT, row),
+                                pfw_cell_at(batch, EVENT_NAME, row));
         pfw_cell dur_ns = pfw_cell_at(batch, EVENT_DUR, row);
 
-        if (!(LOOP_ROLES & 1U << purpose.role) || dur_ns < 0)
+        if (!(LOOP_ROLES & 1U << event_class.role) || dur_ns < 0)
             continue;
-        if (!lane || memcmp(thread, previous, sizeof thread) != 0) {
+        if (!rank || memcmp(thread, previous, sizeof thread) != 0) {
             memcpy(previous, thread, sizeof thread);
-            lane = lane_of(state, thread);
+            rank = rank_of(state, thread);
             id = pfw_number_cells(&state->thread_ids, thread, PFW_COUNT_OF(thread));
         }
-        if (!lane || id == PFW_NO_ID ||
-            !add_span(lane, purpose,
+        if (!rank || id == PFW_NO_ID ||
+            !add_span(rank, event_class,
                       (pfw_loop_span){pfw_cell_at(batch, EVENT_TS, row), dur_ns, id}))
             return false;
     }
@@ -127,33 +127,33 @@ static void drop_repeats(pfw_spans *spans)
     spans->count = kept;
 }
 
-pfw_status pfw_lanes_read(pfw_draft *draft, pfw_lanes *lanes, pfw_error *error)
+pfw_status pfw_loop_ranks_read(pfw_reporter *reporter, pfw_loop_ranks *ranks, pfw_error *error)
 {
     pfw_query query = {.fields = "rank,process,tid,cat,name,ts,dur"};
-    reading state = {.lanes = lanes};
+    reading state = {.ranks = ranks};
 
-    PFW_TRY(pfw_draft_select(draft, LOOP_ROLES, &query.selection, error));
-    PFW_TRY(pfw_draft_keep_single(draft, &query.selection, error));
+    PFW_TRY(pfw_reporter_select(reporter, LOOP_ROLES, &query.selection, error));
+    PFW_TRY(pfw_reporter_keep_single(reporter, &query.selection, error));
 
-    pfw_status status = pfw_stream_events(draft, query, take, &state, error);
+    pfw_status status = pfw_stream_events(reporter, query, take, &state, error);
 
-    for (size_t at = 0; status == PFW_OK && at < lanes->count; at++) {
+    for (size_t at = 0; status == PFW_OK && at < ranks->count; at++) {
         for (size_t role = 0; role <= PFW_ROLE_COMMUNICATION; role++) {
-            sort(&lanes->items[at].spans[role], compare_threads);
-            drop_repeats(&lanes->items[at].spans[role]);
+            sort(&ranks->items[at].spans[role], compare_threads);
+            drop_repeats(&ranks->items[at].spans[role]);
         }
     }
-    pfw_dictionary_free(&state.lane_ids);
+    pfw_dictionary_free(&state.rank_ids);
     pfw_dictionary_free(&state.thread_ids);
     return status;
 }
 
-void pfw_lanes_free(pfw_lanes *lanes)
+void pfw_loop_ranks_free(pfw_loop_ranks *ranks)
 {
-    for (size_t at = 0; at < lanes->count; at++)
+    for (size_t at = 0; at < ranks->count; at++)
         for (size_t role = 0; role <= PFW_ROLE_COMMUNICATION; role++)
-            free(lanes->items[at].spans[role].items);
-    free(lanes->items);
+            free(ranks->items[at].spans[role].items);
+    free(ranks->items);
 }
 
 void pfw_spans_subtract(pfw_spans *outer, const pfw_spans *inner)

@@ -2,7 +2,7 @@
 #ifndef PFW_REPORT_LOOP_EVENTS_H
 #define PFW_REPORT_LOOP_EVENTS_H
 
-#include "report/draft.h"
+#include "report/reporter.h"
 
 typedef struct {
     int64_t start_ns;
@@ -18,14 +18,15 @@ typedef struct {
     pfw_cell key;
     pfw_spans spans[PFW_ROLE_COMMUNICATION + 1];
     unsigned generations[PFW_ROLE_COMMUNICATION + 1];
-} pfw_loop_lane;
+} pfw_loop_rank;
 
 /* Empty when zeroed. */
-typedef PFW_ARRAY(pfw_loop_lane) pfw_lanes;
+typedef PFW_ARRAY(pfw_loop_rank) pfw_loop_ranks;
 
-/* Leaves each list by thread, then start. The lanes are to be freed whatever this returns. */
-PFW_MUST_USE pfw_status pfw_lanes_read(pfw_draft *draft, pfw_lanes *lanes, pfw_error *error);
-void pfw_lanes_free(pfw_lanes *lanes);
+/* Leaves each list by thread, then start. The ranks are to be freed whatever this returns. */
+PFW_MUST_USE pfw_status pfw_loop_ranks_read(pfw_reporter *reporter, pfw_loop_ranks *ranks,
+                                            pfw_error *error);
+void pfw_loop_ranks_free(pfw_loop_ranks *ranks);
 
 /* Shortens each outer span by the inner ones that lie in it. Both are by thread, then start. */
 void pfw_spans_subtract(pfw_spans *outer, const pfw_spans *inner);

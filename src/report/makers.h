@@ -2,7 +2,7 @@
 #ifndef PFW_REPORT_MAKERS_H
 #define PFW_REPORT_MAKERS_H
 
-#include "report/draft.h"
+#include "report/reporter.h"
 
 pfw_report_maker pfw_make_summary;
 pfw_report_maker pfw_make_phases;

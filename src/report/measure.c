@@ -23,12 +23,12 @@ pfw_status pfw_check_measure(const pfw_report_options *options, pfw_error *error
     return status;
 }
 
-void pfw_measure_warn_empty(pfw_draft *draft, const pfw_field *field)
+void pfw_measure_warn_empty(pfw_reporter *reporter, const pfw_field *field)
 {
     bool is_argument = field->id == PFW_FIELD_SIZE || field->id == PFW_FIELD_ARGUMENT;
 
-    if (draft->census->row_count > 0)
-        pfw_draft_note(draft, PFW_NOTE_WARNING, "no selected event has a number in %s%s",
-                       field->name,
-                       is_argument ? "; if the trace has no arguments, " PFW_RECORD_ARGUMENTS : "");
+    if (reporter->totals->row_count > 0)
+        pfw_reporter_note(
+            reporter, PFW_NOTE_WARNING, "no selected event has a number in %s%s", field->name,
+            is_argument ? "; if the trace has no arguments, " PFW_RECORD_ARGUMENTS : "");
 }

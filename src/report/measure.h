@@ -3,7 +3,7 @@
 #define PFW_REPORT_MEASURE_H
 
 #include "expr/field.h"
-#include "report/draft.h"
+#include "report/reporter.h"
 
 PFW_MUST_USE pfw_status pfw_check_measure(const pfw_report_options *options, pfw_error *error);
 
@@ -12,6 +12,6 @@ PFW_MUST_USE pfw_status pfw_measure_parse(const pfw_report_options *options, pfw
                                           pfw_field *field, pfw_error *error);
 
 /* Says that no selected event has a number in the field, and how to record one. */
-void pfw_measure_warn_empty(pfw_draft *draft, const pfw_field *field);
+void pfw_measure_warn_empty(pfw_reporter *reporter, const pfw_field *field);
 
 #endif

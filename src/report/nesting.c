@@ -201,10 +201,10 @@ static pfw_status end_window(void *context, pfw_error *error)
     return PFW_OK;
 }
 
-pfw_status pfw_nest(pfw_draft *draft, const pfw_selection *selection, pfw_tree *tree,
+pfw_status pfw_nest(pfw_reporter *reporter, const pfw_selection *selection, pfw_tree *tree,
                     pfw_error *error)
 {
-    nesting state = {.tree = tree, .posix = pfw_draft_text(draft, "POSIX")};
+    nesting state = {.tree = tree, .posix = pfw_reporter_text(reporter, "POSIX")};
     pfw_windows windows = {
         .query = {.selection = selection, .fields = "process,tid,cat,name,ts,dur"},
         .take = take,
@@ -214,7 +214,7 @@ pfw_status pfw_nest(pfw_draft *draft, const pfw_selection *selection, pfw_tree *
     if (!PFW_PUSH(tree->nodes, (pfw_tree_node){0}))
         return pfw_fail_memory(error);
 
-    pfw_status status = pfw_windows_walk(draft, &windows, error);
+    pfw_status status = pfw_windows_walk(reporter, &windows, error);
 
     for (size_t at = 0; at < state.threads.count; at++) {
         free(state.threads.items[at].spans.items);

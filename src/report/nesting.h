@@ -4,7 +4,7 @@
 #ifndef PFW_REPORT_NESTING_H
 #define PFW_REPORT_NESTING_H
 
-#include "report/draft.h"
+#include "report/reporter.h"
 
 enum {
     PFW_MAX_DEPTH = 256 /* deeper events count as their ancestor's own time */
@@ -25,7 +25,7 @@ typedef struct {
     uint64_t too_deep;
 } pfw_tree;
 
-PFW_MUST_USE pfw_status pfw_nest(pfw_draft *draft, const pfw_selection *selection, pfw_tree *tree,
-                                 pfw_error *error);
+PFW_MUST_USE pfw_status pfw_nest(pfw_reporter *reporter, const pfw_selection *selection,
+                                 pfw_tree *tree, pfw_error *error);
 
 #endif

@@ -117,7 +117,7 @@ static void write_rows(pfw_buffer *out, const pfw_table *table, size_t first, si
 static void write_table(pfw_buffer *out, const pfw_section *section, const pfw_table *table,
                         size_t open, const char *bar)
 {
-    size_t end = PFW_MIN(table->row_count, PFW_MAX(MOST_ROWS, section->form.shown));
+    size_t end = PFW_MIN(table->row_count, PFW_MAX(MOST_ROWS, section->spec.shown));
 
     open = PFW_MIN(open, end);
     if (open > 0)
@@ -141,7 +141,7 @@ static bool is_figures(const pfw_section *section)
     for (size_t at = 0; at < table->column_count; at++)
         if (pfw_type_holds_texts(table->columns[at].type))
             return false;
-    return table->row_count == 1 && !section->form.shown && section->form.chart == PFW_CHART_NONE;
+    return table->row_count == 1 && !section->spec.shown && section->spec.chart == PFW_CHART_NONE;
 }
 
 static void write_figures(pfw_buffer *out, const pfw_table *table)
@@ -161,29 +161,29 @@ static void write_figures(pfw_buffer *out, const pfw_table *table)
 
 static void write_tree(pfw_buffer *out, const pfw_section *section)
 {
-    pfw_table *outline = pfw_tree_outline(section->table, PFW_MAX(MOST_ROWS, section->form.shown));
+    pfw_table *outline = pfw_tree_outline(section->table, PFW_MAX(MOST_ROWS, section->spec.shown));
 
     pfw_flame_draw(out, section->table);
     if (outline)
-        write_table(out, section, outline, 0, section->form.bar);
+        write_table(out, section, outline, 0, section->spec.bar);
     out->failed |= !outline;
     pfw_table_close(outline);
 }
 
 static void write_section(pfw_buffer *out, const pfw_section *section)
 {
-    const pfw_form *form = &section->form;
-    size_t open = form->shown ? form->shown : SIZE_MAX;
+    const pfw_section_spec *spec = &section->spec;
+    size_t open = spec->shown ? spec->shown : SIZE_MAX;
 
-    pfw_markup_element(out, "h3", form->title);
-    if (form->chart == PFW_CHART_FLAME)
+    pfw_markup_element(out, "h3", spec->title);
+    if (spec->chart == PFW_CHART_FLAME)
         write_tree(out, section);
     else if (is_figures(section))
         write_figures(out, section->table);
     else if (!pfw_chart_draw(out, section))
-        write_table(out, section, section->table, open, form->bar);
-    else if (!form->is_only_drawn)
-        write_table(out, section, section->table, form->chart == PFW_CHART_BARS ? open : 0, NULL);
+        write_table(out, section, section->table, open, spec->bar);
+    else if (!spec->is_only_drawn)
+        write_table(out, section, section->table, spec->chart == PFW_CHART_BARS ? open : 0, NULL);
 }
 
 static size_t write_notes(pfw_buffer *out, const pfw_result *result, const char *report,

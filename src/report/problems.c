@@ -10,19 +10,19 @@ static const pfw_column COLUMNS[] = {
 };
 
 typedef struct {
-    pfw_draft *draft;
+    pfw_reporter *reporter;
     pfw_table *table;
     bool marks_processes; /* with start and end events, which old tracers lack */
-} checkup;
+} problem_list;
 
-static void add(checkup *check, const char *problem, pfw_cell where, pfw_cell count,
+static void add(problem_list *check, const char *problem, pfw_cell where, pfw_cell count,
                 const char *detail)
 {
-    pfw_draft *draft = check->draft;
+    pfw_reporter *reporter = check->reporter;
 
-    pfw_draft_row(
-        draft, check->table,
-        (pfw_cell[]){pfw_draft_text(draft, problem), where, count, pfw_draft_text(draft, detail)});
+    pfw_reporter_row(reporter, check->table,
+                     (pfw_cell[]){pfw_reporter_text(reporter, problem), where, count,
+                                  pfw_reporter_text(reporter, detail)});
 }
 
 static void add_known_problem(void *context, const pfw_problem *problem)
@@ -34,95 +34,96 @@ static void add_known_problem(void *context, const pfw_problem *problem)
         [PFW_PROBLEM_STRAY] = "stray events",     [PFW_PROBLEM_SEVERAL_JOBS] = "several jobs",
         [PFW_PROBLEM_CLOCKS] = "clocks disagree",
     };
-    checkup *check = context;
-    pfw_draft *draft = check->draft;
+    problem_list *check = context;
+    pfw_reporter *reporter = check->reporter;
     const char *detail = problem->cause ? problem->cause : "";
 
     if (problem->line)
-        detail = pfw_draft_format(draft, "line %" PRIu64 ": %s", problem->line, detail);
-    add(check, names[problem->kind], pfw_draft_text(draft, problem->path),
-        pfw_draft_number(draft, PFW_MAX(problem->count, 1)), detail);
+        detail = pfw_reporter_format(reporter, "line %" PRIu64 ": %s", problem->line, detail);
+    add(check, names[problem->kind], pfw_reporter_text(reporter, problem->path),
+        pfw_reporter_number(reporter, PFW_MAX(problem->count, 1)), detail);
 }
 
-static pfw_status find_unended(checkup *check, pfw_error *error)
+static pfw_status find_unended(problem_list *check, pfw_error *error)
 {
     pfw_query query = {.group_by = "process,name", .aggregates = "count", .sort = "process,name"};
-    pfw_draft *draft = check->draft;
+    pfw_reporter *reporter = check->reporter;
     pfw_table *marks;
 
-    PFW_TRY(pfw_draft_narrow(draft, &query.selection, "where",
-                             "cat == 'dftracer' and name in ('start', 'end')", error));
-    PFW_TRY(pfw_draft_ask(draft, query, &marks, error));
+    PFW_TRY(pfw_reporter_narrow(reporter, &query.selection, "where",
+                                "cat == 'dftracer' and name in ('start', 'end')", error));
+    PFW_TRY(pfw_reporter_ask(reporter, query, &marks, error));
 
     check->marks_processes = marks->row_count > 0;
 
     /* A process's "end" sorts just before its "start". */
     for (size_t row = 0; row < marks->row_count; row++)
-        if (pfw_cell_is(draft->texts, pfw_cell_at(marks, 1, row), "start") &&
+        if (pfw_cell_is(reporter->texts, pfw_cell_at(marks, 1, row), "start") &&
             (row == 0 || pfw_cell_at(marks, 0, row - 1) != pfw_cell_at(marks, 0, row)))
             add(check, "no end record", pfw_cell_at(marks, 0, row), 1,
                 "the process was killed, or is still running");
     return PFW_OK;
 }
 
-static pfw_status find_other_clock(checkup *check, pfw_error *error)
+static pfw_status find_other_clock(problem_list *check, pfw_error *error)
 {
     pfw_query query = {.group_by = "cat", .aggregates = "count"};
-    const pfw_run_facts *facts = pfw_run_describe(check->draft->run);
+    const pfw_run_facts *facts = pfw_run_describe(check->reporter->run);
     pfw_table *early;
 
     if (facts->first_ns >= facts->origin_ns)
         return PFW_OK;
-    PFW_TRY(pfw_draft_narrow(check->draft, &query.selection, "ts", "..0ns", error));
-    PFW_TRY(pfw_draft_ask(check->draft, query, &early, error));
+    PFW_TRY(pfw_reporter_narrow(check->reporter, &query.selection, "ts", "..0ns", error));
+    PFW_TRY(pfw_reporter_ask(check->reporter, query, &early, error));
     for (size_t row = 0; row < early->row_count; row++)
         add(check, "another clock", pfw_cell_at(early, 0, row), pfw_cell_at(early, 1, row),
             "these events are stamped before 2001, and are left out of the span");
     return PFW_OK;
 }
 
-pfw_status pfw_write_problems(pfw_draft *draft, pfw_error *error)
+pfw_status pfw_write_problems(pfw_reporter *reporter, pfw_error *error)
 {
-    const pfw_form form = {"problems", "Problems", PFW_COLUMNS(COLUMNS), .shown = 8};
-    checkup check = {.draft = draft, .table = pfw_draft_section(draft, form)};
+    const pfw_section_spec spec = {"problems", "Problems", PFW_COLUMNS(COLUMNS), .shown = 8};
+    problem_list check = {.reporter = reporter, .table = pfw_reporter_section(reporter, spec)};
 
     if (!check.table)
         return pfw_fail_memory(error);
     PFW_TRY(find_other_clock(&check, error));
-    pfw_run_problems(draft->run, add_known_problem, &check);
+    pfw_run_problems(reporter->run, add_known_problem, &check);
     PFW_TRY(find_unended(&check, error));
 
     if (check.table->row_count == 0)
-        pfw_draft_note(draft, PFW_NOTE_FINDING, "The run looks whole: no cut or empty file%s.",
-                       check.marks_processes ? ", broken line or unfinished process"
-                                             : " or broken line");
+        pfw_reporter_note(
+            reporter, PFW_NOTE_FINDING, "The run looks whole: no cut or empty file%s.",
+            check.marks_processes ? ", broken line or unfinished process" : " or broken line");
     else
-        pfw_draft_note(draft, PFW_NOTE_FINDING, "The run has %zu %s, listed below.",
-                       check.table->row_count,
-                       pfw_plural((int64_t)check.table->row_count, "problem", "problems"));
+        pfw_reporter_note(reporter, PFW_NOTE_FINDING, "The run has %zu %s, listed below.",
+                          check.table->row_count,
+                          pfw_plural((int64_t)check.table->row_count, "problem", "problems"));
     return PFW_OK;
 }
 
 typedef struct {
-    pfw_draft *draft;
+    pfw_reporter *reporter;
     const char *label;
     unsigned told_kinds;
-} warner;
+} warning_state;
 
 static void warn_once_a_kind(void *context, const pfw_problem *problem)
 {
-    warner *self = context;
+    warning_state *self = context;
 
     if (!pfw_problem_is_loss(problem->kind) && !(self->told_kinds >> problem->kind & 1))
-        pfw_draft_note(self->draft, PFW_NOTE_WARNING, "%s%s: %s", self->label, problem->path,
-                       problem->cause);
+        pfw_reporter_note(self->reporter, PFW_NOTE_WARNING, "%s%s: %s", self->label, problem->path,
+                          problem->cause);
     self->told_kinds |= 1U << problem->kind;
 }
 
-void pfw_warn_of_problems(pfw_draft *draft)
+void pfw_warn_of_problems(pfw_reporter *reporter)
 {
-    pfw_run_problems(draft->run, warn_once_a_kind,
-                     &(warner){draft, draft->other ? "run A: " : "", 0});
-    if (draft->other)
-        pfw_run_problems(draft->other, warn_once_a_kind, &(warner){draft, "run B: ", 0});
+    pfw_run_problems(reporter->run, warn_once_a_kind,
+                     &(warning_state){reporter, reporter->other ? "run A: " : "", 0});
+    if (reporter->other)
+        pfw_run_problems(reporter->other, warn_once_a_kind,
+                         &(warning_state){reporter, "run B: ", 0});
 }

@@ -2,12 +2,12 @@
 #ifndef PFW_REPORT_PROBLEMS_H
 #define PFW_REPORT_PROBLEMS_H
 
-#include "report/draft.h"
+#include "report/reporter.h"
 
 /* Adds the section "problems" and its finding. They are of the whole run, whatever is selected. */
 pfw_report_maker pfw_write_problems;
 
 /* For a report without that table: warns of several jobs, clocks that disagree and stray events. */
-void pfw_warn_of_problems(pfw_draft *draft);
+void pfw_warn_of_problems(pfw_reporter *reporter);
 
 #endif

@@ -51,12 +51,12 @@ typedef struct {
 } lane;
 
 typedef struct {
-    pfw_draft *draft;
+    pfw_reporter *reporter;
     pfw_table *table;
     pfw_dictionary rows; /* by rank, or else by process: an integer is never a text's cell */
     lane *lanes;         /* by row */
     pfw_windows windows;
-    pfw_purposes known;
+    pfw_class_cache known;
 } timing;
 
 static size_t activity_of(pfw_role role)
@@ -84,10 +84,10 @@ static bool take(void *context, const pfw_table *batch)
     uint32_t id = PFW_NO_ID;
 
     for (size_t row = 0; row < batch->row_count; row++) {
-        pfw_purpose purpose =
-            pfw_purposes_get(&state->known, batch->texts, pfw_cell_at(batch, EVENT_CAT, row),
-                             pfw_cell_at(batch, EVENT_NAME, row));
-        size_t activity = activity_of(purpose.role);
+        pfw_event_class event_class =
+            pfw_classify_cached(&state->known, batch->texts, pfw_cell_at(batch, EVENT_CAT, row),
+                                pfw_cell_at(batch, EVENT_NAME, row));
+        size_t activity = activity_of(event_class.role);
         pfw_cell start_ns = pfw_cell_at(batch, EVENT_START, row);
         pfw_cell dur_ns = pfw_cell_at(batch, EVENT_DUR, row);
         int64_t end_ns;
@@ -150,7 +150,7 @@ static pfw_status end_window(void *context, pfw_error *error)
 {
     timing *state = context;
 
-    return pfw_parallel(pfw_run_describe(state->draft->run)->threads, state->table->row_count,
+    return pfw_parallel(pfw_run_describe(state->reporter->run)->threads, state->table->row_count,
                         measure_lane, state, error);
 }
 
@@ -169,7 +169,7 @@ static void finish_lane(timing *state, size_t row)
     for (size_t at = 0; at < TIMES; at++)
         if (is_known[at])
             state->table->columns[PFW_RANK_COMPUTE + at].cells[row] =
-                pfw_draft_number(state->draft, self->times_ns[at]);
+                pfw_reporter_number(state->reporter, self->times_ns[at]);
     for (size_t at = 0; at < ACTIVITIES; at++)
         free(self->sets[at].items);
 }
@@ -187,13 +187,14 @@ static pfw_status list_ranks(timing *state, const pfw_selection *selection, pfw_
                              .group_by = "rank,process,host",
                              .aggregates = "sum:size,min:ts,max:ts",
                              .sort = "rank,process"};
-    pfw_draft *draft = state->draft;
+    pfw_reporter *reporter = state->reporter;
     pfw_column *columns = state->table->columns;
     pfw_table *groups;
 
-    PFW_TRY(pfw_draft_ask(draft, query, &groups, error));
+    PFW_TRY(pfw_reporter_ask(reporter, query, &groups, error));
     for (size_t at = 0; at < groups->row_count; at++) {
-        uint32_t row = pfw_draft_keyed_row(draft, state->table, &state->rows, key_of(groups, at));
+        uint32_t row =
+            pfw_reporter_keyed_row(reporter, state->table, &state->rows, key_of(groups, at));
         pfw_cell span_ns = pfw_cell_at(groups, LAST, at) - pfw_cell_at(groups, FIRST, at);
 
         if (row == PFW_NO_ID)
@@ -204,7 +205,8 @@ static pfw_status list_ranks(timing *state, const pfw_selection *selection, pfw_
         if (columns[PFW_RANK_HOST].cells[row] == PFW_MISSING)
             columns[PFW_RANK_HOST].cells[row] = pfw_cell_at(groups, HOST, at);
         columns[PFW_RANK_SPAN].cells[row] = PFW_MAX(columns[PFW_RANK_SPAN].cells[row], span_ns);
-        pfw_draft_add(draft, &columns[PFW_RANK_BYTES].cells[row], pfw_cell_at(groups, BYTES, at));
+        pfw_reporter_add(reporter, &columns[PFW_RANK_BYTES].cells[row],
+                         pfw_cell_at(groups, BYTES, at));
     }
     return PFW_OK;
 }
@@ -214,7 +216,7 @@ static pfw_status measure(timing *state, const pfw_selection *all, const pfw_sel
 {
     PFW_TRY(list_ranks(state, all, error));
     state->lanes =
-        pfw_arena_array(&state->draft->scratch, state->table->row_count + 1, sizeof(lane));
+        pfw_arena_array(&state->reporter->scratch, state->table->row_count + 1, sizeof(lane));
     if (!state->lanes)
         return pfw_fail_memory(error);
 
@@ -224,84 +226,85 @@ static pfw_status measure(timing *state, const pfw_selection *all, const pfw_sel
                       .take = take,
                       .end_window = end_window,
                       .context = state};
-    pfw_status status = pfw_windows_walk(state->draft, &state->windows, error);
+    pfw_status status = pfw_windows_walk(state->reporter, &state->windows, error);
 
     for (size_t row = 0; row < state->table->row_count; row++)
         finish_lane(state, row);
     return status;
 }
 
-static void warn_of_missing(pfw_draft *draft, pfw_roles wanted)
+static void warn_of_missing(pfw_reporter *reporter, pfw_roles wanted)
 {
-    pfw_roles missing = wanted & ~draft->roles;
+    pfw_roles missing = wanted & ~reporter->roles;
     const char *names = "";
 
     for (pfw_role role = PFW_ROLE_ROOT; role <= PFW_ROLE_ITEM; role++)
         if (missing & 1U << role)
-            names = pfw_draft_format(draft, "%s%s%s", names, *names ? ", no " : "",
-                                     pfw_phase_name(role));
+            names = pfw_reporter_format(reporter, "%s%s%s", names, *names ? ", no " : "",
+                                        pfw_phase_name(role));
     if (*names)
-        pfw_draft_note(draft, PFW_NOTE_WARNING,
-                       "some times are empty, as there is no %s; " PFW_RECORD_PHASES, names);
-    if (!(draft->roles & PFW_ROLES_OF_IO))
-        pfw_draft_note(draft, PFW_NOTE_WARNING, "%s", PFW_NO_IO_CALLS);
+        pfw_reporter_note(reporter, PFW_NOTE_WARNING,
+                          "some times are empty, as there is no %s; " PFW_RECORD_PHASES, names);
+    if (!(reporter->roles & PFW_ROLES_OF_IO))
+        pfw_reporter_note(reporter, PFW_NOTE_WARNING, "%s", PFW_NO_IO_CALLS);
 }
 
-pfw_status pfw_rank_times(pfw_draft *draft, pfw_roles wanted, pfw_error *error)
+pfw_status pfw_rank_times(pfw_reporter *reporter, pfw_roles wanted, pfw_error *error)
 {
     const pfw_selection *all;
 
-    warn_of_missing(draft, wanted);
-    PFW_TRY(pfw_draft_select(draft, ACTIVITY_ROLES, &all, error));
-    PFW_TRY(pfw_draft_keep_span(draft, &all, error));
+    warn_of_missing(reporter, wanted);
+    PFW_TRY(pfw_reporter_select(reporter, ACTIVITY_ROLES, &all, error));
+    PFW_TRY(pfw_reporter_keep_span(reporter, &all, error));
 
     const pfw_selection *single = all;
 
-    PFW_TRY(pfw_draft_keep_single(draft, &single, error));
-    if (draft->rank_times)
+    PFW_TRY(pfw_reporter_keep_single(reporter, &single, error));
+    if (reporter->rank_times)
         return PFW_OK;
-    draft->rank_times = pfw_table_open(draft->texts, COLUMNS, PFW_RANK_COLUMNS);
-    if (!draft->rank_times)
+    reporter->rank_times = pfw_table_open(reporter->texts, COLUMNS, PFW_RANK_COLUMNS);
+    if (!reporter->rank_times)
         return pfw_fail_memory(error);
 
-    timing state = {.draft = draft, .table = draft->rank_times};
+    timing state = {.reporter = reporter, .table = reporter->rank_times};
     pfw_status status = measure(&state, all, single, error);
 
     pfw_dictionary_free(&state.rows);
     return status;
 }
 
-pfw_table *pfw_rank_section(pfw_draft *draft, pfw_form form, const size_t *columns, size_t count)
+pfw_table *pfw_rank_section(pfw_reporter *reporter, pfw_section_spec spec, const size_t *columns,
+                            size_t count)
 {
-    const pfw_table *times = draft->rank_times;
+    const pfw_table *times = reporter->rank_times;
     pfw_column all[PFW_RANK_COLUMNS];
     pfw_cell cells[PFW_RANK_COLUMNS];
     size_t width = 0;
 
     for (size_t at = 0; at < count; at++)
         all[width++] = times->columns[columns[at]];
-    for (size_t at = 0; at < form.column_count; at++)
-        all[width++] = form.columns[at];
+    for (size_t at = 0; at < spec.column_count; at++)
+        all[width++] = spec.columns[at];
     if (times->row_count > 0 && pfw_cell_at(times, PFW_RANK, times->row_count - 1) == PFW_MISSING)
         all[width++] = times->columns[PFW_RANK_PROCESS];
-    form.columns = all;
-    form.column_count = width;
+    spec.columns = all;
+    spec.column_count = width;
 
-    pfw_table *table = pfw_draft_section(draft, form);
+    pfw_table *table = pfw_reporter_section(reporter, spec);
 
     for (size_t row = 0; row < times->row_count; row++) {
         for (size_t at = 0; at < width; at++)
             cells[at] = all[at].cells ? all[at].cells[row] : PFW_MISSING;
-        pfw_draft_row(draft, table, cells);
+        pfw_reporter_row(reporter, table, cells);
     }
-    return draft->failed ? NULL : table;
+    return reporter->failed ? NULL : table;
 }
 
-const char *pfw_rank_label(pfw_draft *draft, size_t row)
+const char *pfw_rank_label(pfw_reporter *reporter, size_t row)
 {
-    const pfw_table *times = draft->rank_times;
+    const pfw_table *times = reporter->rank_times;
     size_t column = pfw_cell_at(times, PFW_RANK, row) == PFW_MISSING ? PFW_RANK_PROCESS : PFW_RANK;
 
-    return pfw_draft_format(draft, "%s %s", times->columns[column].name,
-                            pfw_draft_shown(draft, times, column, row));
+    return pfw_reporter_format(reporter, "%s %s", times->columns[column].name,
+                               pfw_reporter_shown(reporter, times, column, row));
 }

@@ -3,7 +3,7 @@
 #ifndef PFW_REPORT_RANK_TIMES_H
 #define PFW_REPORT_RANK_TIMES_H
 
-#include "report/draft.h"
+#include "report/reporter.h"
 
 /* A time is missing where the rank has no event for it. */
 enum {
@@ -22,15 +22,16 @@ enum {
     PFW_RANK_COLUMNS
 };
 
-/* Fills draft->rank_times, in rank order, unless an earlier report did. Warns of the activities
+/* Fills reporter->rank_times, in rank order, unless an earlier report did. Warns of the activities
  * among wanted that were not recorded. */
-PFW_MUST_USE pfw_status pfw_rank_times(pfw_draft *draft, pfw_roles wanted, pfw_error *error);
+PFW_MUST_USE pfw_status pfw_rank_times(pfw_reporter *reporter, pfw_roles wanted, pfw_error *error);
 
-/* Adds a section with these columns of draft->rank_times, then the form's own, which are missing,
- * and last the process if some row has no rank. */
-pfw_table *pfw_rank_section(pfw_draft *draft, pfw_form form, const size_t *columns, size_t count);
+/* Adds a section with these columns of reporter->rank_times, then the spec's own, which are
+ * missing, and last the process if some row has no rank. */
+pfw_table *pfw_rank_section(pfw_reporter *reporter, pfw_section_spec spec, const size_t *columns,
+                            size_t count);
 
 /* "rank 3" or "process node01:4242". */
-const char *pfw_rank_label(pfw_draft *draft, size_t row);
+const char *pfw_rank_label(pfw_reporter *reporter, size_t row);
 
 #endif

@@ -33,7 +33,7 @@ static const size_t MEASURES[] = {PFW_RANK_COMPUTE, PFW_RANK_WAITING, PFW_RANK_I
 typedef struct {
     pfw_pair *sorted;
     size_t count;
-} ranking;
+} sorted_measure;
 
 /* Helpers without a rank are not compared with the ranks. */
 static bool takes_part(const pfw_table *times, size_t row)
@@ -42,12 +42,12 @@ static bool takes_part(const pfw_table *times, size_t row)
            pfw_cell_at(times, PFW_RANK, 0) == PFW_MISSING;
 }
 
-static bool rank_measure(pfw_draft *draft, size_t column, ranking *order)
+static bool sort_measure(pfw_reporter *reporter, size_t column, sorted_measure *order)
 {
-    const pfw_table *times = draft->rank_times;
+    const pfw_table *times = reporter->rank_times;
 
     order->count = 0;
-    order->sorted = pfw_arena_array(&draft->scratch, times->row_count + 1, sizeof(pfw_pair));
+    order->sorted = pfw_arena_array(&reporter->scratch, times->row_count + 1, sizeof(pfw_pair));
     for (size_t row = 0; order->sorted && row < times->row_count; row++)
         if (takes_part(times, row) && pfw_cell_is_integer(pfw_cell_at(times, column, row)))
             order->sorted[order->count++].key = pfw_cell_at(times, column, row);
@@ -55,13 +55,13 @@ static bool rank_measure(pfw_draft *draft, size_t column, ranking *order)
 }
 
 /* The value at a place in the order without one's own. */
-static double other_at(const ranking *order, pfw_cell own, size_t place)
+static double other_at(const sorted_measure *order, pfw_cell own, size_t place)
 {
     return (double)order->sorted[order->sorted[place].key < own ? place : place + 1].key;
 }
 
 /* How far a rank is above the median of the others; 0 if there is nothing to compare. */
-static double excess_of(const ranking *order, pfw_cell own)
+static double excess_of(const sorted_measure *order, pfw_cell own)
 {
     if (!pfw_cell_is_integer(own) || order->count < 2)
         return 0;
@@ -73,7 +73,8 @@ static double excess_of(const ranking *order, pfw_cell own)
 }
 
 /* A straggler's excess in the measure that explains most of it; 0 for any other rank. */
-static double judge(const pfw_table *times, const ranking *orders, size_t row, size_t *cause)
+static double straggler_excess(const pfw_table *times, const sorted_measure *orders, size_t row,
+                               size_t *cause)
 {
     double excess[PFW_COUNT_OF(MEASURES)];
 
@@ -94,71 +95,74 @@ static double judge(const pfw_table *times, const ranking *orders, size_t row, s
     return 0;
 }
 
-static void name_straggler(pfw_draft *draft, size_t row, size_t column, double excess_ns)
+static void name_straggler(pfw_reporter *reporter, size_t row, size_t column, double excess_ns)
 {
-    const pfw_table *times = draft->rank_times;
+    const pfw_table *times = reporter->rank_times;
     double own_ns = (double)pfw_cell_at(times, column, row);
 
-    pfw_draft_note(draft, PFW_NOTE_FINDING,
-                   "Straggler: %s spends %s on %s, where the median of the others is %s.",
-                   pfw_rank_label(draft, row), pfw_human_time(own_ns).text,
-                   times->columns[column].name, pfw_human_time(own_ns - excess_ns).text);
+    pfw_reporter_note(reporter, PFW_NOTE_FINDING,
+                      "Straggler: %s spends %s on %s, where the median of the others is %s.",
+                      pfw_rank_label(reporter, row), pfw_human_time(own_ns).text,
+                      times->columns[column].name, pfw_human_time(own_ns - excess_ns).text);
 }
 
-static size_t mark_stragglers(pfw_draft *draft, const ranking *orders, pfw_table *table)
+static size_t mark_stragglers(pfw_reporter *reporter, const sorted_measure *orders,
+                              pfw_table *table)
 {
-    const pfw_table *times = draft->rank_times;
+    const pfw_table *times = reporter->rank_times;
     size_t stragglers = 0;
 
     for (size_t row = 0; row < times->row_count; row++) {
         bool is_timed = pfw_cell_at(times, PFW_RANK_BUSY, row) != PFW_MISSING;
         size_t cause = 0;
         double excess_ns =
-            is_timed && takes_part(times, row) ? judge(times, orders, row, &cause) : 0;
+            is_timed && takes_part(times, row) ? straggler_excess(times, orders, row, &cause) : 0;
 
         if (is_timed)
             table->columns[STRAGGLER].cells[row] = excess_ns > 0;
         if (excess_ns <= 0)
             continue;
         table->columns[CAUSE].cells[row] =
-            pfw_draft_text(draft, times->columns[MEASURES[cause]].name);
+            pfw_reporter_text(reporter, times->columns[MEASURES[cause]].name);
         if (stragglers++ < NAMED_STRAGGLERS)
-            name_straggler(draft, row, MEASURES[cause], excess_ns);
+            name_straggler(reporter, row, MEASURES[cause], excess_ns);
     }
     return stragglers;
 }
 
-pfw_status pfw_make_ranks(pfw_draft *draft, pfw_error *error)
+pfw_status pfw_make_ranks(pfw_reporter *reporter, pfw_error *error)
 {
-    const pfw_form form = {"ranks",
-                           "Time of each rank, with its workers",
-                           PFW_COLUMNS(VERDICT_COLUMNS),
-                           .shown = 32,
-                           .chart = PFW_CHART_BARS,
-                           .series = {"compute", "waiting", "io"}};
-    ranking orders[PFW_COUNT_OF(MEASURES)];
+    const pfw_section_spec spec = {"ranks",
+                                   "Time of each rank, with its workers",
+                                   PFW_COLUMNS(VERDICT_COLUMNS),
+                                   .shown = 32,
+                                   .chart = PFW_CHART_BARS,
+                                   .series = {"compute", "waiting", "io"}};
+    sorted_measure orders[PFW_COUNT_OF(MEASURES)];
 
-    PFW_TRY(pfw_rank_times(draft, PFW_ROLE(COMPUTE) | PFW_ROLE(WAIT), error));
+    PFW_TRY(pfw_rank_times(reporter, PFW_ROLE(COMPUTE) | PFW_ROLE(WAIT), error));
     for (size_t at = 0; at < PFW_COUNT_OF(MEASURES); at++)
-        if (!rank_measure(draft, MEASURES[at], &orders[at]))
+        if (!sort_measure(reporter, MEASURES[at], &orders[at]))
             return pfw_fail_memory(error);
 
-    pfw_table *table = pfw_rank_section(draft, form, COLUMNS, PFW_COUNT_OF(COLUMNS));
+    pfw_table *table = pfw_rank_section(reporter, spec, COLUMNS, PFW_COUNT_OF(COLUMNS));
 
     if (!table)
         return pfw_fail_memory(error);
 
-    size_t stragglers = mark_stragglers(draft, orders, table);
+    size_t stragglers = mark_stragglers(reporter, orders, table);
 
     if (stragglers > NAMED_STRAGGLERS)
-        pfw_draft_note(draft, PFW_NOTE_FINDING, "There are %zu stragglers in all.", stragglers);
+        pfw_reporter_note(reporter, PFW_NOTE_FINDING, "There are %zu stragglers in all.",
+                          stragglers);
     else if (stragglers == 0 && orders[BUSY].count > 1)
-        pfw_draft_note(draft, PFW_NOTE_FINDING, "No rank is a straggler.");
-    pfw_draft_warn_of_sizes(draft);
-    pfw_draft_note(draft, PFW_NOTE_METHOD,
-                   "A rank is busy while it computes, waits for a batch or does I/O. It is a "
-                   "straggler if one of these, or its busy time, is above the other ranks' median "
-                   "by more than %d%% of their busy time and %d%% of its span.",
-                   STRAGGLER_PERCENT, NOTICEABLE_PERCENT);
+        pfw_reporter_note(reporter, PFW_NOTE_FINDING, "No rank is a straggler.");
+    pfw_reporter_warn_of_sizes(reporter);
+    pfw_reporter_note(
+        reporter, PFW_NOTE_METHOD,
+        "A rank is busy while it computes, waits for a batch or does I/O. It is a "
+        "straggler if one of these, or its busy time, is above the other ranks' median "
+        "by more than %d%% of their busy time and %d%% of its span.",
+        STRAGGLER_PERCENT, NOTICEABLE_PERCENT);
     return PFW_OK;
 }

@@ -114,23 +114,23 @@ pfw_status pfw_report_check(const pfw_report_options *options, pfw_error *error)
 }
 
 /* A report that the trace cannot support becomes a warning: the page is still worth having. */
-static pfw_status add_the_rest(pfw_draft *draft, pfw_error *error)
+static pfw_status add_the_rest(pfw_reporter *reporter, pfw_error *error)
 {
-    const pfw_table *census = draft->census;
-    pfw_roles present = draft->roles;
+    const pfw_table *totals = reporter->totals;
+    pfw_roles present = reporter->roles;
 
     /* Missing sums sort last. */
-    if (census->row_count > 0 && pfw_cell_at(census, PFW_CENSUS_SUM_DUR, 0) != PFW_MISSING)
+    if (totals->row_count > 0 && pfw_cell_at(totals, PFW_TOTALS_SUM_DUR, 0) != PFW_MISSING)
         present |= DURATIONS;
     for (const report_kind *kind = KINDS; kind < KINDS + PFW_COUNT_OF(KINDS); kind++) {
         pfw_report_maker *make = kind->make_in_page ? kind->make_in_page : kind->make;
 
         if (!(kind->applies_to & present))
             continue;
-        pfw_status status = pfw_draft_make(draft, kind->name, make, error);
+        pfw_status status = pfw_reporter_make(reporter, kind->name, make, error);
 
         if (status == PFW_BAD_INPUT && kind->make == pfw_make_dlio)
-            pfw_draft_note(draft, PFW_NOTE_WARNING, "%s", error->message);
+            pfw_reporter_note(reporter, PFW_NOTE_WARNING, "%s", error->message);
         else if (status != PFW_OK)
             return status;
     }
@@ -149,13 +149,13 @@ static pfw_status publish(pfw_result *result, uint64_t limit, pfw_error *error)
         pfw_section *section = &result->sections.items[at];
 
         section->all_rows = section->table->row_count;
-        if (limit && section->form.shown) {
-            section->form.shown = (size_t)limit;
+        if (limit && section->spec.shown) {
+            section->spec.shown = (size_t)limit;
             *section->table = pfw_section_shown(section);
         }
-        if (!section->form.is_only_drawn)
-            tables[report->table_count++] = (pfw_report_table){section->report, section->form.name,
-                                                               section->form.title, section->table};
+        if (!section->spec.is_only_drawn)
+            tables[report->table_count++] = (pfw_report_table){section->report, section->spec.name,
+                                                               section->spec.title, section->table};
     }
     report->tables = tables;
     report->notes = result->notes.items;
@@ -163,23 +163,23 @@ static pfw_status publish(pfw_result *result, uint64_t limit, pfw_error *error)
     return PFW_OK;
 }
 
-static pfw_status make(pfw_draft *draft, const report_kind *kind, pfw_error *error)
+static pfw_status make(pfw_reporter *reporter, const report_kind *kind, pfw_error *error)
 {
-    PFW_TRY(pfw_draft_open(draft, error));
-    draft->result->matched_nothing = draft->census->row_count == 0;
-    PFW_TRY(pfw_draft_make(draft, kind->name, kind->make, error));
+    PFW_TRY(pfw_reporter_open(reporter, error));
+    reporter->result->matched_nothing = reporter->totals->row_count == 0;
+    PFW_TRY(pfw_reporter_make(reporter, kind->name, kind->make, error));
     if (kind->make != pfw_make_summary)
-        pfw_warn_of_problems(draft);
-    if (draft->options->everything)
-        PFW_TRY(add_the_rest(draft, error));
-    return draft->failed ? pfw_fail_memory(error)
-                         : publish(draft->result, draft->options->limit, error);
+        pfw_warn_of_problems(reporter);
+    if (reporter->options->everything)
+        PFW_TRY(add_the_rest(reporter, error));
+    return reporter->failed ? pfw_fail_memory(error)
+                            : publish(reporter->result, reporter->options->limit, error);
 }
 
 pfw_status pfw_report_run(pfw_run *run, pfw_run *other, const pfw_report_options *options,
                           pfw_report **report, pfw_error *error)
 {
-    pfw_draft draft = {.run = run, .other = other, .options = options};
+    pfw_reporter reporter = {.run = run, .other = other, .options = options};
     const report_kind *kind;
 
     *report = NULL;
@@ -187,17 +187,17 @@ pfw_status pfw_report_run(pfw_run *run, pfw_run *other, const pfw_report_options
     if ((kind->make == pfw_make_compare) != (other != NULL))
         return pfw_fail(error, PFW_USAGE, "%s takes %s", kind->name,
                         other ? "one run" : "two runs");
-    draft.result = calloc(1, sizeof *draft.result);
-    if (!draft.result)
+    reporter.result = calloc(1, sizeof *reporter.result);
+    if (!reporter.result)
         return pfw_fail_memory(error);
 
-    pfw_status status = make(&draft, kind, error);
+    pfw_status status = make(&reporter, kind, error);
 
-    pfw_draft_close(&draft);
+    pfw_reporter_close(&reporter);
     if (status == PFW_OK)
-        *report = &draft.result->report;
+        *report = &reporter.result->report;
     else
-        pfw_report_close(&draft.result->report);
+        pfw_report_close(&reporter.result->report);
     return status;
 }
 

@@ -32,13 +32,13 @@ typedef struct {
     const char *spare[PFW_MAX_SERIES];  /* starts of the columns that a narrow terminal drops */
     bool hides_empty;                   /* a terminal gets no column without a value */
     bool is_only_drawn;                 /* it is no table of the report */
-} pfw_form;
+} pfw_section_spec;
 
 #define PFW_COLUMNS(array) .columns = (array), .column_count = PFW_COUNT_OF(array)
 
 typedef struct {
     const char *report;
-    pfw_form form;
+    pfw_section_spec spec;
     pfw_table *table;
     size_t all_rows; /* before --limit */
 } pfw_section;
@@ -67,8 +67,8 @@ static inline pfw_table pfw_section_shown(const pfw_section *section)
 {
     pfw_table table = *section->table;
 
-    if (section->form.shown && table.row_count > section->form.shown)
-        table.row_count = section->form.shown;
+    if (section->spec.shown && table.row_count > section->spec.shown)
+        table.row_count = section->spec.shown;
     return table;
 }
 

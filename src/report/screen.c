@@ -101,11 +101,11 @@ static void drop_columns(pfw_table *table, const char *prefix)
     table->column_count = kept;
 }
 
-static void write_table(pfw_buffer *out, pfw_table table, const pfw_form *form,
+static void write_table(pfw_buffer *out, pfw_table table, const pfw_section_spec *spec,
                         const pfw_report_style *style)
 {
     const pfw_style rows = {PFW_FORMAT_TABLE, style->terminal_width, style->colour,
-                            .bar_column = form->bar};
+                            .bar_column = spec->bar};
     pfw_column *columns = calloc(table.column_count, sizeof *columns);
     pfw_error error;
 
@@ -114,11 +114,11 @@ static void write_table(pfw_buffer *out, pfw_table table, const pfw_form *form,
         return;
     }
     table.columns = memcpy(columns, table.columns, table.column_count * sizeof *columns);
-    if (form->hides_empty)
+    if (spec->hides_empty)
         drop_columns(&table, NULL);
-    for (size_t at = 0; at < PFW_MAX_SERIES && form->spare[at] && style->terminal_width; at++)
+    for (size_t at = 0; at < PFW_MAX_SERIES && spec->spare[at] && style->terminal_width; at++)
         if (is_too_wide(&table, style->terminal_width))
-            drop_columns(&table, form->spare[at]);
+            drop_columns(&table, spec->spare[at]);
     out->failed |= pfw_render_table(out, &table, &rows, &error) != PFW_OK;
     free(columns);
 }
@@ -153,15 +153,15 @@ static pfw_table *join_empty_bins(const pfw_table *bins)
 static void write_section(pfw_buffer *out, const pfw_section *section,
                           const pfw_report_style *style)
 {
-    bool is_tree = section->form.chart == PFW_CHART_FLAME;
-    bool is_bins = section->form.chart == PFW_CHART_BINS;
-    pfw_table *outline = is_tree   ? pfw_tree_outline(section->table, section->form.shown)
+    bool is_tree = section->spec.chart == PFW_CHART_FLAME;
+    bool is_bins = section->spec.chart == PFW_CHART_BINS;
+    pfw_table *outline = is_tree   ? pfw_tree_outline(section->table, section->spec.shown)
                          : is_bins ? join_empty_bins(section->table)
                                    : NULL;
     pfw_table table = outline ? *outline : pfw_section_shown(section);
     pfw_buffer title = {0};
 
-    pfw_buffer_add_text(&title, section->form.title);
+    pfw_buffer_add_text(&title, section->spec.title);
     if (!is_bins && table.row_count < section->all_rows)
         pfw_buffer_format(&title, " (%zu of %s; --limit N shows more)", table.row_count,
                           pfw_human_count((int64_t)section->all_rows).text);
@@ -169,7 +169,7 @@ static void write_section(pfw_buffer *out, const pfw_section *section,
     if (!out->failed) {
         start_paragraph(out);
         write_prose(out, style, BOLD, title.data);
-        write_table(out, table, &section->form, style);
+        write_table(out, table, &section->spec, style);
     }
     pfw_buffer_free(&title);
     pfw_table_close(outline);
@@ -181,7 +181,7 @@ void pfw_write_screen(pfw_buffer *out, const pfw_result *result, const pfw_repor
     for (size_t at = 0; at < result->sections.count; at++) {
         const pfw_section *section = &result->sections.items[at];
 
-        if (!section->form.is_only_drawn && section->table->row_count > 0 &&
+        if (!section->spec.is_only_drawn && section->table->row_count > 0 &&
             pfw_style_wants(style, section))
             write_section(out, section, style);
     }

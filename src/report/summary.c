@@ -30,14 +30,14 @@ static const pfw_column RUN_COLUMNS[] = {
     {.name = "span", .type = PFW_TYPE_DURATION},
 };
 
-static pfw_cell count_distinct(pfw_draft *draft, const pfw_table *table, size_t column)
+static pfw_cell count_distinct(pfw_reporter *reporter, const pfw_table *table, size_t column)
 {
     pfw_dictionary seen = {0};
 
     for (size_t row = 0; row < table->row_count; row++) {
         pfw_cell cell = pfw_cell_at(table, column, row);
 
-        draft->failed |= cell != PFW_MISSING && pfw_number_cells(&seen, &cell, 1) == PFW_NO_ID;
+        reporter->failed |= cell != PFW_MISSING && pfw_number_cells(&seen, &cell, 1) == PFW_NO_ID;
     }
 
     pfw_cell count = (pfw_cell)seen.keys.count;
@@ -52,24 +52,24 @@ static pfw_cell last_of(const pfw_table *threads, size_t row)
                    pfw_cell_at(threads, BY_LAST_END, row));
 }
 
-static pfw_cell span_of(pfw_draft *draft, pfw_cell first_ns, pfw_cell last_ns)
+static pfw_cell span_of(pfw_reporter *reporter, pfw_cell first_ns, pfw_cell last_ns)
 {
     return first_ns == PFW_MISSING ? PFW_MISSING
-                                   : pfw_draft_number(draft, (pfw_wide)last_ns - first_ns);
+                                   : pfw_reporter_number(reporter, (pfw_wide)last_ns - first_ns);
 }
 
 /* Stray events, and those on another clock, would make the run years long. */
-static pfw_status move_to_run_clock(pfw_draft *draft, pfw_cell *first_ns, pfw_cell *last_ns,
+static pfw_status move_to_run_clock(pfw_reporter *reporter, pfw_cell *first_ns, pfw_cell *last_ns,
                                     pfw_error *error)
 {
-    pfw_query query = {.selection = draft->options->selection,
+    pfw_query query = {.selection = reporter->options->selection,
                        .aggregates = "min:ts,max:ts,max:end"};
     pfw_table *span;
 
-    PFW_TRY(pfw_draft_keep_span(draft, &query.selection, error));
-    if (query.selection == draft->options->selection)
+    PFW_TRY(pfw_reporter_keep_span(reporter, &query.selection, error));
+    if (query.selection == reporter->options->selection)
         return PFW_OK;
-    PFW_TRY(pfw_draft_ask(draft, query, &span, error));
+    PFW_TRY(pfw_reporter_ask(reporter, query, &span, error));
     if (span->row_count > 0 && pfw_cell_at(span, 0, 0) != PFW_MISSING) {
         *first_ns = pfw_cell_at(span, 0, 0);
         *last_ns = PFW_MAX(pfw_cell_at(span, 1, 0), pfw_cell_at(span, 2, 0));
@@ -77,7 +77,7 @@ static pfw_status move_to_run_clock(pfw_draft *draft, pfw_cell *first_ns, pfw_ce
     return PFW_OK;
 }
 
-static pfw_status write_run(pfw_draft *draft, const pfw_table *threads, pfw_error *error)
+static pfw_status write_run(pfw_reporter *reporter, const pfw_table *threads, pfw_error *error)
 {
     pfw_cell events = 0;
     pfw_cell thread_count = 0;
@@ -87,80 +87,83 @@ static pfw_status write_run(pfw_draft *draft, const pfw_table *threads, pfw_erro
     for (size_t row = 0; row < threads->row_count; row++) {
         pfw_cell own_ns = pfw_cell_at(threads, BY_FIRST, row);
 
-        pfw_draft_add(draft, &events, pfw_cell_at(threads, BY_COUNT, row));
+        pfw_reporter_add(reporter, &events, pfw_cell_at(threads, BY_COUNT, row));
         thread_count += pfw_cell_at(threads, BY_PROCESS, row) != PFW_MISSING ||
                         pfw_cell_at(threads, BY_TID, row) != PFW_MISSING;
         first_ns = row == 0 ? own_ns : PFW_MIN(first_ns, own_ns);
         last_ns = PFW_MAX(last_ns, last_of(threads, row));
     }
-    PFW_TRY(move_to_run_clock(draft, &first_ns, &last_ns, error));
+    PFW_TRY(move_to_run_clock(reporter, &first_ns, &last_ns, error));
 
-    pfw_draft_row(draft,
-                  pfw_draft_section(draft, (pfw_form){"run", "Run", PFW_COLUMNS(RUN_COLUMNS),
-                                                      .spare = {"last_ts"}}),
-                  (pfw_cell[]){(pfw_cell)pfw_run_describe(draft->run)->files, events,
-                               count_distinct(draft, threads, BY_PROCESS), thread_count,
-                               count_distinct(draft, threads, BY_HOST),
-                               count_distinct(draft, threads, BY_RANK), first_ns, last_ns,
-                               span_of(draft, first_ns, last_ns)});
+    pfw_reporter_row(
+        reporter,
+        pfw_reporter_section(reporter, (pfw_section_spec){"run", "Run", PFW_COLUMNS(RUN_COLUMNS),
+                                                          .spare = {"last_ts"}}),
+        (pfw_cell[]){(pfw_cell)pfw_run_describe(reporter->run)->files, events,
+                     count_distinct(reporter, threads, BY_PROCESS), thread_count,
+                     count_distinct(reporter, threads, BY_HOST),
+                     count_distinct(reporter, threads, BY_RANK), first_ns, last_ns,
+                     span_of(reporter, first_ns, last_ns)});
     return PFW_OK;
 }
 
-static void write_categories(pfw_draft *draft)
+static void write_categories(pfw_reporter *reporter)
 {
-    static const size_t sums[] = {PFW_CENSUS_COUNT, PFW_CENSUS_SUM_SIZE, PFW_CENSUS_SUM_DUR};
-    const pfw_column *census = draft->census->columns;
-    const pfw_column columns[] = {census[PFW_CENSUS_CAT], census[sums[0]], census[sums[1]],
-                                  census[sums[2]]};
-    pfw_table *table =
-        pfw_draft_section(draft, (pfw_form){"categories", "Categories", PFW_COLUMNS(columns),
-                                            .shown = 5, .hides_empty = true, .bar = "sum_dur"});
+    static const size_t sums[] = {PFW_TOTALS_COUNT, PFW_TOTALS_SUM_SIZE, PFW_TOTALS_SUM_DUR};
+    const pfw_column *totals = reporter->totals->columns;
+    const pfw_column columns[] = {totals[PFW_TOTALS_CAT], totals[sums[0]], totals[sums[1]],
+                                  totals[sums[2]]};
+    pfw_table *table = pfw_reporter_section(
+        reporter, (pfw_section_spec){"categories", "Categories", PFW_COLUMNS(columns), .shown = 5,
+                                     .hides_empty = true, .bar = "sum_dur"});
     pfw_dictionary rows = {0};
 
-    for (size_t at = 0; at < draft->census->row_count; at++) {
-        uint32_t row = pfw_draft_keyed_row(draft, table, &rows, census[PFW_CENSUS_CAT].cells[at]);
+    for (size_t at = 0; at < reporter->totals->row_count; at++) {
+        uint32_t row =
+            pfw_reporter_keyed_row(reporter, table, &rows, totals[PFW_TOTALS_CAT].cells[at]);
 
         for (size_t sum = 0; row != PFW_NO_ID && sum < PFW_COUNT_OF(sums); sum++)
-            pfw_draft_add(draft, &table->columns[1 + sum].cells[row], census[sums[sum]].cells[at]);
+            pfw_reporter_add(reporter, &table->columns[1 + sum].cells[row],
+                             totals[sums[sum]].cells[at]);
     }
     pfw_dictionary_free(&rows);
-    pfw_draft_sort(draft, table, PFW_COUNT_OF(columns) - 1, true);
+    pfw_reporter_sort(reporter, table, PFW_COUNT_OF(columns) - 1, true);
 }
 
-static void write_names(pfw_draft *draft)
+static void write_names(pfw_reporter *reporter)
 {
-    const pfw_table *census = draft->census;
-    pfw_table *table =
-        pfw_draft_section(draft, (pfw_form){"names", "Names", census->columns, census->column_count,
-                                            .shown = 8, .hides_empty = true, .spare = {"cat"}});
+    const pfw_table *totals = reporter->totals;
+    pfw_table *table = pfw_reporter_section(
+        reporter, (pfw_section_spec){"names", "Names", totals->columns, totals->column_count,
+                                     .shown = 8, .hides_empty = true, .spare = {"cat"}});
 
-    draft->failed |= !table || !pfw_table_append(table, census);
+    reporter->failed |= !table || !pfw_table_append(table, totals);
 }
 
-static void write_threads(pfw_draft *draft, const pfw_table *threads)
+static void write_threads(pfw_reporter *reporter, const pfw_table *threads)
 {
     const pfw_column *by = threads->columns;
     const pfw_column columns[] = {by[BY_PROCESS], by[BY_RANK],
                                   by[BY_TID],     by[BY_COUNT],
                                   by[BY_SUM],     {.name = "span", .type = PFW_TYPE_DURATION}};
-    pfw_table *table =
-        pfw_draft_section(draft, (pfw_form){"threads", "Threads", PFW_COLUMNS(columns), .shown = 4,
-                                            .hides_empty = true});
+    pfw_table *table = pfw_reporter_section(
+        reporter, (pfw_section_spec){"threads", "Threads", PFW_COLUMNS(columns), .shown = 4,
+                                     .hides_empty = true});
 
     for (size_t row = 0; row < threads->row_count; row++)
-        pfw_draft_row(draft, table,
-                      (pfw_cell[]){by[BY_PROCESS].cells[row], by[BY_RANK].cells[row],
-                                   by[BY_TID].cells[row], by[BY_COUNT].cells[row],
-                                   by[BY_SUM].cells[row],
-                                   span_of(draft, by[BY_FIRST].cells[row], last_of(threads, row))});
+        pfw_reporter_row(
+            reporter, table,
+            (pfw_cell[]){by[BY_PROCESS].cells[row], by[BY_RANK].cells[row], by[BY_TID].cells[row],
+                         by[BY_COUNT].cells[row], by[BY_SUM].cells[row],
+                         span_of(reporter, by[BY_FIRST].cells[row], last_of(threads, row))});
 }
 
-static double time_of(pfw_draft *draft, pfw_role role)
+static double time_of(pfw_reporter *reporter, pfw_role role)
 {
-    return pfw_draft_real(draft, pfw_census_total(draft, role, PFW_CENSUS_SUM_DUR));
+    return pfw_reporter_real(reporter, pfw_role_total(reporter, role, PFW_TOTALS_SUM_DUR));
 }
 
-static void note_training(pfw_draft *draft)
+static void note_training(pfw_reporter *reporter)
 {
     static const struct {
         pfw_role role;
@@ -168,69 +171,69 @@ static void note_training(pfw_draft *draft)
     } parts[] = {{PFW_ROLE_COMPUTE, "compute"},
                  {PFW_ROLE_COMMUNICATION, "communication"},
                  {PFW_ROLE_WAIT, "waiting for data"}};
-    double loop_ns = time_of(draft, PFW_ROLE_STEP) + time_of(draft, PFW_ROLE_WAIT);
+    double loop_ns = time_of(reporter, PFW_ROLE_STEP) + time_of(reporter, PFW_ROLE_WAIT);
     const char *shares = "";
 
-    if (!(draft->roles & PFW_ROLE(STEP)))
+    if (!(reporter->roles & PFW_ROLE(STEP)))
         loop_ns = 0;
-    loop_ns = PFW_MAX(loop_ns, time_of(draft, PFW_ROLE_EPOCH));
+    loop_ns = PFW_MAX(loop_ns, time_of(reporter, PFW_ROLE_EPOCH));
     for (size_t at = 0; loop_ns > 0 && at < PFW_COUNT_OF(parts); at++) {
-        double share = time_of(draft, parts[at].role) / loop_ns;
+        double share = time_of(reporter, parts[at].role) / loop_ns;
 
         /* A selection can hold a part without the whole. */
         if (share > 0 && share <= 1)
-            shares = pfw_draft_format(draft, "%s%s%.0f%% %s", shares, *shares ? ", " : "",
-                                      100 * share, parts[at].label);
+            shares = pfw_reporter_format(reporter, "%s%s%.0f%% %s", shares, *shares ? ", " : "",
+                                         100 * share, parts[at].label);
     }
     if (*shares)
-        pfw_draft_note(draft, PFW_NOTE_FINDING, "Training time: %s.", shares);
+        pfw_reporter_note(reporter, PFW_NOTE_FINDING, "Training time: %s.", shares);
 }
 
-static void note_io(pfw_draft *draft)
+static void note_io(pfw_reporter *reporter)
 {
-    pfw_cell read = pfw_census_total(draft, PFW_ROLE_READ, PFW_CENSUS_SUM_SIZE);
-    pfw_cell written = pfw_census_total(draft, PFW_ROLE_WRITE, PFW_CENSUS_SUM_SIZE);
-    pfw_cell copied = pfw_census_total(draft, PFW_ROLE_COPY, PFW_CENSUS_SUM_SIZE);
+    pfw_cell read = pfw_role_total(reporter, PFW_ROLE_READ, PFW_TOTALS_SUM_SIZE);
+    pfw_cell written = pfw_role_total(reporter, PFW_ROLE_WRITE, PFW_TOTALS_SUM_SIZE);
+    pfw_cell copied = pfw_role_total(reporter, PFW_ROLE_COPY, PFW_TOTALS_SUM_SIZE);
     const char *moved = "";
     double io_ns = 0;
 
     for (pfw_role role = PFW_ROLE_READ; role <= PFW_ROLE_NAMESPACE; role++)
-        io_ns += time_of(draft, role);
+        io_ns += time_of(reporter, role);
     if (read != PFW_MISSING)
-        moved =
-            pfw_draft_format(draft, ", %s read", pfw_human_bytes(pfw_draft_real(draft, read)).text);
+        moved = pfw_reporter_format(reporter, ", %s read",
+                                    pfw_human_bytes(pfw_reporter_real(reporter, read)).text);
     if (written != PFW_MISSING)
-        moved = pfw_draft_format(draft, "%s, %s written", moved,
-                                 pfw_human_bytes(pfw_draft_real(draft, written)).text);
+        moved = pfw_reporter_format(reporter, "%s, %s written", moved,
+                                    pfw_human_bytes(pfw_reporter_real(reporter, written)).text);
     if (copied != PFW_MISSING)
-        moved = pfw_draft_format(draft, "%s, %s copied", moved,
-                                 pfw_human_bytes(pfw_draft_real(draft, copied)).text);
-    if (draft->roles & PFW_ROLES_OF_IO)
-        pfw_draft_note(draft, PFW_NOTE_FINDING, "I/O: %s in calls over all threads%s.",
-                       pfw_human_time(io_ns).text, moved);
+        moved = pfw_reporter_format(reporter, "%s, %s copied", moved,
+                                    pfw_human_bytes(pfw_reporter_real(reporter, copied)).text);
+    if (reporter->roles & PFW_ROLES_OF_IO)
+        pfw_reporter_note(reporter, PFW_NOTE_FINDING, "I/O: %s in calls over all threads%s.",
+                          pfw_human_time(io_ns).text, moved);
 }
 
-pfw_status pfw_make_summary(pfw_draft *draft, pfw_error *error)
+pfw_status pfw_make_summary(pfw_reporter *reporter, pfw_error *error)
 {
-    const pfw_query query = {.selection = draft->options->selection,
+    const pfw_query query = {.selection = reporter->options->selection,
                              .group_by = "process,rank,tid,host",
                              .aggregates = "count,sum:dur,min:ts,max:ts,max:end",
                              .sort = "-sum_dur,-count,process,tid"};
-    uint64_t unselectable = draft->left_out;
+    uint64_t unselectable = reporter->left_out;
     pfw_table *threads;
 
-    PFW_TRY(pfw_draft_ask(draft, query, &threads, error));
-    PFW_TRY(write_run(draft, threads, error));
-    write_categories(draft);
-    write_names(draft);
-    write_threads(draft, threads);
-    note_training(draft);
-    note_io(draft);
-    pfw_draft_warn_of_sizes(draft);
-    PFW_TRY(pfw_write_problems(draft, error));
+    PFW_TRY(pfw_reporter_ask(reporter, query, &threads, error));
+    PFW_TRY(write_run(reporter, threads, error));
+    write_categories(reporter);
+    write_names(reporter);
+    write_threads(reporter, threads);
+    note_training(reporter);
+    note_io(reporter);
+    pfw_reporter_warn_of_sizes(reporter);
+    PFW_TRY(pfw_write_problems(reporter, error));
 
     /* That an aggregated row has no end takes nothing from these tables. */
-    draft->left_out = unselectable;
-    pfw_draft_note(draft, PFW_NOTE_METHOD, "Sums count nested events at every level.");
+    reporter->left_out = unselectable;
+    pfw_reporter_note(reporter, PFW_NOTE_METHOD, "Sums count nested events at every level.");
     return PFW_OK;
 }

@@ -7,11 +7,11 @@
 #include "report/loop_events.h"
 
 typedef struct {
-    pfw_draft *draft;
+    pfw_reporter *reporter;
     pfw_traced_loop *loop;
-    pfw_lanes lanes; /* the ranks first */
-    size_t steps;    /* of all ranks */
-} survey;
+    pfw_loop_ranks ranks; /* the ranks first */
+    size_t steps;         /* of all ranks */
+} loop_reader;
 
 static int64_t end_of(const pfw_loop_span *span)
 {
@@ -27,10 +27,10 @@ static bool add_durations(pfw_sample *sample, const pfw_spans *spans)
 }
 
 /* Without compute events, a step less its communication stands for one. */
-static bool find_compute(pfw_loop_lane *lane)
+static bool find_compute(pfw_loop_rank *rank)
 {
-    pfw_spans *compute = &lane->spans[PFW_ROLE_COMPUTE];
-    const pfw_spans *steps = &lane->spans[PFW_ROLE_STEP];
+    pfw_spans *compute = &rank->spans[PFW_ROLE_COMPUTE];
+    const pfw_spans *steps = &rank->spans[PFW_ROLE_STEP];
 
     if (compute->count > 0 || steps->count == 0)
         return true;
@@ -38,15 +38,15 @@ static bool find_compute(pfw_loop_lane *lane)
         return false;
     memcpy(compute->items, steps->items, steps->count * sizeof(pfw_loop_span));
     compute->count = steps->count;
-    pfw_spans_subtract(compute, &lane->spans[PFW_ROLE_COMMUNICATION]);
+    pfw_spans_subtract(compute, &rank->spans[PFW_ROLE_COMMUNICATION]);
     return true;
 }
 
-/* Lanes that compute come first, in rank order, so that file names do not change the draws. */
-static int compare_lanes(const void *left, const void *right)
+/* Ranks that compute come first, in rank order, so that file names do not change the draws. */
+static int compare_ranks(const void *left, const void *right)
 {
-    const pfw_loop_lane *a = left;
-    const pfw_loop_lane *b = right;
+    const pfw_loop_rank *a = left;
+    const pfw_loop_rank *b = right;
     bool a_computes = a->spans[PFW_ROLE_COMPUTE].count > 0;
 
     if (a_computes != (b->spans[PFW_ROLE_COMPUTE].count > 0))
@@ -57,11 +57,11 @@ static int compare_lanes(const void *left, const void *right)
 }
 
 /* A loading process without a rank belongs to one of the ranks, and nothing says to which. */
-static bool deal_out_loaders(survey *state, size_t ranks)
+static bool deal_out_loaders(loop_reader *state, size_t ranks)
 {
-    for (size_t at = ranks; at < state->lanes.count; at++) {
-        const pfw_spans *from = &state->lanes.items[at].spans[PFW_ROLE_ITEM];
-        pfw_spans *to = &state->lanes.items[at % ranks].spans[PFW_ROLE_ITEM];
+    for (size_t at = ranks; at < state->ranks.count; at++) {
+        const pfw_spans *from = &state->ranks.items[at].spans[PFW_ROLE_ITEM];
+        pfw_spans *to = &state->ranks.items[at % ranks].spans[PFW_ROLE_ITEM];
 
         for (size_t item = 0; item < from->count; item++)
             if (!PFW_PUSH(*to, from->items[item]))
@@ -72,10 +72,10 @@ static bool deal_out_loaders(survey *state, size_t ranks)
 
 /* Workers may be started anew for each epoch, so this counts those that are alive together: in
  * the middle of the life of the first. Each thread's items are together. */
-static size_t count_workers(const pfw_loop_lane *lane)
+static size_t count_workers(const pfw_loop_rank *rank)
 {
-    const pfw_spans *items = &lane->spans[PFW_ROLE_ITEM];
-    uint32_t trainer = lane->spans[PFW_ROLE_COMPUTE].items[0].thread;
+    const pfw_spans *items = &rank->spans[PFW_ROLE_ITEM];
+    uint32_t trainer = rank->spans[PFW_ROLE_COMPUTE].items[0].thread;
     int64_t moment_ns = 0;
     size_t workers = 0;
 
@@ -94,9 +94,9 @@ static size_t count_workers(const pfw_loop_lane *lane)
     return workers;
 }
 
-static bool take_reads(survey *state, pfw_spans *items, pfw_reads *reads)
+static bool take_reads(loop_reader *state, pfw_spans *items, pfw_reads *reads)
 {
-    double *seconds = pfw_arena_array(&state->draft->scratch, items->count + 1, sizeof *seconds);
+    double *seconds = pfw_arena_array(&state->reporter->scratch, items->count + 1, sizeof *seconds);
 
     if (!seconds)
         return false;
@@ -110,7 +110,7 @@ static bool take_reads(survey *state, pfw_spans *items, pfw_reads *reads)
 
 /* One rank's progress through its epochs. */
 typedef struct {
-    const pfw_loop_lane *lane;
+    const pfw_loop_rank *rank;
     size_t next_compute;
     size_t next_step;
     size_t epochs;
@@ -121,8 +121,8 @@ typedef struct {
  * so evaluation and checkpoints, which the workload times for itself, are left out. */
 static bool take_epoch(progress *at, int64_t begin_ns, int64_t until_ns, pfw_sample *step_times)
 {
-    const pfw_spans *computes = &at->lane->spans[PFW_ROLE_COMPUTE];
-    const pfw_spans *steps = &at->lane->spans[PFW_ROLE_STEP];
+    const pfw_spans *computes = &at->rank->spans[PFW_ROLE_COMPUTE];
+    const pfw_spans *steps = &at->rank->spans[PFW_ROLE_STEP];
     const pfw_loop_span *last = NULL;
 
     for (; at->next_compute < computes->count; last = &computes->items[at->next_compute++]) {
@@ -147,13 +147,13 @@ static bool take_epoch(progress *at, int64_t begin_ns, int64_t until_ns, pfw_sam
     return true;
 }
 
-static bool take_epochs(survey *state, const pfw_loop_lane *lane)
+static bool take_epochs(loop_reader *state, const pfw_loop_rank *rank)
 {
-    const pfw_spans *epochs = &lane->spans[PFW_ROLE_EPOCH];
-    const pfw_spans *waits = &lane->spans[PFW_ROLE_WAIT];
+    const pfw_spans *epochs = &rank->spans[PFW_ROLE_EPOCH];
+    const pfw_spans *waits = &rank->spans[PFW_ROLE_WAIT];
     pfw_traced_loop *loop = state->loop;
-    progress at = {.lane = lane};
-    int64_t begin_ns = lane->spans[PFW_ROLE_COMPUTE].items[0].start_ns;
+    progress at = {.rank = rank};
+    int64_t begin_ns = rank->spans[PFW_ROLE_COMPUTE].items[0].start_ns;
 
     /* Steps before the first epoch event, or without any, are an epoch too. */
     if (waits->count > 0)
@@ -171,12 +171,13 @@ static bool take_epochs(survey *state, const pfw_loop_lane *lane)
     return true;
 }
 
-static bool take_rank(survey *state, pfw_loop_lane *lane, pfw_reads *reads, double *compute_seconds)
+static bool take_rank(loop_reader *state, pfw_loop_rank *rank, pfw_reads *reads,
+                      double *compute_seconds)
 {
     pfw_traced_loop *loop = state->loop;
-    const pfw_spans *computes = &lane->spans[PFW_ROLE_COMPUTE];
-    size_t captures = lane->spans[PFW_ROLE_CAPTURE].count;
-    size_t workers = count_workers(lane);
+    const pfw_spans *computes = &rank->spans[PFW_ROLE_COMPUTE];
+    size_t captures = rank->spans[PFW_ROLE_CAPTURE].count;
+    size_t workers = count_workers(rank);
 
     loop->training.workers = PFW_MAX(loop->training.workers, workers);
     loop->captures = PFW_MAX(loop->captures, captures);
@@ -185,11 +186,11 @@ static bool take_rank(survey *state, pfw_loop_lane *lane, pfw_reads *reads, doub
     state->steps += computes->count;
 
     for (pfw_role role = PFW_ROLE_EPOCH; role <= PFW_ROLE_WAIT; role++)
-        pfw_spans_sort_by_start(&lane->spans[role]);
+        pfw_spans_sort_by_start(&rank->spans[role]);
     for (size_t at = 0; at < computes->count; at++)
         *compute_seconds += (double)computes->items[at].dur_ns / PFW_SECOND_NS;
-    return add_durations(&loop->compute, computes) && take_epochs(state, lane) &&
-           take_reads(state, &lane->spans[PFW_ROLE_ITEM], reads);
+    return add_durations(&loop->compute, computes) && take_epochs(state, rank) &&
+           take_reads(state, &rank->spans[PFW_ROLE_ITEM], reads);
 }
 
 static size_t rounded_share(size_t total, size_t parts)
@@ -197,16 +198,16 @@ static size_t rounded_share(size_t total, size_t parts)
     return PFW_MAX((total + parts / 2) / PFW_MAX(parts, 1), 1);
 }
 
-static bool take_ranks(survey *state, size_t ranks)
+static bool take_ranks(loop_reader *state, size_t ranks)
 {
     pfw_traced_loop *loop = state->loop;
-    pfw_reads *reads = pfw_arena_array(&state->draft->scratch, ranks, sizeof *reads);
-    double *totals = pfw_arena_array(&state->draft->scratch, ranks, sizeof *totals);
+    pfw_reads *reads = pfw_arena_array(&state->reporter->scratch, ranks, sizeof *reads);
+    double *totals = pfw_arena_array(&state->reporter->scratch, ranks, sizeof *totals);
 
     if (!reads || !totals || !deal_out_loaders(state, ranks))
         return false;
     for (size_t at = 0; at < ranks; at++)
-        if (!take_rank(state, &state->lanes.items[at], &reads[at], &totals[at]))
+        if (!take_rank(state, &state->ranks.items[at], &reads[at], &totals[at]))
             return false;
 
     loop->training.ranks = ranks;
@@ -220,7 +221,7 @@ static bool take_ranks(survey *state, size_t ranks)
     return true;
 }
 
-static pfw_status fail_lacking(const pfw_draft *draft, bool has_steps, bool has_items,
+static pfw_status fail_lacking(const pfw_reporter *reporter, bool has_steps, bool has_items,
                                pfw_error *error)
 {
     pfw_roles lacking =
@@ -229,30 +230,30 @@ static pfw_status fail_lacking(const pfw_draft *draft, bool has_steps, bool has_
     return pfw_fail(error, PFW_BAD_INPUT, "a DLIO workload needs %s%s%s events, and %s",
                     has_steps ? "" : "compute (or fetch.block)",
                     has_steps || has_items ? "" : " and ", has_items ? "" : "item",
-                    draft->roles & lacking
+                    reporter->roles & lacking
                         ? "the trace has them only in aggregated rows; " PFW_RECORD_SINGLY
                         : "none is selected; " PFW_RECORD_PHASES);
 }
 
-static pfw_status take_lanes(survey *state, pfw_error *error)
+static pfw_status take_loop(loop_reader *state, pfw_error *error)
 {
     size_t ranks = 0;
     size_t items = 0;
 
-    for (size_t at = 0; at < state->lanes.count; at++) {
-        pfw_loop_lane *lane = &state->lanes.items[at];
+    for (size_t at = 0; at < state->ranks.count; at++) {
+        pfw_loop_rank *rank = &state->ranks.items[at];
 
-        if (!find_compute(lane) ||
-            !add_durations(&state->loop->preprocess, &lane->spans[PFW_ROLE_PREPROCESS]))
+        if (!find_compute(rank) ||
+            !add_durations(&state->loop->preprocess, &rank->spans[PFW_ROLE_PREPROCESS]))
             return pfw_fail_memory(error);
-        pfw_spans_subtract(&lane->spans[PFW_ROLE_ITEM], &lane->spans[PFW_ROLE_PREPROCESS]);
-        ranks += lane->spans[PFW_ROLE_COMPUTE].count > 0;
-        items += lane->spans[PFW_ROLE_ITEM].count;
+        pfw_spans_subtract(&rank->spans[PFW_ROLE_ITEM], &rank->spans[PFW_ROLE_PREPROCESS]);
+        ranks += rank->spans[PFW_ROLE_COMPUTE].count > 0;
+        items += rank->spans[PFW_ROLE_ITEM].count;
     }
     if (ranks == 0 || items == 0)
-        return fail_lacking(state->draft, ranks > 0, items > 0, error);
+        return fail_lacking(state->reporter, ranks > 0, items > 0, error);
 
-    qsort(state->lanes.items, state->lanes.count, sizeof(pfw_loop_lane), compare_lanes);
+    qsort(state->ranks.items, state->ranks.count, sizeof(pfw_loop_rank), compare_ranks);
     if (!take_ranks(state, ranks))
         return pfw_fail_memory(error);
     if (!(state->loop->course.seconds > 0))
@@ -260,14 +261,14 @@ static pfw_status take_lanes(survey *state, pfw_error *error)
     return PFW_OK;
 }
 
-pfw_status pfw_traced_loop_read(pfw_draft *draft, pfw_traced_loop *loop, pfw_error *error)
+pfw_status pfw_traced_loop_read(pfw_reporter *reporter, pfw_traced_loop *loop, pfw_error *error)
 {
-    survey state = {.draft = draft, .loop = loop};
-    pfw_status status = pfw_lanes_read(draft, &state.lanes, error);
+    loop_reader state = {.reporter = reporter, .loop = loop};
+    pfw_status status = pfw_loop_ranks_read(reporter, &state.ranks, error);
 
     if (status == PFW_OK)
-        status = take_lanes(&state, error);
-    pfw_lanes_free(&state.lanes);
+        status = take_loop(&state, error);
+    pfw_loop_ranks_free(&state.ranks);
     return status;
 }
 

@@ -2,12 +2,12 @@
 #ifndef PFW_REPORT_TRACED_LOOP_H
 #define PFW_REPORT_TRACED_LOOP_H
 
-#include "report/draft.h"
+#include "report/reporter.h"
 #include "stats/simulator.h"
 
 /* Empty when zeroed. Times are seconds. */
 typedef struct {
-    pfw_training training; /* without its sleeps; the reads are in the draft's scratch */
+    pfw_training training; /* without its sleeps; the reads are in the reporter's scratch */
     pfw_course course;
     pfw_sample compute;
     pfw_sample preprocess;
@@ -19,7 +19,7 @@ typedef struct {
 } pfw_traced_loop;
 
 /* PFW_BAD_INPUT names the events that the trace lacks. Free the loop whatever this returns. */
-PFW_MUST_USE pfw_status pfw_traced_loop_read(pfw_draft *draft, pfw_traced_loop *loop,
+PFW_MUST_USE pfw_status pfw_traced_loop_read(pfw_reporter *reporter, pfw_traced_loop *loop,
                                              pfw_error *error);
 void pfw_traced_loop_free(pfw_traced_loop *loop);
 

@@ -18,7 +18,7 @@ static const pfw_column COLUMNS[] = {
 };
 
 typedef struct {
-    pfw_draft *draft;
+    pfw_reporter *reporter;
     const pfw_tree_node *nodes;
     uint32_t *first_child;
     uint32_t *next_sibling;
@@ -96,8 +96,8 @@ static int compare_nodes(const void *left, const void *right, void *context)
 
 static bool link_children(listing *list, size_t count)
 {
-    uint32_t *order = pfw_arena_array(&list->draft->scratch, count, 3 * sizeof *order);
-    uint64_t limit = list->draft->options->limit;
+    uint32_t *order = pfw_arena_array(&list->reporter->scratch, count, 3 * sizeof *order);
+    uint64_t limit = list->reporter->options->limit;
 
     if (!order)
         return false;
@@ -118,13 +118,13 @@ static bool link_children(listing *list, size_t count)
 
 static void list_children(listing *list, uint32_t parent)
 {
-    pfw_draft *draft = list->draft;
+    pfw_reporter *reporter = list->reporter;
     size_t length = list->path.length;
 
     for (uint32_t id = list->first_child[parent]; id && list->path_bytes <= MOST_PATH_BYTES;
          id = list->next_sibling[id]) {
         const pfw_tree_node *node = &list->nodes[id];
-        pfw_bytes name = pfw_texts_get(draft->texts, node->name);
+        pfw_bytes name = pfw_texts_get(reporter->texts, node->name);
 
         list->path.length = length;
         if (parent)
@@ -132,27 +132,27 @@ static void list_children(listing *list, uint32_t parent)
         for (size_t at = 0; at < name.length; at++)
             pfw_buffer_add_byte(&list->path, name.data[at] == ';' ? ':' : name.data[at]);
 
-        pfw_cell path = pfw_texts_add(draft->texts, pfw_buffer_bytes(&list->path));
+        pfw_cell path = pfw_texts_add(reporter->texts, pfw_buffer_bytes(&list->path));
 
-        draft->failed |= list->path.failed || path == PFW_MISSING;
+        reporter->failed |= list->path.failed || path == PFW_MISSING;
         list->path_bytes += list->path.length;
-        pfw_draft_row(draft, list->table,
-                      (pfw_cell[]){path, pfw_draft_number(draft, node->count),
-                                   pfw_draft_number(draft, node->total_ns),
-                                   pfw_draft_number(draft, node->self_ns)});
+        pfw_reporter_row(reporter, list->table,
+                         (pfw_cell[]){path, pfw_reporter_number(reporter, node->count),
+                                      pfw_reporter_number(reporter, node->total_ns),
+                                      pfw_reporter_number(reporter, node->self_ns)});
         list_children(list, id);
     }
 }
 
-static pfw_status write_tree(pfw_draft *draft, const pfw_tree *tree, pfw_error *error)
+static pfw_status write_tree(pfw_reporter *reporter, const pfw_tree *tree, pfw_error *error)
 {
-    const pfw_form form = {"tree",
-                           "Time by call path, over all threads",
-                           PFW_COLUMNS(COLUMNS),
-                           .shown = 60,
-                           .bar = "total",
-                           .chart = PFW_CHART_FLAME};
-    listing list = {draft, tree->nodes.items, .table = pfw_draft_section(draft, form)};
+    const pfw_section_spec spec = {"tree",
+                                   "Time by call path, over all threads",
+                                   PFW_COLUMNS(COLUMNS),
+                                   .shown = 60,
+                                   .bar = "total",
+                                   .chart = PFW_CHART_FLAME};
+    listing list = {reporter, tree->nodes.items, .table = pfw_reporter_section(reporter, spec)};
 
     if (!link_children(&list, tree->nodes.count))
         return pfw_fail_memory(error);
@@ -163,27 +163,29 @@ static pfw_status write_tree(pfw_draft *draft, const pfw_tree *tree, pfw_error *
                         "the tree's paths take over 1 GiB; select fewer events");
 
     if (tree->too_deep)
-        pfw_draft_note(draft, PFW_NOTE_WARNING,
-                       "%s events are over %d deep, and count as their ancestor's own time",
-                       pfw_human_count((int64_t)tree->too_deep).text, PFW_MAX_DEPTH);
+        pfw_reporter_note(reporter, PFW_NOTE_WARNING,
+                          "%s events are over %d deep, and count as their ancestor's own time",
+                          pfw_human_count((int64_t)tree->too_deep).text, PFW_MAX_DEPTH);
     if (tree->nodes.count > 1)
-        pfw_draft_note(draft, PFW_NOTE_METHOD, "Self is the time that no nested event covers.");
-    else if (draft->census->row_count > 0 && !draft->left_out)
-        pfw_draft_note(draft, PFW_NOTE_WARNING, "no selected event has a duration, so none nest");
+        pfw_reporter_note(reporter, PFW_NOTE_METHOD,
+                          "Self is the time that no nested event covers.");
+    else if (reporter->totals->row_count > 0 && !reporter->left_out)
+        pfw_reporter_note(reporter, PFW_NOTE_WARNING,
+                          "no selected event has a duration, so none nest");
     return PFW_OK;
 }
 
-pfw_status pfw_make_tree(pfw_draft *draft, pfw_error *error)
+pfw_status pfw_make_tree(pfw_reporter *reporter, pfw_error *error)
 {
-    const pfw_selection *selection = draft->options->selection;
+    const pfw_selection *selection = reporter->options->selection;
     pfw_tree tree = {0};
 
-    PFW_TRY(pfw_draft_keep_single(draft, &selection, error));
+    PFW_TRY(pfw_reporter_keep_single(reporter, &selection, error));
 
-    pfw_status status = pfw_nest(draft, selection, &tree, error);
+    pfw_status status = pfw_nest(reporter, selection, &tree, error);
 
     if (status == PFW_OK)
-        status = write_tree(draft, &tree, error);
+        status = write_tree(reporter, &tree, error);
     free(tree.nodes.items);
     return status;
 }

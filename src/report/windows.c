@@ -22,7 +22,7 @@ static pfw_status emit(void *context, unsigned worker, const pfw_table *batch, p
     return windows->take(windows->context, batch) ? PFW_OK : pfw_fail_memory(error);
 }
 
-pfw_status pfw_stream_events(pfw_draft *draft, pfw_query query,
+pfw_status pfw_stream_events(pfw_reporter *reporter, pfw_query query,
                              bool (*take)(void *context, const pfw_table *batch), void *context,
                              pfw_error *error)
 {
@@ -30,22 +30,22 @@ pfw_status pfw_stream_events(pfw_draft *draft, pfw_query query,
     const pfw_sink sink = {.emit = emit, .context = &windows};
     pfw_query_stats stats = {0};
 
-    PFW_TRY(pfw_query_run(draft->run, &query, &sink, &stats, error));
-    pfw_draft_take_stats(draft, &stats);
+    PFW_TRY(pfw_query_run(reporter->run, &query, &sink, &stats, error));
+    pfw_reporter_take_stats(reporter, &stats);
     return PFW_OK;
 }
 
-static const char *edge(pfw_draft *draft, int64_t offset_ns)
+static const char *edge(pfw_reporter *reporter, int64_t offset_ns)
 {
     bool is_open = offset_ns == INT64_MIN || offset_ns == INT64_MAX;
 
-    return is_open ? "" : pfw_draft_format(draft, "%" PRId64 "ns", offset_ns);
+    return is_open ? "" : pfw_reporter_format(reporter, "%" PRId64 "ns", offset_ns);
 }
 
 /* Kept to what a selection can spell. */
-static int64_t offset_of(const pfw_draft *draft, int64_t time_ns)
+static int64_t offset_of(const pfw_reporter *reporter, int64_t time_ns)
 {
-    int64_t offset_ns = time_ns - pfw_run_describe(draft->run)->origin_ns;
+    int64_t offset_ns = time_ns - pfw_run_describe(reporter->run)->origin_ns;
 
     return PFW_MIN(PFW_MAX(offset_ns, 0), INT64_MAX / 2);
 }
@@ -87,10 +87,10 @@ static void forget_marks(void *context)
 }
 
 /* Jobs pause, so windows of equal length would not be equally full. This reads no event. */
-static pfw_status find_landmarks(pfw_draft *draft, landmarks *marks, size_t *count,
+static pfw_status find_landmarks(pfw_reporter *reporter, landmarks *marks, size_t *count,
                                  pfw_error *error)
 {
-    const pfw_run_facts *facts = pfw_run_describe(draft->run);
+    const pfw_run_facts *facts = pfw_run_describe(reporter->run);
     const pfw_consumer consumer = {.is_ordered = true, .take_batch = mark_chunk, .context = marks};
     size_t window_chunks = PFW_MAX(FEWEST_CHUNKS * facts->files, WINDOW_CHUNKS);
     size_t fewest = (facts->events - facts->aggregated_calls) / MOST_EVENTS + 1;
@@ -99,22 +99,22 @@ static pfw_status find_landmarks(pfw_draft *draft, landmarks *marks, size_t *cou
     if (*count == 1)
         return PFW_OK;
     marks->capacity = facts->chunks;
-    marks->times = pfw_arena_array(&draft->scratch, marks->capacity, sizeof(pfw_pair));
+    marks->times = pfw_arena_array(&reporter->scratch, marks->capacity, sizeof(pfw_pair));
     if (!marks->times)
         return pfw_fail_memory(error);
-    PFW_TRY(pfw_draft_scan(draft, NULL, &consumer, forget_marks, error));
+    PFW_TRY(pfw_reporter_scan(reporter, NULL, &consumer, forget_marks, error));
 
     marks->capacity = PFW_MIN(marks->capacity, atomic_load(&marks->count));
     *count = PFW_MAX(PFW_MIN(*count, marks->capacity), 1);
     return pfw_sort_pairs(marks->times, marks->capacity) ? PFW_OK : pfw_fail_memory(error);
 }
 
-pfw_status pfw_windows_walk(pfw_draft *draft, pfw_windows *windows, pfw_error *error)
+pfw_status pfw_windows_walk(pfw_reporter *reporter, pfw_windows *windows, pfw_error *error)
 {
     landmarks marks = {0};
     size_t count;
 
-    PFW_TRY(find_landmarks(draft, &marks, &count, error));
+    PFW_TRY(find_landmarks(reporter, &marks, &count, error));
     windows->end_ns = INT64_MIN;
     for (size_t number = 1; number <= count; number++) {
         pfw_query query = windows->query;
@@ -122,16 +122,16 @@ pfw_status pfw_windows_walk(pfw_draft *draft, pfw_windows *windows, pfw_error *e
         windows->begin_ns = windows->end_ns;
         windows->end_ns = INT64_MAX;
         if (number < count)
-            windows->end_ns = offset_of(draft, marks.times[marks.capacity / count * number].key);
+            windows->end_ns = offset_of(reporter, marks.times[marks.capacity / count * number].key);
         if (windows->begin_ns == windows->end_ns)
             continue;
         if (count > 1)
-            PFW_TRY(pfw_draft_narrow(
-                draft, &query.selection, windows->includes_running ? "during" : "ts",
-                pfw_draft_format(draft, "%s..%s", edge(draft, windows->begin_ns),
-                                 edge(draft, windows->end_ns)),
+            PFW_TRY(pfw_reporter_narrow(
+                reporter, &query.selection, windows->includes_running ? "during" : "ts",
+                pfw_reporter_format(reporter, "%s..%s", edge(reporter, windows->begin_ns),
+                                    edge(reporter, windows->end_ns)),
                 error));
-        PFW_TRY(pfw_stream_events(draft, query, windows->take, windows->context, error));
+        PFW_TRY(pfw_stream_events(reporter, query, windows->take, windows->context, error));
         PFW_TRY(windows->end_window(windows->context, error));
     }
     return PFW_OK;

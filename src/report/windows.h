@@ -3,7 +3,7 @@
 #ifndef PFW_REPORT_WINDOWS_H
 #define PFW_REPORT_WINDOWS_H
 
-#include "report/draft.h"
+#include "report/reporter.h"
 
 typedef struct {
     pfw_query query;
@@ -17,10 +17,11 @@ typedef struct {
     void *context;
 } pfw_windows;
 
-PFW_MUST_USE pfw_status pfw_windows_walk(pfw_draft *draft, pfw_windows *windows, pfw_error *error);
+PFW_MUST_USE pfw_status pfw_windows_walk(pfw_reporter *reporter, pfw_windows *windows,
+                                         pfw_error *error);
 
 /* The same in one window, which needs no end_window. */
-PFW_MUST_USE pfw_status pfw_stream_events(pfw_draft *draft, pfw_query query,
+PFW_MUST_USE pfw_status pfw_stream_events(pfw_reporter *reporter, pfw_query query,
                                           bool (*take)(void *context, const pfw_table *batch),
                                           void *context, pfw_error *error);
 

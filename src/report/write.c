@@ -31,9 +31,9 @@ static pfw_status write_json(pfw_buffer *out, const pfw_result *result,
     for (size_t at = 0; at < result->sections.count; at++) {
         const pfw_section *section = &result->sections.items[at];
 
-        if (section->form.is_only_drawn || !pfw_style_wants(style, section))
+        if (section->spec.is_only_drawn || !pfw_style_wants(style, section))
             continue;
-        pfw_buffer_format(out, "%s\"%s\": ", separator, section->form.name);
+        pfw_buffer_format(out, "%s\"%s\": ", separator, section->spec.name);
         PFW_TRY(pfw_render_table(out, section->table, &rows, error));
         separator = ",\n";
     }
@@ -53,10 +53,10 @@ static pfw_status write_separated(pfw_buffer *out, const pfw_result *result,
     for (size_t at = 0; at < result->sections.count; at++) {
         const pfw_section *section = &result->sections.items[at];
 
-        if (section->form.is_only_drawn || !pfw_style_wants(style, section))
+        if (section->spec.is_only_drawn || !pfw_style_wants(style, section))
             continue;
         if (!style->table && result->report.table_count > 1)
-            pfw_buffer_format(out, "%s# %s\n", separator, section->form.name);
+            pfw_buffer_format(out, "%s# %s\n", separator, section->spec.name);
         PFW_TRY(pfw_render_table(out, section->table, &rows, error));
         separator = "\n";
     }

@@ -35,7 +35,7 @@ void pfw_write_page(pfw_buffer *out, const pfw_result *result, const pfw_report_
 
 static inline bool pfw_style_wants(const pfw_report_style *style, const pfw_section *section)
 {
-    return !style->table || strcmp(style->table, section->form.name) == 0;
+    return !style->table || strcmp(style->table, section->spec.name) == 0;
 }
 
 #endif

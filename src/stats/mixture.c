@@ -34,22 +34,22 @@ typedef struct {
     double count;
     double sum;
     double squares;
-} tally;
+} moments;
 
-static void tally_add(tally *into, double distance, double count)
+static void moments_add(moments *into, double distance, double count)
 {
     into->count += count;
     into->sum += count * distance;
     into->squares += count * distance * distance;
 }
 
-static void maximise(const observations *data, const tally *tallies, pfw_model *model)
+static void maximise(const observations *data, const moments *sums, pfw_model *model)
 {
     for (size_t at = 0; at < pfw_model_component_count(model->kind); at++) {
         pfw_component *part = &model->components[at];
-        double count = fmax(tallies[at].count, 1e-300);
-        double shift = tallies[at].sum / count;
-        double variance = fmax(tallies[at].squares / count - shift * shift, 0);
+        double count = fmax(sums[at].count, 1e-300);
+        double shift = sums[at].sum / count;
+        double variance = fmax(sums[at].squares / count - shift * shift, 0);
 
         part->weight = count / data->count;
         part->mean += shift;
@@ -59,7 +59,7 @@ static void maximise(const observations *data, const tally *tallies, pfw_model *
 
 /* Shares one point among the components, by log-sum-exp, and returns its log-density. */
 static double share_point(const pfw_model *model, size_t count, const double *log_peaks,
-                          const pfw_sample_point *point, tally *tallies)
+                          const pfw_sample_point *point, moments *sums)
 {
     double terms[PFW_MAX_COMPONENTS];
     double largest = -INFINITY;
@@ -76,12 +76,12 @@ static double share_point(const pfw_model *model, size_t count, const double *lo
         sum += terms[at];
     }
     for (size_t at = 0; at < count; at++)
-        tally_add(&tallies[at], point->value - model->components[at].mean,
-                  point->count * terms[at] / sum);
+        moments_add(&sums[at], point->value - model->components[at].mean,
+                    point->count * terms[at] / sum);
     return largest + log(sum);
 }
 
-static double expect(const observations *data, const pfw_model *model, tally *tallies)
+static double expect(const observations *data, const pfw_model *model, moments *sums)
 {
     size_t count = pfw_model_component_count(model->kind);
     double log_peaks[PFW_MAX_COMPONENTS];
@@ -90,8 +90,8 @@ static double expect(const observations *data, const pfw_model *model, tally *ta
     for (size_t at = 0; at < count; at++)
         log_peaks[at] = log(model->components[at].weight / model->components[at].stdev);
     for (size_t at = 0; at < data->point_count; at++)
-        likelihood += data->points[at].count *
-                      share_point(model, count, log_peaks, &data->points[at], tallies);
+        likelihood +=
+            data->points[at].count * share_point(model, count, log_peaks, &data->points[at], sums);
     return likelihood - data->count * log(2 * M_PI) / 2;
 }
 
@@ -100,12 +100,12 @@ static double climb(const observations *data, size_t rounds, pfw_model *model)
     double previous = -INFINITY;
 
     for (size_t round = 0;; round++) {
-        tally tallies[PFW_MAX_COMPONENTS] = {0};
-        double likelihood = expect(data, model, tallies);
+        moments sums[PFW_MAX_COMPONENTS] = {0};
+        double likelihood = expect(data, model, sums);
 
         if (round == rounds || likelihood - previous < converged_gain * data->count)
             return likelihood;
-        maximise(data, tallies, model);
+        maximise(data, sums, model);
         previous = likelihood;
     }
 }
@@ -114,7 +114,7 @@ static double climb(const observations *data, size_t rounds, pfw_model *model)
 static void start_at(const observations *data, const double *cuts, pfw_model *model)
 {
     size_t count = pfw_model_component_count(model->kind);
-    tally tallies[PFW_MAX_COMPONENTS] = {0};
+    moments sums[PFW_MAX_COMPONENTS] = {0};
     size_t next = 0;
 
     for (size_t part = 0; part < count; part++) {
@@ -124,11 +124,11 @@ static void start_at(const observations *data, const double *cuts, pfw_model *mo
 
         model->components[part].mean = first;
         do {
-            tally_add(&tallies[part], data->points[next].value - first, data->points[next].count);
+            moments_add(&sums[part], data->points[next].value - first, data->points[next].count);
             next++;
         } while (next < end && data->points[next].below < below);
     }
-    maximise(data, tallies, model);
+    maximise(data, sums, model);
 }
 
 static size_t thin(const pfw_sample *sample, pfw_sample_point *coarse)

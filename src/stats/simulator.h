@@ -30,7 +30,7 @@ typedef struct {
     pfw_sleep preprocess;
 } pfw_training;
 
-/* What a run, traced or simulated, is judged by. */
+/* What a run, traced or simulated, is scored by. */
 typedef struct {
     double seconds;        /* of all epochs */
     double rank_stdev;     /* of the ranks' total compute */

@@ -25,7 +25,7 @@ $(BUILD)/obj/page_files.o: $(BUILD)/obj/page_files.c
 	$(COMPILE) -c $< -o $@
 
 # The histogram is that of pfw-report. The linker takes nothing that needs GSL.
-$(BUILD)/lib/libpfw-bins.a: $(call objects,$(addprefix src/report/,bins.c draft.c draft_tables.c roles.c))
+$(BUILD)/lib/libpfw-bins.a: $(call objects,$(addprefix src/report/,bins.c reporter.c reporter_output.c))
 	@mkdir -p $(@D)
 	rm -f $@
 	$(AR) rcs $@ $^

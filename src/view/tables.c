@@ -56,15 +56,15 @@ pfw_status pfw_answer_query(pfw_call *call, pfw_error *error)
 pfw_status pfw_answer_histogram(pfw_call *call, pfw_error *error)
 {
     pfw_run *run = call->viewer->run;
-    pfw_draft draft = {.run = run, .texts = pfw_run_texts(run)};
+    pfw_reporter reporter = {.run = run, .texts = pfw_run_texts(run)};
     pfw_bins bins;
 
     PFW_TRY(pfw_call_select(call, error));
 
     pfw_status status =
-        pfw_bins_scan(&draft, call->selection, pfw_field_of(PFW_FIELD_DUR), &bins, error);
+        pfw_bins_scan(&reporter, call->selection, pfw_field_of(PFW_FIELD_DUR), &bins, error);
 
-    pfw_arena_free(&draft.scratch);
+    pfw_arena_free(&reporter.scratch);
     PFW_TRY(status);
     for (size_t bin = 0; bin < PFW_BIN_COUNT; bin++)
         pfw_buffer_format(&call->reply, "%c%" PRIu64, bin ? ',' : '[', bins.counts[bin]);

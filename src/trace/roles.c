@@ -1,4 +1,4 @@
-#include "report/roles.h"
+#include "trace/roles.h"
 
 #include "base/bytes.h"
 #include "base/c_locale.h"
@@ -9,7 +9,7 @@
 static const struct {
     const char *cat;
     const char *name; /* a glob */
-    pfw_purpose purpose;
+    pfw_event_class event_class;
 } PHASES[] = {
     {"ai_root", "ai_root", {PFW_ROLE_ROOT, 0}},
     {"pipeline", "train", {PFW_ROLE_TRAIN, 0}},
@@ -23,8 +23,8 @@ static const struct {
     {"compute", "forward", {PFW_ROLE_FORWARD, 0}},
     {"data", "item", {PFW_ROLE_ITEM, 0}},
     {"data", "preprocess", {PFW_ROLE_PREPROCESS, 0}},
-    {"comm", "MPI_*", {PFW_ROLE_NONE, 0}}, /* the bookkeeping of communicators */
-    {"comm", "*", {PFW_ROLE_COMMUNICATION, 0}},
+    {PFW_COMMUNICATION_CATEGORY, PFW_MPI_BOOKKEEPING_NAMES, {PFW_ROLE_NONE, 0}},
+    {PFW_COMMUNICATION_CATEGORY, "*", {PFW_ROLE_COMMUNICATION, 0}},
     {"pipeline", "epoch.block", {PFW_ROLE_EPOCH, 1}},
     {NULL, "DLIOBenchmark.run", {PFW_ROLE_ROOT, 1}},
     {NULL, "DLIOBenchmark._train", {PFW_ROLE_EPOCH, 2}},
@@ -46,10 +46,10 @@ bool pfw_cell_is(const pfw_texts *texts, pfw_cell cell, const char *text)
     return pfw_cell_is_text(cell) && pfw_bytes_is(pfw_texts_get(texts, cell), text);
 }
 
-pfw_purpose pfw_purpose_of(const pfw_texts *texts, pfw_cell cat, pfw_cell name)
+pfw_event_class pfw_classify(const pfw_texts *texts, pfw_cell cat, pfw_cell name)
 {
     if (!pfw_cell_is_text(name))
-        return (pfw_purpose){PFW_ROLE_NONE, 0};
+        return (pfw_event_class){PFW_ROLE_NONE, 0};
 
     pfw_bytes text = pfw_texts_get(texts, name);
     pfw_call_kind call = pfw_cell_is_text(cat)
@@ -57,19 +57,27 @@ pfw_purpose pfw_purpose_of(const pfw_texts *texts, pfw_cell cat, pfw_cell name)
                              : PFW_CALL_NONE;
 
     if (call != PFW_CALL_NONE)
-        return (pfw_purpose){(pfw_role)(PFW_ROLE_READ + (call - PFW_CALL_READ)), 0};
+        return (pfw_event_class){(pfw_role)(PFW_ROLE_READ + (call - PFW_CALL_READ)), 0};
     for (size_t at = 0; at < PFW_COUNT_OF(PHASES); at++)
         if ((!PHASES[at].cat || pfw_cell_is(texts, cat, PHASES[at].cat)) &&
             pfw_glob_matches(PHASES[at].name, text.data))
-            return PHASES[at].purpose;
-    return (pfw_purpose){PFW_ROLE_NONE, 0};
+            return PHASES[at].event_class;
+    return (pfw_event_class){PFW_ROLE_NONE, 0};
 }
 
 const char *pfw_phase_name(pfw_role role)
 {
     size_t at = 0;
 
-    while (PHASES[at].purpose.role != role)
+    while (PHASES[at].event_class.role != role)
         at++;
     return PHASES[at].name;
+}
+
+bool pfw_names_training_root(pfw_bytes name)
+{
+    for (size_t at = 0; at < PFW_COUNT_OF(PHASES); at++)
+        if (PHASES[at].event_class.role == PFW_ROLE_ROOT && pfw_bytes_is(name, PHASES[at].name))
+            return true;
+    return false;
 }

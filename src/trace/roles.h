@@ -1,9 +1,20 @@
 /* What an event is for, from its category and name: a phase of training, or a kind of I/O call. */
-#ifndef PFW_REPORT_ROLES_H
-#define PFW_REPORT_ROLES_H
+#ifndef PFW_TRACE_ROLES_H
+#define PFW_TRACE_ROLES_H
 
 #include "base/hash.h"
 #include "pfw/table.h"
+
+/* The categories of computing, and those that DLIO and DFTracer's AI logging write. */
+#define PFW_COMPUTE_CATEGORIES "compute,comm,device,ai_framework,collective,p2p,rma"
+#define PFW_DLIO_CATEGORIES                                                                        \
+    "ai_framework,data_loader,reader,storage,config,checkpoint,dlio_benchmark,"                    \
+    "ai_root,pipeline,dataloader,data,compute,comm,device"
+
+/* From 2.2 on, the tracer's MPI calls have categories of their own. Their comm is the bookkeeping
+ * of communicators, and not that of AI logging. */
+#define PFW_COMMUNICATION_CATEGORY "comm"
+#define PFW_MPI_BOOKKEEPING_NAMES "MPI_*"
 
 typedef enum {
     PFW_ROLE_NONE,
@@ -49,31 +60,34 @@ enum {
 typedef struct {
     pfw_role role;
     unsigned generation;
-} pfw_purpose;
+} pfw_event_class;
 
-pfw_purpose pfw_purpose_of(const pfw_texts *texts, pfw_cell cat, pfw_cell name);
+pfw_event_class pfw_classify(const pfw_texts *texts, pfw_cell cat, pfw_cell name);
 
 /* The present name of a role before PFW_ROLE_READ: "fetch.block". */
 const char *pfw_phase_name(pfw_role role);
 
-/* Remembers meanings, for streams of events. Empty when zeroed, as no text's cell is 0. */
+/* Whether this is the name of the span around a whole training job, in whatever category. */
+bool pfw_names_training_root(pfw_bytes name);
+
+/* Remembers classes, for streams of events. Empty when zeroed, as no text's cell is 0. */
 typedef struct {
-    struct pfw_known_purpose {
+    struct pfw_cached_class {
         pfw_cell cat;
         pfw_cell name;
-        pfw_purpose purpose;
+        pfw_event_class event_class;
     } slots[256];
-} pfw_purposes;
+} pfw_class_cache;
 
-static inline pfw_purpose pfw_purposes_get(pfw_purposes *known, const pfw_texts *texts,
-                                           pfw_cell cat, pfw_cell name)
+static inline pfw_event_class pfw_classify_cached(pfw_class_cache *known, const pfw_texts *texts,
+                                                  pfw_cell cat, pfw_cell name)
 {
-    struct pfw_known_purpose *slot =
+    struct pfw_cached_class *slot =
         &known->slots[pfw_scatter((uint64_t)name + ((uint64_t)cat << 20)) >> 56];
 
     if (slot->name != name || slot->cat != cat)
-        *slot = (struct pfw_known_purpose){cat, name, pfw_purpose_of(texts, cat, name)};
-    return slot->purpose;
+        *slot = (struct pfw_cached_class){cat, name, pfw_classify(texts, cat, name)};
+    return slot->event_class;
 }
 
 /* Whether the cell is this text. */

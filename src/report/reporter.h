@@ -1,0 +1,176 @@
+/* A report being made. As with pfw_buffer, a failed allocation is remembered, so a report adds rows
+ * and notes freely; and what it asks for is freed when it returns, so it needs no cleanup. */
+#ifndef PFW_REPORT_REPORTER_H
+#define PFW_REPORT_REPORTER_H
+
+#include "base/buffer.h"
+#include "base/dictionary.h"
+#include "base/human.h"
+#include "report/result.h"
+#include "scan/scan.h"
+#include "trace/roles.h"
+
+/* Advice that several reports give. */
+#define PFW_RECORD_ARGUMENTS "record with DFTRACER_INC_METADATA=1"
+#define PFW_RECORD_SINGLY "record with DFTRACER_ENABLE_AGGREGATION=0"
+#define PFW_RECORD_PHASES                                                                          \
+    "mark the training loop with DFTracer's AI logging (from dftracer.python import ai)"
+#define PFW_NO_IO_CALLS                                                                            \
+    "no POSIX or STDIO call; DFTracer records those on files under DFTRACER_DATA_DIR, which may "  \
+    "be 'all'"
+
+/* The columns of a totals. */
+enum {
+    PFW_TOTALS_CAT,
+    PFW_TOTALS_NAME,
+    PFW_TOTALS_COUNT,
+    PFW_TOTALS_SUM_DUR,
+    PFW_TOTALS_MEAN_DUR,
+    PFW_TOTALS_MAX_DUR,
+    PFW_TOTALS_SUM_SIZE
+};
+
+typedef struct {
+    pfw_run *run;
+    pfw_run *other;
+    pfw_texts *texts;
+    const pfw_report_options *options;
+    pfw_result *result;
+    bool failed;
+
+    pfw_table *totals;     /* the selected events by cat and name, largest sum of dur first */
+    pfw_roles roles;       /* those in the totals */
+    pfw_table *rank_times; /* kept by pfw_rank_times */
+
+    /* The rest are of the current report. */
+    const char *report;
+    uint64_t left_out;
+    uint64_t estimated;
+    uint64_t cut; /* by the window that the user chose */
+    pfw_arena scratch;
+    PFW_ARRAY(pfw_table *) answers;
+    PFW_ARRAY(pfw_selection *) selections;
+} pfw_reporter;
+
+typedef pfw_status pfw_report_maker(pfw_reporter *reporter, pfw_error *error);
+
+/* Takes the totals. The reporter is to be closed whatever this returns. */
+PFW_MUST_USE pfw_status pfw_reporter_open(pfw_reporter *reporter, pfw_error *error);
+void pfw_reporter_close(pfw_reporter *reporter);
+
+/* Adds one report to the result. */
+PFW_MUST_USE pfw_status pfw_reporter_make(pfw_reporter *reporter, const char *report,
+                                          pfw_report_maker *maker, pfw_error *error);
+
+/* Asking. Answers and selections last until the current report returns. */
+
+PFW_MUST_USE pfw_status pfw_reporter_ask(pfw_reporter *reporter, pfw_query query,
+                                         pfw_table **answer, pfw_error *error);
+PFW_MUST_USE pfw_status pfw_reporter_ask_run(pfw_reporter *reporter, pfw_run *run, pfw_query query,
+                                             pfw_table **answer, pfw_error *error);
+
+/* As pfw_scan. If the index has to be rebuilt, forget gets the consumer's context, and the scan
+ * starts over. */
+PFW_MUST_USE pfw_status pfw_reporter_scan(pfw_reporter *reporter, const pfw_selection *selection,
+                                          const pfw_consumer *consumer,
+                                          void (*forget)(void *context), pfw_error *error);
+
+/* Counts the aggregated calls that a query left out or estimated, for the report's warning. */
+void pfw_reporter_take_stats(pfw_reporter *reporter, const pfw_query_stats *stats);
+
+/* Narrows *selection by one flag of pfw-query(1), leaving the old one as it was. */
+PFW_MUST_USE pfw_status pfw_reporter_narrow(pfw_reporter *reporter, const pfw_selection **selection,
+                                            const char *flag, const char *value, pfw_error *error);
+
+/* The user's selection, narrowed by name to hold all events of these roles and few others. */
+PFW_MUST_USE pfw_status pfw_reporter_select(pfw_reporter *reporter, pfw_roles roles,
+                                            const pfw_selection **selection, pfw_error *error);
+
+/* Narrows *selection to the run's span, where events lie outside it that would stretch a time. */
+PFW_MUST_USE pfw_status pfw_reporter_keep_span(pfw_reporter *reporter,
+                                               const pfw_selection **selection, pfw_error *error);
+
+/* Drops aggregated rows from *selection, and counts their calls as left out. */
+PFW_MUST_USE pfw_status pfw_reporter_keep_single(pfw_reporter *reporter,
+                                                 const pfw_selection **selection, pfw_error *error);
+
+pfw_event_class pfw_totals_class(const pfw_reporter *reporter, size_t row);
+
+/* The sum of a totals column over the rows of a role's lowest generation; missing if none. */
+pfw_cell pfw_role_total(pfw_reporter *reporter, pfw_role role, size_t column);
+
+/* "; did you mean NAME?" from the names in the totals, or nothing. */
+const char *pfw_reporter_suggest(pfw_reporter *reporter, const char *typed);
+
+/* Warns if there are reads or writes, but none with a size. */
+void pfw_reporter_warn_of_sizes(pfw_reporter *reporter);
+
+/* Writing. */
+
+/* Adds a section, and gives its empty table. NULL if memory is short. */
+pfw_table *pfw_reporter_section(pfw_reporter *reporter, pfw_section_spec spec);
+
+/* These accept a NULL table. */
+void pfw_reporter_row(pfw_reporter *reporter, pfw_table *table, const pfw_cell *cells);
+void pfw_reporter_sort(pfw_reporter *reporter, pfw_table *table, size_t column, bool largest_first);
+
+void pfw_reporter_note(pfw_reporter *reporter, pfw_note_kind kind, const char *format, ...)
+    PFW_PRINTF(3);
+
+/* Text that lasts until the current report returns; empty if memory is short. */
+const char *pfw_reporter_format(pfw_reporter *reporter, const char *format, ...) PFW_PRINTF(2);
+
+/* The same for the contents of a buffer, which it frees. */
+const char *pfw_reporter_keep(pfw_reporter *reporter, pfw_buffer *text);
+
+/* Cells. */
+
+pfw_cell pfw_reporter_text(pfw_reporter *reporter, const char *text);
+pfw_cell pfw_reporter_number(pfw_reporter *reporter, pfw_wide number);
+
+/* Adds one numeric cell to another, exactly. The sum is missing only while both are. */
+void pfw_reporter_add(pfw_reporter *reporter, pfw_cell *sum, pfw_cell more);
+
+/* Of an integer cell, or the text of a large one; 0 if it is missing. */
+pfw_wide pfw_reporter_wide(const pfw_reporter *reporter, pfw_cell cell);
+
+static inline double pfw_reporter_real(const pfw_reporter *reporter, pfw_cell cell)
+{
+    return (double)pfw_reporter_wide(reporter, cell);
+}
+
+static inline pfw_human pfw_reporter_time(const pfw_reporter *reporter, pfw_cell cell)
+{
+    return pfw_human_time(pfw_reporter_real(reporter, cell));
+}
+
+/* factor * part / whole as a real cell; missing if either is, or if whole is 0. */
+pfw_cell pfw_reporter_ratio(const pfw_reporter *reporter, pfw_cell part, pfw_cell whole,
+                            double factor);
+
+/* A cell as a table shows it, for a note. */
+const char *pfw_reporter_shown(pfw_reporter *reporter, const pfw_table *table, size_t column,
+                               size_t row);
+
+static inline pfw_cell pfw_cell_at(const pfw_table *table, size_t column, size_t row)
+{
+    return table->columns[column].cells[row];
+}
+
+/* Numbers tuples of cells from 0, in order of arrival. PFW_NO_ID if memory is short. */
+static inline uint32_t pfw_number_cells(pfw_dictionary *known, const pfw_cell *cells, size_t count)
+{
+    return pfw_dictionary_add(known, (pfw_bytes){(const char *)cells, count * sizeof *cells});
+}
+
+/* The row of a table whose first cell is key, added with its other cells missing if it is new. rows
+ * numbers the keys. PFW_NO_ID if memory is short. */
+uint32_t pfw_reporter_keyed_row(pfw_reporter *reporter, pfw_table *table, pfw_dictionary *rows,
+                                pfw_cell key);
+
+static inline const char *pfw_plural(int64_t count, const char *one, const char *many)
+{
+    return count == 1 ? one : many;
+}
+
+#endif
