@@ -1,10 +1,12 @@
-# Shared libraries, installation and the source archive.
+# Shared libraries, the Python package, installation and the source archive.
 #
 #   make install [prefix=DIR] [DESTDIR=DIR]    make uninstall
+#   make python       the package, in $(BUILD)/python, for PYTHONPATH
+#   make wheel        a wheel with the package, the tools and their libraries, in $(BUILD)/dist
 #   make dist         pfw-VERSION.tar.gz, which needs no autoconf
 #   make distcheck    the slow checks: the archive, pip from git, and a fresh Debian (needs root)
 
-DEBIAN_PACKAGES += autoconf
+DEBIAN_PACKAGES += autoconf python3-dev
 
 VERSION := $(shell sed -n 's/^.define PFW_VERSION "\(.*\)"/\1/p' include/pfw/common.h)
 # Goes up when a change to include/pfw breaks programs that were linked before it.
@@ -27,17 +29,60 @@ INSTALL ?= install
 
 WITH_REPORTS = $(filter pfw-report,$(TOOLS))
 LIBRARIES = pfw $(if $(WITH_REPORTS),pfw-report)
-LINK_SHARED = $(LINK) -shared -Wl,-soname,$(@F) -o $@
+LINK_SHARED = $(LINK) -shared -Wl,-soname,$(@F),--version-script,$(filter %.map,$^) -o $@ \
+              -Wl,--whole-archive $< -Wl,--no-whole-archive
 
 shared: $(LIBRARIES:%=$(BUILD)/lib/lib%.so.$(ABI))
 
-$(BUILD)/lib/libpfw.so.$(ABI): $(LIBPFW)
-	$(LINK_SHARED) -Wl,--whole-archive $< -Wl,--no-whole-archive $(CORE_LIBS)
+# A library exports what include/pfw declares. libpfw also exports what libpfw-report calls in it,
+# under a symbol version that names this release, so that the loader refuses a pair from two.
+$(BUILD)/lib/symbols.map: packaging/symbols.sh $(wildcard include/pfw/*.h) $(LIBPFW) $(LIBPFW_REPORT)
+	sh $< $(ABI) $(VERSION) $(LIBPFW) $(if $(WITH_REPORTS),$(LIBPFW_REPORT)) > $@
 
-# The reports use parts of libpfw that it does not export, so they carry a hidden copy of those.
-$(BUILD)/lib/libpfw-report.so.$(ABI): $(LIBPFW_REPORT) $(LIBPFW)
-	$(LINK_SHARED) -Wl,--whole-archive $< -Wl,--no-whole-archive $(LIBPFW) \
-	    -Wl,--exclude-libs,$(notdir $(LIBPFW)) $(REPORT_LIBS) $(CORE_LIBS)
+$(BUILD)/lib/report-symbols.map: packaging/symbols.sh $(wildcard include/pfw/*.h) $(LIBPFW_REPORT)
+	sh $< $(ABI) $(VERSION) $(LIBPFW_REPORT) > $@
+
+$(BUILD)/lib/libpfw.so.$(ABI): $(LIBPFW) $(BUILD)/lib/symbols.map
+	$(LINK_SHARED) $(CORE_LIBS)
+
+# It looks for libpfw beside itself, since a program's own search path does not serve its libraries.
+$(BUILD)/lib/libpfw-report.so.$(ABI): $(LIBPFW_REPORT) $(BUILD)/lib/report-symbols.map \
+                                      $(BUILD)/lib/libpfw.so.$(ABI)
+	$(LINK_SHARED) $(lastword $^) -Wl,-rpath,'$$ORIGIN' $(REPORT_LIBS) $(CORE_LIBS)
+
+# The Python package.
+
+# Asked once, and only by the goals that need it.
+PYTHON_INCLUDE = $(eval PYTHON_INCLUDE := $$(shell \
+    $(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))'))$(PYTHON_INCLUDE)
+NATIVE_CPPFLAGS = -isystem $(PYTHON_INCLUDE) $(if $(WITH_REPORTS),-DPFW_WITH_REPORTS)
+NATIVE_OBJECTS = $(call objects,$(wildcard python/native/*.c))
+NATIVE_MODULE = $(BUILD)/python/pfw/_native.abi3.so
+PYTHON_SOURCES = $(wildcard python/pfw/*.py python/pfw/*.pyi) python/pfw/py.typed
+
+.PHONY: python wheel wheel-contents
+
+python: $(NATIVE_MODULE) $(PYTHON_SOURCES:%=$(BUILD)/%)
+
+$(NATIVE_OBJECTS): PFW_CPPFLAGS += $(NATIVE_CPPFLAGS)
+$(NATIVE_OBJECTS): PFW_CFLAGS += -fvisibility=hidden
+
+$(NATIVE_MODULE): $(NATIVE_OBJECTS) $(if $(WITH_REPORTS),$(LIBPFW_REPORT)) $(LIBPFW)
+	@mkdir -p $(@D)
+	$(LINK) -shared -Wl,--exclude-libs,ALL -o $@ $^ $(if $(WITH_REPORTS),$(REPORT_LIBS)) $(CORE_LIBS)
+
+$(PYTHON_SOURCES:%=$(BUILD)/%): $(BUILD)/%: %
+	@$(INSTALL) -D -m 644 $< $@
+
+# pfw-mpi must use the MPI of the cluster that it runs on, so no wheel can carry it.
+WHEEL_TOOLS = $(filter-out pfw-mpi,$(TOOLS))
+
+# For python/backend: builds the contents, and lists the tools.
+wheel-contents: python $(WHEEL_TOOLS:%=$(BUILD)/bin/%)
+	@echo $(WHEEL_TOOLS) > $(BUILD)/wheel-tools
+
+wheel: venv
+	$(VENV)/bin/pip wheel -q --no-deps -w $(BUILD)/dist --config-settings build=$(BUILD) .
 
 # Installation. $(1) of each list below is a command, called with a mode, a source and a target.
 
@@ -97,5 +142,3 @@ dist: configure
 
 distcheck: venv
 	$(VENV)/bin/pytest -q -o cache_dir=$(BUILD)/pytest tests/check_distribution.py $(PYTEST)
-
-include python/rules.mk

@@ -5,21 +5,17 @@
 #   make unit [UNITS=a b]      tests/unit/test_NAME.c
 #   make pytest [PYTEST=args]  tests/test_*.py
 #   make check-new-isal        the gzip tests against ISA-L 2.32
-#   make lint [FILES=a.c b.py] format, clang-tidy, ruff, mypy and layers
+#   make check-arm             the parser, gzip and format tests on aarch64, under qemu-user
+#   make lint [FILES=a.c b.py] format, clang-tidy, ruff, mypy and includes
 #   make fuzz [FUZZERS=a b] [FUZZ_SECONDS=600]    tests/fuzz/fuzz_NAME.c
 #   make asan-GOAL, tsan-GOAL  any goal under sanitizers, such as asan-unit
-#
-# Another rules.mk may set:
-#   UNIT_OBJECTS_name, UNIT_LIBS_name, FUZZ_OBJECTS_name, FUZZ_LIBS_name
-#                   what a program links beside libpfw
-#   LEFT_OUT +=     C files, of tests too, that need a library which is missing
-#   LINT_CPPFLAGS +=, LINT_NEEDS +=    flags and generated headers that clang-tidy needs
-#   LINTS +=        goals that `make lint` runs too
 
+# babeltrace2 and trace-cmd are the readers that imports are compared with; the first also holds the
+# plugins that its library loads. The tests build locales of their own, and drive both shells.
 DEBIAN_PACKAGES += libcmocka-dev clang libclang-rt-dev llvm clang-format clang-tidy python3-venv \
-                   jq pigz tabix isal
+                   jq pigz tabix isal babeltrace2 trace-cmd locales zsh \
+                   chromium fonts-dejavu-core node-typescript eslint
 
-PYTHON ?= python3
 VENV ?= build/venv
 JOBS ?= $(shell nproc)
 
@@ -28,7 +24,7 @@ JOBS ?= $(shell nproc)
 PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 AFTER_DEPS = $(filter deps,$(MAKECMDGOALS))
 
-.PHONY: venv demo check unit pytest lint fuzz fuzzers
+.PHONY: deps venv demo check unit pytest lint fuzz fuzzers
 
 # Dependencies
 
@@ -63,6 +59,23 @@ programs_of = $(patsubst $(1)%.c,%,$(filter-out $(LEFT_OUT),$(wildcard $(1)*.c))
 UNITS ?= $(call programs_of,tests/unit/test_)
 FUZZERS ?= $(call programs_of,tests/fuzz/fuzz_)
 
+# What the program NAME links beside libpfw: UNIT_OBJECTS_NAME and UNIT_LIBS_NAME, or FUZZ_...
+UNIT_OBJECTS_gzip = $(call objects,$(wildcard tests/support/gzip_*.c))
+UNIT_OBJECTS_gzip_faults = $(UNIT_OBJECTS_gzip)
+UNIT_OBJECTS_parser = $(call objects,tests/support/parser_agreement.c)
+UNIT_OBJECTS_stats = $(call objects_in,stats)
+UNIT_LIBS_stats = $(REPORT_LIBS)
+# Hides /proc, so that the test also takes the path of a file system without O_TMPFILE.
+UNIT_LIBS_output_file = -Wl,--wrap=access
+
+FUZZ_OBJECTS_gzip = $(UNIT_OBJECTS_gzip)
+FUZZ_OBJECTS_lines = $(UNIT_OBJECTS_parser)
+FUZZ_OBJECTS_paraver = $(call objects_in,paraver) $(call objects,tests/support/gzip_reading.c)
+FUZZ_OBJECTS_chrome = $(call objects_in,import paraver)
+FUZZ_LIBS_chrome = $(IMPORT_LIBS)
+# The fuzzer's edits must get past the checksums, and damage must not be mended.
+FUZZ_LIBS_index = -Wl,--wrap=pfw_piece_read,--wrap=pfw_index_recover
+
 .SECONDEXPANSION:
 .PRECIOUS: $(BUILD)/obj/%.o $(BUILD)/tests/test_% $(BUILD)/tests/fuzz_%
 
@@ -79,7 +92,8 @@ unit: $(UNITS:%=unit-%)
 unit-%: $(BUILD)/tests/test_%
 	$<
 
-pytest: all venv
+# Python itself is not built with a sanitizer.
+pytest: all venv $(if $(SANITIZER),,python shared)
 	PFW_BUILD=$(abspath $(BUILD)) PFW_SANITIZER=$(SANITIZER) \
 	    $(VENV)/bin/pytest -q -o cache_dir=$(BUILD)/pytest $(PYTEST)
 
@@ -100,6 +114,38 @@ $(NEW_ISAL)/libisal.so.2: tests/requirements.txt | venv
 check-new-isal: $(NEW_ISAL)/libisal.so.2 $(BUILD)/tests/test_gzip $(BUILD)/tests/test_gzip_faults
 	$(WITH_NEW_ISAL) $(BUILD)/tests/test_gzip
 	$(WITH_NEW_ISAL) $(BUILD)/tests/test_gzip_faults
+
+# aarch64. Debian's Arm libraries are unpacked under the build folder, not installed.
+
+ARM = $(abspath $(BUILD)/arm)
+ARM_TOOLS = gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+ARM_PACKAGES = zlib1g zlib1g-dev libcjson1 libcjson-dev liblmdb0 liblmdb-dev libzstd1 libzstd-dev \
+               libxxhash-dev libisal2 libisal-dev libcmocka0 libcmocka-dev libpcre2-8-0 libpcre2-dev
+ARM_UNITS = parser codec gzip json
+ARM_APT = apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures::=arm64 \
+          -o APT::Sandbox::User=root -o Dir::State=$(ARM)/apt -o Dir::Cache=$(ARM)/apt \
+          -o Dir::State::status=/dev/null
+ARM_LIBRARIES = $(ARM)/root/usr/lib/aarch64-linux-gnu
+ARM_RUN = qemu-aarch64 -L /usr/aarch64-linux-gnu -E LD_LIBRARY_PATH=$(ARM_LIBRARIES)
+
+.PHONY: check-arm
+
+$(ARM)/root:
+	$(APT) update && $(APT) install -y --no-install-recommends $(ARM_TOOLS)
+	mkdir -p $(ARM)/apt/lists/partial
+	cd $(ARM)/apt && $(ARM_APT) update && $(ARM_APT) download $(ARM_PACKAGES)
+	for package in $(ARM)/apt/*.deb; do dpkg-deb -x $$package $@.new || exit; done
+	ln -sf $@/lib/aarch64-linux-gnu/libz.so.1 $@.new/usr/lib/aarch64-linux-gnu/libz.so
+	ln -sf libz.so $@.new/usr/lib/aarch64-linux-gnu/libz.so.1
+	mv $@.new $@
+
+check-arm: $(ARM)/root $(BUILD)/bin/pfw-index $(BUILD)/bin/pfw-query venv
+	$(MAKE) $(PARALLEL) -s BUILD=$(ARM) CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar \
+	    CPPFLAGS='-isystem $(ARM)/root/usr/include' CFLAGS='-O2 -Werror' LDFLAGS=-L$(ARM_LIBRARIES) \
+	    WITH_ISAL=yes $(ARM)/bin/pfw-index $(ARM)/bin/pfw-query $(ARM_UNITS:%=$(ARM)/tests/test_%)
+	for unit in $(ARM_UNITS); do $(ARM_RUN) $(ARM)/tests/test_$$unit || exit; done
+	PFW_BUILD=$(abspath $(BUILD)) PFW_ARM_RUN='$(ARM_RUN)' PFW_ARM_BUILD=$(ARM) \
+	    $(VENV)/bin/pytest -q -o cache_dir=$(BUILD)/pytest tests/test_architectures.py
 
 # Sanitizers. The fuzzers share the objects of the address build.
 
@@ -137,27 +183,34 @@ fuzzer-%: $(BUILD)/tests/fuzz_%
 
 FILES ?= $(shell find $(wildcard include src tests bench python index-format) -name build -prune -o \
                  \( -name '*.[ch]' -o -name '*.py' \) -print)
+LINTS_ALL = $(filter file,$(origin FILES))
+LINT_CPPFLAGS = $(IMPORT_CPPFLAGS) $(MPI_CPPFLAGS) $(NATIVE_CPPFLAGS)
 C_FILES = $(filter %.c %.h,$(FILES))
 PYTHON_FILES = $(filter %.py,$(FILES))
 TYPED_FILES = $(filter-out tests/% python/tests/%,$(PYTHON_FILES))
 TIDY_GOALS = $(patsubst %,tidy/%,$(filter-out $(LEFT_OUT),$(filter %.c,$(FILES))))
 
-.PHONY: lint-format lint-layers lint-python $(TIDY_GOALS)
+.PHONY: lint-format lint-includes lint-python lint-page $(TIDY_GOALS)
 
-lint: lint-format lint-layers lint-python $(TIDY_GOALS) $(if $(filter file,$(origin FILES)),$(LINTS))
+lint: lint-format lint-includes lint-python $(TIDY_GOALS) $(if $(LINTS_ALL),lint-page)
 
 lint-format:
 	@$(if $(C_FILES),clang-format --dry-run -Werror $(C_FILES))
 
-lint-layers:
-	@awk -f tests/lint/layers.awk $(filter src/% include/%,$(C_FILES)) /dev/null
+lint-includes:
+	@$(PYTHON) tests/lint/includes.py --layers '$(LAYERS)' $(if $(LINTS_ALL),,--only $(FILES))
+
+# Debian's eslint finds its modules only under Debian's node, unless it is told where they are.
+lint-page:
+	@tsc -p src/view/tsconfig.json
+	@NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs eslint --format unix --max-warnings 0 src/view/page
 
 lint-python: $(if $(PYTHON_FILES),venv)
 	@$(if $(PYTHON_FILES),$(VENV)/bin/ruff check -q $(PYTHON_FILES))
 	@$(if $(PYTHON_FILES),$(VENV)/bin/ruff format -q --diff $(PYTHON_FILES))
 	@$(if $(TYPED_FILES),$(VENV)/bin/mypy --no-error-summary $(TYPED_FILES))
 
-$(TIDY_GOALS): tidy/%: % $(LINT_NEEDS)
+$(TIDY_GOALS): tidy/%: %
 	@clang-tidy --quiet $< -- $(PFW_CPPFLAGS) $(CPPFLAGS) $(LINT_CPPFLAGS) -std=c11 -fno-caret-diagnostics
 
 # Everything. The longest pass starts first.
@@ -178,3 +231,5 @@ check-release:
 
 check-thread:
 	@$(MAKE) $(THREAD_BUILD) TOOLS='pfw-index pfw-query pfw-import pfw-view' PYTEST='-m threads' pytest
+
+bench bench-quick: python

@@ -1,4 +1,4 @@
-/* On x86-64, rules.mk compiles this file for AVX2. Elsewhere it is never called. */
+/* On x86-64, the Makefile compiles this file for AVX2. Elsewhere it is never called. */
 #include "base/hash_bulk.h"
 
 #define XXH_INLINE_ALL

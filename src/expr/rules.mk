@@ -1,2 +1,0 @@
-DEBIAN_PACKAGES += libpcre2-dev
-CORE_LIBS += -lpcre2-8
