@@ -45,3 +45,17 @@ pfw_status pfw_spool_read(const pfw_spool *spool, uint64_t offset, void *into, s
                length - filed);
     return PFW_OK;
 }
+
+pfw_status pfw_spool_view(const pfw_spool *spool, uint64_t offset, size_t length, pfw_buffer *room,
+                          pfw_bytes *bytes, pfw_error *error)
+{
+    if (offset >= spool->file_bytes) {
+        *bytes = (pfw_bytes){spool->tail.data + (offset - spool->file_bytes), length};
+        return PFW_OK;
+    }
+
+    room->length = 0;
+    char *into = pfw_buffer_room(room, length);
+    *bytes = (pfw_bytes){into, length};
+    return into ? pfw_spool_read(spool, offset, into, length, error) : pfw_fail_memory(error);
+}

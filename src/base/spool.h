@@ -27,4 +27,8 @@ PFW_MUST_USE pfw_status pfw_spool_append(pfw_spool *spool, pfw_bytes bytes, pfw_
 PFW_MUST_USE pfw_status pfw_spool_read(const pfw_spool *spool, uint64_t offset, void *into,
                                        size_t length, pfw_error *error);
 
+/* The same without a copy, where the bytes are in memory. Otherwise they are read into room. */
+PFW_MUST_USE pfw_status pfw_spool_view(const pfw_spool *spool, uint64_t offset, size_t length,
+                                       pfw_buffer *room, pfw_bytes *bytes, pfw_error *error);
+
 #endif

@@ -10,7 +10,7 @@ typedef struct {
 } pfw_order_key;
 
 /* Numbers come by value, then texts by their bytes; missing cells are last in both directions.
- * Events that tie keep the run's order. */
+ * Events that tie keep the run's order; other rows that tie ascend by their other columns. */
 typedef struct {
     const pfw_order_key *keys;
     size_t key_count;
@@ -20,7 +20,11 @@ typedef struct {
 } pfw_sorting;
 
 /* Its output has the columns of its input, and is ordered. Where one batch ends depends on the rows
- * alone, not on threads, memory or peers. The schema and the sorting must outlive it. */
+ * alone, not on threads, memory or peers. The schema and the sorting must outlive it.
+ *
+ * Each scan that feeds it must be of adjacent traces, and the pieces of one save must be loaded in
+ * their order. With ordered input it takes the last gate. Aggregated rows are left out of an order
+ * by dur or end, which finish or save adds to the stats. */
 PFW_MUST_USE pfw_status pfw_sort_open(const pfw_execution *execution, pfw_schema input,
                                       const pfw_sorting *sorting, pfw_operator **opened,
                                       pfw_error *error);
