@@ -134,7 +134,9 @@ def test_stamps_are_believed_only_once_they_have_settled(run, tmp_path, cache_ho
 
     assert build(locked, under=tools.UNPRIVILEGED).startswith("up to date")
     (cache,) = (cache_home / "pfw").iterdir()
-    assert [label["borrowed"] for label in reader.read_manifest(cache)["segments"]] == [True, False]
+    manifest = reader.read_manifest(cache)
+    assert [label["borrowed"] for label in manifest["segments"]] == [True]
+    assert not manifest["tables"]["catalog"]["borrowed"]
 
 
 @pytest.mark.parametrize("transfer", [shutil.copytree, shutil.move])
@@ -213,7 +215,8 @@ def test_hundreds_of_refreshes_leave_a_handful_of_segments(tmp_path):
         with (tmp_path / f"{number % 2 and number}.pfw.gz").open("ab") as file:
             file.write(texts[number % 4])
         assert tools.count(tmp_path) == 500 * (number + 1)
-        assert len(indexes.files_of(tmp_path)) <= 5
+        assert len(indexes.segments_of(tmp_path)) <= 4
+        indexes.assert_tidy(tmp_path)
 
     indexes.assert_tidy(tmp_path)
     assert tools.index("verify", tmp_path).stdout.endswith("no damage\n")

@@ -2,6 +2,7 @@
 
 import random
 import shutil
+import tarfile
 
 import pytest
 
@@ -41,15 +42,14 @@ def flip(data, at, bit=0):
 
 def draw_fault(rng, saved, manifest):
     """A file, and what is to become of it."""
-    label = rng.choice(manifest["segments"])
-    tree = rng.choice(label["tree"])
-    catalog = label["first_slab"] + manifest["catalog"]["position"]
+    segment, catalog = rng.choice(manifest["segments"]), manifest["tables"]["catalog"]
+    tree = rng.choice(catalog["tree"])
     name, begin, length = rng.choice(
         [
             ("manifest.json", 0, len(saved["manifest.json"])),
-            (label["name"], tree["offset"], tree["length"]),
-            (label["name"], catalog, manifest["catalog"]["length"]),
-            *[(label["name"], 0, label["file_bytes"])] * 3,
+            (catalog["name"], tree["offset"], tree["length"]),
+            (catalog["name"], 0, catalog["bytes"]),
+            *[(segment["name"], 0, segment["bytes"])] * 3,
         ]
     )
     at = begin + rng.randrange(length)
@@ -81,13 +81,13 @@ def test_seeded_flips_and_truncations(run):
     assert rebuilt > FAULTS // 2
 
 
-def test_verify_finds_a_flip_in_any_byte_of_the_stream(run):
+def test_verify_finds_a_flip_in_any_byte_of_a_segment(run):
     saved = indexes.save(run)
     (label,) = reader.read_manifest(indexes.folder_of(run))["segments"]
     rng = random.Random(0)
 
     for _ in range(FAULTS // 20):
-        at = label["first_slab"] + rng.randrange(label["stream_bytes"])
+        at = rng.randrange(label["bytes"])
         indexes.restore(run, saved | {label["name"]: flip(saved[label["name"]], at)})
         assert "pfw-index build --force" in tools.index("verify", run, status=1).stdout, at
         tools.index("status", run)
@@ -106,12 +106,30 @@ def test_another_format_version_is_rebuilt(run):
     indexes.assert_tidy(run)
 
 
+@pytest.mark.parametrize("way", [[], ["--no-refresh"]])
+def test_an_index_of_version_1_is_rebuilt_and_leaves_nothing(way, tmp_path):
+    """Its files are new and from another machine, so they do not count as abandoned."""
+    with tarfile.open(tools.ROOT / "tests/data/index-version-1.tar.gz") as archive:
+        for member in archive:
+            path = tmp_path / member.name
+            path.parent.mkdir(exist_ok=True)
+            path.write_bytes(archive.extractfile(member).read())
+    old = set(indexes.files_of(tmp_path)) - {"manifest.json"}
+
+    got = tools.query("--count", *way, tmp_path)
+    assert got.stdout == "2\n"
+    assert got.stderr.count("\n") == 1 and "format version 1" in got.stderr
+    assert old and not old & set(indexes.files_of(tmp_path))
+    indexes.assert_tidy(tmp_path)
+    assert_right(tmp_path)
+
+
 def test_damage_where_an_append_resumes(tmp_path):
     trace = append(tmp_path / "a.pfw", calls(1000))
     tools.index("build", tmp_path)
     saved, manifest = indexes.save(tmp_path), reader.read_manifest(indexes.folder_of(tmp_path))
     (label,) = manifest["segments"]
-    head_end = label["first_slab"] + manifest["catalog"]["position"]
+    head_end = label["bytes"]
     indexes.restore(tmp_path, saved | {label["name"]: flip(saved[label["name"]], head_end - 1)})
 
     append(trace, calls(1))
@@ -120,15 +138,16 @@ def test_damage_where_an_append_resumes(tmp_path):
     assert_right(tmp_path)
 
 
-@pytest.mark.parametrize("lost", [0, 1])
-def test_a_missing_segment_makes_its_traces_stale(lost, train):
+@pytest.mark.parametrize("lost", [0, 1, 2])
+def test_a_missing_file_makes_its_traces_stale(lost, train):
     tools.index("build", "--chunk-size=8KiB", train)
     append(train / "new.pfw", calls(5))
     tools.index("build", train)
-    (indexes.folder_of(train) / indexes.segments_of(train)[lost]).unlink()
+    names = [*indexes.segments_of(train), indexes.catalog_of(train)]
+    (indexes.folder_of(train) / names[lost]).unlink()
 
     summary = tools.index("build", train)
-    assert summary.stdout.startswith(["indexed 8 of 9", "indexed 9 files"][lost])
+    assert summary.stdout.startswith(["indexed 8 of 9", "indexed 1 of 9", "indexed 9 files"][lost])
     assert tools.count("--no-refresh", train) == tools.count("--no-index", train)
     indexes.assert_tidy(train)
 

@@ -138,12 +138,12 @@ def test_only_leftovers_whose_builder_is_gone_are_removed(run):
     living = f"{machine}-{os.getpid():08x}-{0:016x}.mdb"
     remote, old = (f"{int(machine, 16) ^ 1:08x}-7fffffff-{number:016x}.tmp" for number in (1, 2))
     dead = f"{machine}-7fffffff-{3:016x}.mdb"
-    for name in (living, remote, old, dead, "notes.mdb"):
+    for name in (living, remote, old, dead, dead.replace(".mdb", ".seg"), "notes.mdb"):
         (indexes.folder_of(run) / name).touch()
     os.utime(indexes.folder_of(run) / old, (0, 0))
 
     tools.index("build", run)
-    left = set(indexes.files_of(run)) - {*indexes.segments_of(run), "manifest.json"}
+    left = set(indexes.files_of(run)) - set(indexes.live_files_of(run))
     assert left == {living, remote, "notes.mdb"}
 
 
@@ -180,7 +180,8 @@ def test_hundreds_of_files_and_folders_need_few_descriptors(tmp_path):
         for _ in ("build", "read"):
             got = tools.query("-j8", *paths, limits=limits)
             assert (got.stdout, got.stderr) == (tools.query("--no-index", *paths).stdout, "")
-    assert len(indexes.files_of(tmp_path)) == 2
+    assert len(indexes.segments_of(tmp_path)) == 1
+    indexes.assert_tidy(tmp_path)
 
 
 @pytest.mark.unsanitized
@@ -195,8 +196,18 @@ def test_an_index_larger_than_the_address_space(tmp_path, cache_home):
     tools.index("build", tmp_path)
     limit = sum(path.stat().st_size for path in indexes.folder_of(tmp_path).iterdir())
 
-    for summary in ("indexed 64 files", "up to date"):
-        built = tools.index("build", "-j1", tmp_path, limits={resource.RLIMIT_AS: limit})
+    for force, summary in (([], "up to date"), (["--force"], "indexed 64 files")):
+        built = tools.index("build", *force, "-j1", tmp_path, limits={resource.RLIMIT_AS: limit})
         assert built.stdout.startswith(summary)
     assert tools.count("-j1", tmp_path, limits={resource.RLIMIT_AS: limit}) == 64
-    assert os.listdir(cache_home) == ["pfw"]
+    assert not os.listdir(cache_home)
+
+
+@pytest.mark.unsanitized
+def test_an_index_is_written_and_read_without_proc(run):
+    hidden = ["unshare", "-m", "sh", "-c", 'mount -t tmpfs none /proc && exec "$0" "$@"']
+    if subprocess.run([*hidden, "true"], capture_output=True, check=False).returncode:
+        pytest.skip("needs a mount namespace")
+    assert tools.index("build", run, under=hidden).stdout.startswith("indexed")
+    assert tools.index("build", run, under=hidden).stdout.startswith("up to date")
+    assert_right(run, under=hidden)

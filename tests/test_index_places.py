@@ -217,7 +217,7 @@ def test_the_cache_holds_only_what_a_read_only_index_lacks(run, cache_home):
     assert_right(run, **USER)
 
 
-@pytest.mark.parametrize("unreadable", ["*.json", "*.mdb", "."])
+@pytest.mark.parametrize("unreadable", ["*.json", "*.mdb", "*.seg", "."])
 def test_an_unreadable_index_is_left_alone(unreadable, run):
     tools.index("build", run)
     saved, folder = indexes.save(run), indexes.folder_of(run)
@@ -248,7 +248,7 @@ def test_a_link_in_place_of_the_folder_is_not_followed(run, tmp_path):
 
 
 @pytest.mark.parametrize("make", [os.symlink, lambda _, path: os.mkfifo(path)])
-@pytest.mark.parametrize("replaced", ["*.json", "*.mdb"])
+@pytest.mark.parametrize("replaced", ["*.json", "*.mdb", "*.seg"])
 def test_a_link_or_a_fifo_in_the_folder_is_not_read(replaced, make, run, tmp_path):
     tools.index("build", run)
     path = next(indexes.folder_of(run).glob(replaced))

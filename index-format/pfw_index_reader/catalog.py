@@ -10,10 +10,16 @@ from .extents import Extent
 from .wire import Cursor, Damaged, Record, checked, hash_of
 
 VERSION = 2
-TRACE_COLUMNS = "name failure extent_count flags size inode modified_ns changed_ns twin_key"
+PAGE_TRACES = 1024
+TRACE_COLUMNS = """name failure extent_count flags identities_length size inode modified_ns
+    changed_ns twin_key"""
 EXTENT_COLUMNS = """segment name_set is_resumable position length head_length head_hash stretch_end
     stretch_hash chunks text_bytes events aggregated_calls counters skipped_lines first_skipped_line
     repeated_lines processes_length least_time most_time least_pid most_pid longest"""
+PAGE_COLUMNS = """name_set zone_count files stored_bytes cut_files failed_files empty_files events
+    aggregated_calls counters text_bytes chunks skipped_lines repeated_lines"""
+ZONE_COLUMNS = "least_time most_time least_pid most_pid longest"
+HOST_FACT, PERIOD_FACT, SAME_PROCESS = 0, 7, 8
 
 
 @dataclass
@@ -22,6 +28,8 @@ class Trace:
     failure: bytes
     row: Record
     extents: list[Extent]
+    parent: int | None
+    identities: list[Record]
 
 
 def sealed(unclosed: bytes) -> bytes:
@@ -38,38 +46,86 @@ def read_manifest(folder: Path) -> Record:
     return manifest
 
 
-def read_stream(path: Path, label: Record) -> bytes:
+def read_file(path: Path, label: Record) -> bytes:
     data = path.read_bytes()
-    if len(data) != label["file_bytes"]:
+    if len(data) != label["bytes"]:
         raise Damaged(f"{path} has another size")
+    return data
+
+
+def read_table(path: Path, label: Record) -> dict[bytes, bytes]:
+    data = read_file(path, label)
     tree = b"".join(data[part["offset"] :][: part["length"]] for part in label["tree"])
     checked(tree, int(label["tree_hash"], 16))
     with lmdb.open(str(path), subdir=False, readonly=True, lock=False) as environment:
         with environment.begin() as transaction:
-            return b"".join(bytes(slab) for _, slab in transaction.cursor())
+            items = [(bytes(key), bytes(value)) for key, value in transaction.cursor()]
+    if len(items) != label["count"] or not data.startswith(items[-1][1], label["last_value"]):
+        raise Damaged(f"{path} has other values")
+
+    seed = hash_of(label["name"].encode())
+    return {
+        key: checked(value[:-8], int.from_bytes(value[-8:], "little") ^ hash_of(key, seed))
+        for key, value in items
+    }
 
 
-def read_index(folder: Path, beside: Path | None = None) -> list[Trace]:
-    """beside is the folder of borrowed segments."""
-    manifest = read_manifest(folder)
-    streams = [
-        read_stream((beside if label["borrowed"] and beside else folder) / label["name"], label)
-        for label in manifest["segments"]
-    ]
-    place = manifest["catalog"]
-    data = streams[-1][place["position"] : place["position"] + place["length"]]
-    catalog = Cursor(checked(data, int(place["hash"], 16)))
+def read_overview(source: Cursor) -> Record:
+    overview: Record = {field: source.sint() for field in ("origin", "first", "last")}
+    overview |= {"interval": source.uint(), "has_wrong_units": source.uint(), "problems": []}
+    while source:
+        problem: Record = {"kind": source.uint(), "trace": source.uint()}
+        problem |= {"place": source.string()[:-1], "count": source.uint()}
+        overview["problems"].append(problem | {"cause": source.string()[:-1]})
+    return overview
 
-    catalog.uint()
-    catalog.string()
-    texts = catalog.string()
-    catalog.string()
-    rows, outlines = catalog.matrix(TRACE_COLUMNS), catalog.matrix(EXTENT_COLUMNS)
-    name_sets = [Cursor(catalog.string()).strings() for _ in range(catalog.uint())]
-    extents = (
-        Extent(outline | {"names": name_sets[outline["name_set"]]}, streams[outline["segment"]])
-        for outline in outlines
-    )
+
+def read_root(data: bytes) -> Record:
+    source = Cursor(data)
+    root: Record = {"is_whole": source.uint(), "overview": read_overview(Cursor(source.string()))}
+    pages, zones = source.matrix(PAGE_COLUMNS), iter(source.matrix(ZONE_COLUMNS))
+    name_sets = [Cursor(source.string()).strings() for _ in range(source.uint())]
+    for page in pages:
+        page["names"] = name_sets[page["name_set"]]
+        page["zones"] = [next(zones) for _ in range(page["zone_count"])]
+    return root | {"pages": pages}
+
+
+def read_process_facts(source: Cursor) -> list[Record]:
+    facts, process = [], {"pid": 0, "host": b""}
+    while source:
+        tag = source.uint()
+        if not tag & SAME_PROCESS:
+            process = {"pid": source.sint(), "host": source.string()}
+        fact = process | {"kind": tag % 8, "flags": tag // 16}
+        if fact["kind"] == HOST_FACT:
+            fact["name"] = source.string()
+        elif fact["kind"] == PERIOD_FACT:
+            fact["first"] = source.sint()
+            fact |= {field: source.uint() for field in ("length", "events", "grid")}
+        else:
+            fact |= {"power": source.uint(), "value": source.sint()}
+        facts.append(fact)
+    return facts
+
+
+def read_identities(source: Cursor) -> tuple[int | None, list[Record]]:
+    parent, identities = source.uint(), []
+    while source:
+        identity = {"pid": source.sint(), "reference": source.string(), "host": source.string()}
+        identities.append(identity | {"rank": source.sint() if source.uint() else None})
+    return parent - 1 if parent else None, identities
+
+
+def read_page(data: bytes, segments: list[bytes]) -> list[Trace]:
+    source = Cursor(data)
+    texts, facts, identities = source.string(), Cursor(source.string()), Cursor(source.string())
+    rows, outlines = source.matrix(TRACE_COLUMNS), source.matrix(EXTENT_COLUMNS)
+    name_sets = [Cursor(source.string()).strings() for _ in range(source.uint())]
+    for outline in outlines:
+        outline["names"] = name_sets[outline["name_set"]]
+        outline["processes"] = read_process_facts(Cursor(facts.take(outline["processes_length"])))
+    extents = (Extent(outline, segments[outline["segment"]]) for outline in outlines)
 
     def text_at(offset: int) -> bytes:
         return texts[offset : texts.index(0, offset)]
@@ -80,6 +136,26 @@ def read_index(folder: Path, beside: Path | None = None) -> list[Trace]:
             text_at(row["failure"]),
             row,
             [next(extents) for _ in range(row["extent_count"])],
+            *read_identities(Cursor(identities.take(row["identities_length"]))),
         )
         for row in rows
     ]
+
+
+def read_catalog(folder: Path, beside: Path | None = None) -> tuple[Record, list[Trace]]:
+    """The root and the traces. beside is the folder of borrowed files."""
+    manifest = read_manifest(folder)
+
+    def path_of(label: Record) -> Path:
+        return Path(beside if label["borrowed"] and beside else folder, label["name"])
+
+    segments = [read_file(path_of(label), label) for label in manifest["segments"]]
+    label = manifest["tables"]["catalog"]
+    table = read_table(path_of(label), label)
+    root = read_root(table[b"root"])
+    keys = (b"page" + number.to_bytes(4, "big") for number in range(len(root["pages"])))
+    return root, [trace for key in keys for trace in read_page(table[key], segments)]
+
+
+def read_index(folder: Path, beside: Path | None = None) -> list[Trace]:
+    return read_catalog(folder, beside)[1]

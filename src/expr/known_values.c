@@ -20,11 +20,26 @@ static bool visit_names(pfw_bytes names, pfw_field_id field, value_visitor *visi
     return false;
 }
 
+static bool visit_pages(const pfw_index *index, pfw_field_id field, value_visitor *visit,
+                        void *context)
+{
+    for (size_t at = 0; at < index->page_count; at++) {
+        pfw_bytes names = index->pages[at].names;
+
+        if ((!at || names.data != index->pages[at - 1].names.data) &&
+            visit_names(names, field, visit, context))
+            return true;
+    }
+    return false;
+}
+
 static bool visit_values(const pfw_run *run, pfw_field_id field, value_visitor *visit,
                          void *context)
 {
     const char *last_names = NULL;
 
+    if (run->index.page_count)
+        return visit_pages(&run->index, field, visit, context);
     for (size_t trace = 0; trace < run->index.traces.count; trace++) {
         const pfw_trace_record *record = pfw_run_record(run, trace);
 
@@ -103,6 +118,8 @@ static pfw_status search_extent(argument_search *search, const pfw_extent *exten
 static pfw_status search_run(argument_search *search, const pfw_run *run, pfw_error *error)
 {
     for (size_t trace = 0; trace < run->index.traces.count && !search->has_texts; trace++) {
+        PFW_TRY(pfw_run_load(run, trace, error));
+
         const pfw_trace_record *record = pfw_run_record(run, trace);
 
         for (size_t at = 0; at < record->extent_count && !search->has_texts; at++)

@@ -10,7 +10,7 @@ pfw_status pfw_run_visit_traces(const pfw_run *run, pfw_trace_visitor *visit, vo
                                 pfw_error *error)
 {
     pfw_buffer buffer = {0};
-    pfw_status status = PFW_OK;
+    pfw_status status = pfw_run_load_all(run, error);
 
     for (size_t trace = 0; status == PFW_OK && trace < run->index.traces.count; trace++) {
         const char *path = pfw_run_trace_path(run, trace, &buffer);
@@ -38,7 +38,7 @@ pfw_status pfw_run_list_inputs(const pfw_run *run, pfw_input_set *inputs, pfw_er
                 inputs, (pfw_identity){listed->device, listed->stamp.inode}, error));
         }
     }
-    /* An index that is trusted has traces that were never listed. */
+    /* The listing keeps only the files that are not read. */
     return pfw_run_visit_traces(run, add_input, inputs, error);
 }
 

@@ -82,7 +82,7 @@ static pfw_status fill_metadata(pfw_run *run, pfw_table *table, pfw_error *error
 {
     pfw_codec codec = {0};
     pfw_buffer facts = {0};
-    pfw_status status = PFW_OK;
+    pfw_status status = pfw_run_load_all(run, error);
 
     for (size_t trace = 0; status == PFW_OK && trace < run->index.traces.count; trace++) {
         status = pfw_run_trace_table(run, trace, PFW_TABLE_FACTS, &codec, &facts, error);
@@ -128,7 +128,7 @@ static pfw_status fill_keys(pfw_run *run, pfw_table *table, pfw_error *error)
 {
     pfw_head head = {0};
     pfw_dictionary keys = {0};
-    pfw_status status = PFW_OK;
+    pfw_status status = pfw_run_load_all(run, error);
 
     for (size_t trace = 0; status == PFW_OK && trace < run->index.traces.count; trace++)
         status = gather_keys(pfw_run_record(run, trace), &head, &keys, error);

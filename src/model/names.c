@@ -166,6 +166,7 @@ static bool order_traces(pfw_names *names)
 static pfw_status look_across_run(pfw_names *names, pfw_bytes hash, pfw_bytes *name,
                                   pfw_error *error)
 {
+    PFW_TRY(pfw_run_load_all(names->run, error));
     if (!names->order && !order_traces(names))
         return pfw_fail_memory(error);
 

@@ -1,5 +1,5 @@
-/* The hosts and ranks of a run's processes as cells, from as few traces as will do.
- * Safe on any thread. */
+/* The hosts and ranks of a run's processes as cells, mostly from the identities in one trace's
+ * record. Safe on any thread. */
 #ifndef PFW_MODEL_RANKS_H
 #define PFW_MODEL_RANKS_H
 
@@ -7,7 +7,7 @@
 
 #include "index/job/processes.h"
 
-/* Ready when zeroed. */
+/* All the processes, for what a record does not list. Ready when zeroed. */
 typedef struct {
     pthread_mutex_t lock;
     bool is_loaded;

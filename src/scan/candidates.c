@@ -49,7 +49,8 @@ static pfw_status try_names(pfw_judge *judge, pfw_bytes names, bool *may_pass, p
     return PFW_OK;
 }
 
-static pfw_status sift(sifter *sieve, const pfw_extent *extent, bool *may_pass, pfw_error *error)
+static pfw_status sift(sifter *sieve, const pfw_extent *extent, bool knows_trace, bool *may_pass,
+                       pfw_error *error)
 {
     const pfw_filter *filter = &sieve->judge->question->filter;
     size_t slot = (pfw_scatter((uintptr_t)extent->names.data) >> 32) % REMEMBERED_SETS;
@@ -66,7 +67,8 @@ static pfw_status sift(sifter *sieve, const pfw_extent *extent, bool *may_pass, 
         return PFW_OK;
 
     pfw_evidence evidence =
-        evidence_of(sieve->judge, &sieve->trace, filter->fields & PFW_FIELD_BIT(PFW_FIELD_TRACE));
+        evidence_of(sieve->judge, &sieve->trace,
+                    knows_trace ? filter->fields & PFW_FIELD_BIT(PFW_FIELD_TRACE) : 0);
     evidence.outline = extent;
     *may_pass = pfw_verdict_of(&filter->root, &evidence).most != PFW_FALSE;
     return PFW_OK;
@@ -91,7 +93,7 @@ static pfw_status sift_trace(sifter *sieve, size_t trace, pfw_candidates *candid
         pfw_candidate candidate = {trace, extent, stats->chunks.total, 0, PFW_OUTCOME_NOT_REACHED};
         bool may_pass;
 
-        PFW_TRY(sift(sieve, extent, &may_pass, error));
+        PFW_TRY(sift(sieve, extent, true, &may_pass, error));
         if (may_pass && !PFW_PUSH(*candidates, candidate))
             return pfw_fail_memory(error);
         stats->chunks.total += extent->chunks;
@@ -102,6 +104,34 @@ static pfw_status sift_trace(sifter *sieve, size_t trace, pfw_candidates *candid
     return PFW_OK;
 }
 
+/* Loads a page of the catalog, unless each of its zones is ruled out as an extent would be. */
+static pfw_status sift_page(sifter *sieve, size_t trace, bool *may_pass, pfw_error *error)
+{
+    const pfw_run *run = sieve->judge->question->run;
+    const pfw_catalog_page *page = &run->index.pages[trace / PFW_PAGE_TRACES];
+    pfw_query_stats *stats = &sieve->judge->stats;
+
+    *may_pass = false;
+    for (const pfw_zone *zone = page->zones; zone < page->zones + page->zone_count && !*may_pass;
+         zone++) {
+        pfw_extent outline = {.events = page->totals.events,
+                              .counters = page->totals.counters,
+                              .time_ns = zone->time_ns,
+                              .pid = zone->pid,
+                              .longest_ns = zone->longest_ns,
+                              .names = page->names};
+
+        PFW_TRY(sift(sieve, &outline, false, may_pass, error));
+    }
+    if (*may_pass)
+        return pfw_run_load(run, trace, error);
+    stats->files.total += page->totals.files;
+    stats->files.skipped_by_summary += page->totals.files;
+    stats->chunks.total += page->totals.chunks;
+    stats->chunks.skipped_by_summary += page->totals.chunks;
+    return PFW_OK;
+}
+
 pfw_status pfw_plan_candidates(pfw_judge *judge, pfw_candidates *candidates, pfw_error *error)
 {
     sifter sieve = {.judge = judge};
@@ -109,7 +139,18 @@ pfw_status pfw_plan_candidates(pfw_judge *judge, pfw_candidates *candidates, pfw
     pfw_bounds traces =
         share ? *share : (pfw_bounds){0, (int64_t)judge->question->run->index.traces.count - 1};
 
-    for (int64_t trace = traces.least; trace <= traces.most; trace++)
-        PFW_TRY(sift_trace(&sieve, (size_t)trace, candidates, error));
+    /* A run that is shared out has all its pages loaded. */
+    bool is_paged = !share && judge->question->run->index.page_count;
+
+    for (int64_t trace = traces.least; trace <= traces.most; trace++) {
+        bool may_pass = true;
+
+        if (is_paged && trace % PFW_PAGE_TRACES == 0)
+            PFW_TRY(sift_page(&sieve, (size_t)trace, &may_pass, error));
+        if (may_pass)
+            PFW_TRY(sift_trace(&sieve, (size_t)trace, candidates, error));
+        else
+            trace += PFW_PAGE_TRACES - 1;
+    }
     return pfw_memo_status(&judge->memo, error);
 }

@@ -95,6 +95,7 @@ static bool is_ours(const char *name)
 {
     return strcmp(name, PFW_MANIFEST_NAME) == 0 ||
            pfw_file_name_is_valid(name, PFW_SEGMENT_ENDING) ||
+           pfw_file_name_is_valid(name, PFW_KV_ENDING) ||
            pfw_file_name_is_valid(name, PFW_TEMPORARY_ENDING);
 }
 

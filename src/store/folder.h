@@ -7,7 +7,8 @@
 #include "pfw/common.h"
 
 #define PFW_MANIFEST_NAME "manifest.json"
-#define PFW_SEGMENT_ENDING ".mdb"
+#define PFW_SEGMENT_ENDING ".seg"
+#define PFW_KV_ENDING ".mdb"
 #define PFW_TEMPORARY_ENDING ".tmp" /* a manifest before its rename */
 
 typedef struct {
@@ -32,7 +33,8 @@ PFW_MUST_USE pfw_status pfw_folder_read(const pfw_folder *folder, const char *na
 PFW_MUST_USE pfw_status pfw_folder_create(const pfw_folder *folder, const char *ending,
                                           pfw_file_name *name, int *descriptor, pfw_error *error);
 
-/* Visits the manifest, segments and drafts, and nothing else that the folder may hold. */
+/* Visits the manifest, segments, tables and temporary files, and nothing else that the folder may
+ * hold. */
 typedef pfw_status pfw_file_visitor(void *context, const char *name, const struct stat *status,
                                     pfw_error *error);
 PFW_MUST_USE pfw_status pfw_folder_visit(const pfw_folder *folder, pfw_file_visitor *visit,
@@ -40,7 +42,7 @@ PFW_MUST_USE pfw_status pfw_folder_visit(const pfw_folder *folder, pfw_file_visi
 
 bool pfw_file_name_is_valid(const char *name, const char *ending);
 
-/* Whether the writer of a segment or a draft can no longer publish it. */
+/* Whether the writer of a file can no longer publish it. */
 bool pfw_file_is_abandoned(const char *name, const struct stat *status);
 
 #endif

@@ -22,6 +22,9 @@ enum {
     MOST_MANIFEST_BYTES = 16 << 20,
 };
 
+static const char *const TABLE_NAMES[PFW_KV_COUNT] = {
+    [PFW_KV_CATALOG] = "catalog", [PFW_KV_PATHS] = "paths", [PFW_KV_PATH_MAPS] = "path_maps"};
+
 void pfw_manifest_free(pfw_manifest *manifest)
 {
     free(manifest->segments.items);
@@ -29,10 +32,14 @@ void pfw_manifest_free(pfw_manifest *manifest)
     *manifest = (pfw_manifest){0};
 }
 
-bool pfw_manifest_names(const pfw_manifest *manifest, const char *segment_name)
+bool pfw_manifest_names(const pfw_manifest *manifest, const char *file_name)
 {
     for (size_t at = 0; at < manifest->segments.count; at++) {
-        if (strcmp(manifest->segments.items[at].name.text, segment_name) == 0)
+        if (strcmp(manifest->segments.items[at].name.text, file_name) == 0)
+            return true;
+    }
+    for (pfw_kv_id id = 0; id < PFW_KV_COUNT; id++) {
+        if (strcmp(manifest->tables[id].file.name.text, file_name) == 0)
             return true;
     }
     return false;
@@ -59,21 +66,26 @@ static cJSON *append_object(cJSON *array)
     return object;
 }
 
-static bool add_label(cJSON *object, const pfw_segment_label *label)
+static bool add_file(cJSON *object, const pfw_file_label *label)
 {
-    bool added = cJSON_AddStringToObject(object, "name", label->name.text) &&
-                 cJSON_AddBoolToObject(object, "borrowed", label->is_borrowed) &&
-                 add_number(object, "file_bytes", label->file_bytes) &&
-                 add_number(object, "stream_bytes", label->stream_bytes) &&
-                 add_number(object, "first_slab", label->first_slab) &&
-                 add_hash(object, "tree_hash", label->tree_hash);
+    return cJSON_AddStringToObject(object, "name", label->name.text) &&
+           cJSON_AddBoolToObject(object, "borrowed", label->is_borrowed) &&
+           add_number(object, "bytes", label->bytes);
+}
+
+static bool add_table(cJSON *object, const pfw_kv_label *label)
+{
+    const pfw_kv_layout *layout = &label->layout;
+    bool added = add_file(object, &label->file) && add_number(object, "count", layout->count) &&
+                 add_number(object, "last_value", layout->last_value) &&
+                 add_hash(object, "tree_hash", layout->tree_hash);
     cJSON *tree = cJSON_AddArrayToObject(object, "tree");
 
-    for (size_t at = 0; added && at < label->tree_count; at++) {
+    for (size_t at = 0; added && at < layout->tree_count; at++) {
         cJSON *range = append_object(tree);
 
-        added = add_number(range, "offset", label->tree[at].offset) &&
-                add_number(range, "length", label->tree[at].length);
+        added = add_number(range, "offset", layout->tree[at].offset) &&
+                add_number(range, "length", layout->tree[at].length);
     }
     return added && tree;
 }
@@ -83,13 +95,16 @@ static bool add_members(cJSON *root, const pfw_manifest *manifest)
     bool added = cJSON_AddStringToObject(root, "format", "pfw-index") &&
                  add_number(root, "version", PFW_FORMAT_VERSION);
     cJSON *segments = cJSON_AddArrayToObject(root, "segments");
-    cJSON *catalog = cJSON_AddObjectToObject(root, "catalog");
+    cJSON *tables = cJSON_AddObjectToObject(root, "tables");
 
     for (size_t at = 0; added && at < manifest->segments.count; at++)
-        added = add_label(append_object(segments), &manifest->segments.items[at]);
-    return added && add_number(catalog, "position", manifest->catalog.position) &&
-           add_number(catalog, "length", manifest->catalog.length) &&
-           add_hash(catalog, "hash", manifest->catalog.hash);
+        added = add_file(append_object(segments), &manifest->segments.items[at]);
+    for (pfw_kv_id id = 0; added && id < PFW_KV_COUNT; id++) {
+        if (manifest->tables[id].layout.count)
+            added =
+                add_table(cJSON_AddObjectToObject(tables, TABLE_NAMES[id]), &manifest->tables[id]);
+    }
+    return added && segments && tables;
 }
 
 void pfw_manifest_encode(const pfw_manifest *manifest, pfw_buffer *out)
@@ -131,30 +146,42 @@ static bool get_hash(const cJSON *object, const char *key, uint64_t *hash)
     return true;
 }
 
-static pfw_status get_label(const cJSON *object, pfw_segment_label *label, pfw_arena *storage)
+static bool get_name(const cJSON *object, const char *ending, pfw_file_name *name)
 {
-    const char *name = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(object, "name"));
-    const cJSON *tree = cJSON_GetObjectItemCaseSensitive(object, "tree");
+    const char *text = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(object, "name"));
 
-    if (!name || !pfw_file_name_is_valid(name, PFW_SEGMENT_ENDING) || !cJSON_IsArray(tree) ||
-        !get_number(object, "file_bytes", &label->file_bytes) ||
-        !get_number(object, "stream_bytes", &label->stream_bytes) ||
-        !get_number(object, "first_slab", &label->first_slab) ||
-        !get_hash(object, "tree_hash", &label->tree_hash) ||
-        label->stream_bytes > label->file_bytes)
-        return PFW_DAMAGED;
-    memcpy(label->name.text, name, strlen(name) + 1);
+    if (!text || !pfw_file_name_is_valid(text, ending))
+        return false;
+    memcpy(name->text, text, strlen(text) + 1);
+    return true;
+}
+
+static bool get_file(const cJSON *object, const char *ending, pfw_file_label *label)
+{
     label->is_borrowed = cJSON_IsTrue(cJSON_GetObjectItemCaseSensitive(object, "borrowed"));
+    return get_name(object, ending, &label->name) && get_number(object, "bytes", &label->bytes);
+}
 
-    label->tree = pfw_arena_array(storage, (size_t)cJSON_GetArraySize(tree), sizeof *label->tree);
-    if (!label->tree)
+static pfw_status get_table(const cJSON *object, pfw_kv_label *label, pfw_arena *storage)
+{
+    const cJSON *tree = cJSON_GetObjectItemCaseSensitive(object, "tree");
+    pfw_kv_layout *layout = &label->layout;
+
+    if (!get_file(object, PFW_KV_ENDING, &label->file) || !cJSON_IsArray(tree) || !tree->child ||
+        !get_number(object, "count", &layout->count) || !layout->count ||
+        !get_number(object, "last_value", &layout->last_value) ||
+        !get_hash(object, "tree_hash", &layout->tree_hash))
+        return PFW_DAMAGED;
+
+    layout->tree = pfw_arena_array(storage, (size_t)cJSON_GetArraySize(tree), sizeof *layout->tree);
+    if (!layout->tree)
         return PFW_NO_MEMORY;
     for (const cJSON *item = tree->child; item; item = item->next) {
-        pfw_file_range *range = &label->tree[label->tree_count++];
+        pfw_file_range *range = &layout->tree[layout->tree_count++];
 
         if (!get_number(item, "offset", &range->offset) ||
             !get_number(item, "length", &range->length) ||
-            range->offset + range->length > label->file_bytes)
+            range->offset + range->length > label->file.bytes)
             return PFW_DAMAGED;
     }
     return PFW_OK;
@@ -163,24 +190,39 @@ static pfw_status get_label(const cJSON *object, pfw_segment_label *label, pfw_a
 static pfw_status get_members(const cJSON *root, pfw_manifest *manifest)
 {
     const cJSON *segments = cJSON_GetObjectItemCaseSensitive(root, "segments");
-    const cJSON *catalog = cJSON_GetObjectItemCaseSensitive(root, "catalog");
+    const cJSON *tables = cJSON_GetObjectItemCaseSensitive(root, "tables");
 
-    if (!cJSON_IsArray(segments) || !segments->child ||
-        !get_number(catalog, "position", &manifest->catalog.position) ||
-        !get_number(catalog, "length", &manifest->catalog.length) ||
-        !get_hash(catalog, "hash", &manifest->catalog.hash))
+    if (!cJSON_IsArray(segments) || !cJSON_IsObject(tables))
         return PFW_DAMAGED;
-
-    pfw_segment_label label = {0};
     for (const cJSON *item = segments->child; item; item = item->next) {
-        label = (pfw_segment_label){0};
-        PFW_TRY(get_label(item, &label, &manifest->storage));
+        pfw_file_label label = {0};
+
+        if (!get_file(item, PFW_SEGMENT_ENDING, &label))
+            return PFW_DAMAGED;
         if (!PFW_PUSH(manifest->segments, label))
             return PFW_NO_MEMORY;
     }
-    return manifest->catalog.position + manifest->catalog.length <= label.stream_bytes
-               ? PFW_OK
-               : PFW_DAMAGED;
+    for (pfw_kv_id id = 0; id < PFW_KV_COUNT; id++) {
+        const cJSON *table = cJSON_GetObjectItemCaseSensitive(tables, TABLE_NAMES[id]);
+
+        if (table)
+            PFW_TRY(get_table(table, &manifest->tables[id], &manifest->storage));
+    }
+    return PFW_OK;
+}
+
+/* The segments of version 1 were LMDB files. */
+static pfw_status get_old_names(const cJSON *root, pfw_manifest *manifest)
+{
+    const cJSON *segments = cJSON_GetObjectItemCaseSensitive(root, "segments");
+
+    for (const cJSON *item = segments ? segments->child : NULL; item; item = item->next) {
+        pfw_file_label label = {0};
+
+        if (get_name(item, PFW_KV_ENDING, &label.name) && !PFW_PUSH(manifest->segments, label))
+            return PFW_NO_MEMORY;
+    }
+    return PFW_DAMAGED;
 }
 
 static bool has_right_checksum(pfw_bytes text)
@@ -210,16 +252,18 @@ pfw_status pfw_manifest_decode(pfw_manifest *manifest, pfw_bytes text, const cha
 
     uint64_t version = PFW_FORMAT_VERSION;
     bool is_ours = get_number(root, "version", &version) && version == PFW_FORMAT_VERSION;
-    pfw_status status = is_ours ? get_members(root, manifest) : PFW_DAMAGED;
+    pfw_status status = is_ours ? get_members(root, manifest) : get_old_names(root, manifest);
     cJSON_Delete(root);
 
+    if (status == PFW_NO_MEMORY)
+        return pfw_fail_memory(error);
     if (version != PFW_FORMAT_VERSION)
         return pfw_fail(error, status, "%s has format version %" PRIu64 ", and this pfw uses %d",
                         folder_path, version, PFW_FORMAT_VERSION);
     if (status == PFW_DAMAGED)
         return pfw_fail(error, status, "%s/" PFW_MANIFEST_NAME " is damaged: bad contents",
                         folder_path);
-    return status == PFW_OK ? PFW_OK : pfw_fail_memory(error);
+    return PFW_OK;
 }
 
 pfw_status pfw_manifest_read(pfw_manifest *manifest, const pfw_folder *folder, struct stat *status,
@@ -246,20 +290,20 @@ pfw_status pfw_manifest_read(pfw_manifest *manifest, const pfw_folder *folder, s
 static pfw_status replace(const pfw_folder *folder, pfw_bytes text, pfw_readers readers,
                           pfw_error *error)
 {
-    pfw_file_name draft;
+    pfw_file_name temporary;
     int descriptor;
 
-    PFW_TRY(pfw_folder_create(folder, PFW_TEMPORARY_ENDING, &draft, &descriptor, error));
+    PFW_TRY(pfw_folder_create(folder, PFW_TEMPORARY_ENDING, &temporary, &descriptor, error));
     pfw_readers_admit(readers, descriptor);
 
     /* A network file system may report a full disk only on closing. */
     bool is_written = pfw_write_all(descriptor, text);
     if (close(descriptor) == 0 && is_written &&
-        renameat(folder->descriptor, draft.text, folder->descriptor, PFW_MANIFEST_NAME) == 0)
+        renameat(folder->descriptor, temporary.text, folder->descriptor, PFW_MANIFEST_NAME) == 0)
         return PFW_OK;
 
     pfw_status status = pfw_fail_errno(error, "cannot write in %s", folder->path);
-    unlinkat(folder->descriptor, draft.text, 0);
+    unlinkat(folder->descriptor, temporary.text, 0);
     return status;
 }
 

@@ -1,4 +1,4 @@
-/* The manifest: a small JSON document that names the live segments, and is replaced by rename. */
+/* The manifest: a small JSON document that names the live files, and is replaced by rename. */
 #ifndef PFW_STORE_MANIFEST_H
 #define PFW_STORE_MANIFEST_H
 
@@ -6,6 +6,7 @@
 #include "base/array.h"
 #include "base/buffer.h"
 #include "store/folder.h"
+#include "store/kv.h"
 #include "store/readers.h"
 
 /* Of every byte of the index. index-format/ describes it. */
@@ -18,38 +19,40 @@ typedef struct {
     uint64_t length;
 } pfw_file_range;
 
-/* What a reader must know of a segment before it lets LMDB near it. */
 typedef struct {
     pfw_file_name name;
     bool is_borrowed; /* it lies beside the traces, and this manifest does not */
-    uint64_t file_bytes;
-    uint64_t stream_bytes;
-    uint64_t first_slab;  /* its offset in the file */
-    pfw_file_range *tree; /* LMDB's own pages */
+    uint64_t bytes;
+} pfw_file_label;
+
+/* What a reader must know of a table's file before it lets LMDB near it. */
+typedef struct {
+    uint64_t count;       /* of values; 0 if there is no such table */
+    uint64_t last_value;  /* its offset in the file */
+    pfw_file_range *tree; /* all pages but those of large values */
     size_t tree_count;
     uint64_t tree_hash;
-} pfw_segment_label;
+} pfw_kv_layout;
 
-/* Where the catalog is in the stream of the last segment. */
 typedef struct {
-    uint64_t position;
-    uint64_t length;
-    uint64_t hash;
-} pfw_catalog_place;
+    pfw_file_label file;
+    pfw_kv_layout layout;
+} pfw_kv_label;
 
 /* Empty when zeroed. */
 typedef struct {
-    PFW_ARRAY(pfw_segment_label) segments;
-    pfw_catalog_place catalog;
+    PFW_ARRAY(pfw_file_label) segments;
+    pfw_kv_label tables[PFW_KV_COUNT];
     pfw_arena storage;
 } pfw_manifest;
 
 void pfw_manifest_free(pfw_manifest *manifest);
-bool pfw_manifest_names(const pfw_manifest *manifest, const char *segment_name);
+bool pfw_manifest_names(const pfw_manifest *manifest, const char *file_name);
 
 void pfw_manifest_encode(const pfw_manifest *manifest, pfw_buffer *out);
 
-/* PFW_DAMAGED for another format version too. folder_path is for messages. */
+/* PFW_DAMAGED for another format version too, and then the segments have only their names, so that
+ * they can be removed. folder_path is for messages. */
 PFW_MUST_USE pfw_status pfw_manifest_decode(pfw_manifest *manifest, pfw_bytes text,
                                             const char *folder_path, pfw_error *error);
 

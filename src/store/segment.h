@@ -1,9 +1,9 @@
-/* A segment is an immutable stream of bytes. The layers above put checksums on what they keep in
+/* A segment is an immutable file of bytes. The layers above put checksums on what they keep in
  * it. */
 #ifndef PFW_STORE_SEGMENT_H
 #define PFW_STORE_SEGMENT_H
 
-#include "pfw/common.h"
+#include "base/error.h"
 
 typedef struct pfw_segment pfw_segment;
 
@@ -11,17 +11,15 @@ typedef struct pfw_segment pfw_segment;
 PFW_MUST_USE pfw_status pfw_segment_read(const pfw_segment *segment, uint64_t position,
                                          size_t length, void *into, pfw_error *error);
 
-/* Of the stream. */
 uint64_t pfw_segment_length(const pfw_segment *segment);
 
 /* What it takes on a disk: nothing for a scratch segment. */
 uint64_t pfw_segment_file_bytes(const pfw_segment *segment);
 
-/* The most that a segment should hold. It is mapped whole while it is written, and for a moment
- * when it is opened, so this is a share of ulimit -v; UINT64_MAX without one. */
-uint64_t pfw_segment_most_bytes(void);
-
 /* For messages. */
 const char *pfw_segment_path(const pfw_segment *segment);
+
+#define pfw_fail_segment(error, segment, cause)                                                    \
+    pfw_fail(error, PFW_DAMAGED, "%s is damaged: %s", pfw_segment_path(segment), cause)
 
 #endif

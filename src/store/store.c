@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "store/segment_file.h"
+#include "store/kv_file.h"
 
 enum {
     /* Each lost race means that a builder has finished in the microseconds since the last try. */
@@ -20,7 +20,10 @@ void pfw_store_close(pfw_store *store)
 {
     for (size_t at = 0; at < store->segments.count; at++)
         pfw_segment_close(store->segments.items[at]);
+    for (size_t at = 0; at < store->tables.count; at++)
+        pfw_kv_close(store->tables.items[at]);
     free((void *)store->segments.items);
+    free((void *)store->tables.items);
     pfw_arena_free(&store->storage);
     *store = (pfw_store){0};
 }
@@ -34,57 +37,125 @@ static pfw_status open_location(pfw_store *store, pfw_location location, pfw_fol
     return pfw_folder_open(folder, store->paths[location], error);
 }
 
-/* A borrowed segment is another user's to look after: one that cannot be used counts as gone. */
-static pfw_status open_borrowed(pfw_store *store, const pfw_segment_label *label,
-                                pfw_segment **segment, pfw_error *error)
+/* Either a segment, or a table with its file. Both are the store's once they are open. */
+typedef struct {
+    const pfw_file_label *label;
+    const pfw_kv_layout *layout; /* NULL for a segment */
+    pfw_segment *file;
+    pfw_kv *table;
+} stored_file;
+
+static pfw_status load_table(pfw_store *store, stored_file *wanted, pfw_error *error)
+{
+    pfw_kv *table =
+        PFW_RESERVE(store->tables, store->tables.count + 1) ? calloc(1, sizeof *table) : NULL;
+
+    if (!table)
+        return pfw_fail_memory(error);
+    table->file = wanted->file;
+
+    pfw_status status = pfw_kv_load(table, wanted->layout, error);
+    if (status == PFW_OK)
+        wanted->table = store->tables.items[store->tables.count++] = table;
+    else
+        pfw_kv_close(table);
+    return status;
+}
+
+static pfw_status open_file(pfw_store *store, const pfw_folder *folder, stored_file *wanted,
+                            pfw_error *error)
+{
+    if (!PFW_RESERVE(store->segments, store->segments.count + 1))
+        return pfw_fail_memory(error);
+    PFW_TRY(pfw_segment_open(folder, wanted->label, &wanted->file, error));
+
+    pfw_status status = wanted->layout ? load_table(store, wanted, error) : PFW_OK;
+    if (status != PFW_OK) {
+        pfw_segment_close(wanted->file);
+        wanted->file = NULL;
+        return status;
+    }
+    store->segments.items[store->segments.count++] = wanted->file;
+    pfw_segment_spare_descriptor(wanted->file);
+    return PFW_OK;
+}
+
+/* A borrowed file is another user's to look after: one that cannot be used counts as gone. */
+static pfw_status open_borrowed(pfw_store *store, stored_file *wanted, pfw_error *error)
 {
     pfw_folder beside;
     pfw_status status = open_location(store, PFW_LOCATION_BESIDE, &beside, error);
 
     if (status == PFW_OK)
-        status = pfw_segment_open(&beside, label, segment, error);
+        status = open_file(store, &beside, wanted, error);
     pfw_folder_close(&beside);
     return status == PFW_OK || status == PFW_NO_MEMORY ? status : PFW_END;
 }
 
-static pfw_status find_segment(pfw_store *store, const pfw_folder *folder,
-                               const pfw_segment_label *label, pfw_segment **segment,
-                               pfw_error *error)
+/* Opens the file unless the store has it already. PFW_END if it is gone. */
+static pfw_status find_file(pfw_store *store, const pfw_folder *folder, stored_file *wanted,
+                            pfw_error *error)
 {
-    for (size_t at = 0; at < store->segments.count; at++) {
-        *segment = store->segments.items[at];
-        if (strcmp((*segment)->label.name.text, label->name.text) == 0)
-            return PFW_OK;
+    for (size_t at = 0; at < store->segments.count && !wanted->file; at++) {
+        if (strcmp(store->segments.items[at]->label.name.text, wanted->label->name.text) == 0)
+            wanted->file = store->segments.items[at];
     }
-
-    *segment = NULL;
-    if (!PFW_RESERVE(store->segments, store->segments.count + 1))
-        return pfw_fail_memory(error);
-    PFW_TRY(label->is_borrowed ? open_borrowed(store, label, segment, error)
-                               : pfw_segment_open(folder, label, segment, error));
-    store->segments.items[store->segments.count++] = *segment;
-    return PFW_OK;
+    for (size_t at = 0; at < store->tables.count; at++) {
+        if (store->tables.items[at]->file == wanted->file)
+            wanted->table = store->tables.items[at];
+    }
+    if (wanted->file)
+        return PFW_OK;
+    return wanted->label->is_borrowed ? open_borrowed(store, wanted, error)
+                                      : open_file(store, folder, wanted, error);
 }
 
+/* PFW_END if some file is gone; the others are open all the same. */
+static pfw_status open_files(pfw_store *store, const pfw_folder *folder,
+                             const pfw_manifest *manifest, pfw_snapshot *snapshot, pfw_error *error)
+{
+    bool has_all = true;
+
+    for (size_t at = 0; at < manifest->segments.count; at++) {
+        stored_file wanted = {.label = &manifest->segments.items[at]};
+        pfw_status status = find_file(store, folder, &wanted, error);
+
+        if (status != PFW_OK && status != PFW_END)
+            return status;
+        if (!PFW_PUSH(snapshot->segments, wanted.file))
+            return pfw_fail_memory(error);
+        has_all &= status == PFW_OK;
+    }
+    for (pfw_kv_id id = 0; id < PFW_KV_COUNT; id++) {
+        stored_file wanted = {.label = &manifest->tables[id].file,
+                              .layout = &manifest->tables[id].layout};
+        pfw_status status =
+            wanted.layout->count ? find_file(store, folder, &wanted, error) : PFW_OK;
+
+        if (status != PFW_OK && status != PFW_END)
+            return status;
+        snapshot->tables[id] = wanted.table;
+        has_all &= status == PFW_OK;
+    }
+    return has_all ? PFW_OK : PFW_END;
+}
+
+/* *catalog names the catalog of the last try; every manifest has its own. A file that is gone is
+ * worth another try unless the manifest is still that one. */
 static pfw_status load_once(pfw_store *store, const pfw_folder *folder, pfw_snapshot *snapshot,
-                            bool *lost_one, pfw_error *error)
+                            pfw_file_name *catalog, bool *tries_again, pfw_error *error)
 {
     pfw_manifest manifest = {0};
+    const pfw_file_name *name = &manifest.tables[PFW_KV_CATALOG].file.name;
     pfw_status status = pfw_manifest_read(&manifest, folder, &snapshot->status, error);
 
-    *lost_one = false;
-    snapshot->segments.count = 0;
-    snapshot->catalog = manifest.catalog;
-    for (size_t at = 0; at < manifest.segments.count && status == PFW_OK; at++) {
-        pfw_segment *segment;
-
-        status = find_segment(store, folder, &manifest.segments.items[at], &segment, error);
-        *lost_one |= status == PFW_END;
-        if (status == PFW_OK || status == PFW_END)
-            status = PFW_PUSH(snapshot->segments, segment) ? PFW_OK : pfw_fail_memory(error);
-    }
+    pfw_snapshot_clear(snapshot);
+    if (status == PFW_OK)
+        status = open_files(store, folder, &manifest, snapshot, error);
+    *tries_again = status == PFW_END && name->text[0] && strcmp(name->text, catalog->text) != 0;
+    *catalog = *name;
     pfw_manifest_free(&manifest);
-    return status;
+    return status == PFW_END ? PFW_OK : status;
 }
 
 pfw_status pfw_store_load(pfw_store *store, pfw_location location, pfw_snapshot *snapshot,
@@ -92,34 +163,77 @@ pfw_status pfw_store_load(pfw_store *store, pfw_location location, pfw_snapshot 
 {
     pfw_folder folder;
     pfw_status status = open_location(store, location, &folder, error);
-    bool lost_one = true;
+    pfw_file_name catalog = {0};
+    bool tries_again = true;
 
     if (status == PFW_OK && fstat(folder.descriptor, &snapshot->folder) != 0)
         status = pfw_fail_errno(error, "%s", folder.path);
-    for (int tries = 0; status == PFW_OK && lost_one && tries < MOST_LOAD_TRIES; tries++) {
-        uint64_t before = snapshot->catalog.hash;
-
-        status = load_once(store, &folder, snapshot, &lost_one, error);
-        lost_one &= snapshot->catalog.hash != before;
-    }
+    for (int tries = 0; status == PFW_OK && tries_again && tries < MOST_LOAD_TRIES; tries++)
+        status = load_once(store, &folder, snapshot, &catalog, &tries_again, error);
     pfw_folder_close(&folder);
 
-    if (status == PFW_OK && !snapshot->segments.items[snapshot->segments.count - 1])
+    if (status == PFW_OK && !pfw_snapshot_exists(snapshot))
         status = PFW_END;
     if (status != PFW_OK)
-        snapshot->segments.count = 0;
+        pfw_snapshot_clear(snapshot);
     return status;
 }
 
-bool pfw_store_label(const pfw_store *store, pfw_location location, const pfw_segments *segments,
+void pfw_snapshot_clear(pfw_snapshot *snapshot)
+{
+    snapshot->segments.count = 0;
+    memset((void *)snapshot->tables, 0, sizeof snapshot->tables);
+}
+
+static size_t count_files(const pfw_snapshot *snapshot)
+{
+    return snapshot->segments.count + PFW_KV_COUNT;
+}
+
+/* Its segments, then its tables. NULL for one that it lacks. */
+static const pfw_segment *file_at(const pfw_snapshot *snapshot, size_t at)
+{
+    if (at < snapshot->segments.count)
+        return snapshot->segments.items[at];
+
+    const pfw_kv *table = snapshot->tables[at - snapshot->segments.count];
+    return table ? table->file : NULL;
+}
+
+uint64_t pfw_snapshot_bytes(const pfw_snapshot *snapshot)
+{
+    uint64_t bytes = pfw_snapshot_exists(snapshot) ? (uint64_t)snapshot->status.st_size : 0;
+
+    for (size_t at = 0; at < count_files(snapshot); at++) {
+        const pfw_segment *file = file_at(snapshot, at);
+
+        bytes += file ? pfw_segment_file_bytes(file) : 0;
+    }
+    return bytes;
+}
+
+static pfw_file_label label_of(const pfw_store *store, pfw_location location,
+                               const pfw_segment *file)
+{
+    pfw_file_label label = file->label;
+
+    label.is_borrowed = !pfw_store_holds(store, location, file);
+    return label;
+}
+
+bool pfw_store_label(const pfw_store *store, pfw_location location, const pfw_snapshot *snapshot,
                      pfw_manifest *manifest)
 {
-    for (size_t at = 0; at < segments->count; at++) {
-        pfw_segment_label label = segments->items[at]->label;
-
-        label.is_borrowed = !pfw_store_holds(store, location, segments->items[at]);
-        if (!PFW_PUSH(manifest->segments, label))
+    for (size_t at = 0; at < snapshot->segments.count; at++) {
+        if (!PFW_PUSH(manifest->segments, label_of(store, location, snapshot->segments.items[at])))
             return false;
+    }
+    for (pfw_kv_id id = 0; id < PFW_KV_COUNT; id++) {
+        const pfw_kv *table = snapshot->tables[id];
+
+        if (table)
+            manifest->tables[id] =
+                (pfw_kv_label){label_of(store, location, table->file), table->layout};
     }
     return true;
 }
@@ -132,7 +246,7 @@ pfw_status pfw_store_describe(const pfw_store *store, pfw_location location,
     for (size_t at = 0; at < segments->count; at++)
         if (!segments->items[at]->folder_path)
             return pfw_fail(error, PFW_SYSTEM, "the index is not stored");
-    if (!pfw_store_label(store, location, segments, &manifest))
+    if (!pfw_store_label(store, location, &(pfw_snapshot){.segments = *segments}, &manifest))
         out->failed = true;
     else if (segments->count)
         pfw_manifest_encode(&manifest, out);
@@ -151,13 +265,11 @@ static pfw_status open_labelled(pfw_store *store, pfw_location location,
     if (status == PFW_END)
         status = PFW_OK; /* all may be borrowed */
     for (size_t at = 0; at < manifest->segments.count && status == PFW_OK; at++) {
-        const pfw_segment_label *label = &manifest->segments.items[at];
-        pfw_segment *segment = NULL;
+        stored_file wanted = {.label = &manifest->segments.items[at]};
 
-        status = has_folder || label->is_borrowed
-                     ? find_segment(store, &folder, label, &segment, error)
-                     : PFW_END;
-        if (status == PFW_OK && !PFW_PUSH(*segments, segment))
+        status = has_folder || wanted.label->is_borrowed ? find_file(store, &folder, &wanted, error)
+                                                         : PFW_END;
+        if (status == PFW_OK && !PFW_PUSH(*segments, wanted.file))
             status = pfw_fail_memory(error);
     }
     pfw_folder_close(&folder);
@@ -187,7 +299,7 @@ bool pfw_store_can_keep(const pfw_segment *segment, pfw_readers readers)
     struct stat status;
 
     return segment->folder_path && lstat(segment->path, &status) == 0 &&
-           (uint64_t)status.st_size == segment->label.file_bytes &&
+           (uint64_t)status.st_size == segment->label.bytes &&
            !pfw_readers_is_exceeded(readers, &status);
 }
 
@@ -195,14 +307,13 @@ bool pfw_snapshot_is_hidden(const pfw_snapshot *snapshot, pfw_readers readers)
 {
     struct stat status;
 
-    for (size_t at = 0; at < snapshot->segments.count; at++) {
-        const pfw_segment *segment = snapshot->segments.items[at];
+    for (size_t at = 0; at < count_files(snapshot); at++) {
+        const pfw_segment *file = file_at(snapshot, at);
 
-        if (segment && lstat(segment->path, &status) == 0 &&
-            pfw_readers_is_unreached(readers, &status))
+        if (file && lstat(file->path, &status) == 0 && pfw_readers_is_unreached(readers, &status))
             return true;
     }
-    return snapshot->segments.count && pfw_readers_is_unreached(readers, &snapshot->status);
+    return pfw_snapshot_exists(snapshot) && pfw_readers_is_unreached(readers, &snapshot->status);
 }
 
 bool pfw_store_holds(const pfw_store *store, pfw_location location, const pfw_segment *segment)

@@ -1,5 +1,5 @@
-/* The stored index of one folder of traces: where it may be, and its segments. Nobody takes a lock.
- * Segments never change, a manifest is replaced by rename, and the last writer wins. */
+/* The stored index of one folder of traces: where it may be, and its files. Nobody takes a lock.
+ * Segments and tables never change, a manifest is replaced by rename, and the last writer wins. */
 #ifndef PFW_STORE_STORE_H
 #define PFW_STORE_STORE_H
 
@@ -24,28 +24,50 @@ static inline size_t pfw_segments_find(const pfw_segments *segments, const pfw_s
     return at;
 }
 
+/* False if memory is short. */
+static inline bool pfw_segments_append(pfw_segments *segments, const pfw_segments *more)
+{
+    for (size_t at = 0; at < more->count; at++) {
+        if (!PFW_PUSH(*segments, more->items[at]))
+            return false;
+    }
+    return true;
+}
+
 typedef struct {
     const char *trace_folder;
     const char *index_dir;
     const char *real_trace_folder;         /* set with the path of PFW_LOCATION_EXTERNAL */
     const char *paths[PFW_LOCATION_COUNT]; /* NULL until asked for */
-    pfw_segments segments;                 /* all that were opened or written; owned */
+    pfw_segments segments; /* all that were opened or written, with the files of tables; owned */
+    PFW_ARRAY(pfw_kv *) tables; /* likewise */
     pfw_arena storage;
 } pfw_store;
 
-/* One manifest, with its segments open. Empty when zeroed; the owner frees segments.items. */
+/* One manifest, with its files open. Empty when zeroed; the owner frees segments.items. */
 typedef struct {
-    pfw_segments segments; /* NULL for one that is gone; the last holds the catalog */
-    pfw_catalog_place catalog;
-    struct stat status; /* of the manifest */
-    struct stat folder; /* set even where no manifest can be loaded */
+    pfw_segments segments;              /* NULL for one that is gone */
+    const pfw_kv *tables[PFW_KV_COUNT]; /* NULL for one that is gone, or was never written */
+    struct stat status;                 /* of the manifest */
+    struct stat folder;                 /* set even where no manifest can be loaded */
 } pfw_snapshot;
+
+static inline bool pfw_snapshot_exists(const pfw_snapshot *snapshot)
+{
+    return snapshot->tables[PFW_KV_CATALOG];
+}
+
+/* Leaves only what is known of the folder. */
+void pfw_snapshot_clear(pfw_snapshot *snapshot);
+
+/* What the manifest and its files take on the disk. */
+uint64_t pfw_snapshot_bytes(const pfw_snapshot *snapshot);
 
 /* The folder's mode is the only record that an index is shared, so chmod ends that too. One that
  * cannot be loaded is not shared: its folder may be open because an older pfw made it so. */
 static inline bool pfw_snapshot_is_shared(const pfw_snapshot *snapshot)
 {
-    return snapshot->segments.count && (snapshot->folder.st_mode & (S_IXGRP | S_IXOTH));
+    return pfw_snapshot_exists(snapshot) && (snapshot->folder.st_mode & (S_IXGRP | S_IXOTH));
 }
 
 /* Touches no file. Both texts must outlive the store; index_dir may be NULL. */
@@ -73,9 +95,9 @@ bool pfw_store_can_write_beside(const pfw_store *store);
 PFW_MUST_USE pfw_status pfw_store_load(pfw_store *store, pfw_location location,
                                        pfw_snapshot *snapshot, pfw_error *error);
 
-/* Adds the labels of segments to a manifest of this location. False if memory is short. */
+/* Labels the snapshot's files in a manifest of this location. False if memory is short. */
 PFW_MUST_USE bool pfw_store_label(const pfw_store *store, pfw_location location,
-                                  const pfw_segments *segments, pfw_manifest *manifest);
+                                  const pfw_snapshot *snapshot, pfw_manifest *manifest);
 
 /* What another process needs to open finished segments, published or not; and its opening them.
  * PFW_SYSTEM if one is in scratch, or is not there. */

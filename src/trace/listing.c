@@ -255,6 +255,30 @@ pfw_status pfw_listing_search(pfw_listing *listing, const pfw_run_options *optio
     return pfw_listing_deduplicate(listing, options, cache, error);
 }
 
+static void trim(pfw_trace_folder *folder)
+{
+    pfw_listed_file *files = folder->files.items;
+    size_t count = 0;
+
+    for (size_t at = 0; at < folder->files.count; at++) {
+        if (files[at].failure || files[at].is_repeat)
+            files[count++] = files[at];
+    }
+    folder->files.count = count;
+
+    pfw_listed_file *smaller = files ? reallocarray(files, count + 1, sizeof *files) : NULL;
+    if (smaller) {
+        folder->files.items = smaller;
+        folder->files.capacity = count + 1;
+    }
+}
+
+void pfw_listing_trim(pfw_listing *listing)
+{
+    for (size_t at = 0; at < listing->folders.count; at++)
+        trim(&listing->folders.items[at]);
+}
+
 void pfw_listing_close(pfw_listing *listing)
 {
     for (size_t at = 0; at < listing->folders.count; at++)

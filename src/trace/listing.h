@@ -79,6 +79,10 @@ typedef struct {
 PFW_MUST_USE pfw_status pfw_listing_search(pfw_listing *listing, const pfw_run_options *options,
                                            const pfw_twin_cache *cache, pfw_error *error);
 
+/* Forgets the files that the run reads, since their traces now stand for them, and keeps those that
+ * failed or are repeats. Names stay valid. */
+void pfw_listing_trim(pfw_listing *listing);
+
 void pfw_listing_close(pfw_listing *listing);
 
 #endif

@@ -46,6 +46,7 @@ typedef struct {
     int descriptor;
     size_t prefix_length;
     PFW_ARRAY(entry) entries;
+    pfw_buffer name;
 } walk;
 
 static path_access access_through(path_access way, const struct stat *status)
@@ -81,16 +82,16 @@ static bool is_wanted(const struct dirent *found)
 
 static bool add_entry(walk *state, const char *parent, const struct dirent *found)
 {
-    size_t length = strlen(found->d_name);
-    char *name = pfw_arena_array(&state->listing->storage, state->prefix_length + length + 1, 1);
+    state->name.length = 0;
+    pfw_buffer_add_text(&state->name, parent);
+    pfw_buffer_add_text(&state->name, parent[0] ? "/" : "");
+    pfw_buffer_add_text(&state->name, found->d_name);
 
+    const char *name = state->name.failed ? NULL
+                                          : pfw_arena_copy(&state->listing->storage,
+                                                           pfw_buffer_bytes(&state->name));
     if (!name)
         return false;
-    if (state->prefix_length) {
-        memcpy(name, parent, state->prefix_length - 1);
-        name[state->prefix_length - 1] = '/';
-    }
-    memcpy(name + state->prefix_length, found->d_name, length + 1);
     return PFW_PUSH(state->entries,
                     (entry){.name = name, .type = found->d_type == DT_DIR ? S_IFDIR : 0});
 }
@@ -310,5 +311,6 @@ pfw_status pfw_listing_walk(pfw_listing *listing, pfw_trace_folder *folder,
     free(state.waiting.items);
     free(state.links.items);
     free(state.entries.items);
+    pfw_buffer_free(&state.name);
     return status;
 }

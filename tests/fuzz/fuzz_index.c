@@ -38,7 +38,9 @@ static const struct {
 static char folder[] = "/tmp/pfw-index-XXXXXX";
 static char trace_path[sizeof folder + sizeof "/a.pfw.gz"];
 static pfw_run *run;
-static pfw_buffer original;
+static pfw_buffer original; /* the segment, then the catalog's page and its root */
+static size_t part_ends[3];
+static const pfw_kv *original_catalog;
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 __typeof__(pfw_piece_read) __real_pfw_piece_read, __wrap_pfw_piece_read;
@@ -116,9 +118,21 @@ static void build_original(void)
     const pfw_segment *segment =
         pfw_folder_index_current(folder_index())->snapshot.segments.items[0];
     size_t length = pfw_segment_length(segment);
-    require(length <= UINT16_MAX && pfw_buffer_room(&original, length) &&
+    require(pfw_buffer_room(&original, length) &&
             pfw_segment_read(segment, 0, length, original.data, &error) == PFW_OK);
-    original.length = length;
+    original.length = part_ends[0] = length;
+
+    pfw_arena storage = {0};
+    original_catalog = pfw_folder_index_current(folder_index())->snapshot.tables[PFW_KV_CATALOG];
+    for (size_t at = 0; at < 2; at++) {
+        pfw_bytes value;
+
+        require(pfw_kv_read(original_catalog, at, &storage, &value, &error) == PFW_OK);
+        pfw_buffer_add(&original, value);
+        part_ends[at + 1] = original.length;
+    }
+    require(!original.failed && original.length <= UINT16_MAX);
+    pfw_arena_free(&storage);
 }
 
 static void decode_manifest(pfw_bytes unclosed)
@@ -131,7 +145,7 @@ static void decode_manifest(pfw_bytes unclosed)
     pfw_buffer_format(&text, ",\"checksum\":\"%016" PRIx64 "\"}\n", pfw_hash(unclosed, 0));
 
     pfw_status status = pfw_manifest_decode(&manifest, pfw_buffer_bytes(&text), "index", &error);
-    require(status == PFW_OK ? manifest.segments.count > 0 : status == PFW_DAMAGED);
+    require(status == PFW_OK || status == PFW_DAMAGED);
     pfw_manifest_free(&manifest);
     pfw_buffer_free(&text);
 }
@@ -155,7 +169,7 @@ static void ask(size_t number)
     pfw_selection_close(selection);
 }
 
-static void use_loaded(const pfw_loaded_index *loaded, size_t question)
+static void use_loaded(pfw_loaded_index *loaded, size_t question)
 {
     pfw_error error;
 
@@ -178,15 +192,24 @@ static void use_stream(pfw_bytes stream, size_t question)
 {
     pfw_store store = pfw_store_of(folder, NULL);
     pfw_transaction *transaction = pfw_transaction_open_scratch(&store, stream.length);
-    pfw_bytes catalog = pfw_bytes_after(
-        stream, pfw_folder_index_current(folder_index())->snapshot.catalog.position);
     pfw_loaded_index loaded = {0};
     pfw_segment *segment;
     pfw_error error;
 
-    require(pfw_transaction_add(transaction, stream, &segment, &(uint64_t){0}, &error) == PFW_OK &&
+    require(pfw_transaction_add(transaction, (pfw_bytes){stream.data, part_ends[0]}, &segment,
+                                &(uint64_t){0}, &error) == PFW_OK &&
             pfw_transaction_finish(transaction, &error) == PFW_OK);
-    if (pfw_catalog_decode(&loaded.catalog, catalog, &store.segments, &error) == PFW_OK)
+    for (size_t at = 0; at < 2; at++) {
+        pfw_bytes value = {stream.data + part_ends[at], part_ends[at + 1] - part_ends[at]};
+
+        require(pfw_transaction_put(transaction, PFW_KV_CATALOG, pfw_kv_key(original_catalog, at),
+                                    value, &error) == PFW_OK);
+    }
+    require(pfw_transaction_finish_table(transaction, PFW_KV_CATALOG,
+                                         &loaded.snapshot.tables[PFW_KV_CATALOG],
+                                         &error) == PFW_OK);
+    loaded.snapshot.segments = (pfw_segments){&segment, 1, 1};
+    if (pfw_catalog_open(&loaded.catalog, &loaded.snapshot, &error) == PFW_OK)
         use_loaded(&loaded, question);
 
     pfw_catalog_free(&loaded.catalog);

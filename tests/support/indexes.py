@@ -25,8 +25,18 @@ def segments_of(run):
     return [label["name"] for label in reader.read_manifest(folder_of(run))["segments"]]
 
 
+def catalog_of(run):
+    return reader.read_manifest(folder_of(run))["tables"]["catalog"]["name"]
+
+
+def live_files_of(run):
+    manifest = reader.read_manifest(folder_of(run))
+    labels = [*manifest["segments"], *manifest["tables"].values()]
+    return sorted([*(label["name"] for label in labels), "manifest.json"])
+
+
 def assert_tidy(run):
-    assert files_of(run) == sorted([*segments_of(run), "manifest.json"])
+    assert files_of(run) == live_files_of(run)
 
 
 def save(run):

@@ -1,21 +1,22 @@
+/* Reads the catalog's root, and its pages as they are asked for. */
 #include "base/bulk.h"
-#include "base/hash.h"
 #include "index/format/catalog_layout.h"
+#include "index/format/overview.h"
+
+#define fail_catalog(error, snapshot)                                                              \
+    pfw_fail_segment(error, pfw_kv_file((snapshot)->tables[PFW_KV_CATALOG]), "bad catalog")
 
 typedef struct {
-    const pfw_segments *segments;
-    pfw_bytes texts;
-    pfw_wire processes; /* those of the extents not yet read */
-    pfw_matrix traces;
-    pfw_matrix extents;
+    pfw_matrix pages;
+    pfw_matrix zones;
     pfw_bytes *name_sets;
     size_t name_set_count;
-} parts;
+} root_parts;
 
 void pfw_catalog_free(pfw_catalog *catalog)
 {
     free(catalog->records);
-    free(catalog->bytes);
+    pfw_arena_free(&catalog->storage);
     *catalog = (pfw_catalog){0};
 }
 
@@ -32,137 +33,171 @@ const pfw_trace_record *pfw_catalog_find(const pfw_catalog *catalog, const char 
                    compare_with_name);
 }
 
-static inline void get_members(const pfw_matrix *matrix, size_t row, size_t first_column,
-                               void *into, const size_t *offsets, size_t count)
+void pfw_facts_add_record(pfw_run_facts *facts, const pfw_trace_record *record)
 {
-#pragma GCC unroll 24
-    for (size_t at = 0; at < count; at++) {
-        uint64_t cell = pfw_matrix_cell(matrix, row, first_column + at);
+    facts->files++;
+    facts->stored_bytes += record->stamp.size;
+    facts->cut_files += record->is_cut;
+    facts->failed_files += record->failure != NULL;
+    facts->empty_files += pfw_trace_lacks_its_records(record);
+    for (size_t at = 0; at < record->extent_count; at++) {
+        const pfw_extent *extent = &record->extents[at];
 
-        memcpy((char *)into + offsets[at], &cell, sizeof cell);
+        facts->events += extent->events;
+        facts->aggregated_calls += extent->aggregated_calls;
+        facts->counters += extent->counters;
+        facts->text_bytes += extent->text_bytes;
+        facts->chunks += extent->chunks;
+        facts->skipped_lines += extent->skipped_lines;
+        facts->repeated_lines += extent->repeated_lines;
     }
 }
 
-static bool get_extent(parts *from, size_t row, pfw_extent *extent)
+void pfw_facts_add_page(pfw_run_facts *facts, const pfw_catalog_page *page)
 {
-    uint64_t segment = pfw_matrix_cell(&from->extents, row, PFW_EXTENT_SEGMENT);
-    uint64_t name_set = pfw_matrix_cell(&from->extents, row, PFW_EXTENT_NAME_SET);
+    for (size_t at = 0; at < PFW_COUNT_OF(PFW_PAGE_TOTALS); at++) {
+        size_t offset = PFW_PAGE_TOTALS[at];
 
-    if (segment >= from->segments->count || name_set >= from->name_set_count)
-        return false;
-    extent->segment = from->segments->items[segment];
-    extent->names = from->name_sets[name_set];
-    extent->is_resumable = pfw_matrix_cell(&from->extents, row, PFW_EXTENT_IS_RESUMABLE);
-    get_members(&from->extents, row, PFW_EXTENT_FIRST_MEMBER, extent, PFW_EXTENT_MEMBERS,
-                PFW_COUNT_OF(PFW_EXTENT_MEMBERS));
-    extent->processes = pfw_get_bytes(&from->processes, extent->processes.length);
-    if (!extent->segment)
-        return true;
-
-    uint64_t room = pfw_segment_length(extent->segment);
-    return extent->length <= room && extent->position <= room - extent->length &&
-           extent->head_length <= extent->length && extent->chunks <= extent->length;
-}
-
-static bool get_trace(const parts *from, size_t row, pfw_trace_record *record)
-{
-    uint64_t name = pfw_matrix_cell(&from->traces, row, PFW_TRACE_NAME);
-    uint64_t failure = pfw_matrix_cell(&from->traces, row, PFW_TRACE_FAILURE);
-    uint64_t flags = pfw_matrix_cell(&from->traces, row, PFW_TRACE_FLAGS);
-
-    if (name >= from->texts.length || failure >= from->texts.length)
-        return false;
-    record->name = from->texts.data + name;
-    record->failure = failure ? from->texts.data + failure : NULL;
-    record->failure_passes = false;
-    record->extent_count = pfw_matrix_cell(&from->traces, row, PFW_TRACE_EXTENTS);
-    record->is_cut = flags & PFW_TRACE_IS_CUT;
-    record->is_empty = flags & PFW_TRACE_IS_EMPTY;
-    record->units = (pfw_bytes){0};
-    record->is_settled = flags & PFW_TRACE_IS_SETTLED;
-    record->is_private = flags & PFW_TRACE_IS_PRIVATE;
-    get_members(&from->traces, row, PFW_TRACE_FIRST_MEMBER, record, PFW_TRACE_MEMBERS,
-                PFW_COUNT_OF(PFW_TRACE_MEMBERS));
-    return true;
-}
-
-static bool get_records(parts *from, pfw_catalog *catalog)
-{
-    pfw_extent *extents = (pfw_extent *)(catalog->records + from->traces.row_count);
-    size_t next = 0;
-
-    for (size_t row = 0; row < from->traces.row_count; row++) {
-        pfw_trace_record *record = &catalog->records[catalog->record_count];
-        uint64_t covered = 0;
-        bool is_present = true;
-
-        if (!get_trace(from, row, record) || record->extent_count > from->extents.row_count - next)
-            return false;
-        record->extents = &extents[next];
-        for (size_t end = next + record->extent_count; next < end; next++) {
-            if (!get_extent(from, next, &extents[next]) || extents[next].stretch_end < covered)
-                return false;
-            covered = extents[next].stretch_end;
-            is_present &= extents[next].segment != NULL;
-        }
-        if (covered != record->stamp.size)
-            return false;
-        catalog->record_count += is_present;
-        catalog->is_whole &= is_present;
+        *(uint64_t *)((char *)facts + offset) +=
+            *(const uint64_t *)((const char *)&page->totals + offset);
     }
-    if (catalog->record_count < from->traces.row_count)
-        catalog->overview = (pfw_bytes){0};
-    return next == from->extents.row_count && !from->processes.failed;
 }
 
-static pfw_status fail_damaged(const pfw_segments *segments, const char *cause, pfw_error *error)
+static bool get_pages(const root_parts *from, pfw_zone *zones, pfw_catalog *catalog)
 {
-    return pfw_fail(error, PFW_DAMAGED, "%s is damaged: %s",
-                    pfw_segment_path(segments->items[segments->count - 1]), cause);
+    size_t next_zone = 0;
+
+    for (size_t row = 0; row < from->zones.row_count; row++)
+        pfw_matrix_get_members(&from->zones, row, 0, &zones[row], PFW_ZONE_MEMBERS,
+                               PFW_ZONE_COLUMNS);
+    for (size_t row = 0; row < from->pages.row_count; row++) {
+        pfw_catalog_page *page = &catalog->pages[row];
+        uint64_t name_set = pfw_matrix_cell(&from->pages, row, PFW_PAGE_NAME_SET);
+
+        page->zone_count = pfw_matrix_cell(&from->pages, row, PFW_PAGE_ZONES);
+        pfw_matrix_get_members(&from->pages, row, PFW_PAGE_FIRST_TOTAL, &page->totals,
+                               PFW_PAGE_TOTALS, PFW_COUNT_OF(PFW_PAGE_TOTALS));
+        if (name_set >= from->name_set_count ||
+            page->zone_count > from->zones.row_count - next_zone || !page->totals.files ||
+            page->totals.files > PFW_PAGE_TRACES || catalog->record_count != row * PFW_PAGE_TRACES)
+            return false;
+        page->names = from->name_sets[name_set];
+        page->zones = &zones[next_zone];
+        next_zone += page->zone_count;
+        catalog->record_count += page->totals.files;
+    }
+    catalog->page_count = from->pages.row_count;
+    return next_zone == from->zones.row_count;
 }
 
-pfw_status pfw_catalog_decode(pfw_catalog *catalog, pfw_bytes bytes, const pfw_segments *segments,
-                              pfw_error *error)
+static pfw_status read_root(pfw_catalog *catalog, const pfw_snapshot *snapshot, pfw_error *error)
 {
+    const pfw_kv *table = snapshot->tables[PFW_KV_CATALOG];
+    pfw_arena *storage = &catalog->storage;
+    root_parts from;
+    pfw_bytes bytes;
+
+    PFW_TRY(pfw_kv_get(table, PFW_ROOT_KEY, storage, &bytes, error));
+
     pfw_wire in = pfw_wire_over(bytes);
-    parts from = {.segments = segments};
-
     catalog->is_whole = pfw_get_below(&in, 2);
     catalog->overview = pfw_get_string(&in);
-    from.texts = pfw_get_string(&in);
-    from.processes = pfw_wire_over(pfw_get_string(&in));
-    pfw_matrix_get(&in, PFW_TRACE_COLUMNS, &from.traces);
-    pfw_matrix_get(&in, PFW_EXTENT_COLUMNS, &from.extents);
-    from.name_set_count = pfw_get_below(&in, from.extents.row_count + 1);
+    pfw_matrix_get(&in, PFW_PAGE_COLUMNS, &from.pages);
+    pfw_matrix_get(&in, PFW_ZONE_COLUMNS, &from.zones);
+    from.name_set_count = pfw_get_count(&in);
 
-    from.name_sets = calloc(from.name_set_count + 1, sizeof *from.name_sets);
-    catalog->records = pfw_bulk_array(1, from.traces.row_count * sizeof(pfw_trace_record) +
-                                             from.extents.row_count * sizeof(pfw_extent));
-    pfw_status status = from.name_sets && catalog->records ? PFW_OK : pfw_fail_memory(error);
-
-    for (size_t at = 0; at < from.name_set_count && status == PFW_OK; at++)
+    pfw_zone *zones = pfw_arena_room(storage, from.zones.row_count, sizeof *zones);
+    from.name_sets = pfw_arena_room(storage, from.name_set_count, sizeof *from.name_sets);
+    catalog->pages = pfw_arena_array(storage, from.pages.row_count, sizeof *catalog->pages);
+    if (!zones || !from.name_sets || !catalog->pages)
+        return pfw_fail_memory(error);
+    for (size_t at = 0; at < from.name_set_count; at++)
         from.name_sets[at] = pfw_get_string(&in);
-    if (status == PFW_OK &&
-        (in.failed || in.left || !from.texts.length || from.texts.data[from.texts.length - 1] ||
-         !get_records(&from, catalog)))
-        status = fail_damaged(segments, "bad catalog", error);
-    free(from.name_sets);
-    return status;
+    if (in.failed || in.left || from.pages.row_count + 1 != pfw_kv_count(table) ||
+        !get_pages(&from, zones, catalog))
+        return fail_catalog(error, snapshot);
+
+    /* What no page is loaded into takes no memory. */
+    catalog->records = reallocarray(NULL, catalog->record_count + 1, sizeof *catalog->records);
+    return catalog->records ? PFW_OK : pfw_fail_memory(error);
 }
 
-pfw_status pfw_catalog_read(pfw_catalog *catalog, const pfw_snapshot *snapshot, pfw_error *error)
+pfw_status pfw_catalog_load_page(pfw_catalog *catalog, const pfw_snapshot *snapshot, size_t number,
+                                 pfw_error *error)
 {
-    const pfw_segments *segments = &snapshot->segments;
-    pfw_catalog_place place = snapshot->catalog;
+    pfw_catalog_page *page = &catalog->pages[number];
+    pfw_page_key key = pfw_page_key_of(number);
+    pfw_bytes bytes;
 
-    catalog->bytes = pfw_bulk_array(1, place.length);
-    if (!catalog->bytes)
-        return pfw_fail_memory(error);
-    PFW_TRY(pfw_segment_read(segments->items[segments->count - 1], place.position, place.length,
-                             catalog->bytes, error));
+    if (page->is_loaded)
+        return PFW_OK;
+    PFW_TRY(pfw_kv_get(snapshot->tables[PFW_KV_CATALOG], PFW_BYTES_OF_VALUE(key), &catalog->storage,
+                       &bytes, error));
 
-    pfw_bytes bytes = {catalog->bytes, place.length};
-    if (pfw_hash(bytes, 0) != place.hash)
-        return fail_damaged(segments, "bad checksum of the catalog", error);
-    return pfw_catalog_decode(catalog, bytes, segments, error);
+    pfw_status status = pfw_catalog_decode_page(bytes, &snapshot->segments,
+                                                &catalog->records[number * PFW_PAGE_TRACES],
+                                                page->totals.files, &catalog->storage, error);
+    page->is_loaded = status == PFW_OK;
+    return status == PFW_DAMAGED ? fail_catalog(error, snapshot) : status;
+}
+
+static bool has_lost_segment(const pfw_snapshot *snapshot)
+{
+    return pfw_segments_find(&snapshot->segments, NULL) < snapshot->segments.count;
+}
+
+static void drop_lost_traces(pfw_catalog *catalog)
+{
+    size_t count = 0;
+
+    for (size_t at = 0; at < catalog->record_count; at++) {
+        const pfw_trace_record *record = &catalog->records[at];
+        bool is_present = true;
+
+        for (size_t extent = 0; extent < record->extent_count; extent++)
+            is_present &= record->extents[extent].segment != NULL;
+        if (is_present)
+            catalog->records[count++] = *record;
+    }
+    if (count < catalog->record_count) {
+        catalog->is_whole = false;
+        catalog->overview = (pfw_bytes){0};
+    }
+    catalog->record_count = count;
+}
+
+pfw_status pfw_catalog_load_all(pfw_catalog *catalog, const pfw_snapshot *snapshot,
+                                pfw_error *error)
+{
+    if (!catalog->page_count)
+        return PFW_OK;
+    pfw_bulk_advise(catalog->records, catalog->record_count * sizeof *catalog->records);
+    for (size_t number = 0; number < catalog->page_count; number++)
+        PFW_TRY(pfw_catalog_load_page(catalog, snapshot, number, error));
+    catalog->page_count = 0;
+    if (has_lost_segment(snapshot))
+        drop_lost_traces(catalog);
+    return PFW_OK;
+}
+
+pfw_status pfw_catalog_open(pfw_catalog *catalog, const pfw_snapshot *snapshot, pfw_error *error)
+{
+    pfw_overview overview;
+
+    PFW_TRY(read_root(catalog, snapshot, error));
+    if (catalog->page_count <= 1 || has_lost_segment(snapshot) ||
+        !pfw_overview_get(catalog->overview, catalog->record_count, &overview))
+        return pfw_catalog_load_all(catalog, snapshot, error);
+
+    /* Problems are listed by calls that cannot fail. */
+    for (size_t number = 0; number < catalog->page_count; number++) {
+        if (pfw_facts_have_problems(&catalog->pages[number].totals))
+            PFW_TRY(pfw_catalog_load_page(catalog, snapshot, number, error));
+    }
+    pfw_wire problems = pfw_wire_over(overview.problems);
+    for (pfw_overview_problem found; pfw_overview_next(&problems, &found);) {
+        if (!*found.place)
+            PFW_TRY(pfw_catalog_load_page(catalog, snapshot, found.trace / PFW_PAGE_TRACES, error));
+    }
+    return PFW_OK;
 }

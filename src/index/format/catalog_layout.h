@@ -1,4 +1,4 @@
-/* The columns of the catalog's two matrices, for its reader and its writer. */
+/* The catalog's keys and the columns of its matrices, for its reader and its writer. */
 #ifndef PFW_INDEX_FORMAT_CATALOG_LAYOUT_H
 #define PFW_INDEX_FORMAT_CATALOG_LAYOUT_H
 
@@ -40,6 +40,7 @@ enum {
     PFW_TRACE_FAILURE, /* the same; the empty text at 0 stands for none */
     PFW_TRACE_EXTENTS,
     PFW_TRACE_FLAGS,
+    PFW_TRACE_IDENTITIES, /* their length */
     PFW_TRACE_FIRST_MEMBER,
     PFW_TRACE_COLUMNS = PFW_TRACE_FIRST_MEMBER + PFW_COUNT_OF(PFW_TRACE_MEMBERS)
 };
@@ -58,6 +59,51 @@ enum {
     PFW_EXTENT_FIRST_MEMBER,
     PFW_EXTENT_COLUMNS = PFW_EXTENT_FIRST_MEMBER + PFW_COUNT_OF(PFW_EXTENT_MEMBERS)
 };
+
+static const size_t PFW_PAGE_TOTALS[] = {
+    offsetof(pfw_run_facts, files),
+    offsetof(pfw_run_facts, stored_bytes),
+    offsetof(pfw_run_facts, cut_files),
+    offsetof(pfw_run_facts, failed_files),
+    offsetof(pfw_run_facts, empty_files),
+    offsetof(pfw_run_facts, events),
+    offsetof(pfw_run_facts, aggregated_calls),
+    offsetof(pfw_run_facts, counters),
+    offsetof(pfw_run_facts, text_bytes),
+    offsetof(pfw_run_facts, chunks),
+    offsetof(pfw_run_facts, skipped_lines),
+    offsetof(pfw_run_facts, repeated_lines),
+};
+
+enum {
+    PFW_PAGE_NAME_SET,
+    PFW_PAGE_ZONES,
+    PFW_PAGE_FIRST_TOTAL,
+    PFW_PAGE_COLUMNS = PFW_PAGE_FIRST_TOTAL + PFW_COUNT_OF(PFW_PAGE_TOTALS)
+};
+
+static const size_t PFW_ZONE_MEMBERS[] = {
+    offsetof(pfw_zone, time_ns.least), offsetof(pfw_zone, time_ns.most),
+    offsetof(pfw_zone, pid.least),     offsetof(pfw_zone, pid.most),
+    offsetof(pfw_zone, longest_ns),
+};
+
+enum {
+    PFW_ZONE_COLUMNS = PFW_COUNT_OF(PFW_ZONE_MEMBERS)
+};
+
+#define PFW_ROOT_KEY PFW_LITERAL("root")
+
+/* Big-endian, so that pages sort by number, and before the root. */
+typedef struct {
+    char bytes[8];
+} pfw_page_key;
+
+static inline pfw_page_key pfw_page_key_of(size_t number)
+{
+    return (pfw_page_key){{'p', 'a', 'g', 'e', (char)(number >> 24), (char)(number >> 16),
+                           (char)(number >> 8), (char)number}};
+}
 
 _Static_assert((int)PFW_EXTENT_COLUMNS <= (int)PFW_MOST_MATRIX_COLUMNS, "a matrix is too narrow");
 

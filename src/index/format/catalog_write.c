@@ -1,120 +1,193 @@
+/* Cuts the catalog into pages, and sums each up for the root. */
 #include "base/dictionary.h"
 #include "index/format/catalog_layout.h"
 
+enum {
+    MOST_ZONES = 8
+};
+
 typedef struct {
-    const pfw_segments *segments;
-    pfw_bytes overview;
-    pfw_buffer texts;
-    pfw_buffer processes;
+    pfw_buffer bytes;
+    PFW_ARRAY(uint64_t) page_cells;
+    PFW_ARRAY(uint64_t) zone_cells;
     pfw_dictionary name_sets;
-    /* Sets are long and mostly shared, so each is looked up by its address first. */
-    pfw_dictionary addresses;
-    PFW_ARRAY(uint32_t) sets_by_address;
-    PFW_ARRAY(uint64_t) traces;
-    PFW_ARRAY(uint64_t) extents;
-} draft;
 
-static uint64_t add_text(draft *catalog, const char *text)
+    /* Of the page in hand. */
+    PFW_ARRAY(pfw_zone) extents;
+    pfw_dictionary seen_sets; /* by address */
+    pfw_dictionary pairs;
+} catalog_writer;
+
+static bool add_names(catalog_writer *writer, pfw_bytes names)
 {
-    size_t offset = catalog->texts.length;
+    size_t seen = writer->seen_sets.keys.count;
+    uint32_t id = pfw_dictionary_add(&writer->seen_sets, PFW_BYTES_OF_VALUE(names));
 
-    pfw_buffer_add(&catalog->texts, (pfw_bytes){text, strlen(text) + 1});
-    return offset;
+    for (pfw_wire in = pfw_wire_over(names); id == seen && in.left;) {
+        pfw_bytes pair = {(const char *)in.at, in.left};
+
+        pfw_get_string(&in);
+        pfw_get_string(&in);
+        pair.length -= in.left;
+        if (pfw_dictionary_add(&writer->pairs, pair) == PFW_NO_ID)
+            return false;
+    }
+    return id != PFW_NO_ID;
 }
 
-static uint32_t add_name_set(draft *catalog, pfw_bytes names)
+static int in_byte_order(const void *a, const void *b)
 {
-    uint32_t id =
-        pfw_dictionary_add(&catalog->addresses, (pfw_bytes){(const char *)&names, sizeof names});
-
-    if (id == PFW_NO_ID ||
-        (id == catalog->sets_by_address.count &&
-         !PFW_PUSH(catalog->sets_by_address, pfw_dictionary_add(&catalog->name_sets, names))))
-        return PFW_NO_ID;
-    return catalog->sets_by_address.items[id];
+    return pfw_bytes_compare(*(const pfw_bytes *)a, *(const pfw_bytes *)b);
 }
 
-static void copy_members(uint64_t *cells, const void *from, const size_t *offsets, size_t count)
+/* Sorted, so that pages with the same names share a set. PFW_NO_ID if memory is short. */
+static uint32_t add_name_set(catalog_writer *writer)
 {
+    pfw_dictionary *pairs = &writer->pairs;
+
+    if (pairs->keys.count)
+        qsort(pairs->keys.items, pairs->keys.count, sizeof(pfw_bytes), in_byte_order);
+    writer->bytes.length = 0;
+    for (size_t at = 0; at < pairs->keys.count; at++)
+        pfw_buffer_add(&writer->bytes, pairs->keys.items[at]);
+    pfw_dictionary_clear(pairs);
+    pfw_dictionary_clear(&writer->seen_sets);
+    return writer->bytes.failed
+               ? PFW_NO_ID
+               : pfw_dictionary_add(&writer->name_sets, pfw_buffer_bytes(&writer->bytes));
+}
+
+static int by_pid(const void *a, const void *b)
+{
+    return PFW_COMPARE(((const pfw_zone *)a)->pid.least, ((const pfw_zone *)b)->pid.least);
+}
+
+static pfw_bounds joined(pfw_bounds a, pfw_bounds b)
+{
+    return (pfw_bounds){PFW_MIN(a.least, b.least), PFW_MAX(a.most, b.most)};
+}
+
+/* Traces are in order of name, so a page often holds runs of pids that lie far apart: after
+ * "t-1000" come "t-10000" to "t-10009", and then "t-1001". One pair of bounds would span them all,
+ * so a zone ends at each wide gap. Fewer than MOST_ZONES gaps can be that wide. */
+static bool add_zones(catalog_writer *writer)
+{
+    pfw_zone *extents = writer->extents.items;
+    size_t count = writer->extents.count;
+    pfw_bounds pids = PFW_NO_BOUNDS;
+
     for (size_t at = 0; at < count; at++)
-        memcpy(&cells[at], (const char *)from + offsets[at], sizeof *cells);
+        pids = joined(pids, extents[at].pid);
+    if (count)
+        qsort(extents, count, sizeof *extents, by_pid);
+
+    pfw_wide wide_gap = ((pfw_wide)pids.most - pids.least) / MOST_ZONES;
+    for (size_t next = 0; next < count; writer->zone_cells.count += PFW_ZONE_COLUMNS) {
+        pfw_zone zone = extents[next];
+
+        /* Extents without a pid come last, and stay together. */
+        for (; next < count && (zone.pid.least > zone.pid.most ||
+                                (pfw_wide)extents[next].pid.least - zone.pid.most <= wide_gap);
+             next++)
+            zone = (pfw_zone){joined(zone.time_ns, extents[next].time_ns),
+                              joined(zone.pid, extents[next].pid),
+                              PFW_MAX(zone.longest_ns, extents[next].longest_ns)};
+        if (!PFW_RESERVE(writer->zone_cells, writer->zone_cells.count + PFW_ZONE_COLUMNS))
+            return false;
+        pfw_matrix_copy_members(&writer->zone_cells.items[writer->zone_cells.count], &zone,
+                                PFW_ZONE_MEMBERS, PFW_ZONE_COLUMNS);
+    }
+    return true;
 }
 
-static bool add_extent(draft *catalog, const pfw_extent *extent)
+static bool add_extents(catalog_writer *writer, const pfw_trace_record *record)
 {
-    if (!PFW_RESERVE(catalog->extents, catalog->extents.count + PFW_EXTENT_COLUMNS))
-        return false;
-
-    uint64_t *cells = catalog->extents.items + catalog->extents.count;
-    catalog->extents.count += PFW_EXTENT_COLUMNS;
-    cells[PFW_EXTENT_SEGMENT] = pfw_segments_find(catalog->segments, extent->segment);
-    cells[PFW_EXTENT_NAME_SET] = add_name_set(catalog, extent->names);
-    pfw_buffer_add(&catalog->processes, extent->processes);
-    cells[PFW_EXTENT_IS_RESUMABLE] = extent->is_resumable;
-    copy_members(cells + PFW_EXTENT_FIRST_MEMBER, extent, PFW_EXTENT_MEMBERS,
-                 PFW_COUNT_OF(PFW_EXTENT_MEMBERS));
-    return cells[PFW_EXTENT_NAME_SET] != PFW_NO_ID;
-}
-
-static bool add_trace(draft *catalog, const pfw_trace_record *record)
-{
-    uint64_t *cells = catalog->traces.items + catalog->traces.count;
-
-    catalog->traces.count += PFW_TRACE_COLUMNS;
-    cells[PFW_TRACE_NAME] = add_text(catalog, record->name);
-    cells[PFW_TRACE_FAILURE] = record->failure ? add_text(catalog, record->failure) : 0;
-    cells[PFW_TRACE_EXTENTS] = record->extent_count;
-    cells[PFW_TRACE_FLAGS] = (record->is_cut ? PFW_TRACE_IS_CUT : 0) |
-                             (record->is_empty ? PFW_TRACE_IS_EMPTY : 0) |
-                             (record->is_settled ? PFW_TRACE_IS_SETTLED : 0) |
-                             (record->is_private ? PFW_TRACE_IS_PRIVATE : 0);
-    copy_members(cells + PFW_TRACE_FIRST_MEMBER, record, PFW_TRACE_MEMBERS,
-                 PFW_COUNT_OF(PFW_TRACE_MEMBERS));
-
     for (size_t at = 0; at < record->extent_count; at++) {
-        if (!add_extent(catalog, &record->extents[at]))
+        const pfw_extent *extent = &record->extents[at];
+
+        if (!add_names(writer, extent->names) ||
+            ((extent->events || extent->counters) &&
+             !PFW_PUSH(writer->extents,
+                       (pfw_zone){extent->time_ns, extent->pid, extent->longest_ns})))
             return false;
     }
     return true;
 }
 
-static void put_draft(const draft *catalog, bool is_whole, pfw_buffer *out)
+/* False if memory is short. */
+static bool summarize_page(catalog_writer *writer, const pfw_indexed_trace *traces, size_t count)
 {
-    pfw_put_unsigned(out, is_whole);
-    pfw_put_string(out, catalog->overview);
-    pfw_put_string(out, pfw_buffer_bytes(&catalog->texts));
-    pfw_put_string(out, pfw_buffer_bytes(&catalog->processes));
-    pfw_matrix_put(out, catalog->traces.items, catalog->traces.count / PFW_TRACE_COLUMNS,
-                   PFW_TRACE_COLUMNS);
-    pfw_matrix_put(out, catalog->extents.items, catalog->extents.count / PFW_EXTENT_COLUMNS,
-                   PFW_EXTENT_COLUMNS);
-    pfw_put_unsigned(out, catalog->name_sets.keys.count);
-    for (size_t at = 0; at < catalog->name_sets.keys.count; at++)
-        pfw_put_string(out, catalog->name_sets.keys.items[at]);
+    size_t earlier_zone_cells = writer->zone_cells.count;
+    pfw_run_facts totals = {0};
+
+    writer->extents.count = 0;
+    for (size_t at = 0; at < count; at++) {
+        pfw_facts_add_record(&totals, traces[at].record);
+        if (!add_extents(writer, traces[at].record))
+            return false;
+    }
+    if (!add_zones(writer) ||
+        !PFW_RESERVE(writer->page_cells, writer->page_cells.count + PFW_PAGE_COLUMNS))
+        return false;
+
+    uint64_t *cells = &writer->page_cells.items[writer->page_cells.count];
+    writer->page_cells.count += PFW_PAGE_COLUMNS;
+    cells[PFW_PAGE_NAME_SET] = add_name_set(writer);
+    cells[PFW_PAGE_ZONES] = (writer->zone_cells.count - earlier_zone_cells) / PFW_ZONE_COLUMNS;
+    pfw_matrix_copy_members(cells + PFW_PAGE_FIRST_TOTAL, &totals, PFW_PAGE_TOTALS,
+                            PFW_COUNT_OF(PFW_PAGE_TOTALS));
+    return cells[PFW_PAGE_NAME_SET] != PFW_NO_ID;
 }
 
-pfw_status pfw_catalog_encode(const pfw_trace_record *const *records, size_t record_count,
-                              bool is_whole, pfw_bytes overview, const pfw_segments *segments,
-                              pfw_buffer *out, pfw_error *error)
+static void put_root(catalog_writer *writer, const pfw_catalog_source *source)
 {
-    draft catalog = {.segments = segments, .overview = overview};
-    bool has_memory = PFW_RESERVE(catalog.traces, record_count * PFW_TRACE_COLUMNS) &&
-                      PFW_RESERVE(catalog.extents, record_count * PFW_EXTENT_COLUMNS);
+    pfw_buffer *out = &writer->bytes;
 
-    add_text(&catalog, "");
-    for (size_t at = 0; at < record_count && has_memory; at++)
-        has_memory = add_trace(&catalog, records[at]);
-    if (has_memory && !catalog.texts.failed && !catalog.processes.failed)
-        put_draft(&catalog, is_whole, out);
-    else
-        out->failed = true;
+    out->length = 0;
+    pfw_put_unsigned(out, source->is_whole);
+    pfw_put_string(out, source->overview);
+    pfw_matrix_put(out, writer->page_cells.items, writer->page_cells.count / PFW_PAGE_COLUMNS,
+                   PFW_PAGE_COLUMNS);
+    pfw_matrix_put(out, writer->zone_cells.items, writer->zone_cells.count / PFW_ZONE_COLUMNS,
+                   PFW_ZONE_COLUMNS);
+    pfw_put_unsigned(out, writer->name_sets.keys.count);
+    for (size_t at = 0; at < writer->name_sets.keys.count; at++)
+        pfw_put_string(out, writer->name_sets.keys.items[at]);
+}
 
-    pfw_buffer_free(&catalog.texts);
-    pfw_buffer_free(&catalog.processes);
-    pfw_dictionary_free(&catalog.name_sets);
-    pfw_dictionary_free(&catalog.addresses);
-    free(catalog.sets_by_address.items);
-    free(catalog.traces.items);
-    free(catalog.extents.items);
-    return pfw_buffer_status(out, error);
+static pfw_status write_table(catalog_writer *writer, const pfw_catalog_source *source,
+                              pfw_transaction *transaction, pfw_error *error)
+{
+    for (size_t first = 0; first < source->trace_count; first += PFW_PAGE_TRACES) {
+        size_t count = PFW_MIN(source->trace_count - first, (size_t)PFW_PAGE_TRACES);
+        pfw_page_key key = pfw_page_key_of(first / PFW_PAGE_TRACES);
+
+        writer->bytes.length = 0;
+        PFW_TRY(pfw_catalog_encode_page(source->traces + first, count, source->segments,
+                                        &writer->bytes, error));
+        PFW_TRY(pfw_transaction_put(transaction, PFW_KV_CATALOG, PFW_BYTES_OF_VALUE(key),
+                                    pfw_buffer_bytes(&writer->bytes), error));
+        if (!summarize_page(writer, source->traces + first, count))
+            return pfw_fail_memory(error);
+    }
+    put_root(writer, source);
+    PFW_TRY(pfw_buffer_status(&writer->bytes, error));
+    return pfw_transaction_put(transaction, PFW_KV_CATALOG, PFW_ROOT_KEY,
+                               pfw_buffer_bytes(&writer->bytes), error);
+}
+
+pfw_status pfw_catalog_write(const pfw_catalog_source *source, pfw_transaction *transaction,
+                             pfw_error *error)
+{
+    catalog_writer writer = {0};
+    pfw_status status = write_table(&writer, source, transaction, error);
+
+    pfw_buffer_free(&writer.bytes);
+    free(writer.page_cells.items);
+    free(writer.zone_cells.items);
+    free(writer.extents.items);
+    pfw_dictionary_free(&writer.name_sets);
+    pfw_dictionary_free(&writer.seen_sets);
+    pfw_dictionary_free(&writer.pairs);
+    return status;
 }

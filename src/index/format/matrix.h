@@ -6,7 +6,7 @@
 #include "base/wire.h"
 
 enum {
-    PFW_MOST_MATRIX_COLUMNS = 24
+    PFW_MOST_MATRIX_COLUMNS = 32
 };
 
 /* cells holds the rows one after another. */
@@ -32,6 +32,26 @@ static inline uint64_t pfw_matrix_cell(const pfw_matrix *matrix, size_t row, siz
     const char *cell = matrix->rows + row * matrix->row_bytes + matrix->columns[column].offset;
 
     return matrix->columns[column].least + (pfw_load_u64(cell) & matrix->columns[column].mask);
+}
+
+/* Between cells and the 64-bit members of a struct that lie at these offsets. */
+
+static inline void pfw_matrix_get_members(const pfw_matrix *matrix, size_t row, size_t first_column,
+                                          void *into, const size_t *offsets, size_t count)
+{
+#pragma GCC unroll 32
+    for (size_t at = 0; at < count; at++) {
+        uint64_t cell = pfw_matrix_cell(matrix, row, first_column + at);
+
+        memcpy((char *)into + offsets[at], &cell, sizeof cell);
+    }
+}
+
+static inline void pfw_matrix_copy_members(uint64_t *cells, const void *from, const size_t *offsets,
+                                           size_t count)
+{
+    for (size_t at = 0; at < count; at++)
+        memcpy(&cells[at], (const char *)from + offsets[at], sizeof *cells);
 }
 
 #endif

@@ -1,5 +1,6 @@
 #include "index/format/overview.h"
 
+#include "pfw/table.h"
 #include "trace/kernels.h"
 
 static void put_terminated(pfw_buffer *out, const char *text)
@@ -66,4 +67,43 @@ bool pfw_overview_get(pfw_bytes bytes, size_t trace_count, pfw_overview *overvie
     return !in.failed &&
            (overview->origin_ns == PFW_MISSING ||
             (overview->origin_ns > -PFW_INTEGER_LIMIT && overview->origin_ns < PFW_INTEGER_LIMIT));
+}
+
+void pfw_identities_put_parent(pfw_buffer *out, size_t trace)
+{
+    pfw_put_unsigned(out, trace + 1);
+}
+
+size_t pfw_identities_parent(pfw_bytes identities)
+{
+    pfw_wire in = pfw_wire_over(identities);
+
+    return pfw_get_unsigned(&in) - 1;
+}
+
+void pfw_identities_put(pfw_buffer *out, const pfw_process_identity *identity)
+{
+    pfw_put_signed(out, identity->pid);
+    pfw_put_string(out, identity->reference);
+    pfw_put_string(out, identity->host);
+    pfw_put_unsigned(out, identity->rank != PFW_MISSING);
+    if (identity->rank != PFW_MISSING)
+        pfw_put_signed(out, identity->rank);
+}
+
+bool pfw_identities_find(pfw_bytes identities, pfw_process_identity *identity)
+{
+    pfw_wire in = pfw_wire_over(identities);
+
+    for (pfw_get_unsigned(&in); in.left;) {
+        int64_t pid = pfw_get_signed(&in);
+        pfw_bytes reference = pfw_get_string(&in);
+
+        identity->host = pfw_get_string(&in);
+        identity->rank = pfw_get_unsigned(&in) ? pfw_get_signed(&in) : PFW_MISSING;
+        if (pid == identity->pid && pfw_bytes_equal(reference, identity->reference))
+            return !in.failed &&
+                   (identity->rank == PFW_MISSING || pfw_cell_is_integer(identity->rank));
+    }
+    return false;
 }

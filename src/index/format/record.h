@@ -3,6 +3,8 @@
 #ifndef PFW_INDEX_FORMAT_RECORD_H
 #define PFW_INDEX_FORMAT_RECORD_H
 
+#include <string.h>
+
 #include "store/segment.h"
 #include "trace/listing.h"
 
@@ -36,7 +38,7 @@ typedef struct {
     pfw_bounds pid;
     int64_t longest_ns;
     /* Its distinct (cat, name) pairs, as wire strings in sorted order. Many extents share a set,
-     * and the catalog keeps it once: within a catalog, they are equal only if they share data. */
+     * and mostly its bytes too. */
     pfw_bytes names;
     pfw_bytes processes; /* as in trace/process_facts.h */
 } pfw_extent;
@@ -46,19 +48,28 @@ typedef struct {
     pfw_stamp stamp;
     pfw_extent *extents;
     size_t extent_count;
-    uint64_t twin_key; /* the latest that its pfw_listed_file had, or 0 */
-    bool is_settled;   /* its stamp was old when it was read, so any later change alters it */
-    bool is_private;   /* it has an access control list */
+    uint64_t twin_key;      /* the latest that its pfw_listed_file had, or 0 */
+    pfw_bytes units;        /* to index it with, as in time_units.h; not stored */
+    const char *failure;    /* why data is missing, as a phrase that follows "PATH: "; or NULL */
+    const char *identities; /* what the whole run tells of its processes, as in overview.h */
+    uint16_t identities_length;
+    bool is_settled; /* its stamp was old when it was read, so any later change alters it */
+    bool is_private; /* it has an access control list */
     bool is_cut;
     bool is_empty;       /* no line holds a record */
-    pfw_bytes units;     /* to index it with, as in time_units.h; not stored */
-    const char *failure; /* why data is missing, as a phrase that follows "PATH: "; or NULL */
-    bool failure_passes; /* it says nothing of the file's bytes, so it is not to be stored */
+    bool failure_passes; /* the failure says nothing of the file's bytes, so it is not to be stored
+                          */
 } pfw_trace_record;
+
+/* The tracer opens a file for each fork, which stays empty if an exec follows. */
+static inline bool pfw_trace_lacks_its_records(const pfw_trace_record *record)
+{
+    return record->is_empty && !record->failure && !strstr(record->name, "-fork.pfw");
+}
 
 typedef struct {
     const pfw_trace_folder *folder; /* its path is folder->prefix, then record->name */
-    const pfw_trace_record *record;
+    pfw_trace_record *record;
 } pfw_indexed_trace;
 
 #endif

@@ -13,15 +13,12 @@ enum {
     MOST_LISTED_GAPS = 8
 };
 
-/* A process with events on the run's clock, and what it is a part of. */
-typedef struct {
-    const pfw_trace_folder *folder;
-    int64_t owner; /* its rank or, in a run without ranks, its host */
-    const pfw_process *process;
-} member;
+/* A process with events on the run's clock. */
+typedef const pfw_process *member;
 
 typedef struct {
     pfw_processes processes;
+    bool has_ranks;
     pfw_buffer *out;
     pfw_buffer place; /* of the problem that is being written, as is cause */
     pfw_buffer cause;
@@ -50,18 +47,11 @@ static void add_host_name(pfw_buffer *out, const checker *check, uint32_t host)
 static void check_strays(checker *check)
 {
     const pfw_timebase *timebase = &check->processes.timebase;
-    const pfw_placed_period *example = NULL;
-    uint64_t count = 0;
+    const pfw_placed_period *example = &timebase->first_stray;
+    uint64_t count = timebase->stray_events;
 
-    for (size_t at = 0; at < timebase->periods.count; at++) {
-        if (timebase->periods.items[at].standing != PFW_PERIOD_STRAY)
-            continue;
-        example = example ? example : &timebase->periods.items[at];
-        count += timebase->periods.items[at].period.events;
-    }
-    if (!example)
+    if (!count)
         return;
-
     pfw_buffer_format(&check->cause,
                       "an event at ts %" PRId64 " lies more than a day from the rest of the run",
                       example->period.first_ns / 1000);
@@ -134,20 +124,37 @@ static void check_ranks(checker *check)
     free(ranks);
 }
 
-static int by_owner_then_time(const void *a, const void *b)
+/* Its rank or, in a run without ranks, its host. */
+static int64_t owner_of(const checker *check, member process)
 {
-    const member *first = a;
-    const member *second = b;
+    if (check->has_ranks)
+        return process->rank;
+    return process->host == PFW_NO_ID ? PFW_MISSING : (int64_t)process->host;
+}
 
-    if (first->folder != second->folder)
-        return PFW_COMPARE(first->folder, second->folder);
-    if (first->owner != second->owner)
-        return PFW_COMPARE(first->owner, second->owner);
-    if (first->process->host != second->process->host)
-        return PFW_COMPARE(first->process->host, second->process->host);
-    if (first->process->period.first_ns != second->process->period.first_ns)
-        return PFW_COMPARE(first->process->period.first_ns, second->process->period.first_ns);
-    return PFW_COMPARE(first->process, second->process);
+/* Each named folder is a job of its own. */
+static int compare_owners(const checker *check, member first, member second)
+{
+    const pfw_indexed_trace *traces = check->processes.traces;
+
+    if (traces[first->trace].folder != traces[second->trace].folder)
+        return PFW_COMPARE(traces[first->trace].folder, traces[second->trace].folder);
+    return PFW_COMPARE(owner_of(check, first), owner_of(check, second));
+}
+
+static int by_owner_then_time(const void *a, const void *b, void *check)
+{
+    member first = *(const member *)a;
+    member second = *(const member *)b;
+    int order = compare_owners(check, first, second);
+
+    if (order)
+        return order;
+    if (first->host != second->host)
+        return PFW_COMPARE(first->host, second->host);
+    if (first->period.first_ns != second->period.first_ns)
+        return PFW_COMPARE(first->period.first_ns, second->period.first_ns);
+    return PFW_COMPARE(first, second);
 }
 
 /* A rank lives once, on one host, and its workers inside its life. So a process that begins
@@ -156,13 +163,13 @@ static int by_owner_then_time(const void *a, const void *b)
 static uint64_t count_jobs(const member *members, size_t count, bool has_ranks)
 {
     uint64_t lives = 1;
-    uint64_t loops = (members[0].process->flags & PFW_FACT_HAS_LOOP) != 0;
-    int64_t last_ns = members[0].process->period.last_ns;
+    uint64_t loops = (members[0]->flags & PFW_FACT_HAS_LOOP) != 0;
+    int64_t last_ns = members[0]->period.last_ns;
 
     for (size_t at = 1; at < count; at++) {
-        const pfw_process *process = members[at].process;
-        const pfw_process *before = members[at - 1].process;
-        bool goes_on = process->has_parent ||
+        const pfw_process *process = members[at];
+        const pfw_process *before = members[at - 1];
+        bool goes_on = process->parent_trace != PFW_NO_ID ||
                        (process->pid == before->pid && process->directory == before->directory &&
                         !(process->flags & PFW_FACT_HAS_START));
 
@@ -177,28 +184,28 @@ static uint64_t count_jobs(const member *members, size_t count, bool has_ranks)
     return has_ranks ? PFW_MAX(lives, loops) : lives;
 }
 
-static bool report_jobs(checker *check, const member *members, size_t count, bool has_ranks)
+static bool report_jobs(checker *check, const member *members, size_t count)
 {
-    const member *example = NULL;
+    bool has_ranks = check->has_ranks;
+    member example = NULL;
     uint64_t most = 1;
 
     for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && members[end].folder == members[first].folder &&
-               members[end].owner == members[first].owner)
+        while (end < count && !compare_owners(check, members[first], members[end]))
             end++;
 
         uint64_t jobs = count_jobs(members + first, end - first, has_ranks);
-        example = jobs > most ? &members[first] : example;
+        example = jobs > most ? members[first] : example;
         most = PFW_MAX(most, jobs);
     }
     if (!example)
         return false;
 
     if (has_ranks) {
-        pfw_buffer_format(&check->place, "rank %" PRId64, example->owner);
+        pfw_buffer_format(&check->place, "rank %" PRId64, example->rank);
     } else {
         pfw_buffer_add_text(&check->place, "host ");
-        add_host_name(&check->place, check, example->process->host);
+        add_host_name(&check->place, check, example->host);
     }
     pfw_buffer_format(&check->cause, "ran %s separate times, so the run holds several jobs",
                       pfw_human_count((int64_t)most).text);
@@ -206,30 +213,27 @@ static bool report_jobs(checker *check, const member *members, size_t count, boo
     return true;
 }
 
-/* Whether some named folder holds several jobs. In a run without ranks, each host stands for one.
- */
+/* Whether some named folder holds several jobs. Without ranks, each host stands for a rank. */
 static bool check_jobs(checker *check)
 {
     const pfw_processes *processes = &check->processes;
     const pfw_process *list = processes->list.items;
     member *members = calloc(processes->list.count + 1, sizeof *members);
-    bool has_ranks = false;
+
     size_t count = 0;
 
     if (!members)
         return check->out->failed = true;
     for (size_t at = 0; at < processes->list.count; at++)
-        has_ranks |= list[at].rank != PFW_MISSING;
+        check->has_ranks |= list[at].rank != PFW_MISSING;
     for (size_t at = 0; at < processes->list.count; at++) {
-        if (list[at].period.events &&
-            (has_ranks ? list[at].rank != PFW_MISSING : list[at].host != PFW_NO_ID))
-            members[count++] = (member){processes->traces[list[at].trace].folder,
-                                        has_ranks ? list[at].rank : list[at].host, &list[at]};
+        if (list[at].period.events && owner_of(check, &list[at]) != PFW_MISSING)
+            members[count++] = &list[at];
     }
-    qsort(members, count, sizeof *members, by_owner_then_time);
+    qsort_r((void *)members, count, sizeof *members, by_owner_then_time, check);
 
-    bool has_several = report_jobs(check, members, count, has_ranks);
-    free(members);
+    bool has_several = report_jobs(check, members, count);
+    free((void *)members);
     return has_several;
 }
 
@@ -315,16 +319,23 @@ static void write_overview(checker *check, bool is_whole)
         check_clocks(check);
 }
 
-pfw_status pfw_overview_write(pfw_buffer *out, const pfw_indexed_trace *traces, size_t trace_count,
-                              bool is_whole, pfw_error *error)
+pfw_status pfw_overview_make(const pfw_indexed_trace *traces, size_t trace_count, bool is_whole,
+                             pfw_arena *storage, pfw_bytes *overview, pfw_error *error)
 {
-    checker check = {.out = out};
+    pfw_buffer out = {0};
+    checker check = {.out = &out};
     pfw_status status = pfw_processes_load(&check.processes, traces, trace_count, error);
 
-    if (status == PFW_OK)
+    if (status == PFW_OK) {
         write_overview(&check, is_whole);
+        *overview = (pfw_bytes){pfw_arena_copy(storage, pfw_buffer_bytes(&out)), out.length};
+        if (out.failed || !overview->data ||
+            !pfw_processes_store_identities(&check.processes, storage))
+            status = pfw_fail_memory(error);
+    }
     pfw_processes_free(&check.processes);
     pfw_buffer_free(&check.place);
     pfw_buffer_free(&check.cause);
-    return status == PFW_OK ? pfw_buffer_status(out, error) : status;
+    pfw_buffer_free(&out);
+    return status;
 }

@@ -5,8 +5,10 @@
 #include "index/format/overview.h"
 #include "index/format/record.h"
 
-/* is_whole says that the traces are all of their folders', so that an absent rank is a problem. */
-PFW_MUST_USE pfw_status pfw_overview_write(pfw_buffer *out, const pfw_indexed_trace *traces,
-                                           size_t trace_count, bool is_whole, pfw_error *error);
+/* Makes the overview in storage, and sets the identities of each trace's record. is_whole says that
+ * the traces are all of their folders', so that an absent rank is a problem. */
+PFW_MUST_USE pfw_status pfw_overview_make(const pfw_indexed_trace *traces, size_t trace_count,
+                                          bool is_whole, pfw_arena *storage, pfw_bytes *overview,
+                                          pfw_error *error);
 
 #endif

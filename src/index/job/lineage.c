@@ -10,27 +10,22 @@ enum {
     MOST_RANK_DIGITS = 9,
 };
 
-#define ANY_DIRECTORY PFW_NO_ID
-
 typedef enum {
     EXISTS,
     HAS_RANK,
     HAS_PARENT,
     HAS_UNIT,
+    TOPIC_COUNT
 } topic;
 
-/* Each process is listed under each topic that it can speak of, in its folder and in any. */
-typedef struct {
-    topic about;
-    uint32_t host;
-    uint32_t directory;
-    int64_t pid;
-    const pfw_process *process;
-} entry;
+/* Numbers of processes, in order of pid, host, directory if that counts, and time. */
+typedef PFW_ARRAY(uint32_t) sorted_processes;
 
+/* Each process is listed under each topic that it can speak of. */
 typedef struct {
     pfw_processes *processes;
-    PFW_ARRAY(entry) entries;
+    sorted_processes by_directory[TOPIC_COUNT];
+    sorted_processes anywhere[TOPIC_COUNT]; /* empty if there is only one directory */
     const pfw_process *declarer_of_power[PFW_SECOND_POWER + 1];
 } process_index;
 
@@ -62,69 +57,85 @@ bool pfw_rank_in_name(const char *path, int64_t *rank, int64_t *size)
     return false;
 }
 
-static int compare_keys(const entry *first, const entry *second)
+typedef struct {
+    const pfw_process *list;
+    bool by_directory;
+} ordering;
+
+static int compare_keys(ordering order, const pfw_process *first, const pfw_process *second)
 {
     if (first->pid != second->pid)
         return PFW_COMPARE(first->pid, second->pid);
     if (first->host != second->host)
         return PFW_COMPARE(first->host, second->host);
-    if (first->directory != second->directory)
-        return PFW_COMPARE(first->directory, second->directory);
-    return PFW_COMPARE(first->about, second->about);
+    return order.by_directory ? PFW_COMPARE(first->directory, second->directory) : 0;
 }
 
-static int by_key_then_time(const void *a, const void *b)
+static int by_key_then_time(const void *a, const void *b, void *context)
 {
-    const pfw_process *first = ((const entry *)a)->process;
-    const pfw_process *second = ((const entry *)b)->process;
-    int order = compare_keys(a, b);
+    const ordering *order = context;
+    const pfw_process *first = &order->list[*(const uint32_t *)a];
+    const pfw_process *second = &order->list[*(const uint32_t *)b];
+    int by_key = compare_keys(*order, first, second);
 
-    if (order || first->period.first_ns == second->period.first_ns)
-        return order ? order : PFW_COMPARE(first, second);
+    if (by_key || first->period.first_ns == second->period.first_ns)
+        return by_key ? by_key : PFW_COMPARE(first, second);
     return PFW_COMPARE(first->period.first_ns, second->period.first_ns);
 }
 
-static bool list_process(process_index *all, const pfw_process *process)
+/* Sorts once: the other topics are parts of the first. False if memory is short. */
+static bool list_topics(const pfw_processes *processes, bool by_directory, sorted_processes *topics)
 {
-    const bool speaks_of[] = {[EXISTS] = true,
-                              [HAS_RANK] = process->stated_rank != PFW_MISSING,
-                              [HAS_PARENT] = process->parent_pid != PFW_MISSING,
-                              [HAS_UNIT] = process->declared_power >= 0};
+    ordering order = {processes->list.items, by_directory};
+    sorted_processes *all = &topics[EXISTS];
 
-    for (topic about = EXISTS; about <= HAS_UNIT; about++) {
-        entry own = {about, process->host, process->directory, process->pid, process};
-        entry anywhere = {about, process->host, ANY_DIRECTORY, process->pid, process};
+    if (!PFW_RESERVE(*all, processes->list.count))
+        return false;
+    for (; all->count < processes->list.count; all->count++)
+        all->items[all->count] = (uint32_t)all->count;
+    qsort_r(all->items, all->count, sizeof *all->items, by_key_then_time, &order);
 
-        if (speaks_of[about] &&
-            (!PFW_PUSH(all->entries, own) ||
-             (all->processes->directories.keys.count > 1 && !PFW_PUSH(all->entries, anywhere))))
+    for (size_t at = 0; at < all->count; at++) {
+        uint32_t number = all->items[at];
+        const pfw_process *process = &order.list[number];
+
+        if ((process->stated_rank != PFW_MISSING && !PFW_PUSH(topics[HAS_RANK], number)) ||
+            (process->parent_pid != PFW_MISSING && !PFW_PUSH(topics[HAS_PARENT], number)) ||
+            (process->declared_power >= 0 && !PFW_PUSH(topics[HAS_UNIT], number)))
             return false;
     }
-    if (speaks_of[HAS_UNIT] && process->period.events &&
-        !all->declarer_of_power[process->declared_power])
-        all->declarer_of_power[process->declared_power] = process;
     return true;
 }
 
-static neighbours search(const process_index *all, entry key)
+static void find_unit_declarers(process_index *all)
 {
-    const entry *entries = all->entries.items;
+    for (size_t at = all->processes->list.count; at--;) {
+        const pfw_process *process = &all->processes->list.items[at];
+
+        if (process->declared_power >= 0 && process->period.events)
+            all->declarer_of_power[process->declared_power] = process;
+    }
+}
+
+static neighbours search(const sorted_processes *sorted, ordering order, const pfw_process *key)
+{
     size_t low = 0;
 
-    for (size_t high = all->entries.count; low < high;) {
+    for (size_t high = sorted->count; low < high;) {
         size_t middle = low + (high - low) / 2;
-        int order = compare_keys(&entries[middle], &key);
+        const pfw_process *process = &order.list[sorted->items[middle]];
+        int by_key = compare_keys(order, process, key);
 
-        if (order < 0 ||
-            (!order && entries[middle].process->period.first_ns <= key.process->period.first_ns))
+        if (by_key < 0 || (!by_key && process->period.first_ns <= key->period.first_ns))
             low = middle + 1;
         else
             high = middle;
     }
-    return (neighbours){
-        low && !compare_keys(&entries[low - 1], &key) ? entries[low - 1].process : NULL,
-        low < all->entries.count && !compare_keys(&entries[low], &key) ? entries[low].process
-                                                                       : NULL};
+
+    const pfw_process *before = low ? &order.list[sorted->items[low - 1]] : NULL;
+    const pfw_process *after = low < sorted->count ? &order.list[sorted->items[low]] : NULL;
+    return (neighbours){before && !compare_keys(order, before, key) ? before : NULL,
+                        after && !compare_keys(order, after, key) ? after : NULL};
 }
 
 static bool run_together(const pfw_process *a, const pfw_process *b)
@@ -149,11 +160,15 @@ static const pfw_process *if_of_one_job(const process_index *all, const pfw_proc
 static neighbours find_neighbours(const process_index *all, topic about, const pfw_process *asker,
                                   int64_t pid)
 {
-    neighbours near = search(all, (entry){about, asker->host, asker->directory, pid, asker});
+    const pfw_process *list = all->processes->list.items;
+    pfw_process key = *asker;
 
+    key.pid = pid;
+
+    neighbours near = search(&all->by_directory[about], (ordering){list, true}, &key);
     if (near.before || near.after)
         return near;
-    near = search(all, (entry){about, asker->host, ANY_DIRECTORY, pid, asker});
+    near = search(&all->anywhere[about], (ordering){list, false}, &key);
     return (neighbours){if_of_one_job(all, asker, near.before),
                         if_of_one_job(all, asker, near.after)};
 }
@@ -221,7 +236,7 @@ static void consider_unit(pfw_process *process, const pfw_process *declarer)
     if (declared_ns < PFW_INTEGER_LIMIT &&
         (!declarer->period.events ||
          PFW_MAX(distance, -distance) < PFW_MAX(distance_so_far, -distance_so_far)))
-        process->fitting_power = declarer->declared_power;
+        process->fitting_power = (uint8_t)declarer->declared_power;
 }
 
 /* The node service declares no unit, and follows the same setting as the job. */
@@ -229,7 +244,7 @@ static void find_unit(const process_index *all, pfw_process *process)
 {
     neighbours near = find_neighbours(all, HAS_UNIT, process, process->pid);
 
-    process->fitting_power = pfw_time_unit_fitting(process->stamp);
+    process->fitting_power = (uint8_t)pfw_time_unit_fitting(process->stamp);
     consider_unit(process, near.before ? near.before : near.after);
     for (int power = 0; process->is_stamp_of_counter && power <= PFW_SECOND_POWER; power++)
         consider_unit(process, all->declarer_of_power[power]);
@@ -239,19 +254,22 @@ bool pfw_processes_relate(pfw_processes *processes)
 {
     process_index all = {.processes = processes};
     pfw_process *list = processes->list.items;
-    bool is_listed = true;
+    bool is_listed =
+        list_topics(processes, true, all.by_directory) &&
+        (processes->directories.keys.count <= 1 || list_topics(processes, false, all.anywhere));
 
-    for (size_t at = 0; is_listed && at < processes->list.count; at++)
-        is_listed = list_process(&all, &list[at]);
-    if (is_listed && all.entries.count)
-        qsort(all.entries.items, all.entries.count, sizeof(entry), by_key_then_time);
-
+    find_unit_declarers(&all);
     for (size_t at = 0; is_listed && at < processes->list.count; at++) {
+        const pfw_process *parent = find_parent(&all, &list[at]);
+
         list[at].rank = find_rank(&all, &list[at], 0);
-        list[at].has_parent = find_parent(&all, &list[at]) != NULL;
+        list[at].parent_trace = parent ? parent->trace : PFW_NO_ID;
         if (list[at].assumed_powers)
             find_unit(&all, &list[at]);
     }
-    free(all.entries.items);
+    for (topic about = EXISTS; about < TOPIC_COUNT; about++) {
+        free(all.by_directory[about].items);
+        free(all.anywhere[about].items);
+    }
     return is_listed;
 }

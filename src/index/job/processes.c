@@ -6,10 +6,15 @@
 /* Stands for the host of a pid that several hosts have. */
 #define SEVERAL_HOSTS (PFW_NO_ID - 1)
 
+enum {
+    FIRST_FEW = 8 /* this many processes of a trace are searched one by one */
+};
+
 /* What a host can be looked up by, each with a number that says where. */
 typedef enum {
-    HASH_IN_TRACE,
+    HASH_IN_TRACE, /* only where it differs from the run's */
     HASH_IN_RUN,
+    LATEST_TRACE_OF_HASH, /* gives no host, but the last trace so far to declare the hash */
     PID_IN_TRACE,
     PID_IN_DIRECTORY,
 } host_scope;
@@ -20,6 +25,30 @@ typedef struct {
     uint64_t value;
 } host_key;
 
+static void free_map(pfw_number_map *map)
+{
+    pfw_dictionary_free(&map->keys);
+    free(map->values.items);
+}
+
+static uint32_t map_get(const pfw_number_map *map, pfw_bytes key)
+{
+    uint32_t id = pfw_dictionary_find(&map->keys, key);
+
+    return id == PFW_NO_ID ? PFW_NO_ID : map->values.items[id];
+}
+
+/* Where the key's value is, until the next call. An old key keeps its own. NULL if memory is short.
+ */
+static uint32_t *map_add(pfw_number_map *map, pfw_bytes key, uint32_t value)
+{
+    uint32_t id = pfw_dictionary_add(&map->keys, key);
+
+    if (id == PFW_NO_ID || (id == map->values.count && !PFW_PUSH(map->values, value)))
+        return NULL;
+    return &map->values.items[id];
+}
+
 void pfw_processes_free(pfw_processes *processes)
 {
     free(processes->list.items);
@@ -27,21 +56,20 @@ void pfw_processes_free(pfw_processes *processes)
     free(processes->timebase.periods.items);
     pfw_dictionary_free(&processes->directories);
     free(processes->directory_of_trace.items);
-    pfw_dictionary_free(&processes->ids);
-    pfw_dictionary_free(&processes->host_keys);
-    free(processes->host_by_key.items);
+    free(processes->first_of_trace.items);
+    free_map(&processes->later_processes);
+    free_map(&processes->hosts_by_key);
     *processes = (pfw_processes){0};
 }
 
 static uint32_t host_by(const pfw_processes *processes, host_key key)
 {
-    uint32_t id = pfw_dictionary_find(&processes->host_keys, PFW_BYTES_OF_VALUE(key));
-
-    return id == PFW_NO_ID ? PFW_NO_ID : processes->host_by_key.items[id];
+    return map_get(&processes->hosts_by_key, PFW_BYTES_OF_VALUE(key));
 }
 
-uint32_t pfw_processes_host(const pfw_processes *processes, size_t trace, int64_t pid,
-                            pfw_bytes reference)
+/* The host that a reference in a trace names or, if it is empty, that the process declared. */
+static uint32_t find_host(const pfw_processes *processes, size_t trace, int64_t pid,
+                          pfw_bytes reference)
 {
     uint32_t host;
 
@@ -61,55 +89,94 @@ uint32_t pfw_processes_host(const pfw_processes *processes, size_t trace, int64_
     return host != PFW_NO_ID ? host : pfw_dictionary_find(&processes->hosts, reference);
 }
 
-/* The first declaration holds. */
-static bool declare_host(pfw_processes *processes, host_key key, uint32_t host)
+/* The key's value, which is this one if the key is new. NULL if memory is short. */
+static uint32_t *declare(pfw_processes *processes, host_key key, uint32_t value)
 {
-    uint32_t id = pfw_dictionary_add(&processes->host_keys, PFW_BYTES_OF_VALUE(key));
-
-    if (id == PFW_NO_ID || id == processes->host_by_key.count)
-        return id != PFW_NO_ID && PFW_PUSH(processes->host_by_key, host);
-    if (key.scope == PID_IN_DIRECTORY && processes->host_by_key.items[id] != host)
-        processes->host_by_key.items[id] = SEVERAL_HOSTS;
-    return true;
+    return map_add(&processes->hosts_by_key, PFW_BYTES_OF_VALUE(key), value);
 }
 
-static bool add_host_fact(pfw_processes *processes, size_t trace, const pfw_process_fact *fact)
+/* A trace's first declaration of a hash holds in it, and the run's first in the others. */
+static bool add_host_of_hash(pfw_processes *processes, uint32_t trace, const pfw_process_fact *fact)
+{
+    if (fact->kind != PFW_FACT_HOST) {
+        processes->has_hosts_by_pid |= !fact->host.length;
+        return true;
+    }
+
+    uint32_t host = pfw_dictionary_add(&processes->hosts, fact->name);
+    uint64_t hash = pfw_hash(fact->host, 0);
+    uint32_t *latest = declare(processes, (host_key){LATEST_TRACE_OF_HASH, 0, hash}, PFW_NO_ID);
+
+    if (host == PFW_NO_ID || !latest)
+        return false;
+    if (*latest == trace)
+        return true;
+    *latest = trace;
+
+    const uint32_t *in_run = declare(processes, (host_key){HASH_IN_RUN, 0, hash}, host);
+    return in_run &&
+           (*in_run == host || declare(processes, (host_key){HASH_IN_TRACE, trace, hash}, host));
+}
+
+static bool add_host_of_pid(pfw_processes *processes, uint32_t trace, const pfw_process_fact *fact)
 {
     if (fact->kind != PFW_FACT_HOST)
         return true;
 
     uint32_t directory = processes->directory_of_trace.items[trace];
-    uint32_t host = pfw_dictionary_add(&processes->hosts, fact->name);
-    uint64_t hash = pfw_hash(fact->host, 0);
+    uint32_t host = pfw_dictionary_find(&processes->hosts, fact->name);
+    uint32_t *known =
+        declare(processes, (host_key){PID_IN_DIRECTORY, directory, (uint64_t)fact->pid}, host);
 
-    return host != PFW_NO_ID &&
-           declare_host(processes, (host_key){HASH_IN_TRACE, trace, hash}, host) &&
-           declare_host(processes, (host_key){HASH_IN_RUN, 0, hash}, host) &&
-           declare_host(processes, (host_key){PID_IN_TRACE, trace, (uint64_t)fact->pid}, host) &&
-           declare_host(processes, (host_key){PID_IN_DIRECTORY, directory, (uint64_t)fact->pid},
-                        host);
+    if (known && *known != host)
+        *known = SEVERAL_HOSTS;
+    return known && declare(processes, (host_key){PID_IN_TRACE, trace, (uint64_t)fact->pid}, host);
 }
 
 const pfw_process *pfw_processes_find(const pfw_processes *processes, size_t trace, int64_t pid,
                                       uint32_t host)
 {
-    uint64_t key[] = {trace, (uint64_t)pid, host};
-    uint32_t id = pfw_dictionary_find(&processes->ids, PFW_BYTES_OF_VALUE(key));
+    const pfw_process *list = processes->list.items;
+    size_t first = processes->first_of_trace.items[trace];
 
-    return id == PFW_NO_ID ? NULL : &processes->list.items[id];
+    for (size_t at = first; at < first + FIRST_FEW; at++) {
+        if (at == processes->list.count || list[at].trace != trace)
+            return NULL;
+        if (list[at].pid == pid && list[at].host == host)
+            return &list[at];
+    }
+
+    uint64_t key[] = {trace, (uint64_t)pid, host};
+    uint32_t number = map_get(&processes->later_processes, PFW_BYTES_OF_VALUE(key));
+    return number == PFW_NO_ID ? NULL : &list[number];
+}
+
+void pfw_processes_identify(const pfw_processes *processes, size_t trace,
+                            pfw_process_identity *identity)
+{
+    uint32_t host = find_host(processes, trace, identity->pid, identity->reference);
+    const pfw_process *process = pfw_processes_find(processes, trace, identity->pid, host);
+
+    identity->host = host == PFW_NO_ID ? identity->reference : processes->hosts.keys.items[host];
+    identity->rank = process ? process->rank : PFW_MISSING;
 }
 
 /* The process that a fact is about, new or old. NULL if memory is short. */
-static pfw_process *process_of(pfw_processes *processes, size_t trace, const pfw_process_fact *fact)
+static pfw_process *process_of(pfw_processes *processes, uint32_t trace,
+                               const pfw_process_fact *fact)
 {
-    uint32_t host = pfw_processes_host(processes, trace, fact->pid, fact->host);
+    uint32_t host = find_host(processes, trace, fact->pid, fact->host);
 
     if (host == PFW_NO_ID && fact->host.length &&
         (host = pfw_dictionary_add(&processes->hosts, fact->host)) == PFW_NO_ID)
         return NULL;
 
+    const pfw_process *known = pfw_processes_find(processes, trace, fact->pid, host);
+    if (known)
+        return &processes->list.items[known - processes->list.items];
+
     uint64_t key[] = {trace, (uint64_t)fact->pid, host};
-    uint32_t id = pfw_dictionary_add(&processes->ids, PFW_BYTES_OF_VALUE(key));
+    uint32_t number = (uint32_t)processes->list.count;
     pfw_process added = {.trace = trace,
                          .directory = processes->directory_of_trace.items[trace],
                          .host = host,
@@ -118,9 +185,10 @@ static pfw_process *process_of(pfw_processes *processes, size_t trace, const pfw
                          .parent_pid = PFW_MISSING,
                          .declared_power = -1};
 
-    if (id == PFW_NO_ID || (id == processes->list.count && !PFW_PUSH(processes->list, added)))
+    if (number >= processes->first_of_trace.items[trace] + FIRST_FEW &&
+        !map_add(&processes->later_processes, PFW_BYTES_OF_VALUE(key), number))
         return NULL;
-    return &processes->list.items[id];
+    return PFW_PUSH(processes->list, added) ? &processes->list.items[number] : NULL;
 }
 
 /* Of two statements of one kind, the first holds. */
@@ -133,7 +201,7 @@ static void add_statement(pfw_process *process, const pfw_process_fact *fact)
     } else if (fact->kind == PFW_FACT_PARENT && process->parent_pid == PFW_MISSING) {
         process->parent_pid = fact->value;
     } else if (fact->kind == PFW_FACT_UNIT && process->declared_power < 0) {
-        process->declared_power = fact->power;
+        process->declared_power = (int16_t)fact->power;
     } else if (fact->kind == PFW_FACT_ASSUMED_UNIT) {
         if (!process->assumed_powers) {
             process->stamp = fact->value;
@@ -143,7 +211,7 @@ static void add_statement(pfw_process *process, const pfw_process_fact *fact)
     }
 }
 
-static bool add_fact(pfw_processes *processes, size_t trace, const pfw_process_fact *fact)
+static bool add_fact(pfw_processes *processes, uint32_t trace, const pfw_process_fact *fact)
 {
     if (fact->kind == PFW_FACT_HOST)
         return true;
@@ -156,17 +224,18 @@ static bool add_fact(pfw_processes *processes, size_t trace, const pfw_process_f
         return true;
     }
     process->flags |= fact->flags & (PFW_FACT_HAS_START | PFW_FACT_HAS_LOOP);
-    return pfw_timebase_add(&processes->timebase, trace, (size_t)(process - processes->list.items),
-                            fact);
+    return pfw_timebase_add(&processes->timebase, trace,
+                            (uint32_t)(process - processes->list.items), fact);
 }
 
-typedef bool fact_visitor(pfw_processes *processes, size_t trace, const pfw_process_fact *fact);
+typedef bool fact_visitor(pfw_processes *processes, uint32_t trace, const pfw_process_fact *fact);
 
 static bool visit_facts(pfw_processes *processes, fact_visitor *visit)
 {
-    for (size_t trace = 0; trace < processes->trace_count; trace++) {
+    for (uint32_t trace = 0; trace < processes->trace_count; trace++) {
         const pfw_trace_record *record = processes->traces[trace].record;
 
+        processes->first_of_trace.items[trace] = (uint32_t)processes->list.count;
         for (size_t at = 0; at < record->extent_count; at++) {
             pfw_wire in = pfw_wire_over(record->extents[at].processes);
 
@@ -200,21 +269,42 @@ static bool number_directories(pfw_processes *processes)
     return is_done;
 }
 
+/* Gives each process the span of its periods on the run's clock, and frees the periods. */
+static void settle_periods(pfw_processes *processes)
+{
+    pfw_timebase *timebase = &processes->timebase;
+
+    pfw_timebase_settle(timebase);
+    for (size_t at = 0; at < timebase->periods.count; at++) {
+        const pfw_placed_period *placed = &timebase->periods.items[at];
+
+        if (placed->standing == PFW_PERIOD_ON_CLOCK && !placed->is_of_counters)
+            pfw_period_merge(&processes->list.items[placed->process].period, placed->period);
+    }
+    free(timebase->periods.items);
+    memset(&timebase->periods, 0, sizeof timebase->periods);
+}
+
 pfw_status pfw_processes_load(pfw_processes *processes, const pfw_indexed_trace *traces,
                               size_t trace_count, pfw_error *error)
 {
     processes->traces = traces;
     processes->trace_count = trace_count;
-    if (!number_directories(processes) || !visit_facts(processes, add_host_fact) ||
+    if (!PFW_EXTEND(processes->first_of_trace, trace_count) ||
+        !PFW_RESERVE(processes->list, trace_count) ||
+        !PFW_RESERVE(processes->timebase.periods, trace_count) || !number_directories(processes) ||
+        !visit_facts(processes, add_host_of_hash) ||
+        (processes->has_hosts_by_pid && !visit_facts(processes, add_host_of_pid)) ||
         !visit_facts(processes, add_fact))
         return pfw_fail_memory(error);
 
-    pfw_timebase_settle(&processes->timebase);
-    for (size_t at = 0; at < processes->timebase.periods.count; at++) {
-        const pfw_placed_period *placed = &processes->timebase.periods.items[at];
-
-        if (placed->standing == PFW_PERIOD_ON_CLOCK && !placed->is_of_counters)
-            pfw_period_merge(&processes->list.items[placed->process].period, placed->period);
-    }
+    settle_periods(processes);
     return pfw_processes_relate(processes) ? PFW_OK : pfw_fail_memory(error);
+}
+
+pfw_status pfw_processes_load_for_lookups(pfw_processes *processes, const pfw_indexed_trace *traces,
+                                          size_t trace_count, pfw_error *error)
+{
+    processes->has_hosts_by_pid = true;
+    return pfw_processes_load(processes, traces, trace_count, error);
 }

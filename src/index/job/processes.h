@@ -5,30 +5,29 @@
 #define PFW_INDEX_JOB_PROCESSES_H
 
 #include "base/dictionary.h"
-#include "index/format/record.h"
+#include "index/format/overview.h"
 #include "index/job/timebase.h"
 
 /* A process as one trace knows it. Numbers that it lacks are PFW_MISSING. */
 typedef struct {
-    size_t trace;
-    uint32_t directory; /* the same for the traces of one folder */
-    uint32_t host;      /* an id of hosts, or PFW_NO_ID */
+    uint32_t trace;
+    uint32_t directory;      /* the same for the traces that lie side by side */
+    uint32_t host;           /* an id of hosts, or PFW_NO_ID */
+    uint16_t assumed_powers; /* a bit for each */
+    int16_t declared_power;  /* or -1 */
     int64_t pid;
     int64_t stated_rank;
-    bool is_rank_declared; /* and not only in its label */
     int64_t parent_pid;
-    unsigned flags;    /* of its periods of events */
     pfw_period period; /* of its events on the run's clock */
-
-    int declared_power;      /* or -1 */
-    unsigned assumed_powers; /* a bit for each */
-    int64_t stamp;           /* as recorded, of an event that was read in an assumed unit */
+    int64_t stamp;     /* as recorded, of an event that was read in an assumed unit */
     bool is_stamp_of_counter;
+    bool is_rank_declared; /* and not only in its label */
+    uint8_t flags;         /* of its periods of events */
 
     /* From all the traces. */
+    uint8_t fitting_power;
+    uint32_t parent_trace; /* PFW_NO_ID if its parent is not among these processes */
     int64_t rank;
-    bool has_parent; /* among these processes */
-    int fitting_power;
 } pfw_process;
 
 static inline bool pfw_process_has_wrong_unit(const pfw_process *process)
@@ -36,19 +35,27 @@ static inline bool pfw_process_has_wrong_unit(const pfw_process *process)
     return process->assumed_powers && process->assumed_powers != 1U << process->fitting_power;
 }
 
-/* Empty when zeroed. */
+/* Numbers by keys of a fixed size. Empty when zeroed. */
+typedef struct {
+    pfw_dictionary keys;
+    PFW_ARRAY(uint32_t) values;
+} pfw_number_map;
+
+/* Empty when zeroed. Runs of very many traces have one process in each, so little is kept for such.
+ */
 typedef struct {
     const pfw_indexed_trace *traces;
     size_t trace_count;
     PFW_ARRAY(pfw_process) list; /* in trace order */
     pfw_dictionary hosts;        /* references: plain, or hashes that no HH record names */
-    pfw_timebase timebase;
+    pfw_timebase timebase;       /* without its periods */
 
     pfw_dictionary directories;
     PFW_ARRAY(uint32_t) directory_of_trace;
-    pfw_dictionary ids; /* of the list */
-    pfw_dictionary host_keys;
-    PFW_ARRAY(uint32_t) host_by_key;
+    PFW_ARRAY(uint32_t) first_of_trace; /* in the list */
+    pfw_number_map later_processes;     /* those past the first few of their trace */
+    pfw_number_map hosts_by_key;
+    bool has_hosts_by_pid;
 } pfw_processes;
 
 /* The traces must outlive the processes. Free them after a failure too. */
@@ -57,9 +64,17 @@ PFW_MUST_USE pfw_status pfw_processes_load(pfw_processes *processes,
                                            pfw_error *error);
 void pfw_processes_free(pfw_processes *processes);
 
-/* The host that a reference in a trace names or, if it is empty, that the process declared. */
-uint32_t pfw_processes_host(const pfw_processes *processes, size_t trace, int64_t pid,
-                            pfw_bytes reference);
+/* As pfw_processes_load, and ready for pfw_processes_identify to be asked about anything. */
+PFW_MUST_USE pfw_status pfw_processes_load_for_lookups(pfw_processes *processes,
+                                                       const pfw_indexed_trace *traces,
+                                                       size_t trace_count, pfw_error *error);
+
+/* Fills in the host and the rank. With an empty reference, the host is what the pid declared. */
+void pfw_processes_identify(const pfw_processes *processes, size_t trace,
+                            pfw_process_identity *identity);
+
+/* Sets each record's identities, in storage (identities.c). False if memory is short. */
+bool pfw_processes_store_identities(const pfw_processes *processes, pfw_arena *storage);
 
 /* NULL if the trace has neither an event nor a fact of it. */
 const pfw_process *pfw_processes_find(const pfw_processes *processes, size_t trace, int64_t pid,

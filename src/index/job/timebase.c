@@ -32,7 +32,7 @@ static void add_origin(pfw_timebase *timebase, size_t trace, int64_t origin_ns)
     *earliest_ns = PFW_MIN(*earliest_ns, origin_ns);
 }
 
-bool pfw_timebase_add(pfw_timebase *timebase, size_t trace, size_t process,
+bool pfw_timebase_add(pfw_timebase *timebase, uint32_t trace, uint32_t process,
                       const pfw_process_fact *fact)
 {
     pfw_placed_period placed = {fact->period, trace, process, fact->flags & PFW_FACT_OF_COUNTERS,
@@ -169,7 +169,13 @@ void pfw_timebase_settle(pfw_timebase *timebase)
     choose_clock(timebase, periods, deciding);
 
     timebase->first_ns = timebase->last_ns;
-    for (size_t at = 0; at < count; at++)
+    for (size_t at = 0; at < count; at++) {
         widen_span(timebase, &periods[at]);
+        if (periods[at].standing != PFW_PERIOD_STRAY)
+            continue;
+        if (!timebase->stray_events)
+            timebase->first_stray = periods[at];
+        timebase->stray_events += periods[at].period.events;
+    }
     timebase->interval_ns = find_interval(timebase);
 }

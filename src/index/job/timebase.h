@@ -14,8 +14,8 @@ typedef enum {
 
 typedef struct {
     pfw_period period;
-    size_t trace;
-    size_t process;
+    uint32_t trace;
+    uint32_t process;
     bool is_of_counters;
     pfw_period_standing standing;
 } pfw_placed_period;
@@ -33,10 +33,12 @@ typedef struct {
     int64_t first_ns;
     int64_t last_ns;
     int64_t interval_ns; /* what an aggregated row covers; 0 if there is none */
+    uint64_t stray_events;
+    pfw_placed_period first_stray;
 } pfw_timebase;
 
 /* Takes a period or an origin. Traces come one after another. False if memory is short. */
-bool pfw_timebase_add(pfw_timebase *timebase, size_t trace, size_t process,
+bool pfw_timebase_add(pfw_timebase *timebase, uint32_t trace, uint32_t process,
                       const pfw_process_fact *fact);
 
 /* Gives each period its standing, and reorders them. */

@@ -33,7 +33,8 @@ static pfw_status clean_named(pfw_folder_index *folder_index, uint64_t *removed_
                               pfw_error *error)
 {
     const pfw_loaded_index *loaded = &folder_index->loaded[folder_index->location];
-    pfw_status status = pfw_folder_index_load_location(folder_index, folder_index->location, error);
+    pfw_status status =
+        pfw_folder_index_load_location(folder_index, folder_index->location, false, error);
     uint64_t bytes = 0;
 
     if (status != PFW_OK)

@@ -195,8 +195,8 @@ static pfw_status build_assignment(pfw_folder_index *folder_index, pfw_compactio
                                    pfw_buffer *reply, pfw_error *error)
 {
     pfw_loaded_index *given = &folder_index->loaded[folder_index->location];
-    pfw_build_target target =
-        pfw_folder_index_target(folder_index, folder_index->options, how.transaction);
+    pfw_extent_sink sink = {.folder_index = folder_index, .transaction = how.transaction};
+    pfw_build_target target = pfw_extent_sink_target(&sink, folder_index->options);
     pfw_records records = {0};
 
     PFW_TRY(pfw_distributed_get_records(in, folder_index, &given->catalog, error));

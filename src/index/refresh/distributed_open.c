@@ -24,6 +24,7 @@ static pfw_status put_index(pfw_buffer *out, const pfw_index *index, pfw_error *
 {
     size_t next_trace = 0;
 
+    PFW_TRY(pfw_index_load_traces(index, 0, index->traces.count, error));
     pfw_put_unsigned(out, PFW_ORDER_OPEN);
     pfw_put_unsigned(out, index->folders->count);
     for (size_t at = 0; at < index->folders->count; at++)

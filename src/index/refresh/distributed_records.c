@@ -1,4 +1,4 @@
-/* Records travel as a catalog, and their segments as a manifest. */
+/* Records travel as a page of a catalog, and their segments as a manifest. */
 #include "index/refresh/distributed.h"
 
 void pfw_distributed_put_place(pfw_buffer *out, const pfw_folder_index *folder_index)
@@ -46,7 +46,7 @@ static bool list_segments(pfw_records records, const pfw_segments *others, pfw_s
 static pfw_status put_catalog(pfw_buffer *out, pfw_records records, const pfw_segments *segments,
                               pfw_error *error)
 {
-    const pfw_trace_record **listed = calloc(records.count + 1, sizeof *listed);
+    pfw_indexed_trace *listed = calloc(records.count + 1, sizeof *listed);
     pfw_buffer rest = {0};
     pfw_buffer catalog = {0};
 
@@ -56,19 +56,19 @@ static pfw_status put_catalog(pfw_buffer *out, pfw_records records, const pfw_se
 
         pfw_put_unsigned(&rest, record->stamp.size << 1 | record->failure_passes);
         record->stamp.size = count ? record->extents[count - 1].stretch_end : 0;
-        listed[at] = record;
+        listed[at].record = record;
     }
 
-    pfw_status status = listed && !rest.failed
-                            ? pfw_catalog_encode(listed, records.count, false, (pfw_bytes){0},
-                                                 segments, &catalog, error)
-                            : pfw_fail_memory(error);
+    pfw_status status = listed && !rest.failed ? pfw_catalog_encode_page(listed, records.count,
+                                                                         segments, &catalog, error)
+                                               : pfw_fail_memory(error);
+    pfw_put_unsigned(out, records.count);
     pfw_put_string(out, pfw_buffer_bytes(&rest));
     pfw_put_string(out, pfw_buffer_bytes(&catalog));
 
     pfw_buffer_free(&rest);
     pfw_buffer_free(&catalog);
-    free((void *)listed);
+    free(listed);
     return status == PFW_OK ? pfw_buffer_status(out, error) : status;
 }
 
@@ -93,10 +93,26 @@ pfw_status pfw_distributed_put_records(pfw_buffer *out, const pfw_folder_index *
     return status;
 }
 
+static pfw_status get_catalog(pfw_catalog *catalog, size_t count, pfw_bytes page,
+                              const pfw_segments *segments, pfw_error *error)
+{
+    catalog->records = calloc(count + 1, sizeof *catalog->records);
+    if (!catalog->records)
+        return pfw_fail_memory(error);
+
+    pfw_status status =
+        pfw_catalog_decode_page(page, segments, catalog->records, count, &catalog->storage, error);
+    if (status == PFW_OK)
+        catalog->record_count = count;
+    return status == PFW_DAMAGED ? pfw_fail(error, status, "another rank sent a bad catalog")
+                                 : status;
+}
+
 pfw_status pfw_distributed_get_records(pfw_wire *in, pfw_folder_index *folder_index,
                                        pfw_catalog *catalog, pfw_error *error)
 {
     pfw_bytes labels = pfw_get_string(in);
+    size_t count = pfw_get_count(in);
     pfw_wire rest = pfw_wire_over(pfw_get_string(in));
     pfw_bytes encoded = pfw_get_string(in);
     pfw_segments segments = {0};
@@ -104,7 +120,7 @@ pfw_status pfw_distributed_get_records(pfw_wire *in, pfw_folder_index *folder_in
                                                  labels, &segments, error);
 
     if (status == PFW_OK)
-        status = pfw_catalog_decode(catalog, encoded, &segments, error);
+        status = get_catalog(catalog, count, encoded, &segments, error);
     free((void *)segments.items);
 
     for (size_t at = 0; status == PFW_OK && at < catalog->record_count; at++) {

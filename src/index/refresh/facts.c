@@ -3,53 +3,85 @@
 #include "index/job/checks.h"
 #include "index/refresh/folders.h"
 
-static inline void add_record(pfw_run_facts *facts, const pfw_trace_record *record)
-{
-    facts->stored_bytes += record->stamp.size;
-    facts->cut_files += record->is_cut;
-    facts->failed_files += record->failure != NULL;
-    for (size_t at = 0; at < record->extent_count; at++) {
-        const pfw_extent *extent = &record->extents[at];
-
-        facts->events += extent->events;
-        facts->aggregated_calls += extent->aggregated_calls;
-        facts->counters += extent->counters;
-        facts->text_bytes += extent->text_bytes;
-        facts->chunks += extent->chunks;
-        facts->skipped_lines += extent->skipped_lines;
-        facts->repeated_lines += extent->repeated_lines;
-    }
-}
-
 static void add_folder_index(pfw_run_facts *facts, const pfw_folder_index *folder_index)
 {
     const pfw_loaded_index *loaded =
         folder_index->trusted ? folder_index->trusted : pfw_folder_index_current(folder_index);
-    const pfw_segments *segments = &loaded->snapshot.segments;
 
     facts->indexed_files += folder_index->indexed_files;
     facts->indexed_bytes += folder_index->indexed_bytes;
-    if (segments->count)
-        facts->index_bytes += (uint64_t)loaded->snapshot.status.st_size;
-    for (size_t at = 0; at < segments->count; at++) {
-        if (segments->items[at])
-            facts->index_bytes += pfw_segment_file_bytes(segments->items[at]);
+    facts->index_bytes += pfw_snapshot_bytes(&loaded->snapshot);
+}
+
+static void list_page(const pfw_index *index, size_t number)
+{
+    const pfw_folder_index *folder_index = &index->folders->indexes[0];
+    pfw_trace_record *records = folder_index->trusted->catalog.records;
+    size_t first = number * PFW_PAGE_TRACES;
+
+    for (size_t at = first; at < first + index->pages[number].totals.files; at++)
+        index->traces.items[at] = (pfw_indexed_trace){folder_index->folder, &records[at]};
+}
+
+pfw_status pfw_index_load_traces(const pfw_index *index, size_t first, size_t end, pfw_error *error)
+{
+    pfw_status status = PFW_OK;
+
+    if (!index->page_count)
+        return PFW_OK;
+
+    pfw_loaded_index *loaded = index->folders->indexes[0].trusted;
+    pthread_mutex_lock(&index->folders->page_lock);
+    for (size_t number = first / PFW_PAGE_TRACES;
+         number * PFW_PAGE_TRACES < end && status == PFW_OK; number++) {
+        if (index->pages[number].is_loaded)
+            continue;
+        status = pfw_catalog_load_page(&loaded->catalog, &loaded->snapshot, number, error);
+        if (status == PFW_OK)
+            list_page(index, number);
     }
+    pthread_mutex_unlock(&index->folders->page_lock);
+    return status;
+}
+
+static pfw_status list_pages(pfw_index *index, const pfw_catalog *catalog, pfw_run_facts *facts,
+                             pfw_error *error)
+{
+    free(index->traces.items);
+    index->traces.items = calloc(catalog->record_count, sizeof *index->traces.items);
+    index->traces.count = index->traces.capacity = index->traces.items ? catalog->record_count : 0;
+    if (!index->traces.items)
+        return pfw_fail_memory(error);
+
+    index->pages = catalog->pages;
+    index->page_count = catalog->page_count;
+    for (size_t number = 0; number < catalog->page_count; number++) {
+        pfw_facts_add_page(facts, &catalog->pages[number]);
+        if (catalog->pages[number].is_loaded)
+            list_page(index, number);
+    }
+    return PFW_OK;
 }
 
 static pfw_status list_traces(pfw_index *index, const pfw_folder_index *folder_index,
-                              pfw_error *error)
+                              pfw_run_facts *facts, pfw_error *error)
 {
     const pfw_catalog *catalog = folder_index->trusted ? &folder_index->trusted->catalog : NULL;
     size_t count = catalog ? catalog->record_count : folder_index->entries.count;
 
+    if (catalog && catalog->page_count)
+        return list_pages(index, catalog, facts, error);
     if (!PFW_RESERVE(index->traces, index->traces.count + count))
         return pfw_fail_memory(error);
     for (size_t at = 0; at < count; at++) {
-        if (catalog || folder_index->entries.items[at].state == PFW_ENTRY_READY)
-            index->traces.items[index->traces.count++] = (pfw_indexed_trace){
-                folder_index->folder,
-                catalog ? &catalog->records[at] : &folder_index->entries.items[at].record};
+        if (!catalog && folder_index->entries.items[at].state != PFW_ENTRY_READY)
+            continue;
+
+        pfw_trace_record *record =
+            catalog ? &catalog->records[at] : &folder_index->entries.items[at].record;
+        index->traces.items[index->traces.count++] =
+            (pfw_indexed_trace){folder_index->folder, record};
+        pfw_facts_add_record(facts, record);
     }
     return PFW_OK;
 }
@@ -62,10 +94,13 @@ static pfw_bytes stored_overview(const pfw_index *index)
 
     if (folder_index->trusted)
         return folder_index->trusted->catalog.overview;
+    if (index->folders->count > 1 || !folder_index->folder->is_whole || folder_index->is_dirty)
+        return (pfw_bytes){0};
+    if (folder_index->published_overview.length &&
+        index->traces.count == folder_index->published_traces)
+        return folder_index->published_overview;
 
-    bool is_same = index->folders->count == 1 && folder_index->folder->is_whole &&
-                   !folder_index->is_dirty && !folder_index->indexed_files &&
-                   index->traces.count == catalog->record_count;
+    bool is_same = !folder_index->indexed_files && index->traces.count == catalog->record_count;
     for (size_t at = 0; is_same && at < index->traces.count; at++)
         is_same = index->traces.items[at].record->extents == catalog->records[at].extents;
     return is_same ? catalog->overview : (pfw_bytes){0};
@@ -73,7 +108,7 @@ static pfw_bytes stored_overview(const pfw_index *index)
 
 static pfw_status find_overview(pfw_index *index, pfw_error *error)
 {
-    pfw_buffer *bytes = &index->overview_bytes;
+    pfw_bytes bytes;
     bool is_whole = true;
 
     if (pfw_overview_get(stored_overview(index), index->traces.count, &index->overview))
@@ -82,16 +117,10 @@ static pfw_status find_overview(pfw_index *index, pfw_error *error)
     for (size_t at = 0; at < index->folders->count; at++)
         is_whole &= index->folders->indexes[at].folder->is_whole &&
                     !pfw_folder_index_pending_bytes(&index->folders->indexes[at]);
-    pfw_buffer_free(bytes);
-    PFW_TRY(pfw_overview_write(bytes, index->traces.items, index->traces.count, is_whole, error));
-    pfw_overview_get(pfw_buffer_bytes(bytes), SIZE_MAX, &index->overview);
+    PFW_TRY(pfw_overview_make(index->traces.items, index->traces.count, is_whole,
+                              &index->folders->storage, &bytes, error));
+    pfw_overview_get(bytes, SIZE_MAX, &index->overview);
     return PFW_OK;
-}
-
-/* The tracer opens a file for each fork, which stays empty if an exec follows. */
-static bool lacks_its_records(const pfw_trace_record *record)
-{
-    return record->is_empty && !record->failure && !strstr(record->name, "-fork.pfw");
 }
 
 pfw_status pfw_index_summarize(pfw_index *index, pfw_error *error)
@@ -99,19 +128,14 @@ pfw_status pfw_index_summarize(pfw_index *index, pfw_error *error)
     const struct pfw_index_folders *folders = index->folders;
     pfw_run_facts facts = {.threads = pfw_thread_count(folders->options->threads)};
 
-    index->traces.count = 0;
+    index->traces.count = index->page_count = 0;
     index->overview = (pfw_overview){0};
     for (size_t at = 0; at < folders->count; at++) {
-        PFW_TRY(list_traces(index, &folders->indexes[at], error));
+        PFW_TRY(list_traces(index, &folders->indexes[at], &facts, error));
         add_folder_index(&facts, &folders->indexes[at]);
-    }
-    for (size_t at = 0; at < index->traces.count; at++) {
-        add_record(&facts, index->traces.items[at].record);
-        facts.empty_files += lacks_its_records(index->traces.items[at].record);
     }
     PFW_TRY(find_overview(index, error));
 
-    facts.files = index->traces.count;
     facts.origin_ns = index->overview.origin_ns;
     facts.first_ns = index->overview.first_ns;
     facts.last_ns = index->overview.last_ns;
@@ -135,7 +159,8 @@ void pfw_trace_problems(const pfw_indexed_trace *trace, bool with_skipped,
             skipped.line = record->extents[at].first_skipped_line;
         skipped.count += record->extents[at].skipped_lines;
     }
-    if (!skipped.count && !record->is_cut && !record->failure && !lacks_its_records(record))
+    if (!skipped.count && !record->is_cut && !record->failure &&
+        !pfw_trace_lacks_its_records(record))
         return;
 
     pfw_trace_path_of(trace->folder, record->name, &path);
@@ -144,7 +169,7 @@ void pfw_trace_problems(const pfw_indexed_trace *trace, bool with_skipped,
     if (record->is_cut)
         visit(context, &(pfw_problem){PFW_PROBLEM_CUT, path.text, 0, 1,
                                       "is cut short; its complete lines are kept"});
-    if (lacks_its_records(record))
+    if (pfw_trace_lacks_its_records(record))
         visit(context, &(pfw_problem){PFW_PROBLEM_EMPTY, path.text, 0, 1,
                                       "is empty: its process was killed, or has yet to write"});
     if (record->failure)
@@ -168,11 +193,10 @@ void pfw_index_run_problems(const pfw_index *index, pfw_problem_visitor *visit, 
 
 void pfw_index_problems(const pfw_index *index, pfw_problem_visitor *visit, void *context)
 {
-    const pfw_run_facts *facts = &index->facts;
-    bool has_any =
-        facts->cut_files || facts->skipped_lines || facts->failed_files || facts->empty_files;
-
-    for (size_t at = 0; has_any && at < index->traces.count; at++)
-        pfw_trace_problems(&index->traces.items[at], true, visit, context);
+    for (size_t at = 0; pfw_facts_have_problems(&index->facts) && at < index->traces.count; at++) {
+        if (!index->page_count ||
+            pfw_facts_have_problems(&index->pages[at / PFW_PAGE_TRACES].totals))
+            pfw_trace_problems(&index->traces.items[at], true, visit, context);
+    }
     pfw_index_run_problems(index, visit, context);
 }

@@ -27,6 +27,7 @@ void pfw_folder_index_close(pfw_folder_index *folder_index)
     pfw_store_close(&folder_index->store);
     free(folder_index->entries.items);
     free((void *)folder_index->gone.items);
+    pfw_dictionary_free(&folder_index->name_sets);
     pfw_arena_free(&folder_index->storage);
 }
 
@@ -50,23 +51,41 @@ void pfw_notice(const pfw_run_options *options, const char *format, ...)
     options->notice(options->context, line.message);
 }
 
-pfw_status pfw_folder_index_load_location(pfw_folder_index *folder_index, pfw_location location,
-                                          pfw_error *error)
+/* Empties an index whose loading has failed. Only its being unreadable is a failure still. */
+static pfw_status unload(pfw_folder_index *folder_index, pfw_loaded_index *loaded,
+                         pfw_status status, pfw_error *error)
 {
-    pfw_loaded_index *loaded = &folder_index->loaded[location];
-    pfw_status status = pfw_store_load(&folder_index->store, location, &loaded->snapshot, error);
-
-    if (status == PFW_OK)
-        status = pfw_catalog_read(&loaded->catalog, &loaded->snapshot, error);
-    if (status == PFW_OK)
-        return PFW_OK;
-
-    loaded->snapshot.segments.count = 0;
+    pfw_snapshot_clear(&loaded->snapshot);
     pfw_catalog_free(&loaded->catalog);
     if (status != PFW_DAMAGED)
         return status == PFW_END ? PFW_OK : status;
     folder_index->damage = pfw_arena_copy(&folder_index->storage, pfw_bytes_of(error->message));
     return folder_index->damage ? PFW_OK : pfw_fail_memory(error);
+}
+
+pfw_status pfw_folder_index_load_location(pfw_folder_index *folder_index, pfw_location location,
+                                          bool is_lazy, pfw_error *error)
+{
+    pfw_loaded_index *loaded = &folder_index->loaded[location];
+    pfw_status status = pfw_store_load(&folder_index->store, location, &loaded->snapshot, error);
+
+    if (status == PFW_OK)
+        status = pfw_catalog_open(&loaded->catalog, &loaded->snapshot, error);
+    if (status == PFW_OK && !is_lazy)
+        status = pfw_catalog_load_all(&loaded->catalog, &loaded->snapshot, error);
+    return status == PFW_OK ? PFW_OK : unload(folder_index, loaded, status, error);
+}
+
+pfw_status pfw_folder_index_load_pages(pfw_folder_index *folder_index, pfw_error *error)
+{
+    for (pfw_location location = 0; location < PFW_LOCATION_COUNT; location++) {
+        pfw_loaded_index *loaded = &folder_index->loaded[location];
+        pfw_status status = pfw_catalog_load_all(&loaded->catalog, &loaded->snapshot, error);
+
+        if (status != PFW_OK)
+            PFW_TRY(unload(folder_index, loaded, status, error));
+    }
+    return PFW_OK;
 }
 
 /* Private files in another user's folder would shut that user out of the index. */
@@ -79,17 +98,18 @@ static bool may_write_beside(const pfw_folder_index *folder_index)
            pfw_store_can_write_beside(&folder_index->store);
 }
 
-pfw_status pfw_folder_index_load(pfw_folder_index *folder_index, pfw_error *error)
+pfw_status pfw_folder_index_load(pfw_folder_index *folder_index, bool is_lazy, pfw_error *error)
 {
     pfw_status status = PFW_OK;
 
     if (folder_index->location == PFW_LOCATION_BESIDE) {
-        status = pfw_folder_index_load_location(folder_index, PFW_LOCATION_BESIDE, error);
+        status = pfw_folder_index_load_location(folder_index, PFW_LOCATION_BESIDE, is_lazy, error);
         if (status == PFW_SYSTEM || (status == PFW_OK && !may_write_beside(folder_index)))
             folder_index->location = PFW_LOCATION_EXTERNAL;
     }
     if (folder_index->location == PFW_LOCATION_EXTERNAL)
-        status = pfw_folder_index_load_location(folder_index, PFW_LOCATION_EXTERNAL, error);
+        status =
+            pfw_folder_index_load_location(folder_index, PFW_LOCATION_EXTERNAL, is_lazy, error);
     return status == PFW_SYSTEM ? PFW_OK : status; /* it shows again if there is a need to write */
 }
 
@@ -97,7 +117,7 @@ const pfw_loaded_index *pfw_folder_index_current(const pfw_folder_index *folder_
 {
     const pfw_loaded_index *own = &folder_index->loaded[folder_index->location];
 
-    return own->snapshot.segments.count ? own : &folder_index->loaded[PFW_LOCATION_BESIDE];
+    return pfw_snapshot_exists(&own->snapshot) ? own : &folder_index->loaded[PFW_LOCATION_BESIDE];
 }
 
 pfw_status pfw_folder_index_adopt(pfw_folder_index *folder_index, const pfw_loaded_index *loaded,

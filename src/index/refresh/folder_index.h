@@ -4,7 +4,9 @@
 #define PFW_INDEX_REFRESH_FOLDER_INDEX_H
 
 #include <limits.h>
+#include <pthread.h>
 
+#include "base/dictionary.h"
 #include "index/build/build.h"
 #include "index/format/catalog.h"
 #include "store/transaction.h"
@@ -17,17 +19,22 @@ typedef enum {
     PFW_ENTRY_EXCLUDED, /* it stays in the catalog, and is no part of this run */
 } pfw_trace_entry_state;
 
+/* A trace of the folder. A run can have hundreds of thousands, so it is kept small. */
 typedef struct {
     pfw_trace_record record;
-    const pfw_listed_file *file; /* NULL if it was not listed */
-    pfw_trace_entry_state state;
-    bool is_unsaved;           /* the stored catalog should learn of it */
-    bool has_misleading_stamp; /* the stamp is as indexed, and the bytes are not */
+    const pfw_listed_file *file; /* only until it has been checked */
+    gid_t group;                 /* these two as in its listed file */
+    uint8_t readers;
+    uint8_t state; /* a pfw_trace_entry_state */
+    bool is_listed : 1;
+    bool is_unreadable : 1;        /* the listing found it so */
+    bool is_unsaved : 1;           /* the stored catalog should learn of it */
+    bool has_misleading_stamp : 1; /* the stamp is as indexed, and the bytes are not */
 } pfw_trace_entry;
 
 typedef PFW_ARRAY(pfw_trace_entry) pfw_trace_entries;
 
-/* What one location holds. It has no segments if that is nothing. */
+/* What one location holds. Its snapshot does not exist if that is nothing. */
 typedef struct {
     pfw_snapshot snapshot;
     pfw_catalog catalog;
@@ -43,12 +50,16 @@ typedef struct {
     const char *damage; /* why a loaded index is empty, or NULL */
 
     /* With no_refresh, the catalog that stands for the listing. Then there are no entries. */
-    const pfw_loaded_index *trusted;
+    pfw_loaded_index *trusted;
     pfw_trace_entries entries;                /* in strcmp order of name */
     PFW_ARRAY(const pfw_trace_record *) gone; /* indexed, and no longer there */
     bool is_whole;                            /* as pfw_catalog, unless a trace cannot be read */
     bool is_dirty; /* the stored catalog is behind, whatever entries say */
 
+    pfw_bytes published_overview; /* empty unless the entries are as they were just published */
+    size_t published_traces;
+
+    pfw_dictionary name_sets; /* of new extents, each once */
     uint64_t indexed_files;
     uint64_t indexed_bytes;
     pfw_arena storage;
@@ -80,13 +91,19 @@ const char *pfw_trace_path_of(const pfw_trace_folder *folder, const char *name,
                               pfw_trace_path *path);
 void pfw_notice(const pfw_run_options *options, const char *format, ...) PFW_PRINTF(2);
 
-/* An index that is absent or damaged leaves the loaded index empty. PFW_SYSTEM if it is unreadable.
- */
+/* An index that is absent or damaged is loaded as empty. PFW_SYSTEM if it is unreadable. A lazy
+ * load leaves the catalog's pages for later. */
 PFW_MUST_USE pfw_status pfw_folder_index_load_location(pfw_folder_index *folder_index,
-                                                       pfw_location location, pfw_error *error);
+                                                       pfw_location location, bool is_lazy,
+                                                       pfw_error *error);
 
 /* Chooses the location to write, and loads those that count. */
-PFW_MUST_USE pfw_status pfw_folder_index_load(pfw_folder_index *folder_index, pfw_error *error);
+PFW_MUST_USE pfw_status pfw_folder_index_load(pfw_folder_index *folder_index, bool is_lazy,
+                                              pfw_error *error);
+
+/* Completes a lazy load. */
+PFW_MUST_USE pfw_status pfw_folder_index_load_pages(pfw_folder_index *folder_index,
+                                                    pfw_error *error);
 
 /* The loaded index of the location that it writes; if that is empty, the one beside the traces. */
 const pfw_loaded_index *pfw_folder_index_current(const pfw_folder_index *folder_index);
@@ -123,10 +140,14 @@ PFW_MUST_USE pfw_status pfw_folder_index_check(pfw_folder_index *folder_index, i
 uint64_t pfw_folder_index_pending_bytes(const pfw_folder_index *folder_index);
 uint64_t pfw_trace_entry_pending_bytes(const pfw_trace_entry *entry);
 
-/* Builds into a transaction. */
-pfw_build_target pfw_folder_index_target(pfw_folder_index *folder_index,
-                                         const pfw_run_options *options,
-                                         pfw_transaction *transaction);
+/* Where new extents go. */
+typedef struct {
+    pfw_folder_index *folder_index;
+    pfw_transaction *transaction;
+    pthread_mutex_t lock; /* guards the folder's name sets; ready when zeroed */
+} pfw_extent_sink;
+
+pfw_build_target pfw_extent_sink_target(pfw_extent_sink *sink, const pfw_run_options *options);
 
 void pfw_build_progress_start(pfw_build_progress *progress, const pfw_run_options *options,
                               uint64_t total_bytes);

@@ -13,6 +13,7 @@ struct pfw_index_folders {
     const char **paths;
     size_t path_count;
     pfw_arena storage;
+    pthread_mutex_t page_lock; /* held while pages are loaded; ready when zeroed */
 };
 
 /* Finds the trace folders, and touches no index. Close the index after a failure too. */

@@ -52,23 +52,38 @@ void pfw_index_close(pfw_index *index)
     }
     pfw_listing_close(&index->listing);
     free(index->traces.items);
-    pfw_buffer_free(&index->overview_bytes);
+
     *index = (pfw_index){0};
 }
 
-/* The newest catalog, if it can stand for the listing of the whole run. */
-static const pfw_loaded_index *find_index_to_trust(const struct pfw_index_folders *folders)
+static bool may_skip_listing(const struct pfw_index_folders *folders, pfw_trust trust)
 {
-    const pfw_folder_index *folder_index = &folders->indexes[0];
-    const pfw_loaded_index *newest = pfw_folder_index_current(folder_index);
-    const pfw_loaded_index *beside = &folder_index->loaded[PFW_LOCATION_BESIDE];
+    return trust == PFW_TRUST_NAMES && folders->count == 1 &&
+           !folders->indexes[0].has_named_files && !folders->options->force;
+}
 
-    if (folders->count > 1 || folder_index->has_named_files || folders->options->force)
-        return NULL;
-    if (beside->snapshot.segments.count && pfw_stamp_of(&beside->snapshot.status).modified_ns >
-                                               pfw_stamp_of(&newest->snapshot.status).modified_ns)
-        newest = beside;
-    return newest->catalog.is_whole ? newest : NULL;
+static int64_t published_ns(const pfw_loaded_index *loaded)
+{
+    return pfw_snapshot_exists(&loaded->snapshot)
+               ? pfw_stamp_of(&loaded->snapshot.status).modified_ns
+               : INT64_MIN;
+}
+
+/* The newest index, if its catalog can stand for the listing. One with wrong units is from a build
+ * that ended before it had corrected them. */
+static pfw_loaded_index *find_index_to_trust(pfw_folder_index *folder_index)
+{
+    pfw_loaded_index *own = &folder_index->loaded[folder_index->location];
+    pfw_loaded_index *beside = &folder_index->loaded[PFW_LOCATION_BESIDE];
+    pfw_loaded_index *newest = published_ns(beside) > published_ns(own) ? beside : own;
+    const pfw_catalog *catalog = &newest->catalog;
+    pfw_overview overview;
+
+    return catalog->is_whole &&
+                   pfw_overview_get(catalog->overview, catalog->record_count, &overview) &&
+                   !overview.has_wrong_units
+               ? newest
+               : NULL;
 }
 
 static uint64_t find_twin_key(const void *context, size_t folder, const char *name)
@@ -83,11 +98,14 @@ static uint64_t find_twin_key(const void *context, size_t folder, const char *na
 pfw_status pfw_index_compare(pfw_index *index, pfw_trust trust, pfw_error *error)
 {
     struct pfw_index_folders *folders = index->folders;
+    bool is_lazy = may_skip_listing(folders, trust);
 
     for (size_t at = 0; at < folders->count && !folders->options->no_index; at++)
-        PFW_TRY(pfw_folder_index_load(&folders->indexes[at], error));
-    if (trust == PFW_TRUST_NAMES && (folders->indexes[0].trusted = find_index_to_trust(folders)))
+        PFW_TRY(pfw_folder_index_load(&folders->indexes[at], is_lazy, error));
+    if (is_lazy && (folders->indexes[0].trusted = find_index_to_trust(&folders->indexes[0])))
         return PFW_OK;
+    if (is_lazy)
+        PFW_TRY(pfw_folder_index_load_pages(&folders->indexes[0], error));
 
     bool trusts_stamps = trust != PFW_TRUST_NOTHING && !folders->options->force;
     pfw_twin_cache twins = {trusts_stamps ? find_twin_key : NULL, folders, folders->listed_ns};
@@ -97,6 +115,7 @@ pfw_status pfw_index_compare(pfw_index *index, pfw_trust trust, pfw_error *error
         PFW_TRY(pfw_folder_index_plan(&folders->indexes[at], trust, error));
         PFW_TRY(pfw_folder_index_check(&folders->indexes[at], folders->listed_ns, error));
     }
+    pfw_listing_trim(&index->listing);
     return PFW_OK;
 }
 
@@ -128,7 +147,7 @@ static pfw_status update_entries(pfw_index *index, bool is_alone, pfw_error *err
 static pfw_status update(pfw_index *index, pfw_error *error)
 {
     PFW_TRY(update_entries(index, false, error));
-    if (!index->overview.has_wrong_units || index->folders->indexes[0].trusted)
+    if (!index->overview.has_wrong_units)
         return PFW_OK;
     PFW_TRY(pfw_index_correct_units(index, error));
     return update_entries(index, true, error); /* units do not travel to peers */
@@ -188,15 +207,35 @@ static pfw_status discard_damaged(struct pfw_index_folders *folders, pfw_error *
     return PFW_OK;
 }
 
+/* Without the page, nothing says which traces it held. Loading the index again tells of the damage.
+ */
+static pfw_status recover_lost_page(pfw_index *index, pfw_error *error)
+{
+    pfw_run_facts before = index->facts;
+
+    PFW_TRY(look_again(index, error));
+    if (index->facts.files == before.files && index->facts.stored_bytes == before.stored_bytes &&
+        index->facts.events == before.events)
+        return PFW_OK;
+    return pfw_fail(
+        error, PFW_CHANGED,
+        "the index was damaged, and the traces have changed since it was built; ask again");
+}
+
 pfw_status pfw_index_recover(pfw_index *index, pfw_status cause, pfw_error *error)
 {
     index->sharing = PFW_NOT_YET_SHARED;
     if (cause == PFW_CHANGED || index->has_failed)
         return look_again(index, error);
 
-    pfw_notice(index->folders->options, "%s; rebuilding the index", error->message);
+    pfw_error cause_text = *error;
+    pfw_status status = pfw_index_load_traces(index, 0, index->traces.count, error);
+    if (status != PFW_OK)
+        return status == PFW_DAMAGED ? recover_lost_page(index, error) : status;
 
-    pfw_status status = discard_damaged(index->folders, error);
+    pfw_notice(index->folders->options, "%s; rebuilding the index", cause_text.message);
+    index->page_count = 0;
+    status = discard_damaged(index->folders, error);
     if (status == PFW_OK)
         status = update(index, error);
     if (status != PFW_OK)

@@ -2,16 +2,18 @@
 #ifndef PFW_INDEX_REFRESH_INDEX_H
 #define PFW_INDEX_REFRESH_INDEX_H
 
-#include "base/buffer.h"
+#include "index/format/catalog.h"
 #include "index/format/overview.h"
-#include "index/format/record.h"
 
 typedef struct {
     pfw_listing listing;
     PFW_ARRAY(pfw_indexed_trace) traces; /* in the order in which events come */
+    /* With no_refresh over many traces, the pages of the catalog. A trace is zeroed until its page
+     * has been loaded. Otherwise there are none, and every trace is set. */
+    const pfw_catalog_page *pages;
+    size_t page_count;
     pfw_run_facts facts;
     pfw_overview overview;
-    pfw_buffer overview_bytes; /* unless a catalog holds them */
     bool has_failed; /* to recover: it has no traces, and must recover again before any use */
     enum {
         PFW_NOT_YET_SHARED,
@@ -27,10 +29,15 @@ PFW_MUST_USE pfw_status pfw_index_open(pfw_index *index, const char *const *path
                                        pfw_error *error);
 void pfw_index_close(pfw_index *index);
 
+/* Sets the traces from first to before end, if they are not. Safe on any thread. */
+PFW_MUST_USE pfw_status pfw_index_load_traces(const pfw_index *index, size_t first, size_t end,
+                                              pfw_error *error);
+
 /* Recovers from a read that gave PFW_DAMAGED or PFW_CHANGED, whose message is in error. After
  * damage it gives one notice and indexes the same traces again to the same sizes, so the events are
- * the same. After a change it looks at the traces again, whatever no_refresh says. Earlier traces
- * and extents are no longer valid. */
+ * the same; where a damaged page has lost those sizes and the traces differ now, it gives
+ * PFW_CHANGED. After a change it looks at the traces again, whatever no_refresh says. Earlier
+ * traces and extents are no longer valid. */
 PFW_MUST_USE pfw_status pfw_index_recover(pfw_index *index, pfw_status cause, pfw_error *error);
 
 /* As pfw_run_problems. */

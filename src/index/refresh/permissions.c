@@ -36,18 +36,17 @@ static pfw_readers find_readers(const pfw_folder_index *folder_index)
 
     for (size_t at = 0; at < folder_index->entries.count && readers.scope != PFW_NOBODY; at++) {
         const pfw_trace_entry *entry = &folder_index->entries.items[at];
-        const pfw_listed_file *file = entry->file;
 
         /* Traces that seem gone may be in the folder that has been closed. */
-        if (entry->record.is_private || (file && file->failure && folder_index->gone.count))
+        if (entry->record.is_private || (entry->is_unreadable && folder_index->gone.count))
             readers.scope = PFW_NOBODY;
-        if (!file || file->failure)
+        if (!entry->is_listed || entry->is_unreadable)
             continue;
 
-        pfw_readers_narrow(&readers, file->readers, file->group);
-        if (lies_behind_access_list(folder_index->folder, file->name, previous))
+        pfw_readers_narrow(&readers, entry->readers, entry->group);
+        if (lies_behind_access_list(folder_index->folder, entry->record.name, previous))
             readers.scope = PFW_NOBODY;
-        previous = file->name;
+        previous = entry->record.name;
     }
 
     /* Beside the traces, the folders above protect the index too. */
@@ -75,7 +74,7 @@ static pfw_readers restrict_location(pfw_folder_index *folder_index, pfw_locatio
         is_shared(folder_index, location) ? find_readers(folder_index) : (pfw_readers){0};
 
     /* Another user's files cannot be narrowed, but they can be replaced. */
-    if (snapshot->segments.count && pfw_readers_is_exceeded(readers, &snapshot->status) &&
+    if (pfw_snapshot_exists(snapshot) && pfw_readers_is_exceeded(readers, &snapshot->status) &&
         !pfw_store_restrict(&folder_index->store, location, readers))
         folder_index->is_dirty |= location == folder_index->location;
     return readers;
@@ -86,7 +85,7 @@ static void close_unusable(pfw_folder_index *folder_index)
 {
     pfw_snapshot *snapshot = &folder_index->loaded[folder_index->location].snapshot;
 
-    if (snapshot->segments.count || !(snapshot->folder.st_mode & (S_IRWXG | S_IRWXO)))
+    if (pfw_snapshot_exists(snapshot) || !(snapshot->folder.st_mode & (S_IRWXG | S_IRWXO)))
         return;
     snapshot->folder.st_mode &= ~(mode_t)(S_IRWXG | S_IRWXO);
     pfw_store_unshare_folder(&folder_index->store, folder_index->location);
@@ -105,7 +104,7 @@ pfw_readers pfw_folder_index_restrict(pfw_folder_index *folder_index)
     /* Of the traces that were not listed, only the manifest's own mode tells. */
     const struct stat *manifest = &pfw_folder_index_current(folder_index)->snapshot.status;
     for (size_t at = 0; at < folder_index->entries.count; at++) {
-        if (!folder_index->entries.items[at].file)
+        if (!folder_index->entries.items[at].is_listed)
             pfw_readers_narrow(&readers, manifest->st_mode, manifest->st_gid);
     }
     return readers;

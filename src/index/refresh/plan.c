@@ -99,7 +99,13 @@ static void plan_file(planner *plan, const pfw_listed_file *file)
     pfw_folder_index *folder_index = plan->folder_index;
     const pfw_trace_record *own = walk_to(plan, &plan->own, file->name);
     const pfw_trace_record *chosen = choose(file, own, walk_to(plan, &plan->other, file->name));
-    pfw_trace_entry entry = {.record.name = file->name, .file = file, .state = PFW_ENTRY_NEW};
+    pfw_trace_entry entry = {.record.name = file->name,
+                             .file = file,
+                             .group = file->group,
+                             .readers = (uint8_t)file->readers,
+                             .state = PFW_ENTRY_NEW,
+                             .is_listed = true,
+                             .is_unreadable = file->failure != NULL};
 
     if (!own && (file->is_repeat || !(plan->has_all || file->failure)))
         folder_index->is_whole = false;

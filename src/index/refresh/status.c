@@ -27,7 +27,7 @@ static pfw_status mark_if_unreadable(pfw_folder_index *folder_index, pfw_trace_e
     const char *name = entry->record.name;
     pfw_trace_path path;
 
-    if (!entry->file || entry->file->failure)
+    if (!entry->is_listed || entry->is_unreadable)
         return PFW_OK;
 
     int descriptor = open(pfw_trace_path_of(folder_index->folder, name, &path),

@@ -7,7 +7,7 @@
 /* The entry that an indexed trace's record lies in. */
 static pfw_trace_entry *entry_of(const pfw_indexed_trace *trace)
 {
-    return (pfw_trace_entry *)((const char *)trace->record - offsetof(pfw_trace_entry, record));
+    return (pfw_trace_entry *)((char *)trace->record - offsetof(pfw_trace_entry, record));
 }
 
 /* Takes the processes of one trace. False if memory is short. */

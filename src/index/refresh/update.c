@@ -8,14 +8,20 @@ enum {
     STORED_BYTES_AN_INDEX_BYTE = 4,
 };
 
-/* One try at an update. It works on a copy of the entries, so a failure leaves them for the next.
- */
+/* One try at an update. */
 typedef struct {
     pfw_folder_index *folder_index;
-    pfw_trace_entries entries;
     pfw_compaction how;
     bool is_scratch;
 } attempt;
+
+/* What an attempt changes in an entry, kept so that a failure leaves it fit for the next. */
+typedef struct {
+    pfw_extent *extents;
+    uint32_t extent_count;
+    uint8_t state;
+    bool is_unsaved;
+} saved_entry;
 
 uint64_t pfw_trace_entry_pending_bytes(const pfw_trace_entry *entry)
 {
@@ -117,23 +123,35 @@ pfw_status pfw_trace_entries_build(pfw_trace_entries *entries, const pfw_trace_f
 
 static pfw_status keep_extent(void *context, pfw_bytes bytes, pfw_extent *extent, pfw_error *error)
 {
-    return pfw_transaction_add(context, bytes, &extent->segment, &extent->position, error);
+    pfw_extent_sink *sink = context;
+    pfw_dictionary *name_sets = &sink->folder_index->name_sets;
+
+    pthread_mutex_lock(&sink->lock);
+    uint32_t id = pfw_dictionary_add(name_sets, extent->names);
+    if (id != PFW_NO_ID)
+        extent->names = name_sets->keys.items[id];
+    pthread_mutex_unlock(&sink->lock);
+
+    if (id == PFW_NO_ID)
+        return pfw_fail_memory(error);
+    return pfw_transaction_add(sink->transaction, bytes, &extent->segment, &extent->position,
+                               error);
 }
 
-pfw_build_target pfw_folder_index_target(pfw_folder_index *folder_index,
-                                         const pfw_run_options *options,
-                                         pfw_transaction *transaction)
+pfw_build_target pfw_extent_sink_target(pfw_extent_sink *sink, const pfw_run_options *options)
 {
     return (pfw_build_target){.options = options,
-                              .storage = &folder_index->storage,
+                              .storage = &sink->folder_index->storage,
                               .without_sketches = options->no_index,
                               .keep = keep_extent,
-                              .context = transaction};
+                              .context = sink};
 }
 
 /* A trace that could not be read is left out, so such a catalog cannot stand for a listing. */
-static bool is_whole(const pfw_folder_index *folder_index, const pfw_trace_entries *entries)
+static bool is_whole(const pfw_folder_index *folder_index)
 {
+    const pfw_trace_entries *entries = &folder_index->entries;
+
     for (size_t at = 0; at < entries->count; at++) {
         if (entries->items[at].record.failure_passes)
             return false;
@@ -141,8 +159,9 @@ static bool is_whole(const pfw_folder_index *folder_index, const pfw_trace_entri
     return folder_index->is_whole;
 }
 
-static bool has_unsaved(const pfw_folder_index *folder_index, const pfw_trace_entries *entries)
+static bool has_unsaved(const pfw_folder_index *folder_index)
 {
+    const pfw_trace_entries *entries = &folder_index->entries;
     const pfw_loaded_index *loaded = pfw_folder_index_current(folder_index);
 
     for (size_t at = 0; at < entries->count; at++) {
@@ -150,124 +169,149 @@ static bool has_unsaved(const pfw_folder_index *folder_index, const pfw_trace_en
             return true;
     }
     return folder_index->is_dirty ||
-           (folder_index->folder->is_whole && loaded->snapshot.segments.count &&
-            is_whole(folder_index, entries) != loaded->catalog.is_whole);
+           (folder_index->folder->is_whole && pfw_snapshot_exists(&loaded->snapshot) &&
+            is_whole(folder_index) != loaded->catalog.is_whole);
 }
 
-static pfw_status write_overview(const attempt *try, pfw_buffer *out, pfw_error *error)
+static size_t list_stored(pfw_folder_index *folder_index, pfw_indexed_trace *traces)
 {
-    pfw_indexed_trace *traces = calloc(try->entries.count + 1, sizeof *traces);
     size_t count = 0;
 
-    if (!traces)
-        return pfw_fail_memory(error);
-    for (size_t at = 0; at < try->entries.count; at++) {
-        if (!try->entries.items[at].record.failure_passes)
-            traces[count++] =
-                (pfw_indexed_trace){try->folder_index->folder, &try->entries.items[at].record};
-    }
+    for (size_t at = 0; at < folder_index->entries.count; at++) {
+        pfw_trace_record *record = &folder_index->entries.items[at].record;
 
-    pfw_status status = pfw_overview_write(out, traces, count, true, error);
-    free(traces);
-    return status;
+        if (!record->failure_passes)
+            traces[count++] = (pfw_indexed_trace){folder_index->folder, record};
+    }
+    return count;
 }
 
-static pfw_status encode_catalog(const attempt *try, const pfw_segments *kept, pfw_bytes overview,
-                                 pfw_buffer *out, pfw_error *error)
+/* Leaves in source the number of traces and their overview. */
+static pfw_status write_catalog(const attempt *try, const pfw_segments *kept,
+                                pfw_catalog_source *source, pfw_error *error)
 {
-    const pfw_segments *fresh = pfw_transaction_segments(try->how.transaction);
-    PFW_ARRAY(const pfw_trace_record *) records = {0};
+    pfw_folder_index *folder_index = try->folder_index;
+    pfw_indexed_trace *traces = calloc(folder_index->entries.count + 1, sizeof *traces);
     pfw_segments all = {0};
-    pfw_status status = PFW_OK;
+    pfw_status status =
+        traces && pfw_segments_append(&all, kept) &&
+                pfw_segments_append(&all, pfw_transaction_segments(try->how.transaction))
+            ? PFW_OK
+            : pfw_fail_memory(error);
 
-    if (PFW_RESERVE(records, try->entries.count) && PFW_RESERVE(all, kept->count + fresh->count)) {
-        for (size_t at = 0; at < try->entries.count; at++) {
-            if (!try->entries.items[at].record.failure_passes)
-                records.items[records.count++] = &try->entries.items[at].record;
-        }
-        for (; all.count < kept->count + fresh->count; all.count++)
-            all.items[all.count] = all.count < kept->count ? kept->items[all.count]
-                                                           : fresh->items[all.count - kept->count];
-        status = pfw_catalog_encode(records.items, records.count,
-                                    is_whole(try->folder_index, &try->entries), overview, &all, out,
-                                    error);
-    } else {
-        status = pfw_fail_memory(error);
+    if (status == PFW_OK) {
+        *source = (pfw_catalog_source){traces, list_stored(folder_index, traces), &all,
+                                       .is_whole = is_whole(folder_index)};
+        status = pfw_overview_make(traces, source->trace_count, true, &folder_index->storage,
+                                   &source->overview, error);
     }
-    free((void *)records.items);
+    if (status == PFW_OK)
+        status = pfw_catalog_write(source, try->how.transaction, error);
+    source->traces = NULL;
+    source->segments = NULL;
+    free(traces);
     free((void *)all.items);
     return status;
 }
 
-static pfw_status publish(attempt *try, pfw_error *error)
+/* Swaps the snapshot for the one that it replaces. The old catalog stays, since entries point into
+ * it. */
+static void note_published(pfw_folder_index *folder_index, const pfw_catalog_source *source,
+                           pfw_snapshot *snapshot)
+{
+    pfw_loaded_index *loaded = &folder_index->loaded[folder_index->location];
+    pfw_snapshot replaced = loaded->snapshot;
+
+    snapshot->folder = replaced.folder;
+    loaded->snapshot = *snapshot;
+    *snapshot = replaced;
+    loaded->catalog.is_whole = source->is_whole;
+    loaded->catalog.overview = (pfw_bytes){0};
+
+    folder_index->published_overview = source->overview;
+    folder_index->published_traces = source->trace_count;
+    folder_index->is_dirty = false;
+    for (size_t at = 0; at < folder_index->entries.count; at++)
+        folder_index->entries.items[at].is_unsaved = false;
+}
+
+static pfw_status publish(const attempt *try, pfw_error *error)
 {
     pfw_folder_index *folder_index = try->folder_index;
     pfw_segments kept = {0};
-    pfw_buffer overview = {0};
-    pfw_buffer catalog = {0};
+    pfw_catalog_source source = {0};
     pfw_snapshot snapshot = {0};
     pfw_status status =
-        pfw_folder_index_compact(folder_index, &try->entries, &try->how, &kept, error);
+        pfw_folder_index_compact(folder_index, &folder_index->entries, &try->how, &kept, error);
 
     if (status == PFW_OK)
-        status = write_overview(try, &overview, error);
+        status = write_catalog(try, &kept, &source, error);
     if (status == PFW_OK)
-        status = encode_catalog(try, &kept, pfw_buffer_bytes(&overview), &catalog, error);
+        status = pfw_transaction_publish(try->how.transaction, &kept, try->how.readers, &snapshot,
+                                         error);
     if (status == PFW_OK)
-        status = pfw_transaction_publish(try->how.transaction, &kept, pfw_buffer_bytes(&catalog),
-                                         try->how.readers, &snapshot, error);
-    if (status == PFW_OK) {
-        pfw_loaded_index *loaded = &folder_index->loaded[folder_index->location];
-        pfw_snapshot replaced = loaded->snapshot;
-
-        snapshot.folder = replaced.folder;
-        loaded->snapshot = snapshot;
-        snapshot = replaced;
-        loaded->catalog.is_whole = is_whole(folder_index, &try->entries);
-        loaded->catalog.overview = (pfw_bytes){0};
-        folder_index->is_dirty = false;
-        for (size_t at = 0; at < try->entries.count; at++)
-            try->entries.items[at].is_unsaved = false;
-    }
+        note_published(folder_index, &source, &snapshot);
     free((void *)snapshot.segments.items);
     free((void *)kept.items);
-    pfw_buffer_free(&overview);
-    pfw_buffer_free(&catalog);
     return status;
 }
 
-static pfw_status build_and_publish(attempt *try, const pfw_run_options *options, pfw_error *error)
+static pfw_status build_and_publish(const attempt *try, const pfw_run_options *options,
+                                    pfw_error *error)
 {
     pfw_folder_index *folder_index = try->folder_index;
-    pfw_build_target target = pfw_folder_index_target(folder_index, options, try->how.transaction);
+    pfw_extent_sink sink = {.folder_index = folder_index, .transaction = try->how.transaction};
+    pfw_build_target target = pfw_extent_sink_target(&sink, options);
 
+    folder_index->published_overview = (pfw_bytes){0};
     if (options->peers && !try->is_scratch)
-        PFW_TRY(pfw_distributed_build(folder_index, &try->entries, &try->how, &target, error));
+        PFW_TRY(
+            pfw_distributed_build(folder_index, &folder_index->entries, &try->how, &target, error));
     else
-        PFW_TRY(pfw_trace_entries_build(&try->entries, folder_index->folder, &target, error));
-    if (!try->is_scratch && has_unsaved(folder_index, &try->entries))
+        PFW_TRY(
+            pfw_trace_entries_build(&folder_index->entries, folder_index->folder, &target, error));
+    if (!try->is_scratch && has_unsaved(folder_index))
         return publish(try, error);
     return pfw_transaction_finish(try->how.transaction, error);
+}
+
+static void save_entries(const pfw_trace_entries *entries, saved_entry *saved)
+{
+    for (size_t at = 0; at < entries->count; at++) {
+        const pfw_trace_entry *entry = &entries->items[at];
+
+        saved[at] = (saved_entry){entry->record.extents, (uint32_t)entry->record.extent_count,
+                                  entry->state, entry->is_unsaved};
+    }
+}
+
+static void restore_entries(pfw_trace_entries *entries, const saved_entry *saved)
+{
+    for (size_t at = 0; at < entries->count; at++) {
+        pfw_trace_entry *entry = &entries->items[at];
+
+        entry->record.extents = saved[at].extents;
+        entry->record.extent_count = saved[at].extent_count;
+        entry->state = saved[at].state;
+        entry->is_unsaved = saved[at].is_unsaved;
+    }
 }
 
 /* Closes the transaction. */
 static pfw_status make_attempt(attempt try, const pfw_run_options *options, pfw_error *error)
 {
     pfw_trace_entries *entries = &try.folder_index->entries;
-    pfw_status status = PFW_OK;
+    saved_entry *saved = calloc(entries->count + 1, sizeof *saved);
+    pfw_status status = saved && try.how.transaction ? PFW_OK : pfw_fail_memory(error);
 
-    if (try.how.transaction && PFW_RESERVE(try.entries, entries->count)) {
-        for (; try.entries.count < entries->count; try.entries.count++)
-            try.entries.items[try.entries.count] = entries->items[try.entries.count];
+    if (status == PFW_OK) {
+        save_entries(entries, saved);
         status = build_and_publish(&try, options, error);
-    } else {
-        status = pfw_fail_memory(error);
+        if (status != PFW_OK)
+            restore_entries(entries, saved);
     }
     pfw_transaction_close(try.how.transaction);
-
-    free(status == PFW_OK ? entries->items : try.entries.items);
-    if (status == PFW_OK)
-        *entries = try.entries;
+    free(saved);
     return status;
 }
 
@@ -280,7 +324,7 @@ static attempt attempt_to_store(pfw_folder_index *folder_index, pfw_readers read
 
     uint64_t segment_bytes = PFW_MAX(stored_bytes / STORED_BYTES_AN_INDEX_BYTE / MOST_FULL_SEGMENTS,
                                      (uint64_t)LEAST_SEGMENT_BYTES);
-    segment_bytes = PFW_MIN(segment_bytes, pfw_segment_most_bytes());
+
     return (attempt){.folder_index = folder_index,
                      .how = {.transaction = pfw_transaction_open(
                                  &folder_index->store, folder_index->location, segment_bytes),
@@ -308,8 +352,7 @@ static pfw_status store(pfw_folder_index *folder_index, pfw_build_progress *prog
         pfw_snapshot_is_hidden(&folder_index->loaded[folder_index->location].snapshot, readers);
 
     folder_index->is_dirty |= moves_all;
-    if (count_pending(&folder_index->entries) ||
-        has_unsaved(folder_index, &folder_index->entries)) {
+    if (count_pending(&folder_index->entries) || has_unsaved(folder_index)) {
         attempt try = attempt_to_store(folder_index, readers);
 
         try.how.moves_all = moves_all;
@@ -349,8 +392,7 @@ static pfw_status update_once(pfw_folder_index *folder_index, pfw_build_progress
     size_t files = count_pending(&folder_index->entries);
     uint64_t bytes = pfw_folder_index_pending_bytes(folder_index);
 
-    /* Damage in an index that this user cannot mend needs no notice once it has been worked round.
-     */
+    /* Damage that this user cannot mend needs no notice once it has been worked round. */
     if (folder_index->damage && files)
         pfw_notice(folder_index->options, "%s; rebuilding the index", folder_index->damage);
     folder_index->damage = NULL;

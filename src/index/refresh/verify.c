@@ -23,8 +23,8 @@ static pfw_status drop_extent(void *context, pfw_bytes bytes, pfw_extent *extent
 {
     (void)context;
     (void)bytes;
-    (void)extent;
     (void)error;
+    extent->names.length = 0;
     return PFW_OK;
 }
 
@@ -82,7 +82,7 @@ static pfw_status verify_index(const verifier *verify, pfw_folder_index *folder_
 
 static bool is_read(const pfw_trace_entry *entry)
 {
-    return entry->file && !entry->file->failure;
+    return entry->is_listed && !entry->is_unreadable;
 }
 
 static void mark_all_pending(pfw_folder_index *folder_index)
@@ -97,16 +97,16 @@ static void mark_all_pending(pfw_folder_index *folder_index)
     }
 }
 
-static void report_traces(const verifier *verify, const pfw_folder_index *folder_index)
+static void report_traces(const verifier *verify, pfw_folder_index *folder_index)
 {
     size_t next = 0;
     size_t job = 0;
     pfw_trace_path path;
 
     for (size_t at = 0; at < folder_index->entries.count; at++) {
-        const pfw_trace_entry *entry = &folder_index->entries.items[at];
+        pfw_trace_entry *entry = &folder_index->entries.items[at];
 
-        if (!entry->file)
+        if (!entry->is_listed)
             continue;
         pfw_trace_path_of(folder_index->folder, entry->record.name, &path);
         job += is_read(entry);
