@@ -153,6 +153,10 @@ def test_several_builders_and_readers_at_once(tmp_path):
     lines = tools.query("--no-index", tmp_path).stdout
     rounds = 300 if indexes.THOROUGH else 4 if tools.SANITIZER else 15
 
+    # A trace that one worker had only just made would be empty, and another would warn of it.
+    for worker in range(6):
+        append(tmp_path / f"{worker}.pfw", calls(1, worker))
+
     def work(worker):
         trace = tmp_path / f"{worker}.pfw"
         for number in range(1, rounds + 1):
