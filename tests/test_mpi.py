@@ -72,7 +72,7 @@ def plain(*words, **options):
 
 
 def segments(run):
-    return [path for path in (run / ".pfw-index").iterdir() if not path.name.startswith("manifest")]
+    return list((run / ".pfw-index").glob("*.seg"))
 
 
 @pytest.fixture
