@@ -15,8 +15,7 @@ enum {
     BUFFER_SHARES = 16,
     LEAST_BUFFER_BYTES = 64 << 10,
     MOST_BUFFER_BYTES = 8 << 20,
-    /* An operator before this one takes the first gates. */
-    APPEND_GATE = PFW_GATE_COUNT - 1,
+    APPEND_GATE = 0, /* a sink's, which the tasks of the input never reach */
 };
 
 typedef struct {

@@ -3,11 +3,7 @@
 #define PFW_EXEC_SORT_H
 
 #include "exec/operator.h"
-
-typedef struct {
-    size_t column;
-    bool is_descending;
-} pfw_order_key;
+#include "exec/sort_key.h"
 
 /* Numbers come by value, then texts by their bytes; missing cells are last in both directions.
  * Events that tie keep the run's order; other rows that tie ascend by their other columns. */
@@ -23,7 +19,7 @@ typedef struct {
  * alone, not on threads, memory or peers. The schema and the sorting must outlive it.
  *
  * Each scan that feeds it must be of adjacent traces, and the pieces of one save must be loaded in
- * their order. With ordered input it takes the last gate. Aggregated rows are left out of an order
+ * their order. With ordered input it takes gate 0. Aggregated rows are left out of an order
  * by dur or end, which finish or save adds to the stats. */
 PFW_MUST_USE pfw_status pfw_sort_open(const pfw_execution *execution, pfw_schema input,
                                       const pfw_sorting *sorting, pfw_operator **opened,

@@ -7,7 +7,8 @@
 #include <stdatomic.h>
 
 #include "base/dictionary.h"
-#include "exec/sort.h"
+#include "exec/operator.h"
+#include "exec/sort_key.h"
 
 typedef struct {
     pfw_type type;

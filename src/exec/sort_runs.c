@@ -133,7 +133,7 @@ static pfw_status append_batch(void *context, const pfw_task *task, pfw_sort_buf
     const merged_run *out = context;
     pfw_sorted_run *run = out->run;
     size_t page_rows = rows_in_a_page(out->owner->shared, batch);
-    size_t ends[PFW_SORT_BATCH_ROWS];
+    size_t ends[PFW_SORT_BATCH_ROWS] = {0};
 
     order_as_held(batch);
     batch->bytes.length = 0;

@@ -154,9 +154,10 @@ static void make_rows(trial *self, size_t wanted)
 
     while (PFW_PUSH(self->starts, self->rows.count) && self->rows.count < wanted) {
         size_t count = below(self, PFW_MIN(wanted + 1, MOST_BATCH_ROWS));
-        uint64_t constants = below(self, 256) & below(self, 256);
+        uint64_t constants = below(self, 256);
         row next = {0};
 
+        constants &= below(self, 256);
         for (size_t at = 0; at < count; at++) {
             for (size_t column = 0; column < COLUMNS; column++) {
                 if (!at || !(constants >> column & 1))
