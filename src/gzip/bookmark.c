@@ -72,6 +72,24 @@ pfw_status pfw_bookmark_get(pfw_bytes bytes, const pfw_source *source, pfw_bookm
     return status;
 }
 
+pfw_status pfw_bookmark_match(pfw_bytes guess, pfw_bytes actual, const pfw_source *source,
+                              pfw_faults *actual_faults, pfw_error *error)
+{
+    pfw_bookmark bookmark = {0};
+    pfw_buffer faultless = {0};
+    pfw_status status = pfw_bookmark_get(actual, source, &bookmark, error);
+
+    *actual_faults = bookmark.faults;
+    bookmark.faults = (pfw_faults){0};
+    if (status == PFW_OK)
+        status = pfw_bookmark_put(&faultless, &bookmark, error);
+    if (status == PFW_OK && !pfw_bytes_equal(guess, pfw_buffer_bytes(&faultless)))
+        status = PFW_END;
+    pfw_buffer_free(&faultless);
+    pfw_buffer_free(&bookmark.point.window);
+    return status;
+}
+
 pfw_status pfw_bookmark_follow(const pfw_bookmark *bookmark, pfw_stream *stream, pfw_error *error)
 {
     const pfw_route *wanted = &bookmark->route;

@@ -28,6 +28,11 @@ PFW_MUST_USE pfw_status pfw_bookmark_put(pfw_buffer *out, const pfw_bookmark *bo
 PFW_MUST_USE pfw_status pfw_bookmark_get(pfw_bytes bytes, const pfw_source *source,
                                          pfw_bookmark *bookmark, pfw_error *error);
 
+/* PFW_END unless the guess, which has no faults, is otherwise the actual bookmark. */
+PFW_MUST_USE pfw_status pfw_bookmark_match(pfw_bytes guess, pfw_bytes actual,
+                                           const pfw_source *source, pfw_faults *actual_faults,
+                                           pfw_error *error);
+
 /* Takes the stream to the end of the bookmark's route. PFW_DAMAGED if it no longer runs so. */
 PFW_MUST_USE pfw_status pfw_bookmark_follow(const pfw_bookmark *bookmark, pfw_stream *stream,
                                             pfw_error *error);

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "gzip/chunk_storage.h"
+
 void pfw_place_put(pfw_buffer *out, const pfw_place *place)
 {
     pfw_put_unsigned(out, place->kind * 8U + place->bit);

@@ -4,12 +4,12 @@
 
 #include "base/hash.h"
 #include "gzip/bookmark.h"
-#include "gzip/chunk.h"
+#include "gzip/chunk_storage.h"
 #include "gzip/framing.h"
 
 enum {
     /* A chunk waits for an access point until it is this many times its size. */
-    PATIENCE = 3,
+    MOST_CHUNK_GROWTH = 3,
     /* Short enough for the text to be still in the cache when its CRC is taken. */
     STEP_BYTES = 512 << 10,
     /* Steps in search of a line's end. What they read too much is copied to the next chunk. */
@@ -17,17 +17,24 @@ enum {
     MOST_SEARCH_BYTES = 64 << 10,
     /* Enough for a window's worth of text even from stored blocks. */
     WINDOW_STORED_BYTES = PFW_WINDOW_BYTES + (4 << 10),
+    /* A range's stretch ends this far past the next range's access point. That covers what its last
+     * line needs, which depends on the inflater, with an end that a guess can know. */
+    RANGE_OVERLAP_BYTES = 128 << 10,
+    /* A guess gives up on a line that is longer. */
+    MOST_GUESSED_LINE_BYTES = 4 << 20,
 };
 
 struct pfw_chunker {
     pfw_stream stream;
     size_t chunk_bytes;
+    uint64_t range_limit;
     pfw_buffer carried; /* read but not yet yielded; all of it follows the stream's access point */
     pfw_bookmark bookmark;
     pfw_range_hash place_hash;
     pfw_range_hash stretch_hash;
     pfw_chunker_findings findings;
     bool has_ended;
+    bool has_ended_range;
 };
 
 /* A chunk while it is being read. */
@@ -36,7 +43,8 @@ typedef struct {
     size_t line_start; /* of the last line, which has no newline yet */
     size_t end_from;   /* the chunk ends with the first newline from here on */
     pfw_stream_event event;
-} filling;
+    bool passed_limit; /* it has entered a member at the range's limit or after it */
+} chunk_fill;
 
 static bool is_plain(const pfw_chunker *chunker)
 {
@@ -83,29 +91,58 @@ static pfw_status start(pfw_chunker *chunker, pfw_bytes stored_bookmark, pfw_err
         bookmark->point.kind = pfw_source_is_gzip(source) ? PFW_POINT_MEMBER : PFW_POINT_PLAIN;
     chunker->stretch_hash.start = chunker->stretch_hash.end = bookmark->stretch_end;
 
+    /* Plain text is read past the page hashes, so the zeros that made it seem plain are hashed now.
+     */
+    if (bookmark->point.kind == PFW_POINT_PLAIN && bookmark->stretch_end == 0)
+        pfw_range_hash_extend(&chunker->stretch_hash, source, pfw_source_skip_zeros(source, 0));
+
     PFW_TRY(pfw_bookmark_follow(bookmark, &chunker->stream, error));
     advance_bookmark(chunker);
     publish_findings(chunker);
     return pfw_source_status(source, error);
 }
 
-pfw_status pfw_chunker_open(int descriptor, const char *path, uint64_t size, size_t chunk_bytes,
-                            pfw_bytes bookmark, pfw_chunker **chunker, pfw_error *error)
+uint64_t pfw_chunker_range_limit(const pfw_chunker_input *input, uint64_t offset)
+{
+    uint64_t step = input->range_bytes;
+    uint64_t limit = step ? offset - offset % step + step : input->size;
+
+    return limit + step / 2 < input->size ? limit : UINT64_MAX;
+}
+
+static void open_source(pfw_source *source, const pfw_chunker_input *input)
+{
+    pfw_source_reset(source, input->descriptor, input->path, input->size);
+    source->pages = input->pages;
+}
+
+pfw_status pfw_chunker_open_range(const pfw_chunker_input *input, pfw_bytes bookmark,
+                                  pfw_chunker **chunker, pfw_error *error)
 {
     pfw_chunker *opened = calloc(1, sizeof *opened);
 
     *chunker = NULL;
     if (!opened)
         return pfw_fail_memory(error);
-    opened->chunk_bytes = PFW_MIN(PFW_MAX(chunk_bytes, 1U), SIZE_MAX / 2 / PATIENCE);
-    pfw_source_reset(&opened->stream.source, descriptor, path, size);
+    opened->chunk_bytes =
+        PFW_MIN(PFW_MAX(input->chunk_bytes, 1U), SIZE_MAX / 2 / MOST_CHUNK_GROWTH);
+    open_source(&opened->stream.source, input);
 
     pfw_status status = start(opened, bookmark, error);
+    opened->range_limit = pfw_chunker_range_limit(input, opened->bookmark.point.offset);
     if (status == PFW_OK)
         *chunker = opened;
     else
         pfw_chunker_close(opened);
     return status;
+}
+
+pfw_status pfw_chunker_open(int descriptor, const char *path, uint64_t size, size_t chunk_bytes,
+                            pfw_bytes bookmark, pfw_chunker **chunker, pfw_error *error)
+{
+    pfw_chunker_input input = {descriptor, path, size, .chunk_bytes = chunk_bytes};
+
+    return pfw_chunker_open_range(&input, bookmark, chunker, error);
 }
 
 void pfw_chunker_close(pfw_chunker *chunker)
@@ -121,7 +158,7 @@ void pfw_chunker_close(pfw_chunker *chunker)
 }
 
 /* Takes the stream's access point as the chunk's, and the carried text as its first. */
-static filling begin_chunk(pfw_chunker *chunker, pfw_chunk *chunk)
+static chunk_fill begin_chunk(pfw_chunker *chunker, pfw_chunk *chunk)
 {
     pfw_stream *stream = &chunker->stream;
     pfw_chunk_storage *storage = chunk->storage;
@@ -139,12 +176,13 @@ static filling begin_chunk(pfw_chunker *chunker, pfw_chunk *chunk)
     chunker->carried.length = 0;
     if (!pfw_point_copy(&storage->point, point) || storage->text.failed)
         pfw_source_fail(&stream->source, PFW_NO_MEMORY);
-    return (filling){&storage->text,
-                     .end_from = chunker->chunk_bytes * (may_find_point ? PATIENCE : 1) - 1};
+    return (chunk_fill){&storage->text,
+                        .end_from =
+                            chunker->chunk_bytes * (may_find_point ? MOST_CHUNK_GROWTH : 1) - 1};
 }
 
 /* Follows the last line through the text from fresh on. False if it has grown past the limit. */
-static bool track_line(filling *fill, size_t fresh)
+static bool track_line(chunk_fill *fill, size_t fresh)
 {
     const char *text = fill->text->data;
     size_t length = fill->text->length;
@@ -159,7 +197,7 @@ static bool track_line(filling *fill, size_t fresh)
     return true;
 }
 
-static void read_step(pfw_chunker *chunker, filling *fill)
+static void read_step(pfw_chunker *chunker, chunk_fill *fill)
 {
     pfw_buffer *text = fill->text;
     size_t least_search = PFW_MIN(chunker->chunk_bytes, (size_t)LEAST_SEARCH_BYTES);
@@ -174,14 +212,21 @@ static void read_step(pfw_chunker *chunker, filling *fill)
         pfw_source_fail(&chunker->stream.source, PFW_NO_MEMORY);
         return;
     }
+
+    uint64_t member = chunker->stream.member_offset;
     fill->event = pfw_stream_read(&chunker->stream, out, room, &made);
     text->length += made;
+    if (chunker->stream.member_offset > member &&
+        chunker->stream.member_offset >= chunker->range_limit) {
+        fill->passed_limit = true;
+        fill->end_from = PFW_MIN(fill->end_from, text->length);
+    }
     if (fill->event == PFW_STREAM_POINT && text->length >= chunker->chunk_bytes)
         fill->end_from = PFW_MIN(fill->end_from, text->length - 1);
 }
 
 /* Ends the chunk with the first newline from end_from on, which exists, and carries the rest. */
-static void carry_rest(pfw_chunker *chunker, filling *fill)
+static void carry_rest(pfw_chunker *chunker, chunk_fill *fill)
 {
     pfw_bytes tail = pfw_bytes_after(pfw_buffer_bytes(fill->text), fill->end_from);
     const char *newline = memchr(tail.data, '\n', tail.length);
@@ -194,7 +239,7 @@ static void carry_rest(pfw_chunker *chunker, filling *fill)
     fill->line_start = fill->text->length;
 }
 
-static void fill_chunk(pfw_chunker *chunker, filling *fill)
+static void fill_chunk(pfw_chunker *chunker, chunk_fill *fill)
 {
     pfw_stream *stream = &chunker->stream;
     size_t fresh = 0;
@@ -215,7 +260,7 @@ static void fill_chunk(pfw_chunker *chunker, filling *fill)
     }
 }
 
-static void mark_chunk_end(pfw_chunker *chunker, const filling *fill)
+static void mark_chunk_end(pfw_chunker *chunker, const chunk_fill *fill)
 {
     pfw_route *route = &chunker->bookmark.route;
 
@@ -225,6 +270,8 @@ static void mark_chunk_end(pfw_chunker *chunker, const filling *fill)
         pfw_route_add_break(route, &chunker->stream);
     if (!chunker->has_ended)
         advance_bookmark(chunker);
+    chunker->has_ended_range = fill->passed_limit && fill->event == PFW_STREAM_TEXT &&
+                               !chunker->stream.ahead.is_provisional;
 }
 
 /* Plain text is its own stored form, and is not read a second time. */
@@ -275,9 +322,9 @@ static void locate_gzip(pfw_chunker *chunker, pfw_chunk *chunk)
 pfw_status pfw_chunker_next(pfw_chunker *chunker, pfw_chunk *chunk, pfw_error *error)
 {
     pfw_source *source = &chunker->stream.source;
-    filling fill;
+    chunk_fill fill;
 
-    if (chunker->has_ended)
+    if (chunker->has_ended || chunker->has_ended_range)
         return PFW_END;
     if (!chunk->storage)
         chunk->storage = calloc(1, sizeof *chunk->storage);
@@ -295,6 +342,7 @@ pfw_status pfw_chunker_next(pfw_chunker *chunker, pfw_chunk *chunk, pfw_error *e
     chunk->text = pfw_buffer_bytes(fill.text);
     chunk->is_open = fill.line_start < fill.text->length;
     chunk->is_last = chunker->has_ended;
+    chunk->ends_range = chunker->has_ended_range;
     chunk->place.text_length = chunk->text.length;
     if (is_plain(chunker))
         locate_plain(chunker, chunk);
@@ -314,6 +362,16 @@ uint64_t pfw_chunker_position(const pfw_chunker *chunker)
     return chunker->has_ended ? chunker->stream.source.size : pfw_stream_reach(&chunker->stream);
 }
 
+uint64_t pfw_chunker_bookmark_offset(const pfw_chunker *chunker)
+{
+    return chunker->bookmark.point.offset;
+}
+
+static uint64_t range_stretch_end(const pfw_source *source, const pfw_bookmark *next_range)
+{
+    return PFW_MIN(next_range->point.offset + RANGE_OVERLAP_BYTES, source->size);
+}
+
 pfw_status pfw_chunker_bookmark(pfw_chunker *chunker, pfw_buffer *out, uint64_t *stretch_end,
                                 uint64_t *stretch_hash, pfw_error *error)
 {
@@ -321,9 +379,79 @@ pfw_status pfw_chunker_bookmark(pfw_chunker *chunker, pfw_buffer *out, uint64_t 
     pfw_source *source = &chunker->stream.source;
     uint64_t end = chunker->has_ended ? source->size : chunker->bookmark.point.offset;
 
+    if (chunker->has_ended_range)
+        end = range_stretch_end(source, &chunker->bookmark);
     *stretch_hash = pfw_range_hash_extend(stretch, source, end);
     *stretch_end = chunker->bookmark.stretch_end = stretch->end;
     pfw_range_hash_restart(stretch, stretch->end);
     PFW_TRY(pfw_source_status(source, error));
     return pfw_bookmark_put(out, &chunker->bookmark, error);
+}
+
+/* Reads to the first newline, and gives the text from the stream's access point to just past it. */
+static bool find_newline(pfw_stream *stream, uint64_t *point_text)
+{
+    char text[LEAST_SEARCH_BYTES];
+    size_t made;
+
+    for (size_t total = 0; total < MOST_GUESSED_LINE_BYTES; total += made + 1) {
+        if (pfw_stream_read(stream, text, sizeof text, &made) == PFW_STREAM_END)
+            return false;
+
+        const char *newline = memchr(text, '\n', made);
+        if (newline) {
+            *point_text = stream->point_text - made + (size_t)(newline + 1 - text);
+            return true;
+        }
+    }
+    return false;
+}
+
+static pfw_status guess_bookmark(pfw_stream *stream, uint64_t begin, uint64_t end,
+                                 pfw_bookmark *guess, pfw_error *error)
+{
+    pfw_point member = {.kind = PFW_POINT_MEMBER};
+
+    if (!pfw_source_is_gzip(&stream->source))
+        return PFW_END;
+    member.offset = pfw_lookahead_find_member(&stream->ahead, begin, end);
+    if (member.offset == end)
+        return PFW_END;
+
+    PFW_TRY(pfw_stream_seek(stream, &member, error));
+    if (!find_newline(stream, &guess->route.text))
+        return PFW_END;
+    guess->point = *pfw_stream_point(stream);
+    guess->stretch_end = range_stretch_end(&stream->source, guess);
+    return PFW_OK;
+}
+
+pfw_status pfw_chunker_guess(const pfw_chunker_input *input, uint64_t limit, pfw_buffer *out,
+                             uint64_t *offset, pfw_error *error)
+{
+    pfw_stream stream = {.ahead.source = &stream.source};
+    pfw_bookmark guess = {0}; /* borrows the stream's window */
+    uint64_t end = PFW_MIN(limit + input->range_bytes, input->size);
+
+    open_source(&stream.source, input);
+    stream.source.keep = UINT64_MAX;
+
+    pfw_status status = guess_bookmark(&stream, limit, end, &guess, error);
+    if (status == PFW_OK)
+        status = pfw_bookmark_put(out, &guess, error);
+    *offset = guess.point.offset;
+    pfw_stream_free(&stream);
+    return status;
+}
+
+pfw_status pfw_chunker_confirm(pfw_chunker *chunker, pfw_bytes guess, pfw_bytes actual,
+                               pfw_error *error)
+{
+    pfw_faults earlier;
+
+    PFW_TRY(pfw_bookmark_match(guess, actual, &chunker->stream.source, &earlier, error));
+    pfw_faults_prepend(&chunker->stream.faults, &earlier);
+    pfw_faults_prepend(&chunker->bookmark.faults, &earlier);
+    publish_findings(chunker);
+    return PFW_OK;
 }

@@ -1,45 +1,19 @@
 /* Cuts a plain or gzip file into chunks of whole lines, each of which can be read again on its own
- * (fetcher.h). A line belongs to the chunk in which it starts. */
+ * (fetcher.h). A line belongs to the chunk in which it starts.
+ *
+ * A file of many gzip members can be read as ranges, by a chunker each. A range ends with the first
+ * newline after the first member header from the next multiple of range_bytes on. So the bookmark
+ * at which a range starts can be guessed without reading what precedes it. */
 #ifndef PFW_GZIP_CHUNKER_H
 #define PFW_GZIP_CHUNKER_H
 
-#include "base/wire.h"
+#include "gzip/chunk.h"
+#include "gzip/page_hashes.h"
 
 /* The longest line that is read; a longer one ends its file as damaged. */
 enum {
     PFW_MAX_LINE_BYTES = 64 << 20
 };
-
-/* Where a chunk's text is, and how to know that the file still holds it. */
-typedef struct {
-    uint64_t stored_offset; /* of the access point: plain text, a member, or a deflate block */
-    uint64_t stored_length; /* the bytes from there that the chunk needs */
-    uint64_t stored_hash;   /* XXH3 of them */
-    uint64_t text_skip;     /* from the access point to the chunk's first line */
-    uint64_t text_length;
-    uint8_t kind; /* of access point */
-    uint8_t bit;
-} pfw_place;
-
-void pfw_place_put(pfw_buffer *out, const pfw_place *place);
-void pfw_place_get(pfw_wire *in, pfw_place *place);
-
-/* Empty when zeroed, and reusable. */
-typedef struct {
-    /* Followed by PFW_BUFFER_SLACK zeros. Ends with a newline, unless is_open. */
-    pfw_bytes text;
-    /* The last line stops short, at the end of the file or where a member is cut or damaged. */
-    bool is_open;
-    bool is_last;
-    pfw_place place;
-    struct pfw_chunk_storage *storage;
-} pfw_chunk;
-
-void pfw_chunk_free(pfw_chunk *chunk);
-
-/* Appends the chunk's sparse, compressed window: nothing if its access point needs none. This is
- * the costly part of an access point, and may run while the chunker reads on for another thread. */
-PFW_MUST_USE pfw_status pfw_chunk_pack_window(pfw_chunk *chunk, pfw_buffer *out, pfw_error *error);
 
 /* What the file has shown so far, the part before a bookmark included. */
 typedef struct {
@@ -61,6 +35,35 @@ PFW_MUST_USE pfw_status pfw_chunker_open(int descriptor, const char *path, uint6
                                          pfw_chunker **chunker, pfw_error *error);
 void pfw_chunker_close(pfw_chunker *chunker);
 
+/* What the chunkers of one file's ranges share. */
+typedef struct {
+    int descriptor;
+    const char *path;
+    uint64_t size;
+    size_t chunk_bytes;
+    uint64_t range_bytes;   /* stored; 0 for one range */
+    pfw_page_hashes *pages; /* may be NULL. With it, bytes that change are PFW_CHANGED. */
+} pfw_chunker_input;
+
+/* As pfw_chunker_open, but it yields nothing after a chunk that has ends_range. */
+PFW_MUST_USE pfw_status pfw_chunker_open_range(const pfw_chunker_input *input, pfw_bytes bookmark,
+                                               pfw_chunker **chunker, pfw_error *error);
+
+/* The multiple of range_bytes that ends a range which starts at offset. UINT64_MAX if the rest of
+ * the file is too little for another range. */
+uint64_t pfw_chunker_range_limit(const pfw_chunker_input *input, uint64_t offset);
+
+/* Appends the likely bookmark of the range after the one with this limit, and gives the offset of
+ * its access point. PFW_END if no member seems to start within range_bytes. */
+PFW_MUST_USE pfw_status pfw_chunker_guess(const pfw_chunker_input *input, uint64_t limit,
+                                          pfw_buffer *out, uint64_t *offset, pfw_error *error);
+
+/* For a chunker that was opened at a guess, before it gives any bookmark: takes over the findings
+ * of the actual one. PFW_END if that stands elsewhere, and then the chunks so far are not the
+ * file's. */
+PFW_MUST_USE pfw_status pfw_chunker_confirm(pfw_chunker *chunker, pfw_bytes guess, pfw_bytes actual,
+                                            pfw_error *error);
+
 /* Yields the next chunk. The last has is_last, and is the only one that may be empty; after it
  * comes PFW_END. A cut or damaged member is no failure: reading goes on at the next good one. A
  * file that has shrunk is PFW_CHANGED. One thread at a time. */
@@ -70,6 +73,9 @@ const pfw_chunker_findings *pfw_chunker_found(const pfw_chunker *chunker);
 
 /* The stored bytes read so far. */
 uint64_t pfw_chunker_position(const pfw_chunker *chunker);
+
+/* The offset of the access point that a bookmark would now have. */
+uint64_t pfw_chunker_bookmark_offset(const pfw_chunker *chunker);
 
 /* Appends a bookmark, from which a later chunker yields what follows the chunks so far, checksums
  * verified. After the last chunk, it stands at the start of the open line if there is one, and

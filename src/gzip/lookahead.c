@@ -111,3 +111,14 @@ void pfw_lookahead_find_stop(pfw_lookahead *ahead)
     while (!ahead->is_stop)
         judge_what_follows(ahead);
 }
+
+uint64_t pfw_lookahead_find_member(pfw_lookahead *ahead, uint64_t begin, uint64_t end)
+{
+    for (uint64_t offset = begin; offset < end && ahead->source->failure == PFW_OK; offset++) {
+        pfw_lookahead_start(ahead, offset);
+        offset = pfw_source_skip_zeros(ahead->source, ahead->fence);
+        if (offset < end && starts_member(ahead, offset))
+            return offset;
+    }
+    return end;
+}

@@ -30,4 +30,7 @@ void pfw_lookahead_judge(pfw_lookahead *ahead, const pfw_point *block);
 /* For a member that is given up: moves the fence on until it is a stop. */
 void pfw_lookahead_find_stop(pfw_lookahead *ahead);
 
+/* The first offset from begin up to end where a member seems to start, or else end. */
+uint64_t pfw_lookahead_find_member(pfw_lookahead *ahead, uint64_t begin, uint64_t end);
+
 #endif

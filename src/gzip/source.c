@@ -6,7 +6,6 @@
 #include "base/io.h"
 
 enum {
-    READ_BYTES = 256 << 10, /* few calls, and still in the cache when it is inflated */
     MOST_KEPT_BYTES = 1 << 20,
 };
 
@@ -56,7 +55,7 @@ static void slide(pfw_source *source, uint64_t offset)
     uint64_t first = PFW_MAX(PFW_MIN(source->keep, offset), source->held_offset);
 
     if (offset < source->held_offset || offset > source->held_offset + held->length) {
-        source->held_offset = offset;
+        source->held_offset = source->pages ? offset - offset % PFW_PAGE_BYTES : offset;
         held->length = 0;
         return;
     }
@@ -75,13 +74,17 @@ static void refill(pfw_source *source, uint64_t offset, size_t least)
     slide(source, offset);
 
     uint64_t end = source->held_offset + source->held.length;
-    size_t length = PFW_MIN(source->size - end, PFW_MAX(least, (size_t)READ_BYTES));
+    uint64_t page_count = (offset + least - end + PFW_PAGE_BYTES - 1) / PFW_PAGE_BYTES;
+    size_t length = PFW_MIN(source->size - end, page_count * PFW_PAGE_BYTES);
     char *room = pfw_buffer_room(&source->held, length);
 
     if (!room)
         pfw_source_fail(source, PFW_NO_MEMORY);
-    else if (pfw_source_copy(source, end, length, room))
-        source->held.length += length;
+    if (!room || !pfw_source_copy(source, end, length, room))
+        return;
+    if (source->pages && !pfw_page_hashes_check(source->pages, end, (pfw_bytes){room, length}))
+        pfw_source_fail(source, PFW_CHANGED);
+    source->held.length += length;
 }
 
 pfw_bytes pfw_source_view(pfw_source *source, uint64_t offset, size_t least)
@@ -91,7 +94,7 @@ pfw_bytes pfw_source_view(pfw_source *source, uint64_t offset, size_t least)
 
     uint64_t wanted_end = offset + PFW_MIN(least, source->size - offset);
     if (offset < source->held_offset || wanted_end > source->held_offset + source->held.length)
-        refill(source, offset, least);
+        refill(source, offset, PFW_MAX(wanted_end - offset, 1U));
     if (source->failure != PFW_OK)
         return PFW_LITERAL("");
     return pfw_bytes_after(pfw_buffer_bytes(&source->held), offset - source->held_offset);

@@ -4,12 +4,14 @@
 #define PFW_GZIP_SOURCE_H
 
 #include "base/buffer.h"
+#include "gzip/page_hashes.h"
 
 typedef struct {
     int descriptor;
     const char *path;
     uint64_t size; /* nothing from here on is read */
     uint64_t keep; /* bytes from here on will be wanted again, and stay if they are not too many */
+    pfw_page_hashes *pages; /* may be NULL; else views read whole pages, and check them */
     uint64_t held_offset;
     pfw_buffer held;
     pfw_status failure;

@@ -22,6 +22,16 @@ const char *pfw_damage_phrase(pfw_damage damage)
     return phrases[damage];
 }
 
+void pfw_faults_prepend(pfw_faults *faults, const pfw_faults *earlier)
+{
+    faults->cut_members += earlier->cut_members;
+    faults->damaged_places += earlier->damaged_places;
+    if (earlier->damaged_places) {
+        faults->first_damage = earlier->first_damage;
+        faults->first_damage_offset = earlier->first_damage_offset;
+    }
+}
+
 void pfw_stream_free(pfw_stream *stream)
 {
     pfw_buffer_free(&stream->source.held);
@@ -133,6 +143,7 @@ static pfw_stream_event enter_member(pfw_stream *stream)
         pfw_stream_note_damage(stream, PFW_DAMAGE_HEADER, start);
     pfw_decoder_seek(&stream->decoder, source, &body);
     stream->is_in_member = true;
+    stream->member_offset = start;
     return PFW_STREAM_POINT;
 }
 

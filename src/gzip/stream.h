@@ -24,6 +24,9 @@ typedef struct {
     pfw_damage first_damage;
 } pfw_faults;
 
+/* Adds those of an earlier part of the file. */
+void pfw_faults_prepend(pfw_faults *faults, const pfw_faults *earlier);
+
 typedef enum {
     PFW_STREAM_TEXT,  /* some, all of it after the present access point; the others give none */
     PFW_STREAM_POINT, /* a new access point */
@@ -39,7 +42,8 @@ typedef struct {
     pfw_lookahead ahead;
     pfw_point outside; /* the present access point, while not in a member's blocks */
     bool is_in_member;
-    uint64_t point_text; /* read since the present access point */
+    uint64_t member_offset; /* of the last header that was read; 0 before any */
+    uint64_t point_text;    /* read since the present access point */
 } pfw_stream;
 
 void pfw_stream_free(pfw_stream *stream);

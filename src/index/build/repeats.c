@@ -16,7 +16,7 @@ struct pfw_hashed_line {
 struct pfw_stored_chunk {
     uint64_t offset; /* of its hashes */
     size_t count;
-    size_t compared_with; /* 1 more than the last chunk that was compared with it */
+    size_t compared_with; /* the last search that compared it */
 };
 
 /* The events of one thread in one chunk. */
@@ -24,6 +24,7 @@ struct pfw_thread_visit {
     pfw_bounds ends_ns;
     int64_t latest_end_ns; /* of this and all earlier visits of the thread */
     size_t chunk;
+    uint32_t thread;
     size_t earlier; /* as in latest_visits */
 };
 
@@ -78,16 +79,22 @@ static bool add_end(pfw_hashed_chunk *chunk, int64_t tid, int64_t end_ns, uint32
     return true;
 }
 
+static bool reserve_lines(pfw_hashed_chunk *chunk, size_t count)
+{
+    size_t slot_count = 1;
+
+    while (slot_count < 4 * count)
+        slot_count *= 2;
+    chunk->slots.count = 0;
+    return PFW_EXTEND(chunk->slots, slot_count) && PFW_RESERVE(chunk->lines, count) &&
+           PFW_RESERVE(chunk->hashes, count);
+}
+
 static bool make_room(pfw_hashed_chunk *chunk, pfw_bytes text, const pfw_parsed *parsed)
 {
     size_t series_count = parsed->series_keys.keys.count;
-    size_t slot_count = 1;
 
-    while (slot_count < 4 * parsed->rows)
-        slot_count *= 2;
-    chunk->slots.count = 0;
-    if (!PFW_EXTEND(chunk->slots, slot_count) || !PFW_RESERVE(chunk->lines, parsed->rows) ||
-        !PFW_RESERVE(chunk->hashes, parsed->rows) || !PFW_RESERVE(chunk->is_quoted, series_count) ||
+    if (!reserve_lines(chunk, parsed->rows) || !PFW_RESERVE(chunk->is_quoted, series_count) ||
         !PFW_RESERVE(chunk->line_ends, (size_t)parsed->lines + 1))
         return false;
 
@@ -153,9 +160,9 @@ void pfw_line_history_free(pfw_line_history *history)
 static pfw_status compare(pfw_line_history *history, struct pfw_stored_chunk *stored,
                           pfw_hashed_chunk *chunk, pfw_error *error)
 {
-    if (stored->compared_with == history->chunks.count + 1)
+    if (stored->compared_with == history->searches)
         return PFW_OK;
-    stored->compared_with = history->chunks.count + 1;
+    stored->compared_with = history->searches;
     if (!PFW_RESERVE(history->scratch, stored->count))
         return pfw_fail_memory(error);
     PFW_TRY(pfw_spool_read(&history->hashes, stored->offset, history->scratch.items,
@@ -172,47 +179,164 @@ static pfw_status compare(pfw_line_history *history, struct pfw_stored_chunk *st
     return PFW_OK;
 }
 
-static pfw_status add_thread(pfw_line_history *history, pfw_hashed_chunk *chunk, size_t own,
-                             pfw_error *error)
+static size_t latest_visit(const pfw_line_history *history, pfw_bytes tid)
 {
-    uint32_t thread = pfw_dictionary_add(&history->threads, chunk->threads.keys.items[own]);
-    pfw_bounds ends_ns = chunk->ends_ns.items[own];
+    uint32_t thread = pfw_dictionary_find(&history->threads, tid);
+
+    return thread == PFW_NO_ID ? 0 : history->latest_visits.items[thread];
+}
+
+/* From a visit back, the first whose ends overlap these. Both are numbered as in latest_visits. */
+static size_t find_overlap(const pfw_line_history *history, size_t at, pfw_bounds ends_ns)
+{
+    for (; at; at = history->visits.items[at - 1].earlier) {
+        const struct pfw_thread_visit *visit = &history->visits.items[at - 1];
+
+        if (visit->latest_end_ns < ends_ns.least)
+            break;
+        if (visit->ends_ns.most >= ends_ns.least && visit->ends_ns.least <= ends_ns.most)
+            return at;
+    }
+    return 0;
+}
+
+/* Compares the chunk with those in which the thread had such ends. */
+static pfw_status mark_repeats(pfw_line_history *history, pfw_bytes tid, pfw_bounds ends_ns,
+                               pfw_hashed_chunk *chunk, pfw_error *error)
+{
+    size_t at = latest_visit(history, tid);
+
+    while ((at = find_overlap(history, at, ends_ns)) != 0) {
+        const struct pfw_thread_visit *visit = &history->visits.items[at - 1];
+
+        PFW_TRY(compare(history, &history->chunks.items[visit->chunk], chunk, error));
+        at = visit->earlier;
+    }
+    return PFW_OK;
+}
+
+static pfw_status add_visit(pfw_line_history *history, pfw_bytes tid, pfw_bounds ends_ns,
+                            size_t chunk, pfw_error *error)
+{
+    uint32_t thread = pfw_dictionary_add(&history->threads, tid);
 
     if (thread == PFW_NO_ID || !PFW_EXTEND(history->latest_visits, (size_t)thread + 1))
         return pfw_fail_memory(error);
 
     size_t *latest = &history->latest_visits.items[thread];
-    struct pfw_thread_visit added = {ends_ns, ends_ns.most, history->chunks.count, *latest};
+    struct pfw_thread_visit added = {ends_ns, ends_ns.most, chunk, thread, *latest};
 
-    for (size_t at = *latest; at; at = history->visits.items[at - 1].earlier) {
-        const struct pfw_thread_visit *visit = &history->visits.items[at - 1];
-
-        added.latest_end_ns = PFW_MAX(added.latest_end_ns, visit->latest_end_ns);
-        if (visit->latest_end_ns < ends_ns.least)
-            break;
-        if (visit->ends_ns.most >= ends_ns.least && visit->ends_ns.least <= ends_ns.most)
-            PFW_TRY(compare(history, &history->chunks.items[visit->chunk], chunk, error));
-    }
+    if (*latest)
+        added.latest_end_ns =
+            PFW_MAX(ends_ns.most, history->visits.items[*latest - 1].latest_end_ns);
     if (!PFW_PUSH(history->visits, added))
         return pfw_fail_memory(error);
     *latest = history->visits.count;
     return PFW_OK;
 }
 
+static pfw_status store_chunk(pfw_line_history *history, const uint64_t *hashes, size_t count,
+                              pfw_error *error)
+{
+    struct pfw_stored_chunk stored = {pfw_spool_length(&history->hashes), count, 0};
+
+    if (!PFW_PUSH(history->chunks, stored))
+        return pfw_fail_memory(error);
+    history->hashes.memory_limit = HISTORY_MEMORY_BYTES;
+    return pfw_spool_append(&history->hashes,
+                            (pfw_bytes){(const char *)hashes, count * sizeof *hashes}, error);
+}
+
 pfw_status pfw_line_history_add(pfw_line_history *history, pfw_hashed_chunk *chunk,
                                 pfw_error *error)
 {
-    struct pfw_stored_chunk stored = {pfw_spool_length(&history->hashes), chunk->lines.count, 0};
-
-    if (!stored.count)
+    if (!chunk->lines.count)
         return PFW_OK;
-    for (size_t thread = 0; thread < chunk->ends_ns.count; thread++)
-        PFW_TRY(add_thread(history, chunk, thread, error));
-    if (!PFW_PUSH(history->chunks, stored))
-        return pfw_fail_memory(error);
 
-    history->hashes.memory_limit = HISTORY_MEMORY_BYTES;
-    return pfw_spool_append(
-        &history->hashes,
-        (pfw_bytes){(const char *)chunk->hashes.items, stored.count * sizeof(uint64_t)}, error);
+    history->searches++;
+    for (size_t thread = 0; thread < chunk->ends_ns.count; thread++) {
+        pfw_bytes tid = chunk->threads.keys.items[thread];
+        pfw_bounds ends_ns = chunk->ends_ns.items[thread];
+
+        PFW_TRY(mark_repeats(history, tid, ends_ns, chunk, error));
+        PFW_TRY(add_visit(history, tid, ends_ns, history->chunks.count, error));
+    }
+    return store_chunk(history, chunk->hashes.items, chunk->lines.count, error);
+}
+
+static pfw_status read_hashes(const pfw_line_history *history, size_t number,
+                              pfw_hashed_chunk *chunk, pfw_error *error)
+{
+    const struct pfw_stored_chunk *stored = &history->chunks.items[number];
+
+    if (!PFW_RESERVE(chunk->hashes, stored->count))
+        return pfw_fail_memory(error);
+    chunk->lines.count = stored->count;
+    return pfw_spool_read(&history->hashes, stored->offset, chunk->hashes.items,
+                          stored->count * sizeof(uint64_t), error);
+}
+
+/* Makes a stored chunk fit to be compared again. */
+static pfw_status load_chunk(const pfw_line_history *history, size_t number,
+                             pfw_hashed_chunk *chunk, pfw_error *error)
+{
+    if (!reserve_lines(chunk, history->chunks.items[number].count))
+        return pfw_fail_memory(error);
+    PFW_TRY(read_hashes(history, number, chunk, error));
+
+    for (size_t line = 0; line < chunk->lines.count; line++) {
+        chunk->lines.items[line].is_repeat = false;
+        *slot_of(chunk, chunk->hashes.items[line]) = (uint32_t)line + 1;
+    }
+    return PFW_OK;
+}
+
+/* PFW_END if the later history repeats a line. */
+static pfw_status refuse_repeats(pfw_line_history *history, const pfw_line_history *later,
+                                 pfw_hashed_chunk *chunk, pfw_error *error)
+{
+    size_t loaded = SIZE_MAX;
+
+    for (size_t at = 0; at < later->visits.count && !chunk->repeat_count; at++) {
+        const struct pfw_thread_visit *visit = &later->visits.items[at];
+        pfw_bytes tid = later->threads.keys.items[visit->thread];
+
+        if (!find_overlap(history, latest_visit(history, tid), visit->ends_ns))
+            continue;
+        if (loaded != visit->chunk) {
+            loaded = visit->chunk;
+            history->searches++;
+            PFW_TRY(load_chunk(later, loaded, chunk, error));
+        }
+        PFW_TRY(mark_repeats(history, tid, visit->ends_ns, chunk, error));
+    }
+    return chunk->repeat_count ? PFW_END : PFW_OK;
+}
+
+static pfw_status copy_history(pfw_line_history *history, const pfw_line_history *later,
+                               pfw_hashed_chunk *chunk, pfw_error *error)
+{
+    for (size_t at = 0; at < later->visits.count; at++) {
+        const struct pfw_thread_visit *visit = &later->visits.items[at];
+
+        PFW_TRY(add_visit(history, later->threads.keys.items[visit->thread], visit->ends_ns,
+                          history->chunks.count + visit->chunk, error));
+    }
+    for (size_t number = 0; number < later->chunks.count; number++) {
+        PFW_TRY(read_hashes(later, number, chunk, error));
+        PFW_TRY(store_chunk(history, chunk->hashes.items, chunk->lines.count, error));
+    }
+    return PFW_OK;
+}
+
+pfw_status pfw_line_history_append(pfw_line_history *history, const pfw_line_history *later,
+                                   pfw_error *error)
+{
+    pfw_hashed_chunk chunk = {0};
+    pfw_status status = refuse_repeats(history, later, &chunk, error);
+
+    if (status == PFW_OK)
+        status = copy_history(history, later, &chunk, error);
+    pfw_hashed_chunk_free(&chunk);
+    return status;
 }

@@ -39,6 +39,7 @@ typedef struct {
     PFW_ARRAY(size_t) latest_visits; /* by thread; 1 more than a place in visits */
     PFW_ARRAY(struct pfw_thread_visit) visits;
     PFW_ARRAY(uint64_t) scratch;
+    size_t searches; /* one for each chunk whose repeats were sought */
 } pfw_line_history;
 
 void pfw_line_history_free(pfw_line_history *history);
@@ -46,5 +47,10 @@ void pfw_line_history_free(pfw_line_history *history);
 /* Marks the chunk's lines that an earlier chunk had, and remembers the chunk. */
 PFW_MUST_USE pfw_status pfw_line_history_add(pfw_line_history *history, pfw_hashed_chunk *chunk,
                                              pfw_error *error);
+
+/* Adds the chunks of a history that was begun empty, for the lines that follow. PFW_END, with
+ * nothing added, if one of those repeats a line of the earlier history. */
+PFW_MUST_USE pfw_status pfw_line_history_append(pfw_line_history *history,
+                                                const pfw_line_history *later, pfw_error *error);
 
 #endif
