@@ -4,7 +4,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
-#include "import/import.h"
+#include "import/options.h"
 #include "write/privacy.h"
 
 #define PFW_IMPORT_FORMATS "Chrome JSON, CTF, trace.dat or Paraver"

@@ -6,7 +6,7 @@
 #include "base/hash.h"
 #include "base/json.h"
 #include "base/parallel.h"
-#include "gzip/compressor.h"
+#include "write/ordered_writer.h"
 
 enum {
     /* Small enough to stay in a core's cache from stage to stage. */
@@ -14,12 +14,6 @@ enum {
     READ_GATE = 0,
     SETTLE_GATE,
     WRITE_GATE,
-};
-
-struct pfw_sink_worker {
-    pfw_buffer lines;
-    pfw_buffer packed;
-    pfw_compressor *compressor;
 };
 
 typedef struct {
@@ -46,40 +40,22 @@ pfw_status pfw_sink_open(pfw_import_sink *sink, const pfw_import_job *job, pfw_i
                               .threads = pfw_thread_count(options->run->threads),
                               .block_bytes = options->block_bytes ? options->block_bytes
                                                                   : DEFAULT_BLOCK_BYTES};
-    sink->workers = calloc(sink->threads, sizeof *sink->workers);
+    sink->writer = pfw_ordered_writer_open(sink->threads, 1, 0);
     sink->hasher = pfw_hasher_open();
-    if (!sink->workers || !sink->hasher)
+    if (!sink->writer || !sink->hasher)
         return pfw_fail_memory(error);
-    return pfw_privacy_open_file(job->input->readers, job->output, &sink->file, error);
+    PFW_TRY(pfw_privacy_open_file(job->input->readers, job->output, &sink->file, error));
+    pfw_ordered_writer_set_target(sink->writer, 0, sink->file, true);
+    return PFW_OK;
 }
 
 void pfw_sink_close(pfw_import_sink *sink)
 {
-    for (unsigned at = 0; sink->workers && at < sink->threads; at++) {
-        pfw_buffer_free(&sink->workers[at].lines);
-        pfw_buffer_free(&sink->workers[at].packed);
-        pfw_compressor_close(sink->workers[at].compressor);
-    }
-    free(sink->workers);
+    pfw_ordered_writer_close(sink->writer);
     pfw_hasher_close(sink->hasher);
     pfw_output_file_close(sink->file);
     pfw_dictionary_free(&sink->pids);
     *sink = (pfw_import_sink){0};
-}
-
-static pfw_status pack(struct pfw_sink_worker *worker, pfw_error *error)
-{
-    worker->packed.length = 0;
-    PFW_TRY(pfw_buffer_status(&worker->lines, error));
-    if (worker->lines.length == 0)
-        return PFW_OK;
-
-    if (!worker->compressor)
-        worker->compressor = pfw_compressor_open();
-    if (!worker->compressor)
-        return pfw_fail_memory(error);
-    return pfw_compressor_member(worker->compressor, pfw_buffer_bytes(&worker->lines),
-                                 &worker->packed, error);
 }
 
 void pfw_import_progress(const pfw_import_job *job, uint64_t position)
@@ -96,26 +72,25 @@ static pfw_status pump_block(void *context, const pfw_task *task, pfw_error *err
     const pumping *pump = context;
     const pfw_sink_stages *stages = pump->stages;
     pfw_import_sink *sink = pump->sink;
-    struct pfw_sink_worker *worker = &sink->workers[task->worker];
+    pfw_buffer *lines = pfw_ordered_writer_begin(sink->writer, task->worker);
 
-    worker->lines.length = 0;
     PFW_TRY(pfw_gate_enter(task, READ_GATE));
-    PFW_TRY(stages->read(pump->context, task->worker, &worker->lines, error));
+    PFW_TRY(stages->read(pump->context, task->worker, lines, error));
     uint64_t position = sink->position;
     pfw_gate_leave(task, READ_GATE);
 
     if (stages->convert)
-        stages->convert(pump->context, task->worker, &worker->lines);
+        stages->convert(pump->context, task->worker, lines);
     if (stages->settle) {
         PFW_TRY(pfw_gate_enter(task, SETTLE_GATE));
-        PFW_TRY(stages->settle(pump->context, task->worker, &worker->lines, error));
+        PFW_TRY(stages->settle(pump->context, task->worker, lines, error));
         pfw_gate_leave(task, SETTLE_GATE);
     }
-    PFW_TRY(pack(worker, error));
+    PFW_TRY(pfw_ordered_writer_end_all(sink->writer, task->worker, error));
 
     PFW_TRY(pfw_gate_enter(task, WRITE_GATE));
-    PFW_TRY(pfw_output_file_write(sink->file, pfw_buffer_bytes(&worker->packed), error));
-    pfw_hasher_add(sink->hasher, pfw_buffer_bytes(&worker->lines));
+    PFW_TRY(pfw_ordered_writer_write_all(sink->writer, task->worker, error));
+    pfw_hasher_add(sink->hasher, pfw_buffer_bytes(lines));
     pfw_import_progress(sink->job, position);
     pfw_gate_leave(task, WRITE_GATE);
     return PFW_OK;
@@ -176,7 +151,7 @@ void pfw_write_label(pfw_buffer *lines, const pfw_author *author, const char *re
 
 pfw_status pfw_sink_commit(pfw_import_sink *sink, pfw_bytes host, pfw_bytes rank, pfw_error *error)
 {
-    struct pfw_sink_worker *worker = &sink->workers[0];
+    pfw_buffer *lines = pfw_ordered_writer_begin(sink->writer, 0);
 
     /* The path stays out of the hash, since a copy of an input holds the same events. */
     pfw_hasher_add(sink->hasher, host);
@@ -184,18 +159,17 @@ pfw_status pfw_sink_commit(pfw_import_sink *sink, pfw_bytes host, pfw_bytes rank
     if (!host.length && !sink->has_hosts && sink->job->has_company)
         host = pfw_bytes_of(sink->job->input->path);
 
-    worker->lines.length = 0;
     for (size_t at = 0; at < sink->pids.keys.count; at++) {
         int64_t pid;
 
         memcpy(&pid, sink->pids.keys.items[at].data, sizeof pid);
         if (host.length)
-            pfw_write_host(&worker->lines, pid, host);
+            pfw_write_host(lines, pid, host);
         if (rank.length)
-            pfw_write_rank(&worker->lines, pid, rank);
+            pfw_write_rank(lines, pid, rank);
     }
-    PFW_TRY(pack(worker, error));
-    PFW_TRY(pfw_output_file_write(sink->file, pfw_buffer_bytes(&worker->packed), error));
+    PFW_TRY(pfw_ordered_writer_end_all(sink->writer, 0, error));
+    PFW_TRY(pfw_ordered_writer_write_all(sink->writer, 0, error));
     return pfw_output_file_commit(sink->file, error);
 }
 

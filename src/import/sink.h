@@ -25,7 +25,7 @@ typedef struct {
 
     pfw_output_file *file;
     struct pfw_hasher *hasher;
-    struct pfw_sink_worker *workers;
+    struct pfw_ordered_writer *writer;
     pfw_dictionary pids;
     int64_t last_pid;
 } pfw_import_sink;

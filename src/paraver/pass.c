@@ -4,33 +4,27 @@
 
 #include "base/interrupt.h"
 #include "base/parallel.h"
-#include "gzip/compressor.h"
+#include "write/ordered_writer.h"
 
 enum {
     READ_GATE,
     MERGE_GATE,
     WRITE_GATE,
-    CACHE_LINE_BYTES = 128,
 };
 
 /* Each lane is one allocation, made by its worker, so that no two share a cache line. */
 typedef struct {
     const pfw_prv_pass *pass;
     pfw_prv_lane **lanes;
+    pfw_ordered_writer *output;
 } team;
 
 static pfw_prv_lane *lane_open(const pfw_prv_pass *pass)
 {
-    size_t buffers_bytes = 2 * pass->writer_count * sizeof(pfw_buffer);
-    pfw_prv_lane *lane =
-        calloc(1, sizeof *lane + buffers_bytes + pass->own_bytes + CACHE_LINE_BYTES);
+    pfw_prv_lane *lane = calloc(1, sizeof *lane + pass->own_bytes + PFW_CACHE_LINE);
 
-    if (!lane)
-        return NULL;
-    lane->pass = pass;
-    lane->drafts = (pfw_buffer *)(lane + 1);
-    lane->packed = lane->drafts + pass->writer_count;
-    lane->own = lane->packed + pass->writer_count;
+    if (lane)
+        *lane = (pfw_prv_lane){.pass = pass, .own = lane + 1};
     return lane;
 }
 
@@ -38,43 +32,9 @@ static void lane_close(pfw_prv_lane *lane)
 {
     if (!lane)
         return;
-    for (size_t i = 0; i < lane->pass->writer_count; i++) {
-        pfw_buffer_free(&lane->drafts[i]);
-        pfw_buffer_free(&lane->packed[i]);
-    }
     pfw_buffer_free(&lane->found);
     pfw_chunk_free(&lane->batch.chunk);
-    pfw_compressor_close(lane->compressor);
     free(lane);
-}
-
-static pfw_status pack_drafts(pfw_prv_lane *lane, pfw_error *error)
-{
-    for (size_t i = 0; i < lane->pass->writer_count; i++) {
-        PFW_TRY(pfw_buffer_status(&lane->drafts[i], error));
-        if (!lane->pass->writers[i].compresses || lane->drafts[i].length == 0)
-            continue;
-        if (!lane->compressor)
-            lane->compressor = pfw_compressor_open();
-        if (!lane->compressor)
-            return pfw_fail_memory(error);
-        PFW_TRY(pfw_compressor_member(lane->compressor, pfw_buffer_bytes(&lane->drafts[i]),
-                                      &lane->packed[i], error));
-    }
-    return PFW_OK;
-}
-
-static pfw_status write_drafts(pfw_prv_lane *lane, pfw_error *error)
-{
-    const pfw_prv_pass *pass = lane->pass;
-
-    for (size_t i = 0; i < pass->writer_count; i++) {
-        const pfw_buffer *ready = pass->writers[i].compresses ? &lane->packed[i] : &lane->drafts[i];
-
-        PFW_TRY(pfw_output_file_write(pass->writers[i].file, pfw_buffer_bytes(ready), error));
-        lane->drafts[i].length = lane->packed[i].length = 0;
-    }
-    return PFW_OK;
 }
 
 static void show_progress(const pfw_prv_pass *pass, uint64_t position)
@@ -102,6 +62,7 @@ static pfw_status run_batch(void *context, const pfw_task *task, pfw_error *erro
     uint64_t position = pass->reader->position;
     pfw_gate_leave(task, READ_GATE);
 
+    lane->drafts = pfw_ordered_writer_begin(all->output, task->worker);
     for (size_t i = 0; i < pass->writer_count && task->item == 0; i++)
         pfw_prv_writer_header(&pass->writers[i], &lane->drafts[i]);
     lane->found.length = 0;
@@ -118,46 +79,58 @@ static pfw_status run_batch(void *context, const pfw_task *task, pfw_error *erro
     if (pass->writer_count == 0)
         return PFW_OK;
 
-    PFW_TRY(pack_drafts(lane, error));
+    PFW_TRY(pfw_ordered_writer_end_all(all->output, task->worker, error));
     PFW_TRY(pfw_gate_enter(task, WRITE_GATE));
-    PFW_TRY(write_drafts(lane, error));
+    PFW_TRY(pfw_ordered_writer_write_all(all->output, task->worker, error));
     if (!pass->merge)
         show_progress(pass, position);
     pfw_gate_leave(task, WRITE_GATE);
     return PFW_OK;
 }
 
-static pfw_status run_finish(const pfw_prv_pass *pass, pfw_error *error)
+static pfw_status run_finish(const team *all, pfw_error *error)
 {
+    const pfw_prv_pass *pass = all->pass;
     pfw_prv_lane *lane = lane_open(pass);
     pfw_status status = lane ? PFW_OK : pfw_fail_memory(error);
 
     while (status == PFW_OK) {
+        lane->drafts = pfw_ordered_writer_begin(all->output, 0);
         status = pass->finish(pass->context, lane, error);
         if (status == PFW_OK)
-            status = pack_drafts(lane, error);
+            status = pfw_ordered_writer_end_all(all->output, 0, error);
         if (status == PFW_OK)
-            status = write_drafts(lane, error);
+            status = pfw_ordered_writer_write_all(all->output, 0, error);
     }
     lane_close(lane);
     return status;
 }
 
+/* PFW_END once the whole trace is done. */
+static pfw_status run_stages(team *all, unsigned threads, pfw_error *error)
+{
+    const pfw_prv_pass *pass = all->pass;
+
+    for (size_t i = 0; i < pass->writer_count; i++)
+        pfw_ordered_writer_set_target(all->output, i, pass->writers[i].file,
+                                      pass->writers[i].compresses);
+
+    pfw_status status = pfw_parallel(threads, SIZE_MAX, run_batch, all, error);
+    for (unsigned i = 0; i < threads; i++)
+        lane_close(all->lanes[i]);
+    return status == PFW_END && pass->finish ? run_finish(all, error) : status;
+}
+
 pfw_status pfw_prv_pass_run(const pfw_prv_pass *pass, pfw_error *error)
 {
     unsigned threads = pfw_thread_count(pass->job->options->threads);
-    team all = {pass, calloc(threads, sizeof(pfw_prv_lane *))};
+    team all = {pass, calloc(threads, sizeof(pfw_prv_lane *)),
+                pfw_ordered_writer_open(threads, pass->writer_count, 0)};
+    pfw_status status =
+        all.lanes && all.output ? run_stages(&all, threads, error) : pfw_fail_memory(error);
 
-    if (!all.lanes)
-        return pfw_fail_memory(error);
-
-    pfw_status status = pfw_parallel(threads, SIZE_MAX, run_batch, &all, error);
-    for (unsigned i = 0; i < threads; i++)
-        lane_close(all.lanes[i]);
     free((void *)all.lanes);
-
-    if (status == PFW_END && pass->finish)
-        status = run_finish(pass, error);
+    pfw_ordered_writer_close(all.output);
     show_progress(pass, pass->reader->size);
     if (status != PFW_END)
         return status;

@@ -12,8 +12,6 @@ typedef struct {
     pfw_buffer *drafts; /* one for each writer: lines for it */
     pfw_buffer found;   /* whatever work has to tell merge; empty for each batch */
     void *own;          /* own_bytes, zeroed at first and kept from batch to batch */
-    pfw_buffer *packed; /* the drafts, compressed */
-    struct pfw_compressor *compressor;
 } pfw_prv_lane;
 
 typedef pfw_status pfw_prv_stage(void *context, pfw_prv_lane *lane, pfw_error *error);

@@ -1,22 +1,16 @@
-/* Where an answer's text goes: a descriptor, a file or a numbered series of files. Workers draft
+/* Where an answer's text goes: a descriptor, a file or a numbered series of files. Workers format
  * and compress their batches at once, and send them one at a time. */
 #ifndef PFW_WRITE_OUTLET_H
 #define PFW_WRITE_OUTLET_H
 
-#include "base/buffer.h"
+#include "write/ordered_writer.h"
 #include "write/output.h"
 
 typedef struct pfw_outlet pfw_outlet;
 
-/* A finished stretch of a worker's draft. */
-typedef struct {
-    size_t offset;
-    size_t length;
-    size_t packed_offset;
-    size_t packed_length; /* 0 if it has not been compressed */
-} pfw_parcel;
+typedef pfw_text_span pfw_parcel;
 
-/* Refuses a path that it may not write (query/claims.h). The output must outlive the stream. */
+/* Refuses a path that it may not write (model/claims.h). The output must outlive the stream. */
 PFW_MUST_USE pfw_status pfw_outlet_open(const pfw_output *output, const pfw_run *run,
                                         pfw_outlet **stream, pfw_error *error);
 
