@@ -72,7 +72,7 @@ UNIT_LIBS_output_file = -Wl,--wrap=access
 
 FUZZ_OBJECTS_gzip = $(UNIT_OBJECTS_gzip)
 FUZZ_OBJECTS_lines = $(UNIT_OBJECTS_parser)
-FUZZ_OBJECTS_paraver = $(call objects_in,paraver) $(call objects,tests/support/gzip_reading.c)
+FUZZ_OBJECTS_paraver = $(call objects_in,paraver) $(call objects,tests/support/gzip_read_back.c)
 FUZZ_OBJECTS_chrome = $(call objects_in,import paraver)
 FUZZ_LIBS_chrome = $(IMPORT_LIBS)
 # The fuzzer's edits must get past the checksums, and damage must not be mended.

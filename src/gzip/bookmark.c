@@ -3,13 +3,13 @@
 #include "base/hash.h"
 #include "base/wire.h"
 
-void pfw_route_add_break(pfw_route *route, const pfw_stream *stream)
+void pfw_replay_add_break(pfw_replay *replay, const pfw_stream *stream)
 {
     uint64_t next_member = pfw_stream_point(stream)->offset;
 
-    route->breaks++;
-    route->breaks_hash = pfw_hash_integer((int64_t)route->text, route->breaks_hash);
-    route->breaks_hash = pfw_hash_integer((int64_t)next_member, route->breaks_hash);
+    replay->breaks++;
+    replay->breaks_hash = pfw_hash_integer((int64_t)replay->text, replay->breaks_hash);
+    replay->breaks_hash = pfw_hash_integer((int64_t)next_member, replay->breaks_hash);
 }
 
 pfw_status pfw_bookmark_put(pfw_buffer *out, const pfw_bookmark *bookmark, pfw_error *error)
@@ -27,9 +27,9 @@ pfw_status pfw_bookmark_put(pfw_buffer *out, const pfw_bookmark *bookmark, pfw_e
     pfw_put_unsigned(out, bookmark->faults.damaged_places);
     pfw_put_unsigned(out, bookmark->faults.first_damage_offset);
     pfw_put_unsigned(out, bookmark->faults.first_damage);
-    pfw_put_unsigned(out, bookmark->route.text);
-    pfw_put_unsigned(out, bookmark->route.breaks);
-    pfw_put_unsigned(out, bookmark->route.breaks_hash);
+    pfw_put_unsigned(out, bookmark->replay.text);
+    pfw_put_unsigned(out, bookmark->replay.breaks);
+    pfw_put_unsigned(out, bookmark->replay.breaks_hash);
 
     /* Not sparse: text that is yet to be written may refer to any of it. */
     pfw_status status = pfw_window_pack(&packer, pfw_buffer_bytes(&point->window), out, error);
@@ -54,9 +54,9 @@ pfw_status pfw_bookmark_get(pfw_bytes bytes, const pfw_source *source, pfw_bookm
     faults->damaged_places = pfw_get_unsigned(&in);
     faults->first_damage_offset = pfw_get_unsigned(&in);
     faults->first_damage = (pfw_damage)pfw_get_below(&in, PFW_DAMAGE_KINDS);
-    bookmark->route.text = pfw_get_unsigned(&in);
-    bookmark->route.breaks = pfw_get_unsigned(&in);
-    bookmark->route.breaks_hash = pfw_get_unsigned(&in);
+    bookmark->replay.text = pfw_get_unsigned(&in);
+    bookmark->replay.breaks = pfw_get_unsigned(&in);
+    bookmark->replay.breaks_hash = pfw_get_unsigned(&in);
 
     if (in.failed || point->offset > bookmark->stretch_end ||
         (faults->damaged_places == 0) != (faults->first_damage == PFW_DAMAGE_NONE))
@@ -92,26 +92,26 @@ pfw_status pfw_bookmark_match(pfw_bytes guess, pfw_bytes actual, const pfw_sourc
 
 pfw_status pfw_bookmark_follow(const pfw_bookmark *bookmark, pfw_stream *stream, pfw_error *error)
 {
-    const pfw_route *wanted = &bookmark->route;
+    const pfw_replay *wanted = &bookmark->replay;
     pfw_stream_event event = PFW_STREAM_POINT;
-    pfw_route route = {0};
+    pfw_replay replay = {0};
 
     stream->faults = bookmark->faults;
     PFW_TRY(pfw_stream_seek(stream, &bookmark->point, error));
 
-    while (event != PFW_STREAM_END && route.text <= wanted->text &&
-           (route.text < wanted->text || route.breaks < wanted->breaks)) {
+    while (event != PFW_STREAM_END && replay.text <= wanted->text &&
+           (replay.text < wanted->text || replay.breaks < wanted->breaks)) {
         size_t made;
 
-        event = pfw_stream_read(stream, NULL, PFW_MAX(wanted->text - route.text, 1U), &made);
-        route.text += made;
+        event = pfw_stream_read(stream, NULL, PFW_MAX(wanted->text - replay.text, 1U), &made);
+        replay.text += made;
         if (event == PFW_STREAM_BREAK)
-            pfw_route_add_break(&route, stream);
+            pfw_replay_add_break(&replay, stream);
     }
 
     PFW_TRY(pfw_source_status(&stream->source, error));
-    if (route.text != wanted->text || route.breaks != wanted->breaks ||
-        route.breaks_hash != wanted->breaks_hash)
+    if (replay.text != wanted->text || replay.breaks != wanted->breaks ||
+        replay.breaks_hash != wanted->breaks_hash)
         return pfw_fail(error, PFW_DAMAGED,
                         "%s: its new bytes change the meaning of those that were indexed",
                         stream->source.path);

@@ -5,23 +5,24 @@
 #include "gzip/stream.h"
 #include "gzip/window.h"
 
-/* A way through the text. A longer file may show that a break was none, or lay elsewhere. */
+/* The text to read again and drop. A longer file may show that a break was none, or lay elsewhere.
+ */
 typedef struct {
     uint64_t text;
     uint64_t breaks;
     uint64_t breaks_hash;
-} pfw_route;
+} pfw_replay;
 
 /* The owner frees point.window. */
 typedef struct {
     pfw_point point;
     pfw_faults faults; /* before the point */
-    pfw_route route;
+    pfw_replay replay;
     uint64_t stretch_end;
 } pfw_bookmark;
 
 /* Adds the break that the stream has just reported. */
-void pfw_route_add_break(pfw_route *route, const pfw_stream *stream);
+void pfw_replay_add_break(pfw_replay *replay, const pfw_stream *stream);
 
 PFW_MUST_USE pfw_status pfw_bookmark_put(pfw_buffer *out, const pfw_bookmark *bookmark,
                                          pfw_error *error);
@@ -33,7 +34,7 @@ PFW_MUST_USE pfw_status pfw_bookmark_match(pfw_bytes guess, pfw_bytes actual,
                                            const pfw_source *source, pfw_faults *actual_faults,
                                            pfw_error *error);
 
-/* Takes the stream to the end of the bookmark's route. PFW_DAMAGED if it no longer runs so. */
+/* Takes the stream to the end of the bookmark's replay. PFW_DAMAGED if it no longer runs so. */
 PFW_MUST_USE pfw_status pfw_bookmark_follow(const pfw_bookmark *bookmark, pfw_stream *stream,
                                             pfw_error *error);
 

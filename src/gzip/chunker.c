@@ -72,7 +72,7 @@ static void advance_bookmark(pfw_chunker *chunker)
     if (!pfw_point_copy(&bookmark->point, pfw_stream_point(stream)))
         pfw_source_fail(&stream->source, PFW_NO_MEMORY);
     bookmark->faults = stream->faults;
-    bookmark->route = (pfw_route){.text = stream->point_text - chunker->carried.length};
+    bookmark->replay = (pfw_replay){.text = stream->point_text - chunker->carried.length};
 }
 
 static pfw_status start(pfw_chunker *chunker, pfw_bytes stored_bookmark, pfw_error *error)
@@ -87,7 +87,7 @@ static pfw_status start(pfw_chunker *chunker, pfw_bytes stored_bookmark, pfw_err
 
     if (stored_bookmark.length)
         PFW_TRY(pfw_bookmark_get(stored_bookmark, source, bookmark, error));
-    if (bookmark->point.offset == 0 && bookmark->route.text == 0)
+    if (bookmark->point.offset == 0 && bookmark->replay.text == 0)
         bookmark->point.kind = pfw_source_is_gzip(source) ? PFW_POINT_MEMBER : PFW_POINT_PLAIN;
     chunker->stretch_hash.start = chunker->stretch_hash.end = bookmark->stretch_end;
 
@@ -262,12 +262,12 @@ static void fill_chunk(pfw_chunker *chunker, chunk_fill *fill)
 
 static void mark_chunk_end(pfw_chunker *chunker, const chunk_fill *fill)
 {
-    pfw_route *route = &chunker->bookmark.route;
+    pfw_replay *replay = &chunker->bookmark.replay;
 
     chunker->has_ended = fill->event == PFW_STREAM_END;
-    route->text += chunker->has_ended ? fill->line_start : fill->text->length;
+    replay->text += chunker->has_ended ? fill->line_start : fill->text->length;
     if (fill->event == PFW_STREAM_BREAK)
-        pfw_route_add_break(route, &chunker->stream);
+        pfw_replay_add_break(replay, &chunker->stream);
     if (!chunker->has_ended)
         advance_bookmark(chunker);
     chunker->has_ended_range = fill->passed_limit && fill->event == PFW_STREAM_TEXT &&
@@ -419,7 +419,7 @@ static pfw_status guess_bookmark(pfw_stream *stream, uint64_t begin, uint64_t en
         return PFW_END;
 
     PFW_TRY(pfw_stream_seek(stream, &member, error));
-    if (!find_newline(stream, &guess->route.text))
+    if (!find_newline(stream, &guess->replay.text))
         return PFW_END;
     guess->point = *pfw_stream_point(stream);
     guess->stretch_end = range_stretch_end(&stream->source, guess);

@@ -10,7 +10,7 @@ enum {
 };
 
 /* The first magic in the bytes, which may run past their end, less any zeros before it. */
-static size_t find_fence(pfw_bytes bytes)
+static size_t find_boundary(pfw_bytes bytes)
 {
     const char *end = bytes.data + bytes.length;
     const char *at = bytes.data;
@@ -30,11 +30,11 @@ static size_t find_fence(pfw_bytes bytes)
 
 void pfw_lookahead_start(pfw_lookahead *ahead, uint64_t offset)
 {
-    ahead->fence = offset + find_fence(pfw_source_view(ahead->source, offset, 1));
+    ahead->boundary = offset + find_boundary(pfw_source_view(ahead->source, offset, 1));
     ahead->is_stop = false;
 }
 
-static pfw_decoded rehearse(pfw_lookahead *ahead, const pfw_point *block, uint64_t limit)
+static pfw_decoded decode_ahead(pfw_lookahead *ahead, const pfw_point *block, uint64_t limit)
 {
     pfw_decoded result;
     size_t made;
@@ -46,7 +46,7 @@ static pfw_decoded rehearse(pfw_lookahead *ahead, const pfw_point *block, uint64
     return result;
 }
 
-/* Whether a member starts here. It may be cut in its turn, so its trial has a fence too. */
+/* Whether a member starts here. It may be cut in its turn, so its trial has a boundary too. */
 static bool starts_member(pfw_lookahead *ahead, uint64_t offset)
 {
     pfw_bytes bytes = pfw_source_view(ahead->source, offset, PFW_MAGIC_BYTES);
@@ -59,26 +59,26 @@ static bool starts_member(pfw_lookahead *ahead, uint64_t offset)
     if (bytes.length == 0)
         return false;
     bytes.length = PFW_MIN(bytes.length, (size_t)TRIAL_BYTES);
-    bytes.length = 1 + find_fence(pfw_bytes_after(bytes, 1));
+    bytes.length = 1 + find_boundary(pfw_bytes_after(bytes, 1));
     if (!pfw_header_is_usual(bytes))
         return false;
 
     uint64_t limit = offset + bytes.length;
     pfw_header header = pfw_header_read(ahead->source, offset, limit, &body.offset);
-    return header == PFW_HEADER_SHORT ||
-           (header != PFW_HEADER_INVALID && rehearse(ahead, &body, limit) != PFW_DECODED_BROKEN);
+    return header == PFW_HEADER_SHORT || (header != PFW_HEADER_INVALID &&
+                                          decode_ahead(ahead, &body, limit) != PFW_DECODED_BROKEN);
 }
 
-static void judge_what_follows(pfw_lookahead *ahead)
+static void check_boundary(pfw_lookahead *ahead)
 {
     pfw_source *source = ahead->source;
-    uint64_t after = pfw_source_skip_zeros(source, ahead->fence);
+    uint64_t after = pfw_source_skip_zeros(source, ahead->boundary);
     bool is_end = pfw_source_view(source, after, 1).length == 0;
 
     if (!is_end && !starts_member(ahead, after)) {
         pfw_lookahead_start(ahead, after + 1);
-    } else if (after > ahead->fence && after - ahead->fence < LEAST_HOLE_BYTES) {
-        ahead->fence = after;
+    } else if (after > ahead->boundary && after - ahead->boundary < LEAST_HOLE_BYTES) {
+        ahead->boundary = after;
     } else {
         ahead->is_stop = true;
         ahead->next_member = after;
@@ -86,20 +86,20 @@ static void judge_what_follows(pfw_lookahead *ahead)
     }
 }
 
-void pfw_lookahead_judge(pfw_lookahead *ahead, const pfw_point *block)
+void pfw_lookahead_advance(pfw_lookahead *ahead, const pfw_point *block)
 {
     const pfw_decoder *probe = &ahead->probe;
     pfw_source *source = ahead->source;
 
-    judge_what_follows(ahead);
-    if (!ahead->is_stop || ahead->fence >= source->size)
+    check_boundary(ahead);
+    if (!ahead->is_stop || ahead->boundary >= source->size)
         return;
 
-    pfw_decoded result = rehearse(ahead, block, source->size);
+    pfw_decoded result = decode_ahead(ahead, block, source->size);
     if (result == PFW_DECODED_END &&
         pfw_trailer_match(source, probe->offset, probe->crc, pfw_decoder_member_text(probe)) ==
             PFW_TRAILER_BYTES) {
-        ahead->fence = PFW_MAX(ahead->fence + 1, probe->offset + PFW_TRAILER_BYTES);
+        ahead->boundary = PFW_MAX(ahead->boundary + 1, probe->offset + PFW_TRAILER_BYTES);
         ahead->is_stop = false;
     } else if (ahead->next_member < source->size) {
         ahead->is_provisional |= probe->offset + PFW_TRAILER_BYTES > source->size;
@@ -109,14 +109,14 @@ void pfw_lookahead_judge(pfw_lookahead *ahead, const pfw_point *block)
 void pfw_lookahead_find_stop(pfw_lookahead *ahead)
 {
     while (!ahead->is_stop)
-        judge_what_follows(ahead);
+        check_boundary(ahead);
 }
 
 uint64_t pfw_lookahead_find_member(pfw_lookahead *ahead, uint64_t begin, uint64_t end)
 {
     for (uint64_t offset = begin; offset < end && ahead->source->failure == PFW_OK; offset++) {
         pfw_lookahead_start(ahead, offset);
-        offset = pfw_source_skip_zeros(ahead->source, ahead->fence);
+        offset = pfw_source_skip_zeros(ahead->source, ahead->boundary);
         if (offset < end && starts_member(ahead, offset))
             return offset;
     }

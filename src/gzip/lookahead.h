@@ -1,9 +1,9 @@
 /* Finds where a member that was cut stops, before the decoder runs on into whatever follows and
  * makes false text of it.
  *
- * A fence is an offset that the decoder may not pass unasked: gzip's magic, zeros that lead to it,
- * or just the end of what has been looked at. A whole member ends before its fence, so in a sound
- * file all this costs one memchr over the stored bytes. */
+ * A boundary is an offset that the decoder may not pass unasked: gzip's magic, zeros that lead to
+ * it, or just the end of what has been looked at. A whole member ends before its boundary, so in a
+ * sound file all this costs one memchr over the stored bytes. */
 #ifndef PFW_GZIP_LOOKAHEAD_H
 #define PFW_GZIP_LOOKAHEAD_H
 
@@ -14,20 +14,20 @@ typedef struct {
     pfw_source *source;
     pfw_decoder probe;
 
-    uint64_t fence;
-    bool is_stop;         /* the member's bytes end at the fence */
+    uint64_t boundary;
+    bool is_stop;         /* the member's bytes end at the boundary */
     uint64_t next_member; /* then, the one that follows, or the end of the file */
-    bool is_provisional;  /* some verdict so far might be another if the file were longer */
+    bool is_provisional;  /* some decision so far might be another if the file were longer */
 } pfw_lookahead;
 
-/* Puts the fence at the first place for one from offset on. */
+/* Puts the boundary at the first place for one from offset on. */
 void pfw_lookahead_start(pfw_lookahead *ahead, uint64_t offset);
 
-/* Either sets is_stop or moves the fence on. block is where the member has got to: if it can be
+/* Either sets is_stop or moves the boundary on. block is where the member has got to: if it can be
  * read from there to a matching trailer, what looked like its end is a part of it. */
-void pfw_lookahead_judge(pfw_lookahead *ahead, const pfw_point *block);
+void pfw_lookahead_advance(pfw_lookahead *ahead, const pfw_point *block);
 
-/* For a member that is given up: moves the fence on until it is a stop. */
+/* For a member that is given up: moves the boundary on until it is a stop. */
 void pfw_lookahead_find_stop(pfw_lookahead *ahead);
 
 /* The first offset from begin up to end where a member seems to start, or else end. */

@@ -100,21 +100,21 @@ static pfw_stream_event abandon_member(pfw_stream *stream, pfw_damage damage, ui
 /* A flipped flag can make a header swallow its member, which then still ends as a whole one. */
 static bool could_be_whole(pfw_stream *stream, uint64_t start)
 {
-    uint64_t length = stream->ahead.fence - start;
+    uint64_t length = stream->ahead.boundary - start;
 
     if (length < LEAST_MEMBER_BYTES)
         return false;
 
-    uint64_t stated = pfw_trailer_length(&stream->source, stream->ahead.fence);
+    uint64_t stated = pfw_trailer_length(&stream->source, stream->ahead.boundary);
     return stated != 0 && stated <= length * PFW_MAX_DEFLATE_RATIO;
 }
 
 static pfw_stream_event abandon_header(pfw_stream *stream, uint64_t start)
 {
     uint64_t body;
-    bool is_cut =
-        pfw_header_read(&stream->source, start, stream->ahead.fence, &body) == PFW_HEADER_SHORT &&
-        !could_be_whole(stream, start);
+    bool is_cut = pfw_header_read(&stream->source, start, stream->ahead.boundary, &body) ==
+                      PFW_HEADER_SHORT &&
+                  !could_be_whole(stream, start);
 
     return abandon_member(stream, is_cut ? PFW_DAMAGE_NONE : PFW_DAMAGE_HEADER, start);
 }
@@ -134,8 +134,8 @@ static pfw_stream_event enter_member(pfw_stream *stream)
     ahead->is_provisional |= header == PFW_HEADER_SHORT;
     if (header == PFW_HEADER_SHORT || header == PFW_HEADER_INVALID)
         pfw_lookahead_find_stop(ahead);
-    while (!ahead->is_stop && ahead->fence < body.offset)
-        pfw_lookahead_judge(ahead, &body);
+    while (!ahead->is_stop && ahead->boundary < body.offset)
+        pfw_lookahead_advance(ahead, &body);
     if (ahead->is_stop)
         return abandon_header(stream, start);
 
@@ -168,7 +168,7 @@ static bool is_stored_block(pfw_source *source, const pfw_point *block)
 static bool overran_into_trailer(pfw_stream *stream)
 {
     const pfw_buffer *window = &stream->decoder.block.window;
-    uint32_t stated = pfw_trailer_length(&stream->source, stream->ahead.fence);
+    uint32_t stated = pfw_trailer_length(&stream->source, stream->ahead.boundary);
     uint32_t excess = pfw_decoder_member_text(&stream->decoder) - stated;
 
     return excess <= PFW_MIN(stated / 2, (uint32_t)MOST_OVERRUN_BYTES) && window->length &&
@@ -181,7 +181,7 @@ static bool ends_in_trailer(pfw_stream *stream)
     const pfw_point *block = &stream->decoder.block;
     pfw_source *source = &stream->source;
     uint32_t member_text = pfw_decoder_member_text(&stream->decoder);
-    uint64_t stop = stream->ahead.fence;
+    uint64_t stop = stream->ahead.boundary;
 
     if (member_text == 0)
         return block->offset + PFW_TRAILER_BYTES > stop &&
@@ -210,8 +210,8 @@ static pfw_stream_event check_trailer(pfw_stream *stream)
     pfw_lookahead_start(ahead, start);
     pfw_lookahead_find_stop(ahead);
 
-    bool is_cut = ahead->fence <= start + right && ahead->next_member != end &&
-                  (ahead->fence > start + 1 || !ends_in_trailer(stream));
+    bool is_cut = ahead->boundary <= start + right && ahead->next_member != end &&
+                  (ahead->boundary > start + 1 || !ends_in_trailer(stream));
     return abandon_member(stream, is_cut ? PFW_DAMAGE_NONE : PFW_DAMAGE_CHECKSUM, start);
 }
 
@@ -235,7 +235,7 @@ static pfw_stream_event read_member(pfw_stream *stream, char *out, size_t room, 
     pfw_lookahead *ahead = &stream->ahead;
 
     for (;;) {
-        switch (pfw_decoder_read(decoder, &stream->source, ahead->fence, out, room, made)) {
+        switch (pfw_decoder_read(decoder, &stream->source, ahead->boundary, out, room, made)) {
         case PFW_DECODED_TEXT:
             return PFW_STREAM_TEXT;
         case PFW_DECODED_BLOCK:
@@ -249,7 +249,7 @@ static pfw_stream_event read_member(pfw_stream *stream, char *out, size_t room, 
             break;
         }
         if (!ahead->is_stop)
-            pfw_lookahead_judge(ahead, &decoder->block);
+            pfw_lookahead_advance(ahead, &decoder->block);
         else if (!pfw_decoder_drain(decoder))
             return abandon_member(stream,
                                   ends_in_trailer(stream) ? PFW_DAMAGE_DATA : PFW_DAMAGE_NONE,

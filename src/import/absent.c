@@ -13,17 +13,17 @@ pfw_status pfw_ctf_group_of(const char *folder, pfw_ctf_group *group, pfw_error 
     return FAIL_WITHOUT(error, folder, PFW_FOREIGN_CTF, "libbabeltrace2-dev");
 }
 
-pfw_status pfw_ctf_convert(const pfw_import_job *job, pfw_import_tally *tally, pfw_error *error)
+pfw_status pfw_ctf_convert(const pfw_import_job *job, pfw_import_stats *stats, pfw_error *error)
 {
-    (void)tally;
+    (void)stats;
     return pfw_ctf_group_of(job->input->path, NULL, error);
 }
 #endif
 
 #ifndef PFW_WITH_TRACECMD
-pfw_status pfw_ftrace_convert(const pfw_import_job *job, pfw_import_tally *tally, pfw_error *error)
+pfw_status pfw_ftrace_convert(const pfw_import_job *job, pfw_import_stats *stats, pfw_error *error)
 {
-    (void)tally;
+    (void)stats;
     return FAIL_WITHOUT(error, job->input->path, PFW_FOREIGN_FTRACE,
                         "libtracecmd-dev, libtraceevent-dev and libtracefs-dev,");
 }

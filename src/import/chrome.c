@@ -15,7 +15,7 @@ typedef struct {
     pfw_chrome_piece whole;
     pfw_chrome_piece rest; /* what the guess did not convert */
     pfw_chrome_block block;
-    pfw_dictionary labels; /* the reading's, as of this worker's last block */
+    pfw_dictionary labels; /* the import's, as of this worker's last block */
 } chrome_worker;
 
 typedef struct {
@@ -29,18 +29,18 @@ typedef struct {
     uint64_t offset;
     bool is_finished;
 
-    /* Of the settle stage. */
+    /* Of the merge stage. */
     pfw_chrome_document document;
     pfw_buffer left; /* by the document, to be read with the next block */
     pfw_chrome_pairs *pairs;
     pfw_dictionary labels;
     pfw_dictionary labelled_threads;
     pfw_buffer declarations;
-} reading;
+} chrome_import;
 
 static pfw_status read_block(void *context, unsigned number, pfw_buffer *lines, pfw_error *error)
 {
-    reading *state = context;
+    chrome_import *state = context;
     chrome_worker *worker = &state->workers[number];
     pfw_buffer *text = &worker->text;
 
@@ -67,7 +67,7 @@ static pfw_status read_block(void *context, unsigned number, pfw_buffer *lines, 
 
 static void convert_block(void *context, unsigned number, pfw_buffer *lines)
 {
-    reading *state = context;
+    chrome_import *state = context;
     chrome_worker *worker = &state->workers[number];
     pfw_chrome_block *block = &worker->block;
 
@@ -81,7 +81,7 @@ static void convert_block(void *context, unsigned number, pfw_buffer *lines)
 }
 
 /* Reads what the guess could not, or the whole block again if the guess was wrong. */
-static pfw_status read_rest(reading *state, chrome_worker *worker, pfw_error *error)
+static pfw_status read_rest(chrome_import *state, chrome_worker *worker, pfw_error *error)
 {
     pfw_buffer *left = &state->left;
     pfw_chrome_piece piece = worker->rest;
@@ -111,14 +111,14 @@ static pfw_status read_rest(reading *state, chrome_worker *worker, pfw_error *er
                                                                    : PFW_OK;
 }
 
-static const pfw_bytes *label_of(const reading *state, int64_t id)
+static const pfw_bytes *label_of(const chrome_import *state, int64_t id)
 {
     uint64_t number = (uint64_t)id - PFW_CHROME_FIRST_LABEL;
 
     return number < state->labels.keys.count ? &state->labels.keys.items[number] : NULL;
 }
 
-static void declare_thread(reading *state, pfw_bytes key)
+static void declare_thread(chrome_import *state, pfw_bytes key)
 {
     pfw_buffer *out = &state->declarations;
     size_t known = state->labelled_threads.keys.count;
@@ -137,7 +137,7 @@ static void declare_thread(reading *state, pfw_bytes key)
         pfw_write_label(out, &author, "thread_name", *label_of(state, author.tid));
 }
 
-static void add_tally(pfw_import_tally *sum, const pfw_import_tally *part)
+static void add_stats(pfw_import_stats *sum, const pfw_import_stats *part)
 {
     if (!sum->skipped)
         memcpy(sum->first_skip, part->first_skip, sizeof sum->first_skip);
@@ -149,9 +149,9 @@ static void add_tally(pfw_import_tally *sum, const pfw_import_tally *part)
     sum->skipped += part->skipped;
 }
 
-static pfw_status settle_block(void *context, unsigned number, pfw_buffer *lines, pfw_error *error)
+static pfw_status merge_block(void *context, unsigned number, pfw_buffer *lines, pfw_error *error)
 {
-    reading *state = context;
+    chrome_import *state = context;
     chrome_worker *worker = &state->workers[number];
     const pfw_chrome_block *block = &worker->block;
 
@@ -165,16 +165,16 @@ static pfw_status settle_block(void *context, unsigned number, pfw_buffer *lines
         declare_thread(state, block->threads.keys.items[at]);
     pfw_buffer_insert(lines, 0, pfw_buffer_bytes(&state->declarations));
 
-    add_tally(state->sink.tally, &block->tally);
+    add_stats(state->sink.stats, &block->stats);
     pfw_chrome_pairs_add(state->pairs, pfw_buffer_bytes(&block->halves), &state->sink, lines);
     if (state->pairs->found_disorder)
-        lines->length = 0; /* this reading now only finds the other keys that are out of order */
+        lines->length = 0; /* this pass now only finds the other keys that are out of order */
     return pfw_buffer_status(&state->declarations, error);
 }
 
 static pfw_status finish_pairs(void *context, unsigned number, pfw_buffer *lines, pfw_error *error)
 {
-    reading *state = context;
+    chrome_import *state = context;
 
     (void)number, (void)error;
     return pfw_chrome_pairs_finish(state->pairs, &state->sink, lines) ? PFW_OK : PFW_END;
@@ -182,7 +182,7 @@ static pfw_status finish_pairs(void *context, unsigned number, pfw_buffer *lines
 
 /* Ranks share pids, such as those that stand for GPUs, and the engine tells processes apart by
  * their hosts. So each rank gets a host of its own. */
-static pfw_status commit(reading *state, pfw_error *error)
+static pfw_status commit(chrome_import *state, pfw_error *error)
 {
     pfw_buffer *host = &state->document.host;
     pfw_bytes rank = pfw_buffer_bytes(&state->document.rank);
@@ -194,31 +194,31 @@ static pfw_status commit(reading *state, pfw_error *error)
     if (host->failed || state->document.rank.failed)
         return pfw_fail_memory(error);
 
-    state->sink.tally->is_cut = state->document.is_cut || state->input.is_cut;
+    state->sink.stats->is_cut = state->document.is_cut || state->input.is_cut;
     return pfw_sink_commit(&state->sink, pfw_buffer_bytes(host), rank, error);
 }
 
-/* PFW_CHANGED if what the text turned out to hold calls for another reading. */
-static pfw_status read_all(reading *state, const pfw_import_job *job, pfw_import_tally *tally,
+/* PFW_CHANGED if what the text turned out to hold calls for another pass. */
+static pfw_status read_all(chrome_import *state, const pfw_import_job *job, pfw_import_stats *stats,
                            pfw_error *error)
 {
-    static const pfw_sink_stages stages = {read_block, convert_block, settle_block};
+    static const pfw_sink_stages stages = {read_block, convert_block, merge_block};
     static const pfw_sink_stages last_stages = {.read = finish_pairs};
 
     PFW_TRY(pfw_text_input_open(&state->input, job->input->path, error));
-    PFW_TRY(pfw_sink_open(&state->sink, job, tally, error));
+    PFW_TRY(pfw_sink_open(&state->sink, job, stats, error));
     state->workers = calloc(state->sink.threads, sizeof *state->workers);
     if (!state->workers)
         return pfw_fail_memory(error);
 
-    PFW_TRY(pfw_sink_pump(&state->sink, &stages, state, error));
+    PFW_TRY(pfw_sink_run(&state->sink, &stages, state, error));
     if (state->pairs->found_disorder || state->document.base_ns != state->base_ns)
         return pfw_fail(error, PFW_CHANGED, "%s: changed while it was read", job->input->path);
-    PFW_TRY(pfw_sink_pump(&state->sink, &last_stages, state, error));
+    PFW_TRY(pfw_sink_run(&state->sink, &last_stages, state, error));
     return commit(state, error);
 }
 
-static void free_reading(reading *state)
+static void free_reading(chrome_import *state)
 {
     for (unsigned at = 0; state->workers && at < state->sink.threads; at++) {
         pfw_buffer_free(&state->workers[at].text);
@@ -236,7 +236,7 @@ static void free_reading(reading *state)
     pfw_buffer_free(&state->declarations);
 }
 
-/* The base time can come last. A look at both ends costs far less than a second reading. */
+/* The base time can come last. A look at both ends costs far less than a second pass. */
 static pfw_status guess_base(const char *path, int64_t *base_ns, pfw_error *error)
 {
     pfw_text_input input;
@@ -257,7 +257,7 @@ static pfw_status guess_base(const char *path, int64_t *base_ns, pfw_error *erro
     return status;
 }
 
-pfw_status pfw_chrome_convert(const pfw_import_job *job, pfw_import_tally *tally, pfw_error *error)
+pfw_status pfw_chrome_convert(const pfw_import_job *job, pfw_import_stats *stats, pfw_error *error)
 {
     pfw_chrome_pairs pairs = {0};
     pfw_status status = PFW_CHANGED;
@@ -266,10 +266,11 @@ pfw_status pfw_chrome_convert(const pfw_import_job *job, pfw_import_tally *tally
     PFW_TRY(guess_base(job->input->path, &base_ns, error));
     /* A wrong base can put some times out of range, which hides their disorder. */
     for (int readings = 0; status == PFW_CHANGED && readings < MAX_READINGS; readings++) {
-        reading state = {.base_ns = base_ns, .document.path = job->input->path, .pairs = &pairs};
+        chrome_import state = {
+            .base_ns = base_ns, .document.path = job->input->path, .pairs = &pairs};
 
         pfw_chrome_pairs_restart(&pairs);
-        status = read_all(&state, job, tally, error);
+        status = read_all(&state, job, stats, error);
         base_ns = state.document.base_ns;
         free_reading(&state);
     }

@@ -190,11 +190,11 @@ static pfw_status pass_fault(pfw_chrome_document *document, pfw_chrome_block *bl
     document->is_cut |= !length;
 
     if (length || fault != PFW_JSON_CUT) {
-        pfw_import_skip(&block->tally, "byte", piece->offset,
+        pfw_import_skip(&block->stats, "byte", piece->offset,
                         fault == PFW_JSON_TOO_DEEP ? "an event nests deeper than the limit of 128"
                                                    : "an event is not valid JSON");
-        block->tally.skipped += broken - 1;
-        block->tally.records += broken;
+        block->stats.skipped += broken - 1;
+        block->stats.records += broken;
     }
     advance(piece, length ? length : piece->text.length);
     return PFW_OK;
@@ -251,7 +251,7 @@ static pfw_status note_member(pfw_chrome_document *document, pfw_chrome_block *b
     pfw_bytes member = {key.data, (size_t)(value.data - key.data) + json->length};
     if (result != PFW_JSON_SCANNED ||
         (is_base && !pfw_chrome_guess_base(json, member, &document->base_ns)))
-        pfw_import_skip(&block->tally, "byte", piece->offset,
+        pfw_import_skip(&block->stats, "byte", piece->offset,
                         "the base time, the rank or the host cannot be read");
     else if (is_host)
         keep_text(&document->host, json->nodes.items, &block->scratch);

@@ -8,7 +8,7 @@
 
 void pfw_chrome_block_clear(pfw_chrome_block *block)
 {
-    block->tally = (pfw_import_tally){0};
+    block->stats = (pfw_import_stats){0};
     block->halves.length = 0;
     block->lines->length = 0;
     pfw_dictionary_clear(&block->threads);
@@ -213,7 +213,7 @@ static void convert_timed(pfw_chrome_block *block, const pfw_chrome_members *mem
 
     if (phase == 'X' && event->dur == PFW_MISSING) {
         pfw_argument_open(&block->arguments, PFW_UNCLOSED_ARGUMENT);
-        block->tally.unclosed++;
+        block->stats.unclosed++;
     }
     pfw_chrome_write_arguments(&block->arguments, &block->json, members, phase);
     event->name = pfw_node_text(members->nodes[PFW_CHROME_NAME], &block->name);
@@ -228,8 +228,8 @@ static void convert_timed(pfw_chrome_block *block, const pfw_chrome_members *mem
         return;
     }
     pfw_write_event(block->lines, &half->author, event);
-    block->tally.counters += event->is_counter;
-    block->tally.events += !event->is_counter;
+    block->stats.counters += event->is_counter;
+    block->stats.events += !event->is_counter;
 }
 
 static bool convert_strict(pfw_chrome_block *block, uint64_t offset)
@@ -254,9 +254,9 @@ static bool convert_strict(pfw_chrome_block *block, uint64_t offset)
             convert_timed(block, &members, phase->value.data[0], &half);
     }
 
-    block->tally.records++;
+    block->stats.records++;
     if (fault)
-        pfw_import_skip(&block->tally, "byte", offset, fault);
+        pfw_import_skip(&block->stats, "byte", offset, fault);
     else
         note_thread(block, &half.author);
     return true;
@@ -279,6 +279,6 @@ bool pfw_chrome_event_convert(pfw_chrome_block *block, uint64_t offset)
     }
     if (!convert_strict(block, offset))
         return false;
-    block->tally.repaired += needs_repair;
+    block->stats.repaired += needs_repair;
     return true;
 }

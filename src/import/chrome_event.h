@@ -1,5 +1,5 @@
 /* From Chrome's events to lines. Nothing here depends on an earlier event, so blocks of a file can
- * be converted at once; what does is set aside in the block, to be settled in order. */
+ * be converted at once; what does is set aside in the block, to be merged in order. */
 #ifndef PFW_IMPORT_CHROME_EVENT_H
 #define PFW_IMPORT_CHROME_EVENT_H
 
@@ -25,7 +25,7 @@ typedef struct {
     pfw_dictionary *labels;
     bool may_add_labels;
 
-    pfw_import_tally tally;
+    pfw_import_stats stats;
     pfw_dictionary threads; /* a pid, then a tid */
     int64_t last_thread[2];
     pfw_buffer halves; /* for each, two wire strings: what it pairs by, and itself */

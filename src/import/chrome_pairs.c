@@ -126,7 +126,7 @@ static void take_half(pfw_chrome_pairs *pairs, stack *of_key, pfw_bytes stored,
         return;
     }
     if (!of_key->top) {
-        sink->tally->unopened++;
+        sink->stats->unopened++;
         return;
     }
 
@@ -141,7 +141,7 @@ static void take_half(pfw_chrome_pairs *pairs, stack *of_key, pfw_bytes stored,
         *arguments = pfw_buffer_bytes(&pairs->merged);
     }
     pfw_sink_event(sink, lines, &whole.author, &whole.event);
-    sink->tally->paired++;
+    sink->stats->paired++;
 }
 
 static bool keep(pfw_chrome_pairs *pairs, uint32_t key, pfw_bytes stored,
@@ -237,7 +237,7 @@ static void write_unclosed(pfw_chrome_pairs *pairs, stack *from, pfw_import_sink
         !merge_arguments(pairs, half.event.arguments, PFW_LITERAL(PFW_UNCLOSED_ARGUMENT));
     half.event.arguments = pfw_buffer_bytes(&pairs->merged);
     pfw_sink_event(sink, lines, &half.author, &half.event);
-    sink->tally->unclosed++;
+    sink->stats->unclosed++;
 }
 
 bool pfw_chrome_pairs_finish(pfw_chrome_pairs *pairs, pfw_import_sink *sink, pfw_buffer *lines)

@@ -1,6 +1,6 @@
 /* Pairs begins with ends, on a stack for each key, in time order. Nearly all files have them in
  * that order, so they are paired as they come. A key that turns out not to is marked, and on a
- * second reading its halves are kept, sorted and paired at the end. */
+ * second pass its halves are kept, sorted and paired at the end. */
 #ifndef PFW_IMPORT_CHROME_PAIRS_H
 #define PFW_IMPORT_CHROME_PAIRS_H
 

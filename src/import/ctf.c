@@ -14,7 +14,7 @@ typedef struct {
 static void take_message(conversion *state, const bt_message *message)
 {
     bt_message_type type = bt_message_get_type(message);
-    pfw_import_tally *tally = state->sink.tally;
+    pfw_import_stats *stats = state->sink.stats;
     uint64_t count;
 
     if (type == BT_MESSAGE_TYPE_EVENT)
@@ -22,9 +22,9 @@ static void take_message(conversion *state, const bt_message *message)
     else if (type == BT_MESSAGE_TYPE_DISCARDED_EVENTS &&
              bt_message_discarded_events_get_count(message, &count) ==
                  BT_PROPERTY_AVAILABILITY_AVAILABLE)
-        tally->lost_events += count;
+        stats->lost_events += count;
     else if (type == BT_MESSAGE_TYPE_DISCARDED_EVENTS || type == BT_MESSAGE_TYPE_DISCARDED_PACKETS)
-        tally->gaps++;
+        stats->gaps++;
 }
 
 static bt_graph_simple_sink_component_consume_func_status consume(bt_message_iterator *iterator,
@@ -79,13 +79,13 @@ static pfw_status convert_some(void *context, unsigned worker, pfw_buffer *lines
     return PFW_OK;
 }
 
-static pfw_status convert_isolated(const void *context, void *tally, pfw_error *error)
+static pfw_status convert_isolated(const void *context, void *stats, pfw_error *error)
 {
     const pfw_import_job *job = context;
     const bt_component_sink *component;
     conversion state = {0};
 
-    PFW_TRY(pfw_sink_open(&state.sink, job, tally, error));
+    PFW_TRY(pfw_sink_open(&state.sink, job, stats, error));
     PFW_TRY(pfw_ctf_source_open(&state.source, job, error));
     if (bt_graph_add_simple_sink_component(state.source.graph, "lines", NULL, consume, NULL, &state,
                                            &component) ||
@@ -94,14 +94,14 @@ static pfw_status convert_isolated(const void *context, void *tally, pfw_error *
                                NULL))
         return pfw_ctf_fail(job->input->path, error);
 
-    PFW_TRY(pfw_sink_pump(&state.sink, &(pfw_sink_stages){.read = convert_some}, &state, error));
-    state.sink.tally->is_cut = state.source.is_cut;
+    PFW_TRY(pfw_sink_run(&state.sink, &(pfw_sink_stages){.read = convert_some}, &state, error));
+    state.sink.stats->is_cut = state.source.is_cut;
     return pfw_sink_commit(&state.sink, pfw_buffer_bytes(&state.events.host), PFW_LITERAL(""),
                            error);
 }
 
-pfw_status pfw_ctf_convert(const pfw_import_job *job, pfw_import_tally *tally, pfw_error *error)
+pfw_status pfw_ctf_convert(const pfw_import_job *job, pfw_import_stats *stats, pfw_error *error)
 {
-    return pfw_isolate(convert_isolated, job, tally, sizeof *tally, job->input->path, "Babeltrace",
+    return pfw_isolate(convert_isolated, job, stats, sizeof *stats, job->input->path, "Babeltrace",
                        error);
 }

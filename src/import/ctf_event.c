@@ -287,10 +287,10 @@ void pfw_ctf_event_convert(pfw_ctf_events *events, const bt_message *message, pf
         return;
     }
 
-    sink->tally->records++;
-    sink->tally->lacks_clock |= !class->has_clock;
+    sink->stats->records++;
+    sink->stats->lacks_clock |= !class->has_clock;
     if (class->has_clock && !read_time(message, &written.ts)) {
-        pfw_import_skip(sink->tally, "event", sink->tally->records, "its time is not possible");
+        pfw_import_skip(sink->stats, "event", sink->stats->records, "its time is not possible");
         return;
     }
     events->last_ns = written.ts;

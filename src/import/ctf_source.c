@@ -214,32 +214,32 @@ static int is_visible(const struct dirent *entry)
 }
 
 /* Fills a folder with links to the files of another. */
-static pfw_status make_stand_in(const char *folder, const char *stand_in, pfw_error *error)
+static pfw_status make_link_folder(const char *folder, const char *link_folder, pfw_error *error)
 {
     struct dirent **entries;
-    int count = mkdir(stand_in, S_IRWXU) == 0 ? scandir(folder, &entries, is_visible, NULL) : -1;
+    int count = mkdir(link_folder, S_IRWXU) == 0 ? scandir(folder, &entries, is_visible, NULL) : -1;
 
     for (int at = 0; at < count; at++) {
         const char *name = entries[at]->d_name;
 
-        if (symlink(pfw_path_join(folder, name).text, pfw_path_join(stand_in, name).text) != 0)
+        if (symlink(pfw_path_join(folder, name).text, pfw_path_join(link_folder, name).text) != 0)
             count = -1;
     }
-    return count < 0 ? pfw_fail_errno(error, "cannot make %s", stand_in) : PFW_OK;
+    return count < 0 ? pfw_fail_errno(error, "cannot make %s", link_folder) : PFW_OK;
 }
 
-/* In a stand-in, replaces the link to the stream that the message blames by a copy without its last
+/* In a folder of links, replaces the link to the stream that the message blames by a copy without its last
  * packet. PFW_END if it blames none that is still a link. */
-static pfw_status trim_blamed_stream(const char *stand_in, const char *message, pfw_error *error)
+static pfw_status trim_blamed_stream(const char *link_folder, const char *message, pfw_error *error)
 {
     char original[PATH_MAX] = {0};
-    const char *named = strstr(message, strrchr(stand_in, '/'));
+    const char *named = strstr(message, strrchr(link_folder, '/'));
     char name[NAME_MAX + 1];
 
-    if (!named || sscanf(named + strlen(strrchr(stand_in, '/')), "/%255[^/'`\"]", name) != 1)
+    if (!named || sscanf(named + strlen(strrchr(link_folder, '/')), "/%255[^/'`\"]", name) != 1)
         return PFW_END;
 
-    pfw_path link = pfw_path_join(stand_in, name);
+    pfw_path link = pfw_path_join(link_folder, name);
     if (strcmp(name, "metadata") == 0 || readlink(link.text, original, sizeof original - 1) < 0 ||
         unlink(link.text) != 0)
         return PFW_END;
@@ -248,7 +248,7 @@ static pfw_status trim_blamed_stream(const char *stand_in, const char *message, 
     return pfw_copy_start(original, link.text, kept, kept, error);
 }
 
-static pfw_path stand_in_of(const pfw_import_job *job, size_t number)
+static pfw_path link_folder_of(const pfw_import_job *job, size_t number)
 {
     char name[NAME_MAX + 1];
 
@@ -257,7 +257,7 @@ static pfw_path stand_in_of(const pfw_import_job *job, size_t number)
 }
 
 /* NULL if memory is short. */
-static bt_value *parameters_for(const pfw_import_job *job, bool uses_stand_ins)
+static bt_value *parameters_for(const pfw_import_job *job, bool uses_link_folders)
 {
     bt_value *parameters = bt_value_map_create();
     bt_value *inputs;
@@ -265,10 +265,10 @@ static bt_value *parameters_for(const pfw_import_job *job, bool uses_stand_ins)
     if (!parameters || bt_value_map_insert_empty_array_entry(parameters, "inputs", &inputs))
         return NULL;
     for (size_t at = 0; at < job->input->folders.count; at++) {
-        pfw_path stand_in = stand_in_of(job, at);
+        pfw_path link_folder = link_folder_of(job, at);
 
         if (bt_value_array_append_string_element(
-                inputs, uses_stand_ins ? stand_in.text : job->input->folders.items[at]))
+                inputs, uses_link_folders ? link_folder.text : job->input->folders.items[at]))
             return NULL;
     }
     return parameters;
@@ -296,14 +296,14 @@ static pfw_status add_trimmed_reader(pfw_ctf_source *source, const pfw_import_jo
     if (!parameters || mkdir(job->scratch, S_IRWXU) != 0)
         return PFW_BAD_INPUT;
     for (size_t at = 0; at < input->folders.count; at++)
-        PFW_TRY(make_stand_in(input->folders.items[at], stand_in_of(job, at).text, error));
+        PFW_TRY(make_link_folder(input->folders.items[at], link_folder_of(job, at).text, error));
 
     while (!add_reader(source, reader, parameters, component)) {
         pfw_status status = PFW_END;
 
         pfw_ctf_fail("", &blame);
         for (size_t at = 0; at < input->folders.count && status == PFW_END; at++)
-            status = trim_blamed_stream(stand_in_of(job, at).text, blame.message, error);
+            status = trim_blamed_stream(link_folder_of(job, at).text, blame.message, error);
         if (status != PFW_OK)
             return status == PFW_END ? PFW_BAD_INPUT : status;
         source->is_cut = true;

@@ -14,7 +14,7 @@
 
 #define STAGING_FOLDER ".pfw-importing"
 /* A line a trace: the hashes of its entry in hexadecimal, then its name. */
-#define LEDGER_FILE ".pfw-imported"
+#define MANIFEST_FILE ".pfw-imported"
 #define TRACE_ENDING ".pfw.gz"
 
 static bool exists_in(const char *folder, const char *name)
@@ -55,19 +55,19 @@ static void unmake_folders(const pfw_destination *destination)
     }
 }
 
-static bool add_entry(pfw_destination *destination, const char *trace, pfw_ledger_entry entry)
+static bool add_entry(pfw_destination *destination, const char *trace, pfw_import_entry entry)
 {
     uint32_t id = pfw_dictionary_add(&destination->names, pfw_bytes_of(trace));
 
-    if (id != destination->ledger.count)
+    if (id != destination->manifest.count)
         return id != PFW_NO_ID;
     entry.trace = destination->names.keys.items[id].data;
-    return PFW_PUSH(destination->ledger, entry);
+    return PFW_PUSH(destination->manifest, entry);
 }
 
-static bool read_entry(FILE *file, pfw_ledger_entry *entry, char trace[NAME_MAX + 1])
+static bool read_entry(FILE *file, pfw_import_entry *entry, char trace[NAME_MAX + 1])
 {
-    *entry = (pfw_ledger_entry){0};
+    *entry = (pfw_import_entry){0};
     if (fscanf(file, "%16" SCNx64 " %16" SCNx64, &entry->source_hash, &entry->hash) != 2)
         return false;
     /* Where these two are absent, nothing is read. */
@@ -76,11 +76,11 @@ static bool read_entry(FILE *file, pfw_ledger_entry *entry, char trace[NAME_MAX 
     return fscanf(file, " ./%255[^/\n]", trace) == 1;
 }
 
-static pfw_status read_ledger(pfw_destination *destination, pfw_error *error)
+static pfw_status read_manifest(pfw_destination *destination, pfw_error *error)
 {
-    pfw_path path = pfw_path_join(destination->folder, LEDGER_FILE);
+    pfw_path path = pfw_path_join(destination->folder, MANIFEST_FILE);
     FILE *file = fopen(path.text, "re");
-    pfw_ledger_entry entry = {0};
+    pfw_import_entry entry = {0};
     char trace[NAME_MAX + 1];
     bool has_memory = true;
 
@@ -144,7 +144,7 @@ pfw_status pfw_destination_open(pfw_destination *destination, const pfw_import_o
     pfw_remove_tree(destination->staging.text);
     if (mkdir(destination->staging.text, S_IRWXU) != 0)
         return pfw_fail_errno(error, "cannot import into %s", folder);
-    return read_ledger(destination, error);
+    return read_manifest(destination, error);
 }
 
 void pfw_destination_close(pfw_destination *destination)
@@ -154,7 +154,7 @@ void pfw_destination_close(pfw_destination *destination)
     unmake_folders(destination);
     if (destination->lock >= 0)
         close(destination->lock);
-    free(destination->ledger.items);
+    free(destination->manifest.items);
     pfw_dictionary_free(&destination->names);
 }
 
@@ -181,7 +181,7 @@ static bool is_free(const pfw_destination *destination, char *name)
     return !has_twin;
 }
 
-static bool add_named_after(pfw_destination *destination, const char *stem, pfw_ledger_entry entry)
+static bool add_named_after(pfw_destination *destination, const char *stem, pfw_import_entry entry)
 {
     char name[NAME_MAX + 1];
 
@@ -192,7 +192,7 @@ static bool add_named_after(pfw_destination *destination, const char *stem, pfw_
 }
 
 /* Whether the entry's file is still the trace that an import wrote. If not, it is forgotten. */
-static bool may_replace(const pfw_destination *destination, pfw_ledger_entry *entry)
+static bool may_replace(const pfw_destination *destination, pfw_import_entry *entry)
 {
     pfw_path path = pfw_path_join(destination->folder, entry->trace);
     uint64_t found = pfw_file_hash(path.text);
@@ -212,16 +212,16 @@ pfw_status pfw_destination_enter(pfw_destination *destination, size_t number,
                                  const pfw_import_input *input, pfw_import_result *result,
                                  pfw_error *error)
 {
-    pfw_ledger_entry entry = {
+    pfw_import_entry entry = {
         .source_hash = pfw_hash(pfw_bytes_of(input->source), 0),
-        .hash = result->tally->hash,
+        .hash = result->stats->hash,
         .file_hash = pfw_file_hash(pfw_destination_staged(destination, number, "").text),
         .staged_by = input->path,
         .staged_number = number};
-    pfw_ledger_entry *earlier = NULL;
+    pfw_import_entry *earlier = NULL;
 
-    for (size_t at = 0; at < destination->ledger.count; at++) {
-        pfw_ledger_entry *other = &destination->ledger.items[at];
+    for (size_t at = 0; at < destination->manifest.count; at++) {
+        pfw_import_entry *other = &destination->manifest.items[at];
 
         if (other->staged_by && other->hash == entry.hash) {
             result->same_as = other->staged_by;
@@ -241,7 +241,7 @@ pfw_status pfw_destination_enter(pfw_destination *destination, size_t number,
         entry.replaced_hash = earlier->replaced_hash;
         *earlier = entry;
     } else if (add_named_after(destination, input->stem, entry)) {
-        earlier = &destination->ledger.items[destination->ledger.count - 1];
+        earlier = &destination->manifest.items[destination->manifest.count - 1];
     } else {
         return pfw_fail_memory(error);
     }
@@ -249,10 +249,10 @@ pfw_status pfw_destination_enter(pfw_destination *destination, size_t number,
     return PFW_OK;
 }
 
-static void describe_ledger(const pfw_destination *destination, pfw_buffer *text)
+static void describe_manifest(const pfw_destination *destination, pfw_buffer *text)
 {
-    for (size_t at = 0; at < destination->ledger.count; at++) {
-        const pfw_ledger_entry *entry = &destination->ledger.items[at];
+    for (size_t at = 0; at < destination->manifest.count; at++) {
+        const pfw_import_entry *entry = &destination->manifest.items[at];
 
         if (!entry->is_changed && !entry->is_superseded)
             pfw_buffer_format(text,
@@ -262,14 +262,14 @@ static void describe_ledger(const pfw_destination *destination, pfw_buffer *text
     }
 }
 
-static pfw_status add_ledger(const pfw_destination *destination, pfw_file_set *files,
-                             pfw_error *error)
+static pfw_status add_manifest(const pfw_destination *destination, pfw_file_set *files,
+                               pfw_error *error)
 {
-    pfw_path path = pfw_path_join(destination->folder, LEDGER_FILE);
+    pfw_path path = pfw_path_join(destination->folder, MANIFEST_FILE);
     pfw_output_file *file = NULL;
     pfw_buffer text = {0};
 
-    describe_ledger(destination, &text);
+    describe_manifest(destination, &text);
 
     pfw_status status = pfw_buffer_status(&text, error);
     if (status == PFW_OK)
@@ -300,10 +300,10 @@ static pfw_status add_sentinel(const pfw_destination *destination, pfw_file_set 
 static pfw_status publish(const pfw_destination *destination, pfw_file_set *files, pfw_error *error)
 {
     PFW_TRY(add_sentinel(destination, files, error));
-    /* The ledger comes after the removals and before the new traces, so a kill orphans none. */
-    PFW_TRY(add_ledger(destination, files, error));
-    for (size_t at = 0; at < destination->ledger.count; at++) {
-        const pfw_ledger_entry *entry = &destination->ledger.items[at];
+    /* The manifest comes after the removals and before the new traces, so a kill orphans none. */
+    PFW_TRY(add_manifest(destination, files, error));
+    for (size_t at = 0; at < destination->manifest.count; at++) {
+        const pfw_import_entry *entry = &destination->manifest.items[at];
         pfw_path target = pfw_path_join(destination->folder, entry->trace);
         pfw_path staged = pfw_destination_staged(destination, entry->staged_number, "");
 

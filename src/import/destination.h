@@ -1,5 +1,5 @@
 /* The folder that is imported into. Traces are made in a hidden folder inside it, and move out
- * together. A hidden ledger says which of its traces came from which input, so that an input that
+ * together. A hidden manifest says which of its traces came from which input, so that an input that
  * is imported again replaces its trace, and no other file is replaced. */
 #ifndef PFW_IMPORT_DESTINATION_H
 #define PFW_IMPORT_DESTINATION_H
@@ -12,14 +12,14 @@ typedef struct {
     const char *trace;
     uint64_t source_hash;
     uint64_t hash;
-    /* The ledger is written before the traces, so a kill can leave either of these two. */
-    uint64_t file_hash;     /* 0 in a ledger of release 0.1.0 */
+    /* The manifest is written before the traces, so a kill can leave either of these two. */
+    uint64_t file_hash;     /* 0 in a manifest of release 0.1.0 */
     uint64_t replaced_hash; /* of the file that had the name before, or 0 */
     bool is_changed;        /* the file is neither of them */
     const char *staged_by;  /* the input's path, if this import made it */
     size_t staged_number;
     bool is_superseded;
-} pfw_ledger_entry;
+} pfw_import_entry;
 
 typedef struct {
     const char *folder;
@@ -29,8 +29,8 @@ typedef struct {
     pfw_path staging;
     size_t existing_length; /* of the start of folder that was there before */
     int lock;
-    PFW_ARRAY(pfw_ledger_entry) ledger;
-    pfw_dictionary names; /* those in the ledger */
+    PFW_ARRAY(pfw_import_entry) manifest;
+    pfw_dictionary names; /* those in the manifest */
 } pfw_destination;
 
 /* Makes the folder if need be. Close it after a failure too. */

@@ -27,11 +27,11 @@ typedef struct {
     const char *scratch;   /* a free path, for a file or a folder that the caller removes */
     uint64_t bytes_before; /* of earlier inputs */
     uint64_t total_bytes;
-    bool has_company; /* there are other inputs, whose pids may be the same */
+    bool has_other_inputs; /* there are other inputs, whose pids may be the same */
 } pfw_import_job;
 
-/* The tally starts zeroed. */
-typedef pfw_status pfw_converter(const pfw_import_job *job, pfw_import_tally *tally,
+/* The stats start zeroed. */
+typedef pfw_status pfw_converter(const pfw_import_job *job, pfw_import_stats *stats,
                                  pfw_error *error);
 
 pfw_converter pfw_chrome_convert;
@@ -51,6 +51,6 @@ PFW_MUST_USE pfw_status pfw_ctf_group_of(const char *folder, pfw_ctf_group *grou
 void pfw_import_progress(const pfw_import_job *job, uint64_t position);
 
 /* Counts a record as skipped, and keeps the first place: ("line", 7, cause). */
-void pfw_import_skip(pfw_import_tally *tally, const char *unit, uint64_t place, const char *cause);
+void pfw_import_skip(pfw_import_stats *stats, const char *unit, uint64_t place, const char *cause);
 
 #endif

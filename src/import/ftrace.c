@@ -21,13 +21,13 @@ typedef struct {
     const char *instance; /* NULL for the main buffer */
     int cpu;
     struct tep_record *next;
-} lane;
+} cpu_cursor;
 
 typedef struct {
     pfw_import_sink sink;
     struct tracecmd_input *handle;
     struct tep_handle *tep;
-    PFW_ARRAY(lane) lanes; /* those with records left */
+    PFW_ARRAY(cpu_cursor) cursors; /* those with records left */
     pfw_buffer arguments;
     struct trace_seq scratch;
 } conversion;
@@ -49,7 +49,7 @@ static void learn_task(struct tep_event *event, struct tep_record *record, const
     tep_register_comm(event->tep, name, (int)pid);
 }
 
-static void convert_record(conversion *state, const lane *from, struct tep_event *event,
+static void convert_record(conversion *state, const cpu_cursor *from, struct tep_event *event,
                            pfw_buffer *lines)
 {
     struct tep_record *record = from->next;
@@ -84,22 +84,22 @@ static void convert_record(conversion *state, const lane *from, struct tep_event
                                         .arguments = pfw_buffer_bytes(arguments)});
 }
 
-static void take_record(conversion *state, const lane *from, pfw_buffer *lines)
+static void take_record(conversion *state, const cpu_cursor *from, pfw_buffer *lines)
 {
     struct tep_record *record = from->next;
-    pfw_import_tally *tally = state->sink.tally;
+    pfw_import_stats *stats = state->sink.stats;
     struct tep_event *event = tep_find_event_by_record(state->tep, record);
 
-    tally->records++;
-    tally->lost_events += record->missed_events > 0 ? (uint64_t)record->missed_events : 0;
-    tally->gaps += record->missed_events < 0;
+    stats->records++;
+    stats->lost_events += record->missed_events > 0 ? (uint64_t)record->missed_events : 0;
+    stats->gaps += record->missed_events < 0;
     state->sink.position += (uint64_t)record->record_size;
 
     if (!event)
-        pfw_import_skip(tally, "byte", record->offset,
+        pfw_import_skip(stats, "byte", record->offset,
                         "a record is of no type that the file describes");
     else if (record->ts > PFW_IMPORT_MOST)
-        pfw_import_skip(tally, "byte", record->offset, "a record's time is not possible");
+        pfw_import_skip(stats, "byte", record->offset, "a record's time is not possible");
     else
         convert_record(state, from, event, lines);
 }
@@ -107,15 +107,15 @@ static void take_record(conversion *state, const lane *from, pfw_buffer *lines)
 static pfw_status convert_some(void *context, unsigned worker, pfw_buffer *lines, pfw_error *error)
 {
     conversion *state = context;
-    lane *lanes = state->lanes.items;
+    cpu_cursor *cursors = state->cursors.items;
 
     (void)worker;
-    if (state->lanes.count == 0)
+    if (state->cursors.count == 0)
         return PFW_END;
-    while (state->lanes.count && lines->length < state->sink.block_bytes) {
-        lane *first = lanes;
+    while (state->cursors.count && lines->length < state->sink.block_bytes) {
+        cpu_cursor *first = cursors;
 
-        for (lane *other = lanes + 1; other < lanes + state->lanes.count; other++)
+        for (cpu_cursor *other = cursors + 1; other < cursors + state->cursors.count; other++)
             first = other->next->ts < first->next->ts ? other : first;
         take_record(state, first, lines);
         tracecmd_free_record(first->next);
@@ -123,28 +123,28 @@ static pfw_status convert_some(void *context, unsigned worker, pfw_buffer *lines
         first->next = tracecmd_read_data(first->handle, first->cpu);
         if (!first->next)
             memmove(first, first + 1,
-                    (size_t)(lanes + --state->lanes.count - first) * sizeof *first);
+                    (size_t)(cursors + --state->cursors.count - first) * sizeof *first);
     }
     return pfw_buffer_status(&state->arguments, error);
 }
 
-static bool add_lanes(conversion *state, struct tracecmd_input *handle, const char *instance)
+static bool add_cursors(conversion *state, struct tracecmd_input *handle, const char *instance)
 {
     for (int cpu = 0; cpu < PFW_MIN(tep_get_cpus(state->tep), MAX_CPUS); cpu++) {
-        lane next = {handle, instance, cpu, tracecmd_read_data(handle, cpu)};
+        cpu_cursor next = {handle, instance, cpu, tracecmd_read_data(handle, cpu)};
 
-        if (next.next && !PFW_PUSH(state->lanes, next))
+        if (next.next && !PFW_PUSH(state->cursors, next))
             return false;
     }
     return true;
 }
 
-static pfw_status open_lanes(conversion *state, const char *path, pfw_error *error)
+static pfw_status open_cursors(conversion *state, const char *path, pfw_error *error)
 {
     int count = tracecmd_buffer_instances(state->handle);
 
     state->tep = tracecmd_get_tep(state->handle);
-    if (!add_lanes(state, state->handle, NULL))
+    if (!add_cursors(state, state->handle, NULL))
         return pfw_fail_memory(error);
     for (int at = 0; at < count; at++) {
         const char *name = tracecmd_buffer_instance_name(state->handle, at);
@@ -154,7 +154,7 @@ static pfw_status open_lanes(conversion *state, const char *path, pfw_error *err
             return pfw_fail(error, PFW_BAD_INPUT,
                             "%s: is damaged or cut short: its buffer %s cannot be read", path,
                             name ? name : "");
-        if (!add_lanes(state, instance, name))
+        if (!add_cursors(state, instance, name))
             return pfw_fail_memory(error);
     }
     return PFW_OK;
@@ -184,13 +184,13 @@ static pfw_status open_recording(conversion *state, const pfw_import_job *job, p
                                input->bytes - input->bytes % layout.page_size,
                                input->bytes * MAX_PADDING_FACTOR, error));
         state->handle = open_handle(job->scratch);
-        state->sink.tally->is_cut = true;
+        state->sink.stats->is_cut = true;
     }
     return state->handle ? PFW_OK : pfw_fail(error, PFW_BAD_INPUT, "%s", layout.fault.message);
 }
 
 /* The process ends after this, so nothing is released. */
-static pfw_status convert_isolated(const void *context, void *tally, pfw_error *error)
+static pfw_status convert_isolated(const void *context, void *stats, pfw_error *error)
 {
     const pfw_import_job *job = context;
     conversion state = {0};
@@ -199,15 +199,15 @@ static pfw_status convert_isolated(const void *context, void *tally, pfw_error *
     tep_set_loglevel(TEP_LOG_NONE);
     trace_seq_init(&state.scratch);
 
-    PFW_TRY(pfw_sink_open(&state.sink, job, tally, error));
+    PFW_TRY(pfw_sink_open(&state.sink, job, stats, error));
     PFW_TRY(open_recording(&state, job, error));
-    PFW_TRY(open_lanes(&state, job->input->path, error));
-    PFW_TRY(pfw_sink_pump(&state.sink, &(pfw_sink_stages){.read = convert_some}, &state, error));
+    PFW_TRY(open_cursors(&state, job->input->path, error));
+    PFW_TRY(pfw_sink_run(&state.sink, &(pfw_sink_stages){.read = convert_some}, &state, error));
     return pfw_sink_commit(&state.sink, PFW_LITERAL(""), PFW_LITERAL(""), error);
 }
 
-pfw_status pfw_ftrace_convert(const pfw_import_job *job, pfw_import_tally *tally, pfw_error *error)
+pfw_status pfw_ftrace_convert(const pfw_import_job *job, pfw_import_stats *stats, pfw_error *error)
 {
-    return pfw_isolate(convert_isolated, job, tally, sizeof *tally, job->input->path, "libtracecmd",
+    return pfw_isolate(convert_isolated, job, stats, sizeof *stats, job->input->path, "libtracecmd",
                        error);
 }

@@ -4,11 +4,11 @@
 #include "import/inputs.h"
 
 typedef struct {
-    pfw_import_tally tally;
+    pfw_import_stats stats;
     pfw_import_result result;
 } outcome;
 
-static pfw_status convert(const pfw_import_job *job, pfw_import_tally *tally, pfw_error *error)
+static pfw_status convert(const pfw_import_job *job, pfw_import_stats *stats, pfw_error *error)
 {
     static pfw_converter *const converters[] = {
         [PFW_FOREIGN_CHROME] = pfw_chrome_convert,
@@ -19,13 +19,13 @@ static pfw_status convert(const pfw_import_job *job, pfw_import_tally *tally, pf
     const char *path = job->input->path;
 
     pfw_import_progress(job, 0);
-    PFW_TRY(converters[job->input->format](job, tally, error));
+    PFW_TRY(converters[job->input->format](job, stats, error));
 
-    bool is_empty = tally->events + tally->counters == 0;
-    if (tally->skipped && (is_empty || job->options->is_strict))
+    bool is_empty = stats->events + stats->counters == 0;
+    if (stats->skipped && (is_empty || job->options->is_strict))
         return pfw_fail(error, PFW_BAD_INPUT, "%s: %s%s", path,
-                        is_empty ? "holds no event that can be read; " : "", tally->first_skip);
-    if (tally->is_cut && (is_empty || job->options->is_strict))
+                        is_empty ? "holds no event that can be read; " : "", stats->first_skip);
+    if (stats->is_cut && (is_empty || job->options->is_strict))
         return pfw_fail(error, PFW_BAD_INPUT, "%s: is cut short%s", path,
                         is_empty ? " before its first event" : "");
     return PFW_OK;
@@ -34,7 +34,7 @@ static pfw_status convert(const pfw_import_job *job, pfw_import_tally *tally, pf
 static pfw_status convert_all(const pfw_import_inputs *inputs, const pfw_import_options *options,
                               pfw_destination *destination, outcome *outcomes, pfw_error *error)
 {
-    pfw_import_job job = {.options = options, .has_company = inputs->list.count > 1};
+    pfw_import_job job = {.options = options, .has_other_inputs = inputs->list.count > 1};
 
     for (size_t at = 0; at < inputs->list.count; at++)
         job.total_bytes += inputs->list.items[at].bytes;
@@ -48,12 +48,12 @@ static pfw_status convert_all(const pfw_import_inputs *inputs, const pfw_import_
         job.input = input;
         job.output = output.text;
         job.scratch = scratch.text;
-        PFW_TRY(convert(&job, &next->tally, error));
+        PFW_TRY(convert(&job, &next->stats, error));
         pfw_remove_tree(scratch.text);
         job.bytes_before += input->bytes;
 
         next->result = (pfw_import_result){
-            .path = input->path, .format = input->format, .tally = &next->tally};
+            .path = input->path, .format = input->format, .stats = &next->stats};
         PFW_TRY(pfw_destination_enter(destination, at, input, &next->result, error));
     }
     return pfw_destination_publish(destination, error);

@@ -125,7 +125,7 @@ static int compare_entries(const FTSENT **a, const FTSENT **b)
 }
 
 /* What an entry under a named folder is to be imported as, if anything. */
-static pfw_status judge_entry(const FTSENT *entry, pfw_foreign *format, pfw_error *error)
+static pfw_status classify_entry(const FTSENT *entry, pfw_foreign *format, pfw_error *error)
 {
     *format = PFW_FOREIGN_NONE;
     if (entry->fts_info == FTS_D && pfw_is_ctf_folder(entry->fts_path))
@@ -158,7 +158,7 @@ static pfw_status add_under(pfw_import_inputs *inputs, FTS *walk, const char *fo
             fts_set(walk, entry, FTS_SKIP);
             continue;
         }
-        PFW_TRY(judge_entry(entry, &format, error));
+        PFW_TRY(classify_entry(entry, &format, error));
         if (format)
             PFW_TRY(add_input(inputs, format, entry->fts_path, name, error));
         found_any |= format != PFW_FOREIGN_NONE;

@@ -22,12 +22,12 @@ typedef struct {
     bool lacks_labels;
     char first_skip[160]; /* the place and the cause */
     uint64_t hash;        /* of the trace that was written */
-} pfw_import_tally;
+} pfw_import_stats;
 
 typedef struct {
     const char *path;
     pfw_foreign format;
-    const pfw_import_tally *tally;
+    const pfw_import_stats *stats;
     const char *trace;   /* its name in the folder; NULL if the input is left out */
     const char *same_as; /* then, the earlier input that has the same events */
     bool replaces;       /* an earlier import of this input, or of the same events */

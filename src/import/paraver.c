@@ -115,8 +115,8 @@ static void write_region(conversion *state, region_stack *stack, int64_t end_ns)
                                     .cat = type->name,
                                     .ts = closed.begin_ns,
                                     .dur = is_unclosed ? PFW_MISSING : end_ns - closed.begin_ns});
-    state->sink.tally->unclosed += is_unclosed;
-    state->sink.tally->paired += !is_unclosed;
+    state->sink.stats->unclosed += is_unclosed;
+    state->sink.stats->paired += !is_unclosed;
 }
 
 /* NULL if memory is short. */
@@ -148,7 +148,7 @@ static void enter_or_leave(conversion *state, const pfw_author *author,
         stack->open.count && stack->open.items[stack->open.count - 1].begin_ns <= next.begin_ns;
     if (can_leave && (next.value == 0 || type->role == PFW_PARAVER_STEPS))
         write_region(state, stack, next.begin_ns);
-    state->sink.tally->unopened += next.value == 0 && !can_leave;
+    state->sink.stats->unopened += next.value == 0 && !can_leave;
     if (next.value != 0)
         state->lines->failed |= !PFW_PUSH(stack->open, next);
 }
@@ -283,9 +283,9 @@ static pfw_status convert_some(void *context, unsigned worker, pfw_buffer *lines
     while (lines->length < state->sink.block_bytes && pfw_prv_batch_take(&state->batch, &record)) {
         const char *fault = record.kind == PFW_PRV_NOTE ? NULL : convert_record(state, &record);
 
-        state->sink.tally->records += record.kind != PFW_PRV_NOTE;
+        state->sink.stats->records += record.kind != PFW_PRV_NOTE;
         if (fault)
-            pfw_import_skip(state->sink.tally, "line", state->batch.line_number, fault);
+            pfw_import_skip(state->sink.stats, "line", state->batch.line_number, fault);
     }
     return PFW_OK;
 }
@@ -308,7 +308,7 @@ static pfw_status write_unclosed(void *context, unsigned worker, pfw_buffer *lin
     return lines->length || lines->failed ? PFW_OK : PFW_END;
 }
 
-static pfw_status convert_all(conversion *state, const pfw_import_job *job, pfw_import_tally *tally,
+static pfw_status convert_all(conversion *state, const pfw_import_job *job, pfw_import_stats *stats,
                               pfw_error *error)
 {
     const char *path = job->input->path;
@@ -317,22 +317,22 @@ static pfw_status convert_all(conversion *state, const pfw_import_job *job, pfw_
     PFW_TRY(pfw_prv_rows_read(pfw_prv_stem(path), &state->rows, error));
     PFW_TRY(pfw_paraver_types_survey(&state->types, path, &state->labels, error));
     PFW_TRY(pfw_prv_reader_open(path, 0, &state->reader, error));
-    PFW_TRY(pfw_sink_open(&state->sink, job, tally, error));
+    PFW_TRY(pfw_sink_open(&state->sink, job, stats, error));
 
-    PFW_TRY(pfw_sink_pump(&state->sink, &(pfw_sink_stages){.read = convert_some}, state, error));
-    PFW_TRY(pfw_sink_pump(&state->sink, &(pfw_sink_stages){.read = write_unclosed}, state, error));
+    PFW_TRY(pfw_sink_run(&state->sink, &(pfw_sink_stages){.read = convert_some}, state, error));
+    PFW_TRY(pfw_sink_run(&state->sink, &(pfw_sink_stages){.read = write_unclosed}, state, error));
     if (state->name.failed || state->arguments.failed)
         return pfw_fail_memory(error);
 
-    tally->is_cut = state->reader->is_cut;
-    tally->lacks_labels = !state->labels.file.exists;
+    stats->is_cut = state->reader->is_cut;
+    stats->lacks_labels = !state->labels.file.exists;
     return pfw_sink_commit(&state->sink, PFW_LITERAL(""), PFW_LITERAL(""), error);
 }
 
-pfw_status pfw_paraver_convert(const pfw_import_job *job, pfw_import_tally *tally, pfw_error *error)
+pfw_status pfw_paraver_convert(const pfw_import_job *job, pfw_import_stats *stats, pfw_error *error)
 {
     conversion state = {0};
-    pfw_status status = convert_all(&state, job, tally, error);
+    pfw_status status = convert_all(&state, job, stats, error);
 
     for (size_t at = 0; at < state.stacks.count; at++)
         free(state.stacks.items[at].open.items);

@@ -12,7 +12,7 @@ enum {
     /* Small enough to stay in a core's cache from stage to stage. */
     DEFAULT_BLOCK_BYTES = 512 << 10,
     READ_GATE = 0,
-    SETTLE_GATE,
+    MERGE_GATE,
     WRITE_GATE,
 };
 
@@ -20,23 +20,23 @@ typedef struct {
     pfw_import_sink *sink;
     const pfw_sink_stages *stages;
     void *context;
-} pumping;
+} pipeline;
 
-void pfw_import_skip(pfw_import_tally *tally, const char *unit, uint64_t place, const char *cause)
+void pfw_import_skip(pfw_import_stats *stats, const char *unit, uint64_t place, const char *cause)
 {
-    if (tally->skipped++ == 0)
-        (void)snprintf(tally->first_skip, sizeof tally->first_skip, "%s %" PRIu64 ": %s", unit,
+    if (stats->skipped++ == 0)
+        (void)snprintf(stats->first_skip, sizeof stats->first_skip, "%s %" PRIu64 ": %s", unit,
                        place, cause);
 }
 
-pfw_status pfw_sink_open(pfw_import_sink *sink, const pfw_import_job *job, pfw_import_tally *tally,
+pfw_status pfw_sink_open(pfw_import_sink *sink, const pfw_import_job *job, pfw_import_stats *stats,
                          pfw_error *error)
 {
     const pfw_import_options *options = job->options;
 
-    *tally = (pfw_import_tally){0};
+    *stats = (pfw_import_stats){0};
     *sink = (pfw_import_sink){.job = job,
-                              .tally = tally,
+                              .stats = stats,
                               .threads = pfw_thread_count(options->run->threads),
                               .block_bytes = options->block_bytes ? options->block_bytes
                                                                   : DEFAULT_BLOCK_BYTES};
@@ -67,24 +67,24 @@ void pfw_import_progress(const pfw_import_job *job, uint64_t position)
                       job->total_bytes);
 }
 
-static pfw_status pump_block(void *context, const pfw_task *task, pfw_error *error)
+static pfw_status run_block(void *context, const pfw_task *task, pfw_error *error)
 {
-    const pumping *pump = context;
-    const pfw_sink_stages *stages = pump->stages;
-    pfw_import_sink *sink = pump->sink;
+    const pipeline *run = context;
+    const pfw_sink_stages *stages = run->stages;
+    pfw_import_sink *sink = run->sink;
     pfw_buffer *lines = pfw_ordered_writer_begin(sink->writer, task->worker);
 
     PFW_TRY(pfw_gate_enter(task, READ_GATE));
-    PFW_TRY(stages->read(pump->context, task->worker, lines, error));
+    PFW_TRY(stages->read(run->context, task->worker, lines, error));
     uint64_t position = sink->position;
     pfw_gate_leave(task, READ_GATE);
 
     if (stages->convert)
-        stages->convert(pump->context, task->worker, lines);
-    if (stages->settle) {
-        PFW_TRY(pfw_gate_enter(task, SETTLE_GATE));
-        PFW_TRY(stages->settle(pump->context, task->worker, lines, error));
-        pfw_gate_leave(task, SETTLE_GATE);
+        stages->convert(run->context, task->worker, lines);
+    if (stages->merge) {
+        PFW_TRY(pfw_gate_enter(task, MERGE_GATE));
+        PFW_TRY(stages->merge(run->context, task->worker, lines, error));
+        pfw_gate_leave(task, MERGE_GATE);
     }
     PFW_TRY(pfw_ordered_writer_end_all(sink->writer, task->worker, error));
 
@@ -96,11 +96,11 @@ static pfw_status pump_block(void *context, const pfw_task *task, pfw_error *err
     return PFW_OK;
 }
 
-pfw_status pfw_sink_pump(pfw_import_sink *sink, const pfw_sink_stages *stages, void *context,
-                         pfw_error *error)
+pfw_status pfw_sink_run(pfw_import_sink *sink, const pfw_sink_stages *stages, void *context,
+                        pfw_error *error)
 {
-    pumping pump = {sink, stages, context};
-    pfw_status status = pfw_parallel(sink->threads, SIZE_MAX, pump_block, &pump, error);
+    pipeline run = {sink, stages, context};
+    pfw_status status = pfw_parallel(sink->threads, SIZE_MAX, run_block, &run, error);
 
     return status == PFW_END ? PFW_OK : status;
 }
@@ -125,8 +125,8 @@ void pfw_sink_event(pfw_import_sink *sink, pfw_buffer *lines, const pfw_author *
 {
     pfw_sink_declare(sink, lines, author->pid);
     pfw_write_event(lines, author, event);
-    sink->tally->counters += event->is_counter;
-    sink->tally->events += !event->is_counter;
+    sink->stats->counters += event->is_counter;
+    sink->stats->events += !event->is_counter;
 }
 
 void pfw_write_host(pfw_buffer *lines, int64_t pid, pfw_bytes host)
@@ -155,8 +155,8 @@ pfw_status pfw_sink_commit(pfw_import_sink *sink, pfw_bytes host, pfw_bytes rank
 
     /* The path stays out of the hash, since a copy of an input holds the same events. */
     pfw_hasher_add(sink->hasher, host);
-    sink->tally->hash = pfw_hasher_finish(sink->hasher);
-    if (!host.length && !sink->has_hosts && sink->job->has_company)
+    sink->stats->hash = pfw_hasher_finish(sink->hasher);
+    if (!host.length && !sink->has_hosts && sink->job->has_other_inputs)
         host = pfw_bytes_of(sink->job->input->path);
 
     for (size_t at = 0; at < sink->pids.keys.count; at++) {

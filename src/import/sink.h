@@ -17,7 +17,7 @@
 
 typedef struct {
     const pfw_import_job *job;
-    pfw_import_tally *tally;
+    pfw_import_stats *stats;
     unsigned threads;
     size_t block_bytes;
     uint64_t position; /* in the input's stored bytes; the read stage keeps it up */
@@ -37,16 +37,16 @@ typedef struct {
     /* At any time; may be NULL. */
     void (*convert)(void *context, unsigned worker, pfw_buffer *lines);
     /* In order; may be NULL. */
-    pfw_status (*settle)(void *context, unsigned worker, pfw_buffer *lines, pfw_error *error);
+    pfw_status (*merge)(void *context, unsigned worker, pfw_buffer *lines, pfw_error *error);
 } pfw_sink_stages;
 
 /* Close it after a failure too. */
 PFW_MUST_USE pfw_status pfw_sink_open(pfw_import_sink *sink, const pfw_import_job *job,
-                                      pfw_import_tally *tally, pfw_error *error);
+                                      pfw_import_stats *stats, pfw_error *error);
 void pfw_sink_close(pfw_import_sink *sink);
 
-PFW_MUST_USE pfw_status pfw_sink_pump(pfw_import_sink *sink, const pfw_sink_stages *stages,
-                                      void *context, pfw_error *error);
+PFW_MUST_USE pfw_status pfw_sink_run(pfw_import_sink *sink, const pfw_sink_stages *stages,
+                                     void *context, pfw_error *error);
 
 /* Writes what must precede a process's events, if it is new, and says whether it was. This and the
  * next are for one stage that runs in order. */

@@ -8,7 +8,7 @@
 
 static const char OUT_OF_ORDER[] = "out of order: its time is before that of the record before";
 
-/* What a batch's neighbours need to know of it. Its faults are in the lane's found. */
+/* What a batch's neighbours need to know of it. Its faults are in the worker's found. */
 typedef struct {
     uint64_t records;
     uint64_t first_line;
@@ -78,33 +78,33 @@ static const char *communicator_fault(const pfw_prv_header *header, pfw_bytes li
     return NULL;
 }
 
-static void add_fault(pfw_prv_lane *lane, const char *cause)
+static void add_fault(pfw_prv_worker *worker, const char *cause)
 {
-    pfw_prv_fault fault = {lane->batch.line_number, cause};
+    pfw_prv_fault fault = {worker->batch.line_number, cause};
 
     if (cause)
-        pfw_buffer_add(&lane->found, (pfw_bytes){(char *)&fault, sizeof fault});
+        pfw_buffer_add(&worker->found, (pfw_bytes){(char *)&fault, sizeof fault});
 }
 
-static pfw_status check_batch(void *context, pfw_prv_lane *lane, pfw_error *error)
+static pfw_status check_batch(void *context, pfw_prv_worker *worker, pfw_error *error)
 {
-    const pfw_prv_header *header = &lane->pass->reader->header;
-    extent *seen = lane->own;
+    const pfw_prv_header *header = &worker->pass->reader->header;
+    extent *seen = worker->own;
     pfw_prv_record record;
 
     (void)context, (void)error;
     *seen = (extent){0};
-    while (pfw_prv_batch_take(&lane->batch, &record)) {
+    while (pfw_prv_batch_take(&worker->batch, &record)) {
         if (!pfw_prv_record_is_sound(&record)) {
-            add_fault(lane, record.fault);
+            add_fault(worker, record.fault);
         } else if (record.kind != PFW_PRV_NOTE) {
             if (seen->records++ == 0)
-                *seen = (extent){1, lane->batch.line_number, record.time, record.time};
-            add_fault(lane, record.time < seen->last_time ? OUT_OF_ORDER : NULL);
-            add_fault(lane, record_fault(header, &record));
+                *seen = (extent){1, worker->batch.line_number, record.time, record.time};
+            add_fault(worker, record.time < seen->last_time ? OUT_OF_ORDER : NULL);
+            add_fault(worker, record_fault(header, &record));
             seen->last_time = record.time;
         } else if (pfw_bytes_starts_with(record.line, "c:")) {
-            add_fault(lane, communicator_fault(header, record.line));
+            add_fault(worker, communicator_fault(header, record.line));
         }
     }
     return PFW_OK;
@@ -121,13 +121,13 @@ static pfw_status report(checking *check, const char *path, pfw_prv_fault fault,
     return status;
 }
 
-static pfw_status report_batch(void *context, pfw_prv_lane *lane, pfw_error *error)
+static pfw_status report_batch(void *context, pfw_prv_worker *worker, pfw_error *error)
 {
     checking *check = context;
-    const char *path = lane->pass->reader->path;
-    const extent *seen = lane->own;
-    const pfw_prv_fault *faults = (const pfw_prv_fault *)lane->found.data;
-    size_t count = lane->found.length / sizeof *faults;
+    const char *path = worker->pass->reader->path;
+    const extent *seen = worker->own;
+    const pfw_prv_fault *faults = (const pfw_prv_fault *)worker->found.data;
+    size_t count = worker->found.length / sizeof *faults;
     size_t i = 0;
 
     for (; i < count && faults[i].line < seen->first_line; i++)

@@ -16,12 +16,12 @@ typedef struct {
     uint64_t kind; /* a pfw_prv_kind */
     uint64_t count;
     uint64_t bytes;
-} pfw_prv_tally;
+} pfw_prv_kind_count;
 
-typedef PFW_ARRAY(pfw_prv_tally) pfw_prv_tallies;
+typedef PFW_ARRAY(pfw_prv_kind_count) pfw_prv_counts;
 
 /* Fills an empty array, most bytes first. */
 PFW_MUST_USE pfw_status pfw_prv_count(const pfw_prv_job *job, const char *path,
-                                      pfw_prv_tallies *tallies, pfw_error *error);
+                                      pfw_prv_counts *counts, pfw_error *error);
 
 #endif

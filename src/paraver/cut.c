@@ -31,23 +31,23 @@ static bool is_kept(const cutting *cut, const pfw_prv_record *record)
     }
 }
 
-static pfw_status cut_batch(void *context, pfw_prv_lane *lane, pfw_error *error)
+static pfw_status cut_batch(void *context, pfw_prv_worker *worker, pfw_error *error)
 {
     const cutting *cut = context;
     pfw_prv_record record;
 
-    while (pfw_prv_batch_take(&lane->batch, &record)) {
+    while (pfw_prv_batch_take(&worker->batch, &record)) {
         if (!is_kept(cut, &record))
             continue;
         if (!pfw_prv_record_is_sound(&record))
-            return pfw_prv_refuse(lane, record.fault, error);
+            return pfw_prv_refuse(worker, record.fault, error);
 
         if (record.kind == PFW_PRV_STATE && cut->window->breaks_states) {
             record.time = PFW_MAX(record.time, cut->start);
             record.end = PFW_MIN(record.end, cut->end);
-            pfw_prv_add_record(lane->drafts, &record);
+            pfw_prv_add_record(worker->texts, &record);
         } else {
-            pfw_prv_add_line(lane->drafts, record.line);
+            pfw_prv_add_line(worker->texts, record.line);
         }
     }
     return PFW_OK;

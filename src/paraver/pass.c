@@ -12,29 +12,29 @@ enum {
     WRITE_GATE,
 };
 
-/* Each lane is one allocation, made by its worker, so that no two share a cache line. */
+/* Each worker is one allocation, made on its own thread, so that no two share a cache line. */
 typedef struct {
     const pfw_prv_pass *pass;
-    pfw_prv_lane **lanes;
+    pfw_prv_worker **workers;
     pfw_ordered_writer *output;
-} team;
+} pass_state;
 
-static pfw_prv_lane *lane_open(const pfw_prv_pass *pass)
+static pfw_prv_worker *worker_open(const pfw_prv_pass *pass)
 {
-    pfw_prv_lane *lane = calloc(1, sizeof *lane + pass->own_bytes + PFW_CACHE_LINE);
+    pfw_prv_worker *worker = calloc(1, sizeof *worker + pass->own_bytes + PFW_CACHE_LINE);
 
-    if (lane)
-        *lane = (pfw_prv_lane){.pass = pass, .own = lane + 1};
-    return lane;
+    if (worker)
+        *worker = (pfw_prv_worker){.pass = pass, .own = worker + 1};
+    return worker;
 }
 
-static void lane_close(pfw_prv_lane *lane)
+static void worker_close(pfw_prv_worker *worker)
 {
-    if (!lane)
+    if (!worker)
         return;
-    pfw_buffer_free(&lane->found);
-    pfw_chunk_free(&lane->batch.chunk);
-    free(lane);
+    pfw_buffer_free(&worker->found);
+    pfw_chunk_free(&worker->batch.chunk);
+    free(worker);
 }
 
 static void show_progress(const pfw_prv_pass *pass, uint64_t position)
@@ -47,32 +47,32 @@ static void show_progress(const pfw_prv_pass *pass, uint64_t position)
 
 static pfw_status run_batch(void *context, const pfw_task *task, pfw_error *error)
 {
-    const team *all = context;
+    const pass_state *all = context;
     const pfw_prv_pass *pass = all->pass;
-    pfw_prv_lane *lane = all->lanes[task->worker];
+    pfw_prv_worker *worker = all->workers[task->worker];
 
-    if (!lane)
-        lane = all->lanes[task->worker] = lane_open(pass);
-    if (!lane)
+    if (!worker)
+        worker = all->workers[task->worker] = worker_open(pass);
+    if (!worker)
         return pfw_fail_memory(error);
 
     PFW_TRY(pfw_interrupt_check(error));
     PFW_TRY(pfw_gate_enter(task, READ_GATE));
-    PFW_TRY(pfw_prv_reader_next(pass->reader, &lane->batch, error));
+    PFW_TRY(pfw_prv_reader_next(pass->reader, &worker->batch, error));
     uint64_t position = pass->reader->position;
     pfw_gate_leave(task, READ_GATE);
 
-    lane->drafts = pfw_ordered_writer_begin(all->output, task->worker);
+    worker->texts = pfw_ordered_writer_begin(all->output, task->worker);
     for (size_t i = 0; i < pass->writer_count && task->item == 0; i++)
-        pfw_prv_writer_header(&pass->writers[i], &lane->drafts[i]);
-    lane->found.length = 0;
-    PFW_TRY(pass->work(pass->context, lane, error));
-    PFW_TRY(pfw_buffer_status(&lane->found, error));
+        pfw_prv_writer_header(&pass->writers[i], &worker->texts[i]);
+    worker->found.length = 0;
+    PFW_TRY(pass->work(pass->context, worker, error));
+    PFW_TRY(pfw_buffer_status(&worker->found, error));
 
     /* Progress is shown in the same gate as merge, which may print. */
     if (pass->merge) {
         PFW_TRY(pfw_gate_enter(task, MERGE_GATE));
-        PFW_TRY(pass->merge(pass->context, lane, error));
+        PFW_TRY(pass->merge(pass->context, worker, error));
         show_progress(pass, position);
         pfw_gate_leave(task, MERGE_GATE);
     }
@@ -88,26 +88,26 @@ static pfw_status run_batch(void *context, const pfw_task *task, pfw_error *erro
     return PFW_OK;
 }
 
-static pfw_status run_finish(const team *all, pfw_error *error)
+static pfw_status run_finish(const pass_state *all, pfw_error *error)
 {
     const pfw_prv_pass *pass = all->pass;
-    pfw_prv_lane *lane = lane_open(pass);
-    pfw_status status = lane ? PFW_OK : pfw_fail_memory(error);
+    pfw_prv_worker *worker = worker_open(pass);
+    pfw_status status = worker ? PFW_OK : pfw_fail_memory(error);
 
     while (status == PFW_OK) {
-        lane->drafts = pfw_ordered_writer_begin(all->output, 0);
-        status = pass->finish(pass->context, lane, error);
+        worker->texts = pfw_ordered_writer_begin(all->output, 0);
+        status = pass->finish(pass->context, worker, error);
         if (status == PFW_OK)
             status = pfw_ordered_writer_end_all(all->output, 0, error);
         if (status == PFW_OK)
             status = pfw_ordered_writer_write_all(all->output, 0, error);
     }
-    lane_close(lane);
+    worker_close(worker);
     return status;
 }
 
 /* PFW_END once the whole trace is done. */
-static pfw_status run_stages(team *all, unsigned threads, pfw_error *error)
+static pfw_status run_stages(pass_state *all, unsigned threads, pfw_error *error)
 {
     const pfw_prv_pass *pass = all->pass;
 
@@ -117,19 +117,19 @@ static pfw_status run_stages(team *all, unsigned threads, pfw_error *error)
 
     pfw_status status = pfw_parallel(threads, SIZE_MAX, run_batch, all, error);
     for (unsigned i = 0; i < threads; i++)
-        lane_close(all->lanes[i]);
+        worker_close(all->workers[i]);
     return status == PFW_END && pass->finish ? run_finish(all, error) : status;
 }
 
 pfw_status pfw_prv_pass_run(const pfw_prv_pass *pass, pfw_error *error)
 {
     unsigned threads = pfw_thread_count(pass->job->options->threads);
-    team all = {pass, calloc(threads, sizeof(pfw_prv_lane *)),
-                pfw_ordered_writer_open(threads, pass->writer_count, 0)};
+    pass_state all = {pass, calloc(threads, sizeof(pfw_prv_worker *)),
+                      pfw_ordered_writer_open(threads, pass->writer_count, 0)};
     pfw_status status =
-        all.lanes && all.output ? run_stages(&all, threads, error) : pfw_fail_memory(error);
+        all.workers && all.output ? run_stages(&all, threads, error) : pfw_fail_memory(error);
 
-    free((void *)all.lanes);
+    free((void *)all.workers);
     pfw_ordered_writer_close(all.output);
     show_progress(pass, pass->reader->size);
     if (status != PFW_END)
@@ -170,8 +170,8 @@ pfw_status pfw_prv_job_read(const pfw_prv_job *job, const char *path, pfw_prv_re
     return pfw_prv_reader_open(path, job->options->chunk_bytes, reader, error);
 }
 
-pfw_status pfw_prv_refuse(const pfw_prv_lane *lane, const char *fault, pfw_error *error)
+pfw_status pfw_prv_refuse(const pfw_prv_worker *worker, const char *fault, pfw_error *error)
 {
-    return pfw_fail(error, PFW_BAD_INPUT, "%s:%" PRIu64 ": %s", lane->pass->reader->path,
-                    lane->batch.line_number, fault);
+    return pfw_fail(error, PFW_BAD_INPUT, "%s:%" PRIu64 ": %s", worker->pass->reader->path,
+                    worker->batch.line_number, fault);
 }

@@ -1,20 +1,20 @@
 /* One pass over a trace on threads: batches are read in turn, worked on at once, and merged and
- * written in order. Memory is a batch and its drafts for each thread. */
+ * written in order. Memory is a batch and its texts for each thread. */
 #ifndef PFW_PARAVER_PASS_H
 #define PFW_PARAVER_PASS_H
 
 #include "paraver/writer.h"
 
-/* A worker's things. */
+/* What one thread works with. */
 typedef struct {
     const struct pfw_prv_pass *pass;
     pfw_prv_batch batch;
-    pfw_buffer *drafts; /* one for each writer: lines for it */
-    pfw_buffer found;   /* whatever work has to tell merge; empty for each batch */
-    void *own;          /* own_bytes, zeroed at first and kept from batch to batch */
-} pfw_prv_lane;
+    pfw_buffer *texts; /* one for each writer: lines for it */
+    pfw_buffer found;  /* whatever work has to tell merge; empty for each batch */
+    void *own;         /* own_bytes, zeroed at first and kept from batch to batch */
+} pfw_prv_worker;
 
-typedef pfw_status pfw_prv_stage(void *context, pfw_prv_lane *lane, pfw_error *error);
+typedef pfw_status pfw_prv_stage(void *context, pfw_prv_worker *worker, pfw_error *error);
 
 typedef struct pfw_prv_pass {
     const pfw_prv_job *job;
@@ -39,7 +39,7 @@ PFW_MUST_USE pfw_status pfw_prv_job_read(const pfw_prv_job *job, const char *pat
                                          pfw_prv_reader **reader, pfw_error *error);
 
 /* PFW_BAD_INPUT, with the place of the record last taken. */
-PFW_MUST_USE pfw_status pfw_prv_refuse(const pfw_prv_lane *lane, const char *fault,
+PFW_MUST_USE pfw_status pfw_prv_refuse(const pfw_prv_worker *worker, const char *fault,
                                        pfw_error *error);
 
 #endif

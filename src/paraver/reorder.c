@@ -30,7 +30,7 @@ typedef struct {
 struct pfw_prv_reorder {
     const char *beside;
     PFW_ARRAY(queue) queues;
-    PFW_ARRAY(pfw_prv_ticket) heap; /* the first of each queue that has any */
+    PFW_ARRAY(pfw_prv_entry_header) heap; /* the first of each queue that has any */
     size_t piece_bytes;
     int file;
     uint64_t file_length;
@@ -69,41 +69,41 @@ void pfw_prv_reorder_close(pfw_prv_reorder *reorder)
     free(reorder);
 }
 
-static pfw_prv_ticket ticket_at(const char *entry)
+static pfw_prv_entry_header header_at(const char *entry)
 {
-    pfw_prv_ticket ticket;
+    pfw_prv_entry_header header;
 
-    memcpy(&ticket, entry, sizeof ticket);
-    return ticket;
+    memcpy(&header, entry, sizeof header);
+    return header;
 }
 
-static bool comes_before(const pfw_prv_ticket *a, const pfw_prv_ticket *b)
+static bool comes_before(const pfw_prv_entry_header *a, const pfw_prv_entry_header *b)
 {
     return a->time != b->time ? a->time < b->time : a->line_number < b->line_number;
 }
 
-static void heap_add(pfw_prv_reorder *reorder, pfw_prv_ticket ticket)
+static void heap_add(pfw_prv_reorder *reorder, pfw_prv_entry_header header)
 {
-    pfw_prv_ticket *heap = reorder->heap.items;
+    pfw_prv_entry_header *heap = reorder->heap.items;
     size_t at = reorder->heap.count++;
 
-    for (; at && comes_before(&ticket, &heap[(at - 1) / 2]); at = (at - 1) / 2)
+    for (; at && comes_before(&header, &heap[(at - 1) / 2]); at = (at - 1) / 2)
         heap[at] = heap[(at - 1) / 2];
-    heap[at] = ticket;
+    heap[at] = header;
 }
 
-static void heap_replace_first(pfw_prv_reorder *reorder, pfw_prv_ticket ticket)
+static void heap_replace_first(pfw_prv_reorder *reorder, pfw_prv_entry_header header)
 {
-    pfw_prv_ticket *heap = reorder->heap.items;
+    pfw_prv_entry_header *heap = reorder->heap.items;
     size_t at = 0;
 
     for (size_t child = 1; child < reorder->heap.count; at = child, child = 2 * at + 1) {
         child += child + 1 < reorder->heap.count && comes_before(&heap[child + 1], &heap[child]);
-        if (!comes_before(&heap[child], &ticket))
+        if (!comes_before(&heap[child], &header))
             break;
         heap[at] = heap[child];
     }
-    heap[at] = ticket;
+    heap[at] = header;
 }
 
 static pfw_status open_file(pfw_prv_reorder *reorder, pfw_error *error)
@@ -130,22 +130,22 @@ static pfw_status spill(pfw_prv_reorder *reorder, queue *lines, pfw_error *error
 pfw_status pfw_prv_reorder_add(pfw_prv_reorder *reorder, pfw_bytes entries, pfw_error *error)
 {
     while (entries.length) {
-        pfw_prv_ticket ticket = ticket_at(entries.data);
-        pfw_bytes entry = {entries.data, sizeof ticket + ticket.length};
-        queue *lines = &reorder->queues.items[ticket.queue];
+        pfw_prv_entry_header header = header_at(entries.data);
+        pfw_bytes entry = {entries.data, sizeof header + header.length};
+        queue *lines = &reorder->queues.items[header.queue];
         bool is_first = lines->head.length == 0;
 
-        if (ticket.time < lines->last_time)
+        if (header.time < lines->last_time)
             return pfw_fail(error, PFW_BAD_INPUT,
                             "%s:%" PRIu64 ": out of order: its task has a later record before it",
-                            reorder->beside, ticket.line_number);
-        lines->last_time = ticket.time;
+                            reorder->beside, header.line_number);
+        lines->last_time = header.time;
 
         pfw_buffer_add(is_first ? &lines->head : &lines->tail, entry);
         if (lines->head.failed || lines->tail.failed)
             return pfw_fail_memory(error);
         if (is_first)
-            heap_add(reorder, ticket);
+            heap_add(reorder, header);
         else if (lines->tail.length >= reorder->piece_bytes)
             PFW_TRY(spill(reorder, lines, error));
         entries = pfw_bytes_after(entries, entry.length);
@@ -178,7 +178,7 @@ static pfw_status renew_head(const pfw_prv_reorder *reorder, queue *lines, pfw_e
 pfw_status pfw_prv_reorder_drain(pfw_prv_reorder *reorder, uint64_t latest, size_t most_bytes,
                                  pfw_buffer *out, pfw_error *error)
 {
-    const pfw_prv_ticket *first = reorder->heap.items;
+    const pfw_prv_entry_header *first = reorder->heap.items;
 
     while (reorder->heap.count && first->time <= latest && out->length < most_bytes) {
         queue *lines = &reorder->queues.items[first->queue];
@@ -190,7 +190,7 @@ pfw_status pfw_prv_reorder_drain(pfw_prv_reorder *reorder, uint64_t latest, size
             PFW_TRY(renew_head(reorder, lines, error));
 
         if (lines->head.length)
-            heap_replace_first(reorder, ticket_at(lines->head.data + lines->taken));
+            heap_replace_first(reorder, header_at(lines->head.data + lines->taken));
         else
             heap_replace_first(reorder, reorder->heap.items[--reorder->heap.count]);
     }

@@ -11,7 +11,7 @@ typedef struct {
     uint64_t line_number;
     uint32_t queue;
     uint32_t length; /* with the newline */
-} pfw_prv_ticket;
+} pfw_prv_entry_header;
 
 typedef struct pfw_prv_reorder pfw_prv_reorder;
 
@@ -19,7 +19,7 @@ typedef struct pfw_prv_reorder pfw_prv_reorder;
 pfw_prv_reorder *pfw_prv_reorder_open(size_t queue_count, const char *beside);
 void pfw_prv_reorder_close(pfw_prv_reorder *reorder);
 
-/* Adds tickets, each followed by its line. PFW_BAD_INPUT if one is early in its queue. */
+/* Adds entry headers, each followed by its line. PFW_BAD_INPUT if one is early in its queue. */
 PFW_MUST_USE pfw_status pfw_prv_reorder_add(pfw_prv_reorder *reorder, pfw_bytes entries,
                                             pfw_error *error);
 

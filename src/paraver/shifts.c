@@ -27,37 +27,37 @@ typedef struct {
     uint64_t latest;
 } search;
 
-static pfw_status search_batch(void *context, pfw_prv_lane *lane, pfw_error *error)
+static pfw_status search_batch(void *context, pfw_prv_worker *worker, pfw_error *error)
 {
     const pfw_prv_reference *reference = ((const search *)context)->reference;
     pfw_prv_record record;
     pfw_prv_pair pair;
 
-    while (pfw_prv_batch_take(&lane->batch, &record)) {
+    while (pfw_prv_batch_take(&worker->batch, &record)) {
         while (pfw_prv_pair_take(&record, &pair)) {
             if (pair.type != reference->type)
                 continue;
 
-            sighting seen = {pfw_prv_task_of(&lane->pass->reader->header, &record.actor),
+            sighting seen = {pfw_prv_task_of(&worker->pass->reader->header, &record.actor),
                              record.actor.thread, record.time, pair.value == reference->value,
                              pair.value == 0};
             if (seen.task == PFW_PRV_NO_TASK)
-                return pfw_prv_refuse(lane, PFW_PRV_UNKNOWN_TASK, error);
-            pfw_buffer_add(&lane->found, (pfw_bytes){(char *)&seen, sizeof seen});
+                return pfw_prv_refuse(worker, PFW_PRV_UNKNOWN_TASK, error);
+            pfw_buffer_add(&worker->found, (pfw_bytes){(char *)&seen, sizeof seen});
         }
         if (record.kind == PFW_PRV_BROKEN)
-            return pfw_prv_refuse(lane, record.fault, error);
+            return pfw_prv_refuse(worker, record.fault, error);
     }
     return PFW_OK;
 }
 
-static pfw_status follow_tasks(void *context, pfw_prv_lane *lane, pfw_error *error)
+static pfw_status follow_tasks(void *context, pfw_prv_worker *worker, pfw_error *error)
 {
     search *all = context;
-    const sighting *seen = (const sighting *)lane->found.data;
+    const sighting *seen = (const sighting *)worker->found.data;
 
     (void)error;
-    for (size_t left = lane->found.length / sizeof *seen; left; left--, seen++) {
+    for (size_t left = worker->found.length / sizeof *seen; left; left--, seen++) {
         task_state *task = &all->tasks.items[seen->task];
 
         if (seen->enters && ++task->occurrences == all->reference->occurrence)

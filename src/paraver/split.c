@@ -83,19 +83,19 @@ static size_t part_of_type(const splitting *split, uint64_t type)
 }
 
 /* Gives neighbouring pairs to their part. begun has a bit for each that has this event's head. */
-static void give_pairs(pfw_buffer *drafts, size_t part, pfw_bytes head, pfw_bytes pairs,
+static void give_pairs(pfw_buffer *texts, size_t part, pfw_bytes head, pfw_bytes pairs,
                        unsigned *begun)
 {
     if (part == NOWHERE)
         return;
     if (!(*begun & 1U << part))
-        pfw_buffer_add(&drafts[part], head);
+        pfw_buffer_add(&texts[part], head);
     *begun |= 1U << part;
-    pfw_buffer_add(&drafts[part], pairs);
+    pfw_buffer_add(&texts[part], pairs);
 }
 
 /* This and the next give a bit for each part that got a record. */
-static unsigned split_event(const splitting *split, pfw_prv_record *event, pfw_buffer *drafts)
+static unsigned split_event(const splitting *split, pfw_prv_record *event, pfw_buffer *texts)
 {
     pfw_bytes head = {event->line.data, event->line.length - event->pairs.length};
     pfw_bytes run = {event->pairs.data, 0};
@@ -107,24 +107,24 @@ static unsigned split_event(const splitting *split, pfw_prv_record *event, pfw_b
         size_t part = part_of_type(split, pair.type);
 
         if (part != run_part) {
-            give_pairs(drafts, run_part, head, run, &begun);
+            give_pairs(texts, run_part, head, run, &begun);
             run = (pfw_bytes){pair.text.data, 0};
             run_part = part;
         }
         run.length += pair.text.length;
     }
-    give_pairs(drafts, run_part, head, run, &begun);
+    give_pairs(texts, run_part, head, run, &begun);
 
     for (unsigned left = begun; left; left &= left - 1)
-        pfw_buffer_add_byte(&drafts[__builtin_ctz(left)], '\n');
+        pfw_buffer_add_byte(&texts[__builtin_ctz(left)], '\n');
     return begun;
 }
 
-static unsigned split_line(const splitting *split, const pfw_prv_record *record, pfw_buffer *drafts)
+static unsigned split_line(const splitting *split, const pfw_prv_record *record, pfw_buffer *texts)
 {
     if (record->kind == PFW_PRV_NOTE) {
         for (size_t i = 0; i < split->part_count; i++)
-            pfw_prv_add_line(&drafts[i], record->line);
+            pfw_prv_add_line(&texts[i], record->line);
         return 0;
     }
 
@@ -133,30 +133,30 @@ static unsigned split_line(const splitting *split, const pfw_prv_record *record,
     size_t part = is_useful ? split->useful : split->others;
 
     if (part != NOWHERE)
-        pfw_prv_add_line(&drafts[part], record->line);
+        pfw_prv_add_line(&texts[part], record->line);
     return 1U << part;
 }
 
-static pfw_status split_batch(void *context, pfw_prv_lane *lane, pfw_error *error)
+static pfw_status split_batch(void *context, pfw_prv_worker *worker, pfw_error *error)
 {
-    unsigned *filled = lane->own;
+    unsigned *filled = worker->own;
     pfw_prv_record record;
 
-    while (pfw_prv_batch_take(&lane->batch, &record)) {
-        *filled |= record.kind == PFW_PRV_EVENT ? split_event(context, &record, lane->drafts)
-                                                : split_line(context, &record, lane->drafts);
+    while (pfw_prv_batch_take(&worker->batch, &record)) {
+        *filled |= record.kind == PFW_PRV_EVENT ? split_event(context, &record, worker->texts)
+                                                : split_line(context, &record, worker->texts);
         if (record.kind == PFW_PRV_BROKEN)
-            return pfw_prv_refuse(lane, record.fault, error);
+            return pfw_prv_refuse(worker, record.fault, error);
     }
     return PFW_OK;
 }
 
-static pfw_status note_filled(void *context, pfw_prv_lane *lane, pfw_error *error)
+static pfw_status note_filled(void *context, pfw_prv_worker *worker, pfw_error *error)
 {
     splitting *split = context;
 
     (void)error;
-    split->filled |= *(const unsigned *)lane->own;
+    split->filled |= *(const unsigned *)worker->own;
     return PFW_OK;
 }
 

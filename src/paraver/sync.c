@@ -53,32 +53,32 @@ static const char *shift_record(const syncing *sync, const pfw_prv_header *heade
                : "a time would move past the limit of 2^62";
 }
 
-static void add_entry(pfw_prv_lane *lane, size_t task, const pfw_prv_record *record)
+static void add_entry(pfw_prv_worker *worker, size_t task, const pfw_prv_record *record)
 {
-    pfw_prv_ticket ticket = {record->time, lane->batch.line_number, (uint32_t)task, 0};
-    pfw_buffer *entries = &lane->found;
+    pfw_prv_entry_header header = {record->time, worker->batch.line_number, (uint32_t)task, 0};
+    pfw_buffer *entries = &worker->found;
     size_t start = entries->length;
 
-    pfw_buffer_add(entries, (pfw_bytes){(char *)&ticket, sizeof ticket});
+    pfw_buffer_add(entries, (pfw_bytes){(char *)&header, sizeof header});
     pfw_prv_add_record(entries, record);
     if (entries->failed)
         return;
-    ticket.length = (uint32_t)(entries->length - start - sizeof ticket);
-    memcpy(entries->data + start, &ticket, sizeof ticket);
+    header.length = (uint32_t)(entries->length - start - sizeof header);
+    memcpy(entries->data + start, &header, sizeof header);
 }
 
-static pfw_status shift_batch(void *context, pfw_prv_lane *lane, pfw_error *error)
+static pfw_status shift_batch(void *context, pfw_prv_worker *worker, pfw_error *error)
 {
-    const pfw_prv_header *header = &lane->pass->reader->header;
-    span *times = lane->own;
+    const pfw_prv_header *header = &worker->pass->reader->header;
+    span *times = worker->own;
     pfw_prv_record record;
 
     *times = (span){0};
-    while (pfw_prv_batch_take(&lane->batch, &record)) {
+    while (pfw_prv_batch_take(&worker->batch, &record)) {
         if (!pfw_prv_record_is_sound(&record))
-            return pfw_prv_refuse(lane, record.fault, error);
+            return pfw_prv_refuse(worker, record.fault, error);
         if (record.kind == PFW_PRV_NOTE) {
-            pfw_prv_add_line(lane->drafts, record.line);
+            pfw_prv_add_line(worker->texts, record.line);
             continue;
         }
         *times = (span){true, times->is_unsorted || record.time < times->last_time,
@@ -87,18 +87,18 @@ static pfw_status shift_batch(void *context, pfw_prv_lane *lane, pfw_error *erro
         size_t task = pfw_prv_task_of(header, &record.actor);
         const char *fault = shift_record(context, header, task, &record);
         if (fault)
-            return pfw_prv_refuse(lane, fault, error);
-        add_entry(lane, task, &record);
+            return pfw_prv_refuse(worker, fault, error);
+        add_entry(worker, task, &record);
     }
     return PFW_OK;
 }
 
-static pfw_status merge_batch(void *context, pfw_prv_lane *lane, pfw_error *error)
+static pfw_status merge_batch(void *context, pfw_prv_worker *worker, pfw_error *error)
 {
     syncing *sync = context;
-    const span *times = lane->own;
+    const span *times = worker->own;
 
-    PFW_TRY(pfw_prv_reorder_add(sync->reorder, pfw_buffer_bytes(&lane->found), error));
+    PFW_TRY(pfw_prv_reorder_add(sync->reorder, pfw_buffer_bytes(&worker->found), error));
     if (sync->waits_for_end || !times->has_any)
         return PFW_OK;
 
@@ -106,16 +106,16 @@ static pfw_status merge_batch(void *context, pfw_prv_lane *lane, pfw_error *erro
     if (sync->is_unsorted)
         return pfw_fail(error, PFW_CANCELLED, "%s: is not sorted", sync->path);
     sync->last_time = times->last_time;
-    return pfw_prv_reorder_drain(sync->reorder, sync->last_time, DRAINED_BYTES, lane->drafts,
+    return pfw_prv_reorder_drain(sync->reorder, sync->last_time, DRAINED_BYTES, worker->texts,
                                  error);
 }
 
-static pfw_status drain_rest(void *context, pfw_prv_lane *lane, pfw_error *error)
+static pfw_status drain_rest(void *context, pfw_prv_worker *worker, pfw_error *error)
 {
     const syncing *sync = context;
 
-    PFW_TRY(pfw_prv_reorder_drain(sync->reorder, UINT64_MAX, DRAINED_BYTES, lane->drafts, error));
-    return lane->drafts->length ? PFW_OK : PFW_END;
+    PFW_TRY(pfw_prv_reorder_drain(sync->reorder, UINT64_MAX, DRAINED_BYTES, worker->texts, error));
+    return worker->texts->length ? PFW_OK : PFW_END;
 }
 
 static pfw_status write_shifted(syncing *sync, pfw_prv_reader *reader, pfw_error *error)

@@ -73,14 +73,14 @@ static bool take_grouped(const pfw_prv_relabeling *relabeling, pfw_prv_record *r
     return false;
 }
 
-static pfw_status rewrite_batch(void *context, pfw_prv_lane *lane, pfw_error *error)
+static pfw_status rewrite_batch(void *context, pfw_prv_worker *worker, pfw_error *error)
 {
     unifying *unify = context;
     pfw_prv_record record;
     pfw_prv_pair pair;
     pfw_prv_new_value result;
 
-    while (pfw_prv_batch_take(&lane->batch, &record)) {
+    while (pfw_prv_batch_take(&worker->batch, &record)) {
         pfw_bytes rest = record.line;
 
         while (take_grouped(unify->present, &record, &pair, &result)) {
@@ -89,19 +89,19 @@ static pfw_status rewrite_batch(void *context, pfw_prv_lane *lane, pfw_error *er
             if (!result.has_label &&
                 pfw_prv_numbering_uses(&unify->numbering, result.group, pair.value)) {
                 unify->has_collided = true;
-                return pfw_prv_refuse(lane,
+                return pfw_prv_refuse(worker,
                                       "a value has no label here, but must have one in the result; "
                                       "label it in the .pcf",
                                       error);
             }
-            pfw_buffer_add(lane->drafts, (pfw_bytes){rest.data, before});
-            pfw_prv_add_field(lane->drafts, pair.type);
-            pfw_prv_add_field(lane->drafts, result.value);
+            pfw_buffer_add(worker->texts, (pfw_bytes){rest.data, before});
+            pfw_prv_add_field(worker->texts, pair.type);
+            pfw_prv_add_field(worker->texts, result.value);
             rest = pfw_bytes_after(rest, before + pair.text.length);
         }
         if (record.kind == PFW_PRV_BROKEN)
-            return pfw_prv_refuse(lane, record.fault, error);
-        pfw_prv_add_line(lane->drafts, rest);
+            return pfw_prv_refuse(worker, record.fault, error);
+        pfw_prv_add_line(worker->texts, rest);
     }
     return PFW_OK;
 }
@@ -124,7 +124,7 @@ static pfw_status rewrite_trace(unifying *unify, pfw_prv_reader *reader, pfw_err
     return status;
 }
 
-static pfw_status find_unlabelled(void *context, pfw_prv_lane *lane, pfw_error *error)
+static pfw_status find_unlabelled(void *context, pfw_prv_worker *worker, pfw_error *error)
 {
     const unifying *unify = context;
     pfw_prv_record record;
@@ -132,21 +132,21 @@ static pfw_status find_unlabelled(void *context, pfw_prv_lane *lane, pfw_error *
     pfw_prv_new_value result;
 
     (void)error;
-    while (pfw_prv_batch_take(&lane->batch, &record))
+    while (pfw_prv_batch_take(&worker->batch, &record))
         while (take_grouped(unify->present, &record, &pair, &result))
             if (!result.has_label &&
                 ((pair.value > 0 && pair.value <= MOST_RESERVED_VALUE) ||
                  pfw_prv_numbering_uses(&unify->numbering, result.group, pair.value)))
-                pfw_buffer_add(&lane->found, (pfw_bytes){(char *)&result, sizeof result});
+                pfw_buffer_add(&worker->found, (pfw_bytes){(char *)&result, sizeof result});
     return PFW_OK;
 }
 
-static pfw_status reserve_unlabelled(void *context, pfw_prv_lane *lane, pfw_error *error)
+static pfw_status reserve_unlabelled(void *context, pfw_prv_worker *worker, pfw_error *error)
 {
     unifying *unify = context;
-    const pfw_prv_new_value *found = (const pfw_prv_new_value *)lane->found.data;
+    const pfw_prv_new_value *found = (const pfw_prv_new_value *)worker->found.data;
 
-    for (size_t i = 0; i < lane->found.length / sizeof *found; i++)
+    for (size_t i = 0; i < worker->found.length / sizeof *found; i++)
         if (!pfw_prv_numbering_reserve(&unify->numbering, found[i].group, found[i].value))
             return pfw_fail_memory(error);
     return PFW_OK;

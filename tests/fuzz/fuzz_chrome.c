@@ -14,7 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 typedef struct {
     pfw_status status;
-    pfw_import_tally tally;
+    pfw_import_stats stats;
     uint64_t line_hashes; /* their sum, since blocks change the order of pairs */
 } outcome;
 
@@ -55,7 +55,7 @@ static outcome import(const char *folder, size_t block_bytes)
     outcome result = {0};
     pfw_error error;
 
-    result.status = pfw_chrome_convert(&job, &result.tally, &error);
+    result.status = pfw_chrome_convert(&job, &result.stats, &error);
     assert(result.status == PFW_OK || result.status == PFW_BAD_INPUT);
     if (result.status == PFW_OK)
         result.line_hashes = check_lines(to.text);
@@ -78,8 +78,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     assert(whole.status == pieces.status);
     if (whole.status == PFW_OK) {
         assert(whole.line_hashes == pieces.line_hashes);
-        assert(whole.tally.skipped == pieces.tally.skipped &&
-               whole.tally.is_cut == pieces.tally.is_cut);
+        assert(whole.stats.skipped == pieces.stats.skipped &&
+               whole.stats.is_cut == pieces.stats.is_cut);
     }
     pfw_remove_tree(folder);
     return 0;

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "../support/gzip_reading.h"
+#include "../support/gzip_read_back.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -15,12 +15,12 @@ enum {
 
 static void read_as_trace(pfw_bytes stored, size_t first_length)
 {
-    reading whole = read_stored(stored, 1 << 20);
+    read_result whole = read_stored(stored, 1 << 20);
     size_t chunk_bytes = 64 + whole.text.length / MOST_BOOKMARKS;
 
     check_every_bookmark(stored, chunk_bytes, &whole);
     resumes_after_growth(stored, first_length, chunk_bytes, &whole);
-    reading_free(&whole);
+    read_result_free(&whole);
 }
 
 static void read_as_bookmark(int file, pfw_bytes stored)

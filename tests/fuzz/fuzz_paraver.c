@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "../support/gzip_reading.h"
+#include "../support/gzip_read_back.h"
 #include "paraver/check.h"
 #include "paraver/relabel.h"
 #include "paraver/rows.h"

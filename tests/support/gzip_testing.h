@@ -9,7 +9,7 @@
 #include <zlib.h>
 
 #include "gzip_packing.h"
-#include "gzip_reading.h"
+#include "gzip_read_back.h"
 
 #include <cmocka.h>
 

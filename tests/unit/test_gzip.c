@@ -13,13 +13,13 @@ static void expect_text(pfw_buffer *stored, pfw_bytes text)
     static const size_t chunk_sizes[] = {256, 20000, 1 << 20};
 
     for (size_t i = 0; i < PFW_COUNT_OF(chunk_sizes); i++) {
-        reading result = read_stored(BYTES(*stored), chunk_sizes[i]);
+        read_result result = read_stored(BYTES(*stored), chunk_sizes[i]);
 
         assert_true(pfw_bytes_equal(BYTES(result.text), text));
         assert_int_equal(result.found.cut_members + result.found.damaged_places, 0);
         if (chunk_sizes[i] > 256)
             check_every_bookmark(BYTES(*stored), chunk_sizes[i], &result);
-        reading_free(&result);
+        read_result_free(&result);
     }
     pfw_buffer_free(stored);
 }
@@ -84,10 +84,10 @@ static void tiny_members_and_holes_merge_into_one_chunk(void **state)
     }
     add_zeros(&stored, 512);
 
-    reading result = read_stored(BYTES(stored), 1 << 20);
+    read_result result = read_stored(BYTES(stored), 1 << 20);
     assert_int_equal(result.chunks, 1);
     expect_text(&stored, BYTES(text));
-    reading_free(&result);
+    read_result_free(&result);
     pfw_buffer_free(&text);
 }
 
@@ -107,10 +107,10 @@ static void any_byte_of_a_member_may_start_a_read(void **state)
         add_zeros(&stored, READ_BYTES - before);
         pfw_buffer_add(&stored, BYTES(member));
 
-        reading result = read_stored(BYTES(stored), 256);
+        read_result result = read_stored(BYTES(stored), 256);
         assert_true(pfw_bytes_equal(BYTES(result.text), BYTES(text)));
         assert_int_equal(result.found.cut_members + result.found.damaged_places, 0);
-        reading_free(&result);
+        read_result_free(&result);
         pfw_buffer_free(&stored);
     }
     pfw_buffer_free(&member);
@@ -139,11 +139,11 @@ static void access_points_lie_inside_members_and_have_small_windows(void **state
     (void)state;
     add_member(&stored, BYTES(text), (packing){6, 50000, Z_BLOCK, false});
 
-    reading result = read_stored(BYTES(stored), 90000);
+    read_result result = read_stored(BYTES(stored), 90000);
     assert_in_range(result.chunks, 10, 11);
     assert_int_equal(result.points, result.chunks);
     assert_in_range(result.window_bytes / result.chunks, 100, 2500);
-    reading_free(&result);
+    read_result_free(&result);
     pfw_buffer_free(&stored);
     pfw_buffer_free(&text);
 }
@@ -156,10 +156,10 @@ static void chunks_stay_small_without_access_points(void **state)
     (void)state;
     add_member(&stored, BYTES(text), USUAL);
 
-    reading result = read_stored(BYTES(stored), 1000);
+    read_result result = read_stored(BYTES(stored), 1000);
     assert_in_range(result.points, 1, 2);
     assert_in_range(result.longest_chunk, 1000, 3100);
-    reading_free(&result);
+    read_result_free(&result);
     pfw_buffer_free(&stored);
     pfw_buffer_free(&text);
 }
@@ -183,9 +183,9 @@ static void the_compressor_writes_members_that_zlib_reads(void **state)
         add_inflated(&inflated, BYTES(stored));
         assert_true(pfw_bytes_equal(BYTES(inflated), BYTES(texts[i])));
 
-        reading result = read_stored(BYTES(stored), 50000);
+        read_result result = read_stored(BYTES(stored), 50000);
         assert_int_equal(result.found.cut_members + result.found.damaged_places, 0);
-        reading_free(&result);
+        read_result_free(&result);
         pfw_buffer_free(&stored);
         pfw_buffer_free(&inflated);
         pfw_buffer_free(&texts[i]);
@@ -196,7 +196,7 @@ static void the_compressor_writes_members_that_zlib_reads(void **state)
 /* Those of index-format/access-points.md. */
 static void a_place_and_a_bookmark_match_their_test_vectors(void **state)
 {
-    reading result = read_stored(PFW_LITERAL("a\n"), 100);
+    read_result result = read_stored(PFW_LITERAL("a\n"), 100);
     pfw_place place = {
         .stored_length = 2, .stored_hash = pfw_hash(PFW_LITERAL("a\n"), 0), .text_length = 2};
     pfw_buffer stored = {0};
@@ -207,7 +207,7 @@ static void a_place_and_a_bookmark_match_their_test_vectors(void **state)
         BYTES(stored), PFW_LITERAL("\x00\x00\x02\x18\x9a\x84\x63\x73\xf2\x41\xe8\x00\x02")));
     assert_true(pfw_bytes_equal(BYTES(result.bookmark), PFW_LITERAL("\2\0\0\0\0\0\0\0\0\0\2\0\0")));
     pfw_buffer_free(&stored);
-    reading_free(&result);
+    read_result_free(&result);
 }
 
 static void the_environment_chooses_the_inflater(void **state)

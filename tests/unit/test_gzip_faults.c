@@ -48,12 +48,12 @@ static void expect_cut(const parts *made, size_t length, size_t hole, bool is_fo
         pfw_buffer_add(&expected, BYTES(made->good_text));
     }
 
-    reading result = read_stored(BYTES(stored), 700);
+    read_result result = read_stored(BYTES(stored), 700);
     if (!pfw_bytes_equal(BYTES(result.text), BYTES(expected)) || result.found.damaged_places ||
         result.found.cut_members != 1)
         fail_msg("cut at %zu of %zu, hole %zu, followed %d: %s", length, made->member.length, hole,
                  is_followed, result.found.first_damage);
-    reading_free(&result);
+    read_result_free(&result);
     pfw_buffer_free(&stored);
     pfw_buffer_free(&expected);
 }
@@ -91,12 +91,12 @@ static void growth_from_any_length_gives_what_a_fresh_read_gives(void **state)
         add_zeros(&stored, 10);
         pfw_buffer_add(&stored, BYTES(made.member));
 
-        reading whole = read_stored(BYTES(stored), 300);
+        read_result whole = read_stored(BYTES(stored), 300);
         assert_int_equal(whole.found.cut_members, 1);
         check_every_bookmark(BYTES(stored), 300, &whole);
         for (size_t length = 0; length <= stored.length; length++)
             assert_true(resumes_after_growth(BYTES(stored), length, 300, &whole));
-        reading_free(&whole);
+        read_result_free(&whole);
         pfw_buffer_free(&stored);
         parts_free(&made);
     }
@@ -105,12 +105,12 @@ static void growth_from_any_length_gives_what_a_fresh_read_gives(void **state)
 static void a_plain_file_grows_from_any_length(void **state)
 {
     pfw_buffer text = make_text(700, 3);
-    reading whole = read_stored(BYTES(text), 200);
+    read_result whole = read_stored(BYTES(text), 200);
 
     (void)state;
     for (size_t length = 0; length <= text.length; length++)
         assert_true(resumes_after_growth(BYTES(text), length, 200, &whole));
-    reading_free(&whole);
+    read_result_free(&whole);
     pfw_buffer_free(&text);
 }
 
@@ -123,9 +123,9 @@ static void a_bookmark_is_refused_when_growth_undoes_a_cut(void **state)
     add_member(&text, PFW_LITERAL("inner\n"), (packing){.level = 6});
     add_member(&stored, BYTES(text), (packing){.level = 0});
 
-    reading whole = read_stored(BYTES(stored), 100);
+    read_result whole = read_stored(BYTES(stored), 100);
     assert_false(resumes_after_growth(BYTES(stored), stored.length - 8, 100, &whole));
-    reading_free(&whole);
+    read_result_free(&whole);
     pfw_buffer_free(&stored);
     pfw_buffer_free(&text);
 }
@@ -140,7 +140,7 @@ static void expect_flip_shows(const parts *made, size_t bit, bool is_followed)
     if (is_followed)
         pfw_buffer_add(&stored, BYTES(made->good));
 
-    reading result = read_stored(BYTES(stored), 1 << 20);
+    read_result result = read_stored(BYTES(stored), 1 << 20);
     assert_true(result.text.length >= tail.length);
 
     pfw_bytes head = {result.text.data, result.text.length - tail.length};
@@ -148,7 +148,7 @@ static void expect_flip_shows(const parts *made, size_t bit, bool is_followed)
     if (!is_harmless && !result.found.damaged_places)
         fail_msg("bit %zu of %zu, followed %d", bit, made->member.length * 8, is_followed);
     assert_true(pfw_bytes_equal(pfw_bytes_after(BYTES(result.text), head.length), tail));
-    reading_free(&result);
+    read_result_free(&result);
     pfw_buffer_free(&stored);
 }
 
@@ -174,13 +174,13 @@ static void junk_between_members_is_damage_and_costs_no_text(void **state)
     pfw_buffer_add(&made.member, BYTES(made.good));
     pfw_buffer_add(&made.text, BYTES(made.good_text));
 
-    reading result = read_stored(BYTES(made.member), 400);
+    read_result result = read_stored(BYTES(made.member), 400);
     assert_true(pfw_bytes_equal(BYTES(result.text), BYTES(made.text)));
     assert_int_equal(result.found.damaged_places, 1);
     assert_int_equal(result.found.first_damage_offset, junk_offset);
     assert_string_equal(result.found.first_damage, "a gzip header is not valid");
     check_every_bookmark(BYTES(made.member), 400, &result);
-    reading_free(&result);
+    read_result_free(&result);
     parts_free(&made);
 }
 
@@ -193,10 +193,10 @@ static void a_line_past_the_limit_ends_the_file(void **state)
     add_zeros(&stored, PFW_MAX_LINE_BYTES + 1);
     pfw_buffer_add_text(&stored, "\nlast\n");
 
-    reading result = read_stored(BYTES(stored), 1 << 20);
+    read_result result = read_stored(BYTES(stored), 1 << 20);
     assert_true(pfw_bytes_is(BYTES(result.text), "first\n"));
     assert_string_equal(result.found.first_damage, "a line is longer than the limit of 64 MiB");
-    reading_free(&result);
+    read_result_free(&result);
     pfw_buffer_free(&stored);
 }
 

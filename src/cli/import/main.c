@@ -58,22 +58,22 @@ static void warn_of(pfw_tool *tool, const char *path, uint64_t count, const char
     pfw_buffer_free(&counted);
 }
 
-static void warn(pfw_tool *tool, const char *path, const pfw_import_tally *tally)
+static void warn(pfw_tool *tool, const char *path, const pfw_import_stats *stats)
 {
     pfw_error skipped;
 
-    pfw_error_format(&skipped, "skipped (%s%s)", tally->skipped > 1 ? "the first at " : "",
-                     tally->first_skip);
-    if (tally->is_cut)
+    pfw_error_format(&skipped, "skipped (%s%s)", stats->skipped > 1 ? "the first at " : "",
+                     stats->first_skip);
+    if (stats->is_cut)
         pfw_tool_warn(tool, "%s: is cut short; what was whole is kept", path);
-    warn_of(tool, path, tally->skipped, "record", skipped.message);
-    warn_of(tool, path, tally->unclosed, "unclosed begin", "kept, with args.unclosed and no dur");
-    warn_of(tool, path, tally->unopened, "end", "without a begin left out");
-    warn_of(tool, path, tally->lost_events, "event", "lost by the tracer");
-    warn_of(tool, path, tally->gaps, "gap", "where the tracer lost an unknown number of events");
-    if (tally->lacks_clock)
+    warn_of(tool, path, stats->skipped, "record", skipped.message);
+    warn_of(tool, path, stats->unclosed, "unclosed begin", "kept, with args.unclosed and no dur");
+    warn_of(tool, path, stats->unopened, "end", "without a begin left out");
+    warn_of(tool, path, stats->lost_events, "event", "lost by the tracer");
+    warn_of(tool, path, stats->gaps, "gap", "where the tracer lost an unknown number of events");
+    if (stats->lacks_clock)
         pfw_tool_warn(tool, "%s: has no clock, so its events are all at time 0", path);
-    if (tally->lacks_labels)
+    if (stats->lacks_labels)
         pfw_tool_warn(tool, "%s: has no .pcf beside it, so numbers stand for its labels", path);
 }
 
@@ -81,7 +81,7 @@ static void report(void *context, const pfw_import_result *result)
 {
     pfw_tool *tool = context;
     pfw_buffer *out = tool->context;
-    const pfw_import_tally *tally = result->tally;
+    const pfw_import_stats *stats = result->stats;
 
     erase_progress(tool);
     if (!result->trace) {
@@ -89,19 +89,19 @@ static void report(void *context, const pfw_import_result *result)
                      result->same_as);
         return;
     }
-    warn(tool, result->path, tally);
+    warn(tool, result->path, stats);
 
     pfw_terminal_text(out, pfw_bytes_of(result->path));
     pfw_buffer_add_text(out, ": ");
-    pfw_count_describe(out, tally->records, "record");
+    pfw_count_describe(out, stats->records, "record");
     pfw_buffer_format(out, " read, %s paired, %s repaired, %s skipped; ",
-                      pfw_human_count((int64_t)tally->paired).text,
-                      pfw_human_count((int64_t)tally->repaired).text,
-                      pfw_human_count((int64_t)tally->skipped).text);
-    pfw_count_describe(out, tally->events, "event");
-    if (tally->counters) {
+                      pfw_human_count((int64_t)stats->paired).text,
+                      pfw_human_count((int64_t)stats->repaired).text,
+                      pfw_human_count((int64_t)stats->skipped).text);
+    pfw_count_describe(out, stats->events, "event");
+    if (stats->counters) {
         pfw_buffer_add_text(out, " and ");
-        pfw_count_describe(out, tally->counters, "counter sample");
+        pfw_count_describe(out, stats->counters, "counter sample");
     }
     pfw_buffer_add_text(out, " in ");
     pfw_terminal_text(out, pfw_bytes_of(result->trace));

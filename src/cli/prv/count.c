@@ -41,89 +41,90 @@ static pfw_cell text_cell(census *all, pfw_bytes text)
     return cell;
 }
 
-static pfw_cell id_cell(census *all, const pfw_prv_tally *tally)
+static pfw_cell id_cell(census *all, const pfw_prv_kind_count *counted)
 {
     char digits[sizeof "18446744073709551615"];
 
-    if (tally->kind == PFW_PRV_COMMUNICATION)
+    if (counted->kind == PFW_PRV_COMMUNICATION)
         return PFW_MISSING;
-    if (tally->id <= INT64_MAX)
-        return (pfw_cell)tally->id;
-    snprintf(digits, sizeof digits, "%" PRIu64, tally->id);
+    if (counted->id <= INT64_MAX)
+        return (pfw_cell)counted->id;
+    snprintf(digits, sizeof digits, "%" PRIu64, counted->id);
     return text_cell(all, pfw_bytes_of(digits));
 }
 
-static pfw_cell label_cell(census *all, const pfw_prv_labels *labels, const pfw_prv_tally *tally)
+static pfw_cell label_cell(census *all, const pfw_prv_labels *labels,
+                           const pfw_prv_kind_count *counted)
 {
-    const pfw_prv_label *state = pfw_prv_find_state(labels, tally->id);
-    const pfw_prv_type *type = pfw_prv_find_type(labels, tally->id);
+    const pfw_prv_label *state = pfw_prv_find_state(labels, counted->id);
+    const pfw_prv_type *type = pfw_prv_find_type(labels, counted->id);
 
-    if (tally->kind == PFW_PRV_STATE && state)
+    if (counted->kind == PFW_PRV_STATE && state)
         return text_cell(all, state->label);
-    if (tally->kind == PFW_PRV_EVENT && type)
+    if (counted->kind == PFW_PRV_EVENT && type)
         return text_cell(all, type->label);
     return PFW_MISSING;
 }
 
 static void add_row(census *all, const char *path, const pfw_prv_labels *labels,
-                    const pfw_prv_tally *tally)
+                    const pfw_prv_kind_count *counted)
 {
     static const char *const kinds[] = {[PFW_PRV_STATE] = "state",
                                         [PFW_PRV_EVENT] = "event",
                                         [PFW_PRV_COMMUNICATION] = "communication"};
     pfw_cell cells[PFW_COUNT_OF(COLUMNS)] = {
         text_cell(all, pfw_bytes_of(path)),
-        text_cell(all, pfw_bytes_of(kinds[tally->kind])),
-        id_cell(all, tally),
-        label_cell(all, labels, tally),
-        (pfw_cell)tally->count,
-        (pfw_cell)tally->bytes,
+        text_cell(all, pfw_bytes_of(kinds[counted->kind])),
+        id_cell(all, counted),
+        label_cell(all, labels, counted),
+        (pfw_cell)counted->count,
+        (pfw_cell)counted->bytes,
     };
 
     all->lacks_memory |=
         !pfw_table_add_row(all->table, cells + PFW_COUNT_OF(cells) - all->table->column_count);
 }
 
-static void add_totals(census *all, const char *path, const pfw_prv_tallies *tallies, size_t shown)
+static void add_totals(census *all, const char *path, const pfw_prv_counts *counts, size_t shown)
 {
-    int64_t counts[PFW_PRV_BROKEN] = {0};
+    int64_t totals[PFW_PRV_BROKEN] = {0};
     uint64_t bytes = 0;
 
-    for (size_t i = 0; i < tallies->count; i++) {
-        counts[tallies->items[i].kind] += (int64_t)tallies->items[i].count;
-        bytes += tallies->items[i].bytes;
+    for (size_t i = 0; i < counts->count; i++) {
+        totals[counts->items[i].kind] += (int64_t)counts->items[i].count;
+        bytes += counts->items[i].bytes;
     }
     pfw_buffer_format(
         &all->totals, "%s: in all, %s states, %s event pairs, %s communications, %s", path,
-        pfw_human_count(counts[PFW_PRV_STATE]).text, pfw_human_count(counts[PFW_PRV_EVENT]).text,
-        pfw_human_count(counts[PFW_PRV_COMMUNICATION]).text, pfw_human_bytes((double)bytes).text);
-    if (shown < tallies->count)
-        pfw_buffer_format(&all->totals, "; --all shows %zu more", tallies->count - shown);
+        pfw_human_count(totals[PFW_PRV_STATE]).text, pfw_human_count(totals[PFW_PRV_EVENT]).text,
+        pfw_human_count(totals[PFW_PRV_COMMUNICATION]).text, pfw_human_bytes((double)bytes).text);
+    if (shown < counts->count)
+        pfw_buffer_format(&all->totals, "; --all shows %zu more", counts->count - shown);
     pfw_buffer_add_byte(&all->totals, '\0');
 }
 
 static pfw_status count_one(pfw_prv_settings *settings, const char *path, void *context,
                             pfw_error *error)
 {
-    pfw_prv_tallies tallies = {0};
+    pfw_prv_counts counts = {0};
     pfw_prv_labels labels = {0};
-    pfw_status status = pfw_prv_count(&settings->job, path, &tallies, error);
+    pfw_status status = pfw_prv_count(&settings->job, path, &counts, error);
 
     if (status == PFW_OK)
         status = pfw_prv_labels_read(pfw_prv_stem(path), ".pcf", &labels, error);
     if (status == PFW_OK) {
         size_t shown =
-            settings->shows_all ? tallies.count : PFW_MIN(tallies.count, settings->shown_rows);
+            settings->shows_all ? counts.count : PFW_MIN(counts.count, settings->shown_rows);
 
         for (size_t i = 0; i < shown; i++)
-            add_row(context, path, &labels, &tallies.items[i]);
-        add_totals(context, path, &tallies, shown);
+            add_row(context, path, &labels, &counts.items[i]);
+        add_totals(context, path, &counts, shown);
     }
     if (labels.faults.count)
         pfw_tool_warn(settings->tool, "%s:%" PRIu64 ": %s", labels.file.path.data,
                       labels.faults.items[0].line, labels.faults.items[0].cause);
     pfw_prv_labels_free(&labels);
-    free(tallies.items);
+    free(counts.items);
     return status;
 }
 

@@ -1,11 +1,11 @@
 /* Reads bytes through the chunker, and aborts unless every promise of chunker.h and fetcher.h
  * holds. For the unit tests and the fuzzer. */
-#ifndef PFW_TESTS_GZIP_READING_H
-#define PFW_TESTS_GZIP_READING_H
+#ifndef PFW_TESTS_GZIP_READ_BACK_H
+#define PFW_TESTS_GZIP_READ_BACK_H
 
 #include "gzip/fetcher.h"
 
-/* Follows each open line in a reading's text, so that one glued to the next text would show. */
+/* Follows each open line in the text, so that one glued to the next text would show. */
 #define OPEN_MARK "<open>\n"
 
 typedef struct {
@@ -17,21 +17,21 @@ typedef struct {
     size_t points; /* chunks with an access point of their own */
     size_t window_bytes;
     pfw_buffer bookmark; /* the last */
-} reading;
+} read_result;
 
 /* A file in memory. The caller closes it. */
 int file_holding(pfw_bytes stored);
 
-reading read_stored(pfw_bytes stored, size_t chunk_bytes);
-void reading_free(reading *result);
-bool readings_agree(const reading *a, const reading *b);
+read_result read_stored(pfw_bytes stored, size_t chunk_bytes);
+void read_result_free(read_result *result);
+bool read_results_agree(const read_result *a, const read_result *b);
 
 /* Reads the first bytes, and then the rest from the bookmark, which must come to the same as whole.
  * False if the bookmark is refused. */
 bool resumes_after_growth(pfw_bytes stored, size_t first_length, size_t chunk_bytes,
-                          const reading *whole);
+                          const read_result *whole);
 
 /* The same from the bookmark after each chunk of the whole file. */
-void check_every_bookmark(pfw_bytes stored, size_t chunk_bytes, const reading *whole);
+void check_every_bookmark(pfw_bytes stored, size_t chunk_bytes, const read_result *whole);
 
 #endif

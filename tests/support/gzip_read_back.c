@@ -1,4 +1,4 @@
-#include "gzip_reading.h"
+#include "gzip_read_back.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,7 +16,7 @@ typedef struct {
     size_t chunk_bytes;
     size_t most_chunks;
     uint64_t stretch_end;
-    reading result;
+    read_result result;
 } session;
 
 static void require(bool holds, const char *condition, int line)
@@ -35,13 +35,13 @@ int file_holding(pfw_bytes stored)
     return descriptor;
 }
 
-void reading_free(reading *result)
+void read_result_free(read_result *result)
 {
     pfw_buffer_free(&result->text);
     pfw_buffer_free(&result->bookmark);
 }
 
-bool readings_agree(const reading *a, const reading *b)
+bool read_results_agree(const read_result *a, const read_result *b)
 {
     return pfw_bytes_equal(pfw_buffer_bytes(&a->text), pfw_buffer_bytes(&b->text)) &&
            a->found.cut_members == b->found.cut_members &&
@@ -74,7 +74,7 @@ static void check_fetch(session *run, pfw_fetcher *fetcher, pfw_chunk *chunk)
     pfw_buffer_free(&stored);
 }
 
-static void take_chunk(reading *result, const pfw_chunk *chunk)
+static void take_chunk(read_result *result, const pfw_chunk *chunk)
 {
     static const char zeros[PFW_BUFFER_SLACK];
     pfw_bytes text = chunk->text;
@@ -110,7 +110,7 @@ static void take_bookmark(session *run, pfw_chunker *chunker)
 /* Goes on from the session's bookmark. False if that is refused. */
 static bool read_on(session *run, size_t size)
 {
-    reading *result = &run->result;
+    read_result *result = &run->result;
     pfw_chunk chunk = {0};
     pfw_chunker *chunker;
     pfw_error error;
@@ -147,7 +147,7 @@ static session begin(pfw_bytes stored, size_t chunk_bytes)
     return (session){stored, file_holding(stored), chunk_bytes, .most_chunks = SIZE_MAX};
 }
 
-reading read_stored(pfw_bytes stored, size_t chunk_bytes)
+read_result read_stored(pfw_bytes stored, size_t chunk_bytes)
 {
     session run = begin(stored, chunk_bytes);
 
@@ -157,7 +157,7 @@ reading read_stored(pfw_bytes stored, size_t chunk_bytes)
 }
 
 bool resumes_after_growth(pfw_bytes stored, size_t first_length, size_t chunk_bytes,
-                          const reading *whole)
+                          const read_result *whole)
 {
     session run = begin(stored, chunk_bytes);
 
@@ -166,20 +166,20 @@ bool resumes_after_growth(pfw_bytes stored, size_t first_length, size_t chunk_by
     run.most_chunks = SIZE_MAX;
 
     bool has_resumed = read_on(&run, stored.length);
-    REQUIRE(!has_resumed || readings_agree(&run.result, whole));
-    reading_free(&run.result);
+    REQUIRE(!has_resumed || read_results_agree(&run.result, whole));
+    read_result_free(&run.result);
     close(run.descriptor);
     return has_resumed;
 }
 
-void check_every_bookmark(pfw_bytes stored, size_t chunk_bytes, const reading *whole)
+void check_every_bookmark(pfw_bytes stored, size_t chunk_bytes, const read_result *whole)
 {
     session run = begin(stored, chunk_bytes);
 
     run.most_chunks = 1;
     while (run.most_chunks)
         REQUIRE(read_on(&run, stored.length));
-    REQUIRE(readings_agree(&run.result, whole));
-    reading_free(&run.result);
+    REQUIRE(read_results_agree(&run.result, whole));
+    read_result_free(&run.result);
     close(run.descriptor);
 }
