@@ -323,6 +323,16 @@ static void repeat_first(pfw_cell *cells, size_t count)
         cells[at] = first;
 }
 
+/* A vector of numbers may claim texts that it lacks, and those would make its rows dear to rank. */
+static bool has_text(pfw_type type, cell_span cells)
+{
+    for (size_t at = 0; !pfw_type_is_real(type) && at < cells.count; at++) {
+        if (pfw_cell_is_text(cells.items[at]))
+            return true;
+    }
+    return false;
+}
+
 static pfw_status append_column(pfw_sort_buffer *buffer, size_t at, const pfw_vector *from,
                                 pfw_sort_rows rows, pfw_error *error)
 {
@@ -336,7 +346,7 @@ static pfw_status append_column(pfw_sort_buffer *buffer, size_t at, const pfw_ve
     else
         memcpy(added.items, from->cells, added.count * sizeof *cells);
 
-    if (pfw_type_is_real(buffer->layout->columns[at].type))
+    if ((kinds & PFW_CELLS_TEXTS) && !has_text(buffer->layout->columns[at].type, added))
         kinds &= ~(unsigned)PFW_CELLS_TEXTS;
     vector->kinds |= kinds;
     if (kinds & PFW_CELLS_TEXTS)

@@ -12,13 +12,13 @@ static bool is_in_thousands(const pfw_cell *cells, size_t count, int64_t least)
 
 pfw_coding pfw_coding_choose(const pfw_cell *cells, size_t count, pfw_type type)
 {
-    int64_t least = INT64_MAX;
-    int64_t most = PFW_MISSING;
+    int64_t least = cells[0];
+    int64_t most = cells[0];
 
-#pragma GCC unroll 4
-    for (size_t at = 0; at < count; at++) {
-        least = PFW_MIN(least, cells[at]);
-        most = PFW_MAX(most, cells[at]);
+    /* In pairs, which halves the chain of comparisons that wait for each other. */
+    for (size_t at = count % 2; at < count; at += 2) {
+        least = PFW_MIN(least, PFW_MIN(cells[at], cells[at + 1]));
+        most = PFW_MAX(most, PFW_MAX(cells[at], cells[at + 1]));
     }
     if (least == most)
         return (pfw_coding){.least = least};

@@ -126,7 +126,7 @@ static pfw_status refresh_copy(pfw_threshold *self, local_copy *copy, pfw_error 
     return pfw_sort_key_values(copy->row, 0, &copy->storage, copy->values, error);
 }
 
-/* A range of integers, outside which all of a vector's cells come after the value. */
+/* A range of integers, outside which all of a vector's numbers come after the value. */
 static pfw_bounds reaching_cells(pfw_type type, bool is_descending, const pfw_vector *vector,
                                  const pfw_sort_value *value)
 {
@@ -135,7 +135,7 @@ static pfw_bounds reaching_cells(pfw_type type, bool is_descending, const pfw_ve
     pfw_decimal number;
     bool is_exact;
 
-    if (pfw_type_is_real(type) || (vector->kinds & PFW_CELLS_TEXTS) || value->cell == PFW_MISSING)
+    if (pfw_type_is_real(type) || type == PFW_TYPE_TEXT || value->cell == PFW_MISSING)
         return all;
     if ((vector->scale != value->scale || pfw_cell_is_text(value->cell)) &&
         !(pfw_sort_value_number(type, value, &number) &&
@@ -147,16 +147,20 @@ static pfw_bounds reaching_cells(pfw_type type, bool is_descending, const pfw_ve
                          : (pfw_bounds){PFW_LEAST_INTEGER, (int64_t)edge};
 }
 
+static bool may_reach(pfw_cell cell, pfw_bounds cells)
+{
+    return (cell >= cells.least && cell <= cells.most) || pfw_cell_is_text(cell);
+}
+
 /* Most rows lose on the first key, and are never entered. */
 static void enter_rows(contest *rows, const pfw_vector *vector, size_t count, pfw_bounds cells)
 {
-    uint64_t span = (uint64_t)cells.most - (uint64_t)cells.least;
     size_t entered = 0;
 
-    if (vector->is_constant && (uint64_t)vector->cells[0] - (uint64_t)cells.least > span)
+    if (vector->is_constant && !may_reach(vector->cells[0], cells))
         count = 0;
     for (uint32_t row = 0; row < count; row++) {
-        if ((uint64_t)pfw_vector_cell(vector, row) - (uint64_t)cells.least <= span)
+        if (may_reach(pfw_vector_cell(vector, row), cells))
             rows->positions[entered++] = row;
     }
     memset(rows->has_won, false, entered);
