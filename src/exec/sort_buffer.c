@@ -315,6 +315,13 @@ static pfw_status match_scales(pfw_sort_buffer *buffer, size_t at, int scale, ce
     return spell_fractions(buffer, at, added, scale, error);
 }
 
+static void gather(const pfw_cell *cells, const uint64_t *order, cell_span into)
+{
+#pragma GCC unroll 4
+    for (size_t at = 0; at < into.count; at++)
+        into.items[at] = cells[(uint32_t)order[at]];
+}
+
 static void repeat_first(pfw_cell *cells, size_t count)
 {
     pfw_cell first = cells[0];
@@ -341,8 +348,9 @@ static pfw_status append_column(pfw_sort_buffer *buffer, size_t at, const pfw_ve
     cell_span added = {cells + buffer->count, from->is_constant ? 1 : rows.count};
     unsigned kinds = from->kinds;
 
+    buffer->columns[at].has_coding = false;
     if (rows.order && !from->is_constant)
-        pfw_cells_gather(from->cells, rows.order, added.count, added.items);
+        gather(from->cells, rows.order, added);
     else
         memcpy(added.items, from->cells, added.count * sizeof *cells);
 

@@ -8,6 +8,7 @@
 
 #include "base/dictionary.h"
 #include "exec/operator.h"
+#include "exec/sort_coding.h"
 #include "exec/sort_key.h"
 
 typedef struct {
@@ -45,6 +46,8 @@ typedef struct {
     pfw_dictionary dictionary;
     pfw_cell *cells;
     bool spells_fractions; /* no one scale holds its numbers, so only whole ones are cells */
+    bool has_coding;       /* kept for whoever needs it next, until rows are appended */
+    pfw_coding coding;
 } pfw_buffer_column;
 
 typedef struct pfw_sort_buffer {
@@ -101,15 +104,6 @@ static inline size_t pfw_sort_row_bytes(const pfw_sort_layout *layout)
 static inline size_t pfw_sort_buffer_bytes(const pfw_sort_buffer *buffer)
 {
     return buffer->count * pfw_sort_row_bytes(buffer->layout) + buffer->text_bytes;
-}
-
-/* Copies the cells of the rows that order names. */
-static inline void pfw_cells_gather(const pfw_cell *restrict cells, const uint64_t *restrict order,
-                                    size_t count, pfw_cell *restrict into)
-{
-#pragma GCC unroll 4
-    for (size_t at = 0; at < count; at++)
-        into[at] = cells[(uint32_t)order[at]];
 }
 
 #endif

@@ -10,6 +10,17 @@ static bool is_in_thousands(const pfw_cell *cells, size_t count, int64_t least)
     return true;
 }
 
+static pfw_coding coding_between(pfw_bounds bounds, bool has_missing, const pfw_cell *cells,
+                                 size_t count, pfw_type type)
+{
+    pfw_coding coding = {.least = bounds.least, .has_missing = has_missing};
+    uint64_t span = (uint64_t)bounds.most - (uint64_t)bounds.least;
+
+    coding.is_in_thousands = pfw_type_is_time(type) && is_in_thousands(cells, count, bounds.least);
+    coding.last_code = coding.is_in_thousands ? span / 1000 : span;
+    return coding;
+}
+
 pfw_coding pfw_coding_choose(const pfw_cell *cells, size_t count, pfw_type type)
 {
     int64_t least = cells[0];
@@ -23,13 +34,21 @@ pfw_coding pfw_coding_choose(const pfw_cell *cells, size_t count, pfw_type type)
     if (least == most)
         return (pfw_coding){.least = least};
 
-    pfw_coding coding = {.least = least, .has_missing = least == PFW_MISSING};
-    if (coding.has_missing) {
-        coding.least = most;
+    bool has_missing = least == PFW_MISSING;
+    if (has_missing) {
+        least = most;
         for (size_t at = 0; at < count; at++)
-            coding.least = PFW_MIN(coding.least, cells[at] == PFW_MISSING ? most : cells[at]);
+            least = PFW_MIN(least, cells[at] == PFW_MISSING ? most : cells[at]);
     }
-    coding.is_in_thousands = pfw_type_is_time(type) && is_in_thousands(cells, count, coding.least);
-    coding.last_code = pfw_code_of(coding, most);
-    return coding;
+    return coding_between((pfw_bounds){least, most}, has_missing, cells, count, type);
+}
+
+pfw_coding pfw_coding_of_vector(const pfw_vector *vector, size_t count, pfw_type type)
+{
+    pfw_bounds bounds = vector->numbers;
+
+    if (vector->is_constant || (vector->kinds & PFW_CELLS_TEXTS) || pfw_type_is_real(type) ||
+        bounds.least > bounds.most || bounds.least <= PFW_LEAST_INTEGER || bounds.most == INT64_MAX)
+        return pfw_coding_choose(vector->cells, vector->is_constant ? 1 : count, type);
+    return coding_between(bounds, vector->kinds & PFW_CELLS_MISSING, vector->cells, count, type);
 }

@@ -3,8 +3,7 @@
 #ifndef PFW_EXEC_SORT_CODING_H
 #define PFW_EXEC_SORT_CODING_H
 
-#include "base/bytes.h"
-#include "pfw/table.h"
+#include "expr/vector.h"
 
 /* A cell is least + code * step. The code of a missing cell is last_code + 1. */
 typedef struct {
@@ -16,6 +15,9 @@ typedef struct {
 
 /* The tightest for one cell or more. */
 pfw_coding pfw_coding_choose(const pfw_cell *cells, size_t count, pfw_type type);
+
+/* One that holds the vector's cells, from its bounds if it has any. */
+pfw_coding pfw_coding_of_vector(const pfw_vector *vector, size_t count, pfw_type type);
 
 static inline unsigned pfw_bit_width(uint64_t value)
 {

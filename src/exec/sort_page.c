@@ -43,20 +43,30 @@ static pfw_status fail_damaged(pfw_error *error)
     return pfw_fail(error, PFW_SYSTEM, "the stored rows of a sort are damaged");
 }
 
-/* Each code is stored as a whole word, whose high bytes the next one overwrites. */
-static void write_codes(pfw_coding coding, const pfw_cell *cells, size_t count, pfw_buffer *out)
+/* Writes all of a column but its texts. Each code is stored as a whole word, whose high bytes the
+ * next one overwrites. */
+static void write_cells(const pfw_vector *vector, unsigned flags, pfw_coding coding,
+                        const uint64_t *order, size_t count, pfw_buffer *out)
 {
+    const pfw_cell *cells = vector->cells;
     size_t width = width_of(coding);
-    char *room = width ? pfw_buffer_room(out, count * width + WORD_BYTES) : NULL;
 
+    pfw_put_unsigned(out, vector->kinds | flags | (coding.has_missing ? HAS_MISSING : 0) |
+                              (coding.is_in_thousands ? IS_IN_THOUSANDS : 0));
+    pfw_put_unsigned(out, (uint64_t)vector->scale);
+    pfw_put_fixed(out, (uint64_t)coding.least);
+    pfw_put_unsigned(out, coding.last_code);
+
+    char *room = width ? pfw_buffer_room(out, count * width + WORD_BYTES) : NULL;
     if (!room)
         return;
 #pragma GCC unroll 4
     for (size_t at = 0; at < count; at++) {
-        bool is_missing = coding.has_missing && cells[at] == PFW_MISSING;
+        pfw_cell cell = cells[(uint32_t)order[at]];
+        bool is_missing = coding.has_missing && cell == PFW_MISSING;
 
         pfw_store_u64(room + at * width,
-                      is_missing ? coding.last_code + 1 : pfw_code_of(coding, cells[at]));
+                      is_missing ? coding.last_code + 1 : pfw_code_of(coding, cell));
     }
     out->length += count * width;
 }
@@ -76,57 +86,70 @@ static void write_texts(const pfw_bytes *texts, const uint64_t *places, size_t c
         pfw_buffer_add(out, texts[(uint32_t)places[at]]);
 }
 
-static bool write_column(pfw_sort_buffer *buffer, size_t column, const uint64_t *order,
-                         size_t count, pfw_buffer *out)
+/* The page has only the texts of its own rows, numbered anew. */
+static bool write_with_texts(pfw_sort_buffer *buffer, size_t column, const uint64_t *order,
+                             size_t count, pfw_buffer *out)
 {
-    const pfw_vector *vector = &buffer->vectors[column];
-    bool has_own_texts = vector->texts && !vector->texts->is_lasting;
+    pfw_vector vector = buffer->vectors[column];
     pfw_cell cells[PFW_PAGE_ROWS];
+    uint64_t places[PFW_PAGE_ROWS];
 
-    cells[0] = vector->cells[0];
-    if (vector->is_constant)
-        count = 1;
-    else
-        pfw_cells_gather(vector->cells, order, count, cells);
-    if (has_own_texts && !pfw_cell_set_number(&buffer->set, cells, count, false))
+    for (size_t at = 0; at < count; at++) {
+        cells[at] = pfw_vector_cell(&vector, (uint32_t)order[at]);
+        places[at] = at;
+    }
+    if (!pfw_cell_set_number(&buffer->set, cells, count, false))
         return false;
-
-    pfw_coding coding = pfw_coding_choose(cells, count, buffer->layout->columns[column].type);
-    pfw_put_unsigned(out, vector->kinds | (coding.has_missing ? HAS_MISSING : 0) |
-                              (coding.is_in_thousands ? IS_IN_THOUSANDS : 0) |
-                              (has_own_texts ? HAS_OWN_TEXTS : 0));
-    pfw_put_unsigned(out, (uint64_t)vector->scale);
-    pfw_put_fixed(out, (uint64_t)coding.least);
-    pfw_put_unsigned(out, coding.last_code);
-    write_codes(coding, cells, count, out);
-    if (!has_own_texts)
-        return true;
+    vector.cells = cells;
+    write_cells(&vector, HAS_OWN_TEXTS, pfw_coding_choose(cells, count, PFW_TYPE_ANY), places,
+                count, out);
 
     for (size_t at = 0; at < buffer->set.cells.count; at++)
-        cells[at] = (pfw_cell)pfw_text_number(buffer->set.cells.items[at]);
-    write_texts(buffer->columns[column].dictionary.keys.items, (const uint64_t *)cells,
-                buffer->set.cells.count, out);
+        places[at] = pfw_text_number(buffer->set.cells.items[at]);
+    write_texts(buffer->columns[column].dictionary.keys.items, places, buffer->set.cells.count,
+                out);
     return true;
 }
 
-static void write_missing_column(pfw_buffer *out)
+/* The whole buffer's, but the first key of sorted rows lies between its first cell and its last. */
+static pfw_coding coding_of_rows(pfw_sort_buffer *buffer, size_t at, const uint64_t *order,
+                                 size_t count)
 {
-    pfw_put_unsigned(out, PFW_CELLS_MISSING);
-    pfw_put_unsigned(out, 0);
-    pfw_put_fixed(out, (uint64_t)PFW_MISSING);
-    pfw_put_unsigned(out, 0);
+    const pfw_vector *vector = &buffer->vectors[at];
+    pfw_buffer_column *column = &buffer->columns[at];
+    pfw_type type = buffer->layout->columns[at].type;
+    pfw_cell first = pfw_vector_cell(vector, (uint32_t)order[0]);
+    pfw_cell last = pfw_vector_cell(vector, (uint32_t)order[count - 1]);
+
+    if (count == 1)
+        return (pfw_coding){.least = first};
+    if (!column->has_coding)
+        column->coding = pfw_coding_of_vector(vector, buffer->count, type);
+    column->has_coding = true;
+    if (at != buffer->layout->keys[0].column || last == PFW_MISSING ||
+        !pfw_cells_are_ordered(type, vector))
+        return column->coding;
+
+    pfw_coding coding = {PFW_MIN(first, last), .is_in_thousands = column->coding.is_in_thousands};
+    coding.last_code = pfw_code_of(coding, PFW_MAX(first, last));
+    return coding;
 }
 
 pfw_status pfw_page_write(pfw_sort_buffer *buffer, const uint64_t *order, size_t count,
                           bool is_fence, pfw_buffer *out, pfw_error *error)
 {
+    static const pfw_vector left_out = {.kinds = PFW_CELLS_MISSING};
     const pfw_sort_layout *layout = buffer->layout;
 
     pfw_put_unsigned(out, count);
     for (size_t column = 0; column < layout->column_count; column++) {
+        const pfw_vector *vector = &buffer->vectors[column];
+
         if (is_fence && !layout->columns[column].is_key)
-            write_missing_column(out);
-        else if (!write_column(buffer, column, order, count, out))
+            write_cells(&left_out, 0, (pfw_coding){.least = PFW_MISSING}, order, count, out);
+        else if (!vector->texts || vector->texts->is_lasting)
+            write_cells(vector, 0, coding_of_rows(buffer, column, order, count), order, count, out);
+        else if (!write_with_texts(buffer, column, order, count, out))
             return pfw_fail_memory(error);
     }
     if (layout->has_lines)

@@ -9,14 +9,14 @@
 #ifndef PFW_EXEC_SORT_PAGE_H
 #define PFW_EXEC_SORT_PAGE_H
 
-#include "exec/sort_coding.h"
 #include "exec/sort_value.h"
 
 enum {
     PFW_PAGE_ROWS = 1024 /* at most */
 };
 
-/* Adds the rows of the buffer that order names to out. A fence is a page of the keys alone. */
+/* Adds the rows that order names, which must be sorted, to out. A fence is a page of the keys
+ * alone. */
 PFW_MUST_USE pfw_status pfw_page_write(pfw_sort_buffer *buffer, const uint64_t *order, size_t count,
                                        bool is_fence, pfw_buffer *out, pfw_error *error);
 

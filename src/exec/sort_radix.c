@@ -4,7 +4,6 @@
  * reaches is never ranked. */
 #include "exec/sort_radix.h"
 
-#include "exec/sort_coding.h"
 #include "exec/sort_value.h"
 
 enum {
@@ -26,6 +25,7 @@ typedef struct {
     pfw_sort_buffer *buffer;
     coded_key *keys;
     uint64_t wanted;
+    bool has_rows; /* in the low halves of the order */
 } sorter;
 
 /* A place in the string of bits. */
@@ -45,6 +45,10 @@ static pfw_status prepare_key(sorter *self, size_t at, pfw_error *error)
     PFW_TRY(pfw_sort_rank(buffer, column, &key->ranks, error));
     key->coding =
         pfw_coding_choose(key->ranks, buffer->count, buffer->layout->columns[column].type);
+    if (key->ranks == buffer->vectors[column].cells) {
+        buffer->columns[column].coding = key->coding;
+        buffer->columns[column].has_coding = true;
+    }
     key->bits = pfw_coding_bits(key->coding);
     key->is_ready = true;
     return PFW_OK;
@@ -70,6 +74,30 @@ static void add_bits(const coded_key *key, bool is_descending, unsigned dropped,
     }
 }
 
+/* The same for the first bits of all rows, if they are a whole key: the usual case. */
+static void start_items(const coded_key *key, bool is_descending, uint64_t *restrict items,
+                        size_t count)
+{
+    const pfw_cell *ranks = key->ranks;
+    const pfw_coding coding = key->coding;
+
+#pragma GCC unroll 4
+    for (size_t row = 0; row < count; row++) {
+        uint64_t code = pfw_code_of(coding, ranks[row]);
+
+        items[row] = (is_descending ? coding.last_code - code : code) << ROW_BITS | row;
+    }
+}
+
+static void number_rows(sorter *self)
+{
+    uint64_t *order = self->buffer->order;
+
+    for (size_t row = 0, count = self->buffer->count; !self->has_rows && row < count; row++)
+        order[row] = row;
+    self->has_rows = true;
+}
+
 /* Gives the items up to most_bits from the place on, and moves the place past them. */
 static pfw_status load_bits(sorter *self, key_place *place, unsigned most_bits, uint64_t *items,
                             size_t count, unsigned *loaded, pfw_error *error)
@@ -78,6 +106,7 @@ static pfw_status load_bits(sorter *self, key_place *place, unsigned most_bits, 
 
     for (*loaded = 0; place->key < layout->key_count && *loaded < most_bits;) {
         const coded_key *key = &self->keys[place->key];
+        bool is_descending = layout->keys[place->key].is_descending;
         const pfw_vector *vector = &self->buffer->vectors[layout->keys[place->key].column];
 
         if (*loaded && place->key >= layout->asked_key_count && !vector->is_constant)
@@ -86,9 +115,13 @@ static pfw_status load_bits(sorter *self, key_place *place, unsigned most_bits, 
 
         unsigned bits = PFW_MIN(key->bits - place->used_bits, most_bits - *loaded);
         place->used_bits += bits;
-        if (bits)
-            add_bits(key, layout->keys[place->key].is_descending, key->bits - place->used_bits,
-                     bits, *loaded, items, count);
+        if (bits && !self->has_rows && bits == key->bits && !key->coding.has_missing) {
+            start_items(key, is_descending, items, count);
+            self->has_rows = true;
+        } else if (bits) {
+            number_rows(self);
+            add_bits(key, is_descending, key->bits - place->used_bits, bits, *loaded, items, count);
+        }
         *loaded += bits;
         if (place->used_bits == key->bits)
             *place = (key_place){place->key + 1, 0};
@@ -199,17 +232,15 @@ static pfw_status sort_from(sorter *self, key_place place, size_t first, size_t 
 
 pfw_status pfw_sort_buffer_order(pfw_sort_buffer *buffer, uint64_t wanted, pfw_error *error)
 {
-    uint64_t *order = buffer->order;
-    size_t count = buffer->count;
-
     pfw_arena_clear(&buffer->scratch);
     sorter self = {buffer,
                    pfw_arena_array(&buffer->scratch, buffer->layout->key_count, sizeof(coded_key)),
-                   wanted};
+                   wanted, false};
     if (!self.keys)
         return pfw_fail_memory(error);
 
-    for (size_t row = 0; row < count; row++)
-        order[row] = row;
-    return count > 1 ? sort_from(&self, (key_place){0}, 0, count, error) : PFW_OK;
+    if (buffer->count > 1)
+        PFW_TRY(sort_from(&self, (key_place){0}, 0, buffer->count, error));
+    number_rows(&self);
+    return PFW_OK;
 }

@@ -53,6 +53,7 @@ typedef struct {
     uint64_t seed;
     pfw_run run;
     pfw_text_list names;
+    bool has_bounds;
     pfw_sorting sorting;
     pfw_order_key keys[3];
     PFW_ARRAY(row) rows;
@@ -240,6 +241,20 @@ static pfw_cell cell_of(test_batch *batch, size_t column, value from, int scale,
     return PFW_FIRST_TEXT + (pfw_cell)list->list.count++;
 }
 
+static void tighten(pfw_vector *vector, size_t count)
+{
+    vector->kinds = 0;
+    vector->numbers = PFW_NO_BOUNDS;
+    for (size_t at = 0; at < count; at++) {
+        pfw_cell cell = vector->cells[at];
+
+        vector->kinds |= cell == PFW_MISSING ? PFW_CELLS_MISSING : PFW_CELLS_NUMBERS;
+        if (cell != PFW_MISSING)
+            vector->numbers = (pfw_bounds){PFW_MIN(vector->numbers.least, cell),
+                                           PFW_MAX(vector->numbers.most, cell)};
+    }
+}
+
 static pfw_status give_vector(pfw_batch *base, size_t column, pfw_vector *vector, pfw_error *error)
 {
     test_batch *batch = (test_batch *)base;
@@ -260,6 +275,8 @@ static pfw_status give_vector(pfw_batch *base, size_t column, pfw_vector *vector
     }
     vector->texts = list->list.count ? &list->list : lists[column];
     vector->kinds |= vector->texts ? PFW_CELLS_TEXTS : 0;
+    if (batch->owner->has_bounds && !vector->texts)
+        tighten(vector, base->count);
     return PFW_OK;
 }
 
@@ -425,7 +442,7 @@ static pfw_status sort_rows(trial *self, uint64_t memory_bytes, pfw_error *error
 
 static pfw_status try_seed(uint64_t seed, size_t row_count, uint64_t memory_bytes, pfw_error *error)
 {
-    trial self = {.seed = seed << 32, .run.texts = pfw_texts_open()};
+    trial self = {.seed = seed << 32, .has_bounds = seed % 2, .run.texts = pfw_texts_open()};
 
     self.names = pfw_text_list_of_pool(self.run.texts, true);
     choose_sorting(&self);
