@@ -7,7 +7,6 @@
 /* Each is empty when zeroed, and reusable. */
 typedef struct {
     struct ZSTD_CCtx_s *zstd;
-    pfw_decoder decoder;
     pfw_buffer scratch;
 } pfw_window_packer;
 
