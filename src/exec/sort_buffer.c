@@ -5,9 +5,11 @@
 #include "base/number.h"
 
 enum {
-    FIRST_SLOT_COUNT = 64,
-    /* Past this, a buffer goes straight to a huge page, which costs less than growing to it. */
-    SMALL_BUFFER_BYTES = 128 << 10,
+    /* Each collision is a mispredicted branch, so a set for many cells starts sparse. */
+    FEW_SLOTS = 64,
+    MANY_SLOTS = 1024,
+    /* Up to here small pages cost less than a huge one, as only those that are used are made. */
+    SMALL_BUFFER_BYTES = 768 << 10,
     HUGE_PAGE_BYTES = 2 << 20,
     TEXT_OVERHEAD_BYTES = 48, /* in a dictionary, and while it is ranked */
 };
@@ -43,7 +45,7 @@ static bool resize_set(pfw_cell_set *set, size_t slot_count)
 bool pfw_cell_set_number(pfw_cell_set *set, pfw_cell *cells, size_t count, bool takes_numbers)
 {
     set->cells.count = 0;
-    if (!resize_set(set, FIRST_SLOT_COUNT))
+    if (!resize_set(set, count < FEW_SLOTS ? FEW_SLOTS : MANY_SLOTS))
         return false;
 
     for (size_t at = 0; at < count; at++) {
@@ -142,8 +144,10 @@ static bool grow(pfw_sort_buffer *buffer, size_t wanted)
     size_t row_bytes = pfw_sort_row_bytes(buffer->layout);
     size_t bytes = PFW_MAX(wanted, 2 * buffer->capacity) * row_bytes;
 
-    if (bytes > SMALL_BUFFER_BYTES && buffer->count)
+    if (buffer->count && bytes > SMALL_BUFFER_BYTES)
         bytes = (bytes + HUGE_PAGE_BYTES - 1) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
+    else if (buffer->count && bytes > SMALL_BUFFER_BYTES / 8)
+        bytes = SMALL_BUFFER_BYTES;
 
     size_t capacity = bytes / row_bytes;
     uint64_t *room = wanted <= UINT32_MAX ? pfw_bulk_array(capacity, row_bytes) : NULL;

@@ -231,7 +231,8 @@ static void read_column(pfw_page_reader *reader, size_t at, pfw_wire *in)
     column->coding.has_missing = flags & HAS_MISSING;
     column->coding.is_in_thousands = flags & IS_IN_THOUSANDS;
     column->width = width_of(column->coding);
-    column->codes = pfw_get_bytes(in, reader->row_count * column->width).data;
+    column->codes = (const char *)in->at;
+    pfw_get_bytes(in, reader->row_count * column->width);
 
     vector->is_constant = !column->width;
     vector->numbers = (pfw_bounds){PFW_MAX(column->coding.least, PFW_LEAST_INTEGER),

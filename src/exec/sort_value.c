@@ -3,18 +3,18 @@
 #include "base/sort.h"
 
 enum {
-    PREFIX_BYTES = 7 /* of a text in one key; the eighth byte says how many it has */
+    PREFIX_BYTES = 7,  /* of a text in one key; the eighth byte says how many it has */
+    PLACE_BIAS = 4096, /* makes the place of a number's first digit positive */
 };
 
-typedef struct {
-    pfw_decimal number;
-    size_t place; /* in the set of distinct cells */
-} distinct_number;
+/* Fifteen digits of a number fit in one key beside their place. */
+static const int64_t LEADING_LIMIT = INT64_C(1000000000000000);
 
 /* Distinct values on their way to ranks. */
 typedef struct {
+    pfw_cell *cells; /* each becomes its rank */
     const pfw_bytes *texts;
-    pfw_cell *ranks;
+    int scale;
     pfw_cell next_rank;
 } ranking;
 
@@ -72,20 +72,59 @@ int pfw_sort_compare(pfw_type type, bool is_descending, const pfw_sort_value *a,
     return is_descending ? compare_present(type, b, a) : compare_present(type, a, b);
 }
 
-static int compare_numbers(const void *a, const void *b)
+/* Never descends with the number: its sign, the place of its first digit, and its first digits. */
+static int64_t leading_digits_key(pfw_decimal number)
 {
-    return pfw_decimal_compare(((const distinct_number *)a)->number,
-                               ((const distinct_number *)b)->number);
+    pfw_wide magnitude = number.mantissa < 0 ? -number.mantissa : number.mantissa;
+    int64_t place = number.exponent + PLACE_BIAS;
+
+    if (!magnitude)
+        return 0;
+    for (; magnitude > INT64_MAX; place++)
+        magnitude /= 10;
+
+    int64_t digits = (int64_t)magnitude;
+    for (; digits >= LEADING_LIMIT; place++)
+        digits /= 10;
+    for (; digits < LEADING_LIMIT / 10; place--)
+        digits *= 10;
+
+    /* Numbers of thousands of digits tie at either end. */
+    int64_t key = place < 1                ? 1
+                  : place > 2 * PLACE_BIAS ? INT64_MAX
+                                           : place * LEADING_LIMIT + digits;
+    return number.mantissa < 0 ? -key : key;
 }
 
-static void rank_numbers(ranking *self, distinct_number *numbers, size_t count)
+static int compare_places(const void *a, const void *b, void *context)
 {
-    if (count)
-        qsort(numbers, count, sizeof *numbers, compare_numbers);
-    for (size_t at = 0; at < count; at++) {
-        self->ranks[numbers[at].place] = self->next_rank;
-        self->next_rank += at + 1 == count || compare_numbers(&numbers[at], &numbers[at + 1]);
+    const ranking *self = context;
+    size_t first = (size_t)((const pfw_pair *)a)->value;
+    size_t second = (size_t)((const pfw_pair *)b)->value;
+
+    return compare_present(
+        PFW_TYPE_ANY, &(pfw_sort_value){self->cells[first], self->scale, self->texts[first]},
+        &(pfw_sort_value){self->cells[second], self->scale, self->texts[second]});
+}
+
+/* Each pair has a number's leading digits and its place. Only ties are compared in full. */
+static bool rank_numbers(ranking *self, pfw_pair *pairs, size_t count)
+{
+    if (!pfw_sort_pairs(pairs, count))
+        return false;
+
+    for (size_t at = 0, end; at < count; at = end) {
+        end = pfw_pairs_run_end(pairs, count, at);
+        if (end - at > 1)
+            qsort_r(pairs + at, end - at, sizeof *pairs, compare_places, self);
+        for (size_t tied = at; tied < end; tied++) {
+            bool is_last = tied + 1 == end || compare_places(&pairs[tied], &pairs[tied + 1], self);
+
+            self->cells[pairs[tied].value] = self->next_rank;
+            self->next_rank += is_last;
+        }
     }
+    return true;
 }
 
 /* How many bytes all the texts start with, given that they share the first known. */
@@ -134,7 +173,7 @@ static bool rank_texts(ranking *self, pfw_pair *pairs, size_t count, size_t offs
             continue;
         }
         for (size_t tied = at; tied < end; tied++)
-            self->ranks[pairs[tied].value] = self->next_rank;
+            self->cells[pairs[tied].value] = self->next_rank;
         self->next_rank++;
     }
     return true;
@@ -153,23 +192,21 @@ static pfw_status rank_set(pfw_sort_buffer *buffer, size_t column, pfw_error *er
         return pfw_fail_memory(error);
     PFW_TRY(vector->texts->fetch(vector->texts, cells, count, texts, &buffer->scratch, error));
 
-    PFW_ARRAY(distinct_number) numbers = {0};
-    size_t text_count = 0;
-    bool has_room = true;
-    for (size_t at = 0; has_room && at < count; at++) {
+    /* Numbers take the pairs from the front, and texts from the back. */
+    size_t number_count = 0;
+    for (size_t at = 0, first_text = count; at < count; at++) {
         pfw_sort_value value = {cells[at], vector->scale, texts[at]};
-        distinct_number next = {.place = at};
+        pfw_decimal number;
 
-        if (pfw_sort_value_number(buffer->layout->columns[column].type, &value, &next.number))
-            has_room = PFW_PUSH(numbers, next);
+        if (pfw_sort_value_number(buffer->layout->columns[column].type, &value, &number))
+            pairs[number_count++] = (pfw_pair){{leading_digits_key(number)}, {(int64_t)at}};
         else
-            pairs[text_count++].value = (int64_t)at;
+            pairs[--first_text].value = (int64_t)at;
     }
 
-    ranking self = {texts, cells, 0};
-    rank_numbers(&self, numbers.items, numbers.count);
-    free(numbers.items);
-    if (!has_room || (text_count && !rank_texts(&self, pairs, text_count, 0)))
+    ranking self = {cells, texts, vector->scale, 0};
+    if (!rank_numbers(&self, pairs, number_count) ||
+        (number_count < count && !rank_texts(&self, pairs + number_count, count - number_count, 0)))
         return pfw_fail_memory(error);
     return PFW_OK;
 }

@@ -118,7 +118,7 @@ static value make_argument(trial *self, uint64_t variety)
     case 2:
         return text_of(self, "t", 1, 30);
     default:
-        return number_of((pfw_wide)below(self, 40) << 59, 0);
+        return number_of(((pfw_wide)below(self, 40) << 59) + self->rows.count % 3, 0);
     }
 }
 
