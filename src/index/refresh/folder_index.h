@@ -1,5 +1,6 @@
 /* The index of one trace folder, on its way from what is stored to what the traces hold now:
- * load (folder_index.c), plan (plan.c), check (freshness.c), update (update.c, compaction.c). */
+ * load (folder_index.c), plan (plan.c), check (freshness.c), update (update.c, pending.c,
+ * compaction.c). */
 #ifndef PFW_INDEX_REFRESH_FOLDER_INDEX_H
 #define PFW_INDEX_REFRESH_FOLDER_INDEX_H
 
@@ -77,6 +78,12 @@ typedef struct {
     char text[2 * PATH_MAX];
 } pfw_trace_path;
 
+/* For a record that lies in an entry. */
+static inline pfw_trace_entry *pfw_trace_entry_of(pfw_trace_record *record)
+{
+    return (pfw_trace_entry *)((char *)record - offsetof(pfw_trace_entry, record));
+}
+
 static inline bool pfw_trace_entry_is_pending(const pfw_trace_entry *entry)
 {
     return entry->state == PFW_ENTRY_NEW || entry->state == PFW_ENTRY_CHANGED;
@@ -152,7 +159,8 @@ pfw_build_target pfw_extent_sink_target(pfw_extent_sink *sink, const pfw_run_opt
 void pfw_build_progress_start(pfw_build_progress *progress, const pfw_run_options *options,
                               uint64_t total_bytes);
 
-/* Indexes the pending entries, which become ready. The target's jobs are those, in order. */
+/* Indexes the pending entries, which become ready. The target is told of skipped lines by the
+ * entry's number. After a failure, the states of the entries mean nothing. */
 PFW_MUST_USE pfw_status pfw_trace_entries_build(pfw_trace_entries *entries,
                                                 const pfw_trace_folder *folder,
                                                 const pfw_build_target *target, pfw_error *error);

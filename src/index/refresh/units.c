@@ -4,16 +4,10 @@
 #include "index/refresh/folders.h"
 #include "trace/time_units.h"
 
-/* The entry that an indexed trace's record lies in. */
-static pfw_trace_entry *entry_of(const pfw_indexed_trace *trace)
-{
-    return (pfw_trace_entry *)((char *)trace->record - offsetof(pfw_trace_entry, record));
-}
-
 /* Takes the processes of one trace. False if memory is short. */
 static bool correct_trace(pfw_index *index, const pfw_process *first, const pfw_process *end)
 {
-    pfw_trace_entry *entry = entry_of(&index->traces.items[first->trace]);
+    pfw_trace_entry *entry = pfw_trace_entry_of(index->traces.items[first->trace].record);
     pfw_buffer units = {0};
     bool is_wrong = false;
 

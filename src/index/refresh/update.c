@@ -23,25 +23,6 @@ typedef struct {
     bool is_unsaved;
 } saved_entry;
 
-uint64_t pfw_trace_entry_pending_bytes(const pfw_trace_entry *entry)
-{
-    const pfw_trace_record *record = &entry->record;
-    size_t kept = record->extent_count;
-
-    if (!pfw_trace_entry_is_pending(entry))
-        return 0;
-    return record->stamp.size - (kept ? record->extents[kept - 1].stretch_end : 0);
-}
-
-uint64_t pfw_folder_index_pending_bytes(const pfw_folder_index *folder_index)
-{
-    uint64_t bytes = 0;
-
-    for (size_t at = 0; at < folder_index->entries.count; at++)
-        bytes += pfw_trace_entry_pending_bytes(&folder_index->entries.items[at]);
-    return bytes;
-}
-
 static size_t count_pending(const pfw_trace_entries *entries)
 {
     size_t count = 0;
@@ -49,102 +30,6 @@ static size_t count_pending(const pfw_trace_entries *entries)
     for (size_t at = 0; at < entries->count; at++)
         count += pfw_trace_entry_is_pending(&entries->items[at]);
     return count;
-}
-
-static void relay_progress(void *context, uint64_t done_bytes, uint64_t total_bytes)
-{
-    const pfw_build_progress *progress = context;
-
-    progress->outer->progress(progress->outer->context, progress->done_bytes + done_bytes,
-                              PFW_MAX(progress->total_bytes, progress->done_bytes + total_bytes));
-}
-
-static bool relay_cancelled(void *context)
-{
-    const pfw_build_progress *progress = context;
-
-    return progress->outer->cancelled(progress->outer->context);
-}
-
-void pfw_build_progress_start(pfw_build_progress *progress, const pfw_run_options *options,
-                              uint64_t total_bytes)
-{
-    *progress =
-        (pfw_build_progress){.options = *options, .outer = options, .total_bytes = total_bytes};
-    progress->options.progress = options->progress ? relay_progress : NULL;
-    progress->options.cancelled = options->cancelled ? relay_cancelled : NULL;
-    progress->options.notice = NULL;
-    progress->options.context = progress;
-}
-
-static bool list_jobs(pfw_trace_entries *entries, const pfw_trace_folder *folder,
-                      pfw_build_job *jobs, pfw_arena *paths)
-{
-    pfw_trace_path path;
-
-    for (size_t at = 0; at < entries->count; at++) {
-        pfw_trace_record *record = &entries->items[at].record;
-
-        if (!pfw_trace_entry_is_pending(&entries->items[at]))
-            continue;
-        pfw_trace_path_of(folder, record->name, &path);
-        *jobs = (pfw_build_job){pfw_arena_copy(paths, pfw_bytes_of(path.text)), record};
-        if (!jobs++->path)
-            return false;
-    }
-    return true;
-}
-
-pfw_status pfw_trace_entries_build(pfw_trace_entries *entries, const pfw_trace_folder *folder,
-                                   const pfw_build_target *target, pfw_error *error)
-{
-    size_t count = count_pending(entries);
-    pfw_arena storage = {0};
-
-    if (!count)
-        return PFW_OK;
-
-    pfw_build_job *jobs = pfw_arena_array(&storage, count, sizeof *jobs);
-    pfw_status status = jobs && list_jobs(entries, folder, jobs, &storage)
-                            ? pfw_build(target, jobs, count, error)
-                            : pfw_fail_memory(error);
-    pfw_arena_free(&storage);
-    PFW_TRY(status);
-
-    for (pfw_trace_entry *entry = entries->items; entry < entries->items + entries->count;
-         entry++) {
-        if (pfw_trace_entry_is_pending(entry)) {
-            entry->state = PFW_ENTRY_READY;
-            entry->is_unsaved |= !entry->record.failure_passes;
-        }
-    }
-    return PFW_OK;
-}
-
-static pfw_status keep_extent(void *context, pfw_bytes bytes, pfw_extent *extent, pfw_error *error)
-{
-    pfw_extent_sink *sink = context;
-    pfw_dictionary *name_sets = &sink->folder_index->name_sets;
-
-    pthread_mutex_lock(&sink->lock);
-    uint32_t id = pfw_dictionary_add(name_sets, extent->names);
-    if (id != PFW_NO_ID)
-        extent->names = name_sets->keys.items[id];
-    pthread_mutex_unlock(&sink->lock);
-
-    if (id == PFW_NO_ID)
-        return pfw_fail_memory(error);
-    return pfw_transaction_add(sink->transaction, bytes, &extent->segment, &extent->position,
-                               error);
-}
-
-pfw_build_target pfw_extent_sink_target(pfw_extent_sink *sink, const pfw_run_options *options)
-{
-    return (pfw_build_target){.options = options,
-                              .storage = &sink->folder_index->storage,
-                              .without_sketches = options->no_index,
-                              .keep = keep_extent,
-                              .context = sink};
 }
 
 /* A trace that could not be read is left out, so such a catalog cannot stand for a listing. */

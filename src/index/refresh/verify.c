@@ -5,7 +5,7 @@
 #define REMEDY "`pfw-index build --force` mends it"
 
 typedef struct {
-    size_t job;
+    size_t entry;
     uint64_t line;
     const char *cause;
 } skipped_line;
@@ -28,14 +28,14 @@ static pfw_status drop_extent(void *context, pfw_bytes bytes, pfw_extent *extent
     return PFW_OK;
 }
 
-static void note_skipped(void *context, size_t job, uint64_t line, const char *cause)
+static void note_skipped(void *context, size_t entry, uint64_t line, const char *cause)
 {
     verifier *verify = context;
     uint32_t id = pfw_dictionary_add(&verify->causes, pfw_bytes_of(cause));
 
     verify->lacks_memory |=
         id == PFW_NO_ID ||
-        !PFW_PUSH(verify->skipped, (skipped_line){job, line, verify->causes.keys.items[id].data});
+        !PFW_PUSH(verify->skipped, (skipped_line){entry, line, verify->causes.keys.items[id].data});
 }
 
 static int compare_skipped(const void *a, const void *b)
@@ -43,8 +43,8 @@ static int compare_skipped(const void *a, const void *b)
     const skipped_line *first = a;
     const skipped_line *second = b;
 
-    if (first->job != second->job)
-        return first->job < second->job ? -1 : 1;
+    if (first->entry != second->entry)
+        return first->entry < second->entry ? -1 : 1;
     return PFW_COMPARE(first->line, second->line);
 }
 
@@ -100,7 +100,7 @@ static void mark_all_pending(pfw_folder_index *folder_index)
 static void report_traces(const verifier *verify, pfw_folder_index *folder_index)
 {
     size_t next = 0;
-    size_t job = 0;
+
     pfw_trace_path path;
 
     for (size_t at = 0; at < folder_index->entries.count; at++) {
@@ -109,8 +109,8 @@ static void report_traces(const verifier *verify, pfw_folder_index *folder_index
         if (!entry->is_listed)
             continue;
         pfw_trace_path_of(folder_index->folder, entry->record.name, &path);
-        job += is_read(entry);
-        for (; next < verify->skipped.count && verify->skipped.items[next].job < job; next++) {
+
+        for (; next < verify->skipped.count && verify->skipped.items[next].entry <= at; next++) {
             const skipped_line *skipped = &verify->skipped.items[next];
 
             verify->visit(verify->context, &(pfw_problem){PFW_PROBLEM_SKIPPED, path.text,
