@@ -75,8 +75,8 @@ static void assign(pfw_trace_entry *entry, const pfw_trace_record *record, pfw_t
 {
     bool is_vouched = record->is_settled && is_same_stamp(&record->stamp, &entry->file->stamp);
 
-    entry->record = *record;
-    entry->record.name = entry->file->name;
+    entry->record =
+        *record; /* with its name: later passes read those of a catalog in memory order */
     entry->state = trust == PFW_TRUST_NAMES || (trust == PFW_TRUST_STAMPS && is_vouched)
                        ? PFW_ENTRY_READY
                        : PFW_ENTRY_UNCHECKED;
@@ -169,6 +169,7 @@ static void find_renamed(planner *plan)
                     sizeof *unmatched, compare_inodes);
         if (found) {
             assign(entry, *found, PFW_MAX(plan->trust, PFW_TRUST_STAMPS));
+            entry->record.name = entry->file->name;
             entry->is_unsaved = true;
         }
     }
