@@ -58,7 +58,8 @@ static void check_strays(checker *check)
     if (count > 1)
         pfw_buffer_format(&check->cause, " (%s in all)", pfw_human_count((int64_t)count).text);
     pfw_buffer_add_text(&check->cause, "; it counts, but sets no origin or span");
-    add_problem(check, PFW_PROBLEM_STRAY, example->trace, count);
+    add_problem(check, PFW_PROBLEM_STRAY, check->processes.list.items[example->process].trace,
+                count);
 }
 
 static int ascending(const void *a, const void *b)
@@ -152,8 +153,8 @@ static int by_owner_then_time(const void *a, const void *b, void *check)
         return order;
     if (first->host != second->host)
         return PFW_COMPARE(first->host, second->host);
-    if (first->period.first_ns != second->period.first_ns)
-        return PFW_COMPARE(first->period.first_ns, second->period.first_ns);
+    if (first->first_ns != second->first_ns)
+        return PFW_COMPARE(first->first_ns, second->first_ns);
     return PFW_COMPARE(first, second);
 }
 
@@ -164,7 +165,7 @@ static uint64_t count_jobs(const member *members, size_t count, bool has_ranks)
 {
     uint64_t lives = 1;
     uint64_t loops = (members[0]->flags & PFW_FACT_HAS_LOOP) != 0;
-    int64_t last_ns = members[0]->period.last_ns;
+    int64_t last_ns = members[0]->last_ns;
 
     for (size_t at = 1; at < count; at++) {
         const pfw_process *process = members[at];
@@ -174,11 +175,11 @@ static uint64_t count_jobs(const member *members, size_t count, bool has_ranks)
                         !(process->flags & PFW_FACT_HAS_START));
 
         if (process->host != before->host ||
-            (!goes_on && (pfw_wide)process->period.first_ns - last_ns > NOTICEABLE_NS)) {
+            (!goes_on && (pfw_wide)process->first_ns - last_ns > NOTICEABLE_NS)) {
             lives++;
             last_ns = INT64_MIN;
         }
-        last_ns = PFW_MAX(last_ns, process->period.last_ns);
+        last_ns = PFW_MAX(last_ns, process->last_ns);
         loops += (process->flags & PFW_FACT_HAS_LOOP) != 0;
     }
     return has_ranks ? PFW_MAX(lives, loops) : lives;
@@ -227,7 +228,7 @@ static bool check_jobs(checker *check)
     for (size_t at = 0; at < processes->list.count; at++)
         check->has_ranks |= list[at].rank != PFW_MISSING;
     for (size_t at = 0; at < processes->list.count; at++) {
-        if (list[at].period.events && owner_of(check, &list[at]) != PFW_MISSING)
+        if (list[at].has_events && owner_of(check, &list[at]) != PFW_MISSING)
             members[count++] = &list[at];
     }
     qsort_r((void *)members, count, sizeof *members, by_owner_then_time, check);
@@ -287,9 +288,9 @@ static void check_clocks(checker *check)
     for (size_t at = 0; at < processes->list.count; at++) {
         const pfw_process *process = &processes->list.items[at];
 
-        if (process->host != PFW_NO_ID && process->period.events) {
+        if (process->host != PFW_NO_ID && process->has_events) {
             spans[process->host].host = process->host;
-            pfw_period_merge(&spans[process->host].period, process->period);
+            pfw_period_merge(&spans[process->host].period, pfw_process_span(process));
         }
     }
     qsort(spans, count, sizeof *spans, by_start);

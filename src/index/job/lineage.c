@@ -78,9 +78,9 @@ static int by_key_then_time(const void *a, const void *b, void *context)
     const pfw_process *second = &order->list[*(const uint32_t *)b];
     int by_key = compare_keys(*order, first, second);
 
-    if (by_key || first->period.first_ns == second->period.first_ns)
+    if (by_key || first->first_ns == second->first_ns)
         return by_key ? by_key : PFW_COMPARE(first, second);
-    return PFW_COMPARE(first->period.first_ns, second->period.first_ns);
+    return PFW_COMPARE(first->first_ns, second->first_ns);
 }
 
 /* Sorts once: the other topics are parts of the first. False if memory is short. */
@@ -112,7 +112,7 @@ static void find_unit_declarers(process_index *all)
     for (size_t at = all->processes->list.count; at--;) {
         const pfw_process *process = &all->processes->list.items[at];
 
-        if (process->declared_power >= 0 && process->period.events)
+        if (process->declared_power >= 0 && process->has_events)
             all->declarer_of_power[process->declared_power] = process;
     }
 }
@@ -126,7 +126,7 @@ static neighbours search(const sorted_processes *sorted, ordering order, const p
         const pfw_process *process = &order.list[sorted->items[middle]];
         int by_key = compare_keys(order, process, key);
 
-        if (by_key < 0 || (!by_key && process->period.first_ns <= key->period.first_ns))
+        if (by_key < 0 || (!by_key && process->first_ns <= key->first_ns))
             low = middle + 1;
         else
             high = middle;
@@ -140,9 +140,9 @@ static neighbours search(const sorted_processes *sorted, ordering order, const p
 
 static bool run_together(const pfw_process *a, const pfw_process *b)
 {
-    return !a->period.events || !b->period.events ||
-           ((pfw_wide)a->period.first_ns - b->period.last_ns <= PFW_SECOND_NS &&
-            (pfw_wide)b->period.first_ns - a->period.last_ns <= PFW_SECOND_NS);
+    return !a->has_events || !b->has_events ||
+           ((pfw_wide)a->first_ns - b->last_ns <= PFW_SECOND_NS &&
+            (pfw_wide)b->first_ns - a->last_ns <= PFW_SECOND_NS);
 }
 
 /* Paths that were named apart are taken for one job only where their processes ran together. */
@@ -229,12 +229,12 @@ static void consider_unit(pfw_process *process, const pfw_process *declarer)
         return;
 
     pfw_wide declared_ns = (pfw_wide)process->stamp * pfw_time_unit_ns(declarer->declared_power);
-    pfw_wide distance = declared_ns - declarer->period.first_ns;
-    pfw_wide distance_so_far = (pfw_wide)process->stamp * pfw_time_unit_ns(process->fitting_power) -
-                               declarer->period.first_ns;
+    pfw_wide distance = declared_ns - declarer->first_ns;
+    pfw_wide distance_so_far =
+        (pfw_wide)process->stamp * pfw_time_unit_ns(process->fitting_power) - declarer->first_ns;
 
     if (declared_ns < PFW_INTEGER_LIMIT &&
-        (!declarer->period.events ||
+        (!declarer->has_events ||
          PFW_MAX(distance, -distance) < PFW_MAX(distance_so_far, -distance_so_far)))
         process->fitting_power = (uint8_t)declarer->declared_power;
 }

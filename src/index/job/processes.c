@@ -201,7 +201,7 @@ static void add_statement(pfw_process *process, const pfw_process_fact *fact)
     } else if (fact->kind == PFW_FACT_PARENT && process->parent_pid == PFW_MISSING) {
         process->parent_pid = fact->value;
     } else if (fact->kind == PFW_FACT_UNIT && process->declared_power < 0) {
-        process->declared_power = (int16_t)fact->power;
+        process->declared_power = (int8_t)fact->power;
     } else if (fact->kind == PFW_FACT_ASSUMED_UNIT) {
         if (!process->assumed_powers) {
             process->stamp = fact->value;
@@ -277,9 +277,15 @@ static void settle_periods(pfw_processes *processes)
     pfw_timebase_settle(timebase);
     for (size_t at = 0; at < timebase->periods.count; at++) {
         const pfw_placed_period *placed = &timebase->periods.items[at];
+        pfw_process *process = &processes->list.items[placed->process];
+        pfw_period span = pfw_process_span(process);
 
-        if (placed->standing == PFW_PERIOD_ON_CLOCK && !placed->is_of_counters)
-            pfw_period_merge(&processes->list.items[placed->process].period, placed->period);
+        if (placed->standing != PFW_PERIOD_ON_CLOCK || placed->is_of_counters)
+            continue;
+        pfw_period_merge(&span, placed->period);
+        process->first_ns = span.first_ns;
+        process->last_ns = span.last_ns;
+        process->has_events = span.events > 0;
     }
     free(timebase->periods.items);
     memset(&timebase->periods, 0, sizeof timebase->periods);

@@ -14,12 +14,14 @@ typedef struct {
     uint32_t directory;      /* the same for the traces that lie side by side */
     uint32_t host;           /* an id of hosts, or PFW_NO_ID */
     uint16_t assumed_powers; /* a bit for each */
-    int16_t declared_power;  /* or -1 */
+    int8_t declared_power;   /* or -1 */
+    bool has_events;         /* on the run's clock */
     int64_t pid;
     int64_t stated_rank;
     int64_t parent_pid;
-    pfw_period period; /* of its events on the run's clock */
-    int64_t stamp;     /* as recorded, of an event that was read in an assumed unit */
+    int64_t first_ns; /* of those events, or 0 */
+    int64_t last_ns;
+    int64_t stamp; /* as recorded, of an event that was read in an assumed unit */
     bool is_stamp_of_counter;
     bool is_rank_declared; /* and not only in its label */
     uint8_t flags;         /* of its periods of events */
@@ -29,6 +31,12 @@ typedef struct {
     uint32_t parent_trace; /* PFW_NO_ID if its parent is not among these processes */
     int64_t rank;
 } pfw_process;
+
+/* Its events count as one. */
+static inline pfw_period pfw_process_span(const pfw_process *process)
+{
+    return (pfw_period){process->first_ns, process->last_ns, .events = process->has_events};
+}
 
 static inline bool pfw_process_has_wrong_unit(const pfw_process *process)
 {

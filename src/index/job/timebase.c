@@ -35,7 +35,7 @@ static void add_origin(pfw_timebase *timebase, size_t trace, int64_t origin_ns)
 bool pfw_timebase_add(pfw_timebase *timebase, uint32_t trace, uint32_t process,
                       const pfw_process_fact *fact)
 {
-    pfw_placed_period placed = {fact->period, trace, process, fact->flags & PFW_FACT_OF_COUNTERS,
+    pfw_placed_period placed = {fact->period, process, fact->flags & PFW_FACT_OF_COUNTERS,
                                 PFW_PERIOD_ON_CLOCK};
 
     if (fact->kind == PFW_FACT_ORIGIN) {

@@ -14,10 +14,9 @@ typedef enum {
 
 typedef struct {
     pfw_period period;
-    uint32_t trace;
     uint32_t process;
     bool is_of_counters;
-    pfw_period_standing standing;
+    uint8_t standing; /* a pfw_period_standing */
 } pfw_placed_period;
 
 /* Empty when zeroed. */

@@ -5,7 +5,7 @@
 enum {
     /* A build takes memory for each of its traces, so very many are built in batches. The large
      * ones all go in the first, where no thread waits for a batch to end while there is work. */
-    BATCH_TRACES_A_THREAD = 1024,
+    BATCH_TRACES_A_THREAD = 128,
     LARGE_TRACE_BYTES = 1 << 20,
 };
 
