@@ -3,7 +3,7 @@
 #include <pthread.h>
 
 #include "model/declarations.h"
-#include "model/run.h"
+#include "model/run_traces.h"
 
 /* The most that is kept of the tables of traces that nobody is using. */
 enum {

@@ -1,10 +1,34 @@
 #include "model/ranks.h"
 
-#include "model/run.h"
+#include "index/job/processes.h"
+#include "model/names.h"
+#include "model/run_traces.h"
+
+struct pfw_ranks {
+    pthread_mutex_t lock;
+    bool is_loaded;
+    pfw_processes all;
+};
+
+pfw_ranks *pfw_ranks_open(void)
+{
+    pfw_ranks *ranks = malloc(sizeof *ranks);
+
+    if (ranks)
+        *ranks = (pfw_ranks){.lock = PTHREAD_MUTEX_INITIALIZER};
+    return ranks;
+}
+
+void pfw_ranks_close(pfw_ranks *ranks)
+{
+    if (ranks)
+        pfw_processes_free(&ranks->all);
+    free(ranks);
+}
 
 static pfw_status load_all(pfw_run *run, pfw_error *error)
 {
-    pfw_ranks *ranks = &run->ranks;
+    pfw_ranks *ranks = run->ranks;
     pfw_status status = PFW_OK;
 
     pthread_mutex_lock(&ranks->lock);
@@ -25,9 +49,9 @@ pfw_status pfw_run_identify(pfw_run *run, pfw_producer *producer, bool wants_ran
     pfw_process_identity identity = {.pid = producer->pid, .reference = producer->reference};
 
     if (!pfw_identities_find(pfw_identities_of(pfw_run_record(run, producer->trace)), &identity)) {
-        if (!__atomic_load_n(&run->ranks.is_loaded, __ATOMIC_ACQUIRE))
+        if (!__atomic_load_n(&run->ranks->is_loaded, __ATOMIC_ACQUIRE))
             PFW_TRY(load_all(run, error));
-        pfw_processes_identify(&run->ranks.all, producer->trace, &identity);
+        pfw_processes_identify(&run->ranks->all, producer->trace, &identity);
     }
     producer->rank = wants_rank ? identity.rank : PFW_MISSING;
     producer->host = PFW_MISSING;

@@ -3,16 +3,15 @@
 #ifndef PFW_MODEL_RANKS_H
 #define PFW_MODEL_RANKS_H
 
-#include <pthread.h>
+#include "pfw/run.h"
+#include "pfw/table.h"
 
-#include "index/job/processes.h"
+/* All the processes, loaded when a record does not list the one that is asked for. */
+typedef struct pfw_ranks pfw_ranks;
 
-/* All the processes, for what a record does not list. Ready when zeroed. */
-typedef struct {
-    pthread_mutex_t lock;
-    bool is_loaded;
-    pfw_processes all;
-} pfw_ranks;
+/* NULL if memory is short. */
+pfw_ranks *pfw_ranks_open(void);
+void pfw_ranks_close(pfw_ranks *ranks);
 
 /* Who recorded some events. The pid, the host and the rank may be missing. */
 typedef struct {

@@ -7,8 +7,9 @@ static pfw_status forget_names(pfw_run *run, pfw_error *error)
 {
     pfw_names_close(run->names);
     run->names = pfw_names_open(run);
-    run->ranks.is_loaded = false;
-    return run->names ? PFW_OK : pfw_fail_memory(error);
+    pfw_ranks_close(run->ranks);
+    run->ranks = pfw_ranks_open();
+    return run->names && run->ranks ? PFW_OK : pfw_fail_memory(error);
 }
 
 /* The index may look at its folder again long after the caller's string is gone. */
@@ -56,7 +57,7 @@ void pfw_run_close(pfw_run *run)
     if (!run)
         return;
     pfw_names_close(run->names);
-    pfw_processes_free(&run->ranks.all);
+    pfw_ranks_close(run->ranks);
     pfw_index_close(&run->index);
     pfw_texts_close(run->texts);
     pfw_arena_free(&run->storage);

@@ -1,50 +1,11 @@
-/* The inside of a run: its index, and the names that questions have needed so far. */
+/* The inside of a run: its index, and the names that questions have needed so far. A function
+ * that takes a trace needs it loaded: see pfw_run_load in run_traces.h. */
 #ifndef PFW_MODEL_RUN_H
 #define PFW_MODEL_RUN_H
 
-#include "base/texts.h"
-#include "index/refresh/index.h"
 #include "model/names.h"
 #include "model/ranks.h"
-
-struct pfw_run {
-    pfw_run_options options;
-    pfw_index index;
-    pfw_texts *texts;
-    pfw_names *names;
-    pfw_ranks ranks;
-    pfw_arena storage;
-
-    pthread_mutex_t lock;
-    PFW_ARRAY(size_t) trace_of_text; /* by text number, for the cells of the field trace */
-};
-
-/* With no_refresh, a run of many traces reads its catalog a page at a time. A trace that a scan has
- * reached is loaded. Before any other is given to a function below, load it with one of these two.
- * They are safe on any thread, cost next to nothing once it is loaded, and may give PFW_DAMAGED. */
-static inline pfw_status pfw_run_load(const pfw_run *run, size_t trace, pfw_error *error)
-{
-    return pfw_index_load_traces(&run->index, trace, trace + 1, error);
-}
-
-static inline pfw_status pfw_run_load_all(const pfw_run *run, pfw_error *error)
-{
-    return pfw_index_load_traces(&run->index, 0, run->index.traces.count, error);
-}
-
-static inline const pfw_trace_record *pfw_run_record(const pfw_run *run, size_t trace)
-{
-    return run->index.traces.items[trace].record;
-}
-
-/* A trace that holds the parent of one of this one's processes, or SIZE_MAX. It may not be loaded.
- * Pids are reused, so parents can form a ring. */
-static inline size_t pfw_run_parent_trace(const pfw_run *run, size_t trace)
-{
-    size_t parent = pfw_identities_parent(pfw_identities_of(pfw_run_record(run, trace)));
-
-    return parent < run->index.traces.count ? parent : SIZE_MAX;
-}
+#include "model/run_traces.h"
 
 /* See pfw_index_recover. Cells stay valid. */
 PFW_MUST_USE pfw_status pfw_run_recover(pfw_run *run, pfw_status cause, pfw_error *error);

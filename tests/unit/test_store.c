@@ -289,7 +289,7 @@ static void scratch_goes_to_a_nameless_file_past_its_memory(void **state)
 
     (void)state;
     setenv("TMPDIR", folder, 1); /* which the teardown finds empty */
-    for (size_t at = 0; at < noise.length; at += MEBIBYTE)
+    for (size_t at = 0; at < 7 * MEBIBYTE; at += MEBIBYTE)
         OK(pfw_transaction_add(transaction, (pfw_bytes){noise.data + at, MEBIBYTE}, &segment,
                                &position, &error));
     OK(pfw_transaction_finish(transaction, &error));

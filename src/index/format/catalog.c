@@ -1,4 +1,5 @@
 /* Reads the catalog's root, and its pages as they are asked for. */
+#include "index/format/catalog.h"
 #include "base/bulk.h"
 #include "index/format/catalog_layout.h"
 #include "index/format/overview.h"

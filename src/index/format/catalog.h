@@ -11,13 +11,6 @@ enum {
     PFW_PAGE_TRACES = 1024 /* in every page but the last */
 };
 
-/* The bounds of some of a page's extents. Each that has a row is in one zone. */
-typedef struct {
-    pfw_bounds time_ns;
-    pfw_bounds pid;
-    int64_t longest_ns;
-} pfw_zone;
-
 /* What the root says of a page. */
 typedef struct {
     pfw_run_facts totals; /* those that pfw_facts_add_record adds to */

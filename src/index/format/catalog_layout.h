@@ -2,8 +2,8 @@
 #ifndef PFW_INDEX_FORMAT_CATALOG_LAYOUT_H
 #define PFW_INDEX_FORMAT_CATALOG_LAYOUT_H
 
-#include "index/format/catalog.h"
 #include "index/format/matrix.h"
+#include "index/format/record.h"
 
 /* The columns that are members as they stand come last, in the order of these tables. */
 static const size_t PFW_TRACE_MEMBERS[] = {

@@ -1,5 +1,6 @@
 /* Reads one page of the catalog. A refresh reads them all, so they decode without a varint a cell.
  */
+#include "index/format/catalog.h"
 #include "index/format/catalog_layout.h"
 
 typedef struct {

@@ -1,5 +1,6 @@
 /* Writes one page of the catalog. */
 #include "base/dictionary.h"
+#include "index/format/catalog.h"
 #include "index/format/catalog_layout.h"
 #include "index/format/overview.h"
 

@@ -1,5 +1,6 @@
 /* Cuts the catalog into pages, and sums each up for the root. */
 #include "base/dictionary.h"
+#include "index/format/catalog.h"
 #include "index/format/catalog_layout.h"
 
 enum {

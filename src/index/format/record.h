@@ -16,6 +16,13 @@ typedef struct {
 
 #define PFW_NO_BOUNDS ((pfw_bounds){INT64_MAX, INT64_MIN})
 
+/* The bounds of some of the extents of a catalog's page. Each that has a row is in one zone. */
+typedef struct {
+    pfw_bounds time_ns;
+    pfw_bounds pid;
+    int64_t longest_ns;
+} pfw_zone;
+
 typedef struct {
     pfw_segment *segment;
     uint64_t position;

@@ -1,3 +1,4 @@
+/* Opens the index of a run, and recovers it. */
 #include "base/clock.h"
 #include "index/refresh/distributed.h"
 

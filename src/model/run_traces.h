@@ -1,0 +1,50 @@
+/* A run's members, and the records of its traces. Code outside the model includes run.h. */
+#ifndef PFW_MODEL_RUN_TRACES_H
+#define PFW_MODEL_RUN_TRACES_H
+
+#include <pthread.h>
+
+#include "base/texts.h"
+#include "index/refresh/index.h"
+
+struct pfw_run {
+    pfw_run_options options;
+    pfw_index index;
+    pfw_texts *texts;
+    struct pfw_names *names;
+    struct pfw_ranks *ranks;
+    pfw_arena storage;
+
+    pthread_mutex_t lock;
+    PFW_ARRAY(size_t) trace_of_text; /* by text number, for the cells of the field trace */
+};
+
+/* With no_refresh, a run of many traces reads its catalog a page at a time. A trace that a scan has
+ * reached is loaded. Before any other is given to a function of the model, load it with one of
+ * these two. They are safe on any thread, cost next to nothing once it is loaded, and may give
+ * PFW_DAMAGED. */
+static inline pfw_status pfw_run_load(const pfw_run *run, size_t trace, pfw_error *error)
+{
+    return pfw_index_load_traces(&run->index, trace, trace + 1, error);
+}
+
+static inline pfw_status pfw_run_load_all(const pfw_run *run, pfw_error *error)
+{
+    return pfw_index_load_traces(&run->index, 0, run->index.traces.count, error);
+}
+
+static inline const pfw_trace_record *pfw_run_record(const pfw_run *run, size_t trace)
+{
+    return run->index.traces.items[trace].record;
+}
+
+/* A trace that holds the parent of one of this one's processes, or SIZE_MAX. It may not be loaded.
+ * Pids are reused, so parents can form a ring. */
+static inline size_t pfw_run_parent_trace(const pfw_run *run, size_t trace)
+{
+    size_t parent = pfw_identities_parent(pfw_identities_of(pfw_run_record(run, trace)));
+
+    return parent < run->index.traces.count ? parent : SIZE_MAX;
+}
+
+#endif
