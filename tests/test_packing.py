@@ -217,3 +217,19 @@ def test_a_flipped_bit_fails_every_query(seed, indexed_first, inflater, tmp_path
 def test_the_version_names_the_inflater_in_use(wanted, name):
     printed = tools.query("--version", env={"PFW_INFLATE": wanted}).stdout
     assert printed.splitlines()[1:] == [f"inflater: {name}"]
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("member_bytes", [100, 5000])
+def test_many_members_are_indexed_on_all_threads_and_resumed(member_bytes, tmp_path):
+    """Lines cross the members, and each few KiB of the file is a range of its own."""
+    parts = [member(TEXT[at : at + member_bytes]) for at in range(0, len(TEXT), member_bytes)]
+    trace = tmp_path / "a.pfw.gz"
+    for half in (parts[: len(parts) // 2], parts[len(parts) // 2 :]):
+        with trace.open("ab") as file:
+            file.write(b"".join(half))
+        tools.index("build", "-j8", "--chunk-size=256", tmp_path)
+
+    assert tools.rows(FIELDS, "--no-refresh", tmp_path) == ROWS
+    assert tools.query("--no-refresh", tmp_path).stdout == tools.query("--no-index", trace).stdout
+    assert "no damage" in tools.index("verify", tmp_path).stdout

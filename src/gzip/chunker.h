@@ -58,8 +58,8 @@ uint64_t pfw_chunker_range_limit(const pfw_chunker_input *input, uint64_t offset
 PFW_MUST_USE pfw_status pfw_chunker_guess(const pfw_chunker_input *input, uint64_t limit,
                                           pfw_buffer *out, uint64_t *offset, pfw_error *error);
 
-/* For a chunker that was opened at a guess, before it gives any bookmark: takes over the findings
- * of the actual one. PFW_END if that stands elsewhere, and then the chunks so far are not the
+/* For a chunker that was opened at a guess: takes over the findings of the actual bookmark, which
+ * its own lack until then. PFW_END if that stands elsewhere, and then its chunks are not the
  * file's. */
 PFW_MUST_USE pfw_status pfw_chunker_confirm(pfw_chunker *chunker, pfw_bytes guess, pfw_bytes actual,
                                             pfw_error *error);

@@ -17,6 +17,7 @@ enum {
 };
 
 static atomic_int confirmed, refuted;
+static bool wants_tiny_extents, has_tiny_extents;
 
 /* Written into the file just after the bytes at offset are first read. */
 static struct {
@@ -30,6 +31,13 @@ static struct {
 __typeof__(pfw_range_confirm) __real_pfw_range_confirm, __wrap_pfw_range_confirm;
 __typeof__(pfw_chunker_next) __real_pfw_chunker_next, __wrap_pfw_chunker_next;
 __typeof__(pfw_read_at) __real_pfw_read_at, __wrap_pfw_read_at;
+__typeof__(pfw_extent_writer_is_full) __real_pfw_extent_writer_is_full,
+    __wrap_pfw_extent_writer_is_full;
+
+bool __wrap_pfw_extent_writer_is_full(const pfw_extent_writer *writer)
+{
+    return has_tiny_extents || __real_pfw_extent_writer_is_full(writer);
+}
 
 pfw_status __wrap_pfw_range_confirm(pfw_range *range, pfw_error *error)
 {
@@ -111,6 +119,7 @@ static outcome build(int file, unsigned threads, size_t chunk_bytes)
     pfw_error error;
     char path[32];
 
+    has_tiny_extents = wants_tiny_extents && chunk_bytes == CHUNK_BYTES;
     (void)snprintf(path, sizeof path, "/dev/fd/%d", file);
     assert_int_equal(pfw_build(&target, &(pfw_build_job){path, &record}, 1, &error), PFW_OK);
     for (size_t at = 0; at < record.extent_count; at++)
@@ -283,6 +292,15 @@ static void repeats_are_found_across_ranges(void **state)
     assert_int_equal(expect_same_index(pack(text, 2000, false)), 6);
 }
 
+static void a_range_may_fill_many_extents(void **state)
+{
+    wants_tiny_extents = true;
+    sound_members_are_guessed_right(state);
+    members_may_be_cut_damaged_or_apart(state);
+    repeats_are_found_across_ranges(state);
+    wants_tiny_extents = false;
+}
+
 static void expect_hole_shows(bool follows_members, unsigned threads, size_t chunk_bytes)
 {
     pfw_buffer events = pack(make_events(false), 20000, false);
@@ -323,6 +341,7 @@ int main(void)
         cmocka_unit_test(members_inside_a_member_start_no_range),
         cmocka_unit_test(time_units_carry_across_ranges),
         cmocka_unit_test(repeats_are_found_across_ranges),
+        cmocka_unit_test(a_range_may_fill_many_extents),
         cmocka_unit_test(a_hole_that_is_filled_meanwhile_is_indexed_or_found_stale),
     };
 

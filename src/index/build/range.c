@@ -29,6 +29,12 @@ struct pfw_range {
     bool is_writer_empty;
     pfw_extent extent;
     size_t extent_number;
+
+    /* An extent that fills up before this stored offset is an inner one: indexing cannot resume
+     * after it, so it needs nothing from earlier ranges, and a speculative range can go on past it.
+     */
+    uint64_t inner_limit;
+    bool is_extent_inner;
 };
 
 /* One chunk on its way from the file to the extent. */
@@ -110,12 +116,17 @@ static pfw_status start(pfw_range *range, pfw_build_scratch *scratch, pfw_error 
     swap_writers(range, scratch);
     range->writer.without_sketches = trace->target->without_sketches;
 
-    if (trace->input.descriptor < 0) {
+    bool is_first = trace->input.descriptor < 0;
+    if (is_first) {
         PFW_TRY(pfw_trace_state_start(trace, &scratch->encoder.codec, error));
         pfw_buffer_add(&range->writer.tables[PFW_TABLE_UNITS], trace->job->record->units);
     }
-    return pfw_chunker_open_range(&trace->input, pfw_buffer_bytes(bookmark), &range->chunker,
-                                  error);
+    PFW_TRY(
+        pfw_chunker_open_range(&trace->input, pfw_buffer_bytes(bookmark), &range->chunker, error));
+    if (!is_first)
+        range->inner_limit =
+            pfw_chunker_range_limit(&trace->input, pfw_chunker_bookmark_offset(range->chunker));
+    return PFW_OK;
 }
 
 static bool ends_range(const pfw_chunk *chunk)
@@ -249,22 +260,46 @@ static pfw_status end_extent(pfw_range *range, const pfw_build_scratch *scratch,
     return pfw_trace_state_number_extent(range->trace, &range->extent_number, error);
 }
 
-pfw_status pfw_range_keep_extent(pfw_range *range, pfw_build_scratch *scratch, pfw_error *error)
+static pfw_status keep_or_defer(pfw_range *range, pfw_error *error)
 {
-    pfw_extent_writer *writer = &range->writer;
+    pfw_bytes bytes = pfw_buffer_bytes(&range->writer.bytes);
 
-    if (range->extent_number == NO_EXTENT)
-        return PFW_OK;
-    PFW_TRY(pfw_extent_writer_finish(writer, &scratch->encoder.codec, &range->extent, error));
-    PFW_TRY(pfw_trace_state_keep_extent(range->trace, range->extent_number, range->extent,
-                                        pfw_buffer_bytes(&writer->bytes), error));
+    if (!range->speculation)
+        return pfw_trace_state_keep_extent(range->trace, range->extent_number, range->extent, bytes,
+                                           error);
+    PFW_TRY(pfw_trace_state_copy_outline(range->trace, &range->extent, error));
+    return pfw_speculation_defer_extent(range->speculation, &range->extent, bytes, error);
+}
 
-    pfw_extent_writer_clear(writer);
+static pfw_status finish_extent(pfw_range *range, pfw_build_scratch *scratch, pfw_error *error)
+{
+    PFW_TRY(
+        pfw_extent_writer_finish(&range->writer, &scratch->encoder.codec, &range->extent, error));
+    PFW_TRY(keep_or_defer(range, error));
+
+    pfw_extent_writer_clear(&range->writer);
     range->is_writer_empty = true;
     range->extent = (pfw_extent){0};
     range->extent_number = NO_EXTENT;
     range->extent_last_chunk = NO_CHUNK;
     return PFW_OK;
+}
+
+pfw_status pfw_range_keep_extent(pfw_range *range, pfw_build_scratch *scratch, pfw_error *error)
+{
+    return range->extent_number == NO_EXTENT ? PFW_OK : finish_extent(range, scratch, error);
+}
+
+static pfw_status end_full_extent(pfw_range *range, pfw_build_scratch *scratch,
+                                  const chunk_task *task, pfw_error *error)
+{
+    range->extent.stretch_end = task->stretch_end;
+    range->extent.stretch_hash = task->stretch_hash;
+    if (!range->is_extent_inner)
+        PFW_TRY(end_extent(range, scratch, pfw_buffer_bytes(&scratch->bookmark), task, error));
+    else if (!range->speculation)
+        PFW_TRY(pfw_trace_state_number_extent(range->trace, &range->extent_number, error));
+    return finish_extent(range, scratch, error);
 }
 
 static pfw_status add_chunk(pfw_range *range, pfw_build_scratch *scratch, chunk_task *task,
@@ -286,12 +321,18 @@ static pfw_status add_chunk(pfw_range *range, pfw_build_scratch *scratch, chunk_
         pfw_extent_writer_add(&range->writer, &scratch->chunk, parsed, &scratch->encoder, error));
 
     /* The first chunk that no worker can have read yet, so that timing does not shape the index. */
-    if (range->extent_last_chunk == NO_CHUNK && pfw_extent_writer_is_full(&range->writer))
+    if (range->extent_last_chunk == NO_CHUNK && pfw_extent_writer_is_full(&range->writer)) {
         range->extent_last_chunk = task->number + PFW_MOST_RANGE_WORKERS;
-    if (!task->has_bookmark)
-        return PFW_OK;
-    PFW_TRY(end_extent(range, scratch, pfw_buffer_bytes(&scratch->bookmark), task, error));
-    return pfw_range_keep_extent(range, scratch, error);
+        range->is_extent_inner = scratch->chunk.place.stored_offset < range->inner_limit;
+    }
+    return task->has_bookmark ? end_full_extent(range, scratch, task, error) : PFW_OK;
+}
+
+static bool needs_confirmation(const pfw_range *range, bool is_last)
+{
+    return range->speculation &&
+           (is_last || pfw_speculation_is_full(range->speculation) ||
+            (range->extent_last_chunk != NO_CHUNK && !range->is_extent_inner));
 }
 
 /* PFW_END if another worker has failed. */
@@ -333,9 +374,7 @@ pfw_status pfw_range_step(pfw_range *range, pfw_build_scratch *scratch,
     end_turn(range, status == PFW_OK);
 
     result->is_last = task.is_unreadable || ends_range(&scratch->chunk);
-    result->needs_confirmation =
-        range->speculation && (result->is_last || range->extent_last_chunk != NO_CHUNK ||
-                               pfw_speculation_is_full(range->speculation));
+    result->needs_confirmation = needs_confirmation(range, result->is_last);
     return status;
 }
 

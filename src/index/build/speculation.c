@@ -3,7 +3,8 @@
 #include "trace/process_facts.h"
 
 enum {
-    MOST_DEFERRED_LINES = 1 << 16
+    MOST_DEFERRED_LINES = 1 << 16,
+    MOST_DEFERRED_BYTES = 16 << 20,
 };
 
 static bool assume(pfw_speculation *speculation, pfw_time_unit unit)
@@ -43,6 +44,8 @@ void pfw_speculation_close(pfw_speculation *speculation)
     pfw_time_units_free(&speculation->assumed_units);
     pfw_dictionary_free(&speculation->pids);
     free(speculation->skipped.items);
+    free(speculation->extents.items);
+    pfw_buffer_free(&speculation->extent_bytes);
     free(speculation);
 }
 
@@ -101,9 +104,19 @@ pfw_status pfw_speculation_add(pfw_speculation *speculation, const pfw_parsed *p
     return is_done ? PFW_OK : pfw_fail_memory(error);
 }
 
+pfw_status pfw_speculation_defer_extent(pfw_speculation *speculation, const pfw_extent *extent,
+                                        pfw_bytes bytes, pfw_error *error)
+{
+    pfw_buffer_add(&speculation->extent_bytes, bytes);
+    if (!PFW_PUSH(speculation->extents, (pfw_deferred_extent){*extent, bytes.length}))
+        return pfw_fail_memory(error);
+    return pfw_buffer_status(&speculation->extent_bytes, error);
+}
+
 bool pfw_speculation_is_full(const pfw_speculation *speculation)
 {
-    return speculation->skipped.count >= MOST_DEFERRED_LINES;
+    return speculation->skipped.count >= MOST_DEFERRED_LINES ||
+           speculation->extent_bytes.length >= MOST_DEFERRED_BYTES;
 }
 
 static bool units_hold(const pfw_speculation *speculation, const pfw_time_units *actual)
@@ -126,6 +139,24 @@ static bool units_hold(const pfw_speculation *speculation, const pfw_time_units 
     return confirmed == speculation->assumed_units.by_id.count;
 }
 
+static pfw_status keep_extents(const pfw_speculation *speculation, pfw_trace_state *trace,
+                               pfw_error *error)
+{
+    pfw_wire in = pfw_wire_over(pfw_buffer_bytes(&speculation->extent_bytes));
+
+    for (size_t at = 0; at < speculation->extents.count; at++) {
+        pfw_deferred_extent deferred = speculation->extents.items[at];
+        size_t number;
+
+        if (deferred.extent.skipped_lines)
+            deferred.extent.first_skipped_line += trace->context.lines;
+        PFW_TRY(pfw_trace_state_number_extent(trace, &number, error));
+        PFW_TRY(pfw_trace_state_keep_extent(trace, number, deferred.extent,
+                                            pfw_get_bytes(&in, deferred.length), error));
+    }
+    return PFW_OK;
+}
+
 pfw_status pfw_speculation_commit(pfw_speculation *speculation, pfw_trace_state *trace,
                                   pfw_error *error)
 {
@@ -136,6 +167,7 @@ pfw_status pfw_speculation_commit(pfw_speculation *speculation, pfw_trace_state 
         return PFW_END;
     PFW_TRY(pfw_line_history_append(&context->history, &own->history, error));
     PFW_TRY(pfw_line_context_set_units(context, &own->units, error));
+    PFW_TRY(keep_extents(speculation, trace, error));
 
     for (size_t at = 0; at < speculation->skipped.count; at++) {
         pfw_deferred_line skipped = speculation->skipped.items[at];

@@ -166,6 +166,14 @@ pfw_status pfw_trace_state_fail(pfw_trace_state *trace, pfw_error *error)
     return trace->failure ? PFW_OK : pfw_fail_memory(error);
 }
 
+pfw_status pfw_trace_state_copy_outline(pfw_trace_state *trace, pfw_extent *extent,
+                                        pfw_error *error)
+{
+    extent->names.data = lasting_copy(trace, extent->names.data, extent->names.length);
+    extent->processes.data = lasting_copy(trace, extent->processes.data, extent->processes.length);
+    return extent->names.data && extent->processes.data ? PFW_OK : pfw_fail_memory(error);
+}
+
 pfw_status pfw_trace_state_number_extent(pfw_trace_state *trace, size_t *number, pfw_error *error)
 {
     pthread_mutex_lock(trace->target_lock);
@@ -180,10 +188,7 @@ pfw_status pfw_trace_state_keep_extent(pfw_trace_state *trace, size_t number, pf
                                        pfw_bytes bytes, pfw_error *error)
 {
     PFW_TRY(trace->target->keep(trace->target->context, bytes, &extent, error));
-    extent.names.data = lasting_copy(trace, extent.names.data, extent.names.length);
-    extent.processes.data = lasting_copy(trace, extent.processes.data, extent.processes.length);
-    if (!extent.names.data || !extent.processes.data)
-        return pfw_fail_memory(error);
+    PFW_TRY(pfw_trace_state_copy_outline(trace, &extent, error));
 
     pthread_mutex_lock(trace->target_lock);
     trace->extents.items[number] = extent;

@@ -68,6 +68,10 @@ void pfw_trace_state_skip_line(pfw_trace_state *trace, uint64_t line, const char
 /* Takes the error's message as the trace's failure. */
 PFW_MUST_USE pfw_status pfw_trace_state_fail(pfw_trace_state *trace, pfw_error *error);
 
+/* Makes the extent point at copies that last as long as the records. */
+PFW_MUST_USE pfw_status pfw_trace_state_copy_outline(pfw_trace_state *trace, pfw_extent *extent,
+                                                     pfw_error *error);
+
 /* Extents get their numbers in order, and can then be kept in any order, on any thread. */
 PFW_MUST_USE pfw_status pfw_trace_state_number_extent(pfw_trace_state *trace, size_t *number,
                                                       pfw_error *error);
