@@ -2,6 +2,7 @@
 #ifndef PFW_SKETCH_PERCENTILE_H
 #define PFW_SKETCH_PERCENTILE_H
 
+#include "base/bytes.h"
 #include "base/sort.h"
 
 /* A percentile is counted in 10^-12 of a percent. */
@@ -10,6 +11,12 @@
 
 /* The place, from 1, of a percentile among total values. */
 uint64_t pfw_percentile_rank(uint64_t percentile, uint64_t total);
+
+/* Whether a rank, from 1, is that one or later. */
+static inline bool pfw_percentile_is_reached(uint64_t percentile, uint64_t rank, uint64_t total)
+{
+    return (pfw_unsigned_wide)rank * PFW_HUNDRED_PERCENT >= (pfw_unsigned_wide)percentile * total;
+}
 
 uint64_t pfw_total_weight(const pfw_pair *values, size_t count);
 

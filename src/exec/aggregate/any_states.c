@@ -1,0 +1,231 @@
+#include "exec/aggregate/any_states.h"
+
+/* Leaves room for any change of the low word. */
+#define LARGEST_UNITS ((pfw_wide)1 << 126)
+
+/* Adds to the part of a sum that its words do not hold. False if memory is short. */
+static bool add_to_rest(pfw_group_table *table, int64_t *const *words, uint32_t group,
+                        const pfw_big_decimal *addend, pfw_decimal number, pfw_wide factor)
+{
+    int64_t *place = &words[PFW_SUM_REST][group];
+
+    if (!*place) {
+        if (!PFW_PUSH(table->rests, (pfw_big_decimal){0}))
+            return false;
+        *place = (int64_t)table->rests.count;
+    }
+
+    pfw_big_decimal *rest = &table->rests.items[*place - 1];
+    table->rest_limbs -= (size_t)rest->count;
+    if (addend)
+        pfw_big_merge(rest, addend);
+    else
+        pfw_big_add(rest, number.mantissa, number.exponent, factor);
+    table->rest_limbs += (size_t)rest->count;
+    return !rest->failed;
+}
+
+static bool add_units(pfw_group_table *table, int64_t *const *words, uint32_t group, pfw_wide units,
+                      int scale)
+{
+    pfw_decimal held = {pfw_sum_at((const int64_t *const *)words, group),
+                        -(int)words[PFW_SUM_SCALE][group]};
+    pfw_wide sum;
+
+    if (held.exponent == -scale && !__builtin_add_overflow(held.mantissa, units, &sum) &&
+        sum > -LARGEST_UNITS && sum < LARGEST_UNITS) {
+        pfw_set_sum(words, group, sum);
+        return true;
+    }
+    pfw_set_sum(words, group, units);
+    words[PFW_SUM_SCALE][group] = scale;
+    return !held.mantissa || add_to_rest(table, words, group, NULL, held, 1);
+}
+
+static bool add_number(pfw_group_table *table, const pfw_state *state, uint32_t group,
+                       pfw_decimal number, uint64_t weight)
+{
+    int64_t *const *words = pfw_state_words(table, state);
+    pfw_big_decimal weighted = {0};
+    pfw_big_decimal root = {0};
+    pfw_big_decimal squares = {0};
+
+    words[PFW_SUM_COUNT][group] += (int64_t)weight;
+    if (state->kind == PFW_STATE_ANY_SUM)
+        return add_to_rest(table, words, group, NULL, number, weight);
+
+    pfw_big_add(&root, number.mantissa, number.exponent, 1);
+    pfw_big_add(&weighted, number.mantissa, number.exponent, weight);
+    pfw_big_add_product(&squares, &root, &weighted, 1);
+
+    bool is_added = add_to_rest(table, words, group, &squares, number, 0);
+    pfw_big_free(&root);
+    pfw_big_free(&weighted);
+    pfw_big_free(&squares);
+    return is_added;
+}
+
+static pfw_status add_cell(pfw_group_table *table, const pfw_state *state, uint32_t group,
+                           const pfw_vector *vector, pfw_cell cell, uint64_t weight,
+                           pfw_error *error)
+{
+    int64_t *const *words = pfw_state_words(table, state);
+    int power = state->kind == PFW_STATE_ANY_SQUARES ? 2 : 1;
+    pfw_wide units = power == 2 ? (pfw_wide)cell * cell : cell;
+    pfw_any_value value;
+    bool is_added;
+
+    if (pfw_cell_is_integer(cell) && (weight == 1 || units == (int64_t)units)) {
+        words[PFW_SUM_COUNT][group] += (int64_t)weight;
+        is_added = add_units(table, words, group, units * weight, power * vector->scale);
+    } else {
+        pfw_arena_clear(&table->texts.fetched);
+        PFW_TRY(pfw_any_value_of(cell, vector->scale, vector->texts, PFW_TYPE_ANY,
+                                 &table->texts.fetched, &value, error));
+        is_added = !value.is_number || add_number(table, state, group, value.number, weight);
+    }
+    return is_added ? PFW_OK : pfw_fail_memory(error);
+}
+
+pfw_status pfw_any_sums_add(pfw_group_table *table, const pfw_state *state, const uint32_t *groups,
+                            const uint64_t *weights, const pfw_vector *vector, size_t count,
+                            pfw_error *error)
+{
+    int64_t *const *words = pfw_state_words(table, state);
+    int64_t *lows = words[PFW_SUM_LOW];
+    int64_t *counts = words[PFW_SUM_COUNT];
+    const int64_t *scales = words[PFW_SUM_SCALE];
+    const pfw_cell *cells = vector->cells;
+    int plain_scale = state->kind == PFW_STATE_ANY_SUM && !weights ? vector->scale : -1;
+
+    for (size_t row = 0; row < count; row++) {
+        uint32_t group = groups[row];
+        int64_t low;
+
+        if (pfw_cell_is_integer(cells[row]) && scales[group] == plain_scale &&
+            !__builtin_add_overflow(lows[group], cells[row], &low)) {
+            lows[group] = low;
+            counts[group]++;
+        } else if (cells[row] != PFW_MISSING) {
+            PFW_TRY(add_cell(table, state, group, vector, cells[row], weights ? weights[row] : 1,
+                             error));
+        }
+    }
+    return PFW_OK;
+}
+
+pfw_status pfw_any_sums_merge(pfw_group_table *table, const pfw_state *state,
+                              const uint32_t *groups, const int64_t *const *from,
+                              const pfw_big_decimal *rests, size_t count, pfw_error *error)
+{
+    int64_t *const *words = pfw_state_words(table, state);
+
+    for (size_t at = 0; at < count; at++) {
+        int64_t rest = from[PFW_SUM_REST][at];
+        pfw_wide units = pfw_sum_at(from, at);
+
+        words[PFW_SUM_COUNT][groups[at]] += from[PFW_SUM_COUNT][at];
+        if ((units && !add_units(table, words, groups[at], units, (int)from[PFW_SUM_SCALE][at])) ||
+            (rest && !add_to_rest(table, words, groups[at], &rests[rest - 1], (pfw_decimal){0}, 0)))
+            return pfw_fail_memory(error);
+    }
+    return PFW_OK;
+}
+
+void pfw_any_sum_get(const pfw_group_table *table, const pfw_state *state, size_t group,
+                     pfw_big_decimal *total)
+{
+    const int64_t *const *words = (const int64_t *const *)pfw_state_words(table, state);
+    int64_t rest = words[PFW_SUM_REST][group];
+
+    pfw_big_add(total, pfw_sum_at(words, group), -(int)words[PFW_SUM_SCALE][group], 1);
+    if (rest)
+        pfw_big_merge(total, &table->rests.items[rest - 1]);
+}
+
+typedef struct {
+    pfw_group_texts *texts;
+    size_t column;
+    pfw_cell *cells;
+    int64_t *scales;
+    bool is_max;
+    /* Cells from here up are in the order of their values, if their scales are equal. */
+    pfw_cell least_ordered;
+} extremes;
+
+static extremes extremes_of(pfw_group_table *table, const pfw_state *state)
+{
+    int64_t *const *words = pfw_state_words(table, state);
+
+    return (extremes){&table->texts,
+                      state->column,
+                      words[PFW_EXTREME_CELL],
+                      words[PFW_EXTREME_SCALE],
+                      state->kind == PFW_STATE_ANY_MAX,
+                      pfw_group_texts_list(&table->texts, state->column)->is_sorted
+                          ? PFW_FIRST_TEXT
+                          : PFW_LEAST_INTEGER};
+}
+
+static pfw_status offer_slowly(const extremes *self, uint32_t group, pfw_cell cell, int scale,
+                               pfw_error *error)
+{
+    const pfw_text_list *list = pfw_group_texts_list(self->texts, self->column);
+    pfw_type type = self->texts->layout->input.items[self->column].type;
+    pfw_arena *storage = &self->texts->fetched;
+    pfw_any_value offered;
+    pfw_any_value held;
+
+    if (self->cells[group] != PFW_MISSING) {
+        pfw_arena_clear(storage);
+        PFW_TRY(pfw_any_value_of(cell, scale, list, type, storage, &offered, error));
+        PFW_TRY(pfw_any_value_of(self->cells[group], (int)self->scales[group], list, type, storage,
+                                 &held, error));
+
+        int order = pfw_any_value_compare(&offered, &held);
+        if (self->is_max ? order < 0 : order > 0)
+            return PFW_OK;
+    }
+    self->cells[group] = cell;
+    self->scales[group] = scale;
+    return PFW_OK;
+}
+
+static inline pfw_status offer(const extremes *self, uint32_t group, pfw_cell cell, int scale,
+                               pfw_error *error)
+{
+    pfw_cell held = self->cells[group];
+
+    if (self->scales[group] == scale && PFW_MIN(cell, held) >= self->least_ordered) {
+        self->cells[group] = self->is_max ? PFW_MAX(cell, held) : PFW_MIN(cell, held);
+        return PFW_OK;
+    }
+    if (cell == PFW_MISSING || (cell == held && pfw_cell_is_text(cell)))
+        return PFW_OK;
+    return offer_slowly(self, group, cell, scale, error);
+}
+
+pfw_status pfw_any_extremes_add(pfw_group_table *table, const pfw_state *state,
+                                const uint32_t *groups, const pfw_vector *vector, size_t count,
+                                pfw_error *error)
+{
+    const extremes self = extremes_of(table, state);
+    const pfw_cell *cells = vector->cells;
+    int scale = vector->scale;
+
+    for (size_t row = 0; row < count; row++)
+        PFW_TRY(offer(&self, groups[row], cells[row], scale, error));
+    return PFW_OK;
+}
+
+pfw_status pfw_any_extremes_merge(pfw_group_table *table, const pfw_state *state,
+                                  const uint32_t *groups, const int64_t *const *from, size_t count,
+                                  pfw_error *error)
+{
+    const extremes self = extremes_of(table, state);
+
+    for (size_t at = 0; at < count; at++)
+        PFW_TRY(offer(&self, groups[at], from[PFW_EXTREME_CELL][at],
+                      (int)from[PFW_EXTREME_SCALE][at], error));
+    return PFW_OK;
+}

@@ -1,0 +1,92 @@
+#include "exec/aggregate/histogram.h"
+
+#include "base/bulk.h"
+#include "base/bytes.h"
+
+enum {
+    VALUES_FOR_UNIT = 64,
+    SAMPLE_STEP = 32,
+    COUNTERS_A_VALUE = 8, /* the upper half of these takes the room of one value in a block */
+    NEWTON_STEPS = 5,     /* each doubles the 3 bits that an odd number has of its own inverse */
+};
+
+void pfw_histogram_start(pfw_histogram *histogram, const pfw_cell *cells, size_t count,
+                         int64_t largest_unit)
+{
+    uint64_t unit = (uint64_t)largest_unit;
+
+    *histogram = (pfw_histogram){0};
+    for (size_t at = 0; at < PFW_MIN(count, VALUES_FOR_UNIT); at++) {
+        if (pfw_cell_is_text(cells[at]))
+            histogram->base = PFW_FIRST_TEXT;
+        else if (cells[at] > 0)
+            unit = pfw_common_divisor(unit, (uint64_t)cells[at]);
+    }
+
+    /* A larger unit could give a missing cell a bin. */
+    histogram->unit = histogram->base || !unit || unit > UINT32_MAX ? 1 : unit;
+    histogram->shift = (unsigned)__builtin_ctzll(histogram->unit);
+
+    uint64_t odd = histogram->unit >> histogram->shift;
+    histogram->inverse = odd;
+    for (int step = 0; step < NEWTON_STEPS; step++)
+        histogram->inverse *= 2 - odd * histogram->inverse;
+}
+
+/* The greatest width whose upper half takes less memory than logging its values would have. */
+static size_t worthwhile_width(const pfw_histogram *histogram, size_t rows)
+{
+    for (int bits = PFW_HISTOGRAM_MOST_BITS; bits >= 0; bits--) {
+        if (rows << bits <= COUNTERS_A_VALUE * histogram->seen[bits])
+            return (size_t)1 << bits;
+    }
+    return 0;
+}
+
+bool pfw_histogram_review(pfw_histogram *histogram, const pfw_cell *cells, size_t count,
+                          size_t group_count, size_t *rows, size_t *width)
+{
+    for (size_t at = -histogram->seen_in_all % SAMPLE_STEP; at < count; at += SAMPLE_STEP) {
+        uint64_t bin = pfw_histogram_bin(histogram, cells[at]);
+
+        if (bin >> PFW_HISTOGRAM_MOST_BITS == 0)
+            histogram->seen[63 - __builtin_clzll(2 * bin + 1)] += SAMPLE_STEP;
+    }
+    histogram->seen_in_all += count;
+
+    bool has_rows = group_count <= histogram->rows;
+    if (has_rows && histogram->seen_in_all < histogram->next_review)
+        return false;
+
+    histogram->next_review = histogram->seen_in_all + histogram->seen_in_all / 4;
+    *rows = has_rows ? histogram->rows : group_count + group_count / 4;
+    *width = worthwhile_width(histogram, *rows);
+    /* Narrowing moves counts to the log, so it waits until most of the width is wasted. */
+    if (*width < histogram->width && (has_rows || 8 * *width >= histogram->width))
+        *width = histogram->width;
+    return !has_rows || *width != histogram->width;
+}
+
+bool pfw_histogram_resize(pfw_histogram *histogram, size_t rows, size_t width)
+{
+    size_t old_width = histogram->width;
+    uint16_t *counts =
+        reallocarray(histogram->counts, rows * PFW_MAX(width, old_width) + 1, sizeof *counts);
+
+    if (!counts)
+        return false;
+
+    /* In place, since fresh pages are dear. Rows move in the order that overwrites none. */
+    for (size_t step = 0; width != old_width && step < histogram->rows; step++) {
+        size_t row = width > old_width ? histogram->rows - 1 - step : step;
+        size_t kept = PFW_MIN(width, old_width);
+
+        memmove(counts + row * width, counts + row * old_width, kept * sizeof *counts);
+        memset(counts + row * width + kept, 0, (width - kept) * sizeof *counts);
+    }
+    memset(counts + histogram->rows * width, 0, (rows - histogram->rows) * width * sizeof *counts);
+    histogram->counts = counts;
+    histogram->rows = rows;
+    histogram->width = width;
+    return true;
+}

@@ -1,0 +1,338 @@
+#include "exec/aggregate/lookup.h"
+
+#include "exec/aggregate/vectors.h"
+
+enum {
+    FREE_MAP_ENTRIES = 1 << 18, /* pages that no key touches cost nothing */
+    MAP_ENTRIES_A_GROUP = 8,
+    BYTES_A_PREFIX = 128,
+    ROWS_A_RUN = 24, /* shorter runs lose more to wrong branches than they save */
+};
+
+typedef struct pfw_dense_map {
+    pfw_cell first;
+    size_t count;
+    uint32_t *groups; /* plus 1; 0 if not known yet */
+} dense_map;
+
+/* The work on one batch. */
+typedef struct {
+    pfw_group_lookup *lookup;
+    pfw_key_table *groups;
+    pfw_arena *scratch;
+    pfw_grouped_rows *rows;
+    pfw_cell *key; /* the cells of the constant keys, with room for one more */
+} search;
+
+void pfw_group_lookup_free(pfw_group_lookup *lookup)
+{
+    for (size_t at = 0; at < lookup->maps.count; at++)
+        free(lookup->maps.items[at].groups);
+    free(lookup->maps.items);
+    pfw_key_table_free(&lookup->prefixes);
+    *lookup = (pfw_group_lookup){.table = lookup->table, .skips_search = lookup->skips_search};
+}
+
+size_t pfw_group_lookup_bytes(const pfw_group_lookup *lookup)
+{
+    return lookup->map_entries * sizeof(uint32_t) + lookup->maps.count * BYTES_A_PREFIX;
+}
+
+static inline uint64_t span_of(pfw_bounds bounds)
+{
+    return (uint64_t)bounds.most - (uint64_t)bounds.least;
+}
+
+/* Here and below, false means that memory is short. */
+static bool start_runs(const search *self, size_t most_runs, uint32_t **groups, uint32_t **ends)
+{
+    *groups = pfw_arena_room(self->scratch, 2 * most_runs, sizeof **groups);
+    if (!*groups)
+        return false;
+    *ends = *groups + most_runs;
+    self->rows->run_groups = *groups;
+    self->rows->run_ends = *ends;
+    return true;
+}
+
+static bool find_one(const search *self)
+{
+    uint32_t *group;
+    uint32_t *end;
+
+    if (!start_runs(self, 1, &group, &end))
+        return false;
+    *group = pfw_key_table_add(self->groups, self->key);
+    *end = (uint32_t)self->rows->count;
+    self->rows->run_count = 1;
+    return *group != PFW_NO_ID;
+}
+
+/* Whether cells can be put in buckets by their distance from the start of the first one. */
+static bool is_compact(const pfw_vector *vector, int64_t width)
+{
+    const int64_t limit = INT64_MAX / 2;
+
+    return vector->kinds == PFW_CELLS_NUMBERS && width < limit / 2 &&
+           vector->numbers.least > -limit / 2 && vector->numbers.most < limit;
+}
+
+static pfw_bounds buckets_of(const pfw_vector *vector, int64_t width)
+{
+    return (pfw_bounds){pfw_bucket_number(vector->numbers.least, width),
+                        pfw_bucket_number(vector->numbers.most, width)};
+}
+
+/* Replaces the cells with their buckets. The reciprocal's quotient is at most 1 too small. */
+static void divide(pfw_vector *vector, size_t count, int64_t width, pfw_cell *buckets)
+{
+    const pfw_cell *cells = vector->cells;
+    pfw_bounds bounds = buckets_of(vector, width);
+
+    if (is_compact(vector, width)) {
+        uint64_t reciprocal = UINT64_MAX / (uint64_t)width;
+        int64_t origin = bounds.least * width;
+
+#pragma GCC unroll 4
+        for (size_t row = 0; row < count; row++) {
+            int64_t distance = cells[row] - origin;
+            int64_t quotient = (int64_t)((pfw_unsigned_wide)(uint64_t)distance * reciprocal >> 64);
+
+            buckets[row] = bounds.least + quotient + (distance - quotient * width >= width);
+        }
+    } else {
+        for (size_t row = 0; row < count; row++)
+            buckets[row] = pfw_bucket_number(cells[row], width);
+    }
+    vector->cells = buckets;
+    vector->numbers = bounds;
+}
+
+static size_t end_of_bucket(const pfw_cell *cells, size_t row, size_t count, int64_t start,
+                            int64_t width)
+{
+#pragma GCC unroll 4
+    for (; row < count; row++) {
+        if ((uint64_t)(cells[row] - start) >= (uint64_t)width)
+            break;
+    }
+    return row;
+}
+
+/* Starts are nearly sorted, so one search serves each stay in a bucket. Leaves no runs if they
+ * prove short. */
+static bool find_bucket_runs(const search *self, size_t key, const pfw_vector *vector,
+                             int64_t width)
+{
+    size_t count = self->rows->count;
+    size_t most_runs = 2 * count / ROWS_A_RUN;
+    uint32_t *groups;
+    uint32_t *ends;
+    size_t row = 0;
+    size_t run = 0;
+
+    if (!start_runs(self, most_runs, &groups, &ends))
+        return false;
+    for (; row < count && run < most_runs; run++) {
+        self->key[key] = pfw_bucket_number(vector->cells[row], width);
+        groups[run] = pfw_key_table_add(self->groups, self->key);
+        if (groups[run] == PFW_NO_ID)
+            return false;
+        row = end_of_bucket(vector->cells, row, count, self->key[key] * width, width);
+        ends[run] = (uint32_t)row;
+    }
+    self->rows->run_count = row == count ? run : 0;
+    return true;
+}
+
+/* Makes a map hold some bounds too, if the memory is allowed. It grows by half, so that a key which
+ * creeps does not copy it each time. */
+static bool widen(pfw_group_lookup *lookup, dense_map *map, pfw_bounds wanted, size_t allowed)
+{
+    pfw_bounds old = {map->first, map->first + (int64_t)map->count - 1};
+    pfw_bounds both = {map->count ? PFW_MIN(old.least, wanted.least) : wanted.least,
+                       map->count ? PFW_MAX(old.most, wanted.most) : wanted.most};
+    int64_t margin = (int64_t)map->count / 2;
+
+    if (map->count && both.least == old.least && both.most == old.most)
+        return true;
+    if (span_of(both) >= allowed || lookup->map_entries - map->count + span_of(both) >= allowed)
+        return false;
+    if (map->count && both.least < old.least && both.least > INT64_MIN + margin)
+        both.least -= margin;
+    if (map->count && both.most > old.most && both.most < INT64_MAX - margin)
+        both.most += margin;
+
+    dense_map wider = {both.least, span_of(both) + 1, calloc(span_of(both) + 1, sizeof(uint32_t))};
+    if (!wider.groups)
+        return false;
+    if (map->count)
+        memcpy(wider.groups + (old.least - both.least), map->groups, map->count * sizeof(uint32_t));
+    lookup->map_entries += wider.count - map->count;
+    free(map->groups);
+    *map = wider;
+    return true;
+}
+
+/* NULL if the key's cells are too far apart, or memory is short. */
+static const dense_map *map_for(const search *self, size_t key, const pfw_vector *vector)
+{
+    pfw_group_lookup *lookup = self->lookup;
+    size_t allowed = FREE_MAP_ENTRIES + MAP_ENTRIES_A_GROUP * self->groups->count;
+    size_t width = self->groups->width;
+    bool is_of_texts = !(vector->kinds & PFW_CELLS_NUMBERS);
+    size_t text_count = vector->kinds & PFW_CELLS_TEXTS ? vector->texts->count : 0;
+    pfw_bounds bounds = vector->numbers;
+
+    if (is_of_texts)
+        bounds = (pfw_bounds){PFW_MISSING, PFW_MISSING + (int64_t)PFW_MIN(text_count, allowed)};
+    if (span_of(bounds) >= allowed || bounds.least > bounds.most || bounds.most == INT64_MAX)
+        return NULL;
+
+    self->key[key] = is_of_texts;
+    self->key[width] = (pfw_cell)key;
+    lookup->prefixes.width = width + 1;
+    lookup->prefixes.column_count = width + 1;
+
+    uint32_t prefix = pfw_key_table_add(&lookup->prefixes, self->key);
+    if (prefix == PFW_NO_ID || !PFW_EXTEND(lookup->maps, (size_t)prefix + 1))
+        return NULL;
+    return widen(lookup, &lookup->maps.items[prefix], bounds, allowed) ? &lookup->maps.items[prefix]
+                                                                       : NULL;
+}
+
+/* Returns the first row from this one whose group the map lacks. */
+static inline size_t find_mapped(dense_map map, const pfw_cell *cells, size_t row, size_t count,
+                                 uint32_t *groups)
+{
+#pragma GCC unroll 4
+    for (; row < count; row++) {
+        uint64_t place = (uint64_t)cells[row] - (uint64_t)map.first;
+
+        if (place >= map.count || !map.groups[place])
+            break;
+        groups[row] = map.groups[place] - 1;
+    }
+    return row;
+}
+
+static bool find_dense(const search *self, size_t key, const pfw_cell *cells, dense_map map)
+{
+    uint32_t *groups = self->rows->groups;
+    size_t count = self->rows->count;
+
+    for (size_t row = 0; (row = find_mapped(map, cells, row, count, groups)) < count; row++) {
+        uint64_t place = (uint64_t)cells[row] - (uint64_t)map.first;
+
+        self->key[key] = cells[row];
+        groups[row] = pfw_key_table_add(self->groups, self->key);
+        if (groups[row] == PFW_NO_ID)
+            return false;
+        if (place < map.count)
+            map.groups[place] = groups[row] + 1;
+    }
+    return true;
+}
+
+static bool find_hashed(const search *self, const pfw_vector *keys)
+{
+    size_t count = self->rows->count;
+    const pfw_cell **columns =
+        (const pfw_cell **)pfw_arena_room(self->scratch, self->groups->width, sizeof *columns);
+
+    for (size_t key = 0; columns && key < self->groups->width; key++) {
+        pfw_cell *flat =
+            keys[key].is_constant ? pfw_arena_room(self->scratch, count, sizeof *flat) : NULL;
+
+        if (keys[key].is_constant && !flat)
+            return false;
+        for (size_t row = 0; flat && row < count; row++)
+            flat[row] = self->key[key];
+        columns[key] = flat ? flat : keys[key].cells;
+    }
+    return columns && (self->lookup->skips_search ? pfw_key_table_append : pfw_key_table_add_many)(
+                          self->groups, columns, count, self->rows->groups);
+}
+
+/* Gives the key the table's cells, and finds out if it is constant. Buckets are left to divide. */
+static pfw_status prepare_key(const search *self, size_t key, pfw_vector *vector, pfw_error *error)
+{
+    pfw_group_table *table = self->lookup->table;
+    const pfw_group_key *grouped = &table->layout->grouping->keys[key];
+    size_t count = vector->is_constant ? 1 : self->rows->count;
+    int64_t width = grouped->bucket_ns;
+
+    if (vector->scale || vector->kinds & PFW_CELLS_TEXTS) {
+        pfw_cell *room = pfw_arena_room(self->scratch, count, sizeof *room);
+
+        if (!room)
+            return pfw_fail_memory(error);
+        PFW_TRY(
+            pfw_group_texts_adopt_key(&table->texts, grouped->column, vector, count, room, error));
+    }
+    if (count > 1 && vector->kinds & PFW_CELLS_NUMBERS && vector->numbers.most == INT64_MAX &&
+        !pfw_type_is_real(table->layout->input.items[grouped->column].type))
+        *vector = pfw_measured_vector(vector->cells, count, vector->texts);
+
+    self->key[key] = width > 0 ? pfw_bucket_number(vector->cells[0], width) : vector->cells[0];
+    vector->is_constant =
+        count == 1 || (vector->kinds == PFW_CELLS_NUMBERS &&
+                       span_of(width > 0 ? buckets_of(vector, width) : vector->numbers) == 0);
+    return PFW_OK;
+}
+
+/* only is the one key that varies, or else the number of keys. */
+static bool find_varying(const search *self, pfw_vector *keys, size_t only)
+{
+    const pfw_grouping *grouping = self->lookup->table->layout->grouping;
+    size_t count = self->rows->count;
+
+    for (size_t key = 0; key < grouping->key_count; key++) {
+        int64_t width = grouping->keys[key].bucket_ns;
+
+        if (width <= 0 || keys[key].is_constant)
+            continue;
+        if (key == only && is_compact(&keys[key], width) &&
+            span_of(buckets_of(&keys[key], width)) < count / ROWS_A_RUN) {
+            if (!find_bucket_runs(self, key, &keys[key], width))
+                return false;
+            if (self->rows->run_count)
+                return true;
+        }
+
+        pfw_cell *buckets = pfw_arena_room(self->scratch, count, sizeof *buckets);
+        if (!buckets)
+            return false;
+        divide(&keys[key], count, width, buckets);
+    }
+
+    const dense_map *map = only < grouping->key_count && !self->lookup->skips_search
+                               ? map_for(self, only, &keys[only])
+                               : NULL;
+    self->rows->has_groups = true;
+    return map ? find_dense(self, only, keys[only].cells, *map) : find_hashed(self, keys);
+}
+
+pfw_status pfw_group_lookup_find(pfw_group_lookup *lookup, pfw_vector *keys, pfw_arena *scratch,
+                                 pfw_grouped_rows *rows, pfw_error *error)
+{
+    size_t key_count = lookup->table->layout->key_count;
+    search self = {lookup, &lookup->table->groups, scratch, rows,
+                   pfw_arena_room(scratch, key_count + 1, sizeof(pfw_cell))};
+    size_t varying_count = 0;
+    size_t only = 0;
+
+    rows->groups = pfw_arena_room(scratch, rows->count, sizeof *rows->groups);
+    if (!self.key || !rows->groups)
+        return pfw_fail_memory(error);
+    for (size_t key = 0; key < key_count; key++) {
+        PFW_TRY(prepare_key(&self, key, &keys[key], error));
+        if (!keys[key].is_constant)
+            only = varying_count++ ? key_count : key;
+    }
+
+    if (!(varying_count ? find_varying(&self, keys, only) : find_one(&self)))
+        return pfw_fail_memory(error);
+    pfw_group_table_start_states(lookup->table);
+    return PFW_OK;
+}

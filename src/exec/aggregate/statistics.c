@@ -1,0 +1,132 @@
+#include "exec/aggregate/statistics.h"
+
+static void set_value(pfw_field_statistics *statistics, pfw_cell value)
+{
+    statistics->known = PFW_HAS_VALUE;
+    statistics->value = value;
+}
+
+static void set_range(pfw_field_statistics *statistics, pfw_bounds bounds)
+{
+    statistics->known = PFW_HAS_LEAST | PFW_HAS_MOST;
+    statistics->least = bounds.least;
+    statistics->most = bounds.most;
+    if (bounds.least == bounds.most) {
+        statistics->known |= PFW_HAS_VALUE;
+        statistics->value = bounds.least;
+    }
+}
+
+static void set_amounts(pfw_field_statistics *statistics, const pfw_part *part, pfw_bounds bounds,
+                        pfw_wide sum)
+{
+    set_range(statistics, bounds);
+    if (part->series->flags & PFW_SERIES_AGGREGATED)
+        statistics->known &= ~(unsigned)PFW_HAS_VALUE; /* a record's sum may belie its bounds */
+    statistics->known |= PFW_HAS_SUM;
+    statistics->sum = sum;
+}
+
+static bool lacks(unsigned flags, pfw_field_id field)
+{
+    switch (field) {
+    case PFW_FIELD_TID:
+        return !(flags & PFW_SERIES_HAS_TID);
+    case PFW_FIELD_END:
+        return !(flags & PFW_SERIES_HAS_DUR) || (flags & PFW_SERIES_AGGREGATED);
+    case PFW_FIELD_DUR:
+        return !(flags & PFW_SERIES_HAS_DUR);
+    case PFW_FIELD_SIZE:
+        return !(flags & PFW_SERIES_HAS_SIZE);
+    case PFW_FIELD_FILE:
+        return !(flags & PFW_SERIES_HAS_FILE);
+    default:
+        return false;
+    }
+}
+
+static void of_own_field(const pfw_part *part, pfw_field_id field, int64_t origin_ns,
+                         pfw_field_statistics *statistics)
+{
+    const pfw_entry *entry = part->entry;
+
+    switch (field) {
+    case PFW_FIELD_TID:
+        set_range(statistics, entry->tid);
+        break;
+    case PFW_FIELD_TS:
+        set_range(statistics, entry->ts);
+        break;
+    case PFW_FIELD_START:
+        set_range(statistics,
+                  (pfw_bounds){entry->ts.least - origin_ns, entry->ts.most - origin_ns});
+        break;
+    case PFW_FIELD_END:
+        statistics->known = PFW_HAS_MOST;
+        statistics->most = entry->last_end;
+        break;
+    case PFW_FIELD_DUR:
+        set_amounts(statistics, part, entry->dur, entry->dur_sum);
+        statistics->known |= PFW_HAS_SQUARES;
+        statistics->known |=
+            part->has_sketch && !(statistics->known & PFW_HAS_VALUE) ? PFW_HAS_BINS : 0;
+        statistics->squares = entry->dur_squares;
+        break;
+    case PFW_FIELD_SIZE:
+        set_amounts(statistics, part, entry->size, entry->size_sum);
+        break;
+    case PFW_FIELD_CALLS:
+        statistics->known = PFW_HAS_SUM | (entry->calls == entry->rows ? PFW_HAS_VALUE : 0);
+        statistics->count = entry->rows;
+        statistics->value = 1;
+        statistics->sum = entry->calls;
+        break;
+    default:
+        break;
+    }
+}
+
+void pfw_statistics_of_part(const pfw_part *part, const pfw_field *field, int64_t origin_ns,
+                            pfw_field_statistics *statistics)
+{
+    statistics->known = 0;
+    statistics->count = part->entry->calls;
+    if (!field)
+        return;
+    if ((int)field->id < PFW_SERIES_FIELD_COUNT)
+        set_value(statistics, part->series->cells[field->id]);
+    else if (lacks(part->series->flags, field->id))
+        set_value(statistics, PFW_MISSING);
+    else
+        of_own_field(part, field->id, origin_ns, statistics);
+}
+
+/* Whether a field of an aggregated row is about the row, not about each of its calls. */
+static bool describes_row(const pfw_field *field)
+{
+    static const char *const endings[] = {"_cnt", "_sum", "_min", "_max"};
+    const char *ending = field->key ? strrchr(field->key, '_') : NULL;
+
+    for (size_t at = 0; ending && at < PFW_COUNT_OF(endings); at++)
+        if (strcmp(ending, endings[at]) == 0)
+            return true;
+    return field->id == PFW_FIELD_CALLS;
+}
+
+void pfw_statistics_of_row(const pfw_aggregated *row, const pfw_field *field, pfw_cell cell,
+                           pfw_field_statistics *statistics)
+{
+    *statistics =
+        (pfw_field_statistics){.known = PFW_HAS_VALUE,
+                               .count = field && describes_row(field) ? 1 : (uint64_t)row->calls,
+                               .value = cell};
+    if (!field || (field->id != PFW_FIELD_DUR && field->id != PFW_FIELD_SIZE))
+        return;
+
+    pfw_spread spread = field->id == PFW_FIELD_DUR ? row->dur : row->size;
+    statistics->known |= PFW_HAS_LEAST | PFW_HAS_MOST | PFW_HAS_SUM | PFW_HAS_SQUARES;
+    statistics->least = spread.least;
+    statistics->most = spread.most;
+    statistics->sum = spread.sum;
+    pfw_squares_add_even(&statistics->squares, spread.sum, row->calls);
+}

@@ -1,0 +1,36 @@
+/* What is known of one field over many calls without seeing each: over a part, from its summary,
+ * or over an aggregated row. */
+#ifndef PFW_EXEC_AGGREGATE_STATISTICS_H
+#define PFW_EXEC_AGGREGATE_STATISTICS_H
+
+#include "expr/batch.h"
+
+enum {
+    PFW_HAS_VALUE = 1 << 0, /* every call counts as having it */
+    PFW_HAS_LEAST = 1 << 1,
+    PFW_HAS_MOST = 1 << 2,
+    PFW_HAS_SUM = 1 << 3,
+    PFW_HAS_SQUARES = 1 << 4,
+    PFW_HAS_BINS = 1 << 5,
+};
+
+/* The value, which may be missing, stands in for each other member that is not known. */
+typedef struct {
+    unsigned known; /* PFW_HAS_* */
+    uint64_t count;
+    pfw_cell value;
+    pfw_cell least;
+    pfw_cell most;
+    pfw_wide sum;
+    pfw_squares squares;
+} pfw_field_statistics;
+
+/* field may be NULL, of which nothing is known. The bins are the part's. */
+void pfw_statistics_of_part(const pfw_part *part, const pfw_field *field, int64_t origin_ns,
+                            pfw_field_statistics *statistics);
+
+/* cell is the row's own, and is not missing. */
+void pfw_statistics_of_row(const pfw_aggregated *row, const pfw_field *field, pfw_cell cell,
+                           pfw_field_statistics *statistics);
+
+#endif

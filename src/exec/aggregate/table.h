@@ -1,0 +1,61 @@
+/* Groups and their states: the partial result of a thread, or a partition of the whole. One thread,
+ * unless it only reads. */
+#ifndef PFW_EXEC_AGGREGATE_TABLE_H
+#define PFW_EXEC_AGGREGATE_TABLE_H
+
+#include "exec/aggregate/big_decimal.h"
+#include "exec/aggregate/key_table.h"
+#include "exec/aggregate/texts.h"
+#include "exec/aggregate/value_log.h"
+
+typedef struct {
+    const pfw_group_layout *layout;
+    pfw_key_table groups; /* with a column for each word of the layout */
+    size_t started;       /* the groups whose states have been given their first values */
+    pfw_group_texts texts;
+    pfw_value_log *logs; /* by state */
+    PFW_ARRAY(pfw_big_decimal) rests;
+    size_t rest_limbs;
+} pfw_group_table;
+
+/* NULL if memory is short. */
+pfw_group_table *pfw_group_table_open(const pfw_group_layout *layout);
+void pfw_group_table_close(pfw_group_table *table);
+
+/* Forgets all groups and texts. */
+void pfw_group_table_clear(pfw_group_table *table);
+
+/* About the memory that it takes, and will take to be finalized. */
+size_t pfw_group_table_bytes(const pfw_group_table *table);
+
+/* Must come between adding groups and using their states. */
+void pfw_group_table_start_states(pfw_group_table *table);
+
+/* Must come between adding values and reading the logs. */
+PFW_MUST_USE pfw_status pfw_group_table_flush(pfw_group_table *table, pfw_error *error);
+
+static inline int64_t *const *pfw_state_words(const pfw_group_table *table, const pfw_state *state)
+{
+    return table->groups.columns + state->first_word;
+}
+
+static inline pfw_value_log *pfw_state_log(const pfw_group_table *table, const pfw_state *state)
+{
+    return &table->logs[state - table->layout->states];
+}
+
+static inline pfw_wide pfw_sum_at(const int64_t *const *words, size_t group)
+{
+    return (pfw_wide)(((pfw_unsigned_wide)words[PFW_SUM_HIGH][group] << 64) +
+                      (pfw_unsigned_wide)words[PFW_SUM_LOW][group]);
+}
+
+static inline void pfw_set_sum(int64_t *const *words, size_t group, pfw_wide sum)
+{
+    int64_t low = (int64_t)sum;
+
+    words[PFW_SUM_LOW][group] = low;
+    words[PFW_SUM_HIGH][group] = (int64_t)((uint64_t)(sum >> 64) + (low < 0));
+}
+
+#endif

@@ -1,0 +1,337 @@
+#include "exec/aggregate/value_log.h"
+
+#include "base/bytes.h"
+#include "base/hash.h"
+#include "sketch/intervals.h"
+
+enum {
+    LEAST_BLOCK_WORDS = 4,
+    MOST_BLOCK_WORDS = 1 << 13,
+    WEIGHTED_WORDS = 3,
+    CACHE_BITS = 12,
+    VALUES_BEFORE_CACHE = 1 << 13,  /* fewer do not pay for its pages */
+    CACHE_TRIAL = 4 << CACHE_BITS,  /* lookups after which its hits are judged */
+    CACHE_PAUSE = 32 * CACHE_TRIAL, /* values that bypass it if it mostly missed */
+};
+
+/* A value of weight 1 is one word. Any other is PFW_MISSING, the weight and the value. An interval
+ * is its start and its end. */
+typedef struct pfw_value_block {
+    struct pfw_value_block *older;
+    uint16_t count;
+    uint16_t capacity;
+    int scale;
+    int64_t words[];
+} block;
+
+typedef struct pfw_counted_value {
+    pfw_cell cell;
+    uint32_t group;
+    uint32_t weight; /* 0 in an empty slot */
+} counted_value;
+
+void pfw_value_log_free(pfw_value_log *log)
+{
+    free((void *)log->newest.items);
+    pfw_arena_free(&log->blocks);
+    free(log->histogram.counts);
+    free(log->cache);
+    *log =
+        (pfw_value_log){.holds_intervals = log->holds_intervals, .largest_unit = log->largest_unit};
+}
+
+size_t pfw_value_log_bytes(const pfw_value_log *log)
+{
+    return log->blocks.total_bytes + log->newest.count * sizeof(block *) +
+           log->histogram.rows * log->histogram.width * sizeof *log->histogram.counts;
+}
+
+static block *add_block(pfw_value_log *log, uint32_t group, int scale)
+{
+    block *older = log->newest.items[group];
+    size_t capacity =
+        PFW_MIN(LEAST_BLOCK_WORDS + (older ? 2U * older->count : 0), MOST_BLOCK_WORDS);
+    block *added = pfw_arena_room(&log->blocks, 1, sizeof *added + capacity * sizeof(int64_t));
+
+    if (!added) {
+        log->failed = true;
+        return NULL;
+    }
+    *added = (block){.older = older, .capacity = (uint16_t)capacity, .scale = scale};
+    log->newest.items[group] = added;
+    return added;
+}
+
+/* The group's newest block, with room for some words. NULL if memory is short. */
+static inline block *block_for(pfw_value_log *log, uint32_t group, int scale, int words)
+{
+    block *newest = log->newest.items[group];
+
+    if (newest && newest->count + words <= newest->capacity && newest->scale == scale)
+        return newest;
+    return add_block(log, group, scale);
+}
+
+static inline void append(pfw_value_log *log, uint32_t group, int scale, pfw_cell cell,
+                          uint64_t weight)
+{
+    block *into = block_for(log, group, scale, weight == 1 ? 1 : WEIGHTED_WORDS);
+
+    if (!into)
+        return;
+    if (weight != 1) {
+        into->words[into->count++] = PFW_MISSING;
+        into->words[into->count++] = (int64_t)weight;
+    }
+    into->words[into->count++] = cell;
+}
+
+static inline uint32_t group_at(const pfw_values *values, size_t row)
+{
+    return values->groups ? values->groups[row] : values->group;
+}
+
+static void add_intervals(pfw_value_log *log, const pfw_values *values)
+{
+    for (size_t row = 0; row < values->count; row++) {
+        int64_t length_ns = (int64_t)values->weights[row];
+        pfw_interval added = {.begin_ns = values->cells[row]};
+
+        if (!pfw_cell_is_integer(added.begin_ns) || length_ns <= 0)
+            continue;
+        if (__builtin_add_overflow(added.begin_ns, length_ns, &added.end_ns))
+            added.end_ns = INT64_MAX;
+
+        block *into = block_for(log, group_at(values, row), 0, 2);
+        if (!into)
+            return;
+        into->words[into->count++] = added.begin_ns;
+        into->words[into->count++] = added.end_ns;
+    }
+}
+
+/* Direct-mapped: a value that loses its slot goes to the log, with its count so far. */
+static void count_in_cache(pfw_value_log *log, uint32_t group, pfw_cell cell, uint64_t weight)
+{
+    uint64_t hash = pfw_scatter((uint64_t)cell + ((uint64_t)group << 40));
+    counted_value *slot = &log->cache[pfw_scatter(hash ^ hash >> 32) >> (64 - CACHE_BITS)];
+
+    if (slot->cell == cell && slot->group == group && weight <= UINT32_MAX - slot->weight) {
+        slot->weight += (uint32_t)weight;
+        log->cache_hits++;
+    } else {
+        if (slot->weight)
+            append(log, slot->group, log->scale, slot->cell, slot->weight);
+        *slot = (counted_value){cell, group, (uint32_t)weight};
+    }
+
+    if (++log->cache_lookups == CACHE_TRIAL) {
+        log->values_to_bypass = 2 * log->cache_hits < CACHE_TRIAL ? CACHE_PAUSE : 0;
+        log->cache_lookups = 0;
+        log->cache_hits = 0;
+    }
+}
+
+/* For a value of the log's scale that the histogram cannot count. */
+static inline void add_uncounted(pfw_value_log *log, uint32_t group, pfw_cell cell, uint64_t weight)
+{
+    if (cell == PFW_MISSING || !weight)
+        return;
+    if (!log->values_to_bypass && !log->cache)
+        log->cache = pfw_array_slots(1U << CACHE_BITS, sizeof *log->cache);
+
+    if (log->values_to_bypass || !log->cache || weight > UINT32_MAX) {
+        log->values_to_bypass -= log->values_to_bypass > 0;
+        append(log, group, log->scale, cell, weight);
+    } else {
+        count_in_cache(log, group, cell, weight);
+    }
+}
+
+/* Inlined with and without groups and weights. */
+__attribute__((always_inline)) static inline void count_values(pfw_value_log *log,
+                                                               const pfw_values *values,
+                                                               const uint32_t *groups,
+                                                               const uint64_t *weights)
+{
+    const pfw_histogram shape = {.base = log->histogram.base,
+                                 .inverse = log->histogram.inverse,
+                                 .shift = log->histogram.shift};
+    const pfw_cell *cells = values->cells;
+    uint16_t *counts = log->histogram.counts;
+    size_t width = log->histogram.width;
+    uint32_t only_group = values->group;
+
+    for (size_t row = 0, count = values->count; row < count; row++) {
+        uint32_t group = groups ? groups[row] : only_group;
+        uint64_t weight = weights ? weights[row] : 1;
+        uint64_t bin = pfw_histogram_bin(&shape, cells[row]);
+
+        if (__builtin_expect(bin < width, true)) {
+            uint16_t *counter = &counts[group * width + bin];
+
+            weight += *counter;
+            *counter = weight <= UINT16_MAX ? (uint16_t)weight : 0;
+            if (__builtin_expect(weight <= UINT16_MAX, true))
+                continue;
+        }
+        add_uncounted(log, group, cells[row], weight);
+    }
+}
+
+static bool fit_histogram(pfw_value_log *log, size_t group_count, const pfw_values *values)
+{
+    pfw_histogram *histogram = &log->histogram;
+    size_t rows;
+    size_t width;
+
+    if (!pfw_histogram_review(histogram, values->cells, values->count, group_count, &rows, &width))
+        return true;
+    for (uint32_t group = 0; width < histogram->width && group < histogram->rows; group++) {
+        for (size_t bin = width; bin < histogram->width; bin++)
+            add_uncounted(log, group, pfw_histogram_value(histogram, bin),
+                          histogram->counts[group * histogram->width + bin]);
+    }
+    return pfw_histogram_resize(histogram, rows, width);
+}
+
+static void add_values(pfw_value_log *log, size_t group_count, const pfw_values *values)
+{
+    if (!log->has_scale) {
+        pfw_histogram_start(&log->histogram, values->cells, values->count, log->largest_unit);
+        log->has_scale = true;
+        log->scale = values->scale;
+        log->values_to_bypass = VALUES_BEFORE_CACHE;
+    }
+
+    if (values->scale != log->scale) {
+        for (size_t row = 0; row < values->count; row++) {
+            if (values->cells[row] != PFW_MISSING)
+                append(log, group_at(values, row), values->scale, values->cells[row],
+                       values->weights ? values->weights[row] : 1);
+        }
+    } else if (!fit_histogram(log, group_count, values)) {
+        log->failed = true;
+    } else if (values->weights) {
+        count_values(log, values, values->groups, values->weights);
+    } else if (values->groups) {
+        count_values(log, values, values->groups, NULL);
+    } else {
+        count_values(log, values, NULL, NULL);
+    }
+}
+
+static bool reserve(pfw_value_log *log, size_t group_count)
+{
+    if (group_count > log->newest.count && !PFW_EXTEND(log->newest, group_count))
+        log->failed = true;
+    return !log->failed;
+}
+
+void pfw_value_log_add(pfw_value_log *log, size_t group_count, const pfw_values *values)
+{
+    if (!values->count || !reserve(log, group_count))
+        return;
+    if (log->holds_intervals)
+        add_intervals(log, values);
+    else
+        add_values(log, group_count, values);
+}
+
+void pfw_value_log_flush(pfw_value_log *log)
+{
+    for (size_t at = 0; log->cache && at < 1U << CACHE_BITS; at++) {
+        const counted_value *slot = &log->cache[at];
+
+        if (slot->weight)
+            append(log, slot->group, log->scale, slot->cell, slot->weight);
+    }
+    free(log->cache);
+    log->cache = NULL;
+}
+
+void pfw_value_log_move(pfw_value_log *into, size_t group_count, uint32_t group,
+                        pfw_value_log *from, uint32_t from_group)
+{
+    block *moved = from_group < from->newest.count ? from->newest.items[from_group] : NULL;
+
+    if (!moved || !reserve(into, group_count))
+        return;
+
+    block *oldest = moved;
+    while (oldest->older)
+        oldest = oldest->older;
+    oldest->older = into->newest.items[group];
+    into->newest.items[group] = moved;
+    from->newest.items[from_group] = NULL;
+}
+
+void pfw_value_reader_start(pfw_value_reader *reader, const pfw_value_log *log, uint32_t group)
+{
+    reader->values = (pfw_values){reader->cells, reader->weights, .group = group};
+    reader->log = log;
+    reader->next_bin = group < log->histogram.rows ? 0 : log->histogram.width;
+    reader->block = group < log->newest.count ? log->newest.items[group] : NULL;
+    reader->next_word = 0;
+}
+
+static size_t read_bins(pfw_value_reader *reader)
+{
+    const pfw_histogram *histogram = &reader->log->histogram;
+    const uint16_t *counts = histogram->counts + reader->values.group * histogram->width;
+    size_t end = PFW_MIN(reader->next_bin + PFW_VALUES_AT_ONCE, histogram->width);
+    pfw_cell cell = pfw_histogram_value(histogram, reader->next_bin);
+    size_t found = 0;
+
+    for (size_t bin = reader->next_bin, unit = histogram->unit; bin < end; bin++) {
+        reader->cells[found] = cell;
+        reader->weights[found] = counts[bin];
+        found += counts[bin] != 0;
+        cell += (pfw_cell)unit;
+    }
+    reader->next_bin = end;
+    reader->values.scale = reader->log->scale;
+    return found;
+}
+
+static size_t read_block(pfw_value_reader *reader)
+{
+    const block *source = reader->block;
+    const int64_t *word = source->words + reader->next_word;
+    const int64_t *end = source->words + source->count;
+    bool holds_intervals = reader->log->holds_intervals;
+    size_t found = 0;
+
+    for (; word < end && found < PFW_VALUES_AT_ONCE; found++) {
+        bool is_weighted = word[0] == PFW_MISSING;
+
+        if (holds_intervals) {
+            reader->cells[found] = word[0];
+            reader->weights[found] = (uint64_t)(word[1] - word[0]);
+            word += 2;
+        } else if (__builtin_expect(is_weighted, false)) {
+            reader->weights[found] = (uint64_t)word[1];
+            reader->cells[found] = word[2];
+            word += WEIGHTED_WORDS;
+        } else {
+            reader->weights[found] = 1;
+            reader->cells[found] = *word++;
+        }
+    }
+    reader->values.scale = source->scale;
+    reader->next_word = word < end ? (size_t)(word - source->words) : 0;
+    reader->block = word < end ? source : source->older;
+    return found;
+}
+
+bool pfw_value_reader_next(pfw_value_reader *reader)
+{
+    size_t found = 0;
+
+    while (!found && reader->next_bin < reader->log->histogram.width)
+        found = read_bins(reader);
+    while (!found && reader->block)
+        found = read_block(reader);
+    reader->values.count = found;
+    return found;
+}

@@ -1,0 +1,610 @@
+/* The aggregate operator against the naive way, on seeded events in every form of batch. */
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include <cmocka.h>
+
+#include "base/hash.h"
+#include "base/number.h"
+#include "exec/aggregate.h"
+#include "sketch/percentile.h"
+
+enum {
+    TS,
+    DUR,
+    TID,
+    FILE_NAME,
+    ARGUMENT,
+    COLUMN_COUNT,
+
+    WORD_COUNT = 3000,
+    ARGUMENT_SCALE = 3,
+    MOST_ROWS = 700,
+    THREADS = 3,
+};
+
+/* Texts are words by number, in the order of their bytes. The argument is in thousandths. */
+typedef struct {
+    pfw_cell cells[COLUMN_COUNT];
+    uint64_t weight;
+} event;
+
+typedef PFW_ARRAY(char *) row_list;
+
+typedef struct {
+    uint64_t seed;
+    event *events;
+    size_t count;
+    pfw_grouping grouping;
+    pfw_run run;
+    pfw_text_list lasting;
+} scenario;
+
+static const pfw_field fields[] = {{.id = PFW_FIELD_TS},
+                                   {.id = PFW_FIELD_DUR},
+                                   {.id = PFW_FIELD_TID},
+                                   {.id = PFW_FIELD_FILE},
+                                   {.id = PFW_FIELD_ARGUMENT}};
+
+static pfw_plan_column columns[] = {
+    {.name = "ts", .type = PFW_TYPE_TIMESTAMP, .field = &fields[TS]},
+    {.name = "dur", .type = PFW_TYPE_DURATION, .field = &fields[DUR]},
+    {.name = "tid", .type = PFW_TYPE_ID, .field = &fields[TID]},
+    {.name = "file", .type = PFW_TYPE_TEXT, .field = &fields[FILE_NAME]},
+    {.name = "args.x", .type = PFW_TYPE_ANY, .field = &fields[ARGUMENT]}};
+
+#define CALL(function, column, percent)                                                            \
+    {                                                                                              \
+        "call", PFW_AGGREGATE_##function, column, PFW_NO_COLUMN,                                   \
+            (percent) * (PFW_HUNDRED_PERCENT / 100), false                                         \
+    }
+
+static const pfw_aggregate_call calls[] = {
+    CALL(COUNT, PFW_NO_COLUMN, 0),
+    CALL(SUM, TS, 0),
+    CALL(SUM, DUR, 0),
+    CALL(MIN, DUR, 0),
+    CALL(MAX, TS, 0),
+    CALL(STDDEV, TID, 0),
+    CALL(SUM, ARGUMENT, 0),
+    CALL(MIN, ARGUMENT, 0),
+    CALL(MAX, ARGUMENT, 0),
+    CALL(STDDEV, ARGUMENT, 0),
+    CALL(MAX, FILE_NAME, 0),
+    CALL(DISTINCT, FILE_NAME, 0),
+    CALL(DISTINCT, TS, 0),
+    CALL(DISTINCT, ARGUMENT, 0),
+    CALL(PERCENTILE, ARGUMENT, 30),
+    CALL(PERCENTILE, DUR, 50),
+    CALL(PERCENTILE, DUR, 99),
+    CALL(PERCENTILE, TS, 10),
+    {"approximate", PFW_AGGREGATE_PERCENTILE, DUR, PFW_NO_COLUMN, PFW_HUNDRED_PERCENT / 2, true},
+    {"busy", PFW_AGGREGATE_BUSY, TS, DUR, 0, false},
+};
+
+static uint64_t draw(uint64_t *seed, uint64_t below)
+{
+    return pfw_hash_integer((int64_t)++ * seed, 1) % below;
+}
+
+static pfw_decimal decimal_of(pfw_wide units, int scale)
+{
+    pfw_decimal number = pfw_decimal_of(units);
+
+    number.exponent -= units ? scale : 0;
+    return number;
+}
+
+static void write_cell(pfw_buffer *out, size_t column, pfw_cell cell)
+{
+    if (pfw_cell_is_text(cell))
+        pfw_buffer_format(out, "w%05zu", pfw_text_number(cell));
+    else if (cell != PFW_MISSING)
+        pfw_decimal_write(out, decimal_of(cell, column == ARGUMENT ? ARGUMENT_SCALE : 0));
+}
+
+static void end_row(row_list *rows, pfw_buffer *row)
+{
+    assert_non_null(pfw_buffer_string(row));
+    assert_true(PFW_PUSH(*rows, row->data));
+}
+
+/* Events */
+
+/* Stretches of events differ in which columns are constant, missing, sparse or weighted. */
+static void draw_event(uint64_t *seed, uint64_t style, uint64_t range, event *next)
+{
+    const event *last = next - 1;
+    int64_t amount = (int64_t)draw(seed, range);
+
+    next->cells[TS] = last->cells[TS] + ((int64_t)draw(seed, 12) - 2) * (style & 1 ? 1000 : 1);
+    next->cells[DUR] = (int64_t)(draw(seed, 1 + draw(seed, 40)) * (style % 7 ? 1000 : 77777));
+    next->cells[TID] = (amount - 3) * (style % 5 ? 1 : 1000003);
+    next->cells[FILE_NAME] = PFW_FIRST_TEXT + amount % WORD_COUNT;
+    next->cells[ARGUMENT] = (amount - 5) * (style & 2 ? 1000 : 10);
+    if (style % 11 == 0 && draw(seed, 2))
+        next->cells[ARGUMENT] = PFW_FIRST_TEXT + (int64_t)draw(seed, 9);
+    if (style % 13 == 0)
+        next->cells[DUR + draw(seed, COLUMN_COUNT - DUR)] = PFW_MISSING;
+    for (size_t column = DUR; column < COLUMN_COUNT; column++) {
+        if ((style >> 4 * column) % 4 == 0)
+            next->cells[column] = last->cells[column];
+    }
+    next->weight = style % 17 ? 1 : 1 + (draw(seed, 3) << draw(seed, 34));
+}
+
+static void draw_events(scenario *self, uint64_t range)
+{
+    uint64_t style = 0;
+
+    self->events = calloc(self->count + 1, sizeof *self->events);
+    assert_non_null(self->events);
+    self->events[0] =
+        (event){{draw(&self->seed, 2) ? INT64_C(1) << 60 : -50000, [FILE_NAME] = PFW_MISSING}, 1};
+    for (size_t at = 1; at < self->count; at++) {
+        style = at % 1000 == 1 ? draw(&self->seed, UINT32_MAX) : style;
+        draw_event(&self->seed, style, range, &self->events[at]);
+    }
+}
+
+/* Batches */
+
+typedef struct {
+    pfw_batch batch;
+    pfw_vector vectors[COLUMN_COUNT];
+    pfw_cell cells[COLUMN_COUNT][MOST_ROWS];
+    uint64_t weights[MOST_ROWS];
+} test_batch;
+
+static pfw_status get_vector(pfw_batch *batch, size_t column, pfw_vector *vector, pfw_error *error)
+{
+    (void)error;
+    *vector = ((test_batch *)batch)->vectors[column];
+    return PFW_OK;
+}
+
+/* A list that is not lasting numbers the words from a place that its identity gives. */
+static pfw_status fetch_words(const pfw_text_list *list, const pfw_cell *cells, size_t count,
+                              pfw_bytes *texts, pfw_arena *storage, pfw_error *error)
+{
+    (void)error;
+    for (size_t at = 0; at < count; at++) {
+        char word[8];
+
+        if (!pfw_cell_is_text(cells[at]))
+            continue;
+        snprintf(word, sizeof word, "w%05d",
+                 (int)((pfw_text_number(cells[at]) + list->identity) % WORD_COUNT));
+        texts[at] = pfw_bytes_of(pfw_arena_copy(storage, pfw_bytes_of(word)));
+    }
+    return PFW_OK;
+}
+
+/* The argument gets any scale that holds it, or else has its numbers as texts of a pool. */
+static void encode_argument(scenario *self, pfw_vector *vector, pfw_cell *cells, size_t count,
+                            const pfw_text_list *pool)
+{
+    bool is_whole = true;
+    bool uses_pool = draw(&self->seed, 40) == 0;
+    int64_t factor = 1;
+    pfw_buffer text = {0};
+
+    for (size_t row = 0; row < count; row++)
+        is_whole &= !pfw_cell_is_integer(cells[row]) || cells[row] % 1000 == 0;
+    vector->scale = is_whole ? 0 : ARGUMENT_SCALE + (int)draw(&self->seed, 5) / 4 * 2;
+    factor = vector->scale > ARGUMENT_SCALE ? 100 : 1;
+    vector->texts = uses_pool ? pool : vector->texts;
+
+    for (size_t row = 0; row < count; row++) {
+        if (uses_pool && cells[row] != PFW_MISSING && (row % 2 || pfw_cell_is_text(cells[row]))) {
+            text.length = 0;
+            write_cell(&text, ARGUMENT, cells[row]);
+            cells[row] = pfw_texts_add(self->run.texts, pfw_buffer_bytes(&text));
+        } else if (pfw_cell_is_integer(cells[row])) {
+            cells[row] = is_whole ? cells[row] / 1000 : cells[row] * factor;
+        }
+    }
+    pfw_buffer_free(&text);
+}
+
+static void describe(pfw_vector *vector, pfw_cell *cells, size_t count, bool is_tight)
+{
+    uint64_t rotation = vector->texts->identity;
+    pfw_vector tight = *vector;
+
+    tight.is_constant = true;
+    tight.kinds = 0;
+    tight.numbers = PFW_NO_BOUNDS;
+    for (size_t row = 0; row < count; row++) {
+        if (pfw_cell_is_text(cells[row]) && rotation)
+            cells[row] =
+                PFW_FIRST_TEXT +
+                (int64_t)((pfw_text_number(cells[row]) + WORD_COUNT - rotation) % WORD_COUNT);
+        tight.is_constant &= cells[row] == cells[0];
+        if (pfw_cell_is_integer(cells[row])) {
+            tight.kinds |= PFW_CELLS_NUMBERS;
+            tight.numbers.least = PFW_MIN(tight.numbers.least, cells[row]);
+            tight.numbers.most = PFW_MAX(tight.numbers.most, cells[row]);
+        } else {
+            tight.kinds |= cells[row] == PFW_MISSING ? PFW_CELLS_MISSING : PFW_CELLS_TEXTS;
+        }
+    }
+    *vector = is_tight ? tight : *vector;
+}
+
+static void push_events(scenario *self, pfw_operator *into, const event *events, size_t count)
+{
+    static const pfw_batch_methods methods = {.vector = get_vector};
+    static test_batch next;
+    pfw_text_list words = {fetch_words, WORD_COUNT, .identity = draw(&self->seed, 4)};
+    pfw_text_list pool = pfw_text_list_of_pool(self->run.texts, false);
+    pfw_task task = {.worker = (unsigned)draw(&self->seed, into->execution->threads)};
+    pfw_arena scratch = {0};
+    pfw_error error;
+
+    next.batch = (pfw_batch){&methods, count, .pool = self->run.texts, .scratch = &scratch};
+    for (size_t row = 0; row < count; row++) {
+        next.weights[row] = events[row].weight;
+        next.batch.weights = events[row].weight > 1 ? next.weights : next.batch.weights;
+    }
+    for (size_t column = 0; column < COLUMN_COUNT; column++) {
+        pfw_vector *vector = &next.vectors[column];
+
+        for (size_t row = 0; row < count; row++)
+            next.cells[column][row] = events[row].cells[column];
+        *vector =
+            pfw_vector_of(next.cells[column],
+                          column == FILE_NAME && self->lasting.fetch ? &self->lasting : &words);
+        if (column == ARGUMENT)
+            encode_argument(self, vector, next.cells[column], count, &pool);
+        describe(vector, next.cells[column], count, draw(&self->seed, 8));
+    }
+    assert_int_equal(into->methods->push(into, &task, &next.batch, &error), PFW_OK);
+    pfw_arena_free(&scratch);
+}
+
+/* The operator's answer */
+
+typedef struct {
+    pfw_operator base;
+    pfw_schema input;
+    row_list rows[THREADS];
+} collector;
+
+static void write_result(pfw_buffer *out, pfw_type type, const pfw_vector *vector, pfw_cell cell,
+                         pfw_arena *scratch)
+{
+    pfw_bytes text;
+    pfw_error error;
+
+    if (cell != PFW_MISSING && pfw_type_is_real(type))
+        pfw_buffer_format(out, "%.7g", pfw_cell_real(cell));
+    else if (pfw_cell_is_integer(cell))
+        pfw_decimal_write(out, decimal_of(cell, vector->scale));
+    else if (cell != PFW_MISSING &&
+             vector->texts->fetch(vector->texts, &cell, 1, &text, scratch, &error) == PFW_OK)
+        pfw_buffer_add(out, text);
+    pfw_buffer_add_byte(out, ',');
+}
+
+static pfw_status collect(pfw_operator *base, const pfw_task *task, pfw_batch *batch,
+                          pfw_error *error)
+{
+    collector *self = (collector *)base;
+
+    for (size_t row = 0; row < batch->count; row++) {
+        pfw_buffer line = {0};
+
+        for (size_t column = 0; column < self->input.count; column++) {
+            pfw_vector vector;
+
+            if (pfw_batch_vector(batch, column, &vector, error) == PFW_OK)
+                write_result(&line, self->input.items[column].type, &vector,
+                             pfw_vector_cell(&vector, row), batch->scratch);
+        }
+        end_row(&self->rows[task->worker], &line);
+    }
+    return PFW_OK;
+}
+
+static pfw_status load_piece(void *context, pfw_bytes piece, pfw_error *error)
+{
+    pfw_operator *into = context;
+
+    assert_in_range(piece.length, 1, 4 << 20);
+    return into->methods->load(into, piece, error);
+}
+
+static row_list aggregate(scenario *self, uint64_t memory_bytes, size_t operator_count)
+{
+    static const pfw_operator_methods methods = {.push = collect};
+    pfw_query_stats stats = {0};
+    pfw_execution execution = {.run = &self->run,
+                               .threads = 1 + (unsigned)draw(&self->seed, THREADS),
+                               .memory_bytes = memory_bytes,
+                               .stats = &stats};
+    collector sink = {.base = {.methods = &methods, .execution = &execution}};
+    pfw_operator *operators[2];
+    pfw_error error;
+
+    for (size_t at = 0; at < operator_count; at++)
+        assert_int_equal(pfw_aggregate_open(&execution, (pfw_schema){columns, COLUMN_COUNT},
+                                            &self->grouping, &operators[at], &error),
+                         PFW_OK);
+    sink.input = operators[0]->output;
+    operators[0]->next = &sink.base;
+    for (size_t first = 0, count; first < self->count; first += count) {
+        count = 1 + draw(&self->seed, PFW_MIN(self->count - first, MOST_ROWS));
+        push_events(self, operators[draw(&self->seed, operator_count)], self->events + first,
+                    count);
+    }
+    if (operator_count > 1)
+        assert_int_equal(
+            operators[1]->methods->save(operators[1], load_piece, operators[0], &error), PFW_OK);
+    assert_int_equal(operators[0]->methods->finish(operators[0], &error), PFW_OK);
+
+    for (size_t at = 0; at < operator_count; at++)
+        operators[at]->methods->close(operators[at]);
+    for (size_t worker = 1; worker < THREADS; worker++) {
+        for (size_t at = 0; at < sink.rows[worker].count; at++)
+            assert_true(PFW_PUSH(sink.rows[0], sink.rows[worker].items[at]));
+        free((void *)sink.rows[worker].items);
+    }
+    assert_int_equal(stats.groups, sink.rows[0].count);
+    return sink.rows[0];
+}
+
+/* The naive answer */
+
+static pfw_cell key_of(const pfw_group_key *key, const event *one)
+{
+    pfw_cell cell = one->cells[key->column];
+    int64_t width = key->bucket_ns;
+
+    return width ? cell - (cell % width + width) % width : cell;
+}
+
+static int compare_keys(const void *a, const void *b, void *context)
+{
+    const pfw_grouping *grouping = context;
+    int order = 0;
+
+    for (size_t at = 0; !order && at < grouping->key_count; at++)
+        order = PFW_COMPARE(key_of(&grouping->keys[at], a), key_of(&grouping->keys[at], b));
+    return order;
+}
+
+/* Numbers, then texts, then missing cells. */
+static int compare_cells(const void *a, const void *b, void *column)
+{
+    pfw_cell first = ((const event *)a)->cells[*(const size_t *)column];
+    pfw_cell second = ((const event *)b)->cells[*(const size_t *)column];
+
+    if (first == PFW_MISSING || second == PFW_MISSING)
+        return PFW_COMPARE(first == PFW_MISSING, second == PFW_MISSING);
+    return PFW_COMPARE((uint64_t)first - (uint64_t)PFW_LEAST_INTEGER,
+                       (uint64_t)second - (uint64_t)PFW_LEAST_INTEGER);
+}
+
+/* One column of one group, with the events in its order. */
+typedef struct {
+    const event *events;
+    size_t count;
+    size_t column;
+    size_t numbers;
+    size_t present;
+    uint64_t weight; /* of the numbers */
+    pfw_wide sum;
+} ordered;
+
+static ordered order_by(event *events, size_t count, size_t column)
+{
+    ordered all = {events, count, column, 0, 0, 0, 0};
+
+    qsort_r(events, count, sizeof *events, compare_cells, &column);
+    for (; all.present < count && events[all.present].cells[column] != PFW_MISSING; all.present++) {
+        const event *next = &events[all.present];
+
+        if (pfw_cell_is_integer(next->cells[column])) {
+            all.numbers++;
+            all.weight += next->weight;
+            all.sum += (pfw_wide)next->cells[column] * next->weight;
+        }
+    }
+    return all;
+}
+
+static pfw_cell cell_at(ordered all, size_t at)
+{
+    return at < all.present ? all.events[at].cells[all.column] : PFW_MISSING;
+}
+
+static pfw_cell naive_percentile(ordered all, const pfw_aggregate_call *call)
+{
+    uint64_t rank = pfw_percentile_rank(call->percentile, all.weight);
+    size_t at = 0;
+
+    if (!all.numbers)
+        return PFW_MISSING;
+    for (; all.events[at].weight < rank; at++)
+        rank -= all.events[at].weight;
+    return call->is_approximate ? pfw_sketch_middle(pfw_sketch_bin_of(cell_at(all, at)))
+                                : cell_at(all, at);
+}
+
+static pfw_cell naive_distinct(ordered all)
+{
+    pfw_cell distinct = 0;
+
+    for (size_t at = 0; at < all.present; at++)
+        distinct += cell_at(all, at) != cell_at(all, at + 1);
+    return distinct;
+}
+
+static pfw_cell naive_busy(ordered all)
+{
+    int64_t until_ns = INT64_MIN;
+    int64_t busy_ns = 0;
+
+    for (const event *next = all.events; next < all.events + all.count; next++) {
+        int64_t end_ns = next->cells[TS] + PFW_MAX(next->cells[DUR], 0);
+
+        until_ns = PFW_MAX(until_ns, next->cells[TS]);
+        busy_ns += PFW_MAX(end_ns - until_ns, 0);
+        until_ns = PFW_MAX(until_ns, end_ns);
+    }
+    return busy_ns;
+}
+
+static double naive_deviation(ordered all)
+{
+    long double squares = 0;
+
+    for (size_t at = 0; at < all.numbers; at++)
+        squares +=
+            powl((long double)((pfw_wide)cell_at(all, at) * all.weight - all.sum) / all.weight, 2) *
+            all.events[at].weight;
+    return (double)(sqrtl(squares / (all.weight - 1)) / (all.column == ARGUMENT ? 1000 : 1));
+}
+
+static void write_naive(pfw_buffer *out, event *events, size_t count,
+                        const pfw_aggregate_call *call)
+{
+    ordered all = order_by(events, count, call->column == PFW_NO_COLUMN ? TS : call->column);
+
+    if (call->function == PFW_AGGREGATE_COUNT)
+        write_cell(out, TS, (pfw_cell)all.weight);
+    if (call->function == PFW_AGGREGATE_SUM && all.numbers)
+        pfw_decimal_write(out, decimal_of(all.sum, all.column == ARGUMENT ? ARGUMENT_SCALE : 0));
+    if (call->function == PFW_AGGREGATE_MIN || call->function == PFW_AGGREGATE_MAX)
+        write_cell(out, all.column,
+                   cell_at(all, call->function == PFW_AGGREGATE_MIN ? 0 : all.present - 1));
+    if (call->function == PFW_AGGREGATE_STDDEV && all.weight > 1)
+        pfw_buffer_format(out, "%.7g", naive_deviation(all));
+    if (call->function == PFW_AGGREGATE_DISTINCT)
+        write_cell(out, TS, naive_distinct(all));
+    if (call->function == PFW_AGGREGATE_PERCENTILE)
+        write_cell(out, all.column, naive_percentile(all, call));
+    if (call->function == PFW_AGGREGATE_BUSY)
+        write_cell(out, TS, naive_busy(all));
+    pfw_buffer_add_byte(out, ',');
+}
+
+/* Reorders the events. */
+static row_list aggregate_naively(scenario *self)
+{
+    pfw_grouping *grouping = &self->grouping;
+    event *events = self->events;
+    row_list rows = {0};
+
+    qsort_r(events, self->count, sizeof *events, compare_keys, grouping);
+    for (size_t first = 0, end = 0; first < self->count || !(grouping->key_count || rows.count);
+         first = end) {
+        pfw_buffer row = {0};
+
+        while (end < self->count && !compare_keys(&events[first], &events[end], grouping))
+            end++;
+        for (size_t at = 0; at < grouping->key_count; at++) {
+            write_cell(&row, grouping->keys[at].column,
+                       key_of(&grouping->keys[at], &events[first]));
+            pfw_buffer_add_byte(&row, ',');
+        }
+        for (size_t at = 0; at < grouping->call_count; at++)
+            write_naive(&row, events + first, end - first, &grouping->calls[at]);
+        end_row(&rows, &row);
+    }
+    return rows;
+}
+
+static int compare_rows(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static void free_rows(row_list rows)
+{
+    for (size_t at = 0; at < rows.count; at++)
+        free(rows.items[at]);
+    free((void *)rows.items);
+}
+
+static void check(scenario *self, uint64_t range, uint64_t small_memory_bytes)
+{
+    self->run.texts = pfw_texts_open();
+    if (draw(&self->seed, 2))
+        self->lasting = (pfw_text_list){fetch_words, WORD_COUNT, .is_lasting = true,
+                                        .is_sorted = draw(&self->seed, 2)};
+    draw_events(self, range);
+
+    row_list answers[] = {aggregate(self, UINT32_MAX, 1),
+                          aggregate(self, UINT32_MAX, 2),
+                          aggregate(self, small_memory_bytes, 1 + draw(&self->seed, 2)),
+                          {0}};
+    row_list *expected = &answers[PFW_COUNT_OF(answers) - 1];
+
+    *expected = aggregate_naively(self);
+    for (row_list *rows = expected + 1; rows-- > answers;) {
+        assert_int_equal(rows->count, expected->count);
+        if (rows->count)
+            qsort((void *)rows->items, rows->count, sizeof *rows->items, compare_rows);
+        for (size_t at = 0; at < rows->count; at++)
+            assert_string_equal(rows->items[at], expected->items[at]);
+    }
+    for (size_t at = 0; at < PFW_COUNT_OF(answers); at++)
+        free_rows(answers[at]);
+    free(self->events);
+    pfw_texts_close(self->run.texts);
+}
+
+static const pfw_group_key keys[] = {{TID, 0, PFW_NO_COLUMN},       {TS, 100000, PFW_NO_COLUMN},
+                                     {FILE_NAME, 0, PFW_NO_COLUMN}, {ARGUMENT, 0, PFW_NO_COLUMN},
+                                     {TS, 7, PFW_NO_COLUMN},        {TS, 0, PFW_NO_COLUMN},
+                                     {TID, 0, PFW_NO_COLUMN}};
+
+static void test_every_aggregate_by_every_key(void **state)
+{
+    static const uint64_t ranges[] = {4, 300, 100000};
+    uint64_t round = 0;
+
+    (void)state;
+    for (size_t width = 0; width <= 3; width++) {
+        for (size_t first = 0; first + width < PFW_COUNT_OF(keys); first++) {
+            scenario next = {.seed = ++round << 32,
+                             .count = width ? 6000 : 4000 * first,
+                             .grouping = {keys + first, width, calls, PFW_COUNT_OF(calls)}};
+
+            check(&next, ranges[round % PFW_COUNT_OF(ranges)], round % 2 ? 1 : 1 << 20);
+        }
+    }
+}
+
+static void test_a_few_groups_of_many_values(void **state)
+{
+    scenario few = {.seed = 1, .count = 60000, .grouping = {keys, 1, calls, PFW_COUNT_OF(calls)}};
+
+    (void)state;
+    check(&few, 2, 1 << 18);
+}
+
+static void test_keys_that_hardly_repeat(void **state)
+{
+    scenario many = {.seed = 2, .count = 400000, .grouping = {keys + 5, 2, calls, 1}};
+
+    (void)state;
+    check(&many, 1000, 1 << 18);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_every_aggregate_by_every_key),
+        cmocka_unit_test(test_a_few_groups_of_many_values),
+        cmocka_unit_test(test_keys_that_hardly_repeat),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
