@@ -319,8 +319,9 @@ static pfw_status load_piece(void *context, pfw_bytes piece, pfw_error *error)
     return into->methods->load(into, piece, error);
 }
 
-static row_list aggregate(scenario *self, uint64_t memory_bytes, size_t operator_count)
+static row_list aggregate(scenario *self, uint64_t memory_bytes, bool has_peer)
 {
+    size_t operator_count = has_peer ? 2 : 1;
     static const pfw_operator_methods methods = {.push = collect};
     pfw_query_stats stats = {0};
     pfw_execution execution = {.run = &self->run,
@@ -342,7 +343,7 @@ static row_list aggregate(scenario *self, uint64_t memory_bytes, size_t operator
         push_events(self, operators[draw(&self->seed, operator_count)], self->events + first,
                     count);
     }
-    if (operator_count > 1)
+    if (has_peer)
         assert_int_equal(
             operators[1]->methods->save(operators[1], load_piece, operators[0], &error), PFW_OK);
     assert_int_equal(operators[0]->methods->finish(operators[0], &error), PFW_OK);
@@ -540,9 +541,9 @@ static void check(scenario *self, uint64_t range, uint64_t small_memory_bytes)
                                         .is_sorted = draw(&self->seed, 2)};
     draw_events(self, range);
 
-    row_list answers[] = {aggregate(self, UINT32_MAX, 1),
-                          aggregate(self, UINT32_MAX, 2),
-                          aggregate(self, small_memory_bytes, 1 + draw(&self->seed, 2)),
+    row_list answers[] = {aggregate(self, UINT32_MAX, false),
+                          aggregate(self, UINT32_MAX, true),
+                          aggregate(self, small_memory_bytes, draw(&self->seed, 2)),
                           {0}};
     row_list *expected = &answers[PFW_COUNT_OF(answers) - 1];
 

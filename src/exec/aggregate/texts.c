@@ -169,8 +169,9 @@ static bool keeps_numbers_of(const pfw_group_layout *layout, size_t column,
     if (!layout->keeps_lasting || !list->is_lasting ||
         layout->input.items[column].type != PFW_TYPE_TEXT)
         return false;
+    /* A scan's own list of the run's pool ends with the scan. */
     if (!layout->lasting[column])
-        layout->lasting[column] = list;
+        layout->lasting[column] = list->pool == layout->run_texts.pool ? &layout->run_texts : list;
     return true;
 }
 
