@@ -9,7 +9,7 @@
 enum {
     ROW_BITS = 32,
     KEY_BITS = 64 - ROW_BITS,
-    MOST_DIGIT_BITS = 11, /* two tables of counts leave half of the first-level cache free */
+    MOST_DIGIT_BITS = 11, /* the counts leave half of the first-level cache free */
     MOST_PASSES = 3,
     INSERTION_LIMIT = 32,
 };
@@ -27,6 +27,12 @@ typedef struct {
     uint64_t wanted;
     bool has_rows; /* in the low halves of the order */
 } sorter;
+
+/* Of one digit, in each half of the items. */
+typedef struct {
+    uint32_t front;
+    uint32_t back;
+} digit_counts;
 
 /* A place in the string of bits. */
 typedef struct {
@@ -149,57 +155,69 @@ static bool insert_each(uint64_t *items, size_t count, size_t budget)
     return true;
 }
 
-/* Turns counts into starts. False if one digit has all the items. */
-static bool sum_counts(uint32_t *counts, size_t digit_count, size_t count)
+/* Turns the counts of both halves into starts. False if one digit has all the items. */
+static bool sum_counts(digit_counts *counts, size_t digit_count, size_t count)
 {
     uint32_t start = 0;
     bool is_spread = true;
 
     for (size_t digit = 0; digit < digit_count; digit++) {
-        uint32_t size = counts[digit];
+        digit_counts sizes = counts[digit];
 
-        counts[digit] = start;
-        start += size;
-        is_spread &= size != count;
+        counts[digit] = (digit_counts){start, start + sizes.front};
+        start += sizes.front + sizes.back;
+        is_spread &= sizes.front + sizes.back != count;
     }
     return is_spread;
 }
 
-/* Least significant digit first. Not inlined, so that the recursion does not hold its counts. */
-__attribute__((noinline)) static void radix_sort(uint64_t *items, uint64_t *spare, size_t count,
-                                                 unsigned bits, unsigned most_digit_bits)
+/* Moves the items in order of one digit, or returns false if it is the same in all. An item waits
+ * for the count of the one before if they have the same digit, as most durations do. So the two
+ * halves are taken side by side, each with its own counts. Not inlined, so that the recursion does
+ * not hold those. */
+__attribute__((noinline)) static bool scatter(const uint64_t *from, uint64_t *to, size_t count,
+                                              unsigned shift, unsigned bits)
 {
-    uint32_t counts[MOST_PASSES][1 << MOST_DIGIT_BITS];
+    digit_counts counts[1 << MOST_DIGIT_BITS];
+    uint64_t mask = (UINT64_C(1) << bits) - 1;
+    size_t half = count / 2;
+
+    memset(counts, 0, sizeof *counts << bits);
+#pragma GCC unroll 2
+    for (size_t at = 0; at < half; at++) {
+        counts[from[at] >> shift & mask].front++;
+        counts[from[half + at] >> shift & mask].back++;
+    }
+    counts[from[count - 1] >> shift & mask].back += count % 2;
+    if (!sum_counts(counts, mask + 1, count))
+        return false;
+
+#pragma GCC unroll 2
+    for (size_t at = 0; at < half; at++) {
+        uint64_t front = from[at];
+        uint64_t back = from[half + at];
+
+        to[counts[front >> shift & mask].front++] = front;
+        to[counts[back >> shift & mask].back++] = back;
+    }
+    if (count % 2)
+        to[counts[from[count - 1] >> shift & mask].back] = from[count - 1];
+    return true;
+}
+
+/* Least significant digit first. */
+static void radix_sort(uint64_t *items, uint64_t *spare, size_t count, unsigned bits,
+                       unsigned most_digit_bits)
+{
     unsigned passes = (bits + most_digit_bits - 1) / most_digit_bits;
     unsigned digit_bits = (bits + passes - 1) / passes;
-    uint64_t mask = (UINT64_C(1) << digit_bits) - 1;
     uint64_t *from = items;
 
-    for (unsigned pass = 0; pass < passes; pass++)
-        memset(counts[pass], 0, sizeof(uint32_t) << digit_bits);
-    for (size_t at = 0; at < count; at++) {
-        uint64_t key = items[at] >> ROW_BITS;
-
-        counts[0][key & mask]++;
-        if (passes > 1)
-            counts[1][key >> digit_bits & mask]++;
-        if (passes > 2)
-            counts[2][key >> digit_bits >> digit_bits]++;
-    }
-
-    for (unsigned pass = 0, shift = ROW_BITS; pass < passes; pass++, shift += digit_bits) {
+    for (unsigned done = 0; done < bits; done += digit_bits) {
         uint64_t *to = from == items ? spare : items;
-        uint32_t *starts = counts[pass];
 
-        if (!sum_counts(starts, mask + 1, count))
-            continue;
-#pragma GCC unroll 4
-        for (size_t at = 0; at < count; at++) {
-            uint64_t item = from[at];
-
-            to[starts[item >> shift & mask]++] = item;
-        }
-        from = to;
+        if (scatter(from, to, count, ROW_BITS + done, digit_bits))
+            from = to;
     }
     if (from != items)
         memcpy(items, from, count * sizeof *items);
