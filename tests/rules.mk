@@ -77,7 +77,7 @@ FUZZ_OBJECTS_paraver = $(call objects_in,paraver) $(call objects,tests/support/g
 FUZZ_OBJECTS_chrome = $(call objects_in,import paraver)
 FUZZ_LIBS_chrome = $(IMPORT_LIBS)
 # The fuzzer's edits must get past the checksums, and damage must not be mended.
-FUZZ_LIBS_index = -Wl,--wrap=pfw_piece_read,--wrap=pfw_index_recover
+FUZZ_LIBS_index = -Wl,--wrap=pfw_piece_check,--wrap=pfw_index_recover
 
 .SECONDEXPANSION:
 .PRECIOUS: $(BUILD)/obj/%.o $(BUILD)/tests/test_% $(BUILD)/tests/fuzz_%

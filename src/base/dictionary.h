@@ -28,6 +28,12 @@ bool pfw_dictionary_add_many(pfw_dictionary *dictionary, const pfw_bytes *keys, 
 /* PFW_NO_ID if the key is absent. */
 uint32_t pfw_dictionary_find(const pfw_dictionary *dictionary, pfw_bytes key);
 
+/* Roughly the memory that its keys take. */
+static inline size_t pfw_dictionary_bytes(const pfw_dictionary *dictionary)
+{
+    return dictionary->storage.total_bytes + dictionary->keys.count * 2 * sizeof(pfw_bytes);
+}
+
 void pfw_dictionary_clear(pfw_dictionary *dictionary);
 void pfw_dictionary_free(pfw_dictionary *dictionary);
 

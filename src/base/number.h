@@ -4,6 +4,10 @@
 
 #include "base/buffer.h"
 
+enum {
+    PFW_MOST_SCALE = 18 /* of an integer that stands for a number with decimals */
+};
+
 /* mantissa * 10^exponent. The mantissa has no trailing zero, and zero has exponent 0, so equal
  * numbers have equal members. */
 typedef struct {
@@ -21,6 +25,26 @@ static inline bool pfw_is_digit(char byte)
 bool pfw_decimal_parse(pfw_bytes text, pfw_decimal *number);
 
 pfw_decimal pfw_decimal_of(pfw_wide integer);
+
+/* integer / 10^scale */
+static inline pfw_decimal pfw_decimal_scaled(pfw_wide integer, int scale)
+{
+    pfw_decimal number = pfw_decimal_of(integer);
+
+    number.exponent -= integer ? scale : 0;
+    return number;
+}
+
+/* The power is from 0 to 18. */
+static inline int64_t pfw_power_of_ten(int power)
+{
+    int64_t result = 1;
+
+    for (; power; power--)
+        result *= 10;
+    return result;
+}
+
 int pfw_decimal_compare(pfw_decimal a, pfw_decimal b);
 
 /* floor(number * 10^power), and whether nothing was dropped. False if it is past 37 digits. */

@@ -57,31 +57,6 @@ pfw_unsigned_wide pfw_get_wide(pfw_wire *in)
     return 0;
 }
 
-pfw_bytes pfw_get_bytes(pfw_wire *in, uint64_t length)
-{
-    if (length > in->left)
-        pfw_wire_fail(in);
-    if (in->failed || length == 0)
-        return PFW_LITERAL("");
-
-    pfw_bytes bytes = {(const char *)in->at, length};
-    in->at += length;
-    in->left -= length;
-    return bytes;
-}
-
-uint64_t pfw_get_fixed(pfw_wire *in)
-{
-    pfw_bytes bytes = pfw_get_bytes(in, sizeof(uint64_t));
-
-    return bytes.length ? pfw_load_u64(bytes.data) : 0;
-}
-
-pfw_bytes pfw_get_string(pfw_wire *in)
-{
-    return pfw_get_bytes(in, pfw_get_unsigned(in));
-}
-
 uint64_t pfw_get_below(pfw_wire *in, uint64_t limit)
 {
     uint64_t value = pfw_get_unsigned(in);

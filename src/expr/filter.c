@@ -1,10 +1,9 @@
 #include "expr/filter.h"
 
-#include "base/c_locale.h"
 #include "expr/mistakes.h"
-#include "model/declarations.h"
 #include "model/run.h"
 #include "trace/arguments.h"
+#include "trace/series.h"
 
 enum {
     COST_OF_SERIES,
@@ -13,20 +12,18 @@ enum {
     COST_OF_TEXT
 };
 
-struct pfw_test_memo {
-    PFW_ARRAY(unsigned char)
-    results; /* by text number: 0 if not tried, else 1 more than the result */
-};
-
 typedef struct {
     pfw_filter *filter;
     pfw_run *run;
     pfw_buffer scratch;
+    unsigned depth;
 } binder;
 
 void pfw_filter_free(pfw_filter *filter)
 {
     free(filter->numbered.items);
+    free(filter->columns.items);
+    pfw_dictionary_free(&filter->column_names);
     pfw_arena_free(&filter->storage);
 }
 
@@ -64,46 +61,63 @@ static pfw_status bind_list(binder *bind, pfw_test *test, pfw_error *error)
     return add_pattern(bind, test, rest, error);
 }
 
-static pfw_status bind_spread_keys(binder *bind, pfw_test *test, pfw_error *error)
+/* Sets the number of the column for a field, or for an argument whose key has this ending too. */
+static pfw_status bind_column(binder *bind, pfw_field field, const char *ending, size_t *column,
+                              pfw_error *error)
 {
-    static const char *const endings[] = {"_min", "_max"};
+    pfw_filter *filter = bind->filter;
 
-    for (size_t end = 0; end < PFW_COUNT_OF(endings); end++) {
-        pfw_bytes *key = &test->spread_keys[end];
+    bind->scratch.length = 0;
+    pfw_buffer_add_text(&bind->scratch, field.key ? "args." : field.name);
+    size_t key_start = bind->scratch.length;
+    pfw_buffer_add_text(&bind->scratch, field.key ? field.key : "");
+    pfw_buffer_add_text(&bind->scratch, ending);
 
-        bind->scratch.length = 0;
-        pfw_buffer_add(&bind->scratch, test->key);
-        pfw_buffer_add_text(&bind->scratch, endings[end]);
-        *key = pfw_buffer_bytes(&bind->scratch);
-        key->data = pfw_arena_copy(&bind->filter->storage, *key);
-        if (!key->data || bind->scratch.failed)
-            return pfw_fail_memory(error);
-    }
-    return PFW_OK;
+    *column = pfw_dictionary_add(&filter->column_names, pfw_buffer_bytes(&bind->scratch));
+    if (bind->scratch.failed || *column == PFW_NO_ID)
+        return pfw_fail_memory(error);
+    field.name = filter->column_names.keys.items[*column].data;
+    field.key = field.key ? field.name + key_start : NULL;
+    return *column < filter->columns.count || PFW_PUSH(filter->columns, field)
+               ? PFW_OK
+               : pfw_fail_memory(error);
+}
+
+static void bind_value(binder *bind, pfw_test *test, const char *key)
+{
+    pfw_bytes text = test->expression->text;
+    uint64_t seed = pfw_argument_seed(pfw_bytes_of(key ? key : ""));
+    int64_t integer = 0;
+
+    test->is_number = pfw_decimal_parse(text, &test->value);
+    if (test->is_number)
+        pfw_argument_enclose(test->value, &test->around_value.least, &test->around_value.most);
+    test->has_hash = !test->is_number || pfw_decimal_integer(test->value, &integer);
+    test->value_hash = test->is_number ? pfw_hash_integer(integer, seed) : pfw_hash(text, seed);
+    bind->filter->uses_blooms |= test->has_hash && test->expression->orders == PFW_EQUAL;
 }
 
 static pfw_status bind_argument(binder *bind, pfw_test *test, pfw_error *error)
 {
-    pfw_bytes text = test->expression->text;
+    pfw_field field = test->expression->field;
 
-    test->key = pfw_bytes_of(test->expression->field.key);
-    PFW_TRY(bind_spread_keys(bind, test, error));
-    if (test->op != PFW_OP_COMPARE)
+    if (test->op == PFW_OP_COMPARE)
+        bind_value(bind, test, field.key);
+    if (!field.key)
         return PFW_OK;
+    PFW_TRY(bind_column(bind, field, "_min", &test->spread_columns[0], error));
+    return bind_column(bind, field, "_max", &test->spread_columns[1], error);
+}
 
-    test->value_hash = pfw_argument_hash(pfw_argument_seed(test->key), text, &bind->scratch);
-    test->is_number = pfw_decimal_parse(text, &test->value);
-    if (test->is_number) {
-        pfw_argument_enclose(test->value, &test->around_value.least, &test->around_value.most);
-        bind->scratch.length = 0;
-        if (test->around_value.least == test->around_value.most)
-            pfw_integer_write(&bind->scratch, test->around_value.least);
-        text = pfw_buffer_bytes(&bind->scratch);
-    }
+static pfw_status bind_columns(binder *bind, pfw_test *test, pfw_error *error)
+{
+    pfw_field field = test->expression->field;
 
-    test->spelling.data = pfw_arena_copy(&bind->filter->storage, text);
-    test->spelling.length = test->expression->orders == PFW_EQUAL ? text.length : 0;
-    return test->spelling.data && !bind->scratch.failed ? PFW_OK : pfw_fail_memory(error);
+    if (field.id == PFW_FIELD_START && test->op != PFW_OP_HAS)
+        field = pfw_field_of(PFW_FIELD_TS);
+    if (test->op == PFW_OP_RUNNING)
+        PFW_TRY(bind_column(bind, pfw_field_of(PFW_FIELD_END), "", &test->end_column, error));
+    return bind_column(bind, field, "", &test->column, error);
 }
 
 /* An open end stays open. */
@@ -143,6 +157,8 @@ static pfw_status bind_leaf(binder *bind, pfw_test *test, pfw_error *error)
         *end = rule ? from_origin(*end, 1 - bind->run->index.facts.interval_ns) : *end;
     }
     test->cost = cost_of(test->field);
+    PFW_TRY(bind_columns(bind, test, error));
+    filter->uses_blooms |= test->field == PFW_FIELD_FILE && test->op != PFW_OP_HAS;
     if (test->op != PFW_OP_HAS || test->field != PFW_FIELD_FILE)
         filter->fields |= PFW_FIELD_BIT(test->field);
     if (test->op < PFW_OP_COMPARE && test->field != PFW_FIELD_ARGUMENT)
@@ -184,12 +200,15 @@ static pfw_status bind_test(binder *bind, pfw_test *test, const pfw_expression *
     int sign = test->op == PFW_OP_NOT ? -1 : 1;
     pfw_test *bound = test->children;
 
+    bind->depth++;
+    bind->filter->depth = PFW_MAX(bind->filter->depth, bind->depth);
     bind->filter->window_rule *= sign;
     for (const pfw_expression *child = expression->children; child; child = child->next, bound++) {
         PFW_TRY(bind_test(bind, bound, child, error));
         test->cost = PFW_MAX(test->cost, bound->cost);
     }
     bind->filter->window_rule *= sign;
+    bind->depth--;
     if (test->op == PFW_OP_FIELDS) {
         bind->filter->fields |=
             PFW_FIELD_BIT(test->children[0].field) | PFW_FIELD_BIT(test->children[1].field);
@@ -216,133 +235,27 @@ pfw_status pfw_filter_bind(pfw_filter *filter, pfw_run *run, const pfw_selection
     return status;
 }
 
-void pfw_memo_free(pfw_memo *memo)
+pfw_truth pfw_range_truth(const pfw_test *test, pfw_bounds values)
 {
-    for (size_t at = 0; at < memo->by_test.count; at++)
-        free(memo->by_test.items[at].results.items);
-    free(memo->by_test.items);
-    pfw_buffer_free(&memo->text);
-    pfw_buffer_free(&memo->digits);
-    pfw_regex_matcher_close(memo->matcher);
+    pfw_bounds range = test->range;
+    pfw_truth inside = PFW_UNKNOWN;
+
+    if (values.most < range.least || values.least > range.most || range.least > range.most)
+        inside = PFW_FALSE;
+    else if (values.least >= range.least && values.most <= range.most)
+        inside = PFW_TRUE;
+    return test->op == PFW_OP_OUTSIDE ? PFW_TRUE - inside : inside;
 }
 
-pfw_status pfw_memo_status(const pfw_memo *memo, pfw_error *error)
+bool pfw_may_hide_failures(pfw_field_id field, int64_t least, unsigned flags)
 {
-    if (memo->regex_status != PFW_OK)
-        return pfw_fail(error, memo->regex_status, "%s", memo->regex_error.message);
-    return memo->failed ? pfw_fail_memory(error) : PFW_OK;
+    return field == PFW_FIELD_SIZE && flags & PFW_SERIES_ROUGH_SIZE && !least;
 }
 
-static unsigned order_of(const pfw_test *test, pfw_bytes text)
+pfw_truth pfw_calls_truth(const pfw_test *test, pfw_bounds values, unsigned flags)
 {
-    pfw_decimal number;
-    bool is_number = test->field == PFW_FIELD_ARGUMENT && pfw_decimal_parse(text, &number);
+    bool may_hide_failures = pfw_may_hide_failures(test->field, values.least, flags);
+    pfw_truth truth = pfw_range_truth(test, values);
 
-    if (is_number != test->is_number)
-        return PFW_UNORDERED;
-
-    int order = is_number ? pfw_decimal_compare(number, test->value)
-                          : pfw_bytes_compare(text, test->expression->text);
-    return pfw_order_of(order);
-}
-
-/* An argument that is a number is matched in its one spelling. */
-static pfw_bytes terminated(const pfw_test *test, pfw_bytes text, pfw_memo *memo)
-{
-    pfw_decimal number;
-
-    memo->text.length = 0;
-    if (test->field == PFW_FIELD_ARGUMENT && pfw_decimal_parse(text, &number))
-        pfw_decimal_write(&memo->text, number);
-    else
-        pfw_buffer_add(&memo->text, text);
-
-    const char *string = pfw_buffer_string(&memo->text);
-    memo->failed |= !string;
-    return string ? pfw_buffer_bytes(&memo->text) : PFW_LITERAL("");
-}
-
-/* After a failure the answer is lost, so no more time is spent on it. */
-static bool search(const pfw_regex *regex, pfw_bytes text, pfw_memo *memo)
-{
-    bool is_found = false;
-
-    if (!memo->failed) {
-        memo->regex_status =
-            pfw_regex_search(regex, text, &memo->matcher, &is_found, &memo->regex_error);
-        memo->failed = memo->regex_status != PFW_OK;
-    }
-    return is_found;
-}
-
-bool pfw_test_text(const pfw_test *test, pfw_bytes text, pfw_memo *memo)
-{
-    if (test->op == PFW_OP_COMPARE)
-        return order_of(test, text) & test->expression->orders;
-    if (test->op == PFW_OP_IN)
-        return pfw_dictionary_find(test->expression->set, text) != PFW_NO_ID;
-    if (test->op == PFW_OP_REGEX)
-        return search(test->expression->regex, terminated(test, text, memo), memo);
-
-    for (size_t at = 0; at < test->pattern_count; at++) {
-        const pfw_pattern *pattern = &test->patterns[at];
-
-        if (pfw_bytes_equal(text, (pfw_bytes){pattern->text, pattern->length}) ||
-            (pattern->is_glob &&
-             pfw_glob_matches(pattern->text, terminated(test, text, memo).data)))
-            return true;
-    }
-    return test->op == PFW_OP_HAS;
-}
-
-pfw_truth pfw_test_spread(const pfw_test *test, pfw_bytes least, pfw_bytes most, pfw_memo *memo)
-{
-    if (test->op == PFW_OP_HAS || pfw_bytes_equal(least, most))
-        return pfw_test_text(test, least, memo) ? PFW_TRUE : PFW_FALSE;
-    if (test->op != PFW_OP_COMPARE)
-        return PFW_UNKNOWN;
-
-    unsigned possible = order_of(test, least) | order_of(test, most);
-    if (possible == (PFW_LESS | PFW_GREATER))
-        possible |= PFW_EQUAL;
-    return pfw_orders_truth(test->expression->orders, possible);
-}
-
-bool pfw_test_digits(const pfw_test *test, int64_t integer, pfw_memo *memo)
-{
-    memo->digits.length = 0;
-    pfw_integer_write(&memo->digits, integer);
-    memo->failed |= memo->digits.failed;
-    return !memo->failed && pfw_test_text(test, pfw_buffer_bytes(&memo->digits), memo);
-}
-
-/* A file with several names is each of them. So it differs from a value only if they all do. */
-static bool test_names(const pfw_test *test, pfw_bytes names, pfw_memo *memo)
-{
-    bool needs_all = test->op == PFW_OP_COMPARE && pfw_is_inequality(test->expression->orders);
-    bool result = pfw_test_text(test, names, memo);
-    pfw_bytes name;
-
-    if (test->field != PFW_FIELD_FILE || !memchr(names.data, '|', names.length))
-        return result;
-    while (result == needs_all && pfw_names_next(&names, &name))
-        result = pfw_test_text(test, name, memo);
-    return result;
-}
-
-bool pfw_test_cell(const pfw_filter *filter, const pfw_test *test, pfw_cell cell, pfw_memo *memo)
-{
-    if (!pfw_cell_is_text(cell))
-        return false;
-
-    pfw_bytes text = pfw_texts_get(filter->texts, cell);
-    size_t number = pfw_text_number(cell);
-    if (test->op == PFW_OP_COMPARE || !PFW_EXTEND(memo->by_test, test->number + 1) ||
-        !PFW_EXTEND(memo->by_test.items[test->number].results, number + 1))
-        return test_names(test, text, memo);
-
-    unsigned char *result = &memo->by_test.items[test->number].results.items[number];
-    if (!*result)
-        *result = 1 + test_names(test, text, memo);
-    return *result - 1;
+    return may_hide_failures ? PFW_MIN(truth, PFW_UNKNOWN) : truth;
 }

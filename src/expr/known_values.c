@@ -78,41 +78,45 @@ void pfw_run_suggest_value(const pfw_run *run, pfw_field_id field, pfw_suggestio
 typedef struct {
     pfw_bytes key;
     pfw_head head;
-    pfw_summary summary;
+    pfw_arena storage;
     bool has_numbers;
     bool has_texts;
 } argument_search;
 
-static pfw_status search_extent(argument_search *search, const pfw_extent *extent, pfw_error *error)
+static pfw_status search_summary(argument_search *search, pfw_bytes bytes, uint32_t id)
 {
     const pfw_head *head = &search->head;
+    pfw_wire in = pfw_wire_over(bytes);
+
+    for (pfw_stored_series next; pfw_stored_series_next(&in, head->series.count, &next);) {
+        pfw_series_summary summary;
+
+        pfw_arena_clear(&search->storage);
+        PFW_TRY(pfw_series_summary_get(&summary, &next, head->series.items[next.series].flags,
+                                       &search->storage));
+
+        const pfw_column_summary *column = pfw_summary_column(&summary, id);
+        search->has_numbers |= column && column->numbers.least <= column->numbers.most;
+        search->has_texts |= column && column->flags & PFW_COLUMN_HAS_WORDS;
+    }
+    return in.failed ? PFW_DAMAGED : PFW_OK;
+}
+
+static pfw_status search_extent(argument_search *search, const pfw_extent *extent, pfw_error *error)
+{
     pfw_node root;
 
     PFW_TRY(pfw_head_read(&search->head, extent, error));
 
-    pfw_wire nodes = pfw_node_list_over(head->root).nodes;
+    pfw_wire nodes = pfw_node_list_over(search->head.root).nodes;
+    uint32_t id = pfw_head_column(&search->head, search->key);
 
-    if (!nodes.left)
+    if (id == PFW_NO_ID)
         return PFW_OK;
     pfw_node_get(&nodes, &root);
-
-    pfw_wire in = pfw_wire_over(root.summary);
-
-    if (!nodes.failed &&
-        !pfw_summary_get(&search->summary, &in, head->series.count, head->keys.count))
-        return pfw_fail_memory(error);
-    if (nodes.failed || in.failed)
-        return pfw_fail_extent(error, extent, "summary");
-
-    for (size_t at = 0; at < search->summary.arguments.count; at++) {
-        const pfw_argument_entry *argument = &search->summary.arguments.items[at];
-
-        if (pfw_bytes_equal(head->keys.items[argument->key], search->key)) {
-            search->has_numbers |= argument->numbers.least <= argument->numbers.most;
-            search->has_texts |= (argument->flags & PFW_ARGUMENT_TEXT) != 0;
-        }
-    }
-    return PFW_OK;
+    return pfw_extent_explain(extent,
+                              nodes.failed ? PFW_DAMAGED : search_summary(search, root.summary, id),
+                              "summary", error);
 }
 
 static pfw_status search_run(argument_search *search, const pfw_run *run, pfw_error *error)
@@ -136,6 +140,6 @@ pfw_status pfw_run_argument_is_numeric(const pfw_run *run, pfw_bytes key, bool *
 
     *is_numeric = search.has_numbers && !search.has_texts;
     pfw_head_free(&search.head);
-    pfw_summary_free(&search.summary);
+    pfw_arena_free(&search.storage);
     return status;
 }

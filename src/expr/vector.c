@@ -6,6 +6,13 @@ enum {
     CELLS_AT_ONCE = 256
 };
 
+uint64_t pfw_text_list_new_identity(void)
+{
+    static uint64_t last;
+
+    return __atomic_add_fetch(&last, 1, __ATOMIC_RELAXED);
+}
+
 static pfw_status fetch_from_pool(const pfw_text_list *list, const pfw_cell *cells, size_t count,
                                   pfw_bytes *texts, pfw_arena *storage, pfw_error *error)
 {
@@ -20,14 +27,29 @@ static pfw_status fetch_from_pool(const pfw_text_list *list, const pfw_cell *cel
 
 pfw_text_list pfw_text_list_of_pool(const pfw_texts *pool, bool is_lasting)
 {
-    return (pfw_text_list){fetch_from_pool, SIZE_MAX, .is_lasting = is_lasting, .pool = pool};
+    return (pfw_text_list){fetch_from_pool, .count = SIZE_MAX, .is_lasting = is_lasting,
+                           .pool = pool};
+}
+
+pfw_status pfw_vector_text(const pfw_vector *vector, pfw_cell cell, pfw_buffer *digits,
+                           pfw_arena *storage, pfw_bytes *text, pfw_error *error)
+{
+    *text = (pfw_bytes){0};
+    if (pfw_cell_is_text(cell))
+        return vector->texts->fetch(vector->texts, &cell, 1, text, storage, error);
+    if (cell == PFW_MISSING)
+        return PFW_OK;
+
+    digits->length = 0;
+    pfw_decimal_write(digits, pfw_decimal_scaled(cell, vector->scale));
+    *text = pfw_buffer_bytes(digits);
+    return pfw_buffer_status(digits, error);
 }
 
 static bool intern_number(pfw_cell *cell, int scale, pfw_texts *pool, pfw_buffer *digits)
 {
-    pfw_decimal number = pfw_decimal_of(*cell);
+    pfw_decimal number = pfw_decimal_scaled(*cell, scale);
 
-    number.exponent -= number.mantissa ? scale : 0;
     if (pfw_decimal_integer(number, cell))
         return true;
     digits->length = 0;

@@ -4,6 +4,7 @@
 #define PFW_EXPR_VECTOR_H
 
 #include "base/arena.h"
+#include "base/number.h"
 #include "base/texts.h"
 #include "index/format/record.h"
 
@@ -12,6 +13,9 @@ typedef struct pfw_text_list {
     /* Sets the text of each cell that is one. They last as long as both storage and the batch. */
     pfw_status (*fetch)(const struct pfw_text_list *list, const pfw_cell *cells, size_t count,
                         pfw_bytes *texts, pfw_arena *storage, pfw_error *error);
+    /* May be NULL. Sets a text's cell, or PFW_MISSING, more quickly than by fetching them all. */
+    pfw_status (*find)(const struct pfw_text_list *list, pfw_bytes text, pfw_cell *cell,
+                       pfw_error *error);
     size_t count;      /* above every number; SIZE_MAX if the list can grow */
     uint64_t identity; /* equal only for the same list, so a key for caches; 0 if it has none */
     bool is_sorted;    /* numbers ascend with the texts' bytes */
@@ -20,9 +24,14 @@ typedef struct pfw_text_list {
      */
     bool is_lasting;
     const pfw_texts *pool; /* if the cells are a pool's own; else NULL */
-    /* May be NULL. For each numbered test of the scan's filter, its results so far by number. */
+    /* May be NULL, as may each item. For each numbered test of that filter, its results so far by
+     * number, as in pfw_test_memo. All threads share them. */
     unsigned char **test_results;
+    const void *filter;
 } pfw_text_list;
+
+/* One that no other list has had. */
+uint64_t pfw_text_list_new_identity(void);
 
 /* The texts of a pool, which must outlive the list. */
 pfw_text_list pfw_text_list_of_pool(const pfw_texts *pool, bool is_lasting);
@@ -33,10 +42,6 @@ enum {
     PFW_CELLS_NUMBERS = 1 << 1,
     PFW_CELLS_TEXTS = 1 << 2,
     PFW_CELLS_ANY = (1 << 3) - 1,
-};
-
-enum {
-    PFW_MOST_SCALE = 18
 };
 
 /* A number is its cell divided by 10^scale. Only an argument has a scale, which can differ from
@@ -65,6 +70,11 @@ static inline pfw_cell pfw_vector_cell(const pfw_vector *vector, size_t row)
 {
     return vector->cells[vector->is_constant ? 0 : row];
 }
+
+/* A cell as text, with NULL data if it is missing. It lasts as long as storage, the batch and the
+ * contents of digits. */
+PFW_MUST_USE pfw_status pfw_vector_text(const pfw_vector *vector, pfw_cell cell, pfw_buffer *digits,
+                                        pfw_arena *storage, pfw_bytes *text, pfw_error *error);
 
 /* Writes count cells as a pfw_table has them: whole numbers as themselves, and texts and all other
  * numbers as cells of the pool. Equal values then have equal cells. */

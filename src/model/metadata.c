@@ -112,7 +112,7 @@ static pfw_status gather_keys(const pfw_trace_record *record, pfw_head *head, pf
     for (size_t extent = 0; extent < record->extent_count; extent++) {
         PFW_TRY(pfw_head_read(head, &record->extents[extent], error));
         for (size_t at = 0; at < head->keys.count; at++) {
-            if (pfw_dictionary_add(keys, head->keys.items[at]) == PFW_NO_ID)
+            if (pfw_dictionary_add(keys, head->keys.items[at].name) == PFW_NO_ID)
                 return pfw_fail_memory(error);
         }
     }

@@ -8,7 +8,7 @@ enum {
 };
 
 typedef struct {
-    pfw_judge *judge;
+    pfw_worker *worker;
     /* By address: extents with equal sets of names mostly share one. */
     struct {
         const char *names;
@@ -17,18 +17,18 @@ typedef struct {
     pfw_resolved_series trace; /* its one known cell is that of the trace in hand */
 } sifter;
 
-static pfw_evidence evidence_of(pfw_judge *judge, const pfw_resolved_series *series,
-                                unsigned fields)
+static pfw_statistics statistics_of(pfw_worker *worker, const pfw_resolved_series *series,
+                                    unsigned fields)
 {
-    return (pfw_evidence){.filter = &judge->question->filter,
-                          .memo = &judge->memo,
-                          .series = series,
-                          .known_fields = fields};
+    return (pfw_statistics){.filter = &worker->context->filter,
+                            .memo = &worker->memo,
+                            .series = series,
+                            .known_fields = fields};
 }
 
-static pfw_status try_names(pfw_judge *judge, pfw_bytes names, bool *may_pass, pfw_error *error)
+static pfw_status try_names(pfw_worker *worker, pfw_bytes names, bool *may_pass, pfw_error *error)
 {
-    const pfw_inquiry *question = judge->question;
+    const pfw_scan_context *context = worker->context;
 
     *may_pass = false;
     for (pfw_wire in = pfw_wire_over(names); in.left && !*may_pass;) {
@@ -37,14 +37,14 @@ static pfw_status try_names(pfw_judge *judge, pfw_bytes names, bool *may_pass, p
 
         texts[PFW_FIELD_CAT] = pfw_get_string(&in);
         texts[PFW_FIELD_NAME] = pfw_get_string(&in);
-        if (!pfw_texts_add_many(question->run->texts, texts, PFW_COUNT_OF(texts), series.cells))
+        if (!pfw_texts_add_many(context->run->texts, texts, PFW_COUNT_OF(texts), series.cells))
             return pfw_fail_memory(error);
 
         /* An empty category may be a missing one. */
         unsigned known = PFW_FIELD_BIT(PFW_FIELD_NAME) |
                          (texts[PFW_FIELD_CAT].length ? PFW_FIELD_BIT(PFW_FIELD_CAT) : 0);
-        pfw_evidence evidence = evidence_of(judge, &series, known);
-        *may_pass = pfw_verdict_of(&question->filter.root, &evidence).most != PFW_FALSE;
+        pfw_statistics statistics = statistics_of(worker, &series, known);
+        *may_pass = pfw_truth_bounds_of(&context->filter.root, &statistics).most != PFW_FALSE;
     }
     return PFW_OK;
 }
@@ -52,38 +52,38 @@ static pfw_status try_names(pfw_judge *judge, pfw_bytes names, bool *may_pass, p
 static pfw_status sift(sifter *sieve, const pfw_extent *extent, bool knows_trace, bool *may_pass,
                        pfw_error *error)
 {
-    const pfw_filter *filter = &sieve->judge->question->filter;
+    const pfw_filter *filter = &sieve->worker->context->filter;
     size_t slot = (pfw_scatter((uintptr_t)extent->names.data) >> 32) % REMEMBERED_SETS;
 
     *may_pass = filter->counters ? extent->counters : extent->events;
     if (*may_pass &&
         filter->fields & (PFW_FIELD_BIT(PFW_FIELD_NAME) | PFW_FIELD_BIT(PFW_FIELD_CAT))) {
         if (sieve->sets[slot].names != extent->names.data)
-            PFW_TRY(try_names(sieve->judge, extent->names, &sieve->sets[slot].may_pass, error));
+            PFW_TRY(try_names(sieve->worker, extent->names, &sieve->sets[slot].may_pass, error));
         sieve->sets[slot].names = extent->names.data;
         *may_pass = sieve->sets[slot].may_pass;
     }
     if (!*may_pass)
         return PFW_OK;
 
-    pfw_evidence evidence =
-        evidence_of(sieve->judge, &sieve->trace,
-                    knows_trace ? filter->fields & PFW_FIELD_BIT(PFW_FIELD_TRACE) : 0);
-    evidence.outline = extent;
-    *may_pass = pfw_verdict_of(&filter->root, &evidence).most != PFW_FALSE;
+    pfw_statistics statistics =
+        statistics_of(sieve->worker, &sieve->trace,
+                      knows_trace ? filter->fields & PFW_FIELD_BIT(PFW_FIELD_TRACE) : 0);
+    statistics.outline = extent;
+    *may_pass = pfw_truth_bounds_of(&filter->root, &statistics).most != PFW_FALSE;
     return PFW_OK;
 }
 
 static pfw_status sift_trace(sifter *sieve, size_t trace, pfw_candidates *candidates,
                              pfw_error *error)
 {
-    const pfw_inquiry *question = sieve->judge->question;
-    const pfw_trace_record *record = pfw_run_record(question->run, trace);
-    pfw_query_stats *stats = &sieve->judge->stats;
+    const pfw_scan_context *context = sieve->worker->context;
+    const pfw_trace_record *record = pfw_run_record(context->run, trace);
+    pfw_query_stats *stats = &sieve->worker->stats;
     size_t before = candidates->count;
 
-    if (question->filter.fields & PFW_FIELD_BIT(PFW_FIELD_TRACE)) {
-        sieve->trace.cells[PFW_FIELD_TRACE] = pfw_run_trace_cell(question->run, trace);
+    if (context->filter.fields & PFW_FIELD_BIT(PFW_FIELD_TRACE)) {
+        sieve->trace.cells[PFW_FIELD_TRACE] = pfw_run_trace_cell(context->run, trace);
         if (sieve->trace.cells[PFW_FIELD_TRACE] == PFW_MISSING)
             return pfw_fail_memory(error);
     }
@@ -107,9 +107,9 @@ static pfw_status sift_trace(sifter *sieve, size_t trace, pfw_candidates *candid
 /* Loads a page of the catalog, unless each of its zones is ruled out as an extent would be. */
 static pfw_status sift_page(sifter *sieve, size_t trace, bool *may_pass, pfw_error *error)
 {
-    const pfw_run *run = sieve->judge->question->run;
+    const pfw_run *run = sieve->worker->context->run;
     const pfw_catalog_page *page = &run->index.pages[trace / PFW_PAGE_TRACES];
-    pfw_query_stats *stats = &sieve->judge->stats;
+    pfw_query_stats *stats = &sieve->worker->stats;
 
     *may_pass = false;
     for (const pfw_zone *zone = page->zones; zone < page->zones + page->zone_count && !*may_pass;
@@ -132,15 +132,15 @@ static pfw_status sift_page(sifter *sieve, size_t trace, bool *may_pass, pfw_err
     return PFW_OK;
 }
 
-pfw_status pfw_plan_candidates(pfw_judge *judge, pfw_candidates *candidates, pfw_error *error)
+pfw_status pfw_plan_candidates(pfw_worker *worker, pfw_candidates *candidates, pfw_error *error)
 {
-    sifter sieve = {.judge = judge};
-    const pfw_bounds *share = judge->question->consumer->traces;
+    sifter sieve = {.worker = worker};
+    const pfw_bounds *share = worker->context->consumer->traces;
     pfw_bounds traces =
-        share ? *share : (pfw_bounds){0, (int64_t)judge->question->run->index.traces.count - 1};
+        share ? *share : (pfw_bounds){0, (int64_t)worker->context->run->index.traces.count - 1};
 
     /* A run that is shared out has all its pages loaded. */
-    bool is_paged = !share && judge->question->run->index.page_count;
+    bool is_paged = !share && worker->context->run->index.page_count;
 
     for (int64_t trace = traces.least; trace <= traces.most; trace++) {
         bool may_pass = true;
@@ -152,5 +152,5 @@ pfw_status pfw_plan_candidates(pfw_judge *judge, pfw_candidates *candidates, pfw
         else
             trace += PFW_PAGE_TRACES - 1;
     }
-    return pfw_memo_status(&judge->memo, error);
+    return pfw_memo_status(&worker->memo, error);
 }

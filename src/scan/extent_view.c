@@ -1,7 +1,8 @@
 #include "scan/extent_view.h"
 
+#include "index/format/summary.h"
 #include "model/run.h"
-#include "trace/arguments.h"
+#include "scan/argument_texts.h"
 
 enum {
     PROCESS_FIELDS = PFW_FIELD_BIT(PFW_FIELD_HOST) | PFW_FIELD_BIT(PFW_FIELD_PROCESS) |
@@ -39,7 +40,7 @@ static bool resolve_texts(pfw_extent_view *view, pfw_field_id field)
 
         for (size_t at = 0; at < count; at++)
             texts[at] = text_of(&view->head.series.items[first + at], field);
-        if (!pfw_texts_add_many(view->run->texts, texts, count, cells))
+        if (!pfw_texts_add_many(view->context->run->texts, texts, count, cells))
             return false;
         for (size_t at = 0; at < count; at++) {
             if (field != PFW_FIELD_CAT || resolved[at].flags & PFW_SERIES_HAS_CAT)
@@ -83,11 +84,12 @@ static pfw_status resolve_process(pfw_extent_view *view, size_t at, unsigned fie
         return PFW_OK;
     }
 
-    PFW_TRY(pfw_run_identify(view->run, &process, fields & PFW_FIELD_BIT(PFW_FIELD_RANK), error));
+    PFW_TRY(pfw_run_identify(view->context->run, &process, fields & PFW_FIELD_BIT(PFW_FIELD_RANK),
+                             error));
     cells[PFW_FIELD_HOST] = process.host;
     cells[PFW_FIELD_RANK] = process.rank;
     if (fields & PFW_FIELD_BIT(PFW_FIELD_PROCESS))
-        PFW_TRY(name_process(view->run, process, &cells[PFW_FIELD_PROCESS], error));
+        PFW_TRY(name_process(view->context->run, process, &cells[PFW_FIELD_PROCESS], error));
     return PFW_OK;
 }
 
@@ -95,7 +97,8 @@ static pfw_status resolve_series(pfw_extent_view *view, unsigned fields, pfw_err
 {
     static const pfw_field_id text_fields[] = {PFW_FIELD_NAME, PFW_FIELD_CAT, PFW_FIELD_KIND};
     bool wants_trace = fields & PFW_FIELD_BIT(PFW_FIELD_TRACE);
-    pfw_cell trace = wants_trace ? pfw_run_trace_cell(view->run, view->trace) : PFW_MISSING;
+    pfw_cell trace =
+        wants_trace ? pfw_run_trace_cell(view->context->run, view->trace) : PFW_MISSING;
 
     if (wants_trace && trace == PFW_MISSING)
         return pfw_fail_memory(error);
@@ -122,144 +125,69 @@ static pfw_status resolve_series(pfw_extent_view *view, unsigned fields, pfw_err
     return PFW_OK;
 }
 
-uint32_t pfw_extent_view_key(const pfw_extent_view *view, pfw_bytes key)
+/* end is stored as ts and dur. */
+static uint32_t column_of(const pfw_head *head, pfw_field field)
 {
-    for (uint32_t id = 0; id < view->head.keys.count; id++) {
-        if (pfw_bytes_equal(view->head.keys.items[id], key))
-            return id;
+    switch (field.id) {
+    case PFW_FIELD_TID:
+        return PFW_COLUMN_TID;
+    case PFW_FIELD_TS:
+    case PFW_FIELD_START:
+    case PFW_FIELD_END:
+        return PFW_COLUMN_TS;
+    case PFW_FIELD_DUR:
+        return PFW_COLUMN_DUR;
+    case PFW_FIELD_SIZE:
+        return PFW_COLUMN_SIZE;
+    case PFW_FIELD_CALLS:
+        return PFW_COLUMN_CALLS;
+    case PFW_FIELD_FILE:
+        return PFW_COLUMN_FILE;
+    default:
+        return field.key ? pfw_head_column(head, pfw_bytes_of(field.key)) : PFW_NO_ID;
     }
-    return PFW_NO_ID;
 }
 
-static void find_keys(const pfw_extent_view *view, const pfw_test *test, pfw_local_test *local)
+static pfw_status find_columns(pfw_extent_view *view, pfw_error *error)
 {
-    local->key = pfw_extent_view_key(view, test->key);
-    for (size_t end = 0; end < PFW_COUNT_OF(local->spread_keys); end++)
-        local->spread_keys[end] = view->head.extent->aggregated_calls
-                                      ? pfw_extent_view_key(view, test->spread_keys[end])
-                                      : PFW_NO_ID;
+    const pfw_scan_context *context = view->context;
+
+    for (size_t at = 0; at < context->columns.count; at++) {
+        pfw_view_column *column = &view->columns[at];
+
+        column->id = column_of(&view->head, context->columns.items[at]);
+        if (column->id == PFW_NO_ID || column->id < PFW_COLUMN_FIRST_KEY)
+            continue;
+
+        const pfw_key *key = &view->head.keys.items[column->id - PFW_COLUMN_FIRST_KEY];
+        if (key->text_count &&
+            !(column->texts = pfw_argument_texts_open(context, at, view->head.extent, key)))
+            return pfw_fail_memory(error);
+    }
+    return PFW_OK;
 }
 
-pfw_status pfw_extent_view_open(pfw_extent_view *view, pfw_run *run, size_t trace,
-                                const pfw_extent *extent, unsigned fields, const pfw_filter *filter,
-                                pfw_error *error)
+pfw_status pfw_extent_view_open(pfw_extent_view *view, const pfw_scan_context *context,
+                                size_t trace, const pfw_extent *extent, pfw_error *error)
 {
-    *view = (pfw_extent_view){.run = run, .trace = trace, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *view = (pfw_extent_view){context, trace,
+                              .files = pfw_extent_files_of(context, &view->head, trace)};
     PFW_TRY(pfw_head_read(&view->head, extent, error));
 
     view->series = pfw_arena_room(&view->storage, view->head.series.count, sizeof *view->series);
-    view->tests = pfw_arena_array(&view->storage, filter->numbered.count, sizeof *view->tests);
-    if (!view->series || !view->tests)
+    view->columns = pfw_arena_array(&view->storage, context->columns.count, sizeof *view->columns);
+    if (!view->series || !view->columns)
         return pfw_fail_memory(error);
-
-    for (size_t at = 0; at < filter->numbered.count; at++) {
-        if (filter->numbered.items[at]->field == PFW_FIELD_ARGUMENT)
-            find_keys(view, filter->numbered.items[at], &view->tests[at]);
-    }
-    return resolve_series(view, fields, error);
+    PFW_TRY(find_columns(view, error));
+    return resolve_series(view, context->fields, error);
 }
 
 void pfw_extent_view_close(pfw_extent_view *view)
 {
+    for (size_t at = 0; view->columns && at < view->context->columns.count; at++)
+        pfw_argument_texts_close(view->columns[at].texts);
+    pfw_extent_files_free(&view->files);
     pfw_head_free(&view->head);
     pfw_arena_free(&view->storage);
     *view = (pfw_extent_view){0};
-}
-
-/* A file is in a bloom filter as the argument that named it. */
-static void add_probes(pfw_local_test *local, pfw_bytes reference, pfw_buffer *scratch)
-{
-    static const char *const keys[] = {"fhash", "fname", "filename"};
-    bool is_hash = reference.data[0] == PFW_REFERENCE_HASH;
-
-    for (size_t at = is_hash ? 0 : 1; at < (is_hash ? 1 : PFW_COUNT_OF(keys)); at++)
-        local->probes[local->probe_count++] = pfw_argument_hash(
-            pfw_argument_seed(pfw_bytes_of(keys[at])), pfw_bytes_after(reference, 1), scratch);
-}
-
-typedef struct {
-    PFW_ARRAY(pfw_bytes) references;
-    pfw_cell *cells;
-} file_list;
-
-static bool test_files(pfw_extent_view *view, const pfw_filter *filter, const pfw_test *test,
-                       const file_list *files, pfw_memo *memo)
-{
-    pfw_local_test *local = &view->tests[test->number];
-    size_t count = files->references.count;
-    unsigned char *truth = pfw_arena_room(&view->storage, count, 1);
-
-    if (!truth)
-        return false;
-    local->passing_files = 0;
-    for (size_t at = 0; at < count; at++) {
-        truth[at] = pfw_test_cell(filter, test, files->cells[at], memo) ? PFW_TRUE : PFW_FALSE;
-        local->passing_files += truth[at] == PFW_TRUE;
-    }
-
-    local->probe_count = 0;
-    if (local->passing_files <= PFW_MOST_PROBES) {
-        local->probes = pfw_arena_room(&view->storage, 2 * local->passing_files, sizeof(uint64_t));
-        for (size_t at = 0; local->probes && at < count; at++) {
-            if (truth[at] == PFW_TRUE)
-                add_probes(local, files->references.items[at], &memo->text);
-        }
-    }
-    local->truth_of_file = truth;
-    return !memo->text.failed;
-}
-
-static pfw_status resolve_files(pfw_extent_view *view, pfw_bytes table, file_list *files,
-                                pfw_error *error)
-{
-    for (pfw_wire in = pfw_wire_over(table); in.left;) {
-        pfw_bytes reference = pfw_get_string(&in);
-
-        if (!reference.length)
-            return pfw_fail_extent(error, view->head.extent, "file table");
-        if (!PFW_PUSH(files->references, reference))
-            return pfw_fail_memory(error);
-    }
-
-    files->cells = pfw_arena_room(&view->storage, files->references.count + 1, sizeof(pfw_cell));
-    if (!files->cells)
-        return pfw_fail_memory(error);
-    files->cells[files->references.count] = PFW_MISSING;
-    return pfw_names_resolve(view->run->names, view->trace, files->references.items,
-                             files->references.count, files->cells, error);
-}
-
-static pfw_status load_files(pfw_extent_view *view, const pfw_filter *filter, pfw_codec *codec,
-                             pfw_memo *memo, pfw_error *error)
-{
-    pfw_buffer table = {0};
-    file_list files = {0};
-    pfw_status status = pfw_head_table(&view->head, PFW_TABLE_FILES, codec, &table, error);
-
-    if (status == PFW_OK)
-        status = resolve_files(view, pfw_buffer_bytes(&table), &files, error);
-    for (size_t at = 0; status == PFW_OK && at < filter->numbered.count; at++) {
-        const pfw_test *test = filter->numbered.items[at];
-
-        if (test->field == PFW_FIELD_FILE && !test_files(view, filter, test, &files, memo))
-            status = pfw_fail_memory(error);
-    }
-    if (status == PFW_OK)
-        status = pfw_memo_status(memo, error);
-    if (status == PFW_OK) {
-        view->files = files.cells;
-        view->file_count = files.references.count;
-    }
-    pfw_buffer_free(&table);
-    free(files.references.items);
-    return status;
-}
-
-pfw_status pfw_extent_view_load_files(pfw_extent_view *view, const pfw_filter *filter,
-                                      pfw_codec *codec, pfw_memo *memo, pfw_error *error)
-{
-    pthread_mutex_lock(&view->lock);
-    pfw_status status = view->files ? PFW_OK : load_files(view, filter, codec, memo, error);
-    pthread_mutex_unlock(&view->lock);
-    return status;
 }

@@ -1,165 +1,227 @@
 #include "scan/pruner.h"
 
-void pfw_judge_free(pfw_judge *judge)
+#include "scan/statistics_answer.h"
+
+typedef enum {
+    SKIP,
+    LEAVE_OUT, /* aggregated rows that cannot answer the filter */
+    TAKE_SUMMARY,
+    READ_ALL,
+    READ_AND_TEST,
+} action;
+
+void pfw_outcome_count(pfw_plan_level *level, pfw_outcome outcome, uint64_t nodes)
 {
-    pfw_memo_free(&judge->memo);
-    pfw_codec_free(&judge->codec);
-    pfw_summary_free(&judge->summary);
-    free(judge->parts.items);
-    free(judge->fates.items);
-    pfw_buffer_free(&judge->sketches);
-    free(judge->bins.items);
+    level->skipped_by_summary += outcome == PFW_OUTCOME_BY_SUMMARY ? nodes : 0;
+    level->skipped_by_bloom += outcome == PFW_OUTCOME_BY_BLOOM ? nodes : 0;
+    level->whole += outcome == PFW_OUTCOME_WHOLE ? nodes : 0;
 }
 
-pfw_status pfw_judge_read(pfw_judge *judge, pfw_piece piece, pfw_buffer *into, pfw_error *error)
+pfw_status pfw_siblings_next(pfw_siblings *siblings, pfw_error *error)
 {
-    judge->stats.index_bytes_read += piece.length;
-    return pfw_piece_read(judge->view->head.extent, piece, into, error);
+    siblings->bloom_offset += siblings->node.bloom_length;
+    pfw_node_get(&siblings->list.nodes, &siblings->node);
+    return siblings->list.nodes.failed ? pfw_fail_extent(error, siblings->view->head.extent, "node")
+                                       : PFW_OK;
 }
 
-pfw_status pfw_judge_load(pfw_judge *judge, pfw_extent_view *view, const pfw_node *node,
-                          pfw_error *error)
+static pfw_status read_bloom(pfw_worker *worker, pfw_siblings *siblings, pfw_bytes *bloom,
+                             pfw_error *error)
 {
-    pfw_wire in = pfw_wire_over(node->summary);
+    const pfw_extent *extent = siblings->view->head.extent;
+    uint64_t length = siblings->node.bloom_length;
 
-    judge->view = view;
-    judge->node = node;
-    if (!pfw_summary_get(&judge->summary, &in, view->head.series.count, view->head.keys.count))
-        return pfw_fail_memory(error);
-
-    size_t count = judge->summary.entries.count;
-    if (in.failed || !count)
-        return pfw_fail_extent(error, view->head.extent, "summary");
-    if (!PFW_RESERVE(judge->parts, count) || !PFW_RESERVE(judge->fates, count))
-        return pfw_fail_memory(error);
-
-    judge->parts.count = count;
-    for (size_t at = 0; at < count; at++) {
-        const pfw_entry *entry = &judge->summary.entries.items[at];
-
-        judge->parts.items[at] = (pfw_part){.series = &view->series[entry->series],
-                                            .entry = entry,
-                                            .has_sketch = node->sketches.length != 0};
-    }
+    if (!siblings->blooms.length)
+        PFW_TRY(pfw_worker_read(worker, extent, siblings->list.blooms, &siblings->blooms, error));
+    if (siblings->bloom_offset + length > siblings->blooms.length)
+        return pfw_fail_extent(error, extent, "bloom filter");
+    *bloom = (pfw_bytes){siblings->blooms.data + siblings->bloom_offset, length};
     return PFW_OK;
 }
 
-pfw_evidence pfw_judge_evidence(pfw_judge *judge, size_t part)
+static pfw_status decode(pfw_worker *worker, const pfw_siblings *siblings,
+                         const pfw_stored_series *stored, pfw_open_series *series, pfw_error *error)
 {
-    return (pfw_evidence){.filter = &judge->question->filter,
-                          .memo = &judge->memo,
-                          .series = judge->parts.items[part].series,
-                          .known_fields = ~0U,
-                          .entry = judge->parts.items[part].entry,
-                          .view = judge->view,
-                          .summary = &judge->summary};
+    const pfw_resolved_series *resolved = &siblings->view->series[stored->series];
+
+    PFW_TRY(pfw_extent_explain(
+        siblings->view->head.extent,
+        pfw_series_summary_get(&series->summary, stored, resolved->flags, &worker->storage),
+        "summary", error));
+    series->part =
+        (pfw_part){.series = resolved,
+                   .entry = &series->summary.entry,
+                   .has_sketch = siblings->node.chunks > 1 && pfw_has_sketch(&series->summary)};
+    return PFW_OK;
 }
 
-static pfw_fate fate_of(pfw_judge *judge, size_t at, pfw_bytes bloom)
+static action decide(pfw_worker *worker, const pfw_extent_view *view, const pfw_open_series *series,
+                     pfw_bytes bloom)
 {
-    const pfw_filter *filter = &judge->question->filter;
-    const pfw_consumer *consumer = judge->question->consumer;
-    const pfw_part *part = &judge->parts.items[at];
-    pfw_evidence evidence = pfw_judge_evidence(judge, at);
+    const pfw_filter *filter = &worker->context->filter;
+    const pfw_consumer *consumer = worker->context->consumer;
+    pfw_statistics statistics = pfw_series_statistics(worker, view, series);
 
-    if (((part->series->flags & PFW_SERIES_COUNTER) != 0) != filter->counters)
-        return PFW_FATE_SKIP;
+    if (((series->part.series->flags & PFW_SERIES_COUNTER) != 0) != filter->counters)
+        return SKIP;
 
-    evidence.bloom = bloom;
-    pfw_verdict verdict = pfw_verdict_of(&filter->root, &evidence);
-    if (verdict.most == PFW_FALSE)
-        return PFW_FATE_SKIP;
-    if (verdict.most == PFW_UNKNOWN)
-        return verdict.least == PFW_UNKNOWN ? PFW_FATE_LEFT_OUT : PFW_FATE_TEST_ROWS;
+    statistics.bloom = bloom;
+    pfw_truth_bounds truth = pfw_truth_bounds_of(&filter->root, &statistics);
+    if (truth.most == PFW_FALSE)
+        return SKIP;
+    if (truth.most == PFW_UNKNOWN)
+        return truth.least == PFW_UNKNOWN ? LEAVE_OUT : READ_AND_TEST;
 
-    pfw_need need = consumer->need ? consumer->need(consumer->context, part) : PFW_NEEDS_ROWS;
+    pfw_need need =
+        consumer->need ? consumer->need(consumer->context, &series->part) : PFW_NEEDS_ROWS;
     if (need == PFW_NEEDS_NOTHING)
-        return PFW_FATE_SKIP;
-    if (verdict.least != PFW_TRUE)
-        return PFW_FATE_TEST_ROWS;
-    return need == PFW_NEEDS_SUMMARY && !consumer->is_ordered ? PFW_FATE_WHOLE : PFW_FATE_ALL_ROWS;
+        return SKIP;
+    if (truth.least != PFW_TRUE)
+        return READ_AND_TEST;
+    return need == PFW_NEEDS_SUMMARY && !consumer->is_ordered ? TAKE_SUMMARY : READ_ALL;
 }
 
-bool pfw_judge_decide(pfw_judge *judge, pfw_bytes bloom)
+/* Reads more of the index only while that could still spare the series' rows. */
+static pfw_status decide_closely(pfw_worker *worker, pfw_siblings *siblings,
+                                 const pfw_open_series *series, action *chosen, pfw_pruned *pruned,
+                                 pfw_error *error)
 {
-    const pfw_consumer *consumer = judge->question->consumer;
+    const pfw_filter *filter = &worker->context->filter;
+    pfw_extent_view *view = siblings->view;
+    pfw_bytes bloom = {0};
 
-    judge->fate_bits = 0;
-    judge->promise = INT64_MIN;
-    for (size_t at = 0; at < judge->parts.count; at++) {
-        pfw_fate fate = fate_of(judge, at, bloom);
-
-        judge->fates.items[at] = (unsigned char)fate;
-        judge->fate_bits |= PFW_FATE_BIT(fate);
-        if (fate >= PFW_FATE_ALL_ROWS && consumer->priority) {
-            int64_t promise = consumer->priority(consumer->context, &judge->parts.items[at]);
-
-            judge->promise = PFW_MAX(judge->promise, promise);
-        }
+    *chosen = decide(worker, view, series, bloom);
+    if (*chosen == READ_AND_TEST && filter->fields & PFW_FIELD_BIT(PFW_FIELD_FILE) &&
+        !pfw_extent_files_are_loaded(&view->files)) {
+        PFW_TRY(pfw_extent_files_load(&view->files, &worker->codec, &worker->memo, error));
+        *chosen = decide(worker, view, series, bloom);
     }
-    return judge->fate_bits >= PFW_FATE_BIT(PFW_FATE_ALL_ROWS);
+    if (*chosen == READ_AND_TEST && filter->uses_blooms && siblings->node.bloom_length) {
+        PFW_TRY(read_bloom(worker, siblings, &bloom, error));
+        *chosen = decide(worker, view, series, bloom);
+        if (*chosen == SKIP)
+            pruned->outcome = PFW_OUTCOME_BY_BLOOM;
+    }
+    return pfw_memo_status(&worker->memo, error);
 }
 
-bool pfw_judge_any_in_play(const pfw_judge *judge, unsigned flag)
+static bool needs_trace(const pfw_extent_view *view, const pfw_series_summary *summary)
 {
-    for (size_t at = 0; at < judge->parts.count; at++) {
-        if (judge->fates.items[at] >= PFW_FATE_ALL_ROWS &&
-            judge->parts.items[at].series->flags & flag)
+    const pfw_scan_context *context = view->context;
+
+    for (size_t at = 0;
+         context->fields & PFW_FIELD_BIT(PFW_FIELD_ARGUMENT) && at < context->columns.count; at++) {
+        const pfw_column_summary *column = pfw_summary_column(summary, view->columns[at].id);
+
+        if (column && column->flags & PFW_COLUMN_IS_IN_TRACE)
             return true;
     }
     return false;
 }
 
-typedef struct {
-    pfw_wire in;
-    uint64_t key; /* the last one read */
-} sketch_reader;
-
-/* Reads on to the end of the part's bins; sketches and summaries order their series alike. */
-static pfw_status read_bins(pfw_judge *judge, sketch_reader *reader, pfw_part *part,
-                            pfw_error *error)
+/* The series stands after the open ones, and may join them. */
+static pfw_status prune_series(pfw_worker *worker, pfw_siblings *siblings, pfw_open_series *series,
+                               pfw_pruned *pruned, pfw_error *error)
 {
-    judge->bins.count = 0;
-    while (reader->in.left) {
-        sketch_reader next = *reader;
+    const pfw_consumer *consumer = worker->context->consumer;
+    pfw_answered answered = PFW_NOT_ANSWERED;
+    action chosen;
 
-        next.key += pfw_get_unsigned(&next.in);
-        if (next.key >> PFW_BIN_KEY_BITS > part->entry->series)
-            break;
+    PFW_TRY(decide_closely(worker, siblings, series, &chosen, pruned, error));
+    series->needs_test = chosen == READ_AND_TEST;
+    worker->stats.left_out += chosen == LEAVE_OUT ? series->summary.entry.calls : 0;
+    pruned->has_answered |= chosen == TAKE_SUMMARY;
+    if (chosen <= TAKE_SUMMARY)
+        return chosen == TAKE_SUMMARY ? pfw_answer_by_summary(worker, siblings->view, series, error)
+                                      : PFW_OK;
 
-        pfw_sketch_bin bin = {(int32_t)(next.key % (1U << PFW_BIN_KEY_BITS)) - PFW_BIN_KEY_ZERO,
-                              pfw_get_unsigned(&next.in)};
-        if (next.in.failed || !bin.count || abs(bin.bin) > pfw_sketch_bin_of(INT64_MAX / 2))
-            return pfw_fail_extent(error, judge->view->head.extent, "sketch");
-        if (next.key >> PFW_BIN_KEY_BITS == part->entry->series && !PFW_PUSH(judge->bins, bin))
-            return pfw_fail_memory(error);
-        *reader = next;
+    if (consumer->takes_weights && !consumer->is_ordered)
+        PFW_TRY(pfw_answer_by_counts(worker, siblings->view, series, siblings->node.chunks > 1,
+                                     &answered, error));
+    pruned->has_answered |= answered == PFW_ANSWERED_WITH_EVENTS;
+    if (answered != PFW_NOT_ANSWERED)
+        return PFW_OK;
+
+    pruned->count++;
+    pruned->needs_trace |=
+        siblings->node.chunks > 1 && needs_trace(siblings->view, &series->summary);
+    if (consumer->priority) {
+        int64_t priority = consumer->priority(consumer->context, &series->part);
+
+        pruned->priority = PFW_MAX(pruned->priority, priority);
     }
-    part->bins = judge->bins.items;
-    part->bin_count = judge->bins.count;
     return PFW_OK;
 }
 
-pfw_status pfw_judge_settle(pfw_judge *judge, pfw_error *error)
+static size_t count_open(const pfw_siblings *siblings, const unsigned char *is_open)
 {
-    const pfw_consumer *consumer = judge->question->consumer;
-    sketch_reader sketches = {0};
+    pfw_wire in = pfw_wire_over(siblings->node.summary);
+    size_t count = 0;
 
-    PFW_TRY(pfw_memo_status(&judge->memo, error));
-    if (consumer->wants_sketches && judge->fate_bits & PFW_FATE_BIT(PFW_FATE_WHOLE)) {
-        PFW_TRY(pfw_judge_read(judge, judge->node->sketches, &judge->sketches, error));
-        sketches.in = pfw_wire_over(pfw_buffer_bytes(&judge->sketches));
-    }
+    for (pfw_stored_series next;
+         pfw_stored_series_next(&in, siblings->view->head.series.count, &next);)
+        count += !is_open || is_open[next.series];
+    return count;
+}
 
-    for (size_t at = 0; at < judge->parts.count; at++) {
-        pfw_part part = judge->parts.items[at];
+pfw_status pfw_prune(pfw_worker *worker, pfw_siblings *siblings, pfw_remainder above,
+                     pfw_pruned *pruned, pfw_error *error)
+{
+    const pfw_head *head = &siblings->view->head;
+    pfw_wire in = pfw_wire_over(siblings->node.summary);
+    pfw_stored_series next;
 
-        if (judge->fates.items[at] == PFW_FATE_LEFT_OUT)
-            judge->stats.left_out += part.entry->calls;
-        if (judge->fates.items[at] != PFW_FATE_WHOLE)
+    *pruned = (pfw_pruned){.has_answered = above.has_answered, .priority = INT64_MIN};
+    pruned->series = pfw_arena_room(&worker->storage, count_open(siblings, above.is_open),
+                                    sizeof *pruned->series);
+    if (!pruned->series)
+        return pfw_fail_memory(error);
+
+    for (uint32_t place = 0; pfw_stored_series_next(&in, head->series.count, &next); place++) {
+        if (above.is_open && !above.is_open[next.series])
             continue;
-        PFW_TRY(read_bins(judge, &sketches, &part, error));
-        PFW_TRY(consumer->take_summary(consumer->context, judge->worker, &part, error));
+
+        pfw_open_series *series = &pruned->series[pruned->count];
+        series->place = place;
+        PFW_TRY(decode(worker, siblings, &next, series, error));
+        PFW_TRY(prune_series(worker, siblings, series, pruned, error));
+    }
+    if (in.failed)
+        return pfw_fail_extent(error, head->extent, "summary");
+
+    if (pruned->count || pruned->has_answered)
+        pruned->outcome = pruned->count ? PFW_OUTCOME_OPENED : PFW_OUTCOME_WHOLE;
+    pfw_outcome_count(&worker->stats.chunks, pruned->outcome, siblings->node.chunks);
+    return PFW_OK;
+}
+
+pfw_status pfw_prune_priority(pfw_worker *worker, const pfw_siblings *siblings, int64_t *priority,
+                              pfw_error *error)
+{
+    const pfw_consumer *consumer = worker->context->consumer;
+    pfw_wire in = pfw_wire_over(siblings->node.summary);
+
+    *priority = INT64_MIN;
+    for (pfw_stored_series next;
+         pfw_stored_series_next(&in, siblings->view->head.series.count, &next);) {
+        pfw_open_series series;
+
+        PFW_TRY(decode(worker, siblings, &next, &series, error));
+        if (decide(worker, siblings->view, &series, (pfw_bytes){0}) >= READ_ALL) {
+            int64_t own = consumer->priority(consumer->context, &series.part);
+
+            *priority = PFW_MAX(*priority, own);
+        }
     }
     return PFW_OK;
+}
+
+pfw_remainder pfw_pruned_remainder(const pfw_pruned *pruned, const pfw_extent_view *view,
+                                   pfw_arena *storage)
+{
+    unsigned char *is_open = pfw_arena_array(storage, view->head.series.count, 1);
+
+    for (size_t at = 0; is_open && at < pruned->count; at++)
+        is_open[pruned->series[at].summary.entry.series] = true;
+    return (pfw_remainder){is_open, pruned->has_answered};
 }

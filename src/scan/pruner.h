@@ -1,68 +1,59 @@
-/* Decides what becomes of each part of a node, for the planner and again for a chunk's reader. */
+/* Decides what becomes of each series of a node. It skips those that the node's statistics rule
+ * out, hands over those that the statistics can answer for, and leaves the others open. */
 #ifndef PFW_SCAN_PRUNER_H
 #define PFW_SCAN_PRUNER_H
 
-#include "scan/truth_bounds.h"
+#include "scan/series_batch.h"
 
-/* What all the threads of a scan share. */
-typedef struct {
-    pfw_run *run;
-    pfw_filter filter;
-    const pfw_consumer *consumer;
-    unsigned consumer_fields;
-    pfw_text_list pool;
-} pfw_inquiry;
-
+/* In order of the work that each stands for. A file's is the greatest of its extents'. */
 typedef enum {
-    PFW_FATE_SKIP,
-    PFW_FATE_LEFT_OUT, /* aggregated rows that cannot answer the filter */
-    PFW_FATE_WHOLE,
-    PFW_FATE_ALL_ROWS,
-    PFW_FATE_TEST_ROWS,
-} pfw_fate;
+    PFW_OUTCOME_BY_SUMMARY,
+    PFW_OUTCOME_BY_BLOOM,
+    PFW_OUTCOME_WHOLE,
+    PFW_OUTCOME_NOT_REACHED,
+    PFW_OUTCOME_OPENED,
+} pfw_outcome;
 
-/* One for each thread. Empty when zeroed, but for the question. */
+void pfw_outcome_count(pfw_plan_level *level, pfw_outcome outcome, uint64_t nodes);
+
+/* What is left to do below a node. */
 typedef struct {
-    const pfw_inquiry *question;
-    unsigned worker;
-    pfw_query_stats stats;
-    pfw_memo memo;
-    pfw_codec codec;
+    const unsigned char *is_open; /* by series; NULL if all are */
+    bool has_answered;            /* statistics above stood in for some events */
+} pfw_remainder;
 
-    /* Of the node in hand. */
+/* Goes through a list of nodes. Its blooms are read when the first is needed. */
+typedef struct {
     pfw_extent_view *view;
-    const pfw_node *node;
-    pfw_summary summary;
-    PFW_ARRAY(pfw_part) parts;
-    PFW_ARRAY(unsigned char) fates;
-    unsigned fate_bits; /* one for each fate that occurs */
-    int64_t promise;
+    pfw_node_list list;
+    pfw_node node; /* the one in hand */
+    pfw_buffer blooms;
+    uint64_t bloom_offset;
+} pfw_siblings;
 
-    pfw_buffer sketches;
-    PFW_ARRAY(pfw_sketch_bin) bins;
-} pfw_judge;
+/* Takes the next node in hand, of which there is one. */
+PFW_MUST_USE pfw_status pfw_siblings_next(pfw_siblings *siblings, pfw_error *error);
 
-#define PFW_FATE_BIT(fate) (1U << (fate))
+/* In the worker's storage. */
+typedef struct {
+    pfw_open_series *series;
+    size_t count;
+    pfw_outcome outcome;
+    bool has_answered; /* here or above */
+    bool needs_trace;  /* some open series keeps a needed argument only there */
+    int64_t priority;  /* the highest of the open series, if the consumer has any */
+} pfw_pruned;
 
-void pfw_judge_free(pfw_judge *judge);
+/* Prunes the node in hand, and counts its chunks unless it stays open. */
+PFW_MUST_USE pfw_status pfw_prune(pfw_worker *worker, pfw_siblings *siblings, pfw_remainder above,
+                                  pfw_pruned *pruned, pfw_error *error);
 
-/* Takes a node in hand. It must last until the next. */
-PFW_MUST_USE pfw_status pfw_judge_load(pfw_judge *judge, pfw_extent_view *view,
-                                       const pfw_node *node, pfw_error *error);
+/* The highest priority in the node in hand. Nothing is handed over. */
+PFW_MUST_USE pfw_status pfw_prune_priority(pfw_worker *worker, const pfw_siblings *siblings,
+                                           int64_t *priority, pfw_error *error);
 
-/* Sets the fates, and says whether any needs rows. The bloom filter may be empty. */
-bool pfw_judge_decide(pfw_judge *judge, pfw_bytes bloom);
-
-/* Whether some part whose rows are needed has this flag. */
-bool pfw_judge_any_in_play(const pfw_judge *judge, unsigned flag);
-
-/* Carries out the fates that need no rows. */
-PFW_MUST_USE pfw_status pfw_judge_settle(pfw_judge *judge, pfw_error *error);
-
-pfw_evidence pfw_judge_evidence(pfw_judge *judge, size_t part);
-
-/* As pfw_piece_read, in the extent in hand, and counted. */
-PFW_MUST_USE pfw_status pfw_judge_read(pfw_judge *judge, pfw_piece piece, pfw_buffer *into,
-                                       pfw_error *error);
+/* is_open is NULL if memory is short. */
+pfw_remainder pfw_pruned_remainder(const pfw_pruned *pruned, const pfw_extent_view *view,
+                                   pfw_arena *storage);
 
 #endif

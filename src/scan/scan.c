@@ -3,28 +3,29 @@
 #include "scan/scan.h"
 
 #include "model/run.h"
-#include "scan/chunk_reader.h"
+#include "scan/planner.h"
 
 enum {
     FIRST_WAVE_CHUNKS = 4096,
     LARGEST_WAVE_CHUNKS = 16384,
     CHUNKS_AN_EXTENT = 16, /* what opening an extent costs, in chunks planned */
-    /* Starting a thread takes about as long as planning these chunks, or decoding these lines. */
+    /* Starting a thread takes about as long as planning these chunks, or reading these rows. */
     CHUNKS_A_THREAD = 512,
-    LINES_A_THREAD = 16384,
-    LINES_A_CHUNK = 1024,
+    ROWS_A_THREAD = 32768,
+    ROWS_A_CHUNK = 1024,
+    ROWS_A_TEXT = 1 << 20, /* inflating a chunk */
 };
 
 typedef struct {
-    pfw_inquiry question;
+    pfw_scan_context context;
     unsigned threads;
-    pfw_chunk_reader *readers;
+    pfw_worker *workers;
     pfw_candidates candidates;
 
     /* The wave in hand. */
     pfw_candidate *wave;
     PFW_ARRAY(pfw_extent_plan) plans;
-    PFW_ARRAY(const pfw_chunk_task *) tasks;
+    PFW_ARRAY(const pfw_node_task *) tasks;
 } scanner;
 
 static unsigned threads_for(const scanner *scan, uint64_t work, uint64_t work_a_thread)
@@ -32,55 +33,49 @@ static unsigned threads_for(const scanner *scan, uint64_t work, uint64_t work_a_
     return (unsigned)PFW_MIN(scan->threads, work / work_a_thread + 1);
 }
 
-static pfw_status find_promise(void *context, const pfw_task *task, pfw_error *error)
+static pfw_status find_priority(void *context, const pfw_task *task, pfw_error *error)
 {
     scanner *scan = context;
+    pfw_worker *worker = &scan->workers[task->worker];
 
-    PFW_TRY(pfw_run_check_cancelled(scan->question.run, error));
-    return pfw_plan_promise(&scan->readers[task->worker].judge, &scan->candidates.items[task->item],
-                            error);
-}
-
-/* Where order is free and a wave has many extents, one chunk is best read at once: its plan is
- * still in the cache, and its memory serves the next. */
-static bool is_read_at_once(const scanner *scan, const pfw_extent_plan *plan)
-{
-    const pfw_consumer *consumer = scan->question.consumer;
-
-    return plan->tasks.count == 1 && !consumer->is_ordered && !consumer->priority &&
-           scan->plans.count * CHUNKS_AN_EXTENT >= CHUNKS_A_THREAD;
+    PFW_TRY(pfw_worker_begin(worker, task, error));
+    return pfw_plan_priority(worker, &scan->candidates.items[task->item], error);
 }
 
 static pfw_status plan_extent(void *context, const pfw_task *task, pfw_error *error)
 {
     scanner *scan = context;
-    pfw_chunk_reader *reader = &scan->readers[task->worker];
-    pfw_extent_plan *plan = &scan->plans.items[task->item];
+    pfw_worker *worker = &scan->workers[task->worker];
+    const pfw_consumer *consumer = scan->context.consumer;
+    bool may_read = !consumer->is_ordered && !consumer->priority &&
+                    scan->plans.count * CHUNKS_AN_EXTENT >= CHUNKS_A_THREAD;
 
-    PFW_TRY(pfw_run_check_cancelled(scan->question.run, error));
-    PFW_TRY(pfw_plan_extent(&reader->judge, &scan->wave[task->item], plan, error));
-    if (!is_read_at_once(scan, plan))
-        return PFW_OK;
+    PFW_TRY(pfw_worker_begin(worker, task, error));
+    return pfw_plan_extent(worker, &scan->wave[task->item], may_read,
+                           &scan->plans.items[task->item], error);
+}
 
-    PFW_TRY(pfw_chunk_reader_run(reader, plan->tasks.items, task, error));
-    pfw_extent_plan_free(plan);
+/* An extent's last task frees the texts that its tasks have read. */
+static pfw_status read_node(void *context, const pfw_task *task, pfw_error *error)
+{
+    scanner *scan = context;
+    pfw_worker *worker = &scan->workers[task->worker];
+    const pfw_node_task *node = scan->tasks.items[task->item];
+    pfw_extent_plan *plan = (pfw_extent_plan *)node->view;
+    size_t task_count = plan->tasks.count;
+
+    PFW_TRY(pfw_worker_begin(worker, task, error));
+    PFW_TRY(pfw_read_node(worker, node, error));
+    if (__atomic_add_fetch(&plan->tasks_done, 1, __ATOMIC_ACQ_REL) == task_count)
+        pfw_extent_plan_free(plan);
     return PFW_OK;
 }
 
-static pfw_status read_chunk(void *context, const pfw_task *task, pfw_error *error)
+static int priority_then_place(int64_t first_priority, uint64_t first_place,
+                               int64_t second_priority, uint64_t second_place)
 {
-    scanner *scan = context;
-
-    PFW_TRY(pfw_run_check_cancelled(scan->question.run, error));
-    return pfw_chunk_reader_run(&scan->readers[task->worker], scan->tasks.items[task->item], task,
-                                error);
-}
-
-static int promise_then_place(int64_t first_promise, uint64_t first_place, int64_t second_promise,
-                              uint64_t second_place)
-{
-    if (first_promise != second_promise)
-        return first_promise > second_promise ? -1 : 1;
+    if (first_priority != second_priority)
+        return first_priority > second_priority ? -1 : 1;
     return PFW_COMPARE(first_place, second_place);
 }
 
@@ -89,36 +84,40 @@ static int best_candidate_first(const void *a, const void *b)
     const pfw_candidate *first = a;
     const pfw_candidate *second = b;
 
-    return promise_then_place(first->promise, first->first_chunk, second->promise,
-                              second->first_chunk);
+    return priority_then_place(first->priority, first->first_chunk, second->priority,
+                               second->first_chunk);
 }
 
 static int best_task_first(const void *a, const void *b)
 {
-    const pfw_chunk_task *first = *(const pfw_chunk_task *const *)a;
-    const pfw_chunk_task *second = *(const pfw_chunk_task *const *)b;
+    const pfw_node_task *first = *(const pfw_node_task *const *)a;
+    const pfw_node_task *second = *(const pfw_node_task *const *)b;
 
-    return promise_then_place(first->promise, first->number, second->promise, second->number);
+    return priority_then_place(first->priority, first->first_chunk, second->priority,
+                               second->first_chunk);
 }
 
 static pfw_status read_planned(scanner *scan, pfw_error *error)
 {
-    uint64_t lines = 0;
+    uint64_t rows_a_chunk = scan->context.consumer->wants_lines ? ROWS_A_TEXT : ROWS_A_CHUNK;
+    uint64_t rows = 0;
 
     scan->tasks.count = 0;
     for (size_t at = 0; at < scan->plans.count; at++) {
         const pfw_extent_plan *plan = &scan->plans.items[at];
 
         for (size_t task = 0; task < plan->tasks.count; task++) {
-            lines += plan->tasks.items[task].node.lines + LINES_A_CHUNK;
-            if (!PFW_PUSH(scan->tasks, &plan->tasks.items[task]))
+            const pfw_node_task *node = &plan->tasks.items[task];
+
+            rows += node->rows + node->node.chunks * rows_a_chunk;
+            if (!PFW_PUSH(scan->tasks, node))
                 return pfw_fail_memory(error);
         }
     }
-    if (scan->question.consumer->priority && scan->tasks.count)
-        qsort(scan->tasks.items, scan->tasks.count, sizeof(pfw_chunk_task *), best_task_first);
-    return pfw_parallel(threads_for(scan, lines, LINES_A_THREAD), scan->tasks.count, read_chunk,
-                        scan, error);
+    if (scan->context.consumer->priority && scan->tasks.count)
+        qsort(scan->tasks.items, scan->tasks.count, sizeof(pfw_node_task *), best_task_first);
+    return pfw_parallel(threads_for(scan, rows, ROWS_A_THREAD), scan->tasks.count, read_node, scan,
+                        error);
 }
 
 /* Takes candidates from *next until they come to about this many chunks. */
@@ -151,10 +150,11 @@ static pfw_status run_waves(scanner *scan, pfw_error *error)
     size_t count = scan->candidates.count;
     size_t next = 0;
 
-    /* The most promising extent goes first, alone: it sets the bar that the others must clear. */
-    if (scan->question.consumer->priority && count > 1) {
+    /* The extent of highest priority goes first, alone, since its events may rule out the others.
+     */
+    if (scan->context.consumer->priority && count > 1) {
         PFW_TRY(pfw_parallel(threads_for(scan, count * CHUNKS_AN_EXTENT, CHUNKS_A_THREAD), count,
-                             find_promise, scan, error));
+                             find_priority, scan, error));
         qsort(scan->candidates.items, count, sizeof(pfw_candidate), best_candidate_first);
         PFW_TRY(run_wave(scan, &next, 1, error));
     }
@@ -171,9 +171,9 @@ static void count_files(scanner *scan, pfw_plan_level *files)
     size_t count = scan->candidates.count;
     pfw_outcome outcome = PFW_OUTCOME_BY_SUMMARY;
 
-    if (scan->question.consumer->priority && count) {
+    if (scan->context.consumer->priority && count) {
         for (size_t at = 0; at < count; at++)
-            candidates[at].promise = 0;
+            candidates[at].priority = 0;
         qsort(candidates, count, sizeof *candidates, best_candidate_first);
     }
     for (size_t at = 0; at < count; at++) {
@@ -204,44 +204,81 @@ static void add_stats(pfw_query_stats *into, const pfw_query_stats *from)
     into->index_bytes_read += from->index_bytes_read;
 }
 
+static bool is_same_field(pfw_field a, pfw_field b)
+{
+    return a.id == b.id && (!a.key || (b.key && strcmp(a.key, b.key) == 0));
+}
+
+/* A field that both want is decoded once. */
+static pfw_status list_columns(pfw_scan_context *context, pfw_error *error)
+{
+    const pfw_consumer *consumer = context->consumer;
+    const pfw_filter *filter = &context->filter;
+
+    context->filter_columns = calloc(filter->columns.count + 1, sizeof *context->filter_columns);
+    if (!context->filter_columns ||
+        !PFW_RESERVE(context->columns, consumer->field_count + filter->columns.count))
+        return pfw_fail_memory(error);
+
+    for (size_t at = 0; at < consumer->field_count; at++) {
+        context->columns.items[context->columns.count++] = consumer->fields[at];
+        context->consumer_fields |= PFW_FIELD_BIT(consumer->fields[at].id);
+    }
+    for (size_t at = 0; at < filter->columns.count; at++) {
+        pfw_field field = filter->columns.items[at];
+        size_t place = 0;
+
+        while (place < consumer->field_count && !is_same_field(consumer->fields[place], field))
+            place++;
+        context->filter_columns[at] =
+            place < consumer->field_count ? place : context->columns.count;
+        if (place == consumer->field_count)
+            context->columns.items[context->columns.count++] = field;
+    }
+    context->fields = context->consumer_fields | filter->fields;
+    return PFW_OK;
+}
+
 static pfw_status run_scan(scanner *scan, const pfw_selection *selection, pfw_error *error)
 {
-    pfw_inquiry *question = &scan->question;
+    pfw_scan_context *context = &scan->context;
 
-    if (question->run->index.has_failed)
+    if (context->run->index.has_failed)
         return pfw_fail(error, PFW_CHANGED, "the index could not be rebuilt");
-    for (size_t at = 0; at < question->consumer->field_count; at++)
-        question->consumer_fields |= PFW_FIELD_BIT(question->consumer->fields[at].id);
     for (unsigned worker = 0; worker < scan->threads; worker++)
-        scan->readers[worker].judge = (pfw_judge){.question = question, .worker = worker};
+        scan->workers[worker].context = context;
 
-    question->filter.window_rule = question->consumer->window_rule;
-    PFW_TRY(pfw_filter_bind(&question->filter, question->run, selection, error));
-    PFW_TRY(pfw_plan_candidates(&scan->readers[0].judge, &scan->candidates, error));
+    context->filter.window_rule = context->consumer->window_rule;
+    PFW_TRY(pfw_filter_bind(&context->filter, context->run, selection, error));
+    PFW_TRY(list_columns(context, error));
+    PFW_TRY(pfw_plan_candidates(&scan->workers[0], &scan->candidates, error));
     return run_waves(scan, error);
 }
 
 pfw_status pfw_scan(pfw_run *run, const pfw_selection *selection, const pfw_consumer *consumer,
                     pfw_query_stats *stats, pfw_error *error)
 {
-    scanner scan = {.question = {.run = run,
-                                 .consumer = consumer,
-                                 .pool = pfw_text_list_of_pool(run->texts, true)},
+    scanner scan = {.context = {.run = run,
+                                .consumer = consumer,
+                                .kernels = pfw_integer_kernels_choose(),
+                                .pool = pfw_text_list_of_pool(run->texts, true)},
                     .threads = run->options.threads,
-                    .readers = calloc(run->options.threads, sizeof(pfw_chunk_reader))};
+                    .workers = calloc(run->options.threads, sizeof(pfw_worker))};
 
-    if (!scan.readers)
+    if (!scan.workers)
         return pfw_fail_memory(error);
 
     pfw_status status = run_scan(&scan, selection, error);
     count_files(&scan, &stats->files);
     for (unsigned worker = 0; worker < scan.threads; worker++) {
-        add_stats(stats, &scan.readers[worker].judge.stats);
-        pfw_chunk_reader_free(&scan.readers[worker]);
+        add_stats(stats, &scan.workers[worker].stats);
+        pfw_worker_free(&scan.workers[worker]);
     }
 
-    pfw_filter_free(&scan.question.filter);
-    free(scan.readers);
+    pfw_filter_free(&scan.context.filter);
+    free(scan.context.columns.items);
+    free(scan.context.filter_columns);
+    free(scan.workers);
     free(scan.candidates.items);
     free(scan.plans.items);
     free(scan.tasks.items);

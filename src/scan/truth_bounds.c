@@ -2,24 +2,25 @@
 
 #include "sketch/bloom.h"
 
-#define UNDECIDED ((pfw_verdict){PFW_FALSE, PFW_TRUE})
+#define UNDECIDED ((pfw_truth_bounds){PFW_FALSE, PFW_TRUE})
 
-static pfw_verdict certainly(pfw_truth truth)
+static pfw_truth_bounds certainly(pfw_truth truth)
 {
-    return (pfw_verdict){truth, truth};
+    return (pfw_truth_bounds){truth, truth};
 }
 
-static pfw_verdict whether(bool is_true)
+static pfw_truth_bounds whether(bool is_true)
 {
     return certainly(is_true ? PFW_TRUE : PFW_FALSE);
 }
 
-static pfw_verdict false_unless(bool may_be_true)
+static pfw_truth_bounds false_unless(bool may_be_true)
 {
     return may_be_true ? UNDECIDED : certainly(PFW_FALSE);
 }
 
-unsigned pfw_field_flag(pfw_field_id field)
+/* The flag that a series must have for its events to have the field; 0 if all do. */
+static unsigned flag_of(pfw_field_id field)
 {
     switch (field) {
     case PFW_FIELD_TID:
@@ -36,43 +37,18 @@ unsigned pfw_field_flag(pfw_field_id field)
     }
 }
 
-pfw_truth pfw_range_truth(const pfw_test *test, pfw_bounds values)
+static pfw_truth_bounds on_series(const pfw_test *test, const pfw_statistics *statistics)
 {
-    pfw_bounds range = test->range;
-    pfw_truth inside = PFW_UNKNOWN;
-
-    if (values.most < range.least || values.least > range.most || range.least > range.most)
-        inside = PFW_FALSE;
-    else if (values.least >= range.least && values.most <= range.most)
-        inside = PFW_TRUE;
-    return test->op == PFW_OP_OUTSIDE ? PFW_TRUE - inside : inside;
-}
-
-bool pfw_may_hide_failures(pfw_field_id field, int64_t least, unsigned flags)
-{
-    return field == PFW_FIELD_SIZE && flags & PFW_SERIES_ROUGH_SIZE && !least;
-}
-
-pfw_truth pfw_calls_truth(const pfw_test *test, pfw_bounds values, unsigned flags)
-{
-    bool may_hide_failures = pfw_may_hide_failures(test->field, values.least, flags);
-    pfw_truth truth = pfw_range_truth(test, values);
-
-    return may_hide_failures ? PFW_MIN(truth, PFW_UNKNOWN) : truth;
-}
-
-static pfw_verdict on_series(const pfw_test *test, const pfw_evidence *evidence)
-{
-    pfw_cell cell = evidence->series->cells[test->field];
+    pfw_cell cell = statistics->series->cells[test->field];
 
     if (cell == PFW_MISSING || test->op == PFW_OP_HAS)
         return whether(cell != PFW_MISSING);
     if (test->op >= PFW_OP_COMPARE)
-        return whether(pfw_test_cell(evidence->filter, test, cell, evidence->memo));
+        return whether(pfw_test_cell(statistics->filter, test, cell, statistics->memo));
     return certainly(pfw_range_truth(test, (pfw_bounds){cell, cell}));
 }
 
-static pfw_verdict on_outline(const pfw_test *test, const pfw_extent *outline)
+static pfw_truth_bounds on_outline(const pfw_test *test, const pfw_extent *outline)
 {
     pfw_bounds values = {INT64_MIN, INT64_MAX};
 
@@ -109,7 +85,7 @@ static pfw_bounds bounds_of(pfw_field_id field, const pfw_entry *entry)
     }
 }
 
-static pfw_verdict on_running(const pfw_test *test, const pfw_entry *entry, unsigned flags)
+static pfw_truth_bounds on_running(const pfw_test *test, const pfw_entry *entry, unsigned flags)
 {
     int64_t moment = test->range.least;
 
@@ -120,38 +96,22 @@ static pfw_verdict on_running(const pfw_test *test, const pfw_entry *entry, unsi
     return UNDECIDED;
 }
 
-static pfw_verdict on_file(const pfw_test *test, const pfw_evidence *evidence)
+/* NULL if the series lacks that column of the filter. */
+static const pfw_column_summary *column_at(const pfw_statistics *statistics, size_t column)
 {
-    const pfw_local_test *local = &evidence->view->tests[test->number];
+    const pfw_extent_view *view = statistics->view;
 
-    if (!local->truth_of_file)
-        return UNDECIDED;
-    if (!local->passing_files || local->passing_files == evidence->view->file_count)
-        return whether(local->passing_files);
-
-    for (size_t at = 0; at < local->probe_count; at++) {
-        if (pfw_bloom_may_hold(evidence->bloom, local->probes[at]))
-            return UNDECIDED;
-    }
-    return false_unless(!local->probe_count);
-}
-
-const pfw_argument_entry *pfw_summary_argument(const pfw_summary *summary, uint32_t key)
-{
-    for (size_t at = 0; key != PFW_NO_ID && at < summary->arguments.count; at++) {
-        if (summary->arguments.items[at].key == key)
-            return &summary->arguments.items[at];
-    }
-    return NULL;
+    return pfw_summary_column(statistics->summary,
+                              view->columns[view->context->filter_columns[column]].id);
 }
 
 /* The orders in which the argument's values could stand to the test's value. */
-static unsigned possible_orders(const pfw_test *test, const pfw_argument_entry *argument)
+static unsigned possible_orders(const pfw_test *test, const pfw_column_summary *argument)
 {
     pfw_bounds numbers = argument->numbers;
     pfw_bounds value = test->around_value;
     bool has_numbers = numbers.least <= numbers.most;
-    bool has_texts = argument->flags & PFW_ARGUMENT_TEXT;
+    bool has_texts = argument->flags & PFW_COLUMN_HAS_WORDS;
     unsigned orders = (test->is_number ? has_texts : has_numbers) ? PFW_UNORDERED : 0;
 
     if (!test->is_number)
@@ -168,47 +128,56 @@ static unsigned possible_orders(const pfw_test *test, const pfw_argument_entry *
     return orders;
 }
 
-bool pfw_spreads_may_pass(const pfw_test *test, const pfw_extent_view *view,
-                          const pfw_summary *summary)
+static pfw_truth_bounds on_values(const pfw_test *test, const pfw_column_summary *argument,
+                                  pfw_bytes bloom)
 {
-    const uint32_t *keys = view->tests[test->number].spread_keys;
-    const pfw_argument_entry *least = pfw_summary_argument(summary, keys[0]);
-    const pfw_argument_entry *most = pfw_summary_argument(summary, keys[1]);
-
-    if (!least || !most || test->op != PFW_OP_COMPARE)
-        return least && most;
-
-    pfw_argument_entry both = {.flags = least->flags | most->flags, .numbers = least->numbers};
-    pfw_bounds_add(&both.numbers, most->numbers);
-    return possible_orders(test, &both) & test->expression->orders;
-}
-
-static pfw_verdict on_argument(const pfw_test *test, const pfw_evidence *evidence)
-{
-    const pfw_argument_entry *argument =
-        pfw_summary_argument(evidence->summary, evidence->view->tests[test->number].key);
-
-    if (evidence->entry->calls > evidence->entry->rows &&
-        pfw_spreads_may_pass(test, evidence->view, evidence->summary))
-        return UNDECIDED;
-    if (!argument || test->op != PFW_OP_COMPARE)
+    if (!argument || (test->op != PFW_OP_COMPARE && test->op != PFW_OP_HAS))
         return false_unless(argument);
 
-    unsigned orders = possible_orders(test, argument) & test->expression->orders;
-    if (orders != PFW_EQUAL || argument->flags & PFW_ARGUMENT_CONTAINER)
-        return false_unless(orders);
-    return false_unless(pfw_bloom_may_hold(evidence->bloom, test->value_hash));
+    bool all_have_it = !(argument->flags & PFW_COLUMN_HAS_MISSING);
+    if (test->op == PFW_OP_HAS)
+        return all_have_it ? certainly(PFW_TRUE) : UNDECIDED;
+
+    unsigned possible = possible_orders(test, argument);
+    if (possible & PFW_EQUAL && test->has_hash && !(argument->flags & PFW_COLUMN_IS_IN_TRACE) &&
+        !pfw_bloom_may_hold(bloom, test->value_hash))
+        possible &= ~(unsigned)PFW_EQUAL;
+
+    pfw_truth truth = pfw_orders_truth(test->expression->orders, possible);
+    return truth == PFW_TRUE && all_have_it ? certainly(PFW_TRUE)
+                                            : false_unless(truth != PFW_FALSE);
 }
 
-static pfw_verdict on_entry(const pfw_test *test, const pfw_evidence *evidence)
+/* A row of several calls may have KEY_min and KEY_max in the place of an argument. */
+static pfw_truth_bounds on_argument(const pfw_test *test, const pfw_statistics *statistics)
 {
-    unsigned flags = evidence->series->flags;
-    unsigned needed = pfw_field_flag(test->field);
+    const pfw_entry *entry = &statistics->summary->entry;
+    pfw_truth_bounds plain =
+        on_values(test, column_at(statistics, test->column), statistics->bloom);
+
+    if (entry->calls == entry->rows)
+        return plain;
+
+    const pfw_column_summary *least = column_at(statistics, test->spread_columns[0]);
+    const pfw_column_summary *most = column_at(statistics, test->spread_columns[1]);
+    if (!least || !most)
+        return plain;
+
+    pfw_column_summary both = {.flags = least->flags | most->flags, .numbers = least->numbers};
+    pfw_bounds_add(&both.numbers, most->numbers);
+    return false_unless(plain.most != PFW_FALSE || test->op != PFW_OP_COMPARE ||
+                        possible_orders(test, &both) & test->expression->orders);
+}
+
+static pfw_truth_bounds on_summary(const pfw_test *test, const pfw_statistics *statistics)
+{
+    unsigned flags = statistics->series->flags;
+    unsigned needed = flag_of(test->field);
     bool is_aggregated = flags & PFW_SERIES_AGGREGATED;
     bool has_field = (flags & needed) == needed && !(is_aggregated && test->field == PFW_FIELD_END);
 
     if (test->field == PFW_FIELD_ARGUMENT)
-        return on_argument(test, evidence);
+        return on_argument(test, statistics);
     if (test->op == PFW_OP_HAS)
         return whether(has_field);
     if (!has_field) {
@@ -217,49 +186,52 @@ static pfw_verdict on_entry(const pfw_test *test, const pfw_evidence *evidence)
         return certainly(is_aggregated && calls_had_it ? PFW_UNKNOWN : PFW_FALSE);
     }
     if (test->field == PFW_FIELD_FILE)
-        return on_file(test, evidence);
+        return pfw_extent_files_truth(&statistics->view->files, test,
+                                      column_at(statistics, test->column)->texts,
+                                      statistics->bloom);
     if (test->op == PFW_OP_RUNNING)
-        return on_running(test, evidence->entry, flags);
+        return on_running(test, &statistics->summary->entry, flags);
 
-    pfw_truth truth = pfw_calls_truth(test, bounds_of(test->field, evidence->entry), flags);
+    pfw_truth truth =
+        pfw_calls_truth(test, bounds_of(test->field, &statistics->summary->entry), flags);
     return truth == PFW_UNKNOWN ? UNDECIDED : certainly(truth);
 }
 
-static pfw_verdict on_leaf(const pfw_test *test, const pfw_evidence *evidence)
+static pfw_truth_bounds on_leaf(const pfw_test *test, const pfw_statistics *statistics)
 {
-    if (test->field < PFW_FIELD_TID && evidence->known_fields & PFW_FIELD_BIT(test->field))
-        return on_series(test, evidence);
-    if (evidence->entry)
-        return on_entry(test, evidence);
-    return evidence->outline ? on_outline(test, evidence->outline) : UNDECIDED;
+    if (test->field < PFW_FIELD_TID && statistics->known_fields & PFW_FIELD_BIT(test->field))
+        return on_series(test, statistics);
+    if (statistics->summary)
+        return on_summary(test, statistics);
+    return statistics->outline ? on_outline(test, statistics->outline) : UNDECIDED;
 }
 
 /* Only rows can tell, unless a side is missing. An aggregated row lacks fields that its calls had.
  */
-static pfw_verdict on_fields(const pfw_test *test, const pfw_evidence *evidence)
+static pfw_truth_bounds on_fields(const pfw_test *test, const pfw_statistics *statistics)
 {
-    if (!evidence->entry || evidence->series->flags & PFW_SERIES_AGGREGATED)
+    if (!statistics->summary || statistics->series->flags & PFW_SERIES_AGGREGATED)
         return UNDECIDED;
-    return false_unless(on_leaf(&test->children[0], evidence).most != PFW_FALSE &&
-                        on_leaf(&test->children[1], evidence).most != PFW_FALSE);
+    return false_unless(on_leaf(&test->children[0], statistics).most != PFW_FALSE &&
+                        on_leaf(&test->children[1], statistics).most != PFW_FALSE);
 }
 
-pfw_verdict pfw_verdict_of(const pfw_test *test, const pfw_evidence *evidence)
+pfw_truth_bounds pfw_truth_bounds_of(const pfw_test *test, const pfw_statistics *statistics)
 {
     if (test->op == PFW_OP_FIELDS)
-        return on_fields(test, evidence);
+        return on_fields(test, statistics);
     if (test->op > PFW_OP_NOT)
-        return on_leaf(test, evidence);
+        return on_leaf(test, statistics);
     if (test->op == PFW_OP_NOT) {
-        pfw_verdict inner = pfw_verdict_of(test->children, evidence);
+        pfw_truth_bounds inner = pfw_truth_bounds_of(test->children, statistics);
 
-        return (pfw_verdict){PFW_TRUE - inner.most, PFW_TRUE - inner.least};
+        return (pfw_truth_bounds){PFW_TRUE - inner.most, PFW_TRUE - inner.least};
     }
 
     bool is_and = test->op == PFW_OP_AND;
-    pfw_verdict all = whether(is_and);
+    pfw_truth_bounds all = whether(is_and);
     for (size_t at = 0; at < test->child_count; at++) {
-        pfw_verdict one = pfw_verdict_of(&test->children[at], evidence);
+        pfw_truth_bounds one = pfw_truth_bounds_of(&test->children[at], statistics);
 
         all.least = is_and ? PFW_MIN(all.least, one.least) : PFW_MAX(all.least, one.least);
         all.most = is_and ? PFW_MIN(all.most, one.most) : PFW_MAX(all.most, one.most);

@@ -5,7 +5,7 @@
 #include "base/array.h"
 
 enum {
-    FIRST_SLOT_BITS = 10
+    FIRST_SLOT_BITS = 4
 };
 
 void pfw_counts_clear(pfw_counts *counts)

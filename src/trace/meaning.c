@@ -8,7 +8,7 @@
 
 void pfw_meaning_free(pfw_meaning *meaning)
 {
-    free(meaning->places.items);
+    free(meaning->columns.items);
     pfw_buffer_free(&meaning->name);
     pfw_buffer_free(&meaning->cat);
     pfw_buffer_free(&meaning->value);
@@ -143,23 +143,23 @@ static const char *read_single(pfw_meaning *meaning, const pfw_members *members,
     return NULL;
 }
 
+static const pfw_json_node *node_of(const pfw_members *members, pfw_member member)
+{
+    return member == PFW_MEMBER_COUNT ? NULL : members->nodes[member];
+}
+
 static void note_arguments(pfw_meaning *meaning, const pfw_members *members, pfw_parsed *parsed)
 {
-    const pfw_json *json = members->json;
-
-    parsed->failed |= !PFW_RESERVE(meaning->places, json->nodes.count);
+    parsed->failed |= !PFW_RESERVE(meaning->columns, members->json->nodes.count);
     if (parsed->failed)
         return;
-    pfw_arguments_note_all(&parsed->arguments, json, members->nodes[PFW_MEMBER_ARGS],
-                           meaning->row.series, (uint32_t)parsed->rows - 1, meaning->places.items);
+    pfw_arguments_note_all(&parsed->arguments,
+                           &(pfw_row_arguments){members->json, members->nodes[PFW_MEMBER_ARGS],
+                                                node_of(members, members->file),
+                                                node_of(members, members->host),
+                                                meaning->row.series, (uint32_t)parsed->rows - 1,
+                                                meaning->columns.items});
     parsed->failed |= parsed->arguments.failed;
-
-    /* A file has a column of its own, and the fast path notes it only when it changes. */
-    if (members->file != PFW_MEMBER_COUNT && !parsed->failed) {
-        uint32_t key = meaning->places.items[members->nodes[members->file] - json->nodes.items].key;
-
-        parsed->arguments.by_key.items[key].flags |= PFW_ARGUMENT_IN_TEXT;
-    }
 }
 
 static void add_row(pfw_meaning *meaning, const pfw_members *members, pfw_series *series,
@@ -196,7 +196,7 @@ static const char *add_event(pfw_meaning *meaning, const pfw_members *members, p
     int64_t pid = pfw_node_integer(nodes[PFW_MEMBER_PID]);
     int power = pfw_metadata_unit(meaning, members, parsed);
     pfw_series series = {.pid = pid == PFW_MISSING ? 0 : pid,
-                         .unit_ns = pfw_time_unit_ns(power),
+                         .unit_ns = pfw_power_of_ten(power),
                          .cat = pfw_node_text(nodes[PFW_MEMBER_CAT], &meaning->cat),
                          .name = pfw_node_text(nodes[PFW_MEMBER_NAME], &meaning->name)};
     bool quotes_numbers = is_quoted(nodes[PFW_MEMBER_ID]) && is_quoted(nodes[PFW_MEMBER_TS]);

@@ -11,8 +11,8 @@ typedef struct {
     int64_t unit_ns;
     pfw_call_type call;
     bool gave_fact;
-    PFW_ARRAY(pfw_argument_place) places; /* by node */
-    pfw_buffer name;                      /* these four are for unescaped texts */
+    PFW_ARRAY(uint32_t) columns; /* by node, as in pfw_row_arguments */
+    pfw_buffer name;             /* these four are for unescaped texts */
     pfw_buffer cat;
     pfw_buffer value;
     pfw_buffer other;

@@ -29,7 +29,7 @@ void pfw_fact_get(pfw_wire *in, pfw_fact *fact)
 void pfw_parsed_clear(pfw_parsed *parsed)
 {
     parsed->rows = 0;
-    parsed->file_runs.count = 0;
+    parsed->file = 0;
     parsed->aggregated.count = 0;
     pfw_dictionary_clear(&parsed->series_keys);
     parsed->file_references.count = 0;
@@ -59,7 +59,7 @@ void pfw_parsed_free(pfw_parsed *parsed)
     free(parsed->ts_ns);
     free(parsed->dur_ns);
     free(parsed->sizes);
-    free(parsed->file_runs.items);
+    free(parsed->files);
     free(parsed->aggregated.items);
     pfw_dictionary_free(&parsed->series_keys);
     free(parsed->file_references.items);
@@ -117,14 +117,12 @@ static bool add_reference(pfw_parsed *parsed, char mark, pfw_bytes text)
 void pfw_parsed_turn_to_file(pfw_parsed *parsed, char mark, pfw_bytes text)
 {
     uint32_t *recent = &parsed->recent_files[pfw_hash(text, 0) % PFW_RECENT_FILES];
-    size_t runs = parsed->file_runs.count;
 
     if (!is_reference(parsed, *recent, mark, text)) {
         *recent = (uint32_t)parsed->file_references.count;
         parsed->failed |= !add_reference(parsed, mark, text);
     }
-    if (!runs || parsed->file_runs.items[runs - 1].file != *recent)
-        parsed->failed |= !PFW_PUSH(parsed->file_runs, (pfw_file_run){*recent, 0});
+    parsed->file = *recent;
 }
 
 static void *resized(pfw_parsed *parsed, void *column, size_t bytes)
@@ -144,7 +142,9 @@ bool pfw_parsed_grow(pfw_parsed *parsed)
     parsed->ts_ns = resized(parsed, parsed->ts_ns, capacity * sizeof *parsed->ts_ns);
     parsed->dur_ns = resized(parsed, parsed->dur_ns, capacity * sizeof *parsed->dur_ns);
     parsed->sizes = resized(parsed, parsed->sizes, capacity * sizeof *parsed->sizes);
+    parsed->files = resized(parsed, parsed->files, capacity * sizeof *parsed->files);
 
+    parsed->failed |= capacity > PFW_ROW_MASK + 1;
     if (!parsed->failed)
         parsed->capacity = capacity;
     return !parsed->failed;

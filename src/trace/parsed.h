@@ -39,12 +39,6 @@ typedef struct {
 void pfw_fact_put(pfw_buffer *out, const pfw_fact *fact);
 void pfw_fact_get(pfw_wire *in, pfw_fact *fact);
 
-/* Of the rows that have a file, so many in a row have this one. */
-typedef struct {
-    uint32_t file; /* its position in file_references */
-    uint32_t rows;
-} pfw_file_run;
-
 enum {
     PFW_RECENT_FILES = 1024
 };
@@ -57,7 +51,8 @@ typedef struct {
     int64_t *ts_ns;
     int64_t *dur_ns; /* of an aggregated row, the mean; likewise its size */
     int64_t *sizes;
-    PFW_ARRAY(pfw_file_run) file_runs;
+    uint32_t *files; /* positions in file_references, for the rows that have a file */
+    uint32_t file;   /* the one last turned to */
     PFW_ARRAY(pfw_aggregated) aggregated;
 
     pfw_dictionary series_keys;           /* as pfw_series_put writes them */
@@ -90,7 +85,7 @@ pfw_status pfw_parsed_status(const pfw_parsed *parsed, pfw_error *error);
 
 pfw_series pfw_parsed_series(const pfw_parsed *parsed, size_t id);
 
-/* Starts a run of the file with this reference, which is a mark and a text. */
+/* Makes the file with this reference, which is a mark and a text, that of the next rows. */
 void pfw_parsed_turn_to_file(pfw_parsed *parsed, char mark, pfw_bytes text);
 
 /* Room for at least one more row, or false. */
@@ -118,8 +113,7 @@ static inline void pfw_parsed_add(pfw_parsed *parsed, const pfw_row *row)
     parsed->ts_ns[at] = row->ts_ns;
     parsed->dur_ns[at] = row->dur_ns;
     parsed->sizes[at] = row->size;
-    if (row->flags & PFW_SERIES_HAS_FILE)
-        parsed->file_runs.items[parsed->file_runs.count - 1].rows++;
+    parsed->files[at] = parsed->file;
 }
 
 #endif

@@ -18,7 +18,7 @@ struct pfw_parser {
 
     /* Calls on one file come in a row. */
     pfw_bytes file_text;
-    uint32_t file_key;
+    pfw_member file_member;
     uint16_t file_slot;
 };
 
@@ -63,7 +63,7 @@ static inline bool is_same_file(const pfw_parser *parser, const pfw_shape *shape
         HASH_DIGITS = 16
     };
 
-    if (parser->file_key != shape->file.place.key || parser->file_slot != shape->file.slot ||
+    if (parser->file_member != shape->file_member || parser->file_slot != shape->file.slot ||
         text.length != parser->file_text.length)
         return false;
     if (text.length == HASH_DIGITS) /* a constant length needs no call */
@@ -77,9 +77,8 @@ static bool turn_to_file(pfw_parser *parser, const pfw_shape *shape, pfw_bytes t
     if (!pfw_member_names_something(shape->file_member, text) || !is_valid(&shape->file, text) ||
         memchr(text.data, '\\', text.length))
         return false;
-    pfw_arguments_note_text(&parsed->arguments, shape->file.place, 0, text);
     pfw_parsed_turn_to_file(parsed, pfw_member_mark(shape->file_member), text);
-    parser->file_key = shape->file.place.key;
+    parser->file_member = shape->file_member;
     parser->file_slot = shape->file.slot;
     parser->file_text = text;
     return true;
@@ -103,11 +102,11 @@ note_values(pfw_parser *parser, const pfw_shape *shape, const char *line, pfw_pa
     }
 
     for (const pfw_shape_note *end = note + shape->integer_note_count; note < end; note++)
-        pfw_arguments_note_integer(&parsed->arguments, note->place.lane, row,
-                                   (int64_t)values[note->target]);
+        pfw_arguments_note_cell(&parsed->arguments, note->column, row | note->scale,
+                                (pfw_cell)values[note->target]);
     for (; note < shape->notes + shape->note_count; note++) {
-        if (note->place.key != PFW_NO_ID)
-            pfw_arguments_note_text(&parsed->arguments, note->place, row,
+        if (note->column != PFW_NO_ID)
+            pfw_arguments_note_text(&parsed->arguments, note->column, row,
                                     pfw_span_unpack(line, values[note->target]));
     }
     return true;
@@ -170,10 +169,9 @@ static pfw_shape *read_unforeseen(pfw_parser *parser, pfw_bytes line, pfw_parsed
     if (shape)
         return shape;
 
-    size_t runs = parsed->file_runs.count;
     pfw_line_outcome outcome = pfw_line_read(general, line, parsed);
-    if (parsed->file_runs.count != runs)
-        parser->file_key = PFW_NO_ID;
+
+    parser->file_member = PFW_MEMBER_COUNT;
     if (outcome == PFW_LINE_CHANGED_UNITS)
         parser->epoch++;
     if (outcome != PFW_LINE_ONE_EVENT || !parser->kernels->match || parsed->failed)
@@ -215,7 +213,7 @@ pfw_status pfw_parser_read(pfw_parser *parser, pfw_bytes text, pfw_parsed *parse
 
     pfw_parsed_clear(parsed);
     parser->epoch++;
-    parser->file_key = PFW_NO_ID;
+    parser->file_member = PFW_MEMBER_COUNT;
     if (pfw_shapes_trim(&parser->shapes))
         parser->first = (pfw_shape){0};
 
@@ -232,6 +230,5 @@ pfw_status pfw_parser_read(pfw_parser *parser, pfw_bytes text, pfw_parsed *parse
         at = read_foreseen(parser, &latest, at + line.length, parsed);
         left = text.length - (size_t)(at - text.data);
     }
-    pfw_arguments_finish(&parsed->arguments);
     return pfw_parsed_status(parsed, error);
 }

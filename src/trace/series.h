@@ -51,6 +51,14 @@ typedef struct {
     pfw_spread size;
 } pfw_aggregated;
 
+static inline int64_t *pfw_aggregated_member(pfw_aggregated *row, size_t number)
+{
+    int64_t *members[] = {&row->calls,    &row->dur.sum,    &row->dur.least, &row->dur.most,
+                          &row->size.sum, &row->size.least, &row->size.most};
+
+    return members[number];
+}
+
 /* Rounded half up; calls is at least 1. */
 static inline int64_t pfw_spread_mean(int64_t sum, int64_t calls)
 {

@@ -138,34 +138,34 @@ static void add_note(pfw_shape *shape, pfw_shape_note note)
     if (note.slot != PFW_SLOT_INTEGER) {
         shape->has_tokens |= note.slot == PFW_SLOT_TOKEN;
         shape->notes[shape->note_count++] = note;
-    } else if (note.place.lane != PFW_NO_ID) {
+    } else if (note.column != PFW_NO_ID) {
         shape->notes[shape->note_count++] = shape->notes[shape->integer_note_count];
         shape->notes[shape->integer_note_count++] = note;
     }
 }
 
 /* known is NULL for a node that is no spot. */
-static void arm_node(pfw_shape *shape, uint32_t node, const pfw_spot *known,
-                     pfw_argument_place place, const pfw_parsed *parsed)
+static void arm_node(pfw_shape *shape, uint32_t node, const pfw_spot *known, uint32_t id,
+                     const pfw_parsed *parsed)
 {
     if (known && known->target == PFW_VALUE_FILE) {
-        shape->file = (pfw_shape_note){{place.key, PFW_NO_ID}, known->target, known->slot};
+        shape->file = (pfw_shape_note){PFW_NO_ID, 0, known->target, known->slot};
         return;
     }
     if (known && known->varies) {
-        if (place.key != PFW_NO_ID || known->slot == PFW_SLOT_TOKEN)
-            add_note(shape, (pfw_shape_note){place, known->target, known->slot});
+        if (id != PFW_NO_ID || known->slot == PFW_SLOT_TOKEN)
+            add_note(shape, (pfw_shape_note){id, 0, known->target, known->slot});
         return;
     }
 
     if (known && known->target < PFW_VALUE_FILE)
         pfw_slot_integer(shape->sample.data + known->offset, &shape->values[known->target]);
-    if (place.lane != PFW_NO_ID) {
-        const pfw_lane *lane = &parsed->arguments.lanes.items[place.lane];
+    if (id != PFW_NO_ID) {
+        const pfw_argument_column *column = &parsed->arguments.columns.items[id];
 
-        shape->values[PFW_VALUE_OTHERS + node] = (uint64_t)lane->values[lane->count - 1];
-        add_note(shape,
-                 (pfw_shape_note){place, (uint16_t)(PFW_VALUE_OTHERS + node), PFW_SLOT_INTEGER});
+        shape->values[PFW_VALUE_OTHERS + node] = (uint64_t)column->cells[column->count - 1];
+        add_note(shape, (pfw_shape_note){id, column->rows[column->count - 1] & ~PFW_ROW_MASK,
+                                         (uint16_t)(PFW_VALUE_OTHERS + node), PFW_SLOT_INTEGER});
     }
 }
 
@@ -189,7 +189,7 @@ static void arm(pfw_shape *shape, const pfw_members *members, const pfw_meaning 
     for (uint32_t node = 0; node < members->json->nodes.count; node++) {
         bool is_spot = next < shape->spots + shape->spot_count && next->node == node;
 
-        arm_node(shape, node, is_spot ? next++ : NULL, meaning->places.items[node], parsed);
+        arm_node(shape, node, is_spot ? next++ : NULL, meaning->columns.items[node], parsed);
     }
 }
 

@@ -10,7 +10,8 @@
 
 /* A value that each line must note, or check to be a number. */
 typedef struct {
-    pfw_argument_place place;
+    uint32_t column; /* or PFW_NO_ID */
+    uint32_t scale;  /* of a constant, shifted to stand above a row */
     uint16_t target;
     uint16_t slot;
 } pfw_shape_note;
@@ -26,7 +27,7 @@ typedef struct pfw_shape {
     int64_t unit_ns;
     uint64_t fixed_size;   /* added to the product of its count and item size */
     uint64_t time_limit;   /* in its own unit */
-    pfw_shape_note *notes; /* the integers first */
+    pfw_shape_note *notes; /* first those of integers and constants, whose values are cells */
     unsigned integer_note_count;
     unsigned note_count;
     bool has_tokens;

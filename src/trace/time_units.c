@@ -21,15 +21,6 @@ int pfw_time_unit_fitting(int64_t stamp)
     return stamp >= PFW_FIRST_DATED_NS ? 0 : PFW_MICROSECOND_POWER;
 }
 
-int64_t pfw_time_unit_ns(int power)
-{
-    int64_t unit_ns = 1;
-
-    for (; power; power--)
-        unit_ns *= 10;
-    return unit_ns;
-}
-
 void pfw_time_units_clear(pfw_time_units *units)
 {
     pfw_dictionary_clear(&units->pids);

@@ -41,8 +41,6 @@ int pfw_time_unit_named(pfw_bytes name);
  * date only in nanoseconds. */
 int pfw_time_unit_fitting(int64_t stamp);
 
-int64_t pfw_time_unit_ns(int power);
-
 /* False if the process has none. */
 bool pfw_time_units_get(const pfw_time_units *units, int64_t pid, pfw_time_unit *unit);
 

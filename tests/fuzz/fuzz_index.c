@@ -43,16 +43,14 @@ static size_t part_ends[3];
 static const pfw_kv *original_catalog;
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-__typeof__(pfw_piece_read) __real_pfw_piece_read, __wrap_pfw_piece_read;
+__typeof__(pfw_piece_check) __wrap_pfw_piece_check;
 __typeof__(pfw_index_recover) __wrap_pfw_index_recover;
 
-pfw_status __wrap_pfw_piece_read(const pfw_extent *extent, pfw_piece piece, pfw_buffer *into,
-                                 pfw_error *error)
+pfw_status __wrap_pfw_piece_check(const pfw_extent *extent, pfw_piece piece, const char *data,
+                                  pfw_error *error)
 {
-    into->length = 0;
-
-    pfw_status status = __real_pfw_piece_read(extent, piece, into, error);
-    return status == PFW_DAMAGED && into->length ? PFW_OK : status;
+    (void)extent, (void)piece, (void)data, (void)error;
+    return PFW_OK;
 }
 
 pfw_status __wrap_pfw_index_recover(pfw_index *index, pfw_status cause, pfw_error *error)

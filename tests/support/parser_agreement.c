@@ -10,26 +10,25 @@ static void describe_rows(const pfw_parsed *parsed, pfw_buffer *out)
         pfw_put_signed(out, parsed->ts_ns[row]);
         pfw_put_signed(out, parsed->dur_ns[row]);
         pfw_put_signed(out, parsed->sizes[row]);
-    }
-    for (size_t at = 0; at < parsed->file_runs.count; at++) {
-        pfw_file_run run = parsed->file_runs.items[at];
-
-        for (size_t row = 0; row < run.rows; row++)
-            pfw_put_string(out, parsed->file_references.items[run.file]);
+        if (pfw_parsed_series(parsed, parsed->series[row]).flags & PFW_SERIES_HAS_FILE)
+            pfw_put_string(out, parsed->file_references.items[parsed->files[row]]);
     }
 }
 
-static void describe_lanes(const pfw_arguments *arguments, pfw_buffer *out)
+static void describe_arguments(const pfw_arguments *arguments, pfw_buffer *out)
 {
-    for (size_t id = 0; id < arguments->lane_ids.keys.count; id++) {
-        const pfw_lane *lane = &arguments->lanes.items[id];
+    for (size_t id = 0; id < pfw_arguments_count(arguments); id++) {
+        const pfw_argument_column *column = &arguments->columns.items[id];
 
-        if (arguments->by_key.items[lane->key].flags & PFW_ARGUMENT_IN_TEXT)
-            continue;
-        pfw_put_unsigned(out, lane->key);
-        for (size_t at = 0; at < lane->count; at++) {
-            pfw_put_unsigned(out, lane->rows[at]);
-            pfw_put_signed(out, lane->values[at]);
+        pfw_put_unsigned(out, column->key);
+        pfw_put_unsigned(out, column->flags);
+        for (size_t at = 0; at < column->count && !(column->flags & PFW_ARGUMENT_IN_TRACE); at++) {
+            pfw_put_unsigned(out, column->rows[at]);
+            if (pfw_cell_is_text(column->cells[at]))
+                pfw_put_string(out,
+                               arguments->texts.keys.items[pfw_text_number(column->cells[at])]);
+            else
+                pfw_put_signed(out, column->cells[at]);
         }
     }
 }
@@ -45,33 +44,11 @@ static void describe(const pfw_parsed *parsed, pfw_buffer *out)
     for (size_t at = 0; at < parsed->arguments.keys.keys.count; at++)
         pfw_put_string(out, parsed->arguments.keys.keys.items[at]);
 
-    describe_lanes(&parsed->arguments, out);
+    describe_arguments(&parsed->arguments, out);
     pfw_put_string(out, pfw_buffer_bytes(&parsed->declared_names));
     pfw_put_string(out, pfw_buffer_bytes(&parsed->facts));
     pfw_put_unsigned(out, parsed->lines);
     pfw_put_unsigned(out, parsed->open_line_is_cut);
-}
-
-/* Repeats are dropped by a cache, so the hashes are compared as sets. */
-static bool notes_cover(const pfw_arguments *fast, const pfw_arguments *general)
-{
-    pfw_dictionary hashes = {0};
-    bool covers = true;
-
-    for (size_t key = 0; key < general->by_key.count; key++) {
-        const pfw_argument *wide = &fast->by_key.items[key];
-        const pfw_argument *needed = &general->by_key.items[key];
-
-        covers &= wide->least <= needed->least && wide->most >= needed->most &&
-                  (wide->flags & needed->flags) == needed->flags;
-    }
-    for (size_t at = 0; at < fast->hashes.count; at++)
-        pfw_dictionary_add(&hashes, (pfw_bytes){(char *)&fast->hashes.items[at], sizeof(uint64_t)});
-    for (size_t at = 0; at < general->hashes.count; at++)
-        covers &= pfw_dictionary_find(&hashes, (pfw_bytes){(char *)&general->hashes.items[at],
-                                                           sizeof(uint64_t)}) != PFW_NO_ID;
-    pfw_dictionary_free(&hashes);
-    return covers;
 }
 
 static void parse(pfw_parser *parser, pfw_bytes text, pfw_parsed *parsed)
@@ -94,8 +71,7 @@ static bool agrees(const pfw_kernels *kernels, pfw_bytes text, const pfw_parsed 
     for (int reading = 0; is_same && reading < 2; reading++) {
         parse(parser, text, &parsed);
         describe(&parsed, &found);
-        is_same = pfw_bytes_equal(pfw_buffer_bytes(&expected), pfw_buffer_bytes(&found)) &&
-                  notes_cover(&parsed.arguments, &general->arguments);
+        is_same = pfw_bytes_equal(pfw_buffer_bytes(&expected), pfw_buffer_bytes(&found));
     }
     pfw_buffer_free(&expected);
     pfw_buffer_free(&found);

@@ -7,7 +7,7 @@
 #include <cmocka.h>
 
 #include "base/hash.h"
-#include "index/format/codec.h"
+#include "index/format/packing.h"
 #include "sketch/bloom.h"
 #include "sketch/ddsketch.h"
 
@@ -15,26 +15,79 @@ enum {
     MOST_VALUES = 700
 };
 
-static size_t round_trip(pfw_codec *codec, const int64_t *values, size_t count, pfw_packing packing)
+/* Through every version of the kernels, which must all write the same bytes. */
+static size_t round_trip(const int64_t *values, size_t count)
 {
-    pfw_buffer column = {0};
-    int64_t decoded[MOST_VALUES];
+    const pfw_integer_kernels *versions[] = {&PFW_PORTABLE_INTEGERS, pfw_integer_kernels_avx2(),
+                                             pfw_integer_kernels_neon()};
+    pfw_buffer reference = {0};
+    pfw_buffer packed = {0};
 
-    pfw_codec_put_integers(codec, &column, values, count, packing);
+    pfw_put_packed(versions[0], &reference, values, count);
+    for (size_t at = 0; at < PFW_COUNT_OF(versions); at++) {
+        int64_t decoded[MOST_VALUES + PFW_INTEGER_STEP];
 
-    pfw_wire in = pfw_wire_over(pfw_buffer_bytes(&column));
-    assert_int_equal(pfw_codec_get_integers(codec, pfw_get_string(&in), decoded, count), PFW_OK);
-    assert_memory_equal(decoded, values, count * sizeof *values);
+        if (!versions[at])
+            continue;
+        packed.length = 0;
+        pfw_put_packed(versions[at], &packed, values, count);
+        assert_true(pfw_bytes_equal(pfw_buffer_bytes(&packed), pfw_buffer_bytes(&reference)));
 
-    size_t length = column.length;
-    pfw_buffer_free(&column);
+        pfw_wire in = pfw_wire_over(pfw_buffer_bytes(&packed));
+        pfw_get_packed(versions[at], &in, decoded, count);
+        assert_false(in.failed || in.left);
+        assert_memory_equal(decoded, values, count * sizeof *values);
+    }
+
+    size_t length = reference.length;
+    pfw_buffer_free(&reference);
+    pfw_buffer_free(&packed);
     return length;
+}
+
+static void check_ranges(const pfw_integer_kernels *kernels, const int64_t *values, size_t count,
+                         pfw_bounds range)
+{
+    unsigned char marks[MOST_VALUES + 1];
+    pfw_bounds bounds = PFW_NO_BOUNDS;
+
+    marks[count] = 1;
+    kernels->mark(values, count, range, 7, 9, marks);
+    assert_int_equal(marks[count], 1);
+    for (size_t at = 0; at < count; at++) {
+        assert_int_equal(marks[at], values[at] >= range.least && values[at] <= range.most ? 7 : 9);
+        pfw_bounds_add(&bounds, (pfw_bounds){values[at], values[at]});
+    }
+    assert_int_equal(kernels->bounds(values, count).least, bounds.least);
+    assert_int_equal(kernels->bounds(values, count).most, bounds.most);
+    assert_int_equal(kernels->are_within(values, count, range), !memchr(marks, 9, count));
+}
+
+static void every_version_of_the_kernels_tests_ranges_alike(void **state)
+{
+    const pfw_integer_kernels *versions[] = {&PFW_PORTABLE_INTEGERS, pfw_integer_kernels_avx2(),
+                                             pfw_integer_kernels_neon()};
+    int64_t values[MOST_VALUES];
+
+    (void)state;
+    for (uint64_t seed = 0; seed < 600; seed++) {
+        size_t count = seed % 100;
+
+        for (size_t at = 0; at < count + 2; at++)
+            values[at] = (int64_t)pfw_hash_integer((int64_t)at, seed) >> seed / 7 % 64;
+
+        pfw_bounds range = {seed % 3 ? PFW_MIN(values[0], values[1]) : INT64_MIN,
+                            seed % 5 ? PFW_MAX(values[0], values[1]) : INT64_MAX};
+        for (size_t at = 0; at < PFW_COUNT_OF(versions); at++) {
+            if (versions[at])
+                check_ranges(versions[at], values, count, range);
+        }
+    }
 }
 
 static void integers_of_any_width_sign_and_scale_come_back(void **state)
 {
     static const uint64_t factors[] = {1, 2, 125, 1000, 4096, 1000000};
-    pfw_codec codec = {0};
     int64_t values[MOST_VALUES];
 
     (void)state;
@@ -48,25 +101,24 @@ static void integers_of_any_width_sign_and_scale_come_back(void **state)
 
             values[at] = (int64_t)(value * factors[seed / 7 % PFW_COUNT_OF(factors)]);
         }
-        round_trip(&codec, values, count, seed % 2 ? PFW_PACK_NOISE : PFW_PACK_REPEATS);
+        round_trip(values, count);
+        for (size_t at = 1; at < count; at++)
+            values[at] = (int64_t)((uint64_t)values[at - 1] +
+                                   (at % (seed % 9 + 1) ? 0 : (uint64_t)values[at]));
+        round_trip(values, count);
     }
-    round_trip(&codec, (int64_t[]){INT64_MIN, 0}, 2, PFW_PACK_NOISE);
-    round_trip(&codec, (int64_t[]){INT64_MAX, INT64_MIN, 127, 128, 30847, 30848}, 6,
-               PFW_PACK_NOISE);
-    pfw_codec_free(&codec);
+    round_trip((int64_t[]){INT64_MIN, 0}, 2);
+    round_trip((int64_t[]){INT64_MAX, INT64_MIN, 127, 128, 30847, 30848}, 6);
 }
 
 static void whole_microseconds_cost_no_more_than_their_entropy(void **state)
 {
-    pfw_codec codec = {0};
     int64_t values[MOST_VALUES];
 
     (void)state;
     for (size_t at = 0; at < MOST_VALUES; at++)
         values[at] = (int64_t)(pfw_hash_integer((int64_t)at, 0) % 8) * 1000;
-    assert_in_range(round_trip(&codec, values, MOST_VALUES, PFW_PACK_NOISE), 1,
-                    MOST_VALUES * 3 / 8 + 40);
-    pfw_codec_free(&codec);
+    assert_in_range(round_trip(values, MOST_VALUES), 1, MOST_VALUES * 3 / 8 + 40);
 }
 
 static void a_bloom_filter_holds_its_hashes_and_few_others(void **state)
@@ -109,6 +161,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(integers_of_any_width_sign_and_scale_come_back),
         cmocka_unit_test(whole_microseconds_cost_no_more_than_their_entropy),
+        cmocka_unit_test(every_version_of_the_kernels_tests_ranges_alike),
         cmocka_unit_test(a_bloom_filter_holds_its_hashes_and_few_others),
         cmocka_unit_test(a_sketch_bin_is_within_one_percent),
     };

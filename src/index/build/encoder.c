@@ -1,161 +1,234 @@
 #include "index/build/encoder.h"
 
-#include "index/format/columns.h"
-#include "index/format/lanes.h"
+#include "index/format/row_order.h"
 #include "sketch/bloom.h"
+
+/* A chunk's rows with each series together, in recorded order. */
+typedef struct {
+    const pfw_parsed *parsed;
+    uint32_t *flags;          /* by series */
+    uint32_t *ends;           /* by series: where its rows end */
+    uint32_t *place_of_row;   /* among the rows of its series */
+    uint32_t *first_argument; /* by series, and next_argument by argument: a list, or PFW_NO_ID */
+    uint32_t *next_argument;
+    int64_t *columns[PFW_COLUMN_FILE + 1];
+    int64_t *aggregated; /* each row's place in the chunk's list of those */
+    int64_t *spare;
+} sorted_rows;
 
 void pfw_encoder_free(pfw_encoder *encoder)
 {
-    pfw_summary_free(&encoder->summary);
-    free(encoder->flags.items);
-    pfw_buffer_free(&encoder->columns);
-    pfw_buffer_free(&encoder->lanes);
+    free(encoder->series.items);
+    pfw_column_encoder_free(&encoder->columns);
+    pfw_buffer_free(&encoder->order);
     pfw_buffer_free(&encoder->window);
     pfw_buffer_free(&encoder->bloom);
     pfw_codec_free(&encoder->codec);
+    free(encoder->indexes.items);
     free(encoder->values.items);
+    pfw_buffer_free(&encoder->scratch);
 }
 
-static void add_column(pfw_encoder *encoder, const int64_t *values, size_t count,
-                       pfw_packing packing)
+static bool make_room(pfw_encoder *encoder, sorted_rows *sorted)
 {
-    pfw_codec_put_integers(&encoder->codec, &encoder->columns, values, count, packing);
-}
+    size_t rows = sorted->parsed->rows;
+    size_t series_count = sorted->parsed->series_keys.keys.count;
+    size_t argument_count = pfw_arguments_count(&sorted->parsed->arguments);
 
-static void add_series(pfw_encoder *encoder, const pfw_parsed *parsed)
-{
-    int64_t *values = encoder->values.items;
-
-    for (size_t row = 0, rows = parsed->rows; row < rows; row++)
-        values[row] = parsed->series[row];
-    add_column(encoder, values, parsed->rows, PFW_PACK_REPEATS);
-}
-
-static void add_threads(pfw_encoder *encoder, const pfw_parsed *parsed)
-{
-    const pfw_entry *entries = encoder->summary.entries.items;
-    int64_t *values = encoder->values.items;
-    size_t rows = 0; /* a column of zeros is empty, whatever its length */
-
-    for (size_t at = 0; at < encoder->summary.entries.count; at++) {
-        if (entries[at].tid.least != entries[at].tid.most)
-            rows = parsed->rows;
-    }
-    for (size_t row = 0; row < rows; row++)
-        values[row] = parsed->tid[row] - entries[parsed->series[row]].tid.least;
-    add_column(encoder, values, rows, PFW_PACK_REPEATS);
-}
-
-static void add_gaps(pfw_encoder *encoder, const pfw_parsed *parsed)
-{
-    const uint64_t *ts = (const uint64_t *)parsed->ts_ns;
-    const uint64_t *dur = (const uint64_t *)parsed->dur_ns;
-    int64_t *values = encoder->values.items;
-
-    values[0] = parsed->ts_ns[0] - encoder->summary.entries.items[0].ts.least;
-    for (size_t row = 1, rows = parsed->rows; row < rows; row++)
-        values[row] = (int64_t)(ts[row] - ts[row - 1] - dur[row - 1]);
-    add_column(encoder, values, parsed->rows, PFW_PACK_NOISE);
-}
-
-static void add_aggregated(pfw_encoder *encoder, const pfw_parsed *parsed)
-{
-    for (size_t member = 0; member <= PFW_COLUMN_SIZE_MOST - PFW_COLUMN_CALLS; member++) {
-        for (size_t at = 0; at < parsed->aggregated.count; at++)
-            encoder->values.items[at] =
-                *pfw_aggregated_member(&parsed->aggregated.items[at], member);
-        add_column(encoder, encoder->values.items, parsed->aggregated.count, PFW_PACK_NOISE);
-    }
-}
-
-static void add_marks(pfw_encoder *encoder, const pfw_parsed *parsed)
-{
-    size_t count = parsed->marks.count;
-    int64_t *rows = encoder->values.items;
-    int64_t *lines = rows + count;
-    int64_t *starts = lines + count;
-    pfw_mark previous = {0};
-
-    for (size_t at = 0; at < count; at++) {
-        pfw_mark mark = parsed->marks.items[at];
-
-        rows[at] = mark.row - previous.row;
-        lines[at] = (int64_t)(mark.line - previous.line) - rows[at];
-        starts[at] = mark.start;
-        previous = mark;
-    }
-    add_column(encoder, rows, count, PFW_PACK_NOISE);
-    add_column(encoder, lines, count, PFW_PACK_NOISE);
-    add_column(encoder, starts, count, PFW_PACK_NOISE);
-}
-
-static void add_sizes(pfw_encoder *encoder, const pfw_parsed *parsed)
-{
-    const unsigned *flags = encoder->flags.items;
-    int64_t *values = encoder->values.items;
-    size_t count = 0;
-
-    for (size_t row = 0, rows = parsed->rows; row < rows; row++) {
-        values[count] = parsed->sizes[row];
-        count += (flags[parsed->series[row]] & PFW_SERIES_HAS_SIZE) != 0;
-    }
-    add_column(encoder, values, count, PFW_PACK_NOISE);
-}
-
-static void add_run_lengths(pfw_encoder *encoder, const pfw_parsed *parsed)
-{
-    for (size_t at = 0; at < parsed->file_runs.count; at++)
-        encoder->values.items[at] = parsed->file_runs.items[at].rows;
-    add_column(encoder, encoder->values.items, parsed->file_runs.count, PFW_PACK_NOISE);
-}
-
-void pfw_encoder_add_files(pfw_encoder *encoder, const pfw_parsed *parsed, const uint32_t *file_ids)
-{
-    for (size_t at = 0; at < parsed->file_runs.count; at++)
-        encoder->values.items[at] = file_ids[parsed->file_runs.items[at].file];
-    add_column(encoder, encoder->values.items, parsed->file_runs.count, PFW_PACK_NOISE);
-}
-
-static bool summarise(pfw_encoder *encoder, const pfw_parsed *parsed)
-{
-    size_t series_count = parsed->series_keys.keys.count;
-
-    if (!PFW_RESERVE(encoder->flags, series_count))
+    if (!PFW_RESERVE(encoder->series, series_count) ||
+        !PFW_RESERVE(encoder->indexes, 3 * series_count + rows + argument_count) ||
+        !PFW_RESERVE(encoder->values, (PFW_COUNT_OF(sorted->columns) + 2) * rows))
         return false;
-    for (size_t at = 0; at < series_count; at++)
-        encoder->flags.items[at] = pfw_parsed_series(parsed, at).flags;
-    return pfw_summary_of_batch(&encoder->summary, parsed, encoder->flags.items);
+
+    encoder->series.count = series_count;
+    sorted->flags = encoder->indexes.items;
+    sorted->ends = sorted->flags + series_count;
+    sorted->first_argument = sorted->ends + series_count;
+    sorted->place_of_row = sorted->first_argument + series_count;
+    sorted->next_argument = sorted->place_of_row + rows;
+    for (size_t column = 0; column < PFW_COUNT_OF(sorted->columns); column++)
+        sorted->columns[column] = encoder->values.items + column * rows;
+    sorted->aggregated = sorted->columns[PFW_COLUMN_FILE] + rows;
+    sorted->spare = sorted->aggregated + rows;
+    return true;
 }
 
-pfw_status pfw_encoder_encode(pfw_encoder *encoder, const pfw_parsed *parsed, pfw_chunk *chunk,
+/* A counting sort. first_argument serves meanwhile for where each series begins. */
+static void sort_rows(sorted_rows *sorted)
+{
+    const pfw_parsed *parsed = sorted->parsed;
+    const uint32_t *series = parsed->series;
+    uint32_t *restrict ends = sorted->ends;
+    uint32_t *restrict place_of_row = sorted->place_of_row;
+    size_t series_count = parsed->series_keys.keys.count;
+    size_t rows = parsed->rows;
+
+    memset(ends, 0, series_count * sizeof *ends);
+    for (size_t row = 0; row < rows; row++)
+        place_of_row[row] = ends[series[row]]++;
+    for (uint32_t at = 0, begin = 0; at < series_count; at++) {
+        uint32_t count = ends[at];
+
+        sorted->first_argument[at] = begin;
+        ends[at] = begin += count;
+    }
+
+    const uint32_t *restrict begins = sorted->first_argument;
+    const sorted_rows into = *sorted;
+    const pfw_parsed from = {.tid = parsed->tid,
+                             .ts_ns = parsed->ts_ns,
+                             .dur_ns = parsed->dur_ns,
+                             .sizes = parsed->sizes,
+                             .files = parsed->files};
+    for (size_t row = 0; row < rows; row++) {
+        size_t place = begins[series[row]] + place_of_row[row];
+
+        into.columns[PFW_COLUMN_TID][place] = from.tid[row];
+        into.columns[PFW_COLUMN_TS][place] = from.ts_ns[row];
+        into.columns[PFW_COLUMN_DUR][place] = from.dur_ns[row];
+        into.columns[PFW_COLUMN_SIZE][place] = from.sizes[row];
+        into.columns[PFW_COLUMN_FILE][place] = from.files[row];
+    }
+    for (size_t row = 0, next = 0; parsed->aggregated.count && row < rows; row++) {
+        if (sorted->flags[series[row]] & PFW_SERIES_AGGREGATED)
+            sorted->aggregated[begins[series[row]] + place_of_row[row]] = (int64_t)next++;
+    }
+}
+
+static void list_arguments(sorted_rows *sorted)
+{
+    const pfw_arguments *arguments = &sorted->parsed->arguments;
+
+    memset(sorted->first_argument, UINT8_MAX,
+           sorted->parsed->series_keys.keys.count * sizeof *sorted->first_argument);
+    for (size_t left = pfw_arguments_count(arguments); left; left--) {
+        uint32_t *first = &sorted->first_argument[arguments->columns.items[left - 1].series];
+
+        sorted->next_argument[left - 1] = *first;
+        *first = (uint32_t)left - 1;
+    }
+}
+
+static int64_t find_last_end(const int64_t *ts_ns, const int64_t *dur_ns, size_t count)
+{
+    int64_t last = INT64_MIN;
+
+    for (size_t at = 0; at < count; at++)
+        last = PFW_MAX(last, ts_ns[at] + dur_ns[at]);
+    return last;
+}
+
+/* Sums follow from the counts of values, which are far fewer than the rows. */
+static void add_up(const pfw_column_encoder *columns, pfw_wide *sum, pfw_squares *squares)
+{
+    const pfw_encoded_column *column = &columns->list.items[columns->list.count - 1];
+
+    for (size_t at = 0; !columns->failed && at < column->count_count; at++) {
+        pfw_count counted = columns->counts.items[column->first_count + at];
+
+        *sum += (pfw_wide)(int64_t)counted.key * counted.count;
+        if (squares)
+            pfw_squares_add_many(squares, (int64_t)counted.key, counted.count);
+    }
+}
+
+static void add_aggregated(pfw_column_encoder *columns, const sorted_rows *sorted, size_t first,
+                           unsigned flags, pfw_entry *entry)
+{
+    pfw_aggregated *all = sorted->parsed->aggregated.items;
+
+    for (pfw_column_id id = PFW_COLUMN_CALLS; id <= PFW_COLUMN_SIZE_MOST; id++) {
+        if (id > PFW_COLUMN_CALLS &&
+            !(flags & (id < PFW_COLUMN_SIZE_SUM ? PFW_SERIES_HAS_DUR : PFW_SERIES_HAS_SIZE)))
+            continue;
+        for (size_t at = 0; at < entry->rows; at++)
+            sorted->spare[at] =
+                *pfw_aggregated_member(&all[sorted->aggregated[first + at]], id - PFW_COLUMN_CALLS);
+        pfw_column_encode_field(columns, id, sorted->spare, false);
+    }
+
+    *entry = (pfw_entry){.series = entry->series, .rows = entry->rows};
+    for (size_t at = 0; at < entry->rows; at++) {
+        const pfw_aggregated *row = &all[sorted->aggregated[first + at]];
+
+        entry->calls += (uint64_t)row->calls;
+        entry->dur_sum += row->dur.sum;
+        entry->size_sum += row->size.sum;
+        pfw_squares_add_even(&entry->dur_squares, row->dur.sum, row->calls);
+    }
+}
+
+static void add_fields(pfw_column_encoder *columns, const sorted_rows *sorted, size_t first,
+                       unsigned flags, pfw_entry *entry)
+{
+    if (flags & PFW_SERIES_HAS_TID)
+        pfw_column_encode_field(columns, PFW_COLUMN_TID, sorted->columns[PFW_COLUMN_TID] + first,
+                                true);
+    pfw_column_encode_field(columns, PFW_COLUMN_TS, sorted->columns[PFW_COLUMN_TS] + first, false);
+    if (flags & PFW_SERIES_HAS_DUR) {
+        pfw_column_encode_field(columns, PFW_COLUMN_DUR, sorted->columns[PFW_COLUMN_DUR] + first,
+                                true);
+        add_up(columns, &entry->dur_sum, &entry->dur_squares);
+    }
+    if (flags & PFW_SERIES_HAS_SIZE) {
+        pfw_column_encode_field(columns, PFW_COLUMN_SIZE, sorted->columns[PFW_COLUMN_SIZE] + first,
+                                true);
+        add_up(columns, &entry->size_sum, NULL);
+    }
+    if (flags & PFW_SERIES_HAS_FILE)
+        pfw_column_encode_files(columns, sorted->columns[PFW_COLUMN_FILE] + first);
+    if (flags & PFW_SERIES_AGGREGATED)
+        add_aggregated(columns, sorted, first, flags, entry);
+}
+
+static void add_series(pfw_encoder *encoder, const sorted_rows *sorted, uint32_t series,
+                       pfw_arguments *arguments)
+{
+    pfw_column_encoder *columns = &encoder->columns;
+    pfw_series_summary *summary = &encoder->series.items[series];
+    size_t first = series ? sorted->ends[series - 1] : 0;
+    size_t rows = sorted->ends[series] - first;
+    size_t first_column = columns->list.count;
+    const int64_t *ts_ns = sorted->columns[PFW_COLUMN_TS] + first;
+
+    *summary = (pfw_series_summary){.entry = {.series = series, .rows = rows, .calls = rows}};
+    pfw_column_encoder_turn(columns, rows);
+    add_fields(columns, sorted, first, sorted->flags[series], &summary->entry);
+    for (uint32_t at = sorted->first_argument[series]; at != PFW_NO_ID;
+         at = sorted->next_argument[at])
+        pfw_column_encode_argument(columns, arguments, &arguments->columns.items[at],
+                                   sorted->place_of_row);
+
+    summary->column_count = columns->list.count - first_column;
+    summary->entry.ts = columns->kernels->bounds(ts_ns, rows);
+    summary->entry.last_end =
+        sorted->flags[series] & PFW_SERIES_AGGREGATED
+            ? summary->entry.ts.most
+            : find_last_end(ts_ns, sorted->columns[PFW_COLUMN_DUR] + first, rows);
+}
+
+pfw_status pfw_encoder_encode(pfw_encoder *encoder, pfw_parsed *parsed, pfw_chunk *chunk,
                               pfw_error *error)
 {
-    if (!summarise(encoder, parsed) ||
-        !PFW_RESERVE(encoder->values, PFW_MAX(parsed->rows, 3 * parsed->marks.count)))
+    pfw_column_encoder *columns = &encoder->columns;
+    sorted_rows sorted = {.parsed = parsed};
+
+    if (!make_room(encoder, &sorted))
         return pfw_fail_memory(error);
+    for (size_t series = 0; series < encoder->series.count; series++)
+        sorted.flags[series] = pfw_parsed_series(parsed, series).flags;
+    sort_rows(&sorted);
+    list_arguments(&sorted);
 
-    encoder->columns.length = 0;
-    pfw_put_unsigned(&encoder->columns, parsed->marks.count);
-    pfw_put_unsigned(&encoder->columns, parsed->file_runs.count);
-    add_series(encoder, parsed);
-    add_threads(encoder, parsed);
-    add_column(encoder, parsed->dur_ns, parsed->rows, PFW_PACK_NOISE);
-    add_gaps(encoder, parsed);
-    add_sizes(encoder, parsed);
-    add_aggregated(encoder, parsed);
-    add_marks(encoder, parsed);
-    add_run_lengths(encoder, parsed);
+    pfw_column_encoder_start(columns, parsed);
+    for (uint32_t series = 0; series < encoder->series.count && !columns->failed; series++)
+        add_series(encoder, &sorted, series, &parsed->arguments);
 
-    encoder->lanes.length = 0;
-    pfw_lanes_put(&encoder->codec, &encoder->lanes, parsed, &encoder->summary,
-                  encoder->values.items);
-    PFW_TRY(pfw_buffer_status(&encoder->lanes, error));
-
-    encoder->bloom.length = 0;
-    pfw_bloom_write(&encoder->bloom, parsed->arguments.hashes.items,
-                    parsed->arguments.hashes.count);
-    PFW_TRY(pfw_buffer_status(&encoder->bloom, error));
-
-    encoder->window.length = 0;
+    encoder->order.length = encoder->bloom.length = encoder->window.length = 0;
+    pfw_row_order_put(columns->kernels, &encoder->codec, &encoder->order, parsed,
+                      &encoder->scratch);
+    pfw_bloom_write(&encoder->bloom, columns->hashes.items, columns->hashes.count);
+    if (columns->failed || columns->bytes.failed || encoder->order.failed || encoder->bloom.failed)
+        return pfw_fail_memory(error);
     return pfw_chunk_pack_window(chunk, &encoder->window, error);
 }

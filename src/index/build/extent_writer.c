@@ -1,16 +1,29 @@
 #include "index/build/extent_writer.h"
 
+#include "index/format/text_pages.h"
+
 enum {
-    FULL_CHUNKS = PFW_GROUP_CHUNKS * PFW_GROUP_CHUNKS,
-    FULL_BYTES = 10 << 20,
+    FULL_CHUNKS = 1024,
+    FULL_BYTES = 16 << 20,
     FULL_SERIES = 1 << 15,
     /* With more distinct values, a bloom is about as large as those below, which serve too. */
     MOST_GROUP_HASHES = 2500,
     MOST_EXTENT_HASHES = 20000,
 };
 
+static void forget_values(pfw_extent_writer *writer)
+{
+    for (size_t at = 0; at < writer->texts.count; at++)
+        pfw_dictionary_free(&writer->texts.items[at]);
+    writer->texts.count = writer->text_bytes = 0;
+    pfw_value_counts_free(&writer->counts);
+}
+
 void pfw_extent_writer_free(pfw_extent_writer *writer)
 {
+    forget_values(writer);
+    free(writer->texts.items);
+    pfw_row_group_free(&writer->row_group);
     pfw_buffer_free(&writer->bytes);
     for (size_t table = 0; table < PFW_TABLE_COUNT; table++)
         pfw_buffer_free(&writer->tables[table]);
@@ -21,6 +34,8 @@ void pfw_extent_writer_free(pfw_extent_writer *writer)
     pfw_level_free(&writer->groups);
     pfw_level_free(&writer->root);
     free(writer->ids.items);
+    free(writer->map.items);
+    free(writer->mapped_counts.items);
     pfw_process_writer_free(&writer->processes);
     pfw_buffer_free(&writer->head);
     pfw_buffer_free(&writer->names);
@@ -34,14 +49,16 @@ void pfw_extent_writer_clear(pfw_extent_writer *writer)
     pfw_dictionary_clear(&writer->series);
     pfw_dictionary_clear(&writer->keys);
     pfw_dictionary_clear(&writer->files);
+    forget_values(writer);
     pfw_level_clear(&writer->root);
 }
 
 bool pfw_extent_writer_is_full(const pfw_extent_writer *writer)
 {
-    size_t bytes = writer->bytes.length + writer->series.storage.total_bytes +
-                   writer->keys.storage.total_bytes + writer->files.storage.total_bytes +
-                   (writer->groups.bins.used + writer->chunks.bins.used) * sizeof(pfw_count);
+    size_t bytes = writer->bytes.length + writer->row_group.bytes.length + writer->text_bytes +
+                   pfw_dictionary_bytes(&writer->series) + pfw_dictionary_bytes(&writer->keys) +
+                   pfw_dictionary_bytes(&writer->files) + pfw_level_bytes(&writer->chunks) +
+                   pfw_level_bytes(&writer->groups);
 
     for (size_t table = 0; table < PFW_TABLE_COUNT; table++)
         bytes += writer->tables[table].length;
@@ -49,73 +66,36 @@ bool pfw_extent_writer_is_full(const pfw_extent_writer *writer)
            writer->series.keys.count >= FULL_SERIES;
 }
 
-/* Sets writer->ids to the extent's id for each of a parsed chunk's keys. */
-static bool map_ids(pfw_extent_writer *writer, pfw_dictionary *into, const pfw_bytes *keys,
-                    size_t count)
-{
-    return PFW_RESERVE(writer->ids, count) &&
-           pfw_dictionary_add_many(into, keys, count, writer->ids.items);
-}
-
-/* Leaves the series' ids in writer->ids. */
-static bool adopt_ids(pfw_extent_writer *writer, const pfw_parsed *parsed, pfw_encoder *encoder)
-{
-    pfw_summary *summary = &encoder->summary;
-
-    if (!map_ids(writer, &writer->files, parsed->file_references.items,
-                 parsed->file_references.count))
-        return false;
-    pfw_encoder_add_files(encoder, parsed, writer->ids.items);
-
-    if (!map_ids(writer, &writer->keys, parsed->arguments.keys.keys.items,
-                 summary->arguments.count))
-        return false;
-    for (size_t at = 0; at < summary->arguments.count; at++)
-        summary->arguments.items[at].key = writer->ids.items[at];
-
-    if (!map_ids(writer, &writer->series, parsed->series_keys.keys.items, summary->entries.count))
-        return false;
-    for (size_t at = 0; at < summary->entries.count; at++)
-        summary->entries.items[at].series = writer->ids.items[at];
-    return !encoder->columns.failed;
-}
-
-static void add_to_sketches(pfw_extent_writer *writer, const pfw_parsed *parsed,
-                            const unsigned *flags)
-{
-    const pfw_aggregated *aggregated = parsed->aggregated.items;
-    const uint32_t *ids = writer->ids.items;
-
-    for (size_t row = 0, rows = parsed->rows; row < rows; row++) {
-        uint32_t series = parsed->series[row];
-        uint64_t calls =
-            flags[series] & PFW_SERIES_AGGREGATED ? (uint64_t)(aggregated++)->calls : 1;
-
-        if (flags[series] & PFW_SERIES_HAS_DUR)
-            pfw_counts_add(&writer->chunks.bins, pfw_bin_key(ids[series], parsed->dur_ns[row]),
-                           calls);
-    }
-}
-
-static void add_to_upper_levels(pfw_extent_writer *writer, const pfw_parsed *parsed,
-                                const pfw_encoder *encoder)
-{
-    const uint64_t *hashes = parsed->arguments.hashes.items;
-    size_t count = parsed->arguments.hashes.count;
-
-    pfw_level_add_hashes(&writer->chunks, hashes, count, MOST_GROUP_HASHES);
-    pfw_level_add_hashes(&writer->groups, hashes, count, MOST_EXTENT_HASHES);
-    if (!writer->without_sketches)
-        add_to_sketches(writer, parsed, encoder->flags.items);
-}
-
-static void close_group(pfw_extent_writer *writer)
+static void close_row_group(pfw_extent_writer *writer)
 {
     /* A trace this long may well fill the extent, and growing by steps would strand memory. */
     if (writer->chunks.chunks == PFW_GROUP_CHUNKS && writer->bytes.length < FULL_BYTES)
         pfw_buffer_room(&writer->bytes, FULL_BYTES - writer->bytes.length);
-    pfw_counts_merge(&writer->groups.bins, &writer->chunks.bins);
+    pfw_row_group_write(&writer->row_group, &writer->bytes, writer->chunks.columns.items,
+                        writer->chunks.columns.count);
     pfw_level_close(&writer->chunks, &writer->groups, &writer->bytes);
+}
+
+static pfw_status add_rows(pfw_extent_writer *writer, const pfw_chunk *chunk,
+                           const pfw_parsed *parsed, pfw_encoder *encoder, pfw_error *error)
+{
+    bool has_siblings = !chunk->is_last || writer->chunks.chunks || writer->groups.chunks;
+    const uint64_t *hashes = encoder->columns.hashes.items;
+    size_t hash_count = has_siblings ? encoder->columns.hashes.count : 0;
+    pfw_node node = {.chunks = 1, .place = chunk->place, .lines = parsed->lines};
+
+    if (!pfw_extent_writer_add_columns(writer, parsed, encoder,
+                                       has_siblings && !writer->without_sketches))
+        return pfw_fail_memory(error);
+    pfw_level_add_hashes(&writer->chunks, hashes, hash_count, MOST_GROUP_HASHES);
+    pfw_level_add_hashes(&writer->groups, hashes, hash_count, MOST_EXTENT_HASHES);
+
+    node.order = pfw_piece_add(&writer->bytes, pfw_buffer_bytes(&encoder->order));
+    node.window = pfw_piece_add(&writer->bytes, pfw_buffer_bytes(&encoder->window));
+    pfw_level_add_node(&writer->chunks, node, pfw_buffer_bytes(&encoder->bloom));
+    if (writer->chunks.chunks == PFW_GROUP_CHUNKS)
+        close_row_group(writer);
+    return pfw_buffer_status(&writer->bytes, error);
 }
 
 pfw_status pfw_extent_writer_add(pfw_extent_writer *writer, const pfw_chunk *chunk,
@@ -128,24 +108,23 @@ pfw_status pfw_extent_writer_add(pfw_extent_writer *writer, const pfw_chunk *chu
     pfw_buffer_add(&tables[PFW_TABLE_FACTS], pfw_buffer_bytes(&parsed->facts));
     for (size_t at = 0; at < parsed->units.by_id.count; at++)
         pfw_time_unit_put(&tables[PFW_TABLE_UNITS], parsed->units.by_id.items[at]);
-    pfw_process_writer_add(&writer->processes, parsed, &encoder->summary);
-    if (!parsed->rows)
-        return PFW_OK;
+    pfw_process_writer_add(&writer->processes, parsed, encoder->series.items);
+    return parsed->rows ? add_rows(writer, chunk, parsed, encoder, error) : PFW_OK;
+}
 
-    if (!adopt_ids(writer, parsed, encoder))
-        return pfw_fail_memory(error);
-    if (!chunk->is_last || writer->chunks.chunks || writer->groups.chunks)
-        add_to_upper_levels(writer, parsed, encoder);
+/* A root that is a chunk refers to its values instead. */
+static void put_value_counts(pfw_extent_writer *writer)
+{
+    pfw_level *root = &writer->root;
 
-    pfw_node node = {.chunks = 1, .place = chunk->place, .lines = parsed->lines};
-    node.columns = pfw_piece_add(&writer->bytes, pfw_buffer_bytes(&encoder->columns));
-    node.lanes = pfw_piece_add(&writer->bytes, pfw_buffer_bytes(&encoder->lanes));
-    node.window = pfw_piece_add(&writer->bytes, pfw_buffer_bytes(&encoder->window));
-    pfw_level_add(&writer->chunks, node, &encoder->summary, pfw_buffer_bytes(&encoder->bloom));
+    for (size_t at = 0; root->chunks > 1 && !root->failed && at < root->series.count; at++) {
+        const pfw_level_series *series = &root->series.items[at];
 
-    if (writer->chunks.chunks == PFW_GROUP_CHUNKS)
-        close_group(writer);
-    return pfw_buffer_status(&writer->bytes, error);
+        for (size_t column = 0; column < series->column_count; column++)
+            pfw_value_counts_put(&writer->counts, pfw_integer_kernels_choose(), &writer->bytes,
+                                 &series->entry,
+                                 &root->columns.items[series->first_column + column]);
+    }
 }
 
 static void put_tables(pfw_extent_writer *writer, pfw_codec *codec)
@@ -180,8 +159,14 @@ static void put_head(pfw_extent_writer *writer, pfw_codec *codec, pfw_extent *ex
     for (size_t at = 0; at < writer->series.keys.count; at++)
         pfw_buffer_add(head, writer->series.keys.items[at]);
     pfw_put_unsigned(head, writer->keys.keys.count);
-    for (size_t at = 0; at < writer->keys.keys.count; at++)
+    for (size_t at = 0; at < writer->keys.keys.count; at++) {
+        const pfw_dictionary *texts = &writer->texts.items[at];
+
         pfw_put_string(head, writer->keys.keys.items[at]);
+        pfw_put_unsigned(head, texts->keys.count);
+        pfw_piece_put(
+            head, pfw_text_pages_put(codec, &writer->bytes, texts->keys.items, texts->keys.count));
+    }
     pfw_level_put_list(&writer->root, &writer->bytes, head);
 
     pfw_piece piece = pfw_piece_add(&writer->bytes, pfw_buffer_bytes(head));
@@ -217,7 +202,7 @@ static int by_cat_and_name(const void *a, const void *b)
 
 static bool outline(pfw_extent_writer *writer, pfw_extent *extent)
 {
-    size_t count = writer->root.summary.entries.count;
+    size_t count = writer->root.series.count;
     pfw_series *series = calloc(count + 1, sizeof *series);
 
     if (!series)
@@ -225,10 +210,11 @@ static bool outline(pfw_extent_writer *writer, pfw_extent *extent)
     extent->time_ns = PFW_NO_BOUNDS;
     extent->pid = PFW_NO_BOUNDS;
     for (size_t at = 0; at < count; at++) {
-        pfw_wire in = pfw_wire_over(writer->series.keys.items[at]);
+        const pfw_entry *entry = &writer->root.series.items[at].entry;
+        pfw_wire in = pfw_wire_over(writer->series.keys.items[entry->series]);
 
         pfw_series_get(&in, &series[at]);
-        outline_series(extent, &series[at], &writer->root.summary.entries.items[at]);
+        outline_series(extent, &series[at], entry);
     }
 
     qsort(series, count, sizeof *series, by_cat_and_name);
@@ -247,8 +233,9 @@ static bool outline(pfw_extent_writer *writer, pfw_extent *extent)
 pfw_status pfw_extent_writer_finish(pfw_extent_writer *writer, pfw_codec *codec, pfw_extent *extent,
                                     pfw_error *error)
 {
-    close_group(writer);
+    close_row_group(writer);
     pfw_level_close(&writer->groups, &writer->root, &writer->bytes);
+    put_value_counts(writer);
     put_head(writer, codec, extent);
 
     extent->chunks = writer->root.chunks;

@@ -5,6 +5,8 @@
 #include "index/build/encoder.h"
 #include "index/build/level.h"
 #include "index/build/process_writer.h"
+#include "index/build/row_group.h"
+#include "index/build/value_counts.h"
 #include "index/format/head.h"
 
 typedef struct {
@@ -14,10 +16,16 @@ typedef struct {
     pfw_dictionary series;
     pfw_dictionary keys;
     pfw_dictionary files;
-    pfw_level chunks; /* of the open group */
+    PFW_ARRAY(pfw_dictionary) texts; /* by key */
+    size_t text_bytes;
+    pfw_value_counts counts;
+    pfw_row_group row_group;
+    pfw_level chunks; /* of the open row group */
     pfw_level groups;
     pfw_level root;
-    PFW_ARRAY(uint32_t) ids;
+    PFW_ARRAY(uint32_t) ids; /* these three are scratch */
+    PFW_ARRAY(int64_t) map;
+    PFW_ARRAY(pfw_count) mapped_counts;
     pfw_process_writer processes;
     pfw_buffer head;
     pfw_buffer names;
@@ -29,6 +37,11 @@ void pfw_extent_writer_free(pfw_extent_writer *writer);
 PFW_MUST_USE pfw_status pfw_extent_writer_add(pfw_extent_writer *writer, const pfw_chunk *chunk,
                                               const pfw_parsed *parsed, pfw_encoder *encoder,
                                               pfw_error *error);
+
+/* The part of that which numbers the chunk's series, keys and texts, and adds its columns to the
+ * open row group. False if memory is short. */
+bool pfw_extent_writer_add_columns(pfw_extent_writer *writer, const pfw_parsed *parsed,
+                                   pfw_encoder *encoder, bool is_counted);
 
 /* Whether the extent is large enough to end, which bounds the memory of writers and readers. */
 bool pfw_extent_writer_is_full(const pfw_extent_writer *writer);

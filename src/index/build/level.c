@@ -2,51 +2,93 @@
 
 #include "sketch/bloom.h"
 
+struct pfw_level_node {
+    pfw_node node;
+    size_t series_end;
+};
+
 void pfw_level_free(pfw_level *level)
 {
-    pfw_buffer_free(&level->nodes);
+    free(level->nodes.items);
+    free(level->series.items);
+    free(level->columns.items);
     pfw_buffer_free(&level->blooms);
-    pfw_summary_free(&level->summary);
-    pfw_counts_free(&level->bins);
     pfw_counts_free(&level->hashes);
-    pfw_buffer_free(&level->scratch);
+    for (size_t at = 0; at < PFW_COUNT_OF(level->scratch); at++)
+        pfw_buffer_free(&level->scratch[at]);
 }
 
 void pfw_level_clear(pfw_level *level)
 {
-    level->node_count = 0;
     level->chunks = 0;
-    level->nodes.length = 0;
+    level->nodes.count = level->series.count = level->columns.count = 0;
     level->blooms.length = 0;
-    pfw_summary_clear(&level->summary);
-    pfw_counts_clear(&level->bins);
     pfw_counts_clear(&level->hashes);
     level->has_too_many_hashes = false;
 }
 
-static void count_node(pfw_level *level, uint64_t chunks, const pfw_summary *summary)
+size_t pfw_level_bytes(const pfw_level *level)
 {
-    level->node_count++;
-    level->chunks += chunks;
-    level->failed |= !pfw_summary_merge(&level->summary, summary);
+    return level->series.count * sizeof *level->series.items +
+           level->columns.count * sizeof *level->columns.items + level->blooms.length;
 }
 
-void pfw_level_add(pfw_level *level, pfw_node node, const pfw_summary *summary, pfw_bytes bloom)
+void pfw_level_add_column(pfw_level *level, const pfw_column_summary *column)
 {
-    level->scratch.length = 0;
-    pfw_summary_put(&level->scratch, summary);
-    node.summary = pfw_buffer_bytes(&level->scratch);
-    node.bloom_length = bloom.length;
+    level->failed |= !PFW_PUSH(level->columns, *column);
+}
 
-    pfw_node_put(&level->nodes, &node);
+static int by_id(const void *a, const void *b)
+{
+    return PFW_COMPARE(((const pfw_column_summary *)a)->id, ((const pfw_column_summary *)b)->id);
+}
+
+static size_t first_loose_column(const pfw_level *level)
+{
+    const pfw_level_series *last =
+        level->series.count ? &level->series.items[level->series.count - 1] : NULL;
+
+    return last ? last->first_column + last->column_count : 0;
+}
+
+static void sort_loose_columns(pfw_level *level)
+{
+    size_t first = first_loose_column(level);
+    bool is_sorted = true;
+
+    for (size_t at = first + 1; at < level->columns.count; at++)
+        is_sorted &= level->columns.items[at - 1].id <= level->columns.items[at].id;
+    if (!is_sorted)
+        qsort(level->columns.items + first, level->columns.count - first,
+              sizeof(pfw_column_summary), by_id);
+}
+
+void pfw_level_add_series(pfw_level *level, const pfw_entry *entry)
+{
+    size_t first = first_loose_column(level);
+
+    if (level->failed)
+        return;
+    sort_loose_columns(level);
+
+    pfw_series_summary summary = {*entry, level->columns.items + first,
+                                  level->columns.count - first};
+    pfw_series_summary_bound(&summary);
+    level->failed |=
+        !PFW_PUSH(level->series, (pfw_level_series){summary.entry, first, summary.column_count});
+}
+
+void pfw_level_add_node(pfw_level *level, pfw_node node, pfw_bytes bloom)
+{
+    node.bloom_length = bloom.length;
+    level->chunks += node.chunks;
+    level->failed |= !PFW_PUSH(level->nodes, (struct pfw_level_node){node, level->series.count});
     pfw_buffer_add(&level->blooms, bloom);
-    count_node(level, node.chunks, summary);
 }
 
 void pfw_level_add_hashes(pfw_level *level, const uint64_t *hashes, size_t count, size_t limit)
 {
     for (size_t at = 0; at < count && !level->has_too_many_hashes; at++) {
-
         pfw_counts_add(&level->hashes, hashes[at], 1);
         level->has_too_many_hashes = level->hashes.used > limit;
     }
@@ -54,48 +96,98 @@ void pfw_level_add_hashes(pfw_level *level, const uint64_t *hashes, size_t count
 
 static void pass_on_failure(const pfw_level *level, pfw_buffer *extent)
 {
-    extent->failed |= level->failed || level->nodes.failed || level->blooms.failed ||
-                      level->bins.failed || level->hashes.failed || level->scratch.failed;
+    extent->failed |= level->failed || level->blooms.failed || level->hashes.failed;
+    for (size_t at = 0; at < PFW_COUNT_OF(level->scratch); at++)
+        extent->failed |= level->scratch[at].failed;
 }
 
 void pfw_level_put_list(pfw_level *level, pfw_buffer *extent, pfw_buffer *out)
 {
+    pfw_buffer *summary = &level->scratch[1];
+    size_t next = 0;
+
     pfw_piece_put(out, pfw_piece_add(extent, pfw_buffer_bytes(&level->blooms)));
-    pfw_buffer_add(out, pfw_buffer_bytes(&level->nodes));
+    for (size_t at = 0; at < level->nodes.count; at++) {
+        pfw_node node = level->nodes.items[at].node;
+
+        for (summary->length = 0; next < level->nodes.items[at].series_end; next++) {
+            const pfw_level_series *series = &level->series.items[next];
+            pfw_series_summary whole = {series->entry, level->columns.items + series->first_column,
+                                        series->column_count};
+
+            pfw_series_summary_put(summary, &whole, &level->scratch[2]);
+        }
+        node.summary = pfw_buffer_bytes(summary);
+        pfw_node_put(out, &node);
+    }
     pass_on_failure(level, extent);
 }
 
-static int by_key(const void *a, const void *b)
+static void copy_columns(const pfw_level *level, const pfw_level_series *series, pfw_level *parent)
 {
-    uint64_t first = ((const pfw_count *)a)->key;
-    uint64_t second = ((const pfw_count *)b)->key;
-
-    return PFW_COMPARE(first, second);
+    for (size_t at = 0; at < series->column_count; at++)
+        pfw_level_add_column(parent, &level->columns.items[series->first_column + at]);
 }
 
-static pfw_piece add_sketches(pfw_level *level, pfw_buffer *extent)
+/* Merges the loose columns that share an id. One that some of the nodes lack has missing values. */
+static void merge_loose_columns(pfw_level *level, size_t node_count)
 {
-    uint64_t previous = 0;
+    pfw_column_summary *columns = level->columns.items;
+    size_t kept = first_loose_column(level);
 
-    pfw_counts_gather(&level->bins);
-    if (level->bins.used)
-        qsort(level->bins.slots, level->bins.used, sizeof(pfw_count), by_key);
+    sort_loose_columns(level);
+    for (size_t first = kept, end = kept; first < level->columns.count; first = end) {
+        pfw_column_summary merged = {.id = columns[first].id, .numbers = PFW_NO_BOUNDS, .texts = PFW_NO_BOUNDS};
 
-    level->scratch.length = 0;
-    for (size_t at = 0; at < level->bins.used; at++) {
-        pfw_put_unsigned(&level->scratch, level->bins.slots[at].key - previous);
-        pfw_put_unsigned(&level->scratch, level->bins.slots[at].count);
-        previous = level->bins.slots[at].key;
+        for (; end < level->columns.count && columns[end].id == merged.id; end++) {
+            merged.flags |= columns[end].flags & ~PFW_COLUMN_PLACES;
+            pfw_bounds_add(&merged.numbers, columns[end].numbers);
+            pfw_bounds_add(&merged.texts, columns[end].texts);
+        }
+        merged.flags |= end - first < node_count ? PFW_COLUMN_HAS_MISSING : 0;
+        columns[kept++] = merged;
     }
-    return pfw_piece_add(extent, pfw_buffer_bytes(&level->scratch));
+    level->columns.count = kept;
+}
+
+static int by_series(const void *a, const void *b)
+{
+    return PFW_COMPARE(((const pfw_level_series *)a)->entry.series,
+                       ((const pfw_level_series *)b)->entry.series);
+}
+
+static void merge_series(pfw_level *level, pfw_level *parent)
+{
+    const pfw_level_series *series = level->series.items;
+
+    qsort(level->series.items, level->series.count, sizeof *series, by_series);
+    for (size_t first = 0, end = 0; first < level->series.count; first = end) {
+        pfw_entry merged = {.series = series[first].entry.series, .last_end = INT64_MIN};
+
+        for (; end < level->series.count && series[end].entry.series == merged.series; end++) {
+            const pfw_entry *entry = &series[end].entry;
+
+            merged.rows += entry->rows;
+            merged.calls += entry->calls;
+            merged.last_end = PFW_MAX(merged.last_end, entry->last_end);
+            merged.dur_sum += entry->dur_sum;
+            merged.size_sum += entry->size_sum;
+            pfw_squares_merge(&merged.dur_squares, entry->dur_squares);
+            copy_columns(level, &series[end], parent);
+        }
+        merge_loose_columns(parent, end - first);
+        pfw_level_add_series(parent, &merged);
+    }
 }
 
 /* The result is in the level's scratch. */
 static pfw_bytes make_bloom(pfw_level *level)
 {
-    level->scratch.length = 0;
+    pfw_buffer *bloom = &level->scratch[0];
+
+    bloom->length = 0;
     if (level->has_too_many_hashes)
-        return pfw_buffer_bytes(&level->scratch);
+        return pfw_buffer_bytes(bloom);
 
     uint64_t *hashes = malloc((level->hashes.used + 1) * sizeof *hashes);
     level->failed |= !hashes;
@@ -103,24 +195,27 @@ static pfw_bytes make_bloom(pfw_level *level)
     for (size_t at = 0; hashes && at < level->hashes.used; at++)
         hashes[at] = level->hashes.slots[at].key;
 
-    pfw_bloom_write(&level->scratch, hashes, hashes ? level->hashes.used : 0);
+    pfw_bloom_write(bloom, hashes, hashes ? level->hashes.used : 0);
     free(hashes);
-    return pfw_buffer_bytes(&level->scratch);
+    return pfw_buffer_bytes(bloom);
 }
 
 void pfw_level_close(pfw_level *level, pfw_level *parent, pfw_buffer *extent)
 {
-    if (level->node_count == 1) {
-        pfw_buffer_add(&parent->nodes, pfw_buffer_bytes(&level->nodes));
-        pfw_buffer_add(&parent->blooms, pfw_buffer_bytes(&level->blooms));
-        count_node(parent, level->chunks, &level->summary);
-    } else if (level->node_count) {
-        pfw_node node = {.chunks = level->chunks, .sketches = add_sketches(level, extent)};
+    if (level->nodes.count == 1 && !level->failed) {
+        for (size_t at = 0; at < level->series.count; at++) {
+            copy_columns(level, &level->series.items[at], parent);
+            pfw_level_add_series(parent, &level->series.items[at].entry);
+        }
+        pfw_level_add_node(parent, level->nodes.items[0].node, pfw_buffer_bytes(&level->blooms));
+    } else if (level->nodes.count && !level->failed) {
+        pfw_node node = {.chunks = level->chunks};
 
-        level->scratch.length = 0;
-        pfw_level_put_list(level, extent, &level->scratch);
-        node.children = pfw_piece_add(extent, pfw_buffer_bytes(&level->scratch));
-        pfw_level_add(parent, node, &level->summary, make_bloom(level));
+        level->scratch[0].length = 0;
+        pfw_level_put_list(level, extent, &level->scratch[0]);
+        node.children = pfw_piece_add(extent, pfw_buffer_bytes(&level->scratch[0]));
+        merge_series(level, parent);
+        pfw_level_add_node(parent, node, make_bloom(level));
     }
     pass_on_failure(level, extent);
     pfw_level_clear(level);

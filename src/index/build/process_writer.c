@@ -93,23 +93,23 @@ static void add_rows(pfw_process_writer *writer, const pfw_parsed *parsed)
 }
 
 void pfw_process_writer_add(pfw_process_writer *writer, const pfw_parsed *parsed,
-                            const pfw_summary *summary)
+                            const pfw_series_summary *summaries)
 {
     pfw_wire in = pfw_wire_over(pfw_buffer_bytes(&parsed->process_facts));
-    size_t series_count = parsed->rows ? summary->entries.count : 0;
+    size_t series_count = parsed->rows ? parsed->series_keys.keys.count : 0;
     bool needs_rows = parsed->aggregated.count > 0;
 
     for (pfw_process_fact fact = {0}; pfw_process_fact_next(&in, &fact);)
         add_stated(writer, fact);
 
     for (size_t at = 0; at < series_count; at++)
-        needs_rows |= !is_one_period(&summary->entries.items[at]);
+        needs_rows |= !is_one_period(&summaries[at].entry);
     if (needs_rows) {
         add_rows(writer, parsed);
         return;
     }
     for (size_t at = 0; at < series_count; at++) {
-        const pfw_entry *entry = &summary->entries.items[at];
+        const pfw_entry *entry = &summaries[at].entry;
         pfw_series series = pfw_parsed_series(parsed, at);
 
         add_period(writer, &series,

@@ -3,6 +3,7 @@
 #define PFW_INDEX_BUILD_PROCESS_WRITER_H
 
 #include "index/format/summary.h"
+#include "trace/parsed.h"
 #include "trace/process_facts.h"
 
 typedef struct {
@@ -15,9 +16,9 @@ typedef struct {
 
 void pfw_process_writer_free(pfw_process_writer *writer);
 
-/* The summary is the parsed chunk's own, and is not read if that has no rows. */
+/* There is a summary for each of the parsed chunk's series. */
 void pfw_process_writer_add(pfw_process_writer *writer, const pfw_parsed *parsed,
-                            const pfw_summary *summary);
+                            const pfw_series_summary *summaries);
 
 /* Replaces writer->bytes with the facts so far, and forgets them. False if memory was short. */
 bool pfw_process_writer_finish(pfw_process_writer *writer);

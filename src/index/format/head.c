@@ -1,5 +1,11 @@
 #include "index/format/head.h"
 
+#include "index/format/summary.h"
+
+enum {
+    MOST_TEXTS = 1 << 28
+};
+
 static bool decode(pfw_head *head, pfw_wire *in)
 {
     for (size_t table = 0; table < PFW_TABLE_COUNT; table++)
@@ -16,8 +22,13 @@ static bool decode(pfw_head *head, pfw_wire *in)
     if (!PFW_RESERVE(head->keys, count))
         return false;
     head->keys.count = count;
-    for (size_t at = 0; at < count; at++)
-        head->keys.items[at] = pfw_get_string(in);
+    for (size_t at = 0; at < count; at++) {
+        pfw_key *key = &head->keys.items[at];
+
+        key->name = pfw_get_string(in);
+        key->text_count = pfw_get_below(in, MOST_TEXTS);
+        key->texts = pfw_piece_get(in);
+    }
 
     head->root = pfw_get_bytes(in, in->left);
     return true;
@@ -44,28 +55,17 @@ void pfw_head_free(pfw_head *head)
     pfw_buffer_free(&head->bytes);
 }
 
-pfw_status pfw_head_explain(const pfw_head *head, pfw_status status, const char *part,
-                            pfw_error *error)
-{
-    if (status == PFW_OK)
-        return PFW_OK;
-    return status == PFW_NO_MEMORY ? pfw_fail_memory(error)
-                                   : pfw_fail_extent(error, head->extent, part);
-}
-
 pfw_status pfw_head_table(const pfw_head *head, pfw_extent_table table, pfw_codec *codec,
                           pfw_buffer *into, pfw_error *error)
 {
-    into->length = 0;
-    if (!head->tables[table].length)
-        return PFW_OK;
+    return pfw_codec_read(codec, head->extent, head->tables[table], into, error);
+}
 
-    pfw_buffer stored = {0};
-    pfw_status status = pfw_piece_read(head->extent, head->tables[table], &stored, error);
-    pfw_wire in = pfw_wire_over(pfw_buffer_bytes(&stored));
-
-    if (status == PFW_OK)
-        status = pfw_head_explain(head, pfw_codec_get_bytes(codec, &in, into), "table", error);
-    pfw_buffer_free(&stored);
-    return status;
+uint32_t pfw_head_column(const pfw_head *head, pfw_bytes key)
+{
+    for (uint32_t id = 0; id < head->keys.count; id++) {
+        if (pfw_bytes_equal(head->keys.items[id].name, key))
+            return PFW_COLUMN_FIRST_KEY + id;
+    }
+    return PFW_NO_ID;
 }

@@ -2,6 +2,7 @@
 #ifndef PFW_INDEX_FORMAT_HEAD_H
 #define PFW_INDEX_FORMAT_HEAD_H
 
+#include "base/dictionary.h"
 #include "index/format/codec.h"
 #include "index/format/node.h"
 #include "trace/series.h"
@@ -17,13 +18,20 @@ typedef enum {
     PFW_TABLE_COUNT,
 } pfw_extent_table;
 
+/* The key of an argument, and its dictionary (text_pages.h). */
+typedef struct {
+    pfw_bytes name;
+    uint64_t text_count;
+    pfw_piece texts;
+} pfw_key;
+
 /* Empty when zeroed, and reusable. */
 typedef struct {
     const pfw_extent *extent;
     pfw_piece tables[PFW_TABLE_COUNT];
     PFW_ARRAY(pfw_series) series;
-    PFW_ARRAY(pfw_bytes) keys; /* of arguments */
-    pfw_bytes root;            /* a list of at most one node */
+    PFW_ARRAY(pfw_key) keys;
+    pfw_bytes root; /* a list of at most one node */
     pfw_buffer bytes;
 } pfw_head;
 
@@ -34,8 +42,7 @@ void pfw_head_free(pfw_head *head);
 PFW_MUST_USE pfw_status pfw_head_table(const pfw_head *head, pfw_extent_table table,
                                        pfw_codec *codec, pfw_buffer *into, pfw_error *error);
 
-/* Gives a codec's status its message. */
-PFW_MUST_USE pfw_status pfw_head_explain(const pfw_head *head, pfw_status status, const char *part,
-                                         pfw_error *error);
+/* The id of an argument's column, or PFW_NO_ID. */
+uint32_t pfw_head_column(const pfw_head *head, pfw_bytes key);
 
 #endif

@@ -1,13 +1,12 @@
-/* An extent is a tree: root, groups of chunks, chunks. A node with one child is that child. */
+/* An extent is a tree: root, row groups, chunks. A node with one child is that child. */
 #ifndef PFW_INDEX_FORMAT_NODE_H
 #define PFW_INDEX_FORMAT_NODE_H
 
 #include "gzip/chunker.h"
 #include "index/format/piece.h"
-#include "sketch/ddsketch.h"
 
 enum {
-    PFW_GROUP_CHUNKS = 32,
+    PFW_GROUP_CHUNKS = 16,
     PFW_TREE_DEPTH = 3
 };
 
@@ -16,14 +15,12 @@ typedef struct {
     pfw_bytes summary;
     uint64_t bloom_length; /* 0 if it has too many distinct values for one */
     /* Above a chunk: */
-    pfw_piece sketches;
     pfw_piece children; /* a list of nodes */
     /* For a chunk: */
     pfw_place place;
     uint64_t lines;
     pfw_piece window;
-    pfw_piece columns;
-    pfw_piece lanes;
+    pfw_piece order; /* row_order.h */
 } pfw_node;
 
 void pfw_node_put(pfw_buffer *out, const pfw_node *node);
@@ -43,18 +40,6 @@ static inline pfw_node_list pfw_node_list_over(pfw_bytes bytes)
 
     list.blooms = pfw_piece_get(&list.nodes);
     return list;
-}
-
-/* A node's sketches are counts in order of this key, which is a series and a bin. */
-enum {
-    PFW_BIN_KEY_BITS = 13,
-    PFW_BIN_KEY_ZERO = 1 << (PFW_BIN_KEY_BITS - 1)
-};
-
-static inline uint64_t pfw_bin_key(uint32_t series, int64_t dur_ns)
-{
-    return (uint64_t)series << PFW_BIN_KEY_BITS |
-           (uint64_t)(pfw_sketch_bin_of(dur_ns) + PFW_BIN_KEY_ZERO);
 }
 
 #endif

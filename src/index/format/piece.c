@@ -19,33 +19,31 @@ void pfw_piece_put(pfw_buffer *out, pfw_piece piece)
     pfw_put_fixed(out, piece.hash);
 }
 
-pfw_piece pfw_piece_get(pfw_wire *in)
+pfw_piece pfw_piece_since(const pfw_buffer *buffer, size_t offset)
 {
-    pfw_piece piece = {.length = pfw_get_unsigned(in)};
+    pfw_bytes bytes = pfw_bytes_after(pfw_buffer_bytes(buffer), PFW_MIN(offset, buffer->length));
 
-    if (piece.length) {
-        piece.offset = pfw_get_unsigned(in);
-        piece.hash = pfw_get_fixed(in);
-    }
-    return piece;
+    return (pfw_piece){offset, bytes.length, pfw_hash(bytes, 0)};
+}
+
+pfw_status pfw_extent_read(const pfw_extent *extent, uint64_t offset, uint64_t length,
+                           pfw_buffer *into, pfw_error *error)
+{
+    into->length = 0;
+    if (offset > extent->length || length > extent->length - offset)
+        return pfw_fail_extent(error, extent, "reference");
+    if (!pfw_buffer_room(into, length))
+        return pfw_fail_memory(error);
+    if (length)
+        PFW_TRY(pfw_segment_read(extent->segment, extent->position + offset, length, into->data,
+                                 error));
+    into->length = length;
+    return PFW_OK;
 }
 
 pfw_status pfw_piece_read(const pfw_extent *extent, pfw_piece piece, pfw_buffer *into,
                           pfw_error *error)
 {
-    if (piece.offset > extent->length || piece.length > extent->length - piece.offset)
-        return pfw_fail_extent(error, extent, "reference");
-
-    into->length = 0;
-    if (!pfw_buffer_room(into, piece.length))
-        return pfw_fail_memory(error);
-    if (!piece.length)
-        return PFW_OK;
-
-    PFW_TRY(pfw_segment_read(extent->segment, extent->position + piece.offset, piece.length,
-                             into->data, error));
-    into->length = piece.length;
-    if (pfw_hash(pfw_buffer_bytes(into), 0) != piece.hash)
-        return pfw_fail_extent(error, extent, "checksum");
-    return PFW_OK;
+    PFW_TRY(pfw_extent_read(extent, piece.offset, piece.length, into, error));
+    return pfw_piece_check(extent, piece, into->data, error);
 }

@@ -5,16 +5,9 @@
 
 #include <string.h>
 
+#include "base/integers.h"
 #include "store/segment.h"
 #include "trace/listing.h"
-
-/* Both ends included. Empty when least > most. */
-typedef struct {
-    int64_t least;
-    int64_t most;
-} pfw_bounds;
-
-#define PFW_NO_BOUNDS ((pfw_bounds){INT64_MAX, INT64_MIN})
 
 /* The bounds of some of the extents of a catalog's page. Each that has a row is in one zone. */
 typedef struct {

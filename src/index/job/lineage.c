@@ -1,5 +1,6 @@
 /* What a process takes from other traces: from its own other files, its rank, parent and unit; and
  * from its parent, its rank. */
+#include "base/number.h"
 #include "base/clock.h"
 #include "index/job/processes.h"
 #include "trace/kernels.h"
@@ -228,10 +229,10 @@ static void consider_unit(pfw_process *process, const pfw_process *declarer)
     if (!declarer || declarer->trace == process->trace)
         return;
 
-    pfw_wide declared_ns = (pfw_wide)process->stamp * pfw_time_unit_ns(declarer->declared_power);
+    pfw_wide declared_ns = (pfw_wide)process->stamp * pfw_power_of_ten(declarer->declared_power);
     pfw_wide distance = declared_ns - declarer->first_ns;
     pfw_wide distance_so_far =
-        (pfw_wide)process->stamp * pfw_time_unit_ns(process->fitting_power) - declarer->first_ns;
+        (pfw_wide)process->stamp * pfw_power_of_ten(process->fitting_power) - declarer->first_ns;
 
     if (declared_ns < PFW_INTEGER_LIMIT &&
         (!declarer->has_events ||

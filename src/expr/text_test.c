@@ -1,0 +1,136 @@
+#include "expr/text_test.h"
+
+#include "base/c_locale.h"
+#include "base/texts.h"
+#include "model/declarations.h"
+
+void pfw_memo_free(pfw_memo *memo)
+{
+    for (size_t at = 0; at < memo->by_test.count; at++)
+        free(memo->by_test.items[at].results.items);
+    free(memo->by_test.items);
+    pfw_buffer_free(&memo->text);
+    pfw_buffer_free(&memo->digits[0]);
+    pfw_buffer_free(&memo->digits[1]);
+    pfw_regex_matcher_close(memo->matcher);
+}
+
+pfw_status pfw_memo_status(const pfw_memo *memo, pfw_error *error)
+{
+    if (memo->regex_status != PFW_OK)
+        return pfw_fail(error, memo->regex_status, "%s", memo->regex_error.message);
+    return memo->failed || memo->digits[0].failed || memo->digits[1].failed ? pfw_fail_memory(error)
+                                                                            : PFW_OK;
+}
+
+pfw_test_memo *pfw_memo_of(pfw_memo *memo, const pfw_test *test)
+{
+    return PFW_EXTEND(memo->by_test, test->number + 1) ? &memo->by_test.items[test->number] : NULL;
+}
+
+static unsigned order_of(const pfw_test *test, pfw_bytes text)
+{
+    pfw_decimal number;
+    bool is_number = test->field == PFW_FIELD_ARGUMENT && pfw_decimal_parse(text, &number);
+
+    if (is_number != test->is_number)
+        return PFW_UNORDERED;
+
+    int order = is_number ? pfw_decimal_compare(number, test->value)
+                          : pfw_bytes_compare(text, test->expression->text);
+    return pfw_order_of(order);
+}
+
+/* An argument that is a number is matched in its one spelling. */
+static pfw_bytes terminated(const pfw_test *test, pfw_bytes text, pfw_memo *memo)
+{
+    pfw_decimal number;
+
+    memo->text.length = 0;
+    if (test->field == PFW_FIELD_ARGUMENT && pfw_decimal_parse(text, &number))
+        pfw_decimal_write(&memo->text, number);
+    else
+        pfw_buffer_add(&memo->text, text);
+
+    const char *string = pfw_buffer_string(&memo->text);
+    memo->failed |= !string;
+    return string ? pfw_buffer_bytes(&memo->text) : PFW_LITERAL("");
+}
+
+/* After a failure the answer is lost, so no more time is spent on it. */
+static bool search(const pfw_regex *regex, pfw_bytes text, pfw_memo *memo)
+{
+    bool is_found = false;
+
+    if (!memo->failed) {
+        memo->regex_status =
+            pfw_regex_search(regex, text, &memo->matcher, &is_found, &memo->regex_error);
+        memo->failed = memo->regex_status != PFW_OK;
+    }
+    return is_found;
+}
+
+static bool test_one(const pfw_test *test, pfw_bytes text, pfw_memo *memo)
+{
+    if (test->op == PFW_OP_COMPARE)
+        return order_of(test, text) & test->expression->orders;
+    if (test->op == PFW_OP_IN)
+        return pfw_dictionary_find(test->expression->set, text) != PFW_NO_ID;
+    if (test->op == PFW_OP_REGEX)
+        return search(test->expression->regex, terminated(test, text, memo), memo);
+
+    for (size_t at = 0; at < test->pattern_count; at++) {
+        const pfw_pattern *pattern = &test->patterns[at];
+
+        if (pfw_bytes_equal(text, (pfw_bytes){pattern->text, pattern->length}) ||
+            (pattern->is_glob &&
+             pfw_glob_matches(pattern->text, terminated(test, text, memo).data)))
+            return true;
+    }
+    return test->op == PFW_OP_HAS;
+}
+
+pfw_truth pfw_test_spread(const pfw_test *test, pfw_bytes least, pfw_bytes most, pfw_memo *memo)
+{
+    if (test->op == PFW_OP_HAS || pfw_bytes_equal(least, most))
+        return test_one(test, least, memo) ? PFW_TRUE : PFW_FALSE;
+    if (test->op != PFW_OP_COMPARE)
+        return PFW_UNKNOWN;
+
+    unsigned possible = order_of(test, least) | order_of(test, most);
+    if (possible == (PFW_LESS | PFW_GREATER))
+        possible |= PFW_EQUAL;
+    return pfw_orders_truth(test->expression->orders, possible);
+}
+
+/* A file with several names is each of them. So it differs from a value only if they all do. */
+bool pfw_test_text(const pfw_test *test, pfw_bytes names, pfw_memo *memo)
+{
+    bool needs_all = test->op == PFW_OP_COMPARE && pfw_is_inequality(test->expression->orders);
+    bool result = test_one(test, names, memo);
+    pfw_bytes name;
+
+    if (test->field != PFW_FIELD_FILE || !memchr(names.data, '|', names.length))
+        return result;
+    while (result == needs_all && pfw_names_next(&names, &name))
+        result = test_one(test, name, memo);
+    return result;
+}
+
+bool pfw_test_cell(const pfw_filter *filter, const pfw_test *test, pfw_cell cell, pfw_memo *memo)
+{
+    if (!pfw_cell_is_text(cell))
+        return false;
+
+    pfw_test_memo *known = pfw_memo_of(memo, test);
+    size_t number = pfw_text_number(cell);
+
+    if (!known || !PFW_EXTEND(known->results, number + 1)) {
+        memo->failed = true;
+        return false;
+    }
+    if (!known->results.items[number])
+        known->results.items[number] =
+            1 + PFW_TRUE * pfw_test_text(test, pfw_texts_get(filter->texts, cell), memo);
+    return known->results.items[number] == 1 + PFW_TRUE;
+}

@@ -1,0 +1,370 @@
+#include "index/build/column_encoder.h"
+
+#include "trace/kernels.h"
+
+enum {
+    MOST_CACHE_BITS = 9,
+    TWIN_CANDIDATES = 8,
+};
+
+void pfw_column_encoder_free(pfw_column_encoder *encoder)
+{
+    free(encoder->list.items);
+    pfw_buffer_free(&encoder->bytes);
+    free(encoder->counts.items);
+    free(encoder->texts.items);
+    free(encoder->hashes.items);
+    free(encoder->scratch.items);
+    free(encoder->own_numbers.items);
+}
+
+void pfw_column_encoder_start(pfw_column_encoder *encoder, const pfw_parsed *parsed)
+{
+    size_t file_count = parsed->file_references.count;
+
+    if (!encoder->kernels)
+        encoder->kernels = pfw_integer_kernels_choose();
+    encoder->list.count = encoder->counts.count = encoder->texts.count = encoder->hashes.count = 0;
+    encoder->bytes.length = 0;
+
+    /* An argument's numbers, their places, its texts and theirs. */
+    encoder->failed |= !PFW_RESERVE(encoder->scratch, 4 * parsed->rows) ||
+                       !PFW_RESERVE(encoder->hashes, file_count);
+    for (size_t at = 0; !encoder->failed && at < file_count; at++)
+        encoder->hashes.items[encoder->hashes.count++] =
+            pfw_hash(parsed->file_references.items[at], 0);
+}
+
+void pfw_column_encoder_turn(pfw_column_encoder *encoder, size_t rows)
+{
+    encoder->rows = rows;
+    encoder->first_column = encoder->list.count;
+}
+
+/* With room for so many counts and hashes. NULL if memory is short. */
+static pfw_encoded_column *add_column(pfw_column_encoder *encoder, uint32_t id, size_t values)
+{
+    pfw_encoded_column added = {.summary = {id, 0, PFW_NO_BOUNDS, PFW_NO_BOUNDS},
+                                .first_count = encoder->counts.count,
+                                .first_text = encoder->texts.count};
+
+    encoder->failed |= !PFW_RESERVE(encoder->counts, encoder->counts.count + values + 1) ||
+                       !PFW_RESERVE(encoder->hashes, encoder->hashes.count + values) ||
+                       !PFW_PUSH(encoder->list, added);
+    return encoder->failed ? NULL : &encoder->list.items[encoder->list.count - 1];
+}
+
+static void add_count(pfw_column_encoder *encoder, pfw_encoded_column *column, pfw_cell cell,
+                      uint64_t count)
+{
+    encoder->counts.items[encoder->counts.count++] = (pfw_count){(uint64_t)cell, count};
+    column->count_count++;
+}
+
+/* A small cache holds the latest values. One that is pushed out may be listed again later. */
+static void count_numbers(pfw_column_encoder *encoder, pfw_encoded_column *column,
+                          const int64_t *values, size_t count)
+{
+    pfw_count cache[1 << MOST_CACHE_BITS];
+    unsigned bits = PFW_MIN(64 - (unsigned)__builtin_clzll(count | 1), (unsigned)MOST_CACHE_BITS);
+    pfw_count *list = encoder->counts.items + encoder->counts.count;
+    size_t listed = 0;
+
+    memset(cache, 0, sizeof *cache << bits);
+    for (size_t at = 0; at < count; at++) {
+        pfw_count *slot = &cache[pfw_scatter((uint64_t)values[at]) >> (64 - bits)];
+
+        if (slot->key != (uint64_t)values[at]) {
+            list[listed] = *slot;
+            listed += slot->count != 0;
+            *slot = (pfw_count){(uint64_t)values[at], 0};
+        }
+        slot->count++;
+    }
+    for (size_t at = 0; at < (size_t)1 << bits; at++) {
+        list[listed] = cache[at];
+        listed += cache[at].count != 0;
+    }
+    encoder->counts.count += listed;
+    column->count_count += listed;
+}
+
+static void store(pfw_column_encoder *encoder, pfw_column_summary *column, int scale,
+                  pfw_column_side numbers, pfw_column_side texts)
+{
+    size_t start = encoder->bytes.length;
+
+    pfw_column_put(encoder->kernels, &encoder->bytes, column->flags, scale, numbers, texts);
+    column->flags |= PFW_COLUMN_IS_STORED;
+    column->values.piece = pfw_piece_since(&encoder->bytes, start);
+}
+
+/* A read's ret, count and size are mostly the same values, and are then stored once. */
+static const pfw_encoded_column *find_twin(const pfw_column_encoder *encoder,
+                                           const pfw_encoded_column *column)
+{
+    const pfw_encoded_column *first = &encoder->list.items[encoder->first_column];
+
+    for (const pfw_encoded_column *other = first; other < column && other < first + TWIN_CANDIDATES;
+         other++) {
+        if (other->integers && other->summary.numbers.least == column->summary.numbers.least &&
+            other->summary.numbers.most == column->summary.numbers.most &&
+            memcmp(other->integers, column->integers, encoder->rows * sizeof(int64_t)) == 0)
+            return other;
+    }
+    return NULL;
+}
+
+/* Every row has an integer. */
+static void encode_integers(pfw_column_encoder *encoder, pfw_encoded_column *column,
+                            const int64_t *values, bool is_counted)
+{
+    pfw_bounds bounds = encoder->kernels->bounds(values, encoder->rows);
+
+    column->summary.flags = PFW_COLUMN_HAS_NUMBERS;
+    column->summary.numbers = bounds;
+    if (bounds.least == bounds.most) {
+        if (is_counted)
+            add_count(encoder, column, bounds.least, encoder->rows);
+        return;
+    }
+
+    column->integers = is_counted ? values : NULL;
+    const pfw_encoded_column *twin = is_counted ? find_twin(encoder, column) : NULL;
+    if (twin) {
+        uint32_t id = column->summary.id;
+
+        *column = *twin;
+        column->summary.id = id;
+        return;
+    }
+    store(encoder, &column->summary, 0, (pfw_column_side){values, NULL, encoder->rows},
+          (pfw_column_side){0});
+    if (is_counted)
+        count_numbers(encoder, column, values, encoder->rows);
+}
+
+void pfw_column_encode_field(pfw_column_encoder *encoder, pfw_column_id id, const int64_t *values,
+                             bool is_counted)
+{
+    pfw_encoded_column *column = add_column(encoder, id, encoder->rows);
+
+    if (column)
+        encode_integers(encoder, column, values, is_counted);
+}
+
+/* Calls on one file come in a row, so runs are counted. */
+void pfw_column_encode_files(pfw_column_encoder *encoder, const int64_t *files)
+{
+    pfw_encoded_column *column = add_column(encoder, PFW_COLUMN_FILE, encoder->rows);
+    size_t rows = encoder->rows;
+
+    if (!column)
+        return;
+
+    pfw_count *runs = encoder->counts.items + encoder->counts.count;
+    size_t last = 0;
+    for (size_t row = 0; row < rows; row++) {
+        last += row && files[row] != files[row - 1];
+        runs[last] = (pfw_count){(uint64_t)(PFW_FIRST_TEXT + files[row]), row + 1};
+    }
+    for (size_t at = last; at; at--)
+        runs[at].count -= runs[at - 1].count;
+    encoder->counts.count += column->count_count = last + 1;
+
+    column->summary.flags = PFW_COLUMN_HAS_TEXTS;
+    if (last)
+        store(encoder, &column->summary, 0, (pfw_column_side){0},
+              (pfw_column_side){files, NULL, rows});
+}
+
+/* Gives every number the largest scale. One that is too large for it becomes a text. */
+static int rescale(pfw_arguments *arguments, pfw_argument_column *argument)
+{
+    int scale = 0;
+
+    for (size_t at = 0; at < argument->count; at++)
+        scale = PFW_MAX(scale, (int)(argument->rows[at] >> PFW_ROW_BITS));
+    for (size_t at = 0; scale && at < argument->count; at++) {
+        int own = (int)(argument->rows[at] >> PFW_ROW_BITS);
+        pfw_cell *cell = &argument->cells[at];
+
+        if (pfw_cell_is_text(*cell) || own == scale)
+            continue;
+
+        pfw_wide scaled = (pfw_wide)*cell * pfw_power_of_ten(scale - own);
+        *cell = scaled > -PFW_INTEGER_LIMIT && scaled < PFW_INTEGER_LIMIT
+                    ? (pfw_cell)scaled
+                    : pfw_arguments_number_as_text(arguments, pfw_decimal_scaled(*cell, own));
+    }
+    return scale;
+}
+
+static void widen(pfw_column_summary *column, pfw_decimal number)
+{
+    pfw_bounds around;
+
+    pfw_argument_enclose(number, &around.least, &around.most);
+    pfw_bounds_add(&column->numbers, around);
+}
+
+/* The column's own number for a text, new or old. */
+static int64_t number_text(pfw_column_encoder *encoder, pfw_encoded_column *column,
+                           const pfw_arguments *arguments, pfw_cell cell)
+{
+    uint32_t *own = &encoder->own_numbers.items[pfw_text_number(cell)];
+
+    if (!*own) {
+        add_count(encoder, column, PFW_FIRST_TEXT + (pfw_cell)column->text_count, 0);
+        encoder->texts.items[encoder->texts.count++] =
+            arguments->texts.keys.items[pfw_text_number(cell)];
+        *own = (uint32_t)++column->text_count;
+    }
+    encoder->counts.items[column->first_count + *own - 1].count++;
+    return *own - 1;
+}
+
+/* Parts the values into sides, which lie in the scratch. */
+static void split(pfw_column_encoder *encoder, pfw_encoded_column *column,
+                  const pfw_arguments *arguments, const pfw_argument_column *argument,
+                  const uint32_t *place_of_row, pfw_column_side sides[2])
+{
+    int64_t *scratch = encoder->scratch.items;
+    size_t count = argument->count;
+
+    for (size_t side = 0; side < 2; side++)
+        sides[side] =
+            (pfw_column_side){scratch + 2 * side * count, scratch + (2 * side + 1) * count, 0};
+    for (size_t at = 0; at < count; at++) {
+        pfw_cell cell = argument->cells[at];
+        size_t is_text = pfw_cell_is_text(cell);
+        int64_t *value = scratch + 2 * is_text * count + sides[is_text].count++;
+
+        value[0] = is_text ? number_text(encoder, column, arguments, cell) : cell;
+        value[count] = place_of_row[argument->rows[at] & PFW_ROW_MASK];
+    }
+    for (size_t at = 0; sides[1].count && at < count; at++) {
+        if (pfw_cell_is_text(argument->cells[at]))
+            encoder->own_numbers.items[pfw_text_number(argument->cells[at])] = 0;
+    }
+}
+
+static void add_hash(pfw_column_encoder *encoder, uint64_t hash)
+{
+    encoder->hashes.items[encoder->hashes.count++] = hash;
+}
+
+static void describe_texts(pfw_column_encoder *encoder, pfw_encoded_column *column, uint64_t seed)
+{
+    for (size_t at = 0; at < column->text_count; at++) {
+        pfw_bytes text = encoder->texts.items[column->first_text + at];
+        pfw_decimal number;
+        int64_t integer;
+
+        column->summary.flags |= PFW_COLUMN_HAS_TEXTS;
+        if (!pfw_decimal_parse(text, &number)) {
+            column->summary.flags |= PFW_COLUMN_HAS_WORDS;
+            add_hash(encoder, pfw_hash(text, seed));
+            continue;
+        }
+        column->summary.flags |= PFW_COLUMN_HAS_FRACTIONS;
+        widen(&column->summary, number);
+        if (pfw_decimal_integer(number, &integer))
+            add_hash(encoder, pfw_hash_integer(integer, seed));
+    }
+}
+
+/* Of fractions, the bloom filter holds only those that are whole. */
+static void describe_numbers(pfw_column_encoder *encoder, pfw_encoded_column *column,
+                             pfw_column_side numbers, int scale, uint64_t seed)
+{
+    pfw_bounds bounds = encoder->kernels->bounds(numbers.values, numbers.count);
+    int64_t unit = pfw_power_of_ten(scale);
+
+    if (!numbers.count)
+        return;
+    column->summary.flags |= PFW_COLUMN_HAS_NUMBERS | (scale ? PFW_COLUMN_HAS_FRACTIONS : 0);
+    widen(&column->summary, pfw_decimal_scaled(bounds.least, scale));
+    widen(&column->summary, pfw_decimal_scaled(bounds.most, scale));
+    if (!scale) {
+        pfw_bounds_add(&column->summary.numbers, bounds);
+        count_numbers(encoder, column, numbers.values, numbers.count);
+    }
+    for (size_t at = 0; scale && at < numbers.count; at++) {
+        if (numbers.values[at] % unit == 0)
+            add_hash(encoder, pfw_hash_integer(numbers.values[at] / unit, seed));
+    }
+}
+
+/* Returns the scale. */
+static int encode_any(pfw_column_encoder *encoder, pfw_encoded_column *column,
+                      pfw_arguments *arguments, pfw_argument_column *argument,
+                      const uint32_t *place_of_row)
+{
+    uint64_t seed = pfw_argument_seed(arguments->keys.keys.items[argument->key]);
+    int scale = argument->flags & PFW_ARGUMENT_HAS_FRACTIONS ? rescale(arguments, argument) : 0;
+    pfw_column_side sides[2];
+
+    encoder->failed |= arguments->failed ||
+                       !PFW_EXTEND(encoder->own_numbers, arguments->texts.keys.count) ||
+                       !PFW_RESERVE(encoder->texts, encoder->texts.count + argument->count);
+    if (encoder->failed)
+        return scale;
+
+    split(encoder, column, arguments, argument, place_of_row, sides);
+    describe_texts(encoder, column, seed);
+    describe_numbers(encoder, column, sides[0], scale, seed);
+    if (argument->count < encoder->rows)
+        column->summary.flags |= PFW_COLUMN_HAS_MISSING;
+    if (column->summary.flags != (PFW_COLUMN_HAS_TEXTS | PFW_COLUMN_HAS_WORDS) ||
+        column->text_count > 1)
+        store(encoder, &column->summary, scale, sides[0], sides[1]);
+    return scale;
+}
+
+/* A host is noted once, and is the same in every row. */
+static void encode_constant(pfw_column_encoder *encoder, pfw_encoded_column *column,
+                            pfw_arguments *arguments, pfw_argument_column *argument,
+                            const uint32_t *place_of_row)
+{
+    size_t rows = encoder->rows;
+
+    encoder->rows = 1;
+    encode_any(encoder, column, arguments, argument, place_of_row);
+    encoder->rows = rows;
+    if (column->count_count)
+        encoder->counts.items[column->first_count].count = rows;
+    if (column->summary.flags == (PFW_COLUMN_HAS_NUMBERS | PFW_COLUMN_IS_STORED))
+        column->summary.flags = PFW_COLUMN_HAS_NUMBERS;
+    else if (column->summary.flags & PFW_COLUMN_IS_STORED)
+        *column = (pfw_encoded_column){.summary = pfw_column_in_trace(column->summary.id)};
+}
+
+void pfw_column_encode_argument(pfw_column_encoder *encoder, pfw_arguments *arguments,
+                                pfw_argument_column *argument, const uint32_t *place_of_row)
+{
+    if (!argument->count && !(argument->flags & PFW_ARGUMENT_IN_TRACE))
+        return;
+
+    pfw_encoded_column *column =
+        add_column(encoder, PFW_COLUMN_FIRST_KEY + argument->key, argument->count);
+    if (!column)
+        return;
+
+    if (argument->flags & PFW_ARGUMENT_IN_TRACE)
+        column->summary = pfw_column_in_trace(column->summary.id);
+    else if (argument->flags & PFW_ARGUMENT_IS_CONSTANT)
+        encode_constant(encoder, column, arguments, argument, place_of_row);
+    else if (!argument->flags && argument->count == encoder->rows)
+        encode_integers(encoder, column, argument->cells, true);
+    else if (encode_any(encoder, column, arguments, argument, place_of_row))
+        column->count_count = 0;
+
+    uint64_t seed = pfw_argument_seed(arguments->keys.keys.items[argument->key]);
+    for (size_t at = 0; at < column->count_count; at++) {
+        pfw_cell cell = (pfw_cell)encoder->counts.items[column->first_count + at].key;
+
+        if (pfw_cell_is_integer(cell))
+            add_hash(encoder, pfw_hash_integer(cell, seed));
+    }
+}

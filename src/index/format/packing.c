@@ -1,0 +1,276 @@
+#include "index/format/packing.h"
+
+enum {
+    BLOCK_VALUES = 256,
+    MOST_PATCHES = 32,
+    PATCH_BITS = 28, /* what a patch costs, its time to decode included */
+    SAMPLED_VALUES = 32,
+    /* A block's scale is a shift, with this bit if 125 is a factor too. */
+    TIMES_125 = 64,
+};
+
+/* Times are mostly whole microseconds. A product with the inverse of 125 divides its multiples
+ * exactly, and makes any other number larger than they can become. */
+#define INVERSE_OF_125 UINT64_C(0x1cac083126e978d5)
+
+typedef struct {
+    uint64_t codes[BLOCK_VALUES]; /* each value less the base, over the factor */
+    size_t count;
+    int64_t base;
+    unsigned scale;
+    unsigned width;
+    unsigned patch_count;
+} block;
+
+static unsigned bits_of(uint64_t value)
+{
+    return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
+}
+
+static uint64_t difference(int64_t from, int64_t to)
+{
+    return (uint64_t)to - (uint64_t)from;
+}
+
+/* Returns the union of the codes' bits. */
+static uint64_t find_codes(block *next, const int64_t *values, uint64_t range)
+{
+    uint64_t any = 0;
+    uint64_t any_quotient = 0;
+
+    for (size_t at = 0; at < next->count; at++)
+        any |= next->codes[at] = difference(next->base, values[at]);
+    next->scale = any ? (unsigned)__builtin_ctzll(any) : 0;
+    for (size_t at = 0; next->scale && at < next->count; at++)
+        next->codes[at] >>= next->scale;
+    if (!any || range % 1000)
+        return any >> next->scale;
+
+    for (size_t at = 0; at < next->count; at++)
+        any_quotient |= next->codes[at] *= INVERSE_OF_125;
+    if (any_quotient <= UINT64_MAX / 125) {
+        next->scale |= TIMES_125;
+        return any_quotient;
+    }
+    for (size_t at = 0; at < next->count; at++)
+        next->codes[at] *= 125;
+    return any >> next->scale;
+}
+
+/* Narrows the width for as long as few codes need patches, and takes the cheapest. */
+static void choose_width(block *next, unsigned widest)
+{
+    unsigned char lengths[BLOCK_VALUES];
+    size_t least_bits = next->count * widest;
+
+    next->width = widest;
+    next->patch_count = 0;
+    if (widest < 2 && next->count < BLOCK_VALUES / 2)
+        return;
+
+    /* The exponent of a float is the length of an integer, give or take its rounding, and the
+     * compiler can convert many at once. That bounds the patches; put_patches counts them. */
+    for (size_t at = 0; at < next->count; at++) {
+        float real = (float)(int32_t)next->codes[at];
+        uint32_t bits;
+
+        memcpy(&bits, &real, sizeof bits);
+        lengths[at] = (unsigned char)(bits >> 23);
+    }
+    for (size_t at = 0; widest > 31 && at < next->count; at++)
+        lengths[at] = (unsigned char)(126 + bits_of(next->codes[at]));
+
+    for (unsigned width = widest; width--;) {
+        uint16_t wider = 0;
+
+        for (size_t at = 0; at < next->count; at++)
+            wider += lengths[at] > (unsigned char)(126 + width);
+        if (wider > MOST_PATCHES)
+            break;
+        if (next->count * width + (size_t)wider * PATCH_BITS < least_bits) {
+            least_bits = next->count * width + (size_t)wider * PATCH_BITS;
+            next->width = width;
+            next->patch_count = wider;
+        }
+    }
+}
+
+/* Eight values of up to a byte fill a word, which needs no test for each. */
+static char *put_narrow_bits(char *out, const block *next, uint64_t mask)
+{
+    for (size_t at = 0; at + 8 <= next->count; at += 8, out += next->width) {
+        uint64_t word = 0;
+
+        for (size_t value = 8; value--;)
+            word = word << next->width | (next->codes[at + value] & mask);
+        pfw_store_u64(out, word);
+    }
+    return out;
+}
+
+static void put_bits(pfw_buffer *out, const block *next)
+{
+    size_t length = (next->count * next->width + 7) / 8;
+    char *room = pfw_buffer_room(out, length);
+    uint64_t mask = next->width < 64 ? ((uint64_t)1 << next->width) - 1 : UINT64_MAX;
+    size_t at = next->width <= 8 ? next->count - next->count % 8 : 0;
+    uint64_t word = 0;
+    unsigned used = 0;
+
+    if (!room || !length)
+        return;
+    out->length += length;
+    if (at)
+        room = put_narrow_bits(room, next, mask);
+
+    for (; at < next->count; at++) {
+        uint64_t code = next->codes[at] & mask;
+
+        word |= code << used;
+        used += next->width;
+        if (used >= 64) {
+            pfw_store_u64(room, word);
+            room += sizeof word;
+            used -= 64;
+            word = used ? code >> (next->width - used) : 0;
+        }
+    }
+    pfw_store_u64(room, word);
+}
+
+static void put_patches(pfw_buffer *out, const block *next)
+{
+    unsigned char places[BLOCK_VALUES + 1];
+    size_t count = 0;
+
+    for (size_t at = 0; next->patch_count && at < next->count; at++) {
+        places[count] = (unsigned char)at;
+        count += next->codes[at] >> next->width != 0;
+    }
+    pfw_buffer_add_byte(out, (char)count);
+    pfw_buffer_add(out, (pfw_bytes){(const char *)places, count});
+    for (size_t at = 0; at < count; at++)
+        pfw_put_unsigned(out, next->codes[places[at]] >> next->width);
+}
+
+static void put_block(const pfw_integer_kernels *kernels, pfw_buffer *out, const int64_t *values,
+                      size_t count)
+{
+    pfw_bounds bounds = kernels->bounds(values, count);
+    block next;
+
+    next.count = count;
+    next.base = bounds.least;
+    choose_width(&next, bits_of(find_codes(&next, values, difference(bounds.least, bounds.most))));
+
+    pfw_put_signed(out, next.base);
+    pfw_buffer_add(out, (pfw_bytes){(char[]){(char)next.scale, (char)next.width}, 2});
+    put_bits(out, &next);
+    put_patches(out, &next);
+}
+
+/* Differences take longer to decode, so they must clearly win on a sample. */
+static bool are_differences_smaller(const int64_t *values, size_t count)
+{
+    size_t sampled = PFW_MIN(count, (size_t)SAMPLED_VALUES);
+    const int64_t *sample = values + (count - sampled) / 2;
+    pfw_bounds bounds = PFW_NO_BOUNDS;
+    pfw_bounds steps = PFW_NO_BOUNDS;
+
+    for (size_t at = 1; at < sampled; at++) {
+        int64_t step = (int64_t)difference(sample[at - 1], sample[at]);
+
+        pfw_bounds_add(&bounds, (pfw_bounds){sample[at], sample[at]});
+        pfw_bounds_add(&steps, (pfw_bounds){step, step});
+    }
+    if (sampled < 4)
+        return false;
+    pfw_bounds_add(&bounds, (pfw_bounds){values[count - 1], values[count - 1]});
+    return difference(steps.least, steps.most) < difference(bounds.least, bounds.most) / 4;
+}
+
+void pfw_put_packed(const pfw_integer_kernels *kernels, pfw_buffer *out, const int64_t *values,
+                    size_t count)
+{
+    bool has_differences = are_differences_smaller(values, count);
+    int64_t steps[BLOCK_VALUES];
+
+    if (count)
+        pfw_buffer_add_byte(out, (char)has_differences);
+    if (has_differences) {
+        pfw_put_signed(out, *values++);
+        count--;
+    }
+
+    for (size_t first = 0; first < count; first += BLOCK_VALUES) {
+        size_t length = PFW_MIN(count - first, (size_t)BLOCK_VALUES);
+        const int64_t *next = values + first;
+
+        for (size_t at = 0; has_differences && at < length; at++)
+            steps[at] = (int64_t)difference((next - 1)[at], next[at]);
+        put_block(kernels, out, has_differences ? steps : next, length);
+    }
+}
+
+static void unpack_wide(const unsigned char *bits, unsigned width, size_t count, uint64_t factor,
+                        int64_t base, int64_t *values)
+{
+    uint64_t mask = width < 64 ? ((uint64_t)1 << width) - 1 : UINT64_MAX;
+
+    for (size_t at = 0, bit = 0; at < count; at++, bit += width) {
+        pfw_unsigned_wide window =
+            (pfw_unsigned_wide)bits[bit / 8 + 8] << 64 | pfw_load_u64(bits + bit / 8);
+
+        values[at] = (int64_t)((uint64_t)base + ((uint64_t)(window >> bit % 8) & mask) * factor);
+    }
+}
+
+static void get_block(const pfw_integer_kernels *kernels, pfw_wire *in, int64_t *values,
+                      size_t count)
+{
+    int64_t base = pfw_get_signed(in);
+    uint64_t scale = pfw_get_unsigned(in);
+    uint64_t width = pfw_get_unsigned(in);
+    size_t length = (count * width + 7) / 8;
+    uint64_t factor = (uint64_t)(scale & TIMES_125 ? 125 : 1) << scale % TIMES_125;
+
+    if (width > 64 || length >= in->left || in->at[length] >= in->left - length) {
+        pfw_wire_fail(in);
+        return;
+    }
+    if (width <= PFW_WIDEST_UNPACK && factor <= UINT32_MAX)
+        kernels->unpack(in->at, (unsigned)width, count, (uint32_t)factor, base, values);
+    else
+        unpack_wide(in->at, (unsigned)width, count, factor, base, values);
+
+    size_t patch_count = in->at[length];
+    const unsigned char *places = in->at + length + 1;
+
+    in->at = places + patch_count;
+    in->left -= length + 1 + patch_count;
+    for (size_t at = 0; at < patch_count; at++) {
+        uint64_t high = pfw_get_unsigned(in) << width % 64;
+
+        if (places[at] < count)
+            values[places[at]] = (int64_t)((uint64_t)values[places[at]] + high * factor);
+    }
+}
+
+void pfw_get_packed(const pfw_integer_kernels *kernels, pfw_wire *in, int64_t *values, size_t count)
+{
+    bool has_differences = count && pfw_get_unsigned(in);
+    uint64_t sum = 0;
+
+    if (has_differences) {
+        sum = (uint64_t)(*values++ = pfw_get_signed(in));
+        count--;
+    }
+    for (size_t first = 0; first < count && !in->failed; first += BLOCK_VALUES)
+        get_block(kernels, in, values + first, PFW_MIN(count - first, (size_t)BLOCK_VALUES));
+    if (!has_differences || in->failed)
+        return;
+
+#pragma GCC unroll 8
+    for (size_t at = 0; at < count; at++)
+        values[at] = (int64_t)(sum += (uint64_t)values[at]);
+}

@@ -1,0 +1,21 @@
+/* What all the threads of a scan share. */
+#ifndef PFW_SCAN_CONTEXT_H
+#define PFW_SCAN_CONTEXT_H
+
+#include "expr/evaluate.h"
+#include "scan/scan.h"
+
+typedef struct {
+    pfw_run *run;
+    const pfw_consumer *consumer;
+    pfw_filter filter;
+    const pfw_integer_kernels *kernels;
+    pfw_text_list pool;
+
+    PFW_ARRAY(pfw_field) columns; /* of its batches: the consumer's, then the filter's others */
+    size_t *filter_columns;       /* where each of the filter's is among those */
+    unsigned fields;              /* a bit for each field whose values are needed */
+    unsigned consumer_fields;
+} pfw_scan_context;
+
+#endif

@@ -1,0 +1,54 @@
+/* One series' events in one node as a batch: a chunk's rows, or the values of one column and how
+ * often each occurs. Columns are decoded when first asked for. */
+#ifndef PFW_SCAN_SERIES_BATCH_H
+#define PFW_SCAN_SERIES_BATCH_H
+
+#include "scan/chunk.h"
+
+/* A series that a node's statistics could not rule out. */
+typedef struct {
+    pfw_series_summary summary;
+    pfw_part part;
+    uint32_t place;  /* among the series of the node's summary */
+    bool needs_test; /* some of its events may fail the filter */
+} pfw_open_series;
+
+typedef struct {
+    pfw_batch batch;
+    pfw_worker *worker;
+    pfw_extent_view *view;
+    const pfw_open_series *series;
+    pfw_open_chunk *chunk;    /* NULL if the batch has weights */
+    const pfw_cell *counted;  /* with weights, the values of the one column that is not constant */
+    size_t rows;              /* before any was dropped */
+    const uint32_t *selected; /* NULL for all */
+    uint32_t *room;           /* for selected */
+    struct pfw_loaded_column *columns;
+} pfw_series_batch;
+
+/* Each makes a batch of the events that pass the filter, in the worker's scratch. */
+
+PFW_MUST_USE pfw_status pfw_series_batch_of_rows(pfw_series_batch *self, pfw_worker *worker,
+                                                 pfw_open_chunk *chunk,
+                                                 const pfw_open_series *series, pfw_error *error);
+
+/* All the needed columns are constant, but for one that has counts, which may be NULL. */
+PFW_MUST_USE pfw_status pfw_series_batch_of_counts(pfw_series_batch *self, pfw_worker *worker,
+                                                   pfw_extent_view *view,
+                                                   const pfw_open_series *series,
+                                                   const pfw_column_summary *counted,
+                                                   pfw_error *error);
+
+/* Its rows' places in the chunk. */
+PFW_MUST_USE pfw_status pfw_series_batch_rows(pfw_series_batch *self, pfw_chunk_rows *set,
+                                              pfw_error *error);
+
+/* Reads a root's counts of a column into the worker's scratch. */
+PFW_MUST_USE pfw_status pfw_read_counts(pfw_worker *worker, const pfw_extent *extent,
+                                        const pfw_column_summary *column, uint64_t rows,
+                                        pfw_integers *cells, uint64_t **counts, pfw_error *error);
+
+pfw_statistics pfw_series_statistics(pfw_worker *worker, const pfw_extent_view *view,
+                                     const pfw_open_series *series);
+
+#endif
