@@ -93,6 +93,12 @@ def test_a_selective_question_reads_no_other_page(run):
         assert (got.stdout, got.stderr) == (answer, "")
 
 
+def test_a_file_that_the_parent_declared_needs_only_its_page_too(run):
+    damage_page(run, 1)
+    got = tools.query("--name=late", "--fields=file", "--no-refresh", run)
+    assert (got.stdout.split(), got.stderr) == (["file", "/data"], "")
+
+
 @pytest.mark.parametrize("way", [[], ["--no-refresh"]])
 @pytest.mark.parametrize("question", [BROAD[0], BROAD[3]])
 def test_a_damaged_page_is_rebuilt_with_one_line(question, way, run):

@@ -7,12 +7,10 @@
 
 #include "base/c_locale.h"
 #include "base/suggest.h"
-#include "expr/where.h"
 #include "trace/calls.h"
+#include "trace/roles.h"
 
 #define RIGHT_FORM "{\"name\": \"slow-io\", \"any\": [{\"cat\": \"POSIX\", \"dur\": \"5ms..\"}]}"
-/* The backquote follows the underscore, so the range holds the names that start with MPI_. */
-#define NOT_MPI_BOOKKEEPING "not (cat == comm and name >= 'MPI_' and name < 'MPI`')"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* cJSON holds numbers as doubles, which are exact below this. */
@@ -20,17 +18,13 @@
 
 const char *const PFW_VIEW_NAMES[] = {"io", "compute", "dlio", NULL};
 
-/* From 2.2 on, the tracer's MPI calls have categories of their own. Their comm is the bookkeeping
- * of communicators, and not that of AI logging. */
 static const struct {
     const char *categories;
-    const char *condition; /* or NULL */
+    bool drops_bookkeeping;
 } BUILT_IN[] = {
-    {"POSIX,STDIO," PFW_LIBRARY_CATEGORIES, NULL},
-    {"compute,comm,device,ai_framework,collective,p2p,rma", NOT_MPI_BOOKKEEPING},
-    {"ai_framework,data_loader,reader,storage,config,checkpoint,dlio_benchmark,"
-     "ai_root,pipeline,dataloader,data,compute,comm,device",
-     NOT_MPI_BOOKKEEPING},
+    {"POSIX,STDIO," PFW_LIBRARY_CATEGORIES, false},
+    {PFW_COMPUTE_CATEGORIES, true},
+    {PFW_DLIO_CATEGORIES, true},
 };
 
 static const char *const VIEW_KEYS[] = {"any", "name", "description", NULL};
@@ -48,6 +42,23 @@ typedef struct {
 
 static pfw_status read_view(reader *in, const cJSON *object, pfw_view *view);
 
+static pfw_status add_no_bookkeeping(reader *in, pfw_terms *terms)
+{
+    const pfw_expression lists[] = {
+        {PFW_OP_LIST, .field = pfw_field_of(PFW_FIELD_CAT),
+         .text = PFW_LITERAL(PFW_COMMUNICATION_CATEGORY), .is_built_in = true},
+        {PFW_OP_LIST, .field = pfw_field_of(PFW_FIELD_NAME),
+         .text = PFW_LITERAL(PFW_MPI_BOOKKEEPING_NAMES), .is_built_in = true}};
+    pfw_terms both = {0};
+    pfw_expression *test;
+
+    for (size_t at = 0; at < PFW_COUNT_OF(lists); at++)
+        PFW_TRY(pfw_build_term(in->builder, lists[at], &both, in->error));
+    PFW_TRY(pfw_build_join(in->builder, PFW_OP_AND, &both, &test, in->error));
+    return pfw_build_term(in->builder, (pfw_expression){PFW_OP_NOT, .children = test}, terms,
+                          in->error);
+}
+
 static pfw_status read_built_in(reader *in, const char *name, pfw_view *view)
 {
     size_t chosen;
@@ -57,13 +68,12 @@ static pfw_status read_built_in(reader *in, const char *name, pfw_view *view)
     PFW_TRY(pfw_flag_parse(in->builder, PFW_FLAG_CAT, BUILT_IN[chosen].categories, &view->test,
                            in->error));
     view->test->is_built_in = true;
-    if (!BUILT_IN[chosen].condition)
+    if (!BUILT_IN[chosen].drops_bookkeeping)
         return PFW_OK;
 
     pfw_terms terms = {0};
     pfw_terms_add(&terms, view->test);
-    PFW_TRY(pfw_where_parse(in->builder, BUILT_IN[chosen].condition, &view->test, in->error));
-    pfw_terms_add(&terms, view->test);
+    PFW_TRY(add_no_bookkeeping(in, &terms));
     return pfw_build_join(in->builder, PFW_OP_AND, &terms, &view->test, in->error);
 }
 

@@ -33,6 +33,8 @@ struct pfw_names {
     pfw_declarations run_table;
     struct sized_trace *order;
     size_t in_hand;
+    pfw_declarations parent_table; /* of every parent so far; under run_lock too */
+    size_t parent;
 };
 
 pfw_names *pfw_names_open(pfw_run *run)
@@ -70,6 +72,7 @@ void pfw_names_close(pfw_names *names)
     drop_unused(names);
     free(names->by_trace);
     pfw_declarations_free(&names->run_table);
+    pfw_declarations_free(&names->parent_table);
     free(names->order);
     free(names);
 }
@@ -182,6 +185,22 @@ static pfw_status look_across_run(pfw_names *names, pfw_bytes hash, pfw_bytes *n
     }
 }
 
+/* A forked worker's parent mostly has the name, and then no other page of the catalog is read. */
+static pfw_status look_in_parent(pfw_names *names, size_t trace, pfw_bytes hash, pfw_bytes *name,
+                                 pfw_error *error)
+{
+    size_t parent = pfw_run_parent_trace(names->run, trace);
+
+    if (parent == SIZE_MAX || names->order)
+        return PFW_OK;
+    if (parent != names->parent)
+        names->parent_table.extents_read = 0;
+    names->parent = parent;
+    PFW_TRY(pfw_run_load(names->run, parent, error));
+    return pfw_declarations_find(&names->parent_table, pfw_run_record(names->run, parent), hash,
+                                 name, error);
+}
+
 static pfw_status name_of_hash(pfw_names *names, trace_table *own, pfw_bytes reference,
                                pfw_bytes *name, pfw_error *error)
 {
@@ -192,7 +211,9 @@ static pfw_status name_of_hash(pfw_names *names, trace_table *own, pfw_bytes ref
                                   error));
     if (!name->data) {
         pthread_mutex_lock(&names->run_lock);
-        status = look_across_run(names, hash, name, error);
+        status = look_in_parent(names, own->trace, hash, name, error);
+        if (status == PFW_OK && !pfw_name_is_settled(hash, *name))
+            status = look_across_run(names, hash, name, error);
         pthread_mutex_unlock(&names->run_lock);
     }
     if (!name->data)

@@ -18,7 +18,7 @@ static void write_bound(pfw_buffer *out, int64_t bound)
 static void spell(pfw_buffer *out, const pfw_expression *node)
 {
     static const char *const names[] = {"and",     "or",    "not", "has",  "range", "outside",
-                                        "running", "order", "~",   "list", "in", "fields"};
+                                        "running", "order", "~",   "list", "in",    "fields"};
 
     pfw_buffer_format(out, "(%s", names[node->op]);
     if (node->op >= PFW_OP_HAS && node->op != PFW_OP_FIELDS)
@@ -107,7 +107,9 @@ static void flags_become_ranges_and_lists(void **state)
     assert_means("dur", "1..1", "(or)");
     assert_means("dur", "1.5ns..3.5ns", "(range dur 2:3)");
     assert_means("size", "1KiB..", "(range size 1024:)");
-    assert_means("view", "io", "(list cat POSIX,STDIO,MPIIO,HDF5,h5,h5a,h5d,h5e,h5f,h5g,h5i,h5l,h5o,h5p,h5r,h5s,h5t,h5z)");
+    assert_means(
+        "view", "io",
+        "(list cat POSIX,STDIO,MPIIO,HDF5,h5,h5a,h5d,h5e,h5f,h5g,h5i,h5l,h5o,h5p,h5r,h5s,h5t,h5z)");
 }
 
 static void bad_flags_show_a_right_form(void **state)

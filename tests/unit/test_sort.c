@@ -213,7 +213,8 @@ static pfw_status fetch_text(const pfw_text_list *list, const pfw_cell *cells, s
     return PFW_OK;
 }
 
-static const pfw_text_list PATHS = {fetch_text, .count = PATH_COUNT, .is_sorted = true, .is_lasting = true};
+static const pfw_text_list PATHS = {fetch_text, .count = PATH_COUNT, .is_sorted = true,
+                                    .is_lasting = true};
 
 static pfw_cell cell_of(test_batch *batch, size_t column, value from, int scale, own_list *list)
 {

@@ -137,7 +137,8 @@ static void merge_loose_columns(pfw_level *level, size_t node_count)
 
     sort_loose_columns(level);
     for (size_t first = kept, end = kept; first < level->columns.count; first = end) {
-        pfw_column_summary merged = {.id = columns[first].id, .numbers = PFW_NO_BOUNDS, .texts = PFW_NO_BOUNDS};
+        pfw_column_summary merged = {
+            .id = columns[first].id, .numbers = PFW_NO_BOUNDS, .texts = PFW_NO_BOUNDS};
 
         for (; end < level->columns.count && columns[end].id == merged.id; end++) {
             merged.flags |= columns[end].flags & ~PFW_COLUMN_PLACES;

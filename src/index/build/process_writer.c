@@ -1,4 +1,5 @@
 #include "index/build/process_writer.h"
+#include "trace/roles.h"
 
 void pfw_process_writer_free(pfw_process_writer *writer)
 {
@@ -48,7 +49,7 @@ static unsigned flags_of(const pfw_series *series)
 {
     if (pfw_bytes_is(series->name, "start") && pfw_bytes_is(series->cat, "dftracer"))
         return PFW_FACT_HAS_START;
-    if (pfw_bytes_is(series->name, "ai_root") || pfw_bytes_is(series->name, "DLIOBenchmark.run"))
+    if (pfw_names_training_root(series->name))
         return PFW_FACT_HAS_LOOP;
     return 0;
 }

@@ -1,7 +1,7 @@
 /* What a process takes from other traces: from its own other files, its rank, parent and unit; and
  * from its parent, its rank. */
-#include "base/number.h"
 #include "base/clock.h"
+#include "base/number.h"
 #include "index/job/processes.h"
 #include "trace/kernels.h"
 #include "trace/time_units.h"
