@@ -39,6 +39,7 @@ typedef struct {
     uint64_t seed;
     event *events;
     size_t count;
+    bool has_whole_microseconds;
     pfw_grouping grouping;
     pfw_run run;
     pfw_text_list lasting;
@@ -143,11 +144,16 @@ static void draw_events(scenario *self, uint64_t range)
 
     self->events = calloc(self->count + 1, sizeof *self->events);
     assert_non_null(self->events);
-    self->events[0] =
-        (event){{draw(&self->seed, 2) ? INT64_C(1) << 60 : -50000, [FILE_NAME] = PFW_MISSING}, 1};
+    self->events[0] = (event){
+        {draw(&self->seed, 2) ? INT64_C(1000) << 50 : -50000, [FILE_NAME] = PFW_MISSING}, 1};
     for (size_t at = 1; at < self->count; at++) {
         style = at % 1000 == 1 ? draw(&self->seed, UINT32_MAX) : style;
         draw_event(&self->seed, style, range, &self->events[at]);
+        for (size_t column = TS; self->has_whole_microseconds && column <= DUR; column++) {
+            pfw_cell *cell = &self->events[at].cells[column];
+
+            *cell -= pfw_cell_is_integer(*cell) ? *cell % 1000 : 0;
+        }
     }
 }
 
@@ -576,6 +582,7 @@ static void test_every_aggregate_by_every_key(void **state)
         for (size_t first = 0; first + width < PFW_COUNT_OF(keys); first++) {
             scenario next = {.seed = ++round << 32,
                              .count = width ? 6000 : 4000 * first,
+                             .has_whole_microseconds = round % 4 == 0,
                              .grouping = {keys + first, width, calls, PFW_COUNT_OF(calls)}};
 
             check(&next, ranges[round % PFW_COUNT_OF(ranges)], round % 2 ? 1 : 1 << 20);

@@ -7,30 +7,24 @@ enum {
     VALUES_FOR_UNIT = 64,
     SAMPLE_STEP = 32,
     COUNTERS_A_VALUE = 8, /* the upper half of these takes the room of one value in a block */
-    NEWTON_STEPS = 5,     /* each doubles the 3 bits that an odd number has of its own inverse */
 };
 
 void pfw_histogram_start(pfw_histogram *histogram, const pfw_cell *cells, size_t count,
                          int64_t largest_unit)
 {
     uint64_t unit = (uint64_t)largest_unit;
+    pfw_cell base = 0;
 
-    *histogram = (pfw_histogram){0};
     for (size_t at = 0; at < PFW_MIN(count, VALUES_FOR_UNIT); at++) {
         if (pfw_cell_is_text(cells[at]))
-            histogram->base = PFW_FIRST_TEXT;
+            base = PFW_FIRST_TEXT;
         else if (cells[at] > 0)
             unit = pfw_common_divisor(unit, (uint64_t)cells[at]);
     }
 
     /* A larger unit could give a missing cell a bin. */
-    histogram->unit = histogram->base || !unit || unit > UINT32_MAX ? 1 : unit;
-    histogram->shift = (unsigned)__builtin_ctzll(histogram->unit);
-
-    uint64_t odd = histogram->unit >> histogram->shift;
-    histogram->inverse = odd;
-    for (int step = 0; step < NEWTON_STEPS; step++)
-        histogram->inverse *= 2 - odd * histogram->inverse;
+    unit = base || !unit || unit > UINT32_MAX ? 1 : unit;
+    *histogram = (pfw_histogram){.bins = pfw_grid_of(base, unit)};
 }
 
 /* The greatest width whose upper half takes less memory than logging its values would have. */
@@ -47,7 +41,7 @@ bool pfw_histogram_review(pfw_histogram *histogram, const pfw_cell *cells, size_
                           size_t group_count, size_t *rows, size_t *width)
 {
     for (size_t at = -histogram->seen_in_all % SAMPLE_STEP; at < count; at += SAMPLE_STEP) {
-        uint64_t bin = pfw_histogram_bin(histogram, cells[at]);
+        uint64_t bin = pfw_grid_place(histogram->bins, cells[at]);
 
         if (bin >> PFW_HISTOGRAM_MOST_BITS == 0)
             histogram->seen[63 - __builtin_clzll(2 * bin + 1)] += SAMPLE_STEP;

@@ -4,6 +4,7 @@
 #ifndef PFW_EXEC_AGGREGATE_HISTOGRAM_H
 #define PFW_EXEC_AGGREGATE_HISTOGRAM_H
 
+#include "exec/aggregate/grid.h"
 #include "pfw/table.h"
 
 enum {
@@ -14,10 +15,7 @@ typedef struct {
     uint16_t *counts;
     size_t rows;
     size_t width; /* a power of two, or 0 */
-    pfw_cell base;
-    uint64_t unit;
-    uint64_t inverse; /* of the unit's odd part, modulo 2^64 */
-    unsigned shift;   /* the unit's trailing zero bits */
+    pfw_grid bins;
     /* About how many values had a bin number of each bit length. */
     uint64_t seen[PFW_HISTOGRAM_MOST_BITS + 1];
     uint64_t seen_in_all;
@@ -28,20 +26,6 @@ typedef struct {
  */
 void pfw_histogram_start(pfw_histogram *histogram, const pfw_cell *cells, size_t count,
                          int64_t largest_unit);
-
-/* (cell - base) / unit if that is whole, and otherwise a number beyond any width. This is division
- * by a modular inverse, as in Hacker's Delight, section 10-17. */
-static inline uint64_t pfw_histogram_bin(const pfw_histogram *histogram, pfw_cell cell)
-{
-    uint64_t product = ((uint64_t)cell - (uint64_t)histogram->base) * histogram->inverse;
-
-    return product >> histogram->shift | product << (-histogram->shift & 63);
-}
-
-static inline pfw_cell pfw_histogram_value(const pfw_histogram *histogram, size_t bin)
-{
-    return (pfw_cell)((uint64_t)histogram->base + bin * histogram->unit);
-}
 
 /* Notes values that are about to be counted. Returns whether the histogram should now have the
  * rows and the width that it sets. */

@@ -2,6 +2,7 @@
 
 #include "base/bulk.h"
 #include "base/hash.h"
+#include "exec/aggregate/busy.h"
 #include "sketch/percentile.h"
 
 enum {
@@ -301,28 +302,15 @@ static bool count_distinct(group_values *self, pfw_cell *distinct)
                : count_in_sets(self, distinct);
 }
 
-/* Busy */
-
-static bool measure_busy(group_values *self, pfw_cell *busy)
+static bool measure_busy(const group_values *self, pfw_cell *cell)
 {
-    pfw_intervals *set = &self->holistic->pairs;
+    pfw_holistic *holistic = self->holistic;
+    uint64_t busy_ns;
 
-    set->count = 0;
-    for (pfw_value_reader_start(&self->reader, self->log, self->group);
-         pfw_value_reader_next(&self->reader);) {
-        const pfw_values *values = &self->reader.values;
-
-        if (!PFW_RESERVE(*set, set->count + values->count))
-            return false;
-        for (size_t at = 0; at < values->count; at++)
-            set->items[set->count++] =
-                (pfw_interval){.begin_ns = values->cells[at],
-                               .end_ns = values->cells[at] + (int64_t)values->weights[at]};
-    }
-    if (!pfw_intervals_unite(set, self->holistic->threads))
+    if (!pfw_busy_time(self->log, self->group, &holistic->pairs, holistic->threads, &busy_ns))
         return false;
-    *busy = pfw_group_texts_add_wide(self->holistic->results, pfw_intervals_length(set));
-    return *busy != PFW_MISSING;
+    *cell = pfw_group_texts_add_wide(holistic->results, busy_ns);
+    return *cell != PFW_MISSING;
 }
 
 static bool finalize_call(group_values *self, const pfw_aggregate_call *call, pfw_cell *cell)

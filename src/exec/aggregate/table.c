@@ -3,7 +3,9 @@
 enum {
     STARTED_AHEAD = 64, /* so that groups which come one by one are started together */
     NANOSECONDS_A_MICROSECOND = 1000,
-    COPIES_TO_FINALIZE = 2, /* of a log */
+    /* Finalizing a log takes up to this many times its memory. */
+    VALUE_COPIES = 2,
+    INTERVAL_COPIES = 4,
     BYTES_A_SLOT = 8,
 };
 
@@ -29,7 +31,7 @@ pfw_group_table *pfw_group_table_open(const pfw_group_layout *layout)
         logs[at].holds_intervals = state->kind == PFW_STATE_INTERVALS;
         if (state->kind == PFW_STATE_BINS)
             logs[at].largest_unit = 1;
-        else if (state->kind == PFW_STATE_VALUES &&
+        else if (pfw_state_has_log(state->kind) &&
                  pfw_type_is_time(layout->input.items[state->column].type))
             logs[at].largest_unit = NANOSECONDS_A_MICROSECOND;
     }
@@ -75,7 +77,8 @@ size_t pfw_group_table_bytes(const pfw_group_table *table)
 
     for (size_t at = 0; at < layout->state_count; at++) {
         if (pfw_state_has_log(layout->states[at].kind))
-            bytes += COPIES_TO_FINALIZE * pfw_value_log_bytes(&table->logs[at]);
+            bytes += (table->logs[at].holds_intervals ? INTERVAL_COPIES : VALUE_COPIES) *
+                     pfw_value_log_bytes(&table->logs[at]);
     }
     return bytes;
 }

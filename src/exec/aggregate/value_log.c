@@ -2,20 +2,21 @@
 
 #include "base/bytes.h"
 #include "base/hash.h"
-#include "sketch/intervals.h"
 
 enum {
     LEAST_BLOCK_WORDS = 4,
     MOST_BLOCK_WORDS = 1 << 13,
     WEIGHTED_WORDS = 3,
+    LENGTH_BITS = 24,
     CACHE_BITS = 12,
     VALUES_BEFORE_CACHE = 1 << 13,  /* fewer do not pay for its pages */
     CACHE_TRIAL = 4 << CACHE_BITS,  /* lookups after which its hits are judged */
     CACHE_PAUSE = 32 * CACHE_TRIAL, /* values that bypass it if it mostly missed */
 };
 
-/* A value of weight 1 is one word. Any other is PFW_MISSING, the weight and the value. An interval
- * is its start and its end. */
+/* A value of weight 1 is one word. Any other is PFW_MISSING, the weight and the value. A block of
+ * intervals has the start of its last one first. Each then is a value weighted by its length, or if
+ * they fit, one word of the distance from the start before it above its length. */
 typedef struct pfw_value_block {
     struct pfw_value_block *older;
     uint16_t count;
@@ -91,22 +92,48 @@ static inline uint32_t group_at(const pfw_values *values, size_t row)
     return values->groups ? values->groups[row] : values->group;
 }
 
+/* Returns the row of the first that the block has no room for. */
+static inline size_t fill_with_intervals(block *into, const pfw_values *values, size_t row,
+                                         size_t end)
+{
+    const pfw_cell *starts_ns = values->cells;
+    const int64_t *lengths_ns = (const int64_t *)values->weights;
+    int64_t *word = into->words + PFW_MAX(into->count, 1);
+    const int64_t *last_word = into->words + into->capacity - WEIGHTED_WORDS;
+    int64_t last_ns = into->count ? into->words[0] : 0;
+
+    for (; row < end && word <= last_word; row++) {
+        int64_t start_ns = starts_ns[row];
+        int64_t length_ns = PFW_MAX(lengths_ns[row], 0);
+        uint64_t step = (uint64_t)start_ns - (uint64_t)last_ns;
+        int64_t packed = (int64_t)(step << LENGTH_BITS | (uint64_t)length_ns);
+
+        if (packed >> LENGTH_BITS == (int64_t)step && !(length_ns >> LENGTH_BITS) &&
+            start_ns >= PFW_LEAST_INTEGER && start_ns < INT64_MAX / 2) {
+            /* Many calls take no time, in no pattern, so these are dropped without a branch. */
+            *word = packed;
+            word += length_ns > 0;
+            last_ns = length_ns > 0 ? start_ns : last_ns;
+        } else if (length_ns > 0 && pfw_cell_is_integer(start_ns) && start_ns < INT64_MAX) {
+            *word++ = PFW_MISSING;
+            *word++ = PFW_MIN(length_ns, INT64_MAX - PFW_MAX(start_ns, 0));
+            *word++ = start_ns;
+            last_ns = start_ns;
+        }
+    }
+    into->words[0] = last_ns;
+    into->count = (uint16_t)(word - into->words);
+    return row;
+}
+
 static void add_intervals(pfw_value_log *log, const pfw_values *values)
 {
-    for (size_t row = 0; row < values->count; row++) {
-        int64_t length_ns = (int64_t)values->weights[row];
-        pfw_interval added = {.begin_ns = values->cells[row]};
+    for (size_t row = 0; row < values->count;) {
+        block *into = block_for(log, group_at(values, row), 0, WEIGHTED_WORDS);
 
-        if (!pfw_cell_is_integer(added.begin_ns) || length_ns <= 0)
-            continue;
-        if (__builtin_add_overflow(added.begin_ns, length_ns, &added.end_ns))
-            added.end_ns = INT64_MAX;
-
-        block *into = block_for(log, group_at(values, row), 0, 2);
         if (!into)
             return;
-        into->words[into->count++] = added.begin_ns;
-        into->words[into->count++] = added.end_ns;
+        row = fill_with_intervals(into, values, row, values->groups ? row + 1 : values->count);
     }
 }
 
@@ -154,9 +181,7 @@ __attribute__((always_inline)) static inline void count_values(pfw_value_log *lo
                                                                const uint32_t *groups,
                                                                const uint64_t *weights)
 {
-    const pfw_histogram shape = {.base = log->histogram.base,
-                                 .inverse = log->histogram.inverse,
-                                 .shift = log->histogram.shift};
+    const pfw_grid bins = log->histogram.bins;
     const pfw_cell *cells = values->cells;
     uint16_t *counts = log->histogram.counts;
     size_t width = log->histogram.width;
@@ -165,7 +190,7 @@ __attribute__((always_inline)) static inline void count_values(pfw_value_log *lo
     for (size_t row = 0, count = values->count; row < count; row++) {
         uint32_t group = groups ? groups[row] : only_group;
         uint64_t weight = weights ? weights[row] : 1;
-        uint64_t bin = pfw_histogram_bin(&shape, cells[row]);
+        uint64_t bin = pfw_grid_place(bins, cells[row]);
 
         if (__builtin_expect(bin < width, true)) {
             uint16_t *counter = &counts[group * width + bin];
@@ -189,7 +214,7 @@ static bool fit_histogram(pfw_value_log *log, size_t group_count, const pfw_valu
         return true;
     for (uint32_t group = 0; width < histogram->width && group < histogram->rows; group++) {
         for (size_t bin = width; bin < histogram->width; bin++)
-            add_uncounted(log, group, pfw_histogram_value(histogram, bin),
+            add_uncounted(log, group, pfw_grid_value(histogram->bins, bin),
                           histogram->counts[group * histogram->width + bin]);
     }
     return pfw_histogram_resize(histogram, rows, width);
@@ -280,10 +305,10 @@ static size_t read_bins(pfw_value_reader *reader)
     const pfw_histogram *histogram = &reader->log->histogram;
     const uint16_t *counts = histogram->counts + reader->values.group * histogram->width;
     size_t end = PFW_MIN(reader->next_bin + PFW_VALUES_AT_ONCE, histogram->width);
-    pfw_cell cell = pfw_histogram_value(histogram, reader->next_bin);
+    pfw_cell cell = pfw_grid_value(histogram->bins, reader->next_bin);
     size_t found = 0;
 
-    for (size_t bin = reader->next_bin, unit = histogram->unit; bin < end; bin++) {
+    for (size_t bin = reader->next_bin, unit = histogram->bins.unit; bin < end; bin++) {
         reader->cells[found] = cell;
         reader->weights[found] = counts[bin];
         found += counts[bin] != 0;
@@ -294,30 +319,30 @@ static size_t read_bins(pfw_value_reader *reader)
     return found;
 }
 
-static size_t read_block(pfw_value_reader *reader)
+/* Inlined for intervals and for values. */
+__attribute__((always_inline)) static inline size_t read_block(pfw_value_reader *reader,
+                                                               bool holds_intervals)
 {
     const block *source = reader->block;
-    const int64_t *word = source->words + reader->next_word;
+    const int64_t *word = source->words + PFW_MAX(reader->next_word, (size_t)holds_intervals);
     const int64_t *end = source->words + source->count;
-    bool holds_intervals = reader->log->holds_intervals;
+    pfw_cell cell = reader->next_word ? reader->last_cell : 0;
     size_t found = 0;
 
-    for (; word < end && found < PFW_VALUES_AT_ONCE; found++) {
-        bool is_weighted = word[0] == PFW_MISSING;
+    for (; word < end && found < PFW_VALUES_AT_ONCE; found++, word++) {
+        uint64_t weight = holds_intervals ? *word & ((1 << LENGTH_BITS) - 1) : 1;
 
-        if (holds_intervals) {
-            reader->cells[found] = word[0];
-            reader->weights[found] = (uint64_t)(word[1] - word[0]);
-            word += 2;
-        } else if (__builtin_expect(is_weighted, false)) {
-            reader->weights[found] = (uint64_t)word[1];
-            reader->cells[found] = word[2];
-            word += WEIGHTED_WORDS;
+        if (__builtin_expect(*word == PFW_MISSING, false)) {
+            weight = (uint64_t) * ++word;
+            cell = *++word;
         } else {
-            reader->weights[found] = 1;
-            reader->cells[found] = *word++;
+            cell = holds_intervals ? (pfw_cell)((uint64_t)cell + (uint64_t)(*word >> LENGTH_BITS))
+                                   : *word;
         }
+        reader->cells[found] = cell;
+        reader->weights[found] = weight;
     }
+    reader->last_cell = cell;
     reader->values.scale = source->scale;
     reader->next_word = word < end ? (size_t)(word - source->words) : 0;
     reader->block = word < end ? source : source->older;
@@ -331,7 +356,7 @@ bool pfw_value_reader_next(pfw_value_reader *reader)
     while (!found && reader->next_bin < reader->log->histogram.width)
         found = read_bins(reader);
     while (!found && reader->block)
-        found = read_block(reader);
+        found = reader->log->holds_intervals ? read_block(reader, true) : read_block(reader, false);
     reader->values.count = found;
     return found;
 }

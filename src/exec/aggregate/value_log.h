@@ -15,7 +15,7 @@ enum {
 /* Start with the first two members. A failed allocation is remembered, as in a pfw_buffer. */
 typedef struct {
     bool holds_intervals;
-    int64_t largest_unit; /* the histogram's unit divides this, unless it is 0 */
+    int64_t largest_unit; /* the unit that the values share divides this, unless it is 0 */
     bool failed;
     PFW_ARRAY(struct pfw_value_block *) newest; /* by group */
     pfw_arena blocks;
@@ -60,6 +60,7 @@ typedef struct {
     size_t next_bin;
     const struct pfw_value_block *block;
     size_t next_word;
+    pfw_cell last_cell;
     pfw_cell cells[PFW_VALUES_AT_ONCE];
     uint64_t weights[PFW_VALUES_AT_ONCE];
 } pfw_value_reader;
