@@ -65,6 +65,7 @@ struct pfw_operator {
 
     /* What it asks of its input, as in pfw_consumer. */
     bool wants_order;
+    bool wants_whole_chunks;
     bool wants_lines;
     bool wants_lasting_texts;
     bool wants_sketches;

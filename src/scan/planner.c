@@ -23,9 +23,9 @@ void pfw_extent_plan_free(pfw_extent_plan *plan)
 static bool is_one_task(const pfw_consumer *consumer, const pfw_node *node,
                         const pfw_pruned *pruned)
 {
-    return node->chunks == 1 ||
-           (node->chunks <= PFW_GROUP_CHUNKS && !consumer->is_ordered && !consumer->priority &&
-            !consumer->wants_lines && !pruned->needs_trace);
+    return node->chunks == 1 || (node->chunks <= PFW_GROUP_CHUNKS && !consumer->is_ordered &&
+                                 !consumer->wants_whole_chunks && !consumer->priority &&
+                                 !consumer->wants_lines && !pruned->needs_trace);
 }
 
 static pfw_status add_task(walk *way, const pfw_node *node, const pfw_pruned *pruned,

@@ -173,6 +173,7 @@ static pfw_status try_painting(timeline *self, const pfw_call *call, pfw_error *
         pfw_field_of(PFW_FIELD_NAME), pfw_field_of(PFW_FIELD_HOST), pfw_field_of(PFW_FIELD_PID)};
     const pfw_consumer consumer = {fields,
                                    FIELD_COUNT,
+                                   .wants_whole_chunks = true,
                                    .need = judge,
                                    .take_summary = take_whole,
                                    .take_batch = take_rows,
