@@ -8,6 +8,10 @@
 #define NO_CHUNK UINT64_MAX
 #define NO_EXTENT SIZE_MAX
 
+enum {
+    SMALL_TRACE_BYTES = 256 << 10
+};
+
 struct pfw_range {
     pfw_trace_state *trace;
     pfw_speculation *speculation; /* NULL unless it awaits confirmation */
@@ -78,10 +82,14 @@ pfw_range *pfw_range_open(pfw_trace_state *trace, pfw_bytes guess)
     return range;
 }
 
+/* Only small traces pass their writers on. When a writer is full depends on the memory that it has
+ * kept, so a used one would make the extents of a large trace depend on its worker. */
 static void swap_writers(pfw_range *range, pfw_build_scratch *scratch)
 {
     pfw_extent_writer own = range->writer;
 
+    if (range->trace->input.size >= SMALL_TRACE_BYTES)
+        return;
     range->writer = scratch->spare_writer;
     scratch->spare_writer = own;
 }

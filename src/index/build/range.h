@@ -23,7 +23,7 @@ typedef struct {
     pfw_hashed_chunk hashed;
     pfw_encoder encoder;
     pfw_buffer bookmark;
-    pfw_extent_writer spare_writer; /* empty but for its memory, which the next range takes over */
+    pfw_extent_writer spare_writer; /* empty but for its memory, for the next small trace */
 } pfw_build_scratch;
 
 void pfw_build_scratch_free(pfw_build_scratch *scratch);
