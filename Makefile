@@ -162,6 +162,12 @@ $(BUILD)/bin/pfw-view: $(call objects_in,cli/view view) $(BUILD)/obj/page_files.
 $(BUILD)/bin/pfw-mpi: $(call objects_in,cli/mpi) $(call objects,src/cli/index/build.c) \
                       $(filter-out %/main.o,$(call objects_in,cli/query))
 
+ifneq ($(filter pfw-report,$(TOOLS)),)
+$(BUILD)/bin/pfw-mpi: $(filter-out %/main.o,$(call objects_in,cli/report)) $(LIBPFW_REPORT)
+$(BUILD)/bin/pfw-mpi: TOOL_LIBS += $(REPORT_LIBS)
+$(call objects,src/cli/mpi/main.c): PFW_CPPFLAGS += -DPFW_WITH_REPORTS
+endif
+
 # Loading the shared libraries takes a tenth of a small query, so archives are linked where the system
 # has them. A configured build links what configure found.
 archive_or = $(if $(wildcard $(shell $(CC) -print-file-name=lib$(1).a)),-l:lib$(1).a,-l$(1))

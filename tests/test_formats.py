@@ -143,9 +143,9 @@ def test_an_empty_answer_is_still_gzip(awkward, tmp_path):
     [
         (["--format", "xml"], "chrome or pfw"),
         (["--format", "pfw", "--group-by", "name"], "cannot show aggregates"),
-        (["--format", "chrome", "--fields", "name"], "cannot show --fields"),
+        (["--format", "chrome", "--fields", "name"], "cannot show chosen fields"),
         (["--split-size", "1MiB", "-o", "a.csv"], "pfw or chrome"),
-        (["--split-size", "1MiB", "--format", "pfw"], "-o part.pfw.gz"),
+        (["--split-size", "1MiB", "--format", "pfw"], "such as part.pfw.gz"),
     ],
 )
 def test_usage_errors(awkward, tmp_path, arguments, advice):

@@ -37,6 +37,10 @@ QUESTIONS = [
     ["--bucket=5s", "--agg=p90:dur", "--approx", "--format=table"],
     ["--during=10s..11s", "--format=chrome"],
     ["--name=absent", "--count"],
+    ["--where=name ~ '^re' and args.ret > 0", "--fields=ts,file,args.ret", "--format=json"],
+    ["--sort=-dur", "--memory=1MiB"],
+    ["--group-by=ts,file", "--agg=p50:dur", "--memory=1MiB"],
+    ["--counters", "--count"],
 ]
 
 
@@ -119,6 +123,20 @@ def test_the_answer_is_that_of_pfw_query(indexed_train, ranks, words):
     assert "alone" not in stderr
 
 
+@pytest.mark.skipif(not (tools.BIN / "pfw-report").exists(), reason="needs reports")
+@pytest.mark.parametrize("words", [["--format=html"], ["io", "--rank=1"], ["tree"]])
+def test_a_report_is_that_of_pfw_report(indexed_train, words):
+    stdout, stderr = mpi(3, "report", *words, indexed_train)
+    assert stdout == tools.run("pfw-report", *words, indexed_train, text=False).stdout
+    assert "alone" not in stderr
+
+
+@pytest.mark.skipif(not (tools.BIN / "pfw-report").exists(), reason="needs reports")
+def test_two_runs_are_compared(indexed_train, few):
+    words = ["compare", "--format=json", indexed_train, few]
+    assert mpi(3, "report", *words)[0] == tools.run("pfw-report", *words, text=False).stdout
+
+
 def test_split_and_compressed_files_are_the_same_too(indexed_train, tmp_path):
     written = []
     for name, query in (("a", plain), ("b", lambda *words: mpi(3, "query", *words))):
@@ -134,7 +152,7 @@ def test_more_ranks_than_files_and_names_from_another_ranks_trace(few):
     assert stdout == plain("--no-index", *words) and stdout.count(b"/data/a") == 3
 
 
-def test_events_come_in_order_through_many_parcels_and_stop_at_a_limit(tmp_path):
+def test_events_come_in_order_through_many_pieces_and_stop_at_a_limit(tmp_path):
     run, printed = tmp_path / "run", tmp_path / "printed.jsonl"
     for pid in range(3):
         lines = [line_of(event("a", step, pid=pid, text="x" * 20_000)) for step in range(1000)]

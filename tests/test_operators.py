@@ -145,11 +145,11 @@ def test_usage_errors_show_a_right_form_before_indexing(train, words, hint):
 
 
 @pytest.mark.unsanitized
-def test_a_sort_that_cannot_fit_names_the_way_out(tmp_path):
+def test_a_sort_that_cannot_fit_spills(tmp_path):
     write_trace(tmp_path / "a.pfw.gz", [line_of(event("a", text="x" * 1000))] * 100_000)
     tools.index("build", tmp_path)
     words, limits = ["-j1", "--sort=dur", tmp_path], {resource.RLIMIT_AS: 80 << 20}
-    assert "--limit" in tools.query(*words, limits=limits, status=1).stderr
+    assert tools.query(*words, limits=limits).stdout.count("\n") == 100_000
     assert tools.query("--limit=5", *words, limits=limits).stdout.count("\n") == 5
 
 

@@ -215,3 +215,14 @@ def test_share_lets_readers_of_the_traces_read_the_index(tmp_path):
         os.umask(before)
     stored = [file for file in (trace.parent / ".pfw-index").rglob("[!.]*") if file.is_file()]
     assert {file.stat().st_mode & 0o777 for file in stored} == {0o644}
+
+
+def test_memory_changes_no_answer(run, indexed_train):
+    question = {"sort": "file,-dur", "fields": "ts,dur,file", "times": "ns"}
+    little = pfw.open(indexed_train, memory="1MiB")
+    assert (
+        checked(little.query(**question)).to_pylist() == checked(run.query(**question)).to_pylist()
+    )
+    assert pfw.open(indexed_train, memory=1 << 30).count() == run.count()
+    with pytest.raises(pfw.UsageError):
+        pfw.open(indexed_train, memory="plenty")

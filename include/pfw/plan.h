@@ -4,7 +4,7 @@
  *     pfw_plan *plan = pfw_plan_open(selection);
  *
  *     pfw_plan_group_by(plan, "name");
- *     pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_SUM, "dur"});
+ *     pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_SUM, .column = "dur"});
  *     pfw_plan_sort(plan, "sum_dur", PFW_DESCENDING);
  *     pfw_plan_limit(plan, 10);
  *     status = pfw_plan_collect(run, plan, &table, NULL, &error);
@@ -14,7 +14,8 @@
  * plan. So every call accepts a NULL plan. Texts are copied.
  *
  * Until a step projects or aggregates, a column is any field of pfw-query(1), such as "dur" or
- * "args.ret". Calls of one kind that follow each other make one step. */
+ * "args.ret". If none does, the answer has that tool's default fields, or none if it keeps lines.
+ * Calls of one kind that follow each other make one step. */
 #ifndef PFW_PLAN_H
 #define PFW_PLAN_H
 
@@ -37,7 +38,7 @@ PFW_API void pfw_plan_close(pfw_plan *plan);
 /* Keeps this column. The step drops all that it does not name. */
 PFW_API void pfw_plan_project(pfw_plan *plan, const char *column);
 
-/* Each row of events carries its record to the end of the plan. */
+/* Each row of events carries its record to the end of the plan, unless it is aggregated. */
 PFW_API void pfw_plan_keep_lines(pfw_plan *plan);
 
 typedef enum {
@@ -60,8 +61,8 @@ typedef struct {
     bool approximate;   /* a percentile of dur or size may come from sketches */
 } pfw_aggregation;
 
-/* Keys, then aggregates, make one step, whose columns they are. It gives a row for each group, in
- * no order; with no key it gives one row. */
+/* Keys, then aggregates, make one step, whose columns they are. It gives a row for each group;
+ * with no key it gives one row. Groups that no step sorts come in the order of their columns. */
 PFW_API void pfw_plan_group_by(pfw_plan *plan, const char *column);
 PFW_API void pfw_plan_aggregate(pfw_plan *plan, pfw_aggregation aggregation);
 
@@ -73,8 +74,8 @@ typedef enum {
     PFW_DESCENDING
 } pfw_direction;
 
-/* Each further key breaks ties. Missing cells are last, and events that tie keep the run's order.
- */
+/* Each further key breaks ties. Missing cells are last. Events that tie keep the run's order,
+ * and other rows come in the order of their columns. */
 PFW_API void pfw_plan_sort(pfw_plan *plan, const char *column, pfw_direction direction);
 
 PFW_API void pfw_plan_limit(pfw_plan *plan, uint64_t rows);

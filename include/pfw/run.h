@@ -29,6 +29,9 @@ typedef struct {
     void *context;
     const struct pfw_peers *peers; /* for pfw-mpi alone */
     bool share; /* let whoever can read the traces read the index; refreshes keep it so */
+    /* Sorts, groups and percentiles spill to temporary files so that a question stays within this.
+     * The default is half of what the machine, the cgroup and the resource limits allow. */
+    uint64_t memory_bytes;
 } pfw_run_options;
 
 typedef struct {

@@ -1,8 +1,9 @@
 #include "batch.h"
 
-#include "base/texts.h"
+#include "base/c_locale.h"
+#include "base/number.h"
 #include "base/utf8.h"
-#include "write/cell.h"
+#include "write/digits.h"
 
 enum {
     VALIDITY,
@@ -97,96 +98,111 @@ static void add_as_utf8(pfw_buffer *out, pfw_bytes text)
     }
 }
 
-static bool make_strings(struct ArrowArray *node, const pfw_texts *texts, const pfw_cell *cells,
-                         size_t count)
-{
-    node_parts *parts = open_column(node, cells, count, MAX_BUFFERS);
-    pfw_buffer characters = {0};
-    int64_t *offsets;
+/* One column of a batch. It is never constant, and the maker's cache has numbered its texts. */
+typedef struct {
+    pfw_batch_maker *maker;
+    pfw_type type;
+    pfw_vector vector;
+    size_t count;
+} column;
 
-    if (!parts || !(parts->buffers[VALUES] = offsets = calloc(count + 1, sizeof *offsets)))
+static pfw_bytes text_at(const column *from, size_t row)
+{
+    const pfw_text_cache *cache = &from->maker->cache;
+
+    return cache->texts.items[cache->numbers.items[row]];
+}
+
+/* A text, or the digits of a number. */
+static void add_cell(pfw_buffer *out, const column *from, size_t row)
+{
+    pfw_cell cell = from->vector.cells[row];
+    char digits[PFW_NUMBER_ROOM];
+
+    if (pfw_cell_is_text(cell)) {
+        add_as_utf8(out, text_at(from, row));
+    } else if (cell != PFW_MISSING) {
+        char *end = pfw_put_decimal(digits, cell, (uint64_t)pfw_power_of_ten(from->vector.scale));
+
+        pfw_buffer_add(out, (pfw_bytes){digits, (size_t)(end - digits)});
+    }
+}
+
+static int64_t *open_offsets(node_parts *parts, size_t count)
+{
+    return parts ? parts->buffers[VALUES] = calloc(count + 1, sizeof(int64_t)) : NULL;
+}
+
+static bool give_characters(node_parts *parts, pfw_buffer *characters)
+{
+    pfw_buffer_string(characters);
+    parts->buffers[CHARACTERS] = characters->data;
+    return !characters->failed;
+}
+
+static bool make_strings(struct ArrowArray *node, const column *from)
+{
+    node_parts *parts = open_column(node, from->vector.cells, from->count, MAX_BUFFERS);
+    int64_t *offsets = open_offsets(parts, from->count);
+    pfw_buffer characters = {0};
+
+    if (!offsets)
         return false;
-    for (size_t row = 0; row < count; row++) {
-        if (pfw_cell_is_text(cells[row]))
-            add_as_utf8(&characters, pfw_texts_get(texts, cells[row]));
-        else
-            pfw_render_raw(&characters, texts, cells[row]);
+    for (size_t row = 0; row < from->count; row++) {
+        add_cell(&characters, from, row);
         offsets[row + 1] = (int64_t)characters.length;
     }
-
-    pfw_buffer_string(&characters);
-    parts->buffers[CHARACTERS] = characters.data;
-    return !characters.failed;
+    return give_characters(parts, &characters);
 }
 
-/* Texts that differ only in bytes that are not UTF-8 must share an entry of a dictionary. */
-static pfw_cell respell(pfw_texts *texts, pfw_bytes text)
+/* An entry must be there only once, though the cache may number a text twice, and texts may differ
+ * only in bytes that are not UTF-8. */
+static bool find_distinct(pfw_batch_maker *maker)
 {
-    pfw_buffer spelling = {0};
-    pfw_cell cell;
+    pfw_dictionary_clear(&maker->distinct);
+    maker->places.count = 0;
+    for (size_t at = 0; at < maker->cache.texts.count; at++) {
+        maker->text.length = 0;
+        add_as_utf8(&maker->text, maker->cache.texts.items[at]);
 
-    add_as_utf8(&spelling, text);
-    cell = spelling.failed ? PFW_MISSING : pfw_texts_add(texts, pfw_buffer_bytes(&spelling));
-    pfw_buffer_free(&spelling);
-    return cell;
-}
+        uint32_t place = pfw_dictionary_add(&maker->distinct, pfw_buffer_bytes(&maker->text));
 
-/* 1 + the text's place in the dictionary, or 0 if memory is short. */
-static int32_t place_text(pfw_batch_maker *maker, pfw_texts *texts, pfw_cell cell)
-{
-    size_t number = pfw_text_number(cell);
-    pfw_cell valid;
-    int32_t place = 0;
-
-    if (!PFW_EXTEND(maker->places, number + 1))
-        return 0;
-    if (maker->places.items[number])
-        return maker->places.items[number];
-
-    if (pfw_utf8_is_valid(pfw_texts_get(texts, cell))) {
-        if (PFW_PUSH(maker->distinct, cell))
-            place = (int32_t)maker->distinct.count;
-    } else if ((valid = respell(texts, pfw_texts_get(texts, cell))) != PFW_MISSING &&
-               PFW_PUSH(maker->respelt, cell)) {
-        place = place_text(maker, texts, valid);
-    }
-    return maker->places.items[number] = place;
-}
-
-static bool place_texts(pfw_batch_maker *maker, const pfw_table *table, const pfw_cell *cells,
-                        int32_t *indices)
-{
-    for (size_t row = 0; row < table->row_count; row++) {
-        int32_t place = 1;
-
-        if (pfw_cell_is_text(cells[row])) {
-            size_t number = pfw_text_number(cells[row]);
-
-            place = number < maker->places.count ? maker->places.items[number] : 0;
-        }
-        if (!place && !(place = place_text(maker, table->texts, cells[row])))
+        if (maker->text.failed || place == PFW_NO_ID || !PFW_PUSH(maker->places, place))
             return false;
-        indices[row] = place - 1;
     }
     return true;
 }
 
-static bool make_dictionary(pfw_batch_maker *maker, struct ArrowArray *node, const pfw_table *table,
-                            const pfw_cell *cells)
+static bool make_entries(struct ArrowArray *node, const pfw_dictionary *distinct)
 {
-    node_parts *parts = open_column(node, cells, table->row_count, CHARACTERS);
+    node_parts *parts = open_node(node, distinct->keys.count, MAX_BUFFERS, 0);
+    int64_t *offsets = open_offsets(parts, distinct->keys.count);
+    pfw_buffer characters = {0};
 
-    while (maker->distinct.count)
-        maker->places.items[pfw_text_number(maker->distinct.items[--maker->distinct.count])] = 0;
-    while (maker->respelt.count)
-        maker->places.items[pfw_text_number(maker->respelt.items[--maker->respelt.count])] = 0;
-
-    if (!parts || !(parts->buffers[VALUES] = malloc((table->row_count + 1) * sizeof(int32_t))))
+    if (!offsets)
         return false;
+    for (size_t at = 0; at < distinct->keys.count; at++) {
+        pfw_buffer_add(&characters, distinct->keys.items[at]);
+        offsets[at + 1] = (int64_t)characters.length;
+    }
+    return give_characters(parts, &characters);
+}
+
+static bool make_dictionary(struct ArrowArray *node, const column *from)
+{
+    pfw_batch_maker *maker = from->maker;
+    node_parts *parts = open_column(node, from->vector.cells, from->count, CHARACTERS);
+    uint32_t *indices;
+
+    if (!parts || !find_distinct(maker) ||
+        !(parts->buffers[VALUES] = indices = malloc((from->count + 1) * sizeof *indices)))
+        return false;
+    for (size_t row = 0; row < from->count; row++)
+        indices[row] = pfw_cell_is_text(from->vector.cells[row])
+                           ? maker->places.items[maker->cache.numbers.items[row]]
+                           : 0;
     node->dictionary = parts->nodes;
-    return place_texts(maker, table, cells, parts->buffers[VALUES]) &&
-           make_strings(node->dictionary, table->texts, maker->distinct.items,
-                        maker->distinct.count);
+    return make_entries(node->dictionary, &maker->distinct);
 }
 
 /* Past 2^53 ns a timestamp is not exact as a double, though its whole microseconds are. */
@@ -199,64 +215,99 @@ static double microseconds_of(int64_t nanoseconds)
     return (double)whole + (double)(nanoseconds % 1000) / 1000;
 }
 
-static void fill_reals(double *values, const pfw_table *table, const pfw_column *column,
-                       bool in_microseconds)
+static double real_at(const column *from, size_t row)
 {
-    for (size_t row = 0; row < table->row_count; row++) {
-        pfw_cell cell = column->cells[row];
+    pfw_cell cell = from->vector.cells[row];
+    pfw_buffer *digits = &from->maker->text;
+
+    if (cell == PFW_MISSING)
+        return 0;
+    if (pfw_type_is_real(from->type))
+        return pfw_cell_real(cell);
+    if (pfw_cell_is_integer(cell) && !from->vector.scale)
+        return (double)cell;
+
+    digits->length = 0;
+    add_cell(digits, from, row);
+    return pfw_buffer_string(digits) ? pfw_double_parse(digits->data) : 0;
+}
+
+static void fill_reals(double *values, const column *from, bool in_microseconds)
+{
+    for (size_t row = 0; row < from->count; row++) {
+        pfw_cell cell = from->vector.cells[row];
 
         if (in_microseconds && pfw_cell_is_integer(cell))
             values[row] = microseconds_of(cell);
         else
-            values[row] =
-                pfw_cell_magnitude(table->texts, column->type, cell) / (in_microseconds ? 1000 : 1);
+            values[row] = real_at(from, row) / (in_microseconds ? 1000 : 1);
     }
 }
 
-static bool make_numbers(struct ArrowArray *node, pfw_arrow_type type, const pfw_table *table,
-                         const pfw_column *column)
+static bool make_numbers(struct ArrowArray *node, pfw_arrow_type type, const column *from)
 {
-    size_t count = table->row_count;
-    node_parts *parts = open_column(node, column->cells, count, CHARACTERS);
+    const pfw_cell *cells = from->vector.cells;
+    node_parts *parts = open_column(node, cells, from->count, CHARACTERS);
     void *values;
 
     if (!parts)
         return false;
     if (type == PFW_ARROW_BOOLEAN)
-        return (parts->buffers[VALUES] = bits_above(column->cells, count, 0)) != NULL;
+        return (parts->buffers[VALUES] = bits_above(cells, from->count, 0)) != NULL;
 
-    parts->buffers[VALUES] = values = malloc((count + 1) * sizeof(pfw_cell));
+    parts->buffers[VALUES] = values = malloc((from->count + 1) * sizeof(pfw_cell));
     if (values && (type == PFW_ARROW_REAL || type == PFW_ARROW_MICROSECONDS))
-        fill_reals(values, table, column, type == PFW_ARROW_MICROSECONDS);
-    else if (values && count)
-        memcpy(values, column->cells, count * sizeof(pfw_cell));
-    return values != NULL;
+        fill_reals(values, from, type == PFW_ARROW_MICROSECONDS);
+    else if (values && from->count)
+        memcpy(values, cells, from->count * sizeof(pfw_cell));
+    return values && !from->maker->text.failed;
 }
 
-bool pfw_batch_make(pfw_batch_maker *maker, const pfw_schema *schema, const pfw_table *table,
-                    struct ArrowArray *out)
+static pfw_status make_column(struct ArrowArray *node, pfw_arrow_type type, column *from,
+                              pfw_error *error)
 {
-    bool is_done = open_node(out, table->row_count, VALUES, schema->count) != NULL;
+    pfw_batch_maker *maker = from->maker;
 
-    for (size_t at = 0; is_done && at < schema->count; at++) {
-        const pfw_column *column = &table->columns[at];
-        struct ArrowArray *node = out->children[at];
-
-        if (schema->types[at] == PFW_ARROW_DICTIONARY)
-            is_done = make_dictionary(maker, node, table, column->cells);
-        else if (schema->types[at] == PFW_ARROW_STRING)
-            is_done = make_strings(node, table->texts, column->cells, table->row_count);
-        else
-            is_done = make_numbers(node, schema->types[at], table, column);
+    if (from->vector.is_constant) {
+        if (!PFW_RESERVE(maker->repeated, from->count))
+            return pfw_fail_memory(error);
+        for (size_t row = 0; row < from->count; row++)
+            maker->repeated.items[row] = from->vector.cells[0];
+        from->vector.cells = maker->repeated.items;
     }
-    if (!is_done && out->release)
+
+    pfw_text_cache_reset(&maker->cache);
+    if (from->vector.kinds & PFW_CELLS_TEXTS && !pfw_type_is_real(from->type))
+        PFW_TRY(pfw_text_cache_add(&maker->cache, &from->vector, from->count, error));
+
+    bool is_made = type == PFW_ARROW_DICTIONARY ? make_dictionary(node, from)
+                   : type == PFW_ARROW_STRING   ? make_strings(node, from)
+                                                : make_numbers(node, type, from);
+
+    return is_made ? PFW_OK : pfw_fail_memory(error);
+}
+
+pfw_status pfw_batch_make(pfw_batch_maker *maker, const pfw_arrow_type *types, const pfw_rows *rows,
+                          struct ArrowArray *out, pfw_error *error)
+{
+    pfw_status status =
+        open_node(out, rows->count, VALUES, rows->column_count) ? PFW_OK : pfw_fail_memory(error);
+
+    for (size_t at = 0; status == PFW_OK && at < rows->column_count; at++) {
+        column from = {maker, rows->columns[at].type, rows->vectors[at], rows->count};
+
+        status = make_column(out->children[at], types[at], &from, error);
+    }
+    if (status != PFW_OK && out->release)
         out->release(out);
-    return is_done;
+    return status;
 }
 
 void pfw_batch_maker_free(pfw_batch_maker *maker)
 {
+    pfw_text_cache_free(&maker->cache);
+    pfw_dictionary_free(&maker->distinct);
     free(maker->places.items);
-    free(maker->distinct.items);
-    free(maker->respelt.items);
+    free(maker->repeated.items);
+    pfw_buffer_free(&maker->text);
 }

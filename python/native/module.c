@@ -149,7 +149,7 @@ static PyObject *collect(PyObject *module, PyObject *capsule)
     if (!to_session(capsule, &session))
         return NULL;
     state = PyEval_SaveThread();
-    status = pfw_query_collect(session->run, &session->query, &table, &stats, &error);
+    status = pfw_plan_collect(session->run, session->plan, &table, &stats, &error);
     PyEval_RestoreThread(state);
 
     if (!pfw_succeeded(status, &error)) {

@@ -56,7 +56,8 @@ static pfw_arrow_type type_of(const pfw_table *table, const pfw_column *column, 
     return type;
 }
 
-bool pfw_schema_choose(pfw_schema *schema, const pfw_table *table, pfw_times times, bool is_whole)
+bool pfw_schema_choose(pfw_arrow_schema *schema, const pfw_table *table, pfw_times times,
+                       bool is_whole)
 {
     schema->count = table->column_count;
     schema->names = pfw_arena_array(&schema->storage, schema->count, sizeof *schema->names);
@@ -123,7 +124,7 @@ static bool export_column(struct ArrowSchema *node, pfw_arrow_type type, const c
     return open_node(node->dictionary, FORMATS[PFW_ARROW_STRING], "", 0);
 }
 
-bool pfw_schema_export(const pfw_schema *schema, struct ArrowSchema *out)
+bool pfw_schema_export(const pfw_arrow_schema *schema, struct ArrowSchema *out)
 {
     bool is_done = open_node(out, "+s", "", schema->count);
 

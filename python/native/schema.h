@@ -30,11 +30,12 @@ typedef struct {
     const char **names;
     pfw_arrow_type *types;
     pfw_arena storage;
-} pfw_schema;
+} pfw_arrow_schema;
 
 /* The types of arguments and of sums follow from their values, so only a whole table can have them.
  * Texts are dictionaries in an answer that streams. Both give false if memory is short. */
-bool pfw_schema_choose(pfw_schema *schema, const pfw_table *table, pfw_times times, bool is_whole);
-bool pfw_schema_export(const pfw_schema *schema, struct ArrowSchema *out);
+bool pfw_schema_choose(pfw_arrow_schema *schema, const pfw_table *table, pfw_times times,
+                       bool is_whole);
+bool pfw_schema_export(const pfw_arrow_schema *schema, struct ArrowSchema *out);
 
 #endif

@@ -65,19 +65,11 @@ void pfw_session_release(pfw_session *session)
     if (!session || --session->references > 0)
         return;
     pfw_run_close(session->run);
+    pfw_plan_close(session->plan);
     pfw_selection_close(session->selection);
     pfw_buffer_free(&session->notices);
     pfw_arena_free(&session->storage);
     free(session);
-}
-
-/* Replaces a text that Python owns, or NULL, by the session's copy. */
-static bool keep(pfw_session *session, const char **text)
-{
-    if (!*text || (*text = pfw_arena_copy(&session->storage, pfw_bytes_of(*text))))
-        return true;
-    PyErr_NoMemory();
-    return false;
 }
 
 /* The strings belong to the tuple; the run copies them. */
@@ -94,18 +86,31 @@ static const char **list_paths(pfw_session *session, PyObject *paths)
     return listed;
 }
 
+/* Above 0, or else 0 for NULL. */
+static bool parse_amount(const char *text, pfw_quantity quantity, int64_t *amount)
+{
+    pfw_error error;
+
+    *amount = 0;
+    return !text ||
+           pfw_succeeded(pfw_whole_parse(pfw_bytes_of(text), quantity, 1, amount, &error), &error);
+}
+
 bool pfw_session_open(pfw_session *session, PyObject *source)
 {
     pfw_run_options *options = &session->options;
     int no_index, no_refresh, share;
+    const char *memory;
+    int64_t memory_bytes;
     PyObject *paths;
     const char **listed;
     PyThreadState *state;
     pfw_status status;
     pfw_error error;
 
-    if (!PyArg_ParseTuple(source, "O!Iyppp", &PyTuple_Type, &paths, &options->threads,
-                          &options->index_dir, &no_index, &no_refresh, &share) ||
+    if (!PyArg_ParseTuple(source, "O!Iypppz", &PyTuple_Type, &paths, &options->threads,
+                          &options->index_dir, &no_index, &no_refresh, &share, &memory) ||
+        !parse_amount(memory, PFW_QUANTITY_SIZE, &memory_bytes) ||
         !(listed = list_paths(session, paths)))
         return false;
     if (!*options->index_dir)
@@ -113,6 +118,7 @@ bool pfw_session_open(pfw_session *session, PyObject *source)
     options->no_index = no_index;
     options->no_refresh = no_refresh;
     options->share = share;
+    options->memory_bytes = (uint64_t)memory_bytes;
 
     size_t count = (size_t)PyTuple_Size(paths);
     state = PyEval_SaveThread();
@@ -143,33 +149,27 @@ static bool add_flags(pfw_session *session, PyObject *flags)
 
 bool pfw_bucket_parse(const char *text, int64_t *bucket_ns)
 {
-    pfw_error error;
-
-    *bucket_ns = 0;
-    return !text || pfw_succeeded(pfw_whole_parse(pfw_bytes_of(text), PFW_QUANTITY_TIME, 1,
-                                                  bucket_ns, &error),
-                                  &error);
+    return parse_amount(text, PFW_QUANTITY_TIME, bucket_ns);
 }
 
 bool pfw_session_ask(pfw_session *session, PyObject *question)
 {
-    pfw_query *query = &session->query;
+    pfw_query query = {0};
     const char *bucket;
     PyObject *flags;
     int approximate;
     long long limit;
     pfw_error error;
 
-    if (!PyArg_ParseTuple(question, "OzzzzpzL", &flags, &query->fields, &query->group_by, &bucket,
-                          &query->aggregates, &approximate, &query->sort, &limit) ||
-        !add_flags(session, flags) || !pfw_bucket_parse(bucket, &query->bucket_ns))
+    if (!PyArg_ParseTuple(question, "OzzzzpzL", &flags, &query.fields, &query.group_by, &bucket,
+                          &query.aggregates, &approximate, &query.sort, &limit) ||
+        !add_flags(session, flags) || !pfw_bucket_parse(bucket, &query.bucket_ns))
         return false;
-    query->selection = session->selection;
-    query->approximate = approximate;
-    query->limited = limit >= 0;
-    query->limit = query->limited ? (uint64_t)limit : 0;
+    query.selection = session->selection;
+    query.approximate = approximate;
+    query.limited = limit >= 0;
+    query.limit = query.limited ? (uint64_t)limit : 0;
 
-    return keep(session, &query->fields) && keep(session, &query->group_by) &&
-           keep(session, &query->aggregates) && keep(session, &query->sort) &&
-           pfw_succeeded(pfw_query_check(query, &error), &error);
+    session->plan = pfw_plan_open_query(&query);
+    return pfw_succeeded(pfw_plan_check(session->plan, &error), &error);
 }

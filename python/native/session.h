@@ -11,13 +11,13 @@
 
 #include "base/arena.h"
 #include "base/buffer.h"
-#include "pfw/query.h"
+#include "pfw/plan.h"
 
 typedef struct {
     pfw_run *run;
     pfw_run_options options;
     pfw_selection *selection;
-    pfw_query query;
+    pfw_plan *plan;
     pfw_buffer notices; /* a line each */
     pfw_arena storage;
 

@@ -1,107 +1,53 @@
 #include "stream.h"
 
 #include <errno.h>
-#include <pthread.h>
 
 #include "batch.h"
 
-#include "base/clock.h"
-
-enum {
-    QUEUE_LENGTH = 32,
-    PATIENCE_NS = 50 * 1000 * 1000, /* between looks for Ctrl-C */
-};
+#include "base/parallel.h"
+#include "exec/cursor.h"
 
 typedef struct {
     pfw_batch_maker maker;
-    struct ArrowArray batch; /* rendered, and not yet queued */
+    pfw_arrow_schema schema; /* its own, since the reader may not have asked for one yet */
+    char apart[PFW_CACHE_LINE];
 } worker_state;
 
+/* An Arrow stream over a cursor, or over one batch that is already made. */
 typedef struct {
-    pfw_session *session; /* NULL without a producer */
-    pthread_t producer;
+    pfw_session *session; /* these two are NULL for one batch */
+    pfw_cursor *cursor;
+    struct ArrowArray only_batch;
     pfw_times times;
     PFW_ARRAY(worker_state) workers;
-    pfw_query_stats stats;
+    pfw_arrow_schema schema;
+    bool has_warned;
     pfw_error error;
-    const char *last_error;
+} reader;
 
-    pthread_mutex_t lock; /* guards the rest */
-    pthread_cond_t changed;
-    pfw_schema schema;
-    bool has_schema;
-    struct ArrowArray queue[QUEUE_LENGTH];
-    size_t queued; /* in all */
-    size_t taken;
-    bool is_done;
-    pfw_status status;
-} channel;
-
-static void drop(struct ArrowArray *batch)
+static pfw_status convert(void *context, unsigned worker, const pfw_rows *rows, void **converted,
+                          pfw_error *error)
 {
-    if (batch->release)
+    reader *self = context;
+    worker_state *own = &self->workers.items[worker];
+    const pfw_table header = {.columns = (pfw_column *)rows->columns,
+                              .column_count = rows->column_count};
+
+    if (!own->schema.types && !pfw_schema_choose(&own->schema, &header, self->times, false))
+        return pfw_fail_memory(error);
+    *converted = calloc(1, sizeof(struct ArrowArray));
+    if (!*converted)
+        return pfw_fail_memory(error);
+    return pfw_batch_make(&own->maker, own->schema.types, rows, *converted, error);
+}
+
+static void release_batch(void *converted)
+{
+    struct ArrowArray *batch = converted;
+
+    if (batch && batch->release)
         batch->release(batch);
-}
-
-static void unlock_changed(channel *self)
-{
-    pthread_cond_broadcast(&self->changed);
-    pthread_mutex_unlock(&self->lock);
-}
-
-static pfw_status begin(void *context, const pfw_table *header, pfw_error *error)
-{
-    channel *self = context;
-
-    if (!pfw_schema_choose(&self->schema, header, self->times, false))
-        return pfw_fail_memory(error);
-    pthread_mutex_lock(&self->lock);
-    self->has_schema = true;
-    unlock_changed(self);
-    return PFW_OK;
-}
-
-static pfw_status render(void *context, unsigned worker, const pfw_table *batch, pfw_error *error)
-{
-    channel *self = context;
-    worker_state *state = &self->workers.items[worker];
-
-    drop(&state->batch);
-    if (!pfw_batch_make(&state->maker, &self->schema, batch, &state->batch))
-        return pfw_fail_memory(error);
-    return PFW_OK;
-}
-
-static pfw_status emit(void *context, unsigned worker, const pfw_table *batch, pfw_error *error)
-{
-    channel *self = context;
-    struct ArrowArray *rendered = &self->workers.items[worker].batch;
-    bool has_room;
-
-    (void)batch;
-    pthread_mutex_lock(&self->lock);
-    while (!(has_room = self->queued - self->taken < QUEUE_LENGTH) && !self->session->is_cancelled)
-        pthread_cond_wait(&self->changed, &self->lock);
-    if (has_room) {
-        self->queue[self->queued++ % QUEUE_LENGTH] = *rendered;
-        rendered->release = NULL;
-    }
-    unlock_changed(self);
-    return has_room ? PFW_OK : pfw_fail(error, PFW_CANCELLED, "interrupted");
-}
-
-static void *produce(void *context)
-{
-    channel *self = context;
-    const pfw_sink sink = {begin, render, emit, self};
-    pfw_status status =
-        pfw_query_run(self->session->run, &self->session->query, &sink, &self->stats, &self->error);
-
-    pthread_mutex_lock(&self->lock);
-    self->status = status;
-    self->is_done = true;
-    unlock_changed(self);
-    return NULL;
+    free(batch);
 }
 
 /* The consumer's callbacks cannot raise or warn, so these run when Python is next in control. */
@@ -148,136 +94,116 @@ static void defer_exception(void)
     Py_XDECREF(traceback);
 }
 
-typedef bool condition(const channel *self);
+typedef pfw_status cursor_call(reader *self, void *result);
 
-static bool has_schema(const channel *self)
+static pfw_status read_header(reader *self, void *header)
 {
-    return self->has_schema || self->is_done;
+    return pfw_cursor_header(self->cursor, header, &self->error);
 }
 
-static bool has_batch(const channel *self)
+static pfw_status read_batch(reader *self, void *batch)
 {
-    return self->taken < self->queued || self->is_done;
+    return pfw_cursor_take(self->cursor, batch, &self->error);
 }
 
-static bool wait_briefly(channel *self, condition *is_ready, long patience_ns)
+/* A consumer may call from any thread, with the GIL or without. It is let go of only for a wait. */
+static pfw_status call_cursor(reader *self, cursor_call *call, void *result)
 {
-    struct timespec until;
-    bool is_met;
-
-    clock_gettime(CLOCK_REALTIME, &until);
-    until.tv_sec += (until.tv_nsec + patience_ns) / PFW_SECOND_NS;
-    until.tv_nsec = (until.tv_nsec + patience_ns) % PFW_SECOND_NS;
-
-    pthread_mutex_lock(&self->lock);
-    if (patience_ns && !is_ready(self))
-        pthread_cond_timedwait(&self->changed, &self->lock, &until);
-    is_met = is_ready(self);
-    pthread_mutex_unlock(&self->lock);
-    return is_met;
-}
-
-static bool wait_until(channel *self, condition *is_ready)
-{
-    while (!pfw_session_interrupted(self->session))
-        if (wait_briefly(self, is_ready, PATIENCE_NS))
-            return true;
-    return false;
-}
-
-/* False if interrupted. A consumer may call from any thread, with the GIL or without. */
-static bool await(channel *self, condition *is_ready)
-{
-    PyGILState_STATE gil;
-    PyThreadState *state;
-    bool is_met;
-
-    if (!self->session)
-        return true;
     if (!PyGILState_GetThisThreadState())
-        return wait_until(self, is_ready);
-    if (!pfw_session_interrupted(self->session) && wait_briefly(self, is_ready, 0))
-        return true;
+        return call(self, result);
 
-    gil = PyGILState_Ensure();
-    state = PyEval_SaveThread();
-    is_met = wait_until(self, is_ready);
-    PyEval_RestoreThread(state);
-    if (!is_met)
+    bool is_ready = pfw_cursor_is_ready(self->cursor);
+    pfw_status status = is_ready ? call(self, result) : PFW_OK;
+
+    if (is_ready && status != PFW_CANCELLED)
+        return status;
+
+    PyGILState_STATE gil = PyGILState_Ensure();
+
+    if (!is_ready) {
+        PyThreadState *state = PyEval_SaveThread();
+
+        status = call(self, result);
+        PyEval_RestoreThread(state);
+    }
+    if (status == PFW_CANCELLED)
         defer_exception();
     PyGILState_Release(gil);
-    return is_met;
+    return status;
 }
 
-static int fail(channel *self, int code, const char *message)
+static int code_of(pfw_status status)
 {
-    self->last_error = message;
-    return code;
-}
-
-static int outcome(channel *self)
-{
-    if (self->status == PFW_OK)
+    if (status == PFW_OK || status == PFW_END)
         return 0;
-    return fail(self, self->status == PFW_NO_MEMORY ? ENOMEM : EIO, self->error.message);
+    return status == PFW_CANCELLED ? EINTR : status == PFW_NO_MEMORY ? ENOMEM : EIO;
 }
 
 static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *out)
 {
-    channel *self = stream->private_data;
+    reader *self = stream->private_data;
+    const pfw_table *header = NULL;
 
-    if (!await(self, has_schema))
-        return fail(self, EINTR, "interrupted");
-    if (!self->has_schema)
-        return outcome(self);
-    return pfw_schema_export(&self->schema, out) ? 0 : fail(self, ENOMEM, "out of memory");
+    if (self->cursor) {
+        pfw_status status = call_cursor(self, read_header, (void *)&header);
+
+        if (status != PFW_OK)
+            return code_of(status);
+    }
+    if ((header && !pfw_schema_choose(&self->schema, header, self->times, false)) ||
+        !pfw_schema_export(&self->schema, out))
+        return code_of(pfw_fail_memory(&self->error));
+    return 0;
+}
+
+static void warn_once(reader *self)
+{
+    pfw_query_stats stats = pfw_cursor_stats(self->cursor);
+
+    if (stats.left_out && !self->has_warned)
+        Py_AddPendingCall(warn_of_left_out, (void *)(uintptr_t)stats.left_out);
+    if (stats.cut && !self->has_warned)
+        Py_AddPendingCall(warn_of_cut, (void *)(uintptr_t)stats.cut);
+    self->has_warned = true;
 }
 
 static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *out)
 {
-    channel *self = stream->private_data;
+    reader *self = stream->private_data;
+    void *batch = NULL;
 
-    *out = (struct ArrowArray){0};
-    if (!await(self, has_batch))
-        return fail(self, EINTR, "interrupted");
-
-    pthread_mutex_lock(&self->lock);
-    if (self->taken < self->queued)
-        *out = self->queue[self->taken++ % QUEUE_LENGTH];
-    unlock_changed(self);
-    if (out->release)
+    *out = self->only_batch;
+    self->only_batch = (struct ArrowArray){0};
+    if (!self->cursor)
         return 0;
 
-    if (self->stats.left_out)
-        Py_AddPendingCall(warn_of_left_out, (void *)(uintptr_t)self->stats.left_out);
-    if (self->stats.cut)
-        Py_AddPendingCall(warn_of_cut, (void *)(uintptr_t)self->stats.cut);
-    self->stats.left_out = self->stats.cut = 0;
-    return outcome(self);
+    pfw_status status = call_cursor(self, read_batch, (void *)&batch);
+
+    if (batch)
+        *out = *(struct ArrowArray *)batch;
+    free(batch);
+    if (status == PFW_END)
+        warn_once(self);
+    return code_of(status);
 }
 
 static const char *get_last_error(struct ArrowArrayStream *stream)
 {
-    return ((channel *)stream->private_data)->last_error;
+    return ((reader *)stream->private_data)->error.message;
 }
 
 static void release(struct ArrowArrayStream *stream)
 {
-    channel *self = stream->private_data;
+    reader *self = stream->private_data;
 
-    if (self->session) {
-        pthread_mutex_lock(&self->lock);
-        self->session->is_cancelled = true;
-        unlock_changed(self);
-        pthread_join(self->producer, NULL);
-        pfw_session_release(self->session);
-    }
+    pfw_cursor_close(self->cursor);
+    pfw_session_release(self->session);
+    if (self->only_batch.release)
+        self->only_batch.release(&self->only_batch);
 
-    while (self->taken < self->queued)
-        drop(&self->queue[self->taken++ % QUEUE_LENGTH]);
     for (size_t worker = 0; worker < self->workers.count; worker++) {
-        drop(&self->workers.items[worker].batch);
         pfw_batch_maker_free(&self->workers.items[worker].maker);
+        pfw_arena_free(&self->workers.items[worker].schema.storage);
     }
     free(self->workers.items);
     pfw_arena_free(&self->schema.storage);
@@ -285,49 +211,39 @@ static void release(struct ArrowArrayStream *stream)
     stream->release = NULL;
 }
 
-static channel *open_channel(struct ArrowArrayStream *stream, pfw_times times, unsigned workers)
+/* NULL if memory is short. Even then, the stream is to be released if it can be. */
+static reader *open_reader(struct ArrowArrayStream *stream, pfw_times times, unsigned workers)
 {
-    channel *self = malloc(sizeof *self);
+    reader *self = calloc(1, sizeof *self);
 
     if (!self)
         return NULL;
-    *self = (channel){
-        .times = times, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+    self->times = times;
     *stream = (struct ArrowArrayStream){get_schema, get_next, get_last_error, release, self};
-    if (PFW_EXTEND(self->workers, workers))
-        return self;
-    release(stream);
-    return NULL;
+    return PFW_EXTEND(self->workers, workers) ? self : NULL;
 }
 
 bool pfw_stream_query(struct ArrowArrayStream *stream, pfw_session *session, pfw_times times)
 {
-    channel *self = open_channel(stream, times, pfw_run_describe(session->run)->threads);
+    reader *self = open_reader(stream, times, pfw_run_describe(session->run)->threads);
 
     if (!self)
         return false;
     self->session = session;
-    if (pthread_create(&self->producer, NULL, produce, self) != 0) {
-        self->session = NULL;
-        release(stream);
-        return false;
-    }
     session->references++;
-    return true;
+    return pfw_cursor_open_converting(session->run, session->plan,
+                                      (pfw_converter){convert, release_batch, self}, &self->cursor,
+                                      &self->error) == PFW_OK;
 }
 
 bool pfw_stream_table(struct ArrowArrayStream *stream, const pfw_table *table, pfw_times times)
 {
-    channel *self = open_channel(stream, times, 1);
+    reader *self = open_reader(stream, times, 1);
+    pfw_rows rows;
 
-    if (!self)
-        return false;
-    if (!pfw_schema_choose(&self->schema, table, times, true) ||
-        !pfw_batch_make(&self->workers.items[0].maker, &self->schema, table, &self->queue[0])) {
-        release(stream);
-        return false;
-    }
-    self->queued = 1;
-    self->has_schema = self->is_done = true;
-    return true;
+    return self && pfw_schema_choose(&self->schema, table, times, true) &&
+           pfw_rows_of_table(&rows, table, 0, table->row_count, &self->schema.storage,
+                             &self->error) == PFW_OK &&
+           pfw_batch_make(&self->workers.items[0].maker, self->schema.types, &rows,
+                          &self->only_batch, &self->error) == PFW_OK;
 }

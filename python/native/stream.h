@@ -1,4 +1,5 @@
-/* Answers as Arrow streams. Both calls give false if memory or a thread cannot be had. */
+/* Answers as Arrow streams. Both calls give false if memory or a thread cannot be had; even then,
+ * release the stream if it can be. */
 #ifndef PFW_PYTHON_STREAM_H
 #define PFW_PYTHON_STREAM_H
 
@@ -6,7 +7,7 @@
 
 #include "schema.h"
 
-/* Answers the session's query on a thread of its own, a few batches ahead of the consumer. */
+/* Reads the session's plan through a cursor. */
 bool pfw_stream_query(struct ArrowArrayStream *stream, pfw_session *session, pfw_times times);
 
 /* One batch, with a copy of the table. */

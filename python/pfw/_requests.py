@@ -43,6 +43,7 @@ class Source(NamedTuple):
     no_index: bool
     no_refresh: bool
     share: bool
+    memory: str | None
 
 
 class Question(NamedTuple):
@@ -56,7 +57,7 @@ class Question(NamedTuple):
     limit: int = -1  # for none
 
     def streams(self) -> bool:
-        """Groups are in memory anyway, and an argument's type follows from all its values."""
+        """The type of a sum or an argument follows from all its values."""
         return not (self.group_by or self.bucket or self.agg or "args." in (self.fields or ""))
 
 

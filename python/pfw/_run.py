@@ -173,6 +173,7 @@ def open(
     no_index: bool = False,
     no_refresh: bool = False,
     share: bool = False,
+    memory: int | str | None = None,
     strict: bool = False,
     partial: bool = False,
 ) -> Run:
@@ -180,7 +181,8 @@ def open(
 
     A cut file or a skipped line is a TraceWarning, and an Error if strict. A file that cannot be
     read is an Error, and a warning if partial. The index is private, unless share lets whoever can
-    read the traces read it.
+    read the traces read it. Sorts, groups and percentiles spill to temporary files past memory,
+    which is in bytes or as "4GiB".
     """
 
     def fixed(path: Path | bytes) -> bytes:
@@ -194,6 +196,7 @@ def open(
         no_index,
         no_refresh,
         share,
+        word(memory),
     )
     run = Run(source, strict, partial)
     if not no_index:

@@ -155,3 +155,30 @@ uint64_t pfw_cgroup_cpus(const char *root)
 {
     return least_limit(root, "cpu", read_cpus);
 }
+
+/* No limit is "max" in version 2, and nearly 2^63 in version 1. */
+static uint64_t read_bytes(const cgroup *group, const char *name)
+{
+    char text[MOST_SETTING_BYTES];
+
+    read_text(group->folder, name, text, sizeof text);
+
+    long long bytes = strtoll(text, NULL, 10);
+    return bytes > 0 ? (uint64_t)bytes : UINT64_MAX;
+}
+
+/* Past memory.high a group is throttled, which is worse than spilling. */
+static uint64_t read_memory(const cgroup *group)
+{
+    if (group->is_version_1)
+        return read_bytes(group, "memory.limit_in_bytes");
+
+    uint64_t most = read_bytes(group, "memory.max");
+    uint64_t high = read_bytes(group, "memory.high");
+    return PFW_MIN(most, high);
+}
+
+uint64_t pfw_cgroup_memory(const char *root)
+{
+    return least_limit(root, "memory", read_memory);
+}

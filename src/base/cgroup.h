@@ -8,4 +8,7 @@
  * there is none, or none can be read. root goes before /proc and /sys, and is "" but in tests. */
 uint64_t pfw_cgroup_cpus(const char *root);
 
+/* The same for the bytes of memory. */
+uint64_t pfw_cgroup_memory(const char *root);
+
 #endif

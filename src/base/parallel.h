@@ -43,7 +43,7 @@ PFW_MUST_USE pfw_status pfw_parallel(unsigned threads, size_t count, pfw_task_fu
  * PFW_OK passes a gate, or none does. A task that fails or ends inside a gate does not leave it, so
  * no later one gets in. */
 enum {
-    PFW_GATE_COUNT = 3
+    PFW_GATE_COUNT = 16
 };
 
 /* Waits for the task's turn. PFW_END if an earlier item has stopped the team: return that. */

@@ -4,7 +4,6 @@
 #define PFW_BASE_PEERS_H
 
 #include "base/wire.h"
-#include "pfw/selection.h"
 
 /* The first number of an order. */
 typedef enum {
@@ -22,8 +21,8 @@ typedef struct pfw_peers {
     unsigned count;
     void (*send)(unsigned to, const pfw_buffer *message);
     void (*receive)(unsigned from, pfw_buffer *message); /* replaces its contents */
-    const pfw_selection *selection; /* every rank holds one that is equal; may be NULL */
-    pfw_bytes order; /* on a rank that follows: the one in hand, after its first number */
+    const void **held_run; /* on rank 0: where it notes which of its runs the others have open */
+    pfw_bytes order;       /* on a rank that follows: the one in hand, after its first number */
 } pfw_peers;
 
 /* Every rank calls this, and comes to hold rank 0's message. */

@@ -1,5 +1,6 @@
 #include "cli/probe.h"
 
+#include "exec/recovery.h"
 #include "model/metadata.h"
 
 pfw_table *pfw_probe(pfw_run *run, pfw_query query)
@@ -17,12 +18,24 @@ pfw_table *pfw_probe_values(pfw_run *run, const pfw_selection *selection, const 
                  .selection = selection, .group_by = field, .aggregates = "count", .sort = field});
 }
 
+typedef struct {
+    pfw_run *run;
+    pfw_table *table;
+} key_search;
+
+static pfw_status find_keys(void *context, pfw_error *error)
+{
+    key_search *search = context;
+
+    return pfw_run_argument_keys(search->run, &search->table, error);
+}
+
 pfw_table *pfw_probe_keys(pfw_run *run)
 {
-    pfw_table *table;
+    key_search search = {run, NULL};
     pfw_error ignored;
 
-    return pfw_run_argument_keys(run, &table, &ignored) == PFW_OK ? table : NULL;
+    return pfw_with_recovery(run, find_keys, &search, &ignored) == PFW_OK ? search.table : NULL;
 }
 
 bool pfw_probe_any(pfw_run *run, const char *flag, const char *value)

@@ -105,8 +105,12 @@ pfw_status pfw_question_settle(pfw_question *question, pfw_tool *tool, unsigned 
         query->limited = true;
         query->limit = PREVIEW_ROWS;
     }
-    PFW_TRY(pfw_query_check(query, error));
-    return pfw_output_check(output, query, error);
+
+    pfw_plan *plan = pfw_plan_open_query(query);
+    pfw_status status = pfw_output_check(output, plan, error);
+
+    pfw_plan_close(plan);
+    return status;
 }
 
 pfw_status pfw_question_write_count(const pfw_question *question, const pfw_run *run,

@@ -3,7 +3,7 @@
 #define PFW_CLI_QUESTION_H
 
 #include "cli/run.h"
-#include "write/output.h"
+#include "pfw/write.h"
 
 /* Zero before the options are parsed. */
 typedef struct {

@@ -77,6 +77,9 @@ const pfw_option PFW_READER_OPTIONS[] = {
      "read every line, and write no index"},
     {"no-refresh", 0, NULL, pfw_option_flag, offsetof(pfw_tool, run_options.no_refresh),
      "trust the index without looking at the traces"},
+    {"memory", 0, "SIZE", pfw_option_size, offsetof(pfw_tool, run_options.memory_bytes),
+     "spill sorts, groups and percentiles past this; the\ndefault is half of what the process may "
+     "use"},
     {0},
 };
 

@@ -43,18 +43,31 @@ typedef struct {
                                pfw_error *error);
 } pfw_operator_methods;
 
+/* The gates below these are free for one operator of the caller's own. */
+enum {
+    PFW_CLAIM_GATE = 3,
+    PFW_EMIT_GATE,
+    PFW_FIRST_LIMIT_GATE,
+    PFW_SORT_GATE = PFW_GATE_COUNT - 1
+};
+
 /* A column between two operators. */
-typedef struct {
+typedef struct pfw_plan_column {
     const char *name;
     pfw_type type;
     bool is_approximate;    /* an operator may set this until its first push */
     const pfw_field *field; /* if it is a field of events, straight from the scan; else NULL */
+    const struct pfw_plan_column *source; /* the column that it repeats, or NULL */
 } pfw_plan_column;
 
 typedef struct {
     pfw_plan_column *items;
     size_t count;
 } pfw_schema;
+
+/* An unknown name is PFW_USAGE, with the nearest known one. */
+PFW_MUST_USE pfw_status pfw_schema_find(const pfw_schema *schema, const char *name, size_t *column,
+                                        pfw_error *error);
 
 /* The first member of each operator's own struct. */
 struct pfw_operator {
@@ -70,6 +83,11 @@ struct pfw_operator {
     bool wants_lasting_texts;
     bool wants_sketches;
     bool takes_weights;
+
+    /* It treats each row by itself, within the push, so it asks for what the next one does. */
+    bool is_rowwise;
+    /* Its output is not ordered, so the plan sorts it for an operator that wants order. */
+    bool gives_no_order;
 };
 
 #endif

@@ -26,4 +26,21 @@ typedef pfw_status pfw_operator_opener(void *context, const pfw_execution *execu
  * step it need push nothing on. Under MPI, an operator that reads the scan runs on rank 0 alone. */
 void pfw_plan_apply(pfw_plan *plan, pfw_operator_opener *open, void *context);
 
+/* A plan to which more steps can be added. The original must outlive it unchanged. */
+pfw_plan *pfw_plan_extend(const pfw_plan *original);
+
+/* What a writer needs to know of a plan that is free of mistakes. */
+typedef struct {
+    const pfw_selection *selection;
+    bool is_of_events; /* it reads no table, and makes no groups */
+    bool is_projected;
+    bool drops_rows;  /* of those selected */
+    bool has_buckets; /* as the first key of its groups */
+} pfw_plan_outline;
+
+pfw_plan_outline pfw_plan_describe(const pfw_plan *plan);
+
+/* On a rank that follows: does its part of the plan in the order that it has in hand. */
+void pfw_plan_serve(pfw_run *run);
+
 #endif

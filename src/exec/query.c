@@ -1,122 +1,290 @@
-/* The query API: chooses the operator, and tries again when the index proves damaged or stale. */
-#include "pfw/query.h"
+/* From the lists of a query to a plan. */
+#include "base/suggest.h"
+#include "exec/query_words.h"
+#include "exec/steps.h"
 
-#include <inttypes.h>
-
-#include "base/table.h"
-#include "exec/doubts.h"
-#include "exec/sharing.h"
+#define DEFAULT_AGGREGATES "count,sum:dur"
+#define DEFAULT_SORT "-sum_dur"
 
 enum {
-    MOST_TRIES = 3 /* damage and a change can each take one */
+    MOST_LIST_ITEMS = 256
 };
 
-static pfw_status refuse_change(const pfw_answer *answer, pfw_error *error)
-{
-    pfw_error cause = *error;
+typedef PFW_ARRAY(const char *) name_list;
 
-    return pfw_fail(error, PFW_CHANGED,
-                    "%.1800s; the answer stops after %" PRIu64 " rows, so run the query again",
-                    cause.message, answer->stats.rows);
+/* A list may name an aggregate that only a later list makes, so steps are added at the end. */
+typedef struct {
+    const pfw_query *query;
+    pfw_arena *storage;
+    bool is_grouped;
+    name_list columns; /* of groups: the keys, then the aggregates */
+    size_t key_count;
+    PFW_ARRAY(pfw_aggregation) aggregations;
+    name_list shown;
+    PFW_ARRAY(pfw_step_item) order;
+} compiler;
+
+typedef pfw_status item_parser(compiler *self, pfw_bytes item, pfw_error *error);
+
+static pfw_bytes trimmed(const char *text, size_t length)
+{
+    size_t blanks = strspn(text, " ");
+
+    while (length > blanks && text[length - 1] == ' ')
+        length--;
+    return (pfw_bytes){text + blanks, length - blanks};
 }
 
-static pfw_status explain_memory(const pfw_request *request, pfw_error *error)
+static pfw_status parse_list(compiler *self, const char *what, const char *list, item_parser *parse,
+                             pfw_error *error)
 {
-    bool keeps_values = false;
+    size_t count = 0;
 
-    for (size_t at = 0; at < request->aggregates.count; at++)
-        keeps_values |=
-            request->aggregates.items[at].function == PFW_FUNCTION_PERCENTILE &&
-            request->measures.items[request->aggregates.items[at].measure].keeps == PFW_KEEP_VALUES;
+    for (const char *rest = list; rest; count++) {
+        size_t length = strcspn(rest, ",");
+        pfw_bytes item = trimmed(rest, length);
 
-    const char *remedy = "use fewer threads (-j)";
-    if (keeps_values && !request->query->approximate)
-        remedy = "take percentiles of dur and size from sketches (--approx), use fewer groups";
-    else if (request->is_grouped)
-        remedy = "group by fewer fields or wider buckets, use fewer threads (-j)";
-    else if (request->order.count)
-        remedy = "keep only the first rows (--limit) or a few columns (--fields)";
-    return pfw_fail(error, PFW_NO_MEMORY,
-                    "out of memory; %s, or narrow the selection, as with --name or --ts", remedy);
-}
-
-static pfw_status try_until_answered(pfw_answer *answer, pfw_error *error)
-{
-    for (unsigned tries = 1;; tries++) {
-        pfw_sharing_start(answer);
-        pfw_status status = pfw_answer_try(answer, error);
-        pfw_sharing_finish(answer);
-        if (status == PFW_OK)
-            status = pfw_count_cut_calls(answer->run, answer->request->query->selection,
-                                         &answer->stats.cut, error);
-
-        if (status == PFW_NO_MEMORY && !answer->has_sink_stopped)
-            return explain_memory(answer->request, error);
-        if (status == PFW_CHANGED && answer->stats.rows)
-            return refuse_change(answer, error);
-        if ((status != PFW_DAMAGED && status != PFW_CHANGED) || tries == MOST_TRIES)
-            return status == PFW_END ? PFW_OK : status;
-        PFW_TRY(pfw_run_recover(answer->run, status, error));
+        if (!item.length)
+            return pfw_fail(error, PFW_USAGE,
+                            "the list of %s '%.*s' has an empty item; write a list as a,b,c", what,
+                            pfw_quoted_length(pfw_bytes_of(list)), list);
+        if (count == MOST_LIST_ITEMS)
+            return pfw_fail(error, PFW_USAGE, "a list of %s takes at most %d items", what,
+                            MOST_LIST_ITEMS);
+        PFW_TRY(parse(self, item, error));
+        rest = rest[length] ? rest + length + 1 : NULL;
     }
+    return PFW_OK;
+}
+
+static const char *find_name(const name_list *names, pfw_bytes name)
+{
+    for (size_t at = 0; at < names->count; at++) {
+        if (pfw_bytes_is(name, names->items[at]))
+            return names->items[at];
+    }
+    return NULL;
+}
+
+static pfw_status field_column(compiler *self, pfw_bytes word, const char **column,
+                               pfw_error *error)
+{
+    pfw_field field;
+
+    PFW_TRY(pfw_field_parse(word, self->storage, &field, error));
+    *column = field.name;
+    return PFW_OK;
+}
+
+static pfw_status aggregate_column(compiler *self, pfw_bytes word, const char **column,
+                                   pfw_error *error)
+{
+    pfw_aggregation aggregation;
+
+    PFW_TRY(pfw_aggregation_parse(word, self->storage, &aggregation, error));
+    aggregation.approximate = self->query->approximate;
+    *column = aggregation.name;
+    if (find_name(&self->columns, pfw_bytes_of(*column)) ||
+        (PFW_PUSH(self->aggregations, aggregation) && PFW_PUSH(self->columns, *column)))
+        return PFW_OK;
+    return pfw_fail_memory(error);
+}
+
+/* A column to show or to sort by. An aggregate that was not asked for yet is added. */
+static pfw_status named_column(compiler *self, pfw_bytes word, const char **column,
+                               pfw_error *error)
+{
+    size_t unused;
+
+    if (!self->is_grouped && pfw_names_aggregate(word))
+        return pfw_fail(error, PFW_USAGE,
+                        "'%.*s' is a column of groups, not of events; add --group-by, as in "
+                        "--group-by name",
+                        pfw_quoted_length(word), word.data);
+    if (!self->is_grouped)
+        return field_column(self, word, column, error);
+
+    *column = find_name(&self->columns, word);
+    if (*column)
+        return PFW_OK;
+    if (pfw_names_aggregate(word))
+        return aggregate_column(self, word, column, error);
+    if (!PFW_PUSH(self->columns, NULL))
+        return pfw_fail_memory(error);
+
+    pfw_status status = pfw_choose("column", word, self->columns.items, &unused, error);
+
+    return status == PFW_OK ? PFW_USAGE : status;
+}
+
+static pfw_status show(compiler *self, const char *column, pfw_error *error)
+{
+    if (find_name(&self->shown, pfw_bytes_of(column)))
+        return pfw_fail(error, PFW_USAGE, "the column '%s' is asked for twice; name it once",
+                        column);
+    return PFW_PUSH(self->shown, column) ? PFW_OK : pfw_fail_memory(error);
+}
+
+static pfw_status parse_shown(compiler *self, pfw_bytes item, pfw_error *error)
+{
+    const char *column = NULL;
+
+    PFW_TRY(named_column(self, item, &column, error));
+    return show(self, column, error);
+}
+
+static pfw_status parse_key(compiler *self, pfw_bytes item, pfw_error *error)
+{
+    const char *column = NULL;
+
+    PFW_TRY(field_column(self, item, &column, error));
+    PFW_TRY(show(self, column, error));
+    self->key_count++;
+    return PFW_PUSH(self->columns, column) ? PFW_OK : pfw_fail_memory(error);
+}
+
+static pfw_status parse_aggregate(compiler *self, pfw_bytes item, pfw_error *error)
+{
+    const char *column = NULL;
+
+    PFW_TRY(aggregate_column(self, item, &column, error));
+    return show(self, column, error);
+}
+
+static pfw_status order_by(compiler *self, const char *column, pfw_direction direction,
+                           pfw_error *error)
+{
+    pfw_step_item key = {.name = column, .direction = direction};
+
+    return PFW_PUSH(self->order, key) ? PFW_OK : pfw_fail_memory(error);
+}
+
+static pfw_status parse_sort(compiler *self, pfw_bytes item, pfw_error *error)
+{
+    bool is_descending = item.data[0] == '-';
+    bool has_sign = is_descending || item.data[0] == '+';
+    const char *column = NULL;
+
+    if (item.length == has_sign)
+        return pfw_fail(error, PFW_USAGE, "a sort key needs a column after the sign, as in -dur");
+    PFW_TRY(named_column(self, pfw_bytes_after(item, has_sign), &column, error));
+    return order_by(self, column, is_descending ? PFW_DESCENDING : PFW_ASCENDING, error);
+}
+
+/* Follows any order that was asked for. The plan breaks the remaining ties by the keys. */
+static pfw_status order_groups(compiler *self, pfw_error *error)
+{
+    if (!self->key_count) {
+        self->order.count = 0;
+        return PFW_OK;
+    }
+    if (self->query->bucket_ns)
+        PFW_TRY(order_by(self, self->columns.items[0], PFW_ASCENDING, error));
+    if (self->query->bucket_ns && self->key_count == 1)
+        return PFW_OK;
+    if (self->query->aggregates)
+        return order_by(self, self->columns.items[self->key_count], PFW_DESCENDING, error);
+    return parse_sort(self, PFW_LITERAL(DEFAULT_SORT), error);
+}
+
+static pfw_status parse_groups(compiler *self, pfw_error *error)
+{
+    const pfw_query *query = self->query;
+    const char *aggregates = query->aggregates ? query->aggregates : DEFAULT_AGGREGATES;
+
+    if (query->lines)
+        return pfw_fail(error, PFW_USAGE, "groups have no recorded lines; use the format tsv");
+    if (query->bucket_ns < 0 || query->bucket_ns >= PFW_WIDEST_BUCKET)
+        return pfw_fail(error, PFW_USAGE, "a bucket is 1ns to 146 years wide, as in 1s");
+
+    if (query->bucket_ns)
+        PFW_TRY(parse_key(self, PFW_LITERAL("start"), error));
+    PFW_TRY(parse_list(self, "keys", query->group_by, parse_key, error));
+    PFW_TRY(parse_list(self, "aggregates", aggregates, parse_aggregate, error));
+    if (query->fields)
+        self->shown.count = 0;
+    return PFW_OK;
+}
+
+static pfw_status parse(compiler *self, pfw_error *error)
+{
+    if (self->is_grouped)
+        PFW_TRY(parse_groups(self, error));
+    PFW_TRY(parse_list(self, "fields", self->query->fields, parse_shown, error));
+    PFW_TRY(parse_list(self, "sort keys", self->query->sort, parse_sort, error));
+    return self->is_grouped ? order_groups(self, error) : PFW_OK;
+}
+
+static void add_steps(const compiler *self, pfw_plan *plan)
+{
+    const pfw_query *query = self->query;
+
+    for (size_t at = 0; at < self->key_count; at++) {
+        if (at == 0 && query->bucket_ns)
+            pfw_plan_group_by_bucket(plan, self->columns.items[at], query->bucket_ns);
+        else
+            pfw_plan_group_by(plan, self->columns.items[at]);
+    }
+    for (size_t at = 0; at < self->aggregations.count; at++)
+        pfw_plan_aggregate(plan, self->aggregations.items[at]);
+    for (size_t at = 0; at < self->order.count; at++)
+        pfw_plan_sort(plan, self->order.items[at].name, self->order.items[at].direction);
+
+    if (query->limited)
+        pfw_plan_limit(plan, query->limit);
+    if (query->lines)
+        pfw_plan_keep_lines(plan);
+    for (size_t at = 0; at < self->shown.count; at++)
+        pfw_plan_project(plan, self->shown.items[at]);
+    pfw_plan_then(plan);
+}
+
+pfw_plan *pfw_plan_open_query(const pfw_query *query)
+{
+    pfw_plan *plan = pfw_plan_open(query->selection);
+
+    if (!plan)
+        return NULL;
+
+    compiler self = {.query = query,
+                     .storage = &plan->builder.storage,
+                     .is_grouped = query->group_by || query->aggregates || query->bucket_ns};
+
+    plan->builder.status = parse(&self, &plan->builder.error);
+    if (plan->builder.status == PFW_OK)
+        add_steps(&self, plan);
+    free((void *)self.columns.items);
+    free(self.aggregations.items);
+    free((void *)self.shown.items);
+    free(self.order.items);
+    return plan;
 }
 
 pfw_status pfw_query_check(const pfw_query *query, pfw_error *error)
 {
-    pfw_request request;
-    pfw_status status = pfw_request_parse(&request, query, false, error);
+    pfw_plan *plan = pfw_plan_open_query(query);
+    pfw_status status = pfw_builder_status(pfw_plan_builder(plan), error);
 
-    pfw_request_free(&request);
+    pfw_plan_close(plan);
     return status;
 }
 
 pfw_status pfw_query_run(pfw_run *run, const pfw_query *query, const pfw_sink *sink,
                          pfw_query_stats *stats, pfw_error *error)
 {
-    const pfw_run_facts *facts = pfw_run_describe(run);
-    pfw_request request;
-    pfw_answer answer = pfw_answer_of(run, &request, sink);
-    pfw_status status = pfw_request_parse(&request, query, facts->aggregated_calls > 0, error);
+    pfw_plan *plan = pfw_plan_open_query(query);
+    pfw_status status = pfw_plan_run(run, plan, sink, stats, error);
 
-    if (status == PFW_OK)
-        status = try_until_answered(&answer, error);
-    if (stats)
-        *stats = answer.stats;
-    free(answer.columns);
-    pfw_request_free(&request);
+    pfw_plan_close(plan);
     return status;
-}
-
-static pfw_status open_table(void *context, const pfw_table *header, pfw_error *error)
-{
-    pfw_table **table = context;
-
-    *table = pfw_table_open(header->texts, header->columns, header->column_count);
-    return *table ? PFW_OK : pfw_fail_memory(error);
-}
-
-static pfw_status append_batch(void *context, unsigned worker, const pfw_table *batch,
-                               pfw_error *error)
-{
-    pfw_table **table = context;
-
-    (void)worker;
-    if (pfw_table_append(*table, batch))
-        return PFW_OK;
-    return pfw_fail(error, PFW_NO_MEMORY,
-                    "out of memory; keep only the first rows (--limit), or narrow the selection");
 }
 
 pfw_status pfw_query_collect(pfw_run *run, const pfw_query *query, pfw_table **table,
                              pfw_query_stats *stats, pfw_error *error)
 {
-    pfw_sink sink = {.begin = open_table, .emit = append_batch, .context = table};
+    pfw_plan *plan = pfw_plan_open_query(query);
+    pfw_status status = pfw_plan_collect(run, plan, table, stats, error);
 
-    *table = NULL;
-
-    pfw_status status = pfw_query_run(run, query, &sink, stats, error);
-    if (status != PFW_OK) {
-        pfw_table_close(*table);
-        *table = NULL;
-    }
+    pfw_plan_close(plan);
     return status;
 }

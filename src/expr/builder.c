@@ -87,6 +87,16 @@ pfw_status pfw_build_join(pfw_builder *builder, pfw_op op, const pfw_terms *term
                           error);
 }
 
+pfw_status pfw_builder_compile(pfw_builder *builder, pfw_bytes pattern, const pfw_regex **regex,
+                               pfw_error *error)
+{
+    if (!PFW_RESERVE(builder->regexes, builder->regexes.count + 1))
+        return pfw_fail_memory(error);
+    PFW_TRY(pfw_regex_open(pattern, &builder->regexes.items[builder->regexes.count], error));
+    *regex = builder->regexes.items[builder->regexes.count++];
+    return PFW_OK;
+}
+
 pfw_status pfw_build_regex(pfw_builder *builder, pfw_field field, pfw_bytes pattern,
                            pfw_expression **node, pfw_error *error)
 {
@@ -94,11 +104,7 @@ pfw_status pfw_build_regex(pfw_builder *builder, pfw_field field, pfw_bytes patt
 
     if (builder->regexes.count == PFW_MAX_REGEXES)
         return pfw_fail(error, PFW_USAGE, "a selection holds at most %d regexes", PFW_MAX_REGEXES);
-    if (!PFW_RESERVE(builder->regexes, builder->regexes.count + 1))
-        return pfw_fail_memory(error);
-
-    PFW_TRY(pfw_regex_open(pattern, &builder->regexes.items[builder->regexes.count], error));
-    model.regex = builder->regexes.items[builder->regexes.count++];
+    PFW_TRY(pfw_builder_compile(builder, pattern, &model.regex, error));
     return pfw_build_node(builder, model, node, error);
 }
 

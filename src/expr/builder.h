@@ -58,6 +58,10 @@ PFW_MUST_USE pfw_status pfw_build_term(pfw_builder *builder, pfw_expression mode
 PFW_MUST_USE pfw_status pfw_build_join(pfw_builder *builder, pfw_op op, const pfw_terms *terms,
                                        pfw_expression **node, pfw_error *error);
 
+/* The regex lasts as long as the builder. */
+PFW_MUST_USE pfw_status pfw_builder_compile(pfw_builder *builder, pfw_bytes pattern,
+                                            const pfw_regex **regex, pfw_error *error);
+
 PFW_MUST_USE pfw_status pfw_build_regex(pfw_builder *builder, pfw_field field, pfw_bytes pattern,
                                         pfw_expression **node, pfw_error *error);
 

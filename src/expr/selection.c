@@ -79,6 +79,11 @@ pfw_builder *pfw_selection_builder(pfw_selection *selection)
     return &selection->builder;
 }
 
+void pfw_selection_take_counters(pfw_selection *selection)
+{
+    selection->counters = true;
+}
+
 static pfw_status check_fields(const pfw_expression *test, pfw_arena *storage, pfw_error *error)
 {
     pfw_field unused;
@@ -93,10 +98,18 @@ static pfw_status check_fields(const pfw_expression *test, pfw_arena *storage, p
 pfw_status pfw_selection_require(pfw_selection *selection, const pfw_expression *test,
                                  pfw_error *error)
 {
+    PFW_TRY(pfw_builder_status(&selection->builder, error));
+    if (!test)
+        return pfw_fail_memory(error);
+    PFW_TRY(check_fields(test, &selection->builder.storage, error));
+    return pfw_selection_require_columns(selection, test, error);
+}
+
+pfw_status pfw_selection_require_columns(pfw_selection *selection, const pfw_expression *test,
+                                         pfw_error *error)
+{
     pfw_expression *copy;
 
-    PFW_TRY(pfw_builder_status(&selection->builder, error));
-    PFW_TRY(check_fields(test, &selection->builder.storage, error));
     PFW_TRY(pfw_build_copy(&selection->builder, *test, &copy, error));
     copy->next = NULL;
     pfw_terms_add(&selection->required, copy);

@@ -48,4 +48,11 @@ pfw_builder *pfw_selection_builder(pfw_selection *selection);
 PFW_MUST_USE pfw_status pfw_selection_require(pfw_selection *selection, const pfw_expression *test,
                                               pfw_error *error);
 
+/* The same for a test of a plan's own columns. No scan can use the selection then. */
+PFW_MUST_USE pfw_status pfw_selection_require_columns(pfw_selection *selection,
+                                                      const pfw_expression *test, pfw_error *error);
+
+/* It selects counter samples from now on, not events. */
+void pfw_selection_take_counters(pfw_selection *selection);
+
 #endif

@@ -29,17 +29,12 @@ pfw_status pfw_run_hash_name(pfw_run *run, pfw_cell trace, pfw_bytes hash, pfw_b
 
 typedef pfw_status table_filler(pfw_run *run, pfw_table *table, pfw_error *error);
 
-/* Fills a new table, a second time if the index proves damaged. */
 static pfw_status make_table(pfw_run *run, const pfw_column *columns, size_t column_count,
                              table_filler *fill, pfw_table **made, pfw_error *error)
 {
     pfw_table *table = pfw_table_open(run->texts, columns, column_count);
     pfw_status status = table ? fill(run, table, error) : pfw_fail_memory(error);
 
-    if (status == PFW_DAMAGED && (status = pfw_run_recover(run, status, error)) == PFW_OK) {
-        table->row_count = 0;
-        status = fill(run, table, error);
-    }
     if (status != PFW_OK)
         pfw_table_close(table);
     *made = status == PFW_OK ? table : NULL;

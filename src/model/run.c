@@ -90,6 +90,8 @@ pfw_texts *pfw_run_texts(pfw_run *run)
 
 pfw_status pfw_run_check_cancelled(const pfw_run *run, pfw_error *error)
 {
+    if (run->is_stopping)
+        return pfw_fail(error, PFW_CANCELLED, "interrupted");
     return pfw_check_cancelled(&run->options, error);
 }
 

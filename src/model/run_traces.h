@@ -15,6 +15,8 @@ struct pfw_run {
     struct pfw_ranks *ranks;
     pfw_arena storage;
 
+    _Atomic bool is_stopping; /* a cursor is being closed, so its work counts as cancelled */
+
     pthread_mutex_t lock;
     PFW_ARRAY(size_t) trace_of_text; /* by text number, for the cells of the field trace */
 };

@@ -15,6 +15,7 @@ typedef struct {
         bool may_pass;
     } sets[REMEMBERED_SETS];
     pfw_resolved_series trace; /* its one known cell is that of the trace in hand */
+    uint64_t chunks_before;    /* in the traces of lower ranks, so that addresses are the run's */
 } sifter;
 
 static pfw_statistics statistics_of(pfw_worker *worker, const pfw_resolved_series *series,
@@ -90,7 +91,8 @@ static pfw_status sift_trace(sifter *sieve, size_t trace, pfw_candidates *candid
 
     for (size_t at = 0; at < record->extent_count; at++) {
         const pfw_extent *extent = &record->extents[at];
-        pfw_candidate candidate = {trace, extent, stats->chunks.total, 0, PFW_OUTCOME_NOT_REACHED};
+        pfw_candidate candidate = {trace, extent, sieve->chunks_before + stats->chunks.total, 0,
+                                   PFW_OUTCOME_NOT_REACHED};
         bool may_pass;
 
         PFW_TRY(sift(sieve, extent, true, &may_pass, error));
@@ -132,6 +134,19 @@ static pfw_status sift_page(sifter *sieve, size_t trace, bool *may_pass, pfw_err
     return PFW_OK;
 }
 
+static uint64_t chunks_before(const pfw_run *run, size_t first_trace)
+{
+    uint64_t chunks = 0;
+
+    for (size_t trace = 0; trace < first_trace; trace++) {
+        const pfw_trace_record *record = pfw_run_record(run, trace);
+
+        for (size_t at = 0; at < record->extent_count; at++)
+            chunks += record->extents[at].chunks;
+    }
+    return chunks;
+}
+
 pfw_status pfw_plan_candidates(pfw_worker *worker, pfw_candidates *candidates, pfw_error *error)
 {
     sifter sieve = {.worker = worker};
@@ -142,6 +157,7 @@ pfw_status pfw_plan_candidates(pfw_worker *worker, pfw_candidates *candidates, p
     /* A run that is shared out has all its pages loaded. */
     bool is_paged = !share && worker->context->run->index.page_count;
 
+    sieve.chunks_before = chunks_before(worker->context->run, (size_t)traces.least);
     for (int64_t trace = traces.least; trace <= traces.most; trace++) {
         bool may_pass = true;
 

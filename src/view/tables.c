@@ -4,9 +4,9 @@
 #include "base/human.h"
 #include "base/json.h"
 #include "base/units.h"
+#include "pfw/write.h"
 #include "report/bins.h"
 #include "view/call.h"
-#include "write/output.h"
 
 static pfw_status read_query(pfw_call *call, pfw_query *query, pfw_error *error)
 {

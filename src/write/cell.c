@@ -8,6 +8,7 @@
 #include "base/json.h"
 #include "base/number.h"
 #include "base/terminal.h"
+#include "write/digits.h"
 
 enum {
     DECIMALS = 3 /* of a microsecond */
@@ -24,17 +25,10 @@ static void add_decimals(pfw_buffer *out, pfw_bytes digits)
 
 void pfw_render_microseconds(pfw_buffer *out, int64_t nanoseconds)
 {
-    int rest = abs((int)(nanoseconds % 1000));
+    char *room = pfw_buffer_room(out, PFW_NUMBER_ROOM);
 
-    if (nanoseconds < 0 && nanoseconds > -1000)
-        pfw_buffer_add_byte(out, '-');
-    pfw_integer_write(out, nanoseconds / 1000);
-    if (rest) {
-        char digits[DECIMALS] = {(char)('0' + rest / 100), (char)('0' + rest / 10 % 10),
-                                 (char)('0' + rest % 10)};
-
-        add_decimals(out, (pfw_bytes){digits, DECIMALS});
-    }
+    if (room)
+        out->length += (size_t)(pfw_put_decimal(room, nanoseconds, 1000) - room);
 }
 
 static void render_large_number(pfw_buffer *out, pfw_type type, pfw_bytes digits)
@@ -138,20 +132,28 @@ void pfw_render_text(pfw_buffer *out, const pfw_style *style, pfw_bytes text)
         add_doubling(out, text, '\\', pfw_terminal_text);
 }
 
-void pfw_render_cell(pfw_buffer *out, const pfw_style *style, const pfw_texts *texts, pfw_type type,
-                     pfw_cell cell)
+void pfw_render_text_cell(pfw_buffer *out, const pfw_style *style, pfw_type type, pfw_bytes text)
 {
     pfw_decimal number;
 
+    if (!pfw_type_holds_texts(type))
+        render_large_number(out, type, text);
+    else if (type == PFW_TYPE_ANY && pfw_decimal_parse(text, &number))
+        pfw_buffer_add(out, text);
+    else
+        pfw_render_text(out, style, text);
+}
+
+void pfw_render_cell(pfw_buffer *out, const pfw_style *style, const pfw_texts *texts, pfw_type type,
+                     pfw_cell cell)
+{
     if (cell == PFW_MISSING || (pfw_type_is_real(type) && !isfinite(pfw_cell_real(cell)))) {
         if (style->format == PFW_FORMAT_JSON)
             pfw_buffer_add_text(out, "null");
-    } else if (!pfw_type_holds_texts(type) || !pfw_cell_is_text(cell)) {
+    } else if (pfw_type_is_real(type) || !pfw_cell_is_text(cell)) {
         pfw_render_number(out, texts, type, cell);
-    } else if (type == PFW_TYPE_ANY && pfw_decimal_parse(pfw_texts_get(texts, cell), &number)) {
-        pfw_buffer_add(out, pfw_texts_get(texts, cell));
     } else {
-        pfw_render_text(out, style, pfw_texts_get(texts, cell));
+        pfw_render_text_cell(out, style, type, pfw_texts_get(texts, cell));
     }
 }
 

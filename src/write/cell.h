@@ -18,6 +18,9 @@ void pfw_render_text(pfw_buffer *out, const pfw_style *style, pfw_bytes text);
 void pfw_render_cell(pfw_buffer *out, const pfw_style *style, const pfw_texts *texts, pfw_type type,
                      pfw_cell cell);
 
+/* The same for a cell that is a text, given that. */
+void pfw_render_text_cell(pfw_buffer *out, const pfw_style *style, pfw_type type, pfw_bytes text);
+
 /* A cell of a text or an argument, as it is; nothing if it is missing. */
 void pfw_render_raw(pfw_buffer *out, const pfw_texts *texts, pfw_cell cell);
 

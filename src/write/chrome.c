@@ -11,7 +11,7 @@ enum {
 };
 
 /* A viewer knows a process by its pid alone, and keeps it in 32 bits. */
-static int64_t shown_pid(const pfw_export *export, const pfw_roster_entry *process)
+static int64_t shown_pid(const pfw_export *export, const pfw_export_process *process)
 {
     size_t number = (size_t)(process - export->processes.list.items);
 
@@ -46,7 +46,7 @@ static void write_label(pfw_buffer *out, const char *record, int64_t pid, pfw_ce
 }
 
 /* "Rank 3 (node01:3818)", with whichever parts are known. */
-static void describe_process(pfw_buffer *label, const pfw_roster_entry *process)
+static void describe_process(pfw_buffer *label, const pfw_export_process *process)
 {
     bool has_title;
 
@@ -112,7 +112,7 @@ static pfw_bytes plain_key(pfw_bytes key, pfw_hash_kind kind)
     return pfw_bytes_is(key, "fhash") ? PFW_LITERAL("fname") : key;
 }
 
-static pfw_status write_argument(pfw_scribe *scribe, const pfw_export_event *event,
+static pfw_status write_argument(pfw_event_writer *writer, const pfw_export_event *event,
                                  const pfw_json_node *arguments, const pfw_json_node *node,
                                  pfw_error *error)
 {
@@ -121,20 +121,20 @@ static pfw_status write_argument(pfw_scribe *scribe, const pfw_export_event *eve
     pfw_named_hash *named = NULL;
 
     if (kind != PFW_HASH_NONE)
-        PFW_TRY(pfw_hash_names_find(&scribe->names, pfw_export_cell(event, PFW_EXPORT_TRACE),
+        PFW_TRY(pfw_hash_names_find(&writer->names, pfw_export_cell(event, PFW_EXPORT_TRACE),
                                     node->value, &named, error));
     if (named && !named->name.length)
         named = NULL;
-    if (named && !pfw_json_member(&scribe->json, arguments, plain_key(key, kind)))
+    if (named && !pfw_json_member(&writer->json, arguments, plain_key(key, kind)))
         key = plain_key(key, kind);
 
-    pfw_buffer_add_byte(scribe->out, '"');
-    pfw_buffer_add(scribe->out, key);
-    pfw_buffer_add_text(scribe->out, "\":");
+    pfw_buffer_add_byte(writer->out, '"');
+    pfw_buffer_add(writer->out, key);
+    pfw_buffer_add_text(writer->out, "\":");
     if (named)
-        pfw_json_write_string(scribe->out, named->name);
+        pfw_json_write_string(writer->out, named->name);
     else
-        pfw_buffer_add(scribe->out, source_of(node));
+        pfw_buffer_add(writer->out, source_of(node));
     return PFW_OK;
 }
 
@@ -144,26 +144,26 @@ static bool is_series(const pfw_json_node *node)
     return node->type == PFW_JSON_NUMBER && !pfw_bytes_is(node->key, "hhash");
 }
 
-static pfw_status write_arguments(pfw_scribe *scribe, const pfw_export_event *event,
+static pfw_status write_arguments(pfw_event_writer *writer, const pfw_export_event *event,
                                   const pfw_members *members, pfw_error *error)
 {
-    const pfw_json_node *nodes = scribe->json.nodes.items;
+    const pfw_json_node *nodes = writer->json.nodes.items;
     const pfw_json_node *arguments = members->nodes[PFW_MEMBER_ARGS];
     bool is_first = true;
 
     if (!arguments)
         return PFW_OK;
-    pfw_buffer_add_text(scribe->out, ",\"args\":{");
+    pfw_buffer_add_text(writer->out, ",\"args\":{");
     for (const pfw_json_node *node = arguments + 1; node < &nodes[arguments->next];
          node = &nodes[node->next]) {
         if (members->kind == PFW_RECORD_COUNTER && !is_series(node))
             continue;
         if (!is_first)
-            pfw_buffer_add_byte(scribe->out, ',');
+            pfw_buffer_add_byte(writer->out, ',');
         is_first = false;
-        PFW_TRY(write_argument(scribe, event, arguments, node, error));
+        PFW_TRY(write_argument(writer, event, arguments, node, error));
     }
-    pfw_buffer_add_byte(scribe->out, '}');
+    pfw_buffer_add_byte(writer->out, '}');
     return PFW_OK;
 }
 
@@ -194,25 +194,26 @@ static void write_times(pfw_buffer *out, const pfw_export_event *event, pfw_reco
     }
 }
 
-static pfw_status write_event(pfw_scribe *scribe, const pfw_export_event *event, pfw_error *error)
+static pfw_status write_event(pfw_event_writer *writer, const pfw_export_event *event,
+                              pfw_error *error)
 {
-    pfw_buffer *out = scribe->out;
+    pfw_buffer *out = writer->out;
     pfw_members members;
 
-    PFW_TRY(pfw_scribe_scan(scribe, event->batch->lines[event->row], error));
-    pfw_members_find(&members, &scribe->json, &scribe->scratch);
+    PFW_TRY(pfw_event_writer_scan(writer, event->batch->lines[event->row], error));
+    pfw_members_find(&members, &writer->json, &writer->scratch);
 
     write_as_string(out, ",\n{\"name\":\"", members.nodes[PFW_MEMBER_NAME]);
     write_as_string(out, ",\"cat\":\"", members.nodes[PFW_MEMBER_CAT]);
-    write_thread(out, shown_pid(scribe->export, event->process), pfw_export_cell(event, TID));
+    write_thread(out, shown_pid(writer->export, event->process), pfw_export_cell(event, TID));
     write_times(out, event, members.kind);
-    PFW_TRY(write_arguments(scribe, event, &members, error));
+    PFW_TRY(write_arguments(writer, event, &members, error));
     pfw_buffer_add_byte(out, '}');
-    return pfw_buffer_status(&scribe->scratch, error);
+    return pfw_buffer_status(&writer->scratch, error);
 }
 
 const pfw_dialect PFW_CHROME_DIALECT = {
-    .fields = PFW_EXPORT_FIELDS ",tid,ts,dur",
+    .fields = (const char *const[]){PFW_EXPORT_FIELDS, "tid", "ts", "dur", NULL},
     .write_head = write_head,
     .write_process = write_process,
     .write_event = write_event,

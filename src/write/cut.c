@@ -18,7 +18,7 @@ enum {
 static pfw_status check(const pfw_export *export, pfw_error *error)
 {
     for (size_t at = 0; at < export->processes.list.count; at++) {
-        const pfw_roster_entry *process = &export->processes.list.items[at];
+        const pfw_export_process *process = &export->processes.list.items[at];
 
         if (process->repeats_with_rank)
             return pfw_fail(error, PFW_BAD_INPUT,
@@ -90,7 +90,7 @@ static void write_fact(pfw_buffer *out, const pfw_fact_row *fact, pfw_bytes host
 
 static void write_head(const pfw_export *export, pfw_buffer *out)
 {
-    const pfw_roster *processes = &export->processes;
+    const pfw_process_list *processes = &export->processes;
     int64_t origin_ns = pfw_run_describe(export->run)->origin_ns;
     int64_t pid = processes->list.count ? processes->list.items[0].pid : 0;
     pfw_declared declared = {0};
@@ -118,8 +118,8 @@ static pfw_bytes hash_of(const pfw_export_need *need, pfw_name_hash *made)
     return pfw_name_hash_json(made);
 }
 
-static void write_declaration(pfw_buffer *out, const pfw_roster_entry *process, pfw_hash_kind kind,
-                              pfw_bytes name, pfw_bytes hash)
+static void write_declaration(pfw_buffer *out, const pfw_export_process *process,
+                              pfw_hash_kind kind, pfw_bytes name, pfw_bytes hash)
 {
     pfw_author author = {.pid = process->pid, .tid = process->pid};
 
@@ -134,7 +134,7 @@ static void write_declaration(pfw_buffer *out, const pfw_roster_entry *process, 
 static void write_process(const pfw_export *export, const pfw_export_need *need,
                           pfw_declared *declared, pfw_buffer *out)
 {
-    const pfw_roster_entry *process = need->process;
+    const pfw_export_process *process = need->process;
     pfw_name_hash made;
     pfw_author author = {process->pid, process->pid, hash_of(need, &made)};
 
@@ -152,7 +152,7 @@ static void write_process(const pfw_export *export, const pfw_export_need *need,
 
 static void write_need(const pfw_export_need *need, pfw_declared *declared, pfw_buffer *out)
 {
-    const pfw_roster_entry *process = need->process;
+    const pfw_export_process *process = need->process;
     int64_t *unit_ns = &declared->units_ns.items[process->first_with_pid];
     pfw_name_hash made;
     pfw_bytes hash = hash_of(need, &made);
@@ -167,7 +167,7 @@ static void write_need(const pfw_export_need *need, pfw_declared *declared, pfw_
 }
 
 const pfw_dialect PFW_DFTRACER_DIALECT = {
-    .fields = PFW_EXPORT_FIELDS,
+    .fields = (const char *const[]){PFW_EXPORT_FIELDS, NULL},
     .check = check,
     .write_head = write_head,
     .write_process = write_process,

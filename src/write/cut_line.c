@@ -82,27 +82,28 @@ static void note_host(pfw_export_need *process, const hash_member *member,
     }
 }
 
-static pfw_status note_hash(pfw_scribe *scribe, const pfw_export_event *event,
+static pfw_status note_hash(pfw_event_writer *writer, const pfw_export_event *event,
                             const hash_member *member, pfw_named_hash **named, pfw_error *error)
 {
-    pfw_export_need *process = &scribe->needs.items[event->process_need];
+    pfw_export_need *process = &writer->needs.items[event->process_need];
     pfw_export_need need = {.process = event->process, .kind = member->kind};
 
-    PFW_TRY(pfw_hash_names_find(&scribe->names, pfw_export_cell(event, PFW_EXPORT_TRACE),
+    PFW_TRY(pfw_hash_names_find(&writer->names, pfw_export_cell(event, PFW_EXPORT_TRACE),
                                 member->text, named, error));
     if (member->kind == PFW_HASH_HOST && !process->hash.length && !(*named)->clashes)
         note_host(process, member, *named);
-    if (!(*named)->name.length || (*named)->marks[member->kind] == scribe->piece)
+    if (!(*named)->name.length || (*named)->marks[member->kind] == writer->piece)
         return PFW_OK;
 
-    (*named)->marks[member->kind] = scribe->piece;
+    (*named)->marks[member->kind] = writer->piece;
     need.name = (*named)->name;
     if (!(*named)->clashes)
         need.hash = member->json;
-    return PFW_PUSH(scribe->needs, need) ? PFW_OK : pfw_fail_memory(error);
+    return PFW_PUSH(writer->needs, need) ? PFW_OK : pfw_fail_memory(error);
 }
 
-static pfw_status copy_line(pfw_scribe *scribe, const pfw_export_event *event, pfw_error *error)
+static pfw_status copy_line(pfw_event_writer *writer, const pfw_export_event *event,
+                            pfw_error *error)
 {
     pfw_bytes line = event->batch->lines[event->row];
     const char *copied = line.data;
@@ -111,71 +112,73 @@ static pfw_status copy_line(pfw_scribe *scribe, const pfw_export_event *event, p
     while (find_hash(line, member.json.data + member.json.length, &member)) {
         pfw_named_hash *named;
 
-        PFW_TRY(note_hash(scribe, event, &member, &named, error));
+        PFW_TRY(note_hash(writer, event, &member, &named, error));
         if (named->clashes) {
             pfw_name_hash made = pfw_name_hash_of(named->name);
 
-            pfw_buffer_add(scribe->out, (pfw_bytes){copied, (size_t)(member.json.data - copied)});
-            pfw_buffer_add(scribe->out, pfw_name_hash_json(&made));
+            pfw_buffer_add(writer->out, (pfw_bytes){copied, (size_t)(member.json.data - copied)});
+            pfw_buffer_add(writer->out, pfw_name_hash_json(&made));
             copied = member.json.data + member.json.length;
         }
     }
-    pfw_buffer_add(scribe->out, pfw_bytes_after(line, (size_t)(copied - line.data)));
-    return pfw_buffer_status(scribe->out, error);
+    pfw_buffer_add(writer->out, pfw_bytes_after(line, (size_t)(copied - line.data)));
+    return pfw_buffer_status(writer->out, error);
 }
 
 /* Adds an hhash to the record that ends the draft, as the last of its arguments. */
-static void add_host(pfw_scribe *scribe, const pfw_json_node *arguments, pfw_bytes host)
+static void add_host(pfw_event_writer *writer, const pfw_json_node *arguments, pfw_bytes host)
 {
-    pfw_buffer *out = scribe->out;
+    pfw_buffer *out = writer->out;
     pfw_name_hash made = pfw_name_hash_of(host);
     size_t brace = out->length - 1;
     const char *lead = ",\"args\":{\"hhash\":";
 
     if (arguments) {
-        bool is_empty = &scribe->json.nodes.items[arguments->next] == arguments + 1;
+        bool is_empty = &writer->json.nodes.items[arguments->next] == arguments + 1;
 
         brace = (size_t)(arguments->value.data - out->data) + arguments->value.length - 1;
         lead = is_empty ? "\"hhash\":" : ",\"hhash\":";
     }
-    scribe->scratch.length = 0;
-    pfw_buffer_add(&scribe->scratch, pfw_bytes_after(pfw_buffer_bytes(out), brace));
+    writer->scratch.length = 0;
+    pfw_buffer_add(&writer->scratch, pfw_bytes_after(pfw_buffer_bytes(out), brace));
 
     out->length = brace;
     pfw_buffer_add_text(out, lead);
     pfw_buffer_add(out, pfw_name_hash_json(&made));
     if (!arguments)
         pfw_buffer_add_byte(out, '}');
-    pfw_buffer_add(out, pfw_buffer_bytes(&scribe->scratch));
+    pfw_buffer_add(out, pfw_buffer_bytes(&writer->scratch));
 }
 
-static pfw_status make_host_explicit(pfw_scribe *scribe, const pfw_roster_entry *process,
+static pfw_status make_host_explicit(pfw_event_writer *writer, const pfw_export_process *process,
                                      size_t start, pfw_error *error)
 {
-    const pfw_export_need *last = &scribe->needs.items[scribe->needs.count - 1];
+    const pfw_export_need *last = &writer->needs.items[writer->needs.count - 1];
     pfw_export_need need = {.process = process, .kind = PFW_HASH_HOST, .name = process->host_name};
     bool is_noted =
         last->kind == need.kind && last->name.data == need.name.data && !last->hash.data;
     pfw_members members;
 
-    PFW_TRY(pfw_scribe_scan(scribe, pfw_bytes_after(pfw_buffer_bytes(scribe->out), start), error));
-    pfw_members_find(&members, &scribe->json, &scribe->scratch);
+    PFW_TRY(pfw_event_writer_scan(writer, pfw_bytes_after(pfw_buffer_bytes(writer->out), start),
+                                  error));
+    pfw_members_find(&members, &writer->json, &writer->scratch);
     if (members.host != PFW_MEMBER_COUNT)
         return PFW_OK;
 
-    add_host(scribe, members.nodes[PFW_MEMBER_ARGS], process->host_name);
-    if (!is_noted && !PFW_PUSH(scribe->needs, need))
+    add_host(writer, members.nodes[PFW_MEMBER_ARGS], process->host_name);
+    if (!is_noted && !PFW_PUSH(writer->needs, need))
         return pfw_fail_memory(error);
-    return pfw_buffer_status(&scribe->scratch, error);
+    return pfw_buffer_status(&writer->scratch, error);
 }
 
-pfw_status pfw_cut_write_line(pfw_scribe *scribe, const pfw_export_event *event, pfw_error *error)
+pfw_status pfw_cut_write_line(pfw_event_writer *writer, const pfw_export_event *event,
+                              pfw_error *error)
 {
-    size_t start = scribe->out->length;
+    size_t start = writer->out->length;
 
-    PFW_TRY(copy_line(scribe, event, error));
+    PFW_TRY(copy_line(writer, event, error));
     if (event->process->shares_pid && event->process->host_name.length)
-        PFW_TRY(make_host_explicit(scribe, event->process, start, error));
-    pfw_buffer_add_byte(scribe->out, '\n');
+        PFW_TRY(make_host_explicit(writer, event->process, start, error));
+    pfw_buffer_add_byte(writer->out, '\n');
     return PFW_OK;
 }

@@ -6,8 +6,8 @@
 
 #include "write/dialect.h"
 
-/* Adds the hashes that the line uses to the scribe's needs. */
-PFW_MUST_USE pfw_status pfw_cut_write_line(pfw_scribe *scribe, const pfw_export_event *event,
+/* Adds the hashes that the line uses to the writer's needs. */
+PFW_MUST_USE pfw_status pfw_cut_write_line(pfw_event_writer *writer, const pfw_export_event *event,
                                            pfw_error *error);
 
 /* Appends each hash in a record that has a name, as its kind, its JSON and that name. */

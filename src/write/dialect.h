@@ -7,19 +7,19 @@
 
 #include "base/json.h"
 #include "write/hashes.h"
-#include "write/roster.h"
+#include "write/process_list.h"
 
 /* The same for all threads. */
 typedef struct {
     pfw_run *run;
-    pfw_roster processes;
+    pfw_process_list processes;
     bool is_whole_run;
     int64_t highest_pid;
 } pfw_export;
 
 /* A process, or a hash that one of its events uses. */
 typedef struct {
-    const pfw_roster_entry *process;
+    const pfw_export_process *process;
     pfw_hash_kind kind; /* PFW_HASH_NONE for the process, and then the hash is its host's */
     pfw_bytes hash;     /* as JSON; empty for one that is made from the name */
     pfw_bytes name;
@@ -35,10 +35,10 @@ typedef struct {
     pfw_hash_names names;
     pfw_json json;
     pfw_buffer scratch;
-} pfw_scribe;
+} pfw_event_writer;
 
 /* Every export asks for these fields first. */
-#define PFW_EXPORT_FIELDS "host,pid,rank,trace,unit"
+#define PFW_EXPORT_FIELDS "host", "pid", "rank", "trace", "unit"
 
 enum {
     PFW_EXPORT_HOST,
@@ -52,8 +52,8 @@ enum {
 typedef struct {
     const pfw_table *batch;
     size_t row;
-    const pfw_roster_entry *process;
-    size_t process_need; /* its place among the scribe's needs */
+    const pfw_export_process *process;
+    size_t process_need; /* its place among the writer's needs */
 } pfw_export_event;
 
 static inline pfw_cell pfw_export_cell(const pfw_export_event *event, size_t column)
@@ -70,7 +70,7 @@ typedef struct {
 } pfw_declared;
 
 typedef struct {
-    const char *fields;
+    const char *const *fields; /* ending in NULL */
     /* Whether the format can tell these processes apart. May be NULL. */
     pfw_status (*check)(const pfw_export *export, pfw_error *error);
     void (*write_head)(const pfw_export *export, pfw_buffer *out);
@@ -78,14 +78,16 @@ typedef struct {
                           pfw_declared *declared, pfw_buffer *out);
     /* Called for every need, after its process is declared. May be NULL. */
     void (*write_need)(const pfw_export_need *need, pfw_declared *declared, pfw_buffer *out);
-    pfw_status (*write_event)(pfw_scribe *scribe, const pfw_export_event *event, pfw_error *error);
+    pfw_status (*write_event)(pfw_event_writer *writer, const pfw_export_event *event,
+                              pfw_error *error);
     const char *tail;
 } pfw_dialect;
 
 extern const pfw_dialect PFW_CHROME_DIALECT;
 extern const pfw_dialect PFW_DFTRACER_DIALECT;
 
-/* Takes a line of the answer apart, into the scribe's json. */
-PFW_MUST_USE pfw_status pfw_scribe_scan(pfw_scribe *scribe, pfw_bytes line, pfw_error *error);
+/* Takes a line of the answer apart, into the writer's json. */
+PFW_MUST_USE pfw_status pfw_event_writer_scan(pfw_event_writer *writer, pfw_bytes line,
+                                              pfw_error *error);
 
 #endif

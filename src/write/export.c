@@ -1,6 +1,7 @@
 #include "write/export.h"
 
 #include "base/parallel.h"
+#include "exec/plan.h"
 #include "write/dialect.h"
 
 enum {
@@ -19,12 +20,12 @@ typedef struct {
     size_t need;
     uint64_t pid_piece;
     int64_t pid_unit_ns;
-} sighting;
+} last_use;
 
 typedef struct {
-    pfw_scribe scribe;
+    pfw_event_writer writer;
     PFW_ARRAY(event_piece) pieces;
-    PFW_ARRAY(sighting) sightings;
+    PFW_ARRAY(last_use) last_uses;
     size_t piece_start; /* in the draft */
     char apart[PFW_CACHE_LINE];
 } worker_state;
@@ -41,10 +42,10 @@ typedef struct {
     pfw_buffer text;
 } exporter;
 
-pfw_status pfw_scribe_scan(pfw_scribe *scribe, pfw_bytes line, pfw_error *error)
+pfw_status pfw_event_writer_scan(pfw_event_writer *writer, pfw_bytes line, pfw_error *error)
 {
     /* The answer's lines are valid JSON. */
-    return pfw_json_scan(&scribe->json, line) == PFW_JSON_SCANNED ? PFW_OK : pfw_fail_memory(error);
+    return pfw_json_scan(&writer->json, line) == PFW_JSON_SCANNED ? PFW_OK : pfw_fail_memory(error);
 }
 
 static pfw_status end_piece(exporter *self, unsigned worker, pfw_error *error)
@@ -52,23 +53,23 @@ static pfw_status end_piece(exporter *self, unsigned worker, pfw_error *error)
     worker_state *state = &self->workers[worker];
     size_t count = state->pieces.count;
     event_piece ended = {.first_need = count ? state->pieces.items[count - 1].need_end : 0,
-                         .need_end = state->scribe.needs.count};
+                         .need_end = state->writer.needs.count};
 
     PFW_TRY(pfw_outlet_seal(self->stream, worker, &ended.parcel, error));
-    state->piece_start = state->scribe.out->length;
-    state->scribe.piece++;
+    state->piece_start = state->writer.out->length;
+    state->writer.piece++;
     return PFW_PUSH(state->pieces, ended) ? PFW_OK : pfw_fail_memory(error);
 }
 
 static pfw_status find_process(const exporter *self, pfw_export_event *event, pfw_error *error)
 {
-    const pfw_roster_entry *last = event->process;
+    const pfw_export_process *last = event->process;
     pfw_cell host = pfw_export_cell(event, PFW_EXPORT_HOST);
     pfw_cell pid = pfw_export_cell(event, PFW_EXPORT_PID);
     pfw_cell rank = pfw_export_cell(event, PFW_EXPORT_RANK);
 
     if (!last || last->host != host || last->pid != pid || last->rank != rank)
-        event->process = pfw_roster_find(&self->export.processes, host, pid, rank);
+        event->process = pfw_process_list_find(&self->export.processes, host, pid, rank);
     if (!event->process)
         return pfw_fail(error, PFW_BAD_INPUT, "the run changed during the export; try again");
     return PFW_OK;
@@ -79,21 +80,21 @@ static pfw_status place_event(exporter *self, unsigned worker, pfw_export_event 
                               pfw_error *error)
 {
     worker_state *state = &self->workers[worker];
-    pfw_scribe *scribe = &state->scribe;
-    sighting *own = &state->sightings.items[event->process - self->export.processes.list.items];
-    sighting *of_pid = &state->sightings.items[event->process->first_with_pid];
+    pfw_event_writer *writer = &state->writer;
+    last_use *own = &state->last_uses.items[event->process - self->export.processes.list.items];
+    last_use *of_pid = &state->last_uses.items[event->process->first_with_pid];
     int64_t unit_ns = pfw_export_cell(event, PFW_EXPORT_UNIT);
 
-    if (scribe->out->length - state->piece_start > self->file_limit / PIECES_IN_A_FILE ||
-        (of_pid->pid_piece == scribe->piece && of_pid->pid_unit_ns != unit_ns))
+    if (writer->out->length - state->piece_start > self->file_limit / PIECES_IN_A_FILE ||
+        (of_pid->pid_piece == writer->piece && of_pid->pid_unit_ns != unit_ns))
         PFW_TRY(end_piece(self, worker, error));
-    of_pid->pid_piece = scribe->piece;
+    of_pid->pid_piece = writer->piece;
     of_pid->pid_unit_ns = unit_ns;
 
-    if (own->piece != scribe->piece) {
-        own->piece = scribe->piece;
-        own->need = scribe->needs.count;
-        if (!PFW_PUSH(scribe->needs, (pfw_export_need){.process = event->process,
+    if (own->piece != writer->piece) {
+        own->piece = writer->piece;
+        own->need = writer->needs.count;
+        if (!PFW_PUSH(writer->needs, (pfw_export_need){.process = event->process,
                                                        .kind = PFW_HASH_NONE,
                                                        .name = event->process->host_name,
                                                        .unit_ns = unit_ns}))
@@ -109,18 +110,18 @@ static pfw_status render(void *context, unsigned worker, const pfw_table *batch,
     worker_state *state = &self->workers[worker];
     pfw_export_event event = {.batch = batch};
 
-    if (!PFW_EXTEND(state->sightings, self->export.processes.list.count + 1))
+    if (!PFW_EXTEND(state->last_uses, self->export.processes.list.count + 1))
         return pfw_fail_memory(error);
-    state->scribe.out = pfw_outlet_draft(self->stream, worker);
-    state->scribe.needs.count = 0;
-    state->scribe.piece++;
+    state->writer.out = pfw_outlet_draft(self->stream, worker);
+    state->writer.needs.count = 0;
+    state->writer.piece++;
     state->pieces.count = 0;
     state->piece_start = 0;
 
     for (; event.row < batch->row_count; event.row++) {
         PFW_TRY(find_process(self, &event, error));
         PFW_TRY(place_event(self, worker, &event, error));
-        PFW_TRY(self->dialect->write_event(&state->scribe, &event, error));
+        PFW_TRY(self->dialect->write_event(&state->writer, &event, error));
     }
     return end_piece(self, worker, error);
 }
@@ -155,10 +156,10 @@ static pfw_status end_file(exporter *self, pfw_error *error)
     return write_text(self, error);
 }
 
-static void declare_needs(exporter *self, const pfw_scribe *scribe, const event_piece *piece)
+static void declare_needs(exporter *self, const pfw_event_writer *writer, const event_piece *piece)
 {
     for (size_t at = piece->first_need; at < piece->need_end; at++) {
-        const pfw_export_need *need = &scribe->needs.items[at];
+        const pfw_export_need *need = &writer->needs.items[at];
         bool *is_declared =
             &self->declared.processes.items[need->process - self->export.processes.list.items];
 
@@ -175,16 +176,16 @@ static void declare_needs(exporter *self, const pfw_scribe *scribe, const event_
 static pfw_status emit_piece(exporter *self, unsigned worker, const event_piece *piece,
                              pfw_error *error)
 {
-    const pfw_scribe *scribe = &self->workers[worker].scribe;
+    const pfw_event_writer *writer = &self->workers[worker].writer;
     bool has_events = self->declared.process_count > 0;
     uint64_t bytes = self->file_bytes + piece->parcel.length + strlen(self->dialect->tail);
 
-    declare_needs(self, scribe, piece);
+    declare_needs(self, writer, piece);
     if (has_events && bytes + self->text.length > self->file_limit) {
         PFW_TRY(end_file(self, error));
         PFW_TRY(pfw_outlet_next_file(self->stream, error));
         PFW_TRY(start_file(self, error));
-        declare_needs(self, scribe, piece);
+        declare_needs(self, writer, piece);
     }
 
     PFW_TRY(write_text(self, error));
@@ -203,57 +204,68 @@ static pfw_status emit(void *context, unsigned worker, const pfw_table *batch, p
     return PFW_OK;
 }
 
-static pfw_status survey(exporter *self, const pfw_selection *selection,
-                         const pfw_selection *counters, pfw_error *error)
+static pfw_status find_processes(exporter *self, const pfw_selection *selection,
+                                 const pfw_selection *counters, pfw_error *error)
 {
     pfw_export *export = &self->export;
-    pfw_roster *processes = &export->processes;
+    pfw_process_list *processes = &export->processes;
 
-    PFW_TRY(pfw_roster_add(processes, export->run, selection, error));
+    PFW_TRY(pfw_process_list_add(processes, export->run, selection, error));
     if (counters)
-        PFW_TRY(pfw_roster_add(processes, export->run, counters, error));
-    PFW_TRY(pfw_roster_describe(processes, export->run, error));
+        PFW_TRY(pfw_process_list_add(processes, export->run, counters, error));
+    PFW_TRY(pfw_process_list_describe(processes, export->run, error));
 
     for (size_t at = 0; at < processes->list.count; at++)
         if (processes->list.items[at].pid <= INT32_MAX / 2)
             export->highest_pid = PFW_MAX(export->highest_pid, processes->list.items[at].pid);
     for (unsigned worker = 0; worker < pfw_run_describe(export->run)->threads; worker++)
-        self->workers[worker].scribe =
-            (pfw_scribe){.export = export,
-                         .names = {.run = export->run, .reference_trace = processes->some_trace}};
+        self->workers[worker].writer = (pfw_event_writer){
+            .export = export,
+            .names = {.run = export->run, .reference_trace = processes->some_trace}};
     return self->dialect->check ? self->dialect->check(export, error) : PFW_OK;
 }
 
-static pfw_status write_all(exporter *self, pfw_query query, const pfw_selection *counters,
-                            pfw_query_stats *stats, pfw_error *error)
+/* Takes the plan. The fields have few texts, so the run's pool stays small. */
+static pfw_status write_events(exporter *self, pfw_plan *plan, pfw_query_stats *stats,
+                               pfw_error *error)
 {
     const pfw_sink sink = {.render = render, .emit = emit, .context = self};
-    pfw_query samples = {.selection = counters, .fields = self->dialect->fields, .lines = true};
+
+    pfw_plan_keep_lines(plan);
+    for (const char *const *field = self->dialect->fields; *field; field++)
+        pfw_plan_project(plan, *field);
+
+    pfw_status status = pfw_plan_run(self->export.run, plan, &sink, stats, error);
+
+    pfw_plan_close(plan);
+    return status;
+}
+
+static pfw_status write_all(exporter *self, const pfw_plan *plan, const pfw_selection *counters,
+                            pfw_query_stats *stats, pfw_error *error)
+{
     pfw_query_stats of_samples = {0};
 
-    query.fields = self->dialect->fields;
-    query.lines = true;
-    PFW_TRY(survey(self, query.selection, counters, error));
+    PFW_TRY(find_processes(self, pfw_plan_describe(plan).selection, counters, error));
     PFW_TRY(start_file(self, error));
-    PFW_TRY(pfw_query_run(self->export.run, &query, &sink, stats, error));
+    PFW_TRY(write_events(self, pfw_plan_extend(plan), stats, error));
     if (counters)
-        PFW_TRY(pfw_query_run(self->export.run, &samples, &sink, &of_samples, error));
+        PFW_TRY(write_events(self, pfw_plan_open(counters), &of_samples, error));
     if (stats)
         stats->rows += of_samples.rows;
     return end_file(self, error);
 }
 
 /* A merged run keeps its counter samples, which are no events. */
-static pfw_status write_with_counters(exporter *self, const pfw_query *query,
-                                      pfw_query_stats *stats, pfw_error *error)
+static pfw_status write_with_counters(exporter *self, const pfw_plan *plan, pfw_query_stats *stats,
+                                      pfw_error *error)
 {
     pfw_selection *counters;
     pfw_status status;
 
     PFW_TRY(pfw_selection_open(&counters, error));
-    status = pfw_selection_add(counters, "counters", NULL, error);
-    if (status == PFW_OK)
-        status = write_all(self, *query, counters, stats, error);
+    pfw_selection_take_counters(counters);
+    status = write_all(self, plan, counters, stats, error);
     pfw_selection_close(counters);
     return status;
 }
@@ -263,39 +275,41 @@ static void free_exporter(exporter *self, unsigned threads)
     for (unsigned worker = 0; worker < threads; worker++) {
         worker_state *state = &self->workers[worker];
 
-        free(state->scribe.needs.items);
-        free(state->scribe.json.nodes.items);
-        pfw_hash_names_free(&state->scribe.names);
-        pfw_buffer_free(&state->scribe.scratch);
+        free(state->writer.needs.items);
+        free(state->writer.json.nodes.items);
+        pfw_hash_names_free(&state->writer.names);
+        pfw_buffer_free(&state->writer.scratch);
         free(state->pieces.items);
-        free(state->sightings.items);
+        free(state->last_uses.items);
     }
     free(self->workers);
     free(self->declared.processes.items);
     free(self->declared.units_ns.items);
     pfw_dictionary_free(&self->declared.hashes);
-    pfw_roster_free(&self->export.processes);
+    pfw_process_list_free(&self->export.processes);
     pfw_buffer_free(&self->text);
 }
 
 pfw_status pfw_export_answer(const pfw_output *output, pfw_outlet *stream, pfw_run *run,
-                             const pfw_query *query, pfw_query_stats *stats, pfw_error *error)
+                             const pfw_plan *plan, pfw_query_stats *stats, pfw_error *error)
 {
     unsigned threads = pfw_run_describe(run)->threads;
-    exporter self = {.export = {.run = run, .is_whole_run = !query->selection && !query->limited},
-                     .dialect = output->format == PFW_FORMAT_CHROME ? &PFW_CHROME_DIALECT
-                                                                    : &PFW_DFTRACER_DIALECT,
-                     .stream = stream,
-                     .file_limit = output->split_bytes ? output->split_bytes : UINT64_MAX,
-                     .workers = calloc(threads, sizeof *self.workers)};
+    pfw_plan_outline outline = pfw_plan_describe(plan);
+    exporter self = {
+        .export = {.run = run, .is_whole_run = !outline.selection && !outline.drops_rows},
+        .dialect =
+            output->format == PFW_FORMAT_CHROME ? &PFW_CHROME_DIALECT : &PFW_DFTRACER_DIALECT,
+        .stream = stream,
+        .file_limit = output->split_bytes ? output->split_bytes : UINT64_MAX,
+        .workers = calloc(threads, sizeof *self.workers)};
     pfw_status status;
 
     if (!self.workers)
         return pfw_fail_memory(error);
     if (self.export.is_whole_run && pfw_run_describe(run)->counters)
-        status = write_with_counters(&self, query, stats, error);
+        status = write_with_counters(&self, plan, stats, error);
     else
-        status = write_all(&self, *query, NULL, stats, error);
+        status = write_all(&self, plan, NULL, stats, error);
     free_exporter(&self, threads);
     return status;
 }

@@ -4,10 +4,10 @@
 
 #include "write/outlet.h"
 
-/* Answers the query into the stream, which is left to be finished. Each file declares what its
+/* Runs the plan into the stream, which is left to be finished. Each file declares what its
  * events need before the first that needs it. */
 PFW_MUST_USE pfw_status pfw_export_answer(const pfw_output *output, pfw_outlet *stream,
-                                          pfw_run *run, const pfw_query *query,
+                                          pfw_run *run, const pfw_plan *plan,
                                           pfw_query_stats *stats, pfw_error *error);
 
 #endif

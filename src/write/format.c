@@ -79,3 +79,9 @@ pfw_status pfw_format_of_path(const char *path, pfw_format *format, pfw_error *e
     *format = found->format;
     return PFW_OK;
 }
+
+bool pfw_output_is_dftracer(const pfw_output *output)
+{
+    return output->format == PFW_FORMAT_PFW ||
+           pfw_has_ending(pfw_path_uncompressed(output->path), ".pfw");
+}

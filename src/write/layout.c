@@ -4,7 +4,7 @@
 
 #include "base/number.h"
 #include "base/terminal.h"
-#include "write/people.h"
+#include "write/readable.h"
 
 #define ELLIPSIS "\u2026"
 #define BOLD "\033[1m"
@@ -27,7 +27,7 @@ typedef struct {
 } column_shape;
 
 struct pfw_layout {
-    pfw_ruler ruler;
+    pfw_text_widths widths;
     bool colour;
     size_t gap;
     size_t widest_text;
@@ -42,7 +42,7 @@ static size_t width_of(const pfw_layout *layout, pfw_bytes text)
 {
     size_t width;
 
-    pfw_ruler_fit(&layout->ruler, text, SIZE_MAX, &width);
+    pfw_text_widths_fit(&layout->widths, text, SIZE_MAX, &width);
     return width;
 }
 
@@ -143,7 +143,7 @@ pfw_layout *pfw_layout_open(const pfw_table *sample, const pfw_style *style)
 
     if (!layout)
         return NULL;
-    *layout = (pfw_layout){.ruler = pfw_ruler_open(),
+    *layout = (pfw_layout){.widths = pfw_text_widths_open(),
                            .colour = style->colour,
                            .gap = GAP,
                            .widest_text = SIZE_MAX,
@@ -168,7 +168,7 @@ pfw_layout *pfw_layout_open(const pfw_table *sample, const pfw_style *style)
 void pfw_layout_close(pfw_layout *layout)
 {
     if (layout)
-        pfw_ruler_close(&layout->ruler);
+        pfw_text_widths_close(&layout->widths);
     free(layout);
 }
 
@@ -178,119 +178,120 @@ typedef struct {
     pfw_buffer *out;
     size_t owed_spaces;
     pfw_buffer cell;
-} table_pen;
+} line_writer;
 
-static void put(table_pen *pen, pfw_bytes text)
+static void put(line_writer *line, pfw_bytes text)
 {
-    for (; text.length && pen->owed_spaces; pen->owed_spaces--)
-        pfw_buffer_add_byte(pen->out, ' ');
-    pfw_buffer_add(pen->out, text);
+    for (; text.length && line->owed_spaces; line->owed_spaces--)
+        pfw_buffer_add_byte(line->out, ' ');
+    pfw_buffer_add(line->out, text);
 }
 
-static void put_colour(table_pen *pen, const char *colour)
+static void put_colour(line_writer *line, const char *colour)
 {
-    if (pen->layout->colour)
-        pfw_buffer_add_text(pen->out, colour);
+    if (line->layout->colour)
+        pfw_buffer_add_text(line->out, colour);
 }
 
 /* Paths differ at their ends and other texts at their starts. Gives the width that it used. */
-static size_t put_shortened(table_pen *pen, pfw_bytes text, size_t width)
+static size_t put_shortened(line_writer *line, pfw_bytes text, size_t width)
 {
-    const pfw_ruler *ruler = &pen->layout->ruler;
-    size_t room = pen->layout->widest_text - 1;
+    const pfw_text_widths *widths = &line->layout->widths;
+    size_t room = line->layout->widest_text - 1;
     size_t part;
 
     if (!memchr(text.data, '/', text.length)) {
-        put(pen, (pfw_bytes){text.data, pfw_ruler_fit(ruler, text, room, &part)});
-        put(pen, PFW_LITERAL(ELLIPSIS));
+        put(line, (pfw_bytes){text.data, pfw_text_widths_fit(widths, text, room, &part)});
+        put(line, PFW_LITERAL(ELLIPSIS));
         return part + 1;
     }
 
     /* A wide character may straddle the cut, and then it goes too. */
     for (size_t extra = 0; width > room; extra++) {
-        text = pfw_bytes_after(text, pfw_ruler_fit(ruler, text, width - room + extra, &part));
+        text =
+            pfw_bytes_after(text, pfw_text_widths_fit(widths, text, width - room + extra, &part));
         width -= part;
     }
-    put(pen, PFW_LITERAL(ELLIPSIS));
-    put(pen, text);
+    put(line, PFW_LITERAL(ELLIPSIS));
+    put(line, text);
     return width + 1;
 }
 
-/* Moves the pen's cell to the line, with at least indent spaces after it. */
-static void put_cell(table_pen *pen, const column_shape *shape, size_t indent)
+/* Moves the pending cell to the line, with at least indent spaces after it. */
+static void put_cell(line_writer *line, const column_shape *shape, size_t indent)
 {
-    const pfw_layout *layout = pen->layout;
-    pfw_bytes text = pfw_buffer_bytes(&pen->cell);
+    const pfw_layout *layout = line->layout;
+    pfw_bytes text = pfw_buffer_bytes(&line->cell);
     size_t width = width_of(layout, text);
     size_t room = shown_width(layout, shape);
 
     if (!shape->is_text) {
-        pen->owed_spaces += room - PFW_MIN(room, width + indent);
-        put(pen, text);
-        pen->owed_spaces += (text.length ? indent : PFW_MIN(room, indent)) + layout->gap;
+        line->owed_spaces += room - PFW_MIN(room, width + indent);
+        put(line, text);
+        line->owed_spaces += (text.length ? indent : PFW_MIN(room, indent)) + layout->gap;
     } else {
         if (width > layout->widest_text)
-            width = put_shortened(pen, text, width);
+            width = put_shortened(line, text, width);
         else
-            put(pen, text);
-        pen->owed_spaces += room - PFW_MIN(room, width) + layout->gap;
+            put(line, text);
+        line->owed_spaces += room - PFW_MIN(room, width) + layout->gap;
     }
-    pen->cell.length = 0;
+    line->cell.length = 0;
 }
 
-static void put_bar(table_pen *pen, double value)
+static void put_bar(line_writer *line, double value)
 {
     static const char *const EIGHTHS[] = {"",       "\u258f", "\u258e", "\u258d", "\u258c",
                                           "\u258b", "\u258a", "\u2589", "\u2588"};
-    double share = value / pen->layout->bar_full;
+    double share = value / line->layout->bar_full;
     size_t left;
 
     if (!(share > 0))
         return;
-    left = (size_t)(PFW_MIN(share, 1) * 8 * (double)pen->layout->bar_width + 0.5);
-    put_colour(pen, CYAN);
+    left = (size_t)(PFW_MIN(share, 1) * 8 * (double)line->layout->bar_width + 0.5);
+    put_colour(line, CYAN);
     for (left = PFW_MAX(left, 1); left; left -= PFW_MIN(left, 8))
-        put(pen, pfw_bytes_of(EIGHTHS[PFW_MIN(left, 8)]));
-    put_colour(pen, PLAIN);
+        put(line, pfw_bytes_of(EIGHTHS[PFW_MIN(left, 8)]));
+    put_colour(line, PLAIN);
 }
 
-static void end_line(table_pen *pen)
+static void end_line(line_writer *line)
 {
-    pen->owed_spaces = 0;
-    pen->out->failed |= pen->cell.failed;
-    pfw_buffer_add_byte(pen->out, '\n');
+    line->owed_spaces = 0;
+    line->out->failed |= line->cell.failed;
+    pfw_buffer_add_byte(line->out, '\n');
 }
 
 void pfw_layout_write_header(const pfw_layout *layout, pfw_buffer *out, const pfw_table *table)
 {
-    table_pen pen = {.layout = layout, .out = out};
+    line_writer line = {.layout = layout, .out = out};
 
-    put_colour(&pen, BOLD);
+    put_colour(&line, BOLD);
     for (size_t at = 0; at < layout->count; at++) {
-        pfw_terminal_text(&pen.cell, pfw_bytes_of(table->columns[at].name));
-        put_cell(&pen, &layout->shapes[at], 0);
+        pfw_terminal_text(&line.cell, pfw_bytes_of(table->columns[at].name));
+        put_cell(&line, &layout->shapes[at], 0);
     }
-    put_colour(&pen, PLAIN);
-    end_line(&pen);
-    pfw_buffer_free(&pen.cell);
+    put_colour(&line, PLAIN);
+    end_line(&line);
+    pfw_buffer_free(&line.cell);
 }
 
 void pfw_layout_write_rows(const pfw_layout *layout, pfw_buffer *out, const pfw_table *table)
 {
-    table_pen pen = {.layout = layout, .out = out};
+    line_writer line = {.layout = layout, .out = out};
 
     for (size_t row = 0; row < table->row_count; row++) {
         for (size_t at = 0; at < layout->count; at++) {
             const column_shape *shape = &layout->shapes[at];
             const pfw_column *column = &table->columns[at];
-            size_t unit = pfw_render_with_unit(&pen.cell, table->texts, column, column->cells[row],
+            size_t unit = pfw_render_with_unit(&line.cell, table->texts, column, column->cells[row],
                                                shape->decimals);
 
-            put_cell(&pen, shape, shape->unit_width - PFW_MIN(shape->unit_width, unit));
+            put_cell(&line, shape, shape->unit_width - PFW_MIN(shape->unit_width, unit));
         }
         if (layout->bar_width)
-            put_bar(&pen, bar_value(layout, table, row));
-        end_line(&pen);
+            put_bar(&line, bar_value(layout, table, row));
+        end_line(&line);
     }
-    pfw_buffer_free(&pen.cell);
+    pfw_buffer_free(&line.cell);
 }

@@ -3,8 +3,8 @@
 #ifndef PFW_WRITE_OUTLET_H
 #define PFW_WRITE_OUTLET_H
 
+#include "pfw/write.h"
 #include "write/ordered_writer.h"
-#include "write/output.h"
 
 typedef struct pfw_outlet pfw_outlet;
 

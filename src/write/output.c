@@ -1,6 +1,7 @@
-#include "write/output.h"
+/* pfw/write.h: checks an output, opens it, and chooses its writer. */
+#include "pfw/write.h"
 
-#include "base/endings.h"
+#include "exec/plan.h"
 #include "write/export.h"
 #include "write/format.h"
 #include "write/printer.h"
@@ -10,44 +11,72 @@ static bool is_export(pfw_format format)
     return format == PFW_FORMAT_CHROME || format == PFW_FORMAT_PFW;
 }
 
-bool pfw_output_is_dftracer(const pfw_output *output)
+pfw_status pfw_output_check(const pfw_output *output, const pfw_plan *plan, pfw_error *error)
 {
-    return output->format == PFW_FORMAT_PFW ||
-           pfw_has_ending(pfw_path_uncompressed(output->path), ".pfw");
-}
+    if ((unsigned)output->format > PFW_FORMAT_PFW)
+        return pfw_fail(error, PFW_USAGE, "there is no such format");
+    PFW_TRY(pfw_plan_check(plan, error));
 
-pfw_status pfw_output_check(const pfw_output *output, const pfw_query *query, pfw_error *error)
-{
     bool holds_events = is_export(output->format) || output->format == PFW_FORMAT_LINES;
-    bool has_groups = query->group_by || query->aggregates || query->bucket_ns;
+    pfw_plan_outline outline = pfw_plan_describe(plan);
 
-    if (holds_events && (has_groups || query->fields))
+    if (holds_events && (!outline.is_of_events || outline.is_projected))
         return pfw_fail(error, PFW_USAGE,
-                        "the format %s holds whole events, so it cannot show %s; use --format "
+                        "the format %s holds whole events, so it cannot show %s; use the format "
                         "table, json, csv or tsv",
-                        pfw_format_name(output->format), has_groups ? "aggregates" : "--fields");
+                        pfw_format_name(output->format),
+                        outline.is_of_events ? "chosen fields" : "aggregates");
     if (output->split_bytes && !(is_export(output->format) && output->path))
         return pfw_fail(error, PFW_USAGE,
-                        "--split-size needs a pfw or chrome file, as in: --split-size 256MiB -o "
-                        "part.pfw.gz");
+                        "a split needs a pfw or chrome file to write, such as part.pfw.gz");
     return PFW_OK;
+}
+
+static pfw_status write_answer(const pfw_output *output, pfw_outlet *stream, pfw_run *run,
+                               const pfw_plan *plan, pfw_query_stats *stats, pfw_error *error)
+{
+    if (is_export(output->format))
+        return pfw_export_answer(output, stream, run, plan, stats, error);
+    if (output->format != PFW_FORMAT_LINES)
+        return pfw_print_answer(output, stream, run, plan, stats, error);
+
+    pfw_plan *with_lines = pfw_plan_extend(plan);
+
+    pfw_plan_keep_lines(with_lines);
+
+    pfw_status status = with_lines ? pfw_print_answer(output, stream, run, with_lines, stats, error)
+                                   : pfw_fail_memory(error);
+
+    pfw_plan_close(with_lines);
+    return status;
+}
+
+pfw_status pfw_output_plan(const pfw_output *output, pfw_run *run, const pfw_plan *plan,
+                           pfw_query_stats *stats, pfw_error *error)
+{
+    pfw_outlet *stream;
+
+    PFW_TRY(pfw_output_check(output, plan, error));
+    PFW_TRY(pfw_outlet_open(output, run, &stream, error));
+
+    pfw_status status = write_answer(output, stream, run, plan, stats, error);
+
+    if (status == PFW_OK)
+        status = pfw_outlet_finish(stream, error);
+    pfw_outlet_close(stream);
+    return status;
 }
 
 pfw_status pfw_output_query(const pfw_output *output, pfw_run *run, const pfw_query *query,
                             pfw_query_stats *stats, pfw_error *error)
 {
-    pfw_outlet *stream;
-    pfw_status status;
+    pfw_query without_lines = *query;
 
-    PFW_TRY(pfw_output_check(output, query, error));
-    PFW_TRY(pfw_outlet_open(output, run, &stream, error));
+    without_lines.lines = false;
 
-    if (is_export(output->format))
-        status = pfw_export_answer(output, stream, run, query, stats, error);
-    else
-        status = pfw_print_answer(output, stream, run, query, stats, error);
-    if (status == PFW_OK)
-        status = pfw_outlet_finish(stream, error);
-    pfw_outlet_close(stream);
+    pfw_plan *plan = pfw_plan_open_query(&without_lines);
+    pfw_status status = pfw_output_plan(output, run, plan, stats, error);
+
+    pfw_plan_close(plan);
     return status;
 }

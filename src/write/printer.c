@@ -4,6 +4,7 @@
 
 #include "base/parallel.h"
 #include "base/table.h"
+#include "exec/plan.h"
 #include "write/layout.h"
 #include "write/rows.h"
 
@@ -26,6 +27,7 @@ typedef struct {
     worker_state *workers;
     pfw_buffer text;
     pfw_table *held; /* a table's first rows, until it has a layout */
+    pfw_texts *held_texts;
     pfw_layout *_Atomic layout;
 } printer;
 
@@ -36,22 +38,41 @@ static pfw_status begin(void *context, const pfw_table *header, pfw_error *error
     if (self->style.format == PFW_FORMAT_LINES)
         return PFW_OK;
     if (self->style.format == PFW_FORMAT_TABLE) {
-        self->held = pfw_table_open(header->texts, header->columns, header->column_count);
+        self->held_texts = pfw_texts_open();
+        if (self->held_texts)
+            self->held = pfw_table_open(self->held_texts, header->columns, header->column_count);
         return self->held ? PFW_OK : pfw_fail_memory(error);
     }
     pfw_rows_write_header(&self->text, header, &self->style);
     return pfw_outlet_write(self->stream, &self->text, error);
 }
 
-static void add_lines(pfw_buffer *out, const pfw_table *batch)
+static void add_lines(pfw_buffer *out, const pfw_rows *batch)
 {
-    for (size_t row = 0; row < batch->row_count; row++) {
+    for (size_t row = 0; row < batch->count; row++) {
         pfw_buffer_add(out, batch->lines[row]);
         pfw_buffer_add_byte(out, '\n');
     }
 }
 
-static pfw_status render(void *context, unsigned worker, const pfw_table *batch, pfw_error *error)
+/* The texts go into a pool that lasts for this batch alone. */
+static pfw_status add_aligned(pfw_buffer *out, const pfw_layout *layout, const pfw_rows *batch,
+                              pfw_error *error)
+{
+    pfw_texts *pool = pfw_texts_open();
+    pfw_arena storage = {0};
+    pfw_table table;
+    pfw_status status =
+        pool ? pfw_rows_intern(batch, pool, &storage, &table, error) : pfw_fail_memory(error);
+
+    if (status == PFW_OK)
+        pfw_layout_write_rows(layout, out, &table);
+    pfw_arena_free(&storage);
+    pfw_texts_close(pool);
+    return status;
+}
+
+static pfw_status render(void *context, unsigned worker, const pfw_rows *batch, pfw_error *error)
 {
     printer *self = context;
     worker_state *state = &self->workers[worker];
@@ -63,7 +84,7 @@ static pfw_status render(void *context, unsigned worker, const pfw_table *batch,
         return PFW_OK;
 
     if (layout)
-        pfw_layout_write_rows(layout, out, batch);
+        PFW_TRY(add_aligned(out, layout, batch, error));
     else if (self->style.format == PFW_FORMAT_LINES)
         add_lines(out, batch);
     else
@@ -90,17 +111,16 @@ static pfw_status write_held_rows(printer *self, pfw_error *error)
     return pfw_outlet_write(self->stream, &self->text, error);
 }
 
-static pfw_status hold(printer *self, const pfw_table *batch, pfw_error *error)
+static pfw_status hold(printer *self, const pfw_rows *batch, pfw_error *error)
 {
-    if (!pfw_table_append(self->held, batch))
-        return pfw_fail_memory(error);
+    PFW_TRY(pfw_rows_append(batch, self->held, error));
     /* Bars are scaled to the largest value of all. */
     if (self->has_bars || self->held->row_count < MEASURED_ROWS)
         return PFW_OK;
     return write_held_rows(self, error);
 }
 
-static pfw_status emit(void *context, unsigned worker, const pfw_table *batch, pfw_error *error)
+static pfw_status emit(void *context, unsigned worker, const pfw_rows *batch, pfw_error *error)
 {
     printer *self = context;
     worker_state *state = &self->workers[worker];
@@ -112,25 +132,24 @@ static pfw_status emit(void *context, unsigned worker, const pfw_table *batch, p
     return pfw_outlet_send(self->stream, worker, &state->parcel, error);
 }
 
-static pfw_status print(printer *self, pfw_run *run, pfw_query query, pfw_query_stats *stats,
+static pfw_status print(printer *self, pfw_run *run, const pfw_plan *plan, pfw_query_stats *stats,
                         pfw_error *error)
 {
-    const pfw_sink sink = {begin, render, emit, self};
+    const pfw_rows_sink sink = {begin, render, emit, self};
 
-    query.lines = self->style.format == PFW_FORMAT_LINES;
-    PFW_TRY(pfw_query_run(run, &query, &sink, stats, error));
+    PFW_TRY(pfw_plan_stream(run, plan, &sink, stats, error));
     return self->held && !self->layout ? write_held_rows(self, error) : PFW_OK;
 }
 
 pfw_status pfw_print_answer(const pfw_output *output, pfw_outlet *stream, pfw_run *run,
-                            const pfw_query *query, pfw_query_stats *stats, pfw_error *error)
+                            const pfw_plan *plan, pfw_query_stats *stats, pfw_error *error)
 {
     unsigned threads = pfw_run_describe(run)->threads;
     printer self = {.stream = stream,
                     .style = {.format = output->format,
                               .terminal_width = output->terminal_width,
                               .colour = output->colour},
-                    .has_bars = query->bucket_ns > 0,
+                    .has_bars = pfw_plan_describe(plan).has_buckets,
                     .workers = calloc(threads, sizeof *self.workers)};
     pfw_status status;
 
@@ -141,13 +160,14 @@ pfw_status pfw_print_answer(const pfw_output *output, pfw_outlet *stream, pfw_ru
     for (unsigned worker = 0; worker < threads; worker++)
         self.workers[worker].writer.style = &self.style;
 
-    status = print(&self, run, *query, stats, error);
+    status = print(&self, run, plan, stats, error);
 
     for (unsigned worker = 0; worker < threads; worker++)
         pfw_row_writer_free(&self.workers[worker].writer);
     free(self.workers);
     pfw_layout_close(self.layout);
     pfw_table_close(self.held);
+    pfw_texts_close(self.held_texts);
     pfw_buffer_free(&self.text);
     return status;
 }

@@ -4,9 +4,9 @@
 
 #include "write/outlet.h"
 
-/* Answers the query into the stream, which is left to be finished. */
+/* Runs the plan into the stream, which is left to be finished. */
 PFW_MUST_USE pfw_status pfw_print_answer(const pfw_output *output, pfw_outlet *stream, pfw_run *run,
-                                         const pfw_query *query, pfw_query_stats *stats,
+                                         const pfw_plan *plan, pfw_query_stats *stats,
                                          pfw_error *error);
 
 #endif

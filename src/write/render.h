@@ -3,7 +3,7 @@
 #define PFW_WRITE_RENDER_H
 
 #include "base/buffer.h"
-#include "write/output.h"
+#include "pfw/write.h"
 
 typedef struct {
     pfw_format format;       /* table, json, csv or tsv */

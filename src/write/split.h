@@ -4,7 +4,7 @@
 #define PFW_WRITE_SPLIT_H
 
 #include "base/output_file.h"
-#include "write/output.h"
+#include "pfw/write.h"
 
 typedef struct pfw_split pfw_split;
 

@@ -148,9 +148,26 @@ static void ranks_share_out_the_cpus_of_their_job(void **state)
     assert_int_equal(share_of(64, 2, 0), 1);
 }
 
+static void memory_is_the_least_limit_of_the_groups_above(void **state)
+{
+    (void)state;
+    put(MEMBERSHIP, "0::/job/step\n");
+    put(V2 "job/step/memory.max", "max\n");
+    assert_int_equal(pfw_cgroup_memory(root), UINT64_MAX);
+    put(V2 "job/memory.max", "8192\n");
+    assert_int_equal(pfw_cgroup_memory(root), 8192);
+    put(V2 "job/step/memory.high", "4096\n");
+    assert_int_equal(pfw_cgroup_memory(root), 4096);
+
+    put(MEMBERSHIP, "4:memory:/job\n");
+    put(V2 "memory/job/memory.limit_in_bytes", "12288\n");
+    assert_int_equal(pfw_cgroup_memory(root), 12288);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        TEST(memory_is_the_least_limit_of_the_groups_above),
         TEST(the_tightest_quota_above_a_process_counts),
         TEST(version_1_wins_where_it_has_the_controller),
         TEST(a_container_sees_only_the_end_of_its_path),

@@ -1,26 +1,31 @@
-/* pfw-mpi: rank 0 does what pfw-index and pfw-query do, and the engine hands work to the rest. */
+/* pfw-mpi: rank 0 does what the other tools do, and the engine hands work to the rest. */
 #include "cli/index/commands.h"
 #include "cli/mpi/transport.h"
 #include "cli/query/reply.h"
-#include "exec/sharing.h"
+#include "cli/report/command.h"
+#include "exec/plan.h"
 #include "index/refresh/distributed.h"
+
+#define REPORT_USAGE "pfw-mpi report [REPORT] [OPTION...] [PATH...]\n"
 
 enum {
     COMMAND_BUILD,
-    COMMAND_QUERY
+    COMMAND_QUERY,
+    COMMAND_REPORT
 };
 
-static const char *const COMMAND_NAMES[] = {"build", "query", NULL};
+static const char *const COMMAND_NAMES[] = {"build", "query", "report", NULL};
 
 static const pfw_manual MANUAL = {
     .name = "pfw-mpi",
     .usage = "pfw-mpi build [--force] [--share] [--chunk-size SIZE] [PATH...]\n"
-             "pfw-mpi query [OPTION...] [PATH...]\n",
+             "pfw-mpi query [OPTION...] [PATH...]\n" REPORT_USAGE,
     .about = "Indexes and queries a DFTracer run across nodes. Start it with mpirun or srun,\n"
              "where every rank sees the run and its index under the same paths.\n"
              "\n"
              "  build    as pfw-index build; the result is an ordinary index\n"
-             "  query    as pfw-query into a pipe, byte for byte\n",
+             "  query    as pfw-query into a pipe, byte for byte\n"
+             "  report   as pfw-report into a pipe; `pfw-mpi report --help` has its options\n",
     .examples = "mpirun -n 8 pfw-mpi build run/\n"
                 "mpirun -n 8 pfw-mpi query run/ --group-by name --agg count,p99:dur,busy\n"
                 "srun -N 256 --kill-on-bad-exit pfw-mpi query run/ --dur 1s.. -o slow.csv\n",
@@ -32,10 +37,10 @@ static bool asks_anything(const pfw_tool *tool, const pfw_question *question)
     const pfw_query *query = &question->query;
 
     return tool->selection || tool->save_view || tool->run_options.no_index ||
-           tool->run_options.no_refresh || query->fields || query->group_by || query->bucket_ns ||
-           query->aggregates || query->approximate || query->sort || question->limit.is_set ||
-           question->is_count || question->explains || question->format_name ||
-           question->output.path || question->output.split_bytes;
+           tool->run_options.no_refresh || tool->run_options.memory_bytes || query->fields ||
+           query->group_by || query->bucket_ns || query->aggregates || query->approximate ||
+           query->sort || question->limit.is_set || question->is_count || question->explains ||
+           question->format_name || question->output.path || question->output.split_bytes;
 }
 
 /* Both commands have a --force, and the parser gives it to build's. */
@@ -47,11 +52,18 @@ static void give_force_to_query(pfw_tool *tool, pfw_question *question)
     }
 }
 
-static pfw_status lead(pfw_tool *tool, pfw_question *question, pfw_error *error)
+/* What rank 0 does. */
+typedef pfw_status leader(pfw_tool *tool, void *context, pfw_error *error);
+
+static pfw_status build_or_query(pfw_tool *tool, void *context, pfw_error *error)
 {
+    pfw_question *question = context;
     size_t command;
 
     PFW_TRY(pfw_tool_take_command(tool, "command", COMMAND_NAMES, &command, error));
+    if (command == COMMAND_REPORT)
+        return pfw_fail(error, PFW_USAGE,
+                        "options follow the word report, as in: pfw-mpi report -j 4");
     if (command == COMMAND_QUERY) {
         PFW_TRY(pfw_refuse_build_options(tool, COMMAND_NAMES[command], error));
         question->output.is_forwarded = true;
@@ -106,19 +118,20 @@ static void follow(const pfw_tool *tool, pfw_peers *peers, pfw_status status,
         else if (order == PFW_ORDER_OPEN)
             open_run(tool, status, *error, &run);
         else if (order == PFW_ORDER_QUERY)
-            pfw_sharing_serve(run);
+            pfw_plan_serve(run);
     } while (order != PFW_ORDER_LEAVE);
     pfw_run_close(run);
     pfw_buffer_free(&message);
 }
 
-static pfw_status take_part(pfw_tool *tool, pfw_question *question, pfw_status status,
+static pfw_status take_part(pfw_tool *tool, leader *lead, void *context, pfw_status status,
                             pfw_error *error)
 {
     unsigned threads;
+    const void *held_run = NULL;
     pfw_peers peers = pfw_mpi_start(&threads);
 
-    peers.selection = tool->selection;
+    peers.held_run = &held_run;
     tool->is_silent = peers.rank > 0;
     tool->run_options.peers = peers.count > 1 ? &peers : NULL;
     tool->run_options.progress = NULL; /* it would show only one rank's */
@@ -129,7 +142,7 @@ static pfw_status take_part(pfw_tool *tool, pfw_question *question, pfw_status s
         follow(tool, &peers, status, error);
         status = PFW_OK; /* rank 0 has told of it, and gives the exit code */
     } else {
-        status = status == PFW_OK ? lead(tool, question, error) : status;
+        status = status == PFW_OK ? lead(tool, context, error) : status;
         dismiss(&peers);
     }
     tool->run_options.peers = NULL;
@@ -137,7 +150,45 @@ static pfw_status take_part(pfw_tool *tool, pfw_question *question, pfw_status s
     return status;
 }
 
-int main(int argc, char **argv)
+#ifdef PFW_WITH_REPORTS
+
+static pfw_status make_report(pfw_tool *tool, void *command, pfw_error *error)
+{
+    (void)tool;
+    return pfw_report_command_run(command, error);
+}
+
+static int report_main(int argc, char **argv)
+{
+    pfw_report_command command;
+    pfw_error error = {{0}};
+    pfw_status status =
+        pfw_report_command_start(&command, MANUAL.name, REPORT_USAGE, argc, argv, &error);
+
+    command.request.is_forwarded = true;
+    if (status != PFW_END)
+        status = take_part(&command.tool, make_report, &command, status, &error);
+    return pfw_tool_finish(&command.tool, status, &error);
+}
+
+#else
+
+static int report_main(int argc, char **argv)
+{
+    pfw_tool tool = {.manual = &MANUAL};
+    pfw_error error;
+
+    (void)argc;
+    (void)argv;
+    return pfw_tool_finish(
+        &tool,
+        pfw_fail(&error, PFW_SYSTEM, "it was built without GSL or libyaml, which reports need"),
+        &error);
+}
+
+#endif
+
+static int build_or_query_main(int argc, char **argv)
 {
     pfw_question question = {0};
     pfw_tool tool = {.manual = &MANUAL};
@@ -154,6 +205,17 @@ int main(int argc, char **argv)
     give_force_to_query(&tool, &question);
     /* Help needs no MPI, which may not start on a login node. */
     if (status != PFW_END)
-        status = take_part(&tool, &question, status, &error);
+        status = take_part(&tool, build_or_query, &question, status, &error);
     return pfw_tool_finish(&tool, status, &error);
+}
+
+/* A report's options share names with a query's, so the first word chooses between their tables. */
+int main(int argc, char **argv)
+{
+    int place = argc > 3 && strcmp(argv[1], "--complete") == 0 ? 2 : 1;
+
+    if (argc <= place || strcmp(argv[place], COMMAND_NAMES[COMMAND_REPORT]) != 0)
+        return build_or_query_main(argc, argv);
+    argv[place] = argv[place - 1];
+    return report_main(argc - 1, argv + 1);
 }

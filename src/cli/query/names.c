@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "cli/probe.h"
-#include "exec/request.h"
+#include "exec/sensitivity.h"
 #include "expr/expression.h"
 #include "expr/known_values.h"
 
@@ -154,21 +154,26 @@ static bool is_surely_present(pfw_run *run, pfw_field field)
     return is_present;
 }
 
+typedef struct {
+    pfw_tool *tool;
+    pfw_run *run;
+    pfw_table *keys; /* the run's, once they are needed */
+} argument_check;
+
+static void examine_field(void *context, pfw_field field)
+{
+    argument_check *check = context;
+
+    if (!field.key || (!check->keys && is_surely_present(check->run, field)))
+        return;
+    if (check->keys || (check->keys = pfw_probe_keys(check->run)))
+        examine_key(check->tool, check->keys, field);
+}
+
 void pfw_warn_of_absent_arguments(pfw_tool *tool, pfw_run *run, const pfw_query *query)
 {
-    pfw_request request = {0};
-    pfw_table *keys = NULL;
-    pfw_error ignored;
-    bool is_parsed = pfw_request_parse(&request, query, false, &ignored) == PFW_OK;
+    argument_check check = {tool, run, NULL};
 
-    for (size_t at = 0; is_parsed && at < request.fields.count; at++) {
-        pfw_field field = request.fields.items[at];
-
-        if (!field.key || (!keys && is_surely_present(run, field)))
-            continue;
-        if (keys || (keys = pfw_probe_keys(run)))
-            examine_key(tool, keys, field);
-    }
-    pfw_table_close(keys);
-    pfw_request_free(&request);
+    pfw_query_visit_fields(query, examine_field, &check);
+    pfw_table_close(check.keys);
 }

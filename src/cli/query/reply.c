@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "cli/query/names.h"
-#include "exec/doubts.h"
+#include "exec/sensitivity.h"
 #include "expr/expression.h"
 
 static pfw_status count_selected(pfw_run *run, const pfw_selection *selection, int64_t *count,

@@ -119,7 +119,7 @@ pfw_status pfw_report_settle(pfw_report_request *request, pfw_tool *tool, pfw_er
     options->limit = request->limit.count;
     options->everything = request->style.format == PFW_REPORT_HTML && !request->style.table &&
                           strcmp(options->name, "summary") == 0;
-    if (!request->output) {
+    if (!request->output && !request->is_forwarded) {
         request->style.terminal_width = pfw_terminal_width(STDOUT_FILENO);
         request->style.colour = pfw_terminal_wants_colour(STDOUT_FILENO);
     }

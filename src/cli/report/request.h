@@ -12,6 +12,7 @@ typedef struct {
     const char *output;
     bool force;
     pfw_limit limit;
+    bool is_forwarded; /* as in pfw_output */
 } pfw_report_request;
 
 extern const pfw_option PFW_REPORT_OUTPUT_OPTIONS[];

@@ -1,0 +1,30 @@
+/* What pfw-report does, for it and for pfw-mpi. */
+#ifndef PFW_CLI_REPORT_COMMAND_H
+#define PFW_CLI_REPORT_COMMAND_H
+
+#include "cli/report/request.h"
+
+enum {
+    PFW_MOST_REPORTS = 32
+};
+
+/* It must not move once it has started. */
+typedef struct {
+    pfw_tool tool;
+    pfw_manual manual;
+    const char *names[PFW_MOST_REPORTS + 1];
+    pfw_report_request request;
+    char **arguments;
+    pfw_run *runs[2];
+    pfw_report *report;
+} pfw_report_command;
+
+/* As pfw_tool_start, for the command's tool. Its help goes by the name and the usage given. */
+PFW_MUST_USE pfw_status pfw_report_command_start(pfw_report_command *command, const char *name,
+                                                 const char *usage, int argc, char **argv,
+                                                 pfw_error *error);
+
+/* Opens the runs, makes the report, writes it, and closes the runs. */
+PFW_MUST_USE pfw_status pfw_report_command_run(pfw_report_command *command, pfw_error *error);
+
+#endif

@@ -1,0 +1,281 @@
+/* Operators push, so a cursor runs its plan on a thread of its own, into a bounded queue. */
+#include "exec/cursor.h"
+
+#include <pthread.h>
+
+#include "base/clock.h"
+#include "base/parallel.h"
+#include "base/table.h"
+#include "model/run.h"
+
+enum {
+    QUEUE_LENGTH = 32,
+    POLL_NS = 50 * 1000 * 1000, /* between calls of the run's cancelled */
+};
+
+struct pfw_cursor {
+    pfw_run *run;
+    const pfw_plan *plan;
+    pfw_converter converter;
+    void **rendered; /* by worker: converted, and not yet queued */
+    pthread_t producer;
+    bool has_producer;
+    pfw_query_stats stats; /* these two are the producer's until it is done */
+    pfw_error error;
+
+    void *current; /* these are the reader's */
+    bool has_ended;
+
+    pthread_mutex_t lock; /* guards the rest */
+    pthread_cond_t changed;
+    pfw_table *header;
+    void *queue[QUEUE_LENGTH];
+    size_t queued; /* in all */
+    size_t taken;
+    bool is_done;
+    pfw_status status;
+};
+
+static void unlock_changed(pfw_cursor *self)
+{
+    pthread_cond_broadcast(&self->changed);
+    pthread_mutex_unlock(&self->lock);
+}
+
+static pfw_status begin(void *context, const pfw_table *header, pfw_error *error)
+{
+    pfw_cursor *self = context;
+    pfw_table *copy = pfw_table_open(header->texts, header->columns, header->column_count);
+
+    pthread_mutex_lock(&self->lock);
+    self->header = copy;
+    unlock_changed(self);
+    return copy ? PFW_OK : pfw_fail_memory(error);
+}
+
+static pfw_status render(void *context, unsigned worker, const pfw_rows *rows, pfw_error *error)
+{
+    pfw_cursor *self = context;
+
+    self->converter.release(self->rendered[worker]);
+    self->rendered[worker] = NULL;
+    return self->converter.convert(self->converter.context, worker, rows, &self->rendered[worker],
+                                   error);
+}
+
+static pfw_status emit(void *context, unsigned worker, const pfw_rows *rows, pfw_error *error)
+{
+    pfw_cursor *self = context;
+
+    (void)rows;
+    (void)error;
+    pthread_mutex_lock(&self->lock);
+    while (self->queued - self->taken == QUEUE_LENGTH && !self->run->is_stopping)
+        pthread_cond_wait(&self->changed, &self->lock);
+
+    bool has_room = self->queued - self->taken < QUEUE_LENGTH;
+
+    if (has_room) {
+        self->queue[self->queued++ % QUEUE_LENGTH] = self->rendered[worker];
+        self->rendered[worker] = NULL;
+    }
+    unlock_changed(self);
+    return has_room ? PFW_OK : PFW_END;
+}
+
+static void *produce(void *context)
+{
+    pfw_cursor *self = context;
+    const pfw_rows_sink sink = {begin, render, emit, self};
+    pfw_status status = pfw_plan_stream(self->run, self->plan, &sink, &self->stats, &self->error);
+
+    pthread_mutex_lock(&self->lock);
+    self->status = status;
+    self->is_done = true;
+    unlock_changed(self);
+    return NULL;
+}
+
+pfw_status pfw_cursor_open_converting(pfw_run *run, const pfw_plan *plan, pfw_converter converter,
+                                      pfw_cursor **cursor, pfw_error *error)
+{
+    *cursor = NULL;
+    PFW_TRY(pfw_plan_check(plan, error));
+
+    pfw_cursor *self = malloc(sizeof *self);
+
+    if (!self)
+        return pfw_fail_memory(error);
+    *self = (pfw_cursor){.run = run,
+                         .plan = plan,
+                         .converter = converter,
+                         .rendered = calloc(run->options.threads, sizeof *self->rendered),
+                         .lock = PTHREAD_MUTEX_INITIALIZER,
+                         .changed = PTHREAD_COND_INITIALIZER};
+    self->has_producer =
+        self->rendered && pthread_create(&self->producer, NULL, produce, self) == 0;
+    if (!self->has_producer) {
+        pfw_cursor_close(self);
+        return pfw_fail_memory(error);
+    }
+    *cursor = self;
+    return PFW_OK;
+}
+
+typedef bool condition(const pfw_cursor *self);
+
+static bool has_header(const pfw_cursor *self)
+{
+    return self->header || self->is_done;
+}
+
+static bool has_batch(const pfw_cursor *self)
+{
+    return self->taken < self->queued || self->is_done;
+}
+
+static bool wait_briefly(pfw_cursor *self, condition *is_ready)
+{
+    struct timespec until;
+
+    clock_gettime(CLOCK_REALTIME, &until);
+    until.tv_sec += (until.tv_nsec + POLL_NS) / PFW_SECOND_NS;
+    until.tv_nsec = (until.tv_nsec + POLL_NS) % PFW_SECOND_NS;
+
+    pthread_mutex_lock(&self->lock);
+    if (!is_ready(self))
+        pthread_cond_timedwait(&self->changed, &self->lock, &until);
+
+    bool is_met = is_ready(self);
+
+    pthread_mutex_unlock(&self->lock);
+    return is_met;
+}
+
+static void stop_producer(pfw_cursor *self)
+{
+    pthread_mutex_lock(&self->lock);
+    self->run->is_stopping = true;
+    unlock_changed(self);
+}
+
+/* Python can look for Ctrl-C only on the reader's thread. */
+static pfw_status await(pfw_cursor *self, condition *is_ready, pfw_error *error)
+{
+    do {
+        pfw_status status = pfw_run_check_cancelled(self->run, error);
+
+        if (status != PFW_OK) {
+            stop_producer(self);
+            return status;
+        }
+    } while (!wait_briefly(self, is_ready));
+    return PFW_OK;
+}
+
+static pfw_status outcome(pfw_cursor *self, pfw_error *error)
+{
+    self->has_ended = self->status == PFW_OK;
+    if (self->has_ended)
+        return PFW_END;
+    *error = self->error;
+    return self->status;
+}
+
+pfw_status pfw_cursor_header(pfw_cursor *self, const pfw_table **header, pfw_error *error)
+{
+    PFW_TRY(await(self, has_header, error));
+    *header = self->header;
+    return *header ? PFW_OK : outcome(self, error);
+}
+
+bool pfw_cursor_is_ready(pfw_cursor *self)
+{
+    pthread_mutex_lock(&self->lock);
+
+    bool is_ready = has_batch(self);
+
+    pthread_mutex_unlock(&self->lock);
+    return is_ready;
+}
+
+pfw_status pfw_cursor_take(pfw_cursor *self, void **converted, pfw_error *error)
+{
+    *converted = NULL;
+    PFW_TRY(await(self, has_batch, error));
+
+    pthread_mutex_lock(&self->lock);
+    if (self->taken < self->queued)
+        *converted = self->queue[self->taken++ % QUEUE_LENGTH];
+    unlock_changed(self);
+    return *converted ? PFW_OK : outcome(self, error);
+}
+
+pfw_query_stats pfw_cursor_stats(const pfw_cursor *self)
+{
+    return self->has_ended ? self->stats : (pfw_query_stats){0};
+}
+
+void pfw_cursor_close(pfw_cursor *self)
+{
+    if (!self)
+        return;
+    if (self->has_producer) {
+        stop_producer(self);
+        pthread_join(self->producer, NULL);
+        self->run->is_stopping = false;
+    }
+
+    while (self->taken < self->queued)
+        self->converter.release(self->queue[self->taken++ % QUEUE_LENGTH]);
+    for (unsigned worker = 0; self->rendered && worker < self->run->options.threads; worker++)
+        self->converter.release(self->rendered[worker]);
+    self->converter.release(self->current);
+    free((void *)self->rendered);
+    pfw_table_close(self->header);
+    free(self);
+}
+
+static void release_table(void *converted)
+{
+    pfw_table *table = converted;
+
+    if (table)
+        pfw_texts_close(table->texts);
+    pfw_table_close(table);
+}
+
+static pfw_status convert_to_table(void *context, unsigned worker, const pfw_rows *rows,
+                                   void **converted, pfw_error *error)
+{
+    pfw_texts *pool = pfw_texts_open();
+    pfw_table *table = pool ? pfw_table_open(pool, rows->columns, rows->column_count) : NULL;
+
+    (void)context;
+    (void)worker;
+    if (!table) {
+        pfw_texts_close(pool);
+        return pfw_fail_memory(error);
+    }
+    *converted = table;
+    table->first_row = rows->first_row;
+    return pfw_rows_append(rows, table, error);
+}
+
+pfw_status pfw_cursor_open(pfw_run *run, const pfw_plan *plan, pfw_cursor **cursor,
+                           pfw_error *error)
+{
+    const pfw_converter tables = {.convert = convert_to_table, .release = release_table};
+
+    return pfw_cursor_open_converting(run, plan, tables, cursor, error);
+}
+
+pfw_status pfw_cursor_next(pfw_cursor *self, const pfw_table **batch, pfw_error *error)
+{
+    self->converter.release(self->current);
+
+    pfw_status status = pfw_cursor_take(self, &self->current, error);
+
+    *batch = self->current;
+    return status;
+}

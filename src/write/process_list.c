@@ -1,0 +1,210 @@
+#include "write/process_list.h"
+
+#include "base/wire.h"
+#include "exec/recovery.h"
+#include "model/metadata.h"
+#include "write/cell.h"
+#include "write/cut_line.h"
+
+static pfw_bytes key_of(const pfw_cell *cells, size_t count)
+{
+    return (pfw_bytes){(const char *)cells, count * sizeof *cells};
+}
+
+const pfw_export_process *pfw_process_list_find(const pfw_process_list *processes, pfw_cell host,
+                                                pfw_cell pid, pfw_cell rank)
+{
+    uint32_t id = pfw_dictionary_find(&processes->ids, key_of((pfw_cell[]){host, pid, rank}, 3));
+
+    return id == PFW_NO_ID ? NULL : &processes->list.items[id];
+}
+
+static bool add_group(pfw_process_list *processes, const pfw_table *groups, size_t row)
+{
+    const pfw_column *columns = groups->columns;
+    pfw_export_process process = {
+        .rank = columns[0].cells[row], .host = columns[1].cells[row], .pid = columns[2].cells[row]};
+    uint32_t id = pfw_dictionary_add(
+        &processes->ids, key_of((pfw_cell[]){process.host, process.pid, process.rank}, 3));
+
+    if (id != processes->list.count)
+        return id != PFW_NO_ID;
+    if (id == 0)
+        processes->some_trace = columns[3].cells[row];
+    if (pfw_cell_is_text(process.host))
+        process.host_name = pfw_texts_get(groups->texts, process.host);
+    return PFW_PUSH(processes->list, process);
+}
+
+pfw_status pfw_process_list_add(pfw_process_list *processes, pfw_run *run,
+                                const pfw_selection *selection, pfw_error *error)
+{
+    static const char *const keys[] = {"rank", "host", "pid", "trace"};
+    pfw_plan *plan = pfw_plan_open(selection);
+    pfw_table *groups;
+    bool is_added = true;
+
+    for (size_t at = 0; at < PFW_COUNT_OF(keys); at++)
+        pfw_plan_group_by(plan, keys[at]);
+    pfw_plan_aggregate(plan, (pfw_aggregation){.function = PFW_AGGREGATE_COUNT});
+
+    pfw_status status = pfw_plan_collect(run, plan, &groups, NULL, error);
+
+    pfw_plan_close(plan);
+    PFW_TRY(status);
+    for (size_t row = 0; is_added && row < groups->row_count; row++)
+        is_added = add_group(processes, groups, row);
+    pfw_table_close(groups);
+    return is_added ? PFW_OK : pfw_fail_memory(error);
+}
+
+/* The data is NULL if memory is short. */
+static pfw_bytes text_of(pfw_process_list *processes, const pfw_texts *texts, pfw_cell cell)
+{
+    pfw_buffer digits = {0};
+    pfw_bytes text;
+
+    if (pfw_cell_is_text(cell))
+        return pfw_texts_get(texts, cell);
+
+    pfw_render_raw(&digits, texts, cell);
+    text = (pfw_bytes){pfw_buffer_string(&digits), digits.length};
+    if (text.data)
+        text.data = pfw_arena_copy(&processes->storage, text);
+    pfw_buffer_free(&digits);
+    return text;
+}
+
+static pfw_status add_fact(pfw_process_list *processes, pfw_run *run, const pfw_table *metadata,
+                           size_t row, pfw_error *error)
+{
+    const pfw_column *columns = metadata->columns;
+    pfw_fact_row fact = {.host = columns[1].cells[row],
+                         .pid = columns[2].cells[row],
+                         .tid = columns[3].cells[row],
+                         .record = text_of(processes, metadata->texts, columns[4].cells[row]),
+                         .name = text_of(processes, metadata->texts, columns[5].cells[row]),
+                         .value = text_of(processes, metadata->texts, columns[6].cells[row]),
+                         .json = text_of(processes, metadata->texts, columns[7].cells[row])};
+    pfw_buffer hashes = {0};
+    pfw_status status = pfw_cut_list_hashes(run, columns[0].cells[row], fact.json, &hashes, error);
+
+    fact.hashes =
+        (pfw_bytes){pfw_arena_copy(&processes->storage, pfw_buffer_bytes(&hashes)), hashes.length};
+    pfw_buffer_free(&hashes);
+    PFW_TRY(status);
+    return fact.record.data && fact.name.data && fact.value.data && fact.hashes.data &&
+                   PFW_PUSH(processes->facts, fact)
+               ? PFW_OK
+               : pfw_fail_memory(error);
+}
+
+/* Remembers which process first had each key. */
+typedef struct {
+    pfw_dictionary keys;
+    PFW_ARRAY(pfw_export_process *) firsts;
+} first_by_key;
+
+/* NULL if memory is short. */
+static pfw_export_process *first_with(first_by_key *seen, pfw_bytes key,
+                                      pfw_export_process *process)
+{
+    if (!PFW_RESERVE(seen->firsts, seen->firsts.count + 1))
+        return NULL;
+
+    uint32_t id = pfw_dictionary_add(&seen->keys, key);
+    if (id == PFW_NO_ID)
+        return NULL;
+    if (id == seen->firsts.count)
+        seen->firsts.items[seen->firsts.count++] = process;
+    return seen->firsts.items[id];
+}
+
+static bool find_shared_pids(pfw_process_list *processes, first_by_key *seen)
+{
+    pfw_export_process *list = processes->list.items;
+
+    for (size_t at = 0; at < processes->list.count; at++) {
+        pfw_export_process *process = &list[at];
+        pfw_export_process *same_pid = first_with(seen, key_of(&process->pid, 1), process);
+        pfw_export_process *same_host =
+            first_with(seen, key_of((pfw_cell[]){process->host, process->pid}, 2), process);
+
+        if (!same_pid || !same_host)
+            return false;
+        process->first_with_pid = (size_t)(same_pid - list);
+        process->repeats_with_rank = same_host != process;
+        same_pid->shares_pid |= same_pid != process;
+        same_pid->pid_lacks_host |= process->host == PFW_MISSING;
+    }
+
+    for (size_t at = 0; at < processes->list.count; at++) {
+        list[at].shares_pid = list[list[at].first_with_pid].shares_pid;
+        list[at].pid_lacks_host = list[list[at].first_with_pid].pid_lacks_host;
+    }
+    return true;
+}
+
+static pfw_export_process *owner_of(const first_by_key *seen, const pfw_fact_row *fact)
+{
+    uint32_t id = pfw_dictionary_find(&seen->keys, key_of((pfw_cell[]){fact->host, fact->pid}, 2));
+
+    if (id == PFW_NO_ID && fact->host == PFW_MISSING)
+        id = pfw_dictionary_find(&seen->keys, key_of(&fact->pid, 1));
+    return id < seen->firsts.count ? seen->firsts.items[id] : NULL;
+}
+
+static void assign_facts(pfw_process_list *processes, const first_by_key *seen)
+{
+    for (size_t left = processes->facts.count; left > 0; left--) {
+        pfw_fact_row *fact = &processes->facts.items[left - 1];
+        pfw_export_process *owner = owner_of(seen, fact);
+
+        if (owner) {
+            fact->is_owned = true;
+            fact->next = owner->facts;
+            owner->facts = fact;
+        }
+    }
+}
+
+typedef struct {
+    pfw_process_list *processes;
+    pfw_run *run;
+} fact_search;
+
+static pfw_status load_facts(void *context, pfw_error *error)
+{
+    const fact_search *search = context;
+    pfw_table *metadata;
+    pfw_status status = PFW_OK;
+
+    search->processes->facts.count = 0;
+    PFW_TRY(pfw_run_metadata(search->run, &metadata, error));
+    for (size_t row = 0; status == PFW_OK && row < metadata->row_count; row++)
+        status = add_fact(search->processes, search->run, metadata, row, error);
+    pfw_table_close(metadata);
+    return status;
+}
+
+pfw_status pfw_process_list_describe(pfw_process_list *processes, pfw_run *run, pfw_error *error)
+{
+    first_by_key seen = {0};
+
+    PFW_TRY(pfw_with_recovery(run, load_facts, &(fact_search){processes, run}, error));
+
+    bool is_done = find_shared_pids(processes, &seen);
+    if (is_done)
+        assign_facts(processes, &seen);
+    pfw_dictionary_free(&seen.keys);
+    free((void *)seen.firsts.items);
+    return is_done ? PFW_OK : pfw_fail_memory(error);
+}
+
+void pfw_process_list_free(pfw_process_list *processes)
+{
+    free(processes->list.items);
+    free(processes->facts.items);
+    pfw_dictionary_free(&processes->ids);
+    pfw_arena_free(&processes->storage);
+}

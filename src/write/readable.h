@@ -1,0 +1,31 @@
+/* Cells as people read them, and the room that they take on a screen. */
+#ifndef PFW_WRITE_READABLE_H
+#define PFW_WRITE_READABLE_H
+
+#include <locale.h>
+
+#include "write/render.h"
+
+/* The decimals of a second, 0, 3, 6 or 9, that show an offset exactly. */
+int pfw_offset_decimals(pfw_cell offset_ns);
+
+/* As pfw_render_for_people, an offset with at least these decimals. Gives the length of the unit
+ * that ends the text, or 0. */
+size_t pfw_render_with_unit(pfw_buffer *out, const pfw_texts *texts, const pfw_column *column,
+                            pfw_cell cell, int decimals);
+
+/* Knows the widths of characters, whatever the program's locale. Where the system has no C.UTF-8
+ * locale, it takes each character as one column. */
+typedef struct {
+    locale_t locale;
+} pfw_text_widths;
+
+pfw_text_widths pfw_text_widths_open(void);
+void pfw_text_widths_close(pfw_text_widths *widths);
+
+/* The length of the longest start of a terminal-safe text that fits in limit columns, and its
+ * width. */
+size_t pfw_text_widths_fit(const pfw_text_widths *widths, pfw_bytes text, size_t limit,
+                           size_t *width);
+
+#endif
