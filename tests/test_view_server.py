@@ -128,6 +128,21 @@ def test_zoomed_in_events_nest_and_a_long_span_stays(tmp_path):
         ]
 
 
+def test_lanes_nest_as_the_tree_does(tmp_path):
+    calls = [event("late", 4, 7, "app"), event("inner", 0, 10, "app"), event("outer", 0, 10, "app")]
+    calls += [event("next", 10, 2, "app"), event("middle", 10, 4, "app")]
+    calls += [event("last", 10, 5, "app")]
+    with serving(write_trace(tmp_path / "a.pfw", calls)) as viewer:
+        assert {name: lane for name, _, _, lane in picture(viewer, 0, 20)["spans"]} == {
+            "outer": 0,
+            "inner": 1,
+            "late": 2,
+            "last": 0,
+            "middle": 1,
+            "next": 2,
+        }
+
+
 def assert_density_of_steps(drawn, count, tolerance):
     events, busy = Counter(), Counter()
     for _, lane, lane_events, lane_busy in drawn["density"]:
@@ -174,7 +189,7 @@ def test_an_aggregated_row_shows_all_through_its_bucket(tmp_path):
 
 def test_the_selection_bounds_all_that_is_served(indexed_train):
     with serving(indexed_train, "--rank", 1, "--where", "cat == compute") as viewer:
-        assert [track["min_rank"] for track in viewer.call("run")["tracks"]] == [1]
+        assert [track["rank"] for track in viewer.call("run")["tracks"]] == [1]
         assert viewer.call("query", where="cat == POSIX", limit=1)["rows"] == []
         events = viewer.call("export", during="10s..11s")["traceEvents"]
         assert {event["cat"] for event in events if event["ph"] == "X"} == {"compute"}

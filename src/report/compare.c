@@ -227,19 +227,35 @@ static void write_comparison(comparison *state, size_t count)
     add_notes(reporter, table, counts);
 }
 
+static pfw_status measure_run(pfw_reporter *reporter, pfw_run *run, pfw_table **groups,
+                              pfw_error *error)
+{
+    pfw_plan *plan = pfw_reporter_plan(reporter, NULL);
+
+    pfw_plan_group_by(plan, "cat");
+    pfw_plan_group_by(plan, "name");
+    pfw_plan_aggregate(plan, (pfw_aggregation){.function = PFW_AGGREGATE_COUNT});
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_MEAN, .column = "dur"});
+    pfw_plan_aggregate(plan,
+                       (pfw_aggregation){PFW_AGGREGATE_PERCENTILE, .column = "dur", .percent = 99});
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_STDDEV, .column = "dur"});
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_MAX, .column = "unit"});
+    for (int quarters = 1; quarters <= 3; quarters++)
+        pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_PERCENTILE, .column = "dur",
+                                                   .percent = 25 * quarters});
+    pfw_plan_sort(plan, "cat", PFW_ASCENDING);
+    pfw_plan_sort(plan, "name", PFW_ASCENDING);
+    return pfw_reporter_ask_run(reporter, run, plan, groups, error);
+}
+
 pfw_status pfw_make_compare(pfw_reporter *reporter, pfw_error *error)
 {
-    const pfw_query query = {
-        .selection = reporter->options->selection,
-        .group_by = "cat,name",
-        .aggregates = "count,mean:dur,p99:dur,stddev:dur,max:unit,p25:dur,p50:dur,p75:dur",
-        .sort = "cat,name"};
     comparison state = {.reporter = reporter};
     pfw_table *a;
     pfw_table *b;
 
-    PFW_TRY(pfw_reporter_ask(reporter, query, &a, error));
-    PFW_TRY(pfw_reporter_ask_run(reporter, reporter->other, query, &b, error));
+    PFW_TRY(measure_run(reporter, reporter->run, &a, error));
+    PFW_TRY(measure_run(reporter, reporter->other, &b, error));
     reporter->result->matched_nothing = a->row_count + b->row_count == 0;
 
     state.pairs =

@@ -57,14 +57,15 @@ const char *pfw_model_describe(pfw_reporter *reporter, const pfw_model *model)
     }
 }
 
-static pfw_status load(pfw_reporter *reporter, const pfw_selection *selection, fitting *state,
+static pfw_status load(pfw_reporter *reporter, const pfw_expression *test, fitting *state,
                        pfw_error *error)
 {
-    const pfw_query query = {
-        .selection = selection, .group_by = state->field.name, .aggregates = "count"};
+    pfw_plan *plan = pfw_reporter_plan(reporter, test);
     pfw_table *groups;
 
-    PFW_TRY(pfw_reporter_ask(reporter, query, &groups, error));
+    pfw_plan_group_by(plan, state->field.name);
+    pfw_plan_aggregate(plan, (pfw_aggregation){.function = PFW_AGGREGATE_COUNT});
+    PFW_TRY(pfw_reporter_ask(reporter, plan, &groups, error));
     for (size_t row = 0; row < groups->row_count; row++) {
         pfw_cell cell = pfw_cell_at(groups, 0, row);
         pfw_decimal number;
@@ -207,7 +208,7 @@ static void write_fits(pfw_reporter *reporter, const fitting *state)
     note_unfit(reporter, fits);
 }
 
-static pfw_status fit_selection(pfw_reporter *reporter, const pfw_selection *selection,
+static pfw_status fit_selection(pfw_reporter *reporter, const pfw_expression *test,
                                 const char *subject, pfw_error *error)
 {
     fitting state = {.subject = subject};
@@ -215,7 +216,7 @@ static pfw_status fit_selection(pfw_reporter *reporter, const pfw_selection *sel
     PFW_TRY(pfw_measure_parse(reporter->options, &reporter->scratch, &state.field, error));
     state.unit = pfw_type_is_time(state.field.type) ? MICROSECOND_NS : 1;
 
-    pfw_status status = load(reporter, selection, &state, error);
+    pfw_status status = load(reporter, test, &state, error);
 
     if (status == PFW_OK)
         write_fits(reporter, &state);
@@ -227,7 +228,7 @@ pfw_status pfw_make_fit(pfw_reporter *reporter, pfw_error *error)
 {
     size_t names = reporter->totals->row_count;
 
-    PFW_TRY(fit_selection(reporter, reporter->options->selection, "events", error));
+    PFW_TRY(fit_selection(reporter, NULL, "events", error));
     if (names > 1)
         pfw_reporter_note(reporter, PFW_NOTE_METHOD,
                           "These events have %zu names; --name fits one.", names);
@@ -236,8 +237,6 @@ pfw_status pfw_make_fit(pfw_reporter *reporter, pfw_error *error)
 
 pfw_status pfw_make_compute_fit(pfw_reporter *reporter, pfw_error *error)
 {
-    const pfw_selection *selection;
-
-    PFW_TRY(pfw_reporter_select(reporter, PFW_ROLE(COMPUTE), &selection, error));
-    return fit_selection(reporter, selection, "compute events", error);
+    return fit_selection(reporter, pfw_reporter_roles(reporter, PFW_ROLE(COMPUTE)),
+                         "compute events", error);
 }

@@ -6,10 +6,10 @@
 pfw_status pfw_make_histogram(pfw_reporter *reporter, pfw_error *error)
 {
     pfw_field field;
-    pfw_bins bins;
+    pfw_histogram bins;
 
     PFW_TRY(pfw_measure_parse(reporter->options, &reporter->scratch, &field, error));
-    PFW_TRY(pfw_bins_scan(reporter, reporter->options->selection, field, &bins, error));
+    PFW_TRY(pfw_bins_count(reporter, NULL, field.name, &bins, error));
 
     bool is_length = field.type == PFW_TYPE_DURATION || field.type == PFW_TYPE_OFFSET;
     pfw_type type = field.type == PFW_TYPE_ANY ? PFW_TYPE_COUNT : field.type;

@@ -2,7 +2,6 @@
 #include "report/makers.h"
 
 #include "base/sort.h"
-#include "report/windows.h"
 
 enum {
     IDLE_TID = 0,
@@ -10,10 +9,16 @@ enum {
 };
 
 /* ftrace calls a thread's id its pid, and LTTng its tid. */
-#define SWITCH_FIELDS                                                                              \
-    "args.cpu,ts,args.next_pid,args.next_tid,args.next_comm,args.prev_pid,args.prev_tid,"          \
-    "args.prev_comm"
-#define RECORD_FIELDS "args.cpu,ts,tid,pid,args.comm"
+static const char *const SWITCH_FIELDS[] = {"args.cpu",
+                                            "ts",
+                                            "args.next_pid",
+                                            "args.next_tid",
+                                            "args.next_comm",
+                                            "args.prev_pid",
+                                            "args.prev_tid",
+                                            "args.prev_comm",
+                                            NULL};
+static const char *const RECORD_FIELDS[] = {"args.cpu", "ts", "tid", "pid", "args.comm", NULL};
 
 enum {
     EVENT_CPU,
@@ -117,15 +122,17 @@ static bool take_records(void *context, const pfw_table *batch)
 }
 
 /* Finds the CPUs and the span of their records. */
-static pfw_status survey(schedule *state, const pfw_selection *selection, pfw_table **cpus,
-                         pfw_error *error)
+static pfw_status find_cpus(schedule *state, pfw_table **cpus, pfw_error *error)
 {
-    const pfw_query query = {.selection = selection,
-                             .group_by = "args.cpu",
-                             .aggregates = "min:ts,max:ts,distinct:host"};
+    pfw_plan *plan =
+        pfw_reporter_plan(state->reporter, pfw_expr_has(&state->reporter->tests, "args.cpu"));
     bool has_several_hosts = false;
 
-    PFW_TRY(pfw_reporter_ask(state->reporter, query, cpus, error));
+    pfw_plan_group_by(plan, "args.cpu");
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_MIN, .column = "ts"});
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_MAX, .column = "ts"});
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_DISTINCT, .column = "host"});
+    PFW_TRY(pfw_reporter_ask(state->reporter, plan, cpus, error));
     for (size_t row = 0; row < (*cpus)->row_count; row++) {
         pfw_cell number = pfw_cell_at(*cpus, 0, row);
 
@@ -146,18 +153,25 @@ static pfw_status survey(schedule *state, const pfw_selection *selection, pfw_ta
     return PFW_OK;
 }
 
+static pfw_status read_events(schedule *state, const pfw_expression *test, bool are_switches,
+                              pfw_error *error)
+{
+    pfw_plan *plan = pfw_reporter_plan(state->reporter, test);
+
+    for (const char *const *field = are_switches ? SWITCH_FIELDS : RECORD_FIELDS; *field; field++)
+        pfw_plan_project(plan, *field);
+    return pfw_reporter_stream(state->reporter, plan, are_switches ? take_switches : take_records,
+                               state, error);
+}
+
 static pfw_status read_schedule(schedule *state, pfw_error *error)
 {
-    pfw_reporter *reporter = state->reporter;
-    pfw_query records = {.selection = reporter->options->selection, .fields = RECORD_FIELDS};
-    pfw_query switches = {.selection = reporter->options->selection, .fields = SWITCH_FIELDS};
+    pfw_builder *tests = &state->reporter->tests;
     bool needs_estimate = false;
     pfw_table *cpus;
 
-    PFW_TRY(pfw_reporter_narrow(reporter, &records.selection, "where", "has(args.cpu)", error));
-    PFW_TRY(survey(state, records.selection, &cpus, error));
-    PFW_TRY(pfw_reporter_narrow(reporter, &switches.selection, "name", "sched_switch", error));
-    PFW_TRY(pfw_stream_events(reporter, switches, take_switches, state, error));
+    PFW_TRY(find_cpus(state, &cpus, error));
+    PFW_TRY(read_events(state, pfw_reporter_roles(state->reporter, PFW_ROLE(SWITCH)), true, error));
 
     for (size_t row = 0; row < cpus->row_count; row++)
         needs_estimate |= pfw_cell_at(cpus, 0, row) >= 0 &&
@@ -165,8 +179,10 @@ static pfw_status read_schedule(schedule *state, pfw_error *error)
     if (!needs_estimate)
         return PFW_OK;
     /* Only ftrace, which gives each record its comm, says who ran at every record. */
-    PFW_TRY(pfw_reporter_narrow(reporter, &records.selection, "where", "has(args.comm)", error));
-    return pfw_stream_events(reporter, records, take_records, state, error);
+    return read_events(
+        state,
+        pfw_expr_and(tests, pfw_expr_has(tests, "args.cpu"), pfw_expr_has(tests, "args.comm")),
+        false, error);
 }
 
 static void charge(schedule *state, processor *cpu, pfw_table *tasks, int64_t id, int64_t time_ns)
@@ -268,7 +284,7 @@ static bool write_cpu(schedule *state, size_t number, pfw_table *cpus, pfw_table
     return true;
 }
 
-static bool write_schedule(schedule *state)
+static pfw_status write_schedule(schedule *state, pfw_error *error)
 {
     static const pfw_column columns[] = {
         {.name = "cpu", .type = PFW_TYPE_ID},
@@ -293,18 +309,18 @@ static bool write_schedule(schedule *state)
 
     pfw_table *tasks = open_tasks(state, estimated > 0);
 
-    for (size_t number = 0; tasks && measured + estimated > 0 && number < state->cpus.count;
-         number++) {
+    if (!tasks)
+        return pfw_fail_memory(error);
+    for (size_t number = 0; measured + estimated > 0 && number < state->cpus.count; number++)
         if (!write_cpu(state, number, cpus, tasks))
-            return false;
-    }
+            return pfw_fail_memory(error);
 
     /* The idle task, and any that never ran, sort last. */
-    pfw_reporter_sort(reporter, tasks, TASK_RUN_TIME, true);
-    while (tasks && tasks->row_count > 0 &&
+    PFW_TRY(pfw_reporter_sort(reporter, tasks, TASK_RUN_TIME, PFW_DESCENDING, error));
+    while (tasks->row_count > 0 &&
            pfw_cell_at(tasks, TASK_RUN_TIME, tasks->row_count - 1) == PFW_MISSING)
         tasks->row_count--;
-    return tasks != NULL;
+    return PFW_OK;
 }
 
 pfw_status pfw_make_idle(pfw_reporter *reporter, pfw_error *error)
@@ -312,8 +328,8 @@ pfw_status pfw_make_idle(pfw_reporter *reporter, pfw_error *error)
     schedule state = {.reporter = reporter, .first_ns = INT64_MAX, .last_ns = INT64_MIN};
     pfw_status status = read_schedule(&state, error);
 
-    if (status == PFW_OK && !write_schedule(&state))
-        status = pfw_fail_memory(error);
+    if (status == PFW_OK)
+        status = write_schedule(&state, error);
     for (size_t number = 0; number < state.cpus.count; number++)
         free(state.cpus.items[number].marks.items);
     free(state.cpus.items);

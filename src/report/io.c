@@ -5,13 +5,14 @@
 
 #define TRANSFERS (PFW_ROLE(READ) | PFW_ROLE(WRITE) | PFW_ROLE(COPY))
 #define FILE_CALLS (PFW_ROLES_OF_IO | PFW_ROLE(NAMESPACE))
+#define METADATA_CALLS (PFW_ROLE(ACCESS) | PFW_ROLE(NAMESPACE))
 
 enum {
     USUAL_BUCKETS = 30,
     MOST_BUCKETS = 1000000
 };
 
-/* The columns of a breakdown by one key. */
+/* The columns of a breakdown by one key. In the plan's answer, bandwidth still holds the bytes. */
 enum {
     KEY,
     CALLS,
@@ -24,14 +25,19 @@ enum {
     BREAKDOWN_COLUMNS
 };
 
-/* The columns of the groups behind it. */
-enum {
-    BY_KEY,
-    BY_CAT,
-    BY_NAME,
-    BY_COUNT,
-    BY_DUR,
-    BY_SIZE
+/* Each is the sum of an aggregate over the calls of some roles. */
+static const struct {
+    pfw_column column;
+    const char *aggregate;
+    pfw_roles roles;
+} SUMS[BREAKDOWN_COLUMNS] = {
+    [CALLS] = {{"calls", PFW_TYPE_COUNT}, "count", FILE_CALLS},
+    [READ_BYTES] = {{"read", PFW_TYPE_BYTES}, "sum_size", PFW_ROLE(READ)},
+    [WRITTEN_BYTES] = {{"written", PFW_TYPE_BYTES}, "sum_size", PFW_ROLE(WRITE)},
+    [TIME] = {{"time", PFW_TYPE_DURATION}, "sum_dur", FILE_CALLS},
+    [TRANSFER_TIME] = {{"transfer_time", PFW_TYPE_DURATION}, "sum_dur", TRANSFERS},
+    [BANDWIDTH] = {{"bandwidth", PFW_TYPE_BANDWIDTH}, "sum_size", TRANSFERS},
+    [COPIED_BYTES] = {{"copied", PFW_TYPE_BYTES}, "sum_size", PFW_ROLE(COPY)},
 };
 
 static const char *kind_of(pfw_role role)
@@ -55,16 +61,17 @@ static const char *kind_of(pfw_role role)
     }
 }
 
-static void note_totals(pfw_reporter *reporter, pfw_cell metadata_ns, pfw_cell all_ns)
+static void note_totals(pfw_reporter *reporter, pfw_cell all_ns)
 {
     static const char *const verbs[] = {"Read", "Wrote", "Copied"};
+    pfw_cell metadata_ns = pfw_role_total(reporter, METADATA_CALLS, PFW_TOTAL_TIME);
 
     for (pfw_role role = PFW_ROLE_READ; role <= PFW_ROLE_COPY; role++) {
-        pfw_cell bytes = pfw_role_total(reporter, role, PFW_TOTALS_SUM_SIZE);
+        pfw_cell bytes = pfw_role_total(reporter, 1U << role, PFW_TOTAL_BYTES);
         double time_ns =
-            pfw_reporter_real(reporter, pfw_role_total(reporter, role, PFW_TOTALS_SUM_DUR));
+            pfw_reporter_real(reporter, pfw_role_total(reporter, 1U << role, PFW_TOTAL_TIME));
         double calls =
-            pfw_reporter_real(reporter, pfw_role_total(reporter, role, PFW_TOTALS_COUNT));
+            pfw_reporter_real(reporter, pfw_role_total(reporter, 1U << role, PFW_TOTAL_CALLS));
         double size = pfw_reporter_real(reporter, bytes);
 
         if (bytes != PFW_MISSING && time_ns > 0)
@@ -82,14 +89,6 @@ static void note_totals(pfw_reporter *reporter, pfw_cell metadata_ns, pfw_cell a
 
 static void write_kinds(pfw_reporter *reporter)
 {
-    enum {
-        KIND_CALLS = 1,
-        KIND_BYTES,
-        KIND_BANDWIDTH,
-        KIND_TIME,
-        KIND_PERCENT,
-        METADATA = PFW_ROLE_ACCESS - PFW_ROLE_READ
-    };
     static const pfw_column columns[] = {
         {.name = "kind", .type = PFW_TYPE_TEXT},
         {.name = "calls", .type = PFW_TYPE_COUNT},
@@ -101,32 +100,22 @@ static void write_kinds(pfw_reporter *reporter)
     pfw_table *table =
         pfw_reporter_section(reporter, (pfw_section_spec){"kinds", "Data against metadata",
                                                           PFW_COLUMNS(columns), .bar = "time"});
-    pfw_cell rows[METADATA + 1][PFW_COUNT_OF(columns)];
-    pfw_cell all_ns = PFW_MISSING;
+    pfw_cell all_ns = pfw_role_total(reporter, FILE_CALLS, PFW_TOTAL_TIME);
 
-    for (pfw_role role = PFW_ROLE_READ; role <= PFW_ROLE_NAMESPACE; role++) {
-        pfw_cell *row = rows[PFW_MIN(role - PFW_ROLE_READ, METADATA)];
-        pfw_cell time_ns = pfw_role_total(reporter, role, PFW_TOTALS_SUM_DUR);
+    for (pfw_role role = PFW_ROLE_READ; role <= PFW_ROLE_ACCESS; role++) {
+        pfw_roles roles = role == PFW_ROLE_ACCESS ? METADATA_CALLS : 1U << role;
+        pfw_cell calls = pfw_role_total(reporter, roles, PFW_TOTAL_CALLS);
+        pfw_cell bytes = pfw_role_total(reporter, roles, PFW_TOTAL_BYTES);
+        pfw_cell time_ns = pfw_role_total(reporter, roles, PFW_TOTAL_TIME);
 
-        if (role != PFW_ROLE_NAMESPACE)
-            row[KIND_CALLS] = row[KIND_TIME] = PFW_MISSING;
-        row[0] = pfw_reporter_text(reporter, kind_of(role));
-        row[KIND_BYTES] = pfw_role_total(reporter, role, PFW_TOTALS_SUM_SIZE);
-        pfw_reporter_add(reporter, &row[KIND_CALLS],
-                         pfw_role_total(reporter, role, PFW_TOTALS_COUNT));
-        pfw_reporter_add(reporter, &row[KIND_TIME], time_ns);
-        pfw_reporter_add(reporter, &all_ns, time_ns);
+        if (calls != PFW_MISSING)
+            pfw_reporter_row(
+                reporter, table,
+                (pfw_cell[]){pfw_reporter_text(reporter, kind_of(role)), calls, bytes,
+                             pfw_reporter_ratio(reporter, bytes, time_ns, PFW_SECOND_NS), time_ns,
+                             pfw_reporter_ratio(reporter, time_ns, all_ns, 100)});
     }
-    for (size_t at = 0; at <= METADATA; at++) {
-        pfw_cell *row = rows[at];
-
-        row[KIND_PERCENT] = pfw_reporter_ratio(reporter, row[KIND_TIME], all_ns, 100);
-        row[KIND_BANDWIDTH] =
-            pfw_reporter_ratio(reporter, row[KIND_BYTES], row[KIND_TIME], PFW_SECOND_NS);
-        if (row[KIND_CALLS] != PFW_MISSING)
-            pfw_reporter_row(reporter, table, row);
-    }
-    note_totals(reporter, rows[METADATA][KIND_TIME], all_ns);
+    note_totals(reporter, all_ns);
 }
 
 static void write_operations(pfw_reporter *reporter)
@@ -147,7 +136,7 @@ static void write_operations(pfw_reporter *reporter)
     const pfw_table *totals = reporter->totals;
 
     for (size_t row = 0; row < totals->row_count; row++) {
-        pfw_role role = pfw_totals_class(reporter, row).role;
+        pfw_role role = pfw_totals_role(reporter, row);
         pfw_cell cat = pfw_cell_at(totals, PFW_TOTALS_CAT, row);
         pfw_cell bytes = pfw_cell_at(totals, PFW_TOTALS_SUM_SIZE, row);
         pfw_cell time_ns = pfw_cell_at(totals, PFW_TOTALS_SUM_DUR, row);
@@ -163,20 +152,63 @@ static void write_operations(pfw_reporter *reporter)
     }
 }
 
-static pfw_table *open_breakdown(pfw_reporter *reporter, pfw_section_spec spec, const char *key,
-                                 pfw_type type)
+static bool add_sum_inputs(pfw_reporter *reporter, pfw_table *groups)
 {
-    const pfw_column columns[BREAKDOWN_COLUMNS] = {
-        {.name = key, .type = type},
-        {.name = "calls", .type = PFW_TYPE_COUNT},
-        {.name = "read", .type = PFW_TYPE_BYTES},
-        {.name = "written", .type = PFW_TYPE_BYTES},
-        {.name = "time", .type = PFW_TYPE_DURATION},
-        {.name = "transfer_time", .type = PFW_TYPE_DURATION},
-        {.name = "bandwidth", .type = PFW_TYPE_BANDWIDTH},
-        {.name = "copied", .type = PFW_TYPE_BYTES},
-    };
+    const pfw_cell *roles = pfw_reporter_add_roles(reporter, groups);
 
+    for (size_t at = CALLS; roles && at < BREAKDOWN_COLUMNS; at++) {
+        pfw_column from = *pfw_column_named(groups, SUMS[at].aggregate);
+        pfw_cell *cells =
+            pfw_reporter_add_column(reporter, groups, SUMS[at].column.name, from.type);
+
+        if (!cells)
+            return false;
+        for (size_t row = 0; row < groups->row_count; row++)
+            cells[row] = SUMS[at].roles & 1U << roles[row] ? from.cells[row] : PFW_MISSING;
+    }
+    return roles != NULL;
+}
+
+/* Finishes a plan that has its one key. Steps of time come in order, and others by their time. */
+static pfw_status break_down(pfw_reporter *reporter, pfw_plan *plan, pfw_table **sums,
+                             pfw_error *error)
+{
+    pfw_table *answer;
+
+    pfw_plan_group_by(plan, "cat");
+    pfw_plan_group_by(plan, "name");
+    pfw_plan_aggregate(plan, (pfw_aggregation){.function = PFW_AGGREGATE_COUNT});
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_SUM, .column = "dur"});
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_SUM, .column = "size"});
+    PFW_TRY(pfw_reporter_ask(reporter, plan, &answer, error));
+
+    pfw_table groups = *answer;
+    pfw_column key = groups.columns[KEY];
+
+    if (!add_sum_inputs(reporter, &groups))
+        return pfw_fail_memory(error);
+
+    plan = pfw_plan_open_table(&groups);
+    pfw_plan_filter(plan, pfw_expr_has(&reporter->tests, "calls"));
+    pfw_plan_group_by(plan, key.name);
+    for (size_t at = CALLS; at < BREAKDOWN_COLUMNS; at++)
+        pfw_plan_aggregate(plan,
+                           (pfw_aggregation){PFW_AGGREGATE_SUM, .column = SUMS[at].column.name,
+                                             SUMS[at].column.name});
+    if (!pfw_type_is_time(key.type))
+        pfw_plan_sort(plan, "time", PFW_DESCENDING);
+    pfw_plan_sort(plan, key.name, PFW_ASCENDING);
+    return pfw_reporter_ask(reporter, plan, sums, error);
+}
+
+static pfw_table *open_breakdown(pfw_reporter *reporter, pfw_section_spec spec,
+                                 const pfw_table *sums)
+{
+    pfw_column columns[BREAKDOWN_COLUMNS] = {
+        {sums->columns[KEY].name, .type = sums->columns[KEY].type}};
+
+    for (size_t at = CALLS; at < BREAKDOWN_COLUMNS; at++)
+        columns[at] = SUMS[at].column;
     spec.hides_empty = true;
     spec.spare[0] = "transfer_time";
     spec.columns = columns;
@@ -184,80 +216,30 @@ static pfw_table *open_breakdown(pfw_reporter *reporter, pfw_section_spec spec, 
     return pfw_reporter_section(reporter, spec);
 }
 
-static void add_group(pfw_reporter *reporter, pfw_column *columns, size_t row,
-                      const pfw_table *groups, size_t group, pfw_role role)
+static void add_sums(pfw_reporter *reporter, pfw_table *table, const pfw_table *sums, size_t row,
+                     pfw_cell over_ns)
 {
-    static const size_t byte_columns[] = {READ_BYTES, WRITTEN_BYTES, COPIED_BYTES};
-    pfw_cell time_ns = pfw_cell_at(groups, BY_DUR, group);
-    pfw_cell bytes = pfw_cell_at(groups, BY_SIZE, group);
+    pfw_cell cells[BREAKDOWN_COLUMNS];
 
-    pfw_reporter_add(reporter, &columns[CALLS].cells[row], pfw_cell_at(groups, BY_COUNT, group));
-    pfw_reporter_add(reporter, &columns[TIME].cells[row], time_ns);
-    if (!(TRANSFERS & 1U << role))
-        return;
-    pfw_reporter_add(reporter, &columns[TRANSFER_TIME].cells[row], time_ns);
-    pfw_reporter_add(reporter, &columns[byte_columns[role - PFW_ROLE_READ]].cells[row], bytes);
+    for (size_t at = 0; at < BREAKDOWN_COLUMNS; at++)
+        cells[at] = pfw_cell_at(sums, at, row);
+    cells[BANDWIDTH] = pfw_reporter_ratio(reporter, cells[BANDWIDTH], over_ns, PFW_SECOND_NS);
+    pfw_reporter_row(reporter, table, cells);
 }
 
-/* Adds up groups of a key, cat and name by their key. Bandwidth is over over_ns, or if that is 0,
- * over the time in reads and writes. */
-static void fold(pfw_reporter *reporter, pfw_table *table, const pfw_table *groups,
-                 pfw_dictionary *rows, int64_t over_ns)
+static pfw_status write_by(pfw_reporter *reporter, const pfw_expression *test, const char *key,
+                           pfw_section_spec spec, pfw_error *error)
 {
-    pfw_class_cache known = {0};
+    pfw_plan *plan = pfw_reporter_plan(reporter, test);
+    pfw_table *sums;
 
-    for (size_t group = 0; group < groups->row_count && !reporter->failed; group++) {
-        pfw_event_class event_class =
-            pfw_classify_cached(&known, reporter->texts, pfw_cell_at(groups, BY_CAT, group),
-                                pfw_cell_at(groups, BY_NAME, group));
+    pfw_plan_group_by(plan, key);
+    PFW_TRY(break_down(reporter, plan, &sums, error));
 
-        if (!(FILE_CALLS & 1U << event_class.role))
-            continue;
+    pfw_table *table = open_breakdown(reporter, spec, sums);
 
-        uint32_t row =
-            pfw_reporter_keyed_row(reporter, table, rows, pfw_cell_at(groups, BY_KEY, group));
-
-        if (row != PFW_NO_ID)
-            add_group(reporter, table->columns, row, groups, group, event_class.role);
-    }
-    pfw_dictionary_free(rows);
-
-    for (size_t row = 0; !reporter->failed && row < table->row_count; row++) {
-        pfw_cell bytes = pfw_cell_at(table, READ_BYTES, row);
-
-        pfw_reporter_add(reporter, &bytes, pfw_cell_at(table, WRITTEN_BYTES, row));
-        pfw_reporter_add(reporter, &bytes, pfw_cell_at(table, COPIED_BYTES, row));
-        table->columns[BANDWIDTH].cells[row] = pfw_reporter_ratio(
-            reporter, bytes, over_ns ? over_ns : pfw_cell_at(table, TRANSFER_TIME, row),
-            PFW_SECOND_NS);
-    }
-}
-
-static pfw_status write_by_rank(pfw_reporter *reporter, pfw_query query, pfw_error *error)
-{
-    pfw_table *table = open_breakdown(reporter, (pfw_section_spec){"ranks", "Ranks", .shown = 8},
-                                      "rank", PFW_TYPE_ID);
-    pfw_table *groups;
-
-    query.group_by = "rank,cat,name";
-    query.sort = "rank";
-    PFW_TRY(pfw_reporter_ask(reporter, query, &groups, error));
-    fold(reporter, table, groups, &(pfw_dictionary){0}, 0);
-    pfw_reporter_sort(reporter, table, TIME, true);
-    return PFW_OK;
-}
-
-static pfw_status write_by_file(pfw_reporter *reporter, pfw_query query, pfw_error *error)
-{
-    pfw_table *table = open_breakdown(reporter, (pfw_section_spec){"files", "Files", .shown = 10},
-                                      "file", PFW_TYPE_TEXT);
-    pfw_table *groups;
-
-    query.group_by = "file,cat,name";
-    PFW_TRY(pfw_reporter_narrow(reporter, &query.selection, "where", "has(file)", error));
-    PFW_TRY(pfw_reporter_ask(reporter, query, &groups, error));
-    fold(reporter, table, groups, &(pfw_dictionary){0}, 0);
-    pfw_reporter_sort(reporter, table, TIME, true);
+    for (size_t row = 0; row < sums->row_count; row++)
+        add_sums(reporter, table, sums, row, pfw_cell_at(sums, TRANSFER_TIME, row));
     return PFW_OK;
 }
 
@@ -272,14 +254,16 @@ static int64_t round_bucket(pfw_wide span_ns)
                 return power * steps[at];
 }
 
-static pfw_status choose_bucket(pfw_reporter *reporter, pfw_query query, int64_t *bucket_ns,
-                                pfw_error *error)
+static pfw_status choose_bucket(pfw_reporter *reporter, const pfw_expression *test,
+                                int64_t *bucket_ns, pfw_error *error)
 {
+    pfw_plan *plan = pfw_reporter_plan(reporter, test);
     pfw_wide span_ns = 0;
     pfw_table *ends;
 
-    query.aggregates = "min:ts,max:ts";
-    PFW_TRY(pfw_reporter_ask(reporter, query, &ends, error));
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_MIN, .column = "ts"});
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_MAX, .column = "ts"});
+    PFW_TRY(pfw_reporter_ask(reporter, plan, &ends, error));
     if (ends->row_count > 0)
         span_ns = (pfw_wide)pfw_cell_at(ends, 1, 0) - pfw_cell_at(ends, 0, 0);
     *bucket_ns =
@@ -292,34 +276,35 @@ static pfw_status choose_bucket(pfw_reporter *reporter, pfw_query query, int64_t
     return PFW_OK;
 }
 
-static pfw_status write_over_time(pfw_reporter *reporter, pfw_query query, pfw_error *error)
+static pfw_status write_over_time(pfw_reporter *reporter, const pfw_expression *test,
+                                  pfw_error *error)
 {
     pfw_section_spec spec = {"timeline", .bar = "bandwidth", .chart = PFW_CHART_COLUMNS,
                              .series = {"bandwidth"}};
-    pfw_dictionary rows = {0};
-    pfw_table *groups;
+    int64_t bucket_ns;
+    pfw_table *sums;
 
-    PFW_TRY(pfw_reporter_keep_span(reporter, &query.selection, error));
-    PFW_TRY(choose_bucket(reporter, query, &query.bucket_ns, error));
-    query.group_by = "cat,name";
-    query.sort = "start";
-    PFW_TRY(pfw_reporter_ask(reporter, query, &groups, error));
+    PFW_TRY(choose_bucket(reporter, test, &bucket_ns, error));
+
+    pfw_plan *plan = pfw_reporter_plan(reporter, test);
+
+    pfw_plan_group_by_bucket(plan, "start", bucket_ns);
+    PFW_TRY(break_down(reporter, plan, &sums, error));
     spec.title = pfw_reporter_format(reporter, "Bandwidth over time, in steps of %s",
-                                     pfw_human_time((double)query.bucket_ns).text);
+                                     pfw_human_time((double)bucket_ns).text);
 
-    pfw_table *table = open_breakdown(reporter, spec, "start", PFW_TYPE_OFFSET);
+    pfw_table *table = open_breakdown(reporter, spec, sums);
+    const pfw_cell *starts = sums->columns[KEY].cells;
 
-    /* A pause in I/O is a result too, so empty buckets get their rows. */
-    for (pfw_wide start_ns = groups->row_count ? pfw_cell_at(groups, BY_KEY, 0) : 0;
-         groups->row_count && start_ns <= pfw_cell_at(groups, BY_KEY, groups->row_count - 1);
-         start_ns += query.bucket_ns) {
-        uint32_t row = pfw_reporter_keyed_row(reporter, table, &rows, (pfw_cell)start_ns);
-
-        if (row == PFW_NO_ID)
-            break;
-        table->columns[CALLS].cells[row] = 0;
+    for (size_t row = 0; row < sums->row_count; row++) {
+        /* A pause in I/O is a result too, so empty buckets get their rows. */
+        for (pfw_cell start_ns = row ? starts[row - 1] + bucket_ns : starts[0];
+             start_ns < starts[row]; start_ns += bucket_ns)
+            pfw_reporter_row(reporter, table,
+                             (pfw_cell[]){start_ns, 0, PFW_MISSING, PFW_MISSING, PFW_MISSING,
+                                          PFW_MISSING, PFW_MISSING, PFW_MISSING});
+        add_sums(reporter, table, sums, row, bucket_ns);
     }
-    fold(reporter, table, groups, &rows, query.bucket_ns);
     return PFW_OK;
 }
 
@@ -332,14 +317,11 @@ static pfw_status write_sizes(pfw_reporter *reporter, pfw_error *error)
         {.name = "writes", .type = PFW_TYPE_COUNT},
     };
     const pfw_roles roles[] = {PFW_ROLE(READ), PFW_ROLE(WRITE)};
-    pfw_bins bins[PFW_COUNT_OF(roles)];
+    pfw_histogram bins[PFW_COUNT_OF(roles)];
 
-    for (size_t at = 0; at < PFW_COUNT_OF(roles); at++) {
-        const pfw_selection *selection;
-
-        PFW_TRY(pfw_reporter_select(reporter, roles[at], &selection, error));
-        PFW_TRY(pfw_bins_scan(reporter, selection, pfw_field_of(PFW_FIELD_SIZE), &bins[at], error));
-    }
+    for (size_t at = 0; at < PFW_COUNT_OF(roles); at++)
+        PFW_TRY(pfw_bins_count(reporter, pfw_reporter_roles(reporter, roles[at]), "size", &bins[at],
+                               error));
     pfw_bins_write(
         reporter,
         pfw_reporter_section(
@@ -351,15 +333,18 @@ static pfw_status write_sizes(pfw_reporter *reporter, pfw_error *error)
 
 pfw_status pfw_make_io(pfw_reporter *reporter, pfw_error *error)
 {
-    pfw_query query = {.aggregates = "count,sum:dur,sum:size"};
+    const pfw_expression *calls = pfw_reporter_roles(reporter, FILE_CALLS);
+    const pfw_expression *on_files =
+        pfw_expr_and(&reporter->tests, calls, pfw_expr_has(&reporter->tests, "file"));
 
-    PFW_TRY(pfw_reporter_select(reporter, FILE_CALLS, &query.selection, error));
     write_kinds(reporter);
     write_operations(reporter);
-    PFW_TRY(write_by_rank(reporter, query, error));
-    PFW_TRY(write_by_file(reporter, query, error));
+    PFW_TRY(
+        write_by(reporter, calls, "rank", (pfw_section_spec){"ranks", "Ranks", .shown = 8}, error));
+    PFW_TRY(write_by(reporter, on_files, "file", (pfw_section_spec){"files", "Files", .shown = 10},
+                     error));
     PFW_TRY(write_sizes(reporter, error));
-    PFW_TRY(write_over_time(reporter, query, error));
+    PFW_TRY(write_over_time(reporter, pfw_reporter_keep_span(reporter, calls), error));
 
     pfw_reporter_warn_of_sizes(reporter);
     if (reporter->roles & FILE_CALLS)

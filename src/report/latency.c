@@ -1,10 +1,9 @@
 /* Pairs the events that send with those that receive: equal keys, first in, first out. */
 #include "report/makers.h"
 
+#include "exec/run_table.h"
 #include "expr/field.h"
-#include "model/metadata.h"
 #include "report/bins.h"
-#include "report/windows.h"
 #include "sketch/percentile.h"
 
 enum {
@@ -21,7 +20,7 @@ enum {
 typedef struct {
     size_t count;
     pfw_column columns[MOST_KEYS + 2]; /* named as typed, with room for two more */
-    const char *fields;                /* for the query, followed by start */
+    const char *fields[MOST_KEYS];
 } key_list;
 
 typedef struct {
@@ -79,7 +78,7 @@ static const char *field_of_key(pfw_reporter *reporter, const pfw_table *argumen
 static pfw_status parse_keys(pfw_reporter *reporter, const pfw_table *arguments, key_list *keys,
                              pfw_error *error)
 {
-    keys->fields = "";
+
     for (const char *rest = reporter->options->key; rest; keys->count++) {
         const char *comma = strchr(rest, ',');
         const char *word = pfw_reporter_format(
@@ -92,10 +91,10 @@ static pfw_status parse_keys(pfw_reporter *reporter, const pfw_table *arguments,
                             MOST_KEYS);
         PFW_TRY(pfw_field_parse(pfw_bytes_of(name), &reporter->scratch, &field, error));
         keys->columns[keys->count] = (pfw_column){.name = word, .type = field.type};
-        keys->fields = pfw_reporter_format(reporter, "%s%s,", keys->fields, name);
+        keys->fields[keys->count] = name;
         rest = comma ? comma + 1 : NULL;
     }
-    keys->fields = pfw_reporter_format(reporter, "%sstart", keys->fields);
+
     keys->columns[keys->count] = (pfw_column){.name = "start", .type = PFW_TYPE_OFFSET};
     return PFW_OK;
 }
@@ -127,17 +126,39 @@ static bool take(void *context, const pfw_table *batch)
     return true;
 }
 
+/* The names and the test are the user's own words. */
+static pfw_status read_events(matching *state, pfw_selection *selection, const char *name,
+                              const char *where, pfw_error *error)
+{
+    const pfw_expression *test = NULL;
+
+    PFW_TRY(pfw_selection_add(selection, "name", name, error));
+    if (where)
+        PFW_TRY(pfw_selection_add(selection, "where", where, error));
+    PFW_TRY(pfw_reporter_keep_single(state->reporter, selection, &test, error));
+
+    pfw_plan *plan = pfw_plan_open(selection);
+
+    if (test)
+        pfw_plan_filter(plan, test);
+    for (size_t at = 0; at < state->keys.count; at++)
+        pfw_plan_project(plan, state->keys.fields[at]);
+    pfw_plan_project(plan, "start");
+    return pfw_reporter_stream(state->reporter, plan, take, state, error);
+}
+
 /* Leaves the side's events by key, and in time order within a key. */
 static pfw_status read_side(matching *state, const char *name, const char *where, pfw_error *error)
 {
     pfw_reporter *reporter = state->reporter;
-    pfw_query query = {.selection = reporter->options->selection, .fields = state->keys.fields};
+    pfw_selection *selection;
 
-    PFW_TRY(pfw_reporter_narrow(reporter, &query.selection, "name", name, error));
-    if (where)
-        PFW_TRY(pfw_reporter_narrow(reporter, &query.selection, "where", where, error));
-    PFW_TRY(pfw_reporter_keep_single(reporter, &query.selection, error));
-    PFW_TRY(pfw_stream_events(reporter, query, take, state, error));
+    PFW_TRY(pfw_selection_narrow(reporter->options->selection, &selection, error));
+
+    pfw_status status = read_events(state, selection, name, where, error);
+
+    pfw_selection_close(selection);
+    PFW_TRY(status);
 
     pfw_pair *events = state->events[state->side].items;
     size_t count = state->events[state->side].count;
@@ -222,12 +243,12 @@ static void write_figures(matching *state, pfw_table *figures, pfw_table *slowes
 {
     pfw_reporter *reporter = state->reporter;
     uint64_t limit = reporter->options->limit ? reporter->options->limit : SLOWEST_SHOWN;
-    pfw_bins bins = {0};
+    pfw_histogram bins = {0};
 
     for (size_t at = 0; at < state->pairs.count; at++) {
         const pfw_pair *pair = &state->pairs.items[at];
 
-        pfw_bins_add(&bins, -pair->key, 1);
+        pfw_histogram_add(&bins, -pair->key, 1);
         if (at < limit)
             list_event(state, slowest, &state->events[FROM].items[pair->value], -pair->key);
     }
@@ -274,9 +295,9 @@ static pfw_status match(matching *state, pfw_error *error)
         state, (pfw_section_spec){"unmatched", "Unmatched events", .shown = SLOWEST_SHOWN},
         (pfw_column){.name = "side", .type = PFW_TYPE_TEXT});
 
-    if (!pair_up(state, unmatched))
+    if (!unmatched || !pair_up(state, unmatched))
         return pfw_fail_memory(error);
-    pfw_reporter_sort(reporter, unmatched, state->keys.count, false);
+    PFW_TRY(pfw_reporter_sort(reporter, unmatched, state->keys.count, PFW_ASCENDING, error));
     write_figures(state, figures, slowest);
     return PFW_OK;
 }
@@ -286,7 +307,7 @@ pfw_status pfw_make_latency(pfw_reporter *reporter, pfw_error *error)
     matching state = {.reporter = reporter};
     pfw_table *arguments;
 
-    PFW_TRY(pfw_run_argument_keys(reporter->run, &arguments, error));
+    PFW_TRY(pfw_run_table(reporter->run, pfw_run_argument_keys, &arguments, error));
 
     pfw_status status = parse_keys(reporter, arguments, &state.keys, error);
 

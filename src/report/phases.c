@@ -3,24 +3,21 @@
 
 /* The POSIX category takes the place after the last phase. */
 enum {
-    POSIX_PHASE = PFW_ROLE_ITEM + 1,
-    PHASE_LIMIT
+    POSIX_PHASE = PFW_ROLE_ITEM + 1
+};
+
+/* The columns of the sums by process, and of their means. */
+enum {
+    SUM_ROLE,
+    SUM_PROCESS,
+    SUM_GENERATION,
+    SUM_COUNT,
+    SUM_TIME
 };
 
 enum {
-    BY_PROCESS,
-    BY_CAT,
-    BY_NAME,
-    BY_COUNT,
-    BY_SUM
-};
-
-enum {
-    PHASE,
-    MAX_SUM,
-    PROCESS,
-    MEAN_SUM,
-    COUNT
+    MEAN_TIME = 1,
+    MEAN_COUNT
 };
 
 static const pfw_column COLUMNS[] = {
@@ -29,117 +26,117 @@ static const pfw_column COLUMNS[] = {
     {.name = "count", .type = PFW_TYPE_COUNT},
 };
 
-typedef struct {
-    pfw_wide count;
-    pfw_wide sum_ns;
-    unsigned generation;
-} process_phase;
-
-typedef struct {
-    pfw_wide count;
-    pfw_wide sum_ns;
-    pfw_wide largest_ns;
-    pfw_cell largest_process;
-    uint64_t processes;
-} phase;
-
-/* Adds up the rows of one process, from first, and returns the row after them. */
-static size_t sum_process(const pfw_reporter *reporter, const pfw_table *groups, size_t first,
-                          pfw_class_cache *known, process_phase *sums)
+static pfw_status sum_names(pfw_reporter *reporter, pfw_table *groups, pfw_error *error)
 {
-    pfw_cell process = pfw_cell_at(groups, BY_PROCESS, first);
-    size_t row = first;
+    pfw_plan *plan = pfw_reporter_plan(reporter, NULL);
+    pfw_table *answer;
 
-    for (; row < groups->row_count && pfw_cell_at(groups, BY_PROCESS, row) == process; row++) {
-        pfw_cell cat = pfw_cell_at(groups, BY_CAT, row);
-        pfw_event_class event_class =
-            pfw_classify_cached(known, reporter->texts, cat, pfw_cell_at(groups, BY_NAME, row));
-        size_t place = event_class.role < (pfw_role)POSIX_PHASE ? event_class.role : PFW_ROLE_NONE;
-        process_phase *sum =
-            &sums[pfw_cell_is(reporter->texts, cat, "POSIX") ? POSIX_PHASE : place];
+    pfw_plan_group_by(plan, "cat");
+    pfw_plan_group_by(plan, "name");
+    pfw_plan_group_by(plan, "process");
+    pfw_plan_aggregate(plan, (pfw_aggregation){.function = PFW_AGGREGATE_COUNT});
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_SUM, .column = "dur"});
+    PFW_TRY(pfw_reporter_ask(reporter, plan, &answer, error));
+    *groups = *answer;
 
-        if (pfw_cell_at(groups, BY_SUM, row) == PFW_MISSING)
-            continue;
-        if (sum->count == 0 || event_class.generation < sum->generation)
-            *sum = (process_phase){.generation = event_class.generation};
-        if (event_class.generation == sum->generation) {
-            sum->count += pfw_reporter_wide(reporter, pfw_cell_at(groups, BY_COUNT, row));
-            sum->sum_ns += pfw_reporter_wide(reporter, pfw_cell_at(groups, BY_SUM, row));
-        }
+    pfw_cell *roles = pfw_reporter_add_roles(reporter, groups);
+
+    for (size_t row = 0; roles && row < groups->row_count; row++) {
+        if (pfw_cell_is(reporter->texts, pfw_cell_at(groups, 0, row), "POSIX"))
+            roles[row] = POSIX_PHASE;
+        else if (roles[row] > PFW_ROLE_ITEM)
+            roles[row] = PFW_ROLE_NONE;
     }
-    return row;
+    return roles ? PFW_OK : pfw_fail_memory(error);
 }
 
-static void add_process(phase *total, const process_phase *sum, pfw_cell process)
+/* A row for each phase and process, of the lowest generation that the process has. */
+static pfw_status sum_processes(pfw_reporter *reporter, pfw_table **sums, pfw_error *error)
 {
-    if (sum->count == 0)
-        return;
-    if (total->processes++ == 0 || sum->sum_ns > total->largest_ns) {
-        total->largest_ns = sum->sum_ns;
-        total->largest_process = process;
-    }
-    total->count += sum->count;
-    total->sum_ns += sum->sum_ns;
+    static const char *const keys[] = {"role", "process", "generation"};
+    pfw_table groups;
+
+    PFW_TRY(sum_names(reporter, &groups, error));
+
+    pfw_plan *plan = pfw_plan_open_table(&groups);
+
+    pfw_plan_filter(plan, pfw_expr_between(&reporter->tests, "role", PFW_ROLE_ROOT, POSIX_PHASE));
+    pfw_plan_filter(plan, pfw_expr_has(&reporter->tests, "sum_dur"));
+    for (size_t at = 0; at < PFW_COUNT_OF(keys); at++)
+        pfw_plan_group_by(plan, keys[at]);
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_SUM, .column = "count", "calls"});
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_SUM, .column = "sum_dur", "time"});
+    for (size_t at = 0; at < PFW_COUNT_OF(keys); at++)
+        pfw_plan_sort(plan, keys[at], PFW_ASCENDING);
+    PFW_TRY(pfw_reporter_ask(reporter, plan, sums, error));
+    pfw_table_keep_first(*sums, SUM_GENERATION);
+    return PFW_OK;
 }
 
-static void add_row(pfw_reporter *reporter, pfw_table *table, const char *name, const phase *total)
+/* Both get a row for each phase that was recorded, in the same order. */
+static pfw_status compare_processes(pfw_reporter *reporter, const pfw_table *sums,
+                                    pfw_table **slowest, pfw_table **means, pfw_error *error)
 {
-    pfw_cell cells[] = {pfw_reporter_text(reporter, name), PFW_MISSING, PFW_MISSING, PFW_MISSING,
-                        PFW_MISSING};
+    pfw_plan *plan = pfw_plan_open_table(sums);
 
-    if (total->processes > 0) {
-        cells[MAX_SUM] = pfw_reporter_number(reporter, total->largest_ns);
-        cells[PROCESS] = total->largest_process;
-        cells[MEAN_SUM] = pfw_reporter_number(reporter, (total->sum_ns + total->processes / 2) /
-                                                            total->processes);
-        cells[COUNT] = pfw_reporter_number(reporter, total->count);
-    }
-    pfw_reporter_row(reporter, table, cells);
+    pfw_plan_sort(plan, "role", PFW_ASCENDING);
+    pfw_plan_sort(plan, "time", PFW_DESCENDING);
+    pfw_plan_sort(plan, "process", PFW_ASCENDING);
+    PFW_TRY(pfw_reporter_ask(reporter, plan, slowest, error));
+    pfw_table_keep_first(*slowest, SUM_PROCESS);
+
+    plan = pfw_plan_open_table(sums);
+    pfw_plan_group_by(plan, "role");
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_MEAN, .column = "time"});
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_SUM, .column = "calls"});
+    pfw_plan_sort(plan, "role", PFW_ASCENDING);
+    return pfw_reporter_ask(reporter, plan, means, error);
 }
 
-static void write_phases(pfw_reporter *reporter, const phase *totals)
+static void write_phases(pfw_reporter *reporter, const pfw_table *slowest, const pfw_table *means)
 {
     pfw_table *table = pfw_reporter_section(
         reporter, (pfw_section_spec){
                       "phases", "Time in each phase: the largest and the mean sum of a process",
                       PFW_COLUMNS(COLUMNS), .bar = "max_sum_dur", .chart = PFW_CHART_BARS,
                       .series = {"max_sum_dur", "mean_sum_dur"}});
-    bool has_phases = false;
+    size_t row = 0;
 
-    for (pfw_role role = PFW_ROLE_ROOT; role <= PFW_ROLE_ITEM; role++) {
-        add_row(reporter, table, pfw_phase_name(role), &totals[role]);
-        has_phases |= totals[role].processes > 0;
+    for (pfw_cell phase = PFW_ROLE_ROOT; phase <= POSIX_PHASE; phase++) {
+        pfw_cell name = pfw_reporter_text(
+            reporter, phase == POSIX_PHASE ? "POSIX" : pfw_phase_name((pfw_role)phase));
+
+        if (row == slowest->row_count || pfw_cell_at(slowest, SUM_ROLE, row) != phase) {
+            pfw_reporter_row(
+                reporter, table,
+                (pfw_cell[]){name, PFW_MISSING, PFW_MISSING, PFW_MISSING, PFW_MISSING});
+            continue;
+        }
+        pfw_reporter_row(reporter, table,
+                         (pfw_cell[]){name, pfw_cell_at(slowest, SUM_TIME, row),
+                                      pfw_cell_at(slowest, SUM_PROCESS, row),
+                                      pfw_cell_at(means, MEAN_TIME, row),
+                                      pfw_cell_at(means, MEAN_COUNT, row)});
+        row++;
     }
-    add_row(reporter, table, "POSIX", &totals[POSIX_PHASE]);
+}
 
-    if (has_phases)
+pfw_status pfw_make_phases(pfw_reporter *reporter, pfw_error *error)
+{
+    pfw_table *sums;
+    pfw_table *slowest;
+    pfw_table *means;
+
+    PFW_TRY(sum_processes(reporter, &sums, error));
+    PFW_TRY(compare_processes(reporter, sums, &slowest, &means, error));
+    write_phases(reporter, slowest, means);
+
+    if (sums->row_count > 0 && pfw_cell_at(sums, SUM_ROLE, 0) != POSIX_PHASE)
         pfw_reporter_note(reporter, PFW_NOTE_METHOD,
                           "fetch.block is the training step, fetch.iter the wait for a batch, and "
                           "item the loading of a sample. An empty row was not recorded.");
     else
         pfw_reporter_note(reporter, PFW_NOTE_WARNING,
                           "no event names a phase of training; " PFW_RECORD_PHASES);
-}
-
-pfw_status pfw_make_phases(pfw_reporter *reporter, pfw_error *error)
-{
-    const pfw_query query = {.selection = reporter->options->selection,
-                             .group_by = "process,cat,name",
-                             .aggregates = "count,sum:dur",
-                             .sort = "process"};
-    phase totals[PHASE_LIMIT] = {0};
-    pfw_class_cache known = {0};
-    pfw_table *groups;
-
-    PFW_TRY(pfw_reporter_ask(reporter, query, &groups, error));
-    for (size_t row = 0; row < groups->row_count;) {
-        pfw_cell process = pfw_cell_at(groups, BY_PROCESS, row);
-        process_phase sums[PHASE_LIMIT] = {0};
-
-        row = sum_process(reporter, groups, row, &known, sums);
-        for (size_t at = 0; at < PHASE_LIMIT; at++)
-            add_process(&totals[at], &sums[at], process);
-    }
-    write_phases(reporter, totals);
     return PFW_OK;
 }

@@ -46,13 +46,19 @@ static void add_known_problem(void *context, const pfw_problem *problem)
 
 static pfw_status find_unended(problem_list *check, pfw_error *error)
 {
-    pfw_query query = {.group_by = "process,name", .aggregates = "count", .sort = "process,name"};
+    const pfw_bytes names[] = {PFW_LITERAL("start"), PFW_LITERAL("end")};
     pfw_reporter *reporter = check->reporter;
+    pfw_plan *plan = pfw_plan_open(NULL);
     pfw_table *marks;
 
-    PFW_TRY(pfw_reporter_narrow(reporter, &query.selection, "where",
-                                "cat == 'dftracer' and name in ('start', 'end')", error));
-    PFW_TRY(pfw_reporter_ask(reporter, query, &marks, error));
+    pfw_plan_filter(plan, pfw_expr_is(&reporter->tests, "cat", PFW_LITERAL("dftracer")));
+    pfw_plan_filter(plan, pfw_expr_in(&reporter->tests, "name", names, PFW_COUNT_OF(names)));
+    pfw_plan_group_by(plan, "process");
+    pfw_plan_group_by(plan, "name");
+    pfw_plan_aggregate(plan, (pfw_aggregation){.function = PFW_AGGREGATE_COUNT});
+    pfw_plan_sort(plan, "process", PFW_ASCENDING);
+    pfw_plan_sort(plan, "name", PFW_ASCENDING);
+    PFW_TRY(pfw_reporter_ask(reporter, plan, &marks, error));
 
     check->marks_processes = marks->row_count > 0;
 
@@ -67,14 +73,21 @@ static pfw_status find_unended(problem_list *check, pfw_error *error)
 
 static pfw_status find_other_clock(problem_list *check, pfw_error *error)
 {
-    pfw_query query = {.group_by = "cat", .aggregates = "count"};
+
     const pfw_run_facts *facts = pfw_run_describe(check->reporter->run);
     pfw_table *early;
 
     if (facts->first_ns >= facts->origin_ns)
         return PFW_OK;
-    PFW_TRY(pfw_reporter_narrow(check->reporter, &query.selection, "ts", "..0ns", error));
-    PFW_TRY(pfw_reporter_ask(check->reporter, query, &early, error));
+
+    pfw_plan *plan = pfw_plan_open(NULL);
+
+    pfw_plan_filter(plan, pfw_expr_between(&check->reporter->tests, "start", INT64_MIN, -1));
+    pfw_plan_group_by(plan, "cat");
+    pfw_plan_aggregate(plan, (pfw_aggregation){.function = PFW_AGGREGATE_COUNT});
+    pfw_plan_sort(plan, "count", PFW_DESCENDING);
+    pfw_plan_sort(plan, "cat", PFW_ASCENDING);
+    PFW_TRY(pfw_reporter_ask(check->reporter, plan, &early, error));
     for (size_t row = 0; row < early->row_count; row++)
         add(check, "another clock", pfw_cell_at(early, 0, row), pfw_cell_at(early, 1, row),
             "these events are stamped before 2001, and are left out of the span");

@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "base/table.h"
+#include "exec/threads.h"
 #include "report/windows.h"
 #include "sketch/intervals.h"
 
@@ -48,14 +49,14 @@ typedef struct {
     pfw_intervals sets[ACTIVITIES]; /* of the current window */
     bool is_recorded[ACTIVITIES];
     uint64_t times_ns[TIMES];
-} lane;
+} rank_state;
 
 typedef struct {
     pfw_reporter *reporter;
     pfw_table *table;
-    pfw_dictionary rows; /* by rank, or else by process: an integer is never a text's cell */
-    lane *lanes;         /* by row */
-    pfw_windows windows;
+    pfw_dictionary rows; /* by pfw_rank_key */
+    rank_state *ranks;   /* by row */
+    pfw_interval window;
     pfw_class_cache known;
 } timing;
 
@@ -72,9 +73,8 @@ static size_t activity_of(pfw_role role)
 
 static pfw_cell key_of(const pfw_table *table, size_t row)
 {
-    pfw_cell rank = pfw_cell_at(table, EVENT_RANK, row);
-
-    return rank != PFW_MISSING ? rank : pfw_cell_at(table, EVENT_PROCESS, row);
+    return pfw_rank_key(pfw_cell_at(table, EVENT_RANK, row),
+                        pfw_cell_at(table, EVENT_PROCESS, row));
 }
 
 static bool take(void *context, const pfw_table *batch)
@@ -99,10 +99,10 @@ static bool take(void *context, const pfw_table *batch)
         if (activity == ACTIVITIES || id == PFW_NO_ID || dur_ns < 0 ||
             __builtin_add_overflow(start_ns, dur_ns, &end_ns))
             continue;
-        state->lanes[id].is_recorded[activity] = true;
-        if (!pfw_intervals_add(&state->lanes[id].sets[activity],
-                               PFW_MAX(start_ns, state->windows.begin_ns),
-                               PFW_MIN(end_ns, state->windows.end_ns)))
+        state->ranks[id].is_recorded[activity] = true;
+        if (!pfw_intervals_add(&state->ranks[id].sets[activity],
+                               PFW_MAX(start_ns, state->window.begin_ns),
+                               PFW_MIN(end_ns, state->window.end_ns)))
             return false;
     }
     return true;
@@ -117,9 +117,9 @@ static bool add_outside(const pfw_intervals *set, const pfw_intervals *removed, 
     return true;
 }
 
-static pfw_status measure_lane(void *context, const pfw_task *task, pfw_error *error)
+static pfw_status measure_rank(void *context, const pfw_task *task, pfw_error *error)
 {
-    lane *self = &((timing *)context)->lanes[task->item];
+    rank_state *self = &((timing *)context)->ranks[task->item];
     pfw_intervals *sets = self->sets;
     uint64_t *times_ns = self->times_ns;
     pfw_intervals rest = {0};
@@ -146,17 +146,23 @@ static pfw_status measure_lane(void *context, const pfw_task *task, pfw_error *e
     return done ? PFW_OK : pfw_fail_memory(error);
 }
 
-static pfw_status end_window(void *context, pfw_error *error)
+static pfw_status measure_window(timing *state, const pfw_expression *test, pfw_error *error)
 {
-    timing *state = context;
+    static const char *const columns[] = {"rank", "process", "cat", "name", "ts", "dur"};
+    pfw_plan *plan = pfw_reporter_plan(state->reporter, test);
 
+    pfw_plan_filter(plan, pfw_expr_during(pfw_plan_builder(plan), "ts", state->window.begin_ns,
+                                          state->window.end_ns));
+    for (size_t at = 0; at < PFW_COUNT_OF(columns); at++)
+        pfw_plan_project(plan, columns[at]);
+    PFW_TRY(pfw_reporter_stream(state->reporter, plan, take, state, error));
     return pfw_parallel(pfw_run_describe(state->reporter->run)->threads, state->table->row_count,
-                        measure_lane, state, error);
+                        measure_rank, state, error);
 }
 
-static void finish_lane(timing *state, size_t row)
+static void finish_rank(timing *state, size_t row)
 {
-    lane *self = &state->lanes[row];
+    rank_state *self = &state->ranks[row];
     const bool *has = self->is_recorded;
     const bool is_known[TIMES] = {has[COMPUTE],
                                   has[LOADING],
@@ -174,62 +180,103 @@ static void finish_lane(timing *state, size_t row)
         free(self->sets[at].items);
 }
 
-/* Makes a row for each rank, from the groups of its processes, with the longest as its span. */
-static pfw_status list_ranks(timing *state, const pfw_selection *selection, pfw_error *error)
+/* The columns of the processes, and then of the ranks. */
+enum {
+    BY_HOST = EVENT_PROCESS + 1,
+    BY_BYTES,
+    BY_FIRST,
+    BY_LAST
+};
+
+/* Each has its span. Those of a rank have the rank's first host, and no process of their own. */
+static pfw_status list_processes(pfw_reporter *reporter, const pfw_expression *test,
+                                 pfw_table *processes, pfw_error *error)
 {
-    enum {
-        HOST = EVENT_PROCESS + 1,
-        BYTES,
-        FIRST,
-        LAST
-    };
-    const pfw_query query = {.selection = selection,
-                             .group_by = "rank,process,host",
-                             .aggregates = "sum:size,min:ts,max:ts",
-                             .sort = "rank,process"};
+    pfw_plan *plan = pfw_reporter_plan(reporter, test);
+    pfw_table *answer;
+
+    pfw_plan_group_by(plan, "rank");
+    pfw_plan_group_by(plan, "process");
+    pfw_plan_group_by(plan, "host");
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_SUM, .column = "size"});
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_MIN, .column = "ts"});
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_MAX, .column = "ts"});
+    pfw_plan_sort(plan, "rank", PFW_ASCENDING);
+    pfw_plan_sort(plan, "host", PFW_ASCENDING);
+    pfw_plan_sort(plan, "process", PFW_ASCENDING);
+    PFW_TRY(pfw_reporter_ask(reporter, plan, &answer, error));
+    *processes = *answer;
+
+    pfw_cell *spans = pfw_reporter_add_column(reporter, processes, "span", PFW_TYPE_DURATION);
+    pfw_cell *hosts = processes->columns[BY_HOST].cells;
+
+    for (size_t row = 0; spans && row < answer->row_count; row++) {
+        spans[row] = pfw_cell_at(answer, BY_LAST, row) - pfw_cell_at(answer, BY_FIRST, row);
+        if (pfw_cell_at(answer, EVENT_RANK, row) != PFW_MISSING)
+            processes->columns[EVENT_PROCESS].cells[row] = PFW_MISSING;
+        if (row > 0 && key_of(answer, row) == key_of(answer, row - 1))
+            hosts[row] = hosts[row - 1];
+    }
+    return spans ? PFW_OK : pfw_fail_memory(error);
+}
+
+/* Makes a row for each rank, with the longest span of its processes as its own. */
+static pfw_status list_ranks(timing *state, const pfw_expression *test, pfw_error *error)
+{
     pfw_reporter *reporter = state->reporter;
-    pfw_column *columns = state->table->columns;
-    pfw_table *groups;
+    pfw_table processes;
+    pfw_table *ranks;
 
-    PFW_TRY(pfw_reporter_ask(reporter, query, &groups, error));
-    for (size_t at = 0; at < groups->row_count; at++) {
-        uint32_t row =
-            pfw_reporter_keyed_row(reporter, state->table, &state->rows, key_of(groups, at));
-        pfw_cell span_ns = pfw_cell_at(groups, LAST, at) - pfw_cell_at(groups, FIRST, at);
+    PFW_TRY(list_processes(reporter, test, &processes, error));
 
-        if (row == PFW_NO_ID)
+    pfw_plan *plan = pfw_plan_open_table(&processes);
+
+    for (size_t at = PFW_RANK; at <= PFW_RANK_HOST; at++)
+        pfw_plan_group_by(plan, COLUMNS[at].name);
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_SUM, .column = "sum_size"});
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_MAX, .column = "span"});
+    pfw_plan_sort(plan, "rank", PFW_ASCENDING);
+    pfw_plan_sort(plan, "process", PFW_ASCENDING);
+    PFW_TRY(pfw_reporter_ask(reporter, plan, &ranks, error));
+
+    for (size_t row = 0; row < ranks->row_count; row++) {
+        pfw_cell key = key_of(ranks, row);
+        pfw_cell cells[PFW_RANK_COLUMNS];
+
+        for (size_t at = 0; at < PFW_RANK_COLUMNS; at++)
+            cells[at] = at <= PFW_RANK_HOST ? pfw_cell_at(ranks, at, row) : PFW_MISSING;
+        cells[PFW_RANK_BYTES] = pfw_cell_at(ranks, BY_BYTES, row);
+        cells[PFW_RANK_SPAN] = pfw_cell_at(ranks, BY_BYTES + 1, row);
+
+        uint32_t id = pfw_number_cells(&state->rows, &key, 1);
+
+        if (id == PFW_NO_ID ||
+            (id == state->table->row_count && !pfw_table_add_row(state->table, cells)))
             return pfw_fail_memory(error);
-        columns[PFW_RANK].cells[row] = pfw_cell_at(groups, EVENT_RANK, at);
-        if (columns[PFW_RANK].cells[row] == PFW_MISSING)
-            columns[PFW_RANK_PROCESS].cells[row] = pfw_cell_at(groups, EVENT_PROCESS, at);
-        if (columns[PFW_RANK_HOST].cells[row] == PFW_MISSING)
-            columns[PFW_RANK_HOST].cells[row] = pfw_cell_at(groups, HOST, at);
-        columns[PFW_RANK_SPAN].cells[row] = PFW_MAX(columns[PFW_RANK_SPAN].cells[row], span_ns);
-        pfw_reporter_add(reporter, &columns[PFW_RANK_BYTES].cells[row],
-                         pfw_cell_at(groups, BYTES, at));
     }
     return PFW_OK;
 }
 
-static pfw_status measure(timing *state, const pfw_selection *all, const pfw_selection *single,
+static pfw_status measure(timing *state, const pfw_expression *all, const pfw_expression *single,
                           pfw_error *error)
 {
+    pfw_status status = PFW_OK;
+    pfw_windows windows;
+
     PFW_TRY(list_ranks(state, all, error));
-    state->lanes =
-        pfw_arena_array(&state->reporter->scratch, state->table->row_count + 1, sizeof(lane));
-    if (!state->lanes)
+    PFW_TRY(pfw_windows_cut(state->reporter, &windows, error));
+    state->ranks =
+        pfw_arena_array(&state->reporter->scratch, state->table->row_count + 1, sizeof(rank_state));
+    if (!state->ranks)
         return pfw_fail_memory(error);
 
-    state->windows =
-        (pfw_windows){.query = {.selection = single, .fields = "rank,process,cat,name,start,dur"},
-                      .includes_running = true,
-                      .take = take,
-                      .end_window = end_window,
-                      .context = state};
-    pfw_status status = pfw_windows_walk(state->reporter, &state->windows, error);
-
+    for (size_t at = 0; status == PFW_OK && at < windows.count; at++) {
+        state->window =
+            (pfw_interval){.begin_ns = windows.edges_ns[at], .end_ns = windows.edges_ns[at + 1]};
+        status = measure_window(state, single, error);
+    }
     for (size_t row = 0; row < state->table->row_count; row++)
-        finish_lane(state, row);
+        finish_rank(state, row);
     return status;
 }
 
@@ -251,15 +298,12 @@ static void warn_of_missing(pfw_reporter *reporter, pfw_roles wanted)
 
 pfw_status pfw_rank_times(pfw_reporter *reporter, pfw_roles wanted, pfw_error *error)
 {
-    const pfw_selection *all;
+    const pfw_expression *all =
+        pfw_reporter_keep_span(reporter, pfw_reporter_roles(reporter, ACTIVITY_ROLES));
+    const pfw_expression *single = all;
 
     warn_of_missing(reporter, wanted);
-    PFW_TRY(pfw_reporter_select(reporter, ACTIVITY_ROLES, &all, error));
-    PFW_TRY(pfw_reporter_keep_span(reporter, &all, error));
-
-    const pfw_selection *single = all;
-
-    PFW_TRY(pfw_reporter_keep_single(reporter, &single, error));
+    PFW_TRY(pfw_reporter_keep_single(reporter, reporter->options->selection, &single, error));
     if (reporter->rank_times)
         return PFW_OK;
     reporter->rank_times = pfw_table_open(reporter->texts, COLUMNS, PFW_RANK_COLUMNS);

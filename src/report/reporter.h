@@ -6,8 +6,8 @@
 #include "base/buffer.h"
 #include "base/dictionary.h"
 #include "base/human.h"
+#include "exec/plan.h"
 #include "report/result.h"
-#include "scan/scan.h"
 #include "trace/roles.h"
 
 /* Advice that several reports give. */
@@ -19,7 +19,7 @@
     "no POSIX or STDIO call; DFTracer records those on files under DFTRACER_DATA_DIR, which may "  \
     "be 'all'"
 
-/* The columns of a totals. */
+/* The columns of the totals. */
 enum {
     PFW_TOTALS_CAT,
     PFW_TOTALS_NAME,
@@ -30,6 +30,13 @@ enum {
     PFW_TOTALS_SUM_SIZE
 };
 
+/* The columns of the totals by role. */
+typedef enum {
+    PFW_TOTAL_CALLS = 2, /* after the role and its generation */
+    PFW_TOTAL_TIME,
+    PFW_TOTAL_BYTES
+} pfw_total;
+
 typedef struct {
     pfw_run *run;
     pfw_run *other;
@@ -38,7 +45,8 @@ typedef struct {
     pfw_result *result;
     bool failed;
 
-    pfw_table *totals;     /* the selected events by cat and name, largest sum of dur first */
+    pfw_table *totals; /* the selected events by cat and name, largest sum of dur first */
+    pfw_table *role_totals;
     pfw_roles roles;       /* those in the totals */
     pfw_table *rank_times; /* kept by pfw_rank_times */
 
@@ -49,7 +57,7 @@ typedef struct {
     uint64_t cut; /* by the window that the user chose */
     pfw_arena scratch;
     PFW_ARRAY(pfw_table *) answers;
-    PFW_ARRAY(pfw_selection *) selections;
+    pfw_builder tests; /* its failure is that of the next plan */
 } pfw_reporter;
 
 typedef pfw_status pfw_report_maker(pfw_reporter *reporter, pfw_error *error);
@@ -62,42 +70,50 @@ void pfw_reporter_close(pfw_reporter *reporter);
 PFW_MUST_USE pfw_status pfw_reporter_make(pfw_reporter *reporter, const char *report,
                                           pfw_report_maker *maker, pfw_error *error);
 
-/* Asking. Answers and selections last until the current report returns. */
+/* Asking. Tests and answers last until the current report returns, and a NULL test passes all. */
 
-PFW_MUST_USE pfw_status pfw_reporter_ask(pfw_reporter *reporter, pfw_query query,
-                                         pfw_table **answer, pfw_error *error);
-PFW_MUST_USE pfw_status pfw_reporter_ask_run(pfw_reporter *reporter, pfw_run *run, pfw_query query,
+/* A plan on the selected events that pass. */
+pfw_plan *pfw_reporter_plan(const pfw_reporter *reporter, const pfw_expression *test);
+
+/* These run a plan and close it. They count the aggregated calls that it left out or estimated, for
+ * the report's warning. */
+PFW_MUST_USE pfw_status pfw_reporter_ask(pfw_reporter *reporter, pfw_plan *plan, pfw_table **answer,
+                                         pfw_error *error);
+PFW_MUST_USE pfw_status pfw_reporter_ask_run(pfw_reporter *reporter, pfw_run *run, pfw_plan *plan,
                                              pfw_table **answer, pfw_error *error);
 
-/* As pfw_scan. If the index has to be rebuilt, forget gets the consumer's context, and the scan
- * starts over. */
-PFW_MUST_USE pfw_status pfw_reporter_scan(pfw_reporter *reporter, const pfw_selection *selection,
-                                          const pfw_consumer *consumer,
-                                          void (*forget)(void *context), pfw_error *error);
+/* Batches come one at a time, in the plan's order. False from take means that memory is short, and
+ * take is NULL where the plan ends in an operator of the report's. */
+PFW_MUST_USE pfw_status pfw_reporter_stream(pfw_reporter *reporter, pfw_plan *plan,
+                                            bool (*take)(void *context, const pfw_table *batch),
+                                            void *context, pfw_error *error);
 
-/* Counts the aggregated calls that a query left out or estimated, for the report's warning. */
-void pfw_reporter_take_stats(pfw_reporter *reporter, const pfw_query_stats *stats);
+/* A test that all events of these roles pass, and few others. */
+const pfw_expression *pfw_reporter_roles(pfw_reporter *reporter, pfw_roles roles);
 
-/* Narrows *selection by one flag of pfw-query(1), leaving the old one as it was. */
-PFW_MUST_USE pfw_status pfw_reporter_narrow(pfw_reporter *reporter, const pfw_selection **selection,
-                                            const char *flag, const char *value, pfw_error *error);
+/* Narrows a test to the run's span, where events lie outside it that would stretch a time. */
+const pfw_expression *pfw_reporter_keep_span(pfw_reporter *reporter, const pfw_expression *test);
 
-/* The user's selection, narrowed by name to hold all events of these roles and few others. */
-PFW_MUST_USE pfw_status pfw_reporter_select(pfw_reporter *reporter, pfw_roles roles,
-                                            const pfw_selection **selection, pfw_error *error);
-
-/* Narrows *selection to the run's span, where events lie outside it that would stretch a time. */
-PFW_MUST_USE pfw_status pfw_reporter_keep_span(pfw_reporter *reporter,
-                                               const pfw_selection **selection, pfw_error *error);
-
-/* Drops aggregated rows from *selection, and counts their calls as left out. */
+/* Narrows *test to drop aggregated rows, and counts those of the selection as left out. */
 PFW_MUST_USE pfw_status pfw_reporter_keep_single(pfw_reporter *reporter,
-                                                 const pfw_selection **selection, pfw_error *error);
+                                                 const pfw_selection *selection,
+                                                 const pfw_expression **test, pfw_error *error);
 
-pfw_event_class pfw_totals_class(const pfw_reporter *reporter, size_t row);
+/* For a plan on an answer: adds a column to a copy of the answer's struct, which then lasts as long
+ * as the answer. Gives the cells to fill, or NULL if memory is short. */
+pfw_cell *pfw_reporter_add_column(pfw_reporter *reporter, pfw_table *copy, const char *name,
+                                  pfw_type type);
 
-/* The sum of a totals column over the rows of a role's lowest generation; missing if none. */
-pfw_cell pfw_role_total(pfw_reporter *reporter, pfw_role role, size_t column);
+/* The same for the columns role and generation, from cat and name. Gives the roles. */
+pfw_cell *pfw_reporter_add_roles(pfw_reporter *reporter, pfw_table *copy);
+
+/* Of rows that follow each other and agree in the first columns, keeps only the first. */
+void pfw_table_keep_first(pfw_table *table, size_t key_count);
+
+pfw_role pfw_totals_role(const pfw_reporter *reporter, size_t row);
+
+/* The sum over these roles, each in its lowest generation; missing if there is none. */
+pfw_cell pfw_role_total(pfw_reporter *reporter, pfw_roles roles, pfw_total total);
 
 /* "; did you mean NAME?" from the names in the totals, or nothing. */
 const char *pfw_reporter_suggest(pfw_reporter *reporter, const char *typed);
@@ -110,9 +126,16 @@ void pfw_reporter_warn_of_sizes(pfw_reporter *reporter);
 /* Adds a section, and gives its empty table. NULL if memory is short. */
 pfw_table *pfw_reporter_section(pfw_reporter *reporter, pfw_section_spec spec);
 
-/* These accept a NULL table. */
+/* The same, with the columns and rows of a table. */
+pfw_table *pfw_reporter_section_of(pfw_reporter *reporter, pfw_section_spec spec,
+                                   const pfw_table *rows);
+
+/* Accepts a NULL table. */
 void pfw_reporter_row(pfw_reporter *reporter, pfw_table *table, const pfw_cell *cells);
-void pfw_reporter_sort(pfw_reporter *reporter, pfw_table *table, size_t column, bool largest_first);
+
+/* Sorts a section's table by one column. Rows that tie keep their order. */
+PFW_MUST_USE pfw_status pfw_reporter_sort(pfw_reporter *reporter, pfw_table *table, size_t column,
+                                          pfw_direction direction, pfw_error *error);
 
 void pfw_reporter_note(pfw_reporter *reporter, pfw_note_kind kind, const char *format, ...)
     PFW_PRINTF(3);
@@ -162,11 +185,6 @@ static inline uint32_t pfw_number_cells(pfw_dictionary *known, const pfw_cell *c
 {
     return pfw_dictionary_add(known, (pfw_bytes){(const char *)cells, count * sizeof *cells});
 }
-
-/* The row of a table whose first cell is key, added with its other cells missing if it is new. rows
- * numbers the keys. PFW_NO_ID if memory is short. */
-uint32_t pfw_reporter_keyed_row(pfw_reporter *reporter, pfw_table *table, pfw_dictionary *rows,
-                                pfw_cell key);
 
 static inline const char *pfw_plural(int64_t count, const char *one, const char *many)
 {

@@ -6,7 +6,6 @@
 
 #include "base/c_locale.h"
 #include "base/number.h"
-#include "base/sort.h"
 #include "base/table.h"
 #include "base/texts.h"
 #include "write/render.h"
@@ -30,56 +29,16 @@ void pfw_reporter_row(pfw_reporter *reporter, pfw_table *table, const pfw_cell *
     reporter->failed |= !table || !pfw_table_add_row(table, cells);
 }
 
-uint32_t pfw_reporter_keyed_row(pfw_reporter *reporter, pfw_table *table, pfw_dictionary *rows,
-                                pfw_cell key)
+pfw_table *pfw_reporter_section_of(pfw_reporter *reporter, pfw_section_spec spec,
+                                   const pfw_table *rows)
 {
-    uint32_t row = pfw_number_cells(rows, &key, 1);
+    spec.columns = rows->columns;
+    spec.column_count = rows->column_count;
 
-    if (row == PFW_NO_ID || !table || !pfw_table_reserve(table, (size_t)row + 1)) {
-        reporter->failed = true;
-        return PFW_NO_ID;
-    }
-    if (row >= table->row_count) {
-        for (size_t column = 0; column < table->column_count; column++)
-            table->columns[column].cells[row] = column == 0 ? key : PFW_MISSING;
-        table->row_count = (size_t)row + 1;
-    }
-    return row;
-}
+    pfw_table *table = pfw_reporter_section(reporter, spec);
 
-/* Missing sorts last in both directions, and a sum past 63 bits as a cell's largest value. */
-static int64_t sort_key(const pfw_reporter *reporter, pfw_cell cell, bool largest_first)
-{
-    pfw_wide key =
-        largest_first ? -pfw_reporter_wide(reporter, cell) : pfw_reporter_wide(reporter, cell);
-
-    if (cell == PFW_MISSING)
-        return INT64_MAX;
-    return (int64_t)PFW_MAX(PFW_MIN(key, INT64_MAX - 1), INT64_MIN);
-}
-
-void pfw_reporter_sort(pfw_reporter *reporter, pfw_table *table, size_t column, bool largest_first)
-{
-    size_t count = table ? table->row_count : 0;
-    pfw_pair *order = pfw_arena_array(&reporter->scratch, count + 1, sizeof *order);
-
-    for (size_t row = 0; order && row < count; row++) {
-        order[row].key = sort_key(reporter, pfw_cell_at(table, column, row), largest_first);
-        order[row].value = (int64_t)row;
-    }
-    if (!table || !order || !pfw_sort_pairs(order, count)) {
-        reporter->failed = true;
-        return;
-    }
-
-    for (size_t at = 0; at < table->column_count; at++) {
-        pfw_cell *cells = table->columns[at].cells;
-
-        for (size_t row = 0; row < count; row++)
-            order[row].key = cells[order[row].value];
-        for (size_t row = 0; row < count; row++)
-            cells[row] = order[row].key;
-    }
+    reporter->failed |= !table || !pfw_table_append(table, rows);
+    return table;
 }
 
 __attribute__((format(printf, 3, 0))) static const char *

@@ -2,20 +2,20 @@
 #include "report/makers.h"
 #include "report/problems.h"
 
-#include "base/table.h"
-#include "expr/expression.h"
+#include "exec/threads.h"
 
-/* The columns of the groups by thread. */
+/* The columns of the groups by thread, after its own. Those of a span come last. */
 enum {
-    BY_PROCESS,
-    BY_RANK,
-    BY_TID,
-    BY_HOST,
-    BY_COUNT,
+    BY_COUNT = PFW_THREAD_COLUMNS,
     BY_SUM,
-    BY_FIRST,
-    BY_LAST_START,
-    BY_LAST_END
+    BY_SPAN
+};
+
+enum {
+    FIRST_START,
+    LAST_START,
+    LAST_END,
+    SPAN_COLUMNS
 };
 
 static const pfw_column RUN_COLUMNS[] = {
@@ -30,137 +30,151 @@ static const pfw_column RUN_COLUMNS[] = {
     {.name = "span", .type = PFW_TYPE_DURATION},
 };
 
-static pfw_cell count_distinct(pfw_reporter *reporter, const pfw_table *table, size_t column)
+typedef struct {
+    pfw_cell first_ns;
+    pfw_cell last_ns;
+    pfw_cell length_ns;
+} span;
+
+static void aggregate_span(pfw_plan *plan)
 {
-    pfw_dictionary seen = {0};
-
-    for (size_t row = 0; row < table->row_count; row++) {
-        pfw_cell cell = pfw_cell_at(table, column, row);
-
-        reporter->failed |= cell != PFW_MISSING && pfw_number_cells(&seen, &cell, 1) == PFW_NO_ID;
-    }
-
-    pfw_cell count = (pfw_cell)seen.keys.count;
-
-    pfw_dictionary_free(&seen);
-    return count;
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_MIN, .column = "ts"});
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_MAX, .column = "ts"});
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_MAX, .column = "end"});
 }
 
-static pfw_cell last_of(const pfw_table *threads, size_t row)
+static span span_at(pfw_reporter *reporter, const pfw_table *table, size_t column, size_t row)
 {
-    return PFW_MAX(pfw_cell_at(threads, BY_LAST_START, row),
-                   pfw_cell_at(threads, BY_LAST_END, row));
-}
+    pfw_cell first_ns = pfw_cell_at(table, column + FIRST_START, row);
+    pfw_cell last_ns = PFW_MAX(pfw_cell_at(table, column + LAST_START, row),
+                               pfw_cell_at(table, column + LAST_END, row));
 
-static pfw_cell span_of(pfw_reporter *reporter, pfw_cell first_ns, pfw_cell last_ns)
-{
-    return first_ns == PFW_MISSING ? PFW_MISSING
-                                   : pfw_reporter_number(reporter, (pfw_wide)last_ns - first_ns);
+    return (span){first_ns, last_ns,
+                  first_ns == PFW_MISSING
+                      ? PFW_MISSING
+                      : pfw_reporter_number(reporter, (pfw_wide)last_ns - first_ns)};
 }
 
 /* Stray events, and those on another clock, would make the run years long. */
-static pfw_status move_to_run_clock(pfw_reporter *reporter, pfw_cell *first_ns, pfw_cell *last_ns,
-                                    pfw_error *error)
+static pfw_status move_to_run_clock(pfw_reporter *reporter, span *whole, pfw_error *error)
 {
-    pfw_query query = {.selection = reporter->options->selection,
-                       .aggregates = "min:ts,max:ts,max:end"};
-    pfw_table *span;
+    const pfw_expression *test = pfw_reporter_keep_span(reporter, NULL);
+    pfw_table *ends;
 
-    PFW_TRY(pfw_reporter_keep_span(reporter, &query.selection, error));
-    if (query.selection == reporter->options->selection)
+    if (!test)
         return PFW_OK;
-    PFW_TRY(pfw_reporter_ask(reporter, query, &span, error));
-    if (span->row_count > 0 && pfw_cell_at(span, 0, 0) != PFW_MISSING) {
-        *first_ns = pfw_cell_at(span, 0, 0);
-        *last_ns = PFW_MAX(pfw_cell_at(span, 1, 0), pfw_cell_at(span, 2, 0));
-    }
+
+    pfw_plan *plan = pfw_reporter_plan(reporter, test);
+
+    aggregate_span(plan);
+    PFW_TRY(pfw_reporter_ask(reporter, plan, &ends, error));
+    if (pfw_cell_at(ends, FIRST_START, 0) != PFW_MISSING)
+        *whole = span_at(reporter, ends, 0, 0);
     return PFW_OK;
+}
+
+/* An event with neither a pid nor a tid is on no thread. */
+static pfw_cell count_threads(const pfw_table *threads)
+{
+    pfw_cell count = 0;
+
+    for (size_t row = 0; row < threads->row_count; row++)
+        count += pfw_cell_at(threads, PFW_THREAD_PID, row) != PFW_MISSING ||
+                 pfw_cell_at(threads, PFW_THREAD_TID, row) != PFW_MISSING;
+    return count;
 }
 
 static pfw_status write_run(pfw_reporter *reporter, const pfw_table *threads, pfw_error *error)
 {
-    pfw_cell events = 0;
-    pfw_cell thread_count = 0;
-    pfw_cell first_ns = PFW_MISSING;
-    pfw_cell last_ns = PFW_MISSING;
+    enum {
+        EVENTS = SPAN_COLUMNS,
+        PROCESSES,
+        HOSTS,
+        RANKS
+    };
+    pfw_plan *plan = pfw_plan_open_table(threads);
+    pfw_table *all;
 
-    for (size_t row = 0; row < threads->row_count; row++) {
-        pfw_cell own_ns = pfw_cell_at(threads, BY_FIRST, row);
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_MIN, .column = "min_ts"});
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_MAX, .column = "max_ts"});
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_MAX, .column = "max_end"});
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_SUM, .column = "count"});
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_DISTINCT, .column = "process"});
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_DISTINCT, .column = "host"});
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_DISTINCT, .column = "rank"});
+    PFW_TRY(pfw_reporter_ask(reporter, plan, &all, error));
 
-        pfw_reporter_add(reporter, &events, pfw_cell_at(threads, BY_COUNT, row));
-        thread_count += pfw_cell_at(threads, BY_PROCESS, row) != PFW_MISSING ||
-                        pfw_cell_at(threads, BY_TID, row) != PFW_MISSING;
-        first_ns = row == 0 ? own_ns : PFW_MIN(first_ns, own_ns);
-        last_ns = PFW_MAX(last_ns, last_of(threads, row));
-    }
-    PFW_TRY(move_to_run_clock(reporter, &first_ns, &last_ns, error));
+    span whole = span_at(reporter, all, 0, 0);
 
+    PFW_TRY(move_to_run_clock(reporter, &whole, error));
     pfw_reporter_row(
         reporter,
         pfw_reporter_section(reporter, (pfw_section_spec){"run", "Run", PFW_COLUMNS(RUN_COLUMNS),
                                                           .spare = {"last_ts"}}),
-        (pfw_cell[]){(pfw_cell)pfw_run_describe(reporter->run)->files, events,
-                     count_distinct(reporter, threads, BY_PROCESS), thread_count,
-                     count_distinct(reporter, threads, BY_HOST),
-                     count_distinct(reporter, threads, BY_RANK), first_ns, last_ns,
-                     span_of(reporter, first_ns, last_ns)});
+        (pfw_cell[]){(pfw_cell)pfw_run_describe(reporter->run)->files,
+                     threads->row_count ? pfw_cell_at(all, EVENTS, 0) : 0,
+                     pfw_cell_at(all, PROCESSES, 0), count_threads(threads),
+                     pfw_cell_at(all, HOSTS, 0), pfw_cell_at(all, RANKS, 0), whole.first_ns,
+                     whole.last_ns, whole.length_ns});
     return PFW_OK;
 }
 
-static void write_categories(pfw_reporter *reporter)
+static pfw_status write_categories(pfw_reporter *reporter, pfw_error *error)
 {
-    static const size_t sums[] = {PFW_TOTALS_COUNT, PFW_TOTALS_SUM_SIZE, PFW_TOTALS_SUM_DUR};
-    const pfw_column *totals = reporter->totals->columns;
-    const pfw_column columns[] = {totals[PFW_TOTALS_CAT], totals[sums[0]], totals[sums[1]],
-                                  totals[sums[2]]};
-    pfw_table *table = pfw_reporter_section(
-        reporter, (pfw_section_spec){"categories", "Categories", PFW_COLUMNS(columns), .shown = 5,
-                                     .hides_empty = true, .bar = "sum_dur"});
-    pfw_dictionary rows = {0};
+    const pfw_section_spec spec = {"categories", "Categories", .shown = 5, .hides_empty = true,
+                                   .bar = "sum_dur"};
+    pfw_plan *plan = pfw_plan_open_table(reporter->totals);
+    pfw_table *categories;
 
-    for (size_t at = 0; at < reporter->totals->row_count; at++) {
-        uint32_t row =
-            pfw_reporter_keyed_row(reporter, table, &rows, totals[PFW_TOTALS_CAT].cells[at]);
-
-        for (size_t sum = 0; row != PFW_NO_ID && sum < PFW_COUNT_OF(sums); sum++)
-            pfw_reporter_add(reporter, &table->columns[1 + sum].cells[row],
-                             totals[sums[sum]].cells[at]);
-    }
-    pfw_dictionary_free(&rows);
-    pfw_reporter_sort(reporter, table, PFW_COUNT_OF(columns) - 1, true);
+    pfw_plan_group_by(plan, "cat");
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_SUM, .column = "count", "count"});
+    pfw_plan_aggregate(plan,
+                       (pfw_aggregation){PFW_AGGREGATE_SUM, .column = "sum_size", "sum_size"});
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_SUM, .column = "sum_dur", "sum_dur"});
+    pfw_plan_sort(plan, "sum_dur", PFW_DESCENDING);
+    pfw_plan_sort(plan, "count", PFW_DESCENDING);
+    pfw_plan_sort(plan, "cat", PFW_ASCENDING);
+    PFW_TRY(pfw_reporter_ask(reporter, plan, &categories, error));
+    pfw_reporter_section_of(reporter, spec, categories);
+    return PFW_OK;
 }
 
-static void write_names(pfw_reporter *reporter)
+static pfw_status list_threads(pfw_reporter *reporter, pfw_table **threads, pfw_error *error)
 {
-    const pfw_table *totals = reporter->totals;
-    pfw_table *table = pfw_reporter_section(
-        reporter, (pfw_section_spec){"names", "Names", totals->columns, totals->column_count,
-                                     .shown = 8, .hides_empty = true, .spare = {"cat"}});
+    pfw_plan *plan = pfw_reporter_plan(reporter, NULL);
 
-    reporter->failed |= !table || !pfw_table_append(table, totals);
+    pfw_plan_group_by_thread(plan);
+    pfw_plan_aggregate(plan, (pfw_aggregation){.function = PFW_AGGREGATE_COUNT});
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_SUM, .column = "dur"});
+    aggregate_span(plan);
+    pfw_plan_sort(plan, "sum_dur", PFW_DESCENDING);
+    pfw_plan_sort(plan, "count", PFW_DESCENDING);
+    pfw_plan_sort(plan, "process", PFW_ASCENDING);
+    pfw_plan_sort(plan, "tid", PFW_ASCENDING);
+    pfw_plan_sort(plan, "rank", PFW_ASCENDING);
+    pfw_plan_sort(plan, "host", PFW_ASCENDING);
+    return pfw_reporter_ask(reporter, plan, threads, error);
 }
 
 static void write_threads(pfw_reporter *reporter, const pfw_table *threads)
 {
     const pfw_column *by = threads->columns;
-    const pfw_column columns[] = {by[BY_PROCESS], by[BY_RANK],
-                                  by[BY_TID],     by[BY_COUNT],
-                                  by[BY_SUM],     {.name = "span", .type = PFW_TYPE_DURATION}};
-    pfw_table *table = pfw_reporter_section(
-        reporter, (pfw_section_spec){"threads", "Threads", PFW_COLUMNS(columns), .shown = 4,
-                                     .hides_empty = true});
+    pfw_column columns[] = {by[PFW_THREAD_PROCESS], by[PFW_THREAD_RANK], by[PFW_THREAD_TID],
+                            by[BY_COUNT], by[BY_SUM]};
+    pfw_table shown = {columns, PFW_COUNT_OF(columns), .row_count = threads->row_count};
+    pfw_cell *lengths = pfw_reporter_add_column(reporter, &shown, "span", PFW_TYPE_DURATION);
 
-    for (size_t row = 0; row < threads->row_count; row++)
-        pfw_reporter_row(
-            reporter, table,
-            (pfw_cell[]){by[BY_PROCESS].cells[row], by[BY_RANK].cells[row], by[BY_TID].cells[row],
-                         by[BY_COUNT].cells[row], by[BY_SUM].cells[row],
-                         span_of(reporter, by[BY_FIRST].cells[row], last_of(threads, row))});
+    for (size_t row = 0; lengths && row < threads->row_count; row++)
+        lengths[row] = span_at(reporter, threads, BY_SPAN, row).length_ns;
+    reporter->failed |= !lengths;
+    pfw_reporter_section_of(
+        reporter, (pfw_section_spec){"threads", "Threads", .shown = 4, .hides_empty = true},
+        &shown);
 }
 
 static double time_of(pfw_reporter *reporter, pfw_role role)
 {
-    return pfw_reporter_real(reporter, pfw_role_total(reporter, role, PFW_TOTALS_SUM_DUR));
+    return pfw_reporter_real(reporter, pfw_role_total(reporter, 1U << role, PFW_TOTAL_TIME));
 }
 
 static void note_training(pfw_reporter *reporter)
@@ -191,41 +205,35 @@ static void note_training(pfw_reporter *reporter)
 
 static void note_io(pfw_reporter *reporter)
 {
-    pfw_cell read = pfw_role_total(reporter, PFW_ROLE_READ, PFW_TOTALS_SUM_SIZE);
-    pfw_cell written = pfw_role_total(reporter, PFW_ROLE_WRITE, PFW_TOTALS_SUM_SIZE);
-    pfw_cell copied = pfw_role_total(reporter, PFW_ROLE_COPY, PFW_TOTALS_SUM_SIZE);
+    static const char *const verbs[] = {"read", "written", "copied"};
+    pfw_cell io_ns =
+        pfw_role_total(reporter, PFW_ROLES_OF_IO | PFW_ROLE(NAMESPACE), PFW_TOTAL_TIME);
     const char *moved = "";
-    double io_ns = 0;
 
-    for (pfw_role role = PFW_ROLE_READ; role <= PFW_ROLE_NAMESPACE; role++)
-        io_ns += time_of(reporter, role);
-    if (read != PFW_MISSING)
-        moved = pfw_reporter_format(reporter, ", %s read",
-                                    pfw_human_bytes(pfw_reporter_real(reporter, read)).text);
-    if (written != PFW_MISSING)
-        moved = pfw_reporter_format(reporter, "%s, %s written", moved,
-                                    pfw_human_bytes(pfw_reporter_real(reporter, written)).text);
-    if (copied != PFW_MISSING)
-        moved = pfw_reporter_format(reporter, "%s, %s copied", moved,
-                                    pfw_human_bytes(pfw_reporter_real(reporter, copied)).text);
+    for (pfw_role role = PFW_ROLE_READ; role <= PFW_ROLE_COPY; role++) {
+        pfw_cell bytes = pfw_role_total(reporter, 1U << role, PFW_TOTAL_BYTES);
+
+        if (bytes != PFW_MISSING)
+            moved = pfw_reporter_format(reporter, "%s, %s %s", moved,
+                                        pfw_human_bytes(pfw_reporter_real(reporter, bytes)).text,
+                                        verbs[role - PFW_ROLE_READ]);
+    }
     if (reporter->roles & PFW_ROLES_OF_IO)
         pfw_reporter_note(reporter, PFW_NOTE_FINDING, "I/O: %s in calls over all threads%s.",
-                          pfw_human_time(io_ns).text, moved);
+                          pfw_reporter_time(reporter, io_ns).text, moved);
 }
 
 pfw_status pfw_make_summary(pfw_reporter *reporter, pfw_error *error)
 {
-    const pfw_query query = {.selection = reporter->options->selection,
-                             .group_by = "process,rank,tid,host",
-                             .aggregates = "count,sum:dur,min:ts,max:ts,max:end",
-                             .sort = "-sum_dur,-count,process,tid"};
+    const pfw_section_spec names = {"names", "Names", .shown = 8, .hides_empty = true,
+                                    .spare = {"cat"}};
     uint64_t unselectable = reporter->left_out;
     pfw_table *threads;
 
-    PFW_TRY(pfw_reporter_ask(reporter, query, &threads, error));
+    PFW_TRY(list_threads(reporter, &threads, error));
     PFW_TRY(write_run(reporter, threads, error));
-    write_categories(reporter);
-    write_names(reporter);
+    PFW_TRY(write_categories(reporter, error));
+    pfw_reporter_section_of(reporter, names, reporter->totals);
     write_threads(reporter, threads);
     note_training(reporter);
     note_io(reporter);

@@ -4,8 +4,8 @@
 #include "base/sort.h"
 #include "base/table.h"
 #include "base/texts.h"
+#include "report/call_tree.h"
 #include "report/makers.h"
-#include "report/nesting.h"
 
 /* A path's text is its whole ancestry, so a deep tree of long names could fill any memory. */
 static const size_t MOST_PATH_BYTES = (size_t)1 << 30;
@@ -177,12 +177,12 @@ static pfw_status write_tree(pfw_reporter *reporter, const pfw_tree *tree, pfw_e
 
 pfw_status pfw_make_tree(pfw_reporter *reporter, pfw_error *error)
 {
-    const pfw_selection *selection = reporter->options->selection;
+    const pfw_expression *test = NULL;
     pfw_tree tree = {0};
 
-    PFW_TRY(pfw_reporter_keep_single(reporter, &selection, error));
+    PFW_TRY(pfw_reporter_keep_single(reporter, reporter->options->selection, &test, error));
 
-    pfw_status status = pfw_nest(reporter, selection, &tree, error);
+    pfw_status status = pfw_tree_build(reporter, test, &tree, error);
 
     if (status == PFW_OK)
         status = write_tree(reporter, &tree, error);

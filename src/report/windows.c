@@ -1,6 +1,5 @@
 #include "report/windows.h"
 
-#include <inttypes.h>
 #include <stdatomic.h>
 
 #include "base/sort.h"
@@ -14,125 +13,100 @@ enum {
     MOST_EVENTS = 1 << 22
 };
 
-static pfw_status emit(void *context, unsigned worker, const pfw_table *batch, pfw_error *error)
-{
-    const pfw_windows *windows = context;
-
-    (void)worker;
-    return windows->take(windows->context, batch) ? PFW_OK : pfw_fail_memory(error);
-}
-
-pfw_status pfw_stream_events(pfw_reporter *reporter, pfw_query query,
-                             bool (*take)(void *context, const pfw_table *batch), void *context,
-                             pfw_error *error)
-{
-    pfw_windows windows = {.take = take, .context = context};
-    const pfw_sink sink = {.emit = emit, .context = &windows};
-    pfw_query_stats stats = {0};
-
-    PFW_TRY(pfw_query_run(reporter->run, &query, &sink, &stats, error));
-    pfw_reporter_take_stats(reporter, &stats);
-    return PFW_OK;
-}
-
-static const char *edge(pfw_reporter *reporter, int64_t offset_ns)
-{
-    bool is_open = offset_ns == INT64_MIN || offset_ns == INT64_MAX;
-
-    return is_open ? "" : pfw_reporter_format(reporter, "%" PRId64 "ns", offset_ns);
-}
-
-/* Kept to what a selection can spell. */
-static int64_t offset_of(const pfw_reporter *reporter, int64_t time_ns)
-{
-    int64_t offset_ns = time_ns - pfw_run_describe(reporter->run)->origin_ns;
-
-    return PFW_MIN(PFW_MAX(offset_ns, 0), INT64_MAX / 2);
-}
-
-/* A time in each chunk, which holds about as many events as any other. */
+/* The operator that draws a time from each chunk, which holds about as many events as any other.
+ * Jobs pause, so windows of equal length would not be equally full. It reads no event. */
 typedef struct {
+    pfw_operator base;
     pfw_pair *times;
     size_t capacity;
     atomic_size_t count;
-} landmarks;
+} sampler;
 
-static pfw_status mark_chunk(void *context, const pfw_task *task, pfw_batch *rows, pfw_error *error)
+static pfw_status sample_chunk(pfw_operator *base, const pfw_task *task, pfw_batch *batch,
+                               pfw_error *error)
 {
-    landmarks *marks = context;
-    if (!rows->count)
-        return PFW_OK;
-
-    const pfw_entry *largest = rows->parts[0].entry;
-    size_t at = atomic_fetch_add(&marks->count, 1);
+    sampler *self = (sampler *)base;
 
     (void)task;
     (void)error;
-    for (size_t part = 1; part < rows->part_count; part++)
-        if (rows->parts[part].entry->rows > largest->rows)
-            largest = rows->parts[part].entry;
+    if (!batch->count)
+        return PFW_OK;
+
+    const pfw_entry *largest = batch->parts[0].entry;
+    size_t at = atomic_fetch_add(&self->count, 1);
+
+    for (size_t part = 1; part < batch->part_count; part++)
+        if (batch->parts[part].entry->rows > largest->rows)
+            largest = batch->parts[part].entry;
 
     /* Anywhere in the chunk's time, since many chunks may cover the same. */
     pfw_wide length_ns = (pfw_wide)largest->ts.most - largest->ts.least;
 
-    if (at < marks->capacity)
-        marks->times[at].key =
+    if (at < self->capacity)
+        self->times[at].key =
             largest->ts.least + (int64_t)(length_ns * (pfw_scatter(at) >> 32) >> 32);
     return PFW_OK;
 }
 
-static void forget_marks(void *context)
+static void close_sampler(pfw_operator *base)
 {
-    atomic_store(&((landmarks *)context)->count, 0);
+    (void)base;
 }
 
-/* Jobs pause, so windows of equal length would not be equally full. This reads no event. */
-static pfw_status find_landmarks(pfw_reporter *reporter, landmarks *marks, size_t *count,
-                                 pfw_error *error)
+static pfw_status open_sampler(void *context, const pfw_execution *execution, pfw_schema input,
+                               pfw_operator **opened, pfw_error *error)
+{
+    static const pfw_operator_methods methods = {sample_chunk, .close = close_sampler};
+    sampler *self = context;
+
+    (void)input;
+    (void)error;
+    self->base = (pfw_operator){&methods, execution, .wants_order = true};
+    atomic_store(&self->count, 0);
+    *opened = &self->base;
+    return PFW_OK;
+}
+
+/* Leaves the times in order, and their number as the capacity. */
+static pfw_status sample_times(pfw_reporter *reporter, sampler *sample, pfw_error *error)
+{
+    sample->capacity = pfw_run_describe(reporter->run)->chunks;
+    sample->times = pfw_arena_array(&reporter->scratch, sample->capacity, sizeof(pfw_pair));
+    if (!sample->times)
+        return pfw_fail_memory(error);
+
+    pfw_plan *plan = pfw_plan_open(NULL);
+
+    pfw_plan_project(plan, "ts");
+    pfw_plan_apply(plan, open_sampler, sample);
+    PFW_TRY(pfw_reporter_stream(reporter, plan, NULL, NULL, error));
+    sample->capacity = PFW_MIN(sample->capacity, atomic_load(&sample->count));
+    return pfw_sort_pairs(sample->times, sample->capacity) ? PFW_OK : pfw_fail_memory(error);
+}
+
+pfw_status pfw_windows_cut(pfw_reporter *reporter, pfw_windows *windows, pfw_error *error)
 {
     const pfw_run_facts *facts = pfw_run_describe(reporter->run);
-    const pfw_consumer consumer = {.is_ordered = true, .take_batch = mark_chunk, .context = marks};
     size_t window_chunks = PFW_MAX(FEWEST_CHUNKS * facts->files, WINDOW_CHUNKS);
     size_t fewest = (facts->events - facts->aggregated_calls) / MOST_EVENTS + 1;
+    size_t wanted = PFW_MAX(facts->chunks / window_chunks, fewest);
+    int64_t *edges_ns = pfw_arena_array(&reporter->scratch, wanted + 1, sizeof *edges_ns);
+    sampler sample = {0};
+    size_t count = 0;
 
-    *count = PFW_MAX(facts->chunks / window_chunks, fewest);
-    if (*count == 1)
-        return PFW_OK;
-    marks->capacity = facts->chunks;
-    marks->times = pfw_arena_array(&reporter->scratch, marks->capacity, sizeof(pfw_pair));
-    if (!marks->times)
+    if (!edges_ns)
         return pfw_fail_memory(error);
-    PFW_TRY(pfw_reporter_scan(reporter, NULL, &consumer, forget_marks, error));
+    if (wanted > 1)
+        PFW_TRY(sample_times(reporter, &sample, error));
 
-    marks->capacity = PFW_MIN(marks->capacity, atomic_load(&marks->count));
-    *count = PFW_MAX(PFW_MIN(*count, marks->capacity), 1);
-    return pfw_sort_pairs(marks->times, marks->capacity) ? PFW_OK : pfw_fail_memory(error);
-}
+    edges_ns[0] = INT64_MIN;
+    for (size_t at = 1; at < wanted && sample.capacity > 0; at++) {
+        int64_t edge_ns = sample.times[sample.capacity * at / wanted].key;
 
-pfw_status pfw_windows_walk(pfw_reporter *reporter, pfw_windows *windows, pfw_error *error)
-{
-    landmarks marks = {0};
-    size_t count;
-
-    PFW_TRY(find_landmarks(reporter, &marks, &count, error));
-    windows->end_ns = INT64_MIN;
-    for (size_t number = 1; number <= count; number++) {
-        pfw_query query = windows->query;
-
-        windows->begin_ns = windows->end_ns;
-        windows->end_ns = INT64_MAX;
-        if (number < count)
-            windows->end_ns = offset_of(reporter, marks.times[marks.capacity / count * number].key);
-        if (windows->begin_ns == windows->end_ns)
-            continue;
-        if (count > 1)
-            PFW_TRY(pfw_reporter_narrow(
-                reporter, &query.selection, windows->includes_running ? "during" : "ts",
-                pfw_reporter_format(reporter, "%s..%s", edge(reporter, windows->begin_ns),
-                                    edge(reporter, windows->end_ns)),
-                error));
-        PFW_TRY(pfw_stream_events(reporter, query, windows->take, windows->context, error));
-        PFW_TRY(windows->end_window(windows->context, error));
+        if (edge_ns > edges_ns[count])
+            edges_ns[++count] = edge_ns;
     }
+    edges_ns[++count] = INT64_MAX;
+    *windows = (pfw_windows){edges_ns, count};
     return PFW_OK;
 }

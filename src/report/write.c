@@ -1,9 +1,10 @@
 /* The formats that programs read. */
 #include "report/write.h"
 
+#include "base/json_writer.h"
 #include "base/suggest.h"
 #include "base/terminal.h"
-#include "report/chart.h"
+#include "report/html/chart.h"
 #include "report/tree.h"
 #include "write/render.h"
 
@@ -25,19 +26,20 @@ static pfw_status write_json(pfw_buffer *out, const pfw_result *result,
                              const pfw_report_style *style, pfw_error *error)
 {
     const pfw_style rows = {PFW_FORMAT_JSON, style->terminal_width, .as_array = true};
-    const char *separator = "";
 
-    pfw_buffer_add_byte(out, '{');
+    pfw_json_begin_object(out, NULL);
     for (size_t at = 0; at < result->sections.count; at++) {
         const pfw_section *section = &result->sections.items[at];
 
         if (section->spec.is_only_drawn || !pfw_style_wants(style, section))
             continue;
-        pfw_buffer_format(out, "%s\"%s\": ", separator, section->spec.name);
+        if (pfw_json_begin_value(out, NULL))
+            pfw_buffer_add_byte(out, '\n');
+        pfw_buffer_format(out, "\"%s\": ", section->spec.name);
         PFW_TRY(pfw_render_table(out, section->table, &rows, error));
-        separator = ",\n";
     }
-    pfw_buffer_add_text(out, "}\n");
+    pfw_json_end_object(out);
+    pfw_buffer_add_byte(out, '\n');
     return PFW_OK;
 }
 

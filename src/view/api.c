@@ -1,14 +1,9 @@
 #include "view/api.h"
 
 #include "base/suggest.h"
-#include "scan/scan.h"
 
 #define SELECTING "where", "also", "ts", "during", "counters"
 #define DRAWING "where", "from", "to", "columns", "fine"
-
-enum {
-    MAX_RECOVERIES = 3
-};
 
 struct pfw_api_route {
     const char *name;
@@ -46,16 +41,7 @@ pfw_status pfw_route_answer(const pfw_api_route *route, pfw_call *call, pfw_erro
     if (!call->viewer->tracks && route->answer != pfw_answer_run)
         PFW_TRY(pfw_viewer_refresh(call->viewer, error));
 
-    pfw_status status = route->answer(call, error);
-
-    for (unsigned tries = 0; tries < MAX_RECOVERIES && call->viewer->run &&
-                             (status == PFW_DAMAGED || status == PFW_CHANGED);
-         tries++) {
-        PFW_TRY(pfw_run_recover(call->viewer->run, status, error));
-        pfw_call_reset(call);
-        status = route->answer(call, error);
-    }
-    PFW_TRY(status);
+    PFW_TRY(route->answer(call, error));
     if (call->reply.length > PFW_VIEW_MAX_REPLY_BYTES)
         return pfw_fail(error, PFW_BAD_INPUT, "the reply would pass %d MiB; ask for less",
                         PFW_VIEW_MAX_REPLY_BYTES >> 20);

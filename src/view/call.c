@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "base/json.h"
 #include "base/units.h"
 #include "expr/expression.h"
 #include "write/render.h"
@@ -33,7 +32,8 @@ pfw_status pfw_call_integer(const pfw_call *call, const char *name, int64_t leas
     return PFW_OK;
 }
 
-pfw_status pfw_call_narrow(pfw_call *call, const char *flag, const char *value, pfw_error *error)
+/* The value is what the page's user typed or chose. */
+static pfw_status narrow(pfw_call *call, const char *flag, const char *value, pfw_error *error)
 {
     pfw_selection **narrower = &call->narrowings[call->narrowing_count];
 
@@ -53,10 +53,17 @@ pfw_status pfw_call_select(pfw_call *call, pfw_error *error)
         const char *value = pfw_call_text(call, parameters[i][0]);
 
         if (value)
-            PFW_TRY(pfw_call_narrow(call, parameters[i][1], value, error));
+            PFW_TRY(narrow(call, parameters[i][1], value, error));
     }
-    return pfw_call_text(call, "counters") ? pfw_call_narrow(call, "counters", NULL, error)
-                                           : PFW_OK;
+    return pfw_call_text(call, "counters") ? narrow(call, "counters", NULL, error) : PFW_OK;
+}
+
+pfw_status pfw_call_run(const pfw_call *call, pfw_plan *plan, pfw_error *error)
+{
+    pfw_status status = pfw_plan_run(call->viewer->run, plan, NULL, NULL, error);
+
+    pfw_plan_close(plan);
+    return status;
 }
 
 void pfw_call_reset(pfw_call *call)
@@ -69,27 +76,24 @@ void pfw_call_reset(pfw_call *call)
     pfw_buffer_free(&call->reply);
 }
 
-pfw_status pfw_call_add_table(pfw_call *call, const char *label, pfw_table *table, pfw_error *error)
+pfw_status pfw_call_add_table(pfw_call *call, const char *key, const pfw_table *table,
+                              pfw_error *error)
 {
     const pfw_style style = {.format = PFW_FORMAT_JSON, .as_array = true};
 
-    pfw_buffer_add_text(&call->reply, label);
-
-    pfw_status status = pfw_render_table(&call->reply, table, &style, error);
-
-    pfw_table_close(table);
-    return status;
+    pfw_json_begin_value(&call->reply, key);
+    return pfw_render_table(&call->reply, table, &style, error);
 }
 
-void pfw_call_add_label(pfw_call *call, pfw_cell text)
+void pfw_call_add_label(pfw_call *call, const char *key, pfw_cell text)
 {
     if (!pfw_cell_is_text(text)) {
-        pfw_buffer_add_text(&call->reply, "null");
+        pfw_json_add_null(&call->reply, key);
         return;
     }
 
     pfw_bytes label = pfw_texts_get(pfw_run_texts(call->viewer->run), text);
 
     label.length = PFW_MIN(label.length, (size_t)MAX_LABEL_BYTES);
-    pfw_json_write_string(&call->reply, label);
+    pfw_json_add_string(&call->reply, key, label);
 }

@@ -4,11 +4,13 @@
 
 #include <stdio.h>
 
+#include "base/json_writer.h"
+#include "exec/plan.h"
 #include "view/viewer.h"
 
 enum {
     PFW_MAX_PARAMETERS = 16,
-    PFW_MAX_NARROWINGS = 8
+    PFW_MAX_NARROWINGS = 5
 };
 
 typedef struct {
@@ -45,22 +47,20 @@ const char *pfw_call_text(const pfw_call *call, const char *name);
 PFW_MUST_USE pfw_status pfw_call_integer(const pfw_call *call, const char *name, int64_t least,
                                          int64_t most, int64_t *value, pfw_error *error);
 
-/* ANDs one selection flag into the call's selection. */
-PFW_MUST_USE pfw_status pfw_call_narrow(pfw_call *call, const char *flag, const char *value,
-                                        pfw_error *error);
-
 /* Starts the selection from the viewer's, and the parameters where, also (another expression),
  * ts, during and counters. */
 PFW_MUST_USE pfw_status pfw_call_select(pfw_call *call, pfw_error *error);
 
-/* Frees what a handler left, so that the call can be made again. The parameters stay. */
+/* Runs a plan that ends in an operator of the caller's, and closes it. */
+PFW_MUST_USE pfw_status pfw_call_run(const pfw_call *call, pfw_plan *plan, pfw_error *error);
+
+/* Frees what a handler left. */
 void pfw_call_reset(pfw_call *call);
 
-/* Appends the label, such as "\"rows\":", and the table as an array of objects. Closes it. */
-PFW_MUST_USE pfw_status pfw_call_add_table(pfw_call *call, const char *label, pfw_table *table,
+/* These add a value to the reply: a table as an array of objects, and a text cell as a string short
+ * enough for a label, or null. */
+PFW_MUST_USE pfw_status pfw_call_add_table(pfw_call *call, const char *key, const pfw_table *table,
                                            pfw_error *error);
-
-/* Appends a text cell as a JSON string short enough for a label, or null. */
-void pfw_call_add_label(pfw_call *call, pfw_cell text);
+void pfw_call_add_label(pfw_call *call, const char *key, pfw_cell text);
 
 #endif

@@ -1,11 +1,11 @@
 /* /api/run: what the page needs before it can draw. */
-#include <inttypes.h>
 #include <limits.h>
 
-#include "base/json.h"
+#include "exec/run_table.h"
+#include "exec/threads.h"
 #include "expr/selection.h"
-#include "model/metadata.h"
 #include "trace/listing.h"
+#include "trace/roles.h"
 #include "view/call.h"
 #include "write/render.h"
 
@@ -13,18 +13,17 @@ enum {
     MAX_LISTED_PROBLEMS = 20
 };
 
-static void add_string(pfw_buffer *out, const char *before, const char *text)
+static void add_text(pfw_buffer *out, const char *text)
 {
-    pfw_buffer_add_text(out, before);
-    pfw_json_write_string(out, pfw_bytes_of(text));
+    pfw_json_add_string(out, NULL, pfw_bytes_of(text));
 }
 
 /* A command that is copied from the page may be pasted in any folder. */
-static void add_path(pfw_buffer *out, const char *before, const char *path)
+static void add_path(pfw_buffer *out, const char *path)
 {
     char absolute[PATH_MAX];
 
-    add_string(out, before, realpath(path, absolute) ? absolute : path);
+    add_text(out, realpath(path, absolute) ? absolute : path);
 }
 
 static pfw_status add_paths(pfw_buffer *out, const pfw_viewer *viewer, pfw_error *error)
@@ -32,36 +31,39 @@ static pfw_status add_paths(pfw_buffer *out, const pfw_viewer *viewer, pfw_error
     pfw_listing listing = {0};
     pfw_status status = viewer->path_count ? PFW_OK : pfw_listing_open(&listing, NULL, 0, error);
 
-    pfw_buffer_add_text(out, ",\"paths\":[");
+    pfw_json_begin_array(out, "paths");
     for (size_t i = 0; i < viewer->path_count; i++)
-        add_path(out, i ? "," : "", viewer->paths[i]);
+        add_path(out, viewer->paths[i]);
     if (status == PFW_OK && listing.folders.count)
-        add_path(out, "",
-                 listing.folders.items[0].is_whole ? listing.folders.items[0].path
-                                                   : secure_getenv("PFW_RUN"));
-    pfw_buffer_add_byte(out, ']');
+        add_path(out, listing.folders.items[0].is_whole ? listing.folders.items[0].path
+                                                        : secure_getenv("PFW_RUN"));
+    pfw_json_end_array(out);
     pfw_listing_close(&listing);
     return status;
 }
 
-/* Each is a list of a flag's name and, if it has one, its value. */
+/* A list of its name and, if it has one, its value. */
+static void add_flag(pfw_buffer *out, const char *name, const char *value, bool is_path)
+{
+    pfw_json_begin_array(out, NULL);
+    add_text(out, name);
+    if (value)
+        (is_path ? add_path : add_text)(out, value);
+    pfw_json_end_array(out);
+}
+
 static void add_flags(pfw_buffer *out, const pfw_viewer *viewer)
 {
     size_t count;
     const pfw_setting *settings = pfw_selection_settings(viewer->selection, &count);
 
-    pfw_buffer_add_text(out, ",\"flags\":[");
-    for (size_t i = 0; i < count; i++) {
-        add_string(out, i ? ",[" : "[", PFW_FLAG_NAMES[settings[i].flag]);
-        if (settings[i].value)
-            (settings[i].document ? add_path : add_string)(out, ",", settings[i].value);
-        pfw_buffer_add_byte(out, ']');
-    }
-    if (viewer->options->index_dir) {
-        add_path(out, count ? ",[\"index-dir\"," : "[\"index-dir\",", viewer->options->index_dir);
-        pfw_buffer_add_byte(out, ']');
-    }
-    pfw_buffer_add_byte(out, ']');
+    pfw_json_begin_array(out, "flags");
+    for (size_t i = 0; i < count; i++)
+        add_flag(out, PFW_FLAG_NAMES[settings[i].flag], settings[i].value,
+                 settings[i].document != NULL);
+    if (viewer->options->index_dir)
+        add_flag(out, "index-dir", viewer->options->index_dir, true);
+    pfw_json_end_array(out);
 }
 
 typedef struct {
@@ -75,9 +77,10 @@ static void add_problem(void *context, const pfw_problem *problem)
 
     if (list->count++ >= MAX_LISTED_PROBLEMS)
         return;
-    add_string(list->out, list->count > 1 ? ",[" : "[", problem->path);
-    add_string(list->out, ",", problem->cause);
-    pfw_buffer_add_byte(list->out, ']');
+    pfw_json_begin_array(list->out, NULL);
+    add_text(list->out, problem->path);
+    add_text(list->out, problem->cause);
+    pfw_json_end_array(list->out);
 }
 
 static void add_facts(pfw_buffer *out, const pfw_viewer *viewer)
@@ -86,20 +89,24 @@ static void add_facts(pfw_buffer *out, const pfw_viewer *viewer)
     bool has_times = facts->origin_ns != PFW_MISSING;
     problem_list problems = {.out = out};
 
-    pfw_buffer_format(out, "{\"end\":%" PRId64 ",\"interval\":%" PRId64,
-                      has_times ? facts->last_ns - facts->origin_ns : 0, facts->interval_ns);
-    pfw_buffer_format(out, ",\"startsEarly\":%s",
-                      facts->first_ns < facts->origin_ns ? "true" : "false");
-    pfw_buffer_format(out,
-                      ",\"files\":%" PRIu64 ",\"events\":%" PRIu64 ",\"counters\":%" PRIu64
-                      ",\"threads\":%" PRIu64 ",\"version\":%" PRIu32 ",\"problems\":[",
-                      facts->files, facts->events, facts->counters, viewer->thread_count,
-                      viewer->tracks_hash);
+    pfw_json_add_integer(out, "end", has_times ? facts->last_ns - facts->origin_ns : 0);
+    pfw_json_add_integer(out, "interval", facts->interval_ns);
+    pfw_json_add_boolean(out, "startsEarly", facts->first_ns < facts->origin_ns);
+    pfw_json_add_integer(out, "files", facts->files);
+    pfw_json_add_integer(out, "events", facts->events);
+    pfw_json_add_integer(out, "counters", facts->counters);
+    pfw_json_add_integer(out, "threads", viewer->thread_count);
+    pfw_json_add_integer(out, "version", viewer->tracks_hash);
+
+    pfw_json_begin_array(out, "problems");
     pfw_run_problems(viewer->run, add_problem, &problems);
-    pfw_buffer_format(out, "],\"problemCount\":%zu,\"fields\":[", problems.count);
+    pfw_json_end_array(out);
+    pfw_json_add_integer(out, "problemCount", problems.count);
+
+    pfw_json_begin_array(out, "fields");
     for (size_t id = 0; id < PFW_FIELD_ARGUMENT; id++)
-        add_string(out, id ? "," : "", PFW_FIELD_NAMES[id]);
-    pfw_buffer_add_byte(out, ']');
+        add_text(out, PFW_FIELD_NAMES[id]);
+    pfw_json_end_array(out);
 }
 
 /* The columns of pfw_run_metadata. */
@@ -111,13 +118,6 @@ enum {
     RECORD_NAME
 };
 
-static bool is_text(const pfw_table *table, size_t column, size_t row, const char *text)
-{
-    pfw_cell cell = table->columns[column].cells[row];
-
-    return pfw_cell_is_text(cell) && pfw_bytes_is(pfw_texts_get(table->texts, cell), text);
-}
-
 /* Each is [kind, host, pid, tid, label]. The tracer labels a thread with its own number. */
 static pfw_status add_labels(pfw_call *call, pfw_error *error)
 {
@@ -125,46 +125,52 @@ static pfw_status add_labels(pfw_call *call, pfw_error *error)
     pfw_table *records;
     size_t count = 0;
 
-    PFW_TRY(pfw_run_metadata(call->viewer->run, &records, error));
-    pfw_buffer_add_text(out, ",\"labels\":[");
+    PFW_TRY(pfw_run_table(call->viewer->run, pfw_run_metadata, &records, error));
+    pfw_json_begin_array(out, "labels");
     for (size_t row = 0; row < records->row_count && count < PFW_VIEW_MAX_ROWS; row++) {
         const pfw_column *columns = records->columns;
-        bool is_thread = is_text(records, RECORD_KIND, row, "thread_name");
+        pfw_cell kind = columns[RECORD_KIND].cells[row];
+        bool is_thread = pfw_cell_is(records->texts, kind, "thread_name");
 
-        if (!is_thread && !is_text(records, RECORD_KIND, row, "process_name"))
+        if (!is_thread && !pfw_cell_is(records->texts, kind, "process_name"))
             continue;
-        pfw_buffer_format(out, "%s[\"%s\",", count++ ? "," : "", is_thread ? "thread" : "process");
+        pfw_json_begin_array(out, NULL);
+        add_text(out, is_thread ? "thread" : "process");
         for (size_t column = RECORD_HOST; column <= RECORD_TID; column++) {
+            pfw_json_begin_value(out, NULL);
             pfw_render_json_value(out, records->texts, columns[column].type,
                                   columns[column].cells[row]);
-            pfw_buffer_add_byte(out, ',');
         }
-        pfw_call_add_label(call, columns[RECORD_NAME].cells[row]);
-        pfw_buffer_add_byte(out, ']');
+        pfw_call_add_label(call, NULL, columns[RECORD_NAME].cells[row]);
+        pfw_json_end_array(out);
+        count++;
     }
-    pfw_buffer_add_byte(out, ']');
+    pfw_json_end_array(out);
     pfw_table_close(records);
     return PFW_OK;
 }
 
 pfw_status pfw_answer_run(pfw_call *call, pfw_error *error)
 {
-    const pfw_style style = {.format = PFW_FORMAT_JSON, .as_array = true};
     pfw_viewer *viewer = call->viewer;
-    pfw_table *keys;
 
     PFW_TRY(pfw_viewer_refresh(viewer, error));
+
+    pfw_table tracks = *viewer->tracks;
+    pfw_table keys = *viewer->argument_keys;
+
+    /* The page spells a process itself. */
+    tracks.columns += PFW_THREAD_RANK;
+    tracks.column_count -= PFW_THREAD_RANK;
+    keys.row_count = PFW_MIN(keys.row_count, (size_t)PFW_VIEW_MAX_ROWS);
+
+    pfw_json_begin_object(&call->reply, NULL);
     add_facts(&call->reply, viewer);
     add_flags(&call->reply, viewer);
     PFW_TRY(add_paths(&call->reply, viewer, error));
     PFW_TRY(add_labels(call, error));
-
-    pfw_buffer_add_text(&call->reply, ",\"tracks\":");
-    PFW_TRY(pfw_render_table(&call->reply, viewer->tracks, &style, error));
-
-    PFW_TRY(pfw_run_argument_keys(viewer->run, &keys, error));
-    keys->row_count = PFW_MIN(keys->row_count, (size_t)PFW_VIEW_MAX_ROWS);
-    PFW_TRY(pfw_call_add_table(call, ",\"keys\":", keys, error));
-    pfw_buffer_add_byte(&call->reply, '}');
+    PFW_TRY(pfw_call_add_table(call, "tracks", &tracks, error));
+    PFW_TRY(pfw_call_add_table(call, "keys", &keys, error));
+    pfw_json_end_object(&call->reply);
     return PFW_OK;
 }

@@ -14,7 +14,7 @@ pfw_status pfw_grid_read(pfw_grid *grid, const pfw_call *call, pfw_error *error)
     int64_t from_ns;
     int64_t to_ns;
 
-    *grid = (pfw_grid){.origin_ns = origin_ns == PFW_MISSING ? 0 : origin_ns, .grain_ns = -1};
+    *grid = (pfw_grid){.origin_ns = origin_ns == PFW_MISSING ? 0 : origin_ns, .resolution_ns = -1};
 
     int64_t most_ns = TIME_LIMIT_NS - PFW_MAX(grid->origin_ns, 0);
 
@@ -30,7 +30,7 @@ pfw_status pfw_grid_read(pfw_grid *grid, const pfw_call *call, pfw_error *error)
     return PFW_OK;
 }
 
-void pfw_grid_choose_grain(pfw_grid *grid, const pfw_call *call, size_t processes)
+void pfw_grid_choose_resolution(pfw_grid *grid, const pfw_call *call, size_t processes)
 {
     const pfw_run_facts *facts = pfw_run_describe(call->viewer->run);
     bool is_fine = pfw_call_text(call, "fine") != NULL;
@@ -39,11 +39,11 @@ void pfw_grid_choose_grain(pfw_grid *grid, const pfw_call *call, size_t processe
 
     grid->chunk_rows = (double)facts->events / (double)PFW_MAX(facts->chunks, 1);
 
-    /* A process writes its chunks one after another, so only window / grain of them can be longer
-     * than the grain. */
-    double grain_ns = window_ns * (double)processes * grid->chunk_rows / budget;
+    /* A process writes its chunks one after another, so only window / resolution of them can be
+     * longer than the resolution. */
+    double resolution_ns = window_ns * (double)processes * grid->chunk_rows / budget;
 
-    grid->grain_ns = (double)facts->events <= budget ? -1 : grain_ns;
+    grid->resolution_ns = (double)facts->events <= budget ? -1 : resolution_ns;
 }
 
 static double length_of(const pfw_entry *entry)
@@ -56,12 +56,12 @@ bool pfw_grid_blurs(const pfw_grid *grid, const pfw_entry *entry)
     return length_of(entry) > grid->column_ns;
 }
 
-bool pfw_grid_takes_whole(const pfw_grid *grid, const pfw_entry *entry)
+bool pfw_grid_takes_summary(const pfw_grid *grid, const pfw_entry *entry)
 {
-    if (grid->grain_ns < 0)
+    if (grid->resolution_ns < 0)
         return false;
 
     /* A large part is a group of chunks, whose own summaries are sharper and nearly as cheap. */
     return !pfw_grid_blurs(grid, entry) ||
-           (length_of(entry) <= grid->grain_ns && (double)entry->rows <= 2 * grid->chunk_rows);
+           (length_of(entry) <= grid->resolution_ns && (double)entry->rows <= 2 * grid->chunk_rows);
 }

@@ -1,7 +1,5 @@
 /* /api/overview: for each column, the time spent in each category and the bytes moved. */
-#include "base/array.h"
-#include "base/number.h"
-#include "trace/calls.h"
+#include "trace/roles.h"
 #include "view/grid.h"
 
 enum {
@@ -9,11 +7,10 @@ enum {
     NAME,
     TS,
     DUR,
-    SIZE,
-    FIELD_COUNT
+    SIZE
 };
 
-/* A sheet has a row of columns for each of these. */
+/* Each worker sums a row of columns for each of these. */
 enum {
     READ,
     WRITTEN,
@@ -23,221 +20,209 @@ enum {
     ROW_COUNT = FIRST_CATEGORY + SHOWN_CATEGORIES
 };
 
-/* What one worker has drawn. */
 typedef struct {
-    double *cells;
-    PFW_ARRAY(double *) targets; /* of a chunk's parts: the rows for time, then for bytes */
+    double cells[ROW_COUNT][PFW_MAX_COLUMNS];
     bool is_blurred;
-    char apart[PFW_CACHE_LINE];
-} sheet;
+} worker_sums;
 
+/* The operator, which writes the reply when it finishes. */
 typedef struct {
+    pfw_operator base;
+    pfw_call *call;
     pfw_grid grid;
     pfw_table *categories; /* those with most events first */
-    sheet *sheets;
-    unsigned sheet_count;
+    worker_sums *sums;
 } overview;
 
-static double *row_of(const overview *self, const sheet *on, size_t row)
-{
-    return on->cells + row * (size_t)self->grid.columns;
-}
+/* Where a series goes. Only transfers have a size, and a copy is drawn as what it writes. */
+typedef struct {
+    double *times;
+    double *sizes; /* or NULL */
+} series_rows;
 
-static size_t shown_count(const overview *self)
+static series_rows rows_of(const overview *self, unsigned worker, const pfw_resolved_series *series)
 {
-    return PFW_MIN(self->categories->row_count, (size_t)SHOWN_CATEGORIES);
-}
+    const pfw_table *categories = self->categories;
+    worker_sums *sums = &self->sums[worker];
+    pfw_cell cat = series->cells[PFW_FIELD_CAT];
+    series_rows rows = {.times = sums->cells[OTHER_CATEGORIES]};
 
-static double *time_row(const overview *self, const sheet *on, const pfw_part *part)
-{
-    for (size_t i = 0; i < shown_count(self); i++) {
-        if (self->categories->columns[0].cells[i] == part->series->cells[PFW_FIELD_CAT])
-            return row_of(self, on, FIRST_CATEGORY + i);
+    for (size_t i = 0; i < categories->row_count; i++)
+        if (categories->columns[0].cells[i] == cat)
+            rows.times = sums->cells[FIRST_CATEGORY + i];
+    if (series->flags & PFW_SERIES_HAS_SIZE) {
+        pfw_role role = pfw_classify(categories->texts, cat, series->cells[PFW_FIELD_NAME]).role;
+
+        rows.sizes = sums->cells[role == PFW_ROLE_READ ? READ : WRITTEN];
     }
-    return row_of(self, on, OTHER_CATEGORIES);
-}
-
-/* Only transfers have a size. A copy is drawn as what it writes. */
-static double *bytes_row(const overview *self, const sheet *on, const pfw_part *part)
-{
-    const pfw_texts *texts = self->categories->texts;
-    const pfw_cell *cells = part->series->cells;
-
-    if (!(part->series->flags & PFW_SERIES_HAS_SIZE) || !pfw_cell_is_text(cells[PFW_FIELD_NAME]) ||
-        !pfw_cell_is_text(cells[PFW_FIELD_CAT]))
-        return NULL;
-
-    pfw_call_type call = pfw_call_type_of(pfw_texts_get(texts, cells[PFW_FIELD_CAT]),
-                                          pfw_texts_get(texts, cells[PFW_FIELD_NAME]));
-    return row_of(self, on, call.kind == PFW_CALL_READ ? READ : WRITTEN);
+    return rows;
 }
 
 /* Each call counts for a nanosecond more than it took, so that instants show. */
-static void spread(pfw_sweep sweep, double *times, double time_ns, double *sizes, double bytes)
+static void spread(pfw_column_range range, series_rows rows, double time_ns, double bytes)
 {
-    for (int column = sweep.first; column <= sweep.last; column++) {
-        double share = pfw_sweep_share(&sweep, column);
+    for (int column = range.first; column <= range.last; column++) {
+        double share = pfw_column_share(&range, column);
 
-        times[column] += time_ns * share;
-        if (sizes)
-            sizes[column] += bytes * share;
+        rows.times[column] += time_ns * share;
+        if (rows.sizes)
+            rows.sizes[column] += bytes * share;
     }
 }
 
-static pfw_need judge(void *context, const pfw_part *part)
+static pfw_need need(pfw_operator *base, const pfw_part *part)
 {
-    const overview *self = context;
+    bool is_aggregated = part->series->flags & PFW_SERIES_AGGREGATED;
 
-    return pfw_grid_takes_whole(&self->grid, part->entry) &&
-                   !(part->series->flags & PFW_SERIES_AGGREGATED)
+    return !is_aggregated && pfw_grid_takes_summary(&((overview *)base)->grid, part->entry)
                ? PFW_NEEDS_SUMMARY
                : PFW_NEEDS_ROWS;
 }
 
-static pfw_status take_whole(void *context, unsigned worker, const pfw_part *part, pfw_error *error)
+static pfw_status take_summary(pfw_operator *base, unsigned worker, const pfw_part *part,
+                               pfw_error *error)
 {
-    overview *self = context;
-    sheet *on = &self->sheets[worker];
+    overview *self = (overview *)base;
     const pfw_entry *entry = part->entry;
 
     (void)error;
-    on->is_blurred |= pfw_grid_blurs(&self->grid, entry);
-    spread(pfw_sweep_over(&self->grid, entry->ts.least, PFW_MAX(entry->last_end, entry->ts.most)),
-           time_row(self, on, part), PFW_MAX((double)entry->dur_sum, 0) + (double)entry->calls,
-           bytes_row(self, on, part), (double)entry->size_sum);
+    self->sums[worker].is_blurred |= pfw_grid_blurs(&self->grid, entry);
+    spread(
+        pfw_columns_under(&self->grid, entry->ts.least, PFW_MAX(entry->last_end, entry->ts.most)),
+        rows_of(self, worker, part->series),
+        PFW_MAX((double)entry->dur_sum, 0) + (double)entry->calls, (double)entry->size_sum);
     return PFW_OK;
 }
 
-static pfw_status find_targets(const overview *self, sheet *on, const pfw_batch *rows,
-                               pfw_error *error)
+static pfw_status push(pfw_operator *base, const pfw_task *task, pfw_batch *batch, pfw_error *error)
 {
-    if (!PFW_RESERVE(on->targets, 2 * rows->part_count))
-        return pfw_fail_memory(error);
-    for (size_t i = 0; i < rows->part_count; i++) {
-        on->targets.items[2 * i] = time_row(self, on, &rows->parts[i]);
-        on->targets.items[2 * i + 1] = bytes_row(self, on, &rows->parts[i]);
-    }
-    return PFW_OK;
-}
-
-static pfw_status take_rows(void *context, const pfw_task *task, pfw_batch *rows, pfw_error *error)
-{
-    overview *self = context;
-    sheet *on = &self->sheets[task->worker];
+    const overview *self = (overview *)base;
     const pfw_aggregated *const *aggregated = NULL;
-    const pfw_cell *cells[FIELD_COUNT];
+    const pfw_cell *cells[SIZE + 1];
     const uint32_t *parts;
+    series_rows *rows;
 
     for (size_t field = TS; field <= SIZE; field++)
-        PFW_TRY(pfw_batch_cells(rows, field, rows->pool, &cells[field], error));
-    PFW_TRY(pfw_batch_parts(rows, &parts, error));
-    if (rows->has_aggregated)
-        PFW_TRY(pfw_batch_aggregated(rows, &aggregated, error));
-    PFW_TRY(find_targets(self, on, rows, error));
+        PFW_TRY(pfw_batch_cells(batch, field, batch->pool, &cells[field], error));
+    PFW_TRY(pfw_batch_parts(batch, &parts, error));
+    if (batch->has_aggregated)
+        PFW_TRY(pfw_batch_aggregated(batch, &aggregated, error));
+    if (!PFW_BATCH_ROOM(batch, rows, batch->part_count))
+        return pfw_fail_memory(error);
+    for (size_t i = 0; i < batch->part_count; i++)
+        rows[i] = rows_of(self, task->worker, batch->parts[i].series);
 
-    for (size_t i = 0; i < rows->count; i++) {
-        double *const *targets = &on->targets.items[2 * parts[i]];
+    for (size_t i = 0; i < batch->count; i++) {
         bool is_row = aggregated && aggregated[i];
         double calls = is_row ? (double)aggregated[i]->calls : 1;
         int64_t dur_ns = pfw_length_of(cells[DUR][i]);
         int64_t end_ns = cells[TS][i] + (is_row ? self->grid.interval_ns : dur_ns);
 
-        spread(pfw_sweep_over(&self->grid, cells[TS][i], end_ns), targets[0],
-               calls * ((double)dur_ns + 1), targets[1],
-               calls * (double)pfw_length_of(cells[SIZE][i]));
+        spread(pfw_columns_under(&self->grid, cells[TS][i], end_ns), rows[parts[i]],
+               calls * ((double)dur_ns + 1), calls * (double)pfw_length_of(cells[SIZE][i]));
     }
     return PFW_OK;
 }
 
-static pfw_status draw(overview *self, const pfw_call *call, pfw_error *error)
+static void write_row(const overview *self, const char *key, size_t row)
 {
-    const pfw_field fields[FIELD_COUNT] = {
-        pfw_field_of(PFW_FIELD_CAT), pfw_field_of(PFW_FIELD_NAME), pfw_field_of(PFW_FIELD_TS),
-        pfw_field_of(PFW_FIELD_DUR), pfw_field_of(PFW_FIELD_SIZE)};
-    const pfw_consumer consumer = {fields,
-                                   FIELD_COUNT,
-                                   .need = judge,
-                                   .take_summary = take_whole,
-                                   .take_batch = take_rows,
-                                   .context = self};
-    unsigned threads = pfw_run_describe(call->viewer->run)->threads;
-    pfw_query_stats stats = {0};
+    pfw_buffer *out = &self->call->reply;
 
-    self->sheets = calloc(threads, sizeof *self->sheets);
-    for (; self->sheets && self->sheet_count < threads; self->sheet_count++) {
-        sheet *on = &self->sheets[self->sheet_count];
-
-        on->cells = calloc(ROW_COUNT * (size_t)self->grid.columns, sizeof *on->cells);
-        if (!on->cells)
-            break;
-    }
-    if (!self->sheets || self->sheet_count < threads)
-        return pfw_fail_memory(error);
-    return pfw_scan(call->viewer->run, call->selection, &consumer, &stats, error);
-}
-
-static void write_row(const overview *self, pfw_buffer *out, const char *label, size_t row)
-{
-    pfw_buffer_add_text(out, label);
+    pfw_json_begin_array(out, key);
     for (int column = 0; column < self->grid.columns; column++) {
         double total = 0;
 
-        for (unsigned worker = 0; worker < self->sheet_count; worker++)
-            total += row_of(self, &self->sheets[worker], row)[column];
-        pfw_buffer_add_byte(out, column ? ',' : '[');
-        pfw_wide_write(out, (pfw_wide)(total + 0.5));
+        for (unsigned worker = 0; worker < self->base.execution->threads; worker++)
+            total += self->sums[worker].cells[row][column];
+        pfw_json_add_integer(out, NULL, (pfw_wide)(total + 0.5));
     }
-    pfw_buffer_add_byte(out, ']');
+    pfw_json_end_array(out);
 }
 
-static void write_overview(const overview *self, pfw_call *call)
+static pfw_status write_overview(pfw_operator *base, pfw_error *error)
 {
-    pfw_buffer *out = &call->reply;
+    const overview *self = (overview *)base;
+    pfw_buffer *out = &self->call->reply;
     bool is_blurred = false;
 
-    for (unsigned worker = 0; worker < self->sheet_count; worker++)
-        is_blurred |= self->sheets[worker].is_blurred;
-    pfw_buffer_format(out, "{\"blurred\":%s", is_blurred ? "true" : "false");
-    write_row(self, out, ",\"read\":", READ);
-    write_row(self, out, ",\"written\":", WRITTEN);
-    write_row(self, out, ",\"others\":", OTHER_CATEGORIES);
+    for (unsigned worker = 0; worker < base->execution->threads; worker++)
+        is_blurred |= self->sums[worker].is_blurred;
+    out->length = 0; /* an earlier try may have come this far */
+    pfw_json_begin_object(out, NULL);
+    pfw_json_add_boolean(out, "blurred", is_blurred);
+    write_row(self, "read", READ);
+    write_row(self, "written", WRITTEN);
+    write_row(self, "others", OTHER_CATEGORIES);
 
-    pfw_buffer_add_text(out, ",\"categories\":[");
-    for (size_t i = 0; i < shown_count(self); i++) {
-        pfw_buffer_add_text(out, i ? ",{\"name\":" : "{\"name\":");
-        pfw_call_add_label(call, self->categories->columns[0].cells[i]);
-        write_row(self, out, ",\"busy\":", FIRST_CATEGORY + i);
-        pfw_buffer_add_byte(out, '}');
+    pfw_json_begin_array(out, "categories");
+    for (size_t i = 0; i < self->categories->row_count; i++) {
+        pfw_json_begin_object(out, NULL);
+        pfw_call_add_label(self->call, "name", self->categories->columns[0].cells[i]);
+        write_row(self, "busy", FIRST_CATEGORY + i);
+        pfw_json_end_object(out);
     }
-    pfw_buffer_add_text(out, "]}");
+    pfw_json_end_array(out);
+    pfw_json_end_object(out);
+    return pfw_buffer_status(out, error);
+}
+
+static void close_overview(pfw_operator *base)
+{
+    free(((overview *)base)->sums);
+}
+
+static pfw_status open_overview(void *context, const pfw_execution *execution, pfw_schema input,
+                                pfw_operator **opened, pfw_error *error)
+{
+    static const pfw_operator_methods methods = {push, write_overview, .close = close_overview,
+                                                 .need = need, .take_summary = take_summary};
+    overview *self = context;
+
+    (void)input;
+    self->base = (pfw_operator){.methods = &methods, .execution = execution};
+    self->sums = calloc(execution->threads, sizeof *self->sums);
+    if (!self->sums)
+        return pfw_fail_memory(error);
+    *opened = &self->base;
+    return PFW_OK;
+}
+
+/* Without the page's filter, which may be costly, so that a category also keeps its place. */
+static pfw_status list_categories(const pfw_viewer *viewer, pfw_table **categories,
+                                  pfw_error *error)
+{
+    pfw_plan *plan = pfw_plan_open(viewer->selection);
+
+    pfw_plan_group_by(plan, "cat");
+    pfw_plan_aggregate(plan, (pfw_aggregation){.function = PFW_AGGREGATE_COUNT});
+    pfw_plan_sort(plan, "count", PFW_DESCENDING);
+    pfw_plan_sort(plan, "cat", PFW_ASCENDING);
+    pfw_plan_limit(plan, SHOWN_CATEGORIES);
+
+    pfw_status status = pfw_plan_collect(viewer->run, plan, categories, NULL, error);
+
+    pfw_plan_close(plan);
+    return status;
 }
 
 pfw_status pfw_answer_overview(pfw_call *call, pfw_error *error)
 {
-    overview self = {0};
+    static const char *const fields[] = {"cat", "name", "ts", "dur", "size"};
+    overview self = {.call = call};
 
     PFW_TRY(pfw_grid_read(&self.grid, call, error));
     PFW_TRY(pfw_call_select(call, error));
-    pfw_grid_choose_grain(&self.grid, call, pfw_run_describe(call->viewer->run)->files);
+    PFW_TRY(list_categories(call->viewer, &self.categories, error));
+    pfw_grid_choose_resolution(&self.grid, call, pfw_run_describe(call->viewer->run)->files);
 
-    /* Without the page's filter, which may be costly, so that a category also keeps its place. */
-    pfw_query query = {.selection = call->viewer->selection,
-                       .group_by = "cat",
-                       .aggregates = "count",
-                       .limited = true,
-                       .limit = SHOWN_CATEGORIES};
-    pfw_status status = pfw_query_collect(call->viewer->run, &query, &self.categories, NULL, error);
+    pfw_plan *plan = pfw_plan_open(call->selection);
 
-    if (status == PFW_OK)
-        status = draw(&self, call, error);
-    if (status == PFW_OK)
-        write_overview(&self, call);
+    for (size_t i = 0; i < PFW_COUNT_OF(fields); i++)
+        pfw_plan_project(plan, fields[i]);
+    pfw_plan_apply(plan, open_overview, &self);
 
-    for (unsigned worker = 0; worker < self.sheet_count; worker++) {
-        free(self.sheets[worker].cells);
-        free((void *)self.sheets[worker].targets.items);
-    }
-    free(self.sheets);
+    pfw_status status = pfw_call_run(call, plan, error);
+
     pfw_table_close(self.categories);
     return status;
 }

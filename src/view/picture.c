@@ -1,10 +1,10 @@
 #include "view/picture.h"
 
-/* Stands for the strip in a sighting on any. */
+/* Stands for the strip in the counts over all strips. */
 #define ANY_STRIP UINT32_MAX
 
 /* How many events of a name were seen in each lane. */
-struct pfw_sighting {
+struct pfw_lane_counts {
     float events[PFW_AGGREGATED_LANE];
 };
 
@@ -19,26 +19,26 @@ void pfw_picture_clear(pfw_picture *picture)
         *strip = (pfw_strip){.track = strip->track};
     }
     pfw_dictionary_free(&picture->seen);
-    free(picture->sightings.items);
+    free(picture->lane_counts.items);
     memset(&picture->seen, 0, sizeof picture->seen);
-    memset(&picture->sightings, 0, sizeof picture->sightings);
+    memset(&picture->lane_counts, 0, sizeof picture->lane_counts);
     picture->span_count = 0;
     picture->is_blurred = false;
 }
 
-static void note_sighting(pfw_picture *picture, uint32_t strip, uint32_t name, unsigned lane,
+static void count_in_lane(pfw_picture *picture, uint32_t strip, uint32_t name, unsigned lane,
                           float events)
 {
     const uint32_t keys[2][2] = {{strip, name}, {ANY_STRIP, name}};
 
-    if (picture->grid.grain_ns < 0 || lane >= PFW_AGGREGATED_LANE)
+    if (picture->grid.resolution_ns < 0 || lane >= PFW_AGGREGATED_LANE)
         return;
     for (size_t i = 0; i < PFW_COUNT_OF(keys); i++) {
         uint32_t id =
             pfw_dictionary_add(&picture->seen, (pfw_bytes){(const char *)keys[i], sizeof keys[i]});
 
-        if (id != PFW_NO_ID && PFW_EXTEND(picture->sightings, (size_t)id + 1))
-            picture->sightings.items[id].events[lane] += events;
+        if (id != PFW_NO_ID && PFW_EXTEND(picture->lane_counts, (size_t)id + 1))
+            picture->lane_counts.items[id].events[lane] += events;
         else
             picture->failed = true;
     }
@@ -53,10 +53,10 @@ static unsigned usual_lane(const pfw_picture *picture, uint32_t strip, uint32_t 
     for (size_t i = 0; i < PFW_COUNT_OF(keys) && id == PFW_NO_ID; i++)
         id =
             pfw_dictionary_find(&picture->seen, (pfw_bytes){(const char *)keys[i], sizeof keys[i]});
-    if (id >= picture->sightings.count)
+    if (id >= picture->lane_counts.count)
         return usual;
 
-    const float *events = picture->sightings.items[id].events;
+    const float *events = picture->lane_counts.items[id].events;
 
     for (unsigned lane = 1; lane < PFW_AGGREGATED_LANE; lane++)
         usual = events[lane] > events[usual] ? lane : usual;
@@ -68,48 +68,48 @@ void pfw_picture_add_span(pfw_picture *picture, size_t strip, pfw_span span)
     picture->failed |= !PFW_PUSH(picture->strips[strip].spans, span);
     picture->span_count++;
     if (!span.calls)
-        note_sighting(picture, (uint32_t)strip, span.name, span.lane, 1);
+        count_in_lane(picture, (uint32_t)strip, span.slice.name, span.lane, 1);
 }
 
 /* NULL if memory is short. */
-static pfw_patch *lane_of(pfw_picture *picture, size_t strip, unsigned lane)
+static pfw_density *lane_of(pfw_picture *picture, size_t strip, unsigned lane)
 {
-    pfw_patch **patches = &picture->strips[strip].lanes[lane];
+    pfw_density **densities = &picture->strips[strip].lanes[lane];
 
-    if (!*patches)
-        *patches = calloc((size_t)picture->grid.columns, sizeof **patches);
-    picture->failed |= !*patches;
-    return *patches;
+    if (!*densities)
+        *densities = calloc((size_t)picture->grid.columns, sizeof **densities);
+    picture->failed |= !*densities;
+    return *densities;
 }
 
-void pfw_picture_add_patch(pfw_picture *picture, size_t strip, unsigned lane, int column,
-                           const pfw_patch *patch)
+void pfw_picture_add_density(pfw_picture *picture, size_t strip, unsigned lane, int column,
+                             const pfw_density *density)
 {
-    pfw_patch *patches = lane_of(picture, strip, lane);
+    pfw_density *densities = lane_of(picture, strip, lane);
 
-    if (!patches)
+    if (!densities)
         return;
-    patches[column].events += patch->events;
-    patches[column].busy += patch->busy;
-    for (size_t slot = 0; slot < PFW_PATCH_NAMES; slot++) {
-        if (patch->shares[slot] > 0) {
-            pfw_patch_add_share(&patches[column], patch->names[slot], patch->shares[slot]);
-            note_sighting(picture, (uint32_t)strip, patch->names[slot], lane, patch->events);
+    densities[column].events += density->events;
+    densities[column].busy += density->busy;
+    for (size_t slot = 0; slot < PFW_DENSITY_NAMES; slot++) {
+        if (density->shares[slot] > 0) {
+            pfw_density_add_share(&densities[column], density->names[slot], density->shares[slot]);
+            count_in_lane(picture, (uint32_t)strip, density->names[slot], lane, density->events);
         }
     }
 }
 
-void pfw_picture_add_smear(pfw_picture *picture, const pfw_smear *smear)
+void pfw_picture_add_summary(pfw_picture *picture, const pfw_summary_slice *summary)
 {
-    pfw_sweep sweep = pfw_sweep_over(&picture->grid, smear->begin_ns, smear->end_ns);
-    pfw_patch *patches =
-        lane_of(picture, smear->strip, usual_lane(picture, smear->strip, smear->name));
+    pfw_column_range range = pfw_columns_under(&picture->grid, summary->begin_ns, summary->end_ns);
+    pfw_density *densities =
+        lane_of(picture, summary->strip, usual_lane(picture, summary->strip, summary->name));
 
-    for (int column = sweep.first; patches && column <= sweep.last; column++) {
-        float share = (float)pfw_sweep_share(&sweep, column);
+    for (int column = range.first; densities && column <= range.last; column++) {
+        float share = (float)pfw_column_share(&range, column);
 
-        patches[column].events += smear->events * share;
-        patches[column].busy += smear->busy * share;
-        pfw_patch_add_share(&patches[column], smear->name, smear->busy * share);
+        densities[column].events += summary->events * share;
+        densities[column].busy += summary->busy * share;
+        pfw_density_add_share(&densities[column], summary->name, summary->busy * share);
     }
 }

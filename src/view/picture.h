@@ -4,6 +4,7 @@
 #define PFW_VIEW_PICTURE_H
 
 #include "base/dictionary.h"
+#include "exec/nest.h"
 #include "view/grid.h"
 
 enum {
@@ -11,23 +12,21 @@ enum {
     PFW_SPAN_LANES = 64,
     PFW_DENSITY_LANES = 12, /* the last holds aggregated rows, where they are too many to send */
     PFW_AGGREGATED_LANE = PFW_DENSITY_LANES - 1,
-    PFW_PATCH_NAMES = 3
+    PFW_DENSITY_NAMES = 3
 };
 
 /* One lane of one column. Only its busiest names are kept. Empty when zeroed. */
 typedef struct {
     float events;
     float busy; /* in columns, of every name */
-    uint32_t names[PFW_PATCH_NAMES];
-    float shares[PFW_PATCH_NAMES];
-} pfw_patch;
+    uint32_t names[PFW_DENSITY_NAMES];
+    float shares[PFW_DENSITY_NAMES];
+} pfw_density;
 
 typedef struct {
-    int64_t begin_ns;
-    int64_t length_ns; /* of an aggregated row, the sum of its calls' */
-    int64_t calls;     /* 0 unless it is an aggregated row */
-    uint32_t name;     /* the number of a text */
-    uint8_t lane;      /* until it is laid out, the spans around it that are not outer */
+    pfw_slice slice; /* first, for pfw_slice_compare; an aggregated row is as long as its calls */
+    int64_t calls;   /* 0 unless it is an aggregated row */
+    uint8_t lane;    /* until it is laid out, the spans around it that are not outer */
     /* It holds events that its own chunk lacks. Their lanes of density do not count it, so they are
      * moved down afterwards. */
     bool is_outer;
@@ -36,7 +35,7 @@ typedef struct {
 typedef struct {
     size_t track; /* among the viewer's */
     PFW_ARRAY(pfw_span) spans;
-    pfw_patch *lanes[PFW_DENSITY_LANES]; /* each NULL, or a patch for each column */
+    pfw_density *lanes[PFW_DENSITY_LANES]; /* each NULL, or one for each column */
 } pfw_strip;
 
 /* Empty when zeroed, but for grid. One thread at a time. */
@@ -50,32 +49,32 @@ typedef struct {
 
     /* Summaries do not say how events nest, so they go where single events of their name were. */
     pfw_dictionary seen; /* of a strip and a name */
-    PFW_ARRAY(struct pfw_sighting) sightings;
+    PFW_ARRAY(struct pfw_lane_counts) lane_counts;
 } pfw_picture;
 
 /* Forgets what was drawn, and keeps the grid and the tracks. */
 void pfw_picture_clear(pfw_picture *picture);
 
-static inline void pfw_patch_add_share(pfw_patch *patch, uint32_t name, float share)
+static inline void pfw_density_add_share(pfw_density *density, uint32_t name, float share)
 {
     size_t least = 0;
 
-    for (size_t slot = 0; slot < PFW_PATCH_NAMES; slot++) {
-        if (patch->names[slot] == name) {
-            patch->shares[slot] += share;
+    for (size_t slot = 0; slot < PFW_DENSITY_NAMES; slot++) {
+        if (density->names[slot] == name) {
+            density->shares[slot] += share;
             return;
         }
-        least = patch->shares[slot] < patch->shares[least] ? slot : least;
+        least = density->shares[slot] < density->shares[least] ? slot : least;
     }
-    if (share > patch->shares[least]) {
-        patch->names[least] = name;
-        patch->shares[least] = share;
+    if (share > density->shares[least]) {
+        density->names[least] = name;
+        density->shares[least] = share;
     }
 }
 
 void pfw_picture_add_span(pfw_picture *picture, size_t strip, pfw_span span);
-void pfw_picture_add_patch(pfw_picture *picture, size_t strip, unsigned lane, int column,
-                           const pfw_patch *patch);
+void pfw_picture_add_density(pfw_picture *picture, size_t strip, unsigned lane, int column,
+                             const pfw_density *density);
 
 /* Events of one name that are known only as a whole. */
 typedef struct {
@@ -85,10 +84,10 @@ typedef struct {
     int64_t end_ns;
     float events;
     float busy;
-} pfw_smear;
+} pfw_summary_slice;
 
-/* Call after every span and patch has been added. */
-void pfw_picture_add_smear(pfw_picture *picture, const pfw_smear *smear);
+/* Call after all spans and densities have been added. */
+void pfw_picture_add_summary(pfw_picture *picture, const pfw_summary_slice *summary);
 
 /* Lays out the spans, and appends the picture to the call's reply. */
 PFW_MUST_USE pfw_status pfw_picture_write(pfw_picture *picture, pfw_call *call, pfw_error *error);

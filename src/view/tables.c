@@ -1,11 +1,8 @@
 /* /api/query, /api/histogram and /api/export: what pfw-query and pfw-report would answer. */
-#include <inttypes.h>
-
 #include "base/human.h"
-#include "base/json.h"
 #include "base/units.h"
+#include "exec/histogram.h"
 #include "pfw/write.h"
-#include "report/bins.h"
 #include "view/call.h"
 
 static pfw_status read_query(pfw_call *call, pfw_query *query, pfw_error *error)
@@ -39,47 +36,54 @@ pfw_status pfw_answer_query(pfw_call *call, pfw_error *error)
     PFW_TRY(read_query(call, &query, error));
     PFW_TRY(pfw_query_collect(call->viewer->run, &query, &table, &stats, error));
 
-    pfw_buffer_format(out,
-                      "{\"groups\":%" PRIu64 ",\"leftOut\":%" PRIu64 ",\"estimated\":%" PRIu64
-                      ",\"lines\":[",
-                      stats.groups, stats.left_out, stats.estimated + stats.cut);
-    for (size_t row = 0; table->lines && row < table->row_count; row++) {
-        pfw_buffer_add_text(out, row ? "," : "");
-        pfw_json_write_string(out, table->lines[row]);
-    }
-    PFW_TRY(pfw_call_add_table(call, "],\"rows\":", table, error));
-    pfw_buffer_add_byte(out, '}');
-    return PFW_OK;
+    pfw_json_begin_object(out, NULL);
+    pfw_json_add_integer(out, "groups", stats.groups);
+    pfw_json_add_integer(out, "leftOut", stats.left_out);
+    pfw_json_add_integer(out, "estimated", stats.estimated + stats.cut);
+    pfw_json_begin_array(out, "lines");
+    for (size_t row = 0; table->lines && row < table->row_count; row++)
+        pfw_json_add_string(out, NULL, table->lines[row]);
+    pfw_json_end_array(out);
+
+    pfw_status status = pfw_call_add_table(call, "rows", table, error);
+
+    pfw_json_end_object(out);
+    pfw_table_close(table);
+    return status;
 }
 
 /* The counts of negative durations, of zero, and of each power of two of nanoseconds. */
 pfw_status pfw_answer_histogram(pfw_call *call, pfw_error *error)
 {
-    pfw_run *run = call->viewer->run;
-    pfw_reporter reporter = {.run = run, .texts = pfw_run_texts(run)};
-    pfw_bins bins;
+    pfw_histogram histogram;
 
     PFW_TRY(pfw_call_select(call, error));
 
-    pfw_status status =
-        pfw_bins_scan(&reporter, call->selection, pfw_field_of(PFW_FIELD_DUR), &bins, error);
+    pfw_plan *plan = pfw_plan_open(call->selection);
 
-    pfw_arena_free(&reporter.scratch);
-    PFW_TRY(status);
+    pfw_plan_histogram(plan, "dur", &histogram);
+    PFW_TRY(pfw_call_run(call, plan, error));
+
+    pfw_json_begin_array(&call->reply, NULL);
     for (size_t bin = 0; bin < PFW_BIN_COUNT; bin++)
-        pfw_buffer_format(&call->reply, "%c%" PRIu64, bin ? ',' : '[', bins.counts[bin]);
-    pfw_buffer_add_byte(&call->reply, ']');
+        pfw_json_add_integer(&call->reply, NULL, histogram.counts[bin]);
+    pfw_json_end_array(&call->reply);
     return PFW_OK;
 }
 
 static pfw_status check_export_size(const pfw_call *call, pfw_error *error)
 {
-    pfw_query query = {.selection = call->selection, .aggregates = "count"};
+    pfw_plan *plan = pfw_plan_open(call->selection);
     pfw_table *table;
 
-    PFW_TRY(pfw_query_collect(call->viewer->run, &query, &table, NULL, error));
+    pfw_plan_aggregate(plan, (pfw_aggregation){.function = PFW_AGGREGATE_COUNT});
 
-    int64_t count = table->row_count ? table->columns[0].cells[0] : 0;
+    pfw_status status = pfw_plan_collect(call->viewer->run, plan, &table, NULL, error);
+
+    pfw_plan_close(plan);
+    PFW_TRY(status);
+
+    int64_t count = table->columns[0].cells[0];
 
     pfw_table_close(table);
     if (count > PFW_VIEW_MAX_EXPORTED)

@@ -1,19 +1,6 @@
 /* /api/timeline: scans the window of some tracks into a picture. */
-#include <inttypes.h>
-
-#include "base/texts.h"
 #include "base/units.h"
-#include "view/painter.h"
-
-enum {
-    TID,
-    TS,
-    DUR,
-    NAME,
-    HOST,
-    PID,
-    FIELD_COUNT
-};
+#include "view/raster.h"
 
 enum {
     MOST_SINGLE_EVENTS = 12000, /* up to these, even the shortest event is a span */
@@ -21,59 +8,37 @@ enum {
     SPAN_GROWTH = 4 /* of the shortest span, from one try to the next */
 };
 
-/* What names a track, in the order of its columns. */
+/* The operator, and the picture that it draws. */
 typedef struct {
-    pfw_cell cells[PFW_TRACK_TID + 1];
-} track_key;
-
-#define PROCESS_KEY_BYTES (PFW_TRACK_TID * sizeof(pfw_cell))
-
-typedef struct {
+    pfw_operator base;
+    pfw_schema input;
     pfw_picture picture;
-    pfw_easel easel;
-    pfw_dictionary strips; /* by track_key */
+    pfw_raster_target target;
+    pfw_dictionary strips; /* by pfw_thread_key */
     pfw_dictionary processes;
-    pfw_painter *painters;
-    unsigned painter_count;
+    pfw_rasterizer *workers;
 } timeline;
 
-static track_key key_of(const pfw_part *part, pfw_cell tid)
-{
-    return (track_key){
-        {part->series->cells[PFW_FIELD_HOST], part->series->cells[PFW_FIELD_PID], tid}};
-}
-
-static uint32_t find_strip(const timeline *self, track_key key)
-{
-    return pfw_dictionary_find(&self->strips, (pfw_bytes){(const char *)&key, sizeof key});
-}
-
-/* Of a part that has one thread. */
-static uint32_t strip_of(const timeline *self, const pfw_part *part)
+/* Of a part with several threads, the first. */
+static pfw_thread thread_of(const pfw_part *part)
 {
     bool has_tid = part->series->flags & PFW_SERIES_HAS_TID;
 
-    return find_strip(self, key_of(part, has_tid ? part->entry->tid.least : PFW_MISSING));
+    return pfw_thread_of_series(part->series, has_tid ? part->entry->tid.least : PFW_MISSING);
 }
 
-static uint32_t name_of(const pfw_part *part)
+static pfw_need need(pfw_operator *base, const pfw_part *part)
 {
-    return (uint32_t)pfw_text_number(part->series->cells[PFW_FIELD_NAME]);
-}
-
-static pfw_need judge(void *context, const pfw_part *part)
-{
-    const timeline *self = context;
+    const timeline *self = (timeline *)base;
     const pfw_grid *grid = &self->picture.grid;
     const pfw_entry *entry = part->entry;
     bool is_aggregated = part->series->flags & PFW_SERIES_AGGREGATED;
     bool has_one_thread = entry->tid.least == entry->tid.most;
     int64_t end_ns = PFW_MAX(entry->last_end, entry->ts.most);
-    track_key key = key_of(part, PFW_MISSING);
+    pfw_thread thread = thread_of(part);
     uint32_t found = has_one_thread
-                         ? strip_of(self, part)
-                         : pfw_dictionary_find(&self->processes,
-                                               (pfw_bytes){(const char *)&key, PROCESS_KEY_BYTES});
+                         ? pfw_dictionary_find(&self->strips, pfw_thread_key(&thread))
+                         : pfw_dictionary_find(&self->processes, pfw_process_key(&thread));
 
     if (found == PFW_NO_ID || (!is_aggregated && end_ns < grid->begin_ns))
         return PFW_NEEDS_NOTHING;
@@ -82,129 +47,172 @@ static pfw_need judge(void *context, const pfw_part *part)
     int64_t middle_ns = grid->begin_ns + (grid->end_ns - grid->begin_ns) / 2;
     bool is_sample = entry->ts.least <= middle_ns && middle_ns <= end_ns;
 
-    return has_one_thread && !is_aggregated && !is_sample && pfw_grid_takes_whole(grid, entry)
+    return has_one_thread && !is_aggregated && !is_sample && pfw_grid_takes_summary(grid, entry)
                ? PFW_NEEDS_SUMMARY
                : PFW_NEEDS_ROWS;
 }
 
-static pfw_status take_whole(void *context, unsigned worker, const pfw_part *part, pfw_error *error)
+static pfw_status take_summary(pfw_operator *base, unsigned worker, const pfw_part *part,
+                               pfw_error *error)
 {
-    timeline *self = context;
-    pfw_painter *painter = &self->painters[worker];
+    timeline *self = (timeline *)base;
+    pfw_rasterizer *rasterizer = &self->workers[worker];
     const pfw_grid *grid = &self->picture.grid;
     const pfw_entry *entry = part->entry;
+    pfw_thread thread = thread_of(part);
     double busy_ns = PFW_MAX((double)entry->dur_sum, 0) + (double)entry->calls;
-    pfw_smear smear = {.strip = strip_of(self, part),
-                       .name = name_of(part),
-                       .begin_ns = entry->ts.least,
-                       .end_ns = PFW_MAX(entry->last_end, entry->ts.most),
-                       .events = (float)entry->calls,
-                       .busy = (float)(busy_ns * grid->columns_per_ns)};
+    pfw_summary_slice summary = {
+        .strip = pfw_dictionary_find(&self->strips, pfw_thread_key(&thread)),
+        .name = (uint32_t)pfw_text_number(part->series->cells[PFW_FIELD_NAME]),
+        .begin_ns = entry->ts.least,
+        .end_ns = PFW_MAX(entry->last_end, entry->ts.most),
+        .events = (float)entry->calls,
+        .busy = (float)(busy_ns * grid->columns_per_ns)};
 
-    painter->is_blurred |= pfw_grid_blurs(grid, entry);
-    return PFW_PUSH(painter->smears, smear) ? PFW_OK : pfw_fail_memory(error);
+    rasterizer->is_blurred |= pfw_grid_blurs(grid, entry);
+    return PFW_PUSH(rasterizer->summaries, summary) ? PFW_OK : pfw_fail_memory(error);
 }
 
-typedef struct {
-    const pfw_cell *cells[DUR + 1];
-    const uint32_t *parts;
-    const pfw_aggregated *const *aggregated;
-} columns;
-
-static void gather_strokes(const timeline *self, pfw_painter *painter, const pfw_batch *rows,
-                           const columns *in)
+static bool add_slice(pfw_rasterizer *rasterizer, size_t strip, pfw_slice slice,
+                      const pfw_aggregated *row)
 {
-    const pfw_grid *grid = &self->picture.grid;
-    track_key previous = {0};
-    uint32_t strip = PFW_NO_ID;
+    const pfw_grid *grid = &rasterizer->target->picture->grid;
 
-    painter->strokes.count = 0;
-    for (size_t i = 0; i < rows->count; i++) {
-        const pfw_part *part = &rows->parts[in->parts[i]];
-        const pfw_aggregated *row = in->aggregated ? in->aggregated[i] : NULL;
-        track_key key = key_of(part, in->cells[TID][i]);
-        int64_t begin_ns = in->cells[TS][i];
-        int64_t end_ns = begin_ns + (row ? grid->interval_ns : pfw_length_of(in->cells[DUR][i]));
+    if (row)
+        slice.end_ns = slice.start_ns + grid->interval_ns;
+    if (slice.end_ns < grid->begin_ns)
+        return true;
+    if (row)
+        pfw_rasterizer_draw_row(rasterizer, strip, slice, row);
+    return row || PFW_PUSH(rasterizer->strips.items[strip].pending, slice);
+}
 
-        if (i == 0 || memcmp(&key, &previous, sizeof key) != 0)
-            strip = find_strip(self, previous = key);
-        if (strip != PFW_NO_ID && end_ns >= grid->begin_ns)
-            painter->strokes.items[painter->strokes.count++] =
-                (pfw_stroke){begin_ns, end_ns, strip, name_of(part), row};
+static pfw_status add_batch(const timeline *self, pfw_rasterizer *rasterizer, pfw_batch *batch,
+                            pfw_error *error)
+{
+    const pfw_aggregated *const *aggregated = NULL;
+    pfw_slice_batch loaded;
+
+    PFW_TRY(pfw_slice_batch_load(batch, self->input, &loaded, error));
+    if (batch->has_aggregated)
+        PFW_TRY(pfw_batch_aggregated(batch, &aggregated, error));
+
+    for (size_t first = 0, end; first < batch->count; first = end) {
+        pfw_thread thread;
+
+        end = pfw_slice_batch_thread(&loaded, first, &thread);
+
+        uint32_t strip = pfw_dictionary_find(&self->strips, pfw_thread_key(&thread));
+
+        for (size_t row = first; strip != PFW_NO_ID && row < end; row++)
+            if (!add_slice(rasterizer, strip, loaded.slices[row],
+                           aggregated ? aggregated[row] : NULL))
+                return pfw_fail_memory(error);
     }
+    return PFW_OK;
 }
 
-static pfw_status take_rows(void *context, const pfw_task *task, pfw_batch *rows, pfw_error *error)
+static pfw_status push(pfw_operator *base, const pfw_task *task, pfw_batch *batch, pfw_error *error)
 {
-    timeline *self = context;
-    pfw_painter *painter = &self->painters[task->worker];
-    columns in = {0};
+    const timeline *self = (timeline *)base;
+    pfw_rasterizer *rasterizer = &self->workers[task->worker];
 
-    for (size_t field = TID; field <= DUR; field++)
-        PFW_TRY(pfw_batch_cells(rows, field, rows->pool, &in.cells[field], error));
-    PFW_TRY(pfw_batch_parts(rows, &in.parts, error));
-    if (rows->has_aggregated)
-        PFW_TRY(pfw_batch_aggregated(rows, &in.aggregated, error));
-    if (!PFW_RESERVE(painter->strokes, rows->count))
+    if (!PFW_EXTEND(rasterizer->strips, self->picture.strip_count))
+        return pfw_fail_memory(error);
+    PFW_TRY(add_batch(self, rasterizer, batch, error));
+    if (!pfw_rasterizer_draw_pending(rasterizer))
+        return pfw_fail_memory(error);
+    return rasterizer->is_full ? PFW_END : PFW_OK;
+}
+
+static pfw_status finish(pfw_operator *base, pfw_error *error)
+{
+    timeline *self = (timeline *)base;
+    pfw_rasterizer *end = self->workers + base->execution->threads;
+
+    (void)error;
+    for (pfw_rasterizer *worker = self->workers; worker < end; worker++)
+        pfw_rasterizer_finish(worker);
+    for (const pfw_rasterizer *worker = self->workers; worker < end; worker++)
+        for (size_t i = 0; i < worker->summaries.count; i++)
+            pfw_picture_add_summary(&self->picture, &worker->summaries.items[i]);
+    return PFW_OK;
+}
+
+static void close_timeline(pfw_operator *base)
+{
+    timeline *self = (timeline *)base;
+
+    for (unsigned worker = 0; worker < base->execution->threads; worker++)
+        pfw_rasterizer_free(&self->workers[worker]);
+    free(self->workers);
+}
+
+static pfw_status open_timeline(void *context, const pfw_execution *execution, pfw_schema input,
+                                pfw_operator **opened, pfw_error *error)
+{
+    static const pfw_operator_methods methods = {push, finish, .close = close_timeline,
+                                                 .need = need, .take_summary = take_summary};
+    timeline *self = context;
+
+    self->base = (pfw_operator){&methods, execution, .wants_whole_chunks = true};
+    self->input = input;
+    self->workers = calloc(execution->threads, sizeof *self->workers);
+    if (!self->workers)
         return pfw_fail_memory(error);
 
-    gather_strokes(self, painter, rows, &in);
-    return pfw_painter_paint(painter, error);
-}
-
-static void finish_painting(timeline *self)
-{
-    for (unsigned worker = 0; worker < self->painter_count; worker++)
-        pfw_painter_finish(&self->painters[worker]);
-
-    for (unsigned worker = 0; worker < self->painter_count; worker++) {
-        pfw_painter *painter = &self->painters[worker];
-
-        for (size_t i = 0; i < painter->smears.count; i++)
-            pfw_picture_add_smear(&self->picture, &painter->smears.items[i]);
-        pfw_painter_free(painter);
-    }
-}
-
-static pfw_status try_painting(timeline *self, const pfw_call *call, pfw_error *error)
-{
-    const pfw_field fields[FIELD_COUNT] = {
-        pfw_field_of(PFW_FIELD_TID),  pfw_field_of(PFW_FIELD_TS),   pfw_field_of(PFW_FIELD_DUR),
-        pfw_field_of(PFW_FIELD_NAME), pfw_field_of(PFW_FIELD_HOST), pfw_field_of(PFW_FIELD_PID)};
-    const pfw_consumer consumer = {fields,
-                                   FIELD_COUNT,
-                                   .wants_whole_chunks = true,
-                                   .need = judge,
-                                   .take_summary = take_whole,
-                                   .take_batch = take_rows,
-                                   .context = self};
-    pfw_query_stats stats = {0};
-
+    for (unsigned worker = 0; worker < execution->threads; worker++)
+        self->workers[worker].target = &self->target;
     pfw_picture_clear(&self->picture);
-    for (unsigned worker = 0; worker < self->painter_count; worker++)
-        self->painters[worker] = (pfw_painter){.easel = &self->easel};
+    *opened = &self->base;
+    return PFW_OK;
+}
 
-    pfw_status status = pfw_scan(call->viewer->run, call->selection, &consumer, &stats, error);
+/* The operator alone would do, but the scan can skip a whole trace by its pids. */
+static void filter_processes(const timeline *self, const pfw_table *tracks, pfw_plan *plan)
+{
+    pfw_builder *builder = pfw_plan_builder(plan);
+    const pfw_expression *tests[PFW_MAX_TRACKS];
 
-    finish_painting(self);
-    return status;
+    for (size_t strip = 0; strip < self->picture.strip_count; strip++) {
+        pfw_cell pid = tracks->columns[PFW_THREAD_PID].cells[self->picture.strips[strip].track];
+
+        if (pid == PFW_MISSING)
+            return;
+        tests[strip] = pfw_expr_between(builder, "pid", pid, pid);
+    }
+    pfw_plan_filter(plan, pfw_expr_join(builder, PFW_OP_OR, tests, self->picture.strip_count));
+}
+
+static pfw_status try_drawing(timeline *self, const pfw_call *call, pfw_error *error)
+{
+    const pfw_grid *grid = &self->picture.grid;
+    pfw_plan *plan = pfw_plan_open(call->selection);
+
+    filter_processes(self, call->viewer->tracks, plan);
+    /* An aggregated row that starts up to an interval early still reaches the window. */
+    pfw_plan_filter(plan, pfw_expr_during(pfw_plan_builder(plan), "ts",
+                                          grid->begin_ns - grid->interval_ns, grid->end_ns));
+    pfw_plan_project_slices(plan, call->viewer->argument_keys);
+    pfw_plan_apply(plan, open_timeline, self);
+    return pfw_call_run(call, plan, error);
 }
 
 /* A try that has too many spans stops at once, so only the last one costs much. */
-static pfw_status paint(timeline *self, const pfw_call *call, pfw_error *error)
+static pfw_status draw(timeline *self, const pfw_call *call, pfw_error *error)
 {
-    pfw_easel *easel = &self->easel;
+    pfw_raster_target *target = &self->target;
     pfw_grid *grid = &self->picture.grid;
 
-    easel->most_spans = MOST_SINGLE_EVENTS;
-    PFW_TRY(try_painting(self, call, error));
+    target->most_spans = MOST_SINGLE_EVENTS;
+    PFW_TRY(try_drawing(self, call, error));
 
-    pfw_grid_choose_grain(grid, call, self->processes.keys.count);
-    while (self->picture.span_count > easel->most_spans) {
-        easel->folds_rows = easel->least_span_ns > 0;
-        easel->least_span_ns = PFW_MAX(easel->least_span_ns * SPAN_GROWTH, grid->column_ns);
-        easel->most_spans = MOST_SPANS;
-        PFW_TRY(try_painting(self, call, error));
+    pfw_grid_choose_resolution(grid, call, self->processes.keys.count);
+    while (self->picture.span_count > target->most_spans) {
+        target->folds_rows = target->least_span_ns > 0;
+        target->least_span_ns = PFW_MAX(target->least_span_ns * SPAN_GROWTH, grid->column_ns);
+        target->most_spans = MOST_SPANS;
+        PFW_TRY(try_drawing(self, call, error));
     }
     return PFW_OK;
 }
@@ -213,7 +221,6 @@ static pfw_status add_track(timeline *self, const pfw_table *tracks, pfw_bytes w
                             pfw_error *error)
 {
     pfw_picture *picture = &self->picture;
-    track_key key;
     int64_t track;
 
     PFW_TRY(pfw_whole_parse(word, PFW_QUANTITY_COUNT, 0, &track, error));
@@ -221,14 +228,11 @@ static pfw_status add_track(timeline *self, const pfw_table *tracks, pfw_bytes w
         return pfw_fail(error, PFW_USAGE, "tracks must list at most %d numbers below %zu",
                         PFW_MAX_TRACKS, tracks->row_count);
 
-    for (size_t column = 0; column < PFW_COUNT_OF(key.cells); column++)
-        key.cells[column] = tracks->columns[column].cells[track];
-
-    uint32_t strip = pfw_dictionary_add(&self->strips, (pfw_bytes){(const char *)&key, sizeof key});
+    pfw_thread thread = pfw_thread_of_row(tracks, (size_t)track);
+    uint32_t strip = pfw_dictionary_add(&self->strips, pfw_thread_key(&thread));
 
     if (strip == PFW_NO_ID ||
-        pfw_dictionary_add(&self->processes, (pfw_bytes){(const char *)&key, PROCESS_KEY_BYTES}) ==
-            PFW_NO_ID)
+        pfw_dictionary_add(&self->processes, pfw_process_key(&thread)) == PFW_NO_ID)
         return pfw_fail_memory(error);
     picture->strips[strip].track = (size_t)track;
     picture->strip_count = self->strips.keys.count;
@@ -256,58 +260,23 @@ static pfw_status read_tracks(timeline *self, pfw_call *call, pfw_error *error)
     return PFW_OK;
 }
 
-/* The judge alone would do, but the planner can skip a whole trace by its pids. */
-static pfw_status select_processes(const timeline *self, pfw_call *call, pfw_error *error)
-{
-    const pfw_cell *pids = call->viewer->tracks->columns[PFW_TRACK_PID].cells;
-    char list[PFW_MAX_TRACKS * sizeof "-9223372036854775808,"];
-    size_t length = 0;
-
-    for (size_t strip = 0; strip < self->picture.strip_count; strip++) {
-        pfw_cell pid = pids[self->picture.strips[strip].track];
-
-        if (pid < 0 || pid > INT32_MAX)
-            return PFW_OK;
-        length += (size_t)snprintf(list + length, sizeof list - length, ",%" PRId64, pid);
-    }
-    return pfw_call_narrow(call, "pid", list + 1, error);
-}
-
-/* An aggregated row that starts up to an interval early still reaches the window. */
-static pfw_status select_window(const pfw_grid *grid, pfw_call *call, pfw_error *error)
-{
-    char range[64];
-
-    snprintf(range, sizeof range, "%" PRId64 "ns..%" PRId64 "ns",
-             grid->begin_ns - grid->origin_ns - grid->interval_ns, grid->end_ns - grid->origin_ns);
-    return pfw_call_narrow(call, "during", range, error);
-}
-
 static pfw_status answer(timeline *self, pfw_call *call, pfw_error *error)
 {
     PFW_TRY(pfw_grid_read(&self->picture.grid, call, error));
     PFW_TRY(read_tracks(self, call, error));
     PFW_TRY(pfw_call_select(call, error));
-    PFW_TRY(select_processes(self, call, error));
-    PFW_TRY(select_window(&self->picture.grid, call, error));
-
-    self->painter_count = pfw_run_describe(call->viewer->run)->threads;
-    self->painters = calloc(self->painter_count, sizeof *self->painters);
-    if (!self->painters)
-        return pfw_fail_memory(error);
-
-    PFW_TRY(paint(self, call, error));
+    PFW_TRY(draw(self, call, error));
     return pfw_picture_write(&self->picture, call, error);
 }
 
 pfw_status pfw_answer_timeline(pfw_call *call, pfw_error *error)
 {
-    timeline self = {.easel = {.picture = &self.picture, .lock = PTHREAD_MUTEX_INITIALIZER}};
+    timeline self = {.target = {.picture = &self.picture, .lock = PTHREAD_MUTEX_INITIALIZER}};
     pfw_status status = answer(&self, call, error);
 
     pfw_picture_clear(&self.picture);
     pfw_dictionary_free(&self.strips);
     pfw_dictionary_free(&self.processes);
-    free(self.painters);
+
     return status;
 }

@@ -12,15 +12,6 @@ enum {
     PFW_VIEW_MAX_EXPORTED = 1000000
 };
 
-/* The columns of the tracks: one row a thread, in the order in which they are shown. */
-enum {
-    PFW_TRACK_HOST,
-    PFW_TRACK_PID,
-    PFW_TRACK_TID,
-    PFW_TRACK_CALLS,
-    PFW_TRACK_RANK
-};
-
 /* The caller sets the first members, which must outlive the viewer, and zeroes the rest. */
 typedef struct {
     const char *const *paths;
@@ -30,7 +21,8 @@ typedef struct {
     pfw_run *run;                   /* open, and the viewer's to replace and to close */
 
     bool was_described;
-    pfw_table *tracks;
+    pfw_table *tracks; /* the columns of a thread, and its count; in the order shown */
+    pfw_table *argument_keys;
     uint64_t thread_count; /* before the limit on tracks */
     uint32_t tracks_hash;  /* a page that knows other tracks numbers them otherwise */
 } pfw_viewer;

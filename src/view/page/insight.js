@@ -101,7 +101,7 @@ function showShares(rows, field, isComplete) {
     revealTrack(
       Math.max(
         run.tracks.findIndex(
-          (track) => (field === "rank" ? track.min_rank : track.pid) === row[field],
+          (track) => (field === "rank" ? track.rank : track.pid) === row[field],
         ),
         0,
       ),
@@ -196,7 +196,7 @@ async function loadSlowest(signal) {
  */
 export async function loadInsight(signal, reload) {
   const selected = { ...selection(), also: nameTest() };
-  const field = new Set(run.tracks.map((track) => track.min_rank)).size > 1 ? "rank" : "pid";
+  const field = new Set(run.tracks.map((track) => track.rank)).size > 1 ? "rank" : "pid";
   const counts = await call("histogram", selected, signal);
 
   chosenBin = counts[chosenBin] ? chosenBin : -1;

@@ -59,7 +59,7 @@ function describeRun() {
   const names = run.paths.map((path) => shown(path.split("/").pop() || path));
   const title =
     names.length > 2 ? `${names[0]} and ${count(names.length - 1)} more` : names.join(", ");
-  const ranks = new Set(run.tracks.map((track) => track.min_rank).filter((rank) => rank !== null));
+  const ranks = new Set(run.tracks.map((track) => track.rank).filter((rank) => rank !== null));
   const isCut = run.threads > run.tracks.length;
 
   document.title = `${title} \u2013 pfw-view`;

@@ -65,7 +65,7 @@ export function learnTracks() {
 
 /** @param {Track} track */
 export function groupOf(track) {
-  return JSON.stringify([track.host, track.min_rank]);
+  return JSON.stringify([track.host, track.rank]);
 }
 
 /**
@@ -76,8 +76,8 @@ function headingOf(track) {
   const host = track.host === null ? "" : shown(track.host);
   const row = { group: groupOf(track), top: 0, height: HEADING_HEIGHT };
 
-  if (track.min_rank === null) return { ...row, label: host || "unknown host", note: "" };
-  return { ...row, label: `rank ${track.min_rank}`, note: host };
+  if (track.rank === null) return { ...row, label: host || "unknown host", note: "" };
+  return { ...row, label: `rank ${track.rank}`, note: host };
 }
 
 /**

@@ -5,7 +5,7 @@ import { typedTime } from "./format.js";
 
 /**
  * @typedef {{host: string | null, pid: number | null, tid: number | null}} Thread
- * @typedef {Thread & {count: number, min_rank: number | null}} Track
+ * @typedef {Thread & {count: number, rank: number | null}} Track
  * @typedef {[string, string | null, number | null, number | null, string | null]} Label
  *
  * @typedef {object} Run

@@ -1,8 +1,8 @@
 /* The files that a DLIO workload is to generate, read and write. */
-#ifndef PFW_REPORT_DATASET_H
-#define PFW_REPORT_DATASET_H
+#ifndef PFW_REPORT_DLIO_DATASET_H
+#define PFW_REPORT_DLIO_DATASET_H
 
-#include "report/traced_loop.h"
+#include "report/dlio/traced_loop.h"
 
 typedef struct {
     const char *format; /* one of DLIO's, never text of the trace */

@@ -1,6 +1,6 @@
 /* The events of a training loop, by rank and role, each thread's in time order. */
-#ifndef PFW_REPORT_LOOP_EVENTS_H
-#define PFW_REPORT_LOOP_EVENTS_H
+#ifndef PFW_REPORT_DLIO_LOOP_EVENTS_H
+#define PFW_REPORT_DLIO_LOOP_EVENTS_H
 
 #include "report/reporter.h"
 
@@ -8,6 +8,7 @@ typedef struct {
     int64_t start_ns;
     int64_t dur_ns;
     uint32_t thread;
+    uint32_t tick_ns;
 } pfw_loop_span;
 
 typedef PFW_ARRAY(pfw_loop_span) pfw_spans;
@@ -28,7 +29,7 @@ PFW_MUST_USE pfw_status pfw_loop_ranks_read(pfw_reporter *reporter, pfw_loop_ran
                                             pfw_error *error);
 void pfw_loop_ranks_free(pfw_loop_ranks *ranks);
 
-/* Shortens each outer span by the inner ones that lie in it. Both are by thread, then start. */
+/* Shortens each outer span by the inner ones that it holds. Both are by thread, then start. */
 void pfw_spans_subtract(pfw_spans *outer, const pfw_spans *inner);
 
 void pfw_spans_sort_by_start(pfw_spans *spans);

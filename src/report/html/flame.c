@@ -1,10 +1,10 @@
 /* A flame graph: each call path is a box on top of its caller's, as wide as its total time. */
-#include "report/chart.h"
+#include "report/html/chart.h"
 
 #include "base/hash.h"
 #include "base/utf8.h"
-#include "report/markup.h"
-#include "report/nesting.h"
+#include "report/call_tree.h"
+#include "report/html/markup.h"
 #include "report/tree.h"
 #include "write/render.h"
 

@@ -1,10 +1,10 @@
-#include "report/traced_loop.h"
+#include "report/dlio/traced_loop.h"
 
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
 #include "base/clock.h"
-#include "report/loop_events.h"
+#include "report/dlio/loop_events.h"
 
 typedef struct {
     pfw_reporter *reporter;

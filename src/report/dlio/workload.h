@@ -1,8 +1,8 @@
 /* A DLIO workload as YAML. */
-#ifndef PFW_REPORT_WORKLOAD_H
-#define PFW_REPORT_WORKLOAD_H
+#ifndef PFW_REPORT_DLIO_WORKLOAD_H
+#define PFW_REPORT_DLIO_WORKLOAD_H
 
-#include "report/dataset.h"
+#include "report/dlio/dataset.h"
 
 typedef enum {
     PFW_DIALECT_RELEASE, /* 2.0.0 */

@@ -1,6 +1,6 @@
 /* Plots as SVG. */
-#ifndef PFW_REPORT_CHART_H
-#define PFW_REPORT_CHART_H
+#ifndef PFW_REPORT_HTML_CHART_H
+#define PFW_REPORT_HTML_CHART_H
 
 #include "base/buffer.h"
 #include "report/result.h"

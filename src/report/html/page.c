@@ -2,8 +2,8 @@
 #include "report/write.h"
 
 #include "base/human.h"
-#include "report/chart.h"
-#include "report/markup.h"
+#include "report/html/chart.h"
+#include "report/html/markup.h"
 #include "report/tree.h"
 #include "write/cell.h"
 

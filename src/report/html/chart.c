@@ -1,9 +1,9 @@
-#include "report/chart.h"
+#include "report/html/chart.h"
 
 #include <math.h>
 
 #include "base/human.h"
-#include "report/markup.h"
+#include "report/html/markup.h"
 #include "write/cell.h"
 
 /* In pixels. */

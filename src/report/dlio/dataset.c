@@ -1,4 +1,4 @@
-#include "report/dataset.h"
+#include "report/dlio/dataset.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -34,29 +34,31 @@ static size_t format_of(const char *path)
 static pfw_status find_files(pfw_reporter *reporter, share *found, const char **format,
                              pfw_error *error)
 {
-    pfw_query query = {.group_by = "file", .aggregates = "sum:size"};
+    pfw_plan *plan = pfw_reporter_plan(reporter, pfw_reporter_roles(reporter, PFW_ROLE(READ)));
     share shares[PFW_COUNT_OF(FORMATS)] = {0};
     size_t largest = PFW_COUNT_OF(FORMATS) - 1;
     pfw_table *files;
 
-    PFW_TRY(pfw_reporter_select(reporter, PFW_ROLE(READ), &query.selection, error));
-    PFW_TRY(
-        pfw_reporter_narrow(reporter, &query.selection, "where", "has(file) and size > 0", error));
-    PFW_TRY(pfw_reporter_ask(reporter, query, &files, error));
+    pfw_plan_filter(plan, pfw_expr_has(&reporter->tests, "file"));
+    pfw_plan_filter(plan, pfw_expr_between(&reporter->tests, "size", 1, INT64_MAX));
+    pfw_plan_group_by(plan, "file");
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_SUM, .column = "size"});
+    PFW_TRY(pfw_reporter_ask(reporter, plan, &files, error));
     for (size_t row = 0; row < files->row_count; row++) {
         size_t at = format_of(pfw_texts_get(reporter->texts, pfw_cell_at(files, 0, row)).data);
 
         shares[at].files++;
         shares[at].bytes += pfw_reporter_real(reporter, pfw_cell_at(files, 1, row));
-        largest = shares[at].bytes > shares[largest].bytes ? at : largest;
     }
+    for (size_t at = 0; at < PFW_COUNT_OF(FORMATS); at++)
+        largest = shares[at].bytes > shares[largest].bytes ? at : largest;
     *found = shares[largest];
     *format = FORMATS[largest].format;
 
     /* Most aggregated rows name no file. */
     if (reporter->left_out > 0 || found->files == 0)
-        *found = (share){0, pfw_reporter_real(reporter, pfw_role_total(reporter, PFW_ROLE_READ,
-                                                                       PFW_TOTALS_SUM_SIZE))};
+        *found = (share){0, pfw_reporter_real(reporter, pfw_role_total(reporter, PFW_ROLE(READ),
+                                                                       PFW_TOTAL_BYTES))};
     return PFW_OK;
 }
 
@@ -100,7 +102,7 @@ pfw_status pfw_dataset_choose(pfw_reporter *reporter, const pfw_traced_loop *loo
     reporter->left_out += left_out;
     fit_files(reporter, &loop->training, found.files, dataset);
 
-    pfw_cell written = pfw_role_total(reporter, PFW_ROLE_WRITE, PFW_TOTALS_SUM_SIZE);
+    pfw_cell written = pfw_role_total(reporter, PFW_ROLE(WRITE), PFW_TOTAL_BYTES);
 
     dataset->sample_bytes = bytes_each(found.bytes, loop->samples);
     dataset->checkpoint_bytes =

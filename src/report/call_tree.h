@@ -1,8 +1,6 @@
-/* Builds a call tree from how intervals nest on each thread. An event is inside the innermost one
- * that covers it. Of two equal intervals the outer is the one recorded later, as calls are written
- * when they end. */
-#ifndef PFW_REPORT_NESTING_H
-#define PFW_REPORT_NESTING_H
+/* Adds up events by the path of names that leads to them. */
+#ifndef PFW_REPORT_CALL_TREE_H
+#define PFW_REPORT_CALL_TREE_H
 
 #include "report/reporter.h"
 
@@ -25,7 +23,7 @@ typedef struct {
     uint64_t too_deep;
 } pfw_tree;
 
-PFW_MUST_USE pfw_status pfw_nest(pfw_reporter *reporter, const pfw_selection *selection,
-                                 pfw_tree *tree, pfw_error *error);
+PFW_MUST_USE pfw_status pfw_tree_build(pfw_reporter *reporter, const pfw_expression *test,
+                                       pfw_tree *tree, pfw_error *error);
 
 #endif

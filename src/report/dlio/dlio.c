@@ -7,8 +7,8 @@
 #include <math.h>
 
 #include "base/suggest.h"
+#include "report/dlio/workload.h"
 #include "report/fit.h"
-#include "report/workload.h"
 #include "stats/tuner.h"
 
 static const double PROMISED_ERROR = 0.05;

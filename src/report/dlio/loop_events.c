@@ -1,17 +1,15 @@
-#include "report/loop_events.h"
+#include "report/dlio/loop_events.h"
 
-#include "report/windows.h"
+#include "exec/nest.h"
 
 #define LOOP_ROLES                                                                                 \
     (PFW_ROLE(EPOCH) | PFW_ROLE(CAPTURE) | PFW_ROLE(STEP) | PFW_ROLE(COMPUTE) | PFW_ROLE(WAIT) |   \
      PFW_ROLE(ITEM) | PFW_ROLE(PREPROCESS) | PFW_ROLE(COMMUNICATION))
 
 enum {
-    EVENT_RANK,
-    EVENT_PROCESS,
-    EVENT_TID,
-    EVENT_CAT,
+    EVENT_CAT = PFW_THREAD_COLUMNS,
     EVENT_NAME,
+    EVENT_UNIT,
     EVENT_TS,
     EVENT_DUR
 };
@@ -23,9 +21,9 @@ typedef struct {
     pfw_class_cache known;
 } reading;
 
-static pfw_loop_rank *rank_of(reading *state, const pfw_cell *thread)
+static pfw_loop_rank *rank_of(reading *state, const pfw_thread *thread)
 {
-    pfw_cell key = thread[EVENT_RANK] != PFW_MISSING ? thread[EVENT_RANK] : thread[EVENT_PROCESS];
+    pfw_cell key = pfw_rank_key(thread->cells[PFW_THREAD_RANK], thread->cells[PFW_THREAD_PROCESS]);
     uint32_t id = pfw_number_cells(&state->rank_ids, &key, 1);
 
     if (id == PFW_NO_ID || !PFW_EXTEND(*state->ranks, (size_t)id + 1))
@@ -49,14 +47,12 @@ static bool add_span(pfw_loop_rank *rank, pfw_event_class event_class, pfw_loop_
 static bool take(void *context, const pfw_table *batch)
 {
     reading *state = context;
-    pfw_cell previous[EVENT_CAT] = {0};
+    pfw_thread previous = {0};
     pfw_loop_rank *rank = NULL;
     uint32_t id = 0;
 
     for (size_t row = 0; row < batch->row_count; row++) {
-        const pfw_cell thread[] = {pfw_cell_at(batch, EVENT_RANK, row),
-                                   pfw_cell_at(batch, EVENT_PROCESS, row),
-                                   pfw_cell_at(batch, EVENT_TID, row)};
+        pfw_thread thread = pfw_thread_of_row(batch, row);
         pfw_event_class event_class =
             pfw_classify_cached(&state->known, batch->texts, pfw_cell_at(batch, EVENT_CAT, row),
                                 pfw_cell_at(batch, EVENT_NAME, row));
@@ -64,14 +60,15 @@ static bool take(void *context, const pfw_table *batch)
 
         if (!(LOOP_ROLES & 1U << event_class.role) || dur_ns < 0)
             continue;
-        if (!rank || memcmp(thread, previous, sizeof thread) != 0) {
-            memcpy(previous, thread, sizeof thread);
-            rank = rank_of(state, thread);
-            id = pfw_number_cells(&state->thread_ids, thread, PFW_COUNT_OF(thread));
+        if (!rank || memcmp(&thread, &previous, sizeof thread) != 0) {
+            previous = thread;
+            rank = rank_of(state, &thread);
+            id = pfw_dictionary_add(&state->thread_ids, pfw_thread_key(&thread));
         }
         if (!rank || id == PFW_NO_ID ||
             !add_span(rank, event_class,
-                      (pfw_loop_span){pfw_cell_at(batch, EVENT_TS, row), dur_ns, id}))
+                      (pfw_loop_span){pfw_cell_at(batch, EVENT_TS, row), dur_ns, id,
+                                      (uint32_t)pfw_cell_at(batch, EVENT_UNIT, row)}))
             return false;
     }
     return true;
@@ -129,13 +126,19 @@ static void drop_repeats(pfw_spans *spans)
 
 pfw_status pfw_loop_ranks_read(pfw_reporter *reporter, pfw_loop_ranks *ranks, pfw_error *error)
 {
-    pfw_query query = {.fields = "rank,process,tid,cat,name,ts,dur"};
+    static const char *const columns[] = {"cat", "name", "unit", "ts", "dur"};
+    const pfw_expression *test = pfw_reporter_roles(reporter, LOOP_ROLES);
     reading state = {.ranks = ranks};
 
-    PFW_TRY(pfw_reporter_select(reporter, LOOP_ROLES, &query.selection, error));
-    PFW_TRY(pfw_reporter_keep_single(reporter, &query.selection, error));
+    PFW_TRY(pfw_reporter_keep_single(reporter, reporter->options->selection, &test, error));
 
-    pfw_status status = pfw_stream_events(reporter, query, take, &state, error);
+    pfw_plan *plan = pfw_reporter_plan(reporter, test);
+
+    pfw_plan_project_thread(plan);
+    for (size_t at = 0; at < PFW_COUNT_OF(columns); at++)
+        pfw_plan_project(plan, columns[at]);
+
+    pfw_status status = pfw_reporter_stream(reporter, plan, take, &state, error);
 
     for (size_t at = 0; status == PFW_OK && at < ranks->count; at++) {
         for (size_t role = 0; role <= PFW_ROLE_COMMUNICATION; role++) {
@@ -156,24 +159,28 @@ void pfw_loop_ranks_free(pfw_loop_ranks *ranks)
     free(ranks->items);
 }
 
+static pfw_slice slice_of(const pfw_loop_span *span)
+{
+    return (pfw_slice){span->start_ns, span->start_ns + span->dur_ns, .tick_ns = span->tick_ns};
+}
+
 void pfw_spans_subtract(pfw_spans *outer, const pfw_spans *inner)
 {
     size_t next = 0;
 
     for (size_t at = 0; at < outer->count; at++) {
         pfw_loop_span *span = &outer->items[at];
-        int64_t end_ns = span->start_ns + span->dur_ns;
-        int64_t covered_ns = span->start_ns;
+        pfw_slice parent = slice_of(span);
+        pfw_frame frame = {parent, .end_ns = parent.end_ns, .covered_ns = parent.start_ns};
 
         for (; next < inner->count && inner->items[next].thread <= span->thread; next++) {
-            const pfw_loop_span *part = &inner->items[next];
+            pfw_slice child = slice_of(&inner->items[next]);
 
-            if (part->thread == span->thread && part->start_ns >= end_ns)
-                break;
-            if (part->thread < span->thread || part->start_ns < covered_ns)
+            if (inner->items[next].thread < span->thread)
                 continue;
-            covered_ns = PFW_MIN(part->start_ns + part->dur_ns, end_ns);
-            span->dur_ns -= covered_ns - part->start_ns;
+            if (child.start_ns >= parent.end_ns)
+                break;
+            span->dur_ns -= pfw_frames_locate(&(pfw_frames){&frame, 1, 1}, &child).covers_ns;
         }
     }
 }

@@ -1,6 +1,6 @@
 /* The shape and the times of a traced training loop, as a simulation needs them. */
-#ifndef PFW_REPORT_TRACED_LOOP_H
-#define PFW_REPORT_TRACED_LOOP_H
+#ifndef PFW_REPORT_DLIO_TRACED_LOOP_H
+#define PFW_REPORT_DLIO_TRACED_LOOP_H
 
 #include "report/reporter.h"
 #include "stats/simulator.h"

@@ -1,4 +1,4 @@
-#include "report/workload.h"
+#include "report/dlio/workload.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,0 +1,127 @@
+#include "exec/nest.h"
+
+#include "base/sort.h"
+
+enum {
+    MICROSECOND_NS = 1000,
+    /* In recorded order an event is as far from its place as it has descendants, so insertion sort
+     * costs a move for each level of nesting. Past this many, the order is something else. */
+    MOVES_PER_SLICE = 16
+};
+
+static bool is_in_microseconds(const pfw_slice *slice)
+{
+    return slice->start_ns % MICROSECOND_NS == 0 && slice->end_ns % MICROSECOND_NS == 0;
+}
+
+/* Imports are written in nanoseconds, also where their clock counted microseconds. */
+bool pfw_slice_overruns_by_a_tick(const pfw_slice *outer, const pfw_slice *inner)
+{
+    int64_t tick_ns = PFW_MAX(outer->tick_ns, inner->tick_ns);
+
+    if (tick_ns < MICROSECOND_NS && is_in_microseconds(outer) && is_in_microseconds(inner))
+        tick_ns = MICROSECOND_NS;
+    return inner->end_ns - tick_ns == outer->end_ns;
+}
+
+int pfw_slice_compare(const void *left, const void *right)
+{
+    const pfw_slice *a = left;
+    const pfw_slice *b = right;
+
+    if (a->start_ns != b->start_ns)
+        return a->start_ns < b->start_ns ? -1 : 1;
+    if (a->end_ns != b->end_ns)
+        return a->end_ns > b->end_ns ? -1 : 1;
+    return PFW_COMPARE(b->address, a->address);
+}
+
+/* False if it gives up. */
+static bool sort_by_insertion(pfw_slice *slices, size_t count)
+{
+    size_t moves = 0;
+
+    for (size_t next = 1; next < count; next++) {
+        pfw_slice moving = slices[next];
+        size_t at = next;
+
+        for (; at > 0 && pfw_slice_compare(&moving, &slices[at - 1]) < 0; at--)
+            slices[at] = slices[at - 1];
+        slices[at] = moving;
+        moves += next - at;
+        if (moves > MOVES_PER_SLICE * next)
+            return false;
+    }
+    return true;
+}
+
+static bool sort_by_start(pfw_slices *slices)
+{
+    size_t count = slices->count;
+    pfw_pair *order = malloc(count * sizeof *order);
+    pfw_slice *sorted = malloc(count * sizeof *sorted);
+
+    for (size_t at = 0; order && at < count; at++)
+        order[at] = (pfw_pair){.key = slices->items[at].start_ns, .item = &slices->items[at]};
+
+    bool done = order && sorted && pfw_sort_pairs(order, count);
+
+    for (size_t at = 0; done && at < count; at++)
+        sorted[at] = *(const pfw_slice *)order[at].item;
+    if (done)
+        memcpy(slices->items, sorted, count * sizeof *sorted);
+    free(order);
+    free(sorted);
+    return done;
+}
+
+bool pfw_slices_sort(pfw_slices *slices)
+{
+    if (sort_by_insertion(slices->items, slices->count))
+        return true;
+    if (!sort_by_start(slices))
+        return false;
+
+    /* Only those that start together are still out of place. */
+    if (!sort_by_insertion(slices->items, slices->count))
+        qsort(slices->items, slices->count, sizeof *slices->items, pfw_slice_compare);
+    return true;
+}
+
+static bool can_have_children(const pfw_slice *slice)
+{
+    return !slice->is_leaf && slice->start_ns < slice->end_ns;
+}
+
+pfw_nesting pfw_frames_locate(pfw_frames *frames, const pfw_slice *slice)
+{
+    while (frames->count > 0 && frames->items[frames->count - 1].end_ns <= slice->start_ns)
+        frames->count--;
+
+    pfw_nesting nesting = {.depth = frames->count, .end_ns = slice->end_ns};
+
+    while (nesting.depth > 0 && !pfw_frame_holds(&frames->items[nesting.depth - 1], slice))
+        nesting.depth--;
+
+    /* It crosses the ends of the frames above its parent, and is the innermost for the rest of
+     * their time. One that can have no children leaves them theirs. */
+    if (can_have_children(slice))
+        frames->count = nesting.depth;
+    if (nesting.depth == 0)
+        return nesting;
+
+    pfw_frame *parent = &frames->items[nesting.depth - 1];
+
+    nesting.end_ns = PFW_MIN(slice->end_ns, parent->end_ns);
+    if (nesting.end_ns > parent->covered_ns) {
+        nesting.covers_ns = nesting.end_ns - PFW_MAX(slice->start_ns, parent->covered_ns);
+        parent->covered_ns = nesting.end_ns;
+    }
+    return nesting;
+}
+
+bool pfw_frames_enter(pfw_frames *frames, const pfw_slice *slice, pfw_nesting nesting, uint32_t id)
+{
+    return !can_have_children(slice) ||
+           PFW_PUSH(*frames, (pfw_frame){*slice, nesting.end_ns, slice->start_ns, id});
+}

@@ -1,0 +1,91 @@
+/* What is inside what. On each thread, an event's parent is the innermost event that holds it. */
+#ifndef PFW_EXEC_NEST_H
+#define PFW_EXEC_NEST_H
+
+#include "exec/threads.h"
+
+/* An event as nesting sees it. An instant, or a negative duration, has no length. */
+typedef struct {
+    int64_t start_ns;
+    int64_t end_ns;
+    uint64_t address;      /* grows in recorded order */
+    uint32_t name;         /* as pfw_text_number gives it */
+    unsigned tick_ns : 30; /* the unit in which it was recorded */
+    unsigned is_leaf : 1;  /* an async span, a message or an aggregated row: it has no children */
+    unsigned is_system_call : 1;
+} pfw_slice;
+
+typedef PFW_ARRAY(pfw_slice) pfw_slices;
+
+/* Whether inner ends exactly one tick of the clock after outer. */
+bool pfw_slice_overruns_by_a_tick(const pfw_slice *outer, const pfw_slice *inner);
+
+static inline bool pfw_slice_holds(const pfw_slice *outer, const pfw_slice *inner)
+{
+    if (inner->start_ns >= outer->end_ns || inner->start_ns < outer->start_ns || outer->is_leaf)
+        return false;
+
+    /* A system call too short for the clock shares its start with the next one. */
+    if (inner->start_ns == inner->end_ns)
+        return !(outer->is_system_call && inner->is_system_call);
+
+    /* Where starts and durations are rounded apart, a child can seem to outlast its parent. */
+    return inner->end_ns <= outer->end_ns || pfw_slice_overruns_by_a_tick(outer, inner);
+}
+
+/* As qsort wants, with parents before their children. Of two equal intervals the outer is the one
+ * recorded later, since calls are written when they end. */
+int pfw_slice_compare(const void *left, const void *right);
+
+/* Puts one thread's slices in that order. False if memory is short. */
+PFW_MUST_USE bool pfw_slices_sort(pfw_slices *slices);
+
+/* The slices that are open on one thread, outermost first. Empty when zeroed; the owner frees
+ * items. */
+typedef struct {
+    pfw_slice slice;
+    int64_t end_ns;     /* clipped to its parent's */
+    int64_t covered_ns; /* its children have covered it up to here */
+    uint32_t id;        /* the caller's */
+} pfw_frame;
+
+typedef PFW_ARRAY(pfw_frame) pfw_frames;
+
+static inline bool pfw_frame_holds(const pfw_frame *frame, const pfw_slice *slice)
+{
+    return slice->start_ns < frame->end_ns && pfw_slice_holds(&frame->slice, slice);
+}
+
+typedef struct {
+    size_t depth;      /* its parent is the frame before this place */
+    int64_t end_ns;    /* clipped to its parent's */
+    int64_t covers_ns; /* of its parent's time, what no earlier child covered */
+} pfw_nesting;
+
+/* Closes the frames that are over, and finds the slice's place. Slices must come in sorted order.
+ */
+pfw_nesting pfw_frames_locate(pfw_frames *frames, const pfw_slice *slice);
+
+/* Opens the slice that was just located, so that it can get children. False if memory is short. */
+PFW_MUST_USE bool pfw_frames_enter(pfw_frames *frames, const pfw_slice *slice, pfw_nesting nesting,
+                                   uint32_t id);
+
+/* Reading slices, in an operator that comes right after this projection. The keys are those of
+ * pfw_run_argument_keys. */
+void pfw_plan_project_slices(pfw_plan *plan, const pfw_table *argument_keys);
+
+/* It lasts as long as its batch. */
+typedef struct {
+    const pfw_batch *batch;
+    pfw_slice *slices; /* one for each row */
+    const uint32_t *parts;
+    const pfw_cell *tids;
+} pfw_slice_batch;
+
+PFW_MUST_USE pfw_status pfw_slice_batch_load(pfw_batch *batch, pfw_schema schema,
+                                             pfw_slice_batch *loaded, pfw_error *error);
+
+/* Sets the thread of a row, and returns the next row that is on another, or the count. */
+size_t pfw_slice_batch_thread(const pfw_slice_batch *loaded, size_t row, pfw_thread *thread);
+
+#endif

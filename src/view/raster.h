@@ -1,0 +1,49 @@
+/* One worker's share of a picture: from slices to spans and density. */
+#ifndef PFW_VIEW_RASTER_H
+#define PFW_VIEW_RASTER_H
+
+#include <pthread.h>
+
+#include "view/picture.h"
+
+/* What the workers on one picture share. */
+typedef struct {
+    pfw_picture *picture;
+    pthread_mutex_t lock;
+    double least_span_ns; /* a shorter event is density */
+    bool folds_rows;      /* aggregated rows are density too */
+    size_t most_spans;
+} pfw_raster_target;
+
+/* A worker's state for one strip. */
+typedef struct {
+    pfw_slices pending; /* the events of the chunk at hand */
+
+    /* Neighbouring events mostly share a column, so the lock is taken once for them all. */
+    int columns[PFW_DENSITY_LANES];
+    pfw_density densities[PFW_DENSITY_LANES];
+} pfw_raster_strip;
+
+/* Zero but for the target at first. */
+typedef struct {
+    pfw_raster_target *target;
+    PFW_ARRAY(pfw_raster_strip) strips;
+    PFW_ARRAY(pfw_summary_slice) summaries;
+    pfw_frames frames;
+    bool is_blurred;
+    bool is_full; /* the picture has more than most_spans */
+    char apart[PFW_CACHE_LINE];
+} pfw_rasterizer;
+
+/* Draws an aggregated row, whose slice is its interval. */
+void pfw_rasterizer_draw_row(pfw_rasterizer *self, size_t strip, pfw_slice slice,
+                             const pfw_aggregated *row);
+
+/* Nests and draws the pending events. False if memory is short. */
+PFW_MUST_USE bool pfw_rasterizer_draw_pending(pfw_rasterizer *self);
+
+/* Hands over the density that it still holds. */
+void pfw_rasterizer_finish(pfw_rasterizer *self);
+void pfw_rasterizer_free(pfw_rasterizer *self);
+
+#endif
