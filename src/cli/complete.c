@@ -194,7 +194,7 @@ static const pfw_option *valued_option(const pfw_option_group *groups, const cha
 }
 
 /* Notes what the earlier words say of the run, and gives the option that waits for a value. */
-static const pfw_option *read_earlier(completion *self, const pfw_manual *manual,
+static const pfw_option *read_earlier(completion *self, const char *const *commands,
                                       const pfw_option_group *groups, char *const *words,
                                       size_t count)
 {
@@ -206,7 +206,7 @@ static const pfw_option *read_earlier(completion *self, const pfw_manual *manual
             return option;
         if (option && strcmp(option->name, "index-dir") == 0)
             self->index_dir = equals ? equals + 1 : words[i];
-        else if (!option && is_one_of(words[i], manual->commands))
+        else if (!option && is_one_of(words[i], commands))
             self->has_command = true;
         else if (!option && access(words[i], F_OK) == 0 && !PFW_PUSH(self->paths, words[i]))
             self->out->failed = true;
@@ -214,12 +214,12 @@ static const pfw_option *read_earlier(completion *self, const pfw_manual *manual
     return NULL;
 }
 
-void pfw_complete(pfw_buffer *out, const pfw_manual *manual, const pfw_option_group *groups,
+void pfw_complete(pfw_buffer *out, const char *const *commands, const pfw_option_group *groups,
                   char *const *words, size_t count)
 {
     const char *word = words[count - 1];
     completion self = {.out = out, .word = word, .part = word};
-    const pfw_option *option = read_earlier(&self, manual, groups, words, count - 1);
+    const pfw_option *option = read_earlier(&self, commands, groups, words, count - 1);
     const char *equals = strchr(word, '=');
 
     if (!option && equals && (option = valued_option(groups, word)))
@@ -230,8 +230,7 @@ void pfw_complete(pfw_buffer *out, const pfw_manual *manual, const pfw_option_gr
     } else if (word[0] == '-') {
         offer_options(&self, groups);
     } else {
-        const char *const *commands = self.has_command ? NULL : manual->commands;
-
+        commands = self.has_command ? NULL : commands;
         pfw_buffer_add_text(out, commands && !*word ? "words\n" : "files\n");
         offer_each(&self, commands);
     }

@@ -3,12 +3,12 @@
 #ifndef PFW_CLI_COMPLETE_H
 #define PFW_CLI_COMPLETE_H
 
-#include "cli/tool.h"
+#include "cli/options.h"
 
 /* Appends a line that says "files" if the shell should offer paths too and "words" if not, then
  * each word that the last one could become, a line each and unquoted. Reads an index that exists,
  * and never builds one. */
-void pfw_complete(pfw_buffer *out, const pfw_manual *manual, const pfw_option_group *groups,
+void pfw_complete(pfw_buffer *out, const char *const *commands, const pfw_option_group *groups,
                   char *const *words, size_t count);
 
 #endif

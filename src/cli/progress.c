@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/human.h"
-#include "cli/tool.h"
+#include "cli/tty.h"
 
 #define ERASE_TO_END "\x1b[K"
 

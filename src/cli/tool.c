@@ -4,7 +4,6 @@
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "base/output_file.h"
@@ -14,7 +13,6 @@
 #include "gzip/inflater.h"
 
 enum {
-    USUAL_WIDTH = 80, /* of a terminal that does not say */
     MAX_GROUPS = 16
 };
 
@@ -23,29 +21,6 @@ typedef struct {
     pfw_tool *tool;
     pfw_option_group groups[MAX_GROUPS];
 } command_line;
-
-unsigned pfw_terminal_width(int descriptor)
-{
-    struct winsize size;
-
-    if (ioctl(descriptor, TIOCGWINSZ, &size) != 0)
-        return 0;
-    return size.ws_col ? size.ws_col : USUAL_WIDTH;
-}
-
-bool pfw_terminal_is_dumb(void)
-{
-    const char *kind = getenv("TERM");
-
-    return kind && strcmp(kind, "dumb") == 0;
-}
-
-bool pfw_terminal_wants_colour(int descriptor)
-{
-    const char *refusal = getenv("NO_COLOR");
-
-    return isatty(descriptor) && !(refusal && *refusal) && !pfw_terminal_is_dumb();
-}
 
 /* One write a message, so that those of several processes do not mix. */
 static void print_message(pfw_tool *tool, const char *text, bool has_lines)
@@ -183,7 +158,7 @@ pfw_status pfw_tool_start(pfw_tool *tool, const pfw_option_group *groups, int ar
     if (argc > 2 && strcmp(argv[1], "--complete") == 0) {
         pfw_buffer candidates = {0};
 
-        pfw_complete(&candidates, tool->manual, line.groups, argv + 2, (size_t)argc - 2);
+        pfw_complete(&candidates, tool->manual->commands, line.groups, argv + 2, (size_t)argc - 2);
         return print_and_end(tool, &candidates, error);
     }
     return pfw_options_parse(line.groups, argv + (argc > 0), &tool->words, error);

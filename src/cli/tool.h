@@ -18,6 +18,7 @@
 
 #include "cli/options.h"
 #include "cli/progress.h"
+#include "cli/tty.h"
 #include "pfw/run.h"
 #include "pfw/selection.h"
 
@@ -77,14 +78,5 @@ void pfw_tool_say(pfw_tool *tool, const char *format, ...) PFW_PRINTF(2);
 
 /* Writes the buffer to stdout as it is, and frees it. PFW_END if the reader closed the pipe. */
 PFW_MUST_USE pfw_status pfw_tool_print(pfw_tool *tool, pfw_buffer *text, pfw_error *error);
-
-/* 0 if the descriptor is no terminal. */
-unsigned pfw_terminal_width(int descriptor);
-
-/* Whether TERM says that escape sequences are not understood. */
-bool pfw_terminal_is_dumb(void);
-
-/* Whether it is a terminal, and neither NO_COLOR nor TERM=dumb forbids colour. */
-bool pfw_terminal_wants_colour(int descriptor);
 
 #endif

@@ -64,13 +64,32 @@ static unsigned count_growing(const pfw_plan *plan, size_t place)
     return step->kind == PFW_STEP_APPLY || keeps_values(step);
 }
 
+/* Groups by one field of a series, and perhaps cat, are about as many as the names that the run
+ * holds anyway. */
+static bool starts_with_few_groups(const pfw_plan *plan)
+{
+    const pfw_step *step = plan->steps.items;
+    size_t wide_keys = 0;
+
+    if (plan->table || !plan->steps.count || step->kind != PFW_STEP_AGGREGATE || keeps_values(step))
+        return false;
+    for (size_t at = 0; at < step->values.count; at++) {
+        const pfw_expression *key = step->values.items[at].value;
+
+        if (key->op != PFW_OP_COLUMN || key->field.id >= PFW_FIELD_TID)
+            return false;
+        wide_keys += key->field.id != PFW_FIELD_CAT;
+    }
+    return wide_keys <= 1;
+}
+
 uint64_t pfw_operator_memory(const pfw_run *run, const pfw_plan *plan)
 {
     unsigned growing = 0;
 
     for (size_t at = 0; at < plan->steps.count; at++)
         growing += count_growing(plan, at);
-    if (!growing && !run->options.memory_bytes)
+    if ((!growing || starts_with_few_groups(plan)) && !run->options.memory_bytes)
         return UINT64_MAX / 2; /* finding the default reads a few files */
 
     uint64_t total =

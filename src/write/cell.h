@@ -2,7 +2,16 @@
 #ifndef PFW_WRITE_CELL_H
 #define PFW_WRITE_CELL_H
 
-#include "write/render.h"
+#include "base/buffer.h"
+#include "pfw/write.h"
+
+typedef struct {
+    pfw_format format;       /* table, json, csv or tsv */
+    unsigned terminal_width; /* 0 if the text is not for a terminal */
+    bool colour;
+    bool as_array;          /* json: one array of the rows, with no line break after it */
+    const char *bar_column; /* table: draw this column as a bar beside each row; may be NULL */
+} pfw_style;
 
 /* Whether a text cell of this type is a text, and not the digits of a large number. */
 static inline bool pfw_type_holds_texts(pfw_type type)
@@ -23,5 +32,14 @@ void pfw_render_text_cell(pfw_buffer *out, const pfw_style *style, pfw_type type
 
 /* A cell of a text or an argument, as it is; nothing if it is missing. */
 void pfw_render_raw(pfw_buffer *out, const pfw_texts *texts, pfw_cell cell);
+
+/* Appends one cell as a JSON value, times in microseconds. */
+void pfw_render_json_value(pfw_buffer *out, const pfw_texts *texts, pfw_type type, pfw_cell cell);
+
+/* Appends nanoseconds as microseconds, with up to three decimals where needed. */
+void pfw_render_microseconds(pfw_buffer *out, int64_t nanoseconds);
+
+/* A cell of a numeric column, such as a bar or a plot needs it; 0 if it is missing or no number. */
+double pfw_cell_magnitude(const pfw_texts *texts, pfw_type type, pfw_cell cell);
 
 #endif

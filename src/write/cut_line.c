@@ -1,76 +1,11 @@
 #include "write/cut_line.h"
 
-#include "base/wire.h"
-#include "model/metadata.h"
 #include "trace/members.h"
 #include "trace/writer.h"
-
-/* A member whose key says that it is a hash. */
-typedef struct {
-    pfw_hash_kind kind;
-    pfw_bytes json;
-    pfw_bytes text; /* without quotes */
-} hash_member;
-
-static void read_value(hash_member *member, const char *start, const char *end)
-{
-    const char *stop;
-
-    while (start < end && pfw_json_is_space(*start))
-        start++;
-    if (start < end && *start == '"' && (stop = memchr(start + 1, '"', end - start - 1))) {
-        member->json = (pfw_bytes){start, (size_t)(stop + 1 - start)};
-        member->text = (pfw_bytes){start + 1, member->json.length - 2};
-        return;
-    }
-
-    for (stop = start; stop < end && *stop != ',' && *stop != '}' && !pfw_json_is_space(*stop);)
-        stop++;
-    member->json = member->text = (pfw_bytes){start, (size_t)(stop - start)};
-}
-
-/* Finds the first hash after a place in a line. In valid JSON, a letter, a quote and a colon can
- * only end a key, so this needs no parse. */
-static bool find_hash(pfw_bytes line, const char *from, hash_member *member)
-{
-    const char *end = line.data + line.length;
-
-    for (const char *colon; (colon = memchr(from, ':', (size_t)(end - from))); from = colon + 1) {
-        const char *quote = colon - 1;
-
-        while (pfw_json_is_space(*quote))
-            quote--;
-        if (*quote != '"')
-            continue;
-        member->kind = pfw_hash_kind_of((pfw_bytes){line.data, (size_t)(quote - line.data)});
-        if (member->kind != PFW_HASH_NONE) {
-            read_value(member, colon + 1, end);
-            return true;
-        }
-    }
-    return false;
-}
-
-pfw_status pfw_cut_list_hashes(pfw_run *run, pfw_cell trace, pfw_bytes record, pfw_buffer *out,
-                               pfw_error *error)
-{
-    hash_member member = {.json = {record.data, 0}};
-
-    while (record.length && find_hash(record, member.json.data + member.json.length, &member)) {
-        pfw_bytes name;
-
-        PFW_TRY(pfw_run_hash_name(run, trace, member.text, &name, error));
-        if (!name.length)
-            continue;
-        pfw_put_unsigned(out, member.kind);
-        pfw_put_string(out, member.json);
-        pfw_put_string(out, name);
-    }
-    return pfw_buffer_status(out, error);
-}
+#include "write/line_hashes.h"
 
 /* Without this the process would be declared under a second hash for the same host. */
-static void note_host(pfw_export_need *process, const hash_member *member,
+static void note_host(pfw_export_need *process, const pfw_line_hash *member,
                       const pfw_named_hash *named)
 {
     bool is_unnamed_host = !named->name.length && process->name.length &&
@@ -83,7 +18,7 @@ static void note_host(pfw_export_need *process, const hash_member *member,
 }
 
 static pfw_status note_hash(pfw_event_writer *writer, const pfw_export_event *event,
-                            const hash_member *member, pfw_named_hash **named, pfw_error *error)
+                            const pfw_line_hash *member, pfw_named_hash **named, pfw_error *error)
 {
     pfw_export_need *process = &writer->needs.items[event->process_need];
     pfw_export_need need = {.process = event->process, .kind = member->kind};
@@ -107,9 +42,9 @@ static pfw_status copy_line(pfw_event_writer *writer, const pfw_export_event *ev
 {
     pfw_bytes line = event->batch->lines[event->row];
     const char *copied = line.data;
-    hash_member member = {.json = {line.data, 0}};
+    pfw_line_hash member = {.json = {line.data, 0}};
 
-    while (find_hash(line, member.json.data + member.json.length, &member)) {
+    while (pfw_line_hash_find(line, member.json.data + member.json.length, &member)) {
         pfw_named_hash *named;
 
         PFW_TRY(note_hash(writer, event, &member, &named, error));

@@ -10,8 +10,4 @@
 PFW_MUST_USE pfw_status pfw_cut_write_line(pfw_event_writer *writer, const pfw_export_event *event,
                                            pfw_error *error);
 
-/* Appends each hash in a record that has a name, as its kind, its JSON and that name. */
-PFW_MUST_USE pfw_status pfw_cut_list_hashes(pfw_run *run, pfw_cell trace, pfw_bytes record,
-                                            pfw_buffer *out, pfw_error *error);
-
 #endif

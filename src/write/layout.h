@@ -2,7 +2,7 @@
 #ifndef PFW_WRITE_LAYOUT_H
 #define PFW_WRITE_LAYOUT_H
 
-#include "write/render.h"
+#include "write/cell.h"
 
 typedef struct pfw_layout pfw_layout;
 

@@ -4,7 +4,7 @@
 #include "exec/recovery.h"
 #include "model/metadata.h"
 #include "write/cell.h"
-#include "write/cut_line.h"
+#include "write/line_hashes.h"
 
 static pfw_bytes key_of(const pfw_cell *cells, size_t count)
 {
@@ -87,7 +87,7 @@ static pfw_status add_fact(pfw_process_list *processes, pfw_run *run, const pfw_
                          .value = text_of(processes, metadata->texts, columns[6].cells[row]),
                          .json = text_of(processes, metadata->texts, columns[7].cells[row])};
     pfw_buffer hashes = {0};
-    pfw_status status = pfw_cut_list_hashes(run, columns[0].cells[row], fact.json, &hashes, error);
+    pfw_status status = pfw_line_hashes_list(run, columns[0].cells[row], fact.json, &hashes, error);
 
     fact.hashes =
         (pfw_bytes){pfw_arena_copy(&processes->storage, pfw_buffer_bytes(&hashes)), hashes.length};

@@ -4,10 +4,15 @@
 
 #include <locale.h>
 
-#include "write/render.h"
+#include "write/cell.h"
 
 /* The decimals of a second, 0, 3, 6 or 9, that show an offset exactly. */
 int pfw_offset_decimals(pfw_cell offset_ns);
+
+/* Appends one cell as a table shows it ("12.3 ms", "~4 KiB"), safe for a terminal; nothing if it is
+ * missing. */
+void pfw_render_for_people(pfw_buffer *out, const pfw_texts *texts, const pfw_column *column,
+                           pfw_cell cell);
 
 /* As pfw_render_for_people, an offset with at least these decimals. Gives the length of the unit
  * that ends the text, or 0. */

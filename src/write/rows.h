@@ -5,7 +5,7 @@
 
 #include "base/array.h"
 #include "exec/rows.h"
-#include "write/render.h"
+#include "write/cell.h"
 
 /* Ready when zeroed but for the style. */
 typedef struct {

@@ -1,0 +1,33 @@
+#include "cli/tty.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum {
+    USUAL_WIDTH = 80 /* of a terminal that does not say */
+};
+
+unsigned pfw_terminal_width(int descriptor)
+{
+    struct winsize size;
+
+    if (ioctl(descriptor, TIOCGWINSZ, &size) != 0)
+        return 0;
+    return size.ws_col ? size.ws_col : USUAL_WIDTH;
+}
+
+bool pfw_terminal_is_dumb(void)
+{
+    const char *kind = getenv("TERM");
+
+    return kind && strcmp(kind, "dumb") == 0;
+}
+
+bool pfw_terminal_wants_colour(int descriptor)
+{
+    const char *refusal = getenv("NO_COLOR");
+
+    return isatty(descriptor) && !(refusal && *refusal) && !pfw_terminal_is_dumb();
+}
