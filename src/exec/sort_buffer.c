@@ -5,9 +5,9 @@
 #include "base/number.h"
 
 enum {
-    /* Each collision is a mispredicted branch, so a set for many cells starts sparse. */
-    FEW_SLOTS = 64,
-    MANY_SLOTS = 1024,
+    /* Each collision is a mispredicted branch, so a set starts sparse. */
+    SLOTS_FOR_A_CELL = 4,
+    MOST_FIRST_SLOTS = 16 << 10,
     /* Up to here small pages cost less than a huge one, as only those that are used are made. */
     SMALL_BUFFER_BYTES = 768 << 10,
     HUGE_PAGE_BYTES = 2 << 20,
@@ -44,8 +44,10 @@ static bool resize_set(pfw_cell_set *set, size_t slot_count)
 
 bool pfw_cell_set_number(pfw_cell_set *set, pfw_cell *cells, size_t count, bool takes_numbers)
 {
+    size_t slot_count = (size_t)SLOTS_FOR_A_CELL << pfw_bit_width(PFW_MAX(count, 1) - 1);
+
     set->cells.count = 0;
-    if (!resize_set(set, count < FEW_SLOTS ? FEW_SLOTS : MANY_SLOTS))
+    if (!resize_set(set, PFW_MIN(slot_count, (size_t)MOST_FIRST_SLOTS)))
         return false;
 
     for (size_t at = 0; at < count; at++) {

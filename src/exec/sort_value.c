@@ -211,6 +211,23 @@ static pfw_status rank_set(pfw_sort_buffer *buffer, size_t column, pfw_error *er
     return PFW_OK;
 }
 
+/* A column's own texts are numbered densely already. */
+static bool number_cells(pfw_sort_buffer *buffer, size_t column, pfw_cell *cells)
+{
+    const pfw_vector *vector = &buffer->vectors[column];
+    pfw_cell_set *set = &buffer->set;
+    bool has_numbers = (vector->kinds & PFW_CELLS_NUMBERS) &&
+                       buffer->layout->columns[column].type != PFW_TYPE_TEXT;
+
+    if (has_numbers || vector->texts->is_lasting)
+        return pfw_cell_set_number(set, cells, buffer->count, true);
+    if (!PFW_RESERVE(set->cells, vector->texts->count))
+        return false;
+    for (set->cells.count = 0; set->cells.count < vector->texts->count; set->cells.count++)
+        set->cells.items[set->cells.count] = PFW_FIRST_TEXT + (pfw_cell)set->cells.count;
+    return true;
+}
+
 pfw_status pfw_sort_rank(pfw_sort_buffer *buffer, size_t column, const pfw_cell **ranks,
                          pfw_error *error)
 {
@@ -232,7 +249,7 @@ pfw_status pfw_sort_rank(pfw_sort_buffer *buffer, size_t column, const pfw_cell 
         return PFW_OK;
     }
 
-    if (!pfw_cell_set_number(&buffer->set, cells, count, true))
+    if (!number_cells(buffer, column, cells))
         return pfw_fail_memory(error);
     PFW_TRY(rank_set(buffer, column, error));
     for (size_t row = 0; row < count; row++) {
