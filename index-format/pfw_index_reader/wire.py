@@ -69,8 +69,8 @@ class Cursor:
         length, stored = self.uint(), self.string()
         return stored if len(stored) == length else zstandard.decompress(stored, length)
 
-    def bounds(self, base: int = 0) -> tuple[int, int]:
-        least = signed(base + self.sint())
+    def bounds(self) -> tuple[int, int]:
+        least = self.sint()
         return least, signed(least + self.uint())
 
     def piece(self, extent: bytes) -> bytes:
