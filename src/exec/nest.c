@@ -42,6 +42,9 @@ static bool sort_by_insertion(pfw_slice *slices, size_t count)
     size_t moves = 0;
 
     for (size_t next = 1; next < count; next++) {
+        if (slices[next].start_ns > slices[next - 1].start_ns)
+            continue;
+
         pfw_slice moving = slices[next];
         size_t at = next;
 
@@ -86,42 +89,4 @@ bool pfw_slices_sort(pfw_slices *slices)
     if (!sort_by_insertion(slices->items, slices->count))
         qsort(slices->items, slices->count, sizeof *slices->items, pfw_slice_compare);
     return true;
-}
-
-static bool can_have_children(const pfw_slice *slice)
-{
-    return !slice->is_leaf && slice->start_ns < slice->end_ns;
-}
-
-pfw_nesting pfw_frames_locate(pfw_frames *frames, const pfw_slice *slice)
-{
-    while (frames->count > 0 && frames->items[frames->count - 1].end_ns <= slice->start_ns)
-        frames->count--;
-
-    pfw_nesting nesting = {.depth = frames->count, .end_ns = slice->end_ns};
-
-    while (nesting.depth > 0 && !pfw_frame_holds(&frames->items[nesting.depth - 1], slice))
-        nesting.depth--;
-
-    /* It crosses the ends of the frames above its parent, and is the innermost for the rest of
-     * their time. One that can have no children leaves them theirs. */
-    if (can_have_children(slice))
-        frames->count = nesting.depth;
-    if (nesting.depth == 0)
-        return nesting;
-
-    pfw_frame *parent = &frames->items[nesting.depth - 1];
-
-    nesting.end_ns = PFW_MIN(slice->end_ns, parent->end_ns);
-    if (nesting.end_ns > parent->covered_ns) {
-        nesting.covers_ns = nesting.end_ns - PFW_MAX(slice->start_ns, parent->covered_ns);
-        parent->covered_ns = nesting.end_ns;
-    }
-    return nesting;
-}
-
-bool pfw_frames_enter(pfw_frames *frames, const pfw_slice *slice, pfw_nesting nesting, uint32_t id)
-{
-    return !can_have_children(slice) ||
-           PFW_PUSH(*frames, (pfw_frame){*slice, nesting.end_ns, slice->start_ns, id});
 }

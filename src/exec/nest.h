@@ -17,6 +17,11 @@ typedef struct {
 
 typedef PFW_ARRAY(pfw_slice) pfw_slices;
 
+static inline bool pfw_slice_can_have_children(const pfw_slice *slice)
+{
+    return !slice->is_leaf && slice->start_ns < slice->end_ns;
+}
+
 /* Whether inner ends exactly one tick of the clock after outer. */
 bool pfw_slice_overruns_by_a_tick(const pfw_slice *outer, const pfw_slice *inner);
 
@@ -64,11 +69,40 @@ typedef struct {
 
 /* Closes the frames that are over, and finds the slice's place. Slices must come in sorted order.
  */
-pfw_nesting pfw_frames_locate(pfw_frames *frames, const pfw_slice *slice);
+static inline pfw_nesting pfw_frames_locate(pfw_frames *frames, const pfw_slice *slice)
+{
+    while (frames->count > 0 && frames->items[frames->count - 1].end_ns <= slice->start_ns)
+        frames->count--;
+
+    pfw_nesting nesting = {.depth = frames->count, .end_ns = slice->end_ns};
+
+    while (nesting.depth > 0 && !pfw_frame_holds(&frames->items[nesting.depth - 1], slice))
+        nesting.depth--;
+
+    /* It crosses the ends of the frames above its parent, and is the innermost for the rest of
+     * their time. One that can have no children leaves them theirs. */
+    if (pfw_slice_can_have_children(slice))
+        frames->count = nesting.depth;
+    if (nesting.depth == 0)
+        return nesting;
+
+    pfw_frame *parent = &frames->items[nesting.depth - 1];
+
+    nesting.end_ns = PFW_MIN(slice->end_ns, parent->end_ns);
+    if (nesting.end_ns > parent->covered_ns) {
+        nesting.covers_ns = nesting.end_ns - PFW_MAX(slice->start_ns, parent->covered_ns);
+        parent->covered_ns = nesting.end_ns;
+    }
+    return nesting;
+}
 
 /* Opens the slice that was just located, so that it can get children. False if memory is short. */
-PFW_MUST_USE bool pfw_frames_enter(pfw_frames *frames, const pfw_slice *slice, pfw_nesting nesting,
-                                   uint32_t id);
+PFW_MUST_USE static inline bool pfw_frames_enter(pfw_frames *frames, const pfw_slice *slice,
+                                                 pfw_nesting nesting, uint32_t id)
+{
+    return !pfw_slice_can_have_children(slice) ||
+           PFW_PUSH(*frames, (pfw_frame){*slice, nesting.end_ns, slice->start_ns, id});
+}
 
 /* Reading slices, in an operator that comes right after this projection. The keys are those of
  * pfw_run_argument_keys. */
@@ -80,6 +114,7 @@ typedef struct {
     pfw_slice *slices; /* one for each row */
     const uint32_t *parts;
     const pfw_cell *tids;
+    bool has_one_process;
 } pfw_slice_batch;
 
 PFW_MUST_USE pfw_status pfw_slice_batch_load(pfw_batch *batch, pfw_schema schema,

@@ -51,6 +51,19 @@ static pfw_status mark_async(pfw_batch *batch, pfw_slice *slices, pfw_error *err
     return PFW_OK;
 }
 
+static bool share_a_process(const pfw_batch *batch)
+{
+    pfw_thread first = pfw_thread_of_series(batch->parts[0].series, PFW_MISSING);
+
+    for (size_t part = 1; part < batch->part_count; part++) {
+        pfw_thread other = pfw_thread_of_series(batch->parts[part].series, PFW_MISSING);
+
+        if (memcmp(&other, &first, sizeof first) != 0)
+            return false;
+    }
+    return true;
+}
+
 pfw_status pfw_slice_batch_load(pfw_batch *batch, pfw_schema schema, pfw_slice_batch *loaded,
                                 pfw_error *error)
 {
@@ -71,15 +84,16 @@ pfw_status pfw_slice_batch_load(pfw_batch *batch, pfw_schema schema, pfw_slice_b
         !PFW_BATCH_ROOM(batch, loaded->slices, batch->count))
         return pfw_fail_memory(error);
 
+    loaded->has_one_process = share_a_process(batch);
     for (size_t part = 0; part < batch->part_count; part++)
         shared[part] = slice_of_series(batch->pool, batch->parts[part].series);
     for (size_t row = 0; row < batch->count; row++) {
-        pfw_slice slice = shared[loaded->parts[row]];
+        pfw_slice *slice = &loaded->slices[row];
 
-        slice.start_ns = starts[row];
-        slice.end_ns = starts[row] + PFW_MAX(durations[row], 0);
-        slice.address = addresses[row];
-        loaded->slices[row] = slice;
+        *slice = shared[loaded->parts[row]];
+        slice->start_ns = starts[row];
+        slice->end_ns = starts[row] + PFW_MAX(durations[row], 0);
+        slice->address = addresses[row];
     }
     return schema.count > CHROME_PHASE ? mark_async(batch, loaded->slices, error) : PFW_OK;
 }
@@ -89,7 +103,10 @@ size_t pfw_slice_batch_thread(const pfw_slice_batch *loaded, size_t row, pfw_thr
     const pfw_batch *batch = loaded->batch;
 
     *thread = pfw_thread_of_series(batch->parts[loaded->parts[row]].series, loaded->tids[row]);
-    while (++row < batch->count) {
+    while (++row < batch->count && loaded->tids[row] == thread->cells[PFW_THREAD_TID]) {
+        if (loaded->has_one_process)
+            continue;
+
         pfw_thread next =
             pfw_thread_of_series(batch->parts[loaded->parts[row]].series, loaded->tids[row]);
 

@@ -35,9 +35,14 @@ static bool gather(tree_builder *self, const pfw_slice_batch *loaded)
 
         if (id == PFW_NO_ID || !PFW_EXTEND(self->threads, (size_t)id + 1))
             return false;
-        for (size_t row = first; row < end; row++)
-            if (!PFW_PUSH(self->threads.items[id].slices, loaded->slices[row]))
-                return false;
+
+        pfw_slices *slices = &self->threads.items[id].slices;
+
+        if (!PFW_RESERVE(*slices, slices->count + end - first))
+            return false;
+        memcpy(slices->items + slices->count, loaded->slices + first,
+               (end - first) * sizeof(pfw_slice));
+        slices->count += end - first;
     }
     return true;
 }

@@ -3,7 +3,6 @@
 #include "report/bins.h"
 #include "report/makers.h"
 
-#define TRANSFERS (PFW_ROLE(READ) | PFW_ROLE(WRITE) | PFW_ROLE(COPY))
 #define FILE_CALLS (PFW_ROLES_OF_IO | PFW_ROLE(NAMESPACE))
 #define METADATA_CALLS (PFW_ROLE(ACCESS) | PFW_ROLE(NAMESPACE))
 
@@ -12,7 +11,7 @@ enum {
     MOST_BUCKETS = 1000000
 };
 
-/* The columns of a breakdown by one key. In the plan's answer, bandwidth still holds the bytes. */
+/* The columns of a breakdown by one key.  */
 enum {
     KEY,
     CALLS,
@@ -25,20 +24,19 @@ enum {
     BREAKDOWN_COLUMNS
 };
 
-/* Each is the sum of an aggregate over the calls of some roles. */
-static const struct {
-    pfw_column column;
-    const char *aggregate;
-    pfw_roles roles;
-} SUMS[BREAKDOWN_COLUMNS] = {
-    [CALLS] = {{"calls", PFW_TYPE_COUNT}, "count", FILE_CALLS},
-    [READ_BYTES] = {{"read", PFW_TYPE_BYTES}, "sum_size", PFW_ROLE(READ)},
-    [WRITTEN_BYTES] = {{"written", PFW_TYPE_BYTES}, "sum_size", PFW_ROLE(WRITE)},
-    [TIME] = {{"time", PFW_TYPE_DURATION}, "sum_dur", FILE_CALLS},
-    [TRANSFER_TIME] = {{"transfer_time", PFW_TYPE_DURATION}, "sum_dur", TRANSFERS},
-    [BANDWIDTH] = {{"bandwidth", PFW_TYPE_BANDWIDTH}, "sum_size", TRANSFERS},
-    [COPIED_BYTES] = {{"copied", PFW_TYPE_BYTES}, "sum_size", PFW_ROLE(COPY)},
+/* The columns of the sums behind it, after the key. */
+enum {
+    SUM_CALLS = 1,
+    SUM_TIME,
+    SUM_BYTES
 };
+
+/* The calls that pass a test, by a field or, with a width, by buckets of it. */
+typedef struct {
+    const pfw_expression *test;
+    const char *key;
+    int64_t bucket_ns;
+} breakdown;
 
 static const char *kind_of(pfw_role role)
 {
@@ -152,63 +150,39 @@ static void write_operations(pfw_reporter *reporter)
     }
 }
 
-static bool add_sum_inputs(pfw_reporter *reporter, pfw_table *groups)
+/* In the order of the keys. */
+static pfw_status sum_calls(pfw_reporter *reporter, breakdown by, pfw_roles roles, pfw_table **sums,
+                            pfw_error *error)
 {
-    const pfw_cell *roles = pfw_reporter_add_roles(reporter, groups);
+    pfw_plan *plan = pfw_reporter_plan(reporter, by.test);
 
-    for (size_t at = CALLS; roles && at < BREAKDOWN_COLUMNS; at++) {
-        pfw_column from = *pfw_column_named(groups, SUMS[at].aggregate);
-        pfw_cell *cells =
-            pfw_reporter_add_column(reporter, groups, SUMS[at].column.name, from.type);
-
-        if (!cells)
-            return false;
-        for (size_t row = 0; row < groups->row_count; row++)
-            cells[row] = SUMS[at].roles & 1U << roles[row] ? from.cells[row] : PFW_MISSING;
-    }
-    return roles != NULL;
-}
-
-/* Finishes a plan that has its one key. Steps of time come in order, and others by their time. */
-static pfw_status break_down(pfw_reporter *reporter, pfw_plan *plan, pfw_table **sums,
-                             pfw_error *error)
-{
-    pfw_table *answer;
-
-    pfw_plan_group_by(plan, "cat");
-    pfw_plan_group_by(plan, "name");
+    pfw_plan_filter(plan, pfw_reporter_roles(reporter, roles));
+    if (by.bucket_ns)
+        pfw_plan_group_by_bucket(plan, by.key, by.bucket_ns);
+    else
+        pfw_plan_group_by(plan, by.key);
     pfw_plan_aggregate(plan, (pfw_aggregation){.function = PFW_AGGREGATE_COUNT});
     pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_SUM, .column = "dur"});
-    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_SUM, .column = "size"});
-    PFW_TRY(pfw_reporter_ask(reporter, plan, &answer, error));
-
-    pfw_table groups = *answer;
-    pfw_column key = groups.columns[KEY];
-
-    if (!add_sum_inputs(reporter, &groups))
-        return pfw_fail_memory(error);
-
-    plan = pfw_plan_open_table(&groups);
-    pfw_plan_filter(plan, pfw_expr_has(&reporter->tests, "calls"));
-    pfw_plan_group_by(plan, key.name);
-    for (size_t at = CALLS; at < BREAKDOWN_COLUMNS; at++)
-        pfw_plan_aggregate(plan,
-                           (pfw_aggregation){PFW_AGGREGATE_SUM, .column = SUMS[at].column.name,
-                                             SUMS[at].column.name});
-    if (!pfw_type_is_time(key.type))
-        pfw_plan_sort(plan, "time", PFW_DESCENDING);
-    pfw_plan_sort(plan, key.name, PFW_ASCENDING);
+    if (roles != FILE_CALLS)
+        pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_SUM, .column = "size"});
+    pfw_plan_sort(plan, by.key, PFW_ASCENDING);
     return pfw_reporter_ask(reporter, plan, sums, error);
 }
 
 static pfw_table *open_breakdown(pfw_reporter *reporter, pfw_section_spec spec,
-                                 const pfw_table *sums)
+                                 const pfw_column *key)
 {
-    pfw_column columns[BREAKDOWN_COLUMNS] = {
-        {sums->columns[KEY].name, .type = sums->columns[KEY].type}};
+    const pfw_column columns[BREAKDOWN_COLUMNS] = {
+        {.name = key->name, .type = key->type},
+        {.name = "calls", .type = PFW_TYPE_COUNT},
+        {.name = "read", .type = PFW_TYPE_BYTES},
+        {.name = "written", .type = PFW_TYPE_BYTES},
+        {.name = "time", .type = PFW_TYPE_DURATION},
+        {.name = "transfer_time", .type = PFW_TYPE_DURATION},
+        {.name = "bandwidth", .type = PFW_TYPE_BANDWIDTH},
+        {.name = "copied", .type = PFW_TYPE_BYTES},
+    };
 
-    for (size_t at = CALLS; at < BREAKDOWN_COLUMNS; at++)
-        columns[at] = SUMS[at].column;
     spec.hides_empty = true;
     spec.spare[0] = "transfer_time";
     spec.columns = columns;
@@ -216,31 +190,76 @@ static pfw_table *open_breakdown(pfw_reporter *reporter, pfw_section_spec spec,
     return pfw_reporter_section(reporter, spec);
 }
 
-static void add_sums(pfw_reporter *reporter, pfw_table *table, const pfw_table *sums, size_t row,
-                     pfw_cell over_ns)
+static void add_key(pfw_reporter *reporter, pfw_table *table, pfw_cell key, pfw_cell calls,
+                    pfw_cell time_ns)
 {
-    pfw_cell cells[BREAKDOWN_COLUMNS];
-
-    for (size_t at = 0; at < BREAKDOWN_COLUMNS; at++)
-        cells[at] = pfw_cell_at(sums, at, row);
-    cells[BANDWIDTH] = pfw_reporter_ratio(reporter, cells[BANDWIDTH], over_ns, PFW_SECOND_NS);
-    pfw_reporter_row(reporter, table, cells);
+    pfw_reporter_row(reporter, table,
+                     (pfw_cell[]){key, calls, PFW_MISSING, PFW_MISSING, time_ns, PFW_MISSING,
+                                  PFW_MISSING, PFW_MISSING});
 }
 
-static pfw_status write_by(pfw_reporter *reporter, const pfw_expression *test, const char *key,
-                           pfw_section_spec spec, pfw_error *error)
+/* A pause in I/O is a result too, so empty buckets get their rows. */
+static void add_keys(pfw_reporter *reporter, pfw_table *table, const pfw_table *sums,
+                     int64_t bucket_ns)
 {
-    pfw_plan *plan = pfw_reporter_plan(reporter, test);
+    const pfw_cell *keys = sums->columns[KEY].cells;
+
+    for (size_t row = 0; row < sums->row_count; row++) {
+        if (bucket_ns && row > 0)
+            for (pfw_cell start_ns = keys[row - 1] + bucket_ns; start_ns < keys[row];
+                 start_ns += bucket_ns)
+                add_key(reporter, table, start_ns, 0, PFW_MISSING);
+        add_key(reporter, table, keys[row], pfw_cell_at(sums, SUM_CALLS, row),
+                pfw_cell_at(sums, SUM_TIME, row));
+    }
+}
+
+/* The sums have some of the table's keys, in the same order. Bandwidth gathers the bytes. */
+static void add_transfers(pfw_reporter *reporter, pfw_table *table, size_t column,
+                          const pfw_table *sums)
+{
+    pfw_column *columns = table->columns;
+    size_t next = 0;
+
+    for (size_t row = 0; row < table->row_count && next < sums->row_count; row++) {
+        if (columns[KEY].cells[row] != pfw_cell_at(sums, KEY, next))
+            continue;
+        columns[column].cells[row] = pfw_cell_at(sums, SUM_BYTES, next);
+        pfw_reporter_add(reporter, &columns[BANDWIDTH].cells[row], columns[column].cells[row]);
+        pfw_reporter_add(reporter, &columns[TRANSFER_TIME].cells[row],
+                         pfw_cell_at(sums, SUM_TIME, next++));
+    }
+}
+
+/* Buckets come in order, with bandwidth over their width. Other keys come by their time, with
+ * bandwidth over the time in transfers. */
+static pfw_status write_breakdown(pfw_reporter *reporter, breakdown by, pfw_section_spec spec,
+                                  pfw_error *error)
+{
+    static const size_t byte_columns[] = {READ_BYTES, WRITTEN_BYTES, COPIED_BYTES};
     pfw_table *sums;
 
-    pfw_plan_group_by(plan, key);
-    PFW_TRY(break_down(reporter, plan, &sums, error));
+    PFW_TRY(sum_calls(reporter, by, FILE_CALLS, &sums, error));
 
-    pfw_table *table = open_breakdown(reporter, spec, sums);
+    pfw_table *table = open_breakdown(reporter, spec, &sums->columns[KEY]);
 
-    for (size_t row = 0; row < sums->row_count; row++)
-        add_sums(reporter, table, sums, row, pfw_cell_at(sums, TRANSFER_TIME, row));
-    return PFW_OK;
+    if (!table)
+        return pfw_fail_memory(error);
+    add_keys(reporter, table, sums, by.bucket_ns);
+    for (pfw_role role = PFW_ROLE_READ; role <= PFW_ROLE_COPY; role++) {
+        if (!(reporter->roles & 1U << role))
+            continue;
+        PFW_TRY(sum_calls(reporter, by, 1U << role, &sums, error));
+        add_transfers(reporter, table, byte_columns[role - PFW_ROLE_READ], sums);
+    }
+
+    for (size_t row = 0; row < table->row_count; row++) {
+        pfw_cell *bandwidth = &table->columns[BANDWIDTH].cells[row];
+        pfw_cell over_ns = by.bucket_ns ? by.bucket_ns : pfw_cell_at(table, TRANSFER_TIME, row);
+
+        *bandwidth = pfw_reporter_ratio(reporter, *bandwidth, over_ns, PFW_SECOND_NS);
+    }
+    return by.bucket_ns ? PFW_OK : pfw_reporter_sort(reporter, table, TIME, PFW_DESCENDING, error);
 }
 
 /* The least of 1, 2 or 5 times a power of ten that cuts the span into few enough buckets. */
@@ -261,6 +280,7 @@ static pfw_status choose_bucket(pfw_reporter *reporter, const pfw_expression *te
     pfw_wide span_ns = 0;
     pfw_table *ends;
 
+    pfw_plan_filter(plan, pfw_reporter_roles(reporter, FILE_CALLS));
     pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_MIN, .column = "ts"});
     pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_MAX, .column = "ts"});
     PFW_TRY(pfw_reporter_ask(reporter, plan, &ends, error));
@@ -276,36 +296,16 @@ static pfw_status choose_bucket(pfw_reporter *reporter, const pfw_expression *te
     return PFW_OK;
 }
 
-static pfw_status write_over_time(pfw_reporter *reporter, const pfw_expression *test,
-                                  pfw_error *error)
+static pfw_status write_over_time(pfw_reporter *reporter, pfw_error *error)
 {
     pfw_section_spec spec = {"timeline", .bar = "bandwidth", .chart = PFW_CHART_COLUMNS,
                              .series = {"bandwidth"}};
-    int64_t bucket_ns;
-    pfw_table *sums;
+    breakdown by = {pfw_reporter_keep_span(reporter, NULL), .key = "start"};
 
-    PFW_TRY(choose_bucket(reporter, test, &bucket_ns, error));
-
-    pfw_plan *plan = pfw_reporter_plan(reporter, test);
-
-    pfw_plan_group_by_bucket(plan, "start", bucket_ns);
-    PFW_TRY(break_down(reporter, plan, &sums, error));
+    PFW_TRY(choose_bucket(reporter, by.test, &by.bucket_ns, error));
     spec.title = pfw_reporter_format(reporter, "Bandwidth over time, in steps of %s",
-                                     pfw_human_time((double)bucket_ns).text);
-
-    pfw_table *table = open_breakdown(reporter, spec, sums);
-    const pfw_cell *starts = sums->columns[KEY].cells;
-
-    for (size_t row = 0; row < sums->row_count; row++) {
-        /* A pause in I/O is a result too, so empty buckets get their rows. */
-        for (pfw_cell start_ns = row ? starts[row - 1] + bucket_ns : starts[0];
-             start_ns < starts[row]; start_ns += bucket_ns)
-            pfw_reporter_row(reporter, table,
-                             (pfw_cell[]){start_ns, 0, PFW_MISSING, PFW_MISSING, PFW_MISSING,
-                                          PFW_MISSING, PFW_MISSING, PFW_MISSING});
-        add_sums(reporter, table, sums, row, bucket_ns);
-    }
-    return PFW_OK;
+                                     pfw_human_time((double)by.bucket_ns).text);
+    return write_breakdown(reporter, by, spec, error);
 }
 
 static pfw_status write_sizes(pfw_reporter *reporter, pfw_error *error)
@@ -333,18 +333,17 @@ static pfw_status write_sizes(pfw_reporter *reporter, pfw_error *error)
 
 pfw_status pfw_make_io(pfw_reporter *reporter, pfw_error *error)
 {
-    const pfw_expression *calls = pfw_reporter_roles(reporter, FILE_CALLS);
-    const pfw_expression *on_files =
-        pfw_expr_and(&reporter->tests, calls, pfw_expr_has(&reporter->tests, "file"));
+    const breakdown by_rank = {.key = "rank"};
+    const breakdown by_file = {pfw_expr_has(&reporter->tests, "file"), .key = "file"};
 
     write_kinds(reporter);
     write_operations(reporter);
-    PFW_TRY(
-        write_by(reporter, calls, "rank", (pfw_section_spec){"ranks", "Ranks", .shown = 8}, error));
-    PFW_TRY(write_by(reporter, on_files, "file", (pfw_section_spec){"files", "Files", .shown = 10},
-                     error));
+    PFW_TRY(write_breakdown(reporter, by_rank, (pfw_section_spec){"ranks", "Ranks", .shown = 8},
+                            error));
+    PFW_TRY(write_breakdown(reporter, by_file, (pfw_section_spec){"files", "Files", .shown = 10},
+                            error));
     PFW_TRY(write_sizes(reporter, error));
-    PFW_TRY(write_over_time(reporter, pfw_reporter_keep_span(reporter, calls), error));
+    PFW_TRY(write_over_time(reporter, error));
 
     pfw_reporter_warn_of_sizes(reporter);
     if (reporter->roles & FILE_CALLS)
