@@ -223,7 +223,7 @@ static bool is_lasting(pfw_sort_layout *layout, pfw_sort_column *column, const p
     if (!column->lasting) {
         pthread_mutex_lock(&layout->lock);
         if (!column->lasting) {
-            column->pool_list = *list;
+            column->pool_list = pfw_text_list_of_pool(list->pool, true);
             column->lasting = list->pool ? &column->pool_list : list;
         }
         pthread_mutex_unlock(&layout->lock);

@@ -15,7 +15,7 @@ typedef struct {
     pfw_type type;
     bool is_key;
     const pfw_text_list *_Atomic lasting; /* the first lasting list that it came with */
-    pfw_text_list pool_list;              /* a copy, if that is a pool's */
+    pfw_text_list pool_list;              /* stands in for a pool's, which ends with its scan */
     atomic_bool is_mixed;                 /* it may have other texts too */
 } pfw_sort_column;
 

@@ -52,6 +52,7 @@ typedef struct {
     pthread_cond_t changed;
     partition *slots;   /* as many as threads */
     splitter claimed;   /* the end of the last partition */
+    uint64_t stop_row;  /* the first of the earliest task that has stopped */
     pfw_status failure; /* the first in filling a batch */
     pfw_error error;
 } merger;
@@ -250,7 +251,7 @@ static pfw_status await_row(merger *self, unsigned worker, uint64_t row, partiti
     while (!(*found = slot_with_row(self, row))) {
         partition *slot = slot_to_fill(self, worker);
 
-        if (self->failure != PFW_OK)
+        if (self->failure != PFW_OK || row >= self->stop_row)
             return PFW_END;
         if (!slot) {
             pthread_cond_wait(&self->changed, &self->lock);
@@ -312,25 +313,30 @@ static pfw_status fill_batch(merger *self, const pfw_task *task, pfw_error *erro
     return PFW_OK;
 }
 
-/* A failure here leaves other tasks without their rows. They end, and an earlier one among them
+/* A task that stops must wake those that wait for rows, since the tasks that would free a slot may
+ * never start. If it could not fill its batch, earlier tasks may lack their rows too. They end, and
  * would hide the failure from the team, so it is kept apart. */
 static pfw_status run_task(void *context, const pfw_task *task, pfw_error *error)
 {
     merger *self = context;
-    pfw_status status = fill_batch(self, task, error);
+    const pfw_merging *merging = self->merging;
+    pfw_status filled = fill_batch(self, task, error);
+    pfw_status status = PFW_END;
 
+    if (filled == PFW_OK)
+        status = merging->take(merging->context, task, self->batches[task->worker], error);
     if (status == PFW_OK)
-        return self->merging->take(self->merging->context, task, self->batches[task->worker],
-                                   error);
+        return PFW_OK;
 
     pthread_mutex_lock(&self->lock);
-    if (self->failure == PFW_OK) {
-        self->failure = status;
+    self->stop_row = PFW_MIN(self->stop_row, (uint64_t)task->item * PFW_SORT_BATCH_ROWS);
+    if (filled != PFW_OK && filled != PFW_END && self->failure == PFW_OK) {
+        self->failure = filled;
         self->error = *error;
     }
     pthread_cond_broadcast(&self->changed);
     pthread_mutex_unlock(&self->lock);
-    return PFW_END;
+    return status;
 }
 
 static bool open_splitter(merger *self, splitter *edge)
@@ -386,6 +392,7 @@ pfw_status pfw_sort_merge(pfw_sort_shared *shared, const pfw_merging *merging, p
 {
     merger self = {.shared = shared,
                    .merging = merging,
+                   .stop_row = UINT64_MAX,
                    .lock = PTHREAD_MUTEX_INITIALIZER,
                    .changed = PTHREAD_COND_INITIALIZER};
     pfw_status status = open_merger(&self, error);
