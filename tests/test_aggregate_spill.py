@@ -1,0 +1,146 @@
+"""Groups that outgrow --memory, and sums that outgrow 128 bits: the answers are still exact."""
+
+import math
+import random
+import resource
+import statistics
+from collections import defaultdict
+from decimal import Decimal, localcontext
+from fractions import Fraction
+
+import pytest
+
+from support import tools, traces
+
+EVENTS_IN_A_TRACE = 15_000
+TINY = ("--memory", "256KiB")
+
+
+def make_event(chance, pid, number):
+    args = {
+        "n": chance.getrandbits(40),
+        "text": f"sample/{chance.getrandbits(15):x}",
+        "real": chance.randrange(10**6) / chance.choice([1, 1000]),
+    }
+    start = 30 * number + chance.randrange(50)
+    return traces.event(chance.choice("abc"), start, chance.randrange(12), pid=pid, **args)
+
+
+@pytest.fixture(scope="module")
+def recorded(tmp_path_factory):
+    """An indexed run, and its events."""
+    run = tmp_path_factory.mktemp("run")
+    chance = random.Random(1)
+    events = []
+    for pid in (1, 2, 3):
+        own = [make_event(chance, pid, number) for number in range(EVENTS_IN_A_TRACE)]
+        traces.write_trace(run / f"{pid}.pfw.gz", own)
+        events += own
+    tools.index("build", run)
+    return run, events
+
+
+def value(event, field):
+    found = event["args"][field[5:]] if field.startswith("args.") else event[field]
+    return Decimal(repr(found)) if isinstance(found, float) else found
+
+
+def nearest_rank(values, percent):
+    return sorted(values)[math.ceil(Fraction(percent * len(values), 100)) - 1]
+
+
+def busy(events):
+    return len({tick for e in events for tick in range(e["ts"], e["ts"] + e["dur"])})
+
+
+def over(field, function):
+    return lambda events: function([value(event, field) for event in events])
+
+
+AGGREGATES = {
+    "count": len,
+    "busy": busy,
+    "sum:args.real": over("args.real", sum),
+    "max:args.text": over("args.text", max),
+    "distinct:args.text": over("args.text", lambda values: len(set(values))),
+    "distinct:args.n": over("args.n", lambda values: len(set(values))),
+    "p50:args.n": over("args.n", lambda values: nearest_rank(values, 50)),
+    "p90:args.real": over("args.real", lambda values: nearest_rank(values, 90)),
+    "p99:dur": over("dur", lambda values: nearest_rank(values, 99)),
+}
+
+
+def tsv_rows(*question):
+    lines = tools.query(*question, "--format", "tsv").stdout.splitlines()[1:]
+    return [tuple(line.split("\t")) for line in lines]
+
+
+def as_text(cell):
+    return f"{cell.normalize():f}" if isinstance(cell, Decimal) else str(cell)
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("memory", [(), TINY], ids=["whole", "spilled"])
+@pytest.mark.parametrize("keys", ["", "name", "args.text", "ts,pid", "args.real,name"])
+def test_groups_are_exact(recorded, keys, memory):
+    run, events = recorded
+    fields = keys.split(",") if keys else []
+    groups = defaultdict(list)
+    for event in events:
+        groups[tuple(value(event, field) for field in fields)].append(event)
+    expected = [
+        tuple(map(as_text, (*key, *(function(own) for function in AGGREGATES.values()))))
+        for key, own in groups.items()
+    ]
+
+    grouping = ("--group-by", keys) if keys else ()
+    rows = tsv_rows(run, *grouping, "--agg", ",".join(AGGREGATES), "-j", 3, *memory)
+    assert sorted(rows) == sorted(expected)
+
+
+# Neither has a sort of many rows, so it is the groups that spill.
+MANY_GROUPS = ("--group-by", "args.n", "--limit", 1)
+MANY_VALUES = ("--agg", "distinct:args.n")
+
+
+@pytest.mark.parametrize("question", [MANY_GROUPS, MANY_VALUES])
+def test_a_full_temporary_disk_is_an_error(recorded, tmp_path, question):
+    result = tools.query(
+        *(recorded[0], *question, *TINY),
+        env={"TMPDIR": tmp_path},
+        limits={resource.RLIMIT_FSIZE: 50_000},
+        status=1,
+    )
+
+    assert f"cannot write a temporary file in {tmp_path}" in result.stderr
+    assert result.stdout == ""
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("question", [MANY_GROUPS, MANY_VALUES])
+def test_only_groups_that_spill_need_the_temporary_folder(recorded, tmp_path, question):
+    absent = {"TMPDIR": tmp_path / "absent"}
+
+    assert tools.query(recorded[0], *question, env=absent).stdout.count("\n") == 2
+    assert "TMPDIR" in tools.query(recorded[0], *question, *TINY, env=absent, status=1).stderr
+
+
+@pytest.mark.parametrize("memory", [(), TINY], ids=["whole", "spilled"])
+def test_numbers_far_apart_add_exactly(tmp_path, memory):
+    chance = random.Random(2)
+    large = [chance.randrange(1, 10**6) * 10.0 ** chance.randrange(30, 200) for _ in range(3000)]
+    small = [chance.random() * 1e-20 for _ in large]
+    numbers = [(group, x) for group, x in enumerate(large) for x in (x, -x, small[group], 7)]
+    chance.shuffle(numbers)
+    events = [traces.event("a", at, 1, group=group, x=x) for at, (group, x) in enumerate(numbers)]
+    traces.write_trace(tmp_path / "1.pfw.gz", events)
+
+    rows = tsv_rows(
+        tmp_path, "--group-by", "args.group", "--agg", "sum:args.x,stddev:args.x", *memory
+    )
+    assert len(rows) == len(large)
+    for group, total, deviation in rows:
+        big, tiny = large[int(group)], small[int(group)]
+        with localcontext(prec=37, rounding="ROUND_DOWN"):
+            assert Decimal(total) == Decimal(repr(tiny)) + 7
+        assert float(deviation) == pytest.approx(statistics.stdev([big, -big, tiny, 7]))
