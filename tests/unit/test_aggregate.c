@@ -246,7 +246,7 @@ static void push_events(scenario *self, pfw_operator *into, const event *events,
 {
     static const pfw_batch_methods methods = {.vector = get_vector};
     static test_batch next;
-    pfw_text_list words = {fetch_words, WORD_COUNT, .identity = draw(&self->seed, 4)};
+    pfw_text_list words = {fetch_words, .count = WORD_COUNT, .identity = draw(&self->seed, 4)};
     pfw_text_list pool = pfw_text_list_of_pool(self->run.texts, false);
     pfw_task task = {.worker = (unsigned)draw(&self->seed, into->execution->threads)};
     pfw_arena scratch = {0};
@@ -543,7 +543,7 @@ static void check(scenario *self, uint64_t range, uint64_t small_memory_bytes)
 {
     self->run.texts = pfw_texts_open();
     if (draw(&self->seed, 2))
-        self->lasting = (pfw_text_list){fetch_words, WORD_COUNT, .is_lasting = true,
+        self->lasting = (pfw_text_list){fetch_words, .count = WORD_COUNT, .is_lasting = true,
                                         .is_sorted = draw(&self->seed, 2)};
     draw_events(self, range);
 

@@ -197,7 +197,8 @@ static inline pfw_status offer(const extremes *self, uint32_t group, pfw_cell ce
     pfw_cell held = self->cells[group];
 
     if (self->scales[group] == scale && PFW_MIN(cell, held) >= self->least_ordered) {
-        self->cells[group] = self->is_max ? PFW_MAX(cell, held) : PFW_MIN(cell, held);
+        if (__builtin_expect(self->is_max ? cell > held : cell < held, false))
+            self->cells[group] = cell;
         return PFW_OK;
     }
     if (cell == PFW_MISSING || (cell == held && pfw_cell_is_text(cell)))

@@ -61,6 +61,15 @@ bool pfw_histogram_review(pfw_histogram *histogram, const pfw_cell *cells, size_
     return !has_rows || *width != histogram->width;
 }
 
+bool pfw_histogram_mostly_misses(const pfw_histogram *histogram)
+{
+    uint64_t hits = 0;
+
+    for (int bits = 0; (size_t)1 << bits <= histogram->width; bits++)
+        hits += histogram->seen[bits];
+    return 4 * hits < histogram->seen_in_all;
+}
+
 bool pfw_histogram_resize(pfw_histogram *histogram, size_t rows, size_t width)
 {
     size_t old_width = histogram->width;

@@ -32,6 +32,8 @@ void pfw_histogram_start(pfw_histogram *histogram, const pfw_cell *cells, size_t
 bool pfw_histogram_review(pfw_histogram *histogram, const pfw_cell *cells, size_t count,
                           size_t group_count, size_t *rows, size_t *width);
 
+bool pfw_histogram_mostly_misses(const pfw_histogram *histogram);
+
 /* Counts beyond the new width are lost. False if memory is short. */
 PFW_MUST_USE bool pfw_histogram_resize(pfw_histogram *histogram, size_t rows, size_t width);
 

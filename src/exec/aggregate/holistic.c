@@ -44,12 +44,14 @@ static bool next_values(group_values *self)
     for (int scale = reader->values.scale; scale < self->scale; scale++)
         factor *= 10;
     for (size_t at = 0; factor > 1 && at < reader->values.count; at++) {
-        pfw_cell *cell = &reader->cells[at];
+        pfw_cell cell = reader->values.cells[at];
 
-        if (pfw_cell_is_integer(*cell))
+        if (pfw_cell_is_integer(cell))
             self->overflows |=
-                __builtin_mul_overflow(*cell, factor, cell) || !pfw_cell_is_integer(*cell);
+                __builtin_mul_overflow(cell, factor, &cell) || !pfw_cell_is_integer(cell);
+        reader->cells[at] = cell;
     }
+    reader->values.cells = factor > 1 ? reader->cells : reader->values.cells;
     return true;
 }
 
@@ -121,7 +123,7 @@ static uint64_t narrow(group_values *self, pfw_bounds *bounds, uint64_t *rank)
 
     for (start_pass(self); next_values(self);) {
         for (size_t at = 0, count = self->reader.values.count; at < count; at++) {
-            uint64_t offset = distance(least, self->reader.cells[at]);
+            uint64_t offset = distance(least, self->reader.values.cells[at]);
 
             if (offset <= span)
                 weights[offset >> shift] += self->reader.weights[at];
@@ -144,9 +146,9 @@ static size_t gather_within(group_values *self, pfw_bounds bounds)
 
     for (start_pass(self); next_values(self);) {
         for (size_t at = 0, count = self->reader.values.count; at < count; at++) {
-            if (distance(bounds.least, self->reader.cells[at]) <= span)
-                pairs[found++] =
-                    (pfw_pair){.key = self->reader.cells[at], .weight = self->reader.weights[at]};
+            if (distance(bounds.least, self->reader.values.cells[at]) <= span)
+                pairs[found++] = (pfw_pair){.key = self->reader.values.cells[at],
+                                            .weight = self->reader.weights[at]};
         }
     }
     return found;
@@ -183,7 +185,7 @@ static bool count_in_bitmap(group_values *self, pfw_bounds bounds, pfw_cell *dis
         return false;
     for (start_pass(self); next_values(self);) {
         for (size_t at = 0, count = self->reader.values.count; at < count; at++) {
-            uint64_t place = distance(bounds.least, self->reader.cells[at]);
+            uint64_t place = distance(bounds.least, self->reader.values.cells[at]);
 
             found += !(bits[place / 64] >> place % 64 & 1);
             bits[place / 64] |= UINT64_C(1) << place % 64;
@@ -250,7 +252,7 @@ static void partition_hashes(group_values *self, hash_partitions *all)
     memset(all->ends, 0, partition_count * sizeof *all->ends);
     for (start_pass(self); bits && next_values(self);) {
         for (size_t at = 0, count = self->reader.values.count; at < count; at++)
-            all->ends[partition_of(hash_of(self->reader.cells[at]), bits)]++;
+            all->ends[partition_of(hash_of(self->reader.values.cells[at]), bits)]++;
     }
     for (size_t at = 0, start = 0; at < partition_count; at++) {
         size_t length = all->ends[at];
@@ -260,7 +262,7 @@ static void partition_hashes(group_values *self, hash_partitions *all)
     }
     for (start_pass(self); next_values(self);) {
         for (size_t at = 0, count = self->reader.values.count; at < count; at++) {
-            uint64_t hash = hash_of(self->reader.cells[at]);
+            uint64_t hash = hash_of(self->reader.values.cells[at]);
 
             all->hashes[all->ends[partition_of(hash, bits)]++] = hash;
         }

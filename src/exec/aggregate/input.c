@@ -162,7 +162,7 @@ static pfw_status add_bins(pfw_group_input *input, const pfw_state *state, uint3
         counts[at] = part->bins[at].count;
     }
 
-    pfw_grouped_rows rows = {end, counts, 1, &group, &end, NULL, false};
+    pfw_grouped_rows rows = {end, counts, 1, &group, &end, NULL, false, NULL};
     pfw_vector vector = pfw_vector_of(bins, NULL);
     return pfw_state_add(input->lookup.table, state, &rows, &vector, error);
 }
@@ -318,7 +318,8 @@ static pfw_status take_aggregated(batch_input *self, const pfw_state *state, pfw
     return PFW_OK;
 }
 
-static pfw_status add_calls(batch_input *self, const pfw_state *state, pfw_error *error)
+/* Counts all but one call of each row, which it leaves pending. */
+static void start_counting(batch_input *self, const pfw_state *state)
 {
     pfw_group_table *table = self->input->lookup.table;
 
@@ -327,7 +328,7 @@ static pfw_status add_calls(batch_input *self, const pfw_state *state, pfw_error
             pfw_state_words(table, state)[0][pfw_groups_by_row(&self->rows)[row]] +=
                 self->aggregated[row]->calls - 1;
     }
-    return pfw_state_add(table, state, &self->rows, NULL, error);
+    self->rows.pending_count = pfw_state_words(table, state)[0];
 }
 
 static pfw_status add_intervals(batch_input *self, const pfw_state *state, pfw_error *error)
@@ -396,11 +397,13 @@ pfw_status pfw_group_input_batch(pfw_group_input *input, pfw_batch *batch, pfw_e
         const pfw_state *state = &self.layout->states[at];
 
         if (state->kind == PFW_STATE_COUNT)
-            PFW_TRY(add_calls(&self, state, error));
+            start_counting(&self, state);
         else if (state->kind == PFW_STATE_INTERVALS)
             PFW_TRY(add_intervals(&self, state, error));
         else
             PFW_TRY(add_column(&self, state, error));
     }
+    if (self.rows.pending_count)
+        pfw_add_counts(self.rows.pending_count, &self.rows);
     return PFW_OK;
 }

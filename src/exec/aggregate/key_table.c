@@ -172,6 +172,13 @@ __attribute__((always_inline)) static inline void add_block(pfw_key_table *share
         if (table.slot_bits > CACHED_SLOT_BITS)
             __builtin_prefetch(&table.slots[first_probe(numbers[row], table.slot_bits)]);
     }
+    for (size_t row = first; table.slot_bits > CACHED_SLOT_BITS && row < end; row++) {
+        slot likely = table.slots[first_probe(numbers[row], table.slot_bits)];
+        size_t number = likely.hash == numbers[row] ? likely.number_plus_one : 0;
+
+        for (size_t at = 0; at < width; at++)
+            __builtin_prefetch(&table.columns[at][number - (number > 0)]);
+    }
     for (size_t row = first; row < end; row++)
         numbers[row] =
             find_or_add(&table, width, (key_place){.columns = keys, .row = row}, numbers[row]);

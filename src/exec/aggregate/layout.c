@@ -77,6 +77,8 @@ static pfw_call_states add_call(pfw_group_layout *layout, const pfw_aggregate_ca
     state.needs_each_call = pfw_state_has_log(state.kind) || (is_deviation && !is_integer);
 
     pfw_call_states places = {.state = share_state(layout, state)};
+    layout->states[places.state].needs_count |=
+        is_deviation || call->function == PFW_AGGREGATE_MEAN;
     if (is_deviation) {
         state.kind = is_integer ? PFW_STATE_SQUARES : PFW_STATE_ANY_SQUARES;
         places.squares = share_state(layout, state);

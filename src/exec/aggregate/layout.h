@@ -48,6 +48,7 @@ typedef struct {
     size_t column;
     size_t second_column;
     bool needs_each_call; /* so the KEY_sum of an aggregated row is of no use to it */
+    bool needs_count;     /* otherwise a sum's count need only tell whether it has a value */
     size_t first_word;
 } pfw_state;
 

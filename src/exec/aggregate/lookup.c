@@ -83,29 +83,42 @@ static pfw_bounds buckets_of(const pfw_vector *vector, int64_t width)
                         pfw_bucket_number(vector->numbers.most, width)};
 }
 
-/* Replaces the cells with their buckets. The reciprocal's quotient is at most 1 too small. */
-static void divide(pfw_vector *vector, size_t count, int64_t width, pfw_cell *buckets)
+/* Buckets by one multiplication, which is exact while distance * width is below 2^64. */
+typedef struct {
+    uint64_t reciprocal; /* 0 where that does not hold */
+    int64_t origin;      /* the start of the first bucket */
+    pfw_bounds buckets;
+    int64_t width;
+} divider;
+
+static divider divider_of(const pfw_vector *vector, int64_t width)
 {
-    const pfw_cell *cells = vector->cells;
-    pfw_bounds bounds = buckets_of(vector, width);
+    divider by = {.buckets = buckets_of(vector, width), .width = width};
+    uint64_t unused;
 
     if (is_compact(vector, width)) {
-        uint64_t reciprocal = UINT64_MAX / (uint64_t)width;
-        int64_t origin = bounds.least * width;
-
-#pragma GCC unroll 4
-        for (size_t row = 0; row < count; row++) {
-            int64_t distance = cells[row] - origin;
-            int64_t quotient = (int64_t)((pfw_unsigned_wide)(uint64_t)distance * reciprocal >> 64);
-
-            buckets[row] = bounds.least + quotient + (distance - quotient * width >= width);
-        }
-    } else {
-        for (size_t row = 0; row < count; row++)
-            buckets[row] = pfw_bucket_number(cells[row], width);
+        by.origin = by.buckets.least * width;
+        if (!__builtin_mul_overflow(vector->numbers.most - by.origin, width, &unused))
+            by.reciprocal = UINT64_MAX / (uint64_t)width + 1;
     }
-    vector->cells = buckets;
-    vector->numbers = bounds;
+    return by;
+}
+
+static inline pfw_cell divide_quickly(divider by, pfw_cell cell)
+{
+    return by.buckets.least +
+           (int64_t)((pfw_unsigned_wide)(uint64_t)(cell - by.origin) * by.reciprocal >> 64);
+}
+
+/* The bucket of each row, or NULL. */
+static const pfw_cell *divide(const search *self, const pfw_cell *cells, divider by)
+{
+    pfw_cell *buckets = pfw_arena_room(self->scratch, self->rows->count, sizeof *buckets);
+
+    for (size_t row = 0, count = self->rows->count; buckets && row < count; row++)
+        buckets[row] = by.reciprocal ? divide_quickly(by, cells[row])
+                                     : pfw_bucket_number(cells[row], by.width);
+    return buckets;
 }
 
 static size_t end_of_bucket(const pfw_cell *cells, size_t row, size_t count, int64_t start,
@@ -174,6 +187,16 @@ static bool widen(pfw_group_lookup *lookup, dense_map *map, pfw_bounds wanted, s
     return true;
 }
 
+/* For a list that can grow: a count above the number of each of these texts. */
+static size_t count_texts(const pfw_cell *cells, size_t count)
+{
+    uint32_t bits = 0;
+
+    for (size_t row = 0; row < count; row++)
+        bits |= (uint32_t)cells[row];
+    return bits;
+}
+
 /* NULL if the key's cells are too far apart, or memory is short. */
 static const dense_map *map_for(const search *self, size_t key, const pfw_vector *vector)
 {
@@ -184,6 +207,8 @@ static const dense_map *map_for(const search *self, size_t key, const pfw_vector
     size_t text_count = vector->kinds & PFW_CELLS_TEXTS ? vector->texts->count : 0;
     pfw_bounds bounds = vector->numbers;
 
+    if (is_of_texts && text_count == SIZE_MAX)
+        text_count = count_texts(vector->cells, self->rows->count);
     if (is_of_texts)
         bounds = (pfw_bounds){PFW_MISSING, PFW_MISSING + (int64_t)PFW_MIN(text_count, allowed)};
     if (span_of(bounds) >= allowed || bounds.least > bounds.most || bounds.most == INT64_MAX)
@@ -201,13 +226,14 @@ static const dense_map *map_for(const search *self, size_t key, const pfw_vector
                                                                        : NULL;
 }
 
-/* Returns the first row from this one whose group the map lacks. */
-static inline size_t find_mapped(dense_map map, const pfw_cell *cells, size_t row, size_t count,
-                                 uint32_t *groups)
+/* Returns the first row from this one whose group the map lacks. Inlined with and without by. */
+static inline size_t find_mapped(dense_map map, const divider *by, const pfw_cell *cells,
+                                 size_t row, size_t count, uint32_t *groups)
 {
 #pragma GCC unroll 4
     for (; row < count; row++) {
-        uint64_t place = (uint64_t)cells[row] - (uint64_t)map.first;
+        uint64_t place =
+            (uint64_t)(by ? divide_quickly(*by, cells[row]) : cells[row]) - (uint64_t)map.first;
 
         if (place >= map.count || !map.groups[place])
             break;
@@ -216,22 +242,42 @@ static inline size_t find_mapped(dense_map map, const pfw_cell *cells, size_t ro
     return row;
 }
 
-static bool find_dense(const search *self, size_t key, const pfw_cell *cells, dense_map map)
+/* The cells are still to be divided if by has a reciprocal. */
+static bool find_dense(const search *self, size_t key, const pfw_cell *cells, divider by,
+                       dense_map map)
 {
     uint32_t *groups = self->rows->groups;
     size_t count = self->rows->count;
 
-    for (size_t row = 0; (row = find_mapped(map, cells, row, count, groups)) < count; row++) {
-        uint64_t place = (uint64_t)cells[row] - (uint64_t)map.first;
-
-        self->key[key] = cells[row];
+    for (size_t row = 0;; row++) {
+        row = by.reciprocal ? find_mapped(map, &by, cells, row, count, groups)
+                            : find_mapped(map, NULL, cells, row, count, groups);
+        if (row == count)
+            return true;
+        self->key[key] = by.reciprocal ? divide_quickly(by, cells[row]) : cells[row];
         groups[row] = pfw_key_table_add(self->groups, self->key);
         if (groups[row] == PFW_NO_ID)
             return false;
+
+        uint64_t place = (uint64_t)self->key[key] - (uint64_t)map.first;
         if (place < map.count)
             map.groups[place] = groups[row] + 1;
     }
-    return true;
+}
+
+/* The key's cell in each row, or NULL. */
+static const pfw_cell *column_of(const search *self, size_t key, const pfw_vector *vector)
+{
+    int64_t width = self->lookup->table->layout->grouping->keys[key].bucket_ns;
+    size_t count = self->rows->count;
+
+    if (!vector->is_constant)
+        return width > 0 ? divide(self, vector->cells, divider_of(vector, width)) : vector->cells;
+
+    pfw_cell *flat = pfw_arena_room(self->scratch, count, sizeof *flat);
+    for (size_t row = 0; flat && row < count; row++)
+        flat[row] = self->key[key];
+    return flat;
 }
 
 static bool find_hashed(const search *self, const pfw_vector *keys)
@@ -241,15 +287,11 @@ static bool find_hashed(const search *self, const pfw_vector *keys)
         (const pfw_cell **)pfw_arena_room(self->scratch, self->groups->width, sizeof *columns);
 
     for (size_t key = 0; columns && key < self->groups->width; key++) {
-        pfw_cell *flat =
-            keys[key].is_constant ? pfw_arena_room(self->scratch, count, sizeof *flat) : NULL;
-
-        if (keys[key].is_constant && !flat)
+        columns[key] = column_of(self, key, &keys[key]);
+        if (!columns[key])
             return false;
-        for (size_t row = 0; flat && row < count; row++)
-            flat[row] = self->key[key];
-        columns[key] = flat ? flat : keys[key].cells;
     }
+    self->rows->has_groups = true;
     return columns && (self->lookup->skips_search ? pfw_key_table_append : pfw_key_table_add_many)(
                           self->groups, columns, count, self->rows->groups);
 }
@@ -281,36 +323,29 @@ static pfw_status prepare_key(const search *self, size_t key, pfw_vector *vector
     return PFW_OK;
 }
 
-/* only is the one key that varies, or else the number of keys. */
-static bool find_varying(const search *self, pfw_vector *keys, size_t only)
+static bool find_by_one_key(const search *self, const pfw_vector *keys, size_t key)
 {
-    const pfw_grouping *grouping = self->lookup->table->layout->grouping;
-    size_t count = self->rows->count;
+    int64_t width = self->lookup->table->layout->grouping->keys[key].bucket_ns;
+    pfw_vector vector = keys[key];
+    divider by = {0};
 
-    for (size_t key = 0; key < grouping->key_count; key++) {
-        int64_t width = grouping->keys[key].bucket_ns;
-
-        if (width <= 0 || keys[key].is_constant)
-            continue;
-        if (key == only && is_compact(&keys[key], width) &&
-            span_of(buckets_of(&keys[key], width)) < count / ROWS_A_RUN) {
-            if (!find_bucket_runs(self, key, &keys[key], width))
-                return false;
-            if (self->rows->run_count)
-                return true;
-        }
-
-        pfw_cell *buckets = pfw_arena_room(self->scratch, count, sizeof *buckets);
-        if (!buckets)
+    if (width > 0) {
+        by = divider_of(&vector, width);
+        if (is_compact(&vector, width) && span_of(by.buckets) < self->rows->count / ROWS_A_RUN &&
+            !find_bucket_runs(self, key, &vector, width))
             return false;
-        divide(&keys[key], count, width, buckets);
+        if (self->rows->run_count)
+            return true;
+        vector.numbers = by.buckets;
     }
 
-    const dense_map *map = only < grouping->key_count && !self->lookup->skips_search
-                               ? map_for(self, only, &keys[only])
-                               : NULL;
+    const dense_map *map = self->lookup->skips_search ? NULL : map_for(self, key, &vector);
+    if (!map)
+        return find_hashed(self, keys);
+    if (width > 0 && !by.reciprocal)
+        vector.cells = divide(self, vector.cells, by);
     self->rows->has_groups = true;
-    return map ? find_dense(self, only, keys[only].cells, *map) : find_hashed(self, keys);
+    return vector.cells && find_dense(self, key, vector.cells, by, *map);
 }
 
 pfw_status pfw_group_lookup_find(pfw_group_lookup *lookup, pfw_vector *keys, pfw_arena *scratch,
@@ -320,18 +355,21 @@ pfw_status pfw_group_lookup_find(pfw_group_lookup *lookup, pfw_vector *keys, pfw
     search self = {lookup, &lookup->table->groups, scratch, rows,
                    pfw_arena_room(scratch, key_count + 1, sizeof(pfw_cell))};
     size_t varying_count = 0;
-    size_t only = 0;
+    size_t varying = 0;
 
     rows->groups = pfw_arena_room(scratch, rows->count, sizeof *rows->groups);
     if (!self.key || !rows->groups)
         return pfw_fail_memory(error);
     for (size_t key = 0; key < key_count; key++) {
         PFW_TRY(prepare_key(&self, key, &keys[key], error));
-        if (!keys[key].is_constant)
-            only = varying_count++ ? key_count : key;
+        varying_count += !keys[key].is_constant;
+        varying = keys[key].is_constant ? varying : key;
     }
 
-    if (!(varying_count ? find_varying(&self, keys, only) : find_one(&self)))
+    bool is_found = varying_count > 1 ? find_hashed(&self, keys)
+                    : varying_count   ? find_by_one_key(&self, keys, varying)
+                                      : find_one(&self);
+    if (!is_found)
         return pfw_fail_memory(error);
     pfw_group_table_start_states(lookup->table);
     return PFW_OK;

@@ -37,6 +37,7 @@ static pfw_status merge_log(pfw_group_table *into, pfw_group_table *from, const 
         while (pfw_value_reader_next(&reader)) {
             pfw_values values = reader.values;
 
+            values.cells = memmove(reader.cells, values.cells, values.count * sizeof(pfw_cell));
             PFW_TRY(renumber(into, from, state->column, reader.cells, values.count, error));
             values.group = groups[at];
             pfw_value_log_add(log, into->groups.count, &values);

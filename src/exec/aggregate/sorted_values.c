@@ -131,24 +131,27 @@ static pfw_status open_sort(pfw_sorted_values *self, const pfw_group_layout *lay
     return PFW_OK;
 }
 
-static pfw_status add_values(pfw_sorted_values *self, const pfw_values *values,
-                             const pfw_text_list *list, pfw_error *error)
+static pfw_status add_values(pfw_sorted_values *self, pfw_values values, const pfw_text_list *list,
+                             pfw_error *error)
 {
-    pfw_vector vectors[] = {
-        pfw_measured_vector(values->cells, values->count, list),
-        pfw_measured_vector((const pfw_cell *)values->weights, values->count, NULL)};
+    pfw_cell cells[COLUMN_COUNT][PFW_VALUES_AT_ONCE]; /* a copy, which the sort may change */
 
+    memcpy(cells[CELLS], values.cells, values.count * sizeof(pfw_cell));
+    memcpy(cells[WEIGHTS], values.weights, values.count * sizeof(pfw_cell));
+
+    pfw_vector vectors[] = {pfw_measured_vector(cells[CELLS], values.count, list),
+                            pfw_measured_vector(cells[WEIGHTS], values.count, NULL)};
     pfw_arena_clear(&self->scratch);
-    for (size_t at = 0; at < values->count; at++) {
+    for (size_t at = 0; at < values.count; at++) {
         pfw_any_value value = {.is_number = true};
 
-        if (pfw_cell_is_text(values->cells[at]))
-            PFW_TRY(pfw_any_value_of(values->cells[at], 0, list, self->columns[CELLS].type,
+        if (pfw_cell_is_text(values.cells[at]))
+            PFW_TRY(pfw_any_value_of(values.cells[at], 0, list, self->columns[CELLS].type,
                                      &self->scratch, &value, error));
-        self->total_weight += value.is_number ? values->weights[at] : 0;
+        self->total_weight += value.is_number ? values.weights[at] : 0;
     }
-    vectors[CELLS].scale = values->scale;
-    return pfw_push_vectors(self->sort, &(pfw_task){0}, vectors, COLUMN_COUNT, values->count,
+    vectors[CELLS].scale = values.scale;
+    return pfw_push_vectors(self->sort, &(pfw_task){0}, vectors, COLUMN_COUNT, values.count,
                             &self->scratch, error);
 }
 
@@ -167,7 +170,7 @@ pfw_status pfw_sorted_values_add(pfw_sorted_values **sorted, const pfw_group_tab
 
     pfw_value_reader_start(&reader, pfw_state_log(table, state), group);
     while (pfw_value_reader_next(&reader))
-        PFW_TRY(add_values(*sorted, &reader.values, list, error));
+        PFW_TRY(add_values(*sorted, reader.values, list, error));
     return PFW_OK;
 }
 

@@ -25,7 +25,7 @@ static inline bool has_plain_runs(const pfw_grouped_rows *rows, const pfw_vector
     return rows->run_count && !rows->weights && vector->kinds == PFW_CELLS_NUMBERS;
 }
 
-static void add_counts(int64_t *counts, pfw_grouped_rows *rows)
+void pfw_add_counts(int64_t *counts, pfw_grouped_rows *rows)
 {
     const uint64_t *weights = rows->weights;
 
@@ -68,26 +68,42 @@ static pfw_wide sum_of_cells(const pfw_cell *cells, size_t count, pfw_bounds bou
     return narrow;
 }
 
-static void add_sums_by_row(int64_t *const *words, const uint32_t *groups, const pfw_cell *cells,
-                            size_t count)
+static inline int64_t *take_pending_count(pfw_grouped_rows *rows)
 {
+    int64_t *counts = rows->weights ? NULL : rows->pending_count;
+
+    rows->pending_count = counts ? NULL : rows->pending_count;
+    return counts;
+}
+
+/* Inlined for each use of the last two. */
+__attribute__((always_inline)) static inline void
+add_sums_by_row(int64_t *const *words, const pfw_grouped_rows *rows, const pfw_cell *cells,
+                int64_t *row_counts, bool needs_count)
+{
+    const uint32_t *groups = rows->groups;
     int64_t *lows = words[PFW_SUM_LOW];
     int64_t *counts = words[PFW_SUM_COUNT];
 
 #pragma GCC unroll 2
-    for (size_t row = 0; row < count; row++) {
+    for (size_t row = 0, count = rows->count; row < count; row++) {
         uint32_t group = groups[row];
         pfw_cell cell = cells[row];
+        int64_t low;
 
+        if (row_counts)
+            row_counts[group]++;
         if (cell == PFW_MISSING)
             continue;
-        if (__builtin_add_overflow(lows[group], cell, &lows[group]))
+        if (__builtin_add_overflow(lows[group], cell, &low))
             words[PFW_SUM_HIGH][group] += cell < 0 ? -1 : 1;
-        counts[group]++;
+        lows[group] = low;
+        counts[group] = needs_count ? counts[group] + 1 : 1;
     }
 }
 
-static void add_sums(int64_t *const *words, pfw_grouped_rows *rows, const pfw_vector *vector)
+static void add_sums(int64_t *const *words, pfw_grouped_rows *rows, const pfw_vector *vector,
+                     bool needs_count)
 {
     const pfw_cell *cells = vector->cells;
 
@@ -103,8 +119,12 @@ static void add_sums(int64_t *const *words, pfw_grouped_rows *rows, const pfw_ve
     }
 
     const uint32_t *groups = pfw_groups_by_row(rows);
-    if (!rows->weights)
-        add_sums_by_row(words, groups, cells, rows->count);
+    int64_t *row_counts = take_pending_count(rows);
+
+    if (row_counts && !needs_count)
+        add_sums_by_row(words, rows, cells, row_counts, false);
+    else if (!rows->weights)
+        add_sums_by_row(words, rows, cells, row_counts, true);
     for (size_t row = 0; rows->weights && row < rows->count; row++) {
         if (cells[row] != PFW_MISSING)
             add_wide(words, groups[row], (pfw_wide)cells[row] * rows->weights[row],
@@ -168,20 +188,26 @@ static inline pfw_cell better(pfw_cell a, pfw_cell b, bool is_max)
 }
 
 static inline void offer_by_row(pfw_cell *best, const uint32_t *groups, const pfw_cell *cells,
-                                size_t count, bool is_max)
+                                size_t count, int64_t *row_counts, bool is_max)
 {
 #pragma GCC unroll 4
-    for (size_t row = 0; row < count; row++)
-        best[groups[row]] = better(best[groups[row]], cells[row], is_max);
+    for (size_t row = 0; row < count; row++) {
+        uint32_t group = groups[row];
+
+        best[group] = better(best[group], cells[row], is_max);
+        if (row_counts)
+            row_counts[group]++;
+    }
 }
 
+/* row_counts may be NULL. */
 static void offer_cells(pfw_cell *best, const uint32_t *groups, const pfw_cell *cells, size_t count,
-                        bool is_max)
+                        int64_t *row_counts, bool is_max)
 {
     if (is_max)
-        offer_by_row(best, groups, cells, count, true);
+        offer_by_row(best, groups, cells, count, row_counts, true);
     else
-        offer_by_row(best, groups, cells, count, false);
+        offer_by_row(best, groups, cells, count, row_counts, false);
 }
 
 /* Four at a time, since each comparison would wait for the one before. */
@@ -203,7 +229,8 @@ static void add_extremes(pfw_cell *best, pfw_grouped_rows *rows, const pfw_vecto
                          bool is_max)
 {
     if (!rows->run_count) {
-        offer_cells(best, rows->groups, vector->cells, rows->count, is_max);
+        offer_cells(best, rows->groups, vector->cells, rows->count, take_pending_count(rows),
+                    is_max);
         return;
     }
 
@@ -248,10 +275,10 @@ pfw_status pfw_state_add(pfw_group_table *table, const pfw_state *state, pfw_gro
 
     switch (state->kind) {
     case PFW_STATE_COUNT:
-        add_counts(words[0], rows);
+        pfw_add_counts(words[0], rows);
         return PFW_OK;
     case PFW_STATE_SUM:
-        add_sums(words, rows, vector);
+        add_sums(words, rows, vector, state->needs_count);
         return PFW_OK;
     case PFW_STATE_SQUARES:
         add_squares(words, rows, vector);
@@ -308,7 +335,7 @@ static pfw_status merge_state(pfw_group_table *table, const pfw_state *state,
         return PFW_OK;
     case PFW_STATE_MIN:
     case PFW_STATE_MAX:
-        offer_cells(into[0], groups, from[0], count, state->kind == PFW_STATE_MAX);
+        offer_cells(into[0], groups, from[0], count, NULL, state->kind == PFW_STATE_MAX);
         return PFW_OK;
     case PFW_STATE_ANY_SUM:
     case PFW_STATE_ANY_SQUARES:

@@ -13,11 +13,16 @@ typedef struct {
     const uint32_t *run_ends;
     uint32_t *groups; /* room for every row */
     bool has_groups;
+    /* May be NULL. A count that the rows have yet to be added to. Each increment of one group waits
+     * for the last, so a loop over rows that takes this along does it for free, and clears it. */
+    int64_t *pending_count;
 } pfw_grouped_rows;
 
 const uint32_t *pfw_groups_by_row(pfw_grouped_rows *rows);
 
-/* The vector has a cell for each row, and the table's text numbers; a count takes none. The cells
+void pfw_add_counts(int64_t *counts, pfw_grouped_rows *rows);
+
+/* The vector has a cell for each row, and the table's text numbers. The cells
  * of BINS are bins, and the weights of INTERVALS are their lengths. */
 PFW_MUST_USE pfw_status pfw_state_add(pfw_group_table *table, const pfw_state *state,
                                       pfw_grouped_rows *rows, const pfw_vector *vector,

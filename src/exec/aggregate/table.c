@@ -7,6 +7,7 @@ enum {
     VALUE_COPIES = 2,
     INTERVAL_COPIES = 4,
     BYTES_A_SLOT = 8,
+    LEAST_FOR_HUGE_PAGES = 16 << 20,
 };
 
 pfw_group_table *pfw_group_table_open(const pfw_group_layout *layout)
@@ -28,6 +29,8 @@ pfw_group_table *pfw_group_table_open(const pfw_group_layout *layout)
     for (size_t at = 0; at < layout->state_count; at++) {
         const pfw_state *state = &layout->states[at];
 
+        logs[at].takes_huge_pages =
+            pfw_group_layout_share(layout) / layout->state_count >= LEAST_FOR_HUGE_PAGES;
         logs[at].holds_intervals = state->kind == PFW_STATE_INTERVALS;
         if (state->kind == PFW_STATE_BINS)
             logs[at].largest_unit = 1;

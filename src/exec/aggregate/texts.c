@@ -117,8 +117,18 @@ static size_t map_known(const struct pfw_list_map *map, const pfw_cell *cells, s
     const uint32_t *ids = map->ids.items;
     size_t known = map->ids.count;
     size_t unknown = 0;
+    uint32_t row = 0;
 
-    for (uint32_t row = 0; row < count; row++) {
+#pragma GCC unroll 4
+    for (; row < count; row++) {
+        uint64_t number = (uint64_t)cells[row] - (uint64_t)PFW_FIRST_TEXT;
+
+        if (number >= known || !ids[number])
+            break;
+        mapped[row] = PFW_MISSING + ids[number];
+    }
+    /* After one that is not a known text, more are likely, so the rest take no branch. */
+    for (; row < count; row++) {
         pfw_cell cell = cells[row];
         uint64_t number = (uint64_t)cell - (uint64_t)PFW_FIRST_TEXT;
         uint32_t id = number < known ? ids[number] : 0;

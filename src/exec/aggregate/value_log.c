@@ -1,11 +1,15 @@
 #include "exec/aggregate/value_log.h"
 
+#include "base/bulk.h"
 #include "base/bytes.h"
 #include "base/hash.h"
 
 enum {
     LEAST_BLOCK_WORDS = 4,
     MOST_BLOCK_WORDS = 1 << 13,
+    LEAST_SLAB_BYTES = 1 << 10,
+    SMALL_SLAB_BYTES = 1 << 17,
+    HUGE_SLAB_BYTES = 2 << 20, /* one huge page, which costs as much as a small slab's faults */
     WEIGHTED_WORDS = 3,
     LENGTH_BITS = 24,
     CACHE_BITS = 12,
@@ -21,7 +25,8 @@ typedef struct pfw_value_block {
     struct pfw_value_block *older;
     uint16_t count;
     uint16_t capacity;
-    int scale;
+    uint8_t scale;
+    bool has_weights;
     int64_t words[];
 } block;
 
@@ -34,17 +39,35 @@ typedef struct pfw_counted_value {
 void pfw_value_log_free(pfw_value_log *log)
 {
     free((void *)log->newest.items);
-    pfw_arena_free(&log->blocks);
+    while (log->slabs.count)
+        free(log->slabs.items[--log->slabs.count]);
+    free((void *)log->slabs.items);
     free(log->histogram.counts);
     free(log->cache);
-    *log =
-        (pfw_value_log){.holds_intervals = log->holds_intervals, .largest_unit = log->largest_unit};
+    *log = (pfw_value_log){.holds_intervals = log->holds_intervals,
+                           .largest_unit = log->largest_unit,
+                           .takes_huge_pages = log->takes_huge_pages};
 }
 
 size_t pfw_value_log_bytes(const pfw_value_log *log)
 {
-    return log->blocks.total_bytes + log->newest.count * sizeof(block *) +
+    return log->slab_bytes + log->newest.count * sizeof(block *) +
            log->histogram.rows * log->histogram.width * sizeof *log->histogram.counts;
+}
+
+static bool add_slab(pfw_value_log *log, size_t least_bytes)
+{
+    size_t bytes = PFW_MIN(log->slab_bytes + LEAST_SLAB_BYTES, (size_t)SMALL_SLAB_BYTES);
+
+    bytes = log->takes_huge_pages && log->slab_bytes > SMALL_SLAB_BYTES
+                ? HUGE_SLAB_BYTES
+                : PFW_MAX(bytes, least_bytes);
+    if (!PFW_RESERVE(log->slabs, log->slabs.count + 1) || !(log->room = pfw_bulk_array(bytes, 1)))
+        return false;
+    log->slabs.items[log->slabs.count++] = log->room;
+    log->room_bytes = bytes;
+    log->slab_bytes += bytes;
+    return true;
 }
 
 static block *add_block(pfw_value_log *log, uint32_t group, int scale)
@@ -52,13 +75,17 @@ static block *add_block(pfw_value_log *log, uint32_t group, int scale)
     block *older = log->newest.items[group];
     size_t capacity =
         PFW_MIN(LEAST_BLOCK_WORDS + (older ? 2U * older->count : 0), MOST_BLOCK_WORDS);
-    block *added = pfw_arena_room(&log->blocks, 1, sizeof *added + capacity * sizeof(int64_t));
+    size_t bytes = sizeof(block) + capacity * sizeof(int64_t);
 
-    if (!added) {
+    if (log->failed || (bytes > log->room_bytes && !add_slab(log, bytes))) {
         log->failed = true;
         return NULL;
     }
-    *added = (block){.older = older, .capacity = (uint16_t)capacity, .scale = scale};
+
+    block *added = (block *)log->room;
+    log->room += bytes;
+    log->room_bytes -= bytes;
+    *added = (block){.older = older, .capacity = (uint16_t)capacity, .scale = (uint8_t)scale};
     log->newest.items[group] = added;
     return added;
 }
@@ -81,6 +108,7 @@ static inline void append(pfw_value_log *log, uint32_t group, int scale, pfw_cel
     if (!into)
         return;
     if (weight != 1) {
+        into->has_weights = true;
         into->words[into->count++] = PFW_MISSING;
         into->words[into->count++] = (int64_t)weight;
     }
@@ -204,6 +232,26 @@ __attribute__((always_inline)) static inline void count_values(pfw_value_log *lo
     }
 }
 
+/* For unweighted values of one group. */
+static void append_all(pfw_value_log *log, const pfw_values *values)
+{
+    const pfw_cell *cells = values->cells;
+
+    for (size_t row = 0; row < values->count;) {
+        block *into = block_for(log, values->group, values->scale, 1);
+
+        if (!into)
+            return;
+
+        size_t count = into->count;
+        for (size_t end = PFW_MIN(values->count, row + into->capacity - count); row < end; row++) {
+            into->words[count] = cells[row];
+            count += cells[row] != PFW_MISSING;
+        }
+        into->count = (uint16_t)count;
+    }
+}
+
 static bool fit_histogram(pfw_value_log *log, size_t group_count, const pfw_values *values)
 {
     pfw_histogram *histogram = &log->histogram;
@@ -241,6 +289,10 @@ static void add_values(pfw_value_log *log, size_t group_count, const pfw_values 
         count_values(log, values, values->groups, values->weights);
     } else if (values->groups) {
         count_values(log, values, values->groups, NULL);
+    } else if (log->values_to_bypass >= values->count &&
+               pfw_histogram_mostly_misses(&log->histogram)) {
+        log->values_to_bypass -= values->count;
+        append_all(log, values);
     } else {
         count_values(log, values, NULL, NULL);
     }
@@ -294,6 +346,7 @@ void pfw_value_log_move(pfw_value_log *into, size_t group_count, uint32_t group,
 void pfw_value_reader_start(pfw_value_reader *reader, const pfw_value_log *log, uint32_t group)
 {
     reader->values = (pfw_values){reader->cells, reader->weights, .group = group};
+    reader->ones = 0;
     reader->log = log;
     reader->next_bin = group < log->histogram.rows ? 0 : log->histogram.width;
     reader->block = group < log->newest.count ? log->newest.items[group] : NULL;
@@ -343,9 +396,26 @@ __attribute__((always_inline)) static inline size_t read_block(pfw_value_reader 
         reader->weights[found] = weight;
     }
     reader->last_cell = cell;
+    reader->ones = 0;
+    reader->values.cells = reader->cells;
     reader->values.scale = source->scale;
     reader->next_word = word < end ? (size_t)(word - source->words) : 0;
     reader->block = word < end ? source : source->older;
+    return found;
+}
+
+/* Gives the words of a block that has no weights as they are. */
+static size_t borrow_block(pfw_value_reader *reader)
+{
+    const block *source = reader->block;
+    size_t found = PFW_MIN(source->count - reader->next_word, (size_t)PFW_VALUES_AT_ONCE);
+
+    for (; reader->ones < found; reader->ones++)
+        reader->weights[reader->ones] = 1;
+    reader->values.cells = source->words + reader->next_word;
+    reader->values.scale = source->scale;
+    reader->next_word = reader->next_word + found < source->count ? reader->next_word + found : 0;
+    reader->block = reader->next_word ? source : source->older;
     return found;
 }
 
@@ -355,8 +425,12 @@ bool pfw_value_reader_next(pfw_value_reader *reader)
 
     while (!found && reader->next_bin < reader->log->histogram.width)
         found = read_bins(reader);
-    while (!found && reader->block)
-        found = reader->log->holds_intervals ? read_block(reader, true) : read_block(reader, false);
+    while (!found && reader->block) {
+        if (reader->log->holds_intervals)
+            found = read_block(reader, true);
+        else
+            found = reader->block->has_weights ? read_block(reader, false) : borrow_block(reader);
+    }
     reader->values.count = found;
     return found;
 }

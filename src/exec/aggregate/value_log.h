@@ -4,7 +4,6 @@
 #ifndef PFW_EXEC_AGGREGATE_VALUE_LOG_H
 #define PFW_EXEC_AGGREGATE_VALUE_LOG_H
 
-#include "base/arena.h"
 #include "base/array.h"
 #include "exec/aggregate/histogram.h"
 
@@ -12,13 +11,17 @@ enum {
     PFW_VALUES_AT_ONCE = 512
 };
 
-/* Start with the first two members. A failed allocation is remembered, as in a pfw_buffer. */
+/* Start with the first three members. A failed allocation is remembered, as in a pfw_buffer. */
 typedef struct {
     bool holds_intervals;
-    int64_t largest_unit; /* the unit that the values share divides this, unless it is 0 */
+    int64_t largest_unit;  /* the unit that the values share divides this, unless it is 0 */
+    bool takes_huge_pages; /* once it is large */
     bool failed;
     PFW_ARRAY(struct pfw_value_block *) newest; /* by group */
-    pfw_arena blocks;
+    PFW_ARRAY(void *) slabs;                    /* which hold the blocks */
+    char *room;                                 /* the rest of the last one */
+    size_t room_bytes;
+    size_t slab_bytes; /* in all */
     /* Only values of the first scale that was seen are counted. */
     bool has_scale;
     int scale;
@@ -61,7 +64,8 @@ typedef struct {
     const struct pfw_value_block *block;
     size_t next_word;
     pfw_cell last_cell;
-    pfw_cell cells[PFW_VALUES_AT_ONCE];
+    size_t ones;                        /* the first weights that are 1 */
+    pfw_cell cells[PFW_VALUES_AT_ONCE]; /* the caller may put changed cells here */
     uint64_t weights[PFW_VALUES_AT_ONCE];
 } pfw_value_reader;
 
