@@ -6,7 +6,10 @@
 enum {
     VALUES_FOR_UNIT = 64,
     SAMPLE_STEP = 32,
-    COUNTERS_A_VALUE = 8, /* the upper half of these takes the room of one value in a block */
+    /* A narrow row saves its group a block, which is worth many counters. A wide one is read in
+     * each pass, so its counters must be about as few as the values. */
+    NARROW_BITS = 8,
+    NARROW_COUNTERS_A_VALUE = 32,
 };
 
 void pfw_histogram_start(pfw_histogram *histogram, const pfw_cell *cells, size_t count,
@@ -27,11 +30,12 @@ void pfw_histogram_start(pfw_histogram *histogram, const pfw_cell *cells, size_t
     *histogram = (pfw_histogram){.bins = pfw_grid_of(base, unit)};
 }
 
-/* The greatest width whose upper half takes less memory than logging its values would have. */
+/* The greatest width whose upper half has enough values. */
 static size_t worthwhile_width(const pfw_histogram *histogram, size_t rows)
 {
     for (int bits = PFW_HISTOGRAM_MOST_BITS; bits >= 0; bits--) {
-        if (rows << bits <= COUNTERS_A_VALUE * histogram->seen[bits])
+        if (rows << bits <=
+            (bits <= NARROW_BITS ? NARROW_COUNTERS_A_VALUE : 1) * histogram->seen[bits])
             return (size_t)1 << bits;
     }
     return 0;

@@ -203,32 +203,52 @@ static inline void add_uncounted(pfw_value_log *log, uint32_t group, pfw_cell ce
     }
 }
 
-/* Inlined with and without groups and weights. */
-__attribute__((always_inline)) static inline void count_values(pfw_value_log *log,
-                                                               const pfw_values *values,
-                                                               const uint32_t *groups,
-                                                               const uint64_t *weights)
+/* Returns the first row from this one that no counter has room for. */
+static inline size_t count_in_bins(const pfw_histogram *histogram, const pfw_values *values,
+                                   size_t row, const uint32_t *groups, const uint64_t *weights)
 {
-    const pfw_grid bins = log->histogram.bins;
+    const pfw_grid bins = histogram->bins;
     const pfw_cell *cells = values->cells;
-    uint16_t *counts = log->histogram.counts;
-    size_t width = log->histogram.width;
-    uint32_t only_group = values->group;
+    size_t width = histogram->width;
+    uint16_t *counts = histogram->counts + (groups ? 0 : values->group * width);
 
-    for (size_t row = 0, count = values->count; row < count; row++) {
-        uint32_t group = groups ? groups[row] : only_group;
-        uint64_t weight = weights ? weights[row] : 1;
+    for (size_t count = values->count; row < count; row++) {
         uint64_t bin = pfw_grid_place(bins, cells[row]);
+        size_t place = (groups ? groups[row] * width : 0) + bin;
+        uint64_t weight = weights ? weights[row] : 1;
 
-        if (__builtin_expect(bin < width, true)) {
-            uint16_t *counter = &counts[group * width + bin];
+        if (bin >= width || weight > (uint64_t)(UINT16_MAX - counts[place]))
+            break;
+        counts[place] += (uint16_t)weight;
+    }
+    return row;
+}
 
-            weight += *counter;
-            *counter = weight <= UINT16_MAX ? (uint16_t)weight : 0;
-            if (__builtin_expect(weight <= UINT16_MAX, true))
-                continue;
+/* A function of its own, so that its loops keep everything in registers. */
+__attribute__((noinline)) static size_t count_in_histogram(const pfw_histogram *histogram,
+                                                           const pfw_values *values, size_t row)
+{
+    if (values->weights)
+        return count_in_bins(histogram, values, row, values->groups, values->weights);
+    return values->groups ? count_in_bins(histogram, values, row, values->groups, NULL)
+                          : count_in_bins(histogram, values, row, NULL, NULL);
+}
+
+static void count_values(pfw_value_log *log, const pfw_values *values)
+{
+    pfw_histogram *histogram = &log->histogram;
+
+    for (size_t row = 0; (row = count_in_histogram(histogram, values, row)) < values->count;
+         row++) {
+        uint32_t group = group_at(values, row);
+        uint64_t bin = pfw_grid_place(histogram->bins, values->cells[row]);
+        uint64_t weight = values->weights ? values->weights[row] : 1;
+
+        if (bin < histogram->width) {
+            weight += histogram->counts[group * histogram->width + bin];
+            histogram->counts[group * histogram->width + bin] = 0;
         }
-        add_uncounted(log, group, cells[row], weight);
+        add_uncounted(log, group, values->cells[row], weight);
     }
 }
 
@@ -285,16 +305,12 @@ static void add_values(pfw_value_log *log, size_t group_count, const pfw_values 
         }
     } else if (!fit_histogram(log, group_count, values)) {
         log->failed = true;
-    } else if (values->weights) {
-        count_values(log, values, values->groups, values->weights);
-    } else if (values->groups) {
-        count_values(log, values, values->groups, NULL);
-    } else if (log->values_to_bypass >= values->count &&
+    } else if (!values->weights && !values->groups && log->values_to_bypass >= values->count &&
                pfw_histogram_mostly_misses(&log->histogram)) {
         log->values_to_bypass -= values->count;
         append_all(log, values);
     } else {
-        count_values(log, values, NULL, NULL);
+        count_values(log, values);
     }
 }
 
