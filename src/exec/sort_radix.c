@@ -44,14 +44,19 @@ static pfw_status prepare_key(sorter *self, size_t at, pfw_error *error)
 {
     pfw_sort_buffer *buffer = self->buffer;
     size_t column = buffer->layout->keys[at].column;
+    const pfw_vector *vector = &buffer->vectors[column];
+    pfw_type type = buffer->layout->columns[column].type;
     coded_key *key = &self->keys[at];
 
-    if (key->is_ready || buffer->vectors[column].is_constant)
+    if (key->is_ready || vector->is_constant)
         return PFW_OK;
     PFW_TRY(pfw_sort_rank(buffer, column, &key->ranks, error));
-    key->coding =
-        pfw_coding_choose(key->ranks, buffer->count, buffer->layout->columns[column].type);
-    if (key->ranks == buffer->vectors[column].cells) {
+
+    /* A partition's bounds are its pages', which are tight for the first key alone. */
+    bool is_own_rank = key->ranks == vector->cells;
+    key->coding = is_own_rank && at == 0 ? pfw_coding_of_vector(vector, buffer->count, type)
+                                         : pfw_coding_choose(key->ranks, buffer->count, type);
+    if (is_own_rank) {
         buffer->columns[column].coding = key->coding;
         buffer->columns[column].has_coding = true;
     }
