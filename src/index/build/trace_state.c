@@ -188,7 +188,9 @@ pfw_status pfw_trace_state_keep_extent(pfw_trace_state *trace, size_t number, pf
                                        pfw_bytes bytes, pfw_error *error)
 {
     PFW_TRY(trace->target->keep(trace->target->context, bytes, &extent, error));
-    PFW_TRY(pfw_trace_state_copy_outline(trace, &extent, error));
+    extent.processes.data = lasting_copy(trace, extent.processes.data, extent.processes.length);
+    if (!extent.processes.data)
+        return pfw_fail_memory(error);
 
     pthread_mutex_lock(trace->target_lock);
     trace->extents.items[number] = extent;
