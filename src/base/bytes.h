@@ -22,9 +22,18 @@ static inline pfw_bytes pfw_bytes_of(const char *text)
     return (pfw_bytes){text, strlen(text)};
 }
 
+/* Hashes and most names have 8 to 32 bytes, for which a call would cost more than the work. */
 static inline bool pfw_bytes_equal(pfw_bytes a, pfw_bytes b)
 {
-    return a.length == b.length && (a.length == 0 || memcmp(a.data, b.data, a.length) == 0);
+    if (a.length != b.length)
+        return false;
+    if (a.length > 16 && a.length <= 32)
+        return !memcmp(a.data, b.data, 16) &&
+               !memcmp(a.data + a.length - 16, b.data + a.length - 16, 16);
+    if (a.length >= 8 && a.length <= 16)
+        return !memcmp(a.data, b.data, 8) &&
+               !memcmp(a.data + a.length - 8, b.data + a.length - 8, 8);
+    return a.length == 0 || memcmp(a.data, b.data, a.length) == 0;
 }
 
 static inline bool pfw_bytes_is(pfw_bytes bytes, const char *text)

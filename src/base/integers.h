@@ -10,6 +10,15 @@ enum {
     PFW_WIDEST_UNPACK = 25 /* so that a value at any bit lies in four bytes */
 };
 
+/* For a function of plain loops: the compiler makes a second version with AVX2, and the loader
+ * chooses. ThreadSanitizer is not ready that early. */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) &&                            \
+    !defined(__SANITIZE_THREAD__)
+#define PFW_VECTORISED __attribute__((target_clones("arch=x86-64-v3", "default"), flatten))
+#else
+#define PFW_VECTORISED
+#endif
+
 /* Both ends included. Empty when least > most. */
 typedef struct {
     int64_t least;

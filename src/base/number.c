@@ -1,5 +1,7 @@
 #include "base/number.h"
 
+#include "base/digit_word.h"
+
 #include <limits.h>
 
 #include "pfw/table.h"
@@ -132,6 +134,30 @@ bool pfw_decimal_parse(pfw_bytes text, pfw_decimal *number)
     number->mantissa = negative ? -(pfw_wide)in.magnitude : (pfw_wide)in.magnitude;
     number->exponent = in.magnitude ? exponent + in.held_zeros - decimals : 0;
     return true;
+}
+
+static size_t count_digits(pfw_bytes text)
+{
+    size_t count = 0;
+
+    while (count + 8 <= text.length &&
+           !pfw_digit_word_above(pfw_digit_word_load(text.data + count), 9))
+        count += 8;
+    while (count < text.length && pfw_is_digit(text.data[count]))
+        count++;
+    return count;
+}
+
+bool pfw_is_plain_number(pfw_bytes text)
+{
+    text = pfw_bytes_after(text, text.length && text.data[0] == '-');
+
+    size_t whole = count_digits(text);
+    if (!whole || text.length > 32 || (whole > 1 && text.data[0] == '0'))
+        return false;
+    return whole == text.length ||
+           (text.data[whole] == '.' && whole + 1 < text.length &&
+            whole + 1 + count_digits(pfw_bytes_after(text, whole + 1)) == text.length);
 }
 
 pfw_decimal pfw_decimal_of(pfw_wide integer)

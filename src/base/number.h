@@ -20,9 +20,17 @@ static inline bool pfw_is_digit(char byte)
     return byte >= '0' && byte <= '9';
 }
 
+static inline bool pfw_may_be_number(pfw_bytes text)
+{
+    return text.length && (pfw_is_digit(text.data[0]) || text.data[0] == '-');
+}
+
 /* Whether the whole text is a JSON number of at most 37 significant digits, with an exponent of at
  * most 3 digits. So "007", "+5", "1." and "nan" are not, and nor is the hash "12e4567890123456". */
 bool pfw_decimal_parse(pfw_bytes text, pfw_decimal *number);
+
+/* A quick test for the usual such texts: up to 32 digits, signs and points, with no exponent. */
+bool pfw_is_plain_number(pfw_bytes text);
 
 pfw_decimal pfw_decimal_of(pfw_wide integer);
 

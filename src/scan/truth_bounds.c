@@ -139,7 +139,7 @@ static pfw_truth_bounds on_values(const pfw_test *test, const pfw_column_summary
         return all_have_it ? certainly(PFW_TRUE) : UNDECIDED;
 
     unsigned possible = possible_orders(test, argument);
-    if (possible & PFW_EQUAL && test->has_hash && !(argument->flags & PFW_COLUMN_IS_IN_TRACE) &&
+    if (possible & PFW_EQUAL && test->has_hash && !(argument->flags & PFW_COLUMN_IS_UNHASHED) &&
         !pfw_bloom_may_hold(bloom, test->value_hash))
         possible &= ~(unsigned)PFW_EQUAL;
 

@@ -89,8 +89,8 @@ pfw_cell pfw_arguments_number_as_text(pfw_arguments *arguments, pfw_decimal numb
     return text_cell(arguments, pfw_buffer_bytes(&arguments->digits));
 }
 
-/* Reads the usual form of a real, such as -12.50, without wide arithmetic. */
-static bool read_plain_real(pfw_bytes text, pfw_cell *cell, int *scale)
+/* Reads the usual forms of a number, such as 7 and -12.50, without wide arithmetic. */
+static bool read_plain_number(pfw_bytes text, pfw_cell *cell, int *scale)
 {
     bool is_negative = text.data[0] == '-';
     const char *first = text.data + is_negative;
@@ -102,8 +102,11 @@ static bool read_plain_real(pfw_bytes text, pfw_cell *cell, int *scale)
         return false;
     for (; at < end && pfw_is_digit(*at); at++)
         digits = digits * 10 + (*at - '0');
-    if (at == first || at + 1 >= end || *at != '.' || (*first == '0' && at > first + 1))
+    *cell = is_negative ? -digits : digits;
+    if (at == first || (*first == '0' && at > first + 1))
         return false;
+    if (at + 1 >= end || *at != '.')
+        return at == end;
 
     const char *point = at++;
     while (end[-1] == '0')
@@ -120,9 +123,9 @@ static pfw_cell read_value(pfw_arguments *arguments, pfw_bytes text, int *scale)
     pfw_decimal number;
     pfw_cell cell;
 
-    if (!text.length || (!pfw_is_digit(text.data[0]) && text.data[0] != '-'))
+    if (!pfw_may_be_number(text))
         return text_cell(arguments, text);
-    if (read_plain_real(text, &cell, scale))
+    if (read_plain_number(text, &cell, scale))
         return cell;
     *scale = 0;
     if (!pfw_decimal_parse(text, &number))

@@ -110,6 +110,19 @@ static inline AVX2 const char *text_slot(const char *at)
     }
 }
 
+/* Digits and points are passed at once; a sign or an exponent is rare. */
+static inline AVX2 const char *token_slot(const char *at)
+{
+    __m256i bytes = load(at);
+    __m256i others =
+        _mm256_adds_epu8(_mm256_sub_epi8(bytes, _mm256_set1_epi8('0')), _mm256_set1_epi8(127 - 9));
+    uint32_t stops =
+        (uint32_t)_mm256_movemask_epi8(others) & ~equal_bits(bytes, _mm256_set1_epi8('.'));
+    const char *end = at + _tzcnt_u32(stops);
+
+    return end > at && (*end == ',' || *end == '}') ? end : pfw_slot_token(at);
+}
+
 static AVX2 const char *match(const pfw_step *step, const char *line, uint64_t *values)
 {
     for (const char *at = line; at && is_in_ranges(step, at); step++) {
@@ -128,7 +141,7 @@ static AVX2 const char *match(const pfw_step *step, const char *line, uint64_t *
         } else if (step->slot == PFW_SLOT_NONE) {
             at = start;
         } else {
-            at = step->slot == PFW_SLOT_TEXT ? text_slot(start) : pfw_slot_token(start);
+            at = step->slot == PFW_SLOT_TEXT ? text_slot(start) : token_slot(start);
             values[step->target] = pfw_span_pack(line, start, at ? at : start);
         }
     }

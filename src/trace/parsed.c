@@ -99,8 +99,7 @@ static bool is_reference(const pfw_parsed *parsed, uint32_t file, char mark, pfw
         return false;
 
     pfw_bytes known = parsed->file_references.items[file];
-    return known.length == text.length + 1 && known.data[0] == mark &&
-           memcmp(known.data + 1, text.data, text.length) == 0;
+    return known.data[0] == mark && pfw_bytes_equal(pfw_bytes_after(known, 1), text);
 }
 
 static bool add_reference(pfw_parsed *parsed, char mark, pfw_bytes text)

@@ -44,7 +44,8 @@ static bool is_valid(const pfw_shape_note *note, pfw_bytes text)
 {
     pfw_decimal number;
 
-    return note->slot != PFW_SLOT_TOKEN || pfw_decimal_parse(text, &number);
+    return note->slot != PFW_SLOT_TOKEN || pfw_is_plain_number(text) ||
+           pfw_decimal_parse(text, &number);
 }
 
 static bool has_valid_tokens(const pfw_shape *shape, const char *line)
@@ -59,23 +60,15 @@ static bool has_valid_tokens(const pfw_shape *shape, const char *line)
 
 static inline bool is_same_file(const pfw_parser *parser, const pfw_shape *shape, pfw_bytes text)
 {
-    enum {
-        HASH_DIGITS = 16
-    };
-
-    if (parser->file_member != shape->file_member || parser->file_slot != shape->file.slot ||
-        text.length != parser->file_text.length)
-        return false;
-    if (text.length == HASH_DIGITS) /* a constant length needs no call */
-        return memcmp(text.data, parser->file_text.data, HASH_DIGITS) == 0;
-    return pfw_bytes_equal(text, parser->file_text);
+    return parser->file_member == shape->file_member && parser->file_slot == shape->file.slot &&
+           pfw_bytes_equal(text, parser->file_text);
 }
 
 static bool turn_to_file(pfw_parser *parser, const pfw_shape *shape, pfw_bytes text,
                          pfw_parsed *parsed)
 {
     if (!pfw_member_names_something(shape->file_member, text) || !is_valid(&shape->file, text) ||
-        memchr(text.data, '\\', text.length))
+        (shape->file.slot == PFW_SLOT_TEXT && memchr(text.data, '\\', text.length)))
         return false;
     pfw_parsed_turn_to_file(parsed, pfw_member_mark(shape->file_member), text);
     parser->file_member = shape->file_member;

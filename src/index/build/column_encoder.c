@@ -5,6 +5,10 @@
 enum {
     MOST_CACHE_BITS = 9,
     TWIN_CANDIDATES = 8,
+    /* With more values, a bloom filter takes as long to read as the column. */
+    MOST_HASHES = 128,
+    SAMPLED_VALUES = 64,
+    FEWEST_REPEATS = 8, /* in the sample, for an argument's values to be worth counting */
 };
 
 void pfw_column_encoder_free(pfw_column_encoder *encoder)
@@ -89,6 +93,22 @@ static void count_numbers(pfw_column_encoder *encoder, pfw_encoded_column *colum
     column->count_count += listed;
 }
 
+static bool are_worth_counting(const int64_t *values, size_t count)
+{
+    uint64_t seen[64] = {0};
+    size_t repeats = 0;
+
+    if (count <= MOST_HASHES)
+        return true;
+    for (size_t at = 0; at < SAMPLED_VALUES; at++) {
+        uint64_t bit = pfw_scatter((uint64_t)values[at]) >> 52;
+
+        repeats += seen[bit / 64] >> bit % 64 & 1;
+        seen[bit / 64] |= (uint64_t)1 << bit % 64;
+    }
+    return repeats >= FEWEST_REPEATS;
+}
+
 static void store(pfw_column_encoder *encoder, pfw_column_summary *column, int scale,
                   pfw_column_side numbers, pfw_column_side texts)
 {
@@ -136,11 +156,13 @@ static void encode_integers(pfw_column_encoder *encoder, pfw_encoded_column *col
 
         *column = *twin;
         column->summary.id = id;
+        column->summary.flags &= ~(unsigned)PFW_COLUMN_IS_UNHASHED;
         return;
     }
     store(encoder, &column->summary, 0, (pfw_column_side){values, NULL, encoder->rows},
           (pfw_column_side){0});
-    if (is_counted)
+    if (is_counted &&
+        (column->summary.id < PFW_COLUMN_FIRST_KEY || are_worth_counting(values, encoder->rows)))
         count_numbers(encoder, column, values, encoder->rows);
 }
 
@@ -262,9 +284,9 @@ static void describe_texts(pfw_column_encoder *encoder, pfw_encoded_column *colu
         int64_t integer;
 
         column->summary.flags |= PFW_COLUMN_HAS_TEXTS;
-        if (!pfw_decimal_parse(text, &number)) {
+        if (!pfw_may_be_number(text) || !pfw_decimal_parse(text, &number)) {
             column->summary.flags |= PFW_COLUMN_HAS_WORDS;
-            add_hash(encoder, pfw_hash(text, seed));
+            add_hash(encoder, at > MOST_HASHES ? 0 : pfw_hash(text, seed));
             continue;
         }
         column->summary.flags |= PFW_COLUMN_HAS_FRACTIONS;
@@ -340,6 +362,17 @@ static void encode_constant(pfw_column_encoder *encoder, pfw_encoded_column *col
         *column = (pfw_encoded_column){.summary = pfw_column_in_trace(column->summary.id)};
 }
 
+static void hash_counted(pfw_column_encoder *encoder, const pfw_encoded_column *column,
+                         uint64_t seed)
+{
+    for (size_t at = 0; at < column->count_count; at++) {
+        pfw_cell cell = (pfw_cell)encoder->counts.items[column->first_count + at].key;
+
+        if (pfw_cell_is_integer(cell))
+            add_hash(encoder, pfw_hash_integer(cell, seed));
+    }
+}
+
 void pfw_column_encode_argument(pfw_column_encoder *encoder, pfw_arguments *arguments,
                                 pfw_argument_column *argument, const uint32_t *place_of_row)
 {
@@ -351,20 +384,25 @@ void pfw_column_encode_argument(pfw_column_encoder *encoder, pfw_arguments *argu
     if (!column)
         return;
 
+    size_t first_hash = encoder->hashes.count;
+    int scale = 0;
+
     if (argument->flags & PFW_ARGUMENT_IN_TRACE)
         column->summary = pfw_column_in_trace(column->summary.id);
     else if (argument->flags & PFW_ARGUMENT_IS_CONSTANT)
         encode_constant(encoder, column, arguments, argument, place_of_row);
     else if (!argument->flags && argument->count == encoder->rows)
         encode_integers(encoder, column, argument->cells, true);
-    else if (encode_any(encoder, column, arguments, argument, place_of_row))
+    else
+        scale = encode_any(encoder, column, arguments, argument, place_of_row);
+
+    if (scale)
         column->count_count = 0;
-
-    uint64_t seed = pfw_argument_seed(arguments->keys.keys.items[argument->key]);
-    for (size_t at = 0; at < column->count_count; at++) {
-        pfw_cell cell = (pfw_cell)encoder->counts.items[column->first_count + at].key;
-
-        if (pfw_cell_is_integer(cell))
-            add_hash(encoder, pfw_hash_integer(cell, seed));
+    if (column->count_count > MOST_HASHES || (!scale && !column->count_count) ||
+        encoder->hashes.count - first_hash > MOST_HASHES) {
+        column->summary.flags |= PFW_COLUMN_IS_UNHASHED;
+        encoder->hashes.count = first_hash;
+    } else {
+        hash_counted(encoder, column, pfw_argument_seed(arguments->keys.keys.items[argument->key]));
     }
 }

@@ -62,7 +62,7 @@ static void add_period(pfw_process_writer *writer, const pfw_series *series, pfw
                             .pid = series->flags & PFW_SERIES_HAS_PID ? series->pid : PFW_MISSING,
                             .host = series->host,
                             .flags = series->flags & PFW_SERIES_COUNTER ? PFW_FACT_OF_COUNTERS : 0,
-                            .period = {day, day}};
+                            .period = {.first_ns = day, .last_ns = day}};
     pfw_process_fact *stored = intern(writer, &key);
 
     if (stored) {

@@ -23,7 +23,8 @@ typedef struct {
     const pfw_run_options *options; /* threads, chunk_bytes, progress, cancelled */
     pfw_arena *storage;             /* for what the records come to point at */
     bool without_sketches;
-    /* Takes a finished extent and sets its segment and position, and points its names at a copy that lasts. Called on any thread, at once. */
+    /* Takes a finished extent and sets its segment and position, and points its names at a copy
+     * that lasts. Called on any thread, at once. */
     pfw_status (*keep)(void *context, pfw_bytes bytes, pfw_extent *extent, pfw_error *error);
     /* May be NULL. Told of each skipped line; one call at a time, in line order within a job. */
     void (*skipped)(void *context, size_t job, uint64_t line, const char *cause);

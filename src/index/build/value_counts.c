@@ -5,11 +5,11 @@
 #include "sketch/ddsketch.h"
 
 enum {
-    MOST_VALUES = 32 << 10,
+    MOST_VALUES = 10 << 10,
     MOST_BYTES = 12 << 20, /* of all the tables */
     ROWS_A_VALUE = 4,      /* with fewer, reading the rows is about as quick */
     LEAST_ROWS = 64,
-    MANY_VALUES = 64,      /* in one chunk; a hash table of them would miss the cache */
+    MANY_VALUES = 64, /* in one chunk; a hash table of them would miss the cache */
     MOST_DENSE = 1 << 16,
 };
 
@@ -68,7 +68,8 @@ static void add_counts(struct pfw_counted_column *counted, const pfw_count *coun
     for (size_t at = 0; at < count && !counted->is_binned; at++) {
         uint64_t place = counts[at].key - (uint64_t)counted->base;
 
-        if (may_be_dense && (place < counted->dense.count || (place < MOST_DENSE && PFW_EXTEND(counted->dense, place + 1))))
+        if (may_be_dense && (place < counted->dense.count ||
+                             (place < MOST_DENSE && PFW_EXTEND(counted->dense, place + 1))))
             counted->dense.items[place] += (uint32_t)counts[at].count;
         else
             pfw_counts_add(&counted->counts, counts[at].key, counts[at].count);
@@ -77,7 +78,8 @@ static void add_counts(struct pfw_counted_column *counted, const pfw_count *coun
 
 static size_t bytes_of(const struct pfw_counted_column *counted)
 {
-    return counted->counts.slot_count * sizeof(pfw_count) + counted->dense.capacity * sizeof(uint32_t);
+    return counted->counts.slot_count * sizeof(pfw_count) +
+           counted->dense.capacity * sizeof(uint32_t);
 }
 
 void pfw_value_counts_add(pfw_value_counts *all, uint32_t series, uint32_t column,
@@ -116,12 +118,14 @@ static size_t list_counts(struct pfw_counted_column *counted, pfw_pair *pairs)
     size_t count = 0;
 
     for (size_t at = 0; at < counted->dense.count; at++) {
-        pairs[count] = (pfw_pair){.key = counted->base + (int64_t)at, .weight = counted->dense.items[at]};
+        pairs[count] =
+            (pfw_pair){.key = counted->base + (int64_t)at, .weight = counted->dense.items[at]};
         count += counted->dense.items[at] != 0;
     }
     pfw_counts_gather(&counted->counts);
     for (size_t at = 0; at < counted->counts.used; at++)
-        pairs[count++] = (pfw_pair){.key = (int64_t)counted->counts.slots[at].key, .weight = counted->counts.slots[at].count};
+        pairs[count++] = (pfw_pair){.key = (int64_t)counted->counts.slots[at].key,
+                                    .weight = counted->counts.slots[at].count};
     return count;
 }
 
@@ -170,7 +174,9 @@ void pfw_value_counts_put(pfw_value_counts *all, const pfw_integer_kernels *kern
     if (counted->rows < entry->rows)
         pfw_counts_add(&counted->counts, (uint64_t)PFW_MISSING, entry->rows - counted->rows);
 
-    extent->failed |= !put_sorted(kernels, extent, counted, column->id == PFW_COLUMN_DUR ? SIZE_MAX : entry->rows / ROWS_A_VALUE);
+    extent->failed |=
+        !put_sorted(kernels, extent, counted,
+                    column->id == PFW_COLUMN_DUR ? SIZE_MAX : entry->rows / ROWS_A_VALUE);
     if (extent->length == start)
         return;
     column->flags |= PFW_COLUMN_IS_STORED | (counted->is_binned ? PFW_COLUMN_IS_BINNED : 0);

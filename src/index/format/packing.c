@@ -1,5 +1,7 @@
 #include "index/format/packing.h"
 
+#include "base/hash.h"
+
 enum {
     BLOCK_VALUES = 256,
     MOST_PATCHES = 32,
@@ -7,7 +9,22 @@ enum {
     SAMPLED_VALUES = 32,
     /* A block's scale is a shift, with this bit if 125 is a factor too. */
     TIMES_125 = 64,
+    MOST_LISTED = 64,
+    LIST_SLOT_BITS = 9,
 };
+
+enum {
+    FORM_PLAIN,
+    FORM_DIFFERENCES,
+    FORM_LISTED, /* the distinct values, and then each one's place among those */
+};
+
+/* The distinct values of a column that has few. */
+typedef struct {
+    int64_t values[MOST_LISTED];
+    size_t count;
+    unsigned char slots[1 << LIST_SLOT_BITS]; /* 1 more than a place, or 0 */
+} value_list;
 
 /* Times are mostly whole microseconds. A product with the inverse of 125 divides its multiples
  * exactly, and makes any other number larger than they can become. */
@@ -153,8 +170,8 @@ static void put_patches(pfw_buffer *out, const block *next)
         pfw_put_unsigned(out, next->codes[places[at]] >> next->width);
 }
 
-static void put_block(const pfw_integer_kernels *kernels, pfw_buffer *out, const int64_t *values,
-                      size_t count)
+PFW_VECTORISED static void put_block(const pfw_integer_kernels *kernels, pfw_buffer *out,
+                                     const int64_t *values, size_t count)
 {
     pfw_bounds bounds = kernels->bounds(values, count);
     block next;
@@ -189,18 +206,10 @@ static bool are_differences_smaller(const int64_t *values, size_t count)
     return difference(steps.least, steps.most) < difference(bounds.least, bounds.most) / 4;
 }
 
-void pfw_put_packed(const pfw_integer_kernels *kernels, pfw_buffer *out, const int64_t *values,
-                    size_t count)
+static void put_blocks(const pfw_integer_kernels *kernels, pfw_buffer *out, const int64_t *values,
+                       size_t count, bool has_differences)
 {
-    bool has_differences = are_differences_smaller(values, count);
     int64_t steps[BLOCK_VALUES];
-
-    if (count)
-        pfw_buffer_add_byte(out, (char)has_differences);
-    if (has_differences) {
-        pfw_put_signed(out, *values++);
-        count--;
-    }
 
     for (size_t first = 0; first < count; first += BLOCK_VALUES) {
         size_t length = PFW_MIN(count - first, (size_t)BLOCK_VALUES);
@@ -209,6 +218,85 @@ void pfw_put_packed(const pfw_integer_kernels *kernels, pfw_buffer *out, const i
         for (size_t at = 0; has_differences && at < length; at++)
             steps[at] = (int64_t)difference((next - 1)[at], next[at]);
         put_block(kernels, out, has_differences ? steps : next, length);
+    }
+}
+
+/* False if the list would come to hold more than most. */
+static bool find_places(value_list *list, const int64_t *values, size_t count, size_t most,
+                        int64_t *places)
+{
+    for (size_t at = 0; at < count; at++) {
+        size_t slot = pfw_scatter((uint64_t)values[at]) >> (64 - LIST_SLOT_BITS);
+
+        while (list->slots[slot] && list->values[list->slots[slot] - 1] != values[at])
+            slot = (slot + 1) % PFW_COUNT_OF(list->slots);
+        if (!list->slots[slot]) {
+            if (list->count == most)
+                return false;
+            list->values[list->count++] = values[at];
+            list->slots[slot] = (unsigned char)list->count;
+        }
+        places[at] = list->slots[slot] - 1;
+    }
+    return true;
+}
+
+/* Sizes are few and far apart. Returns false, with part written, if there are more than most. */
+static bool put_listed(const pfw_integer_kernels *kernels, pfw_buffer *out, const int64_t *values,
+                       size_t count, size_t most)
+{
+    int64_t places[BLOCK_VALUES];
+    value_list list;
+
+    list.count = 0;
+    memset(list.slots, 0, sizeof list.slots);
+    pfw_buffer_add_byte(out, FORM_LISTED);
+    for (size_t first = 0; first < count; first += BLOCK_VALUES) {
+        size_t length = PFW_MIN(count - first, (size_t)BLOCK_VALUES);
+
+        if (!find_places(&list, values + first, length, most, places))
+            return false;
+        put_block(kernels, out, places, length);
+    }
+    pfw_put_unsigned(out, list.count);
+    for (size_t at = 0; at < list.count; at++)
+        pfw_put_signed(out, list.values[at]);
+    return true;
+}
+
+/* The first block shows what the plain form costs. A list must save two bits a value, since it
+ * takes longer to decode. */
+static void put_plain_or_listed(const pfw_integer_kernels *kernels, pfw_buffer *out,
+                                const int64_t *values, size_t count)
+{
+    size_t sampled = PFW_MIN(count, (size_t)BLOCK_VALUES);
+    size_t start = out->length;
+
+    pfw_buffer_add_byte(out, FORM_PLAIN);
+    put_block(kernels, out, values, sampled);
+
+    size_t end = out->length;
+    size_t bits = PFW_MIN(8 * (end - start) / sampled, (size_t)16);
+    size_t most = PFW_MIN(PFW_MIN((size_t)1 << bits >> 2, count / 8), (size_t)MOST_LISTED);
+
+    if (most > 1 && put_listed(kernels, out, values, count, most) && !out->failed) {
+        memmove(out->data + start, out->data + end, out->length - end);
+        out->length -= end - start;
+        return;
+    }
+    out->length = PFW_MIN(out->length, end);
+    put_blocks(kernels, out, values + sampled, count - sampled, false);
+}
+
+void pfw_put_packed(const pfw_integer_kernels *kernels, pfw_buffer *out, const int64_t *values,
+                    size_t count)
+{
+    if (are_differences_smaller(values, count)) {
+        pfw_buffer_add_byte(out, FORM_DIFFERENCES);
+        pfw_put_signed(out, *values);
+        put_blocks(kernels, out, values + 1, count - 1, true);
+    } else if (count) {
+        put_plain_or_listed(kernels, out, values, count);
     }
 }
 
@@ -256,21 +344,37 @@ static void get_block(const pfw_integer_kernels *kernels, pfw_wire *in, int64_t 
     }
 }
 
+static void look_up(pfw_wire *in, int64_t *values, size_t count)
+{
+    int64_t list[MOST_LISTED] = {0};
+
+    for (size_t at = 0, listed = pfw_get_below(in, MOST_LISTED + 1); at < listed; at++)
+        list[at] = pfw_get_signed(in);
+#pragma GCC unroll 8
+    for (size_t at = 0; at < count; at++)
+        values[at] = list[(uint64_t)values[at] % MOST_LISTED];
+}
+
+static void add_up(uint64_t sum, int64_t *values, size_t count)
+{
+#pragma GCC unroll 8
+    for (size_t at = 0; at < count; at++)
+        values[at] = (int64_t)(sum += (uint64_t)values[at]);
+}
+
 void pfw_get_packed(const pfw_integer_kernels *kernels, pfw_wire *in, int64_t *values, size_t count)
 {
-    bool has_differences = count && pfw_get_unsigned(in);
-    uint64_t sum = 0;
+    uint64_t stored = count ? pfw_get_below(in, FORM_LISTED + 1) : FORM_PLAIN;
 
-    if (has_differences) {
-        sum = (uint64_t)(*values++ = pfw_get_signed(in));
+    if (stored == FORM_DIFFERENCES) {
+        *values++ = pfw_get_signed(in);
         count--;
     }
     for (size_t first = 0; first < count && !in->failed; first += BLOCK_VALUES)
         get_block(kernels, in, values + first, PFW_MIN(count - first, (size_t)BLOCK_VALUES));
-    if (!has_differences || in->failed)
-        return;
 
-#pragma GCC unroll 8
-    for (size_t at = 0; at < count; at++)
-        values[at] = (int64_t)(sum += (uint64_t)values[at]);
+    if (stored == FORM_DIFFERENCES && !in->failed)
+        add_up((uint64_t)values[-1], values, count);
+    if (stored == FORM_LISTED && !in->failed)
+        look_up(in, values, count);
 }

@@ -1,5 +1,6 @@
 /* Integers, bit-packed in blocks of 256: a base, a common factor, a width, and patches for the few
- * values that are wider. Sorted and repeating values are stored as their differences. */
+ * values that are wider. Sorted and repeating values are stored as their differences, and a few
+ * distinct ones as places in a list. */
 #ifndef PFW_INDEX_FORMAT_PACKING_H
 #define PFW_INDEX_FORMAT_PACKING_H
 

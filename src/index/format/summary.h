@@ -39,6 +39,7 @@ enum {
     PFW_COLUMN_HAS_FRACTIONS = 1 << 6, /* it has a scale, or a text that spells a number */
     PFW_COLUMN_IS_IN_TRACE = 1 << 7,   /* only the trace has its values, which may be anything */
     PFW_COLUMN_IS_BINNED = 1 << 8,     /* its counts are of sketch bins, not of values */
+    PFW_COLUMN_IS_UNHASHED = 1 << 9,   /* bloom filters lack its values */
     PFW_COLUMN_PLACES = PFW_COLUMN_IS_STORED | PFW_COLUMN_IS_MAPPED | PFW_COLUMN_IS_BINNED,
 };
 
@@ -61,8 +62,9 @@ typedef struct {
 static inline pfw_column_summary pfw_column_in_trace(uint32_t id)
 {
     return (pfw_column_summary){.id = id,
-                                .flags = PFW_COLUMN_IS_IN_TRACE | PFW_COLUMN_HAS_MISSING |
-                                         PFW_COLUMN_HAS_WORDS | PFW_COLUMN_HAS_FRACTIONS,
+                                .flags = PFW_COLUMN_IS_IN_TRACE | PFW_COLUMN_IS_UNHASHED |
+                                         PFW_COLUMN_HAS_MISSING | PFW_COLUMN_HAS_WORDS |
+                                         PFW_COLUMN_HAS_FRACTIONS,
                                 .numbers = {INT64_MIN, INT64_MAX},
                                 .texts = PFW_NO_BOUNDS};
 }
