@@ -110,12 +110,32 @@ def check_columns(extent, node, entry, rows):
     assert {key for row in rows for key in (*row["args"], *row["in_trace"])} <= names
 
 
-def check_bloom(bloom, rows):
-    values = {pair for row in rows for pair in row["args"].items()}
+def bloom_of(rows, length, left_out):
+    values = {
+        (key, value)
+        for row in rows
+        for key, value in row["args"].items()
+        if (row["series"], key) not in left_out
+    }
     hashes = {reader.value_hash(key, value) for key, value in values} - {None}
     hashes |= {reader.hash_of(row["file"]) for row in rows if "file" in row}
-    bits = {bit for hashed in hashes for bit in reader.bloom_bits(hashed, len(bloom))}
-    assert not bloom or int.from_bytes(bloom, "little") == sum(1 << bit for bit in bits)
+    return sum(
+        1 << bit for bit in {b for hashed in hashes for b in reader.bloom_bits(hashed, length)}
+    )
+
+
+def check_bloom(extent, node, rows):
+    """Above a chunk, a column that is left out may have been hashed in some of its chunks."""
+    left_out = {
+        (entry["series"], extent.keys[column_id - reader.FIRST_KEY]["name"])
+        for entry in node["entries"]
+        for column_id, column in entry["columns"].items()
+        if column["flags"] & reader.UNHASHED
+    }
+    length, bits = len(node["bloom"]), int.from_bytes(node["bloom"], "little")
+    least = bloom_of(rows, length, left_out)
+    most = least if node["chunks"] == 1 else bloom_of(rows, length, ())
+    assert not length or (bits & least, bits | most) == (least, most)
 
 
 def check_node(extent, node):
@@ -134,7 +154,7 @@ def check_node(extent, node):
         assert entry == entry_of(own) | {"columns": entry["columns"]}
         check_columns(extent, node, entry, own)
     assert not by_series
-    check_bloom(node["bloom"], rows)
+    check_bloom(extent, node, rows)
     return rows
 
 
@@ -352,7 +372,7 @@ def test_pfw_writes_the_vectors_of_bloom_filters(tmp_path):
         )
         bloom = extent.root[0]["bloom"]
         assert (hashed and f"{hashed:016x}", bloom.hex()) == (vector["hash"], vector["filter"])
-        check_bloom(bloom, extent.rows(extent.root[0]))
+        check_bloom(extent, extent.root[0], extent.rows(extent.root[0]))
 
 
 def test_pfw_writes_the_vectors_of_integers(tmp_path):

@@ -11,8 +11,8 @@ from .wire import MAX, MIN, WORD, Cursor, Damaged, Record, checked, hash_of, sig
 AGGREGATED, COUNTER, HAS_DUR, HAS_SIZE, HAS_FILE, HAS_TID, HAS_PID, HAS_CAT, ROUGH_SIZE, QUOTED = (
     1 << bit for bit in range(10)
 )
-MISSING, NUMBERS, TEXTS, STORED, MAPPED, WORDS, FRACTIONS, IN_TRACE, BINNED = (
-    1 << bit for bit in range(9)
+MISSING, NUMBERS, TEXTS, STORED, MAPPED, WORDS, FRACTIONS, IN_TRACE, BINNED, UNHASHED = (
+    1 << bit for bit in range(10)
 )
 TABLES = ["files", "declared_hashes", "declared_names", "facts", "units", "resume"]
 FIELDS = """tid ts dur size file calls dur_sum dur_least dur_most size_sum size_least
@@ -38,11 +38,14 @@ def read_block(source: Cursor, count: int) -> list[int]:
 
 
 def read_integers(source: Cursor, count: int) -> list[int]:
-    has_differences = count and source.uint()
-    values = [source.sint()] if has_differences else []
+    form = count and source.uint()
+    values = [source.sint()] if form == 1 else []
     while len(values) < count:
         values += read_block(source, min(count - len(values), BLOCK_VALUES))
-    return list(map(signed, accumulate(values))) if has_differences else values
+    if form == 2:
+        listed = [source.sint() for _ in range(source.uint())]
+        return [listed[place] for place in values]
+    return list(map(signed, accumulate(values))) if form == 1 else values
 
 
 def read_array(source: Cursor) -> list[int]:
