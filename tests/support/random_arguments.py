@@ -13,11 +13,11 @@ LEAST_INTEGER = -(2**63) + 2**32 + 1
 INTEGERS = ["0", "-0", "1", "5", "7", "-3", "100", "4096", "5.0", "0.5e1", "1E2", '"5"', '"-3"']
 REALS = ["0.5", "2.5", "2.50", "-2.5", "0.125", "1e-3", "5.000001", '"2.5"', "1234567.75", "-0.0"]
 FINE = ["0.000000000000000001", "1e-19", "-1e-40", "0.1234567890123456789", "3.141592653589793"]
-EDGES = [2**53 + 1, 2**62 - 1, 2**62, -(2**62), 2**63 - 1, LEAST_INTEGER, 10**18]
+EDGES = [*map(str, [2**53 + 1, 2**62 - 1, 2**62, -(2**62), 2**63 - 1, LEAST_INTEGER, 10**18])]
 HUGE = [*map(str, [2**63, 2**64 - 1, LEAST_INTEGER - 1, -(2**63), -(10**30)]), "1e30", "1e40"]
 WORDS = ['"train"', '"eval"', '""', '"007"', '"1."', '"-"', '"a b"', '"\\u0065val"', '"größe"']
 WORDS += ["true", "false", '"true"', '"null"']
-CONTAINERS = ["[1,2]", "[]", "{}", '{"io":5}', '{"io":"fast","depth":{"io":2.5}}']
+CONTAINERS = ["[1,2]", "[]", "{}", '{"io":5}', '{"io":"fast","depth":{"io":25}}']
 LONG = [json.dumps("x" * length) for length in (1024, 1025, 3000)]
 
 
@@ -27,7 +27,7 @@ def mixed(rng, *pools):
 
 def draw_arguments(rng, row, phase):
     """Keys and spellings. A phase lasts some chunks, which therefore store one key differently."""
-    pools = [INTEGERS, REALS, WORDS, ["null"], FINE, list(map(str, EDGES)), HUGE]
+    pools = [INTEGERS, REALS, WORDS, ["null"], FINE, EDGES, HUGE]
     own_pools = [pools[phase % len(pools)], pools[phase * phase // 3 % len(pools)]]
     always = {
         "step": str(row // 50),
@@ -39,7 +39,7 @@ def draw_arguments(rng, row, phase):
     sometimes = {
         "any": mixed(rng, *pools),
         "phased": mixed(rng, *own_pools),
-        "whole": mixed(rng, INTEGERS, INTEGERS, pools[5], WORDS, HUGE, ["null"]),
+        "whole": mixed(rng, INTEGERS, INTEGERS, EDGES, WORDS, HUGE, ["null"]),
         "cfg": mixed(rng, CONTAINERS) if phase % 3 == 0 else mixed(rng, INTEGERS),
         "note": mixed(rng, LONG if rng.random() < 0.02 else WORDS),
         "twice": mixed(rng, INTEGERS, WORDS),
@@ -60,10 +60,12 @@ def draw_line(rng, row, phase, name_count):
     if phase % 4 == 1 and rng.random() < 0.2:
         calls, each = rng.choice([1, 2, 30]), rng.randrange(1, 90)
         spread = {"dft_cnt": calls, "dur_sum": calls * each, "dur_min": each, "dur_max": each}
+        spread |= {"level_min": phase % 7, "level_max": phase % 7 + rng.randrange(3)}
         pairs += [(key, str(value)) for key, value in spread.items()]
         fields += '"ph":3'
     else:
         fields += f'"dur":{rng.randrange(10 if name == "n0" else 10**6)},"ph":"X"'
+        pairs.append(("level", str(phase % 7)))
     if name != "n1":
         pairs.append(("fname", f'"/data/{row // 40 % 30}"'))
     args = ",".join(f'"{key}":{spelling}' for key, spelling in pairs)
