@@ -79,7 +79,8 @@ static uint32_t child_of(tree_builder *self, uint32_t parent, pfw_cell name)
     return *recent;
 }
 
-static bool add_slice(tree_builder *self, pfw_frames *frames, const pfw_slice *slice)
+/* Most slices are over before the next starts, and need no frame. */
+static bool add_slice(tree_builder *self, pfw_frames *frames, const pfw_slice *slice, bool is_last)
 {
     pfw_nesting nesting = pfw_frames_locate(frames, slice);
 
@@ -98,7 +99,8 @@ static bool add_slice(tree_builder *self, pfw_frames *frames, const pfw_slice *s
     nodes[id].total_ns += nesting.end_ns - slice->start_ns;
     nodes[id].self_ns += nesting.end_ns - slice->start_ns;
     nodes[parent].self_ns -= nesting.covers_ns;
-    return pfw_frames_enter(frames, slice, nesting, id);
+    return (!is_last && slice[1].start_ns >= slice->end_ns) ||
+           pfw_frames_enter(frames, slice, nesting, id);
 }
 
 /* Only once a window is whole, since a try that fails is made again. */
@@ -115,7 +117,8 @@ static bool add_window(tree_builder *self)
         if (!pfw_slices_sort(&owner->slices))
             return false;
         for (size_t at = 0; at < owner->slices.count; at++)
-            if (!add_slice(self, &owner->frames, &owner->slices.items[at]))
+            if (!add_slice(self, &owner->frames, &owner->slices.items[at],
+                           at + 1 == owner->slices.count))
                 return false;
     }
     return true;

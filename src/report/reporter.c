@@ -1,4 +1,4 @@
-/* A reporter's life, and the questions that it asks of the run. */
+/* The totals that all reports start from, and the running of their plans. */
 #include "report/reporter.h"
 
 #include "base/suggest.h"
