@@ -37,6 +37,10 @@ void pfw_key_table_free(pfw_key_table *table)
 
 void pfw_key_table_clear(pfw_key_table *table)
 {
+    /* The next keys are likely as many, and clearing must not cost more than adding them. */
+    while (table->used_slots && table->slot_bits > SPARSE_SLOT_BITS &&
+           8 * table->used_slots < (size_t)1 << table->slot_bits)
+        table->slot_bits--;
     if (table->used_slots)
         memset(table->slots, 0, sizeof(slot) << table->slot_bits);
     table->count = 0;
