@@ -197,6 +197,12 @@ def test_a_number_is_one_value_whether_a_chunk_scales_it_or_spells_it(parser, tm
         assert tools.count("--where", f"args.x {where}", tmp_path) == wanted
 
 
+def test_a_word_is_found_after_many_reals_that_are_kept_as_texts(tmp_path):
+    values = [0.5, *(at * 1e-30 for at in range(1, 200)), "nan"]
+    write_trace(tmp_path / "a.pfw", [event("a", at, x=value) for at, value in enumerate(values)])
+    assert tools.count("--where", "args.x == nan", tmp_path) == 1
+
+
 def test_a_chunk_with_more_series_than_two_bytes_number(tmp_path):
     names = [f"n{at}" for at in range(66_000)] + ["n65999", "n0", "n256"]
     write_trace(tmp_path / "a.pfw", [{"name": name, "ts": 1} for name in names])

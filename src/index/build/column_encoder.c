@@ -48,7 +48,7 @@ void pfw_column_encoder_turn(pfw_column_encoder *encoder, size_t rows)
 /* With room for so many counts and hashes. NULL if memory is short. */
 static pfw_encoded_column *add_column(pfw_column_encoder *encoder, uint32_t id, size_t values)
 {
-    pfw_encoded_column added = {.summary = {id, 0, PFW_NO_BOUNDS, PFW_NO_BOUNDS},
+    pfw_encoded_column added = {.summary = {id, .numbers = PFW_NO_BOUNDS, .texts = PFW_NO_BOUNDS},
                                 .first_count = encoder->counts.count,
                                 .first_text = encoder->texts.count};
 
@@ -398,8 +398,8 @@ void pfw_column_encode_argument(pfw_column_encoder *encoder, pfw_arguments *argu
 
     if (scale)
         column->count_count = 0;
-    if (column->count_count > MOST_HASHES || (!scale && !column->count_count) ||
-        encoder->hashes.count - first_hash > MOST_HASHES) {
+    if (column->count_count > MOST_HASHES || column->text_count > MOST_HASHES ||
+        (!scale && !column->count_count) || encoder->hashes.count - first_hash > MOST_HASHES) {
         column->summary.flags |= PFW_COLUMN_IS_UNHASHED;
         encoder->hashes.count = first_hash;
     } else {
