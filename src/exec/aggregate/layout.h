@@ -82,7 +82,8 @@ pfw_group_layout *pfw_group_layout_open(const pfw_execution *execution, pfw_sche
                                         const pfw_grouping *grouping, bool keeps_lasting);
 void pfw_group_layout_close(pfw_group_layout *layout);
 
-/* The memory for each thread's table. They take half of the operator's, and partitions the rest. */
+/* The memory for each thread's table. They take half of the operator's, and the partitions a
+ * quarter. The rest is for merging those. */
 size_t pfw_group_layout_share(const pfw_group_layout *layout);
 
 static inline bool pfw_state_has_log(pfw_state_kind kind)

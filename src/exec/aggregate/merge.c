@@ -138,14 +138,15 @@ static pfw_status merge_piece(void *context, pfw_bytes piece, pfw_error *error)
     size_t share = pfw_group_layout_share(self->table->layout);
 
     PFW_TRY(load(self, piece, error));
-    if (pfw_group_table_bytes(self->table) <= share)
+    /* Splitting costs another pass, so the table takes most of the memory that is left. */
+    if (pfw_group_table_bytes(self->table) <= share + share * 3 / 8)
         return PFW_OK;
 
     PFW_TRY(pfw_run_check_cancelled(self->table->layout->execution->run, error));
     if (self->is_one_key || self->depth == MOST_DEPTH)
         return self->table->groups.count == 1 ? spill_values(self, error) : PFW_OK;
     if (!self->deeper)
-        self->deeper = pfw_partitions_open(self->depth + 1, share / 2);
+        self->deeper = pfw_partitions_open(self->depth + 1, share / 8);
     return self->deeper ? pfw_partitions_take(self->deeper, self->table, error)
                         : pfw_fail_memory(error);
 }
