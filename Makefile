@@ -67,13 +67,10 @@ else
 LEFT_OUT += src/import/ftrace%
 endif
 
-# The viewer uses parts of the reports that need neither library, so those are always built.
 ifeq ($(call have,gsl yaml-0.1),yes)
 TOOLS += pfw-report
 else
-LEFT_OUT += src/cli/report/% tests/unit/test_stats.c \
-    $(shell for file in $(call sources_in,stats report); do \
-        $(CC) $(PFW_CPPFLAGS) -nostdinc -M -MG $$file | grep -qE ' (gsl/|yaml\.h)' && echo $$file; done)
+LEFT_OUT += src/stats/% src/report/% src/cli/report/% tests/unit/test_stats.c
 all: without-report
 endif
 
@@ -158,7 +155,7 @@ $(BUILD)/bin/pfw-query: $(call objects_in,cli/query)
 $(BUILD)/bin/pfw-import: $(call objects_in,cli/import import paraver)
 $(BUILD)/bin/pfw-prv: $(call objects_in,cli/prv paraver)
 $(BUILD)/bin/pfw-report: $(call objects_in,cli/report) $(LIBPFW_REPORT)
-$(BUILD)/bin/pfw-view: $(call objects_in,cli/view view) $(BUILD)/obj/page_files.o $(LIBPFW_REPORT)
+$(BUILD)/bin/pfw-view: $(call objects_in,cli/view view) $(BUILD)/obj/page_files.o
 $(BUILD)/bin/pfw-mpi: $(call objects_in,cli/mpi) $(call objects,src/cli/index/build.c) \
                       $(filter-out %/main.o,$(call objects_in,cli/query))
 
@@ -190,5 +187,5 @@ clean:
 	rm -rf $(BUILD)
 
 include packaging/rules.mk
-include $(wildcard tests/rules.mk bench/rules.mk)
+include $(wildcard tests/rules.mk)
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

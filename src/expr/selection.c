@@ -171,18 +171,6 @@ pfw_status pfw_selection_add(pfw_selection *selection, const char *flag, const c
     return PFW_OK;
 }
 
-pfw_status pfw_selection_add_name(pfw_selection *selection, pfw_bytes name, pfw_error *error)
-{
-    pfw_expression model = {.op = PFW_OP_COMPARE,
-                            .field = pfw_field_of(PFW_FIELD_NAME),
-                            .orders = PFW_EQUAL,
-                            .text = name};
-    pfw_expression *test;
-
-    PFW_TRY(pfw_build_node(&selection->builder, model, &test, error));
-    return add_test(selection, PFW_FLAG_NAME, test, error);
-}
-
 const pfw_expression *pfw_selection_expression(const pfw_selection *selection)
 {
     return selection ? &selection->root : &EVERYTHING;

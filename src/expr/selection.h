@@ -14,9 +14,4 @@ typedef struct {
  * selection changes. */
 const pfw_setting *pfw_selection_settings(const pfw_selection *selection, size_t *count);
 
-/* As the flag name, for one name that is neither a list nor a glob. It is not among the settings.
- */
-PFW_MUST_USE pfw_status pfw_selection_add_name(pfw_selection *selection, pfw_bytes name,
-                                               pfw_error *error);
-
 #endif
