@@ -92,8 +92,9 @@ uint32_t pfw_dictionary_add(pfw_dictionary *dictionary, pfw_bytes key)
 }
 
 /* A look-up is three loads, each from the one before. Doing a level for all the keys at a time lets
- * the processor wait for many at once. */
-static void warm_up(const pfw_dictionary *dictionary, const uint32_t *hashes, size_t count)
+ * the processor wait for many at once. GCC drops the call of a function that only prefetches. */
+__attribute__((always_inline)) static inline void warm_up(const pfw_dictionary *dictionary,
+                                                          const uint32_t *hashes, size_t count)
 {
     uint32_t likely[KEYS_IN_FLIGHT];
 
