@@ -15,7 +15,7 @@ COMPILE = $(CC) $(PFW_CPPFLAGS) $(CPPFLAGS) $(PFW_CFLAGS) $(CFLAGS)
 LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 
 # The folders of src/. Each may use only those before it, and takes in its subfolders.
-CORE_LAYERS = base sketch gzip trace store index/format index/job index/build index/refresh \
+CORE_LAYERS = base sketch gzip trace store index/format index/job index/paths index/build index/refresh \
               model expr scan exec write
 LAYERS = $(CORE_LAYERS) stats report paraver import view cli
 

@@ -2,4 +2,5 @@
 
 from .catalog import *  # noqa: F403
 from .extents import *  # noqa: F403
+from .paths import *  # noqa: F403
 from .wire import *  # noqa: F403

@@ -1,6 +1,6 @@
 /* Compares one field of each row with another. A time counts in microseconds against a number. */
 #include "expr/evaluate.h"
-#include "model/declarations.h"
+#include "index/paths/declarations.h"
 
 enum {
     MICROSECOND_POWER = 3,

@@ -140,6 +140,17 @@ static pfw_status test_shared_texts(const cell_test *self, unsigned char *result
     return PFW_OK;
 }
 
+static void test_paths(const cell_test *self, pfw_passing_paths passing)
+{
+    const pfw_cell *cells = self->vector.cells;
+    unsigned char *restrict truths = self->truths;
+
+    for (size_t row = 0, count = self->count; row < count; row++) {
+        if (pfw_cell_is_text(cells[row]))
+            truths[row] = PFW_TRUE * pfw_path_passes(&passing, pfw_text_number(cells[row]));
+    }
+}
+
 static pfw_status test_texts(const cell_test *self, pfw_error *error)
 {
     const pfw_text_list *list = self->vector.texts;
@@ -147,6 +158,10 @@ static pfw_status test_texts(const cell_test *self, pfw_error *error)
 
     if (self->test->op < PFW_OP_COMPARE)
         return test_as_texts(self, false, error);
+    if (self->test->field == PFW_FIELD_FILE && filter->passing_paths) {
+        test_paths(self, filter->passing_paths[self->test->number]);
+        return PFW_OK;
+    }
     if (list->pool == filter->texts)
         return test_pool_texts(self, error);
     if (list->filter == filter && list->test_results[self->test->number])

@@ -21,10 +21,25 @@ typedef struct {
 
 void pfw_filter_free(pfw_filter *filter)
 {
+    for (size_t at = 0; filter->passing_paths && at < filter->numbered.count; at++)
+        free(filter->passing_paths[at].bits);
     free(filter->numbered.items);
     free(filter->columns.items);
     pfw_dictionary_free(&filter->column_names);
     pfw_arena_free(&filter->storage);
+}
+
+/* The bytes after the last that is special, or else those before the first. */
+static void find_literal(pfw_pattern *pattern)
+{
+    size_t start = pattern->length;
+
+    while (start && !strchr("*?[]\\", pattern->text[start - 1]))
+        start--;
+    pattern->literal_ends = start < pattern->length;
+    pattern->literal = pattern->literal_ends
+                           ? (pfw_bytes){pattern->text + start, pattern->length - start}
+                           : (pfw_bytes){pattern->text, strcspn(pattern->text, "*?[\\")};
 }
 
 static pfw_status add_pattern(binder *bind, pfw_test *test, pfw_bytes text, pfw_error *error)
@@ -35,6 +50,7 @@ static pfw_status add_pattern(binder *bind, pfw_test *test, pfw_bytes text, pfw_
         return pfw_fail_memory(error);
     test->patterns[test->pattern_count++] =
         (pfw_pattern){copy, text.length, .is_glob = strpbrk(copy, "*?[") != NULL};
+    find_literal(&test->patterns[test->pattern_count - 1]);
     return PFW_OK;
 }
 

@@ -32,6 +32,9 @@ typedef struct {
     const char *text;
     size_t length;
     bool is_glob; /* it matches as a glob too */
+    /* Of a glob: plain bytes that every match ends with, or else starts with. */
+    pfw_bytes literal;
+    bool literal_ends;
 } pfw_pattern;
 
 typedef struct pfw_test {
@@ -58,6 +61,18 @@ typedef struct pfw_test {
     size_t spread_columns[2]; /* KEY_min and KEY_max, which an aggregated row has in its place */
 } pfw_test;
 
+/* The paths of the run's dictionary that pass a test of file. */
+typedef struct {
+    uint64_t *bits; /* by number; NULL for a test of another field */
+    uint64_t count;
+    const bool *base_batches; /* whether the extents of each may use one */
+} pfw_passing_paths;
+
+static inline bool pfw_path_passes(const pfw_passing_paths *passing, size_t number)
+{
+    return passing->bits[number / 64] >> number % 64 & 1;
+}
+
 /* Empty when zeroed. */
 typedef struct {
     pfw_test root;
@@ -70,6 +85,7 @@ typedef struct {
     bool counters;
     int window_rule; /* a pfw_window_rule, set before binding; it flips under a negation */
     const pfw_texts *texts;
+    pfw_passing_paths *passing_paths; /* by test number; only a scan sets them */
     pfw_arena storage;
 } pfw_filter;
 

@@ -2,7 +2,7 @@
 
 #include "base/c_locale.h"
 #include "base/texts.h"
-#include "model/declarations.h"
+#include "index/paths/declarations.h"
 
 void pfw_memo_free(pfw_memo *memo)
 {
@@ -70,6 +70,23 @@ static bool search(const pfw_regex *regex, pfw_bytes text, pfw_memo *memo)
     return is_found;
 }
 
+/* fnmatch is slow, and most texts fail on the glob's plain bytes. It ends a text at a NUL. */
+static bool matches_glob(const pfw_test *test, const pfw_pattern *glob, pfw_bytes text,
+                         pfw_memo *memo)
+{
+    pfw_bytes literal = glob->literal;
+
+    if (test->field != PFW_FIELD_ARGUMENT) {
+        size_t length = text.length ? strnlen(text.data, text.length) : 0;
+        size_t start = glob->literal_ends ? length - literal.length : 0;
+
+        if (length < literal.length ||
+            !pfw_bytes_equal((pfw_bytes){text.data + start, literal.length}, literal))
+            return false;
+    }
+    return pfw_glob_matches(glob->text, terminated(test, text, memo).data);
+}
+
 static bool test_one(const pfw_test *test, pfw_bytes text, pfw_memo *memo)
 {
     if (test->op == PFW_OP_COMPARE)
@@ -77,14 +94,16 @@ static bool test_one(const pfw_test *test, pfw_bytes text, pfw_memo *memo)
     if (test->op == PFW_OP_IN)
         return pfw_dictionary_find(test->expression->set, text) != PFW_NO_ID;
     if (test->op == PFW_OP_REGEX)
-        return search(test->expression->regex, terminated(test, text, memo), memo);
+        return search(test->expression->regex,
+                      test->field == PFW_FIELD_ARGUMENT || !text.data ? terminated(test, text, memo)
+                                                                      : text,
+                      memo);
 
     for (size_t at = 0; at < test->pattern_count; at++) {
         const pfw_pattern *pattern = &test->patterns[at];
 
         if (pfw_bytes_equal(text, (pfw_bytes){pattern->text, pattern->length}) ||
-            (pattern->is_glob &&
-             pfw_glob_matches(pattern->text, terminated(test, text, memo).data)))
+            (pattern->is_glob && matches_glob(test, pattern, text, memo)))
             return true;
     }
     return test->op == PFW_OP_HAS;

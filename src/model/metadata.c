@@ -16,8 +16,8 @@ pfw_status pfw_run_hash_name(pfw_run *run, pfw_cell trace, pfw_bytes hash, pfw_b
     pfw_bytes reference = pfw_buffer_bytes(&marked);
     pfw_status status = pfw_buffer_status(&marked, error);
     if (status == PFW_OK)
-        status = pfw_names_resolve(run->names, pfw_run_trace_of(run, trace), &reference, 1, &cell,
-                                   error);
+        status =
+            pfw_names_resolve(run->names, pfw_run_trace_of(run, trace), reference, &cell, error);
     if (status == PFW_OK) {
         *name = pfw_texts_get(run->texts, cell);
         if (pfw_bytes_equal(*name, reference))

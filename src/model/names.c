@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-#include "model/declarations.h"
+#include "index/paths/declarations.h"
 #include "model/run_traces.h"
 
 /* The most that is kept of the tables of traces that nobody is using. */
@@ -15,7 +15,6 @@ typedef struct trace_table {
     size_t trace;
     unsigned users;
     size_t bytes;
-    bool is_needed_again;
     pthread_mutex_t lock; /* guards the table */
     pfw_declarations table;
 } trace_table;
@@ -31,7 +30,7 @@ struct pfw_names {
     /* Filled as far as needed, from the smallest traces up: parents tend to be small. */
     pthread_mutex_t run_lock;
     pfw_declarations run_table;
-    struct sized_trace *order;
+    size_t *order;
     size_t in_hand;
     pfw_declarations parent_table; /* of every parent so far; under run_lock too */
     size_t parent;
@@ -109,11 +108,8 @@ static trace_table *acquire(pfw_names *names, size_t trace)
     return own;
 }
 
-static void release(pfw_names *names, trace_table *own, bool is_needed_again)
+static void release(pfw_names *names, trace_table *own)
 {
-    own->is_needed_again |= is_needed_again;
-    if (!own->is_needed_again)
-        pfw_declarations_free(&own->table);
     size_t bytes = sizeof *own + pfw_declarations_bytes(&own->table);
     pthread_mutex_unlock(&own->lock);
 
@@ -124,58 +120,16 @@ static void release(pfw_names *names, trace_table *own, bool is_needed_again)
     pthread_mutex_unlock(&names->kept_lock);
 }
 
-struct sized_trace {
-    uint64_t bytes;
-    size_t trace;
-};
-
-static int smallest_first(const void *a, const void *b)
-{
-    const struct sized_trace *first = a;
-    const struct sized_trace *second = b;
-
-    if (first->bytes != second->bytes)
-        return first->bytes < second->bytes ? -1 : 1;
-    return first->trace < second->trace ? -1 : 1;
-}
-
-/* Sizes in steps of four leave most runs, and all small ones, in their own order. */
-static uint64_t size_class(const pfw_trace_record *record)
-{
-    enum {
-        LEAST_SIZE_BITS = 22
-    };
-    uint64_t text_bytes = 0;
-
-    for (size_t at = 0; at < record->extent_count; at++)
-        text_bytes += record->extents[at].text_bytes;
-    return (uint64_t)(63 - __builtin_clzll(text_bytes >> LEAST_SIZE_BITS | 1)) / 2;
-}
-
-static bool order_traces(pfw_names *names)
-{
-    size_t count = names->run->index.traces.count;
-
-    names->order = calloc(count, sizeof *names->order);
-    if (!names->order)
-        return false;
-    for (size_t trace = 0; trace < count; trace++)
-        names->order[trace] =
-            (struct sized_trace){size_class(pfw_run_record(names->run, trace)), trace};
-    qsort(names->order, count, sizeof *names->order, smallest_first);
-    return true;
-}
-
 static pfw_status look_across_run(pfw_names *names, pfw_bytes hash, pfw_bytes *name,
                                   pfw_error *error)
 {
     PFW_TRY(pfw_run_load_all(names->run, error));
-    if (!names->order && !order_traces(names))
+    if (!names->order &&
+        !(names->order = pfw_declarations_search_order(pfw_index_trace_list(&names->run->index))))
         return pfw_fail_memory(error);
 
     for (;; names->in_hand++) {
-        const pfw_trace_record *trace =
-            pfw_run_record(names->run, names->order[names->in_hand].trace);
+        const pfw_trace_record *trace = pfw_run_record(names->run, names->order[names->in_hand]);
 
         PFW_TRY(pfw_declarations_find(&names->run_table, trace, hash, name, error));
         if (names->in_hand + 1 == names->run->index.traces.count ||
@@ -221,28 +175,20 @@ static pfw_status name_of_hash(pfw_names *names, trace_table *own, pfw_bytes ref
     return status;
 }
 
-pfw_status pfw_names_resolve(pfw_names *names, size_t trace, const pfw_bytes *references,
-                             size_t count, pfw_cell *cells, pfw_error *error)
+pfw_status pfw_names_resolve(pfw_names *names, size_t trace, pfw_bytes reference, pfw_cell *cell,
+                             pfw_error *error)
 {
-    pfw_bytes *texts = reallocarray(NULL, count + 1, sizeof *texts);
+    pfw_bytes text = pfw_bytes_after(reference, 1);
     trace_table *own = NULL;
-    pfw_status status = texts ? PFW_OK : pfw_fail_memory(error);
+    pfw_status status = PFW_OK;
 
-    for (size_t at = 0; status == PFW_OK && at < count; at++) {
-        texts[at] = pfw_bytes_after(references[at], 1);
-        if (references[at].data[0] != PFW_REFERENCE_HASH)
-            continue;
-        if (!own)
-            own = acquire(names, trace);
-        status = own ? name_of_hash(names, own, references[at], &texts[at], error)
-                     : pfw_fail_memory(error);
+    if (reference.data[0] == PFW_REFERENCE_HASH) {
+        own = acquire(names, trace);
+        status = own ? name_of_hash(names, own, reference, &text, error) : pfw_fail_memory(error);
     }
-    if (status == PFW_OK && !pfw_texts_add_many(names->run->texts, texts, count, cells))
+    if (status == PFW_OK && (*cell = pfw_texts_add(names->run->texts, text)) == PFW_MISSING)
         status = pfw_fail_memory(error);
-
-    /* Many references are the files of an extent, which a question resolves once. */
     if (own)
-        release(names, own, count == 1 || pfw_run_record(names->run, trace)->extent_count > 1);
-    free(texts);
+        release(names, own);
     return status;
 }

@@ -1,5 +1,5 @@
-/* Turns the references of a trace into names. A hash is looked for in its own trace first, and then
- * across the run, since a forked child uses its parent's declarations. Safe on any thread. */
+/* Finds the name of one reference at a time, such as a host's, by the rules in declarations.h. The
+ * files of events come from the dictionary of paths instead. Safe on any thread. */
 #ifndef PFW_MODEL_NAMES_H
 #define PFW_MODEL_NAMES_H
 
@@ -11,9 +11,8 @@ typedef struct pfw_names pfw_names;
 pfw_names *pfw_names_open(pfw_run *run);
 void pfw_names_close(pfw_names *names);
 
-/* References are not empty. A hash with no name stays as it is, "#HASH". */
-PFW_MUST_USE pfw_status pfw_names_resolve(pfw_names *names, size_t trace,
-                                          const pfw_bytes *references, size_t count,
-                                          pfw_cell *cells, pfw_error *error);
+/* The reference is not empty. A hash with no name stays as it is, "#HASH". */
+PFW_MUST_USE pfw_status pfw_names_resolve(pfw_names *names, size_t trace, pfw_bytes reference,
+                                          pfw_cell *cell, pfw_error *error);
 
 #endif

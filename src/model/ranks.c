@@ -57,6 +57,5 @@ pfw_status pfw_run_identify(pfw_run *run, pfw_producer *producer, bool wants_ran
     producer->host = PFW_MISSING;
     if (!identity.host.length)
         return PFW_OK;
-    return pfw_names_resolve(run->names, producer->trace, &identity.host, 1, &producer->host,
-                             error);
+    return pfw_names_resolve(run->names, producer->trace, identity.host, &producer->host, error);
 }

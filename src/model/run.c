@@ -3,8 +3,16 @@
 #include "base/cancel.h"
 #include "base/parallel.h"
 
+static void close_paths(pfw_run *run)
+{
+    if (run->paths)
+        pfw_path_dictionary_close(run->paths);
+    run->paths = NULL;
+}
+
 static pfw_status forget_names(pfw_run *run, pfw_error *error)
 {
+    close_paths(run);
     pfw_names_close(run->names);
     run->names = pfw_names_open(run);
     pfw_ranks_close(run->ranks);
@@ -56,6 +64,7 @@ void pfw_run_close(pfw_run *run)
 {
     if (!run)
         return;
+    close_paths(run);
     pfw_names_close(run->names);
     pfw_ranks_close(run->ranks);
     pfw_index_close(&run->index);

@@ -13,6 +13,7 @@ struct pfw_run {
     pfw_texts *texts;
     struct pfw_names *names;
     struct pfw_ranks *ranks;
+    pfw_path_dictionary *paths; /* in storage; NULL until a scan needs them. Set under the lock */
     pfw_arena storage;
 
     _Atomic bool is_stopping; /* a cursor is being closed, so its work counts as cancelled */

@@ -3,6 +3,7 @@
 #define PFW_SCAN_CONTEXT_H
 
 #include "expr/evaluate.h"
+#include "scan/run_paths.h"
 #include "scan/scan.h"
 
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
     pfw_filter filter;
     const pfw_integer_kernels *kernels;
     pfw_text_list pool;
+    const pfw_run_paths *paths; /* NULL unless files are needed */
 
     PFW_ARRAY(pfw_field) columns; /* of its batches: the consumer's, then the filter's others */
     size_t *filter_columns;       /* where each of the filter's is among those */

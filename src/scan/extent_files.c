@@ -1,7 +1,6 @@
 #include "scan/extent_files.h"
 
 #include "base/hash.h"
-#include "model/run.h"
 #include "sketch/bloom.h"
 
 /* Past this many files, some would be in nearly every chunk. */
@@ -9,120 +8,180 @@ enum {
     MOST_PROBES = 64
 };
 
-struct pfw_file_test {
-    uint32_t *passing_before; /* for each id, and one more */
-    uint64_t *probes;         /* the hashes of the first files that pass */
-};
+typedef struct pfw_file_test {
+    PFW_ARRAY(uint32_t) passing; /* ids, ascending */
+    uint64_t *probes;            /* what bloom filters hold for the first of them */
+} file_test;
 
-typedef PFW_ARRAY(pfw_bytes) reference_list;
-
-pfw_extent_files pfw_extent_files_of(const pfw_scan_context *context, const pfw_head *head,
-                                     size_t trace)
+pfw_status pfw_extent_files_open(pfw_extent_files *files, const pfw_scan_context *context,
+                                 const pfw_head *head, size_t trace, const pfw_extent *extent,
+                                 pfw_error *error)
 {
-    return (pfw_extent_files){context, head, trace, .lock = PTHREAD_MUTEX_INITIALIZER,
-                              .texts = &context->pool};
+    pfw_trace_list traces = pfw_index_trace_list(&context->run->index);
+
+    *files = (pfw_extent_files){context, head, .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (!context->paths)
+        return PFW_OK;
+    return pfw_path_dictionary_find_map(&context->paths->dictionary,
+                                        pfw_extent_key(traces, trace, extent), &files->table,
+                                        &files->place, error);
 }
 
 void pfw_extent_files_free(pfw_extent_files *files)
 {
+    for (size_t at = 0; files->tests && at < files->context->filter.numbered.count; at++)
+        free(files->tests[at].passing.items);
     pfw_arena_free(&files->storage);
 }
 
-static bool run_test(pfw_extent_files *files, const pfw_test *test, const pfw_bytes *references,
-                     pfw_memo *memo)
+/* Known without the map. A delta's extents use the base's paths too, which it does not record. */
+static bool none_passes(const pfw_extent_files *files, const pfw_passing_paths *passing)
 {
-    struct pfw_file_test *results = &files->tests[test->number];
-    uint32_t passing = 0;
+    return !passing->count || (files->table == &files->context->paths->dictionary.tables[0] &&
+                               !passing->base_batches[files->place.batch]);
+}
 
-    results->passing_before = pfw_arena_room(&files->storage, files->count + 1, sizeof(uint32_t));
-    results->probes = pfw_arena_room(&files->storage, PFW_MIN(files->count, (size_t)MOST_PROBES),
-                                     sizeof(uint64_t));
-    if (!results->passing_before || !results->probes)
-        return false;
+bool pfw_extent_files_may_pass(const pfw_extent_files *files, const pfw_test *test)
+{
+    return !none_passes(files, &files->context->filter.passing_paths[test->number]);
+}
 
-    for (size_t id = 0; id < files->count; id++) {
-        results->passing_before[id] = passing;
-        if (pfw_test_cell(&files->context->filter, test, files->cells[id], memo) &&
-            passing++ < MOST_PROBES)
-            results->probes[passing - 1] = pfw_hash(references[id], 0);
+/* False if memory is short. */
+static bool list_passing(const pfw_extent_files *files, const pfw_passing_paths *passing,
+                         file_test *results)
+{
+    const pfw_cell *cells = files->cells;
+
+    results->passing.count = 0;
+    if (!passing->bits || none_passes(files, passing))
+        return true;
+    for (size_t id = 0, count = files->count; id < count; id++) {
+        if (pfw_path_passes(passing, pfw_text_number(cells[id])) &&
+            !PFW_PUSH(results->passing, (uint32_t)id))
+            return false;
     }
-    results->passing_before[files->count] = passing;
     return true;
 }
 
-static pfw_status resolve(pfw_extent_files *files, pfw_bytes table, reference_list *references,
-                          pfw_error *error)
-{
-    const pfw_scan_context *context = files->context;
-
-    for (pfw_wire in = pfw_wire_over(table); in.left;) {
-        pfw_bytes reference = pfw_get_string(&in);
-
-        if (!reference.length)
-            return pfw_fail_extent(error, files->head->extent, "file table");
-        if (!PFW_PUSH(*references, reference))
-            return pfw_fail_memory(error);
-    }
-
-    files->count = references->count;
-    files->cells = pfw_arena_room(&files->storage, files->count, sizeof *files->cells);
-    files->tests =
-        pfw_arena_room(&files->storage, context->filter.numbered.count, sizeof *files->tests);
-    if (!files->cells || !files->tests)
-        return pfw_fail_memory(error);
-    return pfw_names_resolve(context->run->names, files->trace, references->items, files->count,
-                             files->cells, error);
-}
-
-static pfw_status load(pfw_extent_files *files, pfw_codec *codec, pfw_memo *memo, pfw_error *error)
+static pfw_status load(pfw_extent_files *files, pfw_error *error)
 {
     const pfw_filter *filter = &files->context->filter;
-    pfw_buffer table = {0};
-    reference_list references = {0};
-    pfw_status status = pfw_head_table(files->head, PFW_TABLE_FILES, codec, &table, error);
 
-    if (status == PFW_OK)
-        status = resolve(files, pfw_buffer_bytes(&table), &references, error);
-    for (size_t at = 0; status == PFW_OK && at < filter->numbered.count; at++) {
-        const pfw_test *test = filter->numbered.items[at];
+    PFW_TRY(pfw_path_table_read_map(files->table, &files->place, &files->storage, &files->cells,
+                                    &files->count, error));
+    for (size_t id = 0, count = files->count; id < count; id++)
+        files->cells[id] += PFW_FIRST_TEXT;
 
-        if (test->field == PFW_FIELD_FILE && !run_test(files, test, references.items, memo))
-            status = pfw_fail_memory(error);
+    if (!files->tests)
+        files->tests = pfw_arena_array(&files->storage, filter->numbered.count, sizeof(file_test));
+    for (size_t at = 0; at < filter->numbered.count; at++) {
+        if (!files->tests || !list_passing(files, &filter->passing_paths[at], &files->tests[at]))
+            return pfw_fail_memory(error);
     }
-    if (status == PFW_OK)
-        status = pfw_memo_status(memo, error);
-    __atomic_store_n(&files->is_loaded, status == PFW_OK, __ATOMIC_RELEASE);
-    pfw_buffer_free(&table);
-    free(references.items);
-    return status;
+    __atomic_store_n(&files->is_loaded, true, __ATOMIC_RELEASE);
+    return PFW_OK;
 }
 
-pfw_status pfw_extent_files_load(pfw_extent_files *files, pfw_codec *codec, pfw_memo *memo,
-                                 pfw_error *error)
+pfw_status pfw_extent_files_load(pfw_extent_files *files, pfw_error *error)
 {
     if (pfw_extent_files_are_loaded(files))
         return PFW_OK;
     pthread_mutex_lock(&files->lock);
-    pfw_status status = files->is_loaded ? PFW_OK : load(files, codec, memo, error);
+    pfw_status status = files->is_loaded ? PFW_OK : load(files, error);
     pthread_mutex_unlock(&files->lock);
     return status;
+}
+
+static pfw_status hash_references(pfw_extent_files *files, file_test *results, pfw_bytes table,
+                                  pfw_error *error)
+{
+    size_t count = PFW_MIN(results->passing.count, (size_t)MOST_PROBES);
+    pfw_wire in = pfw_wire_over(table);
+
+    results->probes = pfw_arena_room(&files->storage, count + 1, sizeof *results->probes);
+    if (!results->probes)
+        return pfw_fail_memory(error);
+    for (size_t id = 0, found = 0; found < count; id++) {
+        pfw_bytes reference = pfw_get_string(&in);
+
+        if (id == results->passing.items[found])
+            results->probes[found++] = pfw_hash(reference, 0);
+    }
+    return in.failed ? pfw_fail_extent(error, files->head->extent, "file table") : PFW_OK;
+}
+
+static pfw_status load_probes(pfw_extent_files *files, pfw_codec *codec, pfw_error *error)
+{
+    pfw_buffer table = {0};
+    pfw_status status = PFW_OK;
+
+    for (size_t at = 0; status == PFW_OK && at < files->context->filter.numbered.count; at++) {
+        size_t passing = files->tests[at].passing.count;
+
+        if (!passing || passing > MOST_PROBES)
+            continue;
+        if (!table.length)
+            status = pfw_head_table(files->head, PFW_TABLE_FILES, codec, &table, error);
+        if (status == PFW_OK)
+            status = hash_references(files, &files->tests[at], pfw_buffer_bytes(&table), error);
+    }
+    __atomic_store_n(&files->has_probes, status == PFW_OK, __ATOMIC_RELEASE);
+    pfw_buffer_free(&table);
+    return status;
+}
+
+pfw_status pfw_extent_files_load_probes(pfw_extent_files *files, pfw_bounds ids,
+                                        size_t bloom_length, pfw_codec *codec, pfw_error *error)
+{
+    /* Below this, the references are quickly read. Above it, a filter that has a byte for each id
+     * within the bounds holds nearly all of them. */
+    enum {
+        MANY_FILES = 4096
+    };
+
+    if (!pfw_extent_files_are_loaded(files) ||
+        __atomic_load_n(&files->has_probes, __ATOMIC_ACQUIRE) ||
+        (files->count >= MANY_FILES && (uint64_t)ids.most - (uint64_t)ids.least < bloom_length))
+        return PFW_OK;
+    pthread_mutex_lock(&files->lock);
+    pfw_status status = files->has_probes ? PFW_OK : load_probes(files, codec, error);
+    pthread_mutex_unlock(&files->lock);
+    return status;
+}
+
+static size_t passing_before(const file_test *results, int64_t id)
+{
+    size_t first = 0;
+
+    for (size_t end = results->passing.count; first < end;) {
+        size_t middle = first + (end - first) / 2;
+
+        if (results->passing.items[middle] < id)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    return first;
 }
 
 pfw_truth_bounds pfw_extent_files_truth(const pfw_extent_files *files, const pfw_test *test,
                                         pfw_bounds ids, pfw_bytes bloom)
 {
+    if (!pfw_extent_files_may_pass(files, test))
+        return (pfw_truth_bounds){PFW_FALSE, PFW_FALSE};
     if (!pfw_extent_files_are_loaded(files) || (uint64_t)ids.most >= files->count)
         return (pfw_truth_bounds){PFW_FALSE, PFW_TRUE};
 
-    const struct pfw_file_test *results = &files->tests[test->number];
-    uint32_t first = results->passing_before[ids.least];
-    uint32_t end = results->passing_before[ids.most + 1];
+    const file_test *results = &files->tests[test->number];
+    size_t first = passing_before(results, ids.least);
+    size_t end = passing_before(results, ids.most + 1);
 
-    if (end - first == ids.most + 1 - ids.least)
+    if (end - first == (uint64_t)ids.most + 1 - (uint64_t)ids.least)
         return (pfw_truth_bounds){PFW_TRUE, PFW_TRUE};
 
-    bool may_pass = end > first && end > MOST_PROBES;
-    for (uint32_t at = first; !may_pass && at < end; at++)
+    bool can_probe = __atomic_load_n(&files->has_probes, __ATOMIC_ACQUIRE) && results->probes;
+    bool may_pass = end > first && !can_probe;
+    for (size_t at = first; !may_pass && at < end; at++)
         may_pass = pfw_bloom_may_hold(bloom, results->probes[at]);
     return (pfw_truth_bounds){PFW_FALSE, may_pass ? PFW_TRUE : PFW_FALSE};
 }

@@ -1,4 +1,4 @@
-/* An extent's table of files as one scan sees it: each file's path, and which pass each test. */
+/* An extent's files as one scan sees them: each file's path, and which pass each test. */
 #ifndef PFW_SCAN_EXTENT_FILES_H
 #define PFW_SCAN_EXTENT_FILES_H
 
@@ -10,19 +10,23 @@
 typedef struct {
     const pfw_scan_context *context;
     const pfw_head *head;
-    size_t trace;
+    const pfw_path_table *table; /* with the map, if the scan needs files */
+    pfw_map_place place;
 
     pthread_mutex_t lock;
-    bool is_loaded; /* and then the rest is set, and stays as it is */
-    const pfw_text_list *texts;
-    pfw_cell *cells; /* by id */
+    bool is_loaded;  /* and then the rest is set, and stays as it is */
+    pfw_cell *cells; /* by id; of the run's list of paths */
     size_t count;
     struct pfw_file_test *tests; /* by number */
+    bool has_probes;
     pfw_arena storage;
 } pfw_extent_files;
 
-pfw_extent_files pfw_extent_files_of(const pfw_scan_context *context, const pfw_head *head,
-                                     size_t trace);
+/* The head need not have been read. They hold nothing until they are loaded. */
+PFW_MUST_USE pfw_status pfw_extent_files_open(pfw_extent_files *files,
+                                              const pfw_scan_context *context, const pfw_head *head,
+                                              size_t trace, const pfw_extent *extent,
+                                              pfw_error *error);
 void pfw_extent_files_free(pfw_extent_files *files);
 
 static inline bool pfw_extent_files_are_loaded(const pfw_extent_files *files)
@@ -30,9 +34,17 @@ static inline bool pfw_extent_files_are_loaded(const pfw_extent_files *files)
     return __atomic_load_n(&files->is_loaded, __ATOMIC_ACQUIRE);
 }
 
-/* Loads them unless that is done, and runs the filter's tests on them. Safe on any thread. */
-PFW_MUST_USE pfw_status pfw_extent_files_load(pfw_extent_files *files, pfw_codec *codec,
-                                              pfw_memo *memo, pfw_error *error);
+/* Reads the map unless that is done. Safe on any thread, as is the next. */
+PFW_MUST_USE pfw_status pfw_extent_files_load(pfw_extent_files *files, pfw_error *error);
+
+/* Lets the tests use bloom filters from now on, if one of this length could rule out more than
+ * these bounds of its ids do. */
+PFW_MUST_USE pfw_status pfw_extent_files_load_probes(pfw_extent_files *files, pfw_bounds ids,
+                                                     size_t bloom_length, pfw_codec *codec,
+                                                     pfw_error *error);
+
+/* Whether some file may pass, as far as is known without the map. */
+bool pfw_extent_files_may_pass(const pfw_extent_files *files, const pfw_test *test);
 
 /* Of a test on events whose files' ids lie within the bounds. The bloom filter may be empty. */
 pfw_truth_bounds pfw_extent_files_truth(const pfw_extent_files *files, const pfw_test *test,

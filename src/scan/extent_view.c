@@ -170,8 +170,8 @@ static pfw_status find_columns(pfw_extent_view *view, pfw_error *error)
 pfw_status pfw_extent_view_open(pfw_extent_view *view, const pfw_scan_context *context,
                                 size_t trace, const pfw_extent *extent, pfw_error *error)
 {
-    *view = (pfw_extent_view){context, trace,
-                              .files = pfw_extent_files_of(context, &view->head, trace)};
+    *view = (pfw_extent_view){context, .trace = trace};
+    PFW_TRY(pfw_extent_files_open(&view->files, context, &view->head, trace, extent, error));
     PFW_TRY(pfw_head_read(&view->head, extent, error));
 
     view->series = pfw_arena_room(&view->storage, view->head.series.count, sizeof *view->series);

@@ -117,12 +117,37 @@ static pfw_status open_view(pfw_worker *worker, const pfw_candidate *candidate,
     return pfw_extent_view_open(view, worker->context, candidate->trace, candidate->extent, error);
 }
 
+/* By the dictionary of paths alone. Aggregated calls may have had files, so they are counted. */
+static pfw_status may_have_files(pfw_worker *worker, const pfw_candidate *candidate, bool *may_pass,
+                                 pfw_error *error)
+{
+    const pfw_filter *filter = &worker->context->filter;
+    pfw_extent_files files;
+    pfw_statistics statistics = {filter, &worker->memo, .outline = candidate->extent,
+                                 .files = &files};
+
+    *may_pass = true;
+    if (!(filter->fields & PFW_FIELD_BIT(PFW_FIELD_FILE)) || candidate->extent->aggregated_calls)
+        return PFW_OK;
+    PFW_TRY(pfw_extent_files_open(&files, worker->context, NULL, candidate->trace,
+                                  candidate->extent, error));
+    *may_pass = pfw_truth_bounds_of(&filter->root, &statistics).most != PFW_FALSE;
+    return PFW_OK;
+}
+
 pfw_status pfw_plan_extent(pfw_worker *worker, pfw_candidate *candidate, bool may_read,
                            pfw_extent_plan *plan, pfw_error *error)
 {
     const pfw_scan_context *context = worker->context;
     walk way = {worker, plan, candidate, may_read, candidate->first_chunk};
+    bool may_pass;
 
+    PFW_TRY(may_have_files(worker, candidate, &may_pass, error));
+    if (!may_pass) {
+        candidate->outcome = PFW_OUTCOME_BY_SUMMARY;
+        pfw_outcome_count(&worker->stats.chunks, candidate->outcome, candidate->extent->chunks);
+        return PFW_OK;
+    }
     PFW_TRY(open_view(worker, candidate, &plan->view, error));
     PFW_TRY(visit_list(&way, plan->view.head.root, (pfw_remainder){0}, 0, error));
     if (!plan->tasks.count) {
@@ -133,7 +158,7 @@ pfw_status pfw_plan_extent(pfw_worker *worker, pfw_candidate *candidate, bool ma
     /* Where every chunk will need the files, no thread should have to wait for them. */
     if (context->consumer_fields & PFW_FIELD_BIT(PFW_FIELD_FILE) &&
         !context->consumer->is_ordered && !context->consumer->priority)
-        return pfw_extent_files_load(&plan->view.files, &worker->codec, &worker->memo, error);
+        return pfw_extent_files_load(&plan->view.files, error);
     return PFW_OK;
 }
 

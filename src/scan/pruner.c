@@ -93,10 +93,15 @@ static pfw_status decide_closely(pfw_worker *worker, pfw_siblings *siblings,
     *chosen = decide(worker, view, series, bloom);
     if (*chosen == READ_AND_TEST && filter->fields & PFW_FIELD_BIT(PFW_FIELD_FILE) &&
         !pfw_extent_files_are_loaded(&view->files)) {
-        PFW_TRY(pfw_extent_files_load(&view->files, &worker->codec, &worker->memo, error));
+        PFW_TRY(pfw_extent_files_load(&view->files, error));
         *chosen = decide(worker, view, series, bloom);
     }
     if (*chosen == READ_AND_TEST && filter->uses_blooms && siblings->node.bloom_length) {
+        const pfw_column_summary *files = pfw_summary_column(&series->summary, PFW_COLUMN_FILE);
+
+        if (files)
+            PFW_TRY(pfw_extent_files_load_probes(
+                &view->files, files->texts, siblings->node.bloom_length, &worker->codec, error));
         PFW_TRY(read_bloom(worker, siblings, &bloom, error));
         *chosen = decide(worker, view, series, bloom);
         if (*chosen == SKIP)

@@ -3,6 +3,7 @@
 #include "scan/scan.h"
 
 #include "model/run.h"
+#include "scan/path_tests.h"
 #include "scan/planner.h"
 
 enum {
@@ -252,6 +253,10 @@ static pfw_status run_scan(scanner *scan, const pfw_selection *selection, pfw_er
     PFW_TRY(pfw_filter_bind(&context->filter, context->run, selection, error));
     PFW_TRY(list_columns(context, error));
     PFW_TRY(pfw_plan_candidates(&scan->workers[0], &scan->candidates, error));
+    if (scan->candidates.count && context->fields & PFW_FIELD_BIT(PFW_FIELD_FILE)) {
+        PFW_TRY(pfw_run_paths_get(context->run, &context->paths, error));
+        PFW_TRY(pfw_test_paths(&context->filter, &context->paths->dictionary, context->run, error));
+    }
     return run_waves(scan, error);
 }
 

@@ -113,8 +113,8 @@ static pfw_status find_texts(const pfw_series_batch *self, const pfw_column_summ
 
     *texts = stored->id < PFW_COLUMN_FIRST_KEY ? NULL : self->view->columns[column].texts;
     if (stored->id == PFW_COLUMN_FILE) {
-        PFW_TRY(pfw_extent_files_load(files, &self->worker->codec, &self->worker->memo, error));
-        *texts = files->texts;
+        PFW_TRY(pfw_extent_files_load(files, error));
+        *texts = &files->context->paths->list;
         count = files->count;
     } else if (*texts) {
         count = (*texts)->count;

@@ -203,6 +203,8 @@ static pfw_truth_bounds on_leaf(const pfw_test *test, const pfw_statistics *stat
         return on_series(test, statistics);
     if (statistics->summary)
         return on_summary(test, statistics);
+    if (statistics->files && test->field == PFW_FIELD_FILE && test->op != PFW_OP_HAS)
+        return false_unless(pfw_extent_files_may_pass(statistics->files, test));
     return statistics->outline ? on_outline(test, statistics->outline) : UNDECIDED;
 }
 

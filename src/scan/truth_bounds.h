@@ -12,7 +12,8 @@ typedef struct {
     const pfw_resolved_series *series;
     unsigned known_fields; /* of the series' cells */
 
-    const pfw_extent *outline; /* may be NULL */
+    const pfw_extent *outline;     /* may be NULL */
+    const pfw_extent_files *files; /* of that extent, not loaded; may be NULL */
 
     const pfw_series_summary *summary;
     const pfw_extent_view *view;

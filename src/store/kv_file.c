@@ -63,7 +63,7 @@ pfw_status pfw_kv_read(const pfw_kv *table, size_t number, pfw_arena *storage, p
         return pfw_fail_segment(error, table->file, "a value is missing");
 
     const pfw_kv_item *item = &table->items.items[number];
-    char *bytes = pfw_arena_room(storage, item->value.length, 1);
+    char *bytes = pfw_arena_room(storage, item->value.length + PFW_BUFFER_SLACK, 1);
     if (!bytes)
         return pfw_fail_memory(error);
     PFW_TRY(pfw_segment_read(table->file, item->value.offset, item->value.length, bytes, error));
@@ -113,6 +113,8 @@ static int check_same_file(const pfw_kv *table, MDB_env *environment)
     struct stat theirs;
     int descriptor;
 
+    if (table->file->descriptor < 0) /* it is read by its path too */
+        return 0;
     mdb_env_get_fd(environment, &descriptor);
     if (fstat(table->file->descriptor, &ours) != 0 || fstat(descriptor, &theirs) != 0)
         return errno;
@@ -194,27 +196,37 @@ static pfw_status fail_lmdb(const pfw_kv *table, int code, pfw_error *error)
     return pfw_fail_segment(error, table->file, mdb_strerror(code));
 }
 
-pfw_status pfw_kv_load(pfw_kv *table, const pfw_kv_layout *layout, pfw_error *error)
+pfw_status pfw_kv_describe(pfw_kv *table, const pfw_kv_layout *layout, pfw_error *error)
 {
     pfw_file_range *tree = pfw_arena_room(&table->storage, layout->tree_count, sizeof *tree);
-    MDB_env *environment;
-    uint64_t hash;
 
     if (!tree)
         return pfw_fail_memory(error);
     table->layout = *layout;
     table->layout.tree = memcpy(tree, layout->tree, layout->tree_count * sizeof *tree);
+    return PFW_OK;
+}
 
+pfw_status pfw_kv_open(const pfw_kv *stored, pfw_error *error)
+{
+    pfw_kv *table = (pfw_kv *)stored; /* its values stay as they are */
+    MDB_env *environment;
+    uint64_t hash;
+
+    if (table->items.count)
+        return PFW_OK;
     PFW_TRY(pfw_kv_hash_tree(table, &hash, error));
-    if (hash != layout->tree_hash)
+    if (hash != table->layout.tree_hash)
         return pfw_fail_segment(error, table->file, "bad checksum of its tree");
 
     int code = pfw_kv_open_lmdb(table, MDB_RDONLY, &environment);
     if (!code)
         code = pfw_kv_list(table, environment);
     mdb_env_close(environment);
-    if (code)
+    if (code) {
+        table->items.count = 0;
         return fail_lmdb(table, code, error);
+    }
     pfw_kv_rebase(table);
     return PFW_OK;
 }

@@ -25,8 +25,9 @@ struct pfw_kv {
 
 void pfw_kv_close(pfw_kv *table);
 
-/* Lists the items of a table whose file is set. PFW_END if the file is gone. */
-PFW_MUST_USE pfw_status pfw_kv_load(pfw_kv *table, const pfw_kv_layout *layout, pfw_error *error);
+/* Readies a table whose file is set for pfw_kv_open. */
+PFW_MUST_USE pfw_status pfw_kv_describe(pfw_kv *table, const pfw_kv_layout *layout,
+                                        pfw_error *error);
 
 uint64_t pfw_kv_checksum(const pfw_kv *table, pfw_bytes key, pfw_bytes value);
 PFW_MUST_USE pfw_status pfw_kv_hash_tree(const pfw_kv *table, uint64_t *hash, pfw_error *error);

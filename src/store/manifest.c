@@ -23,7 +23,7 @@ enum {
 };
 
 static const char *const TABLE_NAMES[PFW_KV_COUNT] = {
-    [PFW_KV_CATALOG] = "catalog", [PFW_KV_PATHS] = "paths", [PFW_KV_PATH_MAPS] = "path_maps"};
+    [PFW_KV_CATALOG] = "catalog", [PFW_KV_PATHS] = "paths", [PFW_KV_PATH_DELTA] = "path_delta"};
 
 void pfw_manifest_free(pfw_manifest *manifest)
 {

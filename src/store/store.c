@@ -41,6 +41,7 @@ static pfw_status open_location(pfw_store *store, pfw_location location, pfw_fol
 typedef struct {
     const pfw_file_label *label;
     const pfw_kv_layout *layout; /* NULL for a segment */
+    bool is_opened_later;
     pfw_segment *file;
     pfw_kv *table;
 } stored_file;
@@ -54,7 +55,9 @@ static pfw_status load_table(pfw_store *store, stored_file *wanted, pfw_error *e
         return pfw_fail_memory(error);
     table->file = wanted->file;
 
-    pfw_status status = pfw_kv_load(table, wanted->layout, error);
+    pfw_status status = pfw_kv_describe(table, wanted->layout, error);
+    if (status == PFW_OK && !wanted->is_opened_later)
+        status = pfw_kv_open(table, error);
     if (status == PFW_OK)
         wanted->table = store->tables.items[store->tables.count++] = table;
     else
@@ -128,7 +131,8 @@ static pfw_status open_files(pfw_store *store, const pfw_folder *folder,
     }
     for (pfw_kv_id id = 0; id < PFW_KV_COUNT; id++) {
         stored_file wanted = {.label = &manifest->tables[id].file,
-                              .layout = &manifest->tables[id].layout};
+                              .layout = &manifest->tables[id].layout,
+                              .is_opened_later = id != PFW_KV_CATALOG};
         pfw_status status =
             wanted.layout->count ? find_file(store, folder, &wanted, error) : PFW_OK;
 
@@ -137,6 +141,9 @@ static pfw_status open_files(pfw_store *store, const pfw_folder *folder,
         snapshot->tables[id] = wanted.table;
         has_all &= status == PFW_OK;
     }
+    if (!snapshot->tables[PFW_KV_PATHS] ||
+        (manifest->tables[PFW_KV_PATH_DELTA].layout.count && !snapshot->tables[PFW_KV_PATH_DELTA]))
+        pfw_snapshot_drop_paths(snapshot);
     return has_all ? PFW_OK : PFW_END;
 }
 

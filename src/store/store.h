@@ -60,6 +60,12 @@ static inline bool pfw_snapshot_exists(const pfw_snapshot *snapshot)
 /* Leaves only what is known of the folder. */
 void pfw_snapshot_clear(pfw_snapshot *snapshot);
 
+/* The two tables of paths are of use only together. */
+static inline void pfw_snapshot_drop_paths(pfw_snapshot *snapshot)
+{
+    snapshot->tables[PFW_KV_PATHS] = snapshot->tables[PFW_KV_PATH_DELTA] = NULL;
+}
+
 /* What the manifest and its files take on the disk. */
 uint64_t pfw_snapshot_bytes(const pfw_snapshot *snapshot);
 

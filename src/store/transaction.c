@@ -223,6 +223,9 @@ pfw_status pfw_transaction_carry(pfw_transaction *transaction, pfw_kv_id id, con
         transaction->tables[id] = table;
         return PFW_OK;
     }
+    status = pfw_kv_open(table, error);
+    if (status == PFW_END)
+        return pfw_fail_segment(error, table->file, "it is gone");
     for (size_t at = 0; at < pfw_kv_count(table) && status == PFW_OK; at++) {
         pfw_arena_clear(&storage);
         status = pfw_kv_read(table, at, &storage, &value, error);

@@ -2,6 +2,7 @@
 
 #define ZSTD_STATIC_LINKING_ONLY /* names the switch that keeps Huffman coding at fast levels */
 #include <zstd.h>
+#include <zstd_errors.h>
 
 enum {
     SMALLEST_PACKED = 256,
@@ -80,4 +81,33 @@ pfw_status pfw_codec_read(pfw_codec *codec, const pfw_extent *extent, pfw_piece 
 
     pfw_wire in = pfw_wire_over(pfw_buffer_bytes(&codec->packed));
     return pfw_extent_explain(extent, pfw_codec_get_bytes(codec, &in, into), "table", error);
+}
+
+pfw_status pfw_codec_read_start(pfw_codec *codec, const pfw_extent *extent, pfw_piece piece,
+                                size_t most_bytes, pfw_buffer *into, pfw_error *error)
+{
+    PFW_TRY(pfw_piece_read(extent, piece, &codec->packed, error));
+
+    pfw_wire in = pfw_wire_over(pfw_buffer_bytes(&codec->packed));
+    size_t length = pfw_get_below(&in, MOST_UNPACKED);
+    pfw_bytes stored = pfw_get_string(&in);
+
+    into->length = 0;
+    if (stored.length == length) {
+        pfw_buffer_add(into, (pfw_bytes){stored.data, PFW_MIN(length, most_bytes)});
+        return pfw_buffer_status(into, error);
+    }
+    if (!codec->decompressor)
+        codec->decompressor = ZSTD_createDCtx();
+    if (!codec->decompressor || !pfw_buffer_room(into, most_bytes))
+        return pfw_fail_memory(error);
+
+    ZSTD_outBuffer out = {into->data, most_bytes, 0};
+    ZSTD_DCtx_reset(codec->decompressor, ZSTD_reset_session_only);
+    size_t result = ZSTD_decompressStream(codec->decompressor, &out,
+                                          &(ZSTD_inBuffer){stored.data, stored.length, 0});
+    into->length = out.pos;
+    if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+        return pfw_fail_memory(error);
+    return ZSTD_isError(result) ? pfw_fail_extent(error, extent, "table") : PFW_OK;
 }

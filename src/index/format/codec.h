@@ -28,4 +28,9 @@ PFW_MUST_USE pfw_status pfw_codec_get_bytes(pfw_codec *codec, pfw_wire *in, pfw_
 PFW_MUST_USE pfw_status pfw_codec_read(pfw_codec *codec, const pfw_extent *extent, pfw_piece piece,
                                        pfw_buffer *into, pfw_error *error);
 
+/* The same, but only the first bytes. */
+PFW_MUST_USE pfw_status pfw_codec_read_start(pfw_codec *codec, const pfw_extent *extent,
+                                             pfw_piece piece, size_t most_bytes, pfw_buffer *into,
+                                             pfw_error *error);
+
 #endif

@@ -1,6 +1,7 @@
 #include "index/refresh/folder_index.h"
 
 #include "index/format/audit.h"
+#include "index/paths/dictionary.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -160,10 +161,13 @@ static pfw_status audit_record(const pfw_trace_record *record, bool is_quick,
 pfw_status pfw_folder_index_audit(pfw_folder_index *folder_index, bool is_quick,
                                   pfw_index_state *sizes, pfw_error *error)
 {
-    pfw_status result = PFW_OK;
+    pfw_status result = pfw_path_dictionary_audit(&pfw_folder_index_current(folder_index)->snapshot,
+                                                  is_quick, &sizes->name_bytes, error);
     pfw_error found;
     size_t count = 0;
 
+    if (result == PFW_DAMAGED)
+        pfw_folder_index_drop_paths(folder_index);
     for (size_t at = 0; at < folder_index->entries.count; at++) {
         pfw_trace_entry *entry = &folder_index->entries.items[at];
         pfw_index_state *total = entry->state == PFW_ENTRY_READY ? sizes : &(pfw_index_state){0};
@@ -184,6 +188,7 @@ void pfw_folder_index_discard(pfw_folder_index *folder_index)
 {
     size_t count = 0;
 
+    pfw_folder_index_drop_paths(folder_index);
     for (size_t at = 0; at < folder_index->entries.count; at++) {
         pfw_trace_entry *entry = &folder_index->entries.items[at];
 

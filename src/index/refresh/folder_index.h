@@ -187,6 +187,14 @@ PFW_MUST_USE pfw_status pfw_folder_index_compact(pfw_folder_index *folder_index,
                                                  const pfw_compaction *how, pfw_segments *kept,
                                                  pfw_error *error);
 
+/* Gives the transaction the tables of paths for the catalog that it is to publish. */
+PFW_MUST_USE pfw_status pfw_folder_index_store_paths(pfw_folder_index *folder_index,
+                                                     const pfw_catalog_source *source,
+                                                     const pfw_compaction *how, pfw_error *error);
+
+/* Forgets the stored tables of paths, so that the next update writes new ones. */
+void pfw_folder_index_drop_paths(pfw_folder_index *folder_index);
+
 /* Who may read the files that it writes: nobody, or in a shared index those who may read every
  * trace. Narrows stored files that more can read. */
 pfw_readers pfw_folder_index_restrict(pfw_folder_index *folder_index);

@@ -4,6 +4,7 @@
 
 #include "index/format/catalog.h"
 #include "index/format/overview.h"
+#include "index/paths/dictionary.h"
 
 typedef struct {
     pfw_listing listing;
@@ -32,6 +33,16 @@ void pfw_index_close(pfw_index *index);
 /* Sets the traces from first to before end, if they are not. Safe on any thread. */
 PFW_MUST_USE pfw_status pfw_index_load_traces(const pfw_index *index, size_t first, size_t end,
                                               pfw_error *error);
+
+static inline pfw_trace_list pfw_index_trace_list(const pfw_index *index)
+{
+    return (pfw_trace_list){index->traces.items, index->traces.count, index->listing.folders.items};
+}
+
+/* Opens a dictionary that fits a run of one trace or more; what is not stored is made in scratch.
+ * It is valid as long as the traces are. One thread at a time. Close it after a failure too. */
+PFW_MUST_USE pfw_status pfw_index_open_paths(const pfw_index *index,
+                                             pfw_path_dictionary *dictionary, pfw_error *error);
 
 /* Recovers from a read that gave PFW_DAMAGED or PFW_CHANGED, whose message is in error. After
  * damage it gives one notice and indexes the same traces again to the same sizes, so the events are

@@ -53,6 +53,8 @@ static bool has_unsaved(const pfw_folder_index *folder_index)
         if (entries->items[at].is_unsaved)
             return true;
     }
+    if (pfw_snapshot_exists(&loaded->snapshot) && !loaded->snapshot.tables[PFW_KV_PATHS])
+        return true;
     return folder_index->is_dirty ||
            (folder_index->folder->is_whole && pfw_snapshot_exists(&loaded->snapshot) &&
             is_whole(folder_index) != loaded->catalog.is_whole);
@@ -92,6 +94,10 @@ static pfw_status write_catalog(const attempt *try, const pfw_segments *kept,
     }
     if (status == PFW_OK)
         status = pfw_catalog_write(source, try->how.transaction, error);
+    if (status == PFW_OK) /* new extents must be readable */
+        status = pfw_transaction_finish(try->how.transaction, error);
+    if (status == PFW_OK)
+        status = pfw_folder_index_store_paths(folder_index, source, &try->how, error);
     source->traces = NULL;
     source->segments = NULL;
     free(traces);
