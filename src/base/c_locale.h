@@ -6,13 +6,14 @@
 #include <locale.h>
 #include <stdarg.h>
 
-#include "base/error.h"
+#include "pfw/common.h"
 
 /* Puts this thread in the C locale, for a call into another library. uselocale restores what it
  * returns. */
 locale_t pfw_use_c_locale(void);
 
-int pfw_snprintf(char *text, size_t size, const char *format, ...) PFW_PRINTF(3);
+int pfw_snprintf(char *text, size_t size, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 int pfw_vsnprintf(char *text, size_t size, const char *format, va_list arguments)
     __attribute__((format(printf, 3, 0)));
 

@@ -6,6 +6,7 @@
 
 #include "base/array.h"
 #include "base/buffer.h"
+#include "base/json_string.h"
 
 enum {
     PFW_JSON_MAX_DEPTH = 128
@@ -65,18 +66,7 @@ pfw_json_result pfw_json_scan(pfw_json *json, pfw_bytes text);
 const pfw_json_node *pfw_json_member(const pfw_json *json, const pfw_json_node *object,
                                      pfw_bytes key);
 
-/* Appends the bytes that an escaped string stands for. An unknown escape keeps its backslash, a
- * lone surrogate becomes U+FFFD, and other bytes stay as they are. */
-void pfw_json_unescape(pfw_buffer *out, pfw_bytes escaped);
-
 /* Appends a value that pfw_json_scan accepted, changed only where strict JSON needs it. */
 void pfw_json_repair(pfw_buffer *out, pfw_bytes value);
-
-/* The same for an escaped string, which gets its quotes back. Stops at a closing quote if there is
- * one, and returns the length before it. */
-size_t pfw_json_repair_string(pfw_buffer *out, pfw_bytes escaped);
-
-/* Appends any bytes as a quoted string. Each byte that is not UTF-8 becomes U+FFFD. */
-void pfw_json_write_string(pfw_buffer *out, pfw_bytes text);
 
 #endif

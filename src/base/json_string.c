@@ -1,6 +1,5 @@
 #include "base/json_string.h"
 
-#include "base/json.h"
 #include "base/number.h"
 #include "base/utf8.h"
 

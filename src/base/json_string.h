@@ -1,7 +1,8 @@
-/* The inside of a JSON string, for the scanner and the writers behind json.h. */
+/* The inside of a JSON string: reading its escapes, and writing one. */
 #ifndef PFW_BASE_JSON_STRING_H
 #define PFW_BASE_JSON_STRING_H
 
+#include "base/buffer.h"
 #include "base/bytes.h"
 
 /* The first byte from at that is a quote, a backslash or not printable ASCII; else end. */
@@ -36,5 +37,16 @@ pfw_json_escape pfw_json_read_escape(pfw_bytes text);
 
 /* Whether an escaped string stands for these bytes. */
 bool pfw_json_stands_for(pfw_bytes escaped, pfw_bytes plain);
+
+/* Appends the bytes that an escaped string stands for. An unknown escape keeps its backslash, a
+ * lone surrogate becomes U+FFFD, and other bytes stay as they are. */
+void pfw_json_unescape(pfw_buffer *out, pfw_bytes escaped);
+
+/* Appends an escaped string with its quotes, changed only where strict JSON needs it. Stops at a
+ * closing quote if there is one, and returns the length before it. */
+size_t pfw_json_repair_string(pfw_buffer *out, pfw_bytes escaped);
+
+/* Appends any bytes as a quoted string. Each byte that is not UTF-8 becomes U+FFFD. */
+void pfw_json_write_string(pfw_buffer *out, pfw_bytes text);
 
 #endif

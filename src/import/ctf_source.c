@@ -228,8 +228,8 @@ static pfw_status make_link_folder(const char *folder, const char *link_folder, 
     return count < 0 ? pfw_fail_errno(error, "cannot make %s", link_folder) : PFW_OK;
 }
 
-/* In a folder of links, replaces the link to the stream that the message blames by a copy without its last
- * packet. PFW_END if it blames none that is still a link. */
+/* In a folder of links, replaces the link to the stream that the message blames by a copy without
+ * its last packet. PFW_END if it blames none that is still a link. */
 static pfw_status trim_blamed_stream(const char *link_folder, const char *message, pfw_error *error)
 {
     char original[PATH_MAX] = {0};

@@ -3,8 +3,10 @@
 #define PFW_SCAN_CONTEXT_H
 
 #include "expr/evaluate.h"
+#include "model/run.h"
+#include "pfw/query.h"
+#include "scan/consumer.h"
 #include "scan/run_paths.h"
-#include "scan/scan.h"
 
 typedef struct {
     pfw_run *run;

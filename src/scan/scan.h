@@ -3,53 +3,9 @@
 #ifndef PFW_SCAN_SCAN_H
 #define PFW_SCAN_SCAN_H
 
-#include "base/parallel.h"
-#include "expr/batch.h"
 #include "model/run.h"
 #include "pfw/query.h"
-
-typedef enum {
-    PFW_NEEDS_NOTHING, /* no event of the part can change the answer */
-    PFW_NEEDS_SUMMARY, /* if all are selected, take_summary will do */
-    PFW_NEEDS_ROWS,
-} pfw_need;
-
-/* When a test of time passes the interval that an aggregated row covers. */
-typedef enum {
-    PFW_WINDOW_HOLDS = -1, /* if it passes all of it */
-    PFW_WINDOW_HAS_START,
-    PFW_WINDOW_TOUCHES,
-} pfw_window_rule;
-
-/* The texts of a series' own fields are cells of the run's pool. */
-typedef struct {
-    const pfw_field *fields; /* the columns of its batches */
-    size_t field_count;
-    const pfw_bounds *traces; /* the places in the run of those to scan; NULL for all */
-    bool wants_lines;
-    bool wants_lasting_texts; /* it keeps cells of file, so the run's list of paths is worth it */
-    bool takes_weights;       /* it needs only how often each row of values occurs */
-    bool wants_sketches;      /* the bins of dur, in parts that have them */
-    pfw_window_rule window_rule; /* other than the default, only for aggregated rows alone */
-    /* Each task is one batch, a chunk's events in line order, and tasks come in the run's order.
-     * take_batch may use gates, for which it is called even with no rows; no summary is taken.
-     * Otherwise a task may bring any number of batches, none empty, each of one part. */
-    bool is_ordered;
-    /* A batch holds all of a chunk's series that no summary stood in for, in line order, as events
-     * that nest need. Tasks still come in any order. */
-    bool wants_whole_chunks;
-    /* May be NULL, for PFW_NEEDS_ROWS. Asked about each part that may hold a selected event, at
-     * each level, on any thread, and again just before its rows are read. */
-    pfw_need (*need)(void *context, const pfw_part *part);
-    /* May be NULL. Extents and chunks come in order of their parts' highest priority. */
-    int64_t (*priority)(void *context, const pfw_part *part);
-    pfw_status (*take_summary)(void *context, unsigned worker, const pfw_part *part,
-                               pfw_error *error);
-    /* PFW_END stops the scan, which then returns PFW_OK. */
-    pfw_status (*take_batch)(void *context, const pfw_task *task, pfw_batch *batch,
-                             pfw_error *error);
-    void *context;
-} pfw_consumer;
+#include "scan/consumer.h"
 
 /* Adds to stats all but rows, groups and estimated; to left_out, the calls that the selection could
  * not decide. After PFW_DAMAGED or PFW_CHANGED, pfw_run_recover makes another try possible. */

@@ -2,7 +2,7 @@
 #ifndef PFW_SCAN_SERIES_COLUMNS_H
 #define PFW_SCAN_SERIES_COLUMNS_H
 
-#include "scan/series_batch.h"
+#include "scan/open_series.h"
 
 /* For any of the scan's columns but one that only the trace has. */
 PFW_MUST_USE pfw_status pfw_series_column(const pfw_series_batch *self, size_t column,

@@ -17,18 +17,6 @@ void pfw_meaning_free(pfw_meaning *meaning)
     pfw_buffer_free(&meaning->series_key);
 }
 
-pfw_bytes pfw_meaning_host(pfw_meaning *meaning, const pfw_members *members)
-{
-    if (members->host == PFW_MEMBER_COUNT)
-        return PFW_LITERAL("");
-
-    meaning->reference.length = 0;
-    pfw_buffer_add_byte(&meaning->reference, pfw_member_mark(members->host));
-    pfw_buffer_add(&meaning->reference,
-                   pfw_node_text(members->nodes[members->host], &meaning->other));
-    return pfw_buffer_bytes(&meaning->reference);
-}
-
 static bool product(int64_t a, int64_t b, int64_t *result)
 {
     return !__builtin_mul_overflow(a, b, result) && *result > -PFW_INTEGER_LIMIT / 2 &&
@@ -177,7 +165,7 @@ static void add_row(pfw_meaning *meaning, const pfw_members *members, pfw_series
     }
 
     series->flags = row->flags;
-    series->host = pfw_meaning_host(meaning, members);
+    series->host = pfw_metadata_host(meaning, members);
     meaning->series_key.length = 0;
     pfw_series_put(&meaning->series_key, series);
     row->series = pfw_dictionary_add(&parsed->series_keys, pfw_buffer_bytes(&meaning->series_key));

@@ -2,11 +2,23 @@
 
 #include "trace/process_facts.h"
 
+pfw_bytes pfw_metadata_host(pfw_meaning *meaning, const pfw_members *members)
+{
+    if (members->host == PFW_MEMBER_COUNT)
+        return PFW_LITERAL("");
+
+    meaning->reference.length = 0;
+    pfw_buffer_add_byte(&meaning->reference, pfw_member_mark(members->host));
+    pfw_buffer_add(&meaning->reference,
+                   pfw_node_text(members->nodes[members->host], &meaning->other));
+    return pfw_buffer_bytes(&meaning->reference);
+}
+
 static void add_process_fact(pfw_meaning *meaning, const pfw_members *members,
                              pfw_process_fact fact, pfw_parsed *parsed)
 {
     fact.pid = pfw_node_integer(members->nodes[PFW_MEMBER_PID]);
-    fact.host = pfw_meaning_host(meaning, members);
+    fact.host = pfw_metadata_host(meaning, members);
     pfw_process_fact_put(&parsed->process_facts, &fact, NULL);
 }
 
@@ -114,7 +126,7 @@ static void add_fact(pfw_meaning *meaning, const pfw_members *members, pfw_fact 
 {
     fact.pid = pfw_node_integer(members->nodes[PFW_MEMBER_PID]);
     fact.tid = pfw_node_integer(members->nodes[PFW_MEMBER_TID]);
-    fact.host = pfw_meaning_host(meaning, members);
+    fact.host = pfw_metadata_host(meaning, members);
 
     meaning->other.length = 0;
     if (!is_known_record(fact.record))

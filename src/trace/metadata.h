@@ -2,7 +2,10 @@
 #ifndef PFW_TRACE_METADATA_H
 #define PFW_TRACE_METADATA_H
 
-#include "trace/meaning.h"
+#include "trace/meaning_state.h"
+
+/* The reference to a record's host, until the next call. It overwrites other. */
+pfw_bytes pfw_metadata_host(pfw_meaning *meaning, const pfw_members *members);
 
 /* Takes a metadata record. Returns NULL, or why it cannot be used. */
 const char *pfw_metadata_add(pfw_meaning *meaning, const pfw_members *members, pfw_parsed *parsed);
