@@ -8,16 +8,19 @@
 #include <zlib.h>
 
 #include "base/hash.h"
+#include "index/format/audit.h"
 #include "index/format/piece.h"
+#include "index/format/text_pages.h"
 #include "index/refresh/folders.h"
 #include "model/run.h"
 #include "pfw/query.h"
 #include "scan/scan.h"
 
 enum {
-    LINES = 120,
-    CHUNK_BYTES = 250, /* few enough lines a chunk for a tree of three levels */
-    EDIT_BYTES = 3,    /* two of position, and the new byte */
+    LINES = 210, /* enough rows a series for value counts */
+    LABELS = PFW_PAGE_TEXTS + 8,
+    CHUNK_BYTES = 3000, /* few enough lines a chunk for a tree of three levels */
+    EDIT_BYTES = 3,     /* two of position, and the new byte */
 };
 
 static const struct {
@@ -33,6 +36,14 @@ static const struct {
     {NULL, {.sort = "-dur", .limited = true, .limit = 3, .lines = true}},
     {"args.step == 77 or file ~ one", {.lines = true}},
     {"name == read and start > 40us and dur < 9us and size > 3", {.aggregates = "count"}},
+    {NULL, {.fields = "name,args.mix,args.mode,args.label,args.list"}},
+    {NULL, {.group_by = "args.mode", .aggregates = "count"}},
+    {NULL, {.group_by = "file", .aggregates = "count"}},
+    {"dur > 3us", {.aggregates = "p50:dur"}},
+    {"args.label == l1030 or args.mix > 7.25 or args.mode ~ b or args.mix ~ 9",
+     {.fields = "tid,args.label"}},
+    {"args.mix < args.step", {.group_by = "args.mix", .aggregates = "sum:args.mix"}},
+    {NULL, {.fields = "args.mix,file", .sort = "args.label,-args.mix"}},
 };
 
 static char folder[] = "/tmp/pfw-index-XXXXXX";
@@ -65,19 +76,22 @@ static void require(bool holds)
         abort();
 }
 
+/* Its arguments take each form of column: mixed, scaled, counted texts, and left to the trace. */
 static void write_line(gzFile trace, int number)
 {
+    static const char *const MIXED[] = {"7", "2.5", "\"word\"", "null", "1e30"};
     static const char *const SHAPES[] = {
-        "\"name\":\"read\",\"ph\":\"X\",\"args\":{\"fhash\":\"f\",\"ret\":%d}}\n",
-        "\"name\":\"open\",\"ph\":\"X\",\"args\":{\"fname\":\"/two\",\"step\":%d,}}\n",
+        "\"name\":\"read\",\"args\":{\"fhash\":\"f\",\"ret\":%d,\"mix\":%s,\"list\":[]}}\n",
+        "\"name\":\"open\",\"args\":{\"step\":%d,\"mix\":%s,\"fname\":\"/%c\",\"mode\":\"%c\",}}\n",
         "\"name\":\"read\",\"ph\":\"C\",\"args\":{\"dft_cnt\":3,\"dur_sum\":%d,\"ret\":4}}\n",
         "\"name\":\"FH\",\"ph\":\"M\",\"args\":{\"name\":\"/one%d\",\"value\":\"f\"}}\n",
         "\"name\":\"PR\",\"ph\":\"M\",\"args\":{\"name\":\"rank\",\"value\":%d}}\n",
     };
 
     gzprintf(trace, "{\"cat\":\"POSIX\",\"pid\":1,\"tid\":%d,\"ts\":%d,\"dur\":%d,", number % 3,
-             number * number, number % 13);
-    gzprintf(trace, SHAPES[number % (number < 10 ? 5 : 3)], number);
+             number * number, number % 3 ? number % 13 : number * 7);
+    gzprintf(trace, SHAPES[number % (number < 10 ? 5 : 3)], number, MIXED[number % 5],
+             'a' + number % 4, 'a' + number % 2);
     if (number % 16 == 0)
         gzflush(trace, Z_BLOCK);
 }
@@ -108,6 +122,10 @@ static void build_original(void)
     gzFile trace = gzopen(trace_path, "wb");
     for (int number = 0; number < LINES; number++)
         write_line(trace, number);
+    /* Two pages of texts, and times that are packed as a list. */
+    for (int number = 0; number < LABELS; number++)
+        gzprintf(trace, "{\"name\":\"a\",\"ts\":%d,\"args\":{\"label\":\"l%d\"}}\n",
+                 number % 2 * 9001 + number % 3, number);
     require(gzclose(trace) == Z_OK);
     require(pfw_run_open((const char *[]){folder}, 1, &options, &run, &error) == PFW_OK);
     require(run->index.facts.chunks > PFW_GROUP_CHUNKS);
