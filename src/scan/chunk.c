@@ -64,15 +64,16 @@ static pfw_status load_text(const pfw_chunk_rows *set, pfw_error *error)
     pfw_worker *worker = set->worker;
     pfw_open_chunk *chunk = set->chunk;
     pfw_column_decoder decoder = {worker->context->kernels, &worker->storage};
+    pfw_row_order order = chunk->order;
     size_t lines = 0;
 
     if (!set->count)
         return PFW_OK;
     if (!chunk->lines)
-        PFW_TRY(pfw_extent_explain(
-            chunk->view->head.extent,
-            pfw_row_order_lines(&decoder, &chunk->order, &chunk->lines, &chunk->starts),
-            "line number", error));
+        PFW_TRY(
+            pfw_extent_explain(chunk->view->head.extent,
+                               pfw_row_order_lines(&decoder, &order, &chunk->lines, &chunk->starts),
+                               "line number", error));
     for (size_t at = 0; at < set->count; at++)
         lines = PFW_MAX(lines, (size_t)chunk->lines[set->rows[at]] + 1);
     return pfw_chunk_text_load(&worker->text, chunk->view, &chunk->node, chunk->number, lines,
