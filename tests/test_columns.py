@@ -23,7 +23,7 @@ QUESTIONS_A_RUN = 50
 
 # The chunk size and the number of names: several extents, row groups, or over 256 series a chunk.
 LAYOUTS = [("200B", 2), ("4KiB", 2), ("4KiB", 5), ("24KiB", 3), ("100KiB", 2), ("512KiB", 400)]
-KEYS = "step few real mode label any any phased phased whole cfg cfg.io note twice rare absent"
+KEYS = "step few real mode label any any phased whole loss cfg cfg.io note twice rare absent"
 ARGUMENTS = [f"args.{key}" for key in [*KEYS.split(), "fname", "hostname"]]
 SPELLINGS = [*forms.INTEGERS, *forms.REALS, *forms.FINE, *forms.EDGES, *forms.HUGE, *forms.WORDS]
 SPELLINGS += ["2.4999", "6", "-1e99", "1e99", '"zebra"', '"item-9"']

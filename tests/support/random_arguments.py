@@ -42,6 +42,7 @@ def draw_arguments(rng, row, phase):
         "whole": mixed(rng, INTEGERS, INTEGERS, EDGES, WORDS, HUGE, ["null"]),
         "cfg": mixed(rng, CONTAINERS) if phase % 3 == 0 else mixed(rng, INTEGERS),
         "note": mixed(rng, LONG if rng.random() < 0.02 else WORDS),
+        "loss": mixed(rng, WORDS) if rng.random() < 0.02 else repr(rng.random() ** 9),
         "twice": mixed(rng, INTEGERS, WORDS),
     }
     share = 1 if phase % 5 == 0 else 0.6
