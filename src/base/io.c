@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/bytes.h"
@@ -46,11 +47,12 @@ const char *pfw_temporary_folder(void)
     return folder && *folder ? folder : P_tmpdir;
 }
 
-int pfw_scratch_file(const char *place, const char *prefix)
+/* For a file system that cannot make a file without a name, such as NFS. */
+static int create_and_unlink(const char *folder)
 {
     char path[PATH_MAX];
 
-    if (snprintf(path, sizeof path, "%s%sXXXXXX", place, prefix) >= PATH_MAX) {
+    if (snprintf(path, sizeof path, "%s/.pfw-XXXXXX", folder) >= PATH_MAX) {
         errno = ENAMETOOLONG;
         return -1;
     }
@@ -59,4 +61,11 @@ int pfw_scratch_file(const char *place, const char *prefix)
     if (descriptor >= 0)
         unlink(path);
     return descriptor;
+}
+
+int pfw_scratch_file(const char *folder)
+{
+    int descriptor = open(folder, O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
+
+    return descriptor >= 0 ? descriptor : create_and_unlink(folder);
 }

@@ -15,8 +15,8 @@ bool pfw_write_all(int descriptor, pfw_bytes bytes);
 /* $TMPDIR, or the system's own. */
 const char *pfw_temporary_folder(void);
 
-/* Makes a file whose path starts with the two texts, and removes the name at once, so that it goes
- * with its descriptor. -1 with errno on failure. */
-int pfw_scratch_file(const char *place, const char *prefix);
+/* Makes a private file without a name, so that it goes with its descriptor even if the process is
+ * killed. -1 with errno on failure. */
+int pfw_scratch_file(const char *folder);
 
 #endif

@@ -22,7 +22,7 @@ pfw_status pfw_spool_append(pfw_spool *spool, pfw_bytes bytes, pfw_error *error)
     }
 
     if (!spool->has_file)
-        spool->descriptor = pfw_scratch_file(pfw_temporary_folder(), "/pfw-");
+        spool->descriptor = pfw_scratch_file(pfw_temporary_folder());
     spool->has_file = spool->descriptor >= 0;
     if (!spool->has_file || !pfw_write_all(spool->descriptor, pfw_buffer_bytes(&spool->tail)) ||
         !pfw_write_all(spool->descriptor, bytes))

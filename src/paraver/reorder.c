@@ -1,6 +1,9 @@
 #include "paraver/reorder.h"
 
 #include <inttypes.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "base/array.h"
@@ -108,7 +111,10 @@ static void heap_replace_first(pfw_prv_reorder *reorder, pfw_prv_entry_header he
 
 static pfw_status open_file(pfw_prv_reorder *reorder, pfw_error *error)
 {
-    reorder->file = pfw_scratch_file(reorder->beside, ".");
+    char copy[PATH_MAX];
+
+    (void)snprintf(copy, sizeof copy, "%s", reorder->beside);
+    reorder->file = pfw_scratch_file(dirname(copy));
     if (reorder->file < 0)
         return pfw_fail_errno(error, "cannot create a scratch file beside %s", reorder->beside);
     return PFW_OK;

@@ -20,7 +20,7 @@ static pfw_status spill(pfw_segment *segment, pfw_bytes bytes, pfw_error *error)
     const char *folder = pfw_temporary_folder();
 
     if (segment->descriptor < 0)
-        segment->descriptor = pfw_scratch_file(folder, "/pfw-");
+        segment->descriptor = pfw_scratch_file(folder);
     if (segment->descriptor < 0 || !pfw_write_all(segment->descriptor, bytes))
         return pfw_fail_errno(error, "cannot write a temporary file in %s (set TMPDIR)", folder);
     return PFW_OK;

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/bytes.h"
+#include "base/io.h"
 #include "base/output_file.h"
 
 static bool proc_is_hidden;
@@ -88,11 +89,29 @@ static void only_old_partial_files_are_removed(void **state)
     assert_int_equal(files_here(), 0);
 }
 
+/* A name that was there for an instant would change the folder's time. */
+static void a_scratch_file_never_has_a_name(void **state)
+{
+    const struct timespec long_ago[2] = {{.tv_sec = 1}, {.tv_sec = 1}};
+    struct stat status;
+
+    (void)state;
+    assert_int_equal(utimensat(AT_FDCWD, ".", long_ago, 0), 0);
+
+    int descriptor = pfw_scratch_file(".");
+    assert_int_equal(fstat(descriptor, &status), 0);
+    assert_int_equal(status.st_mode & (S_IRWXG | S_IRWXO), 0);
+    close(descriptor);
+    assert_int_equal(stat(".", &status), 0);
+    assert_int_equal(status.st_mtime, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_file_appears_only_when_committed),
         cmocka_unit_test(only_old_partial_files_are_removed),
+        cmocka_unit_test(a_scratch_file_never_has_a_name),
     };
     char folder[] = "/tmp/pfw-test-XXXXXX";
     int failures;
