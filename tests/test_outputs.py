@@ -323,7 +323,7 @@ def test_an_import_spares_a_trace_that_has_changed(change):
 
 
 @pytest.mark.parametrize("is_intact", [True, False])
-def test_a_ledger_without_file_hashes(is_intact):
+def test_a_list_of_imports_without_file_hashes(is_intact):
     profile("p.json", "first")
     convert("p.json", "-o", "out")
     source, text, _, _, name = contents("out")[".pfw-imported"].split()

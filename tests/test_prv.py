@@ -514,7 +514,7 @@ def test_a_sample_is_split_synchronised_and_unified(sample):
         assert labelled(folder / f"{name}.unir.prv.gz", pcf) == before
 
 
-def test_check_judges_pairs_wherever_their_faults_lie(tmp_path):
+def test_check_tests_pairs_wherever_their_faults_lie(tmp_path):
     """Pairs are scanned in blocks, so each tail is tried at every place in one."""
     sound = [f":7:{2**64 - 1}", f":7:{10**19 - 1}", ":7:-1", ":7:0"]
     broken = [f":7:{2**64}", f":{2**64}:1", ":7", ":7:", "::7", ":7:1x", ":7:1;8:2", ":7:1 :8:2"]

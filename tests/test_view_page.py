@@ -16,7 +16,7 @@ from support.viewer import serving
 pytestmark = pytest.mark.unsanitized
 
 GUTTER, WIDTH = 176, 1200
-HEADING_HEIGHT, LANE_HEIGHT = 19, 15
+HEADING_HEIGHT, LEVEL_HEIGHT = 19, 15
 UNITS_US = {"ns": 0.001, "us": 1, "ms": 1000, "s": 1000000}
 MARKUP = "<img src=x onerror=\"document.title='ran'\">$(touch ran)'\\\n</td>"
 
@@ -75,9 +75,9 @@ def drag(page, selector, start, end):
     page.mouse.up()
 
 
-def in_lane(share, lane):
+def in_level(share, level):
     """A place in the first track."""
-    return {"x": GUTTER + share * (WIDTH - GUTTER), "y": HEADING_HEIGHT + 9 + lane * LANE_HEIGHT}
+    return {"x": GUTTER + share * (WIDTH - GUTTER), "y": HEADING_HEIGHT + 9 + level * LEVEL_HEIGHT}
 
 
 def cells_of(page, selector):
@@ -167,9 +167,9 @@ def test_filter_click_command_and_export(page, viewer, indexed_train, tmp_path):
     settle(page)
     assert_table_is(page, copied_rows(page, tmp_path))
 
-    page.hover("#timeline", position=in_lane(0.5, 1))
+    page.hover("#timeline", position=in_level(0.5, 1))
     expect(page.locator("#tooltip")).to_contain_text("epoch 14.9 s")
-    page.click("#timeline", position=in_lane(0.5, 1))
+    page.click("#timeline", position=in_level(0.5, 1))
     expect(page.locator("#details")).to_contain_text("hostnode01")
 
     with page.expect_download() as download:
@@ -190,7 +190,7 @@ def test_markup_stays_text_and_a_reload_sees_growth(page, tmp_path):
 
     with serving(run, "--where", "name != '\x1b' and pid < 9", "--ts", "0s..") as viewer:
         visit(page, viewer.url + "&window=0_900000")
-        page.click("#timeline", position=in_lane(0.5, 0))
+        page.click("#timeline", position=in_level(0.5, 0))
         for text in "<img src=x", "/data/<u>", "args.<i>", str(2**63 + 1), str(ORIGIN):
             expect(page.locator("#details")).to_contain_text(text)
         page.click("#names tbody tr")

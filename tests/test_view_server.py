@@ -128,12 +128,12 @@ def test_zoomed_in_events_nest_and_a_long_span_stays(tmp_path):
         ]
 
 
-def test_lanes_nest_as_the_tree_does(tmp_path):
+def test_levels_nest_as_the_tree_does(tmp_path):
     calls = [event("late", 4, 7, "app"), event("inner", 0, 10, "app"), event("outer", 0, 10, "app")]
     calls += [event("next", 10, 2, "app"), event("middle", 10, 4, "app")]
     calls += [event("last", 10, 5, "app")]
     with serving(write_trace(tmp_path / "a.pfw", calls)) as viewer:
-        assert {name: lane for name, _, _, lane in picture(viewer, 0, 20)["spans"]} == {
+        assert {name: level for name, _, _, level in picture(viewer, 0, 20)["spans"]} == {
             "outer": 0,
             "inner": 1,
             "late": 2,
@@ -145,9 +145,9 @@ def test_lanes_nest_as_the_tree_does(tmp_path):
 
 def assert_density_of_steps(drawn, count, tolerance):
     events, busy = Counter(), Counter()
-    for _, lane, lane_events, lane_busy in drawn["density"]:
-        events[lane] += lane_events
-        busy[lane] += lane_busy / 1000 / 100
+    for _, level, level_events, level_busy in drawn["density"]:
+        events[level] += level_events
+        busy[level] += level_busy / 1000 / 100
     assert drawn["spans"] == [("epoch", 0, count * 10, 0)]
     assert events == pytest.approx({1: 2 * count, 2: count}, rel=tolerance)
     assert busy == pytest.approx({1: 0.9, 2: 0.3}, rel=tolerance)
@@ -213,11 +213,11 @@ def test_the_browser_gets_a_private_file_and_no_token(indexed_train, tmp_path):
     browser.chmod(0o755)
 
     with serving(indexed_train, BROWSER=browser, XDG_RUNTIME_DIR=tmp_path) as viewer:
-        doorway = Path(told.read_text().strip())
-        assert viewer.token not in str(doorway)
-        assert viewer.url in doorway.read_text()
-        assert stat.S_IMODE(doorway.stat().st_mode) == 0o600
-    assert not doorway.exists()
+        redirect = Path(told.read_text().strip())
+        assert viewer.token not in str(redirect)
+        assert viewer.url in redirect.read_text()
+        assert stat.S_IMODE(redirect.stat().st_mode) == 0o600
+    assert not redirect.exists()
 
 
 def test_over_ssh_it_prints_the_tunnel(indexed_train):

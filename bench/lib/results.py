@@ -50,7 +50,7 @@ class Figure:
     flags: str = ""  # of pfw-query
     peers: dict[str, float] = field(default_factory=dict)  # every time that against was chosen from
 
-    def verdict(self) -> tuple[str, bool] | None:
+    def against_goal(self) -> tuple[str, bool] | None:
         """The target in words, and whether it is met."""
         if self.most is not None:
             return f"at most {human(self.most, self.unit)}", self.value <= self.most
@@ -69,8 +69,8 @@ class Figure:
         return None
 
     def missed(self) -> bool:
-        verdict = self.verdict()
-        return verdict is not None and not verdict[1]
+        outcome = self.against_goal()
+        return outcome is not None and not outcome[1]
 
     def ratio(self) -> str:
         if not self.against_value:
@@ -83,8 +83,8 @@ class Figure:
 
     def cells(self) -> list[str]:
         other = "" if self.against_value is None else human(self.against_value, self.unit)
-        verdict = self.verdict()
-        target = f"{verdict[0]}: {'met' if verdict[1] else 'MISSED'}" if verdict else ""
+        outcome = self.against_goal()
+        target = f"{outcome[0]}: {'met' if outcome[1] else 'MISSED'}" if outcome else ""
         return [self.name, human(self.value, self.unit), self.against, other, self.ratio(), target]
 
     def line(self) -> str:

@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     const pfw_resolved_series *series;
     const pfw_entry *entry;
-    bool has_sketch; /* known when judged; the bins of dur are there only when taken */
+    bool has_sketch; /* known when pruning; the bins of dur are there only when taken */
     const pfw_sketch_bin *bins;
     size_t bin_count;
 } pfw_part;

@@ -60,7 +60,7 @@ static pfw_status count_batch(void *context, pfw_prv_worker *worker, pfw_error *
     return PFW_OK;
 }
 
-static pfw_status merge_tallies(void *context, pfw_prv_worker *worker, pfw_error *error)
+static pfw_status merge_counts(void *context, pfw_prv_worker *worker, pfw_error *error)
 {
     counting *all = context;
     const pfw_prv_kind_count *found = (const pfw_prv_kind_count *)worker->found.data;
@@ -71,10 +71,10 @@ static pfw_status merge_tallies(void *context, pfw_prv_worker *worker, pfw_error
 
         if (place == PFW_NO_ID || !PFW_EXTEND(*all->counts, (size_t)place + 1))
             return pfw_fail_memory(error);
-        if (place >= PFW_PRV_MAX_TALLIES)
+        if (place >= PFW_PRV_MAX_KINDS)
             return pfw_fail(error, PFW_BAD_INPUT,
                             "%s: has more than the limit of %d distinct states and event types",
-                            worker->pass->reader->path, PFW_PRV_MAX_TALLIES);
+                            worker->pass->reader->path, PFW_PRV_MAX_KINDS);
 
         pfw_prv_kind_count *sum = &all->counts->items[place];
         *sum = (pfw_prv_kind_count){found[i].id, found[i].kind, sum->count + found[i].count,
@@ -100,7 +100,7 @@ pfw_status pfw_prv_count(const pfw_prv_job *job, const char *path, pfw_prv_count
 {
     counting all = {.counts = counts};
     pfw_prv_pass pass = {job, .own_bytes = (SLOT_COUNT + PROBED_SLOTS) * sizeof(pfw_prv_kind_count),
-                         .context = &all, .work = count_batch, .merge = merge_tallies};
+                         .context = &all, .work = count_batch, .merge = merge_counts};
 
     PFW_TRY(pfw_prv_job_read(job, path, &pass.reader, error));
 

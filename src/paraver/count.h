@@ -7,7 +7,7 @@
 
 /* The most distinct states and event types in a trace. */
 enum {
-    PFW_PRV_MAX_TALLIES = 1 << 20
+    PFW_PRV_MAX_KINDS = 1 << 20
 };
 
 /* Bytes are those of the lines, or for an event type of each "type:value". */

@@ -239,7 +239,7 @@ static pfw_cell latency_at(const matching *state, uint64_t percent)
                 .key;
 }
 
-static void write_figures(matching *state, pfw_table *figures, pfw_table *slowest)
+static void write_statistics(matching *state, pfw_table *statistics, pfw_table *slowest)
 {
     pfw_reporter *reporter = state->reporter;
     uint64_t limit = reporter->options->limit ? reporter->options->limit : SLOWEST_SHOWN;
@@ -252,7 +252,7 @@ static void write_figures(matching *state, pfw_table *figures, pfw_table *slowes
         if (at < limit)
             list_event(state, slowest, &state->events[FROM].items[pair->value], -pair->key);
     }
-    pfw_reporter_row(reporter, figures,
+    pfw_reporter_row(reporter, statistics,
                      (pfw_cell[]){(pfw_cell)state->pairs.count,
                                   (pfw_cell)(state->unmatched[FROM] + state->keyless[FROM]),
                                   (pfw_cell)(state->unmatched[TO] + state->keyless[TO]),
@@ -286,7 +286,7 @@ static pfw_status match(matching *state, pfw_error *error)
     state->side = TO;
     PFW_TRY(read_side(state, reporter->options->to, reporter->options->to_where, error));
 
-    pfw_table *figures = pfw_reporter_section(
+    pfw_table *statistics = pfw_reporter_section(
         reporter, (pfw_section_spec){"latency", "Latency", PFW_COLUMNS(columns)});
     pfw_table *slowest =
         open_listing(state, (pfw_section_spec){"slowest", "Slowest pairs", .shown = 0},
@@ -298,7 +298,7 @@ static pfw_status match(matching *state, pfw_error *error)
     if (!unmatched || !pair_up(state, unmatched))
         return pfw_fail_memory(error);
     PFW_TRY(pfw_reporter_sort(reporter, unmatched, state->keys.count, PFW_ASCENDING, error));
-    write_figures(state, figures, slowest);
+    write_statistics(state, statistics, slowest);
     return PFW_OK;
 }
 

@@ -15,7 +15,7 @@ enum {
 static const size_t COLUMNS[] = {PFW_RANK,         PFW_RANK_HOST, PFW_RANK_COMPUTE,
                                  PFW_RANK_WAITING, PFW_RANK_IO,   PFW_RANK_BYTES};
 
-static const pfw_column VERDICT_COLUMNS[] = {
+static const pfw_column STRAGGLER_COLUMNS[] = {
     {.name = "straggler", .type = PFW_TYPE_BOOLEAN},
     {.name = "cause", .type = PFW_TYPE_TEXT},
 };
@@ -134,7 +134,7 @@ pfw_status pfw_make_ranks(pfw_reporter *reporter, pfw_error *error)
 {
     const pfw_section_spec spec = {"ranks",
                                    "Time of each rank, with its workers",
-                                   PFW_COLUMNS(VERDICT_COLUMNS),
+                                   PFW_COLUMNS(STRAGGLER_COLUMNS),
                                    .shown = 32,
                                    .chart = PFW_CHART_BARS,
                                    .series = {"compute", "waiting", "io"}};

@@ -16,7 +16,7 @@ typedef struct {
     } sets[REMEMBERED_SETS];
     pfw_resolved_series trace; /* its one known cell is that of the trace in hand */
     uint64_t chunks_before;    /* in the traces of lower ranks, so that addresses are the run's */
-} sifter;
+} catalog_pruner;
 
 static pfw_statistics statistics_of(pfw_worker *worker, const pfw_resolved_series *series,
                                     unsigned fields)
@@ -50,52 +50,52 @@ static pfw_status try_names(pfw_worker *worker, pfw_bytes names, bool *may_pass,
     return PFW_OK;
 }
 
-static pfw_status sift(sifter *sieve, const pfw_extent *extent, bool knows_trace, bool *may_pass,
-                       pfw_error *error)
+static pfw_status prune_extent(catalog_pruner *pruner, const pfw_extent *extent, bool knows_trace,
+                               bool *may_pass, pfw_error *error)
 {
-    const pfw_filter *filter = &sieve->worker->context->filter;
+    const pfw_filter *filter = &pruner->worker->context->filter;
     size_t slot = (pfw_scatter((uintptr_t)extent->names.data) >> 32) % REMEMBERED_SETS;
 
     *may_pass = filter->counters ? extent->counters : extent->events;
     if (*may_pass &&
         filter->fields & (PFW_FIELD_BIT(PFW_FIELD_NAME) | PFW_FIELD_BIT(PFW_FIELD_CAT))) {
-        if (sieve->sets[slot].names != extent->names.data)
-            PFW_TRY(try_names(sieve->worker, extent->names, &sieve->sets[slot].may_pass, error));
-        sieve->sets[slot].names = extent->names.data;
-        *may_pass = sieve->sets[slot].may_pass;
+        if (pruner->sets[slot].names != extent->names.data)
+            PFW_TRY(try_names(pruner->worker, extent->names, &pruner->sets[slot].may_pass, error));
+        pruner->sets[slot].names = extent->names.data;
+        *may_pass = pruner->sets[slot].may_pass;
     }
     if (!*may_pass)
         return PFW_OK;
 
     pfw_statistics statistics =
-        statistics_of(sieve->worker, &sieve->trace,
+        statistics_of(pruner->worker, &pruner->trace,
                       knows_trace ? filter->fields & PFW_FIELD_BIT(PFW_FIELD_TRACE) : 0);
     statistics.outline = extent;
     *may_pass = pfw_truth_bounds_of(&filter->root, &statistics).most != PFW_FALSE;
     return PFW_OK;
 }
 
-static pfw_status sift_trace(sifter *sieve, size_t trace, pfw_candidates *candidates,
-                             pfw_error *error)
+static pfw_status prune_trace(catalog_pruner *pruner, size_t trace, pfw_candidates *candidates,
+                              pfw_error *error)
 {
-    const pfw_scan_context *context = sieve->worker->context;
+    const pfw_scan_context *context = pruner->worker->context;
     const pfw_trace_record *record = pfw_run_record(context->run, trace);
-    pfw_query_stats *stats = &sieve->worker->stats;
+    pfw_query_stats *stats = &pruner->worker->stats;
     size_t before = candidates->count;
 
     if (context->filter.fields & PFW_FIELD_BIT(PFW_FIELD_TRACE)) {
-        sieve->trace.cells[PFW_FIELD_TRACE] = pfw_run_trace_cell(context->run, trace);
-        if (sieve->trace.cells[PFW_FIELD_TRACE] == PFW_MISSING)
+        pruner->trace.cells[PFW_FIELD_TRACE] = pfw_run_trace_cell(context->run, trace);
+        if (pruner->trace.cells[PFW_FIELD_TRACE] == PFW_MISSING)
             return pfw_fail_memory(error);
     }
 
     for (size_t at = 0; at < record->extent_count; at++) {
         const pfw_extent *extent = &record->extents[at];
-        pfw_candidate candidate = {trace, extent, sieve->chunks_before + stats->chunks.total, 0,
+        pfw_candidate candidate = {trace, extent, pruner->chunks_before + stats->chunks.total, 0,
                                    PFW_OUTCOME_NOT_REACHED};
         bool may_pass;
 
-        PFW_TRY(sift(sieve, extent, true, &may_pass, error));
+        PFW_TRY(prune_extent(pruner, extent, true, &may_pass, error));
         if (may_pass && !PFW_PUSH(*candidates, candidate))
             return pfw_fail_memory(error);
         stats->chunks.total += extent->chunks;
@@ -107,11 +107,11 @@ static pfw_status sift_trace(sifter *sieve, size_t trace, pfw_candidates *candid
 }
 
 /* Loads a page of the catalog, unless each of its zones is ruled out as an extent would be. */
-static pfw_status sift_page(sifter *sieve, size_t trace, bool *may_pass, pfw_error *error)
+static pfw_status prune_page(catalog_pruner *pruner, size_t trace, bool *may_pass, pfw_error *error)
 {
-    const pfw_run *run = sieve->worker->context->run;
+    const pfw_run *run = pruner->worker->context->run;
     const pfw_catalog_page *page = &run->index.pages[trace / PFW_PAGE_TRACES];
-    pfw_query_stats *stats = &sieve->worker->stats;
+    pfw_query_stats *stats = &pruner->worker->stats;
 
     *may_pass = false;
     for (const pfw_zone *zone = page->zones; zone < page->zones + page->zone_count && !*may_pass;
@@ -123,7 +123,7 @@ static pfw_status sift_page(sifter *sieve, size_t trace, bool *may_pass, pfw_err
                               .longest_ns = zone->longest_ns,
                               .names = page->names};
 
-        PFW_TRY(sift(sieve, &outline, false, may_pass, error));
+        PFW_TRY(prune_extent(pruner, &outline, false, may_pass, error));
     }
     if (*may_pass)
         return pfw_run_load(run, trace, error);
@@ -149,7 +149,7 @@ static uint64_t chunks_before(const pfw_run *run, size_t first_trace)
 
 pfw_status pfw_plan_candidates(pfw_worker *worker, pfw_candidates *candidates, pfw_error *error)
 {
-    sifter sieve = {.worker = worker};
+    catalog_pruner pruner = {.worker = worker};
     const pfw_bounds *share = worker->context->consumer->traces;
     pfw_bounds traces =
         share ? *share : (pfw_bounds){0, (int64_t)worker->context->run->index.traces.count - 1};
@@ -157,14 +157,14 @@ pfw_status pfw_plan_candidates(pfw_worker *worker, pfw_candidates *candidates, p
     /* A run that is shared out has all its pages loaded. */
     bool is_paged = !share && worker->context->run->index.page_count;
 
-    sieve.chunks_before = chunks_before(worker->context->run, (size_t)traces.least);
+    pruner.chunks_before = chunks_before(worker->context->run, (size_t)traces.least);
     for (int64_t trace = traces.least; trace <= traces.most; trace++) {
         bool may_pass = true;
 
         if (is_paged && trace % PFW_PAGE_TRACES == 0)
-            PFW_TRY(sift_page(&sieve, (size_t)trace, &may_pass, error));
+            PFW_TRY(prune_page(&pruner, (size_t)trace, &may_pass, error));
         if (may_pass)
-            PFW_TRY(sift_trace(&sieve, (size_t)trace, candidates, error));
+            PFW_TRY(prune_trace(&pruner, (size_t)trace, candidates, error));
         else
             trace += PFW_PAGE_TRACES - 1;
     }

@@ -40,7 +40,7 @@ bool pfw_counts_grow(pfw_counts *counts)
 
 void pfw_counts_merge(pfw_counts *into, const pfw_counts *from)
 {
-    /* Keys come in the order of their slots, which would pile up in a smaller table. */
+    /* Keys come in the order of their slots, which would cluster in a smaller table. */
     while (from->used && into->slot_count < from->slot_count) {
         if (!pfw_counts_grow(into))
             return;

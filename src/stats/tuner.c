@@ -6,7 +6,7 @@ enum {
     MOST_ROUNDS = 40
 };
 
-/* The promise is 5%; the rest is room for DLIO's own draws. Tuning further would only move the
+/* The tolerance is 5%; the rest is room for DLIO's own draws. Tuning further would only move the
  * sleeps away from what was measured. */
 static const double close_enough = 0.03;
 static const double out_of_reach = 0.1;

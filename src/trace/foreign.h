@@ -12,7 +12,7 @@ typedef enum {
     PFW_FOREIGN_PARAVER,
 } pfw_foreign;
 
-/* Judges by the start of a file's text, in bounded time. No DFTracer trace is foreign, however
+/* Looks only at the start of a file's text, in bounded time. No DFTracer trace is foreign, however
  * broken. */
 pfw_foreign pfw_foreign_detect(pfw_bytes head);
 

@@ -1,5 +1,5 @@
 /* The timeline of some tracks in one window. Events that are wide enough to see are spans. The rest
- * are density: for each lane and column, how much of the time went to which names. */
+ * are density: for each level and column, how much of the time went to which names. */
 #ifndef PFW_VIEW_PICTURE_H
 #define PFW_VIEW_PICTURE_H
 
@@ -9,13 +9,13 @@
 
 enum {
     PFW_MAX_TRACKS = 128,
-    PFW_SPAN_LANES = 64,
-    PFW_DENSITY_LANES = 12, /* the last holds aggregated rows, where they are too many to send */
-    PFW_AGGREGATED_LANE = PFW_DENSITY_LANES - 1,
+    PFW_SPAN_LEVELS = 64,
+    PFW_DENSITY_LEVELS = 12, /* the last holds aggregated rows, where they are too many to send */
+    PFW_AGGREGATED_LEVEL = PFW_DENSITY_LEVELS - 1,
     PFW_DENSITY_NAMES = 3
 };
 
-/* One lane of one column. Only its busiest names are kept. Empty when zeroed. */
+/* One level of one column. Only its busiest names are kept. Empty when zeroed. */
 typedef struct {
     float events;
     float busy; /* in columns, of every name */
@@ -26,16 +26,16 @@ typedef struct {
 typedef struct {
     pfw_slice slice; /* first, for pfw_slice_compare; an aggregated row is as long as its calls */
     int64_t calls;   /* 0 unless it is an aggregated row */
-    uint8_t lane;    /* until it is laid out, the spans around it that are not outer */
-    /* It holds events that its own chunk lacks. Their lanes of density do not count it, so they are
-     * moved down afterwards. */
+    uint8_t level;   /* until it is laid out, the spans around it that are not outer */
+    /* It holds events that its own chunk lacks. Their levels of density do not count it, so they
+     * are moved down afterwards. */
     bool is_outer;
 } pfw_span;
 
 typedef struct {
     size_t track; /* among the viewer's */
     PFW_ARRAY(pfw_span) spans;
-    pfw_density *lanes[PFW_DENSITY_LANES]; /* each NULL, or one for each column */
+    pfw_density *levels[PFW_DENSITY_LEVELS]; /* each NULL, or one for each column */
 } pfw_strip;
 
 /* Empty when zeroed, but for grid. One thread at a time. */
@@ -49,7 +49,7 @@ typedef struct {
 
     /* Summaries do not say how events nest, so they go where single events of their name were. */
     pfw_dictionary seen; /* of a strip and a name */
-    PFW_ARRAY(struct pfw_lane_counts) lane_counts;
+    PFW_ARRAY(struct pfw_level_counts) level_counts;
 } pfw_picture;
 
 /* Forgets what was drawn, and keeps the grid and the tracks. */
@@ -73,7 +73,7 @@ static inline void pfw_density_add_share(pfw_density *density, uint32_t name, fl
 }
 
 void pfw_picture_add_span(pfw_picture *picture, size_t strip, pfw_span span);
-void pfw_picture_add_density(pfw_picture *picture, size_t strip, unsigned lane, int column,
+void pfw_picture_add_density(pfw_picture *picture, size_t strip, unsigned level, int column,
                              const pfw_density *density);
 
 /* Events of one name that are known only as a whole. */

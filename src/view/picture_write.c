@@ -1,11 +1,11 @@
 /* A picture as JSON. Lists are flat, with a fixed number of integers for each item:
  *
- *     spans    start, length, lane, name
+ *     spans    start, length, level, name
  *     rows     start, sum of durations, calls, name             (aggregated rows)
- *     density  lane, column, events, busy, then name and share three times
+ *     density  level, column, events, busy, then name and share three times
  *
  * Times are nanoseconds, busy and shares are thousandths of a column, and a name is a place in the
- * list of names. The density of aggregated rows has lane -1. */
+ * list of names. The density of aggregated rows has level -1. */
 #include <math.h>
 
 #include "view/picture.h"
@@ -18,32 +18,32 @@ typedef struct {
     const pfw_grid *grid;
     pfw_buffer *out;
     pfw_dictionary names;           /* of text numbers */
-    uint8_t cover[PFW_MAX_COLUMNS]; /* the lanes that outer spans take in each column */
+    uint8_t cover[PFW_MAX_COLUMNS]; /* the levels that outer spans take in each column */
 } writer;
 
-/* The last span of each lane, with its end clipped to its parent's. */
+/* The last span of each level, with its end clipped to its parent's. */
 typedef struct {
-    pfw_frame last[PFW_SPAN_LANES];
+    pfw_frame last[PFW_SPAN_LEVELS];
     size_t used;
-} lanes;
+} levels;
 
-/* Takes the first free lane below every span that holds this one. */
-static uint8_t take_lane(lanes *taken, const pfw_slice *slice)
+/* Takes the first free level below every span that holds this one. */
+static uint8_t take_level(levels *taken, const pfw_slice *slice)
 {
-    size_t lane = taken->used;
+    size_t level = taken->used;
 
-    while (lane > 0 && !pfw_frame_holds(&taken->last[lane - 1], slice))
-        lane--;
+    while (level > 0 && !pfw_frame_holds(&taken->last[level - 1], slice))
+        level--;
 
     int64_t end_ns =
-        lane > 0 ? PFW_MIN(slice->end_ns, taken->last[lane - 1].end_ns) : slice->end_ns;
+        level > 0 ? PFW_MIN(slice->end_ns, taken->last[level - 1].end_ns) : slice->end_ns;
 
-    while (lane < taken->used && taken->last[lane].end_ns > slice->start_ns)
-        lane++;
-    lane = PFW_MIN(lane, (size_t)PFW_SPAN_LANES - 1);
-    taken->last[lane] = (pfw_frame){*slice, .end_ns = end_ns};
-    taken->used = PFW_MAX(taken->used, lane + 1);
-    return (uint8_t)lane;
+    while (level < taken->used && taken->last[level].end_ns > slice->start_ns)
+        level++;
+    level = PFW_MIN(level, (size_t)PFW_SPAN_LEVELS - 1);
+    taken->last[level] = (pfw_frame){*slice, .end_ns = end_ns};
+    taken->used = PFW_MAX(taken->used, level + 1);
+    return (uint8_t)level;
 }
 
 static void cover_with(writer *self, const pfw_span *span)
@@ -53,13 +53,13 @@ static void cover_with(writer *self, const pfw_span *span)
 
     for (int column = range.first; column <= range.last; column++) {
         if (range.begin <= column && range.end >= column + 1)
-            self->cover[column] = PFW_MAX(self->cover[column], span->lane + 1);
+            self->cover[column] = PFW_MAX(self->cover[column], span->level + 1);
     }
 }
 
 static void lay_out(writer *self, pfw_strip *strip)
 {
-    lanes taken = {0};
+    levels taken = {0};
 
     memset(self->cover, 0, sizeof self->cover);
     if (strip->spans.count)
@@ -71,7 +71,7 @@ static void lay_out(writer *self, pfw_strip *strip)
 
         if (span->calls)
             continue;
-        span->lane = take_lane(&taken, &span->slice);
+        span->level = take_level(&taken, &span->slice);
         if (span->is_outer)
             cover_with(self, span);
     }
@@ -100,7 +100,7 @@ static void write_spans(writer *self, const pfw_strip *strip, bool are_aggregate
             continue;
         write_number(self, span->slice.start_ns - self->grid->origin_ns);
         write_number(self, span->slice.end_ns - span->slice.start_ns);
-        write_number(self, are_aggregated ? span->calls : span->lane);
+        write_number(self, are_aggregated ? span->calls : span->level);
         write_name(self, span->slice.name);
     }
     pfw_json_end_array(self->out);
@@ -112,14 +112,14 @@ static int64_t thousandths(float share)
     return (int64_t)ceilf(fminf(share, WHOLE_COLUMN) * WHOLE_COLUMN);
 }
 
-static void write_density(writer *self, const pfw_density *densities, int lane)
+static void write_density(writer *self, const pfw_density *densities, int level)
 {
     for (int column = 0; densities && column < self->grid->columns; column++) {
         const pfw_density *density = &densities[column];
 
         if (density->busy <= 0)
             continue;
-        write_number(self, lane == PFW_AGGREGATED_LANE ? -1 : lane + self->cover[column]);
+        write_number(self, level == PFW_AGGREGATED_LEVEL ? -1 : level + self->cover[column]);
         write_number(self, column);
         write_number(self, PFW_MAX(llroundf(density->events), 1));
         write_number(self, thousandths(density->busy));
@@ -141,8 +141,8 @@ static void write_strip(writer *self, pfw_strip *strip)
     write_spans(self, strip, false);
     write_spans(self, strip, true);
     pfw_json_begin_array(self->out, "density");
-    for (int lane = 0; lane < PFW_DENSITY_LANES; lane++)
-        write_density(self, strip->lanes[lane], lane);
+    for (int level = 0; level < PFW_DENSITY_LEVELS; level++)
+        write_density(self, strip->levels[level], level);
     pfw_json_end_array(self->out);
     pfw_json_end_object(self->out);
 }

@@ -5,27 +5,27 @@ enum {
     LEAST_OUTER_COLUMNS = 16
 };
 
-static void hand_over(pfw_rasterizer *self, size_t strip, unsigned lane)
+static void hand_over(pfw_rasterizer *self, size_t strip, unsigned level)
 {
     pfw_raster_strip *state = &self->strips.items[strip];
     pfw_raster_target *target = self->target;
 
-    if (state->densities[lane].busy <= 0)
+    if (state->densities[level].busy <= 0)
         return;
     pthread_mutex_lock(&target->lock);
-    pfw_picture_add_density(target->picture, strip, lane, state->columns[lane],
-                            &state->densities[lane]);
+    pfw_picture_add_density(target->picture, strip, level, state->columns[level],
+                            &state->densities[level]);
     pthread_mutex_unlock(&target->lock);
-    state->densities[lane] = (pfw_density){0};
+    state->densities[level] = (pfw_density){0};
 }
 
 /* Each event counts for a nanosecond more than it took, so that instants show. */
-static void draw_density(pfw_rasterizer *self, size_t strip, unsigned lane, const pfw_slice *slice,
+static void draw_density(pfw_rasterizer *self, size_t strip, unsigned level, const pfw_slice *slice,
                          const pfw_aggregated *row)
 {
     const pfw_grid *grid = &self->target->picture->grid;
     pfw_raster_strip *state = &self->strips.items[strip];
-    pfw_density *density = &state->densities[lane];
+    pfw_density *density = &state->densities[level];
     pfw_column_range range = pfw_columns_under(grid, slice->start_ns, slice->end_ns);
     int64_t length_ns = row ? pfw_length_of(row->dur.sum) : slice->end_ns - slice->start_ns;
     float busy = (float)(((double)length_ns + 1) * grid->columns_per_ns);
@@ -33,9 +33,9 @@ static void draw_density(pfw_rasterizer *self, size_t strip, unsigned lane, cons
     for (int column = range.first; column <= range.last; column++) {
         float share = (float)pfw_column_share(&range, column);
 
-        if (column != state->columns[lane])
-            hand_over(self, strip, lane);
-        state->columns[lane] = column;
+        if (column != state->columns[level])
+            hand_over(self, strip, level);
+        state->columns[level] = column;
         density->events += row ? (float)row->calls * share : share;
         density->busy += busy * share;
         pfw_density_add_share(density, slice->name, busy * share);
@@ -56,7 +56,7 @@ void pfw_rasterizer_draw_row(pfw_rasterizer *self, size_t strip, pfw_slice slice
                              const pfw_aggregated *row)
 {
     if (self->target->folds_rows) {
-        draw_density(self, strip, PFW_AGGREGATED_LANE, &slice, row);
+        draw_density(self, strip, PFW_AGGREGATED_LEVEL, &slice, row);
         return;
     }
     if (__builtin_add_overflow(slice.start_ns, row->dur.sum, &slice.end_ns))
@@ -88,7 +88,7 @@ static bool draw_strip(pfw_rasterizer *self, size_t strip, const pfw_slices *sor
             draw_span(self, strip, (pfw_span){*slice, 0, (uint8_t)nesting.depth, is_outer});
         else
             draw_density(self, strip, (unsigned)nesting.depth, slice, NULL);
-        if (!is_outer && nesting.depth + 1 < PFW_AGGREGATED_LANE &&
+        if (!is_outer && nesting.depth + 1 < PFW_AGGREGATED_LEVEL &&
             !pfw_frames_enter(&self->frames, slice, nesting, 0))
             return false;
     }
@@ -110,8 +110,8 @@ bool pfw_rasterizer_draw_pending(pfw_rasterizer *self)
 void pfw_rasterizer_finish(pfw_rasterizer *self)
 {
     for (size_t strip = 0; strip < self->strips.count; strip++) {
-        for (unsigned lane = 0; lane < PFW_DENSITY_LANES; lane++)
-            hand_over(self, strip, lane);
+        for (unsigned level = 0; level < PFW_DENSITY_LEVELS; level++)
+            hand_over(self, strip, level);
     }
     self->target->picture->is_blurred |= self->is_blurred;
 }

@@ -20,8 +20,8 @@ typedef struct {
     pfw_slices pending; /* the events of the chunk at hand */
 
     /* Neighbouring events mostly share a column, so the lock is taken once for them all. */
-    int columns[PFW_DENSITY_LANES];
-    pfw_density densities[PFW_DENSITY_LANES];
+    int columns[PFW_DENSITY_LEVELS];
+    pfw_density densities[PFW_DENSITY_LEVELS];
 } pfw_raster_strip;
 
 /* Zero but for the target at first. */

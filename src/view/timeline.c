@@ -43,7 +43,7 @@ static pfw_need need(pfw_operator *base, const pfw_part *part)
     if (found == PFW_NO_ID || (!is_aggregated && end_ns < grid->begin_ns))
         return PFW_NEEDS_NOTHING;
 
-    /* The chunks in the middle of the window show in which lane each name belongs. */
+    /* The chunks in the middle of the window show in which level each name belongs. */
     int64_t middle_ns = grid->begin_ns + (grid->end_ns - grid->begin_ns) / 2;
     bool is_sample = entry->ts.least <= middle_ns && middle_ns <= end_ns;
 

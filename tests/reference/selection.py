@@ -26,8 +26,8 @@ VIEWS = {
 
 def all_of(tests):
     def test(event):
-        verdicts = [part(event) for part in tests]
-        return False if False in verdicts else None if None in verdicts else True
+        truths = [part(event) for part in tests]
+        return False if False in truths else None if None in truths else True
 
     return test
 
@@ -58,8 +58,8 @@ def holds(field, predicate, among=any):
     def test(event):
         value = value_of(event, field)
         if ends := argument_spread(event, field):
-            verdicts = {bool(predicate(each)) for each in range(ends[0], ends[1] + 1)}
-            return verdicts.pop() if len(verdicts) == 1 else None
+            truths = {bool(predicate(each)) for each in range(ends[0], ends[1] + 1)}
+            return truths.pop() if len(truths) == 1 else None
         if value is None:
             return None if is_unknown(event, field) else False
         return among(map(predicate, [value, *(event["paths"] if field == "file" else [])]))
@@ -139,12 +139,12 @@ def compare_fields(left, sign, right):
         if left == "file":
             among = all if sign == "!=" else any
             paths = [*lefts, *event["paths"]]
-            verdicts = {among(stands(path, sign, b) for path in paths) for b in rights}
+            truths = {among(stands(path, sign, b) for path in paths) for b in rights}
         else:
-            verdicts = {stands(a, sign, b) for a in lefts for b in rights}
+            truths = {stands(a, sign, b) for a in lefts for b in rights}
         if stands(lefts[0], "<=", rights[-1]) and stands(lefts[-1], ">=", rights[0]):
-            verdicts.add(OPERATORS[sign](0, 0))
-        return verdicts.pop() if len(verdicts) == 1 else None
+            truths.add(OPERATORS[sign](0, 0))
+        return truths.pop() if len(truths) == 1 else None
 
     return test
 

@@ -1,4 +1,4 @@
-/* Reads bytes through the chunker, and aborts unless every promise of chunker.h and fetcher.h
+/* Reads bytes through the chunker, and aborts unless every guarantee of chunker.h and fetcher.h
  * holds. For the unit tests and the fuzzer. */
 #ifndef PFW_TESTS_GZIP_READ_BACK_H
 #define PFW_TESTS_GZIP_READ_BACK_H

@@ -12,7 +12,7 @@ static const char record[] =
     "{\"b\":null}],\"k\\u0065y\":true,\"a\":false},\"long string here\":{}}";
 
 /* Scans an exact copy, so that a sanitizer sees any read past the end. */
-static pfw_json_result verdict(pfw_bytes text, bool *needs_repair)
+static pfw_json_result scan_text(pfw_bytes text, bool *needs_repair)
 {
     char *copy = malloc(text.length + !text.length);
     pfw_json json = {0};
@@ -57,8 +57,8 @@ static void every_prefix_is_cut(void **state)
 
     (void)state;
     for (size_t length = 0; length < sizeof record - 1; length++)
-        assert_int_equal(verdict((pfw_bytes){record, length}, &needs_repair), PFW_JSON_CUT);
-    assert_int_equal(verdict(PFW_LITERAL("[-Infin"), &needs_repair), PFW_JSON_CUT);
+        assert_int_equal(scan_text((pfw_bytes){record, length}, &needs_repair), PFW_JSON_CUT);
+    assert_int_equal(scan_text(PFW_LITERAL("[-Infin"), &needs_repair), PFW_JSON_CUT);
 }
 
 static void what_cannot_be_repaired_is_broken(void **state)
@@ -87,9 +87,9 @@ static void what_cannot_be_repaired_is_broken(void **state)
 
     (void)state;
     for (size_t at = 0; at < PFW_COUNT_OF(broken); at++)
-        assert_int_equal(verdict(pfw_bytes_of(broken[at]), &needs_repair), PFW_JSON_BROKEN);
-    assert_int_equal(verdict(PFW_LITERAL("\"a\0b\""), &needs_repair), PFW_JSON_BROKEN);
-    assert_int_equal(verdict(PFW_LITERAL("\"a\\\0b\""), &needs_repair), PFW_JSON_BROKEN);
+        assert_int_equal(scan_text(pfw_bytes_of(broken[at]), &needs_repair), PFW_JSON_BROKEN);
+    assert_int_equal(scan_text(PFW_LITERAL("\"a\0b\""), &needs_repair), PFW_JSON_BROKEN);
+    assert_int_equal(scan_text(PFW_LITERAL("\"a\\\0b\""), &needs_repair), PFW_JSON_BROKEN);
 }
 
 static void depth_is_limited(void **state)
@@ -100,9 +100,9 @@ static void depth_is_limited(void **state)
     (void)state;
     memset(text, '[', sizeof text / 2);
     memset(text + sizeof text / 2, ']', sizeof text / 2);
-    assert_int_equal(verdict((pfw_bytes){text + 1, sizeof text - 2}, &needs_repair),
+    assert_int_equal(scan_text((pfw_bytes){text + 1, sizeof text - 2}, &needs_repair),
                      PFW_JSON_SCANNED);
-    assert_int_equal(verdict((pfw_bytes){text, sizeof text}, &needs_repair), PFW_JSON_TOO_DEEP);
+    assert_int_equal(scan_text((pfw_bytes){text, sizeof text}, &needs_repair), PFW_JSON_TOO_DEEP);
 }
 
 static void repair_changes_only_what_it_must(void **state)
@@ -123,11 +123,11 @@ static void repair_changes_only_what_it_must(void **state)
     for (size_t at = 0; at < PFW_COUNT_OF(cases); at++) {
         pfw_buffer out = {0};
 
-        assert_int_equal(verdict(pfw_bytes_of(cases[at][0]), &needs_repair), PFW_JSON_SCANNED);
+        assert_int_equal(scan_text(pfw_bytes_of(cases[at][0]), &needs_repair), PFW_JSON_SCANNED);
         assert_true(needs_repair);
         pfw_json_repair(&out, pfw_bytes_of(cases[at][0]));
         assert_string_equal(pfw_buffer_string(&out), cases[at][1]);
-        assert_int_equal(verdict(pfw_buffer_bytes(&out), &needs_repair), PFW_JSON_SCANNED);
+        assert_int_equal(scan_text(pfw_buffer_bytes(&out), &needs_repair), PFW_JSON_SCANNED);
         assert_false(needs_repair);
         pfw_buffer_free(&out);
     }
@@ -157,7 +157,7 @@ static void any_byte_is_seen_at_any_place_in_a_word(void **state)
             bool needs_repair;
 
             text[at] = (char)byte;
-            assert_int_equal(verdict(PFW_LITERAL(text), &needs_repair), PFW_JSON_SCANNED);
+            assert_int_equal(scan_text(PFW_LITERAL(text), &needs_repair), PFW_JSON_SCANNED);
             assert_int_equal(needs_repair, byte < ' ' || byte == '\\' || byte > 0x7f);
         }
     }

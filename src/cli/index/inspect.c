@@ -185,8 +185,8 @@ static void print_problem(void *context, const pfw_problem *problem)
     }
 }
 
-static pfw_status print_verdict(pfw_tool *tool, const pfw_run_facts *facts, uint64_t damaged_places,
-                                pfw_error *error)
+static pfw_status print_result(pfw_tool *tool, const pfw_run_facts *facts, uint64_t damaged_places,
+                               pfw_error *error)
 {
     pfw_buffer line = {0};
 
@@ -220,5 +220,5 @@ pfw_status pfw_command_verify(pfw_tool *tool, pfw_error *error)
         *error = found.error;
         return found.status;
     }
-    return status == PFW_OK ? print_verdict(tool, &facts, damaged_places, error) : status;
+    return status == PFW_OK ? print_result(tool, &facts, damaged_places, error) : status;
 }

@@ -32,16 +32,16 @@ bool pfw_browser_is_near(void)
 }
 
 /* mkostemps gives it mode 0600. */
-static pfw_status write_doorway(pfw_doorway *doorway, const char *url, pfw_error *error)
+static pfw_status write_redirect(pfw_redirect_file *redirect, const char *url, pfw_error *error)
 {
     const char *folder = setting("XDG_RUNTIME_DIR", pfw_temporary_folder());
 
-    snprintf(doorway->path, sizeof doorway->path, "%s/pfw-view-XXXXXX" ENDING, folder);
+    snprintf(redirect->path, sizeof redirect->path, "%s/pfw-view-XXXXXX" ENDING, folder);
 
-    int descriptor = mkostemps(doorway->path, strlen(ENDING), O_CLOEXEC);
+    int descriptor = mkostemps(redirect->path, strlen(ENDING), O_CLOEXEC);
 
     if (descriptor < 0) {
-        doorway->path[0] = '\0';
+        redirect->path[0] = '\0';
         return pfw_fail_errno(error, "%s", folder);
     }
 
@@ -51,7 +51,7 @@ static pfw_status write_doorway(pfw_doorway *doorway, const char *url, pfw_error
                           url, url);
 
     close(descriptor);
-    return written < 0 ? pfw_fail_errno(error, "%s", doorway->path) : PFW_OK;
+    return written < 0 ? pfw_fail_errno(error, "%s", redirect->path) : PFW_OK;
 }
 
 /* The browser outlives the server, so it shares no terminal, output or signal with it. */
@@ -81,20 +81,20 @@ static int spawn_apart(char *const *command)
     return fault;
 }
 
-pfw_status pfw_browser_open(pfw_doorway *doorway, const char *url, pfw_error *error)
+pfw_status pfw_browser_open(pfw_redirect_file *redirect, const char *url, pfw_error *error)
 {
-    char *const command[] = {(char *)setting("BROWSER", "xdg-open"), doorway->path, NULL};
+    char *const command[] = {(char *)setting("BROWSER", "xdg-open"), redirect->path, NULL};
 
-    PFW_TRY(write_doorway(doorway, url, error));
+    PFW_TRY(write_redirect(redirect, url, error));
     signal(SIGCHLD, SIG_IGN); /* nobody waits for it */
     errno = spawn_apart(command);
     return errno ? pfw_fail_errno(error, "%s", command[0]) : PFW_OK;
 }
 
-void pfw_doorway_remove(const pfw_doorway *doorway)
+void pfw_redirect_file_remove(const pfw_redirect_file *redirect)
 {
-    if (doorway->path[0])
-        unlink(doorway->path);
+    if (redirect->path[0])
+        unlink(redirect->path);
 }
 
 void pfw_browser_advise_tunnel(pfw_tool *tool, unsigned port)

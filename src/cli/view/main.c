@@ -51,7 +51,7 @@ static bool is_abandoned(void *context)
 
 /* The token follows a #, so it is in no request's URL, and so in no log. */
 static pfw_status announce(pfw_tool *tool, const settings *chosen, const pfw_server *server,
-                           pfw_doorway *doorway, pfw_error *error)
+                           pfw_redirect_file *redirect, pfw_error *error)
 {
     char url[128];
     pfw_buffer line = {0};
@@ -62,7 +62,7 @@ static pfw_status announce(pfw_tool *tool, const settings *chosen, const pfw_ser
 
     pfw_browser_advise_tunnel(tool, server->port);
     if (!chosen->no_browser && pfw_browser_is_near() &&
-        pfw_browser_open(doorway, url, error) != PFW_OK)
+        pfw_browser_open(redirect, url, error) != PFW_OK)
         pfw_tool_warn(tool, "no browser was opened (%s); open the URL yourself", error->message);
     return PFW_OK;
 }
@@ -70,7 +70,7 @@ static pfw_status announce(pfw_tool *tool, const settings *chosen, const pfw_ser
 static pfw_status serve(pfw_tool *tool, const settings *chosen, pfw_viewer *viewer,
                         pfw_server *server, pfw_error *error)
 {
-    pfw_doorway doorway = {0};
+    pfw_redirect_file redirect = {0};
     sigset_t endings;
     int ending;
 
@@ -84,12 +84,12 @@ static pfw_status serve(pfw_tool *tool, const settings *chosen, pfw_viewer *view
 
     /* A request may show progress, on the same terminal and through the same tool. */
     pthread_mutex_lock(&server->lock);
-    pfw_status status = announce(tool, chosen, server, &doorway, error);
+    pfw_status status = announce(tool, chosen, server, &redirect, error);
     pthread_mutex_unlock(&server->lock);
 
     if (status == PFW_OK)
         sigwait(&endings, &ending);
-    pfw_doorway_remove(&doorway);
+    pfw_redirect_file_remove(&redirect);
     pfw_server_stop(server);
     return status;
 }

@@ -31,7 +31,7 @@ static pfw_process_fact *intern(pfw_process_writer *writer, const pfw_process_fa
     return &writer->facts.items[id];
 }
 
-/* One stamp is enough to judge an assumed unit by, so the first is kept. */
+/* One stamp is enough to check an assumed unit, so the first is kept. */
 static void add_stated(pfw_process_writer *writer, pfw_process_fact fact)
 {
     size_t known = writer->facts.count;

@@ -11,7 +11,7 @@
 #include "report/fit.h"
 #include "stats/tuner.h"
 
-static const double PROMISED_ERROR = 0.05;
+static const double TOLERATED_ERROR = 0.05;
 
 /* A negative compute draw crashes DLIO 2.0.0; at most one run in this many may meet one. */
 static const double RUNS_PER_CRASH = 1e4;
@@ -200,7 +200,7 @@ static void note_score(pfw_reporter *reporter, const workload *made, double miss
                           tuning->percentile);
     pfw_reporter_note(reporter, PFW_NOTE_METHOD,
                       "The simulation takes reads to last as they did in the trace.");
-    if (fabs(miss) > PROMISED_ERROR)
+    if (fabs(miss) > TOLERATED_ERROR)
         pfw_reporter_note(reporter, PFW_NOTE_WARNING,
                           "the workload is not within 5%% of the traced time: the job spends it on "
                           "something that DLIO does not model, or has too few steps to tell");

@@ -4,7 +4,7 @@ import { Axis, GUTTER } from "./axis.js";
 import { sampleAt } from "./counters.js";
 import { find, followDrag, make, showTooltip, swatch } from "./dom.js";
 import { counted, moment, real, shown, time } from "./format.js";
-import { LANE_HEIGHT, ROW_PADDING, rowsBetween } from "./rows.js";
+import { LEVEL_HEIGHT, ROW_PADDING, rowsBetween } from "./rows.js";
 import { change, extent, jump, pan, view, windowAround, zoom } from "./state.js";
 import { colourOf } from "./theme.js";
 import { strips, toggleGroup } from "./timeline.js";
@@ -39,8 +39,8 @@ function thingsAt(pointer) {
     row && row.track !== undefined && pointer.clientX >= GUTTER && strips.get(row.track);
   if (!strip) return { row, now };
 
-  const lane = Math.floor(Math.max(y - row.top - ROW_PADDING, 0) / LANE_HEIGHT);
-  return { row, now, strip, box: strip.boxAt(axis, now, lane), patch: strip.patchAt(now, lane) };
+  const level = Math.floor(Math.max(y - row.top - ROW_PADDING, 0) / LEVEL_HEIGHT);
+  return { row, now, strip, box: strip.boxAt(axis, now, level), patch: strip.patchAt(now, level) };
 }
 
 /**

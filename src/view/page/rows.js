@@ -18,12 +18,12 @@ import { run } from "./state.js";
  * @property {number} height
  */
 
-export const LANE_HEIGHT = 15;
+export const LEVEL_HEIGHT = 15;
 export const ROW_PADDING = 2;
 
 const HEADING_HEIGHT = 19;
 const COUNTER_HEIGHT = 34;
-const LEAST_LANES = 2;
+const LEAST_LEVELS = 2;
 
 /** @type {Row[]} */
 export let rows = [];
@@ -35,10 +35,10 @@ export let rows = [];
 export const folded = new Set();
 
 /**
- * The most lanes that each track has needed, so that rows do not jump about.
+ * The most levels that each track has needed, so that rows do not jump about.
  * @type {number[]}
  */
-export const lanes = [];
+export const levels = [];
 
 /** @type {Map<string, number>} */
 const numbers = new Map();
@@ -130,7 +130,7 @@ export function placeRows() {
   let top = 0;
   for (const row of rows) {
     if (row.track !== undefined) {
-      row.height = Math.max(lanes[row.track] || 0, LEAST_LANES) * LANE_HEIGHT + 2 * ROW_PADDING;
+      row.height = Math.max(levels[row.track] || 0, LEAST_LEVELS) * LEVEL_HEIGHT + 2 * ROW_PADDING;
     }
     row.top = top;
     top += row.height;

@@ -2,7 +2,7 @@
 
 import { GUTTER, writeFitted } from "./axis.js";
 import { count, shown, time } from "./format.js";
-import { LANE_HEIGHT } from "./rows.js";
+import { LEVEL_HEIGHT } from "./rows.js";
 import { run, view } from "./state.js";
 import { LABEL_COLOUR, OTHER_COLOUR, colourOf, theme } from "./theme.js";
 
@@ -15,22 +15,22 @@ import { LABEL_COLOUR, OTHER_COLOUR, colourOf, theme } from "./theme.js";
  * @property {string} name
  * @property {number} start
  * @property {number} length  as drawn
- * @property {number} lane
+ * @property {number} level
  * @property {number} calls  0 unless it is aggregated
  * @property {number} sum  of the durations
  *
- * @typedef {object} Patch  one column of one lane of density
- * @property {number} lane
+ * @typedef {object} Patch  one column of one level of density
+ * @property {number} level
  * @property {number} column
  * @property {number} events
  * @property {number} busy  as a share of the column
  * @property {{name: string, share: number}[]} parts
  */
 
-const BOX_HEIGHT = LANE_HEIGHT - 1;
+const BOX_HEIGHT = LEVEL_HEIGHT - 1;
 const LEAST_DENSITY_HEIGHT = 3;
 const LEAST_LABELLED_WIDTH = 24;
-const MOST_AGGREGATED_LANES = 32;
+const MOST_AGGREGATED_LEVELS = 32;
 const DIMMED = 0.22;
 const REACH_PIXELS = 3;
 const LONELY_COLUMNS = 16;
@@ -45,9 +45,9 @@ function itemsOf(flat, size) {
   );
 }
 
-/** @param {{lane: number}[]} items */
-function lanesOf(items) {
-  return items.reduce((most, { lane }) => Math.max(most, lane + 1), 0);
+/** @param {{level: number}[]} items */
+function levelsOf(items) {
+  return items.reduce((most, { level }) => Math.max(most, level + 1), 0);
 }
 
 /** @param {string | null} name */
@@ -75,12 +75,12 @@ function hatchingFor(context) {
  * @param {Patch} patch
  * @param {boolean} isAlone  and so drawn as a full tick, or it would be overlooked
  */
-function paintPatch(context, { lane, column, busy, parts }, isAlone) {
+function paintPatch(context, { level, column, busy, parts }, isAlone) {
   const height = isAlone
     ? BOX_HEIGHT
     : Math.max(Math.min(busy, 1) * BOX_HEIGHT, LEAST_DENSITY_HEIGHT);
   const rest = parts.reduce((left, { share }) => left - share, busy);
-  let top = lane * LANE_HEIGHT;
+  let top = level * LEVEL_HEIGHT;
 
   for (const { name, share } of [...parts, { name: null, share: Math.max(rest, 0) }]) {
     const part = (height * share) / (busy - Math.min(rest, 0));
@@ -101,7 +101,7 @@ function drawBox(context, axis, box, top) {
   const left = Math.max(axis.x(box.start), GUTTER);
   const full = Math.min(axis.x(box.start + box.length), axis.right + 1) - left;
   const width = full > 4 ? full - 1 : Math.max(full, 1);
-  const y = top + box.lane * LANE_HEIGHT;
+  const y = top + box.level * LEVEL_HEIGHT;
 
   context.globalAlpha = alphaOf(box.name);
   context.fillStyle = colourOf(box.name);
@@ -129,27 +129,27 @@ export class Strip {
     this.grid = grid;
     this.columnTime = (grid.to - grid.from) / grid.columns;
     /** @type {Box[]} */
-    this.boxes = itemsOf(sent.spans, 4).map(([start, length, lane, name]) => ({
+    this.boxes = itemsOf(sent.spans, 4).map(([start, length, level, name]) => ({
       name: names[name],
       start,
       length,
-      lane,
+      level,
       calls: 0,
       sum: length,
     }));
     /** @type {Patch[]} */
-    this.patches = itemsOf(sent.density, 10).map(([lane, column, events, busy, ...pairs]) => {
+    this.patches = itemsOf(sent.density, 10).map(([level, column, events, busy, ...pairs]) => {
       const parts = itemsOf(pairs, 2)
         .filter(([, share]) => share)
         .map(([name, share]) => ({ name: names[name], share: share / 1000 }))
         .sort((a, b) => (a.name < b.name ? -1 : 1));
-      return { lane, column, events, busy: busy / 1000, parts };
+      return { level, column, events, busy: busy / 1000, parts };
     });
 
     this.addAggregated(itemsOf(sent.rows, 4), names);
     // The shortest are drawn last, or their neighbours would hide them.
     this.boxes.sort((a, b) => b.length - a.length);
-    this.lanes = Math.max(lanesOf(this.boxes), lanesOf(this.patches));
+    this.levels = Math.max(levelsOf(this.boxes), levelsOf(this.patches));
     /**
      * The density, a pixel a column.
      * @type {HTMLCanvasElement | null}
@@ -158,30 +158,30 @@ export class Strip {
   }
 
   /**
-   * Aggregated rows do not nest. They go below the events, with a lane for each name.
+   * Aggregated rows do not nest. They go below the events, with a level for each name.
    * @param {number[][]} items
    * @param {string[]} names
    */
   addAggregated(items, names) {
-    const first = Math.max(lanesOf(this.boxes), lanesOf(this.patches));
+    const first = Math.max(levelsOf(this.boxes), levelsOf(this.patches));
     const order = [...new Set(items.map((item) => names[item[3]]))].sort();
 
     for (const [start, sum, calls, name] of items) {
-      const lane = first + (order.indexOf(names[name]) % MOST_AGGREGATED_LANES);
-      this.boxes.push({ name: names[name], start, length: run.interval || sum, lane, calls, sum });
+      const level = first + (order.indexOf(names[name]) % MOST_AGGREGATED_LEVELS);
+      this.boxes.push({ name: names[name], start, length: run.interval || sum, level, calls, sum });
     }
-    for (const patch of this.patches) patch.lane = patch.lane < 0 ? first : patch.lane;
+    for (const patch of this.patches) patch.level = patch.level < 0 ? first : patch.level;
   }
 
   paintDensity() {
-    const size = { width: this.grid.columns, height: this.lanes * LANE_HEIGHT };
+    const size = { width: this.grid.columns, height: this.levels * LEVEL_HEIGHT };
     const bitmap = Object.assign(document.createElement("canvas"), size);
     const context = /** @type {CanvasRenderingContext2D} */ (bitmap.getContext("2d"));
 
     this.patches.forEach((patch, place) => {
       const isNear = (/** @type {Patch | undefined} */ other) =>
         other &&
-        other.lane === patch.lane &&
+        other.level === patch.level &&
         Math.abs(other.column - patch.column) <= LONELY_COLUMNS;
       paintPatch(context, patch, ![this.patches[place - 2], this.patches[place + 2]].some(isNear));
     });
@@ -211,25 +211,25 @@ export class Strip {
    * The box under a pointer, or else the nearest within reach.
    * @param {Axis} axis
    * @param {number} now
-   * @param {number} lane
+   * @param {number} level
    */
-  boxAt(axis, now, lane) {
+  boxAt(axis, now, level) {
     let nearest;
     let least = REACH_PIXELS * axis.perPixel;
 
     for (const box of this.boxes) {
       const distance = Math.max(box.start - now, now - box.start - box.length, 0);
-      if (box.lane === lane && distance < least) [nearest, least] = [box, distance];
+      if (box.level === level && distance < least) [nearest, least] = [box, distance];
     }
-    return least > 0 && this.patchAt(now, lane) ? undefined : nearest;
+    return least > 0 && this.patchAt(now, level) ? undefined : nearest;
   }
 
   /**
    * @param {number} now
-   * @param {number} lane
+   * @param {number} level
    */
-  patchAt(now, lane) {
+  patchAt(now, level) {
     const column = Math.floor((now - this.grid.from) / this.columnTime);
-    return this.patches.find((patch) => patch.lane === lane && patch.column === column);
+    return this.patches.find((patch) => patch.level === level && patch.column === column);
   }
 }

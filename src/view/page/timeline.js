@@ -5,11 +5,11 @@ import { Axis, GUTTER, drawRuler, writeFitted } from "./axis.js";
 import { describeScale, drawCounter, listCounters, loadCounters } from "./counters.js";
 import { find, freshContext, oncePerFrame } from "./dom.js";
 import {
-  LANE_HEIGHT,
+  LEVEL_HEIGHT,
   ROW_PADDING,
   folded,
   groupOf,
-  lanes,
+  levels,
   listRows,
   placeRows,
   rows,
@@ -88,7 +88,7 @@ function takePicture(picture, grid) {
     for (const sent of picture.strips) {
       const strip = new Strip(sent, picture.names, grid);
       strips.set(sent.track, strip);
-      lanes[sent.track] = Math.max(lanes[sent.track] || 0, strip.lanes);
+      levels[sent.track] = Math.max(levels[sent.track] || 0, strip.levels);
     }
   });
   showNotice(picture.names.length ? "" : "These tracks have no events in this window.");
@@ -145,7 +145,7 @@ function drawChoice(context, axis, row) {
       name === event.name &&
       (calls || length === Math.max(event.length, 0)),
   );
-  const top = row.top + ROW_PADDING + (box ? box.lane * LANE_HEIGHT : 0);
+  const top = row.top + ROW_PADDING + (box ? box.level * LEVEL_HEIGHT : 0);
   const left = axis.x(event.start);
   const width = axis.x(event.start + (box || event).length) - left;
 
@@ -155,7 +155,7 @@ function drawChoice(context, axis, row) {
     left - 1,
     top - 1,
     Math.max(width, 1) + 1,
-    (box ? 1 : strip.lanes) * LANE_HEIGHT + 1,
+    (box ? 1 : strip.levels) * LEVEL_HEIGHT + 1,
   );
 }
 
@@ -279,7 +279,7 @@ async function loadTracks(signal) {
 
   shownTracks = numbers.flatMap((number) => (number === undefined ? [] : [number]));
   shownTracks.sort((a, b) => a - b);
-  lanes.length = 0;
+  levels.length = 0;
   asked = "";
   relist();
   showNotice(
