@@ -41,7 +41,7 @@ def wheel(clone, tmp_path_factory):
     return next(folder.glob("*.whl"))
 
 
-def test_the_archive_needs_only_the_five_libraries(unpacked, tmp_path):
+def test_the_archive_needs_only_the_required_libraries(unpacked, tmp_path):
     prefix = tmp_path / "prefix"
     without = " ".join(f"--without-{option}" for option in OPTIONAL)
     shell(f"./configure --prefix={prefix} {without} && make -j$(nproc) install", unpacked)
