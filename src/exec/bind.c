@@ -464,7 +464,6 @@ static void link_operators(pfw_pipeline *pipeline)
             self->wants_order |= self->next->wants_order;
             self->wants_whole_chunks |= self->next->wants_whole_chunks;
             self->wants_lines |= self->next->wants_lines;
-            self->wants_lasting_texts |= self->next->wants_lasting_texts;
         }
     }
 }

@@ -80,7 +80,6 @@ struct pfw_operator {
     bool wants_order;
     bool wants_whole_chunks;
     bool wants_lines;
-    bool wants_lasting_texts;
     bool wants_sketches;
     bool takes_weights;
 

@@ -41,7 +41,6 @@ static pfw_status scan(pfw_pipeline *pipeline, const pfw_bounds *traces, pfw_err
         .field_count = pipeline->scanned.fields.count,
         .traces = traces,
         .wants_lines = first->wants_lines || pipeline->plan->keeps_lines,
-        .wants_lasting_texts = first->wants_lasting_texts,
         .takes_weights = first->takes_weights,
         .wants_sketches = first->wants_sketches,
         .is_ordered = first->wants_order,

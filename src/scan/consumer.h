@@ -24,9 +24,8 @@ typedef struct {
     size_t field_count;
     const pfw_bounds *traces; /* the places in the run of those to scan; NULL for all */
     bool wants_lines;
-    bool wants_lasting_texts; /* it keeps cells of file, so the run's list of paths is worth it */
-    bool takes_weights;       /* it needs only how often each row of values occurs */
-    bool wants_sketches;      /* the bins of dur, in parts that have them */
+    bool takes_weights;          /* it needs only how often each row of values occurs */
+    bool wants_sketches;         /* the bins of dur, in parts that have them */
     pfw_window_rule window_rule; /* other than the default, only for aggregated rows alone */
     /* Each task is one batch, a chunk's events in line order, and tasks come in the run's order.
      * take_batch may use gates, for which it is called even with no rows; no summary is taken.

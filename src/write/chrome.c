@@ -121,8 +121,7 @@ static pfw_status write_argument(pfw_event_writer *writer, const pfw_export_even
     pfw_named_hash *named = NULL;
 
     if (kind != PFW_HASH_NONE)
-        PFW_TRY(pfw_hash_names_find(&writer->names, pfw_export_cell(event, PFW_EXPORT_TRACE),
-                                    node->value, &named, error));
+        PFW_TRY(pfw_hash_names_find(&writer->names, &event->source, node->value, &named, error));
     if (named && !named->name.length)
         named = NULL;
     if (named && !pfw_json_member(&writer->json, arguments, plain_key(key, kind)))

@@ -13,6 +13,8 @@ static const char *const RECORDS[] = {
 enum {
     NOBODY = -1, /* the pid of a declaration that is of no process, and gives none its host */
     DEFAULT_UNIT_NS = 1000,
+    MOST_REMEMBERED_HASHES =
+        1 << 17, /* one that is forgotten is declared again, which is harmless */
 };
 
 static pfw_status check(const pfw_export *export, pfw_error *error)
@@ -49,6 +51,9 @@ static bool is_restated(const pfw_fact_row *fact)
 /* Whether the file has not yet declared the hash as this kind; it is then taken as declared. */
 static bool is_new(pfw_declared *declared, pfw_hash_kind kind, pfw_bytes hash, pfw_buffer *out)
 {
+    if (declared->hashes.keys.count == MOST_REMEMBERED_HASHES)
+        pfw_dictionary_clear(&declared->hashes);
+
     size_t known = declared->hashes.keys.count;
     size_t start = out->length;
     uint32_t id = PFW_NO_ID;

@@ -23,8 +23,7 @@ static pfw_status note_hash(pfw_event_writer *writer, const pfw_export_event *ev
     pfw_export_need *process = &writer->needs.items[event->process_need];
     pfw_export_need need = {.process = event->process, .kind = member->kind};
 
-    PFW_TRY(pfw_hash_names_find(&writer->names, pfw_export_cell(event, PFW_EXPORT_TRACE),
-                                member->text, named, error));
+    PFW_TRY(pfw_hash_names_find(&writer->names, &event->source, member->text, named, error));
     if (member->kind == PFW_HASH_HOST && !process->hash.length && !(*named)->clashes)
         note_host(process, member, *named);
     if (!(*named)->name.length || (*named)->marks[member->kind] == writer->piece)

@@ -37,7 +37,7 @@ typedef struct {
     pfw_buffer scratch;
 } pfw_event_writer;
 
-/* Every export asks for these fields first. */
+/* Every export asks for these fields first, then the dialect's own, and file last. */
 #define PFW_EXPORT_FIELDS "host", "pid", "rank", "trace", "unit"
 
 enum {
@@ -52,6 +52,7 @@ enum {
 typedef struct {
     const pfw_table *batch;
     size_t row;
+    pfw_hash_source source;
     const pfw_export_process *process;
     size_t process_need; /* its place among the writer's needs */
 } pfw_export_event;

@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "exec/plan.h"
+#include "exec/rows.h"
 #include "write/dialect.h"
 
 enum {
@@ -27,6 +28,7 @@ typedef struct {
     PFW_ARRAY(event_piece) pieces;
     PFW_ARRAY(last_use) last_uses;
     size_t piece_start; /* in the draft */
+    pfw_arena storage;  /* for one batch */
     char apart[PFW_CACHE_LINE];
 } worker_state;
 
@@ -104,12 +106,20 @@ static pfw_status place_event(exporter *self, unsigned worker, pfw_export_event 
     return PFW_OK;
 }
 
-static pfw_status render(void *context, unsigned worker, const pfw_table *batch, pfw_error *error)
+static pfw_status render(void *context, unsigned worker, const pfw_rows *rows, pfw_error *error)
 {
     exporter *self = context;
     worker_state *state = &self->workers[worker];
-    pfw_export_event event = {.batch = batch};
+    pfw_rows without_file = *rows;
+    const pfw_vector *files = &rows->vectors[--without_file.column_count];
+    pfw_table batch;
+    pfw_export_event event = {.batch = &batch};
 
+    /* The other fields have few texts, so the run's pool stays small. */
+    pfw_arena_clear(&state->storage);
+    PFW_TRY(pfw_rows_intern(&without_file, pfw_run_texts(self->export.run), &state->storage, &batch,
+                            error));
+    pfw_hash_names_begin_batch(&state->writer.names);
     if (!PFW_EXTEND(state->last_uses, self->export.processes.list.count + 1))
         return pfw_fail_memory(error);
     state->writer.out = pfw_outlet_draft(self->stream, worker);
@@ -118,7 +128,10 @@ static pfw_status render(void *context, unsigned worker, const pfw_table *batch,
     state->pieces.count = 0;
     state->piece_start = 0;
 
-    for (; event.row < batch->row_count; event.row++) {
+    for (; event.row < batch.row_count; event.row++) {
+        event.source =
+            (pfw_hash_source){pfw_export_cell(&event, PFW_EXPORT_TRACE), batch.lines[event.row],
+                              files->texts, pfw_vector_cell(files, event.row)};
         PFW_TRY(find_process(self, &event, error));
         PFW_TRY(place_event(self, worker, &event, error));
         PFW_TRY(self->dialect->write_event(&state->writer, &event, error));
@@ -193,7 +206,7 @@ static pfw_status emit_piece(exporter *self, unsigned worker, const event_piece 
     return pfw_outlet_send(self->stream, worker, &piece->parcel, error);
 }
 
-static pfw_status emit(void *context, unsigned worker, const pfw_table *batch, pfw_error *error)
+static pfw_status emit(void *context, unsigned worker, const pfw_rows *batch, pfw_error *error)
 {
     exporter *self = context;
     const worker_state *state = &self->workers[worker];
@@ -225,17 +238,18 @@ static pfw_status find_processes(exporter *self, const pfw_selection *selection,
     return self->dialect->check ? self->dialect->check(export, error) : PFW_OK;
 }
 
-/* Takes the plan. The fields have few texts, so the run's pool stays small. */
+/* Takes the plan. */
 static pfw_status write_events(exporter *self, pfw_plan *plan, pfw_query_stats *stats,
                                pfw_error *error)
 {
-    const pfw_sink sink = {.render = render, .emit = emit, .context = self};
+    const pfw_rows_sink sink = {.render = render, .emit = emit, .context = self};
 
     pfw_plan_keep_lines(plan);
     for (const char *const *field = self->dialect->fields; *field; field++)
         pfw_plan_project(plan, *field);
+    pfw_plan_project(plan, "file");
 
-    pfw_status status = pfw_plan_run(self->export.run, plan, &sink, stats, error);
+    pfw_status status = pfw_plan_stream(self->export.run, plan, &sink, stats, error);
 
     pfw_plan_close(plan);
     return status;
@@ -279,6 +293,7 @@ static void free_exporter(exporter *self, unsigned threads)
         free(state->writer.json.nodes.items);
         pfw_hash_names_free(&state->writer.names);
         pfw_buffer_free(&state->writer.scratch);
+        pfw_arena_free(&state->storage);
         free(state->pieces.items);
         free(state->last_uses.items);
     }

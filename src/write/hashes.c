@@ -1,18 +1,62 @@
 #include "write/hashes.h"
 
 #include "model/metadata.h"
+#include "scan/run_paths.h"
+#include "trace/members.h"
 
 enum {
-    MAX_REMEMBERED = 1 << 15
+    MAX_REMEMBERED = 1 << 15,
+    /* Only a trace that the tracer did not write can give a wide hash a second name. Looking for
+     * that keeps every declaration of the run in memory, so it is done up to this many paths. */
+    MOST_PATHS_COMPARED = 1 << 15,
 };
 
-static pfw_status look_up(const pfw_hash_names *names, pfw_cell trace, pfw_bytes hash,
+/* Whether these very bytes of the line gave the event its file. */
+static bool is_file_of_event(pfw_hash_names *names, const pfw_hash_source *source, pfw_bytes hash)
+{
+    pfw_buffer scratch = {0};
+    pfw_members members;
+
+    if (!pfw_cell_is_text(source->file) || memchr(hash.data, '\\', hash.length) ||
+        pfw_json_scan(&names->json, source->line) != PFW_JSON_SCANNED)
+        return false;
+    pfw_members_find(&members, &names->json, &scratch);
+    pfw_buffer_free(&scratch);
+    return members.file == PFW_MEMBER_FHASH &&
+           members.nodes[PFW_MEMBER_FHASH]->value.data == hash.data;
+}
+
+static pfw_status find_name(pfw_hash_names *names, const pfw_hash_source *source, pfw_bytes hash,
+                            pfw_bytes *name, pfw_error *error)
+{
+    pfw_bytes path;
+
+    if (!is_file_of_event(names, source, hash))
+        return pfw_run_hash_name(names->run, source->trace, hash, name, error);
+    PFW_TRY(source->files->fetch(source->files, &source->file, 1, &path, &names->storage, error));
+
+    bool is_unnamed = path.length && path.data[0] == PFW_REFERENCE_HASH &&
+                      pfw_bytes_equal(pfw_bytes_after(path, 1), hash);
+    /* Another list than the run's may give bytes that last only for this batch. */
+    name->length = is_unnamed ? 0 : path.length;
+    name->data = pfw_arena_copy(&names->storage, (pfw_bytes){path.data, name->length});
+    return name->data ? PFW_OK : pfw_fail_memory(error);
+}
+
+static pfw_status look_up(pfw_hash_names *names, const pfw_hash_source *source, pfw_bytes hash,
                           pfw_named_hash *entry, pfw_error *error)
 {
+    const pfw_run_paths *paths;
     pfw_bytes reference_name;
 
-    PFW_TRY(pfw_run_hash_name(names->run, trace, hash, &entry->name, error));
-    if (!entry->name.length || trace == names->reference_trace)
+    PFW_TRY(find_name(names, source, hash, &entry->name, error));
+    if (!entry->name.length || source->trace == names->reference_trace)
+        return PFW_OK;
+    if (!names->path_count) {
+        PFW_TRY(pfw_run_paths_get(names->run, &paths, error));
+        names->path_count = paths->list.count;
+    }
+    if (pfw_name_is_settled(hash, entry->name) && names->path_count > MOST_PATHS_COMPARED)
         return PFW_OK;
 
     PFW_TRY(pfw_run_hash_name(names->run, names->reference_trace, hash, &reference_name, error));
@@ -20,24 +64,29 @@ static pfw_status look_up(const pfw_hash_names *names, pfw_cell trace, pfw_bytes
     return PFW_OK;
 }
 
-pfw_status pfw_hash_names_find(pfw_hash_names *names, pfw_cell trace, pfw_bytes hash,
+void pfw_hash_names_begin_batch(pfw_hash_names *names)
+{
+    if (names->entries.count < MAX_REMEMBERED)
+        return;
+    pfw_dictionary_clear(&names->keys);
+    pfw_arena_clear(&names->storage);
+    names->entries.count = 0;
+}
+
+pfw_status pfw_hash_names_find(pfw_hash_names *names, const pfw_hash_source *source, pfw_bytes hash,
                                pfw_named_hash **found, pfw_error *error)
 {
     pfw_named_hash entry = {0};
     uint32_t id;
 
     names->key.length = 0;
-    pfw_buffer_add(&names->key, (pfw_bytes){(const char *)&trace, sizeof trace});
+    pfw_buffer_add(&names->key, PFW_BYTES_OF_VALUE(source->trace));
     pfw_buffer_add(&names->key, hash);
     PFW_TRY(pfw_buffer_status(&names->key, error));
 
     id = pfw_dictionary_find(&names->keys, pfw_buffer_bytes(&names->key));
     if (id == PFW_NO_ID) {
-        PFW_TRY(look_up(names, trace, hash, &entry, error));
-        if (names->entries.count == MAX_REMEMBERED) {
-            pfw_dictionary_clear(&names->keys);
-            names->entries.count = 0;
-        }
+        PFW_TRY(look_up(names, source, hash, &entry, error));
         if (!PFW_PUSH(names->entries, entry) ||
             (id = pfw_dictionary_add(&names->keys, pfw_buffer_bytes(&names->key))) == PFW_NO_ID)
             return pfw_fail_memory(error);
@@ -51,4 +100,6 @@ void pfw_hash_names_free(pfw_hash_names *names)
     pfw_dictionary_free(&names->keys);
     free(names->entries.items);
     pfw_buffer_free(&names->key);
+    pfw_arena_free(&names->storage);
+    free(names->json.nodes.items);
 }

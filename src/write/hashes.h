@@ -4,6 +4,8 @@
 
 #include "base/buffer.h"
 #include "base/dictionary.h"
+#include "base/json.h"
+#include "expr/vector.h"
 #include "pfw/run.h"
 
 typedef enum {
@@ -30,7 +32,7 @@ static inline pfw_hash_kind pfw_hash_kind_of(pfw_bytes text)
 }
 
 typedef struct {
-    pfw_bytes name;                /* empty if it has none; lives as long as the run */
+    pfw_bytes name;                /* empty if it has none; lasts until the next batch */
     bool clashes;                  /* the hash has another name in the reference trace */
     uint64_t marks[PFW_HASH_NONE]; /* the caller's own; zero at first */
 } pfw_named_hash;
@@ -42,11 +44,26 @@ typedef struct {
     pfw_dictionary keys;
     PFW_ARRAY(pfw_named_hash) entries;
     pfw_buffer key;
+    pfw_arena storage;
+    pfw_json json;
+    size_t path_count; /* of the run; 0 until it is needed */
 } pfw_hash_names;
 
+/* Where a hash stands. */
+typedef struct {
+    pfw_cell trace;
+    pfw_bytes line;
+    const pfw_text_list *files;
+    pfw_cell file; /* the event's, in that list */
+} pfw_hash_source;
+
+/* Call it before each batch. It may forget all that is known. */
+void pfw_hash_names_begin_batch(pfw_hash_names *names);
+
 /* The hash is without quotes. The result is valid until the next call. */
-PFW_MUST_USE pfw_status pfw_hash_names_find(pfw_hash_names *names, pfw_cell trace, pfw_bytes hash,
-                                            pfw_named_hash **found, pfw_error *error);
+PFW_MUST_USE pfw_status pfw_hash_names_find(pfw_hash_names *names, const pfw_hash_source *source,
+                                            pfw_bytes hash, pfw_named_hash **found,
+                                            pfw_error *error);
 void pfw_hash_names_free(pfw_hash_names *names);
 
 #endif

@@ -162,7 +162,8 @@ static const pfw_kv *load_table(void)
     pfw_snapshot snapshot = load();
 
     free((void *)snapshot.segments.items);
-    OK(pfw_kv_open(snapshot.tables[PFW_KV_PATHS], &error));
+    if (snapshot.tables[PFW_KV_PATHS])
+        OK(pfw_kv_open(snapshot.tables[PFW_KV_PATHS], &error));
     return snapshot.tables[PFW_KV_PATHS];
 }
 

@@ -456,7 +456,6 @@ pfw_status pfw_aggregate_open(const pfw_execution *execution, pfw_schema input,
     self->base = (pfw_operator){.methods = &methods,
                                 .execution = execution,
                                 .output = {calloc(width + 1, sizeof(pfw_plan_column)), width},
-                                .wants_lasting_texts = true,
                                 .takes_weights = true};
     self->held = open_contents(execution, input, grouping, true);
 
