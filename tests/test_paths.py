@@ -131,6 +131,21 @@ def test_comparisons_and_lists(large):
         assert tools.count("--where", f'file < "{path}"', large) == sum(p < path for p in LARGE)
 
 
+@pytest.mark.parametrize("form", ["pfw", "chrome"])
+def test_an_export_of_many_paths_names_each(large, tmp_path, form):
+    cut = tmp_path / ("cut.pfw" if form == "pfw" else "cut.json")
+    cut.write_text(tools.query("--format", form, large).stdout)
+    if form == "pfw":
+        assert [row["file"] for row in tools.rows("--fields=file", cut)] == LARGE
+    else:
+        assert re.findall('"fname":"([^"]*)"', cut.read_text()) == LARGE
+
+
+def test_an_empty_answer_among_many_paths_names_the_file(large):
+    for words in (["--file=/none"], ['--where=file == "/none"']):
+        assert "no event has the file '/none'" in tools.query(*words, large, status=(0, 1)).stderr
+
+
 def test_a_small_change_keeps_the_base(run):
     base = tables_of(run)["paths"]
     more = [*range(9000, 9010), 3, 1700]

@@ -213,6 +213,16 @@ def read_order(chunk: Record) -> Iterator[tuple[int, Record]]:
         yield place, {"line": row + lines_ahead, "offset": start - 1 if start else None}
 
 
+def read_files(tables: dict[str, bytes]) -> Iterator[bytes]:
+    source, declared = Cursor(tables["files"]), Cursor(tables["declared_hashes"]).strings()
+    place = -1
+    while source:
+        if not (reference := source.string()):
+            place += 1 + source.sint()
+            reference = b"#" + declared[place]
+        yield reference
+
+
 class Extent:
     def __init__(self, outline: Record, stream: bytes) -> None:
         self.outline = outline
@@ -220,7 +230,7 @@ class Extent:
         head = Cursor(checked(data[-outline["head_length"] :], outline["head_hash"]))
         pieces = {name: head.piece(data) for name in TABLES}
         self.tables = {name: piece and Cursor(piece).packed() for name, piece in pieces.items()}
-        self.files = Cursor(self.tables["files"]).strings()
+        self.files = list(read_files(self.tables))
         self.series: list[Record] = [
             {"flags": head.uint(), "pid": head.sint(), "unit": head.sint()}
             | {field: head.string() for field in ("cat", "name", "host")}

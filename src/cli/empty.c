@@ -124,11 +124,26 @@ static void examine_word(inquiry *self, const pfw_table *values, pfw_bytes word,
     give_reason(self);
 }
 
+/* Listing the files reads a column of the whole run, and holds every path. False if it is needed.
+ */
+static bool examine_file_briefly(inquiry *self, const pfw_expression *test)
+{
+    bool is_list = test->op == PFW_OP_LIST;
+
+    if (is_list && pfw_probe_any(self->run, "file", test->text.data))
+        return true;
+    if (self->scope || !pfw_probe_many_paths(self->run))
+        return false;
+    if (is_list || (test->op == PFW_OP_COMPARE && test->orders == PFW_EQUAL &&
+                    !pfw_probe_any(self->run, "file", test->text.data)))
+        pfw_buffer_format(&self->reason, "no event has the file '%.*s' (--group-by file lists all)",
+                          pfw_quoted_length(test->text), test->text.data);
+    return true;
+}
+
 static void examine_text(inquiry *self, const pfw_expression *test)
 {
-    /* Listing the files reads a column of the whole run, which one match makes needless. */
-    if (test->field.id == PFW_FIELD_FILE && test->op == PFW_OP_LIST &&
-        pfw_probe_any(self->run, "file", test->text.data))
+    if (test->field.id == PFW_FIELD_FILE && examine_file_briefly(self, test))
         return;
 
     const pfw_table *values = values_of(self, test->field);

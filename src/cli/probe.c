@@ -2,6 +2,7 @@
 
 #include "exec/recovery.h"
 #include "model/metadata.h"
+#include "scan/run_paths.h"
 
 pfw_table *pfw_probe(pfw_run *run, pfw_query query)
 {
@@ -36,6 +37,18 @@ pfw_table *pfw_probe_keys(pfw_run *run)
     pfw_error ignored;
 
     return pfw_with_recovery(run, find_keys, &search, &ignored) == PFW_OK ? search.table : NULL;
+}
+
+bool pfw_probe_many_paths(pfw_run *run)
+{
+    enum {
+        MOST_LISTED_PATHS = 1 << 16
+    };
+    const pfw_run_paths *paths;
+    pfw_error ignored;
+
+    return pfw_run_paths_get(run, &paths, &ignored) == PFW_OK &&
+           paths->list.count > MOST_LISTED_PATHS;
 }
 
 bool pfw_probe_any(pfw_run *run, const char *flag, const char *value)

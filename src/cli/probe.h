@@ -14,6 +14,9 @@ pfw_table *pfw_probe_values(pfw_run *run, const pfw_selection *selection, const 
 /* The keys of all arguments in the first column, or NULL. */
 pfw_table *pfw_probe_keys(pfw_run *run);
 
+/* Whether the run is known to have more paths than advice should list. */
+bool pfw_probe_many_paths(pfw_run *run);
+
 /* Whether some event is known to match one selection flag. */
 bool pfw_probe_any(pfw_run *run, const char *flag, const char *value);
 

@@ -1,6 +1,7 @@
 #include "scan/extent_files.h"
 
 #include "base/hash.h"
+#include "index/format/file_table.h"
 #include "sketch/bloom.h"
 
 /* Past this many files, some would be in nearly every chunk. */
@@ -10,7 +11,7 @@ enum {
 
 typedef struct pfw_file_test {
     PFW_ARRAY(uint32_t) passing; /* ids, ascending */
-    uint64_t *probes;            /* what bloom filters hold for the first of them */
+    uint64_t *probes;            /* what bloom filters hold for them, if they are few */
 } file_test;
 
 pfw_status pfw_extent_files_open(pfw_extent_files *files, const pfw_scan_context *context,
@@ -92,27 +93,34 @@ pfw_status pfw_extent_files_load(pfw_extent_files *files, pfw_error *error)
     return status;
 }
 
-static pfw_status hash_references(pfw_extent_files *files, file_test *results, pfw_bytes table,
+/* Takes a copy of the table, to read it from its start. */
+static pfw_status hash_references(pfw_extent_files *files, file_test *results, pfw_file_table table,
                                   pfw_error *error)
 {
-    size_t count = PFW_MIN(results->passing.count, (size_t)MOST_PROBES);
-    pfw_wire in = pfw_wire_over(table);
-
-    results->probes = pfw_arena_room(&files->storage, count + 1, sizeof *results->probes);
+    results->probes = pfw_arena_room(&files->storage, results->passing.count, sizeof(uint64_t));
     if (!results->probes)
         return pfw_fail_memory(error);
-    for (size_t id = 0, found = 0; found < count; id++) {
-        pfw_bytes reference = pfw_get_string(&in);
+    for (size_t id = 0, found = 0; found < results->passing.count; id++) {
+        pfw_bytes text;
+        char mark;
 
-        if (id == results->passing.items[found])
-            results->probes[found++] = pfw_hash(reference, 0);
+        PFW_TRY(pfw_file_table_next(&table, &mark, &text, error));
+        if (id != results->passing.items[found])
+            continue;
+
+        char *reference = pfw_arena_room(&files->storage, text.length + 1, 1);
+        if (!reference)
+            return pfw_fail_memory(error);
+        reference[0] = mark;
+        memcpy(reference + 1, text.data, text.length);
+        results->probes[found++] = pfw_hash((pfw_bytes){reference, text.length + 1}, 0);
     }
-    return in.failed ? pfw_fail_extent(error, files->head->extent, "file table") : PFW_OK;
+    return PFW_OK;
 }
 
 static pfw_status load_probes(pfw_extent_files *files, pfw_codec *codec, pfw_error *error)
 {
-    pfw_buffer table = {0};
+    pfw_file_table table = {0};
     pfw_status status = PFW_OK;
 
     for (size_t at = 0; status == PFW_OK && at < files->context->filter.numbered.count; at++) {
@@ -120,13 +128,13 @@ static pfw_status load_probes(pfw_extent_files *files, pfw_codec *codec, pfw_err
 
         if (!passing || passing > MOST_PROBES)
             continue;
-        if (!table.length)
-            status = pfw_head_table(files->head, PFW_TABLE_FILES, codec, &table, error);
+        if (!table.extent)
+            status = pfw_file_table_read(&table, files->head, codec, error);
         if (status == PFW_OK)
-            status = hash_references(files, &files->tests[at], pfw_buffer_bytes(&table), error);
+            status = hash_references(files, &files->tests[at], table, error);
     }
     __atomic_store_n(&files->has_probes, status == PFW_OK, __ATOMIC_RELEASE);
-    pfw_buffer_free(&table);
+    pfw_file_table_free(&table);
     return status;
 }
 

@@ -1,5 +1,6 @@
 #include "index/build/extent_writer.h"
 
+#include "index/format/file_table.h"
 #include "index/format/text_pages.h"
 
 enum {
@@ -131,14 +132,12 @@ static void put_tables(pfw_extent_writer *writer, pfw_codec *codec)
 {
     pfw_buffer *packed = &writer->names; /* not yet in use */
 
-    for (size_t at = 0; at < writer->files.keys.count; at++)
-        pfw_put_string(&writer->tables[PFW_TABLE_FILES], writer->files.keys.items[at]);
+    pfw_file_table_put(&writer->tables[PFW_TABLE_FILES], &writer->files,
+                       pfw_buffer_bytes(&writer->tables[PFW_TABLE_DECLARED_HASHES]));
 
     for (pfw_extent_table table = 0; table < PFW_TABLE_COUNT; table++) {
         pfw_bytes bytes = pfw_buffer_bytes(&writer->tables[table]);
-        bool is_hashes =
-            table == PFW_TABLE_DECLARED_HASHES ||
-            (table == PFW_TABLE_FILES && writer->tables[PFW_TABLE_DECLARED_HASHES].length);
+        bool is_hashes = table == PFW_TABLE_DECLARED_HASHES;
 
         packed->length = 0;
         if (bytes.length)

@@ -9,7 +9,7 @@
 
 /* The tables that only some questions need. Each is compressed bytes. */
 typedef enum {
-    PFW_TABLE_FILES,           /* wire strings: the references that file ids stand for */
+    PFW_TABLE_FILES,           /* file_table.h */
     PFW_TABLE_DECLARED_HASHES, /* wire strings */
     PFW_TABLE_DECLARED_NAMES,  /* wire strings, one for each hash */
     PFW_TABLE_FACTS,           /* pfw_fact */

@@ -2,6 +2,7 @@
 
 #include "base/cancel.h"
 #include "base/parallel.h"
+#include "index/format/file_table.h"
 #include "index/format/overview.h"
 
 enum {
@@ -17,7 +18,7 @@ enum {
 /* What one task has found. */
 typedef struct {
     pfw_declaration_reader reader;
-    pfw_buffer references;
+    pfw_file_table references;
     pfw_declarations own; /* of the extent in hand; its storage keeps the whole task's texts */
     PFW_ARRAY(pfw_batch_extent) extents;
     PFW_ARRAY(pfw_bytes) paths; /* of each of their files; a foreign hash stands for its own */
@@ -46,20 +47,17 @@ static pfw_status list_references(worker *self, const pfw_extent *extent, pfw_er
     pfw_declaration_reader *reader = &self->reader;
 
     PFW_TRY(pfw_head_read(&reader->head, extent, error));
-    PFW_TRY(
-        pfw_head_table(&reader->head, PFW_TABLE_FILES, &reader->codec, &self->references, error));
+    PFW_TRY(pfw_file_table_read(&self->references, &reader->head, &reader->codec, error));
     pfw_declarations_forget(&self->own);
     self->own.hashes.borrows = true;
 
-    for (pfw_wire in = pfw_wire_over(pfw_buffer_bytes(&self->references)); in.left;) {
-        pfw_bytes reference = pfw_get_string(&in);
+    while (self->references.rest.left) {
         uint32_t id = PFW_NO_ID;
+        pfw_bytes text;
+        char mark;
 
-        if (!reference.length)
-            return pfw_fail_extent(error, extent, "file table");
-
-        pfw_bytes text = pfw_bytes_after(reference, 1);
-        if ((reference.data[0] == PFW_REFERENCE_HASH &&
+        PFW_TRY(pfw_file_table_next(&self->references, &mark, &text, error));
+        if ((mark == PFW_REFERENCE_HASH &&
              (id = pfw_declarations_want(&self->own, text)) == PFW_NO_ID) ||
             !PFW_PUSH(self->paths, text) || !PFW_PUSH(self->ids, id))
             return pfw_fail_memory(error);
@@ -280,7 +278,7 @@ pfw_status pfw_resolve_files(pfw_trace_list traces, const pfw_unmapped_extents *
 
     for (worker *own = self.workers; own < self.workers + MOST_THREADS; own++) {
         pfw_declaration_reader_free(&own->reader);
-        pfw_buffer_free(&own->references);
+        pfw_file_table_free(&own->references);
         pfw_declarations_free(&own->own);
         free(own->extents.items);
         free(own->paths.items);

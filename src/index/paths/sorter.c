@@ -100,11 +100,15 @@ void pfw_path_sorter_free(pfw_path_sorter *sorter)
 
 static int64_t sort_key(pfw_bytes rest)
 {
-    unsigned char bytes[KEY_BYTES + 1] = {0};
+    uint64_t key = 0;
 
-    bytes[KEY_BYTES] = (unsigned char)PFW_MIN(rest.length, (size_t)KEY_BYTES);
-    memcpy(bytes, rest.data, bytes[KEY_BYTES]);
-    return (int64_t)(__builtin_bswap64(pfw_load_u64(bytes)) ^ UINT64_C(1) << 63);
+    if (rest.length > KEY_BYTES) {
+        key = __builtin_bswap64(pfw_load_u64(rest.data)) >> 8;
+    } else {
+        for (size_t at = 0; at < KEY_BYTES; at++)
+            key = key << 8 | (at < rest.length ? (unsigned char)rest.data[at] : 0);
+    }
+    return (int64_t)((key << 8 | PFW_MIN(rest.length, (size_t)KEY_BYTES)) ^ UINT64_C(1) << 63);
 }
 
 static int by_path(const void *a, const void *b)
@@ -149,7 +153,8 @@ static pfw_status put_paths(sorted_batch *sorted, pfw_spool *spool, const pfw_by
                             pfw_pair *pairs, uint32_t *ranks, pfw_error *error)
 {
     enum {
-        MOST_LEVELS = 32
+        MOST_LEVELS = 32,
+        PREFETCHED = 8,
     };
     pfw_bytes before = {0};
 
@@ -161,6 +166,11 @@ static pfw_status put_paths(sorted_batch *sorted, pfw_spool *spool, const pfw_by
     for (uint32_t rank = 0; rank < sorted->path_count; rank++) {
         const pfw_bytes *path = pairs[rank].item;
 
+        /* In this order each path is far from the last, as is what points at it. */
+        if (rank + 2 * PREFETCHED < sorted->path_count) {
+            __builtin_prefetch(pairs[rank + 2 * PREFETCHED].item);
+            __builtin_prefetch(((const pfw_bytes *)pairs[rank + PREFETCHED].item)->data);
+        }
         ranks[path - paths] = rank;
         pfw_put_change(&sorted->paths.bytes, before, *path);
         before = *path;

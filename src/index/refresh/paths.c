@@ -1,5 +1,7 @@
 /* Keeps the dictionary of paths in step with the traces: in the store when a catalog is published,
  * and in scratch for a run that is not exactly one catalog's traces. */
+#include <malloc.h>
+
 #include "base/peers.h"
 #include "index/refresh/folders.h"
 
@@ -33,6 +35,9 @@ pfw_status pfw_folder_index_store_paths(pfw_folder_index *folder_index,
                               folder_index->options,
                               .transaction = how->transaction};
     pfw_path_dictionary dictionary = {0};
+
+    /* What the build has freed lies in pieces that the sort could not use. */
+    malloc_trim(0);
 
     /* An old base may hold the paths of a private trace that is gone. */
     bool starts_anew = how->moves_all || folder_index->options->force;
