@@ -41,22 +41,6 @@ void pfw_put_string(pfw_buffer *out, pfw_bytes bytes)
     pfw_buffer_add(out, bytes);
 }
 
-pfw_unsigned_wide pfw_get_wide(pfw_wire *in)
-{
-    pfw_unsigned_wide value = 0;
-
-    for (unsigned shift = 0; shift < 128 && in->left; shift += 7) {
-        unsigned byte = *in->at++;
-
-        in->left--;
-        value |= (pfw_unsigned_wide)(byte & 0x7f) << shift;
-        if (byte < 0x80)
-            return value;
-    }
-    pfw_wire_fail(in);
-    return 0;
-}
-
 uint64_t pfw_get_below(pfw_wire *in, uint64_t limit)
 {
     uint64_t value = pfw_get_unsigned(in);

@@ -28,10 +28,35 @@ static inline void pfw_wire_fail(pfw_wire *in)
     in->left = 0;
 }
 
+/* A number of up to 8 bytes, of which there are that many, with no branch on its length. */
+static inline bool pfw_get_short(pfw_wire *in, uint64_t *value)
+{
+    uint64_t word = pfw_load_u64(in->at);
+    uint64_t ends = ~word & UINT64_C(0x8080808080808080);
+
+    if (!ends)
+        return false;
+
+    size_t length = (size_t)__builtin_ctzll(ends) / 8 + 1;
+    word &= (ends ^ (ends - 1)) & UINT64_C(0x7f7f7f7f7f7f7f7f);
+    word = (word & UINT64_C(0x007f007f007f007f)) | (word & UINT64_C(0x7f007f007f007f00)) >> 1;
+    word = (word & UINT64_C(0x00003fff00003fff)) | (word & UINT64_C(0x3fff00003fff0000)) >> 2;
+    *value = (word & UINT32_MAX) | word >> 32 << 28;
+    in->at += length;
+    in->left -= length;
+    return true;
+}
+
 static inline uint64_t pfw_get_unsigned(pfw_wire *in)
 {
     uint64_t value = 0;
 
+    if (in->left && *in->at < 0x80) {
+        in->left--;
+        return *in->at++;
+    }
+    if (in->left >= sizeof value && pfw_get_short(in, &value))
+        return value;
     for (unsigned shift = 0; shift < 64 && in->left; shift += 7) {
         unsigned byte = *in->at++;
 
@@ -49,7 +74,24 @@ static inline int64_t pfw_get_signed(pfw_wire *in)
     return pfw_unzigzag(pfw_get_unsigned(in));
 }
 
-pfw_unsigned_wide pfw_get_wide(pfw_wire *in);
+static inline pfw_unsigned_wide pfw_get_wide(pfw_wire *in)
+{
+    pfw_unsigned_wide value = 0;
+    uint64_t small;
+
+    if (in->left >= sizeof small && pfw_get_short(in, &small))
+        return small;
+    for (unsigned shift = 0; shift < 128 && in->left; shift += 7) {
+        unsigned byte = *in->at++;
+
+        in->left--;
+        value |= (pfw_unsigned_wide)(byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return value;
+    }
+    pfw_wire_fail(in);
+    return 0;
+}
 
 static inline pfw_bytes pfw_get_bytes(pfw_wire *in, uint64_t length)
 {

@@ -25,8 +25,8 @@ static pfw_truth_bounds bounds_of(const evaluation *self, const pfw_test *test)
 }
 
 /* Returns whether every row is then settled: false for an and, true for an or. */
-static bool fold(bool is_and, unsigned char *restrict into, const unsigned char *restrict from,
-                 size_t count)
+PFW_VECTORISED static bool fold(bool is_and, unsigned char *restrict into,
+                                const unsigned char *restrict from, size_t count)
 {
     unsigned char open = 0;
 
@@ -87,12 +87,18 @@ static uint64_t open_rows(const unsigned char *truths)
     return (word | word >> 1) & EACH_BYTE;
 }
 
-static size_t count_open(const unsigned char *truths, size_t count)
+PFW_VECTORISED static size_t count_open(const unsigned char *truths, size_t count)
 {
-    uint32_t open = 0;
+    size_t open = 0;
 
-    for (size_t row = 0; row < count; row++)
-        open += truths[row] != PFW_FALSE;
+    /* Sums of bytes are the quickest, and 128 of them cannot overflow. */
+    for (size_t first = 0; first < count; first += 128) {
+        unsigned char some = 0;
+
+        for (size_t row = first; row < PFW_MIN(first + 128, count); row++)
+            some += truths[row] != PFW_FALSE;
+        open += some;
+    }
     return open;
 }
 
@@ -191,5 +197,7 @@ pfw_status pfw_evaluate(const pfw_evaluator *evaluator, pfw_batch *batch, uint64
         PFW_TRY(leave_out_unknown(batch, truths, left_out, error));
 
     size_t open = count_open(truths, batch->count);
+    if (evaluator->only_counts)
+        batch->count = open;
     return open < batch->count ? narrow(batch, truths, open, error) : PFW_OK;
 }

@@ -13,6 +13,7 @@ typedef struct {
     /* May be NULL. What is known of a test on all the rows, so that it need not be run. */
     pfw_truth_bounds (*bounds)(void *context, const pfw_test *test);
     void *context;
+    bool only_counts; /* the batch then gets its count, and is of no other use */
 } pfw_evaluator;
 
 /* Narrows the batch to the rows that pass. Adds to left_out the calls of the aggregated rows that

@@ -214,6 +214,13 @@ static pfw_status test_cells(const cell_test *self, pfw_error *error)
     return PFW_OK;
 }
 
+PFW_VECTORISED static void mark_running(const pfw_cell *starts, const pfw_cell *ends, size_t count,
+                                        int64_t moment, unsigned char *restrict truths)
+{
+    for (size_t row = 0; row < count; row++)
+        truths[row] = PFW_TRUE * ((starts[row] < moment) & (ends[row] > moment));
+}
+
 static pfw_status test_running(const pfw_evaluator *evaluator, const pfw_test *test,
                                pfw_batch *batch, unsigned char *restrict truths, pfw_error *error)
 {
@@ -223,8 +230,7 @@ static pfw_status test_running(const pfw_evaluator *evaluator, const pfw_test *t
 
     PFW_TRY(pfw_batch_flat_vector(batch, evaluator->columns[test->column], &starts, error));
     PFW_TRY(pfw_batch_flat_vector(batch, evaluator->columns[test->end_column], &ends, error));
-    for (size_t row = 0, count = batch->count; row < count; row++)
-        truths[row] = PFW_TRUE * ((starts.cells[row] < moment) & (ends.cells[row] > moment));
+    mark_running(starts.cells, ends.cells, batch->count, moment, truths);
     return PFW_OK;
 }
 

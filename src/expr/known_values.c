@@ -92,7 +92,7 @@ static pfw_status search_summary(argument_search *search, pfw_bytes bytes, uint3
         pfw_series_summary summary;
 
         pfw_arena_clear(&search->storage);
-        PFW_TRY(pfw_series_summary_get(&summary, &next, head->series.items[next.series].flags,
+        PFW_TRY(pfw_series_summary_get(&summary, &next, head->series.items[next.series].flags, id,
                                        &search->storage));
 
         const pfw_column_summary *column = pfw_summary_column(&summary, id);

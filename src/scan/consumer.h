@@ -37,7 +37,7 @@ typedef struct {
     /* May be NULL, for PFW_NEEDS_ROWS. Asked about each part that may hold a selected event, at
      * each level, on any thread, and again just before its rows are read. */
     pfw_need (*need)(void *context, const pfw_part *part);
-    /* May be NULL. Extents and chunks come in order of their parts' highest priority. */
+    /* May be NULL. Extents and row groups come in order of their parts' highest priority. */
     int64_t (*priority)(void *context, const pfw_part *part);
     pfw_status (*take_summary)(void *context, unsigned worker, const pfw_part *part,
                                pfw_error *error);

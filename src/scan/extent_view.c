@@ -159,6 +159,8 @@ static pfw_status find_columns(pfw_extent_view *view, pfw_error *error)
         if (column->id == PFW_NO_ID || column->id < PFW_COLUMN_FIRST_KEY)
             continue;
 
+        view->last_column = PFW_MAX(view->last_column, column->id);
+
         const pfw_key *key = &view->head.keys.items[column->id - PFW_COLUMN_FIRST_KEY];
         if (key->text_count &&
             !(column->texts = pfw_argument_texts_open(context, at, view->head.extent, key)))
@@ -180,6 +182,28 @@ pfw_status pfw_extent_view_open(pfw_extent_view *view, const pfw_scan_context *c
         return pfw_fail_memory(error);
     PFW_TRY(find_columns(view, error));
     return resolve_series(view, context->fields, error);
+}
+
+pfw_status pfw_extent_view_look_up(pfw_extent_view *view, pfw_error *error)
+{
+    const pfw_filter *filter = &view->context->filter;
+
+    if (view->words)
+        return PFW_OK;
+    view->words = pfw_arena_array(&view->storage, filter->numbered.count, sizeof *view->words);
+    if (!view->words)
+        return pfw_fail_memory(error);
+
+    for (size_t at = 0; at < filter->numbered.count; at++) {
+        const pfw_test *test = filter->numbered.items[at];
+        const pfw_text_list *texts =
+            view->columns[view->context->filter_columns[test->column]].texts;
+
+        if (texts && test->op == PFW_OP_COMPARE && !test->is_number &&
+            test->expression->orders == PFW_EQUAL)
+            PFW_TRY(texts->find(texts, test->expression->text, &view->words[at], error));
+    }
+    return PFW_OK;
 }
 
 void pfw_extent_view_close(pfw_extent_view *view)

@@ -17,6 +17,10 @@ typedef struct {
     pfw_head head;
     pfw_resolved_series *series;
     pfw_view_column *columns;
+    uint32_t last_column; /* the highest id among those */
+    /* By the number of a test that an argument equals a word: that word's cell, PFW_MISSING if the
+     * extent lacks it, or 0 if it is not looked up. */
+    pfw_cell *words;
     pfw_extent_files files;
     pfw_arena storage;
 } pfw_extent_view;
@@ -25,5 +29,8 @@ PFW_MUST_USE pfw_status pfw_extent_view_open(pfw_extent_view *view, const pfw_sc
                                              size_t trace, const pfw_extent *extent,
                                              pfw_error *error);
 void pfw_extent_view_close(pfw_extent_view *view);
+
+/* Sets words, unless that is done. Not safe beside other calls. */
+PFW_MUST_USE pfw_status pfw_extent_view_look_up(pfw_extent_view *view, pfw_error *error);
 
 #endif

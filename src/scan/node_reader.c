@@ -2,20 +2,6 @@
 
 #include "scan/merged_batch.h"
 
-/* One batch of a row group. */
-typedef struct {
-    uint64_t key; /* its series, then its chunk: the order in which columns are stored */
-    const pfw_open_series *series;
-} stored_batch;
-
-typedef struct {
-    pfw_siblings siblings;
-    pfw_open_chunk chunks[PFW_GROUP_CHUNKS];
-    pfw_pruned pruned[PFW_GROUP_CHUNKS];
-    size_t chunk_count;
-    size_t batch_count;
-} row_group;
-
 static pfw_status deliver_series(pfw_worker *worker, pfw_open_chunk *chunk,
                                  const pfw_open_series *series, pfw_error *error)
 {
@@ -36,69 +22,31 @@ pfw_status pfw_read_chunk(pfw_worker *worker, pfw_open_chunk *chunk, const pfw_p
     return PFW_OK;
 }
 
-static pfw_status prune_chunks(pfw_worker *worker, const pfw_node_task *task, row_group *group,
-                               pfw_error *error)
+/* The batches of highest priority may have ruled out this one. */
+static bool is_still_needed(const pfw_consumer *consumer, const pfw_open_series *series)
 {
-    pfw_siblings *siblings = &group->siblings;
-
-    for (size_t at = 0; siblings->list.nodes.left; at++) {
-        PFW_TRY(pfw_siblings_next(siblings, error));
-        if (at == task->node.chunks || siblings->node.chunks != 1)
-            return pfw_fail_extent(error, task->view->head.extent, "node");
-        PFW_TRY(pfw_prune(worker, siblings, task->remainder, &group->pruned[at], error));
-
-        group->chunks[at] = (pfw_open_chunk){
-            .view = task->view, .node = siblings->node, .number = task->first_chunk + at};
-        group->chunk_count++;
-        group->batch_count += group->pruned[at].count;
-        worker->stats.decoded_chunks += group->pruned[at].count > 0;
-    }
-    return PFW_OK;
-}
-
-static int by_key(const void *a, const void *b)
-{
-    return PFW_COMPARE(((const stored_batch *)a)->key, ((const stored_batch *)b)->key);
-}
-
-/* A series at a time, so that each of its columns is one read. */
-static pfw_status deliver_group(pfw_worker *worker, row_group *group, pfw_error *error)
-{
-    stored_batch *batches = pfw_arena_room(&worker->storage, group->batch_count, sizeof *batches);
-    size_t count = 0;
-
-    if (!batches)
-        return pfw_fail_memory(error);
-    for (size_t chunk = 0; chunk < group->chunk_count; chunk++) {
-        for (size_t at = 0; at < group->pruned[chunk].count; at++) {
-            const pfw_open_series *series = &group->pruned[chunk].series[at];
-
-            batches[count++] = (stored_batch){
-                (uint64_t)series->summary.entry.series * PFW_GROUP_CHUNKS + chunk, series};
-        }
-    }
-    qsort(batches, count, sizeof *batches, by_key);
-
-    worker->reads_ahead = true;
-    for (size_t at = 0; at < count; at++)
-        PFW_TRY(deliver_series(worker, &group->chunks[batches[at].key % PFW_GROUP_CHUNKS],
-                               batches[at].series, error));
-    return PFW_OK;
+    return !consumer->priority || !consumer->need ||
+           series->part.series->flags & PFW_SERIES_AGGREGATED ||
+           consumer->need(consumer->context, &series->part) != PFW_NEEDS_NOTHING;
 }
 
 static pfw_status read_group(pfw_worker *worker, const pfw_node_task *task, pfw_error *error)
 {
-    row_group group;
+    bool is_decoded[PFW_GROUP_CHUNKS] = {0};
+    pfw_open_group group;
 
-    PFW_TRY(pfw_worker_read(worker, task->view->head.extent, task->node.children, &worker->children,
-                            error));
-    group.siblings = (pfw_siblings){
-        .view = task->view, .list = pfw_node_list_over(pfw_buffer_bytes(&worker->children))};
-    group.chunk_count = group.batch_count = 0;
-
-    pfw_status status = prune_chunks(worker, task, &group, error);
-    pfw_buffer_free(&group.siblings.blooms);
-    return status == PFW_OK ? deliver_group(worker, &group, error) : status;
+    PFW_TRY(pfw_group_open(worker, task, &group, error));
+    for (const pfw_group_batch *next = group.batches; next < group.batches + group.batch_count;
+         next++) {
+        if (!is_still_needed(worker->context->consumer, next->series))
+            continue;
+        worker->stats.decoded_chunks += !is_decoded[next->chunk];
+        is_decoded[next->chunk] = true;
+        PFW_TRY(deliver_series(worker, &group.chunks[next->chunk], next->series, error));
+    }
+    for (size_t at = 0; at < group.chunk_count; at++)
+        worker->stats.chunks.skipped_by_summary += group.pruned[at].count && !is_decoded[at];
+    return PFW_OK;
 }
 
 /* A chunk is pruned again, since the consumer may need less by now. */

@@ -2,16 +2,7 @@
 #ifndef PFW_SCAN_NODE_READER_H
 #define PFW_SCAN_NODE_READER_H
 
-#include "scan/pruner.h"
-
-typedef struct {
-    pfw_extent_view *view;
-    pfw_node node;        /* without its bloom; only a chunk keeps its summary */
-    uint64_t first_chunk; /* in the run's order */
-    int64_t priority;
-    pfw_remainder remainder;
-    uint64_t rows; /* at most */
-} pfw_node_task;
+#include "scan/open_group.h"
 
 PFW_MUST_USE pfw_status pfw_read_node(pfw_worker *worker, const pfw_node_task *task,
                                       pfw_error *error);

@@ -8,6 +8,7 @@
 typedef struct {
     pfw_series_summary summary;
     pfw_part part;
+    int64_t priority;
     uint32_t place;  /* among the series of the node's summary */
     bool needs_test; /* some of its events may fail the filter */
 } pfw_open_series;

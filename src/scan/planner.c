@@ -10,6 +10,8 @@ typedef struct {
     pfw_candidate *candidate;
     bool may_read;
     uint64_t next_chunk;
+    uint64_t tested_chunks; /* by test_chunks; and those of them that had a selected event */
+    uint64_t passing_chunks;
 } walk;
 
 void pfw_extent_plan_free(pfw_extent_plan *plan)
@@ -19,13 +21,13 @@ void pfw_extent_plan_free(pfw_extent_plan *plan)
     *plan = (pfw_extent_plan){0};
 }
 
-/* Order, priorities and the trace's text all go by chunks. */
+/* Order and the trace's text go by chunks. */
 static bool is_one_task(const pfw_consumer *consumer, const pfw_node *node,
                         const pfw_pruned *pruned)
 {
-    return node->chunks == 1 || (node->chunks <= PFW_GROUP_CHUNKS && !consumer->is_ordered &&
-                                 !consumer->wants_whole_chunks && !consumer->priority &&
-                                 !consumer->wants_lines && !pruned->needs_trace);
+    return node->chunks == 1 ||
+           (node->chunks <= PFW_GROUP_CHUNKS && !consumer->is_ordered &&
+            !consumer->wants_whole_chunks && !consumer->wants_lines && !pruned->needs_trace);
 }
 
 static pfw_status add_task(walk *way, const pfw_node *node, const pfw_pruned *pruned,
@@ -47,6 +49,45 @@ static pfw_status add_task(walk *way, const pfw_node *node, const pfw_pruned *pr
     return task.node.summary.data && task.remainder.is_open && PFW_PUSH(way->plan->tasks, task)
                ? PFW_OK
                : pfw_fail_memory(error);
+}
+
+/* A task for each chunk costs far more than testing a whole row group at once. So while most chunks
+ * have no selected event, only the others become tasks. */
+static bool is_worth_testing(const walk *way, const pfw_node *node, const pfw_pruned *pruned)
+{
+    for (size_t at = 0; at < pruned->count; at++) {
+        if (!pruned->series[at].needs_test ||
+            pruned->series[at].part.series->flags & PFW_SERIES_AGGREGATED)
+            return false;
+    }
+    return node->chunks <= PFW_GROUP_CHUNKS && !pruned->needs_trace &&
+           2 * way->passing_chunks <= way->tested_chunks;
+}
+
+static pfw_status test_chunks(walk *way, const pfw_node *node, const pfw_pruned *pruned,
+                              pfw_error *error)
+{
+    pfw_worker *worker = way->worker;
+    pfw_node_task task = {.view = &way->plan->view,
+                          .node = *node,
+                          .first_chunk = way->next_chunk,
+                          .remainder =
+                              pfw_pruned_remainder(pruned, &way->plan->view, &worker->storage)};
+    pfw_open_group group;
+
+    if (!task.remainder.is_open)
+        return pfw_fail_memory(error);
+    PFW_TRY(pfw_group_open(worker, &task, &group, error));
+    PFW_TRY(pfw_group_close_empty(worker, &group, error));
+    for (size_t at = 0; at < group.chunk_count; at++) {
+        way->next_chunk = group.chunks[at].number;
+        way->passing_chunks += group.pruned[at].count > 0;
+        if (group.pruned[at].count)
+            PFW_TRY(add_task(way, &group.chunks[at].node, &group.pruned[at], error));
+    }
+    way->tested_chunks += group.chunk_count;
+    way->next_chunk = task.first_chunk + node->chunks;
+    return PFW_OK;
 }
 
 static pfw_status visit_list(walk *way, pfw_bytes bytes, pfw_remainder above, unsigned depth,
@@ -95,6 +136,8 @@ static pfw_status visit_node(walk *way, pfw_siblings *siblings, pfw_remainder ab
             &pruned, error);
     if (is_one_task(way->worker->context->consumer, node, &pruned))
         return add_task(way, node, &pruned, error);
+    if (is_worth_testing(way, node, &pruned))
+        return test_chunks(way, node, &pruned, error);
     return visit_children(way, node, &pruned, depth, error);
 }
 
@@ -139,7 +182,7 @@ pfw_status pfw_plan_extent(pfw_worker *worker, pfw_candidate *candidate, bool ma
                            pfw_extent_plan *plan, pfw_error *error)
 {
     const pfw_scan_context *context = worker->context;
-    walk way = {worker, plan, candidate, may_read, candidate->first_chunk};
+    walk way = {worker, plan, candidate, may_read, .next_chunk = candidate->first_chunk};
     bool may_pass;
 
     PFW_TRY(may_have_files(worker, candidate, &may_pass, error));

@@ -44,10 +44,11 @@ static pfw_status decode(pfw_worker *worker, const pfw_siblings *siblings,
 {
     const pfw_resolved_series *resolved = &siblings->view->series[stored->series];
 
-    PFW_TRY(pfw_extent_explain(
-        siblings->view->head.extent,
-        pfw_series_summary_get(&series->summary, stored, resolved->flags, &worker->storage),
-        "summary", error));
+    PFW_TRY(
+        pfw_extent_explain(siblings->view->head.extent,
+                           pfw_series_summary_get(&series->summary, stored, resolved->flags,
+                                                  siblings->view->last_column, &worker->storage),
+                           "summary", error));
     series->part =
         (pfw_part){.series = resolved,
                    .entry = &series->summary.entry,
@@ -107,6 +108,12 @@ static pfw_status decide_closely(pfw_worker *worker, pfw_siblings *siblings,
         if (*chosen == SKIP)
             pruned->outcome = PFW_OUTCOME_BY_BLOOM;
     }
+    /* No task reads an extent while its root is pruned. */
+    if (*chosen == READ_AND_TEST && filter->uses_blooms && siblings->node.chunks > 1 &&
+        siblings->node.chunks == view->head.extent->chunks && !view->words) {
+        PFW_TRY(pfw_extent_view_look_up(view, error));
+        *chosen = decide(worker, view, series, bloom);
+    }
     return pfw_memo_status(&worker->memo, error);
 }
 
@@ -151,22 +158,10 @@ static pfw_status prune_series(pfw_worker *worker, pfw_siblings *siblings, pfw_o
     pruned->needs_trace |=
         siblings->node.chunks > 1 && needs_trace(siblings->view, &series->summary);
     if (consumer->priority) {
-        int64_t priority = consumer->priority(consumer->context, &series->part);
-
-        pruned->priority = PFW_MAX(pruned->priority, priority);
+        series->priority = consumer->priority(consumer->context, &series->part);
+        pruned->priority = PFW_MAX(pruned->priority, series->priority);
     }
     return PFW_OK;
-}
-
-static size_t count_open(const pfw_siblings *siblings, const unsigned char *is_open)
-{
-    pfw_wire in = pfw_wire_over(siblings->node.summary);
-    size_t count = 0;
-
-    for (pfw_stored_series next;
-         pfw_stored_series_next(&in, siblings->view->head.series.count, &next);)
-        count += !is_open || is_open[next.series];
-    return count;
 }
 
 pfw_status pfw_prune(pfw_worker *worker, pfw_siblings *siblings, pfw_remainder above,
@@ -175,18 +170,21 @@ pfw_status pfw_prune(pfw_worker *worker, pfw_siblings *siblings, pfw_remainder a
     const pfw_head *head = &siblings->view->head;
     pfw_wire in = pfw_wire_over(siblings->node.summary);
     pfw_stored_series next;
+    size_t left = above.is_open ? above.count : head->series.count; /* that may be open here */
 
     *pruned = (pfw_pruned){.has_answered = above.has_answered, .priority = INT64_MIN};
-    pruned->series = pfw_arena_room(&worker->storage, count_open(siblings, above.is_open),
-                                    sizeof *pruned->series);
+    pruned->series =
+        pfw_arena_room(&worker->storage, PFW_MIN(left, in.left / 3), sizeof *pruned->series);
     if (!pruned->series)
         return pfw_fail_memory(error);
 
-    for (uint32_t place = 0; pfw_stored_series_next(&in, head->series.count, &next); place++) {
+    for (uint32_t place = 0; left && pfw_stored_series_next(&in, head->series.count, &next);
+         place++) {
         if (above.is_open && !above.is_open[next.series])
             continue;
 
         pfw_open_series *series = &pruned->series[pruned->count];
+        left--;
         series->place = place;
         PFW_TRY(decode(worker, siblings, &next, series, error));
         PFW_TRY(prune_series(worker, siblings, series, pruned, error));
@@ -228,5 +226,5 @@ pfw_remainder pfw_pruned_remainder(const pfw_pruned *pruned, const pfw_extent_vi
 
     for (size_t at = 0; is_open && at < pruned->count; at++)
         is_open[pruned->series[at].summary.entry.series] = true;
-    return (pfw_remainder){is_open, pruned->has_answered};
+    return (pfw_remainder){is_open, pruned->count, pruned->has_answered};
 }

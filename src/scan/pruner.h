@@ -19,6 +19,7 @@ void pfw_outcome_count(pfw_plan_level *level, pfw_outcome outcome, uint64_t node
 /* What is left to do below a node. */
 typedef struct {
     const unsigned char *is_open; /* by series; NULL if all are */
+    size_t count;                 /* of those */
     bool has_answered;            /* statistics above stood in for some events */
 } pfw_remainder;
 

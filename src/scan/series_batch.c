@@ -153,7 +153,7 @@ static pfw_truth_bounds bounds_of(void *statistics, const pfw_test *test)
     return pfw_truth_bounds_of(test, statistics);
 }
 
-static pfw_status start(pfw_series_batch *self, pfw_error *error)
+static pfw_status start(pfw_series_batch *self, bool only_counts, pfw_error *error)
 {
     pfw_worker *worker = self->worker;
     const pfw_scan_context *context = worker->context;
@@ -175,14 +175,14 @@ static pfw_status start(pfw_series_batch *self, pfw_error *error)
         return PFW_OK;
 
     pfw_statistics statistics = pfw_series_statistics(worker, self->view, self->series);
-    pfw_evaluator evaluator = {&context->filter,        &worker->memo, context->kernels,
-                               context->filter_columns, bounds_of,     &statistics};
+    pfw_evaluator evaluator = {
+        &context->filter, &worker->memo, context->kernels, context->filter_columns,
+        bounds_of,        &statistics,   only_counts};
     return pfw_evaluate(&evaluator, &self->batch, &worker->stats.left_out, error);
 }
 
-pfw_status pfw_series_batch_of_rows(pfw_series_batch *self, pfw_worker *worker,
-                                    pfw_open_chunk *chunk, const pfw_open_series *series,
-                                    pfw_error *error)
+static pfw_status start_rows(pfw_series_batch *self, pfw_worker *worker, pfw_open_chunk *chunk,
+                             const pfw_open_series *series, bool only_counts, pfw_error *error)
 {
     *self = (pfw_series_batch){.worker = worker,
                                .view = chunk->view,
@@ -191,7 +191,31 @@ pfw_status pfw_series_batch_of_rows(pfw_series_batch *self, pfw_worker *worker,
                                .rows = series->summary.entry.rows};
     if (self->rows > chunk->node.place.text_length)
         return pfw_fail_extent(error, chunk->view->head.extent, "row count");
-    return start(self, error);
+    return start(self, only_counts, error);
+}
+
+pfw_status pfw_series_batch_of_rows(pfw_series_batch *self, pfw_worker *worker,
+                                    pfw_open_chunk *chunk, const pfw_open_series *series,
+                                    pfw_error *error)
+{
+    const pfw_scan_context *context = worker->context;
+    bool are_all_alike = context->consumer->takes_weights &&
+                         !context->consumer->wants_whole_chunks && !context->consumer->is_ordered &&
+                         context->consumer_fields < PFW_FIELD_BIT(PFW_FIELD_TID) &&
+                         !(series->part.series->flags & PFW_SERIES_AGGREGATED);
+
+    return start_rows(self, worker, chunk, series, are_all_alike, error);
+}
+
+pfw_status pfw_series_batch_count(pfw_worker *worker, pfw_open_chunk *chunk,
+                                  const pfw_open_series *series, size_t *count, pfw_error *error)
+{
+    pfw_series_batch rows;
+
+    PFW_TRY(start_rows(&rows, worker, chunk, series, true, error));
+    *count = rows.batch.count;
+    pfw_arena_clear(&worker->scratch);
+    return PFW_OK;
 }
 
 pfw_status pfw_read_counts(pfw_worker *worker, const pfw_extent *extent,
@@ -228,5 +252,5 @@ pfw_status pfw_series_batch_of_counts(pfw_series_batch *self, pfw_worker *worker
                                .series = series,
                                .counted = cells.values,
                                .rows = cells.count};
-    return start(self, error);
+    return start(self, false, error);
 }

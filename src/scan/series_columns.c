@@ -149,16 +149,19 @@ static pfw_status read_column(const pfw_series_batch *self, uint32_t id, size_t 
 }
 
 /* Adds to a vector that nobody else has seen. Both hold only numbers. */
-static void add_in_place(pfw_vector *into, const pfw_vector *more, size_t rows)
+PFW_VECTORISED static void add_in_place(pfw_vector *into, const pfw_vector *more, size_t rows)
 {
     pfw_cell *restrict cells = (pfw_cell *)into->cells;
     const pfw_cell *restrict added = more->cells;
     size_t count = into->is_constant ? 1 : rows;
 
-    for (size_t row = 0; more->is_constant && row < count; row++)
-        cells[row] += *added;
-    for (size_t row = 0; !more->is_constant && row < count; row++)
-        cells[row] += added[row];
+    if (more->is_constant) {
+        for (size_t row = 0; row < count; row++)
+            cells[row] += *added;
+    } else {
+        for (size_t row = 0; row < count; row++)
+            cells[row] += added[row];
+    }
     into->numbers.least += more->numbers.least;
     into->numbers.most += more->numbers.most;
 }

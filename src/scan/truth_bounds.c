@@ -128,8 +128,21 @@ static unsigned possible_orders(const pfw_test *test, const pfw_column_summary *
     return orders;
 }
 
+static bool may_hold(const pfw_test *test, const pfw_column_summary *argument,
+                     const pfw_statistics *statistics)
+{
+    pfw_cell word = statistics->view->words ? statistics->view->words[test->number] : 0;
+
+    if (word && !(argument->flags & PFW_COLUMN_IS_IN_TRACE) &&
+        (word == PFW_MISSING || word - PFW_FIRST_TEXT < argument->texts.least ||
+         word - PFW_FIRST_TEXT > argument->texts.most))
+        return false;
+    return !test->has_hash || argument->flags & PFW_COLUMN_IS_UNHASHED ||
+           pfw_bloom_may_hold(statistics->bloom, test->value_hash);
+}
+
 static pfw_truth_bounds on_values(const pfw_test *test, const pfw_column_summary *argument,
-                                  pfw_bytes bloom)
+                                  const pfw_statistics *statistics)
 {
     if (!argument || (test->op != PFW_OP_COMPARE && test->op != PFW_OP_HAS))
         return false_unless(argument);
@@ -139,8 +152,7 @@ static pfw_truth_bounds on_values(const pfw_test *test, const pfw_column_summary
         return all_have_it ? certainly(PFW_TRUE) : UNDECIDED;
 
     unsigned possible = possible_orders(test, argument);
-    if (possible & PFW_EQUAL && test->has_hash && !(argument->flags & PFW_COLUMN_IS_UNHASHED) &&
-        !pfw_bloom_may_hold(bloom, test->value_hash))
+    if (possible & PFW_EQUAL && !may_hold(test, argument, statistics))
         possible &= ~(unsigned)PFW_EQUAL;
 
     pfw_truth truth = pfw_orders_truth(test->expression->orders, possible);
@@ -152,8 +164,7 @@ static pfw_truth_bounds on_values(const pfw_test *test, const pfw_column_summary
 static pfw_truth_bounds on_argument(const pfw_test *test, const pfw_statistics *statistics)
 {
     const pfw_entry *entry = &statistics->summary->entry;
-    pfw_truth_bounds plain =
-        on_values(test, column_at(statistics, test->column), statistics->bloom);
+    pfw_truth_bounds plain = on_values(test, column_at(statistics, test->column), statistics);
 
     if (entry->calls == entry->rows)
         return plain;

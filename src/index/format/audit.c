@@ -29,9 +29,10 @@ static pfw_status audit_series(auditor *audit, const pfw_stored_series *stored, 
     pfw_series_summary summary;
 
     pfw_arena_clear(&audit->storage);
-    PFW_TRY(pfw_extent_explain(audit->head.extent,
-                               pfw_series_summary_get(&summary, stored, flags, &audit->storage),
-                               "summary", error));
+    PFW_TRY(pfw_extent_explain(
+        audit->head.extent,
+        pfw_series_summary_get(&summary, stored, flags, UINT32_MAX, &audit->storage), "summary",
+        error));
     for (size_t at = 0; at < summary.column_count; at++) {
         const pfw_column_summary *column = &summary.columns[at];
 

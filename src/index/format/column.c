@@ -78,15 +78,25 @@ pfw_status pfw_column_get_map(const pfw_column_decoder *decoder, pfw_bytes bytes
     return check(decoder, *map, (pfw_bounds){0, (int64_t)limit - 1});
 }
 
+static bool scale_bounds(pfw_bounds bounds, int scale, pfw_bounds *scaled)
+{
+    int64_t unit = pfw_power_of_ten(scale);
+
+    return !__builtin_mul_overflow(bounds.least, unit, &scaled->least) &&
+           !__builtin_mul_overflow(bounds.most, unit, &scaled->most) &&
+           pfw_cell_is_integer(scaled->least);
+}
+
 /* Operators rely on the bounds of a vector, so they are checked and not just believed. */
 static pfw_status get_numbers(const pfw_column_decoder *decoder, const pfw_column_summary *column,
                               pfw_wire *in, pfw_integers *numbers, pfw_column_values *values)
 {
     PFW_TRY(get_integers(decoder, in, numbers->count, numbers));
-    if (column->flags & PFW_COLUMN_HAS_FRACTIONS)
+    if (!(column->flags & PFW_COLUMN_HAS_FRACTIONS))
+        values->numbers = column->numbers;
+    else if (!scale_bounds(column->numbers, values->scale, &values->numbers))
         values->numbers = decoder->kernels->bounds(numbers->values, numbers->count);
-    else
-        PFW_TRY(check(decoder, *numbers, values->numbers = column->numbers));
+    PFW_TRY(check(decoder, *numbers, values->numbers));
     return pfw_cell_is_integer(values->numbers.least) ? PFW_OK : PFW_DAMAGED;
 }
 

@@ -165,8 +165,10 @@ static unsigned needed_columns(unsigned flags)
            (flags & PFW_SERIES_AGGREGATED ? 1U << PFW_COLUMN_CALLS : 0);
 }
 
-pfw_status pfw_series_summary_get(pfw_series_summary *summary, const pfw_stored_series *stored,
-                                  unsigned flags, pfw_arena *storage)
+__attribute__((flatten)) pfw_status pfw_series_summary_get(pfw_series_summary *summary,
+                                                           const pfw_stored_series *stored,
+                                                           unsigned flags, uint32_t last_id,
+                                                           pfw_arena *storage)
 {
     pfw_wire in = pfw_wire_over(stored->rest);
     pfw_entry *entry = &summary->entry;
@@ -181,12 +183,17 @@ pfw_status pfw_series_summary_get(pfw_series_summary *summary, const pfw_stored_
     entry->dur_squares.low = pfw_get_wide(&in);
     entry->dur_squares.high = pfw_get_wide(&in);
 
-    size_t count = pfw_get_count(&in);
+    size_t count = pfw_get_unsigned(&in);
+    if (count > in.left)
+        return PFW_DAMAGED;
+
     pfw_column_summary *columns = pfw_arena_room(storage, count, sizeof *columns);
     if (!columns)
         return PFW_NO_MEMORY;
     for (size_t at = 0; at < count && !in.failed; at++) {
         get_column(&in, &columns[at], at ? (uint64_t)columns[at - 1].id + 1 : 0);
+        if (columns[at].id >= PFW_COLUMN_FIRST_KEY && columns[at].id >= last_id)
+            count = at + 1;
         found |= columns[at].id <= PFW_COLUMN_CALLS ? 1U << columns[at].id : 0;
     }
     if (in.failed || entry->calls < entry->rows || found != needed_columns(flags))

@@ -119,10 +119,11 @@ static inline bool pfw_stored_series_next(pfw_wire *in, size_t series_count,
     return !in->failed;
 }
 
-/* The columns are put in storage. PFW_DAMAGED or PFW_NO_MEMORY, without a message. */
+/* The columns are put in storage, but for arguments past last_id. PFW_DAMAGED or PFW_NO_MEMORY,
+ * without a message. */
 PFW_MUST_USE pfw_status pfw_series_summary_get(pfw_series_summary *summary,
                                                const pfw_stored_series *stored, unsigned flags,
-                                               pfw_arena *storage);
+                                               uint32_t last_id, pfw_arena *storage);
 
 /* Sets the entry's bounds from the columns. */
 void pfw_series_summary_bound(pfw_series_summary *summary);
