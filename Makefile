@@ -10,7 +10,8 @@ MPICC ?= mpicc
 
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla
 PFW_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iinclude -Isrc
-PFW_CFLAGS = -std=c11 -pthread -fPIC -fno-semantic-interposition $(WARNINGS)
+# Without errno a square root is an instruction, and a query need not load libm.
+PFW_CFLAGS = -std=c11 -pthread -fPIC -fno-math-errno -fno-semantic-interposition $(WARNINGS)
 COMPILE = $(CC) $(PFW_CPPFLAGS) $(CPPFLAGS) $(PFW_CFLAGS) $(CFLAGS)
 LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 

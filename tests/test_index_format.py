@@ -118,7 +118,6 @@ def bloom_of(rows, length, left_out):
         if (row["series"], key) not in left_out
     }
     hashes = {reader.value_hash(key, value) for key, value in values} - {None}
-    hashes |= {reader.hash_of(row["file"]) for row in rows if "file" in row}
     return sum(
         1 << bit for bit in {b for hashed in hashes for b in reader.bloom_bits(hashed, length)}
     )

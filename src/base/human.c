@@ -50,7 +50,7 @@ pfw_human pfw_human_real(double value)
     pfw_human human;
 
     if (size < LARGEST_PLAIN && (size >= 99.95 || size == floor(size)))
-        return pfw_human_count(llround(value));
+        return pfw_human_count((int64_t)(value + copysign(0.5, value)));
 
     if (size >= 0.9995 && size < LARGEST_PLAIN)
         pfw_snprintf(human.text, sizeof human.text, "%.*f", size < 9.995 ? 2 : 1, value);

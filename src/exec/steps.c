@@ -187,7 +187,7 @@ void pfw_plan_group_by_bucket(pfw_plan *plan, const char *column, int64_t width_
 
 uint64_t pfw_percentile_of(double percent)
 {
-    return (uint64_t)llround(percent * ((double)PFW_HUNDRED_PERCENT / 100));
+    return (uint64_t)(percent * ((double)PFW_HUNDRED_PERCENT / 100) + 0.5);
 }
 
 static const char *usual_name(pfw_plan *plan, pfw_aggregation aggregation)

@@ -174,7 +174,6 @@ static pfw_status bind_leaf(binder *bind, pfw_test *test, pfw_error *error)
     }
     test->cost = cost_of(test->field);
     PFW_TRY(bind_columns(bind, test, error));
-    filter->uses_blooms |= test->field == PFW_FIELD_FILE && test->op != PFW_OP_HAS;
     if (test->op != PFW_OP_HAS || test->field != PFW_FIELD_FILE)
         filter->fields |= PFW_FIELD_BIT(test->field);
     if (test->op < PFW_OP_COMPARE && test->field != PFW_FIELD_ARGUMENT)

@@ -1,17 +1,8 @@
 #include "scan/extent_files.h"
 
-#include "base/hash.h"
-#include "index/format/file_table.h"
-#include "sketch/bloom.h"
-
-/* Past this many files, some would be in nearly every chunk. */
-enum {
-    MOST_PROBES = 64
-};
-
 typedef struct pfw_file_test {
     PFW_ARRAY(uint32_t) passing; /* ids, ascending */
-    uint64_t *probes;            /* what bloom filters hold for them, if they are few */
+    uint64_t *bits;              /* the same, by id */
 } file_test;
 
 pfw_status pfw_extent_files_open(pfw_extent_files *files, const pfw_scan_context *context,
@@ -48,7 +39,7 @@ bool pfw_extent_files_may_pass(const pfw_extent_files *files, const pfw_test *te
 }
 
 /* False if memory is short. */
-static bool list_passing(const pfw_extent_files *files, const pfw_passing_paths *passing,
+static bool list_passing(pfw_extent_files *files, const pfw_passing_paths *passing,
                          file_test *results)
 {
     const pfw_cell *cells = files->cells;
@@ -61,7 +52,12 @@ static bool list_passing(const pfw_extent_files *files, const pfw_passing_paths 
             !PFW_PUSH(results->passing, (uint32_t)id))
             return false;
     }
-    return true;
+
+    results->bits = pfw_arena_array(&files->storage, files->count / 64 + 1, sizeof *results->bits);
+    for (size_t at = 0; results->bits && at < results->passing.count; at++)
+        results->bits[results->passing.items[at] / 64] |= (uint64_t)1
+                                                          << results->passing.items[at] % 64;
+    return results->bits;
 }
 
 static pfw_status load(pfw_extent_files *files, pfw_error *error)
@@ -93,68 +89,19 @@ pfw_status pfw_extent_files_load(pfw_extent_files *files, pfw_error *error)
     return status;
 }
 
-/* Takes a copy of the table, to read it from its start. */
-static pfw_status hash_references(pfw_extent_files *files, file_test *results, pfw_file_table table,
-                                  pfw_error *error)
+void pfw_extent_files_test(const pfw_extent_files *files, const int64_t *ids, size_t count,
+                           bool *any_passes)
 {
-    results->probes = pfw_arena_room(&files->storage, results->passing.count, sizeof(uint64_t));
-    if (!results->probes)
-        return pfw_fail_memory(error);
-    for (size_t id = 0, found = 0; found < results->passing.count; id++) {
-        pfw_bytes text;
-        char mark;
+    const pfw_filter *filter = &files->context->filter;
 
-        PFW_TRY(pfw_file_table_next(&table, &mark, &text, error));
-        if (id != results->passing.items[found])
-            continue;
+    for (size_t number = 0; number < filter->numbered.count; number++) {
+        const file_test *results = &files->tests[number];
+        size_t at = results->passing.count ? 0 : count;
 
-        char *reference = pfw_arena_room(&files->storage, text.length + 1, 1);
-        if (!reference)
-            return pfw_fail_memory(error);
-        reference[0] = mark;
-        memcpy(reference + 1, text.data, text.length);
-        results->probes[found++] = pfw_hash((pfw_bytes){reference, text.length + 1}, 0);
+        while (at < count && !(results->bits[ids[at] / 64] >> ids[at] % 64 & 1))
+            at++;
+        any_passes[number] = at < count;
     }
-    return PFW_OK;
-}
-
-static pfw_status load_probes(pfw_extent_files *files, pfw_codec *codec, pfw_error *error)
-{
-    pfw_file_table table = {0};
-    pfw_status status = PFW_OK;
-
-    for (size_t at = 0; status == PFW_OK && at < files->context->filter.numbered.count; at++) {
-        size_t passing = files->tests[at].passing.count;
-
-        if (!passing || passing > MOST_PROBES)
-            continue;
-        if (!table.extent)
-            status = pfw_file_table_read(&table, files->head, codec, error);
-        if (status == PFW_OK)
-            status = hash_references(files, &files->tests[at], table, error);
-    }
-    __atomic_store_n(&files->has_probes, status == PFW_OK, __ATOMIC_RELEASE);
-    pfw_file_table_free(&table);
-    return status;
-}
-
-pfw_status pfw_extent_files_load_probes(pfw_extent_files *files, pfw_bounds ids,
-                                        size_t bloom_length, pfw_codec *codec, pfw_error *error)
-{
-    /* Below this, the references are quickly read. Above it, a filter that has a byte for each id
-     * within the bounds holds nearly all of them. */
-    enum {
-        MANY_FILES = 4096
-    };
-
-    if (!pfw_extent_files_are_loaded(files) ||
-        __atomic_load_n(&files->has_probes, __ATOMIC_ACQUIRE) ||
-        (files->count >= MANY_FILES && (uint64_t)ids.most - (uint64_t)ids.least < bloom_length))
-        return PFW_OK;
-    pthread_mutex_lock(&files->lock);
-    pfw_status status = files->has_probes ? PFW_OK : load_probes(files, codec, error);
-    pthread_mutex_unlock(&files->lock);
-    return status;
 }
 
 static size_t passing_before(const file_test *results, int64_t id)
@@ -173,7 +120,7 @@ static size_t passing_before(const file_test *results, int64_t id)
 }
 
 pfw_truth_bounds pfw_extent_files_truth(const pfw_extent_files *files, const pfw_test *test,
-                                        pfw_bounds ids, pfw_bytes bloom)
+                                        pfw_bounds ids)
 {
     if (!pfw_extent_files_may_pass(files, test))
         return (pfw_truth_bounds){PFW_FALSE, PFW_FALSE};
@@ -186,10 +133,5 @@ pfw_truth_bounds pfw_extent_files_truth(const pfw_extent_files *files, const pfw
 
     if (end - first == (uint64_t)ids.most + 1 - (uint64_t)ids.least)
         return (pfw_truth_bounds){PFW_TRUE, PFW_TRUE};
-
-    bool can_probe = __atomic_load_n(&files->has_probes, __ATOMIC_ACQUIRE) && results->probes;
-    bool may_pass = end > first && !can_probe;
-    for (size_t at = first; !may_pass && at < end; at++)
-        may_pass = pfw_bloom_may_hold(bloom, results->probes[at]);
-    return (pfw_truth_bounds){PFW_FALSE, may_pass ? PFW_TRUE : PFW_FALSE};
+    return (pfw_truth_bounds){PFW_FALSE, end > first ? PFW_TRUE : PFW_FALSE};
 }

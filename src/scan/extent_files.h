@@ -18,7 +18,6 @@ typedef struct {
     pfw_cell *cells; /* by id; of the run's list of paths */
     size_t count;
     struct pfw_file_test *tests; /* by number */
-    bool has_probes;
     pfw_arena storage;
 } pfw_extent_files;
 
@@ -34,20 +33,19 @@ static inline bool pfw_extent_files_are_loaded(const pfw_extent_files *files)
     return __atomic_load_n(&files->is_loaded, __ATOMIC_ACQUIRE);
 }
 
-/* Reads the map unless that is done. Safe on any thread, as is the next. */
+/* Reads the map unless that is done. Safe on any thread. */
 PFW_MUST_USE pfw_status pfw_extent_files_load(pfw_extent_files *files, pfw_error *error);
 
-/* Lets the tests use bloom filters from now on, if one of this length could rule out more than
- * these bounds of its ids do. */
-PFW_MUST_USE pfw_status pfw_extent_files_load_probes(pfw_extent_files *files, pfw_bounds ids,
-                                                     size_t bloom_length, pfw_codec *codec,
-                                                     pfw_error *error);
+/* For loaded files. Sets, by number, whether each test passes one of some ids, which are in range.
+ */
+void pfw_extent_files_test(const pfw_extent_files *files, const int64_t *ids, size_t count,
+                           bool *any_passes);
 
 /* Whether some file may pass, as far as is known without the map. */
 bool pfw_extent_files_may_pass(const pfw_extent_files *files, const pfw_test *test);
 
-/* Of a test on events whose files' ids lie within the bounds. The bloom filter may be empty. */
+/* Of a test on events whose files' ids lie within the bounds. */
 pfw_truth_bounds pfw_extent_files_truth(const pfw_extent_files *files, const pfw_test *test,
-                                        pfw_bounds ids, pfw_bytes bloom);
+                                        pfw_bounds ids);
 
 #endif

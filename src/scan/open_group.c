@@ -44,13 +44,13 @@ static pfw_status list_batches(pfw_worker *worker, pfw_open_group *group, pfw_er
         }
     }
     qsort(group->batches, group->batch_count, sizeof *next, by_key);
-    worker->reads_ahead = !has_priority;
     return PFW_OK;
 }
 
 pfw_status pfw_group_open(pfw_worker *worker, const pfw_node_task *task, pfw_open_group *group,
                           pfw_error *error)
 {
+    worker->reads_ahead = !worker->context->consumer->priority;
     PFW_TRY(pfw_worker_read(worker, task->view->head.extent, task->node.children, &worker->children,
                             error));
 

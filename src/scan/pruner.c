@@ -20,6 +20,7 @@ void pfw_outcome_count(pfw_plan_level *level, pfw_outcome outcome, uint64_t node
 pfw_status pfw_siblings_next(pfw_siblings *siblings, pfw_error *error)
 {
     siblings->bloom_offset += siblings->node.bloom_length;
+    siblings->any_file_passes = NULL;
     pfw_node_get(&siblings->list.nodes, &siblings->node);
     return siblings->list.nodes.failed ? pfw_fail_extent(error, siblings->view->head.extent, "node")
                                        : PFW_OK;
@@ -56,17 +57,18 @@ static pfw_status decode(pfw_worker *worker, const pfw_siblings *siblings,
     return PFW_OK;
 }
 
-static action decide(pfw_worker *worker, const pfw_extent_view *view, const pfw_open_series *series,
-                     pfw_bytes bloom)
+static action decide(pfw_worker *worker, const pfw_siblings *siblings,
+                     const pfw_open_series *series, pfw_bytes bloom)
 {
     const pfw_filter *filter = &worker->context->filter;
     const pfw_consumer *consumer = worker->context->consumer;
-    pfw_statistics statistics = pfw_series_statistics(worker, view, series);
+    pfw_statistics statistics = pfw_series_statistics(worker, siblings->view, series);
 
     if (((series->part.series->flags & PFW_SERIES_COUNTER) != 0) != filter->counters)
         return SKIP;
 
     statistics.bloom = bloom;
+    statistics.any_file_passes = siblings->any_file_passes;
     pfw_truth_bounds truth = pfw_truth_bounds_of(&filter->root, &statistics);
     if (truth.most == PFW_FALSE)
         return SKIP;
@@ -82,6 +84,34 @@ static action decide(pfw_worker *worker, const pfw_extent_view *view, const pfw_
     return need == PFW_NEEDS_SUMMARY && !consumer->is_ordered ? TAKE_SUMMARY : READ_ALL;
 }
 
+/* A chunk's map lists the files of all its series. */
+static pfw_status test_files(pfw_worker *worker, pfw_siblings *siblings,
+                             const pfw_open_series *series, pfw_error *error)
+{
+    const pfw_column_summary *column = pfw_summary_column(&series->summary, PFW_COLUMN_FILE);
+    pfw_column_decoder decoder = {worker->context->kernels, &worker->scratch};
+    const pfw_extent_view *view = siblings->view;
+    pfw_integers ids;
+    pfw_bytes bytes;
+
+    if (!column || !(column->flags & PFW_COLUMN_IS_MAPPED))
+        return PFW_OK;
+    PFW_TRY(pfw_worker_read_column(worker, view->head.extent, &column->map, 2 * PFW_COLUMN_FILE + 1,
+                                   &bytes, error));
+    PFW_TRY(pfw_extent_explain(view->head.extent,
+                               pfw_column_get_map(&decoder, bytes, view->files.count, &ids),
+                               "column", error));
+
+    bool *any_passes = pfw_arena_room(&worker->storage, worker->context->filter.numbered.count,
+                                      sizeof *any_passes);
+    if (!any_passes)
+        return pfw_fail_memory(error);
+    pfw_extent_files_test(&view->files, ids.values, ids.count, any_passes);
+    siblings->any_file_passes = any_passes;
+    pfw_arena_clear(&worker->scratch);
+    return PFW_OK;
+}
+
 /* Reads more of the index only while that could still spare the series' rows. */
 static pfw_status decide_closely(pfw_worker *worker, pfw_siblings *siblings,
                                  const pfw_open_series *series, action *chosen, pfw_pruned *pruned,
@@ -91,20 +121,20 @@ static pfw_status decide_closely(pfw_worker *worker, pfw_siblings *siblings,
     pfw_extent_view *view = siblings->view;
     pfw_bytes bloom = {0};
 
-    *chosen = decide(worker, view, series, bloom);
+    *chosen = decide(worker, siblings, series, bloom);
     if (*chosen == READ_AND_TEST && filter->fields & PFW_FIELD_BIT(PFW_FIELD_FILE) &&
         !pfw_extent_files_are_loaded(&view->files)) {
         PFW_TRY(pfw_extent_files_load(&view->files, error));
-        *chosen = decide(worker, view, series, bloom);
+        *chosen = decide(worker, siblings, series, bloom);
+    }
+    if (*chosen == READ_AND_TEST && filter->fields & PFW_FIELD_BIT(PFW_FIELD_FILE) &&
+        siblings->node.chunks == 1 && !siblings->any_file_passes) {
+        PFW_TRY(test_files(worker, siblings, series, error));
+        *chosen = decide(worker, siblings, series, bloom);
     }
     if (*chosen == READ_AND_TEST && filter->uses_blooms && siblings->node.bloom_length) {
-        const pfw_column_summary *files = pfw_summary_column(&series->summary, PFW_COLUMN_FILE);
-
-        if (files)
-            PFW_TRY(pfw_extent_files_load_probes(
-                &view->files, files->texts, siblings->node.bloom_length, &worker->codec, error));
         PFW_TRY(read_bloom(worker, siblings, &bloom, error));
-        *chosen = decide(worker, view, series, bloom);
+        *chosen = decide(worker, siblings, series, bloom);
         if (*chosen == SKIP)
             pruned->outcome = PFW_OUTCOME_BY_BLOOM;
     }
@@ -112,7 +142,7 @@ static pfw_status decide_closely(pfw_worker *worker, pfw_siblings *siblings,
     if (*chosen == READ_AND_TEST && filter->uses_blooms && siblings->node.chunks > 1 &&
         siblings->node.chunks == view->head.extent->chunks && !view->words) {
         PFW_TRY(pfw_extent_view_look_up(view, error));
-        *chosen = decide(worker, view, series, bloom);
+        *chosen = decide(worker, siblings, series, bloom);
     }
     return pfw_memo_status(&worker->memo, error);
 }
@@ -210,7 +240,7 @@ pfw_status pfw_prune_priority(pfw_worker *worker, const pfw_siblings *siblings, 
         pfw_open_series series;
 
         PFW_TRY(decode(worker, siblings, &next, &series, error));
-        if (decide(worker, siblings->view, &series, (pfw_bytes){0}) >= READ_ALL) {
+        if (decide(worker, siblings, &series, (pfw_bytes){0}) >= READ_ALL) {
             int64_t own = consumer->priority(consumer->context, &series.part);
 
             *priority = PFW_MAX(*priority, own);

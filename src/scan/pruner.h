@@ -30,6 +30,7 @@ typedef struct {
     pfw_node node; /* the one in hand */
     pfw_buffer blooms;
     uint64_t bloom_offset;
+    const bool *any_file_passes; /* as in pfw_statistics */
 } pfw_siblings;
 
 /* Takes the next node in hand, of which there is one. */

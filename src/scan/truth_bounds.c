@@ -196,10 +196,12 @@ static pfw_truth_bounds on_summary(const pfw_test *test, const pfw_statistics *s
 
         return certainly(is_aggregated && calls_had_it ? PFW_UNKNOWN : PFW_FALSE);
     }
+    if (test->field == PFW_FIELD_FILE && statistics->any_file_passes &&
+        !statistics->any_file_passes[test->number])
+        return certainly(PFW_FALSE);
     if (test->field == PFW_FIELD_FILE)
         return pfw_extent_files_truth(&statistics->view->files, test,
-                                      column_at(statistics, test->column)->texts,
-                                      statistics->bloom);
+                                      column_at(statistics, test->column)->texts);
     if (test->op == PFW_OP_RUNNING)
         return on_running(test, &statistics->summary->entry, flags);
 

@@ -17,7 +17,8 @@ typedef struct {
 
     const pfw_series_summary *summary;
     const pfw_extent_view *view;
-    pfw_bytes bloom; /* may be empty */
+    pfw_bytes bloom;             /* may be empty */
+    const bool *any_file_passes; /* by test, of the chunk's files; may be NULL */
 } pfw_statistics;
 
 pfw_truth_bounds pfw_truth_bounds_of(const pfw_test *test, const pfw_statistics *statistics);

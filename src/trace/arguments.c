@@ -60,6 +60,13 @@ bool pfw_argument_column_grow(pfw_argument_column *column)
     return column->capacity > column->count;
 }
 
+void pfw_argument_column_list_rows(pfw_argument_column *column)
+{
+    for (uint32_t at = 0; !column->has_rows && at < column->count; at++)
+        column->rows[at] = at;
+    column->has_rows = true;
+}
+
 void pfw_argument_enclose(pfw_decimal number, int64_t *least, int64_t *most)
 {
     pfw_wide below;

@@ -28,7 +28,10 @@ typedef struct {
     size_t count;
     size_t capacity;
     pfw_cell *cells; /* a text has its number in the chunk's texts */
-    uint32_t *rows;  /* and above PFW_ROW_BITS, the scale of each cell */
+    /* Each cell's row in the series, and above PFW_ROW_BITS its scale. As long as that is just its
+     * own place, as mostly, nothing is written. */
+    uint32_t *rows;
+    bool has_rows;
     uint32_t key;
     uint32_t series;
     unsigned flags;
@@ -61,7 +64,7 @@ typedef struct {
     const pfw_json_node *file;
     const pfw_json_node *host;
     uint32_t series;
-    uint32_t row;
+    uint32_t row;      /* in the series */
     uint32_t *columns; /* set for each node: the column that wants its value, or PFW_NO_ID */
 } pfw_row_arguments;
 
@@ -72,6 +75,9 @@ void pfw_arguments_note_text(pfw_arguments *arguments, uint32_t column, uint32_t
                              pfw_bytes text);
 
 bool pfw_argument_column_grow(pfw_argument_column *column);
+
+/* Writes the rows, unless that is done. */
+void pfw_argument_column_list_rows(pfw_argument_column *column);
 
 /* The row has the cell's scale above it. */
 static inline void pfw_arguments_note_cell(pfw_arguments *arguments, uint32_t id, uint32_t row,
@@ -84,9 +90,12 @@ static inline void pfw_arguments_note_cell(pfw_arguments *arguments, uint32_t id
         arguments->failed = true;
         return;
     }
+    if (row != count && !column->has_rows)
+        pfw_argument_column_list_rows(column);
+    if (column->has_rows)
+        column->rows[count] = row;
     column->count = count + 1;
     column->cells[count] = cell;
-    column->rows[count] = row;
 }
 
 pfw_cell pfw_arguments_number_as_text(pfw_arguments *arguments, pfw_decimal number);

@@ -141,12 +141,12 @@ static void note_arguments(pfw_meaning *meaning, const pfw_members *members, pfw
     parsed->failed |= !PFW_RESERVE(meaning->columns, members->json->nodes.count);
     if (parsed->failed)
         return;
-    pfw_arguments_note_all(&parsed->arguments,
-                           &(pfw_row_arguments){members->json, members->nodes[PFW_MEMBER_ARGS],
-                                                node_of(members, members->file),
-                                                node_of(members, members->host),
-                                                meaning->row.series, (uint32_t)parsed->rows - 1,
-                                                meaning->columns.items});
+    pfw_arguments_note_all(
+        &parsed->arguments,
+        &(pfw_row_arguments){members->json, members->nodes[PFW_MEMBER_ARGS],
+                             node_of(members, members->file), node_of(members, members->host),
+                             meaning->row.series, parsed->places[parsed->rows - 1],
+                             meaning->columns.items});
     parsed->failed |= parsed->arguments.failed;
 }
 
@@ -169,7 +169,8 @@ static void add_row(pfw_meaning *meaning, const pfw_members *members, pfw_series
     meaning->series_key.length = 0;
     pfw_series_put(&meaning->series_key, series);
     row->series = pfw_dictionary_add(&parsed->series_keys, pfw_buffer_bytes(&meaning->series_key));
-    parsed->failed |= row->series == PFW_NO_ID;
+    parsed->failed |= row->series == PFW_NO_ID ||
+                      !PFW_EXTEND(parsed->series_rows, parsed->series_keys.keys.count);
     pfw_parsed_add(parsed, row);
 }
 

@@ -30,6 +30,7 @@ void pfw_parsed_clear(pfw_parsed *parsed)
 {
     parsed->rows = 0;
     parsed->file = 0;
+    parsed->series_rows.count = 0;
     parsed->aggregated.count = 0;
     pfw_dictionary_clear(&parsed->series_keys);
     parsed->file_references.count = 0;
@@ -55,6 +56,8 @@ void pfw_parsed_clear(pfw_parsed *parsed)
 void pfw_parsed_free(pfw_parsed *parsed)
 {
     free(parsed->series);
+    free(parsed->places);
+    free(parsed->series_rows.items);
     free(parsed->tid);
     free(parsed->ts_ns);
     free(parsed->dur_ns);
@@ -137,6 +140,7 @@ bool pfw_parsed_grow(pfw_parsed *parsed)
     size_t capacity = parsed->capacity ? parsed->capacity * 2 : FIRST_CAPACITY;
 
     parsed->series = resized(parsed, parsed->series, capacity * sizeof *parsed->series);
+    parsed->places = resized(parsed, parsed->places, capacity * sizeof *parsed->places);
     parsed->tid = resized(parsed, parsed->tid, capacity * sizeof *parsed->tid);
     parsed->ts_ns = resized(parsed, parsed->ts_ns, capacity * sizeof *parsed->ts_ns);
     parsed->dur_ns = resized(parsed, parsed->dur_ns, capacity * sizeof *parsed->dur_ns);

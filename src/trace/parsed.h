@@ -47,6 +47,7 @@ typedef struct {
     size_t rows;
     size_t capacity;
     uint32_t *series; /* ids of series_keys */
+    uint32_t *places; /* among the rows of its series */
     int64_t *tid;     /* 0 where the series has none; likewise dur_ns and sizes */
     int64_t *ts_ns;
     int64_t *dur_ns; /* of an aggregated row, the mean; likewise its size */
@@ -56,6 +57,7 @@ typedef struct {
     PFW_ARRAY(pfw_aggregated) aggregated;
 
     pfw_dictionary series_keys;           /* as pfw_series_put writes them */
+    PFW_ARRAY(uint32_t) series_rows;      /* by id */
     PFW_ARRAY(pfw_bytes) file_references; /* with few repeats */
     uint32_t recent_files[PFW_RECENT_FILES];
     pfw_arena file_storage;
@@ -109,6 +111,7 @@ static inline void pfw_parsed_add(pfw_parsed *parsed, const pfw_row *row)
         return;
     parsed->rows = at + 1;
     parsed->series[at] = row->series;
+    parsed->places[at] = parsed->series_rows.items[row->series]++;
     parsed->tid[at] = row->tid;
     parsed->ts_ns[at] = row->ts_ns;
     parsed->dur_ns[at] = row->dur_ns;

@@ -83,7 +83,7 @@ note_values(pfw_parser *parser, const pfw_shape *shape, const char *line, pfw_pa
 {
     const pfw_shape_note *note = shape->notes;
     const uint64_t *values = shape->values;
-    uint32_t row = (uint32_t)parsed->rows;
+    uint32_t row = parsed->series_rows.items[shape->series];
 
     if (shape->has_tokens && !has_valid_tokens(shape, line))
         return false;
@@ -216,7 +216,8 @@ pfw_status pfw_parser_read(pfw_parser *parser, pfw_bytes text, pfw_parsed *parse
         pfw_shape *shape = read_unforeseen(parser, line, parsed);
 
         if (shape && shape != latest->followers[0]) {
-            latest->followers[1] = latest->followers[0];
+            memmove(latest->followers + 1, latest->followers,
+                    sizeof latest->followers - sizeof shape);
             latest->followers[0] = shape;
         }
         latest = shape ? shape : latest;

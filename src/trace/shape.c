@@ -164,8 +164,10 @@ static void arm_node(pfw_shape *shape, uint32_t node, const pfw_spot *known, uin
         const pfw_argument_column *column = &parsed->arguments.columns.items[id];
 
         shape->values[PFW_VALUE_OTHERS + node] = (uint64_t)column->cells[column->count - 1];
-        add_note(shape, (pfw_shape_note){id, column->rows[column->count - 1] & ~PFW_ROW_MASK,
-                                         (uint16_t)(PFW_VALUE_OTHERS + node), PFW_SLOT_INTEGER});
+        add_note(shape,
+                 (pfw_shape_note){
+                     id, column->has_rows ? column->rows[column->count - 1] & ~PFW_ROW_MASK : 0,
+                     (uint16_t)(PFW_VALUE_OTHERS + node), PFW_SLOT_INTEGER});
     }
 }
 

@@ -19,7 +19,7 @@ typedef struct {
 typedef struct pfw_shape {
     pfw_step *steps;
     uint64_t *values;
-    struct pfw_shape *followers[2]; /* the shapes that came next, latest first */
+    struct pfw_shape *followers[4]; /* the shapes that came next, latest first */
 
     uint64_t armed_epoch;
     uint32_t series;

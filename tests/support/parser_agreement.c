@@ -23,7 +23,7 @@ static void describe_arguments(const pfw_arguments *arguments, pfw_buffer *out)
         pfw_put_unsigned(out, column->key);
         pfw_put_unsigned(out, column->flags);
         for (size_t at = 0; at < column->count && !(column->flags & PFW_ARGUMENT_IN_TRACE); at++) {
-            pfw_put_unsigned(out, column->rows[at]);
+            pfw_put_unsigned(out, column->has_rows ? column->rows[at] : at);
             if (pfw_cell_is_text(column->cells[at]))
                 pfw_put_string(out,
                                arguments->texts.keys.items[pfw_text_number(column->cells[at])]);

@@ -1,5 +1,6 @@
 #include "index/build/column_encoder.h"
 
+#include "index/build/value_counts.h"
 #include "trace/kernels.h"
 
 enum {
@@ -8,7 +9,7 @@ enum {
     /* With more values, a bloom filter takes as long to read as the column. */
     MOST_HASHES = 128,
     SAMPLED_VALUES = 64,
-    FEWEST_REPEATS = 8, /* in the sample, for an argument's values to be worth counting */
+    FEWEST_REPEATS = 8, /* in the sample, for a cache of values to be of use */
 };
 
 void pfw_column_encoder_free(pfw_column_encoder *encoder)
@@ -24,19 +25,13 @@ void pfw_column_encoder_free(pfw_column_encoder *encoder)
 
 void pfw_column_encoder_start(pfw_column_encoder *encoder, const pfw_parsed *parsed)
 {
-    size_t file_count = parsed->file_references.count;
-
     if (!encoder->kernels)
         encoder->kernels = pfw_integer_kernels_choose();
     encoder->list.count = encoder->counts.count = encoder->texts.count = encoder->hashes.count = 0;
     encoder->bytes.length = 0;
 
     /* An argument's numbers, their places, its texts and theirs. */
-    encoder->failed |= !PFW_RESERVE(encoder->scratch, 4 * parsed->rows) ||
-                       !PFW_RESERVE(encoder->hashes, file_count);
-    for (size_t at = 0; !encoder->failed && at < file_count; at++)
-        encoder->hashes.items[encoder->hashes.count++] =
-            pfw_hash(parsed->file_references.items[at], 0);
+    encoder->failed |= !PFW_RESERVE(encoder->scratch, 4 * parsed->rows);
 }
 
 void pfw_column_encoder_turn(pfw_column_encoder *encoder, size_t rows)
@@ -93,7 +88,7 @@ static void count_numbers(pfw_column_encoder *encoder, pfw_encoded_column *colum
     column->count_count += listed;
 }
 
-static bool are_worth_counting(const int64_t *values, size_t count)
+static bool repeat_often(const int64_t *values, size_t count)
 {
     uint64_t seen[64] = {0};
     size_t repeats = 0;
@@ -107,6 +102,17 @@ static bool are_worth_counting(const int64_t *values, size_t count)
         seen[bit / 64] |= (uint64_t)1 << bit % 64;
     }
     return repeats >= FEWEST_REPEATS;
+}
+
+static void list_numbers(pfw_column_encoder *encoder, pfw_encoded_column *column,
+                         const int64_t *values, size_t count)
+{
+    pfw_count *list = encoder->counts.items + encoder->counts.count;
+
+    for (size_t at = 0; at < count; at++)
+        list[at] = (pfw_count){(uint64_t)values[at], 1};
+    encoder->counts.count += count;
+    column->count_count += count;
 }
 
 static void store(pfw_column_encoder *encoder, pfw_column_summary *column, int scale,
@@ -161,9 +167,11 @@ static void encode_integers(pfw_column_encoder *encoder, pfw_encoded_column *col
     }
     store(encoder, &column->summary, 0, (pfw_column_side){values, NULL, encoder->rows},
           (pfw_column_side){0});
-    if (is_counted &&
-        (column->summary.id < PFW_COLUMN_FIRST_KEY || are_worth_counting(values, encoder->rows)))
+    if (is_counted && repeat_often(values, encoder->rows))
         count_numbers(encoder, column, values, encoder->rows);
+    else if (is_counted && (column->summary.id < PFW_COLUMN_FIRST_KEY ||
+                            (bounds.least >= 0 && bounds.most < PFW_MOST_DENSE)))
+        list_numbers(encoder, column, values, encoder->rows);
 }
 
 void pfw_column_encode_field(pfw_column_encoder *encoder, pfw_column_id id, const int64_t *values,
@@ -249,7 +257,7 @@ static int64_t number_text(pfw_column_encoder *encoder, pfw_encoded_column *colu
 /* Parts the values into sides, which lie in the scratch. */
 static void split(pfw_column_encoder *encoder, pfw_encoded_column *column,
                   const pfw_arguments *arguments, const pfw_argument_column *argument,
-                  const uint32_t *place_of_row, pfw_column_side sides[2])
+                  pfw_column_side sides[2])
 {
     int64_t *scratch = encoder->scratch.items;
     size_t count = argument->count;
@@ -263,7 +271,7 @@ static void split(pfw_column_encoder *encoder, pfw_encoded_column *column,
         int64_t *value = scratch + 2 * is_text * count + sides[is_text].count++;
 
         value[0] = is_text ? number_text(encoder, column, arguments, cell) : cell;
-        value[count] = place_of_row[argument->rows[at] & PFW_ROW_MASK];
+        value[count] = argument->rows[at] & PFW_ROW_MASK;
     }
     for (size_t at = 0; sides[1].count && at < count; at++) {
         if (pfw_cell_is_text(argument->cells[at]))
@@ -320,12 +328,14 @@ static void describe_numbers(pfw_column_encoder *encoder, pfw_encoded_column *co
 
 /* Returns the scale. */
 static int encode_any(pfw_column_encoder *encoder, pfw_encoded_column *column,
-                      pfw_arguments *arguments, pfw_argument_column *argument,
-                      const uint32_t *place_of_row)
+                      pfw_arguments *arguments, pfw_argument_column *argument)
 {
     uint64_t seed = pfw_argument_seed(arguments->keys.keys.items[argument->key]);
-    int scale = argument->flags & PFW_ARGUMENT_HAS_FRACTIONS ? rescale(arguments, argument) : 0;
     pfw_column_side sides[2];
+
+    pfw_argument_column_list_rows(argument);
+
+    int scale = argument->flags & PFW_ARGUMENT_HAS_FRACTIONS ? rescale(arguments, argument) : 0;
 
     encoder->failed |= arguments->failed ||
                        !PFW_EXTEND(encoder->own_numbers, arguments->texts.keys.count) ||
@@ -333,7 +343,7 @@ static int encode_any(pfw_column_encoder *encoder, pfw_encoded_column *column,
     if (encoder->failed)
         return scale;
 
-    split(encoder, column, arguments, argument, place_of_row, sides);
+    split(encoder, column, arguments, argument, sides);
     describe_texts(encoder, column, seed);
     describe_numbers(encoder, column, sides[0], scale, seed);
     if (argument->count < encoder->rows)
@@ -346,13 +356,12 @@ static int encode_any(pfw_column_encoder *encoder, pfw_encoded_column *column,
 
 /* A host is noted once, and is the same in every row. */
 static void encode_constant(pfw_column_encoder *encoder, pfw_encoded_column *column,
-                            pfw_arguments *arguments, pfw_argument_column *argument,
-                            const uint32_t *place_of_row)
+                            pfw_arguments *arguments, pfw_argument_column *argument)
 {
     size_t rows = encoder->rows;
 
     encoder->rows = 1;
-    encode_any(encoder, column, arguments, argument, place_of_row);
+    encode_any(encoder, column, arguments, argument);
     encoder->rows = rows;
     if (column->count_count)
         encoder->counts.items[column->first_count].count = rows;
@@ -374,7 +383,7 @@ static void hash_counted(pfw_column_encoder *encoder, const pfw_encoded_column *
 }
 
 void pfw_column_encode_argument(pfw_column_encoder *encoder, pfw_arguments *arguments,
-                                pfw_argument_column *argument, const uint32_t *place_of_row)
+                                pfw_argument_column *argument)
 {
     if (!argument->count && !(argument->flags & PFW_ARGUMENT_IN_TRACE))
         return;
@@ -390,11 +399,11 @@ void pfw_column_encode_argument(pfw_column_encoder *encoder, pfw_arguments *argu
     if (argument->flags & PFW_ARGUMENT_IN_TRACE)
         column->summary = pfw_column_in_trace(column->summary.id);
     else if (argument->flags & PFW_ARGUMENT_IS_CONSTANT)
-        encode_constant(encoder, column, arguments, argument, place_of_row);
+        encode_constant(encoder, column, arguments, argument);
     else if (!argument->flags && argument->count == encoder->rows)
         encode_integers(encoder, column, argument->cells, true);
     else
-        scale = encode_any(encoder, column, arguments, argument, place_of_row);
+        scale = encode_any(encoder, column, arguments, argument);
 
     if (scale)
         column->count_count = 0;

@@ -46,8 +46,8 @@ void pfw_column_encode_field(pfw_column_encoder *encoder, pfw_column_id id, cons
                              bool is_counted);
 void pfw_column_encode_files(pfw_column_encoder *encoder, const int64_t *files);
 
-/* Adds none if the argument is always null. place_of_row gives a row's place in its series. */
+/* Adds none if the argument is always null. */
 void pfw_column_encode_argument(pfw_column_encoder *encoder, pfw_arguments *arguments,
-                                pfw_argument_column *argument, const uint32_t *place_of_row);
+                                pfw_argument_column *argument);
 
 #endif

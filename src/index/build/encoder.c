@@ -8,7 +8,6 @@ typedef struct {
     const pfw_parsed *parsed;
     uint32_t *flags;          /* by series */
     uint32_t *ends;           /* by series: where its rows end */
-    uint32_t *place_of_row;   /* among the rows of its series */
     uint32_t *first_argument; /* by series, and next_argument by argument: a list, or PFW_NO_ID */
     uint32_t *next_argument;
     int64_t *columns[PFW_COLUMN_FILE + 1];
@@ -36,7 +35,7 @@ static bool make_room(pfw_encoder *encoder, sorted_rows *sorted)
     size_t argument_count = pfw_arguments_count(&sorted->parsed->arguments);
 
     if (!PFW_RESERVE(encoder->series, series_count) ||
-        !PFW_RESERVE(encoder->indexes, 3 * series_count + rows + argument_count) ||
+        !PFW_RESERVE(encoder->indexes, 3 * series_count + argument_count) ||
         !PFW_RESERVE(encoder->values, (PFW_COUNT_OF(sorted->columns) + 2) * rows))
         return false;
 
@@ -44,8 +43,7 @@ static bool make_room(pfw_encoder *encoder, sorted_rows *sorted)
     sorted->flags = encoder->indexes.items;
     sorted->ends = sorted->flags + series_count;
     sorted->first_argument = sorted->ends + series_count;
-    sorted->place_of_row = sorted->first_argument + series_count;
-    sorted->next_argument = sorted->place_of_row + rows;
+    sorted->next_argument = sorted->first_argument + series_count;
     for (size_t column = 0; column < PFW_COUNT_OF(sorted->columns); column++)
         sorted->columns[column] = encoder->values.items + column * rows;
     sorted->aggregated = sorted->columns[PFW_COLUMN_FILE] + rows;
@@ -59,15 +57,12 @@ static void sort_rows(sorted_rows *sorted)
     const pfw_parsed *parsed = sorted->parsed;
     const uint32_t *series = parsed->series;
     uint32_t *restrict ends = sorted->ends;
-    uint32_t *restrict place_of_row = sorted->place_of_row;
+    const uint32_t *place_of_row = parsed->places;
     size_t series_count = parsed->series_keys.keys.count;
     size_t rows = parsed->rows;
 
-    memset(ends, 0, series_count * sizeof *ends);
-    for (size_t row = 0; row < rows; row++)
-        place_of_row[row] = ends[series[row]]++;
     for (uint32_t at = 0, begin = 0; at < series_count; at++) {
-        uint32_t count = ends[at];
+        uint32_t count = parsed->series_rows.items[at];
 
         sorted->first_argument[at] = begin;
         ends[at] = begin += count;
@@ -109,7 +104,8 @@ static void list_arguments(sorted_rows *sorted)
     }
 }
 
-static int64_t find_last_end(const int64_t *ts_ns, const int64_t *dur_ns, size_t count)
+PFW_VECTORISED static int64_t find_last_end(const int64_t *ts_ns, const int64_t *dur_ns,
+                                            size_t count)
 {
     int64_t last = INT64_MIN;
 
@@ -147,7 +143,7 @@ static void add_aggregated(pfw_column_encoder *columns, const sorted_rows *sorte
         pfw_column_encode_field(columns, id, sorted->spare, false);
     }
 
-    *entry = (pfw_entry){.series = entry->series, .rows = entry->rows};
+    *entry = (pfw_entry){.series = entry->series, .rows = entry->rows, .ts = entry->ts};
     for (size_t at = 0; at < entry->rows; at++) {
         const pfw_aggregated *row = &all[sorted->aggregated[first + at]];
 
@@ -165,6 +161,8 @@ static void add_fields(pfw_column_encoder *columns, const sorted_rows *sorted, s
         pfw_column_encode_field(columns, PFW_COLUMN_TID, sorted->columns[PFW_COLUMN_TID] + first,
                                 true);
     pfw_column_encode_field(columns, PFW_COLUMN_TS, sorted->columns[PFW_COLUMN_TS] + first, false);
+    if (!columns->failed)
+        entry->ts = columns->list.items[columns->list.count - 1].summary.numbers;
     if (flags & PFW_SERIES_HAS_DUR) {
         pfw_column_encode_field(columns, PFW_COLUMN_DUR, sorted->columns[PFW_COLUMN_DUR] + first,
                                 true);
@@ -196,11 +194,9 @@ static void add_series(pfw_encoder *encoder, const sorted_rows *sorted, uint32_t
     add_fields(columns, sorted, first, sorted->flags[series], &summary->entry);
     for (uint32_t at = sorted->first_argument[series]; at != PFW_NO_ID;
          at = sorted->next_argument[at])
-        pfw_column_encode_argument(columns, arguments, &arguments->columns.items[at],
-                                   sorted->place_of_row);
+        pfw_column_encode_argument(columns, arguments, &arguments->columns.items[at]);
 
     summary->column_count = columns->list.count - first_column;
-    summary->entry.ts = columns->kernels->bounds(ts_ns, rows);
     summary->entry.last_end =
         sorted->flags[series] & PFW_SERIES_AGGREGATED
             ? summary->entry.ts.most

@@ -10,7 +10,6 @@ enum {
     ROWS_A_VALUE = 4,      /* with fewer, reading the rows is about as quick */
     LEAST_ROWS = 64,
     MANY_VALUES = 64, /* in one chunk; a hash table of them would miss the cache */
-    MOST_DENSE = 1 << 16,
 };
 
 struct pfw_counted_column {
@@ -69,7 +68,7 @@ static void add_counts(struct pfw_counted_column *counted, const pfw_count *coun
         uint64_t place = counts[at].key - (uint64_t)counted->base;
 
         if (may_be_dense && (place < counted->dense.count ||
-                             (place < MOST_DENSE && PFW_EXTEND(counted->dense, place + 1))))
+                             (place < PFW_MOST_DENSE && PFW_EXTEND(counted->dense, place + 1))))
             counted->dense.items[place] += (uint32_t)counts[at].count;
         else
             pfw_counts_add(&counted->counts, counts[at].key, counts[at].count);

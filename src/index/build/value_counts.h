@@ -9,6 +9,11 @@
 #include "index/format/summary.h"
 #include "sketch/counts.h"
 
+/* Texts and integers from 0 to below this are counted in an array. */
+enum {
+    PFW_MOST_DENSE = 1 << 16
+};
+
 typedef struct {
     pfw_dictionary ids;
     PFW_ARRAY(struct pfw_counted_column) columns;
