@@ -363,12 +363,7 @@ def test_pfw_writes_the_vectors_of_bloom_filters(tmp_path):
     pairs = [(bytes.fromhex(v["key"]), [bytes.fromhex(v["text"])]) for v in VECTORS["bloom"]]
     extents = extents_with(tmp_path / "run", pairs)
     for extent, (key, (text,)), vector in zip(extents, pairs, VECTORS["bloom"], strict=True):
-        is_file = key == b"fname"
-        hashed = (
-            reader.hash_of(b"=" + text)
-            if is_file
-            else reader.value_hash(key, reader.value_of(text))
-        )
+        hashed = None if key == b"fname" else reader.value_hash(key, reader.value_of(text))
         bloom = extent.root[0]["bloom"]
         assert (hashed and f"{hashed:016x}", bloom.hex()) == (vector["hash"], vector["filter"])
         check_bloom(extent, extent.root[0], extent.rows(extent.root[0]))

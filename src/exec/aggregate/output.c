@@ -57,7 +57,7 @@ static pfw_cell real_cell(long double real)
 
 static long double real_of(pfw_decimal number)
 {
-    long double scale = powl(10, abs(number.exponent));
+    long double scale = __builtin_powil(10, abs(number.exponent));
 
     return number.exponent < 0 ? (long double)number.mantissa / scale
                                : (long double)number.mantissa * scale;
