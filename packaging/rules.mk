@@ -10,7 +10,7 @@ DEBIAN_PACKAGES += autoconf python3-dev
 
 VERSION := $(shell sed -n 's/^.define PFW_VERSION "\(.*\)"/\1/p' include/pfw/common.h)
 # Goes up when a change to include/pfw breaks programs that were linked before it.
-ABI = 0
+ABI = 1
 
 prefix ?= /usr/local
 exec_prefix ?= $(prefix)

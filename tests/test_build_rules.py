@@ -80,11 +80,26 @@ def test_the_reports_use_the_engine_of_libpfw():
 
     engine = {name for name in symbols("-g --defined-only libpfw.a") if name.startswith("pfw_")}
     assert "pfw_hash" in engine
-    assert not engine & symbols("--defined-only libpfw-report.so.0")
+    assert not engine & symbols("--defined-only libpfw-report.so.1")
 
     # Beside its public calls, libpfw exports just what the reports need.
-    exported = symbols("-D --defined-only libpfw.so.0")
-    internal = {name for name in exported if not name.endswith("@@PFW_0")}
-    needed = {name for name in symbols("-Du libpfw-report.so.0") if "@PFW_PRIVATE_" in name}
-    versions = {"PFW_0"} | {name.split("@")[1] for name in needed}
+    exported = symbols("-D --defined-only libpfw.so.1")
+    internal = {name for name in exported if not name.endswith("@@PFW_1")}
+    needed = {name for name in symbols("-Du libpfw-report.so.1") if "@PFW_PRIVATE_" in name}
+    versions = {"PFW_1"} | {name.split("@")[1] for name in needed}
     assert {name.replace("@@", "@") for name in internal} - versions == needed
+
+
+def test_the_soname_changes_with_the_structs_that_callers_allocate(tmp_path):
+    """Else the library reads and writes past those of a program that was linked before.
+
+    When this fails, raise ABI in packaging/rules.mk, unless that was done since the last release.
+    """
+    structs = "error run_options query query_stats sink aggregation output report_options"
+    prints = "".join(f'printf("%zu ", sizeof(pfw_{name}));' for name in structs.split())
+    headers = "#include <stdio.h>\n#include <pfw/pfw.h>\n#include <pfw/report.h>\n"
+    (tmp_path / "sizes.c").write_text(f"{headers}int main(void) {{ {prints} }}\n")
+
+    sizes = shell(f"cc -I{tools.ROOT}/include sizes.c && ./a.out", tmp_path).split()
+    assert [int(size) for size in sizes] == [2048, 88, 80, 136, 32, 40, 40, 104]
+    assert "[libpfw.so.1]" in shell("readelf -d libpfw.so.1", tools.BUILD / "lib")
