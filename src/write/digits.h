@@ -53,6 +53,22 @@ static inline char *pfw_put_digits(char *at, uint64_t value)
     return pfw_put_eight_digits(at, value % PFW_EIGHT_DIGITS);
 }
 
+/* value / 10^scale with no zero at the end of a fraction, for a value below 10^8 and a scale from 1
+ * to 7. The point goes between the digits, so nothing is divided and nothing branches. */
+static inline char *pfw_put_short_decimal(char *at, uint64_t value, int scale)
+{
+    uint64_t digits = pfw_spread_digits((uint32_t)value);
+    unsigned whole_bits = 8 * (8 - (unsigned)scale);
+    unsigned zero_bits = (unsigned)__builtin_ctzll(digits | UINT64_C(1) << (whole_bits - 8)) & 56;
+    uint64_t fraction = digits >> whole_bits << 8; /* after a byte for the point */
+
+    pfw_store_u64(at, (digits | PFW_ASCII_ZEROS) >> zero_bits);
+    at += (whole_bits - zero_bits) / 8;
+    pfw_store_u64(at, fraction | PFW_ASCII_ZEROS << 8 | '.');
+    /* A digit has four bits, so this counts the bytes up to the last that is not 0. */
+    return at + (70 - (unsigned)__builtin_clzll(fraction << 1 | 1)) / 8;
+}
+
 /* value / divisor, where that is a power of ten up to 10^18, with no zero at the end of a fraction.
  */
 __attribute__((always_inline)) static inline char *pfw_put_decimal(char *at, int64_t value,

@@ -1,7 +1,9 @@
-/* For each batch, texts are escaped and constants are rendered first. The loop over its rows then
- * only copies bytes and spells numbers, into room that was reserved once. */
+/* For each batch, texts are escaped and constants are rendered first. Rows are then written a block
+ * at a time: each has a line of its own, which grows by one column in each pass, and the last pass
+ * joins the lines. So every loop is for one kind of cell, and keeps what it needs in registers. */
 #include "write/rows.h"
 
+#include "base/grid.h"
 #include "expr/text_cache.h"
 #include "write/cell.h"
 #include "write/digits.h"
@@ -9,8 +11,15 @@
 enum {
     MOST_ESCAPED_BYTES = 1 << 20, /* that a column keeps from batch to batch */
     COPY_STEP = 16,               /* within PFW_BUFFER_SLACK */
+    LINE_STEP = 64,               /* most lines are copied in one */
+    BLOCK_ROWS = 128,
+    BLOCK_BYTES = 64 << 10, /* of room for lines, most of which is never touched */
     MICROSECOND_NS = 1000,
+    MICROSECOND_SCALE = 3,
 };
+
+/* Below this, a place among microseconds is of a cell that is whole and not negative. */
+#define MOST_QUICK_VALUE ((uint64_t)INT64_MAX / MICROSECOND_NS)
 
 struct pfw_column_writer {
     pfw_text_cache cache;
@@ -19,6 +28,7 @@ struct pfw_column_writer {
     pfw_buffer escaped;
     PFW_ARRAY(size_t)
     bounds; /* in escaped: where each of the cache's numbers starts, and the end */
+    size_t longest;
 };
 
 /* A column that is not constant, with the fixed text before it. */
@@ -26,11 +36,30 @@ typedef struct pfw_row_piece {
     size_t lead_start; /* in fixed */
     size_t lead_length;
     const pfw_cell *cells;
-    uint64_t divisor; /* of an integer; 0 if every cell is rendered beforehand, by its row */
+    int scale;
+    bool is_time;
+    size_t most_bytes; /* of a cell */
+    /* Of the rendered cells. Without numbers, that is each of them, by its row. */
     const uint32_t *numbers;
     const size_t *bounds;
     const char *escaped;
 } piece;
+
+/* Some rows, and where the line of each ends so far. */
+typedef struct {
+    size_t first;
+    size_t count;
+    char **ends;
+    const char *fixed;
+    size_t null_length;
+} block;
+
+/* The digits before the last eight, which neighbouring times share. */
+typedef struct {
+    uint64_t least; /* of the values that have them */
+    uint64_t text;
+    size_t length;
+} high_digits;
 
 static char separator_of(const pfw_style *style)
 {
@@ -54,10 +83,14 @@ static void forget_texts(struct pfw_column_writer *column)
     pfw_text_cache_reset(&column->cache);
     column->escaped.length = 0;
     column->bounds.count = 0;
+    column->longest = 0;
 }
 
 static bool mark_bound(struct pfw_column_writer *column)
 {
+    size_t start = column->bounds.count ? column->bounds.items[column->bounds.count - 1] : 0;
+
+    column->longest = PFW_MAX(column->longest, column->escaped.length - start);
     return PFW_PUSH(column->bounds, column->escaped.length);
 }
 
@@ -113,74 +146,148 @@ static pfw_status prepare_column(pfw_row_writer *writer, const pfw_rows *rows, s
     const pfw_vector *vector = &rows->vectors[place];
     pfw_type type = rows->columns[place].type;
 
-    *prepared = (piece){.cells = vector->cells};
+    *prepared = (piece){.cells = vector->cells,
+                        .scale = pfw_type_is_time(type) ? MICROSECOND_SCALE : vector->scale,
+                        .is_time = pfw_type_is_time(type),
+                        .most_bytes = PFW_NUMBER_ROOM};
     if (pfw_type_is_real(type) || type == PFW_TYPE_BOOLEAN) {
         PFW_TRY(render_cells(column, writer->style, rows, place, error));
-    } else {
-        prepared->divisor =
-            pfw_type_is_time(type) ? MICROSECOND_NS : (uint64_t)pfw_power_of_ten(vector->scale);
-        if (!(vector->kinds & PFW_CELLS_TEXTS))
-            return PFW_OK;
+    } else if (vector->kinds & PFW_CELLS_TEXTS) {
         PFW_TRY(escape_texts(column, writer->style, rows, place, error));
+        prepared->numbers = column->cache.numbers.items;
+    } else {
+        return PFW_OK;
     }
-    prepared->numbers = column->cache.numbers.items;
+    prepared->most_bytes += column->longest;
     prepared->bounds = column->bounds.items;
     prepared->escaped = column->escaped.data;
     return PFW_OK;
 }
 
-/* Both sides are buffers, so whole steps can be copied. */
-static inline char *copy(char *at, const char *from, size_t length)
+/* Both sides have room for whole steps. */
+static inline char *copy(char *at, const char *from, size_t length, size_t step)
 {
-    memcpy(at, from, COPY_STEP);
-    for (size_t done = COPY_STEP; done < length; done += COPY_STEP)
-        memcpy(at + done, from + done, COPY_STEP);
+    memcpy(at, from, step);
+    for (size_t done = step; __builtin_expect(done < length, false); done += step)
+        memcpy(at + done, from + done, step);
     return at + length;
 }
 
-static inline bool is_rendered(const piece *column, size_t row)
+static inline char *put_rendered(char *at, const piece *column, size_t number)
 {
-    return column->bounds && (!column->divisor || pfw_cell_is_text(column->cells[row]));
+    const size_t *bounds = &column->bounds[number];
+
+    return copy(at, column->escaped + bounds[0], bounds[1] - bounds[0], COPY_STEP);
 }
 
-static inline const size_t *bounds_of(const piece *column, size_t row)
-{
-    return &column->bounds[column->divisor ? column->numbers[row] : row];
-}
-
-__attribute__((always_inline)) static inline char *put_cell(char *at, const piece *column,
-                                                            size_t row, size_t null_length)
+/* Any cell at all. */
+__attribute__((noinline)) static char *put_cell(char *at, const piece *column, size_t row,
+                                                size_t null_length)
 {
     static const char null[4] = {'n', 'u', 'l', 'l'};
     pfw_cell cell = column->cells[row];
 
-    /* The usual divisors are spelled out, so that they become multiplications. */
-    if (pfw_cell_is_integer(cell)) {
-        if (column->divisor == 1)
-            return pfw_put_decimal(at, cell, 1);
-        if (column->divisor == MICROSECOND_NS)
-            return pfw_put_decimal(at, cell, MICROSECOND_NS);
-        if (column->divisor)
-            return pfw_put_decimal(at, cell, column->divisor);
+    if (column->bounds && !column->numbers)
+        return put_rendered(at, column, row);
+    if (column->bounds && pfw_cell_is_text(cell))
+        return put_rendered(at, column, column->numbers[row]);
+    if (!pfw_cell_is_integer(cell)) {
+        memcpy(at, null, sizeof null);
+        return at + null_length;
     }
-    if (is_rendered(column, row)) {
-        const size_t *bounds = bounds_of(column, row);
 
-        return copy(at, column->escaped + bounds[0], bounds[1] - bounds[0]);
-    }
-    memcpy(at, null, sizeof null);
-    return at + null_length;
+    /* The usual divisors are spelled out, so that they become multiplications. */
+    if (column->is_time)
+        return pfw_put_decimal(at, cell, MICROSECOND_NS);
+    return column->scale ? pfw_put_decimal(at, cell, (uint64_t)pfw_power_of_ten(column->scale))
+                         : pfw_put_decimal(at, cell, 1);
 }
 
-static size_t room_for(const piece *column, size_t count)
+/* For a value from 10^8 to below 10^16. */
+static inline high_digits high_digits_of(uint64_t value)
 {
-    size_t bytes = count * PFW_NUMBER_ROOM;
+    char text[sizeof(uint64_t)];
+    char *end = pfw_put_leading_digits(text, value / PFW_EIGHT_DIGITS);
 
-    for (size_t row = 0; column->bounds && row < count; row++) {
-        if (is_rendered(column, row))
-            bytes += bounds_of(column, row)[1] - bounds_of(column, row)[0];
+    return (high_digits){value - value % PFW_EIGHT_DIGITS, pfw_load_u64(text),
+                         (size_t)(end - text)};
+}
+
+static inline char *put_lead(const block *rows, const piece *column, size_t row)
+{
+    return copy(rows->ends[row], rows->fixed + column->lead_start, column->lead_length, COPY_STEP);
+}
+
+/* For cells that are mostly whole multiples of a unit. Inlined for each unit. */
+static inline void put_multiples(const block *shared, const piece *column, uint64_t unit)
+{
+    /* No store can alias a copy, so these stay in registers. */
+    const block rows = *shared;
+    const piece own = *column;
+    const pfw_grid multiples = pfw_grid_of(0, unit);
+    high_digits high = high_digits_of(PFW_EIGHT_DIGITS);
+
+    for (size_t row = 0; row < rows.count; row++) {
+        uint64_t value = pfw_grid_place(multiples, own.cells[rows.first + row]);
+        char *at = put_lead(&rows, &own, row);
+
+        if (value < PFW_EIGHT_DIGITS) {
+            rows.ends[row] = pfw_put_leading_digits(at, value);
+            continue;
+        }
+        if (__builtin_expect(value - high.least >= PFW_EIGHT_DIGITS, false)) {
+            if (value >= MOST_QUICK_VALUE) {
+                rows.ends[row] = put_cell(at, column, rows.first + row, rows.null_length);
+                continue;
+            }
+            high = high_digits_of(value);
+        }
+        pfw_store_u64(at, high.text);
+        rows.ends[row] = pfw_put_eight_digits(at + high.length, value - high.least);
     }
-    return bytes;
+}
+
+static inline void put_fractions(const block *shared, const piece *column)
+{
+    const block rows = *shared;
+    const piece own = *column;
+
+    for (size_t row = 0; row < rows.count; row++) {
+        pfw_cell cell = own.cells[rows.first + row];
+        uint64_t magnitude = cell < 0 ? 0 - (uint64_t)cell : (uint64_t)cell;
+        char *at = put_lead(&rows, &own, row);
+
+        *at = '-';
+        rows.ends[row] = magnitude < PFW_EIGHT_DIGITS && own.scale < 8
+                             ? pfw_put_short_decimal(at + (cell < 0), magnitude, own.scale)
+                             : put_cell(at, column, rows.first + row, rows.null_length);
+    }
+}
+
+static inline void put_texts(const block *shared, const piece *column)
+{
+    const block rows = *shared;
+    const piece own = *column;
+
+    for (size_t row = 0; row < rows.count; row++) {
+        char *at = put_lead(&rows, &own, row);
+
+        rows.ends[row] = own.numbers && pfw_cell_is_text(own.cells[rows.first + row])
+                             ? put_rendered(at, &own, own.numbers[rows.first + row])
+                             : put_cell(at, column, rows.first + row, rows.null_length);
+    }
+}
+
+PFW_VECTORISED static void put_column(const block *rows, const piece *column)
+{
+    if (column->bounds)
+        put_texts(rows, column);
+    else if (column->is_time)
+        put_multiples(rows, column, MICROSECOND_NS);
+    else if (!column->scale)
+        put_multiples(rows, column, 1);
+    else
+        put_fractions(rows, column);
 }
 
 static size_t null_length_of(const pfw_style *style)
@@ -200,7 +307,7 @@ static void add_lead(pfw_row_writer *writer, const pfw_rows *rows, size_t place)
 
 static void add_constant(pfw_row_writer *writer, const piece *column)
 {
-    char *room = pfw_buffer_room(&writer->fixed, room_for(column, 1));
+    char *room = pfw_buffer_room(&writer->fixed, column->most_bytes);
 
     if (room)
         writer->fixed.length +=
@@ -242,30 +349,51 @@ static pfw_status prepare(pfw_row_writer *writer, const pfw_rows *rows, size_t *
     return pfw_buffer_status(fixed, error);
 }
 
-static char *put_rows(char *at, const pfw_row_writer *writer, size_t count, size_t tail_start)
+/* Adds the lines, which start every line_room bytes, each with the tail after it. */
+PFW_VECTORISED static char *join_lines(char *at, const char *lines, size_t line_room,
+                                       const block *shared, pfw_bytes tail, bool quotes_blank)
 {
-    const piece *first = writer->pieces.items;
-    const piece *end = first + writer->pieces.count;
-    const char *fixed = writer->fixed.data;
-    size_t tail_length = writer->fixed.length - tail_start;
-    size_t null_length = null_length_of(writer->style);
-    bool is_csv = writer->style->format == PFW_FORMAT_CSV;
+    const block rows = *shared;
 
-    for (size_t row = 0; row < count; row++) {
-        char *start = at;
+    for (size_t row = 0; row < rows.count; row++, lines += line_room) {
+        size_t length = (size_t)(rows.ends[row] - lines);
 
-        for (const piece *column = first; column < end; column++) {
-            at = copy(at, fixed + column->lead_start, column->lead_length);
-            at = put_cell(at, column, row, null_length);
-        }
-        /* Readers of CSV skip a blank line. */
-        if (at == start && is_csv && tail_length == 1) {
+        at = copy(at, lines, length, LINE_STEP);
+        if (__builtin_expect(!length, false) && quotes_blank) {
             *at++ = '"';
             *at++ = '"';
         }
-        at = copy(at, fixed + tail_start, tail_length);
+        at = copy(at, tail.data, tail.length, COPY_STEP);
     }
     return at;
+}
+
+static size_t line_room_of(const pfw_row_writer *writer)
+{
+    size_t bytes = writer->fixed.length + LINE_STEP;
+
+    for (size_t at = 0; at < writer->pieces.count; at++)
+        bytes += writer->pieces.items[at].most_bytes;
+    /* An odd number of cache lines, so that the rows do not compete for one set. */
+    return ((bytes / LINE_STEP + 1) | 1) * LINE_STEP;
+}
+
+static bool write_block(pfw_row_writer *writer, pfw_buffer *out, const block *rows,
+                        size_t line_room, pfw_bytes tail)
+{
+    char *lines = pfw_buffer_room(&writer->lines, rows->count * line_room);
+    char *room = pfw_buffer_room(out, rows->count * line_room);
+    /* Readers of CSV skip a blank line. */
+    bool quotes_blank = writer->style->format == PFW_FORMAT_CSV && tail.length == 1;
+
+    if (!lines || !room)
+        return false;
+    for (size_t row = 0; row < rows->count; row++)
+        rows->ends[row] = lines + row * line_room;
+    for (size_t at = 0; at < writer->pieces.count; at++)
+        put_column(rows, &writer->pieces.items[at]);
+    out->length += (size_t)(join_lines(room, lines, line_room, rows, tail, quotes_blank) - room);
+    return true;
 }
 
 pfw_status pfw_row_writer_write(pfw_row_writer *writer, pfw_buffer *out, const pfw_rows *rows,
@@ -275,16 +403,17 @@ pfw_status pfw_row_writer_write(pfw_row_writer *writer, pfw_buffer *out, const p
 
     PFW_TRY(prepare(writer, rows, &tail_start, error));
 
-    size_t bytes = rows->count * (writer->fixed.length + strlen("\"\""));
+    char *ends[BLOCK_ROWS];
+    block next = {0, 0, ends, writer->fixed.data, null_length_of(writer->style)};
+    pfw_bytes tail = pfw_bytes_after(pfw_buffer_bytes(&writer->fixed), tail_start);
+    size_t line_room = line_room_of(writer);
+    size_t most_rows = PFW_MIN(BLOCK_BYTES / line_room + 1, (size_t)BLOCK_ROWS);
 
-    for (size_t at = 0; at < writer->pieces.count; at++)
-        bytes += room_for(&writer->pieces.items[at], rows->count);
-
-    char *room = pfw_buffer_room(out, bytes);
-
-    if (!room)
-        return pfw_fail_memory(error);
-    out->length += (size_t)(put_rows(room, writer, rows->count, tail_start) - room);
+    for (; next.first < rows->count; next.first += next.count) {
+        next.count = PFW_MIN(rows->count - next.first, most_rows);
+        if (!write_block(writer, out, &next, line_room, tail))
+            return pfw_fail_memory(error);
+    }
     return PFW_OK;
 }
 
@@ -298,4 +427,5 @@ void pfw_row_writer_free(pfw_row_writer *writer)
     free(writer->columns.items);
     free(writer->pieces.items);
     pfw_buffer_free(&writer->fixed);
+    pfw_buffer_free(&writer->lines);
 }

@@ -13,6 +13,7 @@ typedef struct {
     PFW_ARRAY(struct pfw_column_writer) columns;
     PFW_ARRAY(struct pfw_row_piece) pieces;
     pfw_buffer fixed; /* what all rows of a batch share: keys, separators and constants */
+    pfw_buffer lines; /* room for the rows that are being written */
 } pfw_row_writer;
 
 /* Appends the line of column names, if the format has one. */

@@ -4,7 +4,7 @@
 #ifndef PFW_EXEC_AGGREGATE_HISTOGRAM_H
 #define PFW_EXEC_AGGREGATE_HISTOGRAM_H
 
-#include "exec/aggregate/grid.h"
+#include "base/grid.h"
 #include "pfw/table.h"
 
 enum {

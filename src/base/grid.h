@@ -1,6 +1,6 @@
 /* Numbering the values base + i * unit, with no division and no branch. */
-#ifndef PFW_EXEC_AGGREGATE_GRID_H
-#define PFW_EXEC_AGGREGATE_GRID_H
+#ifndef PFW_BASE_GRID_H
+#define PFW_BASE_GRID_H
 
 #include "pfw/common.h"
 
