@@ -42,6 +42,13 @@ static bool add_units(pfw_group_table *table, int64_t *const *words, uint32_t gr
     return !held.mantissa || add_to_rest(table, words, group, NULL, held, 1);
 }
 
+bool pfw_any_sum_add_units(pfw_group_table *table, int64_t *const *words, uint32_t group,
+                           pfw_wide units, int scale, uint64_t count)
+{
+    words[PFW_SUM_COUNT][group] += (int64_t)count;
+    return add_units(table, words, group, units, scale);
+}
+
 static bool add_number(pfw_group_table *table, const pfw_state *state, uint32_t group,
                        pfw_decimal number, uint64_t weight)
 {
@@ -76,8 +83,8 @@ static pfw_status add_cell(pfw_group_table *table, const pfw_state *state, uint3
     bool is_added;
 
     if (pfw_cell_is_integer(cell) && (weight == 1 || units == (int64_t)units)) {
-        words[PFW_SUM_COUNT][group] += (int64_t)weight;
-        is_added = add_units(table, words, group, units * weight, power * vector->scale);
+        is_added = pfw_any_sum_add_units(table, words, group, units * weight, power * vector->scale,
+                                         weight);
     } else {
         pfw_arena_clear(&table->texts.fetched);
         PFW_TRY(pfw_any_value_of(cell, vector->scale, vector->texts, PFW_TYPE_ANY,
@@ -87,29 +94,46 @@ static pfw_status add_cell(pfw_group_table *table, const pfw_state *state, uint3
     return is_added ? PFW_OK : pfw_fail_memory(error);
 }
 
-pfw_status pfw_any_sums_add(pfw_group_table *table, const pfw_state *state, const uint32_t *groups,
-                            const uint64_t *weights, const pfw_vector *vector, size_t count,
-                            pfw_error *error)
+/* Returns the first row from this one that needs more than an addition to the low word. A function
+ * of its own, so that its loop keeps everything in registers. */
+__attribute__((noinline)) static size_t add_at_scale(int64_t *const *words, const uint32_t *groups,
+                                                     const pfw_vector *vector, size_t row,
+                                                     size_t count)
 {
-    int64_t *const *words = pfw_state_words(table, state);
     int64_t *lows = words[PFW_SUM_LOW];
     int64_t *counts = words[PFW_SUM_COUNT];
     const int64_t *scales = words[PFW_SUM_SCALE];
     const pfw_cell *cells = vector->cells;
-    int plain_scale = state->kind == PFW_STATE_ANY_SUM && !weights ? vector->scale : -1;
+    int64_t scale = vector->scale;
 
-    for (size_t row = 0; row < count; row++) {
+#pragma GCC unroll 2
+    for (; row < count; row++) {
         uint32_t group = groups[row];
         int64_t low;
 
-        if (pfw_cell_is_integer(cells[row]) && scales[group] == plain_scale &&
-            !__builtin_add_overflow(lows[group], cells[row], &low)) {
-            lows[group] = low;
-            counts[group]++;
-        } else if (cells[row] != PFW_MISSING) {
-            PFW_TRY(add_cell(table, state, group, vector, cells[row], weights ? weights[row] : 1,
-                             error));
-        }
+        if (__builtin_expect(cells[row] == PFW_MISSING, false))
+            continue;
+        if (!pfw_cell_is_integer(cells[row]) || scales[group] != scale ||
+            __builtin_add_overflow(lows[group], cells[row], &low))
+            break;
+        lows[group] = low;
+        counts[group]++;
+    }
+    return row;
+}
+
+pfw_status pfw_any_sums_add(pfw_group_table *table, const pfw_state *state, const uint32_t *groups,
+                            const uint64_t *weights, const pfw_vector *vector, size_t count,
+                            pfw_error *error)
+{
+    bool is_plain = state->kind == PFW_STATE_ANY_SUM && !weights;
+
+    for (size_t row = 0; row < count; row++) {
+        if (is_plain)
+            row = add_at_scale(pfw_state_words(table, state), groups, vector, row, count);
+        if (row < count && vector->cells[row] != PFW_MISSING)
+            PFW_TRY(add_cell(table, state, groups[row], vector, vector->cells[row],
+                             weights ? weights[row] : 1, error));
     }
     return PFW_OK;
 }
@@ -206,16 +230,40 @@ static inline pfw_status offer(const extremes *self, uint32_t group, pfw_cell ce
     return offer_slowly(self, group, cell, scale, error);
 }
 
+/* Returns the first row from this one that may beat its group's extreme. Inlined for each is_max.
+ */
+static inline size_t skip_beaten(const extremes *self, const uint32_t *groups,
+                                 const pfw_vector *vector, size_t row, size_t count, bool is_max)
+{
+#pragma GCC unroll 4
+    for (; row < count; row++) {
+        pfw_cell held = self->cells[groups[row]];
+        pfw_cell lower = is_max ? vector->cells[row] : held;
+        pfw_cell upper = is_max ? held : vector->cells[row];
+
+        if (lower > upper || lower < self->least_ordered ||
+            self->scales[groups[row]] != vector->scale)
+            break;
+    }
+    return row;
+}
+
+__attribute__((noinline)) static size_t find_contender(const extremes *self, const uint32_t *groups,
+                                                       const pfw_vector *vector, size_t row,
+                                                       size_t count)
+{
+    return self->is_max ? skip_beaten(self, groups, vector, row, count, true)
+                        : skip_beaten(self, groups, vector, row, count, false);
+}
+
 pfw_status pfw_any_extremes_add(pfw_group_table *table, const pfw_state *state,
                                 const uint32_t *groups, const pfw_vector *vector, size_t count,
                                 pfw_error *error)
 {
     const extremes self = extremes_of(table, state);
-    const pfw_cell *cells = vector->cells;
-    int scale = vector->scale;
 
-    for (size_t row = 0; row < count; row++)
-        PFW_TRY(offer(&self, groups[row], cells[row], scale, error));
+    for (size_t row = 0; (row = find_contender(&self, groups, vector, row, count)) < count; row++)
+        PFW_TRY(offer(&self, groups[row], vector->cells[row], vector->scale, error));
     return PFW_OK;
 }
 

@@ -404,6 +404,6 @@ pfw_status pfw_group_input_batch(pfw_group_input *input, pfw_batch *batch, pfw_e
             PFW_TRY(add_column(&self, state, error));
     }
     if (self.rows.pending_count)
-        pfw_add_counts(self.rows.pending_count, &self.rows);
+        pfw_add_counts(input->lookup.table, self.rows.pending_count, &self.rows);
     return PFW_OK;
 }

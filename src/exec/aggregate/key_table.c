@@ -9,7 +9,10 @@ enum {
     MOST_SLOT_BITS = 32,
     SPARSE_SLOT_BITS = 12, /* up to here, a table is sparse so that first probes seldom miss */
     CACHED_SLOT_BITS = 15, /* a table this small needs no prefetching */
-    BLOCK_KEYS = 256,      /* hashed and prefetched together */
+    /* Up to these a table grows fourfold, as moving its keys costs more than the memory. */
+    SMALL_SLOT_BITS = 16,
+    SMALL_CAPACITY = 1 << 15,
+    BLOCK_KEYS = 256, /* hashed and prefetched together */
 };
 
 /* A slot's place comes from the top of its hash, so growing reads no key. */
@@ -97,13 +100,13 @@ static inline bool reserve_slots(pfw_key_table *table, size_t extra)
 
     while (2 * (table->used_slots + extra) > (size_t)1 << bits ||
            (bits < SPARSE_SLOT_BITS && 8 * table->used_slots > (size_t)1 << bits))
-        bits++;
+        bits += bits < SMALL_SLOT_BITS ? 2 - bits % 2 : 1;
     return bits == table->slot_bits || grow_slots(table, bits);
 }
 
 static bool grow_columns(pfw_key_table *table, size_t wanted)
 {
-    size_t capacity = PFW_MAX(wanted, 2 * table->capacity);
+    size_t capacity = PFW_MAX(wanted, (table->capacity < SMALL_CAPACITY ? 4 : 2) * table->capacity);
 
     if (!table->columns)
         table->columns = (int64_t **)calloc(table->column_count + 1, sizeof *table->columns);

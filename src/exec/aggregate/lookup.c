@@ -6,10 +6,19 @@ enum {
     FREE_MAP_ENTRIES = 1 << 18, /* pages that no key touches cost nothing */
     MAP_ENTRIES_A_GROUP = 8,
     BYTES_A_PREFIX = 128,
+    SHORT_LIST_TEXTS = 1 << 10,
     ROWS_A_RUN = 24, /* shorter runs lose more to wrong branches than they save */
 };
 
+/* What a dense map is indexed by. */
+typedef enum {
+    BY_NUMBERS,
+    BY_TABLE_TEXTS,
+    BY_LIST_TEXTS, /* as a short list numbers them, which saves renumbering each row */
+} map_index;
+
 typedef struct pfw_dense_map {
+    uint64_t list_identity; /* for BY_LIST_TEXTS */
     pfw_cell first;
     size_t count;
     uint32_t *groups; /* plus 1; 0 if not known yet */
@@ -176,7 +185,8 @@ static bool widen(pfw_group_lookup *lookup, dense_map *map, pfw_bounds wanted, s
     if (map->count && both.most > old.most && both.most < INT64_MAX - margin)
         both.most += margin;
 
-    dense_map wider = {both.least, span_of(both) + 1, calloc(span_of(both) + 1, sizeof(uint32_t))};
+    dense_map wider = {map->list_identity, both.least, span_of(both) + 1,
+                       calloc(span_of(both) + 1, sizeof(uint32_t))};
     if (!wider.groups)
         return false;
     if (map->count)
@@ -198,12 +208,12 @@ static size_t count_texts(const pfw_cell *cells, size_t count)
 }
 
 /* NULL if the key's cells are too far apart, or memory is short. */
-static const dense_map *map_for(const search *self, size_t key, const pfw_vector *vector)
+static dense_map *map_for(const search *self, size_t key, const pfw_vector *vector, map_index index)
 {
     pfw_group_lookup *lookup = self->lookup;
     size_t allowed = FREE_MAP_ENTRIES + MAP_ENTRIES_A_GROUP * self->groups->count;
     size_t width = self->groups->width;
-    bool is_of_texts = !(vector->kinds & PFW_CELLS_NUMBERS);
+    bool is_of_texts = index != BY_NUMBERS;
     size_t text_count = vector->kinds & PFW_CELLS_TEXTS ? vector->texts->count : 0;
     pfw_bounds bounds = vector->numbers;
 
@@ -214,7 +224,7 @@ static const dense_map *map_for(const search *self, size_t key, const pfw_vector
     if (span_of(bounds) >= allowed || bounds.least > bounds.most || bounds.most == INT64_MAX)
         return NULL;
 
-    self->key[key] = is_of_texts;
+    self->key[key] = index;
     self->key[width] = (pfw_cell)key;
     lookup->prefixes.width = width + 1;
     lookup->prefixes.column_count = width + 1;
@@ -339,7 +349,8 @@ static bool find_by_one_key(const search *self, const pfw_vector *keys, size_t k
         vector.numbers = by.buckets;
     }
 
-    const dense_map *map = self->lookup->skips_search ? NULL : map_for(self, key, &vector);
+    map_index index = vector.kinds & PFW_CELLS_NUMBERS ? BY_NUMBERS : BY_TABLE_TEXTS;
+    const dense_map *map = self->lookup->skips_search ? NULL : map_for(self, key, &vector, index);
     if (!map)
         return find_hashed(self, keys);
     if (width > 0 && !by.reciprocal)
@@ -348,29 +359,98 @@ static bool find_by_one_key(const search *self, const pfw_vector *keys, size_t k
     return vector.cells && find_dense(self, key, vector.cells, by, *map);
 }
 
+static bool has_short_list(const search *self, const pfw_vector *vector)
+{
+    const pfw_text_list *list = vector->texts;
+
+    return !vector->is_constant && !self->lookup->skips_search && vector->kinds & PFW_CELLS_TEXTS &&
+           !(vector->kinds & PFW_CELLS_NUMBERS) && list->identity && !list->is_lasting &&
+           list->count <= SHORT_LIST_TEXTS;
+}
+
+/* The group of the constant keys and one cell of a vector that has not been prepared. */
+static pfw_status find_cell(const search *self, size_t key, pfw_vector vector, size_t row,
+                            pfw_error *error)
+{
+    vector.cells += row;
+    vector.is_constant = true;
+    PFW_TRY(prepare_key(self, key, &vector, error));
+    self->rows->groups[row] = pfw_key_table_add(self->groups, self->key);
+    return self->rows->groups[row] == PFW_NO_ID ? pfw_fail_memory(error) : PFW_OK;
+}
+
+static pfw_status find_by_list(const search *self, size_t key, const pfw_vector *vector,
+                               dense_map *map, pfw_error *error)
+{
+    uint32_t *groups = self->rows->groups;
+    size_t count = self->rows->count;
+
+    if (map->list_identity != vector->texts->identity)
+        memset(map->groups, 0, map->count * sizeof *map->groups);
+    map->list_identity = vector->texts->identity;
+    self->rows->has_groups = true;
+
+    for (size_t row = 0; (row = find_mapped(*map, NULL, vector->cells, row, count, groups)) < count;
+         row++) {
+        uint64_t place = (uint64_t)vector->cells[row] - (uint64_t)map->first;
+
+        PFW_TRY(find_cell(self, key, *vector, row, error));
+        if (place < map->count)
+            map->groups[place] = groups[row] + 1;
+    }
+    return PFW_OK;
+}
+
+/* Also gives the last of them. */
+static size_t count_varying(const pfw_vector *keys, size_t key_count, size_t *last)
+{
+    size_t count = 0;
+
+    for (size_t key = 0; key < key_count; key++) {
+        count += !keys[key].is_constant;
+        *last = keys[key].is_constant ? *last : key;
+    }
+    return count;
+}
+
+static pfw_status find_groups(const search *self, pfw_vector *keys, pfw_error *error)
+{
+    size_t key_count = self->groups->width;
+    size_t listed = key_count; /* a key with a short list, which is prepared only if need be */
+    size_t varying = 0;
+
+    for (size_t key = 0; key < key_count; key++) {
+        if (listed == key_count && has_short_list(self, &keys[key]))
+            listed = key;
+        else
+            PFW_TRY(prepare_key(self, key, &keys[key], error));
+    }
+    if (listed < key_count) {
+        bool is_alone = count_varying(keys, key_count, &varying) == 1;
+        dense_map *map = is_alone ? map_for(self, listed, &keys[listed], BY_LIST_TEXTS) : NULL;
+
+        if (map)
+            return find_by_list(self, listed, &keys[listed], map, error);
+        PFW_TRY(prepare_key(self, listed, &keys[listed], error));
+    }
+
+    size_t varying_count = count_varying(keys, key_count, &varying);
+    bool is_found = varying_count > 1 ? find_hashed(self, keys)
+                    : varying_count   ? find_by_one_key(self, keys, varying)
+                                      : find_one(self);
+    return is_found ? PFW_OK : pfw_fail_memory(error);
+}
+
 pfw_status pfw_group_lookup_find(pfw_group_lookup *lookup, pfw_vector *keys, pfw_arena *scratch,
                                  pfw_grouped_rows *rows, pfw_error *error)
 {
-    size_t key_count = lookup->table->layout->key_count;
     search self = {lookup, &lookup->table->groups, scratch, rows,
-                   pfw_arena_room(scratch, key_count + 1, sizeof(pfw_cell))};
-    size_t varying_count = 0;
-    size_t varying = 0;
+                   pfw_arena_room(scratch, lookup->table->layout->key_count + 1, sizeof(pfw_cell))};
 
     rows->groups = pfw_arena_room(scratch, rows->count, sizeof *rows->groups);
     if (!self.key || !rows->groups)
         return pfw_fail_memory(error);
-    for (size_t key = 0; key < key_count; key++) {
-        PFW_TRY(prepare_key(&self, key, &keys[key], error));
-        varying_count += !keys[key].is_constant;
-        varying = keys[key].is_constant ? varying : key;
-    }
-
-    bool is_found = varying_count > 1 ? find_hashed(&self, keys)
-                    : varying_count   ? find_by_one_key(&self, keys, varying)
-                                      : find_one(&self);
-    if (!is_found)
-        return pfw_fail_memory(error);
+    PFW_TRY(find_groups(&self, keys, error));
     pfw_group_table_start_states(lookup->table);
     return PFW_OK;
 }

@@ -2,6 +2,32 @@
 
 #include "exec/aggregate/any_states.h"
 
+enum {
+    /* An update of a word waits some seven cycles for the one before, and neighbouring rows often
+     * have one group. So this many rows are taken side by side: with words of their own if groups
+     * are few, and otherwise from distant parts of the batch. */
+    LANES = 4,
+    FEW_GROUPS = 64,
+    COUNT_SHIFT = 48, /* a lane's word has a count above a sum */
+    /* With no more groups than this, a row seldom beats its group's extreme. */
+    SETTLED_GROUPS = 1 << 10,
+};
+
+/* Runs the statement for each row below count, in no order. */
+#define FOR_DISTANT_ROWS(row, count, statement)                                                    \
+    do {                                                                                           \
+        size_t part_ = (count) / LANES;                                                            \
+        for (size_t first_ = 0; first_ < part_; first_++) {                                        \
+            _Pragma("GCC unroll 4") for (size_t lane_ = 0; lane_ < LANES; lane_++)                 \
+            {                                                                                      \
+                size_t row = first_ + lane_ * part_;                                               \
+                statement;                                                                         \
+            }                                                                                      \
+        }                                                                                          \
+        for (size_t row = LANES * part_, end_ = (count); row < end_; row++)                        \
+            statement;                                                                             \
+    } while (false)
+
 const uint32_t *pfw_groups_by_row(pfw_grouped_rows *rows)
 {
     for (size_t run = 0, row = 0; !rows->has_groups && run < rows->run_count; run++) {
@@ -25,20 +51,53 @@ static inline bool has_plain_runs(const pfw_grouped_rows *rows, const pfw_vector
     return rows->run_count && !rows->weights && vector->kinds == PFW_CELLS_NUMBERS;
 }
 
-void pfw_add_counts(int64_t *counts, pfw_grouped_rows *rows)
+static inline bool has_few_groups(const pfw_group_table *table, const pfw_grouped_rows *rows)
+{
+    return !rows->run_count && !rows->weights && table->groups.count <= FEW_GROUPS &&
+           rows->count >= LANES * table->groups.count && !(rows->count >> (64 - COUNT_SHIFT));
+}
+
+/* Sets the total of each group: how many rows it has, above the sum of their cells' distances from
+ * least. Inlined with and without cells. */
+static inline void total_few_groups(const pfw_grouped_rows *rows, size_t group_count,
+                                    const pfw_cell *cells, int64_t least, uint64_t *totals)
+{
+    const uint32_t *groups = rows->groups;
+    uint64_t step = (UINT64_C(1) << COUNT_SHIFT) - (uint64_t)least;
+    uint64_t lanes[LANES][FEW_GROUPS];
+    size_t row = 0;
+
+    for (size_t lane = 0; lane < LANES; lane++)
+        memset(lanes[lane], 0, group_count * sizeof **lanes);
+    for (size_t count = rows->count; row + LANES <= count; row += LANES) {
+#pragma GCC unroll 4
+        for (size_t lane = 0; lane < LANES; lane++)
+            lanes[lane][groups[row + lane]] += step + (cells ? (uint64_t)cells[row + lane] : 0);
+    }
+    for (; row < rows->count; row++)
+        lanes[0][groups[row]] += step + (cells ? (uint64_t)cells[row] : 0);
+    for (size_t group = 0; group < group_count; group++)
+        totals[group] = lanes[0][group] + lanes[1][group] + lanes[2][group] + lanes[3][group];
+}
+
+void pfw_add_counts(const pfw_group_table *table, int64_t *counts, pfw_grouped_rows *rows)
 {
     const uint64_t *weights = rows->weights;
+    uint64_t totals[FEW_GROUPS];
 
     if (rows->run_count && !weights) {
         for (size_t run = 0; run < rows->run_count; run++)
             counts[rows->run_groups[run]] += (int64_t)(rows->run_ends[run] - run_start(rows, run));
-        return;
-    }
+    } else if (has_few_groups(table, rows)) {
+        total_few_groups(rows, table->groups.count, NULL, 0, totals);
+        for (size_t group = 0; group < table->groups.count; group++)
+            counts[group] += (int64_t)(totals[group] >> COUNT_SHIFT);
+    } else {
+        const uint32_t *groups = pfw_groups_by_row(rows);
 
-    const uint32_t *groups = pfw_groups_by_row(rows);
-#pragma GCC unroll 4
-    for (size_t row = 0, count = rows->count; row < count; row++)
-        counts[groups[row]] += weights ? (int64_t)weights[row] : 1;
+        FOR_DISTANT_ROWS(row, rows->count,
+                         counts[groups[row]] += weights ? (int64_t)weights[row] : 1);
+    }
 }
 
 /* Sums wrap past 128 bits, which takes more than 2^64 values. */
@@ -50,7 +109,7 @@ static inline void add_wide(int64_t *const *words, uint32_t group, pfw_wide adde
     words[PFW_SUM_COUNT][group] += (int64_t)count;
 }
 
-static pfw_wide sum_of_cells(const pfw_cell *cells, size_t count, pfw_bounds bounds)
+PFW_VECTORISED static pfw_wide sum_of_cells(const pfw_cell *cells, size_t count, pfw_bounds bounds)
 {
     int64_t unused;
     int64_t narrow = 0;
@@ -76,48 +135,101 @@ static inline int64_t *take_pending_count(pfw_grouped_rows *rows)
     return counts;
 }
 
+static inline bool sums_fit_lanes(const pfw_group_table *table, const pfw_grouped_rows *rows,
+                                  const pfw_vector *vector)
+{
+    uint64_t span = (uint64_t)vector->numbers.most - (uint64_t)vector->numbers.least;
+
+    return vector->kinds == PFW_CELLS_NUMBERS && has_few_groups(table, rows) &&
+           !((pfw_unsigned_wide)span * rows->count >> COUNT_SHIFT);
+}
+
+/* This and the next two are for SUM and ANY_SUM. False if memory is short. */
+static inline bool add_total(pfw_group_table *table, const pfw_state *state, uint32_t group,
+                             pfw_wide sum, int scale, uint64_t count)
+{
+    int64_t *const *words = pfw_state_words(table, state);
+
+    if (state->kind == PFW_STATE_ANY_SUM)
+        return !count || pfw_any_sum_add_units(table, words, group, sum, scale, count);
+    add_wide(words, group, sum, count);
+    return true;
+}
+
+static pfw_status add_sums_of_runs(pfw_group_table *table, const pfw_state *state,
+                                   const pfw_grouped_rows *rows, const pfw_vector *vector,
+                                   pfw_error *error)
+{
+    for (size_t run = 0; run < rows->run_count; run++) {
+        size_t first = run_start(rows, run);
+        size_t length = rows->run_ends[run] - first;
+        pfw_wide sum = sum_of_cells(vector->cells + first, length, vector->numbers);
+
+        if (!add_total(table, state, rows->run_groups[run], sum, vector->scale, length))
+            return pfw_fail_memory(error);
+    }
+    return PFW_OK;
+}
+
+static pfw_status add_sums_of_few(pfw_group_table *table, const pfw_state *state,
+                                  pfw_grouped_rows *rows, const pfw_vector *vector,
+                                  pfw_error *error)
+{
+    int64_t *row_counts = take_pending_count(rows);
+    uint64_t totals[FEW_GROUPS];
+
+    total_few_groups(rows, table->groups.count, vector->cells, vector->numbers.least, totals);
+    for (uint32_t group = 0; group < table->groups.count; group++) {
+        uint64_t count = totals[group] >> COUNT_SHIFT;
+        pfw_wide sum = (pfw_wide)vector->numbers.least * (int64_t)count +
+                       (totals[group] & ((UINT64_C(1) << COUNT_SHIFT) - 1));
+
+        if (row_counts)
+            row_counts[group] += (int64_t)count;
+        if (!add_total(table, state, group, sum, vector->scale, count))
+            return pfw_fail_memory(error);
+    }
+    return PFW_OK;
+}
+
+typedef struct {
+    int64_t *lows;
+    int64_t *highs;
+    int64_t *counts;
+    int64_t *row_counts; /* may be NULL */
+} sum_columns;
+
+static inline void add_to_sum(sum_columns sums, uint32_t group, pfw_cell cell, bool needs_count)
+{
+    int64_t low;
+
+    if (sums.row_counts)
+        sums.row_counts[group]++;
+    if (cell == PFW_MISSING)
+        return;
+    /* A sum that is not 0 has been counted, and one word fewer takes room in the cache. */
+    if (needs_count || __builtin_expect(!sums.lows[group], false))
+        sums.counts[group]++;
+    if (__builtin_expect(__builtin_add_overflow(sums.lows[group], cell, &low), false))
+        sums.highs[group] += cell < 0 ? -1 : 1;
+    sums.lows[group] = low;
+}
+
 /* Inlined for each use of the last two. */
 __attribute__((always_inline)) static inline void
 add_sums_by_row(int64_t *const *words, const pfw_grouped_rows *rows, const pfw_cell *cells,
                 int64_t *row_counts, bool needs_count)
 {
     const uint32_t *groups = rows->groups;
-    int64_t *lows = words[PFW_SUM_LOW];
-    int64_t *counts = words[PFW_SUM_COUNT];
+    sum_columns sums = {words[PFW_SUM_LOW], words[PFW_SUM_HIGH], words[PFW_SUM_COUNT], row_counts};
 
-#pragma GCC unroll 2
-    for (size_t row = 0, count = rows->count; row < count; row++) {
-        uint32_t group = groups[row];
-        pfw_cell cell = cells[row];
-        int64_t low;
-
-        if (row_counts)
-            row_counts[group]++;
-        if (cell == PFW_MISSING)
-            continue;
-        if (__builtin_add_overflow(lows[group], cell, &low))
-            words[PFW_SUM_HIGH][group] += cell < 0 ? -1 : 1;
-        lows[group] = low;
-        counts[group] = needs_count ? counts[group] + 1 : 1;
-    }
+    FOR_DISTANT_ROWS(row, rows->count, add_to_sum(sums, groups[row], cells[row], needs_count));
 }
 
 static void add_sums(int64_t *const *words, pfw_grouped_rows *rows, const pfw_vector *vector,
                      bool needs_count)
 {
     const pfw_cell *cells = vector->cells;
-
-    if (has_plain_runs(rows, vector)) {
-        for (size_t run = 0; run < rows->run_count; run++) {
-            size_t first = run_start(rows, run);
-            size_t length = rows->run_ends[run] - first;
-
-            add_wide(words, rows->run_groups[run],
-                     sum_of_cells(cells + first, length, vector->numbers), length);
-        }
-        return;
-    }
-
     const uint32_t *groups = pfw_groups_by_row(rows);
     int64_t *row_counts = take_pending_count(rows);
 
@@ -187,17 +299,12 @@ static inline pfw_cell better(pfw_cell a, pfw_cell b, bool is_max)
     return merit(PFW_MAX(merit(a, is_max), merit(b, is_max)), is_max);
 }
 
-static inline void offer_by_row(pfw_cell *best, const uint32_t *groups, const pfw_cell *cells,
-                                size_t count, int64_t *row_counts, bool is_max)
+static inline void offer_cell(pfw_cell *best, uint32_t group, pfw_cell cell, int64_t *row_counts,
+                              bool is_max)
 {
-#pragma GCC unroll 4
-    for (size_t row = 0; row < count; row++) {
-        uint32_t group = groups[row];
-
-        best[group] = better(best[group], cells[row], is_max);
-        if (row_counts)
-            row_counts[group]++;
-    }
+    best[group] = better(best[group], cell, is_max);
+    if (row_counts)
+        row_counts[group]++;
 }
 
 /* row_counts may be NULL. */
@@ -205,9 +312,22 @@ static void offer_cells(pfw_cell *best, const uint32_t *groups, const pfw_cell *
                         int64_t *row_counts, bool is_max)
 {
     if (is_max)
-        offer_by_row(best, groups, cells, count, row_counts, true);
+        FOR_DISTANT_ROWS(row, count, offer_cell(best, groups[row], cells[row], row_counts, true));
     else
-        offer_by_row(best, groups, cells, count, row_counts, false);
+        FOR_DISTANT_ROWS(row, count, offer_cell(best, groups[row], cells[row], row_counts, false));
+}
+
+/* Stores only what is better, so that no row waits for another. Inlined for each is_max. */
+static inline void offer_to_settled(pfw_cell *best, const pfw_grouped_rows *rows,
+                                    const pfw_cell *cells, bool is_max)
+{
+    const uint32_t *groups = rows->groups;
+
+#pragma GCC unroll 4
+    for (size_t row = 0, count = rows->count; row < count; row++) {
+        if (__builtin_expect(merit(cells[row], is_max) > merit(best[groups[row]], is_max), false))
+            best[groups[row]] = cells[row];
+    }
 }
 
 /* Four at a time, since each comparison would wait for the one before. */
@@ -225,16 +345,22 @@ static inline pfw_cell extreme_of_cells(const pfw_cell *cells, size_t count, boo
     return better(better(best[0], best[1], is_max), better(best[2], best[3], is_max), is_max);
 }
 
-static void add_extremes(pfw_cell *best, pfw_grouped_rows *rows, const pfw_vector *vector,
-                         bool is_max)
+static void add_extremes_by_row(const pfw_group_table *table, pfw_cell *best,
+                                pfw_grouped_rows *rows, const pfw_cell *cells, bool is_max)
 {
-    if (!rows->run_count) {
-        offer_cells(best, rows->groups, vector->cells, rows->count, take_pending_count(rows),
-                    is_max);
-        return;
-    }
+    if (table->groups.count > SETTLED_GROUPS)
+        offer_cells(best, rows->groups, cells, rows->count, take_pending_count(rows), is_max);
+    else if (is_max)
+        offer_to_settled(best, rows, cells, true);
+    else
+        offer_to_settled(best, rows, cells, false);
+}
 
+static void add_extremes_by_run(pfw_cell *best, const pfw_grouped_rows *rows,
+                                const pfw_vector *vector, bool is_max)
+{
     pfw_cell bound = is_max ? vector->numbers.most : PFW_MAX(vector->numbers.least, PFW_FIRST_TEXT);
+
     for (size_t run = 0; run < rows->run_count; run++) {
         pfw_cell *held = &best[rows->run_groups[run]];
         const pfw_cell *cells = vector->cells + run_start(rows, run);
@@ -272,10 +398,16 @@ pfw_status pfw_state_add(pfw_group_table *table, const pfw_state *state, pfw_gro
                          const pfw_vector *vector, pfw_error *error)
 {
     int64_t *const *words = pfw_state_words(table, state);
+    bool is_sum = state->kind == PFW_STATE_SUM || state->kind == PFW_STATE_ANY_SUM;
+
+    if (is_sum && has_plain_runs(rows, vector))
+        return add_sums_of_runs(table, state, rows, vector, error);
+    if (is_sum && sums_fit_lanes(table, rows, vector))
+        return add_sums_of_few(table, state, rows, vector, error);
 
     switch (state->kind) {
     case PFW_STATE_COUNT:
-        pfw_add_counts(words[0], rows);
+        pfw_add_counts(table, words[0], rows);
         return PFW_OK;
     case PFW_STATE_SUM:
         add_sums(words, rows, vector, state->needs_count);
@@ -285,7 +417,10 @@ pfw_status pfw_state_add(pfw_group_table *table, const pfw_state *state, pfw_gro
         return PFW_OK;
     case PFW_STATE_MIN:
     case PFW_STATE_MAX:
-        add_extremes(words[0], rows, vector, state->kind == PFW_STATE_MAX);
+        if (rows->run_count)
+            add_extremes_by_run(words[0], rows, vector, state->kind == PFW_STATE_MAX);
+        else
+            add_extremes_by_row(table, words[0], rows, vector->cells, state->kind == PFW_STATE_MAX);
         return PFW_OK;
     case PFW_STATE_ANY_SUM:
     case PFW_STATE_ANY_SQUARES:

@@ -20,7 +20,7 @@ typedef struct {
 
 const uint32_t *pfw_groups_by_row(pfw_grouped_rows *rows);
 
-void pfw_add_counts(int64_t *counts, pfw_grouped_rows *rows);
+void pfw_add_counts(const pfw_group_table *table, int64_t *counts, pfw_grouped_rows *rows);
 
 /* The vector has a cell for each row, and the table's text numbers. The cells
  * of BINS are bins, and the weights of INTERVALS are their lengths. */
