@@ -32,23 +32,13 @@ bool pfw_counts_grow(pfw_counts *counts)
         counts->failed = true;
         return false;
     }
-    pfw_counts_merge(&larger, counts);
+    for (size_t at = 0; counts->slots && at < counts->slot_count; at++) {
+        if (counts->slots[at].count)
+            pfw_counts_add(&larger, counts->slots[at].key, counts->slots[at].count);
+    }
     free(counts->slots);
     *counts = larger;
     return true;
-}
-
-void pfw_counts_merge(pfw_counts *into, const pfw_counts *from)
-{
-    /* Keys come in the order of their slots, which would cluster in a smaller table. */
-    while (from->used && into->slot_count < from->slot_count) {
-        if (!pfw_counts_grow(into))
-            return;
-    }
-    for (size_t at = 0; from->used && at < from->slot_count; at++) {
-        if (from->slots[at].count)
-            pfw_counts_add(into, from->slots[at].key, from->slots[at].count);
-    }
 }
 
 void pfw_counts_gather(pfw_counts *counts)

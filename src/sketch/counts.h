@@ -37,8 +37,6 @@ static inline void pfw_counts_add(pfw_counts *counts, uint64_t key, uint64_t cou
     counts->slots[at].count += count;
 }
 
-void pfw_counts_merge(pfw_counts *into, const pfw_counts *from);
-
 /* Gathers the used slots at the front. Only pfw_counts_clear and pfw_counts_free may follow. */
 void pfw_counts_gather(pfw_counts *counts);
 

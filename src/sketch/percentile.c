@@ -14,15 +14,6 @@ uint64_t pfw_percentile_rank(uint64_t percentile, uint64_t total)
     return PFW_MAX(rank, 1);
 }
 
-uint64_t pfw_total_weight(const pfw_pair *values, size_t count)
-{
-    uint64_t total = 0;
-
-    for (size_t at = 0; at < count; at++)
-        total += values[at].weight;
-    return total;
-}
-
 /* Finds the digit that holds the rank, moves its values to the front and returns their number.
  * The rank becomes one among them. */
 static size_t narrow(pfw_pair *values, size_t count, pfw_digits digits, uint64_t *rank)

@@ -18,8 +18,6 @@ static inline bool pfw_percentile_is_reached(uint64_t percentile, uint64_t rank,
     return (pfw_unsigned_wide)rank * PFW_HUNDRED_PERCENT >= (pfw_unsigned_wide)percentile * total;
 }
 
-uint64_t pfw_total_weight(const pfw_pair *values, size_t count);
-
 /* The key that would stand at a rank, from 1 to the total weight, if each were repeated by its
  * weight and all were sorted. Reorders the values, in linear time. */
 int64_t pfw_select_rank(pfw_pair *values, size_t count, uint64_t rank);

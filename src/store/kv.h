@@ -17,10 +17,6 @@ typedef enum {
     PFW_KV_COUNT
 } pfw_kv_id;
 
-enum {
-    PFW_MOST_KEY_BYTES = 511 /* LMDB's limit; a key is never empty */
-};
-
 typedef struct pfw_kv pfw_kv;
 
 /* Loading an index opens only its catalog; any other table needs this before the calls below. One

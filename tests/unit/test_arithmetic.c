@@ -53,6 +53,15 @@ static int compare_pairs(const void *first, const void *second)
     return (a->weight > b->weight) - (a->weight < b->weight);
 }
 
+static uint64_t total_weight(const pfw_pair *pairs, size_t count)
+{
+    uint64_t total = 0;
+
+    for (size_t at = 0; at < count; at++)
+        total += pairs[at].weight;
+    return total;
+}
+
 static void check_sort(unsigned shape, size_t count, size_t wanted, const pfw_pair *expected)
 {
     pfw_pair *pairs = pairs_of_shape(shape, count);
@@ -60,7 +69,7 @@ static void check_sort(unsigned shape, size_t count, size_t wanted, const pfw_pa
 
     assert_true(pfw_sort_least(pairs, count, wanted, 3));
     assert_memory_equal(pairs, expected, settled * sizeof *pairs);
-    assert_int_equal(pfw_total_weight(pairs, count), count * (count + 1) / 2);
+    assert_int_equal(total_weight(pairs, count), count * (count + 1) / 2);
     free(pairs);
 }
 
