@@ -59,7 +59,7 @@ static pfw_status copy_line(pfw_event_writer *writer, const pfw_export_event *ev
     return pfw_buffer_status(writer->out, error);
 }
 
-/* Adds an hhash to the record that ends the draft, as the last of its arguments. */
+/* Adds an hhash to the record that ends the buffer, as the last of its arguments. */
 static void add_host(pfw_event_writer *writer, const pfw_json_node *arguments, pfw_bytes host)
 {
     pfw_buffer *out = writer->out;

@@ -10,7 +10,7 @@ enum {
 };
 
 typedef struct {
-    pfw_parcel parcel;
+    pfw_text_span span;
     size_t first_need;
     size_t need_end;
 } event_piece;
@@ -27,7 +27,7 @@ typedef struct {
     pfw_event_writer writer;
     PFW_ARRAY(event_piece) pieces;
     PFW_ARRAY(last_use) last_uses;
-    size_t piece_start; /* in the draft */
+    size_t piece_start; /* in the buffer */
     pfw_arena storage;  /* for one batch */
     char apart[PFW_CACHE_LINE];
 } worker_state;
@@ -35,7 +35,7 @@ typedef struct {
 typedef struct {
     pfw_export export;
     const pfw_dialect *dialect;
-    pfw_outlet *stream;
+    pfw_output_stream *stream;
     uint64_t file_limit;
     worker_state *workers;
 
@@ -57,7 +57,7 @@ static pfw_status end_piece(exporter *self, unsigned worker, pfw_error *error)
     event_piece ended = {.first_need = count ? state->pieces.items[count - 1].need_end : 0,
                          .need_end = state->writer.needs.count};
 
-    PFW_TRY(pfw_outlet_seal(self->stream, worker, &ended.parcel, error));
+    PFW_TRY(pfw_output_stream_end_span(self->stream, worker, &ended.span, error));
     state->piece_start = state->writer.out->length;
     state->writer.piece++;
     return PFW_PUSH(state->pieces, ended) ? PFW_OK : pfw_fail_memory(error);
@@ -122,7 +122,7 @@ static pfw_status render(void *context, unsigned worker, const pfw_rows *rows, p
     pfw_hash_names_begin_batch(&state->writer.names);
     if (!PFW_EXTEND(state->last_uses, self->export.processes.list.count + 1))
         return pfw_fail_memory(error);
-    state->writer.out = pfw_outlet_draft(self->stream, worker);
+    state->writer.out = pfw_output_stream_begin(self->stream, worker);
     state->writer.needs.count = 0;
     state->writer.piece++;
     state->pieces.count = 0;
@@ -142,7 +142,7 @@ static pfw_status render(void *context, unsigned worker, const pfw_rows *rows, p
 static pfw_status write_text(exporter *self, pfw_error *error)
 {
     self->file_bytes += self->text.length;
-    return pfw_outlet_write(self->stream, &self->text, error);
+    return pfw_output_stream_write(self->stream, &self->text, error);
 }
 
 static pfw_status start_file(exporter *self, pfw_error *error)
@@ -191,19 +191,19 @@ static pfw_status emit_piece(exporter *self, unsigned worker, const event_piece 
 {
     const pfw_event_writer *writer = &self->workers[worker].writer;
     bool has_events = self->declared.process_count > 0;
-    uint64_t bytes = self->file_bytes + piece->parcel.length + strlen(self->dialect->tail);
+    uint64_t bytes = self->file_bytes + piece->span.length + strlen(self->dialect->tail);
 
     declare_needs(self, writer, piece);
     if (has_events && bytes + self->text.length > self->file_limit) {
         PFW_TRY(end_file(self, error));
-        PFW_TRY(pfw_outlet_next_file(self->stream, error));
+        PFW_TRY(pfw_output_stream_next_file(self->stream, error));
         PFW_TRY(start_file(self, error));
         declare_needs(self, writer, piece);
     }
 
     PFW_TRY(write_text(self, error));
-    self->file_bytes += piece->parcel.length;
-    return pfw_outlet_send(self->stream, worker, &piece->parcel, error);
+    self->file_bytes += piece->span.length;
+    return pfw_output_stream_send(self->stream, worker, &piece->span, error);
 }
 
 static pfw_status emit(void *context, unsigned worker, const pfw_rows *batch, pfw_error *error)
@@ -305,7 +305,7 @@ static void free_exporter(exporter *self, unsigned threads)
     pfw_buffer_free(&self->text);
 }
 
-pfw_status pfw_export_answer(const pfw_output *output, pfw_outlet *stream, pfw_run *run,
+pfw_status pfw_export_answer(const pfw_output *output, pfw_output_stream *stream, pfw_run *run,
                              const pfw_plan *plan, pfw_query_stats *stats, pfw_error *error)
 {
     unsigned threads = pfw_run_describe(run)->threads;

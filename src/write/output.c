@@ -32,7 +32,7 @@ pfw_status pfw_output_check(const pfw_output *output, const pfw_plan *plan, pfw_
     return PFW_OK;
 }
 
-static pfw_status write_answer(const pfw_output *output, pfw_outlet *stream, pfw_run *run,
+static pfw_status write_answer(const pfw_output *output, pfw_output_stream *stream, pfw_run *run,
                                const pfw_plan *plan, pfw_query_stats *stats, pfw_error *error)
 {
     if (is_export(output->format))
@@ -54,16 +54,16 @@ static pfw_status write_answer(const pfw_output *output, pfw_outlet *stream, pfw
 pfw_status pfw_output_plan(const pfw_output *output, pfw_run *run, const pfw_plan *plan,
                            pfw_query_stats *stats, pfw_error *error)
 {
-    pfw_outlet *stream;
+    pfw_output_stream *stream;
 
     PFW_TRY(pfw_output_check(output, plan, error));
-    PFW_TRY(pfw_outlet_open(output, run, &stream, error));
+    PFW_TRY(pfw_output_stream_open(output, run, &stream, error));
 
     pfw_status status = write_answer(output, stream, run, plan, stats, error);
 
     if (status == PFW_OK)
-        status = pfw_outlet_finish(stream, error);
-    pfw_outlet_close(stream);
+        status = pfw_output_stream_finish(stream, error);
+    pfw_output_stream_close(stream);
     return status;
 }
 

@@ -15,13 +15,13 @@ enum {
 
 typedef struct {
     pfw_row_writer writer;
-    pfw_parcel parcel;
+    pfw_text_span span;
     bool is_rendered;
     char apart[PFW_CACHE_LINE];
 } worker_state;
 
 typedef struct {
-    pfw_outlet *stream;
+    pfw_output_stream *stream;
     pfw_style style;
     bool has_bars;
     worker_state *workers;
@@ -44,7 +44,7 @@ static pfw_status begin(void *context, const pfw_table *header, pfw_error *error
         return self->held ? PFW_OK : pfw_fail_memory(error);
     }
     pfw_rows_write_header(&self->text, header, &self->style);
-    return pfw_outlet_write(self->stream, &self->text, error);
+    return pfw_output_stream_write(self->stream, &self->text, error);
 }
 
 static void add_lines(pfw_buffer *out, const pfw_rows *batch)
@@ -76,7 +76,7 @@ static pfw_status render(void *context, unsigned worker, const pfw_rows *batch, 
 {
     printer *self = context;
     worker_state *state = &self->workers[worker];
-    pfw_buffer *out = pfw_outlet_draft(self->stream, worker);
+    pfw_buffer *out = pfw_output_stream_begin(self->stream, worker);
     const pfw_layout *layout = self->layout;
 
     state->is_rendered = self->style.format != PFW_FORMAT_TABLE || layout;
@@ -89,7 +89,7 @@ static pfw_status render(void *context, unsigned worker, const pfw_rows *batch, 
         add_lines(out, batch);
     else
         PFW_TRY(pfw_row_writer_write(&state->writer, out, batch, error));
-    return pfw_outlet_seal(self->stream, worker, &state->parcel, error);
+    return pfw_output_stream_end_span(self->stream, worker, &state->span, error);
 }
 
 static pfw_status write_held_rows(printer *self, pfw_error *error)
@@ -108,7 +108,7 @@ static pfw_status write_held_rows(printer *self, pfw_error *error)
         return pfw_fail_memory(error);
     pfw_layout_write_header(layout, &self->text, self->held);
     pfw_layout_write_rows(layout, &self->text, self->held);
-    return pfw_outlet_write(self->stream, &self->text, error);
+    return pfw_output_stream_write(self->stream, &self->text, error);
 }
 
 static pfw_status hold(printer *self, const pfw_rows *batch, pfw_error *error)
@@ -129,7 +129,7 @@ static pfw_status emit(void *context, unsigned worker, const pfw_rows *batch, pf
         return hold(self, batch, error);
     if (!state->is_rendered)
         PFW_TRY(render(self, worker, batch, error));
-    return pfw_outlet_send(self->stream, worker, &state->parcel, error);
+    return pfw_output_stream_send(self->stream, worker, &state->span, error);
 }
 
 static pfw_status print(printer *self, pfw_run *run, const pfw_plan *plan, pfw_query_stats *stats,
@@ -141,7 +141,7 @@ static pfw_status print(printer *self, pfw_run *run, const pfw_plan *plan, pfw_q
     return self->held && !self->layout ? write_held_rows(self, error) : PFW_OK;
 }
 
-pfw_status pfw_print_answer(const pfw_output *output, pfw_outlet *stream, pfw_run *run,
+pfw_status pfw_print_answer(const pfw_output *output, pfw_output_stream *stream, pfw_run *run,
                             const pfw_plan *plan, pfw_query_stats *stats, pfw_error *error)
 {
     unsigned threads = pfw_run_describe(run)->threads;
@@ -155,7 +155,7 @@ pfw_status pfw_print_answer(const pfw_output *output, pfw_outlet *stream, pfw_ru
 
     if (!self.workers)
         return pfw_fail_memory(error);
-    if (!output->terminal_width && pfw_outlet_is_terminal(stream))
+    if (!output->terminal_width && pfw_output_stream_is_terminal(stream))
         self.style.terminal_width = USUAL_TERMINAL_WIDTH;
     for (unsigned worker = 0; worker < threads; worker++)
         self.workers[worker].writer.style = &self.style;

@@ -2,11 +2,11 @@
 #ifndef PFW_WRITE_PRINTER_H
 #define PFW_WRITE_PRINTER_H
 
-#include "write/outlet.h"
+#include "write/output_stream.h"
 
 /* Runs the plan into the stream, which is left to be finished. */
-PFW_MUST_USE pfw_status pfw_print_answer(const pfw_output *output, pfw_outlet *stream, pfw_run *run,
-                                         const pfw_plan *plan, pfw_query_stats *stats,
+PFW_MUST_USE pfw_status pfw_print_answer(const pfw_output *output, pfw_output_stream *stream,
+                                         pfw_run *run, const pfw_plan *plan, pfw_query_stats *stats,
                                          pfw_error *error);
 
 #endif

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "model/claims.h"
-#include "write/outlet.h"
+#include "write/output_stream.h"
 
 static const pfw_manual MANUAL = {
     .about = "Answers the standard questions about a DFTracer run.\n"
@@ -99,17 +99,17 @@ static pfw_status deliver(const pfw_report_command *work, pfw_error *error)
                                .descriptor = STDOUT_FILENO,
                                .force = work->tool.force,
                                .is_forwarded = work->request.is_forwarded};
-    pfw_outlet *stream = NULL;
+    pfw_output_stream *stream = NULL;
     pfw_buffer text = {0};
     pfw_status status = render(work, &text, error);
 
     if (status == PFW_OK)
-        status = pfw_outlet_open(&output, work->runs[0], &stream, error);
+        status = pfw_output_stream_open(&output, work->runs[0], &stream, error);
     if (status == PFW_OK)
-        status = pfw_outlet_write(stream, &text, error);
+        status = pfw_output_stream_write(stream, &text, error);
     if (status == PFW_OK)
-        status = pfw_outlet_finish(stream, error);
-    pfw_outlet_close(stream);
+        status = pfw_output_stream_finish(stream, error);
+    pfw_output_stream_close(stream);
     pfw_buffer_free(&text);
     return status;
 }

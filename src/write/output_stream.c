@@ -1,4 +1,4 @@
-#include "write/outlet.h"
+#include "write/output_stream.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -16,7 +16,7 @@ enum {
     PIPE_BYTES = 1 << 20, /* a whole batch, so that its writer need not wait for the reader */
 };
 
-struct pfw_outlet {
+struct pfw_output_stream {
     const pfw_output *output;
     const pfw_run *run;
     bool is_compressed;
@@ -30,7 +30,7 @@ struct pfw_outlet {
     pfw_split *split; /* NULL for one file */
 };
 
-static pfw_status open_file(pfw_outlet *stream, pfw_error *error)
+static pfw_status open_file(pfw_output_stream *stream, pfw_error *error)
 {
     const pfw_output *output = stream->output;
 
@@ -49,11 +49,11 @@ static pfw_status open_file(pfw_outlet *stream, pfw_error *error)
     return pfw_output_file_open(output->path, &stream->file, error);
 }
 
-pfw_status pfw_outlet_open(const pfw_output *output, const pfw_run *run, pfw_outlet **stream,
-                           pfw_error *error)
+pfw_status pfw_output_stream_open(const pfw_output *output, const pfw_run *run,
+                                  pfw_output_stream **stream, pfw_error *error)
 {
     unsigned threads = pfw_run_describe(run)->threads;
-    pfw_outlet *opened = calloc(1, sizeof *opened);
+    pfw_output_stream *opened = calloc(1, sizeof *opened);
     pfw_status status;
 
     *stream = NULL;
@@ -66,7 +66,7 @@ pfw_status pfw_outlet_open(const pfw_output *output, const pfw_run *run, pfw_out
 
     status = opened->writer ? open_file(opened, error) : pfw_fail_memory(error);
     if (status != PFW_OK) {
-        pfw_outlet_close(opened);
+        pfw_output_stream_close(opened);
         return status;
     }
     pfw_ordered_writer_set_target(opened->writer, 0, opened->file, opened->is_compressed);
@@ -77,7 +77,7 @@ pfw_status pfw_outlet_open(const pfw_output *output, const pfw_run *run, pfw_out
     return PFW_OK;
 }
 
-void pfw_outlet_close(pfw_outlet *stream)
+void pfw_output_stream_close(pfw_output_stream *stream)
 {
     if (!stream)
         return;
@@ -88,35 +88,35 @@ void pfw_outlet_close(pfw_outlet *stream)
     free(stream);
 }
 
-bool pfw_outlet_is_terminal(const pfw_outlet *stream)
+bool pfw_output_stream_is_terminal(const pfw_output_stream *stream)
 {
     return stream->is_terminal;
 }
 
-pfw_buffer *pfw_outlet_draft(pfw_outlet *stream, unsigned worker)
+pfw_buffer *pfw_output_stream_begin(pfw_output_stream *stream, unsigned worker)
 {
     return pfw_ordered_writer_begin(stream->writer, worker);
 }
 
-pfw_status pfw_outlet_seal(pfw_outlet *stream, unsigned worker, pfw_parcel *parcel,
-                           pfw_error *error)
+pfw_status pfw_output_stream_end_span(pfw_output_stream *stream, unsigned worker,
+                                      pfw_text_span *span, pfw_error *error)
 {
-    return pfw_ordered_writer_end_span(stream->writer, worker, 0, parcel, error);
+    return pfw_ordered_writer_end_span(stream->writer, worker, 0, span, error);
 }
 
-static pfw_status note_closed_pipe(pfw_outlet *stream, pfw_status status)
+static pfw_status note_closed_pipe(pfw_output_stream *stream, pfw_status status)
 {
     stream->is_closed_by_reader |= status == PFW_END;
     return status;
 }
 
-static bool needs_escapes(const pfw_outlet *stream)
+static bool needs_escapes(const pfw_output_stream *stream)
 {
     return stream->is_terminal && !stream->is_compressed &&
            pfw_format_is_json(stream->output->format);
 }
 
-static pfw_status write_text(pfw_outlet *stream, pfw_bytes text, pfw_error *error)
+static pfw_status write_text(pfw_output_stream *stream, pfw_bytes text, pfw_error *error)
 {
     if (needs_escapes(stream)) {
         stream->escaped.length = 0;
@@ -127,17 +127,17 @@ static pfw_status write_text(pfw_outlet *stream, pfw_bytes text, pfw_error *erro
     return note_closed_pipe(stream, pfw_ordered_writer_write_text(stream->writer, 0, text, error));
 }
 
-pfw_status pfw_outlet_send(pfw_outlet *stream, unsigned worker, const pfw_parcel *parcel,
-                           pfw_error *error)
+pfw_status pfw_output_stream_send(pfw_output_stream *stream, unsigned worker,
+                                  const pfw_text_span *span, pfw_error *error)
 {
     pfw_ordered_writer *writer = stream->writer;
 
     if (needs_escapes(stream))
-        return write_text(stream, pfw_ordered_writer_text(writer, worker, parcel), error);
-    return note_closed_pipe(stream, pfw_ordered_writer_write_span(writer, worker, parcel, error));
+        return write_text(stream, pfw_ordered_writer_text(writer, worker, span), error);
+    return note_closed_pipe(stream, pfw_ordered_writer_write_span(writer, worker, span, error));
 }
 
-pfw_status pfw_outlet_write(pfw_outlet *stream, pfw_buffer *text, pfw_error *error)
+pfw_status pfw_output_stream_write(pfw_output_stream *stream, pfw_buffer *text, pfw_error *error)
 {
     pfw_bytes bytes = pfw_buffer_bytes(text);
 
@@ -146,14 +146,14 @@ pfw_status pfw_outlet_write(pfw_outlet *stream, pfw_buffer *text, pfw_error *err
     return write_text(stream, bytes, error);
 }
 
-static pfw_status flush(pfw_outlet *stream, pfw_error *error)
+static pfw_status flush(pfw_output_stream *stream, pfw_error *error)
 {
     if (stream->is_closed_by_reader)
         return PFW_END;
     return pfw_ordered_writer_flush(stream->writer, 0, error);
 }
 
-pfw_status pfw_outlet_next_file(pfw_outlet *stream, pfw_error *error)
+pfw_status pfw_output_stream_next_file(pfw_output_stream *stream, pfw_error *error)
 {
     PFW_TRY(flush(stream, error));
     PFW_TRY(pfw_split_add_part(stream->split, stream->file, error));
@@ -164,7 +164,7 @@ pfw_status pfw_outlet_next_file(pfw_outlet *stream, pfw_error *error)
     return PFW_OK;
 }
 
-pfw_status pfw_outlet_finish(pfw_outlet *stream, pfw_error *error)
+pfw_status pfw_output_stream_finish(pfw_output_stream *stream, pfw_error *error)
 {
     const pfw_output *output = stream->output;
 
