@@ -162,6 +162,18 @@ def test_a_small_change_keeps_the_base(run):
     indexes.assert_tidy(run)
 
 
+def test_a_read_only_index_lends_its_base(run, cache_home):
+    append(run / "t0.pfw", reads(range(9000, 9010), 0))
+    wanted = counted([*PATHS, *map(path_of, range(9000, 9010))])
+    indexes.folder_of(run).chmod(0o555)
+    assert files(run, under=tools.UNPRIVILEGED) == wanted
+    assert files("--no-refresh", run, under=tools.UNPRIVILEGED) == wanted
+    (manifest,) = cache_home.glob("pfw/*/manifest.json")
+    tables = reader.read_manifest(manifest.parent)["tables"]
+    assert tables["paths"]["borrowed"] and not tables["path_delta"]["borrowed"]
+    indexes.folder_of(run).chmod(0o755)
+
+
 def test_a_large_change_replaces_the_base(run):
     for trace in range(1, 8):
         (run / f"t{trace}.pfw").unlink()

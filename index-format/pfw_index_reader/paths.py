@@ -58,10 +58,11 @@ def read_path_table(values: dict[bytes, bytes]) -> PathTable:
 
     for page in of_kind(b"p").values():
         while page:
-            key, value = page.integer(8), maps[page.integer(4)]
-            value.at = page.integer(4)
-            table.maps[key] = {"batch": page.integer(4), "is_settled": page.integer(4)}
-            table.maps[key]["numbers"] = read_integers(value, value.uint())
+            key, value, offset, batch, files = (page.integer(width) for width in (8, 4, 4, 4, 4))
+            source = maps.get(value, Cursor(b""))
+            source.at = offset
+            numbers = read_integers(source, files // 2)
+            table.maps[key] = {"batch": batch, "is_settled": files % 2, "numbers": numbers}
     return table
 
 

@@ -65,7 +65,8 @@ static pfw_status load(pfw_extent_files *files, pfw_error *error)
     const pfw_filter *filter = &files->context->filter;
 
     PFW_TRY(pfw_path_table_read_map(files->table, &files->place, &files->storage, &files->cells,
-                                    &files->count, error));
+                                    error));
+    files->count = files->place.file_count;
     for (size_t id = 0, count = files->count; id < count; id++)
         files->cells[id] += PFW_FIRST_TEXT;
 

@@ -9,6 +9,7 @@
 enum {
     FIRST_WAVE_CHUNKS = 4096,
     LARGEST_WAVE_CHUNKS = 16384,
+    FILES_A_CHUNK = 64,    /* of an extent's map, which is in memory for the wave */
     CHUNKS_AN_EXTENT = 16, /* what opening an extent costs, in chunks planned */
     /* Starting a thread takes about as long as planning these chunks, or reading these rows. */
     CHUNKS_A_THREAD = 512,
@@ -125,11 +126,21 @@ static pfw_status read_planned(scanner *scan, pfw_error *error)
 static pfw_status run_wave(scanner *scan, size_t *next, uint64_t wanted_chunks, pfw_error *error)
 {
     uint64_t chunks = 0;
+    uint64_t file_count = 0;
     size_t count = 0;
 
     scan->wave = &scan->candidates.items[*next];
-    for (; chunks < wanted_chunks && *next + count < scan->candidates.count; count++)
-        chunks += scan->wave[count].extent->chunks + CHUNKS_AN_EXTENT;
+    for (; chunks + file_count / FILES_A_CHUNK < wanted_chunks &&
+           *next + count < scan->candidates.count;
+         count++) {
+        const pfw_candidate *candidate = &scan->wave[count];
+        pfw_extent_files files;
+
+        PFW_TRY(pfw_extent_files_open(&files, &scan->context, NULL, candidate->trace,
+                                      candidate->extent, error));
+        chunks += candidate->extent->chunks + CHUNKS_AN_EXTENT;
+        file_count += files.place.file_count;
+    }
     *next += count;
 
     scan->plans.count = 0;

@@ -237,34 +237,36 @@ pfw_status pfw_path_table_find_map(const pfw_path_table *table, uint64_t extent_
 
     uint64_t where = pfw_load_u64(found + 8);
     uint64_t what = pfw_load_u64(found + 16);
-    *place = (pfw_map_place){extent_key, (uint32_t)where, (uint32_t)(where >> 32), (uint32_t)what,
-                             what >> 32 & 1};
-    return place->batch < table->root.batch_count ? PFW_OK : pfw_fail_paths(error, table);
+    *place = (pfw_map_place){extent_key,     (uint32_t)where,        (uint32_t)(where >> 32),
+                             (uint32_t)what, (uint32_t)(what >> 33), what >> 32 & 1};
+    return place->batch < table->root.batch_count && place->file_count < MOST_FILES
+               ? PFW_OK
+               : pfw_fail_paths(error, table);
 }
 
-static pfw_status decode_map(const pfw_path_table *table, pfw_wire in, pfw_arena *storage,
-                             int64_t **numbers, size_t *count, pfw_error *error)
+static pfw_status decode_map(const pfw_path_table *table, pfw_wire in, size_t count,
+                             int64_t *numbers, pfw_error *error)
 {
     const pfw_integer_kernels *kernels = pfw_integer_kernels_choose();
     pfw_bounds valid = {0, (int64_t)pfw_path_table_end(table) - 1};
 
-    *count = pfw_get_below(&in, MOST_FILES);
-    *numbers = pfw_arena_room(storage, *count + PFW_INTEGER_STEP, sizeof **numbers);
-    if (!*numbers)
-        return pfw_fail_memory(error);
-    pfw_get_packed(kernels, &in, *numbers, *count);
-    if (in.failed || (*count && (valid.most < 0 || !kernels->are_within(*numbers, *count, valid))))
+    pfw_get_packed(kernels, &in, numbers, count);
+    if (in.failed || valid.most < 0 || !kernels->are_within(numbers, count, valid))
         return pfw_fail_paths(error, table);
     return PFW_OK;
 }
 
 pfw_status pfw_path_table_read_map(const pfw_path_table *table, const pfw_map_place *place,
-                                   pfw_arena *storage, int64_t **numbers, size_t *count,
-                                   pfw_error *error)
+                                   pfw_arena *storage, int64_t **numbers, pfw_error *error)
 {
     char key[PFW_PATH_KEY_BYTES];
     pfw_arena spare = {0};
     pfw_bytes value;
+
+    *numbers = pfw_arena_room(storage, place->file_count + PFW_INTEGER_STEP, sizeof **numbers);
+    if (!*numbers || !place->file_count)
+        return *numbers ? PFW_OK : pfw_fail_memory(error);
+
     pfw_status status = pfw_kv_get(
         table->values, pfw_path_key(PFW_PATH_KEY_MAPS, place->value, key), &spare, &value, error);
 
@@ -272,7 +274,7 @@ pfw_status pfw_path_table_read_map(const pfw_path_table *table, const pfw_map_pl
         pfw_wire in = pfw_wire_over(value);
 
         pfw_get_bytes(&in, place->offset);
-        status = decode_map(table, in, storage, numbers, count, error);
+        status = decode_map(table, in, place->file_count, *numbers, error);
     }
     pfw_arena_free(&spare);
     return status;

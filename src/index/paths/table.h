@@ -38,6 +38,7 @@ typedef struct {
     uint32_t value;
     uint32_t offset;
     uint32_t batch; /* of the extents that were sorted together */
+    uint32_t file_count;
     /* Nothing that is added to the run or taken from it can change the map: each of its hashes is
      * wide, and is declared in its own trace by the end of the extent. */
     bool is_settled;
@@ -107,7 +108,7 @@ PFW_MUST_USE pfw_status pfw_path_table_find_map(const pfw_path_table *table, uin
 /* Sets the path's number for each file id, in storage. */
 PFW_MUST_USE pfw_status pfw_path_table_read_map(const pfw_path_table *table,
                                                 const pfw_map_place *place, pfw_arena *storage,
-                                                int64_t **numbers, size_t *count, pfw_error *error);
+                                                int64_t **numbers, pfw_error *error);
 
 #define pfw_fail_paths(error, table)                                                               \
     pfw_fail_segment(error, pfw_kv_file((table)->values), "bad table of paths")

@@ -87,7 +87,7 @@ pfw_status pfw_path_writer_add_map(pfw_path_writer *writer, pfw_map_place place,
 
     place.value = writer->map_values;
     place.offset = (uint32_t)writer->value.length;
-    pfw_put_unsigned(&writer->value, count);
+    place.file_count = (uint32_t)count;
     pfw_put_packed(pfw_integer_kernels_choose(), &writer->value, numbers, count);
     return PFW_PUSH(writer->places, place) ? PFW_OK : pfw_fail_memory(error);
 }
@@ -111,7 +111,8 @@ static pfw_status put_places(pfw_path_writer *writer, pfw_error *error)
         for (size_t at = first; at < PFW_MIN(first + PAGE_PLACES, count); at++) {
             pfw_put_fixed(&writer->value, places[at].extent_key);
             pfw_put_fixed(&writer->value, places[at].value | (uint64_t)places[at].offset << 32);
-            pfw_put_fixed(&writer->value, places[at].batch | (uint64_t)places[at].is_settled << 32);
+            pfw_put_fixed(&writer->value, places[at].batch | (uint64_t)places[at].is_settled << 32 |
+                                              (uint64_t)places[at].file_count << 33);
         }
         PFW_TRY(put_value(writer, PFW_PATH_KEY_PLACES, places[first].extent_key, error));
     }
