@@ -6,8 +6,9 @@
 #include "index/format/overview.h"
 
 enum {
-    MOST_THREADS = 2,       /* each may hold the largest tables that an extent can have */
-    TASK_BYTES = 256 << 10, /* of extents */
+    MOST_THREADS = 2,        /* more would only wait at the gate */
+    LARGE_BYTES = 384 << 10, /* of an extent's stored files and declarations: some 40,000 */
+    TASK_BYTES = 256 << 10,  /* of extents */
     FULL_BATCH_BYTES = 4 << 20,
     MOST_KEPT_FOREIGN = 1 << 15,
 };
@@ -31,7 +32,8 @@ typedef struct {
     const pfw_unmapped_extent *extents;
     const pfw_run_options *options;
     PFW_ARRAY(size_t) task_ends;
-    worker workers[MOST_THREADS];
+    /* The last is behind the gate, for large extents, so that one at a time is in memory. */
+    worker workers[MOST_THREADS + 1];
 
     /* Behind the gate. */
     pfw_path_sorter *sorter;
@@ -229,22 +231,47 @@ static pfw_status add_to_batch(resolver *self, worker *from, const pfw_unmapped_
     return PFW_OK;
 }
 
+static pfw_status resolve_all(const resolver *self, worker *own, size_t first, size_t end,
+                              pfw_error *error)
+{
+    own->extents.count = own->paths.count = own->ids.count = 0;
+    pfw_arena_clear(&own->own.storage);
+    for (size_t at = first; at < end; at++) {
+        pfw_unmapped_extent extent = self->extents[at];
+
+        PFW_TRY(resolve_in_trace(own, self->traces.items[extent.trace].record, extent, error));
+    }
+    return PFW_OK;
+}
+
+static bool is_large(const pfw_head *head)
+{
+    return head->tables[PFW_TABLE_FILES].length + head->tables[PFW_TABLE_DECLARED_HASHES].length +
+               head->tables[PFW_TABLE_DECLARED_NAMES].length >=
+           LARGE_BYTES;
+}
+
+/* Only the last extent of a task can be large. */
 static pfw_status run_task(void *context, const pfw_task *task, pfw_error *error)
 {
     resolver *self = context;
     worker *own = &self->workers[task->worker];
     size_t first = task->item ? self->task_ends.items[task->item - 1] : 0;
+    size_t end = self->task_ends.items[task->item];
+    pfw_unmapped_extent last = self->extents[end - 1];
 
     PFW_TRY(pfw_check_cancelled(self->options, error));
-    own->extents.count = own->paths.count = own->ids.count = 0;
-    pfw_arena_clear(&own->own.storage);
-    for (size_t at = first; at < self->task_ends.items[task->item]; at++) {
-        pfw_unmapped_extent extent = self->extents[at];
+    PFW_TRY(pfw_head_read(&own->reader.head,
+                          &self->traces.items[last.trace].record->extents[last.extent], error));
 
-        PFW_TRY(resolve_in_trace(own, self->traces.items[extent.trace].record, extent, error));
-    }
-
+    bool waits = is_large(&own->reader.head);
+    if (!waits)
+        PFW_TRY(resolve_all(self, own, first, end, error));
     PFW_TRY(pfw_gate_enter(task, 0));
+    if (waits) {
+        own = &self->workers[MOST_THREADS];
+        PFW_TRY(resolve_all(self, own, first, end, error));
+    }
     PFW_TRY(add_to_batch(self, own, self->extents + first, error));
     pfw_gate_leave(task, 0);
     return PFW_OK;
@@ -276,7 +303,7 @@ pfw_status pfw_resolve_files(pfw_trace_list traces, const pfw_unmapped_extents *
     resolver self = {traces, extents->items, options, .sorter = sorter};
     pfw_status status = resolve(&self, extents->count, error);
 
-    for (worker *own = self.workers; own < self.workers + MOST_THREADS; own++) {
+    for (worker *own = self.workers; own <= self.workers + MOST_THREADS; own++) {
         pfw_declaration_reader_free(&own->reader);
         pfw_file_table_free(&own->references);
         pfw_declarations_free(&own->own);
