@@ -39,7 +39,7 @@ pfw_status pfw_chunk_read_order(pfw_worker *worker, pfw_open_chunk *chunk, pfw_e
 {
     const pfw_extent *extent = chunk->view->head.extent;
 
-    if (chunk->order.row_of)
+    if (chunk->order.planes)
         return PFW_OK;
     PFW_TRY(pfw_worker_read(worker, extent, chunk->node.order, &worker->bytes, error));
     return pfw_extent_explain(extent, decode_order(worker, chunk), "order of rows", error);

@@ -2,6 +2,10 @@
 
 #include "model/run.h"
 
+enum {
+    MOST_INSERTED = 64
+};
+
 /* The rows of the sources, end to end, are numbered from 0. */
 typedef struct {
     pfw_batch batch;
@@ -18,6 +22,28 @@ typedef struct {
     pfw_error keep_error;
 } merged_batch;
 
+/* For a few rows, which are put in order by insertion. */
+static pfw_status insert_rows(merged_batch *self, uint32_t *numbers, pfw_error *error)
+{
+    for (uint32_t part = 0, number = 0; part < self->batch.part_count; part++) {
+        pfw_chunk_rows set;
+
+        PFW_TRY(pfw_series_batch_rows(&self->sources[part], &set, error));
+        for (size_t at = 0; at < set.count; at++, number++) {
+            size_t place = number;
+
+            for (; place && self->rows[place - 1] > set.rows[at]; place--) {
+                self->rows[place] = self->rows[place - 1];
+                numbers[place] = numbers[place - 1];
+            }
+            self->rows[place] = set.rows[at];
+            numbers[place] = number;
+        }
+    }
+    self->numbers = numbers;
+    return PFW_OK;
+}
+
 /* Many consumers only count, so the order is read when it is first needed. */
 static pfw_status read_order(merged_batch *self, pfw_error *error)
 {
@@ -28,9 +54,13 @@ static pfw_status read_order(merged_batch *self, pfw_error *error)
     PFW_TRY(pfw_chunk_read_order(self->worker, self->chunk, error));
 
     size_t chunk_rows = order->first_of_series[order->series_count];
-    uint32_t *numbers = pfw_arena_array(self->batch.scratch, chunk_rows + 1, sizeof *numbers);
+    bool are_few = self->total <= MOST_INSERTED;
+    uint32_t *numbers = pfw_arena_array(self->batch.scratch,
+                                        (are_few ? self->total : chunk_rows) + 1, sizeof *numbers);
     if (!numbers || !PFW_BATCH_ROOM(&self->batch, self->rows, self->total + 1))
         return pfw_fail_memory(error);
+    if (are_few)
+        return insert_rows(self, numbers, error);
     for (uint32_t part = 0, number = 0; part < self->batch.part_count; part++) {
         pfw_chunk_rows set;
 

@@ -49,15 +49,22 @@ static pfw_status read_group(pfw_worker *worker, const pfw_node_task *task, pfw_
     return PFW_OK;
 }
 
-/* A chunk is pruned again, since the consumer may need less by now. */
+/* The node is pruned again, since the consumer may need less by now. */
 pfw_status pfw_read_node(pfw_worker *worker, const pfw_node_task *task, pfw_error *error)
 {
     pfw_siblings alone = {.view = task->view, .node = task->node};
     pfw_open_chunk chunk = {.view = task->view, .node = task->node, .number = task->first_chunk};
     pfw_pruned pruned;
 
-    if (task->node.chunks > 1)
+    if (task->node.chunks > 1 && !worker->context->consumer->priority)
         return read_group(worker, task, error);
     PFW_TRY(pfw_prune(worker, &alone, task->remainder, &pruned, error));
-    return pfw_read_chunk(worker, &chunk, &pruned, error);
+    if (task->node.chunks == 1)
+        return pfw_read_chunk(worker, &chunk, &pruned, error);
+
+    pfw_node_task rest = *task;
+    rest.remainder = pfw_pruned_remainder(&pruned, task->view, &worker->storage);
+    if (!rest.remainder.is_open)
+        return pfw_fail_memory(error);
+    return pruned.count ? read_group(worker, &rest, error) : PFW_OK;
 }

@@ -7,7 +7,7 @@
 /* A chunk or a row group whose rows may be needed. */
 typedef struct {
     pfw_extent_view *view;
-    pfw_node node;        /* without its bloom; only a chunk keeps its summary */
+    pfw_node node;        /* without its bloom; with a summary if it is pruned again */
     uint64_t first_chunk; /* in the run's order */
     int64_t priority;
     pfw_remainder remainder;

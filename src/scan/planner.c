@@ -45,7 +45,9 @@ static pfw_status add_task(walk *way, const pfw_node *node, const pfw_pruned *pr
         task.rows += pruned->series[at].summary.entry.rows;
     way->next_chunk += node->chunks;
     task.node.bloom_length = 0;
-    task.node.summary.data = node->chunks == 1 ? pfw_arena_copy(&view->storage, node->summary) : "";
+    task.node.summary.data = node->chunks == 1 || view->context->consumer->priority
+                                 ? pfw_arena_copy(&view->storage, node->summary)
+                                 : "";
     return task.node.summary.data && task.remainder.is_open && PFW_PUSH(way->plan->tasks, task)
                ? PFW_OK
                : pfw_fail_memory(error);

@@ -194,6 +194,19 @@ static pfw_status prune_series(pfw_worker *worker, pfw_siblings *siblings, pfw_o
     return PFW_OK;
 }
 
+/* Once a chunk's files are tested, its other series may not have to be decoded. */
+static bool is_ruled_out(pfw_worker *worker, const pfw_siblings *siblings, uint32_t series)
+{
+    pfw_statistics statistics = {.filter = &worker->context->filter,
+                                 .memo = &worker->memo,
+                                 .series = &siblings->view->series[series],
+                                 .known_fields = ~0U,
+                                 .any_file_passes = siblings->any_file_passes};
+
+    return siblings->any_file_passes &&
+           pfw_truth_bounds_of(&statistics.filter->root, &statistics).most == PFW_FALSE;
+}
+
 pfw_status pfw_prune(pfw_worker *worker, pfw_siblings *siblings, pfw_remainder above,
                      pfw_pruned *pruned, pfw_error *error)
 {
@@ -215,6 +228,8 @@ pfw_status pfw_prune(pfw_worker *worker, pfw_siblings *siblings, pfw_remainder a
 
         pfw_open_series *series = &pruned->series[pruned->count];
         left--;
+        if (is_ruled_out(worker, siblings, next.series))
+            continue;
         series->place = place;
         PFW_TRY(decode(worker, siblings, &next, series, error));
         PFW_TRY(prune_series(worker, siblings, series, pruned, error));

@@ -122,6 +122,16 @@ static pfw_status read_planned(scanner *scan, pfw_error *error)
                         error);
 }
 
+/* Planning then reads little but the summaries of row groups. */
+static bool plans_quickly(const pfw_scan_context *context)
+{
+    const pfw_consumer *consumer = context->consumer;
+
+    return !consumer->is_ordered && !consumer->wants_whole_chunks && !consumer->wants_lines &&
+           context->consumer_fields < PFW_FIELD_BIT(PFW_FIELD_TID) &&
+           !(context->fields & PFW_FIELD_BIT(PFW_FIELD_FILE));
+}
+
 /* Takes candidates from *next until they come to about this many chunks. */
 static pfw_status run_wave(scanner *scan, size_t *next, uint64_t wanted_chunks, pfw_error *error)
 {
@@ -147,8 +157,9 @@ static pfw_status run_wave(scanner *scan, size_t *next, uint64_t wanted_chunks, 
     if (!PFW_EXTEND(scan->plans, count))
         return pfw_fail_memory(error);
 
+    uint64_t work = plans_quickly(&scan->context) ? chunks / 8 + count * CHUNKS_AN_EXTENT : chunks;
     pfw_status status =
-        pfw_parallel(threads_for(scan, chunks, CHUNKS_A_THREAD), count, plan_extent, scan, error);
+        pfw_parallel(threads_for(scan, work, CHUNKS_A_THREAD), count, plan_extent, scan, error);
     if (status == PFW_OK)
         status = read_planned(scan, error);
 

@@ -36,21 +36,15 @@ static const int64_t *gather(pfw_arena *scratch, const int64_t *all, const uint3
 
 pfw_status pfw_series_batch_rows(pfw_series_batch *self, pfw_chunk_rows *set, pfw_error *error)
 {
-    const pfw_row_order *order = &self->chunk->order;
-    uint32_t *some;
+    pfw_worker *worker = self->worker;
 
-    PFW_TRY(pfw_chunk_read_order(self->worker, self->chunk, error));
-    *set = (pfw_chunk_rows){self->worker, self->chunk,
-                            order->row_of + order->first_of_series[self->series->place],
-                            self->batch.count};
-    if (!self->selected)
-        return PFW_OK;
-    if (!PFW_BATCH_ROOM(&self->batch, some, set->count))
-        return pfw_fail_memory(error);
-    for (size_t at = 0, count = set->count; at < count; at++)
-        some[at] = set->rows[self->selected[at]];
-    set->rows = some;
-    return PFW_OK;
+    *set = (pfw_chunk_rows){worker, self->chunk, .count = self->batch.count};
+    PFW_TRY(pfw_chunk_read_order(worker, self->chunk, error));
+    return pfw_extent_explain(self->view->head.extent,
+                              pfw_row_order_places(&self->chunk->order, self->series->place,
+                                                   self->selected, set->count, &worker->storage,
+                                                   &worker->scratch, &set->rows),
+                              "order of rows", error);
 }
 
 static pfw_status load(pfw_series_batch *self, size_t column, struct pfw_loaded_column *loaded,

@@ -196,9 +196,6 @@ static pfw_truth_bounds on_summary(const pfw_test *test, const pfw_statistics *s
 
         return certainly(is_aggregated && calls_had_it ? PFW_UNKNOWN : PFW_FALSE);
     }
-    if (test->field == PFW_FIELD_FILE && statistics->any_file_passes &&
-        !statistics->any_file_passes[test->number])
-        return certainly(PFW_FALSE);
     if (test->field == PFW_FIELD_FILE)
         return pfw_extent_files_truth(&statistics->view->files, test,
                                       column_at(statistics, test->column)->texts);
@@ -214,6 +211,10 @@ static pfw_truth_bounds on_leaf(const pfw_test *test, const pfw_statistics *stat
 {
     if (test->field < PFW_FIELD_TID && statistics->known_fields & PFW_FIELD_BIT(test->field))
         return on_series(test, statistics);
+    if (test->field == PFW_FIELD_FILE && test->op != PFW_OP_HAS && statistics->any_file_passes &&
+        !statistics->any_file_passes[test->number] &&
+        statistics->series->flags & PFW_SERIES_HAS_FILE)
+        return certainly(PFW_FALSE);
     if (statistics->summary)
         return on_summary(test, statistics);
     if (statistics->files && test->field == PFW_FIELD_FILE && test->op != PFW_OP_HAS)

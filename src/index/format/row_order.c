@@ -7,7 +7,9 @@ static size_t bytes_a_row(size_t series_count)
 }
 
 enum {
-    MARK_MEMBERS = 3
+    MARK_MEMBERS = 3,
+    MOST_SEARCHED = 32,
+    SEARCHED_AT_ONCE = 64,
 };
 
 static void put_marks(const pfw_integer_kernels *kernels, pfw_buffer *out, const pfw_parsed *parsed,
@@ -61,22 +63,90 @@ pfw_status pfw_row_order_get(const pfw_column_decoder *decoder, pfw_codec *codec
         return PFW_DAMAGED;
     order->marks = pfw_get_bytes(&in, in.left);
 
-    uint32_t *next = pfw_arena_room(decoder->storage, count, sizeof *next);
-    order->row_of = pfw_arena_room(decoder->storage, rows, sizeof *order->row_of);
-    if (!next || !order->row_of)
+    unsigned char *planes = pfw_arena_room(decoder->storage, scratch->length + 1, 1);
+    order->planes = planes ? memcpy(planes, scratch->data, scratch->length) : NULL;
+    return planes ? PFW_OK : PFW_NO_MEMORY;
+}
+
+static pfw_status sort_rows(pfw_row_order *order, pfw_arena *storage)
+{
+    size_t count = order->series_count;
+    size_t width = bytes_a_row(count);
+    size_t rows = order->first_of_series[count];
+    const unsigned char *planes = order->planes;
+    const uint32_t *ends = order->first_of_series + 1;
+    uint32_t *restrict next = pfw_arena_room(storage, count, sizeof *next);
+    uint32_t *restrict row_of = pfw_arena_room(storage, rows, sizeof *row_of);
+
+    if (!next || !row_of)
         return PFW_NO_MEMORY;
     memcpy(next, order->first_of_series, count * sizeof *next);
-
-    const unsigned char *planes = (const unsigned char *)scratch->data;
     for (size_t row = 0; row < rows; row++) {
         size_t series = width ? planes[row] : 0;
 
         for (size_t plane = 1; plane < width; plane++)
             series |= (size_t)planes[plane * rows + row] << 8 * plane;
-        if (series >= count || next[series] == order->first_of_series[series + 1])
+        if (series >= count || next[series] == ends[series])
             return PFW_DAMAGED;
-        order->row_of[next[series]++] = (uint32_t)row;
+        row_of[next[series]++] = (uint32_t)row;
     }
+    order->row_of = row_of;
+    return PFW_OK;
+}
+
+static inline size_t count_in_block(const unsigned char *bytes, unsigned char wanted)
+{
+    unsigned char count = 0;
+
+    for (size_t at = 0; at < SEARCHED_AT_ONCE; at++)
+        count += bytes[at] == wanted;
+    return count;
+}
+
+/* Finds a few rows by counting those of their series, a block at a time. */
+static pfw_status search_rows(const pfw_row_order *order, unsigned char series,
+                              const uint32_t *selected, size_t count, uint32_t *places)
+{
+    size_t rows = order->first_of_series[order->series_count];
+    size_t row = 0;
+    size_t seen = 0; /* of the series, before that row */
+
+    for (size_t at = 0; at < count; at++) {
+        size_t wanted = selected ? selected[at] : at;
+
+        for (size_t more; row + SEARCHED_AT_ONCE <= rows &&
+                          seen + (more = count_in_block(order->planes + row, series)) <= wanted;
+             row += SEARCHED_AT_ONCE)
+            seen += more;
+        for (; row < rows && seen <= wanted; row++)
+            seen += order->planes[row] == series;
+        if (seen <= wanted)
+            return PFW_DAMAGED;
+        places[at] = (uint32_t)row - 1;
+    }
+    return PFW_OK;
+}
+
+pfw_status pfw_row_order_places(pfw_row_order *order, size_t series, const uint32_t *selected,
+                                size_t count, pfw_arena *storage, pfw_arena *scratch,
+                                const uint32_t **places)
+{
+    bool are_few =
+        count <= MOST_SEARCHED && bytes_a_row(order->series_count) == 1 && !order->row_of;
+    uint32_t *some = are_few || selected ? pfw_arena_room(scratch, count, sizeof *some) : NULL;
+
+    *places = some;
+    if (!some && (are_few || selected))
+        return PFW_NO_MEMORY;
+    if (are_few)
+        return search_rows(order, (unsigned char)series, selected, count, some);
+    if (!order->row_of)
+        PFW_TRY(sort_rows(order, storage));
+
+    const uint32_t *all = order->row_of + order->first_of_series[series];
+    for (size_t at = 0; selected && at < count; at++)
+        some[at] = all[selected[at]];
+    *places = selected ? some : all;
     return PFW_OK;
 }
 
