@@ -33,6 +33,9 @@ typedef struct {
     size_t call_count;
 } pfw_grouping;
 
+/* A column of the output: the keys, then the calls. No call may read a column of reals. */
+pfw_plan_column pfw_grouping_column(const pfw_grouping *grouping, pfw_schema input, size_t at);
+
 /* Its output is the keys, then the aggregates, a row for each group in no order; with no key there
  * is one row, even of no input. It adds to the stats' groups, left_out and estimated. The schema
  * and the grouping must outlive it. */

@@ -268,6 +268,9 @@ static pfw_status bind_call(const binder *bind, const pfw_aggregation *aggregati
     if (column->type == PFW_TYPE_TEXT && pfw_aggregate_needs_numbers(function))
         return pfw_fail(error, PFW_USAGE, "%s needs numbers, and %s is text", aggregation->name,
                         column->name);
+    if (pfw_type_is_real(column->type))
+        return pfw_fail(error, PFW_USAGE, "%s cannot be taken of %s, which is not exact",
+                        aggregation->name, column->name);
     call->second_column = find_spread(bind, call->column, function);
     call->is_approximate =
         aggregation->approximate && function == PFW_AGGREGATE_PERCENTILE && column->field &&
@@ -275,7 +278,7 @@ static pfw_status bind_call(const binder *bind, const pfw_aggregation *aggregati
     return PFW_OK;
 }
 
-/* Without an operator to ask, an aggregate's type is taken to be any. */
+/* opened is NULL when only checking. */
 static pfw_status name_groups(binder *bind, const pfw_step *step, const pfw_grouping *grouping,
                               const pfw_operator *opened, pfw_error *error)
 {
@@ -284,16 +287,12 @@ static pfw_status name_groups(binder *bind, const pfw_step *step, const pfw_grou
     if (!ALLOCATE(bind, output.items, output.count))
         return pfw_fail_memory(error);
     for (size_t at = 0; at < output.count; at++) {
-        pfw_plan_column *column = &output.items[at];
-        bool is_key = at < grouping->key_count;
+        pfw_plan_column column = pfw_grouping_column(grouping, bind->schema, at);
 
-        column->name =
-            is_key ? step->values.items[at].name : grouping->calls[at - grouping->key_count].name;
-        column->type = is_key ? bind->schema.items[grouping->keys[at].column].type : PFW_TYPE_ANY;
-        if (opened) {
-            column->source = &opened->output.items[at];
-            column->type = column->source->type;
-        }
+        output.items[at] = (pfw_plan_column){
+            .name = at < grouping->key_count ? step->values.items[at].name : column.name,
+            .type = column.type,
+            .source = opened ? &opened->output.items[at] : NULL};
     }
 
     bind->schema = output;

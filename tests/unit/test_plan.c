@@ -200,6 +200,35 @@ static void mistakes_are_told_when_the_plan_runs(void **state)
     assert_int_equal(pfw_plan_run(run, NULL, NULL, NULL, &error), PFW_NO_MEMORY);
 }
 
+static pfw_plan *aggregate_of_names(pfw_aggregate_function function, const char *column)
+{
+    pfw_plan *plan = pfw_plan_open(NULL);
+
+    pfw_plan_group_by(plan, "name");
+    pfw_plan_aggregate(plan, (pfw_aggregation){function, column, .name = "first"});
+    pfw_plan_then(plan);
+    return plan;
+}
+
+static void a_check_knows_the_types_of_aggregates(void **state)
+{
+    const pfw_aggregation sum = {PFW_AGGREGATE_SUM, .column = "first"};
+    pfw_plan *plan = aggregate_of_names(PFW_AGGREGATE_MIN, "start");
+
+    (void)state;
+    pfw_plan_group_by_bucket(plan, "first", 2000);
+    pfw_plan_aggregate(plan, COUNT);
+    expect(plan, "first,count\n0,2\n2,1\n");
+
+    plan = aggregate_of_names(PFW_AGGREGATE_MAX, "cat");
+    pfw_plan_aggregate(plan, sum);
+    expect_mistake(plan, "needs numbers");
+
+    plan = aggregate_of_names(PFW_AGGREGATE_MEAN, "args.x");
+    pfw_plan_aggregate(plan, sum);
+    expect_mistake(plan, "not exact");
+}
+
 static void a_cursor_gives_every_row_once_and_interns_nothing(void **state)
 {
     pfw_plan *plan = pfw_plan_open_query(&(pfw_query){.fields = "ts,args.x", .lines = true});
@@ -314,6 +343,7 @@ int main(void)
         cmocka_unit_test(groups_can_be_filtered),
         cmocka_unit_test(a_table_is_a_source),
         cmocka_unit_test(mistakes_are_told_when_the_plan_runs),
+        cmocka_unit_test(a_check_knows_the_types_of_aggregates),
         cmocka_unit_test(a_cursor_gives_every_row_once_and_interns_nothing),
         cmocka_unit_test(a_run_is_usable_after_a_cursor_is_closed_early),
         cmocka_unit_test(a_plan_is_written_in_a_format),

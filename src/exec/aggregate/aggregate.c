@@ -413,29 +413,22 @@ static void close_aggregate(pfw_operator *base)
     free(base);
 }
 
-static pfw_status describe_output(pfw_operator *base, pfw_schema input,
-                                  const pfw_grouping *grouping, pfw_error *error)
+pfw_plan_column pfw_grouping_column(const pfw_grouping *grouping, pfw_schema input, size_t at)
 {
-    pfw_plan_column *column = base->output.items;
+    if (at < grouping->key_count) {
+        pfw_plan_column key = input.items[grouping->keys[at].column];
 
-    for (size_t key = 0; key < grouping->key_count; key++, column++) {
-        *column = input.items[grouping->keys[key].column];
-        column->field = NULL;
+        key.field = NULL;
+        return key;
     }
-    for (size_t at = 0; at < grouping->call_count; at++, column++) {
-        const pfw_aggregate_call *call = &grouping->calls[at];
-        pfw_type operand =
-            call->column == PFW_NO_COLUMN ? PFW_TYPE_COUNT : input.items[call->column].type;
 
-        if (pfw_type_is_real(operand))
-            return pfw_fail(error, PFW_USAGE, "%s cannot be taken of %s, which is not exact",
-                            call->name, input.items[call->column].name);
-        *column = (pfw_plan_column){.name = call->name,
-                                    .type = pfw_aggregate_type(call->function, operand),
-                                    .is_approximate = call->is_approximate};
-        base->wants_sketches |= call->is_approximate;
-    }
-    return PFW_OK;
+    const pfw_aggregate_call *call = &grouping->calls[at - grouping->key_count];
+    pfw_type operand =
+        call->column == PFW_NO_COLUMN ? PFW_TYPE_COUNT : input.items[call->column].type;
+
+    return (pfw_plan_column){.name = call->name,
+                             .type = pfw_aggregate_type(call->function, operand),
+                             .is_approximate = call->is_approximate};
 }
 
 pfw_status pfw_aggregate_open(const pfw_execution *execution, pfw_schema input,
@@ -458,14 +451,15 @@ pfw_status pfw_aggregate_open(const pfw_execution *execution, pfw_schema input,
                                 .output = {calloc(width + 1, sizeof(pfw_plan_column)), width},
                                 .takes_weights = true};
     self->held = open_contents(execution, input, grouping, true);
-
-    pfw_status status = self->base.output.items && self->held
-                            ? describe_output(&self->base, input, grouping, error)
-                            : pfw_fail_memory(error);
-    if (status != PFW_OK) {
+    if (!self->base.output.items || !self->held) {
         close_aggregate(&self->base);
-        return status;
+        return pfw_fail_memory(error);
     }
+
+    for (size_t at = 0; at < width; at++)
+        self->base.output.items[at] = pfw_grouping_column(grouping, input, at);
+    for (size_t at = 0; at < grouping->call_count; at++)
+        self->base.wants_sketches |= grouping->calls[at].is_approximate;
     *opened = &self->base;
     return PFW_OK;
 }
