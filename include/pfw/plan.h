@@ -62,7 +62,8 @@ typedef struct {
 } pfw_aggregation;
 
 /* Keys, then aggregates, make one step, whose columns they are. It gives a row for each group;
- * with no key it gives one row. Groups that no step sorts come in the order of their columns. */
+ * with no key it gives one row. Groups that no step sorts come in the order of their columns, or of
+ * those that a projection makes of them. */
 PFW_API void pfw_plan_group_by(pfw_plan *plan, const char *column);
 PFW_API void pfw_plan_aggregate(pfw_plan *plan, pfw_aggregation aggregation);
 
@@ -74,8 +75,8 @@ typedef enum {
     PFW_DESCENDING
 } pfw_direction;
 
-/* Each further key breaks ties. Missing cells are last. Events that tie keep the run's order,
- * and other rows come in the order of their columns. */
+/* Each further key breaks ties. Missing cells are last. Events that tie in their first sort keep
+ * the run's order, and other rows come in the order of their columns. */
 PFW_API void pfw_plan_sort(pfw_plan *plan, const char *column, pfw_direction direction);
 
 PFW_API void pfw_plan_limit(pfw_plan *plan, uint64_t rows);

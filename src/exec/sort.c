@@ -4,7 +4,8 @@
  * Events have one more column, which is their last key. With a limit it is their address, and they
  * may come in any order. Without one they come in the run's order and every step is stable, so it
  * need only tell one scan's events from another's: it is the address of the scan's first event,
- * which is constant and costs nothing. Other rows are ordered by all their columns in the end. */
+ * which is constant and costs nothing. Other rows are ordered by all their columns in the end.
+ * If they have lines, which no key covers, they too come in order. */
 #include "exec/sort.h"
 
 #include "exec/digest.h"
@@ -146,7 +147,7 @@ static pfw_status add_in_order(sorter *self, const pfw_task *task, pfw_batch *ba
         return PFW_OK;
     }
 
-    if (self->scan_address == PFW_MISSING) {
+    if (self->sorting->is_of_events && self->scan_address == PFW_MISSING) {
         const uint64_t *addresses;
 
         PFW_TRY(pfw_batch_addresses(batch, &addresses, error));
@@ -428,7 +429,7 @@ static sorter sorter_of(const pfw_execution *execution, pfw_schema input,
         .base = {.methods = prunes ? &of_parts : &of_rows,
                  .execution = execution,
                  .output = input,
-                 .wants_order = sorting->is_of_events && !is_limited,
+                 .wants_order = sorting->is_of_events ? !is_limited : sorting->keeps_lines,
                  .wants_lines = sorting->keeps_lines},
         .sorting = sorting,
         .shared = {.execution = execution,

@@ -162,6 +162,39 @@ static void groups_can_be_filtered(void **state)
     expect(plan, "name,count\nn0,2\nn2,1\n");
 }
 
+/* The rows of one name differ only in their lines, which the first sort leaves by start. */
+static void a_second_sort_keeps_the_order_of_lines_that_tie(void **state)
+{
+    const pfw_run_options options = {
+        .threads = 8, .no_index = true, .chunk_bytes = 64 << 10, .memory_bytes = 1 << 20};
+    const uint64_t limits[] = {UINT64_MAX, 12000, 5};
+    pfw_run *spilling;
+    char wanted[32];
+
+    (void)state;
+    assert_int_equal(pfw_run_open((const char *[]){path}, 1, &options, &spilling, &error), PFW_OK);
+    for (size_t at = 0; at < PFW_COUNT_OF(limits); at++) {
+        pfw_plan *plan = pfw_plan_open(NULL);
+        pfw_table *table;
+
+        pfw_plan_keep_lines(plan);
+        pfw_plan_sort(plan, "start", PFW_DESCENDING);
+        pfw_plan_project(plan, "name");
+        pfw_plan_sort(plan, "name", PFW_DESCENDING);
+        pfw_plan_limit(plan, limits[at]);
+        assert_int_equal(pfw_plan_collect(spilling, plan, &table, NULL, &error), PFW_OK);
+        assert_int_equal(table->row_count, PFW_MIN(limits[at], EVENTS));
+        for (size_t row = 0, each = EVENTS / NAMES; row < table->row_count; row++) {
+            snprintf(wanted, sizeof wanted, "\"ts\":%zu,",
+                     EVENTS - 1 - row / each - row % each * NAMES);
+            assert_non_null(strstr(table->lines[row].data, wanted));
+        }
+        pfw_table_close(table);
+        pfw_plan_close(plan);
+    }
+    pfw_run_close(spilling);
+}
+
 static void a_table_is_a_source(void **state)
 {
     const pfw_query query = {.fields = "name,args.x"};
@@ -341,6 +374,7 @@ int main(void)
         cmocka_unit_test(values_are_columns_and_keys),
         cmocka_unit_test(a_set_can_be_large),
         cmocka_unit_test(groups_can_be_filtered),
+        cmocka_unit_test(a_second_sort_keeps_the_order_of_lines_that_tie),
         cmocka_unit_test(a_table_is_a_source),
         cmocka_unit_test(mistakes_are_told_when_the_plan_runs),
         cmocka_unit_test(a_check_knows_the_types_of_aggregates),
