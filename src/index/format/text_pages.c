@@ -98,12 +98,19 @@ pfw_status pfw_text_pages_list(pfw_text_pages *pages, pfw_error *error)
     return status;
 }
 
-static pfw_status split_page(pfw_text_pages *pages, size_t page, pfw_bytes plain)
+void pfw_text_reader_free(pfw_text_reader *reader)
+{
+    pfw_codec_free(&reader->codec);
+    pfw_buffer_free(&reader->plain);
+    pfw_arena_free(&reader->storage);
+}
+
+static pfw_status split_page(pfw_text_pages *pages, size_t page, pfw_text_reader *reader)
 {
     size_t count = texts_in_page(pages->count, page);
-    pfw_bytes *texts = pfw_arena_room(pages->storage, count, sizeof *texts);
-    const char *copy = pfw_arena_copy(pages->storage, plain);
-    pfw_wire in = pfw_wire_over((pfw_bytes){copy, plain.length});
+    pfw_bytes *texts = pfw_arena_room(&reader->storage, count, sizeof *texts);
+    const char *copy = pfw_arena_copy(&reader->storage, pfw_buffer_bytes(&reader->plain));
+    pfw_wire in = pfw_wire_over((pfw_bytes){copy, reader->plain.length});
 
     if (!texts || !copy)
         return PFW_NO_MEMORY;
@@ -115,39 +122,32 @@ static pfw_status split_page(pfw_text_pages *pages, size_t page, pfw_bytes plain
     return PFW_OK;
 }
 
-pfw_status pfw_text_pages_load(pfw_text_pages *pages, pfw_codec *codec, size_t number,
+pfw_status pfw_text_pages_load(pfw_text_pages *pages, pfw_text_reader *reader, size_t page,
                                pfw_error *error)
 {
-    size_t page = number / PFW_PAGE_TEXTS;
-    pfw_buffer plain = {0};
-
-    PFW_TRY(pfw_text_pages_list(pages, error));
-    if (pages->pages[page].texts)
+    if (pfw_text_pages_peek(pages, page))
         return PFW_OK;
 
-    pfw_status status =
-        pfw_codec_read(codec, pages->extent, pages->pages[page].piece, &plain, error);
-    if (status == PFW_OK)
-        status =
-            pfw_extent_explain(pages->extent, split_page(pages, page, pfw_buffer_bytes(&plain)),
-                               "page of texts", error);
-    pfw_buffer_free(&plain);
-    return status;
+    PFW_TRY(pfw_codec_read(&reader->codec, pages->extent, pages->pages[page].piece, &reader->plain,
+                           error));
+    return pfw_extent_explain(pages->extent, split_page(pages, page, reader), "page of texts",
+                              error);
 }
 
-pfw_status pfw_text_pages_find(pfw_text_pages *pages, pfw_codec *codec, pfw_bytes text,
+pfw_status pfw_text_pages_find(pfw_text_pages *pages, pfw_text_reader *reader, pfw_bytes text,
                                uint32_t *number, pfw_error *error)
 {
     uint64_t hash = pfw_hash(text, 0);
 
     *number = PFW_NO_ID;
-    PFW_TRY(pfw_text_pages_list(pages, error));
     for (size_t page = 0; page < page_count_for(pages->count) && *number == PFW_NO_ID; page++) {
         if (!pfw_bloom_may_hold(pages->pages[page].bloom, hash))
             continue;
-        PFW_TRY(pfw_text_pages_load(pages, codec, page * PFW_PAGE_TEXTS, error));
+        PFW_TRY(pfw_text_pages_load(pages, reader, page, error));
+
+        const pfw_bytes *texts = pfw_text_pages_peek(pages, page);
         for (size_t at = 0; at < texts_in_page(pages->count, page); at++) {
-            if (pfw_bytes_equal(pages->pages[page].texts[at], text))
+            if (pfw_bytes_equal(texts[at], text))
                 *number = (uint32_t)(page * PFW_PAGE_TEXTS + at);
         }
     }
