@@ -109,7 +109,7 @@ static bool read_exponent(decimal_reader *in, int *exponent)
     return in->at > first;
 }
 
-bool pfw_decimal_parse(pfw_bytes text, pfw_decimal *number)
+bool pfw_decimal_read(pfw_bytes text, pfw_decimal *number)
 {
     if (text.length == 0 || text.length > MAX_TEXT_BYTES)
         return false;

@@ -27,7 +27,14 @@ static inline bool pfw_may_be_number(pfw_bytes text)
 
 /* Whether the whole text is a JSON number of at most 37 significant digits, with an exponent of at
  * most 3 digits. So "007", "+5", "1." and "nan" are not, and nor is the hash "12e4567890123456". */
-bool pfw_decimal_parse(pfw_bytes text, pfw_decimal *number);
+bool pfw_decimal_read(pfw_bytes text, pfw_decimal *number);
+
+/* The same. Most words fail on their first byte, which costs less than a call. */
+static inline bool pfw_decimal_parse(pfw_bytes text, pfw_decimal *number)
+{
+    return text.length && (text.data[0] == '-' || (text.data[0] >= '0' && text.data[0] <= '9')) &&
+           pfw_decimal_read(text, number);
+}
 
 /* A quick test for the usual such texts: up to 32 digits, signs and points, with no exponent. */
 bool pfw_is_plain_number(pfw_bytes text);

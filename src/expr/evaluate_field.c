@@ -1,6 +1,10 @@
 /* Tests one field of each row: numbers as one range, and texts once for each distinct one. */
 #include "expr/evaluate.h"
 
+enum {
+    TEXTS_AT_ONCE = 256
+};
+
 /* A test on the cells of one vector. */
 typedef struct {
     const pfw_evaluator *evaluator;
@@ -116,26 +120,53 @@ static pfw_status test_pool_texts(const cell_test *self, pfw_error *error)
 }
 
 /* Threads that meet a new text at once come to the same result. */
-static pfw_status test_shared_texts(const cell_test *self, unsigned char *results, pfw_error *error)
+static pfw_status test_new_texts(const cell_test *self, const uint32_t *rows, size_t count,
+                                 unsigned char *results, pfw_error *error)
 {
     const pfw_text_list *list = self->vector.texts;
-    const pfw_cell *cells = self->vector.cells;
-    unsigned char *restrict truths = self->truths;
+    pfw_cell cells[TEXTS_AT_ONCE];
+    pfw_bytes texts[TEXTS_AT_ONCE];
 
-    for (size_t row = 0, count = self->count; row < count; row++) {
-        if (!pfw_cell_is_text(cells[row]))
-            continue;
+    if (!count)
+        return PFW_OK;
+    for (size_t at = 0; at < count; at++)
+        cells[at] = self->vector.cells[rows[at]];
+    PFW_TRY(list->fetch(list, cells, count, texts, self->scratch, error));
 
-        unsigned char *shared = &results[pfw_text_number(cells[row])];
+    for (size_t at = 0; at < count; at++) {
+        unsigned char *shared = &results[pfw_text_number(cells[at])];
         unsigned char result = __atomic_load_n(shared, __ATOMIC_RELAXED);
-        if (!result) {
-            pfw_bytes text;
 
-            PFW_TRY(list->fetch(list, &cells[row], 1, &text, self->scratch, error));
-            result = 1 + PFW_TRUE * pfw_test_text(self->test, text, self->evaluator->memo);
+        if (!result) {
+            result = 1 + PFW_TRUE * pfw_test_text(self->test, texts[at], self->evaluator->memo);
             __atomic_store_n(shared, result, __ATOMIC_RELAXED);
         }
-        truths[row] = result - 1;
+        self->truths[rows[at]] = result - 1;
+    }
+    return PFW_OK;
+}
+
+static pfw_status test_shared_texts(const cell_test *self, unsigned char *results, pfw_error *error)
+{
+    const pfw_cell *cells = self->vector.cells;
+    unsigned char *truths = self->truths;
+    uint32_t new_rows[TEXTS_AT_ONCE];
+
+    for (size_t row = 0, count = self->count; row < count;) {
+        size_t new_count = 0;
+
+        for (; row < count && new_count < TEXTS_AT_ONCE; row++) {
+            if (!pfw_cell_is_text(cells[row]))
+                continue;
+
+            unsigned char result =
+                __atomic_load_n(&results[pfw_text_number(cells[row])], __ATOMIC_RELAXED);
+            if (result)
+                truths[row] = result - 1;
+            else
+                new_rows[new_count++] = (uint32_t)row;
+        }
+        PFW_TRY(test_new_texts(self, new_rows, new_count, results, error));
     }
     return PFW_OK;
 }

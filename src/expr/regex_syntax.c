@@ -10,6 +10,10 @@ typedef struct {
     pfw_buffer *out;
     unsigned depth;
     pfw_error *error;
+    /* Outside parentheses: the last run of plain bytes, and the longest. */
+    pfw_buffer run;
+    pfw_buffer *required;
+    bool has_choice;
 } translator;
 
 static pfw_status translate_choice(translator *in);
@@ -44,6 +48,23 @@ static bool copy_if(translator *in, const char *any_of)
 static void write_literal(translator *in, char byte)
 {
     pfw_buffer_format(in->out, "\\x%02x", (unsigned char)byte);
+}
+
+static void end_run(translator *in)
+{
+    if (in->run.length > in->required->length) {
+        in->required->length = 0;
+        pfw_buffer_add(in->required, pfw_buffer_bytes(&in->run));
+    }
+    in->run.length = 0;
+}
+
+/* A byte that is an atom by itself. */
+static void translate_byte(translator *in, char byte)
+{
+    write_literal(in, byte);
+    if (!in->depth && !is_next(in, "*+?{"))
+        pfw_buffer_add_byte(&in->run, byte);
 }
 
 /* [:alpha:], or a character written as [.c.] or [=c=]. */
@@ -110,7 +131,7 @@ static pfw_status translate_escape(translator *in)
             return PFW_OK;
         }
     }
-    write_literal(in, letter);
+    translate_byte(in, letter);
     return PFW_OK;
 }
 
@@ -138,7 +159,7 @@ static pfw_status translate_atom(translator *in)
 
     if (byte == '\\')
         return translate_escape(in);
-    write_literal(in, byte);
+    translate_byte(in, byte);
     return PFW_OK;
 }
 
@@ -173,8 +194,11 @@ static pfw_status translate_repeat(translator *in)
 static pfw_status translate_piece(translator *in)
 {
     size_t start = in->out->length;
+    size_t run_length = in->run.length;
 
     PFW_TRY(translate_atom(in));
+    if (in->run.length == run_length)
+        end_run(in);
     for (unsigned repeats = 0; is_next(in, "*+?{"); repeats++) {
         if (repeats > MAX_NESTING)
             return refuse(in, "repeats nest at most 32 deep");
@@ -191,16 +215,24 @@ static pfw_status translate_piece(translator *in)
 static pfw_status translate_choice(translator *in)
 {
     while (in->rest.length && !(in->depth && is_next(in, ")"))) {
+        in->has_choice |= !in->depth && is_next(in, "|");
         if (!copy_if(in, "|^$"))
             PFW_TRY(translate_piece(in));
     }
     return PFW_OK;
 }
 
-pfw_status pfw_regex_translate(pfw_bytes pattern, pfw_buffer *out, pfw_error *error)
+pfw_status pfw_regex_translate(pfw_bytes pattern, pfw_buffer *out, pfw_buffer *required,
+                               pfw_error *error)
 {
-    translator in = {.rest = pattern, .out = out, .error = error};
+    translator in = {.rest = pattern, .out = out, .error = error, .required = required};
+    pfw_status status = translate_choice(&in);
 
-    PFW_TRY(translate_choice(&in));
-    return pfw_buffer_string(out) ? PFW_OK : pfw_fail_memory(error);
+    end_run(&in);
+    if (in.has_choice)
+        required->length = 0;
+    if (status == PFW_OK && (!pfw_buffer_string(out) || in.run.failed || required->failed))
+        status = pfw_fail_memory(error);
+    pfw_buffer_free(&in.run);
+    return status;
 }

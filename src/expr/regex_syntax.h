@@ -8,7 +8,9 @@
 
 #define PFW_NOT_A_REGEX "not an extended regex, such as '^p?read.*': "
 
-/* Faults that PCRE2 finds too are left to it. On success out->data is not NULL. */
-PFW_MUST_USE pfw_status pfw_regex_translate(pfw_bytes pattern, pfw_buffer *out, pfw_error *error);
+/* Faults that PCRE2 finds too are left to it. On success out->data is not NULL, and required has
+ * bytes that every match holds in a row, if any are known. */
+PFW_MUST_USE pfw_status pfw_regex_translate(pfw_bytes pattern, pfw_buffer *out,
+                                            pfw_buffer *required, pfw_error *error);
 
 #endif

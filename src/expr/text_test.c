@@ -10,6 +10,7 @@ void pfw_memo_free(pfw_memo *memo)
         free(memo->by_test.items[at].results.items);
     free(memo->by_test.items);
     pfw_buffer_free(&memo->text);
+    pfw_buffer_free(&memo->terminated);
     pfw_buffer_free(&memo->digits[0]);
     pfw_buffer_free(&memo->digits[1]);
     pfw_regex_matcher_close(memo->matcher);
@@ -42,19 +43,16 @@ static unsigned order_of(const pfw_test *test, pfw_bytes text)
 }
 
 /* An argument that is a number is matched in its one spelling. */
-static pfw_bytes terminated(const pfw_test *test, pfw_bytes text, pfw_memo *memo)
+static inline pfw_bytes spelled(const pfw_test *test, pfw_bytes text, pfw_memo *memo)
 {
     pfw_decimal number;
 
+    if (test->field != PFW_FIELD_ARGUMENT || !pfw_decimal_parse(text, &number))
+        return text;
     memo->text.length = 0;
-    if (test->field == PFW_FIELD_ARGUMENT && pfw_decimal_parse(text, &number))
-        pfw_decimal_write(&memo->text, number);
-    else
-        pfw_buffer_add(&memo->text, text);
-
-    const char *string = pfw_buffer_string(&memo->text);
-    memo->failed |= !string;
-    return string ? pfw_buffer_bytes(&memo->text) : PFW_LITERAL("");
+    pfw_decimal_write(&memo->text, number);
+    memo->failed |= memo->text.failed;
+    return pfw_buffer_bytes(&memo->text);
 }
 
 /* After a failure the answer is lost, so no more time is spent on it. */
@@ -71,20 +69,22 @@ static bool search(const pfw_regex *regex, pfw_bytes text, pfw_memo *memo)
 }
 
 /* fnmatch is slow, and most texts fail on the glob's plain bytes. It ends a text at a NUL. */
-static bool matches_glob(const pfw_test *test, const pfw_pattern *glob, pfw_bytes text,
-                         pfw_memo *memo)
+static bool matches_glob(const pfw_pattern *glob, pfw_bytes text, pfw_memo *memo)
 {
     pfw_bytes literal = glob->literal;
+    size_t length = text.length ? strnlen(text.data, text.length) : 0;
+    size_t start = glob->literal_ends ? length - literal.length : 0;
 
-    if (test->field != PFW_FIELD_ARGUMENT) {
-        size_t length = text.length ? strnlen(text.data, text.length) : 0;
-        size_t start = glob->literal_ends ? length - literal.length : 0;
+    if (length < literal.length ||
+        !pfw_bytes_equal((pfw_bytes){text.data + start, literal.length}, literal))
+        return false;
 
-        if (length < literal.length ||
-            !pfw_bytes_equal((pfw_bytes){text.data + start, literal.length}, literal))
-            return false;
-    }
-    return pfw_glob_matches(glob->text, terminated(test, text, memo).data);
+    memo->terminated.length = 0;
+    pfw_buffer_add(&memo->terminated, text);
+
+    const char *string = pfw_buffer_string(&memo->terminated);
+    memo->failed |= !string;
+    return string && pfw_glob_matches(glob->text, string);
 }
 
 static bool test_one(const pfw_test *test, pfw_bytes text, pfw_memo *memo)
@@ -94,16 +94,13 @@ static bool test_one(const pfw_test *test, pfw_bytes text, pfw_memo *memo)
     if (test->op == PFW_OP_IN)
         return pfw_dictionary_find(test->expression->set, text) != PFW_NO_ID;
     if (test->op == PFW_OP_REGEX)
-        return search(test->expression->regex,
-                      test->field == PFW_FIELD_ARGUMENT || !text.data ? terminated(test, text, memo)
-                                                                      : text,
-                      memo);
+        return search(test->expression->regex, spelled(test, text, memo), memo);
 
     for (size_t at = 0; at < test->pattern_count; at++) {
         const pfw_pattern *pattern = &test->patterns[at];
 
         if (pfw_bytes_equal(text, (pfw_bytes){pattern->text, pattern->length}) ||
-            (pattern->is_glob && matches_glob(test, pattern, text, memo)))
+            (pattern->is_glob && matches_glob(pattern, spelled(test, text, memo), memo)))
             return true;
     }
     return test->op == PFW_OP_HAS;

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     PFW_ARRAY(pfw_test_memo) by_test;
     pfw_buffer text;
+    pfw_buffer terminated;
     pfw_buffer digits[2];
     pfw_regex_matcher *matcher;
     bool failed;             /* some result is wrong: memory was short, or a regex failed */
