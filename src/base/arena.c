@@ -70,9 +70,7 @@ char *pfw_arena_copy(pfw_arena *arena, pfw_bytes bytes)
 
     if (!copy)
         return NULL;
-    if (bytes.length)
-        memcpy(copy, bytes.data, bytes.length);
-    copy[bytes.length] = '\0';
+    *pfw_bytes_copy(copy, bytes) = '\0';
     return copy;
 }
 

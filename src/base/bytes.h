@@ -36,6 +36,18 @@ static inline bool pfw_bytes_equal(pfw_bytes a, pfw_bytes b)
     return a.length == 0 || memcmp(a.data, b.data, a.length) == 0;
 }
 
+/* Returns the end of the copy. Most texts are so short that calling memcpy would cost more. */
+static inline char *pfw_bytes_copy(char *into, pfw_bytes bytes)
+{
+    if (bytes.length >= 8 && bytes.length <= 16) {
+        memcpy(into, bytes.data, 8);
+        memcpy(into + bytes.length - 8, bytes.data + bytes.length - 8, 8);
+    } else if (bytes.length) {
+        memcpy(into, bytes.data, bytes.length);
+    }
+    return into + bytes.length;
+}
+
 static inline bool pfw_bytes_is(pfw_bytes bytes, const char *text)
 {
     return pfw_bytes_equal(bytes, pfw_bytes_of(text));

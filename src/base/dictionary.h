@@ -25,6 +25,10 @@ uint32_t pfw_dictionary_add(pfw_dictionary *dictionary, pfw_bytes key);
 bool pfw_dictionary_add_many(pfw_dictionary *dictionary, const pfw_bytes *keys, size_t count,
                              uint32_t *ids);
 
+/* Gives every key a new id, without looking for it. Later searches do not find them. */
+bool pfw_dictionary_append(pfw_dictionary *dictionary, const pfw_bytes *keys, size_t count,
+                           uint32_t *ids);
+
 /* PFW_NO_ID if the key is absent. */
 uint32_t pfw_dictionary_find(const pfw_dictionary *dictionary, pfw_bytes key);
 

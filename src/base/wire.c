@@ -37,6 +37,14 @@ void pfw_put_fixed(pfw_buffer *out, uint64_t value)
 
 void pfw_put_string(pfw_buffer *out, pfw_bytes bytes)
 {
+    char *room = bytes.length < 0x80 ? pfw_buffer_room(out, 1 + bytes.length) : NULL;
+
+    if (room) {
+        *room = (char)bytes.length;
+        pfw_bytes_copy(room + 1, bytes);
+        out->length += 1 + bytes.length;
+        return;
+    }
     pfw_put_unsigned(out, bytes.length);
     pfw_buffer_add(out, bytes);
 }

@@ -12,6 +12,7 @@ enum {
     SMALL_BUFFER_BYTES = 768 << 10,
     HUGE_PAGE_BYTES = 2 << 20,
     TEXT_OVERHEAD_BYTES = 48, /* in a dictionary, and while it is ranked */
+    TEXTS_TO_JUDGE = 8 << 10, /* whether they repeat */
 };
 
 static const pfw_bounds ALL_NUMBERS = {PFW_LEAST_INTEGER, INT64_MAX};
@@ -181,7 +182,21 @@ static void note_new_texts(pfw_sort_buffer *buffer, size_t at)
     buffer->vectors[at].kinds |= PFW_CELLS_TEXTS;
 }
 
-/* Turns texts of a list into texts of the column's dictionary, hashing each distinct one once. */
+/* Equal texts rank alike whatever their numbers, so looking for them only saves memory and work. */
+static bool add_texts(pfw_sort_buffer *buffer, size_t column, const pfw_bytes *texts, size_t count,
+                      uint32_t *ids)
+{
+    pfw_sort_column *shared = &buffer->layout->columns[column];
+    pfw_dictionary *dictionary = &buffer->columns[column].dictionary;
+    size_t held = dictionary->keys.count;
+
+    if (!shared->skips_search && held >= TEXTS_TO_JUDGE && buffer->count < held + held / 16)
+        shared->skips_search = true;
+    return (shared->skips_search ? pfw_dictionary_append
+                                 : pfw_dictionary_add_many)(dictionary, texts, count, ids);
+}
+
+/* Turns texts of a list into texts of the column's dictionary, fetching each distinct one once. */
 static pfw_status copy_texts(pfw_sort_buffer *buffer, size_t column, const pfw_text_list *list,
                              cell_span cells, pfw_error *error)
 {
@@ -195,7 +210,7 @@ static pfw_status copy_texts(pfw_sort_buffer *buffer, size_t column, const pfw_t
     if (!texts || !ids)
         return pfw_fail_memory(error);
     PFW_TRY(list->fetch(list, buffer->set.cells.items, count, texts, &buffer->scratch, error));
-    if (!pfw_dictionary_add_many(&buffer->columns[column].dictionary, texts, count, ids))
+    if (!add_texts(buffer, column, texts, count, ids))
         return pfw_fail_memory(error);
 
     for (size_t at = 0; at < cells.count; at++) {

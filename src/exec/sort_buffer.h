@@ -17,6 +17,7 @@ typedef struct {
     const pfw_text_list *_Atomic lasting; /* the first lasting list that it came with */
     pfw_text_list pool_list;              /* stands in for a pool's, which ends with its scan */
     atomic_bool is_mixed;                 /* it may have other texts too */
+    atomic_bool skips_search; /* its texts hardly repeat, so a buffer may hold one twice */
 } pfw_sort_column;
 
 /* What all the rows of one sort share. */

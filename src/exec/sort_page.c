@@ -79,11 +79,15 @@ static void write_texts(const pfw_bytes *texts, const uint64_t *places, size_t c
 
     pfw_put_unsigned(out, count);
     for (size_t at = 0; at < count; at++) {
+        __builtin_prefetch(texts[(uint32_t)places[at]].data);
         end += texts[(uint32_t)places[at]].length;
         pfw_put_fixed(out, end);
     }
-    for (size_t at = 0; at < count; at++)
-        pfw_buffer_add(out, texts[(uint32_t)places[at]]);
+
+    char *room = pfw_buffer_room(out, end);
+    for (size_t at = 0; room && at < count; at++)
+        room = pfw_bytes_copy(room, texts[(uint32_t)places[at]]);
+    out->length += room ? end : 0;
 }
 
 /* The page has only the texts of its own rows, numbered anew. */

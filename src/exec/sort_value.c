@@ -150,6 +150,12 @@ static int64_t prefix_key(pfw_bytes text, size_t offset)
     size_t length = PFW_MIN(text.length - offset, (size_t)PREFIX_BYTES);
     uint64_t key = length;
 
+    /* A whole word that ends where the prefix does lies within the text. */
+    if (length && offset + length >= sizeof key) {
+        uint64_t word = __builtin_bswap64(pfw_load_u64(text.data + offset + length - sizeof key));
+
+        return (int64_t)((key | word << 8 * (sizeof key - length)) ^ (uint64_t)INT64_MIN);
+    }
     for (size_t at = 0; at < length; at++)
         key |= (uint64_t)(unsigned char)text.data[offset + at] << 8 * (PREFIX_BYTES - at);
     return (int64_t)(key ^ (uint64_t)INT64_MIN);

@@ -5,6 +5,7 @@
 
 #include <pthread.h>
 
+#include "exec/aggregate/distinct_texts.h"
 #include "exec/aggregate/input.h"
 #include "exec/aggregate/merge.h"
 #include "exec/aggregate/piece.h"
@@ -107,17 +108,14 @@ static pfw_status move_to_partitions(contents *held, worker *own, pfw_error *err
 
     own->rows = 0;
     pfw_group_lookup_free(&own->input.lookup);
+    PFW_TRY(pfw_distinct_texts_drain(table_of(own), error));
     return partitions ? pfw_partitions_take(partitions, table_of(own), error)
                       : pfw_fail_memory(error);
 }
 
-/* Texts that are not lasting would have to be written and looked up again. */
 static bool hardly_repeats(const worker *own)
 {
-    const pfw_group_table *table = table_of(own);
-
-    return own->rows < table->groups.count + table->groups.count / 8 &&
-           table->texts.own.count < table->groups.count / 8;
+    return own->rows < group_count_of(own) + group_count_of(own) / 8;
 }
 
 static inline pfw_status limit_table(contents *held, worker *own, pfw_error *error)
@@ -131,7 +129,9 @@ static inline pfw_status limit_table(contents *held, worker *own, pfw_error *err
 
     own->unsearched_tables = is_futile ? (own->unsearched_tables + 1) % UNSEARCHED_TABLES : 0;
     lookup->skips_search = own->unsearched_tables > 0;
-    return move_to_partitions(held, own, error);
+    PFW_TRY(move_to_partitions(held, own, error));
+    lookup->table->texts.skips_search = lookup->skips_search;
+    return PFW_OK;
 }
 
 static pfw_status push(pfw_operator *base, const pfw_task *task, pfw_batch *batch, pfw_error *error)
@@ -213,6 +213,23 @@ static pfw_status deliver_table(aggregate *self, pfw_group_table *table, size_t 
     return pfw_parallel(threads, batch_count_of(&job), deliver_batch, &job, error);
 }
 
+static pfw_status count_logged_texts(const contents *held, worker *largest, pfw_error *error)
+{
+    unsigned threads = held->layout->execution->threads;
+    pfw_group_table **tables =
+        (pfw_group_table **)pfw_arena_room(&largest->input.scratch, threads, sizeof *tables);
+    size_t count = 0;
+
+    if (!tables)
+        return pfw_fail_memory(error);
+    tables[count++] = table_of(largest);
+    for (const worker *own = held->workers; own < held->workers + threads; own++) {
+        if (own != largest && table_of(own))
+            tables[count++] = table_of(own);
+    }
+    return pfw_distinct_texts_count(tables, count, error);
+}
+
 static pfw_status merge_tables(aggregate *self, worker *largest, pfw_error *error)
 {
     contents *held = self->held;
@@ -232,6 +249,7 @@ static pfw_status merge_tables(aggregate *self, worker *largest, pfw_error *erro
         pfw_key_table_add(&table_of(largest)->groups, &no_key) == PFW_NO_ID)
         return pfw_fail_memory(error);
     pfw_group_table_start_states(table_of(largest));
+    PFW_TRY(count_logged_texts(held, largest, error));
     return deliver_table(self, table_of(largest), bytes, error);
 }
 
@@ -330,6 +348,7 @@ typedef struct {
 static pfw_status save_table(saving *job, pfw_group_table *table, pfw_error *error)
 {
     job->writer.table = table;
+    PFW_TRY(pfw_distinct_texts_drain(table, error));
     PFW_TRY(pfw_group_table_flush(table, error));
     PFW_TRY(pfw_piece_write_groups(&job->writer, NULL, table->groups.count, error));
     pfw_group_table_clear(table);

@@ -1,5 +1,6 @@
 #include "exec/aggregate/input.h"
 
+#include "exec/aggregate/distinct_texts.h"
 #include "exec/aggregate/statistics.h"
 
 #define ROOM(input, pointer, count)                                                                \
@@ -28,6 +29,10 @@ static pfw_status add_cells(pfw_group_input *input, const pfw_state *state, pfw_
                             ? pfw_sketch_bin_of(vector.cells[row])
                             : PFW_MISSING;
         vector.cells = room;
+    } else if (keeps_texts && state->kind == PFW_STATE_VALUES) {
+        PFW_TRY(pfw_distinct_texts_adopt(table, state, rows, &vector, room, error));
+        if (vector.kinds == PFW_CELLS_MISSING)
+            return PFW_OK;
     } else if (keeps_texts) {
         PFW_TRY(
             pfw_group_texts_adopt(&table->texts, state->column, &vector, rows->count, room, error));

@@ -27,8 +27,13 @@ static pfw_status merge_log(pfw_group_table *into, pfw_group_table *from, const 
     pfw_type type = from->layout->input.items[state->column].type;
     bool may_have_own_texts =
         from->texts.own.count && !from->layout->lasting[state->column] && !pfw_type_is_real(type);
+    pfw_text_log *texts = &from->distinct[state - from->layout->states].log;
     pfw_value_reader reader;
 
+    for (size_t at = 0; texts->bytes && at < count; at++) {
+        if (!PFW_PUSH(texts->new_groups, groups[at]))
+            return pfw_fail_memory(error);
+    }
     for (uint32_t at = 0; at < count; at++) {
         if (!may_have_own_texts)
             pfw_value_log_move(log, into->groups.count, groups[at], pfw_state_log(from, state),

@@ -217,6 +217,7 @@ static pfw_status finalize_log(output *self, pfw_holistic *holistic, size_t stat
     const pfw_finished_groups *groups = self->groups;
     size_t call_count = self->layout->grouping->call_count;
     bool holds_bins = self->layout->states[state].kind == PFW_STATE_BINS;
+    const int64_t *text_counts = self->table->distinct[state].counts;
 
     for (size_t row = 0; row < groups->count; row++) {
         uint32_t group = (uint32_t)(groups->first + row);
@@ -227,10 +228,14 @@ static pfw_status finalize_log(output *self, pfw_holistic *holistic, size_t stat
                                       groups->spilled && !group ? groups->spilled[state] : NULL,
                                       found, error));
         for (size_t call = 0; call < call_count; call++) {
-            if (self->layout->calls[call].state == state)
-                self->cells[call][row] = holds_bins && found[call] != PFW_MISSING
-                                             ? pfw_sketch_middle((int32_t)found[call])
-                                             : found[call];
+            if (self->layout->calls[call].state != state)
+                continue;
+            if (text_counts &&
+                self->layout->grouping->calls[call].function == PFW_AGGREGATE_DISTINCT)
+                found[call] += text_counts[group];
+            self->cells[call][row] = holds_bins && found[call] != PFW_MISSING
+                                         ? pfw_sketch_middle((int32_t)found[call])
+                                         : found[call];
         }
     }
     return PFW_OK;

@@ -99,6 +99,8 @@ static pfw_status put_column(pfw_piece_writer *writer, size_t column, const int6
     pfw_arena storage = {0};
     pfw_status status = list->fetch(list, words, count, texts, &storage, error);
 
+    for (size_t at = 0; status == PFW_OK && at < count; at++)
+        __builtin_prefetch(pfw_cell_is_text(words[at]) ? texts[at].data : NULL);
     for (size_t at = 0; status == PFW_OK && at < count; at++) {
         if (pfw_cell_is_text(words[at]))
             pfw_put_string(&writer->out, texts[at]);
@@ -114,10 +116,20 @@ static pfw_status get_column(pfw_wire *in, pfw_group_table *table, size_t column
 
     if (!may_have_texts(table->layout, column, least) || table->layout->lasting[column])
         return PFW_OK;
+
+    pfw_bytes texts[MOST_GROUPS];
+    uint32_t numbers[MOST_GROUPS];
+    size_t text_count = 0;
+
     for (size_t at = 0; at < count; at++) {
-        if (pfw_cell_is_text(words[at]) &&
-            (words[at] = pfw_group_texts_add(&table->texts, pfw_get_string(in))) == PFW_MISSING)
-            return pfw_fail_memory(error);
+        if (pfw_cell_is_text(words[at]))
+            texts[text_count++] = pfw_get_string(in);
+    }
+    if (text_count && !pfw_group_texts_add_many(&table->texts, texts, text_count, numbers))
+        return pfw_fail_memory(error);
+    for (size_t at = 0, next = 0; next < text_count; at++) {
+        if (pfw_cell_is_text(words[at]))
+            words[at] = PFW_FIRST_TEXT + numbers[next++];
     }
     return PFW_OK;
 }

@@ -8,22 +8,28 @@ enum {
     INTERVAL_COPIES = 4,
     BYTES_A_SLOT = 8,
     LEAST_FOR_HUGE_PAGES = 16 << 20,
+    LEAST_FOR_A_TEXT_LOG = 8 << 20,
 };
 
 pfw_group_table *pfw_group_table_open(const pfw_group_layout *layout)
 {
     pfw_group_table *table = malloc(sizeof *table);
     pfw_value_log *logs = calloc(layout->state_count + 1, sizeof *logs);
+    pfw_distinct_texts *distinct = calloc(layout->state_count + 1, sizeof *distinct);
 
-    if (!table || !logs) {
+    if (!table || !logs || !distinct) {
         free(table);
         free(logs);
+        free(distinct);
         return NULL;
     }
     *table = (pfw_group_table){
         .layout = layout,
         .groups = {.width = layout->key_count, .column_count = layout->word_count},
-        .logs = logs};
+        .logs = logs,
+        .distinct = distinct,
+        .may_log_texts =
+            pfw_group_layout_share(layout) / (layout->state_count + 1) >= LEAST_FOR_A_TEXT_LOG};
     pfw_group_texts_start(&table->texts, layout);
 
     for (size_t at = 0; at < layout->state_count; at++) {
@@ -43,9 +49,12 @@ pfw_group_table *pfw_group_table_open(const pfw_group_layout *layout)
 
 static void free_contents(pfw_group_table *table)
 {
-    pfw_group_texts_free(&table->texts);
-    for (size_t at = 0; at < table->layout->state_count; at++)
+    for (size_t at = 0; at < table->layout->state_count; at++) {
         pfw_value_log_free(&table->logs[at]);
+        pfw_text_log_free(&table->distinct[at].log);
+        free(table->distinct[at].counts);
+        table->distinct[at] = (pfw_distinct_texts){0};
+    }
     while (table->rests.count)
         pfw_big_free(&table->rests.items[--table->rests.count]);
 }
@@ -53,6 +62,7 @@ static void free_contents(pfw_group_table *table)
 void pfw_group_table_clear(pfw_group_table *table)
 {
     free_contents(table);
+    pfw_group_texts_clear(&table->texts);
     pfw_key_table_clear(&table->groups);
     table->started = 0;
     table->rest_limbs = 0;
@@ -63,9 +73,11 @@ void pfw_group_table_close(pfw_group_table *table)
     if (!table)
         return;
     free_contents(table);
+    pfw_group_texts_free(&table->texts);
     pfw_key_table_free(&table->groups);
     free(table->rests.items);
     free(table->logs);
+    free(table->distinct);
     free(table);
 }
 
@@ -81,7 +93,8 @@ size_t pfw_group_table_bytes(const pfw_group_table *table)
     for (size_t at = 0; at < layout->state_count; at++) {
         if (pfw_state_has_log(layout->states[at].kind))
             bytes += (table->logs[at].holds_intervals ? INTERVAL_COPIES : VALUE_COPIES) *
-                     pfw_value_log_bytes(&table->logs[at]);
+                         pfw_value_log_bytes(&table->logs[at]) +
+                     table->distinct[at].log.bytes;
     }
     return bytes;
 }

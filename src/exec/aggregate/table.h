@@ -5,15 +5,26 @@
 
 #include "exec/aggregate/big_decimal.h"
 #include "exec/aggregate/key_table.h"
+#include "exec/aggregate/text_log.h"
 #include "exec/aggregate/texts.h"
 #include "exec/aggregate/value_log.h"
+
+/* Of a state that keeps values; see distinct_texts.h. */
+typedef struct {
+    pfw_text_log log;
+    uint64_t rows;    /* that came with texts before it was started */
+    size_t new_texts; /* in those */
+    int64_t *counts;  /* NULL, or each group's distinct texts that its value log lacks */
+} pfw_distinct_texts;
 
 typedef struct {
     const pfw_group_layout *layout;
     pfw_key_table groups; /* with a column for each word of the layout */
     size_t started;       /* the groups whose states have been given their first values */
     pfw_group_texts texts;
-    pfw_value_log *logs; /* by state */
+    pfw_value_log *logs;          /* by state */
+    pfw_distinct_texts *distinct; /* by state */
+    bool may_log_texts;
     PFW_ARRAY(pfw_big_decimal) rests;
     size_t rest_limbs;
 } pfw_group_table;

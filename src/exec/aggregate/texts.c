@@ -53,6 +53,17 @@ void pfw_group_texts_free(pfw_group_texts *texts)
     pfw_group_texts_start(texts, texts->layout);
 }
 
+void pfw_group_texts_clear(pfw_group_texts *texts)
+{
+    pfw_dictionary kept = texts->dictionary;
+
+    texts->dictionary = (pfw_dictionary){0};
+    pfw_group_texts_free(texts);
+    pfw_arena_free(&kept.storage);
+    pfw_dictionary_clear(&kept);
+    texts->dictionary = kept;
+}
+
 size_t pfw_group_texts_bytes(const pfw_group_texts *texts)
 {
     return texts->dictionary.storage.total_bytes + texts->own.count * BYTES_A_TEXT;
@@ -77,6 +88,15 @@ pfw_cell pfw_group_texts_add(pfw_group_texts *texts, pfw_bytes text)
 
     note_new_texts(texts);
     return id == PFW_NO_ID ? PFW_MISSING : PFW_FIRST_TEXT + id;
+}
+
+bool pfw_group_texts_add_many(pfw_group_texts *texts, const pfw_bytes *items, size_t count,
+                              uint32_t *numbers)
+{
+    bool has_room = pfw_dictionary_add_many(&texts->dictionary, items, count, numbers);
+
+    note_new_texts(texts);
+    return has_room;
 }
 
 pfw_cell pfw_group_texts_add_number(pfw_group_texts *texts, pfw_decimal number)
@@ -156,7 +176,8 @@ static pfw_status map_block(pfw_group_texts *texts, struct pfw_list_map *map,
         wanted[at] = mapped[rows[at]];
     pfw_arena_clear(&texts->fetched);
     PFW_TRY(list->fetch(list, wanted, unknown, found, &texts->fetched, error));
-    if (!pfw_dictionary_add_many(&texts->dictionary, found, unknown, ids))
+    if (!(texts->skips_search ? pfw_dictionary_append
+                              : pfw_dictionary_add_many)(&texts->dictionary, found, unknown, ids))
         return pfw_fail_memory(error);
     note_new_texts(texts);
 

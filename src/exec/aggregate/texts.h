@@ -14,6 +14,7 @@ typedef struct {
     pfw_dictionary dictionary;
     bool has_numbers;          /* some text in the dictionary spells one */
     bool has_integers;         /* and some such number fits a cell */
+    bool skips_search;         /* so a text of a list may get a second number */
     struct pfw_list_map *maps; /* by input column */
     struct pfw_known_decimal *decimals;
     pfw_arena fetched;
@@ -22,6 +23,9 @@ typedef struct {
 
 void pfw_group_texts_start(pfw_group_texts *texts, const pfw_group_layout *layout);
 void pfw_group_texts_free(pfw_group_texts *texts);
+
+/* Forgets the texts, and keeps the dictionary's table for the next ones. */
+void pfw_group_texts_clear(pfw_group_texts *texts);
 size_t pfw_group_texts_bytes(const pfw_group_texts *texts);
 
 /* The list that numbers the texts of an input column in this table. */
@@ -35,6 +39,10 @@ static inline const pfw_text_list *pfw_group_texts_list(const pfw_group_texts *t
 /* These give PFW_MISSING if memory is short. A whole number that fits is its own cell. */
 pfw_cell pfw_group_texts_add(pfw_group_texts *texts, pfw_bytes text);
 pfw_cell pfw_group_texts_add_number(pfw_group_texts *texts, pfw_decimal number);
+
+/* Gives each text's number. False if memory is short. */
+PFW_MUST_USE bool pfw_group_texts_add_many(pfw_group_texts *texts, const pfw_bytes *items,
+                                           size_t count, uint32_t *numbers);
 
 static inline pfw_cell pfw_group_texts_add_wide(pfw_group_texts *texts, pfw_wide integer)
 {

@@ -1,0 +1,96 @@
+"""An argument whose texts hardly repeat, and fill many pages, is tested, grouped, counted and
+sorted exactly, on any number of threads and in any memory."""
+
+import random
+import re
+from collections import Counter, defaultdict
+
+import pytest
+
+from support import tools, traces
+
+EVENTS_IN_A_TRACE = 80_000
+WAYS = {
+    "one thread": ("--threads", "1"),
+    "three threads": ("--threads", "3"),
+    "spilled late": ("--threads", "1", "--memory", "80MiB"),
+    "spilled": ("--threads", "2", "--memory", "2MiB"),
+}
+pytestmark = [pytest.mark.threads, pytest.mark.parametrize("way", WAYS.values(), ids=list(WAYS))]
+
+
+def draw_sample(chance):
+    """Mostly texts, a few of them long or empty, and some numbers."""
+    number = chance.randrange(10**6)
+    if number % 97 == 0:
+        return number % 1000
+    if number % 5003 == 0:
+        return "long" * (number % 3000)
+    return f"s-{number:x}" + " waited for a shard" * (number % 3) + "." * (number % 7)
+
+
+@pytest.fixture(scope="module")
+def recorded(tmp_path_factory):
+    """An indexed run, and the name and the sample of each event."""
+    run = tmp_path_factory.mktemp("run")
+    chance = random.Random(1)
+    rows = []
+    for pid in (1, 2, 3):
+        own = [(chance.choice("abc"), draw_sample(chance)) for _ in range(EVENTS_IN_A_TRACE)]
+        events = [
+            traces.event(name, 10 * at, 5, pid=pid, sample=sample)
+            for at, (name, sample) in enumerate(own)
+        ]
+        traces.write_trace(run / f"{pid}.pfw.gz", events)
+        rows += own
+    tools.index("build", run)
+    return run, rows
+
+
+def tsv_rows(*question):
+    lines = tools.query(*question, "--format", "tsv").stdout.splitlines()[1:]
+    return [tuple(line.split("\t")) for line in lines]
+
+
+def in_order(sample):
+    return isinstance(sample, str), sample
+
+
+def test_distinct_texts_are_counted(recorded, way):
+    run, rows = recorded
+    samples = {sample for _, sample in rows}
+    numbers = sorted(sample for _, sample in rows if isinstance(sample, int))
+    found = tsv_rows(run, "--agg", "distinct:args.sample,p50:args.sample", *way)
+    assert found == [(str(len(samples)), str(numbers[(len(numbers) - 1) // 2]))]
+
+
+def test_distinct_texts_are_counted_in_each_group(recorded, way):
+    run, rows = recorded
+    samples = defaultdict(set)
+    for at, (name, sample) in enumerate(rows):
+        samples[name, str(at // EVENTS_IN_A_TRACE + 1)].add(sample)
+    found = tsv_rows(run, "--group-by", "name,pid", "--agg", "distinct:args.sample", *way)
+    assert sorted(found) == sorted((*key, str(len(own))) for key, own in samples.items())
+
+
+def test_groups_come_by_count_and_then_by_text(recorded, way):
+    run, rows = recorded
+    counts = Counter(sample for _, sample in rows)
+    ordered = sorted(counts, key=lambda sample: (-counts[sample], in_order(sample)))
+    found = tsv_rows(run, "--group-by", "args.sample", "--agg", "count", *way)
+    assert found == [(str(sample), str(counts[sample])) for sample in ordered]
+
+
+def test_equal_texts_tie_in_a_sort(recorded, way):
+    run, rows = recorded
+    ordered = sorted(rows, key=lambda row: (in_order(row[1]), row[0]))
+    found = tsv_rows(run, "--sort", "args.sample,name", "--fields", "name,args.sample", *way)
+    assert found == [(name, str(sample)) for name, sample in ordered]
+
+
+@pytest.mark.parametrize("regex", ["7 waited", r"shard\.\.$", "^s-ab?c", "5 wai|^12", "^10*$"])
+def test_a_regex_finds_every_text(recorded, way, regex):
+    run, rows = recorded
+    expected = sum(bool(re.search(regex, str(sample))) for _, sample in rows)
+    found = tools.query(run, "--where", f"args.sample ~ '{regex}'", "--count", *way)
+    assert int(found.stdout) == expected > 0
