@@ -21,16 +21,21 @@ static pfw_coding coding_between(pfw_bounds bounds, bool has_missing, const pfw_
     return coding;
 }
 
+PFW_VECTORISED static pfw_bounds bounds_of(const pfw_cell *cells, size_t count)
+{
+    pfw_bounds found = PFW_NO_BOUNDS;
+
+    for (size_t at = 0; at < count; at++)
+        pfw_bounds_add(&found, (pfw_bounds){cells[at], cells[at]});
+    return found;
+}
+
 pfw_coding pfw_coding_choose(const pfw_cell *cells, size_t count, pfw_type type)
 {
-    int64_t least = cells[0];
-    int64_t most = cells[0];
+    pfw_bounds bounds = bounds_of(cells, count);
+    int64_t least = bounds.least;
+    int64_t most = bounds.most;
 
-    /* In pairs, which halves the chain of comparisons that wait for each other. */
-    for (size_t at = count % 2; at < count; at += 2) {
-        least = PFW_MIN(least, PFW_MIN(cells[at], cells[at + 1]));
-        most = PFW_MAX(most, PFW_MAX(cells[at], cells[at + 1]));
-    }
     if (least == most)
         return (pfw_coding){.least = least};
 

@@ -282,7 +282,7 @@ PFW_VECTORISED static void put_column(const block *rows, const piece *column)
 {
     if (column->bounds)
         put_texts(rows, column);
-    else if (column->is_time)
+    else if (column->is_time && column->cells[rows->first] % MICROSECOND_NS == 0)
         put_multiples(rows, column, MICROSECOND_NS);
     else if (!column->scale)
         put_multiples(rows, column, 1);

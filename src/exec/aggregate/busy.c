@@ -3,7 +3,7 @@
 #include "exec/aggregate/busy.h"
 
 #include "base/bulk.h"
-#include "base/bytes.h"
+#include "base/integers.h"
 
 enum {
     LEAST_FOR_BITMAP = 256,
@@ -18,62 +18,84 @@ typedef struct {
     pfw_unsigned_wide total_ns;
 } extent;
 
+PFW_VECTORISED static void add_to_extent(extent *all, const pfw_values *intervals)
+{
+    int64_t begin_ns = all->begin_ns;
+    int64_t end_ns = all->end_ns;
+    uint64_t lows = 0; /* the two halves of the lengths, whose sums cannot overflow */
+    uint64_t highs = 0;
+
+    for (size_t at = 0; at < intervals->count; at++) {
+        int64_t stop_ns = intervals->cells[at] + (int64_t)intervals->weights[at];
+
+        begin_ns = PFW_MIN(begin_ns, intervals->cells[at]);
+        end_ns = PFW_MAX(end_ns, stop_ns);
+        lows += intervals->weights[at] & UINT32_MAX;
+        highs += intervals->weights[at] >> 32;
+    }
+    *all = (extent){all->count + intervals->count, begin_ns, end_ns,
+                    all->total_ns + ((pfw_unsigned_wide)highs << 32) + lows};
+}
+
 static extent extent_of(pfw_value_reader *reader)
 {
     extent all = {0, INT64_MAX, INT64_MIN, 0};
 
-    for (; pfw_value_reader_next(reader); all.count += reader->values.count) {
-        for (size_t at = 0, count = reader->values.count; at < count; at++) {
-            all.begin_ns = PFW_MIN(all.begin_ns, reader->cells[at]);
-            all.end_ns = PFW_MAX(all.end_ns, reader->cells[at] + (int64_t)reader->weights[at]);
-            all.total_ns += reader->weights[at];
-        }
-    }
+    while (pfw_value_reader_next(reader))
+        add_to_extent(&all, &reader->values);
     return all;
 }
 
-/* The first is below the end. */
+/* The first is below the end, and there is a word of room after that. Whether a short interval
+ * reaches the next word cannot be predicted, so that word is always written. */
 static inline void set_bits(uint64_t *words, uint64_t first, uint64_t end)
 {
     uint64_t *word = words + first / 64;
-    uint64_t *last = words + (end - 1) / 64;
-    uint64_t mask = UINT64_MAX << first % 64;
+    uint64_t length = end - first;
+    unsigned shift = first % 64;
 
-    for (; word < last; mask = UINT64_MAX)
-        *word++ |= mask;
-    *word |= mask & UINT64_MAX >> (63 - (end - 1) % 64);
+    for (; __builtin_expect(length >= 64, false); length -= 64, word++) {
+        word[0] |= UINT64_MAX << shift;
+        word[1] |= ~(UINT64_MAX << shift);
+    }
+
+    uint64_t mask = (UINT64_C(1) << length) - 1;
+    word[0] |= mask << shift;
+    word[1] |= mask >> 1 >> (63 - shift);
 }
 
-/* With shifts and additions, which every vector unit has. */
-static uint64_t count_bits(const uint64_t *words, size_t count)
+PFW_VECTORISED static uint64_t count_bits(const uint64_t *words, size_t count)
 {
     uint64_t total = 0;
 
-    for (size_t at = 0; at < count; at++) {
-        uint64_t sums = words[at] - (words[at] >> 1 & 0x5555555555555555);
-
-        sums = (sums & 0x3333333333333333) + (sums >> 2 & 0x3333333333333333);
-        sums = (sums + (sums >> 4)) & 0x0f0f0f0f0f0f0f0f;
-        sums += sums >> 8;
-        sums += sums >> 16;
-        total += (sums + (sums >> 32)) & 0x7f;
-    }
+    for (size_t at = 0; at < count; at++)
+        total += (uint64_t)__builtin_popcountll(words[at]);
     return total;
 }
 
-/* False if some end is between two ticks. */
-static bool set_intervals(pfw_value_reader *reader, pfw_grid ticks, uint64_t tick_count,
-                          uint64_t *words)
+static inline bool set_interval(const pfw_value_reader *reader, size_t at, pfw_grid ticks,
+                                uint64_t tick_count, uint64_t *words)
 {
-    while (pfw_value_reader_next(reader)) {
-        for (size_t at = 0, count = reader->values.count; at < count; at++) {
-            uint64_t first = pfw_grid_place(ticks, reader->cells[at]);
-            uint64_t end = pfw_grid_place(ticks, reader->cells[at] + (int64_t)reader->weights[at]);
+    uint64_t first = pfw_grid_place(ticks, reader->cells[at]);
+    uint64_t end = pfw_grid_place(ticks, reader->cells[at] + (int64_t)reader->weights[at]);
 
-            if (first >= end || end > tick_count)
-                return false;
-            set_bits(words, first, end);
-        }
+    if (first >= end || end > tick_count)
+        return false;
+    set_bits(words, first, end);
+    return true;
+}
+
+/* False if some end is between two ticks. Neighbours would wait for each other's word, so the two
+ * halves are taken side by side. */
+PFW_VECTORISED static bool set_intervals(const pfw_value_reader *reader, pfw_grid ticks,
+                                         uint64_t tick_count, uint64_t *restrict words)
+{
+    size_t count = reader->values.count;
+
+    for (size_t at = 0; at < (count + 1) / 2; at++) {
+        if (!set_interval(reader, at, ticks, tick_count, words) ||
+            !set_interval(reader, count / 2 + at, ticks, tick_count, words))
+            return false;
     }
     return true;
 }
@@ -97,14 +119,17 @@ static bool measure_by_bitmap(const pfw_value_log *log, uint32_t group, extent a
         all.total_ns / tick_ns / SET_TICKS_AN_INTERVAL > all.count)
         return false;
 
-    size_t word_count = tick_count / 64 + 1;
+    size_t word_count = tick_count / 64 + 2;
     uint64_t *words = pfw_bulk_array(word_count, sizeof *words);
     if (!words)
         return false;
     explicit_bzero(words, word_count * sizeof *words);
     pfw_value_reader_start(&reader, log, group);
 
-    bool is_set = set_intervals(&reader, pfw_grid_of(all.begin_ns, tick_ns), tick_count, words);
+    pfw_grid ticks = pfw_grid_of(all.begin_ns, tick_ns);
+    bool is_set = true;
+    while (is_set && pfw_value_reader_next(&reader))
+        is_set = set_intervals(&reader, ticks, tick_count, words);
     *busy_ns = count_bits(words, word_count) * tick_ns;
     free(words);
     return is_set;

@@ -1,5 +1,7 @@
 #include "exec/aggregate/holistic.h"
 
+#include <pthread.h>
+
 #include "base/bulk.h"
 #include "base/hash.h"
 #include "exec/aggregate/busy.h"
@@ -10,7 +12,9 @@ enum {
     DIGIT_BITS = 11,
     VALUES_A_SET = 1 << 13, /* so that a hash set stays in the second-level cache */
     MOST_SET_BITS = 11,
-    BITS_A_VALUE = 64, /* a sparser bitmap would take more memory than the values */
+    LOG_BYTES_A_THREAD = 1 << 20,
+    READS_A_STRIPE = 16, /* threads that share a pass take stripes of the values in turn */
+    BITS_A_VALUE = 64,   /* a sparser bitmap would take more memory than the values */
 };
 
 /* One group's values at one scale, and what a first pass found. */
@@ -25,11 +29,24 @@ typedef struct {
     pfw_bounds numbers;
     pfw_bounds texts;
     bool is_gathered; /* all are in the pairs */
+    unsigned share;   /* of the stripes, which is all that the reader gives */
+    unsigned share_count;
+    size_t reads;
     pfw_value_reader reader;
 } group_values;
 
+/* A pass that threads may share. Each adds what it found to whole or context, under the lock. */
+typedef struct shared_pass {
+    void (*read)(struct shared_pass *pass, group_values *share);
+    group_values *whole;
+    void *context;
+    unsigned threads;
+    pthread_mutex_t lock;
+} shared_pass;
+
 static void start_pass(group_values *self)
 {
+    self->reads = 0;
     pfw_value_reader_start(&self->reader, self->log, self->group);
 }
 
@@ -39,8 +56,12 @@ static bool next_values(group_values *self)
     pfw_value_reader *reader = &self->reader;
     int64_t factor = 1;
 
-    if (!pfw_value_reader_next(reader))
-        return false;
+    do {
+        if (!pfw_value_reader_next(reader))
+            return false;
+    } while (self->share_count > 1 &&
+             self->reads++ / READS_A_STRIPE % self->share_count != self->share);
+
     for (int scale = reader->values.scale; scale < self->scale; scale++)
         factor *= 10;
     for (size_t at = 0; factor > 1 && at < reader->values.count; at++) {
@@ -55,33 +76,107 @@ static bool next_values(group_values *self)
     return true;
 }
 
+static void start_values(group_values *self, pfw_holistic *holistic, const pfw_value_log *log,
+                         uint32_t group, int scale)
+{
+    /* All but the reader, which is large. */
+    memset(self, 0, offsetof(group_values, reader));
+    self->holistic = holistic;
+    self->log = log;
+    self->group = group;
+    self->scale = scale;
+    self->numbers = PFW_NO_BOUNDS;
+    self->texts = PFW_NO_BOUNDS;
+}
+
+static pfw_status read_share(void *context, const pfw_task *task, pfw_error *error)
+{
+    shared_pass *pass = context;
+    const group_values *whole = pass->whole;
+    group_values share;
+
+    (void)error;
+    start_values(&share, whole->holistic, whole->log, whole->group, whole->scale);
+    share.share = (unsigned)task->item;
+    share.share_count = pass->threads;
+    start_pass(&share);
+    pass->read(pass, &share);
+    return PFW_OK;
+}
+
+static void run_pass(group_values *self, void (*read)(shared_pass *, group_values *), void *context)
+{
+    size_t worthwhile = self->log->slab_bytes / LOG_BYTES_A_THREAD + 1;
+    unsigned threads = (unsigned)PFW_MIN(self->holistic->threads, worthwhile);
+    shared_pass pass = {read, self, context, threads, PTHREAD_MUTEX_INITIALIZER};
+    pfw_error unused;
+
+    /* No share fails. */
+    (void)!(threads > 1 ? pfw_parallel(threads, threads, read_share, &pass, &unused)
+                        : read_share(&pass, &(pfw_task){0}, &unused));
+}
+
 static inline void widen(pfw_bounds *bounds, int64_t value)
 {
     bounds->least = PFW_MIN(bounds->least, value);
     bounds->most = PFW_MAX(bounds->most, value);
 }
 
-static void note_values(group_values *self, const pfw_values *values)
+/* Returns the weight of the numbers. */
+PFW_VECTORISED static uint64_t measure(const pfw_values *values, pfw_bounds *numbers,
+                                       pfw_bounds *texts)
 {
-    pfw_bounds numbers = self->numbers;
+    pfw_bounds all = PFW_NO_BOUNDS;
     uint64_t weight = 0;
 
     for (size_t at = 0; at < values->count; at++) {
-        if (pfw_cell_is_integer(values->cells[at])) {
-            widen(&numbers, values->cells[at]);
-            weight += values->weights[at];
-        } else {
-            widen(&self->texts, values->cells[at]);
-        }
+        widen(&all, values->cells[at]);
+        weight += values->weights[at];
     }
-    self->numbers = numbers;
-    self->weight += weight;
+    if (pfw_cell_is_integer(all.least)) {
+        pfw_bounds_add(numbers, all);
+        return weight;
+    }
+    for (size_t at = 0; at < values->count; at++) {
+        bool is_number = pfw_cell_is_integer(values->cells[at]);
 
-    self->is_gathered = self->count + values->count <= MOST_GATHERED;
+        widen(is_number ? numbers : texts, values->cells[at]);
+        weight -= is_number ? 0 : values->weights[at];
+    }
+    return weight;
+}
+
+static void note_values(group_values *self, const pfw_values *values)
+{
+    self->weight += measure(values, &self->numbers, &self->texts);
+    self->is_gathered = self->share_count == 1 && self->count + values->count <= MOST_GATHERED;
     for (size_t at = 0; self->is_gathered && at < values->count; at++)
         self->holistic->pairs.items[self->count + at] =
             (pfw_pair){.key = values->cells[at], .weight = values->weights[at]};
     self->count += values->count;
+}
+
+/* The context is the greatest scale so far. */
+static void survey_share(shared_pass *pass, group_values *share)
+{
+    group_values *whole = pass->whole;
+    int *greatest_scale = pass->context;
+    int scale = share->scale;
+
+    while (next_values(share)) {
+        scale = PFW_MAX(scale, share->reader.values.scale);
+        note_values(share, &share->reader.values);
+    }
+
+    pthread_mutex_lock(&pass->lock);
+    *greatest_scale = PFW_MAX(*greatest_scale, scale);
+    whole->overflows |= share->overflows;
+    whole->count += share->count;
+    whole->weight += share->weight;
+    pfw_bounds_add(&whole->numbers, share->numbers);
+    pfw_bounds_add(&whole->texts, share->texts);
+    whole->is_gathered = share->is_gathered;
+    pthread_mutex_unlock(&pass->lock);
 }
 
 /* Starts again at each greater scale that it meets. */
@@ -90,17 +185,8 @@ static void survey(group_values *self)
     int scale = self->log->scale;
 
     do {
-        self->scale = scale;
-        self->overflows = false;
-        self->count = 0;
-        self->weight = 0;
-        self->numbers = PFW_NO_BOUNDS;
-        self->texts = PFW_NO_BOUNDS;
-        self->is_gathered = true;
-        for (start_pass(self); next_values(self);) {
-            scale = PFW_MAX(scale, self->reader.values.scale);
-            note_values(self, &self->reader.values);
-        }
+        start_values(self, self->holistic, self->log, self->group, scale);
+        run_pass(self, survey_share, &scale);
     } while (scale != self->scale);
 }
 
@@ -111,6 +197,51 @@ static inline uint64_t distance(int64_t from, int64_t to)
 
 /* Percentiles */
 
+PFW_VECTORISED static size_t count_within(const pfw_values *values, pfw_bounds bounds)
+{
+    uint64_t span = distance(bounds.least, bounds.most);
+    uint64_t found = 0;
+
+    for (size_t at = 0; at < values->count; at++)
+        found += distance(bounds.least, values->cells[at]) <= span;
+    return found;
+}
+
+/* The weight of each leading digit of the values' distances into some bounds. */
+typedef struct {
+    pfw_bounds bounds;
+    int shift;
+    uint64_t weights[1 << DIGIT_BITS];
+} digit_weights;
+
+PFW_VECTORISED static void weigh_digits(const pfw_values *values, pfw_bounds bounds, int shift,
+                                        uint64_t *restrict weights)
+{
+    uint64_t span = distance(bounds.least, bounds.most);
+
+#pragma GCC unroll 4
+    for (size_t at = 0; at < values->count; at++) {
+        uint64_t offset = distance(bounds.least, values->cells[at]);
+
+        if (offset <= span)
+            weights[offset >> shift] += values->weights[at];
+    }
+}
+
+static void weigh_share(shared_pass *pass, group_values *share)
+{
+    digit_weights *digits = pass->context;
+    uint64_t weights[1 << DIGIT_BITS] = {0};
+
+    while (next_values(share))
+        weigh_digits(&share->reader.values, digits->bounds, digits->shift, weights);
+
+    pthread_mutex_lock(&pass->lock);
+    for (size_t digit = 0; digit < PFW_COUNT_OF(weights); digit++)
+        digits->weights[digit] += weights[digit];
+    pthread_mutex_unlock(&pass->lock);
+}
+
 /* One pass of a radix selection: narrows the bounds to the digit that holds the rank, which becomes
  * one within them. Returns the digit's weight. */
 static uint64_t narrow(group_values *self, pfw_bounds *bounds, uint64_t *rank)
@@ -118,40 +249,44 @@ static uint64_t narrow(group_values *self, pfw_bounds *bounds, uint64_t *rank)
     int64_t least = bounds->least;
     uint64_t span = distance(least, bounds->most);
     int shift = PFW_MAX(64 - __builtin_clzll(span) - DIGIT_BITS, 0);
-    uint64_t weights[1 << DIGIT_BITS] = {0};
+    digit_weights digits = {*bounds, shift, {0}};
     uint64_t digit = 0;
 
-    for (start_pass(self); next_values(self);) {
-        for (size_t at = 0, count = self->reader.values.count; at < count; at++) {
-            uint64_t offset = distance(least, self->reader.values.cells[at]);
-
-            if (offset <= span)
-                weights[offset >> shift] += self->reader.weights[at];
-        }
-    }
-    for (; digit < span >> shift && weights[digit] < *rank; digit++)
-        *rank -= weights[digit];
+    run_pass(self, weigh_share, &digits);
+    for (; digit < span >> shift && digits.weights[digit] < *rank; digit++)
+        *rank -= digits.weights[digit];
 
     uint64_t last = PFW_MIN((digit << shift) + ((UINT64_C(1) << shift) - 1), span);
     *bounds = (pfw_bounds){(int64_t)((uint64_t)least + (digit << shift)),
                            (int64_t)((uint64_t)least + last)};
-    return weights[digit];
+    return digits.weights[digit];
 }
 
-static size_t gather_within(group_values *self, pfw_bounds bounds)
-{
-    pfw_pair *pairs = self->holistic->pairs.items;
-    uint64_t span = distance(bounds.least, bounds.most);
-    size_t found = 0;
+/* The values within some bounds, which go to the pairs. */
+typedef struct {
+    pfw_bounds bounds;
+    atomic_size_t count;
+} gathering;
 
-    for (start_pass(self); next_values(self);) {
-        for (size_t at = 0, count = self->reader.values.count; at < count; at++) {
-            if (distance(bounds.least, self->reader.values.cells[at]) <= span)
-                pairs[found++] = (pfw_pair){.key = self->reader.values.cells[at],
-                                            .weight = self->reader.weights[at]};
+static void gather_share(shared_pass *pass, group_values *share)
+{
+    gathering *found = pass->context;
+    const pfw_values *values = &share->reader.values;
+    pfw_bounds bounds = found->bounds;
+    uint64_t span = distance(bounds.least, bounds.most);
+
+    while (next_values(share)) {
+        size_t count = count_within(values, bounds);
+        size_t first = count ? atomic_fetch_add(&found->count, count) : 0;
+        pfw_pair *pair = share->holistic->pairs.items + first;
+
+        for (size_t at = 0; count; at++) {
+            if (distance(bounds.least, values->cells[at]) <= span) {
+                *pair++ = (pfw_pair){.key = values->cells[at], .weight = values->weights[at]};
+                count--;
+            }
         }
     }
-    return found;
 }
 
 /* There must be some number. */
@@ -170,7 +305,10 @@ static pfw_cell select_percentile(group_values *self, uint64_t percentile)
         most_values = narrow(self, &bounds, &rank);
     }
     self->is_gathered = false;
-    return pfw_select_rank(pairs, gather_within(self, bounds), rank);
+
+    gathering found = {.bounds = bounds};
+    run_pass(self, gather_share, &found);
+    return pfw_select_rank(pairs, found.count, rank);
 }
 
 /* Distinct values. Here and below, false means that memory is short. */
@@ -368,9 +506,7 @@ pfw_status pfw_holistic_finalize(pfw_holistic *holistic, const pfw_state *state,
     const pfw_group_layout *layout = holistic->table->layout;
     group_values self;
 
-    self.holistic = holistic;
-    self.log = pfw_state_log(holistic->table, state);
-    self.group = group;
+    start_values(&self, holistic, pfw_state_log(holistic->table, state), group, 0);
     if (spilled)
         return finalize_sorted(&self, state, spilled, cells, error);
     if (!PFW_RESERVE(holistic->pairs, MOST_GATHERED))

@@ -3,6 +3,7 @@
 #include "base/bulk.h"
 #include "base/bytes.h"
 #include "base/hash.h"
+#include "base/integers.h"
 
 enum {
     LEAST_BLOCK_WORDS = 4,
@@ -252,23 +253,38 @@ static void count_values(pfw_value_log *log, const pfw_values *values)
     }
 }
 
+/* Copies the cells that are not missing, and returns how many they are. */
+PFW_VECTORISED static size_t copy_present(int64_t *restrict words, const pfw_cell *cells,
+                                          size_t count)
+{
+    size_t present = 0;
+
+    for (size_t row = 0; row < count; row++) {
+        words[row] = cells[row];
+        present += cells[row] != PFW_MISSING;
+    }
+    if (present == count)
+        return count;
+    for (size_t row = 0, at = 0; row < count; row++) {
+        words[at] = cells[row];
+        at += cells[row] != PFW_MISSING;
+    }
+    return present;
+}
+
 /* For unweighted values of one group. */
 static void append_all(pfw_value_log *log, const pfw_values *values)
 {
-    const pfw_cell *cells = values->cells;
-
     for (size_t row = 0; row < values->count;) {
         block *into = block_for(log, values->group, values->scale, 1);
 
         if (!into)
             return;
 
-        size_t count = into->count;
-        for (size_t end = PFW_MIN(values->count, row + into->capacity - count); row < end; row++) {
-            into->words[count] = cells[row];
-            count += cells[row] != PFW_MISSING;
-        }
-        into->count = (uint16_t)count;
+        size_t count = PFW_MIN(values->count - row, (size_t)(into->capacity - into->count));
+        into->count +=
+            (uint16_t)copy_present(into->words + into->count, values->cells + row, count);
+        row += count;
     }
 }
 
@@ -398,7 +414,8 @@ __attribute__((always_inline)) static inline size_t read_block(pfw_value_reader 
     pfw_cell cell = reader->next_word ? reader->last_cell : 0;
     size_t found = 0;
 
-    for (; word < end && found < PFW_VALUES_AT_ONCE; found++, word++) {
+    for (const int64_t *stop = word + PFW_MIN(end - word, PFW_VALUES_AT_ONCE); word < stop;
+         found++, word++) {
         uint64_t weight = holds_intervals ? *word & ((1 << LENGTH_BITS) - 1) : 1;
 
         if (__builtin_expect(*word == PFW_MISSING, false)) {

@@ -40,20 +40,34 @@ pfw_status pfw_push_vectors(pfw_operator *into, const pfw_task *task, const pfw_
     return into->methods->push(into, task, &self.batch, error);
 }
 
-pfw_vector pfw_measured_vector(const pfw_cell *cells, size_t count, const pfw_text_list *texts)
+/* With no branch, so that it can be vectorised. All other cells are below the numbers. */
+PFW_VECTORISED static pfw_vector measure(const pfw_cell *cells, size_t count)
 {
-    pfw_vector vector = {.cells = cells, .numbers = PFW_NO_BOUNDS, .texts = texts};
+    pfw_bounds numbers = PFW_NO_BOUNDS;
+    size_t missing = 0;
+    size_t others = 0;
 
     for (size_t row = 0; row < count; row++) {
         pfw_cell cell = cells[row];
+        int64_t is_other = -(int64_t)!pfw_cell_is_integer(cell); /* all ones or none */
+        pfw_cell as_least = (cell & ~is_other) | (INT64_MAX & is_other);
 
-        if (pfw_cell_is_integer(cell)) {
-            vector.numbers.least = PFW_MIN(vector.numbers.least, cell);
-            vector.numbers.most = PFW_MAX(vector.numbers.most, cell);
-        } else {
-            vector.kinds |= cell == PFW_MISSING ? PFW_CELLS_MISSING : PFW_CELLS_TEXTS;
-        }
+        numbers.least = PFW_MIN(numbers.least, as_least);
+        numbers.most = PFW_MAX(numbers.most, cell);
+        missing += cell == PFW_MISSING;
+        others -= (size_t)is_other;
     }
-    vector.kinds |= vector.numbers.least <= vector.numbers.most ? PFW_CELLS_NUMBERS : 0;
+    return (pfw_vector){.cells = cells,
+                        .kinds = (missing ? PFW_CELLS_MISSING : 0) |
+                                 (others > missing ? PFW_CELLS_TEXTS : 0) |
+                                 (count > others ? PFW_CELLS_NUMBERS : 0),
+                        .numbers = count > others ? numbers : PFW_NO_BOUNDS};
+}
+
+pfw_vector pfw_measured_vector(const pfw_cell *cells, size_t count, const pfw_text_list *texts)
+{
+    pfw_vector vector = measure(cells, count);
+
+    vector.texts = texts;
     return vector;
 }
