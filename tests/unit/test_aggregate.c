@@ -580,7 +580,9 @@ static void test_every_aggregate_by_every_key(void **state)
     (void)state;
     for (size_t width = 0; width <= 3; width++) {
         for (size_t first = 0; first + width < PFW_COUNT_OF(keys); first++) {
-            scenario next = {.seed = ++round << 32,
+            round++;
+
+            scenario next = {.seed = round << 32,
                              .count = width ? 6000 : 4000 * first,
                              .has_whole_microseconds = round % 4 == 0,
                              .grouping = {keys + first, width, calls, PFW_COUNT_OF(calls)}};
