@@ -35,7 +35,7 @@ def test_a_staged_installation_works_and_can_be_removed(tmp_path):
     headers = "".join(header.read_text() for header in prefix.glob("include/pfw/*.h"))
     exported = shell("nm -D --defined-only --format=just-symbols lib/*.so", prefix).split()
     declared = re.findall(r"^PFW_API [^(]*\b(pfw_\w+)\(", headers, re.MULTILINE)
-    assert sorted(name[:-7] for name in exported if name.endswith("@@PFW_0")) == sorted(declared)
+    assert sorted(name[:-7] for name in exported if name.endswith("@@PFW_1")) == sorted(declared)
 
     shell(f"{make} uninstall", tools.ROOT)
     assert files_under(stage) == set()
