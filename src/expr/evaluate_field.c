@@ -126,19 +126,22 @@ static pfw_status test_new_texts(const cell_test *self, const uint32_t *rows, si
     const pfw_text_list *list = self->vector.texts;
     pfw_cell cells[TEXTS_AT_ONCE];
     pfw_bytes texts[TEXTS_AT_ONCE];
+    bool may_pass[TEXTS_AT_ONCE];
 
     if (!count)
         return PFW_OK;
     for (size_t at = 0; at < count; at++)
         cells[at] = self->vector.cells[rows[at]];
     PFW_TRY(list->fetch(list, cells, count, texts, self->scratch, error));
+    pfw_test_screen(self->test, texts, count, may_pass);
 
     for (size_t at = 0; at < count; at++) {
         unsigned char *shared = &results[pfw_text_number(cells[at])];
         unsigned char result = __atomic_load_n(shared, __ATOMIC_RELAXED);
 
         if (!result) {
-            result = 1 + PFW_TRUE * pfw_test_text(self->test, texts[at], self->evaluator->memo);
+            result = 1 + PFW_TRUE * (may_pass[at] &&
+                                     pfw_test_text(self->test, texts[at], self->evaluator->memo));
             __atomic_store_n(shared, result, __ATOMIC_RELAXED);
         }
         self->truths[rows[at]] = result - 1;

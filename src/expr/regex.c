@@ -15,10 +15,20 @@ enum {
     MAX_HEAP_KIB = 64 << 10,
 };
 
+/* The bytes of a vector type are compared at once on any processor that can. */
+typedef char byte_block __attribute__((vector_size(16)));
+
+/* Bytes that every match holds in a row: how many, and copies of those at its ends. */
+typedef struct {
+    size_t length;
+    byte_block first;
+    byte_block last;
+} needle;
+
 struct pfw_regex {
     pcre2_code *code;
     bool has_jit;
-    pfw_buffer required; /* a text that lacks these bytes cannot match */
+    needle needle;
 };
 
 struct pfw_regex_matcher {
@@ -51,16 +61,21 @@ static pfw_status compile(pfw_bytes pattern, pfw_regex *regex, pfw_error *error)
 pfw_status pfw_regex_open(pfw_bytes pattern, pfw_regex **regex, pfw_error *error)
 {
     pfw_buffer translated = {0};
+    pfw_buffer required = {0};
 
     *regex = calloc(1, sizeof **regex);
     if (!*regex)
         return pfw_fail_memory(error);
 
-    pfw_status status = pfw_regex_translate(pattern, &translated, &(*regex)->required, error);
+    pfw_status status = pfw_regex_translate(pattern, &translated, &required, error);
 
     if (status == PFW_OK)
         status = compile(pfw_buffer_bytes(&translated), *regex, error);
+    if (required.length)
+        (*regex)->needle = (needle){required.length, (byte_block){0} + required.data[0],
+                                    (byte_block){0} + required.data[required.length - 1]};
     pfw_buffer_free(&translated);
+    pfw_buffer_free(&required);
     if (status != PFW_OK) {
         pfw_regex_close(*regex);
         *regex = NULL;
@@ -70,10 +85,8 @@ pfw_status pfw_regex_open(pfw_bytes pattern, pfw_regex **regex, pfw_error *error
 
 void pfw_regex_close(pfw_regex *regex)
 {
-    if (!regex)
-        return;
-    pcre2_code_free(regex->code);
-    pfw_buffer_free(&regex->required);
+    if (regex)
+        pcre2_code_free(regex->code);
     free(regex);
 }
 
@@ -109,49 +122,53 @@ static pfw_regex_matcher *open_matcher(void)
     return matcher;
 }
 
-/* The bytes of a vector type are compared at once on any processor that can. */
-typedef unsigned char byte_block __attribute__((vector_size(16)));
-
-/* Whether the part's first and last byte fit at any of a block of places. */
-static inline bool may_start_in_block(const char *places, pfw_bytes part)
+/* Whether the needle's first and last byte fit at any of a block of places. */
+static inline byte_block fits_in_block(const char *places, needle wanted)
 {
     byte_block firsts;
     byte_block lasts;
-    uint64_t halves[2];
 
     memcpy(&firsts, places, sizeof firsts);
-    memcpy(&lasts, places + part.length - 1, sizeof lasts);
-    firsts = (byte_block)((firsts == (unsigned char)part.data[0]) &
-                          (lasts == (unsigned char)part.data[part.length - 1]));
-    memcpy(halves, &firsts, sizeof halves);
-    return halves[0] | halves[1];
+    memcpy(&lasts, places + wanted.length - 1, sizeof lasts);
+    return (byte_block)((firsts == wanted.first) & (lasts == wanted.last));
 }
 
-/* False only if the text lacks the part. It costs a tenth of a regex or of memmem. */
-static inline bool may_hold(pfw_bytes text, pfw_bytes part)
+/* False only if the text lacks the needle. */
+static inline bool may_hold(pfw_bytes text, needle wanted)
 {
-    if (!part.length || text.length < part.length)
-        return !part.length;
+    if (!wanted.length || text.length < wanted.length)
+        return !wanted.length;
 
-    size_t places = text.length - part.length + 1;
-    bool may = false;
+    size_t places = text.length - wanted.length + 1;
+    uint64_t halves[2] = {0};
 
     if (places < sizeof(byte_block)) {
         for (size_t at = 0; at < places; at++)
-            may |= (text.data[at] == part.data[0]) &
-                   (text.data[at + part.length - 1] == part.data[part.length - 1]);
-        return may;
+            halves[0] |= (text.data[at] == wanted.first[0]) &
+                         (text.data[at + wanted.length - 1] == wanted.last[0]);
+        return halves[0];
     }
-    for (size_t at = 0; at + sizeof(byte_block) < places; at += sizeof(byte_block))
-        may |= may_start_in_block(text.data + at, part);
-    return may | may_start_in_block(text.data + places - sizeof(byte_block), part);
+
+    byte_block fits = fits_in_block(text.data + places - sizeof fits, wanted);
+    for (size_t at = 0; at + sizeof fits < places; at += sizeof fits)
+        fits |= fits_in_block(text.data + at, wanted);
+    memcpy(halves, &fits, sizeof halves);
+    return halves[0] | halves[1];
+}
+
+void pfw_regex_screen(const pfw_regex *regex, const pfw_bytes *texts, size_t count, bool *may_match)
+{
+    needle required = regex->needle;
+
+    for (size_t at = 0; at < count; at++)
+        may_match[at] = may_hold(texts[at], required);
 }
 
 pfw_status pfw_regex_search(const pfw_regex *regex, pfw_bytes text, pfw_regex_matcher **matcher,
                             bool *is_found, pfw_error *error)
 {
     *is_found = false;
-    if (!may_hold(text, pfw_buffer_bytes(&regex->required)))
+    if (!may_hold(text, regex->needle))
         return PFW_OK;
     if (!*matcher)
         *matcher = open_matcher();

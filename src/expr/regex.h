@@ -10,6 +10,10 @@ typedef struct pfw_regex pfw_regex;
 PFW_MUST_USE pfw_status pfw_regex_open(pfw_bytes pattern, pfw_regex **regex, pfw_error *error);
 void pfw_regex_close(pfw_regex *regex);
 
+/* Sets for each text whether it may match. This is much quicker than searching them. */
+void pfw_regex_screen(const pfw_regex *regex, const pfw_bytes *texts, size_t count,
+                      bool *may_match);
+
 /* One thread's working memory, for any regex. It starts as NULL, and the first search opens it. */
 typedef struct pfw_regex_matcher pfw_regex_matcher;
 

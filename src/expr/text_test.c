@@ -133,6 +133,22 @@ bool pfw_test_text(const pfw_test *test, pfw_bytes names, pfw_memo *memo)
     return result;
 }
 
+void pfw_test_screen(const pfw_test *test, const pfw_bytes *texts, size_t count, bool *may_pass)
+{
+    pfw_decimal number;
+
+    if (test->op != PFW_OP_REGEX) {
+        memset(may_pass, true, count);
+        return;
+    }
+    pfw_regex_screen(test->expression->regex, texts, count, may_pass);
+    /* A number's one spelling may differ from its text. */
+    for (size_t at = 0; at < count; at++) {
+        if (pfw_decimal_parse(texts[at], &number))
+            may_pass[at] = true;
+    }
+}
+
 bool pfw_test_cell(const pfw_filter *filter, const pfw_test *test, pfw_cell cell, pfw_memo *memo)
 {
     if (!pfw_cell_is_text(cell))

@@ -33,7 +33,10 @@ pfw_test_memo *pfw_memo_of(pfw_memo *memo, const pfw_test *test);
 
 bool pfw_test_text(const pfw_test *test, pfw_bytes text, pfw_memo *memo);
 
-/* The same for a cell of the run's pool, and remembered. */
+/* Sets for each text whether it may pass, if that is much quicker to tell; else true. */
+void pfw_test_screen(const pfw_test *test, const pfw_bytes *texts, size_t count, bool *may_pass);
+
+/* As pfw_test_text for a cell of the run's pool, and remembered. */
 bool pfw_test_cell(const pfw_filter *filter, const pfw_test *test, pfw_cell cell, pfw_memo *memo);
 
 /* For a test of an argument, and calls of which only its least and most value are known. */

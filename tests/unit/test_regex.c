@@ -35,10 +35,10 @@ static void assert_same_matches(const char *pattern, const regex_t *reference, u
     if (pfw_regex_open(pfw_bytes_of(pattern), &regex, &error) != PFW_OK)
         fail_msg("%s: %s", pattern, error.message);
     for (int tries = 0; tries < 40; tries++) {
-        char text[8] = "";
+        char text[48] = "";
         bool is_found;
 
-        for (size_t length = draw(seed, sizeof text); length; length--)
+        for (size_t length = draw(seed, tries % 4 ? 8 : sizeof text); length; length--)
             text[length - 1] = LETTERS[draw(seed, sizeof LETTERS - 1)];
         assert_int_equal(pfw_regex_search(regex, pfw_bytes_of(text), &matcher, &is_found, &error),
                          PFW_OK);
