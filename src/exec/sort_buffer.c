@@ -11,7 +11,7 @@ enum {
     /* Up to here small pages cost less than a huge one, as only those that are used are made. */
     SMALL_BUFFER_BYTES = 768 << 10,
     HUGE_PAGE_BYTES = 2 << 20,
-    TEXT_OVERHEAD_BYTES = 48, /* in a dictionary, and while it is ranked */
+    TEXT_OVERHEAD_BYTES = 64, /* in a dictionary, and while it is ranked */
     TEXTS_TO_JUDGE = 8 << 10, /* whether they repeat */
 };
 
@@ -196,11 +196,50 @@ static bool add_texts(pfw_sort_buffer *buffer, size_t column, const pfw_bytes *t
                                  : pfw_dictionary_add_many)(dictionary, texts, count, ids);
 }
 
+/* Gives each cell's text a new number. Leaves them, if repeats among them could cost much memory.
+ */
+static pfw_status append_texts(pfw_sort_buffer *buffer, size_t column, const pfw_text_list *list,
+                               cell_span cells, bool *is_done, pfw_error *error)
+{
+    pfw_bytes *texts = pfw_arena_room(&buffer->scratch, cells.count, sizeof *texts);
+    uint32_t *ids = pfw_arena_room(&buffer->scratch, cells.count, sizeof *ids);
+    size_t count = 0;
+    size_t bytes = 0;
+
+    if (!texts || !ids)
+        return pfw_fail_memory(error);
+    PFW_TRY(list->fetch(list, cells.items, cells.count, texts, &buffer->scratch, error));
+    for (size_t at = 0; at < cells.count; at++) {
+        if (pfw_cell_is_text(cells.items[at])) {
+            bytes += texts[at].length;
+            texts[count++] = texts[at];
+        }
+    }
+    *is_done = bytes <= count * TEXT_OVERHEAD_BYTES;
+    if (!*is_done)
+        return PFW_OK;
+    if (!pfw_dictionary_append(&buffer->columns[column].dictionary, texts, count, ids))
+        return pfw_fail_memory(error);
+
+    for (size_t at = 0, next = 0; next < count; at++) {
+        if (pfw_cell_is_text(cells.items[at]))
+            cells.items[at] = PFW_FIRST_TEXT + ids[next++];
+    }
+    note_new_texts(buffer, column);
+    return PFW_OK;
+}
+
 /* Turns texts of a list into texts of the column's dictionary, fetching each distinct one once. */
 static pfw_status copy_texts(pfw_sort_buffer *buffer, size_t column, const pfw_text_list *list,
                              cell_span cells, pfw_error *error)
 {
+    bool is_done = false;
+
     pfw_arena_clear(&buffer->scratch);
+    if (buffer->layout->columns[column].skips_search)
+        PFW_TRY(append_texts(buffer, column, list, cells, &is_done, error));
+    if (is_done)
+        return PFW_OK;
     if (!pfw_cell_set_number(&buffer->set, cells.items, cells.count, false))
         return pfw_fail_memory(error);
 

@@ -5,6 +5,9 @@
 enum {
     PREFIX_BYTES = 7,  /* of a text in one key; the eighth byte says how many it has */
     PLACE_BIAS = 4096, /* makes the place of a number's first digit positive */
+    LEAST_TO_CONDENSE = 2048,
+    DIGIT_BITS = 11,
+    DIGIT_MASK = (1 << DIGIT_BITS) - 1,
 };
 
 /* Fifteen digits of a number fit in one key beside their place. */
@@ -16,6 +19,7 @@ typedef struct {
     const pfw_bytes *texts;
     int scale;
     pfw_cell next_rank;
+    pfw_pair *spare; /* one for each value */
 } ranking;
 
 pfw_status pfw_sort_key_values(const pfw_sort_buffer *buffer, size_t row, pfw_arena *storage,
@@ -137,14 +141,19 @@ static size_t shared_length(const ranking *self, const pfw_pair *pairs, size_t c
         pfw_bytes text = self->texts[pairs[at].value];
 
         shared = PFW_MIN(shared, text.length);
-        if (memcmp(first.data + known, text.data + known, shared - known) == 0)
+        if (shared - known >= sizeof(uint64_t) &&
+            memcmp(first.data + known, text.data + known, shared - known) == 0)
             continue;
-        for (shared = known; first.data[shared] == text.data[shared];)
-            shared++;
+
+        size_t same = known;
+        while (same < shared && first.data[same] == text.data[same])
+            same++;
+        shared = same;
     }
     return shared;
 }
 
+/* Its bits ascend with the text, as an unsigned number. */
 static int64_t prefix_key(pfw_bytes text, size_t offset)
 {
     size_t length = PFW_MIN(text.length - offset, (size_t)PREFIX_BYTES);
@@ -154,11 +163,82 @@ static int64_t prefix_key(pfw_bytes text, size_t offset)
     if (length && offset + length >= sizeof key) {
         uint64_t word = __builtin_bswap64(pfw_load_u64(text.data + offset + length - sizeof key));
 
-        return (int64_t)((key | word << 8 * (sizeof key - length)) ^ (uint64_t)INT64_MIN);
+        return (int64_t)(key | word << 8 * (sizeof key - length));
     }
     for (size_t at = 0; at < length; at++)
         key |= (uint64_t)(unsigned char)text.data[offset + at] << 8 * (PREFIX_BYTES - at);
-    return (int64_t)(key ^ (uint64_t)INT64_MIN);
+    return (int64_t)key;
+}
+
+/* Texts use few of a byte's values, such as the digits, and a radix sort gains little from the bits
+ * between them. So each byte of the keys becomes its rank among those in its place. Returns a
+ * number above every key. */
+static int64_t condense_keys(pfw_pair *pairs, size_t count)
+{
+    bool is_used[sizeof pairs->key][UINT8_MAX + 1] = {0};
+    int64_t values[sizeof pairs->key][UINT8_MAX + 1];
+    int64_t weight = 1;
+
+    for (size_t at = 0; at < count; at++) {
+        uint64_t key = (uint64_t)pairs[at].key;
+
+        for (size_t place = 0; place < sizeof key; place++)
+            is_used[place][key >> 8 * place & UINT8_MAX] = true;
+    }
+    for (size_t place = 0; place < sizeof pairs->key; place++) {
+        int64_t value = 0;
+
+        for (size_t byte = 0; byte <= UINT8_MAX; byte++) {
+            values[place][byte] = value;
+            value += is_used[place][byte] * weight;
+        }
+        weight = value;
+    }
+    for (size_t at = 0; at < count; at++) {
+        uint64_t key = (uint64_t)pairs[at].key;
+        int64_t sum = 0;
+
+        for (size_t place = 0; place < sizeof key; place++)
+            sum += values[place][key >> 8 * place & UINT8_MAX];
+        pairs[at].key = sum;
+    }
+    return weight;
+}
+
+static void scatter(const pfw_pair *from, pfw_pair *to, size_t count, unsigned shift)
+{
+    uint32_t starts[DIGIT_MASK + 2] = {0};
+
+    for (size_t at = 0; at < count; at++)
+        starts[(from[at].key >> shift & DIGIT_MASK) + 1]++;
+    for (size_t digit = 0; digit < DIGIT_MASK; digit++)
+        starts[digit + 1] += starts[digit];
+    for (size_t at = 0; at < count; at++)
+        to[starts[from[at].key >> shift & DIGIT_MASK]++] = from[at];
+}
+
+/* Two leading digits of condensed keys leave few ties, and sorting by them takes no branch. Not
+ * inlined, so that the recursion does not hold the tables. */
+__attribute__((noinline)) static bool sort_prefixes(pfw_pair *pairs, pfw_pair *spare, size_t count)
+{
+    if (count < LEAST_TO_CONDENSE) {
+        for (size_t at = 0; at < count; at++)
+            pairs[at].key ^= INT64_MIN;
+        return pfw_sort_pairs(pairs, count);
+    }
+
+    unsigned bits = pfw_bit_width((uint64_t)condense_keys(pairs, count) - 1);
+    unsigned shift = bits - PFW_MIN(bits, 2U * DIGIT_BITS);
+
+    scatter(pairs, spare, count, shift);
+    scatter(spare, pairs, count, shift + DIGIT_BITS);
+    for (size_t at = 0, end; shift && at < count; at = end) {
+        for (end = at + 1; end < count && !((pairs[end].key ^ pairs[at].key) >> shift);)
+            end++;
+        if (end - at > 1 && !pfw_sort_pairs(pairs + at, end - at))
+            return false;
+    }
+    return true;
 }
 
 /* Each pair's value is the place of a text. Sorts by the first bytes that differ, and then each run
@@ -168,12 +248,12 @@ static bool rank_texts(ranking *self, pfw_pair *pairs, size_t count, size_t offs
     offset = shared_length(self, pairs, count, offset);
     for (size_t at = 0; at < count; at++)
         pairs[at].key = prefix_key(self->texts[pairs[at].value], offset);
-    if (!pfw_sort_pairs(pairs, count))
+    if (!sort_prefixes(pairs, self->spare, count))
         return false;
 
     for (size_t at = 0, end; at < count; at = end) {
         end = pfw_pairs_run_end(pairs, count, at);
-        if (end - at > 1 && (pairs[at].key & UINT8_MAX) == PREFIX_BYTES) {
+        if (end - at > 1 && self->texts[pairs[at].value].length >= offset + PREFIX_BYTES) {
             if (!rank_texts(self, pairs + at, end - at, offset + PREFIX_BYTES))
                 return false;
             continue;
@@ -192,7 +272,7 @@ static pfw_status rank_set(pfw_sort_buffer *buffer, size_t column, pfw_error *er
     pfw_cell *cells = buffer->set.cells.items;
     size_t count = buffer->set.cells.count;
     pfw_bytes *texts = pfw_arena_array(&buffer->scratch, count, sizeof *texts);
-    pfw_pair *pairs = pfw_arena_room(&buffer->scratch, count, sizeof *pairs);
+    pfw_pair *pairs = pfw_arena_room(&buffer->scratch, 2 * count, sizeof *pairs);
 
     if (!texts || !pairs)
         return pfw_fail_memory(error);
@@ -210,7 +290,7 @@ static pfw_status rank_set(pfw_sort_buffer *buffer, size_t column, pfw_error *er
             pairs[--first_text].value = (int64_t)at;
     }
 
-    ranking self = {cells, texts, vector->scale, 0};
+    ranking self = {cells, texts, vector->scale, 0, pairs + count};
     if (!rank_numbers(&self, pairs, number_count) ||
         (number_count < count && !rank_texts(&self, pairs + number_count, count - number_count, 0)))
         return pfw_fail_memory(error);
