@@ -6,6 +6,7 @@ enum {
     FREE_MAP_ENTRIES = 1 << 18, /* pages that no key touches cost nothing */
     MAP_ENTRIES_A_GROUP = 8,
     BYTES_A_PREFIX = 128,
+    ROWS_A_STEP = 16, /* which are tested together */
     SHORT_LIST_TEXTS = 1 << 10,
     ROWS_A_RUN = 24, /* shorter runs lose more to wrong branches than they save */
 };
@@ -130,14 +131,27 @@ static const pfw_cell *divide(const search *self, const pfw_cell *cells, divider
     return buckets;
 }
 
-static size_t end_of_bucket(const pfw_cell *cells, size_t row, size_t count, int64_t start,
-                            int64_t width)
+/* The vector is compact, so neither difference overflows, and one is negative outside the bucket.
+ */
+static inline int64_t bucket_margin(pfw_cell cell, int64_t start, int64_t width)
 {
-#pragma GCC unroll 4
-    for (; row < count; row++) {
-        if ((uint64_t)(cells[row] - start) >= (uint64_t)width)
+    return (cell - start) | (start + width - 1 - cell);
+}
+
+PFW_VECTORISED static size_t end_of_bucket(const pfw_cell *cells, size_t row, size_t count,
+                                           int64_t start, int64_t width)
+{
+    for (; row + ROWS_A_STEP <= count; row += ROWS_A_STEP) {
+        int64_t margins = 0;
+
+#pragma GCC unroll 1
+        for (size_t at = 0; at < ROWS_A_STEP; at++)
+            margins |= bucket_margin(cells[row + at], start, width);
+        if (margins < 0)
             break;
     }
+    while (row < count && bucket_margin(cells[row], start, width) >= 0)
+        row++;
     return row;
 }
 

@@ -330,19 +330,15 @@ static inline void offer_to_settled(pfw_cell *best, const pfw_grouped_rows *rows
     }
 }
 
-/* Four at a time, since each comparison would wait for the one before. */
-static inline pfw_cell extreme_of_cells(const pfw_cell *cells, size_t count, bool is_max)
+PFW_VECTORISED static pfw_cell extreme_of_cells(const pfw_cell *cells, size_t count, bool is_max)
 {
-    pfw_cell best[] = {cells[0], cells[0], cells[0], cells[0]};
-    size_t at = 0;
+    int64_t best = PFW_MISSING;
 
-    for (; at + PFW_COUNT_OF(best) <= count; at += PFW_COUNT_OF(best)) {
-        for (size_t lane = 0; lane < PFW_COUNT_OF(best); lane++)
-            best[lane] = better(best[lane], cells[at + lane], is_max);
-    }
-    for (; at < count; at++)
-        best[0] = better(best[0], cells[at], is_max);
-    return better(better(best[0], best[1], is_max), better(best[2], best[3], is_max), is_max);
+    for (size_t at = 0; is_max && at < count; at++)
+        best = PFW_MAX(best, merit(cells[at], true));
+    for (size_t at = 0; !is_max && at < count; at++)
+        best = PFW_MAX(best, merit(cells[at], false));
+    return merit(best, is_max);
 }
 
 static void add_extremes_by_row(const pfw_group_table *table, pfw_cell *best,
@@ -367,8 +363,7 @@ static void add_extremes_by_run(pfw_cell *best, const pfw_grouped_rows *rows,
         size_t length = rows->run_ends[run] - run_start(rows, run);
 
         if (better(*held, bound, is_max) != *held)
-            *held = is_max ? better(*held, extreme_of_cells(cells, length, true), true)
-                           : better(*held, extreme_of_cells(cells, length, false), false);
+            *held = better(*held, extreme_of_cells(cells, length, is_max), is_max);
     }
 }
 
