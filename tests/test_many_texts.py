@@ -73,6 +73,16 @@ def test_distinct_texts_are_counted_in_each_group(recorded, way):
     assert sorted(found) == sorted((*key, str(len(own))) for key, own in samples.items())
 
 
+def test_numbers_are_least_and_texts_most(recorded, way):
+    run, rows = recorded
+    expected = []
+    for name in "abc":
+        own = [sample for other, sample in rows if other == name]
+        expected.append((name, str(min(own, key=in_order)), str(max(own, key=in_order))))
+    found = tsv_rows(run, "--group-by", "name", "--agg", "min:args.sample,max:args.sample", *way)
+    assert sorted(found) == expected
+
+
 def test_groups_come_by_count_and_then_by_text(recorded, way):
     run, rows = recorded
     counts = Counter(sample for _, sample in rows)

@@ -13,6 +13,23 @@ static const unsigned statistic_of[PFW_STATE_INTERVALS + 1] = {
     [PFW_STATE_BINS] = PFW_HAS_BINS,
 };
 
+/* Gives the vector the table's text numbers, for those texts that the state still needs. */
+static pfw_status adopt_texts(pfw_group_table *table, const pfw_state *state,
+                              pfw_grouped_rows *rows, pfw_vector *vector, pfw_cell *room,
+                              pfw_error *error)
+{
+    if (state->kind == PFW_STATE_VALUES)
+        return pfw_distinct_texts_adopt(table, state, rows, vector, room, error);
+    if (state->kind != PFW_STATE_ANY_MIN && state->kind != PFW_STATE_ANY_MAX)
+        return pfw_group_texts_adopt(&table->texts, state->column, vector, rows->count, room,
+                                     error);
+
+    pfw_held_extremes held = {pfw_state_words(table, state)[PFW_EXTREME_CELL],
+                              pfw_groups_by_row(rows), state->kind == PFW_STATE_ANY_MAX};
+    return pfw_group_texts_adopt_extremes(&table->texts, state->column, held, vector, rows->count,
+                                          room, error);
+}
+
 /* The vector has a cell for each row, as the batch gave it. */
 static pfw_status add_cells(pfw_group_input *input, const pfw_state *state, pfw_grouped_rows *rows,
                             pfw_vector vector, pfw_error *error)
@@ -29,13 +46,10 @@ static pfw_status add_cells(pfw_group_input *input, const pfw_state *state, pfw_
                             ? pfw_sketch_bin_of(vector.cells[row])
                             : PFW_MISSING;
         vector.cells = room;
-    } else if (keeps_texts && state->kind == PFW_STATE_VALUES) {
-        PFW_TRY(pfw_distinct_texts_adopt(table, state, rows, &vector, room, error));
+    } else if (keeps_texts) {
+        PFW_TRY(adopt_texts(table, state, rows, &vector, room, error));
         if (vector.kinds == PFW_CELLS_MISSING)
             return PFW_OK;
-    } else if (keeps_texts) {
-        PFW_TRY(
-            pfw_group_texts_adopt(&table->texts, state->column, &vector, rows->count, room, error));
     }
     return pfw_state_add(table, state, rows, &vector, error);
 }

@@ -4,6 +4,7 @@
 
 enum {
     CELLS_AT_ONCE = 256,
+    CACHED_TEXTS = 8 << 10, /* among fewer, numbering a text costs less than comparing it */
     KNOWN_DECIMAL_BITS = 8,
     BYTES_A_TEXT = 48, /* in the dictionary, beside its own */
 };
@@ -223,6 +224,51 @@ pfw_status pfw_group_texts_adopt(pfw_group_texts *texts, size_t column, pfw_vect
     vector->cells = room;
     vector->texts = &texts->own;
     return PFW_OK;
+}
+
+/* False where either may be a number, which has another order. */
+static inline bool is_beaten(const pfw_group_texts *texts, pfw_bytes text, pfw_cell held,
+                             bool is_max)
+{
+    pfw_decimal number;
+
+    if (!pfw_cell_is_text(held))
+        return false;
+
+    pfw_bytes extreme = texts->dictionary.keys.items[pfw_text_number(held)];
+    int order = pfw_bytes_compare(text, extreme);
+
+    return (is_max ? order <= 0 : order >= 0) && !pfw_decimal_parse(text, &number) &&
+           !pfw_decimal_parse(extreme, &number);
+}
+
+pfw_status pfw_group_texts_adopt_extremes(pfw_group_texts *texts, size_t column,
+                                          pfw_held_extremes held, pfw_vector *vector, size_t count,
+                                          pfw_cell *room, pfw_error *error)
+{
+    const pfw_text_list *list = vector->texts;
+    pfw_bytes found[CELLS_AT_ONCE];
+    size_t dropped = 0;
+
+    if (texts->own.count < CACHED_TEXTS || keeps_numbers_of(texts->layout, column, list))
+        return pfw_group_texts_adopt(texts, column, vector, count, room, error);
+
+    vector->cells = memcpy(room, vector->cells, count * sizeof *room);
+    for (size_t first = 0; first < count; first += CELLS_AT_ONCE) {
+        size_t end = PFW_MIN(first + CELLS_AT_ONCE, count);
+
+        pfw_arena_clear(&texts->fetched);
+        PFW_TRY(list->fetch(list, room + first, end - first, found, &texts->fetched, error));
+        for (size_t row = first; row < end; row++) {
+            if (pfw_cell_is_text(room[row]) &&
+                is_beaten(texts, found[row - first], held.cells[held.groups[row]], held.is_max)) {
+                room[row] = PFW_MISSING;
+                dropped++;
+            }
+        }
+    }
+    vector->kinds = PFW_CELLS_MISSING | (dropped < count ? vector->kinds : 0);
+    return pfw_group_texts_adopt(texts, column, vector, count, room, error);
 }
 
 static pfw_cell key_of_scaled(pfw_group_texts *texts, pfw_cell scaled, int scale)

@@ -62,6 +62,19 @@ PFW_MUST_USE pfw_status pfw_group_texts_adopt_key(pfw_group_texts *texts, size_t
                                                   pfw_vector *vector, size_t count, pfw_cell *room,
                                                   pfw_error *error);
 
+/* The least or the most value so far of each row's group. */
+typedef struct {
+    const pfw_cell *cells; /* by group, with the table's text numbers */
+    const uint32_t *groups;
+    bool is_max;
+} pfw_held_extremes;
+
+/* As pfw_group_texts_adopt, but texts that cannot be an extreme may become missing. */
+PFW_MUST_USE pfw_status pfw_group_texts_adopt_extremes(pfw_group_texts *texts, size_t column,
+                                                       pfw_held_extremes held, pfw_vector *vector,
+                                                       size_t count, pfw_cell *room,
+                                                       pfw_error *error);
+
 /* A cell that is not missing, in a form that is the same in every batch. */
 typedef struct {
     bool is_number;
