@@ -8,7 +8,7 @@
  * If they have lines, which no key covers, they too come in order. */
 #include "exec/sort.h"
 
-#include "exec/digest.h"
+#include "exec/field_statistics.h"
 #include "exec/sort_runs.h"
 
 enum {
@@ -321,9 +321,18 @@ static bool best_cell(const sorter *self, const pfw_part *part, pfw_cell *best)
     if (!field || ((part->series->flags & PFW_SERIES_AGGREGATED) && field->id == PFW_FIELD_SIZE))
         return false;
 
-    pfw_digest digest = pfw_digest_of_part(part, field->id, self->origin_ns);
-    *best = key.is_descending ? digest.most : digest.least;
-    return digest.known & PFW_KNOWS_BOUNDS;
+    pfw_field_statistics statistics;
+    pfw_statistics_of_part(part, field, self->origin_ns, &statistics);
+
+    if (statistics.known & (key.is_descending ? PFW_HAS_MOST : PFW_HAS_LEAST))
+        *best = key.is_descending ? statistics.most : statistics.least;
+    else if (statistics.known & PFW_HAS_VALUE)
+        *best = statistics.value;
+    else if (field->id == PFW_FIELD_END) /* the earliest end is not stored, but none is earlier */
+        *best = part->entry->ts.least + part->entry->dur.least;
+    else
+        return false;
+    return true;
 }
 
 static pfw_need need(pfw_operator *base, const pfw_part *part)

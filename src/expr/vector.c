@@ -31,6 +31,38 @@ pfw_text_list pfw_text_list_of_pool(const pfw_texts *pool, bool is_lasting)
                            .pool = pool};
 }
 
+/* With no branch, so that it can be vectorised. All other cells are below the numbers. */
+PFW_VECTORISED static pfw_vector measure(const pfw_cell *cells, size_t count)
+{
+    pfw_bounds numbers = PFW_NO_BOUNDS;
+    size_t missing = 0;
+    size_t others = 0;
+
+    for (size_t row = 0; row < count; row++) {
+        pfw_cell cell = cells[row];
+        int64_t is_other = -(int64_t)!pfw_cell_is_integer(cell); /* all ones or none */
+        pfw_cell as_least = (cell & ~is_other) | (INT64_MAX & is_other);
+
+        numbers.least = PFW_MIN(numbers.least, as_least);
+        numbers.most = PFW_MAX(numbers.most, cell);
+        missing += cell == PFW_MISSING;
+        others -= (size_t)is_other;
+    }
+    return (pfw_vector){.cells = cells,
+                        .kinds = (missing ? PFW_CELLS_MISSING : 0) |
+                                 (others > missing ? PFW_CELLS_TEXTS : 0) |
+                                 (count > others ? PFW_CELLS_NUMBERS : 0),
+                        .numbers = count > others ? numbers : PFW_NO_BOUNDS};
+}
+
+pfw_vector pfw_vector_measured(const pfw_cell *cells, size_t count, const pfw_text_list *texts)
+{
+    pfw_vector vector = measure(cells, count);
+
+    vector.texts = texts;
+    return vector;
+}
+
 pfw_status pfw_vector_text(const pfw_vector *vector, pfw_cell cell, pfw_buffer *digits,
                            pfw_arena *storage, pfw_bytes *text, pfw_error *error)
 {

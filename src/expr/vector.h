@@ -66,6 +66,9 @@ static inline pfw_vector pfw_vector_of(const pfw_cell *cells, const pfw_text_lis
                         .texts = texts};
 }
 
+/* The same, with the kinds and the bounds of these cells. */
+pfw_vector pfw_vector_measured(const pfw_cell *cells, size_t count, const pfw_text_list *texts);
+
 static inline pfw_cell pfw_vector_cell(const pfw_vector *vector, size_t row)
 {
     return vector->cells[vector->is_constant ? 0 : row];

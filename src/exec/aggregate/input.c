@@ -1,7 +1,7 @@
 #include "exec/aggregate/input.h"
 
 #include "exec/aggregate/distinct_texts.h"
-#include "exec/aggregate/statistics.h"
+#include "exec/field_statistics.h"
 
 #define ROOM(input, pointer, count)                                                                \
     ((pointer) = pfw_arena_room(&(input)->scratch, (count), sizeof *(pointer)))

@@ -1,7 +1,5 @@
 #include "exec/aggregate/lookup.h"
 
-#include "exec/aggregate/vectors.h"
-
 enum {
     FREE_MAP_ENTRIES = 1 << 18, /* pages that no key touches cost nothing */
     MAP_ENTRIES_A_GROUP = 8,
@@ -338,7 +336,7 @@ static pfw_status prepare_key(const search *self, size_t key, pfw_vector *vector
     }
     if (count > 1 && vector->kinds & PFW_CELLS_NUMBERS && vector->numbers.most == INT64_MAX &&
         !pfw_type_is_real(table->layout->input.items[grouped->column].type))
-        *vector = pfw_measured_vector(vector->cells, count, vector->texts);
+        *vector = pfw_vector_measured(vector->cells, count, vector->texts);
 
     self->key[key] = width > 0 ? pfw_bucket_number(vector->cells[0], width) : vector->cells[0];
     vector->is_constant =

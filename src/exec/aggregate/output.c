@@ -5,7 +5,7 @@
 #include "exec/aggregate/any_states.h"
 #include "exec/aggregate/holistic.h"
 #include "exec/aggregate/states.h"
-#include "exec/aggregate/vectors.h"
+#include "exec/rows_batch.h"
 
 typedef struct {
     const pfw_finished_groups *groups;
@@ -297,7 +297,7 @@ static pfw_vector vector_of(const output *self, size_t column)
                                         layout->grouping->calls[column - layout->key_count].column);
     }
     return pfw_type_is_real(type) ? pfw_vector_of(cells, NULL)
-                                  : pfw_measured_vector(cells, self->groups->count, list);
+                                  : pfw_vector_measured(cells, self->groups->count, list);
 }
 
 pfw_status pfw_groups_output(const pfw_finished_groups *groups, const pfw_task *task,
@@ -315,9 +315,10 @@ pfw_status pfw_groups_output(const pfw_finished_groups *groups, const pfw_task *
 
     for (size_t column = 0; status == PFW_OK && column < width; column++)
         vectors[column] = vector_of(&self, column);
+
+    pfw_rows rows = {.vectors = vectors, .column_count = width, .count = groups->count};
     if (status == PFW_OK)
-        status = pfw_push_vectors(groups->aggregate->next, task, vectors, width, groups->count,
-                                  scratch, error);
+        status = pfw_push_rows(groups->aggregate->next, task, &rows, scratch, error);
     pfw_group_texts_free(&self.results);
     return status;
 }

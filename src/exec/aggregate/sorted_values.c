@@ -1,6 +1,6 @@
 #include "exec/aggregate/sorted_values.h"
 
-#include "exec/aggregate/vectors.h"
+#include "exec/rows_batch.h"
 #include "exec/sort.h"
 #include "sketch/percentile.h"
 
@@ -134,13 +134,10 @@ static pfw_status open_sort(pfw_sorted_values *self, const pfw_group_layout *lay
 static pfw_status add_values(pfw_sorted_values *self, pfw_values values, const pfw_text_list *list,
                              pfw_error *error)
 {
-    pfw_cell cells[COLUMN_COUNT][PFW_VALUES_AT_ONCE]; /* a copy, which the sort may change */
+    pfw_vector vectors[] = {
+        [CELLS] = pfw_vector_measured(values.cells, values.count, list),
+        [WEIGHTS] = pfw_vector_measured((const pfw_cell *)values.weights, values.count, NULL)};
 
-    memcpy(cells[CELLS], values.cells, values.count * sizeof(pfw_cell));
-    memcpy(cells[WEIGHTS], values.weights, values.count * sizeof(pfw_cell));
-
-    pfw_vector vectors[] = {pfw_measured_vector(cells[CELLS], values.count, list),
-                            pfw_measured_vector(cells[WEIGHTS], values.count, NULL)};
     pfw_arena_clear(&self->scratch);
     for (size_t at = 0; at < values.count; at++) {
         pfw_any_value value = {.is_number = true};
@@ -151,8 +148,9 @@ static pfw_status add_values(pfw_sorted_values *self, pfw_values values, const p
         self->total_weight += value.is_number ? values.weights[at] : 0;
     }
     vectors[CELLS].scale = values.scale;
-    return pfw_push_vectors(self->sort, &(pfw_task){0}, vectors, COLUMN_COUNT, values.count,
-                            &self->scratch, error);
+
+    pfw_rows rows = {.vectors = vectors, .column_count = COLUMN_COUNT, .count = values.count};
+    return pfw_push_rows(self->sort, &(pfw_task){0}, &rows, &self->scratch, error);
 }
 
 pfw_status pfw_sorted_values_add(pfw_sorted_values **sorted, const pfw_group_table *table,

@@ -1,4 +1,4 @@
-#include "exec/aggregate/statistics.h"
+#include "exec/field_statistics.h"
 
 static void set_value(pfw_field_statistics *statistics, pfw_cell value)
 {

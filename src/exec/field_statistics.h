@@ -1,7 +1,7 @@
 /* What is known of one field over many calls without seeing each: over a part, from its summary,
  * or over an aggregated row. */
-#ifndef PFW_EXEC_AGGREGATE_STATISTICS_H
-#define PFW_EXEC_AGGREGATE_STATISTICS_H
+#ifndef PFW_EXEC_FIELD_STATISTICS_H
+#define PFW_EXEC_FIELD_STATISTICS_H
 
 #include "expr/batch.h"
 
