@@ -15,7 +15,7 @@ typedef enum {
     PFW_HASH_NONE,
 } pfw_hash_kind;
 
-/* Judges the key that ends the text, which is JSON up to the key's closing quote. */
+/* Classifies the key that ends the text, which is JSON up to the key's closing quote. */
 static inline pfw_hash_kind pfw_hash_kind_of(pfw_bytes text)
 {
     const char *end = text.data + text.length;

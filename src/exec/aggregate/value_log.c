@@ -15,7 +15,7 @@ enum {
     LENGTH_BITS = 24,
     CACHE_BITS = 12,
     VALUES_BEFORE_CACHE = 1 << 13,  /* fewer do not pay for its pages */
-    CACHE_TRIAL = 4 << CACHE_BITS,  /* lookups after which its hits are judged */
+    CACHE_TRIAL = 4 << CACHE_BITS,  /* lookups after which its hits are checked */
     CACHE_PAUSE = 32 * CACHE_TRIAL, /* values that bypass it if it mostly missed */
 };
 

@@ -27,7 +27,7 @@ typedef struct {
     int scale;
     pfw_histogram histogram;
     struct pfw_counted_value *cache;
-    size_t cache_lookups; /* since its hits were last judged */
+    size_t cache_lookups; /* since its hits were last checked */
     size_t cache_hits;
     size_t values_to_bypass;
 } pfw_value_log;
