@@ -115,6 +115,7 @@ def test_an_index_of_version_1_is_rebuilt_and_leaves_nothing(way, tmp_path):
             path.parent.mkdir(exist_ok=True)
             path.write_bytes(archive.extractfile(member).read())
     old = set(indexes.files_of(tmp_path)) - {"manifest.json"}
+    assert tools.index("verify", tmp_path).stdout.endswith("no damage\n")
 
     got = tools.query("--count", *way, tmp_path)
     assert got.stdout == "2\n"

@@ -257,6 +257,7 @@ pfw_status pfw_manifest_decode(pfw_manifest *manifest, pfw_bytes text, const cha
 
     if (status == PFW_NO_MEMORY)
         return pfw_fail_memory(error);
+    manifest->is_older = version == 1;
     if (version != PFW_FORMAT_VERSION)
         return pfw_fail(error, status, "%s has format version %" PRIu64 ", and this pfw uses %d",
                         folder_path, version, PFW_FORMAT_VERSION);

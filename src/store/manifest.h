@@ -43,6 +43,7 @@ typedef struct {
 typedef struct {
     PFW_ARRAY(pfw_file_label) segments;
     pfw_kv_label tables[PFW_KV_COUNT];
+    bool is_older; /* of an earlier format version */
     pfw_arena storage;
 } pfw_manifest;
 

@@ -157,6 +157,7 @@ static pfw_status load_once(pfw_store *store, const pfw_folder *folder, pfw_snap
     pfw_status status = pfw_manifest_read(&manifest, folder, &snapshot->status, error);
 
     pfw_snapshot_clear(snapshot);
+    snapshot->is_older = manifest.is_older;
     if (status == PFW_OK)
         status = open_files(store, folder, &manifest, snapshot, error);
     *tries_again = status == PFW_END && name->text[0] && strcmp(name->text, catalog->text) != 0;

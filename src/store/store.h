@@ -50,6 +50,7 @@ typedef struct {
     const pfw_kv *tables[PFW_KV_COUNT]; /* NULL for one that is gone, or was never written */
     struct stat status;                 /* of the manifest */
     struct stat folder;                 /* set even where no manifest can be loaded */
+    bool is_older;                      /* its format version kept it from loading */
 } pfw_snapshot;
 
 static inline bool pfw_snapshot_exists(const pfw_snapshot *snapshot)

@@ -56,6 +56,8 @@ void pfw_notice(const pfw_run_options *options, const char *format, ...)
 static pfw_status unload(pfw_folder_index *folder_index, pfw_loaded_index *loaded,
                          pfw_status status, pfw_error *error)
 {
+    if (status == PFW_DAMAGED)
+        folder_index->is_older = loaded->snapshot.is_older;
     pfw_snapshot_clear(&loaded->snapshot);
     pfw_catalog_free(&loaded->catalog);
     if (status != PFW_DAMAGED)

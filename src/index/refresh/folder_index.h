@@ -49,6 +49,7 @@ typedef struct {
     pfw_location location; /* where it writes */
     pfw_loaded_index loaded[PFW_LOCATION_COUNT];
     const char *damage; /* why a loaded index is empty, or NULL */
+    bool is_older;      /* that is only its format version */
 
     /* With no_refresh, the catalog that stands for the listing. Then there are no entries. */
     pfw_loaded_index *trusted;

@@ -64,7 +64,7 @@ static pfw_status verify_index(const verifier *verify, pfw_folder_index *folder_
 
     if (status != PFW_OK && status != PFW_DAMAGED)
         return status;
-    if (folder_index->damage)
+    if (folder_index->damage && !folder_index->is_older)
         report_failure(verify, folder_index->folder->path, folder_index->damage);
     if (status == PFW_DAMAGED)
         report_failure(verify, folder_index->folder->path, error->message);
