@@ -8,7 +8,8 @@
 #include "base/texts.h"
 #include "index/format/record.h"
 
-/* Distinct texts by number, which pfw_text_number gives for a cell. Read-only, on any thread. */
+/* Texts by number, which pfw_text_number gives for a cell. A text can have two numbers, unless the
+ * list is lasting, sorted or has find. Read-only, on any thread. */
 typedef struct pfw_text_list {
     /* Sets the text of each cell that is one. They last as long as both storage and the batch. */
     pfw_status (*fetch)(const struct pfw_text_list *list, const pfw_cell *cells, size_t count,
