@@ -3,7 +3,8 @@
 #include "base/error.h"
 
 enum {
-    SLOT_COUNT = 1 << 14 /* a list numbers its texts densely, so neighbours never collide */
+    LEAST_SLOTS = 1 << 8,
+    MOST_SLOTS = 1 << 14, /* a list numbers its texts densely, so neighbours never collide */
 };
 
 struct pfw_text_cache_slot {
@@ -16,6 +17,7 @@ static void number_cells(pfw_text_cache *cache, const pfw_cell *cells, size_t co
     struct pfw_text_cache_slot *slots = cache->slots;
     uint32_t *numbers = cache->numbers.items;
     uint64_t forgotten = cache->forgotten;
+    size_t mask = cache->slot_count - 1;
 
     for (size_t row = 0; row < count; row++) {
         pfw_cell cell = cells[row];
@@ -23,7 +25,7 @@ static void number_cells(pfw_text_cache *cache, const pfw_cell *cells, size_t co
         if (!pfw_cell_is_text(cell))
             continue;
 
-        struct pfw_text_cache_slot *slot = &slots[pfw_text_number(cell) % SLOT_COUNT];
+        struct pfw_text_cache_slot *slot = &slots[pfw_text_number(cell) & mask];
 
         if (slot->cell != cell || slot->serial < forgotten) {
             *slot = (struct pfw_text_cache_slot){cell, forgotten + cache->count++};
@@ -33,12 +35,27 @@ static void number_cells(pfw_text_cache *cache, const pfw_cell *cells, size_t co
     }
 }
 
+/* Clearing all the slots would take longer than a short answer. Texts that lose their slots here
+ * get new numbers, as after a collision. */
+static bool reserve_slots(pfw_text_cache *cache, size_t count)
+{
+    size_t wanted = PFW_MAX(cache->slot_count, (size_t)LEAST_SLOTS);
+
+    while (wanted < MOST_SLOTS && wanted < 2 * (cache->count + count))
+        wanted *= 4;
+    if (wanted > cache->slot_count) {
+        free(cache->slots);
+        cache->slots = calloc(wanted, sizeof *cache->slots);
+        cache->slot_count = cache->slots ? wanted : 0;
+    }
+    return cache->slots;
+}
+
 pfw_status pfw_text_cache_add(pfw_text_cache *cache, const pfw_vector *vector, size_t count,
                               pfw_error *error)
 {
-    if (!cache->slots)
-        cache->slots = calloc(SLOT_COUNT, sizeof *cache->slots);
-    if (!cache->slots || !PFW_RESERVE(cache->numbers, count) || !PFW_RESERVE(cache->cells, count))
+    if (!reserve_slots(cache, count) || !PFW_RESERVE(cache->numbers, count) ||
+        !PFW_RESERVE(cache->cells, count))
         return pfw_fail_memory(error);
 
     cache->cells.count = 0;

@@ -14,6 +14,7 @@ typedef struct {
     size_t count;                /* of the numbers given */
 
     struct pfw_text_cache_slot *slots;
+    size_t slot_count;
     uint64_t forgotten; /* numbers given before the last reset */
     PFW_ARRAY(pfw_cell) cells;
     pfw_arena storage;

@@ -8,7 +8,10 @@
 #include "expr/known_values.h"
 
 enum {
-    MAX_EXAMINED_WORDS = 64
+    MAX_EXAMINED_WORDS = 64,
+    /* Up to these, listing the keys of a run's arguments costs less than looking for one event. */
+    FEW_FILES = 64,
+    FEW_CHUNKS = 1 << 18,
 };
 
 static bool names_a_file(const pfw_words *paths)
@@ -163,8 +166,10 @@ typedef struct {
 static void examine_field(void *context, pfw_field field)
 {
     argument_check *check = context;
+    const pfw_run_facts *facts = pfw_run_describe(check->run);
+    bool is_large = facts->files > FEW_FILES || facts->chunks > FEW_CHUNKS;
 
-    if (!field.key || (!check->keys && is_surely_present(check->run, field)))
+    if (!field.key || (!check->keys && is_large && is_surely_present(check->run, field)))
         return;
     if (check->keys || (check->keys = pfw_probe_keys(check->run)))
         examine_key(check->tool, check->keys, field);
