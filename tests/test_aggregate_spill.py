@@ -79,9 +79,12 @@ def as_text(cell):
     return f"{cell.normalize():f}" if isinstance(cell, Decimal) else str(cell)
 
 
-@pytest.mark.threads
 @pytest.mark.parametrize("memory", [(), TINY], ids=["whole", "spilled"])
-@pytest.mark.parametrize("keys", ["", "name", "args.text", "ts,pid", "args.real,name"])
+@pytest.mark.parametrize(
+    "keys",
+    [pytest.param(keys, marks=pytest.mark.threads) for keys in ("", "name", "args.text")]
+    + ["ts,pid", "args.real,name"],
+)
 def test_groups_are_exact(recorded, keys, memory):
     run, events = recorded
     fields = keys.split(",") if keys else []

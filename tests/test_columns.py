@@ -18,7 +18,8 @@ from support import random_arguments as forms
 from support import tools
 from support.traces import event, write_trace
 
-FIRST_SEED, LAST_SEED = map(int, os.environ.get("PFW_SEEDS", "0-5").split("-"))
+USUAL_SEEDS = {"": "0-5", "address": "6-7", "thread": "8-8"}[tools.SANITIZER]
+FIRST_SEED, LAST_SEED = map(int, os.environ.get("PFW_SEEDS", USUAL_SEEDS).split("-"))
 QUESTIONS_A_RUN = 50
 
 # The chunk size and the number of names: several extents, row groups, or over 256 series a chunk.

@@ -221,7 +221,7 @@ def check_trace(trace, stored):
     return rows
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(8, 11) if tools.SANITIZER else range(8))
 def test_the_reader_finds_what_pfw_lists(seed, tmp_path):
     write_random_run(random.Random(seed), tmp_path / "run")
     run = tmp_path / "run"

@@ -16,6 +16,9 @@ WAYS = {
     "spilled late": ("--threads", "1", "--memory", "80MiB"),
     "spilled": ("--threads", "2", "--memory", "2MiB"),
 }
+# A sanitizer takes the ways in which it has most to find.
+SANITIZED_WAYS = {"address": ["spilled late", "spilled"], "thread": ["three threads"]}
+WAYS = {name: WAYS[name] for name in SANITIZED_WAYS.get(tools.SANITIZER, WAYS)}
 pytestmark = [pytest.mark.threads, pytest.mark.parametrize("way", WAYS.values(), ids=list(WAYS))]
 
 

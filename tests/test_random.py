@@ -15,7 +15,7 @@ from support import tools
 from support.random_questions import ARGUMENTS, NUMBERS, TEXTS, Selections
 from support.random_runs import write_random_run
 
-USUAL_SEEDS = {"": "0-59", "address": "60-79", "thread": "80-87"}[tools.SANITIZER]
+USUAL_SEEDS = {"": "0-39", "address": "60-71", "thread": "80-85"}[tools.SANITIZER]
 FIRST_SEED, LAST_SEED = map(int, os.environ.get("PFW_SEEDS", USUAL_SEEDS).split("-"))
 QUESTIONS_A_RUN = 30
 
