@@ -40,7 +40,7 @@ deps:
 
 # Brings the Python environment $(1) up to the requirements in the file $(2).
 make_venv = cmp -s $(2) $(1)/requirements.txt || { $(PYTHON) -m venv $(1) && \
-    $(1)/bin/pip install -q --disable-pip-version-check -r $(2) && cp $(2) $(1)/requirements.txt; }
+    $(1)/bin/pip install --no-compile -q --disable-pip-version-check -r $(2) && cp $(2) $(1)/requirements.txt; }
 
 venv:
 	@$(call make_venv,$(VENV),tests/requirements.txt)
