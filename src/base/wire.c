@@ -63,3 +63,10 @@ size_t pfw_get_count(pfw_wire *in)
 {
     return pfw_get_below(in, in->left);
 }
+
+void pfw_put_strings(pfw_buffer *out, const pfw_bytes *items, size_t count)
+{
+    pfw_put_unsigned(out, count);
+    for (size_t at = 0; at < count; at++)
+        pfw_put_string(out, items[at]);
+}

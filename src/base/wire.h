@@ -10,6 +10,7 @@ void pfw_put_signed(pfw_buffer *out, int64_t value);
 void pfw_put_wide(pfw_buffer *out, pfw_unsigned_wide value);
 void pfw_put_fixed(pfw_buffer *out, uint64_t value);   /* 8 bytes, little-endian */
 void pfw_put_string(pfw_buffer *out, pfw_bytes bytes); /* its length, then its bytes */
+void pfw_put_strings(pfw_buffer *out, const pfw_bytes *items, size_t count); /* after the count */
 
 typedef struct {
     const unsigned char *at;

@@ -4,9 +4,7 @@
 
 static void put_texts(pfw_buffer *out, const pfw_bytes *texts, size_t count)
 {
-    pfw_put_unsigned(out, count);
-    for (size_t at = 0; at < count; at++)
-        pfw_put_string(out, texts[at]);
+    pfw_put_strings(out, texts, count);
 }
 
 static pfw_status put_vector(pfw_buffer *out, const pfw_vector *vector, size_t row_count,

@@ -3,6 +3,7 @@
 #include "base/bulk.h"
 #include "base/hash.h"
 #include "base/number.h"
+#include "expr/text_array.h"
 
 enum {
     /* Each collision is a mispredicted branch, so a set starts sparse. */
@@ -74,10 +75,7 @@ static pfw_status fetch_own(const pfw_text_list *list, const pfw_cell *cells, si
 
     (void)storage;
     (void)error;
-    for (size_t at = 0; at < count; at++) {
-        if (pfw_cell_is_text(cells[at]))
-            texts[at] = column->dictionary.keys.items[pfw_text_number(cells[at])];
-    }
+    pfw_fetch_from_array(column->dictionary.keys.items, cells, count, texts);
     return PFW_OK;
 }
 

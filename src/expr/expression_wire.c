@@ -16,9 +16,7 @@ void pfw_expression_put(pfw_buffer *out, const pfw_expression *node)
         pfw_put_string(out, node->text);
 
     if (node->op == PFW_OP_IN) {
-        pfw_put_unsigned(out, node->set->keys.count);
-        for (size_t at = 0; at < node->set->keys.count; at++)
-            pfw_put_string(out, node->set->keys.items[at]);
+        pfw_put_strings(out, node->set->keys.items, node->set->keys.count);
     }
     for (const pfw_expression *child = node->children; child; child = child->next) {
         pfw_put_unsigned(out, true);

@@ -7,10 +7,7 @@ static pfw_status fetch(const pfw_text_list *list, const pfw_cell *cells, size_t
 
     (void)storage;
     (void)error;
-    for (size_t at = 0; at < count; at++) {
-        if (pfw_cell_is_text(cells[at]))
-            texts[at] = array->texts[pfw_text_number(cells[at])];
-    }
+    pfw_fetch_from_array(array->texts, cells, count, texts);
     return PFW_OK;
 }
 

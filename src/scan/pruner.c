@@ -89,18 +89,13 @@ static pfw_status test_files(pfw_worker *worker, pfw_siblings *siblings,
                              const pfw_open_series *series, pfw_error *error)
 {
     const pfw_column_summary *column = pfw_summary_column(&series->summary, PFW_COLUMN_FILE);
-    pfw_column_decoder decoder = {worker->context->kernels, &worker->scratch};
     const pfw_extent_view *view = siblings->view;
     pfw_integers ids;
-    pfw_bytes bytes;
 
     if (!column || !(column->flags & PFW_COLUMN_IS_MAPPED))
         return PFW_OK;
-    PFW_TRY(pfw_worker_read_column(worker, view->head.extent, &column->map, 2 * PFW_COLUMN_FILE + 1,
-                                   &bytes, error));
-    PFW_TRY(pfw_extent_explain(view->head.extent,
-                               pfw_column_get_map(&decoder, bytes, view->files.count, &ids),
-                               "column", error));
+    PFW_TRY(pfw_worker_read_map(worker, view->head.extent, column, 0, view->files.count,
+                                &worker->scratch, &ids, error));
 
     bool *any_passes = pfw_arena_room(&worker->storage, worker->context->filter.numbered.count,
                                       sizeof *any_passes);

@@ -2,12 +2,6 @@
 
 #include "model/run.h"
 
-/* Each column has two reads of its own, for its values and for its map. */
-static size_t use_of(uint32_t id, size_t column)
-{
-    return 2 * (id < PFW_COLUMN_FIRST_KEY ? id : PFW_COLUMN_FIRST_KEY + column);
-}
-
 static pfw_status explain(const pfw_series_batch *self, pfw_status status, pfw_error *error)
 {
     return pfw_extent_explain(self->view->head.extent, status, "column", error);
@@ -39,20 +33,13 @@ static pfw_status read_map(const pfw_series_batch *self, const pfw_column_summar
     pfw_worker *worker = self->worker;
     const pfw_extent_files *files = &self->view->files;
     bool is_file = stored->id == PFW_COLUMN_FILE;
-    pfw_column_decoder decoder = {worker->context->kernels,
-                                  is_file ? &worker->storage : &worker->scratch};
-    pfw_bytes bytes;
 
     *cells = self->chunk->file_cells;
     if (is_file && cells->values)
         return PFW_OK;
-    PFW_TRY(pfw_worker_read_column(worker, self->view->head.extent, &stored->map,
-                                   use_of(stored->id, column) + 1, &bytes, error));
-    PFW_TRY(
-        explain(self,
-                pfw_column_get_map(&decoder, bytes,
-                                   is_file ? files->count : (size_t)stored->texts.most + 1, cells),
-                error));
+    PFW_TRY(pfw_worker_read_map(worker, self->view->head.extent, stored, column,
+                                is_file ? files->count : (size_t)stored->texts.most + 1,
+                                is_file ? &worker->storage : &worker->scratch, cells, error));
 
     for (size_t at = 0; at < cells->count; at++)
         cells->values[at] =
@@ -75,8 +62,7 @@ static pfw_status read_values(const pfw_series_batch *self, const pfw_column_sum
         return explain(self, PFW_DAMAGED, error);
     if (stored->flags & PFW_COLUMN_HAS_TEXTS && stored->flags & PFW_COLUMN_IS_MAPPED)
         PFW_TRY(read_map(self, stored, column, &text_cells, error));
-    PFW_TRY(pfw_worker_read_column(worker, self->view->head.extent, &stored->values,
-                                   use_of(stored->id, column), &bytes, error));
+    PFW_TRY(pfw_worker_read_values(worker, self->view->head.extent, stored, column, &bytes, error));
     PFW_TRY(explain(self, pfw_column_get(&decoder, stored, bytes, self->rows, text_cells, &values),
                     error));
 

@@ -1,5 +1,6 @@
 #include "scan/worker.h"
 
+#include "expr/text_array.h"
 #include "model/run.h"
 
 enum {
@@ -30,10 +31,7 @@ static pfw_status fetch_own(const pfw_text_list *list, const pfw_cell *cells, si
 
     (void)storage;
     (void)error;
-    for (size_t at = 0; at < count; at++) {
-        if (pfw_cell_is_text(cells[at]))
-            texts[at] = worker->own_texts.keys.items[pfw_text_number(cells[at])];
-    }
+    pfw_fetch_from_array(worker->own_texts.keys.items, cells, count, texts);
     return PFW_OK;
 }
 
@@ -65,9 +63,9 @@ static bool holds(const pfw_read_ahead *read, const pfw_extent *extent, pfw_piec
            piece.offset - read->offset <= read->bytes.length - piece.length;
 }
 
-pfw_status pfw_worker_read_column(pfw_worker *worker, const pfw_extent *extent,
-                                  const pfw_column_piece *stored, size_t use, pfw_bytes *bytes,
-                                  pfw_error *error)
+static pfw_status read_stored(pfw_worker *worker, const pfw_extent *extent,
+                              const pfw_column_piece *stored, size_t use, pfw_bytes *bytes,
+                              pfw_error *error)
 {
     pfw_piece piece = stored->piece;
 
@@ -86,6 +84,32 @@ pfw_status pfw_worker_read_column(pfw_worker *worker, const pfw_extent *extent,
     }
     *bytes = (pfw_bytes){read->bytes.data + (piece.offset - read->offset), piece.length};
     return pfw_piece_check(extent, piece, bytes->data, error);
+}
+
+/* Each column has two reads of its own, for its values and for its map. */
+static size_t use_of(uint32_t id, size_t column)
+{
+    return 2 * (id < PFW_COLUMN_FIRST_KEY ? id : PFW_COLUMN_FIRST_KEY + column);
+}
+
+pfw_status pfw_worker_read_values(pfw_worker *worker, const pfw_extent *extent,
+                                  const pfw_column_summary *stored, size_t column, pfw_bytes *bytes,
+                                  pfw_error *error)
+{
+    return read_stored(worker, extent, &stored->values, use_of(stored->id, column), bytes, error);
+}
+
+pfw_status pfw_worker_read_map(pfw_worker *worker, const pfw_extent *extent,
+                               const pfw_column_summary *stored, size_t column, size_t limit,
+                               pfw_arena *storage, pfw_integers *map, pfw_error *error)
+{
+    pfw_column_decoder decoder = {worker->context->kernels, storage};
+    pfw_bytes bytes = {0};
+
+    PFW_TRY(
+        read_stored(worker, extent, &stored->map, use_of(stored->id, column) + 1, &bytes, error));
+    return pfw_extent_explain(extent, pfw_column_get_map(&decoder, bytes, limit, map), "column",
+                              error);
 }
 
 pfw_status pfw_worker_cell(pfw_worker *worker, pfw_bytes text, pfw_cell *cell, pfw_error *error)

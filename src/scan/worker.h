@@ -2,6 +2,7 @@
 #ifndef PFW_SCAN_WORKER_H
 #define PFW_SCAN_WORKER_H
 
+#include "index/format/column.h"
 #include "scan/chunk_text.h"
 #include "scan/truth_bounds.h"
 
@@ -42,10 +43,17 @@ PFW_MUST_USE pfw_status pfw_worker_begin(pfw_worker *worker, const pfw_task *tas
 PFW_MUST_USE pfw_status pfw_worker_read(pfw_worker *worker, const pfw_extent *extent,
                                         pfw_piece piece, pfw_buffer *into, pfw_error *error);
 
-/* A piece's bytes, checked, until the next read for the same use, which is any small number. */
-PFW_MUST_USE pfw_status pfw_worker_read_column(pfw_worker *worker, const pfw_extent *extent,
-                                               const pfw_column_piece *stored, size_t use,
+/* A column's stored values, checked, until they are next read. column is its place among the
+ * scan's, and matters only for an argument. */
+PFW_MUST_USE pfw_status pfw_worker_read_values(pfw_worker *worker, const pfw_extent *extent,
+                                               const pfw_column_summary *stored, size_t column,
                                                pfw_bytes *bytes, pfw_error *error);
+
+/* The same column's map, in storage. Each of its numbers is below limit. */
+PFW_MUST_USE pfw_status pfw_worker_read_map(pfw_worker *worker, const pfw_extent *extent,
+                                            const pfw_column_summary *stored, size_t column,
+                                            size_t limit, pfw_arena *storage, pfw_integers *map,
+                                            pfw_error *error);
 
 /* The cell of own_list for an argument's value, or the value itself if it is an integer. A missing
  * one has NULL data. */

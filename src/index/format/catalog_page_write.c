@@ -87,9 +87,7 @@ static void put_page(const page_writer *page, pfw_buffer *out)
                    PFW_TRACE_COLUMNS);
     pfw_matrix_put(out, page->extents.items, page->extents.count / PFW_EXTENT_COLUMNS,
                    PFW_EXTENT_COLUMNS);
-    pfw_put_unsigned(out, page->name_sets.keys.count);
-    for (size_t at = 0; at < page->name_sets.keys.count; at++)
-        pfw_put_string(out, page->name_sets.keys.items[at]);
+    pfw_put_strings(out, page->name_sets.keys.items, page->name_sets.keys.count);
 }
 
 pfw_status pfw_catalog_encode_page(const pfw_indexed_trace *traces, size_t trace_count,

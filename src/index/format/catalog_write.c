@@ -151,9 +151,7 @@ static void put_root(catalog_writer *writer, const pfw_catalog_source *source)
                    PFW_PAGE_COLUMNS);
     pfw_matrix_put(out, writer->zone_cells.items, writer->zone_cells.count / PFW_ZONE_COLUMNS,
                    PFW_ZONE_COLUMNS);
-    pfw_put_unsigned(out, writer->name_sets.keys.count);
-    for (size_t at = 0; at < writer->name_sets.keys.count; at++)
-        pfw_put_string(out, writer->name_sets.keys.items[at]);
+    pfw_put_strings(out, writer->name_sets.keys.items, writer->name_sets.keys.count);
 }
 
 static pfw_status write_table(catalog_writer *writer, const pfw_catalog_source *source,
