@@ -65,6 +65,7 @@ UNIT_OBJECTS_gzip_faults = $(UNIT_OBJECTS_gzip)
 UNIT_OBJECTS_gzip_ranges = $(UNIT_OBJECTS_gzip)
 UNIT_LIBS_gzip_ranges = -Wl,--wrap=pfw_range_confirm,--wrap=pfw_chunker_next,--wrap=pfw_read_at \
                         -Wl,--wrap=pfw_extent_writer_is_full
+UNIT_OBJECTS_aggregate = $(call objects,tests/support/naive_aggregate.c)
 UNIT_OBJECTS_parser = $(call objects,tests/support/parser_agreement.c)
 UNIT_OBJECTS_stats = $(call objects_in,stats)
 UNIT_LIBS_stats = $(REPORT_LIBS)

@@ -30,12 +30,7 @@ def make_event(chance, pid, number):
 def recorded(tmp_path_factory):
     """An indexed run, and its events."""
     run = tmp_path_factory.mktemp("run")
-    chance = random.Random(1)
-    events = []
-    for pid in (1, 2, 3):
-        own = [make_event(chance, pid, number) for number in range(EVENTS_IN_A_TRACE)]
-        traces.write_trace(run / f"{pid}.pfw.gz", own)
-        events += own
+    events = traces.write_drawn_run(run, make_event, EVENTS_IN_A_TRACE)
     tools.index("build", run)
     return run, events
 

@@ -1,7 +1,6 @@
 """Sorts that outgrow --memory: the same answers, and temporary files that leave no trace."""
 
 import os
-import random
 import resource
 import subprocess
 from decimal import Decimal
@@ -27,12 +26,7 @@ def make_event(chance, pid, number):
 def recorded(tmp_path_factory):
     """An indexed run, and its events in order."""
     run = tmp_path_factory.mktemp("run")
-    chance = random.Random(1)
-    events = []
-    for pid in (1, 2, 3):
-        own = [make_event(chance, pid, number) for number in range(EVENTS_IN_A_TRACE)]
-        traces.write_trace(run / f"{pid}.pfw.gz", own)
-        events += own
+    events = traces.write_drawn_run(run, make_event, EVENTS_IN_A_TRACE)
     tools.index("build", run)
     return run, events
 

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import random
 from pathlib import Path
 
 # A timestamp of 2023, in microseconds.
@@ -44,3 +45,14 @@ def write_trace(path, records):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(gzip.compress(text, mtime=0) if path.suffix == ".gz" else text)
     return path
+
+
+def write_drawn_run(run, make_event, events_in_a_trace):
+    """Three traces of seeded make_event(chance, pid, number). Returns their events in order."""
+    chance = random.Random(1)
+    events = []
+    for pid in (1, 2, 3):
+        own = [make_event(chance, pid, number) for number in range(events_in_a_trace)]
+        write_trace(run / f"{pid}.pfw.gz", own)
+        events += own
+    return events

@@ -1,5 +1,4 @@
 /* The aggregate operator against the naive way, on seeded events in every form of batch. */
-#include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -8,32 +7,17 @@
 
 #include <cmocka.h>
 
+#include "../support/naive_aggregate.h"
 #include "base/hash.h"
 #include "base/number.h"
 #include "exec/aggregate.h"
 #include "sketch/percentile.h"
 
 enum {
-    TS,
-    DUR,
-    TID,
-    FILE_NAME,
-    ARGUMENT,
-    COLUMN_COUNT,
-
     WORD_COUNT = 3000,
-    ARGUMENT_SCALE = 3,
     MOST_ROWS = 700,
     THREADS = 3,
 };
-
-/* Texts are words by number, in the order of their bytes. The argument is in thousandths. */
-typedef struct {
-    pfw_cell cells[COLUMN_COUNT];
-    uint64_t weight;
-} event;
-
-typedef PFW_ARRAY(char *) row_list;
 
 typedef struct {
     uint64_t seed;
@@ -90,28 +74,6 @@ static const pfw_aggregate_call calls[] = {
 static uint64_t draw(uint64_t *seed, uint64_t below)
 {
     return pfw_hash_integer((int64_t)++ * seed, 1) % below;
-}
-
-static pfw_decimal decimal_of(pfw_wide units, int scale)
-{
-    pfw_decimal number = pfw_decimal_of(units);
-
-    number.exponent -= units ? scale : 0;
-    return number;
-}
-
-static void write_cell(pfw_buffer *out, size_t column, pfw_cell cell)
-{
-    if (pfw_cell_is_text(cell))
-        pfw_buffer_format(out, "w%05zu", pfw_text_number(cell));
-    else if (cell != PFW_MISSING)
-        pfw_decimal_write(out, decimal_of(cell, column == ARGUMENT ? ARGUMENT_SCALE : 0));
-}
-
-static void end_row(row_list *rows, pfw_buffer *row)
-{
-    assert_non_null(pfw_buffer_string(row));
-    assert_true(PFW_PUSH(*rows, row->data));
 }
 
 /* Events */
@@ -290,7 +252,7 @@ static void write_result(pfw_buffer *out, pfw_type type, const pfw_vector *vecto
     if (cell != PFW_MISSING && pfw_type_is_real(type))
         pfw_buffer_format(out, "%.7g", pfw_cell_real(cell));
     else if (pfw_cell_is_integer(cell))
-        pfw_decimal_write(out, decimal_of(cell, vector->scale));
+        pfw_decimal_write(out, pfw_decimal_scaled(cell, vector->scale));
     else if (cell != PFW_MISSING &&
              vector->texts->fetch(vector->texts, &cell, 1, &text, scratch, &error) == PFW_OK)
         pfw_buffer_add(out, text);
@@ -365,168 +327,6 @@ static row_list aggregate(scenario *self, uint64_t memory_bytes, bool has_peer)
     return sink.rows[0];
 }
 
-/* The naive answer */
-
-static pfw_cell key_of(const pfw_group_key *key, const event *one)
-{
-    pfw_cell cell = one->cells[key->column];
-    int64_t width = key->bucket_ns;
-
-    return width ? cell - (cell % width + width) % width : cell;
-}
-
-static int compare_keys(const void *a, const void *b, void *context)
-{
-    const pfw_grouping *grouping = context;
-    int order = 0;
-
-    for (size_t at = 0; !order && at < grouping->key_count; at++)
-        order = PFW_COMPARE(key_of(&grouping->keys[at], a), key_of(&grouping->keys[at], b));
-    return order;
-}
-
-/* Numbers, then texts, then missing cells. */
-static int compare_cells(const void *a, const void *b, void *column)
-{
-    pfw_cell first = ((const event *)a)->cells[*(const size_t *)column];
-    pfw_cell second = ((const event *)b)->cells[*(const size_t *)column];
-
-    if (first == PFW_MISSING || second == PFW_MISSING)
-        return PFW_COMPARE(first == PFW_MISSING, second == PFW_MISSING);
-    return PFW_COMPARE((uint64_t)first - (uint64_t)PFW_LEAST_INTEGER,
-                       (uint64_t)second - (uint64_t)PFW_LEAST_INTEGER);
-}
-
-/* One column of one group, with the events in its order. */
-typedef struct {
-    const event *events;
-    size_t count;
-    size_t column;
-    size_t numbers;
-    size_t present;
-    uint64_t weight; /* of the numbers */
-    pfw_wide sum;
-} ordered;
-
-static ordered order_by(event *events, size_t count, size_t column)
-{
-    ordered all = {events, count, column, 0, 0, 0, 0};
-
-    qsort_r(events, count, sizeof *events, compare_cells, &column);
-    for (; all.present < count && events[all.present].cells[column] != PFW_MISSING; all.present++) {
-        const event *next = &events[all.present];
-
-        if (pfw_cell_is_integer(next->cells[column])) {
-            all.numbers++;
-            all.weight += next->weight;
-            all.sum += (pfw_wide)next->cells[column] * next->weight;
-        }
-    }
-    return all;
-}
-
-static pfw_cell cell_at(ordered all, size_t at)
-{
-    return at < all.present ? all.events[at].cells[all.column] : PFW_MISSING;
-}
-
-static pfw_cell naive_percentile(ordered all, const pfw_aggregate_call *call)
-{
-    uint64_t rank = pfw_percentile_rank(call->percentile, all.weight);
-    size_t at = 0;
-
-    if (!all.numbers)
-        return PFW_MISSING;
-    for (; all.events[at].weight < rank; at++)
-        rank -= all.events[at].weight;
-    return call->is_approximate ? pfw_sketch_middle(pfw_sketch_bin_of(cell_at(all, at)))
-                                : cell_at(all, at);
-}
-
-static pfw_cell naive_distinct(ordered all)
-{
-    pfw_cell distinct = 0;
-
-    for (size_t at = 0; at < all.present; at++)
-        distinct += cell_at(all, at) != cell_at(all, at + 1);
-    return distinct;
-}
-
-static pfw_cell naive_busy(ordered all)
-{
-    int64_t until_ns = INT64_MIN;
-    int64_t busy_ns = 0;
-
-    for (const event *next = all.events; next < all.events + all.count; next++) {
-        int64_t end_ns = next->cells[TS] + PFW_MAX(next->cells[DUR], 0);
-
-        until_ns = PFW_MAX(until_ns, next->cells[TS]);
-        busy_ns += PFW_MAX(end_ns - until_ns, 0);
-        until_ns = PFW_MAX(until_ns, end_ns);
-    }
-    return busy_ns;
-}
-
-static double naive_deviation(ordered all)
-{
-    long double squares = 0;
-
-    for (size_t at = 0; at < all.numbers; at++)
-        squares +=
-            powl((long double)((pfw_wide)cell_at(all, at) * all.weight - all.sum) / all.weight, 2) *
-            all.events[at].weight;
-    return (double)(sqrtl(squares / (all.weight - 1)) / (all.column == ARGUMENT ? 1000 : 1));
-}
-
-static void write_naive(pfw_buffer *out, event *events, size_t count,
-                        const pfw_aggregate_call *call)
-{
-    ordered all = order_by(events, count, call->column == PFW_NO_COLUMN ? TS : call->column);
-
-    if (call->function == PFW_AGGREGATE_COUNT)
-        write_cell(out, TS, (pfw_cell)all.weight);
-    if (call->function == PFW_AGGREGATE_SUM && all.numbers)
-        pfw_decimal_write(out, decimal_of(all.sum, all.column == ARGUMENT ? ARGUMENT_SCALE : 0));
-    if (call->function == PFW_AGGREGATE_MIN || call->function == PFW_AGGREGATE_MAX)
-        write_cell(out, all.column,
-                   cell_at(all, call->function == PFW_AGGREGATE_MIN ? 0 : all.present - 1));
-    if (call->function == PFW_AGGREGATE_STDDEV && all.weight > 1)
-        pfw_buffer_format(out, "%.7g", naive_deviation(all));
-    if (call->function == PFW_AGGREGATE_DISTINCT)
-        write_cell(out, TS, naive_distinct(all));
-    if (call->function == PFW_AGGREGATE_PERCENTILE)
-        write_cell(out, all.column, naive_percentile(all, call));
-    if (call->function == PFW_AGGREGATE_BUSY)
-        write_cell(out, TS, naive_busy(all));
-    pfw_buffer_add_byte(out, ',');
-}
-
-/* Reorders the events. */
-static row_list aggregate_naively(scenario *self)
-{
-    pfw_grouping *grouping = &self->grouping;
-    event *events = self->events;
-    row_list rows = {0};
-
-    qsort_r(events, self->count, sizeof *events, compare_keys, grouping);
-    for (size_t first = 0, end = 0; first < self->count || !(grouping->key_count || rows.count);
-         first = end) {
-        pfw_buffer row = {0};
-
-        while (end < self->count && !compare_keys(&events[first], &events[end], grouping))
-            end++;
-        for (size_t at = 0; at < grouping->key_count; at++) {
-            write_cell(&row, grouping->keys[at].column,
-                       key_of(&grouping->keys[at], &events[first]));
-            pfw_buffer_add_byte(&row, ',');
-        }
-        for (size_t at = 0; at < grouping->call_count; at++)
-            write_naive(&row, events + first, end - first, &grouping->calls[at]);
-        end_row(&rows, &row);
-    }
-    return rows;
-}
-
 static int compare_rows(const void *a, const void *b)
 {
     return strcmp(*(char *const *)a, *(char *const *)b);
@@ -553,7 +353,7 @@ static void check(scenario *self, uint64_t range, uint64_t small_memory_bytes)
                           {0}};
     row_list *expected = &answers[PFW_COUNT_OF(answers) - 1];
 
-    *expected = aggregate_naively(self);
+    *expected = aggregate_naively(&self->grouping, self->events, self->count);
     for (row_list *rows = expected + 1; rows-- > answers;) {
         assert_int_equal(rows->count, expected->count);
         if (rows->count)
