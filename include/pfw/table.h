@@ -28,6 +28,7 @@ typedef enum {
     PFW_TYPE_REAL,
     PFW_TYPE_REAL_BYTES,
     PFW_TYPE_BANDWIDTH, /* bytes a second */
+    PFW_TYPE_FREQUENCY, /* a number a second */
 } pfw_type;
 
 /* Interned texts: two cells of one pool are equal exactly when their values are. */
