@@ -51,11 +51,16 @@ typedef enum {
     PFW_AGGREGATE_STDDEV,
     PFW_AGGREGATE_DISTINCT,
     PFW_AGGREGATE_PERCENTILE,
+    /* These three and busy read ts and dur. They clip each event to the selection's "during", and
+     * spread it over the buckets of start or ts that it covers. */
+    PFW_AGGREGATE_PEAK,
+    PFW_AGGREGATE_BANDWIDTH, /* reads size too */
+    PFW_AGGREGATE_IOPS,
 } pfw_aggregate_function;
 
 typedef struct {
     pfw_aggregate_function function;
-    const char *column; /* NULL for count, and for busy, which reads ts and dur */
+    const char *column; /* NULL for count, busy, peak, bandwidth and iops */
     const char *name;   /* NULL for the usual one: "count", "sum_dur", "p99_dur" */
     double percent;     /* of a percentile, 0 to 100 */
     bool approximate;   /* a percentile of dur or size may come from sketches */

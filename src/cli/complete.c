@@ -17,8 +17,9 @@ static const char *const RUN_VALUED[] = {"name", "cat", "host", "file", "trace",
                                          "rank", "pid", "tid",  NULL};
 static const char *const FIELD_VALUED[] = {"fields", "group-by", "sort", "where",
                                            "field",  "key",      NULL};
-static const char *const AGGREGATES[] = {"count", "busy",    "sum:", "min:", "max:",      "mean:",
-                                         "p50:",  "stddev:", "p90:", "p99:", "distinct:", NULL};
+static const char *const AGGREGATES[] = {"count",   "busy", "peak", "bandwidth", "iops",
+                                         "sum:",    "min:", "max:", "mean:",     "p50:",
+                                         "stddev:", "p90:", "p99:", "distinct:", NULL};
 
 typedef struct {
     pfw_buffer *out;

@@ -18,10 +18,11 @@ typedef struct {
 typedef struct {
     const char *name;
     pfw_aggregate_function function;
-    size_t column; /* PFW_NO_COLUMN for count; the starts for busy */
-    /* The durations for busy. Of an argument, in a run with aggregated rows: what they record in
+    size_t column; /* PFW_NO_COLUMN for count; ts for an aggregate over time */
+    /* dur for one over time. Of an argument, in a run with aggregated rows: what they record in
      * its place, which is KEY_min for min, KEY_max for max and else KEY_sum. Else PFW_NO_COLUMN. */
     size_t second_column;
+    size_t size_column;  /* only for bandwidth */
     uint64_t percentile; /* as in sketch/percentile.h */
     bool is_approximate; /* a percentile of values that are moved to the middles of sketch bins */
 } pfw_aggregate_call;
@@ -31,7 +32,13 @@ typedef struct {
     size_t key_count;
     const pfw_aggregate_call *calls;
     size_t call_count;
+    const pfw_selection *selection; /* to whose windows events are clipped; may be NULL */
 } pfw_grouping;
+
+static inline bool pfw_aggregate_is_over_time(pfw_aggregate_function function)
+{
+    return function == PFW_AGGREGATE_BUSY || function >= PFW_AGGREGATE_PEAK;
+}
 
 /* A column of the output: the keys, then the calls. No call may read a column of reals. */
 pfw_plan_column pfw_grouping_column(const pfw_grouping *grouping, pfw_schema input, size_t at);

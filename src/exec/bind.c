@@ -256,7 +256,9 @@ static pfw_status bind_call(const binder *bind, const pfw_aggregation *aggregati
                                  .percentile = pfw_percentile_of(aggregation->percent)};
     if (function == PFW_AGGREGATE_COUNT)
         return PFW_OK;
-    if (function == PFW_AGGREGATE_BUSY) {
+    if (function == PFW_AGGREGATE_BANDWIDTH)
+        PFW_TRY(pfw_schema_find(&bind->schema, "size", &call->size_column, error));
+    if (pfw_aggregate_is_over_time(function)) {
         PFW_TRY(pfw_schema_find(&bind->schema, "ts", &call->column, error));
         return pfw_schema_find(&bind->schema, "dur", &call->second_column, error);
     }
@@ -313,7 +315,8 @@ static pfw_status bind_aggregate(binder *bind, const pfw_step *step, pfw_error *
     if (!ALLOCATE(bind, grouping, 1) || !ALLOCATE(bind, keys, step->values.count) ||
         !ALLOCATE(bind, calls, step->aggregations.count))
         return pfw_fail_memory(error);
-    *grouping = (pfw_grouping){keys, step->values.count, calls, step->aggregations.count};
+    *grouping = (pfw_grouping){keys, step->values.count, calls, step->aggregations.count,
+                               bind->pipeline->plan->selection};
 
     PFW_TRY(bind_keys(bind, step, keys, error));
     for (size_t at = 0; at < grouping->call_count; at++)

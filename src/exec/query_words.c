@@ -98,7 +98,7 @@ pfw_status pfw_aggregation_parse(pfw_bytes word, pfw_arena *storage, pfw_aggrega
                                  pfw_error *error)
 {
     PFW_TRY(parse_function(function_name_in(word), aggregation, error));
-    if (aggregation->function != PFW_AGGREGATE_COUNT && aggregation->function != PFW_AGGREGATE_BUSY)
+    if (pfw_aggregate_takes_column(aggregation->function))
         return parse_operand(word, storage, aggregation, error);
 
     aggregation->name = PFW_AGGREGATE_NAMES[aggregation->function];

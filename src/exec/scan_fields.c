@@ -38,10 +38,12 @@ static pfw_status add_step(pfw_scan_fields *found, const pfw_step *step, pfw_err
 
         if (aggregation->column)
             PFW_TRY(add_field(found, aggregation->column, error));
-        if (aggregation->function == PFW_AGGREGATE_BUSY) {
+        if (pfw_aggregate_is_over_time(aggregation->function)) {
             PFW_TRY(add_field(found, PFW_FIELD_NAMES[PFW_FIELD_TS], error));
             PFW_TRY(add_field(found, PFW_FIELD_NAMES[PFW_FIELD_DUR], error));
         }
+        if (aggregation->function == PFW_AGGREGATE_BANDWIDTH)
+            PFW_TRY(add_field(found, PFW_FIELD_NAMES[PFW_FIELD_SIZE], error));
     }
     return PFW_OK;
 }

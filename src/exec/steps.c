@@ -16,6 +16,9 @@ const char *const PFW_AGGREGATE_NAMES[] = {
     [PFW_AGGREGATE_STDDEV] = "stddev",
     [PFW_AGGREGATE_DISTINCT] = "distinct",
     [PFW_AGGREGATE_PERCENTILE] = "p50",
+    [PFW_AGGREGATE_PEAK] = "peak",
+    [PFW_AGGREGATE_BANDWIDTH] = "bandwidth",
+    [PFW_AGGREGATE_IOPS] = "iops",
     "p99.9",
     NULL,
 };
@@ -216,13 +219,10 @@ static const char *usual_name(pfw_plan *plan, pfw_aggregation aggregation)
 
 void pfw_plan_aggregate(pfw_plan *plan, pfw_aggregation aggregation)
 {
-    bool takes_column =
-        aggregation.function != PFW_AGGREGATE_COUNT && aggregation.function != PFW_AGGREGATE_BUSY;
-
-    if ((unsigned)aggregation.function > PFW_AGGREGATE_PERCENTILE)
+    if ((unsigned)aggregation.function > PFW_AGGREGATE_IOPS)
         refuse(plan, "there is no such aggregate function");
-    if (takes_column != (aggregation.column != NULL))
-        refuse(plan, "count and busy take no column, and every other aggregate takes one");
+    if (pfw_aggregate_takes_column(aggregation.function) != (aggregation.column != NULL))
+        refuse(plan, "count, busy, peak, bandwidth and iops take no column; the others take one");
     if (!(aggregation.percent >= 0 && aggregation.percent <= 100))
         refuse(plan, "a percentile is 0 to 100");
     if (!is_usable(plan))

@@ -2,6 +2,7 @@
 #ifndef PFW_EXEC_STEPS_H
 #define PFW_EXEC_STEPS_H
 
+#include "exec/aggregate.h"
 #include "exec/plan.h"
 
 typedef enum {
@@ -43,8 +44,13 @@ struct pfw_plan {
 /* As sketch/percentile.h counts it. */
 uint64_t pfw_percentile_of(double percent);
 
-/* By function, ending in NULL. The last two are examples of percentiles. */
+/* By function, ending in NULL. "p50" and "p99.9" are examples of percentiles. */
 extern const char *const PFW_AGGREGATE_NAMES[];
+
+static inline bool pfw_aggregate_takes_column(pfw_aggregate_function function)
+{
+    return function != PFW_AGGREGATE_COUNT && !pfw_aggregate_is_over_time(function);
+}
 
 static inline bool pfw_aggregate_needs_numbers(pfw_aggregate_function function)
 {
