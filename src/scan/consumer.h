@@ -25,6 +25,7 @@ typedef struct {
     const pfw_bounds *traces; /* the places in the run of those to scan; NULL for all */
     bool wants_lines;
     bool takes_weights;          /* it needs only how often each row of values occurs */
+    unsigned totalled_fields;    /* a bit for dur or size, if a batch's totals will do for it */
     bool wants_sketches;         /* the bins of dur, in parts that have them */
     pfw_window_rule window_rule; /* other than the default, only for aggregated rows alone */
     /* Each task is one batch, a chunk's events in line order, and tasks come in the run's order.

@@ -20,4 +20,12 @@ typedef struct {
     pfw_squares dur_squares;
 } pfw_entry;
 
+/* What is known of the events that have one value in some column, beside their number. */
+typedef enum {
+    PFW_TOTAL_DUR_SUM,
+    PFW_TOTAL_DUR_MOST,
+    PFW_TOTAL_SIZE_SUM,
+    PFW_TOTAL_COUNT,
+} pfw_total;
+
 #endif
