@@ -45,7 +45,7 @@ static pfw_plan_column columns[] = {
 #define CALL(function, column, percent)                                                            \
     {                                                                                              \
         "call", PFW_AGGREGATE_##function, column, PFW_NO_COLUMN,                                   \
-            (percent) * (PFW_HUNDRED_PERCENT / 100), false                                         \
+            .percentile = (percent) * (PFW_HUNDRED_PERCENT / 100)                                  \
     }
 
 static const pfw_aggregate_call calls[] = {
@@ -67,8 +67,9 @@ static const pfw_aggregate_call calls[] = {
     CALL(PERCENTILE, DUR, 50),
     CALL(PERCENTILE, DUR, 99),
     CALL(PERCENTILE, TS, 10),
-    {"approximate", PFW_AGGREGATE_PERCENTILE, DUR, PFW_NO_COLUMN, PFW_HUNDRED_PERCENT / 2, true},
-    {"busy", PFW_AGGREGATE_BUSY, TS, DUR, 0, false},
+    {"approximate", PFW_AGGREGATE_PERCENTILE, DUR, PFW_NO_COLUMN,
+     .percentile = PFW_HUNDRED_PERCENT / 2, .is_approximate = true},
+    {"busy", PFW_AGGREGATE_BUSY, TS, .second_column = DUR},
 };
 
 static uint64_t draw(uint64_t *seed, uint64_t below)
@@ -382,10 +383,11 @@ static void test_every_aggregate_by_every_key(void **state)
         for (size_t first = 0; first + width < PFW_COUNT_OF(keys); first++) {
             round++;
 
-            scenario next = {.seed = round << 32,
-                             .count = width ? 6000 : 4000 * first,
-                             .has_whole_microseconds = round % 4 == 0,
-                             .grouping = {keys + first, width, calls, PFW_COUNT_OF(calls)}};
+            scenario next = {
+                .seed = round << 32,
+                .count = width ? 6000 : 4000 * first,
+                .has_whole_microseconds = round % 4 == 0,
+                .grouping = {keys + first, width, calls, .call_count = PFW_COUNT_OF(calls)}};
 
             check(&next, ranges[round % PFW_COUNT_OF(ranges)], round % 2 ? 1 : 1 << 20);
         }
@@ -394,7 +396,8 @@ static void test_every_aggregate_by_every_key(void **state)
 
 static void test_a_few_groups_of_many_values(void **state)
 {
-    scenario few = {.seed = 1, .count = 60000, .grouping = {keys, 1, calls, PFW_COUNT_OF(calls)}};
+    scenario few = {
+        .seed = 1, .count = 60000, .grouping = {keys, 1, calls, .call_count = PFW_COUNT_OF(calls)}};
 
     (void)state;
     check(&few, 2, 1 << 18);
@@ -402,7 +405,7 @@ static void test_a_few_groups_of_many_values(void **state)
 
 static void test_keys_that_hardly_repeat(void **state)
 {
-    scenario many = {.seed = 2, .count = 400000, .grouping = {keys + 5, 2, calls, 1}};
+    scenario many = {.seed = 2, .count = 400000, .grouping = {keys + 5, 2, calls, .call_count = 1}};
 
     (void)state;
     check(&many, 1000, 1 << 18);
