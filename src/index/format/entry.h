@@ -22,10 +22,10 @@ typedef struct {
 
 /* What is known of the events that have one value in some column, beside their number. */
 typedef enum {
-    PFW_TOTAL_DUR_SUM,
-    PFW_TOTAL_DUR_MOST,
-    PFW_TOTAL_SIZE_SUM,
-    PFW_TOTAL_COUNT,
-} pfw_total;
+    PFW_TOTALLED_DUR_SUM,
+    PFW_TOTALLED_DUR_MOST,
+    PFW_TOTALLED_SIZE_SUM,
+    PFW_TOTALLED_COUNT,
+} pfw_totalled;
 
 #endif
