@@ -23,7 +23,12 @@ pfw_type pfw_aggregate_type(pfw_aggregate_function function, pfw_type operand)
     switch (function) {
     case PFW_AGGREGATE_COUNT:
     case PFW_AGGREGATE_DISTINCT:
+    case PFW_AGGREGATE_PEAK:
         return PFW_TYPE_COUNT;
+    case PFW_AGGREGATE_BANDWIDTH:
+        return PFW_TYPE_BANDWIDTH;
+    case PFW_AGGREGATE_IOPS:
+        return PFW_TYPE_FREQUENCY;
     case PFW_AGGREGATE_BUSY:
         return PFW_TYPE_DURATION;
     case PFW_AGGREGATE_SUM:
