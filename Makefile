@@ -17,7 +17,7 @@ LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 
 # The folders of src/. Each may use only those before it, and takes in its subfolders.
 CORE_LAYERS = base sketch gzip trace store index/format index/job index/paths index/build index/refresh \
-              model expr scan exec write
+              model expr scan context exec write
 LAYERS = $(CORE_LAYERS) stats report paraver import view cli
 
 DEBIAN_PACKAGES = build-essential pkg-config zlib1g-dev libcjson-dev libxxhash-dev liblmdb-dev \

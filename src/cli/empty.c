@@ -22,7 +22,7 @@ typedef struct {
     pfw_tool *tool;
     pfw_run *run;
     pfw_selection *scope; /* all events, or all counter samples */
-    pfw_table *values[PFW_FIELD_ARGUMENT + 1];
+    pfw_table *values[PFW_FIELD_COUNT];
     unsigned examined;
     unsigned reasons;
     bool has_told_span;
@@ -260,6 +260,8 @@ static void examine_test(inquiry *self, const pfw_expression *test)
 {
     pfw_field field = test->field;
 
+    if (field.id > PFW_FIELD_ARGUMENT)
+        return;
     if (field.key)
         examine_argument(self, test);
     else if (field.type == PFW_TYPE_TEXT)

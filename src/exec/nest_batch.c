@@ -1,7 +1,5 @@
-/* From a scan's batches to slices. */
-#include "exec/nest.h"
+#include "exec/nest_batch.h"
 
-#include "base/clock.h"
 #include "trace/roles.h"
 
 enum {
@@ -23,19 +21,6 @@ void pfw_plan_project_slices(pfw_plan *plan, const pfw_table *argument_keys)
     for (size_t row = 0; row < argument_keys->row_count; row++)
         if (pfw_cell_is(argument_keys->texts, argument_keys->columns[0].cells[row], "ph"))
             pfw_plan_project(plan, "args.ph");
-}
-
-/* What the slices of a series share. A message is what pfw-import makes of Paraver's. */
-static pfw_slice slice_of_series(const pfw_texts *pool, const pfw_resolved_series *series)
-{
-    pfw_cell cat = series->cells[PFW_FIELD_CAT];
-    pfw_cell name = series->cells[PFW_FIELD_NAME];
-    bool is_message = pfw_cell_is(pool, cat, "communication") && pfw_cell_is(pool, name, "message");
-
-    return (pfw_slice){.name = (uint32_t)pfw_text_number(name),
-                       .tick_ns = (unsigned)PFW_MIN(series->cells[PFW_FIELD_UNIT], PFW_SECOND_NS),
-                       .is_leaf = is_message || (series->flags & PFW_SERIES_AGGREGATED),
-                       .is_system_call = pfw_cell_is(pool, cat, "POSIX")};
 }
 
 /* pfw-import keeps the phase with which an async span began. */
@@ -86,7 +71,7 @@ pfw_status pfw_slice_batch_load(pfw_batch *batch, pfw_schema schema, pfw_slice_b
 
     loaded->has_one_process = share_a_process(batch);
     for (size_t part = 0; part < batch->part_count; part++)
-        shared[part] = slice_of_series(batch->pool, batch->parts[part].series);
+        shared[part] = pfw_slice_of_series(batch->pool, batch->parts[part].series);
     for (size_t row = 0; row < batch->count; row++) {
         pfw_slice *slice = &loaded->slices[row];
 

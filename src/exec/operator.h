@@ -4,7 +4,7 @@
 #define PFW_EXEC_OPERATOR_H
 
 #include "base/wire.h"
-#include "scan/scan.h"
+#include "context/scan.h"
 
 /* What the operators of one plan share. It outlives them. */
 typedef struct {

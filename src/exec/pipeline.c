@@ -52,8 +52,8 @@ static pfw_status scan(pfw_pipeline *pipeline, const pfw_bounds *traces, pfw_err
         .context = first,
     };
 
-    return pfw_scan(pipeline->execution.run, pipeline->plan->selection, &consumer,
-                    pipeline->execution.stats, error);
+    return pfw_context_scan(pipeline->execution.run, pipeline->plan->selection, &consumer,
+                            pipeline->execution.stats, error);
 }
 
 pfw_status pfw_pipeline_feed(pfw_pipeline *pipeline, const pfw_bounds *traces, pfw_error *error)

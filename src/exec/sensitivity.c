@@ -2,16 +2,16 @@
 
 #include <stdatomic.h>
 
+#include "context/scan.h"
 #include "exec/steps.h"
 #include "expr/filter.h"
-#include "scan/scan.h"
 
 #define FIELD(name) PFW_FIELD_BIT(PFW_FIELD_##name)
 #define TIMES (FIELD(TS) | FIELD(START) | FIELD(END))
 
-static unsigned tested_fields(const pfw_expression *node)
+static pfw_field_set tested_fields(const pfw_expression *node)
 {
-    unsigned fields = node->op > PFW_OP_NOT ? PFW_FIELD_BIT(node->field.id) : 0;
+    pfw_field_set fields = node->op > PFW_OP_NOT ? PFW_FIELD_BIT(node->field.id) : 0;
 
     for (const pfw_expression *child = node->children; child; child = child->next)
         fields |= tested_fields(child);
@@ -40,7 +40,7 @@ static void add_field(void *fields, pfw_field field)
 
 unsigned pfw_query_sensitivity(const pfw_query *query)
 {
-    unsigned tested = tested_fields(pfw_selection_expression(query->selection));
+    pfw_field_set tested = tested_fields(pfw_selection_expression(query->selection));
     unsigned used = tested;
     bool is_grouped = query->group_by || query->aggregates || query->bucket_ns;
 
@@ -98,11 +98,11 @@ pfw_status pfw_count_cut_calls(pfw_run *run, const pfw_selection *selection, uin
         return PFW_OK;
 
     consumer.window_rule = PFW_WINDOW_TOUCHES;
-    PFW_TRY(pfw_scan(run, selection, &consumer, &(pfw_query_stats){0}, error));
+    PFW_TRY(pfw_context_scan(run, selection, &consumer, &(pfw_query_stats){0}, error));
     uint64_t touched = atomic_exchange(&sum, 0);
 
     consumer.window_rule = PFW_WINDOW_HOLDS;
-    PFW_TRY(pfw_scan(run, selection, &consumer, &(pfw_query_stats){0}, error));
+    PFW_TRY(pfw_context_scan(run, selection, &consumer, &(pfw_query_stats){0}, error));
     *calls = touched - sum;
     return PFW_OK;
 }

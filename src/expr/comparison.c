@@ -156,7 +156,7 @@ pfw_status pfw_build_comparison(pfw_builder *builder, const pfw_comparison *comp
         return compare_fields(builder, comparison, node, error);
     if (is_numeric(field))
         return compare_number(builder, comparison, node, error);
-    if (field.key && !comparison->is_quoted && starts_like_number(test.text))
+    if (field.type == PFW_TYPE_ANY && !comparison->is_quoted && starts_like_number(test.text))
         return compare_argument(builder, test, node, error);
 
     if (field.id == PFW_FIELD_KIND && !is_ordering(test.orders))

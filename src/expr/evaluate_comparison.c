@@ -92,7 +92,8 @@ static pfw_status spread_at(const comparison *self, const operand *side, size_t 
     if (!aggregated)
         return PFW_OK;
 
-    known->is_unknown = !own.is_present && (field == PFW_FIELD_END || field == PFW_FIELD_FILE);
+    known->is_unknown =
+        !own.is_present && (pfw_field_needs_single_calls(field) || field == PFW_FIELD_FILE);
     if (own.is_present && (field == PFW_FIELD_DUR || field == PFW_FIELD_SIZE)) {
         pfw_spread calls = field == PFW_FIELD_DUR ? aggregated->dur : aggregated->size;
         unsigned flags = self->batch->parts[self->parts[row]].series->flags;

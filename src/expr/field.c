@@ -1,9 +1,25 @@
 #include "expr/field.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
 #include "base/date.h"
 #include "base/suggest.h"
 
 #define ARGUMENT_PREFIX "args."
+#define PARENT_PREFIX "parent."
+
+enum {
+    MOST_PARENTS = 16 /* in parent.parent.name and the like; each is a pass over the run */
+};
+
+/* Nobody can type a name with a space as a word, so the last two are only for flags. */
+static const char *const PREFIXES[PFW_FIELD_COUNT] = {
+    [PFW_FIELD_ARGUMENT] = ARGUMENT_PREFIX, [PFW_FIELD_OF_PARENT] = PARENT_PREFIX,
+    [PFW_FIELD_INHERITED] = "context.",     [PFW_FIELD_INSIDE] = "inside ",
+    [PFW_FIELD_INNERMOST] = "at ",
+};
 
 const char *const PFW_FIELD_NAMES[] = {
     [PFW_FIELD_NAME] = "name",
@@ -23,20 +39,36 @@ const char *const PFW_FIELD_NAMES[] = {
     [PFW_FIELD_SIZE] = "size",
     [PFW_FIELD_CALLS] = "calls",
     [PFW_FIELD_FILE] = "file",
+    [PFW_FIELD_EPOCH] = "epoch",
+    [PFW_FIELD_STEP] = "step",
+    [PFW_FIELD_SELF] = "self",
+    [PFW_FIELD_DEPTH] = "depth",
+    [PFW_FIELD_PARENT] = "parent",
+    [PFW_FIELD_STACK] = "stack",
+    [PFW_FIELD_OFFSET] = "offset",
+    [PFW_FIELD_ACCESS] = "access",
     [PFW_FIELD_ARGUMENT] = "args.KEY",
+    [PFW_FIELD_OF_PARENT] = "parent.FIELD",
+    [PFW_FIELD_INHERITED] = "context.KEY",
     NULL,
 };
 
-static const pfw_type TYPES[PFW_FIELD_ARGUMENT] = {
-    [PFW_FIELD_NAME] = PFW_TYPE_TEXT,     [PFW_FIELD_CAT] = PFW_TYPE_TEXT,
-    [PFW_FIELD_HOST] = PFW_TYPE_TEXT,     [PFW_FIELD_PROCESS] = PFW_TYPE_TEXT,
-    [PFW_FIELD_TRACE] = PFW_TYPE_TEXT,    [PFW_FIELD_KIND] = PFW_TYPE_TEXT,
-    [PFW_FIELD_PID] = PFW_TYPE_ID,        [PFW_FIELD_RANK] = PFW_TYPE_ID,
-    [PFW_FIELD_UNIT] = PFW_TYPE_DURATION, [PFW_FIELD_TID] = PFW_TYPE_ID,
-    [PFW_FIELD_TS] = PFW_TYPE_TIMESTAMP,  [PFW_FIELD_START] = PFW_TYPE_OFFSET,
-    [PFW_FIELD_END] = PFW_TYPE_TIMESTAMP, [PFW_FIELD_DUR] = PFW_TYPE_DURATION,
-    [PFW_FIELD_SIZE] = PFW_TYPE_BYTES,    [PFW_FIELD_CALLS] = PFW_TYPE_COUNT,
-    [PFW_FIELD_FILE] = PFW_TYPE_TEXT,
+static const pfw_type TYPES[PFW_FIELD_COUNT] = {
+    [PFW_FIELD_NAME] = PFW_TYPE_TEXT,       [PFW_FIELD_CAT] = PFW_TYPE_TEXT,
+    [PFW_FIELD_HOST] = PFW_TYPE_TEXT,       [PFW_FIELD_PROCESS] = PFW_TYPE_TEXT,
+    [PFW_FIELD_TRACE] = PFW_TYPE_TEXT,      [PFW_FIELD_KIND] = PFW_TYPE_TEXT,
+    [PFW_FIELD_PID] = PFW_TYPE_ID,          [PFW_FIELD_RANK] = PFW_TYPE_ID,
+    [PFW_FIELD_UNIT] = PFW_TYPE_DURATION,   [PFW_FIELD_TID] = PFW_TYPE_ID,
+    [PFW_FIELD_TS] = PFW_TYPE_TIMESTAMP,    [PFW_FIELD_START] = PFW_TYPE_OFFSET,
+    [PFW_FIELD_END] = PFW_TYPE_TIMESTAMP,   [PFW_FIELD_DUR] = PFW_TYPE_DURATION,
+    [PFW_FIELD_SIZE] = PFW_TYPE_BYTES,      [PFW_FIELD_CALLS] = PFW_TYPE_COUNT,
+    [PFW_FIELD_FILE] = PFW_TYPE_TEXT,       [PFW_FIELD_EPOCH] = PFW_TYPE_ID,
+    [PFW_FIELD_STEP] = PFW_TYPE_ID,         [PFW_FIELD_SELF] = PFW_TYPE_DURATION,
+    [PFW_FIELD_DEPTH] = PFW_TYPE_COUNT,     [PFW_FIELD_PARENT] = PFW_TYPE_TEXT,
+    [PFW_FIELD_STACK] = PFW_TYPE_TEXT,      [PFW_FIELD_OFFSET] = PFW_TYPE_BYTES,
+    [PFW_FIELD_ACCESS] = PFW_TYPE_TEXT,     [PFW_FIELD_ARGUMENT] = PFW_TYPE_ANY,
+    [PFW_FIELD_INHERITED] = PFW_TYPE_ANY,   [PFW_FIELD_INSIDE] = PFW_TYPE_COUNT,
+    [PFW_FIELD_INNERMOST] = PFW_TYPE_COUNT,
 };
 
 pfw_field pfw_field_of(pfw_field_id id)
@@ -49,45 +81,132 @@ bool pfw_names_argument(pfw_bytes name)
     return name.length > strlen(ARGUMENT_PREFIX) && pfw_bytes_starts_with(name, ARGUMENT_PREFIX);
 }
 
-pfw_field pfw_field_named(const char *name)
+/* PFW_FIELD_COUNT if the name has no prefix, or nothing after it. */
+static pfw_field_id id_by_prefix(pfw_bytes name)
 {
-    for (pfw_field_id id = 0; id < PFW_FIELD_ARGUMENT; id++) {
-        if (strcmp(name, PFW_FIELD_NAMES[id]) == 0)
-            return pfw_field_of(id);
-    }
+    pfw_field_id id = PFW_FIELD_ARGUMENT;
 
-    const char *key =
-        pfw_names_argument(pfw_bytes_of(name)) ? name + strlen(ARGUMENT_PREFIX) : NULL;
-
-    return (pfw_field){PFW_FIELD_ARGUMENT, PFW_TYPE_ANY, name, key};
+    while (id < PFW_FIELD_COUNT &&
+           !(name.length > strlen(PREFIXES[id]) && pfw_bytes_starts_with(name, PREFIXES[id])))
+        id++;
+    return id;
 }
 
-static pfw_status parse_argument(pfw_bytes name, pfw_arena *storage, pfw_field *field,
-                                 pfw_error *error)
+const char *pfw_field_operand(pfw_field field)
 {
-    if (!pfw_names_argument(name))
+    return field.name + strlen(PREFIXES[field.id]);
+}
+
+/* Cuts "parent." off a name as often as it stands there, and counts that. */
+static size_t skip_parents(pfw_bytes *name)
+{
+    size_t count = 0;
+
+    for (; id_by_prefix(*name) == PFW_FIELD_OF_PARENT; count++)
+        *name = pfw_bytes_after(*name, strlen(PARENT_PREFIX));
+    return count;
+}
+
+/* PFW_FIELD_COUNT if there is none. */
+static pfw_field_id id_by_name(pfw_bytes name)
+{
+    for (pfw_field_id id = 0; id < PFW_FIELD_ARGUMENT; id++) {
+        if (pfw_bytes_is(name, PFW_FIELD_NAMES[id]))
+            return id;
+    }
+    return id_by_prefix(name);
+}
+
+pfw_field pfw_field_named(const char *name)
+{
+    pfw_bytes last = pfw_bytes_of(name);
+    size_t parents = skip_parents(&last);
+    pfw_field_id id = id_by_name(last);
+
+    if (id == PFW_FIELD_COUNT || parents > MOST_PARENTS)
+        return (pfw_field){PFW_FIELD_ARGUMENT, PFW_TYPE_ANY, name, NULL};
+    if (parents)
+        return (pfw_field){PFW_FIELD_OF_PARENT, TYPES[id], name, NULL};
+    if (id < PFW_FIELD_ARGUMENT)
+        return pfw_field_of(id);
+    return (pfw_field){id, TYPES[id], name,
+                       id == PFW_FIELD_ARGUMENT ? name + strlen(ARGUMENT_PREFIX) : NULL};
+}
+
+static pfw_status refuse_name(pfw_bytes name, pfw_error *error)
+{
+    size_t unused;
+
+    if (pfw_bytes_is(name, "args") || pfw_bytes_is(name, ARGUMENT_PREFIX))
         return pfw_fail(error, PFW_USAGE, "'args.' needs a key, as in args.ret");
+    if (pfw_bytes_is(name, "context") || pfw_bytes_is(name, PREFIXES[PFW_FIELD_INHERITED]))
+        return pfw_fail(error, PFW_USAGE, "'context.' needs a key, as in context.image_idx");
+    if (pfw_bytes_is(name, PARENT_PREFIX))
+        return pfw_fail(error, PFW_USAGE, "'parent.' needs a field, as in parent.dur");
 
-    const char *copy = pfw_arena_copy(storage, name);
+    pfw_status status = pfw_choose("field", name, PFW_FIELD_NAMES, &unused, error);
 
-    if (!copy)
-        return pfw_fail_memory(error);
-    *field = (pfw_field){PFW_FIELD_ARGUMENT, PFW_TYPE_ANY, copy, copy + strlen(ARGUMENT_PREFIX)};
-    return PFW_OK;
+    return pfw_fail(error, status, "%s (as in args.%.*s)", error->message, pfw_quoted_length(name),
+                    name.data);
 }
 
 pfw_status pfw_field_parse(pfw_bytes name, pfw_arena *storage, pfw_field *field, pfw_error *error)
 {
-    size_t id;
+    pfw_bytes last = name;
+    size_t parents = skip_parents(&last);
+    pfw_field_id id = id_by_name(last);
 
-    if (pfw_bytes_starts_with(name, ARGUMENT_PREFIX) || pfw_bytes_is(name, "args"))
-        return parse_argument(name, storage, field, error);
+    if (id == PFW_FIELD_COUNT)
+        return refuse_name(last, error);
+    if (parents > MOST_PARENTS)
+        return pfw_fail(error, PFW_USAGE, "a field can name at most %d parents", MOST_PARENTS);
 
-    if (pfw_choose("field", name, PFW_FIELD_NAMES, &id, error) != PFW_OK)
-        return pfw_fail(error, PFW_USAGE, "%s (as in args.%.*s)", error->message,
-                        pfw_quoted_length(name), name.data);
-    *field = pfw_field_of((pfw_field_id)id);
+    const char *lasting =
+        !parents && id < PFW_FIELD_ARGUMENT ? PFW_FIELD_NAMES[id] : pfw_arena_copy(storage, name);
+
+    if (!lasting)
+        return pfw_fail_memory(error);
+    *field = pfw_field_named(lasting);
     return PFW_OK;
+}
+
+static pfw_status with_operand(pfw_field_id id, pfw_bytes operand, pfw_arena *storage,
+                               pfw_field *field, pfw_error *error)
+{
+    size_t length = strlen(PREFIXES[id]);
+    char *name = pfw_arena_array(storage, length + operand.length + 1, 1);
+
+    if (!name)
+        return pfw_fail_memory(error);
+    memcpy(mempcpy(name, PREFIXES[id], length), operand.data, operand.length);
+    *field = (pfw_field){id, TYPES[id], name, NULL};
+    return PFW_OK;
+}
+
+pfw_status pfw_field_inside(pfw_bytes names, pfw_arena *storage, pfw_field *field, pfw_error *error)
+{
+    if (!names.length)
+        return pfw_fail(error, PFW_USAGE, "a name is needed, as in epoch");
+    return with_operand(PFW_FIELD_INSIDE, names, storage, field, error);
+}
+
+/* The operand is the moment, and then the clock's name. */
+pfw_status pfw_field_innermost(pfw_field_id clock, int64_t moment_ns, pfw_arena *storage,
+                               pfw_field *field, pfw_error *error)
+{
+    char operand[sizeof "-9223372036854775808 start"];
+
+    (void)snprintf(operand, sizeof operand, "%" PRId64 " %s", moment_ns, PFW_FIELD_NAMES[clock]);
+    return with_operand(PFW_FIELD_INNERMOST, pfw_bytes_of(operand), storage, field, error);
+}
+
+int64_t pfw_field_moment(pfw_field field, pfw_field_id *clock)
+{
+    char *rest;
+    int64_t moment_ns = strtoll(pfw_field_operand(field), &rest, 10);
+
+    *clock = strcmp(rest, " ts") == 0 ? PFW_FIELD_TS : PFW_FIELD_START;
+    return moment_ns;
 }
 
 pfw_quantity pfw_field_quantity(pfw_field field)

@@ -26,8 +26,41 @@ typedef enum {
     PFW_FIELD_SIZE,
     PFW_FIELD_CALLS,
     PFW_FIELD_FILE,
+    /* Derived from other events: see scan/derived.h. */
+    PFW_FIELD_EPOCH,
+    PFW_FIELD_STEP,
+    PFW_FIELD_SELF,
+    PFW_FIELD_DEPTH,
+    PFW_FIELD_PARENT,
+    PFW_FIELD_STACK,
+    PFW_FIELD_OFFSET,
+    PFW_FIELD_ACCESS,
+    /* The rest have an operand, which ends their name. All but the first are derived. */
     PFW_FIELD_ARGUMENT,
+    PFW_FIELD_OF_PARENT, /* parent.FIELD */
+    PFW_FIELD_INHERITED, /* context.KEY */
+    PFW_FIELD_INSIDE,    /* 1 if an ancestor has one of some names, else 0 */
+    PFW_FIELD_INNERMOST, /* 1 for the innermost event of its thread at some moment, else missing */
+    PFW_FIELD_COUNT
 } pfw_field_id;
+
+typedef uint64_t pfw_field_set;
+
+#define PFW_FIELD_BIT(id) ((pfw_field_set)1 << (id))
+#define PFW_ALL_FIELDS (~(pfw_field_set)0)
+
+static inline bool pfw_field_is_derived(pfw_field_id id)
+{
+    return id >= PFW_FIELD_EPOCH && id != PFW_FIELD_ARGUMENT;
+}
+
+/* Whether the calls of an aggregated row had this field, though the row cannot tell it. The same
+ * holds of their file, unless the row names one. */
+static inline bool pfw_field_needs_single_calls(pfw_field_id id)
+{
+    return id == PFW_FIELD_END || (id >= PFW_FIELD_SELF && id <= PFW_FIELD_ACCESS) ||
+           id == PFW_FIELD_OF_PARENT || id == PFW_FIELD_INSIDE;
+}
 
 typedef struct {
     pfw_field_id id;
@@ -36,10 +69,10 @@ typedef struct {
     const char *key;  /* of an argument, dots and all: "ret", "cfg.io"; else NULL */
 } pfw_field;
 
-/* By id, ending in NULL. The last is the pattern "args.KEY". */
+/* By id, ending in NULL. From PFW_FIELD_ARGUMENT on they are patterns, such as "args.KEY". */
 extern const char *const PFW_FIELD_NAMES[];
 
-/* Any field but an argument. */
+/* Any field that has no operand. */
 pfw_field pfw_field_of(pfw_field_id id);
 
 /* The field of this name, which must outlive it. Any other name is that of a column which a plan
@@ -49,6 +82,19 @@ pfw_field pfw_field_named(const char *name);
 /* An unknown name is PFW_USAGE, with the nearest known one. The field lives as long as storage. */
 PFW_MUST_USE pfw_status pfw_field_parse(pfw_bytes name, pfw_arena *storage, pfw_field *field,
                                         pfw_error *error);
+
+/* The tests of --inside and --at are that these fields are 1. They live as long as storage. names
+ * is a list as for --name, and clock is PFW_FIELD_TS or PFW_FIELD_START. */
+PFW_MUST_USE pfw_status pfw_field_inside(pfw_bytes names, pfw_arena *storage, pfw_field *field,
+                                         pfw_error *error);
+PFW_MUST_USE pfw_status pfw_field_innermost(pfw_field_id clock, int64_t moment_ns,
+                                            pfw_arena *storage, pfw_field *field, pfw_error *error);
+
+/* What follows the prefix in the name of a field that has an operand. */
+const char *pfw_field_operand(pfw_field field);
+
+/* Of a PFW_FIELD_INNERMOST. */
+int64_t pfw_field_moment(pfw_field field, pfw_field_id *clock);
 
 /* Whether it is "args." and a key. */
 bool pfw_names_argument(pfw_bytes name);

@@ -164,6 +164,8 @@ static pfw_status bind_leaf(binder *bind, pfw_test *test, pfw_error *error)
 
     PFW_TRY(pfw_refuse_mistakes(bind->run, expression, error));
     test->field = expression->field.id == PFW_FIELD_START ? PFW_FIELD_TS : expression->field.id;
+    if (expression->field.type == PFW_TYPE_ANY)
+        test->field = PFW_FIELD_ARGUMENT;
     test->range = (pfw_bounds){from_origin(expression->least, origin_ns),
                                from_origin(expression->most, origin_ns)};
     if (test->field == PFW_FIELD_TS && (test->op == PFW_OP_RANGE || test->op == PFW_OP_OUTSIDE)) {

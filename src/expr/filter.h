@@ -44,7 +44,7 @@ typedef struct pfw_test {
     size_t child_count;
     unsigned cost;
 
-    pfw_field_id field; /* start is turned into ts */
+    pfw_field_id field; /* start is turned into ts, and any field of any type into an argument */
     size_t column;      /* among the filter's */
     size_t end_column;  /* for PFW_OP_RUNNING */
     pfw_bounds range;
@@ -77,7 +77,7 @@ static inline bool pfw_path_passes(const pfw_passing_paths *passing, size_t numb
 typedef struct {
     pfw_test root;
     PFW_ARRAY(const pfw_test *) numbered;
-    unsigned fields;              /* a bit for each pfw_field_id that it tests */
+    pfw_field_set fields;         /* that it tests */
     PFW_ARRAY(pfw_field) columns; /* the distinct fields that its tests read */
     pfw_dictionary column_names;
     unsigned depth; /* of its tree */
@@ -88,8 +88,6 @@ typedef struct {
     pfw_passing_paths *passing_paths; /* by test number; only a scan sets them */
     pfw_arena storage;
 } pfw_filter;
-
-#define PFW_FIELD_BIT(id) (1U << (id))
 
 PFW_MUST_USE pfw_status pfw_filter_bind(pfw_filter *filter, pfw_run *run,
                                         const pfw_selection *selection, pfw_error *error);

@@ -104,7 +104,7 @@ static pfw_status search_summary(argument_search *search, pfw_bytes bytes, uint3
 
 static pfw_status search_extent(argument_search *search, const pfw_extent *extent, pfw_error *error)
 {
-    pfw_node root;
+    pfw_node root = {0};
 
     PFW_TRY(pfw_head_read(&search->head, extent, error));
 

@@ -105,7 +105,7 @@ const pfw_expression *pfw_expr_between(pfw_builder *builder, const char *column,
 
     if (least > most)
         return pfw_expr_join(builder, PFW_OP_OR, NULL, 0);
-    if (!field.key)
+    if (!field.key && !(pfw_field_is_derived(field.id) && field.type == PFW_TYPE_ANY))
         return node_of(builder, (pfw_expression){PFW_OP_RANGE, .field = field, least, most});
 
     if (least > INT64_MIN || most == INT64_MAX)

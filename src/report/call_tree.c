@@ -1,6 +1,6 @@
 #include "report/call_tree.h"
 
-#include "exec/nest.h"
+#include "exec/nest_batch.h"
 #include "exec/run_table.h"
 #include "report/windows.h"
 

@@ -19,7 +19,7 @@ typedef struct {
 } catalog_pruner;
 
 static pfw_statistics statistics_of(pfw_worker *worker, const pfw_resolved_series *series,
-                                    unsigned fields)
+                                    pfw_field_set fields)
 {
     return (pfw_statistics){.filter = &worker->context->filter,
                             .memo = &worker->memo,
@@ -42,8 +42,8 @@ static pfw_status try_names(pfw_worker *worker, pfw_bytes names, bool *may_pass,
             return pfw_fail_memory(error);
 
         /* An empty category may be a missing one. */
-        unsigned known = PFW_FIELD_BIT(PFW_FIELD_NAME) |
-                         (texts[PFW_FIELD_CAT].length ? PFW_FIELD_BIT(PFW_FIELD_CAT) : 0);
+        pfw_field_set known = PFW_FIELD_BIT(PFW_FIELD_NAME) |
+                              (texts[PFW_FIELD_CAT].length ? PFW_FIELD_BIT(PFW_FIELD_CAT) : 0);
         pfw_statistics statistics = statistics_of(worker, &series, known);
         *may_pass = pfw_truth_bounds_of(&context->filter.root, &statistics).most != PFW_FALSE;
     }

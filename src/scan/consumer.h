@@ -22,7 +22,8 @@ typedef enum {
 typedef struct {
     const pfw_field *fields; /* the columns of its batches */
     size_t field_count;
-    const pfw_bounds *traces; /* the places in the run of those to scan; NULL for all */
+    const pfw_bounds *traces;          /* the places in the run of those to scan; NULL for all */
+    const struct pfw_deriver *deriver; /* NULL only if no field is derived: see context/scan.h */
     bool wants_lines;
     bool takes_weights;          /* it needs only how often each row of values occurs */
     unsigned totalled_fields;    /* a bit for dur or size, if a batch's totals will do for it */

@@ -6,6 +6,7 @@
 #include "model/run.h"
 #include "pfw/query.h"
 #include "scan/consumer.h"
+#include "scan/derived.h"
 #include "scan/run_paths.h"
 
 typedef struct {
@@ -18,8 +19,10 @@ typedef struct {
 
     PFW_ARRAY(pfw_field) columns; /* of its batches: the consumer's, then the filter's others */
     size_t *filter_columns;       /* where each of the filter's is among those */
-    unsigned fields;              /* a bit for each field whose values are needed */
-    unsigned consumer_fields;
+    pfw_field_set fields;         /* those whose values are needed */
+    pfw_field_set consumer_fields;
+    /* By column, and NULL for one that is not derived. NULL itself if none is. */
+    const pfw_derived_column **derived;
 } pfw_scan_context;
 
 #endif

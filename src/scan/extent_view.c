@@ -68,7 +68,7 @@ static pfw_status name_process(pfw_run *run, pfw_producer process, pfw_cell *cel
     return *cell == PFW_MISSING ? pfw_fail_memory(error) : PFW_OK;
 }
 
-static pfw_status resolve_process(pfw_extent_view *view, size_t at, unsigned fields,
+static pfw_status resolve_process(pfw_extent_view *view, size_t at, pfw_field_set fields,
                                   pfw_error *error)
 {
     const pfw_series *series = &view->head.series.items[at];
@@ -93,7 +93,7 @@ static pfw_status resolve_process(pfw_extent_view *view, size_t at, unsigned fie
     return PFW_OK;
 }
 
-static pfw_status resolve_series(pfw_extent_view *view, unsigned fields, pfw_error *error)
+static pfw_status resolve_series(pfw_extent_view *view, pfw_field_set fields, pfw_error *error)
 {
     static const pfw_field_id text_fields[] = {PFW_FIELD_NAME, PFW_FIELD_CAT, PFW_FIELD_KIND};
     bool wants_trace = fields & PFW_FIELD_BIT(PFW_FIELD_TRACE);
@@ -148,6 +148,17 @@ static uint32_t column_of(const pfw_head *head, pfw_field field)
     }
 }
 
+static pfw_status open_derived(pfw_extent_view *view, size_t at, pfw_error *error)
+{
+    const pfw_derived_column *derived = view->context->derived[at];
+
+    view->columns[at].id = PFW_COLUMN_FIRST_DERIVED + (uint32_t)at;
+    if (!derived->methods->open_extent)
+        return PFW_OK;
+    return derived->methods->open_extent(derived, view->trace, &view->head,
+                                         &view->columns[at].derived_state, error);
+}
+
 static pfw_status find_columns(pfw_extent_view *view, pfw_error *error)
 {
     const pfw_scan_context *context = view->context;
@@ -155,6 +166,10 @@ static pfw_status find_columns(pfw_extent_view *view, pfw_error *error)
     for (size_t at = 0; at < context->columns.count; at++) {
         pfw_view_column *column = &view->columns[at];
 
+        if (pfw_field_is_derived(context->columns.items[at].id)) {
+            PFW_TRY(open_derived(view, at, error));
+            continue;
+        }
         column->id = column_of(&view->head, context->columns.items[at]);
         if (column->id == PFW_NO_ID || column->id < PFW_COLUMN_FIRST_KEY)
             continue;
@@ -170,9 +185,10 @@ static pfw_status find_columns(pfw_extent_view *view, pfw_error *error)
 }
 
 pfw_status pfw_extent_view_open(pfw_extent_view *view, const pfw_scan_context *context,
-                                size_t trace, const pfw_extent *extent, pfw_error *error)
+                                size_t trace, const pfw_extent *extent, uint64_t first_chunk,
+                                pfw_error *error)
 {
-    *view = (pfw_extent_view){context, .trace = trace};
+    *view = (pfw_extent_view){context, trace, .first_chunk = first_chunk};
     PFW_TRY(pfw_extent_files_open(&view->files, context, &view->head, trace, extent, error));
     PFW_TRY(pfw_head_read(&view->head, extent, error));
 
@@ -208,8 +224,11 @@ pfw_status pfw_extent_view_look_up(pfw_extent_view *view, pfw_error *error)
 
 void pfw_extent_view_close(pfw_extent_view *view)
 {
-    for (size_t at = 0; view->columns && at < view->context->columns.count; at++)
+    for (size_t at = 0; view->columns && at < view->context->columns.count; at++) {
         pfw_argument_texts_close(view->columns[at].texts);
+        if (view->columns[at].derived_state)
+            view->context->derived[at]->methods->close_extent(view->columns[at].derived_state);
+    }
     pfw_extent_files_free(&view->files);
     pfw_head_free(&view->head);
     pfw_arena_free(&view->storage);

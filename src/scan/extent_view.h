@@ -8,12 +8,14 @@
 typedef struct {
     uint32_t id;          /* a pfw_column_id; PFW_NO_ID if none holds the field */
     pfw_text_list *texts; /* of an argument that has some */
+    void *derived_state;
 } pfw_view_column;
 
 /* Empty when zeroed. It must not move while it is open. */
 typedef struct {
     const pfw_scan_context *context;
     size_t trace;
+    uint64_t first_chunk; /* in the run's order */
     pfw_head head;
     pfw_resolved_series *series;
     pfw_view_column *columns;
@@ -27,7 +29,7 @@ typedef struct {
 
 PFW_MUST_USE pfw_status pfw_extent_view_open(pfw_extent_view *view, const pfw_scan_context *context,
                                              size_t trace, const pfw_extent *extent,
-                                             pfw_error *error);
+                                             uint64_t first_chunk, pfw_error *error);
 void pfw_extent_view_close(pfw_extent_view *view);
 
 /* Sets words, unless that is done. Not safe beside other calls. */

@@ -55,6 +55,7 @@ pfw_status pfw_group_open(pfw_worker *worker, const pfw_node_task *task, pfw_ope
                             error));
 
     pfw_siblings siblings = {.view = task->view,
+                             .node.first_chunk = task->node.first_chunk,
                              .list = pfw_node_list_over(pfw_buffer_bytes(&worker->children))};
     pfw_status status = prune_chunks(worker, task, &siblings, group, error);
 

@@ -146,7 +146,9 @@ static pfw_status visit_node(walk *way, pfw_siblings *siblings, pfw_remainder ab
 static pfw_status visit_list(walk *way, pfw_bytes bytes, pfw_remainder above, unsigned depth,
                              pfw_error *error)
 {
-    pfw_siblings siblings = {.view = &way->plan->view, .list = pfw_node_list_over(bytes)};
+    pfw_siblings siblings = {.view = &way->plan->view,
+                             .list = pfw_node_list_over(bytes),
+                             .node.first_chunk = way->next_chunk - way->candidate->first_chunk};
     pfw_status status = PFW_OK;
 
     while (status == PFW_OK && siblings.list.nodes.left)
@@ -159,7 +161,8 @@ static pfw_status open_view(pfw_worker *worker, const pfw_candidate *candidate,
                             pfw_extent_view *view, pfw_error *error)
 {
     worker->stats.index_bytes_read += candidate->extent->head_length;
-    return pfw_extent_view_open(view, worker->context, candidate->trace, candidate->extent, error);
+    return pfw_extent_view_open(view, worker->context, candidate->trace, candidate->extent,
+                                candidate->first_chunk, error);
 }
 
 /* By the dictionary of paths alone. Aggregated calls may have had files, so they are counted. */

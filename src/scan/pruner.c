@@ -1,5 +1,6 @@
 #include "scan/pruner.h"
 
+#include "scan/derived_columns.h"
 #include "scan/statistics_answer.h"
 
 typedef enum {
@@ -40,8 +41,9 @@ static pfw_status read_bloom(pfw_worker *worker, pfw_siblings *siblings, pfw_byt
     return PFW_OK;
 }
 
-static pfw_status decode(pfw_worker *worker, const pfw_siblings *siblings,
-                         const pfw_stored_series *stored, pfw_open_series *series, pfw_error *error)
+pfw_status pfw_siblings_decode(pfw_worker *worker, const pfw_siblings *siblings,
+                               const pfw_stored_series *stored, pfw_open_series *series,
+                               pfw_error *error)
 {
     const pfw_resolved_series *resolved = &siblings->view->series[stored->series];
 
@@ -54,7 +56,9 @@ static pfw_status decode(pfw_worker *worker, const pfw_siblings *siblings,
         (pfw_part){.series = resolved,
                    .entry = &series->summary.entry,
                    .has_sketch = siblings->node.chunks > 1 && pfw_has_sketch(&series->summary)};
-    return PFW_OK;
+    if (!worker->context->derived)
+        return PFW_OK;
+    return pfw_derived_summarise(siblings->view, &siblings->node, series, &worker->storage, error);
 }
 
 static action decide(pfw_worker *worker, const pfw_siblings *siblings,
@@ -195,7 +199,7 @@ static bool is_ruled_out(pfw_worker *worker, const pfw_siblings *siblings, uint3
     pfw_statistics statistics = {.filter = &worker->context->filter,
                                  .memo = &worker->memo,
                                  .series = &siblings->view->series[series],
-                                 .known_fields = ~0U,
+                                 .known_fields = PFW_ALL_FIELDS,
                                  .any_file_passes = siblings->any_file_passes};
 
     return siblings->any_file_passes &&
@@ -226,7 +230,7 @@ pfw_status pfw_prune(pfw_worker *worker, pfw_siblings *siblings, pfw_remainder a
         if (is_ruled_out(worker, siblings, next.series))
             continue;
         series->place = place;
-        PFW_TRY(decode(worker, siblings, &next, series, error));
+        PFW_TRY(pfw_siblings_decode(worker, siblings, &next, series, error));
         PFW_TRY(prune_series(worker, siblings, series, pruned, error));
     }
     if (in.failed)
@@ -249,7 +253,7 @@ pfw_status pfw_prune_priority(pfw_worker *worker, const pfw_siblings *siblings, 
          pfw_stored_series_next(&in, siblings->view->head.series.count, &next);) {
         pfw_open_series series;
 
-        PFW_TRY(decode(worker, siblings, &next, &series, error));
+        PFW_TRY(pfw_siblings_decode(worker, siblings, &next, &series, error));
         if (decide(worker, siblings, &series, (pfw_bytes){0}) >= READ_ALL) {
             int64_t own = consumer->priority(consumer->context, &series.part);
 

@@ -36,6 +36,11 @@ typedef struct {
 /* Takes the next node in hand, of which there is one. */
 PFW_MUST_USE pfw_status pfw_siblings_next(pfw_siblings *siblings, pfw_error *error);
 
+/* Sets the summary and the part of one of its series, in the worker's storage. */
+PFW_MUST_USE pfw_status pfw_siblings_decode(pfw_worker *worker, const pfw_siblings *siblings,
+                                            const pfw_stored_series *stored,
+                                            pfw_open_series *series, pfw_error *error);
+
 /* In the worker's storage. */
 typedef struct {
     pfw_open_series *series;

@@ -3,6 +3,7 @@
 #include "scan/scan.h"
 
 #include "model/run.h"
+#include "scan/derived_columns.h"
 #include "scan/path_tests.h"
 #include "scan/planner.h"
 
@@ -229,7 +230,7 @@ static void add_stats(pfw_query_stats *into, const pfw_query_stats *from)
 
 static bool is_same_field(pfw_field a, pfw_field b)
 {
-    return a.id == b.id && (!a.key || (b.key && strcmp(a.key, b.key) == 0));
+    return a.id == b.id && (a.id < PFW_FIELD_ARGUMENT || strcmp(a.name, b.name) == 0);
 }
 
 /* A field that both want is decoded once. */
@@ -262,6 +263,31 @@ static pfw_status list_columns(pfw_scan_context *context, pfw_error *error)
     return PFW_OK;
 }
 
+static pfw_status derive_columns(scanner *scan, pfw_error *error)
+{
+    pfw_scan_context *context = &scan->context;
+    size_t count = scan->candidates.count;
+    bool is_needed = false;
+
+    for (size_t at = 0; at < context->columns.count; at++)
+        is_needed |= pfw_field_is_derived(context->columns.items[at].id);
+    if (!is_needed || !count)
+        return PFW_OK;
+
+    pfw_extent_place *extents = calloc(count, sizeof *extents);
+    if (!extents)
+        return pfw_fail_memory(error);
+    for (size_t at = 0; at < count; at++)
+        extents[at] =
+            (pfw_extent_place){scan->candidates.items[at].trace, scan->candidates.items[at].extent};
+
+    pfw_derived_demand demand = {extents, count, &context->filter, context->consumer->traces};
+    pfw_status status = pfw_derived_find_columns(context, &demand, error);
+
+    free(extents);
+    return status;
+}
+
 static pfw_status run_scan(scanner *scan, const pfw_selection *selection, pfw_error *error)
 {
     pfw_scan_context *context = &scan->context;
@@ -275,6 +301,7 @@ static pfw_status run_scan(scanner *scan, const pfw_selection *selection, pfw_er
     PFW_TRY(pfw_filter_bind(&context->filter, context->run, selection, error));
     PFW_TRY(list_columns(context, error));
     PFW_TRY(pfw_plan_candidates(&scan->workers[0], &scan->candidates, error));
+    PFW_TRY(derive_columns(scan, error));
     if (scan->candidates.count && context->fields & PFW_FIELD_BIT(PFW_FIELD_FILE)) {
         PFW_TRY(pfw_run_paths_get(context->run, &context->paths, error));
         PFW_TRY(pfw_test_paths(&context->filter, &context->paths->dictionary, context->run, error));
@@ -305,6 +332,7 @@ pfw_status pfw_scan(pfw_run *run, const pfw_selection *selection, const pfw_cons
     pfw_filter_free(&scan.context.filter);
     free(scan.context.columns.items);
     free(scan.context.filter_columns);
+    free((void *)scan.context.derived);
     free(scan.workers);
     free(scan.candidates.items);
     free(scan.plans.items);

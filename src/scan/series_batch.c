@@ -15,7 +15,7 @@ pfw_statistics pfw_series_statistics(pfw_worker *worker, const pfw_extent_view *
     return (pfw_statistics){.filter = &worker->context->filter,
                             .memo = &worker->memo,
                             .series = series->part.series,
-                            .known_fields = ~0U,
+                            .known_fields = PFW_ALL_FIELDS,
                             .summary = &series->summary,
                             .view = view};
 }

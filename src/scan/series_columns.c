@@ -1,6 +1,7 @@
 #include "scan/series_columns.h"
 
 #include "model/run.h"
+#include "scan/derived_columns.h"
 
 static pfw_status explain(const pfw_series_batch *self, pfw_status status, pfw_error *error)
 {
@@ -97,6 +98,11 @@ static pfw_status find_texts(const pfw_series_batch *self, const pfw_column_summ
     pfw_extent_files *files = &self->view->files;
     size_t count = 0;
 
+    if (stored->id >= PFW_COLUMN_FIRST_DERIVED) {
+        *texts = self->worker->context->derived[column]->texts;
+        return PFW_OK;
+    }
+
     *texts = stored->id < PFW_COLUMN_FIRST_KEY ? NULL : self->view->columns[column].texts;
     if (stored->id == PFW_COLUMN_FILE) {
         PFW_TRY(pfw_extent_files_load(files, error));
@@ -108,7 +114,42 @@ static pfw_status find_texts(const pfw_series_batch *self, const pfw_column_summ
     return explain(self, (uint64_t)stored->texts.most < count ? PFW_OK : PFW_DAMAGED, error);
 }
 
-/* column matters only for an argument. A column that is not there has the absent cell. */
+static pfw_status read_column(const pfw_series_batch *self, uint32_t id, size_t column,
+                              pfw_cell absent, pfw_vector *vector, pfw_error *error);
+
+static pfw_status read_addresses(const pfw_series_batch *self, const uint64_t **addresses,
+                                 pfw_error *error)
+{
+    pfw_series_batch whole = *self;
+
+    whole.selected = NULL;
+    whole.batch.count = self->rows;
+    return pfw_batch_addresses(&whole.batch, addresses, error);
+}
+
+static pfw_status read_derived(const pfw_series_batch *self, const pfw_column_summary *summary,
+                               size_t column, pfw_vector *vector, pfw_error *error)
+{
+    const pfw_derived_column *derived = self->worker->context->derived[column];
+    pfw_derived_rows rows = {pfw_derived_node_of(self->view, &self->chunk->node, self->series),
+                             self->rows, .scratch = self->batch.scratch};
+    pfw_cell *cells;
+
+    if (derived->wants_starts)
+        PFW_TRY(read_column(self, PFW_COLUMN_TS, 0, PFW_MISSING, &rows.starts, error));
+    if (derived->wants_addresses)
+        PFW_TRY(read_addresses(self, &rows.addresses, error));
+    PFW_TRY(derived->methods->read(derived, self->view->columns[column].derived_state, &rows,
+                                   &cells, error));
+
+    vector->cells = cells;
+    vector->numbers = summary->numbers;
+    vector->numbers.least = PFW_MAX(vector->numbers.least, PFW_LEAST_INTEGER);
+    return PFW_OK;
+}
+
+/* column matters only for an argument or a derived one. A column that is not there has the absent
+ * cell. */
 static pfw_status read_column(const pfw_series_batch *self, uint32_t id, size_t column,
                               pfw_cell absent, pfw_vector *vector, pfw_error *error)
 {
@@ -130,6 +171,8 @@ static pfw_status read_column(const pfw_series_batch *self, uint32_t id, size_t 
                               (stored->flags & PFW_COLUMN_HAS_NUMBERS ? PFW_CELLS_NUMBERS : 0) |
                               (texts ? PFW_CELLS_TEXTS : 0),
                      .texts = texts};
+    if (id >= PFW_COLUMN_FIRST_DERIVED && !(stored->flags & PFW_COLUMN_IS_STORED))
+        return read_derived(self, stored, column, vector, error);
     return self->chunk ? read_values(self, stored, column, vector, error)
                        : take_counted(self, stored, vector, error);
 }

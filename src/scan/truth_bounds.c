@@ -166,7 +166,7 @@ static pfw_truth_bounds on_argument(const pfw_test *test, const pfw_statistics *
     const pfw_entry *entry = &statistics->summary->entry;
     pfw_truth_bounds plain = on_values(test, column_at(statistics, test->column), statistics);
 
-    if (entry->calls == entry->rows)
+    if (entry->calls == entry->rows || !test->expression->field.key)
         return plain;
 
     const pfw_column_summary *least = column_at(statistics, test->spread_columns[0]);
@@ -180,6 +180,29 @@ static pfw_truth_bounds on_argument(const pfw_test *test, const pfw_statistics *
                         possible_orders(test, &both) & test->expression->orders);
 }
 
+/* Of a derived field that is not of any type. */
+static pfw_truth_bounds on_derived(const pfw_test *test, const pfw_statistics *statistics)
+{
+    const pfw_scan_context *context = statistics->view->context;
+    const pfw_column_summary *column = column_at(statistics, test->column);
+    pfw_truth truth = PFW_UNKNOWN;
+    pfw_cell cell;
+
+    if (!column)
+        return certainly(PFW_FALSE);
+    if (test->op == PFW_OP_HAS)
+        truth = PFW_TRUE;
+    else if (test->op == PFW_OP_RANGE || test->op == PFW_OP_OUTSIDE)
+        truth = pfw_range_truth(test, column->numbers);
+    else if (pfw_column_is_constant(column, &cell) &&
+             context->derived[context->filter_columns[test->column]]->texts->pool)
+        return whether(pfw_test_cell(statistics->filter, test, cell, statistics->memo));
+
+    if (truth == PFW_TRUE && !(column->flags & PFW_COLUMN_HAS_MISSING))
+        return certainly(PFW_TRUE);
+    return false_unless(truth != PFW_FALSE);
+}
+
 static pfw_truth_bounds on_summary(const pfw_test *test, const pfw_statistics *statistics)
 {
     unsigned flags = statistics->series->flags;
@@ -187,15 +210,17 @@ static pfw_truth_bounds on_summary(const pfw_test *test, const pfw_statistics *s
     bool is_aggregated = flags & PFW_SERIES_AGGREGATED;
     bool has_field = (flags & needed) == needed && !(is_aggregated && test->field == PFW_FIELD_END);
 
+    if (is_aggregated && test->op != PFW_OP_HAS &&
+        pfw_field_needs_single_calls(test->expression->field.id))
+        return certainly(PFW_UNKNOWN);
     if (test->field == PFW_FIELD_ARGUMENT)
         return on_argument(test, statistics);
+    if (pfw_field_is_derived(test->field))
+        return on_derived(test, statistics);
     if (test->op == PFW_OP_HAS)
         return whether(has_field);
-    if (!has_field) {
-        bool calls_had_it = test->field == PFW_FIELD_END || test->field == PFW_FIELD_FILE;
-
-        return certainly(is_aggregated && calls_had_it ? PFW_UNKNOWN : PFW_FALSE);
-    }
+    if (!has_field)
+        return certainly(is_aggregated && test->field == PFW_FIELD_FILE ? PFW_UNKNOWN : PFW_FALSE);
     if (test->field == PFW_FIELD_FILE)
         return pfw_extent_files_truth(&statistics->view->files, test,
                                       column_at(statistics, test->column)->texts);

@@ -10,7 +10,7 @@ typedef struct {
     const pfw_filter *filter;
     pfw_memo *memo;
     const pfw_resolved_series *series;
-    unsigned known_fields; /* of the series' cells */
+    pfw_field_set known_fields; /* of the series' cells */
 
     const pfw_extent *outline;     /* may be NULL */
     const pfw_extent_files *files; /* of that extent, not loaded; may be NULL */

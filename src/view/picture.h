@@ -4,7 +4,7 @@
 #define PFW_VIEW_PICTURE_H
 
 #include "base/dictionary.h"
-#include "exec/nest.h"
+#include "exec/nest_batch.h"
 #include "view/grid.h"
 
 enum {

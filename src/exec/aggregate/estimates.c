@@ -2,7 +2,8 @@
 
 static bool is_unknown(pfw_field_id field, unsigned flags)
 {
-    return field == PFW_FIELD_END || (field == PFW_FIELD_FILE && !(flags & PFW_SERIES_HAS_FILE));
+    return pfw_field_needs_single_calls(field) ||
+           (field == PFW_FIELD_FILE && !(flags & PFW_SERIES_HAS_FILE));
 }
 
 static bool is_mean(pfw_field_id field, unsigned flags)

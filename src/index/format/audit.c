@@ -79,7 +79,7 @@ static pfw_status audit_list(auditor *audit, pfw_bytes bytes, unsigned depth, pf
     PFW_TRY(audit_piece(audit, list.blooms, &audit->state->bloom_bytes, error));
 
     while (list.nodes.left) {
-        pfw_node node;
+        pfw_node node = {0};
 
         pfw_node_get(&list.nodes, &node);
         if (list.nodes.failed || depth == PFW_TREE_DEPTH)

@@ -18,7 +18,8 @@ void pfw_node_put(pfw_buffer *out, const pfw_node *node)
 
 void pfw_node_get(pfw_wire *in, pfw_node *node)
 {
-    *node = (pfw_node){.chunks = pfw_get_below(in, UINT32_MAX)};
+    *node = (pfw_node){.chunks = pfw_get_below(in, UINT32_MAX),
+                       .first_chunk = node->first_chunk + node->chunks};
     node->summary = pfw_get_string(in);
     node->bloom_length = pfw_get_below(in, UINT32_MAX);
 

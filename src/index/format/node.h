@@ -12,6 +12,7 @@ enum {
 
 typedef struct {
     uint64_t chunks;
+    uint64_t first_chunk; /* in its extent; not stored, but counted by whoever walks the tree */
     pfw_bytes summary;
     uint64_t bloom_length; /* 0 if it has too many distinct values for one */
     /* Above a chunk: */
@@ -25,7 +26,7 @@ typedef struct {
 
 void pfw_node_put(pfw_buffer *out, const pfw_node *node);
 
-/* The summary points into the cursor's bytes. */
+/* Replaces a node by the one after it. The summary points into the cursor's bytes. */
 void pfw_node_get(pfw_wire *in, pfw_node *node);
 
 /* A list is the piece that holds its nodes' blooms end to end, and then the nodes. */

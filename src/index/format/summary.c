@@ -97,7 +97,7 @@ static bool is_possible(const pfw_column_summary *column)
         return false;
     if (column->id == PFW_COLUMN_FILE)
         return kinds == PFW_COLUMN_HAS_TEXTS;
-    if (column->id >= PFW_COLUMN_DEPTH)
+    if (column->id > PFW_COLUMN_SIZE_MOST)
         return kinds != PFW_COLUMN_HAS_NUMBERS || pfw_cell_is_integer(column->numbers.least);
     return kinds == PFW_COLUMN_HAS_NUMBERS && column->numbers.most < PFW_INTEGER_LIMIT &&
            column->numbers.least > (column->id == PFW_COLUMN_CALLS ? 0 : -PFW_INTEGER_LIMIT / 2);

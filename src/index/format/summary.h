@@ -20,11 +20,6 @@ typedef enum {
     PFW_COLUMN_SIZE_SUM,
     PFW_COLUMN_SIZE_LEAST,
     PFW_COLUMN_SIZE_MOST,
-    /* Kept for a row's place among its thread's nested events. A reader skips what it does not use.
-     */
-    PFW_COLUMN_DEPTH,
-    PFW_COLUMN_SELF,
-    PFW_COLUMN_PARENT,
     PFW_COLUMN_FIRST_KEY = 16, /* an argument's column is this plus the number of its key */
 } pfw_column_id;
 

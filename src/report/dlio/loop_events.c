@@ -1,6 +1,6 @@
 #include "report/dlio/loop_events.h"
 
-#include "exec/nest.h"
+#include "context/nest.h"
 
 #define LOOP_ROLES                                                                                 \
     (PFW_ROLE(EPOCH) | PFW_ROLE(CAPTURE) | PFW_ROLE(STEP) | PFW_ROLE(COMPUTE) | PFW_ROLE(WAIT) |   \

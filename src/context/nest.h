@@ -1,21 +1,29 @@
 /* What is inside what. On each thread, an event's parent is the innermost event that holds it. */
-#ifndef PFW_EXEC_NEST_H
-#define PFW_EXEC_NEST_H
+#ifndef PFW_CONTEXT_NEST_H
+#define PFW_CONTEXT_NEST_H
 
-#include "exec/threads.h"
+#include "base/array.h"
+#include "expr/batch.h"
 
 /* An event as nesting sees it. An instant, or a negative duration, has no length. */
 typedef struct {
     int64_t start_ns;
     int64_t end_ns;
-    uint64_t address;      /* grows in recorded order */
-    uint32_t name;         /* as pfw_text_number gives it */
+    uint64_t address; /* grows in recorded order */
+    void *owner;      /* the caller's, as is the next */
+    union {
+        uint32_t name; /* as pfw_text_number gives it */
+        uint32_t row;
+    };
     unsigned tick_ns : 30; /* the unit in which it was recorded */
     unsigned is_leaf : 1;  /* an async span, a message or an aggregated row: it has no children */
     unsigned is_system_call : 1;
 } pfw_slice;
 
 typedef PFW_ARRAY(pfw_slice) pfw_slices;
+
+/* What the slices of a series share. It needs the series' name and cat. */
+pfw_slice pfw_slice_of_series(const pfw_texts *pool, const pfw_resolved_series *series);
 
 static inline bool pfw_slice_can_have_children(const pfw_slice *slice)
 {
@@ -103,24 +111,5 @@ PFW_MUST_USE static inline bool pfw_frames_enter(pfw_frames *frames, const pfw_s
     return !pfw_slice_can_have_children(slice) ||
            PFW_PUSH(*frames, (pfw_frame){*slice, nesting.end_ns, slice->start_ns, id});
 }
-
-/* Reading slices, in an operator that comes right after this projection. The keys are those of
- * pfw_run_argument_keys. */
-void pfw_plan_project_slices(pfw_plan *plan, const pfw_table *argument_keys);
-
-/* It lasts as long as its batch. */
-typedef struct {
-    const pfw_batch *batch;
-    pfw_slice *slices; /* one for each row */
-    const uint32_t *parts;
-    const pfw_cell *tids;
-    bool has_one_process;
-} pfw_slice_batch;
-
-PFW_MUST_USE pfw_status pfw_slice_batch_load(pfw_batch *batch, pfw_schema schema,
-                                             pfw_slice_batch *loaded, pfw_error *error);
-
-/* Sets the thread of a row, and returns the next row that is on another, or the count. */
-size_t pfw_slice_batch_thread(const pfw_slice_batch *loaded, size_t row, pfw_thread *thread);
 
 #endif

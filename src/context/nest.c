@@ -1,6 +1,8 @@
-#include "exec/nest.h"
+#include "context/nest.h"
 
+#include "base/clock.h"
 #include "base/sort.h"
+#include "trace/roles.h"
 
 enum {
     MICROSECOND_NS = 1000,
@@ -8,6 +10,19 @@ enum {
      * costs a move for each level of nesting. Past this many, the order is something else. */
     MOVES_PER_SLICE = 16
 };
+
+/* A message is what pfw-import makes of Paraver's. */
+pfw_slice pfw_slice_of_series(const pfw_texts *pool, const pfw_resolved_series *series)
+{
+    pfw_cell cat = series->cells[PFW_FIELD_CAT];
+    pfw_cell name = series->cells[PFW_FIELD_NAME];
+    bool is_message = pfw_cell_is(pool, cat, "communication") && pfw_cell_is(pool, name, "message");
+
+    return (pfw_slice){.name = (uint32_t)pfw_text_number(name),
+                       .tick_ns = (unsigned)PFW_MIN(series->cells[PFW_FIELD_UNIT], PFW_SECOND_NS),
+                       .is_leaf = is_message || (series->flags & PFW_SERIES_AGGREGATED),
+                       .is_system_call = pfw_cell_is(pool, cat, "POSIX")};
+}
 
 static bool is_in_microseconds(const pfw_slice *slice)
 {
