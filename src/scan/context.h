@@ -25,4 +25,10 @@ typedef struct {
     const pfw_derived_column **derived;
 } pfw_scan_context;
 
+/* Binds the filter and lists the columns. Close it after a failure too. */
+PFW_MUST_USE pfw_status pfw_scan_context_open(pfw_scan_context *context, pfw_run *run,
+                                              const pfw_selection *selection,
+                                              const pfw_consumer *consumer, pfw_error *error);
+void pfw_scan_context_close(pfw_scan_context *context);
+
 #endif

@@ -69,7 +69,8 @@ typedef struct {
 } pfw_derived_demand;
 
 typedef struct pfw_deriver {
-    /* Sets the item of each field that is derived. They must last for the scan. */
+    /* Sets the item of each field that is derived. They must last for the scan. demand is NULL for
+     * the whole run. */
     pfw_status (*derive)(void *context, const pfw_derived_demand *demand, const pfw_field *fields,
                          size_t count, const pfw_derived_column **columns, pfw_error *error);
     void *context;

@@ -1,5 +1,14 @@
 #include "scan/derived_columns.h"
 
+bool pfw_derived_are_needed(const pfw_scan_context *context)
+{
+    for (size_t at = 0; at < context->columns.count; at++) {
+        if (pfw_field_is_derived(context->columns.items[at].id))
+            return true;
+    }
+    return false;
+}
+
 pfw_status pfw_derived_find_columns(pfw_scan_context *context, const pfw_derived_demand *demand,
                                     pfw_error *error)
 {

@@ -4,7 +4,9 @@
 
 #include "scan/open_series.h"
 
-/* Asks the consumer's deriver for those of the context's columns that are derived, if any is. */
+bool pfw_derived_are_needed(const pfw_scan_context *context);
+
+/* Asks the consumer's deriver for those of the context's columns that are derived. */
 PFW_MUST_USE pfw_status pfw_derived_find_columns(pfw_scan_context *context,
                                                  const pfw_derived_demand *demand,
                                                  pfw_error *error);

@@ -228,50 +228,12 @@ static void add_stats(pfw_query_stats *into, const pfw_query_stats *from)
     into->index_bytes_read += from->index_bytes_read;
 }
 
-static bool is_same_field(pfw_field a, pfw_field b)
-{
-    return a.id == b.id && (a.id < PFW_FIELD_ARGUMENT || strcmp(a.name, b.name) == 0);
-}
-
-/* A field that both want is decoded once. */
-static pfw_status list_columns(pfw_scan_context *context, pfw_error *error)
-{
-    const pfw_consumer *consumer = context->consumer;
-    const pfw_filter *filter = &context->filter;
-
-    context->filter_columns = calloc(filter->columns.count + 1, sizeof *context->filter_columns);
-    if (!context->filter_columns ||
-        !PFW_RESERVE(context->columns, consumer->field_count + filter->columns.count))
-        return pfw_fail_memory(error);
-
-    for (size_t at = 0; at < consumer->field_count; at++) {
-        context->columns.items[context->columns.count++] = consumer->fields[at];
-        context->consumer_fields |= PFW_FIELD_BIT(consumer->fields[at].id);
-    }
-    for (size_t at = 0; at < filter->columns.count; at++) {
-        pfw_field field = filter->columns.items[at];
-        size_t place = 0;
-
-        while (place < consumer->field_count && !is_same_field(consumer->fields[place], field))
-            place++;
-        context->filter_columns[at] =
-            place < consumer->field_count ? place : context->columns.count;
-        if (place == consumer->field_count)
-            context->columns.items[context->columns.count++] = field;
-    }
-    context->fields = context->consumer_fields | filter->fields;
-    return PFW_OK;
-}
-
 static pfw_status derive_columns(scanner *scan, pfw_error *error)
 {
     pfw_scan_context *context = &scan->context;
     size_t count = scan->candidates.count;
-    bool is_needed = false;
 
-    for (size_t at = 0; at < context->columns.count; at++)
-        is_needed |= pfw_field_is_derived(context->columns.items[at].id);
-    if (!is_needed || !count)
+    if (!count || !pfw_derived_are_needed(context))
         return PFW_OK;
 
     pfw_extent_place *extents = calloc(count, sizeof *extents);
@@ -288,18 +250,13 @@ static pfw_status derive_columns(scanner *scan, pfw_error *error)
     return status;
 }
 
-static pfw_status run_scan(scanner *scan, const pfw_selection *selection, pfw_error *error)
+static pfw_status run_scan(scanner *scan, pfw_error *error)
 {
     pfw_scan_context *context = &scan->context;
 
-    if (context->run->index.has_failed)
-        return pfw_fail(error, PFW_CHANGED, "the index could not be rebuilt");
     for (unsigned worker = 0; worker < scan->threads; worker++)
         scan->workers[worker].context = context;
 
-    context->filter.window_rule = context->consumer->window_rule;
-    PFW_TRY(pfw_filter_bind(&context->filter, context->run, selection, error));
-    PFW_TRY(list_columns(context, error));
     PFW_TRY(pfw_plan_candidates(&scan->workers[0], &scan->candidates, error));
     PFW_TRY(derive_columns(scan, error));
     if (scan->candidates.count && context->fields & PFW_FIELD_BIT(PFW_FIELD_FILE)) {
@@ -312,27 +269,22 @@ static pfw_status run_scan(scanner *scan, const pfw_selection *selection, pfw_er
 pfw_status pfw_scan(pfw_run *run, const pfw_selection *selection, const pfw_consumer *consumer,
                     pfw_query_stats *stats, pfw_error *error)
 {
-    scanner scan = {.context = {.run = run,
-                                .consumer = consumer,
-                                .kernels = pfw_integer_kernels_choose(),
-                                .pool = pfw_text_list_of_pool(run->texts, true)},
-                    .threads = run->options.threads,
+    scanner scan = {.threads = run->options.threads,
                     .workers = calloc(run->options.threads, sizeof(pfw_worker))};
 
     if (!scan.workers)
         return pfw_fail_memory(error);
 
-    pfw_status status = run_scan(&scan, selection, error);
+    pfw_status status = pfw_scan_context_open(&scan.context, run, selection, consumer, error);
+    if (status == PFW_OK)
+        status = run_scan(&scan, error);
     count_files(&scan, &stats->files);
     for (unsigned worker = 0; worker < scan.threads; worker++) {
         add_stats(stats, &scan.workers[worker].stats);
         pfw_worker_free(&scan.workers[worker]);
     }
 
-    pfw_filter_free(&scan.context.filter);
-    free(scan.context.columns.items);
-    free(scan.context.filter_columns);
-    free((void *)scan.context.derived);
+    pfw_scan_context_close(&scan.context);
     free(scan.workers);
     free(scan.candidates.items);
     free(scan.plans.items);

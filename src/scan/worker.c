@@ -132,14 +132,19 @@ pfw_status pfw_worker_cell(pfw_worker *worker, pfw_bytes text, pfw_cell *cell, p
     return id == PFW_NO_ID || worker->bytes.failed ? pfw_fail_memory(error) : PFW_OK;
 }
 
+void pfw_worker_end_batch(pfw_worker *worker)
+{
+    pfw_arena_clear(&worker->scratch);
+    if (worker->own_texts.keys.count)
+        pfw_dictionary_clear(&worker->own_texts);
+}
+
 pfw_status pfw_worker_deliver(pfw_worker *worker, pfw_batch *batch, pfw_error *error)
 {
     const pfw_consumer *consumer = worker->context->consumer;
 
     if (batch->count || consumer->is_ordered)
         PFW_TRY(consumer->take_batch(consumer->context, worker->task, batch, error));
-    pfw_arena_clear(&worker->scratch);
-    if (worker->own_texts.keys.count)
-        pfw_dictionary_clear(&worker->own_texts);
+    pfw_worker_end_batch(worker);
     return PFW_OK;
 }

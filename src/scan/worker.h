@@ -60,6 +60,8 @@ PFW_MUST_USE pfw_status pfw_worker_read_map(pfw_worker *worker, const pfw_extent
 PFW_MUST_USE pfw_status pfw_worker_cell(pfw_worker *worker, pfw_bytes text, pfw_cell *cell,
                                         pfw_error *error);
 
+void pfw_worker_end_batch(pfw_worker *worker);
+
 /* Hands a batch to the consumer, unless it is empty and that takes none such. It then ends. */
 PFW_MUST_USE pfw_status pfw_worker_deliver(pfw_worker *worker, pfw_batch *batch, pfw_error *error);
 

@@ -1,6 +1,7 @@
 #include "report/dlio/loop_events.h"
 
 #include "context/nest.h"
+#include "exec/threads.h"
 
 #define LOOP_ROLES                                                                                 \
     (PFW_ROLE(EPOCH) | PFW_ROLE(CAPTURE) | PFW_ROLE(STEP) | PFW_ROLE(COMPUTE) | PFW_ROLE(WAIT) |   \
