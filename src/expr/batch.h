@@ -54,6 +54,9 @@ struct pfw_batch {
     /* May be NULL. Otherwise each row stands for this many events that agree in every column, and
      * the batch has only vectors and parts. */
     const uint64_t *weights;
+    /* By pfw_totalled, each NULL or by row. A row's events then differ in that field, which has no
+     * vector. Only for a consumer that has totalled_fields. */
+    const int64_t *totals[PFW_TOTALLED_COUNT];
     const pfw_part *parts; /* the rows' series; their entries cover other events too */
     size_t part_count;
     bool has_aggregated; /* some row may be an aggregated one */
