@@ -86,7 +86,7 @@ def test_aggregated_rows_count_as_their_calls(ask, tmp_path):
     spread = {"dur_sum": 40, "dur_min": 1, "dur_max": 30, "n_sum": 8, "n_min": -1, "n_max": 5}
     rows = ask([aggregated("a", 4, **spread), event("a", 0, 20, n=2)])
     assert rows("--agg=count,sum:dur,min:dur,max:dur,mean:dur,p50:dur,busy") == [
-        [5, 60, 1, 30, 12, 10, 20]
+        [5, 60, 1, 30, 12, 10, 60]
     ]
     assert rows("--agg=sum:args.n,min:args.n,max:args.n,mean:args.n,sum:args.dft_cnt") == [
         [10, -1, 5, 2, 4]

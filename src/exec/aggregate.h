@@ -25,6 +25,7 @@ typedef struct {
     size_t size_column;  /* only for bandwidth */
     uint64_t percentile; /* as in sketch/percentile.h */
     bool is_approximate; /* a percentile of values that are moved to the middles of sketch bins */
+    const struct pfw_measure *measure; /* NULL, but in the calls that the operator makes itself */
 } pfw_aggregate_call;
 
 typedef struct {

@@ -1,5 +1,8 @@
 /* Calls, bytes, time and bandwidth of I/O: by kind, operation, rank, file, size and time. */
+#include <math.h>
+
 #include "base/clock.h"
+#include "exec/aggregate/time_axis.h"
 #include "report/bins.h"
 #include "report/makers.h"
 
@@ -31,11 +34,11 @@ enum {
     SUM_BYTES
 };
 
-/* The calls that pass a test, by a field or, with a width, by buckets of it. */
+/* The calls that pass a test, by a field or, with an axis, by buckets of start. */
 typedef struct {
     const pfw_expression *test;
     const char *key;
-    int64_t bucket_ns;
+    const pfw_time_axis *axis;
 } breakdown;
 
 static const char *kind_of(pfw_role role)
@@ -150,6 +153,25 @@ static void write_operations(pfw_reporter *reporter)
     }
 }
 
+/* Turns each bucket's bandwidth into its bytes. The running total is what is rounded, so that they
+ * add up to the bytes of the calls. */
+static void convert_to_bytes(pfw_reporter *reporter, const pfw_time_axis *axis, pfw_table *sums)
+{
+    pfw_cell *cells = sums->columns[SUM_BYTES].cells;
+    long double total = 0;
+
+    for (size_t row = 0; row < sums->row_count; row++) {
+        pfw_wide before = (pfw_wide)roundl(total);
+
+        if (cells[row] == PFW_MISSING)
+            continue;
+        total += (long double)pfw_cell_real(cells[row]) *
+                 pfw_time_axis_length(axis, pfw_cell_at(sums, KEY, row)) / PFW_SECOND_NS;
+        cells[row] = pfw_reporter_number(reporter, (pfw_wide)roundl(total) - before);
+    }
+    sums->columns[SUM_BYTES].type = PFW_TYPE_BYTES;
+}
+
 /* In the order of the keys. */
 static pfw_status sum_calls(pfw_reporter *reporter, breakdown by, pfw_roles roles, pfw_table **sums,
                             pfw_error *error)
@@ -157,16 +179,21 @@ static pfw_status sum_calls(pfw_reporter *reporter, breakdown by, pfw_roles role
     pfw_plan *plan = pfw_reporter_plan(reporter, by.test);
 
     pfw_plan_filter(plan, pfw_reporter_roles(reporter, roles));
-    if (by.bucket_ns)
-        pfw_plan_group_by_bucket(plan, by.key, by.bucket_ns);
+    if (by.axis)
+        pfw_plan_group_by_bucket(plan, by.key, by.axis->bucket_ns);
     else
         pfw_plan_group_by(plan, by.key);
     pfw_plan_aggregate(plan, (pfw_aggregation){.function = PFW_AGGREGATE_COUNT});
     pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_SUM, .column = "dur"});
-    if (roles != FILE_CALLS)
+    if (by.axis)
+        pfw_plan_aggregate(plan, (pfw_aggregation){.function = PFW_AGGREGATE_BANDWIDTH});
+    else if (roles != FILE_CALLS)
         pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_SUM, .column = "size"});
     pfw_plan_sort(plan, by.key, PFW_ASCENDING);
-    return pfw_reporter_ask(reporter, plan, sums, error);
+    PFW_TRY(pfw_reporter_ask(reporter, plan, sums, error));
+    if (by.axis)
+        convert_to_bytes(reporter, by.axis, *sums);
+    return PFW_OK;
 }
 
 static pfw_table *open_breakdown(pfw_reporter *reporter, pfw_section_spec spec,
@@ -245,7 +272,7 @@ static pfw_status write_breakdown(pfw_reporter *reporter, breakdown by, pfw_sect
 
     if (!table)
         return pfw_fail_memory(error);
-    add_keys(reporter, table, sums, by.bucket_ns);
+    add_keys(reporter, table, sums, by.axis ? by.axis->bucket_ns : 0);
     for (pfw_role role = PFW_ROLE_READ; role <= PFW_ROLE_COPY; role++) {
         if (!(reporter->roles & 1U << role))
             continue;
@@ -255,11 +282,13 @@ static pfw_status write_breakdown(pfw_reporter *reporter, breakdown by, pfw_sect
 
     for (size_t row = 0; row < table->row_count; row++) {
         pfw_cell *bandwidth = &table->columns[BANDWIDTH].cells[row];
-        pfw_cell over_ns = by.bucket_ns ? by.bucket_ns : pfw_cell_at(table, TRANSFER_TIME, row);
+        pfw_cell over_ns =
+            by.axis ? (pfw_cell)pfw_time_axis_length(by.axis, pfw_cell_at(table, KEY, row))
+                    : pfw_cell_at(table, TRANSFER_TIME, row);
 
         *bandwidth = pfw_reporter_ratio(reporter, *bandwidth, over_ns, PFW_SECOND_NS);
     }
-    return by.bucket_ns ? PFW_OK : pfw_reporter_sort(reporter, table, TIME, PFW_DESCENDING, error);
+    return by.axis ? PFW_OK : pfw_reporter_sort(reporter, table, TIME, PFW_DESCENDING, error);
 }
 
 /* The least of 1, 2 or 5 times a power of ten that cuts the span into few enough buckets. */
@@ -273,39 +302,76 @@ static int64_t round_bucket(pfw_wide span_ns)
                 return power * steps[at];
 }
 
-static pfw_status choose_bucket(pfw_reporter *reporter, const pfw_expression *test,
-                                int64_t *bucket_ns, pfw_error *error)
+/* The least or the most of a field of the calls that pass, or PFW_MISSING. */
+static pfw_status find_extreme(pfw_reporter *reporter, const pfw_expression *test,
+                               pfw_aggregation extreme, int64_t *time_ns, pfw_error *error)
 {
     pfw_plan *plan = pfw_reporter_plan(reporter, test);
-    pfw_wide span_ns = 0;
-    pfw_table *ends;
+    pfw_table *answer;
 
     pfw_plan_filter(plan, pfw_reporter_roles(reporter, FILE_CALLS));
-    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_MIN, .column = "ts"});
-    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_MAX, .column = "ts"});
-    PFW_TRY(pfw_reporter_ask(reporter, plan, &ends, error));
-    if (ends->row_count > 0)
-        span_ns = (pfw_wide)pfw_cell_at(ends, 1, 0) - pfw_cell_at(ends, 0, 0);
-    *bucket_ns =
+    if (strcmp(extreme.column, "end") == 0) /* which an aggregated row lacks */
+        pfw_plan_filter(
+            plan, pfw_expr_not(&reporter->tests,
+                               pfw_expr_is(&reporter->tests, "kind", PFW_LITERAL("aggregated"))));
+    pfw_plan_aggregate(plan, extreme);
+    PFW_TRY(pfw_reporter_ask(reporter, plan, &answer, error));
+    *time_ns = answer->row_count ? pfw_cell_at(answer, 0, 0) : PFW_MISSING;
+    return PFW_OK;
+}
+
+/* From the first start to the last moment that a call covers inside the windows. */
+static pfw_status find_span(pfw_reporter *reporter, breakdown by, pfw_wide *span_ns,
+                            pfw_error *error)
+{
+    static const pfw_aggregation extremes[] = {{PFW_AGGREGATE_MIN, .column = "ts"},
+                                               {PFW_AGGREGATE_MAX, .column = "ts"},
+                                               {PFW_AGGREGATE_MAX, .column = "end"}};
+    const pfw_intervals *windows = &by.axis->windows;
+    int64_t times_ns[PFW_COUNT_OF(extremes)];
+
+    for (size_t at = 0; at < PFW_COUNT_OF(extremes); at++)
+        PFW_TRY(find_extreme(reporter, by.test, extremes[at], &times_ns[at], error));
+
+    pfw_wide end_ns = PFW_MAX((pfw_wide)times_ns[1] + by.axis->row_ns, times_ns[2]);
+
+    end_ns =
+        PFW_MIN(end_ns, windows->count ? windows->items[windows->count - 1].end_ns : INT64_MIN);
+    *span_ns = times_ns[0] == PFW_MISSING ? 0 : PFW_MAX(end_ns - 1, times_ns[1]) - times_ns[0];
+    return PFW_OK;
+}
+
+static pfw_status write_buckets(pfw_reporter *reporter, pfw_time_axis *axis, pfw_error *error)
+{
+    pfw_section_spec spec = {"timeline", .bar = "bandwidth", .chart = PFW_CHART_COLUMNS,
+                             .series = {"bandwidth"}};
+    breakdown by = {pfw_reporter_keep_span(reporter, NULL), "start", axis};
+    pfw_wide span_ns;
+
+    PFW_TRY(find_span(reporter, by, &span_ns, error));
+    axis->bucket_ns =
         reporter->options->bucket_ns ? reporter->options->bucket_ns : round_bucket(span_ns);
-    if (span_ns / *bucket_ns >= MOST_BUCKETS)
+    if (span_ns / axis->bucket_ns >= MOST_BUCKETS)
         return pfw_fail(error, PFW_USAGE,
                         "--bucket %s cuts %s into over a million rows; use a longer one, or --ts",
-                        pfw_human_time((double)*bucket_ns).text,
+                        pfw_human_time((double)axis->bucket_ns).text,
                         pfw_human_time((double)span_ns).text);
-    return PFW_OK;
+
+    spec.title = pfw_reporter_format(reporter, "Bandwidth over time, in steps of %s",
+                                     pfw_human_time((double)axis->bucket_ns).text);
+    return write_breakdown(reporter, by, spec, error);
 }
 
 static pfw_status write_over_time(pfw_reporter *reporter, pfw_error *error)
 {
-    pfw_section_spec spec = {"timeline", .bar = "bandwidth", .chart = PFW_CHART_COLUMNS,
-                             .series = {"bandwidth"}};
-    breakdown by = {pfw_reporter_keep_span(reporter, NULL), .key = "start"};
+    pfw_time_axis axis;
+    pfw_status status =
+        pfw_time_axis_start(&axis, pfw_run_describe(reporter->run), reporter->options->selection)
+            ? write_buckets(reporter, &axis, error)
+            : pfw_fail_memory(error);
 
-    PFW_TRY(choose_bucket(reporter, by.test, &by.bucket_ns, error));
-    spec.title = pfw_reporter_format(reporter, "Bandwidth over time, in steps of %s",
-                                     pfw_human_time((double)by.bucket_ns).text);
-    return write_breakdown(reporter, by, spec, error);
+    free(axis.windows.items);
+    return status;
 }
 
 static pfw_status write_sizes(pfw_reporter *reporter, pfw_error *error)
@@ -351,7 +417,7 @@ pfw_status pfw_make_io(pfw_reporter *reporter, pfw_error *error)
             reporter, PFW_NOTE_METHOD,
             "Times are sums over POSIX and STDIO calls, and bandwidth is bytes over the "
             "time in transfers: what one thread sees. Over time it is the whole "
-            "job's bytes over the step, each call counted where it starts.");
+            "job's bytes over the step, each call's spread evenly over its duration.");
     else
         pfw_reporter_note(reporter, PFW_NOTE_WARNING, "%s", PFW_NO_IO_CALLS);
     return PFW_OK;

@@ -389,6 +389,10 @@ static void test_every_aggregate_by_every_key(void **state)
                 .has_whole_microseconds = round % 4 == 0,
                 .grouping = {keys + first, width, calls, .call_count = PFW_COUNT_OF(calls)}};
 
+            /* The last call, busy, would add the buckets that events cover: test_over_time.py. */
+            for (size_t key = first; key < first + width; key++)
+                if (keys[key].column == TS && keys[key].bucket_ns)
+                    next.grouping.call_count = PFW_COUNT_OF(calls) - 1;
             check(&next, ranges[round % PFW_COUNT_OF(ranges)], round % 2 ? 1 : 1 << 20);
         }
     }

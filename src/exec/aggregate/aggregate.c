@@ -8,6 +8,7 @@
 #include "exec/aggregate/distinct_texts.h"
 #include "exec/aggregate/input.h"
 #include "exec/aggregate/merge.h"
+#include "exec/aggregate/over_time.h"
 #include "exec/aggregate/piece.h"
 
 enum {
@@ -450,8 +451,9 @@ pfw_plan_column pfw_grouping_column(const pfw_grouping *grouping, pfw_schema inp
                              .is_approximate = call->is_approximate};
 }
 
-pfw_status pfw_aggregate_open(const pfw_execution *execution, pfw_schema input,
-                              const pfw_grouping *grouping, pfw_operator **opened, pfw_error *error)
+static pfw_status open_aggregate(const pfw_execution *execution, pfw_schema input,
+                                 const pfw_grouping *grouping, pfw_operator **opened,
+                                 pfw_error *error)
 {
     static const pfw_operator_methods methods = {.push = push,
                                                  .finish = finish,
@@ -481,4 +483,12 @@ pfw_status pfw_aggregate_open(const pfw_execution *execution, pfw_schema input,
         self->base.wants_sketches |= grouping->calls[at].is_approximate;
     *opened = &self->base;
     return PFW_OK;
+}
+
+pfw_status pfw_aggregate_open(const pfw_execution *execution, pfw_schema input,
+                              const pfw_grouping *grouping, pfw_operator **opened, pfw_error *error)
+{
+    return pfw_grouping_is_over_time(grouping)
+               ? pfw_over_time_open(execution, input, grouping, opened, error)
+               : open_aggregate(execution, input, grouping, opened, error);
 }

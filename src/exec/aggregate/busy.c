@@ -4,6 +4,7 @@
 
 #include "base/bulk.h"
 #include "base/integers.h"
+#include "exec/aggregate/peak.h"
 
 enum {
     LEAST_FOR_BITMAP = 256,
@@ -37,12 +38,13 @@ PFW_VECTORISED static void add_to_extent(extent *all, const pfw_values *interval
                     all->total_ns + ((pfw_unsigned_wide)highs << 32) + lows};
 }
 
-static extent extent_of(pfw_value_reader *reader)
+static extent extent_of(const pfw_value_log *log, uint32_t group)
 {
     extent all = {0, INT64_MAX, INT64_MIN, 0};
+    pfw_value_reader reader;
 
-    while (pfw_value_reader_next(reader))
-        add_to_extent(&all, &reader->values);
+    for (pfw_value_reader_start(&reader, log, group); pfw_value_reader_next(&reader);)
+        add_to_extent(&all, &reader.values);
     return all;
 }
 
@@ -135,28 +137,46 @@ static bool measure_by_bitmap(const pfw_value_log *log, uint32_t group, extent a
     return is_set;
 }
 
-bool pfw_busy_time(const pfw_value_log *log, uint32_t group, pfw_intervals *scratch,
-                   unsigned threads, uint64_t *busy_ns)
+static bool gather(const pfw_value_log *log, uint32_t group, size_t count, pfw_intervals *set)
 {
     pfw_value_reader reader;
 
-    pfw_value_reader_start(&reader, log, group);
-
-    extent all = extent_of(&reader);
-    if (all.count >= LEAST_FOR_BITMAP && measure_by_bitmap(log, group, all, busy_ns))
-        return true;
-    if (!PFW_RESERVE(*scratch, all.count))
+    if (!PFW_RESERVE(*set, count))
         return false;
-
-    scratch->count = 0;
+    set->count = 0;
     for (pfw_value_reader_start(&reader, log, group); pfw_value_reader_next(&reader);) {
         for (size_t at = 0; at < reader.values.count; at++)
-            scratch->items[scratch->count++] =
+            set->items[set->count++] =
                 (pfw_interval){.begin_ns = reader.cells[at],
                                .end_ns = reader.cells[at] + (int64_t)reader.weights[at]};
     }
-    if (!pfw_intervals_unite(scratch, threads))
+    return true;
+}
+
+bool pfw_busy_time(const pfw_value_log *log, uint32_t group, pfw_intervals *scratch,
+                   unsigned threads, uint64_t *busy_ns)
+{
+    extent all = extent_of(log, group);
+
+    if (all.count >= LEAST_FOR_BITMAP && measure_by_bitmap(log, group, all, busy_ns))
+        return true;
+    if (!gather(log, group, all.count, scratch) || !pfw_intervals_unite(scratch, threads))
         return false;
     *busy_ns = pfw_intervals_length(scratch);
     return true;
+}
+
+bool pfw_busy_peak(const pfw_value_log *log, uint32_t group, pfw_intervals *scratch,
+                   unsigned threads, pfw_cell *peak)
+{
+    size_t count = extent_of(log, group).count;
+    pfw_peak running = {0};
+    bool is_done =
+        gather(log, group, count, scratch) && pfw_sort_least(scratch->items, count, count, threads);
+
+    for (size_t at = 0; is_done && at < count; at++)
+        is_done = pfw_peak_add(&running, scratch->items[at].begin_ns, scratch->items[at].end_ns);
+    *peak = (pfw_cell)running.ends_ns.count;
+    free(running.ends_ns.items);
+    return is_done;
 }

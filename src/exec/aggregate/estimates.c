@@ -21,7 +21,7 @@ static unsigned of_key(const pfw_field *field, unsigned flags)
 
 static unsigned of_call(pfw_aggregate_function function, const pfw_field *field, unsigned flags)
 {
-    if (function == PFW_AGGREGATE_BUSY || (field && is_unknown(field->id, flags)))
+    if (field && is_unknown(field->id, flags))
         return PFW_CALLS_LEFT_OUT;
     if (!field || !is_mean(field->id, flags))
         return 0;
@@ -43,6 +43,9 @@ unsigned pfw_column_treatment(const pfw_group_layout *layout, size_t column, uns
         return of_key(input[layout->grouping->keys[column].column].field, flags);
 
     const pfw_aggregate_call *call = &layout->grouping->calls[column - layout->key_count];
+
+    if (call->measure)
+        return PFW_CALLS_ESTIMATED;
     return of_call(call->function, call->column == PFW_NO_COLUMN ? NULL : input[call->column].field,
                    flags);
 }

@@ -20,6 +20,8 @@ static bool finalize_call(pfw_holistic *holistic, pfw_group_values *values,
 {
     if (call->function == PFW_AGGREGATE_BUSY)
         return measure_busy(holistic, values, cell);
+    if (call->function == PFW_AGGREGATE_PEAK)
+        return pfw_busy_peak(values->log, values->group, &holistic->pairs, holistic->threads, cell);
     if (call->function == PFW_AGGREGATE_DISTINCT)
         return pfw_distinct_values_count(values, cell);
     if (!values->weight)

@@ -1,4 +1,4 @@
-/* The aggregates that need all of a group's values: distinct, percentiles and busy. */
+/* The aggregates that need all of a group's values: distinct, percentiles, busy and peak. */
 #ifndef PFW_EXEC_AGGREGATE_HOLISTIC_H
 #define PFW_EXEC_AGGREGATE_HOLISTIC_H
 

@@ -1,5 +1,6 @@
 #include "exec/aggregate/input.h"
 
+#include "exec/aggregate/clip.h"
 #include "exec/aggregate/distinct_texts.h"
 #include "exec/field_statistics.h"
 
@@ -114,17 +115,15 @@ static bool has_one_key(const pfw_group_layout *layout, const pfw_part *part, si
 static bool summarize(const pfw_group_layout *layout, const pfw_part *part, const pfw_state *state,
                       pfw_field_statistics *statistics)
 {
-    const pfw_field end = {.id = PFW_FIELD_END};
-
+    if (state->measure)
+        return pfw_clip_summarize(part, state, statistics);
     if (state->kind == PFW_STATE_COUNT) {
         *statistics = (pfw_field_statistics){PFW_HAS_VALUE, .count = part->entry->calls};
         return true;
     }
 
-    /* An end is only known where it is missing, and then there is no interval. */
-    pfw_statistics_of_part(
-        part, state->kind == PFW_STATE_INTERVALS ? &end : layout->input.items[state->column].field,
-        layout->origin_ns, statistics);
+    pfw_statistics_of_part(part, layout->input.items[state->column].field, layout->origin_ns,
+                           statistics);
     return statistics->known & (PFW_HAS_VALUE | statistic_of[state->kind]);
 }
 
@@ -204,6 +203,8 @@ pfw_status pfw_group_input_summary(pfw_group_input *input, const pfw_part *part,
         pfw_field_statistics statistics;
 
         summarize(layout, part, state, &statistics);
+        if (!statistics.known)
+            continue;
         PFW_TRY(statistics.known & statistic_of[state->kind] & PFW_HAS_BINS
                     ? add_bins(input, state, group, part, error)
                     : add_statistics(input, state, group, &of_series, &statistics, error));
@@ -299,8 +300,6 @@ static pfw_status add_aggregated_row(const batch_input *self, const pfw_state *s
 {
     pfw_field_statistics statistics;
 
-    if (state->kind == PFW_STATE_INTERVALS)
-        return PFW_OK;
     if (pfw_vector_cell(vector, row) == PFW_MISSING)
         return spreads && pfw_vector_cell(spreads, row) != PFW_MISSING
                    ? add_spread(self, state, row, spreads, error)
@@ -348,20 +347,6 @@ static void start_counting(batch_input *self, const pfw_state *state)
                 self->aggregated[row]->calls - 1;
     }
     self->rows.pending_count = pfw_state_words(table, state)[0];
-}
-
-static pfw_status add_intervals(batch_input *self, const pfw_state *state, pfw_error *error)
-{
-    pfw_grouped_rows rows = self->rows;
-    pfw_vector starts;
-    pfw_vector durations;
-
-    PFW_TRY(pfw_batch_flat_vector(self->batch, state->column, &starts, error));
-    PFW_TRY(pfw_batch_flat_vector(self->batch, state->second_column, &durations, error));
-    if (self->aggregated)
-        PFW_TRY(take_aggregated(self, state, &starts, error));
-    rows.weights = (const uint64_t *)durations.cells;
-    return pfw_state_add(self->input->lookup.table, state, &rows, &starts, error);
 }
 
 static pfw_status add_column(batch_input *self, const pfw_state *state, pfw_error *error)
@@ -417,12 +402,14 @@ pfw_status pfw_group_input_batch(pfw_group_input *input, pfw_batch *batch, pfw_e
 
         if (state->kind == PFW_STATE_COUNT)
             start_counting(&self, state);
-        else if (state->kind == PFW_STATE_INTERVALS)
-            PFW_TRY(add_intervals(&self, state, error));
-        else
+        else if (!state->measure)
             PFW_TRY(add_column(&self, state, error));
     }
     if (self.rows.pending_count)
         pfw_add_counts(input->lookup.table, self.rows.pending_count, &self.rows);
-    return PFW_OK;
+    self.rows.pending_count = NULL;
+    if (!self.layout->first_measure)
+        return PFW_OK;
+    return pfw_clip_batch(&input->lookup, batch, self.aggregated, &self.rows, &input->scratch,
+                          error);
 }

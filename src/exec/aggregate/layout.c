@@ -1,5 +1,7 @@
 #include "exec/aggregate/layout.h"
 
+#include "exec/aggregate/measures.h"
+
 enum {
     LEAST_SHARE_BYTES = 32 << 10, /* with less, a table would spill its first few values */
     MOST_STATES_A_CALL = 2,
@@ -30,6 +32,7 @@ static pfw_state_kind kind_of(const pfw_aggregate_call *call, bool is_integer)
     case PFW_AGGREGATE_COUNT:
         return PFW_STATE_COUNT;
     case PFW_AGGREGATE_BUSY:
+    case PFW_AGGREGATE_PEAK:
         return PFW_STATE_INTERVALS;
     case PFW_AGGREGATE_MIN:
         return is_integer ? PFW_STATE_MIN : PFW_STATE_ANY_MIN;
@@ -43,6 +46,14 @@ static pfw_state_kind kind_of(const pfw_aggregate_call *call, bool is_integer)
     }
 }
 
+/* Busy and peak read the same intervals. */
+static bool measure_alike(const pfw_state *a, const pfw_state *b)
+{
+    return a->measure == b->measure ||
+           (a->measure && b->measure && a->kind == PFW_STATE_INTERVALS &&
+            a->measure->subject == b->measure->subject);
+}
+
 /* Returns the place of the state, new or old. */
 static size_t share_state(pfw_group_layout *layout, pfw_state state)
 {
@@ -51,7 +62,7 @@ static size_t share_state(pfw_group_layout *layout, pfw_state state)
 
         if (known->kind == state.kind && known->column == state.column &&
             known->second_column == state.second_column &&
-            known->needs_each_call == state.needs_each_call)
+            known->needs_each_call == state.needs_each_call && measure_alike(known, &state))
             return at;
     }
 
@@ -67,13 +78,16 @@ static size_t share_state(pfw_group_layout *layout, pfw_state state)
 
 static pfw_call_states add_call(pfw_group_layout *layout, const pfw_aggregate_call *call)
 {
-    bool is_integer =
-        call->column != PFW_NO_COLUMN && holds_only_integers(&layout->input.items[call->column]);
+    bool is_integer = call->measure || (call->column != PFW_NO_COLUMN &&
+                                        holds_only_integers(&layout->input.items[call->column]));
     bool is_deviation = call->function == PFW_AGGREGATE_STDDEV;
     pfw_state state = {.kind = kind_of(call, is_integer),
                        .column = call->column,
-                       .second_column = call->second_column};
+                       .second_column = call->second_column,
+                       .measure = call->measure};
 
+    if (call->measure && !layout->first_measure)
+        layout->first_measure = call;
     state.needs_each_call = pfw_state_has_log(state.kind) || (is_deviation && !is_integer);
 
     pfw_call_states places = {.state = share_state(layout, state)};

@@ -49,6 +49,7 @@ typedef struct {
     size_t second_column;
     bool needs_each_call; /* so the KEY_sum of an aggregated row is of no use to it */
     bool needs_count;     /* otherwise a sum's count need only tell whether it has a value */
+    const struct pfw_measure *measure; /* if it is not NULL, clip.h adds the rows */
     size_t first_word;
 } pfw_state;
 
@@ -67,6 +68,7 @@ typedef struct {
     pfw_state *states;
     size_t state_count;
     pfw_call_states *calls;
+    const pfw_aggregate_call *first_measure; /* they are the last calls; NULL if there is none */
     size_t word_count;
     size_t *cell_columns; /* by word: the input column whose cells it holds, or PFW_NO_COLUMN */
     int64_t origin_ns;

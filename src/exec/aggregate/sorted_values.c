@@ -1,5 +1,6 @@
 #include "exec/aggregate/sorted_values.h"
 
+#include "exec/aggregate/peak.h"
 #include "exec/rows_batch.h"
 #include "exec/sort.h"
 #include "sketch/percentile.h"
@@ -31,6 +32,7 @@ struct pfw_sorted_values {
     pfw_buffer previous_text;
     int64_t busy_until_ns;
     uint64_t busy_ns;
+    pfw_peak peak;
 };
 
 static bool uses_state(const pfw_sorted_values *self, size_t call, pfw_aggregate_function function)
@@ -39,7 +41,8 @@ static bool uses_state(const pfw_sorted_values *self, size_t call, pfw_aggregate
            &self->layout->states[self->layout->calls[call].state] == self->state;
 }
 
-static void take_interval(pfw_sorted_values *self, int64_t begin_ns, int64_t length_ns)
+/* Here and below, false means that memory is short. */
+static bool take_interval(pfw_sorted_values *self, int64_t begin_ns, int64_t length_ns)
 {
     int64_t end_ns = begin_ns + length_ns;
 
@@ -47,9 +50,9 @@ static void take_interval(pfw_sorted_values *self, int64_t begin_ns, int64_t len
         self->busy_ns += (uint64_t)end_ns - (uint64_t)PFW_MAX(begin_ns, self->busy_until_ns);
         self->busy_until_ns = end_ns;
     }
+    return pfw_peak_add(&self->peak, begin_ns, end_ns);
 }
 
-/* False if memory is short. */
 static bool take_value(pfw_sorted_values *self, pfw_any_value value, uint64_t weight)
 {
     const pfw_grouping *grouping = self->layout->grouping;
@@ -94,7 +97,8 @@ static pfw_status take_sorted(pfw_operator *sink, const pfw_task *task, pfw_batc
         pfw_any_value value;
 
         if (self->state->kind == PFW_STATE_INTERVALS) {
-            take_interval(self, cells.cells[row], weights.cells[row]);
+            if (!take_interval(self, cells.cells[row], weights.cells[row]))
+                return pfw_fail_memory(error);
             continue;
         }
         PFW_TRY(pfw_any_value_of(cells.cells[row], cells.scale, cells.texts,
@@ -182,6 +186,8 @@ pfw_status pfw_sorted_values_finish(pfw_sorted_values *sorted, pfw_group_texts *
     for (size_t call = 0; call < sorted->layout->grouping->call_count; call++) {
         if (uses_state(sorted, call, PFW_AGGREGATE_DISTINCT))
             cells[call] = (pfw_cell)sorted->distinct;
+        if (uses_state(sorted, call, PFW_AGGREGATE_PEAK))
+            cells[call] = (pfw_cell)sorted->peak.ends_ns.count;
         if (uses_state(sorted, call, PFW_AGGREGATE_BUSY) &&
             (cells[call] = pfw_group_texts_add_wide(texts, sorted->busy_ns)) == PFW_MISSING)
             return pfw_fail_memory(error);
@@ -197,5 +203,6 @@ void pfw_sorted_values_close(pfw_sorted_values *sorted)
         sorted->sort->methods->close(sorted->sort);
     pfw_arena_free(&sorted->scratch);
     pfw_buffer_free(&sorted->previous_text);
+    free(sorted->peak.ends_ns.items);
     free(sorted);
 }
