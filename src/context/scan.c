@@ -1,7 +1,239 @@
+/* Where each derived field's column comes from. */
 #include "context/scan.h"
+
+#include "context/ancestry.h"
+#include "context/innermost.h"
+#include "context/inside.h"
+#include "context/offsets.h"
+#include "context/results.h"
+#include "context/stored_column.h"
+#include "scan/run_paths.h"
+
+/* What one scan's columns need. */
+typedef struct {
+    pfw_deriver nested; /* for the inputs of a sweep, with the lock already held */
+    pfw_run *run;
+    pfw_results *results;
+    const pfw_result *found[PFW_RESULT_COUNT];
+    pfw_result *passing;
+    PFW_ARRAY(pfw_innermost *) moments;
+    pfw_arena storage;
+} derivation;
+
+#define ALLOCATE(self, pointer, count)                                                             \
+    ((pointer) = pfw_arena_array(&(self)->storage, (count), sizeof *(pointer)))
+
+static pfw_status get_result(derivation *self, pfw_result_id id, const pfw_derived_demand *demand,
+                             unsigned output, pfw_stored_column *column, pfw_error *error)
+{
+    pfw_sweep sweep = {self->run, &self->nested, .demand = demand};
+
+    if (!self->found[id])
+        PFW_TRY(pfw_results_get(self->results, id, sweep, &self->passing, &self->found[id], error));
+    column->set = self->found[id]->set;
+    column->output = output;
+    return PFW_OK;
+}
+
+/* An output whose texts are the names of its result. */
+static pfw_status get_names(derivation *self, pfw_result_id id, const pfw_derived_demand *demand,
+                            unsigned output, pfw_stored_column *column, pfw_error *error)
+{
+    pfw_cell *table;
+
+    PFW_TRY(get_result(self, id, demand, output, column, error));
+
+    const pfw_dictionary *names = &self->found[id]->stacks.names;
+    if (!ALLOCATE(self, table, names->keys.count) ||
+        !pfw_texts_add_many(self->run->texts, names->keys.items, names->keys.count, table))
+        return pfw_fail_memory(error);
+    column->base.texts = &self->results->pool;
+    column->text_count = names->keys.count;
+    column->table = table;
+    return PFW_OK;
+}
+
+static pfw_status get_stacks(derivation *self, const pfw_derived_demand *demand,
+                             pfw_stored_column *column, pfw_error *error)
+{
+    PFW_TRY(get_result(self, PFW_RESULT_STACKS, demand, 0, column, error));
+    column->base.texts = &self->found[PFW_RESULT_STACKS]->stacks.list;
+    column->text_count = column->base.texts->count;
+    return PFW_OK;
+}
+
+static pfw_status get_inside(derivation *self, const pfw_derived_demand *demand, const char *names,
+                             pfw_stored_column *column, pfw_error *error)
+{
+    pfw_cell *marks;
+
+    PFW_TRY(get_stacks(self, demand, column, error));
+    if (!ALLOCATE(self, marks, column->text_count))
+        return pfw_fail_memory(error);
+    column->table = marks;
+    return pfw_inside_mark(pfw_stacks_of(column->base.texts), self->run, names, marks, error);
+}
+
+/* The list of the texts that a sweep's input of this field has: see pfw_sweep_part. */
+static pfw_status find_texts(derivation *self, pfw_field field, const pfw_text_list **texts,
+                             pfw_error *error)
+{
+    const pfw_run_paths *paths;
+    pfw_text_list *pool;
+
+    while (field.id == PFW_FIELD_OF_PARENT)
+        field = pfw_field_named(pfw_field_operand(field));
+    if (field.id == PFW_FIELD_STACK) {
+        *texts = &self->found[PFW_RESULT_STACKS]->stacks.list;
+    } else if (field.id == PFW_FIELD_FILE) {
+        PFW_TRY(pfw_run_paths_get(self->run, &paths, error));
+        *texts = &paths->list;
+    } else if (field.type == PFW_TYPE_TEXT) {
+        *texts = &self->results->pool;
+    } else {
+        if (!ALLOCATE(self, pool, 1))
+            return pfw_fail_memory(error);
+        *pool = pfw_text_list_of_pool(self->run->texts, false);
+        *texts = pool;
+    }
+    return PFW_OK;
+}
+
+/* There is no end to such fields, so the index keeps none. */
+static pfw_status pass_down(derivation *self, const pfw_derived_demand *demand,
+                            pfw_ancestry ancestry, pfw_stored_column *column, pfw_error *error)
+{
+    pfw_result *result = pfw_result_open();
+
+    if (!result)
+        return pfw_fail_memory(error);
+    result->next = self->passing;
+    self->passing = result;
+    PFW_TRY(pfw_derived_begin(&self->run->index, NULL, &result->set, error));
+
+    pfw_sweep sweep = {self->run, &self->nested, demand, .set = result->set};
+    PFW_TRY(pfw_ancestry_sweep(&sweep, &ancestry, error));
+    PFW_TRY(pfw_derived_finish(result->set, error));
+
+    column->set = result->set;
+    column->text_count = SIZE_MAX;
+    column->may_spell_numbers = ancestry.field.type == PFW_TYPE_ANY;
+    return find_texts(self, ancestry.field, &column->base.texts, error);
+}
+
+static pfw_status get_inherited(derivation *self, const pfw_derived_demand *demand, const char *key,
+                                pfw_stored_column *column, pfw_error *error)
+{
+    pfw_ancestry ancestry = {.kind = PFW_ANCESTRY_INHERITED};
+
+    PFW_TRY(pfw_field_argument(pfw_bytes_of(key), &self->storage, &ancestry.field, error));
+    return pass_down(self, demand, ancestry, column, error);
+}
+
+static pfw_status get_of_parent(derivation *self, const pfw_derived_demand *demand, pfw_field field,
+                                pfw_stored_column *column, pfw_error *error)
+{
+    if (field.id == PFW_FIELD_NAME)
+        return get_names(self, PFW_RESULT_NESTING, demand, PFW_OUTPUT_PARENT, column, error);
+    return pass_down(self, demand, (pfw_ancestry){PFW_ANCESTRY_OF_PARENT, .field = field}, column,
+                     error);
+}
+
+static pfw_status get_stored(derivation *self, const pfw_derived_demand *demand, pfw_field field,
+                             pfw_stored_column *column, pfw_error *error)
+{
+    switch (field.id) {
+    case PFW_FIELD_SELF:
+        return get_result(self, PFW_RESULT_NESTING, demand, PFW_OUTPUT_SELF, column, error);
+    case PFW_FIELD_DEPTH:
+        return get_result(self, PFW_RESULT_NESTING, demand, PFW_OUTPUT_DEPTH, column, error);
+    case PFW_FIELD_PARENT:
+        return get_names(self, PFW_RESULT_NESTING, demand, PFW_OUTPUT_PARENT, column, error);
+    case PFW_FIELD_OFFSET:
+        return get_result(self, PFW_RESULT_OFFSETS, demand, PFW_OUTPUT_OFFSET, column, error);
+    case PFW_FIELD_ACCESS:
+        return get_names(self, PFW_RESULT_OFFSETS, demand, PFW_OUTPUT_ACCESS, column, error);
+    case PFW_FIELD_STACK:
+        return get_stacks(self, demand, column, error);
+    case PFW_FIELD_INSIDE:
+        return get_inside(self, demand, pfw_field_operand(field), column, error);
+    case PFW_FIELD_INHERITED:
+        return get_inherited(self, demand, pfw_field_operand(field), column, error);
+    default:
+        return get_of_parent(self, demand, pfw_field_named(pfw_field_operand(field)), column,
+                             error);
+    }
+}
+
+static pfw_status get_innermost(derivation *self, pfw_field field,
+                                const pfw_derived_column **column, pfw_error *error)
+{
+    pfw_innermost *innermost;
+
+    if (!ALLOCATE(self, innermost, 1) || !PFW_PUSH(self->moments, innermost))
+        return pfw_fail_memory(error);
+    *column = &innermost->base;
+    return pfw_innermost_find(innermost, self->run, field, error);
+}
+
+static pfw_status get_column(derivation *self, const pfw_derived_demand *demand, pfw_field field,
+                             const pfw_derived_column **column, pfw_error *error)
+{
+    pfw_stored_column *stored;
+
+    if (field.id == PFW_FIELD_INNERMOST)
+        return get_innermost(self, field, column, error);
+    if (field.id == PFW_FIELD_EPOCH || field.id == PFW_FIELD_STEP)
+        return pfw_fail(error, PFW_USAGE, "%s is not ready", field.name);
+
+    if (!ALLOCATE(self, stored, 1))
+        return pfw_fail_memory(error);
+    *stored = (pfw_stored_column){{.methods = &PFW_STORED_COLUMN_METHODS}, .run = self->run};
+    *column = &stored->base;
+    return get_stored(self, demand, field, stored, error);
+}
+
+static pfw_status get_columns(void *context, const pfw_derived_demand *demand,
+                              const pfw_field *fields, size_t count,
+                              const pfw_derived_column **columns, pfw_error *error)
+{
+    for (size_t at = 0; at < count; at++) {
+        if (pfw_field_is_derived(fields[at].id))
+            PFW_TRY(get_column(context, demand, fields[at], &columns[at], error));
+    }
+    return PFW_OK;
+}
+
+static pfw_status derive(void *context, const pfw_derived_demand *demand, const pfw_field *fields,
+                         size_t count, const pfw_derived_column **columns, pfw_error *error)
+{
+    derivation *self = context;
+
+    self->results = pfw_results_of(self->run);
+    if (!self->results)
+        return pfw_fail_memory(error);
+
+    pthread_mutex_lock(&self->results->lock);
+    pfw_status status = get_columns(self, demand, fields, count, columns, error);
+    pthread_mutex_unlock(&self->results->lock);
+    return status;
+}
 
 pfw_status pfw_context_scan(pfw_run *run, const pfw_selection *selection,
                             const pfw_consumer *consumer, pfw_query_stats *stats, pfw_error *error)
 {
-    return pfw_scan(run, selection, consumer, stats, error);
+    derivation self = {{get_columns, &self}, .run = run};
+    pfw_deriver deriver = {derive, &self};
+    pfw_consumer deriving = *consumer;
+
+    deriving.deriver = &deriver;
+
+    pfw_status status = pfw_scan(run, selection, &deriving, stats, error);
+
+    pfw_result_close(self.passing);
+    for (size_t at = 0; at < self.moments.count; at++)
+        pfw_innermost_free(self.moments.items[at]);
+    free((void *)self.moments.items);
+    pfw_arena_free(&self.storage);
+    return status;
 }

@@ -1,0 +1,32 @@
+/* The rules of a sweep that follow from nesting. Aggregated rows take no part in it, since their
+ * calls could lie anywhere in their interval. */
+#ifndef PFW_CONTEXT_ANCESTRY_H
+#define PFW_CONTEXT_ANCESTRY_H
+
+#include "context/stacks.h"
+#include "context/sweep.h"
+
+typedef enum {
+    PFW_ANCESTRY_PLACE,     /* the three outputs below */
+    PFW_ANCESTRY_STACK,     /* a text of the stacks */
+    PFW_ANCESTRY_OF_PARENT, /* the parent's value of a field */
+    PFW_ANCESTRY_INHERITED, /* the event's value of a field, or else its nearest ancestor's */
+} pfw_ancestry_kind;
+
+enum {
+    PFW_OUTPUT_SELF,
+    PFW_OUTPUT_DEPTH,
+    PFW_OUTPUT_PARENT, /* a text, by the number of its name in the stacks */
+    PFW_PLACE_OUTPUTS
+};
+
+typedef struct {
+    pfw_ancestry_kind kind;
+    pfw_stacks *stacks; /* for the first two kinds, which add to it */
+    pfw_field field;    /* for the other two */
+} pfw_ancestry;
+
+PFW_MUST_USE pfw_status pfw_ancestry_sweep(pfw_sweep *sweep, const pfw_ancestry *ancestry,
+                                           pfw_error *error);
+
+#endif

@@ -1,0 +1,307 @@
+#include "context/sweep_plan.h"
+
+#include "context/process.h"
+#include "model/run.h"
+
+/* One series of the chunk in hand. */
+typedef struct {
+    uint32_t process;
+    uint64_t rows;
+    pfw_bounds starts;
+} listed_series;
+
+typedef struct {
+    pfw_chunk_reader reader;
+    PFW_ARRAY(listed_series) series;
+    PFW_ARRAY(pfw_sweep_read) reads; /* of the extent in hand */
+    char padding[PFW_CACHE_LINE];
+} lister;
+
+typedef struct {
+    pfw_sweep_plan *plan;
+    lister *listers;
+} listing;
+
+void pfw_sweep_extent_close(pfw_sweep_extent *extent)
+{
+    if (!extent->open)
+        return;
+    pfw_extent_view_close(&extent->open->view);
+    for (size_t output = 0; output < PFW_MOST_SWEEP_OUTPUTS; output++)
+        pfw_stored_parts_free(&extent->open->outputs[output]);
+    free(extent->open);
+    extent->open = NULL;
+}
+
+void pfw_sweep_plan_free(pfw_sweep_plan *plan)
+{
+    for (size_t at = 0; at < plan->extents.count; at++)
+        pfw_sweep_extent_close(&plan->extents.items[at]);
+    free(plan->extents.items);
+    pfw_dictionary_free(&plan->process_ids);
+    free(plan->reads.items);
+    free(plan->processes.items);
+}
+
+static bool takes(const pfw_sweep_plan *plan, const pfw_resolved_series *series)
+{
+    return !(series->flags & PFW_SERIES_COUNTER) && plan->rule->takes(plan->rule->context, series);
+}
+
+/* PFW_NO_ID if it is not swept, or memory is short. */
+static uint32_t process_of(pfw_sweep_plan *plan, const pfw_resolved_series *series, bool adds)
+{
+    pfw_process process = pfw_process_of(series);
+    pfw_bytes key = {(const char *)&process, sizeof process};
+    pfw_cell pid = series->cells[PFW_FIELD_PID];
+
+    pthread_mutex_lock(&plan->lock);
+    uint32_t id = adds ? pfw_dictionary_add(&plan->process_ids, key)
+                       : pfw_dictionary_find(&plan->process_ids, key);
+
+    if (adds)
+        pfw_bounds_add(&plan->pids, (pfw_bounds){pid, pid});
+    plan->sweep->is_whole &= id != PFW_NO_ID;
+    pthread_mutex_unlock(&plan->lock);
+    return id;
+}
+
+pfw_status pfw_sweep_extent_open(pfw_sweep_plan *plan, pfw_sweep_extent *extent, pfw_error *error)
+{
+    struct pfw_swept_extent *open = extent->open = calloc(1, sizeof *open);
+    bool adds = !plan->sweep->demand;
+
+    if (!open)
+        return pfw_fail_memory(error);
+    PFW_TRY(pfw_extent_view_open(&open->view, &plan->source->context, extent->place.trace,
+                                 extent->place.extent, extent->first_chunk, error));
+
+    size_t count = open->view.head.series.count;
+    open->processes = pfw_arena_room(&open->view.storage, count, sizeof *open->processes);
+    if (!open->processes)
+        return pfw_fail_memory(error);
+    for (size_t at = 0; at < count; at++) {
+        bool is_taken = takes(plan, &open->view.series[at]);
+
+        open->processes[at] = is_taken ? process_of(plan, &open->view.series[at], adds) : PFW_NO_ID;
+        if (is_taken && adds && open->processes[at] == PFW_NO_ID)
+            return pfw_fail_memory(error);
+    }
+    return PFW_OK;
+}
+
+static pfw_status list_extents(pfw_sweep_plan *plan, pfw_error *error)
+{
+    const pfw_run *run = plan->sweep->run;
+    const pfw_derived_demand *demand = plan->sweep->demand;
+    uint64_t chunks = 0;
+    size_t demanded = 0;
+
+    PFW_TRY(pfw_run_load_all(run, error));
+    for (size_t trace = 0; trace < run->index.traces.count; trace++) {
+        const pfw_trace_record *record = pfw_run_record(run, trace);
+
+        for (const pfw_extent *extent = record->extents;
+             extent < record->extents + record->extent_count; chunks += extent++->chunks) {
+            pfw_sweep_extent swept = {{trace, extent}, chunks, .lock = PTHREAD_MUTEX_INITIALIZER};
+
+            swept.is_demanded = demand && demanded < demand->extent_count &&
+                                demand->extents[demanded].extent == extent;
+            demanded += swept.is_demanded;
+            if (extent->events && !PFW_PUSH(plan->extents, swept))
+                return pfw_fail_memory(error);
+        }
+    }
+    return PFW_OK;
+}
+
+static pfw_status add_demanded_processes(void *context, const pfw_task *task, pfw_error *error)
+{
+    pfw_sweep_plan *plan = ((listing *)context)->plan;
+    pfw_chunk_reader *reader = &((listing *)context)->listers[task->worker].reader;
+    const pfw_sweep_extent *extent = &plan->extents.items[task->item];
+    pfw_extent_view view;
+
+    if (!extent->is_demanded)
+        return PFW_OK;
+
+    pfw_status status = pfw_extent_view_open(&view, &plan->source->context, extent->place.trace,
+                                             extent->place.extent, extent->first_chunk, error);
+    for (size_t at = 0; status == PFW_OK && at < view.head.series.count; at++) {
+        if (takes(plan, &view.series[at]) &&
+            pfw_chunk_reader_may_pass(reader, &view, at, plan->sweep->demand->filter) &&
+            process_of(plan, &view.series[at], true) == PFW_NO_ID)
+            status = pfw_fail_memory(error);
+    }
+    pfw_extent_view_close(&view);
+    return status;
+}
+
+static pfw_status list_series(lister *self, const uint32_t *processes, pfw_error *error)
+{
+    pfw_stored_series stored;
+    pfw_status status;
+
+    self->series.count = 0;
+    while ((status = pfw_chunk_reader_next(&self->reader, &stored, error)) == PFW_OK) {
+        pfw_open_series series;
+
+        if (processes[stored.series] == PFW_NO_ID)
+            continue;
+        PFW_TRY(pfw_chunk_reader_decode(&self->reader, &stored, &series, error));
+        if (!PFW_PUSH(self->series, (listed_series){processes[stored.series], stored.rows,
+                                                    series.summary.entry.ts}))
+            return pfw_fail_memory(error);
+    }
+    return status == PFW_END ? PFW_OK : status;
+}
+
+static int largest_of_process_first(const void *left, const void *right)
+{
+    const listed_series *a = left;
+    const listed_series *b = right;
+
+    return a->process != b->process ? PFW_COMPARE(a->process, b->process)
+                                    : PFW_COMPARE(b->rows, a->rows);
+}
+
+/* A series is early if it starts more than a chunk's time before the process's largest. */
+static bool add_reads(lister *self, const listed_series *series, size_t count, pfw_sweep_read model)
+{
+    int64_t usual_ns = series->starts.least - (series->starts.most - series->starts.least);
+    pfw_bounds firsts[2] = {PFW_NO_BOUNDS, PFW_NO_BOUNDS};
+
+    for (size_t at = 0; at < count; at++) {
+        int64_t first_ns = series[at].starts.least;
+
+        pfw_bounds_add(&firsts[first_ns >= usual_ns], (pfw_bounds){first_ns, first_ns});
+    }
+
+    model.process = series->process;
+    for (size_t at = 0; at < PFW_COUNT_OF(firsts); at++) {
+        model.firsts = firsts[at];
+        if (model.firsts.least <= model.firsts.most && !PFW_PUSH(self->reads, model))
+            return false;
+    }
+    return true;
+}
+
+static pfw_status list_chunk(lister *self, const pfw_task *task, pfw_sweep_extent *extent,
+                             uint32_t chunk, pfw_error *error)
+{
+    pfw_sweep_read model = {.extent = (uint32_t)task->item, .chunk = chunk};
+
+    PFW_TRY(pfw_chunk_reader_seek(&self->reader, task, &extent->open->view, chunk, error));
+    PFW_TRY(list_series(self, extent->open->processes, error));
+
+    listed_series *series = self->series.items;
+    size_t count = self->series.count;
+
+    extent->parts_left += count;
+    if (count)
+        qsort(series, count, sizeof *series, largest_of_process_first);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && series[end].process == series[first].process)
+            end++;
+        if (!add_reads(self, series + first, end - first, model))
+            return pfw_fail_memory(error);
+    }
+    return PFW_OK;
+}
+
+static bool may_have_processes(pfw_sweep_plan *plan, const pfw_extent *extent)
+{
+    if (!plan->sweep->demand || plan->pids.least == PFW_MISSING ||
+        (extent->pid.least <= plan->pids.most && extent->pid.most >= plan->pids.least))
+        return true;
+
+    pthread_mutex_lock(&plan->lock);
+    plan->sweep->is_whole = false;
+    pthread_mutex_unlock(&plan->lock);
+    return false;
+}
+
+static pfw_status list_reads(void *context, const pfw_task *task, pfw_error *error)
+{
+    pfw_sweep_plan *plan = ((listing *)context)->plan;
+    lister *self = &((listing *)context)->listers[task->worker];
+    pfw_sweep_extent *extent = &plan->extents.items[task->item];
+    bool has_room = true;
+
+    if (!may_have_processes(plan, extent->place.extent))
+        return PFW_OK;
+    self->reads.count = 0;
+    PFW_TRY(pfw_sweep_extent_open(plan, extent, error));
+    for (uint32_t chunk = 0; chunk < extent->place.extent->chunks; chunk++)
+        PFW_TRY(list_chunk(self, task, extent, chunk, error));
+    pfw_sweep_extent_close(extent);
+
+    pthread_mutex_lock(&plan->lock);
+    for (size_t at = 0; has_room && at < self->reads.count; at++)
+        has_room = PFW_PUSH(plan->reads, self->reads.items[at]);
+    pthread_mutex_unlock(&plan->lock);
+    return has_room ? PFW_OK : pfw_fail_memory(error);
+}
+
+static int by_process_and_start(const void *left, const void *right)
+{
+    const pfw_sweep_read *a = left;
+    const pfw_sweep_read *b = right;
+
+    return a->process != b->process ? PFW_COMPARE(a->process, b->process)
+                                    : PFW_COMPARE(a->firsts.least, b->firsts.least);
+}
+
+static int longest_first(const void *left, const void *right)
+{
+    const pfw_bounds *a = left;
+    const pfw_bounds *b = right;
+
+    return a->most - a->least != b->most - b->least
+               ? PFW_COMPARE(b->most - b->least, a->most - a->least)
+               : PFW_COMPARE(a->least, b->least);
+}
+
+static pfw_status order_reads(pfw_sweep_plan *plan, pfw_error *error)
+{
+    pfw_sweep_read *reads = plan->reads.items;
+    int64_t count = (int64_t)plan->reads.count;
+
+    if (!count)
+        return PFW_OK;
+    qsort(reads, plan->reads.count, sizeof *reads, by_process_and_start);
+    for (int64_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && reads[end].process == reads[first].process)
+            end++;
+        if (!PFW_PUSH(plan->processes, (pfw_bounds){first, end - 1}))
+            return pfw_fail_memory(error);
+    }
+    qsort(plan->processes.items, plan->processes.count, sizeof(pfw_bounds), longest_first);
+    return PFW_OK;
+}
+
+pfw_status pfw_sweep_plan_make(pfw_sweep_plan *plan, pfw_error *error)
+{
+    unsigned threads = plan->sweep->run->options.threads;
+
+    pthread_mutex_init(&plan->lock, NULL);
+    plan->pids = PFW_NO_BOUNDS;
+    plan->sweep->is_whole = true;
+    PFW_TRY(list_extents(plan, error));
+
+    listing shared = {plan, calloc(threads, sizeof(lister))};
+    pfw_status status = shared.listers ? PFW_OK : pfw_fail_memory(error);
+
+    if (status == PFW_OK && plan->sweep->demand)
+        status = pfw_parallel(threads, plan->extents.count, add_demanded_processes, &shared, error);
+    if (status == PFW_OK)
+        status = pfw_parallel(threads, plan->extents.count, list_reads, &shared, error);
+
+    for (unsigned worker = 0; shared.listers && worker < threads; worker++) {
+        pfw_chunk_reader_free(&shared.listers[worker].reader);
+        free(shared.listers[worker].series.items);
+        free(shared.listers[worker].reads.items);
+    }
+    free(shared.listers);
+    return status == PFW_OK ? order_reads(plan, error) : status;
+}
