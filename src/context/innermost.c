@@ -21,13 +21,15 @@ typedef struct {
     PFW_ARRAY(running_event) innermost; /* by thread */
 } search;
 
-static bool offer(search *self, const pfw_resolved_series *series, pfw_cell tid, running_event event)
+static bool offer(search *self, const pfw_resolved_series *series, pfw_cell tid,
+                  running_event event)
 {
     const struct {
         pfw_process process;
         pfw_cell tid;
     } key = {pfw_process_of(series), tid};
-    uint32_t thread = pfw_dictionary_add(&self->threads, (pfw_bytes){(const char *)&key, sizeof key});
+    uint32_t thread =
+        pfw_dictionary_add(&self->threads, (pfw_bytes){(const char *)&key, sizeof key});
 
     if (thread >= self->innermost.count)
         return thread != PFW_NO_ID && PFW_PUSH(self->innermost, event);

@@ -38,8 +38,8 @@ pfw_results *pfw_results_of(pfw_run *run)
 
     if (!results)
         return NULL;
-    *results = (pfw_results){PTHREAD_MUTEX_INITIALIZER,
-                             .pool = pfw_text_list_of_pool(run->texts, true)};
+    *results =
+        (pfw_results){PTHREAD_MUTEX_INITIALIZER, .pool = pfw_text_list_of_pool(run->texts, true)};
     return (pfw_results *)pfw_run_cache(run, PFW_CACHED_SWEEPS,
                                         (pfw_cached){results, close_results});
 }

@@ -71,9 +71,9 @@ static pfw_status fetch(const pfw_text_list *list, const pfw_cell *cells, size_t
 
 void pfw_stacks_open(pfw_stacks *stacks)
 {
-    *stacks = (pfw_stacks){
-        .list = {fetch, .identity = pfw_text_list_new_identity(), .is_lasting = true},
-        .lock = PTHREAD_MUTEX_INITIALIZER};
+    *stacks =
+        (pfw_stacks){.list = {fetch, .identity = pfw_text_list_new_identity(), .is_lasting = true},
+                     .lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
 void pfw_stacks_close(pfw_stacks *stacks)

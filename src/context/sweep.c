@@ -50,8 +50,8 @@ static pfw_status open_extent(pfw_sweep_plan *plan, pfw_sweep_extent *extent, pf
 }
 
 /* Sets the series of a read, their rows, and those of their chunk. */
-static pfw_status choose_series(sweeper *self, const pfw_sweep_read *read, const uint32_t *processes,
-                                size_t rows[2], pfw_error *error)
+static pfw_status choose_series(sweeper *self, const pfw_sweep_read *read,
+                                const uint32_t *processes, size_t rows[2], pfw_error *error)
 {
     pfw_stored_series stored;
     pfw_status status;
@@ -99,7 +99,10 @@ static pfw_status add_part(sweeper *self, pfw_sweep_extent *extent, uint32_t chu
         free(part);
         return pfw_fail_memory(error);
     }
-    *part = (swept_part){{batch->parts->series, count}, extent, entry->series, chunk,
+    *part = (swept_part){{batch->parts->series, .count = count},
+                         extent,
+                         entry->series,
+                         chunk,
                          PFW_MAX(entry->last_end, entry->ts.most + 1)};
 
     pfw_cell *next = part->cells;
@@ -308,9 +311,9 @@ pfw_status pfw_sweep_run(pfw_sweep *sweep, const pfw_sweep_rule *rule, pfw_error
     memcpy(fields, rule->inputs, rule->input_count * sizeof *fields);
     pfw_slice_fields(fields + rule->input_count);
 
-    pfw_status status =
-        pfw_chunk_source_open(&source, sweep->run, fields, rule->input_count + PFW_SLICE_FIELD_COUNT,
-                              sweep->deriver, sweep->demand, error);
+    pfw_status status = pfw_chunk_source_open(&source, sweep->run, fields,
+                                              rule->input_count + PFW_SLICE_FIELD_COUNT,
+                                              sweep->deriver, sweep->demand, error);
     if (status == PFW_OK)
         status = pfw_sweep_plan_make(&plan, error);
     if (status == PFW_OK)

@@ -29,7 +29,7 @@ typedef struct {
         pfw_extent_view view;
         uint32_t *processes; /* by series; PFW_NO_ID for one that is not swept */
         pfw_stored_parts outputs[PFW_MOST_SWEEP_OUTPUTS];
-    } *open;
+    } * open;
 } pfw_sweep_extent;
 
 /* Empty when zeroed, but for the first three. */

@@ -179,8 +179,13 @@ static pfw_status with_operand(pfw_field_id id, pfw_bytes operand, pfw_arena *st
     if (!name)
         return pfw_fail_memory(error);
     memcpy(mempcpy(name, PREFIXES[id], length), operand.data, operand.length);
-    *field = (pfw_field){id, TYPES[id], name, NULL};
+    *field = pfw_field_named(name);
     return PFW_OK;
+}
+
+pfw_status pfw_field_argument(pfw_bytes key, pfw_arena *storage, pfw_field *field, pfw_error *error)
+{
+    return with_operand(PFW_FIELD_ARGUMENT, key, storage, field, error);
 }
 
 pfw_status pfw_field_inside(pfw_bytes names, pfw_arena *storage, pfw_field *field, pfw_error *error)

@@ -83,6 +83,10 @@ pfw_field pfw_field_named(const char *name);
 PFW_MUST_USE pfw_status pfw_field_parse(pfw_bytes name, pfw_arena *storage, pfw_field *field,
                                         pfw_error *error);
 
+/* It lives as long as storage. */
+PFW_MUST_USE pfw_status pfw_field_argument(pfw_bytes key, pfw_arena *storage, pfw_field *field,
+                                           pfw_error *error);
+
 /* The tests of --inside and --at are that these fields are 1. They live as long as storage. names
  * is a list as for --name, and clock is PFW_FIELD_TS or PFW_FIELD_START. */
 PFW_MUST_USE pfw_status pfw_field_inside(pfw_bytes names, pfw_arena *storage, pfw_field *field,

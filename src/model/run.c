@@ -10,8 +10,18 @@ static void close_paths(pfw_run *run)
     run->paths = NULL;
 }
 
+static void close_cached(pfw_run *run)
+{
+    for (pfw_cached *cached = run->cached; cached < run->cached + PFW_CACHED_COUNT; cached++) {
+        if (cached->value)
+            cached->close(cached->value);
+        cached->value = NULL;
+    }
+}
+
 static pfw_status forget_names(pfw_run *run, pfw_error *error)
 {
+    close_cached(run);
     close_paths(run);
     pfw_names_close(run->names);
     run->names = pfw_names_open(run);
@@ -64,6 +74,7 @@ void pfw_run_close(pfw_run *run)
 {
     if (!run)
         return;
+    close_cached(run);
     close_paths(run);
     pfw_names_close(run->names);
     pfw_ranks_close(run->ranks);
@@ -80,6 +91,25 @@ pfw_status pfw_run_recover(pfw_run *run, pfw_status cause, pfw_error *error)
     pfw_status forgot = forget_names(run, error);
 
     return forgot == PFW_OK ? status : forgot;
+}
+
+const void *pfw_run_cached(pfw_run *run, pfw_cached_id id)
+{
+    pthread_mutex_lock(&run->lock);
+    const void *value = run->cached[id].value;
+    pthread_mutex_unlock(&run->lock);
+    return value;
+}
+
+const void *pfw_run_cache(pfw_run *run, pfw_cached_id id, pfw_cached cached)
+{
+    pthread_mutex_lock(&run->lock);
+    if (run->cached[id].value)
+        cached.close(cached.value);
+    else
+        run->cached[id] = cached;
+    pthread_mutex_unlock(&run->lock);
+    return pfw_run_cached(run, id);
 }
 
 const pfw_run_facts *pfw_run_describe(const pfw_run *run)

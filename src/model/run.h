@@ -10,6 +10,12 @@
 /* See pfw_index_recover. Cells stay valid. */
 PFW_MUST_USE pfw_status pfw_run_recover(pfw_run *run, pfw_status cause, pfw_error *error);
 
+/* NULL until it is cached. It lasts until the run recovers. Both are safe on any thread. */
+const void *pfw_run_cached(pfw_run *run, pfw_cached_id id);
+
+/* Takes the value, and gives it back, or an equal one that another thread was quicker with. */
+const void *pfw_run_cache(pfw_run *run, pfw_cached_id id, pfw_cached cached);
+
 /* See pfw_check_cancelled. */
 PFW_MUST_USE pfw_status pfw_run_check_cancelled(const pfw_run *run, pfw_error *error);
 

@@ -7,6 +7,20 @@
 #include "base/texts.h"
 #include "index/refresh/index.h"
 
+/* What higher layers find by a scan of the whole run, and leave with it. */
+typedef enum {
+    PFW_CACHED_PROGRAMS,
+    PFW_CACHED_EPOCHS,
+    PFW_CACHED_STEPS,
+    PFW_CACHED_SWEEPS,
+    PFW_CACHED_COUNT
+} pfw_cached_id;
+
+typedef struct {
+    void *value;
+    void (*close)(void *value);
+} pfw_cached;
+
 struct pfw_run {
     pfw_run_options options;
     pfw_index index;
@@ -14,6 +28,7 @@ struct pfw_run {
     struct pfw_names *names;
     struct pfw_ranks *ranks;
     pfw_path_dictionary *paths; /* in storage; NULL until a scan needs them. Set under the lock */
+    pfw_cached cached[PFW_CACHED_COUNT]; /* set under the lock too */
     pfw_arena storage;
 
     _Atomic bool is_stopping; /* a cursor is being closed, so its work counts as cancelled */

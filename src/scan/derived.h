@@ -26,8 +26,17 @@ typedef struct {
     size_t count;
     pfw_vector starts;         /* of ts, if the column wants them */
     const uint64_t *addresses; /* likewise */
-    pfw_arena *scratch;        /* for the values */
+    const pfw_integer_kernels *kernels;
 } pfw_derived_rows;
+
+/* The start of a derived column's summary, to which its numbers and texts are then added. */
+static inline pfw_column_summary pfw_derived_summary(bool has_missing)
+{
+    return (pfw_column_summary){.flags = PFW_COLUMN_IS_UNHASHED |
+                                         (has_missing ? PFW_COLUMN_HAS_MISSING : 0),
+                                .numbers = PFW_NO_BOUNDS,
+                                .texts = PFW_NO_BOUNDS};
+}
 
 typedef struct pfw_derived_column pfw_derived_column;
 
@@ -41,8 +50,9 @@ typedef struct {
      * those of a stored column, it may copy that one's summary, which is then read in its place. */
     bool (*summarise)(const pfw_derived_column *self, const void *state,
                       const pfw_derived_node *node, pfw_column_summary *summary);
+    /* cells has room for PFW_INTEGER_STEP more than the rows. */
     pfw_status (*read)(const pfw_derived_column *self, void *state, const pfw_derived_rows *rows,
-                       pfw_cell **cells, pfw_error *error);
+                       pfw_cell *cells, pfw_error *error);
 } pfw_derived_methods;
 
 /* The first member of each column's own struct. */

@@ -132,15 +132,17 @@ static pfw_status read_derived(const pfw_series_batch *self, const pfw_column_su
 {
     const pfw_derived_column *derived = self->worker->context->derived[column];
     pfw_derived_rows rows = {pfw_derived_node_of(self->view, &self->chunk->node, self->series),
-                             self->rows, .scratch = self->batch.scratch};
+                             self->rows, .kernels = self->worker->context->kernels};
     pfw_cell *cells;
 
+    if (!PFW_BATCH_ROOM(&self->batch, cells, self->rows + PFW_INTEGER_STEP))
+        return pfw_fail_memory(error);
     if (derived->wants_starts)
         PFW_TRY(read_column(self, PFW_COLUMN_TS, 0, PFW_MISSING, &rows.starts, error));
     if (derived->wants_addresses)
         PFW_TRY(read_addresses(self, &rows.addresses, error));
-    PFW_TRY(derived->methods->read(derived, self->view->columns[column].derived_state, &rows,
-                                   &cells, error));
+    PFW_TRY(derived->methods->read(derived, self->view->columns[column].derived_state, &rows, cells,
+                                   error));
 
     vector->cells = cells;
     vector->numbers = summary->numbers;

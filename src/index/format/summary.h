@@ -67,7 +67,8 @@ static inline pfw_column_summary pfw_column_in_trace(uint32_t id)
 /* Whether all rows have one value, which is then *cell. */
 static inline bool pfw_column_is_constant(const pfw_column_summary *column, pfw_cell *cell)
 {
-    unsigned kinds = column->flags & ~(PFW_COLUMN_PLACES | PFW_COLUMN_HAS_WORDS);
+    unsigned kinds =
+        column->flags & ~(PFW_COLUMN_PLACES | PFW_COLUMN_HAS_WORDS | PFW_COLUMN_IS_UNHASHED);
     pfw_bounds values = kinds == PFW_COLUMN_HAS_NUMBERS ? column->numbers : column->texts;
 
     if ((kinds != PFW_COLUMN_HAS_NUMBERS && kinds != PFW_COLUMN_HAS_TEXTS) ||
