@@ -82,6 +82,7 @@ struct pfw_operator {
     bool wants_lines;
     bool wants_sketches;
     bool takes_weights;
+    unsigned totalled_fields;
 
     /* It treats each row by itself, within the push, so it asks for what the next one does. */
     bool is_rowwise;

@@ -42,6 +42,7 @@ static pfw_status scan(pfw_pipeline *pipeline, const pfw_bounds *traces, pfw_err
         .traces = traces,
         .wants_lines = first->wants_lines || pipeline->plan->keeps_lines,
         .takes_weights = first->takes_weights,
+        .totalled_fields = first->totalled_fields,
         .wants_sketches = first->wants_sketches,
         .is_ordered = first->wants_order,
         .wants_whole_chunks = first->wants_whole_chunks,
