@@ -332,6 +332,13 @@ def test_the_tables_of_units_and_of_unknown_records(tmp_path):
     assert not facts
 
 
+def test_the_reader_finds_the_fingerprint_of_the_manifest(train):
+    tools.index("build", "--chunk-size=8KiB", train)
+    folder = train / ".pfw-index"
+    fingerprint = reader.fingerprint_of(reader.read_index(folder))
+    assert reader.read_manifest(folder)["fingerprint"] == f"{fingerprint:016x}"
+
+
 def test_the_reader_follows_the_vectors():
     for vector in VECTORS["uint"]:
         assert reader.Cursor(bytes.fromhex(vector["bytes"])).uint() == int(vector["value"])

@@ -119,6 +119,7 @@ typedef struct {
     uint64_t bloom_bytes;
     uint64_t sketch_bytes;
     uint64_t name_bytes;
+    uint64_t derived_bytes; /* columns that questions have computed and kept */
 } pfw_index_state;
 
 /* Describes the index as it is, and writes nothing. */

@@ -4,9 +4,12 @@ import sys
 from pathlib import Path
 
 from .catalog import read_index
+from .derived import read_set, set_paths
 from .extents import chunks_of
 from .paths import extent_keys, paths_of_extent, read_path_tables
 
+for path in set_paths(Path(sys.argv[1])).values():
+    read_set(path)
 tables = read_path_tables(Path(sys.argv[1]))
 for trace in read_index(Path(sys.argv[1])):
     for extent, key in zip(trace.extents, extent_keys(trace)):

@@ -124,7 +124,8 @@ def read_page(data: bytes, segments: list[bytes]) -> list[Trace]:
     name_sets = [Cursor(source.string()).strings() for _ in range(source.uint())]
     for outline in outlines:
         outline["names"] = name_sets[outline["name_set"]]
-        outline["processes"] = read_process_facts(Cursor(facts.take(outline["processes_length"])))
+        outline["process_bytes"] = facts.take(outline["processes_length"])
+        outline["processes"] = read_process_facts(Cursor(outline["process_bytes"]))
     extents = (Extent(outline, segments[outline["segment"]]) for outline in outlines)
 
     def text_at(offset: int) -> bytes:

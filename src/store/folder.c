@@ -20,7 +20,9 @@
 
 enum {
     /* A builder writes every few seconds. Of one on another machine, nothing else can be known. */
-    ABANDONED_SECONDS = 60 * 60
+    ABANDONED_SECONDS = 60 * 60,
+    FINGERPRINT_DIGITS = 16,
+    MOST_SET_LETTERS = 16,
 };
 
 pfw_status pfw_folder_open(pfw_folder *folder, const char *path, pfw_error *error)
@@ -91,9 +93,31 @@ bool pfw_file_name_is_valid(const char *name, const char *ending)
     return strcmp(name, ending) == 0;
 }
 
+pfw_file_name pfw_set_file_name(uint64_t fingerprint, const char *set_name)
+{
+    pfw_file_name name = {0};
+
+    snprintf(name.text, sizeof name.text, "%016" PRIx64 "-%.*s" PFW_SET_ENDING, fingerprint,
+             MOST_SET_LETTERS, set_name);
+    return name;
+}
+
+bool pfw_file_is_set(const char *name, uint64_t *fingerprint)
+{
+    if (strspn(name, "0123456789abcdef") != FINGERPRINT_DIGITS || name[FINGERPRINT_DIGITS] != '-')
+        return false;
+
+    const char *set_name = name + FINGERPRINT_DIGITS + 1;
+    size_t letters = strspn(set_name, "abcdefghijklmnopqrstuvwxyz");
+
+    *fingerprint = strtoull(name, NULL, 16);
+    return letters && letters <= MOST_SET_LETTERS &&
+           strcmp(set_name + letters, PFW_SET_ENDING) == 0;
+}
+
 static bool is_ours(const char *name)
 {
-    return strcmp(name, PFW_MANIFEST_NAME) == 0 ||
+    return strcmp(name, PFW_MANIFEST_NAME) == 0 || pfw_file_is_set(name, &(uint64_t){0}) ||
            pfw_file_name_is_valid(name, PFW_SEGMENT_ENDING) ||
            pfw_file_name_is_valid(name, PFW_KV_ENDING) ||
            pfw_file_name_is_valid(name, PFW_TEMPORARY_ENDING);

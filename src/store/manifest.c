@@ -34,6 +34,10 @@ void pfw_manifest_free(pfw_manifest *manifest)
 
 bool pfw_manifest_names(const pfw_manifest *manifest, const char *file_name)
 {
+    uint64_t fingerprint;
+
+    if (pfw_file_is_set(file_name, &fingerprint))
+        return fingerprint == manifest->fingerprint;
     for (size_t at = 0; at < manifest->segments.count; at++) {
         if (strcmp(manifest->segments.items[at].name.text, file_name) == 0)
             return true;
@@ -93,7 +97,8 @@ static bool add_table(cJSON *object, const pfw_kv_label *label)
 static bool add_members(cJSON *root, const pfw_manifest *manifest)
 {
     bool added = cJSON_AddStringToObject(root, "format", "pfw-index") &&
-                 add_number(root, "version", PFW_FORMAT_VERSION);
+                 add_number(root, "version", PFW_FORMAT_VERSION) &&
+                 add_hash(root, "fingerprint", manifest->fingerprint);
     cJSON *segments = cJSON_AddArrayToObject(root, "segments");
     cJSON *tables = cJSON_AddObjectToObject(root, "tables");
 
@@ -192,7 +197,8 @@ static pfw_status get_members(const cJSON *root, pfw_manifest *manifest)
     const cJSON *segments = cJSON_GetObjectItemCaseSensitive(root, "segments");
     const cJSON *tables = cJSON_GetObjectItemCaseSensitive(root, "tables");
 
-    if (!cJSON_IsArray(segments) || !cJSON_IsObject(tables))
+    if (!cJSON_IsArray(segments) || !cJSON_IsObject(tables) ||
+        !get_hash(root, "fingerprint", &manifest->fingerprint))
         return PFW_DAMAGED;
     for (const cJSON *item = segments->child; item; item = item->next) {
         pfw_file_label label = {0};

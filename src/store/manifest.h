@@ -43,7 +43,8 @@ typedef struct {
 typedef struct {
     PFW_ARRAY(pfw_file_label) segments;
     pfw_kv_label tables[PFW_KV_COUNT];
-    bool is_older; /* of an earlier format version */
+    uint64_t fingerprint; /* of the catalog's traces; it names the derived sets that have it */
+    bool is_older;        /* of an earlier format version */
     pfw_arena storage;
 } pfw_manifest;
 

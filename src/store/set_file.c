@@ -14,6 +14,8 @@
 #include "base/spool.h"
 #include "base/wire.h"
 
+#define SCRATCH_PATH "a scratch set"
+
 enum {
     ENTRY_BYTES = 32,
     ROOT_ENTRY_BYTES = ENTRY_BYTES + 8, /* with the page's last key */
@@ -54,7 +56,8 @@ struct pfw_set_file {
 
 pfw_set_file *pfw_set_file_create(const char *folder_path, const char *name, int descriptor)
 {
-    size_t size = strlen(folder_path) + strlen(name) + sizeof "/";
+    size_t size =
+        folder_path ? strlen(folder_path) + strlen(name) + sizeof "/" : sizeof SCRATCH_PATH;
     pfw_set_file *file = malloc(sizeof *file + size);
 
     if (!file) {
@@ -67,7 +70,10 @@ pfw_set_file *pfw_set_file_create(const char *folder_path, const char *name, int
                            .seed = pfw_hash(pfw_bytes_of(name), 0),
                            .lock = PTHREAD_MUTEX_INITIALIZER,
                            .write_errno = descriptor < 0 ? EBADF : 0};
-    snprintf(file->path, size, "%s/%s", folder_path, name);
+    if (folder_path)
+        snprintf(file->path, size, "%s/%s", folder_path, name);
+    else
+        memcpy(file->path, SCRATCH_PATH, size);
     return file;
 }
 

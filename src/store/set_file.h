@@ -9,7 +9,8 @@
 typedef struct pfw_set_file pfw_set_file;
 
 /* Starts a set that is to have this name in the folder. It is written to the descriptor, which it
- * takes; with -1, and from the first write that fails, it goes to scratch. NULL if memory is short.
+ * takes; with no folder and -1, and from the first write that fails, it goes to scratch. NULL if
+ * memory is short.
  */
 pfw_set_file *pfw_set_file_create(const char *folder_path, const char *name, int descriptor);
 

@@ -28,9 +28,8 @@ void pfw_store_close(pfw_store *store)
     *store = (pfw_store){0};
 }
 
-/* PFW_END if the location has no folder. Close it after a failure too. */
-static pfw_status open_location(pfw_store *store, pfw_location location, pfw_folder *folder,
-                                pfw_error *error)
+pfw_status pfw_store_open_folder(pfw_store *store, pfw_location location, pfw_folder *folder,
+                                 pfw_error *error)
 {
     folder->descriptor = -1;
     PFW_TRY(pfw_store_locate(store, location, error));
@@ -87,7 +86,7 @@ static pfw_status open_file(pfw_store *store, const pfw_folder *folder, stored_f
 static pfw_status open_borrowed(pfw_store *store, stored_file *wanted, pfw_error *error)
 {
     pfw_folder beside;
-    pfw_status status = open_location(store, PFW_LOCATION_BESIDE, &beside, error);
+    pfw_status status = pfw_store_open_folder(store, PFW_LOCATION_BESIDE, &beside, error);
 
     if (status == PFW_OK)
         status = open_file(store, &beside, wanted, error);
@@ -158,6 +157,7 @@ static pfw_status load_once(pfw_store *store, const pfw_folder *folder, pfw_snap
 
     pfw_snapshot_clear(snapshot);
     snapshot->is_older = manifest.is_older;
+    snapshot->fingerprint = manifest.fingerprint;
     if (status == PFW_OK)
         status = open_files(store, folder, &manifest, snapshot, error);
     *tries_again = status == PFW_END && name->text[0] && strcmp(name->text, catalog->text) != 0;
@@ -170,7 +170,7 @@ pfw_status pfw_store_load(pfw_store *store, pfw_location location, pfw_snapshot 
                           pfw_error *error)
 {
     pfw_folder folder;
-    pfw_status status = open_location(store, location, &folder, error);
+    pfw_status status = pfw_store_open_folder(store, location, &folder, error);
     pfw_file_name catalog = {0};
     bool tries_again = true;
 
@@ -232,6 +232,7 @@ static pfw_file_label label_of(const pfw_store *store, pfw_location location,
 bool pfw_store_label(const pfw_store *store, pfw_location location, const pfw_snapshot *snapshot,
                      pfw_manifest *manifest)
 {
+    manifest->fingerprint = snapshot->fingerprint;
     for (size_t at = 0; at < snapshot->segments.count; at++) {
         if (!PFW_PUSH(manifest->segments, label_of(store, location, snapshot->segments.items[at])))
             return false;
@@ -267,7 +268,7 @@ static pfw_status open_labelled(pfw_store *store, pfw_location location,
                                 pfw_error *error)
 {
     pfw_folder folder;
-    pfw_status status = open_location(store, location, &folder, error);
+    pfw_status status = pfw_store_open_folder(store, location, &folder, error);
     bool has_folder = status == PFW_OK;
 
     if (status == PFW_END)
@@ -355,7 +356,7 @@ bool pfw_store_restrict(pfw_store *store, pfw_location location, pfw_readers rea
 {
     restriction job = {.readers = readers};
     pfw_error ignored;
-    pfw_status status = open_location(store, location, &job.folder, &ignored);
+    pfw_status status = pfw_store_open_folder(store, location, &job.folder, &ignored);
 
     if (status == PFW_OK)
         status = pfw_folder_visit(&job.folder, restrict_file, &job, &ignored);
@@ -375,7 +376,8 @@ static pfw_status note_unwanted(void *context, const char *name, const struct st
     pfw_file_name unwanted = {0};
 
     if (strcmp(name, PFW_MANIFEST_NAME) == 0 ||
-        !(pfw_manifest_names(sweep->superseded, name) || pfw_file_is_abandoned(name, status)))
+        !(pfw_file_is_set(name, &(uint64_t){0}) || pfw_manifest_names(sweep->superseded, name) ||
+          pfw_file_is_abandoned(name, status)))
         return PFW_OK;
     memcpy(unwanted.text, name, strlen(name));
     return PFW_PUSH(sweep->names, unwanted) ? PFW_OK : pfw_fail_memory(error);
@@ -405,7 +407,7 @@ void pfw_store_tidy(pfw_store *store, pfw_location location)
     pfw_folder folder;
     pfw_error ignored;
 
-    if (open_location(store, location, &folder, &ignored) == PFW_OK)
+    if (pfw_store_open_folder(store, location, &folder, &ignored) == PFW_OK)
         pfw_store_sweep(&folder, &(pfw_manifest){0});
     pfw_folder_close(&folder);
 }
@@ -432,7 +434,7 @@ pfw_status pfw_store_remove(pfw_store *store, pfw_location location, uint64_t *r
                             pfw_error *error)
 {
     removal job = {0};
-    pfw_status status = open_location(store, location, &job.folder, error);
+    pfw_status status = pfw_store_open_folder(store, location, &job.folder, error);
 
     if (status == PFW_OK)
         status = pfw_folder_visit(&job.folder, remove_file, &job, error);

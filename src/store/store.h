@@ -48,6 +48,7 @@ typedef struct {
 typedef struct {
     pfw_segments segments;              /* NULL for one that is gone */
     const pfw_kv *tables[PFW_KV_COUNT]; /* NULL for one that is gone, or was never written */
+    uint64_t fingerprint;               /* as in the manifest */
     struct stat status;                 /* of the manifest */
     struct stat folder;                 /* set even where no manifest can be loaded */
     bool is_older;                      /* its format version kept it from loading */
@@ -83,6 +84,10 @@ void pfw_store_close(pfw_store *store);
 
 /* Sets store->paths[location]. */
 PFW_MUST_USE pfw_status pfw_store_locate(pfw_store *store, pfw_location location, pfw_error *error);
+
+/* PFW_END if the location has no folder. Close it after a failure too. */
+PFW_MUST_USE pfw_status pfw_store_open_folder(pfw_store *store, pfw_location location,
+                                              pfw_folder *folder, pfw_error *error);
 
 /* Makes the location's folder, private, if need be, and opens it. Close it after a failure too. */
 PFW_MUST_USE pfw_status pfw_store_make_folder(pfw_store *store, pfw_location location,
@@ -134,8 +139,8 @@ void pfw_store_tidy(pfw_store *store, pfw_location location);
 PFW_MUST_USE pfw_status pfw_store_remove(pfw_store *store, pfw_location location,
                                          uint64_t *removed_bytes, pfw_error *error);
 
-/* Removes the files that the current manifest does not name, if they are abandoned or superseded
- * names them. What cannot be removed is left for another time. */
+/* Removes the files that the current manifest does not name, if they are abandoned, superseded
+ * names them, or they are derived sets. What cannot be removed is left for another time. */
 void pfw_store_sweep(const pfw_folder *folder, const pfw_manifest *superseded);
 
 #endif

@@ -51,7 +51,8 @@ PFW_MUST_USE pfw_status pfw_transaction_adopt(pfw_transaction *transaction, pfw_
                                               pfw_error *error);
 
 /* Replaces the manifest with one that names the transaction's tables, the kept segments, and then
- * the transaction's. Removes the files that this supersedes. */
+ * the transaction's. Removes the files that this supersedes. The caller sets the snapshot's
+ * fingerprint. */
 PFW_MUST_USE pfw_status pfw_transaction_publish(pfw_transaction *transaction,
                                                 const pfw_segments *kept, pfw_readers readers,
                                                 pfw_snapshot *snapshot, pfw_error *error);

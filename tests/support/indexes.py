@@ -32,7 +32,8 @@ def catalog_of(run):
 def live_files_of(run):
     manifest = reader.read_manifest(folder_of(run))
     labels = [*manifest["segments"], *manifest["tables"].values()]
-    return sorted([*(label["name"] for label in labels), "manifest.json"])
+    sets = [path.name for path in reader.set_paths(folder_of(run)).values()]
+    return sorted([*(label["name"] for label in labels), *sets, "manifest.json"])
 
 
 def assert_tidy(run):

@@ -48,8 +48,10 @@ typedef struct {
     pfw_store store;
     pfw_location location; /* where it writes */
     pfw_loaded_index loaded[PFW_LOCATION_COUNT];
-    const char *damage; /* why a loaded index is empty, or NULL */
-    bool is_older;      /* that is only its format version */
+    const char *damage;                    /* why a loaded index is empty, or NULL */
+    bool is_older;                         /* that is only its format version */
+    pfw_readers readers;                   /* of what it writes, as of the last update */
+    bool ignores_sets[PFW_LOCATION_COUNT]; /* a derived set there is damaged, and has to stay */
 
     /* With no_refresh, the catalog that stands for the listing. Then there are no entries. */
     pfw_loaded_index *trusted;
@@ -195,6 +197,13 @@ PFW_MUST_USE pfw_status pfw_folder_index_store_paths(pfw_folder_index *folder_in
 
 /* Forgets the stored tables of paths, so that the next update writes new ones. */
 void pfw_folder_index_drop_paths(pfw_folder_index *folder_index);
+
+/* Ties a derived set to all that it is computed from: the traces in order, and their extents. */
+uint64_t pfw_fingerprint_of(const pfw_indexed_trace *traces, size_t count);
+
+/* Checks the derived sets of the loaded indexes, and adds their sizes to *bytes. */
+PFW_MUST_USE pfw_status pfw_folder_index_audit_sets(pfw_folder_index *folder_index, bool is_quick,
+                                                    uint64_t *bytes, pfw_error *error);
 
 /* Who may read the files that it writes: nobody, or in a shared index those who may read every
  * trace. Narrows stored files that more can read. */

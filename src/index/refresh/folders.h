@@ -2,6 +2,8 @@
 #ifndef PFW_INDEX_REFRESH_FOLDERS_H
 #define PFW_INDEX_REFRESH_FOLDERS_H
 
+#include <stdatomic.h>
+
 #include "index/refresh/folder_index.h"
 #include "index/refresh/index.h"
 
@@ -13,7 +15,8 @@ struct pfw_index_folders {
     const char **paths;
     size_t path_count;
     pfw_arena storage;
-    pthread_mutex_t page_lock; /* held while pages are loaded; ready when zeroed */
+    pthread_mutex_t page_lock;   /* held while pages are loaded; ready when zeroed */
+    atomic_bool has_damaged_set; /* a derived set has given PFW_DAMAGED since the last recovery */
 };
 
 /* Finds the trace folders, and touches no index. Close the index after a failure too. */
@@ -29,6 +32,9 @@ PFW_MUST_USE pfw_status pfw_index_summarize(pfw_index *index, pfw_error *error);
 
 /* Makes pending the entries that were read in a wrong time unit. None is trusted. */
 PFW_MUST_USE pfw_status pfw_index_correct_units(pfw_index *index, pfw_error *error);
+
+/* Keeps the damaged derived sets, or all, from being found again. Says whether any was damaged. */
+bool pfw_index_discard_sets(pfw_index *index, bool discards_all);
 
 void pfw_index_start_progress(const pfw_index *index, pfw_build_progress *progress);
 

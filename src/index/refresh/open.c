@@ -185,9 +185,10 @@ static pfw_status look_again(pfw_index *index, pfw_error *error)
     return status;
 }
 
-static pfw_status discard_damaged(struct pfw_index_folders *folders, pfw_error *error)
+static pfw_status discard_damaged(pfw_index *index, pfw_error *error)
 {
-    bool has_found = false;
+    struct pfw_index_folders *folders = index->folders;
+    bool has_found = pfw_index_discard_sets(index, false);
 
     for (pfw_folder_index *folder_index = folders->indexes;
          folder_index < folders->indexes + folders->count; folder_index++) {
@@ -202,8 +203,12 @@ static pfw_status discard_damaged(struct pfw_index_folders *folders, pfw_error *
         has_found |= status == PFW_DAMAGED;
     }
 
+    if (has_found)
+        return PFW_OK;
+
     /* Damage that passes every checksum could be anywhere. */
-    for (size_t at = 0; at < folders->count && !has_found; at++)
+    pfw_index_discard_sets(index, true);
+    for (size_t at = 0; at < folders->count; at++)
         pfw_folder_index_discard(&folders->indexes[at]);
     return PFW_OK;
 }
@@ -236,7 +241,7 @@ pfw_status pfw_index_recover(pfw_index *index, pfw_status cause, pfw_error *erro
 
     pfw_notice(index->folders->options, "%s; rebuilding the index", cause_text.message);
     index->page_count = 0;
-    status = discard_damaged(index->folders, error);
+    status = discard_damaged(index, error);
     if (status == PFW_OK)
         status = update(index, error);
     if (status != PFW_OK)

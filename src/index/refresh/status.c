@@ -51,6 +51,8 @@ static pfw_status inspect(const inspection *job, pfw_folder_index *folder_index,
         PFW_TRY(mark_if_unreadable(folder_index, &folder_index->entries.items[at], error));
 
     pfw_status status = pfw_folder_index_audit(folder_index, true, job->state, error);
+    if (status == PFW_OK)
+        status = pfw_folder_index_audit_sets(folder_index, true, &job->state->derived_bytes, error);
     if (status != PFW_OK && status != PFW_DAMAGED)
         return status;
     if (status == PFW_DAMAGED || folder_index->damage)
@@ -88,6 +90,7 @@ pfw_status pfw_index_status(const char *const *paths, size_t path_count,
         status = pfw_index_summarize(&index, error);
     if (status == PFW_OK) {
         state->facts = index.facts;
+        state->facts.index_bytes += state->derived_bytes;
         pfw_index_problems(&index, job.visit, options->context);
     }
     pfw_index_close(&index);

@@ -1,6 +1,7 @@
 /* Indexes what is pending and stores it, or else keeps it in scratch. */
 #include "index/job/checks.h"
 #include "index/refresh/distributed.h"
+#include "store/sets.h"
 
 enum {
     LEAST_SEGMENT_BYTES = 512 << 20,
@@ -75,7 +76,7 @@ static size_t list_stored(pfw_folder_index *folder_index, pfw_indexed_trace *tra
 
 /* Leaves in source the number of traces and their overview. */
 static pfw_status write_catalog(const attempt *try, const pfw_segments *kept,
-                                pfw_catalog_source *source, pfw_error *error)
+                                pfw_catalog_source *source, uint64_t *fingerprint, pfw_error *error)
 {
     pfw_folder_index *folder_index = try->folder_index;
     pfw_indexed_trace *traces = calloc(folder_index->entries.count + 1, sizeof *traces);
@@ -89,6 +90,7 @@ static pfw_status write_catalog(const attempt *try, const pfw_segments *kept,
     if (status == PFW_OK) {
         *source = (pfw_catalog_source){traces, list_stored(folder_index, traces), &all,
                                        .is_whole = is_whole(folder_index)};
+        *fingerprint = pfw_fingerprint_of(traces, source->trace_count);
         status = pfw_overview_make(traces, source->trace_count, true, &folder_index->storage,
                                    &source->overview, error);
     }
@@ -136,7 +138,7 @@ static pfw_status publish(const attempt *try, pfw_error *error)
         pfw_folder_index_compact(folder_index, &folder_index->entries, &try->how, &kept, error);
 
     if (status == PFW_OK)
-        status = write_catalog(try, &kept, &source, error);
+        status = write_catalog(try, &kept, &source, &snapshot.fingerprint, error);
     if (status == PFW_OK)
         status = pfw_transaction_publish(try->how.transaction, &kept, try->how.readers, &snapshot,
                                          error);
@@ -242,7 +244,10 @@ static pfw_status store(pfw_folder_index *folder_index, pfw_build_progress *prog
         options->share &&
         pfw_snapshot_is_hidden(&folder_index->loaded[folder_index->location].snapshot, readers);
 
+    folder_index->readers = readers;
     folder_index->is_dirty |= moves_all;
+    if (moves_all || options->force)
+        pfw_store_remove_sets(&folder_index->store, folder_index->location);
     if (count_pending(&folder_index->entries) || has_unsaved(folder_index)) {
         attempt try = attempt_to_store(folder_index, readers);
 

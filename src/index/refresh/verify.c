@@ -62,6 +62,8 @@ static pfw_status verify_index(const verifier *verify, pfw_folder_index *folder_
     pfw_status status = pfw_folder_index_audit(folder_index, false, &(pfw_index_state){0}, error);
     pfw_trace_path path;
 
+    if (status == PFW_OK)
+        status = pfw_folder_index_audit_sets(folder_index, false, &(uint64_t){0}, error);
     if (status != PFW_OK && status != PFW_DAMAGED)
         return status;
     if (folder_index->damage && !folder_index->is_older)
