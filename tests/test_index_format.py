@@ -83,6 +83,16 @@ def check_counts(column, values, texts):
     assert counts == Counter(values)
 
 
+def check_totals(column, values, rows, texts):
+    by_value = {}
+    for value, row in zip(values, rows, strict=True):
+        by_value.setdefault(value, []).append((row.get("dur", 0), row.get("size", 0)))
+    counted = reader.read_counts(column, texts)
+    for value, totals in zip(counted, reader.read_totals(column, len(counted)), strict=True):
+        durs, sizes = zip(*by_value[reader.value_of(value) if isinstance(value, bytes) else value])
+        assert totals == (sum(durs), max(durs), sum(sizes))
+
+
 def check_columns(extent, node, entry, rows):
     names = set()
     for column_id, column in entry["columns"].items():
@@ -107,6 +117,8 @@ def check_columns(extent, node, entry, rows):
         if node["chunks"] > 1 and column["flags"] & reader.STORED:
             assert node is extent.root[0]
             check_counts(column, values, extent.texts(column_id))
+        if node["chunks"] > 1 and column["flags"] & reader.MAPPED:
+            check_totals(column, values, rows, extent.texts(column_id))
     assert {key for row in rows for key in (*row["args"], *row["in_trace"])} <= names
 
 

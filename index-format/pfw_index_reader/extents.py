@@ -199,6 +199,12 @@ def read_counts(column: Record, texts: list[bytes]) -> dict[Value, int]:
     return dict(zip(map(value_in, cells), read_integers(source, len(cells))))
 
 
+def read_totals(column: Record, count: int) -> list[tuple[int, ...]]:
+    """For each value that read_counts gives: the sum of dur, the most dur and the sum of size."""
+    totals = (read_integers(Cursor(total), count) for total in Cursor(column["map"]).strings())
+    return list(zip(*totals))
+
+
 def read_order(chunk: Record) -> Iterator[tuple[int, Record]]:
     """For each row, its entry's place, its line, and its record's offset if that needs a scan."""
     source, rows = Cursor(chunk["order"]), sum(entry["rows"] for entry in chunk["entries"])

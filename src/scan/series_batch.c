@@ -248,3 +248,37 @@ pfw_status pfw_series_batch_of_counts(pfw_series_batch *self, pfw_worker *worker
                                .rows = cells.count};
     return start(self, false, error);
 }
+
+static bool is_wanted(const pfw_series_batch *self, pfw_totalled total)
+{
+    const pfw_consumer *consumer = self->worker->context->consumer;
+    bool is_size = total == PFW_TOTALLED_SIZE_SUM;
+
+    return consumer->totalled_fields & PFW_FIELD_BIT(is_size ? PFW_FIELD_SIZE : PFW_FIELD_DUR) &&
+           self->series->part.series->flags & (is_size ? PFW_SERIES_HAS_SIZE : PFW_SERIES_HAS_DUR);
+}
+
+pfw_status pfw_series_batch_add_totals(pfw_series_batch *self, const pfw_column_summary *counted,
+                                       pfw_error *error)
+{
+    pfw_worker *worker = self->worker;
+    const pfw_extent *extent = self->view->head.extent;
+    pfw_column_decoder decoder = {worker->context->kernels, &worker->scratch};
+
+    PFW_TRY(pfw_worker_read(worker, extent, counted->map.piece, &worker->bytes, error));
+    for (pfw_totalled total = 0; total < PFW_TOTALLED_COUNT; total++) {
+        pfw_integers all;
+
+        if (!is_wanted(self, total))
+            continue;
+        PFW_TRY(pfw_extent_explain(extent,
+                                   pfw_column_get_total(&decoder, self->series->part.entry,
+                                                        pfw_buffer_bytes(&worker->bytes), total,
+                                                        self->rows, &all),
+                                   "totals of values", error));
+        for (size_t at = 0; self->selected && at < self->batch.count; at++)
+            all.values[at] = all.values[self->selected[at]];
+        self->batch.totals[total] = all.values;
+    }
+    return PFW_OK;
+}

@@ -18,6 +18,11 @@ PFW_MUST_USE pfw_status pfw_series_batch_of_counts(pfw_series_batch *self, pfw_w
                                                    const pfw_column_summary *counted,
                                                    pfw_error *error);
 
+/* Gives such a batch the totals that the consumer takes. Nothing may be dropped afterwards. */
+PFW_MUST_USE pfw_status pfw_series_batch_add_totals(pfw_series_batch *self,
+                                                    const pfw_column_summary *counted,
+                                                    pfw_error *error);
+
 /* Only counts them. */
 PFW_MUST_USE pfw_status pfw_series_batch_count(pfw_worker *worker, pfw_open_chunk *chunk,
                                                const pfw_open_series *series, size_t *count,

@@ -99,24 +99,45 @@ static bool has_counts(const pfw_column_summary *column)
                              PFW_COLUMN_IS_IN_TRACE)) == PFW_COLUMN_IS_STORED;
 }
 
+/* Whether counts can stand in for the rows, if these fields of the consumer are left to totals.
+ * Sets the column whose counts those are, or NULL if all are constant. */
+static bool can_count(pfw_statistics statistics, const pfw_open_series *series,
+                      bool may_have_counts, unsigned totalled_fields,
+                      const pfw_column_summary **counted)
+{
+    const pfw_scan_context *context = statistics.view->context;
+    varying_columns varying = {.statistics = statistics,
+                               .has_more = series->part.series->flags & PFW_SERIES_AGGREGATED};
+
+    for (size_t at = 0; at < context->consumer->field_count && !varying.has_more; at++) {
+        if (!(totalled_fields & PFW_FIELD_BIT(context->columns.items[at].id)))
+            add_column(&varying, at);
+    }
+    if (series->needs_test && !varying.has_more && (may_have_counts || !varying.first))
+        add_tested(&varying, &context->filter.root);
+    *counted = varying.first;
+    return !varying.has_more && (!varying.first || (may_have_counts && has_counts(varying.first)));
+}
+
 pfw_status pfw_answer_by_counts(pfw_worker *worker, pfw_extent_view *view,
                                 const pfw_open_series *series, bool may_have_counts,
                                 pfw_answered *answered, pfw_error *error)
 {
-    const pfw_scan_context *context = worker->context;
-    varying_columns varying = {.statistics = pfw_series_statistics(worker, view, series),
-                               .has_more = series->part.series->flags & PFW_SERIES_AGGREGATED};
-    pfw_series_batch counted;
+    unsigned totalled = may_have_counts ? worker->context->consumer->totalled_fields : 0;
+    pfw_statistics statistics = pfw_series_statistics(worker, view, series);
+    const pfw_column_summary *counted;
+    pfw_series_batch batch;
 
     *answered = PFW_NOT_ANSWERED;
-    for (size_t at = 0; at < context->consumer->field_count && !varying.has_more; at++)
-        add_column(&varying, at);
-    if (series->needs_test && !varying.has_more && (may_have_counts || !varying.first))
-        add_tested(&varying, &context->filter.root);
-    if (varying.has_more || (varying.first && !(may_have_counts && has_counts(varying.first))))
+    if (can_count(statistics, series, may_have_counts, 0, &counted))
+        totalled = 0;
+    else if (!totalled || !can_count(statistics, series, true, totalled, &counted) || !counted ||
+             !(counted->flags & PFW_COLUMN_HAS_TOTALS))
         return PFW_OK;
 
-    PFW_TRY(pfw_series_batch_of_counts(&counted, worker, view, series, varying.first, error));
-    *answered = counted.batch.count ? PFW_ANSWERED_WITH_EVENTS : PFW_ANSWERED_WITH_NONE;
-    return pfw_worker_deliver(worker, &counted.batch, error);
+    PFW_TRY(pfw_series_batch_of_counts(&batch, worker, view, series, counted, error));
+    if (totalled && batch.batch.count)
+        PFW_TRY(pfw_series_batch_add_totals(&batch, counted, error));
+    *answered = batch.batch.count ? PFW_ANSWERED_WITH_EVENTS : PFW_ANSWERED_WITH_NONE;
+    return pfw_worker_deliver(worker, &batch.batch, error);
 }

@@ -1,6 +1,7 @@
 #include "exec/aggregate/states.h"
 
 #include "exec/aggregate/any_states.h"
+#include "expr/filter.h"
 
 enum {
     /* An update of a word waits some seven cycles for the one before, and neighbouring rows often
@@ -428,6 +429,63 @@ pfw_status pfw_state_add(pfw_group_table *table, const pfw_state *state, pfw_gro
     default:
         return add_to_log(table, state, rows, vector, error);
     }
+}
+
+static unsigned field_bit(const pfw_group_layout *layout, size_t column)
+{
+    const pfw_field *field = column == PFW_NO_COLUMN ? NULL : layout->input.items[column].field;
+
+    return field ? PFW_FIELD_BIT(field->id) : 0;
+}
+
+/* The total that can stand in for a state's values, or PFW_TOTALLED_COUNT. */
+static pfw_totalled total_of(const pfw_group_layout *layout, const pfw_state *state)
+{
+    unsigned field = field_bit(layout, state->column);
+
+    if (field == PFW_FIELD_BIT(PFW_FIELD_DUR) && state->kind == PFW_STATE_MAX)
+        return PFW_TOTALLED_DUR_MOST;
+    if (field == PFW_FIELD_BIT(PFW_FIELD_DUR) && state->kind == PFW_STATE_SUM)
+        return PFW_TOTALLED_DUR_SUM;
+    if (field == PFW_FIELD_BIT(PFW_FIELD_SIZE) && state->kind == PFW_STATE_SUM)
+        return PFW_TOTALLED_SIZE_SUM;
+    return PFW_TOTALLED_COUNT;
+}
+
+unsigned pfw_totalled_fields(const pfw_group_layout *layout)
+{
+    unsigned totalled = 0;
+    unsigned others = 0;
+
+    for (size_t key = 0; key < layout->key_count; key++)
+        others |= field_bit(layout, layout->grouping->keys[key].column);
+    for (size_t at = 0; at < layout->state_count; at++) {
+        const pfw_state *state = &layout->states[at];
+
+        if (total_of(layout, state) < PFW_TOTALLED_COUNT)
+            totalled |= field_bit(layout, state->column);
+        else
+            others |= field_bit(layout, state->column) | field_bit(layout, state->second_column);
+    }
+    return layout->first_measure ? 0 : totalled & ~others;
+}
+
+bool pfw_state_add_totals(pfw_group_table *table, const pfw_state *state, pfw_grouped_rows *rows,
+                          const pfw_batch *batch)
+{
+    pfw_totalled total = batch->weights ? total_of(table->layout, state) : PFW_TOTALLED_COUNT;
+    const int64_t *totals = total < PFW_TOTALLED_COUNT ? batch->totals[total] : NULL;
+    int64_t *const *words = pfw_state_words(table, state);
+
+    if (!totals)
+        return false;
+
+    const uint32_t *groups = pfw_groups_by_row(rows);
+    if (total == PFW_TOTALLED_DUR_MOST)
+        offer_cells(words[0], groups, totals, rows->count, NULL, true);
+    for (size_t row = 0; total != PFW_TOTALLED_DUR_MOST && row < rows->count; row++)
+        add_wide(words, groups[row], totals[row], rows->weights[row]);
+    return true;
 }
 
 void pfw_state_add_sum(pfw_group_table *table, const pfw_state *state, uint32_t group, pfw_wide sum,

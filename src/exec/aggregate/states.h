@@ -28,6 +28,13 @@ PFW_MUST_USE pfw_status pfw_state_add(pfw_group_table *table, const pfw_state *s
                                       pfw_grouped_rows *rows, const pfw_vector *vector,
                                       pfw_error *error);
 
+/* The fields for which a batch's totals will do, as in pfw_consumer. */
+unsigned pfw_totalled_fields(const pfw_group_layout *layout);
+
+/* False if the batch has no totals for the state, which then needs its vector. */
+bool pfw_state_add_totals(pfw_group_table *table, const pfw_state *state, pfw_grouped_rows *rows,
+                          const pfw_batch *batch);
+
 /* Totals that are known without their values. The sum of an ANY_SUM must be 0. */
 void pfw_state_add_sum(pfw_group_table *table, const pfw_state *state, uint32_t group, pfw_wide sum,
                        uint64_t count);

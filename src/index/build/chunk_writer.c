@@ -31,8 +31,7 @@ static bool number_all(chunk_writer *self, const pfw_parsed *parsed)
     self->file_count = parsed->file_references.count;
     if (!PFW_RESERVE(writer->ids,
                      series_count + keys->keys.count + self->file_count + parsed->rows) ||
-        !PFW_RESERVE(writer->map, self->file_count + parsed->rows) ||
-        !PFW_RESERVE(writer->mapped_counts, parsed->rows))
+        !PFW_RESERVE(writer->map, self->file_count + parsed->rows))
         return false;
     self->series_ids = writer->ids.items;
     self->key_ids = self->series_ids + series_count;
@@ -72,28 +71,26 @@ static bool number_texts(chunk_writer *self, const pfw_encoded_column *encoded, 
     return is_done;
 }
 
-/* Bounds a column's texts and maps them, and returns its counts with the extent's numbers. */
-static const pfw_count *map_texts(chunk_writer *self, uint32_t series,
-                                  const pfw_encoded_column *encoded, pfw_column_summary *column)
+/* Bounds a column's texts and maps them, and gives its counts the extent's numbers. */
+static void map_texts(chunk_writer *self, uint32_t series, const pfw_encoded_column *encoded,
+                      pfw_column_summary *column)
 {
-    const pfw_count *counts = self->columns->counts.items + encoded->first_count;
-    pfw_count *mapped = self->writer->mapped_counts.items;
+    pfw_value_count *counts = self->columns->counts.items + encoded->first_count;
     bool is_file = column->id == PFW_COLUMN_FILE;
     const uint32_t *ids = is_file ? self->file_ids : self->text_ids;
 
     for (size_t at = 0; at < encoded->text_count; at++)
         pfw_bounds_add(&column->texts, (pfw_bounds){ids[at], ids[at]});
     for (size_t at = 0; at < encoded->count_count; at++) {
-        mapped[at] = counts[at];
-        if (!pfw_cell_is_text((pfw_cell)counts[at].key))
+        if (!pfw_cell_is_text(counts[at].cell))
             continue;
 
-        uint32_t id = ids[pfw_text_number((pfw_cell)counts[at].key)];
-        mapped[at].key = (uint64_t)(PFW_FIRST_TEXT + id);
+        uint32_t id = ids[pfw_text_number(counts[at].cell)];
+        counts[at].cell = PFW_FIRST_TEXT + id;
         pfw_bounds_add(&column->texts, (pfw_bounds){id, id});
     }
     if (!(column->flags & PFW_COLUMN_IS_STORED))
-        return mapped;
+        return;
 
     /* The series of a chunk work on the same files, so they share one map. */
     if (is_file && !self->has_file_map)
@@ -102,7 +99,6 @@ static const pfw_count *map_texts(chunk_writer *self, uint32_t series,
     column->flags |= PFW_COLUMN_IS_MAPPED;
     column->map =
         is_file ? self->file_map : add_map(self, series, column->id, ids, encoded->text_count);
-    return mapped;
 }
 
 /* first is the series' first column; those before this one have been added. */
@@ -128,7 +124,7 @@ static bool add_column(chunk_writer *self, uint32_t series, bool is_counted,
                        const pfw_encoded_column *first, pfw_encoded_column *encoded)
 {
     pfw_column_summary column = encoded->summary;
-    const pfw_count *counts = self->columns->counts.items + encoded->first_count;
+    const pfw_value_count *counts = self->columns->counts.items + encoded->first_count;
 
     if (column.id >= PFW_COLUMN_FIRST_KEY)
         column.id = PFW_COLUMN_FIRST_KEY + self->key_ids[column.id - PFW_COLUMN_FIRST_KEY];
@@ -137,7 +133,7 @@ static bool add_column(chunk_writer *self, uint32_t series, bool is_counted,
     if (column.flags & PFW_COLUMN_IS_STORED)
         hold_values(self, series, first, encoded, &column);
     if (column.flags & PFW_COLUMN_HAS_TEXTS)
-        counts = map_texts(self, series, encoded, &column);
+        map_texts(self, series, encoded, &column);
 
     if (is_counted && column.id != PFW_COLUMN_TS)
         pfw_value_counts_add(&self->writer->counts, series, column.id, counts,

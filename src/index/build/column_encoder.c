@@ -1,6 +1,5 @@
 #include "index/build/column_encoder.h"
 
-#include "index/build/value_counts.h"
 #include "trace/kernels.h"
 
 enum {
@@ -34,10 +33,33 @@ void pfw_column_encoder_start(pfw_column_encoder *encoder, const pfw_parsed *par
     encoder->failed |= !PFW_RESERVE(encoder->scratch, 4 * parsed->rows);
 }
 
-void pfw_column_encoder_turn(pfw_column_encoder *encoder, size_t rows)
+static inline void count_row(pfw_value_count *into, const int64_t *dur_ns, const int64_t *sizes,
+                             size_t row)
+{
+    pfw_value_count_add(into, &(pfw_value_count){.rows = 1,
+                                                 .totals = {[PFW_TOTALLED_DUR_SUM] = dur_ns[row],
+                                                            [PFW_TOTALLED_DUR_MOST] = dur_ns[row],
+                                                            [PFW_TOTALLED_SIZE_SUM] = sizes[row]}});
+}
+
+PFW_VECTORISED static pfw_value_count count_all(const int64_t *dur_ns, const int64_t *sizes,
+                                                size_t rows)
+{
+    pfw_value_count whole = pfw_no_count(0);
+
+    for (size_t row = 0; row < rows; row++)
+        count_row(&whole, dur_ns, sizes, row);
+    return whole;
+}
+
+void pfw_column_encoder_turn(pfw_column_encoder *encoder, size_t rows, const int64_t *dur_ns,
+                             const int64_t *sizes)
 {
     encoder->rows = rows;
     encoder->first_column = encoder->list.count;
+    encoder->dur_ns = dur_ns;
+    encoder->sizes = sizes;
+    encoder->whole = count_all(dur_ns, sizes, rows);
 }
 
 /* With room for so many counts and hashes. NULL if memory is short. */
@@ -54,36 +76,48 @@ static pfw_encoded_column *add_column(pfw_column_encoder *encoder, uint32_t id, 
 }
 
 static void add_count(pfw_column_encoder *encoder, pfw_encoded_column *column, pfw_cell cell,
-                      uint64_t count)
+                      pfw_value_count count)
 {
-    encoder->counts.items[encoder->counts.count++] = (pfw_count){(uint64_t)cell, count};
+    count.cell = cell;
+    encoder->counts.items[encoder->counts.count++] = count;
     column->count_count++;
 }
 
-/* A small cache holds the latest values. One that is pushed out may be listed again later. */
+/* A small cache has the places of the latest values. One that is pushed out may be listed again.
+ * Returns how many are listed. Inlined with and without totals. */
+static inline size_t count_cached(const pfw_column_encoder *encoder, const int64_t *values,
+                                  size_t count, bool with_totals, pfw_value_count *restrict list)
+{
+    uint32_t cache[1 << MOST_CACHE_BITS];
+    unsigned bits = PFW_MIN(64 - (unsigned)__builtin_clzll(count | 1), (unsigned)MOST_CACHE_BITS);
+    uint32_t listed = 1;
+
+    memset(cache, 0, sizeof *cache << bits);
+    *list = pfw_no_count(*values);
+    for (size_t row = 0; row < count; row++) {
+        uint32_t *place = &cache[pfw_scatter((uint64_t)values[row]) >> (64 - bits)];
+
+        if (list[*place].cell != values[row]) {
+            list[listed] = pfw_no_count(values[row]);
+            *place = listed++;
+        }
+        if (with_totals)
+            count_row(&list[*place], encoder->dur_ns, encoder->sizes, row);
+        else
+            list[*place].rows++;
+    }
+    return listed;
+}
+
+/* There is some number. Only a column that has one in every row needs totals. */
 static void count_numbers(pfw_column_encoder *encoder, pfw_encoded_column *column,
                           const int64_t *values, size_t count)
 {
-    pfw_count cache[1 << MOST_CACHE_BITS];
-    unsigned bits = PFW_MIN(64 - (unsigned)__builtin_clzll(count | 1), (unsigned)MOST_CACHE_BITS);
-    pfw_count *list = encoder->counts.items + encoder->counts.count;
-    size_t listed = 0;
+    pfw_value_count *list = encoder->counts.items + encoder->counts.count;
+    size_t listed = column->summary.id != PFW_COLUMN_DUR && count == encoder->rows
+                        ? count_cached(encoder, values, count, true, list)
+                        : count_cached(encoder, values, count, false, list);
 
-    memset(cache, 0, sizeof *cache << bits);
-    for (size_t at = 0; at < count; at++) {
-        pfw_count *slot = &cache[pfw_scatter((uint64_t)values[at]) >> (64 - bits)];
-
-        if (slot->key != (uint64_t)values[at]) {
-            list[listed] = *slot;
-            listed += slot->count != 0;
-            *slot = (pfw_count){(uint64_t)values[at], 0};
-        }
-        slot->count++;
-    }
-    for (size_t at = 0; at < (size_t)1 << bits; at++) {
-        list[listed] = cache[at];
-        listed += cache[at].count != 0;
-    }
     encoder->counts.count += listed;
     column->count_count += listed;
 }
@@ -104,15 +138,22 @@ static bool repeat_often(const int64_t *values, size_t count)
     return repeats >= FEWEST_REPEATS;
 }
 
-static void list_numbers(pfw_column_encoder *encoder, pfw_encoded_column *column,
-                         const int64_t *values, size_t count)
+/* Lists each run of equal values, as the cell that is base more. */
+static void count_runs(pfw_column_encoder *encoder, pfw_encoded_column *column,
+                       const int64_t *values, pfw_cell base)
 {
-    pfw_count *list = encoder->counts.items + encoder->counts.count;
+    pfw_value_count *restrict runs = encoder->counts.items + encoder->counts.count;
+    size_t count = 0;
 
-    for (size_t at = 0; at < count; at++)
-        list[at] = (pfw_count){(uint64_t)values[at], 1};
-    encoder->counts.count += count;
-    column->count_count += count;
+    for (size_t row = 0, rows = encoder->rows; row < rows; count++) {
+        pfw_value_count run = pfw_no_count(base + values[row]);
+
+        do
+            count_row(&run, encoder->dur_ns, encoder->sizes, row);
+        while (++row < rows && values[row] == values[row - 1]);
+        runs[count] = run;
+    }
+    encoder->counts.count += column->count_count = count;
 }
 
 static void store(pfw_column_encoder *encoder, pfw_column_summary *column, int scale,
@@ -151,7 +192,7 @@ static void encode_integers(pfw_column_encoder *encoder, pfw_encoded_column *col
     column->summary.numbers = bounds;
     if (bounds.least == bounds.most) {
         if (is_counted)
-            add_count(encoder, column, bounds.least, encoder->rows);
+            add_count(encoder, column, bounds.least, encoder->whole);
         return;
     }
 
@@ -171,7 +212,7 @@ static void encode_integers(pfw_column_encoder *encoder, pfw_encoded_column *col
         count_numbers(encoder, column, values, encoder->rows);
     else if (is_counted && (column->summary.id < PFW_COLUMN_FIRST_KEY ||
                             (bounds.least >= 0 && bounds.most < PFW_MOST_DENSE)))
-        list_numbers(encoder, column, values, encoder->rows);
+        count_runs(encoder, column, values, 0);
 }
 
 void pfw_column_encode_field(pfw_column_encoder *encoder, pfw_column_id id, const int64_t *values,
@@ -192,18 +233,9 @@ void pfw_column_encode_files(pfw_column_encoder *encoder, const int64_t *files)
     if (!column)
         return;
 
-    pfw_count *runs = encoder->counts.items + encoder->counts.count;
-    size_t last = 0;
-    for (size_t row = 0; row < rows; row++) {
-        last += row && files[row] != files[row - 1];
-        runs[last] = (pfw_count){(uint64_t)(PFW_FIRST_TEXT + files[row]), row + 1};
-    }
-    for (size_t at = last; at; at--)
-        runs[at].count -= runs[at - 1].count;
-    encoder->counts.count += column->count_count = last + 1;
-
+    count_runs(encoder, column, files, PFW_FIRST_TEXT);
     column->summary.flags = PFW_COLUMN_HAS_TEXTS;
-    if (last)
+    if (column->count_count > 1)
         store(encoder, &column->summary, 0, (pfw_column_side){0},
               (pfw_column_side){files, NULL, rows});
 }
@@ -240,17 +272,18 @@ static void widen(pfw_column_summary *column, pfw_decimal number)
 
 /* The column's own number for a text, new or old. */
 static int64_t number_text(pfw_column_encoder *encoder, pfw_encoded_column *column,
-                           const pfw_arguments *arguments, pfw_cell cell)
+                           const pfw_arguments *arguments, pfw_cell cell, size_t row)
 {
     uint32_t *own = &encoder->own_numbers.items[pfw_text_number(cell)];
 
     if (!*own) {
-        add_count(encoder, column, PFW_FIRST_TEXT + (pfw_cell)column->text_count, 0);
+        add_count(encoder, column, PFW_FIRST_TEXT + (pfw_cell)column->text_count, pfw_no_count(0));
         encoder->texts.items[encoder->texts.count++] =
             arguments->texts.keys.items[pfw_text_number(cell)];
         *own = (uint32_t)++column->text_count;
     }
-    encoder->counts.items[column->first_count + *own - 1].count++;
+    count_row(&encoder->counts.items[column->first_count + *own - 1], encoder->dur_ns,
+              encoder->sizes, row);
     return *own - 1;
 }
 
@@ -270,8 +303,9 @@ static void split(pfw_column_encoder *encoder, pfw_encoded_column *column,
         size_t is_text = pfw_cell_is_text(cell);
         int64_t *value = scratch + 2 * is_text * count + sides[is_text].count++;
 
-        value[0] = is_text ? number_text(encoder, column, arguments, cell) : cell;
         value[count] = argument->rows[at] & PFW_ROW_MASK;
+        value[0] =
+            is_text ? number_text(encoder, column, arguments, cell, (size_t)value[count]) : cell;
     }
     for (size_t at = 0; sides[1].count && at < count; at++) {
         if (pfw_cell_is_text(argument->cells[at]))
@@ -363,8 +397,10 @@ static void encode_constant(pfw_column_encoder *encoder, pfw_encoded_column *col
     encoder->rows = 1;
     encode_any(encoder, column, arguments, argument);
     encoder->rows = rows;
-    if (column->count_count)
-        encoder->counts.items[column->first_count].count = rows;
+    if (column->count_count) {
+        encoder->whole.cell = encoder->counts.items[column->first_count].cell;
+        encoder->counts.items[column->first_count] = encoder->whole;
+    }
     if (column->summary.flags == (PFW_COLUMN_HAS_NUMBERS | PFW_COLUMN_IS_STORED))
         column->summary.flags = PFW_COLUMN_HAS_NUMBERS;
     else if (column->summary.flags & PFW_COLUMN_IS_STORED)
@@ -375,7 +411,7 @@ static void hash_counted(pfw_column_encoder *encoder, const pfw_encoded_column *
                          uint64_t seed)
 {
     for (size_t at = 0; at < column->count_count; at++) {
-        pfw_cell cell = (pfw_cell)encoder->counts.items[column->first_count + at].key;
+        pfw_cell cell = encoder->counts.items[column->first_count + at].cell;
 
         if (pfw_cell_is_integer(cell))
             add_hash(encoder, pfw_hash_integer(cell, seed));

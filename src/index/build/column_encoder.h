@@ -3,8 +3,8 @@
 #ifndef PFW_INDEX_BUILD_COLUMN_ENCODER_H
 #define PFW_INDEX_BUILD_COLUMN_ENCODER_H
 
+#include "index/build/value_counts.h"
 #include "index/format/column.h"
-#include "sketch/counts.h"
 #include "trace/parsed.h"
 
 /* Texts have the column's own numbers, from 0, but for files, which have the chunk's. So all but
@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     PFW_ARRAY(pfw_encoded_column) list;
     pfw_buffer bytes;
-    PFW_ARRAY(pfw_count) counts; /* of cells */
+    PFW_ARRAY(pfw_value_count) counts; /* of cells */
     PFW_ARRAY(pfw_bytes) texts;
     PFW_ARRAY(uint64_t) hashes; /* for the chunk's bloom filter */
     bool failed;
@@ -30,6 +30,9 @@ typedef struct {
     const pfw_integer_kernels *kernels;
     size_t rows;         /* of the series in hand */
     size_t first_column; /* its first in the list */
+    const int64_t *dur_ns;
+    const int64_t *sizes;
+    pfw_value_count whole; /* of all its rows */
     PFW_ARRAY(int64_t) scratch;
     PFW_ARRAY(uint32_t) own_numbers; /* by the chunk's number for a text: 1 more, or 0 */
 } pfw_column_encoder;
@@ -38,8 +41,9 @@ void pfw_column_encoder_free(pfw_column_encoder *encoder);
 
 void pfw_column_encoder_start(pfw_column_encoder *encoder, const pfw_parsed *parsed);
 
-/* Goes on to a series with this many rows. */
-void pfw_column_encoder_turn(pfw_column_encoder *encoder, size_t rows);
+/* Goes on to a series with this many rows. Its dur and size are 0 where it lacks them. */
+void pfw_column_encoder_turn(pfw_column_encoder *encoder, size_t rows, const int64_t *dur_ns,
+                             const int64_t *sizes);
 
 /* Each of these adds a column. Values that are counted must stay in place for the series. */
 void pfw_column_encode_field(pfw_column_encoder *encoder, pfw_column_id id, const int64_t *values,

@@ -120,11 +120,11 @@ static void add_up(const pfw_column_encoder *columns, pfw_wide *sum, pfw_squares
     const pfw_encoded_column *column = &columns->list.items[columns->list.count - 1];
 
     for (size_t at = 0; !columns->failed && at < column->count_count; at++) {
-        pfw_count counted = columns->counts.items[column->first_count + at];
+        pfw_value_count counted = columns->counts.items[column->first_count + at];
 
-        *sum += (pfw_wide)(int64_t)counted.key * counted.count;
+        *sum += (pfw_wide)counted.cell * counted.rows;
         if (squares)
-            pfw_squares_add_many(squares, (int64_t)counted.key, counted.count);
+            pfw_squares_add_many(squares, counted.cell, counted.rows);
     }
 }
 
@@ -190,7 +190,8 @@ static void add_series(pfw_encoder *encoder, const sorted_rows *sorted, uint32_t
     const int64_t *ts_ns = sorted->columns[PFW_COLUMN_TS] + first;
 
     *summary = (pfw_series_summary){.entry = {.series = series, .rows = rows, .calls = rows}};
-    pfw_column_encoder_turn(columns, rows);
+    pfw_column_encoder_turn(columns, rows, sorted->columns[PFW_COLUMN_DUR] + first,
+                            sorted->columns[PFW_COLUMN_SIZE] + first);
     add_fields(columns, sorted, first, sorted->flags[series], &summary->entry);
     for (uint32_t at = sorted->first_argument[series]; at != PFW_NO_ID;
          at = sorted->next_argument[at])

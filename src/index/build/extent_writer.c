@@ -36,7 +36,6 @@ void pfw_extent_writer_free(pfw_extent_writer *writer)
     pfw_level_free(&writer->root);
     free(writer->ids.items);
     free(writer->map.items);
-    free(writer->mapped_counts.items);
     pfw_process_writer_free(&writer->processes);
     pfw_buffer_free(&writer->head);
     pfw_buffer_free(&writer->names);

@@ -23,9 +23,8 @@ typedef struct {
     pfw_level chunks; /* of the open row group */
     pfw_level groups;
     pfw_level root;
-    PFW_ARRAY(uint32_t) ids; /* these three are scratch */
+    PFW_ARRAY(uint32_t) ids; /* these two are scratch */
     PFW_ARRAY(int64_t) map;
-    PFW_ARRAY(pfw_count) mapped_counts;
     pfw_process_writer processes;
     pfw_buffer head;
     pfw_buffer names;

@@ -4,14 +4,8 @@
 #include "trace/arguments.h"
 
 enum {
-    KINDS = PFW_COLUMN_HAS_MISSING | PFW_COLUMN_HAS_NUMBERS | PFW_COLUMN_HAS_TEXTS,
     VALUES_A_BYTE = 64, /* the most that packed integers can hold */
 };
-
-static bool is_mixed(unsigned flags)
-{
-    return __builtin_popcount(flags & KINDS) > 1;
-}
 
 static void put_side(const pfw_integer_kernels *kernels, pfw_buffer *out, pfw_column_side side,
                      bool has_places)
@@ -29,9 +23,9 @@ void pfw_column_put(const pfw_integer_kernels *kernels, pfw_buffer *out, unsigne
     if (flags & PFW_COLUMN_HAS_FRACTIONS)
         pfw_put_unsigned(out, (uint64_t)scale);
     if (flags & PFW_COLUMN_HAS_NUMBERS)
-        put_side(kernels, out, numbers, is_mixed(flags));
+        put_side(kernels, out, numbers, pfw_column_is_mixed(flags));
     if (flags & PFW_COLUMN_HAS_TEXTS)
-        put_side(kernels, out, texts, is_mixed(flags));
+        put_side(kernels, out, texts, pfw_column_is_mixed(flags));
 }
 
 void pfw_column_put_map(const pfw_integer_kernels *kernels, pfw_buffer *out, const int64_t *map,
@@ -46,6 +40,17 @@ void pfw_column_put_counts(const pfw_integer_kernels *kernels, pfw_buffer *out,
 {
     pfw_column_put_map(kernels, out, cells, count);
     pfw_put_packed(kernels, out, counts, count);
+}
+
+void pfw_column_put_total(const pfw_integer_kernels *kernels, pfw_buffer *out,
+                          const int64_t *totals, size_t count)
+{
+    pfw_buffer packed = {0};
+
+    pfw_put_packed(kernels, &packed, totals, count);
+    pfw_put_string(out, pfw_buffer_bytes(&packed));
+    out->failed |= packed.failed;
+    pfw_buffer_free(&packed);
 }
 
 static pfw_status get_integers(const pfw_column_decoder *decoder, pfw_wire *in, size_t count,
@@ -122,7 +127,7 @@ static pfw_status get_side(const pfw_column_decoder *decoder, const pfw_column_s
 
     if (!(column->flags & kind))
         return PFW_OK;
-    if (is_mixed(column->flags)) {
+    if (pfw_column_is_mixed(column->flags)) {
         PFW_TRY(get_integers(decoder, in, pfw_get_below(in, rows + 1), &places));
         PFW_TRY(check(decoder, places, (pfw_bounds){0, (int64_t)rows - 1}));
     }
@@ -146,7 +151,7 @@ pfw_status pfw_column_get(const pfw_column_decoder *decoder, const pfw_column_su
     *values = (pfw_column_values){.numbers = PFW_NO_BOUNDS};
     if (column->flags & PFW_COLUMN_HAS_FRACTIONS)
         values->scale = (int)pfw_get_below(&in, PFW_MOST_SCALE + 1);
-    if (is_mixed(column->flags)) {
+    if (pfw_column_is_mixed(column->flags)) {
         values->cells = pfw_arena_room(decoder->storage, rows, sizeof *values->cells);
         if (!values->cells)
             return PFW_NO_MEMORY;
@@ -189,4 +194,24 @@ pfw_status pfw_column_get_counts(const pfw_column_decoder *decoder,
         rows -= (*counts)[at];
     }
     return rows ? PFW_DAMAGED : PFW_OK;
+}
+
+pfw_status pfw_column_get_total(const pfw_column_decoder *decoder, const pfw_entry *entry,
+                                pfw_bytes bytes, pfw_totalled total, size_t count,
+                                pfw_integers *totals)
+{
+    pfw_wire in = pfw_wire_over(bytes);
+    pfw_wide sum = 0;
+
+    for (pfw_totalled earlier = 0; earlier < total; earlier++)
+        pfw_get_string(&in);
+    in = pfw_wire_over(pfw_get_string(&in));
+    PFW_TRY(get_integers(decoder, &in, count, totals));
+    if (total == PFW_TOTALLED_DUR_MOST)
+        return check(decoder, *totals, entry->dur);
+
+    for (size_t at = 0; at < count; at++)
+        sum += totals->values[at];
+    return sum == (total == PFW_TOTALLED_DUR_SUM ? entry->dur_sum : entry->size_sum) ? PFW_OK
+                                                                                     : PFW_DAMAGED;
 }

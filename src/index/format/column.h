@@ -26,6 +26,10 @@ void pfw_column_put_map(const pfw_integer_kernels *kernels, pfw_buffer *out, con
 void pfw_column_put_counts(const pfw_integer_kernels *kernels, pfw_buffer *out,
                            const int64_t *cells, const int64_t *counts, size_t count);
 
+/* One total of each counted value. A column's are put in order of pfw_totalled. */
+void pfw_column_put_total(const pfw_integer_kernels *kernels, pfw_buffer *out,
+                          const int64_t *totals, size_t count);
+
 typedef struct {
     const pfw_integer_kernels *kernels;
     pfw_arena *storage; /* for all that is read */
@@ -57,5 +61,11 @@ PFW_MUST_USE pfw_status pfw_column_get_counts(const pfw_column_decoder *decoder,
                                               const pfw_column_summary *column, pfw_bytes bytes,
                                               uint64_t rows, pfw_integers *cells,
                                               uint64_t **counts);
+
+/* One total of count values, which agrees with the series' entry. */
+PFW_MUST_USE pfw_status pfw_column_get_total(const pfw_column_decoder *decoder,
+                                             const pfw_entry *entry, pfw_bytes bytes,
+                                             pfw_totalled total, size_t count,
+                                             pfw_integers *totals);
 
 #endif

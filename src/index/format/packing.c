@@ -9,6 +9,8 @@ enum {
     SAMPLED_VALUES = 32,
     /* A block's scale is a shift, with this bit if 125 is a factor too. */
     TIMES_125 = 64,
+    PACKED_BITS = 56,
+    MOST_PACKED_AT_ONCE = 8,
     MOST_LISTED = 64,
     LIST_SLOT_BITS = 9,
 };
@@ -31,7 +33,8 @@ typedef struct {
 #define INVERSE_OF_125 UINT64_C(0x1cac083126e978d5)
 
 typedef struct {
-    uint64_t codes[BLOCK_VALUES]; /* each value less the base, over the factor */
+    uint64_t
+        codes[BLOCK_VALUES + MOST_PACKED_AT_ONCE]; /* each value less the base, over the factor */
     size_t count;
     int64_t base;
     unsigned scale;
@@ -112,47 +115,62 @@ static void choose_width(block *next, unsigned widest)
     }
 }
 
-/* Eight values of up to a byte fill a word, which needs no test for each. */
-static char *put_narrow_bits(char *out, const block *next, uint64_t mask)
+/* Packs codes this many at a time, which have at most PACKED_BITS. So a store always has room
+ * for them, and there is no branch on where they end. Inlined for each step. */
+static inline void pack(char *out, const block *next, size_t step)
 {
-    for (size_t at = 0; at + 8 <= next->count; at += 8, out += next->width) {
-        uint64_t word = 0;
+    unsigned width = next->width;
+    uint64_t mask = ((uint64_t)1 << width) - 1;
+    uint64_t word = 0;
 
-        for (size_t value = 8; value--;)
-            word = word << next->width | (next->codes[at + value] & mask);
+    for (size_t at = 0, used = 0, count = next->count; at < count; at += step) {
+        uint64_t codes = 0;
+
+#pragma GCC unroll 8
+        for (size_t code = 0; code < step; code++)
+            codes |= (next->codes[at + code] & mask) << code * width;
+        word |= codes << used;
+        used += step * width;
         pfw_store_u64(out, word);
+        out += used / 8;
+        word >>= used / 8 * 8;
+        used %= 8;
     }
-    return out;
 }
 
-static void put_bits(pfw_buffer *out, const block *next)
+static void pack_wide(char *out, const block *next)
+{
+    uint64_t mask = UINT64_MAX >> (64 - next->width);
+    pfw_unsigned_wide words = 0;
+
+    for (size_t at = 0, used = 0; at < next->count; at++) {
+        words |= (pfw_unsigned_wide)(next->codes[at] & mask) << used;
+        used += next->width;
+        pfw_store_u64(out, (uint64_t)words);
+        out[sizeof(uint64_t)] = (char)(words >> 64);
+        out += used / 8;
+        words >>= used / 8 * 8;
+        used %= 8;
+    }
+}
+
+static void put_bits(pfw_buffer *out, block *next)
 {
     size_t length = (next->count * next->width + 7) / 8;
     char *room = pfw_buffer_room(out, length);
-    uint64_t mask = next->width < 64 ? ((uint64_t)1 << next->width) - 1 : UINT64_MAX;
-    size_t at = next->width <= 8 ? next->count - next->count % 8 : 0;
-    uint64_t word = 0;
-    unsigned used = 0;
 
     if (!room || !length)
         return;
     out->length += length;
-    if (at)
-        room = put_narrow_bits(room, next, mask);
-
-    for (; at < next->count; at++) {
-        uint64_t code = next->codes[at] & mask;
-
-        word |= code << used;
-        used += next->width;
-        if (used >= 64) {
-            pfw_store_u64(room, word);
-            room += sizeof word;
-            used -= 64;
-            word = used ? code >> (next->width - used) : 0;
-        }
-    }
-    pfw_store_u64(room, word);
+    memset(next->codes + next->count, 0, MOST_PACKED_AT_ONCE * sizeof *next->codes);
+    if (next->width <= PACKED_BITS / MOST_PACKED_AT_ONCE)
+        pack(room, next, MOST_PACKED_AT_ONCE);
+    else if (next->width <= PACKED_BITS / 4)
+        pack(room, next, 4);
+    else if (next->width <= PACKED_BITS / 2)
+        pack(room, next, 2);
+    else
+        pack_wide(room, next);
 }
 
 static void put_patches(pfw_buffer *out, const block *next)

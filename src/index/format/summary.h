@@ -35,6 +35,7 @@ enum {
     PFW_COLUMN_IS_IN_TRACE = 1 << 7,   /* only the trace has its values, which may be anything */
     PFW_COLUMN_IS_BINNED = 1 << 8,     /* its counts are of sketch bins, not of values */
     PFW_COLUMN_IS_UNHASHED = 1 << 9,   /* bloom filters lack its values */
+    PFW_COLUMN_HAS_TOTALS = PFW_COLUMN_IS_MAPPED, /* its meaning above a chunk */
     PFW_COLUMN_PLACES = PFW_COLUMN_IS_STORED | PFW_COLUMN_IS_MAPPED | PFW_COLUMN_IS_BINNED,
 };
 
@@ -51,7 +52,8 @@ typedef struct {
     pfw_bounds texts;   /* their numbers in the dictionary */
     /* In a chunk, its values (column.h); in an extent's root, how often each occurs. */
     pfw_column_piece values;
-    pfw_column_piece map; /* from the chunk's own numbers for texts to the dictionary's */
+    /* From a chunk's own numbers for texts to the dictionary's; in a root, each value's totals. */
+    pfw_column_piece map;
 } pfw_column_summary;
 
 static inline pfw_column_summary pfw_column_in_trace(uint32_t id)
@@ -62,6 +64,15 @@ static inline pfw_column_summary pfw_column_in_trace(uint32_t id)
                                          PFW_COLUMN_HAS_FRACTIONS,
                                 .numbers = {INT64_MIN, INT64_MAX},
                                 .texts = PFW_NO_BOUNDS};
+}
+
+/* Whether it has more than one of missing values, numbers and texts. */
+static inline bool pfw_column_is_mixed(unsigned flags)
+{
+    unsigned kinds =
+        flags & (PFW_COLUMN_HAS_MISSING | PFW_COLUMN_HAS_NUMBERS | PFW_COLUMN_HAS_TEXTS);
+
+    return kinds & (kinds - 1);
 }
 
 /* Whether all rows have one value, which is then *cell. */
