@@ -51,9 +51,10 @@ static pfw_status take_batch(void *context, const pfw_task *task, pfw_batch *bat
     PFW_TRY(pfw_slice_columns_load(batch, FIRST_SLICE_FIELD, &columns, error));
 
     pthread_mutex_lock(&self->lock);
-    for (size_t row = 0; has_room && row < batch->count; row++) {
-        running_event event = {pfw_slice_at(&columns, row), columns.addresses[row]};
+    for (uint32_t row = 0; has_room && row < batch->count; row++) {
+        running_event event = {.address = columns.addresses[row]};
 
+        pfw_slice_load(&columns, row, &event.slice);
         if (pfw_slice_can_have_children(&event.slice) && event.slice.end_ns > self->moment_ns)
             has_room = offer(self, batch->parts->series, pfw_vector_cell(&tids, row), event);
     }

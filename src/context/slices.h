@@ -17,7 +17,7 @@ typedef struct {
     pfw_slice model; /* what all the rows share */
     bool is_outer_first;
     const pfw_cell *starts;
-    const pfw_cell *durations;
+    const pfw_cell *durations; /* NULL for slices of no length */
     const uint64_t *addresses;
     const bool *are_async; /* NULL if none is */
 } pfw_slice_columns;
@@ -26,16 +26,17 @@ typedef struct {
 PFW_MUST_USE pfw_status pfw_slice_columns_load(pfw_batch *batch, size_t first_column,
                                                pfw_slice_columns *columns, pfw_error *error);
 
-static inline pfw_slice pfw_slice_at(const pfw_slice_columns *columns, size_t row)
+static inline void pfw_slice_load(const pfw_slice_columns *columns, uint32_t row, pfw_slice *slice)
 {
-    pfw_slice slice = columns->model;
+    int64_t start_ns = columns->starts[row];
 
-    slice.start_ns = columns->starts[row];
-    slice.end_ns = slice.start_ns + PFW_MAX(columns->durations[row], 0);
-    slice.address = columns->is_outer_first ? ~columns->addresses[row] : columns->addresses[row];
+    *slice = columns->model;
+    slice->start_ns = start_ns;
+    slice->end_ns = start_ns + (columns->durations ? PFW_MAX(columns->durations[row], 0) : 0);
+    slice->address = columns->is_outer_first ? ~columns->addresses[row] : columns->addresses[row];
+    slice->row = row;
     if (columns->are_async && columns->are_async[row])
-        slice.is_leaf = true;
-    return slice;
+        slice->is_leaf = true;
 }
 
 #endif

@@ -112,13 +112,21 @@ static pfw_status add_part(sweeper *self, pfw_sweep_extent *extent, uint32_t chu
     }
     for (size_t output = 0; output < rule->output_count; output++)
         part->base.outputs[output] = next + output * count;
-    for (size_t at = 0; at < rule->output_count * count; at++)
+    for (size_t at = 0, all = rule->output_count * count; at < all; at++)
         next[at] = PFW_MISSING;
     return rule->begin_part ? rule->begin_part(rule->context, self->state, &part->base, error)
                             : PFW_OK;
 }
 
-/* Puts the last part's slices at their rows in the chunk, or else one after another. */
+/* At their rows in the chunk, or else one after another. */
+static void place_slices(pfw_slice_columns from, uint32_t count, bool is_placed,
+                         pfw_slice *restrict slices)
+{
+    for (uint32_t row = 0; row < count; row++)
+        pfw_slice_load(&from, row, &slices[is_placed ? (uint32_t)from.addresses[row] : row]);
+}
+
+/* Of the last part. */
 static pfw_status add_slices(const sweeper *self, pfw_batch *batch, bool is_outer_first,
                              bool is_placed, pfw_slice *slices, pfw_error *error)
 {
@@ -128,13 +136,8 @@ static pfw_status add_slices(const sweeper *self, pfw_batch *batch, bool is_oute
     PFW_TRY(pfw_slice_columns_load(batch, rule->input_count, &from, error));
     from.model.owner = self->parts.items[self->parts.count - 1];
     from.is_outer_first = is_outer_first || rule->is_in_recorded_order;
-    for (uint32_t row = 0; row < batch->count; row++) {
-        pfw_slice *slice = &slices[is_placed ? (uint32_t)from.addresses[row] : row];
-
-        *slice = pfw_slice_at(&from, row);
-        slice->row = row;
-        slice->end_ns = rule->is_in_recorded_order ? slice->start_ns : slice->end_ns;
-    }
+    from.durations = rule->is_in_recorded_order ? NULL : from.durations;
+    place_slices(from, (uint32_t)batch->count, is_placed, slices);
     return PFW_OK;
 }
 
