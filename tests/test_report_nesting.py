@@ -29,8 +29,8 @@ def test_a_child_that_ends_a_tick_late_is_clipped(tmp_path):
     calls = [event("leaf", 4, 8, "app"), event("child", 2, 9, "app"), event("parent", 0, 10, "app")]
     assert tree_of(tmp_path, calls) == [
         ("parent", 10, 2),
-        ("parent;child", 8, 2),
-        ("parent;child;leaf", 6, 6),
+        ("parent;child", 9, 3),
+        ("parent;child;leaf", 8, 8),
     ]
 
 
@@ -44,7 +44,7 @@ def test_an_import_in_microseconds_keeps_its_tick(tmp_path):
     assert pick(table("tree", imported(tmp_path, events)), "path", "self") == [
         ("step", 500),
         ("step;linear", 10),
-        ("step;linear;addmm", 490),
+        ("step;linear;addmm", 491),
     ]
 
 

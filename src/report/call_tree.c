@@ -1,191 +1,166 @@
 #include "report/call_tree.h"
 
-#include "exec/nest_batch.h"
-#include "exec/run_table.h"
-#include "report/windows.h"
+#include "base/texts.h"
+#include "context/stacks.h"
+#include "expr/selection.h"
 
 enum {
-    RECENT_BITS = 10
+    STACK,
+    DUR,
+    SELF,
+    COLUMNS
 };
 
 typedef struct {
-    pfw_slices slices; /* of the current window */
-    pfw_frames frames; /* each with the id of its node */
-} thread;
+    uint64_t count;
+    pfw_wide total_ns;
+    pfw_wide self_ns;
+    pfw_wide below_ns; /* the totals of its children */
+    bool is_used;      /* by a selected event, or as its ancestor */
+    uint32_t node;
+} stack_total;
 
-/* The operator that gathers a window's slices by thread, and the tree that they then go into. */
+/* The operator that adds up events by the number of their stack. A plan's own groups would spell
+ * every stack, and those of a deep trace can be far larger than the trace. */
 typedef struct {
     pfw_operator base;
-    pfw_schema input;
-    pfw_tree *tree;
-    pfw_dictionary thread_ids;
-    PFW_ARRAY(thread) threads;
-    pfw_dictionary node_ids; /* by parent and name */
-    uint32_t recent[1 << RECENT_BITS];
-} tree_builder;
+    pthread_mutex_t lock; /* of the rest */
+    const pfw_stacks *stacks;
+    stack_total *totals;
+} adder;
 
-static bool gather(tree_builder *self, const pfw_slice_batch *loaded)
+static void add_rows(const pfw_batch *batch, const pfw_vector *vectors, size_t first, size_t end,
+                     stack_total *total)
 {
-    for (size_t first = 0, end; first < loaded->batch->count; first = end) {
-        pfw_thread key;
+    stack_total sum = *total;
 
-        end = pfw_slice_batch_thread(loaded, first, &key);
+    for (size_t row = first; row < end; row++) {
+        uint64_t events = batch->weights ? batch->weights[row] : 1;
 
-        uint32_t id = pfw_dictionary_add(&self->thread_ids, pfw_thread_key(&key));
-
-        if (id == PFW_NO_ID || !PFW_EXTEND(self->threads, (size_t)id + 1))
-            return false;
-
-        pfw_slices *slices = &self->threads.items[id].slices;
-
-        if (!PFW_RESERVE(*slices, slices->count + end - first))
-            return false;
-        memcpy(slices->items + slices->count, loaded->slices + first,
-               (end - first) * sizeof(pfw_slice));
-        slices->count += end - first;
+        sum.count += events;
+        sum.total_ns += (pfw_wide)pfw_vector_cell(&vectors[DUR], row) * (int64_t)events;
+        sum.self_ns += (pfw_wide)pfw_vector_cell(&vectors[SELF], row) * (int64_t)events;
     }
-    return true;
+    *total = sum;
 }
 
 static pfw_status push(pfw_operator *base, const pfw_task *task, pfw_batch *batch, pfw_error *error)
 {
-    tree_builder *self = (tree_builder *)base;
-    pfw_slice_batch loaded;
+    adder *self = (adder *)base;
+    pfw_vector vectors[COLUMNS];
+    stack_total shared = {0};
 
-    PFW_TRY(pfw_slice_batch_load(batch, self->input, &loaded, error));
-    PFW_TRY(pfw_gate_enter(task, 0));
-    if (!gather(self, &loaded))
-        return pfw_fail_memory(error);
-    pfw_gate_leave(task, 0);
-    return PFW_OK;
-}
+    (void)task;
+    for (size_t column = 0; column < COLUMNS; column++)
+        PFW_TRY(pfw_batch_vector(batch, column, &vectors[column], error));
 
-static uint32_t child_of(tree_builder *self, uint32_t parent, pfw_cell name)
-{
-    pfw_tree *tree = self->tree;
-    uint64_t hash = pfw_scatter((uint64_t)name + ((uint64_t)parent << 24));
-    uint32_t *recent = &self->recent[hash >> (64 - RECENT_BITS)];
+    const pfw_vector *stacks = &vectors[STACK];
+    if (stacks->kinds != PFW_CELLS_TEXTS)
+        return pfw_fail(error, PFW_DAMAGED, "the index lacks an event's stack");
+    if (stacks->is_constant)
+        add_rows(batch, vectors, 0, batch->count, &shared);
 
-    if (tree->nodes.items[*recent].name == name && tree->nodes.items[*recent].parent == parent)
-        return *recent;
+    pthread_mutex_lock(&self->lock);
+    self->stacks = pfw_stacks_of(stacks->texts);
+    if (!self->totals)
+        self->totals = calloc(stacks->texts->count, sizeof *self->totals);
+    for (size_t row = 0; self->totals && !stacks->is_constant && row < batch->count; row++)
+        add_rows(batch, vectors, row, row + 1, &self->totals[pfw_text_number(stacks->cells[row])]);
 
-    uint32_t id = pfw_number_cells(&self->node_ids, (pfw_cell[]){parent, name}, 2);
-
-    if (id == PFW_NO_ID ||
-        (id + 1 == tree->nodes.count &&
-         !PFW_PUSH(tree->nodes, (pfw_tree_node){.name = name, .parent = parent})))
-        return PFW_NO_ID;
-    *recent = id + 1;
-    return *recent;
-}
-
-/* Most slices are over before the next starts, and need no frame. */
-static bool add_slice(tree_builder *self, pfw_frames *frames, const pfw_slice *slice, bool is_last)
-{
-    pfw_nesting nesting = pfw_frames_locate(frames, slice);
-
-    if (nesting.depth == PFW_MAX_DEPTH) {
-        self->tree->too_deep++;
-        return true;
+    stack_total *first = self->totals ? &self->totals[pfw_text_number(*stacks->cells)] : NULL;
+    if (first) {
+        first->count += shared.count;
+        first->total_ns += shared.total_ns;
+        first->self_ns += shared.self_ns;
     }
-
-    uint32_t parent = nesting.depth > 0 ? frames->items[nesting.depth - 1].id : 0;
-    uint32_t id = child_of(self, parent, PFW_FIRST_TEXT + slice->name);
-    pfw_tree_node *nodes = self->tree->nodes.items;
-
-    if (id == PFW_NO_ID)
-        return false;
-    nodes[id].count++;
-    nodes[id].total_ns += nesting.end_ns - slice->start_ns;
-    nodes[id].self_ns += nesting.end_ns - slice->start_ns;
-    nodes[parent].self_ns -= nesting.covers_ns;
-    return (!is_last && slice[1].start_ns >= slice->end_ns) ||
-           pfw_frames_enter(frames, slice, nesting, id);
+    pthread_mutex_unlock(&self->lock);
+    return first ? PFW_OK : pfw_fail_memory(error);
 }
 
-/* Only once a window is whole, since a try that fails is made again. */
-static bool add_window(tree_builder *self)
-{
-    for (size_t id = 0; id < self->threads.count; id++) {
-        thread *owner = &self->threads.items[id];
-
-        /* A thread that has ended must not keep its memory through all later windows. */
-        if (owner->slices.count == 0) {
-            free(owner->slices.items);
-            owner->slices = (pfw_slices){0};
-        }
-        if (!pfw_slices_sort(&owner->slices))
-            return false;
-        for (size_t at = 0; at < owner->slices.count; at++)
-            if (!add_slice(self, &owner->frames, &owner->slices.items[at],
-                           at + 1 == owner->slices.count))
-                return false;
-    }
-    return true;
-}
-
-static void close_window(pfw_operator *base)
+static void close_adder(pfw_operator *base)
 {
     (void)base;
 }
 
-static pfw_status open_window(void *context, const pfw_execution *execution, pfw_schema input,
-                              pfw_operator **opened, pfw_error *error)
+static pfw_status open_adder(void *context, const pfw_execution *execution, pfw_schema input,
+                             pfw_operator **opened, pfw_error *error)
 {
-    static const pfw_operator_methods methods = {push, .close = close_window};
-    tree_builder *self = context;
+    static const pfw_operator_methods methods = {push, .close = close_adder};
+    adder *self = context;
 
+    (void)input;
     (void)error;
-    self->base = (pfw_operator){&methods, execution, .wants_order = true};
-    self->input = input;
-    for (size_t id = 0; id < self->threads.count; id++)
-        self->threads.items[id].slices.count = 0;
+    free(self->totals);
+    *self =
+        (adder){{&methods, execution, .takes_weights = true}, .lock = PTHREAD_MUTEX_INITIALIZER};
     *opened = &self->base;
     return PFW_OK;
 }
 
-static pfw_status add_windows(pfw_reporter *reporter, const pfw_expression *test,
-                              const pfw_table *argument_keys, tree_builder *self, pfw_error *error)
+/* Children come after their parents, so one pass backwards reaches every ancestor. */
+static void add_to_ancestors(const adder *self, bool is_selected)
 {
-    pfw_windows windows;
+    for (size_t at = self->stacks->stacks.count; at-- > 0;) {
+        stack_total *total = &self->totals[at];
+        uint32_t parent = self->stacks->stacks.items[at].parent;
 
-    PFW_TRY(pfw_windows_cut(reporter, &windows, error));
-    for (size_t at = 0; at < windows.count; at++) {
-        pfw_plan *plan = pfw_reporter_plan(reporter, test);
-        pfw_builder *tests = pfw_plan_builder(plan);
-
-        pfw_plan_filter(plan, pfw_expr_between(tests, "dur", 0, INT64_MAX));
-        if (windows.count > 1)
-            pfw_plan_filter(plan, pfw_expr_between(tests, "ts", windows.edges_ns[at],
-                                                   windows.edges_ns[at + 1] - 1));
-        pfw_plan_project_slices(plan, argument_keys);
-        pfw_plan_apply(plan, open_window, self);
-        PFW_TRY(pfw_reporter_stream(reporter, plan, NULL, NULL, error));
-        if (!add_window(self))
-            return pfw_fail_memory(error);
+        total->is_used |= total->count > 0;
+        if (is_selected || !total->count)
+            total->total_ns = PFW_MAX(total->total_ns, total->below_ns);
+        if (parent != PFW_NO_ID) {
+            self->totals[parent].is_used |= total->is_used;
+            self->totals[parent].below_ns += total->total_ns;
+        }
     }
-    return PFW_OK;
+}
+
+static bool add_node(const adder *self, pfw_texts *texts, size_t at, pfw_tree *tree)
+{
+    pfw_stack stack = self->stacks->stacks.items[at];
+    stack_total *total = &self->totals[at];
+    uint32_t parent = stack.parent == PFW_NO_ID ? 0 : self->totals[stack.parent].node;
+    pfw_tree_node *outer = &tree->nodes.items[parent];
+
+    if (outer->depth == PFW_MAX_DEPTH) {
+        total->node = parent;
+        outer->self_ns += total->self_ns;
+        tree->too_deep += total->count;
+        return true;
+    }
+
+    pfw_tree_node node = {pfw_texts_add(texts, self->stacks->names.keys.items[stack.name]),
+                          parent,
+                          outer->depth + 1,
+                          total->count,
+                          total->total_ns,
+                          total->self_ns};
+
+    total->node = (uint32_t)tree->nodes.count;
+    return node.name != PFW_MISSING && PFW_PUSH(tree->nodes, node);
 }
 
 pfw_status pfw_tree_build(pfw_reporter *reporter, const pfw_expression *test, pfw_tree *tree,
                           pfw_error *error)
 {
-    tree_builder self = {.tree = tree};
-    pfw_table *argument_keys;
+    static const char *const columns[COLUMNS] = {"stack", "dur", "self"};
+    pfw_plan *plan = pfw_reporter_plan(reporter, test);
+    adder self = {0};
+    size_t settings;
 
-    if (!PFW_PUSH(tree->nodes, (pfw_tree_node){0}))
-        return pfw_fail_memory(error);
-    PFW_TRY(pfw_run_table(reporter->run, pfw_run_argument_keys, &argument_keys, error));
+    pfw_plan_filter(plan, pfw_expr_between(pfw_plan_builder(plan), "dur", 0, INT64_MAX));
+    for (size_t column = 0; column < COLUMNS; column++)
+        pfw_plan_project(plan, columns[column]);
+    pfw_plan_apply(plan, open_adder, &self);
 
-    pfw_status status = add_windows(reporter, test, argument_keys, &self, error);
+    pfw_status status = pfw_reporter_stream(reporter, plan, NULL, NULL, error);
+    bool has_room = PFW_PUSH(tree->nodes, (pfw_tree_node){0});
 
-    for (size_t id = 0; id < self.threads.count; id++) {
-        free(self.threads.items[id].slices.items);
-        free(self.threads.items[id].frames.items);
+    if (status == PFW_OK && self.totals) {
+        pfw_selection_settings(reporter->options->selection, &settings);
+        add_to_ancestors(&self, settings > 0);
+        for (size_t at = 0; has_room && at < self.stacks->stacks.count; at++)
+            has_room = !self.totals[at].is_used || add_node(&self, reporter->texts, at, tree);
     }
-    free(self.threads.items);
-    pfw_dictionary_free(&self.thread_ids);
-    pfw_dictionary_free(&self.node_ids);
-    pfw_table_close(argument_keys);
-    return status;
+    free(self.totals);
+    return status != PFW_OK || has_room ? status : pfw_fail_memory(error);
 }

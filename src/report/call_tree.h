@@ -11,13 +11,14 @@ enum {
 typedef struct {
     pfw_cell name;
     uint32_t parent;
+    uint32_t depth; /* 1 for an outermost event */
     uint64_t count;
     pfw_wide total_ns;
     pfw_wide self_ns; /* what no child covers */
 } pfw_tree_node;
 
-/* Node 0 is the root, and is no event. A parent comes before its children. The owner frees
- * nodes.items. */
+/* Node 0 is the root, and is no event. A parent comes before its children. An ancestor of what is
+ * selected has a node too, with at least its children's total. The owner frees nodes.items. */
 typedef struct {
     PFW_ARRAY(pfw_tree_node) nodes;
     uint64_t too_deep;

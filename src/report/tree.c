@@ -82,7 +82,8 @@ pfw_table *pfw_tree_outline(const pfw_table *tree, size_t most)
     return done ? outline : NULL;
 }
 
-/* Largest first; of two equal ones the older, so that a parent is before its child. */
+/* Largest first; of two equal ones the outer, so that a parent is before its child; then by their
+ * names from the innermost out, since threads number stacks in any order. */
 static int compare_nodes(const void *left, const void *right, void *context)
 {
     const listing *list = context;
@@ -91,7 +92,14 @@ static int compare_nodes(const void *left, const void *right, void *context)
 
     if (a->total_ns != b->total_ns)
         return a->total_ns > b->total_ns ? -1 : 1;
-    return PFW_COMPARE(a, b);
+    if (a->depth != b->depth)
+        return PFW_COMPARE(a->depth, b->depth);
+    for (; a != b; a = &list->nodes[a->parent], b = &list->nodes[b->parent]) {
+        if (a->name != b->name)
+            return pfw_bytes_compare(pfw_texts_get(list->reporter->texts, a->name),
+                                     pfw_texts_get(list->reporter->texts, b->name));
+    }
+    return 0;
 }
 
 static bool link_children(listing *list, size_t count)
@@ -129,8 +137,7 @@ static void list_children(listing *list, uint32_t parent)
         list->path.length = length;
         if (parent)
             pfw_buffer_add_byte(&list->path, ';');
-        for (size_t at = 0; at < name.length; at++)
-            pfw_buffer_add_byte(&list->path, name.data[at] == ';' ? ':' : name.data[at]);
+        pfw_buffer_add(&list->path, name);
 
         pfw_cell path = pfw_texts_add(reporter->texts, pfw_buffer_bytes(&list->path));
 

@@ -3,15 +3,14 @@
 #ifndef PFW_VIEW_PICTURE_H
 #define PFW_VIEW_PICTURE_H
 
-#include "base/dictionary.h"
-#include "exec/nest_batch.h"
+#include "context/nest.h"
 #include "view/grid.h"
 
 enum {
     PFW_MAX_TRACKS = 128,
-    PFW_SPAN_LEVELS = 64,
-    PFW_DENSITY_LEVELS = 12, /* the last holds aggregated rows, where they are too many to send */
-    PFW_AGGREGATED_LEVEL = PFW_DENSITY_LEVELS - 1,
+    PFW_SPAN_LEVELS = 64,                   /* deeper events share the last */
+    PFW_AGGREGATED_LEVEL = PFW_SPAN_LEVELS, /* for such rows, where they are too many to send */
+    PFW_DENSITY_LEVELS,
     PFW_DENSITY_NAMES = 3
 };
 
@@ -24,12 +23,9 @@ typedef struct {
 } pfw_density;
 
 typedef struct {
-    pfw_slice slice; /* first, for pfw_slice_compare; an aggregated row is as long as its calls */
+    pfw_slice slice; /* an aggregated row is as long as its calls */
     int64_t calls;   /* 0 unless it is an aggregated row */
-    uint8_t level;   /* until it is laid out, the spans around it that are not outer */
-    /* It holds events that its own chunk lacks. Their levels of density do not count it, so they
-     * are moved down afterwards. */
-    bool is_outer;
+    uint8_t level;   /* its depth, until it is laid out */
 } pfw_span;
 
 typedef struct {
@@ -46,10 +42,6 @@ typedef struct {
     size_t span_count;
     bool is_blurred;
     bool failed; /* memory was short */
-
-    /* Summaries do not say how events nest, so they go where single events of their name were. */
-    pfw_dictionary seen; /* of a strip and a name */
-    PFW_ARRAY(struct pfw_level_counts) level_counts;
 } pfw_picture;
 
 /* Forgets what was drawn, and keeps the grid and the tracks. */
@@ -79,6 +71,7 @@ void pfw_picture_add_density(pfw_picture *picture, size_t strip, unsigned level,
 /* Events of one name that are known only as a whole. */
 typedef struct {
     uint32_t strip;
+    unsigned level;
     uint32_t name;
     int64_t begin_ns;
     int64_t end_ns;
@@ -86,7 +79,6 @@ typedef struct {
     float busy;
 } pfw_summary_slice;
 
-/* Call after all spans and densities have been added. */
 void pfw_picture_add_summary(pfw_picture *picture, const pfw_summary_slice *summary);
 
 /* Lays out the spans, and appends the picture to the call's reply. */

@@ -8,6 +8,7 @@
  * list of names. The density of aggregated rows has level -1. */
 #include <math.h>
 
+#include "base/dictionary.h"
 #include "view/picture.h"
 
 enum {
@@ -18,62 +19,53 @@ typedef struct {
     const pfw_grid *grid;
     pfw_buffer *out;
     pfw_dictionary names;           /* of text numbers */
-    uint8_t cover[PFW_MAX_COLUMNS]; /* the levels that outer spans take in each column */
+    uint8_t shown[PFW_SPAN_LEVELS]; /* each level's place among those that the strip uses */
 } writer;
 
-/* The last span of each level, with its end clipped to its parent's. */
-typedef struct {
-    pfw_frame last[PFW_SPAN_LEVELS];
-    size_t used;
-} levels;
-
-/* Takes the first free level below every span that holds this one. */
-static uint8_t take_level(levels *taken, const pfw_slice *slice)
+static int outer_first(const void *left, const void *right)
 {
-    size_t level = taken->used;
+    const pfw_span *a = left;
+    const pfw_span *b = right;
 
-    while (level > 0 && !pfw_frame_holds(&taken->last[level - 1], slice))
-        level--;
-
-    int64_t end_ns =
-        level > 0 ? PFW_MIN(slice->end_ns, taken->last[level - 1].end_ns) : slice->end_ns;
-
-    while (level < taken->used && taken->last[level].end_ns > slice->start_ns)
-        level++;
-    level = PFW_MIN(level, (size_t)PFW_SPAN_LEVELS - 1);
-    taken->last[level] = (pfw_frame){*slice, .end_ns = end_ns};
-    taken->used = PFW_MAX(taken->used, level + 1);
-    return (uint8_t)level;
+    if (a->slice.start_ns != b->slice.start_ns)
+        return PFW_COMPARE(a->slice.start_ns, b->slice.start_ns);
+    if (a->level != b->level)
+        return PFW_COMPARE(a->level, b->level);
+    if (a->slice.end_ns != b->slice.end_ns)
+        return PFW_COMPARE(b->slice.end_ns, a->slice.end_ns);
+    return PFW_COMPARE(a->slice.name, b->slice.name);
 }
 
-static void cover_with(writer *self, const pfw_span *span)
+/* Spans of one depth can overlap, so each takes the first free level from its depth on. last has
+ * the last span of each level, clipped to its parent. */
+static void take_level(pfw_slice *last, pfw_span *span)
 {
-    pfw_column_range range =
-        pfw_columns_under(self->grid, span->slice.start_ns, span->slice.end_ns);
+    pfw_slice slice = span->slice;
 
-    for (int column = range.first; column <= range.last; column++) {
-        if (range.begin <= column && range.end >= column + 1)
-            self->cover[column] = PFW_MAX(self->cover[column], span->level + 1);
-    }
+    while (span->level + 1 < PFW_SPAN_LEVELS && last[span->level].end_ns > slice.start_ns)
+        span->level++;
+    if (span->level && pfw_slice_overruns_by_a_tick(&last[span->level - 1], &slice))
+        slice.end_ns = last[span->level - 1].end_ns;
+    last[span->level] = slice;
 }
 
+/* Levels that the selection leaves empty are closed up. */
 static void lay_out(writer *self, pfw_strip *strip)
 {
-    levels taken = {0};
+    pfw_slice last[PFW_SPAN_LEVELS];
 
-    memset(self->cover, 0, sizeof self->cover);
+    for (size_t level = 0; level < PFW_SPAN_LEVELS; level++)
+        last[level] = (pfw_slice){.end_ns = INT64_MIN};
     if (strip->spans.count)
-        qsort(strip->spans.items, strip->spans.count, sizeof *strip->spans.items,
-              pfw_slice_compare);
-
+        qsort(strip->spans.items, strip->spans.count, sizeof *strip->spans.items, outer_first);
     for (size_t i = 0; i < strip->spans.count; i++) {
-        pfw_span *span = &strip->spans.items[i];
+        if (!strip->spans.items[i].calls)
+            take_level(last, &strip->spans.items[i]);
+    }
 
-        if (span->calls)
-            continue;
-        span->level = take_level(&taken, &span->slice);
-        if (span->is_outer)
-            cover_with(self, span);
+    for (size_t level = 0, used = 0; level < PFW_SPAN_LEVELS; level++) {
+        self->shown[level] = (uint8_t)used;
+        used += last[level].end_ns != INT64_MIN || strip->levels[level];
     }
 }
 
@@ -100,7 +92,7 @@ static void write_spans(writer *self, const pfw_strip *strip, bool are_aggregate
             continue;
         write_number(self, span->slice.start_ns - self->grid->origin_ns);
         write_number(self, span->slice.end_ns - span->slice.start_ns);
-        write_number(self, are_aggregated ? span->calls : span->level);
+        write_number(self, are_aggregated ? span->calls : self->shown[span->level]);
         write_name(self, span->slice.name);
     }
     pfw_json_end_array(self->out);
@@ -119,7 +111,7 @@ static void write_density(writer *self, const pfw_density *densities, int level)
 
         if (density->busy <= 0)
             continue;
-        write_number(self, level == PFW_AGGREGATED_LEVEL ? -1 : level + self->cover[column]);
+        write_number(self, level == PFW_AGGREGATED_LEVEL ? -1 : self->shown[level]);
         write_number(self, column);
         write_number(self, PFW_MAX(llroundf(density->events), 1));
         write_number(self, thousandths(density->busy));

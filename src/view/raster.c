@@ -1,10 +1,5 @@
 #include "view/raster.h"
 
-/* A span this many columns wide may hold events that came as summaries. */
-enum {
-    LEAST_OUTER_COLUMNS = 16
-};
-
 static void hand_over(pfw_rasterizer *self, size_t strip, unsigned level)
 {
     pfw_raster_strip *state = &self->strips.items[strip];
@@ -64,47 +59,20 @@ void pfw_rasterizer_draw_row(pfw_rasterizer *self, size_t strip, pfw_slice slice
     draw_span(self, strip, (pfw_span){slice, .calls = row->calls});
 }
 
-/* A span that reaches past the first end or the last start may hold events of other chunks. */
-static bool draw_strip(pfw_rasterizer *self, size_t strip, const pfw_slices *sorted)
+void pfw_rasterizer_draw_event(pfw_rasterizer *self, size_t strip, const pfw_slice *slice,
+                               unsigned level)
 {
-    const pfw_grid *grid = &self->target->picture->grid;
-    double outer_ns = PFW_MAX(grid->resolution_ns, LEAST_OUTER_COLUMNS * grid->column_ns);
-    int64_t last_start_ns = sorted->items[sorted->count - 1].start_ns;
-    int64_t first_end_ns = INT64_MAX;
-
-    for (size_t i = 0; i < sorted->count; i++)
-        first_end_ns = PFW_MIN(first_end_ns, sorted->items[i].end_ns);
-
-    self->frames.count = 0;
-    for (size_t i = 0; i < sorted->count && !self->is_full; i++) {
-        const pfw_slice *slice = &sorted->items[i];
-        pfw_nesting nesting = pfw_frames_locate(&self->frames, slice);
-        double length_ns = (double)(slice->end_ns - slice->start_ns);
-        bool is_span = length_ns >= self->target->least_span_ns;
-        bool is_outer = is_span && (slice->start_ns < first_end_ns ||
-                                    slice->end_ns > last_start_ns || length_ns > outer_ns);
-
-        if (is_span)
-            draw_span(self, strip, (pfw_span){*slice, 0, (uint8_t)nesting.depth, is_outer});
-        else
-            draw_density(self, strip, (unsigned)nesting.depth, slice, NULL);
-        if (!is_outer && nesting.depth + 1 < PFW_AGGREGATED_LEVEL &&
-            !pfw_frames_enter(&self->frames, slice, nesting, 0))
-            return false;
-    }
-    return true;
+    if ((double)(slice->end_ns - slice->start_ns) >= self->target->least_span_ns)
+        draw_span(self, strip, (pfw_span){*slice, .level = (uint8_t)level});
+    else
+        draw_density(self, strip, level, slice, NULL);
 }
 
-bool pfw_rasterizer_draw_pending(pfw_rasterizer *self)
+void pfw_rasterizer_draw_summary(pfw_rasterizer *self, const pfw_summary_slice *summary)
 {
-    for (size_t strip = 0; strip < self->strips.count && !self->is_full; strip++) {
-        pfw_slices *pending = &self->strips.items[strip].pending;
-
-        if (pending->count > 0 && !(pfw_slices_sort(pending) && draw_strip(self, strip, pending)))
-            return false;
-        pending->count = 0;
-    }
-    return true;
+    pthread_mutex_lock(&self->target->lock);
+    pfw_picture_add_summary(self->target->picture, summary);
+    pthread_mutex_unlock(&self->target->lock);
 }
 
 void pfw_rasterizer_finish(pfw_rasterizer *self)
@@ -118,9 +86,5 @@ void pfw_rasterizer_finish(pfw_rasterizer *self)
 
 void pfw_rasterizer_free(pfw_rasterizer *self)
 {
-    for (size_t strip = 0; strip < self->strips.count; strip++)
-        free(self->strips.items[strip].pending.items);
     free(self->strips.items);
-    free(self->summaries.items);
-    free(self->frames.items);
 }

@@ -17,8 +17,6 @@ typedef struct {
 
 /* A worker's state for one strip. */
 typedef struct {
-    pfw_slices pending; /* the events of the chunk at hand */
-
     /* Neighbouring events mostly share a column, so the lock is taken once for them all. */
     int columns[PFW_DENSITY_LEVELS];
     pfw_density densities[PFW_DENSITY_LEVELS];
@@ -28,8 +26,6 @@ typedef struct {
 typedef struct {
     pfw_raster_target *target;
     PFW_ARRAY(pfw_raster_strip) strips;
-    PFW_ARRAY(pfw_summary_slice) summaries;
-    pfw_frames frames;
     bool is_blurred;
     bool is_full; /* the picture has more than most_spans */
     char apart[PFW_CACHE_LINE];
@@ -39,8 +35,9 @@ typedef struct {
 void pfw_rasterizer_draw_row(pfw_rasterizer *self, size_t strip, pfw_slice slice,
                              const pfw_aggregated *row);
 
-/* Nests and draws the pending events. False if memory is short. */
-PFW_MUST_USE bool pfw_rasterizer_draw_pending(pfw_rasterizer *self);
+void pfw_rasterizer_draw_event(pfw_rasterizer *self, size_t strip, const pfw_slice *slice,
+                               unsigned level);
+void pfw_rasterizer_draw_summary(pfw_rasterizer *self, const pfw_summary_slice *summary);
 
 /* Hands over the density that it still holds. */
 void pfw_rasterizer_finish(pfw_rasterizer *self);

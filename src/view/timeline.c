@@ -1,5 +1,7 @@
 /* /api/timeline: scans the window of some tracks into a picture. */
 #include "base/units.h"
+#include "exec/threads.h"
+#include "scan/derived.h"
 #include "view/raster.h"
 
 enum {
@@ -8,10 +10,18 @@ enum {
     SPAN_GROWTH = 4 /* of the shortest span, from one try to the next */
 };
 
+/* The columns after those of the thread. */
+enum {
+    TS = PFW_THREAD_COLUMNS,
+    DUR,
+    DEPTH
+};
+
+static const char *const COLUMNS[] = {"ts", "dur", "depth", "name", "cat", "unit"};
+
 /* The operator, and the picture that it draws. */
 typedef struct {
     pfw_operator base;
-    pfw_schema input;
     pfw_picture picture;
     pfw_raster_target target;
     pfw_dictionary strips; /* by pfw_thread_key */
@@ -25,6 +35,11 @@ static pfw_thread thread_of(const pfw_part *part)
     bool has_tid = part->series->flags & PFW_SERIES_HAS_TID;
 
     return pfw_thread_of_series(part->series, has_tid ? part->entry->tid.least : PFW_MISSING);
+}
+
+static unsigned level_of(int64_t depth)
+{
+    return (unsigned)PFW_MIN(PFW_MAX(depth, 0), (int64_t)PFW_SPAN_LEVELS - 1);
 }
 
 static pfw_need need(pfw_operator *base, const pfw_part *part)
@@ -43,11 +58,7 @@ static pfw_need need(pfw_operator *base, const pfw_part *part)
     if (found == PFW_NO_ID || (!is_aggregated && end_ns < grid->begin_ns))
         return PFW_NEEDS_NOTHING;
 
-    /* The chunks in the middle of the window show in which level each name belongs. */
-    int64_t middle_ns = grid->begin_ns + (grid->end_ns - grid->begin_ns) / 2;
-    bool is_sample = entry->ts.least <= middle_ns && middle_ns <= end_ns;
-
-    return has_one_thread && !is_aggregated && !is_sample && pfw_grid_takes_summary(grid, entry)
+    return has_one_thread && !is_aggregated && pfw_grid_takes_summary(grid, entry)
                ? PFW_NEEDS_SUMMARY
                : PFW_NEEDS_ROWS;
 }
@@ -61,7 +72,9 @@ static pfw_status take_summary(pfw_operator *base, unsigned worker, const pfw_pa
     const pfw_entry *entry = part->entry;
     pfw_thread thread = thread_of(part);
     double busy_ns = PFW_MAX((double)entry->dur_sum, 0) + (double)entry->calls;
+    pfw_bounds depths = pfw_part_derived_numbers(part, DEPTH);
     pfw_summary_slice summary = {
+        .level = level_of(depths.least),
         .strip = pfw_dictionary_find(&self->strips, pfw_thread_key(&thread)),
         .name = (uint32_t)pfw_text_number(part->series->cells[PFW_FIELD_NAME]),
         .begin_ns = entry->ts.least,
@@ -69,45 +82,54 @@ static pfw_status take_summary(pfw_operator *base, unsigned worker, const pfw_pa
         .events = (float)entry->calls,
         .busy = (float)(busy_ns * grid->columns_per_ns)};
 
-    rasterizer->is_blurred |= pfw_grid_blurs(grid, entry);
-    return PFW_PUSH(rasterizer->summaries, summary) ? PFW_OK : pfw_fail_memory(error);
+    (void)error;
+    rasterizer->is_blurred |= pfw_grid_blurs(grid, entry) || depths.least < depths.most;
+    pfw_rasterizer_draw_summary(rasterizer, &summary);
+    return PFW_OK;
 }
 
-static bool add_slice(pfw_rasterizer *rasterizer, size_t strip, pfw_slice slice,
+static void add_slice(pfw_rasterizer *rasterizer, size_t strip, pfw_slice *slice, pfw_cell depth,
                       const pfw_aggregated *row)
 {
     const pfw_grid *grid = &rasterizer->target->picture->grid;
 
     if (row)
-        slice.end_ns = slice.start_ns + grid->interval_ns;
-    if (slice.end_ns < grid->begin_ns)
-        return true;
+        slice->end_ns = slice->start_ns + grid->interval_ns;
+    if (slice->end_ns < grid->begin_ns)
+        return;
     if (row)
-        pfw_rasterizer_draw_row(rasterizer, strip, slice, row);
-    return row || PFW_PUSH(rasterizer->strips.items[strip].pending, slice);
+        pfw_rasterizer_draw_row(rasterizer, strip, *slice, row);
+    else
+        pfw_rasterizer_draw_event(rasterizer, strip, slice, level_of(depth));
 }
 
+/* A batch is of one series. */
 static pfw_status add_batch(const timeline *self, pfw_rasterizer *rasterizer, pfw_batch *batch,
                             pfw_error *error)
 {
+    const pfw_resolved_series *series = batch->parts->series;
     const pfw_aggregated *const *aggregated = NULL;
-    pfw_slice_batch loaded;
+    pfw_slice slice = pfw_slice_of_series(batch->pool, series);
+    pfw_vector vectors[DEPTH + 1];
+    uint32_t strip = PFW_NO_ID;
 
-    PFW_TRY(pfw_slice_batch_load(batch, self->input, &loaded, error));
+    for (size_t column = PFW_THREAD_TID; column <= DEPTH; column++)
+        PFW_TRY(pfw_batch_flat_vector(batch, column, &vectors[column], error));
     if (batch->has_aggregated)
         PFW_TRY(pfw_batch_aggregated(batch, &aggregated, error));
 
-    for (size_t first = 0, end; first < batch->count; first = end) {
-        pfw_thread thread;
+    const pfw_cell *tids = vectors[PFW_THREAD_TID].cells;
+    for (size_t row = 0; row < batch->count && !rasterizer->is_full; row++) {
+        if (!row || tids[row] != tids[row - 1]) {
+            pfw_thread thread = pfw_thread_of_series(series, tids[row]);
 
-        end = pfw_slice_batch_thread(&loaded, first, &thread);
-
-        uint32_t strip = pfw_dictionary_find(&self->strips, pfw_thread_key(&thread));
-
-        for (size_t row = first; strip != PFW_NO_ID && row < end; row++)
-            if (!add_slice(rasterizer, strip, loaded.slices[row],
-                           aggregated ? aggregated[row] : NULL))
-                return pfw_fail_memory(error);
+            strip = pfw_dictionary_find(&self->strips, pfw_thread_key(&thread));
+        }
+        slice.start_ns = vectors[TS].cells[row];
+        slice.end_ns = slice.start_ns + PFW_MAX(vectors[DUR].cells[row], 0);
+        if (strip != PFW_NO_ID)
+            add_slice(rasterizer, strip, &slice, vectors[DEPTH].cells[row],
+                      aggregated ? aggregated[row] : NULL);
     }
     return PFW_OK;
 }
@@ -120,8 +142,6 @@ static pfw_status push(pfw_operator *base, const pfw_task *task, pfw_batch *batc
     if (!PFW_EXTEND(rasterizer->strips, self->picture.strip_count))
         return pfw_fail_memory(error);
     PFW_TRY(add_batch(self, rasterizer, batch, error));
-    if (!pfw_rasterizer_draw_pending(rasterizer))
-        return pfw_fail_memory(error);
     return rasterizer->is_full ? PFW_END : PFW_OK;
 }
 
@@ -133,9 +153,6 @@ static pfw_status finish(pfw_operator *base, pfw_error *error)
     (void)error;
     for (pfw_rasterizer *worker = self->workers; worker < end; worker++)
         pfw_rasterizer_finish(worker);
-    for (const pfw_rasterizer *worker = self->workers; worker < end; worker++)
-        for (size_t i = 0; i < worker->summaries.count; i++)
-            pfw_picture_add_summary(&self->picture, &worker->summaries.items[i]);
     return PFW_OK;
 }
 
@@ -155,8 +172,8 @@ static pfw_status open_timeline(void *context, const pfw_execution *execution, p
                                                  .need = need, .take_summary = take_summary};
     timeline *self = context;
 
-    self->base = (pfw_operator){&methods, execution, .wants_whole_chunks = true};
-    self->input = input;
+    (void)input;
+    self->base = (pfw_operator){&methods, .execution = execution};
     self->workers = calloc(execution->threads, sizeof *self->workers);
     if (!self->workers)
         return pfw_fail_memory(error);
@@ -193,7 +210,9 @@ static pfw_status try_drawing(timeline *self, const pfw_call *call, pfw_error *e
     /* An aggregated row that starts up to an interval early still reaches the window. */
     pfw_plan_filter(plan, pfw_expr_during(pfw_plan_builder(plan), "ts",
                                           grid->begin_ns - grid->interval_ns, grid->end_ns));
-    pfw_plan_project_slices(plan, call->viewer->argument_keys);
+    pfw_plan_project_thread(plan);
+    for (size_t at = 0; at < PFW_COUNT_OF(COLUMNS); at++)
+        pfw_plan_project(plan, COLUMNS[at]);
     pfw_plan_apply(plan, open_timeline, self);
     return pfw_call_run(call, plan, error);
 }
