@@ -101,8 +101,28 @@ void pfw_statistics_of_part(const pfw_part *part, const pfw_field *field, int64_
         of_own_field(part, field->id, origin_ns, statistics);
 }
 
-/* Whether a field of an aggregated row is about the row, not about each of its calls. */
-static bool describes_row(const pfw_field *field)
+bool pfw_part_best_cell(const pfw_part *part, const pfw_field *field, bool is_descending,
+                        int64_t origin_ns, pfw_cell *best)
+{
+    pfw_field_statistics statistics;
+
+    /* Nothing holds an aggregated row's mean size within the bounds that it records. */
+    if (!field || ((part->series->flags & PFW_SERIES_AGGREGATED) && field->id == PFW_FIELD_SIZE))
+        return false;
+
+    pfw_statistics_of_part(part, field, origin_ns, &statistics);
+    if (statistics.known & (is_descending ? PFW_HAS_MOST : PFW_HAS_LEAST))
+        *best = is_descending ? statistics.most : statistics.least;
+    else if (statistics.known & PFW_HAS_VALUE)
+        *best = statistics.value;
+    else if (field->id == PFW_FIELD_END) /* the earliest end is not stored, but none is earlier */
+        *best = part->entry->ts.least + part->entry->dur.least;
+    else
+        return false;
+    return true;
+}
+
+bool pfw_field_describes_row(const pfw_field *field)
 {
     static const char *const endings[] = {"_cnt", "_sum", "_min", "_max"};
     const char *ending = field->key ? strrchr(field->key, '_') : NULL;
@@ -116,10 +136,10 @@ static bool describes_row(const pfw_field *field)
 void pfw_statistics_of_row(const pfw_aggregated *row, const pfw_field *field, pfw_cell cell,
                            pfw_field_statistics *statistics)
 {
-    *statistics =
-        (pfw_field_statistics){.known = PFW_HAS_VALUE,
-                               .count = field && describes_row(field) ? 1 : (uint64_t)row->calls,
-                               .value = cell};
+    *statistics = (pfw_field_statistics){
+        .known = PFW_HAS_VALUE,
+        .count = field && pfw_field_describes_row(field) ? 1 : (uint64_t)row->calls,
+        .value = cell};
     if (!field || (field->id != PFW_FIELD_DUR && field->id != PFW_FIELD_SIZE))
         return;
 

@@ -29,6 +29,13 @@ typedef struct {
 void pfw_statistics_of_part(const pfw_part *part, const pfw_field *field, int64_t origin_ns,
                             pfw_field_statistics *statistics);
 
+/* A cell that no event of the part comes before in this order. False if none is known. */
+bool pfw_part_best_cell(const pfw_part *part, const pfw_field *field, bool is_descending,
+                        int64_t origin_ns, pfw_cell *best);
+
+/* Whether a field of an aggregated row is about the row, not about each of its calls. */
+bool pfw_field_describes_row(const pfw_field *field);
+
 /* cell is the row's own, and is not missing. */
 void pfw_statistics_of_row(const pfw_aggregated *row, const pfw_field *field, pfw_cell cell,
                            pfw_field_statistics *statistics);

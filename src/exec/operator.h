@@ -58,12 +58,21 @@ typedef struct pfw_plan_column {
     bool is_approximate;    /* an operator may set this until its first push */
     const pfw_field *field; /* if it is a field of events, straight from the scan; else NULL */
     const struct pfw_plan_column *source; /* the column that it repeats, or NULL */
+    /* Those that it is computed from. Of events, these are fields. */
+    const struct pfw_plan_column *const *operands;
+    size_t operand_count;
 } pfw_plan_column;
+
+/* A PFW_FIELD_BIT for the field of events that it is, or for each that it is computed from. */
+pfw_field_set pfw_column_fields(const pfw_plan_column *column);
 
 typedef struct {
     pfw_plan_column *items;
     size_t count;
 } pfw_schema;
+
+/* SIZE_MAX if there is no such column. */
+size_t pfw_schema_place(const pfw_schema *schema, const char *name);
 
 /* An unknown name is PFW_USAGE, with the nearest known one. */
 PFW_MUST_USE pfw_status pfw_schema_find(const pfw_schema *schema, const char *name, size_t *column,
@@ -86,6 +95,8 @@ struct pfw_operator {
 
     /* It treats each row by itself, within the push, so it asks for what the next one does. */
     bool is_rowwise;
+    /* It passes on every row and column, so the next one can speak to the scan in its place. */
+    bool only_adds_columns;
     /* Its output is not ordered, so the plan sorts it for an operator that wants order. */
     bool gives_no_order;
 };
