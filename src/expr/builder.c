@@ -97,15 +97,12 @@ pfw_status pfw_builder_compile(pfw_builder *builder, pfw_bytes pattern, const pf
     return PFW_OK;
 }
 
-pfw_status pfw_build_regex(pfw_builder *builder, pfw_field field, pfw_bytes pattern,
-                           pfw_expression **node, pfw_error *error)
+pfw_status pfw_builder_compile_typed(pfw_builder *builder, pfw_bytes pattern,
+                                     const pfw_regex **regex, pfw_error *error)
 {
-    pfw_expression model = {.op = PFW_OP_REGEX, .field = field, .text = pattern};
-
-    if (builder->regexes.count == PFW_MAX_REGEXES)
+    if (builder->regexes.count >= PFW_MAX_REGEXES)
         return pfw_fail(error, PFW_USAGE, "a selection holds at most %d regexes", PFW_MAX_REGEXES);
-    PFW_TRY(pfw_builder_compile(builder, pattern, &model.regex, error));
-    return pfw_build_node(builder, model, node, error);
+    return pfw_builder_compile(builder, pattern, regex, error);
 }
 
 pfw_status pfw_build_set(pfw_builder *builder, const pfw_bytes *texts, size_t count,

@@ -12,6 +12,7 @@ enum {
     PFW_MAX_REGEXES = 100,
     PFW_MAX_WHERE_BYTES = 128 << 10,
     PFW_MAX_WHERE_DEPTH = 64,
+    PFW_MAX_OPERATIONS = 256, /* each takes room for a vector */
     PFW_MAX_VIEW_BYTES = 1 << 20,
     PFW_MAX_VIEW_DEPTH = 16
 };
@@ -62,8 +63,9 @@ PFW_MUST_USE pfw_status pfw_build_join(pfw_builder *builder, pfw_op op, const pf
 PFW_MUST_USE pfw_status pfw_builder_compile(pfw_builder *builder, pfw_bytes pattern,
                                             const pfw_regex **regex, pfw_error *error);
 
-PFW_MUST_USE pfw_status pfw_build_regex(pfw_builder *builder, pfw_field field, pfw_bytes pattern,
-                                        pfw_expression **node, pfw_error *error);
+/* The same for what a user typed, which counts against PFW_MAX_REGEXES. */
+PFW_MUST_USE pfw_status pfw_builder_compile_typed(pfw_builder *builder, pfw_bytes pattern,
+                                                  const pfw_regex **regex, pfw_error *error);
 
 PFW_MUST_USE pfw_status pfw_build_set(pfw_builder *builder, const pfw_bytes *texts, size_t count,
                                       const pfw_dictionary **set, pfw_error *error);

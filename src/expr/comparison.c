@@ -2,6 +2,7 @@
 
 #include "base/suggest.h"
 #include "base/units.h"
+#include "expr/literal.h"
 
 static const char *const KINDS[] = {"call", "instant", "aggregated", "counter", NULL};
 
@@ -47,14 +48,6 @@ static pfw_status compare_number(pfw_builder *builder, const pfw_comparison *com
             field.name, pfw_quoted_length(value), value.data);
 
     return pfw_build_node(builder, test_of_amount(field, comparison->orders, amount), node, error);
-}
-
-static bool starts_like_number(pfw_bytes word)
-{
-    size_t at = word.length && (word.data[0] == '-' || word.data[0] == '+');
-
-    at += at < word.length && word.data[at] == '.';
-    return at < word.length && pfw_is_digit(word.data[at]);
 }
 
 /* Numbers are compared with the number that the word spells. But 0x1f or 7B may well be a recorded
@@ -108,40 +101,6 @@ static bool is_numeric(pfw_field field)
     return field.type != PFW_TYPE_TEXT && field.type != PFW_TYPE_ANY;
 }
 
-/* A word on the right is text, unless it starts with "args." or the left side is a number. */
-static bool names_field(const pfw_comparison *comparison)
-{
-    pfw_bytes word = comparison->value;
-
-    if (!is_numeric(comparison->field))
-        return !comparison->is_quoted && pfw_names_argument(word);
-    return word.length && !strchr("+-.0123456789", word.data[0]);
-}
-
-static pfw_status compare_fields(pfw_builder *builder, const pfw_comparison *comparison,
-                                 pfw_expression **node, pfw_error *error)
-{
-    pfw_expression left = {.op = PFW_OP_HAS, .field = comparison->field};
-    pfw_expression right = {.op = PFW_OP_HAS};
-    pfw_terms sides = {0};
-    pfw_status status = pfw_field_parse(comparison->value, &builder->storage, &right.field, error);
-
-    if (status != PFW_OK)
-        return pfw_fail(error, status, "%s is compared with a number or a field: %s",
-                        left.field.name, error->message);
-    if (is_numeric(left.field) && right.field.type == PFW_TYPE_TEXT)
-        return pfw_fail(error, PFW_USAGE, "%s is a number, and %s is a text", left.field.name,
-                        right.field.name);
-
-    PFW_TRY(pfw_build_term(builder, left, &sides, error));
-    PFW_TRY(pfw_build_term(builder, right, &sides, error));
-
-    pfw_expression test = {
-        .op = PFW_OP_FIELDS, .children = sides.first, .orders = comparison->orders};
-
-    return pfw_build_node(builder, test, node, error);
-}
-
 pfw_status pfw_build_comparison(pfw_builder *builder, const pfw_comparison *comparison,
                                 pfw_expression **node, pfw_error *error)
 {
@@ -152,11 +111,9 @@ pfw_status pfw_build_comparison(pfw_builder *builder, const pfw_comparison *comp
                            .text = comparison->value};
     size_t kind;
 
-    if (names_field(comparison))
-        return compare_fields(builder, comparison, node, error);
     if (is_numeric(field))
         return compare_number(builder, comparison, node, error);
-    if (field.type == PFW_TYPE_ANY && !comparison->is_quoted && starts_like_number(test.text))
+    if (field.type == PFW_TYPE_ANY && !comparison->is_quoted && pfw_starts_like_number(test.text))
         return compare_argument(builder, test, node, error);
 
     if (field.id == PFW_FIELD_KIND && !is_ordering(test.orders))

@@ -1,4 +1,4 @@
-/* One comparison of --where, as the planner's operators. */
+/* A comparison of a field with a typed word, as a plain test. */
 #ifndef PFW_EXPR_COMPARISON_H
 #define PFW_EXPR_COMPARISON_H
 

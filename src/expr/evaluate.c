@@ -56,7 +56,7 @@ static pfw_status evaluate_undecided(const evaluation *self, const pfw_test *tes
                                      unsigned char *truths, pfw_error *error)
 {
     if (test->op == PFW_OP_FIELDS)
-        return pfw_evaluate_comparison(self->evaluator, test, self->batch, truths, error);
+        return pfw_evaluate_computed(self->evaluator, test, self->batch, truths, error);
     if (test->op > PFW_OP_NOT)
         return pfw_evaluate_field(self->evaluator, test, self->batch, truths, error);
     if (test->op != PFW_OP_NOT)

@@ -26,8 +26,8 @@ PFW_MUST_USE pfw_status pfw_evaluate(const pfw_evaluator *evaluator, pfw_batch *
 PFW_MUST_USE pfw_status pfw_evaluate_field(const pfw_evaluator *evaluator, const pfw_test *test,
                                            pfw_batch *batch, unsigned char *truths,
                                            pfw_error *error);
-PFW_MUST_USE pfw_status pfw_evaluate_comparison(const pfw_evaluator *evaluator,
-                                                const pfw_test *test, pfw_batch *batch,
-                                                unsigned char *truths, pfw_error *error);
+PFW_MUST_USE pfw_status pfw_evaluate_computed(const pfw_evaluator *evaluator, const pfw_test *test,
+                                              pfw_batch *batch, unsigned char *truths,
+                                              pfw_error *error);
 
 #endif

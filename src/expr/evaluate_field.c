@@ -42,8 +42,8 @@ static void compare_numbers(const cell_test *self)
     pfw_wide below;
     bool is_exact;
 
-    if (!pfw_decimal_floor(self->test->value, self->vector.scale, &below, &is_exact)) {
-        below = self->test->value.mantissa > 0 ? beyond : -beyond;
+    if (!pfw_decimal_floor(self->test->number_value, self->vector.scale, &below, &is_exact)) {
+        below = self->test->number_value.mantissa > 0 ? beyond : -beyond;
         is_exact = true;
     }
 

@@ -20,11 +20,13 @@ typedef enum {
     PFW_OP_REGEX,   /* a text field or an argument */
     PFW_OP_LIST,    /* a text field against text as a flag gave it: names and globs, with commas */
     PFW_OP_IN,      /* a text field is in the set */
-    PFW_OP_FIELDS,  /* one field against another; its two children are PFW_OP_HAS of each */
-    /* The rest give a value, not a truth: see value.h. */
+    PFW_OP_FIELDS,  /* value holds; the children are PFW_OP_HAS of each field that it reads */
+    PFW_OP_MAPPED,  /* only once bound: the same, where value is a chain of functions of one text */
+    /* The rest give a value, not a truth, and its type is field.type: see value.h. */
     PFW_OP_COLUMN,   /* field */
-    PFW_OP_CONSTANT, /* text if there is one, else least; its type is field.type */
+    PFW_OP_CONSTANT, /* text if there is one, else the cell least */
     PFW_OP_BUCKET,   /* its child, rounded down to a multiple of least */
+    PFW_OP_CALL,     /* function, of the children */
 } pfw_op;
 
 #define PFW_WIDEST_BUCKET ((int64_t)1 << 62)
@@ -60,8 +62,12 @@ typedef struct pfw_expression {
     pfw_bytes text; /* followed by a NUL */
     const pfw_regex *regex;
     const pfw_dictionary *set;
-    bool is_bad_number; /* text is an unquoted word that starts like a number, and is none */
-    bool is_built_in;   /* a built-in view, whose words nobody typed */
+    const struct pfw_function *function;
+    const struct pfw_expression *value;
+    int scale;           /* of a constant, as in a vector */
+    unsigned operations; /* the calls in a value */
+    bool is_bad_number;  /* text is an unquoted word that starts like a number, and is none */
+    bool is_built_in;    /* a built-in view, whose words nobody typed */
 } pfw_expression;
 
 /* Never NULL, and valid until the selection changes. A NULL selection holds every event. */

@@ -1,6 +1,7 @@
 #include "expr/filter.h"
 
 #include "expr/mistakes.h"
+#include "expr/text_map.h"
 #include "model/run.h"
 #include "trace/arguments.h"
 #include "trace/series.h"
@@ -9,6 +10,7 @@ enum {
     COST_OF_SERIES,
     COST_OF_COLUMN,
     COST_OF_FILES,
+    COST_OF_COMPUTING,
     COST_OF_TEXT
 };
 
@@ -23,6 +25,9 @@ void pfw_filter_free(pfw_filter *filter)
 {
     for (size_t at = 0; filter->passing_paths && at < filter->numbered.count; at++)
         free(filter->passing_paths[at].bits);
+    for (size_t at = 0; at < filter->values.count; at++)
+        pfw_value_release(filter->values.items[at]);
+    free((void *)filter->values.items);
     free(filter->numbered.items);
     free(filter->columns.items);
     pfw_dictionary_free(&filter->column_names);
@@ -77,6 +82,25 @@ static pfw_status bind_list(binder *bind, pfw_test *test, pfw_error *error)
     return add_pattern(bind, test, rest, error);
 }
 
+/* A path starts with its folder, so only those that do need be tried. */
+static pfw_status bind_folder(binder *bind, pfw_test *test, pfw_error *error)
+{
+    const pfw_expression *call = test->value->expression;
+    const pfw_expression *inner = call->children;
+
+    if (call->regex || call->orders != PFW_EQUAL || pfw_bytes_is(call->text, ".") ||
+        inner->op != PFW_OP_CALL || strcmp(inner->function->name, "dir") != 0 ||
+        inner->children->op != PFW_OP_COLUMN)
+        return PFW_OK;
+
+    test->patterns = pfw_arena_array(&bind->filter->storage, 1, sizeof *test->patterns);
+    if (!test->patterns)
+        return pfw_fail_memory(error);
+    test->patterns[test->pattern_count++] =
+        (pfw_pattern){call->text.data, call->text.length, .is_glob = true};
+    return PFW_OK;
+}
+
 /* Sets the number of the column for a field, or for an argument whose key has this ending too. */
 static pfw_status bind_column(binder *bind, pfw_field field, const char *ending, size_t *column,
                               pfw_error *error)
@@ -105,10 +129,11 @@ static void bind_value(binder *bind, pfw_test *test, const char *key)
     uint64_t seed = pfw_argument_seed(pfw_bytes_of(key ? key : ""));
     int64_t integer = 0;
 
-    test->is_number = pfw_decimal_parse(text, &test->value);
+    test->is_number = pfw_decimal_parse(text, &test->number_value);
     if (test->is_number)
-        pfw_argument_enclose(test->value, &test->around_value.least, &test->around_value.most);
-    test->has_hash = !test->is_number || pfw_decimal_integer(test->value, &integer);
+        pfw_argument_enclose(test->number_value, &test->around_value.least,
+                             &test->around_value.most);
+    test->has_hash = !test->is_number || pfw_decimal_integer(test->number_value, &integer);
     test->value_hash = test->is_number ? pfw_hash_integer(integer, seed) : pfw_hash(text, seed);
     bind->filter->uses_blooms |= test->has_hash && test->expression->orders == PFW_EQUAL;
 }
@@ -191,7 +216,47 @@ static pfw_status bind_leaf(binder *bind, pfw_test *test, pfw_error *error)
         PFW_TRY(bind_argument(bind, test, error));
     if (test->op == PFW_OP_LIST)
         PFW_TRY(bind_list(bind, test, error));
+    if (test->op == PFW_OP_MAPPED)
+        PFW_TRY(bind_folder(bind, test, error));
     *copy = *test;
+    return PFW_OK;
+}
+
+static pfw_status find_read_field(const void *context, const char *name, size_t *column,
+                                  pfw_type *type, pfw_error *error)
+{
+    const pfw_test *read = ((const pfw_test *)context)->children;
+
+    (void)error;
+    while (strcmp(read->expression->field.name, name) != 0)
+        read++;
+    *column = read->column;
+    *type = read->expression->field.type;
+    return PFW_OK;
+}
+
+/* A test that maps one field of texts is then run as that field's other tests are: once a text. */
+static pfw_status bind_computed(binder *bind, pfw_test *test, pfw_error *error)
+{
+    pfw_filter *filter = bind->filter;
+    pfw_value *value = pfw_arena_array(&filter->storage, 1, sizeof *value);
+
+    if (!value || !PFW_PUSH(filter->values, value))
+        return pfw_fail_memory(error);
+    PFW_TRY(pfw_value_bind(value, test->expression->value,
+                           &(pfw_column_finder){find_read_field, test}, &filter->storage, error));
+
+    const pfw_value *input = pfw_maps_text(value) ? pfw_call_input(value, 0) : value;
+
+    if (input->expression->op == PFW_OP_COLUMN && input->type == PFW_TYPE_TEXT) {
+        *test = (pfw_test){PFW_OP_MAPPED, test->children->expression, .value = value};
+        return bind_leaf(bind, test, error);
+    }
+
+    test->value = value;
+    test->cost = PFW_MAX(test->cost, (unsigned)COST_OF_COMPUTING);
+    for (size_t at = 0; at < test->child_count; at++)
+        filter->fields |= PFW_FIELD_BIT(test->children[at].field);
     return PFW_OK;
 }
 
@@ -226,12 +291,8 @@ static pfw_status bind_test(binder *bind, pfw_test *test, const pfw_expression *
     }
     bind->filter->window_rule *= sign;
     bind->depth--;
-    if (test->op == PFW_OP_FIELDS) {
-        bind->filter->fields |=
-            PFW_FIELD_BIT(test->children[0].field) | PFW_FIELD_BIT(test->children[1].field);
-        test->cost = PFW_MAX(test->cost, (unsigned)COST_OF_COLUMN);
-        return PFW_OK;
-    }
+    if (test->op == PFW_OP_FIELDS)
+        return bind_computed(bind, test, error);
 
     qsort(test->children, test->child_count, sizeof *test, cheapest_first);
     if (test->child_count == 1 && test->op != PFW_OP_NOT)
@@ -245,6 +306,7 @@ pfw_status pfw_filter_bind(pfw_filter *filter, pfw_run *run, const pfw_selection
     binder bind = {.filter = filter, .run = run};
 
     filter->texts = run->texts;
+    filter->origin_ns = run->index.facts.origin_ns == PFW_MISSING ? 0 : run->index.facts.origin_ns;
     filter->counters = pfw_selection_counters(selection);
 
     pfw_status status = bind_test(&bind, &filter->root, pfw_selection_expression(selection), error);

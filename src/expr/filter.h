@@ -40,7 +40,7 @@ typedef struct {
 typedef struct pfw_test {
     pfw_op op;
     const pfw_expression *expression;
-    struct pfw_test *children; /* the cheapest first, or the two sides of PFW_OP_FIELDS */
+    struct pfw_test *children; /* the cheapest first, or the fields that PFW_OP_FIELDS reads */
     size_t child_count;
     unsigned cost;
 
@@ -51,10 +51,11 @@ typedef struct pfw_test {
     size_t number; /* among the tests of a text or an argument */
     pfw_pattern *patterns;
     size_t pattern_count;
+    const struct pfw_value *value; /* of a computed test; its columns are the filter's */
 
     /* Of an argument, and the value that it is compared with. */
     bool is_number;
-    pfw_decimal value;
+    pfw_decimal number_value;
     pfw_bounds around_value;
     bool has_hash; /* bloom filters would hold the value, under value_hash */
     uint64_t value_hash;
@@ -80,7 +81,9 @@ typedef struct {
     pfw_field_set fields;         /* that it tests */
     PFW_ARRAY(pfw_field) columns; /* the distinct fields that its tests read */
     pfw_dictionary column_names;
-    unsigned depth; /* of its tree */
+    PFW_ARRAY(const struct pfw_value *) values;
+    int64_t origin_ns; /* what start counts from */
+    unsigned depth;    /* of its tree */
     bool uses_blooms;
     bool counters;
     int window_rule; /* a pfw_window_rule, set before binding; it flips under a negation */
@@ -92,6 +95,16 @@ typedef struct {
 PFW_MUST_USE pfw_status pfw_filter_bind(pfw_filter *filter, pfw_run *run,
                                         const pfw_selection *selection, pfw_error *error);
 void pfw_filter_free(pfw_filter *filter);
+
+/* Of a computed test: the child that reads this column of the filter. */
+static inline const pfw_test *pfw_test_reading(const pfw_test *test, size_t column)
+{
+    const pfw_test *read = test->children;
+
+    while (read->column != column)
+        read++;
+    return read;
+}
 
 /* The truth of a range test on calls whose values lie within the bounds; PFW_UNKNOWN if some could
  * pass and some fail. */

@@ -16,11 +16,19 @@ typedef struct {
     bool has_colon;
 } pfw_typed_aggregate;
 
+typedef struct {
+    const char *name; /* before the =; else as typed, and a quoted field without its quotes */
+    bool is_named;    /* with NAME= */
+    bool is_descending;
+    const pfw_expression *value;
+} pfw_list_item;
+
 /* What names mean. A NULL scope has the fields of events, and no aggregates. */
 typedef struct pfw_scope {
     /* Sets the column that a name stands for: a field of events, or pfw_field_made(). The name may
-     * be any word, such as count or sum_dur, or the text of a call, as a column is headed. If it is
-     * refused with PFW_USAGE, the parser tries the call, or dir and ext as functions of file. */
+     * be any word, such as count or sum_dur, or the text of a call or an item, as a column is
+     * headed. If it is refused with PFW_USAGE, the parser tries the call, or dir and ext as
+     * functions of file. */
     pfw_status (*column)(void *context, pfw_bytes name, pfw_field *column, pfw_error *error);
     /* Both may be NULL. The first tells whether a word before : or ( is an aggregate. */
     bool (*is_aggregate)(pfw_bytes function);
@@ -28,6 +36,8 @@ typedef struct pfw_scope {
                             pfw_error *error);
     const struct pfw_scope *operands; /* the scope of an aggregate's operand */
     void *context;
+    /* May be NULL. Called after each item of a list, so that later ones can use its name. */
+    pfw_status (*item)(void *context, const pfw_list_item *item, pfw_error *error);
 } pfw_scope;
 
 /* A column that a step made. Its name must last as long as the builder. */
@@ -35,13 +45,6 @@ static inline pfw_field pfw_field_made(const char *name, pfw_type type)
 {
     return (pfw_field){.id = PFW_FIELD_ARGUMENT, .type = type, .name = name};
 }
-
-typedef struct {
-    const char *name; /* before the =; else as typed, and a quoted field without its quotes */
-    bool is_named;    /* with NAME= */
-    bool is_descending;
-    const pfw_expression *value;
-} pfw_list_item;
 
 typedef struct {
     const pfw_list_item *items;

@@ -35,6 +35,7 @@ struct pfw_regex_matcher {
     pcre2_match_data *data;
     pcre2_match_context *limits;
     pcre2_jit_stack *stack;
+    int pairs; /* of offsets that the last match set; 0 if it had more than there is room for */
 };
 
 static pfw_status compile(pfw_bytes pattern, pfw_regex *regex, pfw_error *error)
@@ -106,7 +107,7 @@ static pfw_regex_matcher *open_matcher(void)
 
     if (!matcher)
         return NULL;
-    matcher->data = pcre2_match_data_create(1, NULL);
+    matcher->data = pcre2_match_data_create(2, NULL); /* the match and its first group */
     matcher->limits = pcre2_match_context_create(NULL);
     if (!matcher->data || !matcher->limits) {
         pfw_regex_matcher_close(matcher);
@@ -179,6 +180,7 @@ pfw_status pfw_regex_search(const pfw_regex *regex, pfw_bytes text, pfw_regex_ma
         regex->code, (PCRE2_SPTR)(text.length ? text.data : ""), text.length, 0, 0,
         (*matcher)->data, (*matcher)->limits);
 
+    (*matcher)->pairs = result;
     *is_found = result >= 0;
     if (*is_found || result == PCRE2_ERROR_NOMATCH)
         return PFW_OK;
@@ -188,4 +190,17 @@ pfw_status pfw_regex_search(const pfw_regex *regex, pfw_bytes text, pfw_regex_ma
                     "a regex takes too many steps on a text of %zu bytes; simplify its repeats, "
                     "as in a+ for (a+)+",
                     text.length);
+}
+
+pfw_bytes pfw_regex_first_group(const pfw_regex *regex, const pfw_regex_matcher *matcher,
+                                pfw_bytes text)
+{
+    const PCRE2_SIZE *ends = pcre2_get_ovector_pointer(matcher->data);
+    uint32_t groups = 0;
+
+    pcre2_pattern_info(regex->code, PCRE2_INFO_CAPTURECOUNT, &groups);
+    ends += groups ? 2 : 0;
+    if (ends[0] == PCRE2_UNSET || (groups && matcher->pairs == 1))
+        return (pfw_bytes){0};
+    return (pfw_bytes){text.data + ends[0], ends[1] - ends[0]};
 }

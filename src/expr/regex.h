@@ -25,4 +25,9 @@ PFW_MUST_USE pfw_status pfw_regex_search(const pfw_regex *regex, pfw_bytes text,
                                          pfw_regex_matcher **matcher, bool *is_found,
                                          pfw_error *error);
 
+/* After a search that found the regex in this text: its first group, or all of the match if it has
+ * none. With no data if the group took no part. */
+pfw_bytes pfw_regex_first_group(const pfw_regex *regex, const pfw_regex_matcher *matcher,
+                                pfw_bytes text);
+
 #endif

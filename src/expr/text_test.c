@@ -2,6 +2,7 @@
 
 #include "base/c_locale.h"
 #include "base/texts.h"
+#include "expr/text_map.h"
 #include "index/paths/declarations.h"
 
 void pfw_memo_free(pfw_memo *memo)
@@ -13,6 +14,8 @@ void pfw_memo_free(pfw_memo *memo)
     pfw_buffer_free(&memo->terminated);
     pfw_buffer_free(&memo->digits[0]);
     pfw_buffer_free(&memo->digits[1]);
+    pfw_buffer_free(&memo->lowered);
+    pfw_arena_free(&memo->scratch);
     pfw_regex_matcher_close(memo->matcher);
 }
 
@@ -37,7 +40,7 @@ static unsigned order_of(const pfw_test *test, pfw_bytes text)
     if (is_number != test->is_number)
         return PFW_UNORDERED;
 
-    int order = is_number ? pfw_decimal_compare(number, test->value)
+    int order = is_number ? pfw_decimal_compare(number, test->number_value)
                           : pfw_bytes_compare(text, test->expression->text);
     return pfw_order_of(order);
 }
@@ -56,7 +59,7 @@ static inline pfw_bytes spelled(const pfw_test *test, pfw_bytes text, pfw_memo *
 }
 
 /* After a failure the answer is lost, so no more time is spent on it. */
-static bool search(const pfw_regex *regex, pfw_bytes text, pfw_memo *memo)
+bool pfw_memo_search(pfw_memo *memo, const pfw_regex *regex, pfw_bytes text)
 {
     bool is_found = false;
 
@@ -94,7 +97,7 @@ static bool test_one(const pfw_test *test, pfw_bytes text, pfw_memo *memo)
     if (test->op == PFW_OP_IN)
         return pfw_dictionary_find(test->expression->set, text) != PFW_NO_ID;
     if (test->op == PFW_OP_REGEX)
-        return search(test->expression->regex, spelled(test, text, memo), memo);
+        return pfw_memo_search(memo, test->expression->regex, spelled(test, text, memo));
 
     for (size_t at = 0; at < test->pattern_count; at++) {
         const pfw_pattern *pattern = &test->patterns[at];
@@ -122,6 +125,11 @@ pfw_truth pfw_test_spread(const pfw_test *test, pfw_bytes least, pfw_bytes most,
 /* A file with several names is each of them. So it differs from a value only if they all do. */
 bool pfw_test_text(const pfw_test *test, pfw_bytes names, pfw_memo *memo)
 {
+    if (test->op == PFW_OP_MAPPED) {
+        names.data = names.length ? names.data : "";
+        return pfw_map_text(test->value, &names, memo);
+    }
+
     bool needs_all = test->op == PFW_OP_COMPARE && pfw_is_inequality(test->expression->orders);
     bool result = test_one(test, names, memo);
     pfw_bytes name;

@@ -17,6 +17,8 @@ typedef struct {
     pfw_buffer text;
     pfw_buffer terminated;
     pfw_buffer digits[2];
+    pfw_buffer lowered;
+    pfw_arena scratch; /* for one computed test at a time */
     pfw_regex_matcher *matcher;
     bool failed;             /* some result is wrong: memory was short, or a regex failed */
     pfw_status regex_status; /* of the first that failed */
@@ -30,6 +32,9 @@ PFW_MUST_USE pfw_status pfw_memo_status(const pfw_memo *memo, pfw_error *error);
 
 /* NULL if memory is short. */
 pfw_test_memo *pfw_memo_of(pfw_memo *memo, const pfw_test *test);
+
+/* Whether the regex matches. A failure is kept in the memo. */
+bool pfw_memo_search(pfw_memo *memo, const pfw_regex *regex, pfw_bytes text);
 
 bool pfw_test_text(const pfw_test *test, pfw_bytes text, pfw_memo *memo);
 

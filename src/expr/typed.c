@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/bytes.h"
+#include "expr/call.h"
 
 static bool is_usable(const pfw_builder *builder)
 {
@@ -43,6 +44,25 @@ const pfw_expression *pfw_expr_column(pfw_builder *builder, const char *column)
 {
     return node_of(builder,
                    (pfw_expression){.op = PFW_OP_COLUMN, .field = field_named(builder, column)});
+}
+
+const pfw_expression *pfw_expr_field(pfw_builder *builder, const char *name)
+{
+    const char *part = name ? pfw_file_part_named(pfw_bytes_of(name)) : NULL;
+
+    if (!part || !is_usable(builder))
+        return pfw_expr_column(builder, name);
+
+    const char *whole = pfw_file_of_part(pfw_bytes_of(name), &builder->storage);
+
+    if (!whole)
+        builder->status = pfw_fail_memory(&builder->error);
+
+    const pfw_expression *file = pfw_expr_column(builder, whole);
+    pfw_expression call = pfw_call_of(part);
+
+    call.field.type = PFW_TYPE_TEXT;
+    return parent_of(builder, call, &file, 1);
 }
 
 const pfw_expression *pfw_expr_integer(pfw_builder *builder, pfw_type type, int64_t integer)

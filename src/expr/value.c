@@ -1,41 +1,25 @@
 #include "expr/value.h"
 
+#include "expr/function.h"
 #include "expr/text_array.h"
+#include "expr/text_map.h"
 
-enum {
-    MOST_OPERANDS = 3
-};
-
-typedef struct {
-    /* Checks the types of the operands, and sets that of the result. */
-    pfw_status (*choose_type)(pfw_value *value, pfw_error *error);
-    pfw_status (*evaluate)(const pfw_value *value, const pfw_vector *operands, pfw_batch *batch,
-                           pfw_vector *result, pfw_error *error);
-} function;
-
-static pfw_status type_of_constant(pfw_value *value, pfw_error *error)
-{
-    (void)error;
-    value->type = value->expression->field.type;
-    return PFW_OK;
-}
-
-static pfw_status evaluate_constant(const pfw_value *value, const pfw_vector *operands,
-                                    pfw_batch *batch, pfw_vector *result, pfw_error *error)
+static pfw_status evaluate_constant(const pfw_frame *frame, const pfw_expression *constant,
+                                    pfw_vector *result)
 {
     static const pfw_cell first_text = PFW_FIRST_TEXT;
-    const pfw_expression *constant = value->expression;
-    pfw_text_array *texts = NULL;
+    pfw_text_array *texts;
 
-    (void)operands;
-    if (constant->text.data && !PFW_BATCH_ROOM(batch, texts, 1))
-        return pfw_fail_memory(error);
-    if (texts)
-        *texts = pfw_text_array_of(&constant->text, 1);
+    if (!constant->text.data) {
+        *result = pfw_vector_constant(&constant->least);
+        result->scale = constant->scale;
+        return PFW_OK;
+    }
 
-    *result =
-        texts ? pfw_vector_of(&first_text, &texts->list) : pfw_vector_of(&constant->least, NULL);
-    result->is_constant = true;
+    PFW_TRY(PFW_FRAME_ROOM(frame, texts, 1));
+    *texts = pfw_text_array_of(&constant->text, 1);
+    *result = (pfw_vector){&first_text, .is_constant = true, .kinds = PFW_CELLS_TEXTS,
+                           .numbers = PFW_NO_BOUNDS, .texts = &texts->list};
     return PFW_OK;
 }
 
@@ -48,58 +32,87 @@ static pfw_status type_of_bucket(pfw_value *value, pfw_error *error)
     return PFW_OK;
 }
 
-static pfw_status evaluate_bucket(const pfw_value *value, const pfw_vector *operands,
-                                  pfw_batch *batch, pfw_vector *result, pfw_error *error)
+static pfw_status evaluate_bucket(const pfw_frame *frame, int64_t width, pfw_vector *vector)
 {
-    size_t count = operands[0].is_constant ? 1 : batch->count;
-    int64_t width = value->expression->least;
-    pfw_cell *cells;
-
-    if (!PFW_BATCH_ROOM(batch, cells, count))
-        return pfw_fail_memory(error);
-    for (size_t row = 0; row < count; row++) {
-        pfw_cell cell = operands[0].cells[row];
-        int64_t excess = (cell % width + width) % width;
-
-        cells[row] = cell >= PFW_LEAST_INTEGER + excess ? cell - excess : PFW_MISSING;
-    }
-    *result = pfw_vector_of(cells, NULL);
-    result->is_constant = operands[0].is_constant;
-    return PFW_OK;
+    PFW_TRY(pfw_exact_apply(frame, PFW_DIVIDE_DOWN, vector, pfw_vector_constant(&width)));
+    return pfw_exact_apply(frame, PFW_MULTIPLY, vector, pfw_vector_constant(&width));
 }
 
-static const function FUNCTIONS[] = {
-    [PFW_OP_CONSTANT] = {type_of_constant, evaluate_constant},
-    [PFW_OP_BUCKET] = {type_of_bucket, evaluate_bucket},
-};
+static pfw_status bind_call(pfw_value *value, pfw_arena *storage, pfw_error *error)
+{
+    pfw_type types[PFW_MOST_OPERANDS] = {0};
+
+    for (size_t at = 0; at < value->operand_count; at++)
+        types[at] = value->operands[at].type;
+    PFW_TRY(pfw_call_type(value->expression, types, value->operand_count, &value->type, error));
+    if (!value->expression->function->map && value->type != PFW_TYPE_TEXT &&
+        value->type != PFW_TYPE_ANY)
+        return PFW_OK;
+
+    value->results = pfw_text_results_make(storage);
+    return value->results ? PFW_OK : pfw_fail_memory(error);
+}
 
 pfw_status pfw_value_bind(pfw_value *value, const pfw_expression *expression,
                           const pfw_column_finder *columns, pfw_arena *storage, pfw_error *error)
 {
-    *value = (pfw_value){.expression = expression};
+    size_t count = 0;
+
+    *value = (pfw_value){.expression = expression, .type = expression->field.type};
     if (expression->op == PFW_OP_COLUMN)
         return columns->find(columns->context, expression->field.name, &value->column, &value->type,
                              error);
-    if (!FUNCTIONS[expression->op].evaluate)
+    if (expression->op == PFW_OP_CONSTANT)
+        return PFW_OK;
+    if (expression->op < PFW_OP_COLUMN)
         return pfw_fail(error, PFW_USAGE, "a test has no value");
 
-    value->operands = pfw_arena_array(storage, MOST_OPERANDS, sizeof *value);
+    for (const pfw_expression *child = expression->children; child; child = child->next)
+        count++;
+    value->operands = pfw_arena_array(storage, count, sizeof *value);
     if (!value->operands)
         return pfw_fail_memory(error);
     for (const pfw_expression *child = expression->children; child; child = child->next)
         PFW_TRY(pfw_value_bind(&value->operands[value->operand_count++], child, columns, storage,
                                error));
-    return FUNCTIONS[expression->op].choose_type(value, error);
+    return expression->op == PFW_OP_BUCKET ? type_of_bucket(value, error)
+                                           : bind_call(value, storage, error);
+}
+
+void pfw_value_release(const pfw_value *value)
+{
+    if (value->results)
+        pfw_text_results_free(value->results);
+    for (size_t at = 0; at < value->operand_count; at++)
+        pfw_value_release(&value->operands[at]);
+}
+
+pfw_status pfw_value_evaluate_in(const pfw_frame *frame, const pfw_value *value, pfw_batch *batch,
+                                 const size_t *columns, pfw_vector *result)
+{
+    const pfw_expression *node = value->expression;
+    pfw_vector operands[PFW_MOST_OPERANDS];
+
+    if (node->op == PFW_OP_COLUMN)
+        return pfw_batch_vector(batch, columns ? columns[value->column] : value->column, result,
+                                frame->error);
+    if (node->op == PFW_OP_CONSTANT)
+        return evaluate_constant(frame, node, result);
+    if (node->op == PFW_OP_BUCKET) {
+        PFW_TRY(pfw_value_evaluate_in(frame, value->operands, batch, columns, result));
+        return evaluate_bucket(frame, node->least, result);
+    }
+
+    for (size_t at = 0; at < value->operand_count; at++)
+        PFW_TRY(
+            pfw_value_evaluate_in(frame, pfw_call_input(value, at), batch, columns, &operands[at]));
+    return node->function->evaluate(frame, value, operands, result);
 }
 
 pfw_status pfw_value_evaluate(const pfw_value *value, pfw_batch *batch, pfw_vector *result,
                               pfw_error *error)
 {
-    pfw_vector operands[MOST_OPERANDS];
+    const pfw_frame frame = {batch->count, batch->scratch, error};
 
-    if (value->expression->op == PFW_OP_COLUMN)
-        return pfw_batch_vector(batch, value->column, result, error);
-    for (size_t at = 0; at < value->operand_count; at++)
-        PFW_TRY(pfw_value_evaluate(&value->operands[at], batch, &operands[at], error));
-    return FUNCTIONS[value->expression->op].evaluate(value, operands, batch, result, error);
+    return pfw_value_evaluate_in(&frame, value, batch, NULL, result);
 }

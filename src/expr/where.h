@@ -1,20 +1,13 @@
-/* The language of --where:
- *
- *     any  = all {"or" all}
- *     all  = term {"and" term}
- *     term = "not" term | "(" any ")" | "has" "(" FIELD ")"
- *          | FIELD ("==" | "!=" | "<" | "<=" | ">" | ">=" | "~" | "!~") VALUE
- *          | FIELD ["not"] "in" "(" VALUE {"," VALUE} ")"
- *
- * A VALUE may name a field, except after ~ and !~: see comparison.c.
- */
+/* The language of --where, on the fields of events. */
 #ifndef PFW_EXPR_WHERE_H
 #define PFW_EXPR_WHERE_H
 
-#include "expr/builder.h"
+#include "expr/parse.h"
 
-/* A usage error shows the expression with a mark under the bad word. */
-PFW_MUST_USE pfw_status pfw_where_parse(pfw_builder *builder, const char *expression,
-                                        pfw_expression **node, pfw_error *error);
+PFW_MUST_USE static inline pfw_status pfw_where_parse(pfw_builder *builder, const char *expression,
+                                                      pfw_expression **node, pfw_error *error)
+{
+    return pfw_parse_test(builder, expression, NULL, node, error);
+}
 
 #endif

@@ -1,5 +1,6 @@
 #include "scan/truth_bounds.h"
 
+#include "expr/value.h"
 #include "sketch/bloom.h"
 
 #define UNDECIDED ((pfw_truth_bounds){PFW_FALSE, PFW_TRUE})
@@ -247,20 +248,114 @@ static pfw_truth_bounds on_leaf(const pfw_test *test, const pfw_statistics *stat
     return statistics->outline ? on_outline(test, statistics->outline) : UNDECIDED;
 }
 
-/* Only rows can tell, unless a side is missing. An aggregated row lacks fields that its calls had.
- */
-static pfw_truth_bounds on_fields(const pfw_test *test, const pfw_statistics *statistics)
+typedef struct {
+    const pfw_test *test;
+    const pfw_statistics *statistics;
+} computed_test;
+
+static const pfw_bounds ABSENT = {PFW_MISSING, PFW_MISSING};
+
+/* Of an argument or a derived field. Bounds at the ends of the cells may have been cut there. */
+static pfw_status range_of_column(const pfw_frame *frame, const pfw_column_summary *column,
+                                  pfw_type type, pfw_range *range)
 {
-    if (!statistics->summary || statistics->series->flags & PFW_SERIES_AGGREGATED)
+    if (!column)
+        return pfw_range_between(frame, ABSENT, false, range);
+    if (type == PFW_TYPE_TEXT || column->flags & PFW_COLUMN_HAS_WORDS ||
+        column->numbers.most == INT64_MAX)
+        return PFW_OK;
+    return column->numbers.least > column->numbers.most
+               ? PFW_OK
+               : pfw_range_between(frame, column->numbers, column->flags & PFW_COLUMN_HAS_MISSING,
+                                   range);
+}
+
+static pfw_status range_in_series(const pfw_frame *frame, const pfw_test *read,
+                                  const pfw_statistics *statistics, pfw_range *range)
+{
+    const pfw_cell *cell = &statistics->series->cells[read->field];
+    pfw_text_list *texts;
+
+    *range = (pfw_range){true, false, pfw_vector_constant(cell)};
+    if (!pfw_cell_is_text(*cell))
+        return PFW_OK;
+    PFW_TRY(PFW_FRAME_ROOM(frame, texts, 1));
+    *texts = pfw_text_list_of_pool(statistics->filter->texts, true);
+    range->ends = (pfw_vector){cell, true, PFW_CELLS_TEXTS, 0, PFW_NO_BOUNDS, texts};
+    return PFW_OK;
+}
+
+static pfw_status range_of_numbers(const pfw_frame *frame, const pfw_test *read,
+                                   const pfw_statistics *statistics, pfw_bounds ends,
+                                   bool may_be_missing, pfw_range *range)
+{
+    int64_t origin_ns =
+        read->expression->field.id == PFW_FIELD_START ? statistics->filter->origin_ns : 0;
+
+    if (ends.least > ends.most || __builtin_sub_overflow(ends.least, origin_ns, &ends.least) ||
+        __builtin_sub_overflow(ends.most, origin_ns, &ends.most) || ends.most == PFW_MISSING)
+        return PFW_OK;
+    return pfw_range_between(frame, ends, may_be_missing, range);
+}
+
+/* An aggregated row lacks fields that its calls had, so those stay unknown. */
+static pfw_status range_in_summary(const pfw_frame *frame, const pfw_test *read,
+                                   const pfw_statistics *statistics, pfw_range *range)
+{
+    pfw_field field = read->expression->field;
+    unsigned flags = statistics->series->flags;
+
+    if (flags & PFW_SERIES_AGGREGATED &&
+        (field.key || field.id == PFW_FIELD_FILE || pfw_field_needs_single_calls(field.id)))
+        return PFW_OK;
+    if (field.key || pfw_field_is_derived(field.id))
+        return range_of_column(frame, column_at(statistics, read->column), field.type, range);
+    if (on_summary(read, statistics).most == PFW_FALSE)
+        return pfw_range_between(frame, ABSENT, false, range);
+    if (field.type == PFW_TYPE_TEXT || read->field < PFW_FIELD_TID)
+        return PFW_OK;
+
+    pfw_bounds ends = bounds_of(read->field, &statistics->summary->entry);
+
+    return range_of_numbers(frame, read, statistics, ends,
+                            pfw_may_hide_failures(field.id, ends.least, flags), range);
+}
+
+static pfw_status find_range(const void *context, const pfw_frame *frame, size_t column,
+                             pfw_range *range)
+{
+    const pfw_statistics *statistics = ((const computed_test *)context)->statistics;
+    const pfw_test *read = pfw_test_reading(((const computed_test *)context)->test, column);
+
+    if (read->field < PFW_FIELD_TID && statistics->known_fields & PFW_FIELD_BIT(read->field))
+        return range_in_series(frame, read, statistics, range);
+    if (statistics->summary)
+        return range_in_summary(frame, read, statistics, range);
+    if (statistics->outline && read->field == PFW_FIELD_TS)
+        return range_of_numbers(frame, read, statistics, statistics->outline->time_ns, true, range);
+    return PFW_OK;
+}
+
+/* What fails here is left to the rows, where the failure is reported. */
+static pfw_truth_bounds on_computed(const pfw_test *test, const pfw_statistics *statistics)
+{
+    const computed_test context = {test, statistics};
+    pfw_error ignored;
+    const pfw_frame frame = {.scratch = &statistics->memo->scratch, &ignored};
+    pfw_range range;
+
+    pfw_arena_clear(frame.scratch);
+    if (pfw_value_range(&frame, test->value, &(pfw_column_ranges){find_range, &context}, &range) !=
+        PFW_OK)
         return UNDECIDED;
-    return false_unless(on_leaf(&test->children[0], statistics).most != PFW_FALSE &&
-                        on_leaf(&test->children[1], statistics).most != PFW_FALSE);
+    return (pfw_truth_bounds){pfw_range_may_fail(&range) ? PFW_FALSE : PFW_TRUE,
+                              pfw_range_may_hold(&range) ? PFW_TRUE : PFW_FALSE};
 }
 
 pfw_truth_bounds pfw_truth_bounds_of(const pfw_test *test, const pfw_statistics *statistics)
 {
     if (test->op == PFW_OP_FIELDS)
-        return on_fields(test, statistics);
+        return on_computed(test, statistics);
     if (test->op > PFW_OP_NOT)
         return on_leaf(test, statistics);
     if (test->op == PFW_OP_NOT) {

@@ -192,7 +192,7 @@ static void errors_mark_the_bad_word(void **state)
     assert_refused("where", "ret < 0", "as in args.ret");
     assert_refused("where", "name = a", "write ==");
     assert_refused("where", "pid == 1 && tid == 2", "write and");
-    assert_refused("where", "5 < dur", "a field on the left");
+    assert_refused("where", "5 < and", "a field or a value");
     assert_refused("where", "name == 'a", "no closing '");
     assert_refused("where", "(pid == 1", "or )");
     assert_refused("where", "dur ~ 5", "a regex is for text");

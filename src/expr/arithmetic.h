@@ -1,0 +1,64 @@
+/* Arithmetic on whole vectors of numbers, which are exact or real. It knows nothing of units.
+ *
+ * An exact vector has scaled integers, and as texts the numbers that no cell can hold. Its other
+ * texts count as missing. A real vector has doubles, as in pfw_cell_real. */
+#ifndef PFW_EXPR_ARITHMETIC_H
+#define PFW_EXPR_ARITHMETIC_H
+
+#include "base/error.h"
+#include "expr/vector.h"
+
+/* The rows that are being computed. Results last as long as the scratch. */
+typedef struct {
+    size_t count;
+    pfw_arena *scratch;
+    pfw_error *error;
+} pfw_frame;
+
+#define PFW_FRAME_ROOM(frame, pointer, count)                                                      \
+    (((pointer) = pfw_arena_room((frame)->scratch, (count), sizeof *(pointer)))                    \
+         ? PFW_OK                                                                                  \
+         : pfw_fail_memory((frame)->error))
+
+static inline size_t pfw_frame_cells(const pfw_frame *frame, const pfw_vector *vector)
+{
+    return vector->is_constant ? 1 : frame->count;
+}
+
+typedef enum {
+    /* Below these, an operation is a set of orders, and gives 1 if the operands stand in one. */
+    PFW_ADD = 16,
+    PFW_SUBTRACT,
+    PFW_MULTIPLY,
+    PFW_REMAINDER,      /* with the sign of the left */
+    PFW_DIVIDE_ROUNDED, /* to a whole number, half away from zero */
+    PFW_DIVIDE_DOWN,
+    PFW_ABSOLUTE, /* of the left */
+    /* Only for reals. */
+    PFW_DIVIDE,
+    PFW_LOG2, /* of the left */
+} pfw_operation;
+
+/* A constant vector that borrows the cell, which is missing or a number. */
+pfw_vector pfw_vector_constant(const pfw_cell *cell);
+
+/* Each of these replaces its first vector by the result. */
+
+PFW_MUST_USE pfw_status pfw_exact_apply(const pfw_frame *frame, pfw_operation operation,
+                                        pfw_vector *left, pfw_vector right);
+PFW_MUST_USE pfw_status pfw_real_apply(const pfw_frame *frame, pfw_operation operation,
+                                       pfw_vector *left, pfw_vector right);
+
+/* Leaves only texts that spell numbers, and usually none. */
+PFW_MUST_USE pfw_status pfw_exact_drop_words(const pfw_frame *frame, pfw_vector *vector);
+
+/* Gives them all one scale. Numbers that do not fit it become texts; other texts stay. */
+PFW_MUST_USE pfw_status pfw_exact_align(const pfw_frame *frame, pfw_vector *vectors, size_t count);
+
+/* To the nearest double. */
+PFW_MUST_USE pfw_status pfw_exact_to_real(const pfw_frame *frame, pfw_vector *vector);
+
+/* The reals must be whole. Those of more than 37 digits become missing. */
+PFW_MUST_USE pfw_status pfw_real_to_exact(const pfw_frame *frame, pfw_vector *vector);
+
+#endif

@@ -1,0 +1,284 @@
+#include "expr/text_map.h"
+
+#include "index/paths/declarations.h"
+
+enum {
+    SPAN_TEXTS = 1024,          /* neighbours in a sorted list, which often share their result */
+    MOST_OF_GROWING = 64 << 10, /* results are kept for so many texts of a list that can grow */
+};
+
+/* A result as it is kept. The rest count from FIRST_RESULT: a text's number, or a truth. */
+enum {
+    NOT_TRIED,
+    DIFFERS, /* within a span */
+    IS_MISSING,
+    FIRST_RESULT
+};
+
+struct pfw_text_results {
+    pfw_result_texts texts; /* its lock guards the setting of source too */
+    /* Results by the numbers of the first lasting list that was met. */
+    uint64_t source_identity;
+    const pfw_texts *source_pool;
+    size_t count;
+    uint32_t *by_text;
+    uint32_t *by_span;
+};
+
+pfw_text_results *pfw_text_results_make(pfw_arena *storage)
+{
+    pfw_text_results *results = pfw_arena_array(storage, 1, sizeof *results);
+
+    if (results)
+        pfw_result_texts_start(&results->texts);
+    return results;
+}
+
+void pfw_text_results_free(pfw_text_results *results)
+{
+    pfw_result_texts_free(&results->texts);
+    free(results->by_text);
+    results->by_text = NULL;
+}
+
+pfw_result_texts *pfw_text_results_room(pfw_text_results *results)
+{
+    return !results || pfw_result_texts_are_full(&results->texts) ? NULL : &results->texts;
+}
+
+bool pfw_map_text(const pfw_value *chain, pfw_bytes *text, pfw_memo *memo)
+{
+    const pfw_expression *call = chain->expression;
+
+    if (pfw_maps_text(chain->operands))
+        pfw_map_text(chain->operands, text, memo);
+    if (!text->data)
+        return false;
+
+    bool holds = call->function->map(call, text, memo);
+    pfw_bytes names = *text;
+    pfw_bytes name;
+
+    /* A file with several names is each of them. So it differs from a value only if they all do. */
+    while (chain->type == PFW_TYPE_BOOLEAN && call->children->field.id == PFW_FIELD_FILE &&
+           holds == pfw_is_inequality(call->orders) && names.length &&
+           pfw_names_next(&names, &name))
+        holds = call->function->map(call, &name, memo);
+    return holds;
+}
+
+/* Replaces the texts by their results, and sets their cells. */
+static pfw_status map_distinct(const pfw_frame *frame, const pfw_value *call,
+                               pfw_result_texts *into, pfw_distinct_texts *distinct,
+                               const pfw_text_list **list)
+{
+    bool is_test = call->type == PFW_TYPE_BOOLEAN;
+    pfw_memo memo = {0};
+
+    for (size_t at = 0; at < distinct->count; at++) {
+        pfw_bytes *text = &distinct->texts[at];
+        bool holds = pfw_map_text(call, text, &memo);
+
+        distinct->cells[at] = text->data ? holds : PFW_MISSING;
+        if (!is_test && text->data && memo.lowered.data)
+            memo.failed |= !(text->data = pfw_arena_copy(frame->scratch, *text));
+    }
+
+    pfw_status status = pfw_memo_status(&memo, frame->error);
+
+    pfw_memo_free(&memo);
+    if (status != PFW_OK || is_test)
+        return status;
+    return pfw_result_texts_add(into, frame, distinct->texts, distinct->count, distinct->cells,
+                                list);
+}
+
+static pfw_status map_vector(const pfw_frame *frame, const pfw_value *call, pfw_result_texts *into,
+                             const pfw_vector *input, pfw_cell *cells, const pfw_text_list **list)
+{
+    pfw_distinct_texts distinct;
+
+    PFW_TRY(pfw_distinct_texts_find(frame, input, input->kinds & PFW_CELLS_NUMBERS, &distinct));
+    PFW_TRY(map_distinct(frame, call, into, &distinct, list));
+    pfw_distinct_texts_spread(&distinct, input->cells, pfw_frame_cells(frame, input), cells);
+    return PFW_OK;
+}
+
+/* Whether results are kept for this list. Pages of them take no memory until they are used. */
+static bool keeps_results_of(pfw_text_results *results, const pfw_text_list *list)
+{
+    if (!list->is_lasting || !(list->identity || list->pool))
+        return false;
+
+    pthread_mutex_lock(&results->texts.lock);
+    if (!results->by_text) {
+        results->source_identity = list->identity;
+        results->source_pool = list->pool;
+        results->count = list->count == SIZE_MAX ? MOST_OF_GROWING : list->count;
+        results->by_text =
+            calloc(results->count + results->count / SPAN_TEXTS + 1, sizeof(uint32_t));
+        results->by_span = results->by_text ? results->by_text + results->count : NULL;
+    }
+
+    bool keeps = results->by_text && results->source_identity == list->identity &&
+                 results->source_pool == list->pool;
+
+    pthread_mutex_unlock(&results->texts.lock);
+    return keeps;
+}
+
+static pfw_cell first_cell_of(const pfw_value *call)
+{
+    return call->type == PFW_TYPE_BOOLEAN ? 0 : PFW_FIRST_TEXT;
+}
+
+/* Threads that meet a new text at once come to the same result. */
+static void keep(const pfw_value *call, uint32_t *place, pfw_cell result)
+{
+    uint32_t kept = result == PFW_MISSING ? IS_MISSING
+                                          : FIRST_RESULT + (uint32_t)(result - first_cell_of(call));
+
+    __atomic_store_n(place, kept, __ATOMIC_RELEASE);
+}
+
+/* Sets the cells whose results are kept, and lists the other rows. */
+static size_t recall(const pfw_value *call, const pfw_cell *inputs, size_t count, pfw_cell *cells,
+                     uint32_t *new_rows)
+{
+    const uint32_t *by_span = call->results->by_span;
+    const uint32_t *by_text = call->results->by_text;
+    size_t limit = call->results->count;
+    pfw_cell first = first_cell_of(call);
+    size_t new_count = 0;
+
+    for (size_t row = 0; row < count; row++) {
+        uint64_t number = (uint64_t)inputs[row] - (uint64_t)PFW_FIRST_TEXT;
+        uint32_t kept = inputs[row] == PFW_MISSING ? IS_MISSING : NOT_TRIED;
+
+        if (number < limit) {
+            kept = __atomic_load_n(&by_span[number / SPAN_TEXTS], __ATOMIC_ACQUIRE);
+            if (kept < IS_MISSING)
+                kept = __atomic_load_n(&by_text[number], __ATOMIC_ACQUIRE);
+        }
+        cells[row] = kept < FIRST_RESULT ? PFW_MISSING : first + (kept - FIRST_RESULT);
+        if (kept == NOT_TRIED)
+            new_rows[new_count++] = (uint32_t)row;
+    }
+    return new_count;
+}
+
+static const pfw_expression *first_call_of(const pfw_value *chain)
+{
+    while (pfw_maps_text(chain->operands))
+        chain = chain->operands;
+    return chain->expression;
+}
+
+/* If a prefix decides the first and the last text of a span, and they share it, so do the rest. */
+static pfw_status try_span(const pfw_frame *frame, const pfw_value *call, const pfw_text_list *list,
+                           size_t span)
+{
+    const pfw_expression *first = first_call_of(call);
+    size_t end = PFW_MIN((span + 1) * SPAN_TEXTS, list->count);
+    pfw_cell ends[2] = {PFW_FIRST_TEXT + (pfw_cell)(span * SPAN_TEXTS),
+                        PFW_FIRST_TEXT + (pfw_cell)(end - 1)};
+    uint32_t *place = &call->results->by_span[span];
+    pfw_bytes texts[2];
+
+    PFW_TRY(list->fetch(list, ends, 2, texts, frame->scratch, frame->error));
+
+    pfw_bytes shared = {texts[0].data, 0};
+
+    while (shared.length < PFW_MIN(texts[0].length, texts[1].length) &&
+           texts[0].data[shared.length] == texts[1].data[shared.length])
+        shared.length++;
+    if (!first->function->is_decided_by_prefix(first, shared)) {
+        __atomic_store_n(place, DIFFERS, __ATOMIC_RELEASE);
+        return PFW_OK;
+    }
+
+    pfw_distinct_texts one = {texts, ends, .count = 1};
+
+    PFW_TRY(map_distinct(frame, call, &call->results->texts, &one, &list));
+    keep(call, place, ends[0]);
+    return PFW_OK;
+}
+
+static pfw_status try_spans(const pfw_frame *frame, const pfw_value *call, const pfw_vector *input,
+                            const uint32_t *rows, size_t count)
+{
+    for (size_t at = 0; at < count; at++) {
+        size_t span = pfw_text_number(input->cells[rows[at]]) / SPAN_TEXTS;
+
+        if (__atomic_load_n(&call->results->by_span[span], __ATOMIC_ACQUIRE) == NOT_TRIED)
+            PFW_TRY(try_span(frame, call, input->texts, span));
+    }
+    return PFW_OK;
+}
+
+static pfw_status map_new_rows(const pfw_frame *frame, const pfw_value *call, pfw_vector input,
+                               const uint32_t *rows, size_t count, pfw_cell *cells)
+{
+    const pfw_frame of_new = {count, frame->scratch, frame->error};
+    const pfw_text_list *list;
+    pfw_cell *inputs;
+    pfw_cell *results;
+
+    PFW_TRY(PFW_FRAME_ROOM(frame, inputs, count));
+    PFW_TRY(PFW_FRAME_ROOM(frame, results, count));
+    for (size_t at = 0; at < count; at++)
+        inputs[at] = input.cells[rows[at]];
+    input.cells = inputs;
+    PFW_TRY(map_vector(&of_new, call, &call->results->texts, &input, results, &list));
+
+    for (size_t at = 0; at < count; at++) {
+        cells[rows[at]] = results[at];
+        if (pfw_text_number(inputs[at]) < call->results->count)
+            keep(call, &call->results->by_text[pfw_text_number(inputs[at])], results[at]);
+    }
+    return PFW_OK;
+}
+
+static pfw_status map_lasting(const pfw_frame *frame, const pfw_value *call,
+                              const pfw_vector *input, pfw_cell *cells, const pfw_text_list **list)
+{
+    size_t count = pfw_frame_cells(frame, input);
+    uint32_t *rows;
+
+    PFW_TRY(PFW_FRAME_ROOM(frame, rows, count));
+
+    size_t new_count = recall(call, input->cells, count, cells, rows);
+
+    if (new_count && !pfw_text_results_room(call->results))
+        return map_vector(frame, call, NULL, input, cells, list);
+    if (new_count && input->texts->is_sorted && input->texts->count != SIZE_MAX &&
+        first_call_of(call)->function->is_decided_by_prefix) {
+        PFW_TRY(try_spans(frame, call, input, rows, new_count));
+        new_count = recall(call, input->cells, count, cells, rows);
+    }
+    *list = &call->results->texts.list;
+    return new_count ? map_new_rows(frame, call, *input, rows, new_count, cells) : PFW_OK;
+}
+
+pfw_status pfw_map_texts(const pfw_frame *frame, const pfw_value *call, pfw_vector *operands,
+                         pfw_vector *result)
+{
+    bool has_only_texts = pfw_call_input(call, 0)->type == PFW_TYPE_TEXT;
+    const pfw_text_list *list = NULL;
+    pfw_cell *cells;
+
+    PFW_TRY(PFW_FRAME_ROOM(frame, cells, pfw_frame_cells(frame, operands)));
+    if (has_only_texts && operands->kinds & PFW_CELLS_TEXTS &&
+        keeps_results_of(call->results, operands->texts))
+        PFW_TRY(map_lasting(frame, call, operands, cells, &list));
+    else
+        PFW_TRY(
+            map_vector(frame, call, pfw_text_results_room(call->results), operands, cells, &list));
+
+    *result = (pfw_vector){cells, operands->is_constant, PFW_CELLS_MISSING | PFW_CELLS_TEXTS,
+                           .numbers = PFW_NO_BOUNDS, .texts = list};
+    if (call->type == PFW_TYPE_BOOLEAN)
+        *result = (pfw_vector){cells, operands->is_constant, PFW_CELLS_MISSING | PFW_CELLS_NUMBERS,
+                               .numbers = {0, 1}};
+    return PFW_OK;
+}

@@ -1,0 +1,39 @@
+/* Runs functions of one text on vectors, once for each text and not for each row. Such functions
+ * within one another, as in lower(base(file)) == x, run as one chain. */
+#ifndef PFW_EXPR_TEXT_MAP_H
+#define PFW_EXPR_TEXT_MAP_H
+
+#include "expr/computed_texts.h"
+#include "expr/function.h"
+
+/* What one call has computed so far. */
+typedef struct pfw_text_results pfw_text_results;
+
+/* NULL if memory is short. It needs freeing only once it has been used. */
+pfw_text_results *pfw_text_results_make(pfw_arena *storage);
+void pfw_text_results_free(pfw_text_results *results);
+
+/* For pfw_result_texts_add: NULL if they are full, or if results is. */
+pfw_result_texts *pfw_text_results_room(pfw_text_results *results);
+
+static inline bool pfw_maps_text(const pfw_value *value)
+{
+    return value->expression->op == PFW_OP_CALL && value->expression->function->map;
+}
+
+/* The value whose vector a call takes as an operand: for a chain, that at its start. */
+static inline const pfw_value *pfw_call_input(const pfw_value *call, size_t operand)
+{
+    const pfw_value *input = &call->operands[operand];
+
+    while (pfw_maps_text(call) && pfw_maps_text(input))
+        input = input->operands;
+    return input;
+}
+
+/* The whole chain on one text of its input, as pfw_function's map. */
+bool pfw_map_text(const pfw_value *chain, pfw_bytes *text, pfw_memo *memo);
+
+pfw_function_loop pfw_map_texts;
+
+#endif
