@@ -481,6 +481,7 @@ static pfw_status open_aggregate(const pfw_execution *execution, pfw_schema inpu
         self->base.output.items[at] = pfw_grouping_column(grouping, input, at);
     for (size_t at = 0; at < grouping->call_count; at++)
         self->base.wants_sketches |= grouping->calls[at].is_approximate;
+    self->base.totalled_fields = pfw_totalled_fields(self->held->layout);
     *opened = &self->base;
     return PFW_OK;
 }

@@ -402,7 +402,8 @@ pfw_status pfw_group_input_batch(pfw_group_input *input, pfw_batch *batch, pfw_e
 
         if (state->kind == PFW_STATE_COUNT)
             start_counting(&self, state);
-        else if (!state->measure)
+        else if (!state->measure &&
+                 !pfw_state_add_totals(input->lookup.table, state, &self.rows, batch))
             PFW_TRY(add_column(&self, state, error));
     }
     if (self.rows.pending_count)
