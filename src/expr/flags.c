@@ -193,11 +193,14 @@ static pfw_status parse_range(pfw_builder *builder, pfw_flag flag, const char *r
 
     PFW_TRY(parse_bounds(range, pfw_field_of(FIELDS[flag]), &from, &to, error));
     PFW_TRY(build_between(builder, from, to, node, error));
-    if (flag != PFW_FLAG_DURING || !from.is_given)
+    if (flag != PFW_FLAG_DURING)
         return PFW_OK;
 
-    pfw_expression running = {
-        .op = PFW_OP_RUNNING, .field = from.field, .least = from.value, .most = INT64_MAX};
+    /* With no start this is never true, but it marks the window that events are clipped to. */
+    pfw_expression running = {.op = PFW_OP_RUNNING,
+                              .field = from.is_given ? from.field : to.field,
+                              .least = from.is_given ? from.value : INT64_MIN,
+                              .most = INT64_MAX};
     pfw_terms either = {0};
 
     pfw_terms_add(&either, *node);
