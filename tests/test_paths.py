@@ -195,7 +195,7 @@ def test_a_name_follows_the_traces_of_the_run(run, hashed):
     assert name(run / "child.pfw") == f"#{hashed}"
 
     append(run.parent / "other/a.pfw", declares((hashed, "/other")))
-    assert name(run / "child.pfw", run.parent / "other") == "/other"
+    assert name(run / "child.pfw", run.parent / "other") == f"#{hashed}"
     (run / "parent.pfw").unlink()
     assert name(run) == f"#{hashed}"
     append(run / "child.pfw", declares((hashed, "/own")))

@@ -5,7 +5,7 @@
 #include "expr/batch.h"
 
 /* Any may be missing. The rank is one of them because a pid can be used again. */
-#define PFW_PROCESS_FIELDS PFW_FIELD_HOST, PFW_FIELD_PID, PFW_FIELD_RANK
+#define PFW_PROCESS_FIELDS PFW_FIELD_RUN_DIR, PFW_FIELD_HOST, PFW_FIELD_PID, PFW_FIELD_RANK
 
 typedef struct {
     pfw_cell cells[sizeof(pfw_field_id[]){PFW_PROCESS_FIELDS} / sizeof(pfw_field_id)];

@@ -5,6 +5,7 @@
 #include "context/innermost.h"
 #include "context/inside.h"
 #include "context/offsets.h"
+#include "context/period_column.h"
 #include "context/results.h"
 #include "context/stored_column.h"
 #include "scan/run_paths.h"
@@ -176,6 +177,17 @@ static pfw_status get_innermost(derivation *self, pfw_field field,
     return pfw_innermost_find(innermost, self->run, field, error);
 }
 
+static pfw_status get_periods(derivation *self, pfw_field_id field,
+                              const pfw_derived_column **column, pfw_error *error)
+{
+    pfw_period_column *periods;
+
+    if (!ALLOCATE(self, periods, 1))
+        return pfw_fail_memory(error);
+    *column = &periods->base;
+    return pfw_period_column_find(periods, self->run, field, error);
+}
+
 static pfw_status get_column(derivation *self, const pfw_derived_demand *demand, pfw_field field,
                              const pfw_derived_column **column, pfw_error *error)
 {
@@ -184,7 +196,7 @@ static pfw_status get_column(derivation *self, const pfw_derived_demand *demand,
     if (field.id == PFW_FIELD_INNERMOST)
         return get_innermost(self, field, column, error);
     if (field.id == PFW_FIELD_EPOCH || field.id == PFW_FIELD_STEP)
-        return pfw_fail(error, PFW_USAGE, "%s is not ready", field.name);
+        return get_periods(self, field.id, column, error);
 
     if (!ALLOCATE(self, stored, 1))
         return pfw_fail_memory(error);

@@ -1,6 +1,7 @@
 #include "exec/threads.h"
 
-static const char *const COLUMNS[PFW_THREAD_COLUMNS] = {"process", "rank", "host", "pid", "tid"};
+static const char *const COLUMNS[PFW_THREAD_COLUMNS] = {"run_dir", "process", "rank",
+                                                        "host",    "pid",     "tid"};
 
 void pfw_plan_project_thread(pfw_plan *plan)
 {

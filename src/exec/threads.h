@@ -7,6 +7,7 @@
 /* The columns that name a thread. Any may be missing. The rank is one of them because a pid can be
  * used again, and the process only spells the host and the pid. */
 enum {
+    PFW_THREAD_RUN_DIR,
     PFW_THREAD_PROCESS,
     PFW_THREAD_RANK,
     PFW_THREAD_HOST,
@@ -38,8 +39,8 @@ static inline pfw_thread pfw_thread_of_series(const pfw_resolved_series *series,
 {
     const pfw_cell *cells = series->cells;
 
-    return (pfw_thread){{cells[PFW_FIELD_PROCESS], cells[PFW_FIELD_RANK], cells[PFW_FIELD_HOST],
-                         cells[PFW_FIELD_PID], tid}};
+    return (pfw_thread){{cells[PFW_FIELD_RUN_DIR], cells[PFW_FIELD_PROCESS], cells[PFW_FIELD_RANK],
+                         cells[PFW_FIELD_HOST], cells[PFW_FIELD_PID], tid}};
 }
 
 /* Keys for a dictionary: equal for the same thread, and for the threads of one process. */

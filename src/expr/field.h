@@ -14,6 +14,11 @@ typedef enum {
     PFW_FIELD_PROCESS,
     PFW_FIELD_TRACE,
     PFW_FIELD_KIND, /* call, instant, aggregated or counter */
+    PFW_FIELD_OP,
+    PFW_FIELD_PROGRAM,
+    PFW_FIELD_COMMAND,
+    PFW_FIELD_RUN,
+    PFW_FIELD_RUN_DIR, /* the trace folder. No rank or process is in two */
     PFW_FIELD_PID,
     PFW_FIELD_RANK,
     PFW_FIELD_UNIT, /* how long one unit of the recorded ts and dur is */
@@ -52,6 +57,12 @@ typedef uint64_t pfw_field_set;
 static inline bool pfw_field_is_derived(pfw_field_id id)
 {
     return id >= PFW_FIELD_EPOCH && id != PFW_FIELD_ARGUMENT;
+}
+
+/* Whether a scan must first find the run's start events: see model/programs.h. */
+static inline bool pfw_field_needs_starts(pfw_field_id id)
+{
+    return id == PFW_FIELD_PROGRAM || id == PFW_FIELD_COMMAND;
 }
 
 /* Whether the calls of an aggregated row had this field, though the row cannot tell it. The same
@@ -102,6 +113,10 @@ int64_t pfw_field_moment(pfw_field field, pfw_field_id *clock);
 
 /* Whether it is "args." and a key. */
 bool pfw_names_argument(pfw_bytes name);
+
+/* Whether an argument of this key is shown as the text that it is the hash of. The index then knows
+ * only whether an event has it. Accepts NULL. */
+bool pfw_is_hash_key(const char *key);
 
 /* For a field that is a number by its type. */
 pfw_quantity pfw_field_quantity(pfw_field field);

@@ -1,19 +1,35 @@
 #include "expr/flags.h"
 
+#include "base/c_locale.h"
 #include "base/date.h"
 #include "base/suggest.h"
 #include "base/units.h"
 #include "expr/where.h"
+#include "trace/calls.h"
 
 const char *const PFW_FLAG_NAMES[] = {
-    [PFW_FLAG_TRACE] = "trace",       [PFW_FLAG_CAT] = "cat",
-    [PFW_FLAG_NAME] = "name",         [PFW_FLAG_HOST] = "host",
-    [PFW_FLAG_RANK] = "rank",         [PFW_FLAG_PID] = "pid",
-    [PFW_FLAG_TID] = "tid",           [PFW_FLAG_TS] = "ts",
-    [PFW_FLAG_DURING] = "during",     [PFW_FLAG_DUR] = "dur",
-    [PFW_FLAG_SIZE] = "size",         [PFW_FLAG_FILE] = "file",
-    [PFW_FLAG_VIEW] = "view",         [PFW_FLAG_WHERE] = "where",
-    [PFW_FLAG_COUNTERS] = "counters", NULL,
+    [PFW_FLAG_TRACE] = "trace",
+    [PFW_FLAG_CAT] = "cat",
+    [PFW_FLAG_NAME] = "name",
+    [PFW_FLAG_HOST] = "host",
+    [PFW_FLAG_RANK] = "rank",
+    [PFW_FLAG_PID] = "pid",
+    [PFW_FLAG_TID] = "tid",
+    [PFW_FLAG_TS] = "ts",
+    [PFW_FLAG_DURING] = "during",
+    [PFW_FLAG_DUR] = "dur",
+    [PFW_FLAG_SIZE] = "size",
+    [PFW_FLAG_FILE] = "file",
+    [PFW_FLAG_VIEW] = "view",
+    [PFW_FLAG_WHERE] = "where",
+    [PFW_FLAG_OP] = "op",
+    [PFW_FLAG_EPOCH] = "epoch",
+    [PFW_FLAG_STEP] = "step",
+    [PFW_FLAG_AT] = "at",
+    [PFW_FLAG_EXCLUDE_FILE] = "exclude-file",
+    [PFW_FLAG_INSIDE] = "inside",
+    [PFW_FLAG_COUNTERS] = "counters",
+    NULL,
 };
 
 static const pfw_field_id FIELDS[PFW_FLAG_COUNT] = {
@@ -23,6 +39,8 @@ static const pfw_field_id FIELDS[PFW_FLAG_COUNT] = {
     [PFW_FLAG_TID] = PFW_FIELD_TID,     [PFW_FLAG_TS] = PFW_FIELD_TS,
     [PFW_FLAG_DURING] = PFW_FIELD_TS,   [PFW_FLAG_DUR] = PFW_FIELD_DUR,
     [PFW_FLAG_SIZE] = PFW_FIELD_SIZE,   [PFW_FLAG_FILE] = PFW_FIELD_FILE,
+    [PFW_FLAG_OP] = PFW_FIELD_OP,       [PFW_FLAG_EPOCH] = PFW_FIELD_EPOCH,
+    [PFW_FLAG_STEP] = PFW_FIELD_STEP,   [PFW_FLAG_EXCLUDE_FILE] = PFW_FIELD_FILE,
 };
 
 static pfw_expression range_of(pfw_field field, int64_t least, int64_t most)
@@ -208,22 +226,100 @@ static pfw_status parse_range(pfw_builder *builder, pfw_flag flag, const char *r
     return pfw_build_join(builder, PFW_OP_OR, &either, node, error);
 }
 
+/* The test of the start changes no answer. It rules out whole traces, and lets a mistyped moment be
+ * refused as one in --ts is. */
+static pfw_status parse_moment(pfw_builder *builder, const char *text, pfw_expression **node,
+                               pfw_error *error)
+{
+    pfw_terms both = {0};
+    pfw_field innermost;
+    pfw_amount moment;
+
+    if (strstr(text, ".."))
+        return pfw_fail(error, PFW_USAGE, "'%.*s' is a range; write one moment, such as 12.5s",
+                        pfw_quoted_length(pfw_bytes_of(text)), text);
+    PFW_TRY(pfw_field_amount(pfw_field_of(PFW_FIELD_TS), pfw_bytes_of(text), &moment, error));
+
+    pfw_field clock = pfw_field_of(moment.has_unit ? PFW_FIELD_START : PFW_FIELD_TS);
+    PFW_TRY(pfw_field_innermost(clock.id, moment.floor, &builder->storage, &innermost, error));
+    PFW_TRY(pfw_build_term(builder, range_of(clock, INT64_MIN, moment.floor), &both, error));
+    PFW_TRY(pfw_build_term(builder, range_of(innermost, 1, 1), &both, error));
+    return pfw_build_join(builder, PFW_OP_AND, &both, node, error);
+}
+
+static pfw_status parse_ancestors(pfw_builder *builder, const char *names, pfw_expression **node,
+                                  pfw_error *error)
+{
+    pfw_field inside;
+
+    PFW_TRY(pfw_field_inside(pfw_bytes_of(names), &builder->storage, &inside, error));
+    return pfw_build_node(builder, range_of(inside, 1, 1), node, error);
+}
+
+static pfw_status check_operations(pfw_builder *builder, const char *list, pfw_error *error)
+{
+    do {
+        pfw_bytes item = {list, strcspn(list, ",")};
+        const char *glob = pfw_arena_copy(&builder->storage, item);
+        size_t at = 0;
+
+        if (!glob)
+            return pfw_fail_memory(error);
+        while (PFW_OPERATION_NAMES[at] && !pfw_glob_matches(glob, PFW_OPERATION_NAMES[at]))
+            at++;
+        if (!PFW_OPERATION_NAMES[at])
+            return pfw_choose("op", item, PFW_OPERATION_NAMES, &at, error);
+        list += item.length;
+    } while (*list++);
+    return PFW_OK;
+}
+
+/* A test of file alone would be undecided for an aggregated row that names none. */
+static pfw_status build_exclusion(pfw_builder *builder, pfw_expression list, pfw_expression **node,
+                                  pfw_error *error)
+{
+    pfw_terms both = {0};
+    pfw_expression *matches;
+
+    PFW_TRY(
+        pfw_build_term(builder, (pfw_expression){PFW_OP_HAS, .field = list.field}, &both, error));
+    PFW_TRY(pfw_build_term(builder, list, &both, error));
+    PFW_TRY(pfw_build_join(builder, PFW_OP_AND, &both, &matches, error));
+    return pfw_build_node(builder, (pfw_expression){PFW_OP_NOT, .children = matches}, node, error);
+}
+
+static pfw_status parse_texts(pfw_builder *builder, pfw_flag flag, const char *value,
+                              pfw_expression **node, pfw_error *error)
+{
+    pfw_expression list = {PFW_OP_LIST, .field = pfw_field_of(FIELDS[flag]),
+                           .text = pfw_bytes_of(value)};
+
+    if (!*value)
+        return pfw_fail(error, PFW_USAGE, "the list is empty; write a,b or a glob such as 'read*'");
+    if (flag == PFW_FLAG_OP)
+        PFW_TRY(check_operations(builder, value, error));
+    if (flag == PFW_FLAG_EXCLUDE_FILE)
+        return build_exclusion(builder, list, node, error);
+    return pfw_build_node(builder, list, node, error);
+}
+
 pfw_status pfw_flag_parse(pfw_builder *builder, pfw_flag flag, const char *value,
                           pfw_expression **node, pfw_error *error)
 {
     if (flag == PFW_FLAG_WHERE)
         return pfw_where_parse(builder, value, node, error);
+    if (flag == PFW_FLAG_AT)
+        return parse_moment(builder, value, node, error);
+    if (flag == PFW_FLAG_INSIDE)
+        return parse_ancestors(builder, value, node, error);
 
     pfw_field field = pfw_field_of(FIELDS[flag]);
-    pfw_expression list = {.op = PFW_OP_LIST, .field = field, .text = pfw_bytes_of(value)};
 
     if (field.type == PFW_TYPE_ID)
         return parse_ids(builder, field, value, node, error);
-    if (field.type != PFW_TYPE_TEXT)
-        return parse_range(builder, flag, value, node, error);
-    if (!*value)
-        return pfw_fail(error, PFW_USAGE, "the list is empty; write a,b or a glob such as 'read*'");
-    return pfw_build_node(builder, list, node, error);
+    if (field.type == PFW_TYPE_TEXT)
+        return parse_texts(builder, flag, value, node, error);
+    return parse_range(builder, flag, value, node, error);
 }
 
 pfw_status pfw_flag_set_join(pfw_builder *builder, const pfw_flag_set *set, pfw_terms *conjuncts,
@@ -240,7 +336,9 @@ pfw_status pfw_flag_set_join(pfw_builder *builder, const pfw_flag_set *set, pfw_
 
         if (!any)
             return pfw_fail_memory(error);
-        *any = first->next ? (pfw_expression){.op = PFW_OP_OR, .children = first} : *first;
+
+        pfw_op op = flag == PFW_FLAG_EXCLUDE_FILE ? PFW_OP_AND : PFW_OP_OR;
+        *any = first->next ? (pfw_expression){.op = op, .children = first} : *first;
         pfw_terms_add(conjuncts, any);
     }
     return PFW_OK;

@@ -135,7 +135,7 @@ static pfw_status search_run(argument_search *search, const pfw_run *run, pfw_er
 pfw_status pfw_run_argument_is_numeric(const pfw_run *run, pfw_bytes key, bool *is_numeric,
                                        pfw_error *error)
 {
-    argument_search search = {.key = key};
+    argument_search search = {.key = key, .has_texts = pfw_is_hash_key(key.data)};
     pfw_status status = search_run(&search, run, error);
 
     *is_numeric = search.has_numbers && !search.has_texts;

@@ -11,7 +11,7 @@ bool pfw_run_knows_value(const pfw_run *run, pfw_field_id field, pfw_bytes value
 void pfw_run_suggest_value(const pfw_run *run, pfw_field_id field, pfw_suggestions *nearest);
 
 /* Whether the argument occurs, and is always a number. It reads the extents' heads until it meets
- * a text. */
+ * a text. A NUL follows the key. */
 PFW_MUST_USE pfw_status pfw_run_argument_is_numeric(const pfw_run *run, pfw_bytes key,
                                                     bool *is_numeric, pfw_error *error);
 

@@ -7,24 +7,11 @@
 pfw_status pfw_run_hash_name(pfw_run *run, pfw_cell trace, pfw_bytes hash, pfw_bytes *name,
                              pfw_error *error)
 {
-    pfw_buffer marked = {0};
     pfw_cell cell;
 
-    pfw_buffer_add_byte(&marked, PFW_REFERENCE_HASH);
-    pfw_buffer_add(&marked, hash);
-
-    pfw_bytes reference = pfw_buffer_bytes(&marked);
-    pfw_status status = pfw_buffer_status(&marked, error);
-    if (status == PFW_OK)
-        status =
-            pfw_names_resolve(run->names, pfw_run_trace_of(run, trace), reference, &cell, error);
-    if (status == PFW_OK) {
-        *name = pfw_texts_get(run->texts, cell);
-        if (pfw_bytes_equal(*name, reference))
-            *name = PFW_LITERAL("");
-    }
-    pfw_buffer_free(&marked);
-    return status;
+    PFW_TRY(pfw_names_find(run->names, pfw_run_trace_of(run, trace), hash, &cell, error));
+    *name = cell == PFW_MISSING ? PFW_LITERAL("") : pfw_texts_get(run->texts, cell);
+    return PFW_OK;
 }
 
 typedef pfw_status table_filler(pfw_run *run, pfw_table *table, pfw_error *error);

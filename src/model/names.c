@@ -19,6 +19,17 @@ typedef struct trace_table {
     pfw_declarations table;
 } trace_table;
 
+/* What the other traces of a trace folder declare. Empty when zeroed. */
+typedef struct {
+    /* Filled as far as needed, from the smallest traces up: parents tend to be small. */
+    pfw_declarations table;
+    size_t *order;
+    size_t trace_count;
+    size_t in_hand;
+    pfw_declarations parent_table; /* of every parent so far */
+    size_t parent;
+} folder_tables;
+
 struct pfw_names {
     pfw_run *run;
 
@@ -27,13 +38,8 @@ struct pfw_names {
     trace_table *kept;
     size_t kept_bytes;
 
-    /* Filled as far as needed, from the smallest traces up: parents tend to be small. */
-    pthread_mutex_t run_lock;
-    pfw_declarations run_table;
-    size_t *order;
-    size_t in_hand;
-    pfw_declarations parent_table; /* of every parent so far; under run_lock too */
-    size_t parent;
+    pthread_mutex_t folders_lock;
+    PFW_ARRAY(folder_tables) folders;
 };
 
 pfw_names *pfw_names_open(pfw_run *run)
@@ -43,7 +49,7 @@ pfw_names *pfw_names_open(pfw_run *run)
     if (names)
         *names = (pfw_names){.run = run,
                              .kept_lock = PTHREAD_MUTEX_INITIALIZER,
-                             .run_lock = PTHREAD_MUTEX_INITIALIZER};
+                             .folders_lock = PTHREAD_MUTEX_INITIALIZER};
     return names;
 }
 
@@ -70,9 +76,12 @@ void pfw_names_close(pfw_names *names)
         return;
     drop_unused(names);
     free(names->by_trace);
-    pfw_declarations_free(&names->run_table);
-    pfw_declarations_free(&names->parent_table);
-    free(names->order);
+    for (size_t at = 0; at < names->folders.count; at++) {
+        pfw_declarations_free(&names->folders.items[at].table);
+        pfw_declarations_free(&names->folders.items[at].parent_table);
+        free(names->folders.items[at].order);
+    }
+    free(names->folders.items);
     free(names);
 }
 
@@ -120,75 +129,101 @@ static void release(pfw_names *names, trace_table *own)
     pthread_mutex_unlock(&names->kept_lock);
 }
 
-static pfw_status look_across_run(pfw_names *names, pfw_bytes hash, pfw_bytes *name,
-                                  pfw_error *error)
+static pfw_status look_across_folder(pfw_run *run, folder_tables *folder, size_t trace,
+                                     pfw_bytes hash, pfw_bytes *name, pfw_error *error)
 {
-    PFW_TRY(pfw_run_load_all(names->run, error));
-    if (!names->order &&
-        !(names->order = pfw_declarations_search_order(pfw_index_trace_list(&names->run->index))))
+    if (!folder->order) {
+        PFW_TRY(pfw_run_load_all(run, error));
+        folder->order = pfw_declarations_search_order(pfw_index_trace_list(&run->index), trace,
+                                                      &folder->trace_count);
+    }
+    if (!folder->order)
         return pfw_fail_memory(error);
 
-    for (;; names->in_hand++) {
-        const pfw_trace_record *trace = pfw_run_record(names->run, names->order[names->in_hand]);
+    for (;; folder->in_hand++) {
+        const pfw_trace_record *record = pfw_run_record(run, folder->order[folder->in_hand]);
 
-        PFW_TRY(pfw_declarations_find(&names->run_table, trace, hash, name, error));
-        if (names->in_hand + 1 == names->run->index.traces.count ||
-            pfw_name_is_settled(hash, *name))
+        PFW_TRY(pfw_declarations_find(&folder->table, record, hash, name, error));
+        if (folder->in_hand + 1 == folder->trace_count || pfw_name_is_settled(hash, *name))
             return PFW_OK;
-        names->run_table.extents_read = 0;
+        folder->table.extents_read = 0;
     }
 }
 
 /* A forked worker's parent mostly has the name, and then no other page of the catalog is read. */
-static pfw_status look_in_parent(pfw_names *names, size_t trace, pfw_bytes hash, pfw_bytes *name,
-                                 pfw_error *error)
+static pfw_status look_in_parent(pfw_run *run, folder_tables *folder, size_t trace, pfw_bytes hash,
+                                 pfw_bytes *name, pfw_error *error)
 {
-    size_t parent = pfw_run_parent_trace(names->run, trace);
+    size_t parent = pfw_run_parent_trace(run, trace);
 
-    if (parent == SIZE_MAX || names->order)
+    if (parent == SIZE_MAX || folder->order)
         return PFW_OK;
-    if (parent != names->parent)
-        names->parent_table.extents_read = 0;
-    names->parent = parent;
-    PFW_TRY(pfw_run_load(names->run, parent, error));
-    return pfw_declarations_find(&names->parent_table, pfw_run_record(names->run, parent), hash,
-                                 name, error);
+    if (parent != folder->parent)
+        folder->parent_table.extents_read = 0;
+    folder->parent = parent;
+    PFW_TRY(pfw_run_load(run, parent, error));
+    return pfw_declarations_find(&folder->parent_table, pfw_run_record(run, parent), hash, name,
+                                 error);
 }
 
-static pfw_status name_of_hash(pfw_names *names, trace_table *own, pfw_bytes reference,
-                               pfw_bytes *name, pfw_error *error)
+static pfw_status look_in_others(pfw_names *names, size_t trace, pfw_bytes hash, pfw_bytes *name,
+                                 pfw_error *error)
 {
-    pfw_bytes hash = pfw_bytes_after(reference, 1);
-    pfw_status status = PFW_OK;
+    const pfw_index *index = &names->run->index;
+    size_t number = (size_t)(index->traces.items[trace].folder - index->listing.folders.items);
 
+    if (!PFW_EXTEND(names->folders, number + 1))
+        return pfw_fail_memory(error);
+
+    folder_tables *folder = &names->folders.items[number];
+    PFW_TRY(look_in_parent(names->run, folder, trace, hash, name, error));
+    if (pfw_name_is_settled(hash, *name))
+        return PFW_OK;
+    return look_across_folder(names->run, folder, trace, hash, name, error);
+}
+
+static pfw_status name_of_hash(pfw_names *names, trace_table *own, pfw_bytes hash, pfw_bytes *name,
+                               pfw_error *error)
+{
     PFW_TRY(pfw_declarations_find(&own->table, pfw_run_record(names->run, own->trace), hash, name,
                                   error));
-    if (!name->data) {
-        pthread_mutex_lock(&names->run_lock);
-        status = look_in_parent(names, own->trace, hash, name, error);
-        if (status == PFW_OK && !pfw_name_is_settled(hash, *name))
-            status = look_across_run(names, hash, name, error);
-        pthread_mutex_unlock(&names->run_lock);
-    }
-    if (!name->data)
-        *name = reference;
+    if (name->data)
+        return PFW_OK;
+
+    pthread_mutex_lock(&names->folders_lock);
+    pfw_status status = look_in_others(names, own->trace, hash, name, error);
+    pthread_mutex_unlock(&names->folders_lock);
+    return status;
+}
+
+static pfw_status add_text(pfw_names *names, pfw_bytes text, pfw_cell *cell, pfw_error *error)
+{
+    *cell = pfw_texts_add(names->run->texts, text);
+    return *cell == PFW_MISSING ? pfw_fail_memory(error) : PFW_OK;
+}
+
+pfw_status pfw_names_find(pfw_names *names, size_t trace, pfw_bytes hash, pfw_cell *cell,
+                          pfw_error *error)
+{
+    trace_table *own = acquire(names, trace);
+    pfw_bytes name;
+
+    *cell = PFW_MISSING;
+    if (!own)
+        return pfw_fail_memory(error);
+
+    pfw_status status = name_of_hash(names, own, hash, &name, error);
+    if (status == PFW_OK && name.data)
+        status = add_text(names, name, cell, error);
+    release(names, own);
     return status;
 }
 
 pfw_status pfw_names_resolve(pfw_names *names, size_t trace, pfw_bytes reference, pfw_cell *cell,
                              pfw_error *error)
 {
-    pfw_bytes text = pfw_bytes_after(reference, 1);
-    trace_table *own = NULL;
-    pfw_status status = PFW_OK;
-
-    if (reference.data[0] == PFW_REFERENCE_HASH) {
-        own = acquire(names, trace);
-        status = own ? name_of_hash(names, own, reference, &text, error) : pfw_fail_memory(error);
-    }
-    if (status == PFW_OK && (*cell = pfw_texts_add(names->run->texts, text)) == PFW_MISSING)
-        status = pfw_fail_memory(error);
-    if (own)
-        release(names, own);
-    return status;
+    if (reference.data[0] != PFW_REFERENCE_HASH)
+        return add_text(names, pfw_bytes_after(reference, 1), cell, error);
+    PFW_TRY(pfw_names_find(names, trace, pfw_bytes_after(reference, 1), cell, error));
+    return *cell == PFW_MISSING ? add_text(names, reference, cell, error) : PFW_OK;
 }

@@ -31,6 +31,8 @@ static pfw_status load_all(pfw_run *run, pfw_error *error)
     pfw_ranks *ranks = run->ranks;
     pfw_status status = PFW_OK;
 
+    if (__atomic_load_n(&ranks->is_loaded, __ATOMIC_ACQUIRE))
+        return PFW_OK;
     pthread_mutex_lock(&ranks->lock);
     if (!ranks->is_loaded) {
         pfw_processes_free(&ranks->all);
@@ -49,8 +51,7 @@ pfw_status pfw_run_identify(pfw_run *run, pfw_producer *producer, bool wants_ran
     pfw_process_identity identity = {.pid = producer->pid, .reference = producer->reference};
 
     if (!pfw_identities_find(pfw_identities_of(pfw_run_record(run, producer->trace)), &identity)) {
-        if (!__atomic_load_n(&run->ranks->is_loaded, __ATOMIC_ACQUIRE))
-            PFW_TRY(load_all(run, error));
+        PFW_TRY(load_all(run, error));
         pfw_processes_identify(&run->ranks->all, producer->trace, &identity);
     }
     producer->rank = wants_rank ? identity.rank : PFW_MISSING;
@@ -58,4 +59,39 @@ pfw_status pfw_run_identify(pfw_run *run, pfw_producer *producer, bool wants_ran
     if (!identity.host.length)
         return PFW_OK;
     return pfw_names_resolve(run->names, producer->trace, identity.host, &producer->host, error);
+}
+
+pfw_status pfw_run_start_trace(pfw_run *run, const pfw_producer *producer, size_t *trace,
+                               pfw_error *error)
+{
+    PFW_TRY(load_all(run, error));
+
+    const pfw_process *process = pfw_processes_look_up(&run->ranks->all, producer->trace,
+                                                       producer->pid, producer->reference);
+    *trace = process && process->start_trace != PFW_NO_ID ? process->start_trace : SIZE_MAX;
+    return PFW_OK;
+}
+
+pfw_status pfw_run_visit_children(pfw_run *run, pfw_child_visitor *visit, void *context,
+                                  pfw_error *error)
+{
+    const pfw_processes *all = &run->ranks->all;
+
+    PFW_TRY(load_all(run, error));
+    for (size_t at = 0; at < all->list.count; at++) {
+        const pfw_process *process = &all->list.items[at];
+
+        if (process->parent == PFW_NO_ID || process->rank != PFW_MISSING)
+            continue;
+
+        pfw_child child = {pfw_run_folder_cell(run, process->trace), PFW_MISSING, process->pid,
+                           all->list.items[process->parent].pid};
+        if (child.run_dir == PFW_MISSING)
+            return pfw_fail_memory(error);
+        if (process->host != PFW_NO_ID)
+            PFW_TRY(pfw_names_resolve(run->names, process->trace,
+                                      all->hosts.keys.items[process->host], &child.host, error));
+        PFW_TRY(visit(context, &child, error));
+    }
+    return PFW_OK;
 }

@@ -26,4 +26,22 @@ typedef struct {
 PFW_MUST_USE pfw_status pfw_run_identify(pfw_run *run, pfw_producer *producer, bool wants_rank,
                                          pfw_error *error);
 
+/* The trace that holds the start event of the producer's process, or SIZE_MAX. */
+PFW_MUST_USE pfw_status pfw_run_start_trace(pfw_run *run, const pfw_producer *producer,
+                                            size_t *trace, pfw_error *error);
+
+/* A process without a rank, and its parent, which is on the same host. */
+typedef struct {
+    pfw_cell run_dir;
+    pfw_cell host;
+    pfw_cell pid;
+    pfw_cell parent_pid;
+} pfw_child;
+
+typedef pfw_status pfw_child_visitor(void *context, const pfw_child *child, pfw_error *error);
+
+/* Visits each such process whose parent is in the run, once for each of its traces. */
+PFW_MUST_USE pfw_status pfw_run_visit_children(pfw_run *run, pfw_child_visitor *visit,
+                                               void *context, pfw_error *error);
+
 #endif

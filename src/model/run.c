@@ -169,6 +169,12 @@ size_t pfw_run_trace_of(pfw_run *run, pfw_cell cell)
     return trace;
 }
 
+pfw_cell pfw_run_path_cell(pfw_run *run, size_t trace)
+{
+    return run->index.traces.items[trace].folder->is_whole ? pfw_run_folder_cell(run, trace)
+                                                           : pfw_run_trace_cell(run, trace);
+}
+
 pfw_status pfw_run_trace_table(const pfw_run *run, size_t trace, pfw_extent_table table,
                                pfw_codec *codec, pfw_buffer *into, pfw_error *error)
 {

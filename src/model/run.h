@@ -26,6 +26,9 @@ const char *pfw_run_trace_path(const pfw_run *run, size_t trace, pfw_buffer *pat
 pfw_cell pfw_run_trace_cell(pfw_run *run, size_t trace);
 size_t pfw_run_trace_of(pfw_run *run, pfw_cell cell);
 
+/* The field run. Likewise. */
+pfw_cell pfw_run_path_cell(pfw_run *run, size_t trace);
+
 /* Replaces the buffer's contents with one table of each of a trace's extents, end to end. */
 PFW_MUST_USE pfw_status pfw_run_trace_table(const pfw_run *run, size_t trace,
                                             pfw_extent_table table, pfw_codec *codec,

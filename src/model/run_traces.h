@@ -56,6 +56,12 @@ static inline const pfw_trace_record *pfw_run_record(const pfw_run *run, size_t 
     return run->index.traces.items[trace].record;
 }
 
+/* The field run_dir. PFW_MISSING if memory is short. */
+static inline pfw_cell pfw_run_folder_cell(const pfw_run *run, size_t trace)
+{
+    return pfw_texts_add(run->texts, pfw_bytes_of(run->index.traces.items[trace].folder->path));
+}
+
 /* A trace that holds the parent of one of this one's processes, or SIZE_MAX. It may not be loaded.
  * Pids are reused, so parents can form a ring. */
 static inline size_t pfw_run_parent_trace(const pfw_run *run, size_t trace)

@@ -77,3 +77,13 @@ pfw_call_type pfw_call_type_of(pfw_bytes cat, pfw_bytes name)
     }
     return (pfw_call_type){.kind = PFW_CALL_OTHER};
 }
+
+const char *const PFW_OPERATION_NAMES[] = {"read", "write", "copy", "sync", "metadata", NULL};
+
+/* The names are in the order of the kinds, and the two kinds of metadata share the last. */
+const char *pfw_call_operation(pfw_call_kind kind)
+{
+    if (kind < PFW_CALL_READ || kind > PFW_CALL_NAMESPACE)
+        return NULL;
+    return PFW_OPERATION_NAMES[PFW_MIN(kind, PFW_CALL_ACCESS) - PFW_CALL_READ];
+}

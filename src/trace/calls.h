@@ -36,4 +36,10 @@ typedef struct {
 
 pfw_call_type pfw_call_type_of(pfw_bytes cat, pfw_bytes name);
 
+/* The values of the field op, ending in NULL. */
+extern const char *const PFW_OPERATION_NAMES[];
+
+/* One of those, or NULL. A library's call has none, since the calls that it makes count instead. */
+const char *pfw_call_operation(pfw_call_kind kind);
+
 #endif

@@ -74,6 +74,13 @@ const char *pfw_phase_name(pfw_role role)
     return PHASES[at].name;
 }
 
+void pfw_phase_list_names(pfw_roles roles, pfw_buffer *list)
+{
+    for (size_t at = 0; at < PFW_COUNT_OF(PHASES); at++)
+        if (roles & 1U << PHASES[at].event_class.role)
+            pfw_buffer_format(list, "%s,", PHASES[at].name);
+}
+
 bool pfw_names_training_root(pfw_bytes name)
 {
     for (size_t at = 0; at < PFW_COUNT_OF(PHASES); at++)

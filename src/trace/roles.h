@@ -2,6 +2,7 @@
 #ifndef PFW_TRACE_ROLES_H
 #define PFW_TRACE_ROLES_H
 
+#include "base/buffer.h"
 #include "base/hash.h"
 #include "pfw/table.h"
 
@@ -66,6 +67,9 @@ pfw_event_class pfw_classify(const pfw_texts *texts, pfw_cell cat, pfw_cell name
 
 /* The present name of a role before PFW_ROLE_READ: "fetch.block". */
 const char *pfw_phase_name(pfw_role role);
+
+/* Adds each name that these roles have had, as a glob and then a comma. */
+void pfw_phase_list_names(pfw_roles roles, pfw_buffer *list);
 
 /* Whether this is the name of the span around a whole training job, in whatever category. */
 bool pfw_names_training_root(pfw_bytes name);

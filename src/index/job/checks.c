@@ -170,7 +170,7 @@ static uint64_t count_jobs(const member *members, size_t count, bool has_ranks)
     for (size_t at = 1; at < count; at++) {
         const pfw_process *process = members[at];
         const pfw_process *before = members[at - 1];
-        bool goes_on = process->parent_trace != PFW_NO_ID ||
+        bool goes_on = process->parent != PFW_NO_ID ||
                        (process->pid == before->pid && process->directory == before->directory &&
                         !(process->flags & PFW_FACT_HAS_START));
 

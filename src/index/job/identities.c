@@ -13,8 +13,8 @@ static size_t find_parent_trace(const pfw_processes *processes, size_t trace)
 
     for (size_t at = processes->first_of_trace.items[trace];
          at < processes->list.count && list[at].trace == trace; at++) {
-        if (list[at].parent_trace != PFW_NO_ID && list[at].parent_trace != trace)
-            return list[at].parent_trace;
+        if (list[at].parent != PFW_NO_ID && list[list[at].parent].trace != trace)
+            return list[list[at].parent].trace;
     }
     return SIZE_MAX;
 }

@@ -1,5 +1,5 @@
-/* What a process takes from other traces: from its own other files, its rank, parent and unit; and
- * from its parent, its rank. */
+/* What a process takes from other traces: from its own other files, its rank, parent, unit and
+ * start event; and from its parent, its rank. */
 #include "base/clock.h"
 #include "base/number.h"
 #include "index/job/processes.h"
@@ -16,17 +16,18 @@ typedef enum {
     HAS_RANK,
     HAS_PARENT,
     HAS_UNIT,
+    HAS_START,
     TOPIC_COUNT
 } topic;
 
-/* Numbers of processes, in order of pid, host, directory if that counts, and time. */
+/* Numbers of processes, in order of pid, host, directory or else trace folder, and time. */
 typedef PFW_ARRAY(uint32_t) sorted_processes;
 
 /* Each process is listed under each topic that it can speak of. */
 typedef struct {
     pfw_processes *processes;
     sorted_processes by_directory[TOPIC_COUNT];
-    sorted_processes anywhere[TOPIC_COUNT]; /* empty if there is only one directory */
+    sorted_processes by_folder[TOPIC_COUNT]; /* empty if there is only one directory */
     const pfw_process *declarer_of_power[PFW_SECOND_POWER + 1];
 } process_index;
 
@@ -60,6 +61,7 @@ bool pfw_rank_in_name(const char *path, int64_t *rank, int64_t *size)
 
 typedef struct {
     const pfw_process *list;
+    const pfw_indexed_trace *traces;
     bool by_directory;
 } ordering;
 
@@ -69,7 +71,9 @@ static int compare_keys(ordering order, const pfw_process *first, const pfw_proc
         return PFW_COMPARE(first->pid, second->pid);
     if (first->host != second->host)
         return PFW_COMPARE(first->host, second->host);
-    return order.by_directory ? PFW_COMPARE(first->directory, second->directory) : 0;
+    if (order.by_directory)
+        return PFW_COMPARE(first->directory, second->directory);
+    return PFW_COMPARE(order.traces[first->trace].folder, order.traces[second->trace].folder);
 }
 
 static int by_key_then_time(const void *a, const void *b, void *context)
@@ -87,7 +91,7 @@ static int by_key_then_time(const void *a, const void *b, void *context)
 /* Sorts once: the other topics are parts of the first. False if memory is short. */
 static bool list_topics(const pfw_processes *processes, bool by_directory, sorted_processes *topics)
 {
-    ordering order = {processes->list.items, by_directory};
+    ordering order = {processes->list.items, processes->traces, by_directory};
     sorted_processes *all = &topics[EXISTS];
 
     if (!PFW_RESERVE(*all, processes->list.count))
@@ -102,7 +106,8 @@ static bool list_topics(const pfw_processes *processes, bool by_directory, sorte
 
         if ((process->stated_rank != PFW_MISSING && !PFW_PUSH(topics[HAS_RANK], number)) ||
             (process->parent_pid != PFW_MISSING && !PFW_PUSH(topics[HAS_PARENT], number)) ||
-            (process->declared_power >= 0 && !PFW_PUSH(topics[HAS_UNIT], number)))
+            (process->declared_power >= 0 && !PFW_PUSH(topics[HAS_UNIT], number)) ||
+            (process->flags & PFW_FACT_HAS_START && !PFW_PUSH(topics[HAS_START], number)))
             return false;
     }
     return true;
@@ -146,32 +151,19 @@ static bool run_together(const pfw_process *a, const pfw_process *b)
             (pfw_wide)b->first_ns - a->last_ns <= PFW_SECOND_NS);
 }
 
-/* Paths that were named apart are taken for one job only where their processes ran together. */
-static const pfw_process *if_of_one_job(const process_index *all, const pfw_process *asker,
-                                        const pfw_process *other)
-{
-    const pfw_indexed_trace *traces = all->processes->traces;
-
-    return other && (traces[asker->trace].folder == traces[other->trace].folder ||
-                     run_together(asker, other))
-               ? other
-               : NULL;
-}
-
 static neighbours find_neighbours(const process_index *all, topic about, const pfw_process *asker,
                                   int64_t pid)
 {
-    const pfw_process *list = all->processes->list.items;
+    ordering order = {all->processes->list.items, all->processes->traces, .by_directory = true};
     pfw_process key = *asker;
 
     key.pid = pid;
 
-    neighbours near = search(&all->by_directory[about], (ordering){list, true}, &key);
+    neighbours near = search(&all->by_directory[about], order, &key);
     if (near.before || near.after)
         return near;
-    near = search(&all->anywhere[about], (ordering){list, false}, &key);
-    return (neighbours){if_of_one_job(all, asker, near.before),
-                        if_of_one_job(all, asker, near.after)};
+    order.by_directory = false;
+    return search(&all->by_folder[about], order, &key);
 }
 
 /* The same process in another file. A start event begins a new one, unless it follows an exec. */
@@ -223,6 +215,14 @@ static int64_t find_rank(const process_index *all, const pfw_process *process, u
     return rank;
 }
 
+static uint32_t find_start_trace(const process_index *all, const pfw_process *process)
+{
+    const pfw_process *teller =
+        process->flags & PFW_FACT_HAS_START ? process : find_other_file(all, HAS_START, process);
+
+    return teller ? teller->trace : PFW_NO_ID;
+}
+
 /* Takes another's declared unit if that brings the process nearer to it in time. */
 static void consider_unit(pfw_process *process, const pfw_process *declarer)
 {
@@ -257,20 +257,21 @@ bool pfw_processes_relate(pfw_processes *processes)
     pfw_process *list = processes->list.items;
     bool is_listed =
         list_topics(processes, true, all.by_directory) &&
-        (processes->directories.keys.count <= 1 || list_topics(processes, false, all.anywhere));
+        (processes->directories.keys.count <= 1 || list_topics(processes, false, all.by_folder));
 
     find_unit_declarers(&all);
     for (size_t at = 0; is_listed && at < processes->list.count; at++) {
         const pfw_process *parent = find_parent(&all, &list[at]);
 
         list[at].rank = find_rank(&all, &list[at], 0);
-        list[at].parent_trace = parent ? parent->trace : PFW_NO_ID;
+        list[at].parent = parent ? (uint32_t)(parent - list) : PFW_NO_ID;
+        list[at].start_trace = find_start_trace(&all, &list[at]);
         if (list[at].assumed_powers)
             find_unit(&all, &list[at]);
     }
     for (topic about = EXISTS; about < TOPIC_COUNT; about++) {
         free(all.by_directory[about].items);
-        free(all.anywhere[about].items);
+        free(all.by_folder[about].items);
     }
     return is_listed;
 }

@@ -12,8 +12,8 @@ enum {
 
 /* What a host can be looked up by, each with a number that says where. */
 typedef enum {
-    HASH_IN_TRACE, /* only where it differs from the run's */
-    HASH_IN_RUN,
+    HASH_IN_TRACE, /* only where it differs from its trace folder's */
+    HASH_IN_FOLDER,
     LATEST_TRACE_OF_HASH, /* gives no host, but the last trace so far to declare the hash */
     PID_IN_TRACE,
     PID_IN_DIRECTORY,
@@ -67,6 +67,11 @@ static uint32_t host_by(const pfw_processes *processes, host_key key)
     return map_get(&processes->hosts_by_key, PFW_BYTES_OF_VALUE(key));
 }
 
+static host_key hash_in_folder(const pfw_processes *processes, size_t trace, uint64_t hash)
+{
+    return (host_key){HASH_IN_FOLDER, (uintptr_t)processes->traces[trace].folder, hash};
+}
+
 /* The host that a reference in a trace names or, if it is empty, that the process declared. */
 static uint32_t find_host(const pfw_processes *processes, size_t trace, int64_t pid,
                           pfw_bytes reference)
@@ -85,7 +90,7 @@ static uint32_t find_host(const pfw_processes *processes, size_t trace, int64_t 
     uint64_t hash = pfw_hash(reference, 0);
     host = host_by(processes, (host_key){HASH_IN_TRACE, trace, hash});
     if (host == PFW_NO_ID)
-        host = host_by(processes, (host_key){HASH_IN_RUN, 0, hash});
+        host = host_by(processes, hash_in_folder(processes, trace, hash));
     return host != PFW_NO_ID ? host : pfw_dictionary_find(&processes->hosts, reference);
 }
 
@@ -95,7 +100,7 @@ static uint32_t *declare(pfw_processes *processes, host_key key, uint32_t value)
     return map_add(&processes->hosts_by_key, PFW_BYTES_OF_VALUE(key), value);
 }
 
-/* A trace's first declaration of a hash holds in it, and the run's first in the others. */
+/* A trace's first declaration of a hash holds in it, and its folder's first in the others. */
 static bool add_host_of_hash(pfw_processes *processes, uint32_t trace, const pfw_process_fact *fact)
 {
     if (fact->kind != PFW_FACT_HOST) {
@@ -113,9 +118,9 @@ static bool add_host_of_hash(pfw_processes *processes, uint32_t trace, const pfw
         return true;
     *latest = trace;
 
-    const uint32_t *in_run = declare(processes, (host_key){HASH_IN_RUN, 0, hash}, host);
-    return in_run &&
-           (*in_run == host || declare(processes, (host_key){HASH_IN_TRACE, trace, hash}, host));
+    const uint32_t *in_folder = declare(processes, hash_in_folder(processes, trace, hash), host);
+    return in_folder &&
+           (*in_folder == host || declare(processes, (host_key){HASH_IN_TRACE, trace, hash}, host));
 }
 
 static bool add_host_of_pid(pfw_processes *processes, uint32_t trace, const pfw_process_fact *fact)
@@ -149,6 +154,12 @@ const pfw_process *pfw_processes_find(const pfw_processes *processes, size_t tra
     uint64_t key[] = {trace, (uint64_t)pid, host};
     uint32_t number = map_get(&processes->later_processes, PFW_BYTES_OF_VALUE(key));
     return number == PFW_NO_ID ? NULL : &list[number];
+}
+
+const pfw_process *pfw_processes_look_up(const pfw_processes *processes, size_t trace, int64_t pid,
+                                         pfw_bytes reference)
+{
+    return pfw_processes_find(processes, trace, pid, find_host(processes, trace, pid, reference));
 }
 
 void pfw_processes_identify(const pfw_processes *processes, size_t trace,
@@ -258,7 +269,7 @@ static bool number_directories(pfw_processes *processes)
         const char *slash = strrchr(name, '/');
 
         path.length = 0;
-        pfw_buffer_add_text(&path, processes->traces[trace].folder->prefix);
+        pfw_put_unsigned(&path, (uintptr_t)processes->traces[trace].folder);
         pfw_buffer_add(&path, (pfw_bytes){name, slash ? (size_t)(slash - name) : 0});
 
         uint32_t directory = pfw_dictionary_add(&processes->directories, pfw_buffer_bytes(&path));

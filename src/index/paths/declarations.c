@@ -245,15 +245,23 @@ static uint64_t size_class(const pfw_trace_record *record)
 }
 
 /* From the smallest traces up, since parents tend to be small. */
-size_t *pfw_declarations_search_order(pfw_trace_list traces)
+size_t *pfw_declarations_search_order(pfw_trace_list traces, size_t trace, size_t *count)
 {
-    size_t *order = calloc(traces.count + 1, sizeof *order);
-    size_t count = 0;
+    const pfw_trace_folder *folder = traces.items[trace].folder;
+    size_t first = trace;
+    size_t end = trace;
 
-    for (uint64_t size = 0; order && count < traces.count; size++) {
-        for (size_t trace = 0; trace < traces.count; trace++) {
-            if (size_class(traces.items[trace].record) == size)
-                order[count++] = trace;
+    while (first && traces.items[first - 1].folder == folder)
+        first--;
+    while (end < traces.count && traces.items[end].folder == folder)
+        end++;
+
+    size_t *order = calloc(end - first + 1, sizeof *order);
+    *count = 0;
+    for (uint64_t size = 0; order && *count < end - first; size++) {
+        for (size_t at = first; at < end; at++) {
+            if (size_class(traces.items[at].record) == size)
+                order[(*count)++] = at;
         }
     }
     return order;

@@ -1,6 +1,6 @@
 /* The names that FH, SH and HH records give to hashes. A hash is looked for in its own trace first,
- * then in its parent's, since a forked child uses its parent's declarations, and then across the
- * run. A table is empty when zeroed, and for one thread at a time. */
+ * then in its parent's, since a forked child uses its parent's declarations, and then across its
+ * trace folder. A table is empty when zeroed, and for one thread at a time. */
 #ifndef PFW_INDEX_PATHS_DECLARATIONS_H
 #define PFW_INDEX_PATHS_DECLARATIONS_H
 
@@ -61,9 +61,9 @@ PFW_MUST_USE pfw_status pfw_declarations_fill(pfw_declarations *table,
 /* Wants no hash any more. The names' bytes stay in storage. */
 void pfw_declarations_forget(pfw_declarations *table);
 
-/* The traces' places, in the order for a search across the run. The caller frees them. NULL if
- * memory is short. */
-size_t *pfw_declarations_search_order(pfw_trace_list traces);
+/* The places of the traces that share a trace folder with this one, in the order for a search, and
+ * how many they are. The caller frees them. NULL if memory is short. */
+size_t *pfw_declarations_search_order(pfw_trace_list traces, size_t trace, size_t *count);
 
 /* A hash of 64 bits does not collide, so its first name settles it. A shorter one has every name
  * that is declared for it. */

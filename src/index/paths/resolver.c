@@ -38,10 +38,12 @@ typedef struct {
     /* Behind the gate. */
     pfw_path_sorter *sorter;
     pfw_path_batch batch;
+    size_t last_trace; /* to join it. The rest serve that one's trace folder alone */
     pfw_declarations foreign;
     size_t foreign_sought; /* the first so many were looked for by an earlier batch */
     PFW_ARRAY(size_t) parents;
     size_t *search_order;
+    size_t search_count;
 } resolver;
 
 static pfw_status list_references(worker *self, const pfw_extent *extent, pfw_error *error)
@@ -123,10 +125,13 @@ static pfw_status seek_foreign(resolver *self, pfw_declaration_reader *reader, p
     if (!self->foreign.unsettled)
         return PFW_OK;
 
-    if (!self->search_order && !(self->search_order = pfw_declarations_search_order(self->traces)))
+    if (!self->search_order)
+        self->search_order =
+            pfw_declarations_search_order(self->traces, self->last_trace, &self->search_count);
+    if (!self->search_order)
         return pfw_fail_memory(error);
-    PFW_TRY(seek_in_traces(self, reader, self->search_order, self->traces.count, error));
-    self->foreign.unsettled = 0; /* the run has no more to say of these */
+    PFW_TRY(seek_in_traces(self, reader, self->search_order, self->search_count, error));
+    self->foreign.unsettled = 0; /* the folder has no more to say of these */
     return PFW_OK;
 }
 
@@ -156,16 +161,35 @@ static bool name_foreign(resolver *self)
     return is_named;
 }
 
+static void forget_foreign(resolver *self)
+{
+    pfw_declarations_free(&self->foreign);
+    self->foreign_sought = 0;
+}
+
 static pfw_status end_batch(resolver *self, pfw_declaration_reader *reader, pfw_error *error)
 {
     PFW_TRY(seek_foreign(self, reader, error));
     if (!name_foreign(self))
         return pfw_fail_memory(error);
-    if (self->foreign.names.count > MOST_KEPT_FOREIGN) {
-        pfw_declarations_free(&self->foreign);
-        self->foreign_sought = 0;
-    }
+    if (self->foreign.names.count > MOST_KEPT_FOREIGN)
+        forget_foreign(self);
     return pfw_path_sorter_add(self->sorter, &self->batch, error);
+}
+
+/* A hash may mean something else in another trace folder. */
+static pfw_status turn_to_trace(resolver *self, pfw_declaration_reader *reader, size_t trace,
+                                pfw_error *error)
+{
+    if (self->traces.items[trace].folder != self->traces.items[self->last_trace].folder) {
+        if (self->foreign.names.count && self->batch.extents.count)
+            PFW_TRY(end_batch(self, reader, error));
+        forget_foreign(self);
+        free(self->search_order);
+        self->search_order = NULL;
+    }
+    self->last_trace = trace;
+    return PFW_OK;
 }
 
 /* False if memory is short. */
@@ -220,6 +244,7 @@ static pfw_status add_to_batch(resolver *self, worker *from, const pfw_unmapped_
     for (size_t at = 0, file = 0; at < from->extents.count; at++) {
         pfw_batch_extent extent = from->extents.items[at];
 
+        PFW_TRY(turn_to_trace(self, &from->reader, extents[at].trace, error));
         if (self->batch.extents.count && batch_bytes(self) >= FULL_BATCH_BYTES)
             PFW_TRY(end_batch(self, &from->reader, error));
         if (!PFW_PUSH(self->batch.extents, extent) ||
