@@ -2,6 +2,7 @@
 
 #include "expr/decimals.h"
 #include "expr/parse.h"
+#include "expr/value.h"
 
 const char *const PFW_FILE_PART_NAMES[] = {"dir", "ext", NULL};
 

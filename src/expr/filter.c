@@ -2,6 +2,7 @@
 
 #include "expr/mistakes.h"
 #include "expr/text_map.h"
+#include "expr/value.h"
 #include "model/run.h"
 #include "trace/arguments.h"
 #include "trace/series.h"

@@ -5,12 +5,23 @@
 #ifndef PFW_EXPR_FUNCTION_H
 #define PFW_EXPR_FUNCTION_H
 
-#include "expr/text_test.h"
-#include "expr/value.h"
+#include "expr/expression.h"
+#include "expr/memo.h"
+#include "expr/range.h"
 
 enum {
     PFW_MOST_OPERANDS = 8
 };
+
+/* A node of an expression, as value.h binds it. */
+typedef struct pfw_value {
+    const pfw_expression *expression;
+    pfw_type type;
+    size_t column; /* of PFW_OP_COLUMN */
+    struct pfw_value *operands;
+    size_t operand_count;
+    struct pfw_text_results *results; /* of a call that reads or gives texts; threads share them */
+} pfw_value;
 
 /* A last argument that is typed out, and kept in the call's node. */
 typedef enum {

@@ -15,8 +15,9 @@ static pfw_status type_of_comparison(const pfw_expression *call, const pfw_type 
 {
     const pfw_expression *sides[2] = {call->children, call->children->next};
 
+    (void)count;
     *type = PFW_TYPE_BOOLEAN;
-    for (size_t at = 0; at < count; at++) {
+    for (size_t at = 0; at < 2; at++) {
         const char *text = sides[at]->field.name;
         const char *number = sides[1 - at]->field.name;
 

@@ -1,6 +1,5 @@
 #include "expr/value.h"
 
-#include "expr/function.h"
 #include "expr/text_array.h"
 #include "expr/text_map.h"
 

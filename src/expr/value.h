@@ -2,18 +2,8 @@
 #ifndef PFW_EXPR_VALUE_H
 #define PFW_EXPR_VALUE_H
 
-#include "expr/arithmetic.h"
 #include "expr/batch.h"
-#include "expr/expression.h"
-
-typedef struct pfw_value {
-    const pfw_expression *expression;
-    pfw_type type;
-    size_t column; /* of PFW_OP_COLUMN */
-    struct pfw_value *operands;
-    size_t operand_count;
-    struct pfw_text_results *results; /* of a call that reads or gives texts; threads share them */
-} pfw_value;
+#include "expr/function.h"
 
 /* Finds a column's place and type, or says why there is none. */
 typedef struct {
@@ -39,34 +29,6 @@ PFW_MUST_USE pfw_status pfw_value_evaluate(const pfw_value *value, pfw_batch *ba
 PFW_MUST_USE pfw_status pfw_value_evaluate_in(const pfw_frame *frame, const pfw_value *value,
                                               pfw_batch *batch, const size_t *columns,
                                               pfw_vector *result);
-
-/* What a value may be on some events. */
-typedef struct {
-    bool is_known; /* else it may be anything, and ends is not set */
-    bool may_be_missing;
-    pfw_vector ends; /* the least and the most number; or constant, with any cell */
-} pfw_range;
-
-#define PFW_ANYTHING ((pfw_range){.may_be_missing = true})
-
-static inline bool pfw_range_is_single(const pfw_range *range)
-{
-    return range->is_known && range->ends.is_constant && !range->may_be_missing;
-}
-
-static inline bool pfw_range_is_missing(const pfw_range *range)
-{
-    return range->is_known && range->ends.is_constant && range->ends.cells[0] == PFW_MISSING;
-}
-
-/* Of exact numbers with no scale. Both ends may be PFW_MISSING; other ends that are no numbers give
- * PFW_ANYTHING. */
-PFW_MUST_USE pfw_status pfw_range_between(const pfw_frame *frame, pfw_bounds ends,
-                                          bool may_be_missing, pfw_range *range);
-
-/* Of a test: whether it may hold, and whether it may be false or missing. */
-bool pfw_range_may_hold(const pfw_range *range);
-bool pfw_range_may_fail(const pfw_range *range);
 
 typedef struct {
     pfw_status (*find)(const void *context, const pfw_frame *frame, size_t column,
