@@ -95,6 +95,7 @@ static void describe_index(pfw_buffer *out, const pfw_index_state *state)
         {"columns", state->column_bytes},    {"windows", state->window_bytes},
         {"summaries", state->summary_bytes}, {"blooms", state->bloom_bytes},
         {"sketches", state->sketch_bytes},   {"names", state->name_bytes},
+        {"derived", state->derived_bytes},
     };
 
     pfw_buffer_format(out, LABEL "%s", "index", pfw_human_bytes((double)facts->index_bytes).text);
