@@ -21,14 +21,20 @@ class Selection(TypedDict, total=False):
 
     name: Words | None
     cat: Words | None
+    op: Words | None
     host: Words | None
     file: Path | Iterable[Path] | None
+    exclude_file: Path | Iterable[Path] | None
     trace: Path | Iterable[Path] | None
     pid: Numbers | None
     tid: Numbers | None
     rank: Numbers | None
+    epoch: Numbers | None
+    step: Numbers | None
+    inside: Words | None
     ts: Range | list[Range] | None
     during: Range | list[Range] | None
+    at: Amount | Iterable[Amount] | None
     dur: Range | list[Range] | None
     size: Range | list[Range] | None
     where: Words | None
@@ -118,7 +124,7 @@ def flags_of(selection: Mapping[str, object]) -> Flags:
         if flag == "counters":
             flags += [(flag,)] if value else []
         elif value is not None:
-            values = [(flag, text) for text in values_of(flag, value)]
+            values = [(flag.replace("_", "-"), text) for text in values_of(flag, value)]
             if not values:
                 raise UsageError(f"{flag} is empty; give it a value, or None for no condition")
             flags += values
