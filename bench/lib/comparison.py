@@ -52,6 +52,9 @@ class Comparison:
             self.opened = [DuckDB(self.bench, self.run), ClickHouse(self.bench, self.run)]
         return self.opened
 
+    def asked(self, question: Question) -> list[Database]:
+        return [peer for peer in self.peers() if any(peer.name in f.peers for f in question.forms)]
+
     def kept_path(self, question: Question, kind: str) -> Path:
         facts = (question, self.bench.threads, Path(databases.__file__).read_text())
         return self.kept / f"{hashlib.sha256(repr(facts).encode()).hexdigest()[:16]}.{kind}"
@@ -87,7 +90,7 @@ class Comparison:
     def peer_seconds(self, question: Question, rows: int) -> dict[str, Any]:
         kept = self.kept_path(question, "times")
         if not (self.bench.reuse_peers and kept.exists()):
-            times = {peer.name: peer.seconds(question, rows) for peer in self.peers()}
+            times = {peer.name: peer.seconds(question, rows) for peer in self.asked(question)}
             kept.write_text(json.dumps(times))
         return dict(json.loads(kept.read_text()))
 

@@ -252,3 +252,44 @@ TEXTS_AND_REALS = [
         "select ts, loss, lr from events where name = 'compute'",
     ),
 ]
+
+ARITHMETIC = [
+    ask(
+        "a rate of each call",
+        "--where 'size / dur > 1GiB/s' --count",
+        "select count(*) from events where dur > 0 "
+        "and size::bigint * 1000000 > dur::bigint * 1073741824",
+        "select count(*) from events where dur > 0 and size > dur * 1073.741824",
+    ),
+    ask(
+        "unaligned transfers",
+        "--where 'size % 4096 != 0' --group-by name",
+        "select name, count(*), sum(dur) from events where size % 4096 != 0 "
+        "group by 1 order by 3 desc, 1",
+    ),
+    ask(
+        "sizes by powers of two",
+        "--size 1.. --group-by 'floor(log2(size))' --agg count,sum:dur",
+        "select floor(log2(size))::int, count(*), sum(dur) from events where size >= 1 "
+        "group by 1 order by 2 desc, 1",
+        "select floor(log2(size))::int, sum(calls), sum(total) from (select size, count(*) calls, "
+        "sum(dur) total from events where size >= 1 group by 1) group by 1 order by 2 desc, 1",
+    ),
+    ask(
+        "a sum of an expression",
+        "--group-by name --agg 'sum(if(dur > 5us, dur - 5us, 0us))'",
+        "select name, sum(greatest(dur::bigint - 5, 0)) from events group by 1 order by 2 desc, 1",
+        "select name, sum(if(dur > 5, dur - 5, 0)) from events group by 1 order by 2 desc, 1",
+    ),
+    ask(
+        "group by a remainder",
+        "--name item --group-by 'args.image_idx % 100' --agg count,max:dur",
+        "select image_idx % 100, count(*), max(dur) from events where name = 'item' "
+        "group by 1 order by 2 desc, 1",
+    ),
+    ask(
+        "a table of differences",
+        "--name read --fields 'ts + dur,size - 512'",
+        "select ts + dur, size - 512 from events where name = 'read'",
+    ),
+]
