@@ -105,11 +105,11 @@ def test_a_tree_keeps_the_ancestors_of_what_is_selected(job):
     ]
 
 
-def test_the_example_job(example):
-    selfs = tools.rows(example, "--group-by", "name", "--agg", "sum:self")
+def test_the_example_job(train):
+    selfs = tools.rows(train, "--group-by", "name", "--agg", "sum:self")
     known = {"compute": 333_763, "item": 683_523, "epoch": 122_177}
     assert {row["name"]: row["sum_self"] for row in selfs if row["name"] in known} == known
-    assert tools.rows(example, "--name", "read", "--group-by", "parent", "--agg", "count") == [
+    assert tools.rows(train, "--name", "read", "--group-by", "parent", "--agg", "count") == [
         {"parent": "item", "count": 16_669},
         {"parent": "restart", "count": 17},
     ]

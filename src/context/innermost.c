@@ -1,5 +1,6 @@
 #include "context/innermost.h"
 
+#include "context/moments.h"
 #include "context/slices.h"
 #include "expr/typed.h"
 #include "scan/scan.h"
@@ -68,13 +69,11 @@ static pfw_status scan_moment(search *self, pfw_run *run, pfw_field field, pfw_s
     pfw_field fields[FIRST_SLICE_FIELD + PFW_SLICE_FIELD_COUNT] = {pfw_field_of(PFW_FIELD_TID)};
     pfw_consumer consumer = {fields, PFW_COUNT_OF(fields), .take_batch = take_batch,
                              .context = self};
-    int64_t origin_ns = run->index.facts.origin_ns;
     pfw_field_id clock;
     int64_t moment_ns = pfw_field_moment(field, &clock);
 
-    if (clock == PFW_FIELD_TS || origin_ns == PFW_MISSING)
-        origin_ns = 0;
-    if (moment_ns == INT64_MAX || __builtin_add_overflow(moment_ns, origin_ns, &self->moment_ns))
+    self->moment_ns = pfw_moment_of_field(field, run);
+    if (moment_ns == INT64_MAX || self->moment_ns == INT64_MAX)
         return PFW_OK;
 
     pfw_slice_fields(fields + FIRST_SLICE_FIELD);

@@ -66,7 +66,8 @@ static pfw_status choose_series(sweeper *self, const pfw_sweep_read *read,
         PFW_TRY(pfw_chunk_reader_decode(&self->reader, &stored, &series, error));
 
         int64_t first_ns = series.summary.entry.ts.least;
-        if (first_ns < read->firsts.least || first_ns > read->firsts.most)
+        if (first_ns < read->firsts.least || first_ns > read->firsts.most ||
+!pfw_sweep_takes_part(self->plan->sweep, &series.part))
             continue;
         rows[0] += stored.rows;
         if (!PFW_PUSH(self->series, series))

@@ -59,6 +59,9 @@ typedef struct {
     pfw_run *run;
     const pfw_deriver *deriver;       /* for inputs that are derived */
     const pfw_derived_demand *demand; /* NULL for the whole run */
+    /* May be NULL. It then leaves out parts that lie wholly before or after these times, which
+     * leaves right the ancestors of every event that runs in them. */
+    const pfw_bounds *time_ns;
     pfw_derived_set *set;             /* gets the outputs, as context/stored_column.h has them */
     bool is_whole;                    /* set by the sweep: it left no process out */
 } pfw_sweep;

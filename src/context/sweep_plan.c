@@ -1,7 +1,12 @@
 #include "context/sweep_plan.h"
 
+#include "base/clock.h"
 #include "context/process.h"
 #include "model/run.h"
+
+enum {
+    LONGEST_CHAIN = 100000
+};
 
 /* One series of the chunk in hand. */
 typedef struct {
@@ -41,6 +46,24 @@ void pfw_sweep_plan_free(pfw_sweep_plan *plan)
     pfw_dictionary_free(&plan->process_ids);
     free(plan->reads.items);
     free(plan->processes.items);
+}
+
+/* Clipping passes an end down a chain of events that each outlast their parent by a tick. So an
+ * event can matter a little after it has ended. */
+static bool is_in_time(const pfw_sweep *sweep, pfw_bounds time_ns, int64_t tick_ns)
+{
+    pfw_wide slack_ns = (pfw_wide)PFW_MAX(tick_ns, PFW_MICROSECOND_NS) * LONGEST_CHAIN;
+
+    return !sweep->time_ns || (time_ns.least <= sweep->time_ns->most &&
+                               time_ns.most + slack_ns >= sweep->time_ns->least);
+}
+
+bool pfw_sweep_takes_part(const pfw_sweep *sweep, const pfw_part *part)
+{
+    const pfw_entry *entry = part->entry;
+
+    return is_in_time(sweep, (pfw_bounds){entry->ts.least, PFW_MAX(entry->last_end, entry->ts.most)},
+                      part->series->cells[PFW_FIELD_UNIT]);
 }
 
 static bool takes(const pfw_sweep_plan *plan, const pfw_resolved_series *series)
@@ -137,7 +160,7 @@ static pfw_status add_demanded_processes(void *context, const pfw_task *task, pf
     return status;
 }
 
-static pfw_status list_series(lister *self, const uint32_t *processes, pfw_error *error)
+static pfw_status list_series(lister *self, const pfw_sweep *sweep, const uint32_t *processes, pfw_error *error)
 {
     pfw_stored_series stored;
     pfw_status status;
@@ -149,7 +172,7 @@ static pfw_status list_series(lister *self, const uint32_t *processes, pfw_error
         if (processes[stored.series] == PFW_NO_ID)
             continue;
         PFW_TRY(pfw_chunk_reader_decode(&self->reader, &stored, &series, error));
-        if (!PFW_PUSH(self->series, (listed_series){processes[stored.series], stored.rows,
+        if (pfw_sweep_takes_part(sweep, &series.part) && !PFW_PUSH(self->series, (listed_series){processes[stored.series], stored.rows,
                                                     series.summary.entry.ts}))
             return pfw_fail_memory(error);
     }
@@ -186,13 +209,13 @@ static bool add_reads(lister *self, const listed_series *series, size_t count, p
     return true;
 }
 
-static pfw_status list_chunk(lister *self, const pfw_task *task, pfw_sweep_extent *extent,
+static pfw_status list_chunk(lister *self, const pfw_sweep *sweep, const pfw_task *task, pfw_sweep_extent *extent,
                              uint32_t chunk, pfw_error *error)
 {
     pfw_sweep_read model = {.extent = (uint32_t)task->item, .chunk = chunk};
 
     PFW_TRY(pfw_chunk_reader_seek(&self->reader, task, &extent->open->view, chunk, error));
-    PFW_TRY(list_series(self, extent->open->processes, error));
+    PFW_TRY(list_series(self, sweep, extent->open->processes, error));
 
     listed_series *series = self->series.items;
     size_t count = self->series.count;
@@ -228,12 +251,13 @@ static pfw_status list_reads(void *context, const pfw_task *task, pfw_error *err
     pfw_sweep_extent *extent = &plan->extents.items[task->item];
     bool has_room = true;
 
-    if (!may_have_processes(plan, extent->place.extent))
+    if (!is_in_time(plan->sweep, extent->place.extent->time_ns, PFW_SECOND_NS) ||
+        !may_have_processes(plan, extent->place.extent))
         return PFW_OK;
     self->reads.count = 0;
     PFW_TRY(pfw_sweep_extent_open(plan, extent, error));
     for (uint32_t chunk = 0; chunk < extent->place.extent->chunks; chunk++)
-        PFW_TRY(list_chunk(self, task, extent, chunk, error));
+        PFW_TRY(list_chunk(self, plan->sweep, task, extent, chunk, error));
     pfw_sweep_extent_close(extent);
 
     pthread_mutex_lock(&plan->lock);

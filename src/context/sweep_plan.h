@@ -49,6 +49,9 @@ typedef struct {
 PFW_MUST_USE pfw_status pfw_sweep_plan_make(pfw_sweep_plan *plan, pfw_error *error);
 void pfw_sweep_plan_free(pfw_sweep_plan *plan);
 
+/* For a part of a series that is swept. */
+bool pfw_sweep_takes_part(const pfw_sweep *sweep, const pfw_part *part);
+
 /* For whoever holds the extent's lock, or is alone with it. Close it after a failure too. */
 PFW_MUST_USE pfw_status pfw_sweep_extent_open(pfw_sweep_plan *plan, pfw_sweep_extent *extent,
                                               pfw_error *error);
