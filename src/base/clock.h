@@ -6,6 +6,7 @@
 #include <time.h>
 
 enum {
+    PFW_MICROSECOND_NS = 1000,
     PFW_SECOND_NS = 1000000000
 };
 

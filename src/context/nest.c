@@ -5,7 +5,6 @@
 #include "trace/roles.h"
 
 enum {
-    MICROSECOND_NS = 1000,
     /* In recorded order an event is as far from its place as it has descendants, so insertion sort
      * costs a move for each level of nesting. Past this many, the order is something else. */
     MOVES_PER_SLICE = 16
@@ -26,7 +25,7 @@ pfw_slice pfw_slice_of_series(const pfw_texts *pool, const pfw_resolved_series *
 
 static bool is_in_microseconds(const pfw_slice *slice)
 {
-    return slice->start_ns % MICROSECOND_NS == 0 && slice->end_ns % MICROSECOND_NS == 0;
+    return slice->start_ns % PFW_MICROSECOND_NS == 0 && slice->end_ns % PFW_MICROSECOND_NS == 0;
 }
 
 /* Imports are written in nanoseconds, also where their clock counted microseconds. */
@@ -34,8 +33,8 @@ bool pfw_slice_overruns_by_a_tick(const pfw_slice *outer, const pfw_slice *inner
 {
     int64_t tick_ns = PFW_MAX(outer->tick_ns, inner->tick_ns);
 
-    if (tick_ns < MICROSECOND_NS && is_in_microseconds(outer) && is_in_microseconds(inner))
-        tick_ns = MICROSECOND_NS;
+    if (tick_ns < PFW_MICROSECOND_NS && is_in_microseconds(outer) && is_in_microseconds(inner))
+        tick_ns = PFW_MICROSECOND_NS;
     return inner->end_ns - tick_ns == outer->end_ns;
 }
 

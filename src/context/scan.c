@@ -113,7 +113,8 @@ static pfw_status pass_down(derivation *self, const pfw_derived_demand *demand,
     self->passing = result;
     PFW_TRY(pfw_derived_begin(&self->run->index, NULL, &result->set, error));
 
-    pfw_bounds time_ns = demand ? pfw_moments_of_test(&demand->filter->root, self->run) : PFW_ALL_TIME;
+    pfw_bounds time_ns =
+        demand ? pfw_moments_of_test(&demand->filter->root, self->run) : PFW_ALL_TIME;
     pfw_sweep sweep = {self->run, &self->nested, demand, &time_ns, .set = result->set};
 
     PFW_TRY(pfw_ancestry_sweep(&sweep, &ancestry, error));

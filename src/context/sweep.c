@@ -67,7 +67,7 @@ static pfw_status choose_series(sweeper *self, const pfw_sweep_read *read,
 
         int64_t first_ns = series.summary.entry.ts.least;
         if (first_ns < read->firsts.least || first_ns > read->firsts.most ||
-!pfw_sweep_takes_part(self->plan->sweep, &series.part))
+            !pfw_sweep_takes_part(self->plan->sweep, &series.part))
             continue;
         rows[0] += stored.rows;
         if (!PFW_PUSH(self->series, series))

@@ -62,8 +62,8 @@ typedef struct {
     /* May be NULL. It then leaves out parts that lie wholly before or after these times, which
      * leaves right the ancestors of every event that runs in them. */
     const pfw_bounds *time_ns;
-    pfw_derived_set *set;             /* gets the outputs, as context/stored_column.h has them */
-    bool is_whole;                    /* set by the sweep: it left no process out */
+    pfw_derived_set *set; /* gets the outputs, as context/stored_column.h has them */
+    bool is_whole;        /* set by the sweep: it left no process out */
 } pfw_sweep;
 
 PFW_MUST_USE pfw_status pfw_sweep_run(pfw_sweep *sweep, const pfw_sweep_rule *rule,

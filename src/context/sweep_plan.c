@@ -62,7 +62,8 @@ bool pfw_sweep_takes_part(const pfw_sweep *sweep, const pfw_part *part)
 {
     const pfw_entry *entry = part->entry;
 
-    return is_in_time(sweep, (pfw_bounds){entry->ts.least, PFW_MAX(entry->last_end, entry->ts.most)},
+    return is_in_time(sweep,
+                      (pfw_bounds){entry->ts.least, PFW_MAX(entry->last_end, entry->ts.most)},
                       part->series->cells[PFW_FIELD_UNIT]);
 }
 
@@ -160,7 +161,8 @@ static pfw_status add_demanded_processes(void *context, const pfw_task *task, pf
     return status;
 }
 
-static pfw_status list_series(lister *self, const pfw_sweep *sweep, const uint32_t *processes, pfw_error *error)
+static pfw_status list_series(lister *self, const pfw_sweep *sweep, const uint32_t *processes,
+                              pfw_error *error)
 {
     pfw_stored_series stored;
     pfw_status status;
@@ -172,7 +174,8 @@ static pfw_status list_series(lister *self, const pfw_sweep *sweep, const uint32
         if (processes[stored.series] == PFW_NO_ID)
             continue;
         PFW_TRY(pfw_chunk_reader_decode(&self->reader, &stored, &series, error));
-        if (pfw_sweep_takes_part(sweep, &series.part) && !PFW_PUSH(self->series, (listed_series){processes[stored.series], stored.rows,
+        if (pfw_sweep_takes_part(sweep, &series.part) &&
+            !PFW_PUSH(self->series, (listed_series){processes[stored.series], stored.rows,
                                                     series.summary.entry.ts}))
             return pfw_fail_memory(error);
     }
@@ -209,8 +212,8 @@ static bool add_reads(lister *self, const listed_series *series, size_t count, p
     return true;
 }
 
-static pfw_status list_chunk(lister *self, const pfw_sweep *sweep, const pfw_task *task, pfw_sweep_extent *extent,
-                             uint32_t chunk, pfw_error *error)
+static pfw_status list_chunk(lister *self, const pfw_sweep *sweep, const pfw_task *task,
+                             pfw_sweep_extent *extent, uint32_t chunk, pfw_error *error)
 {
     pfw_sweep_read model = {.extent = (uint32_t)task->item, .chunk = chunk};
 
