@@ -8,6 +8,7 @@
 #include "context/offsets.h"
 #include "context/period_column.h"
 #include "context/results.h"
+#include "context/starts.h"
 #include "context/stored_column.h"
 #include "scan/run_paths.h"
 
@@ -214,6 +215,8 @@ static pfw_status get_columns(void *context, const pfw_derived_demand *demand,
                               const pfw_derived_column **columns, pfw_error *error)
 {
     for (size_t at = 0; at < count; at++) {
+        if (pfw_field_needs_starts(fields[at].id))
+            PFW_TRY(pfw_starts_find(((derivation *)context)->run, error));
         if (pfw_field_is_derived(fields[at].id))
             PFW_TRY(get_column(context, demand, fields[at], &columns[at], error));
     }

@@ -20,7 +20,7 @@ typedef struct {
     pfw_sweep_extent *extent;
     uint32_t series;
     uint32_t chunk;
-    int64_t over_ns; /* all its events have started before this, and ended by it */
+    int64_t over_ns; /* all its events have ended before this */
     pfw_cell cells[];
 } swept_part;
 
@@ -104,7 +104,7 @@ static pfw_status add_part(sweeper *self, pfw_sweep_extent *extent, uint32_t chu
                          extent,
                          entry->series,
                          chunk,
-                         PFW_MAX(entry->last_end, entry->ts.most + 1)};
+                         PFW_MAX(entry->last_end, entry->ts.most) + 1};
 
     pfw_cell *next = part->cells;
     for (size_t input = 0; input < rule->input_count; input++, next += count) {
