@@ -5,12 +5,18 @@
 
 typedef struct pfw_chrome_stack {
     int64_t last_ts;
+    int64_t waiting_end;
     uint32_t top; /* 1 more than an index of begins; 0 if it is empty */
+    /* Likewise, the lines of pairs that ended at waiting_end and began with an open one, outermost
+     * first. Chrome JSON has the outer of two equal intervals first, so they wait to see if that
+     * ends too. */
+    uint32_t waiting;
     bool is_unordered;
 } stack;
 
 typedef struct pfw_chrome_begin {
     pfw_buffer stored;
+    int64_t ts;
     uint32_t below; /* on its stack, or among the free places */
 } begin;
 
@@ -38,18 +44,18 @@ void pfw_chrome_pairs_free(pfw_chrome_pairs *pairs)
 }
 
 /* The top of a stack, which is valid until the next push. */
-static pfw_chrome_half pop(pfw_chrome_pairs *pairs, stack *from)
+static pfw_bytes pop(pfw_chrome_pairs *pairs, uint32_t *from)
 {
-    uint32_t place = from->top;
+    uint32_t place = *from;
     begin *top = &pairs->begins.items[place - 1];
 
-    from->top = top->below;
+    *from = top->below;
     top->below = pairs->free_begin;
     pairs->free_begin = place;
-    return pfw_chrome_half_get(pfw_buffer_bytes(&top->stored));
+    return pfw_buffer_bytes(&top->stored);
 }
 
-static bool push(pfw_chrome_pairs *pairs, stack *onto, pfw_bytes stored)
+static bool push(pfw_chrome_pairs *pairs, uint32_t *onto, pfw_bytes stored, int64_t ts)
 {
     if (!pairs->free_begin) {
         if (pairs->begins.count == UINT32_MAX || !PFW_PUSH(pairs->begins, (begin){0}))
@@ -61,8 +67,9 @@ static bool push(pfw_chrome_pairs *pairs, stack *onto, pfw_bytes stored)
     begin *top = &pairs->begins.items[place - 1];
 
     pairs->free_begin = top->below;
-    top->below = onto->top;
-    onto->top = place;
+    top->below = *onto;
+    *onto = place;
+    top->ts = ts;
     top->stored.length = 0;
     pfw_buffer_add(&top->stored, stored);
     return !top->stored.failed;
@@ -72,7 +79,9 @@ void pfw_chrome_pairs_restart(pfw_chrome_pairs *pairs)
 {
     for (size_t at = 0; at < pairs->stacks.count; at++) {
         while (pairs->stacks.items[at].top)
-            pop(pairs, &pairs->stacks.items[at]);
+            pop(pairs, &pairs->stacks.items[at].top);
+        while (pairs->stacks.items[at].waiting)
+            pop(pairs, &pairs->stacks.items[at].waiting);
         pairs->stacks.items[at].last_ts = INT64_MIN;
     }
     pairs->found_disorder = false;
@@ -118,11 +127,41 @@ static bool merge_arguments(pfw_chrome_pairs *pairs, pfw_bytes of_begin, pfw_byt
     return !pairs->merged.failed;
 }
 
+static void write_waiting(pfw_chrome_pairs *pairs, stack *of_key, pfw_buffer *lines)
+{
+    while (of_key->waiting)
+        pfw_buffer_add(lines, pop(pairs, &of_key->waiting));
+}
+
+static bool begins_with_top(const pfw_chrome_pairs *pairs, const stack *of_key, int64_t ts)
+{
+    return of_key->top && pairs->begins.items[of_key->top - 1].ts == ts;
+}
+
+static void write_pair(pfw_chrome_pairs *pairs, stack *of_key, const pfw_chrome_half *whole,
+                       pfw_import_sink *sink, pfw_buffer *lines)
+{
+    pfw_buffer *line = &pairs->scratch;
+
+    if (whole->event.dur && begins_with_top(pairs, of_key, whole->event.ts)) {
+        line->length = 0;
+        pfw_sink_event(sink, line, &whole->author, &whole->event);
+        lines->failed |= line->failed || !push(pairs, &of_key->waiting, pfw_buffer_bytes(line), 0);
+        return;
+    }
+    pfw_sink_event(sink, lines, &whole->author, &whole->event);
+    if (whole->event.dur)
+        write_waiting(pairs, of_key, lines);
+}
+
 static void take_half(pfw_chrome_pairs *pairs, stack *of_key, pfw_bytes stored,
                       const pfw_chrome_half *half, pfw_import_sink *sink, pfw_buffer *lines)
 {
+    if (half->event.ts != of_key->waiting_end)
+        write_waiting(pairs, of_key, lines);
+    of_key->waiting_end = half->event.ts;
     if (half->is_begin) {
-        lines->failed |= !push(pairs, of_key, stored);
+        lines->failed |= !push(pairs, &of_key->top, stored, half->event.ts);
         return;
     }
     if (!of_key->top) {
@@ -130,7 +169,7 @@ static void take_half(pfw_chrome_pairs *pairs, stack *of_key, pfw_bytes stored,
         return;
     }
 
-    pfw_chrome_half whole = pop(pairs, of_key);
+    pfw_chrome_half whole = pfw_chrome_half_get(pop(pairs, &of_key->top));
     pfw_bytes *arguments = &whole.event.arguments;
 
     whole.event.dur = PFW_MIN(half->event.ts - whole.event.ts, PFW_IMPORT_MOST);
@@ -140,7 +179,7 @@ static void take_half(pfw_chrome_pairs *pairs, stack *of_key, pfw_bytes stored,
         lines->failed |= !merge_arguments(pairs, *arguments, half->event.arguments);
         *arguments = pfw_buffer_bytes(&pairs->merged);
     }
-    pfw_sink_event(sink, lines, &whole.author, &whole.event);
+    write_pair(pairs, of_key, &whole, sink, lines);
     sink->stats->paired++;
 }
 
@@ -231,7 +270,9 @@ static void take_kept(pfw_chrome_pairs *pairs, const kept *entry, pfw_import_sin
 static void write_unclosed(pfw_chrome_pairs *pairs, stack *from, pfw_import_sink *sink,
                            pfw_buffer *lines)
 {
-    pfw_chrome_half half = pop(pairs, from);
+    write_waiting(pairs, from, lines);
+
+    pfw_chrome_half half = pfw_chrome_half_get(pop(pairs, &from->top));
 
     lines->failed |=
         !merge_arguments(pairs, half.event.arguments, PFW_LITERAL(PFW_UNCLOSED_ARGUMENT));
