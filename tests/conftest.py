@@ -1,7 +1,10 @@
 """Fixtures for the tests of every tool. Helpers are in support/."""
 
+import gc
 import os
 import shutil
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -16,6 +19,9 @@ def pytest_configure():
         os.environ.setdefault(name, SANITIZER_OPTIONS)
     for name in ("PFW_RUN", "NO_COLOR"):
         os.environ.pop(name, None)
+    # Tests hold millions of objects and few cycles, and NumPy's idle threads spin.
+    gc.set_threshold(200_000)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def pytest_runtest_setup(item):
@@ -23,10 +29,16 @@ def pytest_runtest_setup(item):
         pytest.skip("not under a sanitizer")
 
 
+@pytest.fixture(scope="session")
+def cache_homes(tmp_path_factory):
+    """A folder apart, since pytest lists its own each time that it adds to it."""
+    return tmp_path_factory.mktemp("caches")
+
+
 @pytest.fixture(autouse=True)
-def cache_home(tmp_path_factory, monkeypatch):
+def cache_home(cache_homes, monkeypatch):
     """Keeps every test out of the user's own cache."""
-    folder = tmp_path_factory.mktemp("cache")
+    folder = Path(tempfile.mkdtemp(dir=cache_homes))
     monkeypatch.setenv("XDG_CACHE_HOME", str(folder))
     return folder
 

@@ -36,11 +36,13 @@ MISSING_PACKAGES = $(strip $(foreach package,$(sort $(DEBIAN_PACKAGES)), \
 
 deps:
 	$(if $(MISSING_PACKAGES),$(APT) update && $(APT) install -y --no-install-recommends $(MISSING_PACKAGES))
-	@$(MAKE) --no-print-directory venv
+	@$(if $(filter check,$(MAKECMDGOALS)),,$(MAKE) --no-print-directory venv)
 
-# Brings the Python environment $(1) up to the requirements in the file $(2).
-make_venv = cmp -s $(2) $(1)/requirements.txt || { $(PYTHON) -m venv $(1) && \
-    $(1)/bin/pip install --no-compile -q --disable-pip-version-check -r $(2) && cp $(2) $(1)/requirements.txt; }
+# Brings the Python environment $(1) up to the requirements in the file $(2). `check` does so while
+# it compiles, and its passes wait at the lock.
+make_venv = mkdir -p $(1) && flock $(1) sh -c 'cmp -s $(2) $(1)/requirements.txt || { \
+    $(PYTHON) -m venv $(1) && $(1)/bin/pip install --no-compile -q --disable-pip-version-check -r $(2) && \
+    cp $(2) $(1)/requirements.txt; }'
 
 venv:
 	@$(call make_venv,$(VENV),tests/requirements.txt)
@@ -154,10 +156,20 @@ check-arm: $(ARM)/root $(BUILD)/bin/pfw-index $(BUILD)/bin/pfw-query venv
 # Sanitizers. The fuzzers share the objects of the address build.
 
 SANITIZED = -O1 -gline-tables-only -fno-omit-frame-pointer -Werror
-ADDRESS_CFLAGS = $(SANITIZED) -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
+ADDRESS_CFLAGS = $(SANITIZED) -fsanitize=address,undefined -fno-sanitize-recover=all -fno-pic
 THREAD_CFLAGS = $(SANITIZED) -fsanitize=thread
-ADDRESS_BUILD = BUILD=$(BUILD)/asan SANITIZER=address CC=clang CFLAGS='$(ADDRESS_CFLAGS)'
+# At a fixed address a tool starts without relocating the data of every UBSan check.
+ADDRESS_BUILD = BUILD=$(BUILD)/asan SANITIZER=address CC=clang CFLAGS='$(ADDRESS_CFLAGS)' \
+                LDFLAGS=-no-pie
 THREAD_BUILD = BUILD=$(BUILD)/tsan SANITIZER=thread CC=clang CFLAGS='$(THREAD_CFLAGS)'
+
+# The coverage that guides a fuzzer makes code half as slow again, so only what reads input has it.
+UNGUIDED = src/base/hash% $(foreach layer,sketch exec write stats report view cli,src/$(layer)/%)
+GUIDED = $(filter-out $(UNGUIDED),$(SOURCES)) $(wildcard tests/fuzz/*.c) \
+         $(filter-out %/naive_aggregate.c,$(wildcard tests/support/*.c))
+ifeq ($(SANITIZER),address)
+$(call objects,$(GUIDED)): PFW_CFLAGS += -fsanitize=fuzzer-no-link
+endif
 
 asan-%:
 	@$(MAKE) --no-print-directory $(ADDRESS_BUILD) $*
@@ -192,7 +204,9 @@ LINT_CPPFLAGS = $(IMPORT_CPPFLAGS) $(MPI_CPPFLAGS) $(NATIVE_CPPFLAGS)
 C_FILES = $(filter %.c %.h,$(FILES))
 PYTHON_FILES = $(filter %.py,$(FILES))
 TYPED_FILES = $(filter-out tests/% python/tests/%,$(PYTHON_FILES))
-TIDY_GOALS = $(patsubst %,tidy/%,$(filter-out $(LEFT_OUT),$(filter %.c,$(FILES))))
+TIDY_FILES = $(filter-out $(LEFT_OUT),$(filter %.c,$(FILES)))
+# One clang-tidy for each folder, since starting it takes a fifth of its time on a file.
+TIDY_GOALS := $(addprefix tidy/,$(sort $(dir $(TIDY_FILES))))
 
 .PHONY: lint-format lint-includes lint-python lint-page $(TIDY_GOALS)
 
@@ -214,16 +228,17 @@ lint-python: $(if $(PYTHON_FILES),venv)
 	@$(if $(PYTHON_FILES),$(VENV)/bin/ruff format -q --diff $(PYTHON_FILES))
 	@$(if $(TYPED_FILES),$(VENV)/bin/mypy --no-error-summary $(TYPED_FILES))
 
-$(TIDY_GOALS): tidy/%: %
-	@clang-tidy --quiet $< -- $(PFW_CPPFLAGS) $(CPPFLAGS) $(LINT_CPPFLAGS) -std=c11 -fno-caret-diagnostics
+$(TIDY_GOALS): tidy/%:
+	@clang-tidy --quiet $(foreach file,$(TIDY_FILES),$(if $(filter $*,$(dir $(file))),$(file))) -- \
+	    $(PFW_CPPFLAGS) $(CPPFLAGS) $(LINT_CPPFLAGS) -std=c11 -fno-caret-diagnostics
 
-# Everything. The longest pass starts first.
+# Everything. The longest pass starts first. Tests also wait, so there is a job more than cores.
 
 .PHONY: check-address check-release check-thread
 
+check: JOBS = $(shell expr $$(nproc) + 1)
 check: | $(AFTER_DEPS)
-	@$(MAKE) --no-print-directory venv
-	@$(MAKE) $(PARALLEL) -s --output-sync=target check-address check-release check-thread lint
+	@$(MAKE) $(PARALLEL) -s --output-sync=target venv check-address check-release check-thread lint
 	@echo "All checks passed."
 
 check-address:

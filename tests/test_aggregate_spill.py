@@ -74,26 +74,26 @@ def as_text(cell):
     return f"{cell.normalize():f}" if isinstance(cell, Decimal) else str(cell)
 
 
-@pytest.mark.parametrize("memory", [(), TINY], ids=["whole", "spilled"])
 @pytest.mark.parametrize(
     "keys",
     [pytest.param(keys, marks=pytest.mark.threads) for keys in ("", "name", "args.text")]
     + ["ts,pid", "args.real,name"],
 )
-def test_groups_are_exact(recorded, keys, memory):
+def test_groups_are_exact(recorded, keys):
     run, events = recorded
     fields = keys.split(",") if keys else []
     groups = defaultdict(list)
     for event in events:
         groups[tuple(value(event, field) for field in fields)].append(event)
-    expected = [
+    expected = sorted(
         tuple(map(as_text, (*key, *(function(own) for function in AGGREGATES.values()))))
         for key, own in groups.items()
-    ]
+    )
 
     grouping = ("--group-by", keys) if keys else ()
-    rows = tsv_rows(run, *grouping, "--agg", ",".join(AGGREGATES), "-j", 3, *memory)
-    assert sorted(rows) == sorted(expected)
+    for memory in ((), TINY):
+        rows = tsv_rows(run, *grouping, "--agg", ",".join(AGGREGATES), "-j", 3, *memory)
+        assert sorted(rows) == expected, memory
 
 
 # Neither has a sort of many rows, so it is the groups that spill.

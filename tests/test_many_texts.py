@@ -19,7 +19,7 @@ WAYS = {
 # A sanitizer takes the ways in which it has most to find.
 SANITIZED_WAYS = {"address": ["spilled late", "spilled"], "thread": ["three threads"]}
 WAYS = {name: WAYS[name] for name in SANITIZED_WAYS.get(tools.SANITIZER, WAYS)}
-pytestmark = [pytest.mark.threads, pytest.mark.parametrize("way", WAYS.values(), ids=list(WAYS))]
+pytestmark = pytest.mark.threads
 
 
 def draw_sample(chance):
@@ -50,60 +50,70 @@ def recorded(tmp_path_factory):
     return run, rows
 
 
-def tsv_rows(*question):
-    lines = tools.query(*question, "--format", "tsv").stdout.splitlines()[1:]
-    return [tuple(line.split("\t")) for line in lines]
+def check_every_way(expected, *question, arrange=list):
+    for name, way in WAYS.items():
+        lines = tools.query(*question, *way, "--format", "tsv").stdout.splitlines()[1:]
+        assert arrange(tuple(line.split("\t")) for line in lines) == expected, name
 
 
 def in_order(sample):
     return isinstance(sample, str), sample
 
 
-def test_distinct_texts_are_counted(recorded, way):
+def test_distinct_texts_are_counted(recorded):
     run, rows = recorded
     samples = {sample for _, sample in rows}
     numbers = sorted(sample for _, sample in rows if isinstance(sample, int))
-    found = tsv_rows(run, "--agg", "distinct:args.sample,p50:args.sample", *way)
-    assert found == [(str(len(samples)), str(numbers[(len(numbers) - 1) // 2]))]
+    expected = [(str(len(samples)), str(numbers[(len(numbers) - 1) // 2]))]
+    check_every_way(expected, run, "--agg", "distinct:args.sample,p50:args.sample")
 
 
-def test_distinct_texts_are_counted_in_each_group(recorded, way):
+def test_distinct_texts_are_counted_in_each_group(recorded):
     run, rows = recorded
     samples = defaultdict(set)
     for at, (name, sample) in enumerate(rows):
         samples[name, str(at // EVENTS_IN_A_TRACE + 1)].add(sample)
-    found = tsv_rows(run, "--group-by", "name,pid", "--agg", "distinct:args.sample", *way)
-    assert sorted(found) == sorted((*key, str(len(own))) for key, own in samples.items())
+    expected = sorted((*key, str(len(own))) for key, own in samples.items())
+    check_every_way(
+        expected, run, "--group-by", "name,pid", "--agg", "distinct:args.sample", arrange=sorted
+    )
 
 
-def test_numbers_are_least_and_texts_most(recorded, way):
+def test_numbers_are_least_and_texts_most(recorded):
     run, rows = recorded
     expected = []
     for name in "abc":
         own = [sample for other, sample in rows if other == name]
         expected.append((name, str(min(own, key=in_order)), str(max(own, key=in_order))))
-    found = tsv_rows(run, "--group-by", "name", "--agg", "min:args.sample,max:args.sample", *way)
-    assert sorted(found) == expected
+    check_every_way(
+        expected,
+        run,
+        "--group-by",
+        "name",
+        "--agg",
+        "min:args.sample,max:args.sample",
+        arrange=sorted,
+    )
 
 
-def test_groups_come_by_count_and_then_by_text(recorded, way):
+def test_groups_come_by_count_and_then_by_text(recorded):
     run, rows = recorded
     counts = Counter(sample for _, sample in rows)
     ordered = sorted(counts, key=lambda sample: (-counts[sample], in_order(sample)))
-    found = tsv_rows(run, "--group-by", "args.sample", "--agg", "count", *way)
-    assert found == [(str(sample), str(counts[sample])) for sample in ordered]
+    expected = [(str(sample), str(counts[sample])) for sample in ordered]
+    check_every_way(expected, run, "--group-by", "args.sample", "--agg", "count")
 
 
-def test_equal_texts_tie_in_a_sort(recorded, way):
+def test_equal_texts_tie_in_a_sort(recorded):
     run, rows = recorded
     ordered = sorted(rows, key=lambda row: (in_order(row[1]), row[0]))
-    found = tsv_rows(run, "--sort", "args.sample,name", "--fields", "name,args.sample", *way)
-    assert found == [(name, str(sample)) for name, sample in ordered]
+    expected = [(name, str(sample)) for name, sample in ordered]
+    check_every_way(expected, run, "--sort", "args.sample,name", "--fields", "name,args.sample")
 
 
 @pytest.mark.parametrize("regex", ["7 waited", r"shard\.\.$", "^s-ab?c", "5 wai|^12", "^10*$"])
-def test_a_regex_finds_every_text(recorded, way, regex):
+def test_a_regex_finds_every_text(recorded, regex):
     run, rows = recorded
     expected = sum(bool(re.search(regex, str(sample))) for _, sample in rows)
-    found = tools.query(run, "--where", f"args.sample ~ '{regex}'", "--count", *way)
-    assert int(found.stdout) == expected > 0
+    for name, way in WAYS.items():
+        assert tools.count(run, "--where", f"args.sample ~ '{regex}'", *way) == expected > 0, name

@@ -23,6 +23,11 @@ LAUNCHER_SETTINGS = {
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_btl": "^openib,ofi,uct,tcp",
+    # Looking for devices and fast networks takes two thirds of a start.
+    "HWLOC_COMPONENTS": "-x86,-linuxio",
+    "HWLOC_PLUGINS_PATH": os.devnull,
+    "OMPI_MCA_mtl": "^ofi,psm,psm2",
+    "OMPI_MCA_osc": "sm",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
     "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
 }

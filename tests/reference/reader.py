@@ -7,6 +7,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
+from itertools import chain
 from math import floor
 
 UNITS = {"NS": 1, "US": 10**3, "MS": 10**6, "SEC": 10**9}
@@ -19,6 +20,8 @@ COUNTED_BY = {"fgets": "ret_len", "fputs": "str_len", "puts": "s_len"} | dict.fr
 )
 MOVES_ONE_BYTE = {"fgetc", "getc", "getchar", "fputc", "putc", "putchar"}
 DAY_NS = 86400 * 10**9
+DECODER = json.JSONDecoder(parse_float=Decimal, strict=False)
+LAST_COMMA = re.compile(r",\s*}")
 RECORD_START = re.compile(r'\{"(id|name)":')
 
 
@@ -45,9 +48,8 @@ def text_of(path):
 
 
 def parse(text):
-    text = re.sub(r",\s*}", "}", text)
     try:
-        return json.loads(text, parse_float=Decimal, strict=False)
+        return DECODER.decode(LAST_COMMA.sub("}", text))
     except ValueError:
         return None
 
@@ -56,8 +58,8 @@ def records_of(path):
     """Yields each record with its text. A broken line may end in a whole record."""
     for line in text_of(path).split("\n"):
         line = line.strip("[] \t\r")
-        for start in RECORD_START.finditer(line) if parse(line) is None else [None]:
-            text = line[start.start() :] if start else line
+        later = (line[start.start() :] for start in RECORD_START.finditer(line))
+        for text in chain([line], later):
             if record := parse(text):
                 yield record, text
                 break
@@ -218,7 +220,7 @@ def event_of(record, unit, process, paths):
         "record": record,
     }
     for field, spread in spreads.items():
-        event[field] = spread and rounded(Fraction(spread.total, calls))
+        event[field] = spread and (2 * spread.total + calls) // (2 * calls)
     event["end"] = event["ts"] + event["dur"] if kind == "call" else None
     return event
 
@@ -235,9 +237,9 @@ def argument_value(value):
 
 
 def value_of(event, field):
-    if not field.startswith("args."):
-        return event[field]
-    value = event["record"]
-    for key in field.split("."):
-        value = value.get(key) if isinstance(value, dict) else None
-    return argument_value(value)
+    if field not in event and field.startswith("args."):
+        value = event["record"]
+        for key in field.split("."):
+            value = value.get(key) if isinstance(value, dict) else None
+        event[field] = argument_value(value)
+    return event[field]

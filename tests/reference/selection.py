@@ -15,6 +15,7 @@ OPERATORS = {
     ">": operator.gt,
     ">=": operator.ge,
 }
+OPPOSITES = {True: False, False: True, None: None}
 TIMES = ("ts", "start", "end", "dur")
 AI_LOGGING = "ai_root pipeline dataloader data compute comm device checkpoint"
 VIEWS = {
@@ -26,14 +27,20 @@ VIEWS = {
 
 def all_of(tests):
     def test(event):
-        truths = [part(event) for part in tests]
-        return False if False in truths else None if None in truths else True
+        truth = True
+        for part in tests:
+            own = part(event)
+            if own is None:
+                truth = None
+            elif not own:
+                return False
+        return truth
 
     return test
 
 
 def negation(inner):
-    return lambda event: {True: False, False: True, None: None}[inner(event)]
+    return lambda event: OPPOSITES[inner(event)]
 
 
 def any_of(tests):

@@ -74,14 +74,16 @@ def count(*arguments, **options):
     return int(query("--count", *arguments, **options).stdout)
 
 
+def refuse(constant):
+    raise ValueError(f"{constant} is not JSON")
+
+
+STRICT_JSON = json.JSONDecoder(parse_float=Decimal, parse_constant=refuse)
+
+
 def json_lines(text):
     """One strict JSON value a line. Reals become Decimal, so that times stay exact."""
-
-    def refuse(constant):
-        raise ValueError(f"{constant} is not JSON")
-
-    lines = text.split("\n")[:-1]
-    return [json.loads(line, parse_float=Decimal, parse_constant=refuse) for line in lines]
+    return [STRICT_JSON.decode(line) for line in text.split("\n")[:-1]]
 
 
 def rows(*arguments, **options):

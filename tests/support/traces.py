@@ -7,6 +7,7 @@ from pathlib import Path
 
 # A timestamp of 2023, in microseconds.
 ORIGIN = 1_700_000_000_000_000
+COMPACT_JSON = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, check_circular=False)
 
 
 def event(name, start=0, dur=1, cat="POSIX", pid=1, tid=1, **args):
@@ -30,7 +31,7 @@ def metadata(kind, name, value, pid=1):
 def line_of(record):
     """A record as the tracer spells it, without the newline. Text and bytes stay as they are."""
     if isinstance(record, dict):
-        record = json.dumps(record, separators=(",", ":"), ensure_ascii=False)
+        record = COMPACT_JSON.encode(record)
     return record if isinstance(record, bytes) else record.encode()
 
 
@@ -43,7 +44,7 @@ def write_trace(path, records):
     path = Path(path)
     text = text_of(records)
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(gzip.compress(text, mtime=0) if path.suffix == ".gz" else text)
+    path.write_bytes(gzip.compress(text, 6, mtime=0) if path.suffix == ".gz" else text)
     return path
 
 
