@@ -3,6 +3,7 @@
 #include "base/suggest.h"
 #include "base/units.h"
 #include "expr/literal.h"
+#include "trace/calls.h"
 
 static const char *const KINDS[] = {"call", "instant", "aggregated", "counter", NULL};
 
@@ -118,5 +119,7 @@ pfw_status pfw_build_comparison(pfw_builder *builder, const pfw_comparison *comp
 
     if (field.id == PFW_FIELD_KIND && !is_ordering(test.orders))
         PFW_TRY(pfw_choose("kind", test.text, KINDS, &kind, error));
+    if (field.id == PFW_FIELD_OP && !is_ordering(test.orders))
+        PFW_TRY(pfw_choose("op", test.text, PFW_OPERATION_NAMES, &kind, error));
     return pfw_build_node(builder, test, node, error);
 }

@@ -151,6 +151,8 @@ static pfw_truth_bounds on_values(const pfw_test *test, const pfw_column_summary
     bool all_have_it = !(argument->flags & PFW_COLUMN_HAS_MISSING);
     if (test->op == PFW_OP_HAS)
         return all_have_it ? certainly(PFW_TRUE) : UNDECIDED;
+    if (pfw_is_hash_key(test->expression->field.key))
+        return UNDECIDED;
 
     unsigned possible = possible_orders(test, argument);
     if (possible & PFW_EQUAL && !may_hold(test, argument, statistics))
@@ -307,6 +309,8 @@ static pfw_status range_in_summary(const pfw_frame *frame, const pfw_test *read,
 
     if (flags & PFW_SERIES_AGGREGATED &&
         (field.key || field.id == PFW_FIELD_FILE || pfw_field_needs_single_calls(field.id)))
+        return PFW_OK;
+    if (pfw_is_hash_key(field.key))
         return PFW_OK;
     if (field.key || pfw_field_is_derived(field.id))
         return range_of_column(frame, column_at(statistics, read->column), field.type, range);

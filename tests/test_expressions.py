@@ -1,0 +1,106 @@
+"""Tests that compute: their right values, on aggregated rows too, and what they prune."""
+
+import re
+
+import pytest
+
+from support import tools
+from support.traces import aggregated, event, write_trace
+
+
+@pytest.fixture(scope="module")
+def reads(tmp_path_factory):
+    """Each event's tid is a power of two, so a sum of them tells which were selected."""
+    records = [
+        event("read", 0, 100, tid=1, ret=4096, count=4096, fname="/data/train/a.npz"),
+        event("read", 1000, 1000, tid=2, ret=1, count=2.5, fname="/data/train/deep/b.NPZ"),
+        event("read", 3000, 0, tid=4, ret=10, count="all", fname="/data/val/c"),
+        event("read", 4000, 100_000, tid=8, ret=1 << 20, count=1 << 64, fname="d.npz"),
+        event("OPEN", 200_000, 7, tid=16, **{"a-b": 1, "train/loss": 0.1}),
+    ]
+    return write_trace(tmp_path_factory.mktemp("reads") / "a.pfw", records)
+
+
+@pytest.mark.parametrize(
+    ("test", "tids"),
+    [
+        ("size / dur > 10MiB/s", 1),
+        ("size/dur>=10MiB/s", 1 + 8),
+        ("not size / dur > 0", 4 + 16),
+        ("1 / dur == 1k/s", 2),
+        ("dur > 2 * 50us", 2 + 8),
+        ("1ms <= dur", 2 + 8),
+        ("(start + dur) * 2 == 4ms", 2),
+        ("end - ts == dur and size % 2 == 1", 2),
+        ("args.ret/args.count < 1", 2 + 8),
+        ("args.count + 1 == 18446744073709551617", 8),
+        ("args.ret != args.count", 2 + 4 + 8),
+        ("args.train/loss + 0.2 == 0.3 and args.a-b == 1", 16),
+        ("floor(log2(size)) in (0, 12)", 1 + 2),
+        ("coalesce(size, 0) < 2", 2 + 16),
+        ("if(name == read, dur, -dur) < 0", 16),
+        ("lower(name) == open", 16),
+        ("name != lower(name)", 16),
+        ("dir == /data/train", 1),
+        ("dir == .", 8),
+        ("dir(file, 2) == /data/train", 1 + 2),
+        ("ext != npz", 2),
+        ("not has(ext)", 4 + 16),
+        ("lower(ext) == npz and base(file) !~ ^a", 2 + 8),
+        ("match(file, '^/data/([a-z]+)') == val", 4),
+        ("lower(args.count) in (all, 2.5)", 2 + 4),
+    ],
+)
+def test_a_computed_test_selects_the_right_events(reads, test, tids):
+    assert sum(row["tid"] for row in tools.rows("--fields=tid", "--where", test, reads)) == tids
+
+
+@pytest.mark.parametrize(
+    ("test", "count", "left_out"),
+    [
+        ("dur * 2 > 100", 4, 8),
+        ("not dur * 2 > 100", 1 + 2, 8),
+        ("abs(dur - 50) < 45", 1 + 2, 8),
+        ("dur % 2 == 0", 1 + 4, 2 + 8),
+        ("args.n - dur > 0", 2, 8),
+        ("end - ts > 0", 1, 2 + 4 + 8),
+        ("ext == npz", 0, 2 + 4 + 8),
+    ],
+)
+def test_an_aggregated_row_answers_by_its_ranges(tmp_path, test, count, left_out):
+    def row(calls, least, most):
+        durations = {"dur_sum": calls * (least + most) // 2, "dur_min": least, "dur_max": most}
+        return aggregated("read", calls, **durations, n_sum=calls * 30, n_min=25, n_max=35)
+
+    records = [event("read", dur=10), row(2, 10, 20), row(4, 100, 100), row(8, 10, 100)]
+    result = tools.query("--count", "--where", test, write_trace(tmp_path / "a.pfw", records))
+
+    assert int(result.stdout) == count
+    assert f" {left_out} calls" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("computed", "plain"),
+    [
+        ("dur * 2 > 1s", "dur > 500ms"),
+        ("start / 1s > 30", "start > 30s"),
+        ("-args.ret > 0", "args.ret < 0"),
+        ("lower(name) == restart", "name == restart"),
+    ],
+)
+def test_a_computed_test_prunes_as_the_plain_one_does(indexed_train, computed, plain):
+    def answer(test):
+        result = tools.query("--explain", "--fields=ts", "--where", test, indexed_train)
+        return result.stdout, re.findall(r"^ *(?:files|chunks) .*$", result.stderr, re.MULTILINE)
+
+    rows, chunks = answer(computed)
+    assert chunks
+    assert (rows, chunks) == answer(plain)
+
+
+def test_a_saved_view_keeps_a_computed_test(reads, tmp_path):
+    tools.query(
+        "--where=size / dur > 10MiB/s", "--count", "--save-view", tmp_path / "v.json", reads
+    )
+
+    assert tools.count("--view", tmp_path / "v.json", reads) == 1
