@@ -1,5 +1,6 @@
 #include "base/terminal.h"
 
+#include "base/bytes.h"
 #include "base/utf8.h"
 
 static bool is_control(uint32_t code)
@@ -9,9 +10,25 @@ static bool is_control(uint32_t code)
     return code < ' ' || (code >= 0x7f && code < 0xa0) || sets_direction;
 }
 
+/* Whether all eight bytes are printable ASCII. The top bit of a byte is set by adding 1 if it is
+ * 0x7f, and by taking a space away if it is less. */
+static bool are_printable(uint64_t word)
+{
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+
+    return !((word | (word + ones) | (word - ' ' * ones)) & 0x80 * ones);
+}
+
 static size_t harmless_length(pfw_bytes text)
 {
+    const size_t word = sizeof(uint64_t);
     size_t length = 0;
+
+    while (length + word <= text.length && are_printable(pfw_load_u64(text.data + length)))
+        length += word;
+    if (length && length + word > text.length &&
+        are_printable(pfw_load_u64(text.data + text.length - word)))
+        return text.length;
 
     while (length < text.length) {
         uint32_t code = (unsigned char)text.data[length];

@@ -6,6 +6,7 @@
 enum {
     VALUES_FOR_UNIT = 64,
     SAMPLE_STEP = 32,
+    WEIGHTED_WORTH = 12, /* the counters that fit where a log keeps a value and its weight */
     /* A narrow row saves its group a block, which is worth many counters. A wide one is read in
      * each pass, so its counters must be about as few as the values. */
     NARROW_BITS = 8,
@@ -42,15 +43,17 @@ static size_t worthwhile_width(const pfw_histogram *histogram, size_t rows)
 }
 
 bool pfw_histogram_review(pfw_histogram *histogram, const pfw_cell *cells, size_t count,
-                          size_t group_count, size_t *rows, size_t *width)
+                          bool has_weights, size_t group_count, size_t *rows, size_t *width)
 {
+    uint64_t worth = has_weights ? WEIGHTED_WORTH : 1;
+
     for (size_t at = -histogram->seen_in_all % SAMPLE_STEP; at < count; at += SAMPLE_STEP) {
         uint64_t bin = pfw_grid_place(histogram->bins, cells[at]);
 
         if (bin >> PFW_HISTOGRAM_MOST_BITS == 0)
-            histogram->seen[63 - __builtin_clzll(2 * bin + 1)] += SAMPLE_STEP;
+            histogram->seen[63 - __builtin_clzll(2 * bin + 1)] += SAMPLE_STEP * worth;
     }
-    histogram->seen_in_all += count;
+    histogram->seen_in_all += count * worth;
 
     bool has_rows = group_count <= histogram->rows;
     if (has_rows && histogram->seen_in_all < histogram->next_review)

@@ -30,7 +30,7 @@ void pfw_histogram_start(pfw_histogram *histogram, const pfw_cell *cells, size_t
 /* Notes values that are about to be counted. Returns whether the histogram should now have the
  * rows and the width that it sets. */
 bool pfw_histogram_review(pfw_histogram *histogram, const pfw_cell *cells, size_t count,
-                          size_t group_count, size_t *rows, size_t *width);
+                          bool has_weights, size_t group_count, size_t *rows, size_t *width);
 
 bool pfw_histogram_mostly_misses(const pfw_histogram *histogram);
 

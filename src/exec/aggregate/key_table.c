@@ -12,6 +12,7 @@ enum {
     /* Up to these a table grows fourfold, as moving its keys costs more than the memory. */
     SMALL_SLOT_BITS = 16,
     SMALL_CAPACITY = 1 << 15,
+    MOST_RESERVED = 1 << 17,
     BLOCK_KEYS = 256, /* hashed and prefetched together */
 };
 
@@ -35,6 +36,7 @@ void pfw_key_table_free(pfw_key_table *table)
         free(table->columns[at]);
     free((void *)table->columns);
     free(table->slots);
+    free(table->direct.numbers);
     *table = (pfw_key_table){.width = table->width, .column_count = table->column_count};
 }
 
@@ -48,6 +50,8 @@ void pfw_key_table_clear(pfw_key_table *table)
         memset(table->slots, 0, sizeof(slot) << table->slot_bits);
     table->count = 0;
     table->used_slots = 0;
+    free(table->direct.numbers);
+    table->direct = (pfw_dense_map){0};
 }
 
 static inline pfw_cell cell_of(key_place key, size_t at)
@@ -128,6 +132,33 @@ static inline bool reserve_columns(pfw_key_table *table, size_t extra)
     return table->count + extra <= table->capacity || grow_columns(table, table->count + extra);
 }
 
+bool pfw_key_table_cover(pfw_key_table *table, pfw_bounds cells)
+{
+    pfw_dense_map *direct = &table->direct;
+    size_t old_count = direct->count;
+
+    if (table->width != 1 ||
+        !pfw_dense_map_widen(direct, cells, pfw_dense_map_allowance(table->count)))
+        return false;
+    /* Room that no key uses costs nothing, and growing by steps would copy it. */
+    if (direct->count > table->capacity && direct->count <= MOST_RESERVED)
+        grow_columns(table, direct->count);
+    if (direct->count == old_count || !table->used_slots)
+        return true;
+
+    /* Keys that were hashed may be in the range now. */
+    for (const slot *next = table->slots; next < table->slots + ((size_t)1 << table->slot_bits);
+         next++) {
+        if (!next->number_plus_one)
+            continue;
+
+        uint64_t place = pfw_dense_map_place(*direct, table->columns[0][next->number_plus_one - 1]);
+        if (place < direct->count)
+            direct->numbers[place] = next->number_plus_one;
+    }
+    return true;
+}
+
 static inline bool holds(const pfw_key_table *table, size_t width, uint32_t number, key_place key)
 {
     for (size_t at = 0; at < width; at++)
@@ -157,12 +188,37 @@ static inline uint32_t find_or_add(pfw_key_table *table, size_t width, key_place
     return number;
 }
 
+/* Takes keys until one is outside the direct map, and returns its row. There must be room. Whether
+ * a key is new cannot be predicted, so there is no branch on that. */
+static inline size_t add_direct(pfw_key_table *table, const pfw_cell *keys, size_t row, size_t end,
+                                uint32_t *numbers)
+{
+    const pfw_dense_map direct = table->direct;
+    pfw_cell *column = direct.count ? table->columns[0] : NULL;
+    uint32_t count = (uint32_t)table->count;
+
+    for (uint64_t place;
+         row < end && (place = pfw_dense_map_place(direct, keys[row])) < direct.count; row++) {
+        uint32_t known = direct.numbers[place];
+
+        column[count] = keys[row];
+        count += !known;
+        known |= count & (0 - (uint32_t)!known);
+        direct.numbers[place] = known;
+        numbers[row] = known - 1;
+    }
+    table->count = count;
+    return row;
+}
+
 uint32_t pfw_key_table_add(pfw_key_table *table, const pfw_cell *key)
 {
     key_place place = {.cells = key, .is_side_by_side = true};
+    uint32_t number = PFW_NO_ID;
 
-    if (!reserve_columns(table, 1) || !reserve_slots(table, 1))
-        return PFW_NO_ID;
+    if (!reserve_columns(table, 1) ||
+        (table->direct.count && add_direct(table, key, 0, 1, &number)) || !reserve_slots(table, 1))
+        return number;
     return find_or_add(table, table->width, place, hash_of(place, table->width));
 }
 
@@ -192,13 +248,29 @@ __attribute__((always_inline)) static inline void add_block(pfw_key_table *share
     *shared = table;
 }
 
+static bool add_many_direct(pfw_key_table *table, const pfw_cell *keys, size_t count,
+                            uint32_t *numbers)
+{
+    for (size_t row = 0; (row = add_direct(table, keys, row, count, numbers)) < count; row++) {
+        numbers[row] = pfw_key_table_add(table, &keys[row]);
+        if (numbers[row] == PFW_NO_ID)
+            return false;
+    }
+    return true;
+}
+
 bool pfw_key_table_add_many(pfw_key_table *table, const pfw_cell *const *keys, size_t count,
                             uint32_t *numbers)
 {
+    if (!reserve_columns(table, count))
+        return false;
+    if (table->direct.count)
+        return add_many_direct(table, *keys, count, numbers);
+
     for (size_t first = 0; first < count; first += BLOCK_KEYS) {
         size_t end = PFW_MIN(first + BLOCK_KEYS, count);
 
-        if (!reserve_columns(table, end - first) || !reserve_slots(table, end - first))
+        if (!reserve_slots(table, end - first))
             return false;
         if (table->width == 1)
             add_block(table, 1, keys, first, end, numbers);

@@ -3,7 +3,7 @@
 #define PFW_EXEC_AGGREGATE_KEY_TABLE_H
 
 #include "base/dictionary.h"
-#include "pfw/table.h"
+#include "exec/aggregate/dense_map.h"
 
 /* Start with the first two members. */
 typedef struct {
@@ -15,12 +15,16 @@ typedef struct {
     struct pfw_key_table_slot *slots;
     unsigned slot_bits;
     size_t used_slots;
+    pfw_dense_map direct; /* keys of one cell within its range are found here, and not hashed */
 } pfw_key_table;
 
 void pfw_key_table_free(pfw_key_table *table);
 
 /* Forgets the keys, and keeps the memory. */
 void pfw_key_table_clear(pfw_key_table *table);
+
+/* For keys of one cell: makes the direct map hold some bounds too. False if it is not worth it. */
+bool pfw_key_table_cover(pfw_key_table *table, pfw_bounds cells);
 
 /* The key's number, new or old. PFW_NO_ID if memory is short. */
 uint32_t pfw_key_table_add(pfw_key_table *table, const pfw_cell *key);

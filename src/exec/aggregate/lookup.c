@@ -1,8 +1,6 @@
 #include "exec/aggregate/lookup.h"
 
 enum {
-    FREE_MAP_ENTRIES = 1 << 18, /* pages that no key touches cost nothing */
-    MAP_ENTRIES_A_GROUP = 8,
     BYTES_A_PREFIX = 128,
     ROWS_A_STEP = 16, /* which are tested together */
     SHORT_LIST_TEXTS = 1 << 10,
@@ -16,12 +14,10 @@ typedef enum {
     BY_LIST_TEXTS, /* as a short list numbers them, which saves renumbering each row */
 } map_index;
 
-typedef struct pfw_dense_map {
+typedef struct pfw_prefix_map {
+    pfw_dense_map groups;
     uint64_t list_identity; /* for BY_LIST_TEXTS */
-    pfw_cell first;
-    size_t count;
-    uint32_t *groups; /* plus 1; 0 if not known yet */
-} dense_map;
+} prefix_map;
 
 /* The work on one batch. */
 typedef struct {
@@ -35,7 +31,7 @@ typedef struct {
 void pfw_group_lookup_free(pfw_group_lookup *lookup)
 {
     for (size_t at = 0; at < lookup->maps.count; at++)
-        free(lookup->maps.items[at].groups);
+        free(lookup->maps.items[at].groups.numbers);
     free(lookup->maps.items);
     pfw_key_table_free(&lookup->prefixes);
     *lookup = (pfw_group_lookup){.table = lookup->table, .skips_search = lookup->skips_search};
@@ -179,36 +175,6 @@ static bool find_bucket_runs(const search *self, size_t key, const pfw_vector *v
     return true;
 }
 
-/* Makes a map hold some bounds too, if the memory is allowed. It grows by half, so that a key which
- * creeps does not copy it each time. */
-static bool widen(pfw_group_lookup *lookup, dense_map *map, pfw_bounds wanted, size_t allowed)
-{
-    pfw_bounds old = {map->first, map->first + (int64_t)map->count - 1};
-    pfw_bounds both = {map->count ? PFW_MIN(old.least, wanted.least) : wanted.least,
-                       map->count ? PFW_MAX(old.most, wanted.most) : wanted.most};
-    int64_t margin = (int64_t)map->count / 2;
-
-    if (map->count && both.least == old.least && both.most == old.most)
-        return true;
-    if (span_of(both) >= allowed || lookup->map_entries - map->count + span_of(both) >= allowed)
-        return false;
-    if (map->count && both.least < old.least && both.least > INT64_MIN + margin)
-        both.least -= margin;
-    if (map->count && both.most > old.most && both.most < INT64_MAX - margin)
-        both.most += margin;
-
-    dense_map wider = {map->list_identity, both.least, span_of(both) + 1,
-                       calloc(span_of(both) + 1, sizeof(uint32_t))};
-    if (!wider.groups)
-        return false;
-    if (map->count)
-        memcpy(wider.groups + (old.least - both.least), map->groups, map->count * sizeof(uint32_t));
-    lookup->map_entries += wider.count - map->count;
-    free(map->groups);
-    *map = wider;
-    return true;
-}
-
 /* For a list that can grow: a count above the number of each of these texts. */
 static size_t count_texts(const pfw_cell *cells, size_t count)
 {
@@ -219,21 +185,27 @@ static size_t count_texts(const pfw_cell *cells, size_t count)
     return bits;
 }
 
+static pfw_bounds bounds_of(const search *self, const pfw_vector *vector, map_index index)
+{
+    size_t text_count = vector->kinds & PFW_CELLS_TEXTS ? vector->texts->count : 0;
+
+    if (index == BY_NUMBERS)
+        return vector->numbers;
+    if (text_count == SIZE_MAX)
+        text_count = count_texts(vector->cells, self->rows->count);
+    return (pfw_bounds){PFW_MISSING, PFW_MISSING + (int64_t)text_count};
+}
+
 /* NULL if the key's cells are too far apart, or memory is short. */
-static dense_map *map_for(const search *self, size_t key, const pfw_vector *vector, map_index index)
+static prefix_map *map_for(const search *self, size_t key, const pfw_vector *vector,
+                           map_index index)
 {
     pfw_group_lookup *lookup = self->lookup;
-    size_t allowed = FREE_MAP_ENTRIES + MAP_ENTRIES_A_GROUP * self->groups->count;
+    size_t allowed = pfw_dense_map_allowance(self->groups->count);
     size_t width = self->groups->width;
-    bool is_of_texts = index != BY_NUMBERS;
-    size_t text_count = vector->kinds & PFW_CELLS_TEXTS ? vector->texts->count : 0;
-    pfw_bounds bounds = vector->numbers;
+    pfw_bounds bounds = bounds_of(self, vector, index);
 
-    if (is_of_texts && text_count == SIZE_MAX)
-        text_count = count_texts(vector->cells, self->rows->count);
-    if (is_of_texts)
-        bounds = (pfw_bounds){PFW_MISSING, PFW_MISSING + (int64_t)PFW_MIN(text_count, allowed)};
-    if (span_of(bounds) >= allowed || bounds.least > bounds.most || bounds.most == INT64_MAX)
+    if (span_of(bounds) >= allowed)
         return NULL;
 
     self->key[key] = index;
@@ -244,29 +216,50 @@ static dense_map *map_for(const search *self, size_t key, const pfw_vector *vect
     uint32_t prefix = pfw_key_table_add(&lookup->prefixes, self->key);
     if (prefix == PFW_NO_ID || !PFW_EXTEND(lookup->maps, (size_t)prefix + 1))
         return NULL;
-    return widen(lookup, &lookup->maps.items[prefix], bounds, allowed) ? &lookup->maps.items[prefix]
-                                                                       : NULL;
+
+    prefix_map *map = &lookup->maps.items[prefix];
+    size_t others = lookup->map_entries - map->groups.count;
+    if (!pfw_dense_map_widen(&map->groups, bounds, allowed - PFW_MIN(others, allowed)))
+        return NULL;
+    lookup->map_entries = others + map->groups.count;
+    return map;
+}
+
+/* The table's own map serves a lone key. NULL if there is none for the key's cells. */
+static const pfw_dense_map *dense_map_for(const search *self, size_t key, const pfw_vector *vector)
+{
+    map_index index = vector->kinds & PFW_CELLS_NUMBERS ? BY_NUMBERS : BY_TABLE_TEXTS;
+
+    if (self->lookup->skips_search)
+        return NULL;
+    if (self->groups->width == 1)
+        return pfw_key_table_cover(self->groups, bounds_of(self, vector, index))
+                   ? &self->groups->direct
+                   : NULL;
+
+    const prefix_map *map = map_for(self, key, vector, index);
+    return map ? &map->groups : NULL;
 }
 
 /* Returns the first row from this one whose group the map lacks. Inlined with and without by. */
-static inline size_t find_mapped(dense_map map, const divider *by, const pfw_cell *cells,
+static inline size_t find_mapped(pfw_dense_map map, const divider *by, const pfw_cell *cells,
                                  size_t row, size_t count, uint32_t *groups)
 {
 #pragma GCC unroll 4
     for (; row < count; row++) {
         uint64_t place =
-            (uint64_t)(by ? divide_quickly(*by, cells[row]) : cells[row]) - (uint64_t)map.first;
+            pfw_dense_map_place(map, by ? divide_quickly(*by, cells[row]) : cells[row]);
 
-        if (place >= map.count || !map.groups[place])
+        if (place >= map.count || !map.numbers[place])
             break;
-        groups[row] = map.groups[place] - 1;
+        groups[row] = map.numbers[place] - 1;
     }
     return row;
 }
 
 /* The cells are still to be divided if by has a reciprocal. */
 static bool find_dense(const search *self, size_t key, const pfw_cell *cells, divider by,
-                       dense_map map)
+                       pfw_dense_map map)
 {
     uint32_t *groups = self->rows->groups;
     size_t count = self->rows->count;
@@ -281,9 +274,9 @@ static bool find_dense(const search *self, size_t key, const pfw_cell *cells, di
         if (groups[row] == PFW_NO_ID)
             return false;
 
-        uint64_t place = (uint64_t)self->key[key] - (uint64_t)map.first;
+        uint64_t place = pfw_dense_map_place(map, self->key[key]);
         if (place < map.count)
-            map.groups[place] = groups[row] + 1;
+            map.numbers[place] = groups[row] + 1;
     }
 }
 
@@ -361,9 +354,9 @@ static bool find_by_one_key(const search *self, const pfw_vector *keys, size_t k
         vector.numbers = by.buckets;
     }
 
-    map_index index = vector.kinds & PFW_CELLS_NUMBERS ? BY_NUMBERS : BY_TABLE_TEXTS;
-    const dense_map *map = self->lookup->skips_search ? NULL : map_for(self, key, &vector, index);
-    if (!map)
+    /* The rows of a weighted batch differ, so many are new. */
+    const pfw_dense_map *map = dense_map_for(self, key, &vector);
+    if (!map || (self->rows->weights && map == &self->groups->direct))
         return find_hashed(self, keys);
     if (width > 0 && !by.reciprocal)
         vector.cells = divide(self, vector.cells, by);
@@ -392,23 +385,23 @@ static pfw_status find_cell(const search *self, size_t key, pfw_vector vector, s
 }
 
 static pfw_status find_by_list(const search *self, size_t key, const pfw_vector *vector,
-                               dense_map *map, pfw_error *error)
+                               prefix_map *map, pfw_error *error)
 {
     uint32_t *groups = self->rows->groups;
     size_t count = self->rows->count;
 
     if (map->list_identity != vector->texts->identity)
-        memset(map->groups, 0, map->count * sizeof *map->groups);
+        memset(map->groups.numbers, 0, map->groups.count * sizeof *map->groups.numbers);
     map->list_identity = vector->texts->identity;
     self->rows->has_groups = true;
 
-    for (size_t row = 0; (row = find_mapped(*map, NULL, vector->cells, row, count, groups)) < count;
-         row++) {
-        uint64_t place = (uint64_t)vector->cells[row] - (uint64_t)map->first;
+    for (size_t row = 0;
+         (row = find_mapped(map->groups, NULL, vector->cells, row, count, groups)) < count; row++) {
+        uint64_t place = pfw_dense_map_place(map->groups, vector->cells[row]);
 
         PFW_TRY(find_cell(self, key, *vector, row, error));
-        if (place < map->count)
-            map->groups[place] = groups[row] + 1;
+        if (place < map->groups.count)
+            map->groups.numbers[place] = groups[row] + 1;
     }
     return PFW_OK;
 }
@@ -439,7 +432,7 @@ static pfw_status find_groups(const search *self, pfw_vector *keys, pfw_error *e
     }
     if (listed < key_count) {
         bool is_alone = count_varying(keys, key_count, &varying) == 1;
-        dense_map *map = is_alone ? map_for(self, listed, &keys[listed], BY_LIST_TEXTS) : NULL;
+        prefix_map *map = is_alone ? map_for(self, listed, &keys[listed], BY_LIST_TEXTS) : NULL;
 
         if (map)
             return find_by_list(self, listed, &keys[listed], map, error);

@@ -12,7 +12,7 @@ typedef struct {
     /* Where one key varies in a batch, an array from its cells to groups stands before the hash
      * table. There is one for each prefix: the other keys' cells, and which key varies. */
     pfw_key_table prefixes;
-    PFW_ARRAY(struct pfw_dense_map) maps;
+    PFW_ARRAY(struct pfw_prefix_map) maps;
     size_t map_entries;
 } pfw_group_lookup;
 

@@ -77,12 +77,17 @@ static pfw_status merge_groups(pfw_group_table *into, pfw_group_table *from, uin
 pfw_status pfw_group_table_merge(pfw_group_table *into, pfw_group_table *from, pfw_arena *scratch,
                                  pfw_error *error)
 {
+    const pfw_dense_map *direct = &from->groups.direct;
+
     pfw_arena_clear(scratch);
 
     int64_t **words = (int64_t **)pfw_arena_room(scratch, into->layout->word_count, sizeof *words);
     if (!words)
         return pfw_fail_memory(error);
     PFW_TRY(pfw_group_table_flush(from, error));
+    if (direct->count)
+        pfw_key_table_cover(
+            &into->groups, (pfw_bounds){direct->first, direct->first + (int64_t)direct->count - 1});
     for (uint32_t first = 0; first < from->groups.count; first += GROUPS_AT_ONCE)
         PFW_TRY(merge_groups(into, from, first,
                              PFW_MIN(from->groups.count - first, (size_t)GROUPS_AT_ONCE), words,

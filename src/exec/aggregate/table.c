@@ -87,6 +87,7 @@ size_t pfw_group_table_bytes(const pfw_group_table *table)
     /* Up to four slots a key, and half as many again while they grow. */
     size_t bytes = table->groups.count * layout->word_count * sizeof(int64_t) +
                    table->groups.used_slots * 4 * BYTES_A_SLOT +
+                   table->groups.direct.count * sizeof(uint32_t) +
                    table->rests.count * 2 * sizeof(pfw_big_decimal) +
                    table->rest_limbs * sizeof(int32_t) + pfw_group_texts_bytes(&table->texts);
 

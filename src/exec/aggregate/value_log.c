@@ -294,7 +294,8 @@ static bool fit_histogram(pfw_value_log *log, size_t group_count, const pfw_valu
     size_t rows;
     size_t width;
 
-    if (!pfw_histogram_review(histogram, values->cells, values->count, group_count, &rows, &width))
+    if (!pfw_histogram_review(histogram, values->cells, values->count, values->weights, group_count,
+                              &rows, &width))
         return true;
     for (uint32_t group = 0; width < histogram->width && group < histogram->rows; group++) {
         for (size_t bin = width; bin < histogram->width; bin++)

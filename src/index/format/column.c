@@ -164,17 +164,37 @@ pfw_status pfw_column_get(const pfw_column_decoder *decoder, const pfw_column_su
     return values->cells ? PFW_OK : PFW_DAMAGED;
 }
 
-static bool is_possible(const pfw_column_summary *column, pfw_cell cell)
+static pfw_status check_cells(const pfw_column_decoder *decoder, const pfw_column_summary *column,
+                              pfw_integers cells)
 {
+    pfw_bounds numbers = {PFW_MAX(column->numbers.least, PFW_LEAST_INTEGER), column->numbers.most};
+    pfw_bounds texts = PFW_NO_BOUNDS;
+    int32_t last_bin = pfw_sketch_bin_of(INT64_MAX / 2);
+    size_t first =
+        cells.count && *cells.values == PFW_MISSING && column->flags & PFW_COLUMN_HAS_MISSING;
+    size_t end = cells.count;
+
     if (column->flags & PFW_COLUMN_IS_BINNED)
-        return cell >= -pfw_sketch_bin_of(INT64_MAX / 2) &&
-               cell <= pfw_sketch_bin_of(INT64_MAX / 2);
-    if (cell == PFW_MISSING)
-        return column->flags & PFW_COLUMN_HAS_MISSING;
-    if (pfw_cell_is_text(cell))
-        return cell - PFW_FIRST_TEXT >= column->texts.least &&
-               cell - PFW_FIRST_TEXT <= column->texts.most;
-    return cell >= column->numbers.least && cell <= column->numbers.most;
+        return check(decoder, cells, (pfw_bounds){-last_bin, last_bin});
+    if (column->flags & PFW_COLUMN_HAS_TEXTS)
+        texts =
+            (pfw_bounds){PFW_FIRST_TEXT + column->texts.least, PFW_FIRST_TEXT + column->texts.most};
+
+    /* Cells ascend, so a missing one is first and the numbers are last. */
+    while (end > first && pfw_cell_is_integer(cells.values[end - 1]))
+        end = pfw_cell_is_integer(cells.values[first]) ? first : end - 1;
+    PFW_TRY(check(decoder, (pfw_integers){cells.values + first, end - first}, texts));
+    return check(decoder, (pfw_integers){cells.values + end, cells.count - end}, numbers);
+}
+
+static pfw_wide sum_of(pfw_integers integers)
+{
+    pfw_wide sum = 0;
+
+#pragma GCC unroll 4
+    for (size_t at = 0; at < integers.count; at++)
+        sum += integers.values[at];
+    return sum;
 }
 
 pfw_status pfw_column_get_counts(const pfw_column_decoder *decoder,
@@ -188,12 +208,9 @@ pfw_status pfw_column_get_counts(const pfw_column_decoder *decoder,
     PFW_TRY(get_integers(decoder, &in, cells->count, &stored));
     *counts = (uint64_t *)stored.values;
 
-    for (size_t at = 0; at < cells->count; at++) {
-        if (!is_possible(column, cells->values[at]) || (*counts)[at] - 1 >= rows)
-            return PFW_DAMAGED;
-        rows -= (*counts)[at];
-    }
-    return rows ? PFW_DAMAGED : PFW_OK;
+    PFW_TRY(check_cells(decoder, column, *cells));
+    PFW_TRY(check(decoder, stored, (pfw_bounds){1, INT64_MAX}));
+    return sum_of(stored) == rows ? PFW_OK : PFW_DAMAGED;
 }
 
 pfw_status pfw_column_get_total(const pfw_column_decoder *decoder, const pfw_entry *entry,
@@ -201,7 +218,6 @@ pfw_status pfw_column_get_total(const pfw_column_decoder *decoder, const pfw_ent
                                 pfw_integers *totals)
 {
     pfw_wire in = pfw_wire_over(bytes);
-    pfw_wide sum = 0;
 
     for (pfw_totalled earlier = 0; earlier < total; earlier++)
         pfw_get_string(&in);
@@ -209,9 +225,7 @@ pfw_status pfw_column_get_total(const pfw_column_decoder *decoder, const pfw_ent
     PFW_TRY(get_integers(decoder, &in, count, totals));
     if (total == PFW_TOTALLED_DUR_MOST)
         return check(decoder, *totals, entry->dur);
-
-    for (size_t at = 0; at < count; at++)
-        sum += totals->values[at];
-    return sum == (total == PFW_TOTALLED_DUR_SUM ? entry->dur_sum : entry->size_sum) ? PFW_OK
-                                                                                     : PFW_DAMAGED;
+    return sum_of(*totals) == (total == PFW_TOTALLED_DUR_SUM ? entry->dur_sum : entry->size_sum)
+               ? PFW_OK
+               : PFW_DAMAGED;
 }
