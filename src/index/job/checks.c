@@ -19,6 +19,11 @@ typedef const pfw_process *member;
 typedef struct {
     pfw_processes processes;
     bool has_ranks;
+    /* The traces whose ranks and clocks are being checked, and their processes. */
+    size_t first_trace;
+    size_t end_trace;
+    const pfw_process *first;
+    size_t count;
     pfw_buffer *out;
     pfw_buffer place; /* of the problem that is being written, as is cause */
     pfw_buffer cause;
@@ -90,18 +95,21 @@ static void report_gaps(checker *check, const int64_t *ranks, size_t count)
     pfw_buffer_insert(&check->place, 0, pfw_bytes_of(missing > 1 ? "ranks " : "rank "));
     pfw_buffer_format(&check->cause, "no events, though the job has at least %s ranks",
                       pfw_human_count(ranks[count - 1]).text);
+    if (check->end_trace - check->first_trace < check->processes.trace_count)
+        pfw_buffer_format(&check->place, " of %s",
+                          check->processes.traces[check->first_trace].folder->path);
     add_problem(check, PFW_PROBLEM_MISSING_RANKS, 0, missing);
 }
 
 static void check_ranks(checker *check)
 {
     const pfw_processes *processes = &check->processes;
-    int64_t *ranks = calloc(processes->list.count + 1, sizeof *ranks);
+    int64_t *ranks = calloc(check->count + 1, sizeof *ranks);
     size_t count = 0;
 
     check->out->failed |= !ranks;
-    for (size_t at = 0; ranks && at < processes->list.count; at++) {
-        int64_t rank = processes->list.items[at].rank;
+    for (size_t at = 0; ranks && at < check->count; at++) {
+        int64_t rank = check->first[at].rank;
 
         if (rank >= 0)
             ranks[count++] = rank;
@@ -111,7 +119,7 @@ static void check_ranks(checker *check)
 
     /* The traces of one rank, with no sign of any other, were put apart on purpose. */
     int64_t size = count && ranks[0] != ranks[count - 1] ? ranks[count - 1] + 1 : 0;
-    for (size_t at = 0; at < processes->trace_count; at++) {
+    for (size_t at = check->first_trace; at < check->end_trace; at++) {
         int64_t rank;
         int64_t named_size;
 
@@ -243,14 +251,11 @@ typedef struct {
     uint32_t host;
 } host_span;
 
-/* Those without events come last. */
 static int by_start(const void *a, const void *b)
 {
     const host_span *first = a;
     const host_span *second = b;
 
-    if (!first->period.events != !second->period.events)
-        return first->period.events ? -1 : 1;
     if (first->period.first_ns != second->period.first_ns)
         return PFW_COMPARE(first->period.first_ns, second->period.first_ns);
     return PFW_COMPARE(first->host, second->host);
@@ -278,27 +283,80 @@ static void compare_clocks(checker *check, const host_span *span, const host_spa
 static void check_clocks(checker *check)
 {
     const pfw_processes *processes = &check->processes;
-    size_t count = processes->hosts.keys.count;
-    host_span *spans = calloc(count + 1, sizeof *spans);
+    host_span *spans = calloc(processes->hosts.keys.count + 1, sizeof *spans);
+    size_t count = 0;
 
     if (!spans) {
         check->out->failed = true;
         return;
     }
-    for (size_t at = 0; at < processes->list.count; at++) {
-        const pfw_process *process = &processes->list.items[at];
+    for (size_t at = 0; at < check->count; at++) {
+        const pfw_process *process = &check->first[at];
 
         if (process->host != PFW_NO_ID && process->has_events) {
             spans[process->host].host = process->host;
             pfw_period_merge(&spans[process->host].period, pfw_process_span(process));
         }
     }
+    for (size_t host = 0; host < processes->hosts.keys.count; host++) {
+        if (spans[host].period.events)
+            spans[count++] = spans[host];
+    }
     qsort(spans, count, sizeof *spans, by_start);
-    while (count && !spans[count - 1].period.events)
-        count--;
     for (size_t at = 0; at < count; at++)
         compare_clocks(check, &spans[at], &spans[(count - 1) / 2]);
     free(spans);
+}
+
+/* Whether some rank is in two trace folders. Otherwise they may be the nodes of one job. */
+static bool are_folders_apart(checker *check)
+{
+    const pfw_processes *processes = &check->processes;
+    const pfw_indexed_trace *traces = processes->traces;
+    const pfw_trace_folder *folder = NULL;
+    pfw_dictionary ranks = {0};
+    size_t earlier = 0; /* the ranks of the folders before this one */
+    bool is_shared = false;
+
+    if (!processes->trace_count || traces->folder == traces[processes->trace_count - 1].folder)
+        return false;
+    for (size_t at = 0; at < processes->list.count && !is_shared; at++) {
+        const pfw_process *process = &processes->list.items[at];
+
+        if (process->rank == PFW_MISSING)
+            continue;
+        if (folder != traces[process->trace].folder)
+            earlier = ranks.keys.count;
+        folder = traces[process->trace].folder;
+
+        uint32_t id = pfw_dictionary_add(&ranks, PFW_BYTES_OF_VALUE(process->rank));
+        check->out->failed |= id == PFW_NO_ID;
+        is_shared = id < earlier;
+    }
+    pfw_dictionary_free(&ranks);
+    return is_shared;
+}
+
+static void check_each_job(checker *check, bool are_apart, void (*check_one)(checker *))
+{
+    const pfw_processes *processes = &check->processes;
+    const pfw_indexed_trace *traces = processes->traces;
+
+    for (size_t first = 0, end = 0; first < processes->trace_count; first = end) {
+        while (end < processes->trace_count &&
+               (!are_apart || traces[end].folder == traces[first].folder))
+            end++;
+
+        size_t from = processes->first_of_trace.items[first];
+        size_t to = end < processes->trace_count ? processes->first_of_trace.items[end]
+                                                 : processes->list.count;
+
+        check->first_trace = first;
+        check->end_trace = end;
+        check->first = processes->list.items + from;
+        check->count = to - from;
+        check_one(check);
+    }
 }
 
 static void write_overview(checker *check, bool is_whole)
@@ -313,11 +371,12 @@ static void write_overview(checker *check, bool is_whole)
     pfw_overview_put_head(check->out, &overview);
 
     /* What a cut lacks, and how its hosts' spans differ, comes from its selection. */
+    bool are_apart = are_folders_apart(check);
     if (is_whole && !timebase->is_cut_out)
-        check_ranks(check);
+        check_each_job(check, are_apart, check_ranks);
     check_strays(check);
     if (!check_jobs(check) && !timebase->is_cut_out)
-        check_clocks(check);
+        check_each_job(check, are_apart, check_clocks);
 }
 
 pfw_status pfw_overview_make(const pfw_indexed_trace *traces, size_t trace_count, bool is_whole,
