@@ -113,3 +113,30 @@ def test_the_example_job(train):
         {"parent": "item", "count": 16_669},
         {"parent": "restart", "count": 17},
     ]
+
+
+def test_gpu_work_is_the_child_of_its_launch(tmp_path):
+    def gpu(name, start, cat="kernel", **args):
+        return event(name, start, 30, cat, pid=0, tid=7, **args)
+
+    write_trace(
+        tmp_path / "0.pfw",
+        [
+            gpu("early", 1, correlation=1),
+            gpu("late", 100, correlation=1),
+            gpu("unknown", 140, correlation=9),
+            gpu("annotation", 140, "gpu_user_annotation"),
+            event("cudaGraphLaunch", 2, 5, "cuda_runtime", correlation=1),
+            event("ProfilerStep#4", 2, 10, "user_annotation", batch=8),
+            event("ProfilerStep#5", 12, 200, "user_annotation"),
+        ],
+    )
+    launch = "ProfilerStep#4;cudaGraphLaunch"
+    assert values(tmp_path, "stack,step,context.batch,self", "--cat", "kernel,cuda_runtime") == [
+        (f"{launch};early", 4, 8, 30),
+        (f"{launch};late", 4, 8, 30),
+        ("unknown", 5, None, 30),
+        (launch, 4, 8, 5),
+    ]
+    late = ("--name", "late", "--ts", "90us..", "--no-index")
+    assert values(tmp_path, "parent.dur,depth", *late) == [(5, 2)]

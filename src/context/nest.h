@@ -59,7 +59,6 @@ typedef struct {
     pfw_slice slice;
     int64_t end_ns;     /* clipped to its parent's */
     int64_t covered_ns; /* its children have covered it up to here */
-    uint32_t id;        /* the caller's */
 } pfw_frame;
 
 typedef PFW_ARRAY(pfw_frame) pfw_frames;
@@ -106,10 +105,10 @@ static inline pfw_nesting pfw_frames_locate(pfw_frames *frames, const pfw_slice 
 
 /* Opens the slice that was just located, so that it can get children. False if memory is short. */
 PFW_MUST_USE static inline bool pfw_frames_enter(pfw_frames *frames, const pfw_slice *slice,
-                                                 pfw_nesting nesting, uint32_t id)
+                                                 pfw_nesting nesting)
 {
     return !pfw_slice_can_have_children(slice) ||
-           PFW_PUSH(*frames, (pfw_frame){*slice, nesting.end_ns, slice->start_ns, id});
+           PFW_PUSH(*frames, (pfw_frame){*slice, nesting.end_ns, slice->start_ns});
 }
 
 #endif

@@ -4,6 +4,7 @@
 #include "context/ancestry.h"
 #include "context/innermost.h"
 #include "context/inside.h"
+#include "context/launches.h"
 #include "context/moments.h"
 #include "context/offsets.h"
 #include "context/period_column.h"
@@ -16,6 +17,7 @@
 typedef struct {
     pfw_deriver nested; /* for the inputs of a sweep, with the lock already held */
     pfw_run *run;
+    bool has_launched_steps; /* the step of GPU work is that of its launch, which a sweep finds */
     pfw_results *results;
     const pfw_result *found[PFW_RESULT_COUNT];
     pfw_result *passing;
@@ -165,6 +167,12 @@ static pfw_status get_stored(derivation *self, const pfw_derived_demand *demand,
         return get_inside(self, demand, pfw_field_operand(field), column, error);
     case PFW_FIELD_INHERITED:
         return get_inherited(self, demand, pfw_field_operand(field), column, error);
+    case PFW_FIELD_STEP:
+        self->has_launched_steps = false; /* for the sweep's own input */
+        PFW_TRY(pass_down(self, demand, (pfw_ancestry){PFW_ANCESTRY_LAUNCHED, .field = field},
+                          column, error));
+        self->has_launched_steps = true;
+        return PFW_OK;
     default:
         return get_of_parent(self, demand, pfw_field_named(pfw_field_operand(field)), column,
                              error);
@@ -200,7 +208,7 @@ static pfw_status get_column(derivation *self, const pfw_derived_demand *demand,
 
     if (field.id == PFW_FIELD_INNERMOST)
         return get_innermost(self, field, column, error);
-    if (field.id == PFW_FIELD_EPOCH || field.id == PFW_FIELD_STEP)
+    if (field.id == PFW_FIELD_EPOCH || (field.id == PFW_FIELD_STEP && !self->has_launched_steps))
         return get_periods(self, field.id, column, error);
 
     if (!ALLOCATE(self, stored, 1))
@@ -231,6 +239,10 @@ static pfw_status derive(void *context, const pfw_derived_demand *demand, const 
     self->results = pfw_results_of(self->run);
     if (!self->results)
         return pfw_fail_memory(error);
+    for (size_t at = 0; at < count; at++) {
+        if (fields[at].id == PFW_FIELD_STEP)
+            PFW_TRY(pfw_run_has_launches(self->run, &self->has_launched_steps, error));
+    }
 
     pthread_mutex_lock(&self->results->lock);
     pfw_status status = get_columns(self, demand, fields, count, columns, error);

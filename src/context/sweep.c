@@ -233,11 +233,11 @@ static pfw_status store_parts(sweeper *self, int64_t now_ns, pfw_error *error)
     return PFW_OK;
 }
 
-static pfw_status visit_window(sweeper *self, int64_t end_ns, pfw_error *error)
+static pfw_status visit_window(sweeper *self, int64_t end_ns, bool ends_rank, pfw_error *error)
 {
     const pfw_sweep_rule *rule = self->plan->rule;
     pfw_slices *waiting = &self->waiting;
-    pfw_sweep_window window = {.count = waiting->count, .end_ns = end_ns};
+    pfw_sweep_window window = {.count = waiting->count, .end_ns = end_ns, .ends_rank = ends_rank};
 
     if (!pfw_slices_sort(waiting))
         return pfw_fail_memory(error);
@@ -253,20 +253,23 @@ static pfw_status visit_window(sweeper *self, int64_t end_ns, pfw_error *error)
 
 /* A window takes in at least as much as the last left behind, so that the work of going over what
  * is left is at most that of reading. */
-static pfw_status sweep_process(void *context, const pfw_task *task, pfw_error *error)
+static pfw_status sweep_task(void *context, const pfw_task *task, pfw_error *error)
 {
     sweeper *self = (sweeper *)context + task->worker;
-    pfw_bounds places = self->plan->processes.items[task->item];
+    pfw_bounds places = self->plan->tasks.items[task->item];
     const pfw_sweep_read *read = self->plan->reads.items + places.least;
     const pfw_sweep_read *end = self->plan->reads.items + places.most + 1;
 
     while (read < end) {
         size_t left = self->waiting.count;
         size_t wanted = left + PFW_MAX(left + self->parts.count, (size_t)FEWEST_NEW_EVENTS);
+        bool has_more;
 
-        for (; read < end && self->waiting.count < wanted; read++)
-            PFW_TRY(read_parts(self, task, read, error));
-        PFW_TRY(visit_window(self, read < end ? read->firsts.least : INT64_MAX, error));
+        do {
+            PFW_TRY(read_parts(self, task, read++, error));
+            has_more = read < end && read->process == read[-1].process;
+        } while (has_more && self->waiting.count < wanted);
+        PFW_TRY(visit_window(self, has_more ? read->firsts.least : INT64_MAX, read == end, error));
     }
     return PFW_OK;
 }
@@ -297,7 +300,7 @@ static pfw_status sweep_processes(pfw_sweep_plan *plan, pfw_error *error)
     }
 
     pfw_status status =
-        has_room ? pfw_parallel(threads, plan->processes.count, sweep_process, sweepers, error)
+        has_room ? pfw_parallel(threads, plan->tasks.count, sweep_task, sweepers, error)
                  : pfw_fail_memory(error);
 
     for (unsigned worker = 0; sweepers && worker < threads; worker++)

@@ -25,7 +25,8 @@ typedef struct {
     const pfw_cell *inputs[PFW_MOST_SWEEP_INPUTS];
     pfw_cell *outputs[PFW_MOST_SWEEP_OUTPUTS]; /* missing until the rule sets them */
     unsigned equal_to_dur; /* the rule's: a bit for each output whose cells are the rows' dur */
-    uint64_t note;         /* the rule's */
+    unsigned kind; /* the rule's, as is the next */
+    uint64_t note;
 } pfw_sweep_part;
 
 /* Each slice's owner is its part, and its row is in that. Later windows have only later starts. */
@@ -33,6 +34,7 @@ typedef struct {
     const pfw_slice *slices;
     size_t count;
     int64_t end_ns; /* no later event starts before this; INT64_MAX in a process's last window */
+    bool ends_rank; /* no series that follows_rank is left that could need what came so far */
 } pfw_sweep_window;
 
 /* state is one thread's own: state_size bytes, zeroed at first, for one process after another. */
@@ -48,6 +50,9 @@ typedef struct {
 
     /* Whether it wants a series' events. Counter samples never come. */
     bool (*takes)(void *context, const pfw_resolved_series *series);
+    /* May be NULL. Such a series depends on all of its rank, or of its host if it has none. It comes
+     * after the others of those, on the same thread, as if it were of a process of its own. */
+    bool (*follows_rank)(void *context, const pfw_resolved_series *series);
     /* May be NULL. Before any of the part's events is visited. */
     pfw_status (*begin_part)(void *context, void *state, pfw_sweep_part *part, pfw_error *error);
     pfw_status (*visit)(void *context, void *state, const pfw_sweep_window *window,

@@ -8,6 +8,11 @@ enum {
     LONGEST_CHAIN = 100000
 };
 
+struct pfw_swept_process {
+    uint32_t rank;
+    bool follows_rank;
+};
+
 /* One series of the chunk in hand. */
 typedef struct {
     uint32_t process;
@@ -44,7 +49,9 @@ void pfw_sweep_plan_free(pfw_sweep_plan *plan)
         pfw_sweep_extent_close(&plan->extents.items[at]);
     free(plan->extents.items);
     pfw_dictionary_free(&plan->process_ids);
+    pfw_dictionary_free(&plan->rank_ids);
     free(plan->reads.items);
+    free(plan->tasks.items);
     free(plan->processes.items);
 }
 
@@ -72,19 +79,36 @@ static bool takes(const pfw_sweep_plan *plan, const pfw_resolved_series *series)
     return !(series->flags & PFW_SERIES_COUNTER) && plan->rule->takes(plan->rule->context, series);
 }
 
+static bool add_process(pfw_sweep_plan *plan, const pfw_cell *cells, bool follows_rank)
+{
+    const pfw_cell rank[] = {cells[PFW_FIELD_RUN_DIR], cells[PFW_FIELD_RANK] == PFW_MISSING
+                                                           ? cells[PFW_FIELD_HOST]
+                                                           : cells[PFW_FIELD_RANK]};
+    uint32_t id = pfw_dictionary_add(&plan->rank_ids, (pfw_bytes){(const char *)rank, sizeof rank});
+
+    pfw_bounds_add(&plan->pids, (pfw_bounds){cells[PFW_FIELD_PID], cells[PFW_FIELD_PID]});
+    return id != PFW_NO_ID &&
+           PFW_PUSH(plan->processes, (struct pfw_swept_process){id, follows_rank});
+}
+
 /* PFW_NO_ID if it is not swept, or memory is short. */
 static uint32_t process_of(pfw_sweep_plan *plan, const pfw_resolved_series *series, bool adds)
 {
-    pfw_process process = pfw_process_of(series);
-    pfw_bytes key = {(const char *)&process, sizeof process};
-    pfw_cell pid = series->cells[PFW_FIELD_PID];
+    const pfw_sweep_rule *rule = plan->rule;
+    const struct {
+        pfw_process process;
+        pfw_cell follows_rank;
+    } whole = {pfw_process_of(series),
+               rule->follows_rank && rule->follows_rank(rule->context, series)};
+    pfw_bytes key = {(const char *)&whole, sizeof whole};
 
     pthread_mutex_lock(&plan->lock);
     uint32_t id = adds ? pfw_dictionary_add(&plan->process_ids, key)
                        : pfw_dictionary_find(&plan->process_ids, key);
 
-    if (adds)
-        pfw_bounds_add(&plan->pids, (pfw_bounds){pid, pid});
+    if (id != PFW_NO_ID && id >= plan->processes.count &&
+        (id > plan->processes.count || !add_process(plan, series->cells, whole.follows_rank)))
+        id = PFW_NO_ID;
     plan->sweep->is_whole &= id != PFW_NO_ID;
     pthread_mutex_unlock(&plan->lock);
     return id;
@@ -139,6 +163,7 @@ static pfw_status list_extents(pfw_sweep_plan *plan, pfw_error *error)
     return PFW_OK;
 }
 
+/* Whether the rule takes a series does not matter here: it may need its parent's values. */
 static pfw_status add_demanded_processes(void *context, const pfw_task *task, pfw_error *error)
 {
     pfw_sweep_plan *plan = ((listing *)context)->plan;
@@ -152,8 +177,7 @@ static pfw_status add_demanded_processes(void *context, const pfw_task *task, pf
     pfw_status status = pfw_extent_view_open(&view, &plan->source->context, extent->place.trace,
                                              extent->place.extent, extent->first_chunk, error);
     for (size_t at = 0; status == PFW_OK && at < view.head.series.count; at++) {
-        if (takes(plan, &view.series[at]) &&
-            pfw_chunk_reader_may_pass(reader, &view, at, plan->sweep->demand->filter) &&
+        if (pfw_chunk_reader_may_pass(reader, &view, at, plan->sweep->demand->filter) &&
             process_of(plan, &view.series[at], true) == PFW_NO_ID)
             status = pfw_fail_memory(error);
     }
@@ -270,11 +294,37 @@ static pfw_status list_reads(void *context, const pfw_task *task, pfw_error *err
     return has_room ? PFW_OK : pfw_fail_memory(error);
 }
 
-static int by_process_and_start(const void *left, const void *right)
+/* A task is a process; or a rank, if some of its series follow it. */
+static bool assign_tasks(pfw_sweep_plan *plan)
+{
+    const struct pfw_swept_process *processes = plan->processes.items;
+    uint32_t ranks = (uint32_t)plan->rank_ids.keys.count;
+    bool *is_followed = calloc(ranks, sizeof *is_followed);
+
+    if (!is_followed)
+        return false;
+    for (size_t at = 0; at < plan->processes.count; at++)
+        is_followed[processes[at].rank] |= processes[at].follows_rank;
+    for (size_t at = 0; at < plan->reads.count; at++) {
+        pfw_sweep_read *read = &plan->reads.items[at];
+        struct pfw_swept_process process = processes[read->process];
+
+        read->task = is_followed[process.rank] ? process.rank : ranks + read->process;
+        read->follows_rank = process.follows_rank;
+    }
+    free(is_followed);
+    return true;
+}
+
+static int in_order_of_reading(const void *left, const void *right)
 {
     const pfw_sweep_read *a = left;
     const pfw_sweep_read *b = right;
 
+    if (a->task != b->task)
+        return PFW_COMPARE(a->task, b->task);
+    if (a->follows_rank != b->follows_rank)
+        return PFW_COMPARE(a->follows_rank, b->follows_rank);
     return a->process != b->process ? PFW_COMPARE(a->process, b->process)
                                     : PFW_COMPARE(a->firsts.least, b->firsts.least);
 }
@@ -296,15 +346,28 @@ static pfw_status order_reads(pfw_sweep_plan *plan, pfw_error *error)
 
     if (!count)
         return PFW_OK;
-    qsort(reads, plan->reads.count, sizeof *reads, by_process_and_start);
+    if (!assign_tasks(plan))
+        return pfw_fail_memory(error);
+    qsort(reads, plan->reads.count, sizeof *reads, in_order_of_reading);
     for (int64_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && reads[end].process == reads[first].process)
+        while (end < count && reads[end].task == reads[first].task)
             end++;
-        if (!PFW_PUSH(plan->processes, (pfw_bounds){first, end - 1}))
+        if (!PFW_PUSH(plan->tasks, (pfw_bounds){first, end - 1}))
             return pfw_fail_memory(error);
     }
-    qsort(plan->processes.items, plan->processes.count, sizeof(pfw_bounds), longest_first);
+    qsort(plan->tasks.items, plan->tasks.count, sizeof(pfw_bounds), longest_first);
     return PFW_OK;
+}
+
+/* What a series that follows its rank depends on may lie in any process, at any time. */
+static void widen_for_followers(pfw_sweep_plan *plan)
+{
+    for (size_t at = 0; at < plan->processes.count; at++) {
+        if (plan->processes.items[at].follows_rank) {
+            plan->sweep->demand = NULL;
+            plan->sweep->time_ns = NULL;
+        }
+    }
 }
 
 pfw_status pfw_sweep_plan_make(pfw_sweep_plan *plan, pfw_error *error)
@@ -321,6 +384,7 @@ pfw_status pfw_sweep_plan_make(pfw_sweep_plan *plan, pfw_error *error)
 
     if (status == PFW_OK && plan->sweep->demand)
         status = pfw_parallel(threads, plan->extents.count, add_demanded_processes, &shared, error);
+    widen_for_followers(plan);
     if (status == PFW_OK)
         status = pfw_parallel(threads, plan->extents.count, list_reads, &shared, error);
 

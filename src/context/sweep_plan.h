@@ -14,6 +14,8 @@
 typedef struct {
     pfw_bounds firsts; /* it has the series whose earliest starts lie in here */
     uint32_t process;
+    uint32_t task; /* reads of one task are made by one thread */
+    bool follows_rank;
     uint32_t extent;
     uint32_t chunk;
 } pfw_sweep_read;
@@ -39,11 +41,13 @@ typedef struct {
     const pfw_chunk_source *source;
 
     PFW_ARRAY(pfw_sweep_extent) extents;
-    pthread_mutex_t lock; /* of the next three, while they are listed */
+    pthread_mutex_t lock; /* of the next five, while they are listed */
     pfw_dictionary process_ids;
+    pfw_dictionary rank_ids;
+    PFW_ARRAY(struct pfw_swept_process) processes;
     pfw_bounds pids;
-    PFW_ARRAY(pfw_sweep_read) reads; /* by process, and then by start */
-    PFW_ARRAY(pfw_bounds) processes; /* the places of each one's reads; those with most first */
+    PFW_ARRAY(pfw_sweep_read) reads; /* by task, process, and start */
+    PFW_ARRAY(pfw_bounds) tasks; /* the places of each one's reads; those with most first */
 } pfw_sweep_plan;
 
 PFW_MUST_USE pfw_status pfw_sweep_plan_make(pfw_sweep_plan *plan, pfw_error *error);

@@ -1,5 +1,6 @@
 /* /api/timeline: scans the window of some tracks into a picture. */
 #include "base/units.h"
+#include "context/launches.h"
 #include "exec/threads.h"
 #include "scan/derived.h"
 #include "view/raster.h"
@@ -27,6 +28,7 @@ typedef struct {
     pfw_dictionary strips; /* by pfw_thread_key */
     pfw_dictionary processes;
     pfw_rasterizer *workers;
+    bool has_launches;
 } timeline;
 
 /* Of a part with several threads, the first. */
@@ -37,9 +39,17 @@ static pfw_thread thread_of(const pfw_part *part)
     return pfw_thread_of_series(part->series, has_tid ? part->entry->tid.least : PFW_MISSING);
 }
 
-static unsigned level_of(int64_t depth)
+/* The depth of GPU work is that of its launch, on another track. On its own it goes below all. */
+static bool is_launched(const timeline *self, const pfw_resolved_series *series)
 {
-    return (unsigned)PFW_MIN(PFW_MAX(depth, 0), (int64_t)PFW_SPAN_LEVELS - 1);
+    return self->has_launches && pfw_gpu_part_of_cell(self->base.execution->run->texts,
+                                                      series->cells[PFW_FIELD_CAT]) == PFW_GPU_WORK;
+}
+
+static unsigned level_of(int64_t depth, bool is_of_launch)
+{
+    return is_of_launch ? PFW_SPAN_LEVELS / 2
+                        : (unsigned)PFW_MIN(PFW_MAX(depth, 0), (int64_t)PFW_SPAN_LEVELS - 1);
 }
 
 static pfw_need need(pfw_operator *base, const pfw_part *part)
@@ -74,7 +84,7 @@ static pfw_status take_summary(pfw_operator *base, unsigned worker, const pfw_pa
     double busy_ns = PFW_MAX((double)entry->dur_sum, 0) + (double)entry->calls;
     pfw_bounds depths = pfw_part_derived_numbers(part, DEPTH);
     pfw_summary_slice summary = {
-        .level = level_of(depths.least),
+        .level = level_of(depths.least, is_launched(self, part->series)),
         .strip = pfw_dictionary_find(&self->strips, pfw_thread_key(&thread)),
         .name = (uint32_t)pfw_text_number(part->series->cells[PFW_FIELD_NAME]),
         .begin_ns = entry->ts.least,
@@ -88,7 +98,7 @@ static pfw_status take_summary(pfw_operator *base, unsigned worker, const pfw_pa
     return PFW_OK;
 }
 
-static void add_slice(pfw_rasterizer *rasterizer, size_t strip, pfw_slice *slice, pfw_cell depth,
+static void add_slice(pfw_rasterizer *rasterizer, size_t strip, pfw_slice *slice, unsigned level,
                       const pfw_aggregated *row)
 {
     const pfw_grid *grid = &rasterizer->target->picture->grid;
@@ -100,7 +110,7 @@ static void add_slice(pfw_rasterizer *rasterizer, size_t strip, pfw_slice *slice
     if (row)
         pfw_rasterizer_draw_row(rasterizer, strip, *slice, row);
     else
-        pfw_rasterizer_draw_event(rasterizer, strip, slice, level_of(depth));
+        pfw_rasterizer_draw_event(rasterizer, strip, slice, level);
 }
 
 /* A batch is of one series. */
@@ -112,6 +122,7 @@ static pfw_status add_batch(const timeline *self, pfw_rasterizer *rasterizer, pf
     pfw_slice slice = pfw_slice_of_series(batch->pool, series);
     pfw_vector vectors[DEPTH + 1];
     uint32_t strip = PFW_NO_ID;
+    bool is_of_launch = is_launched(self, series);
 
     for (size_t column = PFW_THREAD_TID; column <= DEPTH; column++)
         PFW_TRY(pfw_batch_flat_vector(batch, column, &vectors[column], error));
@@ -128,7 +139,7 @@ static pfw_status add_batch(const timeline *self, pfw_rasterizer *rasterizer, pf
         slice.start_ns = vectors[TS].cells[row];
         slice.end_ns = slice.start_ns + PFW_MAX(vectors[DUR].cells[row], 0);
         if (strip != PFW_NO_ID)
-            add_slice(rasterizer, strip, &slice, vectors[DEPTH].cells[row],
+            add_slice(rasterizer, strip, &slice, level_of(vectors[DEPTH].cells[row], is_of_launch),
                       aggregated ? aggregated[row] : NULL);
     }
     return PFW_OK;
@@ -174,6 +185,7 @@ static pfw_status open_timeline(void *context, const pfw_execution *execution, p
 
     (void)input;
     self->base = (pfw_operator){&methods, .execution = execution};
+    PFW_TRY(pfw_run_has_launches(execution->run, &self->has_launches, error));
     self->workers = calloc(execution->threads, sizeof *self->workers);
     if (!self->workers)
         return pfw_fail_memory(error);

@@ -1,4 +1,5 @@
-/* A flame graph: each call path is a box on top of its caller's, as wide as its total time. */
+/* A flame graph: each call path is a box on top of its caller's, as wide as its total time, or as
+ * its callees where those take longer, as GPU work does than its launch. */
 #include "report/html/chart.h"
 
 #include "base/hash.h"
@@ -77,33 +78,39 @@ static void draw_box(pfw_buffer *out, const pfw_table *tree, size_t row, pfw_byt
     pfw_buffer_add_text(out, "</g>\n");
 }
 
-/* The pixels of a nanosecond, and the levels that have a box wide enough to draw. */
-static double measure(const pfw_table *tree, size_t *levels)
+/* Sets each box's width, and gives the levels that have one wide enough to draw. Rows come depth
+ * first, so going backwards a row's callees are done when it is reached. */
+static size_t measure(const pfw_table *tree, double *widths)
 {
-    double all_ns = 0;
+    double callees_ns[PFW_MAX_DEPTH + 1] = {0};
+    size_t levels = 1;
     size_t depth;
 
+    for (size_t row = tree->row_count; row-- > 0;) {
+        pfw_tree_name(tree, row, &depth);
+        widths[row] = PFW_MAX(total_of(tree, row), callees_ns[depth + 1]);
+        callees_ns[depth + 1] = 0;
+        callees_ns[depth] += widths[row];
+    }
     for (size_t row = 0; row < tree->row_count; row++) {
         pfw_tree_name(tree, row, &depth);
-        all_ns += depth == 0 ? total_of(tree, row) : 0;
+        widths[row] *= callees_ns[0] > 0 ? PFW_CHART_WIDTH / callees_ns[0] : 0;
+        if (widths[row] >= NARROWEST_BOX)
+            levels = PFW_MAX(levels, depth + 1);
     }
-
-    double scale = all_ns > 0 ? PFW_CHART_WIDTH / all_ns : 0;
-
-    *levels = 1;
-    for (size_t row = 0; row < tree->row_count; row++) {
-        pfw_tree_name(tree, row, &depth);
-        if (total_of(tree, row) * scale >= NARROWEST_BOX)
-            *levels = PFW_MAX(*levels, depth + 1);
-    }
-    return scale;
+    return levels;
 }
 
 void pfw_flame_draw(pfw_buffer *out, const pfw_table *tree)
 {
     double next_x[PFW_MAX_DEPTH + 1] = {0};
-    size_t levels;
-    double scale = measure(tree, &levels);
+    double *widths = calloc(tree->row_count + 1, sizeof *widths);
+
+    out->failed |= !widths;
+    if (!widths)
+        return;
+
+    size_t levels = measure(tree, widths);
 
     pfw_buffer_format(out,
                       "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 %d %zu\" "
@@ -113,7 +120,7 @@ void pfw_flame_draw(pfw_buffer *out, const pfw_table *tree)
     for (size_t row = 0; row < tree->row_count; row++) {
         size_t depth;
         pfw_bytes name = pfw_tree_name(tree, row, &depth);
-        double width = total_of(tree, row) * scale;
+        double width = widths[row];
 
         if (width >= NARROWEST_BOX)
             draw_box(out, tree, row, name, next_x[depth], (levels - 1 - depth) * LEVEL_HEIGHT,
@@ -122,4 +129,5 @@ void pfw_flame_draw(pfw_buffer *out, const pfw_table *tree)
         next_x[depth] += width;
     }
     pfw_buffer_add_text(out, "</svg>\n");
+    free(widths);
 }

@@ -1,0 +1,94 @@
+#include "context/launches.h"
+
+#include "base/wire.h"
+#include "model/run.h"
+
+static unsigned parts_among(pfw_bytes names)
+{
+    unsigned parts = 0;
+
+    for (pfw_wire in = pfw_wire_over(names); in.left; pfw_get_string(&in))
+        parts |= 1U << pfw_gpu_part_of(pfw_get_string(&in));
+    return parts;
+}
+
+pfw_status pfw_run_has_launches(pfw_run *run, bool *has_launches, pfw_error *error)
+{
+    const unsigned both = 1U << PFW_GPU_LAUNCH | 1U << PFW_GPU_WORK;
+    const char *last = NULL; /* extents with equal sets of names mostly share one */
+    unsigned parts = 0;
+
+    PFW_TRY(pfw_run_load_all(run, error));
+    for (size_t trace = 0; trace < run->index.traces.count && (parts & both) != both; trace++) {
+        const pfw_trace_record *record = pfw_run_record(run, trace);
+
+        for (size_t at = 0; at < record->extent_count; at++) {
+            pfw_bytes names = record->extents[at].names;
+
+            parts |= names.data == last ? 0 : parts_among(names);
+            last = names.data;
+        }
+    }
+    *has_launches = (parts & both) == both;
+    return PFW_OK;
+}
+
+void pfw_launches_free(pfw_launches *launches)
+{
+    pfw_dictionary_free(&launches->numbers);
+    free(launches->items.items);
+    free(launches->pids.items);
+    *launches = (pfw_launches){0};
+}
+
+/* The first place whose pid is not lower. */
+static size_t place_of(const pfw_launches *launches, pfw_cell pid)
+{
+    size_t place = 0;
+
+    while (place < launches->pids.count && launches->pids.items[place] < pid)
+        place++;
+    return place;
+}
+
+static bool has_pid(const pfw_launches *launches, size_t place, pfw_cell pid)
+{
+    return place < launches->pids.count && launches->pids.items[place] == pid;
+}
+
+bool pfw_launches_add(pfw_launches *launches, pfw_cell pid, pfw_cell correlation,
+                      pfw_heritage heritage)
+{
+    const pfw_cell key[] = {pid, correlation};
+    uint32_t number = pfw_dictionary_add(&launches->numbers, (pfw_bytes){(const char *)key, sizeof key});
+    size_t place = place_of(launches, pid);
+
+    if (number == PFW_NO_ID || !PFW_EXTEND(launches->items, (size_t)number + 1) ||
+        !PFW_RESERVE(launches->pids, launches->pids.count + 1))
+        return false;
+    launches->items.items[number] = heritage;
+    if (!has_pid(launches, place, pid)) {
+        pfw_cell *at = launches->pids.items + place;
+
+        memmove(at + 1, at, (launches->pids.count++ - place) * sizeof *at);
+        *at = pid;
+    }
+    return true;
+}
+
+const pfw_heritage *pfw_launches_find(const pfw_launches *launches, pfw_cell pid,
+                                      pfw_cell correlation)
+{
+    size_t own = place_of(launches, pid);
+    bool is_own = has_pid(launches, own, pid);
+
+    for (size_t at = is_own ? own : 0; at < (is_own ? own + 1 : launches->pids.count); at++) {
+        const pfw_cell key[] = {launches->pids.items[at], correlation};
+        uint32_t number =
+            pfw_dictionary_find(&launches->numbers, (pfw_bytes){(const char *)key, sizeof key});
+
+        if (number != PFW_NO_ID)
+            return &launches->items.items[number];
+    }
+    return NULL;
+}
