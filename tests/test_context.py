@@ -82,7 +82,7 @@ def test_aggregated_calls_have_no_place_and_are_said_to_be_left_out(tmp_path):
     write_trace(tmp_path / "0.pfw", [aggregated("read", 4, dur_sum=8), event("all", 0, 50, "app")])
     assert values(tmp_path, "depth,self") == [(None, None), (0, 50)]
     for flags in (("--inside", "all", "--count"), ("--group-by", "parent")):
-        assert "4 aggregated calls" in tools.query(tmp_path, *flags).stderr
+        assert "4 calls in aggregated rows left out" in tools.query(tmp_path, *flags).stderr
 
 
 def test_a_hundred_thousand_deep(tmp_path):
@@ -135,7 +135,7 @@ def test_gpu_work_is_the_child_of_its_launch(tmp_path):
     assert values(tmp_path, "stack,step,context.batch,self", "--cat", "kernel,cuda_runtime") == [
         (f"{launch};early", 4, 8, 30),
         (f"{launch};late", 4, 8, 30),
-        ("unknown", 5, None, 30),
+        ("unknown", None, None, 30),
         (launch, 4, 8, 5),
     ]
     late = ("--name", "late", "--ts", "90us..", "--no-index")

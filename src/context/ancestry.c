@@ -130,10 +130,12 @@ static pfw_cell stack_cell(walker *self, pfw_stacks *stacks, pfw_cell outer, uin
     return PFW_MISSING + self->recent[slot].number;
 }
 
-static inline pfw_heritage heritage_of(pfw_ancestry_kind kind, const pfw_slice *parent, size_t depth)
+static inline pfw_heritage heritage_of(pfw_ancestry_kind kind, const pfw_slice *parent,
+                                       size_t depth)
 {
     const pfw_sweep_part *part = parent->owner;
-    const pfw_cell *values = kind == PFW_ANCESTRY_OF_PARENT ? part->inputs[OPERAND] : part->outputs[0];
+    const pfw_cell *values =
+        kind == PFW_ANCESTRY_OF_PARENT ? part->inputs[OPERAND] : part->outputs[0];
 
     return (pfw_heritage){depth, part->note, values[parent->row]};
 }
@@ -271,7 +273,7 @@ pfw_status pfw_ancestry_sweep(pfw_sweep *sweep, const pfw_ancestry *ancestry, pf
                                  .state_size = sizeof(walker),
                                  .context = &context,
                                  .takes = takes,
-.follows_rank = is_gpu_work,
+                                 .follows_rank = is_gpu_work,
                                  .begin_part = begin_part,
                                  .visit = visit,
                                  .free_state = free_walker};

@@ -1,5 +1,6 @@
 /* The rules of a sweep that follow from nesting. Aggregated rows take no part in it, since their
- * calls could lie anywhere in their interval. GPU work is the child of its launch, or of nothing. */
+ * calls could lie anywhere in their interval. GPU work is the child of its launch, or of nothing.
+ */
 #ifndef PFW_CONTEXT_ANCESTRY_H
 #define PFW_CONTEXT_ANCESTRY_H
 
@@ -11,7 +12,7 @@ typedef enum {
     PFW_ANCESTRY_STACK,     /* a text of the stacks */
     PFW_ANCESTRY_OF_PARENT, /* the parent's value of a field */
     PFW_ANCESTRY_INHERITED, /* the event's value of a field, or else its nearest ancestor's */
-    PFW_ANCESTRY_LAUNCHED, /* the event's value of a field; for GPU work, its launch's */
+    PFW_ANCESTRY_LAUNCHED,  /* the event's value of a field; for GPU work, its launch's */
 } pfw_ancestry_kind;
 
 enum {

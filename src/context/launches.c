@@ -60,7 +60,8 @@ bool pfw_launches_add(pfw_launches *launches, pfw_cell pid, pfw_cell correlation
                       pfw_heritage heritage)
 {
     const pfw_cell key[] = {pid, correlation};
-    uint32_t number = pfw_dictionary_add(&launches->numbers, (pfw_bytes){(const char *)key, sizeof key});
+    uint32_t number =
+        pfw_dictionary_add(&launches->numbers, (pfw_bytes){(const char *)key, sizeof key});
     size_t place = place_of(launches, pid);
 
     if (number == PFW_NO_ID || !PFW_EXTEND(launches->items, (size_t)number + 1) ||

@@ -299,9 +299,9 @@ static pfw_status sweep_processes(pfw_sweep_plan *plan, pfw_error *error)
         has_room = (sweepers[worker].state = calloc(1, plan->rule->state_size + PFW_CACHE_LINE));
     }
 
-    pfw_status status =
-        has_room ? pfw_parallel(threads, plan->tasks.count, sweep_task, sweepers, error)
-                 : pfw_fail_memory(error);
+    pfw_status status = has_room
+                            ? pfw_parallel(threads, plan->tasks.count, sweep_task, sweepers, error)
+                            : pfw_fail_memory(error);
 
     for (unsigned worker = 0; sweepers && worker < threads; worker++)
         free_sweeper(&sweepers[worker], plan->rule);

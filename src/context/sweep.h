@@ -25,7 +25,7 @@ typedef struct {
     const pfw_cell *inputs[PFW_MOST_SWEEP_INPUTS];
     pfw_cell *outputs[PFW_MOST_SWEEP_OUTPUTS]; /* missing until the rule sets them */
     unsigned equal_to_dur; /* the rule's: a bit for each output whose cells are the rows' dur */
-    unsigned kind; /* the rule's, as is the next */
+    unsigned kind;         /* the rule's, as is the next */
     uint64_t note;
 } pfw_sweep_part;
 
@@ -50,8 +50,9 @@ typedef struct {
 
     /* Whether it wants a series' events. Counter samples never come. */
     bool (*takes)(void *context, const pfw_resolved_series *series);
-    /* May be NULL. Such a series depends on all of its rank, or of its host if it has none. It comes
-     * after the others of those, on the same thread, as if it were of a process of its own. */
+    /* May be NULL. Such a series depends on all of its rank, or of its host if it has none. It
+     * comes after the others of those, on the same thread, as if it were of a process of its own.
+     */
     bool (*follows_rank)(void *context, const pfw_resolved_series *series);
     /* May be NULL. Before any of the part's events is visited. */
     pfw_status (*begin_part)(void *context, void *state, pfw_sweep_part *part, pfw_error *error);

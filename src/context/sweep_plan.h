@@ -47,7 +47,7 @@ typedef struct {
     PFW_ARRAY(struct pfw_swept_process) processes;
     pfw_bounds pids;
     PFW_ARRAY(pfw_sweep_read) reads; /* by task, process, and start */
-    PFW_ARRAY(pfw_bounds) tasks; /* the places of each one's reads; those with most first */
+    PFW_ARRAY(pfw_bounds) tasks;     /* the places of each one's reads; those with most first */
 } pfw_sweep_plan;
 
 PFW_MUST_USE pfw_status pfw_sweep_plan_make(pfw_sweep_plan *plan, pfw_error *error);
