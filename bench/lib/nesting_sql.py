@@ -70,7 +70,8 @@ def self_by_name() -> list[str]:
 
 def ranks(run: Path) -> str:
     """A table of each process's rank, which a worker has from its parent."""
-    own, parents = {}, {}
+    own: dict[str, str] = {}
+    parents: dict[str, str] = {}
     for trace in files_under(run):
         with gzip.open(trace) as file:
             head = file.read(1 << 20).decode()

@@ -6,7 +6,7 @@
 #include <pthread.h>
 
 #include "context/stored_column.h"
-#include "context/sweep.h"
+#include "context/sweep_rule.h"
 #include "scan/chunk_reader.h"
 
 /* Some series of one process in one chunk. A call is recorded when it ends, so a chunk can have a
