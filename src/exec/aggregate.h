@@ -41,7 +41,9 @@ static inline bool pfw_aggregate_is_over_time(pfw_aggregate_function function)
     return function == PFW_AGGREGATE_BUSY || function >= PFW_AGGREGATE_PEAK;
 }
 
-/* A column of the output: the keys, then the calls. No call may read a column of reals. */
+pfw_type pfw_aggregate_type(pfw_aggregate_function function, pfw_type operand);
+
+/* A column of the output: the keys, then the calls. */
 pfw_plan_column pfw_grouping_column(const pfw_grouping *grouping, pfw_schema input, size_t at);
 
 /* Its output is the keys, then the aggregates, a row for each group in no order; with no key there

@@ -315,24 +315,9 @@ static bool is_left_out(const sorter *self, const pfw_part *part)
 static bool best_cell(const sorter *self, const pfw_part *part, pfw_cell *best)
 {
     pfw_order_key key = self->shared.layout.keys[0];
-    const pfw_field *field = self->base.output.items[key.column].field;
 
-    /* Nothing holds an aggregated row's mean size within the bounds that it records. */
-    if (!field || ((part->series->flags & PFW_SERIES_AGGREGATED) && field->id == PFW_FIELD_SIZE))
-        return false;
-
-    pfw_field_statistics statistics;
-    pfw_statistics_of_part(part, field, self->origin_ns, &statistics);
-
-    if (statistics.known & (key.is_descending ? PFW_HAS_MOST : PFW_HAS_LEAST))
-        *best = key.is_descending ? statistics.most : statistics.least;
-    else if (statistics.known & PFW_HAS_VALUE)
-        *best = statistics.value;
-    else if (field->id == PFW_FIELD_END) /* the earliest end is not stored, but none is earlier */
-        *best = part->entry->ts.least + part->entry->dur.least;
-    else
-        return false;
-    return true;
+    return pfw_part_best_cell(part, self->base.output.items[key.column].field, key.is_descending,
+                              self->origin_ns, best);
 }
 
 static pfw_need need(pfw_operator *base, const pfw_part *part)
@@ -392,7 +377,7 @@ static void add_key(pfw_sort_layout *layout, pfw_order_key key)
     layout->columns[key.column].is_key = true;
 }
 
-static bool lay_out(pfw_sort_layout *layout, pfw_schema input, const pfw_sorting *sorting)
+bool pfw_sort_lay_out(pfw_sort_layout *layout, pfw_schema input, const pfw_sorting *sorting)
 {
     layout->column_count = input.count + sorting->is_of_events;
     layout->has_lines = sorting->keeps_lines;
@@ -463,7 +448,7 @@ pfw_status pfw_sort_open(const pfw_execution *execution, pfw_schema input,
     self->runs = pfw_sort_runs_open(&self->shared, self->threshold);
     self->filling = calloc(execution->threads, sizeof(pfw_sort_buffer *));
     if ((is_limited && !self->threshold) || !self->runs || !self->filling ||
-        !lay_out(&self->shared.layout, input, sorting)) {
+        !pfw_sort_lay_out(&self->shared.layout, input, sorting)) {
         close_sorter(&self->base);
         return pfw_fail_memory(error);
     }

@@ -3,7 +3,7 @@
 #define PFW_EXEC_SORT_H
 
 #include "exec/operator.h"
-#include "exec/sort_key.h"
+#include "exec/sort_buffer.h"
 
 /* Numbers come by value, then texts by their bytes; missing cells are last in both directions.
  * Events that tie keep the run's order; other rows that tie ascend by their other columns. */
@@ -14,6 +14,10 @@ typedef struct {
     bool is_of_events; /* its input is the scan's, so it has addresses and parts */
     bool keeps_lines;
 } pfw_sorting;
+
+/* Sets the columns and the keys of a zeroed layout, which the caller frees. Events have their
+ * address as one more column. False if memory is short. */
+bool pfw_sort_lay_out(pfw_sort_layout *layout, pfw_schema input, const pfw_sorting *sorting);
 
 /* Its output has the columns of its input, and is ordered. Where one batch ends depends on the rows
  * alone, not on threads, memory or peers. The schema and the sorting must outlive it.

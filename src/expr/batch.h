@@ -26,6 +26,7 @@ typedef struct {
     bool has_sketch; /* known when pruning; the bins of dur are there only when taken */
     const pfw_sketch_bin *bins;
     size_t bin_count;
+    const struct pfw_extent_view *view; /* only for the scan's own use */
 } pfw_part;
 
 typedef struct pfw_batch pfw_batch;

@@ -12,7 +12,7 @@ typedef struct {
 } pfw_view_column;
 
 /* Empty when zeroed. It must not move while it is open. */
-typedef struct {
+typedef struct pfw_extent_view {
     const pfw_scan_context *context;
     size_t trace;
     uint64_t first_chunk; /* in the run's order */

@@ -55,6 +55,7 @@ pfw_status pfw_siblings_decode(pfw_worker *worker, const pfw_siblings *siblings,
     series->part =
         (pfw_part){.series = resolved,
                    .entry = &series->summary.entry,
+                   .view = siblings->view,
                    .has_sketch = siblings->node.chunks > 1 && pfw_has_sketch(&series->summary)};
     if (!worker->context->derived)
         return PFW_OK;

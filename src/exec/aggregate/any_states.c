@@ -49,8 +49,8 @@ bool pfw_any_sum_add_units(pfw_group_table *table, int64_t *const *words, uint32
     return add_units(table, words, group, units, scale);
 }
 
-static bool add_number(pfw_group_table *table, const pfw_state *state, uint32_t group,
-                       pfw_decimal number, uint64_t weight)
+bool pfw_any_sum_add_number(pfw_group_table *table, const pfw_state *state, uint32_t group,
+                            pfw_decimal number, uint64_t weight)
 {
     int64_t *const *words = pfw_state_words(table, state);
     pfw_big_decimal weighted = {0};
@@ -89,7 +89,8 @@ static pfw_status add_cell(pfw_group_table *table, const pfw_state *state, uint3
         pfw_arena_clear(&table->texts.fetched);
         PFW_TRY(pfw_any_value_of(cell, vector->scale, vector->texts, PFW_TYPE_ANY,
                                  &table->texts.fetched, &value, error));
-        is_added = !value.is_number || add_number(table, state, group, value.number, weight);
+        is_added =
+            !value.is_number || pfw_any_sum_add_number(table, state, group, value.number, weight);
     }
     return is_added ? PFW_OK : pfw_fail_memory(error);
 }

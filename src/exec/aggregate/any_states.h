@@ -18,6 +18,10 @@ PFW_MUST_USE pfw_status pfw_any_sums_merge(pfw_group_table *table, const pfw_sta
 PFW_MUST_USE bool pfw_any_sum_add_units(pfw_group_table *table, int64_t *const *words,
                                         uint32_t group, pfw_wide units, int scale, uint64_t count);
 
+/* Adds a number, or for ANY_SQUARES its square, weight times. False if memory is short. */
+PFW_MUST_USE bool pfw_any_sum_add_number(pfw_group_table *table, const pfw_state *state,
+                                         uint32_t group, pfw_decimal number, uint64_t weight);
+
 /* Adds a group's whole sum to total. */
 void pfw_any_sum_get(const pfw_group_table *table, const pfw_state *state, size_t group,
                      pfw_big_decimal *total);

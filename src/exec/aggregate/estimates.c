@@ -33,21 +33,36 @@ static unsigned of_call(pfw_aggregate_function function, const pfw_field *field,
     return is_rough || !is_recorded ? PFW_CALLS_ESTIMATED : 0;
 }
 
+/* A computed value is left out of all aggregates or of none, so that those of one row agree. */
+static unsigned of_operands(const pfw_plan_column *column, unsigned flags)
+{
+    unsigned treatment = 0;
+
+    for (size_t at = 0; at < column->operand_count; at++)
+        treatment |= of_key(column->operands[at]->field, flags);
+    return treatment;
+}
+
 unsigned pfw_column_treatment(const pfw_group_layout *layout, size_t column, unsigned flags)
 {
     const pfw_plan_column *input = layout->input.items;
 
     if (!(flags & PFW_SERIES_AGGREGATED))
         return 0;
-    if (column < layout->key_count)
-        return of_key(input[layout->grouping->keys[column].column].field, flags);
+    if (column < layout->key_count) {
+        const pfw_plan_column *key = &input[layout->grouping->keys[column].column];
+
+        return of_key(key->field, flags) | of_operands(key, flags);
+    }
 
     const pfw_aggregate_call *call = &layout->grouping->calls[column - layout->key_count];
 
     if (call->measure)
         return PFW_CALLS_ESTIMATED;
-    return of_call(call->function, call->column == PFW_NO_COLUMN ? NULL : input[call->column].field,
-                   flags);
+    if (call->column == PFW_NO_COLUMN)
+        return 0;
+    return of_call(call->function, input[call->column].field, flags) |
+           of_operands(&input[call->column], flags);
 }
 
 unsigned pfw_series_treatment(const pfw_group_layout *layout, unsigned flags)

@@ -2,6 +2,7 @@
 
 #include "exec/aggregate/clip.h"
 #include "exec/aggregate/distinct_texts.h"
+#include "exec/aggregate/reals.h"
 #include "exec/field_statistics.h"
 
 #define ROOM(input, pointer, count)                                                                \
@@ -39,6 +40,8 @@ static pfw_status add_cells(pfw_group_input *input, const pfw_state *state, pfw_
     bool keeps_texts = vector.kinds & PFW_CELLS_TEXTS && !pfw_state_has_rest(state->kind);
     pfw_cell *room = NULL;
 
+    if (pfw_state_has_reals(table->layout, state))
+        return pfw_reals_add(table, state, rows, vector.cells, &input->scratch, error);
     if ((keeps_texts || state->kind == PFW_STATE_BINS) && !ROOM(input, room, rows->count))
         return pfw_fail_memory(error);
     if (state->kind == PFW_STATE_BINS) {

@@ -4,6 +4,7 @@
 
 #include "exec/aggregate/any_states.h"
 #include "exec/aggregate/holistic.h"
+#include "exec/aggregate/reals.h"
 #include "exec/aggregate/states.h"
 #include "exec/rows_batch.h"
 
@@ -18,7 +19,9 @@ typedef struct {
 
 pfw_type pfw_aggregate_type(pfw_aggregate_function function, pfw_type operand)
 {
-    pfw_type fraction = operand == PFW_TYPE_BYTES ? PFW_TYPE_REAL_BYTES : PFW_TYPE_REAL;
+    pfw_type fraction = pfw_type_is_real(operand)   ? operand
+                        : operand == PFW_TYPE_BYTES ? PFW_TYPE_REAL_BYTES
+                                                    : PFW_TYPE_REAL;
 
     switch (function) {
     case PFW_AGGREGATE_COUNT:
@@ -55,8 +58,11 @@ static pfw_cell wide_cell(output *self, pfw_wide integer)
     return checked(self, pfw_group_texts_add_wide(&self->results, integer));
 }
 
-static pfw_cell real_cell(long double real)
+/* Of a figure in the units of the state's sums. */
+static pfw_cell real_cell(const output *self, const pfw_state *state, long double real)
 {
+    if (pfw_state_has_reals(self->layout, state))
+        real = ldexpl(real, -PFW_REAL_FRACTION_BITS);
     return isfinite((double)real) ? pfw_cell_from_real((double)real) : PFW_MISSING;
 }
 
@@ -108,9 +114,12 @@ static pfw_cell sum_of(output *self, const pfw_state *state, size_t group)
 
     if (!words_of(self, state)[PFW_SUM_COUNT][group])
         return PFW_MISSING;
-    return get_sum(self, state, group, &whole, &decimal)
-               ? wide_cell(self, whole)
-               : checked(self, pfw_group_texts_add_number(&self->results, decimal));
+
+    bool is_whole = get_sum(self, state, group, &whole, &decimal);
+    if (pfw_state_has_reals(self->layout, state))
+        return real_cell(self, state, is_whole ? (long double)whole : real_of(decimal));
+    return is_whole ? wide_cell(self, whole)
+                    : checked(self, pfw_group_texts_add_number(&self->results, decimal));
 }
 
 static pfw_cell mean_of(output *self, const pfw_state *state, size_t group, pfw_type type)
@@ -124,7 +133,7 @@ static pfw_cell mean_of(output *self, const pfw_state *state, size_t group, pfw_
 
     bool is_whole = get_sum(self, state, group, &whole, &decimal);
     if (pfw_type_is_real(type))
-        return real_cell((is_whole ? (long double)whole : real_of(decimal)) / count);
+        return real_cell(self, state, (is_whole ? (long double)whole : real_of(decimal)) / count);
 
     pfw_wide half_up = whole + count / 2;
     return wide_cell(self, half_up / count - (half_up % count < 0));
@@ -162,7 +171,7 @@ static pfw_cell deviation_of(output *self, pfw_call_states states, size_t group,
                                       ? pfw_variance(count, pfw_sum_at(words_of(self, sum), group),
                                                      pfw_squares_at(words_of(self, squares), group))
                                       : any_variance(self, states, group, count));
-    return pfw_type_is_real(type) ? real_cell(deviation)
+    return pfw_type_is_real(type) ? real_cell(self, sum, deviation)
                                   : wide_cell(self, (pfw_wide)(deviation + 0.5L));
 }
 
@@ -269,6 +278,8 @@ static pfw_status finalize(output *self, pfw_arena *scratch, pfw_error *error)
         if (pfw_state_has_log(layout->states[state].kind))
             status = finalize_log(self, &holistic, state, found, error);
     }
+    for (size_t call = 0; status == PFW_OK && call < call_count; call++)
+        pfw_reals_restore(layout, call, self->cells[call], self->groups->count);
     free(holistic.pairs.items);
     return self->failed ? pfw_fail_memory(error) : status;
 }

@@ -8,8 +8,6 @@ enum {
     PFW_GROUPS_A_BATCH = 2048
 };
 
-pfw_type pfw_aggregate_type(pfw_aggregate_function function, pfw_type operand);
-
 typedef struct {
     const pfw_operator *aggregate;
     const pfw_group_table *table; /* flushed; these groups' words are used up */
