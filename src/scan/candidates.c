@@ -2,6 +2,7 @@
  * most can be ruled out in nanoseconds each. */
 #include "model/run.h"
 #include "scan/planner.h"
+#include "scan/series_cells.h"
 
 enum {
     REMEMBERED_SETS = 64
@@ -14,7 +15,7 @@ typedef struct {
         const char *names;
         bool may_pass;
     } sets[REMEMBERED_SETS];
-    pfw_resolved_series trace; /* its one known cell is that of the trace in hand */
+    pfw_resolved_series trace; /* its known cells are those of the trace in hand */
     uint64_t chunks_before;    /* in the traces of lower ranks, so that addresses are the run's */
 } catalog_pruner;
 
@@ -34,16 +35,15 @@ static pfw_status try_names(pfw_worker *worker, pfw_bytes names, bool *may_pass,
     *may_pass = false;
     for (pfw_wire in = pfw_wire_over(names); in.left && !*may_pass;) {
         pfw_resolved_series series;
-        pfw_bytes texts[2];
+        pfw_series named = {.flags = PFW_SERIES_HAS_CAT, .cat = pfw_get_string(&in)};
+        pfw_field_set known = context->filter.fields & PFW_NAME_FIELDS;
 
-        texts[PFW_FIELD_CAT] = pfw_get_string(&in);
-        texts[PFW_FIELD_NAME] = pfw_get_string(&in);
-        if (!pfw_texts_add_many(context->run->texts, texts, PFW_COUNT_OF(texts), series.cells))
+        named.name = pfw_get_string(&in);
+        if (!pfw_resolve_names(context->run->texts, &named, 1, known, &series))
             return pfw_fail_memory(error);
 
         /* An empty category may be a missing one. */
-        pfw_field_set known = PFW_FIELD_BIT(PFW_FIELD_NAME) |
-                              (texts[PFW_FIELD_CAT].length ? PFW_FIELD_BIT(PFW_FIELD_CAT) : 0);
+        known &= named.cat.length ? PFW_ALL_FIELDS : ~PFW_FIELD_BIT(PFW_FIELD_CAT);
         pfw_statistics statistics = statistics_of(worker, &series, known);
         *may_pass = pfw_truth_bounds_of(&context->filter.root, &statistics).most != PFW_FALSE;
     }
@@ -57,8 +57,7 @@ static pfw_status prune_extent(catalog_pruner *pruner, const pfw_extent *extent,
     size_t slot = (pfw_scatter((uintptr_t)extent->names.data) >> 32) % REMEMBERED_SETS;
 
     *may_pass = filter->counters ? extent->counters : extent->events;
-    if (*may_pass &&
-        filter->fields & (PFW_FIELD_BIT(PFW_FIELD_NAME) | PFW_FIELD_BIT(PFW_FIELD_CAT))) {
+    if (*may_pass && filter->fields & PFW_NAME_FIELDS) {
         if (pruner->sets[slot].names != extent->names.data)
             PFW_TRY(try_names(pruner->worker, extent->names, &pruner->sets[slot].may_pass, error));
         pruner->sets[slot].names = extent->names.data;
@@ -67,9 +66,8 @@ static pfw_status prune_extent(catalog_pruner *pruner, const pfw_extent *extent,
     if (!*may_pass)
         return PFW_OK;
 
-    pfw_statistics statistics =
-        statistics_of(pruner->worker, &pruner->trace,
-                      knows_trace ? filter->fields & PFW_FIELD_BIT(PFW_FIELD_TRACE) : 0);
+    pfw_statistics statistics = statistics_of(pruner->worker, &pruner->trace,
+                                              knows_trace ? filter->fields & PFW_TRACE_FIELDS : 0);
     statistics.outline = extent;
     *may_pass = pfw_truth_bounds_of(&filter->root, &statistics).most != PFW_FALSE;
     return PFW_OK;
@@ -83,11 +81,9 @@ static pfw_status prune_trace(catalog_pruner *pruner, size_t trace, pfw_candidat
     pfw_query_stats *stats = &pruner->worker->stats;
     size_t before = candidates->count;
 
-    if (context->filter.fields & PFW_FIELD_BIT(PFW_FIELD_TRACE)) {
-        pruner->trace.cells[PFW_FIELD_TRACE] = pfw_run_trace_cell(context->run, trace);
-        if (pruner->trace.cells[PFW_FIELD_TRACE] == PFW_MISSING)
-            return pfw_fail_memory(error);
-    }
+    if (context->filter.fields & PFW_TRACE_FIELDS &&
+        !pfw_resolve_trace(context->run, trace, context->filter.fields, &pruner->trace))
+        return pfw_fail_memory(error);
 
     for (size_t at = 0; at < record->extent_count; at++) {
         const pfw_extent *extent = &record->extents[at];

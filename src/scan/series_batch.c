@@ -1,6 +1,7 @@
 #include "scan/series_batch.h"
 
 #include "model/run.h"
+#include "scan/hash_texts.h"
 #include "scan/series_columns.h"
 
 struct pfw_loaded_column {
@@ -54,16 +55,21 @@ static pfw_status load(pfw_series_batch *self, size_t column, struct pfw_loaded_
     const pfw_column_summary *stored =
         field->key ? pfw_summary_column(&self->series->summary, self->view->columns[column].id)
                    : NULL;
+    bool is_in_trace = stored && stored->flags & PFW_COLUMN_IS_IN_TRACE;
     pfw_chunk_rows set;
 
-    if (stored && stored->flags & PFW_COLUMN_IS_IN_TRACE) {
+    if (is_in_trace) {
         loaded->count = self->batch.count;
         PFW_TRY(pfw_series_batch_rows(self, &set, error));
-        return pfw_chunk_argument(&set, pfw_bytes_of(field->key), &loaded->vector, error);
+        PFW_TRY(pfw_chunk_argument(&set, pfw_bytes_of(field->key), &loaded->vector, error));
+    } else {
+        loaded->count = self->rows;
+        PFW_TRY(pfw_series_column(self, column, &loaded->vector, error));
     }
-    PFW_TRY(pfw_series_column(self, column, &loaded->vector, error));
-    loaded->all = loaded->vector.cells;
-    loaded->count = self->rows;
+    if (stored && pfw_is_hash_key(field->key))
+        PFW_TRY(pfw_name_hashes(self->worker->context->run, self->view->trace, &loaded->vector,
+                                loaded->count, self->batch.scratch, error));
+    loaded->all = is_in_trace ? NULL : loaded->vector.cells;
     return PFW_OK;
 }
 
