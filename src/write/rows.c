@@ -9,9 +9,9 @@
 #include "write/digits.h"
 
 enum {
-    MOST_ESCAPED_BYTES = 1 << 20, /* that a column keeps from batch to batch */
-    COPY_STEP = 16,               /* within PFW_BUFFER_SLACK */
-    LINE_STEP = 64,               /* most lines are copied in one */
+    MOST_ESCAPED_BYTES = 256 << 10, /* that a column keeps from batch to batch */
+    COPY_STEP = 16,                 /* within PFW_BUFFER_SLACK */
+    LINE_STEP = 64,                 /* most lines are copied in one */
     BLOCK_ROWS = 128,
     BLOCK_BYTES = 64 << 10, /* of room for lines, most of which is never touched */
     MICROSECOND_NS = 1000,
