@@ -50,8 +50,10 @@ pfw_status pfw_slice_columns_load(pfw_batch *batch, size_t first_column, pfw_sli
 
     PFW_TRY(pfw_batch_flat_vector(batch, first_column + TS, &starts, error));
     PFW_TRY(pfw_batch_flat_vector(batch, first_column + DUR, &durations, error));
-    *columns = (pfw_slice_columns){pfw_slice_of_series(batch->pool, batch->parts->series),
-                                   .starts = starts.cells, .durations = durations.cells};
+    *columns =
+        (pfw_slice_columns){pfw_slice_of_series(batch->pool, batch->parts->series),
+                            .is_outer_first = batch->parts->series->flags & PFW_SERIES_OUTER_FIRST,
+                            .starts = starts.cells, .durations = durations.cells};
     PFW_TRY(pfw_batch_addresses(batch, &columns->addresses, error));
     return find_async(batch, first_column + CHROME_PHASE, columns, error);
 }

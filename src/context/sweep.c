@@ -128,15 +128,15 @@ static void place_slices(pfw_slice_columns from, uint32_t count, bool is_placed,
 }
 
 /* Of the last part. */
-static pfw_status add_slices(const sweeper *self, pfw_batch *batch, bool is_outer_first,
-                             bool is_placed, pfw_slice *slices, pfw_error *error)
+static pfw_status add_slices(const sweeper *self, pfw_batch *batch, bool is_placed,
+                             pfw_slice *slices, pfw_error *error)
 {
     const pfw_sweep_rule *rule = self->plan->rule;
     pfw_slice_columns from;
 
     PFW_TRY(pfw_slice_columns_load(batch, rule->input_count, &from, error));
     from.model.owner = self->parts.items[self->parts.count - 1];
-    from.is_outer_first = is_outer_first || rule->is_in_recorded_order;
+    from.is_outer_first |= rule->is_in_recorded_order;
     from.durations = rule->is_in_recorded_order ? NULL : from.durations;
     place_slices(from, (uint32_t)batch->count, is_placed, slices);
     return PFW_OK;
@@ -178,7 +178,7 @@ static pfw_status read_parts(sweeper *self, const pfw_task *task, const pfw_swee
         series->part.entry = &series->summary.entry;
         PFW_TRY(pfw_chunk_reader_read(&self->reader, series, &batch, error));
         PFW_TRY(add_part(self, extent, read->chunk, batch, error));
-        PFW_TRY(add_slices(self, batch, false, is_placed, slices + added, error));
+        PFW_TRY(add_slices(self, batch, is_placed, slices + added, error));
         added += is_placed ? 0 : batch->count;
     }
     close_gaps(slices, has_gaps ? rows[1] : 0);

@@ -9,6 +9,7 @@
 
 /* What higher layers find by a scan of the whole run, and leave with it. */
 typedef enum {
+    PFW_CACHED_NESTING_ORDER,
     PFW_CACHED_PROGRAMS,
     PFW_CACHED_EPOCHS,
     PFW_CACHED_STEPS,

@@ -1,5 +1,6 @@
 #include "scan/series_cells.h"
 
+#include "model/nesting_order.h"
 #include "model/programs.h"
 #include "model/run.h"
 #include "trace/calls.h"
@@ -124,6 +125,19 @@ static pfw_status resolve_process(pfw_run *run, pfw_producer process, pfw_field_
     return PFW_OK;
 }
 
+/* Only an import can have the outer first, and imports are in nanoseconds. */
+static pfw_status resolve_nesting_order(pfw_run *run, size_t trace, pfw_resolved_series *series,
+                                        pfw_error *error)
+{
+    bool is_outer_first = false;
+
+    if (series->cells[PFW_FIELD_UNIT] == 1)
+        PFW_TRY(pfw_run_writes_outer_first(run, trace, series->cells[PFW_FIELD_PID],
+                                           &is_outer_first, error));
+    series->flags |= is_outer_first ? PFW_SERIES_OUTER_FIRST : 0;
+    return PFW_OK;
+}
+
 pfw_status pfw_resolve_series(pfw_run *run, size_t trace, const pfw_head *head,
                               pfw_field_set wanted, pfw_resolved_series *resolved, pfw_error *error)
 {
@@ -149,6 +163,8 @@ pfw_status pfw_resolve_series(pfw_run *run, size_t trace, const pfw_head *head,
         resolved[at] = shared;
         resolved[at].flags = series[at].flags;
         resolved[at].cells[PFW_FIELD_UNIT] = series[at].unit_ns;
+        if (wanted & FIELD(UNIT))
+            PFW_TRY(resolve_nesting_order(run, trace, &resolved[at], error));
     }
 
     if (!pfw_resolve_names(run->texts, series, count, wanted, resolved) ||

@@ -64,6 +64,11 @@ static pfw_bytes stem_of(pfw_bytes name)
     return name;
 }
 
+bool pfw_call_is_among(pfw_bytes name, const char *list)
+{
+    return is_listed(list, stem_of(name));
+}
+
 pfw_call_type pfw_call_type_of(pfw_bytes cat, pfw_bytes name)
 {
     if (!pfw_bytes_is(cat, "POSIX") && !pfw_bytes_is(cat, "STDIO"))

@@ -42,4 +42,7 @@ extern const char *const PFW_OPERATION_NAMES[];
 /* One of those, or NULL. A library's call has none, since the calls that it makes count instead. */
 const char *pfw_call_operation(pfw_call_kind kind);
 
+/* Whether it is one of the calls in a list such as "read,readv", or a variant of one. */
+bool pfw_call_is_among(pfw_bytes name, const char *list);
+
 #endif

@@ -56,6 +56,14 @@ static void set_unit(pfw_time_unit unit, pfw_parsed *parsed)
     parsed->changed_units = true;
 }
 
+/* The tracer puts an id or a type among these members. */
+static bool is_written_by_pfw(const pfw_members *members)
+{
+    pfw_bytes record = members->json->nodes.items[0].value;
+
+    return pfw_bytes_starts_with(record, "{\"name\":\"CM\",\"cat\":\"dftracer\",\"p");
+}
+
 static const char *declare_unit(pfw_meaning *meaning, const pfw_members *members, pfw_bytes metric,
                                 pfw_parsed *parsed)
 {
@@ -68,8 +76,11 @@ static const char *declare_unit(pfw_meaning *meaning, const pfw_members *members
     if (!pfw_time_units_get(&parsed->units, unit.pid, &known) || !known.is_declared ||
         known.power != unit.power)
         set_unit(unit, parsed);
-    add_process_fact(meaning, members, (pfw_process_fact){PFW_FACT_UNIT, .power = unit.power},
-                     parsed);
+    add_process_fact(
+        meaning, members,
+        (pfw_process_fact){PFW_FACT_UNIT, .power = unit.power,
+                           .flags = is_written_by_pfw(members) ? PFW_FACT_WRITTEN_BY_PFW : 0},
+        parsed);
     return NULL;
 }
 

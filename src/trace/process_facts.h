@@ -20,8 +20,9 @@ typedef enum {
 
 enum {
     PFW_FACT_OF_COUNTERS = 1 << 0,
-    PFW_FACT_HAS_START = 1 << 1, /* the period holds the tracer's start event */
-    PFW_FACT_HAS_LOOP = 1 << 2,  /* it holds the span of a whole training loop */
+    PFW_FACT_HAS_START = 1 << 1,      /* the period holds the tracer's start event */
+    PFW_FACT_HAS_LOOP = 1 << 2,       /* it holds the span of a whole training loop */
+    PFW_FACT_WRITTEN_BY_PFW = 1 << 3, /* the unit's record is an import's or an export's */
 };
 
 typedef struct {

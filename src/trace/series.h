@@ -16,6 +16,8 @@ enum {
     PFW_SERIES_HAS_CAT = 1 << 7,
     PFW_SERIES_ROUGH_SIZE = 1 << 8, /* aggregated rows whose record does not fix their bytes */
     PFW_SERIES_QUOTED = 1 << 9,     /* id and ts are strings, as up to DFTracer 1.0.4 */
+    /* Never stored. A scan that asks for the unit sets it: see model/nesting_order.h. */
+    PFW_SERIES_OUTER_FIRST = 1 << 15,
 };
 
 /* A reference is how a trace names a file or a host: one of these marks, then the recorded text.
