@@ -3,14 +3,16 @@
 #include "index/paths/declarations.h"
 
 enum {
-    SPAN_TEXTS = 1024,          /* neighbours in a sorted list, which often share their result */
+    /* Neighbours in a list, which often share their result. Fetching all of them in order takes
+     * about as long as fetching a few dozen at random, so after WORTH_A_SPAN all are mapped. */
+    SPAN_TEXTS = 1024,
+    WORTH_A_SPAN = 16,
     MOST_OF_GROWING = 64 << 10, /* results are kept for so many texts of a list that can grow */
 };
 
 /* A result as it is kept. The rest count from FIRST_RESULT: a text's number, or a truth. */
 enum {
     NOT_TRIED,
-    DIFFERS, /* within a span */
     IS_MISSING,
     FIRST_RESULT
 };
@@ -22,7 +24,8 @@ struct pfw_text_results {
     const pfw_texts *source_pool;
     size_t count;
     uint32_t *by_text;
-    uint32_t *by_span;
+    uint32_t *by_span; /* where all its texts share one */
+    uint32_t *misses;  /* by span */
 };
 
 pfw_text_results *pfw_text_results_make(pfw_arena *storage)
@@ -115,9 +118,12 @@ static bool keeps_results_of(pfw_text_results *results, const pfw_text_list *lis
         results->source_identity = list->identity;
         results->source_pool = list->pool;
         results->count = list->count == SIZE_MAX ? MOST_OF_GROWING : list->count;
-        results->by_text =
-            calloc(results->count + results->count / SPAN_TEXTS + 1, sizeof(uint32_t));
+
+        size_t spans = results->count / SPAN_TEXTS + 1;
+
+        results->by_text = calloc(results->count + 2 * spans, sizeof(uint32_t));
         results->by_span = results->by_text ? results->by_text + results->count : NULL;
+        results->misses = results->by_text ? results->by_span + spans : NULL;
     }
 
     bool keeps = results->by_text && results->source_identity == list->identity &&
@@ -157,7 +163,7 @@ static size_t recall(const pfw_value *call, const pfw_cell *inputs, size_t count
 
         if (number < limit) {
             kept = __atomic_load_n(&by_span[number / SPAN_TEXTS], __ATOMIC_ACQUIRE);
-            if (kept < IS_MISSING)
+            if (kept == NOT_TRIED)
                 kept = __atomic_load_n(&by_text[number], __ATOMIC_ACQUIRE);
         }
         cells[row] = kept < FIRST_RESULT ? PFW_MISSING : first + (kept - FIRST_RESULT);
@@ -174,46 +180,93 @@ static const pfw_expression *first_call_of(const pfw_value *chain)
     return chain->expression;
 }
 
-/* If a prefix decides the first and the last text of a span, and they share it, so do the rest. */
-static pfw_status try_span(const pfw_frame *frame, const pfw_value *call, const pfw_text_list *list,
-                           size_t span)
+/* Fetches the texts of a span, or only its first and its last. */
+static pfw_status fetch_span(const pfw_frame *frame, const pfw_text_list *list, size_t span,
+                             bool only_ends, pfw_distinct_texts *found)
 {
-    const pfw_expression *first = first_call_of(call);
-    size_t end = PFW_MIN((span + 1) * SPAN_TEXTS, list->count);
-    pfw_cell ends[2] = {PFW_FIRST_TEXT + (pfw_cell)(span * SPAN_TEXTS),
-                        PFW_FIRST_TEXT + (pfw_cell)(end - 1)};
-    uint32_t *place = &call->results->by_span[span];
-    pfw_bytes texts[2];
+    size_t first = span * SPAN_TEXTS;
+    size_t length = PFW_MIN((size_t)SPAN_TEXTS, list->count - first);
 
-    PFW_TRY(list->fetch(list, ends, 2, texts, frame->scratch, frame->error));
-
-    pfw_bytes shared = {texts[0].data, 0};
-
-    while (shared.length < PFW_MIN(texts[0].length, texts[1].length) &&
-           texts[0].data[shared.length] == texts[1].data[shared.length])
-        shared.length++;
-    if (!first->function->is_decided_by_prefix(first, shared)) {
-        __atomic_store_n(place, DIFFERS, __ATOMIC_RELEASE);
-        return PFW_OK;
-    }
-
-    pfw_distinct_texts one = {texts, ends, .count = 1};
-
-    PFW_TRY(map_distinct(frame, call, &call->results->texts, &one, &list));
-    keep(call, place, ends[0]);
+    found->count = only_ends ? 2 : length;
+    PFW_TRY(PFW_FRAME_ROOM(frame, found->cells, found->count));
+    PFW_TRY(PFW_FRAME_ROOM(frame, found->texts, found->count));
+    for (size_t at = 0; at < found->count; at++)
+        found->cells[at] =
+            PFW_FIRST_TEXT + (pfw_cell)(first + (only_ends ? at * (length - 1) : at));
+    PFW_TRY(
+        list->fetch(list, found->cells, found->count, found->texts, frame->scratch, frame->error));
+    for (size_t at = 0; at < found->count; at++)
+        found->texts[at].data = found->texts[at].length ? found->texts[at].data : "";
     return PFW_OK;
 }
 
-static pfw_status try_spans(const pfw_frame *frame, const pfw_value *call, const pfw_vector *input,
+/* In a sorted list, what the first and the last text of a span start with, all do. */
+static pfw_status map_span_by_prefix(const pfw_frame *frame, const pfw_value *call,
+                                     const pfw_text_list *list, size_t span)
+{
+    const pfw_expression *first = first_call_of(call);
+    pfw_distinct_texts ends;
+
+    if (!list->is_sorted || !first->function->is_decided_by_prefix)
+        return PFW_OK;
+    PFW_TRY(fetch_span(frame, list, span, true, &ends));
+
+    pfw_bytes shared = {ends.texts[0].data, 0};
+
+    while (shared.length < PFW_MIN(ends.texts[0].length, ends.texts[1].length) &&
+           shared.data[shared.length] == ends.texts[1].data[shared.length])
+        shared.length++;
+    if (!first->function->is_decided_by_prefix(first, shared))
+        return PFW_OK;
+
+    ends.count = 1;
+    PFW_TRY(map_distinct(frame, call, &call->results->texts, &ends, &list));
+    keep(call, &call->results->by_span[span], ends.cells[0]);
+    return PFW_OK;
+}
+
+static pfw_status map_whole_span(const pfw_frame *frame, const pfw_value *call,
+                                 const pfw_text_list *list, size_t span)
+{
+    pfw_distinct_texts all;
+    size_t alike = 0;
+
+    PFW_TRY(fetch_span(frame, list, span, false, &all));
+    PFW_TRY(map_distinct(frame, call, &call->results->texts, &all, &list));
+    while (alike < all.count && all.cells[alike] == all.cells[0])
+        alike++;
+    if (alike == all.count)
+        keep(call, &call->results->by_span[span], all.cells[0]);
+    for (size_t at = 0; alike < all.count && at < all.count; at++)
+        keep(call, &call->results->by_text[span * SPAN_TEXTS + at], all.cells[at]);
+    return PFW_OK;
+}
+
+/* Counts the rows against their spans, and maps the spans that have become worth it. */
+static pfw_status map_spans(const pfw_frame *frame, const pfw_value *call, const pfw_vector *input,
                             const uint32_t *rows, size_t count)
 {
-    for (size_t at = 0; at < count; at++) {
+    pfw_text_results *results = call->results;
+    pfw_arena scratch = {0};
+    const pfw_frame of_span = {0, &scratch, frame->error};
+    pfw_status status = PFW_OK;
+
+    for (size_t at = 0; at < count && status == PFW_OK && pfw_text_results_room(results); at++) {
         size_t span = pfw_text_number(input->cells[rows[at]]) / SPAN_TEXTS;
 
-        if (__atomic_load_n(&call->results->by_span[span], __ATOMIC_ACQUIRE) == NOT_TRIED)
-            PFW_TRY(try_span(frame, call, input->texts, span));
+        if (__atomic_load_n(&results->by_span[span], __ATOMIC_RELAXED) != NOT_TRIED)
+            continue;
+
+        uint32_t misses = __atomic_add_fetch(&results->misses[span], 1, __ATOMIC_RELAXED);
+
+        if (misses == 1)
+            status = map_span_by_prefix(&of_span, call, input->texts, span);
+        else if (misses == WORTH_A_SPAN)
+            status = map_whole_span(&of_span, call, input->texts, span);
+        pfw_arena_clear(&scratch);
     }
-    return PFW_OK;
+    pfw_arena_free(&scratch);
+    return status;
 }
 
 static pfw_status map_new_rows(const pfw_frame *frame, const pfw_value *call, pfw_vector input,
@@ -251,9 +304,8 @@ static pfw_status map_lasting(const pfw_frame *frame, const pfw_value *call,
 
     if (new_count && !pfw_text_results_room(call->results))
         return map_vector(frame, call, NULL, input, cells, list);
-    if (new_count && input->texts->is_sorted && input->texts->count != SIZE_MAX &&
-        first_call_of(call)->function->is_decided_by_prefix) {
-        PFW_TRY(try_spans(frame, call, input, rows, new_count));
+    if (new_count && input->texts->count != SIZE_MAX) {
+        PFW_TRY(map_spans(frame, call, input, rows, new_count));
         new_count = recall(call, input->cells, count, cells, rows);
     }
     *list = &call->results->texts.list;
