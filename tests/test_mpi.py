@@ -43,6 +43,7 @@ QUESTIONS = [
     ["--during=10s..11s", "--format=chrome"],
     ["--name=absent", "--count"],
     ["--where=name ~ '^re' and args.ret > 0", "--fields=ts,file,args.ret", "--format=json"],
+    ["--where=size / dur > 1.5GiB/s and match(dir, '([a-z]+)$') != x", "--group-by=rank"],
     ["--sort=-dur", "--memory=1MiB"],
     ["--group-by=ts,file", "--agg=p50:dur", "--memory=1MiB"],
     ["--counters", "--count"],

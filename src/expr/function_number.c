@@ -1,5 +1,4 @@
 /* The operators and functions of numbers, which keep track of units. */
-#include "base/clock.h"
 #include "expr/function.h"
 #include "expr/kind.h"
 

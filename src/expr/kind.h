@@ -3,6 +3,7 @@
 #ifndef PFW_EXPR_KIND_H
 #define PFW_EXPR_KIND_H
 
+#include "base/clock.h"
 #include "expr/arithmetic.h"
 
 typedef enum {
@@ -36,7 +37,5 @@ PFW_MUST_USE pfw_status pfw_make_whole(const pfw_frame *frame, pfw_vector *vecto
 /* pfw_exact_apply or pfw_real_apply, with a constant on the right. */
 PFW_MUST_USE pfw_status pfw_apply_integer(const pfw_frame *frame, bool is_real,
                                           pfw_operation operation, pfw_vector *left, int64_t right);
-
-#define PFW_MICROSECOND_NS 1000
 
 #endif

@@ -83,11 +83,12 @@ static pfw_type type_of(const literal *read, pfw_type beside, pfw_literal_role r
 
 static pfw_status refuse(pfw_bytes word, pfw_error *error)
 {
-    return pfw_fail(
-        error, PFW_USAGE, "'%.*s' is not a number, such as 10, 2.5ms, 4KiB or 10MiB/s%s",
-        pfw_quoted_length(word), word.data,
-        memchr(word.data + 1, '-', word.length - 1) ? "; to subtract, put spaces around the -"
-                                                    : "");
+    return pfw_fail(error, PFW_USAGE,
+                    "'%.*s' is not a number, such as 10, 2.5ms, 4KiB or 10MiB/s%s",
+                    pfw_quoted_length(word), word.data,
+                    word.length && memchr(word.data + 1, '-', word.length - 1)
+                        ? "; to subtract, put spaces around the -"
+                        : "");
 }
 
 pfw_status pfw_build_literal(pfw_builder *builder, pfw_bytes word, pfw_type beside,

@@ -71,26 +71,32 @@ bool pfw_holds_key(pfw_bytes word)
            memmem(word.data, word.length, "context.", strlen("context."));
 }
 
-/* Whether what follows a sign in a key is something to compute with. */
+static bool starts_operand(pfw_token token)
+{
+    if (token.kind == PFW_TOKEN_WORD)
+        return !pfw_token_compares(token) && !pfw_token_is(token, "and") &&
+               !pfw_token_is(token, "or") && !strchr("-" JOINED_SIGNS, token.text.data[0]);
+    return token.kind == PFW_TOKEN_STRING || pfw_token_is(token, "(");
+}
+
+/* Whether what follows a sign in a key is something to compute with. A label is not, so that
+ * train/step stays a key. */
 static bool is_operand(pfw_bytes piece)
 {
-    pfw_token next = pfw_token_at(piece.data + piece.length);
+    char next = piece.data[piece.length];
     pfw_arena storage = {0};
     pfw_error ignored;
     pfw_field field;
 
-    if (!piece.length && next.text.data > piece.data)
-        return next.kind != PFW_TOKEN_END && !pfw_token_compares(next) &&
-               !pfw_token_is(next, "and") && !pfw_token_is(next, "or") &&
-               (next.kind != PFW_TOKEN_SIGN || pfw_token_is(next, "(")) &&
-               !strchr("-" JOINED_SIGNS, next.text.data[0]);
-    if (piece.data[piece.length] == '(' || pfw_is_literal(piece))
+    if (!piece.length && next && strchr(BLANKS QUOTES, next))
+        return starts_operand(pfw_token_at(piece.data));
+    if (next == '(' || pfw_is_literal(piece))
         return true;
 
     bool is_field = pfw_field_parse(piece, &storage, &field, &ignored) == PFW_OK;
 
     pfw_arena_free(&storage);
-    return is_field;
+    return is_field && field.type != PFW_TYPE_TEXT && field.type != PFW_TYPE_ID;
 }
 
 /* A key may hold signs, as train/loss does. It goes on through the last piece that is no operand,

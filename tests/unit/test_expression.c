@@ -256,7 +256,10 @@ static void keys_keep_their_signs(void **state)
     assert_gives("args.train/loss*2+1e+1", PFW_TYPE_ANY, "12 14 16 18");
     assert_gives("args.a b", PFW_TYPE_ANY, "5 6 7 8");
     assert_gives("x = 'args.a b' - args.train/loss", PFW_TYPE_ANY, "4 4 4 4");
+    assert_gives("args.train/loss*'args.a b'", PFW_TYPE_ANY, "5 12 21 32");
     assert_refused("args.x-1", "'args.x-1'");
+    assert_refused("args.x/step", "'args.x/step'");
+    assert_refused("args.x% > 1", "'args.x%'");
 }
 
 static void lists_are_split_and_named(void **state)
@@ -302,6 +305,7 @@ static void errors_mark_the_bad_word(void **state)
     assert_refused("if(dur, 1, 2)", "starts with a test");
     assert_refused("lower(dur)", "needs a text");
     assert_refused("dur -1", "spaces around");
+    assert_refused("dur > ''", "'' is not a number");
     assert_refused("dur * 2x", "'2x' is not a number");
     assert_refused("size / dur > 5ms", "a rate and a time");
     assert_refused("ts + dur > 5s", "use start");
