@@ -48,6 +48,7 @@ static pfw_status add_task(walk *way, const pfw_node *node, const pfw_pruned *pr
     task.node.summary.data = node->chunks == 1 || view->context->consumer->priority
                                  ? pfw_arena_copy(&view->storage, node->summary)
                                  : "";
+    way->plan->task_bytes += sizeof task + (node->chunks == 1 ? node->summary.length : 0);
     return task.node.summary.data && task.remainder.is_open && PFW_PUSH(way->plan->tasks, task)
                ? PFW_OK
                : pfw_fail_memory(error);
@@ -204,8 +205,8 @@ pfw_status pfw_plan_extent(pfw_worker *worker, pfw_candidate *candidate, bool ma
     }
 
     /* Where every chunk will need the files, no thread should have to wait for them. */
-    if (context->consumer_fields & PFW_FIELD_BIT(PFW_FIELD_FILE) &&
-        !context->consumer->is_ordered && !context->consumer->priority)
+    if (context->consumer_fields & PFW_FIELD_BIT(PFW_FIELD_FILE) && !context->consumer->priority &&
+        (!context->consumer->is_ordered || plan->tasks.count == candidate->extent->chunks))
         return pfw_extent_files_load(&plan->view.files, error);
     return PFW_OK;
 }

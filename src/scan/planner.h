@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     pfw_extent_view view; /* first, so that a task leads to its plan */
     PFW_ARRAY(pfw_node_task) tasks;
+    size_t task_bytes; /* with their summaries */
     size_t tasks_done;
 } pfw_extent_plan;
 

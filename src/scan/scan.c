@@ -10,7 +10,10 @@
 enum {
     FIRST_WAVE_CHUNKS = 4096,
     LARGEST_WAVE_CHUNKS = 16384,
-    FILES_A_CHUNK = 64,    /* of an extent's map, which is in memory for the wave */
+    /* For each thread, a wave ends once its plans take these bytes, or its extents' maps have these
+     * files. */
+    WAVE_BYTES = 128 << 10,
+    WAVE_FILES = 128 << 10,
     CHUNKS_AN_EXTENT = 16, /* what opening an extent costs, in chunks planned */
     /* Starting a thread takes about as long as planning these chunks, or reading these rows. */
     CHUNKS_A_THREAD = 512,
@@ -28,6 +31,8 @@ typedef struct {
     /* The wave in hand. */
     pfw_candidate *wave;
     PFW_ARRAY(pfw_extent_plan) plans;
+    size_t planned; /* of those */
+    size_t planned_bytes;
     PFW_ARRAY(const pfw_node_task *) tasks;
 } scanner;
 
@@ -45,6 +50,7 @@ static pfw_status find_priority(void *context, const pfw_task *task, pfw_error *
     return pfw_plan_priority(worker, &scan->candidates.items[task->item], error);
 }
 
+/* A task takes the next extent, and not its own, so that those planned leave no gap. */
 static pfw_status plan_extent(void *context, const pfw_task *task, pfw_error *error)
 {
     scanner *scan = context;
@@ -53,9 +59,17 @@ static pfw_status plan_extent(void *context, const pfw_task *task, pfw_error *er
     bool may_read = !consumer->is_ordered && !consumer->priority &&
                     scan->plans.count * CHUNKS_AN_EXTENT >= CHUNKS_A_THREAD;
 
+    if (__atomic_load_n(&scan->planned_bytes, __ATOMIC_RELAXED) >=
+        (size_t)scan->threads * WAVE_BYTES)
+        return PFW_OK;
+
+    size_t next = __atomic_fetch_add(&scan->planned, 1, __ATOMIC_RELAXED);
+    pfw_extent_plan *plan = &scan->plans.items[next];
+
     PFW_TRY(pfw_worker_begin(worker, task, error));
-    return pfw_plan_extent(worker, &scan->wave[task->item], may_read,
-                           &scan->plans.items[task->item], error);
+    PFW_TRY(pfw_plan_extent(worker, &scan->wave[next], may_read, plan, error));
+    __atomic_fetch_add(&scan->planned_bytes, plan->task_bytes, __ATOMIC_RELAXED);
+    return PFW_OK;
 }
 
 /* An extent's last task frees the texts that its tasks have read. */
@@ -141,7 +155,7 @@ static pfw_status run_wave(scanner *scan, size_t *next, uint64_t wanted_chunks, 
     size_t count = 0;
 
     scan->wave = &scan->candidates.items[*next];
-    for (; chunks + file_count / FILES_A_CHUNK < wanted_chunks &&
+    for (; chunks < wanted_chunks && file_count < (uint64_t)scan->threads * WAVE_FILES &&
            *next + count < scan->candidates.count;
          count++) {
         const pfw_candidate *candidate = &scan->wave[count];
@@ -152,15 +166,15 @@ static pfw_status run_wave(scanner *scan, size_t *next, uint64_t wanted_chunks, 
         chunks += candidate->extent->chunks + CHUNKS_AN_EXTENT;
         file_count += files.place.file_count;
     }
-    *next += count;
 
-    scan->plans.count = 0;
+    scan->plans.count = scan->planned = scan->planned_bytes = 0;
     if (!PFW_EXTEND(scan->plans, count))
         return pfw_fail_memory(error);
 
     uint64_t work = plans_quickly(&scan->context) ? chunks / 8 + count * CHUNKS_AN_EXTENT : chunks;
     pfw_status status =
         pfw_parallel(threads_for(scan, work, CHUNKS_A_THREAD), count, plan_extent, scan, error);
+    *next += scan->planned;
     if (status == PFW_OK)
         status = read_planned(scan, error);
 

@@ -15,8 +15,7 @@ enum {
 pfw_piece pfw_text_pages_put(pfw_codec *codec, pfw_buffer *extent, const pfw_bytes *texts,
                              size_t count);
 
-/* Ready when zeroed but for the first four members. Once the list is read, any call is safe on any
- * thread. */
+/* Ready when zeroed but for the first four members. */
 typedef struct {
     const pfw_extent *extent;
     pfw_piece piece;
@@ -27,37 +26,33 @@ typedef struct {
 
 typedef struct pfw_text_page {
     pfw_piece piece;
-    pfw_bytes bloom;
-    const pfw_bytes *texts; /* NULL until they are read */
-    bool is_claimed;        /* for users that share out the reading */
+    pfw_bytes bloom; /* of pfw_hash with seed 0 */
 } pfw_text_page;
 
-/* One thread's means of reading pages, whose texts last until it is freed. Empty when zeroed. */
-typedef struct {
-    pfw_codec codec;
-    pfw_buffer plain;
-    pfw_arena storage;
-} pfw_text_reader;
+static inline size_t pfw_page_count_for(size_t text_count)
+{
+    return (text_count + PFW_PAGE_TEXTS - 1) / PFW_PAGE_TEXTS;
+}
 
-void pfw_text_reader_free(pfw_text_reader *reader);
+static inline size_t pfw_texts_in_page(size_t text_count, size_t page)
+{
+    return PFW_MIN(text_count - page * PFW_PAGE_TEXTS, (size_t)PFW_PAGE_TEXTS);
+}
 
-/* Reads the list of pages, unless that is done. It must come before the next two. */
+/* Reads the list of pages, unless that is done. */
 PFW_MUST_USE pfw_status pfw_text_pages_list(pfw_text_pages *pages, pfw_error *error);
 
-/* Reads a page, unless that is done. */
-PFW_MUST_USE pfw_status pfw_text_pages_load(pfw_text_pages *pages, pfw_text_reader *reader,
-                                            size_t page, pfw_error *error);
+/* Reads a listed page, and sets where each of its texts starts in bytes. Safe on any thread. */
+PFW_MUST_USE pfw_status pfw_text_pages_read(const pfw_text_pages *pages, size_t page,
+                                            pfw_codec *codec, pfw_buffer *bytes, uint32_t *starts,
+                                            pfw_error *error);
 
-/* Sets the number of a text, or PFW_NO_ID. */
-PFW_MUST_USE pfw_status pfw_text_pages_find(pfw_text_pages *pages, pfw_text_reader *reader,
-                                            pfw_bytes text, uint32_t *number, pfw_error *error);
-
-/* A page's texts, or NULL if it is not read. Always safe on any thread. */
-static inline const pfw_bytes *pfw_text_pages_peek(const pfw_text_pages *pages, size_t page)
+static inline pfw_bytes pfw_page_text(const pfw_buffer *bytes, uint32_t start)
 {
-    const pfw_text_page *list = __atomic_load_n(&pages->pages, __ATOMIC_ACQUIRE);
+    pfw_wire in = pfw_wire_over((pfw_bytes){bytes->data + start, bytes->length - start});
+    size_t length = pfw_get_unsigned(&in);
 
-    return list ? __atomic_load_n(&list[page].texts, __ATOMIC_ACQUIRE) : NULL;
+    return (pfw_bytes){(const char *)in.at, length};
 }
 
 #endif
