@@ -13,6 +13,7 @@ from support.indexes import append, assert_right, calls
 FAULTS = 80 if tools.SANITIZER else 1000
 # Between them they read every part of an index.
 QUESTIONS = [
+    ["--group-by=parent,depth", "--agg=sum:self"],  # the only one that reads a derived set
     [],
     ["--name=read", "--ts=100ms..900ms"],
     ["--group-by=file,name", "--agg=count,p50:dur,sum:size"],
@@ -50,6 +51,7 @@ def draw_fault(rng, saved, manifest):
             (catalog["name"], tree["offset"], tree["length"]),
             (catalog["name"], 0, catalog["bytes"]),
             *[(segment["name"], 0, segment["bytes"])] * 3,
+            *[(name, 0, len(saved[name])) for name in saved if name.endswith(".set")],
         ]
     )
     at = begin + rng.randrange(length)
@@ -68,7 +70,7 @@ def test_seeded_flips_and_truncations(run):
         rng = random.Random(seed)
         name, damaged = draw_fault(rng, saved, manifest)
         indexes.restore(run, saved | {name: damaged})
-        number = rng.randrange(len(QUESTIONS))
+        number = 0 if name.endswith(".set") else rng.randrange(len(QUESTIONS))
         got = tools.query(*QUESTIONS[number], "-j", rng.choice("13"), run)
 
         assert got.stdout == answers[number], seed
@@ -93,6 +95,27 @@ def test_verify_finds_a_flip_in_any_byte_of_a_segment(run):
         tools.index("status", run)
     tools.index("build", "--force", run)
     tools.index("verify", run)
+
+
+def test_a_damaged_derived_set_is_computed_again_and_the_extents_stay(run):
+    question = ["--fields=self,depth,parent", run]
+    answer = tools.query(*question).stdout
+    saved = indexes.save(run)
+    name = reader.set_paths(indexes.folder_of(run))["nesting"].name
+
+    for damaged in (flip(saved[name], 9), saved[name][:-1]):
+        indexes.restore(run, saved | {name: damaged})
+        assert "pfw-index build --force" in tools.index("verify", run, status=1).stdout
+        assert tools.query("--no-refresh", *question).stdout == answer
+        assert indexes.save(run) == saved | {name: damaged}
+
+        got = tools.query(*question)
+        assert (got.stdout, got.stderr.count("\n")) == (answer, 1)
+        assert indexes.files_of(run) == sorted(saved)
+        tools.index("verify", run)
+
+    tools.index("build", "--force", run)
+    assert name not in indexes.files_of(run)
 
 
 def test_another_format_version_is_rebuilt(run):

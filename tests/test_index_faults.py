@@ -124,6 +124,21 @@ def test_a_signal_before_any_step_of_a_build_or_an_export(fault, sent, shim, run
         assert_recovers(run, lines)
 
 
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("fault", ["write", "kill"])
+def test_a_fault_at_any_step_of_keeping_a_derived_set(fault, shim, tmp_path):
+    run = append(tmp_path / "run/a.pfw", calls(150, 1)).parent
+    question = ["--fields=self,offset", run]
+    wanted = tools.query("--no-index", *question).stdout
+    tools.index("build", run)
+    for env in each_fault(shim, fault, run):
+        got = tools.query(*question, env=env, status=(0, -signal.SIGKILL))
+        assert got.returncode or got.stdout == wanted, env
+        again = tools.query(*question)
+        assert (again.stdout, again.stderr) == (wanted, ""), env
+        indexes.assert_tidy(run)
+
+
 @pytest.mark.parametrize("limit", [8192, 10_000, 100_000])
 def test_a_disk_that_fills_in_the_middle_of_a_write(limit, train):
     limits = {resource.RLIMIT_FSIZE: limit}

@@ -344,11 +344,47 @@ def test_the_tables_of_units_and_of_unknown_records(tmp_path):
     assert not facts
 
 
-def test_the_reader_finds_the_fingerprint_of_the_manifest(train):
-    tools.index("build", "--chunk-size=8KiB", train)
-    folder = train / ".pfw-index"
-    fingerprint = reader.fingerprint_of(reader.read_index(folder))
-    assert reader.read_manifest(folder)["fingerprint"] == f"{fingerprint:016x}"
+DERIVED = {
+    "nesting": ["self", "depth", "parent"],
+    "stacks": ["stack"],
+    "offsets": ["offset", "access"],
+}
+
+
+def derived_cells(traces, values, column):
+    """In recorded order."""
+    for number, trace in enumerate(traces):
+        for place, extent in enumerate(trace.extents):
+            parts = reader.read_parts(values, number, place, column)
+            for at, chunk in enumerate(reader.chunks_of(extent.root)):
+                by_entry = [
+                    iter(reader.derived_cells(parts, one["series"], at, extent.rows_of_series(one)))
+                    for one in chunk["entries"]
+                ]
+                yield from (next(by_entry[entry]) for entry, _ in reader.read_order(chunk))
+
+
+def test_the_reader_finds_the_derived_columns(tmp_path):
+    for pid in (1, 2):
+        records = [event("open", pid=pid, fname="/f", flags=0), event("main", 5, 900, "app", pid)]
+        records += [event("read", 9 * n, n % 5, pid=pid, fname="/f", ret=n) for n in range(1, 150)]
+        records += [event("pread", 2000, pid=pid, fname="/f", ret=1, offset=0)]
+        write_trace(tmp_path / f"{pid}.pfw", records)
+    traces, folder = indexed(tmp_path, "--chunk-size=4KiB"), tmp_path / ".pfw-index"
+    assert reader.read_manifest(folder)["fingerprint"] == f"{reader.fingerprint_of(traces):016x}"
+
+    for name, fields in DERIVED.items():
+        rows = tools.rows("--fields", ",".join(fields), tmp_path)
+        values = reader.read_set(reader.set_paths(folder)[name])
+        names, stacks = reader.read_names(values)
+        texts = [b";".join(stack) for stack in stacks] or names
+        for column, field in enumerate(fields):
+            found = [
+                texts[cell + 2**63 - 1].decode() if cell and cell < -(2**62) else cell
+                for cell in derived_cells(traces, values, column)
+            ]
+            scale = 1000 if field == "self" else 1
+            assert found == [row[field] and row[field] * scale for row in rows], field
 
 
 def test_the_reader_follows_the_vectors():

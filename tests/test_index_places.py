@@ -287,3 +287,53 @@ def test_cleaning_a_file_leaves_the_other_entries_and_none_of_its_own_bytes(run)
     tools.index("clean", run / "a.pfw")
     assert not any(b"secret" in data for data in indexes.save(run).values())
     assert tools.index("build", run).stdout.startswith("indexed 1 of 2")
+
+
+def sets_in(folder):
+    return sorted(folder.rglob("*.set"))
+
+
+def self_time(*words, **options):
+    got = tools.query("--agg=sum:self", *words, **options)
+    assert not got.stderr
+    return got.stdout
+
+
+def test_derived_sets_are_as_readable_as_their_index(run):
+    folder = indexes.folder_of(run)
+    self_time(run)
+    assert sets_in(folder) and modes_of(folder) == PRIVATE
+
+    tools.index("build", "--share", run)
+    self_time(run)
+    assert sets_in(folder) and modes_of(folder) == SHARED
+
+    (run / "a.pfw").chmod(0o600)
+    tools.count(run)
+    assert sets_in(folder) and modes_in(folder) == {0o600}
+
+    tools.index("clean", run / "a.pfw")
+    assert not sets_in(folder)
+
+
+def test_derived_sets_of_a_read_only_index_go_to_the_cache(run, cache_home):
+    folder = indexes.folder_of(run)
+    for _ in range(2):
+        append(run / "a.pfw", calls(5, 1))
+        tools.index("build", run)
+        folder.chmod(0o555)
+        assert self_time(run, **USER) == self_time("--no-index", run)
+        assert len(sets_in(cache_home)) == 1 and not sets_in(folder)
+        folder.chmod(0o700)
+    tools.index("clean", run)
+    assert not sets_in(cache_home)
+
+
+def test_only_a_whole_index_keeps_derived_sets(run, tmp_path):
+    other = append(tmp_path / "other/c.pfw", calls(5, 3)).parent
+    tools.index("build", run, other)
+    for words in (["--no-refresh", run], ["--no-index", run], [run / "a.pfw"], [run, other]):
+        self_time(*words)
+        assert not sets_in(tmp_path)
+    self_time("--index-dir", tmp_path / "apart", run)
+    assert len(sets_in(tmp_path / "apart")) == len(sets_in(tmp_path)) == 1
