@@ -19,11 +19,16 @@ typedef struct {
     int64_t bucket_ns;              /* io */
     const char *dialect;            /* dlio */
     uint64_t seed;                  /* dlio */
-    const char *from;               /* latency, as are the rest */
+    const char *from;               /* latency, as are the next four */
     const char *to;
     const char *key;
     const char *from_where;
     const char *to_where;
+    bool force;           /* dlio: give a workload that misses the run by more than a tenth */
+    const char *callers;  /* tree */
+    const char *fail_on;  /* compare: a share, such as "10%" */
+    pfw_run *const *runs; /* scaling: those after the first */
+    size_t run_count;
 } pfw_report_options;
 
 typedef struct {
@@ -52,6 +57,7 @@ typedef struct {
     const pfw_note *notes;
     size_t note_count;
     const char *workload; /* dlio's YAML; else NULL */
+    bool has_regressed;   /* compare: run B is slower by more than fail_on */
 } pfw_report;
 
 /* The names of the reports, from 0; NULL after the last. */

@@ -266,3 +266,10 @@ pfw_status pfw_make_compare(pfw_reporter *reporter, pfw_error *error)
     pfw_dictionary_free(&state.ids);
     return PFW_OK;
 }
+
+pfw_status pfw_check_compare(const pfw_report_options *options, pfw_error *error)
+{
+    (void)options;
+    (void)error;
+    return PFW_OK;
+}

@@ -11,6 +11,9 @@ enum {
     TAKES_BUCKET = 1 << 2,
     TAKES_DIALECT = 1 << 3,
     TAKES_PAIRING = 1 << 4,
+    TAKES_CALLERS = 1 << 5,
+    TAKES_GATE = 1 << 6,
+    TAKES_RUNS = 1 << 7,
 };
 
 /* Beside the roles: some selected event has a duration. */
@@ -28,13 +31,18 @@ typedef struct {
 
 static const report_kind KINDS[] = {
     {"summary", "The run", pfw_make_summary, .takes = TAKES_EVERYTHING},
+    {"diagnose", "Why the job was slow", pfw_make_diagnose, .applies_to = DURATIONS},
+    {"budget", "Where each rank's time went", pfw_make_budget, .applies_to = DURATIONS},
+    {"steps", "Epochs and steps", pfw_make_steps, .applies_to = PFW_ROLE(EPOCH) | PFW_ROLE(STEP)},
     {"phases", "Phases of training", pfw_make_phases,
      .applies_to = PFW_ROLE(PREPROCESS) - PFW_ROLE(ROOT)},
     {"ranks", "Which rank is slow", pfw_make_ranks,
      .applies_to = PFW_ROLE(COMPUTE) | PFW_ROLE(WAIT) | PFW_ROLES_OF_IO},
     {"overlap", "What compute did not hide", pfw_make_overlap, .applies_to = PFW_ROLE(COMPUTE)},
     {"io", "Input and output", pfw_make_io, .takes = TAKES_BUCKET, .applies_to = PFW_ROLES_OF_IO},
-    {"tree", "How calls nest", pfw_make_tree, .applies_to = DURATIONS},
+    {"dataflow", "Which program fed which", pfw_make_dataflow,
+     .applies_to = PFW_ROLE(WRITE) | PFW_ROLE(COPY)},
+    {"tree", "How calls nest", pfw_make_tree, .takes = TAKES_CALLERS, .applies_to = DURATIONS},
     {"histogram", "Distribution", pfw_make_histogram, pfw_check_measure, TAKES_FIELD,
      .applies_to = DURATIONS},
     {"fit", "Fitted models", pfw_make_fit, pfw_check_measure, TAKES_FIELD, PFW_ROLE(COMPUTE),
@@ -42,7 +50,8 @@ static const report_kind KINDS[] = {
     {"dlio", "A DLIO workload", pfw_make_dlio, pfw_check_dlio, TAKES_DIALECT,
      .applies_to = PFW_ROLE(ITEM)},
     {"idle", "Idle CPUs and running tasks", pfw_make_idle, .applies_to = PFW_ROLE(SWITCH)},
-    {"compare", "What changed", pfw_make_compare, .takes = 0},
+    {"compare", "What changed", pfw_make_compare, pfw_check_compare, .takes = TAKES_GATE},
+    {"scaling", "How the job scales", pfw_make_scaling, .takes = TAKES_RUNS},
     {"latency", "Message latency", pfw_make_latency, pfw_check_latency, .takes = TAKES_PAIRING},
 };
 
@@ -91,6 +100,9 @@ static pfw_status check(const pfw_report_options *options, const report_kind **k
     } uses[] = {
         {options->everything, TAKES_EVERYTHING, "only summary can hold every report"},
         {options->field != NULL, TAKES_FIELD, "--field is for histogram and fit"},
+        {options->callers != NULL, TAKES_CALLERS, "--callers is for tree"},
+        {options->fail_on != NULL, TAKES_GATE, "--fail-on is for compare"},
+        {options->run_count > 0, TAKES_RUNS, "several runs are for scaling"},
         {options->bucket_ns != 0, TAKES_BUCKET, "--bucket is for io"},
         {options->dialect || options->seed, TAKES_DIALECT, "--dialect and --seed are for dlio"},
         {options->from || options->to || options->key || options->from_where || options->to_where,

@@ -23,6 +23,10 @@ const pfw_option PFW_REPORT_OPTIONS[] = {
      "histogram, fit: dur (the default), size, args.KEY"},
     {"bucket", 0, "TIME", pfw_option_duration, AT(options.bucket_ns),
      "io: the step of bandwidth over time"},
+    {"callers", 0, "NAME", pfw_option_text, AT(options.callers),
+     "tree: who calls these, innermost first"},
+    {"fail-on", 0, "SHARE", pfw_option_text, AT(options.fail_on),
+     "compare: exit with 3 if B is this much slower"},
     {"dialect", 0, "DIALECT", pfw_option_text, AT(options.dialect),
      "dlio: 2.0 (the default), main or fork"},
     {"seed", 0, "N", pfw_option_count, AT(options.seed), "dlio: the seed of the simulation"},
@@ -114,7 +118,7 @@ pfw_status pfw_report_settle(pfw_report_request *request, pfw_tool *tool, pfw_er
     if (request->limit.is_set && request->limit.count == 0)
         return pfw_fail(error, PFW_USAGE, "--limit must be at least 1");
 
-    tool->force = request->force;
+    tool->force = options->force = request->force;
     options->selection = tool->selection;
     options->limit = request->limit.count;
     options->everything = request->style.format == PFW_REPORT_HTML && !request->style.table &&
