@@ -48,7 +48,7 @@ _pfw() {
     done
 
     [[ ${lines[0]} == files ]] && compopt -o default 2>/dev/null
-    [[ ${COMPREPLY[0]} == *[:.] ]] && compopt -o nospace 2>/dev/null
+    [[ ${COMPREPLY[0]} == *[:.\(] ]] && compopt -o nospace 2>/dev/null
     return 0
 }
 

@@ -47,6 +47,7 @@ QUESTIONS = [
     ["--sort=-dur", "--memory=1MiB"],
     ["--group-by=ts,file", "--agg=p50:dur", "--memory=1MiB"],
     ["--counters", "--count"],
+    ["--sort=-dur", "--limit=2", "--per=dir,rank", "--then", "--where=size / dur > 1MiB/s"],
 ]
 
 
@@ -208,7 +209,7 @@ def test_without_a_stored_index_one_rank_answers(few):
 
 
 def test_a_usage_error_is_told_once(few):
-    assert mpi(3, "query", "--agg=meen:dur", few, status=2)[1].count("meen") == 1
+    assert mpi(3, "query", "--agg=meen:dur", few, status=2)[1].count("'meen'") == 1
     assert "option of query" in mpi(1, "build", "--name=read", few, status=2)[1]
 
 

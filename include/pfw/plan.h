@@ -13,6 +13,8 @@
  * Building never fails: the first mistake, or a shortage of memory, is the result of running the
  * plan. So every call accepts a NULL plan. Texts are copied.
  *
+ * pfw_plan_open_stages makes a plan from the lists of pfw-query(1), which take expressions.
+ *
  * Until a step projects or aggregates, a column is any field of pfw-query(1), such as "dur" or
  * "args.ret". If none does, the answer has that tool's default fields, or none if it keeps lines.
  * Calls of one kind that follow each other make one step. */
@@ -32,6 +34,26 @@ PFW_API pfw_plan *pfw_plan_open_table(const pfw_table *table);
 
 /* The plan that answers a query. More steps can follow. */
 PFW_API pfw_plan *pfw_plan_open_query(const pfw_query *query);
+
+/* The answering flags of pfw-query(1) between two --then. NULL or 0 leaves one out. */
+typedef struct {
+    bool keys;         /* only in the first: the rows are the keys of the events' arguments */
+    const char *where; /* a test of the rows that come in */
+    const char *group_by;
+    int64_t bucket_ns;
+    const char *aggregates;
+    bool approximate;
+    const char *having;
+    const char *sort;
+    bool limited;
+    uint64_t limit;
+    const char *per;
+    const char *fields;
+} pfw_stage;
+
+/* The plan in which each stage works on the result of the one before. More steps can follow. */
+PFW_API pfw_plan *pfw_plan_open_stages(const pfw_selection *selection, const pfw_stage *stages,
+                                       size_t count);
 
 PFW_API void pfw_plan_close(pfw_plan *plan);
 
@@ -85,6 +107,10 @@ typedef enum {
 PFW_API void pfw_plan_sort(pfw_plan *plan, const char *column, pfw_direction direction);
 
 PFW_API void pfw_plan_limit(pfw_plan *plan, uint64_t rows);
+
+/* Keeps the first rows of each value of the column, in their order. A further call with the same
+ * number of rows adds a column to the value. */
+PFW_API void pfw_plan_limit_per(pfw_plan *plan, const char *column, uint64_t rows);
 
 /* Ends the step, so that a call of the same kind starts another. */
 PFW_API void pfw_plan_then(pfw_plan *plan);

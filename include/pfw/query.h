@@ -8,7 +8,8 @@
 #include "pfw/table.h"
 
 /* Lists are written as for pfw-query(1), and NULL leaves one out. With group_by, aggregates or
- * bucket_ns the rows are groups; otherwise they are events. */
+ * bucket_ns the rows are groups; otherwise they are events. For --having, --per, --keys and --then,
+ * see pfw_stage in plan.h. */
 typedef struct {
     const pfw_selection *selection; /* NULL for every event */
     const char *fields;             /* NULL: the default fields, or none if lines is set */

@@ -2,6 +2,7 @@
 #include "session.h"
 
 #include "base/table.h"
+#include "exec/plan.h"
 #include "stream.h"
 #include "write/render.h"
 
@@ -82,6 +83,20 @@ static PyObject *prepare(PyObject *module, PyObject *question)
     if (!capsule)
         pfw_session_release(session);
     return capsule;
+}
+
+/* The type of a sum or an argument follows from all its values. */
+static PyObject *can_stream(PyObject *module, PyObject *capsule)
+{
+    pfw_session *session;
+
+    (void)module;
+    if (!to_session(capsule, &session))
+        return NULL;
+
+    pfw_plan_outline outline = pfw_plan_describe(session->plan);
+
+    return PyBool_FromLong(outline.is_of_events && !outline.has_open_types);
 }
 
 static void list_problem(void *list, const pfw_problem *problem)
@@ -314,6 +329,7 @@ static PyObject *report(PyObject *module, PyObject *arguments)
 
 static PyMethodDef METHODS[] = {
     {"prepare", prepare, METH_O, NULL},
+    {"can_stream", can_stream, METH_O, NULL},
     {"open_run", open_run, METH_VARARGS, NULL},
     {"describe", describe, METH_O, NULL},
     {"collect", collect, METH_O, NULL},

@@ -152,24 +152,44 @@ bool pfw_bucket_parse(const char *text, int64_t *bucket_ns)
     return parse_amount(text, PFW_QUANTITY_TIME, bucket_ns);
 }
 
+/* The strings belong to the tuple. */
+static bool read_stage(PyObject *tuple, pfw_stage *stage)
+{
+    const char *bucket;
+    int keys, approximate;
+    long long limit;
+
+    if (!PyArg_ParseTuple(tuple, "pzzzzpzzLzz", &keys, &stage->where, &stage->group_by, &bucket,
+                          &stage->aggregates, &approximate, &stage->having, &stage->sort, &limit,
+                          &stage->per, &stage->fields))
+        return false;
+    stage->keys = keys;
+    stage->approximate = approximate;
+    stage->limited = limit >= 0;
+    stage->limit = stage->limited ? (uint64_t)limit : 0;
+    return pfw_bucket_parse(bucket, &stage->bucket_ns);
+}
+
 bool pfw_session_ask(pfw_session *session, PyObject *question)
 {
-    pfw_query query = {0};
-    const char *bucket;
-    PyObject *flags;
-    int approximate;
-    long long limit;
+    PyObject *flags, *listed;
     pfw_error error;
 
-    if (!PyArg_ParseTuple(question, "OzzzzpzL", &flags, &query.fields, &query.group_by, &bucket,
-                          &query.aggregates, &approximate, &query.sort, &limit) ||
-        !add_flags(session, flags) || !pfw_bucket_parse(bucket, &query.bucket_ns))
+    if (!PyArg_ParseTuple(question, "OO!", &flags, &PyTuple_Type, &listed) ||
+        !add_flags(session, flags))
         return false;
-    query.selection = session->selection;
-    query.approximate = approximate;
-    query.limited = limit >= 0;
-    query.limit = query.limited ? (uint64_t)limit : 0;
 
-    session->plan = pfw_plan_open_query(&query);
+    Py_ssize_t count = PyTuple_Size(listed);
+    pfw_stage *stages = pfw_arena_array(&session->storage, (size_t)count + 1, sizeof *stages);
+
+    if (!stages) {
+        PyErr_NoMemory();
+        return false;
+    }
+    for (Py_ssize_t at = 0; at < count; at++)
+        if (!read_stage(PyTuple_GetItem(listed, at), &stages[at]))
+            return false;
+
+    session->plan = pfw_plan_open_stages(session->selection, stages, (size_t)count);
     return pfw_succeeded(pfw_plan_check(session->plan, &error), &error);
 }

@@ -6,7 +6,7 @@
 
 from pfw._errors import Error, TraceWarning, UsageError
 from pfw._native import VERSION
-from pfw._requests import Selection
+from pfw._requests import Selection, Then
 from pfw._results import Query, Report, Result, Table, Times
 from pfw._run import Facts, Run, open
 
@@ -21,6 +21,7 @@ __all__ = [
     "Run",
     "Selection",
     "Table",
+    "Then",
     "Times",
     "TraceWarning",
     "UsageError",

@@ -52,19 +52,38 @@ class Source(NamedTuple):
     memory: str | None
 
 
+class Then(TypedDict, total=False):
+    """The flags of pfw-query(1) that may follow --then. A list in where is ORed."""
+
+    where: Words | None
+    fields: Words | None
+    group_by: Words | None
+    bucket: Amount | None
+    agg: Words | None
+    approx: bool
+    having: str | None
+    sort: Words | None
+    limit: int | None
+    per: Words | None
+
+
+class Stage(NamedTuple):
+    keys: bool
+    where: str | None
+    group_by: str | None
+    bucket: str | None
+    agg: str | None
+    approx: bool
+    having: str | None
+    sort: str | None
+    limit: int  # -1 for none
+    per: str | None
+    fields: str | None
+
+
 class Question(NamedTuple):
     flags: Flags = ()
-    fields: str | None = None
-    group_by: str | None = None
-    bucket: str | None = None
-    agg: str | None = None
-    approx: bool = False
-    sort: str | None = None
-    limit: int = -1  # for none
-
-    def streams(self) -> bool:
-        """The type of a sum or an argument follows from all its values."""
-        return not (self.group_by or self.bucket or self.agg or "args." in (self.fields or ""))
+    stages: tuple[Stage, ...] = ()
 
 
 class ReportRequest(NamedTuple):
@@ -93,6 +112,26 @@ def whole(keyword: str, value: int | None, least: int, default: int) -> int:
     if value is not None and value < least:
         raise UsageError(f"{keyword} must be at least {least}, not {value}")
     return default if value is None else value
+
+
+def stage_of(flags: Then, keys: bool = False) -> Stage:
+    for flag in flags.keys() - Then.__optional_keys__:
+        known = ", ".join(Then.__annotations__)
+        raise TypeError(f"unknown keyword {flag!r}; those that work on a result are {known}")
+    where = flags.get("where")
+    return Stage(
+        keys,
+        where if where is None or isinstance(where, str) else " or ".join(where),
+        comma_list(flags.get("group_by")),
+        word(flags.get("bucket")),
+        comma_list(flags.get("agg")),
+        flags.get("approx", False),
+        flags.get("having"),
+        comma_list(flags.get("sort")),
+        whole("limit", flags.get("limit"), 0, -1),
+        comma_list(flags.get("per")),
+        comma_list(flags.get("fields")),
+    )
 
 
 def values_of(flag: str, value: object) -> Iterator[bytes]:

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from pfw import _native
 from pfw._errors import Error, UsageError, warn_of_aggregated
-from pfw._requests import Question
+from pfw._requests import Question, Then, stage_of
 
 if TYPE_CHECKING:
     import pandas
     import polars
     import pyarrow
+    from typing_extensions import Unpack
 
 Times = Literal["us", "ns", "arrow"]
 
@@ -88,15 +89,20 @@ class Query(Result):
     def __init__(
         self, start: Callable[[Question], _native.Session], question: Question, times: int
     ):
-        _native.prepare(question)
+        self._streams = _native.can_stream(_native.prepare(question))
         self._start = start
         self._question = question
         self._times = times
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        if self._question.streams():
+        if self._streams:
             return _native.stream_query(self._start(self._question), self._times)
         return self.collect().__arrow_c_stream__()
+
+    def then(self, **flags: Unpack[Then]) -> Query:
+        """A question about this one's result, as after --then."""
+        stages = (*self._question.stages, stage_of(flags))
+        return Query(self._start, self._question._replace(stages=stages), self._times)
 
     def collect(self) -> Table:
         """Answers it once, into memory."""

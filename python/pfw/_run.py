@@ -16,10 +16,12 @@ from pfw._requests import (
     ReportRequest,
     Selection,
     Source,
+    Then,
     Words,
     comma_list,
     flags_of,
     paths_of,
+    stage_of,
     whole,
     word,
 )
@@ -89,26 +91,25 @@ class Run:
         bucket: Amount | None = None,
         agg: Words | None = None,
         approx: bool = False,
+        having: str | None = None,
         sort: Words | None = None,
         limit: int | None = None,
+        per: Words | None = None,
+        keys: bool = False,
+        then: Then | list[Then] | None = None,
         times: Times = "us",
         **selection: Unpack[Selection],
     ) -> Query:
         """Events or groups. Keywords are the flags of pfw-query(1).
 
+        then holds the keywords of a later stage, or a list of such; Query.then adds one too.
         times is "us" for microseconds as floats, "ns" for nanoseconds as integers, or "arrow" for
         durations and timestamps.
         """
-        question = Question(
-            flags_of(selection),
-            comma_list(fields),
-            comma_list(group_by),
-            word(bucket),
-            comma_list(agg),
-            approx,
-            comma_list(sort),
-            whole("limit", limit, 0, -1),
-        )
+        first = Then(fields=fields, group_by=group_by, bucket=bucket, agg=agg, approx=approx)
+        first |= Then(having=having, sort=sort, limit=limit, per=per)
+        later = [] if then is None else [then] if isinstance(then, dict) else then
+        question = Question(flags_of(selection), (stage_of(first, keys), *map(stage_of, later)))
         return Query(self._start, question, times_number(times))
 
     def count(self, **selection: Unpack[Selection]) -> int:

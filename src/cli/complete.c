@@ -5,21 +5,27 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "base/terminal.h"
+#include "cli/language.h"
 #include "cli/probe.h"
 #include "expr/view.h"
+#include "trace/calls.h"
 
 enum {
     PATIENCE_NS = 1000000000, /* a shell that hangs is worse than one that offers nothing */
     MAX_CANDIDATES = 5000
 };
 
-static const char *const RUN_VALUED[] = {"name", "cat", "host", "file", "trace",
-                                         "rank", "pid", "tid",  NULL};
-static const char *const FIELD_VALUED[] = {"fields", "group-by", "sort", "where",
-                                           "field",  "key",      NULL};
-static const char *const AGGREGATES[] = {"count",   "busy", "peak", "bandwidth", "iops",
-                                         "sum:",    "min:", "max:", "mean:",     "p50:",
-                                         "stddev:", "p90:", "p99:", "distinct:", NULL};
+/* The options that take the values of a field of the run. */
+static const struct {
+    const char *option;
+    const char *field;
+} RUN_VALUED[] = {{"name", "name"},   {"inside", "name"}, {"cat", "cat"},
+                  {"host", "host"},   {"file", "file"},   {"exclude-file", "file"},
+                  {"trace", "trace"}, {"rank", "rank"},   {"pid", "pid"},
+                  {"tid", "tid"}};
+static const char *const FIELD_VALUED[] = {"field", "key", NULL};
+static const char *const EXPRESSION_VALUED[] = {"fields", "group-by", "where", "per", NULL};
+static const char *const AGGREGATE_VALUED[] = {"agg", "having", "sort", NULL};
 
 typedef struct {
     pfw_buffer *out;
@@ -120,7 +126,7 @@ static void offer_from_run(completion *self, const char *field)
         pfw_cell cell = values->columns[0].cells[row];
 
         if (pfw_cell_is_text(cell)) {
-            offer(self, field ? "" : "args.", pfw_texts_get(values->texts, cell));
+            offer(self, "", pfw_texts_get(values->texts, cell));
         } else if (cell != PFW_MISSING) {
             digits.length = 0;
             pfw_integer_write(&digits, cell);
@@ -140,35 +146,77 @@ static void skip_past_last(completion *self, const char *separators)
     }
 }
 
-static void offer_fields(completion *self)
+/* Of a pattern such as args.KEY, only the part up to the dot is offered. */
+static void offer_word(void *self, const char *word, const char *ending)
 {
-    skip_past_last(self, ", (:");
-    self->part += *self->part == '-';
-    if (strncmp(self->part, "args.", strlen("args.")) == 0) {
+    const char *dot = *ending ? NULL : strchr(word, '.');
+
+    if (dot)
+        offer(self, "", (pfw_bytes){word, (size_t)(dot + 1 - word)});
+    else
+        offer(self, word, pfw_bytes_of(ending));
+}
+
+static bool skip_prefix(completion *self, const char *prefix)
+{
+    bool is_there = pfw_bytes_starts_with(pfw_bytes_of(self->part), prefix);
+
+    self->part += is_there ? strlen(prefix) : 0;
+    return is_there;
+}
+
+static void offer_expression(completion *self, const char *option)
+{
+    const char *item = self->part;
+
+    skip_past_last(self, " (:=<>+*/%");
+    skip_prefix(self, "-");
+
+    const char *word = self->part;
+    bool is_operand = word > item && word[-1] == ':';
+
+    while (skip_prefix(self, "parent."))
+        continue;
+    if (skip_prefix(self, "args.") || skip_prefix(self, "context.")) {
         offer_from_run(self, NULL);
         return;
     }
-    for (size_t id = 0; id < PFW_FIELD_ARGUMENT; id++)
-        offer(self, "", pfw_bytes_of(PFW_FIELD_NAMES[id]));
-    offer(self, "args.", PFW_LITERAL(""));
+
+    if (strcmp(option, "agg") != 0 || is_operand || strchr(item, '('))
+        pfw_list_fields(offer_word, self);
+    if (self->part > word || is_operand || is_one_of(option, FIELD_VALUED))
+        return;
+    pfw_list_functions(offer_word, self);
+    if (is_one_of(option, AGGREGATE_VALUED))
+        pfw_list_aggregates(offer_word, self);
+}
+
+static const char *field_of(const char *option)
+{
+    for (size_t at = 0; at < PFW_COUNT_OF(RUN_VALUED); at++) {
+        if (strcmp(option, RUN_VALUED[at].option) == 0)
+            return RUN_VALUED[at].field;
+    }
+    return NULL;
 }
 
 static void offer_values(completion *self, const pfw_option *option)
 {
-    bool is_view = strcmp(option->name, "view") == 0;
-    bool is_aggregate = strcmp(option->name, "agg") == 0;
+    const char *name = option->name;
+    bool is_view = strcmp(name, "view") == 0;
     bool is_path = strstr(option->value_name, "FILE") || strstr(option->value_name, "DIR");
 
     pfw_buffer_add_text(self->out, is_view || is_path ? "files\n" : "words\n");
     skip_past_last(self, ",");
     if (is_view)
         offer_each(self, PFW_VIEW_NAMES);
-    else if (is_one_of(option->name, RUN_VALUED))
-        offer_from_run(self, option->name);
-    else if (is_one_of(option->name, FIELD_VALUED) || (is_aggregate && strchr(self->part, ':')))
-        offer_fields(self);
-    else if (is_aggregate)
-        offer_each(self, AGGREGATES);
+    else if (strcmp(name, "op") == 0)
+        offer_each(self, PFW_OPERATION_NAMES);
+    else if (field_of(name))
+        offer_from_run(self, field_of(name));
+    else if (is_one_of(name, FIELD_VALUED) || is_one_of(name, EXPRESSION_VALUED) ||
+             is_one_of(name, AGGREGATE_VALUED))
+        offer_expression(self, name);
     else if (strchr(option->value_name, '|'))
         offer_choices(self, option->value_name);
 }

@@ -16,20 +16,78 @@ enum {
     PREVIEW_ROWS = 50
 };
 
+/* Of groups, --count is the aggregate of that name. */
+static pfw_status settle_count(pfw_question *question, pfw_error *error)
+{
+    pfw_stage *stage = &question->stage;
+    const char *rival = stage->fields    ? "--fields"
+                        : stage->sort    ? "--sort"
+                        : stage->having  ? "--having"
+                        : stage->limited ? "--limit"
+                                         : NULL;
+
+    if (stage->aggregates)
+        return pfw_fail(error, PFW_USAGE, "--count and --agg do not mix; write --agg count,%s",
+                        stage->aggregates);
+
+    stage->aggregates = "count";
+    question->is_count = !stage->group_by && !stage->bucket_ns;
+    if (question->is_count && rival)
+        return pfw_fail(error, PFW_USAGE, "--count prints one number, so %s has nothing to act on",
+                        rival);
+    return PFW_OK;
+}
+
+static pfw_status end_stage(pfw_question *question, pfw_error *error)
+{
+    pfw_stage *stage = &question->stage;
+
+    stage->limited = question->limit.is_set;
+    stage->limit = question->limit.count;
+    if (question->is_count)
+        PFW_TRY(settle_count(question, error));
+    if (question->where.length &&
+        !(stage->where = pfw_arena_copy(&question->storage, pfw_buffer_bytes(&question->where))))
+        return pfw_fail_memory(error);
+    return PFW_PUSH(question->stages, *stage) ? PFW_OK : pfw_fail_memory(error);
+}
+
+static pfw_status start_stage(void *target, const pfw_option *option, const char *value,
+                              pfw_error *error)
+{
+    pfw_question *question = target;
+
+    (void)option, (void)value;
+    PFW_TRY(end_stage(question, error));
+    question->stage = (pfw_stage){0};
+    question->is_count = false;
+    question->limit = (pfw_limit){0};
+    question->where.length = 0;
+    question->tool->later_where = &question->where;
+    return PFW_OK;
+}
+
 const pfw_option PFW_QUESTION_OPTIONS[] = {
     {"count", 0, NULL, pfw_option_flag, AT(is_count), "print one number"},
-    {"fields", 0, "LIST", pfw_option_text, AT(query.fields),
-     "columns to show; the default is\nstart,dur,name,cat,rank,pid,tid,size,file"},
-    {"group-by", 0, "LIST", pfw_option_text, AT(query.group_by),
-     "one row for each value of these fields"},
-    {"bucket", 0, "TIME", pfw_option_duration, AT(query.bucket_ns), "also group by start time: 1s"},
-    {"agg", 0, "LIST", pfw_option_text, AT(query.aggregates),
-     "count sum:F min:F max:F mean:F stddev:F p50:F p99.9:F\n"
-     "distinct:F busy; the default is count,sum:dur"},
-    {"approx", 0, NULL, pfw_option_flag, AT(query.approximate),
+    {"keys", 0, NULL, pfw_option_flag, AT(stage.keys),
+     "list the keys of the arguments, with types and counts"},
+    {"fields", 0, "LIST", pfw_option_text, AT(stage.fields),
+     "columns to show: name,args.*,bw=size/dur; the default\nis "
+     "start,dur,name,cat,rank,pid,tid,size,file"},
+    {"group-by", 0, "LIST", pfw_option_text, AT(stage.group_by),
+     "one row for each value: rank,'dir(file, 2)'"},
+    {"bucket", 0, "TIME", pfw_option_duration, AT(stage.bucket_ns), "also group by start time: 1s"},
+    {"agg", 0, "LIST", pfw_option_text, AT(stage.aggregates),
+     "aggregates: p99:dur,'bw=sum(size)/sum(dur)'; the\ndefault is count,sum:dur"},
+    {"approx", 0, NULL, pfw_option_flag, AT(stage.approximate),
      "percentiles from the stored sketches, within 1%"},
-    {"sort", 0, "LIST", pfw_option_text, AT(query.sort), "columns; -dur puts the largest first"},
+    {"having", 0, "EXPR", pfw_option_text, AT(stage.having),
+     "keep the groups that pass: 'count > 1000'"},
+    {"sort", 0, "LIST", pfw_option_text, AT(stage.sort), "columns; -dur puts the largest first"},
     {"limit", 0, "N", pfw_option_limit, AT(limit), "at most N rows"},
+    {"per", 0, "LIST", pfw_option_text, AT(stage.per),
+     "with --limit: that many rows for each value"},
+    {"then", 0, NULL, start_stage, 0, "the flags above, and --where, now work on the result"},
     {"format", 0, "table|lines|json|csv|tsv|chrome|pfw", pfw_option_text, AT(format_name),
      "the default is a table on a terminal; piped, it is\nlines for events and tsv for columns"},
     {"output", 'o', "FILE", pfw_option_text, AT(output.path),
@@ -41,52 +99,40 @@ const pfw_option PFW_QUESTION_OPTIONS[] = {
     {0},
 };
 
-/* Of groups, --count is the aggregate of that name. */
-static pfw_status settle_count(pfw_question *question, pfw_error *error)
+static bool shows_columns(const pfw_question *question)
 {
-    pfw_query *query = &question->query;
-    const char *rival = query->fields ? "--fields" : query->sort ? "--sort" : "--limit";
+    for (size_t at = 0; at < question->stages.count; at++) {
+        const pfw_stage *stage = &question->stages.items[at];
 
-    if (query->aggregates)
-        return pfw_fail(error, PFW_USAGE, "--count and --agg do not mix; write --agg count,%s",
-                        query->aggregates);
-
-    query->aggregates = "count";
-    question->is_count = !query->group_by && !query->bucket_ns;
-    if (question->is_count && (query->fields || query->sort || query->limited))
-        return pfw_fail(error, PFW_USAGE, "--count prints one number, so %s has nothing to act on",
-                        rival);
-    return PFW_OK;
+        if (stage->keys || stage->fields || stage->group_by || stage->aggregates ||
+            stage->bucket_ns)
+            return true;
+    }
+    return false;
 }
 
 static pfw_status settle_format(pfw_question *question, pfw_error *error)
 {
-    pfw_query *query = &question->query;
     pfw_output *output = &question->output;
-    bool has_columns = query->fields || query->group_by || query->aggregates || query->bucket_ns;
 
     if (question->format_name)
         return pfw_format_named(question->format_name, &output->format, error);
     if (output->path && !question->is_count)
         return pfw_format_of_path(output->path, &output->format, error);
 
-    output->format = has_columns ? PFW_FORMAT_TSV : PFW_FORMAT_LINES;
+    output->format = shows_columns(question) ? PFW_FORMAT_TSV : PFW_FORMAT_LINES;
     if (output->terminal_width && !question->is_count) {
         output->format = PFW_FORMAT_TABLE;
-        question->is_preview = !query->limited;
+        question->is_preview = !question->stage.limited && !question->stage.per;
     }
     return PFW_OK;
 }
 
-pfw_status pfw_question_settle(pfw_question *question, pfw_tool *tool, unsigned terminal_width,
-                               pfw_error *error)
+pfw_status pfw_question_settle(pfw_question *question, unsigned terminal_width, pfw_error *error)
 {
-    pfw_query *query = &question->query;
+    pfw_tool *tool = question->tool;
     pfw_output *output = &question->output;
 
-    query->selection = tool->selection;
-    query->limited = question->limit.is_set;
-    query->limit = question->limit.count;
     if (output->path && strcmp(output->path, "-") == 0)
         output->path = NULL;
     output->descriptor = STDOUT_FILENO;
@@ -98,19 +144,35 @@ pfw_status pfw_question_settle(pfw_question *question, pfw_tool *tool, unsigned 
     if (output->split_bytes)
         tool->run_options.cancelled = pfw_interrupt_is_pending;
 
-    if (question->is_count)
-        PFW_TRY(settle_count(question, error));
+    PFW_TRY(end_stage(question, error));
     PFW_TRY(settle_format(question, error));
     if (question->is_preview) {
-        query->limited = true;
-        query->limit = PREVIEW_ROWS;
+        question->stages.items[question->stages.count - 1].limited = true;
+        question->stages.items[question->stages.count - 1].limit = PREVIEW_ROWS;
     }
 
-    pfw_plan *plan = pfw_plan_open_query(query);
-    pfw_status status = pfw_output_check(output, plan, error);
+    question->plan =
+        pfw_plan_open_stages(tool->selection, question->stages.items, question->stages.count);
+    return pfw_output_check(output, question->plan, error);
+}
 
-    pfw_plan_close(plan);
-    return status;
+void pfw_question_free(pfw_question *question)
+{
+    pfw_plan_close(question->plan);
+    pfw_buffer_free(&question->where);
+    free(question->stages.items);
+    pfw_arena_free(&question->storage);
+}
+
+bool pfw_question_is_asked(const pfw_question *question)
+{
+    const pfw_stage *stage = &question->stage;
+
+    return stage->keys || stage->fields || stage->group_by || stage->bucket_ns ||
+           stage->aggregates || stage->approximate || stage->having || stage->sort || stage->per ||
+           question->limit.is_set || question->is_count || question->stages.count ||
+           question->explains || question->format_name || question->output.path ||
+           question->output.split_bytes;
 }
 
 pfw_status pfw_question_write_count(const pfw_question *question, const pfw_run *run,

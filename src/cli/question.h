@@ -2,29 +2,42 @@
 #ifndef PFW_CLI_QUESTION_H
 #define PFW_CLI_QUESTION_H
 
+#include "base/arena.h"
 #include "cli/run.h"
 #include "pfw/write.h"
 
-/* Zero before the options are parsed. */
+/* Zero but for the tool before the options are parsed. */
 typedef struct {
-    pfw_query query;
+    pfw_tool *tool;
+    /* Of the stage whose options are being read, and in the end of the last one. */
+    pfw_stage stage;
+    bool is_count; /* once settled: the answer is one number, the only cell of its table */
+    pfw_limit limit;
+    pfw_buffer where;
+
+    PFW_ARRAY(pfw_stage) stages; /* those that have ended; once settled, all of them */
+    pfw_arena storage;
+    pfw_plan *plan; /* once settled */
     pfw_output output;
-    bool is_count; /* the answer is one number: the only cell of the query's table */
     bool explains;
     bool is_preview; /* the first rows on a terminal, which the total follows */
     const char *format_name;
-    pfw_limit limit;
 } pfw_question;
+
+void pfw_question_free(pfw_question *question);
+
+/* Whether any of its options was given. */
+bool pfw_question_is_asked(const pfw_question *question);
 
 /* Its settings are a pfw_question. */
 extern const pfw_option PFW_QUESTION_OPTIONS[];
 
-/* Completes query and output with the defaults for a terminal of this width, or for a pipe if it is
- * 0, and finds every usage error that needs no run. */
-PFW_MUST_USE pfw_status pfw_question_settle(pfw_question *question, pfw_tool *tool,
-                                            unsigned terminal_width, pfw_error *error);
+/* Makes the plan, completes the output with the defaults for a terminal of this width, or for a
+ * pipe if it is 0, and finds every usage error that needs no run. */
+PFW_MUST_USE pfw_status pfw_question_settle(pfw_question *question, unsigned terminal_width,
+                                            pfw_error *error);
 
-/* Writes the answer of a question that is_count, given its query's table. */
+/* Writes the answer of a question that is_count, given its plan's table. */
 PFW_MUST_USE pfw_status pfw_question_write_count(const pfw_question *question, const pfw_run *run,
                                                  const pfw_table *table, pfw_error *error);
 

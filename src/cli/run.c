@@ -12,11 +12,25 @@ enum {
     MAX_NAMED_FAILURES = 20
 };
 
+/* Repeats are ORed, and or binds loosest. */
+static pfw_status add_later_test(pfw_buffer *where, const pfw_option *option, const char *value,
+                                 pfw_error *error)
+{
+    if (strcmp(option->name, "where") != 0)
+        return pfw_fail(error, PFW_USAGE,
+                        "it selects events, so put it before --then; after that, test the result's "
+                        "columns with --where");
+    pfw_buffer_format(where, "%s%s", where->length ? " or " : "", *value ? value : " ");
+    return pfw_buffer_status(where, error);
+}
+
 static pfw_status select_by(void *target, const pfw_option *option, const char *value,
                             pfw_error *error)
 {
     pfw_tool *tool = target;
 
+    if (tool->later_where)
+        return add_later_test(tool->later_where, option, value, error);
     if (!tool->selection)
         PFW_TRY(pfw_selection_open(&tool->selection, error));
     return pfw_selection_add(tool->selection, option->name, value, error);

@@ -10,6 +10,7 @@
 #include "base/suggest.h"
 #include "base/terminal.h"
 #include "cli/complete.h"
+#include "cli/language.h"
 #include "gzip/inflater.h"
 
 enum {
@@ -86,6 +87,8 @@ static pfw_status print_help(void *target, const pfw_option *option, const char 
     (void)option, (void)value;
     add_indented(&text, "Usage: ", "       ", manual->usage);
     pfw_buffer_format(&text, "\n%s", manual->about);
+    if (manual->lists_language)
+        pfw_language_describe(&text);
     pfw_options_describe(&text, line->groups);
     pfw_buffer_add_text(&text, "\nExamples:\n");
     add_indented(&text, "  ", "  ", manual->examples);

@@ -36,6 +36,7 @@ typedef struct {
     const char *about;           /* as it is to be shown */
     const char *examples;        /* not indented */
     const char *const *commands; /* for shell completion, ending in NULL; may be NULL */
+    bool lists_language;         /* the fields, functions and aggregates follow about */
 } pfw_manual;
 
 /* Zero but for the manual before pfw_tool_start. It must not move afterwards. */
@@ -49,6 +50,8 @@ typedef struct {
     pfw_run_options run_options;
     bool is_strict;
     pfw_selection *selection; /* NULL if no selection flag was given */
+    /* Set by --then: the test of its stage, which takes the place of the selection. */
+    pfw_buffer *later_where;
     const char *save_view;
     bool force; /* an output may replace a trace that pfw did not write */
 

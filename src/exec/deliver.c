@@ -22,7 +22,13 @@ static pfw_status from_sink(pfw_delivery *delivery, pfw_status status)
 
 static bool is_approximate(const pfw_plan_column *column)
 {
-    return column && (column->is_approximate || is_approximate(column->source));
+    if (column->source)
+        return column->is_approximate || is_approximate(column->source);
+    for (size_t at = 0; at < column->operand_count; at++) {
+        if (is_approximate(column->operands[at]))
+            return true;
+    }
+    return column->is_approximate;
 }
 
 /* Not before the first push, since only then is it known which columns are approximate. */

@@ -270,6 +270,8 @@ static pfw_status serve(row_sender *self, pfw_run *run, const pfw_plan *plan, pf
         status = pfw_fail_memory(error);
     if (status == PFW_OK)
         status = pfw_pipeline_feed(&pipeline, &traces, error);
+    if (status == PFW_OK)
+        status = pfw_pipeline_finish(&pipeline, shared, error);
     status = hear_children(&self->ranks, shared, status, error);
     if (status == PFW_OK)
         status = shared->next ? shared->methods->save(shared, send_piece, &self->ranks, error)

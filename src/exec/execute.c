@@ -3,6 +3,7 @@
 
 #include "base/table.h"
 #include "exec/distribute.h"
+#include "exec/expand.h"
 #include "exec/recovery.h"
 #include "exec/sensitivity.h"
 
@@ -14,31 +15,35 @@ typedef struct {
     bool is_abandoned; /* rows have been delivered from a run that then changed */
 } execution;
 
-static pfw_status run_once(execution *self, pfw_error *error)
+static pfw_status run_once(execution *self, const pfw_plan *plan, pfw_error *error)
 {
     pfw_pipeline pipeline;
     pfw_status status =
-        pfw_pipeline_open(&pipeline, self->run, self->plan, &self->delivery, &self->stats, error);
+        pfw_pipeline_open(&pipeline, self->run, plan, &self->delivery, &self->stats, error);
 
     if (status == PFW_OK)
         status = pfw_distribute_feed(&pipeline, error);
     if (status == PFW_OK)
-        status = pfw_pipeline_finish(&pipeline, error);
+        status = pfw_pipeline_finish(&pipeline, NULL, error);
     pfw_pipeline_close(&pipeline);
 
-    if (status != PFW_OK || self->plan->table)
+    if (status != PFW_OK || plan->table)
         return status;
-    return pfw_count_cut_calls(self->run, self->plan->selection, &self->stats.cut, error);
+    return pfw_count_cut_calls(self->run, plan->selection, &self->stats.cut, error);
 }
 
 static pfw_status attempt(void *context, pfw_error *error)
 {
     execution *self = context;
+    pfw_expanded_plan expanded = {0};
 
     self->stats = (pfw_query_stats){0};
 
-    pfw_status status = run_once(self, error);
+    pfw_status status = pfw_plan_expand(self->run, self->plan, &expanded, &self->stats, error);
 
+    if (status == PFW_OK)
+        status = run_once(self, expanded.plan ? expanded.plan : self->plan, error);
+    pfw_expanded_plan_free(&expanded);
     self->is_abandoned = status == PFW_CHANGED && self->delivery.rows;
     return self->is_abandoned ? PFW_OK : status;
 }

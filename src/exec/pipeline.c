@@ -3,26 +3,44 @@
 
 #include "exec/rows_batch.h"
 
+/* The operator that says what it needs of the scan. */
+static pfw_operator *reader_of(pfw_operator *first)
+{
+    while (first->only_adds_columns)
+        first = first->next;
+    return first;
+}
+
+/* A total cannot stand in for a field that a column is computed from. */
+static unsigned totalled_fields(const pfw_operator *reader, pfw_schema input)
+{
+    unsigned fields = reader->totalled_fields;
+
+    for (size_t at = 0; at < input.count; at++)
+        fields &= input.items[at].field ? ~0U : ~(unsigned)pfw_column_fields(&input.items[at]);
+    return fields;
+}
+
 static pfw_need need(void *context, const pfw_part *part)
 {
-    pfw_operator *first = context;
+    pfw_operator *reader = reader_of(context);
 
-    return first->methods->need(first, part);
+    return reader->methods->need(reader, part);
 }
 
 static int64_t priority(void *context, const pfw_part *part)
 {
-    pfw_operator *first = context;
+    pfw_operator *reader = reader_of(context);
 
-    return first->methods->priority(first, part);
+    return reader->methods->priority(reader, part);
 }
 
 static pfw_status take_summary(void *context, unsigned worker, const pfw_part *part,
                                pfw_error *error)
 {
-    pfw_operator *first = context;
+    pfw_operator *reader = reader_of(context);
 
-    return first->methods->take_summary(first, worker, part, error);
+    return reader->methods->take_summary(reader, worker, part, error);
 }
 
 static pfw_status take_batch(void *context, const pfw_task *task, pfw_batch *batch,
@@ -36,19 +54,25 @@ static pfw_status take_batch(void *context, const pfw_task *task, pfw_batch *bat
 static pfw_status scan(pfw_pipeline *pipeline, const pfw_bounds *traces, pfw_error *error)
 {
     pfw_operator *first = pipeline->operators.items[0];
+    const pfw_operator *reader = first;
+    pfw_schema input = {0};
+
+    for (; reader->only_adds_columns; reader = reader->next)
+        input = reader->output;
+
     const pfw_consumer consumer = {
         .fields = pipeline->scanned.fields.items,
         .field_count = pipeline->scanned.fields.count,
         .traces = traces,
         .wants_lines = first->wants_lines || pipeline->plan->keeps_lines,
-        .takes_weights = first->takes_weights,
-        .totalled_fields = first->totalled_fields,
-        .wants_sketches = first->wants_sketches,
+        .takes_weights = reader->takes_weights,
+        .totalled_fields = totalled_fields(reader, input),
+        .wants_sketches = reader->wants_sketches,
         .is_ordered = first->wants_order,
         .wants_whole_chunks = first->wants_whole_chunks,
-        .need = first->methods->need ? need : NULL,
-        .priority = first->methods->priority ? priority : NULL,
-        .take_summary = first->methods->take_summary ? take_summary : NULL,
+        .need = reader->methods->need ? need : NULL,
+        .priority = reader->methods->priority ? priority : NULL,
+        .take_summary = reader->methods->take_summary ? take_summary : NULL,
         .take_batch = take_batch,
         .context = first,
     };
@@ -70,9 +94,9 @@ pfw_status pfw_pipeline_feed(pfw_pipeline *pipeline, const pfw_bounds *traces, p
     return status == PFW_END ? PFW_OK : status;
 }
 
-pfw_status pfw_pipeline_finish(pfw_pipeline *pipeline, pfw_error *error)
+pfw_status pfw_pipeline_finish(pfw_pipeline *pipeline, const pfw_operator *end, pfw_error *error)
 {
-    for (pfw_operator *each = pipeline->operators.items[0]; each; each = each->next) {
+    for (pfw_operator *each = pipeline->operators.items[0]; each != end; each = each->next) {
         pfw_status status = each->methods->finish ? each->methods->finish(each, error) : PFW_OK;
 
         if (status != PFW_OK && status != PFW_END)

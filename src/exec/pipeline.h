@@ -11,7 +11,7 @@ typedef struct {
     pfw_scan_fields scanned;
     PFW_ARRAY(pfw_operator *) operators; /* the last one delivers */
     bool reads_nothing;                  /* a limit of 0 comes before any use of the source */
-    /* The first operator that is not rowwise, if processes can each feed one of their own: an
+    /* The first operator that needs all the rows, if processes can each feed one of their own: an
      * aggregate, a sort, or the last. Else NULL. */
     pfw_operator *shared;
     bool is_shared_state_small; /* merging it does not just add up the rows */
@@ -29,7 +29,8 @@ void pfw_pipeline_close(pfw_pipeline *pipeline);
 PFW_MUST_USE pfw_status pfw_pipeline_feed(pfw_pipeline *pipeline, const pfw_bounds *traces,
                                           pfw_error *error);
 
-/* Finishes each operator in turn. */
-PFW_MUST_USE pfw_status pfw_pipeline_finish(pfw_pipeline *pipeline, pfw_error *error);
+/* Finishes each operator before end in turn, or all if that is NULL. */
+PFW_MUST_USE pfw_status pfw_pipeline_finish(pfw_pipeline *pipeline, const pfw_operator *end,
+                                            pfw_error *error);
 
 #endif

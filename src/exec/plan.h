@@ -2,9 +2,17 @@
 #ifndef PFW_EXEC_PLAN_H
 #define PFW_EXEC_PLAN_H
 
-#include "exec/operator.h"
+#include "exec/aggregate.h"
 #include "expr/typed.h"
 #include "pfw/plan.h"
+
+/* By function, ending in NULL. "p50" and those past the last function are percentiles. */
+extern const char *const PFW_AGGREGATE_NAMES[];
+
+static inline bool pfw_aggregate_takes_column(pfw_aggregate_function function)
+{
+    return function != PFW_AGGREGATE_COUNT && !pfw_aggregate_is_over_time(function);
+}
 
 /* Makes expressions that last as long as the plan, and whose mistakes are the plan's. */
 pfw_builder *pfw_plan_builder(pfw_plan *plan);
@@ -15,6 +23,10 @@ void pfw_plan_filter(pfw_plan *plan, const pfw_expression *test);
 /* As pfw_plan_project and pfw_plan_group_by, for any value under any name. */
 void pfw_plan_project_as(pfw_plan *plan, const char *name, const pfw_expression *value);
 void pfw_plan_group_by_as(pfw_plan *plan, const char *name, const pfw_expression *key);
+
+/* Adds a column, whose name no other has, and keeps the rest. It is computed only for the rows of
+ * which it is asked, and an aggregate or a sort after it still prunes the scan. */
+void pfw_plan_compute(pfw_plan *plan, const char *name, const pfw_expression *value);
 
 /* Sets the operator's methods, output and wishes; the plan sets next, and closes it. Each try at
  * the plan opens a new one, so start afresh here. The input outlives the operator. */
@@ -34,11 +46,18 @@ typedef struct {
     const pfw_selection *selection;
     bool is_of_events; /* it reads no table, and makes no groups */
     bool is_projected;
-    bool drops_rows;  /* of those selected */
-    bool has_buckets; /* as the first key of its groups */
+    bool drops_rows;     /* of those selected */
+    bool has_open_types; /* a projected column may hold decimals, or numbers past 63 bits */
+    /* Of its last groups. */
+    size_t key_count;
+    bool has_buckets; /* as the first key */
+    int64_t bucket_ns;
 } pfw_plan_outline;
 
 pfw_plan_outline pfw_plan_describe(const pfw_plan *plan);
+
+/* The name under which the answer shows a key of its last groups, or NULL if it does not. */
+const char *pfw_plan_key_name(const pfw_plan *plan, size_t key);
 
 /* On a rank that follows: does its part of the plan in the order that it has in hand. */
 void pfw_plan_serve(pfw_run *run);

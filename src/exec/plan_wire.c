@@ -42,7 +42,7 @@ void pfw_plan_put(pfw_buffer *out, const pfw_plan *plan)
         put_step(out, &plan->steps.items[at]);
 }
 
-static void get_item(pfw_wire *in, pfw_plan *plan, pfw_step_kind kind)
+static void get_item(pfw_wire *in, pfw_plan *plan, pfw_step_kind kind, uint64_t limit)
 {
     const char *name = pfw_get_text(in);
     pfw_direction direction = (pfw_direction)pfw_get_unsigned(in);
@@ -50,6 +50,10 @@ static void get_item(pfw_wire *in, pfw_plan *plan, pfw_step_kind kind)
 
     if (kind == PFW_STEP_PROJECT)
         pfw_plan_project_as(plan, name, value);
+    else if (kind == PFW_STEP_COMPUTE)
+        pfw_plan_compute(plan, name, value);
+    else if (kind == PFW_STEP_LIMIT_PER)
+        pfw_plan_limit_per(plan, name, limit);
     else if (kind == PFW_STEP_FILTER)
         pfw_plan_filter(plan, value);
     else if (kind == PFW_STEP_AGGREGATE)
@@ -78,7 +82,7 @@ static void get_step(pfw_wire *in, pfw_plan *plan)
     if (kind == PFW_STEP_LIMIT)
         pfw_plan_limit(plan, limit);
     for (size_t left = pfw_get_count(in); left && plan->builder.status == PFW_OK; left--)
-        get_item(in, plan, kind);
+        get_item(in, plan, kind, limit);
     for (size_t left = pfw_get_count(in); left && plan->builder.status == PFW_OK; left--)
         get_aggregation(in, plan);
 }

@@ -7,7 +7,7 @@
 
 #define MEDIAN "median"
 
-static pfw_bytes function_name_in(pfw_bytes word)
+pfw_bytes pfw_aggregate_word(pfw_bytes word)
 {
     size_t length = 0;
 
@@ -22,15 +22,22 @@ static bool names_percentile(pfw_bytes name)
            (name.length > 1 && name.data[0] == 'p' && pfw_is_digit(name.data[1]));
 }
 
-bool pfw_names_aggregate(pfw_bytes word)
+bool pfw_is_aggregate(pfw_bytes name)
 {
-    pfw_bytes name = function_name_in(word);
-
     for (size_t at = 0; PFW_AGGREGATE_NAMES[at]; at++) {
         if (pfw_bytes_is(name, PFW_AGGREGATE_NAMES[at]))
             return true;
     }
     return names_percentile(name);
+}
+
+bool pfw_names_aggregate(pfw_bytes text)
+{
+    for (size_t at = 0; at < text.length; at++) {
+        if (strchr(" +*/%()<>=!~", text.data[at]))
+            return false;
+    }
+    return pfw_is_aggregate(pfw_aggregate_word(text));
 }
 
 static pfw_status parse_percentile(pfw_bytes name, pfw_aggregation *aggregation, pfw_error *error)
@@ -57,7 +64,7 @@ static pfw_status parse_percentile(pfw_bytes name, pfw_aggregation *aggregation,
     return PFW_OK;
 }
 
-static pfw_status parse_function(pfw_bytes name, pfw_aggregation *aggregation, pfw_error *error)
+pfw_status pfw_aggregate_parse(pfw_bytes name, pfw_aggregation *aggregation, pfw_error *error)
 {
     size_t chosen = 0;
 
@@ -68,43 +75,17 @@ static pfw_status parse_function(pfw_bytes name, pfw_aggregation *aggregation, p
     return PFW_OK;
 }
 
-static pfw_status parse_operand(pfw_bytes word, pfw_arena *storage, pfw_aggregation *aggregation,
-                                pfw_error *error)
+const char *pfw_column_heading(pfw_arena *storage, const pfw_list_item *item)
 {
-    pfw_bytes function = function_name_in(word);
-    int shown = pfw_quoted_length(function);
-    pfw_field field;
+    pfw_bytes function = pfw_aggregate_word(pfw_bytes_of(item->name));
 
-    if (word.length < function.length + 2)
-        return pfw_fail(error, PFW_USAGE, "'%.*s' needs a field, as in %.*s:dur", shown, word.data,
-                        shown, word.data);
-    PFW_TRY(pfw_field_parse(pfw_bytes_after(word, function.length + 1), storage, &field, error));
-    if (pfw_aggregate_needs_numbers(aggregation->function) && field.type == PFW_TYPE_TEXT)
-        return pfw_fail(
-            error, PFW_USAGE, "'%.*s' needs numbers, and %s is text; try %.*s:dur or distinct:%s",
-            pfw_quoted_length(word), word.data, field.name, shown, word.data, field.name);
+    if (item->value->op != PFW_OP_COLUMN || item->name[function.length] != ':' ||
+        !pfw_is_aggregate(function))
+        return item->name;
 
-    char *name = pfw_arena_copy(storage, word);
+    char *name = pfw_arena_copy(storage, pfw_bytes_of(item->name));
 
-    if (!name)
-        return pfw_fail_memory(error);
-    name[function.length] = '_';
-    aggregation->name = name;
-    aggregation->column = field.name;
-    return PFW_OK;
-}
-
-pfw_status pfw_aggregation_parse(pfw_bytes word, pfw_arena *storage, pfw_aggregation *aggregation,
-                                 pfw_error *error)
-{
-    PFW_TRY(parse_function(function_name_in(word), aggregation, error));
-    if (pfw_aggregate_takes_column(aggregation->function))
-        return parse_operand(word, storage, aggregation, error);
-
-    aggregation->name = PFW_AGGREGATE_NAMES[aggregation->function];
-    if (!pfw_bytes_is(word, aggregation->name))
-        return pfw_fail(error, PFW_USAGE,
-                        "'%.*s': %s takes no field; write %s, and select where 'has(FIELD)'",
-                        pfw_quoted_length(word), word.data, aggregation->name, aggregation->name);
-    return PFW_OK;
+    if (name)
+        name[function.length] = '_';
+    return name;
 }

@@ -10,10 +10,10 @@ static pfw_status add_field(pfw_scan_fields *found, const char *name, pfw_error 
 {
     pfw_field field;
 
-    for (size_t at = 0; at < found->fields.count; at++) {
-        if (strcmp(found->fields.items[at].name, name) == 0)
-            return PFW_OK;
-    }
+    if (pfw_dictionary_find(&found->names, pfw_bytes_of(name)) != PFW_NO_ID)
+        return PFW_OK;
+    if (pfw_dictionary_add(&found->names, pfw_bytes_of(name)) == PFW_NO_ID)
+        return pfw_fail_memory(error);
     PFW_TRY(pfw_field_parse(pfw_bytes_of(name), &found->storage, &field, error));
     return PFW_PUSH(found->fields, field) ? PFW_OK : pfw_fail_memory(error);
 }
@@ -107,19 +107,49 @@ static bool replaces_columns(const pfw_plan *plan, size_t step)
            kind == PFW_STEP_AGGREGATE || kind == PFW_STEP_APPLY;
 }
 
+static pfw_status note_computed(pfw_scan_fields *found, const pfw_step *step, pfw_error *error)
+{
+    for (size_t at = 0; step->kind == PFW_STEP_COMPUTE && at < step->values.count; at++) {
+        if (pfw_dictionary_add(&found->names, pfw_bytes_of(step->values.items[at].name)) ==
+            PFW_NO_ID)
+            return pfw_fail_memory(error);
+    }
+    return PFW_OK;
+}
+
+/* What tells the aggregated rows that cannot answer: see pfw_single_calls. */
+static pfw_status add_unknown_signs(pfw_scan_fields *found, const pfw_step *steps, size_t count,
+                                    bool is_aggregated, pfw_error *error)
+{
+    size_t read_count = found->fields.count;
+    bool computes = false;
+    bool needs_kind = false;
+
+    for (size_t at = 0; at < count; at++) {
+        computes |= steps[at].kind == PFW_STEP_COMPUTE;
+        needs_kind |= steps[at].kind == (is_aggregated ? PFW_STEP_SORT : PFW_STEP_LIMIT_PER);
+    }
+    for (size_t at = 0; computes && is_aggregated && at < read_count; at++)
+        PFW_TRY(add_spread(found, found->fields.items[at].name, PFW_AGGREGATE_SUM, error));
+    if (!computes && !needs_kind)
+        return PFW_OK;
+    PFW_TRY(add_field(found, PFW_FIELD_NAMES[PFW_FIELD_KIND], error));
+    return add_field(found, PFW_FIELD_NAMES[PFW_FIELD_CALLS], error);
+}
+
 pfw_status pfw_scan_fields_find(pfw_scan_fields *found, const pfw_plan *plan,
                                 bool has_aggregated_rows, pfw_error *error)
 {
     const pfw_step *steps = plan->steps.items;
     size_t last = 0;
 
-    while (last < plan->steps.count && !replaces_columns(plan, last))
-        last++;
+    for (; last < plan->steps.count && !replaces_columns(plan, last); last++)
+        PFW_TRY(note_computed(found, &steps[last], error));
+
+    bool is_aggregated = last < plan->steps.count && steps[last].kind == PFW_STEP_AGGREGATE;
 
     if (last < plan->steps.count) {
         PFW_TRY(add_step(found, &steps[last], error));
-        if (has_aggregated_rows && steps[last].kind == PFW_STEP_AGGREGATE)
-            PFW_TRY(add_spreads(found, &steps[last], error));
     } else if (!plan->keeps_lines) {
         for (; found->default_count < PFW_COUNT_OF(DEFAULT_FIELDS); found->default_count++)
             PFW_TRY(add_field(found, PFW_FIELD_NAMES[DEFAULT_FIELDS[found->default_count]], error));
@@ -127,11 +157,15 @@ pfw_status pfw_scan_fields_find(pfw_scan_fields *found, const pfw_plan *plan,
 
     for (size_t at = 0; at < last; at++)
         PFW_TRY(add_step(found, &steps[at], error));
-    return PFW_OK;
+    if (!has_aggregated_rows)
+        return PFW_OK;
+    PFW_TRY(add_unknown_signs(found, steps, last, is_aggregated, error));
+    return is_aggregated ? add_spreads(found, &steps[last], error) : PFW_OK;
 }
 
 void pfw_scan_fields_free(pfw_scan_fields *found)
 {
     free(found->fields.items);
+    pfw_dictionary_free(&found->names);
     pfw_arena_free(&found->storage);
 }

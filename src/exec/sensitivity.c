@@ -11,40 +11,46 @@
 
 static pfw_field_set tested_fields(const pfw_expression *node)
 {
-    pfw_field_set fields = node->op > PFW_OP_NOT ? PFW_FIELD_BIT(node->field.id) : 0;
+    pfw_field_set fields = node->field.name ? PFW_FIELD_BIT(node->field.id) : 0;
 
     for (const pfw_expression *child = node->children; child; child = child->next)
         fields |= tested_fields(child);
     return fields;
 }
 
-void pfw_query_visit_fields(const pfw_query *query, void (*visit)(void *context, pfw_field field),
-                            void *context)
+void pfw_plan_visit_fields(const pfw_plan *plan, void (*visit)(void *context, pfw_field field),
+                           void *context)
 {
-    pfw_plan *plan = pfw_plan_open_query(query);
     pfw_scan_fields scanned = {0};
     pfw_error ignored;
 
-    if (plan && pfw_scan_fields_find(&scanned, plan, false, &ignored) == PFW_OK) {
-        for (size_t at = 0; at < scanned.fields.count; at++)
-            visit(context, scanned.fields.items[at]);
+    if (!plan->table && pfw_scan_fields_find(&scanned, plan, false, &ignored) == PFW_OK) {
+        for (size_t at = 0; at < scanned.fields.count; at++) {
+            if (strcmp(scanned.fields.items[at].name, PFW_EVERY_ARGUMENT) != 0)
+                visit(context, scanned.fields.items[at]);
+        }
     }
     pfw_scan_fields_free(&scanned);
-    pfw_plan_close(plan);
 }
 
 static void add_field(void *fields, pfw_field field)
 {
-    *(unsigned *)fields |= PFW_FIELD_BIT(field.id);
+    *(pfw_field_set *)fields |= PFW_FIELD_BIT(field.id);
 }
 
-unsigned pfw_query_sensitivity(const pfw_query *query)
+pfw_field_set pfw_plan_fields(const pfw_plan *plan)
 {
-    pfw_field_set tested = tested_fields(pfw_selection_expression(query->selection));
-    unsigned used = tested;
-    bool is_grouped = query->group_by || query->aggregates || query->bucket_ns;
+    pfw_field_set used = tested_fields(pfw_selection_expression(plan->selection));
 
-    pfw_query_visit_fields(query, add_field, &used);
+    pfw_plan_visit_fields(plan, add_field, &used);
+    return used;
+}
+
+unsigned pfw_plan_sensitivity(const pfw_plan *plan)
+{
+    pfw_field_set tested = tested_fields(pfw_selection_expression(plan->selection));
+    pfw_field_set used = pfw_plan_fields(plan);
+    bool is_grouped = !plan->table && !pfw_plan_describe(plan).is_of_events;
 
     /* A trace or an absolute time is how one job is chosen. */
     bool mixes_jobs = (is_grouped || used & (FIELD(RANK) | FIELD(START))) &&

@@ -3,14 +3,17 @@
 #define PFW_EXEC_SENSITIVITY_H
 
 #include "expr/field.h"
-#include "pfw/query.h"
+#include "pfw/plan.h"
 
-/* Visits each field that a valid query shows, groups by, aggregates or sorts by. */
-void pfw_query_visit_fields(const pfw_query *query, void (*visit)(void *context, pfw_field field),
-                            void *context);
+/* Visits each field that the steps of a plan read. Here and below, the plan is free of mistakes. */
+void pfw_plan_visit_fields(const pfw_plan *plan, void (*visit)(void *context, pfw_field field),
+                           void *context);
 
-/* A bit for each pfw_problem_kind of a whole run that bears on the answer. The query is valid. */
-unsigned pfw_query_sensitivity(const pfw_query *query);
+/* Those, and the fields that its selection tests. */
+pfw_field_set pfw_plan_fields(const pfw_plan *plan);
+
+/* A bit for each pfw_problem_kind of a whole run that bears on the answer. */
+unsigned pfw_plan_sensitivity(const pfw_plan *plan);
 
 /* The calls of the aggregated rows whose interval lies across an end of the selection's window. */
 PFW_MUST_USE pfw_status pfw_count_cut_calls(pfw_run *run, const pfw_selection *selection,

@@ -19,6 +19,8 @@ const char *const PFW_AGGREGATE_NAMES[] = {
     [PFW_AGGREGATE_PEAK] = "peak",
     [PFW_AGGREGATE_BANDWIDTH] = "bandwidth",
     [PFW_AGGREGATE_IOPS] = "iops",
+    "p90",
+    "p99",
     "p99.9",
     NULL,
 };
@@ -65,6 +67,7 @@ pfw_plan *pfw_plan_extend(const pfw_plan *original)
         return NULL;
     plan->builder.status = pfw_builder_status(&original->builder, &plan->builder.error);
     plan->table = original->table;
+    plan->lists_keys = original->lists_keys;
     plan->keeps_lines = original->keeps_lines;
     plan->is_step_ended = true;
 
@@ -129,10 +132,47 @@ static void add_item(pfw_plan *plan, pfw_step_kind kind, pfw_step_item item)
         fail_memory(plan);
 }
 
-static const pfw_expression *column_of(pfw_plan *plan, const char *column)
+/* Whether the rows are still events, and no step has computed a column of this name. */
+static bool names_field(const pfw_plan *plan, const char *name, size_t step_count)
+{
+    for (const pfw_step *step = plan->steps.items; step_count--; step++) {
+        if (step->kind == PFW_STEP_PROJECT || step->kind == PFW_STEP_AGGREGATE ||
+            step->kind == PFW_STEP_APPLY)
+            return false;
+        for (size_t at = 0; step->kind == PFW_STEP_COMPUTE && at < step->values.count; at++) {
+            if (strcmp(step->values.items[at].name, name) == 0)
+                return false;
+        }
+    }
+    return !plan->table;
+}
+
+/* The fields dir and ext are functions of file. They are computed before the step that reads them.
+ */
+static void compute_field(pfw_plan *plan, const char *name, pfw_step_kind kind)
+{
+    size_t count = plan->steps.count;
+    bool is_open = count && !plan->is_step_ended && plan->steps.items[count - 1].kind == kind;
+    const pfw_expression *value = pfw_expr_field(&plan->builder, name);
+
+    if (!value || value->op == PFW_OP_COLUMN || !names_field(plan, name, count - is_open))
+        return;
+    pfw_plan_compute(plan, name, value);
+    if (is_open && is_usable(plan)) {
+        pfw_step open = plan->steps.items[count - 1];
+
+        plan->steps.items[count - 1] = plan->steps.items[count];
+        plan->steps.items[count] = open;
+    }
+}
+
+/* For a step of this kind. */
+static const pfw_expression *column_of(pfw_plan *plan, const char *column, pfw_step_kind kind)
 {
     if (!column)
         refuse(plan, "a column needs a name");
+    if (column && is_usable(plan))
+        compute_field(plan, column, kind);
     return pfw_expr_column(pfw_plan_builder(plan), column);
 }
 
@@ -143,7 +183,12 @@ void pfw_plan_project_as(pfw_plan *plan, const char *name, const pfw_expression 
 
 void pfw_plan_project(pfw_plan *plan, const char *column)
 {
-    pfw_plan_project_as(plan, column, column_of(plan, column));
+    pfw_plan_project_as(plan, column, column_of(plan, column, PFW_STEP_PROJECT));
+}
+
+void pfw_plan_compute(pfw_plan *plan, const char *name, const pfw_expression *value)
+{
+    add_item(plan, PFW_STEP_COMPUTE, (pfw_step_item){.name = name, .value = value});
 }
 
 void pfw_plan_keep_lines(pfw_plan *plan)
@@ -179,13 +224,14 @@ void pfw_plan_group_by_as(pfw_plan *plan, const char *name, const pfw_expression
 
 void pfw_plan_group_by(pfw_plan *plan, const char *column)
 {
-    pfw_plan_group_by_as(plan, column, column_of(plan, column));
+    pfw_plan_group_by_as(plan, column, column_of(plan, column, PFW_STEP_AGGREGATE));
 }
 
 void pfw_plan_group_by_bucket(pfw_plan *plan, const char *column, int64_t width_ns)
 {
-    pfw_plan_group_by_as(
-        plan, column, pfw_expr_bucket(pfw_plan_builder(plan), column_of(plan, column), width_ns));
+    pfw_plan_group_by_as(plan, column,
+                         pfw_expr_bucket(pfw_plan_builder(plan),
+                                         column_of(plan, column, PFW_STEP_AGGREGATE), width_ns));
 }
 
 uint64_t pfw_percentile_of(double percent)
@@ -228,6 +274,8 @@ void pfw_plan_aggregate(pfw_plan *plan, pfw_aggregation aggregation)
     if (!is_usable(plan))
         return;
 
+    if (aggregation.column)
+        compute_field(plan, aggregation.column, PFW_STEP_AGGREGATE);
     aggregation.name = aggregation.name ? pfw_builder_copy(&plan->builder, aggregation.name)
                                         : usual_name(plan, aggregation);
     aggregation.column = pfw_builder_copy(&plan->builder, aggregation.column);
@@ -240,7 +288,8 @@ void pfw_plan_aggregate(pfw_plan *plan, pfw_aggregation aggregation)
 
 void pfw_plan_sort(pfw_plan *plan, const char *column, pfw_direction direction)
 {
-    add_item(plan, PFW_STEP_SORT, (pfw_step_item){column, column_of(plan, column), direction});
+    add_item(plan, PFW_STEP_SORT,
+             (pfw_step_item){column, column_of(plan, column, PFW_STEP_SORT), direction});
 }
 
 void pfw_plan_limit(pfw_plan *plan, uint64_t rows)
@@ -249,6 +298,19 @@ void pfw_plan_limit(pfw_plan *plan, uint64_t rows)
 
     if (step)
         step->limit = PFW_MIN(step->limit, rows);
+}
+
+void pfw_plan_limit_per(pfw_plan *plan, const char *column, uint64_t rows)
+{
+    const pfw_expression *value = column_of(plan, column, PFW_STEP_LIMIT_PER);
+    const pfw_step *last =
+        plan && plan->steps.count ? &plan->steps.items[plan->steps.count - 1] : NULL;
+
+    if (last && last->limit != rows)
+        pfw_plan_then(plan);
+    add_item(plan, PFW_STEP_LIMIT_PER, (pfw_step_item){.name = column, .value = value});
+    if (is_usable(plan))
+        plan->steps.items[plan->steps.count - 1].limit = rows;
 }
 
 void pfw_plan_apply(pfw_plan *plan, pfw_operator_opener *open, void *context)
@@ -261,21 +323,4 @@ void pfw_plan_apply(pfw_plan *plan, pfw_operator_opener *open, void *context)
         step->open = open;
         step->context = context;
     }
-}
-
-pfw_plan_outline pfw_plan_describe(const pfw_plan *plan)
-{
-    pfw_plan_outline outline = {.selection = plan->selection, .is_of_events = !plan->table};
-
-    for (size_t at = 0; at < plan->steps.count; at++) {
-        const pfw_step *step = &plan->steps.items[at];
-
-        outline.is_of_events &= step->kind != PFW_STEP_AGGREGATE;
-        outline.is_projected |= step->kind == PFW_STEP_PROJECT || step->kind == PFW_STEP_APPLY;
-        outline.drops_rows |= step->kind == PFW_STEP_LIMIT || step->kind == PFW_STEP_FILTER;
-        if (step->kind == PFW_STEP_AGGREGATE)
-            outline.has_buckets =
-                step->values.count && step->values.items[0].value->op == PFW_OP_BUCKET;
-    }
-    return outline;
 }

@@ -2,19 +2,20 @@
 #ifndef PFW_EXEC_STEPS_H
 #define PFW_EXEC_STEPS_H
 
-#include "exec/aggregate.h"
 #include "exec/plan.h"
 
 typedef enum {
     PFW_STEP_PROJECT,
+    PFW_STEP_COMPUTE,
     PFW_STEP_FILTER,
     PFW_STEP_AGGREGATE,
     PFW_STEP_SORT,
     PFW_STEP_LIMIT,
+    PFW_STEP_LIMIT_PER,
     PFW_STEP_APPLY,
 } pfw_step_kind;
 
-/* A projected column, a key of groups or of a sort, or a filter's test. */
+/* A projected or computed column, a key of groups, of a sort or of a limit, or a filter's test. */
 typedef struct {
     const char *name;
     const pfw_expression *value;
@@ -35,22 +36,17 @@ struct pfw_plan {
     const pfw_table *table; /* or NULL, and then the source is the selection */
     const pfw_selection *selection;
     pfw_selection *narrowed; /* the selection, if the plan owns it */
+    bool lists_keys;         /* the table has only columns; its rows are the selection's keys */
     bool keeps_lines;
     PFW_ARRAY(pfw_step) steps;
     size_t borrowed_steps; /* the first ones, which another plan frees */
     bool is_step_ended;
 };
 
+#define PFW_EVERY_ARGUMENT "args.*"
+
 /* As sketch/percentile.h counts it. */
 uint64_t pfw_percentile_of(double percent);
-
-/* By function, ending in NULL. "p50" and "p99.9" are examples of percentiles. */
-extern const char *const PFW_AGGREGATE_NAMES[];
-
-static inline bool pfw_aggregate_takes_column(pfw_aggregate_function function)
-{
-    return function != PFW_AGGREGATE_COUNT && !pfw_aggregate_is_over_time(function);
-}
 
 static inline bool pfw_aggregate_needs_numbers(pfw_aggregate_function function)
 {
@@ -62,6 +58,7 @@ static inline bool pfw_aggregate_needs_numbers(pfw_aggregate_function function)
 typedef struct {
     PFW_ARRAY(pfw_field) fields;
     size_t default_count; /* the first ones are the answer's, if no step names its columns */
+    pfw_dictionary names; /* theirs, and those of the columns that the plan computes */
     pfw_arena storage;
 } pfw_scan_fields;
 

@@ -12,6 +12,22 @@
 pfw_operator *pfw_project_open(const pfw_execution *execution, const pfw_value *values,
                                pfw_schema output);
 
+/* The output is the input's columns, then one for each value. The values are bound to the output.
+ */
+pfw_operator *pfw_compute_open(const pfw_execution *execution, const pfw_value *values,
+                               size_t count, pfw_schema output);
+
+typedef struct {
+    size_t kind_column;
+    size_t calls_column;
+    const size_t *signs; /* an aggregated row cannot answer if it has one of these columns */
+    size_t sign_count;   /* with none, no aggregated row can answer */
+} pfw_single_calls;
+
+/* Drops the aggregated rows that cannot answer, and counts their calls as left out. */
+pfw_operator *pfw_single_calls_open(const pfw_execution *execution, pfw_schema input,
+                                    pfw_single_calls rule);
+
 /* Its input is ordered. */
 pfw_operator *pfw_limit_open(const pfw_execution *execution, pfw_schema input, uint64_t limit,
                              unsigned gate);

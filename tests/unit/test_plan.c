@@ -258,8 +258,21 @@ static void a_check_knows_the_types_of_aggregates(void **state)
     expect_mistake(plan, "needs numbers");
 
     plan = aggregate_of_names(PFW_AGGREGATE_MEAN, "args.x");
-    pfw_plan_aggregate(plan, sum);
-    expect_mistake(plan, "not exact");
+    pfw_plan_group_by_bucket(plan, "first", 1);
+    expect_mistake(plan, "whole numbers");
+}
+
+static void a_step_may_name_a_part_of_the_file(void **state)
+{
+    pfw_plan *plan = pfw_plan_open(NULL);
+
+    (void)state;
+    pfw_plan_limit_per(plan, "ext", 1);
+    pfw_plan_limit_per(plan, "dir", 1);
+    pfw_plan_group_by(plan, "dir");
+    pfw_plan_aggregate(plan, COUNT);
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_DISTINCT, .column = "ext"});
+    expect(plan, "dir,count,distinct_ext\n,1,0\n");
 }
 
 static void a_cursor_gives_every_row_once_and_interns_nothing(void **state)
@@ -378,6 +391,7 @@ int main(void)
         cmocka_unit_test(a_table_is_a_source),
         cmocka_unit_test(mistakes_are_told_when_the_plan_runs),
         cmocka_unit_test(a_check_knows_the_types_of_aggregates),
+        cmocka_unit_test(a_step_may_name_a_part_of_the_file),
         cmocka_unit_test(a_cursor_gives_every_row_once_and_interns_nothing),
         cmocka_unit_test(a_run_is_usable_after_a_cursor_is_closed_early),
         cmocka_unit_test(a_plan_is_written_in_a_format),

@@ -30,17 +30,14 @@ static const pfw_manual MANUAL = {
                 "mpirun -n 8 pfw-mpi query run/ --group-by name --agg count,p99:dur,busy\n"
                 "srun -N 256 --kill-on-bad-exit pfw-mpi query run/ --dur 1s.. -o slow.csv\n",
     .commands = COMMAND_NAMES,
+    .lists_language = true,
 };
 
 static bool asks_anything(const pfw_tool *tool, const pfw_question *question)
 {
-    const pfw_query *query = &question->query;
-
     return tool->selection || tool->save_view || tool->run_options.no_index ||
-           tool->run_options.no_refresh || tool->run_options.memory_bytes || query->fields ||
-           query->group_by || query->bucket_ns || query->aggregates || query->approximate ||
-           query->sort || question->limit.is_set || question->is_count || question->explains ||
-           question->format_name || question->output.path || question->output.split_bytes;
+           tool->run_options.no_refresh || tool->run_options.memory_bytes ||
+           pfw_question_is_asked(question);
 }
 
 /* Both commands have a --force, and the parser gives it to build's. */
@@ -190,8 +187,8 @@ static int report_main(int argc, char **argv)
 
 static int build_or_query_main(int argc, char **argv)
 {
-    pfw_question question = {0};
     pfw_tool tool = {.manual = &MANUAL};
+    pfw_question question = {.tool = &tool};
     const pfw_option_group groups[] = {
         {"Options of build", PFW_BUILD_OPTIONS, &tool.run_options},
         PFW_SELECTION_GROUP(&tool),
@@ -206,6 +203,7 @@ static int build_or_query_main(int argc, char **argv)
     /* Help needs no MPI, which may not start on a login node. */
     if (status != PFW_END)
         status = take_part(&tool, build_or_query, &question, status, &error);
+    pfw_question_free(&question);
     return pfw_tool_finish(&tool, status, &error);
 }
 

@@ -93,7 +93,7 @@ int main(int argc, char **argv)
     const char *word = NULL;
     const pfw_prv_command *command = find_command(argv + (argc > 0), &word);
     const pfw_manual manual = {"pfw-prv", command->usage, command->about, command->examples,
-                               COMMAND_NAMES};
+                               .commands = COMMAND_NAMES};
     pfw_tool tool = {.manual = &manual, .progress = {.label = "reading"}};
     pfw_prv_settings settings = {
         .tool = &tool,

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "cli/probe.h"
+#include "exec/plan.h"
 #include "exec/sensitivity.h"
 #include "expr/expression.h"
 #include "expr/known_values.h"
@@ -25,40 +26,18 @@ static bool names_a_file(const pfw_words *paths)
     return false;
 }
 
-static bool is_tested(const pfw_expression *node, const char *field)
-{
-    for (const pfw_expression *child = node->children; child; child = child->next) {
-        if (is_tested(child, field))
-            return true;
-    }
-    return node->field.name && strcmp(node->field.name, field) == 0;
-}
-
-static bool is_used(const pfw_query *query, const char *field)
-{
-    const char *const lists[] = {query->fields, query->group_by, query->aggregates, query->sort};
-
-    for (size_t i = 0; i < PFW_COUNT_OF(lists); i++) {
-        if (lists[i] && strstr(lists[i], field))
-            return true;
-    }
-    return is_tested(pfw_selection_expression(query->selection), field);
-}
-
-static bool shows_paths_anyway(const pfw_question *question)
-{
-    const pfw_query *query = &question->query;
-
-    return question->output.format != PFW_FORMAT_LINES && !query->fields && !query->group_by &&
-           !query->aggregates && !query->bucket_ns;
-}
-
 void pfw_warn_of_missing_names(pfw_tool *tool, pfw_run *run, const pfw_question *question)
 {
-    const pfw_query *query = &question->query;
-    bool uses_files = is_used(query, "file") || shows_paths_anyway(question);
-    bool uses_hosts = is_used(query, "host") || is_used(query, "process");
+    pfw_plan *shown = pfw_plan_extend(question->plan);
 
+    if (question->output.format == PFW_FORMAT_LINES)
+        pfw_plan_keep_lines(shown);
+
+    pfw_field_set used = shown ? pfw_plan_fields(shown) : 0;
+    bool uses_files = used & PFW_FIELD_BIT(PFW_FIELD_FILE);
+    bool uses_hosts = used & (PFW_FIELD_BIT(PFW_FIELD_HOST) | PFW_FIELD_BIT(PFW_FIELD_PROCESS));
+
+    pfw_plan_close(shown);
     if (!(uses_files || uses_hosts) || !names_a_file(&tool->words))
         return;
 
@@ -175,10 +154,10 @@ static void examine_field(void *context, pfw_field field)
         examine_key(check->tool, check->keys, field);
 }
 
-void pfw_warn_of_absent_arguments(pfw_tool *tool, pfw_run *run, const pfw_query *query)
+void pfw_warn_of_absent_arguments(pfw_tool *tool, pfw_run *run, const pfw_plan *plan)
 {
     argument_check check = {tool, run, NULL};
 
-    pfw_query_visit_fields(query, examine_field, &check);
+    pfw_plan_visit_fields(plan, examine_field, &check);
     pfw_table_close(check.keys);
 }

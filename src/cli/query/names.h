@@ -12,7 +12,7 @@ void pfw_warn_of_missing_names(pfw_tool *tool, pfw_run *run, const pfw_question 
  */
 void pfw_warn_of_near_names(pfw_tool *tool, pfw_run *run);
 
-/* Names each argument that the query shows, groups or sorts by, and that the run lacks. */
-void pfw_warn_of_absent_arguments(pfw_tool *tool, pfw_run *run, const pfw_query *query);
+/* Names each argument that the plan shows, groups or sorts by, and that the run lacks. */
+void pfw_warn_of_absent_arguments(pfw_tool *tool, pfw_run *run, const pfw_plan *plan);
 
 #endif

@@ -2,19 +2,31 @@
 
 #include "base/clock.h"
 #include "cli/query/names.h"
+#include "exec/plan.h"
 #include "exec/sensitivity.h"
 #include "expr/expression.h"
 
-static pfw_status count_selected(pfw_run *run, const pfw_selection *selection, int64_t *count,
-                                 pfw_error *error)
+/* The rows that these stages give. */
+static pfw_status count_rows(pfw_run *run, const pfw_selection *selection, const pfw_stage *stages,
+                             size_t stage_count, int64_t *count, pfw_error *error)
 {
-    pfw_query query = {.selection = selection, .aggregates = "count"};
-    pfw_table *table;
+    pfw_stage *counting = calloc(stage_count + 1, sizeof *counting);
+    pfw_table *table = NULL;
 
-    PFW_TRY(pfw_query_collect(run, &query, &table, NULL, error));
-    *count = table->row_count ? table->columns[0].cells[0] : 0;
+    if (!counting)
+        return pfw_fail_memory(error);
+    for (size_t at = 0; at < stage_count; at++)
+        counting[at] = stages[at];
+    counting[stage_count].aggregates = "count";
+
+    pfw_plan *plan = pfw_plan_open_stages(selection, counting, stage_count + 1);
+    pfw_status status = pfw_plan_collect(run, plan, &table, NULL, error);
+
+    *count = table && table->row_count ? table->columns[0].cells[0] : 0;
     pfw_table_close(table);
-    return PFW_OK;
+    pfw_plan_close(plan);
+    free(counting);
+    return status;
 }
 
 static pfw_status print_count(const pfw_question *question, pfw_run *run, pfw_query_stats *stats,
@@ -22,7 +34,7 @@ static pfw_status print_count(const pfw_question *question, pfw_run *run, pfw_qu
 {
     pfw_table *table;
 
-    PFW_TRY(pfw_query_collect(run, &question->query, &table, stats, error));
+    PFW_TRY(pfw_plan_collect(run, question->plan, &table, stats, error));
     *is_empty = !table->row_count || table->columns[0].cells[0] == 0;
 
     pfw_status status = pfw_question_write_count(question, run, table, error);
@@ -31,62 +43,125 @@ static pfw_status print_count(const pfw_question *question, pfw_run *run, pfw_qu
     return status;
 }
 
-static pfw_status print_total(pfw_tool *tool, const pfw_query *query, pfw_run *run,
+/* Whether each selected event, or each of their groups, is a row of the answer. */
+static bool is_plain(const pfw_question *question)
+{
+    return question->stages.count == 1 && !question->stage.having && !question->stage.keys;
+}
+
+static pfw_status count_unlimited(const pfw_question *question, pfw_run *run,
+                                  const pfw_query_stats *stats, int64_t *total, pfw_error *error)
+{
+    const pfw_selection *selection = question->tool->selection;
+    pfw_stage *last = &question->stages.items[question->stages.count - 1];
+    bool has_groups = !pfw_plan_describe(question->plan).is_of_events;
+
+    *total = (int64_t)stats->rows;
+    if (is_plain(question) && !has_groups &&
+        (stats->rows == last->limit || pfw_run_describe(run)->aggregated_calls))
+        return count_rows(run, selection, NULL, 0, total, error);
+    if (stats->rows < last->limit)
+        return PFW_OK;
+    if (is_plain(question)) {
+        *total = (int64_t)stats->groups;
+        return PFW_OK;
+    }
+
+    last->limited = false;
+    return count_rows(run, selection, question->stages.items, question->stages.count, total, error);
+}
+
+static const char *noun_of(const pfw_question *question)
+{
+    pfw_plan_outline outline = pfw_plan_describe(question->plan);
+
+    if (outline.is_of_events)
+        return pfw_selection_counters(outline.selection) ? "counter sample" : "event";
+    return outline.key_count ? "group" : "key";
+}
+
+static pfw_status print_total(const pfw_question *question, pfw_run *run,
                               const pfw_query_stats *stats, pfw_error *error)
 {
-    bool has_groups = query->group_by || query->bucket_ns;
-    const char *noun = pfw_selection_counters(query->selection) ? "counter sample" : "event";
-    bool has_aggregated_rows = !has_groups && pfw_run_describe(run)->aggregated_calls;
-    int64_t total = (int64_t)(has_groups ? stats->groups : stats->rows);
+    uint64_t limit = question->stages.items[question->stages.count - 1].limit;
     pfw_buffer line = {0};
+    int64_t total;
 
-    if (!has_groups && (stats->rows == query->limit || has_aggregated_rows))
-        PFW_TRY(count_selected(run, query->selection, &total, error));
-
+    PFW_TRY(count_unlimited(question, run, stats, &total, error));
     if ((uint64_t)total > stats->rows) {
         pfw_count_describe(&line, stats->rows, "row");
         pfw_buffer_add_text(&line, " shown, of ");
     }
-    pfw_count_describe(&line, (uint64_t)total, has_groups ? "group" : noun);
-    if ((uint64_t)total > stats->rows && stats->rows == query->limit)
+    pfw_count_describe(&line, (uint64_t)total, noun_of(question));
+    if ((uint64_t)total > stats->rows && stats->rows == limit)
         pfw_buffer_add_text(&line, " (--limit N shows more, and a pipe gets all)");
     pfw_buffer_add_byte(&line, '\n');
-    return pfw_tool_print(tool, &line, error);
+    return pfw_tool_print(question->tool, &line, error);
 }
 
-static pfw_status print_rows(pfw_tool *tool, const pfw_question *question, pfw_run *run,
-                             pfw_query_stats *stats, bool *is_empty, pfw_error *error)
+/* Its last groups have no key. */
+static bool is_one_row(const pfw_question *question)
 {
-    const pfw_query *query = &question->query;
-    bool is_one_row = query->aggregates && !query->group_by && !query->bucket_ns;
+    for (size_t at = question->stages.count; at-- > 0;) {
+        const pfw_stage *stage = &question->stages.items[at];
 
-    PFW_TRY(pfw_output_query(&question->output, run, query, stats, error));
-    if (is_one_row)
+        if (stage->group_by || stage->bucket_ns || stage->aggregates)
+            return !stage->group_by && !stage->bucket_ns;
+    }
+    return false;
+}
+
+static pfw_status print_rows(const pfw_question *question, pfw_run *run, pfw_query_stats *stats,
+                             bool *is_empty, pfw_error *error)
+{
+    const pfw_stage *stage = &question->stage;
+
+    PFW_TRY(pfw_output_plan(&question->output, run, question->plan, stats, error));
+    if (is_one_row(question))
         *is_empty = !stats->decoded_chunks && !stats->chunks.whole;
     else
-        *is_empty = !stats->rows && !(query->limited && !query->limit);
-    if (question->is_preview && stats->rows && !is_one_row)
-        return print_total(tool, query, run, stats, error);
+        *is_empty = !stats->rows && !(stage->limited && !stage->limit);
+    if (question->is_preview && stats->rows && !is_one_row(question))
+        return print_total(question, run, stats, error);
     return PFW_OK;
+}
+
+/* A later test may have dropped every row, and then the selection is not to blame. */
+static bool selects_nothing(const pfw_question *question, pfw_run *run)
+{
+    pfw_error ignored;
+    int64_t count = 0;
+
+    return is_plain(question) ||
+           (count_rows(run, question->tool->selection, NULL, 0, &count, &ignored) == PFW_OK &&
+            !count);
+}
+
+static void report_problems(const pfw_question *question, const pfw_run *run)
+{
+    pfw_format format = question->output.format;
+    pfw_plan *shown = pfw_plan_extend(question->plan);
+
+    /* Recorded lines show no field that pfw works out. */
+    if (format == PFW_FORMAT_LINES || format == PFW_FORMAT_PFW)
+        pfw_plan_keep_lines(shown);
+    pfw_tool_report_problems(question->tool, run,
+                             pfw_plan_sensitivity(shown ? shown : question->plan));
+    pfw_plan_close(shown);
 }
 
 static pfw_status answer(pfw_tool *tool, const pfw_question *question, pfw_run *run,
                          pfw_error *error)
 {
     const pfw_run_facts opened = *pfw_run_describe(run);
-    pfw_query shown = question->query;
     pfw_query_stats stats = {0};
     bool is_empty = false;
 
-    /* Recorded lines show no field that pfw works out. */
-    shown.lines =
-        question->output.format == PFW_FORMAT_LINES || question->output.format == PFW_FORMAT_PFW;
-    pfw_tool_report_problems(tool, run, pfw_query_sensitivity(&shown));
+    report_problems(question, run);
 
     int64_t began_ns = pfw_clock_ns();
-    pfw_status status = question->is_count
-                            ? print_count(question, run, &stats, &is_empty, error)
-                            : print_rows(tool, question, run, &stats, &is_empty, error);
+    pfw_status status = question->is_count ? print_count(question, run, &stats, &is_empty, error)
+                                           : print_rows(question, run, &stats, &is_empty, error);
     if (status != PFW_OK && status != PFW_END)
         return status;
 
@@ -96,8 +171,8 @@ static pfw_status answer(pfw_tool *tool, const pfw_question *question, pfw_run *
     pfw_tool_report_stats(tool, &stats);
     PFW_TRY(status);
     pfw_warn_of_missing_names(tool, run, question);
-    pfw_warn_of_absent_arguments(tool, run, &question->query);
-    if (is_empty && !stats.left_out && !stats.cut)
+    pfw_warn_of_absent_arguments(tool, run, question->plan);
+    if (is_empty && !stats.left_out && !stats.cut && selects_nothing(question, run))
         pfw_tool_explain_empty(tool, run);
     else
         pfw_warn_of_near_names(tool, run);
@@ -109,7 +184,7 @@ pfw_status pfw_question_reply(pfw_tool *tool, pfw_question *question, unsigned t
 {
     pfw_run *run;
 
-    PFW_TRY(pfw_question_settle(question, tool, terminal_width, error));
+    PFW_TRY(pfw_question_settle(question, terminal_width, error));
     PFW_TRY(pfw_tool_open_run(tool, tool->words.items, tool->words.count, &run, error));
 
     pfw_status status = answer(tool, question, run, error);
