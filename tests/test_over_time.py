@@ -42,6 +42,16 @@ def test_without_buckets_rates_are_per_second_of_busy(ask):
     assert rows(ALL, "--ts=10s..") == [[0, 0, None, None]]
 
 
+def test_they_combine_with_other_aggregates(ask):
+    rows = ask([write(0, 2, 100), write(1, 2, 200, tid=2)])
+    assert rows("--agg=parallel=sum(dur)/busy,each=bandwidth/peak") == [[4 / 3, 50]]
+    assert rows("--bucket=1s", "--agg=bandwidth", "--then", "--agg=max:bandwidth") == [[150]]
+    assert rows("--bucket=1s", "--group-by=odd=tid % 2", "--agg=busy", "--having=count == 0") == [
+        [1, 1, 1],
+        [2, 0, 1],
+    ]
+
+
 def test_a_kernel_is_busy_in_each_bucket_that_it_covers(ask):
     rows = ask([event("all_reduce", 0, 300_000), event("gemm", 300_000, 1000)])
     assert rows("--bucket=100ms", "--agg=busy") == [[0, 0.1], [0.1, 0.1], [0.2, 0.1], [0.3, 0.001]]

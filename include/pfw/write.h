@@ -13,6 +13,9 @@ typedef enum {
     PFW_FORMAT_TSV,
     PFW_FORMAT_CHROME,
     PFW_FORMAT_PFW,
+    /* Pictures of an answer by bucket: in characters, and as a file. */
+    PFW_FORMAT_CHART,
+    PFW_FORMAT_SVG,
 } pfw_format;
 
 /* By name, or by a path's ending, before any ".gz". PFW_USAGE lists the right forms. */
@@ -30,10 +33,11 @@ typedef struct {
     unsigned terminal_width; /* 0 if the output is not a terminal */
     bool colour;
     bool is_forwarded; /* descriptor counts as a pipe, though a launcher made it a terminal */
+    bool is_ascii;     /* a chart is for a locale that is not UTF-8 */
 } pfw_output;
 
 /* Finds usage errors without a run. The formats lines, chrome and pfw hold whole events, so their
- * plan neither projects nor aggregates. */
+ * plan neither projects nor aggregates. That of a picture has buckets as its first key. */
 PFW_API PFW_MUST_USE pfw_status pfw_output_check(const pfw_output *output, const pfw_plan *plan,
                                                  pfw_error *error);
 

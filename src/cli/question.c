@@ -88,8 +88,10 @@ const pfw_option PFW_QUESTION_OPTIONS[] = {
     {"per", 0, "LIST", pfw_option_text, AT(stage.per),
      "with --limit: that many rows for each value"},
     {"then", 0, NULL, start_stage, 0, "the flags above, and --where, now work on the result"},
-    {"format", 0, "table|lines|json|csv|tsv|chrome|pfw", pfw_option_text, AT(format_name),
-     "the default is a table on a terminal; piped, it is\nlines for events and tsv for columns"},
+    {"format", 0, "table|lines|json|csv|tsv|chart|svg|chrome|pfw", pfw_option_text, AT(format_name),
+     "on a terminal the default is a table, or a chart of\nbuckets by a key; piped, it is lines "
+     "for events and\n"
+     "tsv for columns"},
     {"output", 'o', "FILE", pfw_option_text, AT(output.path),
      "the format follows its ending; .gz compresses"},
     {"split-size", 0, "SIZE", pfw_option_size, AT(output.split_bytes),
@@ -122,8 +124,13 @@ static pfw_status settle_format(pfw_question *question, pfw_error *error)
 
     output->format = shows_columns(question) ? PFW_FORMAT_TSV : PFW_FORMAT_LINES;
     if (output->terminal_width && !question->is_count) {
-        output->format = PFW_FORMAT_TABLE;
-        question->is_preview = !question->stage.limited && !question->stage.per;
+        const pfw_stage *last = &question->stage;
+        bool is_whole = !last->limited && !last->per;
+        /* A sort or a limit asks for particular rows. */
+        bool is_drawn = last->bucket_ns && last->group_by && !last->sort && is_whole;
+
+        output->format = is_drawn ? PFW_FORMAT_CHART : PFW_FORMAT_TABLE;
+        question->is_preview = is_whole && !is_drawn;
     }
     return PFW_OK;
 }
@@ -138,6 +145,7 @@ pfw_status pfw_question_settle(pfw_question *question, unsigned terminal_width, 
     output->descriptor = STDOUT_FILENO;
     output->terminal_width = output->path ? 0 : terminal_width;
     output->colour = output->terminal_width && pfw_terminal_wants_colour(STDOUT_FILENO);
+    output->is_ascii = !pfw_locale_is_utf8();
 
     tool->force = output->force;
     /* A split delays Ctrl-C until it has removed its parts, so the scan must look out for one. */

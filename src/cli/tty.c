@@ -31,3 +31,16 @@ bool pfw_terminal_wants_colour(int descriptor)
 
     return isatty(descriptor) && !(refusal && *refusal) && !pfw_terminal_is_dumb();
 }
+
+bool pfw_locale_is_utf8(void)
+{
+    static const char *const variables[] = {"LC_ALL", "LC_CTYPE", "LANG", NULL};
+
+    for (const char *const *variable = variables; *variable; variable++) {
+        const char *name = getenv(*variable);
+
+        if (name && *name)
+            return strcasestr(name, "utf-8") || strcasestr(name, "utf8");
+    }
+    return false;
+}

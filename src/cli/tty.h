@@ -13,4 +13,7 @@ bool pfw_terminal_is_dumb(void);
 /* Whether it is a terminal, and neither NO_COLOR nor TERM=dumb forbids colour. */
 bool pfw_terminal_wants_colour(int descriptor);
 
+/* By the locale's name, which describes the terminal even where that locale is not installed. */
+bool pfw_locale_is_utf8(void);
+
 #endif

@@ -8,7 +8,7 @@
 static const char *const NAMES[] = {
     [PFW_FORMAT_TABLE] = "table", [PFW_FORMAT_LINES] = "lines", [PFW_FORMAT_JSON] = "json",
     [PFW_FORMAT_CSV] = "csv",     [PFW_FORMAT_TSV] = "tsv",     [PFW_FORMAT_CHROME] = "chrome",
-    [PFW_FORMAT_PFW] = "pfw",
+    [PFW_FORMAT_PFW] = "pfw",     [PFW_FORMAT_CHART] = "chart", [PFW_FORMAT_SVG] = "svg",
 };
 
 typedef struct {
@@ -28,6 +28,7 @@ static const ending ENDINGS[] = {
     {".pfw", PFW_FORMAT_PFW},
     {".lines", PFW_FORMAT_LINES},
     {".txt", PFW_FORMAT_TABLE},
+    {".svg", PFW_FORMAT_SVG},
 };
 
 const char *pfw_format_name(pfw_format format)
@@ -37,7 +38,8 @@ const char *pfw_format_name(pfw_format format)
 
 bool pfw_format_is_json(pfw_format format)
 {
-    return format != PFW_FORMAT_TABLE && format != PFW_FORMAT_CSV && format != PFW_FORMAT_TSV;
+    return format == PFW_FORMAT_LINES || format == PFW_FORMAT_JSON || format == PFW_FORMAT_CHROME ||
+           format == PFW_FORMAT_PFW;
 }
 
 pfw_status pfw_format_named(const char *name, pfw_format *format, pfw_error *error)
@@ -48,8 +50,9 @@ pfw_status pfw_format_named(const char *name, pfw_format *format, pfw_error *err
             return PFW_OK;
         }
     }
-    return pfw_fail(error, PFW_USAGE,
-                    "'%s' is no format; use table, lines, json, csv, tsv, chrome or pfw", name);
+    return pfw_fail(
+        error, PFW_USAGE,
+        "'%s' is no format; use table, lines, json, csv, tsv, chart, svg, chrome or pfw", name);
 }
 
 static const ending *ending_of(const char *path)
@@ -74,7 +77,7 @@ pfw_status pfw_format_of_path(const char *path, pfw_format *format, pfw_error *e
     if (!found)
         return pfw_fail(error, PFW_USAGE,
                         "the ending of '%s' names no format; use .csv, .tsv, .json, .chrome.json, "
-                        ".pfw, .lines or .txt, with or without .gz, or give --format",
+                        ".pfw, .lines, .svg or .txt, with or without .gz, or give --format",
                         path);
     *format = found->format;
     return PFW_OK;

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/number.h"
 #include "base/terminal.h"
 #include "write/readable.h"
 
@@ -46,21 +45,10 @@ static size_t width_of(const pfw_layout *layout, pfw_bytes text)
     return width;
 }
 
-static bool shows_texts(const pfw_table *table, const pfw_column *column)
-{
-    pfw_decimal number;
-
-    for (size_t row = 0; column->type == PFW_TYPE_ANY && row < table->row_count; row++)
-        if (pfw_cell_is_text(column->cells[row]) &&
-            !pfw_decimal_parse(pfw_texts_get(table->texts, column->cells[row]), &number))
-            return true;
-    return column->type == PFW_TYPE_TEXT;
-}
-
 static column_shape measure(const pfw_layout *layout, const pfw_table *table,
                             const pfw_column *column, pfw_buffer *scratch)
 {
-    column_shape shape = {.is_text = shows_texts(table, column)};
+    column_shape shape = {.is_text = pfw_column_shows_texts(table, column)};
 
     for (size_t row = 0; column->type == PFW_TYPE_OFFSET && row < table->row_count; row++)
         shape.decimals = PFW_MAX(shape.decimals, pfw_offset_decimals(column->cells[row]));
@@ -180,10 +168,16 @@ typedef struct {
     pfw_buffer cell;
 } line_writer;
 
+static void pay_spaces(line_writer *line)
+{
+    for (; line->owed_spaces; line->owed_spaces--)
+        pfw_buffer_add_byte(line->out, ' ');
+}
+
 static void put(line_writer *line, pfw_bytes text)
 {
-    for (; text.length && line->owed_spaces; line->owed_spaces--)
-        pfw_buffer_add_byte(line->out, ' ');
+    if (text.length)
+        pay_spaces(line);
     pfw_buffer_add(line->out, text);
 }
 
@@ -193,47 +187,24 @@ static void put_colour(line_writer *line, const char *colour)
         pfw_buffer_add_text(line->out, colour);
 }
 
-/* Paths differ at their ends and other texts at their starts. Gives the width that it used. */
-static size_t put_shortened(line_writer *line, pfw_bytes text, size_t width)
-{
-    const pfw_text_widths *widths = &line->layout->widths;
-    size_t room = line->layout->widest_text - 1;
-    size_t part;
-
-    if (!memchr(text.data, '/', text.length)) {
-        put(line, (pfw_bytes){text.data, pfw_text_widths_fit(widths, text, room, &part)});
-        put(line, PFW_LITERAL(ELLIPSIS));
-        return part + 1;
-    }
-
-    /* A wide character may straddle the cut, and then it goes too. */
-    for (size_t extra = 0; width > room; extra++) {
-        text =
-            pfw_bytes_after(text, pfw_text_widths_fit(widths, text, width - room + extra, &part));
-        width -= part;
-    }
-    put(line, PFW_LITERAL(ELLIPSIS));
-    put(line, text);
-    return width + 1;
-}
-
 /* Moves the pending cell to the line, with at least indent spaces after it. */
 static void put_cell(line_writer *line, const column_shape *shape, size_t indent)
 {
     const pfw_layout *layout = line->layout;
     pfw_bytes text = pfw_buffer_bytes(&line->cell);
-    size_t width = width_of(layout, text);
     size_t room = shown_width(layout, shape);
+    size_t width;
 
     if (!shape->is_text) {
+        width = width_of(layout, text);
         line->owed_spaces += room - PFW_MIN(room, width + indent);
         put(line, text);
         line->owed_spaces += (text.length ? indent : PFW_MIN(room, indent)) + layout->gap;
     } else {
-        if (width > layout->widest_text)
-            width = put_shortened(line, text, width);
-        else
-            put(line, text);
+        if (text.length)
+            pay_spaces(line);
+        width = pfw_text_widths_shorten(&layout->widths, line->out, text, layout->widest_text,
+                                        ELLIPSIS);
         line->owed_spaces += room - PFW_MIN(room, width) + layout->gap;
     }
     line->cell.length = 0;

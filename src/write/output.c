@@ -4,6 +4,7 @@
 #include "exec/plan.h"
 #include "write/export.h"
 #include "write/format.h"
+#include "write/picture.h"
 #include "write/printer.h"
 
 static bool is_export(pfw_format format)
@@ -11,9 +12,14 @@ static bool is_export(pfw_format format)
     return format == PFW_FORMAT_CHROME || format == PFW_FORMAT_PFW;
 }
 
+static bool is_picture(pfw_format format)
+{
+    return format == PFW_FORMAT_CHART || format == PFW_FORMAT_SVG;
+}
+
 pfw_status pfw_output_check(const pfw_output *output, const pfw_plan *plan, pfw_error *error)
 {
-    if ((unsigned)output->format > PFW_FORMAT_PFW)
+    if ((unsigned)output->format > PFW_FORMAT_SVG)
         return pfw_fail(error, PFW_USAGE, "there is no such format");
     PFW_TRY(pfw_plan_check(plan, error));
 
@@ -26,6 +32,11 @@ pfw_status pfw_output_check(const pfw_output *output, const pfw_plan *plan, pfw_
                         "table, json, csv or tsv",
                         pfw_format_name(output->format),
                         outline.is_of_events ? "chosen fields" : "aggregates");
+    if (is_picture(output->format) && !outline.has_buckets)
+        return pfw_fail(
+            error, PFW_USAGE,
+            "the format %s draws groups over time, so it needs buckets, as in --bucket 1s",
+            pfw_format_name(output->format));
     if (output->split_bytes && !(is_export(output->format) && output->path))
         return pfw_fail(error, PFW_USAGE,
                         "a split needs a pfw or chrome file to write, such as part.pfw.gz");
@@ -37,6 +48,8 @@ static pfw_status write_answer(const pfw_output *output, pfw_output_stream *stre
 {
     if (is_export(output->format))
         return pfw_export_answer(output, stream, run, plan, stats, error);
+    if (is_picture(output->format))
+        return pfw_draw_answer(output, stream, run, plan, stats, error);
     if (output->format != PFW_FORMAT_LINES)
         return pfw_print_answer(output, stream, run, plan, stats, error);
 

@@ -43,24 +43,22 @@ static void render_offset(pfw_buffer *out, int64_t offset_ns, int decimals)
     pfw_buffer_add_text(out, " s");
 }
 
-static pfw_human quantity_of(const pfw_texts *texts, pfw_type type, pfw_cell cell)
+pfw_human pfw_human_quantity(pfw_type type, double magnitude)
 {
-    double magnitude = pfw_cell_magnitude(texts, type, cell);
-
     if (pfw_type_is_time(type))
         return pfw_human_time(magnitude);
     if (type == PFW_TYPE_BYTES || type == PFW_TYPE_REAL_BYTES)
         return pfw_human_bytes(magnitude);
     if (type == PFW_TYPE_BANDWIDTH)
         return pfw_human_bandwidth(magnitude);
-    if (type == PFW_TYPE_COUNT && pfw_cell_is_integer(cell))
-        return pfw_human_count(cell);
     return pfw_human_real(magnitude);
 }
 
 static size_t render_quantity(pfw_buffer *out, const pfw_texts *texts, pfw_type type, pfw_cell cell)
 {
-    pfw_human quantity = quantity_of(texts, type, cell);
+    pfw_human quantity = type == PFW_TYPE_COUNT && pfw_cell_is_integer(cell)
+                             ? pfw_human_count(cell)
+                             : pfw_human_quantity(type, pfw_cell_magnitude(texts, type, cell));
     const char *space = strchr(quantity.text, ' ');
 
     pfw_buffer_add_text(out, quantity.text);
@@ -97,6 +95,17 @@ void pfw_render_for_people(pfw_buffer *out, const pfw_texts *texts, const pfw_co
                            pfw_cell cell)
 {
     pfw_render_with_unit(out, texts, column, cell, 0);
+}
+
+bool pfw_column_shows_texts(const pfw_table *table, const pfw_column *column)
+{
+    pfw_decimal number;
+
+    for (size_t row = 0; column->type == PFW_TYPE_ANY && row < table->row_count; row++)
+        if (pfw_cell_is_text(column->cells[row]) &&
+            !pfw_decimal_parse(pfw_texts_get(table->texts, column->cells[row]), &number))
+            return true;
+    return column->type == PFW_TYPE_TEXT;
 }
 
 pfw_text_widths pfw_text_widths_open(void)
@@ -140,4 +149,33 @@ size_t pfw_text_widths_fit(const pfw_text_widths *widths, pfw_bytes text, size_t
         length += PFW_MAX(size, 1);
     }
     return length;
+}
+
+size_t pfw_text_widths_shorten(const pfw_text_widths *widths, pfw_buffer *out, pfw_bytes text,
+                               size_t limit, const char *ellipsis)
+{
+    size_t room = limit - 1;
+    size_t width;
+    size_t part;
+
+    pfw_text_widths_fit(widths, text, SIZE_MAX, &width);
+    if (width <= limit) {
+        pfw_buffer_add(out, text);
+        return width;
+    }
+    if (!memchr(text.data, '/', text.length)) {
+        pfw_buffer_add(out, (pfw_bytes){text.data, pfw_text_widths_fit(widths, text, room, &part)});
+        pfw_buffer_add_text(out, ellipsis);
+        return part + 1;
+    }
+
+    /* A wide character may straddle the cut, and then it goes too. */
+    for (size_t extra = 0; width > room; extra++) {
+        text =
+            pfw_bytes_after(text, pfw_text_widths_fit(widths, text, width - room + extra, &part));
+        width -= part;
+    }
+    pfw_buffer_add_text(out, ellipsis);
+    pfw_buffer_add(out, text);
+    return width + 1;
 }

@@ -4,7 +4,14 @@
 
 #include <locale.h>
 
+#include "base/human.h"
 #include "write/cell.h"
+
+/* A number of this type, with its unit. */
+pfw_human pfw_human_quantity(pfw_type type, double magnitude);
+
+/* Whether it is of texts, or of an argument of which some value is no number. */
+bool pfw_column_shows_texts(const pfw_table *table, const pfw_column *column);
 
 /* The decimals of a second, 0, 3, 6 or 9, that show an offset exactly. */
 int pfw_offset_decimals(pfw_cell offset_ns);
@@ -32,5 +39,10 @@ void pfw_text_widths_close(pfw_text_widths *widths);
  * width. */
 size_t pfw_text_widths_fit(const pfw_text_widths *widths, pfw_bytes text, size_t limit,
                            size_t *width);
+
+/* Appends such a text in at most limit columns, of which an ellipsis takes one, and gives its
+ * width. Paths differ at their ends and other texts at their starts, so that is what it keeps. */
+size_t pfw_text_widths_shorten(const pfw_text_widths *widths, pfw_buffer *out, pfw_bytes text,
+                               size_t limit, const char *ellipsis);
 
 #endif

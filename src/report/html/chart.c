@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "base/human.h"
-#include "report/html/markup.h"
 #include "write/cell.h"
 
 /* In pixels. */
@@ -16,11 +14,9 @@ enum {
     BAR_HEIGHT = 9,
     ROW_GAP = 10,
     WIDEST_COLUMN = 90,
-    LETTER_WIDTH = 7,
 };
 
 enum {
-    MOST_TICKS = 5,
     MOST_LABELS = 10,
     MOST_COLUMNS = 4096
 };
@@ -30,9 +26,7 @@ typedef struct {
     pfw_table table;
     const pfw_column *series[PFW_MAX_SERIES]; /* NULL where there is nothing to draw */
     size_t drawn_series;
-    pfw_type type;
-    double tick;
-    double full; /* the end of the axis */
+    pfw_scale scale;
 } chart;
 
 static double value_at(const chart *plot, size_t series, size_t row)
@@ -41,38 +35,6 @@ static double value_at(const chart *plot, size_t series, size_t row)
 
     return column ? fmax(pfw_cell_magnitude(plot->table.texts, column->type, column->cells[row]), 0)
                   : 0;
-}
-
-static bool counts_bytes(pfw_type type)
-{
-    return type == PFW_TYPE_BYTES || type == PFW_TYPE_REAL_BYTES || type == PFW_TYPE_BANDWIDTH;
-}
-
-static pfw_human label_of(pfw_type type, double value)
-{
-    if (value == 0)
-        return (pfw_human){"0"};
-    if (pfw_type_is_time(type))
-        return pfw_human_time(value);
-    if (counts_bytes(type))
-        return type == PFW_TYPE_BANDWIDTH ? pfw_human_bandwidth(value) : pfw_human_bytes(value);
-    return pfw_human_real(value);
-}
-
-/* Ticks are round in the unit that labels them. */
-static void choose_axis(chart *plot, double largest)
-{
-    double least = fmax(largest / MOST_TICKS, plot->type == PFW_TYPE_REAL ? 0 : 1);
-    double power = pow(10, floor(log10(least)));
-
-    if (counts_bytes(plot->type))
-        plot->tick = exp2(ceil(log2(least)));
-    else
-        plot->tick = power * (least <= power       ? 1
-                              : least <= 2 * power ? 2
-                              : least <= 5 * power ? 5
-                                                   : 10);
-    plot->full = ceil(largest / plot->tick) * plot->tick;
 }
 
 static double find_series(chart *plot, const pfw_section_spec *spec)
@@ -89,7 +51,7 @@ static double find_series(chart *plot, const pfw_section_spec *spec)
         if (is_empty)
             plot->series[at] = NULL;
         else
-            plot->type = plot->series[at]->type;
+            plot->scale.type = plot->series[at]->type;
         plot->drawn_series += !is_empty;
     }
     for (size_t row = 0; row < plot->table.row_count; row++) {
@@ -115,12 +77,8 @@ static void open_chart(const chart *plot, const char *title, size_t height)
     for (size_t at = 0; at < PFW_MAX_SERIES; at++) {
         if (!plot->series[at])
             continue;
-        pfw_buffer_format(
-            plot->out,
-            "<rect class=\"s%zu\" x=\"%zu\" y=\"4\" width=\"11\" height=\"11\" rx=\"2\"/>"
-            "<text x=\"%zu\" y=\"14\">%s</text>\n",
-            at, x, x + 16, plot->series[at]->name);
-        x += 36 + LETTER_WIDTH * strlen(plot->series[at]->name);
+        pfw_svg_legend_entry(plot->out, at, (double)x, 14, pfw_bytes_of(plot->series[at]->name));
+        x += 36 + PFW_LETTER_WIDTH * strlen(plot->series[at]->name);
     }
 }
 
@@ -134,7 +92,8 @@ static void write_label(const chart *plot, size_t row)
     if (column->type == PFW_TYPE_ID)
         pfw_buffer_format(plot->out, "%s ", column->name);
     if (column->type == PFW_TYPE_OFFSET)
-        pfw_buffer_add_text(plot->out, label_of(column->type, (double)column->cells[row]).text);
+        pfw_buffer_add_text(plot->out,
+                            pfw_scale_label(column->type, (double)column->cells[row]).text);
     else
         pfw_markup_cell(plot->out, &plot->table, column, row);
 }
@@ -164,21 +123,19 @@ static void draw_bars(const chart *plot, const char *title)
     size_t height = pitch * plot->table.row_count;
 
     open_chart(plot, title, height);
-    for (int tick = 0; tick * plot->tick <= plot->full * 1.001; tick++) {
-        double x = LEFT + tick * plot->tick / plot->full * PLOT_WIDTH;
+    for (int step = 0; step <= plot->scale.steps; step++) {
+        pfw_human label = pfw_scale_label(plot->scale.type, pfw_scale_tick(&plot->scale, step));
 
-        pfw_buffer_format(plot->out,
-                          "<path class=\"grid\" d=\"M%.1f %dv%zu\"/>"
-                          "<text class=\"middle\" x=\"%.1f\" y=\"%zu\">%s</text>\n",
-                          x, TOP, height, x, TOP + height + 16,
-                          label_of(plot->type, tick * plot->tick).text);
+        pfw_svg_tick(plot->out, (pfw_frame){LEFT, TOP, PLOT_WIDTH, (double)height},
+                     LEFT + (double)step / plot->scale.steps * PLOT_WIDTH,
+                     pfw_bytes_of(label.text));
     }
     for (size_t row = 0; row < plot->table.row_count; row++) {
         double y = (double)(TOP + row * pitch) + ROW_GAP / 2.0;
 
         draw_label(plot, row, "end", LEFT - 8, y + (double)(pitch - ROW_GAP) / 2 + 4);
         for (size_t at = 0; at < PFW_MAX_SERIES; at++) {
-            double width = value_at(plot, at, row) / plot->full * PLOT_WIDTH;
+            double width = pfw_scale_share(&plot->scale, value_at(plot, at, row)) * PLOT_WIDTH;
 
             if (width > 0)
                 draw_box(plot, at, row, (double[]){LEFT, y, fmax(width, 1), BAR_HEIGHT - 1});
@@ -187,25 +144,13 @@ static void draw_bars(const chart *plot, const char *title)
     }
 }
 
-static void draw_levels(const chart *plot)
-{
-    for (int tick = 0; tick * plot->tick <= plot->full * 1.001; tick++) {
-        double y = TOP + PLOT_HEIGHT * (1 - tick * plot->tick / plot->full);
-
-        pfw_buffer_format(plot->out,
-                          "<path class=\"grid\" d=\"M%d %.1fh%d\"/>"
-                          "<text class=\"end\" x=\"%d\" y=\"%.1f\">%s</text>\n",
-                          LEFT, y, PLOT_WIDTH, LEFT - 8, y + 4,
-                          label_of(plot->type, tick * plot->tick).text);
-    }
-}
-
 static void draw_line(const chart *plot, size_t series, double pitch)
 {
     pfw_buffer_add_text(plot->out, "<polyline class=\"line\" points=\"");
     for (size_t row = 0; row < plot->table.row_count; row++)
-        pfw_buffer_format(plot->out, "%.1f,%.1f ", LEFT + ((double)row + 0.5) * pitch,
-                          TOP + PLOT_HEIGHT * (1 - value_at(plot, series, row) / plot->full));
+        pfw_buffer_format(
+            plot->out, "%.1f,%.1f ", LEFT + ((double)row + 0.5) * pitch,
+            TOP + PLOT_HEIGHT * (1 - pfw_scale_share(&plot->scale, value_at(plot, series, row))));
     pfw_buffer_add_text(plot->out, "\"/>\n");
 }
 
@@ -218,7 +163,7 @@ static void draw_columns(const chart *plot, const char *title, bool has_line)
     double label_shift = plot->table.columns[0].type == PFW_TYPE_ID ? pitch / 2 : 0;
 
     open_chart(plot, title, PLOT_HEIGHT);
-    draw_levels(plot);
+    pfw_svg_levels(plot->out, (pfw_frame){LEFT, TOP, PLOT_WIDTH, PLOT_HEIGHT}, &plot->scale);
     for (size_t row = 0; row < rows; row++) {
         double x = LEFT + (double)row * pitch;
         double y = TOP + PLOT_HEIGHT;
@@ -226,7 +171,7 @@ static void draw_columns(const chart *plot, const char *title, bool has_line)
         if (row % ((rows + MOST_LABELS - 1) / MOST_LABELS) == 0)
             draw_label(plot, row, "middle", x + label_shift, y + 16);
         for (size_t at = 0; at < (has_line ? 1 : PFW_MAX_SERIES); at++) {
-            double height = value_at(plot, at, row) / plot->full * PLOT_HEIGHT;
+            double height = pfw_scale_share(&plot->scale, value_at(plot, at, row)) * PLOT_HEIGHT;
 
             if (height == 0)
                 continue;
@@ -250,7 +195,7 @@ bool pfw_chart_draw(pfw_buffer *out, const pfw_section *section)
 
     if (!(largest > 0))
         return false;
-    choose_axis(&plot, largest);
+    plot.scale = pfw_scale_fit(plot.scale.type, 0, largest);
     if (spec->chart == PFW_CHART_BARS)
         draw_bars(&plot, spec->title);
     else

@@ -4,10 +4,7 @@
 
 #include "base/buffer.h"
 #include "report/result.h"
-
-enum {
-    PFW_CHART_WIDTH = 960
-};
+#include "write/svg.h"
 
 /* Appends the section's bars, columns or curve, for a page whose style colours the classes s0 to
  * s4. False, and nothing appended, if there is nothing worth drawing. */

@@ -5,14 +5,13 @@
 #include "base/hash.h"
 #include "base/utf8.h"
 #include "report/call_tree.h"
-#include "report/html/markup.h"
 #include "report/tree.h"
+#include "write/markup.h"
 #include "write/render.h"
 
 /* In pixels. */
 enum {
     LEVEL_HEIGHT = 20,
-    LETTER_WIDTH = 7,
     PADDING = 4,
     FEWEST_LETTERS = 3
 };
@@ -60,7 +59,7 @@ static void draw_box(pfw_buffer *out, const pfw_table *tree, size_t row, pfw_byt
                      size_t y, double width)
 {
     uint64_t hash = pfw_hash(name, 0);
-    size_t room = width > 2 * PADDING ? (size_t)(width - 2 * PADDING) / LETTER_WIDTH : 0;
+    size_t room = width > 2 * PADDING ? (size_t)(width - 2 * PADDING) / PFW_LETTER_WIDTH : 0;
 
     pfw_buffer_add_text(out, "<g>");
     write_hint(out, tree, row, name, width);

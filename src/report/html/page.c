@@ -3,9 +3,9 @@
 
 #include "base/human.h"
 #include "report/html/chart.h"
-#include "report/html/markup.h"
 #include "report/tree.h"
 #include "write/cell.h"
+#include "write/markup.h"
 
 enum {
     MOST_ROWS = 300 /* of a table, folded away or not */

@@ -1,6 +1,6 @@
 /* Text inside HTML and SVG. Whatever a trace holds stays text, and is valid XML. */
-#ifndef PFW_REPORT_HTML_MARKUP_H
-#define PFW_REPORT_HTML_MARKUP_H
+#ifndef PFW_WRITE_MARKUP_H
+#define PFW_WRITE_MARKUP_H
 
 #include "base/buffer.h"
 #include "pfw/table.h"

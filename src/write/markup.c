@@ -1,7 +1,7 @@
-#include "report/html/markup.h"
+#include "write/markup.h"
 
 #include "base/terminal.h"
-#include "write/render.h"
+#include "write/readable.h"
 
 /* Takes terminal-safe text, which is UTF-8 without control characters, and frees it. */
 static void escape(pfw_buffer *out, pfw_buffer *safe)

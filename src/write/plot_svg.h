@@ -1,0 +1,14 @@
+/* A plot as an SVG document: lines for a few keys, or else a heat map. Its size is bounded. */
+#ifndef PFW_WRITE_PLOT_SVG_H
+#define PFW_WRITE_PLOT_SVG_H
+
+#include "write/plot.h"
+
+enum {
+    PFW_MOST_SVG_PANELS = 8
+};
+
+/* For a plot that has a time and a panel. It leaves a failure in the buffer. */
+void pfw_plot_write_svg(pfw_plot *plot, pfw_buffer *out);
+
+#endif
