@@ -417,7 +417,7 @@ pfw_status pfw_make_io(pfw_reporter *reporter, pfw_error *error)
             reporter, PFW_NOTE_METHOD,
             "Times are sums over POSIX and STDIO calls, and bandwidth is bytes over the "
             "time in transfers: what one thread sees. Over time it is the whole "
-            "job's bytes over the step, each call's spread evenly over its duration.");
+            "job's bytes over the step, with a call's bytes spread evenly over its duration.");
     else
         pfw_reporter_note(reporter, PFW_NOTE_WARNING, "%s", PFW_NO_IO_CALLS);
     return PFW_OK;
