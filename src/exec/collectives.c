@@ -254,7 +254,7 @@ static pfw_status open_sampler(void *context, const pfw_execution *execution, pf
     (void)input;
     if (!self)
         return pfw_fail_memory(error);
-    *self = (sampler){{&methods, execution},
+    *self = (sampler){{&methods, .execution = execution},
                       sample,
                       PFW_MAX(LEAST_CALLS, PFW_MIN(share, PFW_MOST_COLLECTIVES)),
                       .lock = PTHREAD_MUTEX_INITIALIZER};
