@@ -62,7 +62,7 @@ static pfw_cell wide_cell(output *self, pfw_wide integer)
 static pfw_cell real_cell(const output *self, const pfw_state *state, long double real)
 {
     if (pfw_state_has_reals(self->layout, state))
-        real = ldexpl(real, -PFW_REAL_FRACTION_BITS);
+        real /= (long double)(INT64_C(1) << PFW_REAL_FRACTION_BITS);
     return isfinite((double)real) ? pfw_cell_from_real((double)real) : PFW_MISSING;
 }
 
