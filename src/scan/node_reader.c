@@ -42,6 +42,7 @@ static pfw_status read_group(pfw_worker *worker, const pfw_node_task *task, pfw_
             continue;
         worker->stats.decoded_chunks += !is_decoded[next->chunk];
         is_decoded[next->chunk] = true;
+        worker->chunks_ahead = next->chunks_ahead;
         PFW_TRY(deliver_series(worker, &group.chunks[next->chunk], next->series, error));
     }
     for (size_t at = 0; at < group.chunk_count; at++)

@@ -40,17 +40,21 @@ static pfw_status list_batches(pfw_worker *worker, pfw_open_group *group, pfw_er
             pfw_open_series *series = &group->pruned[chunk].series[at];
 
             *next++ = (pfw_group_batch){
-                has_priority ? ~series->priority : series->summary.entry.series, chunk, series};
+                has_priority ? ~series->priority : series->summary.entry.series, chunk, series, 0};
         }
     }
     qsort(group->batches, group->batch_count, sizeof *next, by_key);
+    while (!has_priority && next > group->batches + 1) {
+        next--;
+        if (next[-1].key == next->key)
+            next[-1].chunks_ahead = next->chunks_ahead + next->chunk - next[-1].chunk;
+    }
     return PFW_OK;
 }
 
 pfw_status pfw_group_open(pfw_worker *worker, const pfw_node_task *task, pfw_open_group *group,
                           pfw_error *error)
 {
-    worker->reads_ahead = !worker->context->consumer->priority;
     PFW_TRY(pfw_worker_read(worker, task->view->head.extent, task->node.children, &worker->children,
                             error));
 
@@ -80,9 +84,11 @@ pfw_status pfw_group_close_empty(pfw_worker *worker, pfw_open_group *group, pfw_
         pfw_open_series *series = group->batches[at].series;
         size_t count;
 
+        worker->chunks_ahead = group->batches[at].chunks_ahead;
         PFW_TRY(pfw_series_batch_count(worker, &group->chunks[group->batches[at].chunk], series,
                                        &count, error));
-        series->summary.entry.rows = count;
+        if (!count)
+            series->summary.entry.rows = 0;
     }
     for (size_t at = 0; at < group->chunk_count; at++) {
         bool was_open = group->pruned[at].count;

@@ -18,6 +18,7 @@ typedef struct {
     int64_t key;
     size_t chunk;
     pfw_open_series *series;
+    size_t chunks_ahead; /* to the last of the batches of this series that come next */
 } pfw_group_batch;
 
 /* It lasts as long as the worker's storage. */

@@ -3,8 +3,8 @@
 #include "base/parallel.h"
 
 enum {
-    TASK_PATHS = 4096,
-    PATHS_A_THREAD = 16384, /* starting one takes about as long as a quarter of these */
+    TASK_PATHS = 1024,
+    PATHS_A_THREAD = 8192, /* starting one takes about as long as a third of these */
 };
 
 typedef struct {

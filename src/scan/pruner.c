@@ -194,16 +194,19 @@ static pfw_status prune_series(pfw_worker *worker, pfw_siblings *siblings, pfw_o
     return PFW_OK;
 }
 
-/* Once a chunk's files are tested, its other series may not have to be decoded. */
-static bool is_ruled_out(pfw_worker *worker, const pfw_siblings *siblings, uint32_t series)
+/* Without decoding its summary: at a root by the series' own fields, and in a chunk once its files
+ * are tested. */
+static bool is_ruled_out(pfw_worker *worker, const pfw_siblings *siblings, uint32_t series,
+                         bool is_root)
 {
     pfw_statistics statistics = {.filter = &worker->context->filter,
                                  .memo = &worker->memo,
                                  .series = &siblings->view->series[series],
                                  .known_fields = PFW_ALL_FIELDS,
                                  .any_file_passes = siblings->any_file_passes};
+    bool tests_series = statistics.filter->fields & (PFW_FIELD_BIT(PFW_FIELD_TID) - 1);
 
-    return siblings->any_file_passes &&
+    return (siblings->any_file_passes || (is_root && tests_series)) &&
            pfw_truth_bounds_of(&statistics.filter->root, &statistics).most == PFW_FALSE;
 }
 
@@ -228,7 +231,7 @@ pfw_status pfw_prune(pfw_worker *worker, pfw_siblings *siblings, pfw_remainder a
 
         pfw_open_series *series = &pruned->series[pruned->count];
         left--;
-        if (is_ruled_out(worker, siblings, next.series))
+        if (is_ruled_out(worker, siblings, next.series, !above.is_open))
             continue;
         series->place = place;
         PFW_TRY(pfw_siblings_decode(worker, siblings, &next, series, error));

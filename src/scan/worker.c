@@ -38,7 +38,7 @@ static pfw_status fetch_own(const pfw_text_list *list, const pfw_cell *cells, si
 pfw_status pfw_worker_begin(pfw_worker *worker, const pfw_task *task, pfw_error *error)
 {
     worker->task = task;
-    worker->reads_ahead = false;
+    worker->chunks_ahead = 0;
     worker->own_list = (pfw_text_list){fetch_own, .count = SIZE_MAX};
 
     /* One block from the start: growing into it would touch twice the memory. */
@@ -74,7 +74,10 @@ static pfw_status read_stored(pfw_worker *worker, const pfw_extent *extent,
 
     pfw_read_ahead *read = &worker->reads.items[use];
     if (!holds(read, extent, piece)) {
-        uint64_t more = worker->reads_ahead ? PFW_MIN(stored->rest, (uint64_t)MOST_READ_AHEAD) : 0;
+        /* Later pieces are about as long. */
+        uint64_t likely =
+            2 * worker->chunks_ahead * PFW_MIN(piece.length, (uint64_t)MOST_READ_AHEAD);
+        uint64_t more = PFW_MIN(stored->rest, PFW_MIN(likely, (uint64_t)MOST_READ_AHEAD));
 
         read->extent = extent;
         read->offset = piece.offset;

@@ -23,7 +23,7 @@ typedef struct {
 
     pfw_arena storage;   /* cleared for each task */
     pfw_buffer children; /* of the row group in hand */
-    bool reads_ahead;    /* the task goes through a row group's pieces in their stored order */
+    size_t chunks_ahead; /* how far on in that the series in hand will be read next */
     PFW_ARRAY(pfw_read_ahead) reads;
     pfw_chunk_text text;
 

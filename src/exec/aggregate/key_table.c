@@ -12,8 +12,8 @@ enum {
     /* Up to these a table grows fourfold, as moving its keys costs more than the memory. */
     SMALL_SLOT_BITS = 16,
     SMALL_CAPACITY = 1 << 15,
-    MOST_RESERVED = 1 << 17,
-    BLOCK_KEYS = 256, /* hashed and prefetched together */
+    RESERVED_KEYS = 1 << 16, /* once there is a direct map */
+    BLOCK_KEYS = 256,        /* hashed and prefetched together */
 };
 
 /* A slot's place comes from the top of its hash, so growing reads no key. */
@@ -141,8 +141,8 @@ bool pfw_key_table_cover(pfw_key_table *table, pfw_bounds cells)
         !pfw_dense_map_widen(direct, cells, pfw_dense_map_allowance(table->count)))
         return false;
     /* Room that no key uses costs nothing, and growing by steps would copy it. */
-    if (direct->count > table->capacity && direct->count <= MOST_RESERVED)
-        grow_columns(table, direct->count);
+    if (direct->count > BLOCK_KEYS && table->capacity < RESERVED_KEYS)
+        grow_columns(table, RESERVED_KEYS);
     if (direct->count == old_count || !table->used_slots)
         return true;
 

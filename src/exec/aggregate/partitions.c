@@ -56,12 +56,13 @@ void pfw_partitions_close(pfw_partitions *partitions)
 }
 
 /* Each table numbers its own texts, so those are hashed by their bytes. */
-static uint64_t hash_of(const pfw_group_table *table, size_t group, unsigned depth)
+static inline uint64_t hash_of(const pfw_group_table *table, size_t key_count, size_t group,
+                               unsigned depth)
 {
     const pfw_group_layout *layout = table->layout;
     uint64_t hash = pfw_scatter(depth + 1);
 
-    for (size_t key = 0; key < layout->key_count; key++) {
+    for (size_t key = 0; key < key_count; key++) {
         pfw_cell cell = table->groups.columns[key][group];
         size_t column = layout->cell_columns[key];
 
@@ -93,16 +94,27 @@ static pfw_status store_piece(void *context, pfw_bytes piece, pfw_error *error)
     return status;
 }
 
+/* Inlined for one key and for more. */
+static inline void choose_partitions(const pfw_group_table *table, size_t key_count, unsigned depth,
+                                     uint8_t *restrict chosen)
+{
+    for (size_t group = 0, count = table->groups.count; group < count; group++)
+        chosen[group] =
+            (uint8_t)(hash_of(table, key_count, group, depth) >> (64 - PFW_PARTITION_BITS));
+}
+
 /* A counting sort. The groups of partition p end at ends[p]. */
 static void sort_groups(const pfw_group_table *table, unsigned depth, uint8_t *chosen,
                         uint32_t *groups, uint32_t *ends)
 {
     size_t count = table->groups.count;
 
-    for (size_t group = 0; group < count; group++) {
-        chosen[group] = (uint8_t)(hash_of(table, group, depth) >> (64 - PFW_PARTITION_BITS));
+    if (table->layout->key_count == 1)
+        choose_partitions(table, 1, depth, chosen);
+    else
+        choose_partitions(table, table->layout->key_count, depth, chosen);
+    for (size_t group = 0; group < count; group++)
         ends[chosen[group]]++;
-    }
     for (uint32_t at = 0, start = 0; at < PFW_PARTITION_COUNT; at++) {
         uint32_t length = ends[at];
 
@@ -116,6 +128,7 @@ static void sort_groups(const pfw_group_table *table, unsigned depth, uint8_t *c
 static pfw_status write_sorted(pfw_partitions *partitions, const pfw_group_table *table,
                                const uint32_t *groups, const uint32_t *ends, pfw_error *error)
 {
+    size_t key_count = table->layout->key_count;
     delivery next = {.partitions = partitions};
     pfw_piece_writer writer = {.table = table, .write = store_piece, .context = &next};
     pfw_status status = PFW_OK;
@@ -125,10 +138,11 @@ static pfw_status write_sorted(pfw_partitions *partitions, const pfw_group_table
         if (first == ends[at])
             continue;
         next.into = &partitions->items[at];
-        next.hash = hash_of(table, groups[first], partitions->depth);
+        next.hash = hash_of(table, key_count, groups[first], partitions->depth);
         next.has_other_hashes = false;
         for (size_t other = first + 1; other < ends[at] && !next.has_other_hashes; other++)
-            next.has_other_hashes = hash_of(table, groups[other], partitions->depth) != next.hash;
+            next.has_other_hashes =
+                hash_of(table, key_count, groups[other], partitions->depth) != next.hash;
         status = pfw_piece_write_groups(&writer, groups + first, ends[at] - first, error);
     }
     pfw_buffer_free(&writer.out);
