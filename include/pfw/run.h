@@ -32,6 +32,8 @@ typedef struct {
     /* Sorts, groups and percentiles spill to temporary files so that a question stays within this.
      * The default is half of what the machine, the cgroup and the resource limits allow. */
     uint64_t memory_bytes;
+    /* The job's own span names, as --phase takes them: "step=timestep,checkpoint=dump,save_*". */
+    const char *phases;
 } pfw_run_options;
 
 typedef struct {

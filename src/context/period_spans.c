@@ -1,6 +1,6 @@
 #include "context/period_spans.h"
 
-#include "trace/roles.h"
+#include "context/roles.h"
 
 #define PROFILER_STEP "ProfilerStep#"
 
@@ -25,9 +25,15 @@ typedef struct {
 typedef struct {
     const pfw_span_search *search;
     const pfw_texts *pool;
+    const char *phases; /* NULL unless they name the spans that are wanted */
     pthread_mutex_t lock;
     pfw_period_spans *found;
 } collector;
+
+static pfw_role span_role(pfw_field_id marks)
+{
+    return marks == PFW_FIELD_EPOCH ? PFW_ROLE_EPOCH : PFW_ROLE_STEP;
+}
 
 static pfw_roles roles_of(pfw_field_id marks)
 {
@@ -48,29 +54,49 @@ static pfw_cell number_in_text(pfw_bytes text)
     return pfw_decimal_parse(text, &number) ? whole_number(number) : PFW_MISSING;
 }
 
-/* The choice of spans is here and in list_names. DLIO's data generator loops as training does, and
- * PyTorch's profiler marks each step again where the GPU runs it. */
+/* PyTorch's profiler marks each step again where the GPU runs it. */
+static marker usual_marker(const pfw_texts *pool, pfw_cell cat, pfw_cell name)
+{
+    pfw_bytes text = pfw_texts_get(pool, name);
+    marker found = {pfw_classify(pool, cat, name), PFW_MISSING};
+
+    if (pfw_bytes_starts_with(text, PROFILER_STEP))
+        found.step = number_in_text(pfw_bytes_after(text, strlen(PROFILER_STEP)));
+    if (found.step != PFW_MISSING && !pfw_cell_is(pool, cat, "gpu_user_annotation"))
+        found.event_class = (pfw_event_class){PFW_ROLE_STEP, PROFILER_GENERATION};
+    if (found.event_class.role == PFW_ROLE_WAIT && found.event_class.generation == PFW_BARE_FETCH)
+        found.event_class.role = PFW_ROLE_NONE;
+    return found;
+}
+
+/* The choice of spans is here and in list_names. The job's own names replace the usual ones. */
 static marker marker_of(const collector *self, const pfw_resolved_series *series)
 {
-    pfw_cell cat = series->cells[PFW_FIELD_CAT];
-    pfw_bytes name = pfw_texts_get(self->pool, series->cells[PFW_FIELD_NAME]);
-    marker found = {pfw_classify(self->pool, cat, series->cells[PFW_FIELD_NAME]), PFW_MISSING};
+    pfw_cell name = series->cells[PFW_FIELD_NAME];
+    pfw_field_id marks = self->search->marks;
+    marker found = {.step = PFW_MISSING};
 
-    if (pfw_bytes_starts_with(name, PROFILER_STEP))
-        found.step = number_in_text(pfw_bytes_after(name, strlen(PROFILER_STEP)));
-    if (found.step != PFW_MISSING && !pfw_cell_is(self->pool, cat, "gpu_user_annotation"))
-        found.event_class = (pfw_event_class){PFW_ROLE_STEP, PROFILER_GENERATION};
+    if (self->phases)
+        found.event_class.role =
+            pfw_own_role(self->phases, 1U << span_role(marks), pfw_texts_get(self->pool, name));
+    else
+        found = usual_marker(self->pool, series->cells[PFW_FIELD_CAT], name);
 
-    if (!(roles_of(self->search->marks) & 1U << found.event_class.role) ||
-        !(series->flags & (PFW_SERIES_HAS_DUR | PFW_SERIES_AGGREGATED)) ||
-        pfw_cell_is(self->pool, cat, "generator"))
+    if (!(roles_of(marks) & 1U << found.event_class.role) ||
+        !(series->flags & (PFW_SERIES_HAS_DUR | PFW_SERIES_AGGREGATED)))
         found.event_class.role = PFW_ROLE_NONE;
     return found;
 }
 
 /* All that could be a marker, as a list of globs. NULL if memory is short. */
-static const char *list_names(pfw_field_id marks, pfw_buffer *list)
+static const char *list_names(const collector *self, pfw_buffer *list)
 {
+    pfw_field_id marks = self->search->marks;
+
+    if (self->phases) {
+        pfw_own_list_names(self->phases, span_role(marks), list);
+        return pfw_buffer_string(list);
+    }
     pfw_phase_list_names(roles_of(marks), list);
     if (marks == PFW_FIELD_STEP)
         pfw_buffer_add_text(list, PROFILER_STEP "*");
@@ -225,9 +251,11 @@ static pfw_status scan_names(collector *self, pfw_run *run, const char *names, p
 pfw_status pfw_period_spans_find(pfw_period_spans *found, pfw_run *run,
                                  const pfw_span_search *search, pfw_error *error)
 {
-    collector self = {search, run->texts, PTHREAD_MUTEX_INITIALIZER, found};
+    const char *phases = run->options.phases;
+    bool is_own = pfw_own_roles(phases) & 1U << span_role(search->marks);
+    collector self = {search, run->texts, is_own ? phases : NULL, PTHREAD_MUTEX_INITIALIZER, found};
     pfw_buffer list = {0};
-    const char *names = list_names(search->marks, &list);
+    const char *names = list_names(&self, &list);
     pfw_status status = names ? scan_names(&self, run, names, error) : pfw_fail_memory(error);
 
     pfw_buffer_free(&list);

@@ -23,9 +23,17 @@ static const struct {
     {"compute", "forward", {PFW_ROLE_FORWARD, 0}},
     {"data", "item", {PFW_ROLE_ITEM, 0}},
     {"data", "preprocess", {PFW_ROLE_PREPROCESS, 0}},
+    {"compute", "step", {PFW_ROLE_OPTIMIZER, 0}},
+    {"pipeline", "evaluate", {PFW_ROLE_EVALUATE, 0}},
     {PFW_COMMUNICATION_CATEGORY, PFW_MPI_BOOKKEEPING_NAMES, {PFW_ROLE_NONE, 0}},
     {PFW_COMMUNICATION_CATEGORY, "*", {PFW_ROLE_COMMUNICATION, 0}},
+    {"collective", "*", {PFW_ROLE_COMMUNICATION, 0}},
+    {"p2p", "*", {PFW_ROLE_COMMUNICATION, 0}},
+    {"rma", "*", {PFW_ROLE_COMMUNICATION, 0}},
     {"pipeline", "epoch.block", {PFW_ROLE_EPOCH, 1}},
+    {"dataloader", "fetch", {PFW_ROLE_WAIT, PFW_BARE_FETCH}},
+    /* DLIO's data generator loops as training does. */
+    {"generator", "loop.*", {PFW_ROLE_NONE, 0}},
     {NULL, "DLIOBenchmark.run", {PFW_ROLE_ROOT, 1}},
     {NULL, "DLIOBenchmark._train", {PFW_ROLE_EPOCH, 2}},
     {NULL, "loop.iter", {PFW_ROLE_WAIT, 1}},
@@ -34,12 +42,30 @@ static const struct {
     {NULL, "*Dataset.__getitem__", {PFW_ROLE_ITEM, 1}},
     {NULL, "*.preprocess", {PFW_ROLE_PREPROCESS, 1}},
     {NULL, "*.save_checkpoint", {PFW_ROLE_CAPTURE, 1}},
+    {NULL, "*Checkpointing.checkpoint", {PFW_ROLE_CAPTURE, 1}},
+    {NULL, "*Framework.checkpoint", {PFW_ROLE_CAPTURE, 2}},
     {NULL, "*.load_checkpoint", {PFW_ROLE_RESTART, 1}},
+    {NULL, "*._eval", {PFW_ROLE_EVALUATE, 1}},
     {NULL, "sched_switch", {PFW_ROLE_SWITCH, 0}},
 };
 
 _Static_assert(PFW_ROLE_LIBRARY - PFW_ROLE_READ == PFW_CALL_LIBRARY - PFW_CALL_READ,
                "each kind of call has a role");
+
+/* Tracers other than DFTracer put these in categories of their own. */
+static bool is_mpi_communication(pfw_bytes name)
+{
+    static const char *const starts[] = {
+        "Barrier", "Bcast", "All",  "Reduce", "Gather", "Scatter", "Scan",  "Exscan", "Neighbor_",
+        "Send",    "Ssend", "Recv", "Wait",   "Probe",  "Isend",   "Irecv", "Iall",   "Ibarrier"};
+
+    if (!pfw_bytes_starts_with(name, "MPI_") || pfw_bytes_is(name, "MPI_Alloc_mem"))
+        return false;
+    for (size_t at = 0; at < PFW_COUNT_OF(starts); at++)
+        if (pfw_bytes_starts_with(pfw_bytes_after(name, strlen("MPI_")), starts[at]))
+            return true;
+    return false;
+}
 
 bool pfw_cell_is(const pfw_texts *texts, pfw_cell cell, const char *text)
 {
@@ -58,6 +84,8 @@ pfw_event_class pfw_classify(const pfw_texts *texts, pfw_cell cat, pfw_cell name
 
     if (call != PFW_CALL_NONE)
         return (pfw_event_class){(pfw_role)(PFW_ROLE_READ + (call - PFW_CALL_READ)), 0};
+    if (is_mpi_communication(text))
+        return (pfw_event_class){PFW_ROLE_COMMUNICATION, 0};
     for (size_t at = 0; at < PFW_COUNT_OF(PHASES); at++)
         if ((!PHASES[at].cat || pfw_cell_is(texts, cat, PHASES[at].cat)) &&
             pfw_glob_matches(PHASES[at].name, text.data))

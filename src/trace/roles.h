@@ -31,6 +31,8 @@ typedef enum {
     PFW_ROLE_WAIT, /* fetch.iter */
     PFW_ROLE_ITEM,
     PFW_ROLE_PREPROCESS,
+    PFW_ROLE_OPTIMIZER, /* AI logging's compute/step */
+    PFW_ROLE_EVALUATE,  /* what is inside it is no training */
     PFW_ROLE_COMMUNICATION,
     PFW_ROLE_SWITCH, /* the kernel's sched_switch */
     /* The rest are the kinds of pfw_call_kind, in its order. */
@@ -50,12 +52,18 @@ typedef unsigned pfw_roles;
 
 #define PFW_ROLE(name) (1U << PFW_ROLE_##name)
 #define PFW_ROLES_OF_IO                                                                            \
-    (PFW_ROLE(READ) | PFW_ROLE(WRITE) | PFW_ROLE(COPY) | PFW_ROLE(SYNC) | PFW_ROLE(ACCESS))
+    (PFW_ROLE(READ) | PFW_ROLE(WRITE) | PFW_ROLE(COPY) | PFW_ROLE(SYNC) | PFW_ROLE(ACCESS) |       \
+     PFW_ROLE(NAMESPACE))
+#define PFW_ROLES_OF_CHECKPOINT (PFW_ROLE(CAPTURE) | PFW_ROLE(RESTART))
+/* These may be recorded inside a compute span, or without one. */
+#define PFW_ROLES_IN_COMPUTE (PFW_ROLE(FORWARD) | PFW_ROLE(BACKWARD) | PFW_ROLE(OPTIMIZER))
+#define PFW_ROLES_OF_COMPUTE (PFW_ROLE(COMPUTE) | PFW_ROLES_IN_COMPUTE)
 
 /* One stretch of work may be recorded under a phase's present name and its older ones at once.
  * Sums must count one generation only: the lowest that is there. */
 enum {
-    PFW_GENERATIONS = 3
+    PFW_GENERATIONS = 3,
+    PFW_BARE_FETCH = 2 /* the generation of a wait for a batch that has no block after it */
 };
 
 typedef struct {
@@ -63,6 +71,7 @@ typedef struct {
     unsigned generation;
 } pfw_event_class;
 
+/* By the names that tracers write. pfw_run_classify knows the job's own too. */
 pfw_event_class pfw_classify(const pfw_texts *texts, pfw_cell cat, pfw_cell name);
 
 /* The present name of a role before PFW_ROLE_READ: "fetch.block". */

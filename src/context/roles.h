@@ -1,0 +1,22 @@
+/* What an event is for in one run, which may have been opened with span names of its own. */
+#ifndef PFW_CONTEXT_ROLES_H
+#define PFW_CONTEXT_ROLES_H
+
+#include "pfw/run.h"
+#include "trace/own_names.h"
+
+/* A name that marks an epoch or a step, and has another role too, gives the other. */
+pfw_event_class pfw_run_classify(const pfw_run *run, pfw_cell cat, pfw_cell name);
+
+static inline pfw_event_class pfw_run_classify_cached(pfw_class_cache *known, const pfw_run *run,
+                                                      pfw_cell cat, pfw_cell name)
+{
+    struct pfw_cached_class *slot =
+        &known->slots[pfw_scatter((uint64_t)name + ((uint64_t)cat << 20)) >> 56];
+
+    if (slot->name != name || slot->cat != cat)
+        *slot = (struct pfw_cached_class){cat, name, pfw_run_classify(run, cat, name)};
+    return slot->event_class;
+}
+
+#endif
