@@ -62,8 +62,8 @@ bool pfw_extent_writer_is_full(const pfw_extent_writer *writer)
 
     for (size_t table = 0; table < PFW_TABLE_COUNT; table++)
         bytes += writer->tables[table].length;
-    return bytes >= FULL_BYTES || writer->groups.chunks >= FULL_CHUNKS ||
-           writer->series.keys.count >= FULL_SERIES;
+    return bytes >= FULL_BYTES + (writer->has_little_left ? FULL_BYTES / 2 : 0) ||
+           writer->groups.chunks >= FULL_CHUNKS || writer->series.keys.count >= FULL_SERIES;
 }
 
 static void close_row_group(pfw_extent_writer *writer)

@@ -33,6 +33,7 @@ struct pfw_range {
     bool is_writer_empty;
     pfw_extent extent;
     size_t extent_number;
+    uint64_t extent_offset; /* where its first chunk is stored */
 
     /* An extent that fills up before this stored offset is an inner one: indexing cannot resume
      * after it, so it needs nothing from earlier ranges, and a speculative range can go on past it.
@@ -310,10 +311,20 @@ static pfw_status end_full_extent(pfw_range *range, pfw_build_scratch *scratch,
     return finish_extent(range, scratch, error);
 }
 
+/* A small extent repeats the dictionaries, and has too few rows for counts of values. */
+static bool has_little_left(const pfw_range *range, uint64_t offset)
+{
+    const pfw_chunker_input *input = &range->trace->input;
+    uint64_t end = PFW_MIN(pfw_chunker_range_limit(input, offset), input->size);
+
+    return end - offset < (offset - range->extent_offset) / 3;
+}
+
 static pfw_status add_chunk(pfw_range *range, pfw_build_scratch *scratch, chunk_task *task,
                             pfw_error *error)
 {
     const pfw_parsed *parsed = &scratch->parsed;
+    uint64_t offset = scratch->chunk.place.stored_offset;
 
     PFW_TRY(settle_units(range, scratch, task, error));
     PFW_TRY(drop_repeats(range, scratch, task, error));
@@ -323,15 +334,17 @@ static pfw_status add_chunk(pfw_range *range, pfw_build_scratch *scratch, chunk_
         PFW_TRY(pfw_speculation_add(range->speculation, parsed, error));
 
     count_lines(range, parsed);
+    range->extent_offset = range->extent.text_bytes ? range->extent_offset : offset;
     range->extent.text_bytes += scratch->chunk.text.length;
     range->is_writer_empty = false;
+    range->writer.has_little_left = has_little_left(range, offset);
     PFW_TRY(
         pfw_extent_writer_add(&range->writer, &scratch->chunk, parsed, &scratch->encoder, error));
 
     /* The first chunk that no worker can have read yet, so that timing does not shape the index. */
     if (range->extent_last_chunk == NO_CHUNK && pfw_extent_writer_is_full(&range->writer)) {
         range->extent_last_chunk = task->number + PFW_MOST_RANGE_WORKERS;
-        range->is_extent_inner = scratch->chunk.place.stored_offset < range->inner_limit;
+        range->is_extent_inner = offset < range->inner_limit;
     }
     return task->has_bookmark ? end_full_extent(range, scratch, task, error) : PFW_OK;
 }
