@@ -135,6 +135,10 @@ static pfw_bounds reaching_cells(pfw_type type, bool is_descending, const pfw_ve
     pfw_decimal number;
     bool is_exact;
 
+    /* Reals from 0 up are in the order of their cells, and negative ones have lower cells. */
+    if (pfw_type_is_real(type) && value->cell >= 0)
+        return is_descending ? (pfw_bounds){value->cell, INT64_MAX}
+                             : (pfw_bounds){PFW_FIRST_TEXT, value->cell};
     if (pfw_type_is_real(type) || type == PFW_TYPE_TEXT || value->cell == PFW_MISSING)
         return all;
     if ((vector->scale != value->scale || pfw_cell_is_text(value->cell)) &&
