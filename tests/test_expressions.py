@@ -1,6 +1,7 @@
 """Tests that compute: their right values, on aggregated rows too, and what they prune."""
 
 import re
+from collections import Counter
 
 import pytest
 
@@ -104,3 +105,19 @@ def test_a_saved_view_keeps_a_computed_test(reads, tmp_path):
     )
 
     assert tools.count("--view", tmp_path / "v.json", reads) == 1
+
+
+def test_functions_of_many_paths_group_rightly(tmp_path):
+    """Enough paths that some neighbours share a folder, and some are mapped all at once."""
+    paths = [f"/d/{at // 1500}/{at % 3}/{at}.{'ab'[at % 2]}" for at in range(4000)] + [None]
+    write_trace(tmp_path / "a.pfw", [event("open", fname=path) for path in paths])
+    keys = {
+        "dir(file, 2)": lambda path: path and path[:4],
+        "dir": lambda path: path and path[:6],
+        "ext": lambda path: path and path[-1],
+        "coalesce(file, 'none')": lambda path: path or "none",
+    }
+
+    for key, of_path in keys.items():
+        rows = tools.rows(f"--group-by=key={key}", "--count", tmp_path)
+        assert {row["key"]: row["count"] for row in rows} == Counter(map(of_path, paths))

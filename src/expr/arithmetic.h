@@ -30,8 +30,9 @@ typedef enum {
     PFW_ADD = 16,
     PFW_SUBTRACT,
     PFW_MULTIPLY,
-    PFW_REMAINDER,      /* with the sign of the left */
-    PFW_DIVIDE_ROUNDED, /* to a whole number, half away from zero */
+    PFW_REMAINDER, /* with the sign of the left */
+    /* To a whole number: half away from zero, or down. A real is only divided by 1 in this way. */
+    PFW_DIVIDE_ROUNDED,
     PFW_DIVIDE_DOWN,
     PFW_ABSOLUTE, /* of the left */
     /* Only for reals. */

@@ -96,8 +96,8 @@ PFW_VECTORISED static void combine(pfw_operation operation, const pfw_cell *left
     FOR_OPERATION(PFW_ADD, a + b) FOR_OPERATION(PFW_SUBTRACT, a - b)
         FOR_OPERATION(PFW_MULTIPLY, a *b) FOR_OPERATION(PFW_DIVIDE, a / b)
             FOR_OPERATION(PFW_REMAINDER, isfinite(a) && isfinite(b) ? remainder_of(a, b) : NAN)
-                FOR_OPERATION(PFW_DIVIDE_ROUNDED, round_half_away(a / b))
-                    FOR_OPERATION(PFW_DIVIDE_DOWN, round_down(a / b))
+                FOR_OPERATION(PFW_DIVIDE_ROUNDED, round_half_away(a))
+                    FOR_OPERATION(PFW_DIVIDE_DOWN, round_down(a))
                         FOR_OPERATION(PFW_ABSOLUTE, fabs(a)) FOR_OPERATION(PFW_LOG2, log2_of(a))}
 
 PFW_VECTORISED static void compare(pfw_operation orders, const pfw_cell *left,

@@ -44,16 +44,22 @@ static pfw_status type_of_if(const pfw_expression *call, const pfw_type *operand
 }
 
 /* Numbers the texts of all the choices in one list. */
-static pfw_status share_texts(const pfw_frame *frame, pfw_result_texts *results,
-                              pfw_vector *choices, size_t count, const pfw_text_list **list)
+static pfw_status share_texts(const pfw_frame *frame, const pfw_value *call, pfw_vector *choices,
+                              size_t count, const pfw_text_list **list)
 {
+    const pfw_value *operands = call->operands + call->operand_count - count;
+    pfw_result_texts *results = pfw_text_results_room(call->results);
     pfw_distinct_texts distinct[PFW_MOST_OPERANDS] = {0};
     size_t total = 0;
     pfw_bytes *texts;
     pfw_cell *shared;
 
     for (size_t at = 0; at < count; at++) {
-        if (choices[at].kinds & PFW_CELLS_TEXTS)
+        if (!(choices[at].kinds & PFW_CELLS_TEXTS))
+            continue;
+        if (results && operands[at].type == PFW_TYPE_TEXT)
+            PFW_TRY(pfw_adopt_lasting_texts(frame, call, &choices[at]));
+        if (!results || choices[at].texts != &results->list)
             PFW_TRY(pfw_distinct_texts_find(frame, &choices[at], false, &distinct[at]));
         total += distinct[at].count;
     }
@@ -105,7 +111,7 @@ static pfw_status unify(const pfw_frame *frame, const pfw_value *call, pfw_vecto
     }
     if (!(mixed->kinds & PFW_CELLS_TEXTS))
         return PFW_OK;
-    return share_texts(frame, pfw_text_results_room(call->results), choices, count, &mixed->texts);
+    return share_texts(frame, call, choices, count, &mixed->texts);
 }
 
 /* Sets each cell to the choice's, unless the guard's cell has none of the bits, once flipped. */

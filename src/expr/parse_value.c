@@ -86,6 +86,9 @@ pfw_status pfw_parser_name(pfw_parser *in, pfw_bytes name, pfw_expression **node
     }
     if (status == PFW_USAGE && name.length && memchr(name.data, '-', name.length))
         pfw_error_format(in->error, "%s; to subtract, put spaces around the -", in->error->message);
+    else if (status == PFW_USAGE && pfw_is_unit(name))
+        pfw_error_format(in->error, "%s; a unit follows its number, as in 5ms or 10MiB/s",
+                         in->error->message);
     return status;
 }
 
@@ -96,6 +99,16 @@ static pfw_status expected_in_call(pfw_parser *in, const char *wanted, const pfw
     pfw_parser_describe_surprise(in, wanted);
     return pfw_fail(in->error, PFW_USAGE, "%s; a right form is %s", in->error->message,
                     function->example);
+}
+
+/* For one that is wrong from its first word. */
+static void advise_on_operand(pfw_parser *in, const pfw_function *function)
+{
+    bool may_be_text = in->token.kind == PFW_TOKEN_WORD && !function->is_arithmetic &&
+                       !pfw_token_is(pfw_token_after(in->token), "(");
+
+    pfw_error_format(in->error, "%s; %sa right form is %s", in->error->message,
+                     may_be_text ? "a text needs quotes here, and " : "", function->example);
 }
 
 static pfw_status parse_setting(pfw_parser *in, pfw_expression *call)
@@ -121,7 +134,12 @@ static pfw_status parse_operands(pfw_parser *in, pfw_expression *call, pfw_opera
     const pfw_function *function = call->function;
 
     do {
-        PFW_TRY(pfw_parse_nested(in, pfw_parse_any, true, &operands[(*count)++]));
+        const char *start = pfw_token_after(in->token).text.data;
+        pfw_status status = pfw_parse_nested(in, pfw_parse_any, true, &operands[(*count)++]);
+
+        if (status == PFW_USAGE && in->token.text.data == start)
+            advise_on_operand(in, function);
+        PFW_TRY(status);
     } while (*count < function->most_operands && pfw_token_is(in->token, ","));
 
     if (*count < function->least_operands)
@@ -184,6 +202,9 @@ static pfw_status refuse_function(pfw_parser *in)
 
     if (in->scope && in->scope->aggregate)
         pfw_error_format(in->error, "%s, or an aggregate such as sum, mean or p99",
+                         in->error->message);
+    else if (!in->scope)
+        pfw_error_format(in->error, "%s. Aggregates such as sum are of groups, not of each event",
                          in->error->message);
     return status == PFW_OK ? PFW_USAGE : status;
 }

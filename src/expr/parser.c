@@ -79,6 +79,9 @@ void pfw_parser_describe_surprise(pfw_parser *in, const char *wanted)
         pfw_error_format(in->error, "expected %s, not '%.*s'", wanted, pfw_quoted_length(found),
                          found.data);
 
+    if (pfw_token_is(in->token, "<") || pfw_token_is(in->token, "<="))
+        pfw_error_format(in->error, "%s; join comparisons by and, as in 1ms < dur and dur < 5ms",
+                         in->error->message);
     if (pfw_is_unit(found))
         pfw_error_format(in->error, "%s; a unit follows its number with no space, as in 5ms",
                          in->error->message);

@@ -80,7 +80,7 @@ static pfw_status map_distinct(const pfw_frame *frame, const pfw_value *call,
 
     for (size_t at = 0; at < distinct->count; at++) {
         pfw_bytes *text = &distinct->texts[at];
-        bool holds = pfw_map_text(call, text, &memo);
+        bool holds = pfw_maps_text(call) && pfw_map_text(call, text, &memo);
 
         distinct->cells[at] = text->data ? holds : PFW_MISSING;
         if (!is_test && text->data && memo.lowered.data)
@@ -175,7 +175,7 @@ static size_t recall(const pfw_value *call, const pfw_cell *inputs, size_t count
 
 static const pfw_expression *first_call_of(const pfw_value *chain)
 {
-    while (pfw_maps_text(chain->operands))
+    while (pfw_maps_text(chain) && pfw_maps_text(chain->operands))
         chain = chain->operands;
     return chain->expression;
 }
@@ -292,6 +292,7 @@ static pfw_status map_new_rows(const pfw_frame *frame, const pfw_value *call, pf
     return PFW_OK;
 }
 
+/* A chain whose results are full gives another list. */
 static pfw_status map_lasting(const pfw_frame *frame, const pfw_value *call,
                               const pfw_vector *input, pfw_cell *cells, const pfw_text_list **list)
 {
@@ -302,7 +303,7 @@ static pfw_status map_lasting(const pfw_frame *frame, const pfw_value *call,
 
     size_t new_count = recall(call, input->cells, count, cells, rows);
 
-    if (new_count && !pfw_text_results_room(call->results))
+    if (new_count && pfw_maps_text(call) && !pfw_text_results_room(call->results))
         return map_vector(frame, call, NULL, input, cells, list);
     if (new_count && input->texts->count != SIZE_MAX) {
         PFW_TRY(map_spans(frame, call, input, rows, new_count));
@@ -310,6 +311,19 @@ static pfw_status map_lasting(const pfw_frame *frame, const pfw_value *call,
     }
     *list = &call->results->texts.list;
     return new_count ? map_new_rows(frame, call, *input, rows, new_count, cells) : PFW_OK;
+}
+
+pfw_status pfw_adopt_lasting_texts(const pfw_frame *frame, const pfw_value *call,
+                                   pfw_vector *vector)
+{
+    pfw_cell *cells;
+
+    if (vector->is_constant || !keeps_results_of(call->results, vector->texts))
+        return PFW_OK;
+    PFW_TRY(PFW_FRAME_ROOM(frame, cells, frame->count));
+    PFW_TRY(map_lasting(frame, call, vector, cells, &vector->texts));
+    vector->cells = cells;
+    return PFW_OK;
 }
 
 pfw_status pfw_map_texts(const pfw_frame *frame, const pfw_value *call, pfw_vector *operands,

@@ -303,6 +303,8 @@ static void errors_mark_the_bad_word(void **state)
     assert_refused("dir(file, 0)", "a right form is dir(file, 2)");
     assert_refused("match(file)", "expected a comma");
     assert_refused("if(dur, 1, 2)", "starts with a test");
+    assert_refused("if(dur > 1, slow, 2)", "a text needs quotes");
+    assert_refused("1 < dur < 2", "join comparisons by and");
     assert_refused("lower(dur)", "needs a text");
     assert_refused("dur -1", "spaces around");
     assert_refused("dur > ''", "'' is not a number");

@@ -103,7 +103,7 @@ static void flags_become_ranges_and_lists(void **state)
     assert_means("size", "512..1MiB", "(range size 512:1048575)");
     assert_means("rank", "..1,3..5,9..", "(or(range rank :1)(range rank 3:5)(range rank 9:))");
     assert_means("during", "1us..", "(or(range start 1000:)(running start 1000:))");
-    assert_means("during", "..1us", "(range start :999)");
+    assert_means("during", "..1us", "(or(range start :999)(running start :))");
     assert_means("dur", "1..1", "(or)");
     assert_means("dur", "1.5ns..3.5ns", "(range dur 2:3)");
     assert_means("size", "1KiB..", "(range size 1024:)");
