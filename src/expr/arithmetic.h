@@ -59,7 +59,15 @@ PFW_MUST_USE pfw_status pfw_exact_align(const pfw_frame *frame, pfw_vector *vect
 /* To the nearest double. */
 PFW_MUST_USE pfw_status pfw_exact_to_real(const pfw_frame *frame, pfw_vector *vector);
 
-/* The reals must be whole. Those of more than 37 digits become missing. */
-PFW_MUST_USE pfw_status pfw_real_to_exact(const pfw_frame *frame, pfw_vector *vector);
+/* Rounds by PFW_DIVIDE_ROUNDED or PFW_DIVIDE_DOWN. Past 37 digits a result is missing. */
+PFW_MUST_USE pfw_status pfw_real_to_exact(const pfw_frame *frame, pfw_operation rounding,
+                                          pfw_vector *vector);
+
+/* Whether it has only whole numbers that a double holds. */
+bool pfw_exact_is_small(const pfw_vector *vector);
+
+/* The real quotient of two such vectors, in one pass. Per second, the right is in nanoseconds. */
+PFW_MUST_USE pfw_status pfw_small_divide(const pfw_frame *frame, bool is_per_second,
+                                         pfw_vector *left, pfw_vector right);
 
 #endif

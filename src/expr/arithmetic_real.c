@@ -1,6 +1,7 @@
 /* Nothing here calls libm: loading it would slow every start, and its calls do not vectorise. */
 #include <math.h>
 
+#include "base/clock.h"
 #include "expr/blocks.h"
 #include "expr/decimals.h"
 
@@ -92,36 +93,90 @@ static inline double log2_of(double real)
     }
 
 PFW_VECTORISED static void combine(pfw_operation operation, const pfw_cell *left,
-                                   const pfw_cell *right, size_t count, pfw_cell *restrict results){
-    FOR_OPERATION(PFW_ADD, a + b) FOR_OPERATION(PFW_SUBTRACT, a - b)
-        FOR_OPERATION(PFW_MULTIPLY, a *b) FOR_OPERATION(PFW_DIVIDE, a / b)
+                                   const pfw_cell *right, size_t count, pfw_cell *restrict results)
+{
+    FOR_OPERATION(PFW_ADD, a + b)
+    FOR_OPERATION(PFW_SUBTRACT, a - b) FOR_OPERATION(PFW_MULTIPLY, a * b)
+        FOR_OPERATION(PFW_DIVIDE, a / b)
             FOR_OPERATION(PFW_REMAINDER, isfinite(a) && isfinite(b) ? remainder_of(a, b) : NAN)
                 FOR_OPERATION(PFW_DIVIDE_ROUNDED, round_half_away(a))
                     FOR_OPERATION(PFW_DIVIDE_DOWN, round_down(a))
-                        FOR_OPERATION(PFW_ABSOLUTE, fabs(a)) FOR_OPERATION(PFW_LOG2, log2_of(a))}
+                        FOR_OPERATION(PFW_ABSOLUTE, fabs(a)) FOR_OPERATION(PFW_LOG2, log2_of(a))
+}
 
+static inline pfw_cell truth_of(bool holds, pfw_cell flip, pfw_cell a, pfw_cell b)
+{
+    pfw_cell is_missing = -(pfw_cell)((a == PFW_MISSING) | (b == PFW_MISSING));
+
+    return (((pfw_cell)holds ^ flip) & ~is_missing) | (PFW_MISSING & is_missing);
+}
+
+/* Every comparison is < or ==, perhaps mirrored or negated. It keeps missing cells itself. */
 PFW_VECTORISED static void compare(pfw_operation orders, const pfw_cell *left,
                                    const pfw_cell *right, size_t count, pfw_cell *restrict results)
 {
-    pfw_order_results by_order = pfw_order_results_of(orders);
+    bool is_equality = !(orders & PFW_LESS) == !(orders & PFW_GREATER);
+    pfw_cell flip = is_equality != ((orders & PFW_EQUAL) != 0);
+    bool is_mirrored = ((orders & PFW_LESS) == 0) != flip;
+    const pfw_cell *a = is_mirrored ? right : left;
+    const pfw_cell *b = is_mirrored ? left : right;
 
-    for (size_t row = 0; row < count; row++) {
-        double a = pfw_cell_real(left[row]);
-        double b = pfw_cell_real(right[row]);
-
-        results[row] = pfw_order_result(by_order, (a < b), (a > b));
-    }
+    for (size_t row = 0; is_equality && row < count; row++)
+        results[row] = truth_of(a[row] == b[row], flip, a[row], b[row]);
+    for (size_t row = 0; !is_equality && row < count; row++)
+        results[row] =
+            truth_of(pfw_cell_real(a[row]) < pfw_cell_real(b[row]), flip, a[row], b[row]);
 }
 
 pfw_status pfw_real_apply(const pfw_frame *frame, pfw_operation operation, pfw_vector *left,
                           pfw_vector right)
 {
+    if (operation < PFW_ADD)
+        left->kinds = right.kinds = PFW_CELLS_NUMBERS;
     PFW_TRY(
         pfw_run_blocks(frame, operation < PFW_ADD ? compare : combine, operation, left, &right));
+    left->kinds |= PFW_CELLS_MISSING;
     if (operation < PFW_ADD)
         left->numbers = (pfw_bounds){0, 1};
-    else
-        left->kinds |= PFW_CELLS_MISSING;
+    return PFW_OK;
+}
+
+static inline void divide_small(double factor, const pfw_cell *left, const pfw_cell *right,
+                                size_t count, pfw_cell *restrict results)
+{
+    for (size_t row = 0; row < count; row++)
+        results[row] =
+            cell_of(pfw_small_to_real(left[row]) * factor / pfw_small_to_real(right[row]));
+}
+
+PFW_VECTORISED static void divide_plainly(pfw_operation operation, const pfw_cell *left,
+                                          const pfw_cell *right, size_t count,
+                                          pfw_cell *restrict results)
+{
+    (void)operation;
+    divide_small(1, left, right, count, results);
+}
+
+PFW_VECTORISED static void divide_per_second(pfw_operation operation, const pfw_cell *left,
+                                             const pfw_cell *right, size_t count,
+                                             pfw_cell *restrict results)
+{
+    (void)operation;
+    divide_small(PFW_SECOND_NS, left, right, count, results);
+}
+
+bool pfw_exact_is_small(const pfw_vector *vector)
+{
+    return !vector->scale && !(vector->kinds & PFW_CELLS_TEXTS) &&
+           pfw_bounds_are_small(vector->numbers);
+}
+
+pfw_status pfw_small_divide(const pfw_frame *frame, bool is_per_second, pfw_vector *left,
+                            pfw_vector right)
+{
+    PFW_TRY(pfw_run_blocks(frame, is_per_second ? divide_per_second : divide_plainly, PFW_DIVIDE,
+                           left, &right));
+    left->kinds |= PFW_CELLS_MISSING;
     return PFW_OK;
 }
 
@@ -176,23 +231,33 @@ pfw_status pfw_exact_to_real(const pfw_frame *frame, pfw_vector *vector)
     return pfw_run_blocks(frame, convert_small, PFW_DIVIDE, vector, &units);
 }
 
-/* Returns false if some real is too large for this. */
-PFW_VECTORISED static bool convert_whole(const pfw_cell *reals, size_t count,
-                                         pfw_cell *restrict cells)
+/* A missing real is a zero, so only its bits need be put back. */
+static inline pfw_cell whole_cell(pfw_cell real, double whole)
 {
-    pfw_cell is_large = 0;
-
-    for (size_t row = 0; row < count; row++) {
-        pfw_cell integer = (pfw_cell)pfw_small_from_real(pfw_cell_real(reals[row]));
-
-        /* A missing real is a zero, so only its bits need be put back. */
-        cells[row] = integer | (-(pfw_cell)(reals[row] == PFW_MISSING) & PFW_MISSING);
-        is_large |= (reals[row] & ~SIGN_BIT) >= pfw_bits_of((double)PFW_SMALL_LIMIT);
-    }
-    return !is_large;
+    return (pfw_cell)pfw_small_from_real(whole) | (-(pfw_cell)(real == PFW_MISSING) & PFW_MISSING);
 }
 
-pfw_status pfw_real_to_exact(const pfw_frame *frame, pfw_vector *vector)
+/* Returns false if some real is too large for this. */
+PFW_VECTORISED static bool round_small(bool rounds_down, const pfw_cell *reals, size_t count,
+                                       pfw_cell *restrict cells)
+{
+    pfw_cell room = 0; /* its sign is set by a magnitude past the limit */
+
+    for (size_t row = 0; rounds_down && row < count; row++) {
+        double real = pfw_cell_real(reals[row]);
+
+        cells[row] =
+            whole_cell(reals[row], real) - (real + PFW_UNIT_DOUBLE - PFW_UNIT_DOUBLE > real);
+        room |= pfw_bits_of(PFW_SMALL_LIMIT / 2.0) - (reals[row] & ~SIGN_BIT);
+    }
+    for (size_t row = 0; !rounds_down && row < count; row++) {
+        cells[row] = whole_cell(reals[row], round_half_away(pfw_cell_real(reals[row])));
+        room |= pfw_bits_of(PFW_SMALL_LIMIT / 2.0) - (reals[row] & ~SIGN_BIT);
+    }
+    return room >= 0;
+}
+
+pfw_status pfw_real_to_exact(const pfw_frame *frame, pfw_operation rounding, pfw_vector *vector)
 {
     size_t count = pfw_frame_cells(frame, vector);
     bool is_constant = vector->is_constant;
@@ -200,12 +265,14 @@ pfw_status pfw_real_to_exact(const pfw_frame *frame, pfw_vector *vector)
     pfw_cell *cells;
 
     PFW_TRY(PFW_FRAME_ROOM(frame, cells, count));
-    if (convert_whole(vector->cells, count, cells)) {
+    if (round_small(rounding == PFW_DIVIDE_DOWN, vector->cells, count, cells)) {
         *vector = pfw_vector_measured(cells, count, NULL);
-        vector->is_constant = is_constant;
+        vector->is_constant = is_constant || (vector->kinds == PFW_CELLS_NUMBERS &&
+                                              vector->numbers.least == vector->numbers.most);
         return PFW_OK;
     }
 
+    PFW_TRY(pfw_real_apply(frame, rounding, vector, *vector));
     PFW_TRY(PFW_FRAME_ROOM(frame, scalars, count));
     for (size_t row = 0; row < count; row++) {
         double real = pfw_cell_real(vector->cells[row]);

@@ -71,6 +71,12 @@ static pfw_status evaluate_real_product(const pfw_frame *frame, const pfw_value 
     int power = pfw_type_is_time(call->type) - pfw_type_is_time(left) +
                 (operation == PFW_DIVIDE ? 1 : -1) * pfw_type_is_time(right);
 
+    *result = operands[0];
+    if (operation == PFW_DIVIDE && has_kind && !pfw_type_is_real(left) &&
+        !pfw_type_is_real(right) && pfw_exact_is_small(&operands[0]) &&
+        pfw_exact_is_small(&operands[1]))
+        return pfw_small_divide(frame, power > 0, result, operands[1]);
+
     for (size_t at = 0; at < 2; at++) {
         pfw_type type = call->operands[at].type;
 
@@ -177,11 +183,12 @@ static pfw_status round_by(pfw_operation operation, const pfw_frame *frame, cons
     int decimals = has_decimals(call->expression) ? (int)call->expression->least : 0;
     pfw_cell factor = pfw_power_of_ten(decimals);
 
-    if (pfw_type_is_real(call->operands[0].type)) {
+    if (pfw_type_is_real(call->operands[0].type) && !pfw_type_is_real(call->type))
+        return pfw_real_to_exact(frame, operation, vector);
+    if (pfw_type_is_real(call->type)) {
         PFW_TRY(decimals ? pfw_apply_integer(frame, true, PFW_MULTIPLY, vector, factor) : PFW_OK);
         PFW_TRY(pfw_apply_integer(frame, true, operation, vector, 1));
-        PFW_TRY(decimals ? pfw_apply_integer(frame, true, PFW_DIVIDE, vector, factor) : PFW_OK);
-        return pfw_type_is_real(call->type) ? PFW_OK : pfw_real_to_exact(frame, vector);
+        return decimals ? pfw_apply_integer(frame, true, PFW_DIVIDE, vector, factor) : PFW_OK;
     }
 
     bool is_time = pfw_type_is_time(call->type);

@@ -97,9 +97,11 @@ pfw_status pfw_apply_integer(const pfw_frame *frame, bool is_real, pfw_operation
 
 pfw_status pfw_make_whole(const pfw_frame *frame, pfw_vector *vector, bool is_real)
 {
-    if (is_real || vector->scale || vector->kinds & PFW_CELLS_TEXTS)
-        PFW_TRY(pfw_apply_integer(frame, is_real, PFW_DIVIDE_ROUNDED, vector, 1));
-    return is_real ? pfw_real_to_exact(frame, vector) : PFW_OK;
+    if (is_real)
+        return pfw_real_to_exact(frame, PFW_DIVIDE_ROUNDED, vector);
+    if (vector->scale || vector->kinds & PFW_CELLS_TEXTS)
+        return pfw_apply_integer(frame, false, PFW_DIVIDE_ROUNDED, vector, 1);
+    return PFW_OK;
 }
 
 pfw_status pfw_convert(const pfw_frame *frame, pfw_vector *vector, pfw_type from, pfw_type to)
