@@ -95,13 +95,15 @@ static inline double log2_of(double real)
 PFW_VECTORISED static void combine(pfw_operation operation, const pfw_cell *left,
                                    const pfw_cell *right, size_t count, pfw_cell *restrict results)
 {
-    FOR_OPERATION(PFW_ADD, a + b)
-    FOR_OPERATION(PFW_SUBTRACT, a - b) FOR_OPERATION(PFW_MULTIPLY, a * b)
-        FOR_OPERATION(PFW_DIVIDE, a / b)
-            FOR_OPERATION(PFW_REMAINDER, isfinite(a) && isfinite(b) ? remainder_of(a, b) : NAN)
-                FOR_OPERATION(PFW_DIVIDE_ROUNDED, round_half_away(a))
-                    FOR_OPERATION(PFW_DIVIDE_DOWN, round_down(a))
-                        FOR_OPERATION(PFW_ABSOLUTE, fabs(a)) FOR_OPERATION(PFW_LOG2, log2_of(a))
+    FOR_OPERATION(PFW_ADD, a + b);
+    FOR_OPERATION(PFW_SUBTRACT, a - b);
+    FOR_OPERATION(PFW_MULTIPLY, a * b);
+    FOR_OPERATION(PFW_DIVIDE, a / b);
+    FOR_OPERATION(PFW_REMAINDER, isfinite(a) && isfinite(b) ? remainder_of(a, b) : NAN);
+    FOR_OPERATION(PFW_DIVIDE_ROUNDED, round_half_away(a));
+    FOR_OPERATION(PFW_DIVIDE_DOWN, round_down(a));
+    FOR_OPERATION(PFW_ABSOLUTE, fabs(a));
+    FOR_OPERATION(PFW_LOG2, log2_of(a));
 }
 
 static inline pfw_cell truth_of(bool holds, pfw_cell flip, pfw_cell a, pfw_cell b)
