@@ -70,8 +70,12 @@ static pfw_status bind_item(pfw_binder *bind, pfw_step_item item, pfw_value *val
     for (size_t at = 0; operands && at < set.count; at++)
         operands[at] = set.items[at];
     free((void *)set.items);
-    *column =
-        (pfw_plan_column){item.name, value->type, .operands = operands, .operand_count = set.count};
+    *column = (pfw_plan_column){item.name,
+                                value->type,
+                                .operands = operands,
+                                .operand_count = set.count,
+                                .value = value,
+                                .inputs = bind->schema.items};
     return operands ? PFW_OK : pfw_fail_memory(error);
 }
 
@@ -116,23 +120,35 @@ pfw_status pfw_bind_computed(pfw_binder *bind, const pfw_step_item *items, size_
     return pfw_binder_add(bind, pfw_compute_open(bind->execution, values, count, *output), error);
 }
 
-static pfw_status check_test(const pfw_binder *bind, const pfw_expression *test, pfw_error *error)
+/* Finds the columns of a test, and adds the fields of events that those come from. */
+static pfw_status check_test(const pfw_binder *bind, const pfw_expression *test,
+                             pfw_field_set *fields, pfw_error *error)
 {
-    size_t unused;
+    size_t column;
 
-    if (test->field.name)
-        PFW_TRY(pfw_schema_find(&bind->schema, test->field.name, &unused, error));
+    if (test->field.name) {
+        PFW_TRY(pfw_schema_find(&bind->schema, test->field.name, &column, error));
+        *fields |= pfw_column_fields(&bind->schema.items[column]);
+    }
     for (const pfw_expression *child = test->children; child; child = child->next)
-        PFW_TRY(check_test(bind, child, error));
+        PFW_TRY(check_test(bind, child, fields, error));
     return PFW_OK;
 }
 
 pfw_status pfw_bind_filter(pfw_binder *bind, const pfw_expression *test, pfw_error *error)
 {
+    /* Of other fields, only the scan can test an aggregated row. */
+    const pfw_field_set of_whole_rows =
+        (PFW_FIELD_BIT(PFW_FIELD_END) - 1) | PFW_FIELD_BIT(PFW_FIELD_CALLS) |
+        PFW_FIELD_BIT(PFW_FIELD_EPOCH) | PFW_FIELD_BIT(PFW_FIELD_STEP);
     pfw_operator *opened = NULL;
+    pfw_field_set fields = 0;
 
+    PFW_TRY(check_test(bind, test, &fields, error));
     if (!bind->execution)
-        return check_test(bind, test, error);
+        return PFW_OK;
+    if ((bind->is_of_events || bind->is_of_sorted_events) && fields & ~of_whole_rows)
+        PFW_TRY(pfw_bind_single_calls(bind, NULL, 0, error));
     PFW_TRY(pfw_filter_open(bind->execution, bind->schema, test, &opened, error));
     return pfw_binder_add(bind, opened, error);
 }

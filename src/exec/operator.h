@@ -61,6 +61,9 @@ typedef struct pfw_plan_column {
     /* Those that it is computed from. Of events, these are fields. */
     const struct pfw_plan_column *const *operands;
     size_t operand_count;
+    /* If it is computed: its value, and the columns that this is bound to. */
+    const struct pfw_value *value;
+    const struct pfw_plan_column *inputs;
 } pfw_plan_column;
 
 /* A PFW_FIELD_BIT for the field of events that it is, or for each that it is computed from. */

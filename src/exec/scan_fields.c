@@ -127,7 +127,8 @@ static pfw_status add_unknown_signs(pfw_scan_fields *found, const pfw_step *step
 
     for (size_t at = 0; at < count; at++) {
         computes |= steps[at].kind == PFW_STEP_COMPUTE;
-        needs_kind |= steps[at].kind == (is_aggregated ? PFW_STEP_SORT : PFW_STEP_LIMIT_PER);
+        needs_kind |= steps[at].kind == PFW_STEP_FILTER ||
+                      steps[at].kind == (is_aggregated ? PFW_STEP_SORT : PFW_STEP_LIMIT_PER);
     }
     for (size_t at = 0; computes && is_aggregated && at < read_count; at++)
         PFW_TRY(add_spread(found, found->fields.items[at].name, PFW_AGGREGATE_SUM, error));

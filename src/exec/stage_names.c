@@ -5,13 +5,15 @@
 #include "expr/expression_wire.h"
 
 enum {
-    MOST_LIST_ITEMS = 256
+    MOST_LIST_ITEMS = 256,
+    MOST_DEPTH = 1024 /* of a value with those that it names, since evaluating recurses */
 };
 
 struct pfw_made_column {
     pfw_field field;
     pfw_bytes form;                /* of a computed one: equal for equal values */
     const pfw_expression *pending; /* its value, until the plan has it */
+    unsigned depth;
     pfw_made_column *next;
 };
 
@@ -78,6 +80,22 @@ pfw_status pfw_stage_rows_add(pfw_stage_rows *rows, const char *hint, pfw_type t
     return copy ? pfw_stage_rows_take(rows, copy, type, column, error) : pfw_fail_memory(error);
 }
 
+static unsigned depth_of(const pfw_stage_rows *rows, const pfw_expression *node)
+{
+    unsigned below = 0;
+
+    for (const pfw_made_column *made = rows->first; node->field.name && made; made = made->next) {
+        if (strcmp(made->field.name, node->field.name) == 0)
+            below = made->depth;
+    }
+    for (const pfw_expression *child = node->children; child; child = child->next) {
+        unsigned depth = depth_of(rows, child);
+
+        below = PFW_MAX(below, depth);
+    }
+    return below + 1;
+}
+
 static pfw_status compute_once(pfw_stage_rows *rows, const char *hint, const pfw_expression *value,
                                pfw_bytes form, pfw_field *column, pfw_error *error)
 {
@@ -87,7 +105,14 @@ static pfw_status compute_once(pfw_stage_rows *rows, const char *hint, const pfw
             return PFW_OK;
     }
 
+    unsigned depth = depth_of(rows, value);
+
+    if (depth > MOST_DEPTH)
+        return pfw_fail(error, PFW_USAGE,
+                        "a column is at most %d operations deep, with those that it names",
+                        MOST_DEPTH);
     PFW_TRY(pfw_stage_rows_add(rows, hint, value->field.type, column, error));
+    rows->last->depth = depth;
     rows->last->pending = value;
     rows->last->form = (pfw_bytes){pfw_arena_copy(&rows->plan->builder.storage, form), form.length};
     return rows->last->form.data ? PFW_OK : pfw_fail_memory(error);

@@ -3,6 +3,10 @@
 #include "exec/query_words.h"
 #include "exec/stage_groups.h"
 
+enum {
+    MOST_STAGES = 1000 /* a batch passes through all of them in nested calls */
+};
+
 typedef struct {
     pfw_plan *plan;
     const pfw_stage *stage;
@@ -211,6 +215,8 @@ static pfw_status add_stages(pfw_plan *plan, const pfw_stage *stages, size_t cou
 {
     const pfw_stage_names *names = NULL;
 
+    if (count > MOST_STAGES)
+        return pfw_fail(error, PFW_USAGE, "a question has at most %d stages", MOST_STAGES);
     plan->lists_keys = count && stages[0].keys;
     plan->table = plan->lists_keys ? &PFW_KEY_COLUMNS : NULL;
     PFW_TRY(name_source(plan, &names, error));

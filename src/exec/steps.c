@@ -309,8 +309,11 @@ void pfw_plan_limit_per(pfw_plan *plan, const char *column, uint64_t rows)
     if (last && last->limit != rows)
         pfw_plan_then(plan);
     add_item(plan, PFW_STEP_LIMIT_PER, (pfw_step_item){.name = column, .value = value});
-    if (is_usable(plan))
-        plan->steps.items[plan->steps.count - 1].limit = rows;
+
+    pfw_step *step = step_for(plan, PFW_STEP_LIMIT_PER);
+
+    if (step)
+        step->limit = rows;
 }
 
 void pfw_plan_apply(pfw_plan *plan, pfw_operator_opener *open, void *context)

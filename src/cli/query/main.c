@@ -19,6 +19,7 @@ static const pfw_manual MANUAL = {
                 "pfw-query run/ --view io --group-by 'dir(file, 2)' --having 'count > 1000'\n"
                 "pfw-query run/ --op read --sort -dur --limit 1 --per rank --fields dur,stack\n"
                 "pfw-query run/ --group-by rank --then --agg 'lag=max(sum_dur) - min(sum_dur)'\n"
+                "pfw-query run/ --bucket 1s --group-by rank --agg busy -o plot.svg\n"
                 "pfw-query run/ --where 'args.ret < 0' | jq .args\n"
                 "pfw-query run/ --during 10s..11s --format chrome -o cut.json.gz\n",
 };
