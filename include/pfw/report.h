@@ -29,6 +29,9 @@ typedef struct {
     const char *fail_on;  /* compare: a share, such as "10%" */
     pfw_run *const *runs; /* scaling: those after the first */
     size_t run_count;
+    /* Only what a terminal or a page shows is wanted: without a limit a ranked table may stop at
+     * 1,000 rows, and tree's paths leave their ancestors' names empty. */
+    bool for_people;
 } pfw_report_options;
 
 typedef struct {
@@ -42,6 +45,7 @@ typedef enum {
     PFW_NOTE_FINDING, /* what the tables come to, in a sentence */
     PFW_NOTE_METHOD,  /* how to read them */
     PFW_NOTE_WARNING, /* what the trace lacks, and how to record it */
+    PFW_NOTE_COMMAND, /* a line for a shell, which shows the evidence for the finding before it */
 } pfw_note_kind;
 
 typedef struct {

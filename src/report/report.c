@@ -160,7 +160,7 @@ static pfw_status publish(pfw_result *result, uint64_t limit, pfw_error *error)
     for (size_t at = 0; at < result->sections.count; at++) {
         pfw_section *section = &result->sections.items[at];
 
-        section->all_rows = section->table->row_count;
+        section->all_rows = PFW_MAX(section->all_rows, section->table->row_count);
         if (limit && section->spec.shown) {
             section->spec.shown = (size_t)limit;
             *section->table = pfw_section_shown(section);

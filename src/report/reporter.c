@@ -2,11 +2,12 @@
 #include "report/reporter.h"
 
 #include "base/suggest.h"
+#include "report/budget_tables.h"
 
 pfw_role pfw_totals_role(const pfw_reporter *reporter, size_t row)
 {
-    return pfw_classify(reporter->texts, pfw_cell_at(reporter->totals, PFW_TOTALS_CAT, row),
-                        pfw_cell_at(reporter->totals, PFW_TOTALS_NAME, row))
+    return pfw_run_classify(reporter->run, pfw_cell_at(reporter->totals, PFW_TOTALS_CAT, row),
+                            pfw_cell_at(reporter->totals, PFW_TOTALS_NAME, row))
         .role;
 }
 
@@ -45,7 +46,7 @@ void pfw_reporter_warn_of_sizes(pfw_reporter *reporter)
         pfw_role_total(reporter, sized, PFW_TOTAL_BYTES) == PFW_MISSING)
         pfw_reporter_note(
             reporter, PFW_NOTE_WARNING,
-            "the trace has no arguments, so no bytes or files; " PFW_RECORD_ARGUMENTS);
+            "no read or write has a size, so there are no bytes; " PFW_RECORD_ARGUMENTS);
 }
 
 /* A report asks about the same calls several times, so these are not added up. */
@@ -120,6 +121,7 @@ void pfw_reporter_close(pfw_reporter *reporter)
     pfw_table_close(reporter->totals);
     pfw_table_close(reporter->role_totals);
     pfw_table_close(reporter->rank_times);
+    pfw_budget_close(reporter->budget);
     pfw_arena_free(&reporter->scratch);
     free(reporter->answers.items);
 }

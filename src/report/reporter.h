@@ -6,9 +6,9 @@
 #include "base/buffer.h"
 #include "base/dictionary.h"
 #include "base/human.h"
+#include "context/roles.h"
 #include "exec/plan.h"
 #include "report/result.h"
-#include "trace/roles.h"
 
 /* Advice that several reports give. */
 #define PFW_RECORD_ARGUMENTS "record with DFTRACER_INC_METADATA=1"
@@ -47,8 +47,9 @@ typedef struct {
 
     pfw_table *totals; /* the selected events by cat and name, largest sum of dur first */
     pfw_table *role_totals;
-    pfw_roles roles;       /* those in the totals */
-    pfw_table *rank_times; /* kept by pfw_rank_times */
+    pfw_roles roles;           /* those in the totals */
+    pfw_table *rank_times;     /* kept by pfw_rank_times */
+    struct pfw_budget *budget; /* kept by budget_tables.h */
 
     /* The rest are of the current report. */
     const char *report;

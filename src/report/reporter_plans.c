@@ -92,7 +92,8 @@ pfw_cell *pfw_reporter_add_roles(pfw_reporter *reporter, pfw_table *copy)
     if (!roles || !generations)
         return NULL;
     for (size_t row = 0; row < copy->row_count; row++) {
-        pfw_event_class found = pfw_classify_cached(&known, copy->texts, cats[row], names[row]);
+        pfw_event_class found =
+            pfw_run_classify_cached(&known, reporter->run, cats[row], names[row]);
 
         roles[row] = found.role;
         generations[row] = found.generation;

@@ -7,17 +7,20 @@
 #include "pfw/report.h"
 
 enum {
-    PFW_MAX_SERIES = 5
+    PFW_MAX_SERIES = 6
 };
 
 /* Each row is labelled by its first column. */
 typedef enum {
     PFW_CHART_NONE,
     PFW_CHART_BARS,    /* across, a row's series one under another */
+    PFW_CHART_STACKS,  /* across, a row's series end to end */
     PFW_CHART_COLUMNS, /* upright, a row's series stacked */
     PFW_CHART_BINS,    /* the same, of a histogram */
     PFW_CHART_CURVE,   /* the first series upright, the second as a line */
     PFW_CHART_FLAME,   /* of a tree table */
+    PFW_CHART_SCALING, /* the columns speedup over ranks, and then the series as stacks */
+    PFW_CHART_EDGES,   /* a graph, with an arrow from each row's first column to its second */
 } pfw_chart;
 
 typedef struct {
@@ -31,7 +34,8 @@ typedef struct {
     const char *series[PFW_MAX_SERIES]; /* columns */
     const char *spare[PFW_MAX_SERIES];  /* starts of the columns that a narrow terminal drops */
     bool hides_empty;                   /* a terminal gets no column without a value */
-    bool is_only_drawn;                 /* it is no table of the report */
+    size_t told;        /* the notes tell so many last columns, so people get them only by asking */
+    bool is_only_drawn; /* it is no table of the report */
 } pfw_section_spec;
 
 #define PFW_COLUMNS(array) .columns = (array), .column_count = PFW_COUNT_OF(array)
@@ -40,7 +44,7 @@ typedef struct {
     const char *report;
     pfw_section_spec spec;
     pfw_table *table;
-    size_t all_rows; /* before --limit */
+    size_t all_rows; /* before --limit; a report sets it only if its plan cut the table */
 } pfw_section;
 
 typedef struct {

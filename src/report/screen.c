@@ -50,17 +50,37 @@ static void start_paragraph(pfw_buffer *out)
         pfw_buffer_add_byte(out, '\n');
 }
 
+/* On one line however long, so that it can be copied. */
+static void write_command(pfw_buffer *out, const char *command)
+{
+    pfw_buffer_add_text(out, "    ");
+    pfw_terminal_text(out, pfw_bytes_of(command));
+    pfw_buffer_add_byte(out, '\n');
+}
+
+static bool is_command(const pfw_result *result, size_t at)
+{
+    return at < result->notes.count && result->notes.items[at].kind == PFW_NOTE_COMMAND;
+}
+
+/* A note and its command are a paragraph of their own. */
 static void write_notes(pfw_buffer *out, const pfw_result *result, const pfw_report_style *style,
                         pfw_note_kind kind)
 {
-    size_t written = 0;
+    bool continues = false;
 
     for (size_t at = 0; !style->table && at < result->notes.count; at++) {
         if (result->notes.items[at].kind != kind)
             continue;
-        if (written++ == 0)
+
+        bool has_command = is_command(result, at + 1);
+
+        if (!continues || has_command)
             start_paragraph(out);
         write_prose(out, style, kind == PFW_NOTE_METHOD ? FAINT : "", result->notes.items[at].text);
+        if (has_command)
+            write_command(out, result->notes.items[at + 1].text);
+        continues = !has_command;
     }
 }
 
@@ -104,8 +124,9 @@ static void drop_columns(pfw_table *table, const char *prefix)
 static void write_table(pfw_buffer *out, pfw_table table, const pfw_section_spec *spec,
                         const pfw_report_style *style)
 {
-    const pfw_style rows = {PFW_FORMAT_TABLE, style->terminal_width, style->colour,
-                            .bar_column = spec->bar};
+    /* A command that is cut to fit cannot be copied. */
+    unsigned width = spec->told && style->table ? 0 : style->terminal_width;
+    const pfw_style rows = {PFW_FORMAT_TABLE, width, style->colour, .bar_column = spec->bar};
     pfw_column *columns = calloc(table.column_count, sizeof *columns);
     pfw_error error;
 
@@ -114,10 +135,12 @@ static void write_table(pfw_buffer *out, pfw_table table, const pfw_section_spec
         return;
     }
     table.columns = memcpy(columns, table.columns, table.column_count * sizeof *columns);
+    if (!style->table)
+        table.column_count -= spec->told;
     if (spec->hides_empty)
         drop_columns(&table, NULL);
-    for (size_t at = 0; at < PFW_MAX_SERIES && spec->spare[at] && style->terminal_width; at++)
-        if (is_too_wide(&table, style->terminal_width))
+    for (size_t at = 0; at < PFW_MAX_SERIES && spec->spare[at] && width; at++)
+        if (is_too_wide(&table, width))
             drop_columns(&table, spec->spare[at]);
     out->failed |= pfw_render_table(out, &table, &rows, &error) != PFW_OK;
     free(columns);

@@ -121,6 +121,9 @@ pfw_status pfw_report_settle(pfw_report_request *request, pfw_tool *tool, pfw_er
     tool->force = options->force = request->force;
     options->selection = tool->selection;
     options->limit = request->limit.count;
+    options->for_people = request->style.format == PFW_REPORT_TABLE ||
+                          request->style.format == PFW_REPORT_HTML ||
+                          request->style.format == PFW_REPORT_SVG;
     options->everything = request->style.format == PFW_REPORT_HTML && !request->style.table &&
                           strcmp(options->name, "summary") == 0;
     if (!request->output && !request->is_forwarded) {
