@@ -29,7 +29,7 @@ typedef struct {
     int64_t origin_ns;
     atomic_uint_least64_t left_out;
     pfw_sort_buffer **filling; /* for each worker; ordered input all goes to the first */
-    pfw_cell scan_address;     /* missing until a scan's first event has come */
+    pfw_cell scan_address;     /* missing until the scan's first event has come */
     pfw_page_reader *reader;   /* for load */
 } sorter;
 
@@ -140,8 +140,6 @@ static pfw_status add_in_order(sorter *self, const pfw_task *task, pfw_batch *ba
                                pfw_sort_rows rows, pfw_error *error)
 {
     PFW_TRY(pfw_gate_enter(task, APPEND_GATE));
-    if (task->item == 0)
-        self->scan_address = PFW_MISSING;
     if (!rows.count) {
         pfw_gate_leave(task, APPEND_GATE);
         return PFW_OK;

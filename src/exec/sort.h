@@ -22,9 +22,9 @@ bool pfw_sort_lay_out(pfw_sort_layout *layout, pfw_schema input, const pfw_sorti
 /* Its output has the columns of its input, and is ordered. Where one batch ends depends on the rows
  * alone, not on threads, memory or peers. The schema and the sorting must outlive it.
  *
- * Each scan that feeds it must be of adjacent traces, and the pieces of one save must be loaded in
- * their order. With ordered input it takes gate 0. Aggregated rows are left out of an order
- * by dur or end, which finish or save adds to the stats. */
+ * The events that it is pushed must be of adjacent traces, and the pieces of one save must be
+ * loaded in their order. With ordered input it takes gate 0. Aggregated rows are left out of an
+ * order by dur or end, which finish or save adds to the stats. */
 PFW_MUST_USE pfw_status pfw_sort_open(const pfw_execution *execution, pfw_schema input,
                                       const pfw_sorting *sorting, pfw_operator **opened,
                                       pfw_error *error);

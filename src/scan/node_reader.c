@@ -59,6 +59,11 @@ pfw_status pfw_read_node(pfw_worker *worker, const pfw_node_task *task, pfw_erro
 
     if (task->node.chunks > 1 && !worker->context->consumer->priority)
         return read_group(worker, task, error);
+    if (task->list.length) {
+        PFW_TRY(pfw_worker_read_children(worker, task->view->head.extent, task->list, error));
+        alone.node.summary.data = worker->children.bytes.data + task->summary_offset;
+        chunk.node.summary = alone.node.summary;
+    }
     PFW_TRY(pfw_prune(worker, &alone, task->remainder, &pruned, error));
     if (task->node.chunks == 1)
         return pfw_read_chunk(worker, &chunk, &pruned, error);

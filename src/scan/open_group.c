@@ -55,12 +55,11 @@ static pfw_status list_batches(pfw_worker *worker, pfw_open_group *group, pfw_er
 pfw_status pfw_group_open(pfw_worker *worker, const pfw_node_task *task, pfw_open_group *group,
                           pfw_error *error)
 {
-    PFW_TRY(pfw_worker_read(worker, task->view->head.extent, task->node.children, &worker->children,
-                            error));
+    PFW_TRY(pfw_worker_read_children(worker, task->view->head.extent, task->node.children, error));
 
     pfw_siblings siblings = {.view = task->view,
                              .node.first_chunk = task->node.first_chunk,
-                             .list = pfw_node_list_over(pfw_buffer_bytes(&worker->children))};
+                             .list = pfw_node_list_over(pfw_buffer_bytes(&worker->children.bytes))};
     pfw_status status = prune_chunks(worker, task, &siblings, group, error);
 
     pfw_buffer_free(&siblings.blooms);

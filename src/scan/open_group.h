@@ -11,7 +11,9 @@ typedef struct {
     uint64_t first_chunk; /* in the run's order */
     int64_t priority;
     pfw_remainder remainder;
-    uint64_t rows; /* at most */
+    uint64_t rows;  /* at most */
+    pfw_piece list; /* if it has bytes, the node's summary is still there, from this offset */
+    size_t summary_offset;
 } pfw_node_task;
 
 typedef struct {

@@ -1,7 +1,8 @@
 #include "scan/planner.h"
 
 enum {
-    DEEPEST_NODE = PFW_TREE_DEPTH - 1
+    DEEPEST_NODE = PFW_TREE_DEPTH - 1,
+    MOST_COPIED_BYTES = 32 << 10,
 };
 
 typedef struct {
@@ -12,6 +13,8 @@ typedef struct {
     uint64_t next_chunk;
     uint64_t tested_chunks; /* by test_chunks; and those of them that had a selected event */
     uint64_t passing_chunks;
+    pfw_piece list; /* of the chunks in hand, and its bytes; else empty */
+    const char *list_bytes;
 } walk;
 
 void pfw_extent_plan_free(pfw_extent_plan *plan)
@@ -30,6 +33,27 @@ static bool is_one_task(const pfw_consumer *consumer, const pfw_node *node,
             !consumer->wants_whole_chunks && !consumer->wants_lines && !pruned->needs_trace);
 }
 
+/* A few chunks' summaries are copied. Many would take more memory than all else in a stream, so
+ * their tasks read the list again, which neighbours share. False if memory is short. */
+static bool keep_summary(walk *way, pfw_node_task *task)
+{
+    pfw_extent_plan *plan = way->plan;
+    pfw_bytes *summary = &task->node.summary;
+
+    plan->task_bytes += sizeof *task;
+    if (task->node.chunks > 1 && !plan->view.context->consumer->priority) {
+        summary->data = "";
+    } else if (way->list.length && plan->task_bytes > MOST_COPIED_BYTES) {
+        task->list = way->list;
+        task->summary_offset = (size_t)(summary->data - way->list_bytes);
+        summary->data = "";
+    } else {
+        plan->task_bytes += summary->length;
+        summary->data = pfw_arena_copy(&plan->view.storage, *summary);
+    }
+    return summary->data;
+}
+
 static pfw_status add_task(walk *way, const pfw_node *node, const pfw_pruned *pruned,
                            pfw_error *error)
 {
@@ -39,17 +63,13 @@ static pfw_status add_task(walk *way, const pfw_node *node, const pfw_pruned *pr
                           way->next_chunk,
                           pruned->priority,
                           pfw_pruned_remainder(pruned, view, &view->storage),
-                          0};
+                          .rows = 0};
 
     for (size_t at = 0; at < pruned->count; at++)
         task.rows += pruned->series[at].summary.entry.rows;
     way->next_chunk += node->chunks;
     task.node.bloom_length = 0;
-    task.node.summary.data = node->chunks == 1 || view->context->consumer->priority
-                                 ? pfw_arena_copy(&view->storage, node->summary)
-                                 : "";
-    way->plan->task_bytes += sizeof task + (node->chunks == 1 ? node->summary.length : 0);
-    return task.node.summary.data && task.remainder.is_open && PFW_PUSH(way->plan->tasks, task)
+    return keep_summary(way, &task) && task.remainder.is_open && PFW_PUSH(way->plan->tasks, task)
                ? PFW_OK
                : pfw_fail_memory(error);
 }
@@ -82,12 +102,15 @@ static pfw_status test_chunks(walk *way, const pfw_node *node, const pfw_pruned 
         return pfw_fail_memory(error);
     PFW_TRY(pfw_group_open(worker, &task, &group, error));
     PFW_TRY(pfw_group_close_empty(worker, &group, error));
+    way->list = node->children;
+    way->list_bytes = worker->children.bytes.data;
     for (size_t at = 0; at < group.chunk_count; at++) {
         way->next_chunk = group.chunks[at].number;
         way->passing_chunks += group.pruned[at].count > 0;
         if (group.pruned[at].count)
             PFW_TRY(add_task(way, &group.chunks[at].node, &group.pruned[at], error));
     }
+    way->list.length = 0;
     way->tested_chunks += group.chunk_count;
     way->next_chunk = task.first_chunk + node->chunks;
     return PFW_OK;
@@ -110,8 +133,11 @@ static pfw_status visit_children(walk *way, const pfw_node *node, const pfw_prun
 
     pfw_status status =
         pfw_worker_read(way->worker, view->head.extent, node->children, &children, error);
+    way->list = node->chunks <= PFW_GROUP_CHUNKS ? node->children : (pfw_piece){0};
+    way->list_bytes = children.data;
     if (status == PFW_OK)
         status = visit_list(way, pfw_buffer_bytes(&children), remainder, depth + 1, error);
+    way->list.length = 0;
     pfw_buffer_free(&children);
     return status;
 }

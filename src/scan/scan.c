@@ -13,7 +13,8 @@ enum {
     /* For each thread, a wave ends once its plans take these bytes, or its extents' maps have these
      * files. */
     WAVE_BYTES = 128 << 10,
-    WAVE_FILES = 128 << 10,
+    WAVE_FILES = 256 << 10,
+    ORDERED_WAVE_FILES = 128 << 10,
     CHUNKS_AN_EXTENT = 16, /* what opening an extent costs, in chunks planned */
     /* Starting a thread takes about as long as planning these chunks, or reading these rows. */
     CHUNKS_A_THREAD = 512,
@@ -152,19 +153,21 @@ static pfw_status run_wave(scanner *scan, size_t *next, uint64_t wanted_chunks, 
 {
     uint64_t chunks = 0;
     uint64_t file_count = 0;
+    uint64_t most_files = (uint64_t)scan->threads *
+                          (scan->context.consumer->is_ordered ? ORDERED_WAVE_FILES : WAVE_FILES);
     size_t count = 0;
 
     scan->wave = &scan->candidates.items[*next];
-    for (; chunks < wanted_chunks && file_count < (uint64_t)scan->threads * WAVE_FILES &&
-           *next + count < scan->candidates.count;
-         count++) {
+    for (; chunks < wanted_chunks && *next + count < scan->candidates.count; count++) {
         const pfw_candidate *candidate = &scan->wave[count];
         pfw_extent_files files;
 
         PFW_TRY(pfw_extent_files_open(&files, &scan->context, NULL, candidate->trace,
                                       candidate->extent, error));
-        chunks += candidate->extent->chunks + CHUNKS_AN_EXTENT;
         file_count += files.place.file_count;
+        if (count && file_count > most_files)
+            break;
+        chunks += candidate->extent->chunks + CHUNKS_AN_EXTENT;
     }
 
     scan->plans.count = scan->planned = scan->planned_bytes = 0;

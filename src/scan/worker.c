@@ -14,7 +14,7 @@ void pfw_worker_free(pfw_worker *worker)
     pfw_codec_free(&worker->codec);
     pfw_buffer_free(&worker->bytes);
     pfw_arena_free(&worker->storage);
-    pfw_buffer_free(&worker->children);
+    pfw_buffer_free(&worker->children.bytes);
     for (size_t at = 0; at < worker->reads.count; at++)
         pfw_buffer_free(&worker->reads.items[at].bytes);
     free(worker->reads.items);
@@ -54,6 +54,20 @@ pfw_status pfw_worker_read(pfw_worker *worker, const pfw_extent *extent, pfw_pie
 {
     worker->stats.index_bytes_read += piece.length;
     return pfw_piece_read(extent, piece, into, error);
+}
+
+pfw_status pfw_worker_read_children(pfw_worker *worker, const pfw_extent *extent, pfw_piece list,
+                                    pfw_error *error)
+{
+    pfw_read_ahead *held = &worker->children;
+
+    if (held->extent == extent && held->offset == list.offset && held->bytes.length == list.length)
+        return PFW_OK;
+    held->extent = NULL;
+    PFW_TRY(pfw_worker_read(worker, extent, list, &held->bytes, error));
+    held->extent = extent;
+    held->offset = list.offset;
+    return PFW_OK;
 }
 
 static bool holds(const pfw_read_ahead *read, const pfw_extent *extent, pfw_piece piece)

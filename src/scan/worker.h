@@ -21,9 +21,9 @@ typedef struct {
     pfw_codec codec;
     pfw_buffer bytes; /* for a moment's use */
 
-    pfw_arena storage;   /* cleared for each task */
-    pfw_buffer children; /* of the row group in hand */
-    size_t chunks_ahead; /* how far on in that the series in hand will be read next */
+    pfw_arena storage;       /* cleared for each task */
+    pfw_read_ahead children; /* of the row group in hand */
+    size_t chunks_ahead;     /* how far on in that the series in hand will be read next */
     PFW_ARRAY(pfw_read_ahead) reads;
     pfw_chunk_text text;
 
@@ -42,6 +42,10 @@ PFW_MUST_USE pfw_status pfw_worker_begin(pfw_worker *worker, const pfw_task *tas
 /* As pfw_piece_read, and counted. */
 PFW_MUST_USE pfw_status pfw_worker_read(pfw_worker *worker, const pfw_extent *extent,
                                         pfw_piece piece, pfw_buffer *into, pfw_error *error);
+
+/* Reads a list of nodes into children, unless it is there. */
+PFW_MUST_USE pfw_status pfw_worker_read_children(pfw_worker *worker, const pfw_extent *extent,
+                                                 pfw_piece list, pfw_error *error);
 
 /* A column's stored values, checked, until they are next read. column is its place among the
  * scan's, and matters only for an argument. */

@@ -400,16 +400,20 @@ static void choose_sorting(trial *self)
     }
 }
 
-/* Deals ranges of batches to the peers, and has the first load what the others save. */
+/* Deals a range of batches to each peer, in waves as a scan does, and has the first load what the
+ * others save. */
 static pfw_status run_peers(trial *self, pfw_operator **peers, size_t count, pfw_error *error)
 {
     size_t batch_count = self->starts.count - 1;
+    size_t first_peer = below(self, count);
+    size_t peers_done = 0;
 
     for (self->first_batch = 0; self->first_batch < batch_count;) {
         size_t left = batch_count - self->first_batch;
-        size_t dealt = count > 1 ? 1 + below(self, left) : left;
+        size_t dealt = 1 + below(self, left);
 
-        self->fed = peers[below(self, count)];
+        self->fed = peers[(first_peer + peers_done) % count];
+        peers_done += peers_done + 1 < count && below(self, 3);
         PFW_TRY(pfw_parallel(self->fed->execution->threads, dealt, push_batch, self, error));
         self->first_batch += dealt;
     }
