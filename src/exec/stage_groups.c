@@ -173,7 +173,7 @@ static pfw_status parse_keys(pfw_stage_groups *self, pfw_error *error)
 {
     const pfw_stage *stage = self->stage;
     const char *start = PFW_FIELD_NAMES[PFW_FIELD_START];
-    pfw_value_list list = {0};
+    pfw_value_list list;
     pfw_field input;
 
     if (stage->bucket_ns < 0 || stage->bucket_ns >= PFW_WIDEST_BUCKET)
@@ -183,9 +183,10 @@ static pfw_status parse_keys(pfw_stage_groups *self, pfw_error *error)
         PFW_TRY(add_key(self, start, input, stage->bucket_ns, error));
     }
 
-    if (stage->group_by)
-        PFW_TRY(pfw_stage_parse_list(plan_of(self), stage->group_by, PFW_LIST_OF_COLUMNS,
-                                     &self->input_scope, false, &list, error));
+    if (!stage->group_by)
+        return PFW_OK;
+    PFW_TRY(pfw_stage_parse_list(plan_of(self), stage->group_by, PFW_LIST_OF_COLUMNS,
+                                 &self->input_scope, false, &list, error));
     for (const pfw_list_item *item = list.items; item < list.items + list.count; item++) {
         PFW_TRY(pfw_stage_rows_compute(self->input->rows, item->name, item->value, &input, error));
         PFW_TRY(add_key(self, item->name, input, 0, error));
