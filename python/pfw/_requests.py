@@ -50,6 +50,7 @@ class Source(NamedTuple):
     no_refresh: bool
     share: bool
     memory: str | None
+    phases: str | None
 
 
 class Then(TypedDict, total=False):
@@ -106,6 +107,12 @@ def word(value: object) -> str | None:
 
 def comma_list(words: Words | None) -> str | None:
     return words if words is None or isinstance(words, str) else ",".join(words)
+
+
+def phase_list(phase: Words | Mapping[str, Words] | None) -> str | None:
+    if isinstance(phase, Mapping):
+        phase = [f"{role}={comma_list(names)}" for role, names in phase.items()]
+    return comma_list(phase) or None
 
 
 def whole(keyword: str, value: int | None, least: int, default: int) -> int:

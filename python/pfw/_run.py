@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from pfw import _native
@@ -21,6 +21,7 @@ from pfw._requests import (
     comma_list,
     flags_of,
     paths_of,
+    phase_list,
     stage_of,
     whole,
     word,
@@ -175,6 +176,7 @@ def open(
     no_refresh: bool = False,
     share: bool = False,
     memory: int | str | None = None,
+    phase: Words | Mapping[str, Words] | None = None,
     strict: bool = False,
     partial: bool = False,
 ) -> Run:
@@ -183,7 +185,8 @@ def open(
     A cut file or a skipped line is a TraceWarning, and an Error if strict. A file that cannot be
     read is an Error, and a warning if partial. The index is private, unless share lets whoever can
     read the traces read it. Sorts, groups and percentiles spill to temporary files past memory,
-    which is in bytes or as "4GiB".
+    which is in bytes or as "4GiB". phase gives roles to the job's own span names, as --phase does:
+    {"step": "timestep", "checkpoint": ["dump", "save_*"]}.
     """
 
     def fixed(path: Path | bytes) -> bytes:
@@ -198,6 +201,7 @@ def open(
         no_refresh,
         share,
         word(memory),
+        phase_list(phase),
     )
     run = Run(source, strict, partial)
     if not no_index:

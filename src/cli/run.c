@@ -6,6 +6,7 @@
 #include "base/parallel.h"
 #include "base/units.h"
 #include "model/claims.h"
+#include "trace/own_names.h"
 
 /* More failed files than this are counted and not named. */
 enum {
@@ -34,6 +35,18 @@ static pfw_status select_by(void *target, const pfw_option *option, const char *
     if (!tool->selection)
         PFW_TRY(pfw_selection_open(&tool->selection, error));
     return pfw_selection_add(tool->selection, option->name, value, error);
+}
+
+static pfw_status add_phases(void *target, const pfw_option *option, const char *value,
+                             pfw_error *error)
+{
+    pfw_tool *tool = target;
+
+    (void)option;
+    PFW_TRY(pfw_own_names_check(value, error));
+    pfw_buffer_format(&tool->phases, "%s%s", tool->phases.length ? "," : "", value);
+    tool->run_options.phases = pfw_buffer_string(&tool->phases);
+    return pfw_buffer_status(&tool->phases, error);
 }
 
 static pfw_status set_threads(void *target, const pfw_option *option, const char *value,
@@ -74,6 +87,9 @@ const pfw_option PFW_SELECTION_OPTIONS[] = {
     {"view", 0, "VIEW", select_by, 0, "io, compute, dlio or a view file"},
     {"save-view", 0, "FILE", pfw_option_text, offsetof(pfw_tool, save_view),
      "save this selection as a view file"},
+    {"phase", 0, "ROLE=NAMES", add_phases, 0,
+     "the job's own span names for compute, communication,\n"
+     "waiting, checkpoint, loading, epoch or step"},
     {"counters", 0, NULL, select_by, 0, "counter samples instead of events"},
     {0},
 };

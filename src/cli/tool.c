@@ -195,6 +195,7 @@ int pfw_tool_finish(pfw_tool *tool, pfw_status status, const pfw_error *error)
     if (has_failed)
         print_message(tool, error->message, true);
     pfw_selection_close(tool->selection);
+    pfw_buffer_free(&tool->phases);
     free((void *)tool->words.items);
 
     if (status == PFW_USAGE)

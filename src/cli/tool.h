@@ -48,6 +48,7 @@ typedef struct {
     /* From the shared options of cli/run.h. The callbacks draw progress and print notices, and
      * their context is this tool. */
     pfw_run_options run_options;
+    pfw_buffer phases; /* the values of --phase, joined */
     bool is_strict;
     pfw_selection *selection; /* NULL if no selection flag was given */
     /* Set by --then: the test of its stage, which takes the place of the selection. */

@@ -37,7 +37,7 @@ static bool asks_anything(const pfw_tool *tool, const pfw_question *question)
 {
     return tool->selection || tool->save_view || tool->run_options.no_index ||
            tool->run_options.no_refresh || tool->run_options.memory_bytes ||
-           pfw_question_is_asked(question);
+           tool->run_options.phases || pfw_question_is_asked(question);
 }
 
 /* Both commands have a --force, and the parser gives it to build's. */
