@@ -34,6 +34,9 @@ typedef struct {
     uint64_t memory_bytes;
     /* The job's own span names, as --phase takes them: "step=timestep,checkpoint=dump,save_*". */
     const char *phases;
+    /* Times to add to those that hosts recorded, as in "node02=-0.8s,node03=2ms". Every answer,
+     * line and fact has them; the index does not. A host that the run lacks is PFW_USAGE. */
+    const char *shifts;
 } pfw_run_options;
 
 typedef struct {
@@ -107,6 +110,24 @@ PFW_API const pfw_run_facts *pfw_run_describe(const pfw_run *run);
 /* Visits at most one problem of each kind for each trace, in trace order, and then those of the
  * whole run. */
 PFW_API void pfw_run_problems(const pfw_run *run, pfw_problem_visitor *visit, void *context);
+
+/* Its texts last as long as the run. */
+typedef struct {
+    const char
+        *reference; /* the host whose clock the others now keep; NULL if none were compared */
+    uint64_t moved_hosts;
+    int64_t uncertainty_ns; /* how far apart the ends of a collective usually stay, at worst */
+    const char *doubt;      /* which clocks could not be compared, and why; or NULL */
+} pfw_alignment;
+
+/* Estimates how far the hosts' clocks are apart from the ends of their collectives, and adds that
+ * to the run's shifts. */
+PFW_API PFW_MUST_USE pfw_status pfw_run_align(pfw_run *run, pfw_alignment *alignment,
+                                              pfw_error *error);
+
+/* The shifts that are applied, as the options take them; empty if there are none. Each is rounded
+ * to the coarsest unit in which its host recorded. The text lasts as long as the run. */
+PFW_API const char *pfw_run_shifts(const pfw_run *run);
 
 /* The pool behind every table of this run. */
 PFW_API pfw_texts *pfw_run_texts(pfw_run *run);

@@ -1,10 +1,9 @@
 #include "exec/skew.h"
 
-#include <inttypes.h>
-
 #include "base/clock.h"
 #include "base/error.h"
 #include "exec/skew_fit.h"
+#include "model/run.h"
 
 enum {
     /* Ends that are this many times further apart than they scatter show a difference. */
@@ -58,16 +57,18 @@ static bool compare_all(pfw_skew *skew, const pfw_collectives *sample,
     return true;
 }
 
-/* The host of the lowest rank among those with the usual number of collectives. */
+/* The host of the lowest rank among those with the usual number of collectives, which the
+ * others are the quickest to pair with. Two hosts have no usual number. */
 static const pfw_host_collectives *first_reference(const pfw_collectives *sample)
 {
     const pfw_host_collectives *best = sample->hosts.items;
+    int64_t usual = sample->hosts.count > 2 ? sample->usual_total : 0;
 
     for (const pfw_host_collectives *host = best; host < sample->hosts.items + sample->hosts.count;
          host++) {
-        bool is_usual = host->total == sample->usual_total;
+        bool is_usual = host->total == usual;
 
-        if (is_usual != (best->total == sample->usual_total) ? is_usual : host->rank < best->rank)
+        if (is_usual != (best->total == usual) ? is_usual : host->rank < best->rank)
             best = host;
     }
     return best;
@@ -145,12 +146,6 @@ void pfw_skew_free(pfw_skew *skew)
 
 void pfw_skew_write_shift(pfw_buffer *out, pfw_run *run, const pfw_host_skew *host)
 {
-    static const char *const UNITS[] = {"ns", "us", "ms", "s"};
-    int64_t amount = host->shift_ns;
-    size_t unit = 0;
-
-    for (; unit + 1 < PFW_COUNT_OF(UNITS) && amount % 1000 == 0; unit++)
-        amount /= 1000;
-    pfw_buffer_add(out, pfw_texts_get(pfw_run_texts(run), host->host));
-    pfw_buffer_format(out, "=%" PRId64 "%s", amount, UNITS[unit]);
+    pfw_shift_write(out, pfw_texts_get(run->texts, host->host),
+                    pfw_run_host_shift(run, host->host) + host->shift_ns);
 }

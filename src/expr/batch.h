@@ -17,6 +17,7 @@ enum {
 typedef struct {
     unsigned flags; /* PFW_SERIES_* */
     pfw_cell cells[PFW_SERIES_FIELD_COUNT];
+    int64_t shift_ns; /* that the scan has added to its recorded times */
 } pfw_resolved_series;
 
 /* One series' events in an extent, a group of chunks or a chunk. */

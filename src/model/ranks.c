@@ -72,6 +72,15 @@ pfw_status pfw_run_start_trace(pfw_run *run, const pfw_producer *producer, size_
     return PFW_OK;
 }
 
+pfw_status pfw_run_visit_hosts(pfw_run *run, void (*visit)(void *context, pfw_bytes host),
+                               void *context, pfw_error *error)
+{
+    PFW_TRY(load_all(run, error));
+    for (uint32_t host = 0; host < run->ranks->all.hosts.keys.count; host++)
+        visit(context, pfw_processes_host_name(&run->ranks->all, host));
+    return PFW_OK;
+}
+
 pfw_status pfw_run_visit_children(pfw_run *run, pfw_child_visitor *visit, void *context,
                                   pfw_error *error)
 {

@@ -30,6 +30,11 @@ PFW_MUST_USE pfw_status pfw_run_identify(pfw_run *run, pfw_producer *producer, b
 PFW_MUST_USE pfw_status pfw_run_start_trace(pfw_run *run, const pfw_producer *producer,
                                             size_t *trace, pfw_error *error);
 
+/* Visits the name of each host, as the field host has it. */
+PFW_MUST_USE pfw_status pfw_run_visit_hosts(pfw_run *run,
+                                            void (*visit)(void *context, pfw_bytes host),
+                                            void *context, pfw_error *error);
+
 /* A process without a rank, and its parent, which is on the same host. */
 typedef struct {
     pfw_cell run_dir;

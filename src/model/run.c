@@ -2,6 +2,8 @@
 
 #include "base/cancel.h"
 #include "base/parallel.h"
+#include "base/peers.h"
+#include "trace/own_names.h"
 
 static void close_paths(pfw_run *run)
 {
@@ -30,22 +32,42 @@ static pfw_status forget_names(pfw_run *run, pfw_error *error)
     return run->names && run->ranks ? PFW_OK : pfw_fail_memory(error);
 }
 
-/* The index may look at its folder again long after the caller's string is gone. */
-static bool keep_index_dir(pfw_run *run)
+/* Options are read long after the caller's strings are gone. */
+static bool keep_option(pfw_run *run, const char **option)
 {
-    const char *given = run->options.index_dir;
+    const char *given = *option;
 
     if (given)
-        run->options.index_dir = pfw_arena_copy(&run->storage, pfw_bytes_of(given));
-    return !given || run->options.index_dir;
+        *option = pfw_arena_copy(&run->storage, pfw_bytes_of(given));
+    return !given || *option;
+}
+
+/* A rank that follows has the shifts of rank 0, which may have estimated them. */
+static pfw_status open_index(pfw_run *run, const char *const *paths, size_t path_count,
+                             pfw_error *error)
+{
+    bool follows = run->options.peers && run->options.peers->rank;
+
+    if (!follows)
+        PFW_TRY(pfw_shifts_parse(&run->shifts, run->options.shifts, error));
+    run->options.shifts = NULL;
+    PFW_TRY(pfw_index_open(&run->index, paths, path_count, &run->options, error));
+    if (follows)
+        PFW_TRY(pfw_shifts_parse(&run->shifts, run->index.shifts, error));
+
+    /* Shifts are the first to read the pages of a catalog that is trusted. */
+    pfw_status status = pfw_run_apply_shifts(run, error);
+    return status == PFW_DAMAGED && !follows ? pfw_run_recover(run, status, error) : status;
 }
 
 static pfw_status load(pfw_run *run, const char *const *paths, size_t path_count, pfw_error *error)
 {
+    PFW_TRY(pfw_own_names_check(run->options.phases, error));
     run->texts = pfw_texts_open();
-    if (!run->texts || !keep_index_dir(run))
+    if (!run->texts || !keep_option(run, &run->options.index_dir) ||
+        !keep_option(run, &run->options.phases))
         return pfw_fail_memory(error);
-    PFW_TRY(pfw_index_open(&run->index, paths, path_count, &run->options, error));
+    PFW_TRY(open_index(run, paths, path_count, error));
     return forget_names(run, error);
 }
 
@@ -79,6 +101,7 @@ void pfw_run_close(pfw_run *run)
     pfw_names_close(run->names);
     pfw_ranks_close(run->ranks);
     pfw_index_close(&run->index);
+    pfw_shifts_free(&run->shifts);
     pfw_texts_close(run->texts);
     pfw_arena_free(&run->storage);
     free(run->trace_of_text.items);
@@ -90,7 +113,27 @@ pfw_status pfw_run_recover(pfw_run *run, pfw_status cause, pfw_error *error)
     pfw_status status = pfw_index_recover(&run->index, cause, error);
     pfw_status forgot = forget_names(run, error);
 
+    if (status == PFW_OK && forgot == PFW_OK) {
+        status = pfw_run_apply_shifts(run, error);
+        run->index.has_failed = status != PFW_OK;
+    }
     return forgot == PFW_OK ? status : forgot;
+}
+
+pfw_status pfw_run_shift(pfw_run *run, const char *shifts, pfw_error *error)
+{
+    pfw_shifts old = run->shifts;
+
+    run->shifts = (pfw_shifts){0};
+
+    pfw_status status = pfw_shifts_parse(&run->shifts, shifts, error);
+    if (status == PFW_OK)
+        status = pfw_run_apply_shifts(run, error);
+    pfw_shifts_free(status == PFW_OK ? &old : &run->shifts);
+    if (status != PFW_OK)
+        run->shifts = old;
+    close_cached(run);
+    return status;
 }
 
 const void *pfw_run_cached(pfw_run *run, pfw_cached_id id)

@@ -5,10 +5,14 @@
 
 #include "model/names.h"
 #include "model/ranks.h"
-#include "model/run_traces.h"
+#include "model/shifts.h"
 
 /* See pfw_index_recover. Cells stay valid. */
 PFW_MUST_USE pfw_status pfw_run_recover(pfw_run *run, pfw_status cause, pfw_error *error);
+
+/* Replaces the run's shifts, as in its options, by some of at least the same hosts. Cells stay
+ * valid. After a failure it has its old ones. */
+PFW_MUST_USE pfw_status pfw_run_shift(pfw_run *run, const char *shifts, pfw_error *error);
 
 /* NULL until it is cached. It lasts until the run recovers. Both are safe on any thread. */
 const void *pfw_run_cached(pfw_run *run, pfw_cached_id id);

@@ -25,6 +25,7 @@ typedef struct {
 struct pfw_run {
     pfw_run_options options;
     pfw_index index;
+    pfw_shifts shifts; /* see shifts.h */
     pfw_texts *texts;
     struct pfw_names *names;
     struct pfw_ranks *ranks;

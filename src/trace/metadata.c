@@ -22,11 +22,10 @@ static void add_process_fact(pfw_meaning *meaning, const pfw_members *members,
     pfw_process_fact_put(&parsed->process_facts, &fact, NULL);
 }
 
-static void add_number(pfw_meaning *meaning, const pfw_members *members, pfw_process_fact_kind kind,
+static void add_number(pfw_meaning *meaning, const pfw_members *members, pfw_process_fact fact,
                        pfw_bytes digits, pfw_parsed *parsed)
 {
-    pfw_process_fact fact = {kind, .value = pfw_node_integer(&(pfw_json_node){.value = digits})};
-
+    fact.value = pfw_node_integer(&(pfw_json_node){.value = digits});
     if (fact.value != PFW_MISSING)
         add_process_fact(meaning, members, fact, parsed);
 }
@@ -108,7 +107,7 @@ int pfw_metadata_unit(pfw_meaning *meaning, const pfw_members *members, pfw_pars
 
 void pfw_metadata_add_parent(pfw_meaning *meaning, const pfw_members *members, pfw_parsed *parsed)
 {
-    add_number(meaning, members, PFW_FACT_PARENT,
+    add_number(meaning, members, (pfw_process_fact){.kind = PFW_FACT_PARENT},
                pfw_node_text(pfw_members_argument(members, "ppid"), &meaning->value), parsed);
     meaning->gave_fact = true;
 }
@@ -119,9 +118,15 @@ static const char *add_setting(pfw_meaning *meaning, const pfw_members *members,
     if (pfw_bytes_is(record->name, "time_metric"))
         return declare_unit(meaning, members, record->value, parsed);
     if (pfw_bytes_is(record->name, "rank"))
-        add_number(meaning, members, PFW_FACT_RANK, record->value, parsed);
+        add_number(meaning, members, (pfw_process_fact){.kind = PFW_FACT_RANK}, record->value,
+                   parsed);
     if (pfw_bytes_is(record->name, PFW_ORIGIN_KEY))
-        add_number(meaning, members, PFW_FACT_ORIGIN, record->value, parsed);
+        add_number(meaning, members, (pfw_process_fact){.kind = PFW_FACT_ORIGIN}, record->value,
+                   parsed);
+    if (pfw_bytes_is(record->name, PFW_INTERVAL_KEY))
+        add_number(meaning, members,
+                   (pfw_process_fact){PFW_FACT_ORIGIN, .flags = PFW_FACT_OF_INTERVAL},
+                   record->value, parsed);
     return NULL;
 }
 
@@ -166,7 +171,7 @@ const char *pfw_metadata_add(pfw_meaning *meaning, const pfw_members *members, p
     if (pfw_bytes_is(fact.record, "CM") || pfw_bytes_is(fact.record, "PR"))
         return add_setting(meaning, members, &fact, parsed);
     if (pfw_bytes_is(fact.record, "process_name") && pfw_bytes_starts_with(fact.name, "Rank "))
-        add_number(meaning, members, PFW_FACT_RANK_LABEL,
+        add_number(meaning, members, (pfw_process_fact){.kind = PFW_FACT_RANK_LABEL},
                    pfw_bytes_after(fact.name, strlen("Rank ")), parsed);
     return NULL;
 }

@@ -8,8 +8,11 @@
 #include "trace/series.h"
 #include "trace/time_units.h"
 
-/* The CM record that carries a run's origin into an export, in nanoseconds. */
+/* The CM records that carry a run's origin, and the interval of its aggregated rows, into an
+ * export.
+ */
 #define PFW_ORIGIN_KEY "pfw_origin_ns"
+#define PFW_INTERVAL_KEY "pfw_interval_ns"
 
 /* Rows follow lines one to one, except where a mark says which line a row is on. */
 typedef struct {

@@ -23,6 +23,8 @@ enum {
     PFW_FACT_HAS_START = 1 << 1,      /* the period holds the tracer's start event */
     PFW_FACT_HAS_LOOP = 1 << 2,       /* it holds the span of a whole training loop */
     PFW_FACT_WRITTEN_BY_PFW = 1 << 3, /* the unit's record is an import's or an export's */
+    PFW_FACT_OF_INTERVAL =
+        1 << 4, /* in place of the origin, what that run's aggregated rows cover */
 };
 
 typedef struct {

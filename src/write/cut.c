@@ -45,7 +45,7 @@ static bool is_restated(const pfw_fact_row *fact)
 {
     return (pfw_bytes_is(fact->record, "CM") || pfw_bytes_is(fact->record, "PR")) &&
            (pfw_bytes_is(fact->name, "time_metric") || pfw_bytes_is(fact->name, "rank") ||
-            pfw_bytes_is(fact->name, PFW_ORIGIN_KEY));
+            pfw_bytes_is(fact->name, PFW_ORIGIN_KEY) || pfw_bytes_is(fact->name, PFW_INTERVAL_KEY));
 }
 
 /* Whether the file has not yet declared the hash as this kind; it is then taken as declared. */
@@ -96,12 +96,15 @@ static void write_fact(pfw_buffer *out, const pfw_fact_row *fact, pfw_bytes host
 static void write_head(const pfw_export *export, pfw_buffer *out)
 {
     const pfw_process_list *processes = &export->processes;
-    int64_t origin_ns = pfw_run_describe(export->run)->origin_ns;
+    const pfw_run_facts *facts = pfw_run_describe(export->run);
     int64_t pid = processes->list.count ? processes->list.items[0].pid : 0;
+    pfw_author author = {.pid = pid, .tid = pid};
     pfw_declared declared = {0};
 
-    if (origin_ns != PFW_MISSING)
-        write_number(out, &(pfw_author){.pid = pid, .tid = pid}, "CM", PFW_ORIGIN_KEY, origin_ns);
+    if (facts->origin_ns != PFW_MISSING)
+        write_number(out, &author, "CM", PFW_ORIGIN_KEY, facts->origin_ns);
+    if (facts->interval_ns)
+        write_number(out, &author, "CM", PFW_INTERVAL_KEY, facts->interval_ns);
 
     /* What belongs to no process with events describes the run. */
     for (size_t at = 0; at < processes->facts.count; at++) {

@@ -44,9 +44,7 @@ static void add_problem(checker *check, pfw_problem_kind kind, size_t trace, uin
 
 static void add_host_name(pfw_buffer *out, const checker *check, uint32_t host)
 {
-    pfw_bytes reference = check->processes.hosts.keys.items[host];
-
-    pfw_buffer_add(out, pfw_bytes_after(reference, pfw_bytes_starts_with(reference, "=")));
+    pfw_buffer_add(out, pfw_processes_host_name(&check->processes, host));
 }
 
 static void check_strays(checker *check)
@@ -379,23 +377,51 @@ static void write_overview(checker *check, bool is_whole)
         check_each_job(check, are_apart, check_clocks);
 }
 
+/* Of the checker's processes, which are loaded. */
+static pfw_status keep_overview(checker *check, bool is_whole, pfw_arena *storage,
+                                pfw_bytes *overview, pfw_error *error)
+{
+    pfw_buffer out = {0};
+
+    check->out = &out;
+    write_overview(check, is_whole);
+    *overview = (pfw_bytes){pfw_arena_copy(storage, pfw_buffer_bytes(&out)), out.length};
+
+    bool is_kept = !out.failed && overview->data;
+    check->out = NULL;
+    pfw_buffer_free(&check->place);
+    pfw_buffer_free(&check->cause);
+    pfw_buffer_free(&out);
+    return is_kept ? PFW_OK : pfw_fail_memory(error);
+}
+
 pfw_status pfw_overview_make(const pfw_indexed_trace *traces, size_t trace_count, bool is_whole,
                              pfw_arena *storage, pfw_bytes *overview, pfw_error *error)
 {
-    pfw_buffer out = {0};
-    checker check = {.out = &out};
+    checker check = {0};
     pfw_status status = pfw_processes_load(&check.processes, traces, trace_count, error);
 
-    if (status == PFW_OK) {
-        write_overview(&check, is_whole);
-        *overview = (pfw_bytes){pfw_arena_copy(storage, pfw_buffer_bytes(&out)), out.length};
-        if (out.failed || !overview->data ||
-            !pfw_processes_store_identities(&check.processes, storage))
-            status = pfw_fail_memory(error);
-    }
+    if (status == PFW_OK)
+        status = keep_overview(&check, is_whole, storage, overview, error);
+    if (status == PFW_OK && !pfw_processes_store_identities(&check.processes, storage))
+        status = pfw_fail_memory(error);
     pfw_processes_free(&check.processes);
-    pfw_buffer_free(&check.place);
-    pfw_buffer_free(&check.cause);
-    pfw_buffer_free(&out);
+    return status;
+}
+
+pfw_status pfw_overview_make_shifted(const pfw_indexed_trace *traces, size_t trace_count,
+                                     bool is_whole, pfw_shifts *shifts, pfw_arena *storage,
+                                     pfw_bytes *overview, pfw_error *error)
+{
+    checker check = {0};
+    pfw_status status = pfw_processes_read(&check.processes, traces, trace_count, error);
+
+    if (status == PFW_OK)
+        status = pfw_shifts_apply(shifts, &check.processes, error);
+    if (status == PFW_OK)
+        status = pfw_processes_settle(&check.processes, error);
+    if (status == PFW_OK)
+        status = keep_overview(&check, is_whole, storage, overview, error);
+    pfw_processes_free(&check.processes);
     return status;
 }

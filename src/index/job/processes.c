@@ -205,6 +205,9 @@ static pfw_process *process_of(pfw_processes *processes, uint32_t trace,
 /* Of two statements of one kind, the first holds. */
 static void add_statement(pfw_process *process, const pfw_process_fact *fact)
 {
+    if (fact->kind == PFW_FACT_UNIT || fact->kind == PFW_FACT_ASSUMED_UNIT)
+        process->coarsest_power = (int8_t)PFW_MAX(process->coarsest_power, fact->power);
+
     if ((fact->kind == PFW_FACT_RANK && !process->is_rank_declared) ||
         (fact->kind == PFW_FACT_RANK_LABEL && process->stated_rank == PFW_MISSING)) {
         process->stated_rank = fact->value;
@@ -302,7 +305,7 @@ static void settle_periods(pfw_processes *processes)
     memset(&timebase->periods, 0, sizeof timebase->periods);
 }
 
-pfw_status pfw_processes_load(pfw_processes *processes, const pfw_indexed_trace *traces,
+pfw_status pfw_processes_read(pfw_processes *processes, const pfw_indexed_trace *traces,
                               size_t trace_count, pfw_error *error)
 {
     processes->traces = traces;
@@ -314,9 +317,20 @@ pfw_status pfw_processes_load(pfw_processes *processes, const pfw_indexed_trace 
         (processes->has_hosts_by_pid && !visit_facts(processes, add_host_of_pid)) ||
         !visit_facts(processes, add_fact))
         return pfw_fail_memory(error);
+    return PFW_OK;
+}
 
+pfw_status pfw_processes_settle(pfw_processes *processes, pfw_error *error)
+{
     settle_periods(processes);
     return pfw_processes_relate(processes) ? PFW_OK : pfw_fail_memory(error);
+}
+
+pfw_status pfw_processes_load(pfw_processes *processes, const pfw_indexed_trace *traces,
+                              size_t trace_count, pfw_error *error)
+{
+    PFW_TRY(pfw_processes_read(processes, traces, trace_count, error));
+    return pfw_processes_settle(processes, error);
 }
 
 pfw_status pfw_processes_load_for_lookups(pfw_processes *processes, const pfw_indexed_trace *traces,

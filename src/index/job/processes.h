@@ -15,6 +15,7 @@ typedef struct {
     uint32_t host;           /* an id of hosts, or PFW_NO_ID */
     uint16_t assumed_powers; /* a bit for each */
     int8_t declared_power;   /* or -1 */
+    int8_t coarsest_power;   /* of all that it declared or was read in */
     bool has_events;         /* on the run's clock */
     int64_t pid;
     int64_t stated_rank;
@@ -52,7 +53,7 @@ typedef struct {
 
 /* Empty when zeroed. Runs of very many traces have one process in each, so little is kept for such.
  */
-typedef struct {
+typedef struct pfw_processes {
     const pfw_indexed_trace *traces;
     size_t trace_count;
     PFW_ARRAY(pfw_process) list; /* in trace order */
@@ -72,6 +73,21 @@ PFW_MUST_USE pfw_status pfw_processes_load(pfw_processes *processes,
                                            const pfw_indexed_trace *traces, size_t trace_count,
                                            pfw_error *error);
 void pfw_processes_free(pfw_processes *processes);
+
+/* The two halves of pfw_processes_load. Between them the timebase has its periods, in trace order.
+ */
+PFW_MUST_USE pfw_status pfw_processes_read(pfw_processes *processes,
+                                           const pfw_indexed_trace *traces, size_t trace_count,
+                                           pfw_error *error);
+PFW_MUST_USE pfw_status pfw_processes_settle(pfw_processes *processes, pfw_error *error);
+
+/* As the field host has it. */
+static inline pfw_bytes pfw_processes_host_name(const pfw_processes *processes, uint32_t host)
+{
+    pfw_bytes reference = processes->hosts.keys.items[host];
+
+    return pfw_bytes_after(reference, pfw_bytes_starts_with(reference, "="));
+}
 
 /* As pfw_processes_load, and ready for pfw_processes_identify to be asked about anything. */
 PFW_MUST_USE pfw_status pfw_processes_load_for_lookups(pfw_processes *processes,

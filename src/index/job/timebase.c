@@ -32,6 +32,15 @@ static void add_origin(pfw_timebase *timebase, size_t trace, int64_t origin_ns)
     *earliest_ns = PFW_MIN(*earliest_ns, origin_ns);
 }
 
+static void add_interval(pfw_timebase *timebase, size_t trace, int64_t interval_ns)
+{
+    if (interval_ns <= 0)
+        return;
+    timebase->interval_trace = trace;
+    timebase->declared_interval_ns =
+        pfw_common_divisor(timebase->declared_interval_ns, (uint64_t)interval_ns);
+}
+
 bool pfw_timebase_add(pfw_timebase *timebase, uint32_t trace, uint32_t process,
                       const pfw_process_fact *fact)
 {
@@ -39,9 +48,14 @@ bool pfw_timebase_add(pfw_timebase *timebase, uint32_t trace, uint32_t process,
                                 PFW_PERIOD_ON_CLOCK};
 
     if (fact->kind == PFW_FACT_ORIGIN) {
-        add_origin(timebase, trace, fact->value);
+        (fact->flags & PFW_FACT_OF_INTERVAL ? add_interval : add_origin)(timebase, trace,
+                                                                         fact->value);
         return true;
     }
+
+    /* The rows of a cut may be too few to show their interval, or shifted off its multiples. */
+    if (timebase->declared_interval_ns && timebase->interval_trace == trace)
+        placed.period.grid_ns = 0;
 
     /* A cut may hold too few events to tell its strays by their number. */
     if (timebase->is_cut_out && timebase->declaring_trace == trace && !placed.is_of_counters &&
@@ -138,8 +152,9 @@ static void widen_span(pfw_timebase *timebase, pfw_placed_period *placed)
         timebase->first_ns = PFW_MIN(timebase->first_ns, placed->period.first_ns);
 }
 
-/* No record gives the interval of aggregated rows, but each starts at a multiple of it. Where they
- * all start at once, that says little, and the tracer's default of a second is taken as the most.
+/* No record of the tracer gives the interval of aggregated rows, but each starts at a multiple of
+ * it. Where they all start at once, that says little, and the tracer's default of a second is taken
+ * as the most.
  */
 static int64_t find_interval(const pfw_timebase *timebase)
 {
@@ -148,6 +163,8 @@ static int64_t find_interval(const pfw_timebase *timebase)
 
     for (size_t at = 0; at < timebase->periods.count; at++)
         grid_ns = pfw_common_divisor(grid_ns, timebase->periods.items[at].period.grid_ns);
+    if (timebase->declared_interval_ns)
+        return (int64_t)pfw_common_divisor(grid_ns, timebase->declared_interval_ns);
     return (int64_t)(grid_ns > length_ns ? pfw_common_divisor(grid_ns, PFW_SECOND_NS) : grid_ns);
 }
 

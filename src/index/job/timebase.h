@@ -25,7 +25,9 @@ typedef struct {
     bool is_cut_out; /* some trace declares an origin, so it holds only a part of its run */
     size_t declaring_trace;
     int64_t latest_declared_ns;
-    int64_t declared_ns[2]; /* the earliest before 2002, and the earliest after */
+    int64_t declared_ns[2];        /* the earliest before 2002, and the earliest after */
+    size_t interval_trace;         /* the last that declares what its aggregated rows cover */
+    uint64_t declared_interval_ns; /* a divisor of all such; 0 if there is none */
 
     /* Set by pfw_timebase_settle. The first three are PFW_MISSING with no period. */
     int64_t origin_ns;
@@ -36,7 +38,8 @@ typedef struct {
     pfw_placed_period first_stray;
 } pfw_timebase;
 
-/* Takes a period or an origin. Traces come one after another. False if memory is short. */
+/* Takes a period, an origin or an interval. Traces come one after another. False if memory is
+ * short. */
 bool pfw_timebase_add(pfw_timebase *timebase, uint32_t trace, uint32_t process,
                       const pfw_process_fact *fact);
 

@@ -26,6 +26,7 @@ static pfw_status put_index(pfw_buffer *out, const pfw_index *index, pfw_error *
 
     PFW_TRY(pfw_index_load_traces(index, 0, index->traces.count, error));
     pfw_put_unsigned(out, PFW_ORDER_OPEN);
+    pfw_put_text(out, index->shifts);
     pfw_put_unsigned(out, index->folders->count);
     for (size_t at = 0; at < index->folders->count; at++)
         PFW_TRY(put_folder(out, index, &index->folders->indexes[at], &next_trace, error));
@@ -79,8 +80,9 @@ pfw_status pfw_index_receive(pfw_index *index, const pfw_run_options *options, p
         return pfw_fail_memory(error);
 
     pfw_wire in = pfw_wire_over(order);
-    size_t count = pfw_get_count(&in);
+    index->shifts = pfw_get_text(&in);
 
+    size_t count = pfw_get_count(&in);
     folders->options = options;
     folders->indexes = pfw_arena_array(&folders->storage, count, sizeof *folders->indexes);
     if (!folders->indexes || !PFW_EXTEND(index->listing.folders, count))

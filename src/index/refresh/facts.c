@@ -106,21 +106,39 @@ static pfw_bytes stored_overview(const pfw_index *index)
     return is_same ? catalog->overview : (pfw_bytes){0};
 }
 
-static pfw_status find_overview(pfw_index *index, pfw_error *error)
+static bool has_whole_folders(const pfw_index *index)
 {
-    pfw_bytes bytes;
     bool is_whole = true;
-
-    if (pfw_overview_get(stored_overview(index), index->traces.count, &index->overview))
-        return PFW_OK;
 
     for (size_t at = 0; at < index->folders->count; at++)
         is_whole &= index->folders->indexes[at].folder->is_whole &&
                     !pfw_folder_index_pending_bytes(&index->folders->indexes[at]);
-    PFW_TRY(pfw_overview_make(index->traces.items, index->traces.count, is_whole,
+    return is_whole;
+}
+
+static pfw_status find_overview(pfw_index *index, pfw_error *error)
+{
+    pfw_bytes bytes;
+
+    if (pfw_overview_get(stored_overview(index), index->traces.count, &index->overview))
+        return PFW_OK;
+    PFW_TRY(pfw_overview_make(index->traces.items, index->traces.count, has_whole_folders(index),
                               &index->folders->storage, &bytes, error));
     pfw_overview_get(bytes, SIZE_MAX, &index->overview);
     return PFW_OK;
+}
+
+static void add_overview(pfw_run_facts *facts, const pfw_overview *overview)
+{
+    pfw_wire problems = pfw_wire_over(overview->problems);
+
+    facts->origin_ns = overview->origin_ns;
+    facts->first_ns = overview->first_ns;
+    facts->last_ns = overview->last_ns;
+    facts->interval_ns = overview->interval_ns;
+    facts->stray_events = 0;
+    for (pfw_overview_problem found; pfw_overview_next(&problems, &found);)
+        facts->stray_events += found.kind == PFW_PROBLEM_STRAY ? found.count : 0;
 }
 
 pfw_status pfw_index_summarize(pfw_index *index, pfw_error *error)
@@ -135,15 +153,27 @@ pfw_status pfw_index_summarize(pfw_index *index, pfw_error *error)
         add_folder_index(&facts, &folders->indexes[at]);
     }
     PFW_TRY(find_overview(index, error));
-
-    facts.origin_ns = index->overview.origin_ns;
-    facts.first_ns = index->overview.first_ns;
-    facts.last_ns = index->overview.last_ns;
-    pfw_wire problems = pfw_wire_over(index->overview.problems);
-    for (pfw_overview_problem found; pfw_overview_next(&problems, &found);)
-        facts.stray_events += found.kind == PFW_PROBLEM_STRAY ? found.count : 0;
-    facts.interval_ns = index->overview.interval_ns;
+    add_overview(&facts, &index->overview);
     index->facts = facts;
+    return PFW_OK;
+}
+
+pfw_status pfw_index_shift(pfw_index *index, pfw_shifts *shifts, pfw_error *error)
+{
+    pfw_overview shifted;
+    pfw_bytes bytes;
+
+    PFW_TRY(pfw_index_load_traces(index, 0, index->traces.count, error));
+    PFW_TRY(pfw_overview_make_shifted(index->traces.items, index->traces.count,
+                                      has_whole_folders(index), shifts, &index->folders->storage,
+                                      &bytes, error));
+    pfw_overview_get(bytes, SIZE_MAX, &shifted);
+    shifted.has_wrong_units = index->overview.has_wrong_units;
+    shifted.interval_ns = index->overview.interval_ns;
+    index->overview = shifted;
+    add_overview(&index->facts, &shifted);
+    if (index->sharing == PFW_SHARED)
+        index->sharing = PFW_NOT_YET_SHARED;
     return PFW_OK;
 }
 

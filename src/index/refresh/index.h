@@ -4,6 +4,7 @@
 
 #include "index/format/catalog.h"
 #include "index/format/overview.h"
+#include "index/job/shifts.h"
 #include "index/paths/dictionary.h"
 
 typedef struct {
@@ -15,7 +16,8 @@ typedef struct {
     size_t page_count;
     pfw_run_facts facts;
     pfw_overview overview;
-    bool has_failed; /* to recover: it has no traces, and must recover again before any use */
+    const char *shifts; /* that peers are to apply, or that rank 0 sent; may be NULL */
+    bool has_failed;    /* to recover: it has no traces, and must recover again before any use */
     enum {
         PFW_NOT_YET_SHARED,
         PFW_SHARED,
@@ -50,6 +52,10 @@ PFW_MUST_USE pfw_status pfw_index_open_paths(const pfw_index *index,
  * PFW_CHANGED. After a change it looks at the traces again, whatever no_refresh says. Earlier
  * traces and extents are no longer valid. */
 PFW_MUST_USE pfw_status pfw_index_recover(pfw_index *index, pfw_status cause, pfw_error *error);
+
+/* Loads every trace, applies the shifts, and makes the facts and the problems of the whole run
+ * those of the shifted times, until the index recovers. */
+PFW_MUST_USE pfw_status pfw_index_shift(pfw_index *index, pfw_shifts *shifts, pfw_error *error);
 
 /* As pfw_run_problems. */
 void pfw_index_problems(const pfw_index *index, pfw_problem_visitor *visit, void *context);
