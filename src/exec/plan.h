@@ -38,6 +38,14 @@ typedef pfw_status pfw_operator_opener(void *context, const pfw_execution *execu
  * step it need push nothing on. Under MPI, an operator that reads the scan runs on rank 0 alone. */
 void pfw_plan_apply(pfw_plan *plan, pfw_operator_opener *open, void *context);
 
+/* Adds stages to a plan of events or of a table that has no step yet, and gives that plan. */
+pfw_plan *pfw_plan_add_stages(pfw_plan *plan, const pfw_stage *stages, size_t count);
+
+/* The same, with the stages' initialisers written out. */
+#define PFW_STAGES(plan, ...)                                                                      \
+    pfw_plan_add_stages(plan, (const pfw_stage[]){__VA_ARGS__},                                    \
+                        sizeof((const pfw_stage[]){__VA_ARGS__}) / sizeof(pfw_stage))
+
 /* A plan to which more steps can be added. The original must outlive it unchanged. */
 pfw_plan *pfw_plan_extend(const pfw_plan *original);
 

@@ -218,7 +218,7 @@ static pfw_status add_stages(pfw_plan *plan, const pfw_stage *stages, size_t cou
     if (count > MOST_STAGES)
         return pfw_fail(error, PFW_USAGE, "a question has at most %d stages", MOST_STAGES);
     plan->lists_keys = count && stages[0].keys;
-    plan->table = plan->lists_keys ? &PFW_KEY_COLUMNS : NULL;
+    plan->table = plan->lists_keys ? &PFW_KEY_COLUMNS : plan->table;
     PFW_TRY(name_source(plan, &names, error));
 
     for (size_t at = 0; at < count; at++) {
@@ -232,10 +232,8 @@ static pfw_status add_stages(pfw_plan *plan, const pfw_stage *stages, size_t cou
     return pfw_builder_status(&plan->builder, error);
 }
 
-pfw_plan *pfw_plan_open_stages(const pfw_selection *selection, const pfw_stage *stages,
-                               size_t count)
+pfw_plan *pfw_plan_add_stages(pfw_plan *plan, const pfw_stage *stages, size_t count)
 {
-    pfw_plan *plan = pfw_plan_open(selection);
     pfw_error error;
     pfw_status status = plan ? add_stages(plan, stages, count, &error) : PFW_OK;
 
@@ -244,4 +242,10 @@ pfw_plan *pfw_plan_open_stages(const pfw_selection *selection, const pfw_stage *
         plan->builder.error = error;
     }
     return plan;
+}
+
+pfw_plan *pfw_plan_open_stages(const pfw_selection *selection, const pfw_stage *stages,
+                               size_t count)
+{
+    return pfw_plan_add_stages(pfw_plan_open(selection), stages, count);
 }
