@@ -94,7 +94,7 @@ static const char *list_names(const collector *self, pfw_buffer *list)
     pfw_field_id marks = self->search->marks;
 
     if (self->phases) {
-        pfw_own_list_names(self->phases, span_role(marks), list);
+        pfw_own_list_names(self->phases, 1U << span_role(marks), list);
         return pfw_buffer_string(list);
     }
     pfw_phase_list_names(roles_of(marks), list);

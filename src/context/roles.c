@@ -26,3 +26,8 @@ pfw_event_class pfw_run_classify(const pfw_run *run, pfw_cell cat, pfw_cell name
         return (pfw_event_class){own, 0};
     return usual;
 }
+
+void pfw_run_list_own_names(const pfw_run *run, pfw_roles roles, pfw_buffer *list)
+{
+    pfw_own_list_names(run->options.phases, roles, list);
+}

@@ -7,70 +7,16 @@
 #ifndef PFW_REPORT_BUDGET_TABLES_H
 #define PFW_REPORT_BUDGET_TABLES_H
 
-#include "report/reporter.h"
+#include "report/budget_columns.h"
+#include "report/budget_threads.h"
 
 struct pfw_budget;
-
-/* Every table here starts with these columns, named in lower case. */
-enum {
-    PFW_BUDGET_SPAN,
-    PFW_BUDGET_COMPUTE,
-    PFW_BUDGET_COMMUNICATION,
-    PFW_BUDGET_WAITING,
-    PFW_BUDGET_CHECKPOINT,
-    PFW_BUDGET_IO,
-    PFW_BUDGET_OTHER,
-    PFW_BUDGET_TIMES
-};
-
-/* Then, by rank. A process without a rank has a row, as has each where a folder holds several jobs.
- * Rows are in the order of run_dir, rank and process. Other tables name a rank by its row here. */
-enum {
-    PFW_BUDGET_RUN_DIR = PFW_BUDGET_TIMES, /* these six are its main thread, as in exec/threads.h */
-    PFW_BUDGET_PROCESS,
-    PFW_BUDGET_RANK,
-    PFW_BUDGET_HOST,
-    PFW_BUDGET_PID,
-    PFW_BUDGET_TID,
-    /* The same number, from 0, for the ranks that work together, and so can be compared or added.
-     * Missing for a helper or a worker without a rank, and where a folder holds several jobs. */
-    PFW_BUDGET_JOB,
-    PFW_BUDGET_BEGIN, /* timestamps of its first and last moment that count */
-    PFW_BUDGET_END,
-    PFW_BUDGET_COLUMNS
-};
 
 PFW_MUST_USE pfw_status pfw_budget_ranks(pfw_reporter *reporter, const pfw_table **ranks,
                                          pfw_error *error);
 
-/* By job and epoch, or by job, epoch and step, in order of time. The times are means over the ranks
- * that have the period. Time outside all epochs, or all steps, has a row in which that is missing.
- * Both are empty if the run has neither, or those spans are in aggregated rows. */
-enum {
-    PFW_PERIOD_JOB = PFW_BUDGET_TIMES,
-    PFW_PERIOD_EPOCH,
-    PFW_PERIOD_STEP,
-    PFW_PERIOD_START, /* the earliest of its ranks, from the run's origin */
-    PFW_PERIOD_RANKS,
-    /* The row of the rank that the others waited for: in a job that communicates, the one that
-     * spent least time on that, and otherwise the busiest. Missing if delay is 0. No clocks are
-     * compared. */
-    PFW_PERIOD_WAITED_FOR,
-    PFW_PERIOD_DELAY, /* by how much it differs from the mean of the others */
-    PFW_PERIOD_COLUMNS
-};
-
 PFW_MUST_USE pfw_status pfw_budget_periods(pfw_reporter *reporter, const pfw_table **epochs,
                                            const pfw_table **steps, pfw_error *error);
-
-/* By rank and period, or by rank and bucket, in that order. */
-enum {
-    PFW_PIECE_ROW = PFW_BUDGET_TIMES, /* the rank's */
-    PFW_PIECE_START,                  /* from the run's origin; of a bucket, the bucket's own */
-    PFW_PIECE_EPOCH,                  /* missing for a bucket, as is the step */
-    PFW_PIECE_STEP,
-    PFW_PIECE_COLUMNS
-};
 
 /* A row for each stretch of a rank in one epoch and step. It takes 88 bytes a row, so where the
  * steps above will do, prefer them. */
@@ -81,6 +27,9 @@ PFW_MUST_USE pfw_status pfw_budget_rank_steps(pfw_reporter *reporter, const pfw_
  * until the current report returns. It is empty if phases are in aggregated rows. */
 PFW_MUST_USE pfw_status pfw_budget_buckets(pfw_reporter *reporter, int64_t bucket_ns,
                                            const pfw_table **pieces, pfw_error *error);
+
+/* The threads of the table by rank, which must have been asked for. */
+const pfw_main_threads *pfw_budget_threads(const pfw_reporter *reporter);
 
 /* "rank 3" or "process node01:4242", with " of FOLDER" where there are several jobs. */
 const char *pfw_budget_label(pfw_reporter *reporter, size_t row);

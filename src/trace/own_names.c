@@ -89,9 +89,9 @@ pfw_role pfw_own_role(const char *phases, pfw_roles wanted, pfw_bytes name)
     return PFW_ROLE_NONE;
 }
 
-void pfw_own_list_names(const char *phases, pfw_role role, pfw_buffer *list)
+void pfw_own_list_names(const char *phases, pfw_roles roles, pfw_buffer *list)
 {
     for (item_reader item = {.rest = phases}; read_item(&item);)
-        if (item.role == role)
+        if (roles & 1U << item.role)
             pfw_buffer_format(list, "%.*s,", (int)item.name.length, item.name.data);
 }

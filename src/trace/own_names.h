@@ -15,7 +15,7 @@ pfw_roles pfw_own_roles(const char *phases);
 /* The first of the wanted roles that the name is given, or PFW_ROLE_NONE. A NUL follows name. */
 pfw_role pfw_own_role(const char *phases, pfw_roles wanted, pfw_bytes name);
 
-/* Adds each name of a role, and then a comma. */
-void pfw_own_list_names(const char *phases, pfw_role role, pfw_buffer *list);
+/* Adds each name of these roles, and then a comma. */
+void pfw_own_list_names(const char *phases, pfw_roles roles, pfw_buffer *list);
 
 #endif
