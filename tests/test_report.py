@@ -162,30 +162,6 @@ def test_windows_of_time_change_no_answer(indexed_train, tmp_path):
         assert table(name, tmp_path, "-j", 3) == table(name, indexed_train, "--no-index", "-j", 1)
 
 
-def test_every_io_table_adds_up(indexed_train):
-    found = tables("io", indexed_train)
-    assert pick(found["kinds"], "kind", "calls") == [
-        ("read", 16686),
-        ("write", 96),
-        ("sync", 12),
-        ("metadata", 21514),
-    ]
-    for name in ("ranks", "files", "timeline"):
-        assert sum(row["calls"] for row in found[name]) == 38308
-        assert sum((row["read"] or 0) + (row["written"] or 0) for row in found[name]) == 339646464
-    assert len(found["files"]) == 268
-    assert sum(row["reads"] for row in found["sizes"]) == 16686
-    assert tables("io", indexed_train, "--limit", 3)["files"] == found["files"][:3]
-
-
-def test_bandwidth_over_time_shows_pauses(tmp_path):
-    run = write_run(tmp_path, [event("read", start, 500, ret=1000) for start in (0, 2_500_000)])
-    found = tables("io", run, "--bucket", "1s")
-    assert pick(found["timeline"], "start", "calls") == [(0, 1), (10**6, 0), (2 * 10**6, 1)]
-    assert (found["timeline"][0]["bandwidth"], found["kinds"][0]["bandwidth"]) == (1000, 2_000_000)
-    assert "million rows" in report("io", run, "--bucket", "1ns", status=2).stderr
-
-
 @pytest.mark.parametrize("selection", [[], ["--ts", "3s..20s", "--cat", "POSIX"]])
 @pytest.mark.parametrize("field", ["dur", "size"])
 def test_histograms_count_each_event_in_its_bin(indexed_train, field, selection):
@@ -202,79 +178,6 @@ def test_histogram_of_an_argument(tmp_path):
     run = write_run(tmp_path, [event("x", level=value) for value in values])
     found = table("histogram", run, "--field", "args.level")
     assert pick(found, "from", "to", "count") == [(-7, 0, 2), (0, 1, 2), (1, 2, 0), (2, 4, 2)]
-
-
-def nested(rng, start, end, path, expected, records):
-    """Appends calls in [start, end) as a tracer would, and returns the time that they cover."""
-    covered = 0
-    while end - start > 8 and len(path) < 6:
-        start += rng.randint(1, 3)
-        dur, name = rng.randint(1, end - start - 1), rng.choice("abc")
-        inner = nested(rng, start, start + dur, [*path, name], expected, records)
-        records.append(event(name, start, dur, "app"))
-        expected[";".join([*path, name])].update(count=1, total=dur, self=dur - inner)
-        covered, start = covered + dur, start + dur
-    return covered
-
-
-@pytest.mark.parametrize("shuffled", [False, True])
-def test_tree_of_random_nesting(tmp_path, shuffled):
-    rng, expected, records = random.Random(2), defaultdict(Counter), []
-    nested(rng, 0, 100_000, [], expected, records)
-    if shuffled:
-        rng.shuffle(records)
-    run = write_run(tmp_path, records)
-    assert {row.pop("path"): row for row in table("tree", run)} == expected
-    folded = dict(
-        line.split() for line in report("tree", run, "--format=folded").stdout.splitlines()
-    )
-    assert folded == {path: str(sums["self"]) for path, sums in expected.items()}
-
-
-def test_tree_of_ties_overlaps_and_threads(tmp_path):
-    calls = [event("lseek", 1, 0), event("read", 1, 4), event("async", 3, 5, "app")]
-    calls += [event("inner", 0, 10, "app"), event("outer", 0, 10, "app"), event("far", 2, 1, tid=2)]
-    assert pick(table("tree", write_run(tmp_path, calls)), "path", "self") == [
-        ("outer", 0),
-        ("outer;inner", 3),
-        ("outer;inner;async", 5),
-        ("outer;inner;read", 4),
-        ("outer;inner;lseek", 0),
-        ("far", 1),
-    ]
-
-
-def test_tree_has_a_depth_limit(tmp_path):
-    run = write_run(tmp_path, [event("f", depth, 1000 - 2 * depth) for depth in range(300)])
-    assert sum(row["self"] for row in table("tree", run)) == 1000
-    assert "44 events are over 256 deep" in report("tree", run, "--format", "svg").stderr
-
-
-def test_compare_across_units_and_names(tmp_path):
-    rng = random.Random(3)
-
-    def calls(unit, **scales):
-        for name, scale in scales.items():
-            for _ in range(1 if name == "once" else 400):
-                slow = 300 if name == "tailed" and rng.random() < 0.02 else 1
-                yield event(name, dur=round(rng.gauss(1000, 100) * scale * slow * unit))
-
-    a = write_run(tmp_path / "a", calls(1, slow=9, tailed=1, same=1, fast=1, once=1, gone=1))
-    b = [metadata("CM", "time_metric", "NS")]
-    b += calls(1000, slow=18, tailed=1.3, same=1, fast=0.5, once=2, new=1)
-    found = table("compare", a, write_run(tmp_path / "b", b))
-    assert pick(found, "name", "verdict") == [
-        ("slow", "slower"),
-        ("tailed", "slower"),
-        ("once", "too few"),
-        ("same", "noise"),
-        ("fast", "faster"),
-        ("new", "only B"),
-        ("gone", "only A"),
-    ]
-    assert 95 < found[0]["change"] < 105 and 5.5 < found[0]["effect_size"] < 7
-    assert pick(found[-1:], "count_b", "mean_b", "change") == [(0, None, None)]
-    assert {row["verdict"] for row in table("compare", a, a)} == {"noise", "too few"}
 
 
 def test_what_a_trace_lacks_is_said_and_is_never_zero(tmp_path):

@@ -1,8 +1,139 @@
+/* Where each rank's time went. */
+#include "report/budget_shares.h"
 #include "report/makers.h"
+#include "report/rank_rows.h"
+#include "report/stragglers.h"
+
+#define PARTS "compute", "communication", "waiting", "checkpoint", "io", "other"
+
+/* Adds the columns by which the worst come first. */
+static bool add_lags(pfw_reporter *reporter, pfw_table *rows, const pfw_stragglers *found)
+{
+    pfw_cell *lags = pfw_reporter_add_column(reporter, rows, "lag", PFW_TYPE_REAL);
+    pfw_cell *busy = pfw_reporter_add_column(reporter, rows, "busy", PFW_TYPE_DURATION);
+
+    for (size_t row = 0; lags && busy && row < rows->row_count; row++) {
+        const pfw_lag *lag = &found->lags[row];
+
+        lags[row] = lag->is_straggler ? pfw_cell_from_real(lag->excess_ns) : PFW_MISSING;
+        busy[row] = pfw_budget_busy(found->ranks, row);
+    }
+    return lags && busy;
+}
+
+static pfw_status add_ranks(pfw_reporter *reporter, const pfw_stragglers *found, pfw_error *error)
+{
+    static const char *const shown[] = {"rank", "host", "span", PARTS, NULL};
+    static const char *const worst_first[] = {"lag", "busy", NULL};
+    const pfw_section_spec spec = {"budget", "Time of each rank's main thread; worst first",
+                                   .shown = 32, .chart = PFW_CHART_BARS, .series = {"compute"}};
+    pfw_table rows = *found->ranks;
+
+    if (!add_lags(reporter, &rows, found))
+        return pfw_fail_memory(error);
+    if (rows.row_count && pfw_cell_at(&rows, PFW_BUDGET_RANK, rows.row_count - 1) == PFW_MISSING)
+        PFW_TRY(pfw_rank_rows_programs(reporter, &rows, error));
+    return pfw_rank_rows_section(reporter, spec, &rows,
+                                 (pfw_rank_layout){shown, .worst_first = worst_first}, error);
+}
+
+/* Time in collectives is not the network's fault where the ranks wait for one of them. */
+static const char *describe_waits(pfw_reporter *reporter, const pfw_stragglers *found, pfw_cell job,
+                                  const pfw_shares *shares)
+{
+    if (!found->count || pfw_cell_at(found->ranks, PFW_BUDGET_JOB, found->worst) != job)
+        return "";
+
+    double all_ns = shares->times_ns[PFW_BUDGET_COMMUNICATION];
+    double least_ns = (double)pfw_cell_at(found->ranks, PFW_BUDGET_COMMUNICATION, found->worst);
+    bool is_waited_for = least_ns * shares->count < all_ns / 2;
+
+    return pfw_reporter_format(reporter, "%s%s%s",
+                               is_waited_for ? "; most of that communication is waiting for "
+                                             : "; it has ",
+                               found->is_one_host ? "a slow host: "
+                               : found->count > 1 ? "stragglers: "
+                                                  : "a straggler: ",
+                               pfw_straggler_describe(reporter, found, found->worst));
+}
+
+static const char *describe_subject(pfw_reporter *reporter, const pfw_table *ranks, pfw_cell job,
+                                    const pfw_shares *shares)
+{
+    size_t row = 0;
+
+    while (pfw_cell_at(ranks, PFW_BUDGET_JOB, row) != job)
+        row++;
+
+    const char *span = pfw_reporter_format(
+        reporter, "%s", pfw_human_time(shares->times_ns[PFW_BUDGET_SPAN] / shares->count).text);
+
+    if (shares->count == 1)
+        return pfw_reporter_format(reporter, "The %s of %s", span, pfw_budget_label(reporter, row));
+    return pfw_reporter_format(reporter, "The %s of the average %s%s", span,
+                               pfw_cell_at(ranks, PFW_BUDGET_RANK, row) == PFW_MISSING ? "process"
+                                                                                       : "rank",
+                               pfw_job_suffix(reporter, ranks, job));
+}
+
+static void note_job(pfw_reporter *reporter, const pfw_stragglers *found, const pfw_table *steps,
+                     pfw_cell job)
+{
+    pfw_shares all = pfw_shares_of_ranks(found->ranks, job);
+    pfw_shares in_steps = pfw_shares_of_periods(steps, job, PFW_PERIOD_STEP, true);
+
+    if (all.times_ns[PFW_BUDGET_SPAN] <= 0)
+        return;
+    pfw_reporter_note(reporter, PFW_NOTE_FINDING, "%s is %s%s.",
+                      describe_subject(reporter, found->ranks, job, &all),
+                      pfw_shares_describe(reporter, &all),
+                      describe_waits(reporter, found, job, &all));
+    if (in_steps.times_ns[PFW_BUDGET_SPAN] > 0)
+        pfw_reporter_note(reporter, PFW_NOTE_FINDING, "Within steps it is %s.",
+                          pfw_shares_describe(reporter, &in_steps));
+}
+
+static void note_method(pfw_reporter *reporter)
+{
+    const pfw_main_threads *threads = pfw_budget_threads(reporter);
+    size_t stand_ins = 0;
+
+    for (size_t row = 0; row < threads->rows.count; row++)
+        stand_ins += threads->rows.items[row].stands_in;
+    if (stand_ins)
+        pfw_reporter_note(reporter, PFW_NOTE_WARNING,
+                          "%zu %s of a worker, as no event of the main thread is selected",
+                          stand_ins, pfw_plural((int64_t)stand_ins, "row is", "rows are"));
+    if (!(reporter->roles & PFW_ROLES_OF_COMPUTE) && pfw_unknown_span(reporter))
+        pfw_reporter_note(reporter, PFW_NOTE_METHOD, "No span is known to be compute; %s.",
+                          pfw_advise_phase(reporter, "compute"));
+    pfw_reporter_note(reporter, PFW_NOTE_METHOD,
+                      "Each moment counts once, for the first of checkpoint, communication, "
+                      "waiting, compute and io that covers it. Other is the rest: whatever the "
+                      "trace does not name%s. Workers and other threads are left out.",
+                      reporter->options->selection ? ", or the selection leaves out" : "");
+}
 
 pfw_status pfw_make_budget(pfw_reporter *reporter, pfw_error *error)
 {
-    (void)reporter;
-    (void)error;
+    pfw_stragglers found;
+    const pfw_table *epochs;
+    const pfw_table *steps;
+
+    PFW_TRY(pfw_stragglers_find(reporter, &found, error));
+    PFW_TRY(add_ranks(reporter, &found, error));
+
+    /* The steps serve one sentence, which needs no warning if it cannot be had. */
+    uint64_t left_out = reporter->left_out;
+
+    PFW_TRY(pfw_budget_periods(reporter, &epochs, &steps, error));
+    reporter->left_out = left_out;
+
+    size_t jobs = PFW_MIN(pfw_budget_threads(reporter)->job_count, (size_t)PFW_DESCRIBED_JOBS);
+
+    pfw_warn_of_mixed_jobs(reporter);
+    for (size_t job = 0; job < jobs; job++)
+        note_job(reporter, &found, steps, (pfw_cell)job);
+    note_method(reporter);
     return PFW_OK;
 }

@@ -40,14 +40,16 @@ static uint64_t add_sum(pfw_reporter *reporter, const pfw_main_threads *threads,
         pfw_main_threads_row(threads, thread.cells[PFW_THREAD_RUN_DIR],
                              thread.cells[PFW_THREAD_RANK], thread.cells[PFW_THREAD_PROCESS]);
 
-    if (rank == PFW_NO_ID || memcmp(&thread, &threads->rows.items[rank].track.thread, sizeof thread))
+    if (rank == PFW_NO_ID ||
+        memcmp(&thread, &threads->rows.items[rank].track.thread, sizeof thread))
         return 0;
 
     pfw_event_class found = pfw_run_classify(reporter->run, pfw_cell_at(table, CAT, row),
                                              pfw_cell_at(table, NAME, row));
     bool is_inner = (PFW_ROLES_IN_COMPUTE | PFW_ROLE(ITEM)) & 1U << found.role;
 
-    sums[rank].times_ns[pfw_budget_part_of(found.role)][is_inner ? INNER_SPANS : found.generation] +=
+    sums[rank]
+        .times_ns[pfw_budget_part_of(found.role)][is_inner ? INNER_SPANS : found.generation] +=
         pfw_reporter_wide(reporter, pfw_cell_at(table, TIME, row));
     return (uint64_t)pfw_reporter_wide(reporter, pfw_cell_at(table, CALLS, row));
 }

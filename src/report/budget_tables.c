@@ -15,7 +15,10 @@ struct pfw_budget {
     pfw_table *rank_steps;
 };
 
-#define TIME(word) {.name = (word), .type = PFW_TYPE_DURATION}
+#define TIME(word)                                                                                 \
+    {                                                                                              \
+        .name = (word), .type = PFW_TYPE_DURATION                                                  \
+    }
 #define TIMES                                                                                      \
     TIME("span"), TIME("compute"), TIME("communication"), TIME("waiting"), TIME("checkpoint"),     \
         TIME("io"), TIME("other")
@@ -193,8 +196,8 @@ static pfw_status measure_periods(pfw_reporter *reporter, pfw_error *error)
     if (!sums.communicates)
         return pfw_fail_memory(error);
 
-    pfw_status status = walk(
-        reporter, (pfw_budget_cuts){.by_period = true, .take = add_to_periods, &sums}, error);
+    pfw_status status =
+        walk(reporter, (pfw_budget_cuts){.by_period = true, .take = add_to_periods, &sums}, error);
 
     if (status != PFW_OK || !sums.has_periods)
         budget->epochs->row_count = budget->steps->row_count = 0;
@@ -241,7 +244,8 @@ static bool add_piece(void *context, const pfw_budget_piece *piece)
     int64_t width_ns = self->bucket_ns;
     pfw_cell cells[PFW_PIECE_COLUMNS] = {
         [PFW_PIECE_ROW] = (pfw_cell)piece->row,
-        width_ns ? start_ns - (start_ns % width_ns + width_ns) % width_ns : start_ns, piece->epoch,
+        width_ns ? start_ns - (start_ns % width_ns + width_ns) % width_ns : start_ns,
+        piece->epoch,
         piece->step};
     bool goes_on = self->table->row_count > 0;
 

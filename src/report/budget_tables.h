@@ -28,6 +28,13 @@ PFW_MUST_USE pfw_status pfw_budget_rank_steps(pfw_reporter *reporter, const pfw_
 PFW_MUST_USE pfw_status pfw_budget_buckets(pfw_reporter *reporter, int64_t bucket_ns,
                                            const pfw_table **pieces, pfw_error *error);
 
+/* The time in which a row was neither in communication nor in other. */
+static inline int64_t pfw_budget_busy(const pfw_table *table, size_t row)
+{
+    return pfw_cell_at(table, PFW_BUDGET_SPAN, row) - pfw_cell_at(table, PFW_BUDGET_OTHER, row) -
+           pfw_cell_at(table, PFW_BUDGET_COMMUNICATION, row);
+}
+
 /* The threads of the table by rank, which must have been asked for. */
 const pfw_main_threads *pfw_budget_threads(const pfw_reporter *reporter);
 

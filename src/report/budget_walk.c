@@ -198,9 +198,8 @@ static pfw_status walk_threads(walker *self, pfw_error *error)
     pfw_builder *tests = &reporter->tests;
     size_t count = self->threads->rows.count;
     pfw_track *tracks = pfw_arena_room(&reporter->scratch, count + 1, sizeof *tracks);
-    const pfw_expression *test =
-        pfw_expr_and(tests, pfw_reporter_roles(reporter, PFW_BUDGET_ROLES),
-                     pfw_expr_is(tests, "kind", PFW_LITERAL("call")));
+    const pfw_expression *test = pfw_expr_and(tests, pfw_reporter_roles(reporter, PFW_BUDGET_ROLES),
+                                              pfw_expr_is(tests, "kind", PFW_LITERAL("call")));
     const pfw_cover_request request = {reporter->options->selection,
                                        pfw_reporter_keep_span(reporter, test),
                                        tracks,

@@ -1,168 +1,122 @@
 /* Which rank is slow, and from what. */
 #include "report/makers.h"
-#include "report/rank_times.h"
-
-#include "base/sort.h"
+#include "report/rank_rows.h"
+#include "report/stragglers.h"
 
 enum {
-    /* Of the other ranks' busy time: ranks that do equal work stay well inside this. */
-    STRAGGLER_PERCENT = 15,
-    /* Of the rank's span: a job that is hardly ever busy has no straggler worth the name. */
-    NOTICEABLE_PERCENT = 2,
     NAMED_STRAGGLERS = 3
 };
 
-static const size_t COLUMNS[] = {PFW_RANK,         PFW_RANK_HOST, PFW_RANK_COMPUTE,
-                                 PFW_RANK_WAITING, PFW_RANK_IO,   PFW_RANK_BYTES};
-
-static const pfw_column STRAGGLER_COLUMNS[] = {
-    {.name = "straggler", .type = PFW_TYPE_BOOLEAN},
-    {.name = "cause", .type = PFW_TYPE_TEXT},
-};
-
-enum {
-    STRAGGLER = PFW_COUNT_OF(COLUMNS),
-    CAUSE,
-    CAUSES = 3,
-    BUSY = CAUSES
-};
-
-static const size_t MEASURES[] = {PFW_RANK_COMPUTE, PFW_RANK_WAITING, PFW_RANK_IO, PFW_RANK_BUSY};
-
-/* One measure of every rank that has it, in rising order. */
-typedef struct {
-    pfw_pair *sorted;
-    size_t count;
-} sorted_measure;
-
-/* Helpers without a rank are not compared with the ranks. */
-static bool takes_part(const pfw_table *times, size_t row)
+static pfw_status add_times(pfw_reporter *reporter, pfw_table *rows, pfw_error *error)
 {
-    return pfw_cell_at(times, PFW_RANK, row) != PFW_MISSING ||
-           pfw_cell_at(times, PFW_RANK, 0) == PFW_MISSING;
+    const pfw_expression *io = pfw_reporter_roles(reporter, PFW_ROLES_OF_IO);
+
+    PFW_TRY(pfw_rank_rows_time(reporter, rows, "compute",
+                               pfw_reporter_roles(reporter, PFW_ROLES_OF_COMPUTE), error));
+    PFW_TRY(pfw_rank_rows_time(reporter, rows, "waiting",
+                               pfw_reporter_roles(reporter, PFW_ROLE(WAIT)), error));
+    PFW_TRY(pfw_rank_rows_time(reporter, rows, "io", io, error));
+    return pfw_rank_rows_aggregate(
+        reporter, rows, io, (pfw_aggregation){PFW_AGGREGATE_SUM, "size", .name = "bytes"}, error);
 }
 
-static bool sort_measure(pfw_reporter *reporter, size_t column, sorted_measure *order)
+static bool add_verdicts(pfw_reporter *reporter, pfw_table *rows, const pfw_stragglers *found)
 {
-    const pfw_table *times = reporter->rank_times;
+    pfw_cell *verdicts = pfw_reporter_add_column(reporter, rows, "straggler", PFW_TYPE_BOOLEAN);
+    pfw_cell *causes = pfw_reporter_add_column(reporter, rows, "cause", PFW_TYPE_TEXT);
+    pfw_cell *excesses = pfw_reporter_add_column(reporter, rows, "excess", PFW_TYPE_REAL);
 
-    order->count = 0;
-    order->sorted = pfw_arena_array(&reporter->scratch, times->row_count + 1, sizeof(pfw_pair));
-    for (size_t row = 0; order->sorted && row < times->row_count; row++)
-        if (takes_part(times, row) && pfw_cell_is_integer(pfw_cell_at(times, column, row)))
-            order->sorted[order->count++].key = pfw_cell_at(times, column, row);
-    return order->sorted && pfw_sort_pairs(order->sorted, order->count);
-}
+    if (!verdicts || !causes || !excesses)
+        return false;
+    for (size_t row = 0; row < rows->row_count; row++) {
+        const pfw_lag *lag = &found->lags[row];
 
-/* The value at a place in the order without one's own. */
-static double other_at(const sorted_measure *order, pfw_cell own, size_t place)
-{
-    return (double)order->sorted[order->sorted[place].key < own ? place : place + 1].key;
-}
-
-/* How far a rank is above the median of the others; 0 if there is nothing to compare. */
-static double excess_of(const sorted_measure *order, pfw_cell own)
-{
-    if (!pfw_cell_is_integer(own) || order->count < 2)
-        return 0;
-
-    size_t others = order->count - 1;
-
-    return (double)own -
-           (other_at(order, own, (others - 1) / 2) + other_at(order, own, others / 2)) / 2;
-}
-
-/* A straggler's excess in the measure that explains most of it; 0 for any other rank. */
-static double straggler_excess(const pfw_table *times, const sorted_measure *orders, size_t row,
-                               size_t *cause)
-{
-    double excess[PFW_COUNT_OF(MEASURES)];
-
-    *cause = 0;
-    for (size_t at = 0; at < PFW_COUNT_OF(MEASURES); at++) {
-        excess[at] = excess_of(&orders[at], pfw_cell_at(times, MEASURES[at], row));
-        if (at < CAUSES && excess[at] > excess[*cause])
-            *cause = at;
+        verdicts[row] = lag->is_compared ? lag->is_straggler : PFW_MISSING;
+        excesses[row] = lag->is_compared ? pfw_cell_from_real(lag->excess_ns) : PFW_MISSING;
+        causes[row] = lag->is_straggler
+                          ? pfw_reporter_text(reporter, found->ranks->columns[lag->cause].name)
+                          : PFW_MISSING;
     }
-
-    double usual_ns = (double)pfw_cell_at(times, PFW_RANK_BUSY, row) - excess[BUSY];
-    double span_ns = (double)pfw_cell_at(times, PFW_RANK_SPAN, row);
-    double largest = PFW_MAX(excess[*cause], excess[BUSY]);
-
-    if (largest * 100 > usual_ns * STRAGGLER_PERCENT &&
-        largest * 100 > span_ns * NOTICEABLE_PERCENT)
-        return excess[*cause];
-    return 0;
+    return true;
 }
 
-static void name_straggler(pfw_reporter *reporter, size_t row, size_t column, double excess_ns)
+static pfw_status name_stragglers(pfw_reporter *reporter, const pfw_table *rows,
+                                  const pfw_stragglers *found, pfw_error *error)
 {
-    const pfw_table *times = reporter->rank_times;
-    double own_ns = (double)pfw_cell_at(times, column, row);
+    pfw_table numbered = *rows;
+    pfw_cell *numbers = pfw_reporter_add_column(reporter, &numbered, "row", PFW_TYPE_ID);
+    pfw_table *worst;
 
-    pfw_reporter_note(reporter, PFW_NOTE_FINDING,
-                      "Straggler: %s spends %s on %s, where the median of the others is %s.",
-                      pfw_rank_label(reporter, row), pfw_human_time(own_ns).text,
-                      times->columns[column].name, pfw_human_time(own_ns - excess_ns).text);
+    if (!numbers)
+        return pfw_fail_memory(error);
+    for (size_t row = 0; row < rows->row_count; row++)
+        numbers[row] = (pfw_cell)row;
+
+    pfw_plan *plan = pfw_plan_open_table(&numbered);
+
+    pfw_plan_sort(plan, "straggler", PFW_DESCENDING);
+    pfw_plan_sort(plan, "excess", PFW_DESCENDING);
+    pfw_plan_sort(plan, "row", PFW_ASCENDING);
+    pfw_plan_limit(plan, PFW_MIN(found->count, (size_t)NAMED_STRAGGLERS));
+    pfw_plan_project(plan, "row");
+    PFW_TRY(pfw_reporter_ask(reporter, plan, &worst, error));
+
+    for (size_t at = 0; at < worst->row_count; at++)
+        pfw_reporter_note(
+            reporter, PFW_NOTE_FINDING, "Straggler: %s.",
+            pfw_straggler_describe(reporter, found, (size_t)pfw_cell_at(worst, 0, at)));
+    if (found->count > NAMED_STRAGGLERS)
+        pfw_reporter_note(reporter, PFW_NOTE_FINDING, "There are %s stragglers in all.",
+                          pfw_human_count((int64_t)found->count).text);
+    return PFW_OK;
 }
 
-static size_t mark_stragglers(pfw_reporter *reporter, const sorted_measure *orders,
-                              pfw_table *table)
+static pfw_status note_verdict(pfw_reporter *reporter, const pfw_table *rows,
+                               const pfw_stragglers *found, pfw_error *error)
 {
-    const pfw_table *times = reporter->rank_times;
-    size_t stragglers = 0;
-
-    for (size_t row = 0; row < times->row_count; row++) {
-        bool is_timed = pfw_cell_at(times, PFW_RANK_BUSY, row) != PFW_MISSING;
-        size_t cause = 0;
-        double excess_ns =
-            is_timed && takes_part(times, row) ? straggler_excess(times, orders, row, &cause) : 0;
-
-        if (is_timed)
-            table->columns[STRAGGLER].cells[row] = excess_ns > 0;
-        if (excess_ns <= 0)
-            continue;
-        table->columns[CAUSE].cells[row] =
-            pfw_reporter_text(reporter, times->columns[MEASURES[cause]].name);
-        if (stragglers++ < NAMED_STRAGGLERS)
-            name_straggler(reporter, row, MEASURES[cause], excess_ns);
-    }
-    return stragglers;
+    if (pfw_warn_of_mixed_jobs(reporter) || !rows->row_count)
+        return PFW_OK;
+    if (found->is_one_host)
+        pfw_reporter_note(reporter, PFW_NOTE_FINDING,
+                          "Slow host: the stragglers are the %zu ranks of %s; %s.", found->count,
+                          pfw_reporter_shown(reporter, found->ranks, PFW_BUDGET_HOST, found->worst),
+                          pfw_straggler_describe(reporter, found, found->worst));
+    else if (found->count)
+        return name_stragglers(reporter, rows, found, error);
+    else
+        pfw_reporter_note(reporter, PFW_NOTE_FINDING, "%s",
+                          found->compared ? "No rank is a straggler."
+                                          : "There are no ranks to compare with each other.");
+    return PFW_OK;
 }
 
 pfw_status pfw_make_ranks(pfw_reporter *reporter, pfw_error *error)
 {
-    const pfw_section_spec spec = {"ranks",
-                                   "Time of each rank, with its workers",
-                                   PFW_COLUMNS(STRAGGLER_COLUMNS),
-                                   .shown = 32,
-                                   .chart = PFW_CHART_BARS,
+    static const char *const shown[] = {"rank",  "host",      "compute", "waiting", "io",
+                                        "bytes", "straggler", "cause",   NULL};
+    static const char *const worst_first[] = {"straggler", "excess", "io", NULL};
+    static const char *const needed[] = {"compute", "waiting", "io", "cause", NULL};
+    const pfw_section_spec spec = {"ranks", "Time of each rank, with its workers; worst first",
+                                   .shown = 32, .chart = PFW_CHART_BARS,
                                    .series = {"compute", "waiting", "io"}};
-    sorted_measure orders[PFW_COUNT_OF(MEASURES)];
+    pfw_stragglers found;
 
-    PFW_TRY(pfw_rank_times(reporter, PFW_ROLE(COMPUTE) | PFW_ROLE(WAIT), error));
-    for (size_t at = 0; at < PFW_COUNT_OF(MEASURES); at++)
-        if (!sort_measure(reporter, MEASURES[at], &orders[at]))
-            return pfw_fail_memory(error);
+    PFW_TRY(pfw_stragglers_find(reporter, &found, error));
 
-    pfw_table *table = pfw_rank_section(reporter, spec, COLUMNS, PFW_COUNT_OF(COLUMNS));
+    pfw_table rows = pfw_rank_rows(found.ranks);
 
-    if (!table)
+    PFW_TRY(add_times(reporter, &rows, error));
+    if (!add_verdicts(reporter, &rows, &found))
         return pfw_fail_memory(error);
-
-    size_t stragglers = mark_stragglers(reporter, orders, table);
-
-    if (stragglers > NAMED_STRAGGLERS)
-        pfw_reporter_note(reporter, PFW_NOTE_FINDING, "There are %zu stragglers in all.",
-                          stragglers);
-    else if (stragglers == 0 && orders[BUSY].count > 1)
-        pfw_reporter_note(reporter, PFW_NOTE_FINDING, "No rank is a straggler.");
+    PFW_TRY(pfw_rank_rows_section(reporter, spec, &rows,
+                                  (pfw_rank_layout){shown, worst_first, needed}, error));
+    PFW_TRY(note_verdict(reporter, &rows, &found, error));
     pfw_reporter_warn_of_sizes(reporter);
-    pfw_reporter_note(
-        reporter, PFW_NOTE_METHOD,
-        "A rank is busy while it computes, waits for a batch or does I/O. It is a "
-        "straggler if one of these, or its busy time, is above the other ranks' median "
-        "by more than %d%% of their busy time and %d%% of its span.",
-        STRAGGLER_PERCENT, NOTICEABLE_PERCENT);
+    pfw_reporter_note(reporter, PFW_NOTE_METHOD,
+                      "Stragglers are found in the budget, which is of main threads. A rank is one "
+                      "if its busy time, or its waiting, checkpoints or I/O, is above the other "
+                      "ranks' median by more than %d%% of their busy time and %d%% of its span. An "
+                      "empty time was not recorded, or not selected.",
+                      PFW_STRAGGLER_PERCENT, PFW_NOTICEABLE_PERCENT);
     return PFW_OK;
 }
