@@ -19,7 +19,7 @@ from support.reports import pick, rank_events, report, table, tables
 from support.terminal import screen_of
 from support.traces import ORIGIN, event, metadata, write_trace
 
-REPORTS = ["summary", "phases", "ranks", "overlap", "io", "tree", "histogram", "fit", "idle"]
+REPORTS = "summary budget steps phases ranks overlap io tree histogram fit idle".split()
 HOSTILE = "=cmd|<script>alert(1)</script>&\"'\x1b[2J;\uffff"
 
 
@@ -109,12 +109,15 @@ def test_phases_take_older_names_but_count_no_work_twice(tmp_path):
 
 
 def test_overlap_and_ranks_of_the_example(indexed_train):
-    assert [list(row.values()) for row in table("overlap", indexed_train)[:2]] == [
+    rows = table("overlap", indexed_train)
+    assert [row["rank"] for row in rows] == [0, 2, 3, 1]
+    assert [list(row.values()) for row in (rows[0], rows[3])] == [
         [0, 24804952, 21822398, 6042113, 76142, 37748, 3785008],
         [1, 32685932, 20846232, 4316081, 68790, 29976, 2492073],
     ]
     ranks = table("ranks", indexed_train)
-    assert [row["straggler"] for row in ranks] == [False, True, False, False]
+    assert pick(ranks, "rank", "straggler")[0] == (1, True)
+    assert not any(row["straggler"] for row in ranks[1:])
     assert sum(row["bytes"] for row in ranks) == 339646464
 
 
@@ -133,7 +136,9 @@ def test_a_straggler_is_named_with_its_cause(tmp_path, slow, cause):
         tmp_path, *(rank_events(rank, **(slow if rank == 2 else {})) for rank in range(4))
     )
     expected = [(False, None), (False, None), (cause is not None, cause), (False, None)]
-    assert pick(table("ranks", run), "straggler", "cause") == expected
+    rows = table("ranks", run)
+    assert pick(sorted(rows, key=lambda row: row["rank"]), "straggler", "cause") == expected
+    assert cause is None or rows[0]["rank"] == 2
 
 
 def test_unions_of_random_intervals(tmp_path):
@@ -147,7 +152,7 @@ def test_unions_of_random_intervals(tmp_path):
         covered[pid, name].update(range(start, start + dur))
 
     rows = table("overlap", write_run(tmp_path, records))
-    for pid, row in zip((1, 2), rows, strict=True):
+    for pid, row in zip((1, 2), sorted(rows, key=lambda row: row["process"]), strict=True):
         compute, loading, waiting, calls = (covered[pid, name] for name in kinds)
         sets = [compute, loading, loading - compute, calls, calls - compute, waiting]
         assert list(row.values()) == [None, *map(len, sets), row["process"]]
@@ -190,7 +195,7 @@ def test_what_a_trace_lacks_is_said_and_is_never_zero(tmp_path):
     rows = write_run(tmp_path / "rows", [aggregated("read", 10, 50)])
     for name in ("overlap", "tree", "histogram"):
         assert "10 calls in aggregated rows" in report(name, rows).stderr
-    assert table("overlap", rows)[0]["io"] is None
+    assert pick(table("overlap", rows), "io", "io_exposed") == [(50, None)]
     assert table("phases", rows)[-1]["max_sum_dur"] == 50
     assert "~10" in report("histogram", rows).stdout
 
@@ -300,7 +305,7 @@ def test_every_sample_gives_a_page(sample):
 
 def test_the_slower_sample(sample, tmp_path):
     slower = sample("dftracer/train-slower-2.2")
-    assert [row["straggler"] for row in table("ranks", slower)] == [False, True, False, False]
+    assert [row["rank"] for row in table("ranks", slower) if row["straggler"]] == [1]
     assert not any(row["straggler"] for row in table("ranks", sample("dftracer/dlio-1.0.8")))
     found = {row["name"]: row for row in table("compare", sample("dftracer/train-2.2"), slower)}
     assert found["compute"]["verdict"] == found["preprocess"]["verdict"] == "slower"

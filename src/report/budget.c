@@ -4,8 +4,6 @@
 #include "report/rank_rows.h"
 #include "report/stragglers.h"
 
-#define PARTS "compute", "communication", "waiting", "checkpoint", "io", "other"
-
 /* Adds the columns by which the worst come first. */
 static bool add_lags(pfw_reporter *reporter, pfw_table *rows, const pfw_stragglers *found)
 {
@@ -21,20 +19,49 @@ static bool add_lags(pfw_reporter *reporter, pfw_table *rows, const pfw_straggle
     return lags && busy;
 }
 
+/* For a page, where hosts have several ranks of one job. */
+static pfw_status add_hosts(pfw_reporter *reporter, const pfw_table *rows, pfw_error *error)
+{
+    const pfw_section_spec spec = {"hosts",
+                                   "The average rank of each host; busiest first",
+                                   .shown = 16,
+                                   .chart = PFW_CHART_STACKS,
+                                   .series = {PFW_BUDGET_PARTS},
+                                   .is_only_drawn = true};
+    pfw_plan *plan = pfw_plan_open_table(rows);
+    pfw_table *hosts;
+
+    pfw_plan_filter(plan, pfw_expr_has(&reporter->tests, "job"));
+    pfw_plan_group_by(plan, "host");
+    for (size_t at = 0; at < PFW_BUDGET_TIMES; at++)
+        pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_MEAN, rows->columns[at].name,
+                                                   .name = rows->columns[at].name});
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_MEAN, "busy", .name = "busy"});
+    pfw_plan_sort(plan, "busy", PFW_DESCENDING);
+    PFW_TRY(pfw_reporter_ask(reporter, plan, &hosts, error));
+
+    if (hosts->row_count > 1 && hosts->row_count < rows->row_count &&
+        pfw_budget_threads(reporter)->job_count == 1)
+        pfw_reporter_section_of(reporter, spec, hosts);
+    return PFW_OK;
+}
+
 static pfw_status add_ranks(pfw_reporter *reporter, const pfw_stragglers *found, pfw_error *error)
 {
-    static const char *const shown[] = {"rank", "host", "span", PARTS, NULL};
+    static const char *const shown[] = {"rank", "host", "span", PFW_BUDGET_PARTS, NULL};
     static const char *const worst_first[] = {"lag", "busy", NULL};
     const pfw_section_spec spec = {"budget", "Time of each rank's main thread; worst first",
-                                   .shown = 32, .chart = PFW_CHART_BARS, .series = {"compute"}};
+                                   .shown = 16, .chart = PFW_CHART_STACKS,
+                                   .series = {PFW_BUDGET_PARTS}};
     pfw_table rows = *found->ranks;
 
     if (!add_lags(reporter, &rows, found))
         return pfw_fail_memory(error);
     if (rows.row_count && pfw_cell_at(&rows, PFW_BUDGET_RANK, rows.row_count - 1) == PFW_MISSING)
         PFW_TRY(pfw_rank_rows_programs(reporter, &rows, error));
-    return pfw_rank_rows_section(reporter, spec, &rows,
-                                 (pfw_rank_layout){shown, .worst_first = worst_first}, error);
+    PFW_TRY(pfw_rank_rows_section(reporter, spec, &rows,
+                                  (pfw_rank_layout){shown, .worst_first = worst_first}, error));
+    return add_hosts(reporter, &rows, error);
 }
 
 /* Time in collectives is not the network's fault where the ranks wait for one of them. */

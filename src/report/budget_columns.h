@@ -14,6 +14,8 @@ enum {
     PFW_BUDGET_TIMES
 };
 
+#define PFW_BUDGET_PARTS "compute", "communication", "waiting", "checkpoint", "io", "other"
+
 /* Then, by rank. A process without a rank has a row, as has each where a folder holds several jobs.
  * Rows are in the order of run_dir, rank and process. Other tables name a rank by its row here. */
 enum {

@@ -239,8 +239,8 @@ pfw_status pfw_make_scaling(pfw_reporter *reporter, pfw_error *error)
     const pfw_section_spec spec = {"scaling",
                                    "Each run, on its average rank",
                                    PFW_COLUMNS(COLUMNS),
-                                   .chart = PFW_CHART_BARS,
-                                   .series = {"speedup", "efficiency"},
+                                   .chart = PFW_CHART_SCALING,
+                                   .series = {PFW_BUDGET_PARTS},
                                    .spare = {"samples", "bytes"},
                                    .hides_empty = true};
     pfw_table *table = pfw_reporter_section(reporter, spec);

@@ -1,5 +1,6 @@
 /* The budget of each epoch and each step. */
-#include "base/table.h"
+#include <math.h>
+
 #include "report/budget_shares.h"
 #include "report/makers.h"
 #include "report/rank_rows.h"
@@ -138,6 +139,23 @@ static void write_rows(const period_report *self, pfw_section_spec spec, const p
     }
 }
 
+/* A narrow terminal also does without the two smallest parts. */
+static void spare_parts(const period_report *self, pfw_section_spec *spec)
+{
+    static const char *const parts[] = {PFW_BUDGET_PARTS};
+    pfw_shares shares = pfw_shares_of_periods(self->periods, 0, self->number, true);
+    double *times_ns = shares.times_ns + PFW_BUDGET_COMPUTE;
+
+    for (size_t spare = PFW_MAX_SERIES - 2; spare < PFW_MAX_SERIES; spare++) {
+        size_t least = 0;
+
+        for (size_t at = 1; at < PFW_COUNT_OF(parts); at++)
+            least = times_ns[at] < times_ns[least] ? at : least;
+        spec->spare[spare] = parts[least];
+        times_ns[least] = INFINITY;
+    }
+}
+
 static pfw_status add_section(const period_report *self, pfw_section_spec spec, pfw_error *error)
 {
     size_t count = self->periods->row_count;
@@ -151,6 +169,7 @@ static pfw_status add_section(const period_report *self, pfw_section_spec spec, 
         PFW_TRY(ask_bytes(self, &bytes, error));
         join_bytes(self, bytes, folders, cells);
     }
+    spare_parts(self, &spec);
     write_rows(self, spec, cells, folders);
     return PFW_OK;
 }
@@ -317,8 +336,13 @@ static pfw_status note_jobs(const period_report *epochs, const period_report *st
 
 pfw_status pfw_make_steps(pfw_reporter *reporter, pfw_error *error)
 {
-    pfw_section_spec spec = {"epochs", "Each epoch, on the average rank", .shown = 20,
-                             .spare = {"start", "ranks"}, .hides_empty = true};
+    pfw_section_spec spec = {"epochs",
+                             "Each epoch, on the average rank",
+                             .shown = 20,
+                             .spare = {"ranks", "start", "bytes", "delay"},
+                             .hides_empty = true,
+                             .chart = PFW_CHART_STACKS,
+                             .series = {PFW_BUDGET_PARTS}};
     period_report epochs = {reporter, .number = PFW_PERIOD_EPOCH, .word = "epoch"};
     period_report steps = {reporter, .number = PFW_PERIOD_STEP, .word = "step"};
 
@@ -329,6 +353,7 @@ pfw_status pfw_make_steps(pfw_reporter *reporter, pfw_error *error)
     PFW_TRY(note_jobs(&epochs, &steps, error));
     PFW_TRY(add_section(&epochs, spec, error));
     spec.name = "steps";
+    spec.chart = PFW_CHART_NONE;
     spec.title = "Each step, on the average rank";
     PFW_TRY(add_section(&steps, spec, error));
     pfw_reporter_note(reporter, PFW_NOTE_METHOD,
