@@ -7,7 +7,7 @@ enum {
     /* Starts and durations are each cut to whole microseconds. */
     ROUNDING_NS = 2000,
     /* Fewer calls of unrelated communicators could agree by chance, the more so in a search. */
-    LEAST_PAIRS = 4,
+    LEAST_PAIRS = 6,
     LEAST_SEARCHED_PAIRS = 12,
     /* A fit suits all but one call in this many. */
     OUTLIERS_ONE_IN = 8,
@@ -91,7 +91,7 @@ static pfw_skew_fit fit_pairs(pairing *pairs, size_t expected)
         pairs->ends_ns[at] = llabs(pairs->ends_ns[at] - fit.shift_ns);
     fit.spread_ns = median(pairs->ends_ns, count);
     fit.needs_shift =
-        count_unsuited(pairs, 0) >= count - fit.pairs + PFW_MAX(LEAST_PAIRS - 1, count / 16);
+        count_unsuited(pairs, 0) >= count - fit.pairs + PFW_MAX(LEAST_PAIRS / 2, count / 16);
     return fit;
 }
 
@@ -166,7 +166,7 @@ static bool agree(const pfw_skew_fit *first, const pfw_skew_fit *second)
 /* Keeps the fit with the closest ends, and the closest ends of any fit that differs from it. */
 static void rank_fit(pfw_skew_fit *best, int64_t *rival_spread_ns, pfw_skew_fit fit)
 {
-    if (fit.pairs < LEAST_SEARCHED_PAIRS)
+    if (!fit.pairs)
         return;
     if (best->pairs && !agree(best, &fit))
         *rival_spread_ns = PFW_MIN(*rival_spread_ns, PFW_MAX(best->spread_ns, fit.spread_ns));
@@ -198,16 +198,21 @@ static pfw_skew_fit search(sequence own, sequence other)
  * they are get the benefit of the doubt, unless a search finds much closer ends. */
 static pfw_skew_fit fit_sequences(sequence own, sequence other, bool have_equal_totals)
 {
-    pfw_skew_fit in_order = fit_in_order(own, other);
+    if (PFW_MIN(own.count, other.count) < LEAST_PAIRS)
+        return (pfw_skew_fit){0};
 
+    pfw_skew_fit in_order = fit_in_order(own, other);
     if (in_order.pairs && (have_equal_totals || !in_order.needs_shift))
         return in_order;
 
+    pfw_skew_fit found = search(own, other);
+    if (found.pairs && in_order.pairs && agree(&found, &in_order))
+        return in_order;
+    if (found.pairs >= LEAST_SEARCHED_PAIRS)
+        return found;
+
     pfw_skew_fit as_recorded = fit_near(own, other, 0);
-    pfw_skew_fit found = {0};
-    if (PFW_MIN(own.count, other.count) >= LEAST_SEARCHED_PAIRS)
-        found = search(own, other);
-    return found.pairs || as_recorded.needs_shift ? found : as_recorded;
+    return as_recorded.needs_shift ? (pfw_skew_fit){0} : as_recorded;
 }
 
 /* Groups that never meet can keep in step with a lag, which looks like skew. So where fits

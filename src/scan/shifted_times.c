@@ -59,7 +59,7 @@ static pfw_status shift_line(pfw_worker *worker, const pfw_resolved_series *seri
         pfw_members_find(&members, json, out);
 
     const pfw_json_node *ts = members.nodes[PFW_MEMBER_TS];
-    if (!pfw_node_number(ts, power, &ts_ns) || !pfw_shift_time(&ts_ns, series->shift_ns))
+    if (!ts || !pfw_node_number(ts, power, &ts_ns) || !pfw_shift_time(&ts_ns, series->shift_ns))
         return pfw_fail_extent(error, worker->text.extent, "place of a record");
 
     size_t before = (size_t)(ts->value.data - line->data);
