@@ -276,9 +276,12 @@ static pfw_status list_reads(void *context, const pfw_task *task, pfw_error *err
     pfw_sweep_plan *plan = ((listing *)context)->plan;
     lister *self = &((listing *)context)->listers[task->worker];
     pfw_sweep_extent *extent = &plan->extents.items[task->item];
+    pfw_bounds time_ns =
+        pfw_run_shift_bounds(plan->sweep->run, extent->place.trace, extent->place.trace + 1,
+                             extent->place.extent->time_ns);
     bool has_room = true;
 
-    if (!is_in_time(plan->sweep, extent->place.extent->time_ns, PFW_SECOND_NS) ||
+    if (!is_in_time(plan->sweep, time_ns, PFW_SECOND_NS) ||
         !may_have_processes(plan, extent->place.extent))
         return PFW_OK;
     self->reads.count = 0;
