@@ -264,7 +264,7 @@ static PyObject *unpack_report(const pfw_report *report, pfw_session *session)
                                      report->notes[at].text));
 
     if (!PyErr_Occurred())
-        return Py_BuildValue("NNy", tables, notes, report->workload);
+        return Py_BuildValue("NNyi", tables, notes, report->workload, report->has_regressed);
     Py_XDECREF(tables);
     Py_XDECREF(notes);
     return NULL;
@@ -274,41 +274,64 @@ static bool read_report_options(PyObject *request, pfw_report_options *options)
 {
     unsigned long long limit, seed;
     const char *bucket;
+    int force;
 
-    if (!PyArg_ParseTuple(request, "sKzzzKzzzzz", &options->name, &limit, &options->field, &bucket,
-                          &options->dialect, &seed, &options->from, &options->to, &options->key,
-                          &options->from_where, &options->to_where))
+    if (!PyArg_ParseTuple(request, "sKzzzKzzzzzpzz", &options->name, &limit, &options->field,
+                          &bucket, &options->dialect, &seed, &options->from, &options->to,
+                          &options->key, &options->from_where, &options->to_where, &force,
+                          &options->callers, &options->fail_on))
         return false;
     options->limit = limit;
     options->seed = seed;
+    options->force = force;
     return pfw_bucket_parse(bucket, &options->bucket_ns);
+}
+
+static PyObject *make_report(pfw_session *session, pfw_report_options options, pfw_run **others,
+                             size_t other_count)
+{
+    pfw_run *other = other_count == 1 && strcmp(options.name, "scaling") != 0 ? others[0] : NULL;
+    PyObject *result = NULL;
+    pfw_report *made = NULL;
+    pfw_error error;
+
+    options.selection = session->selection;
+    options.runs = others;
+    options.run_count = other ? 0 : other_count;
+
+    PyThreadState *state = PyEval_SaveThread();
+    pfw_status status = pfw_report_run(session->run, other, &options, &made, &error);
+
+    PyEval_RestoreThread(state);
+    if (pfw_succeeded(status, &error))
+        result = unpack_report(made, session);
+    pfw_report_close(made);
+    return result;
 }
 
 static PyObject *report(PyObject *module, PyObject *arguments)
 {
     pfw_report_options options = {0};
-    pfw_session *session, *other = NULL;
-    PyObject *request, *result = NULL;
-    pfw_report *made = NULL;
-    PyThreadState *state;
-    pfw_status status;
-    pfw_error error;
+    pfw_session *session, *other;
+    PyObject *request, *sessions;
 
     (void)module;
-    if (!PyArg_ParseTuple(arguments, "OO&|O&", &request, to_session, &session, to_session,
-                          &other) ||
+    if (!PyArg_ParseTuple(arguments, "OO&O!", &request, to_session, &session, &PyTuple_Type,
+                          &sessions) ||
         !read_report_options(request, &options))
         return NULL;
-    options.selection = session->selection;
 
-    state = PyEval_SaveThread();
-    status = pfw_report_run(session->run, other ? other->run : NULL, &options, &made, &error);
-    PyEval_RestoreThread(state);
+    size_t count = (size_t)PyTuple_Size(sessions);
+    pfw_run **others = (pfw_run **)pfw_arena_array(&session->storage, count + 1, sizeof *others);
 
-    if (pfw_succeeded(status, &error))
-        result = unpack_report(made, session);
-    pfw_report_close(made);
-    return result;
+    if (!others)
+        return PyErr_NoMemory();
+    for (size_t at = 0; at < count; at++) {
+        if (!to_session(PyTuple_GetItem(sessions, (Py_ssize_t)at), &other))
+            return NULL;
+        others[at] = other->run;
+    }
+    return make_report(session, options, others, count);
 }
 
 #else

@@ -99,6 +99,9 @@ class ReportRequest(NamedTuple):
     key: str | None
     from_where: str | None
     to_where: str | None
+    force: bool
+    callers: str | None
+    fail_on: str | None
 
 
 def word(value: object) -> str | None:

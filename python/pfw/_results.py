@@ -115,12 +115,18 @@ class Query(Result):
 
 
 class Report(Mapping[str, Table]):
-    """A report's tables by name, the sentences that go with them, and dlio's YAML."""
+    """A report's tables by name, the sentences that go with them, and dlio's YAML.
 
-    def __init__(self, tables: dict[str, Table], notes: list[str], workload: str | None):
+    has_regressed is whether "compare" found run B slower by more than fail_on.
+    """
+
+    def __init__(
+        self, tables: dict[str, Table], notes: list[str], workload: str | None, has_regressed: bool
+    ):
         self._tables = tables
         self.notes = notes
         self.workload = workload
+        self.has_regressed = has_regressed
 
     def __getitem__(self, name: str) -> Table:
         if name not in self._tables:

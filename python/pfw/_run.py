@@ -121,9 +121,8 @@ class Run:
     def report(
         self,
         report: str = "summary",
-        other: Run | None = None,
         /,
-        *,
+        *others: Run | None,
         limit: int | None = None,
         field: str | None = None,
         bucket: Amount | None = None,
@@ -134,10 +133,16 @@ class Run:
         key: Words | None = None,
         from_where: str | None = None,
         to_where: str | None = None,
+        force: bool = False,
+        callers: Words | None = None,
+        fail_on: str | None = None,
         times: Times = "us",
         **selection: Unpack[Selection],
     ) -> Report:
-        """A report of pfw-report(1), whose flags are the keywords. other is run B of "compare"."""
+        """A report of pfw-report(1), whose flags are the keywords.
+
+        others is run B of "compare", or the further runs of "scaling".
+        """
         request = ReportRequest(
             report,
             whole("limit", limit, 1, 0),
@@ -150,11 +155,14 @@ class Run:
             comma_list(key),
             from_where,
             to_where,
+            force,
+            comma_list(callers),
+            word(fail_on),
         )
         unit = times_number(times)
         question = Question(flags_of(selection))
-        sessions = [run._start(question) for run in (self, other) if run is not None]
-        tables, notes, workload = _native.report(request, *sessions)
+        first, *rest = [run._start(question) for run in (self, *others) if run is not None]
+        tables, notes, workload, has_regressed = _native.report(request, first, tuple(rest))
         for is_warning, text in notes:
             if is_warning:
                 warn(shown(text))
@@ -162,6 +170,7 @@ class Run:
             {name: Table(cells, unit) for name, cells in tables},
             [shown(text) for _, text in notes],
             workload.decode(errors="replace") if workload else None,
+            bool(has_regressed),
         )
 
     def __repr__(self) -> str:

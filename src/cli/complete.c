@@ -19,10 +19,9 @@ enum {
 static const struct {
     const char *option;
     const char *field;
-} RUN_VALUED[] = {{"name", "name"},   {"inside", "name"}, {"cat", "cat"},
-                  {"host", "host"},   {"file", "file"},   {"exclude-file", "file"},
-                  {"trace", "trace"}, {"rank", "rank"},   {"pid", "pid"},
-                  {"tid", "tid"}};
+} RUN_VALUED[] = {{"name", "name"}, {"inside", "name"},       {"cat", "cat"},     {"host", "host"},
+                  {"file", "file"}, {"exclude-file", "file"}, {"trace", "trace"}, {"rank", "rank"},
+                  {"pid", "pid"},   {"tid", "tid"},           {"callers", "name"}};
 static const char *const FIELD_VALUED[] = {"field", "key", NULL};
 static const char *const EXPRESSION_VALUED[] = {"fields", "group-by", "where", "per", NULL};
 static const char *const AGGREGATE_VALUED[] = {"agg", "having", "sort", NULL};

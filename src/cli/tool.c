@@ -48,6 +48,8 @@ void pfw_tool_say(pfw_tool *tool, const char *format, ...)
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     print_message(tool, text, false);
+    if (tool->transcript)
+        pfw_buffer_add(tool->transcript, (pfw_bytes){text, strlen(text) + 1});
 }
 
 pfw_status pfw_tool_print(pfw_tool *tool, pfw_buffer *text, pfw_error *error)

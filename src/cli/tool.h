@@ -56,6 +56,8 @@ typedef struct {
     const char *save_view;
     bool force; /* an output may replace a trace that pfw did not write */
 
+    pfw_buffer *transcript; /* if set, pfw_tool_say adds each message here too, with a NUL */
+
     bool lacks_data; /* exit with 1 even if the work returns PFW_OK */
     void *context;   /* the tool's own, for a callback that it adds to run_options */
     pfw_progress progress;
@@ -78,7 +80,8 @@ PFW_MUST_USE pfw_status pfw_tool_take_command(pfw_tool *tool, const char *what,
 
 /* "NAME: ..." and "NAME: warning: ..." on stderr, with a newline, and safe for a terminal. */
 void pfw_tool_say(pfw_tool *tool, const char *format, ...) PFW_PRINTF(2);
-#define pfw_tool_warn(tool, ...) pfw_tool_say(tool, "warning: " __VA_ARGS__)
+#define PFW_WARNING "warning: "
+#define pfw_tool_warn(tool, ...) pfw_tool_say(tool, PFW_WARNING __VA_ARGS__)
 
 /* Writes the buffer to stdout as it is, and frees it. PFW_END if the reader closed the pipe. */
 PFW_MUST_USE pfw_status pfw_tool_print(pfw_tool *tool, pfw_buffer *text, pfw_error *error);

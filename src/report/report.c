@@ -18,6 +18,7 @@ enum {
 
 /* Beside the roles: some selected event has a duration. */
 #define DURATIONS (1U << PFW_ROLE_COUNT)
+#define ALWAYS (DURATIONS << 1)
 
 typedef struct {
     const char *name;
@@ -31,7 +32,7 @@ typedef struct {
 
 static const report_kind KINDS[] = {
     {"summary", "The run", pfw_make_summary, .takes = TAKES_EVERYTHING},
-    {"diagnose", "Why the job was slow", pfw_make_diagnose, .applies_to = DURATIONS},
+    {"diagnose", "Why the job was slow", pfw_make_diagnose, .applies_to = ALWAYS},
     {"budget", "Where each rank's time went", pfw_make_budget, .applies_to = DURATIONS},
     {"steps", "Epochs and steps", pfw_make_steps, .applies_to = PFW_ROLE(EPOCH) | PFW_ROLE(STEP)},
     {"phases", "Phases of training", pfw_make_phases,
@@ -129,7 +130,7 @@ pfw_status pfw_report_check(const pfw_report_options *options, pfw_error *error)
 static pfw_status add_the_rest(pfw_reporter *reporter, pfw_error *error)
 {
     const pfw_table *totals = reporter->totals;
-    pfw_roles present = reporter->roles;
+    pfw_roles present = reporter->roles | ALWAYS;
 
     /* Missing sums sort last. */
     if (totals->row_count > 0 && pfw_cell_at(totals, PFW_TOTALS_SUM_DUR, 0) != PFW_MISSING)
@@ -178,6 +179,7 @@ static pfw_status publish(pfw_result *result, uint64_t limit, pfw_error *error)
 static pfw_status make(pfw_reporter *reporter, const report_kind *kind, pfw_error *error)
 {
     PFW_TRY(pfw_reporter_open(reporter, error));
+    reporter->result->texts = reporter->texts;
     reporter->result->matched_nothing = reporter->totals->row_count == 0;
     PFW_TRY(pfw_reporter_make(reporter, kind->name, kind->make, error));
     if (kind->make != pfw_make_summary)

@@ -52,6 +52,7 @@ typedef struct {
     PFW_ARRAY(pfw_section) sections;
     PFW_ARRAY(pfw_note) notes;
     pfw_arena storage;
+    pfw_texts *texts; /* the run's */
     bool matched_nothing;
 } pfw_result;
 

@@ -5,6 +5,7 @@
 #include "base/suggest.h"
 #include "base/terminal.h"
 #include "report/html/chart.h"
+#include "report/notes.h"
 #include "report/tree.h"
 #include "write/render.h"
 
@@ -14,11 +15,13 @@ enum {
 
 static pfw_status check_table_name(const pfw_report *report, const char *name, pfw_error *error)
 {
-    const char *names[MOST_TABLES + 1] = {0};
+    const char *names[MOST_TABLES + 2] = {0};
+    size_t count = PFW_MIN(report->table_count, MOST_TABLES);
     size_t chosen;
 
-    for (size_t at = 0; at < report->table_count && at < MOST_TABLES; at++)
+    for (size_t at = 0; at < count; at++)
         names[at] = report->tables[at].name;
+    names[count] = PFW_NOTES;
     return pfw_choose("table", pfw_bytes_of(name), names, &chosen, error);
 }
 
@@ -79,13 +82,17 @@ static void write_folded(pfw_buffer *out, const pfw_table *tree)
     }
 }
 
-pfw_status pfw_report_write(pfw_buffer *out, const pfw_report *report,
-                            const pfw_report_style *style, pfw_error *error)
+pfw_status pfw_report_write(pfw_buffer *out, pfw_report *report, const pfw_report_style *style,
+                            pfw_error *error)
 {
-    const pfw_result *result = pfw_result_of(report);
+    pfw_result *result = (pfw_result *)report;
+    bool wants_notes =
+        style->table ? strcmp(style->table, PFW_NOTES) == 0 : style->format == PFW_REPORT_JSON;
 
     if (style->table)
         PFW_TRY(check_table_name(report, style->table, error));
+    if (wants_notes && !pfw_notes_add_section(result))
+        return pfw_fail_memory(error);
     switch (style->format) {
     case PFW_REPORT_TABLE:
         pfw_write_screen(out, result, style);
@@ -107,6 +114,7 @@ pfw_status pfw_report_write(pfw_buffer *out, const pfw_report *report,
         pfw_flame_draw(out, report->tables[0].table);
         break;
     case PFW_REPORT_YAML:
+        pfw_notes_write_comments(out, result);
         pfw_buffer_add_text(out, report->workload);
         break;
     }

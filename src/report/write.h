@@ -25,8 +25,8 @@ typedef struct {
     bool colour;
 } pfw_report_style;
 
-/* Table and html hold the findings and methods; only html holds the warnings. */
-PFW_MUST_USE pfw_status pfw_report_write(pfw_buffer *out, const pfw_report *report,
+/* Table holds the findings and methods; json, html and yaml hold the warnings too. Call it once. */
+PFW_MUST_USE pfw_status pfw_report_write(pfw_buffer *out, pfw_report *report,
                                          const pfw_report_style *style, pfw_error *error);
 
 /* The formats for people. A failed allocation is remembered in out. */

@@ -13,7 +13,15 @@ def report(*arguments, **options):
 
 def tables(*arguments, **options):
     """A report's tables by name. Reals become Decimal, so that times stay exact."""
-    return json.loads(report(*arguments, "--format", "json", **options).stdout, parse_float=Decimal)
+    text = report(*arguments, "--format", "json", **options).stdout
+    found = json.loads(text, parse_float=Decimal)
+    return {name: rows for name, rows in found.items() if name != "notes"}
+
+
+def notes(*arguments, **options):
+    """A report's notes, as pairs of a kind and a text."""
+    found = json.loads(report(*arguments, "--format", "json", **options).stdout)
+    return pick(found["notes"], "kind", "text")
 
 
 def table(name, *arguments, **options):

@@ -165,7 +165,7 @@ static int report_main(int argc, char **argv)
     command.request.is_forwarded = true;
     if (status != PFW_END)
         status = take_part(&command.tool, make_report, &command, status, &error);
-    return pfw_tool_finish(&command.tool, status, &error);
+    return pfw_report_command_finish(&command, status, &error);
 }
 
 #else

@@ -3,59 +3,77 @@
 #include <unistd.h>
 
 #include "model/claims.h"
+#include "report/notes.h"
 #include "write/output_stream.h"
+
+enum {
+    EXIT_REGRESSED = 3
+};
 
 static const pfw_manual MANUAL = {
     .about = "Answers the standard questions about a DFTracer run.\n"
              "\n"
-             "  summary    what the run is, where its time went, whether it is whole (default)\n"
+             "  summary    what slowed the run most, what it is, whether it is whole (default)\n"
+             "  diagnose   why the job was slow, what to do, and the evidence\n"
+             "  budget     where each rank's wall time went\n"
+             "  steps      the same by epoch and step, and whom the others waited for\n"
              "  phases     the time in each phase of training\n"
              "  ranks      which rank is slow, and from what\n"
              "  overlap    how much loading and I/O compute did not hide\n"
              "  io         calls, bytes and bandwidth by operation, rank, file, size and time\n"
+             "  dataflow   which program wrote the files that another read\n"
              "  tree       time by call path, and flame graphs\n"
              "  histogram  a field in powers of two\n"
              "  fit        the distribution that describes a field best\n"
              "  compare    what got slower from run A to run B\n"
+             "  scaling    speedup and efficiency over runs of several sizes\n"
              "  dlio       a DLIO workload that behaves like the run\n"
              "  latency    the time from sends to their receives\n"
              "  idle       idle time of CPUs and run time of tasks, in a kernel trace\n",
     .examples = "pfw-report run/\n"
                 "pfw-report run/ -o report.html\n"
-                "pfw-report ranks run/ --ts 10s..20s\n"
+                "pfw-report diagnose run/\n"
+                "pfw-report budget run/ --during 10s..20s\n"
                 "pfw-report tree run/ --rank 1 -o flame.svg\n"
-                "pfw-report compare before/ after/\n"
+                "pfw-report compare before/ after/ --fail-on 10%\n"
+                "pfw-report scaling n2/ n4/ n8/\n"
                 "pfw-report dlio run/ -o traced.yaml\n"
                 "pfw-report latency run/ --from send --to receive --key sender,number\n",
 };
 
-/* The view is saved with run B, once it is known to be no trace of run A. */
-static pfw_status open_both(pfw_report_command *work, pfw_error *error)
+static pfw_status check_output(const pfw_report_command *work, const char *path, pfw_error *error)
 {
-    pfw_tool *tool = &work->tool;
-    const char *view = tool->save_view;
-
-    tool->save_view = NULL;
-    PFW_TRY(pfw_tool_open_run(tool, &tool->words.items[0], 1, &work->runs[0], error));
-    if (view)
-        PFW_TRY(pfw_run_check_output(work->runs[0], view, tool->force, error));
-    tool->save_view = view;
-    return pfw_tool_open_run(tool, &tool->words.items[1], 1, &work->runs[1], error);
+    for (size_t at = 0; path && at < work->runs.count; at++)
+        PFW_TRY(pfw_run_check_output(work->runs.items[at], path, work->tool.force, error));
+    return PFW_OK;
 }
 
+static pfw_status add_run(pfw_report_command *work, const char *const *paths, size_t count,
+                          pfw_error *error)
+{
+    if (!PFW_RESERVE(work->runs, work->runs.count + 1))
+        return pfw_fail_memory(error);
+    PFW_TRY(
+        pfw_tool_open_run(&work->tool, paths, count, &work->runs.items[work->runs.count], error));
+    work->runs.count++;
+    return PFW_OK;
+}
+
+/* The view is saved with the last run, once it is known to be no trace of the others. */
 static pfw_status open_runs(pfw_report_command *work, pfw_error *error)
 {
     pfw_tool *tool = &work->tool;
-    const char *output = work->request.output;
+    const pfw_words *paths = &tool->words;
+    const char *view = tool->save_view;
+    size_t at = 0;
 
-    if (strcmp(work->request.options.name, "compare") == 0)
-        PFW_TRY(open_both(work, error));
-    else
-        PFW_TRY(pfw_tool_open_run(tool, tool->words.items, tool->words.count, work->runs, error));
-
-    for (size_t at = 0; output && at < PFW_COUNT_OF(work->runs) && work->runs[at]; at++)
-        PFW_TRY(pfw_run_check_output(work->runs[at], output, tool->force, error));
-    return PFW_OK;
+    tool->save_view = NULL;
+    for (; work->request.has_run_per_path && at + 1 < paths->count; at++)
+        PFW_TRY(add_run(work, &paths->items[at], 1, error));
+    PFW_TRY(check_output(work, view, error));
+    tool->save_view = view;
+    PFW_TRY(add_run(work, at ? &paths->items[at] : paths->items, paths->count - at, error));
+    return check_output(work, work->request.output, error);
 }
 
 /* A page travels without its command line, so it says what it is of. */
@@ -104,7 +122,7 @@ static pfw_status deliver(const pfw_report_command *work, pfw_error *error)
     pfw_status status = render(work, &text, error);
 
     if (status == PFW_OK)
-        status = pfw_output_stream_open(&output, work->runs[0], &stream, error);
+        status = pfw_output_stream_open(&output, work->runs.items[0], &stream, error);
     if (status == PFW_OK)
         status = pfw_output_stream_write(stream, &text, error);
     if (status == PFW_OK)
@@ -114,33 +132,66 @@ static pfw_status deliver(const pfw_report_command *work, pfw_error *error)
     return status;
 }
 
+/* A file travels without standard error, so what the tool says of the runs joins the notes. */
+static pfw_status warn_of_runs(pfw_report_command *work, pfw_error *error)
+{
+    pfw_result *result = (pfw_result *)work->report;
+    pfw_buffer said = {0};
+
+    work->tool.transcript = &said;
+    for (size_t at = 0; at < work->runs.count; at++)
+        pfw_tool_report_problems(&work->tool, work->runs.items[at], 0);
+    if (result->matched_nothing)
+        pfw_tool_explain_empty(&work->tool, work->runs.items[0]);
+    work->tool.transcript = NULL;
+
+    for (size_t at = 0; !said.failed && at < said.length; at += strlen(said.data + at) + 1) {
+        const char *text = said.data + at;
+
+        text += pfw_bytes_starts_with(pfw_bytes_of(text), PFW_WARNING) ? strlen(PFW_WARNING) : 0;
+        said.failed = !pfw_notes_warn_of_run(result, text);
+    }
+
+    pfw_status status = pfw_buffer_status(&said, error);
+
+    pfw_buffer_free(&said);
+    return status;
+}
+
+/* A page holds the warnings of the reports that were added to it. */
 static void say_notes(pfw_report_command *work)
 {
-    const pfw_report *report = work->report;
-    bool is_empty = pfw_result_of(report)->matched_nothing;
+    for (size_t at = 0; at < work->report->note_count; at++) {
+        const pfw_note *note = &work->report->notes[at];
 
-    for (size_t at = 0; at < PFW_COUNT_OF(work->runs) && work->runs[at]; at++)
-        pfw_tool_report_problems(&work->tool, work->runs[at], 0);
-
-    /* A page holds the warnings of the reports that were added to it. */
-    for (size_t at = 0; at < report->note_count && !is_empty; at++) {
-        const pfw_note *note = &report->notes[at];
-
-        if (note->kind == PFW_NOTE_WARNING && strcmp(note->report, work->request.options.name) == 0)
+        if (strcmp(note->report, work->request.options.name) != 0)
+            continue;
+        if (note->kind == PFW_NOTE_WARNING)
             pfw_tool_warn(&work->tool, "%s", note->text);
         else if (work->request.style.format == PFW_REPORT_YAML)
             pfw_tool_say(&work->tool, "%s", note->text);
     }
-    if (is_empty)
-        pfw_tool_explain_empty(&work->tool, work->runs[0]);
 }
 
 static pfw_status answer(pfw_report_command *work, pfw_error *error)
 {
+    pfw_report_options *options = &work->request.options;
+
     PFW_TRY(pfw_report_settle(&work->request, &work->tool, error));
     PFW_TRY(open_runs(work, error));
-    PFW_TRY(
-        pfw_report_run(work->runs[0], work->runs[1], &work->request.options, &work->report, error));
+
+    pfw_run **runs = work->runs.items;
+    bool compares = strcmp(options->name, "compare") == 0;
+
+    options->runs = runs + 1;
+    options->run_count = compares ? 0 : work->runs.count - 1;
+    PFW_TRY(pfw_report_run(runs[0], compares ? runs[1] : NULL, options, &work->report, error));
+    work->has_regressed = work->report->has_regressed;
+
+    /* What the trace seems to lack then is only what the selection left out. */
+    if (pfw_result_of(work->report)->matched_nothing)
+        pfw_notes_drop_warnings((pfw_result *)work->report);
+    PFW_TRY(warn_of_runs(work, error));
     say_notes(work);
     return deliver(work, error);
 }
@@ -150,9 +201,18 @@ pfw_status pfw_report_command_run(pfw_report_command *command, pfw_error *error)
     pfw_status status = answer(command, error);
 
     pfw_report_close(command->report);
-    for (size_t at = 0; at < PFW_COUNT_OF(command->runs); at++)
-        pfw_run_close(command->runs[at]);
+    for (size_t at = 0; at < command->runs.count; at++)
+        pfw_run_close(command->runs.items[at]);
+    free((void *)command->runs.items);
     return status;
+}
+
+int pfw_report_command_finish(pfw_report_command *command, pfw_status status,
+                              const pfw_error *error)
+{
+    int code = pfw_tool_finish(&command->tool, status, error);
+
+    return code == PFW_EXIT_ANSWERED && command->has_regressed ? EXIT_REGRESSED : code;
 }
 
 pfw_status pfw_report_command_start(pfw_report_command *command, const char *name,

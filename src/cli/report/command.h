@@ -15,8 +15,9 @@ typedef struct {
     const char *names[PFW_MOST_REPORTS + 1];
     pfw_report_request request;
     char **arguments;
-    pfw_run *runs[2];
+    PFW_ARRAY(pfw_run *) runs;
     pfw_report *report;
+    bool has_regressed;
 } pfw_report_command;
 
 /* As pfw_tool_start, for the command's tool. Its help goes by the name and the usage given. */
@@ -26,5 +27,9 @@ PFW_MUST_USE pfw_status pfw_report_command_start(pfw_report_command *command, co
 
 /* Opens the runs, makes the report, writes it, and closes the runs. */
 PFW_MUST_USE pfw_status pfw_report_command_run(pfw_report_command *command, pfw_error *error);
+
+/* As pfw_tool_finish, but a comparison that fails its gate gives 3. */
+int pfw_report_command_finish(pfw_report_command *command, pfw_status status,
+                              const pfw_error *error);
 
 #endif

@@ -12,8 +12,10 @@ const pfw_option PFW_REPORT_OUTPUT_OPTIONS[] = {
      "table, json, csv, tsv or html; folded or svg for\ntree; yaml for dlio"},
     {"output", 'o', "FILE", pfw_option_text, AT(output),
      "write here; the format follows the ending"},
-    {"force", 0, NULL, pfw_option_flag, AT(force), "replace a trace that pfw did not write"},
-    {"table", 0, "NAME", pfw_option_text, AT(style.table), "write this table alone"},
+    {"force", 0, NULL, pfw_option_flag, AT(force),
+     "replace a trace that pfw did not write; dlio: write a\nworkload that misses the run by over "
+     "10%"},
+    {"table", 0, "NAME", pfw_option_text, AT(style.table), "write this table alone, or notes"},
     {"limit", 0, "N", pfw_option_limit, AT(limit), "the rows of each ranked table"},
     {0},
 };
@@ -106,15 +108,28 @@ static pfw_status choose_format(pfw_report_request *request, pfw_error *error)
     return PFW_OK;
 }
 
+static pfw_status count_runs(pfw_report_request *request, size_t paths, pfw_error *error)
+{
+    bool compares = strcmp(request->options.name, "compare") == 0;
+    bool scales = strcmp(request->options.name, "scaling") == 0;
+
+    if (compares && paths != 2)
+        return pfw_fail(error, PFW_USAGE,
+                        "compare takes two runs, as in: pfw-report compare before/ after/");
+    if (scales && paths < 2)
+        return pfw_fail(error, PFW_USAGE,
+                        "scaling takes two runs or more, as in: pfw-report scaling n2/ n4/ n8/");
+    request->has_run_per_path = compares || scales;
+    return PFW_OK;
+}
+
 pfw_status pfw_report_settle(pfw_report_request *request, pfw_tool *tool, pfw_error *error)
 {
     pfw_report_options *options = &request->options;
 
     PFW_TRY(take_name(request, tool, error));
     PFW_TRY(choose_format(request, error));
-    if (strcmp(options->name, "compare") == 0 && tool->words.count != 2)
-        return pfw_fail(error, PFW_USAGE,
-                        "compare takes two runs, as in: pfw-report compare before/ after/");
+    PFW_TRY(count_runs(request, tool->words.count, error));
     if (request->limit.is_set && request->limit.count == 0)
         return pfw_fail(error, PFW_USAGE, "--limit must be at least 1");
 

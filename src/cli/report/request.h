@@ -13,6 +13,7 @@ typedef struct {
     bool force;
     pfw_limit limit;
     bool is_forwarded; /* as in pfw_output */
+    bool has_run_per_path;
 } pfw_report_request;
 
 extern const pfw_option PFW_REPORT_OUTPUT_OPTIONS[];

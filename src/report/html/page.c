@@ -3,6 +3,7 @@
 
 #include "base/human.h"
 #include "report/html/chart.h"
+#include "report/notes.h"
 #include "report/tree.h"
 #include "write/cell.h"
 #include "write/markup.h"
@@ -271,6 +272,7 @@ void pfw_write_page(pfw_buffer *out, const pfw_result *result, const pfw_report_
     pfw_markup_element(out, "h1", style->subject);
     if (style->selection)
         pfw_markup_element(out, "p class=\"warning\"", style->selection);
+    write_notes(out, result, PFW_ALL_REPORTS, PFW_NOTE_WARNING);
     if (reports > 1)
         write_digest(out, result);
     for (size_t at = 0; (report = pfw_report_name(at)); at++)
