@@ -90,19 +90,37 @@ pfw_status pfw_extent_files_load(pfw_extent_files *files, pfw_error *error)
     return status;
 }
 
+PFW_VECTORISED static bool has_id(const int64_t *ids, size_t count, int64_t wanted)
+{
+    int64_t found = 0;
+
+    for (size_t at = 0; at < count; at++)
+        found |= ids[at] == wanted;
+    return found;
+}
+
+static bool has_passing(const file_test *results, const int64_t *ids, size_t count)
+{
+    enum {
+        MOST_COMPARED = 4 /* comparing takes a fraction of the time to look a bit up */
+    };
+    bool are_few = results->passing.count <= MOST_COMPARED;
+
+    for (size_t at = 0; at < (are_few ? results->passing.count : count); at++) {
+        if (are_few ? has_id(ids, count, results->passing.items[at])
+                    : results->bits[ids[at] / 64] >> ids[at] % 64 & 1)
+            return true;
+    }
+    return false;
+}
+
 void pfw_extent_files_test(const pfw_extent_files *files, const int64_t *ids, size_t count,
                            bool *any_passes)
 {
     const pfw_filter *filter = &files->context->filter;
 
-    for (size_t number = 0; number < filter->numbered.count; number++) {
-        const file_test *results = &files->tests[number];
-        size_t at = results->passing.count ? 0 : count;
-
-        while (at < count && !(results->bits[ids[at] / 64] >> ids[at] % 64 & 1))
-            at++;
-        any_passes[number] = at < count;
-    }
+    for (size_t number = 0; number < filter->numbered.count; number++)
+        any_passes[number] = has_passing(&files->tests[number], ids, count);
 }
 
 static size_t passing_before(const file_test *results, int64_t id)

@@ -112,6 +112,22 @@ static pfw_status test_files(pfw_worker *worker, pfw_siblings *siblings,
     return PFW_OK;
 }
 
+/* Whether a bloom filter has the values of some argument that is tested. */
+static bool has_hashed_argument(const pfw_extent_view *view, const pfw_series_summary *summary)
+{
+    const pfw_scan_context *context = view->context;
+
+    for (size_t at = 0; at < context->filter.columns.count; at++) {
+        uint32_t id = view->columns[context->filter_columns[at]].id;
+        const pfw_column_summary *column =
+            id < PFW_COLUMN_FIRST_KEY ? NULL : pfw_summary_column(summary, id);
+
+        if (column && !(column->flags & PFW_COLUMN_IS_UNHASHED))
+            return true;
+    }
+    return false;
+}
+
 /* Reads more of the index only while that could still spare the series' rows. */
 static pfw_status decide_closely(pfw_worker *worker, pfw_siblings *siblings,
                                  const pfw_open_series *series, action *chosen, pfw_pruned *pruned,
@@ -132,7 +148,8 @@ static pfw_status decide_closely(pfw_worker *worker, pfw_siblings *siblings,
         PFW_TRY(test_files(worker, siblings, series, error));
         *chosen = decide(worker, siblings, series, bloom);
     }
-    if (*chosen == READ_AND_TEST && filter->uses_blooms && siblings->node.bloom_length) {
+    if (*chosen == READ_AND_TEST && filter->uses_blooms && siblings->node.bloom_length &&
+        has_hashed_argument(view, &series->summary)) {
         PFW_TRY(read_bloom(worker, siblings, &bloom, error));
         *chosen = decide(worker, siblings, series, bloom);
         if (*chosen == SKIP)

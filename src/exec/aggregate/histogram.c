@@ -100,3 +100,27 @@ bool pfw_histogram_resize(pfw_histogram *histogram, size_t rows, size_t width)
     histogram->width = width;
     return true;
 }
+
+bool pfw_histogram_move(pfw_histogram *into, size_t row, pfw_histogram *from, size_t from_row)
+{
+    size_t width = from->width;
+    uint16_t any = 0;
+
+    if (from_row >= from->rows || !width)
+        return true;
+    if (row >= into->rows || into->width < width || into->bins.unit != from->bins.unit ||
+        pfw_grid_value(into->bins, 0) != pfw_grid_value(from->bins, 0))
+        return false;
+
+    uint16_t *restrict sums = into->counts + row * into->width;
+    uint16_t *restrict counts = from->counts + from_row * width;
+    for (size_t bin = 0; bin < width; bin++)
+        any |= sums[bin] | counts[bin];
+    if (any > UINT16_MAX / 2)
+        return false;
+    for (size_t bin = 0; bin < width; bin++) {
+        sums[bin] += counts[bin];
+        counts[bin] = 0;
+    }
+    return true;
+}

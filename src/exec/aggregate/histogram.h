@@ -37,4 +37,8 @@ bool pfw_histogram_mostly_misses(const pfw_histogram *histogram);
 /* Counts beyond the new width are lost. False if memory is short. */
 PFW_MUST_USE bool pfw_histogram_resize(pfw_histogram *histogram, size_t rows, size_t width);
 
+/* Moves the counts of one row to another histogram's. False, with nothing changed, unless that has
+ * the same bins and room for them. */
+bool pfw_histogram_move(pfw_histogram *into, size_t row, pfw_histogram *from, size_t from_row);
+
 #endif

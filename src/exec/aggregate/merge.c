@@ -35,9 +35,9 @@ static pfw_status merge_log(pfw_group_table *into, pfw_group_table *from, const 
             return pfw_fail_memory(error);
     }
     for (uint32_t at = 0; at < count; at++) {
-        if (!may_have_own_texts)
-            pfw_value_log_move(log, into->groups.count, groups[at], pfw_state_log(from, state),
-                               first + at);
+        if (!may_have_own_texts && pfw_value_log_move(log, into->groups.count, groups[at],
+                                                      pfw_state_log(from, state), first + at))
+            continue;
         pfw_value_reader_start(&reader, pfw_state_log(from, state), first + at);
         while (pfw_value_reader_next(&reader)) {
             pfw_values values = reader.values;

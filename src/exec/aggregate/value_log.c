@@ -360,13 +360,15 @@ void pfw_value_log_flush(pfw_value_log *log)
     log->cache = NULL;
 }
 
-void pfw_value_log_move(pfw_value_log *into, size_t group_count, uint32_t group,
+bool pfw_value_log_move(pfw_value_log *into, size_t group_count, uint32_t group,
                         pfw_value_log *from, uint32_t from_group)
 {
     block *moved = from_group < from->newest.count ? from->newest.items[from_group] : NULL;
+    bool is_empty = into->scale == from->scale &&
+                    pfw_histogram_move(&into->histogram, group, &from->histogram, from_group);
 
     if (!moved || !reserve(into, group_count))
-        return;
+        return is_empty;
 
     block *oldest = moved;
     while (oldest->older)
@@ -374,6 +376,7 @@ void pfw_value_log_move(pfw_value_log *into, size_t group_count, uint32_t group,
     oldest->older = into->newest.items[group];
     into->newest.items[group] = moved;
     from->newest.items[from_group] = NULL;
+    return is_empty;
 }
 
 void pfw_value_reader_start(pfw_value_reader *reader, const pfw_value_log *log, uint32_t group)

@@ -51,9 +51,9 @@ void pfw_value_log_add(pfw_value_log *log, size_t group_count, const pfw_values 
 /* Must come between adding and reading. */
 void pfw_value_log_flush(pfw_value_log *log);
 
-/* Moves a group's blocks from a flushed log, which must then outlive into. What its histogram
- * counted stays. */
-void pfw_value_log_move(pfw_value_log *into, size_t group_count, uint32_t group,
+/* Moves a group's blocks from a flushed log, which must then outlive into. False if what its
+ * histogram counted has stayed. */
+bool pfw_value_log_move(pfw_value_log *into, size_t group_count, uint32_t group,
                         pfw_value_log *from, uint32_t from_group);
 
 /* Gives a group's values in no order. Equal ones need not have been joined. */
