@@ -1,5 +1,6 @@
 """pfw-report on DFTracer runs: figures, missing data and formats."""
 
+import re
 import csv
 import gzip
 import io
@@ -19,7 +20,7 @@ from support.reports import pick, rank_events, report, table, tables
 from support.terminal import screen_of
 from support.traces import ORIGIN, event, metadata, write_trace
 
-REPORTS = "summary budget steps phases ranks overlap io tree histogram fit idle".split()
+REPORTS = "summary diagnose budget steps phases ranks overlap io tree histogram fit idle".split()
 HOSTILE = "=cmd|<script>alert(1)</script>&\"'\x1b[2J;\uffff"
 
 
@@ -36,7 +37,7 @@ def aggregated(name, calls, dur_sum, cat="POSIX"):
 
 def test_summary_of_the_example(indexed_train):
     found = tables(indexed_train)
-    assert list(found) == ["run", "categories", "names", "threads", "problems"]
+    assert list(found) == ["findings", "run", "categories", "names", "threads", "problems"]
     assert found["run"] == [
         {"files": 8, "events": 62368, "processes": 8, "threads": 8, "hosts": 2, "ranks": 4}
         | {"first_ts": 1798844683254589, "last_ts": 1798844727389893, "span": 44135304}
@@ -259,14 +260,15 @@ def test_trace_text_stays_text(tmp_path):
 def test_csv_names_its_tables_only_when_there_are_several(indexed_train):
     assert report("ranks", indexed_train, "--format", "csv").stdout.startswith("rank,host,")
     lines = report(indexed_train, "--format", "csv").stdout.splitlines()
-    assert [line for line in lines if line.startswith("#")][:2] == ["# run", "# categories"]
+    assert [line for line in lines if line.startswith("#")][:2] == ["# findings", "# run"]
 
 
 @pytest.mark.parametrize("name", [*REPORTS[:-1], "compare"])
 def test_reports_fit_a_narrow_terminal(indexed_train, name):
     runs = [indexed_train] * (2 if name == "compare" else 1)
     screen = screen_of("pfw-report", name, *runs, columns=80, env={"NO_COLOR": "1"})
-    lines = [line for line in screen.splitlines() if "warning:" not in line]
+    # A command is never wrapped, so that it can be copied.
+    lines = [line for line in screen.splitlines() if not re.search("warning:|^ +pfw-query ", line)]
     assert 0 < max(map(len, lines)) <= 80
 
 

@@ -44,30 +44,30 @@ static void add_known_problem(void *context, const pfw_problem *problem)
         pfw_reporter_number(reporter, PFW_MAX(problem->count, 1)), detail);
 }
 
+pfw_status pfw_list_unended(pfw_reporter *reporter, pfw_table **processes, pfw_error *error)
+{
+    const pfw_stage unended = {.where = "cat == dftracer and name in (start, end)",
+                               .group_by = "run_dir,process",
+                               .aggregates = "ends=sum(name == end),rank=min(rank)",
+                               .having = "ends == 0",
+                               .sort = "run_dir,process"};
+
+    return pfw_reporter_ask(reporter, pfw_plan_open_stages(NULL, &unended, 1), processes, error);
+}
+
 static pfw_status find_unended(problem_list *check, pfw_error *error)
 {
-    const pfw_bytes names[] = {PFW_LITERAL("start"), PFW_LITERAL("end")};
-    pfw_reporter *reporter = check->reporter;
-    pfw_plan *plan = pfw_plan_open(NULL);
-    pfw_table *marks;
+    const pfw_stage starts = {.where = "cat == dftracer and name == start", .aggregates = "count"};
+    pfw_table *table;
 
-    pfw_plan_filter(plan, pfw_expr_is(&reporter->tests, "cat", PFW_LITERAL("dftracer")));
-    pfw_plan_filter(plan, pfw_expr_in(&reporter->tests, "name", names, PFW_COUNT_OF(names)));
-    pfw_plan_group_by(plan, "process");
-    pfw_plan_group_by(plan, "name");
-    pfw_plan_aggregate(plan, (pfw_aggregation){.function = PFW_AGGREGATE_COUNT});
-    pfw_plan_sort(plan, "process", PFW_ASCENDING);
-    pfw_plan_sort(plan, "name", PFW_ASCENDING);
-    PFW_TRY(pfw_reporter_ask(reporter, plan, &marks, error));
+    PFW_TRY(
+        pfw_reporter_ask(check->reporter, pfw_plan_open_stages(NULL, &starts, 1), &table, error));
+    check->marks_processes = pfw_cell_at(table, 0, 0) > 0;
 
-    check->marks_processes = marks->row_count > 0;
-
-    /* A process's "end" sorts just before its "start". */
-    for (size_t row = 0; row < marks->row_count; row++)
-        if (pfw_cell_is(reporter->texts, pfw_cell_at(marks, 1, row), "start") &&
-            (row == 0 || pfw_cell_at(marks, 0, row - 1) != pfw_cell_at(marks, 0, row)))
-            add(check, "no end record", pfw_cell_at(marks, 0, row), 1,
-                "the process was killed, or is still running");
+    PFW_TRY(pfw_list_unended(check->reporter, &table, error));
+    for (size_t row = 0; row < table->row_count; row++)
+        add(check, "no end record", pfw_column_named(table, "process")->cells[row], 1,
+            "the process was killed, or is still running");
     return PFW_OK;
 }
 

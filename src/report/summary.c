@@ -1,4 +1,6 @@
-/* What the run is, where its time went, and whether it is whole. */
+/* Why the run was slow, what it is, where its time went, and whether it is whole. */
+#include "report/diagnose/diagnose.h"
+#include "report/diagnose/overview.h"
 #include "report/makers.h"
 #include "report/problems.h"
 
@@ -16,6 +18,10 @@ enum {
     LAST_START,
     LAST_END,
     SPAN_COLUMNS
+};
+
+enum {
+    FIRST_FINDINGS = 3
 };
 
 static const pfw_column RUN_COLUMNS[] = {
@@ -172,57 +178,6 @@ static void write_threads(pfw_reporter *reporter, const pfw_table *threads)
         &shown);
 }
 
-static double time_of(pfw_reporter *reporter, pfw_role role)
-{
-    return pfw_reporter_real(reporter, pfw_role_total(reporter, 1U << role, PFW_TOTAL_TIME));
-}
-
-static void note_training(pfw_reporter *reporter)
-{
-    static const struct {
-        pfw_role role;
-        const char *label;
-    } parts[] = {{PFW_ROLE_COMPUTE, "compute"},
-                 {PFW_ROLE_COMMUNICATION, "communication"},
-                 {PFW_ROLE_WAIT, "waiting for data"}};
-    double loop_ns = time_of(reporter, PFW_ROLE_STEP) + time_of(reporter, PFW_ROLE_WAIT);
-    const char *shares = "";
-
-    if (!(reporter->roles & PFW_ROLE(STEP)))
-        loop_ns = 0;
-    loop_ns = PFW_MAX(loop_ns, time_of(reporter, PFW_ROLE_EPOCH));
-    for (size_t at = 0; loop_ns > 0 && at < PFW_COUNT_OF(parts); at++) {
-        double share = time_of(reporter, parts[at].role) / loop_ns;
-
-        /* A selection can hold a part without the whole. */
-        if (share > 0 && share <= 1)
-            shares = pfw_reporter_format(reporter, "%s%s%.0f%% %s", shares, *shares ? ", " : "",
-                                         100 * share, parts[at].label);
-    }
-    if (*shares)
-        pfw_reporter_note(reporter, PFW_NOTE_FINDING, "Training time: %s.", shares);
-}
-
-static void note_io(pfw_reporter *reporter)
-{
-    static const char *const verbs[] = {"read", "written", "copied"};
-    pfw_cell io_ns =
-        pfw_role_total(reporter, PFW_ROLES_OF_IO | PFW_ROLE(NAMESPACE), PFW_TOTAL_TIME);
-    const char *moved = "";
-
-    for (pfw_role role = PFW_ROLE_READ; role <= PFW_ROLE_COPY; role++) {
-        pfw_cell bytes = pfw_role_total(reporter, 1U << role, PFW_TOTAL_BYTES);
-
-        if (bytes != PFW_MISSING)
-            moved = pfw_reporter_format(reporter, "%s, %s %s", moved,
-                                        pfw_human_bytes(pfw_reporter_real(reporter, bytes)).text,
-                                        verbs[role - PFW_ROLE_READ]);
-    }
-    if (reporter->roles & PFW_ROLES_OF_IO)
-        pfw_reporter_note(reporter, PFW_NOTE_FINDING, "I/O: %s in calls over all threads%s.",
-                          pfw_reporter_time(reporter, io_ns).text, moved);
-}
-
 pfw_status pfw_make_summary(pfw_reporter *reporter, pfw_error *error)
 {
     const pfw_section_spec names = {"names", "Names", .shown = 8, .hides_empty = true,
@@ -230,13 +185,14 @@ pfw_status pfw_make_summary(pfw_reporter *reporter, pfw_error *error)
     uint64_t unselectable = reporter->left_out;
     pfw_table *threads;
 
+    /* A page of every report has the findings from diagnose. */
+    PFW_TRY(pfw_diagnose(reporter, reporter->options->everything ? 0 : FIRST_FINDINGS,
+                         (pfw_job_describer *[]){pfw_describe_loop, pfw_describe_io, NULL}, error));
     PFW_TRY(list_threads(reporter, &threads, error));
     PFW_TRY(write_run(reporter, threads, error));
     PFW_TRY(write_categories(reporter, error));
     pfw_reporter_section_of(reporter, names, reporter->totals);
     write_threads(reporter, threads);
-    note_training(reporter);
-    note_io(reporter);
     pfw_reporter_warn_of_sizes(reporter);
     PFW_TRY(pfw_write_problems(reporter, error));
 

@@ -1,0 +1,144 @@
+/* Ranks wait for batches. */
+#include "report/diagnose/rules.h"
+
+/* One rank's waiting is a finding where others' is none only if it is this many times their mean.
+ * The worst of many ranks is above the line by chance when all are near it. */
+#define ONE_RANK_FACTOR 2
+
+typedef struct {
+    const pfw_job_thread *worst;
+    double worst_ns;
+    double sum_ns;
+    size_t count;
+} waiting;
+
+static waiting add_up(const pfw_job *job)
+{
+    waiting all = {0};
+
+    for (size_t at = 0; at < job->threads.count; at++) {
+        const pfw_job_thread *thread = &job->threads.items[at];
+        double time_ns = PFW_MAX(thread->waiting_ns - thread->explained_waiting_ns, 0);
+
+        if (!thread->is_main || thread->waiting_ns == 0)
+            continue;
+        all.sum_ns += time_ns;
+        all.count++;
+        if (time_ns > all.worst_ns) {
+            all.worst = thread;
+            all.worst_ns = time_ns;
+        }
+    }
+    return all;
+}
+
+static const char *advise(const pfw_job *job, bool is_io)
+{
+    if (!job->has_workers && job->reporter->roles & PFW_ROLES_OF_LOADING)
+        return "The loop loads its own batches: move that to workers that prefetch.";
+    return is_io ? "Put the data on faster storage or cache it, or add workers."
+                 : "Add workers, prefetch more batches, or do that work once before training.";
+}
+
+/* With workers, the self time of a wait is no work. */
+static const pfw_table *ask_for_cause(pfw_job *job, const char *loading, const char *waits)
+{
+    return PFW_ASK(job, {.where = pfw_test_except(job, loading, job->has_workers ? waits : NULL),
+                         .group_by = "name,op",
+                         .aggregates = "time=sum(self)",
+                         .having = "time > 0",
+                         PFW_FIRST(1)});
+}
+
+static const char *describe_cause(pfw_job *job, const char *name)
+{
+    return name ? PFW_SAY(job, " In loading, %s has the most self time.", name) : "";
+}
+
+static const char *show_names(pfw_job *job, const char *test)
+{
+    return PFW_COMMAND(job,
+                       {.where = test,
+                        .group_by = PFW_SAY(job, "name,%s", pfw_job_owner(job)),
+                        .aggregates = "time=busy,own=sum(self)"},
+                       {.group_by = "name",
+                        .aggregates = "self=sum(own),most_on_a_rank=max(time)",
+                        PFW_FIRST(PFW_EVIDENCE_ROWS)});
+}
+
+static void report(pfw_job *job, const waiting *all, bool is_alone)
+{
+    const char *waits = pfw_test_roles(job, PFW_ROLE(WAIT));
+    const char *loading =
+        pfw_test_unclaimed(job, pfw_test_within(job, PFW_ROLES_OF_LOADING | PFW_ROLE(WAIT)));
+    const pfw_table *cause = ask_for_cause(job, loading, waits);
+    bool is_aggregated = pfw_run_describe(job->reporter->run)->aggregated_calls > 0;
+    const char *name = is_aggregated ? NULL : pfw_answer_text(cause, "name", 0);
+    const char *who = is_alone         ? PFW_SAY(job, "%s waits", pfw_job_who(job, all->worst))
+                      : all->count > 1 ? "ranks wait up to"
+                                       : "the job waits";
+
+    pfw_job_find(
+        job,
+        (pfw_finding){"input-bound", all->worst_ns, is_alone ? all->worst : NULL, .name = name,
+                      .what = PFW_SAY(job, "Input-bound: %s %s for batches%s.%s", who,
+                                      pfw_job_share(job, all->worst_ns),
+                                      all->worst->explained_waiting_ns > 0 ? ", stalls aside" : "",
+                                      describe_cause(job, name)),
+                      .advice = advise(job, pfw_answer_text(cause, "op", 0) != NULL),
+                      .command = name ? show_names(job, loading)
+                                      : PFW_COMMAND(job, {.where = waits,
+                                                          .group_by = pfw_job_owner(job),
+                                                          .aggregates = "busy,count",
+                                                          PFW_FIRST(PFW_EVIDENCE_ROWS)})});
+}
+
+/* Older tracers record no waits. There a rank waits, at most, while it loads and does nothing else.
+ */
+static void judge_exposed_loading(pfw_job *job)
+{
+    const char *work = pfw_test_roles(job, PFW_ROLES_OF_COMPUTE | PFW_ROLE(STEP) |
+                                               PFW_ROLE(COMMUNICATION) | PFW_ROLES_OF_CHECKPOINT);
+    const char *both = pfw_test_either(job, work, pfw_test_roles(job, PFW_ROLES_OF_LOADING));
+    pfw_stage by_rank = {.where = both, .group_by = "rank", .aggregates = "busy"};
+    const pfw_stage mean = {.aggregates = "time=mean(busy)"};
+    double time_ns = pfw_answer_number(job, PFW_ASK(job, by_rank, mean), "time", 0);
+
+    by_rank.where = work;
+    time_ns -= pfw_answer_number(job, PFW_ASK(job, by_rank, mean), "time", 0);
+    pfw_job_checked(job, "loading that compute does not hide");
+    if (!pfw_job_matters(job, time_ns))
+        return;
+
+    const char *loading = pfw_test_within(job, PFW_ROLES_OF_LOADING);
+    const pfw_table *cause = ask_for_cause(job, loading, NULL);
+
+    pfw_job_find(job,
+                 (pfw_finding){
+                     "input-bound", time_ns, .name = pfw_answer_text(cause, "name", 0),
+                     .what = PFW_SAY(
+                         job, "Input-bound: for %s, workers load batches while nothing computes.%s",
+                         pfw_job_share(job, time_ns),
+                         describe_cause(job, pfw_answer_text(cause, "name", 0))),
+                     .advice = advise(job, pfw_answer_text(cause, "op", 0) != NULL),
+                     .command = show_names(job, pfw_test_either(job, work, loading))});
+}
+
+void pfw_rule_input_bound(pfw_job *job)
+{
+    waiting all = add_up(job);
+
+    if (all.count > 0)
+        pfw_job_checked(job, "waits for batches");
+    else if (job->has_workers && job->reporter->roles & PFW_ROLES_OF_COMPUTE)
+        judge_exposed_loading(job);
+    if (!all.worst || !pfw_job_matters(job, all.worst_ns))
+        return;
+
+    double others_ns =
+        all.count > 1 ? (all.sum_ns - all.worst_ns) / (double)(all.count - 1) : all.worst_ns;
+    bool is_alone = !pfw_job_matters(job, others_ns) && all.worst_ns >= ONE_RANK_FACTOR * others_ns;
+
+    if (is_alone || pfw_job_matters(job, all.sum_ns / (double)all.count))
+        report(job, &all, is_alone);
+}

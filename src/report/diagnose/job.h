@@ -1,0 +1,126 @@
+/* One job, as the rules see it: its wall time, its threads, and what has been found so far.
+ *
+ * The first failure is kept, and later questions get empty answers, so a rule reads as its
+ * reasoning. Texts and tables last until the current report returns. Times are nanoseconds. */
+#ifndef PFW_REPORT_DIAGNOSE_JOB_H
+#define PFW_REPORT_DIAGNOSE_JOB_H
+
+#include "exec/skew.h"
+#include "report/reporter.h"
+#include "sketch/intervals.h"
+
+/* The share of the wall time that a finding needs. Two runs of one job differ by about as much. */
+#define PFW_LEAST_SHARE 0.05
+
+#define PFW_ROLES_OF_LOADING (PFW_ROLE(ITEM) | PFW_ROLE(PREPROCESS))
+
+/* The keys by which pfw_job_thread finds a row's thread. */
+#define PFW_THREAD_KEYS "process,rank,tid"
+
+typedef struct pfw_job_thread {
+    pfw_cell process;
+    pfw_cell rank;
+    pfw_cell host;
+    pfw_cell tid;
+    pfw_interval life; /* corrected for skew */
+    double loop_ns;    /* in steps, compute and waits for batches */
+    double waiting_ns;
+    double loading_ns;
+    double served_ns; /* the loading of the threads that serve it */
+    double communication_ns;
+    bool is_main; /* it stands for its rank, or for a process that has a loop and no rank */
+    /* The loop beside which it works, and which it holds up only by making it wait; or NULL. */
+    struct pfw_job_thread *serves;
+
+    /* What findings have explained. */
+    double explained_waiting_ns;
+    double explained_io_ns;
+} pfw_job_thread;
+
+typedef struct {
+    const char *kind;
+    double time_ns;              /* 0 for a fault of the recording, which comes before all others */
+    const pfw_job_thread *place; /* gives the rank and the host; may be NULL */
+    /* These are 0 where the finding names none. */
+    const pfw_cell *rank;
+    const pfw_cell *epoch;
+    const pfw_cell *step;
+    const char *host;
+    const char *name;
+    const char *file;
+    const char *what;
+    const char *advice;
+    const char *command;
+} pfw_finding;
+
+typedef struct {
+    pfw_reporter *reporter;
+    pfw_status status;
+    pfw_error *error;
+    bool has_unasked; /* a test was too long to ask, and got an empty answer too */
+    const pfw_skew *skew;
+    pfw_intervals windows; /* the selection's */
+
+    const char *label; /* NULL if it is the only job */
+    const char *scope; /* a test that only its events pass, or NULL */
+    double wall_ns;
+    PFW_ARRAY(pfw_job_thread) threads;
+    pfw_dictionary thread_ids;
+    size_t main_count;
+    bool has_ranks;
+    bool has_workers;     /* that load batches */
+    bool is_synchronised; /* its ranks spend time in communication */
+
+    /* Rules run from the most specific on, and leave these for the later ones. */
+    PFW_ARRAY(pfw_finding) findings;
+    const char *claimed;     /* a test of the events that a finding accounts for, or NULL */
+    const char *checkpoints; /* a test of checkpoints and all inside, if they take any time */
+    bool has_odd_checkpoint; /* one of them is far longer than the rest */
+    const char *checked;     /* a list for people, or NULL */
+    const char *remarks;     /* sentences for a job with no finding, or NULL */
+} pfw_job;
+
+#define PFW_SAY(job, ...) pfw_reporter_format((job)->reporter, __VA_ARGS__)
+
+static inline bool pfw_job_matters(const pfw_job *job, double time_ns)
+{
+    return time_ns > 0 && time_ns >= PFW_LEAST_SHARE * job->wall_ns;
+}
+
+/* The key that tells the job's ranks apart. */
+static inline const char *pfw_job_owner(const pfw_job *job)
+{
+    return job->has_ranks ? "rank" : "process";
+}
+
+/* The thread of a row that has PFW_THREAD_KEYS, or NULL. */
+pfw_job_thread *pfw_job_thread_of(const pfw_job *job, const pfw_table *table, size_t row);
+
+/* What to add to a host's times. */
+int64_t pfw_job_shift(const pfw_job *job, pfw_cell host);
+
+/* How much of an interval lies in the selection's windows. */
+double pfw_job_clip(const pfw_job *job, pfw_interval interval);
+
+/* A cell by its column's name; missing if there is no such row. */
+pfw_cell pfw_answer_cell(const pfw_table *table, const char *column, size_t row);
+
+/* The same as a number, 0 if it is missing; and as a text, NULL if it is missing. */
+double pfw_answer_number(const pfw_job *job, const pfw_table *table, const char *column,
+                         size_t row);
+const char *pfw_answer_text(const pfw_table *table, const char *column, size_t row);
+const char *pfw_job_text(const pfw_job *job, pfw_cell cell);
+
+/* "rank 3" or "process node01:4242". */
+const char *pfw_job_who(pfw_job *job, const pfw_job_thread *thread);
+
+/* "1.51 s (36% of the wall time)". */
+const char *pfw_job_share(pfw_job *job, double time_ns);
+
+void pfw_job_find(pfw_job *job, pfw_finding finding);
+void pfw_job_checked(pfw_job *job, const char *what);
+void pfw_job_remark(pfw_job *job, const char *sentence);
+
+void pfw_job_free(pfw_job *job);
+
+#endif

@@ -1,0 +1,198 @@
+/* Some ranks keep the others waiting, step after step: straggler and slow-host. */
+#include "report/diagnose/lags.h"
+#include "report/diagnose/rules.h"
+
+/* A host is slow if this share of its ranks are at least half as far behind as its worst. */
+#define SLOW_HOST_SHARE 0.75
+
+/* An I/O finding that explains this share of a lag explains it all: the rest is the cost of making
+ * those calls, which counts as the self time of their caller. */
+#define EXPLAINED_SHARE 0.25
+
+enum {
+    MOST_FINDINGS = 8
+};
+
+/* Ranks that have nothing in common but I/O calls do not wait for each other, as far as is known.
+ */
+static bool has_steps(const pfw_job *job)
+{
+    const pfw_roles calls = ~0U << PFW_ROLE_READ;
+    const pfw_table *totals = job->reporter->totals;
+
+    for (size_t row = 0; row < totals->row_count; row++)
+        if (!(calls & 1U << pfw_totals_role(job->reporter, row)) &&
+            pfw_answer_number(job, totals, "sum_dur", row) > 0)
+            return true;
+    return false;
+}
+
+static void drop_explained(pfw_job *job, pfw_lag *lags)
+{
+    double least_io_ns = job->wall_ns;
+
+    for (size_t at = 0; at < job->threads.count; at++)
+        if (job->threads.items[at].is_main)
+            least_io_ns = PFW_MIN(least_io_ns, job->threads.items[at].explained_io_ns);
+    for (size_t at = 0; at < job->threads.count; at++) {
+        const pfw_job_thread *thread = &job->threads.items[at];
+
+        if (thread->explained_io_ns - least_io_ns >= EXPLAINED_SHARE * lags[at].time_ns)
+            lags[at].time_ns = 0;
+    }
+}
+
+/* SIZE_MAX if no lag is a finding. */
+static size_t find_worst(const pfw_job *job, const pfw_lag *lags)
+{
+    size_t worst = SIZE_MAX;
+
+    for (size_t at = 0; at < job->threads.count; at++)
+        if (pfw_job_matters(job, lags[at].time_ns) &&
+            (worst == SIZE_MAX || lags[at].time_ns > lags[worst].time_ns))
+            worst = at;
+    return worst;
+}
+
+/* The number of ranks of the worst one's host, if that is slow as a whole; else 0. */
+static size_t count_slow_host(const pfw_job *job, const pfw_lag *lags, size_t worst)
+{
+    pfw_cell host = job->threads.items[worst].host;
+    size_t ranks = 0;
+    size_t slow = 0;
+
+    for (size_t at = 0; at < job->threads.count; at++) {
+        if (job->threads.items[at].is_main && job->threads.items[at].host == host) {
+            ranks++;
+            slow += lags[at].behind_ns >= lags[worst].behind_ns / 2 || lags[at].time_ns > 0;
+        }
+    }
+    return host != PFW_MISSING && ranks > 1 && ranks < job->main_count &&
+                   (double)slow >= SLOW_HOST_SHARE * (double)ranks
+               ? ranks
+               : 0;
+}
+
+/* A rank that waits longer for batches has slower workers. Sets the name in which they differ. */
+static void follow_to_workers(pfw_job *job, const pfw_job_thread *thread, pfw_lag *lag)
+{
+    const pfw_table *top = PFW_ASK(
+        job,
+        {.where = pfw_test_unclaimed(job, pfw_test_within(job, PFW_ROLES_OF_LOADING)),
+         .group_by = "cat,name,rank",
+         .aggregates = "time=sum(self)"},
+        {.group_by = "cat,name",
+         .aggregates = PFW_SAY(job, "own=sum(if(%s, time, 0)),usual=if(count > 1, p50(time), 0)",
+                               pfw_test_equal(job, "rank", thread->rank)),
+         .having = "own > usual",
+         .sort = "-own - usual",
+         PFW_FIRST(1)});
+
+    if (top->row_count == 0)
+        return;
+    lag->name = pfw_answer_text(top, "name", 0);
+    lag->test =
+        pfw_test_both(job, pfw_test_name(job, top, 0), pfw_test_within(job, PFW_ROLES_OF_LOADING));
+    lag->own_ns = pfw_answer_number(job, top, "own", 0);
+    lag->usual_ns = pfw_answer_number(job, top, "usual", 0);
+}
+
+static const char *describe_difference(pfw_job *job, const pfw_job_thread *thread,
+                                       const pfw_lag *lag)
+{
+    bool is_untraced = lag->role == PFW_ROLE_COMMUNICATION;
+
+    return PFW_SAY(job, "The %stime of %s in %s is %s, against %s for the median rank%s.",
+                   is_untraced || strcmp(pfw_lag_measure(job), "self") != 0 ? "" : "self ",
+                   pfw_job_who(job, thread), lag->name, pfw_human_time(lag->own_ns).text,
+                   pfw_human_time(lag->usual_ns).text,
+                   is_untraced ? ", so it comes late from work that is not traced" : "");
+}
+
+static const char *show_difference(pfw_job *job, const pfw_lag *lag)
+{
+    bool is_untraced = lag->role == PFW_ROLE_COMMUNICATION;
+    const char *test = pfw_test_except(job, pfw_test_unclaimed(job, lag->test), job->checkpoints);
+
+    return PFW_COMMAND(
+        job, {.where = is_untraced ? lag->test : test,
+              .group_by = PFW_SAY(job, "%s,host", pfw_job_owner(job)),
+              .aggregates = is_untraced ? "time=busy,count"
+                                        : PFW_SAY(job, "time=sum(%s),count", pfw_lag_measure(job)),
+              .sort = is_untraced ? "time" : NULL});
+}
+
+static void report(pfw_job *job, const pfw_job_thread *thread, pfw_lag lag, size_t host_ranks)
+{
+    const char *host = pfw_job_text(job, thread->host);
+    bool is_loading = (PFW_ROLES_OF_LOADING | PFW_ROLE(WAIT)) & 1U << lag.role;
+
+    if (lag.role == PFW_ROLE_WAIT && job->has_workers && job->has_ranks)
+        follow_to_workers(job, thread, &lag);
+
+    pfw_finding finding = {"straggler", lag.time_ns, thread,
+                           .name = lag.role == PFW_ROLE_COMMUNICATION ? NULL : lag.name,
+                           .command = show_difference(job, &lag)};
+    const char *share = pfw_job_share(job, lag.time_ns);
+    const char *difference = describe_difference(job, thread, &lag);
+
+    finding.what =
+        PFW_SAY(job, "Straggler: step after step, %s falls behind the others, by %s in all. %s",
+                pfw_job_who(job, thread), share, difference);
+    finding.advice =
+        is_loading ? "See whether its samples are larger, or its workers short of cores."
+                   : "See whether it has more work than the others, or a slower or shared device.";
+    if (host_ranks) {
+        finding.kind = "slow-host";
+        finding.place = NULL;
+        finding.host = host;
+        finding.what = PFW_SAY(job,
+                               "Slow host: step after step, the %zu ranks of %s fall behind the "
+                               "others, by up to %s in all. %s",
+                               host_ranks, host, share, difference);
+        finding.advice = "Look for throttling or other processes on it, or run without it.";
+    }
+    pfw_job_find(job, finding);
+}
+
+/* A rank whose lag lies in loading is not called input-bound as well. */
+static void explain(pfw_job_thread *thread, pfw_lag *lag, pfw_role cause)
+{
+    if ((PFW_ROLES_OF_LOADING | PFW_ROLES_OF_IO | PFW_ROLE(WAIT)) & 1U << cause)
+        thread->explained_waiting_ns += PFW_MAX(lag->time_ns, lag->behind_ns);
+    lag->time_ns = 0;
+}
+
+/* Gives the number of findings. */
+static size_t report_all(pfw_job *job, pfw_lag *lags)
+{
+    size_t count = 0;
+
+    if (!lags)
+        return 0;
+    drop_explained(job, lags);
+    for (size_t worst; (worst = find_worst(job, lags)) != SIZE_MAX; count++) {
+        pfw_job_thread *threads = job->threads.items;
+        size_t host_ranks = count_slow_host(job, lags, worst);
+
+        if (count < MOST_FINDINGS)
+            report(job, &threads[worst], lags[worst], host_ranks);
+        for (size_t at = 0; at < job->threads.count; at++)
+            if (at == worst || (host_ranks && threads[at].host == threads[worst].host))
+                explain(&threads[at], &lags[at], lags[worst].role);
+    }
+    if (count > MOST_FINDINGS)
+        pfw_reporter_note(job->reporter, PFW_NOTE_METHOD,
+                          "Only the worst %d of %zu slow ranks and hosts are listed.",
+                          MOST_FINDINGS, count);
+    return count;
+}
+
+void pfw_rule_straggler(pfw_job *job)
+{
+    if (job->main_count < 2 || !has_steps(job))
+        return;
+    pfw_job_checked(job, "stragglers");
+    if (report_all(job, pfw_lags_in_work(job)) == 0 && report_all(job, pfw_lags_in_steps(job)) == 0)
+        report_all(job, pfw_lags_in_collectives(job));
+}

@@ -1,0 +1,316 @@
+"""pfw-report diagnose, and the sentences of the summary."""
+
+import json
+import os
+import random
+import subprocess
+
+import pytest
+
+from support import tools
+from support.reports import pick, report
+from support.simulated_jobs import MIB, Program, Training
+from support.traces import event, write_trace
+
+KIB = 1024
+
+
+def document(*arguments, **options):
+    return json.loads(report(*arguments, "--format", "json", **options).stdout)
+
+
+def evidence(finding, **options):
+    """The rows that a finding's command prints in a shell."""
+    shell = subprocess.run(
+        ["sh", "-c", finding["command"] + " --format json"],
+        env=os.environ | {"PATH": f"{tools.BIN}:{os.environ['PATH']}"},
+        capture_output=True,
+        check=True,
+        **options,
+    )
+    return [json.loads(line) for line in shell.stdout.splitlines()]
+
+
+def check_evidence(finding, **options):
+    """The command shows the finding's place, and at least its time."""
+    rows = evidence(finding, **options)
+    kind, first = finding["kind"], rows[0]
+    if kind == "incomplete":
+        assert all(row["trace"] != finding["file"] or row["count"] for row in rows)
+        return
+    if kind == "clock-skew":
+        assert finding["host"] in [row["host"] for row in rows]
+        return
+    for column in ("rank", "host", "name", "epoch", "step"):
+        if finding[column] is not None and column in first and kind != "input-bound":
+            assert finding[column] in [row[column] for row in rows[:4]]
+    if kind == "input-bound":
+        assert finding["name"] in [row["name"] for row in rows[:3]]
+    elif finding["file"]:
+        places = [value for value in first.values() if isinstance(value, str)]
+        assert any(place.startswith(finding["file"]) for place in places)
+    shown = [row[key] for row in rows for key in ("time", "busy", "self") if row.get(key)]
+    assert kind in ("straggler", "slow-host") or sum(shown) >= 0.99 * finding["time"]
+
+
+def diagnose(*arguments, **options):
+    findings = document("diagnose", *arguments, **options)["findings"]
+    for finding in findings:
+        check_evidence(finding, **options)
+    return findings
+
+
+def kinds(*arguments):
+    return pick(diagnose(*arguments), "kind", "rank")
+
+
+def sentences(*arguments):
+    return report(*arguments).stdout.split("\n\nRun")[0].split("\n\nFindings")[0].splitlines()
+
+
+W = "/scratch/job/w"
+RECORDED = {
+    "killed-rank": {"kind": "incomplete", "rank": 1, "time": None},
+    "skew": {"kind": "clock-skew", "host": "node02"},
+    "slow-host": {"kind": "slow-host", "host": "node02", "rank": None, "name": "compute"},
+    "stall": {"kind": "stall", "rank": 3, "name": "read", "epoch": 2, "step": 7}
+    | {"file": "/scratch/job/data/cold.npz", "time": 1507792 - 47},
+    "rank0-checkpoint": {"kind": "checkpoint", "rank": 0, "time": 2433676},
+    "metadata-rank": {"kind": "metadata", "rank": 1, "name": "rmdir", "file": W},
+    "metadata-storm": {"kind": "metadata", "name": "open", "file": W, "time": 354286},
+    "small-writes": {"kind": "small-io", "file": f"{W}/log.bin", "time": 119509},
+    "random-reads": {"kind": "random-io", "file": f"{W}/big.bin"},
+    "sequential-reads": {"kind": "small-io", "file": f"{W}/big.bin", "time": 3011},
+    "rereads": {"kind": "reread", "file": f"{W}/big.bin"},
+}
+
+
+@pytest.mark.parametrize("name", RECORDED)
+def test_a_recorded_problem_gives_one_finding(recording, name):
+    [finding] = diagnose(recording(name))
+    expected = RECORDED[name]
+    if expected.get("time"):
+        expected = expected | {"time": pytest.approx(expected["time"], rel=1e-4)}
+    assert {column: finding[column] for column in expected} == expected
+
+
+@pytest.mark.parametrize("name", ["baseline", "cp", "fgets", "own-names", "pipeline"])
+def test_a_healthy_job_is_told_what_was_checked(recording, name):
+    run = recording(name)
+    assert diagnose(run) == []
+    screen = report("diagnose", run).stdout
+    assert screen.startswith("Nothing stands out in ") and "stalls, metadata calls" in screen
+    assert ("stragglers" in screen) == (name == "baseline")
+    assert ("--phase" in screen) == (name == "own-names")
+
+
+def test_findings_give_their_figures(recording):
+    assert "--shift node02=-800ms" in diagnose(recording("skew"))[0]["advice"]
+    [reread] = diagnose(recording("rereads"))
+    assert "20 times" in reread["what"] and evidence(reread)[0]["times"] == 20
+    assert [row["kind"] for row in diagnose(recording("long-write"))] == ["incomplete", "stall"]
+
+
+LONG = 600_000
+SIMULATED = {
+    "noisy": (Training(noise=0.35, ranks=8), []),
+    "one rank": (Training(ranks=1), []),
+    "hidden loading": (Training(workers=True, loading=12_000), []),
+    "hidden stall": (
+        Training(workers=True, compute=150_000, steps=5, stalls={("read", 1, 0, 3): 140_000}),
+        [],
+    ),
+    "straggler": (Training(slow={2: 1.3}), [("straggler", 2)]),
+    "of two": (Training(ranks=2, slow={0: 1.5}), [("straggler", 0)]),
+    "of many": (Training(ranks=100, epochs=1, steps=10, slow={71: 2}), [("straggler", 71)]),
+    "at an untraced barrier": (Training(barrier="untraced", slow={1: 1.5}), [("straggler", 1)]),
+    "with no barrier": (Training(barrier="none", slow={1: 1.5}), [("straggler", 1)]),
+    "two stragglers": (Training(slow={0: 1.5, 3: 2}), [("straggler", 3), ("straggler", 0)]),
+    "slow host": (Training(ranks=6, slow={2: 1.5, 3: 1.5}), [("slow-host", None)]),
+    "slow workers": (Training(workers=True, slow_loading={1: 150}), [("straggler", 1)]),
+    "input-bound": (Training(workers=True, loading=50_000, noise=0.03), [("input-bound", None)]),
+    "own loading": (Training(loading=8_000), [("input-bound", None)]),
+    "stalled worker": (Training(workers=True, stalls={("read", 2, 1, 4): LONG}), [("stall", 2)]),
+    "stall at an untraced barrier": (
+        Training(barrier="untraced", stalls={("compute", 3, 0, 9): LONG}),
+        [("stall", 3)],
+    ),
+    "checkpoints": (Training(checkpoint=150_000), [("checkpoint", None)]),
+    "one writer at an untraced barrier": (
+        Training(barrier="untraced", epochs=3, checkpoint=300_000, writers=1),
+        [("checkpoint", 0)],
+    ),
+    "metadata on a rank": (Training(stats={1: 60}, epochs=1), [("metadata", 1)]),
+    "stall of a straggler": (
+        Training(slow={1: 1.4}, stalls={("compute", 1, 1, 5): LONG}),
+        [("stall", 1), ("straggler", 1)],
+    ),
+    "writer and straggler": (
+        Training(ranks=2, slow={1: 1.4}, checkpoint=400_000, writers=1),
+        [("checkpoint", 0), ("straggler", 1)],
+    ),
+    "skew and stall": (
+        Training(skew={"node1": 30_000_000}, stalls={("read", 3, 0, 2): LONG}),
+        [("clock-skew", None), ("stall", 3)],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", SIMULATED)
+def test_each_cause_gives_one_finding(tmp_path, name):
+    job, expected = SIMULATED[name]
+    assert kinds(job.write(tmp_path)) == expected
+
+
+def test_the_time_is_that_of_the_job_and_not_of_its_ranks(tmp_path):
+    job = Training(ranks=8, noise=0, workers=True, loading=40_000).write(tmp_path)
+    [finding] = diagnose(job)
+    assert finding["name"] == "preprocess" and 49 < finding["percent"] < 53
+
+
+def test_a_straggler_in_untraced_work_is_found_by_its_collectives(tmp_path):
+    for rank in range(3):
+        wait = 50 if rank == 2 else 4000
+        ends = range(10_000, 300_000, 10_000)
+        calls = [event("MPI_Barrier", end - wait, wait, "MPI", rank, rank) for end in ends]
+        write_trace(tmp_path / f"trace-{rank}-of-3.pfw", calls)
+    assert kinds(tmp_path) == [("straggler", 2)]
+
+
+def scattered(count, size):
+    return [size * block for block in random.Random(1).sample(range(count), count)]
+
+
+def test_patterns_on_different_files_are_different_causes(tmp_path):
+    program = Program().transfer("pread", "/d/table", 4 * KIB, scattered(200, 4 * KIB), 100)
+    program.transfer("pwrite", "/d/log", 10, range(0, 1000, 10), 100).write(tmp_path)
+    found = pick(diagnose(tmp_path), "kind", "file")
+    assert found == [("random-io", "/d/table"), ("small-io", "/d/log")]
+
+
+def test_seeks_belong_to_the_transfers_after_them(tmp_path):
+    program = Program().call("open", 5, fname="/d/table", ret=3)
+    for offset in scattered(100, KIB):
+        program.call("lseek", 50, fname="/d/table", ret=offset)
+        program.call("read", 50, fname="/d/table", ret=KIB)
+    assert kinds(program.write(tmp_path)) == [("random-io", None)]
+
+
+def test_many_small_files_are_one_cause_under_their_common_folder(tmp_path):
+    program = Program()
+    for number in range(60):
+        program.transfer("pwrite", f"/out/parts/{number % 6}/{number}", 100, [0], 4)
+    assert pick(diagnose(program.write(tmp_path)), "kind", "file") == [("metadata", "/out/parts")]
+
+
+def test_opening_a_file_is_part_of_reading_it_again(tmp_path):
+    program = Program()
+    for _ in range(40):
+        program.transfer("pread", "/etc/settings", 300, [0], 3)
+    assert kinds(program.write(tmp_path)) == [("reread", None)]
+
+
+def test_large_strided_and_rewritten_transfers_are_no_finding(tmp_path):
+    program = Program().transfer("pwrite", "/d/shared", MIB, range(0, 80 * MIB, 2 * MIB), 2000)
+    for name in ["pwrite", "pread"] * 3:
+        program.transfer(name, "/d/scratch", 400 * MIB, [0], 300_000)
+    assert kinds(program.write(tmp_path)) == []
+
+
+@pytest.mark.parametrize(("together", "expected"), [(False, [("metadata", None)]), (True, [])])
+def test_processes_in_turn_add_up_and_parallel_ones_do_not(tmp_path, together, expected):
+    for number in range(30):
+        program = Program(number + 1, 0 if together else 1000 * number)
+        program.compute(1000 * number * together).call("stat", 500, fname=f"/d/{number}")
+        program.compute(30_000 - 1000 * number if together else 400).write(tmp_path)
+    assert kinds(tmp_path) == expected
+
+
+NAMES = ['it\'s "$(touch made)" `a` \\ or *,b\\', "a\x1b[2J\n\u202e%s'\\0101"]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_trace_text_stays_text_in_a_command(tmp_path, name):
+    Training(ranks=2, slow={1: 2}).write(tmp_path / "-my run")
+    for path in (tmp_path / "-my run").iterdir():
+        text = path.read_text().replace('"name":"compute"', f'"name":{json.dumps(name)}')
+        path.write_text(text)
+    arguments = ["./-my run", "--where", "dur > 0", "--rank", "0-1"]
+    [finding] = diagnose(*arguments, cwd=tmp_path)
+    assert finding["name"] == name and finding["command"].isascii()
+    assert f"    {finding['command']}\n" in report(*arguments, cwd=tmp_path).stdout
+    assert not (tmp_path / "made").exists()
+
+
+def test_a_command_keeps_the_selection_and_the_phases(tmp_path):
+    program = Program()
+    for _ in range(6):
+        program.call("timestep", 10_000, "solver").call("dump", 5_000, "solver")
+    run = program.write(tmp_path)
+    assert kinds(run) == []
+    phases = ["--phase", "step=timestep,checkpoint=dump"]
+    wheres = ["--where", "name == timestep", "--where", "start < 40ms"]
+    [finding] = diagnose(run, *phases, *wheres)
+    assert (finding["kind"], finding["time"]) == ("checkpoint", 10_000)
+    assert evidence(finding)[0]["busy"] == 10_000 and "--phase step=" in finding["command"]
+
+
+def test_a_verdict_is_about_the_window(recording):
+    run = recording("stall")
+    assert diagnose(run, "--during", "0s..1.5s") == []
+    [stall] = diagnose(run, "--during", "2s..2.5s")
+    assert (stall["kind"], stall["time"], stall["percent"]) == ("stall", 500_000, 100)
+    assert "I/O: 500 ms in calls" in sentences(run, "--during", "2s..2.5s")[-2]
+
+
+@pytest.mark.parametrize("start", [-1_700_000_000_000_000, -3_600_000_000, 3_600_000_000, 10**13])
+def test_one_stray_timestamp_changes_no_verdict(tmp_path, start):
+    run = Training(slow={1: 1.5}).write(tmp_path)
+    before = pick(diagnose(run), "kind", "rank", "time", "percent")
+    with (run / "0-1.pfw").open("a") as trace:
+        print(json.dumps(event("close", start, 2, pid=102, tid=102, hostname="node0")), file=trace)
+    assert pick(diagnose(run), "kind", "rank", "time", "percent") == before != []
+
+
+def test_several_jobs_get_a_verdict_each(tmp_path):
+    Training(slow={0: 2}).write(tmp_path / "a")
+    Training(slow={3: 1.5}, start=60_000_000).write(tmp_path / "b")
+    Training(start=90_000_000).write(tmp_path / "c")
+    for paths in ([tmp_path], [tmp_path / name for name in "abc"]):
+        assert kinds(*paths) == [("straggler", 0), ("straggler", 3)]
+        told = sentences(*paths)
+        assert sum("Nothing stands out" in line for line in told) == 1
+        assert sum(line.startswith("[") and "Training time" in line for line in told) == 3
+
+
+def test_jobs_that_ran_at_once_get_no_verdict(tmp_path):
+    Training(slow={0: 2}).write(tmp_path / "a")
+    Training(ranks_per_host=1).write(tmp_path / "b")
+    assert diagnose(tmp_path) == []
+    assert "no verdict" in sentences(tmp_path)[0]
+    assert kinds(tmp_path, "--trace", "a/*") == [("straggler", 0)]
+
+
+def test_the_summary_opens_with_three_findings(tmp_path):
+    stalls = {("read", 0, 0, 3): LONG}
+    job = Training(slow={3: 2}, stalls=stalls, checkpoint=500_000, loading=8_000).write(tmp_path)
+    findings = diagnose(job)
+    assert len(findings) == 4 and document(job)["findings"] == findings[:3]
+    assert sentences(job)[0].startswith(findings[0]["what"])
+
+
+def test_a_filter_that_removes_all_io_is_no_reason_to_record_again(recording):
+    run = recording("baseline")
+    for name in ("summary", "diagnose"):
+        result = report(name, run, "--name", "compute")
+        assert "DFTRACER" not in result.stdout + result.stderr and "I/O" not in result.stdout
+
+
+def test_the_samples_are_told_what_they_hold(sample):
+    cm1 = sentences(sample("dftracer/cm1-1.0.5"))
+    assert cm1[0].startswith("Nothing stands out in 145 s")
+    assert cm1[1] == "I/O: 33.2 s in calls over all threads, 2.72 MiB read, 688 MiB written."
+    dlio = sample("dftracer/dlio-1.0.8")
+    assert pick(diagnose(dlio), "kind", "name") == [("input-bound", "pread")]
+    assert "Training time: 62% compute, 29% waiting for data." in sentences(dlio)
+    assert diagnose(sample("dftracer/unet3d-0.0.x"))[0]["kind"] == "input-bound"
