@@ -86,6 +86,10 @@ def test_right_values(small, words, expected):
         ("--then --keys", "before --then"),
         ("--fields name --then --sort dur", "unknown column 'dur'"),
         ("--group-by name --then --agg busy", "intervals of events"),
+        pytest.param(
+            "--fields dur" + f" --then --fields dur=dur{'+1' * 200}" * 9, "deep", id="deep"
+        ),
+        pytest.param("--then " * 1000, "1000 stages", id="long"),
     ],
 )
 def test_usage_errors(small, words, hint):
@@ -104,6 +108,8 @@ def test_usage_errors(small, words, hint):
         ("--sort 'dur * 2' --fields calls", "calls|1", "4 calls"),
         ("--sort dur --limit 2 --per name --fields calls", "calls|1", "4 calls"),
         ("--sort start --then --count", "1", "4 calls"),
+        ("--fields x=dur*2 --then --where 'x > 0' --count", "1", "4 calls"),
+        ("--limit 9 --then --where 'name == read' --count", "5", ""),
     ],
 )
 def test_an_aggregated_row_is_exact_or_warned_of(tmp_path, words, expected, warning):
@@ -141,6 +147,10 @@ def drawn(tmp_path_factory):
     return run, events
 
 
+def decoded_share(plan):
+    return int(plan.split("decoded")[1].split()[0]) / int(plan.split("chunks")[1].split()[0])
+
+
 def first_of_each(events, value_of, limit):
     seen = Counter()
     for each in events:
@@ -168,11 +178,18 @@ def test_per_keeps_the_first_lines_of_each_value(drawn, sort, key, per, limit):
     assert tools.json_lines(lines) == list(wanted)
 
 
-@pytest.mark.parametrize("words", [["--sort=-dur"], []])
+@pytest.mark.parametrize("words", [["--sort=-dur"], ["--sort=-dur * 2"], []])
 def test_per_skips_what_cannot_reach_a_value(drawn, words):
     plan = tools.query(drawn[0], *words, "--limit=1", "--per=pid", "-j1", "--explain").stderr
-    decoded = int(plan.split("decoded")[1].split()[0])
-    assert decoded < int(plan.split("chunks")[1].split()[0]) / 2
+    assert decoded_share(plan) < 0.5
+
+
+def test_a_sort_by_arithmetic_skips_what_cannot_reach_its_threshold(drawn):
+    result = tools.query(
+        drawn[0], "--sort=-dur / 1ms", "--limit=3", "--fields=dur", "-j1", "--explain"
+    )
+    assert result.stdout.split() == ["dur", "1000", "1000", "1000"]
+    assert decoded_share(result.stderr) < 0.5
 
 
 @pytest.mark.parametrize("words", [["--keys"], ["--group-by=lower(name)", "--agg=sum(pid * 2)"]])
@@ -193,6 +210,14 @@ def test_aggregates_of_reals(drawn, factor):
     [row] = tools.rows(run, *words, "-j1")
     assert [float(cell) for cell in row.values()] == pytest.approx(wanted, rel=1e-12, abs=0)
     assert tools.rows(run, *words, "-j3", "--memory=1MiB") == [row]
+
+
+def test_sums_of_reals_in_many_groups(drawn):
+    run, events = drawn
+    words = ["--group-by=key=args.number % 300", "--agg=x=sum(args.ret / 7 - 99)", "--sort=key"]
+    values = [[each["args"]["ret"] / 7 - 99 for each in events[key::300]] for key in range(300)]
+    sums = [float(row["x"]) for row in tools.rows(run, *words)]
+    assert sums == pytest.approx(list(map(math.fsum, values)), rel=1e-12)
 
 
 @pytest.mark.parametrize(

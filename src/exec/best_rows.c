@@ -3,6 +3,10 @@
 #include "base/sort.h"
 #include "exec/sort_value.h"
 
+enum {
+    BYTES_TO_FIND_A_VALUE = 32
+};
+
 /* The rows of a batch that have not lost to their thresholds yet. */
 typedef struct {
     pfw_best_rows *held;
@@ -115,21 +119,20 @@ static pfw_status drop_beaten(contest *rows, pfw_error *error)
     return PFW_OK;
 }
 
-static pfw_status enter_rows(contest *rows, const pfw_bytes *values, size_t value_count,
-                             pfw_error *error)
+static pfw_status enter_rows(contest *rows, pfw_row_values values, pfw_error *error)
 {
     pfw_best_rows *held = rows->held;
 
     if (!PFW_BATCH_ROOM(rows->batch, rows->positions, rows->count) ||
         !PFW_BATCH_ROOM(rows->batch, rows->ids, rows->count) ||
         !PFW_BATCH_ROOM(rows->batch, rows->is_tied, rows->count) ||
-        !pfw_dictionary_add_many(&held->values, values, value_count, rows->ids) ||
-        !PFW_EXTEND(held->thresholds, held->values.keys.count))
+        !pfw_key_table_add_many(&held->values, values.columns, values.count, rows->ids) ||
+        !PFW_EXTEND(held->thresholds, held->values.count))
         return pfw_fail_memory(error);
 
     for (uint32_t row = 0; row < rows->count; row++) {
         rows->positions[row] = row;
-        rows->ids[row] = rows->ids[value_count == 1 ? 0 : row];
+        rows->ids[row] = rows->ids[values.count == 1 ? 0 : row];
         rows->is_tied[row] = held->thresholds.items[rows->ids[row]];
         rows->tied_count += rows->is_tied[row];
     }
@@ -161,57 +164,90 @@ static pfw_status append_winners(const contest *rows, pfw_error *error)
 }
 
 pfw_status pfw_best_rows_add(pfw_best_rows *self, pfw_batch *batch, size_t column_count,
-                             const pfw_bytes *values, size_t value_count, pfw_error *error)
+                             pfw_row_values values, pfw_error *error)
 {
     contest rows = {self, batch, column_count, .count = batch->count};
 
-    PFW_TRY(enter_rows(&rows, values, value_count, error));
+    PFW_TRY(enter_rows(&rows, values, error));
     for (size_t at = 0; rows.tied_count && at < self->layout->key_count; at++)
         PFW_TRY(break_ties(&rows, self->layout->keys[at], error));
-    if (value_count == 1 && rows.count > self->limit)
+    if (values.count == 1 && rows.count > self->limit)
         PFW_TRY(drop_beaten(&rows, error));
     return rows.count ? append_winners(&rows, error) : PFW_OK;
 }
 
-/* Lists the rows by value, and each value's in order: stable sorts from the last key to the first.
- */
-static pfw_status order_rows(pfw_best_rows *self, pfw_pair *pairs, pfw_error *error)
-{
-    size_t count = self->rows->count;
-
-    for (size_t row = 0; row < count; row++)
-        pairs[row].value = (int64_t)row;
-    for (size_t at = self->layout->key_count; at-- > 0;) {
-        pfw_order_key key = self->layout->keys[at];
+/* Of the keys that differ among the rows. */
+typedef struct {
+    struct ranked_key {
         const pfw_cell *ranks;
+        bool is_descending;
+    } * keys;
+    size_t count;
+} ranking;
 
-        if (self->rows->vectors[key.column].is_constant)
+static pfw_status rank_keys(pfw_sort_buffer *rows, ranking *ranked, pfw_error *error)
+{
+    const pfw_sort_layout *layout = rows->layout;
+
+    *ranked = (ranking){pfw_arena_room(&rows->scratch, layout->key_count, sizeof *ranked->keys), 0};
+    if (!ranked->keys)
+        return pfw_fail_memory(error);
+    for (const pfw_order_key *key = layout->keys; key < layout->keys + layout->key_count; key++) {
+        if (rows->vectors[key->column].is_constant)
             continue;
-        PFW_TRY(pfw_sort_rank(self->rows, key.column, &ranks, error));
-        for (size_t row = 0; row < count; row++)
-            pairs[row].key = sort_key_of(ranks[pairs[row].value], key.is_descending);
-        if (!pfw_sort_pairs(pairs, count))
-            return pfw_fail_memory(error);
+        ranked->keys[ranked->count].is_descending = key->is_descending;
+        PFW_TRY(pfw_sort_rank(rows, key->column, &ranked->keys[ranked->count++].ranks, error));
     }
-
-    for (size_t row = 0; row < count; row++)
-        pairs[row].key = self->row_values.items[pairs[row].value];
-    return pfw_sort_pairs(pairs, count) ? PFW_OK : pfw_fail_memory(error);
+    return PFW_OK;
 }
 
-/* Lists the first rows of each value in the buffer's order, and returns how many they are. */
-static size_t choose_rows(pfw_best_rows *self, const pfw_pair *pairs)
+static int compare_rows(const void *a, const void *b, void *context)
 {
+    const ranking *ranked = context;
+    int order = 0;
+
+    for (const struct ranked_key *key = ranked->keys; !order && key < ranked->keys + ranked->count;
+         key++)
+        order = PFW_COMPARE(sort_key_of(key->ranks[*(const uint64_t *)a], key->is_descending),
+                            sort_key_of(key->ranks[*(const uint64_t *)b], key->is_descending));
+    return order;
+}
+
+/* Lists the rows by value in the buffer's order, and sets where each value's end. */
+static void group_rows(const pfw_best_rows *self, uint32_t *ends)
+{
+    const uint32_t *values = self->row_values.items;
+    size_t count = self->row_values.count;
+    uint32_t first = 0;
+
+    for (size_t row = 0; row < count; row++)
+        ends[values[row]]++;
+    for (size_t value = 0; value < self->values.count; value++) {
+        first += ends[value];
+        ends[value] = first - ends[value];
+    }
+    for (size_t row = 0; row < count; row++)
+        self->rows->order[ends[values[row]]++] = row;
+}
+
+/* Narrows that list to the first rows of each value, and returns how many they are. */
+static size_t choose_rows(pfw_best_rows *self, const uint32_t *ends, ranking *ranked)
+{
+    uint64_t *order = self->rows->order;
     size_t kept = 0;
 
-    for (size_t first = 0, end; first < self->rows->count; first = end) {
-        end = pfw_pairs_run_end(pairs, self->rows->count, first);
-        for (size_t at = first; at < end && at - first < self->limit; at++) {
-            self->rows->order[kept] = (uint64_t)pairs[at].value;
-            self->row_values.items[kept++] = (uint32_t)pairs[at].key;
+    for (uint32_t value = 0, first = 0; value < self->values.count; first = ends[value++]) {
+        size_t count = ends[value] - first;
+        bool has_new_rows = count && order[ends[value] - 1] >= self->cut_count;
+
+        if (count >= self->limit && count > 1 && has_new_rows)
+            qsort_r(order + first, count, sizeof *order, compare_rows, ranked);
+        for (size_t at = 0; at < count && at < self->limit; at++) {
+            order[kept] = order[first + at];
+            self->row_values.items[kept++] = value;
         }
-        if (end - first >= self->limit)
-            self->thresholds.items[pairs[first].key] = (uint32_t)kept;
+        if (count >= self->limit)
+            self->thresholds.items[value] = (uint32_t)kept;
     }
     return kept;
 }
@@ -223,12 +259,14 @@ pfw_status pfw_best_rows_cut(pfw_best_rows *self, pfw_error *error)
     if (!all || all->count == self->cut_count)
         return PFW_OK;
 
-    pfw_pair *pairs = pfw_arena_room(&all->scratch, all->count, sizeof *pairs);
+    uint32_t *ends = pfw_arena_array(&all->scratch, self->values.count, sizeof *ends);
+    ranking ranked;
 
-    if (!pairs || (!self->spare && !(self->spare = pfw_sort_buffer_open(self->layout))))
+    if (!ends || (!self->spare && !(self->spare = pfw_sort_buffer_open(self->layout))))
         return pfw_fail_memory(error);
-    PFW_TRY(order_rows(self, pairs, error));
-    self->cut_count = self->row_values.count = choose_rows(self, pairs);
+    PFW_TRY(rank_keys(all, &ranked, error));
+    group_rows(self, ends);
+    self->cut_count = self->row_values.count = choose_rows(self, ends, &ranked);
 
     PFW_TRY(pfw_sort_buffer_append(self->spare,
                                    pfw_sort_buffer_rows(all, all->order, self->cut_count), error));
@@ -241,16 +279,16 @@ pfw_status pfw_best_rows_cut(pfw_best_rows *self, pfw_error *error)
 
 size_t pfw_best_rows_bytes(const pfw_best_rows *self)
 {
-    return pfw_dictionary_bytes(&self->values) +
+    return self->values.count * (self->values.width * sizeof(pfw_cell) + BYTES_TO_FIND_A_VALUE) +
            (self->rows ? pfw_sort_buffer_bytes(self->rows) : 0);
 }
 
 void pfw_best_rows_free(pfw_best_rows *self)
 {
-    pfw_dictionary_free(&self->values);
+    pfw_key_table_free(&self->values);
     free(self->thresholds.items);
     pfw_sort_buffer_close(self->rows);
     free(self->row_values.items);
     pfw_sort_buffer_close(self->spare);
-    *self = (pfw_best_rows){.layout = self->layout, .limit = self->limit};
+    *self = (pfw_best_rows){.layout = self->layout, .limit = self->limit, .values = self->values};
 }

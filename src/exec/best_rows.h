@@ -3,13 +3,14 @@
 #ifndef PFW_EXEC_BEST_ROWS_H
 #define PFW_EXEC_BEST_ROWS_H
 
+#include "exec/per_value.h"
 #include "exec/sort_buffer.h"
 
-/* Empty when zeroed, but for the first two, which must be set. */
+/* Empty when zeroed, but for the first three, which must be set. */
 typedef struct {
     pfw_sort_layout *layout; /* a column past the batches' own is their addresses */
     uint64_t limit;
-    pfw_dictionary values;
+    pfw_key_table values;
     PFW_ARRAY(uint32_t) thresholds; /* by value: a row plus one, or 0 while it has too few */
     pfw_sort_buffer *rows;
     PFW_ARRAY(uint32_t) row_values;
@@ -18,10 +19,10 @@ typedef struct {
 } pfw_best_rows;
 
 /* Adds the rows that come before their value's threshold. Other columns than keys are read for no
- * other row. values has one item, or one for each row. */
+ * other row. */
 PFW_MUST_USE pfw_status pfw_best_rows_add(pfw_best_rows *self, pfw_batch *batch,
-                                          size_t column_count, const pfw_bytes *values,
-                                          size_t value_count, pfw_error *error);
+                                          size_t column_count, pfw_row_values values,
+                                          pfw_error *error);
 
 /* Keeps at most the limit of rows for each value, and moves the thresholds. */
 PFW_MUST_USE pfw_status pfw_best_rows_cut(pfw_best_rows *self, pfw_error *error);

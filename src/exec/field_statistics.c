@@ -1,5 +1,7 @@
 #include "exec/field_statistics.h"
 
+#include "expr/value.h"
+
 static void set_value(pfw_field_statistics *statistics, pfw_cell value)
 {
     statistics->known = PFW_HAS_VALUE;
@@ -101,8 +103,8 @@ void pfw_statistics_of_part(const pfw_part *part, const pfw_field *field, int64_
         of_own_field(part, field->id, origin_ns, statistics);
 }
 
-bool pfw_part_best_cell(const pfw_part *part, const pfw_field *field, bool is_descending,
-                        int64_t origin_ns, pfw_cell *best)
+static bool best_of_field(const pfw_part *part, const pfw_field *field, bool is_descending,
+                          int64_t origin_ns, pfw_cell *best)
 {
     pfw_field_statistics statistics;
 
@@ -120,6 +122,53 @@ bool pfw_part_best_cell(const pfw_part *part, const pfw_field *field, bool is_de
     else
         return false;
     return true;
+}
+
+typedef struct {
+    const pfw_part *part;
+    const pfw_plan_column *columns;
+    int64_t origin_ns;
+} part_columns;
+
+static pfw_status find_range(const void *context, const pfw_frame *frame, size_t column,
+                             pfw_range *range)
+{
+    const part_columns *self = context;
+    const pfw_field *field = self->columns[column].field;
+    pfw_bounds ends;
+
+    if (!field || field->type == PFW_TYPE_TEXT ||
+        !best_of_field(self->part, field, false, self->origin_ns, &ends.least) ||
+        !best_of_field(self->part, field, true, self->origin_ns, &ends.most))
+        return PFW_OK;
+    return pfw_range_between(frame, ends, false, range);
+}
+
+/* What fails here is left to the rows, where the failure is reported. */
+static bool best_of_value(const part_columns *columns, const pfw_value *value, bool is_descending,
+                          pfw_cell *best)
+{
+    pfw_arena scratch = {0};
+    pfw_error ignored;
+    pfw_range range;
+    bool is_known = pfw_value_range(&(pfw_frame){.scratch = &scratch, &ignored}, value,
+                                    &(pfw_column_ranges){find_range, columns}, &range) == PFW_OK &&
+                    range.is_known && !range.ends.scale;
+
+    if (is_known)
+        *best = pfw_vector_cell(&range.ends, is_descending);
+    pfw_arena_free(&scratch);
+    return is_known && !pfw_cell_is_text(*best);
+}
+
+bool pfw_part_best_cell(const pfw_part *part, const pfw_plan_column *column, bool is_descending,
+                        int64_t origin_ns, pfw_cell *best)
+{
+    if (!column->value)
+        return best_of_field(part, column->field, is_descending, origin_ns, best);
+    return !(part->series->flags & PFW_SERIES_AGGREGATED) &&
+           best_of_value(&(part_columns){part, column->inputs, origin_ns}, column->value,
+                         is_descending, best);
 }
 
 bool pfw_field_describes_row(const pfw_field *field)

@@ -3,7 +3,7 @@
 #ifndef PFW_EXEC_FIELD_STATISTICS_H
 #define PFW_EXEC_FIELD_STATISTICS_H
 
-#include "expr/batch.h"
+#include "exec/operator.h"
 
 enum {
     PFW_HAS_VALUE = 1 << 0, /* every call counts as having it */
@@ -30,7 +30,7 @@ void pfw_statistics_of_part(const pfw_part *part, const pfw_field *field, int64_
                             pfw_field_statistics *statistics);
 
 /* A cell that no event of the part comes before in this order. False if none is known. */
-bool pfw_part_best_cell(const pfw_part *part, const pfw_field *field, bool is_descending,
+bool pfw_part_best_cell(const pfw_part *part, const pfw_plan_column *column, bool is_descending,
                         int64_t origin_ns, pfw_cell *best);
 
 /* Whether a field of an aggregated row is about the row, not about each of its calls. */

@@ -4,10 +4,6 @@
 
 #include "exec/field_statistics.h"
 
-enum {
-    MOST_PRUNING_COLUMNS = 8
-};
-
 static pfw_status load_comparable(const pfw_per_value *per, size_t column, pfw_batch *batch,
                                   pfw_vector *vector, pfw_error *error)
 {
@@ -27,27 +23,32 @@ static pfw_status load_comparable(const pfw_per_value *per, size_t column, pfw_b
     return PFW_OK;
 }
 
-pfw_status pfw_values_of_rows(const pfw_per_value *per, pfw_batch *batch, pfw_bytes **values,
-                              size_t *count, pfw_error *error)
+pfw_status pfw_values_of_rows(const pfw_per_value *per, pfw_batch *batch, pfw_row_values *values,
+                              pfw_error *error)
 {
-    size_t width = per->column_count;
+    const pfw_cell **columns =
+        (const pfw_cell **)pfw_arena_room(batch->scratch, per->column_count, sizeof(void *));
     pfw_vector *vectors;
-    pfw_cell *cells;
 
-    if (!PFW_BATCH_ROOM(batch, vectors, width))
+    if (!columns || !PFW_BATCH_ROOM(batch, vectors, per->column_count))
         return pfw_fail_memory(error);
-    *count = 1;
-    for (size_t at = 0; at < width; at++) {
+    *values = (pfw_row_values){columns, 1};
+    for (size_t at = 0; at < per->column_count; at++) {
         PFW_TRY(load_comparable(per, per->columns[at], batch, &vectors[at], error));
-        *count = vectors[at].is_constant ? *count : batch->count;
+        columns[at] = vectors[at].cells;
+        values->count = vectors[at].is_constant ? values->count : batch->count;
     }
 
-    if (!PFW_BATCH_ROOM(batch, cells, *count * width) || !PFW_BATCH_ROOM(batch, *values, *count))
-        return pfw_fail_memory(error);
-    for (size_t row = 0; row < *count; row++, cells += width) {
-        for (size_t at = 0; at < width; at++)
-            cells[at] = pfw_vector_cell(&vectors[at], row);
-        (*values)[row] = (pfw_bytes){(const char *)cells, width * sizeof *cells};
+    for (size_t at = 0; values->count > 1 && at < per->column_count; at++) {
+        pfw_cell *cells;
+
+        if (!vectors[at].is_constant)
+            continue;
+        if (!PFW_BATCH_ROOM(batch, cells, values->count))
+            return pfw_fail_memory(error);
+        for (size_t row = 0; row < values->count; row++)
+            cells[row] = vectors[at].cells[0];
+        columns[at] = cells;
     }
     return PFW_OK;
 }
@@ -60,11 +61,11 @@ int64_t pfw_origin_or_zero(const pfw_execution *execution)
 }
 
 uint32_t pfw_value_of_part(const pfw_per_value *per, const pfw_operator *reader,
-                           const pfw_part *part, const pfw_dictionary *values)
+                           const pfw_part *part, pfw_key_table *values)
 {
-    pfw_cell cells[MOST_PRUNING_COLUMNS];
+    pfw_cell cells[PFW_MOST_PRUNING_COLUMNS];
 
-    if (per->column_count > MOST_PRUNING_COLUMNS)
+    if (per->column_count > PFW_MOST_PRUNING_COLUMNS)
         return PFW_NO_ID;
     for (size_t at = 0; at < per->column_count; at++) {
         pfw_field_statistics statistics;
@@ -75,8 +76,7 @@ uint32_t pfw_value_of_part(const pfw_per_value *per, const pfw_operator *reader,
             return PFW_NO_ID;
         cells[at] = statistics.value;
     }
-    return pfw_dictionary_find(values,
-                               (pfw_bytes){(const char *)cells, per->column_count * sizeof *cells});
+    return pfw_key_table_add(values, cells);
 }
 
 typedef struct {
@@ -84,25 +84,24 @@ typedef struct {
     pfw_per_value per;
     unsigned gate;
     pthread_mutex_t lock; /* over the rest, which the scan asks about from outside the gate */
-    pfw_dictionary values;
+    pfw_key_table values;
     PFW_ARRAY(uint64_t) counts; /* by value, of the rows that passed */
 } limiter;
 
 /* Lists the rows that pass in place of the ids. False if memory is short. */
-static bool count_rows(limiter *self, const pfw_bytes *values, size_t value_count, uint32_t *ids,
-                       size_t *count)
+static bool count_rows(limiter *self, pfw_row_values values, uint32_t *ids, size_t *count)
 {
     size_t row_count = *count;
 
-    if (!pfw_dictionary_add_many(&self->values, values, value_count, ids) ||
-        !PFW_EXTEND(self->counts, self->values.keys.count))
+    if (!pfw_key_table_add_many(&self->values, values.columns, values.count, ids) ||
+        !PFW_EXTEND(self->counts, self->values.count))
         return false;
 
     uint32_t first_id = ids[0];
 
     *count = 0;
     for (uint32_t row = 0; row < row_count; row++) {
-        uint64_t *passed = &self->counts.items[value_count == 1 ? first_id : ids[row]];
+        uint64_t *passed = &self->counts.items[values.count == 1 ? first_id : ids[row]];
 
         if (*passed < self->per.limit) {
             ++*passed;
@@ -116,8 +115,7 @@ static pfw_status push(pfw_operator *base, const pfw_task *task, pfw_batch *batc
 {
     limiter *self = (limiter *)base;
     size_t count = batch->count;
-    pfw_bytes *values = NULL;
-    size_t value_count = 0;
+    pfw_row_values values = {0};
     uint32_t *kept = NULL;
 
     if (!self->per.limit)
@@ -125,11 +123,11 @@ static pfw_status push(pfw_operator *base, const pfw_task *task, pfw_batch *batc
     if (count && !PFW_BATCH_ROOM(batch, kept, count))
         return pfw_fail_memory(error);
     if (count)
-        PFW_TRY(pfw_values_of_rows(&self->per, batch, &values, &value_count, error));
+        PFW_TRY(pfw_values_of_rows(&self->per, batch, &values, error));
 
     PFW_TRY(pfw_gate_enter(task, self->gate));
     pthread_mutex_lock(&self->lock);
-    bool has_room = !count || count_rows(self, values, value_count, kept, &count);
+    bool has_room = !count || count_rows(self, values, kept, &count);
     pthread_mutex_unlock(&self->lock);
     if (!has_room)
         return pfw_fail_memory(error);
@@ -159,7 +157,7 @@ static void close_limiter(pfw_operator *base)
 {
     limiter *self = (limiter *)base;
 
-    pfw_dictionary_free(&self->values);
+    pfw_key_table_free(&self->values);
     free(self->counts.items);
     pthread_mutex_destroy(&self->lock);
     free(self);
@@ -177,6 +175,7 @@ pfw_operator *pfw_limit_per_open(const pfw_execution *execution, pfw_schema inpu
     *self = (limiter){.base = {&methods, execution, input, .wants_order = true},
                       .per = per,
                       .gate = gate,
+                      .values = pfw_value_table(&per),
                       .lock = PTHREAD_MUTEX_INITIALIZER};
     return &self->base;
 }

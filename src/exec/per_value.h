@@ -2,7 +2,12 @@
 #ifndef PFW_EXEC_PER_VALUE_H
 #define PFW_EXEC_PER_VALUE_H
 
+#include "exec/aggregate/key_table.h"
 #include "exec/operator.h"
+
+enum {
+    PFW_MOST_PRUNING_COLUMNS = 8 /* a value of more columns skips no part */
+};
 
 typedef struct {
     const size_t *columns;
@@ -11,15 +16,26 @@ typedef struct {
     bool is_of_events; /* the batches are the scan's */
 } pfw_per_value;
 
-/* Each row's value, as bytes that are equal exactly when the values are. count is 1 if all rows are
- * known to agree. They last as long as the batch. */
-PFW_MUST_USE pfw_status pfw_values_of_rows(const pfw_per_value *per, pfw_batch *batch,
-                                           pfw_bytes **values, size_t *count, pfw_error *error);
+/* The values of a batch's rows, as cells that are equal exactly when the values are. */
+typedef struct {
+    const pfw_cell *const *columns;
+    size_t count; /* 1 if all rows are known to agree */
+} pfw_row_values;
 
-/* The id, among such values, of the one that all events of a part have. PFW_NO_ID if they may
- * differ, or if it is not there. */
+/* They last as long as the batch. */
+PFW_MUST_USE pfw_status pfw_values_of_rows(const pfw_per_value *per, pfw_batch *batch,
+                                           pfw_row_values *values, pfw_error *error);
+
+/* An empty table to number them in. */
+static inline pfw_key_table pfw_value_table(const pfw_per_value *per)
+{
+    return (pfw_key_table){.width = per->column_count, .column_count = per->column_count};
+}
+
+/* The number of the value that all events of a part have, which is added if it is new. PFW_NO_ID if
+ * they may differ, or if memory is short. */
 uint32_t pfw_value_of_part(const pfw_per_value *per, const pfw_operator *reader,
-                           const pfw_part *part, const pfw_dictionary *values);
+                           const pfw_part *part, pfw_key_table *values);
 
 /* The origin that pfw_statistics_of_part takes. */
 int64_t pfw_origin_or_zero(const pfw_execution *execution);

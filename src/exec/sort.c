@@ -314,7 +314,7 @@ static bool best_cell(const sorter *self, const pfw_part *part, pfw_cell *best)
 {
     pfw_order_key key = self->shared.layout.keys[0];
 
-    return pfw_part_best_cell(part, self->base.output.items[key.column].field, key.is_descending,
+    return pfw_part_best_cell(part, &self->base.output.items[key.column], key.is_descending,
                               self->origin_ns, best);
 }
 

@@ -24,21 +24,41 @@ typedef struct {
     pfw_sort_layout layout;
     size_t input_count;
     size_t share_bytes;
-    const pfw_field *pruning_field; /* the first key, if parts can be skipped by it */
-    pthread_mutex_t lock;           /* over the thresholds, and the output */
-    pfw_dictionary values;
-    PFW_ARRAY(pfw_cell) thresholds; /* by value */
+    const pfw_plan_column *pruning_key; /* the first key, if parts can be skipped by it */
+    pthread_mutex_t lock;               /* over the thresholds, and the output */
+    pfw_key_table values;
+    PFW_ARRAY(pfw_cell) thresholds; /* by value; a missing one excludes nothing */
     worker workers[];
 } selector;
 
-/* Of two integers, or of a missing cell and an integer. */
+/* Of integers and missing cells. */
 static bool comes_after(const selector *self, pfw_cell cell, pfw_cell other)
 {
-    return cell == PFW_MISSING ||
-           (self->layout.keys[0].is_descending ? cell < other : cell > other);
+    if (cell == PFW_MISSING || other == PFW_MISSING)
+        return other != PFW_MISSING;
+    return self->layout.keys[0].is_descending ? cell < other : cell > other;
 }
 
 /* False if memory is short. */
+static bool share_threshold(selector *self, const pfw_key_table *values, size_t value,
+                            pfw_cell cell)
+{
+    pfw_cell cells[PFW_MOST_PRUNING_COLUMNS];
+
+    for (size_t at = 0; at < values->width; at++)
+        cells[at] = values->columns[at][value];
+
+    uint32_t id = pfw_key_table_add(&self->values, cells);
+
+    while (id != PFW_NO_ID && id >= self->thresholds.count) {
+        if (!PFW_PUSH(self->thresholds, PFW_MISSING))
+            return false;
+    }
+    if (id != PFW_NO_ID && comes_after(self, self->thresholds.items[id], cell))
+        self->thresholds.items[id] = cell;
+    return id != PFW_NO_ID;
+}
+
 static bool share_thresholds(selector *self, const pfw_best_rows *best)
 {
     const pfw_vector *keys = &best->rows->vectors[self->layout.keys[0].column];
@@ -47,15 +67,8 @@ static bool share_thresholds(selector *self, const pfw_best_rows *best)
         uint32_t row = best->thresholds.items[at];
         pfw_cell cell = row ? pfw_vector_cell(keys, row - 1) : PFW_MISSING;
 
-        if (!pfw_cell_is_integer(cell))
-            continue;
-
-        uint32_t id = pfw_dictionary_add(&self->values, best->values.keys.items[at]);
-
-        if (id == PFW_NO_ID || (id == self->thresholds.count && !PFW_PUSH(self->thresholds, cell)))
+        if (pfw_cell_is_integer(cell) && !share_threshold(self, &best->values, at, cell))
             return false;
-        if (comes_after(self, self->thresholds.items[id], cell))
-            self->thresholds.items[id] = cell;
     }
     return true;
 }
@@ -108,20 +121,19 @@ static pfw_status push(pfw_operator *base, const pfw_task *task, pfw_batch *batc
 {
     selector *self = (selector *)base;
     pfw_best_rows *best = &self->workers[task->worker].best;
-    pfw_bytes *values;
-    size_t count;
+    pfw_row_values values;
 
     if (!batch->count)
         return PFW_OK;
-    PFW_TRY(pfw_values_of_rows(&self->per, batch, &values, &count, error));
-    PFW_TRY(pfw_best_rows_add(best, batch, self->input_count, values, count, error));
+    PFW_TRY(pfw_values_of_rows(&self->per, batch, &values, error));
+    PFW_TRY(pfw_best_rows_add(best, batch, self->input_count, values, error));
     if (best->row_values.count < 2 * best->cut_count)
         return PFW_OK;
 
     PFW_TRY(pfw_best_rows_cut(best, error));
     if (pfw_best_rows_bytes(best) > self->share_bytes)
         return pass_on(self, best, error);
-    if (!self->pruning_field)
+    if (!self->pruning_key)
         return PFW_OK;
 
     pthread_mutex_lock(&self->lock);
@@ -141,7 +153,7 @@ static pfw_status finish(pfw_operator *base, pfw_error *error)
 
 static bool best_cell(const selector *self, const pfw_part *part, pfw_cell *best)
 {
-    return pfw_part_best_cell(part, self->pruning_field, self->layout.keys[0].is_descending,
+    return pfw_part_best_cell(part, self->pruning_key, self->layout.keys[0].is_descending,
                               pfw_origin_or_zero(self->base.execution), best);
 }
 
@@ -180,7 +192,7 @@ static void close_selector(pfw_operator *base)
 
     for (unsigned at = 0; at < base->execution->threads; at++)
         pfw_best_rows_free(&self->workers[at].best);
-    pfw_dictionary_free(&self->values);
+    pfw_key_table_free(&self->values);
     free(self->thresholds.items);
     free(self->layout.columns);
     free(self->layout.keys);
@@ -190,19 +202,20 @@ static void close_selector(pfw_operator *base)
 }
 
 /* Summaries bound only the numbers of an event's own fields, and tell no argument or path. */
-static const pfw_field *pruning_field(pfw_schema input, pfw_sorting sorting, pfw_per_value per)
+static const pfw_plan_column *pruning_key(pfw_schema input, pfw_sorting sorting, pfw_per_value per)
 {
-    const pfw_field *key = input.items[sorting.keys[0].column].field;
+    const pfw_plan_column *key = &input.items[sorting.keys[0].column];
 
     for (size_t at = 0; at < per.column_count; at++) {
         const pfw_field *field = input.items[per.columns[at]].field;
 
-        if (!field || field->id > PFW_FIELD_TID)
+        if (at == PFW_MOST_PRUNING_COLUMNS || !field || field->id > PFW_FIELD_TID)
             return NULL;
     }
-    return per.is_of_events && key && key->type != PFW_TYPE_TEXT && key->type != PFW_TYPE_ANY
-               ? key
-               : NULL;
+    bool is_integer =
+        key->type != PFW_TYPE_TEXT && key->type != PFW_TYPE_ANY && !pfw_type_is_real(key->type);
+
+    return per.is_of_events && is_integer ? key : NULL;
 }
 
 static bool name_output(pfw_schema *output, pfw_schema input, bool has_addresses)
@@ -227,22 +240,24 @@ pfw_status pfw_top_per_value_open(const pfw_execution *execution, pfw_schema inp
     static const pfw_operator_methods of_rows = {push, finish, .close = close_selector};
     static const pfw_operator_methods of_parts = {push, finish, .close = close_selector,
                                                   .need = need, .priority = priority};
-    const pfw_field *field = pruning_field(input, sorting, per);
+    const pfw_plan_column *key = pruning_key(input, sorting, per);
     uint64_t share = execution->memory_bytes / MEMORY_SHARES / execution->threads;
     selector *self = calloc(1, sizeof *self + execution->threads * sizeof *self->workers);
 
     if (!self)
         return pfw_fail_memory(error);
     *self = (selector){
-        .base = {field ? &of_parts : &of_rows, execution, .wants_lines = sorting.keeps_lines},
+        .base = {key ? &of_parts : &of_rows, execution, .wants_lines = sorting.keeps_lines},
         .per = per,
         .layout.lock = PTHREAD_MUTEX_INITIALIZER,
         .input_count = input.count,
         .share_bytes = PFW_MAX(PFW_MIN(share, MOST_SHARE_BYTES), LEAST_SHARE_BYTES),
-        .pruning_field = field,
+        .pruning_key = key,
+        .values = pfw_value_table(&per),
         .lock = PTHREAD_MUTEX_INITIALIZER};
     for (unsigned at = 0; at < execution->threads; at++)
-        self->workers[at].best = (pfw_best_rows){.layout = &self->layout, .limit = per.limit};
+        self->workers[at].best = (pfw_best_rows){
+            .layout = &self->layout, .limit = per.limit, .values = pfw_value_table(&per)};
 
     if (!name_output(&self->base.output, input, sorting.is_of_events) ||
         !pfw_sort_lay_out(&self->layout, input, &sorting)) {

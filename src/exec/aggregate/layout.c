@@ -4,7 +4,7 @@
 
 enum {
     LEAST_SHARE_BYTES = 32 << 10, /* with less, a table would spill its first few values */
-    MOST_STATES_A_CALL = 2,
+    MOST_STATES_A_CALL = 3,
     MOST_WORDS_A_STATE = PFW_SUM_REST + 1,
 };
 
@@ -96,6 +96,10 @@ static pfw_call_states add_call(pfw_group_layout *layout, const pfw_aggregate_ca
     if (is_deviation) {
         state.kind = is_integer ? PFW_STATE_SQUARES : PFW_STATE_ANY_SQUARES;
         places.squares = share_state(layout, state);
+    }
+    if (is_deviation && pfw_type_is_real(layout->input.items[call->column].type)) {
+        state.kind = PFW_STATE_SQUARES; /* see reals.h */
+        share_state(layout, state);
     }
     return places;
 }

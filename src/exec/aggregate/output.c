@@ -149,6 +149,8 @@ static long double any_variance(output *self, pfw_call_states states, size_t gro
 
     pfw_any_sum_get(self->table, &self->layout->states[states.state], group, &sum);
     pfw_any_sum_get(self->table, &self->layout->states[states.squares], group, &squares);
+    if (pfw_state_has_reals(self->layout, &self->layout->states[states.squares]))
+        pfw_reals_get_squares(self->table, &self->layout->states[states.squares], group, &squares);
     pfw_big_add(&factor, count, 0, 1);
     pfw_big_add_product(&spread, &squares, &factor, 1);
     pfw_big_add_product(&spread, &sum, &sum, -1);

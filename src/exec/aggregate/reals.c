@@ -7,6 +7,7 @@
 /* Between these, a value keeps 12 digits or more in units, and 2^16 of them add up in 128 bits. */
 #define LEAST_USUAL 0x1p-22
 #define MOST_USUAL 0x1p46
+#define MOST_HIGH_WORD ((int64_t)1 << 61)
 #define UNITS_IN_ONE ((int64_t)1 << PFW_REAL_FRACTION_BITS)
 
 enum {
@@ -43,12 +44,78 @@ static pfw_decimal decimal_units_of(pfw_cell cell)
     if (is_usual(cell))
         return pfw_decimal_of(units_of(cell));
 
-    long double units = ldexpl(pfw_cell_real(cell), PFW_REAL_FRACTION_BITS);
-    int exponent = (int)floorl(log10l(fabsl(units))) + 1 - RARE_DIGITS;
-    pfw_decimal number = pfw_decimal_of(llroundl(units / powl(10, exponent)));
+    /* Without libm, since loading that adds a tenth to a small query. */
+    long double units = pfw_cell_real(cell) * (long double)UNITS_IN_ONE;
+    int exponent = 0;
+
+    while (units != 0 && fabsl(units) < __builtin_powil(10, exponent + RARE_DIGITS - 1))
+        exponent--;
+    while (isfinite(units) && fabsl(units) >= __builtin_powil(10, exponent + RARE_DIGITS))
+        exponent++;
+
+    long double digits = units / __builtin_powil(10, exponent);
+    pfw_decimal number = pfw_decimal_of((int64_t)(digits + (digits < 0 ? -0.5L : 0.5L)));
 
     number.exponent += exponent;
     return number;
+}
+
+static pfw_squares square_of(pfw_wide units)
+{
+    pfw_unsigned_wide magnitude = (pfw_unsigned_wide)(units < 0 ? -units : units);
+    uint64_t low = (uint64_t)magnitude;
+    uint64_t high = (uint64_t)(magnitude >> 64);
+    pfw_unsigned_wide middle = (pfw_unsigned_wide)low * (high << 1);
+    pfw_squares square = {(pfw_unsigned_wide)low * low, (pfw_unsigned_wide)high * high};
+
+    pfw_squares_merge(&square, (pfw_squares){middle << 64, middle >> 64});
+    return square;
+}
+
+/* Those that the 256 bits of a SQUARES state take. The ANY_SQUARES state before it takes the rest.
+ */
+static inline bool has_usual_square(const pfw_grouped_rows *rows, const pfw_cell *cells, size_t row)
+{
+    return is_usual(cells[row]) && (!rows->weights || rows->weights[row] == 1);
+}
+
+static void add_usual_squares(pfw_group_table *table, const pfw_state *state,
+                              pfw_grouped_rows *rows, const pfw_cell *cells)
+{
+    const uint32_t *groups = pfw_groups_by_row(rows);
+    pfw_squares squares = {0};
+
+    for (size_t row = 0, count = rows->count; row < count; row++) {
+        if (has_usual_square(rows, cells, row))
+            pfw_squares_merge(&squares, square_of(units_of(cells[row])));
+        if (row + 1 == count || groups[row + 1] != groups[row]) {
+            pfw_state_add_squares(table, state, groups[row], squares);
+            squares = (pfw_squares){0};
+        }
+    }
+}
+
+void pfw_reals_get_squares(const pfw_group_table *table, const pfw_state *state, size_t group,
+                           pfw_big_decimal *total)
+{
+    const int64_t *const *words = (const int64_t *const *)pfw_state_words(table, state + 1);
+    pfw_big_decimal place = {0};
+
+    pfw_big_add(&place, 1, 0, 1);
+    for (size_t at = 0; at < PFW_SQUARES_WORDS; at++) {
+        pfw_big_decimal factor = {0};
+        pfw_big_decimal next = {0};
+
+        pfw_big_add(&factor, (uint64_t)words[at][group], 0, 1);
+        pfw_big_add_product(total, &place, &factor, 1);
+        pfw_big_free(&factor);
+        pfw_big_add(&factor, (pfw_wide)1 << 64, 0, 1);
+        pfw_big_add_product(&next, &place, &factor, 1);
+        pfw_big_free(&factor);
+        pfw_big_free(&place);
+        place = next;
+    }
+    pfw_big_free(&place);
 }
 
 /* These return false if memory is short. */
@@ -109,6 +176,35 @@ static bool add_runs(pfw_group_table *table, const pfw_state *state, const pfw_g
     return true;
 }
 
+/* A sum of reals has no scale, so its words take any units that cannot overflow them. */
+static bool add_by_row(pfw_group_table *table, const pfw_state *state, const uint32_t *groups,
+                       const pfw_cell *cells, size_t count)
+{
+    int64_t *const *words = pfw_state_words(table, state);
+    int64_t *lows = words[PFW_SUM_LOW];
+    int64_t *highs = words[PFW_SUM_HIGH];
+    int64_t *counts = words[PFW_SUM_COUNT];
+
+    for (size_t row = 0; row < count; row++) {
+        uint32_t group = groups[row];
+
+        if (__builtin_expect(!is_usual(cells[row]) || llabs(highs[group]) > MOST_HIGH_WORD,
+                             false)) {
+            if (!add_row(table, state, group, cells[row], 1))
+                return false;
+            continue;
+        }
+
+        pfw_wide sum = (pfw_wide)(((pfw_unsigned_wide)highs[group] << 64)) + lows[group] +
+                       units_of(cells[row]);
+
+        lows[group] = (int64_t)sum;
+        highs[group] = (int64_t)(sum >> 64) + ((int64_t)sum < 0);
+        counts[group] += cells[row] != PFW_MISSING;
+    }
+    return true;
+}
+
 static bool add_sums(pfw_group_table *table, const pfw_state *state, pfw_grouped_rows *rows,
                      const pfw_cell *cells)
 {
@@ -122,7 +218,11 @@ static bool add_sums(pfw_group_table *table, const pfw_state *state, pfw_grouped
 
     if (has_subtotals && table->groups.count <= PFW_MIN(rows->count, (size_t)FEW_GROUPS))
         return add_subtotals(table, state, groups, 0, cells, rows->count);
+    if (has_subtotals)
+        return add_by_row(table, state, groups, cells, rows->count);
     for (size_t row = 0; row < rows->count; row++) {
+        if (state->kind == PFW_STATE_ANY_SQUARES && has_usual_square(rows, cells, row))
+            continue;
         if (!add_row(table, state, groups[row], cells[row], rows->weights ? rows->weights[row] : 1))
             return false;
     }
@@ -132,6 +232,10 @@ static bool add_sums(pfw_group_table *table, const pfw_state *state, pfw_grouped
 pfw_status pfw_reals_add(pfw_group_table *table, const pfw_state *state, pfw_grouped_rows *rows,
                          const pfw_cell *cells, pfw_arena *scratch, pfw_error *error)
 {
+    if (state->kind == PFW_STATE_SQUARES) {
+        add_usual_squares(table, state, rows, cells);
+        return PFW_OK;
+    }
     if (pfw_state_has_rest(state->kind))
         return add_sums(table, state, rows, cells) ? PFW_OK : pfw_fail_memory(error);
 

@@ -20,6 +20,10 @@ PFW_MUST_USE pfw_status pfw_reals_add(pfw_group_table *table, const pfw_state *s
                                       pfw_grouped_rows *rows, const pfw_cell *cells,
                                       pfw_arena *scratch, pfw_error *error);
 
+/* Adds to total the squares that the state after this ANY_SQUARES one holds for it. */
+void pfw_reals_get_squares(const pfw_group_table *table, const pfw_state *state, size_t group,
+                           pfw_big_decimal *total);
+
 /* Turns a call's results back into reals, if they are ranks. */
 void pfw_reals_restore(const pfw_group_layout *layout, size_t call, pfw_cell *cells, size_t count);
 

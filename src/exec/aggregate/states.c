@@ -368,6 +368,24 @@ static void add_extremes_by_run(pfw_cell *best, const pfw_grouped_rows *rows,
     }
 }
 
+/* The vector has no texts, so its cells are in the order of their values. */
+static pfw_status add_any_extremes_by_run(pfw_group_table *table, const pfw_state *state,
+                                          const pfw_grouped_rows *rows, pfw_vector vector,
+                                          pfw_error *error)
+{
+    const pfw_cell *cells = vector.cells;
+
+    for (size_t run = 0; run < rows->run_count; run++) {
+        size_t first = run_start(rows, run);
+        pfw_cell best = extreme_of_cells(cells + first, rows->run_ends[run] - first,
+                                         state->kind == PFW_STATE_ANY_MAX);
+
+        vector.cells = &best;
+        PFW_TRY(pfw_any_extremes_add(table, state, &rows->run_groups[run], &vector, 1, error));
+    }
+    return PFW_OK;
+}
+
 static pfw_status add_to_log(pfw_group_table *table, const pfw_state *state,
                              const pfw_grouped_rows *rows, const pfw_vector *vector,
                              pfw_error *error)
@@ -424,6 +442,8 @@ pfw_status pfw_state_add(pfw_group_table *table, const pfw_state *state, pfw_gro
                                 rows->count, error);
     case PFW_STATE_ANY_MIN:
     case PFW_STATE_ANY_MAX:
+        if (rows->run_count && !(vector->kinds & PFW_CELLS_TEXTS))
+            return add_any_extremes_by_run(table, state, rows, *vector, error);
         return pfw_any_extremes_add(table, state, pfw_groups_by_row(rows), vector, rows->count,
                                     error);
     default:
