@@ -89,9 +89,11 @@ static pfw_status prune_trace(catalog_pruner *pruner, size_t trace, pfw_candidat
         const pfw_extent *extent = &record->extents[at];
         pfw_candidate candidate = {trace, extent, pruner->chunks_before + stats->chunks.total, 0,
                                    PFW_OUTCOME_NOT_REACHED};
+        pfw_extent shifted;
         bool may_pass;
 
-        PFW_TRY(prune_extent(pruner, extent, true, &may_pass, error));
+        PFW_TRY(prune_extent(pruner, pfw_run_outline(context->run, trace, extent, &shifted), true,
+                             &may_pass, error));
         if (may_pass && !PFW_PUSH(*candidates, candidate))
             return pfw_fail_memory(error);
         stats->chunks.total += extent->chunks;
@@ -112,12 +114,13 @@ static pfw_status prune_page(catalog_pruner *pruner, size_t trace, bool *may_pas
     *may_pass = false;
     for (const pfw_zone *zone = page->zones; zone < page->zones + page->zone_count && !*may_pass;
          zone++) {
-        pfw_extent outline = {.events = page->totals.events,
-                              .counters = page->totals.counters,
-                              .time_ns = zone->time_ns,
-                              .pid = zone->pid,
-                              .longest_ns = zone->longest_ns,
-                              .names = page->names};
+        pfw_extent outline = {
+            .events = page->totals.events,
+            .counters = page->totals.counters,
+            .time_ns = pfw_run_shift_bounds(run, trace, trace + page->totals.files, zone->time_ns),
+            .pid = zone->pid,
+            .longest_ns = zone->longest_ns,
+            .names = page->names};
 
         PFW_TRY(prune_extent(pruner, &outline, false, may_pass, error));
     }

@@ -1,6 +1,7 @@
 #include "scan/merged_batch.h"
 
 #include "model/run.h"
+#include "scan/shifted_times.h"
 
 enum {
     MOST_INSERTED = 64
@@ -185,7 +186,8 @@ static pfw_status give_lines(pfw_batch *batch, const pfw_bytes **lines, pfw_erro
     pfw_chunk_rows set;
 
     PFW_TRY(list_rows((merged_batch *)batch, &set, error));
-    return pfw_chunk_lines(&set, lines, error);
+    PFW_TRY(pfw_chunk_lines(&set, lines, error));
+    return pfw_shift_lines(set.worker, batch, *lines, error);
 }
 
 static pfw_status give_addresses(pfw_batch *batch, const uint64_t **addresses, pfw_error *error)

@@ -198,7 +198,10 @@ static pfw_status may_have_files(pfw_worker *worker, const pfw_candidate *candid
 {
     const pfw_filter *filter = &worker->context->filter;
     pfw_extent_files files;
-    pfw_statistics statistics = {filter, &worker->memo, .outline = candidate->extent,
+    pfw_extent shifted;
+    pfw_statistics statistics = {filter, &worker->memo,
+                                 .outline = pfw_run_outline(worker->context->run, candidate->trace,
+                                                            candidate->extent, &shifted),
                                  .files = &files};
 
     *may_pass = true;

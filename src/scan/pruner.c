@@ -1,6 +1,7 @@
 #include "scan/pruner.h"
 
 #include "scan/derived_columns.h"
+#include "scan/shifted_times.h"
 #include "scan/statistics_answer.h"
 
 typedef enum {
@@ -52,6 +53,8 @@ pfw_status pfw_siblings_decode(pfw_worker *worker, const pfw_siblings *siblings,
                            pfw_series_summary_get(&series->summary, stored, resolved->flags,
                                                   siblings->view->last_column, &worker->storage),
                            "summary", error));
+    if (resolved->shift_ns && pfw_shift_summary(&series->summary, resolved->shift_ns) != PFW_OK)
+        return pfw_fail_extent(error, siblings->view->head.extent, "summary");
     series->part =
         (pfw_part){.series = resolved,
                    .entry = &series->summary.entry,

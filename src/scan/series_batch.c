@@ -3,6 +3,7 @@
 #include "model/run.h"
 #include "scan/hash_texts.h"
 #include "scan/series_columns.h"
+#include "scan/shifted_times.h"
 
 struct pfw_loaded_column {
     pfw_vector vector;   /* without cells until it is loaded */
@@ -110,7 +111,8 @@ static pfw_status give_lines(pfw_batch *batch, const pfw_bytes **lines, pfw_erro
     pfw_chunk_rows set;
 
     PFW_TRY(pfw_series_batch_rows((pfw_series_batch *)batch, &set, error));
-    return pfw_chunk_lines(&set, lines, error);
+    PFW_TRY(pfw_chunk_lines(&set, lines, error));
+    return pfw_shift_lines(set.worker, batch, *lines, error);
 }
 
 static pfw_status give_addresses(pfw_batch *batch, const uint64_t **addresses, pfw_error *error)

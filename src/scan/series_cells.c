@@ -149,6 +149,7 @@ pfw_status pfw_resolve_series(pfw_run *run, size_t trace, const pfw_head *head,
         shared.cells[field] = PFW_MISSING;
     if (!pfw_resolve_trace(run, trace, wanted, &shared))
         return pfw_fail_memory(error);
+    wanted |= pfw_run_is_shifted(run) ? FIELD(HOST) : 0;
 
     for (size_t at = 0; at < count; at++) {
         pfw_producer process = {
@@ -162,6 +163,8 @@ pfw_status pfw_resolve_series(pfw_run *run, size_t trace, const pfw_head *head,
 
         resolved[at] = shared;
         resolved[at].flags = series[at].flags;
+        if (pfw_run_is_shifted(run))
+            resolved[at].shift_ns = pfw_run_host_shift(run, shared.cells[PFW_FIELD_HOST]);
         resolved[at].cells[PFW_FIELD_UNIT] = series[at].unit_ns;
         if (wanted & FIELD(UNIT))
             PFW_TRY(resolve_nesting_order(run, trace, &resolved[at], error));

@@ -2,6 +2,7 @@
 
 #include "model/run.h"
 #include "scan/derived_columns.h"
+#include "scan/shifted_times.h"
 
 static pfw_status explain(const pfw_series_batch *self, pfw_status status, pfw_error *error)
 {
@@ -55,6 +56,7 @@ static pfw_status read_values(const pfw_series_batch *self, const pfw_column_sum
 {
     pfw_worker *worker = self->worker;
     pfw_column_decoder decoder = {worker->context->kernels, &worker->scratch};
+    int64_t shift_ns = stored->id == PFW_COLUMN_TS ? self->series->part.series->shift_ns : 0;
     pfw_integers text_cells = {0};
     pfw_column_values values;
     pfw_bytes bytes;
@@ -64,8 +66,11 @@ static pfw_status read_values(const pfw_series_batch *self, const pfw_column_sum
     if (stored->flags & PFW_COLUMN_HAS_TEXTS && stored->flags & PFW_COLUMN_IS_MAPPED)
         PFW_TRY(read_map(self, stored, column, &text_cells, error));
     PFW_TRY(pfw_worker_read_values(worker, self->view->head.extent, stored, column, &bytes, error));
-    PFW_TRY(explain(self, pfw_column_get(&decoder, stored, bytes, self->rows, text_cells, &values),
-                    error));
+    PFW_TRY(explain(
+        self,
+        shift_ns ? pfw_shifted_starts_get(&decoder, stored, bytes, self->rows, shift_ns, &values)
+                 : pfw_column_get(&decoder, stored, bytes, self->rows, text_cells, &values),
+        error));
 
     vector->cells = values.cells;
     vector->scale = values.scale;
