@@ -22,8 +22,10 @@ pfw_report_maker pfw_make_dlio;
 pfw_report_maker pfw_make_latency;
 pfw_report_maker pfw_make_idle;
 
-/* The fit of compute times that a page of every report holds. */
+/* What only a page of every report holds. */
 pfw_report_maker pfw_make_compute_fit;
+pfw_report_maker pfw_make_budget_with_heat_maps;
+pfw_report_maker pfw_make_slowest_calls;
 
 /* Usage errors in the options of one report. */
 PFW_MUST_USE pfw_status pfw_check_compare(const pfw_report_options *options, pfw_error *error);

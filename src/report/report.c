@@ -33,7 +33,8 @@ typedef struct {
 static const report_kind KINDS[] = {
     {"summary", "The run", pfw_make_summary, .takes = TAKES_EVERYTHING},
     {"diagnose", "Why the job was slow", pfw_make_diagnose, .applies_to = ALWAYS},
-    {"budget", "Where each rank's time went", pfw_make_budget, .applies_to = DURATIONS},
+    {"budget", "Where each rank's time went", pfw_make_budget, .applies_to = DURATIONS,
+     .make_in_page = pfw_make_budget_with_heat_maps},
     {"steps", "Epochs and steps", pfw_make_steps, .applies_to = PFW_ROLE(EPOCH) | PFW_ROLE(STEP)},
     {"phases", "Phases of training", pfw_make_phases,
      .applies_to = PFW_ROLE(PREPROCESS) - PFW_ROLE(ROOT)},
@@ -76,6 +77,14 @@ const pfw_column *pfw_column_named(const pfw_table *table, const char *name)
         if (strcmp(table->columns[at].name, name) == 0)
             return &table->columns[at];
     return NULL;
+}
+
+bool pfw_column_is_empty(const pfw_table *table, const pfw_column *column)
+{
+    for (size_t row = 0; row < table->row_count; row++)
+        if (column->cells[row] != PFW_MISSING)
+            return false;
+    return true;
 }
 
 static pfw_status find_kind(const char *name, const report_kind **kind, pfw_error *error)
@@ -184,8 +193,10 @@ static pfw_status make(pfw_reporter *reporter, const report_kind *kind, pfw_erro
     PFW_TRY(pfw_reporter_make(reporter, kind->name, kind->make, error));
     if (kind->make != pfw_make_summary)
         pfw_warn_of_problems(reporter);
-    if (reporter->options->everything)
+    if (reporter->options->everything) {
+        PFW_TRY(pfw_reporter_make(reporter, kind->name, pfw_make_slowest_calls, error));
         PFW_TRY(add_the_rest(reporter, error));
+    }
     return reporter->failed ? pfw_fail_memory(error)
                             : publish(reporter->result, reporter->options->limit, error);
 }

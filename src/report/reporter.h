@@ -176,11 +176,6 @@ pfw_cell pfw_reporter_ratio(const pfw_reporter *reporter, pfw_cell part, pfw_cel
 const char *pfw_reporter_shown(pfw_reporter *reporter, const pfw_table *table, size_t column,
                                size_t row);
 
-static inline pfw_cell pfw_cell_at(const pfw_table *table, size_t column, size_t row)
-{
-    return table->columns[column].cells[row];
-}
-
 /* Numbers tuples of cells from 0, in order of arrival. PFW_NO_ID if memory is short. */
 static inline uint32_t pfw_number_cells(pfw_dictionary *known, const pfw_cell *cells, size_t count)
 {

@@ -21,6 +21,7 @@ typedef enum {
     PFW_CHART_FLAME,   /* of a tree table */
     PFW_CHART_SCALING, /* the columns speedup over ranks, and then the series as stacks */
     PFW_CHART_EDGES,   /* a graph, with an arrow from each row's first column to its second */
+    PFW_CHART_HEAT,    /* of the columns bucket, label and value */
 } pfw_chart;
 
 typedef struct {
@@ -35,6 +36,7 @@ typedef struct {
     const char *spare[PFW_MAX_SERIES];  /* starts of the columns that a narrow terminal drops */
     bool hides_empty;                   /* a terminal gets no column without a value */
     size_t told;        /* the notes tell so many last columns, so people get them only by asking */
+    int64_t bucket_ns;  /* of a heat map */
     bool is_only_drawn; /* it is no table of the report */
 } pfw_section_spec;
 
@@ -64,8 +66,15 @@ static inline const pfw_result *pfw_result_of(const pfw_report *report)
 /* The question that a report answers, as a heading. */
 const char *pfw_report_heading(const char *name);
 
+static inline pfw_cell pfw_cell_at(const pfw_table *table, size_t column, size_t row)
+{
+    return table->columns[column].cells[row];
+}
+
 /* NULL if the table has no such column, or name is NULL. */
 const pfw_column *pfw_column_named(const pfw_table *table, const char *name);
+
+bool pfw_column_is_empty(const pfw_table *table, const pfw_column *column);
 
 /* The section's table, cut to the rows that people get. It borrows the cells. */
 static inline pfw_table pfw_section_shown(const pfw_section *section)

@@ -98,14 +98,6 @@ static bool is_too_wide(const pfw_table *table, size_t width)
     return column > width;
 }
 
-static bool is_empty(const pfw_table *table, const pfw_column *column)
-{
-    for (size_t row = 0; row < table->row_count; row++)
-        if (column->cells[row] != PFW_MISSING)
-            return false;
-    return true;
-}
-
 /* Those whose names start with prefix; or if that is NULL, those with nothing to show. */
 static void drop_columns(pfw_table *table, const char *prefix)
 {
@@ -115,7 +107,7 @@ static void drop_columns(pfw_table *table, const char *prefix)
         const pfw_column *column = &table->columns[at];
 
         if (prefix ? !pfw_bytes_starts_with(pfw_bytes_of(column->name), prefix)
-                   : !is_empty(table, column))
+                   : !pfw_column_is_empty(table, column))
             table->columns[kept++] = *column;
     }
     table->column_count = kept;

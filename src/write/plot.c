@@ -127,24 +127,34 @@ static int by_total(const void *first, const void *second)
     return (a->row > b->row) - (a->row < b->row);
 }
 
-bool pfw_plot_start(pfw_plot *plot, const pfw_table *table, const pfw_plan *plan,
-                    size_t most_panels)
+static bool find_grid(pfw_plot *plot, bool sorts)
 {
-    *plot = (pfw_plot){.table = table, .bucket_ns = pfw_plan_describe(plan).bucket_ns};
-    if (!sort_columns(plot, plan, most_panels))
-        return false;
-    if (!plot->time || !plot->panels.count)
-        return true;
-
     find_buckets(plot);
     if (!find_keys(plot) ||
         !(plot->ordered = (pfw_plot_key **)calloc(plot->keys.count + 1, sizeof *plot->ordered)))
         return false;
     for (size_t at = 0; at < plot->keys.count; at++)
         plot->ordered[at] = &plot->keys.items[at];
-    qsort((void *)plot->ordered, plot->keys.count, sizeof *plot->ordered,
-          plot->is_numbered ? by_number : by_total);
+    if (sorts)
+        qsort((void *)plot->ordered, plot->keys.count, sizeof *plot->ordered,
+              plot->is_numbered ? by_number : by_total);
     return true;
+}
+
+bool pfw_plot_start(pfw_plot *plot, const pfw_table *table, const pfw_plan *plan,
+                    size_t most_panels)
+{
+    *plot = (pfw_plot){.table = table, .bucket_ns = pfw_plan_describe(plan).bucket_ns};
+    return sort_columns(plot, plan, most_panels) &&
+           (!plot->time || !plot->panels.count || find_grid(plot, true));
+}
+
+bool pfw_plot_start_simple(pfw_plot *plot, const pfw_table *table, int64_t bucket_ns,
+                           bool largest_first)
+{
+    *plot = (pfw_plot){.table = table, .time = &table->columns[0], .bucket_ns = bucket_ns};
+    return PFW_PUSH(plot->by, &table->columns[1]) && PFW_PUSH(plot->panels, &table->columns[2]) &&
+           find_grid(plot, largest_first);
 }
 
 void pfw_plot_free(pfw_plot *plot)

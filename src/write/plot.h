@@ -52,6 +52,11 @@ PFW_MUST_USE bool pfw_plot_start(pfw_plot *plot, const pfw_table *table, const p
                                  size_t most_panels);
 void pfw_plot_free(pfw_plot *plot);
 
+/* The same for a table of three columns: the bucket, a key and a value. Unless the largest are to
+ * come first, keys come in the order of their first rows. */
+PFW_MUST_USE bool pfw_plot_start_simple(pfw_plot *plot, const pfw_table *table, int64_t bucket_ns,
+                                        bool largest_first);
+
 /* The first comes first. There are at least 2 series to choose, and 1 column. */
 void pfw_plot_fit_series(pfw_plot *plot, size_t most);
 PFW_MUST_USE bool pfw_plot_fit_columns(pfw_plot *plot, size_t most);

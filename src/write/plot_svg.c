@@ -162,7 +162,8 @@ static void draw_shades(picture *self, const pfw_scale *scale)
     self->y += LINE_HEIGHT;
     pfw_svg_text(self->out, "end", self->frame.left - 8, self->y + 4, pfw_bytes_of(low.text));
     for (size_t shade = 0; shade < count; shade++)
-        pfw_buffer_format(self->out, "<path fill=\"%s\" d=\"M%.1f %.1fh%dv11h-%dz\"/>\n",
+        pfw_buffer_format(self->out,
+                          "<path class=\"shades\" fill=\"%s\" d=\"M%.1f %.1fh%dv11h-%dz\"/>\n",
                           SHADES[shade], self->frame.left + (double)(shade * SHADE_WIDTH),
                           self->y - 6, SHADE_WIDTH, SHADE_WIDTH);
     pfw_svg_text(self->out, "", self->frame.left + (double)(count * SHADE_WIDTH) + 8, self->y + 4,
@@ -201,9 +202,10 @@ static void draw_heat_map(picture *self, const pfw_scale *scale)
                      middle + (double)(series * HEAT_ROW_HEIGHT) + 4,
                      pfw_buffer_bytes(&self->label));
     }
-    pfw_buffer_format(
-        self->out, "<g shape-rendering=\"crispEdges\" transform=\"matrix(%f 0 0 %d %.1f %.1f)\">\n",
-        x_of(self, 1) - x_of(self, 0), HEAT_ROW_HEIGHT, self->frame.left, middle);
+    pfw_buffer_format(self->out,
+                      "<g class=\"shades\" shape-rendering=\"crispEdges\" "
+                      "transform=\"matrix(%f 0 0 %d %.1f %.1f)\">\n",
+                      x_of(self, 1) - x_of(self, 0), HEAT_ROW_HEIGHT, self->frame.left, middle);
     for (size_t shade = 0; shade < PFW_COUNT_OF(SHADES); shade++)
         draw_shade(self, scale, shade);
     pfw_buffer_add_text(self->out, "</g>\n");
@@ -244,11 +246,11 @@ static void draw_notes(picture *self)
     pfw_buffer_free(&notes);
 }
 
-static bool lay_out(picture *self)
+static bool lay_out(picture *self, size_t most_rows)
 {
     size_t left = MARGIN + PFW_LETTER_WIDTH * pfw_plot_value_width(self->plot);
 
-    pfw_plot_fit_series(self->plot, MOST_HEAT_ROWS);
+    pfw_plot_fit_series(self->plot, most_rows);
     for (size_t series = 0; self->is_heat_map && series < self->plot->series_count; series++) {
         size_t width = MARGIN + PFW_LETTER_WIDTH * label_series(self, series);
 
@@ -274,20 +276,43 @@ static void add_head(picture *self)
     pfw_buffer_insert(self->out, 0, pfw_buffer_bytes(&self->text));
 }
 
+static void finish(picture *self)
+{
+    pfw_buffer_add_text(self->out, "</svg>\n");
+    self->out->failed |= self->text.failed || self->label.failed;
+    pfw_buffer_free(&self->text);
+    pfw_buffer_free(&self->label);
+    pfw_text_widths_close(&self->widths);
+}
+
 void pfw_plot_write_svg(pfw_plot *plot, pfw_buffer *out)
 {
     picture self = {plot, out, pfw_text_widths_open(), plot->keys.count > MOST_LINES,
                     .y = MARGIN / 2.0};
 
-    out->failed |= !lay_out(&self);
+    out->failed |= !lay_out(&self, MOST_HEAT_ROWS);
     for (size_t panel = 0; !out->failed && panel < plot->panels.count; panel++)
         draw_panel(&self, panel);
     draw_notes(&self);
     add_head(&self);
-    pfw_buffer_add_text(out, "</svg>\n");
+    finish(&self);
+}
 
-    out->failed |= self.text.failed || self.label.failed;
-    pfw_buffer_free(&self.text);
-    pfw_buffer_free(&self.label);
-    pfw_text_widths_close(&self.widths);
+void pfw_plot_embed_heat_map(pfw_plot *plot, size_t most_rows, pfw_buffer *out)
+{
+    picture self = {plot, out, pfw_text_widths_open(), .is_heat_map = true};
+
+    out->failed |= !lay_out(&self, most_rows);
+    pfw_buffer_format(out,
+                      "<svg class=\"chart\" role=\"img\" aria-label=\"Heat map\" "
+                      "viewBox=\"0 0 %d %zu\">\n",
+                      PFW_CHART_WIDTH, (plot->series_count + 5) * HEAT_ROW_HEIGHT);
+    if (!out->failed) {
+        pfw_plot_fill(plot, 0);
+
+        pfw_scale scale = pfw_scale_fit(plot->panels.items[0]->type, plot->least, plot->most);
+
+        draw_heat_map(&self, &scale);
+    }
+    finish(&self);
 }

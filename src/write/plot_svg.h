@@ -11,4 +11,8 @@ enum {
 /* For a plot that has a time and a panel. It leaves a failure in the buffer. */
 void pfw_plot_write_svg(pfw_plot *plot, pfw_buffer *out);
 
+/* Appends the first panel as a heat map of at most this many rows, with no title, for a page whose
+ * style sets the classes of svg.h. Its colours are in the class shades. */
+void pfw_plot_embed_heat_map(pfw_plot *plot, size_t most_rows, pfw_buffer *out);
+
 #endif

@@ -1,15 +1,15 @@
 /* A report as one HTML page that needs no other file and runs no script. */
 #include "report/write.h"
 
-#include "base/human.h"
 #include "report/html/chart.h"
+#include "report/html/table.h"
 #include "report/notes.h"
 #include "report/tree.h"
-#include "write/cell.h"
-#include "write/markup.h"
+
+#define WARNING_TAG "p class=\"warning\""
 
 enum {
-    MOST_ROWS = 300 /* of a table, folded away or not */
+    OPEN_FINDINGS = 3
 };
 
 static const char HEAD[] =
@@ -37,9 +37,9 @@ static const char STYLE[] =
     ".method, footer, summary { color: var(--faint); font-size: 13px }\n"
     ".method { margin-top: 12px }\n"
     ".warning { margin: 8px 0; padding: 6px 12px; background: var(--warn); border-radius: 4px }\n"
-    ".warning::first-letter { text-transform: uppercase }\n"
-    ".digest { display: grid; grid-template-columns: max-content 1fr; gap: 8px 20px }\n"
-    ".digest p { margin: 0 }\n"
+    ".finding { margin: 12px 0; padding-left: 14px; border-left: 4px solid #e8892b }\n"
+    "code { display: block; padding: 6px 10px; background: var(--desk); border-radius: 4px;\n"
+    "  font-size: 12.5px; white-space: pre-wrap; overflow-wrap: anywhere; user-select: all }\n"
     "summary { margin: 6px 0; cursor: pointer }\n"
     ".scroll { overflow-x: auto }\n"
     "table { width: 100%; border-collapse: collapse; font-size: 13.5px;\n"
@@ -49,213 +49,180 @@ static const char STYLE[] =
     "th { color: var(--faint); font-weight: 500 }\n"
     "tr:hover td { background: var(--desk) }\n"
     ".text { text-align: left; white-space: pre-wrap }\n"
-    ".long { overflow-wrap: anywhere }\n"
-    ".bar { width: 22% }\n"
+    ".long { min-width: 220px; overflow-wrap: anywhere }\n"
+    ".bar { width: 22%; min-width: 60px }\n"
     ".bar div { height: 9px; background: var(--accent); border-radius: 2px }\n"
     "dl { display: flex; flex-wrap: wrap; gap: 10px 30px; margin: 0 }\n"
     "dt { color: var(--faint); font-size: 13px }\n"
     "dd { margin: 0; font-size: 17px; font-weight: 600 }\n"
     "pre { margin: 0; padding: 12px; overflow-x: auto; background: var(--desk); font-size: 13px }\n"
-    "svg { display: block; width: 100%; margin: 8px 0 }\n"
-    ".chart text { fill: var(--faint); font-size: 12px }\n"
+    "figure { margin: 8px 0; overflow-x: auto }\n"
+    "svg { display: block } svg[viewBox] { width: 100%; min-width: 720px }\n"
+    ".chart text { fill: var(--faint); font-size: 12px } .chart .name { fill: var(--ink) }\n"
     ".middle { text-anchor: middle } .end { text-anchor: end } .grid { stroke: var(--rule) }\n"
     ".line { fill: none; stroke: #e8892b; stroke-width: 2.5 }\n"
-    ".s0 { fill: var(--accent) } .s1 { fill: #e8892b } .s2 { fill: #2fa384 }\n"
-    ".s3 { fill: #b45fc4 } .s4 { fill: #8a94a6 }\n"
+    ".node { fill: var(--desk); stroke: var(--faint) } marker { fill: var(--accent) }\n"
+    ".edge { fill: none; stroke: var(--accent); stroke-width: 1.5 }\n"
+    ".bars { display: flex; gap: 10px; margin: 8px 20px 0 0 }\n"
+    ".bars svg { flex: 1; min-width: 0; overflow: visible }\n"
+    ".bars ul { margin: 0; padding: 0; max-width: 35%; text-align: right }\n"
+    "li { overflow: hidden; white-space: nowrap; text-overflow: ellipsis }\n"
+    "li, .legend { color: var(--faint); font-size: 12.5px }\n"
+    ".legend { display: flex; flex-wrap: wrap; gap: 0 16px }\n"
+    ".legend i { display: inline-block; width: 10px; height: 10px; margin-right: 5px;\n"
+    "  background: currentColor; border-radius: 2px }\n"
+    ".s0, .s1, .s2, .s3, .s4, .s5 { fill: currentColor }\n"
+    ".s0 { color: var(--accent) } .s1 { color: #e8892b } .s2 { color: #2fa384 }\n"
+    ".s3 { color: #b45fc4 } .s4 { color: #d6453d } .s5 { color: #a3abb9 }\n"
+    "@media (prefers-color-scheme: dark) { .s5 { color: #566072 }\n"
+    "  .shades { filter: invert(1) hue-rotate(180deg) brightness(1.15) } }\n"
+    "@media (max-width: 600px) { body { padding: 12px 6px } section { padding: 14px 12px }\n"
+    "  .bars text { font-size: 10px } }\n"
     "</style>\n";
 
-static const char *class_of(const pfw_table *table, const pfw_column *column, size_t row)
-{
-    enum {
-        LONG_TEXT = 40
-    };
-    pfw_cell cell = row < table->row_count ? column->cells[row] : PFW_MISSING;
+/* The page opens with these, and the rest follow in their own order. */
+static const char *const FIRST_REPORTS[] = {"diagnose", "budget"};
 
-    if (!pfw_type_holds_texts(column->type))
-        return "";
-    return pfw_cell_is_text(cell) && pfw_texts_get(table->texts, cell).length > LONG_TEXT
-               ? " class=\"text long\""
-               : " class=\"text\"";
-}
-
-static double bar_at(const pfw_table *table, const pfw_column *bar, size_t row)
-{
-    return PFW_MAX(pfw_cell_magnitude(table->texts, bar->type, bar->cells[row]), 0);
-}
-
-static void write_rows(pfw_buffer *out, const pfw_table *table, size_t first, size_t end,
-                       const pfw_column *bar)
-{
-    double longest = 0;
-
-    for (size_t row = 0; bar && row < table->row_count; row++)
-        longest = PFW_MAX(longest, bar_at(table, bar, row));
-
-    pfw_buffer_add_text(out, "<div class=\"scroll\"><table>\n<tr>");
-    for (size_t at = 0; at < table->column_count; at++) {
-        pfw_buffer_format(out, "<th%s>", class_of(table, &table->columns[at], SIZE_MAX));
-        pfw_markup_text(out, pfw_bytes_of(table->columns[at].name));
-        pfw_buffer_add_text(out, "</th>");
-    }
-    pfw_buffer_add_text(out, longest > 0 ? "<th></th></tr>\n" : "</tr>\n");
-
-    for (size_t row = first; row < end; row++) {
-        pfw_buffer_add_text(out, "<tr>");
-        for (size_t at = 0; at < table->column_count; at++) {
-            pfw_buffer_format(out, "<td%s>", class_of(table, &table->columns[at], row));
-            pfw_markup_cell(out, table, &table->columns[at], row);
-            pfw_buffer_add_text(out, "</td>");
-        }
-        if (longest > 0)
-            pfw_buffer_format(out, "<td class=\"bar\"><div style=\"width: %.1f%%\"></div></td>",
-                              100 * bar_at(table, bar, row) / longest);
-        pfw_buffer_add_text(out, "</tr>\n");
-    }
-    pfw_buffer_add_text(out, "</table></div>\n");
-}
-
-/* The first open rows show at once, and the rest on a click. */
-static void write_table(pfw_buffer *out, const pfw_section *section, const pfw_table *table,
-                        size_t open, const char *bar)
-{
-    size_t end = PFW_MIN(table->row_count, PFW_MAX(MOST_ROWS, section->spec.shown));
-
-    open = PFW_MIN(open, end);
-    if (open > 0)
-        write_rows(out, table, 0, open, pfw_column_named(table, bar));
-    if (open < end) {
-        pfw_buffer_format(out, "<details><summary>%zu %s%s</summary>\n", end - open,
-                          open ? "more " : "", end - open == 1 ? "row" : "rows");
-        write_rows(out, table, open, end, pfw_column_named(table, bar));
-        pfw_buffer_add_text(out, "</details>\n");
-    }
-    if (end < section->all_rows)
-        pfw_buffer_format(out, "<p class=\"method\">These are %zu of %s rows.</p>\n", end,
-                          pfw_human_count((int64_t)section->all_rows).text);
-}
-
-/* One row of figures reads better as tiles. */
-static bool is_figures(const pfw_section *section)
-{
-    const pfw_table *table = section->table;
-
-    for (size_t at = 0; at < table->column_count; at++)
-        if (pfw_type_holds_texts(table->columns[at].type))
-            return false;
-    return table->row_count == 1 && !section->spec.shown && section->spec.chart == PFW_CHART_NONE;
-}
-
-static void write_figures(pfw_buffer *out, const pfw_table *table)
-{
-    pfw_buffer_add_text(out, "<dl>\n");
-    for (size_t at = 0; at < table->column_count; at++) {
-        if (table->columns[at].cells[0] == PFW_MISSING)
-            continue;
-        pfw_buffer_add_text(out, "<div>");
-        pfw_markup_element(out, "dt", table->columns[at].name);
-        pfw_buffer_add_text(out, "<dd>");
-        pfw_markup_cell(out, table, &table->columns[at], 0);
-        pfw_buffer_add_text(out, "</dd></div>\n");
-    }
-    pfw_buffer_add_text(out, "</dl>\n");
-}
+typedef struct {
+    pfw_buffer *out;
+    const pfw_result *result;
+    const pfw_report_style *style;
+    bool is_single; /* it holds one report */
+} page;
 
 static void write_tree(pfw_buffer *out, const pfw_section *section)
 {
-    pfw_table *outline = pfw_tree_outline(section->table, PFW_MAX(MOST_ROWS, section->spec.shown));
+    pfw_table *outline = pfw_tree_outline(section->table, pfw_html_most_rows(section));
 
+    pfw_buffer_add_text(out, "<figure>");
     pfw_flame_draw(out, section->table);
+    pfw_buffer_add_text(out, "</figure>\n");
     if (outline)
-        write_table(out, section, outline, 0, section->spec.bar);
+        pfw_html_table(out, section, outline, 0, section->spec.bar);
     out->failed |= !outline;
     pfw_table_close(outline);
 }
 
-static void write_section(pfw_buffer *out, const pfw_section *section)
+static void write_section(const page *self, const pfw_section *section)
 {
     const pfw_section_spec *spec = &section->spec;
+    pfw_table table = *section->table;
     size_t open = spec->shown ? spec->shown : SIZE_MAX;
+    bool is_short = spec->chart == PFW_CHART_EDGES || spec->chart == PFW_CHART_SCALING;
 
-    pfw_markup_element(out, "h3", spec->title);
+    if (spec->told && !self->style->table) {
+        table.column_count -= spec->told;
+        pfw_html_table(self->out, section, &table, 0, spec->bar);
+        return;
+    }
+    pfw_markup_element(self->out, "h3", spec->title);
     if (spec->chart == PFW_CHART_FLAME)
-        write_tree(out, section);
-    else if (is_figures(section))
-        write_figures(out, section->table);
-    else if (!pfw_chart_draw(out, section))
-        write_table(out, section, section->table, open, spec->bar);
+        write_tree(self->out, section);
+    else if (pfw_html_tiles(self->out, section))
+        return;
+    else if (!pfw_chart_draw(self->out, section))
+        pfw_html_table(self->out, section, &table, open, spec->bar);
     else if (!spec->is_only_drawn)
-        write_table(out, section, section->table, spec->chart == PFW_CHART_BARS ? open : 0, NULL);
+        pfw_html_table(self->out, section, &table, self->is_single || is_short ? open : 0, NULL);
 }
 
-static size_t write_notes(pfw_buffer *out, const pfw_result *result, const char *report,
-                          pfw_note_kind kind)
+static bool is_note_of(const pfw_note *note, const char *report, pfw_note_kind kind)
 {
-    static const char *const tags[] = {"p", "p class=\"method\"", "p class=\"warning\""};
-    size_t count = 0;
+    return note->kind == kind && strcmp(note->report, report) == 0;
+}
 
-    for (size_t at = 0; at < result->notes.count; at++) {
-        const pfw_note *note = &result->notes.items[at];
+static void write_notes(const page *self, const char *report, pfw_note_kind kind, const char *tag)
+{
+    for (size_t at = 0; at < self->result->notes.count; at++)
+        if (is_note_of(&self->result->notes.items[at], report, kind))
+            pfw_markup_element(self->out, tag, self->result->notes.items[at].text);
+}
 
-        if (note->kind != kind || strcmp(note->report, report) != 0)
+static void write_with_command(pfw_buffer *out, const pfw_note *finding)
+{
+    pfw_buffer_add_text(out, "<div class=\"finding\">\n");
+    pfw_markup_element(out, "p", finding[0].text);
+    pfw_markup_element(out, "code", finding[1].text);
+    pfw_buffer_add_text(out, "</div>\n");
+}
+
+/* Of those that have a command, the later ones are folded away. */
+static void write_findings(const page *self, const char *report)
+{
+    const pfw_note *notes = self->result->notes.items;
+    size_t count = self->result->notes.count;
+    size_t commands = 0;
+
+    for (size_t at = 0; at < count; at++) {
+        if (!is_note_of(&notes[at], report, PFW_NOTE_FINDING))
             continue;
-        if (out)
-            pfw_markup_element(out, tags[kind], note->text);
-        count++;
+        if (at + 1 == count || notes[at + 1].kind != PFW_NOTE_COMMAND) {
+            pfw_markup_element(self->out, "p", notes[at].text);
+            continue;
+        }
+        if (commands++ == OPEN_FINDINGS)
+            pfw_buffer_format(self->out, "<details%s><summary>More findings</summary>\n",
+                              self->is_single ? " open" : "");
+        write_with_command(self->out, &notes[at]);
     }
-    return count;
+    if (commands > OPEN_FINDINGS)
+        pfw_buffer_add_text(self->out, "</details>\n");
 }
 
 static bool holds(const pfw_result *result, const char *report)
 {
     for (size_t at = 0; at < result->sections.count; at++)
-        if (strcmp(result->sections.items[at].report, report) == 0)
+        if (strcmp(result->sections.items[at].report, report) == 0 &&
+            result->sections.items[at].table->row_count > 0)
             return true;
-    return write_notes(NULL, result, report, PFW_NOTE_WARNING) > 0;
+    for (size_t at = 0; at < result->notes.count; at++)
+        if (is_note_of(&result->notes.items[at], report, PFW_NOTE_WARNING) ||
+            is_note_of(&result->notes.items[at], report, PFW_NOTE_FINDING))
+            return true;
+    return false;
 }
 
-static void write_report(pfw_buffer *out, const pfw_result *result, const pfw_report_style *style,
-                         const char *report, bool has_digest)
+static void write_report(const page *self, const char *report)
 {
-    pfw_buffer_format(out, "<section id=\"%s\">\n<h2>%s</h2>\n", report,
+    const pfw_result *result = self->result;
+
+    pfw_buffer_format(self->out, "<section id=\"%s\">\n<h2>%s</h2>\n", report,
                       pfw_report_heading(report));
-    if (!has_digest || strcmp(report, "summary") != 0)
-        write_notes(out, result, report, PFW_NOTE_FINDING);
-    write_notes(out, result, report, PFW_NOTE_WARNING);
+    write_findings(self, report);
+    write_notes(self, report, PFW_NOTE_WARNING, WARNING_TAG);
     for (size_t at = 0; at < result->sections.count; at++) {
         const pfw_section *section = &result->sections.items[at];
 
         if (strcmp(section->report, report) == 0 && section->table->row_count > 0 &&
-            pfw_style_wants(style, section))
-            write_section(out, section);
+            pfw_style_wants(self->style, section))
+            write_section(self, section);
     }
     if (result->report.workload && strcmp(report, "dlio") == 0) {
         /* It holds no text of the trace, and no character that HTML would read as markup. */
-        pfw_buffer_format(out,
+        pfw_buffer_format(self->out,
                           "<details%s><summary>The workload</summary><pre>%s</pre></details>\n",
-                          has_digest ? "" : " open", result->report.workload);
+                          self->is_single ? " open" : "", result->report.workload);
     }
-    write_notes(out, result, report, PFW_NOTE_METHOD);
-    pfw_buffer_add_text(out, "</section>\n");
+    write_notes(self, report, PFW_NOTE_METHOD, "p class=\"method\"");
+    pfw_buffer_add_text(self->out, "</section>\n");
 }
 
-/* What a colleague should read if they read nothing else. Models are not news of the job. */
-static void write_digest(pfw_buffer *out, const pfw_result *result)
+static void write_link(const page *self, const char *report)
+{
+    pfw_buffer_format(self->out, "<a href=\"#%s\">%s</a>\n", report, report);
+}
+
+static void each_report(const page *self, void (*write)(const page *self, const char *report))
 {
     const char *report;
 
-    pfw_buffer_add_text(out, "<nav>\n");
+    for (size_t at = 0; at < PFW_COUNT_OF(FIRST_REPORTS); at++)
+        if (holds(self->result, FIRST_REPORTS[at]))
+            write(self, FIRST_REPORTS[at]);
     for (size_t at = 0; (report = pfw_report_name(at)); at++)
-        if (holds(result, report))
-            pfw_buffer_format(out, "<a href=\"#%s\">%s</a>\n", report, report);
-    pfw_buffer_add_text(out, "</nav>\n<section>\n<h2>In short</h2>\n<div class=\"digest\">\n");
-    for (size_t at = 0; (report = pfw_report_name(at)) && strcmp(report, "fit") != 0; at++) {
-        if (write_notes(NULL, result, report, PFW_NOTE_FINDING) == 0)
-            continue;
-        pfw_buffer_format(out, "<a href=\"#%s\">%s</a><div>\n", report, report);
-        write_notes(out, result, report, PFW_NOTE_FINDING);
-        pfw_buffer_add_text(out, "</div>\n");
-    }
-    pfw_buffer_add_text(out, "</div>\n</section>\n");
+        if (strcmp(report, FIRST_REPORTS[0]) != 0 && strcmp(report, FIRST_REPORTS[1]) != 0 &&
+            holds(self->result, report))
+            write(self, report);
 }
 
 void pfw_write_page(pfw_buffer *out, const pfw_result *result, const pfw_report_style *style)
@@ -266,18 +233,21 @@ void pfw_write_page(pfw_buffer *out, const pfw_result *result, const pfw_report_
     for (size_t at = 0; (report = pfw_report_name(at)); at++)
         reports += holds(result, report);
 
+    const page self = {out, result, style, .is_single = reports <= 1};
+
     pfw_buffer_add_text(out, HEAD);
     pfw_markup_element(out, "title", style->subject);
     pfw_buffer_format(out, "%s</head>\n<body>\n", STYLE);
     pfw_markup_element(out, "h1", style->subject);
+    if (!self.is_single) {
+        pfw_buffer_add_text(out, "<nav>\n");
+        each_report(&self, write_link);
+        pfw_buffer_add_text(out, "</nav>\n");
+    }
     if (style->selection)
-        pfw_markup_element(out, "p class=\"warning\"", style->selection);
-    write_notes(out, result, PFW_ALL_REPORTS, PFW_NOTE_WARNING);
-    if (reports > 1)
-        write_digest(out, result);
-    for (size_t at = 0; (report = pfw_report_name(at)); at++)
-        if (holds(result, report))
-            write_report(out, result, style, report, reports > 1);
+        pfw_markup_element(out, WARNING_TAG, style->selection);
+    write_notes(&self, PFW_ALL_REPORTS, PFW_NOTE_WARNING, WARNING_TAG);
+    each_report(&self, write_report);
     pfw_buffer_add_text(out,
                         "<footer>Made by pfw-report " PFW_VERSION ".</footer>\n</body>\n</html>\n");
 }
