@@ -79,9 +79,9 @@ const pfw_column *pfw_column_named(const pfw_table *table, const char *name)
     return NULL;
 }
 
-bool pfw_column_is_empty(const pfw_table *table, const pfw_column *column)
+bool pfw_column_is_empty(const pfw_column *column, size_t first, size_t end)
 {
-    for (size_t row = 0; row < table->row_count; row++)
+    for (size_t row = first; row < end; row++)
         if (column->cells[row] != PFW_MISSING)
             return false;
     return true;

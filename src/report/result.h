@@ -74,7 +74,8 @@ static inline pfw_cell pfw_cell_at(const pfw_table *table, size_t column, size_t
 /* NULL if the table has no such column, or name is NULL. */
 const pfw_column *pfw_column_named(const pfw_table *table, const char *name);
 
-bool pfw_column_is_empty(const pfw_table *table, const pfw_column *column);
+/* In the rows [first, end). */
+bool pfw_column_is_empty(const pfw_column *column, size_t first, size_t end);
 
 /* The section's table, cut to the rows that people get. It borrows the cells. */
 static inline pfw_table pfw_section_shown(const pfw_section *section)

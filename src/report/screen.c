@@ -107,7 +107,7 @@ static void drop_columns(pfw_table *table, const char *prefix)
         const pfw_column *column = &table->columns[at];
 
         if (prefix ? !pfw_bytes_starts_with(pfw_bytes_of(column->name), prefix)
-                   : !pfw_column_is_empty(table, column))
+                   : !pfw_column_is_empty(column, 0, table->row_count))
             table->columns[kept++] = *column;
     }
     table->column_count = kept;

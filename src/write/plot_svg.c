@@ -153,6 +153,12 @@ static size_t shade_of(const pfw_scale *scale, double value)
                : PFW_MIN((size_t)(pfw_scale_share(scale, value) * (double)count), count - 1);
 }
 
+static void open_shade(picture *self, size_t shade)
+{
+    pfw_buffer_format(self->out, "<path class=\"shade\" style=\"--shade: %zu\" stroke=\"%s\" d=\"",
+                      shade, SHADES[shade]);
+}
+
 static void draw_shades(picture *self, const pfw_scale *scale)
 {
     const size_t count = PFW_COUNT_OF(SHADES);
@@ -161,11 +167,11 @@ static void draw_shades(picture *self, const pfw_scale *scale)
 
     self->y += LINE_HEIGHT;
     pfw_svg_text(self->out, "end", self->frame.left - 8, self->y + 4, pfw_bytes_of(low.text));
-    for (size_t shade = 0; shade < count; shade++)
-        pfw_buffer_format(self->out,
-                          "<path class=\"shades\" fill=\"%s\" d=\"M%.1f %.1fh%dv11h-%dz\"/>\n",
-                          SHADES[shade], self->frame.left + (double)(shade * SHADE_WIDTH),
-                          self->y - 6, SHADE_WIDTH, SHADE_WIDTH);
+    for (size_t shade = 0; shade < count; shade++) {
+        open_shade(self, shade);
+        pfw_buffer_format(self->out, "M%.1f %.1fh%d\" stroke-width=\"11\"/>\n",
+                          self->frame.left + (double)(shade * SHADE_WIDTH), self->y, SHADE_WIDTH);
+    }
     pfw_svg_text(self->out, "", self->frame.left + (double)(count * SHADE_WIDTH) + 8, self->y + 4,
                  pfw_bytes_of(high.text));
 }
@@ -175,7 +181,7 @@ static void draw_shade(picture *self, const pfw_scale *scale, size_t shade)
 {
     size_t columns = self->plot->column_count;
 
-    pfw_buffer_format(self->out, "<path stroke=\"%s\" d=\"", SHADES[shade]);
+    open_shade(self, shade);
     for (size_t series = 0; series < self->plot->series_count; series++) {
         const double *values = self->plot->values + series * columns;
 
@@ -203,7 +209,7 @@ static void draw_heat_map(picture *self, const pfw_scale *scale)
                      pfw_buffer_bytes(&self->label));
     }
     pfw_buffer_format(self->out,
-                      "<g class=\"shades\" shape-rendering=\"crispEdges\" "
+                      "<g shape-rendering=\"crispEdges\" "
                       "transform=\"matrix(%f 0 0 %d %.1f %.1f)\">\n",
                       x_of(self, 1) - x_of(self, 0), HEAT_ROW_HEIGHT, self->frame.left, middle);
     for (size_t shade = 0; shade < PFW_COUNT_OF(SHADES); shade++)

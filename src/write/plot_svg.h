@@ -12,7 +12,8 @@ enum {
 void pfw_plot_write_svg(pfw_plot *plot, pfw_buffer *out);
 
 /* Appends the first panel as a heat map of at most this many rows, with no title, for a page whose
- * style sets the classes of svg.h. Its colours are in the class shades. */
+ * style sets the classes of svg.h. To recolour it, each path of the class shade has its level, 0 to
+ * 11, in --shade. */
 void pfw_plot_embed_heat_map(pfw_plot *plot, size_t most_rows, pfw_buffer *out);
 
 #endif

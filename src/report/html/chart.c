@@ -23,6 +23,7 @@ enum {
     MOST_COLUMNS = 600,
     MOST_BARS = 32,
     MOST_HEAT_ROWS = 32,
+    WORST_HEAT_ROWS = 16,
 };
 
 /* These have one colour each in every chart, in the order of the page's classes. */
@@ -97,7 +98,8 @@ static void write_legend(const chart *plot)
     for (size_t at = 0; at < PFW_MAX_SERIES; at++) {
         if (!plot->series[at])
             continue;
-        pfw_buffer_format(plot->out, "<span><i class=\"s%zu\"></i>", plot->colours[at]);
+        pfw_buffer_format(plot->out, "<span><span class=\"swatch s%zu\"></span>",
+                          plot->colours[at]);
         pfw_markup_text(plot->out, pfw_bytes_of(plot->series[at]->name));
         pfw_buffer_add_text(plot->out, "</span>\n");
     }
@@ -216,9 +218,11 @@ static void draw_line(const chart *plot, size_t series, double pitch)
 {
     pfw_buffer_add_text(plot->out, "<polyline class=\"line\" points=\"");
     for (size_t row = 0; row < plot->table.row_count; row++)
-        pfw_buffer_format(
-            plot->out, "%.1f,%.1f ", LEFT + ((double)row + 0.5) * pitch,
-            TOP + PLOT_HEIGHT * (1 - pfw_scale_share(&plot->scale, value_at(plot, series, row))));
+        if (plot->series[series]->cells[row] != PFW_MISSING)
+            pfw_buffer_format(
+                plot->out, "%.1f,%.1f ", LEFT + ((double)row + 0.5) * pitch,
+                TOP +
+                    PLOT_HEIGHT * (1 - pfw_scale_share(&plot->scale, value_at(plot, series, row))));
     pfw_buffer_add_text(plot->out, "\"/>\n");
 }
 
@@ -249,7 +253,7 @@ static void draw_columns(const chart *plot, const char *title, bool has_line)
             draw_box(plot, at, row, "", (double[]){x + gap / 2, y, pitch - gap, fmax(height, 1)});
         }
     }
-    if (has_line)
+    if (has_line && plot->series[1])
         draw_line(plot, 1, pitch);
     pfw_buffer_add_text(plot->out, "</svg></figure>\n");
 }
@@ -279,7 +283,7 @@ static bool draw_series(pfw_buffer *out, pfw_table table, const pfw_section_spec
     return true;
 }
 
-/* The speedup of each run, under a line for what the first run would give if it scaled fully. */
+/* The speedup of each run, under a line for what it would be at full efficiency. */
 static void draw_speedup(pfw_buffer *out, const pfw_table *runs)
 {
     const pfw_section_spec spec = {
@@ -288,13 +292,14 @@ static void draw_speedup(pfw_buffer *out, const pfw_table *runs)
     pfw_column columns[] = {*pfw_column_named(runs, "ranks"),
                             *pfw_column_named(runs, "speedup"),
                             {"ideal", PFW_TYPE_REAL, .cells = ideal}};
-    const pfw_cell *ranks = columns[0].cells;
+    const pfw_cell *efficiencies = pfw_column_named(runs, "efficiency")->cells;
 
     columns[0].type = PFW_TYPE_ID;
     for (size_t row = 0; ideal && row < runs->row_count; row++)
-        ideal[row] = ranks[0] > 0 && ranks[row] > 0
-                         ? pfw_cell_from_real((double)ranks[row] / (double)ranks[0])
-                         : PFW_MISSING;
+        ideal[row] = efficiencies[row] == PFW_MISSING
+                         ? PFW_MISSING
+                         : pfw_cell_from_real(pfw_cell_real(columns[1].cells[row]) /
+                                              pfw_cell_real(efficiencies[row]));
     if (ideal)
         draw_series(
             out, (pfw_table){columns, PFW_COUNT_OF(columns), runs->row_count, .texts = runs->texts},
@@ -316,7 +321,8 @@ static void draw_heat_map(pfw_buffer *out, const pfw_section *section)
         !pfw_plot_start_simple(&plot, table, section->spec.bucket_ns, labels > MOST_HEAT_ROWS);
     if (!out->failed) {
         pfw_buffer_add_text(out, "<figure>");
-        pfw_plot_embed_heat_map(&plot, MOST_HEAT_ROWS, out);
+        pfw_plot_embed_heat_map(&plot, labels > MOST_HEAT_ROWS ? WORST_HEAT_ROWS : MOST_HEAT_ROWS,
+                                out);
         pfw_buffer_add_text(out, "</figure>\n");
     }
     if (labels > MOST_HEAT_ROWS)

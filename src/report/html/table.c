@@ -3,12 +3,10 @@
 #include <time.h>
 
 #include "base/clock.h"
+#include "base/date.h"
 #include "base/human.h"
 #include "write/cell.h"
 #include "write/markup.h"
-
-/* A clock that starts with the machine, or with the program, never gets this far: 2001. */
-static const int64_t FIRST_DATE_NS = 978307200 * (int64_t)PFW_SECOND_NS;
 
 /* A timestamp is a date, with the number that --ts takes as its hint. */
 static void write_cell(pfw_buffer *out, const pfw_table *table, const pfw_column *column,
@@ -19,8 +17,8 @@ static void write_cell(pfw_buffer *out, const pfw_table *table, const pfw_column
     char date[sizeof "2001-01-01 00:00:00"];
     struct tm parts;
 
-    if (column->type != PFW_TYPE_TIMESTAMP || cell < FIRST_DATE_NS || !gmtime_r(&seconds, &parts) ||
-        !strftime(date, sizeof date, "%F %T", &parts)) {
+    if (column->type != PFW_TYPE_TIMESTAMP || cell < PFW_FIRST_DATED_NS ||
+        !gmtime_r(&seconds, &parts) || !strftime(date, sizeof date, "%F %T", &parts)) {
         pfw_markup_cell(out, table, column, row);
         return;
     }
@@ -79,38 +77,43 @@ static void write_rows(pfw_buffer *out, const pfw_table *table, size_t first, si
     pfw_buffer_add_text(out, "</table></div>\n");
 }
 
-static void write_parts(pfw_buffer *out, const pfw_section *section, const pfw_table *table,
-                        size_t open, const char *bar)
-{
-    size_t end = PFW_MIN(table->row_count, pfw_html_most_rows(section));
-
-    open = PFW_MIN(open, end);
-    if (open > 0)
-        write_rows(out, table, 0, open, pfw_column_named(table, bar));
-    if (open < end) {
-        pfw_buffer_format(out, "<details><summary>%zu %s%s</summary>\n", end - open,
-                          open ? "more " : "", end - open == 1 ? "row" : "rows");
-        write_rows(out, table, open, end, pfw_column_named(table, bar));
-        pfw_buffer_add_text(out, "</details>\n");
-    }
-    if (end < section->all_rows)
-        pfw_buffer_format(out, "<p class=\"method\">These are %zu of %s rows.</p>\n", end,
-                          pfw_human_count((int64_t)section->all_rows).text);
-}
-
-void pfw_html_table(pfw_buffer *out, const pfw_section *section, const pfw_table *table,
-                    size_t open, const char *bar)
+/* The same, without the columns that are empty in these rows. */
+static void write_part(pfw_buffer *out, const pfw_table *table, size_t first, size_t end,
+                       const char *bar)
 {
     pfw_table kept = *table;
 
     kept.columns = calloc(table->column_count + 1, sizeof *kept.columns);
     kept.column_count = 0;
     for (size_t at = 0; kept.columns && at < table->column_count; at++)
-        if (!pfw_column_is_empty(table, &table->columns[at]))
+        if (!pfw_column_is_empty(&table->columns[at], first, end))
             kept.columns[kept.column_count++] = table->columns[at];
-    write_parts(out, section, &kept, open, bar);
+    write_rows(out, &kept, first, end, pfw_column_named(&kept, bar));
     out->failed |= !kept.columns;
     free(kept.columns);
+}
+
+void pfw_html_table(pfw_buffer *out, const pfw_section *section, const pfw_table *table,
+                    size_t open, const char *bar)
+{
+    size_t end = PFW_MIN(table->row_count, pfw_html_most_rows(section));
+    pfw_human all = pfw_human_count((int64_t)section->all_rows);
+
+    open = PFW_MIN(open, end);
+    if (open > 0)
+        write_part(out, table, 0, open, bar);
+    if (open < end) {
+        pfw_buffer_format(out, "<details><summary>%zu %s%s", end - open, open ? "more " : "",
+                          end - open == 1 ? "row" : "rows");
+        if (end < section->all_rows)
+            pfw_buffer_format(out, ", of %s in all", all.text);
+        pfw_buffer_add_text(out, "</summary>\n");
+        write_part(out, table, open, end, bar);
+        pfw_buffer_add_text(out, "</details>\n");
+    } else if (end < section->all_rows) {
+        pfw_buffer_format(out, "<p class=\"method\">These are %zu of %s rows.</p>\n", end,
+                          all.text);
+    }
 }
 
 static bool is_figures(const pfw_section *section)
