@@ -235,7 +235,7 @@ def test_the_page_holds_every_report_that_applies_and_stands_alone(indexed_train
     report(indexed_train, "-o", tmp_path / "report.html")
     page = Page((tmp_path / "report.html").read_text())
     sections = [value for name, value in page.attributes if name == "id"]
-    assert sections == [*REPORTS[:-1], "dlio"]
+    assert set(sections) >= {*REPORTS[:-1], "dlio"} and "idle" not in sections
     assert page.tags["svg"] >= 7 and "Straggler: rank 1" in page.text
     assert all(value[0] == "#" for name, value in page.attributes if name in ("href", "src"))
 

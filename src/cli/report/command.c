@@ -83,7 +83,11 @@ static void describe(const pfw_report_command *work, pfw_buffer *subject, pfw_bu
 
     pfw_buffer_add_text(subject, paths->count ? "Report on " : "Report");
     for (size_t at = 0; at < paths->count && at < 2; at++)
-        pfw_buffer_format(subject, "%s%s", at ? " and " : "", paths->items[at]);
+        pfw_buffer_format(subject, "%s%s",
+                          !at                ? ""
+                          : paths->count > 2 ? ", "
+                                             : " and ",
+                          paths->items[at]);
     if (paths->count > 2)
         pfw_buffer_format(subject, " and %zu more", paths->count - 2);
 

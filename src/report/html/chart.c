@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "report/budget_columns.h"
 #include "write/cell.h"
 #include "write/plot_svg.h"
 
@@ -27,8 +28,7 @@ enum {
 };
 
 /* These have one colour each in every chart, in the order of the page's classes. */
-static const char *const BUDGET_PARTS[PFW_MAX_SERIES] = {
-    "compute", "communication", "waiting", "checkpoint", "io", "other"};
+static const char *const BUDGET_PARTS[PFW_MAX_SERIES] = {PFW_BUDGET_PARTS};
 
 typedef struct {
     pfw_buffer *out;
@@ -144,18 +144,21 @@ static void draw_box(const chart *plot, size_t series, size_t row, const char *u
     pfw_buffer_add_text(plot->out, "</title></rect>\n");
 }
 
+/* A rank is told by its host too, and a process by its program. */
 static void write_bar_labels(const chart *plot, size_t pitch)
 {
-    const pfw_column *host = pfw_column_named(&plot->table, "host");
+    const pfw_table *table = &plot->table;
 
     pfw_buffer_format(plot->out, "<ul style=\"line-height: %zupx\">\n", pitch);
-    for (size_t row = 0; row < plot->table.row_count; row++) {
+    for (size_t row = 0; row < table->row_count; row++) {
+        const pfw_column *more =
+            pfw_column_named(table, pfw_cell_at(table, 0, row) == PFW_MISSING ? "program" : "host");
+
         pfw_buffer_add_text(plot->out, "<li>");
         write_label(plot, row);
-        if (host && host != plot->table.columns && host->cells[row] != PFW_MISSING &&
-            pfw_cell_at(&plot->table, 0, row) != PFW_MISSING) {
+        if (more && more != table->columns && more->cells[row] != PFW_MISSING) {
             pfw_buffer_add_text(plot->out, ", ");
-            pfw_markup_cell(plot->out, &plot->table, host, row);
+            pfw_markup_cell(plot->out, table, more, row);
         }
         pfw_buffer_add_text(plot->out, "</li>\n");
     }
@@ -229,10 +232,11 @@ static void draw_line(const chart *plot, size_t series, double pitch)
 static void draw_columns(const chart *plot, const char *title, bool has_line)
 {
     size_t rows = plot->table.row_count;
-    double pitch = fmin((double)PLOT_WIDTH / (double)rows, WIDEST_COLUMN);
-    double gap = fmin(pitch / 8, 3);
     /* A range is labelled where it begins, a thing in its middle. */
-    double label_shift = plot->table.columns[0].type == PFW_TYPE_ID ? pitch / 2 : 0;
+    bool is_range = plot->table.columns[0].type != PFW_TYPE_ID;
+    double pitch = fmin((double)PLOT_WIDTH / (double)rows, is_range ? WIDEST_COLUMN : PLOT_WIDTH);
+    double gap = fmax(fmin(pitch / 8, 3), pitch - WIDEST_COLUMN);
+    double label_shift = is_range ? 0 : pitch / 2;
 
     pfw_buffer_format(plot->out, "<figure><svg viewBox=\"0 0 %d %d\"", PFW_CHART_WIDTH,
                       TOP + PLOT_HEIGHT + BOTTOM);
