@@ -82,7 +82,10 @@ static marker marker_of(const collector *self, const pfw_resolved_series *series
     else
         found = usual_marker(self->pool, series->cells[PFW_FIELD_CAT], name);
 
-    if (!(roles_of(marks) & 1U << found.event_class.role) ||
+    bool is_compute = self->search->number == PFW_FIELD_STEP &&
+                      found.event_class.role == PFW_ROLE_COMPUTE && found.event_class.generation;
+
+    if (!(is_compute || roles_of(marks) & 1U << found.event_class.role) ||
         !(series->flags & (PFW_SERIES_HAS_DUR | PFW_SERIES_AGGREGATED)))
         found.event_class.role = PFW_ROLE_NONE;
     return found;
@@ -99,7 +102,7 @@ static const char *list_names(const collector *self, pfw_buffer *list)
     }
     pfw_phase_list_names(roles_of(marks), list);
     if (marks == PFW_FIELD_STEP)
-        pfw_buffer_add_text(list, PROFILER_STEP "*");
+        pfw_buffer_add_text(list, PROFILER_STEP "*," PFW_DLIO_COMPUTE_NAMES);
     return pfw_buffer_string(list);
 }
 
@@ -181,11 +184,20 @@ static pfw_owned_spans *find_owned(pfw_period_spans *found, pfw_span_owner owner
     return id == PFW_NO_ID ? NULL : &found->owned.items[id];
 }
 
+static bool append_spans(pfw_numbered_spans *into, pfw_numbered_spans spans)
+{
+    if (!PFW_RESERVE(*into, into->count + spans.count))
+        return false;
+    memcpy(into->items + into->count, spans.items, spans.count * sizeof *spans.items);
+    into->count += spans.count;
+    return true;
+}
+
 /* With no spans, they were aggregated. False if memory is short. */
 static bool add_spans(pfw_owned_spans *owned, pfw_event_class added, pfw_numbered_spans spans)
 {
-    pfw_numbered_spans *into = added.role == PFW_ROLE_WAIT ? &owned->waits : &owned->spans;
-
+    if (added.role == PFW_ROLE_COMPUTE)
+        return !spans.count || append_spans(&owned->computes, spans);
     if (!spans.count && added.role != PFW_ROLE_WAIT)
         owned->aggregated_generations |= 1U << added.generation;
     if (!spans.count || added.generation > owned->generation)
@@ -193,12 +205,7 @@ static bool add_spans(pfw_owned_spans *owned, pfw_event_class added, pfw_numbere
     if (added.generation < owned->generation)
         owned->spans.count = owned->waits.count = 0;
     owned->generation = added.generation;
-
-    if (!PFW_RESERVE(*into, into->count + spans.count))
-        return false;
-    memcpy(into->items + into->count, spans.items, spans.count * sizeof *spans.items);
-    into->count += spans.count;
-    return true;
+    return append_spans(added.role == PFW_ROLE_WAIT ? &owned->waits : &owned->spans, spans);
 }
 
 static pfw_status take_batch(void *context, const pfw_task *task, pfw_batch *batch,
@@ -261,7 +268,8 @@ pfw_status pfw_period_spans_find(pfw_period_spans *found, pfw_run *run,
     pfw_buffer_free(&list);
     for (size_t at = 0; status == PFW_OK && at < found->owned.count; at++) {
         if (!pfw_numbered_spans_sort(&found->owned.items[at].spans) ||
-            !pfw_numbered_spans_sort(&found->owned.items[at].waits))
+            !pfw_numbered_spans_sort(&found->owned.items[at].waits) ||
+            !pfw_numbered_spans_sort(&found->owned.items[at].computes))
             status = pfw_fail_memory(error);
     }
     return status;
@@ -272,6 +280,7 @@ void pfw_period_spans_free(pfw_period_spans *found)
     for (size_t at = 0; at < found->owned.count; at++) {
         free(found->owned.items[at].spans.items);
         free(found->owned.items[at].waits.items);
+        free(found->owned.items[at].computes.items);
     }
     free(found->owned.items);
     pfw_dictionary_free(&found->owners);

@@ -18,7 +18,8 @@ pfw_span_owner pfw_span_owner_of(const pfw_resolved_series *series);
 /* One owner's, sorted, and of one generation of names: the lowest that it has. */
 typedef struct {
     pfw_numbered_spans spans;
-    pfw_numbered_spans waits; /* for a batch, with which a step begins */
+    pfw_numbered_spans waits;    /* for a batch, with which a step begins */
+    pfw_numbered_spans computes; /* of DLIO, whose last step of an epoch may have nothing else */
     unsigned generation;
     unsigned aggregated_generations; /* a bit for each of which some spans are in aggregated rows */
 } pfw_owned_spans;

@@ -3,7 +3,8 @@
 #include "context/period_spans.h"
 
 enum {
-    MOST_ANCESTORS = 64 /* pids are reused, so parents can form a ring */
+    MOST_ANCESTORS = 64, /* pids are reused, so parents can form a ring */
+    LOOP_GENERATION = 1  /* loop.iter and loop.yield */
 };
 
 typedef struct {
@@ -65,6 +66,30 @@ static bool join_waits(pfw_owned_spans *owned)
     return pfw_numbered_spans_sort(&owned->spans);
 }
 
+/* DLIO records a loop's spans when it asks for the next batch, so an epoch's last step has none if
+ * the loop is left early. That step runs from the end of the one before to the end of the first
+ * compute between two steps. False if memory is short. */
+static bool add_last_steps(pfw_owned_spans *owned)
+{
+    const pfw_numbered_spans *computes = &owned->computes;
+    size_t count = owned->generation == LOOP_GENERATION ? owned->spans.count : 0;
+
+    for (size_t at = 0, next = 0; at < count; at++) {
+        pfw_numbered_span step = owned->spans.items[at];
+        int64_t until_ns = at + 1 < count ? owned->spans.items[at + 1].begin_ns : INT64_MAX;
+        bool is_numbered = step.number != PFW_MISSING && step.number < INT64_MAX;
+
+        while (next < computes->count && computes->items[next].begin_ns < step.end_ns)
+            next++;
+        if (next < computes->count && computes->items[next].end_ns <= until_ns &&
+            !PFW_PUSH(owned->spans,
+                      (pfw_numbered_span){step.end_ns, computes->items[next].end_ns,
+                                          is_numbered ? step.number + 1 : PFW_MISSING}))
+            return false;
+    }
+    return pfw_numbered_spans_sort(&owned->spans);
+}
+
 /* NULL if memory is short. It moves when the next is added. */
 static owned_periods *add_owner(pfw_periods *periods, pfw_bytes owner)
 {
@@ -93,7 +118,7 @@ static bool set_counted(pfw_periods *periods, pfw_period_spans *found)
     for (size_t at = 0; at < found->owned.count; at++) {
         pfw_owned_spans *owned = &found->owned.items[at];
 
-        if (!join_waits(owned))
+        if (!join_waits(owned) || !add_last_steps(owned))
             return false;
         count_spans(owned);
         if (!set_spans(periods, found->owners.keys.items[at], &owned->spans))

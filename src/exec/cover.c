@@ -2,8 +2,14 @@
 
 #include <pthread.h>
 
+#include "model/run.h"
+
 enum {
-    MOST_EVENTS = 1 << 21, /* of one scan: 32 MiB of intervals, and as much to sort them */
+    /* One scan is meant to hold no more than this, at 16 bytes each and as many to sort them. */
+    MOST_EVENTS = 1 << 21,
+    FEWEST_EVENTS = 1 << 10,
+    EVENT_BYTES = 32,
+    MOST_HALVINGS = 24,
     TS = PFW_THREAD_COLUMNS,
     DUR
 };
@@ -44,57 +50,78 @@ void pfw_cover_measure(pfw_cover *cover, pfw_interval stretch,
 typedef struct {
     pfw_operator base;
     const pfw_cover_request *request;
-    pfw_dictionary processes; /* numbered as all the tracks are */
     size_t first;
     PFW_ARRAY(pfw_cover) covers;
-    pthread_mutex_t lock;
+    size_t usual_events;  /* of a scan */
+    size_t most_events;   /* past this, the scan stops */
+    pthread_mutex_t lock; /* of the covers' contents, and of the next */
+    size_t events;
 } collector;
 
-/* NULL if the series' process has no track in this scan. */
-static pfw_cover *cover_of(const collector *self, const pfw_resolved_series *series, pfw_cell *tid)
+/* NULL if the series has no track in this scan. */
+static const pfw_track *track_of(const collector *self, const pfw_resolved_series *series)
 {
-    pfw_thread thread = pfw_thread_of_series(series, PFW_MISSING);
-    uint32_t track = pfw_dictionary_find(&self->processes, pfw_process_key(&thread));
+    size_t track = self->request->track_of(self->request->context, series);
 
-    if (track == PFW_NO_ID || track < self->first || track >= self->first + self->covers.count)
-        return NULL;
-    *tid = self->request->tracks[track].thread.cells[PFW_THREAD_TID];
-    return &self->covers.items[track - self->first];
+    return track >= self->first && track < self->first + self->covers.count
+               ? &self->request->tracks[track]
+               : NULL;
 }
 
 static pfw_need need(pfw_operator *base, const pfw_part *part)
 {
-    pfw_cell tid;
+    const pfw_track *track = track_of((collector *)base, part->series);
 
-    if (!(part->series->flags & PFW_SERIES_HAS_DUR) ||
-        !cover_of((collector *)base, part->series, &tid))
+    if (!track || !(part->series->flags & PFW_SERIES_HAS_DUR))
         return PFW_NEEDS_NOTHING;
+
+    pfw_cell tid = track->has_all_threads ? PFW_MISSING : track->thread.cells[PFW_THREAD_TID];
+
     return tid == PFW_MISSING || (tid >= part->entry->tid.least && tid <= part->entry->tid.most)
                ? PFW_NEEDS_ROWS
                : PFW_NEEDS_NOTHING;
 }
 
-/* Puts those of one thread in the batch's scratch. */
-static pfw_status read_intervals(pfw_batch *batch, pfw_cell tid, pfw_intervals *found,
-                                 pfw_error *error)
+/* Puts the track's in the batch's scratch, clipped to a span. */
+static pfw_status read_intervals(pfw_batch *batch, const pfw_track *track, pfw_interval span,
+                                 pfw_intervals *found, pfw_error *error)
 {
-    pfw_vector tids, starts, durations;
+    const pfw_cell *tid = &track->thread.cells[PFW_THREAD_TID];
+    pfw_vector tids = {tid, .is_constant = true};
+    pfw_vector starts, durations;
 
-    PFW_TRY(pfw_batch_vector(batch, PFW_THREAD_TID, &tids, error));
+    if (!track->has_all_threads)
+        PFW_TRY(pfw_batch_vector(batch, PFW_THREAD_TID, &tids, error));
     PFW_TRY(pfw_batch_vector(batch, TS, &starts, error));
     PFW_TRY(pfw_batch_vector(batch, DUR, &durations, error));
     if (!PFW_BATCH_ROOM(batch, found->items, batch->count))
         return pfw_fail_memory(error);
 
     for (size_t row = 0; row < batch->count; row++) {
-        pfw_interval *next = &found->items[found->count];
-        pfw_cell dur_ns = pfw_vector_cell(&durations, row);
+        int64_t begin_ns = pfw_vector_cell(&starts, row);
+        int64_t end_ns;
 
-        next->begin_ns = pfw_vector_cell(&starts, row);
-        if (__builtin_add_overflow(next->begin_ns, dur_ns, &next->end_ns))
-            next->end_ns = INT64_MAX;
-        found->count += dur_ns > 0 && pfw_vector_cell(&tids, row) == tid;
+        if (__builtin_add_overflow(begin_ns, PFW_MAX(pfw_vector_cell(&durations, row), 0), &end_ns))
+            end_ns = INT64_MAX;
+        begin_ns = PFW_MAX(begin_ns, span.begin_ns);
+        end_ns = PFW_MIN(end_ns, span.end_ns);
+        found->items[found->count] = (pfw_interval){.begin_ns = begin_ns, .end_ns = end_ns};
+        found->count += begin_ns < end_ns && pfw_vector_cell(&tids, row) == *tid;
     }
+    return PFW_OK;
+}
+
+/* With the lock held. */
+static pfw_status add_intervals(collector *self, pfw_intervals *set, pfw_intervals found,
+                                pfw_error *error)
+{
+    self->events += found.count;
+    if (self->events > self->most_events)
+        return PFW_END;
+    if (!PFW_RESERVE(*set, set->count + found.count))
+        return pfw_fail_memory(error);
+    memcpy(set->items + set->count, found.items, found.count * sizeof *found.items);
+    set->count += found.count;
     return PFW_OK;
 }
 
@@ -102,25 +129,23 @@ static pfw_status push(pfw_operator *base, const pfw_task *task, pfw_batch *batc
 {
     collector *self = (collector *)base;
     size_t layer = self->request->layer_of(self->request->context, batch->parts->series);
-    pfw_cell tid = PFW_MISSING;
-    pfw_cover *cover = cover_of(self, batch->parts->series, &tid);
+    const pfw_track *track = track_of(self, batch->parts->series);
     pfw_intervals found = {0};
 
     (void)task;
-    if (!cover || layer == PFW_COVER_LAYERS)
+    if (!track || layer == PFW_COVER_LAYERS)
         return PFW_OK;
-    PFW_TRY(read_intervals(batch, tid, &found, error));
+
+    pfw_cover *cover = &self->covers.items[(size_t)(track - self->request->tracks) - self->first];
+
+    PFW_TRY(read_intervals(batch, track, cover->span, &found, error));
 
     pthread_mutex_lock(&self->lock);
-    pfw_intervals *set = &cover->layers[layer];
-    bool has_room = PFW_RESERVE(*set, set->count + found.count);
+    pfw_status status = add_intervals(self, &cover->layers[layer], found, error);
 
-    if (has_room) {
-        memcpy(set->items + set->count, found.items, found.count * sizeof *found.items);
-        set->count += found.count;
-    }
+    cover->is_recorded[layer] = true;
     pthread_mutex_unlock(&self->lock);
-    return has_room ? PFW_OK : pfw_fail_memory(error);
+    return status;
 }
 
 static pfw_status unite_layer(void *context, const pfw_task *task, pfw_error *error)
@@ -136,6 +161,8 @@ static pfw_status finish(pfw_operator *base, pfw_error *error)
 {
     collector *self = (collector *)base;
 
+    if (self->events > self->most_events)
+        return PFW_OK;
     return pfw_parallel(base->execution->threads, self->covers.count * PFW_COVER_LAYERS,
                         unite_layer, self, error);
 }
@@ -166,6 +193,7 @@ static pfw_status open_collector(void *context, const pfw_execution *execution, 
     (void)input;
     (void)error;
     empty_covers(self);
+    self->events = 0;
     self->base = (pfw_operator){.methods = &methods, .execution = execution};
     *opened = &self->base;
     return PFW_OK;
@@ -187,22 +215,17 @@ static void narrow_to_covers(const collector *self, pfw_plan *plan)
     }
     if (pfw_cell_is_integer(ranks.least))
         pfw_plan_filter(plan, pfw_expr_between(tests, "rank", ranks.least, ranks.most));
-    if (times_ns.least < times_ns.most)
-        pfw_plan_filter(plan, pfw_expr_during(tests, "ts", times_ns.least, times_ns.most));
+    if (times_ns.most < INT64_MAX)
+        pfw_plan_filter(plan, pfw_expr_during(tests, "ts", times_ns.least, times_ns.most + 1));
 }
 
-/* Fills the covers that wait, visits them, and drops them. */
-static pfw_status scan_covers(collector *self, pfw_run *run, pfw_error *error)
+static pfw_status fill_covers(collector *self, pfw_run *run, pfw_error *error)
 {
     static const char *const columns[] = {"ts", "dur", "cat", "name"};
-    const pfw_cover_request *request = self->request;
+    pfw_plan *plan = pfw_plan_open(self->request->selection);
 
-    if (!self->covers.count)
-        return PFW_OK;
-
-    pfw_plan *plan = pfw_plan_open(request->selection);
-
-    pfw_plan_filter(plan, request->test);
+    pfw_plan_filter(plan, self->request->test);
+    pfw_plan_filter(plan, pfw_expr_is(pfw_plan_builder(plan), "kind", PFW_LITERAL("call")));
     narrow_to_covers(self, plan);
     pfw_plan_project_thread(plan);
     for (size_t at = 0; at < PFW_COUNT_OF(columns); at++)
@@ -212,10 +235,6 @@ static pfw_status scan_covers(collector *self, pfw_run *run, pfw_error *error)
     pfw_status status = pfw_plan_run(run, plan, NULL, NULL, error);
 
     pfw_plan_close(plan);
-    for (size_t at = 0; status == PFW_OK && at < self->covers.count; at++)
-        status = request->visit(request->context, self->first + at, &self->covers.items[at], error);
-    empty_covers(self);
-    self->covers.count = 0;
     return status;
 }
 
@@ -227,40 +246,63 @@ static pfw_interval equal_part(pfw_interval span, uint64_t part, uint64_t parts)
                           .end_ns = (int64_t)(span.begin_ns + length_ns * (part + 1) / parts)};
 }
 
-static pfw_status scan_tracks(collector *self, pfw_run *run, pfw_error *error)
+/* Fills the covers, visits them, and empties them. Jobs pause, so a part of a track may hold far
+ * more than its share of the events; it is then halved. */
+static pfw_status scan_covers(collector *self, pfw_run *run, unsigned halvings, pfw_error *error)
 {
-    uint64_t waiting = 0;
+    const pfw_cover_request *request = self->request;
+    pfw_interval span = self->covers.items[0].span;
 
-    for (size_t at = 0; at < self->request->track_count; at++) {
-        const pfw_track *track = &self->request->tracks[at];
-        uint64_t parts = track->events / MOST_EVENTS + 1;
+    self->most_events =
+        self->covers.count == 1 && halvings < MOST_HALVINGS ? 2 * self->usual_events : SIZE_MAX;
 
-        for (uint64_t part = 0; part < parts; part++) {
-            waiting += track->events;
-            if (waiting >= MOST_EVENTS || !self->covers.count) {
-                PFW_TRY(scan_covers(self, run, error));
-                waiting = track->events;
-                self->first = at;
-            }
-            if (!PFW_PUSH(self->covers, (pfw_cover){.span = equal_part(track->span, part, parts)}))
-                return pfw_fail_memory(error);
-        }
+    pfw_status status = fill_covers(self, run, error);
+    bool is_whole = self->events <= self->most_events;
+
+    for (size_t at = 0; status == PFW_OK && is_whole && at < self->covers.count; at++)
+        status = request->visit(request->context, self->first + at, &self->covers.items[at], error);
+    empty_covers(self);
+    for (uint64_t half = 0; status == PFW_OK && !is_whole && half < 2; half++) {
+        self->covers.items[0].span = equal_part(span, half, 2);
+        status = scan_covers(self, run, halvings + 1, error);
     }
-    return scan_covers(self, run, error);
+    return status;
+}
+
+/* Scans the track at self->first, with as many after it as fit. */
+static pfw_status scan_next(collector *self, pfw_run *run, pfw_error *error)
+{
+    const pfw_track *tracks = self->request->tracks;
+    uint64_t parts = tracks[self->first].events / self->usual_events + 1;
+    uint64_t events = 0;
+
+    self->covers.count = 0;
+    for (size_t at = self->first; at < self->request->track_count; at++) {
+        events += tracks[at].events;
+        if (events >= self->usual_events && at > self->first)
+            break;
+        if (!PFW_PUSH(self->covers, (pfw_cover){.span = tracks[at].span}))
+            return pfw_fail_memory(error);
+    }
+    for (uint64_t part = 0; part < parts; part++) {
+        self->covers.items[0].span = equal_part(tracks[self->first].span, part, parts);
+        PFW_TRY(scan_covers(self, run, 0, error));
+    }
+    self->first += self->covers.count;
+    return PFW_OK;
 }
 
 pfw_status pfw_cover_run(pfw_run *run, const pfw_cover_request *request, pfw_error *error)
 {
-    collector self = {.request = request, .lock = PTHREAD_MUTEX_INITIALIZER};
-    bool has_room = true;
+    collector self = {
+        .request = request, .usual_events = MOST_EVENTS, .lock = PTHREAD_MUTEX_INITIALIZER};
+    uint64_t fitting = run->options.memory_bytes / EVENT_BYTES;
+    pfw_status status = PFW_OK;
 
-    for (size_t at = 0; has_room && at < request->track_count; at++)
-        has_room = pfw_dictionary_add(&self.processes,
-                                      pfw_process_key(&request->tracks[at].thread)) != PFW_NO_ID;
-
-    pfw_status status = has_room ? scan_tracks(&self, run, error) : pfw_fail_memory(error);
-
+    if (run->options.memory_bytes && fitting < MOST_EVENTS)
+        self.usual_events = PFW_MAX(fitting, (uint64_t)FEWEST_EVENTS);
+    while (status == PFW_OK && self.first < request->track_count)
+        status = scan_next(&self, run, error);
     free(self.covers.items);
-    pfw_dictionary_free(&self.processes);
     return status;
 }

@@ -1,5 +1,7 @@
 /* Where each rank's time went. */
+#include "report/budget_advice.h"
 #include "report/budget_shares.h"
+#include "report/budget_walk.h"
 #include "report/makers.h"
 #include "report/rank_rows.h"
 #include "report/stragglers.h"
@@ -84,23 +86,38 @@ static const char *describe_waits(pfw_reporter *reporter, const pfw_stragglers *
                                pfw_straggler_describe(reporter, found, found->worst));
 }
 
+/* "2.41 s of the average rank" */
 static const char *describe_subject(pfw_reporter *reporter, const pfw_table *ranks, pfw_cell job,
                                     const pfw_shares *shares)
 {
+    pfw_human span = pfw_human_time(shares->times_ns[PFW_BUDGET_SPAN] / shares->count);
     size_t row = 0;
 
     while (pfw_cell_at(ranks, PFW_BUDGET_JOB, row) != job)
         row++;
-
-    const char *span = pfw_reporter_format(
-        reporter, "%s", pfw_human_time(shares->times_ns[PFW_BUDGET_SPAN] / shares->count).text);
-
     if (shares->count == 1)
-        return pfw_reporter_format(reporter, "The %s of %s", span, pfw_budget_label(reporter, row));
-    return pfw_reporter_format(reporter, "The %s of the average %s%s", span,
+        return pfw_reporter_format(reporter, "%s of %s", span.text,
+                                   pfw_budget_label(reporter, row));
+    return pfw_reporter_format(reporter, "%s of the average %s%s", span.text,
                                pfw_cell_at(ranks, PFW_BUDGET_RANK, row) == PFW_MISSING ? "process"
                                                                                        : "rank",
                                pfw_job_suffix(reporter, ranks, job));
+}
+
+/* Where only I/O is traced, that of other threads would else go unmentioned. */
+static void note_other_threads(pfw_reporter *reporter, const pfw_table *ranks)
+{
+    double main_ns = 0;
+    double all_ns =
+        pfw_reporter_real(reporter, pfw_role_total(reporter, PFW_ROLES_OF_IO, PFW_TOTAL_TIME));
+
+    for (size_t row = 0; row < ranks->row_count; row++)
+        main_ns += (double)pfw_cell_at(ranks, PFW_BUDGET_IO, row);
+    if (all_ns > 2 * main_ns && !reporter->options->selection &&
+        pfw_budget_threads(reporter)->job_count == 1)
+        pfw_reporter_note(reporter, PFW_NOTE_FINDING,
+                          "That is of main threads. All threads together spend %s in I/O calls.",
+                          pfw_human_time(all_ns).text);
 }
 
 static void note_job(pfw_reporter *reporter, const pfw_stragglers *found, const pfw_table *steps,
@@ -108,19 +125,30 @@ static void note_job(pfw_reporter *reporter, const pfw_stragglers *found, const 
 {
     pfw_shares all = pfw_shares_of_ranks(found->ranks, job);
     pfw_shares in_steps = pfw_shares_of_periods(steps, job, PFW_PERIOD_STEP, true);
+    const double *times_ns = all.times_ns;
 
-    if (all.times_ns[PFW_BUDGET_SPAN] <= 0)
+    if (times_ns[PFW_BUDGET_SPAN] <= 0)
         return;
-    pfw_reporter_note(reporter, PFW_NOTE_FINDING, "%s is %s%s.",
-                      describe_subject(reporter, found->ranks, job, &all),
-                      pfw_shares_describe(reporter, &all),
-                      describe_waits(reporter, found, job, &all));
+
+    const char *subject = describe_subject(reporter, found->ranks, job, &all);
+    const char *waits = describe_waits(reporter, found, job, &all);
+
+    if (times_ns[PFW_BUDGET_IO] > 0 && !(reporter->roles & PFW_BUDGET_ROLES & ~PFW_ROLES_OF_IO)) {
+        pfw_reporter_note(reporter, PFW_NOTE_FINDING, "I/O takes %s, or %.1f%%, of the %s%s.",
+                          pfw_human_time(times_ns[PFW_BUDGET_IO] / all.count).text,
+                          100 * times_ns[PFW_BUDGET_IO] / times_ns[PFW_BUDGET_SPAN], subject,
+                          waits);
+        note_other_threads(reporter, found->ranks);
+        return;
+    }
+    pfw_reporter_note(reporter, PFW_NOTE_FINDING, "The %s is %s%s.", subject,
+                      pfw_shares_describe(reporter, &all), waits);
     if (in_steps.times_ns[PFW_BUDGET_SPAN] > 0)
         pfw_reporter_note(reporter, PFW_NOTE_FINDING, "Within steps it is %s.",
                           pfw_shares_describe(reporter, &in_steps));
 }
 
-static void note_method(pfw_reporter *reporter)
+static void note_method(pfw_reporter *reporter, const char *own_spans)
 {
     const pfw_main_threads *threads = pfw_budget_threads(reporter);
     size_t stand_ins = 0;
@@ -131,9 +159,11 @@ static void note_method(pfw_reporter *reporter)
         pfw_reporter_note(reporter, PFW_NOTE_WARNING,
                           "%zu %s of a worker, as no event of the main thread is selected",
                           stand_ins, pfw_plural((int64_t)stand_ins, "row is", "rows are"));
-    if (!(reporter->roles & PFW_ROLES_OF_COMPUTE) && pfw_unknown_span(reporter))
-        pfw_reporter_note(reporter, PFW_NOTE_METHOD, "No span is known to be compute; %s.",
-                          pfw_advise_phase(reporter, "compute"));
+    if (own_spans)
+        pfw_reporter_note(reporter, PFW_NOTE_METHOD,
+                          "To split other, give the job's own spans (%s) a role, as in --phase "
+                          "compute=NAMES.",
+                          own_spans);
     pfw_reporter_note(reporter, PFW_NOTE_METHOD,
                       "Each moment counts once, for the first of checkpoint, communication, "
                       "waiting, compute and io that covers it. Other is the rest: whatever the "
@@ -146,6 +176,7 @@ pfw_status pfw_make_budget(pfw_reporter *reporter, pfw_error *error)
     pfw_stragglers found;
     const pfw_table *epochs;
     const pfw_table *steps;
+    const char *own_spans = NULL;
 
     PFW_TRY(pfw_stragglers_find(reporter, &found, error));
     PFW_TRY(add_ranks(reporter, &found, error));
@@ -161,6 +192,8 @@ pfw_status pfw_make_budget(pfw_reporter *reporter, pfw_error *error)
     pfw_warn_of_mixed_jobs(reporter);
     for (size_t job = 0; job < jobs; job++)
         note_job(reporter, &found, steps, (pfw_cell)job);
-    note_method(reporter);
+    if (!(reporter->roles & PFW_ROLES_OF_COMPUTE))
+        PFW_TRY(pfw_list_own_spans(reporter, &own_spans, error));
+    note_method(reporter, own_spans);
     return PFW_OK;
 }

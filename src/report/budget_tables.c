@@ -1,12 +1,10 @@
 #include "report/budget_tables.h"
 
 #include "base/table.h"
-#include "exec/aggregate/time_axis.h"
 #include "report/budget_aggregated.h"
 #include "report/budget_periods.h"
 
 struct pfw_budget {
-    pfw_time_axis axis;
     pfw_main_threads threads;
     uint64_t aggregated_calls; /* of main threads */
     pfw_table *ranks;
@@ -59,7 +57,6 @@ void pfw_budget_close(struct pfw_budget *budget)
 {
     if (!budget)
         return;
-    free(budget->axis.windows.items);
     pfw_main_threads_free(&budget->threads);
     pfw_table_close(budget->ranks);
     pfw_table_close(budget->epochs);
@@ -70,9 +67,7 @@ void pfw_budget_close(struct pfw_budget *budget)
 
 static pfw_status walk(pfw_reporter *reporter, pfw_budget_cuts cuts, pfw_error *error)
 {
-    const struct pfw_budget *budget = reporter->budget;
-
-    return pfw_budget_walk(reporter, &budget->threads, &budget->axis.windows, &cuts, error);
+    return pfw_budget_walk(reporter, &reporter->budget->threads, &cuts, error);
 }
 
 static void add_times(pfw_table *table, size_t row, const pfw_budget_piece *piece)
@@ -111,11 +106,9 @@ static pfw_status measure_ranks(pfw_reporter *reporter, pfw_error *error)
 {
     struct pfw_budget *budget = reporter->budget = calloc(1, sizeof *budget);
 
-    if (!budget || !pfw_time_axis_start(&budget->axis, pfw_run_describe(reporter->run),
-                                        reporter->options->selection))
+    if (!budget)
         return pfw_fail_memory(error);
-    PFW_TRY(pfw_main_threads_find(&budget->threads, reporter,
-                                  !pfw_time_axis_is_whole(&budget->axis), error));
+    PFW_TRY(pfw_main_threads_find(&budget->threads, reporter, error));
     if (!list_ranks(budget, reporter->texts))
         return pfw_fail_memory(error);
     PFW_TRY(walk(reporter, (pfw_budget_cuts){.take = add_to_rank, budget->ranks}, error));

@@ -1,5 +1,6 @@
 #include "report/budget_threads.h"
 
+#include "exec/aggregate/time_axis.h"
 #include "exec/sensitivity.h"
 
 #define LOOP_ROLES                                                                                 \
@@ -215,6 +216,20 @@ uint32_t pfw_main_threads_row(const pfw_main_threads *threads, pfw_cell run_dir,
     return pfw_dictionary_find(&threads->keys, PFW_BYTES_OF_VALUE(key));
 }
 
+static pfw_track track_of_all(const candidate *first, const candidate *end)
+{
+    pfw_track track = {first->thread, .has_all_threads = true};
+    pfw_bounds times_ns = PFW_NO_BOUNDS;
+
+    for (const candidate *thread = first; thread < end; thread++) {
+        pfw_bounds_add(&times_ns, thread->selected.single_ns);
+        track.events += thread->selected.events;
+    }
+    if (track.events)
+        track.span = (pfw_interval){.begin_ns = times_ns.least, .end_ns = times_ns.most};
+    return track;
+}
+
 /* Chooses among the threads of one rank. False if memory is short. */
 static bool add_row(thread_search *search, const candidate *first, const candidate *end)
 {
@@ -235,7 +250,8 @@ static bool add_row(thread_search *search, const candidate *first, const candida
     uint32_t id = pfw_dictionary_add(&found->keys, PFW_BYTES_OF_VALUE(key));
     pfw_interval span = span_of(search->selects_time ? &chosen->selected : &chosen->whole,
                                 pfw_run_describe(search->reporter->run)->interval_ns);
-    pfw_main_thread row = {{chosen->thread, span, chosen->selected.events},
+    pfw_main_thread row = {{chosen->thread, false, span, chosen->selected.events},
+                           track_of_all(first, end),
                            .job = PFW_MISSING,
                            .has_loop = chosen->loop_ns > 0,
                            .stands_in = chosen != best && !chosen->loop_ns};
@@ -343,12 +359,20 @@ static pfw_status search_threads(thread_search *search, pfw_error *error)
 }
 
 pfw_status pfw_main_threads_find(pfw_main_threads *threads, pfw_reporter *reporter,
-                                 bool has_windows, pfw_error *error)
+                                 pfw_error *error)
 {
+    pfw_time_axis axis;
+    bool has_room =
+        pfw_time_axis_start(&axis, pfw_run_describe(reporter->run), reporter->options->selection);
+
+    threads->windows = axis.windows;
+    if (!has_room)
+        return pfw_fail_memory(error);
     PFW_TRY(read_selection(threads, reporter, error));
 
     thread_search search = {reporter, threads,
-                            .selects_time = !has_windows && threads->tested & TIME_FIELDS};
+                            .selects_time =
+                                pfw_time_axis_is_whole(&axis) && threads->tested & TIME_FIELDS};
     pfw_status status = search_threads(&search, error);
 
     pfw_dictionary_free(&search.ids);
@@ -361,5 +385,6 @@ pfw_status pfw_main_threads_find(pfw_main_threads *threads, pfw_reporter *report
 void pfw_main_threads_free(pfw_main_threads *threads)
 {
     free(threads->rows.items);
+    free(threads->windows.items);
     pfw_dictionary_free(&threads->keys);
 }

@@ -9,6 +9,7 @@
 
 typedef struct {
     pfw_track track; /* its span is its life, or what a test of time selects of that */
+    pfw_track rank;  /* the selected events of all its rank's threads */
     pfw_cell job;    /* as PFW_BUDGET_JOB */
     bool has_loop;
     bool stands_in; /* for a main thread that has no selected event */
@@ -19,17 +20,26 @@ typedef struct {
     PFW_ARRAY(pfw_main_thread) rows; /* by run_dir, rank and process */
     pfw_dictionary keys;
     size_t job_count;
-    bool mixes_jobs;      /* one folder holds several, so each process stands alone */
-    pfw_field_set tested; /* by the selection */
+    bool mixes_jobs;       /* one folder holds several, so each process stands alone */
+    pfw_intervals windows; /* of the selection; all of time if it has none */
+    pfw_field_set tested;  /* by the selection */
 } pfw_main_threads;
 
 /* Free them after a failure too. */
 PFW_MUST_USE pfw_status pfw_main_threads_find(pfw_main_threads *threads, pfw_reporter *reporter,
-                                              bool has_windows, pfw_error *error);
+                                              pfw_error *error);
 void pfw_main_threads_free(pfw_main_threads *threads);
 
 /* The row that a process belongs to, or PFW_NO_ID. */
 uint32_t pfw_main_threads_row(const pfw_main_threads *threads, pfw_cell run_dir, pfw_cell rank,
                               pfw_cell process);
+
+/* The same for a series of a scan that has the columns of a thread. */
+static inline uint32_t pfw_main_threads_row_of(const pfw_main_threads *threads,
+                                               const pfw_resolved_series *series)
+{
+    return pfw_main_threads_row(threads, series->cells[PFW_FIELD_RUN_DIR],
+                                series->cells[PFW_FIELD_RANK], series->cells[PFW_FIELD_PROCESS]);
+}
 
 #endif

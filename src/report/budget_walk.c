@@ -35,7 +35,6 @@ typedef struct {
 typedef struct {
     pfw_reporter *reporter;
     const pfw_main_threads *threads;
-    const pfw_intervals *windows;
     const pfw_budget_cuts *cuts;
     bool is_tested[PERIOD_KINDS];
     pfw_dictionary selected; /* the epochs and steps, as far as tested, of selected events */
@@ -55,6 +54,17 @@ static size_t layer_of_role(pfw_role role)
 size_t pfw_budget_part_of(pfw_role role)
 {
     return LAYERS[layer_of_role(role)].part;
+}
+
+static size_t track_of(void *context, const pfw_resolved_series *series)
+{
+    const pfw_main_threads *threads = ((walker *)context)->threads;
+    uint32_t row = pfw_main_threads_row_of(threads, series);
+
+    return row != PFW_NO_ID && series->cells[PFW_FIELD_PROCESS] ==
+                                   threads->rows.items[row].track.thread.cells[PFW_THREAD_PROCESS]
+               ? row
+               : threads->rows.count;
 }
 
 static size_t layer_of(void *context, const pfw_resolved_series *series)
@@ -157,8 +167,8 @@ static pfw_status walk_cover(void *context, size_t row, pfw_cover *cover, pfw_er
         self->cursors[kind] = (period_cursor){
             .list = self->periods[kind] ? pfw_periods_of(self->periods[kind], &series) : NULL};
 
-    for (size_t at = 0; at < self->windows->count; at++)
-        if (!walk_window(self, row, cover, self->windows->items[at]))
+    for (size_t at = 0; at < self->threads->windows.count; at++)
+        if (!walk_window(self, row, cover, self->threads->windows.items[at]))
             return pfw_fail_memory(error);
     return PFW_OK;
 }
@@ -195,15 +205,14 @@ static pfw_status find_selected_periods(walker *self, pfw_error *error)
 static pfw_status walk_threads(walker *self, pfw_error *error)
 {
     pfw_reporter *reporter = self->reporter;
-    pfw_builder *tests = &reporter->tests;
     size_t count = self->threads->rows.count;
     pfw_track *tracks = pfw_arena_room(&reporter->scratch, count + 1, sizeof *tracks);
-    const pfw_expression *test = pfw_expr_and(tests, pfw_reporter_roles(reporter, PFW_BUDGET_ROLES),
-                                              pfw_expr_is(tests, "kind", PFW_LITERAL("call")));
+    const pfw_expression *test = pfw_reporter_roles(reporter, PFW_BUDGET_ROLES);
     const pfw_cover_request request = {reporter->options->selection,
                                        pfw_reporter_keep_span(reporter, test),
                                        tracks,
                                        count,
+                                       track_of,
                                        layer_of,
                                        walk_cover,
                                        self};
@@ -212,7 +221,7 @@ static pfw_status walk_threads(walker *self, pfw_error *error)
         return pfw_fail_memory(error);
     for (size_t row = 0; row < count; row++)
         tracks[row] = self->threads->rows.items[row].track;
-    PFW_TRY(pfw_builder_status(tests, error));
+    PFW_TRY(pfw_builder_status(&reporter->tests, error));
     PFW_TRY(find_selected_periods(self, error));
 
     /* Finding them takes more memory than keeping them, so it comes before the covers. */
@@ -221,10 +230,9 @@ static pfw_status walk_threads(walker *self, pfw_error *error)
 }
 
 pfw_status pfw_budget_walk(pfw_reporter *reporter, const pfw_main_threads *threads,
-                           const pfw_intervals *windows, const pfw_budget_cuts *cuts,
-                           pfw_error *error)
+                           const pfw_budget_cuts *cuts, pfw_error *error)
 {
-    walker self = {reporter, threads, windows, .cuts = cuts};
+    walker self = {reporter, threads, .cuts = cuts};
     pfw_status status = walk_threads(&self, error);
 
     pfw_dictionary_free(&self.selected);

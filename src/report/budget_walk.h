@@ -25,8 +25,7 @@ typedef struct {
 
 /* Aggregated rows take no part. */
 PFW_MUST_USE pfw_status pfw_budget_walk(pfw_reporter *reporter, const pfw_main_threads *threads,
-                                        const pfw_intervals *windows, const pfw_budget_cuts *cuts,
-                                        pfw_error *error);
+                                        const pfw_budget_cuts *cuts, pfw_error *error);
 
 /* The roles that have a part of the budget. */
 #define PFW_BUDGET_ROLES                                                                           \

@@ -1,39 +1,14 @@
 /* How much loading and I/O compute did not hide. */
+#include "report/budget_advice.h"
 #include "report/makers.h"
 #include "report/rank_rows.h"
+#include "report/rank_unions.h"
 
 /* The columns of one activity follow each other. */
 enum {
     ALL,
     EXPOSED
 };
-
-/* What lies outside compute is what the activity adds to the union with it. The intervals of
- * aggregated rows do not tell. */
-static pfw_status add_activity(pfw_reporter *reporter, pfw_table *rows, pfw_roles roles,
-                               const char *name, const char *exposed_name, pfw_error *error)
-{
-    const pfw_expression *test = pfw_reporter_roles(reporter, roles);
-    bool may_be_hidden = reporter->roles & roles && reporter->roles & PFW_ROLES_OF_COMPUTE;
-    const pfw_expression *either =
-        may_be_hidden ? pfw_expr_or(&reporter->tests, test,
-                                    pfw_reporter_roles(reporter, PFW_ROLES_OF_COMPUTE))
-                      : pfw_reporter_roles(reporter, 0);
-
-    PFW_TRY(pfw_rank_rows_time(reporter, rows, name, test, error));
-    PFW_TRY(pfw_rank_rows_time(reporter, rows, exposed_name, either, error));
-
-    const pfw_cell *compute = pfw_column_named(rows, "compute")->cells;
-    const pfw_column *columns = pfw_column_named(rows, name);
-    pfw_cell *exposed = columns[EXPOSED].cells;
-
-    for (size_t row = 0; row < rows->row_count; row++)
-        exposed[row] = columns[EXPOSED].approximate || !pfw_cell_is_integer(exposed[row]) ||
-                               compute[row] == PFW_MISSING || columns[ALL].cells[row] == PFW_MISSING
-                           ? PFW_MISSING
-                           : exposed[row] - compute[row];
-    return PFW_OK;
-}
 
 static void note_exposed(pfw_reporter *reporter, const pfw_table *ranks, pfw_cell job,
                          const char *what, const pfw_column *columns)
@@ -58,7 +33,8 @@ static void note_exposed(pfw_reporter *reporter, const pfw_table *ranks, pfw_cel
                           pfw_job_suffix(reporter, ranks, job));
 }
 
-static void note_verdict(pfw_reporter *reporter, const pfw_table *ranks, const pfw_table *rows)
+static pfw_status note_verdict(pfw_reporter *reporter, const pfw_table *ranks,
+                               const pfw_table *rows, pfw_error *error)
 {
     size_t jobs = PFW_MIN(pfw_budget_threads(reporter)->job_count, (size_t)PFW_DESCRIBED_JOBS);
 
@@ -68,11 +44,11 @@ static void note_verdict(pfw_reporter *reporter, const pfw_table *ranks, const p
         note_exposed(reporter, ranks, (pfw_cell)job, "I/O", pfw_column_named(rows, "io"));
     }
     if (!(reporter->roles & PFW_ROLES_OF_COMPUTE))
-        pfw_reporter_note(reporter, PFW_NOTE_WARNING,
-                          "no span is known to be compute, so what it hides is empty; %s",
-                          pfw_advise_phase(reporter, "compute"));
-    else if (!(reporter->roles & PFW_ROLES_OF_IO) && !reporter->options->selection)
+        return pfw_warn_of_no_role(reporter, "compute", "compute, so what it hides is empty",
+                                   error);
+    if (!(reporter->roles & PFW_ROLES_OF_IO) && !reporter->options->selection)
         pfw_reporter_note(reporter, PFW_NOTE_WARNING, "%s", PFW_NO_IO_CALLS);
+    return PFW_OK;
 }
 
 pfw_status pfw_make_overlap(pfw_reporter *reporter, pfw_error *error)
@@ -92,15 +68,10 @@ pfw_status pfw_make_overlap(pfw_reporter *reporter, pfw_error *error)
 
     pfw_table rows = pfw_rank_rows(ranks);
 
-    PFW_TRY(pfw_rank_rows_time(reporter, &rows, "compute",
-                               pfw_reporter_roles(reporter, PFW_ROLES_OF_COMPUTE), error));
-    PFW_TRY(pfw_rank_rows_time(reporter, &rows, "waiting",
-                               pfw_reporter_roles(reporter, PFW_ROLE(WAIT)), error));
-    PFW_TRY(add_activity(reporter, &rows, PFW_ROLE(ITEM), "loading", "loading_exposed", error));
-    PFW_TRY(add_activity(reporter, &rows, PFW_ROLES_OF_IO, "io", "io_exposed", error));
+    PFW_TRY(pfw_rank_rows_unions(reporter, &rows, error));
     PFW_TRY(pfw_rank_rows_section(reporter, spec, &rows,
                                   (pfw_rank_layout){shown, worst_first, needed}, error));
-    note_verdict(reporter, ranks, &rows);
+    PFW_TRY(note_verdict(reporter, ranks, &rows, error));
     pfw_reporter_note(
         reporter, PFW_NOTE_METHOD,
         "Each time is the length of a union of intervals. Exposed is the part outside "

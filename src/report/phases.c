@@ -1,4 +1,6 @@
 /* The time that the slowest process spent in each phase of training. */
+#include "exec/aggregate/time_axis.h"
+#include "report/budget_advice.h"
 #include "report/makers.h"
 
 /* The POSIX category takes the place after the last phase. */
@@ -9,6 +11,7 @@ enum {
 /* The columns of the sums by process, and of their means. */
 enum {
     SUM_ROLE,
+    SUM_RUN_DIR,
     SUM_PROCESS,
     SUM_GENERATION,
     SUM_COUNT,
@@ -26,16 +29,32 @@ static const pfw_column COLUMNS[] = {
     {.name = "count", .type = PFW_TYPE_COUNT},
 };
 
+static bool has_windows(pfw_reporter *reporter)
+{
+    pfw_time_axis axis;
+
+    reporter->failed |=
+        !pfw_time_axis_start(&axis, pfw_run_describe(reporter->run), reporter->options->selection);
+
+    bool is_cut = !reporter->failed && !pfw_time_axis_is_whole(&axis);
+
+    free(axis.windows.items);
+    return is_cut;
+}
+
+/* In a window the time is busy, which clips. The spans of one name on one thread do not overlap. */
 static pfw_status sum_names(pfw_reporter *reporter, pfw_table *groups, pfw_error *error)
 {
-    pfw_plan *plan = pfw_reporter_plan(reporter, NULL);
+    static const char *const keys[] = {"cat", "name", "run_dir", "process", "tid"};
+    bool is_clipped = has_windows(reporter);
+    pfw_plan *plan = pfw_reporter_plan(reporter, pfw_expr_has(&reporter->tests, "dur"));
     pfw_table *answer;
 
-    pfw_plan_group_by(plan, "cat");
-    pfw_plan_group_by(plan, "name");
-    pfw_plan_group_by(plan, "process");
+    for (size_t at = 0; at < PFW_COUNT_OF(keys) - !is_clipped; at++)
+        pfw_plan_group_by(plan, keys[at]);
     pfw_plan_aggregate(plan, (pfw_aggregation){.function = PFW_AGGREGATE_COUNT});
-    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_SUM, .column = "dur"});
+    pfw_plan_aggregate(plan, is_clipped ? (pfw_aggregation){PFW_AGGREGATE_BUSY, .name = "sum_dur"}
+                                        : (pfw_aggregation){PFW_AGGREGATE_SUM, .column = "dur"});
     PFW_TRY(pfw_reporter_ask(reporter, plan, &answer, error));
     *groups = *answer;
 
@@ -53,7 +72,7 @@ static pfw_status sum_names(pfw_reporter *reporter, pfw_table *groups, pfw_error
 /* A row for each phase and process, of the lowest generation that the process has. */
 static pfw_status sum_processes(pfw_reporter *reporter, pfw_table **sums, pfw_error *error)
 {
-    static const char *const keys[] = {"role", "process", "generation"};
+    static const char *const keys[] = {"role", "run_dir", "process", "generation"};
     pfw_table groups;
 
     PFW_TRY(sum_names(reporter, &groups, error));
@@ -61,16 +80,15 @@ static pfw_status sum_processes(pfw_reporter *reporter, pfw_table **sums, pfw_er
     pfw_plan *plan = pfw_plan_open_table(&groups);
 
     pfw_plan_filter(plan, pfw_expr_between(&reporter->tests, "role", PFW_ROLE_ROOT, POSIX_PHASE));
-    pfw_plan_filter(plan, pfw_expr_has(&reporter->tests, "sum_dur"));
     for (size_t at = 0; at < PFW_COUNT_OF(keys); at++)
         pfw_plan_group_by(plan, keys[at]);
     pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_SUM, .column = "count", "calls"});
     pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_SUM, .column = "sum_dur", "time"});
     for (size_t at = 0; at < PFW_COUNT_OF(keys); at++)
         pfw_plan_sort(plan, keys[at], PFW_ASCENDING);
-    PFW_TRY(pfw_reporter_ask(reporter, plan, sums, error));
-    pfw_table_keep_first(*sums, SUM_GENERATION);
-    return PFW_OK;
+    for (size_t at = 0; at < SUM_GENERATION; at++)
+        pfw_plan_limit_per(plan, keys[at], 1);
+    return pfw_reporter_ask(reporter, plan, sums, error);
 }
 
 /* Both get a row for each phase that was recorded, in the same order. */
@@ -82,8 +100,8 @@ static pfw_status compare_processes(pfw_reporter *reporter, const pfw_table *sum
     pfw_plan_sort(plan, "role", PFW_ASCENDING);
     pfw_plan_sort(plan, "time", PFW_DESCENDING);
     pfw_plan_sort(plan, "process", PFW_ASCENDING);
+    pfw_plan_limit_per(plan, "role", 1);
     PFW_TRY(pfw_reporter_ask(reporter, plan, slowest, error));
-    pfw_table_keep_first(*slowest, SUM_PROCESS);
 
     plan = pfw_plan_open_table(sums);
     pfw_plan_group_by(plan, "role");
@@ -131,12 +149,12 @@ pfw_status pfw_make_phases(pfw_reporter *reporter, pfw_error *error)
     PFW_TRY(compare_processes(reporter, sums, &slowest, &means, error));
     write_phases(reporter, slowest, means);
 
-    if (sums->row_count > 0 && pfw_cell_at(sums, SUM_ROLE, 0) != POSIX_PHASE)
-        pfw_reporter_note(reporter, PFW_NOTE_METHOD,
-                          "fetch.block is the training step, fetch.iter the wait for a batch, and "
-                          "item the loading of a sample. An empty row was not recorded.");
-    else
-        pfw_reporter_note(reporter, PFW_NOTE_WARNING,
-                          "no event names a phase of training; " PFW_RECORD_PHASES);
+    if (!sums->row_count || pfw_cell_at(sums, SUM_ROLE, 0) == POSIX_PHASE) {
+        PFW_TRY(pfw_budget_ranks(reporter, &(const pfw_table *){NULL}, error));
+        return pfw_warn_of_no_role(reporter, "compute", "compute or another phase", error);
+    }
+    pfw_reporter_note(reporter, PFW_NOTE_METHOD,
+                      "fetch.block is the training step, fetch.iter the wait for a batch, and "
+                      "item the loading of a sample. An empty row was not recorded.");
     return PFW_OK;
 }

@@ -1,7 +1,5 @@
 #include "report/rank_rows.h"
 
-#include "base/bytes.h"
-
 enum {
     RUN_DIR,
     OWNER,
@@ -80,13 +78,6 @@ pfw_status pfw_rank_rows_aggregate(pfw_reporter *reporter, pfw_table *rows,
     if (has_lone_processes(threads))
         PFW_TRY(aggregate_owners(reporter, test, aggregation, false, column, error));
     return PFW_OK;
-}
-
-pfw_status pfw_rank_rows_time(pfw_reporter *reporter, pfw_table *rows, const char *name,
-                              const pfw_expression *test, pfw_error *error)
-{
-    return pfw_rank_rows_aggregate(reporter, rows, test,
-                                   (pfw_aggregation){PFW_AGGREGATE_BUSY, .name = name}, error);
 }
 
 /* After an exec, a process has several. That with the most events comes last, and stays. */
@@ -184,36 +175,4 @@ const char *pfw_job_suffix(pfw_reporter *reporter, const pfw_table *ranks, pfw_c
         row++;
     return pfw_reporter_format(reporter, " of %s",
                                pfw_reporter_shown(reporter, ranks, PFW_BUDGET_RUN_DIR, row));
-}
-
-const char *pfw_unknown_span(pfw_reporter *reporter)
-{
-    const pfw_table *totals = reporter->totals;
-
-    for (size_t row = 0; row < totals->row_count; row++) {
-        pfw_cell name = pfw_cell_at(totals, PFW_TOTALS_NAME, row);
-
-        if (pfw_reporter_wide(reporter, pfw_cell_at(totals, PFW_TOTALS_SUM_DUR, row)) > 0 &&
-            pfw_cell_is_text(name) && pfw_totals_role(reporter, row) == PFW_ROLE_NONE &&
-            !pfw_bytes_starts_with(pfw_texts_get(reporter->texts, name), "MPI_"))
-            return pfw_reporter_shown(reporter, totals, PFW_TOTALS_NAME, row);
-    }
-    return NULL;
-}
-
-const char *pfw_advise_phase(pfw_reporter *reporter, const char *role)
-{
-    const char *name = pfw_unknown_span(reporter);
-
-    if (name)
-        return pfw_reporter_format(
-            reporter,
-            "if the job's own spans, such as %s, mark it, name them with --phase %s=NAMES", name,
-            role);
-    if (reporter->options->selection)
-        return "if the run has such spans, select them too";
-    return pfw_reporter_format(reporter,
-                               "record spans for it, as DFTracer's AI logging does, or spans of "
-                               "your own that --phase %s=NAMES then names",
-                               role);
 }

@@ -14,11 +14,6 @@ PFW_MUST_USE pfw_status pfw_rank_rows_aggregate(pfw_reporter *reporter, pfw_tabl
                                                 const pfw_expression *test,
                                                 pfw_aggregation aggregation, pfw_error *error);
 
-/* The same for the length of the union of their intervals. */
-PFW_MUST_USE pfw_status pfw_rank_rows_time(pfw_reporter *reporter, pfw_table *rows,
-                                           const char *name, const pfw_expression *test,
-                                           pfw_error *error);
-
 /* Adds the column program. */
 PFW_MUST_USE pfw_status pfw_rank_rows_programs(pfw_reporter *reporter, pfw_table *rows,
                                                pfw_error *error);
@@ -45,12 +40,5 @@ const char *pfw_job_suffix(pfw_reporter *reporter, const pfw_table *ranks, pfw_c
 enum {
     PFW_DESCRIBED_JOBS = 4
 };
-
-/* How to get spans of a role, such as "compute", from this run: by naming its own, if it has any,
- * or else by recording some. */
-const char *pfw_advise_phase(pfw_reporter *reporter, const char *role);
-
-/* The name of the selected spans without a role that took longest, or NULL. */
-const char *pfw_unknown_span(pfw_reporter *reporter);
 
 #endif

@@ -1,6 +1,7 @@
 /* Which rank is slow, and from what. */
 #include "report/makers.h"
 #include "report/rank_rows.h"
+#include "report/rank_unions.h"
 #include "report/stragglers.h"
 
 enum {
@@ -9,15 +10,10 @@ enum {
 
 static pfw_status add_times(pfw_reporter *reporter, pfw_table *rows, pfw_error *error)
 {
-    const pfw_expression *io = pfw_reporter_roles(reporter, PFW_ROLES_OF_IO);
-
-    PFW_TRY(pfw_rank_rows_time(reporter, rows, "compute",
-                               pfw_reporter_roles(reporter, PFW_ROLES_OF_COMPUTE), error));
-    PFW_TRY(pfw_rank_rows_time(reporter, rows, "waiting",
-                               pfw_reporter_roles(reporter, PFW_ROLE(WAIT)), error));
-    PFW_TRY(pfw_rank_rows_time(reporter, rows, "io", io, error));
-    return pfw_rank_rows_aggregate(
-        reporter, rows, io, (pfw_aggregation){PFW_AGGREGATE_SUM, "size", .name = "bytes"}, error);
+    PFW_TRY(pfw_rank_rows_unions(reporter, rows, error));
+    return pfw_rank_rows_aggregate(reporter, rows, pfw_reporter_roles(reporter, PFW_ROLES_OF_IO),
+                                   (pfw_aggregation){PFW_AGGREGATE_SUM, "size", .name = "bytes"},
+                                   error);
 }
 
 static bool add_verdicts(pfw_reporter *reporter, pfw_table *rows, const pfw_stragglers *found)

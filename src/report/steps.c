@@ -1,6 +1,7 @@
 /* The budget of each epoch and each step. */
 #include <math.h>
 
+#include "report/budget_advice.h"
 #include "report/budget_shares.h"
 #include "report/makers.h"
 #include "report/rank_rows.h"
@@ -263,10 +264,10 @@ static void note_outside(const period_report *self, pfw_cell job)
     double outside_ns = outside.times_ns[PFW_BUDGET_SPAN];
 
     if (outside_ns * 100 > all.times_ns[PFW_BUDGET_SPAN] * NOTICEABLE_PERCENT)
-        pfw_reporter_note(self->reporter, PFW_NOTE_FINDING,
-                          "Another %s a rank lies outside the %ss: %s.",
-                          pfw_human_time(outside_ns / all.count).text, self->word,
-                          pfw_shares_describe(self->reporter, &outside));
+        pfw_reporter_note(
+            self->reporter, PFW_NOTE_FINDING, "Another %s%s lies outside the %ss: %s.",
+            pfw_human_time(outside_ns / all.count).text, all.count > 1 ? " a rank" : "", self->word,
+            pfw_shares_describe(self->reporter, &outside));
 }
 
 /* The columns of a job's totals. */
@@ -328,9 +329,11 @@ static pfw_status note_jobs(const period_report *epochs, const period_report *st
             PFW_TRY(note_job(epochs, (pfw_cell)job, &is_described, error));
         has_any |= is_described;
     }
-    if (!has_any && !reporter->left_out)
-        pfw_reporter_note(reporter, PFW_NOTE_WARNING, "no span is known to be a step; %s",
-                          pfw_advise_phase(reporter, "step"));
+    if (!has_any && reporter->left_out)
+        pfw_reporter_note(reporter, PFW_NOTE_FINDING,
+                          "Steps cannot be told apart, as the tracer aggregated their spans.");
+    else if (!has_any)
+        return pfw_warn_of_no_role(reporter, "step", "a step", error);
     return PFW_OK;
 }
 
@@ -349,6 +352,7 @@ pfw_status pfw_make_steps(pfw_reporter *reporter, pfw_error *error)
     PFW_TRY(pfw_budget_ranks(reporter, &epochs.ranks, error));
     PFW_TRY(pfw_budget_periods(reporter, &epochs.periods, &steps.periods, error));
     steps.ranks = epochs.ranks;
+    reporter->estimated = 0; /* only the budget by rank counts aggregated rows */
 
     PFW_TRY(note_jobs(&epochs, &steps, error));
     PFW_TRY(add_section(&epochs, spec, error));

@@ -38,7 +38,7 @@ static const struct {
     {NULL, "DLIOBenchmark._train", {PFW_ROLE_EPOCH, 2}},
     {NULL, "loop.iter", {PFW_ROLE_WAIT, 1}},
     {NULL, "loop.yield", {PFW_ROLE_STEP, 1}},
-    {NULL, "*Framework.compute", {PFW_ROLE_COMPUTE, 1}},
+    {NULL, PFW_DLIO_COMPUTE_NAMES, {PFW_ROLE_COMPUTE, 1}},
     {NULL, "*Dataset.__getitem__", {PFW_ROLE_ITEM, 1}},
     {NULL, "*.preprocess", {PFW_ROLE_PREPROCESS, 1}},
     {NULL, "*.save_checkpoint", {PFW_ROLE_CAPTURE, 1}},

@@ -17,6 +17,8 @@
 #define PFW_COMMUNICATION_CATEGORY "comm"
 #define PFW_MPI_BOOKKEEPING_NAMES "MPI_*"
 
+#define PFW_DLIO_COMPUTE_NAMES "*Framework.compute"
+
 typedef enum {
     PFW_ROLE_NONE,
     PFW_ROLE_ROOT,

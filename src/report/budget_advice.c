@@ -1,0 +1,81 @@
+#include "report/budget_advice.h"
+
+enum {
+    LISTED_SPANS = 3
+};
+
+enum {
+    CAT,
+    NAME,
+    TIME
+};
+
+static pfw_status ask_spans(pfw_reporter *reporter, const pfw_thread *thread, pfw_table **spans,
+                            pfw_error *error)
+{
+    pfw_plan *plan = pfw_reporter_plan(reporter, NULL);
+    pfw_cell pid = thread->cells[PFW_THREAD_PID];
+    pfw_cell tid = thread->cells[PFW_THREAD_TID];
+
+    if (pid != PFW_MISSING)
+        pfw_plan_filter(plan, pfw_expr_between(&reporter->tests, "pid", pid, pid));
+    if (tid != PFW_MISSING)
+        pfw_plan_filter(plan, pfw_expr_between(&reporter->tests, "tid", tid, tid));
+    pfw_plan_group_by(plan, "cat");
+    pfw_plan_group_by(plan, "name");
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_SUM, .column = "dur"});
+    pfw_plan_sort(plan, "sum_dur", PFW_DESCENDING);
+    return pfw_reporter_ask(reporter, plan, spans, error);
+}
+
+static bool is_own_span(pfw_reporter *reporter, const pfw_table *spans, size_t row)
+{
+    pfw_cell name = pfw_cell_at(spans, NAME, row);
+
+    return pfw_reporter_wide(reporter, pfw_cell_at(spans, TIME, row)) > 0 &&
+           pfw_cell_is_text(name) &&
+           !pfw_bytes_starts_with(pfw_texts_get(reporter->texts, name), "MPI_") &&
+           pfw_run_classify(reporter->run, pfw_cell_at(spans, CAT, row), name).role ==
+               PFW_ROLE_NONE;
+}
+
+pfw_status pfw_list_own_spans(pfw_reporter *reporter, const char **names, pfw_error *error)
+{
+    const pfw_main_threads *threads = pfw_budget_threads(reporter);
+    pfw_table *spans;
+
+    *names = NULL;
+    if (!threads->rows.count)
+        return PFW_OK;
+    PFW_TRY(ask_spans(reporter, &threads->rows.items[0].track.thread, &spans, error));
+
+    for (size_t row = 0, listed = 0; row < spans->row_count && listed < LISTED_SPANS; row++)
+        if (is_own_span(reporter, spans, row)) {
+            *names =
+                pfw_reporter_format(reporter, "%s%s%s", listed ? *names : "", listed ? ", " : "",
+                                    pfw_reporter_shown(reporter, spans, NAME, row));
+            listed++;
+        }
+    return PFW_OK;
+}
+
+pfw_status pfw_warn_of_no_role(pfw_reporter *reporter, const char *role, const char *what,
+                               pfw_error *error)
+{
+    const char *names;
+
+    PFW_TRY(pfw_list_own_spans(reporter, &names, error));
+    if (names)
+        pfw_reporter_note(reporter, PFW_NOTE_WARNING,
+                          "no span is known to be %s; if the job's own spans (%s) mark that, name "
+                          "them with --phase %s=NAMES",
+                          what, names, role);
+    else if (reporter->options->selection)
+        pfw_reporter_note(reporter, PFW_NOTE_WARNING, "no selected span is known to be %s", what);
+    else
+        pfw_reporter_note(reporter, PFW_NOTE_WARNING,
+                          "no span is known to be %s; record spans of your own and name them with "
+                          "--phase %s=NAMES, or use DFTracer's AI logging",
+                          what, role);
+    return PFW_OK;
+}

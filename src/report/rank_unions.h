@@ -1,0 +1,14 @@
+/* How long each rank, with its workers, spent on each activity: lengths of unions of intervals. */
+#ifndef PFW_REPORT_RANK_UNIONS_H
+#define PFW_REPORT_RANK_UNIONS_H
+
+#include "report/rank_rows.h"
+
+/* Adds the columns compute, waiting, loading, loading_exposed, io and io_exposed, which are
+ * computed once for a reporter. Exposed is the part outside compute. A time is missing where the
+ * rank has no event for it. Aggregated rows add the time of their calls, of which nothing tells how
+ * much is exposed. */
+PFW_MUST_USE pfw_status pfw_rank_rows_unions(pfw_reporter *reporter, pfw_table *rows,
+                                             pfw_error *error);
+
+#endif
