@@ -107,9 +107,10 @@ def test_ranks_that_wait_inside_compute_are_not_accused(tmp_path):
 def test_steps_add_up_and_name_the_rank_that_held_one_up(recording):
     run = recording("stall")
     found = tables("steps", run)
+    sizes = [20 << 20, 20 << 20, 20_709_378, 20 << 20]  # one sample of epoch 2 has 2 bytes
     assert pick(found["steps"], "epoch", "step") == [(e, s) for e in range(4) for s in range(20)]
-    assert pick(found["epochs"], "ranks", "bytes") == [(4, 20 << 20)] * 4
-    assert sum(row["bytes"] for row in found["steps"]) == 80 << 20
+    assert pick(found["epochs"], "ranks", "bytes") == [(4, size) for size in sizes]
+    assert sum(row["bytes"] for row in found["steps"]) == sum(sizes)
     for row in found["epochs"] + found["steps"]:
         assert sum(row[part] for part in PARTS) == row["span"]
     assert "step 7 of epoch 2, takes 1.54 s: rank 3 is behind" in report("steps", run).stdout
@@ -172,10 +173,7 @@ def test_jobs_are_not_added_up(tmp_path):
 
 
 def test_a_worker_is_no_main_thread(tmp_path):
-    worker = [
-        metadata("PR", "rank", "0", 7),
-        event("read", -50, 30_000, pid=7, tid=7, hostname="a"),
-    ]
+    worker = [metadata("PR", "rank", "0", 7), event("read", -50, 30_000, pid=7, tid=7)]
     run = write_job(tmp_path, rank_events(0), worker)
     assert pick(table("budget", run), "rank", "compute", "io") == [(0, 2000, 40)]
     assert pick(table("budget", run, "--cat", "POSIX"), "io") == [(40,)]
