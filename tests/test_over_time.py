@@ -114,10 +114,10 @@ def test_the_io_report_spreads_a_long_write(tmp_path):
 
     def timeline(*words):
         rows = tables("io", tmp_path, *words)["timeline"]
-        return [(row["written"], row["bandwidth"]) for row in rows]
+        return [(row["written"], round(3 * row["bandwidth"], 6)) for row in rows]
 
-    assert timeline("--bucket=1s") == [(333, 333), (334, 334), (333, 333)]
-    assert timeline("--bucket=1s", "--during=..1.5s") == [(333, 333), (167, 334)]
+    assert timeline("--bucket=1s") == [(333, 1000), (334, 1000), (333, 1000)]
+    assert timeline("--bucket=1s", "--during=..1.5s") == [(333, 1000), (167, 1000)]
     assert len(timeline()) == 30
 
 
