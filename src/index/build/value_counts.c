@@ -11,7 +11,8 @@ enum {
     MOST_BYTES = 16 << 20,  /* of all the tables */
     ROWS_A_VALUE = 4,       /* with fewer, reading the rows is about as quick */
     LEAST_ROWS = 64,
-    MANY_VALUES = 64, /* in one chunk; a hash table of them would miss the cache */
+    MANY_VALUES = 512, /* a hash table of more would miss the cache */
+    PREFETCHED = 16,
     FIRST_SLOT_BITS = 4,
 };
 
@@ -124,37 +125,34 @@ static inline bool add_dense(counted_column *counted, size_t place, const pfw_va
     return true;
 }
 
-/* Returns the rows. */
-static uint64_t prefetch_dense(const counted_column *counted, const pfw_value_count *counts,
-                               size_t count)
+/* GCC drops the call of a function that only prefetches. */
+__attribute__((always_inline)) static inline void prefetch_dense(const counted_column *counted,
+                                                                 pfw_cell cell)
 {
-    uint64_t rows = 0;
+    uint64_t place = (uint64_t)cell - (uint64_t)counted->base;
 
-    for (size_t at = 0; at < count; at++) {
-        uint64_t place = (uint64_t)counts[at].cell - (uint64_t)counted->base;
-
-        if (place < counted->dense.count)
-            __builtin_prefetch(&counted->dense.items[place]);
-        if (place < counted->size_sums.count)
-            __builtin_prefetch(&counted->size_sums.items[place]);
-        rows += counts[at].rows;
-    }
-    return rows;
+    if (place < counted->dense.count)
+        __builtin_prefetch(&counted->dense.items[place]);
+    if (place < counted->size_sums.count)
+        __builtin_prefetch(&counted->size_sums.items[place]);
 }
 
 static bool add_counts(counted_column *counted, const pfw_value_count *counts, size_t count,
                        bool may_be_dense)
 {
-    counted->rows += prefetch_dense(counted, counts, count);
+    for (size_t at = 0; at < count; at++)
+        counted->rows += counts[at].rows;
     if (!counted->dense.count && count)
         counted->base = pfw_cell_is_text(counts->cell) ? PFW_FIRST_TEXT : 0;
-    may_be_dense &= count >= MANY_VALUES && counted->rows <= UINT32_MAX;
+    may_be_dense &= counted->values.count >= MANY_VALUES && counted->rows <= UINT32_MAX;
     if (!make_room(counted, count))
         return false;
 
     for (const pfw_value_count *next = counts; next < counts + count; next++) {
         uint64_t place = (uint64_t)next->cell - (uint64_t)counted->base;
 
+        if (counts + count - next > PREFETCHED)
+            prefetch_dense(counted, next[PREFETCHED].cell);
         if (!may_be_dense || place >= PFW_MOST_DENSE ||
             (uint64_t)next->totals[PFW_TOTALLED_DUR_MOST] > UINT32_MAX)
             add_hashed(counted, next);
