@@ -173,7 +173,10 @@ def test_jobs_are_not_added_up(tmp_path):
 
 
 def test_a_worker_is_no_main_thread(tmp_path):
-    worker = [metadata("PR", "rank", "0", 7), event("read", -50, 30_000, pid=7, tid=7)]
+    worker = [
+        event("start", -50, 0, "dftracer", 7, 7, ppid=100, hostname="a"),
+        event("read", -50, 30_000, pid=7, tid=7, hostname="a"),
+    ]
     run = write_job(tmp_path, rank_events(0), worker)
     assert pick(table("budget", run), "rank", "compute", "io") == [(0, 2000, 40)]
     assert pick(table("budget", run, "--cat", "POSIX"), "io") == [(40,)]
@@ -188,6 +191,11 @@ def test_a_job_with_its_own_names(recording):
     assert tools.count(run, "--step", "1-2", *OWN_NAMES) == 2
     assert tools.count(run, "--epoch", 4, "--name", "write", "--phase", "epoch=dump") == 1
     assert tools.count(run, "--step", "1-2") == 0
+
+
+def test_ranks_are_not_cleared_where_nothing_is_measured(tmp_path):
+    ranks = ([metadata("PR", "rank", str(r), r), event("solve", 0, 9, "x", r)] for r in range(2))
+    assert "No selected span" in first_sentence("ranks", write_job(tmp_path, *ranks))
 
 
 @pytest.mark.parametrize(

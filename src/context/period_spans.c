@@ -2,8 +2,6 @@
 
 #include "context/roles.h"
 
-#define PROFILER_STEP "ProfilerStep#"
-
 enum {
     PROFILER_GENERATION = PFW_GENERATIONS,
     NO_GENERATION
@@ -60,8 +58,8 @@ static marker usual_marker(const pfw_texts *pool, pfw_cell cat, pfw_cell name)
     pfw_bytes text = pfw_texts_get(pool, name);
     marker found = {pfw_classify(pool, cat, name), PFW_MISSING};
 
-    if (pfw_bytes_starts_with(text, PROFILER_STEP))
-        found.step = number_in_text(pfw_bytes_after(text, strlen(PROFILER_STEP)));
+    if (pfw_bytes_starts_with(text, PFW_PROFILER_STEP))
+        found.step = number_in_text(pfw_bytes_after(text, strlen(PFW_PROFILER_STEP)));
     if (found.step != PFW_MISSING && !pfw_cell_is(pool, cat, "gpu_user_annotation"))
         found.event_class = (pfw_event_class){PFW_ROLE_STEP, PROFILER_GENERATION};
     if (found.event_class.role == PFW_ROLE_WAIT && found.event_class.generation == PFW_BARE_FETCH)
@@ -102,7 +100,7 @@ static const char *list_names(const collector *self, pfw_buffer *list)
     }
     pfw_phase_list_names(roles_of(marks), list);
     if (marks == PFW_FIELD_STEP)
-        pfw_buffer_add_text(list, PROFILER_STEP "*," PFW_DLIO_COMPUTE_NAMES);
+        pfw_buffer_add_text(list, PFW_PROFILER_STEP "*," PFW_DLIO_COMPUTE_NAMES);
     return pfw_buffer_string(list);
 }
 

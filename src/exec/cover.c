@@ -148,23 +148,29 @@ static pfw_status push(pfw_operator *base, const pfw_task *task, pfw_batch *batc
     return status;
 }
 
-static pfw_status unite_layer(void *context, const pfw_task *task, pfw_error *error)
+static pfw_status unite_layers(pfw_cover *cover, unsigned threads, pfw_error *error)
 {
-    pfw_cover *cover = &((collector *)context)->covers.items[task->item / PFW_COVER_LAYERS];
+    for (size_t layer = 0; layer < PFW_COVER_LAYERS; layer++)
+        if (!pfw_intervals_unite(&cover->layers[layer], threads))
+            return pfw_fail_memory(error);
+    return PFW_OK;
+}
 
-    return pfw_intervals_unite(&cover->layers[task->item % PFW_COVER_LAYERS], 1)
-               ? PFW_OK
-               : pfw_fail_memory(error);
+static pfw_status unite_cover(void *context, const pfw_task *task, pfw_error *error)
+{
+    return unite_layers(&((collector *)context)->covers.items[task->item], 1, error);
 }
 
 static pfw_status finish(pfw_operator *base, pfw_error *error)
 {
     collector *self = (collector *)base;
+    unsigned threads = base->execution->threads;
 
     if (self->events > self->most_events)
         return PFW_OK;
-    return pfw_parallel(base->execution->threads, self->covers.count * PFW_COVER_LAYERS,
-                        unite_layer, self, error);
+    return self->covers.count == 1
+               ? unite_layers(self->covers.items, threads, error)
+               : pfw_parallel(threads, self->covers.count, unite_cover, self, error);
 }
 
 static void empty_covers(collector *self)

@@ -141,11 +141,13 @@ static void note_job(pfw_reporter *reporter, const pfw_stragglers *found, const 
         note_other_threads(reporter, found->ranks);
         return;
     }
-    pfw_reporter_note(reporter, PFW_NOTE_FINDING, "The %s is %s%s.", subject,
-                      pfw_shares_describe(reporter, &all), waits);
-    if (in_steps.times_ns[PFW_BUDGET_SPAN] > 0)
-        pfw_reporter_note(reporter, PFW_NOTE_FINDING, "Within steps it is %s.",
-                          pfw_shares_describe(reporter, &in_steps));
+
+    const char *of_all = pfw_shares_describe(reporter, &all);
+    const char *of_steps = pfw_shares_describe(reporter, &in_steps);
+
+    pfw_reporter_note(reporter, PFW_NOTE_FINDING, "The %s is %s%s.", subject, of_all, waits);
+    if (*of_steps && strcmp(of_steps, of_all) != 0)
+        pfw_reporter_note(reporter, PFW_NOTE_FINDING, "Within steps it is %s.", of_steps);
 }
 
 static void note_method(pfw_reporter *reporter, const char *own_spans)

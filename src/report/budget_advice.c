@@ -35,6 +35,7 @@ static bool is_own_span(pfw_reporter *reporter, const pfw_table *spans, size_t r
     return pfw_reporter_wide(reporter, pfw_cell_at(spans, TIME, row)) > 0 &&
            pfw_cell_is_text(name) &&
            !pfw_bytes_starts_with(pfw_texts_get(reporter->texts, name), "MPI_") &&
+           !pfw_bytes_starts_with(pfw_texts_get(reporter->texts, name), PFW_PROFILER_STEP) &&
            pfw_run_classify(reporter->run, pfw_cell_at(spans, CAT, row), name).role ==
                PFW_ROLE_NONE;
 }

@@ -130,7 +130,7 @@ static pfw_status select_loops(pfw_reporter *reporter, pfw_selection *selection,
 
     pfw_phase_list_names(LOOP_ROLES, &list);
     pfw_run_list_own_names(reporter->run, LOOP_ROLES | PFW_ROLE(COMMUNICATION), &list);
-    pfw_buffer_add_text(&list, "MPI_*,ProfilerStep#*");
+    pfw_buffer_add_text(&list, "MPI_*," PFW_PROFILER_STEP "*");
     PFW_TRY(pfw_selection_add(selection, "name", pfw_reporter_keep(reporter, &list), error));
     return pfw_selection_add(selection, "where", "not cat == gpu_user_annotation", error);
 }

@@ -1,4 +1,5 @@
 /* Which rank is slow, and from what. */
+#include "report/budget_walk.h"
 #include "report/makers.h"
 #include "report/rank_rows.h"
 #include "report/rank_unions.h"
@@ -79,10 +80,15 @@ static pfw_status note_verdict(pfw_reporter *reporter, const pfw_table *rows,
                           pfw_straggler_describe(reporter, found, found->worst));
     else if (found->count)
         return name_stragglers(reporter, rows, found, error);
+    else if (found->compared)
+        pfw_reporter_note(reporter, PFW_NOTE_FINDING, "No rank is a straggler.");
+    else if (rows->row_count > 1 && !(reporter->roles & PFW_BUDGET_ROLES))
+        pfw_reporter_note(reporter, PFW_NOTE_FINDING,
+                          "No selected span is I/O or has a role, so the ranks cannot be compared. "
+                          "--phase gives roles to the job's own spans.");
     else
-        pfw_reporter_note(reporter, PFW_NOTE_FINDING, "%s",
-                          found->compared ? "No rank is a straggler."
-                                          : "There are no ranks to compare with each other.");
+        pfw_reporter_note(reporter, PFW_NOTE_FINDING,
+                          "There are no ranks to compare with each other.");
     return PFW_OK;
 }
 

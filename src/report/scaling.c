@@ -5,9 +5,10 @@
 #include "base/texts.h"
 #include "report/budget_shares.h"
 #include "report/makers.h"
-#include "report/stragglers.h"
 
 #define TRANSFERS (PFW_ROLE(READ) | PFW_ROLE(WRITE) | PFW_ROLE(COPY))
+/* Work within this factor of equal, or of the ratio of the ranks, is called so. */
+#define CLEAR_FACTOR 1.3
 #define TIME(word)                                                                                 \
     {                                                                                              \
         .name = (word), .type = PFW_TYPE_DURATION                                                  \
@@ -190,8 +191,9 @@ static const char *describe_loss(pfw_reporter *reporter, const pfw_table *table,
                          (double)pfw_cell_at(table, SPAN + at, 0) / shrinks;
 
         if (lost_ns > most_ns)
-            text = pfw_reporter_format(reporter, " The largest loss is %s in %s.",
-                                       pfw_human_time(lost_ns).text, pfw_budget_part_name(at));
+            text =
+                pfw_reporter_format(reporter, " The largest loss is %s in %s.",
+                                    pfw_human_time(lost_ns).text, table->columns[SPAN + at].name);
         most_ns = PFW_MAX(most_ns, lost_ns);
     }
     return text;
@@ -199,16 +201,22 @@ static const char *describe_loss(pfw_reporter *reporter, const pfw_table *table,
 
 static void note_work(pfw_reporter *reporter, const pfw_table *table, size_t row, workload work)
 {
-    if (!work.name)
+    if (!work.name) {
         pfw_reporter_note(reporter, PFW_NOTE_FINDING,
                           "Nothing tells how much work the runs did, so it is taken to be equal.");
-    else
-        pfw_reporter_note(reporter, PFW_NOTE_FINDING,
-                          "The work %s with the ranks, so this is %s scaling: %s times the ranks "
-                          "have %s times the %s.",
-                          work.grows ? "grows" : "does not grow", work.grows ? "weak" : "strong",
-                          pfw_human_real(ratio_of(table, RANKS, row)).text,
-                          pfw_human_real(work.ratio).text, work.name);
+        return;
+    }
+
+    double ranks = ratio_of(table, RANKS, row);
+    bool is_clear = fabs(log(work.ratio / (work.grows ? ranks : 1))) < log(CLEAR_FACTOR);
+    const char *verdict = work.grows ? "grows with the ranks, so this is weak scaling"
+                                     : "does not grow with the ranks, so this is strong scaling";
+
+    pfw_reporter_note(
+        reporter, PFW_NOTE_FINDING, "The work %s: %s times the ranks have %s times the %s.",
+        is_clear ? verdict
+                 : "is neither equal nor in step with the ranks, so the efficiency is rough",
+        pfw_human_real(ranks).text, pfw_human_real(work.ratio).text, work.name);
 }
 
 static void note_verdict(pfw_reporter *reporter, const pfw_table *table, size_t row, workload work)
@@ -263,7 +271,6 @@ pfw_status pfw_make_scaling(pfw_reporter *reporter, pfw_error *error)
         reporter, PFW_NOTE_METHOD,
         "Span is that of the longest rank, and speedup the first run's span over this "
         "run's. Efficiency is %s. Bandwidth is the whole job's, while it moves bytes.",
-        work.grows ? "the same, as each rank has as much to do"
-                   : "speedup over the ratio of their ranks");
+        work.grows ? "the same, as in weak scaling" : "speedup over the ratio of their ranks");
     return PFW_OK;
 }

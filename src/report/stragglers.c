@@ -1,5 +1,6 @@
 #include "report/stragglers.h"
 
+#include "report/budget_walk.h"
 #include "report/rank_rows.h"
 
 /* Ranks are compared in the budget's times, and in this one. */
@@ -162,7 +163,7 @@ static void judge_ranks(pfw_reporter *reporter, const comparison *compared, pfw_
 
     found->lags = lags;
     for (size_t row = 0; row < found->ranks->row_count; row++) {
-        if (compared[row].has_others)
+        if (compared[row].has_others && reporter->roles & PFW_BUDGET_ROLES)
             lags[row] = judge(&compared[row], facts->cut_files || facts->failed_files);
         found->compared += lags[row].is_compared;
         if (lags[row].is_straggler &&

@@ -19,6 +19,9 @@
 
 #define PFW_DLIO_COMPUTE_NAMES "*Framework.compute"
 
+/* PyTorch's profiler names a step so, and then its number. */
+#define PFW_PROFILER_STEP "ProfilerStep#"
+
 typedef enum {
     PFW_ROLE_NONE,
     PFW_ROLE_ROOT,
