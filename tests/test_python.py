@@ -226,3 +226,11 @@ def test_memory_changes_no_answer(run, indexed_train):
     assert pfw.open(indexed_train, memory=1 << 30).count() == run.count()
     with pytest.raises(pfw.UsageError):
         pfw.open(indexed_train, memory="plenty")
+
+
+def test_phase_gives_roles_to_a_jobs_own_names(recording):
+    run = pfw.open(recording("own-names"), phase={"step": "timestep", "checkpoint": ["a", "dump"]})
+    assert run.count(step="1-2") == 2
+    assert checked(run.report("budget")["budget"]).to_pylist()[0]["checkpoint"] == 2927
+    with pytest.raises(pfw.UsageError, match="did you mean step"):
+        pfw.open(phase="steps=a")

@@ -41,7 +41,7 @@ static uint64_t add_sum(pfw_reporter *reporter, const pfw_main_threads *threads,
                              thread.cells[PFW_THREAD_RANK], thread.cells[PFW_THREAD_PROCESS]);
 
     if (rank == PFW_NO_ID ||
-        memcmp(&thread, &threads->rows.items[rank].track.thread, sizeof thread))
+        memcmp(&thread, &threads->rows.items[rank].track.thread, sizeof thread) != 0)
         return 0;
 
     pfw_event_class found = pfw_run_classify(reporter->run, pfw_cell_at(table, CAT, row),
