@@ -253,6 +253,9 @@ TEXTS_AND_REALS = [
     ),
 ]
 
+MIB_A_SECOND = "size / dur * 1e6 / 1048576"
+TIMED_READS = "from events where name = 'read' and dur > 0"
+
 ARITHMETIC = [
     ask(
         "a rate of each call",
@@ -286,6 +289,31 @@ ARITHMETIC = [
         "--name item --group-by 'args.image_idx % 100' --agg count,max:dur",
         "select image_idx % 100, count(*), max(dur) from events where name = 'item' "
         "group by 1 order by 2 desc, 1",
+    ),
+    ask(
+        "group by a quotient of times",
+        "--group-by 'floor(start / 1s)' --agg count",
+        "select intDiv(ts - $origin, 1000000), count(*) from events group by 1 order by 2 desc, 1",
+    ),
+    ask(
+        "sums of expressions by file",
+        "--name read --group-by file --agg 'count,sum(size + 512)'",
+        *by_text("file", "count(*), sum(size + 512)", "name = 'read'"),
+    ),
+    ask(
+        "mean of a rate",
+        "--name read --agg 'floor(mean(size / dur) / 1MiB/s)'",
+        f"select floor(avg({MIB_A_SECOND}))::int {TIMED_READS}",
+    ),
+    ask(
+        "deviation of a rate",
+        "--name read --agg 'floor(stddev(size / dur) / 1MiB/s)'",
+        f"select floor(stddev_samp({MIB_A_SECOND}))::int {TIMED_READS}",
+    ),
+    ask(
+        "median of a rate",
+        "--name read --agg 'floor(p50(size / dur) / 1MiB/s)'",
+        f"select floor(low_median({MIB_A_SECOND}))::int {TIMED_READS}",
     ),
     ask(
         "a table of differences",

@@ -1,5 +1,7 @@
 #include "exec/field_statistics.h"
 
+#include "scan/derived.h"
+
 #include "expr/value.h"
 
 static void set_value(pfw_field_statistics *statistics, pfw_cell value)
@@ -88,6 +90,19 @@ static void of_own_field(const pfw_part *part, pfw_field_id field, int64_t origi
     }
 }
 
+/* A derived column's bounds may be wider than its values, so only a constant says much. */
+static void of_derived(const pfw_part *part, const pfw_field *field,
+                       pfw_field_statistics *statistics)
+{
+    const pfw_column_summary *column = pfw_part_derived(part, field);
+    pfw_cell cell = PFW_MISSING;
+
+    if (!column || (pfw_column_is_constant(column, &cell) && pfw_cell_is_integer(cell)))
+        set_value(statistics, cell);
+    else if (column->flags & PFW_COLUMN_IS_STORED) /* it is the events' dur */
+        set_amounts(statistics, part, part->entry->dur, part->entry->dur_sum);
+}
+
 void pfw_statistics_of_part(const pfw_part *part, const pfw_field *field, int64_t origin_ns,
                             pfw_field_statistics *statistics)
 {
@@ -99,6 +114,8 @@ void pfw_statistics_of_part(const pfw_part *part, const pfw_field *field, int64_
         set_value(statistics, part->series->cells[field->id]);
     else if (lacks(part->series->flags, field->id))
         set_value(statistics, PFW_MISSING);
+    else if (pfw_field_is_derived(field->id))
+        of_derived(part, field, statistics);
     else
         of_own_field(part, field->id, origin_ns, statistics);
 }
@@ -119,6 +136,9 @@ static bool best_of_field(const pfw_part *part, const pfw_field *field, bool is_
         *best = statistics.value;
     else if (field->id == PFW_FIELD_END) /* the earliest end is not stored, but none is earlier */
         *best = part->entry->ts.least + part->entry->dur.least;
+    else if (field->id == PFW_FIELD_SELF)
+        *best = is_descending ? pfw_part_derived(part, field)->numbers.most
+                              : pfw_part_derived(part, field)->numbers.least;
     else
         return false;
     return true;
@@ -144,9 +164,9 @@ static pfw_status find_range(const void *context, const pfw_frame *frame, size_t
     return pfw_range_between(frame, ends, false, range);
 }
 
-/* What fails here is left to the rows, where the failure is reported. */
-static bool best_of_value(const part_columns *columns, const pfw_value *value, bool is_descending,
-                          pfw_cell *best)
+/* Its least and most cells. What fails here is left to the rows, where the failure is reported. */
+static bool ends_of_value(const part_columns *columns, const pfw_value *value, pfw_cell ends[2],
+                          bool *may_be_missing)
 {
     pfw_arena scratch = {0};
     pfw_error ignored;
@@ -155,20 +175,46 @@ static bool best_of_value(const part_columns *columns, const pfw_value *value, b
                                     &(pfw_column_ranges){find_range, columns}, &range) == PFW_OK &&
                     range.is_known && !range.ends.scale;
 
-    if (is_known)
-        *best = pfw_vector_cell(&range.ends, is_descending);
+    for (size_t end = 0; is_known && end < 2; end++) {
+        ends[end] = pfw_vector_cell(&range.ends, end);
+        is_known = !pfw_cell_is_text(ends[end]);
+    }
+    *may_be_missing = !is_known || range.may_be_missing;
     pfw_arena_free(&scratch);
-    return is_known && !pfw_cell_is_text(*best);
+    return is_known;
+}
+
+/* A part's events lie close together in time and in little else, so only then is this worth a try.
+ */
+bool pfw_part_computed_key(const pfw_part *part, const pfw_plan_column *column, int64_t origin_ns,
+                           pfw_cell *key)
+{
+    const pfw_field_set starts = PFW_FIELD_BIT(PFW_FIELD_TS) | PFW_FIELD_BIT(PFW_FIELD_START);
+    pfw_cell ends[2];
+    bool may_be_missing;
+
+    if (!column->value || pfw_column_fields(column) & ~starts ||
+        !ends_of_value(&(part_columns){part, column->inputs, origin_ns}, column->value, ends,
+                       &may_be_missing))
+        return false;
+    *key = ends[0];
+    return !may_be_missing && ends[0] == ends[1] && !pfw_type_is_real(column->type);
 }
 
 bool pfw_part_best_cell(const pfw_part *part, const pfw_plan_column *column, bool is_descending,
                         int64_t origin_ns, pfw_cell *best)
 {
+    pfw_cell ends[2];
+    bool may_be_missing;
+
     if (!column->value)
         return best_of_field(part, column->field, is_descending, origin_ns, best);
-    return !(part->series->flags & PFW_SERIES_AGGREGATED) &&
-           best_of_value(&(part_columns){part, column->inputs, origin_ns}, column->value,
-                         is_descending, best);
+    if (part->series->flags & PFW_SERIES_AGGREGATED ||
+        !ends_of_value(&(part_columns){part, column->inputs, origin_ns}, column->value, ends,
+                       &may_be_missing))
+        return false;
+    *best = ends[is_descending];
+    return true;
 }
 
 bool pfw_field_describes_row(const pfw_field *field)

@@ -29,6 +29,11 @@ typedef struct {
 void pfw_statistics_of_part(const pfw_part *part, const pfw_field *field, int64_t origin_ns,
                             pfw_field_statistics *statistics);
 
+/* Whether a computed column is sure to have one cell in all the events of the part, which it sets.
+ */
+bool pfw_part_computed_key(const pfw_part *part, const pfw_plan_column *column, int64_t origin_ns,
+                           pfw_cell *key);
+
 /* A cell that no event of the part comes before in this order. False if none is known. */
 bool pfw_part_best_cell(const pfw_part *part, const pfw_plan_column *column, bool is_descending,
                         int64_t origin_ns, pfw_cell *best);

@@ -27,6 +27,7 @@ typedef struct {
     bool has_sketch; /* known when pruning; the bins of dur are there only when taken */
     const pfw_sketch_bin *bins;
     size_t bin_count;
+    const pfw_field *fields;            /* the consumer's */
     const struct pfw_extent_view *view; /* only for the scan's own use */
 } pfw_part;
 

@@ -60,7 +60,7 @@ static pfw_bytes number_at(const char *place)
     if (pfw_ascii_lower(end[-1]) == 'e' && end[0] == '+' && pfw_is_digit(end[1]) &&
         !memchr(place, 'x', number.length))
         end += 1 + piece_at(end + 1).length;
-    if (end[0] == '/' && pfw_bytes_is(piece_at(end + 1), PFW_PER_SECOND + 1))
+    if (end[0] == '/' && pfw_bytes_is(piece_at(end + 1), &PFW_PER_SECOND[1]))
         end += strlen(PFW_PER_SECOND);
     return (pfw_bytes){place, (size_t)(end - place)};
 }

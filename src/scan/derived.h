@@ -38,14 +38,13 @@ static inline pfw_column_summary pfw_derived_summary(bool has_missing)
                                 .texts = PFW_NO_BOUNDS};
 }
 
-/* Around the numbers of a derived column, by its place among the consumer's fields. A scan's entry
+/* Of a derived field among the consumer's; NULL if no event of the part has a value. A scan's entry
  * is the first member of its summary. */
-static inline pfw_bounds pfw_part_derived_numbers(const pfw_part *part, size_t column)
+static inline const pfw_column_summary *pfw_part_derived(const pfw_part *part,
+                                                         const pfw_field *field)
 {
-    const pfw_column_summary *summary = pfw_summary_column(
-        (const pfw_series_summary *)part->entry, PFW_COLUMN_FIRST_DERIVED + (uint32_t)column);
-
-    return summary ? summary->numbers : PFW_NO_BOUNDS;
+    return pfw_summary_column((const pfw_series_summary *)part->entry,
+                              PFW_COLUMN_FIRST_DERIVED + (uint32_t)(field - part->fields));
 }
 
 typedef struct pfw_derived_column pfw_derived_column;

@@ -57,6 +57,7 @@ pfw_status pfw_siblings_decode(pfw_worker *worker, const pfw_siblings *siblings,
         return pfw_fail_extent(error, siblings->view->head.extent, "summary");
     series->part =
         (pfw_part){.series = resolved,
+                   .fields = worker->context->consumer->fields,
                    .entry = &series->summary.entry,
                    .view = siblings->view,
                    .has_sketch = siblings->node.chunks > 1 && pfw_has_sketch(&series->summary)};

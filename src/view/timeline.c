@@ -82,7 +82,8 @@ static pfw_status take_summary(pfw_operator *base, unsigned worker, const pfw_pa
     const pfw_entry *entry = part->entry;
     pfw_thread thread = thread_of(part);
     double busy_ns = PFW_MAX((double)entry->dur_sum, 0) + (double)entry->calls;
-    pfw_bounds depths = pfw_part_derived_numbers(part, DEPTH);
+    const pfw_column_summary *depth = pfw_part_derived(part, &part->fields[DEPTH]);
+    pfw_bounds depths = depth ? depth->numbers : (pfw_bounds){0};
     pfw_summary_slice summary = {
         .level = level_of(depths.least, is_launched(self, part->series)),
         .strip = pfw_dictionary_find(&self->strips, pfw_thread_key(&thread)),

@@ -44,8 +44,13 @@ static void render_large_number(pfw_buffer *out, pfw_type type, pfw_bytes digits
 /* With the fewest digits that read back as the same double. */
 static void render_real(pfw_buffer *out, double value)
 {
-    char text[32];
+    char text[PFW_NUMBER_ROOM];
+    const char *end = pfw_put_real(text, value);
 
+    if (end) {
+        pfw_buffer_add(out, (pfw_bytes){text, (size_t)(end - text)});
+        return;
+    }
     for (int digits = 15; digits <= 17; digits++) {
         pfw_snprintf(text, sizeof text, "%.*g", digits, value);
         if (pfw_double_parse(text) == value)

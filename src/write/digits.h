@@ -91,4 +91,8 @@ __attribute__((always_inline)) static inline char *pfw_put_decimal(char *at, int
     return end;
 }
 
+/* As "%.15g" prints it, or with 16 or 17 digits if it takes those to read back as the same double.
+ * NULL for the few values that are to be left to printf: tiny, huge, or on an edge. */
+char *pfw_put_real(char *at, double value);
+
 #endif

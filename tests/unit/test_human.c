@@ -5,8 +5,13 @@
 
 #include <cmocka.h>
 
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/hash.h"
 #include "base/human.h"
 #include "base/terminal.h"
+#include "write/digits.h"
 
 static void times_take_the_unit_that_suits(void **state)
 {
@@ -53,11 +58,46 @@ static void control_characters_are_spelt_out(void **state)
     assert_escapes(pfw_terminal_json, PFW_LITERAL("[\r\"\x7f\"]\n"), "[ \"\\u007f\"]\n");
 }
 
+/* Quotients of small numbers are what users get, and random bits reach every digit. */
+static double real_numbered(uint64_t number)
+{
+    uint64_t bits = pfw_hash_integer((int64_t)number, 0);
+    double scale = (double)(UINT64_C(1) << bits % 61) / 0x1p14 * (bits & 64 ? -1 : 1);
+
+    if (number % 2)
+        return (double)(bits >> 50) / (double)((bits >> 8) % 1000 + 1) * (bits & 128 ? scale : 1);
+    return (double)(bits >> 11) / 0x1p53 * scale;
+}
+
+static void reals_print_as_printf_has_them(void **state)
+{
+    const uint64_t count = 20000;
+    uint64_t printed = 0;
+
+    (void)state;
+    for (uint64_t number = 0; number < count; number++) {
+        double value = real_numbered(number);
+        char ours[PFW_NUMBER_ROOM];
+        char theirs[PFW_NUMBER_ROOM] = "nan";
+        char *end = pfw_put_real(ours, value);
+
+        if (!end || value == 0)
+            continue;
+        for (int digits = 15; strtod(theirs, NULL) != value; digits++)
+            (void)snprintf(theirs, sizeof theirs, "%.*g", digits, value);
+        *end = '\0';
+        assert_string_equal(ours, theirs);
+        printed++;
+    }
+    assert_true(printed > count * 9 / 10);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(times_take_the_unit_that_suits),
         cmocka_unit_test(sizes_and_counts),
+        cmocka_unit_test(reals_print_as_printf_has_them),
         cmocka_unit_test(control_characters_are_spelt_out),
     };
 

@@ -107,6 +107,8 @@ static bool has_one_key(const pfw_group_layout *layout, const pfw_part *part, si
         *cell = statistics.value;
         return true;
     }
+    if (pfw_part_computed_key(part, &layout->input.items[grouped->column], layout->origin_ns, cell))
+        return true;
     if (grouped->bucket_ns <= 0 || (statistics.known & range) != range)
         return false;
     *cell = statistics.least;

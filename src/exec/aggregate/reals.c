@@ -25,9 +25,11 @@ static pfw_cell rank_of(pfw_cell cell)
 /* A missing cell is a negative zero, so it is usual and has no units. */
 static inline bool is_usual(pfw_cell cell)
 {
-    double magnitude = fabs(pfw_cell_real(cell));
+    uint64_t magnitude = (uint64_t)cell & INT64_MAX;
 
-    return magnitude < MOST_USUAL && (magnitude >= LEAST_USUAL || magnitude == 0);
+    /* Zero wraps around, so that neither test is a branch that values decide. */
+    return (magnitude < (uint64_t)pfw_cell_from_real(MOST_USUAL)) &
+           (magnitude - 1 >= (uint64_t)pfw_cell_from_real(LEAST_USUAL) - 1);
 }
 
 static inline pfw_wide units_of(pfw_cell cell)
