@@ -106,6 +106,12 @@ def test_ranks_build_an_ordinary_index(train, indexed_train, ranks):
     assert plain(train) == plain(indexed_train)
 
 
+def test_every_rank_knows_the_phases(recording):
+    words = [recording("baseline"), "--phase", "step=all_reduce", "--step", "15-99", "--count"]
+    tools.index("build", words[0])
+    assert int(mpi(2, "query", *words)[0]) == 4 * 4 * 5  # ranks, epochs and steps
+
+
 @pytest.mark.parametrize("share", [[], ["--share"]])
 def test_ranks_give_an_index_the_modes_that_one_process_does(share, few):
     def modes():
