@@ -36,7 +36,7 @@ def first_sentence(*arguments):
 
 @pytest.mark.parametrize("window", [range(10**6), range(4_000, 390_000)])
 def test_each_moment_of_a_main_thread_counts_once(tmp_path, window):
-    """Most events lie close together, so that with little memory the scans must be cut and halved."""
+    """Most events lie close together, so with little memory the scans must be cut and halved."""
     rng = random.Random(1)
     records, claims = [event("ai_root", 0, 400_000, "ai_root", tid=2)], {}
     for _ in range(9000):
@@ -191,6 +191,8 @@ def test_a_job_with_its_own_names(recording):
     assert tools.count(run, "--step", "1-2", *OWN_NAMES) == 2
     assert tools.count(run, "--epoch", 4, "--name", "write", "--phase", "epoch=dump") == 1
     assert tools.count(run, "--step", "1-2") == 0
+    assert "did you mean timestep" in report("budget", run, "--phase", "compute=timstep").stderr
+    assert report("steps", run, "--phase", "step=time*").stderr == ""
 
 
 def test_ranks_are_not_cleared_where_nothing_is_measured(tmp_path):

@@ -1,11 +1,11 @@
 """pfw-report on DFTracer runs: figures, missing data and formats."""
 
-import re
 import csv
 import gzip
 import io
 import json
 import random
+import re
 import shutil
 from collections import Counter, defaultdict
 from decimal import Decimal

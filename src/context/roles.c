@@ -27,6 +27,11 @@ pfw_event_class pfw_run_classify(const pfw_run *run, pfw_cell cat, pfw_cell name
     return usual;
 }
 
+pfw_roles pfw_run_own_roles(const pfw_run *run)
+{
+    return pfw_own_roles(run->options.phases);
+}
+
 void pfw_run_list_own_names(const pfw_run *run, pfw_roles roles, pfw_buffer *list)
 {
     pfw_own_list_names(run->options.phases, roles, list);

@@ -8,7 +8,8 @@
 /* A name that marks an epoch or a step, and has another role too, gives the other. */
 pfw_event_class pfw_run_classify(const pfw_run *run, pfw_cell cat, pfw_cell name);
 
-/* As pfw_own_list_names. */
+/* As pfw_own_roles and pfw_own_list_names. */
+pfw_roles pfw_run_own_roles(const pfw_run *run);
 void pfw_run_list_own_names(const pfw_run *run, pfw_roles roles, pfw_buffer *list);
 
 static inline pfw_event_class pfw_run_classify_cached(pfw_class_cache *known, const pfw_run *run,

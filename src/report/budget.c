@@ -196,6 +196,7 @@ pfw_status pfw_make_budget(pfw_reporter *reporter, pfw_error *error)
         note_job(reporter, &found, steps, (pfw_cell)job);
     if (!(reporter->roles & PFW_ROLES_OF_COMPUTE))
         PFW_TRY(pfw_list_own_spans(reporter, &own_spans, error));
+    pfw_warn_of_unused_names(reporter);
     note_method(reporter, own_spans);
     return PFW_OK;
 }

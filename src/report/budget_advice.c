@@ -1,5 +1,7 @@
 #include "report/budget_advice.h"
 
+#include "base/c_locale.h"
+
 enum {
     LISTED_SPANS = 3
 };
@@ -79,4 +81,36 @@ pfw_status pfw_warn_of_no_role(pfw_reporter *reporter, const char *role, const c
                           "--phase %s=NAMES, or use DFTracer's AI logging",
                           what, role);
     return PFW_OK;
+}
+
+static bool is_recorded(const pfw_reporter *reporter, const char *glob)
+{
+    for (size_t row = 0; row < reporter->totals->row_count; row++) {
+        pfw_cell name = pfw_cell_at(reporter->totals, PFW_TOTALS_NAME, row);
+
+        if (pfw_cell_is(reporter->texts, name, glob) ||
+            (pfw_cell_is_text(name) &&
+             pfw_glob_matches(glob, pfw_texts_get(reporter->texts, name).data)))
+            return true;
+    }
+    return false;
+}
+
+/* The totals tell only of what is selected. */
+void pfw_warn_of_unused_names(pfw_reporter *reporter)
+{
+    pfw_buffer list = {0};
+
+    if (reporter->options->selection)
+        return;
+    pfw_run_list_own_names(reporter->run, ~0U, &list);
+    for (const char *rest = pfw_reporter_keep(reporter, &list); *rest;) {
+        size_t length = strcspn(rest, ",");
+        const char *name = pfw_reporter_format(reporter, "%.*s", (int)length, rest);
+
+        if (!is_recorded(reporter, name))
+            pfw_reporter_note(reporter, PFW_NOTE_WARNING, "--phase: no event has the name '%s'%s",
+                              name, pfw_reporter_suggest(reporter, name));
+        rest += length + 1;
+    }
 }

@@ -14,4 +14,7 @@ PFW_MUST_USE pfw_status pfw_list_own_spans(pfw_reporter *reporter, const char **
 PFW_MUST_USE pfw_status pfw_warn_of_no_role(pfw_reporter *reporter, const char *role,
                                             const char *what, pfw_error *error);
 
+/* Warns of each name that was given a role, and that no event has. */
+void pfw_warn_of_unused_names(pfw_reporter *reporter);
+
 #endif

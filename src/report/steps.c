@@ -354,6 +354,7 @@ pfw_status pfw_make_steps(pfw_reporter *reporter, pfw_error *error)
     steps.ranks = epochs.ranks;
     reporter->estimated = 0; /* only the budget by rank counts aggregated rows */
 
+    pfw_warn_of_unused_names(reporter);
     PFW_TRY(note_jobs(&epochs, &steps, error));
     PFW_TRY(add_section(&epochs, spec, error));
     spec.name = "steps";
