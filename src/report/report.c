@@ -30,6 +30,16 @@ typedef struct {
     pfw_report_maker *make_in_page; /* where that differs from make */
 } report_kind;
 
+static pfw_status make_dlio_if_it_fits(pfw_reporter *reporter, pfw_error *error)
+{
+    if (pfw_reporter_may_hold_events(reporter))
+        return pfw_make_dlio(reporter, error);
+    pfw_reporter_note(reporter, PFW_NOTE_FINDING,
+                      "Its simulation holds every step in memory, so a page of so many events "
+                      "leaves it out. `pfw-report dlio` gives it.");
+    return PFW_OK;
+}
+
 static const report_kind KINDS[] = {
     {"summary", "The run", pfw_make_summary, .takes = TAKES_EVERYTHING},
     {"diagnose", "Why the job was slow", pfw_make_diagnose, .applies_to = ALWAYS},
@@ -49,8 +59,8 @@ static const report_kind KINDS[] = {
      .applies_to = DURATIONS},
     {"fit", "Fitted models", pfw_make_fit, pfw_check_measure, TAKES_FIELD, PFW_ROLE(COMPUTE),
      pfw_make_compute_fit},
-    {"dlio", "A DLIO workload", pfw_make_dlio, pfw_check_dlio, TAKES_DIALECT,
-     .applies_to = PFW_ROLE(ITEM)},
+    {"dlio", "A DLIO workload", pfw_make_dlio, pfw_check_dlio, TAKES_DIALECT, PFW_ROLE(ITEM),
+     make_dlio_if_it_fits},
     {"idle", "Idle CPUs and running tasks", pfw_make_idle, .applies_to = PFW_ROLE(SWITCH)},
     {"compare", "What changed", pfw_make_compare, pfw_check_compare, .takes = TAKES_GATE},
     {"scaling", "How the job scales", pfw_make_scaling, .takes = TAKES_RUNS},
@@ -149,6 +159,7 @@ static pfw_status add_the_rest(pfw_reporter *reporter, pfw_error *error)
 
         if (!(kind->applies_to & present))
             continue;
+
         pfw_status status = pfw_reporter_make(reporter, kind->name, make, error);
 
         if (status == PFW_BAD_INPUT && kind->make == pfw_make_dlio)

@@ -9,7 +9,7 @@ pfw_status pfw_make_slowest_calls(pfw_reporter *reporter, pfw_error *error)
 {
     static const char *const columns[] = {"start", "name", "rank", "process",
                                           "file",  "size", "dur"};
-    const pfw_roles of_io = PFW_ROLES_OF_IO | PFW_ROLE(NAMESPACE) | PFW_ROLE(LIBRARY);
+    const pfw_roles of_io = PFW_ROLES_OF_IO | PFW_ROLE(LIBRARY);
     bool has_io = reporter->roles & of_io;
     const pfw_expression *test = has_io ? pfw_reporter_roles(reporter, of_io) : NULL;
     pfw_table *calls;
