@@ -251,3 +251,11 @@ def test_a_killed_rank_ends_the_job_and_publishes_nothing(few):
     (few / "long.pfw.gz").unlink()
     (few / "larger.pfw").unlink()
     assert tools.count(few) == 1500
+
+
+def test_ranks_have_the_shifts_that_rank_0_estimated(tmp_path):
+    jobs = tools.ROOT / "tests" / "recordings"
+    words = ["--ts=0.5s..0.6s", "--index-dir", tmp_path]
+    stdout, stderr = mpi(3, "query", *words, "--align", jobs / "skew")
+    assert stdout == plain(*words, "--shift=node02=-0.8s", jobs / "skew") != b""
+    assert stderr.count("--shift node02=-800ms") == 1

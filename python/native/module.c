@@ -151,6 +151,32 @@ static PyObject *describe(PyObject *module, PyObject *capsule)
                          time_or_none(facts->last_ns));
 }
 
+/* Gives what could not be aligned, or None. */
+static PyObject *align(PyObject *module, PyObject *capsule)
+{
+    pfw_alignment found;
+    pfw_session *session;
+    PyThreadState *state;
+    pfw_status status;
+    pfw_error error;
+
+    (void)module;
+    if (!to_session(capsule, &session))
+        return NULL;
+    state = PyEval_SaveThread();
+    status = pfw_run_align(session->run, &found, &error);
+    PyEval_RestoreThread(state);
+    return pfw_succeeded(status, &error) ? Py_BuildValue("y", found.doubt) : NULL;
+}
+
+static PyObject *shifts(PyObject *module, PyObject *capsule)
+{
+    pfw_session *session;
+
+    (void)module;
+    return to_session(capsule, &session) ? PyBytes_FromString(pfw_run_shifts(session->run)) : NULL;
+}
+
 static PyObject *collect(PyObject *module, PyObject *capsule)
 {
     pfw_query_stats stats = {0};
@@ -355,6 +381,8 @@ static PyMethodDef METHODS[] = {
     {"can_stream", can_stream, METH_O, NULL},
     {"open_run", open_run, METH_VARARGS, NULL},
     {"describe", describe, METH_O, NULL},
+    {"align", align, METH_O, NULL},
+    {"shifts", shifts, METH_O, NULL},
     {"collect", collect, METH_O, NULL},
     {"stream_query", stream_query, METH_VARARGS, NULL},
     {"stream_table", stream_table, METH_VARARGS, NULL},

@@ -108,9 +108,9 @@ bool pfw_session_open(pfw_session *session, PyObject *source)
     pfw_status status;
     pfw_error error;
 
-    if (!PyArg_ParseTuple(source, "O!Iypppzz", &PyTuple_Type, &paths, &options->threads,
+    if (!PyArg_ParseTuple(source, "O!Iypppzzy", &PyTuple_Type, &paths, &options->threads,
                           &options->index_dir, &no_index, &no_refresh, &share, &memory,
-                          &options->phases) ||
+                          &options->phases, &options->shifts) ||
         !parse_amount(memory, PFW_QUANTITY_SIZE, &memory_bytes) ||
         !(listed = list_paths(session, paths)))
         return false;

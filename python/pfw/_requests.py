@@ -51,6 +51,7 @@ class Source(NamedTuple):
     share: bool
     memory: str | None
     phases: str | None
+    shifts: bytes  # empty for none
 
 
 class Then(TypedDict, total=False):
@@ -116,6 +117,12 @@ def phase_list(phase: Words | Mapping[str, Words] | None) -> str | None:
     if isinstance(phase, Mapping):
         phase = [f"{role}={comma_list(names)}" for role, names in phase.items()]
     return comma_list(phase) or None
+
+
+def shift_list(shift: Words | Mapping[str, Amount] | None) -> bytes:
+    if isinstance(shift, Mapping):
+        shift = [f"{host}={word(time)}" for host, time in shift.items()]
+    return os.fsencode(comma_list(shift) or "")
 
 
 def whole(keyword: str, value: int | None, least: int, default: int) -> int:

@@ -22,6 +22,7 @@ from pfw._requests import (
     flags_of,
     paths_of,
     phase_list,
+    shift_list,
     stage_of,
     whole,
     word,
@@ -80,6 +81,18 @@ class Run:
             self._warned = summed_up(problems)
             warn(self._warned)
         return session
+
+    def _settle_shifts(self, align: bool) -> None:
+        """Every later question has the same shifts, even if the run grows."""
+        session = self._start(Question())
+        if align and (doubt := _native.align(session)):
+            warn(shown(doubt))
+        self._source = self._source._replace(shifts=_native.shifts(session))
+
+    @property
+    def shifts(self) -> str:
+        """What is added to the times of hosts, as shift takes it: "node02=-800ms"."""
+        return os.fsdecode(self._source.shifts)
 
     def describe(self) -> Facts:
         return Facts(*_native.describe(self._start(Question())))
@@ -186,6 +199,8 @@ def open(
     share: bool = False,
     memory: int | str | None = None,
     phase: Words | Mapping[str, Words] | None = None,
+    shift: Words | Mapping[str, Amount] | None = None,
+    align: bool = False,
     strict: bool = False,
     partial: bool = False,
 ) -> Run:
@@ -195,7 +210,8 @@ def open(
     read is an Error, and a warning if partial. The index is private, unless share lets whoever can
     read the traces read it. Sorts, groups and percentiles spill to temporary files past memory,
     which is in bytes or as "4GiB". phase gives roles to the job's own span names, as --phase does:
-    {"step": "timestep", "checkpoint": ["dump", "save_*"]}.
+    {"step": "timestep", "checkpoint": ["dump", "save_*"]}. shift adds times to those of hosts, as
+    in {"node02": "-0.8s"}; align finds such shifts once, from collectives, and Run.shifts has them.
     """
 
     def fixed(path: Path | bytes) -> bytes:
@@ -211,8 +227,11 @@ def open(
         share,
         word(memory),
         phase_list(phase),
+        shift_list(shift),
     )
     run = Run(source, strict, partial)
-    if not no_index:
+    if align or source.shifts:
+        run._settle_shifts(align)
+    elif not no_index:
         run.describe()
     return run

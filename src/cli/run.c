@@ -49,6 +49,19 @@ static pfw_status add_phases(void *target, const pfw_option *option, const char 
     return pfw_buffer_status(&tool->phases, error);
 }
 
+static pfw_status add_shifts(void *target, const pfw_option *option, const char *value,
+                             pfw_error *error)
+{
+    pfw_tool *tool = target;
+
+    (void)option;
+    if (!strchr(value, '='))
+        return pfw_fail(error, PFW_USAGE, "give a host and a time, as in node02=-0.8s");
+    pfw_buffer_format(&tool->shifts, "%s%s", tool->shifts.length ? "," : "", value);
+    tool->run_options.shifts = pfw_buffer_string(&tool->shifts);
+    return pfw_buffer_status(&tool->shifts, error);
+}
+
 static pfw_status set_threads(void *target, const pfw_option *option, const char *value,
                               pfw_error *error)
 {
@@ -109,6 +122,9 @@ const pfw_option PFW_INDEX_OPTIONS[] = {
 };
 
 const pfw_option PFW_READER_OPTIONS[] = {
+    {"shift", 0, "HOST=TIME", add_shifts, 0, "add this to a host's times: node02=-0.8s"},
+    {"align", 0, NULL, pfw_option_flag, offsetof(pfw_tool, aligns),
+     "find the shifts from the ends of collectives"},
     {"no-index", 0, NULL, pfw_option_flag, offsetof(pfw_tool, run_options.no_index),
      "read every line, and write no index"},
     {"no-refresh", 0, NULL, pfw_option_flag, offsetof(pfw_tool, run_options.no_refresh),
@@ -127,6 +143,24 @@ static pfw_status save_view(pfw_tool *tool, const pfw_run *run, pfw_error *error
     return pfw_selection_write(tool->selection, tool->save_view, error);
 }
 
+static pfw_status align(pfw_tool *tool, pfw_run *run, pfw_error *error)
+{
+    pfw_alignment found;
+
+    PFW_TRY(pfw_run_align(run, &found, error));
+
+    pfw_human closeness = pfw_human_time((double)found.uncertainty_ns);
+    if (found.reference && *pfw_run_shifts(run))
+        pfw_tool_say(tool, "aligned with %s to about %s: --shift %s", found.reference,
+                     closeness.text, pfw_run_shifts(run));
+    else if (found.reference)
+        pfw_tool_say(tool, "no shift: the recorded clocks agree with %s's to about %s",
+                     found.reference, closeness.text);
+    if (found.doubt)
+        pfw_tool_warn(tool, "%s", found.doubt);
+    return PFW_OK;
+}
+
 pfw_status pfw_tool_open_run(pfw_tool *tool, const char *const *paths, size_t path_count,
                              pfw_run **run, pfw_error *error)
 {
@@ -135,12 +169,14 @@ pfw_status pfw_tool_open_run(pfw_tool *tool, const char *const *paths, size_t pa
     pfw_status status = pfw_run_open(paths, path_count, &tool->run_options, run, error);
 
     pfw_progress_erase(&tool->progress);
-    if (status == PFW_USAGE && !path_count && tool->save_view) {
+    if (status == PFW_USAGE && !path_count && tool->save_view && !tool->run_options.shifts) {
         /* A view belongs to no run, so it can be saved where there is none. */
         PFW_TRY(save_view(tool, NULL, error));
         pfw_tool_say(tool, "saved %s; name a run to query it too", tool->save_view);
         return PFW_END;
     }
+    if (status == PFW_OK && tool->aligns)
+        status = align(tool, *run, error);
     if (status == PFW_OK)
         status = save_view(tool, *run, error);
     if (status != PFW_OK) {
@@ -190,6 +226,8 @@ static void say_problem(pfw_tool *tool, const pfw_problem *problem)
     pfw_problem_describe(&line, problem);
     if (problem->kind == PFW_PROBLEM_SEVERAL_JOBS)
         pfw_buffer_add_text(&line, "; choose one with --trace, or --ts and absolute times");
+    if (problem->kind == PFW_PROBLEM_CLOCKS && !tool->aligns)
+        pfw_buffer_add_text(&line, "; correct that with --align or --shift");
     pfw_tool_say(tool, "%s%s", problem->kind == PFW_PROBLEM_FAILED ? "" : "warning: ",
                  pfw_buffer_string(&line) ? line.data : problem->path);
     pfw_buffer_free(&line);

@@ -9,7 +9,7 @@
 extern const pfw_option PFW_SELECTION_OPTIONS[]; /* --name ... --where --view --save-view */
 extern const pfw_option PFW_THREAD_OPTIONS[];    /* -j */
 extern const pfw_option PFW_INDEX_OPTIONS[];     /* --index-dir --strict */
-extern const pfw_option PFW_READER_OPTIONS[];    /* --no-index --no-refresh --memory */
+extern const pfw_option PFW_READER_OPTIONS[];    /* --shift ... --no-refresh --memory */
 
 /* clang-format off */
 #define PFW_SELECTION_GROUP(tool) {"Selecting", PFW_SELECTION_OPTIONS, tool}

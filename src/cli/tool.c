@@ -41,15 +41,17 @@ static void print_message(pfw_tool *tool, const char *text, bool has_lines)
 
 void pfw_tool_say(pfw_tool *tool, const char *format, ...)
 {
-    char text[2 * PFW_MESSAGE_SIZE];
     va_list arguments;
+    char *text;
 
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
+    if (vasprintf(&text, format, arguments) < 0)
+        text = NULL;
     va_end(arguments);
-    print_message(tool, text, false);
-    if (tool->transcript)
+    print_message(tool, text ? text : "out of memory", false);
+    if (tool->transcript && text)
         pfw_buffer_add(tool->transcript, (pfw_bytes){text, strlen(text) + 1});
+    free(text);
 }
 
 pfw_status pfw_tool_print(pfw_tool *tool, pfw_buffer *text, pfw_error *error)
@@ -198,6 +200,7 @@ int pfw_tool_finish(pfw_tool *tool, pfw_status status, const pfw_error *error)
         print_message(tool, error->message, true);
     pfw_selection_close(tool->selection);
     pfw_buffer_free(&tool->phases);
+    pfw_buffer_free(&tool->shifts);
     free((void *)tool->words.items);
 
     if (status == PFW_USAGE)

@@ -49,6 +49,8 @@ typedef struct {
      * their context is this tool. */
     pfw_run_options run_options;
     pfw_buffer phases; /* the values of --phase, joined */
+    pfw_buffer shifts; /* likewise those of --shift */
+    bool aligns;
     bool is_strict;
     pfw_selection *selection; /* NULL if no selection flag was given */
     /* Set by --then: the test of its stage, which takes the place of the selection. */

@@ -37,7 +37,8 @@ static bool asks_anything(const pfw_tool *tool, const pfw_question *question)
 {
     return tool->selection || tool->save_view || tool->run_options.no_index ||
            tool->run_options.no_refresh || tool->run_options.memory_bytes ||
-           tool->run_options.phases || pfw_question_is_asked(question);
+           tool->run_options.phases || tool->run_options.shifts || tool->aligns ||
+           pfw_question_is_asked(question);
 }
 
 /* Both commands have a --force, and the parser gives it to build's. */

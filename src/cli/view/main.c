@@ -94,6 +94,15 @@ static pfw_status serve(pfw_tool *tool, const settings *chosen, pfw_viewer *view
     return status;
 }
 
+/* A reload opens the run again, with the shifts that were estimated and said at the start. */
+static pfw_status keep_shifts(pfw_tool *tool, const pfw_run *run, pfw_error *error)
+{
+    tool->shifts.length = 0;
+    pfw_buffer_add_text(&tool->shifts, pfw_run_shifts(run));
+    tool->run_options.shifts = pfw_buffer_string(&tool->shifts);
+    return pfw_buffer_status(&tool->shifts, error);
+}
+
 static pfw_status work(pfw_tool *tool, const settings *chosen, pfw_server *server, pfw_error *error)
 {
     pfw_viewer viewer = {.paths = tool->words.items,
@@ -108,7 +117,10 @@ static pfw_status work(pfw_tool *tool, const settings *chosen, pfw_server *serve
     /* An empty page would hide the message that says what to do. */
     const pfw_run_facts *facts = pfw_run_describe(viewer.run);
     bool is_refused = tool->lacks_data && (tool->is_strict || facts->events + facts->counters == 0);
-    pfw_status status = is_refused ? PFW_OK : serve(tool, chosen, &viewer, server, error);
+    pfw_status status = keep_shifts(tool, viewer.run, error);
+
+    if (status == PFW_OK && !is_refused)
+        status = serve(tool, chosen, &viewer, server, error);
 
     pfw_viewer_close(&viewer);
     return status;
