@@ -92,3 +92,8 @@ def test_scaling_takes_a_run_from_each_path(tmp_path):
     assert [row["ranks"] for row in table("scaling", *runs)] == [1, 2, 4]
     assert "<title>ranks 4: speedup 1</title>" in report("scaling", *runs, "--format=html").stdout
     assert "two runs or more" in report("scaling", runs[0], status=2).stderr
+
+
+def test_a_page_says_how_its_clocks_were_shifted(tmp_path):
+    page = report(write_ranks(tmp_path, 4), "--shift=h1=-3ms", "--format=html").stdout
+    assert "--shift h1=-3ms" in page.split("<section")[0]

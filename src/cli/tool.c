@@ -131,7 +131,7 @@ static void show_progress(void *context, uint64_t done_bytes, uint64_t total_byt
 
 static void show_notice(void *context, const char *line)
 {
-    pfw_tool_say(context, "%s", line);
+    print_message(context, line, false);
 }
 
 /* A tool lives for milliseconds, and giving memory back to fault it in again would take many. */

@@ -136,30 +136,35 @@ static pfw_status deliver(const pfw_report_command *work, pfw_error *error)
     return status;
 }
 
-/* A file travels without standard error, so what the tool says of the runs joins the notes. */
-static pfw_status warn_of_runs(pfw_report_command *work, pfw_error *error)
+static void warn_of_runs(pfw_report_command *work)
 {
-    pfw_result *result = (pfw_result *)work->report;
-    pfw_buffer said = {0};
-
-    work->tool.transcript = &said;
     for (size_t at = 0; at < work->runs.count; at++)
         pfw_tool_report_problems(&work->tool, work->runs.items[at], 0);
-    if (result->matched_nothing)
-        pfw_tool_explain_empty(&work->tool, work->runs.items[0]);
-    work->tool.transcript = NULL;
+    if (!pfw_result_of(work->report)->matched_nothing)
+        return;
 
-    for (size_t at = 0; !said.failed && at < said.length; at += strlen(said.data + at) + 1) {
-        const char *text = said.data + at;
+    /* What the trace seems to lack is only what the selection left out. */
+    pfw_notes_drop_warnings((pfw_result *)work->report);
+    pfw_tool_explain_empty(&work->tool, work->runs.items[0]);
+}
+
+/* A file travels without its command line and standard error, so the shifts and all that the tool
+ * has said join the notes. */
+static pfw_status keep_what_was_said(pfw_report_command *work, pfw_error *error)
+{
+    const char *shifts = pfw_run_shifts(work->runs.items[0]);
+    pfw_buffer *said = &work->said;
+
+    work->tool.transcript = NULL;
+    if (*shifts && !work->tool.aligns)
+        pfw_buffer_format(said, "times are moved by --shift %s%c", shifts, 0);
+    for (size_t at = 0; !said->failed && at < said->length; at += strlen(said->data + at) + 1) {
+        const char *text = said->data + at;
 
         text += pfw_bytes_starts_with(pfw_bytes_of(text), PFW_WARNING) ? strlen(PFW_WARNING) : 0;
-        said.failed = !pfw_notes_warn_of_run(result, text);
+        said->failed = !pfw_notes_warn_of_run((pfw_result *)work->report, text);
     }
-
-    pfw_status status = pfw_buffer_status(&said, error);
-
-    pfw_buffer_free(&said);
-    return status;
+    return pfw_buffer_status(said, error);
 }
 
 /* A page holds the warnings of the reports that were added to it. */
@@ -182,6 +187,7 @@ static pfw_status answer(pfw_report_command *work, pfw_error *error)
     pfw_report_options *options = &work->request.options;
 
     PFW_TRY(pfw_report_settle(&work->request, &work->tool, error));
+    work->tool.transcript = &work->said;
     PFW_TRY(open_runs(work, error));
 
     pfw_run **runs = work->runs.items;
@@ -191,11 +197,8 @@ static pfw_status answer(pfw_report_command *work, pfw_error *error)
     options->run_count = compares ? 0 : work->runs.count - 1;
     PFW_TRY(pfw_report_run(runs[0], compares ? runs[1] : NULL, options, &work->report, error));
     work->has_regressed = work->report->has_regressed;
-
-    /* What the trace seems to lack then is only what the selection left out. */
-    if (pfw_result_of(work->report)->matched_nothing)
-        pfw_notes_drop_warnings((pfw_result *)work->report);
-    PFW_TRY(warn_of_runs(work, error));
+    warn_of_runs(work);
+    PFW_TRY(keep_what_was_said(work, error));
     say_notes(work);
     return deliver(work, error);
 }
@@ -208,6 +211,8 @@ pfw_status pfw_report_command_run(pfw_report_command *command, pfw_error *error)
     for (size_t at = 0; at < command->runs.count; at++)
         pfw_run_close(command->runs.items[at]);
     free((void *)command->runs.items);
+    command->tool.transcript = NULL;
+    pfw_buffer_free(&command->said);
     return status;
 }
 

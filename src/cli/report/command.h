@@ -17,6 +17,7 @@ typedef struct {
     char **arguments;
     PFW_ARRAY(pfw_run *) runs;
     pfw_report *report;
+    pfw_buffer said; /* the tool's transcript */
     bool has_regressed;
 } pfw_report_command;
 
