@@ -112,7 +112,6 @@ static void link_operators(pfw_pipeline *pipeline)
         self->next = pipeline->operators.items[at + 1];
         if (self->is_rowwise) {
             self->wants_order |= self->next->wants_order;
-            self->wants_whole_chunks |= self->next->wants_whole_chunks;
             self->wants_lines |= self->next->wants_lines;
         }
     }

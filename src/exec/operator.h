@@ -90,7 +90,6 @@ struct pfw_operator {
 
     /* What it asks of its input, as in pfw_consumer. */
     bool wants_order;
-    bool wants_whole_chunks;
     bool wants_lines;
     bool wants_sketches;
     bool takes_weights;

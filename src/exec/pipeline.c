@@ -69,7 +69,6 @@ static pfw_status scan(pfw_pipeline *pipeline, const pfw_bounds *traces, pfw_err
         .totalled_fields = totalled_fields(reader, input),
         .wants_sketches = reader->wants_sketches,
         .is_ordered = first->wants_order,
-        .wants_whole_chunks = first->wants_whole_chunks,
         .need = reader->methods->need ? need : NULL,
         .priority = reader->methods->priority ? priority : NULL,
         .take_summary = reader->methods->take_summary ? take_summary : NULL,

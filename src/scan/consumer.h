@@ -33,9 +33,6 @@ typedef struct {
      * take_batch may use gates, for which it is called even with no rows; no summary is taken.
      * Otherwise a task may bring any number of batches, none empty, each of one part. */
     bool is_ordered;
-    /* A batch holds all of a chunk's series that no summary stood in for, in line order, as events
-     * that nest need. Tasks still come in any order. */
-    bool wants_whole_chunks;
     /* May be NULL, for PFW_NEEDS_ROWS. Asked about each part that may hold a selected event, at
      * each level, on any thread, and again just before its rows are read. */
     pfw_need (*need)(void *context, const pfw_part *part);

@@ -15,7 +15,7 @@ pfw_status pfw_read_chunk(pfw_worker *worker, pfw_open_chunk *chunk, const pfw_p
                           pfw_error *error)
 {
     worker->stats.decoded_chunks += pruned->count > 0;
-    if (worker->context->consumer->is_ordered || worker->context->consumer->wants_whole_chunks)
+    if (worker->context->consumer->is_ordered)
         return pfw_deliver_merged(worker, chunk, pruned->series, pruned->count, error);
     for (size_t at = 0; at < pruned->count; at++)
         PFW_TRY(deliver_series(worker, chunk, &pruned->series[at], error));

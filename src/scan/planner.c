@@ -28,9 +28,8 @@ void pfw_extent_plan_free(pfw_extent_plan *plan)
 static bool is_one_task(const pfw_consumer *consumer, const pfw_node *node,
                         const pfw_pruned *pruned)
 {
-    return node->chunks == 1 ||
-           (node->chunks <= PFW_GROUP_CHUNKS && !consumer->is_ordered &&
-            !consumer->wants_whole_chunks && !consumer->wants_lines && !pruned->needs_trace);
+    return node->chunks == 1 || (node->chunks <= PFW_GROUP_CHUNKS && !consumer->is_ordered &&
+                                 !consumer->wants_lines && !pruned->needs_trace);
 }
 
 /* A few chunks' summaries are copied. Many would take more memory than all else in a stream, so

@@ -143,7 +143,7 @@ static bool plans_quickly(const pfw_scan_context *context)
 {
     const pfw_consumer *consumer = context->consumer;
 
-    return !consumer->is_ordered && !consumer->wants_whole_chunks && !consumer->wants_lines &&
+    return !consumer->is_ordered && !consumer->wants_lines &&
            context->consumer_fields < PFW_FIELD_BIT(PFW_FIELD_TID) &&
            !(context->fields & PFW_FIELD_BIT(PFW_FIELD_FILE));
 }

@@ -201,8 +201,7 @@ pfw_status pfw_series_batch_of_rows(pfw_series_batch *self, pfw_worker *worker,
                                     pfw_error *error)
 {
     const pfw_scan_context *context = worker->context;
-    bool are_all_alike = context->consumer->takes_weights &&
-                         !context->consumer->wants_whole_chunks && !context->consumer->is_ordered &&
+    bool are_all_alike = context->consumer->takes_weights && !context->consumer->is_ordered &&
                          context->consumer_fields < PFW_FIELD_BIT(PFW_FIELD_TID) &&
                          !(series->part.series->flags & PFW_SERIES_AGGREGATED);
 
