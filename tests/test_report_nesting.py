@@ -1,12 +1,19 @@
 """The one definition of what is inside what, as pfw-report shows it."""
 
 import json
+import random
+from collections import Counter, defaultdict
 
 import pytest
 
 from support import tools
 from support.reports import pick, report, table, tables
 from support.traces import event, write_trace
+
+
+def write_run(folder, records):
+    write_trace(folder / "0.pfw", records)
+    return folder
 
 
 def tree_of(folder, records):
@@ -74,3 +81,99 @@ def test_a_page_of_more_names_than_a_selection_may_spell(tmp_path):
     write_trace(tmp_path / "0.pfw", calls)
     assert "computation_time" in report(tmp_path, "--format", "html").stdout
     assert pick(tables("dlio", tmp_path)["job"], "ranks", "steps") == [(1, 50)]
+
+
+def nested(rng, start, end, path, expected, records):
+    """Appends calls in [start, end) as a tracer would, and returns the time that they cover."""
+    covered = 0
+    while end - start > 8 and len(path) < 6:
+        start += rng.randint(1, 3)
+        dur, name = rng.randint(1, end - start - 1), rng.choice("abc")
+        inner = nested(rng, start, start + dur, [*path, name], expected, records)
+        records.append(event(name, start, dur, "app"))
+        expected[";".join([*path, name])].update(count=1, total=dur, self=dur - inner)
+        covered, start = covered + dur, start + dur
+    return covered
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_tree_of_random_nesting(tmp_path, shuffled):
+    rng, expected, records = random.Random(2), defaultdict(Counter), []
+    nested(rng, 0, 100_000, [], expected, records)
+    if shuffled:
+        rng.shuffle(records)
+    run = write_run(tmp_path, records)
+    assert {row.pop("path"): row for row in table("tree", run)} == {
+        path: {**sums, "bytes": None} for path, sums in expected.items()
+    }
+    folded = dict(
+        line.split() for line in report("tree", run, "--format=folded").stdout.splitlines()
+    )
+    assert folded == {path: str(sums["self"]) for path, sums in expected.items()}
+
+
+def test_tree_of_ties_overlaps_and_threads(tmp_path):
+    calls = [event("lseek", 1, 0), event("read", 1, 4), event("async", 3, 5, "app")]
+    calls += [event("inner", 0, 10, "app"), event("outer", 0, 10, "app"), event("far", 2, 1, tid=2)]
+    assert pick(table("tree", write_run(tmp_path, calls)), "path", "self") == [
+        ("outer", 0),
+        ("outer;inner", 3),
+        ("outer;inner;async", 5),
+        ("outer;inner;read", 4),
+        ("outer;inner;lseek", 0),
+        ("far", 1),
+    ]
+
+
+def test_tree_has_a_depth_limit(tmp_path):
+    run = write_run(tmp_path, [event("f", depth, 1000 - 2 * depth) for depth in range(300)])
+    assert sum(row["self"] for row in table("tree", run)) == 1000
+    assert "44 events are over 256 deep" in report("tree", run, "--format", "svg").stderr
+
+
+@pytest.fixture
+def two_callers(tmp_path):
+    calls = [event("read", 100, 200, ret=1000), event("load", 50, 400, "app")]
+    calls += [event("read", 600, 100, ret=10), event("main", 0, 1000, "app")]
+    return write_run(tmp_path, calls)
+
+
+def test_bytes_count_in_every_ancestor(two_callers):
+    assert pick(
+        table("tree", two_callers, "--name", "read"), "path", "count", "total", "bytes"
+    ) == [
+        ("main", 0, 300, 1010),
+        ("main;load", 0, 200, 1000),
+        ("main;load;read", 1, 200, 1000),
+        ("main;read", 1, 100, 10),
+    ]
+
+
+def test_callers_come_innermost_first(two_callers):
+    assert pick(
+        table("tree", two_callers, "--callers", "read"), "path", "count", "total", "self"
+    ) == [
+        ("read", 2, 300, 0),
+        ("read;load", 1, 200, 0),
+        ("read;load;main", 1, 200, 200),
+        ("read;main", 1, 100, 100),
+    ]
+    assert "did you mean read" in report("tree", two_callers, "--callers", "raed").stderr
+
+
+def test_a_window_clips_the_tree(two_callers):
+    window = "--during", "250us..650us"
+    assert pick(table("tree", two_callers, *window), "path", "total", "self", "bytes") == [
+        ("main", 400, 150, 255),
+        ("main;load", 200, 150, 250),
+        ("main;load;read", 50, 50, 250),
+        ("main;read", 50, 50, 5),
+    ]
+    alone = table("tree", two_callers, *window, "--name", "main")
+    assert pick(alone, "total", "self") == [(400, 150)]
+
+
+def test_people_get_a_tree_whose_paths_are_too_long_to_spell(tmp_path):
+    calls = [event(f"leaf{at}", 100 + at, 1, "app") for at in range(6000)]
+    calls += [event("f" * 2000 + str(at), at, 7000 - 2 * at, "app") for at in range(100)]
+    assert "(60 of 6,100;" in report("tree", write_run(tmp_path, calls)).stdout

@@ -316,13 +316,15 @@ static pfw_status map_lasting(const pfw_frame *frame, const pfw_value *call,
 pfw_status pfw_adopt_lasting_texts(const pfw_frame *frame, const pfw_value *call,
                                    pfw_vector *vector)
 {
+    const pfw_text_list *list;
     pfw_cell *cells;
 
     if (vector->is_constant || !keeps_results_of(call->results, vector->texts))
         return PFW_OK;
     PFW_TRY(PFW_FRAME_ROOM(frame, cells, frame->count));
-    PFW_TRY(map_lasting(frame, call, vector, cells, &vector->texts));
+    PFW_TRY(map_lasting(frame, call, vector, cells, &list));
     vector->cells = cells;
+    vector->texts = list;
     return PFW_OK;
 }
 

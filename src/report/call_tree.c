@@ -3,12 +3,18 @@
 #include "base/texts.h"
 #include "context/stacks.h"
 #include "expr/selection.h"
+#include "report/clip.h"
 
 enum {
     STACK,
     DUR,
     SELF,
+    SIZE,
     COLUMNS
+};
+
+enum {
+    MOST_CALLER_NODES = 1 << 21 /* each selected stack may add as many as it is deep */
 };
 
 typedef struct {
@@ -16,7 +22,10 @@ typedef struct {
     pfw_wide total_ns;
     pfw_wide self_ns;
     pfw_wide below_ns; /* the totals of its children */
-    bool is_used;      /* by a selected event, or as its ancestor */
+    pfw_wide bytes;
+    pfw_wide below_bytes;
+    bool has_bytes;
+    bool is_used; /* by a selected event, or as its ancestor */
     uint32_t node;
 } stack_total;
 
@@ -40,6 +49,13 @@ static void add_rows(const pfw_batch *batch, const pfw_vector *vectors, size_t f
         sum.count += events;
         sum.total_ns += (pfw_wide)pfw_vector_cell(&vectors[DUR], row) * (int64_t)events;
         sum.self_ns += (pfw_wide)pfw_vector_cell(&vectors[SELF], row) * (int64_t)events;
+    }
+    for (size_t row = first; row < end && vectors[SIZE].kinds != PFW_CELLS_MISSING; row++) {
+        pfw_cell size = pfw_vector_cell(&vectors[SIZE], row);
+
+        sum.has_bytes |= pfw_cell_is_integer(size);
+        if (pfw_cell_is_integer(size))
+            sum.bytes += (pfw_wide)size * (int64_t)(batch->weights ? batch->weights[row] : 1);
     }
     *total = sum;
 }
@@ -72,6 +88,8 @@ static pfw_status push(pfw_operator *base, const pfw_task *task, pfw_batch *batc
         first->count += shared.count;
         first->total_ns += shared.total_ns;
         first->self_ns += shared.self_ns;
+        first->bytes += shared.bytes;
+        first->has_bytes |= shared.has_bytes;
     }
     pthread_mutex_unlock(&self->lock);
     return first ? PFW_OK : pfw_fail_memory(error);
@@ -97,6 +115,50 @@ static pfw_status open_adder(void *context, const pfw_execution *execution, pfw_
     return PFW_OK;
 }
 
+/* PFW_NO_ID if there is no such stack. The numbers are keyed by pfw_stack. */
+static uint32_t find_stack(const pfw_stacks *stacks, const pfw_dictionary *numbers, pfw_bytes text)
+{
+    pfw_stack stack = {.parent = PFW_NO_ID};
+
+    for (;;) {
+        const char *end = memchr(text.data, ';', text.length);
+        pfw_bytes name = {text.data, end ? (size_t)(end - text.data) : text.length};
+
+        stack.name = pfw_dictionary_find(&stacks->names, name);
+        stack.parent =
+            pfw_dictionary_find(numbers, (pfw_bytes){(const char *)&stack, sizeof stack});
+        if (!end || stack.parent == PFW_NO_ID)
+            return stack.parent;
+        text = pfw_bytes_after(text, name.length + 1);
+    }
+}
+
+static bool subtract_outside(pfw_reporter *reporter, const adder *self, const pfw_table *outside)
+{
+    const pfw_stacks *stacks = self->stacks;
+    pfw_dictionary numbers = {.borrows = true};
+    bool has_room = true;
+
+    for (size_t at = 0; has_room && at < stacks->stacks.count; at++)
+        has_room = pfw_dictionary_add(&numbers, (pfw_bytes){(const char *)&stacks->stacks.items[at],
+                                                            sizeof(pfw_stack)}) != PFW_NO_ID;
+    for (size_t row = 0; has_room && row < outside->row_count; row++) {
+        uint32_t number =
+            find_stack(stacks, &numbers,
+                       pfw_texts_get(outside->texts, pfw_cell_at(outside, PFW_OUTSIDE_STACK, row)));
+
+        if (number == PFW_NO_ID)
+            continue;
+        stack_total *total = &self->totals[number];
+
+        total->total_ns -= pfw_reporter_wide(reporter, pfw_cell_at(outside, PFW_OUTSIDE_DUR, row));
+        total->self_ns -= pfw_reporter_wide(reporter, pfw_cell_at(outside, PFW_OUTSIDE_SELF, row));
+        total->bytes -= pfw_reporter_wide(reporter, pfw_cell_at(outside, PFW_OUTSIDE_SIZE, row));
+    }
+    pfw_dictionary_free(&numbers);
+    return has_room;
+}
+
 /* Children come after their parents, so one pass backwards reaches every ancestor. */
 static void add_to_ancestors(const adder *self, bool is_selected)
 {
@@ -107,7 +169,10 @@ static void add_to_ancestors(const adder *self, bool is_selected)
         total->is_used |= total->count > 0;
         if (is_selected || !total->count)
             total->total_ns = PFW_MAX(total->total_ns, total->below_ns);
+        total->bytes = PFW_MAX(total->bytes, total->below_bytes);
         if (parent != PFW_NO_ID) {
+            self->totals[parent].has_bytes |= total->has_bytes;
+            self->totals[parent].below_bytes += total->bytes;
             self->totals[parent].is_used |= total->is_used;
             self->totals[parent].below_ns += total->total_ns;
         }
@@ -133,34 +198,115 @@ static bool add_node(const adder *self, pfw_texts *texts, size_t at, pfw_tree *t
                           outer->depth + 1,
                           total->count,
                           total->total_ns,
-                          total->self_ns};
+                          total->self_ns,
+                          total->has_bytes,
+                          total->bytes};
 
     total->node = (uint32_t)tree->nodes.count;
     return node.name != PFW_MISSING && PFW_PUSH(tree->nodes, node);
 }
 
-pfw_status pfw_tree_build(pfw_reporter *reporter, const pfw_expression *test, pfw_tree *tree,
-                          pfw_error *error)
+static bool add_callees(const adder *self, pfw_texts *texts, const pfw_selection *selection,
+                        pfw_tree *tree)
 {
-    static const char *const columns[COLUMNS] = {"stack", "dur", "self"};
-    pfw_plan *plan = pfw_reporter_plan(reporter, test);
-    adder self = {0};
     size_t settings;
 
+    pfw_selection_settings(selection, &settings);
+    add_to_ancestors(self, settings > 0);
+    for (size_t at = 0; at < self->stacks->stacks.count; at++)
+        if (self->totals[at].is_used && !add_node(self, texts, at, tree))
+            return false;
+    return true;
+}
+
+/* Adds a stack's events to a node for each of its names, innermost first. The numbers of the nodes
+ * after the root are keyed by their parent and name. */
+static bool add_reversed(const adder *self, pfw_texts *texts, uint32_t stack,
+                         pfw_dictionary *numbers, pfw_tree *tree)
+{
+    const stack_total *total = &self->totals[stack];
+    uint32_t id = 0;
+
+    for (uint32_t depth = 1; stack != PFW_NO_ID && depth <= PFW_MAX_DEPTH; depth++) {
+        pfw_stack caller = self->stacks->stacks.items[stack];
+        pfw_cell key[] = {id, pfw_texts_add(texts, self->stacks->names.keys.items[caller.name])};
+        uint32_t number = key[1] == PFW_MISSING ? PFW_NO_ID : pfw_number_cells(numbers, key, 2);
+
+        if (number == PFW_NO_ID ||
+            (number + 1 == tree->nodes.count &&
+             !PFW_PUSH(tree->nodes, (pfw_tree_node){key[1], id, .depth = depth})))
+            return false;
+        id = number + 1;
+        tree->nodes.items[id].count += total->count;
+        tree->nodes.items[id].total_ns += total->total_ns;
+        tree->nodes.items[id].bytes += total->bytes;
+        tree->nodes.items[id].has_bytes |= total->has_bytes;
+        stack = caller.parent;
+    }
+    tree->nodes.items[id].self_ns += total->total_ns;
+    return true;
+}
+
+static pfw_status add_callers(const adder *self, pfw_texts *texts, pfw_tree *tree, pfw_error *error)
+{
+    pfw_dictionary numbers = {0};
+    pfw_status status = PFW_OK;
+
+    for (uint32_t at = 0; status == PFW_OK && at < self->stacks->stacks.count; at++) {
+        if (self->totals[at].count > 0 && !add_reversed(self, texts, at, &numbers, tree))
+            status = pfw_fail_memory(error);
+        else if (tree->nodes.count > MOST_CALLER_NODES)
+            status = pfw_fail(error, PFW_BAD_INPUT,
+                              "the callers make over 2 million paths; name fewer events");
+    }
+    pfw_dictionary_free(&numbers);
+    return status;
+}
+
+static pfw_status total_stacks(pfw_reporter *reporter, const pfw_selection *selection, adder *self,
+                               pfw_error *error)
+{
+    static const char *const columns[COLUMNS] = {"stack", "dur", "self", "size"};
+    const pfw_expression *single = NULL;
+    pfw_table *outside = NULL;
+    pfw_clip clip;
+
+    PFW_TRY(pfw_clip_start(reporter, &clip, error));
+    if (clip.cuts_events)
+        PFW_TRY(pfw_clip_outside(reporter, &clip, selection, &outside, error));
+    PFW_TRY(pfw_reporter_keep_single(reporter, selection, &single, error));
+
+    pfw_plan *plan = pfw_plan_open(selection);
+
+    if (single)
+        pfw_plan_filter(plan, single);
     pfw_plan_filter(plan, pfw_expr_between(pfw_plan_builder(plan), "dur", 0, INT64_MAX));
     for (size_t column = 0; column < COLUMNS; column++)
         pfw_plan_project(plan, columns[column]);
-    pfw_plan_apply(plan, open_adder, &self);
+    pfw_plan_apply(plan, open_adder, self);
+    PFW_TRY(pfw_reporter_stream(reporter, plan, NULL, NULL, error));
 
-    pfw_status status = pfw_reporter_stream(reporter, plan, NULL, NULL, error);
-    bool has_room = PFW_PUSH(tree->nodes, (pfw_tree_node){0});
+    if (self->totals && outside && !subtract_outside(reporter, self, outside))
+        return pfw_fail_memory(error);
+    return PFW_OK;
+}
+
+pfw_status pfw_tree_build(pfw_reporter *reporter, const pfw_selection *selection,
+                          pfw_tree_kind kind, pfw_tree *tree, pfw_error *error)
+{
+    adder self = {0};
+
+    if (!PFW_PUSH(tree->nodes, (pfw_tree_node){0}))
+        return pfw_fail_memory(error);
+
+    pfw_status status = total_stacks(reporter, selection, &self, error);
 
     if (status == PFW_OK && self.totals) {
-        pfw_selection_settings(reporter->options->selection, &settings);
-        add_to_ancestors(&self, settings > 0);
-        for (size_t at = 0; has_room && at < self.stacks->stacks.count; at++)
-            has_room = !self.totals[at].is_used || add_node(&self, reporter->texts, at, tree);
+        if (kind == PFW_TREE_OF_CALLERS)
+            status = add_callers(&self, reporter->texts, tree, error);
+        else if (!add_callees(&self, reporter->texts, selection, tree))
+            status = pfw_fail_memory(error);
     }
     free(self.totals);
-    return status != PFW_OK || has_room ? status : pfw_fail_memory(error);
+    return status;
 }

@@ -15,6 +15,8 @@ typedef struct {
     uint64_t count;
     pfw_wide total_ns;
     pfw_wide self_ns; /* what no child covers */
+    bool has_bytes;
+    pfw_wide bytes; /* its own, or else its children's */
 } pfw_tree_node;
 
 /* Node 0 is the root, and is no event. A parent comes before its children. An ancestor of what is
@@ -24,7 +26,17 @@ typedef struct {
     uint64_t too_deep;
 } pfw_tree;
 
-PFW_MUST_USE pfw_status pfw_tree_build(pfw_reporter *reporter, const pfw_expression *test,
-                                       pfw_tree *tree, pfw_error *error);
+typedef enum {
+    PFW_TREE_OF_CALLEES,
+    /* The selected events are outermost, and a node's children are its callers. Each has the
+     * figures of the selected events that it leads to, and as self the time of those with no more
+     * callers. */
+    PFW_TREE_OF_CALLERS
+} pfw_tree_kind;
+
+/* Of the single events that a selection, which may narrow the reporter's, has inside its windows.
+ */
+PFW_MUST_USE pfw_status pfw_tree_build(pfw_reporter *reporter, const pfw_selection *selection,
+                                       pfw_tree_kind kind, pfw_tree *tree, pfw_error *error);
 
 #endif

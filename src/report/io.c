@@ -1,45 +1,37 @@
-/* Calls, bytes, time and bandwidth of I/O: by kind, operation, rank, file, size and time. */
-#include <math.h>
-
+/* Calls, bytes, time and bandwidth of I/O: by kind, operation, rank and size, and what they come
+ * to. */
 #include "base/clock.h"
-#include "exec/aggregate/time_axis.h"
 #include "report/bins.h"
+#include "report/io_tables.h"
+#include "report/join.h"
 #include "report/makers.h"
 
-#define FILE_CALLS (PFW_ROLES_OF_IO | PFW_ROLE(NAMESPACE))
-#define METADATA_CALLS (PFW_ROLE(ACCESS) | PFW_ROLE(NAMESPACE))
+#define KIND_ORDER "if(op == read, 0, if(op == write, 1, if(op == copy, 2, if(op == sync, 3, 4))))"
 
 enum {
-    USUAL_BUCKETS = 30,
-    MOST_BUCKETS = 1000000
-};
-
-/* The columns of a breakdown by one key.  */
-enum {
-    KEY,
+    KIND,
     CALLS,
-    READ_BYTES,
-    WRITTEN_BYTES,
-    TIME,
-    TRANSFER_TIME,
+    BYTES,
     BANDWIDTH,
-    COPIED_BYTES,
-    BREAKDOWN_COLUMNS
+    TIME,
+    TIME_PERCENT,
+    JOB_BANDWIDTH,
+    IOPS,
+    BUSY,
+    WALL_PERCENT,
+    SHOWN_COLUMNS,
+    MEAN_SIZE = SHOWN_COLUMNS
 };
 
-/* The columns of the sums behind it, after the key. */
-enum {
-    SUM_CALLS = 1,
-    SUM_TIME,
-    SUM_BYTES
-};
-
-/* The calls that pass a test, by a field or, with an axis, by buckets of start. */
+/* The I/O of one job, or the sums of several, which then have no wall time and no rates. */
 typedef struct {
+    const char *label; /* that its sentences start with */
     const pfw_expression *test;
-    const char *key;
-    const pfw_time_axis *axis;
-} breakdown;
+    bool has_rates;
+    pfw_cell wall_ns;
+    pfw_table *whole; /* one row: time and busy */
+    pfw_table *kinds;
+} job_totals;
 
 static const char *kind_of(pfw_role role)
 {
@@ -62,316 +54,219 @@ static const char *kind_of(pfw_role role)
     }
 }
 
-static void note_totals(pfw_reporter *reporter, pfw_cell all_ns)
+/* A sum of calls' times as an expression has it; one that is missing gives a missing quotient. */
+static const char *spell_time(pfw_reporter *reporter, pfw_cell time_ns)
 {
-    static const char *const verbs[] = {"Read", "Wrote", "Copied"};
-    pfw_cell metadata_ns = pfw_role_total(reporter, METADATA_CALLS, PFW_TOTAL_TIME);
-
-    for (pfw_role role = PFW_ROLE_READ; role <= PFW_ROLE_COPY; role++) {
-        pfw_cell bytes = pfw_role_total(reporter, 1U << role, PFW_TOTAL_BYTES);
-        double time_ns =
-            pfw_reporter_real(reporter, pfw_role_total(reporter, 1U << role, PFW_TOTAL_TIME));
-        double calls =
-            pfw_reporter_real(reporter, pfw_role_total(reporter, 1U << role, PFW_TOTAL_CALLS));
-        double size = pfw_reporter_real(reporter, bytes);
-
-        if (bytes != PFW_MISSING && time_ns > 0)
-            pfw_reporter_note(reporter, PFW_NOTE_FINDING, "%s %s, %s a call, at %s.",
-                              verbs[role - PFW_ROLE_READ], pfw_human_bytes(size).text,
-                              pfw_human_bytes(size / calls).text,
-                              pfw_human_bandwidth(size / time_ns * PFW_SECOND_NS).text);
-    }
-    if (pfw_reporter_real(reporter, all_ns) > 0 && metadata_ns != PFW_MISSING)
-        pfw_reporter_note(reporter, PFW_NOTE_FINDING,
-                          "Metadata calls take %.0f%% of the %s spent in I/O.",
-                          pfw_cell_real(pfw_reporter_ratio(reporter, metadata_ns, all_ns, 100)),
-                          pfw_reporter_time(reporter, all_ns).text);
+    return pfw_reporter_format(reporter, "%.0fns", pfw_reporter_real(reporter, time_ns));
 }
 
-static void write_kinds(pfw_reporter *reporter)
+static pfw_status total_kinds(const pfw_io_report *io, job_totals *job, pfw_error *error)
 {
-    static const pfw_column columns[] = {
-        {.name = "kind", .type = PFW_TYPE_TEXT},
-        {.name = "calls", .type = PFW_TYPE_COUNT},
-        {.name = "bytes", .type = PFW_TYPE_BYTES},
-        {.name = "bandwidth", .type = PFW_TYPE_BANDWIDTH},
-        {.name = "time", .type = PFW_TYPE_DURATION},
-        {.name = "time_percent", .type = PFW_TYPE_REAL},
-    };
-    pfw_table *table =
-        pfw_reporter_section(reporter, (pfw_section_spec){"kinds", "Data against metadata",
-                                                          PFW_COLUMNS(columns), .bar = "time"});
-    pfw_cell all_ns = pfw_role_total(reporter, FILE_CALLS, PFW_TOTAL_TIME);
+    pfw_reporter *reporter = io->reporter;
+    const char *known = job->has_rates ? "calls > 0" : "calls < 0";
+    const pfw_stage stage = {
+        .where = PFW_IS_IO,
+        .group_by = "op",
+        .aggregates = pfw_reporter_format(reporter, "%s,mean:size,bandwidth,iops,busy", io->sums),
+        .sort = KIND_ORDER,
+        .fields = pfw_reporter_format(
+            reporter,
+            "kind=op,calls,bytes,bandwidth=bytes/time,time,time_percent=100*(time/%s),"
+            "job_bandwidth=if(%s, bandwidth),iops=if(%s, iops),busy=if(%s, busy),"
+            "wall_percent=100*(busy/%s),mean_size",
+            spell_time(reporter, pfw_cell_at(job->whole, 0, 0)), known, known, known,
+            spell_time(reporter, job->wall_ns))};
 
-    for (pfw_role role = PFW_ROLE_READ; role <= PFW_ROLE_ACCESS; role++) {
-        pfw_roles roles = role == PFW_ROLE_ACCESS ? METADATA_CALLS : 1U << role;
-        pfw_cell calls = pfw_role_total(reporter, roles, PFW_TOTAL_CALLS);
-        pfw_cell bytes = pfw_role_total(reporter, roles, PFW_TOTAL_BYTES);
-        pfw_cell time_ns = pfw_role_total(reporter, roles, PFW_TOTAL_TIME);
-
-        if (calls != PFW_MISSING)
-            pfw_reporter_row(
-                reporter, table,
-                (pfw_cell[]){pfw_reporter_text(reporter, kind_of(role)), calls, bytes,
-                             pfw_reporter_ratio(reporter, bytes, time_ns, PFW_SECOND_NS), time_ns,
-                             pfw_reporter_ratio(reporter, time_ns, all_ns, 100)});
-    }
-    note_totals(reporter, all_ns);
+    return pfw_reporter_ask(reporter,
+                            pfw_plan_add_stages(pfw_reporter_plan(reporter, job->test), &stage, 1),
+                            &job->kinds, error);
 }
 
-static void write_operations(pfw_reporter *reporter)
+static pfw_status total_job(const pfw_io_report *io, job_totals *job, pfw_error *error)
 {
-    static const pfw_column columns[] = {
-        {.name = "cat", .type = PFW_TYPE_TEXT},
-        {.name = "name", .type = PFW_TYPE_TEXT},
-        {.name = "kind", .type = PFW_TYPE_TEXT},
-        {.name = "calls", .type = PFW_TYPE_COUNT},
-        {.name = "bytes", .type = PFW_TYPE_BYTES},
-        {.name = "time", .type = PFW_TYPE_DURATION},
-        {.name = "mean", .type = PFW_TYPE_DURATION},
-        {.name = "bandwidth", .type = PFW_TYPE_BANDWIDTH},
-    };
-    pfw_table *table = pfw_reporter_section(
-        reporter, (pfw_section_spec){"operations", "Operations", PFW_COLUMNS(columns), .shown = 12,
-                                     .spare = {"cat"}});
-    const pfw_table *totals = reporter->totals;
+    pfw_reporter *reporter = io->reporter;
+    const char *aggregates = pfw_reporter_format(reporter, "time=sum(%s),busy", io->clip.time);
+    pfw_span span = {.length_ns = PFW_MISSING};
 
-    for (size_t row = 0; row < totals->row_count; row++) {
-        pfw_role role = pfw_totals_role(reporter, row);
-        pfw_cell cat = pfw_cell_at(totals, PFW_TOTALS_CAT, row);
-        pfw_cell bytes = pfw_cell_at(totals, PFW_TOTALS_SUM_SIZE, row);
-        pfw_cell time_ns = pfw_cell_at(totals, PFW_TOTALS_SUM_DUR, row);
+    if (job->has_rates)
+        PFW_TRY(pfw_clip_span(reporter, &io->clip, job->test, NULL, &span, error));
+    job->wall_ns = span.length_ns;
+    PFW_TRY(pfw_reporter_ask(reporter,
+                             PFW_STAGES(pfw_reporter_plan(reporter, job->test),
+                                        {.where = PFW_IS_IO, .aggregates = aggregates}),
+                             &job->whole, error));
+    return total_kinds(io, job, error);
+}
 
-        if (role >= PFW_ROLE_READ)
-            pfw_reporter_row(
-                reporter, table,
-                (pfw_cell[]){cat, pfw_cell_at(totals, PFW_TOTALS_NAME, row),
-                             pfw_reporter_text(reporter, kind_of(role)),
-                             pfw_cell_at(totals, PFW_TOTALS_COUNT, row), bytes, time_ns,
-                             pfw_cell_at(totals, PFW_TOTALS_MEAN_DUR, row),
-                             pfw_reporter_ratio(reporter, bytes, time_ns, PFW_SECOND_NS)});
+static const char *shown_share(pfw_reporter *reporter, pfw_cell part, pfw_cell whole)
+{
+    double percent = pfw_cell_real(pfw_reporter_ratio(reporter, part, whole, 100));
+
+    return percent > 0 && percent < 1 ? "under 1%"
+                                      : pfw_reporter_format(reporter, "%.0f%%", percent);
+}
+
+static void note_transfers(pfw_reporter *reporter, const job_totals *job, const char *verb,
+                           size_t row)
+{
+    const pfw_table *kinds = job->kinds;
+    const char *rates = "";
+
+    if (pfw_cell_at(kinds, JOB_BANDWIDTH, row) != PFW_MISSING)
+        rates =
+            pfw_reporter_format(reporter, "; while any was under way, the job got %s and %s IOPS",
+                                pfw_reporter_shown(reporter, kinds, JOB_BANDWIDTH, row),
+                                pfw_human_real(pfw_cell_real(pfw_cell_at(kinds, IOPS, row))).text);
+    if (pfw_cell_at(kinds, BANDWIDTH, row) != PFW_MISSING)
+        pfw_reporter_note(reporter, PFW_NOTE_FINDING, "%s%s %s, %s a call, at %s a thread%s.",
+                          job->label, verb, pfw_reporter_shown(reporter, kinds, BYTES, row),
+                          pfw_reporter_shown(reporter, kinds, MEAN_SIZE, row),
+                          pfw_reporter_shown(reporter, kinds, BANDWIDTH, row), rates);
+}
+
+static void note_job(pfw_reporter *reporter, const job_totals *job)
+{
+    static const char *const verbs[][2] = {
+        {"read", "Read"}, {"write", "Wrote"}, {"copy", "Copied"}};
+    pfw_cell time_ns = pfw_cell_at(job->whole, 0, 0);
+    pfw_cell busy_ns = pfw_cell_at(job->whole, 1, 0);
+
+    if (pfw_reporter_real(reporter, time_ns) <= 0)
+        return;
+    if (job->wall_ns > 0)
+        pfw_reporter_note(
+            reporter, PFW_NOTE_FINDING, "%sI/O was under way for %s, %s of the %s %s.", job->label,
+            pfw_reporter_shown(reporter, job->whole, 1, 0),
+            shown_share(reporter, busy_ns, job->wall_ns),
+            pfw_reporter_time(reporter, job->wall_ns).text,
+            reporter->options->selection ? "that the selected events span" : "of wall time");
+
+    for (size_t row = 0; row < job->kinds->row_count; row++) {
+        pfw_cell kind = pfw_cell_at(job->kinds, KIND, row);
+        pfw_cell kind_ns = pfw_cell_at(job->kinds, TIME, row);
+
+        for (size_t at = 0; at < PFW_COUNT_OF(verbs); at++)
+            if (pfw_cell_is(reporter->texts, kind, verbs[at][0]))
+                note_transfers(reporter, job, verbs[at][1], row);
+        if (pfw_cell_is(reporter->texts, kind, "metadata") && kind_ns != PFW_MISSING)
+            pfw_reporter_note(reporter, PFW_NOTE_FINDING,
+                              "%sMetadata calls take %s of the %s that all threads spent in I/O.",
+                              job->label, shown_share(reporter, kind_ns, time_ns),
+                              pfw_reporter_time(reporter, time_ns).text);
     }
 }
 
-/* Turns each bucket's bandwidth into its bytes. The running total is what is rounded, so that they
- * add up to the bytes of the calls. */
-static void convert_to_bytes(pfw_reporter *reporter, const pfw_time_axis *axis, pfw_table *sums)
+static pfw_status note_each_folder(const pfw_io_report *io, pfw_error *error)
 {
-    pfw_cell *cells = sums->columns[SUM_BYTES].cells;
-    long double total = 0;
+    pfw_reporter *reporter = io->reporter;
+    pfw_table *folders;
 
-    for (size_t row = 0; row < sums->row_count; row++) {
-        pfw_wide before = (pfw_wide)roundl(total);
+    PFW_TRY(pfw_reporter_ask(
+        reporter,
+        PFW_STAGES(
+            pfw_reporter_plan(reporter, NULL),
+            {.where = PFW_IS_IO, .group_by = "run_dir", .aggregates = "count", .sort = "run_dir"}),
+        &folders, error));
+    for (size_t row = 0; row < folders->row_count; row++) {
+        pfw_bytes folder = pfw_texts_get(folders->texts, pfw_cell_at(folders, 0, row));
+        job_totals job = {pfw_reporter_format(reporter, "%s: ", folder.data),
+                          pfw_expr_is(&reporter->tests, "run_dir", folder),
+                          .has_rates = io->knows_interval};
 
-        if (cells[row] == PFW_MISSING)
-            continue;
-        total += (long double)pfw_cell_real(cells[row]) *
-                 pfw_time_axis_length(axis, pfw_cell_at(sums, KEY, row)) / PFW_SECOND_NS;
-        cells[row] = pfw_reporter_number(reporter, (pfw_wide)roundl(total) - before);
+        PFW_TRY(total_job(io, &job, error));
+        note_job(reporter, &job);
     }
-    sums->columns[SUM_BYTES].type = PFW_TYPE_BYTES;
+    return PFW_OK;
 }
 
-/* In the order of the keys. */
-static pfw_status sum_calls(pfw_reporter *reporter, breakdown by, pfw_roles roles, pfw_table **sums,
-                            pfw_error *error)
+static pfw_status write_kinds(const pfw_io_report *io, pfw_error *error)
 {
-    pfw_plan *plan = pfw_reporter_plan(reporter, by.test);
+    const pfw_section_spec spec = {"kinds", "Data against metadata", .bar = "time",
+                                   .spare = {"wall_percent", "busy", "time_percent", "iops"},
+                                   .hides_empty = true};
+    bool is_mixed = pfw_folder_has_several_jobs(io->reporter->run);
+    job_totals all = {"",
+                      .has_rates = io->knows_interval && !is_mixed && !io->has_job_in_each_folder};
 
-    pfw_plan_filter(plan, pfw_reporter_roles(reporter, roles));
-    if (by.axis)
-        pfw_plan_group_by_bucket(plan, by.key, by.axis->bucket_ns);
+    PFW_TRY(total_job(io, &all, error));
+
+    pfw_table shown = *all.kinds;
+
+    shown.column_count = SHOWN_COLUMNS;
+    pfw_reporter_section_of(io->reporter, spec, &shown);
+    if (is_mixed)
+        pfw_reporter_note(
+            io->reporter, PFW_NOTE_FINDING,
+            "These are several jobs, which the tables add up. Name the files of one for "
+            "its bandwidth and I/O's share of its time.");
+    else if (io->has_job_in_each_folder)
+        return note_each_folder(io, error);
     else
-        pfw_plan_group_by(plan, by.key);
-    pfw_plan_aggregate(plan, (pfw_aggregation){.function = PFW_AGGREGATE_COUNT});
-    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_SUM, .column = "dur"});
-    if (by.axis)
-        pfw_plan_aggregate(plan, (pfw_aggregation){.function = PFW_AGGREGATE_BANDWIDTH});
-    else if (roles != FILE_CALLS)
-        pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_SUM, .column = "size"});
-    pfw_plan_sort(plan, by.key, PFW_ASCENDING);
-    PFW_TRY(pfw_reporter_ask(reporter, plan, sums, error));
-    if (by.axis)
-        convert_to_bytes(reporter, by.axis, *sums);
+        note_job(io->reporter, &all);
     return PFW_OK;
 }
 
-static pfw_table *open_breakdown(pfw_reporter *reporter, pfw_section_spec spec,
-                                 const pfw_column *key)
+static pfw_status write_operations(const pfw_io_report *io, pfw_error *error)
 {
-    const pfw_column columns[BREAKDOWN_COLUMNS] = {
-        {.name = key->name, .type = key->type},
-        {.name = "calls", .type = PFW_TYPE_COUNT},
-        {.name = "read", .type = PFW_TYPE_BYTES},
-        {.name = "written", .type = PFW_TYPE_BYTES},
-        {.name = "time", .type = PFW_TYPE_DURATION},
-        {.name = "transfer_time", .type = PFW_TYPE_DURATION},
-        {.name = "bandwidth", .type = PFW_TYPE_BANDWIDTH},
-        {.name = "copied", .type = PFW_TYPE_BYTES},
-    };
+    const pfw_section_spec spec = {"operations", "Operations", .shown = 12, .spare = {"cat"}};
+    const pfw_roles calls = PFW_ROLES_OF_IO | PFW_ROLE(OTHER_CALL) | PFW_ROLE(LIBRARY);
+    pfw_reporter *reporter = io->reporter;
+    pfw_table *names;
 
-    spec.hides_empty = true;
-    spec.spare[0] = "transfer_time";
-    spec.columns = columns;
-    spec.column_count = BREAKDOWN_COLUMNS;
-    return pfw_reporter_section(reporter, spec);
-}
+    PFW_TRY(pfw_reporter_ask(
+        reporter,
+        PFW_STAGES(pfw_reporter_plan(reporter, pfw_reporter_roles(reporter, calls)),
+                   {.group_by = "cat,name",
+                    .aggregates = pfw_reporter_format(reporter, "%s,mean=mean(dur)", io->sums)}),
+        &names, error));
 
-static void add_key(pfw_reporter *reporter, pfw_table *table, pfw_cell key, pfw_cell calls,
-                    pfw_cell time_ns)
-{
-    pfw_reporter_row(reporter, table,
-                     (pfw_cell[]){key, calls, PFW_MISSING, PFW_MISSING, time_ns, PFW_MISSING,
-                                  PFW_MISSING, PFW_MISSING});
-}
+    pfw_table rows = *names;
+    const pfw_cell *roles = pfw_reporter_add_roles(reporter, &rows);
+    pfw_cell *kinds = pfw_reporter_add_column(reporter, &rows, "kind", PFW_TYPE_TEXT);
 
-/* A pause in I/O is a result too, so empty buckets get their rows. */
-static void add_keys(pfw_reporter *reporter, pfw_table *table, const pfw_table *sums,
-                     int64_t bucket_ns)
-{
-    const pfw_cell *keys = sums->columns[KEY].cells;
-
-    for (size_t row = 0; row < sums->row_count; row++) {
-        if (bucket_ns && row > 0)
-            for (pfw_cell start_ns = keys[row - 1] + bucket_ns; start_ns < keys[row];
-                 start_ns += bucket_ns)
-                add_key(reporter, table, start_ns, 0, PFW_MISSING);
-        add_key(reporter, table, keys[row], pfw_cell_at(sums, SUM_CALLS, row),
-                pfw_cell_at(sums, SUM_TIME, row));
-    }
-}
-
-/* The sums have some of the table's keys, in the same order. Bandwidth gathers the bytes. */
-static void add_transfers(pfw_reporter *reporter, pfw_table *table, size_t column,
-                          const pfw_table *sums)
-{
-    pfw_column *columns = table->columns;
-    size_t next = 0;
-
-    for (size_t row = 0; row < table->row_count && next < sums->row_count; row++) {
-        if (columns[KEY].cells[row] != pfw_cell_at(sums, KEY, next))
-            continue;
-        columns[column].cells[row] = pfw_cell_at(sums, SUM_BYTES, next);
-        pfw_reporter_add(reporter, &columns[BANDWIDTH].cells[row], columns[column].cells[row]);
-        pfw_reporter_add(reporter, &columns[TRANSFER_TIME].cells[row],
-                         pfw_cell_at(sums, SUM_TIME, next++));
-    }
-}
-
-/* Buckets come in order, with bandwidth over their width. Other keys come by their time, with
- * bandwidth over the time in transfers. */
-static pfw_status write_breakdown(pfw_reporter *reporter, breakdown by, pfw_section_spec spec,
-                                  pfw_error *error)
-{
-    static const size_t byte_columns[] = {READ_BYTES, WRITTEN_BYTES, COPIED_BYTES};
-    pfw_table *sums;
-
-    PFW_TRY(sum_calls(reporter, by, FILE_CALLS, &sums, error));
-
-    pfw_table *table = open_breakdown(reporter, spec, &sums->columns[KEY]);
-
-    if (!table)
+    if (!roles || !kinds)
         return pfw_fail_memory(error);
-    add_keys(reporter, table, sums, by.axis ? by.axis->bucket_ns : 0);
-    for (pfw_role role = PFW_ROLE_READ; role <= PFW_ROLE_COPY; role++) {
-        if (!(reporter->roles & 1U << role))
-            continue;
-        PFW_TRY(sum_calls(reporter, by, 1U << role, &sums, error));
-        add_transfers(reporter, table, byte_columns[role - PFW_ROLE_READ], sums);
-    }
-
-    for (size_t row = 0; row < table->row_count; row++) {
-        pfw_cell *bandwidth = &table->columns[BANDWIDTH].cells[row];
-        pfw_cell over_ns =
-            by.axis ? (pfw_cell)pfw_time_axis_length(by.axis, pfw_cell_at(table, KEY, row))
-                    : pfw_cell_at(table, TRANSFER_TIME, row);
-
-        *bandwidth = pfw_reporter_ratio(reporter, *bandwidth, over_ns, PFW_SECOND_NS);
-    }
-    return by.axis ? PFW_OK : pfw_reporter_sort(reporter, table, TIME, PFW_DESCENDING, error);
+    for (size_t row = 0; row < rows.row_count; row++)
+        kinds[row] = calls >> roles[row] & 1
+                         ? pfw_reporter_text(reporter, kind_of((pfw_role)roles[row]))
+                         : PFW_MISSING;
+    return pfw_io_write(
+        reporter, spec,
+        PFW_STAGES(pfw_plan_open_table(&rows),
+                   {.where = "has(kind)",
+                    .sort = "-time,-calls,cat,name",
+                    .fields = "cat,name,kind,calls,bytes,time,mean,bandwidth=bytes/time"}),
+        error);
 }
 
-/* The least of 1, 2 or 5 times a power of ten that cuts the span into few enough buckets. */
-static int64_t round_bucket(pfw_wide span_ns)
+/* Calls without a rank are told apart by their program. */
+static pfw_status write_ranks(const pfw_io_report *io, pfw_error *error)
 {
-    static const int64_t steps[] = {1, 2, 5};
+    pfw_section_spec spec = {"ranks", "Ranks", .shown = 8, .hides_empty = true,
+                             .spare = {"transfer_time"}};
+    pfw_reporter *reporter = io->reporter;
+    pfw_table *unranked;
 
-    for (int64_t power = 1;; power *= 10)
-        for (size_t at = 0; at < PFW_COUNT_OF(steps); at++)
-            if ((pfw_wide)power * steps[at] * USUAL_BUCKETS > span_ns)
-                return power * steps[at];
-}
+    PFW_TRY(pfw_reporter_ask(reporter,
+                             PFW_STAGES(pfw_reporter_plan(reporter, NULL),
+                                        {.where = PFW_IS_IO " and not has(rank) and has(program)",
+                                         .aggregates = "count"}),
+                             &unranked, error));
 
-/* The least or the most of a field of the calls that pass, or PFW_MISSING. */
-static pfw_status find_extreme(pfw_reporter *reporter, const pfw_expression *test,
-                               pfw_aggregation extreme, int64_t *time_ns, pfw_error *error)
-{
-    pfw_plan *plan = pfw_reporter_plan(reporter, test);
-    pfw_table *answer;
+    bool has_programs = pfw_cell_at(unranked, 0, 0) != 0;
+    const char *job = io->has_job_in_each_folder ? "run_dir," : "";
+    const char *keys =
+        pfw_reporter_format(reporter, "%srank%s", job, has_programs ? ",program" : "");
+    const char *first_keys =
+        pfw_reporter_format(reporter, "%srank,program=if(not has(rank), program),op", job);
 
-    pfw_plan_filter(plan, pfw_reporter_roles(reporter, FILE_CALLS));
-    if (strcmp(extreme.column, "end") == 0) /* which an aggregated row lacks */
-        pfw_plan_filter(
-            plan, pfw_expr_not(&reporter->tests,
-                               pfw_expr_is(&reporter->tests, "kind", PFW_LITERAL("aggregated"))));
-    pfw_plan_aggregate(plan, extreme);
-    PFW_TRY(pfw_reporter_ask(reporter, plan, &answer, error));
-    *time_ns = answer->row_count ? pfw_cell_at(answer, 0, 0) : PFW_MISSING;
-    return PFW_OK;
-}
-
-/* From the first start to the last moment that a call covers inside the windows. */
-static pfw_status find_span(pfw_reporter *reporter, breakdown by, pfw_wide *span_ns,
-                            pfw_error *error)
-{
-    static const pfw_aggregation extremes[] = {{PFW_AGGREGATE_MIN, .column = "ts"},
-                                               {PFW_AGGREGATE_MAX, .column = "ts"},
-                                               {PFW_AGGREGATE_MAX, .column = "end"}};
-    const pfw_intervals *windows = &by.axis->windows;
-    int64_t times_ns[PFW_COUNT_OF(extremes)];
-
-    for (size_t at = 0; at < PFW_COUNT_OF(extremes); at++)
-        PFW_TRY(find_extreme(reporter, by.test, extremes[at], &times_ns[at], error));
-
-    pfw_wide end_ns = PFW_MAX((pfw_wide)times_ns[1] + by.axis->row_ns, times_ns[2]);
-
-    end_ns =
-        PFW_MIN(end_ns, windows->count ? windows->items[windows->count - 1].end_ns : INT64_MIN);
-    *span_ns = times_ns[0] == PFW_MISSING ? 0 : PFW_MAX(end_ns - 1, times_ns[1]) - times_ns[0];
-    return PFW_OK;
-}
-
-static pfw_status write_buckets(pfw_reporter *reporter, pfw_time_axis *axis, pfw_error *error)
-{
-    pfw_section_spec spec = {"timeline", .bar = "bandwidth", .chart = PFW_CHART_COLUMNS,
-                             .series = {"bandwidth"}};
-    breakdown by = {pfw_reporter_keep_span(reporter, NULL), "start", axis};
-    pfw_wide span_ns;
-
-    PFW_TRY(find_span(reporter, by, &span_ns, error));
-    axis->bucket_ns =
-        reporter->options->bucket_ns ? reporter->options->bucket_ns : round_bucket(span_ns);
-    if (span_ns / axis->bucket_ns >= MOST_BUCKETS)
-        return pfw_fail(error, PFW_USAGE,
-                        "--bucket %s cuts %s into over a million rows; use a longer one, or --ts",
-                        pfw_human_time((double)axis->bucket_ns).text,
-                        pfw_human_time((double)span_ns).text);
-
-    spec.title = pfw_reporter_format(reporter, "Bandwidth over time, in steps of %s",
-                                     pfw_human_time((double)axis->bucket_ns).text);
-    return write_breakdown(reporter, by, spec, error);
-}
-
-static pfw_status write_over_time(pfw_reporter *reporter, pfw_error *error)
-{
-    pfw_time_axis axis;
-    pfw_status status =
-        pfw_time_axis_start(&axis, pfw_run_describe(reporter->run), reporter->options->selection)
-            ? write_buckets(reporter, &axis, error)
-            : pfw_fail_memory(error);
-
-    free(axis.windows.items);
-    return status;
+    spec.title = has_programs ? "Ranks and programs" : spec.title;
+    return pfw_io_write(
+        reporter, spec,
+        PFW_STAGES(pfw_reporter_plan(reporter, NULL),
+                   {.where = PFW_IS_IO, .group_by = first_keys, .aggregates = io->sums},
+                   {.group_by = keys, .aggregates = PFW_IO_COLUMNS, .sort = "-time"}),
+        error);
 }
 
 static pfw_status write_sizes(pfw_reporter *reporter, pfw_error *error)
@@ -397,28 +292,72 @@ static pfw_status write_sizes(pfw_reporter *reporter, pfw_error *error)
     return PFW_OK;
 }
 
+/* Folders that have a rank in common, or that have none, are separate jobs. */
+static pfw_status find_jobs(pfw_io_report *io, pfw_error *error)
+{
+    pfw_table *shared;
+
+    PFW_TRY(pfw_reporter_ask(io->reporter,
+                             PFW_STAGES(pfw_reporter_plan(io->reporter, NULL),
+                                        {.group_by = "rank,run_dir", .aggregates = "count"},
+                                        {.group_by = "rank", .having = "count > 1"}),
+                             &shared, error));
+    io->has_job_in_each_folder = shared->row_count > 0;
+    return PFW_OK;
+}
+
+/* The interval of aggregated rows is inferred from their starts. It is wrong if a thread's calls
+ * cannot have started within it. */
+static pfw_status check_interval(pfw_io_report *io, pfw_error *error)
+{
+    pfw_reporter *reporter = io->reporter;
+    pfw_table *longest;
+
+    io->knows_interval = true;
+    if (io->clip.axis.row_ns == 0)
+        return PFW_OK;
+    PFW_TRY(pfw_reporter_ask(reporter,
+                             PFW_STAGES(pfw_reporter_plan(reporter, NULL),
+                                        {.where = PFW_IS_IO " and kind == aggregated",
+                                         .group_by = "run_dir,process,tid,ts,name",
+                                         .aggregates = "needed=sum(dur) - max(dur)"},
+                                        {.aggregates = "max:needed"}),
+                             &longest, error));
+    io->knows_interval =
+        pfw_reporter_wide(reporter, pfw_cell_at(longest, 0, 0)) <= io->clip.axis.row_ns;
+    if (!io->knows_interval)
+        pfw_reporter_note(
+            reporter, PFW_NOTE_WARNING,
+            "the aggregated rows do not tell how long their interval is, so there are "
+            "no rates of the job and no timeline; " PFW_RECORD_SINGLY);
+    return PFW_OK;
+}
+
 pfw_status pfw_make_io(pfw_reporter *reporter, pfw_error *error)
 {
-    const breakdown by_rank = {.key = "rank"};
-    const breakdown by_file = {pfw_expr_has(&reporter->tests, "file"), .key = "file"};
+    pfw_io_report io = {.reporter = reporter};
 
-    write_kinds(reporter);
-    write_operations(reporter);
-    PFW_TRY(write_breakdown(reporter, by_rank, (pfw_section_spec){"ranks", "Ranks", .shown = 8},
-                            error));
-    PFW_TRY(write_breakdown(reporter, by_file, (pfw_section_spec){"files", "Files", .shown = 10},
-                            error));
+    PFW_TRY(pfw_clip_start(reporter, &io.clip, error));
+    io.sums = pfw_reporter_format(reporter, "calls=count,bytes=sum(%s),time=sum(%s)", io.clip.bytes,
+                                  io.clip.time);
+    PFW_TRY(find_jobs(&io, error));
+    PFW_TRY(check_interval(&io, error));
+
+    PFW_TRY(write_kinds(&io, error));
+    PFW_TRY(write_operations(&io, error));
+    PFW_TRY(write_ranks(&io, error));
+    PFW_TRY(pfw_io_write_files(&io, error));
     PFW_TRY(write_sizes(reporter, error));
-    PFW_TRY(write_over_time(reporter, error));
+    PFW_TRY(pfw_io_write_timeline(&io, error));
 
     pfw_reporter_warn_of_sizes(reporter);
-    if (reporter->roles & FILE_CALLS)
-        pfw_reporter_note(
-            reporter, PFW_NOTE_METHOD,
-            "Times are sums over POSIX and STDIO calls, and bandwidth is bytes over the "
-            "time in transfers: what one thread sees. Over time it is the whole "
-            "job's bytes over the step, with a call's bytes spread evenly over its duration.");
-    else
-        pfw_reporter_note(reporter, PFW_NOTE_WARNING, "%s", PFW_NO_IO_CALLS);
+    if (!(reporter->roles & PFW_ROLES_OF_IO))
+        return pfw_io_warn_of_no_calls(reporter, error);
+    pfw_reporter_note(
+        reporter, PFW_NOTE_METHOD,
+        "Time is the sum over POSIX and STDIO calls, and busy is how long any was under way. "
+        "Bandwidth is bytes over the time in transfers, which one thread sees; the job's bandwidth "
+        "and IOPS are over busy. Over time they are the whole job's in each step, with a call "
+        "spread evenly over its duration. Reread is how often a byte that was read was read.");
     return PFW_OK;
 }

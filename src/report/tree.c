@@ -11,10 +11,9 @@
 static const size_t MOST_PATH_BYTES = (size_t)1 << 30;
 
 static const pfw_column COLUMNS[] = {
-    {.name = "path", .type = PFW_TYPE_TEXT},
-    {.name = "count", .type = PFW_TYPE_COUNT},
-    {.name = "total", .type = PFW_TYPE_DURATION},
-    {.name = "self", .type = PFW_TYPE_DURATION},
+    {.name = "path", .type = PFW_TYPE_TEXT},      {.name = "count", .type = PFW_TYPE_COUNT},
+    {.name = "total", .type = PFW_TYPE_DURATION}, {.name = "self", .type = PFW_TYPE_DURATION},
+    {.name = "bytes", .type = PFW_TYPE_BYTES},
 };
 
 typedef struct {
@@ -48,7 +47,8 @@ static bool add_indented(pfw_table *outline, const pfw_table *tree, size_t row, 
 
     const pfw_cell cells[] = {
         pfw_texts_add(tree->texts, pfw_buffer_bytes(text)), pfw_cell_at(tree, PFW_TREE_COUNT, row),
-        pfw_cell_at(tree, PFW_TREE_TOTAL, row), pfw_cell_at(tree, PFW_TREE_SELF, row)};
+        pfw_cell_at(tree, PFW_TREE_TOTAL, row), pfw_cell_at(tree, PFW_TREE_SELF, row),
+        pfw_cell_at(tree, PFW_TREE_BYTES, row)};
 
     return !text->failed && cells[0] != PFW_MISSING && pfw_table_add_row(outline, cells);
 }
@@ -146,19 +146,28 @@ static void list_children(listing *list, uint32_t parent)
         pfw_reporter_row(reporter, list->table,
                          (pfw_cell[]){path, pfw_reporter_number(reporter, node->count),
                                       pfw_reporter_number(reporter, node->total_ns),
-                                      pfw_reporter_number(reporter, node->self_ns)});
+                                      pfw_reporter_number(reporter, node->self_ns),
+                                      node->has_bytes ? pfw_reporter_number(reporter, node->bytes)
+                                                      : PFW_MISSING});
+        if (reporter->options->for_people)
+            list->path.length -= PFW_MIN(name.length, list->path.length);
         list_children(list, id);
     }
 }
 
 static pfw_status write_tree(pfw_reporter *reporter, const pfw_tree *tree, pfw_error *error)
 {
-    const pfw_section_spec spec = {"tree",
-                                   "Time by call path, over all threads",
-                                   PFW_COLUMNS(COLUMNS),
-                                   .shown = 60,
-                                   .bar = "total",
-                                   .chart = PFW_CHART_FLAME};
+    const char *callers = reporter->options->callers;
+    const pfw_section_spec spec = {
+        "tree",
+        callers
+            ? pfw_reporter_format(reporter, "Time in %s by its callers, innermost first", callers)
+            : "Time by call path, over all threads",
+        PFW_COLUMNS(COLUMNS),
+        .shown = 60,
+        .bar = "total",
+        .chart = PFW_CHART_FLAME,
+        .hides_empty = true};
     listing list = {reporter, tree->nodes.items, .table = pfw_reporter_section(reporter, spec)};
 
     if (!link_children(&list, tree->nodes.count))
@@ -174,22 +183,42 @@ static pfw_status write_tree(pfw_reporter *reporter, const pfw_tree *tree, pfw_e
                           "%s events are over %d deep, and count as their ancestor's own time",
                           pfw_human_count((int64_t)tree->too_deep).text, PFW_MAX_DEPTH);
     if (tree->nodes.count > 1)
-        pfw_reporter_note(reporter, PFW_NOTE_METHOD,
-                          "Self is the time that no nested event covers.");
+        pfw_reporter_note(reporter, PFW_NOTE_METHOD, "%s",
+                          callers ? "Each row has the calls that came by its path. Self is the "
+                                    "time of those with no further caller."
+                                  : "Self is the time that no nested event covers. Bytes include "
+                                    "those of nested calls.");
+    else if (callers && reporter->totals->row_count > 0 && !reporter->left_out)
+        pfw_reporter_note(reporter, PFW_NOTE_WARNING,
+                          "no selected event with a duration is named %s%s", callers,
+                          pfw_reporter_suggest(reporter, callers));
     else if (reporter->totals->row_count > 0 && !reporter->left_out)
         pfw_reporter_note(reporter, PFW_NOTE_WARNING,
                           "no selected event has a duration, so none nest");
     return PFW_OK;
 }
 
+static pfw_status build_callers(pfw_reporter *reporter, pfw_tree *tree, pfw_error *error)
+{
+    pfw_selection *named;
+
+    PFW_TRY(pfw_selection_narrow(reporter->options->selection, &named, error));
+
+    pfw_status status = pfw_selection_add(named, "name", reporter->options->callers, error);
+
+    if (status == PFW_OK)
+        status = pfw_tree_build(reporter, named, PFW_TREE_OF_CALLERS, tree, error);
+    pfw_selection_close(named);
+    return status;
+}
+
 pfw_status pfw_make_tree(pfw_reporter *reporter, pfw_error *error)
 {
-    const pfw_expression *test = NULL;
+    const pfw_report_options *options = reporter->options;
     pfw_tree tree = {0};
-
-    PFW_TRY(pfw_reporter_keep_single(reporter, reporter->options->selection, &test, error));
-
-    pfw_status status = pfw_tree_build(reporter, test, &tree, error);
+    pfw_status status = options->callers ? build_callers(reporter, &tree, error)
+                                         : pfw_tree_build(reporter, options->selection,
+                                                          PFW_TREE_OF_CALLEES, &tree, error);
 
     if (status == PFW_OK)
         status = write_tree(reporter, &tree, error);

@@ -1,5 +1,6 @@
 /* The table of the tree report, for those who draw it. Rows come depth first, the child with the
- * largest total first. A path is names joined by ';', and a ';' in a name has become ':'. */
+ * largest total first. A path is names joined by ';', and a ';' in a name has become ':'. In a
+ * report for people all but its last name are empty, since nothing shows them. */
 #ifndef PFW_REPORT_TREE_H
 #define PFW_REPORT_TREE_H
 
@@ -9,7 +10,8 @@ enum {
     PFW_TREE_PATH,
     PFW_TREE_COUNT,
     PFW_TREE_TOTAL,
-    PFW_TREE_SELF
+    PFW_TREE_SELF,
+    PFW_TREE_BYTES /* may be missing */
 };
 
 /* The last name of a row's path, and the number of names before it. */

@@ -7,6 +7,8 @@ typedef struct {
     double mean;
     double stdev; /* of the sample: divided by count - 1 */
     double quartiles[3];
+    double max;
+    double tick; /* the step in which values are recorded */
 } pfw_summary_statistics;
 
 /* Each is NAN where it is not defined. */

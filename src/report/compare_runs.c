@@ -1,0 +1,142 @@
+#include "report/compare_runs.h"
+
+#include <math.h>
+
+#include "report/clip.h"
+#include "report/join.h"
+
+#define NAME_KEYS "cat,name=coalesce(match(name, '^(.*#)[0-9]+$'), name),numbered=name ~ '#[0-9]+$'"
+
+/* Run B has a reporter of its own while it is measured. */
+typedef struct {
+    pfw_reporter reporter; /* first, so that the two pointers convert */
+    pfw_reporter *first;
+    pfw_compared_runs *runs;
+} second_reporter;
+
+static pfw_status sum_by_name(pfw_reporter *reporter, pfw_plan *plan, const char *where,
+                              const char *sum, pfw_table **sums, pfw_error *error)
+{
+    return pfw_reporter_ask(
+        reporter, PFW_STAGES(plan, {.where = where, .group_by = NAME_KEYS, .aggregates = sum}),
+        sums, error);
+}
+
+/* An aggregated row has no children, so all its time is taken as its own, unless it is of a span
+ * that is known to hold others. */
+static pfw_status sum_self(pfw_reporter *reporter, const pfw_clip *clip, pfw_table **sums,
+                           pfw_error *error)
+{
+    const char *total = "if(has(single) or has(rows), coalesce(single, 0) + coalesce(rows, 0))";
+    const pfw_expression *is_outer = pfw_reporter_roles(
+        reporter, PFW_ROLE(ROOT) | PFW_ROLE(TRAIN) | PFW_ROLE(EPOCH) | PFW_ROLE(STEP));
+    pfw_table *more;
+
+    PFW_TRY(sum_by_name(reporter, pfw_reporter_plan(reporter, NULL), "kind != aggregated",
+                        "single=sum(self)", sums, error));
+    PFW_TRY(sum_by_name(reporter,
+                        pfw_reporter_plan(reporter, pfw_expr_not(&reporter->tests, is_outer)),
+                        "kind == aggregated", "rows=sum(dur)", &more, error));
+    PFW_TRY(pfw_join(reporter, PFW_OUTER_JOIN, *sums, more, PFW_COMPARED_KEYS, sums, error));
+
+    if (clip->cuts_events) {
+        PFW_TRY(pfw_clip_outside(reporter, clip, reporter->options->selection, &more, error));
+        PFW_TRY(sum_by_name(reporter, pfw_plan_open_table(more), NULL, "outside=sum(self)", &more,
+                            error));
+        PFW_TRY(pfw_join(reporter, PFW_LEFT_JOIN, *sums, more, PFW_COMPARED_KEYS, sums, error));
+    }
+
+    const char *fields = pfw_reporter_format(reporter, "cat,name,numbered,self=%s%s", total,
+                                             clip->cuts_events ? " - coalesce(outside, 0)" : "");
+
+    return pfw_reporter_ask(reporter, PFW_STAGES(pfw_plan_open_table(*sums), {.fields = fields}),
+                            sums, error);
+}
+
+/* A training step is the wait for its batch and the block after that, or else a ProfilerStep. */
+static void measure_steps(pfw_reporter *reporter, pfw_compared_runs *runs, size_t side)
+{
+    const pfw_table *totals = reporter->totals;
+    pfw_cell count = pfw_role_total(reporter, PFW_ROLE(STEP), PFW_TOTAL_CALLS);
+    pfw_cell time_ns = PFW_MISSING;
+    bool has_blocks = count != PFW_MISSING;
+
+    if (has_blocks)
+        time_ns = pfw_role_total(reporter, PFW_ROLE(STEP) | PFW_ROLE(WAIT), PFW_TOTAL_TIME);
+    for (size_t row = 0; !has_blocks && row < totals->row_count; row++) {
+        pfw_cell name = pfw_cell_at(totals, PFW_TOTALS_NAME, row);
+
+        if (!pfw_cell_is_text(name) ||
+            !pfw_bytes_starts_with(pfw_texts_get(totals->texts, name), "ProfilerStep#") ||
+            pfw_cell_is(totals->texts, pfw_cell_at(totals, PFW_TOTALS_CAT, row),
+                        "gpu_user_annotation"))
+            continue;
+        pfw_reporter_add(reporter, &count, pfw_cell_at(totals, PFW_TOTALS_COUNT, row));
+        pfw_reporter_add(reporter, &time_ns, pfw_cell_at(totals, PFW_TOTALS_SUM_DUR, row));
+    }
+
+    pfw_cell mean = pfw_reporter_ratio(reporter, time_ns, count, 1);
+
+    runs->steps[side] = pfw_time_clamp(pfw_reporter_wide(reporter, count));
+    runs->step_ns[side] = mean == PFW_MISSING ? NAN : pfw_cell_real(mean);
+}
+
+static pfw_status measure_run(pfw_reporter *reporter, pfw_compared_runs *runs, size_t side,
+                              pfw_table **names, pfw_error *error)
+{
+    pfw_clip clip;
+    pfw_span span;
+    pfw_table *self;
+
+    /* Ranks run side by side, so the longest span of a host needs no two clocks to agree. */
+    PFW_TRY(pfw_clip_start(reporter, &clip, error));
+    PFW_TRY(pfw_clip_span(reporter, &clip, NULL, "if(has(rank), host)", &span, error));
+    runs->wall_ns[side] = (double)span.length_ns;
+    measure_steps(reporter, runs, side);
+    if (span.length_ns == PFW_MISSING || pfw_folder_has_several_jobs(reporter->run))
+        runs->wall_ns[side] = runs->step_ns[side] = NAN;
+
+    PFW_TRY(
+        sum_by_name(reporter, pfw_reporter_plan(reporter, NULL), NULL,
+                    "count,mean:dur,p99:dur,stddev:dur,max:dur,max:unit,p25:dur,p50:dur,p75:dur",
+                    names, error));
+    PFW_TRY(sum_self(reporter, &clip, &self, error));
+    return pfw_join(reporter, PFW_LEFT_JOIN, *names, self, PFW_COMPARED_KEYS, names, error);
+}
+
+static pfw_status join_second_run(pfw_reporter *reporter, pfw_error *error)
+{
+    second_reporter *self = (second_reporter *)reporter;
+    pfw_table *names;
+
+    PFW_TRY(measure_run(reporter, self->runs, 1, &names, error));
+    PFW_TRY(pfw_join(self->first, PFW_OUTER_JOIN, self->runs->names, names, PFW_COMPARED_KEYS,
+                     &names, error));
+    self->runs->names = names;
+
+    /* One warning is for both runs. */
+    self->first->left_out += reporter->left_out;
+    self->first->estimated += reporter->estimated;
+    self->first->cut += reporter->cut;
+    reporter->left_out = reporter->estimated = reporter->cut = 0;
+    return PFW_OK;
+}
+
+pfw_status pfw_compare_runs(pfw_reporter *reporter, pfw_compared_runs *runs, pfw_error *error)
+{
+    second_reporter second = {
+        {.run = reporter->other, .options = reporter->options, .result = reporter->result},
+        reporter,
+        runs};
+    pfw_table *names;
+
+    PFW_TRY(measure_run(reporter, runs, 0, &names, error));
+    runs->names = names;
+
+    pfw_status status = pfw_reporter_open(&second.reporter, error);
+
+    if (status == PFW_OK)
+        status = pfw_reporter_make(&second.reporter, reporter->report, join_second_run, error);
+    pfw_reporter_close(&second.reporter);
+    return status;
+}
