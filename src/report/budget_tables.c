@@ -53,10 +53,8 @@ static const pfw_column PIECE_COLUMNS[PFW_PIECE_COLUMNS] = {
     {.name = "step", .type = PFW_TYPE_ID},
 };
 
-void pfw_budget_close(struct pfw_budget *budget)
+static void close_budget(struct pfw_budget *budget)
 {
-    if (!budget)
-        return;
     pfw_main_threads_free(&budget->threads);
     pfw_table_close(budget->ranks);
     pfw_table_close(budget->epochs);
@@ -108,6 +106,7 @@ static pfw_status measure_ranks(pfw_reporter *reporter, pfw_error *error)
 
     if (!budget)
         return pfw_fail_memory(error);
+    reporter->close_budget = close_budget;
     PFW_TRY(pfw_main_threads_find(&budget->threads, reporter, error));
     if (!list_ranks(budget, reporter->texts))
         return pfw_fail_memory(error);

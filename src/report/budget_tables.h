@@ -10,8 +10,6 @@
 #include "report/budget_columns.h"
 #include "report/budget_threads.h"
 
-struct pfw_budget;
-
 PFW_MUST_USE pfw_status pfw_budget_ranks(pfw_reporter *reporter, const pfw_table **ranks,
                                          pfw_error *error);
 
@@ -40,8 +38,5 @@ const pfw_main_threads *pfw_budget_threads(const pfw_reporter *reporter);
 
 /* "rank 3" or "process node01:4242", with " of FOLDER" where there are several jobs. */
 const char *pfw_budget_label(pfw_reporter *reporter, size_t row);
-
-/* Accepts NULL. */
-void pfw_budget_close(struct pfw_budget *budget);
 
 #endif

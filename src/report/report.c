@@ -149,7 +149,7 @@ pfw_status pfw_report_check(const pfw_report_options *options, pfw_error *error)
 static pfw_status add_the_rest(pfw_reporter *reporter, pfw_error *error)
 {
     const pfw_table *totals = reporter->totals;
-    pfw_roles present = reporter->roles | ALWAYS;
+    pfw_roles present = reporter->roles | pfw_run_own_roles(reporter->run) | ALWAYS;
 
     /* Missing sums sort last. */
     if (totals->row_count > 0 && pfw_cell_at(totals, PFW_TOTALS_SUM_DUR, 0) != PFW_MISSING)

@@ -2,7 +2,6 @@
 #include "report/reporter.h"
 
 #include "base/suggest.h"
-#include "report/budget_tables.h"
 
 pfw_role pfw_totals_role(const pfw_reporter *reporter, size_t row)
 {
@@ -136,7 +135,8 @@ void pfw_reporter_close(pfw_reporter *reporter)
     pfw_table_close(reporter->totals);
     pfw_table_close(reporter->role_totals);
     pfw_table_close(reporter->rank_times);
-    pfw_budget_close(reporter->budget);
+    if (reporter->budget)
+        reporter->close_budget(reporter->budget);
     pfw_arena_free(&reporter->scratch);
     free(reporter->answers.items);
 }
