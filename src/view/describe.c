@@ -63,6 +63,8 @@ static void add_flags(pfw_buffer *out, const pfw_viewer *viewer)
                  settings[i].document != NULL);
     if (viewer->options->index_dir)
         add_flag(out, "index-dir", viewer->options->index_dir, true);
+    if (viewer->options->phases)
+        add_flag(out, "phase", viewer->options->phases, false);
     if (*pfw_run_shifts(viewer->run))
         add_flag(out, "shift", pfw_run_shifts(viewer->run), false);
     pfw_json_end_array(out);
