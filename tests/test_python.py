@@ -199,6 +199,20 @@ def test_reports_are_tables(run, indexed_train):
         run.report("nonsense")
 
 
+def test_reports_take_several_runs_and_a_gate(tmp_path):
+    fast, slow = (
+        pfw.open(write_trace(tmp_path / f"{dur}" / "a.pfw", [event("read", 0, dur)]))
+        for dur in (1000, 2000)
+    )
+    assert len(fast.report("scaling", slow)["scaling"]) == 2
+    assert len(fast.report("scaling", slow, fast)["scaling"]) == 3
+    assert fast.report("compare", slow, fail_on="10%").has_regressed
+    assert not slow.report("compare", fast, fail_on="10%").has_regressed
+    assert len(fast.report("tree", callers="read")["tree"]) == 1
+    with pytest.raises(pfw.UsageError, match="for scaling"):
+        fast.report("compare", slow, slow)
+
+
 def test_open_takes_a_list_of_paths_but_no_empty_one(indexed_train):
     assert pfw.open(indexed_train.glob("*.pfw.gz")).count() == tools.count(indexed_train)
     with pytest.raises(pfw.UsageError, match="empty"):

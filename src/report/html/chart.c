@@ -22,7 +22,7 @@ enum {
 enum {
     MOST_LABELS = 10,
     MOST_COLUMNS = 600,
-    MOST_BARS = 32,
+    MOST_BARS = 16,
     MOST_HEAT_ROWS = 32,
     WORST_HEAT_ROWS = 16,
 };
@@ -268,7 +268,7 @@ static bool draw_series(pfw_buffer *out, pfw_table table, const pfw_section_spec
     chart plot = {out, table,
                   .is_stacked = spec->chart != PFW_CHART_BARS && spec->chart != PFW_CHART_CURVE};
 
-    if (is_across && !spec->shown)
+    if (spec->chart == PFW_CHART_BARS)
         plot.table.row_count = PFW_MIN(table.row_count, MOST_BARS);
     if (plot.table.row_count > MOST_COLUMNS)
         return false;

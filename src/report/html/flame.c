@@ -47,7 +47,9 @@ static void write_hint(pfw_buffer *out, const pfw_table *tree, size_t row, pfw_b
     pfw_buffer_add_text(out, "<title>");
     pfw_markup_text(out, name);
     pfw_buffer_format(out, " (%.2f%%)", 100 * width / PFW_CHART_WIDTH);
-    for (size_t column = PFW_TREE_COUNT; column <= PFW_TREE_SELF; column++) {
+    for (size_t column = PFW_TREE_COUNT; column <= PFW_TREE_BYTES; column++) {
+        if (pfw_cell_at(tree, column, row) == PFW_MISSING)
+            continue;
         pfw_buffer_format(out, "\n%s ", tree->columns[column].name);
         pfw_markup_cell(out, tree, &tree->columns[column], row);
     }
