@@ -244,13 +244,14 @@ static void note_verdict(pfw_reporter *reporter, const pfw_table *table, size_t 
 
 pfw_status pfw_make_scaling(pfw_reporter *reporter, pfw_error *error)
 {
-    const pfw_section_spec spec = {"scaling",
-                                   "Each run, on its average rank",
-                                   PFW_COLUMNS(COLUMNS),
-                                   .chart = PFW_CHART_SCALING,
-                                   .series = {PFW_BUDGET_PARTS},
-                                   .spare = {"samples", "bytes"},
-                                   .hides_empty = true};
+    const pfw_section_spec spec = {
+        "scaling",
+        "Each run, on its average rank",
+        PFW_COLUMNS(COLUMNS),
+        .chart = PFW_CHART_SCALING,
+        .series = {PFW_BUDGET_PARTS},
+        .spare = {"samples", "bytes", "bandwidth", "other", "checkpoint"},
+        .hides_empty = true};
     pfw_table *table = pfw_reporter_section(reporter, spec);
 
     if (!table)
