@@ -141,6 +141,11 @@ SIMULATED = {
         [("checkpoint", 0)],
     ),
     "metadata on a rank": (Training(stats={1: 60}, epochs=1), [("metadata", 1)]),
+    "metadata on a straggler": (
+        Training(stats={1: 40}, slow={1: 1.8}, epochs=1),
+        [("straggler", 1), ("metadata", 1)],
+    ),
+    "a first batch": (Training(workers=True, steps=4, loading=18_000, noise=0), []),
     "stall of a straggler": (
         Training(slow={1: 1.4}, stalls={("compute", 1, 1, 5): LONG}),
         [("stall", 1), ("straggler", 1)],
@@ -166,6 +171,13 @@ def test_the_time_is_that_of_the_job_and_not_of_its_ranks(tmp_path):
     job = Training(ranks=8, noise=0, workers=True, loading=40_000).write(tmp_path)
     [finding] = diagnose(job)
     assert finding["name"] == "preprocess" and 49 < finding["percent"] < 53
+
+
+def test_a_stall_on_every_rank_counts_once(tmp_path):
+    stalls = {("read", rank, 0, 5): LONG for rank in range(40)}
+    job = Training(ranks=40, epochs=1, steps=10, workers=True, stalls=stalls).write(tmp_path)
+    [finding] = diagnose(job)
+    assert finding["kind"] == "stall" and 0.9 * LONG < finding["time"] < 1.1 * LONG
 
 
 def test_a_straggler_in_untraced_work_is_found_by_its_collectives(tmp_path):
@@ -255,12 +267,32 @@ def test_a_command_keeps_the_selection_and_the_phases(tmp_path):
     assert evidence(finding)[0]["busy"] == 10_000 and "--phase step=" in finding["command"]
 
 
+def test_a_corrected_clock_is_no_finding_and_stays_in_the_command(tmp_path):
+    job = Training(skew={"node1": 3_000_000}, slow={1: 2}).write(tmp_path)
+    [finding] = diagnose(job, "--shift", "node1=-3s")
+    assert finding["kind"] == "straggler" and "--shift node1=-3s" in finding["command"]
+
+
 def test_a_verdict_is_about_the_window(recording):
     run = recording("stall")
     assert diagnose(run, "--during", "0s..1.5s") == []
     [stall] = diagnose(run, "--during", "2s..2.5s")
     assert (stall["kind"], stall["time"], stall["percent"]) == ("stall", 500_000, 100)
     assert "I/O: 500 ms in calls" in sentences(run, "--during", "2s..2.5s")[-2]
+
+
+@pytest.mark.parametrize("flag", ["--during", "--ts"])
+def test_shares_hold_in_a_window(recording, flag):
+    [training] = [
+        line for line in sentences(recording("baseline"), flag, "1s..1.5s") if "Train" in line
+    ]
+    assert 80 <= int(training.removeprefix("Training time: ")[:2]) <= 85
+
+
+def test_a_collective_is_blamed_only_if_every_selected_rank_is_long_in_it(recording):
+    run = recording("stall")
+    assert pick(diagnose(run, "--rank", "0,1"), "kind", "name") == [("stall", "all_reduce")]
+    assert diagnose(run, "--name", "all_reduce") == []
 
 
 @pytest.mark.parametrize("start", [-1_700_000_000_000_000, -3_600_000_000, 3_600_000_000, 10**13])

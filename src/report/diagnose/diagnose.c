@@ -1,5 +1,7 @@
 #include "report/diagnose/diagnose.h"
 
+#include <math.h>
+
 #include "exec/aggregate/time_axis.h"
 #include "report/diagnose/jobs.h"
 #include "report/diagnose/rules.h"
@@ -75,10 +77,25 @@ static void apply(pfw_job *job, pfw_rule *const *rules, size_t count, pfw_table 
         add_row(job, findings, &job->findings.items[at]);
 }
 
+/* Nothing stands out in time of which nothing is known. */
+static void remark_on_coverage(pfw_job *job)
+{
+    double most_ns = 0;
+
+    for (size_t at = 0; at < job->threads.count; at++)
+        most_ns = PFW_MAX(most_ns, job->threads.items[at].traced_ns);
+    if (most_ns < job->wall_ns / 2)
+        pfw_job_remark(
+            job, PFW_SAY(job, "No thread spends more than %.0f%% of the wall time in %s events.",
+                         ceil(100 * most_ns / job->wall_ns),
+                         job->reporter->options->selection ? "selected" : "recorded"));
+}
+
 static const char *describe_checks(pfw_job *job, const pfw_job *run)
 {
     if (!job->checked)
         return "No selected event takes any time, so there is nothing to judge.";
+    remark_on_coverage(job);
     return PFW_SAY(job, "Nothing %sstands out in %s of wall time. Checked for: %s%s%s.%s",
                    run->findings.count ? "else " : "", pfw_human_time(job->wall_ns).text,
                    run->checked ? run->checked : "", run->checked ? ", " : "", job->checked,

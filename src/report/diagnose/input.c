@@ -1,14 +1,15 @@
 /* Ranks wait for batches. */
 #include "report/diagnose/rules.h"
 
-/* One rank's waiting is a finding where others' is none only if it is this many times their mean.
- * The worst of many ranks is above the line by chance when all are near it. */
-#define ONE_RANK_FACTOR 2
+/* Every loop waits for its first batch while workers start. So a rank's longest wait does not count
+ * towards the share that a finding needs, up to this time. */
+#define START_UP "100ms"
 
 typedef struct {
     const pfw_job_thread *worst;
     double worst_ns;
     double sum_ns;
+    double served_ns;
     size_t count;
 } waiting;
 
@@ -23,6 +24,7 @@ static waiting add_up(const pfw_job *job)
         if (!thread->is_main || thread->waiting_ns == 0)
             continue;
         all.sum_ns += time_ns;
+        all.served_ns += thread->served_ns;
         all.count++;
         if (time_ns > all.worst_ns) {
             all.worst = thread;
@@ -79,18 +81,18 @@ static void report(pfw_job *job, const waiting *all, bool is_alone)
                                        : "the job waits";
 
     pfw_job_find(
-        job,
-        (pfw_finding){"input-bound", all->worst_ns, is_alone ? all->worst : NULL, .name = name,
-                      .what = PFW_SAY(job, "Input-bound: %s %s for batches%s.%s", who,
-                                      pfw_job_share(job, all->worst_ns),
-                                      all->worst->explained_waiting_ns > 0 ? ", stalls aside" : "",
-                                      describe_cause(job, name)),
-                      .advice = advise(job, pfw_answer_text(cause, "op", 0) != NULL),
-                      .command = name ? show_names(job, loading)
-                                      : PFW_COMMAND(job, {.where = waits,
-                                                          .group_by = pfw_job_owner(job),
-                                                          .aggregates = "busy,count",
-                                                          PFW_FIRST(PFW_EVIDENCE_ROWS)})});
+        job, (pfw_finding){"input-bound", all->worst_ns, is_alone ? all->worst : NULL, .name = name,
+                           .what = PFW_SAY(
+                               job, "Input-bound: %s %s for batches%s.%s", who,
+                               pfw_job_share(job, all->worst_ns),
+                               all->worst->explained_waiting_ns > 0 ? ", other findings aside" : "",
+                               describe_cause(job, name)),
+                           .advice = advise(job, pfw_answer_text(cause, "op", 0) != NULL),
+                           .command = name ? show_names(job, loading)
+                                           : PFW_COMMAND(job, {.where = waits,
+                                                               .group_by = pfw_job_owner(job),
+                                                               .aggregates = "busy,count",
+                                                               PFW_FIRST(PFW_EVIDENCE_ROWS)})});
 }
 
 /* Older tracers record no waits. There a rank waits, at most, while it loads and does nothing else.
@@ -124,6 +126,28 @@ static void judge_exposed_loading(pfw_job *job)
                      .command = show_names(job, pfw_test_either(job, work, loading))});
 }
 
+/* True too where there are no workers. */
+static bool loads_longer(const waiting *all)
+{
+    double others_ns = (all->served_ns - all->worst->served_ns) / (double)(all->count - 1);
+
+    return all->worst->served_ns >= PFW_SLOW_WORKERS_FACTOR * others_ns;
+}
+
+static double start_up_ns(pfw_job *job)
+{
+    const pfw_table *mean =
+        PFW_ASK(job,
+                {.where = pfw_test_roles(job, PFW_ROLE(WAIT)),
+                 .group_by = PFW_THREAD_KEYS,
+                 .aggregates = "longest=max(dur)"},
+                {.aggregates = "time=mean(if(longest < " START_UP ", longest, " START_UP "))"});
+
+    return pfw_answer_number(job, mean, "time", 0);
+}
+
+/* The worst of many ranks passes the line by chance when all are near it. So one rank is named only
+ * for what it waits beyond the others. */
 void pfw_rule_input_bound(pfw_job *job)
 {
     waiting all = add_up(job);
@@ -135,10 +159,12 @@ void pfw_rule_input_bound(pfw_job *job)
     if (!all.worst || !pfw_job_matters(job, all.worst_ns))
         return;
 
-    double others_ns =
-        all.count > 1 ? (all.sum_ns - all.worst_ns) / (double)(all.count - 1) : all.worst_ns;
-    bool is_alone = !pfw_job_matters(job, others_ns) && all.worst_ns >= ONE_RANK_FACTOR * others_ns;
+    double start_ns = start_up_ns(job);
+    double others_ns = (all.sum_ns - all.worst_ns) / (double)PFW_MAX(all.count - 1, 1);
 
-    if (is_alone || pfw_job_matters(job, all.sum_ns / (double)all.count))
-        report(job, &all, is_alone);
+    if (all.count > 1 && !pfw_job_matters(job, others_ns - start_ns) &&
+        pfw_job_matters(job, all.worst_ns - others_ns - start_ns))
+        report(job, &all, loads_longer(&all));
+    else if (pfw_job_matters(job, all.sum_ns / (double)all.count - start_ns))
+        report(job, &all, false);
 }

@@ -5,14 +5,21 @@
 /* Calls that are less of the loading are only a part of why ranks wait for batches. */
 #define LEAST_OF_LOADING 0.5
 
+/* What an interpreter and the tracer add to each call, outside its record. It only decides whether
+ * calls are most of the loading. */
+#define CALL_OVERHEAD_NS 10e3
+
 /* A rank is named if the calls take it this many times as long as any other. */
 #define ONE_RANK_FACTOR 3
 
 /* A place is named if it has this share of the time: more than one of two equal places has. */
 #define MOST_OF_THE_TIME 0.7
 
-/* A folder with more files than this is not searched for one that stands out. */
-#define MOST_SEARCHED_FILES 10000
+/* The place is found from about so many calls, since each path that a plan reads is kept. */
+#define SAMPLED_CALLS 50000
+
+/* A sample has at least this many files if the calls have, so no more are told apart. */
+#define MANY_FILES 1000
 
 static double life_ns(const pfw_job *job, const pfw_job_thread *thread)
 {
@@ -24,17 +31,29 @@ static double unexplained_waiting_ns(const pfw_job_thread *loop)
     return PFW_MAX(loop->waiting_ns - loop->explained_waiting_ns, 0);
 }
 
-/* A worker holds the job up only while its loop waits for it. */
-static double exposed_ns(const pfw_job *job, const pfw_job_thread *thread, double time_ns)
+static bool are_most_of_loading(const pfw_job *job, const pfw_job_thread *thread,
+                                const pfw_table *times, size_t row)
 {
+    double effort_ns = pfw_answer_number(job, times, "time", row) +
+                       CALL_OVERHEAD_NS * pfw_answer_number(job, times, "calls", row);
+    double loading_ns = !thread->serves    ? unexplained_waiting_ns(thread)
+                        : job->has_workers ? thread->loading_ns
+                                           : life_ns(job, thread);
+
+    return loading_ns > 0 && effort_ns >= LEAST_OF_LOADING * loading_ns;
+}
+
+/* A worker holds the job up only while its loop waits for it. */
+static double exposed_ns(const pfw_job *job, const pfw_job_thread *thread, const pfw_table *times,
+                         size_t row)
+{
+    double time_ns = pfw_answer_number(job, times, "time", row);
+
     if (!thread->serves)
         return time_ns;
-
-    double loading_ns = job->has_workers ? thread->loading_ns : life_ns(job, thread);
-
-    if (loading_ns == 0 || time_ns < LEAST_OF_LOADING * loading_ns)
-        return 0;
-    return PFW_MIN(time_ns, unexplained_waiting_ns(thread->serves));
+    return are_most_of_loading(job, thread, times, row)
+               ? PFW_MIN(time_ns, unexplained_waiting_ns(thread->serves))
+               : 0;
 }
 
 static bool is_on_one_rank(const pfw_job *job, const pfw_table *times, const pfw_job_thread *worst)
@@ -60,8 +79,7 @@ static double add_up(pfw_job *job, pfw_io_cost *cost)
 
     for (size_t row = 0; row < cost->times->row_count; row++) {
         pfw_job_thread *thread = pfw_job_thread_of(job, cost->times, row);
-        double time_ns =
-            thread ? exposed_ns(job, thread, pfw_answer_number(job, cost->times, "time", row)) : 0;
+        double time_ns = thread ? exposed_ns(job, thread, cost->times, row) : 0;
 
         if (time_ns > cost->time_ns) {
             cost->time_ns = time_ns;
@@ -86,18 +104,12 @@ pfw_io_cost pfw_io_cost_bound(pfw_job *job, const pfw_table *times)
     return cost;
 }
 
-/* A loop that loads its own batches is judged as a worker would be. */
-static void judge_own_loading(pfw_job *job, pfw_io_cost *cost, const char *test)
+static bool is_own_loading(pfw_job *job, const pfw_io_cost *cost, const char *test)
 {
     const char *inside =
         pfw_test_both(job, pfw_test_within(job, PFW_ROLE(WAIT)), pfw_test_thread(job, cost->worst));
-    double inside_ns = pfw_job_busy(job, pfw_test_both(job, test, inside));
 
-    if (inside_ns < cost->time_ns / 2)
-        return;
-    cost->is_loading = true;
-    if (inside_ns < LEAST_OF_LOADING * unexplained_waiting_ns(cost->worst))
-        cost->time_ns -= inside_ns;
+    return pfw_job_busy(job, pfw_test_both(job, test, inside)) >= cost->time_ns / 2;
 }
 
 pfw_io_cost pfw_io_cost_of(pfw_job *job, const pfw_table *times, const char *test)
@@ -112,14 +124,26 @@ pfw_io_cost pfw_io_cost_of(pfw_job *job, const pfw_table *times, const char *tes
     cost.is_in_turn = in_turn_ns > cost.time_ns;
     cost.time_ns = PFW_MAX(cost.time_ns, in_turn_ns);
     cost.is_on_one_rank = !cost.is_in_turn && is_on_one_rank(job, times, cost.worst);
-    cost.is_loading = cost.worst->serves != NULL;
-    if (pfw_job_matters(job, cost.time_ns) && pfw_job_matters(job, cost.worst->waiting_ns))
-        judge_own_loading(job, &cost, test);
+    cost.is_loading = cost.worst->serves ||
+                      (pfw_job_matters(job, PFW_MIN(cost.time_ns, cost.worst->waiting_ns)) &&
+                       is_own_loading(job, &cost, test));
     return cost;
 }
 
-void pfw_io_cost_explain(pfw_job *job, const pfw_io_cost *cost)
+/* It takes nesting, and only the comparison of ranks needs it. */
+static const char *find_caller(pfw_job *job, const char *test)
 {
+    if (job->main_count < 2)
+        return NULL;
+    return pfw_answer_text(
+        PFW_ASK(job, {.where = test, .group_by = "parent", .aggregates = "count", PFW_FIRST(1)}),
+        "parent", 0);
+}
+
+void pfw_io_cost_explain(pfw_job *job, const pfw_io_cost *cost, const char *test)
+{
+    const char *caller = find_caller(job, test);
+
     for (size_t row = 0; row < cost->times->row_count; row++) {
         pfw_job_thread *thread = pfw_job_thread_of(job, cost->times, row);
         double time_ns = pfw_answer_number(job, cost->times, "time", row);
@@ -127,11 +151,13 @@ void pfw_io_cost_explain(pfw_job *job, const pfw_io_cost *cost)
 
         if (!loop)
             continue;
+        if (time_ns > loop->explained_io_ns)
+            loop->io_caller = caller;
         loop->explained_io_ns += time_ns;
-
-        /* The rest of the loading is mostly the cost of making these calls. */
-        if (cost->is_loading && time_ns >= LEAST_OF_LOADING * cost->time_ns)
+        if (cost->is_loading && are_most_of_loading(job, thread, cost->times, row))
             loop->explained_waiting_ns = loop->waiting_ns;
+        else if (cost->is_loading && !thread->serves)
+            loop->explained_waiting_ns += time_ns;
     }
 }
 
@@ -145,7 +171,8 @@ static bool find_place(pfw_job *job, const char *test, const char *key, double w
                                          PFW_FIRST(1)});
     const char *path = pfw_answer_text(top, "path", 0);
 
-    *place = (pfw_io_place){key, path, path, .files = pfw_answer_number(job, top, "files", 0)};
+    *place = (pfw_io_place){key, path, path,
+                            .files = PFW_MIN(pfw_answer_number(job, top, "files", 0), MANY_FILES)};
     return pfw_answer_number(job, top, "time", 0) >= MOST_OF_THE_TIME * whole_ns;
 }
 
@@ -158,16 +185,28 @@ static size_t count_folders(const char *path)
     return count;
 }
 
+/* By the microsecond of the start. A step that ends in 1 suits a clock that ticks in tens too. */
+static const char *sample(pfw_job *job, const char *test)
+{
+    double calls =
+        pfw_answer_number(job, PFW_ASK(job, {.where = test, .aggregates = "count"}), "count", 0);
+    long long step = (long long)(calls / SAMPLED_CALLS) / 10 * 10 + 1;
+
+    if (step == 1 || pfw_run_describe(job->reporter->run)->aggregated_calls)
+        return test;
+    return pfw_test_both(job, test, PFW_SAY(job, "floor(start) %% %lld == 0", step));
+}
+
 pfw_io_place pfw_io_place_of(pfw_job *job, const char *test)
 {
-    const char *named = pfw_test_both(job, test, "has(file)");
+    const char *named = sample(job, pfw_test_both(job, test, "has(file)"));
     double whole_ns = pfw_answer_number(
         job, PFW_ASK(job, {.where = named, .aggregates = "time=sum(dur)"}), "time", 0);
     pfw_io_place busiest;
     pfw_io_place place;
 
     if (find_place(job, named, "dir", whole_ns, &busiest)) {
-        if (!busiest.path || busiest.files > MOST_SEARCHED_FILES ||
+        if (!busiest.path ||
             !find_place(
                 job,
                 pfw_test_both(job, named, PFW_SAY(job, "dir == %s", pfw_quoted(job, busiest.path))),

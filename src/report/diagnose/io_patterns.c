@@ -53,8 +53,9 @@ static bool measure(pfw_job *job, pattern *self, const char *test)
     self->calls = test;
     self->test = pfw_test_unclaimed(job, test);
 
-    const pfw_table *times =
-        PFW_ASK(job, {.where = self->test, .group_by = PFW_THREAD_KEYS, .aggregates = "time=busy"});
+    const pfw_table *times = PFW_ASK(
+        job,
+        {.where = self->test, .group_by = PFW_THREAD_KEYS, .aggregates = "time=busy,calls=count"});
 
     self->cost = pfw_io_cost_of(job, times, self->test);
     if (self->cost.is_on_one_rank)
@@ -74,13 +75,14 @@ static bool measure(pfw_job *job, pattern *self, const char *test)
 /* From summaries alone, so that most jobs need no offsets. */
 static bool may_matter(pfw_job *job, const char *test)
 {
-    const pfw_table *times =
-        PFW_ASK(job, {.where = test, .group_by = PFW_THREAD_KEYS, .aggregates = "time=sum(dur)"});
+    const pfw_table *times = PFW_ASK(
+        job,
+        {.where = test, .group_by = PFW_THREAD_KEYS, .aggregates = "time=sum(dur),calls=count"});
 
     return pfw_job_matters(job, pfw_io_cost_bound(job, times).time_ns);
 }
 
-/* "take rank 1 779 ms (77% of the wall time)". */
+/* "cost rank 1 779 ms (77% of the wall time)". */
 static const char *describe_cost(pfw_job *job, const pfw_io_cost *cost)
 {
     const char *who = cost->is_on_one_rank ? pfw_job_who(job, cost->worst) : "the job";
@@ -155,6 +157,7 @@ static bool find_random(pfw_job *job, pattern *self)
 }
 
 /* A row for each file that a process reads again within an epoch. What it wrote in between is new.
+ * The longest read counts as an average one, since the first is often far slower than the repeats.
  */
 static pfw_stage list_rereads(pfw_job *job)
 {
@@ -162,11 +165,11 @@ static pfw_stage list_rereads(pfw_job *job)
         .where =
             pfw_test_unclaimed(job, TRANSFERS " and has(offset) and size > 0 and not " DEVICES),
         .group_by = "process,rank,file,epoch",
-        .aggregates =
-            "thread=min(tid),read=sum(if(op == read, size)),"
-            "extent=max(offset + size) - min(offset),written=sum(if(op == write, size, 0)),"
-            "factor=read / if(written > extent, written, extent),"
-            "again=sum(if(op == read, dur)) / distinct(tid) * (1 - 1 / factor)",
+        .aggregates = "thread=min(tid),reads=sum(op == read),read=sum(if(op == read, size)),"
+                      "extent=max(offset + size) - min(offset),written=sum(size) - read,"
+                      "factor=read / if(written > extent, written, extent),"
+                      "again=(sum(if(op == read, dur)) - max(if(op == read, dur))) / distinct(tid)"
+                      " * reads / (reads - 1) * (1 - 1 / factor)",
         .having = "factor >= " LEAST_REREAD_FACTOR};
 }
 
@@ -178,11 +181,11 @@ static bool find_rereads(pfw_job *job, pattern *self)
 
     if (!may_matter(job, "op == read"))
         return false;
-    self->cost = pfw_io_cost_of(
-        job,
-        PFW_ASK(job, list_rereads(job),
-                {.group_by = "process,rank,tid=thread", .aggregates = "time=sum(again)"}),
-        "op == read");
+    self->cost = pfw_io_cost_of(job,
+                                PFW_ASK(job, list_rereads(job),
+                                        {.group_by = "process,rank,tid=thread",
+                                         .aggregates = "time=sum(again),calls=sum(reads)"}),
+                                "op == read");
     if (!pfw_job_matters(job, self->cost.time_ns))
         return false;
 
@@ -254,20 +257,36 @@ static bool is_same_place(const pfw_io_place *first, const pfw_io_place *second)
                SAME_FILES_FACTOR * PFW_MIN(first->files, second->files);
 }
 
-/* Of patterns on the same files, the costliest is the finding. But opening a file is part of
- * reading it again. */
+static bool is_kind(const pattern *self, const char *kind)
+{
+    return strcmp(self->finding.kind, kind) == 0;
+}
+
+/* Files are opened in order to be read, and the same calls may jump or not. */
+static bool is_same_cause(const pattern *first, const pattern *second)
+{
+    const char *name = first->finding.name;
+
+    return is_same_place(&first->place, &second->place) &&
+           (is_kind(first, "metadata") || is_kind(second, "metadata") ||
+            (name && second->finding.name && strcmp(name, second->finding.name) == 0));
+}
+
+/* Of the patterns of one cause, the costliest is the finding. But opening a file is part of
+ * reading it again, whatever it costs. */
+static bool outweighs(const pattern *first, const pattern *second)
+{
+    if (is_kind(first, "reread") || is_kind(second, "reread"))
+        return is_kind(first, "reread");
+    return first->cost.time_ns != second->cost.time_ns ? first->cost.time_ns > second->cost.time_ns
+                                                       : first < second;
+}
+
 static bool is_outweighed(const pattern *self, const pattern *found, size_t count)
 {
-    for (const pattern *other = found; other < found + count; other++) {
-        if (other == self || !is_same_place(&self->place, &other->place))
-            continue;
-        if (strcmp(self->finding.kind, "reread") == 0 && other > self)
-            continue;
-        if ((strcmp(other->finding.kind, "reread") == 0 && other < self) ||
-            other->cost.time_ns > self->cost.time_ns ||
-            (other->cost.time_ns == self->cost.time_ns && other < self))
+    for (const pattern *other = found; other < found + count; other++)
+        if (other != self && is_same_cause(self, other) && outweighs(other, self))
             return true;
-    }
     return false;
 }
 
@@ -279,8 +298,8 @@ static void remark_on_transfers(pfw_job *job)
     if (!may_matter(job, test))
         return;
 
-    const pfw_table *times =
-        PFW_ASK(job, {.where = test, .group_by = PFW_THREAD_KEYS, .aggregates = "time=busy"});
+    const pfw_table *times = PFW_ASK(
+        job, {.where = test, .group_by = PFW_THREAD_KEYS, .aggregates = "time=busy,calls=count"});
     double time_ns = pfw_io_cost_of(job, times, test).time_ns;
 
     if (time_ns >= PFW_SAFETY_SHARE * job->wall_ns)
@@ -303,7 +322,6 @@ void pfw_rule_io_patterns(pfw_job *job)
 {
     static bool (*const finders[PATTERNS])(pfw_job *, pattern *) = {find_random, find_rereads,
                                                                     find_small, find_metadata};
-    const char *claimed_before = job->claimed;
     pattern found[PATTERNS];
     size_t count = 0;
 
@@ -313,9 +331,8 @@ void pfw_rule_io_patterns(pfw_job *job)
         if (finders[at](job, &found[count]))
             pfw_job_claim(job, found[count++].calls);
     }
-    job->claimed = claimed_before;
     for (pattern *self = found; self < found + count; self++) {
-        pfw_io_cost_explain(job, &self->cost);
+        pfw_io_cost_explain(job, &self->cost, self->calls);
         self->finding.time_ns = self->cost.time_ns;
         self->finding.place = self->cost.is_on_one_rank ? self->cost.worst : NULL;
         if (!is_outweighed(self, found, count))

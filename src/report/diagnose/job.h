@@ -23,6 +23,7 @@ typedef struct pfw_job_thread {
     pfw_cell host;
     pfw_cell tid;
     pfw_interval life; /* corrected for skew */
+    double traced_ns;  /* at most, since nested events count at every level */
     double loop_ns;    /* in steps, compute and waits for batches */
     double waiting_ns;
     double loading_ns;
@@ -35,6 +36,7 @@ typedef struct pfw_job_thread {
     /* What findings have explained. */
     double explained_waiting_ns;
     double explained_io_ns;
+    const char *io_caller; /* the name of the span that makes most of those calls, or NULL */
 } pfw_job_thread;
 
 typedef struct {
@@ -64,6 +66,7 @@ typedef struct {
     const char *label; /* NULL if it is the only job */
     const char *scope; /* a test that only its events pass, or NULL */
     double wall_ns;
+    bool selects_starts; /* so a long span may reach far past all else that is selected */
     PFW_ARRAY(pfw_job_thread) threads;
     pfw_dictionary thread_ids;
     size_t main_count;

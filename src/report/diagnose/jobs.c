@@ -165,7 +165,8 @@ static void add_thread(pfw_job *job, const pfw_table *threads, size_t row, bool 
                              .rank = pfw_answer_cell(threads, "rank", row),
                              .host = pfw_answer_cell(threads, "host", row),
                              .tid = pfw_answer_cell(threads, "tid", row),
-                             .life = life_at(threads, row)};
+                             .life = life_at(threads, row),
+                             .traced_ns = pfw_answer_number(job, threads, "sum_dur", row)};
     const pfw_cell key[] = {thread.process, thread.rank, thread.tid};
     pfw_wide shift_ns = corrects_skew ? pfw_job_shift(job, thread.host) : 0;
     int64_t row_ns = pfw_run_describe(job->reporter->run)->interval_ns;
@@ -186,19 +187,21 @@ static void add_thread(pfw_job *job, const pfw_table *threads, size_t row, bool 
 
 static void list_threads(pfw_job *job)
 {
-    const pfw_table *threads = PFW_ASK(
-        job, {.group_by = PFW_THREAD_KEYS ",host", .aggregates = LIFE, .having = "has(first)"});
+    const pfw_table *threads = PFW_ASK(job, {.group_by = PFW_THREAD_KEYS ",host",
+                                             .aggregates = LIFE ",sum:dur",
+                                             .having = "has(first)"});
     pfw_interval whole = {.begin_ns = INT64_MAX, .end_ns = INT64_MIN};
-    bool selects_starts = selects_by(job, PFW_FLAG_TS);
+
+    job->selects_starts = selects_by(job, PFW_FLAG_TS);
 
     /* A window is on the clocks as they were recorded. */
     for (size_t row = 0; row < threads->row_count; row++)
-        add_thread(job, threads, row, !selects_starts && !selects_by(job, PFW_FLAG_DURING));
+        add_thread(job, threads, row, !job->selects_starts && !selects_by(job, PFW_FLAG_DURING));
     for (size_t at = 0; at < job->threads.count; at++) {
         whole.begin_ns = PFW_MIN(whole.begin_ns, job->threads.items[at].life.begin_ns);
         whole.end_ns = PFW_MAX(whole.end_ns, job->threads.items[at].life.end_ns);
     }
-    if (selects_starts)
+    if (job->selects_starts)
         whole.end_ns = last_work_ns(job);
     job->wall_ns = pfw_job_clip(job, whole);
 }

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "report/diagnose/question.h"
+#include "report/diagnose/rules.h"
 
 /* "Step after step" takes this many calls. */
 #define LEAST_CALLS 5
@@ -15,10 +15,6 @@
  * much to the error as to the sum, so it never makes a lag. */
 #define NAME_ERRORS 2
 #define RANK_ERRORS 1.5
-
-/* Where all ranks wait for batches, chance decides whether one does so there or in the collective
- * after. So longer waits are a lag only if the rank's workers take this many times as long. */
-#define SLOW_WORKERS_FACTOR 1.25
 
 /* A thread's time in a name counts as none below this share of the wall time. */
 #define NEGLIGIBLE_SHARE 0.002
@@ -146,7 +142,7 @@ static double least_served_ns(pfw_job *job)
 
     for (size_t at = 0; served_ns && at < job->threads.count; at++)
         served_ns[at] = job->threads.items[at].served_ns;
-    return served_ns ? SLOW_WORKERS_FACTOR * median_of_mains(job, served_ns) : 0;
+    return served_ns ? PFW_SLOW_WORKERS_FACTOR * median_of_mains(job, served_ns) : 0;
 }
 
 /* The rows of one name, the longest first. The lower median still is a fast rank when half are
@@ -185,16 +181,11 @@ static void compare_name(pfw_job *job, const pfw_table *table, size_t first, siz
     }
 }
 
-/* Another finding on one rank must not raise the median. */
+/* The waits for a worker's stall on one rank must not raise the median. */
 static void leave_out_explained(const pfw_job *job, double *work_ns)
 {
-    for (size_t at = 0; at < job->threads.count; at++) {
-        const pfw_job_thread *thread = &job->threads.items[at];
-
-        work_ns[at] -= job->has_workers && thread->explained_waiting_ns > 0
-                           ? thread->explained_waiting_ns
-                           : thread->explained_io_ns;
-    }
+    for (size_t at = 0; job->has_workers && at < job->threads.count; at++)
+        work_ns[at] -= job->threads.items[at].explained_waiting_ns;
 }
 
 /* More time in one name is no lag as far as the rank has less in others. */

@@ -46,13 +46,14 @@ const char *pfw_describe_loop(pfw_job *job)
     } parts[] = {{PFW_ROLES_OF_COMPUTE, "compute"},
                  {PFW_ROLE(COMMUNICATION), "communication"},
                  {PFW_ROLE(WAIT), "waiting for data"}};
+    const pfw_roles wholes = PFW_ROLE(STEP) | (job->selects_starts ? 0 : PFW_ROLE(EPOCH));
     const char *shares = "";
 
     /* A selection can hold a part without the whole. */
-    if (!(job->reporter->roles & (PFW_ROLE(EPOCH) | PFW_ROLE(STEP))))
+    if (!(job->reporter->roles & wholes))
         return NULL;
 
-    double loop_ns = time_in(job, PFW_ROLE(EPOCH) | PFW_ROLE(STEP) | PFW_ROLE(WAIT));
+    double loop_ns = time_in(job, wholes | PFW_ROLE(WAIT));
 
     for (size_t at = 0; loop_ns > 0 && at < PFW_COUNT_OF(parts); at++) {
         double share = time_in(job, parts[at].roles) / loop_ns;

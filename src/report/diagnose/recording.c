@@ -34,7 +34,9 @@ static void note_loss(void *context, const pfw_problem *problem)
 
 static const char *describe_more(pfw_job *job, size_t count)
 {
-    return count > 1 ? PFW_SAY(job, " (and %zu more like it)", count - 1) : "";
+    return count > 1
+               ? PFW_SAY(job, " (and %s more like it)", pfw_human_count((int64_t)count - 1).text)
+               : "";
 }
 
 /* The problem's place starts as "rank 1" or "ranks 1-3". */

@@ -32,6 +32,11 @@ PFW_JOB_RULES(PFW_DECLARE_RULE)
  * the interval that Young's formula gives, checkpoints take up to about a tenth. */
 #define PFW_SAFETY_SHARE 0.10
 
+/* Where all ranks wait for batches, chance decides whether one does so there or in the collective
+ * after. So longer waits are one rank's fault only if the rank's workers take this many times as
+ * long. */
+#define PFW_SLOW_WORKERS_FACTOR 1.25
+
 /* The rows of evidence that a command shows. */
 enum {
     PFW_EVIDENCE_ROWS = 20

@@ -148,6 +148,19 @@ static bool is_wait_for_another(pfw_job *job, const pfw_job_thread *thread, pfw_
                half_ns;
 }
 
+/* In a collective, all but the last rank wait for that one. Only if all are long is it slow itself.
+ */
+static bool do_all_wait(pfw_job *job, const suspect *self, pfw_interval call)
+{
+    const char *middle = pfw_timestamp_literal(job, call.begin_ns / 2 + call.end_ns / 2);
+    const pfw_table *calls = PFW_ASK(
+        job, {.where = PFW_SAY(job, "%s and ts <= %s and end > %s", self->test, middle, middle),
+              .aggregates = "count"});
+
+    return job->main_count > 1 &&
+           pfw_answer_number(job, calls, "count", 0) >= (double)job->main_count;
+}
+
 /* What one call cost its rank. A worker's costs only as much as the loop waited meanwhile. */
 static double follow(pfw_job *job, const suspect *self, stall_cost *cost, size_t row,
                      const pfw_intervals *explained)
@@ -160,6 +173,8 @@ static double follow(pfw_job *job, const suspect *self, stall_cost *cost, size_t
     const pfw_job_thread *loop = thread && thread->serves ? thread->serves : thread;
 
     if (!thread || (!is_io(self->role) && is_wait_for_another(job, thread, call, explained)))
+        return 0;
+    if (self->role == PFW_ROLE_COMMUNICATION && !do_all_wait(job, self, call))
         return 0;
     if (loop->waiting_ns > 0) {
         const char *waits =
@@ -201,6 +216,7 @@ static void add_up(pfw_job *job, const suspect *self, stall_cost *cost,
                 own_ns += times_ns[other];
         most_of_one_ns = PFW_MAX(most_of_one_ns, own_ns);
     }
+    cost->count += cost->count ? cost->calls->row_count - count : 0;
     job->reporter->failed |= !pfw_intervals_unite(&cost->held, 1);
     cost->time_ns = (double)pfw_intervals_length(&cost->held);
     if (!job->is_synchronised)
@@ -231,22 +247,41 @@ static const char *describe(pfw_job *job, const suspect *self, const stall_cost 
                                              pfw_human_time(self->usual_ns).text)
                                    : "");
 
-    if (cost->calls->row_count == 1)
+    if (cost->count == 1)
         return PFW_SAY(job, "Stall: one %s. It holds the job up for %s.", call,
                        pfw_job_share(job, cost->time_ns));
-    return PFW_SAY(job, "Stall: %s. %zu such calls hold the job up for %s.", call,
-                   cost->calls->row_count, pfw_job_share(job, cost->time_ns));
+    return PFW_SAY(job, "Stall: %s. %zu such calls hold the job up for %s.", call, cost->count,
+                   pfw_job_share(job, cost->time_ns));
 }
 
-static const char *advise(pfw_role role)
+static const char *advise(const pfw_job *job, pfw_role role)
 {
     if (is_io(role))
         return "See whether the file was on cold or remote storage, or its server was busy just "
                "then; stage or prefetch it.";
     if (role == PFW_ROLE_COMMUNICATION)
-        return "Every rank waited in it, so look at the network at that time.";
+        return job->reporter->options->selection
+                   ? "Every selected rank waited in it, so look at the other ranks, and then at "
+                     "the network."
+                   : "Every rank waited in it, so look at the network at that time.";
+    if (role == PFW_ROLE_NONE)
+        return "See whether it had more work than usual, or what it waited for.";
     return "Look for a pause in the process at that time: garbage collection, compilation, paging "
            "or a lock.";
+}
+
+/* Where many ranks stall at once, those that were not followed are taken to wait as the last did.
+ */
+static void explain_waits(pfw_job *job, const stall_cost *cost)
+{
+    for (size_t row = 0; row < cost->calls->row_count; row++) {
+        pfw_job_thread *thread = pfw_job_thread_of(job, cost->calls, row);
+
+        if (thread && thread->serves)
+            thread = thread->serves;
+        if (thread)
+            thread->explained_waiting_ns += cost->waiting_ns[PFW_MIN(row, MOST_FOLLOWED - 1)];
+    }
 }
 
 static void report(pfw_job *job, const suspect *self, const stall_cost *cost, const char *test)
@@ -259,38 +294,25 @@ static void report(pfw_job *job, const suspect *self, const stall_cost *cost, co
                       .epoch = &pfw_column_named(calls, "epoch")->cells[cost->worst_row],
                       .step = &pfw_column_named(calls, "step")->cells[cost->worst_row],
                       .name = self->name, .file = pfw_answer_text(calls, "file", cost->worst_row),
-                      .what = describe(job, self, cost), .advice = advise(self->role),
+                      .what = describe(job, self, cost), .advice = advise(job, self->role),
                       .command = PFW_COMMAND(
                           job, {.where = test,
                                 .fields = PFW_SAY(job, "start,self,name,%s,epoch,step,file",
                                                   pfw_job_owner(job)),
                                 .sort = "-self",
                                 PFW_FIRST(PFW_EVIDENCE_ROWS)})});
-    for (size_t row = 0; row < PFW_MIN(calls->row_count, MOST_FOLLOWED); row++) {
-        pfw_job_thread *thread = pfw_job_thread_of(job, calls, row);
-
-        if (thread)
-            (thread->serves ? thread->serves : thread)->explained_waiting_ns +=
-                cost->waiting_ns[row];
-    }
+    explain_waits(job, cost);
     pfw_job_claim(job, self->test);
 }
 
-/* In a collective, all but the last rank wait for that one. Only if all are long is it slow itself.
- */
-static bool are_few(pfw_job *job, const suspect *self, const char *test)
+static bool are_few(pfw_job *job, const char *test)
 {
     const pfw_table *counts =
         PFW_ASK(job, {.where = test, .group_by = PFW_THREAD_KEYS, .aggregates = "calls=count"},
                 {.aggregates = "most=max(calls)"});
     double most = pfw_answer_number(job, counts, "most", 0);
 
-    if (most == 0 || most > MOST_PER_THREAD)
-        return false;
-    return self->role != PFW_ROLE_COMMUNICATION ||
-           (job->main_count > 1 &&
-            pfw_answer_number(job, PFW_ASK(job, {.where = test, .aggregates = "peak"}), "peak",
-                              0) >= (double)job->main_count);
+    return most > 0 && most <= MOST_PER_THREAD;
 }
 
 static bool has_events(pfw_job *job, const char *test)
@@ -306,7 +328,7 @@ static void judge(pfw_job *job, const suspect *self, pfw_intervals *explained)
                                        job->has_odd_checkpoint ? NULL : job->checkpoints);
     stall_cost cost = {0};
 
-    if (!are_few(job, self, test))
+    if (!are_few(job, test))
         return;
     cost.calls = PFW_ASK(
         job,

@@ -5,8 +5,8 @@
 /* A host is slow if this share of its ranks are at least half as far behind as its worst. */
 #define SLOW_HOST_SHARE 0.75
 
-/* An I/O finding that explains this share of a lag explains it all: the rest is the cost of making
- * those calls, which counts as the self time of their caller. */
+/* The cost of making calls counts as the self time of their caller. So an I/O finding explains a
+ * lag there, or in work that is not traced, if its own time is this share of the lag. */
 #define EXPLAINED_SHARE 0.25
 
 enum {
@@ -36,8 +36,13 @@ static void drop_explained(pfw_job *job, pfw_lag *lags)
             least_io_ns = PFW_MIN(least_io_ns, job->threads.items[at].explained_io_ns);
     for (size_t at = 0; at < job->threads.count; at++) {
         const pfw_job_thread *thread = &job->threads.items[at];
+        bool is_in_caller =
+            lags[at].role == PFW_ROLE_COMMUNICATION ||
+            (lags[at].role == PFW_ROLE_WAIT && thread->explained_waiting_ns > 0) ||
+            (lags[at].name && thread->io_caller && strcmp(lags[at].name, thread->io_caller) == 0);
 
-        if (thread->explained_io_ns - least_io_ns >= EXPLAINED_SHARE * lags[at].time_ns)
+        if (is_in_caller &&
+            thread->explained_io_ns - least_io_ns >= EXPLAINED_SHARE * lags[at].time_ns)
             lags[at].time_ns = 0;
     }
 }
