@@ -369,6 +369,9 @@ static void add_notes(const comparison *state)
     if (fabs(state->slowdown) >= LEAST_CHANGE)
         note_causes(state);
     note_tally(state);
+    if (state->is_by_step)
+        pfw_reporter_note(state->reporter, PFW_NOTE_METHOD,
+                          "The runs take different numbers of steps, which added includes.");
     pfw_reporter_note(
         state->reporter, PFW_NOTE_METHOD,
         "Added is the change in total self time; communication follows its causes. Change is that "

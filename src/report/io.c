@@ -116,7 +116,7 @@ static void note_transfers(pfw_reporter *reporter, const job_totals *job, const 
         rates =
             pfw_reporter_format(reporter, "; while any was under way, the job got %s and %s IOPS",
                                 pfw_reporter_shown(reporter, kinds, JOB_BANDWIDTH, row),
-                                pfw_human_real(pfw_cell_real(pfw_cell_at(kinds, IOPS, row))).text);
+                                pfw_reporter_shown(reporter, kinds, IOPS, row));
     if (pfw_cell_at(kinds, BANDWIDTH, row) != PFW_MISSING)
         pfw_reporter_note(reporter, PFW_NOTE_FINDING, "%s%s %s, %s a call, at %s a thread%s.",
                           job->label, verb, pfw_reporter_shown(reporter, kinds, BYTES, row),
@@ -358,6 +358,6 @@ pfw_status pfw_make_io(pfw_reporter *reporter, pfw_error *error)
         "Time is the sum over POSIX and STDIO calls, and busy is how long any was under way. "
         "Bandwidth is bytes over the time in transfers, which one thread sees; the job's bandwidth "
         "and IOPS are over busy. Over time they are the whole job's in each step, with a call "
-        "spread evenly over its duration. Reread is how often a byte that was read was read.");
+        "spread evenly over its duration. Reread is the bytes read over the distinct ones.");
     return PFW_OK;
 }

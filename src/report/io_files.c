@@ -2,67 +2,23 @@
 #include "report/io_tables.h"
 #include "report/join.h"
 
-#define STORED "not " PFW_IS_SYSTEM_FILE
-#define FOLDER_COLUMNS                                                                             \
-    "files=count,calls=sum(calls),read=sum(read),written=sum(written),time=sum(time),"             \
-    "transfer_time=sum(transfer_time),"                                                            \
-    "bandwidth=sum(bytes)/transfer_time,"                                                          \
-    "copied=sum(copied),opens=sum(opens),metadata_time=sum(metadata_time)"
-#define FILE_FIELDS "file,calls,read,written,time,transfer_time,bandwidth,copied,opens,processes"
+#define IS_STORED PFW_IS_IO " and has(file) and not " PFW_IS_SYSTEM_FILE
+#define OPENS "opens=sum(if(is_open, calls, 0))"
 
 enum {
-    MOST_KEPT_FILES = 1 << 16, /* with more, each table asks the run again */
     ROWS_FOR_PEOPLE = 1000
 };
 
-typedef struct {
-    pfw_reporter *reporter;
-    pfw_stage by_file[2];
-    pfw_table *kept; /* the answer of those stages, or NULL */
-} file_totals;
-
-/* A plan of one more stage, on a row for each file. */
-static pfw_plan *plan_on_files(const file_totals *files, pfw_stage last)
+/* The first stage of a table by these keys. */
+static pfw_stage sum_calls(const pfw_io_report *io, const char *where, const char *keys)
 {
-    return files->kept ? PFW_STAGES(pfw_plan_open_table(files->kept), last)
-                       : PFW_STAGES(pfw_reporter_plan(files->reporter, NULL), files->by_file[0],
-                                    files->by_file[1], last);
-}
+    const char *is_open =
+        pfw_io_spell_calls(io->reporter, "open,openat,creat,opendir,fopen,freopen");
 
-static pfw_status total_files(const pfw_io_report *io, file_totals *files, pfw_table **counts,
-                              pfw_error *error)
-{
-    pfw_reporter *reporter = io->reporter;
-    const char *opens = pfw_io_spell_calls(reporter, "open,openat,creat,opendir,fopen,freopen");
-
-    *files = (file_totals){
-        reporter,
-        {{.where = PFW_IS_IO " and has(file)",
-          .group_by = pfw_reporter_format(reporter, "file,process,op,is_open=%s", opens),
-          .aggregates = io->sums},
-         {.group_by = "file",
-          .aggregates =
-              PFW_IO_COLUMNS ",opens=sum(if(is_open, calls, 0)),processes=distinct(process),"
-                             "bytes=sum(bytes),metadata_time=sum(if(op == metadata, time))"}},
-        NULL};
-
-    PFW_TRY(
-        pfw_reporter_ask(reporter,
-                         PFW_STAGES(pfw_reporter_plan(reporter, NULL),
-                                    {.where = PFW_IS_IO,
-                                     .group_by = "is_system=coalesce(" PFW_IS_SYSTEM_FILE ", 0)",
-                                     .aggregates = "distinct:file",
-                                     .sort = "is_system"}),
-                         counts, error));
-
-    pfw_wide count = 0;
-
-    for (size_t row = 0; row < (*counts)->row_count; row++)
-        count += pfw_cell_at(*counts, 1, row);
-    return count > MOST_KEPT_FILES
-               ? PFW_OK
-               : pfw_reporter_ask(reporter, plan_on_files(files, (pfw_stage){0}), &files->kept,
-                                  error);
+    return (pfw_stage){.where = where,
+                       .group_by =
+                           pfw_reporter_format(io->reporter, "%s,op,is_open=%s", keys, is_open),
+                       .aggregates = io->sums};
 }
 
 /* No more rows than are wanted, since there may be millions of files. */
@@ -163,96 +119,157 @@ static void add_section(pfw_reporter *reporter, pfw_section_spec spec, const pfw
         result->sections.items[result->sections.count - 1].all_rows = (size_t)all_rows;
 }
 
-static pfw_status write_files(const file_totals *totals, pfw_cell file_count, pfw_error *error)
+/* Of a table that its stage may have cut: the rows that it would have had. */
+static pfw_status count_rows(pfw_reporter *reporter, const pfw_table *rows, const char *key,
+                             pfw_cell *count, pfw_error *error)
+{
+    const pfw_stage cut = ranked(reporter, (pfw_stage){0});
+    const pfw_stage all = {.where = IS_STORED,
+                           .aggregates = pfw_reporter_format(reporter, "distinct(%s)", key)};
+    pfw_table *answer;
+
+    *count = (pfw_cell)rows->row_count;
+    if (!cut.limited || rows->row_count < cut.limit)
+        return PFW_OK;
+    PFW_TRY(pfw_reporter_ask(reporter, PFW_STAGES(pfw_reporter_plan(reporter, NULL), all), &answer,
+                             error));
+    *count = pfw_cell_at(answer, 0, 0);
+    return PFW_OK;
+}
+
+/* A test of the files that get a row, or NULL for all. One sum for each file costs far less than
+ * the whole row. */
+static pfw_status choose_files(const pfw_io_report *io, const pfw_expression **listed,
+                               pfw_error *error)
+{
+    pfw_reporter *reporter = io->reporter;
+    const pfw_stage top = ranked(
+        reporter,
+        (pfw_stage){.where = IS_STORED,
+                    .group_by = "file",
+                    .aggregates = pfw_reporter_format(reporter, "time=sum(%s)", io->clip.time)});
+    pfw_table *files;
+
+    *listed = NULL;
+    if (!top.limited)
+        return PFW_OK;
+    PFW_TRY(pfw_reporter_ask(reporter, PFW_STAGES(pfw_reporter_plan(reporter, NULL), top), &files,
+                             error));
+    *listed = pfw_io_files_among(reporter, files, 0);
+    return PFW_OK;
+}
+
+static pfw_status write_files(const pfw_io_report *io, pfw_error *error)
 {
     const pfw_section_spec spec = {
         "files", "Files", .shown = 10,
         .spare = {"transfer_time", "processes", "bandwidth", "opens", "sequential"}};
-    pfw_reporter *reporter = totals->reporter;
-    const pfw_stage stage = {.where = STORED, .sort = "-time,file", .fields = FILE_FIELDS};
+    const pfw_stage by_file = {.group_by = "file",
+                               .aggregates =
+                                   PFW_IO_COLUMNS "," OPENS ",processes=distinct(process)",
+                               .sort = "-time,file"};
+    pfw_reporter *reporter = io->reporter;
+    const pfw_expression *listed;
     pfw_table *files;
+    pfw_cell count;
 
-    PFW_TRY(
-        pfw_reporter_ask(reporter, plan_on_files(totals, ranked(reporter, stage)), &files, error));
-
-    const pfw_expression *listed = (pfw_cell)files->row_count < file_count
-                                       ? pfw_io_files_among(reporter, files, 0)
-                                       : pfw_expr_has(&reporter->tests, "file");
-
+    PFW_TRY(choose_files(io, &listed, error));
+    PFW_TRY(pfw_reporter_ask(reporter,
+                             PFW_STAGES(pfw_reporter_plan(reporter, listed),
+                                        sum_calls(io, IS_STORED, "file,process"), by_file),
+                             &files, error));
     PFW_TRY(add_sequential_shares(reporter, listed, &files, error));
     PFW_TRY(add_rereads(reporter, listed, &files, error));
-    add_section(reporter, spec, files, file_count);
+    PFW_TRY(count_rows(reporter, files, "file", &count, error));
+    add_section(reporter, spec, files, count);
     return PFW_OK;
 }
 
-static pfw_status write_folders(const file_totals *totals, pfw_error *error)
+/* The key is an expression for a file's folder. */
+static pfw_status total_folders(const pfw_io_report *io, const char *where, const char *key,
+                                pfw_table **folders, pfw_error *error)
+{
+    pfw_reporter *reporter = io->reporter;
+    const char *named = pfw_reporter_format(reporter, "folder=%s", key);
+    const pfw_stage file_counts = {
+        .where = where,
+        .group_by = named,
+        .aggregates =
+            pfw_reporter_format(reporter, "time=sum(%s),files=distinct(file)", io->clip.time),
+        .sort = "-time,folder",
+        .fields = "folder,files"};
+    const pfw_stage by_folder = {.group_by = "folder",
+                                 .aggregates = PFW_IO_COLUMNS
+                                 "," OPENS ",metadata_time=sum(if(op == metadata, time))",
+                                 .sort = "-time,folder"};
+    pfw_table *sums;
+
+    PFW_TRY(pfw_reporter_ask(
+        reporter, PFW_STAGES(pfw_reporter_plan(reporter, NULL), ranked(reporter, file_counts)),
+        folders, error));
+    PFW_TRY(pfw_reporter_ask(reporter,
+                             PFW_STAGES(pfw_reporter_plan(reporter, NULL),
+                                        sum_calls(io, where, named), ranked(reporter, by_folder)),
+                             &sums, error));
+    return pfw_join(reporter, PFW_LEFT_JOIN, *folders, sums, 1, folders, error);
+}
+
+static pfw_status write_folders(const pfw_io_report *io, pfw_error *error)
 {
     const pfw_section_spec spec = {
         "folders", "Folders", .shown = 6,
         .spare = {"transfer_time", "opens", "bandwidth", "metadata_time"}};
-    pfw_reporter *reporter = totals->reporter;
-    const pfw_stage stage = ranked(reporter, (pfw_stage){.where = STORED,
-                                                         .group_by = "folder=dir(file)",
-                                                         .aggregates = FOLDER_COLUMNS,
-                                                         .sort = "-time"});
     pfw_table *folders;
-    pfw_table *all = NULL;
+    pfw_cell count;
 
-    PFW_TRY(pfw_reporter_ask(reporter, plan_on_files(totals, stage), &folders, error));
-    if (stage.limited && folders->row_count == stage.limit)
-        PFW_TRY(pfw_reporter_ask(
-            reporter,
-            PFW_STAGES(pfw_reporter_plan(reporter, NULL),
-                       {.where = PFW_IS_IO " and " STORED, .aggregates = "distinct(dir(file))"}),
-            &all, error));
-    add_section(reporter, spec, folders, all ? pfw_cell_at(all, 0, 0) : 0);
+    PFW_TRY(total_folders(io, IS_STORED, "dir", &folders, error));
+    PFW_TRY(count_rows(io->reporter, folders, "dir", &count, error));
+    add_section(io->reporter, spec, folders, count);
     return PFW_OK;
 }
 
-static pfw_status write_system(const file_totals *totals, bool has_any, pfw_error *error)
+static pfw_status note_system(const pfw_io_report *io, pfw_error *error)
 {
-    const pfw_section_spec spec = {"system", "/proc, /sys and /dev, which are not among those",
-                                   .spare = {"transfer_time", "opens"}, .hides_empty = true};
-    pfw_reporter *reporter = totals->reporter;
-    const pfw_stage stage = {.group_by = "folder=match(file, '^/[a-z]+')",
-                             .aggregates = FOLDER_COLUMNS,
-                             .sort = "-time"};
-    pfw_stage by_file = totals->by_file[0];
-    pfw_table *roots;
+    static const char *const transfers[] = {"read", "written"};
+    pfw_reporter *reporter = io->reporter;
+    pfw_buffer bytes = {0};
+    pfw_table *sums;
 
-    by_file.where = has_any ? PFW_IS_IO " and " PFW_IS_SYSTEM_FILE : "not has(ts)";
-    PFW_TRY(pfw_reporter_ask(
-        reporter, PFW_STAGES(pfw_reporter_plan(reporter, NULL), by_file, totals->by_file[1], stage),
-        &roots, error));
-    pfw_reporter_section_of(reporter, spec, roots);
     PFW_TRY(pfw_reporter_ask(
         reporter,
-        PFW_STAGES(pfw_plan_open_table(roots), {.aggregates = "sum:calls,sum:time,sum:read"}),
-        &roots, error));
-    if (pfw_cell_at(roots, 1, 0) != PFW_MISSING)
-        pfw_reporter_note(reporter, PFW_NOTE_FINDING,
-                          "Of all that, /proc, /sys and /dev account for %s %s and %s%s.",
-                          pfw_reporter_shown(reporter, roots, 0, 0),
-                          pfw_plural(pfw_cell_at(roots, 0, 0), "call", "calls"),
-                          pfw_reporter_shown(reporter, roots, 1, 0),
-                          pfw_cell_at(roots, 2, 0) == PFW_MISSING
-                              ? ""
-                              : pfw_reporter_format(reporter, ", with %s read",
-                                                    pfw_reporter_shown(reporter, roots, 2, 0)));
+        PFW_STAGES(pfw_reporter_plan(reporter, NULL),
+                   {.where = PFW_IS_IO " and " PFW_IS_SYSTEM_FILE,
+                    .group_by = "op",
+                    .aggregates = io->sums},
+                   {.aggregates = PFW_IO_COLUMNS, .fields = "read,written,calls,time"}),
+        &sums, error));
+    for (size_t at = 0; at < PFW_COUNT_OF(transfers); at++)
+        if (pfw_cell_at(sums, at, 0) != PFW_MISSING)
+            pfw_buffer_format(&bytes, ", %s %s", pfw_reporter_shown(reporter, sums, at, 0),
+                              transfers[at]);
+    pfw_reporter_note(
+        reporter, PFW_NOTE_FINDING, "Of all that, /proc, /sys and /dev account for %s %s%s and %s.",
+        pfw_reporter_shown(reporter, sums, 2, 0),
+        pfw_plural(pfw_cell_at(sums, 2, 0), "call", "calls"), pfw_reporter_keep(reporter, &bytes),
+        pfw_reporter_time(reporter, pfw_cell_at(sums, 3, 0)).text);
     return PFW_OK;
+}
+
+static pfw_status write_system(const pfw_io_report *io, pfw_error *error)
+{
+    const pfw_section_spec spec = {"system", "/proc, /sys and /dev, which are not among those",
+                                   .shown = 3, .spare = {"transfer_time", "opens", "bandwidth"}};
+    pfw_table *roots;
+
+    PFW_TRY(total_folders(io, PFW_IS_IO " and " PFW_IS_SYSTEM_FILE, "match(file, '^/[a-z]+')",
+                          &roots, error));
+    add_section(io->reporter, spec, roots, 0);
+    return roots->row_count > 0 ? note_system(io, error) : PFW_OK;
 }
 
 pfw_status pfw_io_write_files(const pfw_io_report *io, pfw_error *error)
 {
-    file_totals files;
-    pfw_table *counts;
-    pfw_cell by_kind[2] = {0}; /* stored and system files */
-
-    PFW_TRY(total_files(io, &files, &counts, error));
-    for (size_t row = 0; row < counts->row_count; row++)
-        by_kind[pfw_cell_at(counts, 0, row) == 1] += pfw_cell_at(counts, 1, row);
-
-    PFW_TRY(write_files(&files, by_kind[0], error));
-    PFW_TRY(write_folders(&files, error));
-    return write_system(&files, by_kind[1] > 0, error);
+    PFW_TRY(write_files(io, error));
+    PFW_TRY(write_folders(io, error));
+    return write_system(io, error);
 }
