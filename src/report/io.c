@@ -1,10 +1,10 @@
 /* Calls, bytes, time and bandwidth of I/O: by kind, operation, rank and size, and what they come
  * to. */
-#include "base/clock.h"
 #include "report/bins.h"
 #include "report/io_tables.h"
 #include "report/join.h"
 #include "report/makers.h"
+#include "report/slices.h"
 
 #define KIND_ORDER "if(op == read, 0, if(op == write, 1, if(op == copy, 2, if(op == sync, 3, 4))))"
 
@@ -29,7 +29,8 @@ typedef struct {
     const pfw_expression *test;
     bool has_rates;
     pfw_cell wall_ns;
-    pfw_table *whole; /* one row: time and busy */
+    pfw_cell time_ns;
+    pfw_table *busy; /* one cell, if it has rates */
     pfw_table *kinds;
 } job_totals;
 
@@ -60,41 +61,60 @@ static const char *spell_time(pfw_reporter *reporter, pfw_cell time_ns)
     return pfw_reporter_format(reporter, "%.0fns", pfw_reporter_real(reporter, time_ns));
 }
 
+/* Gives op, its busy, and its calls inside the windows. A job without rates has no rows. */
+static pfw_status unite_kinds(pfw_reporter *reporter, const job_totals *job, pfw_table **unions,
+                              pfw_error *error)
+{
+    const pfw_stage stages[] = {
+        {.where = job->has_rates ? PFW_IS_IO : "not has(ts)",
+         .group_by = "op",
+         .aggregates = "part=busy,share=iops*busy"},
+        {.group_by = "op", .aggregates = "union=sum(part),pace=sum(share)"}};
+
+    return pfw_ask_by_slice(reporter, job->test, stages, unions, error);
+}
+
 static pfw_status total_kinds(const pfw_io_report *io, job_totals *job, pfw_error *error)
 {
     pfw_reporter *reporter = io->reporter;
-    const char *known = job->has_rates ? "calls > 0" : "calls < 0";
-    const pfw_stage stage = {
+    const pfw_stage sums = {
         .where = PFW_IS_IO,
         .group_by = "op",
-        .aggregates = pfw_reporter_format(reporter, "%s,mean:size,bandwidth,iops,busy", io->sums),
-        .sort = KIND_ORDER,
-        .fields = pfw_reporter_format(
-            reporter,
-            "kind=op,calls,bytes,bandwidth=bytes/time,time,time_percent=100*(time/%s),"
-            "job_bandwidth=if(%s, bandwidth),iops=if(%s, iops),busy=if(%s, busy),"
-            "wall_percent=100*(busy/%s),mean_size",
-            spell_time(reporter, pfw_cell_at(job->whole, 0, 0)), known, known, known,
-            spell_time(reporter, job->wall_ns))};
+        .aggregates = pfw_reporter_format(reporter, "%s,mean_bytes=mean(size)", io->sums)};
+    pfw_table *kinds;
+    pfw_table *unions;
 
-    return pfw_reporter_ask(reporter,
-                            pfw_plan_add_stages(pfw_reporter_plan(reporter, job->test), &stage, 1),
-                            &job->kinds, error);
+    PFW_TRY(pfw_reporter_ask(reporter, PFW_STAGES(pfw_reporter_plan(reporter, job->test), sums),
+                             &kinds, error));
+    PFW_TRY(unite_kinds(reporter, job, &unions, error));
+    PFW_TRY(pfw_join(reporter, PFW_LEFT_JOIN, kinds, unions, 1, &kinds, error));
+    for (size_t row = 0; row < kinds->row_count; row++)
+        pfw_reporter_add(reporter, &job->time_ns, pfw_column_named(kinds, "time")->cells[row]);
+
+    const char *fields = pfw_reporter_format(
+        reporter,
+        "kind=op,calls,bytes,bandwidth=bytes/time,time,time_percent=100*(time/%s),"
+        "job_bandwidth=bytes/union,iops=pace/union,busy=union,wall_percent=100*(union/"
+        "%s),mean_bytes",
+        spell_time(reporter, job->time_ns), spell_time(reporter, job->wall_ns));
+
+    return pfw_reporter_ask(
+        reporter, PFW_STAGES(pfw_plan_open_table(kinds), {.sort = KIND_ORDER, .fields = fields}),
+        &job->kinds, error);
 }
 
 static pfw_status total_job(const pfw_io_report *io, job_totals *job, pfw_error *error)
 {
-    pfw_reporter *reporter = io->reporter;
-    const char *aggregates = pfw_reporter_format(reporter, "time=sum(%s),busy", io->clip.time);
+    const pfw_stage stages[] = {{.where = PFW_IS_IO, .aggregates = "part=busy"},
+                                {.aggregates = "sum:part"}};
     pfw_span span = {.length_ns = PFW_MISSING};
 
-    if (job->has_rates)
-        PFW_TRY(pfw_clip_span(reporter, &io->clip, job->test, NULL, &span, error));
+    if (job->has_rates) {
+        PFW_TRY(pfw_clip_span(io->reporter, &io->clip, job->test, NULL, &span, error));
+        PFW_TRY(pfw_ask_by_slice(io->reporter, job->test, stages, &job->busy, error));
+    }
     job->wall_ns = span.length_ns;
-    PFW_TRY(pfw_reporter_ask(reporter,
-                             PFW_STAGES(pfw_reporter_plan(reporter, job->test),
-                                        {.where = PFW_IS_IO, .aggregates = aggregates}),
-                             &job->whole, error));
+    job->time_ns = PFW_MISSING;
     return total_kinds(io, job, error);
 }
 
@@ -128,16 +148,15 @@ static void note_job(pfw_reporter *reporter, const job_totals *job)
 {
     static const char *const verbs[][2] = {
         {"read", "Read"}, {"write", "Wrote"}, {"copy", "Copied"}};
-    pfw_cell time_ns = pfw_cell_at(job->whole, 0, 0);
-    pfw_cell busy_ns = pfw_cell_at(job->whole, 1, 0);
+    pfw_cell time_ns = job->time_ns;
 
     if (pfw_reporter_real(reporter, time_ns) <= 0)
         return;
-    if (job->wall_ns > 0)
+    if (job->busy && job->wall_ns > 0)
         pfw_reporter_note(
             reporter, PFW_NOTE_FINDING, "%sI/O was under way for %s, %s of the %s %s.", job->label,
-            pfw_reporter_shown(reporter, job->whole, 1, 0),
-            shown_share(reporter, busy_ns, job->wall_ns),
+            pfw_reporter_shown(reporter, job->busy, 0, 0),
+            shown_share(reporter, pfw_cell_at(job->busy, 0, 0), job->wall_ns),
             pfw_reporter_time(reporter, job->wall_ns).text,
             reporter->options->selection ? "that the selected events span" : "of wall time");
 

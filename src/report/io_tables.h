@@ -8,7 +8,9 @@
 
 /* A test that the file is one through which the kernel talks, and not one that is stored. A literal
  * prefix is a binary search of the run's paths. */
-#define PFW_IS_SYSTEM_FILE "(file ~ '^/proc(/|$)' or file ~ '^/sys(/|$)' or file ~ '^/dev(/|$)')"
+#define PFW_IS_SYSTEM_FILE                                                                         \
+    "(file ~ '^/proc/' or file ~ '^/sys/' or file ~ '^/dev/' or file in ('/proc', '/sys', "        \
+    "'/dev'))"
 
 /* The usual columns after the keys, from groups that have op and the sums. */
 #define PFW_IO_COLUMNS                                                                             \

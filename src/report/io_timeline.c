@@ -1,8 +1,10 @@
 /* The io report's table over time. */
+#include <inttypes.h>
 #include <math.h>
 
 #include "base/clock.h"
 #include "report/io_tables.h"
+#include "report/join.h"
 
 enum {
     USUAL_BUCKETS = 30,
@@ -33,25 +35,54 @@ static int64_t round_bucket(pfw_wide span_ns)
                 return power * steps[at];
 }
 
-/* The calls of one category follow each other on a thread, so their busy is their time, spread. */
-static pfw_status sum_buckets(pfw_reporter *reporter, int64_t bucket_ns, pfw_table **sums,
+/* By start and op: what spreading the calls that cross an edge adds to the time of those that start
+ * there. The calls of one category follow each other on a thread, so their busy is their time. */
+static pfw_status spread_time(const pfw_io_report *io, int64_t bucket_ns, pfw_table **moved,
                               pfw_error *error)
 {
+    pfw_reporter *reporter = io->reporter;
+    const char *crosses = pfw_reporter_format(
+        reporter,
+        PFW_IS_IO " and (kind == aggregated or start %% %" PRId64 "ns + dur > %" PRId64 "ns%s%s)",
+        bucket_ns, bucket_ns, io->clip.cuts_events ? " or dur > " : "",
+        io->clip.cuts_events ? io->clip.time : "");
+
+    return pfw_reporter_ask(
+        reporter,
+        PFW_STAGES(
+            pfw_reporter_plan(reporter, pfw_reporter_keep_span(reporter, NULL)),
+            {.where = crosses,
+             .bucket_ns = bucket_ns,
+             .group_by = "run_dir,process,rank,tid,cat,op",
+             .aggregates = "whole=sum(dur),inside=busy"},
+            {.group_by = "start,op", .aggregates = "moved=sum(inside - coalesce(whole, 0))"}),
+        moved, error);
+}
+
+static pfw_status sum_buckets(const pfw_io_report *io, int64_t bucket_ns, pfw_table **sums,
+                              pfw_error *error)
+{
+    const pfw_stage by_op = {.where = PFW_IS_IO,
+                             .bucket_ns = bucket_ns,
+                             .group_by = "op",
+                             .aggregates = "calls=count,whole=sum(dur),rate=bandwidth,pace=iops"};
     const pfw_stage stages[] = {
-        {.where = PFW_IS_IO,
-         .bucket_ns = bucket_ns,
-         .group_by = "run_dir,process,rank,tid,cat,op",
-         .aggregates = "calls=count,time=busy,rate=bandwidth,pace=iops"},
+        {.fields = "start,op,calls,rate,pace,time=coalesce(whole + moved, whole, moved)"},
         {.group_by = "start",
          .aggregates =
              "calls=sum(calls),read=sum(if(op == read, rate)),written=sum(if(op == write, rate)),"
              "time=sum(time),transfer_time=sum(if(op in (read, write, copy), time)),"
              "bandwidth=sum(rate),copied=sum(if(op == copy, rate)),iops=sum(pace)",
          .sort = "start"}};
+    pfw_reporter *reporter = io->reporter;
     pfw_plan *plan = pfw_reporter_plan(reporter, pfw_reporter_keep_span(reporter, NULL));
+    pfw_table *moved;
 
-    return pfw_reporter_ask(reporter, pfw_plan_add_stages(plan, stages, PFW_COUNT_OF(stages)), sums,
-                            error);
+    PFW_TRY(pfw_reporter_ask(reporter, PFW_STAGES(plan, by_op), sums, error));
+    PFW_TRY(spread_time(io, bucket_ns, &moved, error));
+    PFW_TRY(pfw_join(reporter, PFW_LEFT_JOIN, *sums, moved, 2, sums, error));
+    return pfw_reporter_ask(reporter, PFW_STAGES(pfw_plan_open_table(*sums), stages[0], stages[1]),
+                            sums, error);
 }
 
 /* Turns each bucket's bandwidth into its bytes. The running total is what is rounded, so that they
@@ -136,7 +167,7 @@ pfw_status pfw_io_write_timeline(const pfw_io_report *io, pfw_error *error)
     pfw_table *sums;
 
     PFW_TRY(choose_bucket(io, &axis.bucket_ns, error));
-    PFW_TRY(sum_buckets(reporter, axis.bucket_ns, &sums, error));
+    PFW_TRY(sum_buckets(io, axis.bucket_ns, &sums, error));
     convert_to_bytes(reporter, &axis, sums, READ);
     convert_to_bytes(reporter, &axis, sums, WRITTEN);
     convert_to_bytes(reporter, &axis, sums, COPIED);
