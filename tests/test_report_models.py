@@ -1,12 +1,14 @@
 """pfw-report fit against SciPy, and the workloads of pfw-report dlio."""
 
+from contextlib import contextmanager, nullcontext
+
 import numpy
 import pytest
 import yaml
 from scipy import stats
 
-from support.reports import report, tables
-from support.traces import event, write_trace
+from support.reports import pick, report, tables
+from support.traces import event, metadata, write_trace
 
 DIALECT_TYPES = {
     "main": {"normal", "gamma", "exponential"},
@@ -86,9 +88,12 @@ def workload_of(*arguments):
 
 def steps_of(workload, ranks):
     """As DLIO counts them."""
-    dataset = workload["dataset"]
-    samples = dataset["num_files_train"] * dataset["num_samples_per_file"]
-    steps = samples // workload["reader"]["batch_size"] // ranks
+    dataset, batch = workload["dataset"], workload["reader"]["batch_size"]
+    files, per_file = dataset["num_files_train"], dataset["num_samples_per_file"]
+    if workload["model"] != "traced":  # the main branch
+        files -= files % (per_file * batch * ranks)
+    assert files * per_file % ranks == 0, "the last rank would read past the end"
+    steps = files * per_file // batch // ranks
     return min(steps, workload["train"].get("total_training_steps", steps))
 
 
@@ -111,7 +116,12 @@ def test_the_workload_of_the_example(indexed_train):
 @pytest.mark.parametrize("dialect", DIALECT_TYPES)
 def test_a_dialect_gets_only_what_it_runs(indexed_train, dialect):
     workload = workload_of(indexed_train, "--dialect", dialect)
-    assert workload["model"] == {"name": "traced", "model_size_bytes": 2 << 20}
+    assert workload["model"] == {
+        "name": "traced",
+        "model_size_bytes": 2 << 20,
+        "parallelism": {"zero_stage": 1},  # or only rank 0 would save
+    }
+    assert steps_of(workload, 4) == 200
     assert "record_length_bytes" in workload["dataset"]
     for sleep in (workload["train"]["computation_time"], workload["reader"]["preprocess_time"]):
         assert sleep["type"] in DIALECT_TYPES[dialect]
@@ -154,3 +164,214 @@ def test_missing_events_are_named_and_leave_no_file(tmp_path):
     trace = write_trace(tmp_path / "t.pfw", [event("compute", cat="compute")])
     result = report("dlio", trace, "-o", tmp_path / "w.yaml", status=1)
     assert "needs item events" in result.stderr and not (tmp_path / "w.yaml").exists()
+    assert "--phase" not in result.stderr
+
+
+class Rank:
+    """Writes a rank's events one after another."""
+
+    def __init__(self, number, start=0, pid=None):
+        self.pid, self.now = pid or 100 + number, start
+        self.records = [metadata("PR", "rank", str(number), pid=self.pid)]
+
+    def call(self, name, dur, cat="POSIX", **args):
+        self.records.append(event(name, self.now, dur, cat, self.pid, self.pid, **args))
+        self.now += dur
+
+    @contextmanager
+    def span(self, name, cat):
+        start = self.now
+        yield
+        self.records.append(event(name, start, self.now - start, cat, self.pid, self.pid))
+
+    def load(self, file="/data/0.npz", span=("item", "data"), size=4096):
+        with self.span(*span):
+            self.call("read", 10, fname=file, ret=size)
+
+    def train(self, steps):
+        for step in range(steps):
+            self.load(f"/data/{self.pid}-{step}.npz")
+            self.call("compute", 1000, "compute")
+
+    def save(self, dur=100, span=("capture", "checkpoint")):
+        with self.span(*span):
+            self.call("write", dur, fname="/model.pt", ret=5000)
+
+
+def run_of(folder, *ranks):
+    for rank in ranks:
+        write_trace(folder / f"{rank.pid}.pfw", rank.records)
+    return folder
+
+
+@pytest.mark.parametrize("waits_in", ["all_reduce", "compute", "fetch.block"])
+def test_waiting_for_the_checkpoint_of_another_rank_is_not_compute(tmp_path, waits_in):
+    ranks = [Rank(0), Rank(1)]
+    for number, rank in enumerate(ranks):
+        for epoch in range(3):
+            with rank.span("epoch", "pipeline"):
+                for step in range(10):
+                    wait = 50_000 if number and epoch and not step else 0
+                    rank.load()
+                    if waits_in == "all_reduce":
+                        rank.call("compute", 1000, "compute")
+                        rank.call("all_reduce", wait, "comm")
+                    else:
+                        cat = "compute" if waits_in == "compute" else "dataloader"
+                        rank.call(waits_in, 1000 + wait, cat)
+            if number == 0:
+                rank.save(50_000)
+    workload = workload_of(run_of(tmp_path, *ranks))
+    assert workload["train"]["computation_time"] == pytest.approx(0.001, rel=0.001)
+    assert workload["checkpoint"]["type"] == "rank_zero"
+
+
+@pytest.mark.parametrize("dialect", ["2.0", "main"])
+@pytest.mark.parametrize("files", [2, 7, 500])
+def test_dlio_takes_all_the_steps_from_the_files(tmp_path, files, dialect):
+    ranks = [Rank(number) for number in range(3)]
+    for number, rank in enumerate(ranks):
+        for step in range(50):
+            for sample in range(2):
+                rank.load(f"/data/{(6 * step + 2 * number + sample) % files}.h5")
+            rank.call("compute", 1000, "compute")
+    workload = workload_of(run_of(tmp_path, *ranks), "--dialect", dialect)
+    dataset = workload["dataset"]
+    assert steps_of(workload, 3) == 50
+    assert dataset["num_files_train"] * dataset["num_samples_per_file"] <= 375
+    assert dialect == "main" or abs(dataset["num_files_train"] - min(files, 300)) <= 1
+
+
+@pytest.mark.parametrize(
+    ("each_epoch", "schedule"),
+    [
+        (1, {"checkpoint_after_epoch": 1, "epochs_between_checkpoints": 1}),
+        (2, {"steps_between_checkpoints": 3}),
+    ],
+)
+def test_a_checkpoint_of_several_files_is_one(tmp_path, each_epoch, schedule):
+    rank = Rank(0)
+    for _ in range(4):
+        with rank.span("epoch", "pipeline"):
+            for _ in range(each_epoch):
+                rank.train(6 // each_epoch)
+                for _ in range(3):
+                    rank.save()
+    workload = workload_of(run_of(tmp_path, rank), "--dialect", "main")
+    assert workload["checkpoint"] == {"checkpoint_folder": "checkpoints/traced"} | schedule
+    assert workload["model"] == {"name": "traced", "model_size_bytes": 15000}
+
+
+@pytest.mark.parametrize("span", [("evaluate", "pipeline"), ("DLIOBenchmark._eval", "dlio")])
+def test_evaluation_is_not_training(tmp_path, span):
+    rank = Rank(0)
+    for _ in range(2):
+        with rank.span("epoch", "pipeline"):
+            rank.train(5)
+            with rank.span(*span):
+                worker = {"pid": rank.pid, "tid": 7}
+                rank.records += [
+                    event("read", rank.now + 1, 5, fname="/valid/0.npz", ret=10**6, **worker),
+                    event("item", rank.now, 10, "data", **worker),
+                ]
+                rank.load("/valid/1.npz", size=10**6)
+                rank.call("compute", 30_000, "compute")
+            rank.train(5)
+    workload = workload_of(run_of(tmp_path, rank))
+    assert workload["train"] == {"epochs": 2, "computation_time": 0.001}
+    assert (steps_of(workload, 1), workload["dataset"]["record_length"]) == (10, 4096)
+    assert (workload["reader"]["batch_size"], workload["reader"]["read_threads"]) == (1, 0)
+
+
+def release_rank(number, has_compute):
+    """As DLIO 2.0.0 records a job in which rank 0 saves."""
+    rank = Rank(number)
+    for file in range(9):
+        rank.call("loop.iter", 1, "generator")
+        with rank.span("loop.yield", "generator"):
+            rank.call("write", 500, fname=f"/data/{number}-{file}.npz", ret=4096)
+    for _ in range(2):
+        with rank.span("DLIOBenchmark._train", "dlio_benchmark"):
+            for step in range(4):
+                is_recorded = step < 3
+                with rank.span("loop.iter", "data_loader") if is_recorded else nullcontext():
+                    for sample in range(3):
+                        file = f"/data/{number}-{step}-{sample}.npz"
+                        rank.load(file, ("TorchDataset.__getitem__", "data_loader"))
+                with rank.span("loop.yield", "data_loader") if is_recorded else nullcontext():
+                    rank.call(
+                        "TorchFramework.compute" if has_compute else "x", 1000, "ai_framework"
+                    )
+            if number == 0:
+                rank.save(span=("PyTorchCheckpointing.checkpoint", "checkpoint"))
+            else:
+                rank.call("PyTorchCheckpointing.checkpoint", 100, "checkpoint")
+    return rank
+
+
+@pytest.mark.parametrize("has_compute", [True, False])
+def test_a_trace_of_the_release_gives_its_workload_back(tmp_path, has_compute):
+    workload = workload_of(run_of(tmp_path, *(release_rank(n, has_compute) for n in range(2))))
+    checkpoint = workload["checkpoint"]
+    assert workload["train"] == {"epochs": 2, "computation_time": 0.001}
+    assert (steps_of(workload, 2), workload["reader"]["batch_size"]) == (4, 3)
+    assert (checkpoint["type"], checkpoint["model_size"]) == ("rank_zero", 5000)
+    assert checkpoint["epochs_between_checkpoints"] == 1
+
+
+def test_a_workload_that_misses_needs_force_and_says_so(tmp_path):
+    rank = Rank(0)
+    for _ in range(5):
+        rank.train(1)
+        rank.now += 100_000
+    arguments = ("dlio", run_of(tmp_path / "run", rank), "-o", tmp_path / "w.yaml")
+    assert "--force" in report(*arguments, status=1).stderr
+    assert not (tmp_path / "w.yaml").exists()
+    report(*arguments, "--force")
+    header = (tmp_path / "w.yaml").read_text().split("\nmodel:")[0]
+    assert "(-98.8%)" in header and "# warning: the workload is not within 5%" in header
+
+
+def test_items_that_workers_load_ahead_are_not_of_the_batch(tmp_path):
+    records = [event("compute", 2000, 1000, "compute")]
+    records += [event("item", at, 1000, "data", tid=2 + n) for n in range(4) for at in (0, 1000)]
+    found = tables("dlio", write_trace(tmp_path / "t.pfw", records))
+    assert pick(found["job"], "workers", "steps", "batch_size") == [(4, 1, 2)]
+    assert found["score"][0]["error_percent"] == 0
+
+
+def test_the_names_of_a_job_work_with_phase(tmp_path):
+    rank = Rank(0)
+    for _ in range(8):
+        rank.load(span=("next", "app"))
+        rank.call("predict", 400, "app")
+        rank.call("update", 600, "app")
+    run = run_of(tmp_path, rank)
+    assert "(update, predict, next), name them with --phase" in report("dlio", run, status=1).stderr
+    workload = workload_of(run, "--phase", "compute=predict,update,loading=next")
+    assert (workload["train"]["computation_time"], steps_of(workload, 1)) == (0.001, 8)
+
+
+def test_a_window_holds_only_its_own_time(tmp_path):
+    rank = Rank(0)
+    with rank.span("epoch", "pipeline"):
+        rank.train(100)
+    workload = workload_of(run_of(tmp_path, rank), "--during", "50.5ms..70.7ms")
+    assert (workload["train"]["computation_time"], steps_of(workload, 1)) == (0.001, 20)
+
+
+def test_several_jobs_are_not_one_workload(tmp_path):
+    rank = Rank(0)
+    rank.train(5)
+    jobs = [run_of(tmp_path / name, rank) for name in "ab"]
+    assert "several jobs, and a DLIO workload" in report("dlio", *jobs, status=1).stderr
+
+
+def test_nor_are_those_of_one_folder_unless_one_is_selected(tmp_path):
+    for job, start in enumerate([0, 10**9]):
+        for number in range(2):
+            rank = Rank(number, start, pid=100 * job + number + 1)
+            rank.train(5)
+            run_of(tmp_path / str(job), rank)
+    assert "several jobs, and a DLIO workload" in report("dlio", tmp_path, status=1).stderr
+    assert pick(tables("dlio", tmp_path, "--pid", "1,2")["job"], "ranks", "steps") == [(2, 5)]

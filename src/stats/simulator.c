@@ -5,11 +5,6 @@
 
 #include "base/arena.h"
 
-/* The batches that PyTorch, under DLIO's defaults, lets each worker have ready. */
-enum {
-    PREFETCH_FACTOR = 2
-};
-
 typedef struct {
     const pfw_reads *reads;
     size_t next_read;
@@ -57,7 +52,7 @@ static double load_batch(const simulation *state, rank_state *rank)
 static double fetch(const simulation *state, rank_state *rank, size_t step)
 {
     size_t workers = state->training->workers;
-    size_t depth = workers * PREFETCH_FACTOR;
+    size_t depth = workers * PFW_PREFETCH_FACTOR;
 
     if (workers == 0)
         return state->now + load_batch(state, rank);
@@ -105,7 +100,7 @@ static bool run_epochs(simulation *state)
 static bool make_ranks(simulation *state, pfw_arena *storage)
 {
     const pfw_training *training = state->training;
-    size_t times = training->workers * (1 + PREFETCH_FACTOR) + 1;
+    size_t times = training->workers * (1 + PFW_PREFETCH_FACTOR) + 1;
 
     state->ranks = pfw_arena_array(storage, training->ranks, sizeof *state->ranks);
     state->compute_totals = pfw_arena_array(storage, training->ranks, sizeof(double));

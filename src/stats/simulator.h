@@ -7,6 +7,11 @@
 #include "stats/model.h"
 #include "stats/sample.h"
 
+/* The batches that PyTorch, under DLIO's defaults, lets each worker have ready. */
+enum {
+    PFW_PREFETCH_FACTOR = 2
+};
+
 typedef struct {
     pfw_model model;
     double max_bound; /* a larger draw is replaced by the model's mean; 0 for no bound */
@@ -30,7 +35,7 @@ typedef struct {
     pfw_sleep preprocess;
 } pfw_training;
 
-/* What a run, traced or simulated, is scored by. */
+/* What a simulated run is scored by. */
 typedef struct {
     double seconds;        /* of all epochs */
     double rank_stdev;     /* of the ranks' total compute */

@@ -12,6 +12,10 @@
 #include "stats/tuner.h"
 
 static const double TOLERATED_ERROR = 0.05;
+static const double REFUSED_ERROR = 0.1;
+
+#define CAUSES_OF_A_MISS                                                                           \
+    "the job spends its time on something that DLIO does not model, or has too few steps to tell"
 
 /* A negative compute draw crashes DLIO 2.0.0; at most one run in this many may meet one. */
 static const double RUNS_PER_CRASH = 1e4;
@@ -30,6 +34,7 @@ typedef struct {
     pfw_dlio_dialect dialect;
     pfw_traced_loop loop;
     pfw_dataset dataset;
+    pfw_checkpoints checkpoints;
     pfw_tuning tuning;
     pfw_course simulated;
 } workload;
@@ -94,36 +99,54 @@ static void choose_sleeps(pfw_reporter *reporter, workload *made)
     pfw_training *training = &loop->training;
     pfw_component *normal = training->compute.model.components;
     double draws = (double)(training->ranks * training->epochs * training->steps);
-    double safe_stdev = loop->compute.mean / gsl_cdf_ugaussian_Qinv(1 / (RUNS_PER_CRASH * draws));
+    double safe_stdev =
+        loop->steps.compute.mean / gsl_cdf_ugaussian_Qinv(1 / (RUNS_PER_CRASH * draws));
 
     /* DLIO preprocesses once a sample, however often the job did. */
-    training->preprocess = choose_sleep(
-        &loop->preprocess, loop->preprocess.mean * loop->preprocess.count / (double)loop->samples,
-        made->dialect);
-    training->compute = choose_sleep(&loop->compute, loop->compute.mean, made->dialect);
+    training->preprocess = choose_sleep(&loop->steps.preprocess,
+                                        loop->steps.preprocess.mean * loop->steps.preprocess.count /
+                                            (double)loop->samples,
+                                        made->dialect);
+    training->compute = choose_sleep(&loop->steps.compute, loop->steps.compute.mean, made->dialect);
     if (made->dialect != PFW_DIALECT_RELEASE || normal->stdev <= safe_stdev)
         return;
 
     pfw_reporter_note(reporter, PFW_NOTE_METHOD,
                       "Compute's deviation is cut from %s to %s, as a negative draw crashes DLIO "
                       "2.0.0. --dialect main keeps the spread.",
-                      pfw_human_time(sqrt(loop->compute.variance) * PFW_SECOND_NS).text,
+                      pfw_human_time(sqrt(loop->steps.compute.variance) * PFW_SECOND_NS).text,
                       pfw_human_time(safe_stdev * PFW_SECOND_NS).text);
-    *normal = (pfw_component){1, loop->compute.mean, safe_stdev};
+    *normal = (pfw_component){1, loop->steps.compute.mean, safe_stdev};
 }
 
 static pfw_status tune(const pfw_reporter *reporter, workload *made, pfw_error *error)
 {
     pfw_traced_loop *loop = &made->loop;
-    pfw_tuning_goal goal = {.seconds = loop->course.seconds, .seed = reporter->options->seed};
+    pfw_tuning_goal goal = {.seconds = loop->seconds, .seed = reporter->options->seed};
 
     if (made->dialect == PFW_DIALECT_FORK) {
-        goal.compute = &loop->compute;
-        goal.preprocess = &loop->preprocess;
+        goal.compute = &loop->steps.compute;
+        goal.preprocess = &loop->steps.preprocess;
     }
     PFW_TRY(pfw_tune(&loop->training, &goal, &made->tuning, error));
     /* Scored on other draws than those that it was tuned on. */
     return pfw_simulate(&loop->training, goal.seed + 1, true, &made->simulated, error);
+}
+
+static double miss_of(const workload *made)
+{
+    return made->simulated.seconds / made->loop.seconds - 1;
+}
+
+static pfw_status refuse_miss(const pfw_reporter *reporter, const workload *made, pfw_error *error)
+{
+    if (fabs(miss_of(made)) <= REFUSED_ERROR || reporter->options->force)
+        return PFW_OK;
+    return pfw_fail(error, PFW_BAD_INPUT,
+                    "the workload would take %s for the job's %s (%+.1f%%): " CAUSES_OF_A_MISS
+                    "; --force writes it all the same",
+                    pfw_human_time(made->simulated.seconds * PFW_SECOND_NS).text,
+                    pfw_human_time(made->loop.seconds * PFW_SECOND_NS).text, 100 * miss_of(made));
 }
 
 static pfw_cell time_cell(pfw_reporter *reporter, double seconds)
@@ -176,7 +199,7 @@ static void write_sleeps(pfw_reporter *reporter, const workload *made)
 
 static void note_score(pfw_reporter *reporter, const workload *made, double miss, pfw_cell distance)
 {
-    const pfw_course *traced = &made->loop.course;
+    const pfw_traced_loop *traced = &made->loop;
     const pfw_tuning *tuning = &made->tuning;
 
     pfw_reporter_note(reporter, PFW_NOTE_FINDING,
@@ -202,9 +225,8 @@ static void note_score(pfw_reporter *reporter, const workload *made, double miss
                       "The simulation takes reads to last as they did in the trace.");
     if (fabs(miss) > TOLERATED_ERROR)
         pfw_reporter_note(reporter, PFW_NOTE_WARNING,
-                          "the workload is not within 5%% of the traced time: the job spends it on "
-                          "something that DLIO does not model, or has too few steps to tell");
-    if (!made->loop.has_epochs)
+                          "the workload is not within 5%% of the traced time: " CAUSES_OF_A_MISS);
+    if (!made->loop.steps.has_epochs)
         pfw_reporter_note(reporter, PFW_NOTE_WARNING,
                           "no epoch event, so all steps form one epoch");
 }
@@ -219,15 +241,15 @@ static void write_score(pfw_reporter *reporter, const workload *made)
         {.name = "simulated_rank_stddev", .type = PFW_TYPE_DURATION},
         {.name = "step_ks", .type = PFW_TYPE_REAL},
     };
-    const pfw_course *traced = &made->loop.course;
+    const pfw_traced_loop *traced = &made->loop;
     const pfw_course *simulated = &made->simulated;
-    double miss = simulated->seconds / traced->seconds - 1;
+    double miss = miss_of(made);
     bool has_ranks = made->loop.training.ranks > 1;
     pfw_cell distance = PFW_MISSING;
 
-    if (traced->step_times.count > 0 && simulated->step_times.count > 0)
-        distance =
-            pfw_cell_from_real(pfw_sample_distance(&traced->step_times, &simulated->step_times));
+    if (traced->steps.step_times.count > 0 && simulated->step_times.count > 0)
+        distance = pfw_cell_from_real(
+            pfw_sample_distance(&traced->steps.step_times, &simulated->step_times));
     pfw_reporter_row(
         reporter,
         pfw_reporter_section(reporter, (pfw_section_spec){"score", "The workload against the job",
@@ -250,7 +272,8 @@ static void write_workload(pfw_reporter *reporter, const workload *made)
                       "DIR/workload/traced.yaml it runs with\n"
                       "#   mpirun -np %zu dlio_benchmark --config-dir DIR workload=traced\n",
                       DIALECT_NAMES[made->dialect], made->loop.training.ranks);
-    pfw_workload_write(&text, made->dialect, &made->loop, &made->dataset);
+    pfw_workload_write(&text, made->dialect, &made->loop.training, &made->dataset,
+                       &made->checkpoints);
     if (!text.failed)
         result->report.workload = pfw_arena_copy(&result->storage, pfw_buffer_bytes(&text));
     reporter->failed |= !result->report.workload;
@@ -261,9 +284,11 @@ static pfw_status make_workload(pfw_reporter *reporter, workload *made, pfw_erro
 {
     PFW_TRY(find_dialect(reporter->options, &made->dialect, error));
     PFW_TRY(pfw_traced_loop_read(reporter, &made->loop, error));
-    PFW_TRY(pfw_dataset_choose(reporter, &made->loop, &made->dataset, error));
+    PFW_TRY(pfw_dataset_choose(reporter, made->dialect, &made->loop, &made->dataset, error));
+    PFW_TRY(pfw_checkpoints_choose(reporter, &made->loop, &made->checkpoints, error));
     choose_sleeps(reporter, made);
     PFW_TRY(tune(reporter, made, error));
+    PFW_TRY(refuse_miss(reporter, made, error));
 
     write_job(reporter, made);
     write_sleeps(reporter, made);

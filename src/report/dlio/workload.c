@@ -6,10 +6,6 @@
 
 #include "base/c_locale.h"
 
-enum {
-    DEFAULT_RECORD_BYTES = 65536 /* DLIO's own */
-};
-
 /* DLIO generates into these, so they are never the folders of the traced job. */
 #define WORKLOAD_NAME "traced"
 #define DATA_FOLDER "data/" WORKLOAD_NAME
@@ -151,29 +147,39 @@ static void put_sleep(writer *yaml, const char *key, const char *stdev_key, cons
     close_map(yaml);
 }
 
-static void put_job(writer *yaml, const pfw_traced_loop *loop, const pfw_dataset *dataset)
+static void put_model_section(writer *yaml, const pfw_checkpoints *checkpoints)
 {
-    if (yaml->dialect == PFW_DIALECT_RELEASE) {
-        put_text(yaml, "model", WORKLOAD_NAME);
-    } else {
-        open_map(yaml, "model");
-        put_text(yaml, "name", WORKLOAD_NAME);
-        if (dataset->checkpoint_bytes)
-            put_count(yaml, "model_size_bytes", dataset->checkpoint_bytes);
+    open_map(yaml, "model");
+    put_text(yaml, "name", WORKLOAD_NAME);
+    if (checkpoints->bytes)
+        put_count(yaml, "model_size_bytes", checkpoints->bytes);
+    /* At stage 0, the default, only rank 0 saves. */
+    if (checkpoints->by_all_ranks) {
+        open_map(yaml, "parallelism");
+        put_count(yaml, "zero_stage", 1);
         close_map(yaml);
     }
+    close_map(yaml);
+}
+
+static void put_job(writer *yaml, const pfw_checkpoints *checkpoints)
+{
+    if (yaml->dialect == PFW_DIALECT_RELEASE)
+        put_text(yaml, "model", WORKLOAD_NAME);
+    else
+        put_model_section(yaml, checkpoints);
     put_text(yaml, "framework", "pytorch");
 
     open_map(yaml, "workflow");
     put_text(yaml, "generate_data", "true");
     put_text(yaml, "train", "true");
-    put_text(yaml, "checkpoint", loop->captures ? "true" : "false");
+    put_text(yaml, "checkpoint", checkpoints->count ? "true" : "false");
     close_map(yaml);
 }
 
 static void put_dataset(writer *yaml, const pfw_dataset *dataset)
 {
-    uint64_t bytes = dataset->sample_bytes ? dataset->sample_bytes : DEFAULT_RECORD_BYTES;
+    uint64_t bytes = dataset->record_bytes;
 
     open_map(yaml, "dataset");
     put_text(yaml, "data_folder", DATA_FOLDER);
@@ -197,6 +203,8 @@ static void put_loop(writer *yaml, const pfw_training *training, const pfw_datas
     put_text(yaml, "data_loader", "pytorch");
     put_count(yaml, "batch_size", training->batch_size);
     put_count(yaml, "read_threads", training->workers);
+    if (dataset->shuffles)
+        put_text(yaml, "sample_shuffle", "random");
     put_sleep(yaml, "preprocess_time", "preprocess_time_stdev", &training->preprocess);
     close_map(yaml);
 
@@ -208,33 +216,28 @@ static void put_loop(writer *yaml, const pfw_training *training, const pfw_datas
     close_map(yaml);
 }
 
-static void put_checkpoint(writer *yaml, const pfw_traced_loop *loop, const pfw_dataset *dataset)
+static void put_checkpoint(writer *yaml, const pfw_checkpoints *checkpoints)
 {
-    size_t epochs = loop->training.epochs;
-
     open_map(yaml, "checkpoint");
     put_text(yaml, "checkpoint_folder", CHECKPOINT_FOLDER);
-    if (loop->captures > epochs) {
-        put_count(yaml, "steps_between_checkpoints",
-                  PFW_MAX(epochs * loop->training.steps / loop->captures, 1));
+    if (checkpoints->steps_between) {
+        put_count(yaml, "steps_between_checkpoints", checkpoints->steps_between);
     } else {
-        size_t between = epochs / loop->captures;
-
-        put_count(yaml, "checkpoint_after_epoch", epochs - between * (loop->captures - 1));
-        put_count(yaml, "epochs_between_checkpoints", between);
+        put_count(yaml, "checkpoint_after_epoch", checkpoints->first_epoch);
+        put_count(yaml, "epochs_between_checkpoints", checkpoints->epochs_between);
     }
     if (yaml->dialect == PFW_DIALECT_RELEASE) {
-        put_text(yaml, "type", loop->capturing_ranks > 1 ? "all_ranks" : "rank_zero");
+        put_text(yaml, "type", checkpoints->by_all_ranks ? "all_ranks" : "rank_zero");
         /* By default each checkpoint also gets a layer of 24 MB. */
         put_count(yaml, "num_layers", 0);
-        if (dataset->checkpoint_bytes)
-            put_count(yaml, "model_size", dataset->checkpoint_bytes);
+        if (checkpoints->bytes)
+            put_count(yaml, "model_size", checkpoints->bytes);
     }
     close_map(yaml);
 }
 
-void pfw_workload_write(pfw_buffer *out, pfw_dlio_dialect dialect, const pfw_traced_loop *loop,
-                        const pfw_dataset *dataset)
+void pfw_workload_write(pfw_buffer *out, pfw_dlio_dialect dialect, const pfw_training *training,
+                        const pfw_dataset *dataset, const pfw_checkpoints *checkpoints)
 {
     writer yaml = {.out = out, .dialect = dialect};
     yaml_event_t event;
@@ -248,11 +251,11 @@ void pfw_workload_write(pfw_buffer *out, pfw_dlio_dialect dialect, const pfw_tra
     emit(&yaml, &event, yaml_document_start_event_initialize(&event, NULL, NULL, NULL, 1));
 
     open_map(&yaml, NULL);
-    put_job(&yaml, loop, dataset);
+    put_job(&yaml, checkpoints);
     put_dataset(&yaml, dataset);
-    put_loop(&yaml, &loop->training, dataset);
-    if (loop->captures)
-        put_checkpoint(&yaml, loop, dataset);
+    put_loop(&yaml, training, dataset);
+    if (checkpoints->count)
+        put_checkpoint(&yaml, checkpoints);
     close_map(&yaml);
 
     emit(&yaml, &event, yaml_document_end_event_initialize(&event, 1));
