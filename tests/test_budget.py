@@ -116,7 +116,8 @@ def test_steps_add_up_and_name_the_rank_that_held_one_up(recording):
     assert "step 7 of epoch 2, takes 1.54 s: rank 3 is behind" in report("steps", run).stdout
 
 
-def test_the_last_step_of_an_epoch_needs_no_loop_spans(tmp_path):
+@pytest.mark.parametrize(("loop", "cat"), [("loop", "x"), ("<module>", "dlio_benchmark")])
+def test_the_last_step_of_an_epoch_needs_no_loop_spans(tmp_path, loop, cat):
     records = [event("DLIOBenchmark._train", at, 290, "x") for at in (0, 300)]
     for at in range(0, 600, 100):
         records += [
@@ -124,7 +125,10 @@ def test_the_last_step_of_an_epoch_needs_no_loop_spans(tmp_path):
             event("TorchFramework.compute", at + 20, 70, "x"),
         ]
         if at % 300 < 200:
-            records += [event("loop.iter", at, 20, "x"), event("loop.yield", at + 20, 80, "x")]
+            records += [
+                event(f"{loop}.iter", at, 20, cat),
+                event(f"{loop}.yield", at + 20, 80, cat),
+            ]
     rows = table("steps", write_job(tmp_path, records))
     assert pick(rows, "epoch", "step", "waiting", "compute") == [
         (step // 3, step, 20, 70) for step in range(6)

@@ -38,6 +38,9 @@ static const struct {
     {NULL, "DLIOBenchmark._train", {PFW_ROLE_EPOCH, 2}},
     {NULL, "loop.iter", {PFW_ROLE_WAIT, 1}},
     {NULL, "loop.yield", {PFW_ROLE_STEP, 1}},
+    /* The same under pydftracer 1.0.2, which DLIO 2.0.0 pins. */
+    {"dlio_benchmark", "<module>.iter", {PFW_ROLE_WAIT, 1}},
+    {"dlio_benchmark", "<module>.yield", {PFW_ROLE_STEP, 1}},
     {NULL, PFW_DLIO_COMPUTE_NAMES, {PFW_ROLE_COMPUTE, 1}},
     {NULL, "*Dataset.__getitem__", {PFW_ROLE_ITEM, 1}},
     {NULL, "*.preprocess", {PFW_ROLE_PREPROCESS, 1}},
