@@ -13,7 +13,8 @@ import shlex
 import pytest
 
 from reference import answers, selection
-from reference.reader import Run, argument_value, value_of
+from reference.events import argument_value, value_of
+from reference.reader import Run
 from support import random_arguments as forms
 from support import tools
 from support.traces import event, write_trace
@@ -49,18 +50,6 @@ def plain(value):
     return f"{number.normalize():e}".replace("+", "") if has_exponent else f"{number:f}"
 
 
-def statistic(specification, events):
-    """The reference has no arguments that mix numbers and texts."""
-    function, _, field = specification.partition(":")
-    if not field.startswith("args.") or function == "distinct":
-        return answers.aggregate(specification, events)
-    events = [one for one in events if value_of(one, field) is not None]
-    if function in ("min", "max"):
-        ordered = answers.ordered(events, ["-" * (function == "max") + field], value_of)
-        return value_of(ordered[0], field) if ordered else None
-    return answers.statistic(function, field, [e for e in events if is_number(value_of(e, field))])
-
-
 class Trial:
     def __init__(self, seed, folder):
         self.rng, self.folder = random.Random(seed), folder
@@ -92,7 +81,7 @@ class Trial:
         return argument_value(json.loads(self.rng.choice(SPELLINGS), parse_float=decimal.Decimal))
 
     def draw_leaf(self, field):
-        rng, sign = self.rng, self.rng.choice([*selection.OPERATORS, "==", "=="])
+        rng, sign = self.rng, self.rng.choice([*selection.SIGNS, "==", "=="])
         value, other, pattern = self.value_for(field), rng.choice(ARGUMENTS), rng.choice(PATTERNS)
         values = [self.value_for(field) for _ in range(rng.choice([2, 12]))]
         listed, small = ", ".join(map(spelt, values)), rng.randrange(9)
@@ -126,7 +115,7 @@ class Trial:
         return f" {kind} ".join(f"({text})" for text in texts), join(tests)
 
     def check_count(self, _, words, events):
-        assert int(self.ask("--count", *words)) == answers.aggregate("count", events)
+        assert int(self.ask("--count", *words)) == answers.count(events)
 
     def check_lines(self, _, words, events):
         assert self.ask(*words).splitlines() == [one["text"] for one in events]
@@ -146,13 +135,7 @@ class Trial:
         choices += ["sum:args.real", "sum:args.few", "p90:dur", "sum:dur", "distinct:tid"]
         aggregates = ["count", *rng.sample(choices, rng.randrange(3))]
 
-        members = {}
-        for one in events:
-            members.setdefault(tuple(value_of(one, key) for key in keys), []).append(one)
-        wanted = answers.grouped(events, keys, ["count"])
-        for row in wanted:
-            own = members.get(tuple(row[key] for key in keys), [])
-            row |= {answers.column_of(each): statistic(each, own) for each in aggregates}
+        wanted = answers.grouped(events, keys, aggregates)
         shape = [f"--group-by={','.join(keys)}"] * bool(keys)
         assert self.rows(f"--agg={','.join(aggregates)}", *shape, *words) == wanted
 

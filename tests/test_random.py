@@ -6,6 +6,7 @@ PFW_SEEDS=0-5000 tries more seeds than usual. A failure prints the command that 
 import os
 import random
 import shlex
+from fractions import Fraction
 
 import pytest
 
@@ -14,6 +15,7 @@ from reference.reader import Run
 from support import tools
 from support.random_questions import ARGUMENTS, NUMBERS, TEXTS, Selections
 from support.random_runs import write_random_run
+from support.random_trial import Asker
 
 USUAL_SEEDS = {"": "0-39", "address": "60-71", "thread": "80-85"}[tools.SANITIZER]
 FIRST_SEED, LAST_SEED = map(int, os.environ.get("PFW_SEEDS", USUAL_SEEDS).split("-"))
@@ -44,47 +46,17 @@ def is_close(column, got, wanted):
     return float(got) == pytest.approx(float(wanted), abs=0.0011, rel=1e-9)
 
 
-class Trial:
+class Trial(Asker):
     def __init__(self, seed, folder):
-        self.rng = random.Random(seed)
         self.folder, self.traces = folder, folder / "run"
+        super().__init__(random.Random(seed), [self.traces])
         write_random_run(self.rng, self.traces)
         self.selections = Selections(self.rng, Run(self.traces), folder)
         chunk_size = self.rng.choice(["200B", "1KiB", "4KiB", "16KiB", "1MiB"])
         if self.rng.random() < 0.3:
-            self.grow(chunk_size)
+            for _ in self.grow([*sorted(self.rng.random() for _ in range(3)), 1]):
+                self.build(chunk_size)
         self.build(chunk_size)
-
-    def build(self, chunk_size):
-        tools.index("build", "--chunk-size", chunk_size, self.traces, **self.setting())
-
-    def grow(self, chunk_size):
-        """Indexes the run as it stood at earlier moments, with each file cut at any byte."""
-        whole = {path: path.read_bytes() for path in sorted(self.traces.rglob("*.pfw*"))}
-        for share in [*sorted(self.rng.random() for _ in range(3)), 1]:
-            for path, data in whole.items():
-                with path.open("r+b") as file:
-                    file.write(data[: int(share * len(data))])
-                    file.truncate()
-            self.build(chunk_size)
-
-    def setting(self):
-        env = {"PFW_INFLATE": self.rng.choice(tools.INFLATERS)}
-        return {"env": env | {"PFW_PARSER": self.rng.choice(tools.PARSERS)}}
-
-    def ask(self, *words):
-        """The indexed answer, which is that of --no-index byte for byte."""
-        printed = []
-        for way in ([], ["--no-index"]):
-            arguments = [*words, "-j", self.rng.choice("1238"), *way, str(self.traces)]
-            setting = self.setting()
-            print(setting["env"], shlex.join(tools.command("pfw-query", *arguments)))
-            printed.append(tools.query(*arguments, **setting).stdout)
-        assert printed[0] == printed[1]
-        return printed[0]
-
-    def rows(self, *words):
-        return tools.json_lines(self.ask("--format=json", *words))
 
     def order(self, columns):
         """Words that sort and limit, the columns to sort by, and the limit."""
@@ -98,7 +70,7 @@ class Trial:
         )
 
     def check_count(self, words, events):
-        assert int(self.ask("--count", *words)) == answers.aggregate("count", events)
+        assert int(self.ask("--count", *words)) == answers.count(events)
 
     def check_lines(self, words, events):
         order, sort, limit = self.order([*FIELDS, "dur", "dur", "ts"][self.rng.randrange(9) :: 3])
@@ -130,8 +102,8 @@ class Trial:
             bucket
         )
         got = self.rows(f"--agg={','.join(aggregates)}", *shape, *words, *order)
-        wanted = answers.grouped(events, keys, aggregates, bucket)
-        wanted = answers.ordered(wanted, sort, dict.get)[:limit]
+        windows = self.selections.windows
+        wanted = answers.grouped(events, keys, aggregates, sort, bucket, windows)[:limit]
         assert len(got) == len(wanted)
         for ours, theirs in zip(got, wanted):
             assert list(ours) == list(theirs)
@@ -140,13 +112,11 @@ class Trial:
     def check_approximation(self, words, events):
         percentile = self.rng.choice(["p50:dur", "p99:dur"])
         got = self.rows("--approx", "--group-by=name", "--sort=name", f"--agg={percentile}", *words)
-        wanted = answers.ordered(
-            answers.grouped(events, ["name"], [percentile]), ["name"], dict.get
-        )
+        wanted = answers.grouped(events, ["name"], [percentile], ["name"])
         column = answers.column_of(percentile)
         assert len(got) == len(wanted)
         for rough, exact in ((ours[column], theirs[column]) for ours, theirs in zip(got, wanted)):
-            assert rough == exact or abs(rough - exact) <= exact / 100
+            assert rough == exact or abs(Fraction(rough) - exact) <= exact / 100
 
     def check_cut(self, words, events):
         cut = (

@@ -1,22 +1,18 @@
 """Tests of an event. Each gives True, False, or None where an aggregated row cannot decide."""
 
-import operator
 import re
+from collections.abc import Callable, Iterable, Sequence
 from fnmatch import fnmatchcase
 from fractions import Fraction
+from typing import Any
 
-from reference.reader import value_of
+from reference import nesting
+from reference.events import Event, ancestors, argument_spread, is_time, is_unknown, value_of
+from reference.expressions import SIGNS, digits, stands
 
-OPERATORS = {
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
+Test = Callable[[Event], bool | None]
+
 OPPOSITES = {True: False, False: True, None: None}
-TIMES = ("ts", "start", "end", "dur")
 AI_LOGGING = "ai_root pipeline dataloader data compute comm device checkpoint"
 VIEWS = {
     "io": ["POSIX", "STDIO", "MPIIO", "HDF5"],
@@ -25,9 +21,9 @@ VIEWS = {
 }
 
 
-def all_of(tests):
-    def test(event):
-        truth = True
+def all_of(tests: Sequence[Test]) -> Test:
+    def test(event: Event) -> bool | None:
+        truth: bool | None = True
         for part in tests:
             own = part(event)
             if own is None:
@@ -39,30 +35,20 @@ def all_of(tests):
     return test
 
 
-def negation(inner):
+def negation(inner: Test) -> Test:
     return lambda event: OPPOSITES[inner(event)]
 
 
-def any_of(tests):
+def any_of(tests: Sequence[Test]) -> Test:
     return negation(all_of([negation(part) for part in tests]))
 
 
-def is_unknown(event, field):
-    return event["kind"] == "aggregated" and field in ("end", "file")
-
-
-def argument_spread(event, field):
-    """The least and most of an argument over an aggregated row's calls, or None."""
-    if not field.startswith("args.") or event["calls"] == 1:
-        return None
-    ends = [value_of(event, f"{field}_{end}") for end in ("min", "max")]
-    return None if None in ends else ends
-
-
-def holds(field, predicate, among=any):
+def holds(
+    field: str, predicate: Callable[[Any], Any], among: Callable[[Iterable[Any]], bool] = any
+) -> Test:
     """A file whose hash collides is each of its paths."""
 
-    def test(event):
+    def test(event: Event) -> bool | None:
         value = value_of(event, field)
         if ends := argument_spread(event, field):
             truths = {bool(predicate(each)) for each in range(ends[0], ends[1] + 1)}
@@ -74,14 +60,14 @@ def holds(field, predicate, among=any):
     return test
 
 
-def has(field):
+def has(field: str) -> Test:
     return lambda event: value_of(event, field) is not None or bool(argument_spread(event, field))
 
 
-def within(field, least, most):
+def within(field: str, least: float, most: float) -> Test:
     """A number is in [least, most]."""
 
-    def test(event):
+    def test(event: Event) -> bool | None:
         spread = event["spreads"].get(field)
         if not spread:
             return holds(field, lambda value: least <= value <= most)(event)
@@ -92,7 +78,7 @@ def within(field, least, most):
     return test
 
 
-def compare_number(field, sign, value):
+def compare_number(field: str, sign: str, value: int) -> Test:
     if sign == "!=":
         return all_of([holds(field, lambda _: True), negation(within(field, value, value))])
     least = {"==": value, ">=": value, ">": value + 1}.get(sign, float("-inf"))
@@ -100,44 +86,59 @@ def compare_number(field, sign, value):
     return within(field, least, most)
 
 
-def compare(field, sign, wanted):
+def compare(field: str, sign: str, wanted: Any) -> Test:
     """Of a text or an argument."""
     return holds(field, lambda value: stands(value, sign, wanted), all if sign == "!=" else any)
 
 
-def search(field, pattern):
-    def test(event):
+def search(field: str, pattern: str) -> Test:
+    def test(event: Event) -> bool | None:
         ends = argument_spread(event, field)
         if ends and ends[0] != ends[1]:
             return None
-        return holds(field, lambda value: re.search(pattern, str(value)))(event)
+        return holds(field, lambda value: re.search(pattern, digits(value)))(event)
 
     return test
 
 
-def listed(field, text):
+def matches(value: str, text: str) -> bool:
     """A flag's value: as a whole and as a list, each as a name and as a glob."""
-    patterns = [text, *text.split(",")]
-    return holds(field, lambda value: any(value == p or fnmatchcase(value, p) for p in patterns))
+    return any(value == item or fnmatchcase(value, item) for item in [text, *text.split(",")])
 
 
-def candidates(event, field):
+def listed(field: str, text: str) -> Test:
+    return holds(field, lambda value: matches(value, text))
+
+
+def not_excluded(text: str) -> Test:
+    excluded = listed("file", text)
+    return lambda event: not excluded(event)
+
+
+def inside(text: str) -> Test:
+    def test(event: Event) -> bool | None:
+        if is_unknown(event, "parent"):
+            return None
+        return any(matches(name, text) for name in {outer["name"] for outer in ancestors(event)})
+
+    return test
+
+
+def at(events: list[Event], moment: int) -> Test:
+    chosen = set(map(id, nesting.innermost(events, moment)))
+    return lambda event: id(event) in chosen
+
+
+def candidates(event: Event, field: str) -> list[Any]:
     """The least and most value that the event's calls could have, with times in microseconds."""
     spread = event["spreads"].get(field)
     ends = [spread.least, spread.most] if spread else argument_spread(event, field)
     values = [value for value in ends or [value_of(event, field)] if value is not None]
-    return [Fraction(value, 1000) for value in values] if field in TIMES else values
+    return [Fraction(value, 1000) for value in values] if is_time(field) else values
 
 
-def stands(left, sign, right):
-    """A number and a text differ, and have no order."""
-    if isinstance(left, str) != isinstance(right, str):
-        return sign == "!="
-    return OPERATORS[sign](left, right)
-
-
-def compare_fields(left, sign, right):
-    def test(event):
+def compare_fields(left: str, sign: str, right: str) -> Test:
+    def test(event: Event) -> bool | None:
         lefts, rights = candidates(event, left), candidates(event, right)
         if not (lefts or is_unknown(event, left)) or not (rights or is_unknown(event, right)):
             return False
@@ -150,14 +151,14 @@ def compare_fields(left, sign, right):
         else:
             truths = {stands(a, sign, b) for a in lefts for b in rights}
         if stands(lefts[0], "<=", rights[-1]) and stands(lefts[-1], ">=", rights[0]):
-            truths.add(OPERATORS[sign](0, 0))
+            truths.add(SIGNS[sign](0, 0))
         return truths.pop() if len(truths) == 1 else None
 
     return test
 
 
-def during(field, begin, end):
-    def running(event):
-        return event["kind"] == "call" and event[field] < begin < event[field] + event["dur"]
+def during(field: str, begin: float, end: float) -> Test:
+    def running(event: Event) -> bool:
+        return event["kind"] == "call" and bool(event[field] < begin < event[field] + event["dur"])
 
     return any_of([within(field, begin, end - 1), running])

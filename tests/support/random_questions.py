@@ -5,8 +5,8 @@ from datetime import datetime, timedelta, timezone
 from decimal import Decimal
 from math import inf
 
-from reference import selection
-from reference.reader import value_of
+from reference import intervals, selection
+from reference.events import value_of
 
 TEXTS = ["name", "cat", "host", "file", "trace"]
 IDS = ["pid", "tid", "rank"]
@@ -14,6 +14,11 @@ NUMBERS = [*IDS, "ts", "start", "end", "dur", "size"]
 ARGUMENTS = [f"args.{key}" for key in "ret step image_idx mode cfg.io cfg.depth big name".split()]
 PATTERNS = ["^re", "ad$", "img_[1-4]", "(train|fast|node0)", "^[^a-m]+$", "e.*e", "^[0-9]+$"]
 GLOBS = ["*", "*read*", "?o*", "*/train/*", "*_[2-5]*", "*.gz", "node0[2-9]", "nothing"]
+# How often each is drawn.
+FLAGS = {"name": 4, "cat": 2, "host": 1, "file": 2, "trace": 1, "pid": 1, "tid": 1, "rank": 1}
+FLAGS |= {"ts": 4, "during": 2, "dur": 2, "size": 1, "where": 14}
+CONTEXT_FLAGS = {"op": 5, "exclude-file": 4, "inside": 5, "epoch": 4, "step": 4, "at": 4}
+CONTEXT_FLAGS |= {"during": 10, "where": 0}
 TIME_UNITS = [("ns", 1), ("us", 10**3), ("μs", 10**3), ("ms", 10**6), ("s", 10**9), ("S", 10**9)]
 
 
@@ -61,8 +66,11 @@ def with_one_unit(rng, low, high):
 class Selections:
     """Draws its values from the run, so that bounds fall on events and next to them."""
 
-    def __init__(self, rng, run, folder):
+    def __init__(self, rng, run, folder, has_context=False):
         self.rng, self.run, self.folder = rng, run, folder
+        self.flags = FLAGS | (CONTEXT_FLAGS if has_context else {})
+        # Of the last selection: its flags, and the times that it clips intervals to.
+        self.drawn, self.windows, self.durings = [], [], []
 
     def value(self, field, otherwise):
         for _ in range(10):
@@ -99,6 +107,8 @@ class Selections:
         elif all(ends) and field == "size":
             text = f"{low}B..{high}"
         if flag == "during":
+            shift = self.run.origin * (field == "ts")
+            self.durings.append((low - shift, high - shift))
             return text, selection.during(field, low, high)
         return text, selection.within(field, low, high - 1)
 
@@ -115,7 +125,7 @@ class Selections:
     def two_fields(self, left):
         rng = self.rng
         right = rng.choice(ARGUMENTS + NUMBERS * (left in NUMBERS))
-        sign = rng.choice(list(selection.OPERATORS))
+        sign = rng.choice(list(selection.SIGNS))
         return f"{left} {sign} {right}", selection.compare_fields(left, sign, right)
 
     def leaf(self):
@@ -132,7 +142,7 @@ class Selections:
             return f"{field} in ({', '.join(texts)})", selection.any_of(tests)
         if chance < 0.55:
             return self.two_fields(field)
-        sign = rng.choice(["==", *selection.OPERATORS])
+        sign = rng.choice(["==", *selection.SIGNS])
         text, test = self.comparison(field, sign)
         return f"{field} {sign} {text}", test
 
@@ -147,27 +157,52 @@ class Selections:
         combine = selection.all_of if word == "and" else selection.any_of
         return f"({f' {word} '.join(texts)})", combine(tests)
 
+    def context_flag(self, name):
+        if name == "at":
+            field = self.rng.choice(["ts", "start"])
+            moment = self.number(self.rng.choice(["ts", "end"]))
+            typed = moment - self.run.origin * (field == "start")
+            if typed < 0 or moment < 10**18:
+                field, typed, moment = "start", 0, self.run.origin
+            return spelled(self.rng, field, typed), selection.at(self.run.events, moment)
+        if name == "op":
+            text = ",".join(self.value("op", "read") for _ in range(2))
+            text = self.rng.choice([text, text, "*c*"])
+            return text, selection.listed("op", text)
+        text, _ = self.list_flag("parent" if name == "inside" else "file")
+        return text, (selection.inside if name == "inside" else selection.not_excluded)(text)
+
     def flag(self, name):
         if name == "where":
             return self.expression()
+        if name in ("op", "exclude-file", "inside", "at"):
+            return self.context_flag(name)
         if name in TEXTS:
             return self.list_flag(name)
-        return self.id_flag(name) if name in IDS else self.range_flag(name)
+        return self.id_flag(name) if name in (*IDS, "epoch", "step") else self.range_flag(name)
 
     def flag_names(self, count):
-        names = [*TEXTS, *IDS, "ts", "during", "dur", "size", "where"]
-        weights = [4, 2, 1, 2, 1, 1, 1, 1, 4, 2, 2, 1, 14]
-        return dict.fromkeys(self.rng.choices(names, weights, k=count))
+        return dict.fromkeys(self.rng.choices(list(self.flags), self.flags.values(), k=count))
+
+    def take_durings(self):
+        windows, self.durings = intervals.union(self.durings) or intervals.ALWAYS, []
+        return windows
 
     def view(self):
         if self.rng.random() < 0.4:
             name = self.rng.choice(list(selection.VIEWS))
             return name, selection.holds("cat", selection.VIEWS[name].__contains__)
-        entries, tests = [], []
+        entries, tests, windows = [], [], []
         for _ in range(self.rng.randint(1, 3)):
             flags = {name: self.flag(name) for name in self.flag_names(self.rng.randint(1, 2))}
             entries.append({name: text for name, (text, _) in flags.items()})
             tests.append(selection.all_of([test for _, test in flags.values()]))
+            windows += self.take_durings()
+        self.windows = [
+            part
+            for own in intervals.union(windows)
+            for part in intervals.clipped(own, self.windows)
+        ]
         path = self.folder / f"view-{self.rng.getrandbits(32)}.json"
         path.write_text(json.dumps({"name": "random", "any": entries}))
         return str(path), selection.any_of(tests)
@@ -175,11 +210,13 @@ class Selections:
     def draw(self):
         """The words, and the events that they select."""
         words, tests = [], []
-        for name in self.flag_names(self.rng.choice([0, 1, 1, 1, 2, 2])):
+        self.drawn = list(self.flag_names(self.rng.choice([0, 1, 1, 1, 2, 2])))
+        for name in self.drawn:
             repeats = 2 if name != "where" and self.rng.random() < 0.2 else 1
             texts, parts = zip(*(self.flag(name) for _ in range(repeats)))
             words += [f"--{name}={text}" for text in texts]
-            tests.append(selection.any_of(parts))
+            tests.append((selection.all_of if name == "exclude-file" else selection.any_of)(parts))
+        self.windows = self.take_durings()
         if self.rng.random() < 0.15:
             text, test = self.view()
             words.append(f"--view={text}")
