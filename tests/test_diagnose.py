@@ -146,6 +146,17 @@ SIMULATED = {
         [("straggler", 1), ("metadata", 1)],
     ),
     "a first batch": (Training(workers=True, steps=4, loading=18_000, noise=0), []),
+    "a stall takes a step from the comparison": (
+        Training(
+            ranks=2,
+            epochs=1,
+            steps=6,
+            compute=200_000,
+            noise=0,
+            stalls={("compute", 1, 0, 2): 2 * LONG},
+        ),
+        [("stall", 1)],
+    ),
     "stall of a straggler": (
         Training(slow={1: 1.4}, stalls={("compute", 1, 1, 5): LONG}),
         [("stall", 1), ("straggler", 1)],

@@ -16,6 +16,9 @@
 #define NAME_ERRORS 2
 #define RANK_ERRORS 1.5
 
+/* A stall that is left out, or the edge of a window, takes up to so many calls from a rank. */
+#define MOST_LOST_CALLS 3
+
 /* A thread's time in a name counts as none below this share of the wall time. */
 #define NEGLIGIBLE_SHARE 0.002
 
@@ -145,6 +148,17 @@ static double least_served_ns(pfw_job *job)
     return served_ns ? PFW_SLOW_WORKERS_FACTOR * median_of_mains(job, served_ns) : 0;
 }
 
+/* The median rank's time in the calls that it lacks by accident, beside a row's. */
+static double lost_ns(const pfw_job *job, const pfw_table *table, size_t median, size_t row)
+{
+    double count = pfw_answer_number(job, table, "count", median);
+    double lost = pfw_answer_number(job, table, "count", row) - count;
+
+    if (lost <= 0 || lost > MOST_LOST_CALLS)
+        return 0;
+    return lost * pfw_answer_number(job, table, "time", median) / count;
+}
+
 /* The rows of one name, the longest first. The lower median still is a fast rank when half are
  * slow.
  */
@@ -162,17 +176,19 @@ static void compare_name(pfw_job *job, const pfw_table *table, size_t first, siz
         size_t at = main_of(job, table, row);
         double own_ns = pfw_answer_number(job, table, "time", row);
         double variance = variance_of_sum(job, table, row) + usual_variance;
+        double excess_ns =
+            own_ns - usual_ns - (median < end ? lost_ns(job, table, median, row) : 0);
 
         if (at == SIZE_MAX)
             continue;
         sums->work_ns[at] += own_ns;
         if (pfw_answer_number(job, table, "count", row) < LEAST_CALLS ||
             job->threads.items[at].served_ns < least_ns ||
-            own_ns - usual_ns <= NAME_ERRORS * sqrt(variance))
+            excess_ns <= NAME_ERRORS * sqrt(variance))
             continue;
-        sums->excess_ns[at] += own_ns - usual_ns;
+        sums->excess_ns[at] += excess_ns;
         sums->variance[at] += variance;
-        if (own_ns - usual_ns > lags[at].own_ns - lags[at].usual_ns)
+        if (excess_ns > lags[at].own_ns - lags[at].usual_ns)
             lags[at] = (pfw_lag){.name = pfw_answer_text(table, "name", row),
                                  .test = test,
                                  .role = role,
