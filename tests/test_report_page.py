@@ -2,6 +2,7 @@
 
 import json
 import re
+from xml.etree import ElementTree
 
 import yaml
 
@@ -97,3 +98,24 @@ def test_scaling_takes_a_run_from_each_path(tmp_path):
 def test_a_page_says_how_its_clocks_were_shifted(tmp_path):
     page = report(write_ranks(tmp_path, 4), "--shift=h1=-3ms", "--format=html").stdout
     assert "--shift h1=-3ms" in page.split("<section")[0]
+
+
+def test_programs_are_drawn_with_their_cycles_and_as_text(tmp_path):
+    programs = ["<b>first", "second", "third", "third", *(f"p{n}" for n in range(30))]
+    edges = [(0, 1), (1, 2), (0, 2), (2, 0), (2, 3), *((n, n + 1) for n in range(3, 33))]
+    records = [
+        event("start", 0, 0, "dftracer", pid=pid + 1, exec=program)
+        for pid, program in enumerate(programs)
+    ]
+    for at, ends in enumerate(edges):
+        records += [
+            event(name, 10 * at + 5 * end, 1, pid=ends[end] + 1, fname=f"/{at}", ret=100 + at)
+            for end, name in enumerate(("write", "read"))
+        ]
+    page = report("dataflow", write_trace(tmp_path / "a.pfw", records), "--format=html").stdout
+
+    [graph] = [ElementTree.fromstring(svg) for svg in re.findall("<svg.*?</svg>", page, re.DOTALL)]
+    texts = [text.text for text in graph.iter("text")]
+    assert texts[:19] == [f"{100 + at} B" for at in range(19)]
+    assert texts[19:22] == programs[:3]
+    assert "Only the first 19 rows are drawn." in page
