@@ -1,10 +1,11 @@
 /* Idle time of each CPU and run time of each task, from a kernel trace. */
 #include "report/makers.h"
 
-#include "base/sort.h"
+#include "report/join.h"
+
+#define IDLE_TID "0"
 
 enum {
-    IDLE_TID = 0,
     MOST_CPUS = 8192 /* as many as Linux can be built for */
 };
 
@@ -36,17 +37,11 @@ enum {
 };
 
 typedef struct {
-    pfw_cell tid;
-    pfw_cell name;
-    int64_t named_ns;
-} task;
-
-typedef struct {
-    PFW_ARRAY(pfw_pair) marks; /* a time, and the task that is seen then */
+    bool has_data;
     bool has_switches;
-    pfw_pair before; /* the first switch, and the task that it ended */
-    size_t column;   /* in the tasks */
-    int64_t idle_ns;
+    int64_t since_ns;
+    pfw_cell running; /* a tid */
+    size_t column;    /* in the tasks */
 } processor;
 
 typedef struct {
@@ -54,59 +49,62 @@ typedef struct {
     int64_t first_ns;
     int64_t last_ns;
     PFW_ARRAY(processor) cpus;
-    pfw_dictionary task_ids;
-    PFW_ARRAY(task) tasks;
+    pfw_table *stretches; /* tid, cpu and time */
+    pfw_table *names;     /* tid, name, and the ts and place at which it had that name */
 } schedule;
 
-/* The number of the task that three columns of an event name: PFW_NO_ID if they name none. A task
- * keeps its latest name, as exec changes it. */
-static uint32_t task_of(schedule *state, const pfw_table *batch, size_t column, size_t row)
+/* The tid that three columns of an event give, or PFW_MISSING. */
+static pfw_cell take_task(schedule *state, const pfw_table *batch, size_t column, size_t row)
 {
     pfw_cell tid = pfw_cell_at(batch, column, row);
     pfw_cell name = pfw_cell_at(batch, column + 2, row);
-    int64_t now_ns = pfw_cell_at(batch, EVENT_TS, row);
 
     if (!pfw_cell_is_integer(tid))
         tid = pfw_cell_at(batch, column + 1, row);
     if (!pfw_cell_is_integer(tid))
-        return PFW_NO_ID;
-
-    uint32_t id = pfw_number_cells(&state->task_ids, &tid, 1);
-
-    if (id == PFW_NO_ID || (id == state->tasks.count &&
-                            !PFW_PUSH(state->tasks, (task){tid, PFW_MISSING, INT64_MIN}))) {
-        state->reporter->failed = true;
-        return PFW_NO_ID;
-    }
-    if (name != PFW_MISSING && now_ns >= state->tasks.items[id].named_ns)
-        state->tasks.items[id] = (task){tid, name, now_ns};
-    return id;
+        return PFW_MISSING;
+    if (name != PFW_MISSING)
+        pfw_reporter_row(state->reporter, state->names,
+                         (pfw_cell[]){tid, name, pfw_cell_at(batch, EVENT_TS, row),
+                                      (pfw_cell)state->names->row_count});
+    return tid;
 }
 
+static void end_stretch(schedule *state, size_t number, pfw_cell tid, int64_t now_ns)
+{
+    processor *cpu = &state->cpus.items[number];
+    int64_t since_ns = cpu->has_data ? cpu->since_ns : state->first_ns;
+
+    pfw_reporter_row(state->reporter, state->stretches,
+                     (pfw_cell[]){tid, (pfw_cell)number, now_ns - since_ns});
+    cpu->since_ns = now_ns;
+    cpu->has_data = true;
+}
+
+/* In order of time. A switch says who runs after it. Any other record only says who had run up to
+ * it. */
 static bool take(schedule *state, const pfw_table *batch, bool are_switches)
 {
-    for (size_t row = 0; row < batch->row_count && !state->reporter->failed; row++) {
+    for (size_t row = 0; row < batch->row_count; row++) {
         pfw_cell number = pfw_cell_at(batch, EVENT_CPU, row);
-        int64_t now_ns = pfw_cell_at(batch, EVENT_TS, row);
 
         if (number < 0 || (size_t)number >= state->cpus.count)
             continue;
 
         processor *cpu = &state->cpus.items[number];
-        uint32_t id =
-            cpu->has_switches && !are_switches ? PFW_NO_ID : task_of(state, batch, EVENT_TASK, row);
+        pfw_cell tid = cpu->has_switches && !are_switches
+                           ? PFW_MISSING
+                           : take_task(state, batch, EVENT_TASK, row);
 
-        if (id == PFW_NO_ID)
+        if (tid == PFW_MISSING)
             continue;
-        if (are_switches) {
-            uint32_t previous = task_of(state, batch, EVENT_PREVIOUS, row);
 
-            if (!cpu->has_switches || now_ns < cpu->before.key)
-                cpu->before = (pfw_pair){.key = now_ns, .value = previous};
-            cpu->has_switches = true;
-        }
-        if (!PFW_PUSH(cpu->marks, (pfw_pair){.key = now_ns, .value = id}))
-            return false;
+        pfw_cell before = are_switches ? take_task(state, batch, EVENT_PREVIOUS, row) : tid;
+
+        end_stretch(state, (size_t)number, cpu->has_switches ? cpu->running : before,
+                    pfw_cell_at(batch, EVENT_TS, row));
+        cpu->running = tid;
+        cpu->has_switches = are_switches;
     }
     return !state->reporter->failed;
 }
@@ -158,6 +156,7 @@ static pfw_status read_events(schedule *state, const pfw_expression *test, bool 
 {
     pfw_plan *plan = pfw_reporter_plan(state->reporter, test);
 
+    pfw_plan_sort(plan, "ts", PFW_ASCENDING);
     for (const char *const *field = are_switches ? SWITCH_FIELDS : RECORD_FIELDS; *field; field++)
         pfw_plan_project(plan, *field);
     return pfw_reporter_stream(state->reporter, plan, are_switches ? take_switches : take_records,
@@ -185,70 +184,6 @@ static pfw_status read_schedule(schedule *state, pfw_error *error)
         false, error);
 }
 
-static void charge(schedule *state, processor *cpu, pfw_table *tasks, int64_t id, int64_t time_ns)
-{
-    if (id == PFW_NO_ID)
-        return;
-    if (state->tasks.items[id].tid == IDLE_TID) {
-        cpu->idle_ns += time_ns;
-        return;
-    }
-    pfw_reporter_add(state->reporter, &tasks->columns[TASK_RUN_TIME].cells[id], time_ns);
-    pfw_reporter_add(state->reporter, &tasks->columns[cpu->column].cells[id], time_ns);
-}
-
-/* A switch says who runs after it. Any other record only says who had run up to it. */
-static void charge_cpu(schedule *state, processor *cpu, pfw_table *tasks)
-{
-    const pfw_pair *marks = cpu->marks.items;
-    int64_t since_ns = state->first_ns;
-    int64_t running = cpu->before.value;
-
-    for (size_t at = 0; at < cpu->marks.count; at++) {
-        charge(state, cpu, tasks, cpu->has_switches ? running : marks[at].value,
-               marks[at].key - since_ns);
-        since_ns = marks[at].key;
-        running = marks[at].value;
-    }
-    charge(state, cpu, tasks, running, state->last_ns - since_ns);
-}
-
-/* With a row for each task, in the order of their numbers. */
-static pfw_table *open_tasks(schedule *state, bool is_estimate)
-{
-    pfw_reporter *reporter = state->reporter;
-    size_t most = TASK_CPUS + state->cpus.count;
-    pfw_column *columns = pfw_arena_array(&reporter->scratch, most, sizeof *columns);
-    pfw_cell *cells = pfw_arena_array(&reporter->scratch, most, sizeof *cells);
-    size_t count = TASK_CPUS;
-
-    if (!columns || !cells)
-        return NULL;
-    columns[TASK_NAME] = (pfw_column){.name = "name", .type = PFW_TYPE_ANY};
-    columns[TASK_TID] = (pfw_column){.name = "tid", .type = PFW_TYPE_ID};
-    columns[TASK_RUN_TIME] = (pfw_column){"run_time", PFW_TYPE_DURATION, is_estimate, NULL};
-    for (size_t number = 0; number < state->cpus.count; number++) {
-        processor *cpu = &state->cpus.items[number];
-
-        if (cpu->marks.count == 0)
-            continue;
-        cpu->column = count;
-        columns[count++] = (pfw_column){pfw_reporter_format(reporter, "cpu%zu", number),
-                                        PFW_TYPE_DURATION, !cpu->has_switches, NULL};
-    }
-
-    pfw_table *table = pfw_reporter_section(
-        reporter, (pfw_section_spec){"tasks", "Tasks", columns, count, .shown = 15});
-
-    for (size_t id = 0; id < state->tasks.count; id++) {
-        cells[TASK_NAME] = state->tasks.items[id].name;
-        cells[TASK_TID] = state->tasks.items[id].tid;
-        cells[TASK_RUN_TIME] = PFW_MISSING;
-        pfw_reporter_row(reporter, table, cells);
-    }
-    return reporter->failed ? NULL : table;
-}
-
 static void add_notes(schedule *state, size_t measured, size_t estimated)
 {
     if (measured + estimated == 0)
@@ -264,27 +199,7 @@ static void add_notes(schedule *state, size_t measured, size_t estimated)
             estimated, pfw_plural((int64_t)estimated, "CPU has", "CPUs have"));
 }
 
-static bool write_cpu(schedule *state, size_t number, pfw_table *cpus, pfw_table *tasks)
-{
-    processor *cpu = &state->cpus.items[number];
-    pfw_cell total_ns = state->last_ns - state->first_ns;
-    pfw_cell no_data[] = {(pfw_cell)number, PFW_MISSING, PFW_MISSING, PFW_MISSING, PFW_MISSING};
-
-    if (cpu->marks.count == 0) {
-        pfw_reporter_row(state->reporter, cpus, no_data);
-        return true;
-    }
-    if (!pfw_sort_pairs(cpu->marks.items, cpu->marks.count))
-        return false;
-    charge_cpu(state, cpu, tasks);
-    pfw_reporter_row(state->reporter, cpus,
-                     (pfw_cell[]){(pfw_cell)number, cpu->idle_ns, total_ns,
-                                  pfw_reporter_ratio(state->reporter, cpu->idle_ns, total_ns, 100),
-                                  !cpu->has_switches});
-    return true;
-}
-
-static pfw_status write_schedule(schedule *state, pfw_error *error)
+static pfw_status write_cpus(schedule *state, pfw_error *error)
 {
     static const pfw_column columns[] = {
         {.name = "cpu", .type = PFW_TYPE_ID},
@@ -293,47 +208,144 @@ static pfw_status write_schedule(schedule *state, pfw_error *error)
         {.name = "idle_percent", .type = PFW_TYPE_REAL},
         {.name = "estimate", .type = PFW_TYPE_BOOLEAN},
     };
+    const pfw_stage by_cpu = {.group_by = "cpu",
+                              .aggregates = "idle=sum(if(tid == " IDLE_TID ", time, 0))",
+                              .sort = "cpu"};
     pfw_reporter *reporter = state->reporter;
     pfw_table *cpus = pfw_reporter_section(
         reporter, (pfw_section_spec){"cpus", "CPUs", PFW_COLUMNS(columns), .bar = "idle_percent",
                                      .chart = PFW_CHART_COLUMNS, .series = {"idle_percent"}});
+    pfw_table *idle;
+
+    PFW_TRY(pfw_reporter_ask(reporter, PFW_STAGES(pfw_plan_open_table(state->stretches), by_cpu),
+                             &idle, error));
+    for (size_t number = 0, row = 0; idle->row_count > 0 && number < state->cpus.count; number++) {
+        const processor *cpu = &state->cpus.items[number];
+        pfw_cell idle_ns = cpu->has_data ? pfw_cell_at(idle, 1, row++) : PFW_MISSING;
+        pfw_cell total_ns = cpu->has_data ? state->last_ns - state->first_ns : PFW_MISSING;
+
+        pfw_reporter_row(reporter, cpus,
+                         (pfw_cell[]){(pfw_cell)number, idle_ns, total_ns,
+                                      pfw_reporter_ratio(reporter, idle_ns, total_ns, 100),
+                                      cpu->has_data ? !cpu->has_switches : PFW_MISSING});
+    }
+    return PFW_OK;
+}
+
+static pfw_table *open_tasks(schedule *state, bool is_estimate)
+{
+    pfw_reporter *reporter = state->reporter;
+    pfw_column *columns =
+        pfw_arena_array(&reporter->scratch, TASK_CPUS + state->cpus.count, sizeof *columns);
+    size_t count = TASK_CPUS;
+
+    if (!columns)
+        return NULL;
+    columns[TASK_NAME] = (pfw_column){.name = "name", .type = PFW_TYPE_ANY};
+    columns[TASK_TID] = (pfw_column){.name = "tid", .type = PFW_TYPE_ID};
+    columns[TASK_RUN_TIME] = (pfw_column){"run_time", PFW_TYPE_DURATION, is_estimate, NULL};
+    for (size_t number = 0; number < state->cpus.count; number++) {
+        processor *cpu = &state->cpus.items[number];
+
+        if (!cpu->has_data)
+            continue;
+        cpu->column = count;
+        columns[count++] = (pfw_column){pfw_reporter_format(reporter, "cpu%zu", number),
+                                        PFW_TYPE_DURATION, !cpu->has_switches, NULL};
+    }
+    return pfw_reporter_section(reporter,
+                                (pfw_section_spec){"tasks", "Tasks", columns, count, .shown = 15});
+}
+
+/* Gives name, tid, run_time, cpu and time, with a task's rows together and the longest task first.
+ * A task keeps its latest name, as exec changes it. */
+static pfw_status total_tasks(schedule *state, pfw_table **rows, pfw_error *error)
+{
+    const pfw_stage by_cpu = {.where = "has(tid) and tid != " IDLE_TID,
+                              .group_by = "tid,cpu",
+                              .aggregates = "time=sum(time)"};
+    const pfw_stage by_task = {.group_by = "tid", .aggregates = "run_time=sum(time)"};
+    const pfw_stage latest = {
+        .sort = "-ts,-place", .limited = true, .limit = 1, .per = "tid", .fields = "tid,name"};
+    const pfw_stage in_order = {.sort = "-run_time,tid", .fields = "name,tid,run_time,cpu,time"};
+    pfw_reporter *reporter = state->reporter;
+    pfw_table *more;
+
+    PFW_TRY(pfw_reporter_ask(reporter, PFW_STAGES(pfw_plan_open_table(state->stretches), by_cpu),
+                             rows, error));
+    PFW_TRY(
+        pfw_reporter_ask(reporter, PFW_STAGES(pfw_plan_open_table(*rows), by_task), &more, error));
+    PFW_TRY(pfw_join(reporter, PFW_LEFT_JOIN, *rows, more, 1, rows, error));
+    PFW_TRY(pfw_reporter_ask(reporter, PFW_STAGES(pfw_plan_open_table(state->names), latest), &more,
+                             error));
+    PFW_TRY(pfw_join(reporter, PFW_LEFT_JOIN, *rows, more, 1, rows, error));
+    return pfw_reporter_ask(reporter, PFW_STAGES(pfw_plan_open_table(*rows), in_order), rows,
+                            error);
+}
+
+static pfw_status write_tasks(schedule *state, bool is_estimate, pfw_error *error)
+{
+    pfw_reporter *reporter = state->reporter;
+    pfw_cell *cells =
+        pfw_arena_array(&reporter->scratch, TASK_CPUS + state->cpus.count, sizeof *cells);
+    pfw_table *tasks = open_tasks(state, is_estimate);
+    pfw_table *rows;
+
+    if (!tasks || !cells)
+        return pfw_fail_memory(error);
+    PFW_TRY(total_tasks(state, &rows, error));
+    for (size_t row = 0; row < rows->row_count; row++) {
+        for (size_t at = 0; at < TASK_CPUS; at++)
+            cells[at] = pfw_cell_at(rows, at, row);
+        cells[state->cpus.items[pfw_cell_at(rows, TASK_CPUS, row)].column] =
+            pfw_cell_at(rows, TASK_CPUS + 1, row);
+        if (row + 1 < rows->row_count && pfw_cell_at(rows, TASK_TID, row + 1) == cells[TASK_TID])
+            continue;
+        pfw_reporter_row(reporter, tasks, cells);
+        memset(cells, 0, tasks->column_count * sizeof *cells);
+    }
+    return PFW_OK;
+}
+
+static pfw_status write_schedule(schedule *state, pfw_error *error)
+{
     size_t measured = 0;
     size_t estimated = 0;
 
     for (size_t number = 0; number < state->cpus.count; number++) {
-        measured += state->cpus.items[number].has_switches;
-        estimated += state->cpus.items[number].marks.count > 0;
+        const processor *cpu = &state->cpus.items[number];
+
+        if (cpu->has_data)
+            end_stretch(state, number, cpu->running, state->last_ns);
+        measured += cpu->has_switches;
+        estimated += cpu->has_data && !cpu->has_switches;
     }
-    estimated -= measured;
-    add_notes(state, measured, estimated);
-
-    pfw_table *tasks = open_tasks(state, estimated > 0);
-
-    if (!tasks)
+    if (state->reporter->failed)
         return pfw_fail_memory(error);
-    for (size_t number = 0; measured + estimated > 0 && number < state->cpus.count; number++)
-        if (!write_cpu(state, number, cpus, tasks))
-            return pfw_fail_memory(error);
-
-    /* The idle task, and any that never ran, sort last. */
-    PFW_TRY(pfw_reporter_sort(reporter, tasks, TASK_RUN_TIME, PFW_DESCENDING, error));
-    while (tasks->row_count > 0 &&
-           pfw_cell_at(tasks, TASK_RUN_TIME, tasks->row_count - 1) == PFW_MISSING)
-        tasks->row_count--;
-    return PFW_OK;
+    add_notes(state, measured, estimated);
+    PFW_TRY(write_cpus(state, error));
+    return write_tasks(state, estimated > 0, error);
 }
 
 pfw_status pfw_make_idle(pfw_reporter *reporter, pfw_error *error)
 {
-    schedule state = {.reporter = reporter, .first_ns = INT64_MAX, .last_ns = INT64_MIN};
-    pfw_status status = read_schedule(&state, error);
+    static const pfw_column stretches[] = {{.name = "tid", .type = PFW_TYPE_ID},
+                                           {.name = "cpu", .type = PFW_TYPE_ID},
+                                           {.name = "time", .type = PFW_TYPE_DURATION}};
+    static const pfw_column names[] = {{.name = "tid", .type = PFW_TYPE_ID},
+                                       {.name = "name", .type = PFW_TYPE_ANY},
+                                       {.name = "ts", .type = PFW_TYPE_TIMESTAMP},
+                                       {.name = "place", .type = PFW_TYPE_COUNT}};
+    schedule state = {.reporter = reporter,
+                      .first_ns = INT64_MAX,
+                      .last_ns = INT64_MIN,
+                      .stretches = pfw_working_table(reporter, stretches, PFW_COUNT_OF(stretches)),
+                      .names = pfw_working_table(reporter, names, PFW_COUNT_OF(names))};
+    pfw_status status =
+        state.stretches && state.names ? read_schedule(&state, error) : pfw_fail_memory(error);
 
     if (status == PFW_OK)
         status = write_schedule(&state, error);
-    for (size_t number = 0; number < state.cpus.count; number++)
-        free(state.cpus.items[number].marks.items);
     free(state.cpus.items);
-    free(state.tasks.items);
-    pfw_dictionary_free(&state.task_ids);
     return status;
 }

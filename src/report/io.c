@@ -138,8 +138,9 @@ static void note_transfers(pfw_reporter *reporter, const job_totals *job, const 
                                 pfw_reporter_shown(reporter, kinds, JOB_BANDWIDTH, row),
                                 pfw_reporter_shown(reporter, kinds, IOPS, row));
     if (pfw_cell_at(kinds, BANDWIDTH, row) != PFW_MISSING)
-        pfw_reporter_note(reporter, PFW_NOTE_FINDING, "%s%s %s, %s a call, at %s a thread%s.",
-                          job->label, verb, pfw_reporter_shown(reporter, kinds, BYTES, row),
+        pfw_reporter_note(reporter, PFW_NOTE_FINDING,
+                          "%s%s %s, in calls of %s on average, at %s a thread%s.", job->label, verb,
+                          pfw_reporter_shown(reporter, kinds, BYTES, row),
                           pfw_reporter_shown(reporter, kinds, MEAN_SIZE, row),
                           pfw_reporter_shown(reporter, kinds, BANDWIDTH, row), rates);
 }

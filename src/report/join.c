@@ -107,3 +107,26 @@ pfw_status pfw_join(pfw_reporter *reporter, pfw_join_kind kind, const pfw_table 
     *joined = self.joined;
     return is_open && !reporter->failed ? PFW_OK : pfw_fail_memory(error);
 }
+
+bool pfw_number_repeats(pfw_table *table, size_t column)
+{
+    PFW_ARRAY(pfw_cell) counts = {0}; /* by key */
+    pfw_dictionary keys = {0};
+    pfw_cell *key = calloc(column + 1, sizeof *key);
+    bool has_room = key != NULL;
+
+    for (size_t row = 0; has_room && row < table->row_count; row++) {
+        for (size_t at = 0; at < column; at++)
+            key[at] = pfw_cell_at(table, at, row);
+
+        uint32_t id = pfw_number_cells(&keys, key, column);
+
+        has_room = id != PFW_NO_ID && PFW_EXTEND(counts, (size_t)id + 1);
+        if (has_room)
+            table->columns[column].cells[row] = counts.items[id]++;
+    }
+    free(key);
+    free(counts.items);
+    pfw_dictionary_free(&keys);
+    return has_room;
+}

@@ -19,4 +19,8 @@ PFW_MUST_USE pfw_status pfw_join(pfw_reporter *reporter, pfw_join_kind kind, con
                                  const pfw_table *right, size_t key_count, pfw_table **joined,
                                  pfw_error *error);
 
+/* Sets a column to each row's place, from 0, among the rows that agree in all columns before it. So
+ * a join on it too pairs repeated keys in order. False if memory is short. */
+PFW_MUST_USE bool pfw_number_repeats(pfw_table *table, size_t column);
+
 #endif
