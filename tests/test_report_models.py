@@ -352,6 +352,17 @@ def test_the_names_of_a_job_work_with_phase(tmp_path):
     assert (workload["train"]["computation_time"], steps_of(workload, 1)) == (0.001, 8)
 
 
+def test_steps_share_an_item_that_serves_several(tmp_path):
+    rank = Rank(0)
+    with rank.span("item", "data"):
+        rank.call("read", 4000, fname="/data/all.h5", ret=4 * 4096)
+    for _ in range(4):
+        rank.call("compute", 1000, "compute")
+    workload = workload_of(run_of(tmp_path, rank))
+    assert (steps_of(workload, 1), workload["dataset"]["record_length"]) == (4, 4096)
+    assert workload["train"]["computation_time"] == 0.001
+
+
 def test_a_window_holds_only_its_own_time(tmp_path):
     rank = Rank(0)
     with rank.span("epoch", "pipeline"):

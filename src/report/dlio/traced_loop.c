@@ -83,6 +83,18 @@ static size_t find_batch_size(const pfw_traced_loop *loop, size_t all_steps)
     return size;
 }
 
+/* DLIO loads in every step. Where the job did so less often, the steps share its items. */
+static void spread_items(pfw_traced_loop *loop, size_t all_steps)
+{
+    for (size_t at = 0; at < loop->steps.ranks.count; at++) {
+        pfw_traced_rank *rank = &loop->steps.ranks.items[at];
+
+        for (size_t read = 0; read < rank->reads.count; read++)
+            rank->reads.items[read] *= (double)loop->samples / (double)all_steps;
+    }
+    loop->samples = all_steps;
+}
+
 static pfw_status add_up_ranks(pfw_reporter *reporter, pfw_traced_loop *loop, pfw_error *error)
 {
     pfw_training *training = &loop->training;
@@ -104,6 +116,8 @@ static pfw_status add_up_ranks(pfw_reporter *reporter, pfw_traced_loop *loop, pf
         loop->checkpoints = PFW_MAX(loop->checkpoints, rank->checkpoints);
         loop->seconds = fmax(loop->seconds, rank->seconds);
     }
+    if (loop->samples < all_steps)
+        spread_items(loop, all_steps);
 
     PFW_TRY(
         pfw_trainers_count_workers(reporter, &loop->trainers, ranks, &training->workers, error));
