@@ -82,16 +82,11 @@ def measure_questions(bench: Bench, run: Path) -> None:
 def measure_first_questions(bench: Bench, run: Path) -> None:
     build, table = Build(bench, run), "the first question"
     built = build.seconds()
-
-    def rebuild() -> None:
-        build.forget()
-        execute(build.command)
-
     commands = [
         bench.tool("pfw-query", *shlex.split(words), *bench.place(run)) for words in FIRST_QUESTIONS
     ]
     for words, command in zip(FIRST_QUESTIONS, commands):
-        taken = seconds(command, prepare=rebuild)
+        taken = seconds(command, prepare=build.repeat)
         bench.record(Figure(f"`{words}`", taken, "s", "build", built, table=table))
     for command in commands:
         execute(command)

@@ -10,13 +10,20 @@ from bench.lib.questions import TEN
 from bench.lib.results import Figure
 
 FROM_SUMMARIES = ("summary", "phases", "histogram")
-FROM_EVENTS = ("io", "ranks", "overlap", "tree", "fit", "compare", "dlio", "page")
+FROM_EVENTS = (
+    *("diagnose", "budget", "steps", "io", "dataflow", "ranks", "overlap", "tree"),
+    *("fit", "compare", "dlio", "page"),
+)
+# In builds. The others may take two.
+MOST_BUILDS = {"diagnose": 0.5, "page": 1}
+MOST_MEMORY = 256 << 20
 
 
 def command(bench: Bench, name: str, place: list[str]) -> list[str]:
     if name == "page":
         return bench.tool("pfw-report", "--format", "html", *place)
-    return bench.tool("pfw-report", name, *place, *(place[-1:] if name == "compare" else []))
+    more = {"compare": place[-1:], "dlio": ["--force"]}
+    return bench.tool("pfw-report", name, *place, *more.get(name, []))
 
 
 def check(bench: Bench, place: list[str]) -> None:
@@ -37,7 +44,8 @@ def check(bench: Bench, place: list[str]) -> None:
 
 def measure(bench: Bench) -> None:
     big = runs.big(bench)
-    built = Build(bench, big).seconds()
+    build = Build(bench, big)
+    built = build.seconds()
     place = bench.place(big)
     check(bench, place)
     by_name = next(question for question in TEN if question.name == "by name")
@@ -50,7 +58,10 @@ def measure(bench: Bench) -> None:
         bench.record(Figure(name, taken, "s", "dftracer-utils group-by", peer, least_speedup=20))
     for name in FROM_EVENTS:
         taken = seconds(command(bench, name, place))
-        bench.record(Figure(name, taken, "s", "build", built, most_ratio=2))
+        bench.record(Figure(name, taken, "s", "build", built, most_ratio=MOST_BUILDS.get(name, 2)))
+    for name, most in MOST_BUILDS.items():
+        taken = seconds(command(bench, name, place), prepare=build.repeat)
+        bench.record(Figure(f"{name}, the first time", taken, "s", "build", built, most_ratio=most))
 
     huge = bench.indexed(runs.huge(bench))
     for name in FROM_SUMMARIES + FROM_EVENTS:
@@ -58,7 +69,11 @@ def measure(bench: Bench) -> None:
         times = seconds(on_huge, least=1), seconds(on_big, least=1)
         bench.record(Figure(f"huge: {name}", times[0], "s", "big", times[1]))
         memory = peak_bytes(on_huge), peak_bytes(on_big)
-        # Only the simulation needs every step and sample at once.
-        most = runs.HUGE_COPIES if name in ("dlio", "page") else 3
         label = f"huge: {name}, memory"
+        # Only the simulation needs every step and sample at once.
+        most = runs.HUGE_COPIES if name == "dlio" else 3
         bench.record(Figure(label, memory[0], "B", "big", memory[1], most_ratio=most))
+    for name in MOST_BUILDS:
+        Build(bench, runs.huge(bench)).repeat()
+        peak = peak_bytes(command(bench, name, huge))
+        bench.record(Figure(f"huge: {name}, the first time, memory", peak, "B", most=MOST_MEMORY))

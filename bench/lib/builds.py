@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from bench.lib.harness import Bench, peak_bytes, seconds
+from bench.lib.harness import Bench, execute, peak_bytes, seconds
 
 MOST_MEMORY = 128 << 20
 
@@ -15,6 +15,11 @@ class Build:
 
     def forget(self) -> None:
         shutil.rmtree(self.index, ignore_errors=True)
+
+    def repeat(self) -> None:
+        """Leaves an index that no question has added to."""
+        self.forget()
+        execute(self.command)
 
     def seconds(self, least: int = 3) -> float:
         return seconds(self.command, least=least, prepare=self.forget)

@@ -13,7 +13,7 @@ from typing import Any
 from bench.lib import answers, databases, runs, tables
 from bench.lib.builds import Build
 from bench.lib.databases import ClickHouse, Database, DuckDB
-from bench.lib.harness import Bench, BenchError, execute, output, warm_seconds
+from bench.lib.harness import Bench, BenchError, output, warm_seconds
 from bench.lib.question import Question
 from bench.lib.results import Figure
 
@@ -38,9 +38,7 @@ class Comparison:
         self.opened: list[Database] = []
 
         # An index that an earlier build of the tools left would not show what these write.
-        build = Build(bench, run)
-        build.forget()
-        execute(build.command)
+        Build(bench, run).repeat()
         self.startup = startup_seconds(bench, run)
 
     def close(self) -> None:
