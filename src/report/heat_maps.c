@@ -102,7 +102,8 @@ pfw_status pfw_make_budget_with_heat_maps(pfw_reporter *reporter, pfw_error *err
     PFW_TRY(pfw_make_budget(reporter, error));
     PFW_TRY(pfw_budget_ranks(reporter, &ranks, error));
     PFW_TRY(choose_bucket(reporter, ranks, &bucket_ns, error));
-    if (!bucket_ns)
+    /* Separate jobs share no time. */
+    if (!bucket_ns || pfw_budget_threads(reporter)->job_count > 1)
         return PFW_OK;
 
     PFW_TRY(pfw_budget_buckets(reporter, bucket_ns, &pieces, error));
