@@ -30,13 +30,22 @@ typedef struct {
     pfw_report_maker *make_in_page; /* where that differs from make */
 } report_kind;
 
-static pfw_status make_dlio_if_it_fits(pfw_reporter *reporter, pfw_error *error)
+/* The simulation holds every step, and costs a page more than any other report. */
+static pfw_status make_dlio_if_small(pfw_reporter *reporter, pfw_error *error)
 {
-    if (pfw_reporter_may_hold_events(reporter))
+    const int64_t most_events = 5000000;
+    const pfw_run_facts *facts = pfw_run_describe(reporter->run);
+    const pfw_table *totals = reporter->totals;
+    pfw_wide selected = 0;
+
+    for (size_t row = 0; row < totals->row_count; row++)
+        selected += pfw_reporter_wide(reporter, pfw_cell_at(totals, PFW_TOTALS_COUNT, row));
+    if (PFW_MIN(selected, (pfw_wide)(facts->events - facts->aggregated_calls)) <= most_events)
         return pfw_make_dlio(reporter, error);
+
     pfw_reporter_note(reporter, PFW_NOTE_FINDING,
-                      "Its simulation holds every step in memory, so a page of so many events "
-                      "leaves it out. `pfw-report dlio` gives it.");
+                      "A page of so many events leaves out the simulation. `pfw-report dlio` gives "
+                      "the workload.");
     return PFW_OK;
 }
 
@@ -60,7 +69,7 @@ static const report_kind KINDS[] = {
     {"fit", "Fitted models", pfw_make_fit, pfw_check_measure, TAKES_FIELD, PFW_ROLE(COMPUTE),
      pfw_make_compute_fit},
     {"dlio", "A DLIO workload", pfw_make_dlio, pfw_check_dlio, TAKES_DIALECT, PFW_ROLE(ITEM),
-     make_dlio_if_it_fits},
+     make_dlio_if_small},
     {"idle", "Idle CPUs and running tasks", pfw_make_idle, .applies_to = PFW_ROLE(SWITCH)},
     {"compare", "What changed", pfw_make_compare, pfw_check_compare, .takes = TAKES_GATE},
     {"scaling", "How the job scales", pfw_make_scaling, .takes = TAKES_RUNS},

@@ -20,21 +20,6 @@ pfw_cell pfw_role_total(pfw_reporter *reporter, pfw_roles roles, pfw_total total
     return sum;
 }
 
-bool pfw_reporter_may_hold_events(const pfw_reporter *reporter)
-{
-    /* They take up to 15 bytes each, and a page is to fit in 256 MiB. */
-    const int64_t most = 15000000;
-    const pfw_run_facts *facts = pfw_run_describe(reporter->run);
-    const pfw_table *totals = reporter->totals;
-    pfw_wide selected = 0;
-
-    for (size_t row = 0; row < totals->row_count; row++)
-        selected += pfw_reporter_wide(reporter, pfw_cell_at(totals, PFW_TOTALS_COUNT, row));
-    /* The calls of an aggregated row are counted, but never held. */
-    selected = PFW_MIN(selected, (pfw_wide)(facts->events - facts->aggregated_calls));
-    return !reporter->options->everything || selected <= most;
-}
-
 const char *pfw_reporter_suggest(pfw_reporter *reporter, const char *typed)
 {
     pfw_suggestions near = {.typed = pfw_bytes_of(typed)};

@@ -117,9 +117,6 @@ pfw_role pfw_totals_role(const pfw_reporter *reporter, size_t row);
 /* The sum over these roles, each in its lowest generation; missing if there is none. */
 pfw_cell pfw_role_total(pfw_reporter *reporter, pfw_roles roles, pfw_total total);
 
-/* False in a page of every report with so many events that holding each would exceed its memory. */
-bool pfw_reporter_may_hold_events(const pfw_reporter *reporter);
-
 /* "; did you mean NAME?" from the names in the totals, or nothing. */
 const char *pfw_reporter_suggest(pfw_reporter *reporter, const char *typed);
 
