@@ -26,7 +26,7 @@ ANSWERS = {
     "p50:dur,p99:dur": "2400\t32\t116930\t",
     "--group-by file": "/data/train/img_",
     "sum:self": "compute\t333763\t",
-    "--group-by epoch": "0\t5637\t",
+    "busy,bandwidth --sort epoch": "0\t5637\t",
     "context.image_idx": "img_000134.npz\titem;read\t134\t0\t120\n",
     "--fields epoch,step,rank": "2\t4\t1\t",
     "--at 26.2s": "epoch;fetch.iter\n",

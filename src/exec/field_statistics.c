@@ -150,7 +150,7 @@ typedef struct {
     int64_t origin_ns;
 } part_columns;
 
-static pfw_status find_range(const void *context, const pfw_frame *frame, size_t column,
+static pfw_status find_range(const void *context, const pfw_evaluation *evaluation, size_t column,
                              pfw_range *range)
 {
     const part_columns *self = context;
@@ -161,7 +161,7 @@ static pfw_status find_range(const void *context, const pfw_frame *frame, size_t
         !best_of_field(self->part, field, false, self->origin_ns, &ends.least) ||
         !best_of_field(self->part, field, true, self->origin_ns, &ends.most))
         return PFW_OK;
-    return pfw_range_between(frame, ends, false, range);
+    return pfw_range_between(evaluation, ends, false, range);
 }
 
 /* Its least and most cells. What fails here is left to the rows, where the failure is reported. */
@@ -171,7 +171,7 @@ static bool ends_of_value(const part_columns *columns, const pfw_value *value, p
     pfw_arena scratch = {0};
     pfw_error ignored;
     pfw_range range;
-    bool is_known = pfw_value_range(&(pfw_frame){.scratch = &scratch, &ignored}, value,
+    bool is_known = pfw_value_range(&(pfw_evaluation){.scratch = &scratch, &ignored}, value,
                                     &(pfw_column_ranges){find_range, columns}, &range) == PFW_OK &&
                     range.is_known && !range.ends.scale;
 

@@ -13,16 +13,17 @@ typedef struct {
     size_t count;
     pfw_arena *scratch;
     pfw_error *error;
-} pfw_frame;
+} pfw_evaluation;
 
-#define PFW_FRAME_ROOM(frame, pointer, count)                                                      \
-    (((pointer) = pfw_arena_room((frame)->scratch, (count), sizeof *(pointer)))                    \
+#define PFW_FRAME_ROOM(evaluation, pointer, count)                                                 \
+    (((pointer) = pfw_arena_room((evaluation)->scratch, (count), sizeof *(pointer)))               \
          ? PFW_OK                                                                                  \
-         : pfw_fail_memory((frame)->error))
+         : pfw_fail_memory((evaluation)->error))
 
-static inline size_t pfw_frame_cells(const pfw_frame *frame, const pfw_vector *vector)
+static inline size_t pfw_evaluation_cells(const pfw_evaluation *evaluation,
+                                          const pfw_vector *vector)
 {
-    return vector->is_constant ? 1 : frame->count;
+    return vector->is_constant ? 1 : evaluation->count;
 }
 
 typedef enum {
@@ -45,29 +46,30 @@ pfw_vector pfw_vector_constant(const pfw_cell *cell);
 
 /* Each of these replaces its first vector by the result. */
 
-PFW_MUST_USE pfw_status pfw_exact_apply(const pfw_frame *frame, pfw_operation operation,
+PFW_MUST_USE pfw_status pfw_exact_apply(const pfw_evaluation *evaluation, pfw_operation operation,
                                         pfw_vector *left, pfw_vector right);
-PFW_MUST_USE pfw_status pfw_real_apply(const pfw_frame *frame, pfw_operation operation,
+PFW_MUST_USE pfw_status pfw_real_apply(const pfw_evaluation *evaluation, pfw_operation operation,
                                        pfw_vector *left, pfw_vector right);
 
 /* Leaves only texts that spell numbers, and usually none. */
-PFW_MUST_USE pfw_status pfw_exact_drop_words(const pfw_frame *frame, pfw_vector *vector);
+PFW_MUST_USE pfw_status pfw_exact_drop_words(const pfw_evaluation *evaluation, pfw_vector *vector);
 
 /* Gives them all one scale. Numbers that do not fit it become texts; other texts stay. */
-PFW_MUST_USE pfw_status pfw_exact_align(const pfw_frame *frame, pfw_vector *vectors, size_t count);
+PFW_MUST_USE pfw_status pfw_exact_align(const pfw_evaluation *evaluation, pfw_vector *vectors,
+                                        size_t count);
 
 /* To the nearest double. */
-PFW_MUST_USE pfw_status pfw_exact_to_real(const pfw_frame *frame, pfw_vector *vector);
+PFW_MUST_USE pfw_status pfw_exact_to_real(const pfw_evaluation *evaluation, pfw_vector *vector);
 
 /* Rounds by PFW_DIVIDE_ROUNDED or PFW_DIVIDE_DOWN. Past 37 digits a result is missing. */
-PFW_MUST_USE pfw_status pfw_real_to_exact(const pfw_frame *frame, pfw_operation rounding,
+PFW_MUST_USE pfw_status pfw_real_to_exact(const pfw_evaluation *evaluation, pfw_operation rounding,
                                           pfw_vector *vector);
 
 /* Whether it has only whole numbers that a double holds. */
 bool pfw_exact_is_small(const pfw_vector *vector);
 
 /* The real quotient of two such vectors, in one pass. Per second, the right is in nanoseconds. */
-PFW_MUST_USE pfw_status pfw_small_divide(const pfw_frame *frame, bool is_per_second,
+PFW_MUST_USE pfw_status pfw_small_divide(const pfw_evaluation *evaluation, bool is_per_second,
                                          pfw_vector *left, pfw_vector right);
 
 #endif

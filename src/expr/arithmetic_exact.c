@@ -135,9 +135,10 @@ static bool has_numbers(const pfw_vector *vector)
     return vector->kinds & PFW_CELLS_NUMBERS && vector->numbers.least <= vector->numbers.most;
 }
 
-static void tighten(const pfw_frame *frame, pfw_vector *vector)
+static void tighten(const pfw_evaluation *evaluation, pfw_vector *vector)
 {
-    pfw_vector measured = pfw_vector_measured(vector->cells, pfw_frame_cells(frame, vector), NULL);
+    pfw_vector measured =
+        pfw_vector_measured(vector->cells, pfw_evaluation_cells(evaluation, vector), NULL);
 
     vector->kinds = measured.kinds;
     vector->numbers = measured.numbers;
@@ -145,12 +146,12 @@ static void tighten(const pfw_frame *frame, pfw_vector *vector)
 
 /* On the cells as they are, whatever their scale. Leaves left's values alone if some may not fit.
  */
-static pfw_status apply_to_cells(const pfw_frame *frame, pfw_operation operation, pfw_vector *left,
-                                 pfw_vector right, bool *fits)
+static pfw_status apply_to_cells(const pfw_evaluation *evaluation, pfw_operation operation,
+                                 pfw_vector *left, pfw_vector right, bool *fits)
 {
     if (!fit_cells(bounds_of_result(operation, left->numbers, right.numbers))) {
-        tighten(frame, left);
-        tighten(frame, &right);
+        tighten(evaluation, left);
+        tighten(evaluation, &right);
     }
     *fits = !has_numbers(left) || !has_numbers(&right);
     if (*fits) {
@@ -166,7 +167,7 @@ static pfw_status apply_to_cells(const pfw_frame *frame, pfw_operation operation
     *fits = fit_cells(bounds);
     if (!*fits)
         return PFW_OK;
-    PFW_TRY(pfw_run_blocks(frame, loop, operation, left, &right));
+    PFW_TRY(pfw_run_blocks(evaluation, loop, operation, left, &right));
     left->numbers = (pfw_bounds){(int64_t)bounds.least, (int64_t)bounds.most};
     if (divides && right.numbers.least <= 0 && right.numbers.most >= 0)
         left->kinds |= PFW_CELLS_MISSING;
@@ -175,7 +176,8 @@ static pfw_status apply_to_cells(const pfw_frame *frame, pfw_operation operation
     return PFW_OK;
 }
 
-static pfw_status raise_scale(const pfw_frame *frame, pfw_vector *vector, int scale, bool *fits)
+static pfw_status raise_scale(const pfw_evaluation *evaluation, pfw_vector *vector, int scale,
+                              bool *fits)
 {
     *fits = vector->scale == scale;
     if (*fits || vector->kinds & PFW_CELLS_TEXTS)
@@ -183,12 +185,12 @@ static pfw_status raise_scale(const pfw_frame *frame, pfw_vector *vector, int sc
 
     pfw_cell factor = pfw_power_of_ten(scale - vector->scale);
 
-    PFW_TRY(apply_to_cells(frame, PFW_MULTIPLY, vector, pfw_vector_constant(&factor), fits));
+    PFW_TRY(apply_to_cells(evaluation, PFW_MULTIPLY, vector, pfw_vector_constant(&factor), fits));
     vector->scale = *fits ? scale : vector->scale;
     return PFW_OK;
 }
 
-pfw_status pfw_exact_align(const pfw_frame *frame, pfw_vector *vectors, size_t count)
+pfw_status pfw_exact_align(const pfw_evaluation *evaluation, pfw_vector *vectors, size_t count)
 {
     bool fits = true;
     int scale = 0;
@@ -196,30 +198,30 @@ pfw_status pfw_exact_align(const pfw_frame *frame, pfw_vector *vectors, size_t c
     for (size_t at = 0; at < count; at++)
         scale = PFW_MAX(scale, vectors[at].scale);
     for (size_t at = 0; at < count && fits; at++)
-        PFW_TRY(raise_scale(frame, &vectors[at], scale, &fits));
+        PFW_TRY(raise_scale(evaluation, &vectors[at], scale, &fits));
 
     for (size_t at = 0; at < count && !fits; at++) {
         pfw_scalar *scalars;
 
         if (!vectors[at].scale)
             continue;
-        PFW_TRY(pfw_scalars_read(frame, &vectors[at], &scalars));
-        PFW_TRY(pfw_scalars_write(frame, scalars, &vectors[at]));
+        PFW_TRY(pfw_scalars_read(evaluation, &vectors[at], &scalars));
+        PFW_TRY(pfw_scalars_write(evaluation, scalars, &vectors[at]));
     }
     return PFW_OK;
 }
 
-pfw_status pfw_exact_drop_words(const pfw_frame *frame, pfw_vector *vector)
+pfw_status pfw_exact_drop_words(const pfw_evaluation *evaluation, pfw_vector *vector)
 {
-    size_t count = pfw_frame_cells(frame, vector);
+    size_t count = pfw_evaluation_cells(evaluation, vector);
     pfw_distinct_texts distinct;
     bool has_spelt_numbers = false;
     pfw_cell *cells;
 
     if (!(vector->kinds & PFW_CELLS_TEXTS))
         return PFW_OK;
-    PFW_TRY(pfw_distinct_texts_find(frame, vector, false, &distinct));
-    PFW_TRY(PFW_FRAME_ROOM(frame, cells, count));
+    PFW_TRY(pfw_distinct_texts_find(evaluation, vector, false, &distinct));
+    PFW_TRY(PFW_FRAME_ROOM(evaluation, cells, count));
 
     for (size_t at = 0; at < distinct.count; at++) {
         bool is_number = pfw_scalar_of_text(distinct.texts[at]).is_number;
@@ -234,11 +236,11 @@ pfw_status pfw_exact_drop_words(const pfw_frame *frame, pfw_vector *vector)
     return PFW_OK;
 }
 
-pfw_status pfw_exact_apply(const pfw_frame *frame, pfw_operation operation, pfw_vector *left,
-                           pfw_vector right)
+pfw_status pfw_exact_apply(const pfw_evaluation *evaluation, pfw_operation operation,
+                           pfw_vector *left, pfw_vector right)
 {
-    PFW_TRY(pfw_exact_drop_words(frame, left));
-    PFW_TRY(pfw_exact_drop_words(frame, &right));
+    PFW_TRY(pfw_exact_drop_words(evaluation, left));
+    PFW_TRY(pfw_exact_drop_words(evaluation, &right));
 
     bool is_product = operation == PFW_MULTIPLY;
     bool gives_whole =
@@ -247,13 +249,13 @@ pfw_status pfw_exact_apply(const pfw_frame *frame, pfw_operation operation, pfw_
     bool fits = !((left->kinds | right.kinds) & PFW_CELLS_TEXTS) && scale <= PFW_MOST_SCALE;
 
     if (fits && !is_product)
-        PFW_TRY(raise_scale(frame, left, scale, &fits));
+        PFW_TRY(raise_scale(evaluation, left, scale, &fits));
     if (fits && !is_product)
-        PFW_TRY(raise_scale(frame, &right, scale, &fits));
+        PFW_TRY(raise_scale(evaluation, &right, scale, &fits));
     if (fits)
-        PFW_TRY(apply_to_cells(frame, operation, left, right, &fits));
+        PFW_TRY(apply_to_cells(evaluation, operation, left, right, &fits));
     if (!fits)
-        return pfw_decimals_apply(frame, operation, left, &right);
+        return pfw_decimals_apply(evaluation, operation, left, &right);
     left->scale = gives_whole ? 0 : scale;
     return PFW_OK;
 }

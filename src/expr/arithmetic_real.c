@@ -130,13 +130,13 @@ PFW_VECTORISED static void compare(pfw_operation orders, const pfw_cell *left,
             truth_of(pfw_cell_real(a[row]) < pfw_cell_real(b[row]), flip, a[row], b[row]);
 }
 
-pfw_status pfw_real_apply(const pfw_frame *frame, pfw_operation operation, pfw_vector *left,
-                          pfw_vector right)
+pfw_status pfw_real_apply(const pfw_evaluation *evaluation, pfw_operation operation,
+                          pfw_vector *left, pfw_vector right)
 {
     if (operation < PFW_ADD)
         left->kinds = right.kinds = PFW_CELLS_NUMBERS;
-    PFW_TRY(
-        pfw_run_blocks(frame, operation < PFW_ADD ? compare : combine, operation, left, &right));
+    PFW_TRY(pfw_run_blocks(evaluation, operation < PFW_ADD ? compare : combine, operation, left,
+                           &right));
     left->kinds |= PFW_CELLS_MISSING;
     if (operation < PFW_ADD)
         left->numbers = (pfw_bounds){0, 1};
@@ -173,11 +173,11 @@ bool pfw_exact_is_small(const pfw_vector *vector)
            pfw_bounds_are_small(vector->numbers);
 }
 
-pfw_status pfw_small_divide(const pfw_frame *frame, bool is_per_second, pfw_vector *left,
+pfw_status pfw_small_divide(const pfw_evaluation *evaluation, bool is_per_second, pfw_vector *left,
                             pfw_vector right)
 {
-    PFW_TRY(pfw_run_blocks(frame, is_per_second ? divide_per_second : divide_plainly, PFW_DIVIDE,
-                           left, &right));
+    PFW_TRY(pfw_run_blocks(evaluation, is_per_second ? divide_per_second : divide_plainly,
+                           PFW_DIVIDE, left, &right));
     left->kinds |= PFW_CELLS_MISSING;
     return PFW_OK;
 }
@@ -196,16 +196,16 @@ PFW_VECTORISED static void convert_small(pfw_operation operation, const pfw_cell
         results[row] = pfw_bits_of(pfw_small_to_real(left[row]) / unit);
 }
 
-static pfw_status convert_large(const pfw_frame *frame, pfw_vector *vector)
+static pfw_status convert_large(const pfw_evaluation *evaluation, pfw_vector *vector)
 {
-    size_t count = pfw_frame_cells(frame, vector);
+    size_t count = pfw_evaluation_cells(evaluation, vector);
     bool is_constant = vector->is_constant;
     pfw_scalar *scalars = NULL;
     pfw_cell *cells;
 
-    PFW_TRY(PFW_FRAME_ROOM(frame, cells, count));
+    PFW_TRY(PFW_FRAME_ROOM(evaluation, cells, count));
     if (vector->scale || vector->kinds & PFW_CELLS_TEXTS)
-        PFW_TRY(pfw_scalars_read(frame, vector, &scalars));
+        PFW_TRY(pfw_scalars_read(evaluation, vector, &scalars));
     for (size_t row = 0; row < count; row++) {
         pfw_cell cell = vector->cells[row];
 
@@ -219,18 +219,19 @@ static pfw_status convert_large(const pfw_frame *frame, pfw_vector *vector)
     return PFW_OK;
 }
 
-pfw_status pfw_exact_to_real(const pfw_frame *frame, pfw_vector *vector)
+pfw_status pfw_exact_to_real(const pfw_evaluation *evaluation, pfw_vector *vector)
 {
     pfw_cell unit = pfw_bits_of((double)pfw_power_of_ten(vector->scale));
     pfw_vector units = pfw_vector_constant(&unit);
 
-    PFW_TRY(pfw_exact_drop_words(frame, vector));
+    PFW_TRY(pfw_exact_drop_words(evaluation, vector));
     if (!pfw_bounds_are_small(vector->numbers))
         vector->numbers =
-            pfw_vector_measured(vector->cells, pfw_frame_cells(frame, vector), NULL).numbers;
+            pfw_vector_measured(vector->cells, pfw_evaluation_cells(evaluation, vector), NULL)
+                .numbers;
     if (vector->kinds & PFW_CELLS_TEXTS || !pfw_bounds_are_small(vector->numbers))
-        return convert_large(frame, vector);
-    return pfw_run_blocks(frame, convert_small, PFW_DIVIDE, vector, &units);
+        return convert_large(evaluation, vector);
+    return pfw_run_blocks(evaluation, convert_small, PFW_DIVIDE, vector, &units);
 }
 
 /* A missing real is a zero, so only its bits need be put back. */
@@ -259,14 +260,15 @@ PFW_VECTORISED static bool round_small(bool rounds_down, const pfw_cell *reals, 
     return room >= 0;
 }
 
-pfw_status pfw_real_to_exact(const pfw_frame *frame, pfw_operation rounding, pfw_vector *vector)
+pfw_status pfw_real_to_exact(const pfw_evaluation *evaluation, pfw_operation rounding,
+                             pfw_vector *vector)
 {
-    size_t count = pfw_frame_cells(frame, vector);
+    size_t count = pfw_evaluation_cells(evaluation, vector);
     bool is_constant = vector->is_constant;
     pfw_scalar *scalars;
     pfw_cell *cells;
 
-    PFW_TRY(PFW_FRAME_ROOM(frame, cells, count));
+    PFW_TRY(PFW_FRAME_ROOM(evaluation, cells, count));
     if (round_small(rounding == PFW_DIVIDE_DOWN, vector->cells, count, cells)) {
         *vector = pfw_vector_measured(cells, count, NULL);
         vector->is_constant = is_constant || (vector->kinds == PFW_CELLS_NUMBERS &&
@@ -274,8 +276,8 @@ pfw_status pfw_real_to_exact(const pfw_frame *frame, pfw_operation rounding, pfw
         return PFW_OK;
     }
 
-    PFW_TRY(pfw_real_apply(frame, rounding, vector, *vector));
-    PFW_TRY(PFW_FRAME_ROOM(frame, scalars, count));
+    PFW_TRY(pfw_real_apply(evaluation, rounding, vector, *vector));
+    PFW_TRY(PFW_FRAME_ROOM(evaluation, scalars, count));
     for (size_t row = 0; row < count; row++) {
         double real = pfw_cell_real(vector->cells[row]);
 
@@ -283,5 +285,5 @@ pfw_status pfw_real_to_exact(const pfw_frame *frame, pfw_operation rounding, pfw
         if (vector->cells[row] != PFW_MISSING && fabs(real) < 1e37)
             scalars[row] = (pfw_scalar){true, .number = pfw_decimal_of((pfw_wide)real)};
     }
-    return pfw_scalars_write(frame, scalars, vector);
+    return pfw_scalars_write(evaluation, scalars, vector);
 }

@@ -16,16 +16,16 @@ PFW_VECTORISED static void copy_missing(const pfw_cell *from, size_t count, pfw_
         into[row] = from[row] == PFW_MISSING ? PFW_MISSING : into[row];
 }
 
-pfw_status pfw_run_blocks(const pfw_frame *frame, pfw_block_loop *loop, pfw_operation operation,
-                          pfw_vector *left, const pfw_vector *right)
+pfw_status pfw_run_blocks(const pfw_evaluation *evaluation, pfw_block_loop *loop,
+                          pfw_operation operation, pfw_vector *left, const pfw_vector *right)
 {
     const pfw_vector *sides[2] = {left, right};
     bool is_constant = left->is_constant && right->is_constant;
-    size_t count = is_constant ? 1 : frame->count;
+    size_t count = is_constant ? 1 : evaluation->count;
     pfw_cell copies[PFW_BLOCK_ROWS];
     pfw_cell *results;
 
-    PFW_TRY(PFW_FRAME_ROOM(frame, results, count));
+    PFW_TRY(PFW_FRAME_ROOM(evaluation, results, count));
     if (left->is_constant != right->is_constant) {
         pfw_cell constant = sides[right->is_constant]->cells[0];
 

@@ -65,7 +65,7 @@ typedef void pfw_block_loop(pfw_operation operation, const pfw_cell *left, const
                             size_t count, pfw_cell *restrict results);
 
 /* Replaces left by a vector with no scale, whose bounds say nothing. */
-PFW_MUST_USE pfw_status pfw_run_blocks(const pfw_frame *frame, pfw_block_loop *loop,
+PFW_MUST_USE pfw_status pfw_run_blocks(const pfw_evaluation *evaluation, pfw_block_loop *loop,
                                        pfw_operation operation, pfw_vector *left,
                                        const pfw_vector *right);
 

@@ -85,20 +85,20 @@ pfw_expression pfw_call_of(const char *name)
                             .function = pfw_function_find(pfw_bytes_of(name))};
 }
 
-static pfw_status compute_constant(const pfw_frame *frame, const pfw_value *value,
+static pfw_status compute_constant(const pfw_evaluation *evaluation, const pfw_value *value,
                                    pfw_expression *constant)
 {
     pfw_vector result;
 
-    PFW_TRY(pfw_value_evaluate_in(frame, value, NULL, NULL, &result));
+    PFW_TRY(pfw_value_evaluate_in(evaluation, value, NULL, NULL, &result));
     *constant = constant_of(value->type);
     if (pfw_type_is_real(value->type) || !pfw_cell_is_text(result.cells[0])) {
         constant->least = result.cells[0];
         constant->scale = result.scale;
         return PFW_OK;
     }
-    return result.texts->fetch(result.texts, result.cells, 1, &constant->text, frame->scratch,
-                               frame->error);
+    return result.texts->fetch(result.texts, result.cells, 1, &constant->text, evaluation->scratch,
+                               evaluation->error);
 }
 
 static pfw_status fold(pfw_builder *builder, const pfw_expression *call, pfw_expression **node,
@@ -110,7 +110,7 @@ static pfw_status fold(pfw_builder *builder, const pfw_expression *call, pfw_exp
     pfw_status status = pfw_value_bind(&value, call, NULL, &scratch, error);
 
     if (status == PFW_OK)
-        status = compute_constant(&(pfw_frame){1, &scratch, error}, &value, &constant);
+        status = compute_constant(&(pfw_evaluation){1, &scratch, error}, &value, &constant);
     if (status == PFW_OK)
         status = pfw_build_copy(builder, constant, node, error);
     pfw_value_release(&value);

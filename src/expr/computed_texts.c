@@ -33,7 +33,8 @@ static size_t list_distinct(const pfw_cell *cells, size_t count, bool takes_numb
     return found;
 }
 
-static pfw_status spell_numbers(const pfw_frame *frame, int scale, pfw_distinct_texts *distinct)
+static pfw_status spell_numbers(const pfw_evaluation *evaluation, int scale,
+                                pfw_distinct_texts *distinct)
 {
     pfw_buffer digits = {0};
     bool failed = false;
@@ -43,31 +44,31 @@ static pfw_status spell_numbers(const pfw_frame *frame, int scale, pfw_distinct_
             continue;
         digits.length = 0;
         pfw_decimal_write(&digits, pfw_decimal_scaled(distinct->cells[at], scale));
-        distinct->texts[at] =
-            (pfw_bytes){pfw_arena_copy(frame->scratch, pfw_buffer_bytes(&digits)), digits.length};
+        distinct->texts[at] = (pfw_bytes){
+            pfw_arena_copy(evaluation->scratch, pfw_buffer_bytes(&digits)), digits.length};
         failed = digits.failed || !distinct->texts[at].data;
     }
     pfw_buffer_free(&digits);
-    return failed ? pfw_fail_memory(frame->error) : PFW_OK;
+    return failed ? pfw_fail_memory(evaluation->error) : PFW_OK;
 }
 
-pfw_status pfw_distinct_texts_find(const pfw_frame *frame, const pfw_vector *vector,
+pfw_status pfw_distinct_texts_find(const pfw_evaluation *evaluation, const pfw_vector *vector,
                                    bool spells_numbers, pfw_distinct_texts *distinct)
 {
-    size_t count = pfw_frame_cells(frame, vector);
+    size_t count = pfw_evaluation_cells(evaluation, vector);
     uint32_t *places;
 
-    PFW_TRY(PFW_FRAME_ROOM(frame, places, count));
-    PFW_TRY(PFW_FRAME_ROOM(frame, distinct->cells, count));
+    PFW_TRY(PFW_FRAME_ROOM(evaluation, places, count));
+    PFW_TRY(PFW_FRAME_ROOM(evaluation, distinct->cells, count));
     distinct->places = places;
     distinct->count = list_distinct(vector->cells, count, spells_numbers, distinct->cells, places);
 
-    PFW_TRY(PFW_FRAME_ROOM(frame, distinct->texts, distinct->count));
+    PFW_TRY(PFW_FRAME_ROOM(evaluation, distinct->texts, distinct->count));
     if (vector->kinds & PFW_CELLS_TEXTS && distinct->count)
         PFW_TRY(vector->texts->fetch(vector->texts, distinct->cells, distinct->count,
-                                     distinct->texts, frame->scratch, frame->error));
+                                     distinct->texts, evaluation->scratch, evaluation->error));
     if (spells_numbers)
-        PFW_TRY(spell_numbers(frame, vector->scale, distinct));
+        PFW_TRY(spell_numbers(evaluation, vector->scale, distinct));
     for (size_t at = 0; at < distinct->count; at++)
         distinct->texts[at].data = distinct->texts[at].length ? distinct->texts[at].data : "";
     return PFW_OK;
@@ -136,7 +137,7 @@ static bool add_locked(pfw_result_texts *results, const pfw_bytes *texts, size_t
     return true;
 }
 
-pfw_status pfw_result_texts_add(pfw_result_texts *results, const pfw_frame *frame,
+pfw_status pfw_result_texts_add(pfw_result_texts *results, const pfw_evaluation *evaluation,
                                 const pfw_bytes *texts, size_t count, pfw_cell *cells,
                                 const pfw_text_list **list)
 {
@@ -148,10 +149,10 @@ pfw_status pfw_result_texts_add(pfw_result_texts *results, const pfw_frame *fram
         pthread_mutex_unlock(&results->lock);
 
         *list = &results->list;
-        return is_added ? PFW_OK : pfw_fail_memory(frame->error);
+        return is_added ? PFW_OK : pfw_fail_memory(evaluation->error);
     }
 
-    PFW_TRY(PFW_FRAME_ROOM(frame, array, 1));
+    PFW_TRY(PFW_FRAME_ROOM(evaluation, array, 1));
     *array = pfw_text_array_of(texts, count);
     *list = &array->list;
     for (size_t at = 0; at < count; at++)

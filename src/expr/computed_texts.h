@@ -15,8 +15,9 @@ typedef struct {
 } pfw_distinct_texts;
 
 /* With spells_numbers, the digits of a number count as a text too. */
-PFW_MUST_USE pfw_status pfw_distinct_texts_find(const pfw_frame *frame, const pfw_vector *vector,
-                                                bool spells_numbers, pfw_distinct_texts *distinct);
+PFW_MUST_USE pfw_status pfw_distinct_texts_find(const pfw_evaluation *evaluation,
+                                                const pfw_vector *vector, bool spells_numbers,
+                                                pfw_distinct_texts *distinct);
 
 /* Gives each row the cell that now stands beside its text, or else its cell in others. */
 void pfw_distinct_texts_spread(const pfw_distinct_texts *distinct, const pfw_cell *others,
@@ -37,8 +38,10 @@ void pfw_result_texts_free(pfw_result_texts *results);
 bool pfw_result_texts_are_full(const pfw_result_texts *results);
 
 /* Sets a cell for each text, and PFW_MISSING for one with no data. They are cells of results' own
- * list, or if results is NULL, of a list that borrows the texts and lasts as long as the frame. */
-PFW_MUST_USE pfw_status pfw_result_texts_add(pfw_result_texts *results, const pfw_frame *frame,
+ * list, or if results is NULL, of a list that borrows the texts and lasts as long as the
+ * evaluation. */
+PFW_MUST_USE pfw_status pfw_result_texts_add(pfw_result_texts *results,
+                                             const pfw_evaluation *evaluation,
                                              const pfw_bytes *texts, size_t count, pfw_cell *cells,
                                              const pfw_text_list **list);
 

@@ -14,16 +14,17 @@ enum {
     MOST_EXPONENT = 900 /* so that the number's text has an exponent of three digits */
 };
 
-pfw_status pfw_scalars_read(const pfw_frame *frame, const pfw_vector *vector, pfw_scalar **scalars)
+pfw_status pfw_scalars_read(const pfw_evaluation *evaluation, const pfw_vector *vector,
+                            pfw_scalar **scalars)
 {
-    size_t count = pfw_frame_cells(frame, vector);
+    size_t count = pfw_evaluation_cells(evaluation, vector);
     pfw_bytes *texts;
 
-    PFW_TRY(PFW_FRAME_ROOM(frame, *scalars, count));
-    PFW_TRY(PFW_FRAME_ROOM(frame, texts, count));
+    PFW_TRY(PFW_FRAME_ROOM(evaluation, *scalars, count));
+    PFW_TRY(PFW_FRAME_ROOM(evaluation, texts, count));
     if (vector->kinds & PFW_CELLS_TEXTS)
-        PFW_TRY(vector->texts->fetch(vector->texts, vector->cells, count, texts, frame->scratch,
-                                     frame->error));
+        PFW_TRY(vector->texts->fetch(vector->texts, vector->cells, count, texts,
+                                     evaluation->scratch, evaluation->error));
 
     for (size_t row = 0; row < count; row++) {
         pfw_cell cell = vector->cells[row];
@@ -46,10 +47,11 @@ static pfw_bytes spell(pfw_decimal number, pfw_buffer *digits, pfw_arena *storag
                        digits->length};
 }
 
-pfw_status pfw_scalars_write(const pfw_frame *frame, const pfw_scalar *scalars, pfw_vector *vector)
+pfw_status pfw_scalars_write(const pfw_evaluation *evaluation, const pfw_scalar *scalars,
+                             pfw_vector *vector)
 {
     bool is_constant = vector->is_constant;
-    size_t count = pfw_frame_cells(frame, vector);
+    size_t count = pfw_evaluation_cells(evaluation, vector);
     size_t text_count = 0;
     bool failed = false;
     pfw_buffer digits = {0};
@@ -57,9 +59,9 @@ pfw_status pfw_scalars_write(const pfw_frame *frame, const pfw_scalar *scalars, 
     pfw_bytes *texts;
     pfw_cell *cells;
 
-    PFW_TRY(PFW_FRAME_ROOM(frame, list, 1));
-    PFW_TRY(PFW_FRAME_ROOM(frame, texts, count));
-    PFW_TRY(PFW_FRAME_ROOM(frame, cells, count));
+    PFW_TRY(PFW_FRAME_ROOM(evaluation, list, 1));
+    PFW_TRY(PFW_FRAME_ROOM(evaluation, texts, count));
+    PFW_TRY(PFW_FRAME_ROOM(evaluation, cells, count));
     for (size_t row = 0; row < count; row++) {
         const pfw_scalar *one = &scalars[row];
 
@@ -67,7 +69,7 @@ pfw_status pfw_scalars_write(const pfw_frame *frame, const pfw_scalar *scalars, 
         if (one->is_number ? pfw_decimal_integer(one->number, &cells[row]) : !one->text.data)
             continue;
         texts[text_count] =
-            one->is_number ? spell(one->number, &digits, frame->scratch) : one->text;
+            one->is_number ? spell(one->number, &digits, evaluation->scratch) : one->text;
         failed |= !texts[text_count].data;
         cells[row] = PFW_FIRST_TEXT + (pfw_cell)text_count++;
     }
@@ -76,7 +78,7 @@ pfw_status pfw_scalars_write(const pfw_frame *frame, const pfw_scalar *scalars, 
     *list = pfw_text_array_of(texts, text_count);
     *vector = pfw_vector_measured(cells, count, &list->list);
     vector->is_constant = is_constant;
-    return failed ? pfw_fail_memory(frame->error) : PFW_OK;
+    return failed ? pfw_fail_memory(evaluation->error) : PFW_OK;
 }
 
 double pfw_decimal_to_real(pfw_decimal number)
@@ -167,17 +169,17 @@ static bool combine(pfw_operation operation, pfw_decimal left, pfw_decimal right
                            result);
 }
 
-pfw_status pfw_decimals_apply(const pfw_frame *frame, pfw_operation operation, pfw_vector *left,
-                              const pfw_vector *right)
+pfw_status pfw_decimals_apply(const pfw_evaluation *evaluation, pfw_operation operation,
+                              pfw_vector *left, const pfw_vector *right)
 {
     pfw_scalar *lefts;
     pfw_scalar *rights;
 
-    PFW_TRY(pfw_scalars_read(frame, left, &lefts));
-    PFW_TRY(pfw_scalars_read(frame, right, &rights));
+    PFW_TRY(pfw_scalars_read(evaluation, left, &lefts));
+    PFW_TRY(pfw_scalars_read(evaluation, right, &rights));
 
     pfw_scalar *results = left->is_constant ? rights : lefts;
-    size_t count = pfw_frame_cells(frame, left->is_constant ? right : left);
+    size_t count = pfw_evaluation_cells(evaluation, left->is_constant ? right : left);
 
     for (size_t row = 0; row < count; row++) {
         pfw_scalar a = lefts[left->is_constant ? 0 : row];
@@ -188,5 +190,5 @@ pfw_status pfw_decimals_apply(const pfw_frame *frame, pfw_operation operation, p
                                  combine(operation, a.number, b.number, &results[row].number);
     }
     left->is_constant &= right->is_constant;
-    return pfw_scalars_write(frame, results, left);
+    return pfw_scalars_write(evaluation, results, left);
 }

@@ -20,17 +20,18 @@ static inline pfw_scalar pfw_scalar_of_text(pfw_bytes text)
 }
 
 /* One for each cell of an exact vector, or of one of texts. */
-PFW_MUST_USE pfw_status pfw_scalars_read(const pfw_frame *frame, const pfw_vector *vector,
+PFW_MUST_USE pfw_status pfw_scalars_read(const pfw_evaluation *evaluation, const pfw_vector *vector,
                                          pfw_scalar **scalars);
 
 /* Makes a vector with no scale. is_constant must be set before, and stays. */
-PFW_MUST_USE pfw_status pfw_scalars_write(const pfw_frame *frame, const pfw_scalar *scalars,
-                                          pfw_vector *vector);
+PFW_MUST_USE pfw_status pfw_scalars_write(const pfw_evaluation *evaluation,
+                                          const pfw_scalar *scalars, pfw_vector *vector);
 
 /* As pfw_exact_apply. Past 37 digits a sum or product goes through doubles, and the rest are
  * missing. */
-PFW_MUST_USE pfw_status pfw_decimals_apply(const pfw_frame *frame, pfw_operation operation,
-                                           pfw_vector *left, const pfw_vector *right);
+PFW_MUST_USE pfw_status pfw_decimals_apply(const pfw_evaluation *evaluation,
+                                           pfw_operation operation, pfw_vector *left,
+                                           const pfw_vector *right);
 
 /* The nearest, or an infinity. */
 double pfw_decimal_to_real(pfw_decimal number);

@@ -24,8 +24,8 @@ static pfw_range single_at(const pfw_vector *vector, size_t row)
 }
 
 /* Leaves the range as it is unless the row has both ends. */
-static pfw_status range_of_argument(const pfw_frame *frame, const pfw_vector *ends, size_t row,
-                                    pfw_range *range)
+static pfw_status range_of_argument(const pfw_evaluation *evaluation, const pfw_vector *ends,
+                                    size_t row, pfw_range *range)
 {
     pfw_range least = single_at(&ends[0], row);
     pfw_range most = single_at(&ends[1], row);
@@ -35,9 +35,9 @@ static pfw_status range_of_argument(const pfw_frame *frame, const pfw_vector *en
 
     if (pfw_range_is_missing(&least) || pfw_range_is_missing(&most))
         return PFW_OK;
-    PFW_TRY(pfw_scalars_read(frame, &least.ends, &low));
-    PFW_TRY(pfw_scalars_read(frame, &most.ends, &high));
-    PFW_TRY(PFW_FRAME_ROOM(frame, cells, 2));
+    PFW_TRY(pfw_scalars_read(evaluation, &least.ends, &low));
+    PFW_TRY(pfw_scalars_read(evaluation, &most.ends, &high));
+    PFW_TRY(PFW_FRAME_ROOM(evaluation, cells, 2));
 
     *range = PFW_ANYTHING;
     if (!low->is_number || !high->is_number) {
@@ -60,7 +60,7 @@ static pfw_status range_of_argument(const pfw_frame *frame, const pfw_vector *en
     return PFW_OK;
 }
 
-static pfw_status find_range(const void *context, const pfw_frame *frame, size_t column,
+static pfw_status find_range(const void *context, const pfw_evaluation *evaluation, size_t column,
                              pfw_range *range)
 {
     const aggregated_row *self = context;
@@ -70,7 +70,7 @@ static pfw_status find_range(const void *context, const pfw_frame *frame, size_t
 
     *range = single_at(vectors, self->row);
     if (field.key && self->aggregated->calls > 1)
-        return range_of_argument(frame, vectors + 1, self->row, range);
+        return range_of_argument(evaluation, vectors + 1, self->row, range);
     if (pfw_range_is_missing(range)) {
         if (field.id == PFW_FIELD_FILE || pfw_field_needs_single_calls(field.id))
             *range = PFW_ANYTHING;
@@ -81,7 +81,7 @@ static pfw_status find_range(const void *context, const pfw_frame *frame, size_t
 
     pfw_spread calls = field.id == PFW_FIELD_DUR ? self->aggregated->dur : self->aggregated->size;
 
-    return pfw_range_between(frame, (pfw_bounds){calls.least, calls.most},
+    return pfw_range_between(evaluation, (pfw_bounds){calls.least, calls.most},
                              pfw_may_hide_failures(field.id, calls.least, self->flags), range);
 }
 
@@ -102,15 +102,15 @@ static pfw_status load_vectors(aggregated_row *self, pfw_error *error)
     return PFW_OK;
 }
 
-static pfw_status test_aggregated_rows(aggregated_row *self, const pfw_frame *frame,
+static pfw_status test_aggregated_rows(aggregated_row *self, const pfw_evaluation *evaluation,
                                        unsigned char *truths)
 {
     const pfw_aggregated *const *aggregated;
     const uint32_t *parts;
 
-    PFW_TRY(pfw_batch_aggregated(self->batch, &aggregated, frame->error));
-    PFW_TRY(pfw_batch_parts(self->batch, &parts, frame->error));
-    PFW_TRY(load_vectors(self, frame->error));
+    PFW_TRY(pfw_batch_aggregated(self->batch, &aggregated, evaluation->error));
+    PFW_TRY(pfw_batch_parts(self->batch, &parts, evaluation->error));
+    PFW_TRY(load_vectors(self, evaluation->error));
 
     for (self->row = 0; self->row < self->batch->count; self->row++) {
         pfw_range range;
@@ -119,9 +119,9 @@ static pfw_status test_aggregated_rows(aggregated_row *self, const pfw_frame *fr
         if (!self->aggregated)
             continue;
         self->flags = self->batch->parts[parts[self->row]].series->flags;
-        pfw_arena_clear(frame->scratch);
-        PFW_TRY(pfw_value_range(frame, self->test->value, &(pfw_column_ranges){find_range, self},
-                                &range));
+        pfw_arena_clear(evaluation->scratch);
+        PFW_TRY(pfw_value_range(evaluation, self->test->value,
+                                &(pfw_column_ranges){find_range, self}, &range));
         truths[self->row] = !pfw_range_may_hold(&range)  ? PFW_FALSE
                             : pfw_range_may_fail(&range) ? PFW_UNKNOWN
                                                          : PFW_TRUE;
@@ -139,11 +139,11 @@ PFW_VECTORISED static void mark(const pfw_cell *cells, size_t count, unsigned ch
 pfw_status pfw_evaluate_computed(const pfw_evaluator *evaluator, const pfw_test *test,
                                  pfw_batch *batch, unsigned char *truths, pfw_error *error)
 {
-    const pfw_frame frame = {batch->count, &evaluator->memo->scratch, error};
+    const pfw_evaluation evaluation = {batch->count, &evaluator->memo->scratch, error};
     pfw_vector holds;
 
-    pfw_arena_clear(frame.scratch);
-    PFW_TRY(pfw_value_evaluate_in(&frame, test->value, batch, evaluator->columns, &holds));
+    pfw_arena_clear(evaluation.scratch);
+    PFW_TRY(pfw_value_evaluate_in(&evaluation, test->value, batch, evaluator->columns, &holds));
     if (holds.is_constant)
         memset(truths, holds.cells[0] == 1 ? PFW_TRUE : PFW_FALSE, batch->count);
     else
@@ -151,5 +151,6 @@ pfw_status pfw_evaluate_computed(const pfw_evaluator *evaluator, const pfw_test 
 
     if (!batch->has_aggregated)
         return PFW_OK;
-    return test_aggregated_rows(&(aggregated_row){evaluator, test, .batch = batch}, &frame, truths);
+    return test_aggregated_rows(&(aggregated_row){evaluator, test, .batch = batch}, &evaluation,
+                                truths);
 }

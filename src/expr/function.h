@@ -32,7 +32,7 @@ typedef enum {
 } pfw_function_setting;
 
 /* Its operands are of the types in call->operands. It may change their vectors. */
-typedef pfw_status pfw_function_loop(const pfw_frame *frame, const pfw_value *call,
+typedef pfw_status pfw_function_loop(const pfw_evaluation *evaluation, const pfw_value *call,
                                      pfw_vector *operands, pfw_vector *result);
 
 typedef struct pfw_function {
@@ -50,8 +50,8 @@ typedef struct pfw_function {
                               pfw_type *type, pfw_error *error);
     pfw_function_loop *evaluate;
     /* May be NULL. Narrows the result, which is unknown before, if the operands' ranges allow. */
-    pfw_status (*bound)(const pfw_frame *frame, const pfw_value *call, const pfw_range *operands,
-                        pfw_range *result);
+    pfw_status (*bound)(const pfw_evaluation *evaluation, const pfw_value *call,
+                        const pfw_range *operands, pfw_range *result);
     /* For a function of one text, whose loop is pfw_map_texts. Replaces the text, with no data if
      * the result is missing. A test leaves it, and returns its truth. */
     bool (*map)(const pfw_expression *call, pfw_bytes *text, pfw_memo *memo);
@@ -78,7 +78,7 @@ PFW_MUST_USE pfw_status pfw_call_type(const pfw_expression *call, const pfw_type
                                       size_t count, pfw_type *type, pfw_error *error);
 
 /* The bound of a function whose extremes lie at the ends of its one or two operands' ranges. */
-PFW_MUST_USE pfw_status pfw_bound_by_ends(const pfw_frame *frame, const pfw_value *call,
+PFW_MUST_USE pfw_status pfw_bound_by_ends(const pfw_evaluation *evaluation, const pfw_value *call,
                                           const pfw_range *operands, pfw_range *result);
 
 #endif

@@ -44,8 +44,8 @@ static pfw_status type_of_if(const pfw_expression *call, const pfw_type *operand
 }
 
 /* Numbers the texts of all the choices in one list. */
-static pfw_status share_texts(const pfw_frame *frame, const pfw_value *call, pfw_vector *choices,
-                              size_t count, const pfw_text_list **list)
+static pfw_status share_texts(const pfw_evaluation *evaluation, const pfw_value *call,
+                              pfw_vector *choices, size_t count, const pfw_text_list **list)
 {
     const pfw_value *operands = call->operands + call->operand_count - count;
     pfw_result_texts *results = pfw_text_results_room(call->results);
@@ -58,27 +58,27 @@ static pfw_status share_texts(const pfw_frame *frame, const pfw_value *call, pfw
         if (!(choices[at].kinds & PFW_CELLS_TEXTS))
             continue;
         if (results && operands[at].type == PFW_TYPE_TEXT)
-            PFW_TRY(pfw_adopt_lasting_texts(frame, call, &choices[at]));
+            PFW_TRY(pfw_adopt_lasting_texts(evaluation, call, &choices[at]));
         if (!results || choices[at].texts != &results->list)
-            PFW_TRY(pfw_distinct_texts_find(frame, &choices[at], false, &distinct[at]));
+            PFW_TRY(pfw_distinct_texts_find(evaluation, &choices[at], false, &distinct[at]));
         total += distinct[at].count;
     }
-    PFW_TRY(PFW_FRAME_ROOM(frame, texts, total));
-    PFW_TRY(PFW_FRAME_ROOM(frame, shared, total));
+    PFW_TRY(PFW_FRAME_ROOM(evaluation, texts, total));
+    PFW_TRY(PFW_FRAME_ROOM(evaluation, shared, total));
     for (size_t at = 0, first = 0; at < count; first += distinct[at++].count) {
         if (distinct[at].count)
             memcpy(texts + first, distinct[at].texts, distinct[at].count * sizeof *texts);
         distinct[at].cells = shared + first;
     }
-    PFW_TRY(pfw_result_texts_add(results, frame, texts, total, shared, list));
+    PFW_TRY(pfw_result_texts_add(results, evaluation, texts, total, shared, list));
 
     for (size_t at = 0; at < count; at++) {
-        size_t rows = pfw_frame_cells(frame, &choices[at]);
+        size_t rows = pfw_evaluation_cells(evaluation, &choices[at]);
         pfw_cell *cells;
 
         if (!distinct[at].count)
             continue;
-        PFW_TRY(PFW_FRAME_ROOM(frame, cells, rows));
+        PFW_TRY(PFW_FRAME_ROOM(evaluation, cells, rows));
         pfw_distinct_texts_spread(&distinct[at], choices[at].cells, rows, cells);
         choices[at].cells = cells;
     }
@@ -87,15 +87,15 @@ static pfw_status share_texts(const pfw_frame *frame, const pfw_value *call, pfw
 
 /* Brings the operands from first on to the call's type, one scale and one list, and describes what
  * any mix of their cells is. */
-static pfw_status unify(const pfw_frame *frame, const pfw_value *call, pfw_vector *operands,
-                        size_t first, pfw_vector *mixed)
+static pfw_status unify(const pfw_evaluation *evaluation, const pfw_value *call,
+                        pfw_vector *operands, size_t first, pfw_vector *mixed)
 {
     size_t count = call->operand_count - first;
     pfw_vector *choices = operands + first;
 
     for (size_t at = 0; at < count; at++)
-        PFW_TRY(pfw_convert(frame, &choices[at], call->operands[first + at].type, call->type));
-    PFW_TRY(pfw_exact_align(frame, choices, count));
+        PFW_TRY(pfw_convert(evaluation, &choices[at], call->operands[first + at].type, call->type));
+    PFW_TRY(pfw_exact_align(evaluation, choices, count));
 
     *mixed = (pfw_vector){.is_constant = operands[0].is_constant, .numbers = PFW_NO_BOUNDS};
     for (size_t at = 0; at < count; at++) {
@@ -111,7 +111,7 @@ static pfw_status unify(const pfw_frame *frame, const pfw_value *call, pfw_vecto
     }
     if (!(mixed->kinds & PFW_CELLS_TEXTS))
         return PFW_OK;
-    return share_texts(frame, call, choices, count, &mixed->texts);
+    return share_texts(evaluation, call, choices, count, &mixed->texts);
 }
 
 /* Sets each cell to the choice's, unless the guard's cell has none of the bits, once flipped. */
@@ -141,82 +141,82 @@ static void overlay_where(const pfw_vector *test, const pfw_vector *choice, size
     overlay(test, 0, 1, choice, count, cells);
 }
 
-static pfw_status start_with(const pfw_frame *frame, const pfw_vector *last, pfw_vector *result,
-                             pfw_cell **cells)
+static pfw_status start_with(const pfw_evaluation *evaluation, const pfw_vector *last,
+                             pfw_vector *result, pfw_cell **cells)
 {
     static const pfw_cell always = 1;
     const pfw_vector test = pfw_vector_constant(&always);
 
-    PFW_TRY(PFW_FRAME_ROOM(frame, *cells, pfw_frame_cells(frame, result)));
-    overlay_where(&test, last, pfw_frame_cells(frame, result), *cells);
+    PFW_TRY(PFW_FRAME_ROOM(evaluation, *cells, pfw_evaluation_cells(evaluation, result)));
+    overlay_where(&test, last, pfw_evaluation_cells(evaluation, result), *cells);
     result->cells = *cells;
     return PFW_OK;
 }
 
-static pfw_status evaluate_if(const pfw_frame *frame, const pfw_value *call, pfw_vector *operands,
-                              pfw_vector *result)
+static pfw_status evaluate_if(const pfw_evaluation *evaluation, const pfw_value *call,
+                              pfw_vector *operands, pfw_vector *result)
 {
     static const pfw_cell missing = PFW_MISSING;
     pfw_cell *cells;
 
-    PFW_TRY(unify(frame, call, operands, 1, result));
+    PFW_TRY(unify(evaluation, call, operands, 1, result));
     if (call->operand_count == 2) {
         operands[2] = pfw_vector_constant(&missing);
         result->kinds |= PFW_CELLS_MISSING;
     }
-    PFW_TRY(start_with(frame, &operands[2], result, &cells));
-    overlay_where(&operands[0], &operands[1], pfw_frame_cells(frame, result), cells);
+    PFW_TRY(start_with(evaluation, &operands[2], result, &cells));
+    overlay_where(&operands[0], &operands[1], pfw_evaluation_cells(evaluation, result), cells);
     return PFW_OK;
 }
 
-static pfw_status evaluate_coalesce(const pfw_frame *frame, const pfw_value *call,
+static pfw_status evaluate_coalesce(const pfw_evaluation *evaluation, const pfw_value *call,
                                     pfw_vector *operands, pfw_vector *result)
 {
     const pfw_vector *last = &operands[call->operand_count - 1];
     pfw_cell *cells;
 
-    PFW_TRY(unify(frame, call, operands, 0, result));
-    PFW_TRY(start_with(frame, last, result, &cells));
+    PFW_TRY(unify(evaluation, call, operands, 0, result));
+    PFW_TRY(start_with(evaluation, last, result, &cells));
     for (size_t at = call->operand_count - 1; at-- > 0;)
         overlay(&operands[at], PFW_MISSING, ~(pfw_cell)0, &operands[at],
-                pfw_frame_cells(frame, result), cells);
+                pfw_evaluation_cells(evaluation, result), cells);
     if (!(last->kinds & PFW_CELLS_MISSING))
         result->kinds &= ~(unsigned)PFW_CELLS_MISSING;
     return PFW_OK;
 }
 
-static pfw_status bound_as_chosen(const pfw_frame *frame, const pfw_value *call,
+static pfw_status bound_as_chosen(const pfw_evaluation *evaluation, const pfw_value *call,
                                   const pfw_range *operands, size_t chosen, pfw_range *result)
 {
     if (chosen == call->operand_count)
-        return pfw_range_between(frame, (pfw_bounds){PFW_MISSING, PFW_MISSING}, false, result);
+        return pfw_range_between(evaluation, (pfw_bounds){PFW_MISSING, PFW_MISSING}, false, result);
     if (!operands[chosen].is_known)
         return PFW_OK;
 
     *result = operands[chosen];
-    PFW_TRY(pfw_convert(frame, &result->ends, call->operands[chosen].type, call->type));
+    PFW_TRY(pfw_convert(evaluation, &result->ends, call->operands[chosen].type, call->type));
     if (!result->ends.is_constant && result->ends.kinds & PFW_CELLS_TEXTS)
         *result = PFW_ANYTHING;
     return PFW_OK;
 }
 
-static pfw_status bound_if(const pfw_frame *frame, const pfw_value *call, const pfw_range *operands,
-                           pfw_range *result)
+static pfw_status bound_if(const pfw_evaluation *evaluation, const pfw_value *call,
+                           const pfw_range *operands, pfw_range *result)
 {
     bool may_hold = pfw_range_may_hold(operands);
 
     if (may_hold && pfw_range_may_fail(operands))
         return PFW_OK;
-    return bound_as_chosen(frame, call, operands, may_hold ? 1 : 2, result);
+    return bound_as_chosen(evaluation, call, operands, may_hold ? 1 : 2, result);
 }
 
 /* An argument that is a word becomes missing only when it is converted. */
-static pfw_status bound_coalesce(const pfw_frame *frame, const pfw_value *call,
+static pfw_status bound_coalesce(const pfw_evaluation *evaluation, const pfw_value *call,
                                  const pfw_range *operands, pfw_range *result)
 {
     for (size_t at = 0; at < call->operand_count; at++) {
         *result = PFW_ANYTHING;
-        PFW_TRY(bound_as_chosen(frame, call, operands, at, result));
+        PFW_TRY(bound_as_chosen(evaluation, call, operands, at, result));
         if (result->may_be_missing && at + 1 < call->operand_count)
             *result = PFW_ANYTHING;
         if (!pfw_range_is_missing(result))

@@ -19,9 +19,9 @@ static pfw_operation operation_of(const pfw_expression *call)
 }
 
 /* What exact arithmetic gives may have decimals, or too many digits, for any type but this one. */
-static pfw_status finish_exact(const pfw_frame *frame, pfw_type type, pfw_vector *result)
+static pfw_status finish_exact(const pfw_evaluation *evaluation, pfw_type type, pfw_vector *result)
 {
-    return type == PFW_TYPE_ANY ? PFW_OK : pfw_make_whole(frame, result, false);
+    return type == PFW_TYPE_ANY ? PFW_OK : pfw_make_whole(evaluation, result, false);
 }
 
 static pfw_status type_of_sum(const pfw_expression *call, const pfw_type *operands, size_t count,
@@ -37,18 +37,18 @@ static pfw_status type_of_sum(const pfw_expression *call, const pfw_type *operan
     return PFW_OK;
 }
 
-static pfw_status evaluate_sum(const pfw_frame *frame, const pfw_value *call, pfw_vector *operands,
-                               pfw_vector *result)
+static pfw_status evaluate_sum(const pfw_evaluation *evaluation, const pfw_value *call,
+                               pfw_vector *operands, pfw_vector *result)
 {
     pfw_operation operation = operation_of(call->expression);
 
     for (size_t at = 0; at < 2; at++)
-        PFW_TRY(pfw_convert(frame, &operands[at], call->operands[at].type, call->type));
+        PFW_TRY(pfw_convert(evaluation, &operands[at], call->operands[at].type, call->type));
     *result = operands[0];
     if (pfw_type_is_real(call->type))
-        return pfw_real_apply(frame, operation, result, operands[1]);
-    PFW_TRY(pfw_exact_apply(frame, operation, result, operands[1]));
-    return finish_exact(frame, call->type, result);
+        return pfw_real_apply(evaluation, operation, result, operands[1]);
+    PFW_TRY(pfw_exact_apply(evaluation, operation, result, operands[1]));
+    return finish_exact(evaluation, call->type, result);
 }
 
 static pfw_status type_of_product(const pfw_expression *call, const pfw_type *operands,
@@ -61,7 +61,7 @@ static pfw_status type_of_product(const pfw_expression *call, const pfw_type *op
 }
 
 /* Times are in nanoseconds and rates are per second, so some results are off by that factor. */
-static pfw_status evaluate_real_product(const pfw_frame *frame, const pfw_value *call,
+static pfw_status evaluate_real_product(const pfw_evaluation *evaluation, const pfw_value *call,
                                         pfw_vector *operands, pfw_vector *result)
 {
     pfw_operation operation = operation_of(call->expression);
@@ -75,37 +75,37 @@ static pfw_status evaluate_real_product(const pfw_frame *frame, const pfw_value 
     if (operation == PFW_DIVIDE && has_kind && !pfw_type_is_real(left) &&
         !pfw_type_is_real(right) && pfw_exact_is_small(&operands[0]) &&
         pfw_exact_is_small(&operands[1]))
-        return pfw_small_divide(frame, power > 0, result, operands[1]);
+        return pfw_small_divide(evaluation, power > 0, result, operands[1]);
 
     for (size_t at = 0; at < 2; at++) {
         pfw_type type = call->operands[at].type;
 
-        PFW_TRY(pfw_convert(frame, &operands[at],
+        PFW_TRY(pfw_convert(evaluation, &operands[at],
                             has_kind && pfw_type_is_time(type) ? PFW_TYPE_COUNT : type,
                             PFW_TYPE_REAL));
     }
     *result = operands[0];
     if (has_kind && power > 0)
-        PFW_TRY(pfw_apply_integer(frame, true, PFW_MULTIPLY, result, PFW_SECOND_NS));
-    PFW_TRY(pfw_real_apply(frame, operation, result, operands[1]));
+        PFW_TRY(pfw_apply_integer(evaluation, true, PFW_MULTIPLY, result, PFW_SECOND_NS));
+    PFW_TRY(pfw_real_apply(evaluation, operation, result, operands[1]));
     if (has_kind && power < 0)
-        PFW_TRY(pfw_apply_integer(frame, true, PFW_DIVIDE, result, PFW_SECOND_NS));
-    return pfw_type_is_time(call->type) ? pfw_make_whole(frame, result, true) : PFW_OK;
+        PFW_TRY(pfw_apply_integer(evaluation, true, PFW_DIVIDE, result, PFW_SECOND_NS));
+    return pfw_type_is_time(call->type) ? pfw_make_whole(evaluation, result, true) : PFW_OK;
 }
 
-static pfw_status evaluate_product(const pfw_frame *frame, const pfw_value *call,
+static pfw_status evaluate_product(const pfw_evaluation *evaluation, const pfw_value *call,
                                    pfw_vector *operands, pfw_vector *result)
 {
     bool divides = operation_of(call->expression) == PFW_DIVIDE;
 
     if (pfw_type_is_real(call->type) || pfw_type_is_real(call->operands[0].type) ||
         pfw_type_is_real(call->operands[1].type))
-        return evaluate_real_product(frame, call, operands, result);
+        return evaluate_real_product(evaluation, call, operands, result);
 
     *result = operands[0];
-    PFW_TRY(
-        pfw_exact_apply(frame, divides ? PFW_DIVIDE_ROUNDED : PFW_MULTIPLY, result, operands[1]));
-    return finish_exact(frame, call->type, result);
+    PFW_TRY(pfw_exact_apply(evaluation, divides ? PFW_DIVIDE_ROUNDED : PFW_MULTIPLY, result,
+                            operands[1]));
+    return finish_exact(evaluation, call->type, result);
 }
 
 /* A real's cell has the sign of the real. */
@@ -115,10 +115,11 @@ static bool spans_zero(const pfw_range *range)
            !range->ends.is_constant;
 }
 
-static pfw_status bound_quotient(const pfw_frame *frame, const pfw_value *call,
+static pfw_status bound_quotient(const pfw_evaluation *evaluation, const pfw_value *call,
                                  const pfw_range *operands, pfw_range *result)
 {
-    return spans_zero(&operands[1]) ? PFW_OK : pfw_bound_by_ends(frame, call, operands, result);
+    return spans_zero(&operands[1]) ? PFW_OK
+                                    : pfw_bound_by_ends(evaluation, call, operands, result);
 }
 
 static pfw_status type_of_operand(const pfw_expression *call, const pfw_type *operands,
@@ -129,30 +130,30 @@ static pfw_status type_of_operand(const pfw_expression *call, const pfw_type *op
     return pfw_common_type(operands[0], operands[0], type, error);
 }
 
-static pfw_status evaluate_negation(const pfw_frame *frame, const pfw_value *call,
+static pfw_status evaluate_negation(const pfw_evaluation *evaluation, const pfw_value *call,
                                     pfw_vector *operands, pfw_vector *result)
 {
     *result = operands[0];
-    return pfw_apply_integer(frame, pfw_type_is_real(call->type), PFW_MULTIPLY, result, -1);
+    return pfw_apply_integer(evaluation, pfw_type_is_real(call->type), PFW_MULTIPLY, result, -1);
 }
 
-static pfw_status evaluate_abs(const pfw_frame *frame, const pfw_value *call, pfw_vector *operands,
-                               pfw_vector *result)
+static pfw_status evaluate_abs(const pfw_evaluation *evaluation, const pfw_value *call,
+                               pfw_vector *operands, pfw_vector *result)
 {
     *result = operands[0];
-    return pfw_apply_integer(frame, pfw_type_is_real(call->type), PFW_ABSOLUTE, result, 0);
+    return pfw_apply_integer(evaluation, pfw_type_is_real(call->type), PFW_ABSOLUTE, result, 0);
 }
 
-static pfw_status bound_abs(const pfw_frame *frame, const pfw_value *call,
+static pfw_status bound_abs(const pfw_evaluation *evaluation, const pfw_value *call,
                             const pfw_range *operands, pfw_range *result)
 {
     pfw_cell *cells;
 
-    PFW_TRY(pfw_bound_by_ends(frame, call, operands, result));
+    PFW_TRY(pfw_bound_by_ends(evaluation, call, operands, result));
     if (!result->is_known || !spans_zero(&operands[0]))
         return PFW_OK;
 
-    PFW_TRY(PFW_FRAME_ROOM(frame, cells, 2));
+    PFW_TRY(PFW_FRAME_ROOM(evaluation, cells, 2));
     cells[0] = 0;
     cells[1] = pfw_vector_cell(&result->ends, 1);
     result->ends.cells = cells;
@@ -177,18 +178,19 @@ static pfw_status type_of_rounding(const pfw_expression *call, const pfw_type *o
     return PFW_OK;
 }
 
-static pfw_status round_by(pfw_operation operation, const pfw_frame *frame, const pfw_value *call,
-                           pfw_vector *vector)
+static pfw_status round_by(pfw_operation operation, const pfw_evaluation *evaluation,
+                           const pfw_value *call, pfw_vector *vector)
 {
     int decimals = has_decimals(call->expression) ? (int)call->expression->least : 0;
     pfw_cell factor = pfw_power_of_ten(decimals);
 
     if (pfw_type_is_real(call->operands[0].type) && !pfw_type_is_real(call->type))
-        return pfw_real_to_exact(frame, operation, vector);
+        return pfw_real_to_exact(evaluation, operation, vector);
     if (pfw_type_is_real(call->type)) {
-        PFW_TRY(decimals ? pfw_apply_integer(frame, true, PFW_MULTIPLY, vector, factor) : PFW_OK);
-        PFW_TRY(pfw_apply_integer(frame, true, operation, vector, 1));
-        return decimals ? pfw_apply_integer(frame, true, PFW_DIVIDE, vector, factor) : PFW_OK;
+        PFW_TRY(decimals ? pfw_apply_integer(evaluation, true, PFW_MULTIPLY, vector, factor)
+                         : PFW_OK);
+        PFW_TRY(pfw_apply_integer(evaluation, true, operation, vector, 1));
+        return decimals ? pfw_apply_integer(evaluation, true, PFW_DIVIDE, vector, factor) : PFW_OK;
     }
 
     bool is_time = pfw_type_is_time(call->type);
@@ -196,22 +198,22 @@ static pfw_status round_by(pfw_operation operation, const pfw_frame *frame, cons
     pfw_vector step = pfw_vector_constant(&units);
 
     step.scale = call->type == PFW_TYPE_ANY ? decimals : 0;
-    PFW_TRY(pfw_exact_apply(frame, operation, vector, step));
-    return pfw_exact_apply(frame, PFW_MULTIPLY, vector, step);
+    PFW_TRY(pfw_exact_apply(evaluation, operation, vector, step));
+    return pfw_exact_apply(evaluation, PFW_MULTIPLY, vector, step);
 }
 
-static pfw_status evaluate_floor(const pfw_frame *frame, const pfw_value *call,
+static pfw_status evaluate_floor(const pfw_evaluation *evaluation, const pfw_value *call,
                                  pfw_vector *operands, pfw_vector *result)
 {
     *result = operands[0];
-    return round_by(PFW_DIVIDE_DOWN, frame, call, result);
+    return round_by(PFW_DIVIDE_DOWN, evaluation, call, result);
 }
 
-static pfw_status evaluate_round(const pfw_frame *frame, const pfw_value *call,
+static pfw_status evaluate_round(const pfw_evaluation *evaluation, const pfw_value *call,
                                  pfw_vector *operands, pfw_vector *result)
 {
     *result = operands[0];
-    return round_by(PFW_DIVIDE_ROUNDED, frame, call, result);
+    return round_by(PFW_DIVIDE_ROUNDED, evaluation, call, result);
 }
 
 static pfw_status type_of_log2(const pfw_expression *call, const pfw_type *operands, size_t count,
@@ -225,12 +227,12 @@ static pfw_status type_of_log2(const pfw_expression *call, const pfw_type *opera
     return PFW_OK;
 }
 
-static pfw_status evaluate_log2(const pfw_frame *frame, const pfw_value *call, pfw_vector *operands,
-                                pfw_vector *result)
+static pfw_status evaluate_log2(const pfw_evaluation *evaluation, const pfw_value *call,
+                                pfw_vector *operands, pfw_vector *result)
 {
     *result = operands[0];
-    PFW_TRY(pfw_convert(frame, result, call->operands[0].type, PFW_TYPE_REAL));
-    return pfw_apply_integer(frame, true, PFW_LOG2, result, 0);
+    PFW_TRY(pfw_convert(evaluation, result, call->operands[0].type, PFW_TYPE_REAL));
+    return pfw_apply_integer(evaluation, true, PFW_LOG2, result, 0);
 }
 
 #define OPERATOR(count) count, count, .is_operator = true, .is_arithmetic = true

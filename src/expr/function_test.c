@@ -28,8 +28,8 @@ static pfw_status type_of_comparison(const pfw_expression *call, const pfw_type 
     return PFW_OK;
 }
 
-static pfw_status compare_numbers(const pfw_frame *frame, const pfw_value *call, unsigned orders,
-                                  const pfw_vector *operands, pfw_vector *result)
+static pfw_status compare_numbers(const pfw_evaluation *evaluation, const pfw_value *call,
+                                  unsigned orders, const pfw_vector *operands, pfw_vector *result)
 {
     pfw_type types[2] = {call->operands[0].type, call->operands[1].type};
     bool is_real = pfw_type_is_real(types[0]) || pfw_type_is_real(types[1]);
@@ -37,12 +37,13 @@ static pfw_status compare_numbers(const pfw_frame *frame, const pfw_value *call,
 
     for (size_t at = 0; at < 2; at++) {
         if (is_real)
-            PFW_TRY(pfw_convert(frame, &sides[at], types[at], PFW_TYPE_REAL));
+            PFW_TRY(pfw_convert(evaluation, &sides[at], types[at], PFW_TYPE_REAL));
         else if (pfw_type_is_time(types[1 - at]) && !pfw_type_is_time(types[at]))
-            PFW_TRY(pfw_apply_integer(frame, false, PFW_MULTIPLY, &sides[at], PFW_MICROSECOND_NS));
+            PFW_TRY(
+                pfw_apply_integer(evaluation, false, PFW_MULTIPLY, &sides[at], PFW_MICROSECOND_NS));
     }
     *result = sides[0];
-    return (is_real ? pfw_real_apply : pfw_exact_apply)(frame, (pfw_operation)orders, result,
+    return (is_real ? pfw_real_apply : pfw_exact_apply)(evaluation, (pfw_operation)orders, result,
                                                         sides[1]);
 }
 
@@ -74,20 +75,20 @@ static bool compare_row(const pfw_value *call, pfw_scalar left, const pfw_scalar
     return holds;
 }
 
-static pfw_status start_tests(const pfw_frame *frame, const pfw_vector *operands, size_t count,
-                              pfw_cell **cells, pfw_vector *result)
+static pfw_status start_tests(const pfw_evaluation *evaluation, const pfw_vector *operands,
+                              size_t count, pfw_cell **cells, pfw_vector *result)
 {
     *result =
         (pfw_vector){.is_constant = operands[0].is_constant && operands[count - 1].is_constant,
                      .kinds = PFW_CELLS_NUMBERS,
                      .numbers = {0, 1}};
-    PFW_TRY(PFW_FRAME_ROOM(frame, *cells, pfw_frame_cells(frame, result)));
+    PFW_TRY(PFW_FRAME_ROOM(evaluation, *cells, pfw_evaluation_cells(evaluation, result)));
     result->cells = *cells;
     return PFW_OK;
 }
 
 /* For sides that may both be texts, or of which one is an argument that holds some. */
-static pfw_status compare_with_texts(const pfw_frame *frame, const pfw_value *call,
+static pfw_status compare_with_texts(const pfw_evaluation *evaluation, const pfw_value *call,
                                      const pfw_vector *operands, pfw_vector *result)
 {
     unsigned orders = call->expression->orders;
@@ -97,13 +98,13 @@ static pfw_status compare_with_texts(const pfw_frame *frame, const pfw_value *ca
     pfw_cell *cells;
 
     for (size_t at = 0; at < 2 && is_by_row; at++)
-        PFW_TRY(pfw_scalars_read(frame, &operands[at], &sides[at]));
+        PFW_TRY(pfw_scalars_read(evaluation, &operands[at], &sides[at]));
     if (!is_by_row)
-        PFW_TRY(compare_numbers(frame, call, orders, operands, &of_numbers));
-    PFW_TRY(start_tests(frame, operands, 2, &cells, result));
+        PFW_TRY(compare_numbers(evaluation, call, orders, operands, &of_numbers));
+    PFW_TRY(start_tests(evaluation, operands, 2, &cells, result));
     result->kinds |= PFW_CELLS_MISSING;
 
-    for (size_t row = 0; row < pfw_frame_cells(frame, result); row++) {
+    for (size_t row = 0; row < pfw_evaluation_cells(evaluation, result); row++) {
         if (pfw_vector_cell(&operands[0], row) == PFW_MISSING ||
             pfw_vector_cell(&operands[1], row) == PFW_MISSING)
             cells[row] = PFW_MISSING;
@@ -121,22 +122,22 @@ static bool holds_words(const pfw_value *call, size_t side, const pfw_vector *ve
     return may_be_text(call->operands[side].type) && vector->kinds & PFW_CELLS_TEXTS;
 }
 
-static pfw_status evaluate_comparison(const pfw_frame *frame, const pfw_value *call,
+static pfw_status evaluate_comparison(const pfw_evaluation *evaluation, const pfw_value *call,
                                       pfw_vector *operands, pfw_vector *result)
 {
     if (holds_words(call, 0, &operands[0]) || holds_words(call, 1, &operands[1]))
-        return compare_with_texts(frame, call, operands, result);
-    return compare_numbers(frame, call, call->expression->orders, operands, result);
+        return compare_with_texts(evaluation, call, operands, result);
+    return compare_numbers(evaluation, call, call->expression->orders, operands, result);
 }
 
-static pfw_status bound_truth(const pfw_frame *frame, bool may_fail, bool may_hold,
+static pfw_status bound_truth(const pfw_evaluation *evaluation, bool may_fail, bool may_hold,
                               pfw_range *result)
 {
-    return pfw_range_between(frame, (pfw_bounds){!may_fail, may_hold}, false, result);
+    return pfw_range_between(evaluation, (pfw_bounds){!may_fail, may_hold}, false, result);
 }
 
 /* The left's least meets the right's most, and its most the right's least. */
-static pfw_status bound_comparison(const pfw_frame *frame, const pfw_value *call,
+static pfw_status bound_comparison(const pfw_evaluation *evaluation, const pfw_value *call,
                                    const pfw_range *operands, pfw_range *result)
 {
     pfw_vector sides[2] = {operands[0].ends, operands[1].ends};
@@ -151,14 +152,14 @@ static pfw_status bound_comparison(const pfw_frame *frame, const pfw_value *call
     const pfw_cell reversed[2] = {pfw_vector_cell(&sides[1], 1), sides[1].cells[0]};
 
     sides[1].cells = reversed;
-    PFW_TRY(compare_numbers(frame, call, PFW_LESS, sides, &less));
-    PFW_TRY(compare_numbers(frame, call, PFW_GREATER, sides, &greater));
+    PFW_TRY(compare_numbers(evaluation, call, PFW_LESS, sides, &less));
+    PFW_TRY(compare_numbers(evaluation, call, PFW_GREATER, sides, &greater));
 
     bool are_apart = greater.cells[0] == 1 || pfw_vector_cell(&less, 1) == 1;
     unsigned possible = (less.cells[0] ? PFW_LESS : 0) | (are_apart ? 0 : PFW_EQUAL) |
                         (pfw_vector_cell(&greater, 1) ? PFW_GREATER : 0);
 
-    PFW_TRY(bound_truth(frame, possible & ~orders, possible & orders, result));
+    PFW_TRY(bound_truth(evaluation, possible & ~orders, possible & orders, result));
     result->may_be_missing = operands[0].may_be_missing || operands[1].may_be_missing;
     return PFW_OK;
 }
@@ -195,19 +196,19 @@ static pfw_operation operation_of(const pfw_value *call)
     return strcmp(call->expression->function->name, "and") == 0 ? PFW_MULTIPLY : PFW_ADD;
 }
 
-static pfw_status evaluate_logic(const pfw_frame *frame, const pfw_value *call,
+static pfw_status evaluate_logic(const pfw_evaluation *evaluation, const pfw_value *call,
                                  pfw_vector *operands, pfw_vector *result)
 {
     pfw_vector right = operands[call->operand_count - 1];
 
     *result = operands[0];
     result->kinds = right.kinds = PFW_CELLS_NUMBERS;
-    PFW_TRY(pfw_run_blocks(frame, join, operation_of(call), result, &right));
+    PFW_TRY(pfw_run_blocks(evaluation, join, operation_of(call), result, &right));
     result->numbers = (pfw_bounds){0, 1};
     return PFW_OK;
 }
 
-static pfw_status bound_logic(const pfw_frame *frame, const pfw_value *call,
+static pfw_status bound_logic(const pfw_evaluation *evaluation, const pfw_value *call,
                               const pfw_range *operands, pfw_range *result)
 {
     const pfw_range *right = &operands[call->operand_count - 1];
@@ -216,7 +217,7 @@ static pfw_status bound_logic(const pfw_frame *frame, const pfw_value *call,
     pfw_cell ends[2];
 
     join(operation_of(call), lefts, rights, 2, ends);
-    return bound_truth(frame, !(ends[0] && ends[1]), ends[0] || ends[1], result);
+    return bound_truth(evaluation, !(ends[0] && ends[1]), ends[0] || ends[1], result);
 }
 
 static pfw_status type_of_has(const pfw_expression *call, const pfw_type *operands, size_t count,
@@ -227,23 +228,23 @@ static pfw_status type_of_has(const pfw_expression *call, const pfw_type *operan
     return type_of_logic(call, NULL, 0, type, error);
 }
 
-static pfw_status evaluate_has(const pfw_frame *frame, const pfw_value *call, pfw_vector *operands,
-                               pfw_vector *result)
+static pfw_status evaluate_has(const pfw_evaluation *evaluation, const pfw_value *call,
+                               pfw_vector *operands, pfw_vector *result)
 {
     pfw_cell *cells;
 
     (void)call;
-    PFW_TRY(start_tests(frame, operands, 1, &cells, result));
-    for (size_t row = 0, count = pfw_frame_cells(frame, result); row < count; row++)
+    PFW_TRY(start_tests(evaluation, operands, 1, &cells, result));
+    for (size_t row = 0, count = pfw_evaluation_cells(evaluation, result); row < count; row++)
         cells[row] = operands->cells[row] != PFW_MISSING;
     return PFW_OK;
 }
 
-static pfw_status bound_has(const pfw_frame *frame, const pfw_value *call,
+static pfw_status bound_has(const pfw_evaluation *evaluation, const pfw_value *call,
                             const pfw_range *operands, pfw_range *result)
 {
     (void)call;
-    return bound_truth(frame, operands->may_be_missing, true, result);
+    return bound_truth(evaluation, operands->may_be_missing, true, result);
 }
 
 #define LOGIC(count)                                                                               \

@@ -86,38 +86,39 @@ pfw_status pfw_common_type(pfw_type left, pfw_type right, pfw_type *common, pfw_
     return PFW_OK;
 }
 
-pfw_status pfw_apply_integer(const pfw_frame *frame, bool is_real, pfw_operation operation,
-                             pfw_vector *left, int64_t right)
+pfw_status pfw_apply_integer(const pfw_evaluation *evaluation, bool is_real,
+                             pfw_operation operation, pfw_vector *left, int64_t right)
 {
     pfw_cell cell = is_real ? pfw_cell_from_real((double)right) : right;
 
-    return (is_real ? pfw_real_apply : pfw_exact_apply)(frame, operation, left,
+    return (is_real ? pfw_real_apply : pfw_exact_apply)(evaluation, operation, left,
                                                         pfw_vector_constant(&cell));
 }
 
-pfw_status pfw_make_whole(const pfw_frame *frame, pfw_vector *vector, bool is_real)
+pfw_status pfw_make_whole(const pfw_evaluation *evaluation, pfw_vector *vector, bool is_real)
 {
     if (is_real)
-        return pfw_real_to_exact(frame, PFW_DIVIDE_ROUNDED, vector);
+        return pfw_real_to_exact(evaluation, PFW_DIVIDE_ROUNDED, vector);
     if (vector->scale || vector->kinds & PFW_CELLS_TEXTS)
-        return pfw_apply_integer(frame, false, PFW_DIVIDE_ROUNDED, vector, 1);
+        return pfw_apply_integer(evaluation, false, PFW_DIVIDE_ROUNDED, vector, 1);
     return PFW_OK;
 }
 
-pfw_status pfw_convert(const pfw_frame *frame, pfw_vector *vector, pfw_type from, pfw_type to)
+pfw_status pfw_convert(const pfw_evaluation *evaluation, pfw_vector *vector, pfw_type from,
+                       pfw_type to)
 {
     bool is_real = pfw_type_is_real(from);
 
     if (pfw_type_is_real(to) && !is_real) {
-        PFW_TRY(pfw_exact_to_real(frame, vector));
+        PFW_TRY(pfw_exact_to_real(evaluation, vector));
         return pfw_type_is_time(from)
-                   ? pfw_apply_integer(frame, true, PFW_DIVIDE, vector, PFW_MICROSECOND_NS)
+                   ? pfw_apply_integer(evaluation, true, PFW_DIVIDE, vector, PFW_MICROSECOND_NS)
                    : PFW_OK;
     }
     if (pfw_type_is_time(to) && !pfw_type_is_time(from)) {
-        PFW_TRY(pfw_apply_integer(frame, is_real, PFW_MULTIPLY, vector, PFW_MICROSECOND_NS));
-        return pfw_make_whole(frame, vector, is_real);
+        PFW_TRY(pfw_apply_integer(evaluation, is_real, PFW_MULTIPLY, vector, PFW_MICROSECOND_NS));
+        return pfw_make_whole(evaluation, vector, is_real);
     }
-    return to == PFW_TYPE_BYTES && from == PFW_TYPE_ANY ? pfw_make_whole(frame, vector, false)
+    return to == PFW_TYPE_BYTES && from == PFW_TYPE_ANY ? pfw_make_whole(evaluation, vector, false)
                                                         : PFW_OK;
 }

@@ -28,14 +28,15 @@ PFW_MUST_USE pfw_status pfw_common_type(pfw_type left, pfw_type right, pfw_type 
                                         pfw_error *error);
 
 /* Brings a vector to such a common type, or any number to a real type as JSON prints it. */
-PFW_MUST_USE pfw_status pfw_convert(const pfw_frame *frame, pfw_vector *vector, pfw_type from,
-                                    pfw_type to);
+PFW_MUST_USE pfw_status pfw_convert(const pfw_evaluation *evaluation, pfw_vector *vector,
+                                    pfw_type from, pfw_type to);
 
 /* Rounds the result of exact arithmetic, or with is_real of real, to whole exact numbers. */
-PFW_MUST_USE pfw_status pfw_make_whole(const pfw_frame *frame, pfw_vector *vector, bool is_real);
+PFW_MUST_USE pfw_status pfw_make_whole(const pfw_evaluation *evaluation, pfw_vector *vector,
+                                       bool is_real);
 
 /* pfw_exact_apply or pfw_real_apply, with a constant on the right. */
-PFW_MUST_USE pfw_status pfw_apply_integer(const pfw_frame *frame, bool is_real,
+PFW_MUST_USE pfw_status pfw_apply_integer(const pfw_evaluation *evaluation, bool is_real,
                                           pfw_operation operation, pfw_vector *left, int64_t right);
 
 #endif

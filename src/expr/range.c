@@ -3,12 +3,12 @@
 static const pfw_cell MISSING = PFW_MISSING;
 
 /* The ends are numbers of the model's kind and scale. */
-static pfw_status make_range(const pfw_frame *frame, pfw_vector model, pfw_bounds ends,
+static pfw_status make_range(const pfw_evaluation *evaluation, pfw_vector model, pfw_bounds ends,
                              bool may_be_missing, pfw_range *range)
 {
     pfw_cell *cells;
 
-    PFW_TRY(PFW_FRAME_ROOM(frame, cells, 2));
+    PFW_TRY(PFW_FRAME_ROOM(evaluation, cells, 2));
     cells[0] = ends.least;
     cells[1] = ends.most;
     model.cells = cells;
@@ -17,7 +17,7 @@ static pfw_status make_range(const pfw_frame *frame, pfw_vector model, pfw_bound
     return PFW_OK;
 }
 
-pfw_status pfw_range_between(const pfw_frame *frame, pfw_bounds ends, bool may_be_missing,
+pfw_status pfw_range_between(const pfw_evaluation *evaluation, pfw_bounds ends, bool may_be_missing,
                              pfw_range *range)
 {
     *range = PFW_ANYTHING;
@@ -25,7 +25,7 @@ pfw_status pfw_range_between(const pfw_frame *frame, pfw_bounds ends, bool may_b
         *range = (pfw_range){true, false, pfw_vector_constant(&MISSING)};
     if (!pfw_cell_is_integer(ends.least) || ends.least > ends.most)
         return PFW_OK;
-    return make_range(frame, (pfw_vector){.kinds = PFW_CELLS_NUMBERS, .numbers = ends}, ends,
+    return make_range(evaluation, (pfw_vector){.kinds = PFW_CELLS_NUMBERS, .numbers = ends}, ends,
                       may_be_missing, range);
 }
 
@@ -39,12 +39,12 @@ bool pfw_range_may_fail(const pfw_range *range)
     return !range->is_known || range->may_be_missing || range->ends.cells[0] != 1;
 }
 
-pfw_status pfw_range_over(const pfw_frame *frame, const pfw_vector *numbers, bool is_real,
+pfw_status pfw_range_over(const pfw_evaluation *evaluation, const pfw_vector *numbers, bool is_real,
                           bool may_be_missing, pfw_range *range)
 {
     pfw_bounds ends = {numbers->cells[0], numbers->cells[0]};
 
-    for (size_t at = 0; at < pfw_frame_cells(frame, numbers); at++) {
+    for (size_t at = 0; at < pfw_evaluation_cells(evaluation, numbers); at++) {
         pfw_cell cell = numbers->cells[at];
 
         if (is_real ? cell == PFW_MISSING : !pfw_cell_is_integer(cell))
@@ -59,5 +59,5 @@ pfw_status pfw_range_over(const pfw_frame *frame, const pfw_vector *numbers, boo
                         .scale = numbers->scale,
                         .numbers = is_real ? numbers->numbers : ends};
 
-    return make_range(frame, model, ends, may_be_missing, range);
+    return make_range(evaluation, model, ends, may_be_missing, range);
 }

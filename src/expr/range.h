@@ -24,7 +24,7 @@ static inline bool pfw_range_is_missing(const pfw_range *range)
 
 /* Of exact numbers with no scale. Both ends may be PFW_MISSING; other ends that are no numbers give
  * PFW_ANYTHING. */
-PFW_MUST_USE pfw_status pfw_range_between(const pfw_frame *frame, pfw_bounds ends,
+PFW_MUST_USE pfw_status pfw_range_between(const pfw_evaluation *evaluation, pfw_bounds ends,
                                           bool may_be_missing, pfw_range *range);
 
 /* Of a test: whether it may hold, and whether it may be false or missing. */
@@ -32,7 +32,7 @@ bool pfw_range_may_hold(const pfw_range *range);
 bool pfw_range_may_fail(const pfw_range *range);
 
 /* From the least to the most of some numbers. Leaves the range as it is if a cell is no number. */
-PFW_MUST_USE pfw_status pfw_range_over(const pfw_frame *frame, const pfw_vector *numbers,
+PFW_MUST_USE pfw_status pfw_range_over(const pfw_evaluation *evaluation, const pfw_vector *numbers,
                                        bool is_real, bool may_be_missing, pfw_range *range);
 
 #endif

@@ -71,7 +71,7 @@ bool pfw_map_text(const pfw_value *chain, pfw_bytes *text, pfw_memo *memo)
 }
 
 /* Replaces the texts by their results, and sets their cells. */
-static pfw_status map_distinct(const pfw_frame *frame, const pfw_value *call,
+static pfw_status map_distinct(const pfw_evaluation *evaluation, const pfw_value *call,
                                pfw_result_texts *into, pfw_distinct_texts *distinct,
                                const pfw_text_list **list)
 {
@@ -84,26 +84,29 @@ static pfw_status map_distinct(const pfw_frame *frame, const pfw_value *call,
 
         distinct->cells[at] = text->data ? holds : PFW_MISSING;
         if (!is_test && text->data && memo.lowered.data)
-            memo.failed |= !(text->data = pfw_arena_copy(frame->scratch, *text));
+            memo.failed |= !(text->data = pfw_arena_copy(evaluation->scratch, *text));
     }
 
-    pfw_status status = pfw_memo_status(&memo, frame->error);
+    pfw_status status = pfw_memo_status(&memo, evaluation->error);
 
     pfw_memo_free(&memo);
     if (status != PFW_OK || is_test)
         return status;
-    return pfw_result_texts_add(into, frame, distinct->texts, distinct->count, distinct->cells,
+    return pfw_result_texts_add(into, evaluation, distinct->texts, distinct->count, distinct->cells,
                                 list);
 }
 
-static pfw_status map_vector(const pfw_frame *frame, const pfw_value *call, pfw_result_texts *into,
-                             const pfw_vector *input, pfw_cell *cells, const pfw_text_list **list)
+static pfw_status map_vector(const pfw_evaluation *evaluation, const pfw_value *call,
+                             pfw_result_texts *into, const pfw_vector *input, pfw_cell *cells,
+                             const pfw_text_list **list)
 {
     pfw_distinct_texts distinct;
 
-    PFW_TRY(pfw_distinct_texts_find(frame, input, input->kinds & PFW_CELLS_NUMBERS, &distinct));
-    PFW_TRY(map_distinct(frame, call, into, &distinct, list));
-    pfw_distinct_texts_spread(&distinct, input->cells, pfw_frame_cells(frame, input), cells);
+    PFW_TRY(
+        pfw_distinct_texts_find(evaluation, input, input->kinds & PFW_CELLS_NUMBERS, &distinct));
+    PFW_TRY(map_distinct(evaluation, call, into, &distinct, list));
+    pfw_distinct_texts_spread(&distinct, input->cells, pfw_evaluation_cells(evaluation, input),
+                              cells);
     return PFW_OK;
 }
 
@@ -181,27 +184,27 @@ static const pfw_expression *first_call_of(const pfw_value *chain)
 }
 
 /* Fetches the texts of a span, or only its first and its last. */
-static pfw_status fetch_span(const pfw_frame *frame, const pfw_text_list *list, size_t span,
-                             bool only_ends, pfw_distinct_texts *found)
+static pfw_status fetch_span(const pfw_evaluation *evaluation, const pfw_text_list *list,
+                             size_t span, bool only_ends, pfw_distinct_texts *found)
 {
     size_t first = span * SPAN_TEXTS;
     size_t length = PFW_MIN((size_t)SPAN_TEXTS, list->count - first);
 
     found->count = only_ends ? 2 : length;
-    PFW_TRY(PFW_FRAME_ROOM(frame, found->cells, found->count));
-    PFW_TRY(PFW_FRAME_ROOM(frame, found->texts, found->count));
+    PFW_TRY(PFW_FRAME_ROOM(evaluation, found->cells, found->count));
+    PFW_TRY(PFW_FRAME_ROOM(evaluation, found->texts, found->count));
     for (size_t at = 0; at < found->count; at++)
         found->cells[at] =
             PFW_FIRST_TEXT + (pfw_cell)(first + (only_ends ? at * (length - 1) : at));
-    PFW_TRY(
-        list->fetch(list, found->cells, found->count, found->texts, frame->scratch, frame->error));
+    PFW_TRY(list->fetch(list, found->cells, found->count, found->texts, evaluation->scratch,
+                        evaluation->error));
     for (size_t at = 0; at < found->count; at++)
         found->texts[at].data = found->texts[at].length ? found->texts[at].data : "";
     return PFW_OK;
 }
 
 /* In a sorted list, what the first and the last text of a span start with, all do. */
-static pfw_status map_span_by_prefix(const pfw_frame *frame, const pfw_value *call,
+static pfw_status map_span_by_prefix(const pfw_evaluation *evaluation, const pfw_value *call,
                                      const pfw_text_list *list, size_t span)
 {
     const pfw_expression *first = first_call_of(call);
@@ -209,7 +212,7 @@ static pfw_status map_span_by_prefix(const pfw_frame *frame, const pfw_value *ca
 
     if (!list->is_sorted || !first->function->is_decided_by_prefix)
         return PFW_OK;
-    PFW_TRY(fetch_span(frame, list, span, true, &ends));
+    PFW_TRY(fetch_span(evaluation, list, span, true, &ends));
 
     pfw_bytes shared = {ends.texts[0].data, 0};
 
@@ -220,19 +223,19 @@ static pfw_status map_span_by_prefix(const pfw_frame *frame, const pfw_value *ca
         return PFW_OK;
 
     ends.count = 1;
-    PFW_TRY(map_distinct(frame, call, &call->results->texts, &ends, &list));
+    PFW_TRY(map_distinct(evaluation, call, &call->results->texts, &ends, &list));
     keep(call, &call->results->by_span[span], ends.cells[0]);
     return PFW_OK;
 }
 
-static pfw_status map_whole_span(const pfw_frame *frame, const pfw_value *call,
+static pfw_status map_whole_span(const pfw_evaluation *evaluation, const pfw_value *call,
                                  const pfw_text_list *list, size_t span)
 {
     pfw_distinct_texts all;
     size_t alike = 0;
 
-    PFW_TRY(fetch_span(frame, list, span, false, &all));
-    PFW_TRY(map_distinct(frame, call, &call->results->texts, &all, &list));
+    PFW_TRY(fetch_span(evaluation, list, span, false, &all));
+    PFW_TRY(map_distinct(evaluation, call, &call->results->texts, &all, &list));
     while (alike < all.count && all.cells[alike] == all.cells[0])
         alike++;
     if (alike == all.count)
@@ -243,12 +246,12 @@ static pfw_status map_whole_span(const pfw_frame *frame, const pfw_value *call,
 }
 
 /* Counts the rows against their spans, and maps the spans that have become worth it. */
-static pfw_status map_spans(const pfw_frame *frame, const pfw_value *call, const pfw_vector *input,
-                            const uint32_t *rows, size_t count)
+static pfw_status map_spans(const pfw_evaluation *evaluation, const pfw_value *call,
+                            const pfw_vector *input, const uint32_t *rows, size_t count)
 {
     pfw_text_results *results = call->results;
     pfw_arena scratch = {0};
-    const pfw_frame of_span = {0, &scratch, frame->error};
+    const pfw_evaluation of_span = {0, &scratch, evaluation->error};
     pfw_status status = PFW_OK;
 
     for (size_t at = 0; at < count && status == PFW_OK && pfw_text_results_room(results); at++) {
@@ -269,16 +272,17 @@ static pfw_status map_spans(const pfw_frame *frame, const pfw_value *call, const
     return status;
 }
 
-static pfw_status map_new_rows(const pfw_frame *frame, const pfw_value *call, pfw_vector input,
-                               const uint32_t *rows, size_t count, pfw_cell *cells)
+static pfw_status map_new_rows(const pfw_evaluation *evaluation, const pfw_value *call,
+                               pfw_vector input, const uint32_t *rows, size_t count,
+                               pfw_cell *cells)
 {
-    const pfw_frame of_new = {count, frame->scratch, frame->error};
+    const pfw_evaluation of_new = {count, evaluation->scratch, evaluation->error};
     const pfw_text_list *list;
     pfw_cell *inputs;
     pfw_cell *results;
 
-    PFW_TRY(PFW_FRAME_ROOM(frame, inputs, count));
-    PFW_TRY(PFW_FRAME_ROOM(frame, results, count));
+    PFW_TRY(PFW_FRAME_ROOM(evaluation, inputs, count));
+    PFW_TRY(PFW_FRAME_ROOM(evaluation, results, count));
     for (size_t at = 0; at < count; at++)
         inputs[at] = input.cells[rows[at]];
     input.cells = inputs;
@@ -293,27 +297,27 @@ static pfw_status map_new_rows(const pfw_frame *frame, const pfw_value *call, pf
 }
 
 /* A chain whose results are full gives another list. */
-static pfw_status map_lasting(const pfw_frame *frame, const pfw_value *call,
+static pfw_status map_lasting(const pfw_evaluation *evaluation, const pfw_value *call,
                               const pfw_vector *input, pfw_cell *cells, const pfw_text_list **list)
 {
-    size_t count = pfw_frame_cells(frame, input);
+    size_t count = pfw_evaluation_cells(evaluation, input);
     uint32_t *rows;
 
-    PFW_TRY(PFW_FRAME_ROOM(frame, rows, count));
+    PFW_TRY(PFW_FRAME_ROOM(evaluation, rows, count));
 
     size_t new_count = recall(call, input->cells, count, cells, rows);
 
     if (new_count && pfw_maps_text(call) && !pfw_text_results_room(call->results))
-        return map_vector(frame, call, NULL, input, cells, list);
+        return map_vector(evaluation, call, NULL, input, cells, list);
     if (new_count && input->texts->count != SIZE_MAX) {
-        PFW_TRY(map_spans(frame, call, input, rows, new_count));
+        PFW_TRY(map_spans(evaluation, call, input, rows, new_count));
         new_count = recall(call, input->cells, count, cells, rows);
     }
     *list = &call->results->texts.list;
-    return new_count ? map_new_rows(frame, call, *input, rows, new_count, cells) : PFW_OK;
+    return new_count ? map_new_rows(evaluation, call, *input, rows, new_count, cells) : PFW_OK;
 }
 
-pfw_status pfw_adopt_lasting_texts(const pfw_frame *frame, const pfw_value *call,
+pfw_status pfw_adopt_lasting_texts(const pfw_evaluation *evaluation, const pfw_value *call,
                                    pfw_vector *vector)
 {
     const pfw_text_list *list;
@@ -321,27 +325,27 @@ pfw_status pfw_adopt_lasting_texts(const pfw_frame *frame, const pfw_value *call
 
     if (vector->is_constant || !keeps_results_of(call->results, vector->texts))
         return PFW_OK;
-    PFW_TRY(PFW_FRAME_ROOM(frame, cells, frame->count));
-    PFW_TRY(map_lasting(frame, call, vector, cells, &list));
+    PFW_TRY(PFW_FRAME_ROOM(evaluation, cells, evaluation->count));
+    PFW_TRY(map_lasting(evaluation, call, vector, cells, &list));
     vector->cells = cells;
     vector->texts = list;
     return PFW_OK;
 }
 
-pfw_status pfw_map_texts(const pfw_frame *frame, const pfw_value *call, pfw_vector *operands,
-                         pfw_vector *result)
+pfw_status pfw_map_texts(const pfw_evaluation *evaluation, const pfw_value *call,
+                         pfw_vector *operands, pfw_vector *result)
 {
     bool has_only_texts = pfw_call_input(call, 0)->type == PFW_TYPE_TEXT;
     const pfw_text_list *list = NULL;
     pfw_cell *cells;
 
-    PFW_TRY(PFW_FRAME_ROOM(frame, cells, pfw_frame_cells(frame, operands)));
+    PFW_TRY(PFW_FRAME_ROOM(evaluation, cells, pfw_evaluation_cells(evaluation, operands)));
     if (has_only_texts && operands->kinds & PFW_CELLS_TEXTS &&
         keeps_results_of(call->results, operands->texts))
-        PFW_TRY(map_lasting(frame, call, operands, cells, &list));
+        PFW_TRY(map_lasting(evaluation, call, operands, cells, &list));
     else
-        PFW_TRY(
-            map_vector(frame, call, pfw_text_results_room(call->results), operands, cells, &list));
+        PFW_TRY(map_vector(evaluation, call, pfw_text_results_room(call->results), operands, cells,
+                           &list));
 
     *result = (pfw_vector){cells, operands->is_constant, PFW_CELLS_MISSING | PFW_CELLS_TEXTS,
                            .numbers = PFW_NO_BOUNDS, .texts = list};

@@ -38,7 +38,7 @@ pfw_function_loop pfw_map_texts;
 
 /* For a call that gives its operands' texts as they are. If the vector, which has no numbers, is of
  * a lasting list, this may give it the list of the call's results, fetching each text only once. */
-PFW_MUST_USE pfw_status pfw_adopt_lasting_texts(const pfw_frame *frame, const pfw_value *call,
-                                                pfw_vector *vector);
+PFW_MUST_USE pfw_status pfw_adopt_lasting_texts(const pfw_evaluation *evaluation,
+                                                const pfw_value *call, pfw_vector *vector);
 
 #endif

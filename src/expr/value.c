@@ -3,8 +3,8 @@
 #include "expr/text_array.h"
 #include "expr/text_map.h"
 
-static pfw_status evaluate_constant(const pfw_frame *frame, const pfw_expression *constant,
-                                    pfw_vector *result)
+static pfw_status evaluate_constant(const pfw_evaluation *evaluation,
+                                    const pfw_expression *constant, pfw_vector *result)
 {
     static const pfw_cell first_text = PFW_FIRST_TEXT;
     pfw_text_array *texts;
@@ -15,7 +15,7 @@ static pfw_status evaluate_constant(const pfw_frame *frame, const pfw_expression
         return PFW_OK;
     }
 
-    PFW_TRY(PFW_FRAME_ROOM(frame, texts, 1));
+    PFW_TRY(PFW_FRAME_ROOM(evaluation, texts, 1));
     *texts = pfw_text_array_of(&constant->text, 1);
     *result = (pfw_vector){&first_text, .is_constant = true, .kinds = PFW_CELLS_TEXTS,
                            .numbers = PFW_NO_BOUNDS, .texts = &texts->list};
@@ -31,10 +31,11 @@ static pfw_status type_of_bucket(pfw_value *value, pfw_error *error)
     return PFW_OK;
 }
 
-static pfw_status evaluate_bucket(const pfw_frame *frame, int64_t width, pfw_vector *vector)
+static pfw_status evaluate_bucket(const pfw_evaluation *evaluation, int64_t width,
+                                  pfw_vector *vector)
 {
-    PFW_TRY(pfw_exact_apply(frame, PFW_DIVIDE_DOWN, vector, pfw_vector_constant(&width)));
-    return pfw_exact_apply(frame, PFW_MULTIPLY, vector, pfw_vector_constant(&width));
+    PFW_TRY(pfw_exact_apply(evaluation, PFW_DIVIDE_DOWN, vector, pfw_vector_constant(&width)));
+    return pfw_exact_apply(evaluation, PFW_MULTIPLY, vector, pfw_vector_constant(&width));
 }
 
 static pfw_status bind_call(pfw_value *value, pfw_arena *storage, pfw_error *error)
@@ -86,32 +87,32 @@ void pfw_value_release(const pfw_value *value)
         pfw_value_release(&value->operands[at]);
 }
 
-pfw_status pfw_value_evaluate_in(const pfw_frame *frame, const pfw_value *value, pfw_batch *batch,
-                                 const size_t *columns, pfw_vector *result)
+pfw_status pfw_value_evaluate_in(const pfw_evaluation *evaluation, const pfw_value *value,
+                                 pfw_batch *batch, const size_t *columns, pfw_vector *result)
 {
     const pfw_expression *node = value->expression;
     pfw_vector operands[PFW_MOST_OPERANDS];
 
     if (node->op == PFW_OP_COLUMN)
         return pfw_batch_vector(batch, columns ? columns[value->column] : value->column, result,
-                                frame->error);
+                                evaluation->error);
     if (node->op == PFW_OP_CONSTANT)
-        return evaluate_constant(frame, node, result);
+        return evaluate_constant(evaluation, node, result);
     if (node->op == PFW_OP_BUCKET) {
-        PFW_TRY(pfw_value_evaluate_in(frame, value->operands, batch, columns, result));
-        return evaluate_bucket(frame, node->least, result);
+        PFW_TRY(pfw_value_evaluate_in(evaluation, value->operands, batch, columns, result));
+        return evaluate_bucket(evaluation, node->least, result);
     }
 
     for (size_t at = 0; at < value->operand_count; at++)
-        PFW_TRY(
-            pfw_value_evaluate_in(frame, pfw_call_input(value, at), batch, columns, &operands[at]));
-    return node->function->evaluate(frame, value, operands, result);
+        PFW_TRY(pfw_value_evaluate_in(evaluation, pfw_call_input(value, at), batch, columns,
+                                      &operands[at]));
+    return node->function->evaluate(evaluation, value, operands, result);
 }
 
 pfw_status pfw_value_evaluate(const pfw_value *value, pfw_batch *batch, pfw_vector *result,
                               pfw_error *error)
 {
-    const pfw_frame frame = {batch->count, batch->scratch, error};
+    const pfw_evaluation evaluation = {batch->count, batch->scratch, error};
 
-    return pfw_value_evaluate_in(&frame, value, batch, NULL, result);
+    return pfw_value_evaluate_in(&evaluation, value, batch, NULL, result);
 }

@@ -26,18 +26,18 @@ PFW_MUST_USE pfw_status pfw_value_evaluate(const pfw_value *value, pfw_batch *ba
 
 /* The same in a scratch of the caller's. columns may be NULL, or give the batch's column for each
  * that the finder gave. */
-PFW_MUST_USE pfw_status pfw_value_evaluate_in(const pfw_frame *frame, const pfw_value *value,
-                                              pfw_batch *batch, const size_t *columns,
-                                              pfw_vector *result);
+PFW_MUST_USE pfw_status pfw_value_evaluate_in(const pfw_evaluation *evaluation,
+                                              const pfw_value *value, pfw_batch *batch,
+                                              const size_t *columns, pfw_vector *result);
 
 typedef struct {
-    pfw_status (*find)(const void *context, const pfw_frame *frame, size_t column,
+    pfw_status (*find)(const void *context, const pfw_evaluation *evaluation, size_t column,
                        pfw_range *range);
     const void *context;
 } pfw_column_ranges;
 
-/* The frame's count does not matter. */
-PFW_MUST_USE pfw_status pfw_value_range(const pfw_frame *frame, const pfw_value *value,
+/* The evaluation's count does not matter. */
+PFW_MUST_USE pfw_status pfw_value_range(const pfw_evaluation *evaluation, const pfw_value *value,
                                         const pfw_column_ranges *columns, pfw_range *range);
 
 #endif

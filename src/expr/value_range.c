@@ -3,10 +3,11 @@
 #include "expr/text_map.h"
 #include "expr/value.h"
 
-pfw_status pfw_bound_by_ends(const pfw_frame *frame, const pfw_value *call,
+pfw_status pfw_bound_by_ends(const pfw_evaluation *evaluation, const pfw_value *call,
                              const pfw_range *operands, pfw_range *result)
 {
-    const pfw_frame of_corners = {(size_t)1 << call->operand_count, frame->scratch, frame->error};
+    const pfw_evaluation of_corners = {(size_t)1 << call->operand_count, evaluation->scratch,
+                                       evaluation->error};
     bool may_be_missing = false;
     pfw_vector vectors[2];
     pfw_cell cells[2][4];
@@ -26,7 +27,7 @@ pfw_status pfw_bound_by_ends(const pfw_frame *frame, const pfw_value *call,
                           result);
 }
 
-static pfw_status range_of_call(const pfw_frame *frame, const pfw_value *call,
+static pfw_status range_of_call(const pfw_evaluation *evaluation, const pfw_value *call,
                                 const pfw_range *operands, pfw_range *range)
 {
     const pfw_function *function = call->expression->function;
@@ -35,21 +36,22 @@ static pfw_status range_of_call(const pfw_frame *frame, const pfw_value *call,
 
     for (size_t at = 0; at < call->operand_count; at++) {
         if (pfw_range_is_missing(&operands[at]) && !function->takes_missing)
-            return pfw_range_between(frame, (pfw_bounds){PFW_MISSING, PFW_MISSING}, false, range);
+            return pfw_range_between(evaluation, (pfw_bounds){PFW_MISSING, PFW_MISSING}, false,
+                                     range);
         are_single &= pfw_range_is_single(&operands[at]);
         singles[at] = operands[at].ends;
     }
     if (!are_single)
-        return function->bound ? function->bound(frame, call, operands, range) : PFW_OK;
+        return function->bound ? function->bound(evaluation, call, operands, range) : PFW_OK;
 
     *range = (pfw_range){.is_known = true};
-    return function->evaluate(frame, call, singles, &range->ends);
+    return function->evaluate(evaluation, call, singles, &range->ends);
 }
 
-pfw_status pfw_value_range(const pfw_frame *frame, const pfw_value *value,
+pfw_status pfw_value_range(const pfw_evaluation *evaluation, const pfw_value *value,
                            const pfw_column_ranges *columns, pfw_range *range)
 {
-    const pfw_frame of_ends = {2, frame->scratch, frame->error};
+    const pfw_evaluation of_ends = {2, evaluation->scratch, evaluation->error};
     pfw_range operands[PFW_MOST_OPERANDS];
     pfw_op op = value->expression->op;
 
@@ -64,6 +66,6 @@ pfw_status pfw_value_range(const pfw_frame *frame, const pfw_value *value,
         return PFW_OK;
 
     for (size_t at = 0; at < value->operand_count; at++)
-        PFW_TRY(pfw_value_range(frame, pfw_call_input(value, at), columns, &operands[at]));
+        PFW_TRY(pfw_value_range(evaluation, pfw_call_input(value, at), columns, &operands[at]));
     return range_of_call(&of_ends, value, operands, range);
 }

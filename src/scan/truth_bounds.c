@@ -258,21 +258,21 @@ typedef struct {
 static const pfw_bounds ABSENT = {PFW_MISSING, PFW_MISSING};
 
 /* Of an argument or a derived field. Bounds at the ends of the cells may have been cut there. */
-static pfw_status range_of_column(const pfw_frame *frame, const pfw_column_summary *column,
-                                  pfw_type type, pfw_range *range)
+static pfw_status range_of_column(const pfw_evaluation *evaluation,
+                                  const pfw_column_summary *column, pfw_type type, pfw_range *range)
 {
     if (!column)
-        return pfw_range_between(frame, ABSENT, false, range);
+        return pfw_range_between(evaluation, ABSENT, false, range);
     if (type == PFW_TYPE_TEXT || column->flags & PFW_COLUMN_HAS_WORDS ||
         column->numbers.most == INT64_MAX)
         return PFW_OK;
     return column->numbers.least > column->numbers.most
                ? PFW_OK
-               : pfw_range_between(frame, column->numbers, column->flags & PFW_COLUMN_HAS_MISSING,
-                                   range);
+               : pfw_range_between(evaluation, column->numbers,
+                                   column->flags & PFW_COLUMN_HAS_MISSING, range);
 }
 
-static pfw_status range_in_series(const pfw_frame *frame, const pfw_test *read,
+static pfw_status range_in_series(const pfw_evaluation *evaluation, const pfw_test *read,
                                   const pfw_statistics *statistics, pfw_range *range)
 {
     const pfw_cell *cell = &statistics->series->cells[read->field];
@@ -281,13 +281,13 @@ static pfw_status range_in_series(const pfw_frame *frame, const pfw_test *read,
     *range = (pfw_range){true, false, pfw_vector_constant(cell)};
     if (!pfw_cell_is_text(*cell))
         return PFW_OK;
-    PFW_TRY(PFW_FRAME_ROOM(frame, texts, 1));
+    PFW_TRY(PFW_FRAME_ROOM(evaluation, texts, 1));
     *texts = pfw_text_list_of_pool(statistics->filter->texts, true);
     range->ends = (pfw_vector){cell, true, PFW_CELLS_TEXTS, 0, PFW_NO_BOUNDS, texts};
     return PFW_OK;
 }
 
-static pfw_status range_of_numbers(const pfw_frame *frame, const pfw_test *read,
+static pfw_status range_of_numbers(const pfw_evaluation *evaluation, const pfw_test *read,
                                    const pfw_statistics *statistics, pfw_bounds ends,
                                    bool may_be_missing, pfw_range *range)
 {
@@ -297,11 +297,11 @@ static pfw_status range_of_numbers(const pfw_frame *frame, const pfw_test *read,
     if (ends.least > ends.most || __builtin_sub_overflow(ends.least, origin_ns, &ends.least) ||
         __builtin_sub_overflow(ends.most, origin_ns, &ends.most) || ends.most == PFW_MISSING)
         return PFW_OK;
-    return pfw_range_between(frame, ends, may_be_missing, range);
+    return pfw_range_between(evaluation, ends, may_be_missing, range);
 }
 
 /* An aggregated row lacks fields that its calls had, so those stay unknown. */
-static pfw_status range_in_summary(const pfw_frame *frame, const pfw_test *read,
+static pfw_status range_in_summary(const pfw_evaluation *evaluation, const pfw_test *read,
                                    const pfw_statistics *statistics, pfw_range *range)
 {
     pfw_field field = read->expression->field;
@@ -313,30 +313,31 @@ static pfw_status range_in_summary(const pfw_frame *frame, const pfw_test *read,
     if (pfw_is_hash_key(field.key))
         return PFW_OK;
     if (field.key || pfw_field_is_derived(field.id))
-        return range_of_column(frame, column_at(statistics, read->column), field.type, range);
+        return range_of_column(evaluation, column_at(statistics, read->column), field.type, range);
     if (on_summary(read, statistics).most == PFW_FALSE)
-        return pfw_range_between(frame, ABSENT, false, range);
+        return pfw_range_between(evaluation, ABSENT, false, range);
     if (field.type == PFW_TYPE_TEXT || read->field < PFW_FIELD_TID)
         return PFW_OK;
 
     pfw_bounds ends = bounds_of(read->field, &statistics->summary->entry);
 
-    return range_of_numbers(frame, read, statistics, ends,
+    return range_of_numbers(evaluation, read, statistics, ends,
                             pfw_may_hide_failures(field.id, ends.least, flags), range);
 }
 
-static pfw_status find_range(const void *context, const pfw_frame *frame, size_t column,
+static pfw_status find_range(const void *context, const pfw_evaluation *evaluation, size_t column,
                              pfw_range *range)
 {
     const pfw_statistics *statistics = ((const computed_test *)context)->statistics;
     const pfw_test *read = pfw_test_reading(((const computed_test *)context)->test, column);
 
     if (read->field < PFW_FIELD_TID && statistics->known_fields & PFW_FIELD_BIT(read->field))
-        return range_in_series(frame, read, statistics, range);
+        return range_in_series(evaluation, read, statistics, range);
     if (statistics->summary)
-        return range_in_summary(frame, read, statistics, range);
+        return range_in_summary(evaluation, read, statistics, range);
     if (statistics->outline && read->field == PFW_FIELD_TS)
-        return range_of_numbers(frame, read, statistics, statistics->outline->time_ns, true, range);
+        return range_of_numbers(evaluation, read, statistics, statistics->outline->time_ns, true,
+                                range);
     return PFW_OK;
 }
 
@@ -345,12 +346,12 @@ static pfw_truth_bounds on_computed(const pfw_test *test, const pfw_statistics *
 {
     const computed_test context = {test, statistics};
     pfw_error ignored;
-    const pfw_frame frame = {.scratch = &statistics->memo->scratch, &ignored};
+    const pfw_evaluation evaluation = {.scratch = &statistics->memo->scratch, &ignored};
     pfw_range range;
 
-    pfw_arena_clear(frame.scratch);
-    if (pfw_value_range(&frame, test->value, &(pfw_column_ranges){find_range, &context}, &range) !=
-        PFW_OK)
+    pfw_arena_clear(evaluation.scratch);
+    if (pfw_value_range(&evaluation, test->value, &(pfw_column_ranges){find_range, &context},
+                        &range) != PFW_OK)
         return UNDECIDED;
     return (pfw_truth_bounds){pfw_range_may_fail(&range) ? PFW_FALSE : PFW_TRUE,
                               pfw_range_may_hold(&range) ? PFW_TRUE : PFW_FALSE};

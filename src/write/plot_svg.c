@@ -44,8 +44,8 @@ typedef struct {
     pfw_buffer *out;
     pfw_text_widths widths;
     bool is_heat_map;
-    pfw_frame frame; /* of the current panel */
-    double y;        /* below all that is drawn */
+    pfw_plot_area area; /* of the current panel */
+    double y;           /* below all that is drawn */
     pfw_buffer text;
     pfw_buffer label;
 } picture;
@@ -76,7 +76,7 @@ static void draw_line_of_text(picture *self, const char *class, size_t letters)
 
 static double x_of(const picture *self, double column)
 {
-    return self->frame.left + self->frame.width * column / (double)self->plot->column_count;
+    return self->area.left + self->area.width * column / (double)self->plot->column_count;
 }
 
 static void draw_time_axis(picture *self, double height)
@@ -85,12 +85,12 @@ static void draw_time_axis(picture *self, double height)
     /* Twice as far apart as they could be. */
     pfw_plot_tick tick = pfw_plot_ticks(self->plot, letters_a_column / 2);
 
-    self->frame.top = self->y + LINE_HEIGHT;
-    self->frame.height = height;
+    self->area.top = self->y + LINE_HEIGHT;
+    self->area.height = height;
     while (pfw_plot_next_tick(self->plot, &tick, &self->label))
-        pfw_svg_tick(self->out, self->frame, x_of(self, tick.column),
+        pfw_svg_tick(self->out, self->area, x_of(self, tick.column),
                      pfw_buffer_bytes(&self->label));
-    self->y = self->frame.top + height + 2 * LINE_HEIGHT;
+    self->y = self->area.top + height + 2 * LINE_HEIGHT;
 }
 
 /* Lines */
@@ -104,7 +104,7 @@ static void draw_legend(picture *self)
             (double)(2 * PFW_SWATCH_WIDTH + PFW_LETTER_WIDTH * label_series(self, series));
 
         if (x + width > PFW_CHART_WIDTH) {
-            x = self->frame.left;
+            x = self->area.left;
             self->y += LINE_HEIGHT;
         }
         pfw_svg_legend_entry(self->out, series, x, self->y + 4, pfw_buffer_bytes(&self->label));
@@ -119,7 +119,7 @@ static void draw_steps(picture *self, const pfw_scale *scale, size_t series)
 
     pfw_buffer_format(self->out, "<path class=\"line s%zu\" d=\"", series);
     for (size_t column = 0; column < self->plot->column_count; column++) {
-        double y = pfw_frame_y(self->frame, scale, values[column]);
+        double y = pfw_plot_area_y(self->area, scale, values[column]);
 
         if (isnan(y))
             continue;
@@ -136,7 +136,7 @@ static void draw_lines(picture *self, const pfw_scale *scale)
 {
     draw_legend(self);
     draw_time_axis(self, LINES_HEIGHT);
-    pfw_svg_levels(self->out, self->frame, scale);
+    pfw_svg_levels(self->out, self->area, scale);
     for (size_t series = self->plot->series_count; series-- > 0;)
         draw_steps(self, scale, series);
 }
@@ -166,13 +166,13 @@ static void draw_shades(picture *self, const pfw_scale *scale)
     pfw_human high = pfw_scale_label(scale->type, pfw_scale_tick(scale, scale->steps));
 
     self->y += LINE_HEIGHT;
-    pfw_svg_text(self->out, "end", self->frame.left - 8, self->y + 4, pfw_bytes_of(low.text));
+    pfw_svg_text(self->out, "end", self->area.left - 8, self->y + 4, pfw_bytes_of(low.text));
     for (size_t shade = 0; shade < count; shade++) {
         open_shade(self, shade);
         pfw_buffer_format(self->out, "M%.1f %.1fh%d\" stroke-width=\"11\"/>\n",
-                          self->frame.left + (double)(shade * SHADE_WIDTH), self->y, SHADE_WIDTH);
+                          self->area.left + (double)(shade * SHADE_WIDTH), self->y, SHADE_WIDTH);
     }
-    pfw_svg_text(self->out, "", self->frame.left + (double)(count * SHADE_WIDTH) + 8, self->y + 4,
+    pfw_svg_text(self->out, "", self->area.left + (double)(count * SHADE_WIDTH) + 8, self->y + 4,
                  pfw_bytes_of(high.text));
 }
 
@@ -200,18 +200,18 @@ static void draw_heat_map(picture *self, const pfw_scale *scale)
     draw_shades(self, scale);
     draw_time_axis(self, (double)(self->plot->series_count * HEAT_ROW_HEIGHT));
 
-    double middle = self->frame.top + HEAT_ROW_HEIGHT / 2.0;
+    double middle = self->area.top + HEAT_ROW_HEIGHT / 2.0;
 
     for (size_t series = 0; series < self->plot->series_count; series++) {
         label_series(self, series);
-        pfw_svg_text(self->out, "end", self->frame.left - 8,
+        pfw_svg_text(self->out, "end", self->area.left - 8,
                      middle + (double)(series * HEAT_ROW_HEIGHT) + 4,
                      pfw_buffer_bytes(&self->label));
     }
     pfw_buffer_format(self->out,
                       "<g shape-rendering=\"crispEdges\" "
                       "transform=\"matrix(%f 0 0 %d %.1f %.1f)\">\n",
-                      x_of(self, 1) - x_of(self, 0), HEAT_ROW_HEIGHT, self->frame.left, middle);
+                      x_of(self, 1) - x_of(self, 0), HEAT_ROW_HEIGHT, self->area.left, middle);
     for (size_t shade = 0; shade < PFW_COUNT_OF(SHADES); shade++)
         draw_shade(self, scale, shade);
     pfw_buffer_add_text(self->out, "</g>\n");
@@ -262,10 +262,10 @@ static bool lay_out(picture *self, size_t most_rows)
 
         left = PFW_MAX(left, width);
     }
-    self->frame =
-        (pfw_frame){.left = (double)left, .width = (double)(PFW_CHART_WIDTH - RIGHT - left)};
+    self->area =
+        (pfw_plot_area){.left = (double)left, .width = (double)(PFW_CHART_WIDTH - RIGHT - left)};
     return pfw_plot_fit_columns(self->plot,
-                                self->is_heat_map ? MOST_HEAT_COLUMNS : (size_t)self->frame.width);
+                                self->is_heat_map ? MOST_HEAT_COLUMNS : (size_t)self->area.width);
 }
 
 /* The height is only known at the end, so the head is put in front then. */

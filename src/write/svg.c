@@ -15,22 +15,22 @@ void pfw_svg_legend_entry(pfw_buffer *out, size_t series, double x, double y, pf
     pfw_svg_text(out, "", x + PFW_SWATCH_WIDTH, y, name);
 }
 
-void pfw_svg_tick(pfw_buffer *out, pfw_frame frame, double x, pfw_bytes label)
+void pfw_svg_tick(pfw_buffer *out, pfw_plot_area area, double x, pfw_bytes label)
 {
-    pfw_buffer_format(out, "<path class=\"grid\" d=\"M%.1f %.1fv%.1f\"/>", x, frame.top,
-                      frame.height);
-    pfw_svg_text(out, "middle", x, frame.top + frame.height + 16, label);
+    pfw_buffer_format(out, "<path class=\"grid\" d=\"M%.1f %.1fv%.1f\"/>", x, area.top,
+                      area.height);
+    pfw_svg_text(out, "middle", x, area.top + area.height + 16, label);
 }
 
-void pfw_svg_levels(pfw_buffer *out, pfw_frame frame, const pfw_scale *scale)
+void pfw_svg_levels(pfw_buffer *out, pfw_plot_area area, const pfw_scale *scale)
 {
     for (int step = 0; step <= scale->steps; step++) {
         double value = pfw_scale_tick(scale, step);
-        double y = pfw_frame_y(frame, scale, value);
+        double y = pfw_plot_area_y(area, scale, value);
         pfw_human label = pfw_scale_label(scale->type, value);
 
-        pfw_buffer_format(out, "<path class=\"grid\" d=\"M%.1f %.1fh%.1f\"/>", frame.left, y,
-                          frame.width);
-        pfw_svg_text(out, "end", frame.left - 8, y + 4, pfw_bytes_of(label.text));
+        pfw_buffer_format(out, "<path class=\"grid\" d=\"M%.1f %.1fh%.1f\"/>", area.left, y,
+                          area.width);
+        pfw_svg_text(out, "end", area.left - 8, y + 4, pfw_bytes_of(label.text));
     }
 }

@@ -18,11 +18,11 @@ typedef struct {
     double top;
     double width;
     double height;
-} pfw_frame;
+} pfw_plot_area;
 
-static inline double pfw_frame_y(pfw_frame frame, const pfw_scale *scale, double value)
+static inline double pfw_plot_area_y(pfw_plot_area area, const pfw_scale *scale, double value)
 {
-    return frame.top + frame.height * (1 - pfw_scale_share(scale, value));
+    return area.top + area.height * (1 - pfw_scale_share(scale, value));
 }
 
 /* Any bytes, as text of a class that may be empty. */
@@ -31,10 +31,10 @@ void pfw_svg_text(pfw_buffer *out, const char *class, double x, double y, pfw_by
 /* A series' colour and its name. */
 void pfw_svg_legend_entry(pfw_buffer *out, size_t series, double x, double y, pfw_bytes name);
 
-/* A line of the grid, upright at x, with its label below the frame. */
-void pfw_svg_tick(pfw_buffer *out, pfw_frame frame, double x, pfw_bytes label);
+/* A line of the grid, upright at x, with its label below the area. */
+void pfw_svg_tick(pfw_buffer *out, pfw_plot_area area, double x, pfw_bytes label);
 
-/* A level line for each tick, with its label to the left of the frame. */
-void pfw_svg_levels(pfw_buffer *out, pfw_frame frame, const pfw_scale *scale);
+/* A level line for each tick, with its label to the left of the area. */
+void pfw_svg_levels(pfw_buffer *out, pfw_plot_area area, const pfw_scale *scale);
 
 #endif

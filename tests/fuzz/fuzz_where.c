@@ -53,13 +53,13 @@ static pfw_status load(pfw_batch *batch, size_t type, pfw_vector *vector, pfw_er
     return PFW_OK;
 }
 
-static pfw_status find_range(const void *context, const pfw_frame *frame, size_t type,
+static pfw_status find_range(const void *context, const pfw_evaluation *evaluation, size_t type,
                              pfw_range *range)
 {
     (void)context;
     if (type == PFW_TYPE_TEXT || type == PFW_TYPE_ANY)
         return PFW_OK;
-    return pfw_range_between(frame, NUMBERS, false, range);
+    return pfw_range_between(evaluation, NUMBERS, false, range);
 }
 
 static void check_rows(const pfw_value *value, const pfw_vector *rows, const pfw_range *range)
@@ -91,7 +91,7 @@ static void run_value(const pfw_expression *expression)
                            &error) == PFW_OK);
     require(value.type == expression->field.type);
     if (pfw_value_evaluate(&value, &batch, &rows, &error) == PFW_OK &&
-        pfw_value_range(&(pfw_frame){0, &scratch, &error}, &value,
+        pfw_value_range(&(pfw_evaluation){0, &scratch, &error}, &value,
                         &(pfw_column_ranges){find_range, NULL}, &range) == PFW_OK)
         check_rows(&value, &rows, &range);
     pfw_value_release(&value);

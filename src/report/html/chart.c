@@ -241,7 +241,7 @@ static void draw_columns(const chart *plot, const char *title, bool has_line)
     pfw_buffer_format(plot->out, "<figure><svg viewBox=\"0 0 %d %d\"", PFW_CHART_WIDTH,
                       TOP + PLOT_HEIGHT + BOTTOM);
     name_chart(plot, title);
-    pfw_svg_levels(plot->out, (pfw_frame){LEFT, TOP, PLOT_WIDTH, PLOT_HEIGHT}, &plot->scale);
+    pfw_svg_levels(plot->out, (pfw_plot_area){LEFT, TOP, PLOT_WIDTH, PLOT_HEIGHT}, &plot->scale);
     for (size_t row = 0; row < rows; row++) {
         double x = LEFT + (double)row * pitch;
         double y = TOP + PLOT_HEIGHT;
