@@ -15,7 +15,7 @@ typedef struct {
     pfw_error *error;
 } pfw_evaluation;
 
-#define PFW_FRAME_ROOM(evaluation, pointer, count)                                                 \
+#define PFW_EVALUATION_ROOM(evaluation, pointer, count)                                            \
     (((pointer) = pfw_arena_room((evaluation)->scratch, (count), sizeof *(pointer)))               \
          ? PFW_OK                                                                                  \
          : pfw_fail_memory((evaluation)->error))

@@ -221,7 +221,7 @@ pfw_status pfw_exact_drop_words(const pfw_evaluation *evaluation, pfw_vector *ve
     if (!(vector->kinds & PFW_CELLS_TEXTS))
         return PFW_OK;
     PFW_TRY(pfw_distinct_texts_find(evaluation, vector, false, &distinct));
-    PFW_TRY(PFW_FRAME_ROOM(evaluation, cells, count));
+    PFW_TRY(PFW_EVALUATION_ROOM(evaluation, cells, count));
 
     for (size_t at = 0; at < distinct.count; at++) {
         bool is_number = pfw_scalar_of_text(distinct.texts[at]).is_number;

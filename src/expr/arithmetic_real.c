@@ -203,7 +203,7 @@ static pfw_status convert_large(const pfw_evaluation *evaluation, pfw_vector *ve
     pfw_scalar *scalars = NULL;
     pfw_cell *cells;
 
-    PFW_TRY(PFW_FRAME_ROOM(evaluation, cells, count));
+    PFW_TRY(PFW_EVALUATION_ROOM(evaluation, cells, count));
     if (vector->scale || vector->kinds & PFW_CELLS_TEXTS)
         PFW_TRY(pfw_scalars_read(evaluation, vector, &scalars));
     for (size_t row = 0; row < count; row++) {
@@ -268,7 +268,7 @@ pfw_status pfw_real_to_exact(const pfw_evaluation *evaluation, pfw_operation rou
     pfw_scalar *scalars;
     pfw_cell *cells;
 
-    PFW_TRY(PFW_FRAME_ROOM(evaluation, cells, count));
+    PFW_TRY(PFW_EVALUATION_ROOM(evaluation, cells, count));
     if (round_small(rounding == PFW_DIVIDE_DOWN, vector->cells, count, cells)) {
         *vector = pfw_vector_measured(cells, count, NULL);
         vector->is_constant = is_constant || (vector->kinds == PFW_CELLS_NUMBERS &&
@@ -277,7 +277,7 @@ pfw_status pfw_real_to_exact(const pfw_evaluation *evaluation, pfw_operation rou
     }
 
     PFW_TRY(pfw_real_apply(evaluation, rounding, vector, *vector));
-    PFW_TRY(PFW_FRAME_ROOM(evaluation, scalars, count));
+    PFW_TRY(PFW_EVALUATION_ROOM(evaluation, scalars, count));
     for (size_t row = 0; row < count; row++) {
         double real = pfw_cell_real(vector->cells[row]);
 

@@ -25,7 +25,7 @@ pfw_status pfw_run_blocks(const pfw_evaluation *evaluation, pfw_block_loop *loop
     pfw_cell copies[PFW_BLOCK_ROWS];
     pfw_cell *results;
 
-    PFW_TRY(PFW_FRAME_ROOM(evaluation, results, count));
+    PFW_TRY(PFW_EVALUATION_ROOM(evaluation, results, count));
     if (left->is_constant != right->is_constant) {
         pfw_cell constant = sides[right->is_constant]->cells[0];
 

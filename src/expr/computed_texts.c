@@ -58,12 +58,12 @@ pfw_status pfw_distinct_texts_find(const pfw_evaluation *evaluation, const pfw_v
     size_t count = pfw_evaluation_cells(evaluation, vector);
     uint32_t *places;
 
-    PFW_TRY(PFW_FRAME_ROOM(evaluation, places, count));
-    PFW_TRY(PFW_FRAME_ROOM(evaluation, distinct->cells, count));
+    PFW_TRY(PFW_EVALUATION_ROOM(evaluation, places, count));
+    PFW_TRY(PFW_EVALUATION_ROOM(evaluation, distinct->cells, count));
     distinct->places = places;
     distinct->count = list_distinct(vector->cells, count, spells_numbers, distinct->cells, places);
 
-    PFW_TRY(PFW_FRAME_ROOM(evaluation, distinct->texts, distinct->count));
+    PFW_TRY(PFW_EVALUATION_ROOM(evaluation, distinct->texts, distinct->count));
     if (vector->kinds & PFW_CELLS_TEXTS && distinct->count)
         PFW_TRY(vector->texts->fetch(vector->texts, distinct->cells, distinct->count,
                                      distinct->texts, evaluation->scratch, evaluation->error));
@@ -152,7 +152,7 @@ pfw_status pfw_result_texts_add(pfw_result_texts *results, const pfw_evaluation 
         return is_added ? PFW_OK : pfw_fail_memory(evaluation->error);
     }
 
-    PFW_TRY(PFW_FRAME_ROOM(evaluation, array, 1));
+    PFW_TRY(PFW_EVALUATION_ROOM(evaluation, array, 1));
     *array = pfw_text_array_of(texts, count);
     *list = &array->list;
     for (size_t at = 0; at < count; at++)

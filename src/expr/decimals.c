@@ -20,8 +20,8 @@ pfw_status pfw_scalars_read(const pfw_evaluation *evaluation, const pfw_vector *
     size_t count = pfw_evaluation_cells(evaluation, vector);
     pfw_bytes *texts;
 
-    PFW_TRY(PFW_FRAME_ROOM(evaluation, *scalars, count));
-    PFW_TRY(PFW_FRAME_ROOM(evaluation, texts, count));
+    PFW_TRY(PFW_EVALUATION_ROOM(evaluation, *scalars, count));
+    PFW_TRY(PFW_EVALUATION_ROOM(evaluation, texts, count));
     if (vector->kinds & PFW_CELLS_TEXTS)
         PFW_TRY(vector->texts->fetch(vector->texts, vector->cells, count, texts,
                                      evaluation->scratch, evaluation->error));
@@ -59,9 +59,9 @@ pfw_status pfw_scalars_write(const pfw_evaluation *evaluation, const pfw_scalar 
     pfw_bytes *texts;
     pfw_cell *cells;
 
-    PFW_TRY(PFW_FRAME_ROOM(evaluation, list, 1));
-    PFW_TRY(PFW_FRAME_ROOM(evaluation, texts, count));
-    PFW_TRY(PFW_FRAME_ROOM(evaluation, cells, count));
+    PFW_TRY(PFW_EVALUATION_ROOM(evaluation, list, 1));
+    PFW_TRY(PFW_EVALUATION_ROOM(evaluation, texts, count));
+    PFW_TRY(PFW_EVALUATION_ROOM(evaluation, cells, count));
     for (size_t row = 0; row < count; row++) {
         const pfw_scalar *one = &scalars[row];
 

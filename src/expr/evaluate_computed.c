@@ -37,7 +37,7 @@ static pfw_status range_of_argument(const pfw_evaluation *evaluation, const pfw_
         return PFW_OK;
     PFW_TRY(pfw_scalars_read(evaluation, &least.ends, &low));
     PFW_TRY(pfw_scalars_read(evaluation, &most.ends, &high));
-    PFW_TRY(PFW_FRAME_ROOM(evaluation, cells, 2));
+    PFW_TRY(PFW_EVALUATION_ROOM(evaluation, cells, 2));
 
     *range = PFW_ANYTHING;
     if (!low->is_number || !high->is_number) {

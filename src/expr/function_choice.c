@@ -63,8 +63,8 @@ static pfw_status share_texts(const pfw_evaluation *evaluation, const pfw_value 
             PFW_TRY(pfw_distinct_texts_find(evaluation, &choices[at], false, &distinct[at]));
         total += distinct[at].count;
     }
-    PFW_TRY(PFW_FRAME_ROOM(evaluation, texts, total));
-    PFW_TRY(PFW_FRAME_ROOM(evaluation, shared, total));
+    PFW_TRY(PFW_EVALUATION_ROOM(evaluation, texts, total));
+    PFW_TRY(PFW_EVALUATION_ROOM(evaluation, shared, total));
     for (size_t at = 0, first = 0; at < count; first += distinct[at++].count) {
         if (distinct[at].count)
             memcpy(texts + first, distinct[at].texts, distinct[at].count * sizeof *texts);
@@ -78,7 +78,7 @@ static pfw_status share_texts(const pfw_evaluation *evaluation, const pfw_value 
 
         if (!distinct[at].count)
             continue;
-        PFW_TRY(PFW_FRAME_ROOM(evaluation, cells, rows));
+        PFW_TRY(PFW_EVALUATION_ROOM(evaluation, cells, rows));
         pfw_distinct_texts_spread(&distinct[at], choices[at].cells, rows, cells);
         choices[at].cells = cells;
     }
@@ -147,7 +147,7 @@ static pfw_status start_with(const pfw_evaluation *evaluation, const pfw_vector 
     static const pfw_cell always = 1;
     const pfw_vector test = pfw_vector_constant(&always);
 
-    PFW_TRY(PFW_FRAME_ROOM(evaluation, *cells, pfw_evaluation_cells(evaluation, result)));
+    PFW_TRY(PFW_EVALUATION_ROOM(evaluation, *cells, pfw_evaluation_cells(evaluation, result)));
     overlay_where(&test, last, pfw_evaluation_cells(evaluation, result), *cells);
     result->cells = *cells;
     return PFW_OK;

@@ -153,7 +153,7 @@ static pfw_status bound_abs(const pfw_evaluation *evaluation, const pfw_value *c
     if (!result->is_known || !spans_zero(&operands[0]))
         return PFW_OK;
 
-    PFW_TRY(PFW_FRAME_ROOM(evaluation, cells, 2));
+    PFW_TRY(PFW_EVALUATION_ROOM(evaluation, cells, 2));
     cells[0] = 0;
     cells[1] = pfw_vector_cell(&result->ends, 1);
     result->ends.cells = cells;

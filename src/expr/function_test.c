@@ -82,7 +82,7 @@ static pfw_status start_tests(const pfw_evaluation *evaluation, const pfw_vector
         (pfw_vector){.is_constant = operands[0].is_constant && operands[count - 1].is_constant,
                      .kinds = PFW_CELLS_NUMBERS,
                      .numbers = {0, 1}};
-    PFW_TRY(PFW_FRAME_ROOM(evaluation, *cells, pfw_evaluation_cells(evaluation, result)));
+    PFW_TRY(PFW_EVALUATION_ROOM(evaluation, *cells, pfw_evaluation_cells(evaluation, result)));
     result->cells = *cells;
     return PFW_OK;
 }

@@ -8,7 +8,7 @@ static pfw_status make_range(const pfw_evaluation *evaluation, pfw_vector model,
 {
     pfw_cell *cells;
 
-    PFW_TRY(PFW_FRAME_ROOM(evaluation, cells, 2));
+    PFW_TRY(PFW_EVALUATION_ROOM(evaluation, cells, 2));
     cells[0] = ends.least;
     cells[1] = ends.most;
     model.cells = cells;

@@ -191,8 +191,8 @@ static pfw_status fetch_span(const pfw_evaluation *evaluation, const pfw_text_li
     size_t length = PFW_MIN((size_t)SPAN_TEXTS, list->count - first);
 
     found->count = only_ends ? 2 : length;
-    PFW_TRY(PFW_FRAME_ROOM(evaluation, found->cells, found->count));
-    PFW_TRY(PFW_FRAME_ROOM(evaluation, found->texts, found->count));
+    PFW_TRY(PFW_EVALUATION_ROOM(evaluation, found->cells, found->count));
+    PFW_TRY(PFW_EVALUATION_ROOM(evaluation, found->texts, found->count));
     for (size_t at = 0; at < found->count; at++)
         found->cells[at] =
             PFW_FIRST_TEXT + (pfw_cell)(first + (only_ends ? at * (length - 1) : at));
@@ -281,8 +281,8 @@ static pfw_status map_new_rows(const pfw_evaluation *evaluation, const pfw_value
     pfw_cell *inputs;
     pfw_cell *results;
 
-    PFW_TRY(PFW_FRAME_ROOM(evaluation, inputs, count));
-    PFW_TRY(PFW_FRAME_ROOM(evaluation, results, count));
+    PFW_TRY(PFW_EVALUATION_ROOM(evaluation, inputs, count));
+    PFW_TRY(PFW_EVALUATION_ROOM(evaluation, results, count));
     for (size_t at = 0; at < count; at++)
         inputs[at] = input.cells[rows[at]];
     input.cells = inputs;
@@ -303,7 +303,7 @@ static pfw_status map_lasting(const pfw_evaluation *evaluation, const pfw_value 
     size_t count = pfw_evaluation_cells(evaluation, input);
     uint32_t *rows;
 
-    PFW_TRY(PFW_FRAME_ROOM(evaluation, rows, count));
+    PFW_TRY(PFW_EVALUATION_ROOM(evaluation, rows, count));
 
     size_t new_count = recall(call, input->cells, count, cells, rows);
 
@@ -325,7 +325,7 @@ pfw_status pfw_adopt_lasting_texts(const pfw_evaluation *evaluation, const pfw_v
 
     if (vector->is_constant || !keeps_results_of(call->results, vector->texts))
         return PFW_OK;
-    PFW_TRY(PFW_FRAME_ROOM(evaluation, cells, evaluation->count));
+    PFW_TRY(PFW_EVALUATION_ROOM(evaluation, cells, evaluation->count));
     PFW_TRY(map_lasting(evaluation, call, vector, cells, &list));
     vector->cells = cells;
     vector->texts = list;
@@ -339,7 +339,7 @@ pfw_status pfw_map_texts(const pfw_evaluation *evaluation, const pfw_value *call
     const pfw_text_list *list = NULL;
     pfw_cell *cells;
 
-    PFW_TRY(PFW_FRAME_ROOM(evaluation, cells, pfw_evaluation_cells(evaluation, operands)));
+    PFW_TRY(PFW_EVALUATION_ROOM(evaluation, cells, pfw_evaluation_cells(evaluation, operands)));
     if (has_only_texts && operands->kinds & PFW_CELLS_TEXTS &&
         keeps_results_of(call->results, operands->texts))
         PFW_TRY(map_lasting(evaluation, call, operands, cells, &list));

@@ -15,7 +15,7 @@ static pfw_status evaluate_constant(const pfw_evaluation *evaluation,
         return PFW_OK;
     }
 
-    PFW_TRY(PFW_FRAME_ROOM(evaluation, texts, 1));
+    PFW_TRY(PFW_EVALUATION_ROOM(evaluation, texts, 1));
     *texts = pfw_text_array_of(&constant->text, 1);
     *result = (pfw_vector){&first_text, .is_constant = true, .kinds = PFW_CELLS_TEXTS,
                            .numbers = PFW_NO_BOUNDS, .texts = &texts->list};

@@ -281,7 +281,7 @@ static pfw_status range_in_series(const pfw_evaluation *evaluation, const pfw_te
     *range = (pfw_range){true, false, pfw_vector_constant(cell)};
     if (!pfw_cell_is_text(*cell))
         return PFW_OK;
-    PFW_TRY(PFW_FRAME_ROOM(evaluation, texts, 1));
+    PFW_TRY(PFW_EVALUATION_ROOM(evaluation, texts, 1));
     *texts = pfw_text_list_of_pool(statistics->filter->texts, true);
     range->ends = (pfw_vector){cell, true, PFW_CELLS_TEXTS, 0, PFW_NO_BOUNDS, texts};
     return PFW_OK;
