@@ -41,6 +41,7 @@ def answer(run, words):
             "--op read --agg 'n=count,bw=sum(size)/sum(dur),sum:dur/n,sum(dur > 10)'",
             "n bw sum:dur/n sum(dur > 10)|3 10714285.714285715 23.333 2",
         ),
+        ("--agg 'p50(if(name == \"a:b\", 1, 2))'", 'p50(if(name == "a:b", 1, 2))|2'),
         ("--group-by dur/10 --sort dur/10 --limit 2 --count", "dur/10 count|0.5 1|1 1"),
         ("--group-by dir --having 'max:dur > 5 and has(dir)' --count", "dir count|/data 2|/logs 2"),
         ("--group-by name --sort -distinct_ext --fields name", "name|read|write|step"),

@@ -62,7 +62,7 @@ static pfw_status count_calls(pfw_run *run, const pfw_selection *selection, pfw_
     pfw_plan_group_by(plan, "pid");
     pfw_plan_group_by(plan, "rank");
     pfw_plan_group_by(plan, "run_dir");
-    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_COUNT});
+    pfw_plan_aggregate(plan, (pfw_aggregation){.function = PFW_AGGREGATE_COUNT});
     pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_SUM, .column = "dur"});
 
     pfw_status status = pfw_plan_collect(run, plan, totals, NULL, error);
