@@ -259,6 +259,8 @@ def of_text(function: str, operand: Expression, *options: Expression) -> Express
 def choice(function: str, tests: list[Expression], *operands: Expression) -> Expression:
     """if, which has a test, or coalesce."""
     kind, form = common_kind(*operands), common_form(*operands)
+    if kind == SIZE and any(operand.form == "decimal" for operand in operands):
+        form = "real"
     if any(operand.form == "text" for operand in operands):
         if kind != PLAIN or form == "real":
             raise Refused
@@ -299,6 +301,8 @@ def comparison(sign: str, left: Expression, right: Expression) -> Expression:
         raise Refused
 
     def compute(a: Any, b: Any) -> bool | None:
+        if "argument" in forms:
+            a, b = argument_value(a), argument_value(b)
         return None if a is None or b is None else stands(printed(left, a), sign, printed(right, b))
 
     made = node(sign, "test", PLAIN, compute, left, right)

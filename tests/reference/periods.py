@@ -99,10 +99,10 @@ def unrecorded_steps(events: list[Event], steps: list[Period]) -> list[Period]:
     computes = periods_in_order([e for e in events if e["name"].endswith("Framework.compute")])
     found = []
     for step, following in zip_longest(steps, steps[1:]):
-        compute = next((each for each in computes if each.begin >= step.end), None)
-        if compute and (not following or compute.end <= following.begin):
+        computes = [compute for compute in computes if compute.begin >= step.end]
+        if computes and (not following or computes[0].end <= following.begin):
             number = None if step.number is None else step.number + 1
-            found.append(Period(step.end, compute.end, number))
+            found.append(Period(step.end, computes[0].end, number))
     return found
 
 

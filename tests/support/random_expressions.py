@@ -25,7 +25,7 @@ AMOUNTS = {
     TIME: [("5us", 5000), ("7ns", 7), ("0.02ms", 20_000)],
     SIZE: [("4KiB", 4096), ("100B", 100)],
     RATE: [("10MiB/s", 10 << 20)],
-    FREQUENCY: [("100/s", 100), ("2k/s", 2000)],
+    FREQUENCY: [("100/s", 100), ("2_000/s", 2000)],
 }
 UNITS = {TIME: "ns", SIZE: "B", RATE: "B/s", FREQUENCY: "/s"}
 PATTERNS = ["^(re|co)", "([a-z]+)[.;]", "/([^/]*)$", "[0-9]+", "(x)?a", "^(.*);"]

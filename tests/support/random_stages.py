@@ -168,7 +168,7 @@ class Question:
         if self.columns:
             self.is_of_events = False
             self.inputs = [column for column in self.columns if not column.is_rough]
-        if last.aggregates:
+        if last.aggregates or last.order and self.columns:
             self.inputs = [as_column(column) for column in self.inputs]
         if not self.inputs:
             raise NothingFits
