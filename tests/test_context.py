@@ -140,3 +140,30 @@ def test_gpu_work_is_the_child_of_its_launch(tmp_path):
     ]
     late = ("--name", "late", "--ts", "90us..", "--no-index")
     assert values(tmp_path, "parent.dur,depth", *late) == [(5, 2)]
+
+
+@pytest.mark.parametrize("flags", [(), ("--no-index", "--pid", "2..")])
+def test_many_processes_in_one_trace_stay_apart(tmp_path, flags):
+    """They share a tid, a path and their time, and are more than are swept one by one."""
+    pids = range(2, 52)
+    records = [event("open", 1, 1, pid=pid, fname="/a", ret=3) for pid in pids]
+    for start in (10, 20):
+        records += [event("read", start, 2, pid=pid, fname="/a", fd=3, ret=pid) for pid in pids]
+    records += [event("main", 0, 100 + pid, "app", pid=pid) for pid in pids]
+    write_trace(tmp_path / "0.pfw", records)
+
+    fields = "pid,depth,parent.self,offset"
+    assert values(tmp_path, fields, "--name", "read", *flags) == [
+        (pid, 1, 95 + pid, earlier * pid) for earlier in (0, 1) for pid in pids
+    ]
+
+
+def test_async_spans_that_outlast_part_of_a_deep_stack(tmp_path):
+    levels = range(40)
+    records = [event("call", level, 1000 - 11 * level, "app") for level in levels]
+    for late in (0, 1, 2):
+        records += [event("timer", 50, 950 - 10 * n + late, "app", ph="b") for n in levels]
+    write_trace(tmp_path / "0.pfw", records)
+
+    wanted = [(level + (late <= 1),) for late in (0, 1, 2) for level in levels]
+    assert values(tmp_path, "depth", "--name", "timer") == wanted

@@ -20,13 +20,18 @@ typedef struct {
 } rule_context;
 
 typedef struct {
+    pfw_cell process;
     pfw_cell tid;
+} thread_key;
+
+typedef struct {
+    thread_key key;
     pfw_frames frames;
 } thread;
 
 typedef struct {
     PFW_ARRAY(thread) threads;
-    pfw_dictionary places; /* of those, by tid */
+    pfw_dictionary places; /* of those, by key */
     pfw_launches launches;
     pfw_buffer name;
     struct {
@@ -83,12 +88,12 @@ static pfw_status begin_part(void *context, void *state, pfw_sweep_part *part, p
 }
 
 /* NULL if memory is short. */
-static thread *thread_of(walker *self, pfw_cell tid)
+static thread *thread_of(walker *self, thread_key key)
 {
-    uint32_t place = pfw_dictionary_add(&self->places, (pfw_bytes){(const char *)&tid, sizeof tid});
+    uint32_t place = pfw_dictionary_add(&self->places, (pfw_bytes){(const char *)&key, sizeof key});
 
     if (place == PFW_NO_ID ||
-        (place == self->threads.count && !PFW_PUSH(self->threads, (thread){.tid = tid})))
+        (place == self->threads.count && !PFW_PUSH(self->threads, (thread){.key = key})))
         return NULL;
     return &self->threads.items[place];
 }
@@ -104,7 +109,7 @@ static bool forget_idle_threads(walker *self, int64_t now_ns)
     for (size_t at = 0; at < count; at++) {
         thread old = self->threads.items[at];
         bool is_running = old.frames.count && old.frames.items[0].end_ns > now_ns;
-        thread *kept = is_running ? thread_of(self, old.tid) : NULL;
+        thread *kept = is_running ? thread_of(self, old.key) : NULL;
 
         has_room &= kept || !is_running;
         if (kept)
@@ -220,7 +225,7 @@ static bool walk(walker *self, const pfw_ancestry *ancestry, const pfw_sweep_win
 
     for (const pfw_slice *slice = window->slices; has_room && slice < end; slice++) {
         const pfw_sweep_part *part = slice->owner;
-        pfw_cell tid = part->inputs[TID][slice->row];
+        thread_key key = {part->process, part->inputs[TID][slice->row]};
 
         if (slice->is_leaf && part->series->flags & PFW_SERIES_AGGREGATED)
             continue;
@@ -228,8 +233,8 @@ static bool walk(walker *self, const pfw_ancestry *ancestry, const pfw_sweep_win
             has_room = place_work(self, ancestry, slice);
             continue;
         }
-        if (!current || current->tid != tid)
-            current = thread_of(self, tid);
+        if (!current || current->key.tid != key.tid || current->key.process != key.process)
+            current = thread_of(self, key);
         has_room = current && place(self, ancestry, &current->frames, slice,
                                     slice + 1 == end || slice[1].start_ns < slice->end_ns);
     }
@@ -273,7 +278,7 @@ pfw_status pfw_ancestry_sweep(pfw_sweep *sweep, const pfw_ancestry *ancestry, pf
                                  .state_size = sizeof(walker),
                                  .context = &context,
                                  .takes = takes,
-                                 .follows_rank = is_gpu_work,
+                                 .follows_rank = context.has_launches ? is_gpu_work : NULL,
                                  .begin_part = begin_part,
                                  .visit = visit,
                                  .free_state = free_walker};

@@ -38,6 +38,26 @@ bool pfw_slice_overruns_by_a_tick(const pfw_slice *outer, const pfw_slice *inner
     return inner->end_ns - tick_ns == outer->end_ns;
 }
 
+/* An async span closes no frame, so many of them could each pass over a whole deep stack. Clipped
+ * ends fall with depth, so the frames that end too soon are cut off by bisection. */
+size_t pfw_frames_search(const pfw_frames *frames, const pfw_slice *slice)
+{
+    int64_t slack_ns = frames->slack_ns + PFW_MAX((int64_t)slice->tick_ns, PFW_MICROSECOND_NS);
+    size_t depth = 0;
+
+    for (size_t high = frames->count; depth < high;) {
+        size_t middle = depth + (high - depth) / 2;
+
+        if (frames->items[middle].end_ns >= slice->end_ns - slack_ns)
+            depth = middle + 1;
+        else
+            high = middle;
+    }
+    while (depth > 0 && !pfw_frame_holds(&frames->items[depth - 1], slice))
+        depth--;
+    return depth;
+}
+
 int pfw_slice_compare(const void *left, const void *right)
 {
     const pfw_slice *a = left;

@@ -53,20 +53,28 @@ int pfw_slice_compare(const void *left, const void *right);
 /* Puts one thread's slices in that order. False if memory is short. */
 PFW_MUST_USE bool pfw_slices_sort(pfw_slices *slices);
 
-/* The slices that are open on one thread, outermost first. Empty when zeroed; the owner frees
- * items. */
 typedef struct {
     pfw_slice slice;
     int64_t end_ns;     /* clipped to its parent's */
     int64_t covered_ns; /* its children have covered it up to here */
 } pfw_frame;
 
-typedef PFW_ARRAY(pfw_frame) pfw_frames;
+/* The slices that are open on one thread, outermost first. Empty when zeroed; the owner frees
+ * items. */
+typedef struct {
+    pfw_frame *items;
+    size_t count;
+    size_t capacity;
+    int64_t slack_ns; /* the most that clipping and a tick have added up to in any frame */
+} pfw_frames;
 
 static inline bool pfw_frame_holds(const pfw_frame *frame, const pfw_slice *slice)
 {
     return slice->start_ns < frame->end_ns && pfw_slice_holds(&frame->slice, slice);
 }
+
+/* How many frames there are up to the innermost that holds the slice. */
+size_t pfw_frames_search(const pfw_frames *frames, const pfw_slice *slice);
 
 typedef struct {
     size_t depth;      /* its parent is the frame before this place */
@@ -83,8 +91,8 @@ static inline pfw_nesting pfw_frames_locate(pfw_frames *frames, const pfw_slice 
 
     pfw_nesting nesting = {.depth = frames->count, .end_ns = slice->end_ns};
 
-    while (nesting.depth > 0 && !pfw_frame_holds(&frames->items[nesting.depth - 1], slice))
-        nesting.depth--;
+    if (nesting.depth > 0 && !pfw_frame_holds(&frames->items[nesting.depth - 1], slice))
+        nesting.depth = pfw_frames_search(frames, slice);
 
     /* It crosses the ends of the frames above its parent, and is the innermost for the rest of
      * their time. One that can have no children leaves them theirs. */
@@ -107,6 +115,7 @@ static inline pfw_nesting pfw_frames_locate(pfw_frames *frames, const pfw_slice 
 PFW_MUST_USE static inline bool pfw_frames_enter(pfw_frames *frames, const pfw_slice *slice,
                                                  pfw_nesting nesting)
 {
+    frames->slack_ns = PFW_MAX(frames->slack_ns, slice->end_ns - nesting.end_ns + slice->tick_ns);
     return !pfw_slice_can_have_children(slice) ||
            PFW_PUSH(*frames, (pfw_frame){*slice, nesting.end_ns, slice->start_ns});
 }

@@ -55,6 +55,11 @@ typedef struct {
 } process;
 
 typedef struct {
+    PFW_ARRAY(process) all;
+    pfw_dictionary places; /* in that, by the process's number */
+} processes;
+
+typedef struct {
     pfw_file_call kind;
     const pfw_sweep_part *part;
     uint32_t row;
@@ -478,25 +483,47 @@ static pfw_status begin_part(void *pool, void *state, pfw_sweep_part *part, pfw_
     return PFW_OK;
 }
 
-static void free_process(void *state)
+static void free_processes(void *state)
 {
-    process *self = state;
+    processes *self = state;
 
-    pfw_open_files_free(&self->files);
-    *self = (process){0};
+    for (size_t at = 0; at < self->all.count; at++)
+        pfw_open_files_free(&self->all.items[at].files);
+    free(self->all.items);
+    pfw_dictionary_free(&self->places);
+    *self = (processes){0};
+}
+
+/* The last one, which may be NULL, keeps no table if it has no open file, as it may have ended. */
+static process *switch_process(processes *self, process *last, uint32_t number)
+{
+    pfw_bytes key = {(const char *)&number, sizeof number};
+    uint32_t place = pfw_dictionary_add(&self->places, key);
+
+    if (last && !last->files.count)
+        pfw_open_files_free(&last->files);
+    if (place == PFW_NO_ID || (place == self->all.count && !PFW_PUSH(self->all, (process){0})))
+        return NULL;
+    return &self->all.items[place];
 }
 
 static pfw_status visit(void *pool, void *state, const pfw_sweep_window *window, pfw_error *error)
 {
+    process *current = NULL;
+    uint32_t in_hand = PFW_NO_ID;
+
     for (const pfw_slice *slice = window->slices; slice < window->slices + window->count; slice++) {
         call event = {.part = slice->owner, slice->row, slice->start_ns};
 
         memcpy(&event.kind, &event.part->note, sizeof event.kind);
-        if (!follow(state, &event, pool))
+        if (event.part->process != in_hand)
+            current = switch_process(state, current, event.part->process);
+        in_hand = event.part->process;
+        if (!current || !follow(current, &event, pool))
             return pfw_fail_memory(error);
     }
     if (window->end_ns == INT64_MAX)
-        free_process(state);
+        free_processes(state);
     return PFW_OK;
 }
 
@@ -507,12 +534,12 @@ pfw_status pfw_offsets_sweep(pfw_sweep *sweep, pfw_error *error)
                                  .input_count = INPUT_COUNT,
                                  .output_count = PFW_OFFSET_OUTPUTS,
                                  .is_in_recorded_order = true,
-                                 .state_size = sizeof(process),
+                                 .state_size = sizeof(processes),
                                  .context = sweep->run->texts,
                                  .takes = takes,
                                  .begin_part = begin_part,
                                  .visit = visit,
-                                 .free_state = free_process};
+                                 .free_state = free_processes};
 
     for (size_t at = 0; at < INPUT_COUNT; at++)
         inputs[at] = pfw_field_named(INPUT_NAMES[at]);

@@ -1,4 +1,4 @@
-/* The second pass of a sweep. For each process it reads some parts, sorts the events that are
+/* The second pass of a sweep. For each group it reads some parts, sorts the events that are
  * waiting, hands over those that start before every unread one, and stores the parts that are over.
  */
 #include "context/sweep.h"
@@ -51,7 +51,7 @@ static pfw_status open_extent(pfw_sweep_plan *plan, pfw_sweep_extent *extent, pf
 
 /* Sets the series of a read, their rows, and those of their chunk. */
 static pfw_status choose_series(sweeper *self, const pfw_sweep_read *read,
-                                const uint32_t *processes, size_t rows[2], pfw_error *error)
+                                const pfw_swept_series *swept, size_t rows[2], pfw_error *error)
 {
     pfw_stored_series stored;
     pfw_status status;
@@ -61,7 +61,7 @@ static pfw_status choose_series(sweeper *self, const pfw_sweep_read *read,
         pfw_open_series series;
 
         rows[1] += stored.rows;
-        if (processes[stored.series] != read->process)
+        if (swept[stored.series].group != read->group)
             continue;
         PFW_TRY(pfw_chunk_reader_decode(&self->reader, &stored, &series, error));
 
@@ -100,11 +100,12 @@ static pfw_status add_part(sweeper *self, pfw_sweep_extent *extent, uint32_t chu
         free(part);
         return pfw_fail_memory(error);
     }
-    *part = (swept_part){{batch->parts->series, .count = count},
-                         extent,
-                         entry->series,
-                         chunk,
-                         PFW_MAX(entry->last_end, entry->ts.most) + 1};
+    *part = (swept_part){
+        {batch->parts->series, extent->open->series[entry->series].process, .count = count},
+        extent,
+        entry->series,
+        chunk,
+        PFW_MAX(entry->last_end, entry->ts.most) + 1};
 
     pfw_cell *next = part->cells;
     for (size_t input = 0; input < rule->input_count; input++, next += count) {
@@ -158,7 +159,7 @@ static pfw_status read_parts(sweeper *self, const pfw_task *task, const pfw_swee
 
     PFW_TRY(open_extent(self->plan, extent, error));
     PFW_TRY(pfw_chunk_reader_seek(&self->reader, task, &extent->open->view, read->chunk, error));
-    PFW_TRY(choose_series(self, read, extent->open->processes, rows, error));
+    PFW_TRY(choose_series(self, read, extent->open->series, rows, error));
     if (rows[1] > self->reader.chunk.node.place.text_length)
         return pfw_fail_extent(error, extent->place.extent, "row count");
 
@@ -267,7 +268,7 @@ static pfw_status sweep_task(void *context, const pfw_task *task, pfw_error *err
 
         do {
             PFW_TRY(read_parts(self, task, read++, error));
-            has_more = read < end && read->process == read[-1].process;
+            has_more = read < end && read->group == read[-1].group;
         } while (has_more && self->waiting.count < wanted);
         PFW_TRY(visit_window(self, has_more ? read->firsts.least : INT64_MAX, read == end, error));
     }

@@ -5,17 +5,25 @@
 #include "model/run.h"
 
 enum {
-    LONGEST_CHAIN = 100000
+    LONGEST_CHAIN = 100000,
+    MOST_NEW_GROUPS = 16 /* of one extent: enough to share it among threads */
 };
 
 struct pfw_swept_process {
     uint32_t rank;
+    uint32_t group;
     bool follows_rank;
 };
 
+/* The processes that are first met in one extent. Empty when zeroed. */
+typedef struct {
+    size_t count;
+    uint32_t groups[MOST_NEW_GROUPS];
+} new_processes;
+
 /* One series of the chunk in hand. */
 typedef struct {
-    uint32_t process;
+    uint32_t group;
     uint64_t rows;
     pfw_bounds starts;
 } listed_series;
@@ -79,20 +87,39 @@ static bool takes(const pfw_sweep_plan *plan, const pfw_resolved_series *series)
     return !(series->flags & PFW_SERIES_COUNTER) && plan->rule->takes(plan->rule->context, series);
 }
 
-static bool add_process(pfw_sweep_plan *plan, const pfw_cell *cells, bool follows_rank)
+/* Of the process that is about to be added. */
+static uint32_t choose_group(const pfw_sweep_plan *plan, struct pfw_swept_process process,
+                             new_processes *met)
+{
+    uint32_t own = (uint32_t)plan->processes.count;
+    uint32_t *group = &met->groups[met->count % MOST_NEW_GROUPS];
+
+    if (met->count++ < MOST_NEW_GROUPS)
+        return *group = own;
+
+    struct pfw_swept_process first = plan->processes.items[*group];
+    bool is_alike = first.rank == process.rank && first.follows_rank == process.follows_rank;
+
+    return is_alike || !plan->rule->follows_rank ? *group : own;
+}
+
+static bool add_process(pfw_sweep_plan *plan, const pfw_cell *cells, bool follows_rank,
+                        new_processes *met)
 {
     const pfw_cell rank[] = {cells[PFW_FIELD_RUN_DIR], cells[PFW_FIELD_RANK] == PFW_MISSING
                                                            ? cells[PFW_FIELD_HOST]
                                                            : cells[PFW_FIELD_RANK]};
     uint32_t id = pfw_dictionary_add(&plan->rank_ids, (pfw_bytes){(const char *)rank, sizeof rank});
+    struct pfw_swept_process process = {id, .follows_rank = follows_rank};
 
     pfw_bounds_add(&plan->pids, (pfw_bounds){cells[PFW_FIELD_PID], cells[PFW_FIELD_PID]});
-    return id != PFW_NO_ID &&
-           PFW_PUSH(plan->processes, (struct pfw_swept_process){id, follows_rank});
+    process.group = choose_group(plan, process, met);
+    return id != PFW_NO_ID && PFW_PUSH(plan->processes, process);
 }
 
-/* PFW_NO_ID if it is not swept, or memory is short. */
-static uint32_t process_of(pfw_sweep_plan *plan, const pfw_resolved_series *series, bool adds)
+/* A new process is added unless met is NULL. No group if it is not swept, or memory is short. */
+static pfw_swept_series place_series(pfw_sweep_plan *plan, const pfw_resolved_series *series,
+                                     new_processes *met)
 {
     const pfw_sweep_rule *rule = plan->rule;
     const struct {
@@ -103,21 +130,24 @@ static uint32_t process_of(pfw_sweep_plan *plan, const pfw_resolved_series *seri
     pfw_bytes key = {(const char *)&whole, sizeof whole};
 
     pthread_mutex_lock(&plan->lock);
-    uint32_t id = adds ? pfw_dictionary_add(&plan->process_ids, key)
-                       : pfw_dictionary_find(&plan->process_ids, key);
+    uint32_t id = met ? pfw_dictionary_add(&plan->process_ids, key)
+                      : pfw_dictionary_find(&plan->process_ids, key);
 
     if (id != PFW_NO_ID && id >= plan->processes.count &&
-        (id > plan->processes.count || !add_process(plan, series->cells, whole.follows_rank)))
+        (id > plan->processes.count || !add_process(plan, series->cells, whole.follows_rank, met)))
         id = PFW_NO_ID;
     plan->sweep->is_whole &= id != PFW_NO_ID;
+
+    pfw_swept_series placed = {id, id == PFW_NO_ID ? id : plan->processes.items[id].group};
     pthread_mutex_unlock(&plan->lock);
-    return id;
+    return placed;
 }
 
 pfw_status pfw_sweep_extent_open(pfw_sweep_plan *plan, pfw_sweep_extent *extent, pfw_error *error)
 {
     struct pfw_swept_extent *open = extent->open = calloc(1, sizeof *open);
     bool adds = !plan->sweep->demand;
+    new_processes met = {0};
 
     if (!open)
         return pfw_fail_memory(error);
@@ -125,14 +155,15 @@ pfw_status pfw_sweep_extent_open(pfw_sweep_plan *plan, pfw_sweep_extent *extent,
                                  extent->place.extent, extent->first_chunk, error));
 
     size_t count = open->view.head.series.count;
-    open->processes = pfw_arena_room(&open->view.storage, count, sizeof *open->processes);
-    if (!open->processes)
+    open->series = pfw_arena_room(&open->view.storage, count, sizeof *open->series);
+    if (!open->series)
         return pfw_fail_memory(error);
     for (size_t at = 0; at < count; at++) {
-        bool is_taken = takes(plan, &open->view.series[at]);
-
-        open->processes[at] = is_taken ? process_of(plan, &open->view.series[at], adds) : PFW_NO_ID;
-        if (is_taken && adds && open->processes[at] == PFW_NO_ID)
+        open->series[at].group = PFW_NO_ID;
+        if (!takes(plan, &open->view.series[at]))
+            continue;
+        open->series[at] = place_series(plan, &open->view.series[at], adds ? &met : NULL);
+        if (adds && open->series[at].group == PFW_NO_ID)
             return pfw_fail_memory(error);
     }
     return PFW_OK;
@@ -169,6 +200,7 @@ static pfw_status add_demanded_processes(void *context, const pfw_task *task, pf
     pfw_sweep_plan *plan = ((listing *)context)->plan;
     pfw_chunk_reader *reader = &((listing *)context)->listers[task->worker].reader;
     const pfw_sweep_extent *extent = &plan->extents.items[task->item];
+    new_processes met = {0};
     pfw_extent_view view;
 
     if (!extent->is_demanded)
@@ -178,14 +210,14 @@ static pfw_status add_demanded_processes(void *context, const pfw_task *task, pf
                                              extent->place.extent, extent->first_chunk, error);
     for (size_t at = 0; status == PFW_OK && at < view.head.series.count; at++) {
         if (pfw_chunk_reader_may_pass(reader, &view, at, plan->sweep->demand->filter) &&
-            process_of(plan, &view.series[at], true) == PFW_NO_ID)
+            place_series(plan, &view.series[at], &met).group == PFW_NO_ID)
             status = pfw_fail_memory(error);
     }
     pfw_extent_view_close(&view);
     return status;
 }
 
-static pfw_status list_series(lister *self, const pfw_sweep *sweep, const uint32_t *processes,
+static pfw_status list_series(lister *self, const pfw_sweep *sweep, const pfw_swept_series *swept,
                               pfw_error *error)
 {
     pfw_stored_series stored;
@@ -195,27 +227,26 @@ static pfw_status list_series(lister *self, const pfw_sweep *sweep, const uint32
     while ((status = pfw_chunk_reader_next(&self->reader, &stored, error)) == PFW_OK) {
         pfw_open_series series;
 
-        if (processes[stored.series] == PFW_NO_ID)
+        if (swept[stored.series].group == PFW_NO_ID)
             continue;
         PFW_TRY(pfw_chunk_reader_decode(&self->reader, &stored, &series, error));
         if (pfw_sweep_takes_part(sweep, &series.part) &&
-            !PFW_PUSH(self->series, (listed_series){processes[stored.series], stored.rows,
+            !PFW_PUSH(self->series, (listed_series){swept[stored.series].group, stored.rows,
                                                     series.summary.entry.ts}))
             return pfw_fail_memory(error);
     }
     return status == PFW_END ? PFW_OK : status;
 }
 
-static int largest_of_process_first(const void *left, const void *right)
+static int largest_of_group_first(const void *left, const void *right)
 {
     const listed_series *a = left;
     const listed_series *b = right;
 
-    return a->process != b->process ? PFW_COMPARE(a->process, b->process)
-                                    : PFW_COMPARE(b->rows, a->rows);
+    return a->group != b->group ? PFW_COMPARE(a->group, b->group) : PFW_COMPARE(b->rows, a->rows);
 }
 
-/* A series is early if it starts more than a chunk's time before the process's largest. */
+/* A series is early if it starts more than a chunk's time before the group's largest. */
 static bool add_reads(lister *self, const listed_series *series, size_t count, pfw_sweep_read model)
 {
     int64_t usual_ns = series->starts.least - (series->starts.most - series->starts.least);
@@ -227,7 +258,7 @@ static bool add_reads(lister *self, const listed_series *series, size_t count, p
         pfw_bounds_add(&firsts[first_ns >= usual_ns], (pfw_bounds){first_ns, first_ns});
     }
 
-    model.process = series->process;
+    model.group = series->group;
     for (size_t at = 0; at < PFW_COUNT_OF(firsts); at++) {
         model.firsts = firsts[at];
         if (model.firsts.least <= model.firsts.most && !PFW_PUSH(self->reads, model))
@@ -242,16 +273,16 @@ static pfw_status list_chunk(lister *self, const pfw_sweep *sweep, const pfw_tas
     pfw_sweep_read model = {.extent = (uint32_t)task->item, .chunk = chunk};
 
     PFW_TRY(pfw_chunk_reader_seek(&self->reader, task, &extent->open->view, chunk, error));
-    PFW_TRY(list_series(self, sweep, extent->open->processes, error));
+    PFW_TRY(list_series(self, sweep, extent->open->series, error));
 
     listed_series *series = self->series.items;
     size_t count = self->series.count;
 
     extent->parts_left += count;
     if (count)
-        qsort(series, count, sizeof *series, largest_of_process_first);
+        qsort(series, count, sizeof *series, largest_of_group_first);
     for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && series[end].process == series[first].process)
+        while (end < count && series[end].group == series[first].group)
             end++;
         if (!add_reads(self, series + first, end - first, model))
             return pfw_fail_memory(error);
@@ -297,7 +328,7 @@ static pfw_status list_reads(void *context, const pfw_task *task, pfw_error *err
     return has_room ? PFW_OK : pfw_fail_memory(error);
 }
 
-/* A task is a process; or a rank, if some of its series follow it. */
+/* A task is a group; or a rank, if some of its series follow it. */
 static bool assign_tasks(pfw_sweep_plan *plan)
 {
     const struct pfw_swept_process *processes = plan->processes.items;
@@ -310,9 +341,9 @@ static bool assign_tasks(pfw_sweep_plan *plan)
         is_followed[processes[at].rank] |= processes[at].follows_rank;
     for (size_t at = 0; at < plan->reads.count; at++) {
         pfw_sweep_read *read = &plan->reads.items[at];
-        struct pfw_swept_process process = processes[read->process];
+        struct pfw_swept_process process = processes[read->group];
 
-        read->task = is_followed[process.rank] ? process.rank : ranks + read->process;
+        read->task = is_followed[process.rank] ? process.rank : ranks + read->group;
         read->follows_rank = process.follows_rank;
     }
     free(is_followed);
@@ -328,8 +359,8 @@ static int in_order_of_reading(const void *left, const void *right)
         return PFW_COMPARE(a->task, b->task);
     if (a->follows_rank != b->follows_rank)
         return PFW_COMPARE(a->follows_rank, b->follows_rank);
-    return a->process != b->process ? PFW_COMPARE(a->process, b->process)
-                                    : PFW_COMPARE(a->firsts.least, b->firsts.least);
+    return a->group != b->group ? PFW_COMPARE(a->group, b->group)
+                                : PFW_COMPARE(a->firsts.least, b->firsts.least);
 }
 
 static int longest_first(const void *left, const void *right)

@@ -9,11 +9,18 @@
 #include "context/sweep_rule.h"
 #include "scan/chunk_reader.h"
 
-/* Some series of one process in one chunk. A call is recorded when it ends, so a chunk can have a
+/* A group is one process, or several of a trace that has many: to read a chunk for each of those
+ * would go over all its series as often. It has the number of its first process. */
+typedef struct {
+    uint32_t process;
+    uint32_t group; /* PFW_NO_ID if the series is not swept */
+} pfw_swept_series;
+
+/* Some series of one group in one chunk. A call is recorded when it ends, so a chunk can have a
  * few long spans that began far before its other events. Their series are read by themselves. */
 typedef struct {
     pfw_bounds firsts; /* it has the series whose earliest starts lie in here */
-    uint32_t process;
+    uint32_t group;
     uint32_t task; /* reads of one task are made by one thread */
     bool follows_rank;
     uint32_t extent;
@@ -29,7 +36,7 @@ typedef struct {
     size_t parts_left;
     struct pfw_swept_extent {
         pfw_extent_view view;
-        uint32_t *processes; /* by series; PFW_NO_ID for one that is not swept */
+        pfw_swept_series *series;
         pfw_stored_parts outputs[PFW_MOST_SWEEP_OUTPUTS];
     } * open;
 } pfw_sweep_extent;
@@ -46,7 +53,7 @@ typedef struct {
     pfw_dictionary rank_ids;
     PFW_ARRAY(struct pfw_swept_process) processes;
     pfw_bounds pids;
-    PFW_ARRAY(pfw_sweep_read) reads; /* by task, process, and start */
+    PFW_ARRAY(pfw_sweep_read) reads; /* by task, group, and start */
     PFW_ARRAY(pfw_bounds) tasks;     /* the places of each one's reads; those with most first */
 } pfw_sweep_plan;
 

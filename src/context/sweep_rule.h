@@ -14,6 +14,7 @@ enum {
 /* One series' events in one chunk. It lasts until a window begins after they have all ended. */
 typedef struct {
     const pfw_resolved_series *series; /* with its name, cat, host, pid and rank */
+    uint32_t process;                  /* its number in this sweep */
     size_t count;
     /* A cell for each row. Texts, and numbers that are not whole, are cells of the run's pool; but
      * those of file and stack are of the field's own list. */
@@ -24,15 +25,16 @@ typedef struct {
     uint64_t note;
 } pfw_sweep_part;
 
-/* Each slice's owner is its part, and its row is in that. Later windows have only later starts. */
+/* Each slice's owner is its part, and its row is in that. Later windows have only later starts.
+ * Windows may hold several processes, which then have their last one together. */
 typedef struct {
     const pfw_slice *slices;
     size_t count;
-    int64_t end_ns; /* no later event starts before this; INT64_MAX in a process's last window */
+    int64_t end_ns; /* no later event starts before this; INT64_MAX in the last window */
     bool ends_rank; /* no series that follows_rank is left that could need what came so far */
 } pfw_sweep_window;
 
-/* state is one thread's own: state_size bytes, zeroed at first, for one process after another. */
+/* state is one thread's own: state_size bytes, zeroed at first, for all its windows. */
 typedef struct {
     const pfw_field *inputs;
     size_t input_count;
