@@ -34,6 +34,9 @@ def run(tmp_path):
         (["--sort", "name,-du"], ["words", "name,-dur"]),
         (["--agg", "count,sum:si"], ["words", "count,sum:size"]),
         (["--where", "dur > 5 and args.im"], ["words", "dur > 5 and args.image_idx"]),
+        (["--where", "dur > 5 and op == r"], ["words", "dur > 5 and op == read"]),
+        (["--where", "(name!=readd"], ["words", "(name!=readdir"]),
+        (["--where", "dur == se"], ["words", "dur == self"]),
         (["--format", "t"], ["words", "table", "tsv"]),
         (["--view", "d"], ["files", "dlio"]),
     ],
@@ -41,6 +44,11 @@ def run(tmp_path):
 def test_candidates(run, words, expected):
     assert tools.query("--complete", run, *words).stdout.splitlines() == expected
     assert not (run / ".pfw-index").exists()
+
+
+def test_steps_are_offered(tmp_path):
+    write_trace(tmp_path / "a.pfw", [event(f"ProfilerStep#{n}", n, cat="cpu") for n in (7, 12)])
+    assert tools.query("--complete", tmp_path, "--step", "1").stdout == "words\n12\n"
 
 
 def test_commands_are_offered_until_there_is_one():

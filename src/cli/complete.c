@@ -19,9 +19,11 @@ enum {
 static const struct {
     const char *option;
     const char *field;
-} RUN_VALUED[] = {{"name", "name"}, {"inside", "name"},       {"cat", "cat"},     {"host", "host"},
-                  {"file", "file"}, {"exclude-file", "file"}, {"trace", "trace"}, {"rank", "rank"},
-                  {"pid", "pid"},   {"tid", "tid"},           {"callers", "name"}};
+} RUN_VALUED[] = {{"name", "name"},   {"inside", "name"},  {"cat", "cat"},
+                  {"host", "host"},   {"file", "file"},    {"exclude-file", "file"},
+                  {"trace", "trace"}, {"rank", "rank"},    {"pid", "pid"},
+                  {"tid", "tid"},     {"callers", "name"}, {"epoch", "epoch"},
+                  {"step", "step"}};
 static const char *const FIELD_VALUED[] = {"field", "key", NULL};
 static const char *const EXPRESSION_VALUED[] = {"fields", "group-by", "where", "per", NULL};
 static const char *const AGGREGATE_VALUED[] = {"agg", "having", "sort", NULL};
@@ -164,6 +166,29 @@ static bool skip_prefix(completion *self, const char *prefix)
     return is_there;
 }
 
+/* The field before the == or != that ends where the part begins. PFW_FIELD_COUNT if there is none.
+ */
+static pfw_field_id compared_field(const char *item, const char *end)
+{
+    const char *part = end;
+
+    while (end > item && strchr(" =!", end[-1]))
+        end--;
+
+    size_t length = (size_t)(part - end);
+    const char *start = end;
+    pfw_field_id id = 0;
+
+    if (!memmem(end, length, "==", 2) && !memmem(end, length, "!=", 2))
+        return PFW_FIELD_COUNT;
+    while (start > item && !strchr(" (=", start[-1]))
+        start--;
+    while (id < PFW_FIELD_ARGUMENT &&
+           !pfw_bytes_is((pfw_bytes){start, (size_t)(end - start)}, PFW_FIELD_NAMES[id]))
+        id++;
+    return id < PFW_FIELD_ARGUMENT ? id : PFW_FIELD_COUNT;
+}
+
 static void offer_expression(completion *self, const char *option)
 {
     const char *item = self->part;
@@ -173,11 +198,18 @@ static void offer_expression(completion *self, const char *option)
 
     const char *word = self->part;
     bool is_operand = word > item && word[-1] == ':';
+    pfw_field_id compared = compared_field(item, word);
 
     while (skip_prefix(self, "parent."))
         continue;
     if (skip_prefix(self, "args.") || skip_prefix(self, "context.")) {
         offer_from_run(self, NULL);
+        return;
+    }
+
+    /* A lone word after a text is a text too. */
+    if (compared != PFW_FIELD_COUNT && pfw_field_of(compared).type == PFW_TYPE_TEXT) {
+        offer_from_run(self, PFW_FIELD_NAMES[compared]);
         return;
     }
 
