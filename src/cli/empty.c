@@ -29,15 +29,23 @@ typedef struct {
     pfw_buffer reason;
 } inquiry;
 
-/* For an argument, the keys. NULL if they cannot be had. */
+/* NULL if they cannot be had, here and below. */
 static const pfw_table *values_of(inquiry *self, pfw_field field)
 {
     pfw_table **values = &self->values[field.id];
 
     if (!*values)
-        *values = field.key ? pfw_probe_keys(self->run)
-                            : pfw_probe_values(self->run, self->scope, field.name);
+        *values = pfw_probe_values(self->run, self->scope, field.name);
     return *values;
+}
+
+static const pfw_table *keys_of(inquiry *self)
+{
+    pfw_table **keys = &self->values[PFW_FIELD_ARGUMENT];
+
+    if (!*keys)
+        *keys = pfw_probe_keys(self->run);
+    return *keys;
 }
 
 /* The missing value sorts last. */
@@ -60,12 +68,22 @@ static void give_reason(inquiry *self)
     self->reason.length = 0;
 }
 
+/* A run with no I/O, as most imports are, has no size or file even if it has arguments. */
+static bool lacks_arguments(inquiry *self)
+{
+    if (pfw_probe_any(self->run, "where", "has(size) or has(file)"))
+        return false;
+    return pfw_probe_any(self->run, "where", "has(op)") ||
+           (keys_of(self) && !keys_of(self)->row_count);
+}
+
 static void tell_absence(inquiry *self, pfw_field field)
 {
-    bool is_argument = field.key || field.id == PFW_FIELD_FILE || field.id == PFW_FIELD_SIZE;
+    bool is_argument =
+        pfw_field_key_read(field) || field.id == PFW_FIELD_FILE || field.id == PFW_FIELD_SIZE;
 
     pfw_buffer_format(&self->reason, "no event has the field %s", field.name);
-    if (is_argument && !pfw_probe_any(self->run, "where", "has(size) or has(file)"))
+    if (is_argument && lacks_arguments(self))
         pfw_buffer_add_text(&self->reason, "; " WITHOUT_ARGUMENTS);
 }
 
@@ -100,9 +118,9 @@ static bool is_among(const pfw_table *values, pfw_bytes word, bool is_glob)
     return is_found;
 }
 
-static bool tell_nearest(inquiry *self, const pfw_table *values, pfw_bytes word, const char *prefix)
+static bool tell_nearest(inquiry *self, const pfw_table *values, pfw_bytes word)
 {
-    pfw_suggestions nearest = {.typed = word, .prefix = prefix};
+    pfw_suggestions nearest = {.typed = word};
 
     for (size_t row = 0; row < count_present(values); row++)
         pfw_suggestions_offer(&nearest, text_at(values, row));
@@ -119,7 +137,7 @@ static void examine_word(inquiry *self, const pfw_table *values, pfw_bytes word,
                       pfw_quoted_length(word), word.data);
     if (!is_glob && memchr(word.data, '*', word.length))
         pfw_buffer_add_text(&self->reason, "; == takes no glob, but ~ takes a regex");
-    else if (!tell_nearest(self, values, word, NULL))
+    else if (!tell_nearest(self, values, word))
         tell_choices(self, values);
     give_reason(self);
 }
@@ -175,17 +193,18 @@ static bool names_numeric_field(pfw_bytes word)
 
 static void examine_argument(inquiry *self, const pfw_expression *test)
 {
-    const pfw_table *keys = values_of(self, test->field);
-    pfw_bytes key = pfw_bytes_of(test->field.key);
+    const pfw_table *keys = keys_of(self);
+    pfw_buffer advice = {0};
 
-    if (keys && !is_among(keys, key, false)) {
+    if (keys && !pfw_probe_find_key(keys, test->field, &advice)) {
         tell_absence(self, test->field);
-        tell_nearest(self, keys, key, "args.");
+        pfw_buffer_add(&self->reason, pfw_buffer_bytes(&advice));
     } else if (test->op == PFW_OP_COMPARE && names_numeric_field(test->text)) {
         pfw_buffer_format(&self->reason,
                           "'%s' is a text after %s; to compare with the field, put it on the left",
                           test->text.data, test->field.name);
     }
+    pfw_buffer_free(&advice);
 }
 
 static void examine_id(inquiry *self, const pfw_expression *test)
@@ -245,8 +264,8 @@ static void examine_time(inquiry *self, const pfw_expression *test)
 
     self->has_told_span = true;
     pfw_buffer_format(&self->reason, "the run spans %s to %s (ts ",
-                      pfw_human_time((double)first_ns - (double)facts->origin_ns).text,
-                      pfw_human_time((double)facts->last_ns - (double)facts->origin_ns).text);
+                      pfw_human_time((double)((pfw_wide)first_ns - facts->origin_ns)).text,
+                      pfw_human_time((double)((pfw_wide)facts->last_ns - facts->origin_ns)).text);
     pfw_render_microseconds(&self->reason, first_ns);
     pfw_buffer_add_text(&self->reason, " to ");
     pfw_render_microseconds(&self->reason, facts->last_ns);
@@ -256,14 +275,45 @@ static void examine_time(inquiry *self, const pfw_expression *test)
                                       "and --ts 10s..20s counts from the origin");
 }
 
+static void examine_ancestors(inquiry *self, pfw_field inside)
+{
+    examine_text(self, &(pfw_expression){PFW_OP_LIST, .field = pfw_field_of(PFW_FIELD_NAME),
+                                         .text = pfw_bytes_of(pfw_field_operand(inside))});
+}
+
+static void examine_moment(inquiry *self, pfw_field innermost)
+{
+    pfw_field_id clock;
+    int64_t moment_ns = pfw_field_moment(innermost, &clock);
+
+    examine_time(self, &(pfw_expression){PFW_OP_RANGE, .field = pfw_field_of(clock),
+                                         .least = moment_ns, .most = moment_ns});
+}
+
+/* As in name == parent.name, where a lone word on the right is text. */
+static bool compares_with_name_of_field(const pfw_expression *test)
+{
+    return test->op == PFW_OP_COMPARE && (pfw_bytes_starts_with(test->text, "parent.") ||
+                                          pfw_bytes_starts_with(test->text, "context."));
+}
+
 static void examine_test(inquiry *self, const pfw_expression *test)
 {
     pfw_field field = test->field;
 
-    if (field.id > PFW_FIELD_ARGUMENT)
-        return;
-    if (field.key)
+    if (compares_with_name_of_field(test))
+        pfw_buffer_format(
+            &self->reason,
+            "'%.*s' is a text after %s; to compare with the field, put it in parentheses",
+            pfw_quoted_length(test->text), test->text.data, field.name);
+    else if (field.id == PFW_FIELD_INSIDE)
+        examine_ancestors(self, field);
+    else if (field.id == PFW_FIELD_INNERMOST)
+        examine_moment(self, field);
+    else if (pfw_field_key_read(field))
         examine_argument(self, test);
+    else if (field.id == PFW_FIELD_OF_PARENT)
+        return;
     else if (field.type == PFW_TYPE_TEXT)
         examine_text(self, test);
     else if (field.type == PFW_TYPE_ID)

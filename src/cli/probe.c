@@ -1,5 +1,6 @@
 #include "cli/probe.h"
 
+#include "base/suggest.h"
 #include "exec/recovery.h"
 #include "model/metadata.h"
 #include "scan/run_paths.h"
@@ -37,6 +38,29 @@ pfw_table *pfw_probe_keys(pfw_run *run)
     pfw_error ignored;
 
     return pfw_with_recovery(run, find_keys, &search, &ignored) == PFW_OK ? search.table : NULL;
+}
+
+bool pfw_probe_find_key(const pfw_table *keys, pfw_field field, pfw_buffer *advice)
+{
+    const char *wanted = pfw_field_key_read(field);
+    pfw_suggestions nearest = {.typed = pfw_bytes_of(wanted)};
+
+    if (pfw_names_argument(nearest.typed))
+        nearest.typed = pfw_bytes_after(nearest.typed, strlen("args."));
+    for (size_t row = 0; row < keys->row_count; row++) {
+        pfw_bytes key = pfw_texts_get(keys->texts, keys->columns[0].cells[row]);
+
+        if (pfw_bytes_is(key, wanted))
+            return true;
+        pfw_suggestions_offer(&nearest, key);
+    }
+
+    char *prefix = strndup(field.name, (size_t)(wanted - field.name));
+
+    nearest.prefix = prefix;
+    pfw_suggestions_write(advice, &nearest);
+    free(prefix);
+    return false;
 }
 
 bool pfw_probe_many_paths(pfw_run *run)

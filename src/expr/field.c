@@ -147,6 +147,13 @@ pfw_field pfw_field_named(const char *name)
                        id == PFW_FIELD_ARGUMENT ? name + strlen(ARGUMENT_PREFIX) : NULL};
 }
 
+const char *pfw_field_key_read(pfw_field field)
+{
+    while (field.id == PFW_FIELD_OF_PARENT)
+        field = pfw_field_named(pfw_field_operand(field));
+    return field.id == PFW_FIELD_INHERITED ? pfw_field_operand(field) : field.key;
+}
+
 static pfw_status refuse_name(pfw_bytes name, pfw_error *error)
 {
     size_t unused;

@@ -108,6 +108,10 @@ PFW_MUST_USE pfw_status pfw_field_innermost(pfw_field_id clock, int64_t moment_n
 /* What follows the prefix in the name of a field that has an operand. */
 const char *pfw_field_operand(pfw_field field);
 
+/* The end of its name that is an argument's key, as in args.KEY, context.KEY and parent.args.KEY;
+ * else NULL. */
+const char *pfw_field_key_read(pfw_field field);
+
 /* Of a PFW_FIELD_INNERMOST. */
 int64_t pfw_field_moment(pfw_field field, pfw_field_id *clock);
 

@@ -28,7 +28,8 @@ static pfw_status take_name(pfw_parser *in, pfw_list_item *item)
     pfw_bytes name;
 
     if ((word.kind != PFW_TOKEN_WORD && word.kind != PFW_TOKEN_STRING) ||
-        !pfw_token_is(pfw_token_after(word), "=") || pfw_names_argument(word.text))
+        !pfw_token_is(pfw_token_after(word), "=") ||
+        (word.kind == PFW_TOKEN_WORD && pfw_holds_key(word.text)))
         return PFW_OK;
 
     in->token = word;

@@ -22,6 +22,8 @@ static const struct {
     {"!", "write not"},
     {"|", "write or, or put a regex in quotes"},
     {"as", "name a column as in bw=size/dur"},
+    {"desc", "put - before the item, as in -dur"},
+    {"asc", "items sort upwards unless - stands before them"},
 };
 
 pfw_status pfw_parser_start(pfw_parser *in, const char *text)

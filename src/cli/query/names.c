@@ -91,7 +91,10 @@ static void examine_names(name_check *check, const pfw_expression *node)
     if (node->is_built_in || check->examined >= MAX_EXAMINED_WORDS)
         return;
 
-    if (is_of_names && node->op == PFW_OP_LIST)
+    if (node->field.id == PFW_FIELD_INSIDE)
+        examine_list(check, pfw_field_of(PFW_FIELD_NAME),
+                     pfw_bytes_of(pfw_field_operand(node->field)));
+    else if (is_of_names && node->op == PFW_OP_LIST)
         examine_list(check, node->field, node->text);
     else if (is_of_names && node->op == PFW_OP_COMPARE &&
              (node->orders == PFW_EQUAL || pfw_is_inequality(node->orders)))
@@ -109,28 +112,19 @@ void pfw_warn_of_near_names(pfw_tool *tool, pfw_run *run)
 
 static void examine_key(pfw_tool *tool, const pfw_table *keys, pfw_field field)
 {
-    pfw_suggestions nearest = {.typed = pfw_bytes_of(field.key), .prefix = "args."};
     pfw_buffer advice = {0};
 
-    for (size_t row = 0; row < keys->row_count; row++) {
-        pfw_bytes key = pfw_texts_get(keys->texts, keys->columns[0].cells[row]);
-
-        if (pfw_bytes_equal(key, nearest.typed))
-            return;
-        pfw_suggestions_offer(&nearest, key);
-    }
-    pfw_suggestions_write(&advice, &nearest);
-    if (pfw_buffer_string(&advice))
+    if (!pfw_probe_find_key(keys, field, &advice) && pfw_buffer_string(&advice))
         pfw_tool_warn(tool, "no event has the field %s%s", field.name, advice.data);
     pfw_buffer_free(&advice);
 }
 
 /* Listing the keys opens every extent, which one event with the argument makes needless. */
-static bool is_surely_present(pfw_run *run, pfw_field field)
+static bool is_surely_present(pfw_run *run, const char *key)
 {
     pfw_buffer test = {0};
 
-    pfw_buffer_format(&test, "has('%s')", field.name);
+    pfw_buffer_format(&test, "has('args.%s')", key);
     bool is_present = pfw_buffer_string(&test) && pfw_probe_any(run, "where", test.data);
     pfw_buffer_free(&test);
     return is_present;
@@ -146,9 +140,10 @@ static void examine_field(void *context, pfw_field field)
 {
     argument_check *check = context;
     const pfw_run_facts *facts = pfw_run_describe(check->run);
+    const char *key = pfw_field_key_read(field);
     bool is_large = facts->files > FEW_FILES || facts->chunks > FEW_CHUNKS;
 
-    if (!field.key || (!check->keys && is_large && is_surely_present(check->run, field)))
+    if (!key || (!check->keys && is_large && is_surely_present(check->run, key)))
         return;
     if (check->keys || (check->keys = pfw_probe_keys(check->run)))
         examine_key(check->tool, check->keys, field);
