@@ -80,7 +80,7 @@ const char *pfw_column_heading(pfw_arena *storage, const pfw_list_item *item)
     pfw_bytes function = pfw_aggregate_word(pfw_bytes_of(item->name));
 
     if (item->value->op != PFW_OP_COLUMN || item->name[function.length] != ':' ||
-        !pfw_names_aggregate(pfw_bytes_of(item->name)))
+        !pfw_names_aggregate(function))
         return item->name;
 
     char *name = pfw_arena_copy(storage, pfw_bytes_of(item->name));
