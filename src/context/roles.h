@@ -2,6 +2,7 @@
 #ifndef PFW_CONTEXT_ROLES_H
 #define PFW_CONTEXT_ROLES_H
 
+#include "base/hash.h"
 #include "pfw/run.h"
 #include "trace/own_names.h"
 
@@ -11,6 +12,15 @@ pfw_event_class pfw_run_classify(const pfw_run *run, pfw_cell cat, pfw_cell name
 /* As pfw_own_roles and pfw_own_list_names. */
 pfw_roles pfw_run_own_roles(const pfw_run *run);
 void pfw_run_list_own_names(const pfw_run *run, pfw_roles roles, pfw_buffer *list);
+
+/* Remembers classes, for streams of events. Empty when zeroed, as no text's cell is 0. */
+typedef struct {
+    struct pfw_cached_class {
+        pfw_cell cat;
+        pfw_cell name;
+        pfw_event_class event_class;
+    } slots[256];
+} pfw_class_cache;
 
 static inline pfw_event_class pfw_run_classify_cached(pfw_class_cache *known, const pfw_run *run,
                                                       pfw_cell cat, pfw_cell name)

@@ -3,7 +3,6 @@
 #define PFW_TRACE_ROLES_H
 
 #include "base/buffer.h"
-#include "base/hash.h"
 #include "pfw/table.h"
 
 /* The categories of computing, and those that DLIO and DFTracer's AI logging write. */
@@ -87,26 +86,6 @@ void pfw_phase_list_names(pfw_roles roles, pfw_buffer *list);
 
 /* Whether this is the name of the span around a whole training job, in whatever category. */
 bool pfw_names_training_root(pfw_bytes name);
-
-/* Remembers classes, for streams of events. Empty when zeroed, as no text's cell is 0. */
-typedef struct {
-    struct pfw_cached_class {
-        pfw_cell cat;
-        pfw_cell name;
-        pfw_event_class event_class;
-    } slots[256];
-} pfw_class_cache;
-
-static inline pfw_event_class pfw_classify_cached(pfw_class_cache *known, const pfw_texts *texts,
-                                                  pfw_cell cat, pfw_cell name)
-{
-    struct pfw_cached_class *slot =
-        &known->slots[pfw_scatter((uint64_t)name + ((uint64_t)cat << 20)) >> 56];
-
-    if (slot->name != name || slot->cat != cat)
-        *slot = (struct pfw_cached_class){cat, name, pfw_classify(texts, cat, name)};
-    return slot->event_class;
-}
 
 /* Whether the cell is this text. */
 bool pfw_cell_is(const pfw_texts *texts, pfw_cell cell, const char *text);
