@@ -4,7 +4,7 @@ import os
 import shutil
 
 from support import tools
-from support.traces import aggregated, event, text_of
+from support.traces import aggregated, event, text_of, write_trace
 
 RDWR, CREAT, APPEND = os.O_RDWR, 0x40, 0x400
 ACCESS = {"s": "sequential", "f": "forward", "b": "backward", "": None}
@@ -138,3 +138,11 @@ def test_a_recording(tmp_path):
     lines = tools.rows("--name=fgets", "--fields=offset,size", run)
     ends = [row["offset"] + row["size"] for row in lines[:-1]]
     assert [row["offset"] for row in lines] == [0, *ends] and ends[-1] == 2000
+
+
+def test_descriptors_past_the_limit_on_one_file_are_not_followed(tmp_path):
+    opens = [event("open", fd, 0, fname="/a", ret=fd, flags=0) for fd in range(3, 1103)]
+    reads = [event("read", 2000 + fd, 0, fname="/a", fd=fd, ret=5) for fd in range(3, 1103)]
+    write_trace(tmp_path / "0.pfw", opens + reads)
+    found = tools.rows(tmp_path, "--op", "read", "--group-by", "offset", "--agg", "count")
+    assert found == [{"offset": 0, "count": 1023}, {"offset": None, "count": 77}]

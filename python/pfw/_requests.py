@@ -63,7 +63,7 @@ class Then(TypedDict, total=False):
     bucket: Amount | None
     agg: Words | None
     approx: bool
-    having: str | None
+    having: Words | None
     sort: Words | None
     limit: int | None
     per: Words | None
@@ -109,6 +109,10 @@ def word(value: object) -> str | None:
     return None if value is None else str(value)
 
 
+def any_of(tests: Words | None) -> str | None:
+    return tests if tests is None or isinstance(tests, str) else " or ".join(tests)
+
+
 def comma_list(words: Words | None) -> str | None:
     return words if words is None or isinstance(words, str) else ",".join(words)
 
@@ -138,12 +142,12 @@ def stage_of(flags: Then, keys: bool = False) -> Stage:
     where = flags.get("where")
     return Stage(
         keys,
-        where if where is None or isinstance(where, str) else " or ".join(where),
+        any_of(where),
         comma_list(flags.get("group_by")),
         word(flags.get("bucket")),
         comma_list(flags.get("agg")),
         flags.get("approx", False),
-        flags.get("having"),
+        any_of(flags.get("having")),
         comma_list(flags.get("sort")),
         whole("limit", flags.get("limit"), 0, -1),
         comma_list(flags.get("per")),

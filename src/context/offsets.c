@@ -161,9 +161,28 @@ static inline pfw_open_file *find(process *self, pfw_file_handle handle)
     return file ? catch_up(self, file) : NULL;
 }
 
+/* A search meets every descriptor of its path. So past a limit one is no longer followed, and
+ * counts as inherited if it is used again. */
+static void make_room(process *self, pfw_file_handle handle)
+{
+    const size_t most_descriptors = 1024;
+    pfw_open_file *last = NULL;
+    size_t count = 0;
+
+    for (pfw_open_file *file = NULL; (file = pfw_open_files_next(&self->files, handle, file));) {
+        last = pfw_cell_is_integer(file->handle.fd) ? file : last;
+        count++;
+    }
+    if (last && count >= most_descriptors)
+        pfw_open_files_remove(&self->files, last);
+}
+
 /* NULL if memory is short, here and below. */
 static pfw_open_file *add(process *self, pfw_file_handle handle)
 {
+    if (pfw_cell_is_integer(handle.fd))
+        make_room(self, handle);
+
     pfw_open_file *file = pfw_open_files_add(&self->files, handle);
 
     if (file) {

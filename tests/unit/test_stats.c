@@ -154,8 +154,8 @@ static void two_samples_are_as_far_apart_as_their_cdfs(void **state)
 /* The p-value is scipy.stats.ttest_ind_from_stats(10, 2, 20, 12, 3, 10, equal_var=False). */
 static void welchs_test_agrees_with_scipy(void **state)
 {
-    pfw_difference difference = pfw_difference_of((pfw_summary_statistics){20, 10, 2, {0}},
-                                                  (pfw_summary_statistics){10, 12, 3, {0}});
+    pfw_difference difference = pfw_difference_of((pfw_summary_statistics){20, 10, .stdev = 2},
+                                                  (pfw_summary_statistics){10, 12, .stdev = 3});
 
     (void)state;
     assert_near(difference.p_value, 0.078636414, 1e-6);

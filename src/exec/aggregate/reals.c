@@ -27,11 +27,9 @@ static inline bool is_usual(pfw_cell cell)
 {
     uint64_t magnitude = (uint64_t)cell & INT64_MAX;
 
-    /* Zero wraps around, so that neither test is a branch that values decide. */
-    bool is_below = magnitude < (uint64_t)pfw_cell_from_real(MOST_USUAL);
-    bool is_above = magnitude - 1 >= (uint64_t)pfw_cell_from_real(LEAST_USUAL) - 1;
-
-    return is_below & is_above;
+    /* Zero wraps around, so that it takes no branch of its own. */
+    return magnitude < (uint64_t)pfw_cell_from_real(MOST_USUAL) &&
+           magnitude - 1 >= (uint64_t)pfw_cell_from_real(LEAST_USUAL) - 1;
 }
 
 static inline pfw_wide units_of(pfw_cell cell)
