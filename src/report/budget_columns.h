@@ -50,12 +50,10 @@ enum {
     PFW_PERIOD_COLUMNS
 };
 
-/* By rank and period, or by rank and bucket, in that order. */
+/* By rank and bucket, in that order. */
 enum {
     PFW_PIECE_ROW = PFW_BUDGET_TIMES, /* the rank's */
-    PFW_PIECE_START,                  /* from the run's origin; of a bucket, the bucket's own */
-    PFW_PIECE_EPOCH,                  /* missing for a bucket, as is the step */
-    PFW_PIECE_STEP,
+    PFW_PIECE_START,                  /* of the bucket, from the run's origin */
     PFW_PIECE_COLUMNS
 };
 

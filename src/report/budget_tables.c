@@ -10,7 +10,6 @@ struct pfw_budget {
     pfw_table *ranks;
     pfw_table *epochs;
     pfw_table *steps;
-    pfw_table *rank_steps;
 };
 
 #define TIME(word)                                                                                 \
@@ -49,8 +48,6 @@ static const pfw_column PIECE_COLUMNS[PFW_PIECE_COLUMNS] = {
     TIMES,
     {.name = "row", .type = PFW_TYPE_ID},
     {.name = "start", .type = PFW_TYPE_OFFSET},
-    {.name = "epoch", .type = PFW_TYPE_ID},
-    {.name = "step", .type = PFW_TYPE_ID},
 };
 
 static void close_budget(struct pfw_budget *budget)
@@ -59,7 +56,6 @@ static void close_budget(struct pfw_budget *budget)
     pfw_table_close(budget->ranks);
     pfw_table_close(budget->epochs);
     pfw_table_close(budget->steps);
-    pfw_table_close(budget->rank_steps);
     free(budget);
 }
 
@@ -228,54 +224,24 @@ typedef struct {
     int64_t bucket_ns;
 } piece_table;
 
-/* A piece that goes on from the last one is added to its row. */
+/* Windows can cut a bucket into several pieces, which share a row. */
 static bool add_piece(void *context, const pfw_budget_piece *piece)
 {
     const piece_table *self = context;
+    pfw_table *table = self->table;
     int64_t start_ns = piece->time.begin_ns - self->origin_ns;
     int64_t width_ns = self->bucket_ns;
-    pfw_cell cells[PFW_PIECE_COLUMNS] = {
+    const pfw_cell cells[PFW_PIECE_COLUMNS] = {
         [PFW_PIECE_ROW] = (pfw_cell)piece->row,
-        width_ns ? start_ns - (start_ns % width_ns + width_ns) % width_ns : start_ns,
-        piece->epoch,
-        piece->step};
-    bool goes_on = self->table->row_count > 0;
+        [PFW_PIECE_START] = start_ns - (start_ns % width_ns + width_ns) % width_ns};
+    bool goes_on = table->row_count > 0;
 
     for (size_t at = PFW_PIECE_ROW; goes_on && at < PFW_PIECE_COLUMNS; at++)
-        goes_on = (at == PFW_PIECE_START && !width_ns) ||
-                  cells[at] == pfw_cell_at(self->table, at, self->table->row_count - 1);
-    if (!goes_on && !pfw_table_add_row(self->table, cells))
+        goes_on = cells[at] == pfw_cell_at(table, at, table->row_count - 1);
+    if (!goes_on && !pfw_table_add_row(table, cells))
         return false;
-    add_times(self->table, self->table->row_count - 1, piece);
+    add_times(table, table->row_count - 1, piece);
     return true;
-}
-
-/* By period if bucket_ns is 0. */
-static pfw_status list_pieces(pfw_reporter *reporter, int64_t bucket_ns, pfw_table *table,
-                              pfw_error *error)
-{
-    piece_table pieces = {table, pfw_run_describe(reporter->run)->origin_ns, bucket_ns};
-
-    return walk(reporter, (pfw_budget_cuts){!bucket_ns, bucket_ns, add_piece, &pieces}, error);
-}
-
-pfw_status pfw_budget_rank_steps(pfw_reporter *reporter, const pfw_table **pieces, pfw_error *error)
-{
-    bool is_possible;
-
-    PFW_TRY(begin_cutting(reporter, &is_possible, error));
-
-    struct pfw_budget *budget = reporter->budget;
-
-    if (!budget->rank_steps) {
-        budget->rank_steps = pfw_table_open(reporter->texts, PIECE_COLUMNS, PFW_PIECE_COLUMNS);
-        if (!budget->rank_steps)
-            return pfw_fail_memory(error);
-        if (is_possible)
-            PFW_TRY(list_pieces(reporter, 0, budget->rank_steps, error));
-    }
-    *pieces = budget->rank_steps;
-    return PFW_OK;
 }
 
 pfw_status pfw_budget_buckets(pfw_reporter *reporter, int64_t bucket_ns, const pfw_table **pieces,
@@ -292,7 +258,12 @@ pfw_status pfw_budget_buckets(pfw_reporter *reporter, int64_t bucket_ns, const p
         return pfw_fail_memory(error);
     }
     *pieces = table;
-    return is_possible ? list_pieces(reporter, bucket_ns, table, error) : PFW_OK;
+
+    piece_table buckets = {table, pfw_run_describe(reporter->run)->origin_ns, bucket_ns};
+
+    return is_possible
+               ? walk(reporter, (pfw_budget_cuts){false, bucket_ns, add_piece, &buckets}, error)
+               : PFW_OK;
 }
 
 const char *pfw_budget_label(pfw_reporter *reporter, size_t row)

@@ -1,5 +1,5 @@
-/* Where the time of each rank's main thread went: the tables that budget, steps, diagnose and the
- * page share. Each is computed when first asked for, and lasts until the reporter closes.
+/* Where the time of each rank's main thread went: the tables that the reports and the page
+ * share. Each is computed when first asked for, and lasts until the reporter closes.
  *
  * A moment belongs to the first of checkpoint, communication, waiting, compute and I/O that a
  * selected event of that thread covers, and else to other. Only moments inside the selection's
@@ -15,11 +15,6 @@ PFW_MUST_USE pfw_status pfw_budget_ranks(pfw_reporter *reporter, const pfw_table
 
 PFW_MUST_USE pfw_status pfw_budget_periods(pfw_reporter *reporter, const pfw_table **epochs,
                                            const pfw_table **steps, pfw_error *error);
-
-/* A row for each stretch of a rank in one epoch and step. It takes 88 bytes a row, so where the
- * steps above will do, prefer them. */
-PFW_MUST_USE pfw_status pfw_budget_rank_steps(pfw_reporter *reporter, const pfw_table **pieces,
-                                              pfw_error *error);
 
 /* Buckets start at multiples of their width from the origin. This one table is not kept: it lasts
  * until the current report returns. It is empty if phases are in aggregated rows. */

@@ -13,8 +13,6 @@
 /* Advice that several reports give. */
 #define PFW_RECORD_ARGUMENTS "record with DFTRACER_INC_METADATA=1"
 #define PFW_RECORD_SINGLY "record with DFTRACER_ENABLE_AGGREGATION=0"
-#define PFW_RECORD_PHASES                                                                          \
-    "mark the training loop with DFTracer's AI logging (from dftracer.python import ai)"
 #define PFW_NO_IO_CALLS                                                                            \
     "no POSIX or STDIO call; DFTracer records those on files under DFTRACER_DATA_DIR, which may "  \
     "be 'all'"
