@@ -149,7 +149,7 @@ static pfw_status fail_damaged(const open_extent *extent, pfw_error *error)
     return pfw_fail_extent(error, extent->place.extent, "derived column");
 }
 
-/* A column that has texts has only those, unless they are of any type. */
+/* A column with a known count of texts has only those. */
 static bool is_possible(const pfw_stored_column *self, const pfw_stored_part *part)
 {
     pfw_bounds cells = part->cells;
@@ -160,7 +160,7 @@ static bool is_possible(const pfw_stored_column *self, const pfw_stored_part *pa
         return false;
     if (!self->text_count)
         return pfw_cell_is_integer(cells.least);
-    return self->may_spell_numbers || pfw_text_number(cells.most) < self->text_count;
+    return self->text_count == SIZE_MAX || pfw_text_number(cells.most) < self->text_count;
 }
 
 static void get_part(pfw_wire *in, pfw_stored_part *part)
