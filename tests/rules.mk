@@ -203,8 +203,8 @@ LINTS_ALL = $(filter file,$(origin FILES))
 LINT_CPPFLAGS = $(IMPORT_CPPFLAGS) $(MPI_CPPFLAGS) $(NATIVE_CPPFLAGS)
 C_FILES = $(filter %.c %.h,$(FILES))
 PYTHON_FILES = $(filter %.py,$(FILES))
-TYPED_FILES = $(filter-out tests/% python/tests/%,$(PYTHON_FILES)) \
-              $(filter tests/reference/%,$(PYTHON_FILES))
+TYPED_FILES = $(strip $(filter-out tests/% python/tests/%,$(PYTHON_FILES)) \
+                      $(filter tests/reference/%,$(PYTHON_FILES)))
 TIDY_FILES = $(filter-out $(LEFT_OUT),$(filter %.c,$(FILES)))
 # One clang-tidy for each folder, since starting it takes a fifth of its time on a file.
 TIDY_GOALS := $(addprefix tidy/,$(sort $(dir $(TIDY_FILES))))

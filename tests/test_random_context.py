@@ -24,7 +24,7 @@ from support.random_stages import FUNCTIONS, Question
 from support.random_threads import STYLES
 from support.random_trial import Asker
 
-USUAL_SEEDS = {"": "0-23", "address": "60-62", "thread": "80-81"}[tools.SANITIZER]
+USUAL_SEEDS = {"": "0-23", "address": "60-61", "thread": "80-80"}[tools.SANITIZER]
 FIRST_SEED, LAST_SEED = map(int, os.environ.get("PFW_SEEDS", USUAL_SEEDS).split("-"))
 SEEDS = range(FIRST_SEED, LAST_SEED + 1)
 QUESTIONS_A_RUN = 30

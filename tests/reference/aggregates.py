@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
-from math import ceil, sqrt
+from math import ceil, floor, sqrt
 from typing import Any
 
 from reference import intervals
@@ -68,7 +68,7 @@ def of_numbers(function: str, operand: Expression, numbers: list[Any]) -> Any:
         if count < 2:
             return None
         result = Fraction(sqrt((sum(x * x for x in numbers) - total * result) / (count - 1)))
-    return rounded(result) if operand.kind == TIME else float(result)
+    return floor(result + Fraction(1, 2)) if operand.kind == TIME else float(result)
 
 
 def statistic(function: str, operand: Expression, rows: list[Event]) -> Any:

@@ -256,11 +256,14 @@ def of_text(function: str, operand: Expression, *options: Expression) -> Express
     return node(function, "text", PLAIN, compute, operand, *options)
 
 
+def beside_argument(value: Any) -> Any:
+    """There a text that spells a number is that number."""
+    return argument_value(value) if isinstance(value, str) else value
+
+
 def choice(function: str, tests: list[Expression], *operands: Expression) -> Expression:
     """if, which has a test, or coalesce."""
     kind, form = common_kind(*operands), common_form(*operands)
-    if kind == SIZE and any(operand.form == "decimal" for operand in operands):
-        form = "real"
     if any(operand.form == "text" for operand in operands):
         if kind != PLAIN or form == "real":
             raise Refused
@@ -269,7 +272,7 @@ def choice(function: str, tests: list[Expression], *operands: Expression) -> Exp
 
     def converted(value: Any, operand: Expression) -> Any:
         if value is None or form in ("text", "argument"):
-            return value if form == "text" else argument_value(value)
+            return value if form == "text" else beside_argument(value)
         if isinstance(value, str):
             return None
         number = brought(
@@ -302,7 +305,7 @@ def comparison(sign: str, left: Expression, right: Expression) -> Expression:
 
     def compute(a: Any, b: Any) -> bool | None:
         if "argument" in forms:
-            a, b = argument_value(a), argument_value(b)
+            a, b = beside_argument(a), beside_argument(b)
         return None if a is None or b is None else stands(printed(left, a), sign, printed(right, b))
 
     made = node(sign, "test", PLAIN, compute, left, right)

@@ -111,9 +111,8 @@ class Process:
             files[0].shared |= other.shared
             files[0].lost |= other.lost
             files[0].users += other.users
-            files[0].forget()
-        if files and fd is None:
             files[0].fd = None
+            files[0].forget()
         return files[0] if files else None
 
     def inherit(self, layer: str, name: str, fd: int | None) -> OpenFile:

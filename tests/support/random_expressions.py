@@ -114,7 +114,9 @@ class Expressions:
         draw = self.text if of_texts else self.number
         first = draw(depth)
         fixed = text_literal("none") if of_texts else self.amount(first.kind)
-        others = [draw(depth) for _ in range(self.rng.randrange(2))] + [fixed]
+        # What a typed decimal becomes depends on its neighbour, so it has only one.
+        between = self.rng.randrange(2) * (fixed.form != "decimal")
+        others = [draw(depth) for _ in range(between)] + [fixed]
         if self.rng.random() < 0.5:
             return ex.choice("coalesce", [], first, *others)
         return ex.choice("if", [self.test(depth)], first, *others[: self.rng.choice([0, 1, 1])])

@@ -125,6 +125,9 @@ class Question:
         keys = [key() for _ in range(rng.choice([0, 1, 1, 2]))]
         if keys and not self.keeps_ties and not stage.aggregates:
             keys += self.inputs
+        if self.was_sorted:
+            # The first sort has put aggregated rows at their means.
+            keys = [replace(as_column(key), binding=key.binding) for key in keys]
         stage.order = [(key, rng.random() < 0.5) for key in keys]
         if keys:
             items = (
@@ -168,7 +171,7 @@ class Question:
         if self.columns:
             self.is_of_events = False
             self.inputs = [column for column in self.columns if not column.is_rough]
-        if last.aggregates or last.order and self.columns:
+        if last.aggregates:
             self.inputs = [as_column(column) for column in self.inputs]
         if not self.inputs:
             raise NothingFits

@@ -118,7 +118,7 @@ class Thread:
 
     def launch(self):
         """GPU work runs later, on a stream. Some has no launch."""
-        correlation = len(self.process.calls)
+        correlation = 10_000 * self.process.pid + len(self.process.calls)
         if self.rng.random() < 0.85:
             with self.span("cuda_runtime", "cudaLaunchKernel", correlation=correlation):
                 self.now += self.rng.randrange(3)
