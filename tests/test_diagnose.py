@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import subprocess
 
 import pytest
@@ -44,12 +45,17 @@ def check_evidence(finding, **options):
     for column in ("rank", "host", "name", "epoch", "step"):
         if finding[column] is not None and column in first and kind != "input-bound":
             assert finding[column] in [row[column] for row in rows[:4]]
+    if kind == "input-bound" and "only_loading" in first:
+        assert first["only_loading"] == pytest.approx(finding["time"], rel=0.01)
+        assert f'name == "{finding["name"]}"' in finding["command"]
+        return
     if kind == "input-bound":
-        assert finding["name"] in [row["name"] for row in rows[:3]]
+        assert finding["name"] in [row["part"].split(",")[0] for row in rows[:3]]
     elif finding["file"]:
         places = [value for value in first.values() if isinstance(value, str)]
         assert any(place.startswith(finding["file"]) for place in places)
-    shown = [row[key] for row in rows for key in ("time", "busy", "self") if row.get(key)]
+    times = ("time", "busy", "self", "most_on_a_thread")
+    shown = [row[key] for row in rows for key in times if row.get(key)]
     assert kind in ("straggler", "slow-host") or sum(shown) >= 0.99 * finding["time"]
 
 
@@ -355,5 +361,103 @@ def test_the_samples_are_told_what_they_hold(sample):
     assert cm1[1] == "I/O: 33.2 s in calls over all threads, 2.72 MiB read, 688 MiB written."
     dlio = sample("dftracer/dlio-1.0.8")
     assert pick(diagnose(dlio), "kind", "name") == [("input-bound", "pread")]
-    assert "Training time: 62% compute, 29% waiting for data." in sentences(dlio)
-    assert diagnose(sample("dftracer/unet3d-0.0.x"))[0]["kind"] == "input-bound"
+    assert "up to 20.2 s" in sentences(dlio)[0]
+    [training] = [line for line in sentences(dlio) if line.startswith("Training time")]
+    assert training.startswith("Training time: 60% compute, 34% waiting for data and 6% other")
+    loading, start = diagnose(sample("dftracer/unet3d-0.0.x"))
+    assert loading["kind"] == "input-bound" and start["what"].startswith("Slow start-up")
+
+
+def test_the_summary_has_the_shares_of_the_budget(tmp_path):
+    run = Training(steps=5, checkpoint=60_000, writers=1).write(tmp_path)
+    whole, in_steps = (
+        line.split(" is ")[1].split(";")[0].rstrip(".")
+        for line in report("budget", run).stdout.splitlines()[:2]
+    )
+    assert "checkpoints" in whole
+    assert (
+        f"Training time: {in_steps} within steps; with the time outside them, {whole}, "
+        "for the average rank."
+    ) in sentences(run)
+
+
+def test_a_loop_waits_while_it_loads_outside_any_wait(tmp_path):
+    events = [event("fetch.iter", 100_000 * at, 50_000, "dataloader", 1, 1) for at in range(9)]
+    for at in range(10):
+        events.append(event("item", 100_000 * at + 1, 49_998, "data", 1, 1))
+        events.append(event("compute", 100_000 * at + 50_000, 50_000, "compute", 1, 1))
+    write_trace(tmp_path / "1.pfw", events)
+    [finding] = diagnose(tmp_path)
+    [budget] = document("budget", tmp_path)["budget"]
+    assert finding["time"] == budget["waiting"] == evidence(finding)[0]["most_on_a_rank"] == 499_998
+
+
+def test_stragglers_are_not_called_checked_where_waits_have_no_role(tmp_path):
+    for path in Training(ranks=3, slow={1: 1.5}).write(tmp_path).iterdir():
+        text = re.sub('"cat":"(?!POSIX|dftracer)[a-z]*"', '"cat":"solver"', path.read_text())
+        path.write_text(text.replace("all_reduce", "halo").replace('"compute"', '"solve"'))
+    for phases in ([], ["--phase", "compute=solve"]):
+        checked, unchecked = sentences("diagnose", tmp_path, *phases)[0].split("Not checked for ")
+        assert "Checked for" in checked and "stragglers" not in checked
+        assert unchecked.startswith("stragglers") and "communication=NAME" in unchecked
+    assert kinds(tmp_path, "--phase", "communication=halo") == [("straggler", 1)]
+
+
+def test_a_workers_stall_names_the_step_that_it_held_up(tmp_path):
+    job = Training(ranks=2, epochs=1, workers=True, stalls={("read", 1, 0, 9): LONG})
+    [finding] = diagnose(job.write(tmp_path))
+    assert finding["step"] < 9 and "the loop waited for it in epoch 0, step 9" in finding["what"]
+    wait = evidence(finding)[1]
+    assert wait["step"] == 9 and wait["self"] == pytest.approx(finding["time"], rel=0.01)
+
+
+@pytest.mark.parametrize(("before", "opening"), [(0, "Slow start-up"), (500_000, "Stall")])
+def test_a_long_call_is_start_up_only_at_the_start(tmp_path, before, opening):
+    program = Program().compute(before).call("open", LONG, fname="/d/a").compute(LONG)
+    [finding] = diagnose(program.write(tmp_path))
+    assert finding["what"].startswith(opening)
+    assert diagnose(tmp_path, "--ts", "1us..")[0]["what"].startswith(opening)
+
+
+def test_a_checkpoint_that_others_wait_for_counts_from_five_percent(tmp_path):
+    job = Training(ranks=2, noise=0, checkpoint=35_000)
+    [verdict, *_] = sentences("diagnose", job.write(tmp_path / "all"))
+    assert verdict.startswith("Nothing stands out") and "(8% of" in verdict
+    assert "so they count only from 10%" in verdict
+    job.writers = 1
+    assert kinds(job.write(tmp_path / "one")) == [("checkpoint", 0)]
+
+
+def test_the_command_shows_the_cost_of_processes_that_overlap(tmp_path):
+    for number in range(3):
+        program = Program(number + 1, 2000 * number)
+        for _ in range(20):
+            program.call("stat", 100, fname="/d/a").compute(400)
+        program.write(tmp_path)
+    [finding] = diagnose(tmp_path)
+    [row] = evidence(finding)
+    assert row["time"] == pytest.approx(finding["time"], rel=1e-3) and "mean_size" not in row
+
+
+def test_the_command_shows_how_long_a_workers_calls_make_the_loop_wait(tmp_path):
+    for path in Training(ranks=2, workers=True, loading=40_000).write(tmp_path).iterdir():
+        text = path.read_text().replace('"preprocess"', '"stat"')
+        path.write_text(re.sub('("name":"stat".*?"cat":)"data"', r'\1"POSIX"', text))
+    [finding] = diagnose(tmp_path)
+    times = {row["name"]: row["most_on_a_thread"] for row in evidence(finding)}
+    assert (finding["kind"], finding["time"]) == ("metadata", times["fetch.iter"])
+
+
+def test_the_command_shows_the_skew(recording):
+    [finding] = diagnose(recording("skew"))
+    first, second = evidence(finding)
+    assert second["mean_end"] - first["mean_end"] == pytest.approx(800_000, abs=1000)
+
+
+def test_the_words_fit_the_call_and_the_job(tmp_path):
+    Program().compute(LONG).call("fsync", 3 * LONG, fname="/d/log").write(tmp_path / "sync")
+    [stall] = diagnose(tmp_path / "sync")
+    assert "flush" in stall["advice"] and "prefetch" not in stall["advice"]
+    job = Training(ranks=2, slow={1: 1.4}, checkpoint=400_000, writers=1)
+    straggler = diagnose(job.write(tmp_path / "two"))[1]
+    assert "for the other rank" in straggler["what"] and straggler["command"].count("stack ~") == 1

@@ -105,16 +105,23 @@ static void judge(pfw_job *job, const checkpoint_kind *kind)
     const char *test = pfw_test_roles(job, 1U << kind->role);
     checkpoint_times times = time_checkpoints(job, test);
     double time_ns = time_at_stake(job, test, &times);
+    bool is_awaited = times.worst && (times.threads < job->main_count || time_ns > times.worst_ns);
+    double least_share = is_awaited ? PFW_LEAST_SHARE : PFW_SAFETY_SHARE;
 
     if (time_ns >= NOTICEABLE_SHARE * job->wall_ns)
         job->checkpoints =
             pfw_test_either(job, job->checkpoints, pfw_test_within(job, 1U << kind->role));
     job->has_odd_checkpoint |= times.odd_ns > 0;
-    if (time_ns - times.odd_ns >= PFW_SAFETY_SHARE * job->wall_ns)
+    job->has_awaited_checkpoint |= is_awaited;
+    if (time_ns - times.odd_ns >= least_share * job->wall_ns)
         report(job, kind, &times, time_ns);
     else if (pfw_job_matters(job, time_ns))
-        pfw_job_remark(job, PFW_SAY(job, "The job spends %s %s checkpoints.",
-                                    pfw_job_share(job, time_ns), kind->doing));
+        pfw_job_remark(
+            job, PFW_SAY(job, "The job spends %s %s checkpoints, which %s only from %.0f%%%s.",
+                         pfw_job_share(job, time_ns), kind->doing,
+                         is_awaited ? "count" : "it pays for on purpose, so they count",
+                         100 * least_share,
+                         times.odd_ns > 0 ? ", without the one that is far longer" : ""));
 }
 
 void pfw_rule_checkpoint(pfw_job *job)

@@ -96,9 +96,10 @@ static const char *describe_checks(pfw_job *job, const pfw_job *run)
     if (!job->checked)
         return "No selected event takes any time, so there is nothing to judge.";
     remark_on_coverage(job);
-    return PFW_SAY(job, "Nothing %sstands out in %s of wall time. Checked for: %s%s%s.%s",
+    return PFW_SAY(job, "Nothing %sstands out in %s of wall time. Checked for: %s%s%s.%s%s%s",
                    run->findings.count ? "else " : "", pfw_human_time(job->wall_ns).text,
                    run->checked ? run->checked : "", run->checked ? ", " : "", job->checked,
+                   job->unchecked ? " " : "", job->unchecked ? job->unchecked : "",
                    job->remarks ? job->remarks : "");
 }
 
@@ -127,8 +128,8 @@ static void judge_job(diagnosis *self, pfw_job_bounds bounds)
                      "Choose the traces of one.");
     if (is_one_job && job.wall_ns > 0)
         apply(&job, rules, PFW_COUNT_OF(rules), self->findings);
-    if (is_one_job && self->findings && job.findings.count == 0)
-        add_sentence(self, &job, describe_checks(&job, run));
+    if (is_one_job && self->findings)
+        add_sentence(self, &job, job.findings.count ? job.unchecked : describe_checks(&job, run));
     for (size_t at = 0; is_one_job && self->describers[at]; at++)
         add_sentence(self, &job, self->describers[at](&job));
     if (job.has_unasked)
@@ -208,20 +209,6 @@ pfw_status pfw_diagnose(pfw_reporter *reporter, size_t most, pfw_job_describer *
     return self.run.status;
 }
 
-/* Spans of the job's own, where no span has a role. A job that has only calls is told nothing. */
-static bool has_only_own_spans(const pfw_reporter *reporter)
-{
-    const pfw_table *totals = reporter->totals;
-
-    if (reporter->options->selection || reporter->roles & (PFW_ROLE(READ) - PFW_ROLE(ROOT)))
-        return false;
-    for (size_t row = 0; row < totals->row_count; row++)
-        if (pfw_totals_role(reporter, row) == PFW_ROLE_NONE &&
-            pfw_reporter_wide(reporter, pfw_cell_at(totals, PFW_TOTALS_SUM_DUR, row)) > 0)
-            return true;
-    return false;
-}
-
 pfw_status pfw_make_diagnose(pfw_reporter *reporter, pfw_error *error)
 {
     uint64_t limit = reporter->options->limit;
@@ -229,14 +216,10 @@ pfw_status pfw_make_diagnose(pfw_reporter *reporter, pfw_error *error)
     PFW_TRY(pfw_diagnose(reporter, limit ? (size_t)limit : SIZE_MAX, (pfw_job_describer *[]){NULL},
                          error));
     pfw_reporter_warn_of_sizes(reporter);
-    pfw_reporter_note(
-        reporter, PFW_NOTE_METHOD,
-        "A finding needs %.0f%% of the wall time, and checkpoints %.0f%%. Its time is "
-        "the most that removing its cause can save.",
-        100 * PFW_LEAST_SHARE, 100 * PFW_SAFETY_SHARE);
-    if (has_only_own_spans(reporter))
-        pfw_reporter_note(reporter, PFW_NOTE_METHOD,
-                          "With --phase, as in step=NAME,checkpoint=NAME, the job's own spans are "
-                          "checked as steps, checkpoints and waits.");
+    pfw_reporter_note(reporter, PFW_NOTE_METHOD,
+                      "A finding needs %.0f%% of the wall time, and checkpoints that all ranks "
+                      "share %.0f%%. Its time is "
+                      "the most that removing its cause can save.",
+                      100 * PFW_LEAST_SHARE, 100 * PFW_SAFETY_SHARE);
     return PFW_OK;
 }

@@ -5,6 +5,9 @@
  * towards the share that a finding needs, up to this time. */
 #define START_UP "100ms"
 
+#define WORK_ROLES                                                                                 \
+    (PFW_ROLES_OF_COMPUTE | PFW_ROLE(STEP) | PFW_ROLE(COMMUNICATION) | PFW_ROLES_OF_CHECKPOINT)
+
 typedef struct {
     const pfw_job_thread *worst;
     double worst_ns;
@@ -34,6 +37,15 @@ static waiting add_up(const pfw_job *job)
     return all;
 }
 
+/* Workers load samples too, and that is no wait. */
+static const char *test_waits(pfw_job *job)
+{
+    bool has_waits = job->reporter->roles & PFW_ROLE(WAIT);
+
+    return pfw_test_roles(job,
+                          job->has_workers && has_waits ? PFW_ROLE(WAIT) : PFW_ROLES_OF_WAITING);
+}
+
 static const char *advise(const pfw_job *job, bool is_io)
 {
     if (!job->has_workers && job->reporter->roles & PFW_ROLES_OF_LOADING)
@@ -45,11 +57,14 @@ static const char *advise(const pfw_job *job, bool is_io)
 /* With workers, the self time of a wait is no work. */
 static const pfw_table *ask_for_cause(pfw_job *job, const char *loading, const char *waits)
 {
-    return PFW_ASK(job, {.where = pfw_test_except(job, loading, job->has_workers ? waits : NULL),
-                         .group_by = "name,op",
-                         .aggregates = "time=sum(self)",
-                         .having = "time > 0",
-                         PFW_FIRST(1)});
+    const char *own = job->has_workers ? NULL : pfw_test_roles(job, PFW_ROLES_OF_WAITING);
+
+    return PFW_ASK(job,
+                   {.where = pfw_test_except(job, loading, job->has_workers ? waits : NULL),
+                    .group_by = "name,op",
+                    .aggregates = PFW_SAY(job, "time=sum(self),waits=sum(%s)", own ? own : "0"),
+                    .having = "time > 0",
+                    PFW_FIRST(1)});
 }
 
 static const char *describe_cause(pfw_job *job, const char *name)
@@ -57,13 +72,19 @@ static const char *describe_cause(pfw_job *job, const char *name)
     return name ? PFW_SAY(job, " In loading, %s has the most self time.", name) : "";
 }
 
-static const char *show_names(pfw_job *job, const char *test)
+/* A loop's waits and its own loading share a row, whose time on a rank is the finding's. */
+static const char *show_names(pfw_job *job, const char *test, const pfw_table *cause)
 {
+    const char *label = pfw_answer_number(job, cause, "waits", 0) > 0
+                            ? PFW_SAY(job, "%s, with all waits", pfw_answer_text(cause, "name", 0))
+                            : "waits for batches";
+
     return PFW_COMMAND(job,
                        {.where = test,
-                        .group_by = PFW_SAY(job, "name,%s", pfw_job_owner(job)),
+                        .group_by = PFW_SAY(job, "part=if(%s, %s, name),%s", test_waits(job),
+                                            pfw_quoted(job, label), pfw_job_owner(job)),
                         .aggregates = "time=busy,own=sum(self)"},
-                       {.group_by = "name",
+                       {.group_by = "part",
                         .aggregates = "self=sum(own),most_on_a_rank=max(time)",
                         PFW_FIRST(PFW_EVIDENCE_ROWS)});
 }
@@ -88,19 +109,37 @@ static void report(pfw_job *job, const waiting *all, bool is_alone)
                                all->worst->explained_waiting_ns > 0 ? ", other findings aside" : "",
                                describe_cause(job, name)),
                            .advice = advise(job, pfw_answer_text(cause, "op", 0) != NULL),
-                           .command = name ? show_names(job, loading)
-                                           : PFW_COMMAND(job, {.where = waits,
+                           .command = name ? show_names(job, loading, cause)
+                                           : PFW_COMMAND(job, {.where = test_waits(job),
                                                                .group_by = pfw_job_owner(job),
                                                                .aggregates = "busy,count",
                                                                PFW_FIRST(PFW_EVIDENCE_ROWS)})});
+}
+
+/* The self times inside a rank's work add up to the time that it covers. */
+static const char *show_exposed(pfw_job *job, const char *name)
+{
+    const char *work = pfw_test_within(job, WORK_ROLES);
+    const char *cause = name ? PFW_SAY(job, ",self_of_cause=sum(if(name == %s and not (%s), self))",
+                                       pfw_quoted(job, name), work)
+                             : "";
+
+    return PFW_COMMAND(
+        job, {.where = pfw_test_within(job, WORK_ROLES | PFW_ROLES_OF_LOADING),
+              .group_by = "rank",
+              .aggregates = PFW_SAY(
+                  job,
+                  "work_or_loading=busy,work=sum(if(%s, self, 0)),only_loading=work_or_loading - "
+                  "work,self_of_loading=sum(self) - work%s",
+                  work, cause),
+              PFW_FIRST(PFW_EVIDENCE_ROWS)});
 }
 
 /* Older tracers record no waits. There a rank waits, at most, while it loads and does nothing else.
  */
 static void judge_exposed_loading(pfw_job *job)
 {
-    const char *work = pfw_test_roles(job, PFW_ROLES_OF_COMPUTE | PFW_ROLE(STEP) |
-                                               PFW_ROLE(COMMUNICATION) | PFW_ROLES_OF_CHECKPOINT);
+    const char *work = pfw_test_roles(job, WORK_ROLES);
     const char *both = pfw_test_either(job, work, pfw_test_roles(job, PFW_ROLES_OF_LOADING));
     pfw_stage by_rank = {.where = both, .group_by = "rank", .aggregates = "busy"};
     const pfw_stage mean = {.aggregates = "time=mean(busy)"};
@@ -123,7 +162,7 @@ static void judge_exposed_loading(pfw_job *job)
                          pfw_job_share(job, time_ns),
                          describe_cause(job, pfw_answer_text(cause, "name", 0))),
                      .advice = advise(job, pfw_answer_text(cause, "op", 0) != NULL),
-                     .command = show_names(job, pfw_test_either(job, work, loading))});
+                     .command = show_exposed(job, pfw_answer_text(cause, "name", 0))});
 }
 
 /* True too where there are no workers. */
@@ -136,12 +175,10 @@ static bool loads_longer(const waiting *all)
 
 static double start_up_ns(pfw_job *job)
 {
-    const pfw_table *mean =
-        PFW_ASK(job,
-                {.where = pfw_test_roles(job, PFW_ROLE(WAIT)),
-                 .group_by = PFW_THREAD_KEYS,
-                 .aggregates = "longest=max(dur)"},
-                {.aggregates = "time=mean(if(longest < " START_UP ", longest, " START_UP "))"});
+    const pfw_table *mean = PFW_ASK(
+        job,
+        {.where = test_waits(job), .group_by = PFW_THREAD_KEYS, .aggregates = "longest=max(dur)"},
+        {.aggregates = "time=mean(if(longest < " START_UP ", longest, " START_UP "))"});
 
     return pfw_answer_number(job, mean, "time", 0);
 }
@@ -167,4 +204,9 @@ void pfw_rule_input_bound(pfw_job *job)
         report(job, &all, loads_longer(&all));
     else if (pfw_job_matters(job, all.sum_ns / (double)all.count - start_ns))
         report(job, &all, false);
+    else
+        pfw_job_remark(job, PFW_SAY(job,
+                                    "Waits for batches take up to %s, but less than %.0f%% for the "
+                                    "average rank after its first batch, so they do not count.",
+                                    pfw_job_share(job, all.worst_ns), 100 * PFW_LEAST_SHARE));
 }

@@ -92,7 +92,8 @@ static double add_up(pfw_job *job, pfw_io_cost *cost)
             span.end_ns = PFW_MAX(span.end_ns, thread->life.end_ns);
         }
     }
-    return lives_ns > 0 ? sum_ns / PFW_MAX(lives_ns / pfw_job_clip(job, span), 1) : 0;
+    cost->at_once = lives_ns > 0 ? PFW_MAX(lives_ns / pfw_job_clip(job, span), 1) : 0;
+    return lives_ns > 0 ? sum_ns / cost->at_once : 0;
 }
 
 pfw_io_cost pfw_io_cost_bound(pfw_job *job, const pfw_table *times)
@@ -106,8 +107,8 @@ pfw_io_cost pfw_io_cost_bound(pfw_job *job, const pfw_table *times)
 
 static bool is_own_loading(pfw_job *job, const pfw_io_cost *cost, const char *test)
 {
-    const char *inside =
-        pfw_test_both(job, pfw_test_within(job, PFW_ROLE(WAIT)), pfw_test_thread(job, cost->worst));
+    const char *inside = pfw_test_both(job, pfw_test_within(job, PFW_ROLES_OF_WAITING),
+                                       pfw_test_thread(job, cost->worst));
 
     return pfw_job_busy(job, pfw_test_both(job, test, inside)) >= cost->time_ns / 2;
 }
@@ -119,9 +120,15 @@ pfw_io_cost pfw_io_cost_of(pfw_job *job, const pfw_table *times, const char *tes
 
     if (!cost.worst)
         return cost;
-    if (in_turn_ns > cost.time_ns && pfw_job_matters(job, in_turn_ns))
-        in_turn_ns = PFW_MIN(in_turn_ns, pfw_job_busy(job, test));
-    cost.is_in_turn = in_turn_ns > cost.time_ns;
+
+    double busy_ns = in_turn_ns > cost.time_ns && pfw_job_matters(job, in_turn_ns)
+                         ? pfw_job_busy(job, test)
+                         : in_turn_ns;
+
+    cost.is_in_turn = PFW_MIN(in_turn_ns, busy_ns) > cost.time_ns;
+    if (!cost.is_in_turn || busy_ns <= in_turn_ns)
+        cost.at_once = 0;
+    in_turn_ns = PFW_MIN(in_turn_ns, busy_ns);
     cost.time_ns = PFW_MAX(cost.time_ns, in_turn_ns);
     cost.is_on_one_rank = !cost.is_in_turn && is_on_one_rank(job, times, cost.worst);
     cost.is_loading = cost.worst->serves ||

@@ -5,11 +5,12 @@
 #include "report/diagnose/job.h"
 
 typedef struct {
-    double time_ns;         /* of the wall time, at most */
-    pfw_job_thread *worst;  /* the thread that they hold up longest */
-    bool is_on_one_rank;    /* of several */
-    bool is_in_turn;        /* it adds up over threads that run one after another */
-    bool is_loading;        /* they cost the job by making it wait for batches */
+    double time_ns;        /* of the wall time, at most */
+    pfw_job_thread *worst; /* the thread that they hold up longest */
+    bool is_on_one_rank;   /* of several */
+    bool is_in_turn;       /* it adds up over threads that run one after another */
+    double at_once;  /* if so, and the time is their sum over how many run at a time; else 0 */
+    bool is_loading; /* they cost the job by making it wait for batches */
     const pfw_table *times; /* as given */
 } pfw_io_cost;
 

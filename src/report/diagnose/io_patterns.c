@@ -26,6 +26,9 @@
 /* Two patterns are on the same files if neither has this many times as many. */
 #define SAME_FILES_FACTOR 2
 
+/* Fewer threads at a time would be shown as 1. */
+#define NOTABLE_AT_ONCE 1.05
+
 #define TRANSFERS "op in (read, write)"
 
 /* A seek only sets a number in memory: it belongs to the transfer after it. */
@@ -87,8 +90,12 @@ static const char *describe_cost(pfw_job *job, const pfw_io_cost *cost)
 {
     const char *who = cost->is_on_one_rank ? pfw_job_who(job, cost->worst) : "the job";
 
+    const char *share = pfw_job_share(job, cost->time_ns);
+
+    if (cost->at_once >= NOTABLE_AT_ONCE)
+        share = PFW_SAY(job, "%s, with %.1f threads running at a time", share, cost->at_once);
     return PFW_SAY(job, cost->is_loading ? "make %s wait for batches for up to %s" : "cost %s %s",
-                   who, pfw_job_share(job, cost->time_ns));
+                   who, share);
 }
 
 static const char *describe_place(pfw_job *job, const pfw_io_place *place)
@@ -104,6 +111,45 @@ static const char *describe_calls(pfw_job *job, const pattern *self, const char 
                    calls);
 }
 
+/* A worker's calls cost no more than the loop waits, so the waits have a row too. */
+static const char *show_with_waits(pfw_job *job, const pattern *self, const char *keys,
+                                   bool has_sizes)
+{
+    const char *waits = pfw_test_roles(job, PFW_ROLE(WAIT));
+
+    if (self->cost.is_on_one_rank)
+        waits = pfw_test_both(job, waits, pfw_test_equal(job, "rank", self->cost.worst->rank));
+    return PFW_COMMAND(
+        job,
+        {.where = pfw_test_either(job, self->test, waits),
+         .group_by = PFW_SAY(job, "%s,process,tid", keys),
+         .aggregates =
+             has_sizes ? "time=busy,calls=count,bytes=sum(size)" : "time=busy,calls=count"},
+        {.group_by = "path,name",
+         .aggregates = PFW_SAY(job, "most_on_a_thread=max(time),all_calls=sum(calls)%s",
+                               has_sizes ? ",mean_size=sum(bytes) / all_calls" : ""),
+         PFW_FIRST(PFW_EVIDENCE_ROWS)});
+}
+
+/* The times of the rows add up to the cost; where they have a rank, those of the worst do. */
+static const char *show_cost(pfw_job *job, const pattern *self)
+{
+    const pfw_io_cost *cost = &self->cost;
+    bool has_sizes = pfw_answer_cell(self->totals, "mean_size", 0) != PFW_MISSING;
+    const char *keys = PFW_SAY(job, "path=%s,name", self->place.key);
+    const char *time = "busy";
+
+    if (cost->at_once > 0)
+        time = PFW_SAY(job, "all_threads=sum(dur),time=all_threads / %.4g", cost->at_once);
+    if (!cost->is_in_turn && cost->worst->serves)
+        return show_with_waits(job, self, keys, has_sizes);
+    return PFW_COMMAND(
+        job, {.where = self->test,
+              .group_by = cost->is_in_turn ? keys : PFW_SAY(job, "%s,%s", pfw_job_owner(job), keys),
+              .aggregates = PFW_SAY(job, "%s,count%s", time, has_sizes ? ",mean:size" : ""),
+              PFW_FIRST(PFW_EVIDENCE_ROWS)});
+}
+
 /* Sets the place, the name with the most time, and the command. */
 static void locate(pfw_job *job, pattern *self, const char *kind)
 {
@@ -111,18 +157,8 @@ static void locate(pfw_job *job, pattern *self, const char *kind)
         job, {.where = self->test, .group_by = "name", .aggregates = "sum(dur)", PFW_FIRST(1)});
 
     self->place = pfw_io_place_of(job, self->test);
-
-    const char *keys = PFW_SAY(job, "%s,name", self->place.key);
-
-    self->finding =
-        (pfw_finding){kind, .name = pfw_answer_text(names, "name", 0), .file = self->place.path,
-                      .command = PFW_COMMAND(
-                          job, {.where = self->test,
-                                .group_by = self->cost.is_in_turn
-                                                ? keys
-                                                : PFW_SAY(job, "%s,%s", pfw_job_owner(job), keys),
-                                .aggregates = "busy,count,mean:size",
-                                PFW_FIRST(PFW_EVIDENCE_ROWS)})};
+    self->finding = (pfw_finding){kind, .name = pfw_answer_text(names, "name", 0),
+                                  .file = self->place.path, .command = show_cost(job, self)};
 }
 
 static const char *describe_transfers(pfw_job *job, const pattern *self, const char *calls)
@@ -302,10 +338,13 @@ static void remark_on_transfers(pfw_job *job)
         job, {.where = test, .group_by = PFW_THREAD_KEYS, .aggregates = "time=busy,calls=count"});
     double time_ns = pfw_io_cost_of(job, times, test).time_ns;
 
-    if (time_ns >= PFW_SAFETY_SHARE * job->wall_ns)
-        pfw_job_remark(
-            job, PFW_SAY(job, "Transfers and syncs take %s; the report io has their bandwidth.",
-                         pfw_job_share(job, time_ns)));
+    /* A smaller share may be that of the checkpoints, which have their own remark. */
+    if (time_ns >= (job->checkpoints ? PFW_SAFETY_SHARE : PFW_LEAST_SHARE) * job->wall_ns)
+        pfw_job_remark(job,
+                       PFW_SAY(job,
+                               "Transfers and syncs take %s, but count only as stalls or as small, "
+                               "random or repeated I/O; the report io has their bandwidth.",
+                               pfw_job_share(job, time_ns)));
 }
 
 static void note_checks(pfw_job *job)

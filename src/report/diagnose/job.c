@@ -85,6 +85,13 @@ void pfw_job_checked(pfw_job *job, const char *what)
     job->checked = job->checked ? PFW_SAY(job, "%s, %s", job->checked, what) : what;
 }
 
+void pfw_job_unchecked(pfw_job *job, const char *what, const char *reason)
+{
+    job->unchecked =
+        PFW_SAY(job, "%s%sNot checked for %s, since %s.", job->unchecked ? job->unchecked : "",
+                job->unchecked ? " " : "", what, reason);
+}
+
 void pfw_job_remark(pfw_job *job, const char *sentence)
 {
     job->remarks = PFW_SAY(job, "%s %s", job->remarks ? job->remarks : "", sentence);

@@ -14,6 +14,9 @@
 
 #define PFW_ROLES_OF_LOADING (PFW_ROLE(ITEM) | PFW_ROLE(PREPROCESS))
 
+/* A loop that loads a sample itself waits for it, as in the budget. */
+#define PFW_ROLES_OF_WAITING (PFW_ROLE(WAIT) | PFW_ROLE(ITEM))
+
 /* The keys by which pfw_job_thread finds a row's thread. */
 #define PFW_THREAD_KEYS "process,rank,tid"
 
@@ -66,7 +69,9 @@ typedef struct {
     const char *label; /* NULL if it is the only job */
     const char *scope; /* a test that only its events pass, or NULL */
     double wall_ns;
-    bool selects_starts; /* so a long span may reach far past all else that is selected */
+    pfw_cell run_dir;
+    pfw_interval recorded; /* the wall time's ends, on the clocks as they are */
+    bool selects_starts;   /* so a long span may reach far past all else that is selected */
     PFW_ARRAY(pfw_job_thread) threads;
     pfw_dictionary thread_ids;
     size_t main_count;
@@ -76,11 +81,14 @@ typedef struct {
 
     /* Rules run from the most specific on, and leave these for the later ones. */
     PFW_ARRAY(pfw_finding) findings;
-    const char *claimed;     /* a test of the events that a finding accounts for, or NULL */
-    const char *checkpoints; /* a test of checkpoints and all inside, if they take any time */
-    bool has_odd_checkpoint; /* one of them is far longer than the rest */
-    const char *checked;     /* a list for people, or NULL */
-    const char *remarks;     /* sentences for a job with no finding, or NULL */
+    const char *claimed;         /* a test of the events that a finding accounts for, or NULL */
+    const char *checkpoints;     /* a test of checkpoints and all inside, if they take any time */
+    bool has_odd_checkpoint;     /* one of them is far longer than the rest */
+    bool has_awaited_checkpoint; /* ranks wait for another rank's */
+    bool has_offset_lag;         /* a rank is longer in one name, and as much shorter in others */
+    const char *unchecked;       /* sentences about what could not be checked, or NULL */
+    const char *checked;         /* a list for people, or NULL */
+    const char *remarks;         /* sentences for a job with no finding, or NULL */
 } pfw_job;
 
 #define PFW_SAY(job, ...) pfw_reporter_format((job)->reporter, __VA_ARGS__)
@@ -122,6 +130,7 @@ const char *pfw_job_share(pfw_job *job, double time_ns);
 
 void pfw_job_find(pfw_job *job, pfw_finding finding);
 void pfw_job_checked(pfw_job *job, const char *what);
+void pfw_job_unchecked(pfw_job *job, const char *what, const char *reason);
 void pfw_job_remark(pfw_job *job, const char *sentence);
 
 void pfw_job_free(pfw_job *job);

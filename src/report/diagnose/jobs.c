@@ -6,6 +6,7 @@
 #include "exec/aggregate/time_axis.h"
 #include "exec/threads.h"
 #include "expr/selection.h"
+#include "report/diagnose/job_budget.h"
 #include "report/diagnose/question.h"
 
 /* As long a pause as makes the index count two jobs. */
@@ -171,12 +172,13 @@ static void add_thread(pfw_job *job, const pfw_table *threads, size_t row, bool 
     pfw_wide shift_ns = corrects_skew ? pfw_job_shift(job, thread.host) : 0;
     int64_t row_ns = pfw_run_describe(job->reporter->run)->interval_ns;
 
-    thread.life.begin_ns = pfw_time_clamp(thread.life.begin_ns + shift_ns);
-    thread.life.end_ns = pfw_time_clamp(thread.life.end_ns + shift_ns);
-
     /* An aggregated row has no end. */
     if (pfw_answer_cell(threads, "last_end", row) == PFW_MISSING)
         thread.life.end_ns = pfw_time_clamp((pfw_wide)thread.life.end_ns + row_ns);
+    job->recorded.begin_ns = PFW_MIN(job->recorded.begin_ns, thread.life.begin_ns);
+    job->recorded.end_ns = PFW_MAX(job->recorded.end_ns, thread.life.end_ns);
+    thread.life.begin_ns = pfw_time_clamp(thread.life.begin_ns + shift_ns);
+    thread.life.end_ns = pfw_time_clamp(thread.life.end_ns + shift_ns);
 
     uint32_t id = pfw_number_cells(&job->thread_ids, key, PFW_COUNT_OF(key));
 
@@ -187,11 +189,13 @@ static void add_thread(pfw_job *job, const pfw_table *threads, size_t row, bool 
 
 static void list_threads(pfw_job *job)
 {
-    const pfw_table *threads = PFW_ASK(job, {.group_by = PFW_THREAD_KEYS ",host",
+    const pfw_table *threads = PFW_ASK(job, {.group_by = PFW_THREAD_KEYS ",host,run_dir",
                                              .aggregates = LIFE ",sum:dur",
                                              .having = "has(first)"});
     pfw_interval whole = {.begin_ns = INT64_MAX, .end_ns = INT64_MIN};
 
+    job->run_dir = pfw_answer_cell(threads, "run_dir", 0);
+    job->recorded = whole;
     job->selects_starts = selects_by(job, PFW_FLAG_TS);
 
     /* A window is on the clocks as they were recorded. */
@@ -202,7 +206,7 @@ static void list_threads(pfw_job *job)
         whole.end_ns = PFW_MAX(whole.end_ns, job->threads.items[at].life.end_ns);
     }
     if (job->selects_starts)
-        whole.end_ns = last_work_ns(job);
+        job->recorded.end_ns = whole.end_ns = last_work_ns(job);
     job->wall_ns = pfw_job_clip(job, whole);
 }
 
@@ -314,5 +318,8 @@ bool pfw_job_survey(pfw_job *job)
     time_roles(job, PFW_ROLE(WAIT), offsetof(pfw_job_thread, waiting_ns));
     time_roles(job, PFW_ROLES_OF_LOADING, offsetof(pfw_job_thread, loading_ns));
     time_roles(job, PFW_ROLE(COMMUNICATION), offsetof(pfw_job_thread, communication_ns));
-    return relate_threads(job);
+    if (!relate_threads(job))
+        return false;
+    pfw_job_take_waiting(job);
+    return true;
 }

@@ -212,9 +212,12 @@ static void settle(pfw_job *job, const thread_sums *sums, pfw_lag *lags)
 
     for (size_t at = 0; at < job->threads.count; at++) {
         lags[at].behind_ns = sums->work_ns[at] - usual_ns;
-        if (sums->excess_ns[at] >= errors * sqrt(sums->variance[at]) &&
-            lags[at].behind_ns >= sums->excess_ns[at] / 2)
+        if (sums->excess_ns[at] < errors * sqrt(sums->variance[at]))
+            continue;
+        if (lags[at].behind_ns >= sums->excess_ns[at] / 2)
             lags[at].time_ns = sums->excess_ns[at];
+        else
+            job->has_offset_lag |= pfw_job_matters(job, sums->excess_ns[at]);
     }
 }
 

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "model/run.h"
+#include "report/diagnose/job_budget.h"
 #include "report/diagnose/question.h"
 
 static bool has_window(const pfw_job *job)
@@ -11,63 +11,44 @@ static bool has_window(const pfw_job *job)
            job->windows.items[0].end_ns != INT64_MAX;
 }
 
-/* Over the main threads. Of spans that nest, or that have two names, each moment counts once. */
-static double time_in(pfw_job *job, pfw_roles roles)
+/* NULL if no time has a name. */
+static const char *describe_shares(pfw_job *job, pfw_shares shares)
 {
-    const char *test = pfw_test_roles(job, roles);
-    double time_ns = 0;
+    return shares.times_ns[PFW_BUDGET_OTHER] < shares.times_ns[PFW_BUDGET_SPAN]
+               ? pfw_shares_describe(job->reporter, &shares)
+               : NULL;
+}
 
-    if (!test)
-        return 0;
+/* Steps are told apart only where much lies outside them, as checkpoints do. */
+static const char *describe_time(pfw_job *job)
+{
+    pfw_shares all = pfw_job_shares(job);
+    pfw_shares in_steps = pfw_job_shares_in_steps(job);
+    const char *of_all = describe_shares(job, all);
+    const char *of_steps = describe_shares(job, in_steps);
+    double outside_ns = all.times_ns[PFW_BUDGET_SPAN] - in_steps.times_ns[PFW_BUDGET_SPAN];
 
-    /* An aggregated row is never busy for longer than its interval, though its spans may be. */
-    bool adds_up = pfw_run_describe(job->reporter->run)->aggregated_calls > 0;
-    const pfw_table *times =
-        PFW_ASK(job,
-                {.where = test,
-                 .group_by = adds_up ? PFW_THREAD_KEYS ",name" : PFW_THREAD_KEYS,
-                 .aggregates = adds_up ? "time=sum(dur)" : "time=busy"},
-                {.group_by = PFW_THREAD_KEYS, .aggregates = "most=max(time)"});
-
-    for (size_t row = 0; row < times->row_count; row++) {
-        const pfw_job_thread *thread = pfw_job_thread_of(job, times, row);
-
-        if (thread && thread->is_main)
-            time_ns += pfw_answer_number(job, times, "most", row);
-    }
-    return time_ns;
+    if (!of_steps || (of_all && outside_ns < PFW_LEAST_SHARE * all.times_ns[PFW_BUDGET_SPAN]))
+        return of_all;
+    if (!of_all)
+        return PFW_SAY(job, "%s within steps", of_steps);
+    return PFW_SAY(job, "%s within steps; with the time outside them, %s", of_steps, of_all);
 }
 
 const char *pfw_describe_loop(pfw_job *job)
 {
-    static const struct {
-        pfw_roles roles;
-        const char *label;
-    } parts[] = {{PFW_ROLES_OF_COMPUTE, "compute"},
-                 {PFW_ROLE(COMMUNICATION), "communication"},
-                 {PFW_ROLE(WAIT), "waiting for data"}};
     const pfw_roles wholes = PFW_ROLE(STEP) | (job->selects_starts ? 0 : PFW_ROLE(EPOCH));
-    const char *shares = "";
 
     /* A selection can hold a part without the whole. */
     if (!(job->reporter->roles & wholes))
         return NULL;
 
-    double loop_ns = time_in(job, wholes | PFW_ROLE(WAIT));
+    const char *subject = job->reporter->run->options.phases ? "Time" : "Training time";
+    const char *whose =
+        job->main_count > 1 ? PFW_SAY(job, ", for the average %s", pfw_job_owner(job)) : "";
+    const char *shares = describe_time(job);
 
-    for (size_t at = 0; loop_ns > 0 && at < PFW_COUNT_OF(parts); at++) {
-        double share = time_in(job, parts[at].roles) / loop_ns;
-
-        if (share > 0 && share <= 1)
-            shares = PFW_SAY(job, "%s%s%s %s", shares, *shares ? ", " : "",
-                             share < 0.005 ? "under 1%" : PFW_SAY(job, "%.0f%%", 100 * share),
-                             parts[at].label);
-    }
-    return *shares
-               ? PFW_SAY(job, "%s: %s.",
-                         job->reporter->run->options.phases ? "Time in the loop" : "Training time",
-                         shares)
-               : NULL;
+    return shares ? PFW_SAY(job, "%s: %s%s.", subject, shares, whose) : NULL;
 }
 
 /* A call that the window cuts counts with its part of the time and of the bytes. */

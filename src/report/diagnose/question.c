@@ -100,6 +100,14 @@ const char *pfw_test_unclaimed(pfw_job *job, const char *test)
     return pfw_test_except(job, test, job->claimed);
 }
 
+const char *pfw_test_outside_checkpoints(pfw_job *job, const char *test)
+{
+    bool are_claimed = job->claimed && job->checkpoints && strstr(job->claimed, job->checkpoints);
+
+    return pfw_test_except(job, pfw_test_unclaimed(job, test),
+                           are_claimed ? NULL : job->checkpoints);
+}
+
 void pfw_job_claim(pfw_job *job, const char *test)
 {
     job->claimed = pfw_test_either(job, job->claimed, test);

@@ -52,4 +52,7 @@ const char *pfw_test_starts(pfw_job *job, pfw_interval interval);
 const char *pfw_test_unclaimed(pfw_job *job, const char *test);
 void pfw_job_claim(pfw_job *job, const char *test);
 
+/* Narrows a test to the unclaimed events that are not part of the job's checkpoints. */
+const char *pfw_test_outside_checkpoints(pfw_job *job, const char *test);
+
 #endif

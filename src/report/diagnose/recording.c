@@ -120,11 +120,10 @@ static void find_skew(pfw_job *job, const pfw_host_skew *host, const char *shift
                 host->shift_ns < 0 ? "ahead of" : "behind", reference, host->collectives,
                 others ? PFW_SAY(job, "; %zu more hosts are off", others) : ""),
             .advice = PFW_SAY(job, "Before you compare times across hosts, add %s--align.", shifts),
-            .command = PFW_COMMAND(
-                job, {.where = pfw_test_roles(job, PFW_ROLE(COMMUNICATION)),
-                      .group_by = "host",
-                      .aggregates = "first_end=min(start + dur),last_end=max(start + dur)",
-                      .sort = "host"})});
+            .command = PFW_COMMAND(job, {.where = pfw_test_roles(job, PFW_ROLE(COMMUNICATION)),
+                                         .group_by = "host",
+                                         .aggregates = "count,mean_end=mean(start + dur)",
+                                         .sort = "host"})});
 }
 
 static bool is_far_off(const pfw_host_skew *host)

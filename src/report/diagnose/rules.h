@@ -29,7 +29,8 @@ PFW_RUN_RULES(PFW_DECLARE_RULE)
 PFW_JOB_RULES(PFW_DECLARE_RULE)
 
 /* The share of the wall time that checkpoints and syncs need. A job pays for safety on purpose: at
- * the interval that Young's formula gives, checkpoints take up to about a tenth. */
+ * the interval that Young's formula gives, checkpoints take up to about a tenth. Ranks that
+ * idle while another saves are no part of that price, so there any finding's share is enough. */
 #define PFW_SAFETY_SHARE 0.10
 
 /* Where all ranks wait for batches, chance decides whether one does so there or in the collective

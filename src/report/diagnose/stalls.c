@@ -2,6 +2,7 @@
  * time, so the spans around it are not blamed too. */
 #include "exec/aggregate/time_axis.h"
 #include "report/diagnose/rules.h"
+#include "report/diagnose/stall_finding.h"
 
 /* A busy machine takes the processor from any call for some tens of milliseconds. */
 #define LEAST_STALL_NS 100e6
@@ -25,35 +26,12 @@
 
 enum {
     MOST_PER_THREAD = 8, /* more than these are how the job runs, and no accident */
-    MOST_NAMES = 16,
-    MOST_FOLLOWED = 32 /* calls of one name, each of which may take a question */
+    MOST_NAMES = 16
 };
 
 /* Their self time is what the job does not trace, or a wait for another process. */
 #define UNJUDGED_ROLES                                                                             \
     (PFW_ROLE(ROOT) | PFW_ROLE(TRAIN) | PFW_ROLE(EPOCH) | PFW_ROLE(EVALUATE) | PFW_ROLE(OTHER_CALL))
-
-typedef struct {
-    pfw_role role;
-    const char *name;
-    const char *test; /* of its stalls */
-    double usual_ns;  /* 0 without peers */
-} suspect;
-
-/* What the stalls of one name cost. */
-typedef struct {
-    const pfw_table *calls; /* the longest first */
-    size_t worst_row;
-    size_t count;
-    double time_ns;
-    pfw_intervals held;               /* corrected for skew */
-    double waiting_ns[MOST_FOLLOWED]; /* by row: how long a loop waited for a batch meanwhile */
-} stall_cost;
-
-static bool is_io(pfw_role role)
-{
-    return PFW_ROLES_OF_IO & 1U << role;
-}
 
 static double least_stall_ns(const pfw_job *job)
 {
@@ -81,7 +59,7 @@ static const pfw_table *ask_for_peers(pfw_job *job, const char *named)
 }
 
 /* False if no call of the name can be a stall. */
-static bool set_test(pfw_job *job, suspect *self, const char *named)
+static bool set_test(pfw_job *job, pfw_suspect *self, const char *named)
 {
     const pfw_table *peers = ask_for_peers(job, named);
     bool has_peers = peers->row_count > 0;
@@ -105,7 +83,7 @@ static bool set_test(pfw_job *job, suspect *self, const char *named)
     self->test = PFW_SAY(job, "%s and has(self) and self >= %.0fms", named, least_ns / 1e6);
     if (self->role >= PFW_ROLE_READ && self->role <= PFW_ROLE_COPY)
         self->test = pfw_test_except(job, self->test, "size / dur >= " SOUND_BANDWIDTH);
-    return has_peers || is_io(self->role);
+    return has_peers || pfw_role_is_io(self->role);
 }
 
 /* Of a call's interval, the time that the events which pass cover, on the clock of one host. */
@@ -150,7 +128,7 @@ static bool is_wait_for_another(pfw_job *job, const pfw_job_thread *thread, pfw_
 
 /* In a collective, all but the last rank wait for that one. Only if all are long is it slow itself.
  */
-static bool do_all_wait(pfw_job *job, const suspect *self, pfw_interval call)
+static bool do_all_wait(pfw_job *job, const pfw_suspect *self, pfw_interval call)
 {
     const char *middle = pfw_timestamp_literal(job, call.begin_ns / 2 + call.end_ns / 2);
     const pfw_table *calls = PFW_ASK(
@@ -162,7 +140,7 @@ static bool do_all_wait(pfw_job *job, const suspect *self, pfw_interval call)
 }
 
 /* What one call cost its rank. A worker's costs only as much as the loop waited meanwhile. */
-static double follow(pfw_job *job, const suspect *self, stall_cost *cost, size_t row,
+static double follow(pfw_job *job, const pfw_suspect *self, pfw_stall_cost *cost, size_t row,
                      const pfw_intervals *explained)
 {
     const pfw_job_thread *thread = pfw_job_thread_of(job, cost->calls, row);
@@ -172,13 +150,14 @@ static double follow(pfw_job *job, const suspect *self, stall_cost *cost, size_t
                              pfw_job_clip(job, call));
     const pfw_job_thread *loop = thread && thread->serves ? thread->serves : thread;
 
-    if (!thread || (!is_io(self->role) && is_wait_for_another(job, thread, call, explained)))
+    if (!thread ||
+        (!pfw_role_is_io(self->role) && is_wait_for_another(job, thread, call, explained)))
         return 0;
     if (self->role == PFW_ROLE_COMMUNICATION && !do_all_wait(job, self, call))
         return 0;
     if (loop->waiting_ns > 0) {
-        const char *waits =
-            pfw_test_both(job, pfw_test_roles(job, PFW_ROLE(WAIT)), pfw_test_thread(job, loop));
+        const char *waits = pfw_test_both(job, pfw_test_roles(job, PFW_ROLES_OF_WAITING),
+                                          pfw_test_thread(job, loop));
 
         cost->waiting_ns[row] = PFW_MIN(time_ns, overlap_ns(job, waits, call));
     }
@@ -193,11 +172,11 @@ static double follow(pfw_job *job, const suspect *self, stall_cost *cost, size_t
 }
 
 /* Ranks that wait for each other pay for the stalls of all. Others pay only for their own. */
-static void add_up(pfw_job *job, const suspect *self, stall_cost *cost,
+static void add_up(pfw_job *job, const pfw_suspect *self, pfw_stall_cost *cost,
                    const pfw_intervals *explained)
 {
-    size_t count = PFW_MIN(cost->calls->row_count, MOST_FOLLOWED);
-    double times_ns[MOST_FOLLOWED];
+    size_t count = PFW_MIN(cost->calls->row_count, PFW_MOST_FOLLOWED);
+    double times_ns[PFW_MOST_FOLLOWED];
     double longest_ns = 0;
     double most_of_one_ns = 0;
 
@@ -223,56 +202,9 @@ static void add_up(pfw_job *job, const suspect *self, stall_cost *cost,
         cost->time_ns = PFW_MIN(cost->time_ns, most_of_one_ns);
 }
 
-static const char *describe_place(pfw_job *job, const pfw_table *calls, size_t row)
-{
-    const char *place = pfw_job_who(job, pfw_job_thread_of(job, calls, row));
-    static const char *const periods[] = {"epoch", "step"};
-
-    for (size_t at = 0; at < PFW_COUNT_OF(periods); at++)
-        if (pfw_answer_cell(calls, periods[at], row) != PFW_MISSING)
-            place = PFW_SAY(job, "%s, %s %lld", place, periods[at],
-                            (long long)pfw_answer_cell(calls, periods[at], row));
-    return place;
-}
-
-static const char *describe(pfw_job *job, const suspect *self, const stall_cost *cost)
-{
-    const char *file = pfw_answer_text(cost->calls, "file", cost->worst_row);
-    double self_ns = pfw_answer_number(job, cost->calls, "self", cost->worst_row);
-    const char *call =
-        PFW_SAY(job, "%s%s%s took %s%s (%s)%s", self->name, file ? " of " : "", file ? file : "",
-                pfw_human_time(self_ns).text, is_io(self->role) ? "" : " of self time",
-                describe_place(job, cost->calls, cost->worst_row),
-                self->usual_ns > 0 ? PFW_SAY(job, ", where it usually takes %s",
-                                             pfw_human_time(self->usual_ns).text)
-                                   : "");
-
-    if (cost->count == 1)
-        return PFW_SAY(job, "Stall: one %s. It holds the job up for %s.", call,
-                       pfw_job_share(job, cost->time_ns));
-    return PFW_SAY(job, "Stall: %s. %zu such calls hold the job up for %s.", call, cost->count,
-                   pfw_job_share(job, cost->time_ns));
-}
-
-static const char *advise(const pfw_job *job, pfw_role role)
-{
-    if (is_io(role))
-        return "See whether the file was on cold or remote storage, or its server was busy just "
-               "then; stage or prefetch it.";
-    if (role == PFW_ROLE_COMMUNICATION)
-        return job->reporter->options->selection
-                   ? "Every selected rank waited in it, so look at the other ranks, and then at "
-                     "the network."
-                   : "Every rank waited in it, so look at the network at that time.";
-    if (role == PFW_ROLE_NONE)
-        return "See whether it had more work than usual, or what it waited for.";
-    return "Look for a pause in the process at that time: garbage collection, compilation, paging "
-           "or a lock.";
-}
-
 /* Where many ranks stall at once, those that were not followed are taken to wait as the last did.
  */
-static void explain_waits(pfw_job *job, const stall_cost *cost)
+static void explain_waits(pfw_job *job, const pfw_stall_cost *cost)
 {
     for (size_t row = 0; row < cost->calls->row_count; row++) {
         pfw_job_thread *thread = pfw_job_thread_of(job, cost->calls, row);
@@ -280,39 +212,17 @@ static void explain_waits(pfw_job *job, const stall_cost *cost)
         if (thread && thread->serves)
             thread = thread->serves;
         if (thread)
-            thread->explained_waiting_ns += cost->waiting_ns[PFW_MIN(row, MOST_FOLLOWED - 1)];
+            thread->explained_waiting_ns += cost->waiting_ns[PFW_MIN(row, PFW_MOST_FOLLOWED - 1)];
     }
 }
 
-static void report(pfw_job *job, const suspect *self, const stall_cost *cost, const char *test)
-{
-    const pfw_table *calls = cost->calls;
-
-    pfw_job_find(
-        job,
-        (pfw_finding){"stall", cost->time_ns, pfw_job_thread_of(job, calls, cost->worst_row),
-                      .epoch = &pfw_column_named(calls, "epoch")->cells[cost->worst_row],
-                      .step = &pfw_column_named(calls, "step")->cells[cost->worst_row],
-                      .name = self->name, .file = pfw_answer_text(calls, "file", cost->worst_row),
-                      .what = describe(job, self, cost), .advice = advise(job, self->role),
-                      .command = PFW_COMMAND(
-                          job, {.where = test,
-                                .fields = PFW_SAY(job, "start,self,name,%s,epoch,step,file",
-                                                  pfw_job_owner(job)),
-                                .sort = "-self",
-                                PFW_FIRST(PFW_EVIDENCE_ROWS)})});
-    explain_waits(job, cost);
-    pfw_job_claim(job, self->test);
-}
-
-static bool are_few(pfw_job *job, const char *test)
+static double most_per_thread(pfw_job *job, const char *test)
 {
     const pfw_table *counts =
         PFW_ASK(job, {.where = test, .group_by = PFW_THREAD_KEYS, .aggregates = "calls=count"},
                 {.aggregates = "most=max(calls)"});
-    double most = pfw_answer_number(job, counts, "most", 0);
 
-    return most > 0 && most <= MOST_PER_THREAD;
+    return pfw_answer_number(job, counts, "most", 0);
 }
 
 static bool has_events(pfw_job *job, const char *test)
@@ -321,27 +231,31 @@ static bool has_events(pfw_job *job, const char *test)
                              0) > 0;
 }
 
-static void judge(pfw_job *job, const suspect *self, pfw_intervals *explained)
+static double least_share(pfw_job *job, const pfw_suspect *self, const char *test)
+{
+    if (job->checkpoints && has_events(job, pfw_test_both(job, test, job->checkpoints)))
+        return job->has_awaited_checkpoint ? PFW_LEAST_SHARE : PFW_SAFETY_SHARE;
+    return self->role == PFW_ROLE_SYNC ? PFW_SAFETY_SHARE : PFW_LEAST_SHARE;
+}
+
+static void judge(pfw_job *job, const pfw_suspect *self, pfw_intervals *explained)
 {
     /* Checkpoints that all take as long have no stall, however their calls compare with others. */
-    const char *test = pfw_test_except(job, pfw_test_unclaimed(job, self->test),
-                                       job->has_odd_checkpoint ? NULL : job->checkpoints);
-    stall_cost cost = {0};
+    const char *test = job->has_odd_checkpoint ? pfw_test_unclaimed(job, self->test)
+                                               : pfw_test_outside_checkpoints(job, self->test);
+    pfw_stall_cost cost = {.most_per_thread = most_per_thread(job, test)};
 
-    if (!are_few(job, test))
+    if (cost.most_per_thread == 0 || cost.most_per_thread > MOST_PER_THREAD)
         return;
     cost.calls = PFW_ASK(
         job,
         {.where = test, .fields = PFW_THREAD_KEYS ",ts,end,self,file,epoch,step", .sort = "-self"});
     add_up(job, self, &cost, explained);
-
-    bool is_for_safety =
-        self->role == PFW_ROLE_SYNC ||
-        (job->checkpoints && has_events(job, pfw_test_both(job, test, job->checkpoints)));
-
-    if (cost.count &&
-        cost.time_ns >= (is_for_safety ? PFW_SAFETY_SHARE : PFW_LEAST_SHARE) * job->wall_ns)
-        report(job, self, &cost, test);
+    if (cost.count && cost.time_ns >= least_share(job, self, test) * job->wall_ns) {
+        pfw_job_find(job, pfw_stall_finding(job, self, &cost, test));
+        explain_waits(job, &cost);
+        pfw_job_claim(job, self->test);
+    }
     for (size_t at = 0; at < cost.held.count; at++)
         job->reporter->failed |=
             !pfw_intervals_add(explained, cost.held.items[at].begin_ns, cost.held.items[at].end_ns);
@@ -363,7 +277,7 @@ static int turn_of(const pfw_job *job, pfw_role role)
     /* A long wait for a batch is the effect of what the workers did. */
     if (UNJUDGED_ROLES & 1U << role || (role == PFW_ROLE_WAIT && job->has_workers))
         return NEVER;
-    if (is_io(role))
+    if (pfw_role_is_io(role))
         return CALLS;
     return (PFW_ROLES_OF_COMPUTE | PFW_ROLES_OF_LOADING | PFW_ROLES_OF_CHECKPOINT) & 1U << role
                ? WORK
@@ -390,6 +304,9 @@ void pfw_rule_stall(pfw_job *job)
     pfw_intervals explained = {0};
 
     pfw_job_checked(job, "stalls");
+    if (pfw_run_describe(job->reporter->run)->aggregated_calls)
+        pfw_job_unchecked(job, "stalls, random I/O or rereading among aggregated calls",
+                          "those have no times or offsets of their own");
     if (names.row_count == 0)
         return;
 
@@ -398,7 +315,7 @@ void pfw_rule_stall(pfw_job *job)
     job->reporter->failed |= !roles;
     for (int turn = 0; roles && turn < TURNS; turn++) {
         for (size_t row = 0; row < names.row_count; row++) {
-            suspect self = {(pfw_role)roles[row], .name = pfw_answer_text(&names, "name", row)};
+            pfw_suspect self = {(pfw_role)roles[row], .name = pfw_answer_text(&names, "name", row)};
 
             if (turn_of(job, self.role) == turn &&
                 set_test(job, &self, pfw_test_name(job, &names, row)))

@@ -107,17 +107,17 @@ static const char *describe_difference(pfw_job *job, const pfw_job_thread *threa
 {
     bool is_untraced = lag->role == PFW_ROLE_COMMUNICATION;
 
-    return PFW_SAY(job, "The %stime of %s in %s is %s, against %s for the median rank%s.",
+    return PFW_SAY(job, "The %stime of %s in %s is %s, against %s for the %s rank%s.",
                    is_untraced || strcmp(pfw_lag_measure(job), "self") != 0 ? "" : "self ",
                    pfw_job_who(job, thread), lag->name, pfw_human_time(lag->own_ns).text,
-                   pfw_human_time(lag->usual_ns).text,
+                   pfw_human_time(lag->usual_ns).text, job->main_count == 2 ? "other" : "median",
                    is_untraced ? ", so it comes late from work that is not traced" : "");
 }
 
 static const char *show_difference(pfw_job *job, const pfw_lag *lag)
 {
     bool is_untraced = lag->role == PFW_ROLE_COMMUNICATION;
-    const char *test = pfw_test_except(job, pfw_test_unclaimed(job, lag->test), job->checkpoints);
+    const char *test = pfw_test_outside_checkpoints(job, lag->test);
 
     return PFW_COMMAND(
         job, {.where = is_untraced ? lag->test : test,
@@ -141,12 +141,12 @@ static void report(pfw_job *job, const pfw_job_thread *thread, pfw_lag lag, size
     const char *share = pfw_job_share(job, lag.time_ns);
     const char *difference = describe_difference(job, thread, &lag);
 
-    finding.what =
-        PFW_SAY(job, "Straggler: step after step, %s falls behind the others, by %s in all. %s",
-                pfw_job_who(job, thread), share, difference);
-    finding.advice =
-        is_loading ? "See whether its samples are larger, or its workers short of cores."
-                   : "See whether it has more work than the others, or a slower or shared device.";
+    finding.what = PFW_SAY(
+        job, "Straggler: step after step, %s falls behind the %s, by %s in all. %s",
+        pfw_job_who(job, thread), job->main_count == 2 ? "other" : "others", share, difference);
+    finding.advice = is_loading
+                         ? "See whether its samples are larger, or its workers short of cores."
+                         : "See whether it has more work, or a slower or shared device.";
     if (host_ranks) {
         finding.kind = "slow-host";
         finding.place = NULL;
@@ -193,11 +193,62 @@ static size_t report_all(pfw_job *job, pfw_lag *lags)
     return count;
 }
 
+/* Spans of the job's own, where no span has a role. A job that has only calls is told nothing. */
+static bool has_only_own_spans(const pfw_reporter *reporter)
+{
+    const pfw_table *totals = reporter->totals;
+
+    if (reporter->options->selection || reporter->roles & (PFW_ROLE(READ) - PFW_ROLE(ROOT)))
+        return false;
+    for (size_t row = 0; row < totals->row_count; row++)
+        if (pfw_totals_role(reporter, row) == PFW_ROLE_NONE &&
+            pfw_reporter_wide(reporter, pfw_cell_at(totals, PFW_TOTALS_SUM_DUR, row)) > 0)
+            return true;
+    return false;
+}
+
+/* Unless work and waits are known apart, a rank's lag in one name is offset in another. */
+static void note_checks(pfw_job *job)
+{
+    const pfw_roles roles = job->reporter->roles;
+
+    if (roles & PFW_ROLE(COMMUNICATION) || (roles & PFW_ROLES_OF_COMPUTE && !job->has_offset_lag))
+        pfw_job_checked(job, "stragglers");
+    else if (!has_only_own_spans(job->reporter))
+        pfw_job_unchecked(job, "stragglers",
+                          "no selected span is known as one in which ranks wait for each other; "
+                          "name those with --phase communication=NAME");
+}
+
+static void remark_on_communication(pfw_job *job)
+{
+    for (size_t at = 0; at < job->threads.count; at++) {
+        if (pfw_job_matters(job, job->threads.items[at].communication_ns)) {
+            pfw_job_remark(job, "Time in communication counts only where one rank or call keeps "
+                                "the others waiting.");
+            return;
+        }
+    }
+}
+
+static bool find_stragglers(pfw_job *job)
+{
+    if (report_all(job, pfw_lags_in_work(job)) || report_all(job, pfw_lags_in_steps(job)) ||
+        report_all(job, pfw_lags_in_collectives(job)))
+        return true;
+    note_checks(job);
+    return false;
+}
+
 void pfw_rule_straggler(pfw_job *job)
 {
-    if (job->main_count < 2 || !has_steps(job))
-        return;
-    pfw_job_checked(job, "stragglers");
-    if (report_all(job, pfw_lags_in_work(job)) == 0 && report_all(job, pfw_lags_in_steps(job)) == 0)
-        report_all(job, pfw_lags_in_collectives(job));
+    bool is_open = job->main_count > 1 && has_steps(job) && !find_stragglers(job);
+
+    remark_on_communication(job);
+    if (has_only_own_spans(job->reporter))
+        pfw_job_unchecked(job,
+                          is_open ? "stragglers, checkpoints or waits for batches"
+                                  : "checkpoints or waits for batches",
+                          "none of the job's own spans has a role; give them theirs, as in --phase "
+                          "step=NAME,communication=NAME,checkpoint=NAME");
 }
