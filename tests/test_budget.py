@@ -63,6 +63,7 @@ def test_shares_hold_in_a_window_and_in_some_steps(recording):
     run = recording("baseline")
     assert "Within steps it is 82% compute" in report("budget", run).stdout
     assert "Within steps it is 84% compute" in report("budget", run, "--during", "1s..1.5s").stdout
+    assert "Within steps it is 84% compute" in report("budget", run, "--ts", "1s..1.5s").stdout
     assert {row["span"] for row in table("budget", run, "--during", "1s..1.5s")} == {500_000}
     assert table("phases", run, "--during", "1s..1.5s")[0]["max_sum_dur"] == 500_000
     assert "113 ms of the average rank is 78% compute" in first_sentence("budget", run, "--step", 3)

@@ -17,7 +17,8 @@ enum {
     LAST_START,
     LAST_END,
     COUNT,
-    LOOP_TIME = PFW_THREAD_COLUMNS
+    LOOP_TIME = PFW_THREAD_COLUMNS,
+    NEXT_START = PFW_THREAD_COLUMNS
 };
 
 /* Of some of a thread's events. */
@@ -39,6 +40,7 @@ typedef struct {
     pfw_reporter *reporter;
     pfw_main_threads *found;
     bool selects_time;
+    int64_t last_start_ns; /* of the selected events */
     pfw_dictionary ids;
     PFW_ARRAY(candidate) threads; /* by run_dir, rank and process */
 } thread_search;
@@ -118,10 +120,39 @@ static pfw_status find_times(thread_search *search, const pfw_selection *selecti
         if (thread && selection == reporter->options->selection) {
             add_times(search, &thread->selected, table, row);
             thread->is_selected = true;
+            search->last_start_ns =
+                PFW_MAX(search->last_start_ns, pfw_cell_at(table, LAST_START, row));
         }
     }
     pfw_table_close(table);
     return reporter->failed ? pfw_fail_memory(error) : PFW_OK;
+}
+
+/* An epoch that starts in the selected time goes on after it, but what it then holds is not
+ * selected. So a thread's time ends where its first event after all selected ones starts. */
+static pfw_status end_before_later_events(thread_search *search, pfw_error *error)
+{
+    pfw_plan *plan = pfw_plan_open(NULL);
+    pfw_table *table;
+
+    pfw_plan_filter(plan, pfw_expr_between(pfw_plan_builder(plan), "ts", search->last_start_ns + 1,
+                                           pfw_run_describe(search->reporter->run)->last_ns));
+    pfw_plan_group_by_thread(plan);
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_MIN, .column = "ts"});
+    PFW_TRY(collect(search->reporter, plan, &table, error));
+
+    for (size_t row = 0; row < table->row_count; row++) {
+        pfw_thread thread = pfw_thread_of_row(table, row);
+        uint32_t id = pfw_dictionary_find(&search->ids, pfw_thread_key(&thread));
+
+        if (id != PFW_NO_ID) {
+            pfw_bounds *times_ns = &search->threads.items[id].selected.single_ns;
+
+            times_ns->most = PFW_MIN(times_ns->most, pfw_cell_at(table, NEXT_START, row));
+        }
+    }
+    pfw_table_close(table);
+    return PFW_OK;
 }
 
 static pfw_status select_loops(pfw_reporter *reporter, pfw_selection *selection, pfw_error *error)
@@ -354,6 +385,8 @@ static pfw_status search_threads(thread_search *search, pfw_error *error)
     PFW_TRY(find_times(search, NULL, error));
     if (selection)
         PFW_TRY(find_times(search, selection, error));
+    if (search->selects_time && search->last_start_ns != PFW_MISSING)
+        PFW_TRY(end_before_later_events(search, error));
     PFW_TRY(find_loops(search, error));
     return add_rows(search) ? PFW_OK : pfw_fail_memory(error);
 }
@@ -370,7 +403,7 @@ pfw_status pfw_main_threads_find(pfw_main_threads *threads, pfw_reporter *report
         return pfw_fail_memory(error);
     PFW_TRY(read_selection(threads, reporter, error));
 
-    thread_search search = {reporter, threads,
+    thread_search search = {reporter, threads, .last_start_ns = PFW_MISSING,
                             .selects_time =
                                 pfw_time_axis_is_whole(&axis) && threads->tested & TIME_FIELDS};
     pfw_status status = search_threads(&search, error);
