@@ -83,7 +83,9 @@ static frame *take_frame(argument_texts *self)
                    self->passing_count >= FRAMES_A_THREAD * self->threads) {
             page_state *state = &self->states[(*link)->page];
 
-            *state = (page_state){.uses = state->uses ? USES_TO_KEEP : 0};
+            state->frame = NULL;
+            state->is_read = false;
+            state->uses = state->uses ? USES_TO_KEEP : 0;
             taken = unlist(self, link);
         } else {
             link = &(*link)->newer;
