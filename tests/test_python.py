@@ -245,6 +245,7 @@ def test_memory_changes_no_answer(run, indexed_train):
 def test_phase_gives_roles_to_a_jobs_own_names(recording):
     run = pfw.open(recording("own-names"), phase={"step": "timestep", "checkpoint": ["a", "dump"]})
     assert run.count(step="1-2") == 2
-    assert checked(run.report("budget")["budget"]).to_pylist()[0]["checkpoint"] == 2927
+    with pytest.warns(pfw.TraceWarning, match="no event has the name 'a'"):
+        assert checked(run.report("budget")["budget"]).to_pylist()[0]["checkpoint"] == 2927
     with pytest.raises(pfw.UsageError, match="did you mean step"):
         pfw.open(phase="steps=a")

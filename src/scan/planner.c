@@ -209,7 +209,7 @@ static pfw_status may_have_files(pfw_worker *worker, const pfw_candidate *candid
     PFW_TRY(pfw_extent_files_open(&files, worker->context, NULL, candidate->trace,
                                   candidate->extent, error));
     *may_pass = pfw_truth_bounds_of(&filter->root, &statistics).most != PFW_FALSE;
-    return PFW_OK;
+    return pfw_memo_status(&worker->memo, error);
 }
 
 pfw_status pfw_plan_extent(pfw_worker *worker, pfw_candidate *candidate, bool may_read,

@@ -264,7 +264,7 @@ pfw_status pfw_prune(pfw_worker *worker, pfw_siblings *siblings, pfw_remainder a
     if (pruned->count || pruned->has_answered)
         pruned->outcome = pruned->count ? PFW_OUTCOME_OPENED : PFW_OUTCOME_WHOLE;
     pfw_outcome_count(&worker->stats.chunks, pruned->outcome, siblings->node.chunks);
-    return PFW_OK;
+    return pfw_memo_status(&worker->memo, error);
 }
 
 pfw_status pfw_prune_priority(pfw_worker *worker, const pfw_siblings *siblings, int64_t *priority,
