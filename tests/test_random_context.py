@@ -10,6 +10,7 @@ import random
 from contextlib import suppress
 from decimal import Decimal
 from itertools import cycle, pairwise, product
+from pathlib import Path
 
 import pytest
 
@@ -24,7 +25,7 @@ from support.random_stages import FUNCTIONS, Question
 from support.random_threads import STYLES
 from support.random_trial import Asker
 
-USUAL_SEEDS = {"": "0-23", "address": "60-61", "thread": "80-80"}[tools.SANITIZER]
+USUAL_SEEDS = {"": "0-29", "address": "60-61", "thread": "80-80"}[tools.SANITIZER]
 FIRST_SEED, LAST_SEED = map(int, os.environ.get("PFW_SEEDS", USUAL_SEEDS).split("-"))
 SEEDS = range(FIRST_SEED, LAST_SEED + 1)
 QUESTIONS_A_RUN = 30
@@ -165,10 +166,15 @@ def features_by_seed():
 
 
 def try_seed(seed, folder, capsys):
-    trial = Trial(seed, folder)
-    for check in trial.questions():
-        capsys.readouterr()
-        check()
+    """Paths are relative, or the field run would make the questions depend on the folder."""
+    folder.mkdir(exist_ok=True)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        trial = Trial(seed, Path())
+        for check in trial.questions():
+            capsys.readouterr()
+            print("cd", folder)
+            check()
     return trial.seen
 
 
