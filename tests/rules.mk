@@ -99,9 +99,19 @@ unit-%: $(BUILD)/tests/test_%
 	$<
 
 # Python itself is not built with a sanitizer.
-pytest: all venv $(if $(SANITIZER),,python shared)
-	PFW_BUILD=$(abspath $(BUILD)) PFW_SANITIZER=$(SANITIZER) \
-	    $(VENV)/bin/pytest -q -o cache_dir=$(BUILD)/pytest $(PYTEST)
+PYTEST_NEEDS = all venv $(if $(SANITIZER),,python shared)
+RUN_PYTEST = PFW_BUILD=$(abspath $(BUILD)) PFW_SANITIZER=$(SANITIZER) $(VENV)/bin/pytest -q
+
+pytest: $(PYTEST_NEEDS)
+	$(RUN_PYTEST) -o cache_dir=$(BUILD)/pytest $(PYTEST)
+
+# The same tests by the first letter of their names, so that the last pass leaves no core idle.
+PYTEST_PARTS = $(addprefix pytest-,a-h i-p ^a-p)
+
+.PHONY: $(PYTEST_PARTS)
+
+$(PYTEST_PARTS): pytest-%: $(PYTEST_NEEDS)
+	$(RUN_PYTEST) -p no:cacheprovider $(wildcard tests/test_[$(subst ^,!,$*)]*.py)
 
 # ISA-L 2.32 ends a stream differently from Debian's. The isal wheel has it inside a Python
 # module, which can stand in for the library once the symbols of Python are there to bind to.
@@ -244,7 +254,8 @@ check: | $(AFTER_DEPS)
 
 check-address:
 	@rm -rf $(BUILD)/asan/corpus
-	@$(MAKE) $(ADDRESS_BUILD) pytest unit fuzzers FUZZ_SECONDS=5 FUZZ_OPTIONS="-seed=1 -runs=10000"
+	@$(MAKE) $(ADDRESS_BUILD) $(PYTEST_PARTS) unit fuzzers \
+	    FUZZ_SECONDS=5 FUZZ_OPTIONS="-seed=1 -runs=10000"
 
 check-release:
 	@$(MAKE) CFLAGS='$(CFLAGS) -Werror' pytest unit check-new-isal

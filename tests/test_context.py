@@ -87,12 +87,12 @@ def test_aggregated_calls_have_no_place_and_are_said_to_be_left_out(tmp_path):
 
 def test_a_hundred_thousand_deep(tmp_path):
     count = 100_000
-    line = '{"name":"f","cat":"app","pid":1,"tid":1,"ts":%d,"dur":%d,"ph":"X"}'
+    line = '{"name":"f' + "_" * 99 + '","cat":"app","pid":1,"tid":1,"ts":%d,"dur":%d,"ph":"X"}'
     write_trace(tmp_path / "0.pfw", [line % (count - n, 2 * n) for n in range(1, count + 1)])
     assert tools.rows(tmp_path, "--agg", "max:depth,min:self,max:self") == [
         {"max_depth": count - 1, "min_self": 2, "max_self": 2}
     ]
-    assert tools.count(tmp_path, "--inside", "f") == count - 1
+    assert tools.count(tmp_path, "--inside", "f*") == count - 1
     assert "select fewer" in tools.query(tmp_path, "--fields", "stack", status=1).stderr
 
 
