@@ -37,9 +37,10 @@ def check(bench: Bench, place: list[str]) -> None:
     expect_same("summary", sum(column("summary", "events", "run")), events)
     for name in ("histogram", "tree"):
         expect_same(name, sum(column(name, "count")), events)
-    busy = ["--name", "item", "--group-by", "rank", "--agg", "busy", "--sort", "rank"]
+    busy = ["--name", "item", "--group-by", "rank", "--agg", "busy"]
     lines = output(bench.tool("pfw-query", *busy, *place)).splitlines()[1:]
-    expect_same("overlap", column("overlap", "loading"), [int(line.split()[1]) for line in lines])
+    loading = zip(column("overlap", "rank"), column("overlap", "loading"))
+    expect_same("overlap", set(loading), {tuple(map(int, line.split())) for line in lines})
 
 
 def measure(bench: Bench) -> None:
