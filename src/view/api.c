@@ -1,34 +1,38 @@
 #include "view/api.h"
 
 #include "base/suggest.h"
-
-#define SELECTING "where", "also", "ts", "during", "counters"
-#define DRAWING "where", "from", "to", "columns", "fine"
-
-struct pfw_api_route {
-    const char *name;
-    pfw_call_handler *answer;
-    const char *parameters[PFW_MAX_PARAMETERS];
-};
+#include "view/timeline_routes.h"
 
 static const pfw_api_route ROUTES[] = {
-    {"run", pfw_answer_run, {NULL}},
     {"query",
      pfw_answer_query,
-     {SELECTING, "fields", "lines", "group-by", "bucket", "agg", "approx", "sort", "limit"}},
-    {"histogram", pfw_answer_histogram, {SELECTING}},
-    {"export", pfw_answer_export, {SELECTING}},
-    {"overview", pfw_answer_overview, {DRAWING}},
-    {"timeline", pfw_answer_timeline, {DRAWING, "tracks", "version"}},
+     {PFW_SELECTING, "fields", "lines", "group-by", "bucket", "agg", "approx", "sort", "limit"}},
+    {"histogram", pfw_answer_histogram, {PFW_SELECTING}},
+    {"export", pfw_answer_export, {PFW_SELECTING}},
+    {"overview", pfw_answer_overview, {PFW_DRAWING}},
+    {0},
 };
+
+const pfw_api_route *pfw_route_at(size_t place)
+{
+    const pfw_api_route *const lists[] = {PFW_TIMELINE_ROUTES, ROUTES};
+
+    for (size_t list = 0; list < PFW_COUNT_OF(lists); list++) {
+        for (const pfw_api_route *route = lists[list]; route->name; route++) {
+            if (!place--)
+                return route;
+        }
+    }
+    return NULL;
+}
 
 const pfw_api_route *pfw_route_find(const char *name)
 {
-    for (size_t i = 0; i < PFW_COUNT_OF(ROUTES); i++) {
-        if (strcmp(name, ROUTES[i].name) == 0)
-            return &ROUTES[i];
-    }
-    return NULL;
+    size_t place = 0;
+
+    while (pfw_route_at(place) && strcmp(name, pfw_route_at(place)->name) != 0)
+        place++;
+    return pfw_route_at(place);
 }
 
 pfw_status pfw_route_answer(const pfw_api_route *route, pfw_call *call, pfw_error *error)

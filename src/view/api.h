@@ -4,7 +4,8 @@
 
 #include "view/call.h"
 
-typedef struct pfw_api_route pfw_api_route;
+/* From 0; NULL after the last. */
+const pfw_api_route *pfw_route_at(size_t place);
 
 /* By the part of its path after /api/, or NULL. */
 const pfw_api_route *pfw_route_find(const char *name);

@@ -45,8 +45,11 @@ static pfw_status narrow(pfw_call *call, const char *flag, const char *value, pf
 
 pfw_status pfw_call_select(pfw_call *call, pfw_error *error)
 {
-    static const char *const parameters[][2] = {
-        {"where", "where"}, {"also", "where"}, {"ts", "ts"}, {"during", "during"}};
+    static const char *const parameters[][2] = {{"where", "where"},
+                                                {"region", "where"},
+                                                {"also", "where"},
+                                                {"ts", "ts"},
+                                                {"during", "during"}};
 
     call->selection = call->viewer->selection;
     for (size_t i = 0; i < PFW_COUNT_OF(parameters); i++) {

@@ -10,7 +10,7 @@
 
 enum {
     PFW_MAX_PARAMETERS = 16,
-    PFW_MAX_NARROWINGS = 5
+    PFW_MAX_NARROWINGS = 8
 };
 
 typedef struct {
@@ -33,6 +33,16 @@ typedef struct {
 /* PFW_USAGE is a bad request, and PFW_BAD_INPUT one whose reply would be past a limit. */
 typedef pfw_status pfw_call_handler(pfw_call *call, pfw_error *error);
 
+typedef struct {
+    const char *name;
+    pfw_call_handler *answer;
+    const char *parameters[PFW_MAX_PARAMETERS];
+} pfw_api_route;
+
+/* The parameters that pfw_call_select and pfw_grid_read take. */
+#define PFW_SELECTING "where", "region", "also", "ts", "during", "counters"
+#define PFW_DRAWING "where", "from", "to", "columns", "fine"
+
 pfw_call_handler pfw_answer_run;
 pfw_call_handler pfw_answer_query;
 pfw_call_handler pfw_answer_histogram;
@@ -47,7 +57,7 @@ const char *pfw_call_text(const pfw_call *call, const char *name);
 PFW_MUST_USE pfw_status pfw_call_integer(const pfw_call *call, const char *name, int64_t least,
                                          int64_t most, int64_t *value, pfw_error *error);
 
-/* Starts the selection from the viewer's, and the parameters where, also (another expression),
+/* Starts the selection from the viewer's, and the parameters where, region and also (expressions),
  * ts, during and counters. */
 PFW_MUST_USE pfw_status pfw_call_select(pfw_call *call, pfw_error *error);
 

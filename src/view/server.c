@@ -81,16 +81,21 @@ static enum MHD_Result send_file(struct MHD_Connection *connection, FILE *file)
 static enum MHD_Result send_page_file(struct MHD_Connection *connection, const char *path)
 {
     const char *name = strcmp(path, "/") == 0 ? "index.html" : path + (path[0] == '/');
-    const pfw_page_file *file = PFW_PAGE_FILES;
+    const char *ending = strrchr(name, '.');
+    const char *type = NULL;
+    pfw_buffer text = {0};
 
-    while (file->name && strcmp(file->name, name) != 0)
-        file++;
-    for (size_t i = 0; file->name && i < PFW_COUNT_OF(CONTENT_TYPES); i++) {
-        if (strcmp(strrchr(name, '.'), CONTENT_TYPES[i][0]) == 0)
-            return send_text(connection, MHD_HTTP_OK, CONTENT_TYPES[i][1],
-                             pfw_bytes_of(file->text));
+    for (size_t i = 0; ending && i < PFW_COUNT_OF(CONTENT_TYPES); i++) {
+        if (strcmp(ending, CONTENT_TYPES[i][0]) == 0)
+            type = CONTENT_TYPES[i][1];
     }
-    return refuse(connection, MHD_HTTP_NOT_FOUND, "there is no such page");
+
+    enum MHD_Result result = type && pfw_page_append(&text, pfw_bytes_of(name))
+                                 ? send_text(connection, MHD_HTTP_OK, type, pfw_buffer_bytes(&text))
+                                 : refuse(connection, MHD_HTTP_NOT_FOUND, "there is no such page");
+
+    pfw_buffer_free(&text);
+    return result;
 }
 
 /* A site whose name has been pointed at this machine sends that name. Any port will do, since a

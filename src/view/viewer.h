@@ -31,6 +31,9 @@ typedef struct {
  * the viewer shows what it did before. */
 PFW_MUST_USE pfw_status pfw_viewer_refresh(pfw_viewer *viewer, pfw_error *error);
 
+/* Sets the members from tracks on. */
+PFW_MUST_USE pfw_status pfw_viewer_list_tracks(pfw_viewer *viewer, pfw_error *error);
+
 void pfw_viewer_close(pfw_viewer *viewer);
 
 #endif

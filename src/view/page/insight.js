@@ -4,11 +4,10 @@
 import { call, query } from "./api.js";
 import { find, make } from "./dom.js";
 import { counted, equality, moment, nanosecondsOf, shown, time } from "./format.js";
-import { trackOf } from "./rows.js";
 import { jump, run, selection, view, windowAround } from "./state.js";
 import { NAME_COLUMN, meterOf, remark, tableOf, timeCell } from "./table.js";
 import { colourOf } from "./theme.js";
-import { revealTrack } from "./timeline.js";
+import { revealTrack, trackOf } from "./timeline_start.js";
 
 /** @typedef {import("./api.js").Row} Row */
 

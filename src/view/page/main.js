@@ -1,19 +1,16 @@
 // Starts the page: loads the run, and ties the parts to the view.
 
 import { Latest, call, pause, query, token } from "./api.js";
-import { startDetails } from "./details.js";
 import { find, followDrag, make } from "./dom.js";
 import { checkFilter, startFilter } from "./filter.js";
 import { count, counted, nanosecondsOf, shown, time } from "./format.js";
-import { startGestures } from "./gestures.js";
 import { loadInsight } from "./insight.js";
 import { canBeExact, loadNames, showNames } from "./names.js";
 import { drawOverview, startOverview } from "./overview.js";
-import { learnTracks } from "./rows.js";
 import { change, extent, run, selection, setRun, viewInUrl, watch } from "./state.js";
 import { startTakeaways } from "./takeaway.js";
 import { assignColours, setTheme } from "./theme.js";
-import { drawTimeline, startTimeline } from "./timeline.js";
+import { drawTimeline, learnTracks, startTracks } from "./timeline_start.js";
 
 /** The tables wait until the view has stopped moving for this long. */
 const TABLE_DELAY_MS = 120;
@@ -135,12 +132,12 @@ async function load(signal) {
   const { rows } = await query({ "group-by": "name", limit: COLOURED_NAMES }, signal);
   assignColours(rows.map((row) => row.name));
   await followUrl(signal);
-  await startTimeline(signal);
+  await startTracks(signal);
 
-  for (const start of [startOverview, startGestures, startFilter, startDetails, startTakeaways]) {
+  for (const start of [startOverview, startFilter, startTakeaways]) {
     start();
   }
-  watch(["window", "range", "held", "where", "name"], loadTables);
+  watch(["window", "range", "region", "held", "where", "name"], loadTables);
   loadTables();
   new ResizeObserver(redraw).observe(find("main"));
 }

@@ -2,41 +2,31 @@
 
 import { token } from "./api.js";
 import { typedTime } from "./format.js";
+import { TIMELINE_MEMBERS, regionTest } from "./timeline_state.js";
 
 /**
- * @typedef {{host: string | null, pid: number | null, tid: number | null}} Thread
- * @typedef {Thread & {count: number, rank: number | null}} Track
- * @typedef {[string, string | null, number | null, number | null, string | null]} Label
- *
- * @typedef {object} Run
- * @property {number} end
- * @property {boolean} startsEarly  some record is before the origin
- * @property {number} interval  of aggregated rows
- * @property {number} files
- * @property {number} events
- * @property {number} counters
- * @property {number} threads
- * @property {number} version  of the list of tracks
- * @property {[string, string][]} problems
- * @property {number} problemCount
- * @property {string[]} fields
- * @property {Record<string, string>[]} keys
- * @property {string[][]} flags
- * @property {string[]} paths
- * @property {Label[]} labels
- * @property {Track[]} tracks
- *
+ * @typedef {import("./timeline_state.js").Run} Run
+ * @typedef {import("./timeline_state.js").Thread} Thread
+ * @typedef {import("./timeline_state.js").Track} Track
+ * @typedef {import("./timeline_state.js").Choice} Choice
  * @typedef {{from: number, to: number}} Window
- * @typedef {{track: number, start: number, length: number, name: string}} Choice
  *
- * @typedef {object} View
+ * @typedef {object} PageView
  * @property {Window} window
  * @property {Window | null} range  marked for the tables
  * @property {Window | null} held  the window that the tables keep while their events are visited
  * @property {string} where
  * @property {string | null} name  the one that stands out
- * @property {Choice | null} event
- * @property {number} top  the first track on the screen
+ *
+ * @typedef {PageView & import("./timeline_state.js").TimelineView} View
+ */
+
+/**
+ * How the URL holds each member of a view, under the member's name. One that has its initial
+ * value is left out.
+ * @template Part
+ * @typedef {{[Key in keyof Part]: {initial: Part[Key], write: (value: NonNullable<Part[Key]>) => string,
+ *            read: (text: string, run: Run) => Part[Key]}}} Members
  */
 
 const LEAST_WINDOW = 100;
@@ -51,16 +41,23 @@ export let run;
  */
 export let extent = { from: 0, to: LEAST_WINDOW };
 
-/** @type {View} */
-export const view = {
-  window: extent,
-  range: null,
-  held: null,
-  where: "",
-  name: null,
-  event: null,
-  top: 0,
+const WINDOW_MEMBER = {
+  initial: null,
+  read: parseWindow,
+  write: (/** @type {Window} */ { from, to }) => `${from}_${to}`,
 };
+
+/** @type {Members<View>} */
+const MEMBERS = {
+  window: { ...WINDOW_MEMBER, initial: extent, read: (text) => parseWindow(text) || extent },
+  range: WINDOW_MEMBER,
+  held: WINDOW_MEMBER,
+  where: { initial: "", read: String, write: String },
+  name: { initial: null, read: String, write: String },
+  ...TIMELINE_MEMBERS,
+};
+
+export const view = viewOf(new URLSearchParams());
 
 /** @type {[(keyof View)[], () => void][]} */
 const watchers = [];
@@ -73,6 +70,7 @@ let urlTimer = 0;
 export function setRun(described, whole) {
   run = described;
   extent = { from: whole.from, to: Math.max(whole.to, whole.from + LEAST_WINDOW) };
+  MEMBERS.window.initial = extent;
 }
 
 /**
@@ -109,20 +107,18 @@ export function scope() {
  * spans around it would outweigh them all. */
 export function selection() {
   const range = scope();
-  return { where: view.where, ts: range ? `${typedTime(range.from)}..${typedTime(range.to)}` : "" };
+  const ts = range ? `${typedTime(range.from)}..${typedTime(range.to)}` : "";
+  return { where: view.where, region: regionTest(view, run), ts };
 }
 
 function viewUrl() {
   const parts = new URLSearchParams({ token });
-  const { window, range, held, event } = view;
 
-  if (!isWhole(window)) parts.set("window", `${window.from}_${window.to}`);
-  if (range) parts.set("range", `${range.from}_${range.to}`);
-  if (held) parts.set("held", `${held.from}_${held.to}`);
-  if (view.where) parts.set("where", view.where);
-  if (view.name !== null) parts.set("name", view.name);
-  if (event) parts.set("event", [event.track, event.start, event.length, event.name].join("_"));
-  if (view.top) parts.set("top", String(view.top));
+  for (const key of /** @type {(keyof View)[]} */ (Object.keys(MEMBERS))) {
+    const { initial, write } = MEMBERS[key];
+    if (JSON.stringify(view[key]) !== JSON.stringify(initial))
+      parts.set(key, write(/** @type {never} */ (view[key])));
+  }
   return `#${parts}`;
 }
 
@@ -132,27 +128,17 @@ function parseWindow(text) {
   return Number.isSafeInteger(from) && Number.isSafeInteger(to) && from < to ? { from, to } : null;
 }
 
-/** @param {string | null} text */
-function parseChoice(text) {
-  const found = /^(\d+)_(-?\d+)_(-?\d+)_(.*)$/s.exec(text || "");
-  if (!found || !run.tracks[Number(found[1])]) return null;
-
-  const [track, start, length] = found.slice(1, 4).map(Number);
-  return { track, start, length, name: found[4] };
+/** @param {URLSearchParams} parts */
+function viewOf(parts) {
+  const entries = Object.entries(MEMBERS).map(([key, { initial, read }]) => {
+    const text = parts.get(key);
+    return [key, text === null ? initial : read(text, run)];
+  });
+  return /** @type {View} */ (Object.fromEntries(entries));
 }
 
-/** @returns {View} */
 export function viewInUrl() {
-  const parts = new URLSearchParams(location.hash.slice(1));
-  return {
-    window: confined(parseWindow(parts.get("window")) || extent),
-    range: parseWindow(parts.get("range")),
-    held: parseWindow(parts.get("held")),
-    where: parts.get("where") || "",
-    name: parts.get("name"),
-    event: parseChoice(parts.get("event")),
-    top: Number(parts.get("top")) || 0,
-  };
+  return viewOf(new URLSearchParams(location.hash.slice(1)));
 }
 
 /** @param {Partial<View>} changes */
