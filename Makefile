@@ -75,7 +75,7 @@ LEFT_OUT += src/stats/% src/report/% src/cli/report/% tests/unit/test_stats.c
 all: without-report
 endif
 
-ifeq ($(call have,libmicrohttpd >= 0.9.74),yes)
+ifeq ($(call have,gsl yaml-0.1 libmicrohttpd >= 0.9.74),yes)
 TOOLS += pfw-view
 else
 LEFT_OUT += src/view/% src/cli/view/%
@@ -95,7 +95,7 @@ LEFT_OUT := $(LEFT_OUT)
 without-report:
 	@echo "pfw-report is left out: it needs GSL and libyaml (libgsl-dev, libyaml-dev)." >&2
 without-view:
-	@echo "pfw-view is left out: it needs libmicrohttpd 0.9.74 or later (libmicrohttpd-dev)." >&2
+	@echo "pfw-view is left out: it needs pfw-report and libmicrohttpd 0.9.74 or later (libmicrohttpd-dev)." >&2
 without-mpi:
 	@echo "pfw-mpi is left out: it needs $(MPICC) (libopenmpi-dev, or set MPICC)." >&2
 
@@ -156,7 +156,7 @@ $(BUILD)/bin/pfw-query: $(call objects_in,cli/query)
 $(BUILD)/bin/pfw-import: $(call objects_in,cli/import import paraver)
 $(BUILD)/bin/pfw-prv: $(call objects_in,cli/prv paraver)
 $(BUILD)/bin/pfw-report: $(call objects_in,cli/report) $(LIBPFW_REPORT)
-$(BUILD)/bin/pfw-view: $(call objects_in,cli/view view) $(BUILD)/obj/page_files.o
+$(BUILD)/bin/pfw-view: $(call objects_in,cli/view view) $(BUILD)/obj/page_files.o $(LIBPFW_REPORT)
 $(BUILD)/bin/pfw-mpi: $(call objects_in,cli/mpi) $(call objects,src/cli/index/build.c) \
                       $(filter-out %/main.o,$(call objects_in,cli/query))
 
@@ -177,7 +177,7 @@ TOOL_LIBS = $(CORE_LIBS)
 $(BUILD)/bin/pfw-index $(BUILD)/bin/pfw-query: TOOL_LIBS = $(QUICK_START_LIBS)
 $(BUILD)/bin/pfw-import: TOOL_LIBS += $(IMPORT_LIBS)
 $(BUILD)/bin/pfw-report: TOOL_LIBS += $(REPORT_LIBS)
-$(BUILD)/bin/pfw-view: TOOL_LIBS += -lmicrohttpd
+$(BUILD)/bin/pfw-view: TOOL_LIBS += $(REPORT_LIBS) -lmicrohttpd
 $(BUILD)/bin/pfw-mpi: LINK = $(MPI_WRAPPER) -pthread $(CFLAGS) $(LDFLAGS)
 
 $(ALL_TOOLS): $(call objects,$(wildcard src/cli/*.c)) $(LIBPFW)

@@ -63,7 +63,7 @@ AS_CASE([$found-$with_$1],
 left_out=
 WITHOUT=
 PFW_OPTIONAL([isal], [libisal], [gzip at three times zlib's speed], [libisal-dev])
-PFW_OPTIONAL([reports], [gsl yaml-0.1], [pfw-report], [libgsl-dev libyaml-dev])
+PFW_OPTIONAL([reports], [gsl yaml-0.1], [pfw-report and pfw-view], [libgsl-dev libyaml-dev])
 PFW_OPTIONAL([viewer], [libmicrohttpd], [pfw-view], [libmicrohttpd-dev], [0.9.74])
 PFW_OPTIONAL([ctf], [babeltrace2], [CTF in pfw-import], [libbabeltrace2-dev babeltrace2])
 PFW_OPTIONAL([ftrace], [libtracecmd libtraceevent libtracefs], [trace.dat in pfw-import],
