@@ -2,8 +2,6 @@
 #ifndef PFW_VIEW_PAGE_H
 #define PFW_VIEW_PAGE_H
 
-#include "base/buffer.h"
-
 typedef struct {
     const char *name;
     const char *text;
@@ -11,8 +9,5 @@ typedef struct {
 
 /* Ends with an entry whose name is NULL. */
 extern const pfw_page_file PFW_PAGE_FILES[];
-
-/* Appends a file, with each <!--#include NAME--> in it replaced. False if there is no such file. */
-bool pfw_page_append(pfw_buffer *out, pfw_bytes name);
 
 #endif

@@ -12,6 +12,8 @@
 
 #define BEARER "Bearer "
 #define JSON "application/json"
+#define INCLUDE "<!--#include "
+#define INCLUDE_END "-->"
 
 enum {
     MAX_CONNECTIONS = 256,
@@ -78,6 +80,31 @@ static enum MHD_Result send_file(struct MHD_Connection *connection, FILE *file)
     return send_response(connection, MHD_HTTP_OK, JSON, response);
 }
 
+/* Each <!--#include NAME--> in the file is replaced. False if there is no such file. */
+static bool append_page_file(pfw_buffer *out, pfw_bytes name)
+{
+    const pfw_page_file *file = PFW_PAGE_FILES;
+
+    while (file->name && !pfw_bytes_equal(pfw_bytes_of(file->name), name))
+        file++;
+    if (!file->name)
+        return false;
+
+    const char *rest = file->text;
+
+    for (const char *mark; (mark = strstr(rest, INCLUDE));) {
+        const char *included = mark + strlen(INCLUDE);
+        const char *end = strstr(included, INCLUDE_END);
+
+        pfw_buffer_add(out, (pfw_bytes){rest, (size_t)(mark - rest)});
+        if (!append_page_file(out, (pfw_bytes){included, (size_t)(end - included)}))
+            return false;
+        rest = end + strlen(INCLUDE_END);
+    }
+    pfw_buffer_add_text(out, rest);
+    return true;
+}
+
 static enum MHD_Result send_page_file(struct MHD_Connection *connection, const char *path)
 {
     const char *name = strcmp(path, "/") == 0 ? "index.html" : path + (path[0] == '/');
@@ -90,7 +117,7 @@ static enum MHD_Result send_page_file(struct MHD_Connection *connection, const c
             type = CONTENT_TYPES[i][1];
     }
 
-    enum MHD_Result result = type && pfw_page_append(&text, pfw_bytes_of(name))
+    enum MHD_Result result = type && append_page_file(&text, pfw_bytes_of(name))
                                  ? send_text(connection, MHD_HTTP_OK, type, pfw_buffer_bytes(&text))
                                  : refuse(connection, MHD_HTTP_NOT_FOUND, "there is no such page");
 
