@@ -2,12 +2,14 @@
 
 #include "base/hash.h"
 #include "context/launches.h"
+#include "context/operators.h"
 #include "model/run.h"
 
 enum {
     TID,
     OPERAND, /* the field, or else dur */
     CORRELATION,
+    EXTERNAL_ID, /* which an annotation shares with its copy on the GPU */
     RECENT_BITS = 10
 };
 
@@ -17,6 +19,7 @@ typedef struct {
     const pfw_ancestry *ancestry;
     const pfw_texts *pool;
     bool has_launches;
+    bool has_operators;
 } rule_context;
 
 typedef struct {
@@ -27,11 +30,20 @@ typedef struct {
 typedef struct {
     thread_key key;
     pfw_frames frames;
+    bool is_autograd;
+    size_t outer_depth; /* of its outermost frame, which is 0 unless that has a parent elsewhere */
 } thread;
+
+/* The thread of a process's last ProfilerStep. */
+typedef struct {
+    bool is_known;
+    pfw_cell tid;
+} step_thread;
 
 typedef struct {
     PFW_ARRAY(thread) threads;
-    pfw_dictionary places; /* of those, by key */
+    pfw_dictionary places;               /* of those, by key */
+    PFW_ARRAY(step_thread) step_threads; /* by process */
     pfw_launches launches;
     pfw_buffer name;
     struct {
@@ -51,10 +63,27 @@ static bool takes(void *context, const pfw_resolved_series *series)
            keeps_own_value(((rule_context *)context)->ancestry->kind);
 }
 
+static pfw_torch_part torch_part_of(const rule_context *rule, const pfw_resolved_series *series)
+{
+    pfw_cell cat = series->cells[PFW_FIELD_CAT];
+
+    return pfw_cell_is_text(cat)
+               ? pfw_torch_part_of(pfw_texts_get(rule->pool, cat),
+                                   pfw_texts_get(rule->pool, series->cells[PFW_FIELD_NAME]))
+               : PFW_TORCH_NONE;
+}
+
+/* An annotation hands its step to its copy on the GPU, as a launch does to its work. */
 static pfw_gpu_part gpu_part_of(const rule_context *rule, const pfw_resolved_series *series)
 {
-    return rule->has_launches ? pfw_gpu_part_of_cell(rule->pool, series->cells[PFW_FIELD_CAT])
-                              : PFW_GPU_NONE;
+    if (!rule->has_launches)
+        return PFW_GPU_NONE;
+
+    pfw_torch_part part = torch_part_of(rule, series);
+
+    if (rule->ancestry->kind == PFW_ANCESTRY_LAUNCHED && part >= PFW_TORCH_STEP)
+        return part == PFW_TORCH_GPU_ANNOTATION ? PFW_GPU_WORK : PFW_GPU_LAUNCH;
+    return pfw_gpu_part_of_cell(rule->pool, series->cells[PFW_FIELD_CAT]);
 }
 
 static bool is_gpu_work(void *context, const pfw_resolved_series *series)
@@ -62,7 +91,17 @@ static bool is_gpu_work(void *context, const pfw_resolved_series *series)
     return gpu_part_of(context, series) == PFW_GPU_WORK;
 }
 
-/* Its note is the number of its name, and its kind a pfw_gpu_part. */
+/* A semicolon would end the name. An annotation on the GPU is not the CPU's of that name. */
+static pfw_bytes name_in_stack(pfw_buffer *written, const pfw_sweep_part *part, pfw_bytes name)
+{
+    written->length = 0;
+    pfw_stack_name_write(written, name);
+    if (part->subkind == PFW_TORCH_GPU_ANNOTATION)
+        pfw_buffer_add_text(written, " [GPU]");
+    return pfw_buffer_bytes(written);
+}
+
+/* Its note is the number of its name, its kind a pfw_gpu_part and its subkind a pfw_torch_part. */
 static pfw_status begin_part(void *context, void *state, pfw_sweep_part *part, pfw_error *error)
 {
     const rule_context *rule = context;
@@ -71,6 +110,7 @@ static pfw_status begin_part(void *context, void *state, pfw_sweep_part *part, p
     pfw_buffer *written = &((walker *)state)->name;
 
     part->kind = gpu_part_of(rule, part->series);
+    part->subkind = torch_part_of(rule, part->series);
     if (kind == PFW_ANCESTRY_PLACE || keeps_own_value(kind))
         memcpy(part->outputs[0], part->inputs[OPERAND], part->count * sizeof(pfw_cell));
     if (kind == PFW_ANCESTRY_PLACE && part->series->flags & PFW_SERIES_HAS_DUR)
@@ -78,11 +118,8 @@ static pfw_status begin_part(void *context, void *state, pfw_sweep_part *part, p
     if (!rule->ancestry->stacks)
         return PFW_OK;
 
-    if (kind == PFW_ANCESTRY_STACK && memchr(name.data, ';', name.length)) {
-        written->length = 0;
-        pfw_stack_name_write(written, name);
-        name = pfw_buffer_bytes(written);
-    }
+    if (kind == PFW_ANCESTRY_STACK)
+        name = name_in_stack(written, part, name);
     part->note = pfw_stacks_add_name(rule->ancestry->stacks, name);
     return part->note == PFW_NO_ID || written->failed ? pfw_fail_memory(error) : PFW_OK;
 }
@@ -109,9 +146,10 @@ static bool forget_idle_threads(walker *self, int64_t now_ns)
     for (size_t at = 0; at < count; at++) {
         thread old = self->threads.items[at];
         bool is_running = old.frames.count && old.frames.items[0].end_ns > now_ns;
-        thread *kept = is_running ? thread_of(self, old.key) : NULL;
+        bool is_needed = is_running || (old.is_autograd && now_ns < INT64_MAX);
+        thread *kept = is_needed ? thread_of(self, old.key) : NULL;
 
-        has_room &= kept || !is_running;
+        has_room &= kept || !is_needed;
         if (kept)
             *kept = old;
         else
@@ -140,9 +178,18 @@ static inline pfw_heritage heritage_of(pfw_ancestry_kind kind, const pfw_slice *
 {
     const pfw_sweep_part *part = parent->owner;
     const pfw_cell *values =
-        kind == PFW_ANCESTRY_OF_PARENT ? part->inputs[OPERAND] : part->outputs[0];
+        kind == PFW_ANCESTRY_OF_PARENT
+            ? part->inputs[OPERAND]
+            : part->outputs[kind == PFW_ANCESTRY_PLACE ? PFW_OUTPUT_OPERATOR : 0];
 
-    return (pfw_heritage){depth, part->note, values[parent->row]};
+    return (pfw_heritage){depth, part->note, values ? values[parent->row] : PFW_MISSING};
+}
+
+static inline pfw_cell operator_of(const pfw_sweep_part *part, pfw_cell inherited)
+{
+    return part->subkind == PFW_TORCH_OPERATOR || part->subkind == PFW_TORCH_BACKWARD
+               ? PFW_FIRST_TEXT + (pfw_cell)part->note
+               : inherited;
 }
 
 /* The depth is 0 for an outermost event. False if memory is short. */
@@ -157,6 +204,8 @@ static inline bool inherit(walker *self, const pfw_ancestry *ancestry, const pfw
         part->outputs[PFW_OUTPUT_DEPTH][slice->row] = (pfw_cell)from.depth;
         if (from.depth)
             part->outputs[PFW_OUTPUT_PARENT][slice->row] = PFW_FIRST_TEXT + (pfw_cell)from.name;
+        if (part->outputs[PFW_OUTPUT_OPERATOR])
+            part->outputs[PFW_OUTPUT_OPERATOR][slice->row] = operator_of(part, from.value);
         return true;
     case PFW_ANCESTRY_STACK:
         *first = stack_cell(self, ancestry->stacks, from.value, part->note);
@@ -178,10 +227,22 @@ static inline void lessen_self(const pfw_slice *parent, int64_t covered_ns)
     part->equal_to_dur &= !covered_ns;
 }
 
+/* An external id is turned negative, to keep it apart from correlations. */
+static pfw_cell correlation_of(const pfw_slice *slice)
+{
+    const pfw_sweep_part *part = slice->owner;
+
+    if (part->subkind < PFW_TORCH_STEP)
+        return part->inputs[CORRELATION][slice->row];
+
+    pfw_cell id = part->inputs[EXTERNAL_ID][slice->row];
+    return id >= 0 && id <= UINT32_MAX ? -1 - id : PFW_MISSING;
+}
+
 static bool add_launch(walker *self, pfw_ancestry_kind kind, const pfw_slice *slice, size_t depth)
 {
     const pfw_sweep_part *part = slice->owner;
-    pfw_cell correlation = part->inputs[CORRELATION][slice->row];
+    pfw_cell correlation = correlation_of(slice);
 
     return correlation == PFW_MISSING ||
            pfw_launches_add(&self->launches, part->series->cells[PFW_FIELD_PID], correlation,
@@ -192,29 +253,75 @@ static bool place_work(walker *self, const pfw_ancestry *ancestry, const pfw_sli
 {
     const pfw_sweep_part *part = slice->owner;
     const pfw_heritage *launch = pfw_launches_find(
-        &self->launches, part->series->cells[PFW_FIELD_PID], part->inputs[CORRELATION][slice->row]);
+        &self->launches, part->series->cells[PFW_FIELD_PID], correlation_of(slice));
 
     return inherit(self, ancestry, slice, launch ? *launch : NO_PARENT);
 }
 
-/* Most events are over before the next starts, and need no frame. */
-static inline bool place(walker *self, const pfw_ancestry *ancestry, pfw_frames *frames,
-                         const pfw_slice *slice, bool needs_frame)
+/* Of the slice's parent, given its place on this thread. */
+static inline pfw_heritage take_parent(pfw_ancestry_kind kind, const thread *owner,
+                                       pfw_nesting nesting)
 {
-    pfw_nesting nesting = pfw_frames_locate(frames, slice);
+    if (!nesting.depth)
+        return NO_PARENT;
+
+    const pfw_slice *parent = &owner->frames.items[nesting.depth - 1].slice;
+
+    if (kind == PFW_ANCESTRY_PLACE)
+        lessen_self(parent, nesting.covers_ns);
+    return heritage_of(kind, parent, owner->outer_depth + nesting.depth);
+}
+
+/* The thread that calls backward: that of the steps, or else the first of the process. */
+static thread *waiting_thread(walker *self, const pfw_sweep_part *part)
+{
+    const step_thread *steps =
+        part->process < self->step_threads.count ? &self->step_threads.items[part->process] : NULL;
+    thread_key key = {part->process,
+                      steps && steps->is_known ? steps->tid : part->series->cells[PFW_FIELD_PID]};
+    uint32_t place = pfw_dictionary_find(&self->places, PFW_BYTES_OF_VALUE(key));
+
+    return place == PFW_NO_ID ? NULL : &self->threads.items[place];
+}
+
+/* For an outermost event of an autograd thread. As a leaf it closes no frame of the other thread.
+ */
+static pfw_heritage join_waiting(walker *self, pfw_ancestry_kind kind, thread *own, pfw_slice slice)
+{
+    thread *waiting = waiting_thread(self, slice.owner);
+    bool is_frame = pfw_slice_can_have_children(&slice);
     pfw_heritage from = NO_PARENT;
 
-    if (nesting.depth) {
-        const pfw_slice *parent = &frames->items[nesting.depth - 1].slice;
+    slice.is_leaf = true;
+    if (waiting && waiting != own)
+        from = take_parent(kind, waiting, pfw_frames_locate(&waiting->frames, &slice));
+    own->is_autograd = true;
+    own->outer_depth = is_frame ? from.depth : own->outer_depth;
+    return from;
+}
 
-        from = heritage_of(ancestry->kind, parent, nesting.depth);
-        if (ancestry->kind == PFW_ANCESTRY_PLACE)
-            lessen_self(parent, nesting.covers_ns);
-    }
+static bool note_step(walker *self, thread_key key)
+{
+    if (!PFW_EXTEND(self->step_threads, (size_t)key.process + 1))
+        return false;
+    self->step_threads.items[key.process] = (step_thread){true, key.tid};
+    return true;
+}
+
+/* Most events are over before the next starts, and need no frame. */
+static inline bool place(walker *self, const pfw_ancestry *ancestry, thread *own,
+                         const pfw_slice *slice, bool needs_frame)
+{
+    const pfw_sweep_part *part = slice->owner;
+    pfw_nesting nesting = pfw_frames_locate(&own->frames, slice);
+    pfw_heritage from = !nesting.depth && (own->is_autograd || part->subkind == PFW_TORCH_BACKWARD)
+                            ? join_waiting(self, ancestry->kind, own, *slice)
+                            : take_parent(ancestry->kind, own, nesting);
+
     return inherit(self, ancestry, slice, from) &&
-           (((pfw_sweep_part *)slice->owner)->kind != PFW_GPU_LAUNCH ||
-            add_launch(self, ancestry->kind, slice, nesting.depth)) &&
-           (!needs_frame || pfw_frames_enter(frames, slice, nesting));
+           (part->kind != PFW_GPU_LAUNCH || add_launch(self, ancestry->kind, slice, from.depth)) &&
+           (part->subkind != PFW_TORCH_STEP || note_step(self, own->key)) &&
+           (!needs_frame || pfw_frames_enter(&own->frames, slice, nesting));
 }
 
 static bool walk(walker *self, const pfw_ancestry *ancestry, const pfw_sweep_window *window)
@@ -235,7 +342,7 @@ static bool walk(walker *self, const pfw_ancestry *ancestry, const pfw_sweep_win
         }
         if (!current || current->key.tid != key.tid || current->key.process != key.process)
             current = thread_of(self, key);
-        has_room = current && place(self, ancestry, &current->frames, slice,
+        has_room = current && place(self, ancestry, current, slice,
                                     slice + 1 == end || slice[1].start_ns < slice->end_ns);
     }
     if (window->ends_rank)
@@ -258,6 +365,7 @@ static void free_walker(void *state)
         free(self->threads.items[at].frames.items);
     free(self->threads.items);
     pfw_dictionary_free(&self->places);
+    free(self->step_threads.items);
     pfw_launches_free(&self->launches);
     pfw_buffer_free(&self->name);
 }
@@ -268,13 +376,22 @@ pfw_status pfw_ancestry_sweep(pfw_sweep *sweep, const pfw_ancestry *ancestry, pf
     rule_context context = {ancestry, .pool = sweep->run->texts};
 
     PFW_TRY(pfw_run_has_launches(sweep->run, &context.has_launches, error));
+    PFW_TRY(pfw_run_has_operators(sweep->run, &context.has_operators, error));
+
+    /* Any earlier event may have shown a thread to be autograd's. */
+    if (context.has_operators)
+        sweep->time_ns = NULL;
 
     const pfw_field inputs[] = {pfw_field_of(PFW_FIELD_TID),
                                 ancestry->stacks ? pfw_field_of(PFW_FIELD_DUR) : ancestry->field,
-                                pfw_field_named("args.correlation")};
+                                pfw_field_named("args.correlation"),
+                                pfw_field_named("args.External id")};
     const pfw_sweep_rule rule = {.inputs = inputs,
-                                 .input_count = CORRELATION + context.has_launches,
-                                 .output_count = is_place ? PFW_PLACE_OUTPUTS : 1,
+                                 .input_count = ancestry->kind == PFW_ANCESTRY_LAUNCHED
+                                                    ? PFW_COUNT_OF(inputs)
+                                                    : CORRELATION + (size_t)context.has_launches,
+                                 .output_count =
+                                     is_place ? PFW_OUTPUT_OPERATOR + context.has_operators : 1,
                                  .state_size = sizeof(walker),
                                  .context = &context,
                                  .takes = takes,

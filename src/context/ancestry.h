@@ -1,6 +1,6 @@
 /* The rules of a sweep that follow from nesting. Aggregated rows take no part in it, since their
  * calls could lie anywhere in their interval. GPU work is the child of its launch, or of nothing.
- */
+ * The autograd thread's outermost events are children of the span that waits for them. */
 #ifndef PFW_CONTEXT_ANCESTRY_H
 #define PFW_CONTEXT_ANCESTRY_H
 
@@ -8,7 +8,7 @@
 #include "context/sweep.h"
 
 typedef enum {
-    PFW_ANCESTRY_PLACE,     /* the three outputs below */
+    PFW_ANCESTRY_PLACE,     /* the outputs below */
     PFW_ANCESTRY_STACK,     /* a text of the stacks */
     PFW_ANCESTRY_OF_PARENT, /* the parent's value of a field */
     PFW_ANCESTRY_INHERITED, /* the event's value of a field, or else its nearest ancestor's */
@@ -18,8 +18,8 @@ typedef enum {
 enum {
     PFW_OUTPUT_SELF,
     PFW_OUTPUT_DEPTH,
-    PFW_OUTPUT_PARENT, /* a text, by the number of its name in the stacks */
-    PFW_PLACE_OUTPUTS
+    PFW_OUTPUT_PARENT,  /* a text, by the number of its name in the stacks */
+    PFW_OUTPUT_OPERATOR /* likewise; only in a run that has operators */
 };
 
 typedef struct {

@@ -1,36 +1,55 @@
 #include "context/launches.h"
 
 #include "base/wire.h"
+#include "context/operators.h"
 #include "model/run.h"
+
+enum {
+    WORK_AND_LAUNCH = 1U << PFW_GPU_LAUNCH | 1U << PFW_GPU_WORK,
+    OPERATOR = 1U << 16
+};
 
 static unsigned parts_among(pfw_bytes names)
 {
     unsigned parts = 0;
 
-    for (pfw_wire in = pfw_wire_over(names); in.left; pfw_get_string(&in))
-        parts |= 1U << pfw_gpu_part_of(pfw_get_string(&in));
+    for (pfw_wire in = pfw_wire_over(names); in.left;) {
+        pfw_bytes cat = pfw_get_string(&in);
+        pfw_torch_part part = pfw_torch_part_of(cat, pfw_get_string(&in));
+
+        parts |= 1U << pfw_gpu_part_of(cat);
+        parts |= part == PFW_TORCH_OPERATOR || part == PFW_TORCH_BACKWARD ? OPERATOR : 0;
+    }
     return parts;
 }
 
-pfw_status pfw_run_has_launches(pfw_run *run, bool *has_launches, pfw_error *error)
+static pfw_status has_parts(pfw_run *run, unsigned wanted, bool *has_all, pfw_error *error)
 {
-    const unsigned both = 1U << PFW_GPU_LAUNCH | 1U << PFW_GPU_WORK;
     const char *last = NULL; /* extents with equal sets of names mostly share one */
-    unsigned parts = 0;
 
     PFW_TRY(pfw_run_load_all(run, error));
-    for (size_t trace = 0; trace < run->index.traces.count && (parts & both) != both; trace++) {
+    for (size_t trace = 0; trace < run->index.traces.count && wanted; trace++) {
         const pfw_trace_record *record = pfw_run_record(run, trace);
 
         for (size_t at = 0; at < record->extent_count; at++) {
             pfw_bytes names = record->extents[at].names;
 
-            parts |= names.data == last ? 0 : parts_among(names);
+            wanted &= ~(names.data == last ? 0 : parts_among(names));
             last = names.data;
         }
     }
-    *has_launches = (parts & both) == both;
+    *has_all = !wanted;
     return PFW_OK;
+}
+
+pfw_status pfw_run_has_launches(pfw_run *run, bool *has_launches, pfw_error *error)
+{
+    return has_parts(run, WORK_AND_LAUNCH, has_launches, error);
+}
+
+pfw_status pfw_run_has_operators(pfw_run *run, bool *has_operators, pfw_error *error)
+{
+    return has_parts(run, OPERATOR, has_operators, error);
 }
 
 void pfw_launches_free(pfw_launches *launches)

@@ -10,6 +10,9 @@
  * name. */
 PFW_MUST_USE pfw_status pfw_run_has_launches(pfw_run *run, bool *has_launches, pfw_error *error);
 
+/* Whether it has any of PyTorch's. */
+PFW_MUST_USE pfw_status pfw_run_has_operators(pfw_run *run, bool *has_operators, pfw_error *error);
+
 /* What an event hands down to a child. */
 typedef struct {
     size_t depth; /* the child's */

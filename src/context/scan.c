@@ -157,6 +157,8 @@ static pfw_status get_stored(derivation *self, const pfw_derived_demand *demand,
         return get_result(self, PFW_RESULT_NESTING, demand, PFW_OUTPUT_DEPTH, column, error);
     case PFW_FIELD_PARENT:
         return get_names(self, PFW_RESULT_NESTING, demand, PFW_OUTPUT_PARENT, column, error);
+    case PFW_FIELD_OPERATOR:
+        return get_names(self, PFW_RESULT_NESTING, demand, PFW_OUTPUT_OPERATOR, column, error);
     case PFW_FIELD_OFFSET:
         return get_result(self, PFW_RESULT_OFFSETS, demand, PFW_OUTPUT_OFFSET, column, error);
     case PFW_FIELD_ACCESS:

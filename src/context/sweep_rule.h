@@ -21,7 +21,8 @@ typedef struct {
     const pfw_cell *inputs[PFW_MOST_SWEEP_INPUTS];
     pfw_cell *outputs[PFW_MOST_SWEEP_OUTPUTS]; /* missing until the rule sets them */
     unsigned equal_to_dur; /* the rule's: a bit for each output whose cells are the rows' dur */
-    unsigned kind;         /* the rule's, as is the next */
+    unsigned kind;         /* the rule's, as are the next two */
+    unsigned subkind;
     uint64_t note;
 } pfw_sweep_part;
 

@@ -38,6 +38,7 @@ typedef enum {
     PFW_FIELD_DEPTH,
     PFW_FIELD_PARENT,
     PFW_FIELD_STACK,
+    PFW_FIELD_OPERATOR,
     PFW_FIELD_OFFSET,
     PFW_FIELD_ACCESS,
     /* The rest have an operand, which ends their name. All but the first are derived. */

@@ -1,0 +1,32 @@
+#include "context/operators.h"
+
+#include <ctype.h>
+
+#include "base/bytes.h"
+#include "trace/roles.h"
+
+/* Profiles of 2021 have no span of the engine's own, but only such as AddBackward0. */
+static bool is_backward(pfw_bytes name)
+{
+    const pfw_bytes ending = pfw_bytes_of("Backward");
+
+    while (name.length && isdigit((unsigned char)name.data[name.length - 1]))
+        name.length--;
+    return pfw_bytes_starts_with(name, "autograd::engine::") ||
+           pfw_bytes_starts_with(name, "torch::autograd::") ||
+           (name.length >= ending.length &&
+            pfw_bytes_equal(pfw_bytes_after(name, name.length - ending.length), ending));
+}
+
+pfw_torch_part pfw_torch_part_of(pfw_bytes cat, pfw_bytes name)
+{
+    bool is_operator = pfw_bytes_is(cat, "cpu_op") || pfw_bytes_is(cat, "Operator");
+
+    if (!is_operator && !pfw_bytes_is(cat, "user_annotation"))
+        return pfw_bytes_is(cat, "gpu_user_annotation") ? PFW_TORCH_GPU_ANNOTATION : PFW_TORCH_NONE;
+    if (pfw_bytes_starts_with(name, PFW_PROFILER_STEP))
+        return PFW_TORCH_STEP;
+    if (!is_operator)
+        return PFW_TORCH_ANNOTATION;
+    return is_backward(name) ? PFW_TORCH_BACKWARD : PFW_TORCH_OPERATOR;
+}

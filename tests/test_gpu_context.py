@@ -1,0 +1,73 @@
+"""A kernel's place under the operator, module and step that launched it."""
+
+import pytest
+
+from support import tools
+from support.traces import event, write_trace
+
+ENGINE = "autograd::engine::evaluate_function: MmBackward0"
+
+
+def values(run, fields, *flags):
+    return [tuple(row.values()) for row in tools.rows(run, "--fields", fields, *flags)]
+
+
+def profile(main_tid, backward):
+    def main(name, start, dur, cat, **args):
+        return event(name, start, dur, cat, pid=5, tid=main_tid, **args)
+
+    def autograd(name, start, dur, cat="cpu_op", **args):
+        return event(name, start, dur, cat, pid=5, tid=6, **args)
+
+    def gpu(name, start, cat="kernel", **args):
+        return event(name, start, 50, cat, pid=0, tid=7, **args)
+
+    outer = {"External id": 1}
+    return [
+        main("ProfilerStep#1", 0, 100, "user_annotation"),
+        main("aten::mm", 1, 8, "cpu_op"),
+        main("cudaLaunchKernel", 2, 3, "cuda_runtime", correlation=1),
+        main("backward", 10, 80, "user_annotation", **outer),
+        autograd(backward, 20, 30),
+        autograd("aten::mm", 21, 20),
+        autograd("cudaLaunchKernel", 22, 3, "cuda_runtime", correlation=2),
+        autograd("aten::add", 60, 10),
+        event("aten::pin", 30, 5, "cpu_op", pid=5, tid=8),
+        main("ProfilerStep#2", 100, 200, "user_annotation"),
+        gpu("forward_gemm", 60, correlation=1),
+        gpu("backward_gemm", 120, correlation=2),
+        gpu("backward", 120, "gpu_user_annotation", **outer),
+    ]
+
+
+@pytest.mark.parametrize(("main_tid", "backward"), [(5, ENGINE), (9, "AddBackward1")])
+def test_the_autograd_thread_is_under_the_span_that_waits(tmp_path, main_tid, backward):
+    write_trace(tmp_path / "0.pfw", profile(main_tid, backward))
+    below = f"ProfilerStep#1;backward;{backward};aten::mm;cudaLaunchKernel"
+    assert values(tmp_path, "stack,depth,operator,step", "--pid", "0") == [
+        ("ProfilerStep#1;aten::mm;cudaLaunchKernel;forward_gemm", 3, "aten::mm", 1),
+        (f"{below};backward_gemm", 5, "aten::mm", 1),
+        ("backward [GPU]", 0, None, 1),
+    ]
+    named = ("--pid", "5", "--name", "backward,aten::add,aten::pin")
+    assert values(tmp_path, "name,parent,self,operator", *named) == [
+        ("backward", "ProfilerStep#1", 40, None),
+        ("aten::add", "backward", 10, "aten::add"),
+        ("aten::pin", None, 5, "aten::pin"),
+    ]
+
+
+def test_a_window_does_not_hide_which_thread_is_autograd(tmp_path):
+    second = 1_000_000
+    events = [
+        event("train", 0, 9 * second, "user_annotation", pid=5, tid=5),
+        event(ENGINE, 1, 1, "cpu_op", pid=5, tid=6),
+        event("aten::add", 8 * second, 1, "cpu_op", pid=5, tid=6),
+    ]
+    write_trace(tmp_path / "0.pfw", events)
+    assert values(tmp_path, "parent.dur", "--ts", "7s..") == [(9 * second,)]
+
+
+def test_a_run_without_operators_has_none(tmp_path):
+    write_trace(tmp_path / "0.pfw", [event("read", 1, 2), event("load", 0, 5, "app")])
+    assert values(tmp_path, "operator,depth") == [(None, 1), (None, 0)]
