@@ -30,6 +30,7 @@ sources_in = $(filter $(foreach folder,$(1),src/$(folder)/%),$(SOURCES))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out $(LEFT_OUT),$(1)))
 objects_in = $(call objects,$(call sources_in,$(1)))
 
+.SUFFIXES:
 .PHONY: all clean without-report without-view without-mpi
 all:
 

@@ -1,8 +1,12 @@
 """A kernel's place under the operator, module and step that launched it."""
 
+import json
+
 import pytest
 
 from support import tools
+from support.imports import convert
+from support.reports import pick, tables
 from support.traces import event, write_trace
 
 ENGINE = "autograd::engine::evaluate_function: MmBackward0"
@@ -71,3 +75,19 @@ def test_a_window_does_not_hide_which_thread_is_autograd(tmp_path):
 def test_a_run_without_operators_has_none(tmp_path):
     write_trace(tmp_path / "0.pfw", [event("read", 1, 2), event("load", 0, 5, "app")])
     assert values(tmp_path, "operator,depth") == [(None, 1), (None, 0)]
+
+
+def test_flow_ids_never_pair_across_ranks(tmp_path):
+    def flow(phase, ts):
+        return {"ph": phase, "id": 1, "cat": "ac2g", "name": "ac2g", "pid": 1, "tid": 1, "ts": ts}
+
+    for rank, (start, end) in enumerate([(0, 1000), (100, 110)]):
+        document = {"host_name": "node1", "distributedInfo": {"rank": rank}}
+        document["traceEvents"] = [flow("s", start), flow("f", end)]
+        (tmp_path / f"{rank}.json").write_text(json.dumps(document))
+    convert(tmp_path / "0.json", tmp_path / "1.json", into=tmp_path / "run")
+    ends = ("--from", "ac2g", "--from-where", "args.ph == s")
+    ends += ("--to", "ac2g", "--to-where", "args.ph == f")
+    found = tables("latency", tmp_path / "run", *ends, "--key", "id")
+    assert pick(found["latency"], "pairs", "min", "max") == [(2, 10, 1000)]
+    assert list(found["slowest"][0]) == ["id", "start", "latency"]
