@@ -113,7 +113,7 @@ static pfw_status read_rest(chrome_import *state, chrome_worker *worker, pfw_err
 
 static const pfw_bytes *label_of(const chrome_import *state, int64_t id)
 {
-    uint64_t number = (uint64_t)id - PFW_CHROME_FIRST_LABEL;
+    uint64_t number = (uint64_t)id - PFW_FIRST_INVENTED_ID;
 
     return number < state->labels.keys.count ? &state->labels.keys.items[number] : NULL;
 }
@@ -188,7 +188,7 @@ static pfw_status commit(chrome_import *state, pfw_error *error)
     pfw_bytes rank = pfw_buffer_bytes(&state->document.rank);
 
     if (rank.length) {
-        pfw_buffer_add_text(host, host->length ? "/rank" : "rank");
+        pfw_buffer_add_text(host, host->length ? PFW_RANK_MARK : "rank");
         pfw_buffer_add(host, rank);
     }
     if (host->failed || state->document.rank.failed)

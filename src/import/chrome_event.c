@@ -5,6 +5,7 @@
 #include "import/chrome_members.h"
 #include "pfw/table.h"
 #include "trace/arguments.h"
+#include "trace/gpu.h"
 
 void pfw_chrome_block_clear(pfw_chrome_block *block)
 {
@@ -85,7 +86,7 @@ static bool read_id(pfw_chrome_block *block, const pfw_json_node *node, const ch
                                             : pfw_dictionary_find(block->labels, label);
 
     block->scratch.failed |= number == PFW_NO_ID && block->may_add_labels;
-    *id = (int64_t)PFW_CHROME_FIRST_LABEL + number;
+    *id = (int64_t)PFW_FIRST_INVENTED_ID + number;
     pfw_argument_open(&block->arguments, key);
     pfw_json_write_string(&block->arguments, label);
     return number != PFW_NO_ID || block->may_add_labels;
@@ -206,6 +207,18 @@ static const char *read_times(const pfw_chrome_block *block, const pfw_chrome_me
     return NULL;
 }
 
+/* The bytes of a GPU's copy or memset, or nothing. */
+static pfw_bytes size_of(const pfw_chrome_block *block, const pfw_chrome_members *members,
+                         pfw_bytes cat)
+{
+    const pfw_json_node *bytes =
+        pfw_json_member(&block->json, members->nodes[PFW_CHROME_ARGS], PFW_LITERAL("bytes"));
+
+    return bytes && bytes->type == PFW_JSON_NUMBER && pfw_gpu_part_of(cat) == PFW_GPU_WORK
+               ? bytes->value
+               : PFW_LITERAL("");
+}
+
 static void convert_timed(pfw_chrome_block *block, const pfw_chrome_members *members, char phase,
                           pfw_chrome_half *half)
 {
@@ -227,6 +240,7 @@ static void convert_timed(pfw_chrome_block *block, const pfw_chrome_members *mem
         put_half(block, half);
         return;
     }
+    event->size = size_of(block, members, event->cat);
     pfw_write_event(block->lines, &half->author, event);
     block->stats.counters += event->is_counter;
     block->stats.events += !event->is_counter;

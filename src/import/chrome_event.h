@@ -6,11 +6,6 @@
 #include "base/json.h"
 #include "import/sink.h"
 
-/* A pid or a tid that is a label, such as "stream 7", gets a number from here on. */
-enum {
-    PFW_CHROME_FIRST_LABEL = 1000000000
-};
-
 /* A begin or an end. Names are unescaped. */
 typedef struct {
     bool is_begin;

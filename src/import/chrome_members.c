@@ -13,7 +13,7 @@ static inline pfw_chrome_member member_named(pfw_bytes key)
     case 'a':
         return PICK(key, "args", PFW_CHROME_ARGS, none);
     case 'b':
-        return PICK(key, "bind_id", PFW_CHROME_BIND_ID, none);
+        return PICK(key, "bind_id", PFW_CHROME_BIND_ID, PICK(key, "bp", PFW_CHROME_BP, none));
     case 'c':
         return PICK(key, "cat", PFW_CHROME_CAT, none);
     case 'd':
@@ -28,7 +28,7 @@ static inline pfw_chrome_member member_named(pfw_bytes key)
     case 'p':
         return PICK(key, "ph", PFW_CHROME_PH, PICK(key, "pid", PFW_CHROME_PID, none));
     case 's':
-        return PICK(key, "scope", PFW_CHROME_SCOPE, none);
+        return PICK(key, "scope", PFW_CHROME_SCOPE, PICK(key, "s", PFW_CHROME_INSTANT_SCOPE, none));
     case 't':
         return PICK(key, "ts", PFW_CHROME_TS,
                     PICK(key, "tid", PFW_CHROME_TID, PICK(key, "tdur", PFW_CHROME_TDUR, none)));
@@ -48,6 +48,10 @@ pfw_chrome_members pfw_chrome_members_find(const pfw_json *json)
         if (member != PFW_CHROME_MEMBER_COUNT)
             members.nodes[member] = nodes[at].type == PFW_JSON_NULL ? NULL : &nodes[at];
     }
+
+    const pfw_json_node **scope = &members.nodes[PFW_CHROME_INSTANT_SCOPE];
+    if (*scope && IS((*scope)->value, "t")) /* the default */
+        *scope = NULL;
     return members;
 }
 

@@ -21,6 +21,8 @@ typedef enum {
     PFW_CHROME_BIND_ID,
     PFW_CHROME_FLOW_IN,
     PFW_CHROME_FLOW_OUT,
+    PFW_CHROME_BP,
+    PFW_CHROME_INSTANT_SCOPE,
     PFW_CHROME_MEMBER_COUNT,
 } pfw_chrome_member;
 

@@ -37,8 +37,7 @@ static pfw_status add_facts(pfw_run *run, size_t trace, pfw_bytes facts, pfw_tab
                             pfw_error *error)
 {
     enum {
-        FIRST_TEXT_COLUMN = 4,
-        TEXT_COLUMNS = 4
+        TEXT_COLUMNS = PFW_METADATA_RANK - PFW_METADATA_RECORD
     };
     pfw_cell trace_cell = pfw_run_trace_cell(run, trace);
 
@@ -47,13 +46,16 @@ static pfw_status add_facts(pfw_run *run, size_t trace, pfw_bytes facts, pfw_tab
 
         pfw_fact_get(&in, &fact);
         pfw_producer process = {trace, integer_or_missing(fact.pid), .reference = fact.host};
-        PFW_TRY(pfw_run_identify(run, &process, false, error));
+        PFW_TRY(pfw_run_identify(run, &process, true, error));
 
         pfw_bytes texts[TEXT_COLUMNS] = {fact.record, fact.name, fact.value, fact.json};
-        pfw_cell cells[FIRST_TEXT_COLUMN + TEXT_COLUMNS] = {trace_cell, process.host, process.pid,
-                                                            integer_or_missing(fact.tid)};
+        pfw_cell cells[PFW_METADATA_COLUMNS] = {
+            trace_cell, process.host, process.pid,
+            integer_or_missing(fact.tid), [PFW_METADATA_RANK] = process.rank};
+
+        PFW_TRY(pfw_run_name_process(run, &process, &cells[PFW_METADATA_PROCESS], error));
         if (trace_cell == PFW_MISSING ||
-            !pfw_texts_add_many(run->texts, texts, TEXT_COLUMNS, cells + FIRST_TEXT_COLUMN) ||
+            !pfw_texts_add_many(run->texts, texts, TEXT_COLUMNS, cells + PFW_METADATA_RECORD) ||
             !pfw_table_add_row(table, cells))
             return pfw_fail_memory(error);
     }
@@ -83,6 +85,7 @@ pfw_status pfw_run_metadata(pfw_run *run, pfw_table **table, pfw_error *error)
         {.name = "pid", .type = PFW_TYPE_ID},      {.name = "tid", .type = PFW_TYPE_ID},
         {.name = "record", .type = PFW_TYPE_TEXT}, {.name = "name", .type = PFW_TYPE_TEXT},
         {.name = "value", .type = PFW_TYPE_TEXT},  {.name = "json", .type = PFW_TYPE_TEXT},
+        {.name = "rank", .type = PFW_TYPE_ID},     {.name = "process", .type = PFW_TYPE_TEXT},
     };
 
     return make_table(run, columns, PFW_COUNT_OF(columns), fill_metadata, table, error);

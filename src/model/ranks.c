@@ -1,5 +1,6 @@
 #include "model/ranks.h"
 
+#include "base/number.h"
 #include "index/job/processes.h"
 #include "model/names.h"
 #include "model/run_traces.h"
@@ -55,10 +56,41 @@ pfw_status pfw_run_identify(pfw_run *run, pfw_producer *producer, bool wants_ran
         pfw_processes_identify(&run->ranks->all, producer->trace, &identity);
     }
     producer->rank = wants_rank ? identity.rank : PFW_MISSING;
-    producer->host = PFW_MISSING;
+    producer->host = producer->declared_host = PFW_MISSING;
     if (!identity.host.length)
         return PFW_OK;
-    return pfw_names_resolve(run->names, producer->trace, identity.host, &producer->host, error);
+    PFW_TRY(pfw_names_resolve(run->names, producer->trace, identity.host, &producer->declared_host,
+                              error));
+
+    pfw_bytes declared = pfw_texts_get(run->texts, producer->declared_host);
+    pfw_bytes host = pfw_host_without_rank(declared);
+
+    producer->host =
+        host.length == declared.length ? producer->declared_host : pfw_texts_add(run->texts, host);
+    return producer->host == PFW_MISSING ? pfw_fail_memory(error) : PFW_OK;
+}
+
+pfw_status pfw_run_name_process(pfw_run *run, const pfw_producer *producer, pfw_cell *cell,
+                                pfw_error *error)
+{
+    pfw_buffer text = {0};
+
+    *cell = PFW_MISSING;
+    if (producer->pid == PFW_MISSING)
+        return PFW_OK;
+    if (producer->host != PFW_MISSING) {
+        pfw_buffer_add(&text, pfw_texts_get(run->texts, producer->host));
+        if (producer->declared_host != producer->host) /* with one slash of the mark */
+            pfw_buffer_add(&text,
+                           pfw_bytes_after(pfw_texts_get(run->texts, producer->declared_host),
+                                           text.length + 1));
+        pfw_buffer_add_byte(&text, ':');
+    }
+    pfw_integer_write(&text, producer->pid);
+
+    *cell = text.failed ? PFW_MISSING : pfw_texts_add(run->texts, pfw_buffer_bytes(&text));
+    pfw_buffer_free(&text);
+    return *cell == PFW_MISSING ? pfw_fail_memory(error) : PFW_OK;
 }
 
 pfw_status pfw_run_start_trace(pfw_run *run, const pfw_producer *producer, size_t *trace,
@@ -76,8 +108,8 @@ pfw_status pfw_run_visit_hosts(pfw_run *run, void (*visit)(void *context, pfw_by
                                void *context, pfw_error *error)
 {
     PFW_TRY(load_all(run, error));
-    for (uint32_t host = 0; host < run->ranks->all.hosts.keys.count; host++)
-        visit(context, pfw_processes_host_name(&run->ranks->all, host));
+    for (size_t at = 0; at < run->ranks->all.host_names.keys.count; at++)
+        visit(context, run->ranks->all.host_names.keys.items[at]);
     return PFW_OK;
 }
 

@@ -20,11 +20,17 @@ typedef struct {
     pfw_bytes reference; /* to its host; may be empty */
     pfw_cell host;
     pfw_cell rank;
+    pfw_cell declared_host; /* the same, but with any PFW_RANK_MARK */
 } pfw_producer;
 
 /* Sets the host and, if wanted, the rank. */
 PFW_MUST_USE pfw_status pfw_run_identify(pfw_run *run, pfw_producer *producer, bool wants_rank,
                                          pfw_error *error);
+
+/* The field process of an identified producer: "host:pid", "host/rank3:pid" for an imported rank,
+ * or the pid alone. */
+PFW_MUST_USE pfw_status pfw_run_name_process(pfw_run *run, const pfw_producer *producer,
+                                             pfw_cell *cell, pfw_error *error);
 
 /* The trace that holds the start event of the producer's process, or SIZE_MAX. */
 PFW_MUST_USE pfw_status pfw_run_start_trace(pfw_run *run, const pfw_producer *producer,

@@ -87,25 +87,6 @@ bool pfw_resolve_trace(pfw_run *run, size_t trace, pfw_field_set wanted,
             set_cell(resolved, PFW_FIELD_RUN_DIR, pfw_run_folder_cell(run, trace)));
 }
 
-/* "host:pid", or the pid alone where the host is not known. */
-static pfw_status name_process(pfw_run *run, pfw_producer process, pfw_cell *cell, pfw_error *error)
-{
-    pfw_buffer text = {0};
-
-    *cell = PFW_MISSING;
-    if (process.pid == PFW_MISSING)
-        return PFW_OK;
-    if (process.host != PFW_MISSING) {
-        pfw_buffer_add(&text, pfw_texts_get(run->texts, process.host));
-        pfw_buffer_add_byte(&text, ':');
-    }
-    pfw_integer_write(&text, process.pid);
-
-    *cell = text.failed ? PFW_MISSING : pfw_texts_add(run->texts, pfw_buffer_bytes(&text));
-    pfw_buffer_free(&text);
-    return *cell == PFW_MISSING ? pfw_fail_memory(error) : PFW_OK;
-}
-
 static pfw_status resolve_process(pfw_run *run, pfw_producer process, pfw_field_set wanted,
                                   pfw_cell *cells, pfw_error *error)
 {
@@ -115,7 +96,7 @@ static pfw_status resolve_process(pfw_run *run, pfw_producer process, pfw_field_
     cells[PFW_FIELD_HOST] = process.host;
     cells[PFW_FIELD_RANK] = process.rank;
     if (wanted & FIELD(PROCESS))
-        PFW_TRY(name_process(run, process, &cells[PFW_FIELD_PROCESS], error));
+        PFW_TRY(pfw_run_name_process(run, &process, &cells[PFW_FIELD_PROCESS], error));
     if (!(wanted & START_FIELDS))
         return PFW_OK;
 

@@ -192,6 +192,8 @@ static const char *add_event(pfw_meaning *meaning, const pfw_members *members, p
 
     meaning->unit_ns = series.unit_ns;
     meaning->call = pfw_call_type_of(series.cat, series.name);
+    if (nodes[PFW_MEMBER_SIZE] && meaning->call.kind == PFW_CALL_NONE)
+        meaning->call = (pfw_call_type){PFW_CALL_NONE, PFW_TRANSFER_BYTES, PFW_MEMBER_SIZE};
     meaning->row = (pfw_row){.flags = (pid != PFW_MISSING ? PFW_SERIES_HAS_PID : 0) |
                                       (nodes[PFW_MEMBER_CAT] ? PFW_SERIES_HAS_CAT : 0) |
                                       (quotes_numbers ? PFW_SERIES_QUOTED : 0)};

@@ -12,6 +12,7 @@ typedef enum {
     PFW_MEMBER_TID,
     PFW_MEMBER_TS,
     PFW_MEMBER_DUR,
+    PFW_MEMBER_SIZE, /* only pfw-import writes it */
     PFW_MEMBER_PH,
     PFW_MEMBER_ARGS,
     /* The rest are inside args. */

@@ -43,6 +43,7 @@ static int target_of(pfw_member member, const pfw_members *members, const pfw_me
         return PFW_VALUE_DUR;
     case PFW_MEMBER_TID:
         return meaning->row.flags & PFW_SERIES_HAS_TID ? PFW_VALUE_TID : -1;
+    case PFW_MEMBER_SIZE:
     case PFW_MEMBER_RET:
     case PFW_MEMBER_RET_LEN:
     case PFW_MEMBER_STR_LEN:

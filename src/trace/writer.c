@@ -20,6 +20,19 @@ pfw_name_hash pfw_name_hash_of(pfw_bytes name)
     return hash;
 }
 
+pfw_bytes pfw_host_without_rank(pfw_bytes declared)
+{
+    pfw_bytes rest = declared;
+
+    while (rest.length && pfw_is_digit(rest.data[rest.length - 1]))
+        rest.length--;
+    if (rest.length == declared.length || rest.length <= strlen(PFW_RANK_MARK))
+        return declared;
+    rest.length -= strlen(PFW_RANK_MARK);
+    return pfw_bytes_starts_with(pfw_bytes_after(declared, rest.length), PFW_RANK_MARK) ? rest
+                                                                                        : declared;
+}
+
 static void write_integer_member(pfw_buffer *out, pfw_bytes key, int64_t value)
 {
     if (value == PFW_MISSING)
@@ -101,6 +114,10 @@ void pfw_write_event(pfw_buffer *out, const pfw_author *author, const pfw_writte
     open_record(out, author, event->name, event->cat);
     write_integer_member(out, PFW_LITERAL(",\"ts\":"), event->ts);
     write_integer_member(out, PFW_LITERAL(",\"dur\":"), event->dur);
+    if (event->size.length) {
+        pfw_buffer_add_text(out, ",\"size\":");
+        pfw_buffer_add(out, event->size);
+    }
     open_arguments(out, author, phase_of(event), event->arguments.length > 0);
     pfw_buffer_add(out, event->arguments);
     pfw_buffer_add_text(out, "}}\n");

@@ -23,6 +23,23 @@ static inline pfw_bytes pfw_name_hash_json(const pfw_name_hash *hash)
     return (pfw_bytes){hash->json, sizeof hash->json};
 }
 
+/* Ranks on one node can share pids, so an import declares a host for each: "node1//rank3". The
+ * field host is what stands before this mark. */
+#define PFW_RANK_MARK "//rank"
+
+pfw_bytes pfw_host_without_rank(pfw_bytes declared);
+
+/* pfw-import numbers each pid and tid that is a label, such as "stream 7", from here on. */
+enum {
+    PFW_FIRST_INVENTED_ID = 1000000000,
+    PFW_INVENTED_IDS = 1000000
+};
+
+static inline bool pfw_id_is_invented(int64_t id)
+{
+    return id >= PFW_FIRST_INVENTED_ID && id < PFW_FIRST_INVENTED_ID + PFW_INVENTED_IDS;
+}
+
 /* A metadata record with two texts: ("CM", "time_metric", "NS"), ("PR", "rank", "3"). A label goes
  * as ("thread_name", "worker", "thread_name"). */
 void pfw_write_metadata(pfw_buffer *out, const pfw_author *author, pfw_bytes record, pfw_bytes name,
@@ -41,6 +58,7 @@ typedef struct {
     int64_t ts;
     int64_t dur; /* PFW_MISSING for an instant or a counter sample */
     bool is_counter;
+    pfw_bytes size;      /* the digits of the bytes that it moved; may be empty */
     pfw_bytes arguments; /* JSON members without the braces; may be empty */
 } pfw_written_event;
 

@@ -63,12 +63,10 @@ static void describe_process(pfw_buffer *label, const pfw_export_process *proces
 
     has_title = label->length > 0;
     pfw_buffer_add_text(label, has_title ? " (" : "");
-    pfw_buffer_add(label, process->host_name.length ? process->host_name : PFW_LITERAL("pid"));
-    pfw_buffer_add_byte(label, process->host_name.length ? ':' : ' ');
-    if (process->pid == PFW_MISSING)
-        pfw_buffer_add_text(label, "unknown");
-    else
-        pfw_integer_write(label, process->pid);
+    pfw_buffer_add_text(label, process->host_name.length ? "" : "pid ");
+    pfw_buffer_add(label, process->name.length ? process->name : process->host_name);
+    if (!process->name.length)
+        pfw_buffer_add_text(label, process->host_name.length ? ":unknown" : "unknown");
     pfw_buffer_add_text(label, has_title ? ")" : "");
 }
 

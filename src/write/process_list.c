@@ -1,5 +1,7 @@
 #include "write/process_list.h"
 
+#include <inttypes.h>
+
 #include "base/wire.h"
 #include "exec/recovery.h"
 #include "model/metadata.h"
@@ -19,11 +21,31 @@ const pfw_export_process *pfw_process_list_find(const pfw_process_list *processe
     return id == PFW_NO_ID ? NULL : &processes->list.items[id];
 }
 
+/* The field process spells a rank only where the declared host has one. False if memory is short.
+ */
+static bool name_host(pfw_process_list *processes, pfw_export_process *process, pfw_bytes host)
+{
+    pfw_buffer declared = {0};
+
+    process->host_name = host;
+    if (process->name.length <= host.length || process->name.data[host.length] != '/')
+        return true;
+    pfw_buffer_add(&declared, host);
+    pfw_buffer_format(&declared, PFW_RANK_MARK "%" PRId64, process->rank);
+    process->host_name = (pfw_bytes){
+        declared.failed ? NULL : pfw_arena_copy(&processes->storage, pfw_buffer_bytes(&declared)),
+        declared.length};
+    pfw_buffer_free(&declared);
+    return process->host_name.data;
+}
+
 static bool add_group(pfw_process_list *processes, const pfw_table *groups, size_t row)
 {
     const pfw_column *columns = groups->columns;
-    pfw_export_process process = {
-        .rank = columns[0].cells[row], .host = columns[1].cells[row], .pid = columns[2].cells[row]};
+    pfw_export_process process = {.rank = columns[0].cells[row],
+                                  .host = columns[1].cells[row],
+                                  .pid = columns[2].cells[row],
+                                  .process = columns[4].cells[row]};
     uint32_t id = pfw_dictionary_add(
         &processes->ids, key_of((pfw_cell[]){process.host, process.pid, process.rank}, 3));
 
@@ -31,15 +53,18 @@ static bool add_group(pfw_process_list *processes, const pfw_table *groups, size
         return id != PFW_NO_ID;
     if (id == 0)
         processes->some_trace = columns[3].cells[row];
-    if (pfw_cell_is_text(process.host))
-        process.host_name = pfw_texts_get(groups->texts, process.host);
+    if (pfw_cell_is_text(process.process))
+        process.name = pfw_texts_get(groups->texts, process.process);
+    if (pfw_cell_is_text(process.host) &&
+        !name_host(processes, &process, pfw_texts_get(groups->texts, process.host)))
+        return false;
     return PFW_PUSH(processes->list, process);
 }
 
 pfw_status pfw_process_list_add(pfw_process_list *processes, pfw_run *run,
                                 const pfw_selection *selection, pfw_error *error)
 {
-    static const char *const keys[] = {"rank", "host", "pid", "trace"};
+    static const char *const keys[] = {"rank", "host", "pid", "trace", "process"};
     pfw_plan *plan = pfw_plan_open(selection);
     pfw_table *groups;
     bool is_added = true;
@@ -79,7 +104,8 @@ static pfw_status add_fact(pfw_process_list *processes, pfw_run *run, const pfw_
                            size_t row, pfw_error *error)
 {
     const pfw_column *columns = metadata->columns;
-    pfw_fact_row fact = {.host = columns[1].cells[row],
+    pfw_fact_row fact = {.process = columns[PFW_METADATA_PROCESS].cells[row],
+                         .host = columns[1].cells[row],
                          .pid = columns[2].cells[row],
                          .tid = columns[3].cells[row],
                          .record = text_of(processes, metadata->texts, columns[4].cells[row]),
@@ -128,7 +154,7 @@ static bool find_shared_pids(pfw_process_list *processes, first_by_key *seen)
         pfw_export_process *process = &list[at];
         pfw_export_process *same_pid = first_with(seen, key_of(&process->pid, 1), process);
         pfw_export_process *same_host =
-            first_with(seen, key_of((pfw_cell[]){process->host, process->pid}, 2), process);
+            first_with(seen, key_of((pfw_cell[]){process->host, process->process}, 2), process);
 
         if (!same_pid || !same_host)
             return false;
@@ -147,7 +173,8 @@ static bool find_shared_pids(pfw_process_list *processes, first_by_key *seen)
 
 static pfw_export_process *owner_of(const first_by_key *seen, const pfw_fact_row *fact)
 {
-    uint32_t id = pfw_dictionary_find(&seen->keys, key_of((pfw_cell[]){fact->host, fact->pid}, 2));
+    uint32_t id =
+        pfw_dictionary_find(&seen->keys, key_of((pfw_cell[]){fact->host, fact->process}, 2));
 
     if (id == PFW_NO_ID && fact->host == PFW_MISSING)
         id = pfw_dictionary_find(&seen->keys, key_of(&fact->pid, 1));

@@ -10,6 +10,7 @@ typedef struct pfw_fact_row {
     pfw_cell host;
     pfw_cell pid;
     pfw_cell tid;
+    pfw_cell process;
     pfw_bytes record;
     pfw_bytes name;
     pfw_bytes value;
@@ -23,7 +24,9 @@ typedef struct {
     pfw_cell host;
     pfw_cell pid;
     pfw_cell rank;
-    pfw_bytes host_name; /* empty if it has no host */
+    pfw_cell process;
+    pfw_bytes host_name; /* as declared, so with any PFW_RANK_MARK; empty if it has no host */
+    pfw_bytes name;      /* the text of process; empty without a pid */
     const pfw_fact_row *facts;
     size_t first_with_pid;  /* the first process that has its pid, maybe itself */
     bool shares_pid;        /* with another process */

@@ -292,8 +292,10 @@ static void check_clocks(checker *check)
         const pfw_process *process = &check->first[at];
 
         if (process->host != PFW_NO_ID && process->has_events) {
-            spans[process->host].host = process->host;
-            pfw_period_merge(&spans[process->host].period, pfw_process_span(process));
+            host_span *span = &spans[pfw_processes_host_name_id(processes, process->host)];
+
+            span->host = process->host;
+            pfw_period_merge(&span->period, pfw_process_span(process));
         }
     }
     for (size_t host = 0; host < processes->hosts.keys.count; host++) {

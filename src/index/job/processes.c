@@ -53,6 +53,7 @@ void pfw_processes_free(pfw_processes *processes)
 {
     free(processes->list.items);
     pfw_dictionary_free(&processes->hosts);
+    pfw_dictionary_free(&processes->host_names);
     free(processes->timebase.periods.items);
     pfw_dictionary_free(&processes->directories);
     free(processes->directory_of_trace.items);
@@ -283,6 +284,16 @@ static bool number_directories(pfw_processes *processes)
     return is_done;
 }
 
+static bool list_host_names(pfw_processes *processes)
+{
+    for (uint32_t host = 0; host < processes->hosts.keys.count; host++) {
+        if (pfw_dictionary_add(&processes->host_names, pfw_processes_host_name(processes, host)) ==
+            PFW_NO_ID)
+            return false;
+    }
+    return true;
+}
+
 /* Gives each process the span of its periods on the run's clock, and frees the periods. */
 static void settle_periods(pfw_processes *processes)
 {
@@ -315,7 +326,7 @@ pfw_status pfw_processes_read(pfw_processes *processes, const pfw_indexed_trace 
         !PFW_RESERVE(processes->timebase.periods, trace_count) || !number_directories(processes) ||
         !visit_facts(processes, add_host_of_hash) ||
         (processes->has_hosts_by_pid && !visit_facts(processes, add_host_of_pid)) ||
-        !visit_facts(processes, add_fact))
+        !visit_facts(processes, add_fact) || !list_host_names(processes))
         return pfw_fail_memory(error);
     return PFW_OK;
 }

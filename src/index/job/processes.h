@@ -7,6 +7,7 @@
 #include "base/dictionary.h"
 #include "index/format/overview.h"
 #include "index/job/timebase.h"
+#include "trace/writer.h"
 
 /* A process as one trace knows it. Numbers that it lacks are PFW_MISSING. */
 typedef struct {
@@ -58,6 +59,7 @@ typedef struct pfw_processes {
     size_t trace_count;
     PFW_ARRAY(pfw_process) list; /* in trace order */
     pfw_dictionary hosts;        /* references: plain, or hashes that no HH record names */
+    pfw_dictionary host_names;   /* fewer than the hosts where ranks of an import share a node */
     pfw_timebase timebase;       /* without its periods */
 
     pfw_dictionary directories;
@@ -86,7 +88,12 @@ static inline pfw_bytes pfw_processes_host_name(const pfw_processes *processes, 
 {
     pfw_bytes reference = processes->hosts.keys.items[host];
 
-    return pfw_bytes_after(reference, pfw_bytes_starts_with(reference, "="));
+    return pfw_host_without_rank(pfw_bytes_after(reference, pfw_bytes_starts_with(reference, "=")));
+}
+
+static inline uint32_t pfw_processes_host_name_id(const pfw_processes *processes, uint32_t host)
+{
+    return pfw_dictionary_find(&processes->host_names, pfw_processes_host_name(processes, host));
 }
 
 /* As pfw_processes_load, and ready for pfw_processes_identify to be asked about anything. */

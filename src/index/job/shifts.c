@@ -83,12 +83,12 @@ static uint32_t shift_of(const pfw_shifts *shifts, const pfw_processes *processe
 
 static pfw_status fail_unknown(pfw_bytes host, const pfw_processes *processes, pfw_error *error)
 {
-    size_t count = processes->hosts.keys.count;
+    size_t count = processes->host_names.keys.count;
     pfw_suggestions nearest = {.typed = host};
     pfw_buffer hint = {0};
 
     for (uint32_t known = 0; known < count; known++)
-        pfw_suggestions_offer(&nearest, pfw_processes_host_name(processes, known));
+        pfw_suggestions_offer(&nearest, processes->host_names.keys.items[known]);
     pfw_suggestions_write(&hint, &nearest);
     if (!count) {
         pfw_buffer_add_text(&hint, "; its traces name no host");
