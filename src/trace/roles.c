@@ -4,6 +4,7 @@
 #include "base/c_locale.h"
 #include "base/error.h"
 #include "trace/calls.h"
+#include "trace/gpu.h"
 
 /* A phase's present name comes before its older ones, which hold in any category. */
 static const struct {
@@ -75,16 +76,44 @@ bool pfw_cell_is(const pfw_texts *texts, pfw_cell cell, const char *text)
     return pfw_cell_is_text(cell) && pfw_bytes_is(pfw_texts_get(texts, cell), text);
 }
 
+static bool names_profiler_step(pfw_bytes name)
+{
+    size_t start = strlen(PFW_PROFILER_STEP);
+
+    return pfw_bytes_starts_with(name, PFW_PROFILER_STEP) && name.length > start &&
+           start + strspn(name.data + start, "0123456789") == name.length;
+}
+
+/* Older profiles have annotations among their operators. */
+static pfw_event_class classify_profiled(pfw_bytes cat, pfw_bytes name)
+{
+    bool is_operator = pfw_bytes_is(cat, "cpu_op") || pfw_bytes_is(cat, "Operator");
+
+    if (pfw_gpu_part_of(cat) == PFW_GPU_WORK && !pfw_bytes_is(name, "sched_switch"))
+        return (pfw_event_class){(pfw_role)(PFW_ROLE_GPU_COMPUTE + pfw_work_type_of(cat, name)), 0};
+    if (!is_operator && !pfw_bytes_is(cat, "user_annotation"))
+        return (pfw_event_class){pfw_is_profiler_mark(cat) ? PFW_ROLE_MARK : PFW_ROLE_NONE, 0};
+    if (names_profiler_step(name))
+        return (pfw_event_class){PFW_ROLE_STEP, PFW_PROFILED};
+    if (pfw_bytes_starts_with(name, "enumerate(DataLoader)#"))
+        return (pfw_event_class){PFW_ROLE_WAIT, PFW_PROFILED};
+    if (pfw_bytes_starts_with(name, "gloo:"))
+        return (pfw_event_class){PFW_ROLE_COMMUNICATION, 0};
+    return (pfw_event_class){is_operator ? PFW_ROLE_OPERATOR : PFW_ROLE_NONE, 0};
+}
+
 pfw_event_class pfw_classify(const pfw_texts *texts, pfw_cell cat, pfw_cell name)
 {
     if (!pfw_cell_is_text(name))
         return (pfw_event_class){PFW_ROLE_NONE, 0};
 
     pfw_bytes text = pfw_texts_get(texts, name);
-    pfw_call_kind call = pfw_cell_is_text(cat)
-                             ? pfw_call_type_of(pfw_texts_get(texts, cat), text).kind
-                             : PFW_CALL_NONE;
+    pfw_bytes category = pfw_cell_is_text(cat) ? pfw_texts_get(texts, cat) : PFW_LITERAL("");
+    pfw_call_kind call = pfw_call_type_of(category, text).kind;
+    pfw_event_class profiled = classify_profiled(category, text);
 
+    if (profiled.role != PFW_ROLE_NONE)
+        return profiled;
     if (call != PFW_CALL_NONE)
         return (pfw_event_class){(pfw_role)(PFW_ROLE_READ + (call - PFW_CALL_READ)), 0};
     if (is_mpi_communication(text))

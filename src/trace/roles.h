@@ -38,7 +38,13 @@ typedef enum {
     PFW_ROLE_OPTIMIZER, /* AI logging's compute/step */
     PFW_ROLE_EVALUATE,  /* what is inside it is no training */
     PFW_ROLE_COMMUNICATION,
-    PFW_ROLE_SWITCH, /* the kernel's sched_switch */
+    PFW_ROLE_SWITCH,   /* the kernel's sched_switch */
+    PFW_ROLE_OPERATOR, /* PyTorch's, on the CPU */
+    PFW_ROLE_MARK,     /* see pfw_is_profiler_mark */
+    /* These three are the types of pfw_work_type, in its order. */
+    PFW_ROLE_GPU_COMPUTE,
+    PFW_ROLE_GPU_COMMUNICATION,
+    PFW_ROLE_GPU_MEMORY,
     /* The rest are the kinds of pfw_call_kind, in its order. */
     PFW_ROLE_READ,
     PFW_ROLE_WRITE,
@@ -59,6 +65,8 @@ typedef unsigned pfw_roles;
     (PFW_ROLE(READ) | PFW_ROLE(WRITE) | PFW_ROLE(COPY) | PFW_ROLE(SYNC) | PFW_ROLE(ACCESS) |       \
      PFW_ROLE(NAMESPACE))
 #define PFW_ROLES_OF_CHECKPOINT (PFW_ROLE(CAPTURE) | PFW_ROLE(RESTART))
+#define PFW_ROLES_OF_GPU                                                                           \
+    (PFW_ROLE(GPU_COMPUTE) | PFW_ROLE(GPU_COMMUNICATION) | PFW_ROLE(GPU_MEMORY))
 /* These may be recorded inside a compute span, or without one. */
 #define PFW_ROLES_IN_COMPUTE (PFW_ROLE(FORWARD) | PFW_ROLE(BACKWARD) | PFW_ROLE(OPTIMIZER))
 #define PFW_ROLES_OF_COMPUTE (PFW_ROLE(COMPUTE) | PFW_ROLES_IN_COMPUTE)
@@ -67,7 +75,8 @@ typedef unsigned pfw_roles;
  * Sums must count one generation only: the lowest that is there. */
 enum {
     PFW_GENERATIONS = 3,
-    PFW_BARE_FETCH = 2 /* the generation of a wait for a batch that has no block after it */
+    PFW_BARE_FETCH = 2, /* the generation of a wait for a batch that has no block after it */
+    PFW_PROFILED = 2    /* that of PyTorch's spans, whose step holds its wait for a batch */
 };
 
 typedef struct {
@@ -78,7 +87,7 @@ typedef struct {
 /* By the names that tracers write. pfw_run_classify knows the job's own too. */
 pfw_event_class pfw_classify(const pfw_texts *texts, pfw_cell cat, pfw_cell name);
 
-/* The present name of a role before PFW_ROLE_READ: "fetch.block". */
+/* The present name of a role before PFW_ROLE_OPERATOR: "fetch.block". */
 const char *pfw_phase_name(pfw_role role);
 
 /* Adds each name that these roles have had, as a glob and then a comma. */
