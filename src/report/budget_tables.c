@@ -70,15 +70,21 @@ static void add_times(pfw_table *table, size_t row, const pfw_budget_piece *piec
         table->columns[at].cells[row] += piece->times_ns[at];
 }
 
+typedef struct {
+    pfw_table *ranks;
+    const pfw_budget_cuts *also;
+} rank_table;
+
 static bool add_to_rank(void *context, const pfw_budget_piece *piece)
 {
-    pfw_table *ranks = context;
+    const rank_table *self = context;
+    pfw_table *ranks = self->ranks;
 
     add_times(ranks, piece->row, piece);
     if (pfw_cell_at(ranks, PFW_BUDGET_BEGIN, piece->row) == PFW_MISSING)
         ranks->columns[PFW_BUDGET_BEGIN].cells[piece->row] = piece->time.begin_ns;
     ranks->columns[PFW_BUDGET_END].cells[piece->row] = piece->time.end_ns;
-    return true;
+    return !self->also->take || self->also->take(self->also->context, piece);
 }
 
 static bool list_ranks(struct pfw_budget *budget, pfw_texts *texts)
@@ -96,7 +102,7 @@ static bool list_ranks(struct pfw_budget *budget, pfw_texts *texts)
     return budget->ranks;
 }
 
-static pfw_status measure_ranks(pfw_reporter *reporter, pfw_error *error)
+pfw_status pfw_budget_measure(pfw_reporter *reporter, const pfw_budget_cuts *also, pfw_error *error)
 {
     struct pfw_budget *budget = reporter->budget = calloc(1, sizeof *budget);
 
@@ -106,7 +112,11 @@ static pfw_status measure_ranks(pfw_reporter *reporter, pfw_error *error)
     PFW_TRY(pfw_main_threads_find(&budget->threads, reporter, error));
     if (!list_ranks(budget, reporter->texts))
         return pfw_fail_memory(error);
-    PFW_TRY(walk(reporter, (pfw_budget_cuts){.take = add_to_rank, budget->ranks}, error));
+
+    rank_table sums = {budget->ranks, also};
+
+    PFW_TRY(walk(reporter, (pfw_budget_cuts){also->by_period, also->bucket_ns, add_to_rank, &sums},
+                 error));
     return pfw_budget_add_aggregated(reporter, &budget->threads, budget->ranks,
                                      &budget->aggregated_calls, error);
 }
@@ -114,7 +124,7 @@ static pfw_status measure_ranks(pfw_reporter *reporter, pfw_error *error)
 pfw_status pfw_budget_ranks(pfw_reporter *reporter, const pfw_table **ranks, pfw_error *error)
 {
     if (!reporter->budget)
-        PFW_TRY(measure_ranks(reporter, error));
+        PFW_TRY(pfw_budget_measure(reporter, &(pfw_budget_cuts){0}, error));
     reporter->estimated = PFW_MAX(reporter->estimated, reporter->budget->aggregated_calls);
     *ranks = reporter->budget->ranks;
     return PFW_OK;
