@@ -6,7 +6,7 @@ import pytest
 
 from support import tools
 from support.imports import convert
-from support.reports import pick, tables
+from support.reports import pick, report, tables
 from support.traces import event, write_trace
 
 ENGINE = "autograd::engine::evaluate_function: MmBackward0"
@@ -91,3 +91,54 @@ def test_flow_ids_never_pair_across_ranks(tmp_path):
     found = tables("latency", tmp_path / "run", *ends, "--key", "id")
     assert pick(found["latency"], "pairs", "min", "max") == [(2, 10, 1000)]
     assert list(found["slowest"][0]) == ["id", "start", "latency"]
+
+
+def test_dftracers_kernels_have_launches(tmp_path):
+    events = [
+        event("gemm", 50, 9, "CUDA_KERNEL", correlation_id=3),
+        event("cudaLaunchKernel", 1, 2, "CUDA_RUNTIME_API", correlation_id=3),
+        event("forward", 0, 5, "app"),
+    ]
+    write_trace(tmp_path / "0.pfw", events)
+    assert values(tmp_path, "stack", "--name", "gemm") == [("forward;cudaLaunchKernel;gemm",)]
+
+
+def synchronous_steps(folder, kernel_us):
+    """The profiler's own span is far longer than the steps."""
+    events = [event("PyTorch Profiler (0)", 0, 100_000, "Trace", pid=9)]
+    for step in range(4):
+        now = 50_000 + step * (kernel_us + 20)
+        events += [
+            event("cudaLaunchKernel", now + 1, 4, "cuda_runtime", correlation=step),
+            event("cudaDeviceSynchronize", now + 6, kernel_us * 101 // 100, "cuda_runtime"),
+            event(f"ProfilerStep#{step}", now, kernel_us + 20, "user_annotation"),
+            event(
+                "void gemm<half>(int)", now + 6, kernel_us, pid=0, cat="kernel", correlation=step
+            ),
+        ]
+    return write_trace(folder / "0.pfw", events).parent
+
+
+def test_gpu_time_has_a_tree_of_its_own(tmp_path):
+    run = synchronous_steps(tmp_path, 100)
+    found = tables("tree", run)
+    assert pick(found["tree"], "path", "count", "total")[1:] == [
+        ("ProfilerStep#N", 4, 480),
+        ("ProfilerStep#N;cudaDeviceSynchronize", 4, 404),
+        ("ProfilerStep#N;cudaLaunchKernel", 4, 16),
+    ]
+    assert pick(found["gpu_tree"], "path", "count", "total") == [
+        ("ProfilerStep#N", 0, 400),
+        ("ProfilerStep#N;cudaLaunchKernel", 0, 400),
+        ("ProfilerStep#N;cudaLaunchKernel;void gemm<half>(int)", 4, 400),
+    ]
+    assert tables("tree", run, "--cat", "kernel")["tree"] == found["gpu_tree"]
+    assert "    gemm  " in report("tree", run).stdout
+
+
+def test_a_slower_kernel_is_the_cause_and_the_wait_for_it_is_not(tmp_path):
+    runs = [synchronous_steps(tmp_path / name, us) for name, us in (("a", 100), ("b", 400))]
+    first, second = report("compare", *runs).stdout.splitlines()[:2]
+    assert first.startswith("B's steps are 250% slower than A's: a step went from 120 us to 420 us")
+    assert second.startswith("The largest increase is in gemm, with 1.20 ms more")
+    assert tables("compare", *runs)["compare"][0]["cat"] == "kernel"

@@ -9,6 +9,7 @@ enum {
     TID,
     OPERAND, /* the field, or else dur */
     CORRELATION,
+    DFTRACER_CORRELATION,
     EXTERNAL_ID, /* which an annotation shares with its copy on the GPU */
     RECENT_BITS = 10
 };
@@ -227,13 +228,15 @@ static inline void lessen_self(const pfw_slice *parent, int64_t covered_ns)
     part->equal_to_dur &= !covered_ns;
 }
 
-/* An external id is turned negative, to keep it apart from correlations. */
+/* Missing is the least cell. An external id is turned negative, to keep it apart from correlations.
+ */
 static pfw_cell correlation_of(const pfw_slice *slice)
 {
     const pfw_sweep_part *part = slice->owner;
 
     if (part->subkind < PFW_TORCH_STEP)
-        return part->inputs[CORRELATION][slice->row];
+        return PFW_MAX(part->inputs[CORRELATION][slice->row],
+                       part->inputs[DFTRACER_CORRELATION][slice->row]);
 
     pfw_cell id = part->inputs[EXTERNAL_ID][slice->row];
     return id >= 0 && id <= UINT32_MAX ? -1 - id : PFW_MISSING;
@@ -385,20 +388,21 @@ pfw_status pfw_ancestry_sweep(pfw_sweep *sweep, const pfw_ancestry *ancestry, pf
     const pfw_field inputs[] = {pfw_field_of(PFW_FIELD_TID),
                                 ancestry->stacks ? pfw_field_of(PFW_FIELD_DUR) : ancestry->field,
                                 pfw_field_named("args.correlation"),
+                                pfw_field_named("args.correlation_id"),
                                 pfw_field_named("args.External id")};
-    const pfw_sweep_rule rule = {.inputs = inputs,
-                                 .input_count = ancestry->kind == PFW_ANCESTRY_LAUNCHED
-                                                    ? PFW_COUNT_OF(inputs)
-                                                    : CORRELATION + (size_t)context.has_launches,
-                                 .output_count =
-                                     is_place ? PFW_OUTPUT_OPERATOR + context.has_operators : 1,
-                                 .state_size = sizeof(walker),
-                                 .context = &context,
-                                 .takes = takes,
-                                 .follows_rank = context.has_launches ? is_gpu_work : NULL,
-                                 .begin_part = begin_part,
-                                 .visit = visit,
-                                 .free_state = free_walker};
+    const pfw_sweep_rule rule = {
+        .inputs = inputs,
+        .input_count = ancestry->kind == PFW_ANCESTRY_LAUNCHED ? PFW_COUNT_OF(inputs)
+                       : context.has_launches                  ? EXTERNAL_ID
+                                                               : CORRELATION,
+        .output_count = is_place ? PFW_OUTPUT_OPERATOR + context.has_operators : 1,
+        .state_size = sizeof(walker),
+        .context = &context,
+        .takes = takes,
+        .follows_rank = context.has_launches ? is_gpu_work : NULL,
+        .begin_part = begin_part,
+        .visit = visit,
+        .free_state = free_walker};
 
     return pfw_sweep_run(sweep, &rule, error);
 }

@@ -15,9 +15,14 @@ pfw_event_class pfw_run_classify(const pfw_run *run, pfw_cell cat, pfw_cell name
     pfw_bytes text = pfw_texts_get(run->texts, name);
     pfw_role own = pfw_own_role(phases, ~PERIODS, text);
 
+    if (PFW_ROLES_OF_GPU & 1U << usual.role)
+        return (pfw_event_class){own == PFW_ROLE_COMPUTE         ? PFW_ROLE_GPU_COMPUTE
+                                 : own == PFW_ROLE_COMMUNICATION ? PFW_ROLE_GPU_COMMUNICATION
+                                                                 : usual.role,
+                                 0};
     if (own != PFW_ROLE_NONE)
         return (pfw_event_class){own, 0};
-    if (usual.role != PFW_ROLE_NONE && !(PERIODS & 1U << usual.role))
+    if (usual.role != PFW_ROLE_NONE && !((PERIODS | PFW_ROLE(OPERATOR)) & 1U << usual.role))
         return usual;
 
     /* Own names of epochs and steps replace the usual ones. */

@@ -1,6 +1,9 @@
 #include "report/call_tree.h"
 
+#include <ctype.h>
+
 #include "base/texts.h"
+#include "context/launches.h"
 #include "context/stacks.h"
 #include "expr/selection.h"
 #include "report/clip.h"
@@ -10,6 +13,7 @@ enum {
     DUR,
     SELF,
     SIZE,
+    CAT,
     COLUMNS
 };
 
@@ -25,6 +29,7 @@ typedef struct {
     pfw_wide bytes;
     pfw_wide below_bytes;
     bool has_bytes;
+    bool is_gpu_work;
     bool is_used; /* by a selected event, or as its ancestor */
     uint32_t node;
 } stack_total;
@@ -33,9 +38,10 @@ typedef struct {
  * every stack, and those of a deep trace can be far larger than the trace. */
 typedef struct {
     pfw_operator base;
-    pthread_mutex_t lock; /* of the rest */
+    pthread_mutex_t lock; /* of the next two */
     const pfw_stacks *stacks;
     stack_total *totals;
+    bool has_launches;
 } adder;
 
 static void add_rows(const pfw_batch *batch, const pfw_vector *vectors, size_t first, size_t end,
@@ -60,6 +66,19 @@ static void add_rows(const pfw_batch *batch, const pfw_vector *vectors, size_t f
     *total = sum;
 }
 
+/* A batch is of one series, and so of one category. */
+static pfw_status mark_gpu_work(const adder *self, pfw_batch *batch, const pfw_vector *cats,
+                                stack_total *total, pfw_error *error)
+{
+    pfw_bytes cat;
+
+    if (!self->has_launches || !pfw_cell_is_text(*cats->cells))
+        return PFW_OK;
+    PFW_TRY(cats->texts->fetch(cats->texts, cats->cells, 1, &cat, batch->scratch, error));
+    total->is_gpu_work = pfw_gpu_part_of(cat) == PFW_GPU_WORK;
+    return PFW_OK;
+}
+
 static pfw_status push(pfw_operator *base, const pfw_task *task, pfw_batch *batch, pfw_error *error)
 {
     adder *self = (adder *)base;
@@ -76,12 +95,18 @@ static pfw_status push(pfw_operator *base, const pfw_task *task, pfw_batch *batc
     if (stacks->is_constant)
         add_rows(batch, vectors, 0, batch->count, &shared);
 
+    PFW_TRY(mark_gpu_work(self, batch, &vectors[CAT], &shared, error));
+
     pthread_mutex_lock(&self->lock);
     self->stacks = pfw_stacks_of(stacks->texts);
     if (!self->totals)
         self->totals = calloc(stacks->texts->count, sizeof *self->totals);
-    for (size_t row = 0; self->totals && !stacks->is_constant && row < batch->count; row++)
-        add_rows(batch, vectors, row, row + 1, &self->totals[pfw_text_number(stacks->cells[row])]);
+    for (size_t row = 0; self->totals && !stacks->is_constant && row < batch->count; row++) {
+        stack_total *total = &self->totals[pfw_text_number(stacks->cells[row])];
+
+        add_rows(batch, vectors, row, row + 1, total);
+        total->is_gpu_work = shared.is_gpu_work;
+    }
 
     stack_total *first = self->totals ? &self->totals[pfw_text_number(*stacks->cells)] : NULL;
     if (first) {
@@ -90,6 +115,7 @@ static pfw_status push(pfw_operator *base, const pfw_task *task, pfw_batch *batc
         first->self_ns += shared.self_ns;
         first->bytes += shared.bytes;
         first->has_bytes |= shared.has_bytes;
+        first->is_gpu_work = shared.is_gpu_work;
     }
     pthread_mutex_unlock(&self->lock);
     return first ? PFW_OK : pfw_fail_memory(error);
@@ -109,8 +135,9 @@ static pfw_status open_adder(void *context, const pfw_execution *execution, pfw_
     (void)input;
     (void)error;
     free(self->totals);
-    *self =
-        (adder){{&methods, execution, .takes_weights = true}, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *self = (adder){{&methods, execution, .takes_weights = true},
+                    .lock = PTHREAD_MUTEX_INITIALIZER,
+                    .has_launches = self->has_launches};
     *opened = &self->base;
     return PFW_OK;
 }
@@ -179,81 +206,113 @@ static void add_to_ancestors(const adder *self, bool is_selected)
     }
 }
 
-static bool add_node(const adder *self, pfw_texts *texts, size_t at, pfw_tree *tree)
+/* PFW_MISSING if memory is short. */
+static pfw_cell name_of(const adder *self, pfw_reporter *reporter, uint32_t stack)
 {
-    pfw_stack stack = self->stacks->stacks.items[at];
-    stack_total *total = &self->totals[at];
-    uint32_t parent = stack.parent == PFW_NO_ID ? 0 : self->totals[stack.parent].node;
-    pfw_tree_node *outer = &tree->nodes.items[parent];
+    pfw_bytes name = self->stacks->names.keys.items[self->stacks->stacks.items[stack].name];
+    pfw_buffer shorter = {0};
 
-    if (outer->depth == PFW_MAX_DEPTH) {
-        total->node = parent;
-        outer->self_ns += total->self_ns;
-        tree->too_deep += total->count;
-        return true;
-    }
-
-    pfw_tree_node node = {pfw_texts_add(texts, self->stacks->names.keys.items[stack.name]),
-                          parent,
-                          outer->depth + 1,
-                          total->count,
-                          total->total_ns,
-                          total->self_ns,
-                          total->has_bytes,
-                          total->bytes};
-
-    total->node = (uint32_t)tree->nodes.count;
-    return node.name != PFW_MISSING && PFW_PUSH(tree->nodes, node);
+    if (pfw_bytes_starts_with(name, PFW_PROFILER_STEP) &&
+        isdigit((unsigned char)name.data[name.length - 1]))
+        return pfw_reporter_text(reporter, PFW_PROFILER_STEP "N");
+    if (!self->totals[stack].is_gpu_work || !reporter->options->for_people)
+        return pfw_texts_add(reporter->texts, name);
+    pfw_kernel_name_shorten(&shorter, name);
+    return pfw_reporter_text(reporter, pfw_reporter_keep(reporter, &shorter));
 }
 
-static bool add_callees(const adder *self, pfw_texts *texts, const pfw_selection *selection,
-                        pfw_tree *tree)
+/* Adds to the child of that name, which may be new. The numbers of the nodes after the root are
+ * keyed by their parent and name. 0 if memory is short. */
+static uint32_t add_to_child(pfw_tree *tree, pfw_dictionary *numbers, uint32_t parent,
+                             pfw_cell name, const stack_total *total)
 {
+    pfw_cell key[] = {parent, name};
+    uint32_t number = name == PFW_MISSING ? PFW_NO_ID : pfw_number_cells(numbers, key, 2);
+    pfw_tree_node added = {name, parent, .depth = tree->nodes.items[parent].depth + 1};
+
+    if (number == PFW_NO_ID || (number + 1 == tree->nodes.count && !PFW_PUSH(tree->nodes, added)))
+        return 0;
+
+    pfw_tree_node *node = &tree->nodes.items[number + 1];
+
+    node->count += total->count;
+    node->total_ns += total->total_ns;
+    node->bytes += total->bytes;
+    node->has_bytes |= total->has_bytes;
+    return number + 1;
+}
+
+static bool add_callee(const adder *self, pfw_reporter *reporter, uint32_t stack,
+                       pfw_dictionary *numbers, pfw_tree *tree)
+{
+    uint32_t outer = self->stacks->stacks.items[stack].parent;
+    stack_total *total = &self->totals[stack];
+
+    total->node = outer == PFW_NO_ID ? 0 : self->totals[outer].node;
+    if (tree->nodes.items[total->node].depth == PFW_MAX_DEPTH)
+        tree->too_deep += total->count;
+    else
+        total->node =
+            add_to_child(tree, numbers, total->node, name_of(self, reporter, stack), total);
+    tree->nodes.items[total->node].self_ns += total->self_ns;
+    return total->node;
+}
+
+static void choose_processor(const adder *self, pfw_tree_kind kind, pfw_tree *tree)
+{
+    size_t count = self->stacks->stacks.count;
+    bool has_events[2] = {0}; /* by is_gpu_work */
+
+    for (size_t at = 0; at < count; at++)
+        has_events[self->totals[at].is_gpu_work] |= self->totals[at].count > 0;
+    tree->is_of_gpu_work = kind == PFW_TREE_OF_GPU_WORK || !has_events[false];
+    tree->leaves_out_gpu_work = has_events[true] && !tree->is_of_gpu_work;
+    for (size_t at = 0; at < count; at++)
+        if (self->totals[at].is_gpu_work != tree->is_of_gpu_work)
+            self->totals[at] = (stack_total){0};
+}
+
+static bool add_callees(const adder *self, pfw_reporter *reporter, const pfw_selection *selection,
+                        pfw_tree_kind kind, pfw_tree *tree)
+{
+    pfw_dictionary numbers = {0};
+    bool has_room = true;
     size_t settings;
 
     pfw_selection_settings(selection, &settings);
+    choose_processor(self, kind, tree);
     add_to_ancestors(self, settings > 0);
-    for (size_t at = 0; at < self->stacks->stacks.count; at++)
-        if (self->totals[at].is_used && !add_node(self, texts, at, tree))
-            return false;
-    return true;
+    for (uint32_t at = 0; has_room && at < self->stacks->stacks.count; at++)
+        has_room = !self->totals[at].is_used || add_callee(self, reporter, at, &numbers, tree);
+    pfw_dictionary_free(&numbers);
+    return has_room;
 }
 
-/* Adds a stack's events to a node for each of its names, innermost first. The numbers of the nodes
- * after the root are keyed by their parent and name. */
-static bool add_reversed(const adder *self, pfw_texts *texts, uint32_t stack,
+/* Adds a stack's events to a node for each of its names, innermost first. */
+static bool add_reversed(const adder *self, pfw_reporter *reporter, uint32_t stack,
                          pfw_dictionary *numbers, pfw_tree *tree)
 {
     const stack_total *total = &self->totals[stack];
     uint32_t id = 0;
 
     for (uint32_t depth = 1; stack != PFW_NO_ID && depth <= PFW_MAX_DEPTH; depth++) {
-        pfw_stack caller = self->stacks->stacks.items[stack];
-        pfw_cell key[] = {id, pfw_texts_add(texts, self->stacks->names.keys.items[caller.name])};
-        uint32_t number = key[1] == PFW_MISSING ? PFW_NO_ID : pfw_number_cells(numbers, key, 2);
-
-        if (number == PFW_NO_ID ||
-            (number + 1 == tree->nodes.count &&
-             !PFW_PUSH(tree->nodes, (pfw_tree_node){key[1], id, .depth = depth})))
+        id = add_to_child(tree, numbers, id, name_of(self, reporter, stack), total);
+        if (!id)
             return false;
-        id = number + 1;
-        tree->nodes.items[id].count += total->count;
-        tree->nodes.items[id].total_ns += total->total_ns;
-        tree->nodes.items[id].bytes += total->bytes;
-        tree->nodes.items[id].has_bytes |= total->has_bytes;
-        stack = caller.parent;
+        stack = self->stacks->stacks.items[stack].parent;
     }
     tree->nodes.items[id].self_ns += total->total_ns;
     return true;
 }
 
-static pfw_status add_callers(const adder *self, pfw_texts *texts, pfw_tree *tree, pfw_error *error)
+static pfw_status add_callers(const adder *self, pfw_reporter *reporter, pfw_tree *tree,
+                              pfw_error *error)
 {
     pfw_dictionary numbers = {0};
     pfw_status status = PFW_OK;
 
     for (uint32_t at = 0; status == PFW_OK && at < self->stacks->stacks.count; at++) {
-        if (self->totals[at].count > 0 && !add_reversed(self, texts, at, &numbers, tree))
+        if (self->totals[at].count > 0 && !add_reversed(self, reporter, at, &numbers, tree))
             status = pfw_fail_memory(error);
         else if (tree->nodes.count > MOST_CALLER_NODES)
             status = pfw_fail(error, PFW_BAD_INPUT,
@@ -266,11 +325,12 @@ static pfw_status add_callers(const adder *self, pfw_texts *texts, pfw_tree *tre
 static pfw_status total_stacks(pfw_reporter *reporter, const pfw_selection *selection, adder *self,
                                pfw_error *error)
 {
-    static const char *const columns[COLUMNS] = {"stack", "dur", "self", "size"};
+    static const char *const columns[COLUMNS] = {"stack", "dur", "self", "size", "cat"};
     const pfw_expression *single = NULL;
     pfw_table *outside = NULL;
     pfw_clip clip;
 
+    PFW_TRY(pfw_run_has_launches(reporter->run, &self->has_launches, error));
     PFW_TRY(pfw_clip_start(reporter, &clip, error));
     if (clip.cuts_events)
         PFW_TRY(pfw_clip_outside(reporter, &clip, selection, &outside, error));
@@ -303,8 +363,8 @@ pfw_status pfw_tree_build(pfw_reporter *reporter, const pfw_selection *selection
 
     if (status == PFW_OK && self.totals) {
         if (kind == PFW_TREE_OF_CALLERS)
-            status = add_callers(&self, reporter->texts, tree, error);
-        else if (!add_callees(&self, reporter->texts, selection, tree))
+            status = add_callers(&self, reporter, tree, error);
+        else if (!add_callees(&self, reporter, selection, kind, tree))
             status = pfw_fail_memory(error);
     }
     free(self.totals);

@@ -24,10 +24,15 @@ typedef struct {
 typedef struct {
     PFW_ARRAY(pfw_tree_node) nodes;
     uint64_t too_deep;
+    bool is_of_gpu_work;
+    bool leaves_out_gpu_work;
 } pfw_tree;
 
 typedef enum {
+    /* GPU work outlasts its launch, so the two kinds of time make no one tree. This has GPU work
+     * only where nothing else is selected. Every ProfilerStep has the one name ProfilerStep#N. */
     PFW_TREE_OF_CALLEES,
+    PFW_TREE_OF_GPU_WORK,
     /* The selected events are outermost, and a node's children are its callers. Each has the
      * figures of the selected events that it leads to, and as self the time of those with no more
      * callers. */

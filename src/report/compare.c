@@ -7,6 +7,7 @@
 #include "report/compare_runs.h"
 #include "report/join.h"
 #include "stats/difference.h"
+#include "trace/gpu.h"
 #include "write/render.h"
 
 /* The chance that any name of two equal runs is called changed. All the tests share it. */
@@ -39,7 +40,7 @@ enum {
     MAX = SELF + 2,
     SHOWN_COLUMNS = MAX + 2,
     FINDING = SHOWN_COLUMNS, /* the verdict as a number */
-    IS_WAIT,
+    EFFECT_OF,
     IS_BEFORE_WAITS,
     COLUMN_COUNT
 };
@@ -53,9 +54,16 @@ static const pfw_column COLUMNS[COLUMN_COUNT] = {
     {.name = "added", .type = PFW_TYPE_DURATION},    {.name = "verdict", .type = PFW_TYPE_TEXT},
     {.name = "self_a", .type = PFW_TYPE_DURATION},   {.name = "self_b", .type = PFW_TYPE_DURATION},
     {.name = "max_a", .type = PFW_TYPE_DURATION},    {.name = "max_b", .type = PFW_TYPE_DURATION},
-    {.name = "finding", .type = PFW_TYPE_ID},        {.name = "is_wait", .type = PFW_TYPE_BOOLEAN},
+    {.name = "finding", .type = PFW_TYPE_ID},        {.name = "effect_of", .type = PFW_TYPE_ID},
     {.name = "is_before", .type = PFW_TYPE_BOOLEAN},
 };
+
+/* Whose time a name's time may only follow. */
+typedef enum {
+    NO_OTHER,
+    OTHER_RANKS,
+    OTHER_EVENTS /* a wait for the GPU, or a mark of the profiler */
+} effect;
 
 typedef enum {
     SLOWER,
@@ -90,7 +98,8 @@ typedef struct {
     pfw_compared_runs runs;
     pfw_table *rows;
     bool is_by_step; /* the runs take different numbers of steps, so their wall times say little */
-    double slowdown; /* of the job, as a share of A; NAN if it is not known */
+    bool is_step_time; /* the slowdown is that of a step */
+    double slowdown;   /* of the job, as a share of A; NAN if it is not known */
 } comparison;
 
 /* The rows, one for each name. */
@@ -181,6 +190,18 @@ static void fill_changes(const comparison *state, size_t row, pfw_cell *cells)
     cells[VERDICT] = pfw_reporter_text(reporter, VERDICTS[cells[FINDING]].word);
 }
 
+static effect effect_of(const pfw_reporter *reporter, pfw_cell cat, pfw_cell name)
+{
+    pfw_role role = pfw_run_classify(reporter->run, cat, name).role;
+    bool is_synchronization = pfw_gpu_part_of_cell(reporter->texts, cat) == PFW_GPU_LAUNCH &&
+                              pfw_cell_is_text(name) &&
+                              strstr(pfw_texts_get(reporter->texts, name).data, "Synchronize");
+
+    if (role == PFW_ROLE_COMMUNICATION || role == PFW_ROLE_GPU_COMMUNICATION)
+        return OTHER_RANKS;
+    return role == PFW_ROLE_MARK || is_synchronization ? OTHER_EVENTS : NO_OTHER;
+}
+
 static void add_row(const comparison *state, size_t row)
 {
     static const size_t copies[][2] = {{COUNT, PFW_FIGURE_COUNT},
@@ -205,8 +226,7 @@ static void add_row(const comparison *state, size_t row)
         cells[NAME] = pfw_reporter_text(
             reporter,
             pfw_reporter_format(reporter, "%sN", pfw_texts_get(names->texts, cells[NAME]).data));
-    cells[IS_WAIT] =
-        pfw_run_classify(reporter->run, cells[CAT], cells[NAME]).role == PFW_ROLE_COMMUNICATION;
+    cells[EFFECT_OF] = effect_of(reporter, cells[CAT], cells[NAME]);
     fill_changes(state, row, cells);
     pfw_reporter_row(reporter, state->rows, cells);
 }
@@ -223,6 +243,10 @@ static double weight_of(const comparison *state, size_t row)
 {
     const pfw_table *rows = state->rows;
     double job_ns = state->is_by_step ? state->runs.step_ns[0] : state->runs.wall_ns[0];
+
+    if (state->is_step_time && !state->is_by_step)
+        job_ns = fmin(job_ns, state->runs.step_ns[0] * (double)state->runs.steps[0]);
+
     double moved_ns =
         (self_of(state, 1, row) - self_of(state, 0, row)) * (state->slowdown < 0 ? -1 : 1);
     bool is_noise = pfw_cell_at(rows, FINDING, row) == NOISE &&
@@ -242,10 +266,10 @@ static pfw_status order_rows(const comparison *state, pfw_error *error)
 
     PFW_TRY(pfw_reporter_sort(state->reporter, rows, ADDED, PFW_DESCENDING, error));
     for (size_t row = rows->row_count; row-- > 0;) {
-        is_before_cause |= !pfw_cell_at(rows, IS_WAIT, row) && weight_of(state, row) > 0 &&
-                           number_at(rows, ADDED, row) > 0;
+        is_before_cause |= pfw_cell_at(rows, EFFECT_OF, row) == NO_OTHER &&
+                           weight_of(state, row) > 0 && number_at(rows, ADDED, row) > 0;
         rows->columns[IS_BEFORE_WAITS].cells[row] =
-            is_before_cause && !pfw_cell_at(rows, IS_WAIT, row);
+            is_before_cause && pfw_cell_at(rows, EFFECT_OF, row) == NO_OTHER;
     }
     return pfw_reporter_sort(state->reporter, rows, IS_BEFORE_WAITS, PFW_DESCENDING, error);
 }
@@ -277,10 +301,25 @@ static void note_job(const comparison *state)
             reporter, PFW_NOTE_FINDING,
             "B's steps are %s A's: %s. A has %s steps over all ranks and B %s, and %s.", change,
             step, pfw_human_count(runs->steps[0]).text, pfw_human_count(runs->steps[1]).text, wall);
+    else if (state->is_step_time)
+        pfw_reporter_note(reporter, PFW_NOTE_FINDING, "B's steps are %s A's: %s, and %s.", change,
+                          step, wall);
     else if (runs->step_ns[0] > 0 && runs->step_ns[1] > 0)
         pfw_reporter_note(reporter, PFW_NOTE_FINDING, "B is %s A: %s, and %s.", change, wall, step);
     else
         pfw_reporter_note(reporter, PFW_NOTE_FINDING, "B is %s A: %s.", change, wall);
+}
+
+static const char *shown_name(const comparison *state, size_t row)
+{
+    const char *name = pfw_reporter_shown(state->reporter, state->rows, NAME, row);
+    pfw_buffer text = {0};
+
+    if (pfw_gpu_part_of_cell(state->rows->texts, pfw_cell_at(state->rows, CAT, row)) !=
+        PFW_GPU_WORK)
+        return name;
+    pfw_kernel_name_shorten(&text, pfw_bytes_of(name));
+    return pfw_reporter_keep(state->reporter, &text);
 }
 
 static const char *describe_row(const comparison *state, size_t row)
@@ -300,29 +339,29 @@ static const char *describe_row(const comparison *state, size_t row)
     size_t column = reasons[found].what ? reasons[found].column : MEAN;
     double added_ns = number_at(state->rows, ADDED, row);
 
-    if (state->is_by_step || pfw_cell_at(state->rows, IS_WAIT, row))
+    if (state->is_by_step || pfw_cell_at(state->rows, EFFECT_OF, row) != NO_OTHER)
         return pfw_reporter_format(
-            reporter, "%s: %s", pfw_reporter_shown(reporter, state->rows, NAME, row),
+            reporter, "%s: %s", shown_name(state, row),
             describe_times(reporter,
                            state->is_by_step ? "its self time a step"
                                              : "its self time over all threads",
                            (double[]){self_of(state, 0, row), self_of(state, 1, row)}));
     return pfw_reporter_format(
         reporter, "%s, with %s %s self time over all threads: %s went from %s to %s",
-        pfw_reporter_shown(reporter, state->rows, NAME, row), pfw_human_time(fabs(added_ns)).text,
-        added_ns > 0 ? "more" : "less", reasons[found].what ? reasons[found].what : "the mean call",
+        shown_name(state, row), pfw_human_time(fabs(added_ns)).text, added_ns > 0 ? "more" : "less",
+        reasons[found].what ? reasons[found].what : "the mean call",
         pfw_reporter_shown(reporter, state->rows, column, row),
         pfw_reporter_shown(reporter, state->rows, column + 1, row));
 }
 
-/* The weightiest row among the waits, or among the others. SIZE_MAX if none has weight. */
-static size_t find_cause(const comparison *state, bool is_wait)
+/* The weightiest row of this kind. SIZE_MAX if none has weight. */
+static size_t find_cause(const comparison *state, effect kind)
 {
     size_t cause = SIZE_MAX;
     double most_ns = 0;
 
     for (size_t row = 0; row < state->rows->row_count; row++) {
-        if (pfw_cell_at(state->rows, IS_WAIT, row) != is_wait || weight_of(state, row) <= most_ns)
+        if (pfw_cell_at(state->rows, EFFECT_OF, row) != kind || weight_of(state, row) <= most_ns)
             continue;
         cause = row;
         most_ns = weight_of(state, row);
@@ -333,8 +372,8 @@ static size_t find_cause(const comparison *state, bool is_wait)
 static void note_causes(const comparison *state)
 {
     const char *change = state->slowdown > 0 ? "increase" : "saving";
-    size_t cause = find_cause(state, false);
-    size_t wait = find_cause(state, true);
+    size_t cause = find_cause(state, NO_OTHER);
+    size_t wait = find_cause(state, OTHER_RANKS);
 
     if (cause != SIZE_MAX)
         pfw_reporter_note(state->reporter, PFW_NOTE_FINDING, "The largest %s%s is in %s.", change,
@@ -374,7 +413,7 @@ static void add_notes(const comparison *state)
                           "The runs take different numbers of steps, which added includes.");
     pfw_reporter_note(
         state->reporter, PFW_NOTE_METHOD,
-        "Added is the change in total self time; communication follows its causes. Change is that "
+        "Added is the change in total self time; waits follow their causes. Change is that "
         "of the mean, in percent, and effect size is Cohen's d. Slower and faster need a change of "
         "%.0f%% and a tick of the clock that passes a test of means or of medians, at %.2f for all "
         "names together.",
@@ -415,10 +454,12 @@ static void find_slowdown(comparison *state)
 {
     const pfw_compared_runs *runs = &state->runs;
 
-    state->is_by_step =
-        runs->step_ns[0] > 0 && runs->step_ns[1] > 0 && runs->steps[0] != runs->steps[1];
+    bool has_steps = runs->step_ns[0] > 0 && runs->step_ns[1] > 0;
 
-    const double *times_ns = state->is_by_step ? runs->step_ns : runs->wall_ns;
+    state->is_by_step = has_steps && runs->steps[0] != runs->steps[1];
+    state->is_step_time = state->is_by_step || (has_steps && runs->has_profile);
+
+    const double *times_ns = state->is_step_time ? runs->step_ns : runs->wall_ns;
 
     state->slowdown = times_ns[0] > 0 ? (times_ns[1] - times_ns[0]) / times_ns[0] : NAN;
 }

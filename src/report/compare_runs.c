@@ -53,28 +53,27 @@ static pfw_status sum_self(pfw_reporter *reporter, const pfw_clip *clip, pfw_tab
                             sums, error);
 }
 
-/* A training step is the wait for its batch and the block after that, or else a ProfilerStep. */
+/* A training step is the wait for its batch and the block after that. A ProfilerStep holds both. */
 static void measure_steps(pfw_reporter *reporter, pfw_compared_runs *runs, size_t side)
 {
     const pfw_table *totals = reporter->totals;
-    pfw_cell count = pfw_role_total(reporter, PFW_ROLE(STEP), PFW_TOTAL_CALLS);
-    pfw_cell time_ns = PFW_MISSING;
-    bool has_blocks = count != PFW_MISSING;
+    bool is_profile = false;
 
-    if (has_blocks)
-        time_ns = pfw_role_total(reporter, PFW_ROLE(STEP) | PFW_ROLE(WAIT), PFW_TOTAL_TIME);
-    for (size_t row = 0; !has_blocks && row < totals->row_count; row++) {
-        pfw_cell name = pfw_cell_at(totals, PFW_TOTALS_NAME, row);
+    for (size_t row = 0; row < totals->row_count; row++) {
+        pfw_event_class found =
+            pfw_run_classify(reporter->run, pfw_cell_at(totals, PFW_TOTALS_CAT, row),
+                             pfw_cell_at(totals, PFW_TOTALS_NAME, row));
 
-        if (!pfw_cell_is_text(name) ||
-            !pfw_bytes_starts_with(pfw_texts_get(totals->texts, name), "ProfilerStep#") ||
-            pfw_cell_is(totals->texts, pfw_cell_at(totals, PFW_TOTALS_CAT, row),
-                        "gpu_user_annotation"))
-            continue;
-        pfw_reporter_add(reporter, &count, pfw_cell_at(totals, PFW_TOTALS_COUNT, row));
-        pfw_reporter_add(reporter, &time_ns, pfw_cell_at(totals, PFW_TOTALS_SUM_DUR, row));
+        is_profile |= found.role == PFW_ROLE_STEP && found.generation == PFW_PROFILED &&
+                      pfw_bytes_starts_with(
+                          pfw_texts_get(totals->texts, pfw_cell_at(totals, PFW_TOTALS_NAME, row)),
+                          PFW_PROFILER_STEP);
     }
+    runs->has_profile |= is_profile;
 
+    pfw_cell count = pfw_role_total(reporter, PFW_ROLE(STEP), PFW_TOTAL_CALLS);
+    pfw_cell time_ns = pfw_role_total(reporter, PFW_ROLE(STEP) | (is_profile ? 0 : PFW_ROLE(WAIT)),
+                                      PFW_TOTAL_TIME);
     pfw_cell mean = pfw_reporter_ratio(reporter, time_ns, count, 1);
 
     runs->steps[side] = pfw_time_clamp(pfw_reporter_wide(reporter, count));

@@ -31,6 +31,7 @@ typedef struct {
     double wall_ns[2];
     double step_ns[2]; /* the mean */
     int64_t steps[2];  /* over all ranks */
+    bool has_profile;  /* whose wall time includes the start of the profiler */
 } pfw_compared_runs;
 
 PFW_MUST_USE pfw_status pfw_compare_runs(pfw_reporter *reporter, pfw_compared_runs *runs,

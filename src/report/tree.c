@@ -155,14 +155,16 @@ static void list_children(listing *list, uint32_t parent)
     }
 }
 
-static pfw_status write_tree(pfw_reporter *reporter, const pfw_tree *tree, pfw_error *error)
+static pfw_status write_tree(pfw_reporter *reporter, const char *table, const pfw_tree *tree,
+                             pfw_error *error)
 {
     const char *callers = reporter->options->callers;
     const pfw_section_spec spec = {
-        "tree",
+        table,
         callers
             ? pfw_reporter_format(reporter, "Time in %s by its callers, innermost first", callers)
-            : "Time by call path, over all threads",
+        : tree->is_of_gpu_work ? "GPU time by the calls that launched it"
+                               : "Time by call path, over all threads",
         PFW_COLUMNS(COLUMNS),
         .shown = 60,
         .bar = "total",
@@ -182,6 +184,13 @@ static pfw_status write_tree(pfw_reporter *reporter, const pfw_tree *tree, pfw_e
         pfw_reporter_note(reporter, PFW_NOTE_WARNING,
                           "%s events are over %d deep, and count as their ancestor's own time",
                           pfw_human_count((int64_t)tree->too_deep).text, PFW_MAX_DEPTH);
+    return PFW_OK;
+}
+
+static void add_note(pfw_reporter *reporter, const pfw_tree *tree)
+{
+    const char *callers = reporter->options->callers;
+
     if (tree->nodes.count > 1)
         pfw_reporter_note(reporter, PFW_NOTE_METHOD, "%s",
                           callers ? "Each row has the calls that came by its path. Self is the "
@@ -195,7 +204,18 @@ static pfw_status write_tree(pfw_reporter *reporter, const pfw_tree *tree, pfw_e
     else if (reporter->totals->row_count > 0 && !reporter->left_out)
         pfw_reporter_note(reporter, PFW_NOTE_WARNING,
                           "no selected event has a duration, so none nest");
-    return PFW_OK;
+}
+
+static pfw_status write_gpu_tree(pfw_reporter *reporter, pfw_error *error)
+{
+    pfw_tree tree = {0};
+    pfw_status status =
+        pfw_tree_build(reporter, reporter->options->selection, PFW_TREE_OF_GPU_WORK, &tree, error);
+
+    if (status == PFW_OK)
+        status = write_tree(reporter, "gpu_tree", &tree, error);
+    free(tree.nodes.items);
+    return status;
 }
 
 static pfw_status build_callers(pfw_reporter *reporter, pfw_tree *tree, pfw_error *error)
@@ -221,7 +241,11 @@ pfw_status pfw_make_tree(pfw_reporter *reporter, pfw_error *error)
                                                           PFW_TREE_OF_CALLEES, &tree, error);
 
     if (status == PFW_OK)
-        status = write_tree(reporter, &tree, error);
+        status = write_tree(reporter, "tree", &tree, error);
+    if (status == PFW_OK && tree.leaves_out_gpu_work)
+        status = write_gpu_tree(reporter, error);
+    if (status == PFW_OK)
+        add_note(reporter, &tree);
     free(tree.nodes.items);
     return status;
 }
