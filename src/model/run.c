@@ -21,7 +21,7 @@ static void close_cached(pfw_run *run)
     }
 }
 
-static pfw_status forget_names(pfw_run *run, pfw_error *error)
+pfw_status pfw_run_forget_names(pfw_run *run, pfw_error *error)
 {
     close_cached(run);
     close_paths(run);
@@ -68,7 +68,7 @@ static pfw_status load(pfw_run *run, const char *const *paths, size_t path_count
         !keep_option(run, &run->options.phases))
         return pfw_fail_memory(error);
     PFW_TRY(open_index(run, paths, path_count, error));
-    return forget_names(run, error);
+    return pfw_run_forget_names(run, error);
 }
 
 pfw_status pfw_run_open(const char *const *paths, size_t path_count, const pfw_run_options *options,
@@ -111,7 +111,7 @@ void pfw_run_close(pfw_run *run)
 pfw_status pfw_run_recover(pfw_run *run, pfw_status cause, pfw_error *error)
 {
     pfw_status status = pfw_index_recover(&run->index, cause, error);
-    pfw_status forgot = forget_names(run, error);
+    pfw_status forgot = pfw_run_forget_names(run, error);
 
     if (status == PFW_OK && forgot == PFW_OK) {
         status = pfw_run_apply_shifts(run, error);

@@ -10,6 +10,9 @@
 /* See pfw_index_recover. Cells stay valid. */
 PFW_MUST_USE pfw_status pfw_run_recover(pfw_run *run, pfw_status cause, pfw_error *error);
 
+/* Drops all that was derived from the traces, once the index has changed. Cells stay valid. */
+PFW_MUST_USE pfw_status pfw_run_forget_names(pfw_run *run, pfw_error *error);
+
 /* Replaces the run's shifts, as in its options, by some of at least the same hosts. Cells stay
  * valid. After a failure it has its old ones. */
 PFW_MUST_USE pfw_status pfw_run_shift(pfw_run *run, const char *shifts, pfw_error *error);

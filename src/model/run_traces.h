@@ -30,6 +30,7 @@ struct pfw_run {
     struct pfw_names *names;
     struct pfw_ranks *ranks;
     pfw_path_dictionary *paths; /* in storage; NULL until a scan needs them. Set under the lock */
+    struct pfw_run_paths *paths_room;    /* holds them, and serves again once the run has changed */
     pfw_cached cached[PFW_CACHED_COUNT]; /* set under the lock too */
     pfw_arena storage;
 

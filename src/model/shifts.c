@@ -31,7 +31,8 @@ static pfw_status spell_shifts(pfw_run *run, pfw_error *error)
     }
 
     const char *text = pfw_buffer_string(&list);
-    run->index.shifts = text ? pfw_arena_copy(&run->storage, pfw_bytes_of(text)) : NULL;
+    if (!text || !run->index.shifts || strcmp(text, run->index.shifts) != 0)
+        run->index.shifts = text ? pfw_arena_copy(&run->storage, pfw_bytes_of(text)) : NULL;
     pfw_buffer_free(&list);
     return run->index.shifts ? PFW_OK : pfw_fail_memory(error);
 }
