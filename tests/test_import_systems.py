@@ -45,7 +45,6 @@ def test_ctf_events_are_instants_with_their_fields(tmp_path):
 
     assert "(replaced)" in convert(trace / "metadata", into=tmp_path / "run").stdout
     assert "spoiled" in convert(trace, into=trace, status=2).stderr
-    assert "pfw-import" in tools.query(trace.parent, status=1).stderr
 
 
 def test_overlapping_snapshots_of_one_ctf_trace_count_once(tmp_path):

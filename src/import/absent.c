@@ -2,7 +2,7 @@
 #include "import/formats.h"
 
 #define FAIL_WITHOUT(error, path, format, packages)                                                \
-    pfw_fail(error, PFW_BAD_INPUT,                                                                 \
+    pfw_fail(error, PFW_SYSTEM,                                                                    \
              "%s: is %s, which this build cannot read. Install " packages " and build pfw again",  \
              path, pfw_foreign_name(format))
 

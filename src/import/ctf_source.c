@@ -152,7 +152,7 @@ static pfw_status ask_group(const void *folder, void *result, pfw_error *error)
 
 pfw_status pfw_ctf_group_of(const char *folder, pfw_ctf_group *group, pfw_error *error)
 {
-    return pfw_isolate(ask_group, folder, group, sizeof *group, folder, "Babeltrace", error);
+    return pfw_isolate(ask_group, folder, group, sizeof *group, folder, "Babeltrace", NULL, error);
 }
 
 static void find_span(pfw_ctf_source *source, const bt_component_class_source *reader,

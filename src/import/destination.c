@@ -102,19 +102,6 @@ static pfw_status read_manifest(pfw_destination *destination, pfw_error *error)
                                path.text);
 }
 
-static pfw_readers readers_of(const pfw_import_inputs *inputs)
-{
-    pfw_readers readers = PFW_PUBLIC;
-
-    for (size_t at = 0; at < inputs->list.count; at++) {
-        pfw_readers own = inputs->list.items[at].readers;
-
-        if (own.scope != PFW_EVERYONE)
-            pfw_readers_narrow(&readers, own.scope == PFW_ONE_GROUP ? S_IRGRP : 0, own.group);
-    }
-    return readers;
-}
-
 pfw_status pfw_destination_open(pfw_destination *destination, const pfw_import_options *options,
                                 const pfw_import_inputs *inputs, pfw_error *error)
 {
@@ -123,7 +110,7 @@ pfw_status pfw_destination_open(pfw_destination *destination, const pfw_import_o
     *destination = (pfw_destination){.folder = folder,
                                      .force = options->force,
                                      .inputs = inputs,
-                                     .readers = readers_of(inputs),
+                                     .readers = pfw_import_inputs_readers(inputs),
                                      .existing_length = SIZE_MAX,
                                      .lock = -1};
     if (pfw_is_ctf_folder(folder))

@@ -1,26 +1,11 @@
 #include "import/files.h"
 
 #include <fcntl.h>
-#include <ftw.h>
-#include <stdio.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
 
 #include "base/bytes.h"
 #include "base/error.h"
-
-enum {
-    OPEN_FOLDERS = 8
-};
-
-pfw_path pfw_path_join(const char *folder, const char *name)
-{
-    pfw_path path;
-    bool has_slash = folder[0] && folder[strlen(folder) - 1] == '/';
-
-    (void)snprintf(path.text, sizeof path.text, "%s%s%s", folder, has_slash ? "" : "/", name);
-    return path;
-}
 
 static bool copy_bytes(int from, int to, uint64_t left)
 {
@@ -48,16 +33,4 @@ pfw_status pfw_copy_start(const char *from, const char *to, uint64_t kept, uint6
     if (input >= 0)
         close(input);
     return status;
-}
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    (void)status, (void)kind, (void)place;
-    (void)remove(path);
-    return 0;
-}
-
-void pfw_remove_tree(const char *path)
-{
-    nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }

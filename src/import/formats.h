@@ -39,6 +39,10 @@ pfw_converter pfw_ctf_convert;
 pfw_converter pfw_ftrace_convert;
 pfw_converter pfw_paraver_convert;
 
+/* With the converter for the input's format. An input that gives no event because it is cut or
+ * broken is a failure, and so is any loss if the options are strict. */
+pfw_converter pfw_import_convert;
+
 typedef struct {
     char text[64];
 } pfw_ctf_group;

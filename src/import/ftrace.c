@@ -209,5 +209,5 @@ static pfw_status convert_isolated(const void *context, void *stats, pfw_error *
 pfw_status pfw_ftrace_convert(const pfw_import_job *job, pfw_import_stats *stats, pfw_error *error)
 {
     return pfw_isolate(convert_isolated, job, stats, sizeof *stats, job->input->path, "libtracecmd",
-                       error);
+                       job->options->run, error);
 }

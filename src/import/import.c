@@ -1,5 +1,6 @@
 #include "import/import.h"
 
+#include "base/interrupt.h"
 #include "import/destination.h"
 #include "import/inputs.h"
 
@@ -7,29 +8,6 @@ typedef struct {
     pfw_import_stats stats;
     pfw_import_result result;
 } outcome;
-
-static pfw_status convert(const pfw_import_job *job, pfw_import_stats *stats, pfw_error *error)
-{
-    static pfw_converter *const converters[] = {
-        [PFW_FOREIGN_CHROME] = pfw_chrome_convert,
-        [PFW_FOREIGN_CTF] = pfw_ctf_convert,
-        [PFW_FOREIGN_FTRACE] = pfw_ftrace_convert,
-        [PFW_FOREIGN_PARAVER] = pfw_paraver_convert,
-    };
-    const char *path = job->input->path;
-
-    pfw_import_progress(job, 0);
-    PFW_TRY(converters[job->input->format](job, stats, error));
-
-    bool is_empty = stats->events + stats->counters == 0;
-    if (stats->skipped && (is_empty || job->options->is_strict))
-        return pfw_fail(error, PFW_BAD_INPUT, "%s: %s%s", path,
-                        is_empty ? "holds no event that can be read; " : "", stats->first_skip);
-    if (stats->is_cut && (is_empty || job->options->is_strict))
-        return pfw_fail(error, PFW_BAD_INPUT, "%s: is cut short%s", path,
-                        is_empty ? " before its first event" : "");
-    return PFW_OK;
-}
 
 static pfw_status convert_all(const pfw_import_inputs *inputs, const pfw_import_options *options,
                               pfw_destination *destination, outcome *outcomes, pfw_error *error)
@@ -48,8 +26,7 @@ static pfw_status convert_all(const pfw_import_inputs *inputs, const pfw_import_
         job.input = input;
         job.output = output.text;
         job.scratch = scratch.text;
-        PFW_TRY(convert(&job, &next->stats, error));
-        pfw_remove_tree(scratch.text);
+        PFW_TRY(pfw_import_convert(&job, &next->stats, error));
         job.bytes_before += input->bytes;
 
         next->result = (pfw_import_result){
@@ -64,9 +41,12 @@ static pfw_status import_inputs(const pfw_import_inputs *inputs, const pfw_impor
 {
     outcome *outcomes = calloc(inputs->list.count, sizeof *outcomes);
     pfw_destination destination;
+    sigset_t blocked;
 
     if (!outcomes)
         return pfw_fail_memory(error);
+
+    pfw_interrupts_block(&blocked);
 
     pfw_status status = pfw_destination_open(&destination, options, inputs, error);
     if (status == PFW_OK)
@@ -74,6 +54,7 @@ static pfw_status import_inputs(const pfw_import_inputs *inputs, const pfw_impor
     for (size_t at = 0; status == PFW_OK && options->report && at < inputs->list.count; at++)
         options->report(options->run->context, &outcomes[at].result);
     pfw_destination_close(&destination);
+    pfw_interrupts_unblock(&blocked);
     free(outcomes);
     return status;
 }

@@ -16,11 +16,6 @@ enum {
     MAX_STEM_BYTES = 200 /* leaves room for a number and the ending */
 };
 
-bool pfw_is_ctf_folder(const char *folder)
-{
-    return pfw_foreign_detect_file(pfw_path_join(folder, "metadata").text) == PFW_FOREIGN_CTF;
-}
-
 static bool is_named(const char *path, const char *ending)
 {
     pfw_bytes name = pfw_path_uncompressed(path);
@@ -96,7 +91,7 @@ static pfw_status add_input(pfw_import_inputs *inputs, pfw_foreign format, const
         return pfw_fail_errno(error, "%s", path);
 
     uint32_t id = pfw_dictionary_add(&inputs->sources, pfw_bytes_of(source));
-    if (id != known)
+    if (id == PFW_NO_ID || (id != known && !inputs->keeps_repeats))
         return id == PFW_NO_ID ? pfw_fail_memory(error) : PFW_OK;
     if (format == PFW_FOREIGN_CTF)
         PFW_TRY(place_folder(inputs, path, &place, error));
@@ -224,6 +219,19 @@ pfw_status pfw_import_inputs_add(pfw_import_inputs *inputs, const char *path, pf
         return pfw_fail(error, PFW_BAD_INPUT, "%s: is not a regular file; save it to one first",
                         path);
     return add_file(inputs, path, error);
+}
+
+pfw_readers pfw_import_inputs_readers(const pfw_import_inputs *inputs)
+{
+    pfw_readers readers = PFW_PUBLIC;
+
+    for (size_t at = 0; at < inputs->list.count; at++) {
+        pfw_readers own = inputs->list.items[at].readers;
+
+        if (own.scope != PFW_EVERYONE)
+            pfw_readers_narrow(&readers, own.scope == PFW_ONE_GROUP ? S_IRGRP : 0, own.group);
+    }
+    return readers;
 }
 
 void pfw_import_inputs_free(pfw_import_inputs *inputs)

@@ -14,6 +14,7 @@ typedef struct {
     pfw_dictionary groups;          /* of CTF folders */
     PFW_ARRAY(size_t) group_inputs; /* by group */
     pfw_arena storage;
+    bool keeps_repeats; /* each path to a file is an input */
 } pfw_import_inputs;
 
 /* Adds a file, or all that is under a folder, in order of name. What is there already is not added
@@ -22,7 +23,7 @@ PFW_MUST_USE pfw_status pfw_import_inputs_add(pfw_import_inputs *inputs, const c
                                               pfw_error *error);
 void pfw_import_inputs_free(pfw_import_inputs *inputs);
 
-/* Whether the folder itself holds the metadata of a CTF trace. */
-bool pfw_is_ctf_folder(const char *folder);
+/* Who can read them all. */
+pfw_readers pfw_import_inputs_readers(const pfw_import_inputs *inputs);
 
 #endif

@@ -10,7 +10,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/error.h"
+#include "base/cancel.h"
+
+enum {
+    POLL_NS = 20000000
+};
 
 typedef struct {
     bool is_complete;
@@ -38,32 +42,51 @@ static pfw_status describe_end(int ending, const char *path, const char *library
                     library, WIFSIGNALED(ending) ? strsignal(WTERMSIG(ending)) : "it exited");
 }
 
+/* SIGCHLD is blocked, so that the wait for it ends at once. */
+static pfw_status await_end(pid_t child, const sigset_t *ended, const pfw_run_options *run,
+                            int *ending, pfw_error *error)
+{
+    pfw_status status = PFW_OK;
+
+    while (waitpid(child, ending, WNOHANG) == 0) {
+        if (run && status == PFW_OK && (status = pfw_check_cancelled(run, error)) != PFW_OK)
+            kill(child, SIGKILL);
+        sigtimedwait(ended, NULL, &(struct timespec){.tv_nsec = POLL_NS});
+    }
+    return status;
+}
+
 pfw_status pfw_isolate(pfw_isolated_work *work, const void *context, void *result,
-                       size_t result_size, const char *path, const char *library, pfw_error *error)
+                       size_t result_size, const char *path, const char *library,
+                       const pfw_run_options *run, pfw_error *error)
 {
     size_t size = sizeof(outcome) + result_size;
     outcome *shared = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    pfw_status status;
+    sigset_t ended;
+    sigset_t before;
     int ending = 0;
 
     if (shared == MAP_FAILED)
         return pfw_fail_memory(error);
 
+    sigemptyset(&ended);
+    sigaddset(&ended, SIGCHLD);
+    pthread_sigmask(SIG_BLOCK, &ended, &before);
+
     pid_t child = fork();
     if (child == 0)
         work_as_child(work, context, shared);
-    while (child > 0 && waitpid(child, &ending, 0) < 0 && errno == EINTR)
-        continue;
 
-    if (child < 0) {
-        status = pfw_fail_errno(error, "%s: cannot start its reader", path);
-    } else if (!shared->is_complete) {
+    pfw_status status = child < 0 ? pfw_fail_errno(error, "%s: cannot start its reader", path)
+                                  : await_end(child, &ended, run, &ending, error);
+    if (status == PFW_OK && !shared->is_complete) {
         status = describe_end(ending, path, library, error);
-    } else {
+    } else if (status == PFW_OK) {
         status = shared->status;
         *error = shared->error;
         memcpy(result, shared->result, result_size);
     }
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     munmap(shared, size);
     return status;
 }

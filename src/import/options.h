@@ -20,6 +20,7 @@ typedef struct {
     bool is_cut;
     bool lacks_clock;
     bool lacks_labels;
+    bool names_host;      /* so its trace is the same beside other inputs */
     char first_skip[160]; /* the place and the cause */
     uint64_t hash;        /* of the trace that was written */
 } pfw_import_stats;

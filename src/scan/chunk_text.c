@@ -30,10 +30,12 @@ static pfw_status open_trace(pfw_chunk_text *reader, const pfw_extent_view *view
         close(reader->descriptor);
     reader->open_trace = 0;
 
+    const pfw_indexed_trace *trace = &view->context->run->index.traces.items[view->trace];
     const char *path = pfw_run_trace_path(view->context->run, view->trace, &reader->path);
     if (!path)
         return pfw_fail_memory(error);
-    reader->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    reader->descriptor = open(pfw_stored_path(trace->folder, trace->record->name).text,
+                              O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (reader->descriptor < 0) {
         pfw_error_format_errno(error, "%s", path);
         return PFW_CHANGED;

@@ -4,12 +4,14 @@
 #include <sys/stat.h>
 #include <zlib.h>
 
+#include "base/endings.h"
 #include "base/json.h"
+#include "base/path.h"
 #include "base/utf8.h"
 
 enum {
     HEAD_BYTES = 64 << 10,
-    MAX_FILES_LOOKED_AT = 256, /* advice must come at once, whatever folder was named */
+    MAX_FILES_LOOKED_AT = 256, /* a refusal must come at once, whatever folder was named */
     MAX_ENTRIES_LOOKED_AT = 20000,
 };
 
@@ -156,47 +158,51 @@ static void add_shell_path(pfw_buffer *out, const char *path)
     pfw_buffer_add_byte(out, '\'');
 }
 
-static void advise(const char *verb, pfw_foreign format, const char *path, pfw_error *advice)
+void pfw_foreign_advise(pfw_foreign format, const char *path, pfw_error *advice)
 {
     pfw_buffer word = {0};
 
     add_shell_path(&word, path);
 
     const char *quoted = pfw_buffer_string(&word);
-    pfw_error_format(advice, "%s %s; convert it with: pfw-import %s -o imported", verb,
+    pfw_error_format(advice, "is %s; convert it with: pfw-import %s -o imported",
                      pfw_foreign_name(format), quoted ? quoted : "PATH");
     pfw_buffer_free(&word);
 }
 
-void pfw_foreign_advise(pfw_foreign format, const char *path, pfw_error *advice)
+bool pfw_is_ctf_folder(const char *folder)
 {
-    advise("is", format, path, advice);
+    return pfw_foreign_detect_file(pfw_path_join(folder, PFW_CTF_METADATA).text) == PFW_FOREIGN_CTF;
 }
 
-bool pfw_foreign_advise_folder(const char *folder, pfw_error *advice)
+bool pfw_has_foreign_name(const char *name)
+{
+    pfw_bytes plain = pfw_path_uncompressed(name);
+
+    return pfw_has_ending(plain, ".json") || pfw_has_ending(plain, ".prv") ||
+           pfw_has_ending(plain, ".dat") || pfw_bytes_is(plain, PFW_CTF_METADATA);
+}
+
+bool pfw_foreign_is_under(const char *folder)
 {
     char *roots[] = {(char *)folder, NULL};
     FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, NULL);
-    pfw_foreign format = PFW_FOREIGN_NONE;
-    unsigned files = 0;
+    unsigned files[2] = {0}; /* by whether the name is a usual one */
+    bool found = false;
 
     if (!walk)
         return false;
-    for (unsigned entries = 0; !format && entries < MAX_ENTRIES_LOOKED_AT; entries++) {
-        FTSENT *entry = files < MAX_FILES_LOOKED_AT ? fts_read(walk) : NULL;
+    for (unsigned entries = 0; !found && entries < MAX_ENTRIES_LOOKED_AT; entries++) {
+        FTSENT *entry = fts_read(walk);
 
         if (!entry)
             break;
-        if (entry->fts_level > 0 && entry->fts_name[0] == '.') {
+        if (entry->fts_level > 0 && entry->fts_name[0] == '.')
             fts_set(walk, entry, FTS_SKIP);
-        } else if (entry->fts_info != FTS_D && entry->fts_info != FTS_DP) {
-            format = pfw_foreign_detect_file(entry->fts_path);
-            files++;
-        }
+        else if (entry->fts_info != FTS_D && entry->fts_info != FTS_DP &&
+                 files[pfw_has_foreign_name(entry->fts_name)]++ < MAX_FILES_LOOKED_AT)
+            found = pfw_foreign_detect_file(entry->fts_path) != PFW_FOREIGN_NONE;
     }
     fts_close(walk);
-
-    if (format)
-        advise("holds", format, folder, advice);
-    return format != PFW_FOREIGN_NONE;
+    return found;
 }

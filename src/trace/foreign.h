@@ -25,7 +25,15 @@ const char *pfw_foreign_name(pfw_foreign format);
 /* Writes "is Chrome JSON; convert it with: pfw-import PATH -o imported", quoted for a shell. */
 void pfw_foreign_advise(pfw_foreign format, const char *path, pfw_error *advice);
 
-/* For a folder with no traces: true, with such advice, if it holds CTF or another foreign trace. */
-bool pfw_foreign_advise_folder(const char *folder, pfw_error *advice);
+#define PFW_CTF_METADATA "metadata"
+
+/* Whether the folder itself holds the metadata of a CTF trace. */
+bool pfw_is_ctf_folder(const char *folder);
+
+/* Whether it is a usual name for a file of these formats. */
+bool pfw_has_foreign_name(const char *name);
+
+/* Whether a short search finds a file of these formats in a folder or below it. */
+bool pfw_foreign_is_under(const char *folder);
 
 #endif

@@ -6,9 +6,11 @@
 
 #include "base/arena.h"
 #include "base/array.h"
+#include "base/path.h"
 #include "pfw/run.h"
 
 #define PFW_INDEX_FOLDER ".pfw-index"
+#define PFW_CONVERTED_FOLDER "converted" /* in an index location */
 
 /* What tells one state of a file from another without reading it. */
 typedef struct {
@@ -50,11 +52,41 @@ typedef struct {
     const char *prefix; /* the path as it goes before a name: "" or ending in a slash */
     bool is_whole;      /* the folder itself was named */
     PFW_ARRAY(pfw_listed_file) files; /* in strcmp order of name */
+    /* If its files are of other formats, the folder of the traces that they have become, which has
+     * their index; else NULL. Stamps are then those of the traces. */
+    const char *converted;
 } pfw_trace_folder;
+
+/* A process that runs until its socket is closed. */
+typedef struct {
+    pid_t pid;
+    pid_t parent;
+    int socket;
+} pfw_child_process;
+
+/* Hangs up, and waits for it to end. */
+void pfw_child_process_close(const pfw_child_process *child);
+
+/* The trace that the input of this name has become. */
+pfw_path pfw_converted_path(const char *converted, const char *name);
+
+/* Where the lines of a trace folder's file are to be read. Messages give prefix and name. */
+pfw_path pfw_stored_path(const pfw_trace_folder *folder, const char *name);
+
+/* The length of a name's .pfw or .pfw.gz in any letter case; 0 if it has neither. */
+size_t pfw_trace_ending(const char *name);
+
+/* Whether it has a file of such a name itself. */
+bool pfw_folder_holds_traces(const char *folder);
+
+/* Describes a regular file, as if nothing on the way to it kept any reader out. */
+pfw_listed_file pfw_listed_file_of(const struct stat *status, bool is_link);
 
 /* Empty when zeroed. */
 typedef struct {
-    PFW_ARRAY(pfw_trace_folder) folders; /* in order of first mention; no folder twice */
+    /* In order of first mention. One comes twice only if it has both traces and other formats. */
+    PFW_ARRAY(pfw_trace_folder) folders;
+    PFW_ARRAY(pfw_child_process) children; /* each keeps converted traces in a temporary folder */
     pfw_arena storage;
 } pfw_listing;
 
@@ -73,11 +105,28 @@ typedef struct {
     int64_t listed_ns; /* as for pfw_stamp_is_settled */
 } pfw_twin_cache;
 
-/* Adds the traces under each whole trace folder, with one stat a trace, and opens only twins. Uses
- * the options' threads and notice. A run without a trace is PFW_BAD_INPUT. Only this call sorts
- * files and finds repeats, so skip it only for one whole trace folder with no file named in it. */
-PFW_MUST_USE pfw_status pfw_listing_search(pfw_listing *listing, const pfw_run_options *options,
+/* Adds the traces under each whole trace folder, with one stat a trace. Uses the options' threads
+ * and notice. */
+PFW_MUST_USE pfw_status pfw_listing_walk_folders(pfw_listing *listing,
+                                                 const pfw_run_options *options, pfw_error *error);
+
+/* Sorts the files and finds repeats, and opens only twins. A run without a trace is PFW_BAD_INPUT.
+ * Skip this and the search only for one whole trace folder with no file named in it. */
+PFW_MUST_USE pfw_status pfw_listing_finish(pfw_listing *listing, const pfw_run_options *options,
                                            const pfw_twin_cache *cache, pfw_error *error);
+
+static inline pfw_status pfw_listing_search(pfw_listing *listing, const pfw_run_options *options,
+                                            const pfw_twin_cache *cache, pfw_error *error)
+{
+    pfw_status status = pfw_listing_walk_folders(listing, options, error);
+
+    return status == PFW_OK ? pfw_listing_finish(listing, options, cache, error) : status;
+}
+
+/* Lists a file that cannot be read. Copies the cause, but not the name. */
+PFW_MUST_USE pfw_status pfw_listing_add_failure(pfw_listing *listing, pfw_trace_folder *folder,
+                                                const char *name, const char *cause,
+                                                pfw_error *error);
 
 /* Forgets the files that the run reads, since their traces now stand for them, and keeps those that
  * failed or are repeats. Names stay valid. */

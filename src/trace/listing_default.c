@@ -1,9 +1,8 @@
 /* The run that is meant when neither a path nor PFW_RUN names one. */
 #include <dirent.h>
-#include <limits.h>
-#include <stdio.h>
 
 #include "base/buffer.h"
+#include "trace/foreign.h"
 #include "trace/listing_parts.h"
 
 enum {
@@ -12,16 +11,35 @@ enum {
 
 typedef PFW_ARRAY(const char *) folder_names;
 
-static bool holds_index(const char *folder)
+static bool holds(const char *folder, const char *name)
 {
-    char path[NAME_MAX + sizeof "/" PFW_INDEX_FOLDER];
     struct stat status;
 
-    snprintf(path, sizeof path, "%s/" PFW_INDEX_FOLDER, folder);
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    return stat(pfw_path_join(folder, name).text, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-static bool holds_traces(const char *folder)
+/* Having opened one profile does not make a run of the folder that it lies in. */
+static bool holds_index(const char *folder)
+{
+    return holds(folder, PFW_INDEX_FOLDER) &&
+           !holds(folder, PFW_INDEX_FOLDER "/" PFW_CONVERTED_FOLDER);
+}
+
+static bool holds_foreign(const char *folder)
+{
+    DIR *entries = opendir(folder);
+    bool found = false;
+
+    if (!entries)
+        return false;
+    for (const struct dirent *entry = readdir(entries); entry && !found; entry = readdir(entries))
+        found = pfw_has_foreign_name(entry->d_name) &&
+                pfw_foreign_detect_file(pfw_path_join(folder, entry->d_name).text);
+    closedir(entries);
+    return found;
+}
+
+bool pfw_folder_holds_traces(const char *folder)
 {
     DIR *entries = opendir(folder);
     bool found = false;
@@ -81,7 +99,12 @@ static bool are_one_folder(const folder_names *folders)
 
 static bool is_candidate(const char *folder)
 {
-    return holds_index(folder) || holds_traces(folder);
+    return holds_index(folder) || pfw_folder_holds_traces(folder);
+}
+
+static bool is_run(const char *folder)
+{
+    return is_candidate(folder) || holds_foreign(folder);
 }
 
 static pfw_status refuse(const folder_names *candidates, pfw_error *error)
@@ -110,8 +133,8 @@ pfw_status pfw_listing_default(pfw_arena *storage, const char **path, pfw_error 
         *path = found.items[0];
     } else if (status == PFW_OK) {
         found.count = 0;
-        status = find_subfolders(is_candidate, storage, &found, error);
-        if (status == PFW_OK)
+        status = find_subfolders(is_run, storage, &found, error);
+        if (status == PFW_OK && (found.count || !holds_foreign(".")))
             status = refuse(&found, error);
     }
     free(found.items);

@@ -13,17 +13,6 @@ static inline pfw_identity pfw_identity_of(const struct stat *status)
 /* Adds to a set, and says whether it was new there. False if memory is short. */
 bool pfw_identity_add(pfw_dictionary *set, pfw_identity identity, bool *is_new);
 
-/* The length of a name's .pfw or .pfw.gz in any letter case; 0 if it has neither. */
-size_t pfw_trace_ending(const char *name);
-
-/* Describes a regular file, as if nothing on the way to it kept any reader out. */
-pfw_listed_file pfw_listed_file_of(const struct stat *status, bool is_link);
-
-/* Lists a file that cannot be read. Copies the cause, but not the name. */
-PFW_MUST_USE pfw_status pfw_listing_add_failure(pfw_listing *listing, pfw_trace_folder *folder,
-                                                const char *name, const char *cause,
-                                                pfw_error *error);
-
 /* The folder to use when no path is given. It lives in storage, or longer. */
 PFW_MUST_USE pfw_status pfw_listing_default(pfw_arena *storage, const char **path,
                                             pfw_error *error);

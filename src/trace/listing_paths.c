@@ -8,7 +8,6 @@
 #include "base/clock.h"
 #include "base/endings.h"
 #include "base/error.h"
-#include "trace/foreign.h"
 #include "trace/listing_parts.h"
 
 #define NOT_A_FILE "is not a regular file; save it to one first, or name the .gz itself"
@@ -218,39 +217,34 @@ pfw_status pfw_listing_open(pfw_listing *listing, const char *const *paths, size
     return add_paths(listing, &path, 1, error);
 }
 
-/* Beside other traces an empty folder costs the answer nothing, unless it holds foreign ones. */
-static pfw_status check_empty(pfw_listing *listing, pfw_trace_folder *folder, bool run_is_empty,
-                              const pfw_run_options *options, pfw_error *error)
+pfw_status pfw_listing_walk_folders(pfw_listing *listing, const pfw_run_options *options,
+                                    pfw_error *error)
 {
-    pfw_error advice;
-    bool is_foreign = pfw_foreign_advise_folder(folder->path, &advice);
-
-    if (is_foreign && !run_is_empty)
-        return pfw_listing_add_failure(listing, folder, ".", advice.message, error);
-
-    pfw_error_format(error, "%s: no traces (*.pfw or *.pfw.gz) in this folder or below it%s%s",
-                     folder->path, is_foreign ? ".\nIt " : "", is_foreign ? advice.message : "");
-    if (run_is_empty)
-        return PFW_BAD_INPUT;
-    if (options->notice)
-        options->notice(options->context, error->message);
+    for (size_t at = 0; at < listing->folders.count; at++) {
+        if (listing->folders.items[at].is_whole)
+            PFW_TRY(pfw_listing_walk(listing, &listing->folders.items[at], options, error));
+    }
     return PFW_OK;
 }
 
-pfw_status pfw_listing_search(pfw_listing *listing, const pfw_run_options *options,
+pfw_status pfw_listing_finish(pfw_listing *listing, const pfw_run_options *options,
                               const pfw_twin_cache *cache, pfw_error *error)
 {
-    pfw_trace_folder *folders = listing->folders.items;
+    const pfw_trace_folder *folders = listing->folders.items;
     size_t file_count = 0;
 
-    for (size_t at = 0; at < listing->folders.count; at++) {
-        if (folders[at].is_whole)
-            PFW_TRY(pfw_listing_walk(listing, &folders[at], options, error));
+    for (size_t at = 0; at < listing->folders.count; at++)
         file_count += folders[at].files.count;
-    }
     for (size_t at = 0; at < listing->folders.count; at++) {
-        if (folders[at].files.count == 0)
-            PFW_TRY(check_empty(listing, &folders[at], file_count == 0, options, error));
+        if (folders[at].files.count || folders[at].converted)
+            continue;
+        pfw_error_format(error, "%s: no traces (*.pfw or *.pfw.gz) in this folder or below it",
+                         folders[at].path);
+        if (file_count == 0)
+            return PFW_BAD_INPUT;
+        /* Beside other traces an empty folder costs the answer nothing. */
+        if (options->notice)
+            options->notice(options->context, error->message);
     }
     return pfw_listing_deduplicate(listing, options, cache, error);
 }
@@ -284,6 +278,9 @@ void pfw_listing_close(pfw_listing *listing)
     for (size_t at = 0; at < listing->folders.count; at++)
         free(listing->folders.items[at].files.items);
     free(listing->folders.items);
+    for (size_t at = 0; at < listing->children.count; at++)
+        pfw_child_process_close(&listing->children.items[at]);
+    free(listing->children.items);
     pfw_arena_free(&listing->storage);
     *listing = (pfw_listing){0};
 }

@@ -82,7 +82,8 @@ static pfw_status list(pfw_listing *listing, const char *const *paths)
         count++;
     notices.message[0] = '\0';
     PFW_TRY(pfw_listing_open(listing, paths, count, &result));
-    return pfw_listing_search(listing, &options, &(pfw_twin_cache){0}, &result);
+    PFW_TRY(pfw_listing_walk_folders(listing, &options, &result));
+    return pfw_listing_finish(listing, &options, &(pfw_twin_cache){0}, &result);
 }
 
 /* The paths, with = before a repeat and ! before a failure; or else the error. */
@@ -199,17 +200,13 @@ static void readers_must_pass_every_folder(void **state)
 static void what_is_missing_is_said(void **state)
 {
     (void)state;
-    make("x.pfw|empty/|it's/");
-    write_file("it's/t.json", "{\"traceEvents\":[]}");
+    make("x.pfw|empty/");
     assert_string_equal(LISTED("no/such"), "no/such: No such file or directory");
     assert_string_equal(LISTED("x.pfw", "typo/"), "!typo/|x.pfw|");
     assert_string_equal(LISTED("empty"),
                         "empty: no traces (*.pfw or *.pfw.gz) in this folder or below it");
     assert_string_equal(LISTED("empty", "x.pfw"), "x.pfw|");
     assert_non_null(strstr(notices.message, "empty: no traces"));
-    assert_non_null(
-        strstr(LISTED("it's"), "Chrome JSON; convert it with: pfw-import 'it'\\''s' -o"));
-    assert_string_equal(LISTED("it's", "x.pfw"), "!it's/.|x.pfw|");
 }
 
 static void the_default_run_is_found_in_order(void **state)

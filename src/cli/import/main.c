@@ -3,9 +3,12 @@
 
 #include "base/clock.h"
 #include "base/human.h"
+#include "base/interrupt.h"
 #include "base/terminal.h"
+#include "cli/import/commands.h"
 #include "cli/run.h"
 #include "import/import.h"
+#include "store/conversions.h"
 
 static const pfw_manual MANUAL = {
     .name = "pfw-import",
@@ -47,34 +50,9 @@ static void erase_progress(pfw_tool *tool)
     pfw_progress_erase(&tool->progress);
 }
 
-static void warn_of(pfw_tool *tool, const char *path, uint64_t count, const char *noun,
-                    const char *rest)
+static void warn(void *tool, const char *path, const char *text)
 {
-    pfw_buffer counted = {0};
-
-    pfw_count_describe(&counted, count, noun);
-    if (count && pfw_buffer_string(&counted))
-        pfw_tool_warn(tool, "%s: %s %s", path, counted.data, rest);
-    pfw_buffer_free(&counted);
-}
-
-static void warn(pfw_tool *tool, const char *path, const pfw_import_stats *stats)
-{
-    pfw_error skipped;
-
-    pfw_error_format(&skipped, "skipped (%s%s)", stats->skipped > 1 ? "the first at " : "",
-                     stats->first_skip);
-    if (stats->is_cut)
-        pfw_tool_warn(tool, "%s: is cut short; what was whole is kept", path);
-    warn_of(tool, path, stats->skipped, "record", skipped.message);
-    warn_of(tool, path, stats->unclosed, "unclosed begin", "kept, with args.unclosed and no dur");
-    warn_of(tool, path, stats->unopened, "end", "without a begin left out");
-    warn_of(tool, path, stats->lost_events, "event", "lost by the tracer");
-    warn_of(tool, path, stats->gaps, "gap", "where the tracer lost an unknown number of events");
-    if (stats->lacks_clock)
-        pfw_tool_warn(tool, "%s: has no clock, so its events are all at time 0", path);
-    if (stats->lacks_labels)
-        pfw_tool_warn(tool, "%s: has no .pcf beside it, so numbers stand for its labels", path);
+    pfw_tool_warn(tool, "%s: %s", path, text);
 }
 
 static void report(void *context, const pfw_import_result *result)
@@ -89,7 +67,7 @@ static void report(void *context, const pfw_import_result *result)
                      result->same_as);
         return;
     }
-    warn(tool, result->path, stats);
+    pfw_import_warnings(result, warn, tool);
 
     pfw_terminal_text(out, pfw_bytes_of(result->path));
     pfw_buffer_add_text(out, ": ");
@@ -136,6 +114,8 @@ static pfw_status work(pfw_tool *tool, pfw_import_options *options, pfw_error *e
 
     tool->context = &summary;
     tool->progress.label = "importing";
+    tool->run_options.cancelled = pfw_interrupt_is_pending;
+
     pfw_status status = pfw_import(tool->words.items, tool->words.count, options, error);
     erase_progress(tool);
 
@@ -149,6 +129,9 @@ static pfw_status work(pfw_tool *tool, pfw_import_options *options, pfw_error *e
 
 int main(int argc, char **argv)
 {
+    if (argc == 2 && strcmp(argv[1], PFW_CONVERTER_ARGUMENT) == 0)
+        return pfw_convert_for_run();
+
     pfw_tool tool = {.manual = &MANUAL};
     pfw_import_options options = {.run = &tool.run_options, .report = report};
     const pfw_option_group groups[] = {

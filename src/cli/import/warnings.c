@@ -1,0 +1,40 @@
+#include "cli/import/commands.h"
+#include "cli/run.h"
+
+typedef struct {
+    const char *path;
+    pfw_warning_visitor *visit;
+    void *context;
+} warner;
+
+static void warn_of(const warner *to, uint64_t count, const char *noun, const char *rest)
+{
+    pfw_buffer text = {0};
+
+    pfw_count_describe(&text, count, noun);
+    pfw_buffer_format(&text, " %s", rest);
+    if (count && pfw_buffer_string(&text))
+        to->visit(to->context, to->path, text.data);
+    pfw_buffer_free(&text);
+}
+
+void pfw_import_warnings(const pfw_import_result *result, pfw_warning_visitor *visit, void *context)
+{
+    const pfw_import_stats *stats = result->stats;
+    warner to = {result->path, visit, context};
+    pfw_error skipped;
+
+    pfw_error_format(&skipped, "skipped (%s%s)", stats->skipped > 1 ? "the first at " : "",
+                     stats->first_skip);
+    if (stats->is_cut)
+        visit(context, to.path, "is cut short; what was whole is kept");
+    warn_of(&to, stats->skipped, "record", skipped.message);
+    warn_of(&to, stats->unclosed, "unclosed begin", "kept, with args.unclosed and no dur");
+    warn_of(&to, stats->unopened, "end", "without a begin left out");
+    warn_of(&to, stats->lost_events, "event", "lost by the tracer");
+    warn_of(&to, stats->gaps, "gap", "where the tracer lost an unknown number of events");
+    if (stats->lacks_clock)
+        visit(context, to.path, "has no clock, so its events are all at time 0");
+    if (stats->lacks_labels)
+        visit(context, to.path, "has no .pcf beside it, so numbers stand for its labels");
+}
