@@ -21,6 +21,7 @@ pfw_report_maker pfw_make_fit;
 pfw_report_maker pfw_make_dlio;
 pfw_report_maker pfw_make_latency;
 pfw_report_maker pfw_make_idle;
+pfw_report_maker pfw_make_gpu;
 
 /* What only a page of every report holds. */
 pfw_report_maker pfw_make_compute_fit;

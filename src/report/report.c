@@ -60,6 +60,7 @@ static const report_kind KINDS[] = {
     {"ranks", "Which rank is slow", pfw_make_ranks,
      .applies_to = PFW_ROLE(COMPUTE) | PFW_ROLE(WAIT) | PFW_ROLES_OF_IO},
     {"overlap", "What compute did not hide", pfw_make_overlap, .applies_to = PFW_ROLE(COMPUTE)},
+    {"gpu", "What the GPUs did", pfw_make_gpu, .applies_to = PFW_ROLES_OF_GPU},
     {"io", "Input and output", pfw_make_io, .takes = TAKES_BUCKET, .applies_to = PFW_ROLES_OF_IO},
     {"dataflow", "Which program fed which", pfw_make_dataflow,
      .applies_to = PFW_ROLE(WRITE) | PFW_ROLE(COPY)},

@@ -38,6 +38,7 @@ typedef struct {
     size_t told;        /* the notes tell so many last columns, so people get them only by asking */
     int64_t bucket_ns;  /* of a heat map */
     bool is_only_drawn; /* it is no table of the report */
+    bool names_kernels; /* see gpu/names.h */
 } pfw_section_spec;
 
 #define PFW_COLUMNS(array) .columns = (array), .column_count = PFW_COUNT_OF(array)

@@ -20,6 +20,7 @@ static const pfw_manual MANUAL = {
              "  phases     the time in each phase of training\n"
              "  ranks      which rank is slow, and from what\n"
              "  overlap    how much loading and I/O compute did not hide\n"
+             "  gpu        kernels, launches, copies, and why the GPUs were idle\n"
              "  io         calls, bytes and bandwidth by operation, rank, file, size and time\n"
              "  dataflow   which program wrote the files that another read\n"
              "  tree       time by call path, and flame graphs\n"

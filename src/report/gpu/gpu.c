@@ -1,0 +1,286 @@
+/* What the GPUs did, and why they were idle. */
+#include "report/gpu/sentences.h"
+#include "report/gpu/totals.h"
+#include "report/join.h"
+#include "report/makers.h"
+#include "report/rank_rows.h"
+
+#define TIME(word)                                                                                 \
+    {                                                                                              \
+        .name = (word), .type = PFW_TYPE_DURATION                                                  \
+    }
+/* Each working table starts with a GPU's place in the list. */
+#define PLACE                                                                                      \
+    {                                                                                              \
+        .name = "gpu", .type = PFW_TYPE_ID                                                         \
+    }
+
+static const pfw_column GPU_COLUMNS[] = {PLACE,
+                                         TIME("span"),
+                                         TIME("idle"),
+                                         TIME("compute"),
+                                         TIME("non_compute"),
+                                         TIME("communication"),
+                                         {.name = "overlap_percent", .type = PFW_TYPE_REAL}};
+
+static const pfw_column LAUNCH_COLUMNS[] = {PLACE,
+                                            {.name = "count", .type = PFW_TYPE_COUNT},
+                                            TIME("sum"),
+                                            TIME("p50"),
+                                            TIME("p99"),
+                                            TIME("max"),
+                                            {.name = "deepest_queue", .type = PFW_TYPE_COUNT}};
+
+static const pfw_column GAP_COLUMNS[] = {
+    PLACE,         {.name = "stream", .type = PFW_TYPE_ID}, TIME("host_wait"), TIME("kernel_wait"),
+    TIME("other"), {.name = "device", .type = PFW_TYPE_ID}};
+
+typedef struct {
+    pfw_reporter *reporter;
+    pfw_gpus gpus;
+    PFW_ARRAY(pfw_gpu_usage) usages; /* of those with selected work */
+    pfw_table *times;
+    pfw_table *launches;
+    pfw_table *gaps;
+    bool has_several_devices; /* in one process */
+} gpu_report;
+
+static void add_times(gpu_report *self, pfw_cell place, const pfw_gpu_usage *usage)
+{
+    pfw_cell hidden_ns = usage->communication_ns - usage->exposed_ns;
+
+    pfw_reporter_row(
+        self->reporter, self->times,
+        (pfw_cell[]){place, usage->span_ns, usage->idle_ns, usage->compute_ns,
+                     usage->span_ns - usage->idle_ns - usage->compute_ns, usage->communication_ns,
+                     pfw_reporter_ratio(self->reporter, hidden_ns, usage->communication_ns, 100)});
+}
+
+static pfw_status add_launches(gpu_report *self, pfw_cell place, const pfw_gpu_details *details,
+                               pfw_error *error)
+{
+    pfw_column delays = {"delay", PFW_TYPE_DURATION, .cells = details->delays_ns.items};
+    const pfw_table table = {&delays, 1, details->delays_ns.count, .texts = self->reporter->texts};
+    const pfw_stage all = {.aggregates = "count,sum:delay,p50:delay,p99:delay,max:delay"};
+    pfw_cell cells[PFW_COUNT_OF(LAUNCH_COLUMNS)] = {place};
+    pfw_table *answer;
+
+    if (!table.row_count)
+        return PFW_OK;
+    PFW_TRY(pfw_reporter_ask(self->reporter, PFW_STAGES(pfw_plan_open_table(&table), all), &answer,
+                             error));
+    for (size_t at = 0; at < answer->column_count; at++)
+        cells[at + 1] = pfw_cell_at(answer, at, 0);
+    cells[answer->column_count + 1] = details->deepest_queue;
+    pfw_reporter_row(self->reporter, self->launches, cells);
+    return PFW_OK;
+}
+
+static void add_gaps(gpu_report *self, pfw_cell place, const pfw_gpu_details *details)
+{
+    for (size_t at = 0; at < details->streams.count; at++) {
+        const pfw_gpu_stream *stream = &details->streams.items[at];
+
+        self->has_several_devices |= stream->device != details->streams.items[0].device;
+        pfw_reporter_row(
+            self->reporter, self->gaps,
+            (pfw_cell[]){place, stream->stream,
+                         details->delays_ns.count ? stream->gaps_ns[PFW_HOST_WAIT] : PFW_MISSING,
+                         stream->gaps_ns[PFW_KERNEL_WAIT], stream->gaps_ns[PFW_OTHER_WAIT],
+                         stream->device});
+    }
+}
+
+static pfw_status measure(gpu_report *self, size_t place, pfw_error *error)
+{
+    pfw_gpu_usage usage = {.gpu = &self->gpus.list.items[place]};
+    pfw_gpu_details details = {0};
+    pfw_status status = pfw_gpu_measure(
+        self->reporter, &self->gpus, (pfw_bounds){INT64_MIN, INT64_MAX}, &usage, &details, error);
+
+    if (status == PFW_OK) {
+        self->reporter->failed |= !PFW_PUSH(self->usages, usage);
+        add_times(self, (pfw_cell)place, &usage);
+        add_gaps(self, (pfw_cell)place, &details);
+        status = add_launches(self, (pfw_cell)place, &details, error);
+    }
+    pfw_gpu_details_free(&details);
+    return status;
+}
+
+/* The place becomes the rank. Where that does not tell GPUs apart, process and run_dir follow. */
+static void add_section(const gpu_report *self, pfw_section_spec spec, pfw_table rows)
+{
+    pfw_reporter *reporter = self->reporter;
+    const pfw_gpu *gpus = self->gpus.list.items;
+    pfw_cell *processes = pfw_reporter_add_column(reporter, &rows, "process", PFW_TYPE_TEXT);
+    pfw_cell *folders = pfw_reporter_add_column(reporter, &rows, "run_dir", PFW_TYPE_TEXT);
+    bool needs_process = false;
+    bool needs_folder = false;
+
+    reporter->failed |= !processes || !folders;
+    for (size_t at = 0; at < self->gpus.list.count; at++) {
+        needs_folder |= gpus[at].run_dir != gpus[0].run_dir;
+        needs_process |=
+            gpus[at].rank == PFW_MISSING ||
+            (at && gpus[at].rank == gpus[at - 1].rank && gpus[at].run_dir == gpus[at - 1].run_dir);
+    }
+    for (size_t row = 0; processes && folders && row < rows.row_count; row++) {
+        const pfw_gpu *gpu = &gpus[pfw_cell_at(&rows, 0, row)];
+
+        rows.columns[0].cells[row] = gpu->rank;
+        processes[row] = gpu->process;
+        folders[row] = gpu->run_dir;
+    }
+    if (reporter->failed)
+        return;
+    rows.columns[0].name = "rank";
+    if (!needs_process)
+        rows.columns[rows.column_count - 2] = rows.columns[rows.column_count - 1];
+    rows.column_count -= (size_t)!needs_process + !needs_folder;
+    spec.hides_empty = true;
+    pfw_reporter_section_of(reporter, spec, &rows);
+}
+
+static pfw_status add_sections(gpu_report *self, pfw_error *error)
+{
+    pfw_reporter *reporter = self->reporter;
+    const pfw_section_spec gpus = {"gpus", "Time of each GPU", .shown = 16,
+                                   .chart = PFW_CHART_STACKS,
+                                   .series = {"compute", "non_compute", "idle"}};
+    const pfw_stage by_stream = {.sort = "gpu,device,stream"};
+    pfw_table *gaps;
+    pfw_table *copies;
+    pfw_clip clip;
+
+    add_section(self, gpus, *self->times);
+    PFW_TRY(pfw_clip_start(reporter, &clip, error));
+    PFW_TRY(pfw_gpu_add_kernels(reporter, &clip, error));
+    PFW_TRY(pfw_gpu_add_operators(reporter, &clip, error));
+    add_section(self,
+                (pfw_section_spec){"launches", "Delay from a launch to its work", .shown = 16},
+                *self->launches);
+
+    PFW_TRY(pfw_reporter_ask(reporter, PFW_STAGES(pfw_plan_open_table(self->gaps), by_stream),
+                             &gaps, error));
+
+    pfw_table streams = *gaps;
+
+    streams.column_count -= !self->has_several_devices;
+    add_section(self, (pfw_section_spec){"gaps", "Idle time of each stream", .shown = 16}, streams);
+    PFW_TRY(pfw_gpu_sum_copies(reporter, &self->gpus, &clip, &copies, error));
+    add_section(self, (pfw_section_spec){"copies", "Copies", .shown = 16}, *copies);
+    return PFW_OK;
+}
+
+static void tell(pfw_reporter *reporter, const char *folder, const char *sentence)
+{
+    if (sentence)
+        pfw_reporter_note(reporter, PFW_NOTE_FINDING, "%s%s", folder, sentence);
+}
+
+static pfw_status note_folder(pfw_reporter *reporter, const pfw_gpu_usage *usages, size_t count,
+                              const char *folder, pfw_error *error)
+{
+    const pfw_gpu_usage *idlest = usages;
+    const char *why;
+
+    for (const pfw_gpu_usage *at = usages; at < usages + count; at++)
+        idlest = at->idle_ns > idlest->idle_ns ? at : idlest;
+    tell(reporter, folder, pfw_gpus_describe(reporter, usages, count));
+    tell(reporter, folder, pfw_gpus_describe_overlap(reporter, usages, count));
+    if (!idlest->idle_ns || idlest->gpu->is_aggregated)
+        return PFW_OK;
+
+    PFW_TRY(pfw_gpu_explain_idle(reporter, idlest, &why, error));
+    pfw_reporter_note(
+        reporter, PFW_NOTE_FINDING, "%s%s time%s is %s%s. %s", folder,
+        count > 1 ? "The longest idle" : "Its idle",
+        reporter->options->selection ? " between selected work" : "",
+        pfw_human_time((double)idlest->idle_ns).text,
+        count > 1 ? pfw_reporter_format(reporter, ", on %s", pfw_gpu_label(reporter, idlest->gpu))
+                  : "",
+        why);
+    return PFW_OK;
+}
+
+static pfw_status note_folders(const gpu_report *self, pfw_error *error)
+{
+    const pfw_gpu_usage *usages = self->usages.items;
+    size_t count = self->usages.count;
+
+    for (size_t first = 0, end = 0, told = 0; first < count && told < PFW_DESCRIBED_JOBS;
+         first = end, told++) {
+        pfw_cell folder = usages[first].gpu->run_dir;
+
+        while (end < count && usages[end].gpu->run_dir == folder)
+            end++;
+        PFW_TRY(note_folder(
+            self->reporter, usages + first, end - first,
+            end - first == count
+                ? ""
+                : pfw_reporter_format(self->reporter, "[%s] ",
+                                      pfw_texts_get(self->reporter->texts, folder).data),
+            error));
+    }
+    return PFW_OK;
+}
+
+static void note_method(const gpu_report *self)
+{
+    pfw_reporter *reporter = self->reporter;
+
+    if (!(reporter->roles & PFW_ROLES_OF_GPU))
+        pfw_reporter_note(
+            reporter, PFW_NOTE_WARNING, "%s",
+            reporter->options->selection ? "no selected event is GPU work"
+            : pfw_selects_profile(reporter)
+                ? "this profile has no GPU work; it needs ProfilerActivity.CUDA among "
+                  "its activities"
+                : "no GPU work; record it with PyTorch's profiler and "
+                  "export_chrome_trace, or with a DFTracer built for CUDA or HIP");
+    else if (self->usages.count && !self->launches->row_count)
+        pfw_reporter_note(reporter, PFW_NOTE_WARNING,
+                          "no GPU work has the correlation of a recorded launch, so there are no "
+                          "operators or delays, and other holds host_wait");
+    pfw_reporter_note(
+        reporter, PFW_NOTE_METHOD,
+        "A GPU's span runs from its first work to its last, and is idle, compute, or non_compute: "
+        "communication and copies that compute does not hide. A gap is host_wait if the next "
+        "launch "
+        "starts in it, else kernel_wait if under 30 us. A stream is idle while another works, "
+        "too.%s",
+        self->has_several_devices ? " The devices of one process count as one GPU." : "");
+}
+
+static pfw_status make(gpu_report *self, pfw_error *error)
+{
+    pfw_reporter *reporter = self->reporter;
+    const pfw_expression *test = pfw_gpu_work_test(reporter);
+
+    self->times = pfw_working_table(reporter, GPU_COLUMNS, PFW_COUNT_OF(GPU_COLUMNS));
+    self->launches = pfw_working_table(reporter, LAUNCH_COLUMNS, PFW_COUNT_OF(LAUNCH_COLUMNS));
+    self->gaps = pfw_working_table(reporter, GAP_COLUMNS, PFW_COUNT_OF(GAP_COLUMNS));
+    if (reporter->failed)
+        return pfw_fail_memory(error);
+
+    PFW_TRY(pfw_reporter_keep_single(reporter, reporter->options->selection, &test, error));
+    PFW_TRY(pfw_gpus_find(&self->gpus, reporter, error));
+    for (size_t at = 0; at < self->gpus.list.count; at++)
+        if (self->gpus.list.items[at].events)
+            PFW_TRY(measure(self, at, error));
+    PFW_TRY(add_sections(self, error));
+    PFW_TRY(note_folders(self, error));
+    note_method(self);
+    return PFW_OK;
+}
+
+pfw_status pfw_make_gpu(pfw_reporter *reporter, pfw_error *error)
+{
+    gpu_report self = {.reporter = reporter};
+    pfw_status status = make(&self, error);
+
+    pfw_gpus_free(&self.gpus);
+    free(self.usages.items);
+    return status;
+}

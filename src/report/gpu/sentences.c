@@ -1,0 +1,188 @@
+#include "report/gpu/sentences.h"
+
+/* A part below this would be shown as 0%. */
+#define LEAST_PERCENT 0.5
+
+typedef struct {
+    double span_ns;
+    double idle_ns;
+    double compute_ns;
+    double communication_ns;
+    double exposed_ns;
+    double count;
+    bool is_aggregated;
+} sums;
+
+static sums add_up(const pfw_gpu_usage *usages, size_t count)
+{
+    sums all = {0};
+
+    for (const pfw_gpu_usage *at = usages; at < usages + count; at++) {
+        all.span_ns += (double)at->span_ns;
+        all.idle_ns += (double)at->idle_ns;
+        all.compute_ns += (double)at->compute_ns;
+        all.communication_ns += (double)at->communication_ns;
+        all.exposed_ns += (double)at->exposed_ns;
+        all.count += at->span_ns > 0;
+        all.is_aggregated |= at->gpu->is_aggregated;
+    }
+    return all;
+}
+
+const char *pfw_gpu_label(pfw_reporter *reporter, const pfw_gpu *gpu)
+{
+    if (gpu->rank != PFW_MISSING)
+        return pfw_reporter_format(reporter, "the GPU of rank %lld", (long long)gpu->rank);
+    if (!pfw_cell_is_text(gpu->process))
+        return "the GPU";
+    return pfw_reporter_format(reporter, "the GPU of process %s",
+                               pfw_texts_get(reporter->texts, gpu->process).data);
+}
+
+static const char *describe_part(pfw_reporter *reporter, const char *what, double percent)
+{
+    return percent > LEAST_PERCENT ? pfw_reporter_format(reporter, ", %s for %.0f%%", what, percent)
+                                   : "";
+}
+
+const char *pfw_gpus_describe(pfw_reporter *reporter, const pfw_gpu_usage *usages, size_t count)
+{
+    sums all = add_up(usages, count);
+    double memory_ns = all.span_ns - all.idle_ns - all.compute_ns - all.exposed_ns;
+
+    if (all.span_ns <= 0)
+        return NULL;
+    return pfw_reporter_format(
+        reporter, "Of its %s, the %sGPU computes for %.0f%%%s%s, and %s for %.0f%%.",
+        pfw_human_time(all.span_ns / all.count).text, all.count > 1 ? "average " : "",
+        100 * all.compute_ns / all.span_ns,
+        describe_part(reporter, "only communicates", 100 * all.exposed_ns / all.span_ns),
+        describe_part(reporter, "only copies", 100 * memory_ns / all.span_ns),
+        all.is_aggregated              ? "is idle or runs aggregated work"
+        : reporter->options->selection ? "runs no selected work"
+                                       : "is idle",
+        100 * all.idle_ns / all.span_ns);
+}
+
+const char *pfw_gpus_describe_overlap(pfw_reporter *reporter, const pfw_gpu_usage *usages,
+                                      size_t count)
+{
+    sums all = add_up(usages, count);
+
+    if (all.communication_ns <= 0)
+        return NULL;
+    return pfw_reporter_format(
+        reporter, "Compute hides %.0f%% of communication, and leaves %s%s exposed.",
+        100 * (1 - all.exposed_ns / all.communication_ns),
+        pfw_human_time(all.exposed_ns / all.count).text, all.count > 1 ? " a GPU" : "");
+}
+
+pfw_gap_reason pfw_gpu_main_reason(const pfw_gpu_usage *usage)
+{
+    pfw_gap_reason most = PFW_HOST_WAIT;
+
+    for (pfw_gap_reason reason = most; reason < PFW_GAP_REASONS; reason++)
+        if (usage->gaps_ns[reason] > usage->gaps_ns[most])
+            most = reason;
+    return most;
+}
+
+/* The shortest spans of the GPU's process that cover half of the gap, whether selected or not. */
+static pfw_status ask_spans(pfw_reporter *reporter, const pfw_gpu_usage *usage, pfw_table **spans,
+                            pfw_error *error)
+{
+    const pfw_gpu *gpu = usage->gpu;
+    pfw_interval gap = usage->longest_gap;
+    int64_t half_ns = gap.end_ns / 2 - gap.begin_ns / 2;
+    int64_t middle_ns = gap.begin_ns + half_ns;
+    pfw_builder *tests = &reporter->tests;
+    pfw_plan *plan = pfw_plan_open(NULL);
+
+    pfw_plan_filter(plan, pfw_expr_is(tests, "kind", PFW_LITERAL("call")));
+    pfw_plan_filter(plan, pfw_expr_during(tests, "ts", middle_ns, middle_ns + 1));
+    pfw_plan_filter(plan, pfw_expr_between(tests, "dur", half_ns, INT64_MAX));
+    pfw_plan_filter(plan,
+                    pfw_expr_is(tests, "run_dir", pfw_texts_get(reporter->texts, gpu->run_dir)));
+    pfw_plan_filter(
+        plan, pfw_cell_is_text(gpu->process)
+                  ? pfw_expr_is(tests, "process", pfw_texts_get(reporter->texts, gpu->process))
+                  : pfw_expr_not(tests, pfw_expr_has(tests, "process")));
+    return pfw_reporter_ask(reporter,
+                            PFW_STAGES(plan, {.fields = "cat,name,ts,end,tid,dur", .sort = "dur"}),
+                            spans, error);
+}
+
+/* "cudaMalloc, inside aten::empty"; NULL if no span covers most of the gap. */
+static const char *name_spans(pfw_reporter *reporter, const pfw_table *spans, pfw_interval gap)
+{
+    enum {
+        CAT,
+        NAME,
+        TS,
+        END,
+        TID
+    };
+    size_t inner = SIZE_MAX;
+
+    for (size_t row = 0; row < spans->row_count; row++) {
+        pfw_role role = pfw_run_classify(reporter->run, pfw_cell_at(spans, CAT, row),
+                                         pfw_cell_at(spans, NAME, row))
+                            .role;
+        pfw_wide inside_ns = (pfw_wide)PFW_MIN(pfw_cell_at(spans, END, row), gap.end_ns) -
+                             PFW_MAX(pfw_cell_at(spans, TS, row), gap.begin_ns);
+
+        if ((PFW_ROLES_OF_GPU | PFW_ROLE(MARK)) & 1U << role ||
+            2 * inside_ns <= (pfw_wide)gap.end_ns - gap.begin_ns)
+            continue;
+        if (inner == SIZE_MAX)
+            inner = row;
+        else if (pfw_cell_at(spans, TID, row) == pfw_cell_at(spans, TID, inner))
+            return pfw_reporter_format(reporter, "%s, inside %s",
+                                       pfw_reporter_shown(reporter, spans, NAME, inner),
+                                       pfw_reporter_shown(reporter, spans, NAME, row));
+    }
+    return inner == SIZE_MAX ? NULL : pfw_reporter_shown(reporter, spans, NAME, inner);
+}
+
+static const char *describe_reason(pfw_reporter *reporter, const pfw_gpu_usage *usage)
+{
+    static const char *const meanings[PFW_GAP_REASONS] = {
+        "the CPU had not yet launched the next work", "gaps under 30 us between queued kernels",
+        "work was launched, but waited for an event, another stream or the launch itself"};
+    pfw_gap_reason reason = pfw_gpu_main_reason(usage);
+
+    if (!usage->has_launches)
+        return "Its launches are not known, so neither is the reason.";
+    return pfw_reporter_format(reporter, "Of that, %.0f%% is %s: %s.",
+                               100 * (double)usage->gaps_ns[reason] / (double)usage->idle_ns,
+                               PFW_GAP_REASON_NAMES[reason], meanings[reason]);
+}
+
+pfw_status pfw_gpu_explain_idle(pfw_reporter *reporter, const pfw_gpu_usage *usage,
+                                const char **sentences, pfw_error *error)
+{
+    pfw_interval gap = usage->longest_gap;
+    double origin_ns =
+        (double)((pfw_wide)gap.begin_ns - pfw_run_describe(reporter->run)->origin_ns);
+    pfw_table *spans;
+
+    PFW_TRY(ask_spans(reporter, usage, &spans, error));
+
+    const char *names = name_spans(reporter, spans, gap);
+
+    *sentences = pfw_reporter_format(
+        reporter, "%s The longest gap is %s, at %s%s%s.", describe_reason(reporter, usage),
+        pfw_human_time((double)((pfw_wide)gap.end_ns - gap.begin_ns)).text,
+        pfw_human_time(origin_ns).text, names ? ", and the CPU spends most of it in " : "",
+        names ? names : "");
+    return PFW_OK;
+}
+
+const char *pfw_short_kernel_name(pfw_reporter *reporter, pfw_cell name)
+{
+    pfw_buffer text = {0};
+
+    if (pfw_cell_is_text(name))
+        pfw_kernel_name_shorten(&text, pfw_texts_get(reporter->texts, name));
+    return pfw_reporter_keep(reporter, &text);
+}

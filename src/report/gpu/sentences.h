@@ -1,0 +1,27 @@
+/* The use of GPUs in words, which last until the current report returns. */
+#ifndef PFW_REPORT_GPU_SENTENCES_H
+#define PFW_REPORT_GPU_SENTENCES_H
+
+#include "report/gpu/usage.h"
+
+/* "the GPU of rank 3" */
+const char *pfw_gpu_label(pfw_reporter *reporter, const pfw_gpu *gpu);
+
+/* "The average GPU is idle for 54% of its 1.23 s, computes for 20%, ..." NULL if none has a span.
+ */
+const char *pfw_gpus_describe(pfw_reporter *reporter, const pfw_gpu_usage *usages, size_t count);
+
+/* "Compute hides 17% of the GPUs' communication, ..." NULL if there is none. */
+const char *pfw_gpus_describe_overlap(pfw_reporter *reporter, const pfw_gpu_usage *usages,
+                                      size_t count);
+
+/* The reason that has most of a GPU's idle time. */
+pfw_gap_reason pfw_gpu_main_reason(const pfw_gpu_usage *usage);
+
+/* Sentences on why a GPU was idle: its main reason, and what its process did in the longest gap. */
+PFW_MUST_USE pfw_status pfw_gpu_explain_idle(pfw_reporter *reporter, const pfw_gpu_usage *usage,
+                                             const char **sentences, pfw_error *error);
+
+const char *pfw_short_kernel_name(pfw_reporter *reporter, pfw_cell name);
+
+#endif
