@@ -56,6 +56,7 @@ endif
 WITH_BABELTRACE ?= $(call have,babeltrace2)
 ifeq ($(WITH_BABELTRACE),yes)
 IMPORT_CPPFLAGS += -DPFW_WITH_BABELTRACE $(call system_flags,babeltrace2)
+IMPORT_CPPFLAGS += $(if $(call have,babeltrace2 >= 2.1),-DPFW_WITH_BABELTRACE_BLOBS)
 IMPORT_LIBS += $(shell $(PKG_CONFIG) --libs babeltrace2) -ldl
 else
 LEFT_OUT += src/import/ctf%
