@@ -32,6 +32,8 @@ typedef struct {
     /* Only what a terminal or a page shows is wanted: without a limit a ranked table may stop at
      * 1,000 rows, and tree's paths leave their ancestors' names empty. */
     bool for_people;
+    const char *root;   /* replay: where fio is to keep its files */
+    const char *folder; /* replay: where the job is written, as by -o */
 } pfw_report_options;
 
 typedef struct {
@@ -72,8 +74,8 @@ PFW_API PFW_MUST_USE pfw_status pfw_report_check(const pfw_report_options *optio
                                                  pfw_error *error);
 
 /* other is run B of "compare", and NULL for every other report. Close the report before run. A
- * trace that lacks what a report needs gives empty tables and a warning, but for "dlio", which
- * fails with PFW_BAD_INPUT. */
+ * trace that lacks what a report needs gives empty tables and a warning, but for "dlio" and
+ * "replay", which fail with PFW_BAD_INPUT. */
 PFW_API PFW_MUST_USE pfw_status pfw_report_run(pfw_run *run, pfw_run *other,
                                                const pfw_report_options *options,
                                                pfw_report **report, pfw_error *error);

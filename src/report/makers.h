@@ -19,6 +19,7 @@ pfw_report_maker pfw_make_compare;
 pfw_report_maker pfw_make_scaling;
 pfw_report_maker pfw_make_fit;
 pfw_report_maker pfw_make_dlio;
+pfw_report_maker pfw_make_replay;
 pfw_report_maker pfw_make_latency;
 pfw_report_maker pfw_make_idle;
 pfw_report_maker pfw_make_gpu;
@@ -32,5 +33,6 @@ pfw_report_maker pfw_make_slowest_calls;
 PFW_MUST_USE pfw_status pfw_check_compare(const pfw_report_options *options, pfw_error *error);
 PFW_MUST_USE pfw_status pfw_check_dlio(const pfw_report_options *options, pfw_error *error);
 PFW_MUST_USE pfw_status pfw_check_latency(const pfw_report_options *options, pfw_error *error);
+PFW_MUST_USE pfw_status pfw_check_replay(const pfw_report_options *options, pfw_error *error);
 
 #endif

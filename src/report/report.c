@@ -14,6 +14,7 @@ enum {
     TAKES_CALLERS = 1 << 5,
     TAKES_GATE = 1 << 6,
     TAKES_RUNS = 1 << 7,
+    TAKES_FOLDERS = 1 << 8,
 };
 
 /* Beside the roles: some selected event has a duration. */
@@ -75,6 +76,7 @@ static const report_kind KINDS[] = {
     {"compare", "What changed", pfw_make_compare, pfw_check_compare, .takes = TAKES_GATE},
     {"scaling", "How the job scales", pfw_make_scaling, .takes = TAKES_RUNS},
     {"latency", "Message latency", pfw_make_latency, pfw_check_latency, .takes = TAKES_PAIRING},
+    {"replay", "A job for fio", pfw_make_replay, pfw_check_replay, .takes = TAKES_FOLDERS},
 };
 
 const char *pfw_report_name(size_t index)
@@ -133,6 +135,7 @@ static pfw_status check(const pfw_report_options *options, const report_kind **k
         {options->callers != NULL, TAKES_CALLERS, "--callers is for tree"},
         {options->fail_on != NULL, TAKES_GATE, "--fail-on is for compare"},
         {options->run_count > 0, TAKES_RUNS, "several runs are for scaling"},
+        {options->root || options->folder, TAKES_FOLDERS, "--root is for replay"},
         {options->bucket_ns != 0, TAKES_BUCKET, "--bucket is for io"},
         {options->dialect || options->seed, TAKES_DIALECT, "--dialect and --seed are for dlio"},
         {options->from || options->to || options->key || options->from_where || options->to_where,

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "model/claims.h"
 
 void pfw_privacy_inherit(pfw_readers *readers, const char *input)
 {
@@ -14,6 +15,19 @@ void pfw_privacy_inherit(pfw_readers *readers, const char *input)
     if (!(status.st_mode & S_IROTH) && pfw_has_access_list(input))
         status.st_mode &= S_IRWXU;
     pfw_readers_narrow(readers, status.st_mode, status.st_gid);
+}
+
+static pfw_status inherit_from_trace(void *readers, const char *trace, pfw_error *error)
+{
+    (void)error;
+    pfw_privacy_inherit(readers, trace);
+    return PFW_OK;
+}
+
+pfw_status pfw_privacy_of_run(const pfw_run *run, pfw_readers *readers, pfw_error *error)
+{
+    *readers = PFW_PUBLIC;
+    return pfw_run_visit_traces(run, inherit_from_trace, readers, error);
 }
 
 pfw_status pfw_privacy_open_file(pfw_readers readers, const char *path, pfw_output_file **file,

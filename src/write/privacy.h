@@ -4,6 +4,7 @@
 #define PFW_WRITE_PRIVACY_H
 
 #include "base/output_file.h"
+#include "pfw/run.h"
 #include "store/readers.h"
 
 /* Before any input has narrowed it. */
@@ -11,6 +12,10 @@
 
 /* Leaves those who can read this input too, if it exists. */
 void pfw_privacy_inherit(pfw_readers *readers, const char *input);
+
+/* Those who can read all of the run's traces. */
+PFW_MUST_USE pfw_status pfw_privacy_of_run(const pfw_run *run, pfw_readers *readers,
+                                           pfw_error *error);
 
 /* As pfw_output_file_open_limited. */
 PFW_MUST_USE pfw_status pfw_privacy_open_file(pfw_readers readers, const char *path,

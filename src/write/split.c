@@ -100,13 +100,6 @@ static pfw_status examine_folder(pfw_split *split, bool removes, pfw_error *erro
     return status == PFW_OK ? pfw_buffer_status(&split->path, error) : status;
 }
 
-static pfw_status inherit_privacy(void *readers, const char *trace, pfw_error *error)
-{
-    (void)error;
-    pfw_privacy_inherit(readers, trace);
-    return PFW_OK;
-}
-
 pfw_status pfw_split_open(const pfw_output *output, const pfw_run *run, pfw_split **split,
                           pfw_error *error)
 {
@@ -117,7 +110,6 @@ pfw_status pfw_split_open(const pfw_output *output, const pfw_run *run, pfw_spli
     opened->output = output;
     opened->folder_length = (size_t)(basename(output->path) - output->path);
     opened->stem_length = strlen(output->path) - pfw_format_ending_length(output->path);
-    opened->readers = PFW_PUBLIC;
 
     const char *first = path_of(opened, 1);
 
@@ -127,7 +119,7 @@ pfw_status pfw_split_open(const pfw_output *output, const pfw_run *run, pfw_spli
         return pfw_fail(error, PFW_USAGE, PFW_CLAIMED_PATH, first);
 
     PFW_TRY(pfw_run_list_inputs(run, &opened->inputs, error));
-    PFW_TRY(pfw_run_visit_traces(run, inherit_privacy, &opened->readers, error));
+    PFW_TRY(pfw_privacy_of_run(run, &opened->readers, error));
     PFW_TRY(examine_folder(opened, false, error));
     return pfw_file_set_open(&opened->files, error);
 }

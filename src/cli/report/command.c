@@ -29,6 +29,7 @@ static const pfw_manual MANUAL = {
              "  compare    what got slower from run A to run B\n"
              "  scaling    speedup and efficiency over runs of several sizes\n"
              "  dlio       a DLIO workload that behaves like the run\n"
+             "  replay     a job for fio that repeats the I/O, with or without its pauses\n"
              "  latency    the time from sends to their receives\n"
              "  idle       idle time of CPUs and run time of tasks, in a kernel trace\n",
     .examples = "pfw-report run/\n"
@@ -39,6 +40,7 @@ static const pfw_manual MANUAL = {
                 "pfw-report compare before/ after/ --fail-on 10%\n"
                 "pfw-report scaling n2/ n4/ n8/\n"
                 "pfw-report dlio run/ -o traced.yaml\n"
+                "pfw-report replay run/ --root /scratch/me -o replay/\n"
                 "pfw-report latency run/ --from send --to receive --key sender,number\n",
 };
 

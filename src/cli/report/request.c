@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/endings.h"
+#include "base/interrupt.h"
 #include "base/suggest.h"
 
 #define AT(member) offsetof(pfw_report_request, member)
@@ -11,7 +12,7 @@ const pfw_option PFW_REPORT_OUTPUT_OPTIONS[] = {
     {"format", 0, "FORMAT", pfw_option_text, AT(format),
      "table, json, csv, tsv or html; folded or svg for\ntree; yaml for dlio"},
     {"output", 'o', "FILE", pfw_option_text, AT(output),
-     "write here; the format follows the ending"},
+     "write here; the format follows the ending\nreplay: the folder for the job"},
     {"force", 0, NULL, pfw_option_flag, AT(force),
      "replace a trace that pfw did not write; dlio: write a\nworkload that misses the run by over "
      "10%"},
@@ -32,6 +33,8 @@ const pfw_option PFW_REPORT_OPTIONS[] = {
     {"dialect", 0, "DIALECT", pfw_option_text, AT(options.dialect),
      "dlio: 2.0 (the default), main or fork"},
     {"seed", 0, "N", pfw_option_count, AT(options.seed), "dlio: the seed of the simulation"},
+    {"root", 0, "DIR", pfw_option_text, AT(options.root),
+     "replay: the folder under which fio reads and writes"},
     {"from", 0, "NAME", pfw_option_text, AT(options.from), "latency: the events that send"},
     {"to", 0, "NAME", pfw_option_text, AT(options.to), "latency: the events that receive"},
     {"key", 0, "FIELDS", pfw_option_text, AT(options.key),
@@ -123,11 +126,22 @@ static pfw_status count_runs(pfw_report_request *request, size_t paths, pfw_erro
     return PFW_OK;
 }
 
+/* Its output is a folder, and the report itself goes to standard output. */
+static void settle_replay(pfw_report_request *request, pfw_tool *tool)
+{
+    request->options.folder = request->output;
+    request->output = NULL;
+    /* It delays Ctrl-C until it has removed its files, so the scan must look out for one. */
+    tool->run_options.cancelled = pfw_interrupt_is_pending;
+}
+
 pfw_status pfw_report_settle(pfw_report_request *request, pfw_tool *tool, pfw_error *error)
 {
     pfw_report_options *options = &request->options;
 
     PFW_TRY(take_name(request, tool, error));
+    if (strcmp(options->name, "replay") == 0)
+        settle_replay(request, tool);
     PFW_TRY(choose_format(request, error));
     PFW_TRY(count_runs(request, tool->words.count, error));
     if (request->limit.is_set && request->limit.count == 0)
