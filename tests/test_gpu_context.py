@@ -133,6 +133,9 @@ def test_gpu_time_has_a_tree_of_its_own(tmp_path):
         ("ProfilerStep#N;cudaLaunchKernel;void gemm<half>(int)", 4, 400),
     ]
     assert tables("tree", run, "--cat", "kernel")["tree"] == found["gpu_tree"]
+    assert report("tree", run, "--format", "tsv").stdout.startswith("path\t")
+    folded = report("tree", run, "--format", "folded", "--table", "gpu_tree").stdout
+    assert folded == "ProfilerStep#N;cudaLaunchKernel;void gemm<half>(int) 400\n"
     assert "    gemm  " in report("tree", run).stdout
 
 

@@ -39,6 +39,7 @@ typedef struct {
     int64_t bucket_ns;  /* of a heat map */
     bool is_only_drawn; /* it is no table of the report */
     bool names_kernels; /* see gpu/names.h */
+    bool is_extra;      /* CSV and TSV have it only when it is asked for by name */
 } pfw_section_spec;
 
 #define PFW_COLUMNS(array) .columns = (array), .column_count = PFW_COUNT_OF(array)

@@ -169,7 +169,8 @@ static pfw_status write_tree(pfw_reporter *reporter, const char *table, const pf
         .shown = 60,
         .bar = "total",
         .chart = PFW_CHART_FLAME,
-        .hides_empty = true};
+        .hides_empty = true,
+        .is_extra = strcmp(table, "tree") != 0};
     listing list = {reporter, tree->nodes.items, .table = pfw_reporter_section(reporter, spec)};
 
     if (!link_children(&list, tree->nodes.count))

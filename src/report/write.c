@@ -54,18 +54,30 @@ static pfw_status write_separated(pfw_buffer *out, const pfw_result *result,
                                 style->format == PFW_REPORT_CSV ? PFW_FORMAT_CSV : PFW_FORMAT_TSV,
                             .terminal_width = style->terminal_width};
     const char *separator = "";
+    size_t count = result->report.table_count;
 
+    for (size_t at = 0; at < result->sections.count; at++)
+        count -= result->sections.items[at].spec.is_extra;
     for (size_t at = 0; at < result->sections.count; at++) {
         const pfw_section *section = &result->sections.items[at];
 
-        if (section->spec.is_only_drawn || !pfw_style_wants(style, section))
+        if (section->spec.is_only_drawn || !pfw_style_wants(style, section) ||
+            (section->spec.is_extra && !style->table))
             continue;
-        if (!style->table && result->report.table_count > 1)
+        if (!style->table && count > 1)
             pfw_buffer_format(out, "%s# %s\n", separator, section->spec.name);
         PFW_TRY(pfw_render_table(out, section->table, &rows, error));
         separator = "\n";
     }
     return PFW_OK;
+}
+
+static const pfw_table *chosen_table(const pfw_report *report, const char *name)
+{
+    for (size_t at = 1; name && strcmp(name, PFW_NOTES) != 0 && at < report->table_count; at++)
+        if (strcmp(report->tables[at].name, name) == 0)
+            return report->tables[at].table;
+    return report->tables[0].table;
 }
 
 static void write_folded(pfw_buffer *out, const pfw_table *tree)
@@ -108,10 +120,10 @@ pfw_status pfw_report_write(pfw_buffer *out, pfw_report *report, const pfw_repor
         pfw_write_page(out, result, style);
         break;
     case PFW_REPORT_FOLDED:
-        write_folded(out, report->tables[0].table);
+        write_folded(out, chosen_table(report, style->table));
         break;
     case PFW_REPORT_SVG:
-        pfw_flame_draw(out, report->tables[0].table);
+        pfw_flame_draw(out, chosen_table(report, style->table));
         break;
     case PFW_REPORT_YAML:
         pfw_notes_write_comments(out, result);
