@@ -1,6 +1,8 @@
 """pfw-report on big and huge."""
 
 import json
+import tempfile
+from pathlib import Path
 
 from bench.lib import runs
 from bench.lib.builds import Build
@@ -43,6 +45,18 @@ def check(bench: Bench, place: list[str]) -> None:
     expect_same("overlap", set(loading), {tuple(map(int, line.split())) for line in lines})
 
 
+def measure_replay(bench: Bench, place: list[str], built: float) -> None:
+    """Its iologs take 0.5 GB on big, so huge is left out."""
+    with tempfile.TemporaryDirectory(prefix="pfw-bench-") as folder:
+        replay = [*command(bench, "replay", place), "--root", folder, "-o", folder]
+        output(replay)
+        reads = sum(log.read_bytes().count(b" read ") for log in Path(folder).glob("*.iolog"))
+        wanted = bench.tool("pfw-query", "--count", "--op", "read", "--size", "1..", *place)
+        expect_same("replay", reads, int(output(wanted)))
+        bench.record(Figure("replay", seconds(replay, least=1), "s", "build", built))
+        bench.record(Figure("replay, memory", peak_bytes(replay), "B", most=MOST_MEMORY))
+
+
 def measure(bench: Bench) -> None:
     big = runs.big(bench)
     build = Build(bench, big)
@@ -63,6 +77,7 @@ def measure(bench: Bench) -> None:
     for name, most in MOST_BUILDS.items():
         taken = seconds(command(bench, name, place), prepare=build.repeat)
         bench.record(Figure(f"{name}, the first time", taken, "s", "build", built, most_ratio=most))
+    measure_replay(bench, place, built)
 
     huge = bench.indexed(runs.huge(bench))
     for name in FROM_SUMMARIES + FROM_EVENTS:

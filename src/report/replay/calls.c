@@ -7,8 +7,10 @@
 #define IS_OPEN "name ~ '^_*(f?open|openat|creat)(64)?(_2)?$'"
 #define IS_CLOSE "name in (close, fclose)"
 
-/* A hash with several names, as in "/sys/a | data", may be of a stored file. */
-#define IS_SYSTEM "(" PFW_IS_SYSTEM_FILE " and file ~ '^(/(proc|sys|dev)(/[^|]*)?( [|] |$))+$')"
+/* A hash with several names, as in "/sys/a | data", may be of a stored file. A test passes if one
+ * of the names does, but match sees them all. */
+#define IS_SYSTEM                                                                                  \
+    "(" PFW_IS_SYSTEM_FILE " and has(match(file, '^(/(proc|sys|dev)(/[^|]*)?( [|] |$))+$')))"
 #define IS_STORED IS_SINGLE " and not " IS_SYSTEM
 
 const char *const PFW_REPLAY_CLASS_NAMES[] = {

@@ -5,13 +5,12 @@
 #include "model/run.h"
 #include "report/replay/paths.h"
 #include "sketch/intervals.h"
-#include "write/digits.h"
+#include "write/cell.h"
 
 enum {
     MOST_OPEN_FILES = 512,            /* half of the usual limit on descriptors */
     MOST_TRANSFER_BYTES = 0x7ffff000, /* of one call on Linux */
-    LINE_BYTES = PFW_FIO_PATH_BYTES + 4 * PFW_NUMBER_ROOM,
-    SORT_BYTES = 128 << 20, /* unless the user chose */
+    SORT_BYTES = 128 << 20,           /* unless the user chose */
 };
 
 /* What the current process has done with a traced file. */
@@ -34,6 +33,7 @@ typedef struct {
     pfw_replay_folder *folder;
     pfw_iologs *logs;
     pfw_bytes prefix;
+    pfw_buffer *text;  /* the folder's */
     pfw_interval span; /* of the replay, on the trace's clock */
     pfw_dictionary traced_files;
     PFW_ARRAY(file_state) states; /* by the id in traced_files */
@@ -61,28 +61,26 @@ static pfw_replay_process *current_process(const writer *self)
     return &self->logs->processes.items[self->logs->processes.count - 1];
 }
 
+static void put_number(const writer *self, int64_t number, char after)
+{
+    pfw_render_number(self->text, self->reporter->texts, PFW_TYPE_COUNT, number);
+    pfw_buffer_add_byte(self->text, after);
+}
+
 /* A negative offset is for an action without one. */
 static void put_line(writer *self, uint32_t id, const char *action, int64_t offset, int64_t size)
 {
-    pfw_buffer *text = pfw_replay_folder_text(self->folder);
-    char *at = pfw_buffer_room(text, LINE_BYTES);
-
-    if (!at)
-        return;
     /* Microseconds, from 1 since fio takes 0 for no time, and does not pause after it. */
-    at = pfw_put_digits(at, (uint64_t)self->now_ns / 1000 + 1);
-    *at++ = ' ';
-    at = pfw_bytes_copy(pfw_bytes_copy(at, self->prefix), file_of(self, id)->name);
-    *at++ = ' ';
-    at = pfw_bytes_copy(at, pfw_bytes_of(action));
+    put_number(self, self->now_ns / 1000 + 1, ' ');
+    pfw_buffer_add(self->text, self->prefix);
+    pfw_buffer_add(self->text, file_of(self, id)->name);
+    pfw_buffer_add_byte(self->text, ' ');
+    pfw_buffer_add_text(self->text, action);
+    pfw_buffer_add_byte(self->text, offset < 0 ? '\n' : ' ');
     if (offset >= 0) {
-        *at++ = ' ';
-        at = pfw_put_digits(at, (uint64_t)offset);
-        *at++ = ' ';
-        at = pfw_put_digits(at, (uint64_t)size);
+        put_number(self, offset, ' ');
+        put_number(self, size, '\n');
     }
-    *at++ = '\n';
-    text->length = (size_t)(at - text->data);
     current_process(self)->line_count++;
 }
 
@@ -146,7 +144,7 @@ static pfw_status start_log(writer *self)
     PFW_TRY(pfw_replay_folder_start(
         self->folder, pfw_reporter_format(self->reporter, PFW_REPLAY_IOLOG, logs->processes.count),
         self->error));
-    pfw_buffer_add_text(pfw_replay_folder_text(self->folder), "fio version 3 iolog\n");
+    pfw_buffer_add_text(self->text, "fio version 3 iolog\n");
     self->has_log = true;
     return PFW_OK;
 }
@@ -282,6 +280,7 @@ pfw_status pfw_iologs_write(pfw_reporter *reporter, pfw_replay_calls *calls, con
         folder,
         logs,
         pfw_bytes_of(prefix),
+        pfw_replay_folder_text(folder),
         .span = {.begin_ns = PFW_MAX(calls->first_ns, facts->origin_ns), .end_ns = facts->last_ns},
         .error = &own_error};
 

@@ -8,6 +8,7 @@
 enum {
     /* fio gives all the files of a job one size. One significant bit leaves at most 62 sizes. */
     MOST_SIZES = 64,
+    MOST_PROCESS_BYTES = 256,
 };
 
 static int64_t round_up(int64_t size, int significant_bits)
@@ -116,7 +117,7 @@ static void describe(const pfw_reporter *reporter, pfw_buffer *text, pfw_replay_
     pfw_buffer_add_text(text, "; ");
     if (pfw_cell_is_integer(process.rank))
         pfw_buffer_format(text, "rank %" PRId64 ", ", process.rank);
-    name.length = PFW_MIN(name.length, (size_t)PFW_FIO_PATH_BYTES);
+    name.length = PFW_MIN(name.length, (size_t)MOST_PROCESS_BYTES);
     pfw_render_text(text, &(pfw_style){.format = PFW_FORMAT_JSON}, name);
 }
 

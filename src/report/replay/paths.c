@@ -10,7 +10,8 @@
 #define DATA_FOLDER "/pfw-replay-%08" PRIx32
 
 enum {
-    MOST_ROOT_BYTES = 180, /* leaves room for the data folder, a file's number and its name */
+    /* fio reads 256 bytes of a path, which has the data folder, a number and a name too. */
+    MOST_ROOT_BYTES = 180,
     MOST_NAME_BYTES = 32,
 };
 

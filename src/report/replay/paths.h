@@ -5,11 +5,6 @@
 
 #include "report/reporter.h"
 
-/* An iolog's paths are read with "%256s". */
-enum {
-    PFW_FIO_PATH_BYTES = 256
-};
-
 /* Its texts last until the current report returns. */
 typedef struct {
     const char *root;   /* absolute */
