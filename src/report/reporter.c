@@ -112,6 +112,9 @@ pfw_status pfw_reporter_open(pfw_reporter *reporter, pfw_error *error)
     pfw_table_keep_first(reporter->role_totals, 1);
     for (size_t row = 0; row < reporter->role_totals->row_count; row++)
         reporter->roles |= 1U << pfw_cell_at(reporter->role_totals, 0, row);
+    /* LTTng's instants have the category kernel too. */
+    if (pfw_role_total(reporter, PFW_ROLES_OF_GPU, PFW_TOTAL_TIME) == PFW_MISSING)
+        reporter->roles &= ~PFW_ROLES_OF_GPU;
     return PFW_OK;
 }
 

@@ -4,6 +4,7 @@
 #include "base/json_writer.h"
 #include "base/suggest.h"
 #include "base/terminal.h"
+#include "report/gpu/names.h"
 #include "report/html/chart.h"
 #include "report/notes.h"
 #include "report/tree.h"
@@ -104,6 +105,9 @@ pfw_status pfw_report_write(pfw_buffer *out, pfw_report *report, const pfw_repor
     if (style->table)
         PFW_TRY(check_table_name(report, style->table, error));
     if (wants_notes && !pfw_notes_add_section(result))
+        return pfw_fail_memory(error);
+    if ((style->format == PFW_REPORT_TABLE || style->format == PFW_REPORT_HTML) &&
+        !pfw_shorten_kernel_names(result))
         return pfw_fail_memory(error);
     switch (style->format) {
     case PFW_REPORT_TABLE:
