@@ -74,13 +74,18 @@ typedef enum {
     PFW_PROBLEM_STRAY,        /* a few events lie more than a day from all others */
     PFW_PROBLEM_SEVERAL_JOBS, /* one folder holds them */
     PFW_PROBLEM_CLOCKS,       /* a host's clock disagrees with the others' */
+    /* These are of an input of another format, which may also have been cut. */
+    PFW_PROBLEM_SKIPPED_RECORDS,
+    PFW_PROBLEM_LOST_EVENTS, /* by its tracer's own account */
+    PFW_PROBLEM_NO_TIME,     /* its timestamps do not count nanoseconds */
     PFW_PROBLEM_KIND_COUNT
 } pfw_problem_kind;
 
 /* Whether answers lack, or may lack, events because of it. */
 static inline bool pfw_problem_is_loss(pfw_problem_kind kind)
 {
-    return kind != PFW_PROBLEM_STALE && kind <= PFW_PROBLEM_MISSING_RANKS;
+    return (kind != PFW_PROBLEM_STALE && kind <= PFW_PROBLEM_MISSING_RANKS) ||
+           kind == PFW_PROBLEM_SKIPPED_RECORDS || kind == PFW_PROBLEM_LOST_EVENTS;
 }
 
 typedef struct {
@@ -96,6 +101,7 @@ typedef void pfw_problem_visitor(void *context, const pfw_problem *problem);
 
 /* Opens the folders and files named, or the default run if there are none, and indexes what is new
  * or changed. A trace that cannot be read is a problem of the run, not a failure of this call.
+ * Inputs of other formats are converted by pfw-import, which it runs as a child when one is due.
  * The paths and the options are copied; options may be NULL. */
 PFW_API PFW_MUST_USE pfw_status pfw_run_open(const char *const *paths, size_t path_count,
                                              const pfw_run_options *options, pfw_run **run,

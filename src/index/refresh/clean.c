@@ -1,4 +1,5 @@
 #include "base/dictionary.h"
+#include "index/refresh/convert.h"
 #include "index/refresh/folders.h"
 
 /* Adds the sizes of their extents to *bytes. */
@@ -56,6 +57,7 @@ static pfw_status clean_location(pfw_folder_index *folder_index, pfw_location lo
                                  uint64_t *removed_bytes, pfw_error *error)
 {
     folder_index->location = location;
+    *removed_bytes += pfw_converted_clean(&folder_index->store, location, folder_index->folder);
 
     pfw_status status =
         folder_index->folder->is_whole ? PFW_END : clean_named(folder_index, removed_bytes, error);

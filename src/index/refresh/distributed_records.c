@@ -5,6 +5,7 @@ void pfw_distributed_put_place(pfw_buffer *out, const pfw_folder_index *folder_i
 {
     pfw_put_text(out, folder_index->folder->path);
     pfw_put_text(out, folder_index->folder->prefix);
+    pfw_put_text(out, folder_index->folder->converted);
     pfw_put_unsigned(out, folder_index->folder->is_whole);
     pfw_put_unsigned(out, folder_index->location);
     pfw_put_text(out,
@@ -16,6 +17,7 @@ pfw_folder_index pfw_distributed_get_place(pfw_wire *in, pfw_trace_folder *folde
 {
     *folder = (pfw_trace_folder){.path = pfw_get_text(in)};
     folder->prefix = pfw_get_text(in);
+    folder->converted = pfw_get_text(in);
     folder->is_whole = pfw_get_unsigned(in);
 
     pfw_folder_index folder_index = pfw_folder_index_of(folder, options);

@@ -9,7 +9,8 @@
 
 pfw_folder_index pfw_folder_index_of(const pfw_trace_folder *folder, const pfw_run_options *options)
 {
-    pfw_store store = pfw_store_of(folder->path, options->index_dir);
+    pfw_store store = folder->converted ? pfw_store_of(folder->converted, NULL)
+                                        : pfw_store_of(folder->path, options->index_dir);
 
     return (pfw_folder_index){.folder = folder,
                               .options = options,
@@ -35,7 +36,10 @@ void pfw_folder_index_close(pfw_folder_index *folder_index)
 const char *pfw_trace_path_of(const pfw_trace_folder *folder, const char *name,
                               pfw_trace_path *path)
 {
-    snprintf(path->text, sizeof path->text, "%s%s", folder->prefix, name);
+    if (folder->converted && strcmp(name, ".") == 0) /* a CTF trace is a folder */
+        snprintf(path->text, sizeof path->text, "%s", folder->path);
+    else
+        snprintf(path->text, sizeof path->text, "%s%s", folder->prefix, name);
     return path->text;
 }
 

@@ -6,12 +6,14 @@
 
 #include "index/refresh/folder_index.h"
 #include "index/refresh/index.h"
+#include "store/conversions.h"
 
 struct pfw_index_folders {
     const pfw_run_options *options;
     pfw_folder_index *indexes; /* by trace folder */
     size_t count;
-    int64_t listed_ns; /* by the wall clock, before any trace was looked at */
+    pfw_conversion_mode conversion; /* what becomes of inputs of other formats that are due */
+    int64_t listed_ns;              /* by the wall clock, before any trace was looked at */
     const char **paths;
     size_t path_count;
     pfw_arena storage;
@@ -24,7 +26,7 @@ PFW_MUST_USE pfw_status pfw_index_find_folders(pfw_index *index, const char *con
                                                size_t path_count, const pfw_run_options *options,
                                                pfw_error *error);
 
-/* Loads what is stored and compares it with the traces. Writes nothing. */
+/* Loads what is stored and compares it with the traces. Writes nothing but conversions. */
 PFW_MUST_USE pfw_status pfw_index_compare(pfw_index *index, pfw_trust trust, pfw_error *error);
 
 /* Sets the traces and the facts from the entries that are ready. */

@@ -113,11 +113,10 @@ static pfw_status check_entry(void *context, const pfw_task *task, pfw_error *er
     const pfw_run_options *options = check->folder_index->options;
     pfw_trace_entry *entry = check->entries.items[task->item];
     pfw_trace_record *record = &entry->record;
-    pfw_trace_path path;
 
     PFW_TRY(pfw_check_cancelled(options, error));
 
-    pfw_trace_path_of(check->folder_index->folder, record->name, &path);
+    pfw_path path = pfw_stored_path(check->folder_index->folder, record->name);
     if (entry->state == PFW_ENTRY_UNCHECKED)
         PFW_TRY(read_file(entry, path.text, error));
 

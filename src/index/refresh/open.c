@@ -1,5 +1,6 @@
 /* Opens the index of a run, and recovers it. */
 #include "base/clock.h"
+#include "index/refresh/convert.h"
 #include "index/refresh/distributed.h"
 
 enum {
@@ -96,6 +97,36 @@ static uint64_t find_twin_key(const void *context, size_t folder, const char *na
     return record ? record->twin_key : 0;
 }
 
+/* Conversion changes the trace folders, so their indexes are loaded again. */
+static pfw_status convert(pfw_index *index, pfw_error *error)
+{
+    struct pfw_index_folders *folders = index->folders;
+    const pfw_listing *listing = &index->listing;
+    bool has_converted = false;
+
+    PFW_TRY(pfw_listing_convert(&index->listing, folders->options, folders->conversion,
+                                &has_converted, error));
+    if (!has_converted)
+        return PFW_OK;
+
+    pfw_folder_index *indexes =
+        pfw_arena_array(&folders->storage, listing->folders.count, sizeof *indexes);
+    if (!indexes)
+        return pfw_fail_memory(error);
+    for (size_t at = 0; at < listing->folders.count; at++)
+        indexes[at] = pfw_folder_index_of(&listing->folders.items[at], folders->options);
+    for (size_t at = 0; at < folders->count; at++) {
+        indexes[at].has_named_files = folders->indexes[at].has_named_files;
+        pfw_folder_index_close(&folders->indexes[at]);
+    }
+    folders->indexes = indexes;
+    folders->count = listing->folders.count;
+
+    for (size_t at = 0; at < folders->count && !folders->options->no_index; at++)
+        PFW_TRY(pfw_folder_index_load(&indexes[at], false, error));
+    return PFW_OK;
+}
+
 pfw_status pfw_index_compare(pfw_index *index, pfw_trust trust, pfw_error *error)
 {
     struct pfw_index_folders *folders = index->folders;
@@ -111,7 +142,9 @@ pfw_status pfw_index_compare(pfw_index *index, pfw_trust trust, pfw_error *error
     bool trusts_stamps = trust != PFW_TRUST_NOTHING && !folders->options->force;
     pfw_twin_cache twins = {trusts_stamps ? find_twin_key : NULL, folders, folders->listed_ns};
 
-    PFW_TRY(pfw_listing_search(&index->listing, folders->options, &twins, error));
+    PFW_TRY(pfw_listing_walk_folders(&index->listing, folders->options, error));
+    PFW_TRY(convert(index, error));
+    PFW_TRY(pfw_listing_finish(&index->listing, folders->options, &twins, error));
     for (size_t at = 0; at < folders->count; at++) {
         PFW_TRY(pfw_folder_index_plan(&folders->indexes[at], trust, error));
         PFW_TRY(pfw_folder_index_check(&folders->indexes[at], folders->listed_ns, error));
@@ -158,6 +191,7 @@ static pfw_status open_trusting(pfw_index *index, const char *const *paths, size
                                 const pfw_run_options *options, pfw_trust trust, pfw_error *error)
 {
     PFW_TRY(pfw_index_find_folders(index, paths, path_count, options, error));
+    index->folders->conversion = PFW_CONVERT_AND_STORE;
     PFW_TRY(pfw_index_compare(index, trust, error));
     return update(index, error);
 }

@@ -111,9 +111,8 @@ static void relay_skipped(void *context, size_t job, uint64_t line, const char *
 
 static bool add_job(batcher *batch, pfw_trace_entry *entry)
 {
-    pfw_trace_path path;
-    pfw_bytes text = pfw_bytes_of(pfw_trace_path_of(batch->folder, entry->record.name, &path));
-    pfw_build_job job = {pfw_arena_copy(&batch->paths, text), &entry->record};
+    pfw_path path = pfw_stored_path(batch->folder, entry->record.name);
+    pfw_build_job job = {pfw_arena_copy(&batch->paths, pfw_bytes_of(path.text)), &entry->record};
 
     batch->bytes += pfw_trace_entry_pending_bytes(entry);
     entry->state = PFW_ENTRY_READY;

@@ -82,8 +82,10 @@ pfw_status pfw_index_status(const char *const *paths, size_t path_count,
     pfw_status status = pfw_index_find_folders(&index, paths, path_count, options, error);
 
     *state = (pfw_index_state){0};
-    if (status == PFW_OK)
+    if (status == PFW_OK) {
+        index.folders->conversion = PFW_CONVERT_NOTHING;
         status = pfw_index_compare(&index, PFW_TRUST_STAMPS, error);
+    }
     for (size_t at = 0; status == PFW_OK && at < index.folders->count; at++)
         status = inspect(&job, &index.folders->indexes[at], error);
     if (status == PFW_OK)
