@@ -12,6 +12,7 @@
 
 # babeltrace2 and trace-cmd are the readers that imports are compared with; the first also holds the
 # plugins that its library loads. The tests build locales of their own, and drive both shells.
+DEBIAN_PACKAGES += fio strace
 DEBIAN_PACKAGES += libcmocka-dev clang libclang-rt-dev llvm clang-format clang-tidy python3-venv \
                    jq pigz tabix isal babeltrace2 trace-cmd locales zsh \
                    chromium fonts-dejavu-core node-typescript eslint

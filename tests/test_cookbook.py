@@ -33,6 +33,8 @@ ANSWERS = {
     "--group-by dir": "/data/train\t",
     "--group-by access": "sequential\t4905\t",
     "args.ret < args.count": "1099\n",
+    "pfw-report replay": "The replay repeats ",
+    "job.fio": "issued rwts: total=",
     "--split-size": "train-00002.pfw.gz\n",
 }
 
