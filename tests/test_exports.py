@@ -194,7 +194,10 @@ def test_chrome_tells_processes_apart_and_names_them(tangled):
 
 
 def test_chrome_has_microseconds_and_real_names(tangled):
-    events = [record for record in chrome(tangled) if record["ph"] != "M"]
+    document = json.loads(query("--format", "chrome", tangled).stdout, parse_float=Decimal)
+    events = [record for record in document["traceEvents"] if record["ph"] != "M"]
+    for record in events:
+        record["ts"] += document["baseTimeNanoseconds"] // 1000
     expected = rows(tangled, "--fields", "name,ts,dur")
     assert [
         {key: record.get(key) for key in ("name", "ts", "dur")} for record in events

@@ -3,10 +3,10 @@
 #include <inttypes.h>
 
 #include "base/utf8.h"
-#include "trace/arguments.h"
+#include "import/chrome_scan.h"
 
 enum {
-    MAX_GUESSES = 64,
+    FIRST_EVENT_BYTES = 64 << 10, /* an object that is longer is taken for a document */
     SHOWN_BYTES = 8,
     KEY_LOOKAHEAD = 64, /* holds any key that matters */
 };
@@ -15,12 +15,6 @@ static const struct {
     const char *key;
     int power;
 } base_keys[] = {{"\"baseTimeNanoseconds\"", 0}, {"\"beginningOfTime\"", 3}};
-
-void pfw_chrome_document_free(pfw_chrome_document *document)
-{
-    pfw_buffer_free(&document->rank);
-    pfw_buffer_free(&document->host);
-}
 
 static void advance(pfw_chrome_piece *piece, size_t length)
 {
@@ -50,54 +44,23 @@ pfw_json_result pfw_chrome_take_events(pfw_chrome_block *block, pfw_chrome_piece
             continue;
         }
 
-        pfw_json_result result =
-            byte == '{' ? pfw_json_scan(&block->json, piece->text) : PFW_JSON_BROKEN;
-        size_t length = block->json.length;
-        if (result != PFW_JSON_SCANNED)
-            return result;
-        if (length > PFW_CHROME_MAX_EVENT_BYTES || !pfw_chrome_event_convert(block, piece->offset))
-            return PFW_JSON_CUT;
+        if (byte != '{')
+            return PFW_JSON_BROKEN;
+
+        size_t length = pfw_chrome_event_match(block, piece->text, piece->offset);
+        if (!length) {
+            pfw_json_result result = pfw_chrome_scan(block, piece->text);
+
+            length = block->json.length;
+            if (result != PFW_JSON_SCANNED)
+                return result;
+            if (length > PFW_CHROME_MAX_EVENT_BYTES ||
+                !pfw_chrome_event_convert(block, piece->offset))
+                return PFW_JSON_CUT;
+        }
         advance(piece, length);
     }
     return PFW_JSON_SCANNED;
-}
-
-/* The last byte before the offset that is no space, and its place; NUL if there is none. */
-static char mark_before(pfw_bytes text, size_t *offset)
-{
-    while (*offset > 0) {
-        if (!pfw_json_is_space(text.data[--*offset]))
-            return text.data[*offset];
-    }
-    return '\0';
-}
-
-static bool may_follow_event(pfw_bytes text, size_t offset)
-{
-    bool starts_line = offset && text.data[offset - 1] == '\n';
-    char mark = mark_before(text, &offset);
-
-    return mark == ',' || mark == '}' || starts_line;
-}
-
-static bool is_event(const pfw_json *json)
-{
-    return pfw_json_member(json, json->nodes.items, PFW_LITERAL("ph")) != NULL;
-}
-
-size_t pfw_chrome_guess_last_event(pfw_json *json, pfw_bytes text)
-{
-    size_t end = text.length;
-
-    for (unsigned guesses = 0; end && guesses < MAX_GUESSES; guesses++) {
-        const char *brace = memrchr(text.data, '{', end);
-
-        end = brace ? (size_t)(brace - text.data) : 0;
-        if (may_follow_event(text, end) &&
-            pfw_json_scan(json, pfw_bytes_after(text, end)) == PFW_JSON_SCANNED && is_event(json))
-            return end;
-    }
-    return 0;
 }
 
 /* Steps over a key of this length and its colon, to the value. False if no colon follows. */
@@ -127,52 +90,6 @@ bool pfw_chrome_guess_base(pfw_json *json, pfw_bytes text, int64_t *base_ns)
     return false;
 }
 
-/* After a broken event, which starts the text: the offset of the next that is whole, or 0. Counts
- * the broken ones that it passes, the first included. */
-static size_t find_next_event(pfw_chrome_block *block, const pfw_chrome_piece *piece,
-                              uint64_t *broken)
-{
-    pfw_bytes text = piece->text;
-
-    *broken = 1;
-    for (size_t at = 1; at < text.length; at++) {
-        if (text.data[at] != '{' || !may_follow_event(text, at))
-            continue;
-
-        pfw_json_result result = pfw_json_scan(&block->json, pfw_bytes_after(text, at));
-        if (result == PFW_JSON_SCANNED && is_event(&block->json))
-            return at;
-        if (result == PFW_JSON_CUT && !piece->is_last)
-            return 0; /* what is found inside it may be only its arguments */
-        block->scratch.failed |= result == PFW_JSON_NO_MEMORY;
-        *broken += result == PFW_JSON_BROKEN;
-    }
-    return 0;
-}
-
-/* After a last event that is broken: the offset of the bracket that ends the events, or 0. */
-static size_t find_end_of_events(pfw_chrome_block *block, pfw_bytes text, bool is_bare)
-{
-    pfw_buffer *trial = &block->scratch;
-    unsigned guesses = 0;
-
-    for (size_t at = 1; at < text.length && guesses < MAX_GUESSES; at++) {
-        size_t before = at;
-
-        if (text.data[at] != ']' || !strchr("},", mark_before(text, &before)))
-            continue;
-        guesses++;
-        trial->length = 0;
-        pfw_buffer_add_text(trial, is_bare ? "[" : "{\"\":[");
-        pfw_buffer_add(trial, pfw_bytes_after(text, at));
-        if (pfw_json_scan(&block->json, pfw_buffer_bytes(trial)) == PFW_JSON_SCANNED &&
-            pfw_json_skip_space(pfw_bytes_after(pfw_buffer_bytes(trial), block->json.length))
-                    .length == 0)
-            return at;
-    }
-    return 0;
-}
-
 /* Steps over what starts the piece and is no event. PFW_END if that takes more text. */
 static pfw_status pass_fault(pfw_chrome_document *document, pfw_chrome_block *block,
                              pfw_chrome_piece *piece, pfw_json_result fault)
@@ -182,11 +99,11 @@ static pfw_status pass_fault(pfw_chrome_document *document, pfw_chrome_block *bl
     if (fault == PFW_JSON_CUT && !piece->is_last)
         return PFW_END;
 
-    size_t length = find_next_event(block, piece, &broken);
+    size_t length = pfw_chrome_find_next_event(block, piece->text, piece->is_last, &broken);
     if (!length && !piece->is_last)
         return PFW_END;
     if (!length)
-        length = find_end_of_events(block, piece->text, document->is_bare);
+        length = pfw_chrome_find_end_of_events(block, piece->text, document->is_bare);
     document->is_cut |= !length;
 
     if (length || fault != PFW_JSON_CUT) {
@@ -223,13 +140,6 @@ static pfw_status read_events(pfw_chrome_document *document, pfw_chrome_block *b
     return PFW_OK;
 }
 
-static void keep_text(pfw_buffer *kept, const pfw_json_node *node, pfw_buffer *scratch)
-{
-    kept->length = 0;
-    if (node && (node->type == PFW_JSON_STRING || node->type == PFW_JSON_NUMBER))
-        pfw_buffer_add(kept, pfw_node_text(node, scratch));
-}
-
 /* Notes what a member of the document says of all events. PFW_END if that takes more text. */
 static pfw_status note_member(pfw_chrome_document *document, pfw_chrome_block *block,
                               const pfw_chrome_piece *piece, pfw_bytes key, pfw_bytes value)
@@ -237,6 +147,8 @@ static pfw_status note_member(pfw_chrome_document *document, pfw_chrome_block *b
     bool is_host = pfw_bytes_is(key, "\"host_name\"");
     bool is_rank = pfw_bytes_is(key, "\"distributedInfo\"");
     bool is_base = pfw_bytes_is(key, base_keys[0].key) || pfw_bytes_is(key, base_keys[1].key);
+    pfw_chrome_outline *outline = &document->outline;
+    pfw_chrome_header *header = &outline->headers.items[outline->headers.count - 1];
     pfw_json *json = &block->json;
 
     if (!is_host && !is_rank && !is_base)
@@ -250,14 +162,14 @@ static pfw_status note_member(pfw_chrome_document *document, pfw_chrome_block *b
 
     pfw_bytes member = {key.data, (size_t)(value.data - key.data) + json->length};
     if (result != PFW_JSON_SCANNED ||
-        (is_base && !pfw_chrome_guess_base(json, member, &document->base_ns)))
+        (is_base && !pfw_chrome_guess_base(json, member, &header->base_ns)))
         pfw_import_skip(&block->stats, "byte", piece->offset,
                         "the base time, the rank or the host cannot be read");
     else if (is_host)
-        keep_text(&document->host, json->nodes.items, &block->scratch);
+        header->host = pfw_chrome_outline_keep(outline, json->nodes.items);
     else if (is_rank)
-        keep_text(&document->rank, pfw_json_member(json, json->nodes.items, PFW_LITERAL("rank")),
-                  &block->scratch);
+        header->rank = pfw_chrome_outline_keep(
+            outline, pfw_json_member(json, json->nodes.items, PFW_LITERAL("rank")));
     return PFW_OK;
 }
 
@@ -272,14 +184,47 @@ static pfw_status read_key(pfw_chrome_document *document, pfw_chrome_block *bloc
 
     if (!piece->is_last && (quote ? value.length == 0 : value.length <= KEY_LOOKAHEAD))
         return PFW_END;
-    if (is_key && pfw_bytes_is(key, "\"traceEvents\"") && pfw_bytes_starts_with(value, "[")) {
-        advance_to(piece, pfw_bytes_after(value, 1));
+
+    bool is_array = is_key && pfw_bytes_starts_with(value, "[");
+    bool is_samples = is_array && pfw_bytes_is(key, "\"samples\"");
+    pfw_bytes items = pfw_json_skip_space(pfw_bytes_after(value, is_array));
+
+    if (is_samples && !items.length && !piece->is_last)
+        return PFW_END;
+    document->is_in_frames = is_key && pfw_bytes_is(key, "\"stackFrames\"");
+    if (is_samples ? pfw_bytes_starts_with(items, "{")
+                   : is_array && pfw_bytes_is(key, "\"traceEvents\"")) {
+        advance_to(piece, items);
         document->part = PFW_CHROME_IN_EVENTS;
         document->has_events = true;
         return PFW_OK;
     }
     if (is_key)
         PFW_TRY(note_member(document, block, piece, key, value));
+    document->is_in_string = true;
+    advance(piece, 1);
+    return PFW_OK;
+}
+
+/* At a quote that is directly in stackFrames. PFW_END if more text is needed. */
+static pfw_status read_frame(pfw_chrome_document *document, pfw_chrome_block *block,
+                             pfw_chrome_piece *piece)
+{
+    pfw_json *json = &block->json;
+    pfw_bytes value = piece->text;
+    pfw_json_result result = pfw_json_scan(json, value);
+
+    if (result == PFW_JSON_SCANNED) {
+        pfw_bytes id = json->nodes.items[0].value;
+        bool is_key = find_value(&value, json->length);
+
+        result = is_key || !value.length ? pfw_json_scan(json, value) : PFW_JSON_BROKEN;
+        if (result == PFW_JSON_SCANNED)
+            pfw_chrome_outline_add_frame(&document->outline, id, json);
+    }
+    if (result == PFW_JSON_CUT && !piece->is_last)
+        return PFW_END;
+    block->scratch.failed |= result == PFW_JSON_NO_MEMORY;
     document->is_in_string = true;
     advance(piece, 1);
     return PFW_OK;
@@ -313,6 +258,8 @@ static pfw_status read_members(pfw_chrome_document *document, pfw_chrome_block *
         return pass_string(document, piece);
     if (byte == '"' && document->depth == 1)
         return read_key(document, block, piece);
+    if (byte == '"' && document->depth == 2 && document->is_in_frames)
+        return read_frame(document, block, piece);
 
     if (byte == '{' || byte == '[') {
         if (document->depth == 1 && document->last_mark != ':')
@@ -335,8 +282,43 @@ static pfw_status fail_as_unknown(const pfw_chrome_document *document, const cha
                     document->path, why);
 }
 
-static pfw_status read_outside(pfw_chrome_document *document, pfw_chrome_piece *piece,
-                               pfw_error *error)
+static bool is_from_dftracer(const pfw_json *json)
+{
+    pfw_chrome_members members = pfw_chrome_members_find(json);
+    const pfw_json_node *const *nodes = members.nodes;
+
+    return (nodes[PFW_CHROME_CAT] && pfw_bytes_is(nodes[PFW_CHROME_CAT]->value, "dftracer")) ||
+           (nodes[PFW_CHROME_PH] && nodes[PFW_CHROME_PH]->type == PFW_JSON_NUMBER) ||
+           pfw_json_member(json, nodes[PFW_CHROME_ARGS], PFW_LITERAL("hhash"));
+}
+
+/* At a bracket or a brace. PFW_END if more text is needed to tell what it opens. */
+static pfw_status open_document(pfw_chrome_document *document, pfw_chrome_block *block,
+                                pfw_chrome_piece *piece, pfw_error *error)
+{
+    pfw_bytes head = {piece->text.data, PFW_MIN(piece->text.length, (size_t)FIRST_EVENT_BYTES)};
+    bool is_array = head.data[0] == '[';
+    pfw_json_result result = is_array ? PFW_JSON_BROKEN : pfw_chrome_scan(block, head);
+    bool is_event = result == PFW_JSON_SCANNED && pfw_chrome_is_event(&block->json);
+
+    if (result == PFW_JSON_CUT && head.length < FIRST_EVENT_BYTES && !piece->is_last)
+        return PFW_END;
+    if (is_event && is_from_dftracer(&block->json))
+        return fail_as_unknown(document, "DFTracer traces need no import", error);
+    if (result == PFW_JSON_NO_MEMORY ||
+        !PFW_PUSH(document->outline.headers, (pfw_chrome_header){.offset = piece->offset}))
+        return pfw_fail_memory(error);
+
+    document->is_bare = is_array || is_event;
+    document->has_events |= document->is_bare;
+    document->part = document->is_bare ? PFW_CHROME_IN_EVENTS : PFW_CHROME_IN_MEMBERS;
+    document->depth = 1;
+    advance(piece, !is_event);
+    return PFW_OK;
+}
+
+static pfw_status read_outside(pfw_chrome_document *document, pfw_chrome_block *block,
+                               pfw_chrome_piece *piece, pfw_error *error)
 {
     if (piece->offset == 0 && piece->text.length < strlen(PFW_BYTE_ORDER_MARK) && !piece->is_last)
         return PFW_END;
@@ -350,22 +332,16 @@ static pfw_status read_outside(pfw_chrome_document *document, pfw_chrome_piece *
     if (document->part == PFW_CHROME_AFTER && !document->has_events)
         return fail_as_unknown(
             document, "its JSON has no traceEvents. DFTracer traces need no import", error);
+    if (byte == '{' || byte == '[')
+        return open_document(document, block, piece, error);
     if (document->part == PFW_CHROME_AFTER)
-        return fail_at(document, piece,
-                       "text follows the end of the document; give each document a file", error);
+        return fail_at(document, piece, "text that is no JSON follows the end of the document",
+                       error);
     if (byte == '\xff' || byte == '\xfe')
         return fail_as_unknown(document, "it seems to be UTF-16; save it as UTF-8", error);
-    if (byte != '{' && byte != '[') {
-        pfw_error_format(error, "it starts with \"%.*s\"",
-                         (int)PFW_MIN(piece->text.length, SHOWN_BYTES), piece->text.data);
-        return fail_as_unknown(document, error->message, error);
-    }
-
-    document->is_bare = document->has_events = byte == '[';
-    document->part = document->is_bare ? PFW_CHROME_IN_EVENTS : PFW_CHROME_IN_MEMBERS;
-    document->depth = 1;
-    advance(piece, 1);
-    return PFW_OK;
+    pfw_error_format(error, "it starts with \"%.*s\"",
+                     (int)PFW_MIN(piece->text.length, SHOWN_BYTES), piece->text.data);
+    return fail_as_unknown(document, error->message, error);
 }
 
 pfw_status pfw_chrome_document_read(pfw_chrome_document *document, pfw_chrome_block *block,
@@ -379,7 +355,7 @@ pfw_status pfw_chrome_document_read(pfw_chrome_document *document, pfw_chrome_bl
         else if (document->part == PFW_CHROME_IN_MEMBERS)
             status = read_members(document, block, piece, error);
         else
-            status = read_outside(document, piece, error);
+            status = read_outside(document, block, piece, error);
     }
     if (status == PFW_END && piece->text.length > PFW_CHROME_MAX_EVENT_BYTES)
         return fail_at(document, piece, "is damaged: no event is whole in the next 32 MiB", error);

@@ -1,8 +1,6 @@
 #include "import/chrome_event.h"
 
-#include "base/number.h"
 #include "base/wire.h"
-#include "import/chrome_members.h"
 #include "pfw/table.h"
 #include "trace/arguments.h"
 #include "trace/gpu.h"
@@ -10,6 +8,8 @@
 void pfw_chrome_block_clear(pfw_chrome_block *block)
 {
     block->stats = (pfw_import_stats){0};
+    block->has_samples = false;
+    block->clock = (pfw_chrome_clock){.is_zero_unset = block->outline->is_zero_unset};
     block->halves.length = 0;
     block->lines->length = 0;
     pfw_dictionary_clear(&block->threads);
@@ -19,7 +19,9 @@ void pfw_chrome_block_free(pfw_chrome_block *block)
 {
     pfw_dictionary_free(&block->threads);
     pfw_buffer_free(&block->halves);
+    pfw_chrome_shapes_free(&block->shapes);
     free(block->json.nodes.items);
+    pfw_buffer_free(&block->with_points);
     pfw_buffer_free(&block->repaired);
     pfw_buffer_free(&block->name);
     pfw_buffer_free(&block->cat);
@@ -31,46 +33,6 @@ bool pfw_chrome_block_failed(const pfw_chrome_block *block)
 {
     return block->halves.failed || block->repaired.failed || block->name.failed ||
            block->cat.failed || block->arguments.failed || block->scratch.failed;
-}
-
-/* The usual form of a number: digits, and no more decimals than the power takes up. */
-static bool read_plain_number(pfw_bytes text, int power, pfw_wide *value)
-{
-    enum {
-        MAX_DIGITS = 19
-    };
-    uint64_t digits = 0;
-    size_t at = 0;
-
-    if (text.length == 0 || text.length > MAX_DIGITS + 1)
-        return false;
-    for (; at < text.length && at < MAX_DIGITS && pfw_is_digit(text.data[at]); at++)
-        digits = digits * 10 + (unsigned)(text.data[at] - '0');
-    if (at && at + 1 < text.length && text.data[at] == '.') {
-        for (at++; at < text.length && power && pfw_is_digit(text.data[at]); at++, power--)
-            digits = digits * 10 + (unsigned)(text.data[at] - '0');
-    }
-
-    for (*value = digits; power; power--)
-        *value *= 10;
-    return at == text.length;
-}
-
-bool pfw_chrome_number(pfw_bytes text, int power, int64_t *value)
-{
-    pfw_decimal number;
-    pfw_wide scaled;
-    bool exact;
-
-    if (!read_plain_number(text, power, &scaled)) {
-        /* Producers print doubles, so 2.9999999999999996 means 3. */
-        if (!pfw_decimal_parse(text, &number) ||
-            !pfw_decimal_floor(number, power + 1, &scaled, &exact))
-            return false;
-        scaled = scaled + 5 >= 0 ? (scaled + 5) / 10 : (scaled + 5 - 9) / 10;
-    }
-    *value = (int64_t)scaled;
-    return scaled >= PFW_IMPORT_LEAST && scaled <= PFW_IMPORT_MOST;
 }
 
 /* A label is also kept as an argument under the key, where queries can reach it. */
@@ -92,17 +54,16 @@ static bool read_id(pfw_chrome_block *block, const pfw_json_node *node, const ch
     return number != PFW_NO_ID || block->may_add_labels;
 }
 
-static void note_thread(pfw_chrome_block *block, const pfw_author *author)
+static void note_thread(pfw_chrome_block *block, int64_t pid, int64_t tid)
 {
-    int64_t *last = block->last_thread;
+    pfw_chrome_thread *last = &block->last_thread;
 
-    if (block->threads.keys.count && last[0] == author->pid && last[1] == author->tid)
+    if (block->threads.keys.count && last->pid == pid && last->tid == tid &&
+        last->document == (int64_t)block->document)
         return;
-    last[0] = author->pid;
-    last[1] = author->tid;
+    *last = (pfw_chrome_thread){(int64_t)block->document, pid, tid};
     block->scratch.failed |=
-        pfw_dictionary_add(&block->threads,
-                           (pfw_bytes){(const char *)last, sizeof block->last_thread}) == PFW_NO_ID;
+        pfw_dictionary_add(&block->threads, PFW_BYTES_OF_VALUE(*last)) == PFW_NO_ID;
 }
 
 static void convert_metadata(pfw_chrome_block *block, const pfw_chrome_members *members,
@@ -145,6 +106,7 @@ static void put_pairing_key(pfw_chrome_block *block, const pfw_chrome_members *m
 
     key->length = 0;
     pfw_buffer_add_byte(key, is_in_thread ? 'B' : phase >= 'a' ? 'b' : 'S');
+    pfw_put_string(key, half->author.host_hash);
     pfw_put_signed(key, is_in_thread || local ? half->author.pid : -1);
     if (is_in_thread) {
         pfw_put_signed(key, half->author.tid);
@@ -166,6 +128,7 @@ static void put_half(pfw_chrome_block *block, const pfw_chrome_half *half)
     pfw_put_fixed(out, (uint64_t)half->event.ts);
     pfw_put_signed(out, half->author.pid);
     pfw_put_signed(out, half->author.tid);
+    pfw_put_string(out, half->author.host_hash);
     pfw_put_string(out, half->event.name);
     pfw_put_string(out, half->event.cat);
     pfw_put_string(out, half->event.arguments);
@@ -180,6 +143,7 @@ pfw_chrome_half pfw_chrome_half_get(pfw_bytes stored)
     half.event.ts = (int64_t)pfw_get_fixed(&in);
     half.author.pid = pfw_get_signed(&in);
     half.author.tid = pfw_get_signed(&in);
+    half.author.host_hash = pfw_get_string(&in);
     half.event.name = pfw_get_string(&in);
     half.event.cat = pfw_get_string(&in);
     half.event.arguments = pfw_get_string(&in);
@@ -187,7 +151,7 @@ pfw_chrome_half pfw_chrome_half_get(pfw_bytes stored)
 }
 
 /* Gives the cause if the times cannot be read. A negative dur is how V8 marks what never ended. */
-static const char *read_times(const pfw_chrome_block *block, const pfw_chrome_members *members,
+static const char *read_times(pfw_chrome_block *block, const pfw_chrome_members *members,
                               char phase, pfw_written_event *event)
 {
     const pfw_json_node *ts = members->nodes[PFW_CHROME_TS];
@@ -197,8 +161,7 @@ static const char *read_times(const pfw_chrome_block *block, const pfw_chrome_me
         return "an event has no ts";
     if (!pfw_chrome_number(ts->value, 3, &event->ts))
         return "ts is not a possible time in microseconds";
-    event->ts += block->base_ns;
-    if (event->ts < PFW_IMPORT_LEAST || event->ts > PFW_IMPORT_MOST)
+    if (!pfw_chrome_clock_place(&block->clock, &event->ts))
         return "ts is not a possible time, once the file's base time is added";
     if (dur && !pfw_chrome_number(dur->value, 3, &event->dur))
         return "dur is not a possible time in microseconds";
@@ -219,10 +182,39 @@ static pfw_bytes size_of(const pfw_chrome_block *block, const pfw_chrome_members
                : PFW_LITERAL("");
 }
 
+/* An entry of the top-level samples is named after its innermost frame. */
+static void convert_sample(pfw_chrome_block *block, const pfw_chrome_members *members,
+                           pfw_chrome_half *half)
+{
+    const pfw_json_node *nodes = block->json.nodes.items;
+    const pfw_json_node *frame = pfw_json_member(&block->json, nodes, PFW_LITERAL("sf"));
+    const pfw_json_node *name = members->nodes[PFW_CHROME_NAME];
+    pfw_written_event *event = &half->event;
+
+    event->cat = PFW_LITERAL("sample");
+    event->name = pfw_chrome_stack_of(block->outline, block->document, frame->value, &block->cat);
+    if (!event->name.length)
+        event->name = pfw_node_text(name, &block->name);
+    pfw_argument_open(&block->arguments, "\"stack\":");
+    pfw_json_write_string(&block->arguments, pfw_buffer_bytes(&block->cat));
+
+    for (const pfw_json_node *node = nodes + 1; node < nodes + nodes->next;
+         node = nodes + node->next) {
+        if (pfw_bytes_is(node->key, "weight") || pfw_bytes_is(node->key, "cpu") ||
+            (node == name && name->value.length) || (node == frame && !block->cat.length))
+            pfw_chrome_write_member(&block->arguments, node);
+    }
+    event->arguments = pfw_buffer_bytes(&block->arguments);
+    pfw_write_event(block->lines, &half->author, event);
+    block->stats.events++;
+    block->has_samples = true;
+}
+
 static void convert_timed(pfw_chrome_block *block, const pfw_chrome_members *members, char phase,
                           pfw_chrome_half *half)
 {
     pfw_written_event *event = &half->event;
+    size_t start = block->lines->length;
 
     if (phase == 'X' && event->dur == PFW_MISSING) {
         pfw_argument_open(&block->arguments, PFW_UNCLOSED_ARGUMENT);
@@ -242,6 +234,9 @@ static void convert_timed(pfw_chrome_block *block, const pfw_chrome_members *mem
     }
     event->size = size_of(block, members, event->cat);
     pfw_write_event(block->lines, &half->author, event);
+    if (!block->was_repaired && !block->lines->failed)
+        pfw_chrome_shapes_learn(&block->shapes, &block->json, members, &half->author,
+                                pfw_bytes_after(pfw_buffer_bytes(block->lines), start));
     block->stats.counters += event->is_counter;
     block->stats.events += !event->is_counter;
 }
@@ -250,7 +245,8 @@ static bool convert_strict(pfw_chrome_block *block, uint64_t offset)
 {
     pfw_chrome_members members = pfw_chrome_members_find(&block->json);
     const pfw_json_node *phase = members.nodes[PFW_CHROME_PH];
-    pfw_chrome_half half = {0};
+    pfw_chrome_half half = {.author.host_hash =
+                                pfw_chrome_host_hash(block->outline, block->document)};
     const char *fault = NULL;
 
     block->arguments.length = 0;
@@ -258,7 +254,11 @@ static bool convert_strict(pfw_chrome_block *block, uint64_t offset)
         !read_id(block, members.nodes[PFW_CHROME_TID], "\"thread_name\":", &half.author.tid))
         return false;
 
-    if (!phase || phase->type != PFW_JSON_STRING || phase->value.length != 1) {
+    if (!phase && pfw_json_member(&block->json, block->json.nodes.items, PFW_LITERAL("sf"))) {
+        fault = read_times(block, &members, 'P', &half.event);
+        if (!fault)
+            convert_sample(block, &members, &half);
+    } else if (!phase || phase->type != PFW_JSON_STRING || phase->value.length != 1) {
         fault = "an event has no ph of one letter";
     } else if (phase->value.data[0] == 'M') {
         convert_metadata(block, &members, &half.author);
@@ -272,18 +272,38 @@ static bool convert_strict(pfw_chrome_block *block, uint64_t offset)
     if (fault)
         pfw_import_skip(&block->stats, "byte", offset, fault);
     else
-        note_thread(block, &half.author);
+        note_thread(block, half.author.pid, half.author.tid);
     return true;
+}
+
+size_t pfw_chrome_event_match(pfw_chrome_block *block, pfw_bytes text, uint64_t offset)
+{
+    size_t document = pfw_chrome_document_at(block->outline, offset);
+
+    if (document != block->document)
+        pfw_chrome_shapes_clear(&block->shapes);
+    block->document = document;
+    block->clock.base_ns = block->outline->headers.items[document].base_ns;
+
+    pfw_chrome_match found =
+        pfw_chrome_shapes_convert(&block->shapes, text, &block->clock, block->lines);
+    if (found.length) {
+        block->stats.records++;
+        block->stats.counters += found.is_counter;
+        block->stats.events += !found.is_counter;
+        note_thread(block, found.pid, found.tid);
+    }
+    return found.length;
 }
 
 bool pfw_chrome_event_convert(pfw_chrome_block *block, uint64_t offset)
 {
-    bool needs_repair = block->json.needs_repair;
+    block->was_repaired = block->json.needs_repair;
 
     /* Many producers end the array with {}, to be rid of the last comma. */
     if (block->json.nodes.count == 1)
         return true;
-    if (needs_repair) {
+    if (block->was_repaired) {
         block->repaired.length = 0;
         pfw_json_repair(&block->repaired, block->json.nodes.items[0].value);
         if (pfw_json_scan(&block->json, pfw_buffer_bytes(&block->repaired)) != PFW_JSON_SCANNED) {
@@ -293,6 +313,6 @@ bool pfw_chrome_event_convert(pfw_chrome_block *block, uint64_t offset)
     }
     if (!convert_strict(block, offset))
         return false;
-    block->stats.repaired += needs_repair;
+    block->stats.repaired += block->was_repaired;
     return true;
 }

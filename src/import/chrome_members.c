@@ -1,5 +1,7 @@
 #include "import/chrome_members.h"
 
+#include "trace/writer.h"
+
 #define IS(key, text)                                                                              \
     ((key).length == sizeof(text) - 1 && memcmp((key).data, text, sizeof(text) - 1) == 0)
 #define PICK(key, text, member, otherwise) (IS(key, text) ? (member) : (otherwise))
@@ -101,8 +103,13 @@ void pfw_chrome_write_member(pfw_buffer *out, const pfw_json_node *node)
 static void write_moved(pfw_buffer *out, const pfw_json *json, const pfw_json_node *arguments,
                         const pfw_json_node *node)
 {
-    if (node && !pfw_json_member(json, arguments, node->key))
-        pfw_chrome_write_member(out, node);
+    size_t key_offset = out->length + (out->length > 0) + 1;
+
+    if (!node)
+        return;
+    pfw_chrome_write_member(out, node);
+    if (!out->failed && pfw_json_member(json, arguments, node->key))
+        pfw_buffer_insert(out, key_offset, PFW_LITERAL(PFW_CLASH_PREFIX));
 }
 
 void pfw_chrome_write_arguments(pfw_buffer *out, const pfw_json *json,
@@ -122,6 +129,7 @@ void pfw_chrome_write_arguments(pfw_buffer *out, const pfw_json *json,
     for (pfw_chrome_member member = PFW_CHROME_ID; member < PFW_CHROME_MEMBER_COUNT; member++)
         write_moved(out, json, arguments, members->nodes[member]);
     /* The line's own ph tells these apart, and an end takes that of its begin. */
-    if (phase != 'X' && !strchr("BEiICeF", phase))
+    if (!strchr("XBEiICeF", phase) ||
+        (!strchr("EeF", phase) && pfw_json_member(json, arguments, PFW_LITERAL("ph"))))
         write_moved(out, json, arguments, members->nodes[PFW_CHROME_PH]);
 }

@@ -34,7 +34,7 @@ typedef struct {
 pfw_chrome_members pfw_chrome_members_find(const pfw_json *json);
 
 /* Appends, on one line, the members of args, and then those of the event that a trace has no other
- * place for, unless args has one of that name. */
+ * place for. */
 void pfw_chrome_write_arguments(pfw_buffer *out, const pfw_json *json,
                                 const pfw_chrome_members *members, char phase);
 

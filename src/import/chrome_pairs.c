@@ -3,6 +3,10 @@
 #include "base/wire.h"
 #include "import/chrome_members.h"
 
+enum {
+    FEW_BEGINS = 64
+};
+
 typedef struct pfw_chrome_stack {
     int64_t last_ts;
     int64_t waiting_end;
@@ -11,6 +15,7 @@ typedef struct pfw_chrome_stack {
      * first. Chrome JSON has the outer of two equal intervals first, so they wait to see if that
      * ends too. */
     uint32_t waiting;
+    uint32_t open_at_last_ts; /* begins that the file has had since its time last changed */
     bool is_unordered;
 } stack;
 
@@ -26,6 +31,8 @@ typedef struct pfw_chrome_kept {
     size_t offset;    /* in kept_bytes */
     uint32_t key;
     bool is_begin;
+    bool ends_earlier; /* an end that does not follow a begin of its own time in the file */
+    bool is_put_off;   /* such an end that found no earlier begin */
 } kept;
 
 void pfw_chrome_pairs_free(pfw_chrome_pairs *pairs)
@@ -154,22 +161,99 @@ static void write_pair(pfw_chrome_pairs *pairs, stack *of_key, const pfw_chrome_
         write_waiting(pairs, of_key, lines);
 }
 
-static void take_half(pfw_chrome_pairs *pairs, stack *of_key, pfw_bytes stored,
+/* The id of a key, new or old. PFW_NO_ID if memory is short. It may move the stacks. */
+static uint32_t add_key(pfw_chrome_pairs *pairs, pfw_bytes key)
+{
+    if (!PFW_RESERVE(pairs->stacks, pairs->stacks.count + 1))
+        return PFW_NO_ID;
+
+    uint32_t id = pfw_dictionary_add(&pairs->keys, key);
+    if (id == pairs->stacks.count)
+        pairs->stacks.items[pairs->stacks.count++] = (stack){.last_ts = INT64_MIN};
+    return id;
+}
+
+/* Of the stack for a key's begins of one name that an end has passed over. Only an end of that name
+ * can still close them. */
+static pfw_bytes passed_key(pfw_chrome_pairs *pairs, uint32_t key, pfw_bytes name)
+{
+    pairs->scratch.length = 0;
+    pfw_buffer_add_byte(&pairs->scratch, 'N');
+    pfw_put_unsigned(&pairs->scratch, key);
+    pfw_buffer_add(&pairs->scratch, name);
+    return pfw_buffer_bytes(&pairs->scratch);
+}
+
+static pfw_bytes name_at(const pfw_chrome_pairs *pairs, uint32_t place)
+{
+    return pfw_chrome_half_get(pfw_buffer_bytes(&pairs->begins.items[place - 1].stored)).event.name;
+}
+
+static void move_top(pfw_chrome_pairs *pairs, uint32_t *from, uint32_t *onto)
+{
+    uint32_t place = *from;
+
+    *from = pairs->begins.items[place - 1].below;
+    pairs->begins.items[place - 1].below = *onto;
+    *onto = place;
+}
+
+/* Moves begins from the top to the stacks of their names. False if memory is short. */
+static bool pass_over(pfw_chrome_pairs *pairs, uint32_t key, size_t count)
+{
+    uint32_t outermost = 0;
+
+    for (; count; count--)
+        move_top(pairs, &pairs->stacks.items[key].top, &outermost);
+    while (outermost) {
+        uint32_t id = add_key(pairs, passed_key(pairs, key, name_at(pairs, outermost)));
+
+        if (id == PFW_NO_ID)
+            return false;
+        move_top(pairs, &outermost, &pairs->stacks.items[id].top);
+    }
+    return !pairs->scratch.failed;
+}
+
+/* The stack that has an end's begin on top, or NULL. A long search passes over all that it saw, so
+ * that none is made twice. */
+static stack *find_begin(pfw_chrome_pairs *pairs, uint32_t key, pfw_bytes name, pfw_buffer *lines)
+{
+    uint32_t place = pairs->stacks.items[key].top;
+    size_t above = 0;
+
+    for (; place && name.length; place = pairs->begins.items[place - 1].below, above++) {
+        pfw_bytes own = name_at(pairs, place);
+
+        if (!own.length || pfw_bytes_equal(own, name))
+            break;
+    }
+    if (above && (place || above > FEW_BEGINS))
+        lines->failed |= !pass_over(pairs, key, above);
+    if (!place)
+        key = pfw_dictionary_find(&pairs->keys, passed_key(pairs, key, name));
+    return key != PFW_NO_ID && pairs->stacks.items[key].top ? &pairs->stacks.items[key] : NULL;
+}
+
+/* False for an end without a begin. */
+static bool take_half(pfw_chrome_pairs *pairs, uint32_t key, pfw_bytes stored,
                       const pfw_chrome_half *half, pfw_import_sink *sink, pfw_buffer *lines)
 {
+    stack *of_key = &pairs->stacks.items[key];
+
     if (half->event.ts != of_key->waiting_end)
         write_waiting(pairs, of_key, lines);
     of_key->waiting_end = half->event.ts;
     if (half->is_begin) {
         lines->failed |= !push(pairs, &of_key->top, stored, half->event.ts);
-        return;
-    }
-    if (!of_key->top) {
-        sink->stats->unopened++;
-        return;
+        return true;
     }
 
-    pfw_chrome_half whole = pfw_chrome_half_get(pop(pairs, &of_key->top));
+    stack *holder = find_begin(pairs, key, half->event.name, lines);
+    if (!holder)
+        return false;
+
+    pfw_chrome_half whole = pfw_chrome_half_get(pop(pairs, &holder->top));
     pfw_bytes *arguments = &whole.event.arguments;
 
     whole.event.dur = PFW_MIN(half->event.ts - whole.event.ts, PFW_IMPORT_MOST);
@@ -179,16 +263,21 @@ static void take_half(pfw_chrome_pairs *pairs, stack *of_key, pfw_bytes stored,
         lines->failed |= !merge_arguments(pairs, *arguments, half->event.arguments);
         *arguments = pfw_buffer_bytes(&pairs->merged);
     }
-    write_pair(pairs, of_key, &whole, sink, lines);
+    write_pair(pairs, &pairs->stacks.items[key], &whole, sink, lines);
     sink->stats->paired++;
+    return true;
 }
 
 static bool keep(pfw_chrome_pairs *pairs, uint32_t key, pfw_bytes stored,
                  const pfw_chrome_half *half)
 {
-    kept entry = {half->event.ts, INT64_MAX, pairs->kept_bytes.length, key, half->is_begin};
+    uint32_t *open = &pairs->stacks.items[key].open_at_last_ts;
+    kept entry = {half->event.ts,           INT64_MAX,
+                  pairs->kept_bytes.length, key,
+                  half->is_begin,           .ends_earlier = !half->is_begin && !*open};
     kept *last = pairs->kept.count ? &pairs->kept.items[pairs->kept.count - 1] : NULL;
 
+    *open = half->is_begin ? *open + 1 : *open - (*open > 0);
     if (last && last->key == key && last->is_begin && !half->is_begin)
         last->end_hint = half->event.ts;
     pfw_put_string(&pairs->kept_bytes, stored);
@@ -199,12 +288,11 @@ void pfw_chrome_pairs_add(pfw_chrome_pairs *pairs, pfw_bytes halves, pfw_import_
                           pfw_buffer *lines)
 {
     for (pfw_wire in = pfw_wire_over(halves); in.left && !lines->failed;) {
-        uint32_t key = pfw_dictionary_add(&pairs->keys, pfw_get_string(&in));
+        uint32_t key = add_key(pairs, pfw_get_string(&in));
         pfw_bytes stored = pfw_get_string(&in);
         pfw_chrome_half half = pfw_chrome_half_get(stored);
 
-        if (key == PFW_NO_ID || (key == pairs->stacks.count &&
-                                 !PFW_PUSH(pairs->stacks, (stack){.last_ts = INT64_MIN}))) {
+        if (key == PFW_NO_ID) {
             lines->failed = true;
             return;
         }
@@ -212,6 +300,8 @@ void pfw_chrome_pairs_add(pfw_chrome_pairs *pairs, pfw_bytes halves, pfw_import_
         stack *of_key = &pairs->stacks.items[key];
         if (!of_key->is_unordered && half.event.ts < of_key->last_ts)
             of_key->is_unordered = pairs->found_disorder = true;
+        if (half.event.ts != of_key->last_ts)
+            of_key->open_at_last_ts = 0;
         of_key->last_ts = half.event.ts;
 
         if (pairs->found_disorder)
@@ -219,7 +309,7 @@ void pfw_chrome_pairs_add(pfw_chrome_pairs *pairs, pfw_bytes halves, pfw_import_
         if (of_key->is_unordered)
             lines->failed |= !keep(pairs, key, stored, &half);
         else
-            take_half(pairs, of_key, stored, &half, sink, lines);
+            sink->stats->unopened += !take_half(pairs, key, stored, &half, sink, lines);
     }
 }
 
@@ -232,6 +322,8 @@ static int compare_times(const void *first, const void *second)
         return a->key < b->key ? -1 : 1;
     if (a->ts != b->ts)
         return a->ts < b->ts ? -1 : 1;
+    if (a->ends_earlier != b->ends_earlier)
+        return a->ends_earlier ? -1 : 1;
     return a->offset < b->offset ? -1 : 1;
 }
 
@@ -256,7 +348,7 @@ static void sort_kept(kept *halves, size_t count)
     }
 }
 
-static void take_kept(pfw_chrome_pairs *pairs, const kept *entry, pfw_import_sink *sink,
+static bool take_kept(pfw_chrome_pairs *pairs, const kept *entry, pfw_import_sink *sink,
                       pfw_buffer *lines)
 {
     pfw_wire in =
@@ -264,14 +356,32 @@ static void take_kept(pfw_chrome_pairs *pairs, const kept *entry, pfw_import_sin
     pfw_bytes stored = pfw_get_string(&in);
     pfw_chrome_half half = pfw_chrome_half_get(stored);
 
-    take_half(pairs, &pairs->stacks.items[entry->key], stored, &half, sink, lines);
+    return take_half(pairs, entry->key, stored, &half, sink, lines);
+}
+
+/* At one time, what began earlier ends first. An end that finds nothing then is tried again after
+ * that time's begins. */
+static void take_next_kept(pfw_chrome_pairs *pairs, pfw_import_sink *sink, pfw_buffer *lines)
+{
+    kept *halves = pairs->kept.items;
+    kept *entry = &halves[pairs->next_kept++];
+
+    if (!take_kept(pairs, entry, sink, lines)) {
+        entry->is_put_off = entry->ends_earlier;
+        sink->stats->unopened += !entry->is_put_off;
+    }
+    if (pairs->next_kept < pairs->kept.count && entry[1].key == entry->key &&
+        entry[1].ts == entry->ts)
+        return;
+    for (; pairs->first_tied < pairs->next_kept; pairs->first_tied++) {
+        if (halves[pairs->first_tied].is_put_off)
+            sink->stats->unopened += !take_kept(pairs, &halves[pairs->first_tied], sink, lines);
+    }
 }
 
 static void write_unclosed(pfw_chrome_pairs *pairs, stack *from, pfw_import_sink *sink,
                            pfw_buffer *lines)
 {
-    write_waiting(pairs, from, lines);
-
     pfw_chrome_half half = pfw_chrome_half_get(pop(pairs, &from->top));
 
     lines->failed |=
@@ -291,7 +401,9 @@ bool pfw_chrome_pairs_finish(pfw_chrome_pairs *pairs, pfw_import_sink *sink, pfw
         stack *next = &pairs->stacks.items[pairs->next_stack];
 
         if (pairs->next_kept < pairs->kept.count)
-            take_kept(pairs, &pairs->kept.items[pairs->next_kept++], sink, lines);
+            take_next_kept(pairs, sink, lines);
+        else if (next->waiting)
+            write_waiting(pairs, next, lines);
         else if (next->top)
             write_unclosed(pairs, next, sink, lines);
         else

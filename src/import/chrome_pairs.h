@@ -1,6 +1,7 @@
-/* Pairs begins with ends, on a stack for each key, in time order. Nearly all files have them in
- * that order, so they are paired as they come. A key that turns out not to is marked, and on a
- * second pass its halves are kept, sorted and paired at the end. */
+/* Pairs begins with ends, on a stack for each key, in time order. An end with a name takes the
+ * innermost begin of that name. Nearly all files have them in that order, so they are paired as
+ * they come. A key that turns out not to is marked, and on a second pass its halves are kept,
+ * sorted and paired at the end. */
 #ifndef PFW_IMPORT_CHROME_PAIRS_H
 #define PFW_IMPORT_CHROME_PAIRS_H
 
@@ -17,6 +18,7 @@ typedef struct {
     PFW_ARRAY(struct pfw_chrome_kept) kept;
     pfw_buffer kept_bytes;
     size_t next_kept;
+    size_t first_tied; /* of the kept halves with the key and the time of the next */
     size_t next_stack;
 
     pfw_json json;

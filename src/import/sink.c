@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/cancel.h"
 #include "base/hash.h"
 #include "base/json.h"
 #include "base/parallel.h"
@@ -74,6 +75,7 @@ static pfw_status run_block(void *context, const pfw_task *task, pfw_error *erro
     pfw_import_sink *sink = run->sink;
     pfw_buffer *lines = pfw_ordered_writer_begin(sink->writer, task->worker);
 
+    PFW_TRY(pfw_check_cancelled(sink->job->options->run, error));
     PFW_TRY(pfw_gate_enter(task, READ_GATE));
     PFW_TRY(stages->read(run->context, task->worker, lines, error));
     uint64_t position = sink->position;
@@ -156,7 +158,8 @@ pfw_status pfw_sink_commit(pfw_import_sink *sink, pfw_bytes host, pfw_bytes rank
     /* The path stays out of the hash, since a copy of an input holds the same events. */
     pfw_hasher_add(sink->hasher, host);
     sink->stats->hash = pfw_hasher_finish(sink->hasher);
-    if (!host.length && !sink->has_hosts && sink->job->has_other_inputs)
+    sink->stats->names_host = host.length || sink->has_hosts;
+    if (!sink->stats->names_host && sink->job->has_other_inputs)
         host = pfw_bytes_of(sink->job->input->path);
 
     for (size_t at = 0; at < sink->pids.keys.count; at++) {

@@ -56,6 +56,14 @@ const char *pfw_member_key(pfw_member member);
 /* Any member of args, or NULL. */
 const pfw_json_node *pfw_members_argument(const pfw_members *members, const char *key);
 
+/* A node as JSON again. */
+static inline pfw_bytes pfw_node_source(const pfw_json_node *node)
+{
+    if (node->type == PFW_JSON_STRING)
+        return (pfw_bytes){node->value.data - 1, node->value.length + 2};
+    return node->value;
+}
+
 /* Whether a host or file member's text names something: a hash of zeros does not. */
 bool pfw_member_names_something(pfw_member member, pfw_bytes text);
 

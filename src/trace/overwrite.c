@@ -95,6 +95,8 @@ static bool begins_as_export(const char *path)
 {
     file_head head = head_of(path);
 
+    if (pfw_bytes_starts_with(pfw_bytes_of(head.text), PFW_REBASED_CHROME_HEAD))
+        return true;
     if (!pfw_bytes_starts_with(pfw_bytes_of(head.text), CHROME_HEAD))
         return first_line_matches(head.text,
                                   METADATA_RECORD("CM") "\"name\":\"" PFW_ORIGIN_KEY "\",*");

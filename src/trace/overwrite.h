@@ -6,6 +6,9 @@
 #include "base/dictionary.h"
 #include "trace/listing.h"
 
+/* How a Chrome export of nanoseconds begins. */
+#define PFW_REBASED_CHROME_HEAD "{\"exportedBy\":\"pfw\",\"baseTimeNanoseconds\":"
+
 #define PFW_FOREIGN_TRACE "%s is a trace that pfw did not write, or has changed since"
 #define PFW_FOREIGN_TRACE_ADVICE PFW_FOREIGN_TRACE "; --force replaces it"
 

@@ -29,6 +29,9 @@ static inline pfw_bytes pfw_name_hash_json(const pfw_name_hash *hash)
 
 pfw_bytes pfw_host_without_rank(pfw_bytes declared);
 
+/* pfw-import moves a Chrome event's id and the like into args, after this if the name is taken. */
+#define PFW_CLASH_PREFIX "event_"
+
 /* pfw-import numbers each pid and tid that is a label, such as "stream 7", from here on. */
 enum {
     PFW_FIRST_INVENTED_ID = 1000000000,

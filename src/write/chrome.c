@@ -1,7 +1,13 @@
 /* Chrome's Trace Event Format, as Perfetto reads it: one document, a record on each line. */
+#include <inttypes.h>
+
+#include "base/clock.h"
 #include "base/number.h"
-#include "trace/members.h"
+#include "trace/overwrite.h"
+#include "trace/time_units.h"
+#include "trace/writer.h"
 #include "write/cell.h"
+#include "write/chrome_members.h"
 #include "write/dialect.h"
 
 enum {
@@ -29,24 +35,48 @@ static void write_thread(pfw_buffer *out, int64_t pid, pfw_cell tid)
     pfw_integer_write(out, pfw_cell_is_integer(tid) ? tid : pid);
 }
 
+/* A viewer reads a time as a double, which keeps a date's microseconds but not its nanoseconds. The
+ * base lies before the origin, since 0 is how Kineto marks a time that it does not know. */
+static int64_t base_of(const pfw_export *export)
+{
+    int64_t origin_ns = pfw_run_describe(export->run)->origin_ns;
+
+    if (!export->processes.has_nanoseconds || origin_ns < PFW_DAY_NS)
+        return 0;
+    return (origin_ns - 1) / PFW_SECOND_NS * PFW_SECOND_NS;
+}
+
 static void write_head(const pfw_export *export, pfw_buffer *out)
 {
-    (void)export;
-    pfw_buffer_add_text(out, "{\"traceEvents\":[");
+    if (export->processes.has_nanoseconds)
+        pfw_buffer_format(out, PFW_REBASED_CHROME_HEAD "%" PRId64 ",\"traceEvents\":[",
+                          base_of(export));
+    else
+        pfw_buffer_add_text(out, "{\"traceEvents\":[");
+}
+
+/* Leaves its args open. */
+static void open_metadata(pfw_buffer *out, pfw_bytes record, int64_t pid, pfw_cell tid)
+{
+    pfw_buffer_add_text(out, "\n{\"name\":");
+    pfw_json_write_string(out, record);
+    pfw_buffer_add_text(out, ",\"ph\":\"M\"");
+    write_thread(out, pid, tid);
+    pfw_buffer_add_text(out, ",\"args\":{");
 }
 
 static void write_label(pfw_buffer *out, const char *record, int64_t pid, pfw_cell tid,
                         pfw_bytes label)
 {
-    pfw_buffer_format(out, "\n{\"name\":\"%s\",\"ph\":\"M\"", record);
-    write_thread(out, pid, tid);
-    pfw_buffer_add_text(out, ",\"args\":{\"name\":");
+    open_metadata(out, pfw_bytes_of(record), pid, tid);
+    pfw_buffer_add_text(out, "\"name\":");
     pfw_json_write_string(out, label);
     pfw_buffer_add_text(out, "}}");
 }
 
-/* "Rank 3 (node01:3818)", with whichever parts are known. */
-static void describe_process(pfw_buffer *label, const pfw_export_process *process)
+/* "Rank 3 (node01:3818)", with whichever parts are known. One profile keeps its own names. */
+static void describe_process(pfw_buffer *label, const pfw_export *export,
+                             const pfw_export_process *process)
 {
     bool has_title;
 
@@ -56,6 +86,8 @@ static void describe_process(pfw_buffer *label, const pfw_export_process *proces
             pfw_buffer_add(label, fact->name);
         }
     }
+    if (label->length && process->is_imported && export->processes.hosts.keys.count == 1)
+        return;
     if (!label->length && process->rank != PFW_MISSING) {
         pfw_buffer_add_text(label, "Rank ");
         pfw_integer_write(label, process->rank);
@@ -70,6 +102,44 @@ static void describe_process(pfw_buffer *label, const pfw_export_process *proces
     pfw_buffer_add_text(label, has_title ? ")" : "");
 }
 
+/* A record of one argument that says how a viewer shows a process or a thread. */
+static void write_display(pfw_buffer *out, int64_t pid, const pfw_fact_row *fact)
+{
+    bool is_index = pfw_bytes_is(fact->record, "process_sort_index") ||
+                    pfw_bytes_is(fact->record, "thread_sort_index");
+
+    if (!is_index && !pfw_bytes_is(fact->record, "process_labels"))
+        return;
+    pfw_buffer_add_byte(out, ',');
+    open_metadata(out, fact->record, pid, fact->tid);
+    pfw_json_write_string(out, fact->name);
+    pfw_buffer_add_byte(out, ':');
+    if (is_index && pfw_is_plain_number(fact->value))
+        pfw_buffer_add(out, fact->value);
+    else
+        pfw_json_write_string(out, fact->value);
+    pfw_buffer_add_text(out, "}}");
+}
+
+/* DFTracer's own records, which a viewer passes over and an import keeps. */
+static void write_host_and_rank(pfw_buffer *out, int64_t pid, const pfw_export_process *process)
+{
+    pfw_name_hash hash = pfw_name_hash_of(process->host_name);
+
+    if (process->host_name.length) {
+        pfw_buffer_add_byte(out, ',');
+        open_metadata(out, PFW_LITERAL("HH"), pid, PFW_MISSING);
+        pfw_buffer_add_text(out, "\"name\":");
+        pfw_json_write_string(out, process->host_name);
+        pfw_buffer_format(out, ",\"value\":%.*s}}", (int)sizeof hash.json, hash.json);
+    }
+    if (process->rank != PFW_MISSING) {
+        pfw_buffer_add_byte(out, ',');
+        open_metadata(out, PFW_LITERAL("PR"), pid, PFW_MISSING);
+        pfw_buffer_format(out, "\"name\":\"rank\",\"value\":%" PRId64 "}}", process->rank);
+    }
+}
+
 static void write_process(const pfw_export *export, const pfw_export_need *need,
                           pfw_declared *declared, pfw_buffer *out)
 {
@@ -79,7 +149,7 @@ static void write_process(const pfw_export *export, const pfw_export_need *need,
     /* A file's first record is always a process's name; all others start with a comma. */
     if (declared->process_count)
         pfw_buffer_add_byte(out, ',');
-    describe_process(&label, need->process);
+    describe_process(&label, export, need->process);
     write_label(out, "process_name", pid, PFW_MISSING, pfw_buffer_bytes(&label));
     out->failed |= label.failed;
     pfw_buffer_free(&label);
@@ -89,15 +159,10 @@ static void write_process(const pfw_export *export, const pfw_export_need *need,
             pfw_buffer_add_byte(out, ',');
             write_label(out, "thread_name", pid, fact->tid, fact->name);
         }
+        write_display(out, pid, fact);
     }
-}
-
-/* A node as JSON again. */
-static pfw_bytes source_of(const pfw_json_node *node)
-{
-    if (node->type == PFW_JSON_STRING)
-        return (pfw_bytes){node->value.data - 1, node->value.length + 2};
-    return node->value;
+    if (need->process->is_imported)
+        write_host_and_rank(out, pid, need->process);
 }
 
 /* The key for a hash's name: those that old releases used for plain paths and hosts. */
@@ -131,18 +196,21 @@ static pfw_status write_argument(pfw_event_writer *writer, const pfw_export_even
     if (named)
         pfw_json_write_string(writer->out, named->name);
     else
-        pfw_buffer_add(writer->out, source_of(node));
+        pfw_buffer_add(writer->out, pfw_node_source(node));
     return PFW_OK;
 }
 
-/* A viewer draws each argument of a counter sample as a series. */
+/* A viewer draws each argument of a counter sample as a series, also a number in quotes. */
 static bool is_series(const pfw_json_node *node)
 {
-    return node->type == PFW_JSON_NUMBER && !pfw_bytes_is(node->key, "hhash");
+    return (node->type == PFW_JSON_NUMBER ||
+            (node->type == PFW_JSON_STRING && pfw_is_plain_number(node->value))) &&
+           !pfw_bytes_is(node->key, "hhash");
 }
 
 static pfw_status write_arguments(pfw_event_writer *writer, const pfw_export_event *event,
-                                  const pfw_members *members, pfw_error *error)
+                                  const pfw_members *members, const pfw_moved_members *moved,
+                                  pfw_error *error)
 {
     const pfw_json_node *nodes = writer->json.nodes.items;
     const pfw_json_node *arguments = members->nodes[PFW_MEMBER_ARGS];
@@ -153,7 +221,8 @@ static pfw_status write_arguments(pfw_event_writer *writer, const pfw_export_eve
     pfw_buffer_add_text(writer->out, ",\"args\":{");
     for (const pfw_json_node *node = arguments + 1; node < &nodes[arguments->next];
          node = &nodes[node->next]) {
-        if (members->kind == PFW_RECORD_COUNTER && !is_series(node))
+        if ((members->kind == PFW_RECORD_COUNTER && !is_series(node)) ||
+            pfw_moved_members_hold(moved, node))
             continue;
         if (!is_first)
             pfw_buffer_add_byte(writer->out, ',');
@@ -173,39 +242,60 @@ static void write_as_string(pfw_buffer *out, const char *lead, const pfw_json_no
     pfw_buffer_add_byte(out, '"');
 }
 
-/* An aggregated row has no interval, so it is an instant whose arguments tell of its calls. */
-static void write_times(pfw_buffer *out, const pfw_export_event *event, pfw_record_kind kind)
+/* Up to and with its phase. */
+static void open_event(pfw_event_writer *writer, const pfw_export_event *event,
+                       const pfw_members *members, const pfw_moved_members *moved, int64_t ts_ns)
 {
-    pfw_cell dur = pfw_export_cell(event, DUR);
+    pfw_buffer *out = writer->out;
+    const pfw_json_node *scope = moved->nodes[PFW_MOVED_INSTANT_SCOPE];
 
+    write_as_string(out, ",\n{\"name\":\"", members->nodes[PFW_MEMBER_NAME]);
+    write_as_string(out, ",\"cat\":\"", members->nodes[PFW_MEMBER_CAT]);
+    if (event->process->pid != PFW_MISSING || !scope || !pfw_bytes_is(scope->value, "g"))
+        write_thread(out, shown_pid(writer->export, event->process), pfw_export_cell(event, TID));
     pfw_buffer_add_text(out, ",\"ts\":");
-    pfw_render_microseconds(out, pfw_export_cell(event, TS));
-    if (kind == PFW_RECORD_COUNTER) {
-        pfw_buffer_add_text(out, ",\"ph\":\"C\"");
-    } else if (kind == PFW_RECORD_AGGREGATED || dur == PFW_MISSING) {
-        pfw_buffer_add_text(out, ",\"ph\":\"i\",\"s\":\"t\"");
-    } else {
+    pfw_render_microseconds(out, ts_ns - base_of(writer->export));
+    if (moved->phase == 'X') {
         pfw_buffer_add_text(out, ",\"dur\":");
-        pfw_render_microseconds(out, dur);
-        pfw_buffer_add_text(out, ",\"ph\":\"X\"");
+        pfw_render_microseconds(out, pfw_export_cell(event, DUR));
     }
+    pfw_buffer_add_text(out, ",\"ph\":\"");
+    pfw_buffer_add_byte(out, moved->phase);
+    pfw_buffer_add_text(out, moved->phase == 'i' && !scope ? "\",\"s\":\"t\"" : "\"");
+    pfw_moved_members_write(moved, out);
+}
+
+/* An aggregated row has no interval, so it is an instant whose arguments tell of its calls. */
+static char phase_of(pfw_record_kind kind, pfw_cell dur)
+{
+    if (kind == PFW_RECORD_COUNTER)
+        return 'C';
+    return kind == PFW_RECORD_AGGREGATED || dur == PFW_MISSING ? 'i' : 'X';
 }
 
 static pfw_status write_event(pfw_event_writer *writer, const pfw_export_event *event,
                               pfw_error *error)
 {
-    pfw_buffer *out = writer->out;
+    pfw_cell ts = pfw_export_cell(event, TS);
+    pfw_cell dur = pfw_export_cell(event, DUR);
     pfw_members members;
 
     PFW_TRY(pfw_event_writer_scan(writer, event->batch->lines[event->row], error));
     pfw_members_find(&members, &writer->json, &writer->scratch);
 
-    write_as_string(out, ",\n{\"name\":\"", members.nodes[PFW_MEMBER_NAME]);
-    write_as_string(out, ",\"cat\":\"", members.nodes[PFW_MEMBER_CAT]);
-    write_thread(out, shown_pid(writer->export, event->process), pfw_export_cell(event, TID));
-    write_times(out, event, members.kind);
-    PFW_TRY(write_arguments(writer, event, &members, error));
-    pfw_buffer_add_byte(out, '}');
+    pfw_moved_members moved = {phase_of(members.kind, dur),
+                               .id_space = event->process->host_number};
+    if (pfw_export_cell(event, PFW_EXPORT_UNIT) == 1) /* as every import is */
+        pfw_moved_members_find(&moved, &members);
+
+    open_event(writer, event, &members, &moved, ts);
+    PFW_TRY(write_arguments(writer, event, &members, &moved, error));
+    pfw_buffer_add_byte(writer->out, '}');
+    if (dur != PFW_MISSING && (moved.phase == 'b' || moved.phase == 'S')) {
+        pfw_moved_members_end(&moved);
+        open_event(writer, event, &members, &moved, ts + dur);
+        pfw_buffer_add_byte(writer->out, '}');
+    }
     return pfw_buffer_status(&writer->scratch, error);
 }
 

@@ -1,10 +1,13 @@
 #include "write/process_list.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "base/wire.h"
 #include "exec/recovery.h"
 #include "model/metadata.h"
+#include "model/nesting_order.h"
+#include "model/run.h"
 #include "write/cell.h"
 #include "write/line_hashes.h"
 
@@ -21,14 +24,32 @@ const pfw_export_process *pfw_process_list_find(const pfw_process_list *processe
     return id == PFW_NO_ID ? NULL : &processes->list.items[id];
 }
 
-/* The field process spells a rank only where the declared host has one. False if memory is short.
- */
-static bool name_host(pfw_process_list *processes, pfw_export_process *process, pfw_bytes host)
+static bool ends_with_rank(pfw_bytes host, int64_t rank)
+{
+    char ending[32];
+    size_t length = (size_t)snprintf(ending, sizeof ending, "rank%" PRId64, rank);
+
+    return host.length >= length &&
+           pfw_bytes_is(pfw_bytes_after(host, host.length - length), ending);
+}
+
+/* The field process spells a rank where the declared host has one. Without a pid there is no such
+ * field, and a mark can do no harm to a host that does not name its rank already. */
+static bool had_rank_mark(const pfw_export_process *process, pfw_bytes host, pfw_cell unit_ns)
+{
+    if (process->pid == PFW_MISSING)
+        return process->rank >= 0 && unit_ns == 1 && !ends_with_rank(host, process->rank);
+    return process->name.length > host.length && process->name.data[host.length] == '/';
+}
+
+/* False if memory is short. */
+static bool name_host(pfw_process_list *processes, pfw_export_process *process, pfw_bytes host,
+                      pfw_cell unit_ns)
 {
     pfw_buffer declared = {0};
 
     process->host_name = host;
-    if (process->name.length <= host.length || process->name.data[host.length] != '/')
+    if (!had_rank_mark(process, host, unit_ns))
         return true;
     pfw_buffer_add(&declared, host);
     pfw_buffer_format(&declared, PFW_RANK_MARK "%" PRId64, process->rank);
@@ -45,10 +66,13 @@ static bool add_group(pfw_process_list *processes, const pfw_table *groups, size
     pfw_export_process process = {.rank = columns[0].cells[row],
                                   .host = columns[1].cells[row],
                                   .pid = columns[2].cells[row],
-                                  .process = columns[4].cells[row]};
+                                  .process = columns[4].cells[row],
+                                  .trace = columns[3].cells[row],
+                                  .host_name = PFW_LITERAL("")};
     uint32_t id = pfw_dictionary_add(
         &processes->ids, key_of((pfw_cell[]){process.host, process.pid, process.rank}, 3));
 
+    processes->has_nanoseconds |= columns[5].cells[row] == 1;
     if (id != processes->list.count)
         return id != PFW_NO_ID;
     if (id == 0)
@@ -56,15 +80,17 @@ static bool add_group(pfw_process_list *processes, const pfw_table *groups, size
     if (pfw_cell_is_text(process.process))
         process.name = pfw_texts_get(groups->texts, process.process);
     if (pfw_cell_is_text(process.host) &&
-        !name_host(processes, &process, pfw_texts_get(groups->texts, process.host)))
+        !name_host(processes, &process, pfw_texts_get(groups->texts, process.host),
+                   columns[5].cells[row]))
         return false;
-    return PFW_PUSH(processes->list, process);
+    process.host_number = pfw_dictionary_add(&processes->hosts, process.host_name);
+    return process.host_number != PFW_NO_ID && PFW_PUSH(processes->list, process);
 }
 
 pfw_status pfw_process_list_add(pfw_process_list *processes, pfw_run *run,
                                 const pfw_selection *selection, pfw_error *error)
 {
-    static const char *const keys[] = {"rank", "host", "pid", "trace", "process"};
+    static const char *const keys[] = {"rank", "host", "pid", "trace", "process", "unit"};
     pfw_plan *plan = pfw_plan_open(selection);
     pfw_table *groups;
     bool is_added = true;
@@ -155,11 +181,13 @@ static bool find_shared_pids(pfw_process_list *processes, first_by_key *seen)
         pfw_export_process *same_pid = first_with(seen, key_of(&process->pid, 1), process);
         pfw_export_process *same_host =
             first_with(seen, key_of((pfw_cell[]){process->host, process->process}, 2), process);
+        pfw_export_process *same_declared = first_with(
+            seen, key_of((pfw_cell[]){process->host_number, process->pid, 0}, 3), process);
 
-        if (!same_pid || !same_host)
+        if (!same_pid || !same_host || !same_declared)
             return false;
         process->first_with_pid = (size_t)(same_pid - list);
-        process->repeats_with_rank = same_host != process;
+        process->repeats_with_rank = same_declared != process;
         same_pid->shares_pid |= same_pid != process;
         same_pid->pid_lacks_host |= process->host == PFW_MISSING;
     }
@@ -200,6 +228,17 @@ typedef struct {
     pfw_run *run;
 } fact_search;
 
+static pfw_status find_imported(pfw_process_list *processes, pfw_run *run, pfw_error *error)
+{
+    for (size_t at = 0; processes->has_nanoseconds && at < processes->list.count; at++) {
+        pfw_export_process *process = &processes->list.items[at];
+        size_t trace = pfw_run_trace_of(run, process->trace);
+
+        PFW_TRY(pfw_run_writes_outer_first(run, trace, process->pid, &process->is_imported, error));
+    }
+    return PFW_OK;
+}
+
 static pfw_status load_facts(void *context, pfw_error *error)
 {
     const fact_search *search = context;
@@ -211,7 +250,7 @@ static pfw_status load_facts(void *context, pfw_error *error)
     for (size_t row = 0; status == PFW_OK && row < metadata->row_count; row++)
         status = add_fact(search->processes, search->run, metadata, row, error);
     pfw_table_close(metadata);
-    return status;
+    return status == PFW_OK ? find_imported(search->processes, search->run, error) : status;
 }
 
 pfw_status pfw_process_list_describe(pfw_process_list *processes, pfw_run *run, pfw_error *error)
@@ -232,6 +271,7 @@ void pfw_process_list_free(pfw_process_list *processes)
 {
     free(processes->list.items);
     free(processes->facts.items);
+    pfw_dictionary_free(&processes->hosts);
     pfw_dictionary_free(&processes->ids);
     pfw_arena_free(&processes->storage);
 }

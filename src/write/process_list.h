@@ -25,8 +25,11 @@ typedef struct {
     pfw_cell pid;
     pfw_cell rank;
     pfw_cell process;
-    pfw_bytes host_name; /* as declared, so with any PFW_RANK_MARK; empty if it has no host */
-    pfw_bytes name;      /* the text of process; empty without a pid */
+    pfw_cell trace;       /* the first that has its events */
+    pfw_bytes host_name;  /* as declared, so with any PFW_RANK_MARK; empty if it has no host */
+    pfw_bytes name;       /* the text of process; empty without a pid */
+    uint32_t host_number; /* of host_name */
+    bool is_imported;     /* and not from Paraver */
     const pfw_fact_row *facts;
     size_t first_with_pid;  /* the first process that has its pid, maybe itself */
     bool shares_pid;        /* with another process */
@@ -39,6 +42,8 @@ typedef struct {
     PFW_ARRAY(pfw_export_process) list; /* in order of rank, host and pid */
     PFW_ARRAY(pfw_fact_row) facts;
     pfw_cell some_trace; /* one that has selected events */
+    bool has_nanoseconds;
+    pfw_dictionary hosts; /* each host_name */
     pfw_dictionary ids;
     pfw_arena storage;
 } pfw_process_list;

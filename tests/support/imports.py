@@ -25,6 +25,12 @@ def nanoseconds(microseconds):
     return int((Decimal(microseconds) * 1000 + Decimal("0.5")).to_integral_value(ROUND_FLOOR))
 
 
+def innermost(begins, name):
+    return next(
+        (at for at in reversed(range(len(begins))) if name in ("", None, begins[at][0])), None
+    )
+
+
 def chrome_spans(path):
     """What spans_of must give for a file of valid JSON."""
     text = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
@@ -38,13 +44,18 @@ def chrome_spans(path):
     for event in sorted(events, key=lambda each: nanoseconds(each["ts"])):
         phase, name, ts = event["ph"], event.get("name"), base + nanoseconds(event["ts"])
         key = (phase in "be", event.get("cat"), event.get("id"), name)
-        stack = stacks[(str(event.get("pid")), str(event.get("tid"))) if phase in "BE" else key]
+        key = (str(event.get("pid")), str(event.get("tid"))) if phase in "BE" else key
+        stack, passed = stacks[key], stacks[key, "passed over by an end"]
         if phase in "BbS":
             stack.append((name, ts))
         elif phase not in "EeF":
             has_dur = phase == "X" and "dur" in event
             spans[name, ts, nanoseconds(event["dur"]) if has_dur else None] += 1
-        elif stack:
-            name, begin = stack.pop()
-            spans[name, begin, ts - begin] += 1
+        elif (at := innermost(stack, name)) is not None:
+            spans[(*stack[at], ts - stack[at][1])] += 1
+            passed += stack[at + 1 :]
+            del stack[at:]
+        elif name and (at := innermost(passed, name)) is not None:
+            spans[(*passed[at], ts - passed[at][1])] += 1
+            del passed[at]
     return spans + Counter((*begin, None) for stack in stacks.values() for begin in stack)
