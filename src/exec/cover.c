@@ -68,6 +68,16 @@ static const pfw_track *track_of(const collector *self, const pfw_resolved_serie
                : NULL;
 }
 
+static bool takes_any_thread(const collector *self, const pfw_track *track,
+                             const pfw_resolved_series *series)
+{
+    const pfw_cover_request *request = self->request;
+
+    return track->has_all_threads ||
+           (request->shared_layers &&
+            request->shared_layers & 1U << request->layer_of(request->context, series));
+}
+
 static pfw_need need(pfw_operator *base, const pfw_part *part)
 {
     const pfw_track *track = track_of((collector *)base, part->series);
@@ -75,7 +85,9 @@ static pfw_need need(pfw_operator *base, const pfw_part *part)
     if (!track || !(part->series->flags & PFW_SERIES_HAS_DUR))
         return PFW_NEEDS_NOTHING;
 
-    pfw_cell tid = track->has_all_threads ? PFW_MISSING : track->thread.cells[PFW_THREAD_TID];
+    pfw_cell tid = takes_any_thread((collector *)base, track, part->series)
+                       ? PFW_MISSING
+                       : track->thread.cells[PFW_THREAD_TID];
 
     return tid == PFW_MISSING || (tid >= part->entry->tid.least && tid <= part->entry->tid.most)
                ? PFW_NEEDS_ROWS
@@ -83,14 +95,14 @@ static pfw_need need(pfw_operator *base, const pfw_part *part)
 }
 
 /* Puts the track's in the batch's scratch, clipped to a span. */
-static pfw_status read_intervals(pfw_batch *batch, const pfw_track *track, pfw_interval span,
-                                 pfw_intervals *found, pfw_error *error)
+static pfw_status read_intervals(const collector *self, pfw_batch *batch, const pfw_track *track,
+                                 pfw_interval span, pfw_intervals *found, pfw_error *error)
 {
     const pfw_cell *tid = &track->thread.cells[PFW_THREAD_TID];
     pfw_vector tids = {tid, .is_constant = true};
     pfw_vector starts, durations;
 
-    if (!track->has_all_threads)
+    if (!takes_any_thread(self, track, batch->parts->series))
         PFW_TRY(pfw_batch_vector(batch, PFW_THREAD_TID, &tids, error));
     PFW_TRY(pfw_batch_vector(batch, TS, &starts, error));
     PFW_TRY(pfw_batch_vector(batch, DUR, &durations, error));
@@ -138,7 +150,7 @@ static pfw_status push(pfw_operator *base, const pfw_task *task, pfw_batch *batc
 
     pfw_cover *cover = &self->covers.items[(size_t)(track - self->request->tracks) - self->first];
 
-    PFW_TRY(read_intervals(batch, track, cover->span, &found, error));
+    PFW_TRY(read_intervals(self, batch, track, cover->span, &found, error));
 
     pthread_mutex_lock(&self->lock);
     pfw_status status = add_intervals(self, &cover->layers[layer], found, error);
@@ -236,6 +248,8 @@ static pfw_status fill_covers(collector *self, pfw_run *run, pfw_error *error)
     pfw_plan_project_thread(plan);
     for (size_t at = 0; at < PFW_COUNT_OF(columns); at++)
         pfw_plan_project(plan, columns[at]);
+    if (self->request->shared_layers)
+        pfw_plan_project(plan, "trace");
     pfw_plan_apply(plan, open_collector, self);
 
     pfw_status status = pfw_plan_run(run, plan, NULL, NULL, error);

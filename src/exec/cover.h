@@ -8,7 +8,7 @@
 #include "sketch/intervals.h"
 
 enum {
-    PFW_COVER_LAYERS = 6
+    PFW_COVER_LAYERS = 8
 };
 
 typedef struct {
@@ -43,6 +43,9 @@ typedef struct {
     /* On the caller's thread, between scans. Tracks come in order, a long one in several parts. */
     pfw_status (*visit)(void *context, size_t track, pfw_cover *cover, pfw_error *error);
     void *context;
+    /* A bit for each layer that any thread fills, as a GPU's do. With one, series have their trace.
+     */
+    unsigned shared_layers;
 } pfw_cover_request;
 
 PFW_MUST_USE pfw_status pfw_cover_run(pfw_run *run, const pfw_cover_request *request,

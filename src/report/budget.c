@@ -52,9 +52,11 @@ static pfw_status add_ranks(pfw_reporter *reporter, const pfw_stragglers *found,
 {
     static const char *const shown[] = {"rank", "host", "span", PFW_BUDGET_PARTS, NULL};
     static const char *const worst_first[] = {"lag", "busy", NULL};
-    const pfw_section_spec spec = {"budget", "Time of each rank's main thread; worst first",
-                                   .shown = 16, .chart = PFW_CHART_STACKS,
-                                   .series = {PFW_BUDGET_PARTS}};
+    const pfw_section_spec spec = {
+        "budget",
+        reporter->roles & PFW_ROLES_OF_GPU ? "Time of each rank's main thread and GPU; worst first"
+                                           : "Time of each rank's main thread; worst first",
+        .shown = 16, .chart = PFW_CHART_STACKS, .series = {PFW_BUDGET_PARTS}};
     pfw_table rows = *found->ranks;
 
     if (!add_lags(reporter, &rows, found))
@@ -153,6 +155,7 @@ static void note_job(pfw_reporter *reporter, const pfw_stragglers *found, const 
 static void note_method(pfw_reporter *reporter, const char *own_spans)
 {
     const pfw_main_threads *threads = pfw_budget_threads(reporter);
+    bool has_gpus = reporter->roles & PFW_ROLES_OF_GPU;
     size_t stand_ins = 0;
 
     for (size_t row = 0; row < threads->rows.count; row++)
@@ -164,13 +167,15 @@ static void note_method(pfw_reporter *reporter, const char *own_spans)
     if (own_spans)
         pfw_reporter_note(reporter, PFW_NOTE_METHOD,
                           "To split other, give the job's own spans (%s) a role, as in --phase "
-                          "compute=NAMES.",
-                          own_spans);
+                          "%s=NAMES.",
+                          own_spans, pfw_selects_profile(reporter) ? "waiting" : "compute");
     pfw_reporter_note(reporter, PFW_NOTE_METHOD,
-                      "Each moment counts once, for the first of checkpoint, communication, "
+                      "Each moment counts once, for the first of checkpoint, %scommunication, "
                       "waiting, compute and io that covers it. Other is the rest: whatever the "
-                      "trace does not name%s. Workers and other threads are left out.",
-                      reporter->options->selection ? ", or the selection leaves out" : "");
+                      "trace does not name%s. Workers and other threads are left out.%s",
+                      has_gpus ? "the GPU's compute, " : "",
+                      reporter->options->selection ? ", or the selection leaves out" : "",
+                      pfw_computing_note(reporter));
 }
 
 pfw_status pfw_make_budget(pfw_reporter *reporter, pfw_error *error)
@@ -194,6 +199,7 @@ pfw_status pfw_make_budget(pfw_reporter *reporter, pfw_error *error)
     pfw_warn_of_mixed_jobs(reporter);
     for (size_t job = 0; job < jobs; job++)
         note_job(reporter, &found, steps, (pfw_cell)job);
+    pfw_note_gpu_parts(reporter);
     if (!(reporter->roles & PFW_ROLES_OF_COMPUTE))
         PFW_TRY(pfw_list_own_spans(reporter, &own_spans, error));
     pfw_warn_of_unused_names(reporter);

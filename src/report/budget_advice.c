@@ -32,14 +32,15 @@ static pfw_status ask_spans(pfw_reporter *reporter, const pfw_thread *thread, pf
 
 static bool is_own_span(pfw_reporter *reporter, const pfw_table *spans, size_t row)
 {
+    pfw_cell cat = pfw_cell_at(spans, CAT, row);
     pfw_cell name = pfw_cell_at(spans, NAME, row);
 
     return pfw_reporter_wide(reporter, pfw_cell_at(spans, TIME, row)) > 0 &&
-           pfw_cell_is_text(name) &&
+           pfw_cell_is_text(name) && pfw_gpu_part_of_cell(reporter->texts, cat) == PFW_GPU_NONE &&
+           !pfw_cell_is(reporter->texts, cat, "python_function") &&
            !pfw_bytes_starts_with(pfw_texts_get(reporter->texts, name), "MPI_") &&
            !pfw_bytes_starts_with(pfw_texts_get(reporter->texts, name), PFW_PROFILER_STEP) &&
-           pfw_run_classify(reporter->run, pfw_cell_at(spans, CAT, row), name).role ==
-               PFW_ROLE_NONE;
+           pfw_run_classify(reporter->run, cat, name).role == PFW_ROLE_NONE;
 }
 
 pfw_status pfw_list_own_spans(pfw_reporter *reporter, const char **names, pfw_error *error)
@@ -68,7 +69,16 @@ pfw_status pfw_warn_of_no_role(pfw_reporter *reporter, const char *role, const c
     const char *names;
 
     PFW_TRY(pfw_list_own_spans(reporter, &names, error));
-    if (names)
+    if (pfw_selects_profile(reporter) && !reporter->options->selection)
+        pfw_reporter_note(reporter, PFW_NOTE_WARNING,
+                          "no span is known to be %s; %sname spans of record_function%s with "
+                          "--phase %s=NAMES",
+                          what,
+                          strcmp(role, "step") == 0
+                              ? "give PyTorch's profiler a schedule and call its step(), or "
+                              : "",
+                          names ? pfw_reporter_format(reporter, " (%s)", names) : "", role);
+    else if (names)
         pfw_reporter_note(reporter, PFW_NOTE_WARNING,
                           "no span is known to be %s; if the job's own spans (%s) mark that, name "
                           "them with --phase %s=NAMES",
@@ -81,6 +91,24 @@ pfw_status pfw_warn_of_no_role(pfw_reporter *reporter, const char *role, const c
                           "--phase %s=NAMES, or use DFTracer's AI logging",
                           what, role);
     return PFW_OK;
+}
+
+const char *pfw_computing_note(const pfw_reporter *reporter)
+{
+    if (pfw_budget_threads(reporter)->gpus.list.count)
+        return " A GPU's kernels are compute, and the operators that launch them are not.";
+    return reporter->roles & PFW_ROLE(OPERATOR) ? " Without a GPU, operators are compute." : "";
+}
+
+void pfw_note_gpu_parts(pfw_reporter *reporter)
+{
+    if (reporter->roles & PFW_ROLES_OF_GPU)
+        pfw_reporter_note(
+            reporter, PFW_NOTE_FINDING,
+            "Compute and communication %s the GPU's, and in other it %s. The report "
+            "gpu has the details.",
+            reporter->roles & (PFW_ROLES_OF_COMPUTE | PFW_ROLE(COMMUNICATION)) ? "include" : "are",
+            pfw_selects_all_work(reporter) ? "copies or is idle" : "runs no selected kernel");
 }
 
 static bool is_recorded(const pfw_reporter *reporter, const char *glob)

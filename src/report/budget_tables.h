@@ -2,7 +2,8 @@
  * share. Each is computed when first asked for, and lasts until the reporter closes.
  *
  * A moment belongs to the first of checkpoint, communication, waiting, compute and I/O that a
- * selected event of that thread covers, and else to other. Only moments inside the selection's
+ * selected event of that thread covers, and else to other. The compute and then the communication
+ * of its GPU come right after checkpoint. Only moments inside the selection's
  * windows count. So the six parts add up to the span. No time is missing; one not recorded is 0. */
 #ifndef PFW_REPORT_BUDGET_TABLES_H
 #define PFW_REPORT_BUDGET_TABLES_H

@@ -43,6 +43,7 @@ typedef struct {
     int64_t last_start_ns; /* of the selected events */
     pfw_dictionary ids;
     PFW_ARRAY(candidate) threads; /* by run_dir, rank and process */
+    pfw_dictionary working;       /* the keys of the rows whose GPU has selected work */
 } thread_search;
 
 /* No aggregated call is left out of the report by these plans, so their counts are not taken. */
@@ -77,10 +78,10 @@ static pfw_plan *plan_times(pfw_reporter *reporter, const pfw_selection *selecti
 }
 
 /* NULL if memory is short. */
-static candidate *candidate_of(thread_search *search, const pfw_table *table, size_t row)
+static candidate *candidate_of(thread_search *search, pfw_thread thread)
 {
     const thread_times none = {.single_ns = PFW_NO_BOUNDS, .aggregated_ns = PFW_NO_BOUNDS};
-    candidate fresh = {pfw_thread_of_row(table, row), none, .selected = none};
+    candidate fresh = {thread, none, .selected = none};
     uint32_t id = pfw_dictionary_add(&search->ids, pfw_thread_key(&fresh.thread));
 
     if (id == PFW_NO_ID || (id == search->threads.count && !PFW_PUSH(search->threads, fresh)))
@@ -112,7 +113,12 @@ static pfw_status find_times(thread_search *search, const pfw_selection *selecti
 
     PFW_TRY(collect(reporter, plan_times(reporter, selection), &table, error));
     for (size_t row = 0; row < table->row_count && !reporter->failed; row++) {
-        candidate *thread = candidate_of(search, table, row);
+        pfw_thread named = pfw_thread_of_row(table, row);
+
+        if (pfw_is_device_thread(&search->found->gpus, &named, NULL))
+            continue;
+
+        candidate *thread = candidate_of(search, named);
 
         reporter->failed |= !thread;
         if (thread && !selection)
@@ -247,6 +253,23 @@ uint32_t pfw_main_threads_row(const pfw_main_threads *threads, pfw_cell run_dir,
     return pfw_dictionary_find(&threads->keys, PFW_BYTES_OF_VALUE(key));
 }
 
+uint32_t pfw_main_threads_row_of(const pfw_main_threads *threads, const pfw_run *run,
+                                 const pfw_resolved_series *series)
+{
+    const pfw_cell *cells = series->cells;
+    pfw_role role = threads->gpus.list.count
+                        ? pfw_run_classify(run, cells[PFW_FIELD_CAT], cells[PFW_FIELD_NAME]).role
+                        : PFW_ROLE_NONE;
+    const pfw_gpu *gpu =
+        PFW_ROLES_OF_GPU & 1U << role ? pfw_gpu_of_series(&threads->gpus, series) : NULL;
+    uint32_t row = pfw_main_threads_row(threads, cells[PFW_FIELD_RUN_DIR], cells[PFW_FIELD_RANK],
+                                        gpu ? gpu->process : cells[PFW_FIELD_PROCESS]);
+
+    return row != PFW_NO_ID && role == PFW_ROLE_OPERATOR && threads->rows.items[row].has_gpu
+               ? PFW_NO_ID
+               : row;
+}
+
 static pfw_track track_of_all(const candidate *first, const candidate *end)
 {
     pfw_track track = {first->thread, .has_all_threads = true};
@@ -274,10 +297,14 @@ static bool add_row(thread_search *search, const candidate *first, const candida
         if (thread->is_selected && is_more_likely(thread, chosen))
             chosen = thread;
     }
+
+    row_key key = key_of(found, first->thread.cells);
+
+    if (!chosen && pfw_dictionary_find(&search->working, PFW_BYTES_OF_VALUE(key)) != PFW_NO_ID)
+        chosen = best;
     if (!chosen)
         return true;
 
-    row_key key = key_of(found, chosen->thread.cells);
     uint32_t id = pfw_dictionary_add(&found->keys, PFW_BYTES_OF_VALUE(key));
     pfw_interval span = span_of(search->selects_time ? &chosen->selected : &chosen->whole,
                                 pfw_run_describe(search->reporter->run)->interval_ns);
@@ -307,6 +334,48 @@ static bool add_rows(thread_search *search)
             return false;
     }
     return true;
+}
+
+static bool list_working_gpus(thread_search *search)
+{
+    const pfw_gpus *gpus = &search->found->gpus;
+
+    for (size_t at = 0; at < gpus->list.count; at++) {
+        const pfw_gpu *gpu = &gpus->list.items[at];
+        row_key key = key_of(search->found, (pfw_cell[]){gpu->run_dir, gpu->process, gpu->rank});
+
+        if (gpu->events &&
+            pfw_dictionary_add(&search->working, PFW_BYTES_OF_VALUE(key)) == PFW_NO_ID)
+            return false;
+    }
+    return true;
+}
+
+static void add_to_track(pfw_track *track, pfw_bounds times_ns, uint64_t events)
+{
+    if (track->events || track->span.begin_ns < track->span.end_ns)
+        pfw_bounds_add(&times_ns, (pfw_bounds){track->span.begin_ns, track->span.end_ns});
+    if (times_ns.least <= times_ns.most)
+        track->span = (pfw_interval){.begin_ns = times_ns.least, .end_ns = times_ns.most};
+    track->events += events;
+}
+
+/* A GPU lags, so it may still work after the main thread's last event. */
+static void add_gpus(pfw_main_threads *found, bool selects_time)
+{
+    for (size_t at = 0; at < found->gpus.list.count; at++) {
+        const pfw_gpu *gpu = &found->gpus.list.items[at];
+        uint32_t id = pfw_main_threads_row(found, gpu->run_dir, gpu->rank, gpu->process);
+
+        if (id == PFW_NO_ID)
+            continue;
+
+        pfw_main_thread *row = &found->rows.items[id];
+
+        row->has_gpu = true;
+        add_to_track(&row->track, selects_time ? gpu->times_ns : gpu->life_ns, gpu->events);
+        add_to_track(&row->rank, gpu->times_ns, gpu->events);
+    }
 }
 
 /* A rank counts for more than a process with a loop, and that for more than any other. */
@@ -382,13 +451,17 @@ static pfw_status search_threads(thread_search *search, pfw_error *error)
 
     if (pfw_selection_counters(selection))
         return PFW_OK;
+    PFW_TRY(pfw_gpus_find(&search->found->gpus, search->reporter, error));
     PFW_TRY(find_times(search, NULL, error));
     if (selection)
         PFW_TRY(find_times(search, selection, error));
     if (search->selects_time && search->last_start_ns != PFW_MISSING)
         PFW_TRY(end_before_later_events(search, error));
     PFW_TRY(find_loops(search, error));
-    return add_rows(search) ? PFW_OK : pfw_fail_memory(error);
+    if (!list_working_gpus(search) || !add_rows(search))
+        return pfw_fail_memory(error);
+    add_gpus(search->found, search->selects_time);
+    return PFW_OK;
 }
 
 pfw_status pfw_main_threads_find(pfw_main_threads *threads, pfw_reporter *reporter,
@@ -409,6 +482,7 @@ pfw_status pfw_main_threads_find(pfw_main_threads *threads, pfw_reporter *report
     pfw_status status = search_threads(&search, error);
 
     pfw_dictionary_free(&search.ids);
+    pfw_dictionary_free(&search.working);
     free(search.threads.items);
     if (status == PFW_OK && !threads->mixes_jobs)
         number_jobs(threads, are_folders_jobs(reporter, threads));
@@ -420,4 +494,5 @@ void pfw_main_threads_free(pfw_main_threads *threads)
     free(threads->rows.items);
     free(threads->windows.items);
     pfw_dictionary_free(&threads->keys);
+    pfw_gpus_free(&threads->gpus);
 }

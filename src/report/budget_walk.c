@@ -4,15 +4,18 @@
 #include "exec/recovery.h"
 
 /* The first that covers a moment has it. A main thread that loads a sample itself waits for it; but
- * some tracers give workers the main thread's tid, so compute comes before that. */
+ * some tracers give workers the main thread's tid, so compute comes before that. A wait costs
+ * nothing while the GPU has work. */
 static const struct {
     pfw_roles roles;
     size_t part;
 } LAYERS[PFW_COVER_LAYERS + 1] = {
     {PFW_ROLES_OF_CHECKPOINT, PFW_BUDGET_CHECKPOINT},
+    {PFW_ROLE(GPU_COMPUTE), PFW_BUDGET_COMPUTE},
+    {PFW_ROLE(GPU_COMMUNICATION), PFW_BUDGET_COMMUNICATION},
     {PFW_ROLE(COMMUNICATION), PFW_BUDGET_COMMUNICATION},
     {PFW_ROLE(WAIT), PFW_BUDGET_WAITING},
-    {PFW_ROLES_OF_COMPUTE, PFW_BUDGET_COMPUTE},
+    {PFW_ROLES_OF_COMPUTE | PFW_ROLE(OPERATOR), PFW_BUDGET_COMPUTE},
     {PFW_ROLE(ITEM), PFW_BUDGET_WAITING},
     {PFW_ROLES_OF_IO, PFW_BUDGET_IO},
     {~0U, PFW_BUDGET_OTHER},
@@ -56,23 +59,29 @@ size_t pfw_budget_part_of(pfw_role role)
     return LAYERS[layer_of_role(role)].part;
 }
 
-static size_t track_of(void *context, const pfw_resolved_series *series)
-{
-    const pfw_main_threads *threads = ((walker *)context)->threads;
-    uint32_t row = pfw_main_threads_row_of(threads, series);
-
-    return row != PFW_NO_ID && series->cells[PFW_FIELD_PROCESS] ==
-                                   threads->rows.items[row].track.thread.cells[PFW_THREAD_PROCESS]
-               ? row
-               : threads->rows.count;
-}
-
 static size_t layer_of(void *context, const pfw_resolved_series *series)
 {
     const pfw_run *run = ((walker *)context)->reporter->run;
     const pfw_cell *cells = series->cells;
 
     return layer_of_role(pfw_run_classify(run, cells[PFW_FIELD_CAT], cells[PFW_FIELD_NAME]).role);
+}
+
+static size_t track_of(void *context, const pfw_resolved_series *series)
+{
+    const walker *self = context;
+    const pfw_main_threads *threads = self->threads;
+    uint32_t row = pfw_main_threads_row_of(threads, self->reporter->run, series);
+
+    if (row == PFW_NO_ID)
+        return threads->rows.count;
+
+    const pfw_main_thread *main = &threads->rows.items[row];
+
+    return series->cells[PFW_FIELD_PROCESS] == main->track.thread.cells[PFW_THREAD_PROCESS] ||
+                   (main->has_gpu && LAYERS[layer_of(context, series)].roles & PFW_ROLES_OF_GPU)
+               ? row
+               : threads->rows.count;
 }
 
 /* The number at a moment no earlier than the last. Lowers *until_ns to when it changes. */
@@ -208,6 +217,8 @@ static pfw_status walk_threads(walker *self, pfw_error *error)
     size_t count = self->threads->rows.count;
     pfw_track *tracks = pfw_arena_room(&reporter->scratch, count + 1, sizeof *tracks);
     const pfw_expression *test = pfw_reporter_roles(reporter, PFW_BUDGET_ROLES);
+    const unsigned of_gpus =
+        1U << layer_of_role(PFW_ROLE_GPU_COMPUTE) | 1U << layer_of_role(PFW_ROLE_GPU_COMMUNICATION);
     const pfw_cover_request request = {reporter->options->selection,
                                        pfw_reporter_keep_span(reporter, test),
                                        tracks,
@@ -215,7 +226,8 @@ static pfw_status walk_threads(walker *self, pfw_error *error)
                                        track_of,
                                        layer_of,
                                        walk_cover,
-                                       self};
+                                       self,
+                                       self->threads->gpus.list.count ? of_gpus : 0};
 
     if (!tracks)
         return pfw_fail_memory(error);

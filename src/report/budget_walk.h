@@ -30,7 +30,8 @@ PFW_MUST_USE pfw_status pfw_budget_walk(pfw_reporter *reporter, const pfw_main_t
 /* The roles that have a part of the budget. */
 #define PFW_BUDGET_ROLES                                                                           \
     (PFW_ROLES_OF_CHECKPOINT | PFW_ROLE(COMMUNICATION) | PFW_ROLE(WAIT) | PFW_ROLES_OF_COMPUTE |   \
-     PFW_ROLE(ITEM) | PFW_ROLES_OF_IO)
+     PFW_ROLE(ITEM) | PFW_ROLES_OF_IO | PFW_ROLE(OPERATOR) | PFW_ROLE(GPU_COMPUTE) |               \
+     PFW_ROLE(GPU_COMMUNICATION))
 
 /* The column of one of those. */
 size_t pfw_budget_part_of(pfw_role role);

@@ -40,28 +40,45 @@ static pfw_status note_verdict(pfw_reporter *reporter, const pfw_table *ranks,
 
     pfw_warn_of_mixed_jobs(reporter);
     for (size_t job = 0; job < jobs; job++) {
+        note_exposed(reporter, ranks, (pfw_cell)job, "the GPU's communication",
+                     pfw_column_named(rows, "communication"));
         note_exposed(reporter, ranks, (pfw_cell)job, "loading", pfw_column_named(rows, "loading"));
         note_exposed(reporter, ranks, (pfw_cell)job, "I/O", pfw_column_named(rows, "io"));
     }
-    if (!(reporter->roles & PFW_ROLES_OF_COMPUTE))
+    if (!(reporter->roles & PFW_ROLES_THAT_COMPUTE))
         return pfw_warn_of_no_role(reporter, "compute", "compute, so what it hides is empty",
                                    error);
-    if (!(reporter->roles & PFW_ROLES_OF_IO) && !reporter->options->selection)
+    if (reporter->roles & PFW_ROLES_OF_IO || reporter->options->selection)
+        return PFW_OK;
+    if (pfw_selects_profile(reporter))
+        pfw_reporter_note(reporter, PFW_NOTE_FINDING,
+                          "A profile records neither I/O calls nor the loading in workers%s.",
+                          reporter->roles & PFW_ROLE(GPU_COMMUNICATION)
+                              ? ""
+                              : ", and this one has no communication on a GPU");
+    else
         pfw_reporter_note(reporter, PFW_NOTE_WARNING, "%s", PFW_NO_IO_CALLS);
     return PFW_OK;
 }
 
 pfw_status pfw_make_overlap(pfw_reporter *reporter, pfw_error *error)
 {
-    static const char *const shown[] = {"rank", "compute",    "loading", "loading_exposed",
-                                        "io",   "io_exposed", "waiting", NULL};
-    static const char *const worst_first[] = {"waiting", "loading_exposed", "io_exposed", "io",
-                                              NULL};
-    static const char *const needed[] = {"compute", "loading", "io", "waiting", NULL};
+    /* Each list is cut short of communication where no GPU does any. */
+    bool communicates = reporter->roles & PFW_ROLE(GPU_COMMUNICATION);
+    const char *all = communicates ? "communication" : NULL;
+    const char *exposed = communicates ? "communication_exposed" : NULL;
+    const char *const shown[] = {"rank",       "compute", "loading", "loading_exposed", "io",
+                                 "io_exposed", "waiting", all,       exposed,           NULL};
+    const char *const worst_first[] = {"waiting", "loading_exposed", "io_exposed",
+                                       "io",      exposed,           NULL};
+    const char *const needed[] = {"compute", "loading", "io", "waiting", all, NULL};
     const pfw_section_spec spec = {
-        "overlap", "Time of each rank, with its workers; worst first", .shown = 32,
+        "overlap",
+        "Time of each rank, with its workers; worst first",
+        .shown = 32,
         .chart = PFW_CHART_BARS,
-        .series = {"compute", "loading", "loading_exposed", "waiting", "io_exposed"}};
+        .hides_empty = pfw_selects_profile(reporter),
+        .series = {"compute", "loading", "loading_exposed", "waiting", "io_exposed", exposed}};
     const pfw_table *ranks;
 
     PFW_TRY(pfw_budget_ranks(reporter, &ranks, error));
@@ -76,6 +93,7 @@ pfw_status pfw_make_overlap(pfw_reporter *reporter, pfw_error *error)
         reporter, PFW_NOTE_METHOD,
         "Each time is the length of a union of intervals. Exposed is the part outside "
         "compute; waiting is the time that the rank stood still for a batch. An "
-        "empty time was not recorded, or not selected.");
+        "empty time was not recorded, or not selected.%s",
+        pfw_computing_note(reporter));
     return PFW_OK;
 }

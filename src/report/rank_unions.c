@@ -2,7 +2,9 @@
 
 #include "base/table.h"
 
-#define ALL_ROLES (PFW_ROLES_OF_COMPUTE | PFW_ROLE(WAIT) | PFW_ROLE(ITEM) | PFW_ROLES_OF_IO)
+#define ALL_ROLES                                                                                  \
+    (PFW_ROLES_THAT_COMPUTE | PFW_ROLE(WAIT) | PFW_ROLE(ITEM) | PFW_ROLES_OF_IO |                  \
+     PFW_ROLE(GPU_COMMUNICATION))
 
 /* A layer of the cover has the number of its column. */
 enum {
@@ -12,6 +14,8 @@ enum {
     LOADING_EXPOSED,
     IO,
     IO_EXPOSED,
+    COMMUNICATION,
+    COMMUNICATION_EXPOSED,
     TIMES
 };
 
@@ -21,9 +25,14 @@ static const struct {
     const char *name;
     pfw_roles roles; /* none for the exposed part of the one before */
 } ACTIVITIES[TIMES] = {
-    {"compute", PFW_ROLES_OF_COMPUTE}, {"waiting", PFW_ROLE(WAIT)},
-    {"loading", PFW_ROLE(ITEM)},       {"loading_exposed", 0},
-    {"io", PFW_ROLES_OF_IO},           {"io_exposed", 0},
+    {"compute", PFW_ROLES_THAT_COMPUTE},
+    {"waiting", PFW_ROLE(WAIT)},
+    {"loading", PFW_ROLE(ITEM)},
+    {"loading_exposed", 0},
+    {"io", PFW_ROLES_OF_IO},
+    {"io_exposed", 0},
+    {"communication", PFW_ROLE(GPU_COMMUNICATION)},
+    {"communication_exposed", 0},
 };
 
 typedef struct {
@@ -36,9 +45,10 @@ typedef struct {
 
 static size_t track_of(void *context, const pfw_resolved_series *series)
 {
-    const pfw_main_threads *threads = ((timing *)context)->threads;
+    const timing *self = context;
+    size_t row = pfw_main_threads_row_of(self->threads, self->reporter->run, series);
 
-    return PFW_MIN((size_t)pfw_main_threads_row_of(threads, series), threads->rows.count);
+    return PFW_MIN(row, self->threads->rows.count);
 }
 
 static size_t layer_of(void *context, const pfw_resolved_series *series)
@@ -97,7 +107,8 @@ static pfw_status measure_ranks(timing *self, pfw_error *error)
         track_of,
         layer_of,
         measure_cover,
-        self};
+        self,
+        self->threads->gpus.list.count ? 1U << COMPUTE | 1U << COMMUNICATION : 0};
 
     if (!tracks || !pfw_intervals_subtract(&(pfw_intervals){&all, 1, 1}, &self->threads->windows,
                                            &self->unselected))
@@ -161,7 +172,7 @@ static pfw_status add_aggregated(pfw_reporter *reporter, const pfw_table *ranks,
     pfw_table sums = *ranks;
 
     if (reporter->roles & PFW_ROLE(COMPUTE))
-        roles &= ~PFW_ROLES_IN_COMPUTE;
+        roles &= ~(PFW_ROLES_IN_COMPUTE | PFW_ROLE(GPU_COMPUTE));
     PFW_TRY(pfw_rank_rows_aggregate(reporter, &sums, are_aggregated(reporter, roles), time, error));
     for (size_t row = 0; row < sums.row_count; row++) {
         pfw_cell more = pfw_cell_at(&sums, sums.column_count - 1, row);

@@ -1,5 +1,5 @@
 /* Which rank is slow, and from what. */
-#include "report/budget_walk.h"
+#include "report/budget_advice.h"
 #include "report/makers.h"
 #include "report/rank_rows.h"
 #include "report/rank_unions.h"
@@ -114,11 +114,13 @@ pfw_status pfw_make_ranks(pfw_reporter *reporter, pfw_error *error)
                                   (pfw_rank_layout){shown, worst_first, needed}, error));
     PFW_TRY(note_verdict(reporter, &rows, &found, error));
     pfw_reporter_warn_of_sizes(reporter);
-    pfw_reporter_note(reporter, PFW_NOTE_METHOD,
-                      "Stragglers are found in the budget, which is of main threads. A rank is one "
-                      "if its busy time, or its waiting, checkpoints or I/O, is above the other "
-                      "ranks' median by more than %d%% of their busy time and %d%% of its span. An "
-                      "empty time was not recorded, or not selected.",
-                      PFW_STRAGGLER_PERCENT, PFW_NOTICEABLE_PERCENT);
+    pfw_reporter_note(
+        reporter, PFW_NOTE_METHOD,
+        "Stragglers are found in the budget, which is of main threads%s. A rank is one "
+        "if its busy time, or its waiting, checkpoints or I/O, is above the other "
+        "ranks' median by more than %d%% of their busy time and %d%% of its span. An "
+        "empty time was not recorded, or not selected.%s",
+        reporter->roles & PFW_ROLES_OF_GPU ? " and GPUs" : "", PFW_STRAGGLER_PERCENT,
+        PFW_NOTICEABLE_PERCENT, pfw_computing_note(reporter));
     return PFW_OK;
 }

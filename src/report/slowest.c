@@ -12,7 +12,11 @@ pfw_status pfw_make_slowest_calls(pfw_reporter *reporter, pfw_error *error)
                                           "file",  "size", "dur"};
     const pfw_roles of_io = PFW_ROLES_OF_IO | PFW_ROLE(LIBRARY);
     bool has_io = reporter->roles & of_io;
-    const pfw_expression *test = has_io ? pfw_reporter_roles(reporter, of_io) : NULL;
+    const pfw_expression *test =
+        has_io ? pfw_reporter_roles(reporter, of_io)
+        : reporter->roles & PFW_ROLE(MARK)
+            ? pfw_expr_not(&reporter->tests, pfw_reporter_roles(reporter, PFW_ROLE(MARK)))
+            : NULL;
     const char *time = has_io ? "dur" : "self";
     pfw_table *calls;
 
@@ -31,6 +35,9 @@ pfw_status pfw_make_slowest_calls(pfw_reporter *reporter, pfw_error *error)
 
     const char *title = has_io ? "The slowest I/O calls" : "The slowest calls, by self time";
 
-    pfw_reporter_section_of(reporter, (pfw_section_spec){"slowest", title, .bar = time}, calls);
+    pfw_reporter_section_of(reporter,
+                            (pfw_section_spec){"slowest", title, .bar = time,
+                                               .names_kernels = reporter->roles & PFW_ROLES_OF_GPU},
+                            calls);
     return PFW_OK;
 }

@@ -26,12 +26,25 @@ static bool is_numbered(const period_report *self, size_t row)
     return pfw_cell_at(self->periods, self->number, row) != PFW_MISSING;
 }
 
-/* The columns of the bytes by period. */
+/* The first columns of an answer by period. Epochs have no step. */
 enum {
-    BYTES_RUN_DIR,
-    BYTES_EPOCH,
-    BYTES_STEP
+    BY_RUN_DIR,
+    BY_EPOCH,
+    BY_STEP
 };
+
+/* The cells that a period gets from such answers. */
+enum {
+    BYTES,
+    GPU_EVENTS,
+    GPU_TIME,
+    MEASURES
+};
+
+static const char *keys_of(const period_report *self)
+{
+    return self->number == PFW_PERIOD_STEP ? "run_dir,epoch,step" : "run_dir,epoch";
+}
 
 static pfw_status ask_bytes(const period_report *self, pfw_table **bytes, pfw_error *error)
 {
@@ -39,12 +52,24 @@ static pfw_status ask_bytes(const period_report *self, pfw_table **bytes, pfw_er
     const pfw_roles transfers = PFW_ROLE(READ) | PFW_ROLE(WRITE) | PFW_ROLE(COPY);
     pfw_plan *plan = pfw_reporter_plan(reporter, pfw_reporter_roles(reporter, transfers));
 
-    pfw_plan_group_by(plan, "run_dir");
-    pfw_plan_group_by(plan, "epoch");
-    if (self->number == PFW_PERIOD_STEP)
-        pfw_plan_group_by(plan, "step");
-    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_SUM, .column = "size"});
-    return pfw_reporter_ask(reporter, plan, bytes, error);
+    return pfw_reporter_ask(reporter,
+                            PFW_STAGES(plan, {.group_by = keys_of(self), .aggregates = "sum:size"}),
+                            bytes, error);
+}
+
+/* GPU work is in the period of its launch, however much later it runs. */
+static pfw_status ask_gpu_work(const period_report *self, pfw_table **work, pfw_error *error)
+{
+    pfw_reporter *reporter = self->reporter;
+    pfw_plan *plan = pfw_reporter_plan(reporter, pfw_gpu_work_test(reporter));
+    const char *by_gpu =
+        pfw_reporter_format(reporter, "%s,rank,if(not has(rank), process)", keys_of(self));
+
+    return pfw_reporter_ask(
+        reporter,
+        PFW_STAGES(plan, {.group_by = by_gpu, .aggregates = "events=count,time=busy"},
+                   {.group_by = keys_of(self), .aggregates = "sum:events,sum:time"}),
+        work, error);
 }
 
 /* By job: the folder that it is in, or missing for all if there is one job. */
@@ -63,34 +88,36 @@ static pfw_cell *list_folders(const period_report *self)
     return folders;
 }
 
-/* Sets a cell for each period. A period with no transfer has 0, unless no transfer has a size. */
-static void join_bytes(const period_report *self, const pfw_table *bytes, const pfw_cell *folders,
-                       pfw_cell *cells)
+/* Sets a cell for each period from a column. A period without a row has 0, unless no row has a
+ * value. */
+static void join_sums(const period_report *self, const pfw_table *sums, size_t sum,
+                      const pfw_cell *folders, pfw_cell *cells)
 {
     pfw_reporter *reporter = self->reporter;
-    size_t sum = bytes->column_count - 1;
+    size_t key_count = BY_STEP + (self->number == PFW_PERIOD_STEP);
     pfw_dictionary rows = {0};
-    bool has_sizes = false;
+    bool has_values = false;
 
-    for (size_t row = 0; row < bytes->row_count; row++)
-        has_sizes |= pfw_cell_at(bytes, sum, row) != PFW_MISSING;
+    for (size_t row = 0; row < sums->row_count; row++)
+        has_values |= pfw_cell_at(sums, sum, row) != PFW_MISSING;
     for (size_t row = 0; row < self->periods->row_count; row++) {
         const pfw_cell key[] = {folders[pfw_cell_at(self->periods, PFW_PERIOD_JOB, row)],
                                 pfw_cell_at(self->periods, PFW_PERIOD_EPOCH, row),
                                 pfw_cell_at(self->periods, PFW_PERIOD_STEP, row)};
 
-        reporter->failed |= pfw_number_cells(&rows, key, sum) == PFW_NO_ID;
-        cells[row] = has_sizes ? 0 : PFW_MISSING;
+        reporter->failed |= pfw_number_cells(&rows, key, key_count) == PFW_NO_ID;
+        cells[row] = has_values ? 0 : PFW_MISSING;
     }
-    for (size_t at = 0; at < bytes->row_count; at++) {
-        const pfw_cell key[] = {
-            folders[0] == PFW_MISSING ? PFW_MISSING : pfw_cell_at(bytes, BYTES_RUN_DIR, at),
-            pfw_cell_at(bytes, BYTES_EPOCH, at), pfw_cell_at(bytes, BYTES_STEP, at)};
+    for (size_t at = 0; at < sums->row_count; at++) {
+        const pfw_cell key[] = {folders[0] == PFW_MISSING ? PFW_MISSING
+                                                          : pfw_cell_at(sums, BY_RUN_DIR, at),
+                                pfw_cell_at(sums, BY_EPOCH, at),
+                                key_count > BY_STEP ? pfw_cell_at(sums, BY_STEP, at) : 0};
         uint32_t row =
-            pfw_dictionary_find(&rows, (pfw_bytes){(const char *)key, sum * sizeof *key});
+            pfw_dictionary_find(&rows, (pfw_sums){(const char *)key, key_count * sizeof *key});
 
         if (row != PFW_NO_ID)
-            pfw_reporter_add(reporter, &cells[row], pfw_cell_at(bytes, sum, at));
+            pfw_reporter_add(reporter, &cells[row], pfw_cell_at(sums, sum, at));
     }
     pfw_dictionary_free(&rows);
 }
@@ -106,11 +133,12 @@ static pfw_cell waited_for(const period_report *self, size_t period)
                               pfw_cell_at(self->ranks, PFW_BUDGET_PROCESS, (size_t)row));
 }
 
-static void write_rows(const period_report *self, pfw_section_spec spec, const pfw_cell *bytes,
+static void write_rows(const period_report *self, pfw_section_spec spec, pfw_cell *const *measures,
                        const pfw_cell *folders)
 {
-    pfw_column columns[PFW_PERIOD_COLUMNS + 1];
-    pfw_cell cells[PFW_PERIOD_COLUMNS + 1];
+    pfw_column columns[PFW_PERIOD_COLUMNS + MEASURES];
+    pfw_cell cells[PFW_PERIOD_COLUMNS + MEASURES];
+    bool has_gpus = self->reporter->roles & PFW_ROLES_OF_GPU;
     size_t copied = 0;
 
     for (size_t at = PFW_PERIOD_EPOCH; at <= PFW_PERIOD_RANKS; at++)
@@ -121,9 +149,14 @@ static void write_rows(const period_report *self, pfw_section_spec spec, const p
     columns[copied] = (pfw_column){"bytes", .type = PFW_TYPE_BYTES};
     columns[copied + 1] = (pfw_column){"waited_for", .type = PFW_TYPE_ANY};
     columns[copied + 2] = self->periods->columns[PFW_PERIOD_DELAY];
-    columns[copied + 3] = (pfw_column){"run_dir", .type = PFW_TYPE_TEXT};
+    columns[copied + 3] = (pfw_column){"gpu_events", .type = PFW_TYPE_COUNT};
+    columns[copied + 4] = (pfw_column){"gpu_time", .type = PFW_TYPE_DURATION};
+
+    size_t last = copied + (has_gpus ? 5 : 3);
+
+    columns[last] = (pfw_column){"run_dir", .type = PFW_TYPE_TEXT};
     spec.columns = columns;
-    spec.column_count = copied + 3 + (pfw_budget_threads(self->reporter)->job_count > 1);
+    spec.column_count = last + (pfw_budget_threads(self->reporter)->job_count > 1);
 
     pfw_table *table = pfw_reporter_section(self->reporter, spec);
 
@@ -132,10 +165,13 @@ static void write_rows(const period_report *self, pfw_section_spec spec, const p
             continue;
         for (size_t at = 0; at < copied; at++)
             cells[at] = columns[at].cells[row];
-        cells[copied] = bytes[row];
+        cells[copied] = measures[BYTES][row];
         cells[copied + 1] = waited_for(self, row);
         cells[copied + 2] = pfw_cell_at(self->periods, PFW_PERIOD_DELAY, row);
-        cells[copied + 3] = folders[pfw_cell_at(self->periods, PFW_PERIOD_JOB, row)];
+        cells[copied + 3] = measures[GPU_EVENTS][row];
+        cells[copied + 4] =
+            measures[GPU_TIME][row] / pfw_cell_at(self->periods, PFW_PERIOD_RANKS, row);
+        cells[last] = folders[pfw_cell_at(self->periods, PFW_PERIOD_JOB, row)];
         pfw_reporter_row(self->reporter, table, cells);
     }
 }
@@ -160,18 +196,28 @@ static void spare_parts(const period_report *self, pfw_section_spec *spec)
 static pfw_status add_section(const period_report *self, pfw_section_spec spec, pfw_error *error)
 {
     size_t count = self->periods->row_count;
-    pfw_cell *cells = pfw_arena_room(&self->reporter->scratch, count + 1, sizeof *cells);
+    pfw_cell *cells =
+        pfw_arena_array(&self->reporter->scratch, MEASURES * count + 1, sizeof *cells);
     const pfw_cell *folders = list_folders(self);
-    pfw_table *bytes;
+    bool has_numbers = !pfw_column_is_empty(&self->periods->columns[self->number], 0, count);
+    pfw_table *sums;
 
     if (!cells || !folders)
         return pfw_fail_memory(error);
-    if (count) {
-        PFW_TRY(ask_bytes(self, &bytes, error));
-        join_bytes(self, bytes, folders, cells);
+
+    pfw_cell *const measures[MEASURES] = {cells, cells + count, cells + 2 * count};
+
+    if (has_numbers) {
+        PFW_TRY(ask_bytes(self, &sums, error));
+        join_sums(self, sums, sums->column_count - 1, folders, measures[BYTES]);
+    }
+    if (has_numbers && self->reporter->roles & PFW_ROLES_OF_GPU) {
+        PFW_TRY(ask_gpu_work(self, &sums, error));
+        join_sums(self, sums, sums->column_count - 2, folders, measures[GPU_EVENTS]);
+        join_sums(self, sums, sums->column_count - 1, folders, measures[GPU_TIME]);
     }
     spare_parts(self, &spec);
-    write_rows(self, spec, cells, folders);
+    write_rows(self, spec, measures, folders);
     return PFW_OK;
 }
 
@@ -356,14 +402,21 @@ pfw_status pfw_make_steps(pfw_reporter *reporter, pfw_error *error)
 
     pfw_warn_of_unused_names(reporter);
     PFW_TRY(note_jobs(&epochs, &steps, error));
+    if (steps.periods->row_count)
+        pfw_note_gpu_parts(reporter);
     PFW_TRY(add_section(&epochs, spec, error));
     spec.name = "steps";
     spec.chart = PFW_CHART_NONE;
     spec.title = "Each step, on the average rank";
     PFW_TRY(add_section(&steps, spec, error));
-    pfw_reporter_note(reporter, PFW_NOTE_METHOD,
-                      "Times are as in the budget, and bytes are those of all ranks and their "
-                      "workers. The rank waited for spent least time in communication or, where "
-                      "none is traced, was busiest; delay is how far it is from the others' mean.");
+    pfw_reporter_note(
+        reporter, PFW_NOTE_METHOD,
+        "Times are as in the budget, and bytes are those of all ranks and their "
+        "workers. The rank waited for spent least time in communication or, where "
+        "none is traced, was busiest; delay is how far it is from the others' mean.%s",
+        reporter->roles & PFW_ROLES_OF_GPU ? " The parts are what the GPU did during a step; "
+                                             "gpu_events (of all ranks) and gpu_time are "
+                                             "the work that the step launched, which may run later."
+                                           : "");
     return PFW_OK;
 }

@@ -213,6 +213,10 @@ const char *pfw_straggler_describe(pfw_reporter *reporter, const pfw_stragglers 
 
     return pfw_reporter_format(reporter, "%s spends %s on %s, where the median of the others is %s",
                                pfw_budget_label(reporter, row), pfw_human_time(own_ns).text,
-                               pfw_budget_part_name(lag->cause),
+                               lag->cause == PFW_BUDGET_COMPUTE &&
+                                       pfw_budget_threads(reporter)->rows.items[row].has_gpu &&
+                                       !(reporter->roles & PFW_ROLES_OF_COMPUTE)
+                                   ? "GPU compute"
+                                   : pfw_budget_part_name(lag->cause),
                                pfw_human_time(own_ns - lag->excess_ns).text);
 }

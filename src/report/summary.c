@@ -1,6 +1,7 @@
 /* Why the run was slow, what it is, where its time went, and whether it is whole. */
 #include "report/diagnose/diagnose.h"
 #include "report/diagnose/overview.h"
+#include "report/gpu/gpus.h"
 #include "report/makers.h"
 #include "report/problems.h"
 
@@ -79,18 +80,50 @@ static pfw_status move_to_run_clock(pfw_reporter *reporter, span *whole, pfw_err
     return PFW_OK;
 }
 
+/* The streams of a device are no threads, and it is no process: its rows get the process that it
+ * works for. */
+static pfw_status fold_devices(pfw_reporter *reporter, pfw_table *threads, bool **are_devices,
+                               pfw_error *error)
+{
+    pfw_gpus gpus = {0};
+    pfw_status status = pfw_gpus_find(&gpus, reporter, error);
+
+    *are_devices = pfw_arena_array(&reporter->scratch, threads->row_count + 1, sizeof(bool));
+    for (size_t row = 0; *are_devices && row < threads->row_count; row++) {
+        pfw_thread thread = pfw_thread_of_row(threads, row);
+
+        (*are_devices)[row] =
+            pfw_is_device_thread(&gpus, &thread, &threads->columns[PFW_THREAD_PROCESS].cells[row]);
+    }
+    pfw_gpus_free(&gpus);
+    return *are_devices ? status : pfw_fail_memory(error);
+}
+
+static void drop_devices(pfw_table *threads, const bool *are_devices)
+{
+    size_t kept = 0;
+
+    for (size_t row = 0; row < threads->row_count; row++) {
+        for (size_t at = 0; at < threads->column_count; at++)
+            threads->columns[at].cells[kept] = pfw_cell_at(threads, at, row);
+        kept += !are_devices[row];
+    }
+    threads->row_count = kept;
+}
+
 /* An event with neither a pid nor a tid is on no thread. */
-static pfw_cell count_threads(const pfw_table *threads)
+static pfw_cell count_threads(const pfw_table *threads, const bool *are_devices)
 {
     pfw_cell count = 0;
 
     for (size_t row = 0; row < threads->row_count; row++)
-        count += pfw_cell_at(threads, PFW_THREAD_PID, row) != PFW_MISSING ||
-                 pfw_cell_at(threads, PFW_THREAD_TID, row) != PFW_MISSING;
+        count += !are_devices[row] && (pfw_cell_at(threads, PFW_THREAD_PID, row) != PFW_MISSING ||
+                                       pfw_cell_at(threads, PFW_THREAD_TID, row) != PFW_MISSING);
     return count;
 }
 
-static pfw_status write_run(pfw_reporter *reporter, const pfw_table *threads, pfw_error *error)
+static pfw_status write_run(pfw_reporter *reporter, const pfw_table *threads,
+                            const bool *are_devices, pfw_error *error)
 {
     enum {
         EVENTS = SPAN_COLUMNS,
@@ -119,7 +152,7 @@ static pfw_status write_run(pfw_reporter *reporter, const pfw_table *threads, pf
                                                           .spare = {"last_ts"}}),
         (pfw_cell[]){(pfw_cell)pfw_run_describe(reporter->run)->files,
                      threads->row_count ? pfw_cell_at(all, EVENTS, 0) : 0,
-                     pfw_cell_at(all, PROCESSES, 0), count_threads(threads),
+                     pfw_cell_at(all, PROCESSES, 0), count_threads(threads, are_devices),
                      pfw_cell_at(all, HOSTS, 0), pfw_cell_at(all, RANKS, 0), whole.first_ns,
                      whole.last_ns, whole.length_ns});
     return PFW_OK;
@@ -184,12 +217,17 @@ pfw_status pfw_make_summary(pfw_reporter *reporter, pfw_error *error)
                                     .spare = {"cat"}};
     uint64_t unselectable = reporter->left_out;
     pfw_table *threads;
+    bool *are_devices;
 
     /* A page of every report has the findings from diagnose. */
-    PFW_TRY(pfw_diagnose(reporter, reporter->options->everything ? 0 : FIRST_FINDINGS,
-                         (pfw_job_describer *[]){pfw_describe_loop, pfw_describe_io, NULL}, error));
+    PFW_TRY(pfw_diagnose(
+        reporter, reporter->options->everything ? 0 : FIRST_FINDINGS,
+        (pfw_job_describer *[]){pfw_describe_gpus, pfw_describe_loop, pfw_describe_io, NULL},
+        error));
     PFW_TRY(list_threads(reporter, &threads, error));
-    PFW_TRY(write_run(reporter, threads, error));
+    PFW_TRY(fold_devices(reporter, threads, &are_devices, error));
+    PFW_TRY(write_run(reporter, threads, are_devices, error));
+    drop_devices(threads, are_devices);
     PFW_TRY(write_categories(reporter, error));
     pfw_reporter_section_of(reporter, names, reporter->totals);
     write_threads(reporter, threads);

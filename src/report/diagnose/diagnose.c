@@ -117,6 +117,7 @@ static void judge_job(diagnosis *self, pfw_job_bounds bounds)
                    .status = run->status,
                    .error = run->error,
                    .skew = run->skew,
+                   .gpus = run->gpus,
                    .windows = run->windows,
                    .label = bounds.label,
                    .scope = bounds.scope};
@@ -182,11 +183,14 @@ static pfw_status tell(diagnosis *self, size_t most, pfw_error *error)
 pfw_status pfw_diagnose(pfw_reporter *reporter, size_t most, pfw_job_describer *const *describers,
                         pfw_error *error)
 {
-    const pfw_section_spec spec = {"findings", "Findings", PFW_COLUMNS(COLUMNS),
-                                   .hides_empty = true, .told = TOLD_COLUMNS};
+    const pfw_section_spec spec = {
+        "findings",           "Findings",
+        PFW_COLUMNS(COLUMNS), .hides_empty = true,
+        .told = TOLD_COLUMNS, .names_kernels = reporter->roles & PFW_ROLES_OF_GPU};
     pfw_skew skew = {0};
+    pfw_gpus gpus = {0};
     pfw_time_axis axis;
-    diagnosis self = {.run = {.reporter = reporter, .error = error, .skew = &skew},
+    diagnosis self = {.run = {.reporter = reporter, .error = error, .skew = &skew, .gpus = &gpus},
                       .findings = most ? pfw_reporter_section(reporter, spec) : NULL,
                       .describers = describers};
 
@@ -196,6 +200,8 @@ pfw_status pfw_diagnose(pfw_reporter *reporter, size_t most, pfw_job_describer *
     self.run.status =
         reporter->failed ? pfw_fail_memory(error) : pfw_skew_estimate(&skew, reporter->run, error);
     if (self.run.status == PFW_OK)
+        self.run.status = pfw_gpus_find(&gpus, reporter, error);
+    if (self.run.status == PFW_OK)
         judge(&self);
     if (self.run.status == PFW_OK && self.findings)
         self.run.status = reporter->failed ? pfw_fail_memory(error) : tell(&self, most, error);
@@ -204,6 +210,7 @@ pfw_status pfw_diagnose(pfw_reporter *reporter, size_t most, pfw_job_describer *
 
     pfw_job_free(&self.run);
     pfw_skew_free(&skew);
+    pfw_gpus_free(&gpus);
     free(axis.windows.items);
     free((void *)self.sentences.items);
     return self.run.status;

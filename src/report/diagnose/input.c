@@ -193,6 +193,11 @@ void pfw_rule_input_bound(pfw_job *job)
         pfw_job_checked(job, "waits for batches");
     else if (job->has_workers && job->reporter->roles & PFW_ROLES_OF_COMPUTE)
         judge_exposed_loading(job);
+    else if (pfw_selects_profile(job->reporter) && !(job->reporter->roles & PFW_ROLES_OF_WAITING) &&
+             !job->reporter->options->selection)
+        pfw_job_unchecked(
+            job, "waits for batches",
+            "no span is a DataLoader's; name the job's own with --phase waiting=NAME");
     if (!all.worst || !pfw_job_matters(job, all.worst_ns))
         return;
 

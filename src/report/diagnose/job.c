@@ -62,7 +62,7 @@ double pfw_job_clip(const pfw_job *job, pfw_interval interval)
 
 const char *pfw_job_who(pfw_job *job, const pfw_job_thread *thread)
 {
-    const char *process = pfw_job_text(job, thread->process);
+    const char *process = pfw_job_text(job, thread->owner);
 
     if (thread->rank != PFW_MISSING)
         return PFW_SAY(job, "rank %lld", (long long)thread->rank);
@@ -101,5 +101,7 @@ void pfw_job_free(pfw_job *job)
 {
     free(job->threads.items);
     free(job->findings.items);
+    free(job->usages.items);
+    free(job->stalls.items);
     pfw_dictionary_free(&job->thread_ids);
 }

@@ -6,8 +6,7 @@
 #define PFW_REPORT_DIAGNOSE_JOB_H
 
 #include "exec/skew.h"
-#include "report/reporter.h"
-#include "sketch/intervals.h"
+#include "report/gpu/usage.h"
 
 /* The share of the wall time that a finding needs. Two runs of one job differ by about as much. */
 #define PFW_LEAST_SHARE 0.05
@@ -25,6 +24,7 @@ typedef struct pfw_job_thread {
     pfw_cell rank;
     pfw_cell host;
     pfw_cell tid;
+    pfw_cell owner;    /* its process, or that which a device works for */
     pfw_interval life; /* corrected for skew */
     double traced_ns;  /* at most, since nested events count at every level */
     double loop_ns;    /* in steps, compute and waits for batches */
@@ -64,6 +64,7 @@ typedef struct {
     pfw_error *error;
     bool has_unasked; /* a test was too long to ask, and got an empty answer too */
     const pfw_skew *skew;
+    const pfw_gpus *gpus;  /* of all jobs */
     pfw_intervals windows; /* the selection's */
 
     const char *label; /* NULL if it is the only job */
@@ -76,11 +77,13 @@ typedef struct {
     pfw_dictionary thread_ids;
     size_t main_count;
     bool has_ranks;
-    bool has_workers;     /* that load batches */
-    bool is_synchronised; /* its ranks spend time in communication */
+    bool has_workers;                /* that load batches */
+    bool is_synchronised;            /* its ranks spend time in communication */
+    PFW_ARRAY(pfw_gpu_usage) usages; /* of its GPUs that have selected work */
 
     /* Rules run from the most specific on, and leave these for the later ones. */
     PFW_ARRAY(pfw_finding) findings;
+    pfw_intervals stalls;        /* in which calls of the CPU held the job up */
     const char *claimed;         /* a test of the events that a finding accounts for, or NULL */
     const char *checkpoints;     /* a test of checkpoints and all inside, if they take any time */
     bool has_odd_checkpoint;     /* one of them is far longer than the rest */

@@ -151,9 +151,10 @@ static bool selects_by(const pfw_job *job, pfw_flag flag)
  * there the wall time ends with the work that was selected. */
 static int64_t last_work_ns(pfw_job *job)
 {
-    const char *work = pfw_test_either(
-        job, "has(op)",
-        pfw_test_roles(job, LOOP_ROLES | PFW_ROLES_OF_CHECKPOINT | PFW_ROLE(COMMUNICATION)));
+    const char *work =
+        pfw_test_either(job, "has(op)",
+                        pfw_test_roles(job, LOOP_ROLES | PFW_ROLES_OF_CHECKPOINT |
+                                                PFW_ROLE(COMMUNICATION) | PFW_ROLES_OF_GPU));
 
     return PFW_MAX(
         pfw_answer_cell(PFW_ASK(job, {.where = work, .aggregates = LIFE}), "last_end", 0),
@@ -169,8 +170,16 @@ static void add_thread(pfw_job *job, const pfw_table *threads, size_t row, bool 
                              .life = life_at(threads, row),
                              .traced_ns = pfw_answer_number(job, threads, "sum_dur", row)};
     const pfw_cell key[] = {thread.process, thread.rank, thread.tid};
+    const pfw_thread named = {
+        {pfw_answer_cell(threads, "run_dir", row), thread.process, thread.rank}};
     pfw_wide shift_ns = corrects_skew ? pfw_job_shift(job, thread.host) : 0;
     int64_t row_ns = pfw_run_describe(job->reporter->run)->interval_ns;
+
+    /* A device's threads that have only instants belong to the profiler, and may outlast the job.
+     */
+    thread.owner = thread.process;
+    if (pfw_is_device_thread(job->gpus, &named, &thread.owner) && thread.traced_ns == 0)
+        return;
 
     /* An aggregated row has no end. */
     if (pfw_answer_cell(threads, "last_end", row) == PFW_MISSING)
@@ -189,9 +198,11 @@ static void add_thread(pfw_job *job, const pfw_table *threads, size_t row, bool 
 
 static void list_threads(pfw_job *job)
 {
-    const pfw_table *threads = PFW_ASK(job, {.group_by = PFW_THREAD_KEYS ",host,run_dir",
-                                             .aggregates = LIFE ",sum:dur",
-                                             .having = "has(first)"});
+    const pfw_table *threads =
+        PFW_ASK(job, {.where = pfw_test_except(job, NULL, pfw_test_roles(job, PFW_ROLE(MARK))),
+                      .group_by = PFW_THREAD_KEYS ",host,run_dir",
+                      .aggregates = LIFE ",sum:dur",
+                      .having = "has(first)"});
     pfw_interval whole = {.begin_ns = INT64_MAX, .end_ns = INT64_MIN};
 
     job->run_dir = pfw_answer_cell(threads, "run_dir", 0);
@@ -230,8 +241,15 @@ static void time_roles(pfw_job *job, pfw_roles roles, size_t member)
     }
 }
 
+static bool is_device(const pfw_job_thread *thread)
+{
+    return thread->owner != thread->process;
+}
+
 static bool is_more_central(const pfw_job_thread *thread, const pfw_job_thread *other)
 {
+    if (is_device(thread) != is_device(other))
+        return is_device(other);
     if (thread->loop_ns != other->loop_ns)
         return thread->loop_ns > other->loop_ns;
     if (thread->communication_ns != other->communication_ns)
@@ -245,8 +263,8 @@ static bool works_beside(const pfw_job_thread *thread, const pfw_job_thread *loo
 {
     int64_t middle_ns = thread->life.begin_ns / 2 + thread->life.end_ns / 2;
 
-    return thread->loop_ns == 0 && loop->loop_ns > 0 && middle_ns >= loop->life.begin_ns &&
-           middle_ns <= loop->life.end_ns;
+    return !is_device(thread) && thread->loop_ns == 0 && loop->loop_ns > 0 &&
+           middle_ns >= loop->life.begin_ns && middle_ns <= loop->life.end_ns;
 }
 
 /* Gives the number of each thread's rank or process, and by that number its main thread. */
@@ -257,7 +275,7 @@ static bool choose_mains(pfw_job *job, uint32_t *owners, pfw_job_thread **mains)
 
     for (size_t at = 0; at < job->threads.count; at++) {
         pfw_job_thread *thread = &job->threads.items[at];
-        pfw_cell key = pfw_rank_key(thread->rank, thread->process);
+        pfw_cell key = pfw_rank_key(thread->rank, thread->owner);
         uint32_t owner = pfw_number_cells(&known, &key, 1);
 
         job->reporter->failed |= owner == PFW_NO_ID;
@@ -311,6 +329,21 @@ static bool relate_threads(pfw_job *job)
     return is_one_job || !holds_several_jobs(job);
 }
 
+static void measure_gpus(pfw_job *job)
+{
+    pfw_bounds starts_ns = {job->recorded.begin_ns, job->recorded.end_ns};
+
+    for (size_t at = 0; job->status == PFW_OK && at < job->gpus->list.count; at++) {
+        pfw_gpu_usage usage = {.gpu = &job->gpus->list.items[at]};
+
+        if (usage.gpu->run_dir != job->run_dir)
+            continue;
+        job->status =
+            pfw_gpu_measure(job->reporter, job->gpus, starts_ns, &usage, NULL, job->error);
+        job->reporter->failed |= usage.span_ns > 0 && !PFW_PUSH(job->usages, usage);
+    }
+}
+
 bool pfw_job_survey(pfw_job *job)
 {
     list_threads(job);
@@ -321,5 +354,6 @@ bool pfw_job_survey(pfw_job *job)
     if (!relate_threads(job))
         return false;
     pfw_job_take_waiting(job);
+    measure_gpus(job);
     return true;
 }

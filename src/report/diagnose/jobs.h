@@ -16,7 +16,7 @@ typedef PFW_ARRAY(pfw_job_bounds) pfw_job_list;
  */
 pfw_job_list pfw_jobs_list(pfw_job *run);
 
-/* Fills the wall time and the threads. False if it holds jobs that ran at once. */
+/* Fills the wall time, the threads and the GPUs. False if it holds jobs that ran at once. */
 bool pfw_job_survey(pfw_job *job);
 
 #endif

@@ -28,7 +28,8 @@
 /* A rank waits in these, or their self time is all that the job does not trace. */
 #define NO_WORK_ROLES                                                                              \
     (PFW_ROLE(ROOT) | PFW_ROLE(TRAIN) | PFW_ROLE(EPOCH) | PFW_ROLE(EVALUATE) |                     \
-     PFW_ROLE(COMMUNICATION) | PFW_ROLE(OTHER_CALL) | PFW_ROLES_OF_CHECKPOINT)
+     PFW_ROLE(COMMUNICATION) | PFW_ROLE(OTHER_CALL) | PFW_ROLES_OF_CHECKPOINT | PFW_ROLES_OF_GPU | \
+     PFW_ROLE(MARK))
 
 /* Over the names, for each thread. */
 typedef struct {

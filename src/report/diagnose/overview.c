@@ -4,6 +4,7 @@
 
 #include "report/diagnose/job_budget.h"
 #include "report/diagnose/question.h"
+#include "report/gpu/sentences.h"
 
 static bool has_window(const pfw_job *job)
 {
@@ -35,12 +36,24 @@ static const char *describe_time(pfw_job *job)
     return PFW_SAY(job, "%s within steps; with the time outside them, %s", of_steps, of_all);
 }
 
+const char *pfw_describe_gpus(pfw_job *job)
+{
+    const char *use = pfw_gpus_describe(job->reporter, job->usages.items, job->usages.count);
+
+    return use ? PFW_SAY(job, "%s The report gpu has kernels, operators and gaps.", use) : NULL;
+}
+
 const char *pfw_describe_loop(pfw_job *job)
 {
     const pfw_roles wholes = PFW_ROLE(STEP) | (job->selects_starts ? 0 : PFW_ROLE(EPOCH));
 
     /* A selection can hold a part without the whole. */
     if (!(job->reporter->roles & wholes))
+        return NULL;
+
+    /* The sentence on GPUs has told all that the budget knows. */
+    if (job->usages.count &&
+        !(job->reporter->roles & PFW_BUDGET_ROLES & ~(PFW_ROLES_OF_GPU | PFW_ROLE(OPERATOR))))
         return NULL;
 
     const char *subject = job->reporter->run->options.phases ? "Time" : "Training time";

@@ -4,6 +4,7 @@
 
 #include "report/diagnose/job.h"
 
+const char *pfw_describe_gpus(pfw_job *job);
 const char *pfw_describe_loop(pfw_job *job);
 const char *pfw_describe_io(pfw_job *job);
 

@@ -18,7 +18,8 @@
     rule(pfw_rule_stall)       /* stalls.c */               \
     rule(pfw_rule_io_patterns) /* io_patterns.c */          \
     rule(pfw_rule_straggler)   /* stragglers.c */           \
-    rule(pfw_rule_input_bound) /* input.c */
+    rule(pfw_rule_input_bound) /* input.c */                \
+    rule(pfw_rule_gpus)        /* gpus.c */
 
 /* clang-format on */
 

@@ -1,6 +1,7 @@
 #include "report/diagnose/stall_finding.h"
 
 #include "report/diagnose/rules.h"
+#include "report/gpu/sentences.h"
 
 /* A call that begins in this share of the wall time, and in no epoch or step, is start-up. */
 #define START_UP_SHARE 0.01
@@ -93,9 +94,14 @@ static const char *describe_call(pfw_job *job, const pfw_suspect *self, const pf
 {
     const char *file = pfw_answer_text(cost->calls, "file", cost->worst_row);
     double self_ns = pfw_answer_number(job, cost->calls, "self", cost->worst_row);
+    bool is_on_gpu = PFW_ROLES_OF_GPU & 1U << self->role;
 
-    return PFW_SAY(job, "%s%s%s took %s%s (%s)", self->name, file ? " of " : "", file ? file : "",
-                   pfw_human_time(self_ns).text, pfw_role_is_io(self->role) ? "" : " of self time",
+    return PFW_SAY(job, "%s%s%s took %s%s (%s)",
+                   is_on_gpu ? pfw_short_kernel_name(job->reporter, self->name) : self->name,
+                   file ? " of " : "", file ? file : "", pfw_human_time(self_ns).text,
+                   is_on_gpu                    ? " on the GPU"
+                   : pfw_role_is_io(self->role) ? ""
+                                                : " of self time",
                    describe_place(job, cost, waits));
 }
 
@@ -137,7 +143,7 @@ static const char *advise(const pfw_job *job, pfw_role role)
                    ? "Every selected rank waited in it, so look at the other ranks, and then at "
                      "the network."
                    : "Every rank waited in it, so look at the network at that time.";
-    if (role == PFW_ROLE_NONE)
+    if ((PFW_ROLE(NONE) | PFW_ROLE(OPERATOR) | PFW_ROLES_OF_GPU) & 1U << role)
         return "See whether it had more work than usual, or what it waited for.";
     return "Look for a pause in the process at that time: garbage collection, compilation, paging "
            "or a lock.";

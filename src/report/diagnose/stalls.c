@@ -31,7 +31,8 @@ enum {
 
 /* Their self time is what the job does not trace, or a wait for another process. */
 #define UNJUDGED_ROLES                                                                             \
-    (PFW_ROLE(ROOT) | PFW_ROLE(TRAIN) | PFW_ROLE(EPOCH) | PFW_ROLE(EVALUATE) | PFW_ROLE(OTHER_CALL))
+    (PFW_ROLE(ROOT) | PFW_ROLE(TRAIN) | PFW_ROLE(EPOCH) | PFW_ROLE(EVALUATE) |                     \
+     PFW_ROLE(OTHER_CALL) | PFW_ROLE(MARK) | PFW_ROLE(GPU_COMMUNICATION))
 
 static double least_stall_ns(const pfw_job *job)
 {
@@ -126,6 +127,18 @@ static bool is_wait_for_another(pfw_job *job, const pfw_job_thread *thread, pfw_
                half_ns;
 }
 
+/* A call that synchronises, or finds the queue full, is long because the GPU works. */
+static bool is_wait_for_gpu(pfw_job *job, const pfw_suspect *self, const pfw_job_thread *thread,
+                            pfw_interval call)
+{
+    const char *work = pfw_test_roles(job, PFW_ROLES_OF_GPU);
+
+    return work && !(PFW_ROLES_OF_GPU & 1U << self->role) &&
+           2 * overlap_ns(job, pfw_test_both(job, work, pfw_test_equal(job, "rank", thread->rank)),
+                          call) >=
+               (double)call.end_ns - (double)call.begin_ns;
+}
+
 /* In a collective, all but the last rank wait for that one. Only if all are long is it slow itself.
  */
 static bool do_all_wait(pfw_job *job, const pfw_suspect *self, pfw_interval call)
@@ -150,7 +163,7 @@ static double follow(pfw_job *job, const pfw_suspect *self, pfw_stall_cost *cost
                              pfw_job_clip(job, call));
     const pfw_job_thread *loop = thread && thread->serves ? thread->serves : thread;
 
-    if (!thread ||
+    if (!thread || is_wait_for_gpu(job, self, thread, call) ||
         (!pfw_role_is_io(self->role) && is_wait_for_another(job, thread, call, explained)))
         return 0;
     if (self->role == PFW_ROLE_COMMUNICATION && !do_all_wait(job, self, call))
@@ -238,6 +251,14 @@ static double least_share(pfw_job *job, const pfw_suspect *self, const char *tes
     return self->role == PFW_ROLE_SYNC ? PFW_SAFETY_SHARE : PFW_LEAST_SHARE;
 }
 
+static void add_intervals(pfw_job *job, pfw_intervals *set, const pfw_intervals *more)
+{
+    for (size_t at = 0; at < more->count; at++)
+        job->reporter->failed |=
+            !pfw_intervals_add(set, more->items[at].begin_ns, more->items[at].end_ns);
+    job->reporter->failed |= !pfw_intervals_unite(set, 1);
+}
+
 static void judge(pfw_job *job, const pfw_suspect *self, pfw_intervals *explained)
 {
     /* Checkpoints that all take as long have no stall, however their calls compare with others. */
@@ -255,11 +276,10 @@ static void judge(pfw_job *job, const pfw_suspect *self, pfw_intervals *explaine
         pfw_job_find(job, pfw_stall_finding(job, self, &cost, test));
         explain_waits(job, &cost);
         pfw_job_claim(job, self->test);
+        if (!(PFW_ROLES_OF_GPU & 1U << self->role))
+            add_intervals(job, &job->stalls, &cost.held);
     }
-    for (size_t at = 0; at < cost.held.count; at++)
-        job->reporter->failed |=
-            !pfw_intervals_add(explained, cost.held.items[at].begin_ns, cost.held.items[at].end_ns);
-    job->reporter->failed |= !pfw_intervals_unite(explained, 1);
+    add_intervals(job, explained, &cost.held);
     free(cost.held.items);
 }
 
@@ -279,7 +299,9 @@ static int turn_of(const pfw_job *job, pfw_role role)
         return NEVER;
     if (pfw_role_is_io(role))
         return CALLS;
-    return (PFW_ROLES_OF_COMPUTE | PFW_ROLES_OF_LOADING | PFW_ROLES_OF_CHECKPOINT) & 1U << role
+    return (PFW_ROLES_OF_COMPUTE | PFW_ROLES_OF_LOADING | PFW_ROLES_OF_CHECKPOINT |
+            PFW_ROLES_OF_GPU) &
+                   1U << role
                ? WORK
                : POSSIBLE_WAITS;
 }

@@ -1,6 +1,7 @@
 /* Some ranks keep the others waiting, step after step: straggler and slow-host. */
-#include "report/diagnose/lags.h"
+#include "report/diagnose/gpus.h"
 #include "report/diagnose/rules.h"
+#include "report/gpu/sentences.h"
 
 /* A host is slow if this share of its ranks are at least half as far behind as its worst. */
 #define SLOW_HOST_SHARE 0.75
@@ -107,6 +108,13 @@ static const char *describe_difference(pfw_job *job, const pfw_job_thread *threa
 {
     bool is_untraced = lag->role == PFW_ROLE_COMMUNICATION;
 
+    if (lag->role == PFW_ROLE_GPU_COMPUTE)
+        return PFW_SAY(job, "The GPU of %s computes for %s, against %s for the %s rank%s%s.",
+                       pfw_job_who(job, thread), pfw_human_time(lag->own_ns).text,
+                       pfw_human_time(lag->usual_ns).text,
+                       job->main_count == 2 ? "other" : "median",
+                       lag->name ? "; the kernel that differs most is " : "",
+                       lag->name ? pfw_short_kernel_name(job->reporter, lag->name) : "");
     return PFW_SAY(job, "The %stime of %s in %s is %s, against %s for the %s rank%s.",
                    is_untraced || strcmp(pfw_lag_measure(job), "self") != 0 ? "" : "self ",
                    pfw_job_who(job, thread), lag->name, pfw_human_time(lag->own_ns).text,
@@ -119,6 +127,10 @@ static const char *show_difference(pfw_job *job, const pfw_lag *lag)
     bool is_untraced = lag->role == PFW_ROLE_COMMUNICATION;
     const char *test = pfw_test_outside_checkpoints(job, lag->test);
 
+    if (lag->role == PFW_ROLE_GPU_COMPUTE)
+        return PFW_COMMAND(
+            job,
+            {.where = lag->test, .group_by = pfw_gpu_keys(job), .aggregates = "time=busy,count"});
     return PFW_COMMAND(
         job, {.where = is_untraced ? lag->test : test,
               .group_by = PFW_SAY(job, "%s,host", pfw_job_owner(job)),
@@ -134,16 +146,19 @@ static void report(pfw_job *job, const pfw_job_thread *thread, pfw_lag lag, size
 
     if (lag.role == PFW_ROLE_WAIT && job->has_workers && job->has_ranks)
         follow_to_workers(job, thread, &lag);
+    if (lag.role == PFW_ROLE_GPU_COMPUTE && job->has_ranks)
+        lag.name = pfw_find_slower_kernel(job, thread->rank);
 
     pfw_finding finding = {"straggler", lag.time_ns, thread,
                            .name = lag.role == PFW_ROLE_COMMUNICATION ? NULL : lag.name,
                            .command = show_difference(job, &lag)};
+    const char *often = lag.role == PFW_ROLE_GPU_COMPUTE ? "" : "step after step, ";
     const char *share = pfw_job_share(job, lag.time_ns);
     const char *difference = describe_difference(job, thread, &lag);
 
-    finding.what = PFW_SAY(
-        job, "Straggler: step after step, %s falls behind the %s, by %s in all. %s",
-        pfw_job_who(job, thread), job->main_count == 2 ? "other" : "others", share, difference);
+    finding.what = PFW_SAY(job, "Straggler: %s%s falls behind the %s, by %s in all. %s", often,
+                           pfw_job_who(job, thread), job->main_count == 2 ? "other" : "others",
+                           share, difference);
     finding.advice = is_loading
                          ? "See whether its samples are larger, or its workers short of cores."
                          : "See whether it has more work, or a slower or shared device.";
@@ -152,9 +167,9 @@ static void report(pfw_job *job, const pfw_job_thread *thread, pfw_lag lag, size
         finding.place = NULL;
         finding.host = host;
         finding.what = PFW_SAY(job,
-                               "Slow host: step after step, the %zu ranks of %s fall behind the "
+                               "Slow host: %sthe %zu ranks of %s fall behind the "
                                "others, by up to %s in all. %s",
-                               host_ranks, host, share, difference);
+                               often, host_ranks, host, share, difference);
         finding.advice = "Look for throttling or other processes on it, or run without it.";
     }
     pfw_job_find(job, finding);
@@ -212,7 +227,8 @@ static void note_checks(pfw_job *job)
 {
     const pfw_roles roles = job->reporter->roles;
 
-    if (roles & PFW_ROLE(COMMUNICATION) || (roles & PFW_ROLES_OF_COMPUTE && !job->has_offset_lag))
+    if (roles & PFW_ROLE(COMMUNICATION) ||
+        (roles & (PFW_ROLES_OF_COMPUTE | PFW_ROLE(OPERATOR)) && !job->has_offset_lag))
         pfw_job_checked(job, "stragglers");
     else if (!has_only_own_spans(job->reporter))
         pfw_job_unchecked(job, "stragglers",
@@ -233,6 +249,14 @@ static void remark_on_communication(pfw_job *job)
 
 static bool find_stragglers(pfw_job *job)
 {
+    if (report_all(job, pfw_lags_on_gpus(job)))
+        return true;
+
+    /* Where only GPUs compute, the time of a call is mostly a wait for its GPU. */
+    if (job->usages.count > 1 && !(job->reporter->roles & PFW_ROLES_OF_COMPUTE)) {
+        pfw_job_checked(job, "stragglers by GPU time");
+        return false;
+    }
     if (report_all(job, pfw_lags_in_work(job)) || report_all(job, pfw_lags_in_steps(job)) ||
         report_all(job, pfw_lags_in_collectives(job)))
         return true;

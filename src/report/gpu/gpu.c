@@ -196,7 +196,7 @@ static pfw_status note_folder(pfw_reporter *reporter, const pfw_gpu_usage *usage
     pfw_reporter_note(
         reporter, PFW_NOTE_FINDING, "%s%s time%s is %s%s. %s", folder,
         count > 1 ? "The longest idle" : "Its idle",
-        reporter->options->selection ? " between selected work" : "",
+        pfw_selects_all_work(reporter) ? "" : " between selected work",
         pfw_human_time((double)idlest->idle_ns).text,
         count > 1 ? pfw_reporter_format(reporter, ", on %s", pfw_gpu_label(reporter, idlest->gpu))
                   : "",

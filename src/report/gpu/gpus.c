@@ -1,6 +1,8 @@
 #include "report/gpu/gpus.h"
 
-/* The keys of both questions, and then the aggregates of the second. */
+#include "expr/selection.h"
+
+/* The columns of both questions: of the whole run, and of the selected work. */
 enum {
     TRACE,
     RANK,
@@ -14,12 +16,11 @@ enum {
     LAST_END
 };
 
-#define KEYS "trace,rank,process,run_dir,host,kind,cat"
-
 /* A process in one trace. */
 typedef struct pfw_gpu_source {
     pfw_cell cells[KIND];
     const pfw_gpu_fields *fields; /* NULL unless it has GPU work */
+    pfw_bounds work_ns;
     bool is_marked;
     pfw_wide calls; /* that are neither work nor marks */
     pfw_cell owner;
@@ -35,6 +36,20 @@ typedef struct {
 const pfw_expression *pfw_gpu_work_test(pfw_reporter *reporter)
 {
     return pfw_reporter_keep_span(reporter, pfw_reporter_roles(reporter, PFW_ROLES_OF_GPU));
+}
+
+bool pfw_selects_all_work(const pfw_reporter *reporter)
+{
+    const unsigned places = 1U << PFW_FLAG_TRACE | 1U << PFW_FLAG_HOST | 1U << PFW_FLAG_RANK |
+                            1U << PFW_FLAG_EPOCH | 1U << PFW_FLAG_STEP | 1U << PFW_FLAG_TS |
+                            1U << PFW_FLAG_DURING;
+    size_t count;
+    const pfw_setting *settings = pfw_selection_settings(reporter->options->selection, &count);
+
+    for (size_t at = 0; at < count; at++)
+        if (!(places & 1U << settings[at].flag))
+            return false;
+    return true;
 }
 
 static uint32_t find_cells(const pfw_dictionary *known, pfw_cell first, pfw_cell second,
@@ -65,22 +80,35 @@ bool pfw_is_device_thread(const pfw_gpus *gpus, const pfw_thread *thread, pfw_ce
 }
 
 /* That an aggregated row has no end leaves no call out of the report. */
-static pfw_status ask(pfw_reporter *reporter, pfw_plan *plan, const char *aggregates,
-                      pfw_table **answer, pfw_error *error)
+static pfw_status ask(pfw_reporter *reporter, const pfw_selection *selection,
+                      const pfw_expression *test, pfw_table **answer, pfw_error *error)
 {
+    const pfw_stage stage = {.group_by = "trace,rank,process,run_dir,host,kind,cat",
+                             .aggregates = "count,min:ts,max:end",
+                             .sort = "run_dir,rank,trace,process"};
     uint64_t left_out = reporter->left_out;
-    const pfw_stage stage = {
-        .group_by = KEYS, .aggregates = aggregates, .sort = "run_dir,rank,trace,process"};
+    pfw_plan *plan = pfw_plan_open(selection);
+
+    if (test)
+        pfw_plan_filter(plan, test);
+
     pfw_status status = pfw_reporter_ask(reporter, PFW_STAGES(plan, stage), answer, error);
 
     reporter->left_out = left_out;
     return status;
 }
 
+static pfw_bounds bounds_at(const pfw_table *table, size_t row)
+{
+    pfw_cell first_ns = pfw_cell_at(table, FIRST_START, row);
+
+    return (pfw_bounds){first_ns, PFW_MAX(first_ns, pfw_cell_at(table, LAST_END, row))};
+}
+
 /* False if memory is short. */
 static bool add_to_source(pfw_gpus *gpus, pfw_reporter *reporter, const pfw_table *all, size_t row)
 {
-    source fresh = {.gpu = PFW_NO_ID};
+    source fresh = {.work_ns = PFW_NO_BOUNDS};
 
     for (size_t at = 0; at < KIND; at++)
         fresh.cells[at] = pfw_cell_at(all, at, row);
@@ -96,12 +124,14 @@ static bool add_to_source(pfw_gpus *gpus, pfw_reporter *reporter, const pfw_tabl
     pfw_cell cell = pfw_cell_at(all, CAT, row);
     pfw_bytes cat = pfw_cell_is_text(cell) ? pfw_texts_get(all->texts, cell) : PFW_LITERAL("");
 
-    if (pfw_gpu_part_of(cat) == PFW_GPU_WORK)
+    if (pfw_gpu_part_of(cat) == PFW_GPU_WORK) {
         own->fields = pfw_gpu_fields_of(cat);
-    else if (pfw_is_profiler_mark(cat))
+        pfw_bounds_add(&own->work_ns, bounds_at(all, row));
+    } else if (pfw_is_profiler_mark(cat)) {
         own->is_marked = true;
-    else
+    } else {
         own->calls += pfw_reporter_wide(reporter, pfw_cell_at(all, COUNT, row));
+    }
     return true;
 }
 
@@ -214,8 +244,7 @@ static bool add_work(pfw_gpus *gpus, pfw_reporter *reporter, const pfw_table *wo
     if (time.end_ns == PFW_MISSING)
         return true;
     gpu->events += (uint64_t)pfw_reporter_wide(reporter, pfw_cell_at(work, COUNT, row));
-    pfw_bounds_add(&gpu->times_ns,
-                   (pfw_bounds){time.begin_ns, PFW_MAX(time.begin_ns, time.end_ns)});
+    pfw_bounds_add(&gpu->times_ns, bounds_at(work, row));
 
     /* DFTracer's files are parts of one recording. */
     if (gpu->recorded.count &&
@@ -235,8 +264,7 @@ static pfw_status find_work(pfw_gpus *gpus, pfw_reporter *reporter, pfw_error *e
     bool has_room = last_traces;
     pfw_table *work;
 
-    PFW_TRY(ask(reporter, pfw_reporter_plan(reporter, pfw_gpu_work_test(reporter)),
-                "count,min:ts,max:end", &work, error));
+    PFW_TRY(ask(reporter, reporter->options->selection, pfw_gpu_work_test(reporter), &work, error));
     for (size_t row = 0; has_room && row < work->row_count; row++)
         has_room = add_work(gpus, reporter, work, row, last_traces);
     for (size_t at = 0; has_room && at < gpus->list.count; at++)
@@ -250,7 +278,7 @@ pfw_status pfw_gpus_find(pfw_gpus *gpus, pfw_reporter *reporter, pfw_error *erro
 
     if (!pfw_selects_profile(reporter) && !(reporter->roles & PFW_ROLES_OF_GPU))
         return PFW_OK;
-    PFW_TRY(ask(reporter, pfw_plan_open(NULL), "count", &all, error));
+    PFW_TRY(ask(reporter, NULL, pfw_reporter_keep_span(reporter, NULL), &all, error));
     for (size_t row = 0; row < all->row_count; row++)
         if (!add_to_source(gpus, reporter, all, row))
             return pfw_fail_memory(error);

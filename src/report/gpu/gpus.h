@@ -14,6 +14,7 @@ typedef struct {
     pfw_cell rank;
     pfw_cell process;
     const pfw_gpu_fields *fields;
+    pfw_bounds life_ns; /* of all its work */
 
     /* Of its selected work. */
     uint64_t events; /* without those in aggregated rows */
@@ -57,6 +58,10 @@ static inline bool pfw_selects_profile(const pfw_reporter *reporter)
 {
     return reporter->roles & (PFW_ROLE(OPERATOR) | PFW_ROLE(MARK));
 }
+
+/* Whether the selection goes only by place and time, so that a GPU with no selected work is idle.
+ */
+bool pfw_selects_all_work(const pfw_reporter *reporter);
 
 /* A test of the GPU work that lies in the run's span. */
 const pfw_expression *pfw_gpu_work_test(pfw_reporter *reporter);

@@ -58,9 +58,9 @@ const char *pfw_gpus_describe(pfw_reporter *reporter, const pfw_gpu_usage *usage
         100 * all.compute_ns / all.span_ns,
         describe_part(reporter, "only communicates", 100 * all.exposed_ns / all.span_ns),
         describe_part(reporter, "only copies", 100 * memory_ns / all.span_ns),
-        all.is_aggregated              ? "is idle or runs aggregated work"
-        : reporter->options->selection ? "runs no selected work"
-                                       : "is idle",
+        all.is_aggregated                ? "is idle or runs aggregated work"
+        : pfw_selects_all_work(reporter) ? "is idle"
+                                         : "runs no selected work",
         100 * all.idle_ns / all.span_ns);
 }
 
@@ -178,11 +178,10 @@ pfw_status pfw_gpu_explain_idle(pfw_reporter *reporter, const pfw_gpu_usage *usa
     return PFW_OK;
 }
 
-const char *pfw_short_kernel_name(pfw_reporter *reporter, pfw_cell name)
+const char *pfw_short_kernel_name(pfw_reporter *reporter, const char *name)
 {
     pfw_buffer text = {0};
 
-    if (pfw_cell_is_text(name))
-        pfw_kernel_name_shorten(&text, pfw_texts_get(reporter->texts, name));
+    pfw_kernel_name_shorten(&text, pfw_bytes_of(name));
     return pfw_reporter_keep(reporter, &text);
 }

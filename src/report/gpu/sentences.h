@@ -22,6 +22,6 @@ pfw_gap_reason pfw_gpu_main_reason(const pfw_gpu_usage *usage);
 PFW_MUST_USE pfw_status pfw_gpu_explain_idle(pfw_reporter *reporter, const pfw_gpu_usage *usage,
                                              const char **sentences, pfw_error *error);
 
-const char *pfw_short_kernel_name(pfw_reporter *reporter, pfw_cell name);
+const char *pfw_short_kernel_name(pfw_reporter *reporter, const char *name);
 
 #endif
