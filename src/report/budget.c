@@ -171,9 +171,10 @@ static void note_method(pfw_reporter *reporter, const char *own_spans)
                           own_spans, pfw_selects_profile(reporter) ? "waiting" : "compute");
     pfw_reporter_note(reporter, PFW_NOTE_METHOD,
                       "Each moment counts once, for the first of checkpoint, %scommunication, "
-                      "waiting, compute and io that covers it. Other is the rest: whatever the "
+                      "waiting, compute and io that covers it. Other is the rest: %swhatever the "
                       "trace does not name%s. Workers and other threads are left out.%s",
                       has_gpus ? "the GPU's compute, " : "",
+                      has_gpus ? "launches, copies, and " : "",
                       reporter->options->selection ? ", or the selection leaves out" : "",
                       pfw_computing_note(reporter));
 }

@@ -98,8 +98,11 @@ pfw_status pfw_make_ranks(pfw_reporter *reporter, pfw_error *error)
                                         "bytes", "straggler", "cause",   NULL};
     static const char *const worst_first[] = {"straggler", "excess", "io", NULL};
     static const char *const needed[] = {"compute", "waiting", "io", "cause", NULL};
-    const pfw_section_spec spec = {"ranks", "Time of each rank, with its workers; worst first",
-                                   .shown = 32, .chart = PFW_CHART_BARS,
+    const pfw_section_spec spec = {"ranks",
+                                   "Time of each rank, with its workers; worst first",
+                                   .shown = 32,
+                                   .hides_empty = pfw_selects_profile(reporter),
+                                   .chart = PFW_CHART_BARS,
                                    .series = {"compute", "waiting", "io"}};
     pfw_stragglers found;
 

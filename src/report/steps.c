@@ -114,7 +114,7 @@ static void join_sums(const period_report *self, const pfw_table *sums, size_t s
                                 pfw_cell_at(sums, BY_EPOCH, at),
                                 key_count > BY_STEP ? pfw_cell_at(sums, BY_STEP, at) : 0};
         uint32_t row =
-            pfw_dictionary_find(&rows, (pfw_sums){(const char *)key, key_count * sizeof *key});
+            pfw_dictionary_find(&rows, (pfw_bytes){(const char *)key, key_count * sizeof *key});
 
         if (row != PFW_NO_ID)
             pfw_reporter_add(reporter, &cells[row], pfw_cell_at(sums, sum, at));

@@ -51,6 +51,7 @@ static const struct {
     {NULL, "*.load_checkpoint", {PFW_ROLE_RESTART, 1}},
     {NULL, "*._eval", {PFW_ROLE_EVALUATE, 1}},
     {NULL, "sched_switch", {PFW_ROLE_SWITCH, 0}},
+    {NULL, "sched:sched_switch", {PFW_ROLE_SWITCH, 0}}, /* as perf calls it */
 };
 
 _Static_assert(PFW_ROLE_LIBRARY - PFW_ROLE_READ == PFW_CALL_LIBRARY - PFW_CALL_READ,

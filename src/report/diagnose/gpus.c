@@ -2,7 +2,9 @@
 
 #include "report/diagnose/rules.h"
 #include "report/gpu/sentences.h"
-#include "report/stragglers.h"
+
+/* GPUs that do equal work compute for times that are closer than this. */
+#define STRAGGLER_SHARE 0.15
 
 /* It names few kernels, where a test of the role would name all that compute. */
 static const char *test_compute(pfw_job *job)
@@ -63,8 +65,7 @@ pfw_lag *pfw_lags_on_gpus(pfw_job *job)
     for (size_t at = 0; lags && at < job->usages.count; at++) {
         const pfw_gpu_usage *usage = &job->usages.items[at];
         double behind_ns = (double)usage->compute_ns - usual_ns;
-        bool lags_far =
-            behind_ns * 100 > usual_ns * PFW_STRAGGLER_PERCENT && pfw_job_matters(job, behind_ns);
+        bool lags_far = behind_ns > STRAGGLER_SHARE * usual_ns && pfw_job_matters(job, behind_ns);
         const pfw_job_thread *main = lags_far ? main_of(job, usage->gpu) : NULL;
 
         if (main)
@@ -130,10 +131,11 @@ static void report_idle(pfw_job *job, const pfw_gpu_usage *usage, double time_ns
                                 : "",
                             why),
             .advice = usage->has_launches ? advice[reason] : "See what the CPU does in the gaps.",
-            .command = PFW_COMMAND(job, {.where = pfw_test_roles(job, PFW_ROLES_OF_GPU),
-                                         .group_by = pfw_gpu_keys(job),
-                                         .aggregates = "idle=max(end) - min(ts) - busy,busy,count",
-                                         PFW_FIRST(PFW_EVIDENCE_ROWS)})});
+            .command = PFW_COMMAND(
+                job, {.where = pfw_test_roles(job, PFW_ROLES_OF_GPU),
+                      .group_by = usage->gpu->recorded.count > 1 ? "rank,trace" : pfw_gpu_keys(job),
+                      .aggregates = "idle=max(end) - min(ts) - busy,busy,count",
+                      PFW_FIRST(PFW_EVIDENCE_ROWS)})});
 }
 
 static void judge_idle(pfw_job *job)
@@ -164,8 +166,6 @@ static void report_exposed(pfw_job *job, const pfw_gpu_usage *usage, double time
          .aggregates = "busy",
          PFW_FIRST(1)});
     const char *name = pfw_answer_text(top, "name", 0);
-    const char *kernels = pfw_test_except(job, pfw_test_roles(job, PFW_ROLES_OF_GPU),
-                                          pfw_test_roles(job, PFW_ROLE(GPU_MEMORY)));
 
     find_on(
         job, usage->gpu,
@@ -180,9 +180,8 @@ static void report_exposed(pfw_job *job, const pfw_gpu_usage *usage, double time
                      : ""),
             .advice = "Start collectives earlier so that compute hides them, or send less. A "
                       "collective also lasts while it waits for a slower rank.",
-            .command = PFW_COMMAND(job, {.where = kernels,
-                                         .group_by = PFW_SAY(job, "%s,communicates=(%s)",
-                                                             pfw_gpu_keys(job), communication),
+            .command = PFW_COMMAND(job, {.where = communication,
+                                         .group_by = PFW_SAY(job, "%s,name", pfw_gpu_keys(job)),
                                          .aggregates = "busy,count",
                                          PFW_FIRST(PFW_EVIDENCE_ROWS)})});
 }

@@ -38,6 +38,18 @@ const pfw_expression *pfw_gpu_work_test(pfw_reporter *reporter)
     return pfw_reporter_keep_span(reporter, pfw_reporter_roles(reporter, PFW_ROLES_OF_GPU));
 }
 
+bool pfw_selects_profile(const pfw_reporter *reporter)
+{
+    for (size_t row = 0; row < reporter->totals->row_count; row++) {
+        pfw_cell cat = pfw_cell_at(reporter->totals, PFW_TOTALS_CAT, row);
+
+        if (pfw_cell_is(reporter->texts, cat, "user_annotation") ||
+            pfw_cell_is(reporter->texts, cat, "cuda_runtime"))
+            return true;
+    }
+    return reporter->roles & PFW_ROLE(OPERATOR);
+}
+
 bool pfw_selects_all_work(const pfw_reporter *reporter)
 {
     const unsigned places = 1U << PFW_FLAG_TRACE | 1U << PFW_FLAG_HOST | 1U << PFW_FLAG_RANK |
@@ -203,10 +215,13 @@ static bool add_gpu(pfw_gpus *gpus, pfw_dictionary *known, const source *work)
 {
     const pfw_cell key[] = {work->cells[RUN_DIR], work->cells[RANK], work->owner};
     uint32_t id = pfw_number_cells(known, key, PFW_COUNT_OF(key));
+    pfw_gpu fresh = {
+        key[0], key[1], key[2], work->fields, .life_ns = PFW_NO_BOUNDS, .times_ns = PFW_NO_BOUNDS};
 
-    return id != PFW_NO_ID && (id < gpus->list.count ||
-                               PFW_PUSH(gpus->list, (pfw_gpu){key[0], key[1], key[2], work->fields,
-                                                              .times_ns = PFW_NO_BOUNDS}));
+    if (id == PFW_NO_ID || (id == gpus->list.count && !PFW_PUSH(gpus->list, fresh)))
+        return false;
+    pfw_bounds_add(&gpus->list.items[id].life_ns, work->work_ns);
+    return true;
 }
 
 static bool list_gpus(pfw_gpus *gpus)
@@ -276,7 +291,7 @@ pfw_status pfw_gpus_find(pfw_gpus *gpus, pfw_reporter *reporter, pfw_error *erro
 {
     pfw_table *all;
 
-    if (!pfw_selects_profile(reporter) && !(reporter->roles & PFW_ROLES_OF_GPU))
+    if (!pfw_selects_profile(reporter) && !(reporter->roles & (PFW_ROLES_OF_GPU | PFW_ROLE(MARK))))
         return PFW_OK;
     PFW_TRY(ask(reporter, NULL, pfw_reporter_keep_span(reporter, NULL), &all, error));
     for (size_t row = 0; row < all->row_count; row++)

@@ -54,10 +54,7 @@ static inline const pfw_gpu *pfw_gpu_of_series(const pfw_gpus *gpus,
 bool pfw_is_device_thread(const pfw_gpus *gpus, const pfw_thread *thread, pfw_cell *owner);
 
 /* Whether a selected event comes from PyTorch's profiler. */
-static inline bool pfw_selects_profile(const pfw_reporter *reporter)
-{
-    return reporter->roles & (PFW_ROLE(OPERATOR) | PFW_ROLE(MARK));
-}
+bool pfw_selects_profile(const pfw_reporter *reporter);
 
 /* Whether the selection goes only by place and time, so that a GPU with no selected work is idle.
  */

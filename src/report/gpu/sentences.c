@@ -112,7 +112,7 @@ static pfw_status ask_spans(pfw_reporter *reporter, const pfw_gpu_usage *usage, 
                             spans, error);
 }
 
-/* "cudaMalloc, inside aten::empty"; NULL if no span covers most of the gap. */
+/* "cudaMalloc, inside aten::empty"; NULL if no span within a step covers most of the gap. */
 static const char *name_spans(pfw_reporter *reporter, const pfw_table *spans, pfw_interval gap)
 {
     enum {
@@ -134,6 +134,8 @@ static const char *name_spans(pfw_reporter *reporter, const pfw_table *spans, pf
         if ((PFW_ROLES_OF_GPU | PFW_ROLE(MARK)) & 1U << role ||
             2 * inside_ns <= (pfw_wide)gap.end_ns - gap.begin_ns)
             continue;
+        if (inner == SIZE_MAX && role == PFW_ROLE_STEP)
+            break;
         if (inner == SIZE_MAX)
             inner = row;
         else if (pfw_cell_at(spans, TID, row) == pfw_cell_at(spans, TID, inner))
