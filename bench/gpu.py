@@ -84,7 +84,7 @@ def measure(bench: Bench) -> None:
     forget()
     memory = peak_bytes(report(bench, run))
     # HTA holds timestamps as doubles, which keep a quarter of a microsecond.
-    expect_close(our_figures(bench, run), json.loads(printed.read_text()), 0.002)
+    expect_close(our_figures(bench, run), json.loads(printed.read_text()), 0.0005)
     first = seconds(report(bench, run), prepare=forget)
     second = seconds(report(bench, run))
 
