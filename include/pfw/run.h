@@ -37,6 +37,7 @@ typedef struct {
     /* Times to add to those that hosts recorded, as in "node02=-0.8s,node03=2ms". Every answer,
      * line and fact has them; the index does not. A host that the run lacks is PFW_USAGE. */
     const char *shifts;
+    bool may_be_empty; /* for following: a folder with no trace is a run, and is not converted */
 } pfw_run_options;
 
 typedef struct {

@@ -52,4 +52,18 @@ PFW_API PFW_MUST_USE pfw_status pfw_output_query(const pfw_output *output, pfw_r
                                                  const pfw_query *query, pfw_query_stats *stats,
                                                  pfw_error *error);
 
+/* Prints tables with the same columns as one answer, each at once: those of a follower. The output
+ * is a descriptor, in the format table, lines, json, csv or tsv, and must outlive the printer. */
+typedef struct pfw_printer pfw_printer;
+
+PFW_API PFW_MUST_USE pfw_status pfw_printer_open(const pfw_output *output, const pfw_run *run,
+                                                 pfw_printer **printer, pfw_error *error);
+
+/* PFW_END as for pfw_output_plan. */
+PFW_API PFW_MUST_USE pfw_status pfw_printer_add(pfw_printer *printer, const pfw_table *table,
+                                                pfw_error *error);
+
+/* Accepts NULL. */
+PFW_API void pfw_printer_close(pfw_printer *printer);
+
 #endif

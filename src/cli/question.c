@@ -135,6 +135,13 @@ static pfw_status settle_format(pfw_question *question, pfw_error *error)
     return PFW_OK;
 }
 
+static void make_plan(pfw_question *question)
+{
+    pfw_plan_close(question->plan);
+    question->plan = pfw_plan_open_stages(question->tool->selection, question->stages.items,
+                                          question->stages.count);
+}
+
 pfw_status pfw_question_settle(pfw_question *question, unsigned terminal_width, pfw_error *error)
 {
     pfw_tool *tool = question->tool;
@@ -154,13 +161,16 @@ pfw_status pfw_question_settle(pfw_question *question, unsigned terminal_width, 
 
     PFW_TRY(end_stage(question, error));
     PFW_TRY(settle_format(question, error));
+    make_plan(question);
+
+    /* Of events and buckets that are followed, the newest matter most. */
+    if (question->follows && pfw_plan_check(question->plan, error) == PFW_OK)
+        question->is_preview &= pfw_follow_mode_of(question->plan) == PFW_FOLLOW_WHOLE;
     if (question->is_preview) {
         question->stages.items[question->stages.count - 1].limited = true;
         question->stages.items[question->stages.count - 1].limit = PREVIEW_ROWS;
+        make_plan(question);
     }
-
-    question->plan =
-        pfw_plan_open_stages(tool->selection, question->stages.items, question->stages.count);
     return pfw_output_check(output, question->plan, error);
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "cli/run.h"
+#include "pfw/follow.h"
 #include "pfw/write.h"
 
 /* Zero but for the tool before the options are parsed. */
@@ -20,6 +21,7 @@ typedef struct {
     pfw_plan *plan; /* once settled */
     pfw_output output;
     bool explains;
+    bool follows;
     bool is_preview; /* the first rows on a terminal, which the total follows */
     const char *format_name;
 } pfw_question;

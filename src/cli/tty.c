@@ -6,7 +6,8 @@
 #include <unistd.h>
 
 enum {
-    USUAL_WIDTH = 80 /* of a terminal that does not say */
+    USUAL_WIDTH = 80, /* of a terminal that does not say */
+    USUAL_HEIGHT = 24
 };
 
 unsigned pfw_terminal_width(int descriptor)
@@ -16,6 +17,13 @@ unsigned pfw_terminal_width(int descriptor)
     if (ioctl(descriptor, TIOCGWINSZ, &size) != 0)
         return 0;
     return size.ws_col ? size.ws_col : USUAL_WIDTH;
+}
+
+unsigned pfw_terminal_height(int descriptor)
+{
+    struct winsize size;
+
+    return ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_row ? size.ws_row : USUAL_HEIGHT;
 }
 
 bool pfw_terminal_is_dumb(void)

@@ -7,6 +7,9 @@
 /* 0 if the descriptor is no terminal. */
 unsigned pfw_terminal_width(int descriptor);
 
+/* Its lines; the usual number if it does not say. */
+unsigned pfw_terminal_height(int descriptor);
+
 /* Whether TERM says that escape sequences are not understood. */
 bool pfw_terminal_is_dumb(void);
 

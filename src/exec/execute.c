@@ -27,7 +27,7 @@ static pfw_status run_once(execution *self, const pfw_plan *plan, pfw_error *err
         status = pfw_pipeline_finish(&pipeline, NULL, error);
     pfw_pipeline_close(&pipeline);
 
-    if (status != PFW_OK || plan->table)
+    if (status != PFW_OK || plan->table || plan->rows)
         return status;
     return pfw_count_cut_calls(self->run, plan->selection, &self->stats.cut, error);
 }

@@ -64,6 +64,7 @@ static pfw_status scan(pfw_pipeline *pipeline, const pfw_bounds *traces, pfw_err
         .fields = pipeline->scanned.fields.items,
         .field_count = pipeline->scanned.fields.count,
         .traces = traces,
+        .rows = pipeline->plan->rows,
         .wants_lines = first->wants_lines || pipeline->plan->keeps_lines,
         .takes_weights = reader->takes_weights,
         .totalled_fields = totalled_fields(reader, input),

@@ -35,8 +35,9 @@ struct pfw_plan {
     pfw_builder builder;
     const pfw_table *table; /* or NULL, and then the source is the selection */
     const pfw_selection *selection;
-    pfw_selection *narrowed; /* the selection, if the plan owns it */
-    bool lists_keys;         /* the table has only columns; its rows are the selection's keys */
+    const pfw_address_ranges *rows; /* of those selected, or NULL for all; no copy has them */
+    pfw_selection *narrowed;        /* the selection, if the plan owns it */
+    bool lists_keys; /* the table has only columns; its rows are the selection's keys */
     bool keeps_lines;
     PFW_ARRAY(pfw_step) steps;
     size_t borrowed_steps; /* the first ones, which another plan frees */

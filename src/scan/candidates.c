@@ -1,6 +1,7 @@
 /* The planner's first step, which reads nothing but the catalog: with tens of thousands of traces,
  * most can be ruled out in nanoseconds each. */
 #include "model/run.h"
+#include "scan/address_ranges.h"
 #include "scan/planner.h"
 #include "scan/series_cells.h"
 
@@ -90,10 +91,12 @@ static pfw_status prune_trace(catalog_pruner *pruner, size_t trace, pfw_candidat
         pfw_candidate candidate = {trace, extent, pruner->chunks_before + stats->chunks.total, 0,
                                    PFW_OUTCOME_NOT_REACHED};
         pfw_extent shifted;
-        bool may_pass;
+        bool may_pass = pfw_consumer_holds(context->consumer, candidate.first_chunk,
+                                           extent->chunks) != PFW_HOLDS_NONE;
 
-        PFW_TRY(prune_extent(pruner, pfw_run_outline(context->run, trace, extent, &shifted), true,
-                             &may_pass, error));
+        if (may_pass)
+            PFW_TRY(prune_extent(pruner, pfw_run_outline(context->run, trace, extent, &shifted),
+                                 true, &may_pass, error));
         if (may_pass && !PFW_PUSH(*candidates, candidate))
             return pfw_fail_memory(error);
         stats->chunks.total += extent->chunks;

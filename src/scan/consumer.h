@@ -2,6 +2,7 @@
 #ifndef PFW_SCAN_CONSUMER_H
 #define PFW_SCAN_CONSUMER_H
 
+#include "base/array.h"
 #include "base/parallel.h"
 #include "expr/batch.h"
 
@@ -18,11 +19,21 @@ typedef enum {
     PFW_WINDOW_TOUCHES,
 } pfw_window_rule;
 
+/* Ranges of addresses, which ascend and do not touch. An address is a chunk's place in the run,
+ * times 2^32, plus a row's place in that chunk. */
+typedef PFW_ARRAY(pfw_bounds) pfw_address_ranges;
+
+static inline pfw_bounds pfw_chunks_addresses(uint64_t first_chunk, uint64_t chunks)
+{
+    return (pfw_bounds){(int64_t)(first_chunk << 32), (int64_t)((first_chunk + chunks) << 32) - 1};
+}
+
 /* The texts of a series' own fields are cells of the run's pool. */
 typedef struct {
     const pfw_field *fields; /* the columns of its batches */
     size_t field_count;
     const pfw_bounds *traces;          /* the places in the run of those to scan; NULL for all */
+    const pfw_address_ranges *rows;    /* the only ones to scan; NULL for all */
     const struct pfw_deriver *deriver; /* NULL only if no field is derived: see context/scan.h */
     bool wants_lines;
     bool takes_weights;          /* it needs only how often each row of values occurs */

@@ -39,10 +39,13 @@ static pfw_status fetch(const pfw_text_list *list, const pfw_cell *cells, size_t
 
 static pfw_status open_paths(pfw_run *run, pfw_error *error)
 {
-    pfw_run_paths *paths = pfw_arena_array(&run->storage, 1, sizeof *paths);
+    if (!run->paths_room)
+        run->paths_room = pfw_arena_array(&run->storage, 1, sizeof *run->paths_room);
 
+    pfw_run_paths *paths = run->paths_room;
     if (!paths)
         return pfw_fail_memory(error);
+    *paths = (pfw_run_paths){0};
 
     pfw_path_dictionary *dictionary = &paths->dictionary;
     pfw_status status = pfw_index_open_paths(&run->index, dictionary, error);

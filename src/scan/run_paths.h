@@ -5,7 +5,7 @@
 #include "expr/vector.h"
 #include "model/run.h"
 
-typedef struct {
+typedef struct pfw_run_paths {
     pfw_text_list list;
     pfw_path_dictionary dictionary;
 } pfw_run_paths;

@@ -1,6 +1,7 @@
 #include "scan/series_batch.h"
 
 #include "model/run.h"
+#include "scan/address_ranges.h"
 #include "scan/hash_texts.h"
 #include "scan/series_columns.h"
 #include "scan/shifted_times.h"
@@ -175,6 +176,9 @@ static pfw_status start(pfw_series_batch *self, bool only_counts, pfw_error *err
         return pfw_fail_memory(error);
     if (!self->series->needs_test)
         return PFW_OK;
+    if (self->chunk &&
+        pfw_consumer_holds(context->consumer, self->chunk->number, 1) != PFW_HOLDS_ALL)
+        PFW_TRY(pfw_ranges_keep(context->consumer->rows, &self->batch, error));
 
     pfw_statistics statistics = pfw_series_statistics(worker, self->view, self->series);
     pfw_evaluator evaluator = {

@@ -28,6 +28,30 @@ void pfw_store_close(pfw_store *store)
     *store = (pfw_store){0};
 }
 
+void pfw_store_release_scratch(pfw_store *store, const pfw_segments *kept)
+{
+    size_t count = 0;
+
+    for (size_t at = 0; at < store->tables.count; at++) {
+        if (store->tables.items[at]->file->folder_path)
+            store->tables.items[count++] = store->tables.items[at];
+        else
+            pfw_kv_close(store->tables.items[at]);
+    }
+    store->tables.count = count;
+
+    count = 0;
+    for (size_t at = 0; at < store->segments.count; at++) {
+        pfw_segment *segment = store->segments.items[at];
+
+        if (segment->folder_path || pfw_segments_find(kept, segment) < kept->count)
+            store->segments.items[count++] = segment;
+        else
+            pfw_segment_close(segment);
+    }
+    store->segments.count = count;
+}
+
 pfw_status pfw_store_open_folder(pfw_store *store, pfw_location location, pfw_folder *folder,
                                  pfw_error *error)
 {

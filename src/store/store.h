@@ -82,6 +82,9 @@ static inline bool pfw_snapshot_is_shared(const pfw_snapshot *snapshot)
 pfw_store pfw_store_of(const char *trace_folder, const char *index_dir);
 void pfw_store_close(pfw_store *store);
 
+/* Closes the scratch tables, and the scratch segments that are not kept. */
+void pfw_store_release_scratch(pfw_store *store, const pfw_segments *kept);
+
 /* Sets store->paths[location]. */
 PFW_MUST_USE pfw_status pfw_store_locate(pfw_store *store, pfw_location location, pfw_error *error);
 

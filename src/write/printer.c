@@ -10,6 +10,7 @@
 
 enum {
     MEASURED_ROWS = 10000, /* a table's widths come from these, so that the rest can stream */
+    BATCH_ROWS = 4096,
     USUAL_TERMINAL_WIDTH = 80,
 };
 
@@ -20,8 +21,10 @@ typedef struct {
     char apart[PFW_CACHE_LINE];
 } worker_state;
 
-typedef struct {
+typedef struct pfw_printer {
     pfw_output_stream *stream;
+    unsigned threads;
+    bool has_begun;
     pfw_style style;
     bool has_bars;
     worker_state *workers;
@@ -141,33 +144,105 @@ static pfw_status print(printer *self, pfw_run *run, const pfw_plan *plan, pfw_q
     return self->held && !self->layout ? write_held_rows(self, error) : PFW_OK;
 }
 
+/* Free the printer after a failure too. */
+static pfw_status start(printer *self, const pfw_output *output, unsigned threads, pfw_error *error)
+{
+    self->style = (pfw_style){.format = output->format,
+                              .terminal_width = output->terminal_width,
+                              .colour = output->colour};
+    if (!output->terminal_width && pfw_output_stream_is_terminal(self->stream))
+        self->style.terminal_width = USUAL_TERMINAL_WIDTH;
+
+    self->workers = calloc(threads, sizeof *self->workers);
+    if (!self->workers)
+        return pfw_fail_memory(error);
+    for (; self->threads < threads; self->threads++)
+        self->workers[self->threads].writer.style = &self->style;
+    return PFW_OK;
+}
+
+static void free_printer(printer *self)
+{
+    for (unsigned worker = 0; worker < self->threads; worker++)
+        pfw_row_writer_free(&self->workers[worker].writer);
+    free(self->workers);
+    pfw_layout_close(self->layout);
+    pfw_table_close(self->held);
+    pfw_texts_close(self->held_texts);
+    pfw_buffer_free(&self->text);
+}
+
 pfw_status pfw_print_answer(const pfw_output *output, pfw_output_stream *stream, pfw_run *run,
                             const pfw_plan *plan, pfw_query_stats *stats, pfw_error *error)
 {
-    unsigned threads = pfw_run_describe(run)->threads;
-    printer self = {.stream = stream,
-                    .style = {.format = output->format,
-                              .terminal_width = output->terminal_width,
-                              .colour = output->colour},
-                    .has_bars = pfw_plan_describe(plan).has_buckets,
-                    .workers = calloc(threads, sizeof *self.workers)};
-    pfw_status status;
+    printer self = {.stream = stream, .has_bars = pfw_plan_describe(plan).has_buckets};
+    pfw_status status = start(&self, output, pfw_run_describe(run)->threads, error);
 
-    if (!self.workers)
-        return pfw_fail_memory(error);
-    if (!output->terminal_width && pfw_output_stream_is_terminal(stream))
-        self.style.terminal_width = USUAL_TERMINAL_WIDTH;
-    for (unsigned worker = 0; worker < threads; worker++)
-        self.workers[worker].writer.style = &self.style;
-
-    status = print(&self, run, plan, stats, error);
-
-    for (unsigned worker = 0; worker < threads; worker++)
-        pfw_row_writer_free(&self.workers[worker].writer);
-    free(self.workers);
-    pfw_layout_close(self.layout);
-    pfw_table_close(self.held);
-    pfw_texts_close(self.held_texts);
-    pfw_buffer_free(&self.text);
+    if (status == PFW_OK)
+        status = print(&self, run, plan, stats, error);
+    free_printer(&self);
     return status;
+}
+
+pfw_status pfw_printer_open(const pfw_output *output, const pfw_run *run, pfw_printer **opened,
+                            pfw_error *error)
+{
+    *opened = NULL;
+    if (output->path || (unsigned)output->format > PFW_FORMAT_TSV)
+        return pfw_fail(error, PFW_USAGE, "a printer writes rows, to a descriptor");
+
+    printer *self = calloc(1, sizeof *self);
+    pfw_status status =
+        self ? pfw_output_stream_open(output, run, &self->stream, error) : pfw_fail_memory(error);
+
+    if (status == PFW_OK)
+        status = start(self, output, 1, error);
+    if (status == PFW_OK)
+        *opened = self;
+    else
+        pfw_printer_close(self);
+    return status;
+}
+
+static pfw_status add_batch(printer *self, const pfw_table *table, size_t first, pfw_arena *storage,
+                            pfw_error *error)
+{
+    size_t count = PFW_MIN(table->row_count - first, (size_t)BATCH_ROWS);
+    pfw_rows rows;
+
+    pfw_arena_clear(storage);
+    PFW_TRY(pfw_rows_of_table(&rows, table, first, count, storage, error));
+    rows.lines = table->lines ? table->lines + first : NULL;
+    PFW_TRY(render(self, 0, &rows, error));
+    return emit(self, 0, &rows, error);
+}
+
+pfw_status pfw_printer_add(pfw_printer *self, const pfw_table *table, pfw_error *error)
+{
+    if (self->style.format == PFW_FORMAT_LINES && table->row_count && !table->lines)
+        return pfw_fail(error, PFW_USAGE, "the format lines needs a plan that keeps its lines");
+
+    pfw_status status = self->has_begun ? PFW_OK : begin(self, table, error);
+    pfw_arena storage = {0};
+
+    self->has_begun = true;
+    for (size_t first = 0; status == PFW_OK && first < table->row_count; first += BATCH_ROWS)
+        status = add_batch(self, table, first, &storage, error);
+    if (status == PFW_OK && table->row_count && self->held && !self->layout)
+        status = write_held_rows(self, error);
+    pfw_arena_free(&storage);
+
+    /* It remembers texts by their pool, and the next table's may have the same address. */
+    pfw_row_writer_free(&self->workers->writer);
+    self->workers->writer = (pfw_row_writer){.style = &self->style};
+    return status;
+}
+
+void pfw_printer_close(pfw_printer *self)
+{
+    if (!self)
+        return;
+    free_printer(self);
+    pfw_output_stream_close(self->stream);
+    free(self);
 }

@@ -1,6 +1,7 @@
 /* pfw-query: selects, aggregates and exports events. */
 #include <unistd.h>
 
+#include "cli/query/follow.h"
 #include "cli/query/reply.h"
 
 static const pfw_manual MANUAL = {
@@ -20,6 +21,7 @@ static const pfw_manual MANUAL = {
                 "pfw-query run/ --op read --sort -dur --limit 1 --per rank --fields dur,stack\n"
                 "pfw-query run/ --group-by rank --then --agg 'lag=max(sum_dur) - min(sum_dur)'\n"
                 "pfw-query run/ --bucket 1s --group-by rank --agg busy -o plot.svg\n"
+                "pfw-query run/ --follow --op read --bucket 1s --agg bandwidth,p99:dur\n"
                 "pfw-query run/ --where 'args.ret < 0' | jq .args\n"
                 "pfw-query run/ --during 10s..11s --format chrome -o cut.json.gz\n",
 };
@@ -28,16 +30,22 @@ int main(int argc, char **argv)
 {
     pfw_tool tool = {.manual = &MANUAL};
     pfw_question question = {.tool = &tool};
+    pfw_follow_settings follow = {0};
     const pfw_option_group groups[] = {
         PFW_SELECTION_GROUP(&tool),
         {"Answering", PFW_QUESTION_OPTIONS, &question},
+        {NULL, PFW_FOLLOW_OPTIONS, &follow},
         PFW_RUN_GROUPS(&tool),
         {0},
     };
     pfw_error error;
     pfw_status status = pfw_tool_start(&tool, groups, argc, argv, &error);
 
-    if (status == PFW_OK)
+    if (status == PFW_OK && follow.is_wanted)
+        status = pfw_question_follow(&question, follow.wait_ns, &error);
+    else if (status == PFW_OK && follow.wait_ns)
+        status = pfw_fail(&error, PFW_USAGE, "--wait needs --follow");
+    else if (status == PFW_OK)
         status = pfw_question_reply(&tool, &question, pfw_terminal_width(STDOUT_FILENO), &error);
     pfw_question_free(&question);
     return pfw_tool_finish(&tool, status, &error);

@@ -150,9 +150,9 @@ static void report_problems(const pfw_question *question, const pfw_run *run)
     pfw_plan_close(shown);
 }
 
-static pfw_status answer(pfw_tool *tool, const pfw_question *question, pfw_run *run,
-                         pfw_error *error)
+pfw_status pfw_question_answer(const pfw_question *question, pfw_run *run, pfw_error *error)
 {
+    pfw_tool *tool = question->tool;
     const pfw_run_facts opened = *pfw_run_describe(run);
     pfw_query_stats stats = {0};
     bool is_empty = false;
@@ -187,7 +187,7 @@ pfw_status pfw_question_reply(pfw_tool *tool, pfw_question *question, unsigned t
     PFW_TRY(pfw_question_settle(question, terminal_width, error));
     PFW_TRY(pfw_tool_open_run(tool, tool->words.items, tool->words.count, &run, error));
 
-    pfw_status status = answer(tool, question, run, error);
+    pfw_status status = pfw_question_answer(question, run, error);
 
     pfw_run_close(run);
     return status;

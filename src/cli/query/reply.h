@@ -8,4 +8,8 @@
 PFW_MUST_USE pfw_status pfw_question_reply(pfw_tool *tool, pfw_question *question,
                                            unsigned terminal_width, pfw_error *error);
 
+/* Its second half, for a question that is settled. */
+PFW_MUST_USE pfw_status pfw_question_answer(const pfw_question *question, pfw_run *run,
+                                            pfw_error *error);
+
 #endif

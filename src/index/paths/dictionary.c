@@ -105,16 +105,21 @@ static pfw_status survey_extent(survey *found, const pfw_path_table *base,
     return place.is_settled || PFW_PUSH(found->unmapped, extent) ? PFW_OK : pfw_fail_memory(error);
 }
 
-static pfw_status survey_run(survey *found, const pfw_path_table *base, pfw_trace_list traces,
-                             pfw_error *error)
+static pfw_status survey_run(survey *found, const pfw_path_table *base,
+                             const pfw_path_update *update, pfw_error *error)
 {
+    pfw_trace_list traces = update->traces;
+
     found->unmapped.count = found->unmapped_bytes = found->mapped_bytes = 0;
     for (uint32_t trace = 0; trace < traces.count; trace++) {
         const pfw_trace_record *record = traces.items[trace].record;
         uint64_t key = first_key(traces, trace);
+        size_t first = update->count_unneeded ? update->count_unneeded(update->context, trace) : 0;
 
         for (uint32_t at = 0; at < record->extent_count; at++) {
             key = next_key(key, &record->extents[at]);
+            if (at < first)
+                continue;
             PFW_TRY(survey_extent(found, base, (pfw_unmapped_extent){key, trace, at},
                                   record->extents[at].length, error));
         }
@@ -125,7 +130,7 @@ static pfw_status survey_run(survey *found, const pfw_path_table *base, pfw_trac
 static pfw_status choose_extents(survey *found, pfw_path_table *base, const pfw_path_update *update,
                                  pfw_error *error)
 {
-    PFW_TRY(survey_run(found, base, update->traces, error));
+    PFW_TRY(survey_run(found, base, update, error));
 
     uint64_t changed =
         PFW_MAX(found->unmapped_bytes, base->root.extent_bytes - found->mapped_bytes);
@@ -133,7 +138,7 @@ static pfw_status choose_extents(survey *found, pfw_path_table *base, const pfw_
         changed * BASE_BYTES_A_CHANGED_BYTE < found->mapped_bytes)
         return PFW_OK;
     pfw_path_table_close(base);
-    return survey_run(found, base, update->traces, error);
+    return survey_run(found, base, update, error);
 }
 
 static pfw_status write_table(pfw_path_dictionary *dictionary, const pfw_path_update *update,

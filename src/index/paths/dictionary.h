@@ -47,6 +47,9 @@ typedef struct {
     const pfw_run_options *options;
     pfw_transaction *transaction;
     bool keeps_base; /* however little of it is of use */
+    /* May be NULL. How many of a trace's first extents need no map; only in scratch. */
+    size_t (*count_unneeded)(const void *context, size_t trace);
+    const void *context;
 } pfw_path_update;
 
 /* Makes it fit the traces, by filling the transaction's table for a new delta, or for a new base if

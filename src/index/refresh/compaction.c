@@ -5,6 +5,7 @@
 enum {
     GROWTH = 4,
     ALWAYS_ABSORBED_BYTES = 256 << 10,
+    MOST_COPIED_TO_SCRATCH_BYTES = 64 << 20,
 };
 
 typedef struct {
@@ -47,14 +48,18 @@ static bool must_move(const compactor *job, const usage *used, uint64_t written_
 {
     const pfw_compaction *how = job->how;
 
-    if (!pfw_store_holds(&job->folder_index->store, job->folder_index->location, used->segment))
+    /* Another process may remove a stored segment, which NFS then takes from its readers too. */
+    if (how->is_scratch && pfw_segment_file_bytes(used->segment))
+        return used->live_bytes <= MOST_COPIED_TO_SCRATCH_BYTES;
+    if (!how->is_scratch &&
+        !pfw_store_holds(&job->folder_index->store, job->folder_index->location, used->segment))
         return !pfw_store_can_keep(used->segment, (pfw_readers){.scope = PFW_EVERYONE});
     if (how->moves_all || used->live_bytes < pfw_segment_length(used->segment) / 2)
         return true;
     if (used->live_bytes < how->segment_bytes / 2 &&
         used->live_bytes <= PFW_MAX(GROWTH * written_bytes, (uint64_t)ALWAYS_ABSORBED_BYTES))
         return true;
-    return !pfw_store_can_keep(used->segment, how->readers);
+    return !how->is_scratch && !pfw_store_can_keep(used->segment, how->readers);
 }
 
 static bool choose(compactor *job, const usage *usages, size_t count)

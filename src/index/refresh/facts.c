@@ -123,16 +123,17 @@ static pfw_status find_overview(pfw_index *index, pfw_error *error)
     if (pfw_overview_get(stored_overview(index), index->traces.count, &index->overview))
         return PFW_OK;
     PFW_TRY(pfw_overview_make(index->traces.items, index->traces.count, has_whole_folders(index),
-                              &index->folders->storage, &bytes, error));
+                              &index->folders->overviews, &bytes, error));
     pfw_overview_get(bytes, SIZE_MAX, &index->overview);
     return PFW_OK;
 }
 
-static void add_overview(pfw_run_facts *facts, const pfw_overview *overview)
+static void add_overview(pfw_run_facts *facts, const pfw_index *index)
 {
+    const pfw_overview *overview = &index->overview;
     pfw_wire problems = pfw_wire_over(overview->problems);
 
-    facts->origin_ns = overview->origin_ns;
+    facts->origin_ns = index->keeps_origin ? index->origin_ns : overview->origin_ns;
     facts->first_ns = overview->first_ns;
     facts->last_ns = overview->last_ns;
     facts->interval_ns = overview->interval_ns;
@@ -153,7 +154,7 @@ pfw_status pfw_index_summarize(pfw_index *index, pfw_error *error)
         add_folder_index(&facts, &folders->indexes[at]);
     }
     PFW_TRY(find_overview(index, error));
-    add_overview(&facts, &index->overview);
+    add_overview(&facts, index);
     index->facts = facts;
     return PFW_OK;
 }
@@ -165,13 +166,13 @@ pfw_status pfw_index_shift(pfw_index *index, pfw_shifts *shifts, pfw_error *erro
 
     PFW_TRY(pfw_index_load_traces(index, 0, index->traces.count, error));
     PFW_TRY(pfw_overview_make_shifted(index->traces.items, index->traces.count,
-                                      has_whole_folders(index), shifts, &index->folders->storage,
+                                      has_whole_folders(index), shifts, &index->folders->overviews,
                                       &bytes, error));
     pfw_overview_get(bytes, SIZE_MAX, &shifted);
     shifted.has_wrong_units = index->overview.has_wrong_units;
     shifted.interval_ns = index->overview.interval_ns;
     index->overview = shifted;
-    add_overview(&index->facts, &shifted);
+    add_overview(&index->facts, index);
     if (index->sharing == PFW_SHARED)
         index->sharing = PFW_NOT_YET_SHARED;
     return PFW_OK;

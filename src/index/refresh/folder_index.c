@@ -3,7 +3,6 @@
 #include "index/format/audit.h"
 #include "index/paths/dictionary.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -41,19 +40,6 @@ const char *pfw_trace_path_of(const pfw_trace_folder *folder, const char *name,
     else
         snprintf(path->text, sizeof path->text, "%s%s", folder->prefix, name);
     return path->text;
-}
-
-void pfw_notice(const pfw_run_options *options, const char *format, ...)
-{
-    pfw_error line;
-    va_list arguments;
-
-    if (!options->notice)
-        return;
-    va_start(arguments, format);
-    vsnprintf(line.message, sizeof line.message, format, arguments);
-    va_end(arguments);
-    options->notice(options->context, line.message);
 }
 
 /* Empties an index whose loading has failed. Only its being unreadable is a failure still. */

@@ -8,6 +8,7 @@
 #include <pthread.h>
 
 #include "base/dictionary.h"
+#include "base/notice.h"
 #include "index/build/build.h"
 #include "index/format/catalog.h"
 #include "store/transaction.h"
@@ -64,6 +65,7 @@ typedef struct {
     size_t published_traces;
 
     pfw_dictionary name_sets; /* of new extents, each once */
+    size_t next_to_merge;     /* of the entries, in an index that grows */
     uint64_t indexed_files;
     uint64_t indexed_bytes;
     pfw_arena storage;
@@ -80,6 +82,12 @@ typedef struct {
 typedef struct {
     char text[2 * PATH_MAX];
 } pfw_trace_path;
+
+static inline bool pfw_stamp_equal(const pfw_stamp *a, const pfw_stamp *b)
+{
+    return a->size == b->size && a->inode == b->inode && a->modified_ns == b->modified_ns &&
+           a->changed_ns == b->changed_ns;
+}
 
 /* For a record that lies in an entry. */
 static inline pfw_trace_entry *pfw_trace_entry_of(pfw_trace_record *record)
@@ -99,7 +107,6 @@ void pfw_folder_index_close(pfw_folder_index *folder_index);
 
 const char *pfw_trace_path_of(const pfw_trace_folder *folder, const char *name,
                               pfw_trace_path *path);
-void pfw_notice(const pfw_run_options *options, const char *format, ...) PFW_PRINTF(2);
 
 /* An index that is absent or damaged is loaded as empty. PFW_SYSTEM if it is unreadable. A lazy
  * load leaves the catalog's pages for later. */
@@ -181,6 +188,7 @@ typedef struct {
     pfw_readers readers;
     uint64_t segment_bytes;
     bool moves_all;
+    bool is_scratch;
 } pfw_compaction;
 
 /* Moves the extents of small, mostly dead or unusable segments to the transaction, and lists the

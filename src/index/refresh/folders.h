@@ -8,6 +8,14 @@
 #include "index/refresh/index.h"
 #include "store/conversions.h"
 
+/* Where the hashing of a growing index's old bytes stands. */
+typedef struct {
+    size_t trace;
+    size_t extent;
+    int64_t credit_bytes;
+    int64_t credited_ns;
+} pfw_background_check;
+
 struct pfw_index_folders {
     const pfw_run_options *options;
     pfw_folder_index *indexes; /* by trace folder */
@@ -17,6 +25,8 @@ struct pfw_index_folders {
     const char **paths;
     size_t path_count;
     pfw_arena storage;
+    pfw_arena overviews; /* with the traces' identities */
+    pfw_background_check background;
     pthread_mutex_t page_lock;   /* held while pages are loaded; ready when zeroed */
     atomic_bool has_damaged_set; /* a derived set has given PFW_DAMAGED since the last recovery */
 };
@@ -26,13 +36,19 @@ PFW_MUST_USE pfw_status pfw_index_find_folders(pfw_index *index, const char *con
                                                size_t path_count, const pfw_run_options *options,
                                                pfw_error *error);
 
+/* As pfw_listing_finish, and heeds may_be_empty. */
+PFW_MUST_USE pfw_status pfw_index_finish_listing(pfw_listing *listing,
+                                                 const pfw_run_options *options,
+                                                 const pfw_twin_cache *twins, pfw_error *error);
+
 /* Loads what is stored and compares it with the traces. Writes nothing but conversions. */
 PFW_MUST_USE pfw_status pfw_index_compare(pfw_index *index, pfw_trust trust, pfw_error *error);
 
 /* Sets the traces and the facts from the entries that are ready. */
 PFW_MUST_USE pfw_status pfw_index_summarize(pfw_index *index, pfw_error *error);
 
-/* Makes pending the entries that were read in a wrong time unit. None is trusted. */
+/* Makes pending the entries that were read in a wrong time unit. None is trusted. In an index that
+ * grows, it marks their tails instead. */
 PFW_MUST_USE pfw_status pfw_index_correct_units(pfw_index *index, pfw_error *error);
 
 /* Keeps the damaged derived sets, or all, from being found again. Says whether any was damaged. */

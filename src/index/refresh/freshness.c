@@ -1,16 +1,11 @@
 /* Decides by its bytes what is left of a trace's index when its stamp cannot. Hashing stored bytes
  * is about fifty times faster than indexing them. */
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "base/cancel.h"
-#include "base/hash.h"
-#include "base/io.h"
 #include "base/parallel.h"
 #include "index/refresh/folder_index.h"
+#include "index/refresh/stretches.h"
 
 enum {
-    READ_BYTES = 128 << 10,
     /* Trailing extents are indexed again with what follows them, so that appends leave few: those
      * below the first size always, and those below the second if they are not much larger. */
     SMALL_STRETCH_BYTES = 64 << 10,
@@ -26,48 +21,13 @@ typedef struct {
     PFW_ARRAY(pfw_trace_entry *) entries;
 } checker;
 
-/* A read that fails finds the file changed, and indexing it then tells the cause. */
-typedef struct {
-    int descriptor;
-    pfw_hasher *hasher;
-    char *bytes;
-} probe;
-
-static bool hash_range(probe *file, uint64_t begin, uint64_t end)
-{
-    while (begin < end) {
-        size_t step = PFW_MIN(end - begin, (uint64_t)READ_BYTES);
-
-        if (pfw_read_at(file->descriptor, file->bytes, step, begin) != (ssize_t)step)
-            return false;
-        pfw_hasher_add(file->hasher, (pfw_bytes){file->bytes, step});
-        begin += step;
-    }
-    return true;
-}
-
-static bool holds_stretches(probe *file, const pfw_trace_record *record)
-{
-    uint64_t begin = 0;
-
-    for (size_t at = 0; at < record->extent_count; at++) {
-        const pfw_extent *extent = &record->extents[at];
-        bool is_read = hash_range(file, begin, extent->stretch_end);
-
-        if (pfw_hasher_finish(file->hasher) != extent->stretch_hash || !is_read)
-            return false;
-        begin = extent->stretch_end;
-    }
-    return true;
-}
-
 static size_t count_extents_to_keep(const pfw_trace_record *record, uint64_t size)
 {
     size_t count = record->extent_count;
 
     for (; count; count--) {
         const pfw_extent *last = &record->extents[count - 1];
-        uint64_t stretch = last->stretch_end - (count > 1 ? last[-1].stretch_end : 0);
+        uint64_t stretch = pfw_stretch_bytes(record, count - 1);
         bool is_small = stretch < SMALL_STRETCH_BYTES ||
                         (stretch < LARGE_STRETCH_BYTES && stretch < 2 * (size - last->stretch_end));
 
@@ -90,21 +50,17 @@ static void classify(pfw_trace_entry *entry, bool is_intact)
     record->extent_count = is_intact ? count_extents_to_keep(record, size) : 0;
 }
 
+/* A read that fails finds the file changed, and indexing it then tells the cause. */
 static pfw_status read_file(pfw_trace_entry *entry, const char *path, pfw_error *error)
 {
-    probe file = {open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC), pfw_hasher_open(),
-                  malloc(READ_BYTES)};
-    pfw_status status = file.hasher && file.bytes ? PFW_OK : pfw_fail_memory(error);
+    const pfw_trace_record *record = &entry->record;
+    bool has_shrunk = entry->file->stamp.size < record->stamp.size;
+    size_t intact = 0;
 
-    if (status == PFW_OK)
-        classify(entry, file.descriptor >= 0 &&
-                            entry->file->stamp.size >= entry->record.stamp.size &&
-                            holds_stretches(&file, &entry->record));
-    if (file.descriptor >= 0)
-        close(file.descriptor);
-    pfw_hasher_close(file.hasher);
-    free(file.bytes);
-    return status;
+    if (!has_shrunk)
+        PFW_TRY(pfw_stretches_check(path, record, &intact, record->extent_count, NULL, error));
+    classify(entry, !has_shrunk && intact == record->extent_count);
+    return PFW_OK;
 }
 
 static pfw_status check_entry(void *context, const pfw_task *task, pfw_error *error)

@@ -24,6 +24,12 @@ typedef struct {
         PFW_UNSHAREABLE
     } sharing; /* with the options' peers */
     struct pfw_index_folders *folders;
+
+    /* See growth.h. */
+    struct pfw_tail *tails; /* by trace; NULL unless it grows */
+    const struct pfw_growth_reader *reader;
+    bool keeps_origin;
+    int64_t origin_ns;
 } pfw_index;
 
 /* As pfw_run_open, but the options must outlive the index. Close it after a failure too. */

@@ -50,10 +50,12 @@ void pfw_index_close(pfw_index *index)
         for (size_t at = 0; at < index->folders->count; at++)
             pfw_folder_index_close(&index->folders->indexes[at]);
         pfw_arena_free(&index->folders->storage);
+        pfw_arena_free(&index->folders->overviews);
         free(index->folders);
     }
     pfw_listing_close(&index->listing);
     free(index->traces.items);
+    free(index->tails);
 
     *index = (pfw_index){0};
 }
@@ -127,6 +129,17 @@ static pfw_status convert(pfw_index *index, pfw_error *error)
     return PFW_OK;
 }
 
+pfw_status pfw_index_finish_listing(pfw_listing *listing, const pfw_run_options *options,
+                                    const pfw_twin_cache *twins, pfw_error *error)
+{
+    pfw_status status = pfw_listing_finish(listing, options, twins, error);
+    bool is_empty = status == PFW_BAD_INPUT;
+
+    for (size_t at = 0; at < listing->folders.count; at++)
+        is_empty &= !listing->folders.items[at].files.count;
+    return is_empty && options->may_be_empty ? PFW_OK : status;
+}
+
 pfw_status pfw_index_compare(pfw_index *index, pfw_trust trust, pfw_error *error)
 {
     struct pfw_index_folders *folders = index->folders;
@@ -143,8 +156,9 @@ pfw_status pfw_index_compare(pfw_index *index, pfw_trust trust, pfw_error *error
     pfw_twin_cache twins = {trusts_stamps ? find_twin_key : NULL, folders, folders->listed_ns};
 
     PFW_TRY(pfw_listing_walk_folders(&index->listing, folders->options, error));
-    PFW_TRY(convert(index, error));
-    PFW_TRY(pfw_listing_finish(&index->listing, folders->options, &twins, error));
+    if (!folders->options->may_be_empty) /* its other files are not what it waits for */
+        PFW_TRY(convert(index, error));
+    PFW_TRY(pfw_index_finish_listing(&index->listing, folders->options, &twins, error));
     for (size_t at = 0; at < folders->count; at++) {
         PFW_TRY(pfw_folder_index_plan(&folders->indexes[at], trust, error));
         PFW_TRY(pfw_folder_index_check(&folders->indexes[at], folders->listed_ns, error));
@@ -213,6 +227,10 @@ static pfw_status look_again(pfw_index *index, pfw_error *error)
     pfw_status status = open_trusting(&fresh, folders->paths, folders->path_count, folders->options,
                                       PFW_TRUST_NOTHING, error);
 
+    fresh.keeps_origin = index->keeps_origin;
+    fresh.origin_ns = index->origin_ns;
+    if (fresh.keeps_origin)
+        fresh.facts.origin_ns = fresh.origin_ns;
     pfw_index_close(status == PFW_OK ? index : &fresh);
     if (status == PFW_OK)
         *index = fresh;
@@ -264,8 +282,10 @@ static pfw_status recover_lost_page(pfw_index *index, pfw_error *error)
 
 pfw_status pfw_index_recover(pfw_index *index, pfw_status cause, pfw_error *error)
 {
+    if (index->reader)
+        return cause;
     index->sharing = PFW_NOT_YET_SHARED;
-    if (cause == PFW_CHANGED || index->has_failed)
+    if (cause == PFW_CHANGED || index->has_failed || index->tails)
         return look_again(index, error);
 
     pfw_error cause_text = *error;

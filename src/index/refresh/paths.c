@@ -4,6 +4,7 @@
 
 #include "base/peers.h"
 #include "index/refresh/folders.h"
+#include "index/refresh/growth.h"
 
 enum {
     SCRATCH_MEMORY_BYTES = 2 << 20
@@ -67,13 +68,21 @@ static void load_for_peer(pfw_folder_index *folder_index)
         pfw_snapshot_clear(&loaded->snapshot);
 }
 
+static size_t count_spent(const void *index, size_t trace)
+{
+    return ((const pfw_index *)index)->tails[trace].spent_extents;
+}
+
 static pfw_status update_in_scratch(const pfw_index *index, pfw_path_dictionary *dictionary,
                                     pfw_error *error)
 {
     pfw_path_update update = {
-        pfw_index_trace_list(index), index->folders->options,
+        pfw_index_trace_list(index),
+        index->folders->options,
         pfw_transaction_open_scratch(&index->folders->indexes[0].store, SCRATCH_MEMORY_BYTES),
-        .keeps_base = true};
+        .keeps_base = true,
+        .count_unneeded = index->tails ? count_spent : NULL,
+        .context = index};
     pfw_status status = update.transaction ? pfw_path_dictionary_update(dictionary, &update, error)
                                            : pfw_fail_memory(error);
 

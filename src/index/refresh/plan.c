@@ -19,12 +19,6 @@ typedef struct {
     bool lacks_memory;
 } planner;
 
-static bool is_same_stamp(const pfw_stamp *a, const pfw_stamp *b)
-{
-    return a->size == b->size && a->inode == b->inode && a->modified_ns == b->modified_ns &&
-           a->changed_ns == b->changed_ns;
-}
-
 static void add_entry(planner *plan, pfw_trace_entry entry)
 {
     plan->lacks_memory |= !PFW_PUSH(plan->folder_index->entries, entry);
@@ -73,7 +67,7 @@ static const pfw_trace_record *walk_to(planner *plan, walker *walk, const char *
 
 static void assign(pfw_trace_entry *entry, const pfw_trace_record *record, pfw_trust trust)
 {
-    bool is_vouched = record->is_settled && is_same_stamp(&record->stamp, &entry->file->stamp);
+    bool is_vouched = record->is_settled && pfw_stamp_equal(&record->stamp, &entry->file->stamp);
 
     entry->record =
         *record; /* with its name: later passes read those of a catalog in memory order */
@@ -88,10 +82,11 @@ static const pfw_trace_record *choose(const pfw_listed_file *file, const pfw_tra
 {
     if (!own || !other)
         return own ? own : other;
-    if (is_same_stamp(&own->stamp, &file->stamp))
+    if (pfw_stamp_equal(&own->stamp, &file->stamp))
         return own;
-    return is_same_stamp(&other->stamp, &file->stamp) || other->stamp.size > own->stamp.size ? other
-                                                                                             : own;
+    return pfw_stamp_equal(&other->stamp, &file->stamp) || other->stamp.size > own->stamp.size
+               ? other
+               : own;
 }
 
 static void plan_file(planner *plan, const pfw_listed_file *file)

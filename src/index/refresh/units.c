@@ -2,6 +2,7 @@
  * afterwards. The few traces that were read in another unit are then indexed again. */
 #include "index/job/processes.h"
 #include "index/refresh/folders.h"
+#include "index/refresh/growth.h"
 #include "trace/time_units.h"
 
 /* Takes the processes of one trace. False if memory is short. */
@@ -20,8 +21,12 @@ static bool correct_trace(pfw_index *index, const pfw_process *first, const pfw_
         if (process->assumed_powers)
             pfw_time_unit_put(&units, (pfw_time_unit){process->pid, process->fitting_power, false});
     }
-    entry->state = PFW_ENTRY_CHANGED;
-    entry->record.extent_count = 0;
+    if (index->tails) {
+        index->tails[first->trace].must_restart = true;
+    } else {
+        entry->state = PFW_ENTRY_CHANGED;
+        entry->record.extent_count = 0;
+    }
     entry->record.units = (pfw_bytes){
         units.failed ? NULL : pfw_arena_copy(&index->folders->storage, pfw_buffer_bytes(&units)),
         units.length};

@@ -1,0 +1,17 @@
+#include "base/notice.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void pfw_notice(const pfw_run_options *options, const char *format, ...)
+{
+    pfw_error line;
+    va_list arguments;
+
+    if (!options->notice)
+        return;
+    va_start(arguments, format);
+    vsnprintf(line.message, sizeof line.message, format, arguments);
+    va_end(arguments);
+    options->notice(options->context, line.message);
+}

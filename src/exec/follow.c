@@ -1,0 +1,432 @@
+/* pfw/follow.h: each call polls the run, and runs the plan on the rows that are new. An update is
+ * collected whole before its rows count as given, so a trace that changes meanwhile costs a retry.
+ */
+#include "base/clock.h"
+#include "base/human.h"
+#include "base/notice.h"
+#include "base/table.h"
+#include "exec/follow_names.h"
+#include "exec/follow_processes.h"
+#include "exec/follow_rows.h"
+#include "exec/rows.h"
+#include "model/run.h"
+
+#define USUAL_WAIT_NS (INT64_C(10) * PFW_SECOND_NS)
+
+enum {
+    POLL_NS = PFW_SECOND_NS / 4,
+    UPDATE_BYTES = 32 << 20, /* of text: the events that are there already come in parts */
+    MOST_FAILURES = 8,
+    IDLE_TIMES_AN_ANSWER = 4,     /* a whole answer takes at most a fifth of the time */
+    EMPTY_NS = 2 * PFW_SECOND_NS, /* a trace that stays empty so long is worth a notice */
+};
+
+struct pfw_follower {
+    pfw_run *run;
+    const pfw_plan *plan;
+    pfw_follow_outline outline;
+    pfw_growth_reader reader;
+    pfw_selection *counters; /* NULL unless they are what it follows */
+    pfw_given_rows given;
+    pfw_live_processes processes;
+    pfw_awaited_names names;
+    pfw_address_ranges ranges; /* for whichever question is in hand */
+
+    int64_t polled_ns;
+    unsigned failures; /* in a row */
+    bool has_begun;
+    bool has_news;    /* the run has rows that have not been looked at */
+    bool is_quiet;    /* the last poll found nothing new */
+    bool is_stopping; /* nothing is held any more */
+    bool has_ended;
+    bool has_told_empty;
+
+    /* Of a whole answer. */
+    bool is_stale;
+    int64_t due_ns;
+
+    /* Of buckets. */
+    int64_t complete_ns; /* those before this start have been given */
+    int64_t longest_ns;  /* of the selected events */
+    bool has_told_late;
+
+    pfw_follow_update update;
+    pfw_table *table;
+    pfw_texts *texts;
+};
+
+pfw_status pfw_run_refresh(pfw_run *run, bool *has_changed, pfw_error *error)
+{
+    pfw_status status = pfw_index_grow(&run->index, has_changed, error);
+
+    if (!*has_changed)
+        return status;
+    PFW_TRY(pfw_run_forget_names(run, error));
+    return status == PFW_OK ? pfw_run_apply_shifts(run, error) : status;
+}
+
+int64_t pfw_follow_due_ns(int64_t began_ns)
+{
+    int64_t now_ns = pfw_clock_ns();
+
+    return now_ns + IDLE_TIMES_AN_ANSWER * (now_ns - began_ns);
+}
+
+static pfw_status note_loss(void *context, pfw_error *error)
+{
+    pfw_follower *self = context;
+
+    pfw_live_processes_note_loss(&self->processes);
+    return self->outline.mode == PFW_FOLLOW_WHOLE ? PFW_OK
+                                                  : pfw_given_rows_note_loss(&self->given, error);
+}
+
+static pfw_status start(pfw_follower *self, pfw_error *error)
+{
+    const pfw_growth_reader *reader = self->outline.mode == PFW_FOLLOW_WHOLE ? NULL : &self->reader;
+
+    if (reader && pfw_selection_counters(self->plan->selection)) {
+        PFW_TRY(pfw_selection_open(&self->counters, error));
+        pfw_selection_take_counters(self->counters);
+    }
+    self->given.kind = self->names.kind = self->counters;
+    self->names.fields = reader ? pfw_fields_to_await(self->plan) : 0;
+
+    pfw_status status = pfw_index_start_growth(&self->run->index, reader, error);
+
+    if (status != PFW_DAMAGED)
+        return status;
+    PFW_TRY(pfw_run_recover(self->run, status, error));
+    return pfw_index_start_growth(&self->run->index, reader, error);
+}
+
+pfw_status pfw_follower_open(pfw_run *run, const pfw_plan *plan, int64_t wait_ns,
+                             pfw_follower **follower, pfw_error *error)
+{
+    *follower = NULL;
+    if (plan)
+        PFW_TRY(pfw_follow_check(plan, error));
+
+    pfw_follower *self = malloc(sizeof *self);
+    if (!self)
+        return pfw_fail_memory(error);
+    wait_ns = wait_ns > 0 ? wait_ns : USUAL_WAIT_NS;
+    *self = (pfw_follower){run,
+                           plan,
+                           .outline = {PFW_FOLLOW_WHOLE, .limit = UINT64_MAX},
+                           .reader = {note_loss, self},
+                           .given.run = run,
+                           .processes = {run, wait_ns},
+                           .names = {run, .wait_ns = wait_ns},
+                           .has_news = true,
+                           .is_stale = true,
+                           .complete_ns = INT64_MIN};
+    if (plan)
+        self->outline = pfw_follow_describe(plan);
+
+    pfw_status status = start(self, error);
+    if (status == PFW_OK)
+        *follower = self;
+    else
+        pfw_follower_close(self);
+    return status;
+}
+
+static void sleep_until(int64_t time_ns)
+{
+    struct timespec until = {time_ns / PFW_SECOND_NS, time_ns % PFW_SECOND_NS};
+
+    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
+}
+
+static void tell_of_empty_traces(pfw_follower *self)
+{
+    const pfw_index *index = &self->run->index;
+    uint64_t count = 0;
+
+    for (size_t trace = 0; index->facts.empty_files && trace < index->traces.count; trace++)
+        count += pfw_trace_lacks_its_records(index->traces.items[trace].record) &&
+                 self->polled_ns - index->tails[trace].changed_ns >= EMPTY_NS;
+    self->has_told_empty = count;
+    if (count)
+        pfw_notice(&self->run->options,
+                   "%s %s still empty: DFTracer writes only when its buffer is full, 16 MiB by "
+                   "default. Run the job with DFTRACER_WRITE_BUFFER_SIZE=4096 to see events sooner",
+                   pfw_human_count((int64_t)count).text, count == 1 ? "trace is" : "traces are");
+}
+
+static pfw_status poll_run(pfw_follower *self, pfw_error *error)
+{
+    bool has_changed;
+
+    if (!self->is_stopping)
+        sleep_until(self->polled_ns + POLL_NS);
+    self->polled_ns = pfw_clock_ns();
+    PFW_TRY(pfw_run_refresh(self->run, &has_changed, error));
+    self->is_quiet = !has_changed;
+    self->has_news |= has_changed;
+    self->is_stale |= has_changed;
+    if (!self->has_told_empty)
+        tell_of_empty_traces(self);
+    return PFW_OK;
+}
+
+static pfw_status read_news(pfw_follower *self, pfw_job_progress *progress, pfw_error *error)
+{
+    pfw_awaited_names *names = &self->names;
+
+    PFW_TRY(pfw_given_rows_list(&self->given, PFW_CHUNKS_NEW, &self->ranges, error));
+    if (self->has_news && self->ranges.count)
+        PFW_TRY(pfw_live_processes_read(&self->processes, &self->ranges, self->counters, error));
+
+    *progress = pfw_live_processes_progress(&self->processes);
+    if (progress->is_over && self->is_quiet && !self->is_stopping && progress->abandoned)
+        pfw_notice(&self->run->options,
+                   "the job is over, though %s of its child processes recorded no end",
+                   pfw_human_count((int64_t)progress->abandoned).text);
+    self->is_stopping |= progress->is_over && self->is_quiet;
+    if (self->is_stopping)
+        names->fields = 0;
+
+    bool may_release = self->is_stopping || self->polled_ns - names->oldest_ns >= names->wait_ns;
+    if (self->has_news || (names->is_holding && may_release))
+        PFW_TRY(pfw_awaited_names_hold(names, &self->ranges, error));
+    self->has_news = false;
+    return PFW_OK;
+}
+
+static pfw_status open_table(void *context, const pfw_table *header, pfw_error *error)
+{
+    pfw_follower *self = context;
+
+    if (!self->table && (self->texts = pfw_texts_open()))
+        self->table = pfw_table_open(self->texts, header->columns, header->column_count);
+    return self->table ? PFW_OK : pfw_fail_memory(error);
+}
+
+static pfw_status append_rows(void *context, unsigned worker, const pfw_rows *rows,
+                              pfw_error *error)
+{
+    (void)worker;
+    return pfw_rows_append(rows, ((pfw_follower *)context)->table, error);
+}
+
+static void close_table(pfw_follower *self)
+{
+    pfw_table_close(self->table);
+    pfw_texts_close(self->texts);
+    self->table = NULL;
+    self->texts = NULL;
+}
+
+/* Adds the plan's rows to the table, and closes the plan. */
+static pfw_status collect(pfw_follower *self, pfw_plan *plan, pfw_error *error)
+{
+    const pfw_rows_sink sink = {.begin = open_table, .emit = append_rows, .context = self};
+    pfw_query_stats stats;
+    pfw_status status = pfw_plan_stream(self->run, plan, &sink, &stats, error);
+
+    pfw_plan_close(plan);
+    self->update.left_out += stats.left_out;
+    self->update.estimated += stats.estimated;
+    return status;
+}
+
+static pfw_status give_events(pfw_follower *self, pfw_error *error)
+{
+    PFW_TRY(pfw_given_rows_offer(&self->given, UPDATE_BYTES, error));
+    if (self->has_begun && !self->given.offered.count)
+        return PFW_OK;
+    return collect(self, pfw_plan_on_rows(self->plan, &self->given.offered), error);
+}
+
+static pfw_status give_late_events(pfw_follower *self, pfw_error *error)
+{
+    const pfw_address_ranges *rows = &self->given.offered;
+    pfw_table *bounds;
+
+    PFW_TRY(pfw_ask_rows(self->run, self->plan->selection, rows,
+                         (pfw_stage){.aggregates = "min:start,max:dur"}, &bounds, error));
+
+    pfw_cell first_ns = bounds->columns[0].cells[0];
+    self->longest_ns = PFW_MAX(self->longest_ns, bounds->columns[1].cells[0]);
+    pfw_table_close(bounds);
+    if (first_ns == PFW_MISSING || first_ns >= self->complete_ns)
+        return PFW_OK;
+
+    if (!self->has_told_late)
+        pfw_notice(
+            &self->run->options,
+            "an event that starts at %s came after its bucket; such a bucket is given again, "
+            "with its late events alone",
+            pfw_human_time((double)first_ns).text);
+    self->has_told_late = true;
+    return collect(self, pfw_plan_on_buckets(self->plan, rows, INT64_MIN, self->complete_ns),
+                   error);
+}
+
+/* The start of the first bucket that may yet gain events. An event is written when it ends, and an
+ * aggregated row when its interval does, so the watermark is taken back by their lengths. */
+static int64_t first_incomplete_ns(const pfw_follower *self, int64_t watermark_ns)
+{
+    const pfw_run_facts *facts = pfw_run_describe(self->run);
+    int64_t width_ns = self->outline.bucket_ns;
+
+    if (self->is_stopping)
+        return INT64_MAX;
+    if (watermark_ns == INT64_MIN || facts->origin_ns == PFW_MISSING)
+        return INT64_MIN;
+
+    int64_t length_ns = PFW_MIN(self->longest_ns, PFW_MAX(width_ns, PFW_SECOND_NS));
+    pfw_wide time_ns = PFW_MIN((pfw_wide)watermark_ns - PFW_MAX(length_ns, facts->interval_ns),
+                               (pfw_wide)pfw_awaited_names_first_ns(&self->names));
+    pfw_wide start_ns = time_ns - facts->origin_ns;
+
+    return (int64_t)PFW_MAX(start_ns - (start_ns % width_ns + width_ns) % width_ns, INT64_MIN);
+}
+
+static pfw_status give_buckets(pfw_follower *self, int64_t watermark_ns, pfw_error *error)
+{
+    PFW_TRY(pfw_given_rows_offer(&self->given, UINT64_MAX, error));
+    if (self->given.offered.count)
+        PFW_TRY(give_late_events(self, error));
+
+    int64_t end_ns = first_incomplete_ns(self, watermark_ns);
+
+    if (end_ns <= self->complete_ns) {
+        self->ranges.count = 0;
+        return self->has_begun ? PFW_OK
+                               : collect(self, pfw_plan_on_rows(self->plan, &self->ranges), error);
+    }
+    PFW_TRY(pfw_given_rows_list(&self->given, PFW_CHUNKS_UNSPENT, &self->ranges, error));
+    PFW_TRY(collect(self, pfw_plan_on_buckets(self->plan, &self->ranges, self->complete_ns, end_ns),
+                    error));
+    self->complete_ns = end_ns;
+    return PFW_OK;
+}
+
+static pfw_status give_whole(pfw_follower *self, pfw_error *error)
+{
+    int64_t began_ns = pfw_clock_ns();
+
+    PFW_TRY(pfw_given_rows_offer(&self->given, UINT64_MAX, error));
+    if (!self->is_stale || (began_ns < self->due_ns && !self->is_stopping))
+        return PFW_OK;
+    if (self->plan)
+        PFW_TRY(collect(self, pfw_plan_extend(self->plan), error));
+    self->update.is_due = true;
+    self->is_stale = false;
+    self->due_ns = pfw_follow_due_ns(began_ns);
+    return PFW_OK;
+}
+
+/* No scan needs the events that end before this time, once they are given. */
+static int64_t first_needed_ns(const pfw_follower *self)
+{
+    const pfw_run_facts *facts = pfw_run_describe(self->run);
+
+    if (self->outline.mode == PFW_FOLLOW_EVENTS)
+        return INT64_MAX;
+    if (self->complete_ns == INT64_MIN)
+        return INT64_MIN;
+    return (int64_t)PFW_MAX((pfw_wide)self->complete_ns + facts->origin_ns - facts->interval_ns,
+                            INT64_MIN);
+}
+
+static pfw_status advance(pfw_follower *self, pfw_error *error)
+{
+    pfw_follow_mode mode = self->outline.mode;
+    pfw_job_progress progress;
+
+    if (!self->given.has_backlog || self->failures)
+        PFW_TRY(poll_run(self, error));
+    if (mode != PFW_FOLLOW_WHOLE)
+        pfw_given_rows_spend(&self->given, first_needed_ns(self));
+    PFW_TRY(read_news(self, &progress, error));
+    self->update.processes = progress.count;
+    self->update.ended_processes = progress.ended;
+
+    PFW_TRY(mode == PFW_FOLLOW_EVENTS    ? give_events(self, error)
+            : mode == PFW_FOLLOW_BUCKETS ? give_buckets(self, progress.watermark_ns, error)
+                                         : give_whole(self, error));
+    pfw_given_rows_accept(&self->given);
+
+    if (self->table && mode != PFW_FOLLOW_WHOLE) {
+        self->table->row_count = PFW_MIN(self->table->row_count, self->outline.limit);
+        self->outline.limit -= self->table->row_count;
+    }
+    if (self->table && (self->table->row_count || !self->has_begun || mode == PFW_FOLLOW_WHOLE))
+        self->update.rows = self->table;
+    self->has_begun = true;
+    self->has_ended = !self->outline.limit || (self->is_stopping && !self->given.has_backlog);
+    return PFW_OK;
+}
+
+/* The next poll finds what has changed: by the stamps, or else by all the bytes. */
+static pfw_status prepare_retry(pfw_follower *self, pfw_status cause, pfw_error *error)
+{
+    pfw_index *index = &self->run->index;
+
+    if (++self->failures == MOST_FAILURES || (cause != PFW_CHANGED && cause != PFW_DAMAGED))
+        return cause;
+    for (size_t trace = 0; self->failures > 1 && trace < index->traces.count; trace++)
+        index->tails[trace].is_suspect = true;
+    self->update.left_out = self->update.estimated = 0;
+    self->has_news = true;
+    return cause == PFW_DAMAGED ? pfw_run_recover(self->run, cause, error) : PFW_OK;
+}
+
+pfw_status pfw_follower_next(pfw_follower *self, pfw_follow_update *update, pfw_error *error)
+{
+    pfw_index *index = &self->run->index;
+
+    close_table(self);
+    *update = self->update = (pfw_follow_update){0};
+    if (self->has_ended)
+        return PFW_END;
+
+    /* A whole answer depends on no earlier one, so between calls its run is free to recover. */
+    if (!index->tails) {
+        PFW_TRY(pfw_index_start_growth(index, NULL, error));
+        self->has_news = self->is_stale = true;
+    }
+    index->reader = &self->reader;
+
+    pfw_status status = advance(self, error);
+
+    if (self->outline.mode == PFW_FOLLOW_WHOLE)
+        index->reader = NULL;
+    if (status == PFW_OK)
+        self->failures = 0;
+    else
+        PFW_TRY(prepare_retry(self, status, error));
+    *update = self->update;
+    return PFW_OK;
+}
+
+void pfw_follower_stop(pfw_follower *self)
+{
+    self->is_stopping = true;
+    self->has_ended |= self->given.has_backlog;
+}
+
+void pfw_follower_close(pfw_follower *self)
+{
+    pfw_error ignored;
+
+    if (!self)
+        return;
+
+    /* The dictionary of paths may lack the spent extents. */
+    self->run->index.reader = NULL;
+    if (self->run->index.tails &&
+        pfw_index_start_growth(&self->run->index, NULL, &ignored) == PFW_OK)
+        self->run->index.has_failed = pfw_run_forget_names(self->run, &ignored) != PFW_OK;
+
+    close_table(self);
+    pfw_given_rows_free(&self->given);
+    pfw_live_processes_free(&self->processes);
+    pfw_selection_close(self->counters);
+    free(self->ranges.items);
+    free(self);
+}

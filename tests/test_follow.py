@@ -1,0 +1,316 @@
+"""pfw-query --follow on traces that the tests write. Each step waits for what the last must print."""
+
+import gzip
+import json
+import os
+import random
+import signal
+
+import pytest
+
+from support import terminal, tools
+from support.following import (
+    SECOND,
+    Follower,
+    append,
+    begin,
+    declare,
+    end,
+    event,
+    packed,
+    reads,
+)
+
+BOTH_PACKINGS = pytest.mark.parametrize("name", ["a.pfw", "a.pfw.gz"])
+FOR_EVER = "--wait=1h"
+BUCKETS = ["--name=read", "--bucket=1s", "--count"]
+HASH = "00c0ffee00c0ffee"
+
+
+def reads_at(*seconds, pid=1):
+    return "".join(event(int(second * SECOND), pid=pid) for second in seconds)
+
+
+@BOTH_PACKINGS
+def test_each_event_comes_once_and_it_ends_with_the_last_process(name, tmp_path):
+    with Follower("--name=read", tmp_path) as follower:
+        assert "no traces yet" in follower.err.take(1)[0]
+        append(tmp_path / name, begin() + reads(range(3)))
+        assert follower.numbers(3) == [0, 1, 2]
+
+        (tmp_path / "later").mkdir()
+        append(tmp_path / "later" / name, begin(2) + reads([7], pid=2))
+        append(tmp_path / name, reads([3]) + end(900))
+        assert sorted(follower.numbers(2)) == [3, 7]
+
+        append(tmp_path / "later" / name, reads([8], pid=2) + end(900, pid=2))
+        assert follower.numbers(1) == [8]
+        assert follower.finish() == ([], "")
+
+
+@BOTH_PACKINGS
+def test_traces_that_grow_by_any_bytes_give_the_lines_of_the_whole(name, tmp_path):
+    """Enough polls for extents to be merged, with lines and members cut anywhere."""
+    chance = random.Random(1)
+    paths = [tmp_path / f"{pid}{name}" for pid in range(1, 9)]
+    rounds = 14
+    data = {
+        path: b"".join(
+            packed(path, reads(range(at, at + 5), pid)) for at in range(0, 5 * rounds, 5)
+        )
+        for pid, path in enumerate(paths, 1)
+    }
+    append(tmp_path / "z.pfw", begin(99))
+    lines = []
+    with Follower(tmp_path) as follower:
+        for number in range(rounds):
+            for path in paths:
+                step = chance.randrange(2 * len(data[path]) // (rounds - number))
+                step = len(data[path]) if number == rounds - 1 else step
+                append(path, data[path][:step])
+                data[path] = data[path][step:]
+            append(tmp_path / "z.pfw", event(number, "round", 99))
+            while "round" not in "".join(lines[-1:]) or len(lines) == number:
+                lines += follower.out.take(1)
+            lines.append("")
+        rest, messages = follower.interrupt()
+    assert messages == ""
+    assert sorted(filter(None, lines + rest)) == sorted(tools.query(tmp_path).stdout.splitlines())
+
+
+def test_a_line_counts_once_whether_or_not_its_newline_has_come(tmp_path):
+    trace = tmp_path / "a.pfw"
+    append(trace, reads([0, 1])[:-1])
+    with Follower(tmp_path) as follower:
+        assert follower.numbers(2) == [0, 1]
+        append(trace, "\n" + reads([1, 2]))
+        assert follower.numbers(2) == [1, 2]
+        assert follower.interrupt() == ([], "")
+
+
+@BOTH_PACKINGS
+def test_a_hole_is_read_when_it_is_filled(name, tmp_path):
+    trace = tmp_path / name
+    before, hidden = packed(trace, reads([0])), packed(trace, reads([1, 2]))
+    append(trace, before + bytes(len(hidden)) + packed(trace, reads([3])))
+    with Follower(tmp_path) as follower:
+        assert follower.numbers(2) == [0, 3]
+        append(trace, reads([4]))
+        assert follower.numbers(1) == [4]
+        with open(trace, "r+b") as file:
+            file.seek(len(before))
+            file.write(hidden)
+        assert follower.numbers(2) == [1, 2]
+        assert follower.interrupt() == ([], "")
+
+
+def test_an_old_byte_that_changes_behind_an_append_is_found_in_the_background(tmp_path):
+    trace = tmp_path / "a.pfw"
+    append(trace, reads([1]))
+    with Follower(tmp_path) as follower:
+        for number in (1, 2, 3):
+            assert follower.numbers(1) == [number]
+            append(trace, reads([number + 1]))
+        assert follower.numbers(1) == [4]
+
+        follower.send_signal(signal.SIGSTOP)
+        trace.write_text(reads([9, 2, 3, 4, 5]))
+        follower.send_signal(signal.SIGCONT)
+        assert sorted(follower.numbers(2)) == [5, 9]
+        rest, messages = follower.interrupt()
+    assert rest == []
+    assert "a.pfw was rewritten" in messages
+
+
+def test_no_event_counts_twice_whatever_becomes_of_its_trace(tmp_path):
+    trace = tmp_path / "a.pfw"
+    append(trace, reads(range(4)))
+    with Follower(tmp_path) as follower:
+        assert follower.numbers(4) == [0, 1, 2, 3]
+        trace.write_text(reads([0, 1]))
+        assert "a.pfw was rewritten" in follower.err.take(1)[0]
+        append(trace, reads([2, 3, 4]))
+        assert follower.numbers(1) == [4]
+
+        trace.rename(tmp_path / "kept")
+        assert "a.pfw was removed" in follower.err.take(1)[0]
+        (tmp_path / "b.pfw.gz").write_bytes(gzip.compress(reads(range(6)).encode()))
+        assert follower.numbers(1) == [5]
+        assert follower.interrupt() == ([], "")
+
+
+def test_the_origin_stays_and_the_header_comes_once(tmp_path):
+    append(tmp_path / "b.pfw", event(500))
+    with Follower("--fields=start,name", tmp_path) as follower:
+        assert follower.out.take(2) == ["start\tname", "0\tread"]
+        append(tmp_path / "a.pfw", event(100, "earlier", pid=2))
+        assert follower.out.take(1) == ["-400\tearlier"]
+        assert follower.interrupt() == ([], "")
+
+
+def test_a_limit_ends_it(tmp_path):
+    append(tmp_path / "a.pfw", reads([0]))
+    with Follower("--limit=3", tmp_path) as follower:
+        assert follower.numbers(1) == [0]
+        append(tmp_path / "a.pfw", reads(range(1, 9)))
+        assert follower.numbers(2) == [1, 2]
+        assert follower.finish() == ([], "")
+
+
+def test_it_ends_when_its_reader_does(tmp_path):
+    append(tmp_path / "a.pfw", reads([0]))
+    with Follower(tmp_path) as follower:
+        assert follower.numbers(1) == [0]
+        follower.stdout.close()
+        assert follower.wait(tools.HANG_SECONDS) == 0
+
+
+def test_a_bucket_waits_for_every_process_and_late_events_get_a_row_of_their_own(tmp_path):
+    fast, slow = tmp_path / "a.pfw", tmp_path / "b.pfw"
+    append(fast, begin() + reads_at(0.1, 1.1, 2.1, 3.1))
+    append(slow, begin(2) + reads_at(0.2, 1.2, pid=2))
+    with Follower(*BUCKETS, FOR_EVER, tmp_path) as follower:
+        assert follower.out.take(2) == ["start\tcount", "0\t2"]
+        append(slow, reads_at(1.3, 2.2, pid=2))
+        assert follower.out.take(1) == ["1000000\t3"]
+
+        append(fast, reads_at(0.5))
+        assert follower.out.take(1) == ["0\t1"]
+        assert "late events alone" in follower.err.take(1)[0]
+
+        append(slow, end(3 * SECOND, pid=2))
+        assert follower.out.take(1) == ["2000000\t2"]
+        assert follower.interrupt() == (["3000000\t1"], "")
+
+
+def test_a_silent_process_is_not_waited_for_for_ever(tmp_path):
+    append(tmp_path / "a.pfw", begin() + reads_at(0.1, 2.1))
+    append(tmp_path / "killed.pfw", begin(2))
+    with Follower(*BUCKETS, "--wait=1ms", tmp_path) as follower:
+        assert follower.out.take(2) == ["start\tcount", "0\t1"]
+
+
+def test_buckets_over_time_are_those_of_the_whole_run(tmp_path):
+    question = ["--op=read", "--bucket=1s", "--group-by=file", "--agg=count,busy,bandwidth,p50:dur"]
+    trace = tmp_path / "a.pfw"
+    append(trace, begin() + declare("FH", "/data/x", HASH))
+    lines = []
+    with Follower(*question, FOR_EVER, tmp_path) as follower:
+        for step in range(4):
+            starts = (2 * step * SECOND + at * 600_000 for at in range(3))
+            append(trace, "".join(event(at, dur=550_000, ret=1100, fhash=HASH) for at in starts))
+            lines += follower.out.take(2)
+        append(trace, end(9 * SECOND))
+        rest, messages = follower.finish()
+    assert (lines + rest, messages) == (tools.query(*question, tmp_path).stdout.splitlines(), "")
+
+
+def test_events_wait_for_their_rank_and_for_a_name_in_their_parent(tmp_path):
+    parent, child, other = (tmp_path / f"{name}.pfw" for name in "abc")
+    append(parent, begin() + event(1, fname="/a"))
+    append(child, begin(2, ppid=1) + event(2, pid=2, fhash=HASH))
+    append(other, declare("PR", "rank", "1", 3) + event(3, pid=3, fname="/c"))
+    with Follower("--name=read", "--fields=rank,file", FOR_EVER, tmp_path) as follower:
+        assert follower.out.take(2) == ["rank\tfile", "1\t/c"]
+        append(parent, declare("PR", "rank", "0"))
+        assert follower.out.take(1) == ["0\t/a"]
+        append(parent, declare("FH", "/b", HASH))
+        assert follower.out.take(1) == ["0\t/b"]
+
+        append(tmp_path / "d.pfw", event(4, pid=4, fname="/held"))
+        assert follower.interrupt() == (["\t/held"], "")
+
+
+def test_a_name_that_never_comes_is_said(tmp_path):
+    append(tmp_path / "a.pfw", event(1, fhash=HASH))
+    with Follower("--fields=file", "--wait=1ms", tmp_path) as follower:
+        assert follower.out.take(2) == ["file", f"#{HASH}"]
+        assert "still lack the name of their file" in follower.err.take(1)[0]
+
+
+def test_a_host_that_is_named_late_does_not_keep_it_from_ending(tmp_path):
+    trace = tmp_path / "a.pfw"
+    append(trace, begin(hhash=HASH) + event(1, n=0, hhash=HASH))
+    with Follower("--name=read", tmp_path) as follower:
+        assert follower.numbers(1) == [0]
+        append(trace, declare("HH", "node", HASH) + end(5, hhash=HASH))
+        assert follower.finish() == ([], "")
+
+
+def test_a_worker_without_an_end_ends_with_its_parent(tmp_path):
+    append(tmp_path / "a.pfw", begin() + end(9))
+    append(tmp_path / "b.pfw", begin(2, ppid=1) + reads([0], pid=2))
+    result = tools.query("--follow", "--wait=1ms", "--name=read", tmp_path)
+    assert json.loads(result.stdout)["args"] == {"n": 0}
+    assert "1 of its child processes recorded no end" in result.stderr
+
+
+def test_other_answers_come_at_the_end_with_their_context(tmp_path):
+    trace = tmp_path / "a.pfw"
+    append(trace, begin() + reads([1, 2]))
+    with Follower("--name=read", "--group-by=parent", "--count", tmp_path) as follower:
+        assert "when the job ends" in follower.err.take(1)[0]
+        append(trace, event(50, "step", dur=500, cat="job") + reads([9]))
+        assert follower.interrupt() == (["parent\tcount", "step\t2", "\t1"], "")
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        [],
+        ["--format=csv", "--fields=start,rank,file,program"],
+        ["--bucket=5s", "--group-by=rank", "--agg=busy,peak,iops", "--having=peak > 1"],
+        ["--bucket=5s", "--group-by=name", "--during=7s..22s", "--agg=count,busy"],
+        ["--bucket=5s", "--group-by=name", "--sort=start,-count", "--limit=1", "--per=start"],
+        ["--bucket=1s", "--count", "--then", "--agg=max:count"],
+        ["--sort=-dur", "--limit=3"],
+        ["--count"],
+    ],
+    ids=" ".join,
+)
+def test_a_finished_run_has_its_usual_answer(question, tmp_path):
+    arguments = ["--op=read", *question, "--index-dir", tmp_path, tools.EXAMPLE]
+    assert tools.query("--follow", *arguments).stdout == tools.query(*arguments).stdout
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--follow", "--fields=self"], "self cannot be followed"),
+        (["--follow", "--inside=step"], "--inside cannot be followed"),
+        (["--follow", "--bucket=1s", "--epoch=1"], "epoch cannot be followed"),
+        (["--follow", "--fields=args.*"], "name the arguments"),
+        (["--follow", "--no-refresh"], "leave --no-refresh out"),
+        (["--wait=1s"], "needs --follow"),
+    ],
+)
+def test_what_cannot_be_followed_is_refused(flags, message, tmp_path):
+    assert message in tools.query(*flags, tmp_path, status=2).stderr
+
+
+def test_a_terminal_has_its_table_drawn_in_place(tmp_path):
+    def read_until(text):
+        shown = b""
+        while text not in shown:
+            more = terminal.read_some(master)
+            assert more, shown
+            shown += more
+        return shown
+
+    trace = tmp_path / "a.pfw"
+    append(trace, begin() + reads_at(*range(60)))
+    command = tools.command("pfw-query", "--follow", *BUCKETS, tmp_path)
+    process, master = terminal.start(command, env={"NO_COLOR": "1"})
+    with process:
+        first = read_until(b"1 running")
+        assert (b" 59 s" in first, b" 5 s" in first, first.count(b"\n") <= 49) == (
+            True,
+            False,
+            True,
+        )
+        append(trace, reads_at(60))
+        assert b"\x1b[49A" in read_until(b" 60 s")
+        append(trace, end(61 * SECOND))
+        read_until(b" 5 s")
+    os.close(master)
+    assert process.returncode == 0
