@@ -114,7 +114,8 @@ static const char *fio_options(const replay *self)
 static const char *tell_usage(const replay *self, const char *folder)
 {
     return pfw_reporter_format(self->reporter,
-                               "In %s, run `fio %s" PFW_REPLAY_JOB "`, or without the pauses `fio "
+                               "In the folder %s, run `fio %s" PFW_REPLAY_JOB
+                               "`, or without the pauses `fio "
                                "%s--replay_no_stall=1 " PFW_REPLAY_JOB "`.",
                                folder, fio_options(self), fio_options(self));
 }
@@ -259,7 +260,7 @@ static pfw_status make(replay *self, pfw_error *error)
 
     const char *comment = pfw_reporter_format(
         reporter, "; Written by pfw-report replay, for fio 3.31 or later.\n; %s\n; %s\n; %s\n",
-        tell_repeated(self), tell_left_out(self), tell_usage(self, "this folder"));
+        tell_repeated(self), tell_left_out(self), tell_usage(self, "of this file"));
 
     PFW_TRY(pfw_replay_write_job(reporter, self->folder, &self->paths, &self->logs, comment,
                                  &self->layout, error));
