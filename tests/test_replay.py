@@ -66,22 +66,20 @@ class Replay:
         """Each process's calls under the root, as (action, traced file, offset, bytes)."""
         logs = self.folder.parent / "strace"
         logs.mkdir()
-        wanted = ["-e", "trace=" + ",".join(ACTIONS), "--seccomp-bpf", "-f"]
+        wanted = ["-e", "trace=execve," + ",".join(ACTIONS), "--seccomp-bpf", "-f"]
         self.fio("strace", "-ff", "-y", "-xx", "-s0", *wanted, "-o", logs / "fio", **options)
         listed = (self.folder / "files.tsv").read_text().splitlines()[1:]
         names = dict(line.split("\t") for line in listed)
-        found = [list(self.calls_in(log, names)) for log in logs.iterdir()]
-        # The first process only makes files.
-        first = min(logs.iterdir(), key=lambda log: int(log.suffix[1:]))
-        found.remove(list(self.calls_in(first, names)))
+        texts = [log.read_text() for log in logs.iterdir()]
+        # The process that was started only makes the files.
+        found = [list(self.calls_in(text, names)) for text in texts if "execve(" not in text]
         return sorted(filter(None, found))
 
-    def calls_in(self, log, names):
-        for name, path, size, offset, result in CALL.findall(log.read_text()):
+    def calls_in(self, text, names):
+        for name, path, size, offset, result in CALL.findall(text):
             path = Path(os.fsdecode(bytes.fromhex(path.replace("\\x", ""))))
-            if name != "pread64" or ".so" not in path.name:
-                assert path.parent.parent == self.root and result == (size or "0")
-                yield ACTIONS[name], names[path.name], int(offset or 0), int(result)
+            assert path.parent.parent == self.root and result == (size or "0")
+            yield ACTIONS[name], names[path.name], int(offset or 0), int(result)
 
 
 @pytest.fixture
