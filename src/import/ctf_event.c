@@ -81,6 +81,28 @@ static void write_real(pfw_buffer *out, double value, bool is_single)
     pfw_buffer_format(out, "%.*g", is_single ? 9 : 17, value);
 }
 
+/* The types that CTF 2 adds. */
+static void write_version_2_value(pfw_buffer *out, const bt_field *field, bt_field_class_type type)
+{
+    if (type == BT_FIELD_CLASS_TYPE_BOOL) {
+        pfw_buffer_add_text(out, bt_field_bool_get_value(field) ? "true" : "false");
+    } else if (type == BT_FIELD_CLASS_TYPE_BIT_ARRAY) {
+        pfw_wide_write(out, bt_field_bit_array_get_value_as_integer(field));
+    } else if (bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_OPTION) &&
+               bt_field_option_borrow_field_const(field)) {
+        write_value(out, bt_field_option_borrow_field_const(field));
+#ifdef PFW_WITH_BABELTRACE_BLOBS
+    } else if (bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_BLOB)) {
+        pfw_buffer_add_byte(out, '"');
+        for (uint64_t at = 0; at < bt_field_blob_get_length(field); at++)
+            pfw_buffer_format(out, "%02x", bt_field_blob_get_data_const(field)[at]);
+        pfw_buffer_add_byte(out, '"');
+#endif
+    } else {
+        pfw_buffer_add_text(out, "null");
+    }
+}
+
 static void write_value(pfw_buffer *out, const bt_field *field)
 {
     bt_field_class_type type = bt_field_get_class_type(field);
@@ -102,7 +124,7 @@ static void write_value(pfw_buffer *out, const bt_field *field)
     else if (bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_VARIANT))
         write_value(out, bt_field_variant_borrow_selected_option_field_const(field));
     else
-        pfw_buffer_add_text(out, "null"); /* CTF 1.8 has no other type */
+        write_version_2_value(out, field, type);
 }
 
 static bool read_id(const bt_field *field, int64_t *id)

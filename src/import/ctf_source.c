@@ -17,6 +17,7 @@ enum {
     /* Every packet of a stream starts with the same magic number. */
     MAGIC_BYTES = 4,
     SEARCH_BYTES = 64 << 10,
+    MAJOR_VERSION_OFFSET = 35, /* in a metadata packet */
 };
 
 /* Without the addresses and states that follow it. */
@@ -124,11 +125,31 @@ static pfw_status fail_for_metadata(const char *folder, int log, pfw_error *erro
     return status;
 }
 
+/* Its metadata is a JSON text sequence, bare or in packets whose headers give the version. */
+static bool is_version_2(const char *folder)
+{
+    char head[MAJOR_VERSION_OFFSET + 1] = {0};
+    int descriptor = open(pfw_path_join(folder, PFW_CTF_METADATA).text, O_RDONLY | O_CLOEXEC);
+    bool is_read = descriptor >= 0 && pfw_read_at(descriptor, head, sizeof head, 0) > 0;
+
+    if (descriptor >= 0)
+        close(descriptor);
+    return is_read && (head[0] == '\x1e' || head[MAJOR_VERSION_OFFSET] == 2);
+}
+
 static pfw_status ask_group(const void *folder, void *result, pfw_error *error)
 {
     const bt_component_class_source *reader;
     bt_value *parameters = bt_value_map_create();
     pfw_ctf_group *group = result;
+
+    /* Version 1 of the message interchange protocol came with CTF 2. */
+    if (bt_get_maximal_mip_version() == 0 && is_version_2(folder))
+        return pfw_fail(
+            error, PFW_SYSTEM,
+            "%s: is CTF 2, which needs Babeltrace 2.1 or later, and this pfw has %u.%u. "
+            "Build pfw with that, or record with `lttng create --trace-format=ctf-1.8`",
+            (const char *)folder, bt_version_get_major(), bt_version_get_minor());
 
     setenv("BABELTRACE_PLUGIN_CTF_METADATA_LOG_LEVEL", "ERROR", 1);
     PFW_TRY(find_reader(&reader, error));
@@ -277,7 +298,7 @@ static bt_value *parameters_for(const pfw_import_job *job, bool uses_link_folder
 static bool add_reader(pfw_ctf_source *source, const bt_component_class_source *reader,
                        const bt_value *parameters, const bt_component_source **component)
 {
-    source->graph = bt_graph_create(0);
+    source->graph = bt_graph_create(bt_get_maximal_mip_version());
     return source->graph && bt_graph_add_source_component(
                                 source->graph, reader, "reader", parameters, BT_LOGGING_LEVEL_NONE,
                                 component) == BT_GRAPH_ADD_COMPONENT_STATUS_OK;

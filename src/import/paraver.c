@@ -246,6 +246,22 @@ static const char *convert_communication(conversion *state, const pfw_prv_record
     return NULL;
 }
 
+static void convert_global(conversion *state, const pfw_prv_record *record,
+                           const pfw_author *author, int64_t time_ns)
+{
+    static const char *const keys[PFW_PRV_GLOBAL_FIELDS] = {
+        "\"communicator\":", "\"send_size\":", "\"receive_size\":", "\"operation\":", "\"root\":"};
+
+    start_arguments(state, record->actor.cpu);
+    for (size_t at = 0; at < PFW_PRV_GLOBAL_FIELDS; at++)
+        add_number(state, keys[at], record->global[at]);
+    write_event(state, author,
+                (pfw_written_event){.name = PFW_LITERAL("collective"),
+                                    .cat = PFW_LITERAL("communication"),
+                                    .ts = time_ns,
+                                    .dur = PFW_MISSING});
+}
+
 static const char *convert_record(conversion *state, pfw_prv_record *record)
 {
     int64_t time_ns;
@@ -266,7 +282,10 @@ static const char *convert_record(conversion *state, pfw_prv_record *record)
         return convert_state(state, record, &author, time_ns);
     if (record->kind == PFW_PRV_EVENT)
         return convert_pairs(state, record, &author, time_ns);
-    return convert_communication(state, record, &author, time_ns);
+    if (record->kind == PFW_PRV_COMMUNICATION)
+        return convert_communication(state, record, &author, time_ns);
+    convert_global(state, record, &author, time_ns);
+    return NULL;
 }
 
 static pfw_status convert_some(void *context, unsigned worker, pfw_buffer *lines, pfw_error *error)

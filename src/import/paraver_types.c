@@ -50,6 +50,10 @@ static pfw_paraver_role role_of(const pfw_paraver_type *type, pfw_wide thread_co
         uint64_t last;
         pfw_paraver_role role;
     } known[] = {
+        /* Samples and callers say where a thread is at one moment, whatever zeros they have. */
+        {30000000, 32999999, PFW_PARAVER_COUNTER},
+        {70000000, 70000199, PFW_PARAVER_COUNTER},
+        {80000000, 80000199, PFW_PARAVER_COUNTER},
         {40000001, 40000003, PFW_PARAVER_CALLS}, /* the application, initialising, flushing */
         {50000001, 50000005, PFW_PARAVER_CALLS}, /* MPI */
         {60000001, 60000002, PFW_PARAVER_CALLS}, /* OpenMP: parallel, work sharing */
@@ -61,7 +65,9 @@ static pfw_paraver_role role_of(const pfw_paraver_type *type, pfw_wide thread_co
         if (type->number >= known[at].first && type->number <= known[at].last)
             return known[at].role;
     }
-    if (!type->has_values || type->zeros == 0 || type->others == 0)
+    if (!type->has_values || type->zeros == 0 || type->others == 0 ||
+        pfw_bytes_starts_with(type->name, "Caller ") ||
+        pfw_bytes_starts_with(type->name, "Sampled "))
         return PFW_PARAVER_COUNTER;
     return type->others > type->zeros + thread_count * OPEN_CALLS_A_THREAD ? PFW_PARAVER_STEPS
                                                                            : PFW_PARAVER_CALLS;

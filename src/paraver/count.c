@@ -48,8 +48,8 @@ static pfw_status count_batch(void *context, pfw_prv_worker *worker, pfw_error *
     while (pfw_prv_batch_take(&worker->batch, &record)) {
         if (record.kind == PFW_PRV_STATE)
             add(worker, PFW_PRV_STATE, record.state, record.line.length);
-        else if (record.kind == PFW_PRV_COMMUNICATION)
-            add(worker, PFW_PRV_COMMUNICATION, 0, record.line.length);
+        else if (record.kind == PFW_PRV_COMMUNICATION || record.kind == PFW_PRV_GLOBAL)
+            add(worker, record.kind, 0, record.line.length);
         while (pfw_prv_pair_take(&record, &pair))
             add(worker, PFW_PRV_EVENT, pair.type, pair.text.length - 1);
         if (record.kind == PFW_PRV_BROKEN)

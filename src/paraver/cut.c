@@ -23,6 +23,7 @@ static bool is_kept(const cutting *cut, const pfw_prv_record *record)
                !(cut->window->discards_first_states && record->time < cut->start) &&
                !(cut->window->discards_last_states && record->end > cut->end);
     case PFW_PRV_EVENT:
+    case PFW_PRV_GLOBAL:
         return is_inside(cut, record->time);
     case PFW_PRV_COMMUNICATION:
         return is_inside(cut, record->logical_send) && is_inside(cut, record->logical_receive);

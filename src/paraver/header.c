@@ -80,10 +80,18 @@ static void take_nodes(scanner *in, pfw_prv_header *header)
     require(in, accepts(in, ":"), "a colon");
 }
 
+/* Whether a comma and a number are followed by a bracket, which a count of communicators is not. */
+static bool starts_application(const scanner *in)
+{
+    return in->at[0] == ',' && in->at[1 + strspn(in->at + 1, "0123456789")] == '(';
+}
+
 /* False if memory is short. */
 static bool take_application(scanner *in, pfw_prv_header *header, uint64_t *threads)
 {
-    require(in, accepts(in, ":"), "a colon, and another application");
+    /* Paraver's own cutter puts commas between them. */
+    require(in, accepts(in, ":") || (header->applications.count && accepts(in, ",")),
+            "a colon, and another application");
 
     pfw_prv_application application = {header->tasks.count, take_count(in, "the number of tasks")};
     require(in, accepts(in, "("), "an opening bracket");
@@ -100,7 +108,7 @@ static bool take_application(scanner *in, pfw_prv_header *header, uint64_t *thre
     require(in, header->tasks.count - application.first_task == application.task_count,
             "THREADS:NODE for each task");
     require(in, accepts(in, ")"), "a comma or a closing bracket");
-    if (accepts(in, ","))
+    if (!starts_application(in) && accepts(in, ","))
         take_count(in, "the number of communicators");
     return PFW_PUSH(header->applications, application);
 }

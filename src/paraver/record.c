@@ -113,6 +113,9 @@ static void parse_fields(pfw_prv_record *record)
         record->state = take_small(&in);
     } else if (record->kind == PFW_PRV_COMMUNICATION) {
         take_communication(&in, record);
+    } else if (record->kind == PFW_PRV_GLOBAL) {
+        for (size_t at = 0; at < PFW_PRV_GLOBAL_FIELDS; at++)
+            record->global[at] = take_signed(&in);
     } else if (enter_field(&in)) {
         record->pairs = (pfw_bytes){in.at, (size_t)(in.end - in.at)};
         return;
@@ -131,13 +134,13 @@ void pfw_prv_record_take(pfw_bytes *text, pfw_prv_record *record)
 
     record->line = line;
     record->pairs = PFW_LITERAL("");
-    if (letter >= '1' && letter <= '3') {
+    if (letter >= '1' && letter <= '4') {
         record->kind = (pfw_prv_kind)(PFW_PRV_STATE + letter - '1');
         parse_fields(record);
     } else if (letter == 'c' || letter == 'i' || line.length == 0 || line.data[0] == '#') {
         record->kind = PFW_PRV_NOTE;
     } else {
-        mark_broken(record, "not a state (1:), an event (2:) or a communication (3:)");
+        mark_broken(record, "not a state (1:), an event (2:) or a communication (3: or 4:)");
     }
 }
 

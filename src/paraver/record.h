@@ -12,8 +12,14 @@ typedef enum {
     PFW_PRV_STATE,
     PFW_PRV_EVENT,
     PFW_PRV_COMMUNICATION,
+    PFW_PRV_GLOBAL, /* one task's part in a collective, in old traces */
     PFW_PRV_BROKEN,
 } pfw_prv_kind;
+
+enum {
+    /* The communicator, the bytes sent and received, the operation and the root. */
+    PFW_PRV_GLOBAL_FIELDS = 5
+};
 
 /* Each counts from 1. A cpu of 0 is unknown. */
 typedef struct {
@@ -44,6 +50,8 @@ typedef struct {
     uint64_t physical_receive;
     pfw_wide size;
     pfw_wide tag;
+
+    pfw_wide global[PFW_PRV_GLOBAL_FIELDS];
 } pfw_prv_record;
 
 typedef struct {
@@ -62,7 +70,7 @@ bool pfw_prv_pair_take(pfw_prv_record *record, pfw_prv_pair *pair);
 /* Checks the pairs without taking them. False if the record is, or turns out to be, broken. */
 bool pfw_prv_record_is_sound(pfw_prv_record *record);
 
-/* The greatest of the times of a state, an event or a communication. */
+/* The greatest of the times of a record that is neither a note nor broken. */
 uint64_t pfw_prv_latest_time(const pfw_prv_record *record);
 
 #endif

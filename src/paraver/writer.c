@@ -177,6 +177,9 @@ void pfw_prv_add_record(pfw_buffer *out, const pfw_prv_record *record)
         pfw_prv_add_field(out, record->physical_receive);
         pfw_prv_add_field(out, record->size);
         pfw_prv_add_field(out, record->tag);
+    } else if (record->kind == PFW_PRV_GLOBAL) {
+        for (size_t at = 0; at < PFW_PRV_GLOBAL_FIELDS; at++)
+            pfw_prv_add_field(out, record->global[at]);
     }
     pfw_prv_add_line(out, record->pairs);
 }

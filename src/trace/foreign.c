@@ -112,6 +112,10 @@ pfw_foreign pfw_foreign_detect(pfw_bytes head)
         if (pfw_bytes_starts_with(head, marks[at].magic))
             return marks[at].format;
     }
+    /* The metadata of CTF 2 is a JSON text sequence, whose first fragment is the preamble. */
+    if (pfw_bytes_starts_with(head, "\x1e") &&
+        memmem(head.data, head.length, "\"preamble\"", strlen("\"preamble\"")))
+        return PFW_FOREIGN_CTF;
     return is_chrome(head) ? PFW_FOREIGN_CHROME : PFW_FOREIGN_NONE;
 }
 

@@ -45,7 +45,7 @@ static pfw_cell id_cell(census *all, const pfw_prv_kind_count *counted)
 {
     char digits[sizeof "18446744073709551615"];
 
-    if (counted->kind == PFW_PRV_COMMUNICATION)
+    if (counted->kind == PFW_PRV_COMMUNICATION || counted->kind == PFW_PRV_GLOBAL)
         return PFW_MISSING;
     if (counted->id <= INT64_MAX)
         return (pfw_cell)counted->id;
@@ -71,7 +71,8 @@ static void add_row(census *all, const char *path, const pfw_prv_labels *labels,
 {
     static const char *const kinds[] = {[PFW_PRV_STATE] = "state",
                                         [PFW_PRV_EVENT] = "event",
-                                        [PFW_PRV_COMMUNICATION] = "communication"};
+                                        [PFW_PRV_COMMUNICATION] = "communication",
+                                        [PFW_PRV_GLOBAL] = "global"};
     pfw_cell cells[PFW_COUNT_OF(COLUMNS)] = {
         text_cell(all, pfw_bytes_of(path)),
         text_cell(all, pfw_bytes_of(kinds[counted->kind])),
@@ -94,10 +95,11 @@ static void add_totals(census *all, const char *path, const pfw_prv_counts *coun
         totals[counts->items[i].kind] += (int64_t)counts->items[i].count;
         bytes += counts->items[i].bytes;
     }
-    pfw_buffer_format(
-        &all->totals, "%s: in all, %s states, %s event pairs, %s communications, %s", path,
-        pfw_human_count(totals[PFW_PRV_STATE]).text, pfw_human_count(totals[PFW_PRV_EVENT]).text,
-        pfw_human_count(totals[PFW_PRV_COMMUNICATION]).text, pfw_human_bytes((double)bytes).text);
+    pfw_buffer_format(&all->totals, "%s: in all, %s states, %s event pairs, %s communications, %s",
+                      path, pfw_human_count(totals[PFW_PRV_STATE]).text,
+                      pfw_human_count(totals[PFW_PRV_EVENT]).text,
+                      pfw_human_count(totals[PFW_PRV_COMMUNICATION] + totals[PFW_PRV_GLOBAL]).text,
+                      pfw_human_bytes((double)bytes).text);
     if (shown < counts->count)
         pfw_buffer_format(&all->totals, "; --all shows %zu more", counts->count - shown);
     pfw_buffer_add_byte(&all->totals, '\0');

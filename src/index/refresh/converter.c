@@ -133,6 +133,17 @@ static void pass_on(pfw_message_kind kind, pfw_wire *in, const pfw_trace_folder 
     }
 }
 
+/* The child works inside the trace folder, and calls that ".". */
+static pfw_status fail_in(const pfw_trace_folder *folder, pfw_status status, pfw_error *error)
+{
+    const char *message = error->message;
+
+    if (strncmp(message, "./", 2) == 0)
+        return pfw_fail(error, status, "%s%s", folder->prefix, message + 2);
+    return pfw_fail(error, status, "%s: %s", folder->path,
+                    strncmp(message, ".: ", 3) == 0 ? message + 3 : message);
+}
+
 static pfw_status await_answer(int socket, const pfw_trace_folder *folder,
                                const pfw_run_options *options, pfw_conversions *answer,
                                const char **converted, pfw_error *error)
@@ -149,7 +160,7 @@ static pfw_status await_answer(int socket, const pfw_trace_folder *folder,
 
         pfw_status status = pfw_get_outcome(&in, error);
         if (status != PFW_OK)
-            return pfw_fail(error, status, "%s: %s", folder->path, error->message);
+            return fail_in(folder, status, error);
         *converted = pfw_get_text(&in);
         return pfw_conversions_get(&in, answer) && *converted ? PFW_OK : PFW_END;
     }
