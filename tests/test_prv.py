@@ -334,7 +334,7 @@ FAULTS = {
     "2:1:1:1:1:5:7:1.5": "not a whole number",
     "2:1:1:1:1:5:7:18446744073709551616": "64 bits",
     "2:1:1:1:1:4611686018427387904:7:1": "limit of 2^62",
-    "4:1:1:1:1:5": "not a state",
+    "5:1:1:1:1:5": "not a state",
     "2:1:2:1:1:5:7:1": "no such application",
     "2:1:1:4:1:5:7:1": "no such task",
     "2:1:1:2:2:5:7:1": "no such thread",
@@ -525,3 +525,42 @@ def test_check_tests_pairs_wherever_their_faults_lie(tmp_path):
     said = prv("check", "-e", trace, status=1).stdout.splitlines()
     found = [int(line.split(":")[1]) for line in said if line.split(":")[1].isdigit()]
     assert found == [number for number, (_, is_bad) in enumerate(lines, 3) if is_bad]
+
+
+@pytest.mark.parametrize("between", [",", ",1,", ",1:"])
+def test_applications_may_have_commas_between_them(tmp_path, between):
+    trace = tmp_path / "apps.prv"
+    header = f"#Paraver (02/03/2024 at 10:00):900_ns:1(3):2:2(1:1,1:1){between}1(1:1),1\n"
+    trace.write_text(header + "1:1:1:1:1:0:500:1\n1:2:1:2:1:0:700:1\n1:3:2:1:1:0:900:1\n")
+    prv("check", trace)
+    assert tools.count(trace, "--rank", "2", "--dur", "900ns..") == 1
+
+
+def test_global_communications_go_through_every_command(tmp_path):
+    first, second = [4, 1, 1, 1, 1, 20, 1, 32, 0, 10, 0], [4, 2, 1, 2, 1, 60, 1, 0, 32, 10, 0]
+    inits = [event(task, 1, INIT, 31) for task in (1, 2, 3)]
+    inits += [event(task, 5 if task == 1 else 8, INIT, 0) for task in (1, 2, 3)]
+    trace = write(tmp_path / "old.prv", [*inits, first, second])
+
+    def globals_in(name):
+        return [list(each) for each in read(tmp_path / name) if each[0] == 4]
+
+    prv("check", trace)
+    assert "global" in prv("count", trace).stdout
+    prv("cut", "-s", 10, "-e", 50, trace)
+    assert globals_in("old.chop.prv") == [first]
+    prv("sync", trace)
+    assert globals_in("old.sync.prv") == [[*first[:5], 23, *first[6:]], second]
+    prv("split", "--keep-others", trace)
+    assert globals_in("old.partials/old.others.prv") == [first, second]
+    prv("unify", "-t", 9, trace)
+    assert globals_in("old.unir.prv") == [first, second]
+    assert tools.count(trace, "--name", "collective", "--where", "args.send_size == 32") == 1
+
+
+@pytest.mark.parametrize("number", [30000000, 70000001, 80000001])
+def test_callers_and_samples_are_no_time_spent(tmp_path, number):
+    pcf = f"EVENT_TYPE\n0 {number} Where\nVALUES\n0 End\n3 main\n"
+    trace = write(tmp_path / "t.prv", [event(1, 1, number, 3), event(1, 9, number, 0)], pcf=pcf)
+    assert tools.count(trace) == 0
+    assert tools.count(trace, "--counters", "--where", "args.label == main") == 1

@@ -13,6 +13,7 @@ enum {
     HEAD_BYTES = 64 << 10,
     MAX_FILES_LOOKED_AT = 256, /* a refusal must come at once, whatever folder was named */
     MAX_ENTRIES_LOOKED_AT = 20000,
+    DATED_NS_DIGITS = 19, /* as in the lines of a converted trace */
 };
 
 static bool accept(pfw_bytes *text, char byte)
@@ -88,6 +89,40 @@ static bool is_chrome(pfw_bytes head)
     return found;
 }
 
+/* One event a line and no array is how DFTracer's records look too, so any sign of those counts. */
+static bool is_chrome_lines(pfw_bytes head)
+{
+    static const char *const signs[] = {"\"dftracer\"", "\"hhash\"", "\"fhash\""};
+    pfw_json json = {0};
+
+    for (size_t at = 0; at < PFW_COUNT_OF(signs); at++) {
+        if (memmem(head.data, head.length, signs[at], strlen(signs[at])))
+            return false;
+    }
+    if (pfw_bytes_starts_with(head, PFW_BYTE_ORDER_MARK))
+        head = pfw_bytes_after(head, strlen(PFW_BYTE_ORDER_MARK));
+
+    bool is_object = accept_value(&json, &head) && json.nodes.items[0].value.data[0] == '{';
+    const pfw_json_node *phase =
+        is_object ? pfw_json_member(&json, json.nodes.items, PFW_LITERAL("ph")) : NULL;
+    const pfw_json_node *ts =
+        phase ? pfw_json_member(&json, json.nodes.items, PFW_LITERAL("ts")) : NULL;
+    bool found = phase && phase->type == PFW_JSON_STRING && phase->value.length == 1 &&
+                 !(ts && ts->value.length >= DATED_NS_DIGITS &&
+                   !memchr(ts->value.data, '.', ts->value.length));
+
+    free(json.nodes.items);
+    return found;
+}
+
+static bool is_named_as_json(const char *path)
+{
+    pfw_bytes plain = pfw_path_uncompressed(path);
+
+    return pfw_has_ending(plain, ".json") || pfw_has_ending(plain, ".jsonl") ||
+           pfw_has_ending(plain, ".ndjson");
+}
+
 pfw_foreign pfw_foreign_detect(pfw_bytes head)
 {
     static const struct {
@@ -130,7 +165,10 @@ pfw_foreign pfw_foreign_detect_file(const char *path)
 
     int length = gzread(file, head, sizeof head);
     gzclose(file);
-    return pfw_foreign_detect((pfw_bytes){head, (size_t)PFW_MAX(length, 0)});
+
+    pfw_bytes text = {head, (size_t)PFW_MAX(length, 0)};
+    pfw_foreign format = pfw_foreign_detect(text);
+    return !format && is_named_as_json(path) && is_chrome_lines(text) ? PFW_FOREIGN_CHROME : format;
 }
 
 const char *pfw_foreign_name(pfw_foreign format)
@@ -183,7 +221,7 @@ bool pfw_has_foreign_name(const char *name)
 {
     pfw_bytes plain = pfw_path_uncompressed(name);
 
-    return pfw_has_ending(plain, ".json") || pfw_has_ending(plain, ".prv") ||
+    return is_named_as_json(name) || pfw_has_ending(plain, ".prv") ||
            pfw_has_ending(plain, ".dat") || pfw_bytes_is(plain, PFW_CTF_METADATA);
 }
 

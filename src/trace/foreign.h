@@ -16,7 +16,8 @@ typedef enum {
  * broken. */
 pfw_foreign pfw_foreign_detect(pfw_bytes head);
 
-/* The same for a plain or gzip file. What is unreadable, or no regular file, is not foreign. */
+/* The same for a plain or gzip file, which can also be Chrome events one to a line if it is named
+ * as JSON. What is unreadable, or no regular file, is not foreign. */
 pfw_foreign pfw_foreign_detect_file(const char *path);
 
 /* "Chrome JSON", "a CTF trace" and so on. */

@@ -115,14 +115,6 @@ PFW_MUST_USE pfw_status pfw_listing_walk_folders(pfw_listing *listing,
 PFW_MUST_USE pfw_status pfw_listing_finish(pfw_listing *listing, const pfw_run_options *options,
                                            const pfw_twin_cache *cache, pfw_error *error);
 
-static inline pfw_status pfw_listing_search(pfw_listing *listing, const pfw_run_options *options,
-                                            const pfw_twin_cache *cache, pfw_error *error)
-{
-    pfw_status status = pfw_listing_walk_folders(listing, options, error);
-
-    return status == PFW_OK ? pfw_listing_finish(listing, options, cache, error) : status;
-}
-
 /* Lists a file that cannot be read. Copies the cause, but not the name. */
 PFW_MUST_USE pfw_status pfw_listing_add_failure(pfw_listing *listing, pfw_trace_folder *folder,
                                                 const char *name, const char *cause,
