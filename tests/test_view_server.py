@@ -1,18 +1,20 @@
 """The server of pfw-view: whom it answers, what it refuses, and what its pictures hold."""
 
+import json
 import os
 import re
+import select
 import stat
+import time
 from collections import Counter
 from pathlib import Path
+from urllib.parse import urlencode
 
 import pytest
 
 from support import tools
 from support.traces import ORIGIN, event, metadata, text_of, write_trace
 from support.viewer import serving
-
-CALLS = ["run", "query?limit=1", "histogram", "export", "overview", "timeline"]
 
 
 @pytest.fixture(scope="module")
@@ -52,10 +54,58 @@ def test_it_listens_on_loopback_only(viewer):
     assert re.findall(rf"(\w+):{viewer.port:04X} 0+:0000 0A", table) == ["0100007F"]
 
 
-@pytest.mark.parametrize("call", CALLS)
-def test_all_data_needs_the_token(viewer, call):
-    for authorization in None, "Bearer " + "0" * 32, f"Bearer {viewer.token[:-1]}", viewer.token:
-        assert viewer.get(f"/api/{call}", Authorization=authorization).status == 403
+def calls_of(viewer):
+    return viewer.get("/api/unheard").text.partition("hoose from ")[2].split(", ")
+
+
+def test_all_data_needs_the_token_and_a_local_host(viewer):
+    assert {"run", "timeline", "findings", "question"} <= set(calls_of(viewer))
+    for call in calls_of(viewer):
+        for token in None, "Bearer " + "0" * 32, f"Bearer {viewer.token[:-1]}", viewer.token:
+            assert viewer.get(f"/api/{call}", Authorization=token).status == 403
+        assert viewer.get(f"/api/{call}", Host="example.com").status == 403
+        assert viewer.get(f"/api/{call}", method="POST").status == 405
+        assert viewer.get(f"/api/{call}?path=x").status == 400
+
+
+def test_the_fuzzer_has_a_valid_seed_for_every_call(tmp_path):
+    seeds = [
+        seed.read_text().splitlines()
+        for seed in (tools.ROOT / "tests/fuzz/seeds/requests").iterdir()
+    ]
+    write_trace(tmp_path / "a.pfw", [event("read", 0, 20, tid=tid) for tid in range(4)])
+    with serving(tmp_path) as viewer:
+        assert {call for call, *_ in seeds} == set(calls_of(viewer))
+        version = viewer.call("run")["version"]
+        for call, *lines in seeds:
+            pairs = (line.split("=", 1) for line in lines if line)
+            viewer.call(call, **{k: version if k == "version" else v for k, v in pairs})
+
+
+def test_the_query_box_reads_and_writes_no_file(viewer, tmp_path):
+    def ask(*words):
+        return viewer.get("/api/question?" + urlencode({"words": json.dumps(words), "limit": 1}))
+
+    saved, made = tmp_path / "view.json", str(tmp_path / "made")
+    saved.write_text('{"name": "read"}')
+    for words, message in [
+        (["--view", str(saved)], "unknown built-in view"),
+        ([f"--view={saved}"], "unknown built-in view"),
+        (["--save-view", made], "run pfw-query"),
+        (["--output", made], "run pfw-query"),
+        ([f"-o{made}"], "run pfw-query"),
+        (["--count", "--then", "--split-size", "1MiB"], "run pfw-query"),
+        (["--format", "pfw"], "run pfw-query"),
+        (["--index-dir", made], "unknown option"),
+        (["--help"], "unknown option"),
+        ([str(tmp_path)], "give no path"),
+        (["--", str(tmp_path)], "give no path"),
+        ([5], "array of strings"),
+    ]:
+        response = ask(*words)
+        assert (response.status, message in response.text) == (400, True), response.text
+    assert list(tmp_path.iterdir()) == [saved]
+    assert ask("--view", "io").status == 200
 
 
 def test_a_foreign_host_is_refused(viewer):
@@ -87,6 +137,9 @@ def test_only_the_page_is_served_and_under_a_strict_policy(viewer):
         ("overview?from=5&to=5&columns=1", 400, "to must be"),
         ("overview?from=0&to=9e18&columns=1", 400, "to must be"),
         ("overview?from=0&to=5&columns=2049", 400, "columns must be"),
+        ("budget?columns=1", 400, "from must be"),
+        ("flame?where=(", 400, "^"),
+        ("question?limit=1", 400, "words must be"),
         ("timeline?from=0&to=5&columns=1&tracks=0&version=1", 409, "reload"),
         ("timeline?from=0&to=5&columns=1&tracks=8&version=VERSION", 400, "below 8"),
     ],
@@ -110,6 +163,63 @@ def test_abandoned_requests_leave_it_serving(viewer):
     for _ in range(20):
         viewer.send("/api/export").close()
     assert viewer.call("query", agg="count", limit=1)["rows"] == [{"count": 62368}]
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + tools.HANG_SECONDS
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+@pytest.mark.threads
+def test_a_slow_request_holds_up_no_other_and_stops_once_abandoned(tmp_path):
+    write_trace(tmp_path / "a.pfw", [event("work", 0, 9_000_000, tid=tid) for tid in range(3000)])
+    billions = "--group-by tid --bucket 1us --agg busy --then --agg sum:busy".split()
+
+    with serving(tmp_path, "-j", 1) as viewer:
+        threads = Path(f"/proc/{viewer.process.pid}/task")
+
+        def is_working():
+            return any(") R " in path.read_text() for path in threads.glob("*/stat"))
+
+        idle = len(list(threads.iterdir()))
+        slow = viewer.send(
+            "/api/question?" + urlencode({"words": json.dumps(billions), "limit": 1})
+        )
+        wait_for(is_working)
+        for _ in range(3):
+            assert viewer.call("query", agg="count", limit=1)["rows"] == [{"count": 3000}]
+        assert select.select([slow.sock], [], [], 0)[0] == []
+
+        slow.close()
+        wait_for(lambda: len(list(threads.iterdir())) <= idle)
+
+
+def test_the_heat_map_adds_up_to_the_budget(viewer, indexed_train):
+    window = {"from": 10 * 10**9, "to": 20 * 10**9, "during": "10s..20s"}
+    budget = viewer.call("budget", columns=500, **window)
+    report = tools.run(
+        "pfw-report", "budget", indexed_train, "--during", "10s..20s", "--format", "json"
+    )
+    parts = list(budget["times"])[1:]
+
+    for row in json.loads(report.stdout)["budget"]:
+        place = budget["threads"]["rank"].index(row["rank"])
+        for at, part in enumerate(parts):
+            steps = sum(
+                ord(letter) - ord("0") for letter in budget["heat"][place][at :: len(parts)]
+            )
+            assert budget["times"][part][place] == row[part]
+            assert steps / 40 * budget["bucket"] / 1000 == pytest.approx(row[part], abs=150_000)
+
+
+def test_the_overview_spreads_a_long_event_evenly(tmp_path):
+    with serving(
+        write_trace(tmp_path / "a.pfw", [event("a"), event("read", 15, 30, ret=300)])
+    ) as viewer:
+        overview = viewer.call("overview", **{"from": 0, "to": 60_000}, columns=6)
+    assert overview["read"] == [0, 50, 100, 100, 50, 0]
 
 
 def test_the_overview_holds_every_byte(viewer, indexed_train):
@@ -231,11 +341,13 @@ def test_a_port_that_is_taken_or_none_is_told(viewer, indexed_train):
     assert "'65536' is no port" in tools.run("pfw-view", "--port", 65536, status=2).stderr
 
 
-def test_it_serves_nothing_of_a_foreign_trace_or_under_strict_a_flawed_one(tmp_path):
-    (foreign := tmp_path / "a.json").write_text('{"traceEvents": [{"ph": "X", "ts": 1}]}')
-    result = tools.run("pfw-view", "--no-browser", foreign, status=1)
-    assert result.stdout == "" and f"pfw-import {foreign}" in result.stderr
+def test_it_serves_a_foreign_trace_as_it_is(tmp_path):
+    (foreign := tmp_path / "a.json").write_text('[{"name": "a", "ph": "X", "ts": 1, "dur": 1}]')
+    with serving(foreign) as viewer:
+        assert [viewer.call("run")["events"] for _ in range(2)] == [1, 1]
 
+
+def test_under_strict_it_serves_no_flawed_trace(tmp_path):
     flawed = write_trace(tmp_path / "b.pfw", [event("read")])
     flawed.write_text(flawed.read_text() + '{"name": broken}\n')
     assert tools.run("pfw-view", "--no-browser", "--strict", flawed, status=1).stdout == ""

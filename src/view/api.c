@@ -3,6 +3,10 @@
 #include "base/suggest.h"
 #include "view/timeline_routes.h"
 
+enum {
+    MOST_ROUTES = 32
+};
+
 static const pfw_api_route ROUTES[] = {
     {"query",
      pfw_answer_query,
@@ -10,12 +14,15 @@ static const pfw_api_route ROUTES[] = {
     {"histogram", pfw_answer_histogram, {PFW_SELECTING}},
     {"export", pfw_answer_export, {PFW_SELECTING}},
     {"overview", pfw_answer_overview, {PFW_DRAWING}},
+    {"findings", pfw_answer_findings, {PFW_SELECTING}},
+    {"budget", pfw_answer_budget, {PFW_SELECTING, "from", "to", "columns"}},
+    {"flame", pfw_answer_flame, {PFW_SELECTING, "callers", "gpu"}},
     {0},
 };
 
-const pfw_api_route *pfw_route_at(size_t place)
+const pfw_api_route *pfw_route_at(const pfw_api_route *own, size_t place)
 {
-    const pfw_api_route *const lists[] = {PFW_TIMELINE_ROUTES, ROUTES};
+    const pfw_api_route *const lists[] = {PFW_TIMELINE_ROUTES, ROUTES, own};
 
     for (size_t list = 0; list < PFW_COUNT_OF(lists); list++) {
         for (const pfw_api_route *route = lists[list]; route->name; route++) {
@@ -26,13 +33,17 @@ const pfw_api_route *pfw_route_at(size_t place)
     return NULL;
 }
 
-const pfw_api_route *pfw_route_find(const char *name)
+pfw_status pfw_route_find(const pfw_api_route *own, const char *name, const pfw_api_route **route,
+                          pfw_error *error)
 {
-    size_t place = 0;
+    const char *names[MOST_ROUTES + 1] = {0};
+    size_t place;
 
-    while (pfw_route_at(place) && strcmp(name, pfw_route_at(place)->name) != 0)
-        place++;
-    return pfw_route_at(place);
+    for (place = 0; place < MOST_ROUTES && pfw_route_at(own, place); place++)
+        names[place] = pfw_route_at(own, place)->name;
+    PFW_TRY(pfw_choose("call", pfw_bytes_of(name), names, &place, error));
+    *route = pfw_route_at(own, place);
+    return PFW_OK;
 }
 
 pfw_status pfw_route_answer(const pfw_api_route *route, pfw_call *call, pfw_error *error)

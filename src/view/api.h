@@ -4,11 +4,13 @@
 
 #include "view/call.h"
 
-/* From 0; NULL after the last. */
-const pfw_api_route *pfw_route_at(size_t place);
+/* From 0, those of this layer and then the caller's own, which end with one that has no name. NULL
+ * after the last. */
+const pfw_api_route *pfw_route_at(const pfw_api_route *own, size_t place);
 
-/* By the part of its path after /api/, or NULL. */
-const pfw_api_route *pfw_route_find(const char *name);
+/* By the part of its path after /api/. */
+PFW_MUST_USE pfw_status pfw_route_find(const pfw_api_route *own, const char *name,
+                                       const pfw_api_route **route, pfw_error *error);
 
 /* Leaves a reply in the call. One at a time on a viewer. */
 PFW_MUST_USE pfw_status pfw_route_answer(const pfw_api_route *route, pfw_call *call,

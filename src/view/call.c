@@ -76,6 +76,7 @@ void pfw_call_reset(pfw_call *call)
     if (call->file)
         fclose(call->file);
     call->file = NULL;
+    call->is_outdated = false;
     pfw_buffer_free(&call->reply);
 }
 

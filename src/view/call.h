@@ -48,6 +48,9 @@ pfw_call_handler pfw_answer_query;
 pfw_call_handler pfw_answer_histogram;
 pfw_call_handler pfw_answer_export;
 pfw_call_handler pfw_answer_overview;
+pfw_call_handler pfw_answer_findings;
+pfw_call_handler pfw_answer_budget;
+pfw_call_handler pfw_answer_flame;
 pfw_call_handler pfw_answer_timeline;
 
 /* NULL if it was not given. */

@@ -20,8 +20,15 @@ enum {
     ROW_COUNT = FIRST_CATEGORY + SHOWN_CATEGORIES
 };
 
+/* What covers many columns adds a step where it begins and another where it ends, so its cost does
+ * not depend on its length. */
 typedef struct {
-    double cells[ROW_COUNT][PFW_MAX_COLUMNS];
+    double cells[PFW_MAX_COLUMNS];
+    double steps[PFW_MAX_COLUMNS];
+} row_sums;
+
+typedef struct {
+    row_sums rows[ROW_COUNT];
     bool is_blurred;
 } worker_sums;
 
@@ -34,10 +41,11 @@ typedef struct {
     worker_sums *sums;
 } overview;
 
-/* Where a series goes. Only transfers have a size, and a copy is drawn as what it writes. */
+/* Where a series goes. Bytes are those of I/O, not a GPU's, and a copy is drawn as what it writes.
+ */
 typedef struct {
-    double *times;
-    double *sizes; /* or NULL */
+    row_sums *times;
+    row_sums *sizes; /* or NULL */
 } series_rows;
 
 static series_rows rows_of(const overview *self, unsigned worker, const pfw_resolved_series *series)
@@ -45,29 +53,41 @@ static series_rows rows_of(const overview *self, unsigned worker, const pfw_reso
     const pfw_table *categories = self->categories;
     worker_sums *sums = &self->sums[worker];
     pfw_cell cat = series->cells[PFW_FIELD_CAT];
-    series_rows rows = {.times = sums->cells[OTHER_CATEGORIES]};
+    series_rows rows = {.times = &sums->rows[OTHER_CATEGORIES]};
 
     for (size_t i = 0; i < categories->row_count; i++)
         if (categories->columns[0].cells[i] == cat)
-            rows.times = sums->cells[FIRST_CATEGORY + i];
+            rows.times = &sums->rows[FIRST_CATEGORY + i];
     if (series->flags & PFW_SERIES_HAS_SIZE) {
         pfw_role role = pfw_classify(categories->texts, cat, series->cells[PFW_FIELD_NAME]).role;
 
-        rows.sizes = sums->cells[role == PFW_ROLE_READ ? READ : WRITTEN];
+        if (PFW_ROLES_OF_IO & 1U << role)
+            rows.sizes = &sums->rows[role == PFW_ROLE_READ ? READ : WRITTEN];
     }
     return rows;
+}
+
+static void spread_over(row_sums *row, const pfw_column_range *range, double amount)
+{
+    row->cells[range->first] += amount * pfw_column_share(range, range->first);
+    if (range->last == range->first)
+        return;
+
+    double each = amount / (range->end - range->begin);
+
+    row->steps[range->first + 1] += each;
+    row->steps[range->last] -= each;
+    row->cells[range->last] += amount * pfw_column_share(range, range->last);
 }
 
 /* Each call counts for a nanosecond more than it took, so that instants show. */
 static void spread(pfw_column_range range, series_rows rows, double time_ns, double bytes)
 {
-    for (int column = range.first; column <= range.last; column++) {
-        double share = pfw_column_share(&range, column);
-
-        rows.times[column] += time_ns * share;
-        if (rows.sizes)
-            rows.sizes[column] += bytes * share;
-    }
+    if (range.last < range.first)
+        return;
+    spread_over(rows.times, &range, time_ns);
+    if (rows.sizes)
+        spread_over(rows.sizes, &range, bytes);
 }
 
 static pfw_need need(pfw_operator *base, const pfw_part *part)
@@ -127,14 +147,17 @@ static pfw_status push(pfw_operator *base, const pfw_task *task, pfw_batch *batc
 static void write_row(const overview *self, const char *key, size_t row)
 {
     pfw_buffer *out = &self->call->reply;
+    double level = 0;
 
     pfw_json_begin_array(out, key);
     for (int column = 0; column < self->grid.columns; column++) {
         double total = 0;
 
-        for (unsigned worker = 0; worker < self->base.execution->threads; worker++)
-            total += self->sums[worker].cells[row][column];
-        pfw_json_add_integer(out, NULL, (pfw_wide)(total + 0.5));
+        for (unsigned worker = 0; worker < self->base.execution->threads; worker++) {
+            total += self->sums[worker].rows[row].cells[column];
+            level += self->sums[worker].rows[row].steps[column];
+        }
+        pfw_json_add_integer(out, NULL, (pfw_wide)PFW_MAX(total + level + 0.5, 0));
     }
     pfw_json_end_array(out);
 }

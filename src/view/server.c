@@ -3,11 +3,9 @@
 #include <arpa/inet.h>
 #include <errno.h>
 #include <microhttpd.h>
-#include <poll.h>
 #include <sys/random.h>
 #include <unistd.h>
 
-#include "view/api.h"
 #include "view/page.h"
 
 #define BEARER "Bearer "
@@ -170,28 +168,6 @@ static enum MHD_Result add_parameter(void *context, enum MHD_ValueKind kind, con
     return MHD_YES;
 }
 
-bool pfw_server_is_abandoned(pfw_server *server)
-{
-    struct pollfd asker = {.fd = server->asker, .events = POLLRDHUP};
-
-    return server->viewer && (server->is_stopping || poll(&asker, 1, 0) > 0);
-}
-
-static pfw_status answer_in_turn(pfw_server *server, struct MHD_Connection *connection,
-                                 const pfw_api_route *route, pfw_call *call, pfw_error *error)
-{
-    pthread_mutex_lock(&server->lock);
-    server->asker =
-        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-
-    pfw_status status = pfw_server_is_abandoned(server)
-                            ? pfw_fail(error, PFW_CANCELLED, "the request was abandoned")
-                            : pfw_route_answer(route, call, error);
-
-    pthread_mutex_unlock(&server->lock);
-    return status;
-}
-
 static unsigned code_of(pfw_status status, const pfw_call *call)
 {
     if (call->is_outdated)
@@ -206,22 +182,23 @@ static unsigned code_of(pfw_status status, const pfw_call *call)
 static enum MHD_Result send_data(pfw_server *server, struct MHD_Connection *connection,
                                  const char *name)
 {
-    const pfw_api_route *route = pfw_route_find(name);
-    pfw_call call = {.viewer = server->viewer};
+    const pfw_api_route *route;
+    pfw_call call = {0};
     pfw_error error;
 
     if (!has_token(server,
                    MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Authorization")))
         return refuse(connection, MHD_HTTP_FORBIDDEN,
                       "the token is missing or wrong: open the whole URL that pfw-view printed");
-    if (!route)
-        return refuse(connection, MHD_HTTP_NOT_FOUND, "there is no such call");
+    if (pfw_route_find(server->own_routes, name, &route, &error) != PFW_OK)
+        return refuse(connection, MHD_HTTP_NOT_FOUND, error.message);
     if (MHD_get_connection_values_n(connection, MHD_GET_ARGUMENT_KIND, add_parameter, &call) !=
         (int)call.parameter_count)
         return refuse(connection, MHD_HTTP_BAD_REQUEST,
                       "a parameter is repeated, holds a NUL, or is one too many");
 
-    pfw_status status = answer_in_turn(server, connection, route, &call, &error);
+    int asker = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    pfw_status status = pfw_pool_answer(&server->pool, route, &call, asker, &error);
     enum MHD_Result result;
 
     if (status != PFW_OK)
@@ -275,15 +252,13 @@ static pfw_status make_token(pfw_server *server, pfw_error *error)
     return PFW_OK;
 }
 
-pfw_status pfw_server_start(pfw_server *server, pfw_viewer *viewer, unsigned port, pfw_error *error)
+pfw_status pfw_server_start(pfw_server *server, unsigned port, pfw_error *error)
 {
     struct sockaddr_in loopback = {.sin_family = AF_INET,
                                    .sin_port = htons((uint16_t)port),
                                    .sin_addr = {htonl(INADDR_LOOPBACK)}};
 
     PFW_TRY(make_token(server, error));
-    server->viewer = viewer;
-    pthread_mutex_init(&server->lock, NULL);
     server->daemon = MHD_start_daemon(
         MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION, (uint16_t)port, NULL, NULL,
         respond, server, MHD_OPTION_SOCK_ADDR, &loopback, MHD_OPTION_CONNECTION_LIMIT,
@@ -300,7 +275,6 @@ pfw_status pfw_server_start(pfw_server *server, pfw_viewer *viewer, unsigned por
 
 void pfw_server_stop(pfw_server *server)
 {
-    server->is_stopping = true;
+    server->pool.is_stopping = true;
     MHD_stop_daemon(server->daemon);
-    pthread_mutex_destroy(&server->lock);
 }

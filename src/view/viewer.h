@@ -1,4 +1,4 @@
-/* The run that a server shows, with its list of tracks. One request at a time. */
+/* The run that a server shows, with its list of tracks. One call at a time. */
 #ifndef PFW_VIEW_VIEWER_H
 #define PFW_VIEW_VIEWER_H
 
@@ -16,7 +16,7 @@ enum {
 typedef struct {
     const char *const *paths;
     size_t path_count;
-    const pfw_run_options *options; /* its cancelled should be pfw_server_is_abandoned */
+    const pfw_run_options *options;
     const pfw_selection *selection; /* all that is shown; may be NULL */
     pfw_run *run;                   /* open, and the viewer's to replace and to close */
 

@@ -4,12 +4,13 @@
 
 #include "cli/run.h"
 #include "cli/view/browser.h"
+#include "cli/view/query_box.h"
 #include "view/server.h"
 
 static const pfw_manual MANUAL = {
     .name = "pfw-view",
     .usage = "pfw-view [--port N] [--no-browser] [SELECTION...] [PATH...]\n",
-    .about = "Shows a DFTracer run of any size in a browser: a timeline, a filter and tables.\n"
+    .about = "Shows a DFTracer run of any size in a browser: findings, a timeline and tables.\n"
              "Prints its URL, then serves until it is interrupted. Only this machine can\n"
              "connect, and only with the token in the URL.\n",
     .examples = "pfw-view run/\n"
@@ -46,7 +47,7 @@ static const pfw_option SAVE_OPTIONS[] = {
 
 static bool is_abandoned(void *context)
 {
-    return pfw_server_is_abandoned(((pfw_tool *)context)->context);
+    return pfw_pool_is_abandoned(((pfw_tool *)context)->context);
 }
 
 /* The token follows a #, so it is in no request's URL, and so in no log. */
@@ -67,8 +68,8 @@ static pfw_status announce(pfw_tool *tool, const settings *chosen, const pfw_ser
     return PFW_OK;
 }
 
-static pfw_status serve(pfw_tool *tool, const settings *chosen, pfw_viewer *viewer,
-                        pfw_server *server, pfw_error *error)
+static pfw_status serve(pfw_tool *tool, const settings *chosen, pfw_server *server,
+                        pfw_error *error)
 {
     pfw_redirect_file redirect = {0};
     sigset_t endings;
@@ -80,12 +81,12 @@ static pfw_status serve(pfw_tool *tool, const settings *chosen, pfw_viewer *view
     sigaddset(&endings, SIGTERM);
     sigaddset(&endings, SIGHUP);
     pthread_sigmask(SIG_BLOCK, &endings, NULL);
-    PFW_TRY(pfw_server_start(server, viewer, (unsigned)chosen->port, error));
+    PFW_TRY(pfw_server_start(server, (unsigned)chosen->port, error));
 
     /* A request may show progress, on the same terminal and through the same tool. */
-    pthread_mutex_lock(&server->lock);
+    pthread_mutex_lock(&server->pool.lock);
     pfw_status status = announce(tool, chosen, server, &redirect, error);
-    pthread_mutex_unlock(&server->lock);
+    pthread_mutex_unlock(&server->pool.lock);
 
     if (status == PFW_OK)
         sigwait(&endings, &ending);
@@ -119,18 +120,19 @@ static pfw_status work(pfw_tool *tool, const settings *chosen, pfw_server *serve
     bool is_refused = tool->lacks_data && (tool->is_strict || facts->events + facts->counters == 0);
     pfw_status status = keep_shifts(tool, viewer.run, error);
 
+    pfw_pool_start(&server->pool, &viewer);
     if (status == PFW_OK && !is_refused)
-        status = serve(tool, chosen, &viewer, server, error);
+        status = serve(tool, chosen, server, error);
 
-    pfw_viewer_close(&viewer);
+    pfw_pool_free(&server->pool);
     return status;
 }
 
 int main(int argc, char **argv)
 {
     settings chosen = {0};
-    pfw_server server = {0};
-    pfw_tool tool = {.manual = &MANUAL, .context = &server};
+    pfw_server server = {.own_routes = PFW_QUERY_BOX_ROUTES};
+    pfw_tool tool = {.manual = &MANUAL, .context = server.pool.slots};
     const pfw_option_group groups[] = {
         {"Serving", OPTIONS, &chosen},
         PFW_SELECTION_GROUP(&tool),

@@ -76,6 +76,27 @@ export function query(parameters, signal) {
   return call("query", parameters, signal);
 }
 
+const KEPT_REPLIES = 16;
+
+/** @type {Map<string, any>} */
+export const keptReplies = new Map();
+
+/**
+ * As call, but a recent reply to the same call will do.
+ * @param {string} name
+ * @param {Parameters} parameters
+ * @param {AbortSignal} signal
+ */
+export async function recall(name, parameters, signal) {
+  const key = JSON.stringify([name, parameters]);
+  const reply = keptReplies.get(key) || (await call(name, parameters, signal));
+
+  keptReplies.delete(key);
+  keptReplies.set(key, reply);
+  for (const old of [...keptReplies.keys()].slice(0, -KEPT_REPLIES)) keptReplies.delete(old);
+  return reply;
+}
+
 /** @param {unknown} error */
 function showFailure(error) {
   const isNetwork = error instanceof TypeError && /fetch|network|load failed/i.test(error.message);
@@ -108,7 +129,7 @@ export class Latest {
     this.controller = new AbortController();
   }
 
-  /** @param {(signal: AbortSignal) => Promise<void>} work */
+  /** @param {(signal: AbortSignal) => Promise<unknown>} work */
   start(work) {
     this.controller.abort();
     this.controller = new AbortController();

@@ -77,7 +77,7 @@ export function real(value) {
 export function moment(nanoseconds, step) {
   const decimals = Math.min(Math.max(9 - Math.floor(Math.log10(step)), 0), 9);
   const digits = (nanoseconds / 1e9).toFixed(decimals);
-  return `${digits.replace(/(?<=\.(?:\d{3})+)(?=\d)/g, "\u2009")} s`;
+  return `${spaced(digits)} s`;
 }
 
 /**
@@ -125,4 +125,59 @@ export function quoted(text) {
  */
 export function equality(field, value) {
   return value === null ? `not has(${field})` : `${field} == ${quoted(String(value))}`;
+}
+
+/**
+ * A length of time, to the nanosecond.
+ * @param {number} nanoseconds
+ */
+export function exactTime(nanoseconds) {
+  const [size, name] = unitOf(nanoseconds, TIME_UNITS.slice(2));
+  const digits = (nanoseconds / size).toFixed(Math.round(Math.log10(size)));
+  return `${spaced(size > 1 ? digits.replace(/(\.?000)+$/, "") : digits)} ${name}`;
+}
+
+/**
+ * Decimals in threes.
+ * @param {string} digits
+ */
+function spaced(digits) {
+  return digits.replace(/(?<=\.(?:\d{3})+)(?=\d)/g, "\u2009");
+}
+
+/**
+ * A name to show: of a C++ function such as a kernel, without its result, templates and parameters.
+ * The name may have been cut short.
+ * @param {string | null} name
+ */
+export function shortName(name) {
+  if (!name || !/^void |^(\w+::)+[\w()]+[\w ]*[<(]|^\w+[<(].*\*/.test(name)) return shown(name);
+
+  let depth = 0;
+  const outside = [...name.replace(/\(anonymous namespace\)::/g, "")].filter((letter) => {
+    const wasOutside = !depth;
+    depth += Number("<(".includes(letter)) - Number(depth > 0 && ">)".includes(letter));
+    return wasOutside && !depth;
+  });
+  return shown(outside.join("").replace(/( const)? *$/, "").split(" ").pop() || name);
+}
+
+/**
+ * The test that a field has one of these values.
+ * @param {string} field
+ * @param {Iterable<string | number>} values  at least one
+ */
+export function among(field, values) {
+  return `${field} in (${[...new Set(values)].map((value) => quoted(String(value))).join(",")})`;
+}
+
+/**
+ * Tests that must all hold. Empty ones are left out.
+ * @param {(string | false)[]} tests
+ */
+export function allOf(...tests) {
+  return tests
+    .filter(Boolean)
+    .map((test) => `(${test})`)
+    .join(" and ");
 }

@@ -1,23 +1,25 @@
 // Beside the table of names: a histogram, the time by rank and the slowest events, of the name that
 // stands out or of all.
 
-import { call, query } from "./api.js";
+import { recall } from "./api.js";
+import { labelOf, median } from "./budget.js";
 import { find, make } from "./dom.js";
-import { counted, equality, moment, nanosecondsOf, shown, time } from "./format.js";
-import { jump, run, selection, view, windowAround } from "./state.js";
+import { counted, moment, nanosecondsOf, shortName, time } from "./format.js";
+import { change, clippedSelection, run, selection, view } from "./state.js";
 import { NAME_COLUMN, meterOf, remark, tableOf, timeCell } from "./table.js";
 import { colourOf } from "./theme.js";
-import { revealTrack, trackOf } from "./timeline_start.js";
+import { trackOf } from "./timeline_start.js";
+import { allEqual, goToEvent, goToThread } from "./visit.js";
 
 /** @typedef {import("./api.js").Row} Row */
 
 const MOST_SLOWEST = 20;
-const MOST_SHARES = 200;
-const BIN_LABELS = 4;
+const MOST_SHARES = 100;
+const MOST_RANKS = 100000;
+/** A union holds every event in memory. Among more, the few that an edge cuts hardly count. */
+const MOST_UNITED = 2e6;
+const BIN_LABELS = 3;
 const LEAST_BINS = 10;
-
-/** The bin of the histogram from which the slowest events are taken, or -1 for any. */
-let chosenBin = -1;
 
 /**
  * Bin 0 holds negative durations, bin 1 zero, and each of the rest a power of two.
@@ -34,7 +36,8 @@ function describeBin(bin) {
 }
 
 function nameTest() {
-  return view.name === null ? "" : equality("name", view.name);
+  const pairs = Object.entries({ name: view.name, cat: view.cat });
+  return allEqual(pairs.filter(([, value]) => value !== null));
 }
 
 function barColour() {
@@ -42,7 +45,7 @@ function barColour() {
 }
 
 function subject() {
-  return view.name === null ? "of all names" : `of ${shown(view.name)}`;
+  return view.name === null ? "of all names" : `of ${shortName(view.name)}`;
 }
 
 /**
@@ -60,9 +63,9 @@ function binsToShow(counts) {
 
 /**
  * @param {number[]} counts
- * @param {() => void} reload
+ * @param {number} chosenBin
  */
-function showHistogram(counts, reload) {
+function showHistogram(counts, chosenBin) {
   const bins = binsToShow(counts);
   const most = Math.max(...counts);
   const labelStep = Math.ceil(bins.length / BIN_LABELS);
@@ -78,10 +81,7 @@ function showHistogram(counts, reload) {
       bar.style.background = barColour();
       button.title = `${describeBin(bin)}: ${counted(counts[bin], "event")}`;
       button.setAttribute("aria-pressed", String(bin === chosenBin));
-      button.addEventListener("click", () => {
-        chosenBin = bin === chosenBin ? -1 : bin;
-        reload();
-      });
+      button.addEventListener("click", () => change({ bin: bin === chosenBin ? -1 : bin }));
       return button;
     }),
   );
@@ -89,37 +89,26 @@ function showHistogram(counts, reload) {
 
 /**
  * A rank that takes much longer than the median one is a straggler.
- * @param {Row[]} rows  largest first
- * @param {string} field
- * @param {boolean} isComplete
+ * @param {Row[]} all  largest first
+ * @param {string} mark
  */
-function showShares(rows, field, isComplete) {
-  const median = isComplete && rows.length > 1 ? rows[rows.length >> 1].sum_dur : 0;
-  const excess = (/** @type {Row} */ row) => Math.round(100 * (row.sum_dur / median - 1));
-  const reveal = (/** @type {Row} */ row) =>
-    revealTrack(
-      Math.max(
-        run.tracks.findIndex(
-          (track) => (field === "rank" ? track.rank : track.pid) === row[field],
-        ),
-        0,
-      ),
+function showShares(all, mark) {
+  const rows = all.slice(0, MOST_SHARES);
+  const usual = all.length > 1 ? median(all.map((row) => row.time)) : 0;
+  const excess = (/** @type {Row} */ row) => Math.round(100 * (row.time / usual - 1));
+  const reveal = (/** @type {Row} */ { rank, pid }) =>
+    goToThread(
+      run.tracks.find((track) => (rank === undefined ? track.pid === pid : track.rank === rank)) ||
+        {},
     );
 
-  find("#shares-title").replaceChildren(
-    `Time by ${field} `,
-    make("small", "", median > 0 ? "against the median" : ""),
-  );
-  find("#shares").replaceChildren(
+  find("#shares .body").replaceChildren(
     tableOf(
       [
-        {
-          style: "text",
-          show: (row) => (row[field] === null ? `no ${field}` : `${field} ${row[field]}`),
-        },
-        { style: "wide", show: meterOf(rows, barColour) },
-        { show: (row) => timeCell(row.sum_dur) },
-        { show: (row) => (median > 0 ? `${excess(row) < 0 ? "" : "+"}${excess(row)}%` : "") },
+        { style: "text", show: (row) => (row.rank === null ? "no rank" : labelOf(row)) },
+        { style: "wide", show: meterOf(rows, "time", barColour) },
+        { show: (row) => timeCell(row.time, mark) },
+        { show: (row) => (usual > 0 ? `${excess(row) < 0 ? "" : "+"}${excess(row)}%` : "") },
       ],
       rows,
       reveal,
@@ -127,19 +116,33 @@ function showShares(rows, field, isComplete) {
   );
 }
 
-/** @param {Row} row */
-function visit(row) {
-  const track = trackOf(row);
-  if (track === undefined) return;
+/**
+ * The time for which the name runs on each thread, inside the scope, added up by rank.
+ * @param {number} events  of that name
+ * @param {AbortSignal} signal
+ */
+async function loadShares(events, signal) {
+  const field = run.tracks.some((track) => track.rank !== run.tracks[0].rank) ? "rank" : "pid";
+  const isExact = events <= MOST_UNITED;
+  const words = [
+    ...[
+      "--group-by",
+      "rank,host,pid,tid",
+      "--agg",
+      isExact ? "own=busy" : "own=sum(dur)",
+      "--then",
+    ],
+    ...["--group-by", field, "--agg", "time=sum(own)", "--sort", "-time"],
+  ];
+  const selected = { ...(isExact ? clippedSelection() : selection()), also: nameTest() };
 
-  const event = {
-    track,
-    start: nanosecondsOf(row.start),
-    length: nanosecondsOf(row.dur),
-    name: row.name,
-  };
-  jump({ event, window: windowAround(event), held: view.held || view.window });
-  revealTrack(track);
+  find("#shares h2").replaceChildren(`By ${field} `, make("small", "", "against the median"));
+  const { rows, estimated } = await recall(
+    "question",
+    { ...selected, words: JSON.stringify(words), limit: MOST_RANKS },
+    signal,
+  );
+  showShares(rows, isExact && !estimated ? "" : "~");
 }
 
 /** @param {Row} row */
@@ -148,8 +151,11 @@ function isVisited(row) {
   return !!event && event.start === nanosecondsOf(row.start) && event.track === trackOf(row);
 }
 
-/** @param {Row[]} rows */
-function showSlowest(rows) {
+/**
+ * @param {Row[]} rows
+ * @param {number} chosenBin
+ */
+function showSlowest(rows, chosenBin) {
   const hasRanks = rows.some((row) => row.rank !== null);
 
   find("#slowest small").textContent =
@@ -159,7 +165,7 @@ function showSlowest(rows) {
       ? remark("No single events here.")
       : tableOf(
           [
-            NAME_COLUMN,
+            ...(view.name === null ? [NAME_COLUMN] : []),
             { title: "dur", show: (row) => timeCell(row.dur) },
             { title: "start", show: (row) => moment(nanosecondsOf(row.start), 1e6) },
             {
@@ -168,14 +174,17 @@ function showSlowest(rows) {
             },
           ],
           rows,
-          visit,
-          isVisited,
+          goToEvent,
+          { isChosen: isVisited },
         ),
   );
 }
 
-/** @param {AbortSignal} signal */
-async function loadSlowest(signal) {
+/**
+ * @param {number} chosenBin
+ * @param {AbortSignal} signal
+ */
+async function loadSlowest(chosenBin, signal) {
   const { least, end } = boundsOf(chosenBin);
   const within =
     chosenBin < 0 ? "has(dur)" : `dur < ${end}ns${chosenBin ? ` and dur >= ${least}ns` : ""}`;
@@ -186,25 +195,23 @@ async function loadSlowest(signal) {
     limit: MOST_SLOWEST,
   };
 
-  showSlowest((await query({ ...selection(), ...parameters, also }, signal)).rows);
+  showSlowest(
+    (await recall("query", { ...selection(), ...parameters, also }, signal)).rows,
+    chosenBin,
+  );
 }
 
 /**
+ * @param {number} events  of the name that stands out
  * @param {AbortSignal} signal
- * @param {() => void} reload
  */
-export async function loadInsight(signal, reload) {
-  const selected = { ...selection(), also: nameTest() };
-  const field = new Set(run.tracks.map((track) => track.rank)).size > 1 ? "rank" : "pid";
-  const counts = await call("histogram", selected, signal);
+export async function loadInsight(events, signal) {
+  find("#shares").classList.toggle("unused", view.name === null);
 
-  chosenBin = counts[chosenBin] ? chosenBin : -1;
-  showHistogram(counts, reload);
+  const counts = await recall("histogram", { ...selection(), also: nameTest() }, signal);
+  const chosenBin = counts[view.bin] ? view.bin : -1;
 
-  const { rows, groups } = await query(
-    { ...selected, "group-by": field, limit: MOST_SHARES },
-    signal,
-  );
-  showShares(rows, field, groups === rows.length);
-  await loadSlowest(signal);
+  showHistogram(counts, chosenBin);
+  await loadSlowest(chosenBin, signal);
+  if (view.name !== null) await loadShares(events, signal);
 }

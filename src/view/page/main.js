@@ -1,24 +1,19 @@
 // Starts the page: loads the run, and ties the parts to the view.
 
-import { Latest, call, pause, query, token } from "./api.js";
-import { find, followDrag, make } from "./dom.js";
+import { Latest, call, query, token } from "./api.js";
+import { find, make } from "./dom.js";
 import { checkFilter, startFilter } from "./filter.js";
 import { count, counted, nanosecondsOf, shown, time } from "./format.js";
-import { loadInsight } from "./insight.js";
-import { canBeExact, loadNames, showNames } from "./names.js";
 import { drawOverview, startOverview } from "./overview.js";
-import { change, extent, run, selection, setRun, viewInUrl, watch } from "./state.js";
+import { reloadPanel, startPanels } from "./panels.js";
+import { change, extent, run, setRun, viewInUrl } from "./state.js";
 import { startTakeaways } from "./takeaway.js";
 import { assignColours, setTheme } from "./theme.js";
 import { drawTimeline, learnTracks, startTracks } from "./timeline_start.js";
 
-/** The tables wait until the view has stopped moving for this long. */
-const TABLE_DELAY_MS = 120;
 const COLOURED_NAMES = 1000;
 
-const tableLoader = new Latest();
 const viewLoader = new Latest();
-let tabulated = "";
 
 function redraw() {
   if (!run) return;
@@ -26,37 +21,25 @@ function redraw() {
   drawTimeline();
 }
 
-function reloadNames() {
-  tabulated = "";
-  loadTables();
+/**
+ * The events and the ranks. Past the limit on tracks, those no longer tell.
+ * @param {AbortSignal} signal
+ */
+async function totalsOf(signal) {
+  if (run.threads > run.tracks.length) {
+    return (await query({ agg: "events=count,ranks=distinct(rank)", limit: 1 }, signal)).rows[0];
+  }
+  return {
+    events: run.tracks.reduce((sum, track) => sum + track.count, 0),
+    ranks: new Set(run.tracks.map((track) => track.rank).filter((rank) => rank !== null)).size,
+  };
 }
 
-function loadTables() {
-  const wanted = JSON.stringify(selection());
-
-  find("footer").classList.toggle("stale", wanted !== tabulated);
-  tableLoader.start(async (signal) => {
-    if (wanted !== tabulated) {
-      await pause(tabulated ? TABLE_DELAY_MS : 0, signal);
-      await loadNames(signal);
-      tabulated = wanted;
-    }
-    showNames(reloadNames);
-    await loadInsight(signal, loadTables);
-    find("footer").classList.remove("stale");
-
-    if (canBeExact()) {
-      await loadNames(signal, false);
-      showNames(reloadNames);
-    }
-  });
-}
-
-function describeRun() {
+/** @param {import("./api.js").Row} totals */
+function describeRun({ events, ranks }) {
   const names = run.paths.map((path) => shown(path.split("/").pop() || path));
   const title =
     names.length > 2 ? `${names[0]} and ${count(names.length - 1)} more` : names.join(", ");
-  const ranks = new Set(run.tracks.map((track) => track.rank).filter((rank) => rank !== null));
   const isCut = run.threads > run.tracks.length;
 
   document.title = `${title} \u2013 pfw-view`;
@@ -65,14 +48,12 @@ function describeRun() {
     "\n",
   );
   find("#facts").textContent = [
-    counted(
-      run.tracks.reduce((sum, track) => sum + track.count, 0),
-      "event",
-    ),
+    counted(events, "event"),
     run.counters && counted(run.counters, "counter sample"),
     time(extent.to - extent.from),
-    ranks.size && counted(ranks.size, "rank"),
-    (isCut ? `the first ${count(run.tracks.length)} of ` : "") + counted(run.threads, "thread"),
+    ranks && counted(ranks, "rank"),
+    counted(run.threads, "thread") +
+      (isCut ? ` (the first ${count(run.tracks.length)} are shown)` : ""),
     ...run.flags
       .filter(([flag]) => flag !== "index-dir")
       .map((flag) => shown(`--${flag.join(" ")}`)),
@@ -81,8 +62,7 @@ function describeRun() {
     .join(" \u00b7 ");
 
   find("#problems").hidden = !run.problemCount;
-  find("#problems summary").textContent =
-    `The run has ${counted(run.problemCount, "problem")}`;
+  find("#problems summary").textContent = `The run has ${counted(run.problemCount, "problem")}`;
   find("#problems ul").replaceChildren(
     ...run.problems.map(([path, cause]) => make("li", "", shown(`${path}: ${cause}`))),
   );
@@ -126,7 +106,7 @@ async function load(signal) {
   const described = await call("run", {}, signal);
   setRun(described, await extentOf(described, signal));
   learnTracks();
-  describeRun();
+  describeRun(await totalsOf(signal));
   if (run.startsEarly) await tellOfEarlyEvents(signal);
 
   const { rows } = await query({ "group-by": "name", limit: COLOURED_NAMES }, signal);
@@ -137,8 +117,7 @@ async function load(signal) {
   for (const start of [startOverview, startFilter, startTakeaways]) {
     start();
   }
-  watch(["window", "range", "region", "held", "where", "name"], loadTables);
-  loadTables();
+  startPanels(Promise.resolve());
   new ResizeObserver(redraw).observe(find("main"));
 }
 
@@ -148,6 +127,7 @@ function startTheme() {
     const chosen = localStorage.getItem("theme");
     setTheme(chosen ? chosen === "dark" : system.matches);
     redraw();
+    if (run) reloadPanel();
   };
 
   system.addEventListener("change", apply);
@@ -167,15 +147,6 @@ function startFrame() {
     /** @type {HTMLDialogElement} */ (find("#keys")).showModal(),
   );
   find("#failure button").addEventListener("click", () => location.reload());
-  find("#divider").addEventListener("pointerdown", (press) =>
-    followDrag(
-      press,
-      (event) => {
-        find("footer").style.height = `${Math.max(innerHeight - event.clientY, 26)}px`;
-      },
-      () => {},
-    ),
-  );
 
   addEventListener("hashchange", () => {
     const isSameServer = new URLSearchParams(location.hash.slice(1)).get("token") === token;

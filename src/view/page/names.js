@@ -1,95 +1,128 @@
 // The table of names, for the filter and the window. A click makes one name stand out.
 
-import { query } from "./api.js";
-import { find, onActivate } from "./dom.js";
-import { count, counted, moment, time } from "./format.js";
-import { change, run, scope, selection, view } from "./state.js";
-import { NAME_COLUMN, meterOf, remark, tableOf, timeCell } from "./table.js";
+import { recall } from "./api.js";
+import { find, make } from "./dom.js";
+import { count, counted, shown } from "./format.js";
+import { loadInsight } from "./insight.js";
+import { change, run, selection, view } from "./state.js";
+import {
+  NAME_COLUMN,
+  aggregatedRemarks,
+  chosenSort,
+  meterOf,
+  remark,
+  tableOf,
+  timeCell,
+} from "./table.js";
 import { colourOf } from "./theme.js";
 
-export const AGGREGATES = "count,sum:dur,p50:dur,p99:dur";
+/**
+ * @typedef {import("./api.js").Answer} Answer
+ * @typedef {import("./api.js").Row} Row
+ */
 
 const MOST_NAMES = 500;
 /** Exact percentiles hold every duration in memory. Past the first, sketches answer meanwhile. */
 const QUICK_EVENTS = 1e6;
 const MOST_EXACT_EVENTS = 20e6;
-const SORTS = ["name", "-count", "-sum_dur", "", "-p50_dur", "-p99_dur"];
+/** Aggregated rows have no self time. */
+const SELF_SORT = "-sum_self,-sum_dur";
+const SORTS = [SELF_SORT, "name", "cat", "-count", "-sum_dur", "-p50_dur", "-p99_dur"];
 
-export const order = { sort: "-sum_dur", isApproximate: false };
+let isApproximate = false;
 
-/** @type {import("./api.js").Answer | null} */
-let answer = null;
-let events = 0;
-
-function describeScope() {
-  const range = scope();
-  if (!range) return "in the whole run";
-
-  const length = range.to - range.from;
-  const from = moment(range.from, length / 100);
-  return `starting in the ${view.range ? "marked " : ""}${time(length)} from ${from}`;
+/** The flags of pfw-query that give the table. */
+export function namesQuestion(approx = isApproximate) {
+  const agg = "sum:self,count,sum:dur,p50:dur,p99:dur";
+  return { "group-by": "cat,name", agg, sort: chosenSort("nameSort", SORTS).current, approx };
 }
 
-/** @param {import("./api.js").Answer} shownAnswer */
-function remarksOn({ rows, groups, leftOut, estimated }) {
-  return [
-    !rows.length && "No matching event starts here.",
-    groups > rows.length && `The first ${count(rows.length)} of ${counted(groups, "name")}.`,
-    order.isApproximate && "~ Percentiles come from sketches, within 1%.",
-    estimated && `~ ${counted(estimated, "call")} in aggregated rows count at their row's mean.`,
-    leftOut && `${counted(leftOut, "call")} in aggregated rows cannot be tested, and are left out.`,
-  ].flatMap((text) => (text ? [remark(text)] : []));
+/** @param {Row} row */
+function isChosen(row) {
+  return row.name === view.name && (view.cat === null || row.cat === view.cat);
 }
 
-/** @param {() => void} reload */
-export function showNames(reload) {
-  if (!answer) return;
-
-  const { rows } = answer;
-  const mark = order.isApproximate || answer.estimated ? "~" : "";
-  const table = tableOf(
-    [
-      NAME_COLUMN,
-      { title: "count", show: (row) => count(row.count) },
-      { title: "sum", show: (row) => timeCell(row.sum_dur) },
-      { style: "gauge", show: meterOf(rows, (row) => colourOf(row.name)) },
-      { title: "p50", show: (row) => timeCell(row.p50_dur, mark) },
-      { title: "p99", show: (row) => timeCell(row.p99_dur, mark) },
-    ],
-    rows,
-    (row) => change({ name: row.name === view.name ? null : row.name }),
-    (row) => row.name === view.name,
-  );
-
-  table.querySelectorAll("th").forEach((heading, place) => {
-    if (SORTS[place] === order.sort)
-      heading.setAttribute("aria-sort", place ? "descending" : "ascending");
-    if (!SORTS[place]) return;
-    onActivate(heading, () => {
-      order.sort = SORTS[place];
-      reload();
-    });
+/** @param {Row} row */
+function choose(row) {
+  change({
+    panel: "names",
+    bin: -1,
+    ...(isChosen(row) ? { name: null } : { name: row.name, cat: row.cat }),
   });
+}
 
-  const total = answer.groups > rows.length ? "" : `${counted(events, "event")} `;
-  find("#scope").textContent = total + describeScope();
-  find("#names .body").replaceChildren(...(rows.length ? [table] : []), ...remarksOn(answer));
+/** @param {Answer} answer */
+function show(answer) {
+  const { rows, groups } = answer;
+  const mark = isApproximate || answer.estimated ? "~" : "";
+  /** @type {import("./table.js").Column[]} */
+  const columns = [
+    { ...NAME_COLUMN, sort: "name" },
+    {
+      title: "cat",
+      style: "text",
+      sort: "cat",
+      show: (row) => make("small", "", row.cat === null ? "" : shown(row.cat)),
+    },
+    { title: "self", sort: SELF_SORT, show: (row) => timeCell(row.sum_self) },
+    { style: "gauge", show: meterOf(rows, "sum_self", (row) => colourOf(row.name)) },
+    { title: "total", sort: "-sum_dur", show: (row) => timeCell(row.sum_dur) },
+    { title: "count", sort: "-count", show: (row) => count(row.count) },
+    { title: "p50", sort: "-p50_dur", show: (row) => timeCell(row.p50_dur, mark) },
+    { title: "p99", sort: "-p99_dur", show: (row) => timeCell(row.p99_dur, mark) },
+  ];
+
+  find("#names .body").replaceChildren(
+    rows.length
+      ? tableOf(columns, rows, choose, { isChosen, sorting: chosenSort("nameSort", SORTS) })
+      : remark("No matching event starts here."),
+    groups > rows.length
+      ? remark(`The first ${count(rows.length)} of ${counted(groups, "name")}.`)
+      : "",
+    isApproximate ? remark("~ Percentiles come from sketches, within 1%.") : "",
+    ...aggregatedRemarks(answer),
+  );
 }
 
 /**
- * @param {AbortSignal} signal
  * @param {boolean} approx
+ * @param {AbortSignal} signal
  */
-export async function loadNames(signal, approx = run.events > QUICK_EVENTS) {
-  const parameters = { "group-by": "name", agg: AGGREGATES, sort: order.sort, limit: MOST_NAMES };
+async function loadNames(approx, signal) {
+  /** @type {Answer} */
+  const answer = await recall(
+    "query",
+    { ...selection(), ...namesQuestion(approx), limit: MOST_NAMES },
+    signal,
+  );
 
-  answer = await query({ ...selection(), ...parameters, approx }, signal);
-  events = answer.rows.reduce((sum, row) => sum + row.count, 0);
-  order.isApproximate = approx;
+  isApproximate = approx;
+  show(answer);
+  return answer;
 }
 
-export function canBeExact() {
-  const isComplete =
-    answer && (answer.groups === answer.rows.length || run.events <= MOST_EXACT_EVENTS);
-  return order.isApproximate && isComplete && events <= MOST_EXACT_EVENTS;
+/** @param {Row[]} rows */
+function eventsOf(rows) {
+  return rows.reduce((sum, row) => sum + row.count, 0);
 }
+
+/** @param {AbortSignal} signal */
+async function load(signal) {
+  const { rows, groups } = await loadNames(run.events > QUICK_EVENTS, signal);
+
+  await loadInsight(eventsOf(rows.filter(isChosen)), signal);
+  find("footer").classList.remove("stale");
+  if (
+    isApproximate &&
+    (groups === rows.length ? eventsOf(rows) : run.events) <= MOST_EXACT_EVENTS
+  ) {
+    await loadNames(false, signal);
+  }
+}
+
+/** @type {import("./panels.js").Panel} */
+export const NAMES = {
+  subject: "events that start in",
+  settings: () => [view.name, view.cat, view.nameSort, view.bin, view.event],
+  load,
+};

@@ -17,7 +17,7 @@ const COLUMN_PIXELS = 3;
 const MOST_COLUMNS = 2048;
 const TICKS_HEIGHT = 15;
 const STRIP_HEIGHT = 11;
-const BANDWIDTH_HEIGHT = 32;
+const BANDWIDTH_HEIGHT = 26;
 const GRIP = 5;
 const READ_COLOUR = "#3fae7c";
 const WRITE_COLOUR = "#ee8434";
@@ -92,7 +92,7 @@ function drawBandwidth(context, axis, top) {
 
   flows.forEach(({ label, colour, rates, peak }, place) => {
     const step = axis.width / rates.length;
-    const y = top + 9 + place * 13;
+    const y = top + 7 + place * 12;
 
     context.fillStyle = colour;
     context.fillRect(12, y - 4, 8, 8);
@@ -128,18 +128,26 @@ function drawWindow(context, axis, height) {
   }
 }
 
+/** A run that moves no bytes would leave the folded overview empty, so it gets the first rows. */
+function shownRows() {
+  const hasFlows = flows.some(({ peak }) => peak) || !categories.length;
+  return { hasFlows, strips: view.categories ? categories : categories.slice(0, hasFlows ? 0 : 2) };
+}
+
 export const drawOverview = oncePerFrame(() => {
   const axis = new Axis(extent);
-  const stripsEnd = TICKS_HEIGHT + 2 + categories.length * STRIP_HEIGHT;
-  const height = stripsEnd + BANDWIDTH_HEIGHT;
+  const { hasFlows, strips } = shownRows();
+  const stripsEnd = TICKS_HEIGHT + strips.length * STRIP_HEIGHT;
+  const height = stripsEnd + (hasFlows ? BANDWIDTH_HEIGHT : 4);
   const context = freshContext(canvas, axis.right, height);
 
   drawTicks(context, axis, 0, TICKS_HEIGHT);
   context.font = FONT.replace("11px", "10.5px");
-  categories.forEach((category, place) =>
-    drawCategory(context, axis, category, TICKS_HEIGHT + 2 + place * STRIP_HEIGHT),
+  strips.forEach((category, place) =>
+    drawCategory(context, axis, category, TICKS_HEIGHT + place * STRIP_HEIGHT),
   );
-  drawBandwidth(context, axis, stripsEnd);
+  if (hasFlows) drawBandwidth(context, axis, stripsEnd);
+  find("#categories").setAttribute("aria-expanded", String(view.categories));
   if (!isWhole(view.window)) drawWindow(context, axis, height);
 });
 
@@ -187,7 +195,7 @@ function hover(pointer) {
   const axis = new Axis(extent);
   const now = axis.timeAt(pointer.clientX);
   const column = Math.floor((now - extent.from) / columnTime);
-  const category = categories[Math.floor((pointer.offsetY - TICKS_HEIGHT - 2) / STRIP_HEIGHT)];
+  const category = shownRows().strips[Math.floor((pointer.offsetY - TICKS_HEIGHT) / STRIP_HEIGHT)];
   const cursors = { nothing: "crosshair", middle: "grab", from: "ew-resize", to: "ew-resize" };
   const load = category ? (category.busy[column] || 0) / columnTime : 0;
   const lines = category
@@ -208,7 +216,8 @@ export function startOverview() {
   canvas.addEventListener("pointermove", hover);
   canvas.addEventListener("pointerleave", (pointer) => showTooltip(pointer, []));
   canvas.addEventListener("dblclick", () => jump({ window: extent, range: null }));
-  watch(["window"], drawOverview);
+  find("#categories").addEventListener("click", () => change({ categories: !view.categories }));
+  watch(["window", "categories"], drawOverview);
   watch(["where"], loadOverview);
   loadOverview();
 }

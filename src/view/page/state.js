@@ -2,6 +2,7 @@
 
 import { token } from "./api.js";
 import { typedTime } from "./format.js";
+import { PANEL_MEMBERS } from "./panel_state.js";
 import { TIMELINE_MEMBERS, regionTest } from "./timeline_state.js";
 
 /**
@@ -18,15 +19,18 @@ import { TIMELINE_MEMBERS, regionTest } from "./timeline_state.js";
  * @property {string} where
  * @property {string | null} name  the one that stands out
  *
- * @typedef {PageView & import("./timeline_state.js").TimelineView} View
+ * @typedef {PageView & import("./timeline_state.js").TimelineView &
+ *           import("./panel_state.js").PanelView} View
  */
 
 /**
  * How the URL holds each member of a view, under the member's name. One that has its initial
  * value is left out.
  * @template Part
- * @typedef {{[Key in keyof Part]: {initial: Part[Key], write: (value: NonNullable<Part[Key]>) => string,
- *            read: (text: string, run: Run) => Part[Key]}}} Members
+ * @typedef {{[Key in keyof Part]: {
+ *   initial: Part[Key],
+ *   read: (text: string, run: Run) => Part[Key],
+ *   write: (value: NonNullable<Part[Key]>) => string}}} Members
  */
 
 const LEAST_WINDOW = 100;
@@ -55,6 +59,7 @@ const MEMBERS = {
   where: { initial: "", read: String, write: String },
   name: { initial: null, read: String, write: String },
   ...TIMELINE_MEMBERS,
+  ...PANEL_MEMBERS,
 };
 
 export const view = viewOf(new URLSearchParams());
@@ -105,10 +110,15 @@ export function scope() {
 
 /** The filter and the scope, as parameters. Tables are of the events that start in the scope: the
  * spans around it would outweigh them all. */
-export function selection() {
-  const range = scope();
+export function selection(range = scope()) {
   const ts = range ? `${typedTime(range.from)}..${typedTime(range.to)}` : "";
   return { where: view.where, region: regionTest(view, run), ts };
+}
+
+/** The same for times that are cut at the scope's edges, to which the spans around it belong. */
+export function clippedSelection(range = scope()) {
+  const { where, region, ts } = selection(range);
+  return { where, region, during: ts };
 }
 
 function viewUrl() {
@@ -145,6 +155,8 @@ export function viewInUrl() {
 export function change(changes) {
   const held = changes.window ? null : view.held;
   const next = { ...view, held, ...changes, window: confined(changes.window || view.window) };
+  if (next.name === null) next.cat = null;
+
   const members = /** @type {(keyof View)[]} */ (Object.keys(next));
   const changed = members.filter((key) => JSON.stringify(next[key]) !== JSON.stringify(view[key]));
 

@@ -3,25 +3,11 @@
 import { Latest, Refusal, request } from "./api.js";
 import { find, make, showMessage } from "./dom.js";
 import { typedTime } from "./format.js";
-import { AGGREGATES, order } from "./names.js";
-import { run, scope, selection, view } from "./state.js";
+import { namesQuestion } from "./names.js";
+import { shellWord } from "./shell.js";
+import { clippedSelection, run, scope, selection, view } from "./state.js";
 
 const downloader = new Latest();
-
-/**
- * One word for a shell. A control character is spelt out, since a terminal would obey it.
- * @param {string} word
- */
-function shellWord(word) {
-  if (/^[\w@%+:,./-]+$/.test(word)) return word;
-
-  const octal = (/** @type {string} */ letter) =>
-    [...new TextEncoder().encode(letter)]
-      .map((byte) => `\\${byte.toString(8).padStart(3, "0")}`)
-      .join("");
-  const inner = word.replace(/'/g, "'\\''").replace(/\p{Cc}/gu, (one) => `'$'${octal(one)}''`);
-  return `'${inner}'`;
-}
 
 /** A flag that is given twice is ORed, so what the page adds to the server's own flags is ANDed
  * in one expression. */
@@ -34,6 +20,7 @@ function command() {
       .map(([, test], _, all) => (all.length > 1 ? `(${test})` : test))
       .join(" or "),
     view.where,
+    selection().region,
     needsTest ? `start >= ${typedTime(range.from)} and start < ${typedTime(range.to)}` : "",
   ].filter(Boolean);
 
@@ -41,8 +28,9 @@ function command() {
   if (tests.length)
     flags.push(["where", tests.length > 1 ? `(${tests.join(") and (")})` : tests[0]]);
   if (range && !needsTest) flags.push(["ts", selection().ts]);
-  flags.push(["group-by", "name"], ["agg", AGGREGATES], ["sort", order.sort]);
-  if (order.isApproximate) flags.push(["approx"]);
+  for (const [flag, value] of Object.entries(namesQuestion())) {
+    if (value) flags.push(value === true ? [flag] : [flag, value]);
+  }
 
   const words = flags.flatMap(([flag, ...value]) => [`--${flag}`, ...value]);
   return ["pfw-query", ...run.paths, ...words].map(shellWord).join(" ");
@@ -62,9 +50,9 @@ async function download(signal) {
   const button = /** @type {HTMLButtonElement} */ (find("#export"));
   button.disabled = true;
   try {
-    const { where, ts } = selection();
-    const trace = await (await request("export", { where, during: ts }, signal)).blob();
-    const name = `pfw-${ts.replace("..", "-") || "run"}.json`;
+    const selected = clippedSelection();
+    const trace = await (await request("export", selected, signal)).blob();
+    const name = `pfw-${selected.during.replace("..", "-") || "run"}.json`;
     const link = Object.assign(make("a", ""), { href: URL.createObjectURL(trace), download: name });
     link.click();
     URL.revokeObjectURL(link.href);

@@ -34,6 +34,7 @@ export const theme = {
   accent: "",
   tint: "",
   veil: "",
+  danger: "",
 };
 
 /** @type {Map<string | null, string>} */

@@ -1,0 +1,68 @@
+// What pfw-report diagnose finds. A click goes to the place.
+
+import { recall } from "./api.js";
+import { find, make, onActivate } from "./dom.js";
+import { shown } from "./format.js";
+import { flagsOf } from "./shell.js";
+import { change, clippedSelection, extent, jump, view } from "./state.js";
+import { actionButton, remark, sentence } from "./table.js";
+import { allEqual, visitSlowest, visitor } from "./visit.js";
+
+/** @typedef {import("./api.js").Row} Row */
+
+const PLACE = ["rank", "host", "name", "file", "epoch", "step"];
+
+/** The rules weigh all that a job did, so the filter has no part. */
+function judged() {
+  return { ...clippedSelection(view.range), where: "" };
+}
+
+/** @param {Row} finding */
+function showEvidence({ command }) {
+  jump({ panel: "query", query: flagsOf(command), where: "", held: extent });
+}
+
+/** @param {Row} finding */
+function visit(finding) {
+  const test = allEqual(
+    PLACE.flatMap((field) => (finding[field] === null ? [] : [[field, finding[field]]])),
+  );
+
+  visitor.start(async (signal) => {
+    change({ panel: "findings", where: "" });
+    if (!test || !(await visitSlowest(judged(), test, signal))) showEvidence(finding);
+  });
+}
+
+/** @param {Row} finding */
+function itemOf(finding) {
+  const share = make("b", "", finding.percent === null ? "!" : `${Math.round(finding.percent)}%`);
+  const text = make("span", "", shown(finding.what), make("small", "", shown(finding.advice)));
+  const item = make(
+    "div",
+    "finding",
+    share,
+    text,
+    actionButton("Evidence", () => showEvidence(finding)),
+  );
+
+  item.title = "Show the place on the timeline";
+  onActivate(item, () => visit(finding));
+  return item;
+}
+
+/** @param {AbortSignal} signal */
+async function load(signal) {
+  const body = find("#findings .body");
+  if (!body.firstChild) body.append(remark("Looking for causes\u2026"));
+
+  /** @type {{rows: Row[], sentences: string[], warnings: string[]}} */
+  const { rows, sentences, warnings } = await recall("findings", judged(), signal);
+  // The first sentences tell the rows again.
+  const others = [...sentences.slice(rows.length), ...warnings];
+
+  body.replaceChildren(...rows.map(itemOf), ...others.map(sentence));
+}
+
+/** @type {import("./panels.js").Panel} */
+export const FINDINGS = { subject: "in", ignoresWindow: true, settings: () => null, load };

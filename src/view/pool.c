@@ -1,0 +1,144 @@
+#include "view/pool.h"
+
+#include <poll.h>
+
+bool pfw_pool_is_abandoned(void *context)
+{
+    const pfw_pool_slot *slot = context;
+    struct pollfd asker = {.fd = slot->asker, .events = POLLRDHUP};
+
+    return slot->pool && (slot->pool->is_stopping || poll(&asker, 1, 0) > 0);
+}
+
+void pfw_pool_start(pfw_pool *pool, const pfw_viewer *viewer)
+{
+    /* Without a stored index, each further viewer would read all of the traces again. */
+    pool->slot_count = viewer->options->no_index ? 1 : PFW_POOL_SIZE;
+    pool->options = viewer->options;
+    pool->facts = *pfw_run_describe(viewer->run);
+    pool->describer = pool->slots;
+    pthread_mutex_init(&pool->lock, NULL);
+    pthread_cond_init(&pool->has_idle_slot, NULL);
+
+    for (pfw_pool_slot *slot = pool->slots; slot < pool->slots + pool->slot_count; slot++) {
+        *slot = (pfw_pool_slot){pool, *viewer, *viewer->options, .asker = -1};
+        slot->options.progress = NULL;
+        slot->options.notice = NULL;
+        slot->options.cancelled = pfw_pool_is_abandoned;
+        slot->options.context = slot;
+        slot->viewer.options = &slot->options;
+        slot->viewer.was_described = slot > pool->slots;
+        slot->viewer.run = slot > pool->slots ? NULL : viewer->run;
+    }
+}
+
+void pfw_pool_free(pfw_pool *pool)
+{
+    for (size_t at = 0; at < pool->slot_count; at++)
+        pfw_viewer_close(&pool->slots[at].viewer);
+    pthread_cond_destroy(&pool->has_idle_slot);
+    pthread_mutex_destroy(&pool->lock);
+}
+
+static bool is_current(const pfw_pool_slot *slot)
+{
+    return slot->viewer.run && slot->generation == slot->pool->generation;
+}
+
+/* An open run saves opening one, and one that has had this call has what it needs in memory. */
+static int fitness(const pfw_pool_slot *slot, const pfw_api_route *route)
+{
+    return is_current(slot) ? 1 + (slot->last_route == route) : 0;
+}
+
+static pfw_pool_slot *find_idle(pfw_pool *pool, const pfw_api_route *route, bool needs_describer)
+{
+    pfw_pool_slot *best = NULL;
+
+    for (pfw_pool_slot *slot = pool->slots; slot < pool->slots + pool->slot_count; slot++) {
+        if (!slot->is_busy && (!needs_describer || slot == pool->describer) &&
+            (!best || fitness(slot, route) > fitness(best, route)))
+            best = slot;
+    }
+    return best;
+}
+
+/* The index is trusted, since looking at the traces is slow, and would show more than the page
+ * knows. But it may not have been stored, or have been removed. */
+static pfw_status catch_up(pfw_pool_slot *slot, const pfw_run_facts *described, pfw_error *error)
+{
+    slot->options.no_refresh = true;
+
+    pfw_status status = pfw_viewer_refresh(&slot->viewer, error);
+
+    slot->options.no_refresh = slot->pool->options->no_refresh;
+    if (status == PFW_CANCELLED ||
+        (status == PFW_OK && pfw_run_describe(slot->viewer.run)->events >= described->events))
+        return status;
+    return pfw_viewer_refresh(&slot->viewer, error);
+}
+
+static void note_description(pfw_pool_slot *slot)
+{
+    pfw_pool *pool = slot->pool;
+    const pfw_run_facts *facts = pfw_run_describe(slot->viewer.run);
+
+    pool->generation += facts->indexed_files || facts->files != pool->facts.files ||
+                        facts->stored_bytes != pool->facts.stored_bytes;
+    pool->facts = *facts;
+    pool->describer = slot;
+    slot->generation = pool->generation;
+}
+
+/* Called with the lock held, which it gives up while it works. */
+static pfw_status answer_with(pfw_pool_slot *slot, const pfw_api_route *route, pfw_call *call,
+                              pfw_error *error)
+{
+    pfw_pool *pool = slot->pool;
+    pfw_run_facts described = pool->facts;
+    uint64_t generation = pool->generation;
+    bool describes = route->answer == pfw_answer_run;
+    bool is_behind = !describes && !is_current(slot);
+    pfw_status status = PFW_OK;
+
+    slot->is_busy = true;
+    pthread_mutex_unlock(&pool->lock);
+
+    if (pfw_pool_is_abandoned(slot))
+        status = pfw_fail(error, PFW_CANCELLED, "the request was abandoned");
+    if (status == PFW_OK && is_behind && (status = catch_up(slot, &described, error)) == PFW_OK)
+        slot->generation = generation;
+    call->viewer = &slot->viewer;
+    if (status == PFW_OK)
+        status = pfw_route_answer(route, call, error);
+
+    pthread_mutex_lock(&pool->lock);
+    if (status == PFW_OK && describes)
+        note_description(slot);
+    slot->last_route = route;
+    slot->is_busy = false;
+    pthread_cond_broadcast(&pool->has_idle_slot);
+    return status;
+}
+
+pfw_status pfw_pool_answer(pfw_pool *pool, const pfw_api_route *route, pfw_call *call, int asker,
+                           pfw_error *error)
+{
+    pfw_status status;
+    pfw_pool_slot *slot = NULL;
+
+    /* Another program may have extended the index, so that a viewer has more tracks than the page.
+     * The one that described the run still has the page's. */
+    pthread_mutex_lock(&pool->lock);
+    do {
+        bool needs_describer = call->is_outdated;
+
+        pfw_call_reset(call);
+        while (!(slot = find_idle(pool, route, needs_describer)))
+            pthread_cond_wait(&pool->has_idle_slot, &pool->lock);
+        slot->asker = asker;
+        status = answer_with(slot, route, call, error);
+    } while (call->is_outdated && slot != pool->describer);
+    pthread_mutex_unlock(&pool->lock);
+    return status;
+}
