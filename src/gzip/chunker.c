@@ -75,7 +75,8 @@ static void advance_bookmark(pfw_chunker *chunker)
     bookmark->replay = (pfw_replay){.text = stream->point_text - chunker->carried.length};
 }
 
-static pfw_status start(pfw_chunker *chunker, pfw_bytes stored_bookmark, pfw_error *error)
+static pfw_status start(pfw_chunker *chunker, pfw_bytes stored_bookmark, uint64_t kept_bytes,
+                        pfw_error *error)
 {
     pfw_bookmark *bookmark = &chunker->bookmark;
     pfw_source *source = &chunker->stream.source;
@@ -87,6 +88,11 @@ static pfw_status start(pfw_chunker *chunker, pfw_bytes stored_bookmark, pfw_err
 
     if (stored_bookmark.length)
         PFW_TRY(pfw_bookmark_get(stored_bookmark, source, bookmark, error));
+
+    /* A short tail takes one read, so it needs neither a check nor the old bytes of its page. */
+    if (kept_bytes && bookmark->stretch_end == kept_bytes &&
+        source->size - bookmark->point.offset <= PFW_PAGE_BYTES)
+        source->pages = NULL;
     if (bookmark->point.offset == 0 && bookmark->replay.text == 0)
         bookmark->point.kind = pfw_source_is_gzip(source) ? PFW_POINT_MEMBER : PFW_POINT_PLAIN;
     chunker->stretch_hash.start = chunker->stretch_hash.end = bookmark->stretch_end;
@@ -128,7 +134,7 @@ pfw_status pfw_chunker_open_range(const pfw_chunker_input *input, pfw_bytes book
         PFW_MIN(PFW_MAX(input->chunk_bytes, 1U), SIZE_MAX / 2 / MOST_CHUNK_GROWTH);
     open_source(&opened->stream.source, input);
 
-    pfw_status status = start(opened, bookmark, error);
+    pfw_status status = start(opened, bookmark, input->kept_bytes, error);
     opened->range_limit = pfw_chunker_range_limit(input, opened->bookmark.point.offset);
     if (status == PFW_OK)
         *chunker = opened;

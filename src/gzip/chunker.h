@@ -43,6 +43,7 @@ typedef struct {
     size_t chunk_bytes;
     uint64_t range_bytes;   /* stored; 0 for one range */
     pfw_page_hashes *pages; /* may be NULL. With it, bytes that change are PFW_CHANGED. */
+    uint64_t kept_bytes;    /* those that earlier chunkers have read for good */
 } pfw_chunker_input;
 
 /* As pfw_chunker_open, but it yields nothing after a chunk that has ends_range. */

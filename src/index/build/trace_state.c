@@ -48,6 +48,7 @@ pfw_trace_state pfw_trace_state_for(const pfw_build_target *target, pthread_mute
                                        .path = job->path,
                                        .size = job->record->stamp.size,
                                        .chunk_bytes = chunk_bytes,
+                                       .kept_bytes = pfw_build_job_kept_bytes(job),
                                        .range_bytes = (uint64_t)chunk_bytes * RANGE_CHUNK_SIZES},
                              .context = PFW_EMPTY_LINE_CONTEXT};
 }
