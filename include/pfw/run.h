@@ -75,10 +75,12 @@ typedef enum {
     PFW_PROBLEM_STRAY,        /* a few events lie more than a day from all others */
     PFW_PROBLEM_SEVERAL_JOBS, /* one folder holds them */
     PFW_PROBLEM_CLOCKS,       /* a host's clock disagrees with the others' */
-    /* These are of an input of another format, which may also have been cut. */
+    /* These are of an input of another format, and its trace remembers them. */
+    PFW_PROBLEM_CUT_INPUT,
     PFW_PROBLEM_SKIPPED_RECORDS,
-    PFW_PROBLEM_LOST_EVENTS, /* by its tracer's own account */
-    PFW_PROBLEM_NO_TIME,     /* its timestamps do not count nanoseconds */
+    PFW_PROBLEM_LOST_EVENTS,  /* by its tracer's own account; count is at least that many */
+    PFW_PROBLEM_NO_CLOCK,     /* its timestamps are no times */
+    PFW_PROBLEM_UNKNOWN_UNIT, /* they count ticks of an unknown length */
     PFW_PROBLEM_KIND_COUNT
 } pfw_problem_kind;
 
@@ -86,7 +88,7 @@ typedef enum {
 static inline bool pfw_problem_is_loss(pfw_problem_kind kind)
 {
     return (kind != PFW_PROBLEM_STALE && kind <= PFW_PROBLEM_MISSING_RANKS) ||
-           kind == PFW_PROBLEM_SKIPPED_RECORDS || kind == PFW_PROBLEM_LOST_EVENTS;
+           (kind >= PFW_PROBLEM_CUT_INPUT && kind <= PFW_PROBLEM_LOST_EVENTS);
 }
 
 typedef struct {
