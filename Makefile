@@ -80,7 +80,7 @@ endif
 ifeq ($(call have,gsl yaml-0.1 libmicrohttpd >= 0.9.74),yes)
 TOOLS += pfw-view
 else
-LEFT_OUT += src/view/% src/cli/view/%
+LEFT_OUT += src/view/% src/cli/view/% tests/fuzz/fuzz_requests.c
 all: without-view
 endif
 

@@ -79,6 +79,9 @@ FUZZ_OBJECTS_gzip = $(UNIT_OBJECTS_gzip)
 FUZZ_OBJECTS_lines = $(UNIT_OBJECTS_parser)
 FUZZ_OBJECTS_paraver = $(call objects_in,paraver) $(call objects,tests/support/gzip_read_back.c)
 FUZZ_OBJECTS_chrome = $(call objects_in,import paraver)
+FUZZ_OBJECTS_requests = $(filter-out %/server.o,$(call objects_in,view)) $(LIBPFW_REPORT) \
+                        $(call objects,$(wildcard src/cli/*.c) src/cli/view/query_box.c)
+FUZZ_LIBS_requests = $(REPORT_LIBS)
 FUZZ_LIBS_chrome = $(IMPORT_LIBS)
 # The fuzzer's edits must get past the checksums, and damage must not be mended.
 FUZZ_LIBS_index = -Wl,--wrap=pfw_piece_check,--wrap=pfw_index_recover
