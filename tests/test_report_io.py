@@ -7,7 +7,7 @@ import pytest
 
 from support import tools
 from support.reports import pick, report, tables
-from support.traces import ORIGIN, event, write_trace
+from support.traces import ORIGIN, event, metadata, write_trace
 
 RECORDINGS = Path(__file__).parent / "recordings"
 READ_ONLY, APPEND, REPLACE = 0, 0o2101, 0o1101
@@ -110,6 +110,15 @@ def test_system_files_stand_apart(tmp_path):
     assert pick(found["files"], "file") == [("/devices/a",)]
     assert pick(found["folders"], "folder") == [("/devices",)]
     assert pick(found["system"], "folder", "files") == [("/proc", 2), ("/dev", 1)]
+
+
+def test_a_hash_that_may_be_a_stored_file_is_no_system_file(tmp_path):
+    records = [metadata("FH", name, 7) for name in ("/sys/a", "/z/out.dat")]
+    found = tables(
+        "io", write_trace(tmp_path / "t.pfw", [*records, event("write", ret=1, fhash=7)])
+    )
+    assert pick(found["files"], "file") == [("/sys/a | /z/out.dat",)]
+    assert not found["system"]
 
 
 def aggregated(start):

@@ -7,10 +7,11 @@
 #define PFW_IS_IO "has(op)"
 
 /* A test that the file is one through which the kernel talks, and not one that is stored. A literal
- * prefix is a binary search of the run's paths. */
+ * prefix is a binary search of the run's paths. A hash with several names, as in "/sys/a | data",
+ * passes a test if one of them does, so match has the last word. */
 #define PFW_IS_SYSTEM_FILE                                                                         \
-    "(file ~ '^/proc/' or file ~ '^/sys/' or file ~ '^/dev/' or file in ('/proc', '/sys', "        \
-    "'/dev'))"
+    "((file ~ '^/proc/' or file ~ '^/sys/' or file ~ '^/dev/' or file in ('/proc', '/sys', "       \
+    "'/dev')) and has(match(file, '^(/(proc|sys|dev)(/[^|]*)?( [|] |$))+$')))"
 
 /* The usual columns after the keys, from groups that have op and the sums. */
 #define PFW_IO_COLUMNS                                                                             \

@@ -7,11 +7,7 @@
 #define IS_OPEN "name ~ '^_*(f?open|openat|creat)(64)?(_2)?$'"
 #define IS_CLOSE "name in (close, fclose)"
 
-/* A hash with several names, as in "/sys/a | data", may be of a stored file. A test passes if one
- * of the names does, but match sees them all. */
-#define IS_SYSTEM                                                                                  \
-    "(" PFW_IS_SYSTEM_FILE " and has(match(file, '^(/(proc|sys|dev)(/[^|]*)?( [|] |$))+$')))"
-#define IS_STORED IS_SINGLE " and not " IS_SYSTEM
+#define IS_STORED IS_SINGLE " and not " PFW_IS_SYSTEM_FILE
 
 const char *const PFW_REPLAY_CLASS_NAMES[] = {
     "read",         "write",       "sync",           "datasync",   "open",       "close",
@@ -105,7 +101,7 @@ pfw_status pfw_replay_count_calls(pfw_reporter *reporter, pfw_replay_calls *call
         calls->totals[at] = (pfw_replay_total){0, PFW_MISSING, PFW_MISSING};
 
     PFW_TRY(count_groups(reporter, IS_STORED, spell_class(reporter), calls, error));
-    PFW_TRY(count_groups(reporter, IS_SINGLE " and " IS_SYSTEM,
+    PFW_TRY(count_groups(reporter, IS_SINGLE " and " PFW_IS_SYSTEM_FILE,
                          pfw_reporter_format(reporter, "%d", PFW_REPLAY_SYSTEM_FILE), calls,
                          error));
     return count_groups(reporter, PFW_IS_IO " and kind == aggregated",
