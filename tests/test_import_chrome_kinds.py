@@ -258,3 +258,15 @@ def test_a_real_profile_survives_an_export(sample, imported, tmp_path):
     assert (phases["s"], phases["f"]) == (155, 345)
     again = imported(tools.query(run, "--format", "chrome").stdout)
     assert events_of(again) == events_of(run)
+
+
+def test_calls_without_a_size_still_have_their_files(tmp_path):
+    calls = [
+        event("read", cat="POSIX", args={"hostname": "n", "fname": path}) for path in ("/a", "/b")
+    ]
+    (tmp_path / "a.pfw").write_text("".join(json.dumps(each) + "\n" for each in calls))
+    result = tools.run(
+        "pfw-report", "io", tmp_path / "a.pfw", "--table", "files", "--format", "tsv"
+    )
+    assert sorted(line.split("\t")[0] for line in result.stdout.splitlines()[1:]) == ["/a", "/b"]
+    assert "no read or write has a size" in result.stderr and "no arguments" not in result.stderr

@@ -23,6 +23,7 @@ typedef struct {
 
 /* Values are by the event's nodes, and 0 stands for none. */
 typedef struct pfw_chrome_shape {
+    struct pfw_chrome_shape *follower;
     uint16_t name, pid, tid, ts, dur;
     uint16_t token_count;
     uint16_t tokens[MOST_NODES]; /* the values that must be checked to be numbers */
@@ -47,10 +48,18 @@ static void close_shape(shape *closed)
     free(closed);
 }
 
+static void drop_oldest(pfw_chrome_shapes *shapes)
+{
+    close_shape(shapes->recent[--shapes->count]);
+    shapes->latest = NULL;
+    for (size_t at = 0; at < shapes->count; at++)
+        shapes->recent[at]->follower = NULL;
+}
+
 void pfw_chrome_shapes_clear(pfw_chrome_shapes *shapes)
 {
     while (shapes->count)
-        close_shape(shapes->recent[--shapes->count]);
+        drop_oldest(shapes);
 }
 
 void pfw_chrome_shapes_free(pfw_chrome_shapes *shapes)
@@ -228,8 +237,10 @@ static shape *open_shape(const draft *made, const pfw_chrome_members *members, p
     added->ts = varying(made, members->nodes[PFW_CHROME_TS]);
     added->dur = varying(made, members->nodes[PFW_CHROME_DUR]);
     for (size_t at = 0; at < made->spot_count; at++) {
-        if (made->spots[at].slot == PFW_SLOT_TOKEN)
-            added->tokens[added->token_count++] = made->spots[at].target;
+        uint16_t node = made->spots[at].target;
+
+        if (made->spots[at].slot == PFW_SLOT_TOKEN && node != added->ts && node != added->dur)
+            added->tokens[added->token_count++] = node;
     }
     pfw_spots_compile(made->spots, made->spot_count, event, added->steps);
     cut_line(added, made, line);
@@ -267,7 +278,7 @@ void pfw_chrome_shapes_learn(pfw_chrome_shapes *shapes, const pfw_json *event,
     added->match = (pfw_chrome_match){0, author->pid, author->tid,
                                       pfw_bytes_is(members->nodes[PFW_CHROME_PH]->value, "C")};
     if (shapes->count == PFW_CHROME_MOST_SHAPES)
-        close_shape(shapes->recent[--shapes->count]);
+        drop_oldest(shapes);
     shapes->recent[shapes->count] = added;
     move_to_front(shapes, shapes->count++);
 }
@@ -277,7 +288,10 @@ static bool read_time(const char *event, uint64_t *value)
 {
     pfw_bytes text = pfw_span_unpack(event, *value);
 
-    return text.data[0] != '-' && pfw_chrome_number(text, 3, (int64_t *)value);
+    if (pfw_chrome_usual_time(text, (int64_t *)value))
+        return true;
+    return text.data[0] != '-' && pfw_is_plain_number(text) &&
+           pfw_chrome_number(text, 3, (int64_t *)value);
 }
 
 /* False if the general way would do something else with these values. */
@@ -333,29 +347,44 @@ static void write_line(const shape *known, pfw_bytes event, const uint64_t *valu
     lines->length += (size_t)(at - room);
 }
 
+/* The shape of the event, whose end and values it sets; or NULL. The likeliest is the one that came
+ * next the last time. */
+static shape *find_shape(pfw_chrome_shapes *shapes, const char *event, const char **end,
+                         uint64_t *values)
+{
+    shape *latest = shapes->latest;
+    shape *likeliest = latest ? latest->follower : NULL;
+
+    if (likeliest && (*end = shapes->kernels->match(likeliest->steps, event, values)))
+        return shapes->latest = likeliest;
+    for (size_t at = 0; at < shapes->count; at++) {
+        shape *known = shapes->recent[at];
+
+        if (known == likeliest || !(*end = shapes->kernels->match(known->steps, event, values)))
+            continue;
+        if (latest)
+            latest->follower = known;
+        move_to_front(shapes, at);
+        return shapes->latest = known;
+    }
+    return NULL;
+}
+
 pfw_chrome_match pfw_chrome_shapes_convert(pfw_chrome_shapes *shapes, pfw_bytes text,
                                            pfw_chrome_clock *clock, pfw_buffer *lines)
 {
     uint64_t values[MOST_NODES];
+    const char *end;
+    const shape *known = find_shape(shapes, text.data, &end, values);
 
     shapes->debt -= shapes->debt > 0;
-    for (size_t at = 0; at < shapes->count; at++) {
-        const shape *known = shapes->recent[at];
-        const char *end = shapes->kernels->match(known->steps, text.data, values);
-        pfw_chrome_match found = known->match;
+    if (!known || (size_t)(end - text.data) > PFW_MIN(text.length, (size_t)LONGEST_EVENT) ||
+        !read_values(known, text.data, values, clock))
+        return (pfw_chrome_match){0};
 
-        if (!end)
-            continue;
-        found.length = (size_t)(end - text.data);
-        if (found.length > PFW_MIN(text.length, (size_t)LONGEST_EVENT) ||
-            !read_values(known, text.data, values, clock))
-            break;
-
-        write_line(known, (pfw_bytes){text.data, found.length}, values, lines);
-        found.pid = known->pid ? (int64_t)values[known->pid] : found.pid;
-        found.tid = known->tid ? (int64_t)values[known->tid] : found.tid;
-        move_to_front(shapes, at);
-        return found;
-    }
-    return (pfw_chrome_match){0};
+    pfw_chrome_match found = {
+        (size_t)(end - text.data), known->pid ? (int64_t)values[known->pid] : known->match.pid,
+        known->tid ? (int64_t)values[known->tid] : known->match.tid, known->match.is_counter};
+    write_line(known, (pfw_bytes){text.data, found.length}, values, lines);
+    return found;
 }

@@ -17,9 +17,10 @@ enum {
  * room for is done without. */
 typedef struct {
     const pfw_kernels *kernels;
-    struct pfw_chrome_shape *recent[PFW_CHROME_MOST_SHAPES]; /* the latest first */
+    struct pfw_chrome_shape *recent[PFW_CHROME_MOST_SHAPES]; /* the last searched for first */
     size_t count;
-    unsigned debt; /* what learning has cost, and matches have not yet saved */
+    struct pfw_chrome_shape *latest; /* to match; may be NULL */
+    unsigned debt;                   /* what learning has cost, and matches have not yet saved */
     pfw_json line;
 } pfw_chrome_shapes;
 

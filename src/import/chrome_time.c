@@ -4,34 +4,34 @@
 #include "base/number.h"
 #include "import/sink.h"
 
-/* The usual form of a number: digits, and no more decimals than the power takes up. */
-static bool read_plain_number(pfw_bytes text, int power, pfw_wide *value)
+bool pfw_chrome_usual_time(pfw_bytes text, int64_t *time_ns)
 {
-    enum {
-        MAX_DIGITS = 19
-    };
-    uint64_t digits = 0;
-    size_t at = 0;
+    static const uint64_t powers[] = {1,      10,      100,      1000,     10000,
+                                      100000, 1000000, 10000000, 100000000};
+    uint64_t word = pfw_digit_word_load(text.data);
+    unsigned count = pfw_digit_word_count(word);
 
-    if (text.length == 0 || text.length > MAX_DIGITS + 1)
+    if (!count || (count > 1 && text.data[0] == '0'))
         return false;
-    for (; at + 8 <= PFW_MIN(text.length, (size_t)MAX_DIGITS); at += 8) {
-        uint64_t word = pfw_digit_word_load(text.data + at);
 
-        if (pfw_digit_word_above(word, 9))
-            break;
-        digits = digits * 100000000 + pfw_digit_word_value(word, 8);
-    }
-    for (; at < text.length && at < MAX_DIGITS && pfw_is_digit(text.data[at]); at++)
-        digits = digits * 10 + (unsigned)(text.data[at] - '0');
-    if (at && at + 1 < text.length && text.data[at] == '.') {
-        for (at++; at < text.length && power && pfw_is_digit(text.data[at]); at++, power--)
-            digits = digits * 10 + (unsigned)(text.data[at] - '0');
-    }
+    uint64_t value = pfw_digit_word_value(word, count);
+    size_t length = count;
 
-    for (*value = digits; power; power--)
-        *value *= 10;
-    return at == text.length;
+    word = pfw_digit_word_load(text.data + length);
+    count = pfw_digit_word_count(word);
+    if (count)
+        value = value * powers[count] + pfw_digit_word_value(word, count);
+    length += count;
+    value *= 1000;
+
+    word = pfw_digit_word_load(text.data + length + 1);
+    count = pfw_digit_word_count(word);
+    if (text.data[length] == '.' && count >= 1 && count <= 3) {
+        value += pfw_digit_word_value(word, count) * powers[3 - count];
+        length += 1 + count;
+    }
+    *time_ns = (int64_t)value;
+    return length == text.length && value <= PFW_IMPORT_MOST;
 }
 
 bool pfw_chrome_number(pfw_bytes text, int power, int64_t *value)
@@ -40,13 +40,14 @@ bool pfw_chrome_number(pfw_bytes text, int power, int64_t *value)
     pfw_wide scaled;
     bool exact;
 
-    if (!read_plain_number(text, power, &scaled)) {
-        /* Producers print doubles, so 2.9999999999999996 means 3. */
-        if (!pfw_decimal_parse(text, &number) ||
-            !pfw_decimal_floor(number, power + 1, &scaled, &exact))
-            return false;
-        scaled = scaled + 5 >= 0 ? (scaled + 5) / 10 : (scaled + 5 - 9) / 10;
+    if (text.length && pfw_chrome_usual_time(text, value) && (power == 3 || *value % 1000 == 0)) {
+        *value /= power == 3 ? 1 : 1000;
+        return true;
     }
+    /* Producers print doubles, so 2.9999999999999996 means 3. */
+    if (!pfw_decimal_parse(text, &number) || !pfw_decimal_floor(number, power + 1, &scaled, &exact))
+        return false;
+    scaled = scaled + 5 >= 0 ? (scaled + 5) / 10 : (scaled + 5 - 9) / 10;
     *value = (int64_t)scaled;
     return scaled >= PFW_IMPORT_LEAST && scaled <= PFW_IMPORT_MOST;
 }

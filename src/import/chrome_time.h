@@ -16,7 +16,11 @@ typedef struct {
     bool has_early;  /* a time so near 0 that 0 may be one too */
 } pfw_chrome_clock;
 
-/* A number times 10^power, to the nearest integer, if the engine can hold that. */
+/* Both of these read past the text, so it must lie in a buffer. The first takes only microseconds
+ * of strict JSON, with no sign, up to 16 digits and up to 3 decimals. */
+bool pfw_chrome_usual_time(pfw_bytes text, int64_t *time_ns);
+
+/* A number times 10^power, which is 0 or 3, to the nearest integer, if the engine can hold that. */
 bool pfw_chrome_number(pfw_bytes text, int power, int64_t *value);
 
 /* Adds the base to a time that pfw_chrome_number gave. False if the engine cannot hold the sum. */
