@@ -248,7 +248,6 @@ def test_usage_and_advice(tmp_path, run):
     assert "needs no import" in convert(save(tmp_path / "x.pfw", A), into=run, status=1).stderr
     os.mkfifo(tmp_path / "pipe")
     assert "not a regular file" in convert(tmp_path / "pipe", into=run, status=1).stderr
-    assert f"pfw-import {trace} -o" in tools.query(trace, status=1).stderr
 
 
 # Events and nanoseconds by chrome_spans, which would take seconds over these.

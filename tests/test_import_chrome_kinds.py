@@ -243,6 +243,21 @@ def test_flows_of_two_ranks_stay_apart_in_an_export(imported):
     assert values(again, fields) == values(run, fields)
 
 
+def test_an_earlier_import_keeps_its_host_and_exports_its_flows(tmp_path):
+    def record(kind, **arguments):
+        return {"name": kind, "cat": "dftracer", "pid": 1, "tid": 1, "ph": "M", "args": arguments}
+
+    records = [
+        record("CM", name="time_metric", value="NS"),
+        event("ac2g", 1000, "i", args={"id": 7, "ph": "f"}),
+        event("copy", cat="gpu_memcpy", args={"bytes": 8}),
+        record("HH", name="node1/rank0", value="c000000000000001"),
+    ]
+    (tmp_path / "a.pfw").write_text("".join(json.dumps(each) + "\n" for each in records))
+    assert values(tmp_path, "host,size") == [("node1/rank0", None)] * 2
+    assert event("ac2g", 1, "f", id=7, bp="e", args={}) in exported(tmp_path)
+
+
 def test_exported_times_are_exact_as_doubles(imported):
     events = [event("a", 0.13, dur=0.9), event("b", 1.04, dur=5)]
     run = imported({"baseTimeNanoseconds": BASE, "traceEvents": events})
