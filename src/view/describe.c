@@ -1,6 +1,7 @@
 /* /api/run: what the page needs before it can draw. */
 #include <limits.h>
 
+#include "context/launches.h"
 #include "exec/run_table.h"
 #include "exec/threads.h"
 #include "expr/selection.h"
@@ -119,10 +120,21 @@ enum {
     RECORD_PID,
     RECORD_TID,
     RECORD_KIND,
-    RECORD_NAME
+    RECORD_NAME,
+    RECORD_VALUE
 };
 
-/* Each is [kind, host, pid, tid, label]. The tracer labels a thread with its own number. */
+static void add_cells(pfw_buffer *out, const pfw_table *table, size_t row, size_t first,
+                      size_t last)
+{
+    for (size_t column = first; column <= last; column++) {
+        pfw_json_begin_value(out, NULL);
+        pfw_render_json_value(out, table->texts, table->columns[column].type,
+                              table->columns[column].cells[row]);
+    }
+}
+
+/* Each is [host, pid, tid, kind, label]. The tracer labels a thread with its own number. */
 static pfw_status add_labels(pfw_call *call, pfw_error *error)
 {
     pfw_buffer *out = &call->reply;
@@ -132,25 +144,54 @@ static pfw_status add_labels(pfw_call *call, pfw_error *error)
     PFW_TRY(pfw_run_table(call->viewer->run, pfw_run_metadata, &records, error));
     pfw_json_begin_array(out, "labels");
     for (size_t row = 0; row < records->row_count && count < PFW_VIEW_MAX_ROWS; row++) {
-        const pfw_column *columns = records->columns;
-        pfw_cell kind = columns[RECORD_KIND].cells[row];
-        bool is_thread = pfw_cell_is(records->texts, kind, "thread_name");
+        pfw_cell kind = records->columns[RECORD_KIND].cells[row];
+        bool is_name = pfw_cell_is(records->texts, kind, "thread_name") ||
+                       pfw_cell_is(records->texts, kind, "process_name");
 
-        if (!is_thread && !pfw_cell_is(records->texts, kind, "process_name"))
+        if (!is_name && !pfw_cell_is(records->texts, kind, "process_labels"))
             continue;
         pfw_json_begin_array(out, NULL);
-        add_text(out, is_thread ? "thread" : "process");
-        for (size_t column = RECORD_HOST; column <= RECORD_TID; column++) {
-            pfw_json_begin_value(out, NULL);
-            pfw_render_json_value(out, records->texts, columns[column].type,
-                                  columns[column].cells[row]);
-        }
-        pfw_call_add_label(call, NULL, columns[RECORD_NAME].cells[row]);
+        add_cells(out, records, row, RECORD_HOST, RECORD_KIND);
+        pfw_call_add_label(call, NULL,
+                           records->columns[is_name ? RECORD_NAME : RECORD_VALUE].cells[row]);
         pfw_json_end_array(out);
         count++;
     }
     pfw_json_end_array(out);
     pfw_table_close(records);
+    return PFW_OK;
+}
+
+/* Each is [host, pid, cat, whether that is GPU work or else launches it]. */
+static pfw_status add_gpu_categories(pfw_call *call, pfw_error *error)
+{
+    const pfw_stage stage = {.group_by = "host,pid,cat", .aggregates = "count"};
+    const size_t cat = 2;
+    pfw_table *groups = NULL;
+    bool has_launches;
+
+    PFW_TRY(pfw_run_has_launches(call->viewer->run, &has_launches, error));
+    if (has_launches) {
+        pfw_plan *plan = pfw_plan_open_stages(call->viewer->selection, &stage, 1);
+        pfw_status status = pfw_plan_collect(call->viewer->run, plan, &groups, NULL, error);
+
+        pfw_plan_close(plan);
+        PFW_TRY(status);
+    }
+
+    pfw_json_begin_array(&call->reply, "gpuCategories");
+    for (size_t row = 0; groups && row < groups->row_count; row++) {
+        pfw_gpu_part part = pfw_gpu_part_of_cell(groups->texts, groups->columns[cat].cells[row]);
+
+        if (part != PFW_GPU_WORK && part != PFW_GPU_LAUNCH)
+            continue;
+        pfw_json_begin_array(&call->reply, NULL);
+        add_cells(&call->reply, groups, row, 0, cat);
+        pfw_json_add_boolean(&call->reply, NULL, part == PFW_GPU_WORK);
+        pfw_json_end_array(&call->reply);
+    }
+    pfw_json_end_array(&call->reply);
+    pfw_table_close(groups);
     return PFW_OK;
 }
 
@@ -173,6 +214,7 @@ pfw_status pfw_answer_run(pfw_call *call, pfw_error *error)
     add_flags(&call->reply, viewer);
     PFW_TRY(add_paths(&call->reply, viewer, error));
     PFW_TRY(add_labels(call, error));
+    PFW_TRY(add_gpu_categories(call, error));
     PFW_TRY(pfw_call_add_table(call, "tracks", &tracks, error));
     PFW_TRY(pfw_call_add_table(call, "keys", &keys, error));
     pfw_json_end_object(&call->reply);

@@ -8,8 +8,9 @@
 
 enum {
     PFW_MAX_TRACKS = 128,
-    PFW_SPAN_LEVELS = 64,                   /* deeper events share the last */
-    PFW_AGGREGATED_LEVEL = PFW_SPAN_LEVELS, /* for such rows, where they are too many to send */
+    PFW_SPAN_LEVELS = 64,                     /* deeper events share the last */
+    PFW_LAUNCHED_LEVEL = PFW_SPAN_LEVELS / 2, /* GPU work goes below the rest of its stream */
+    PFW_AGGREGATED_LEVEL = PFW_SPAN_LEVELS,   /* for such rows, where they are too many to send */
     PFW_DENSITY_LEVELS,
     PFW_DENSITY_NAMES = 3
 };
@@ -29,14 +30,18 @@ typedef struct {
 } pfw_span;
 
 typedef struct {
-    size_t track; /* among the viewer's */
+    size_t track; /* among the viewer's; of several, the lowest */
     PFW_ARRAY(pfw_span) spans;
-    pfw_density *levels[PFW_DENSITY_LEVELS]; /* each NULL, or one for each column */
+    /* Each NULL, or a segment tree: node i stands for 2i and 2i + 1, and the columns are its second
+     * half. So a long event costs the logarithm of its columns. */
+    pfw_density *levels[PFW_DENSITY_LEVELS];
 } pfw_strip;
 
-/* Empty when zeroed, but for grid. One thread at a time. */
+/* Empty when zeroed, but for its first three members. One thread at a time. */
 typedef struct {
     pfw_grid grid;
+    bool is_summary; /* each strip is one level of density, of self times */
+    bool has_depths; /* else spans are nested when they are laid out */
     pfw_strip strips[PFW_MAX_TRACKS];
     size_t strip_count;
     size_t span_count;
@@ -80,6 +85,9 @@ typedef struct {
 } pfw_summary_slice;
 
 void pfw_picture_add_summary(pfw_picture *picture, const pfw_summary_slice *summary);
+
+/* The columns of a level, or NULL if it has no density. Once, when all has been added. */
+const pfw_density *pfw_picture_finish_level(pfw_picture *picture, size_t strip, unsigned level);
 
 /* Lays out the spans, and appends the picture to the call's reply. */
 PFW_MUST_USE pfw_status pfw_picture_write(pfw_picture *picture, pfw_call *call, pfw_error *error);

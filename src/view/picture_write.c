@@ -16,7 +16,7 @@ enum {
 };
 
 typedef struct {
-    const pfw_grid *grid;
+    pfw_picture *picture;
     pfw_buffer *out;
     pfw_dictionary names;           /* of text numbers */
     uint8_t shown[PFW_SPAN_LEVELS]; /* each level's place among those that the strip uses */
@@ -31,9 +31,32 @@ static int outer_first(const void *left, const void *right)
         return PFW_COMPARE(a->slice.start_ns, b->slice.start_ns);
     if (a->level != b->level)
         return PFW_COMPARE(a->level, b->level);
-    if (a->slice.end_ns != b->slice.end_ns)
-        return PFW_COMPARE(b->slice.end_ns, a->slice.end_ns);
-    return PFW_COMPARE(a->slice.name, b->slice.name);
+
+    int order = pfw_slice_compare(&a->slice, &b->slice);
+
+    return order ? order : PFW_COMPARE(a->slice.name, b->slice.name);
+}
+
+/* Gives sorted spans their depths on their own thread. Whatever holds a span is as long, and so is
+ * a span too. False if memory is short. */
+static bool nest(pfw_strip *strip)
+{
+    pfw_frames frames = {0};
+    bool has_room = true;
+
+    for (size_t i = 0; has_room && i < strip->spans.count; i++) {
+        pfw_span *span = &strip->spans.items[i];
+
+        if (span->calls || span->level == PFW_LAUNCHED_LEVEL)
+            continue;
+
+        pfw_nesting nesting = pfw_frames_locate(&frames, &span->slice);
+
+        span->level = (uint8_t)PFW_MIN(nesting.depth, (size_t)PFW_SPAN_LEVELS - 1);
+        has_room = pfw_frames_enter(&frames, &span->slice, nesting);
+    }
+    free(frames.items);
+    return has_room;
 }
 
 /* Spans of one depth can overlap, so each takes the first free level from its depth on. last has
@@ -58,6 +81,7 @@ static void lay_out(writer *self, pfw_strip *strip)
         last[level] = (pfw_slice){.end_ns = INT64_MIN};
     if (strip->spans.count)
         qsort(strip->spans.items, strip->spans.count, sizeof *strip->spans.items, outer_first);
+    self->picture->failed |= !self->picture->has_depths && !nest(strip);
     for (size_t i = 0; i < strip->spans.count; i++) {
         if (!strip->spans.items[i].calls)
             take_level(last, &strip->spans.items[i]);
@@ -90,7 +114,7 @@ static void write_spans(writer *self, const pfw_strip *strip, bool are_aggregate
 
         if ((span->calls > 0) != are_aggregated)
             continue;
-        write_number(self, span->slice.start_ns - self->grid->origin_ns);
+        write_number(self, span->slice.start_ns - self->picture->grid.origin_ns);
         write_number(self, span->slice.end_ns - span->slice.start_ns);
         write_number(self, are_aggregated ? span->calls : self->shown[span->level]);
         write_name(self, span->slice.name);
@@ -106,7 +130,7 @@ static int64_t thousandths(float share)
 
 static void write_density(writer *self, const pfw_density *densities, int level)
 {
-    for (int column = 0; densities && column < self->grid->columns; column++) {
+    for (int column = 0; densities && column < self->picture->grid.columns; column++) {
         const pfw_density *density = &densities[column];
 
         if (density->busy <= 0)
@@ -125,8 +149,10 @@ static void write_density(writer *self, const pfw_density *densities, int level)
     }
 }
 
-static void write_strip(writer *self, pfw_strip *strip)
+static void write_strip(writer *self, size_t place)
 {
+    pfw_strip *strip = &self->picture->strips[place];
+
     lay_out(self, strip);
     pfw_json_begin_object(self->out, NULL);
     pfw_json_add_integer(self->out, "track", strip->track);
@@ -134,20 +160,20 @@ static void write_strip(writer *self, pfw_strip *strip)
     write_spans(self, strip, true);
     pfw_json_begin_array(self->out, "density");
     for (int level = 0; level < PFW_DENSITY_LEVELS; level++)
-        write_density(self, strip->levels[level], level);
+        write_density(self, pfw_picture_finish_level(self->picture, place, (unsigned)level), level);
     pfw_json_end_array(self->out);
     pfw_json_end_object(self->out);
 }
 
 pfw_status pfw_picture_write(pfw_picture *picture, pfw_call *call, pfw_error *error)
 {
-    writer self = {.grid = &picture->grid, .out = &call->reply};
+    writer self = {picture, .out = &call->reply};
 
     pfw_json_begin_object(self.out, NULL);
     pfw_json_add_boolean(self.out, "blurred", picture->is_blurred);
     pfw_json_begin_array(self.out, "strips");
     for (size_t i = 0; i < picture->strip_count; i++)
-        write_strip(&self, &picture->strips[i]);
+        write_strip(&self, i);
     pfw_json_end_array(self.out);
 
     pfw_json_begin_array(self.out, "names");

@@ -14,27 +14,33 @@ static void hand_over(pfw_rasterizer *self, size_t strip, unsigned level)
     state->densities[level] = (pfw_density){0};
 }
 
-/* Each event counts for a nanosecond more than it took, so that instants show. */
-static void draw_density(pfw_rasterizer *self, size_t strip, unsigned level, const pfw_slice *slice,
-                         const pfw_aggregated *row)
+static void draw_density(pfw_rasterizer *self, const pfw_summary_slice *drawn)
 {
-    const pfw_grid *grid = &self->target->picture->grid;
-    pfw_raster_strip *state = &self->strips.items[strip];
-    pfw_density *density = &state->densities[level];
-    pfw_column_range range = pfw_columns_under(grid, slice->start_ns, slice->end_ns);
-    int64_t length_ns = row ? pfw_length_of(row->dur.sum) : slice->end_ns - slice->start_ns;
-    float busy = (float)(((double)length_ns + 1) * grid->columns_per_ns);
+    pfw_raster_strip *state = &self->strips.items[drawn->strip];
+    pfw_density *density = &state->densities[drawn->level];
+    pfw_column_range range =
+        pfw_columns_under(&self->target->picture->grid, drawn->begin_ns, drawn->end_ns);
 
-    for (int column = range.first; column <= range.last; column++) {
-        float share = (float)pfw_column_share(&range, column);
-
-        if (column != state->columns[level])
-            hand_over(self, strip, level);
-        state->columns[level] = column;
-        density->events += row ? (float)row->calls * share : share;
-        density->busy += busy * share;
-        pfw_density_add_share(density, slice->name, busy * share);
+    if (range.first != range.last || range.begin < 0 || range.end > range.last + 1) {
+        pfw_rasterizer_draw_summary(self, drawn);
+        return;
     }
+    if (range.first != state->columns[drawn->level])
+        hand_over(self, drawn->strip, drawn->level);
+    state->columns[drawn->level] = range.first;
+    density->events += drawn->events;
+    density->busy += drawn->busy;
+    pfw_density_add_share(density, drawn->name, drawn->busy);
+}
+
+/* Each event counts for a nanosecond more than it took, so that instants show. */
+static void draw_calls(pfw_rasterizer *self, size_t strip, unsigned level, const pfw_slice *slice,
+                       int64_t calls, int64_t busy_ns)
+{
+    double busy = ((double)busy_ns + 1) * self->target->picture->grid.columns_per_ns;
+
+    draw_density(self, &(pfw_summary_slice){(uint32_t)strip, level, slice->name, slice->start_ns,
+                                            slice->end_ns, (float)calls, (float)busy});
 }
 
 static void draw_span(pfw_rasterizer *self, size_t strip, pfw_span span)
@@ -51,7 +57,8 @@ void pfw_rasterizer_draw_row(pfw_rasterizer *self, size_t strip, pfw_slice slice
                              const pfw_aggregated *row)
 {
     if (self->target->folds_rows) {
-        draw_density(self, strip, PFW_AGGREGATED_LEVEL, &slice, row);
+        draw_calls(self, strip, self->target->picture->is_summary ? 0 : PFW_AGGREGATED_LEVEL,
+                   &slice, row->calls, pfw_length_of(row->dur.sum));
         return;
     }
     if (__builtin_add_overflow(slice.start_ns, row->dur.sum, &slice.end_ns))
@@ -60,12 +67,12 @@ void pfw_rasterizer_draw_row(pfw_rasterizer *self, size_t strip, pfw_slice slice
 }
 
 void pfw_rasterizer_draw_event(pfw_rasterizer *self, size_t strip, const pfw_slice *slice,
-                               unsigned level)
+                               unsigned level, int64_t busy_ns)
 {
     if ((double)(slice->end_ns - slice->start_ns) >= self->target->least_span_ns)
         draw_span(self, strip, (pfw_span){*slice, .level = (uint8_t)level});
     else
-        draw_density(self, strip, level, slice, NULL);
+        draw_calls(self, strip, level, slice, 1, busy_ns);
 }
 
 void pfw_rasterizer_draw_summary(pfw_rasterizer *self, const pfw_summary_slice *summary)

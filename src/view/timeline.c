@@ -1,9 +1,15 @@
-/* /api/timeline: scans the window of some tracks into a picture. */
-#include "base/units.h"
+/* /api/timeline: scans the window of some tracks into a picture.
+ *
+ * Where every event is a span, the picture nests them itself. Density has its levels from the field
+ * depth, and a summary its times from self, both of which need a sweep of the whole run. The
+ * parameter rough does without: density is then one level, and a summary is of durations. */
+#include <math.h>
+
 #include "context/launches.h"
-#include "exec/threads.h"
+#include "context/slices.h"
 #include "scan/derived.h"
 #include "view/raster.h"
+#include "view/track_choice.h"
 
 enum {
     MOST_SINGLE_EVENTS = 12000, /* up to these, even the shortest event is a span */
@@ -11,22 +17,20 @@ enum {
     SPAN_GROWTH = 4 /* of the shortest span, from one try to the next */
 };
 
-/* The columns after those of the thread. */
 enum {
-    TS = PFW_THREAD_COLUMNS,
+    TS,
     DUR,
-    DEPTH
+    TID = PFW_SLICE_FIELD_COUNT,
+    PROCESS,
+    DERIVED /* depth, or in a summary self; only if the picture has depths */
 };
-
-static const char *const COLUMNS[] = {"ts", "dur", "depth", "name", "cat", "unit"};
 
 /* The operator, and the picture that it draws. */
 typedef struct {
     pfw_operator base;
     pfw_picture picture;
     pfw_raster_target target;
-    pfw_dictionary strips; /* by pfw_thread_key */
-    pfw_dictionary processes;
+    pfw_track_choice choice;
     pfw_rasterizer *workers;
     bool has_launches;
 } timeline;
@@ -39,17 +43,23 @@ static pfw_thread thread_of(const pfw_part *part)
     return pfw_thread_of_series(part->series, has_tid ? part->entry->tid.least : PFW_MISSING);
 }
 
-/* The depth of GPU work is that of its launch, on another track. On its own it goes below all. */
+/* The depth of GPU work is that of its launch, on another track. */
 static bool is_launched(const timeline *self, const pfw_resolved_series *series)
 {
     return self->has_launches && pfw_gpu_part_of_cell(self->base.execution->run->texts,
                                                       series->cells[PFW_FIELD_CAT]) == PFW_GPU_WORK;
 }
 
-static unsigned level_of(int64_t depth, bool is_of_launch)
+/* Without depths, density goes below all spans. */
+static unsigned level_of(const timeline *self, int64_t depth, bool is_of_launch, bool is_span)
 {
-    return is_of_launch ? PFW_SPAN_LEVELS / 2
-                        : (unsigned)PFW_MIN(PFW_MAX(depth, 0), (int64_t)PFW_SPAN_LEVELS - 1);
+    if (self->picture.is_summary)
+        return 0;
+    if (is_of_launch)
+        return PFW_LAUNCHED_LEVEL;
+    if (!self->picture.has_depths)
+        return is_span ? 0 : PFW_SPAN_LEVELS - 1;
+    return (unsigned)PFW_MIN(PFW_MAX(depth, 0), (int64_t)PFW_SPAN_LEVELS - 1);
 }
 
 static pfw_need need(pfw_operator *base, const pfw_part *part)
@@ -62,8 +72,8 @@ static pfw_need need(pfw_operator *base, const pfw_part *part)
     int64_t end_ns = PFW_MAX(entry->last_end, entry->ts.most);
     pfw_thread thread = thread_of(part);
     uint32_t found = has_one_thread
-                         ? pfw_dictionary_find(&self->strips, pfw_thread_key(&thread))
-                         : pfw_dictionary_find(&self->processes, pfw_process_key(&thread));
+                         ? pfw_track_choice_strip(&self->choice, thread)
+                         : pfw_dictionary_find(&self->choice.processes, pfw_process_key(&thread));
 
     if (found == PFW_NO_ID || (!is_aggregated && end_ns < grid->begin_ns))
         return PFW_NEEDS_NOTHING;
@@ -73,6 +83,15 @@ static pfw_need need(pfw_operator *base, const pfw_part *part)
                : PFW_NEEDS_ROWS;
 }
 
+/* A part has no sum of self times, so their share is taken to be that of the longest. */
+static double busy_of(const timeline *self, const pfw_entry *entry, pfw_bounds derived)
+{
+    bool is_of_self = self->picture.is_summary && self->picture.has_depths && entry->dur.most > 0;
+    double share = is_of_self ? (double)derived.most / (double)entry->dur.most : 1;
+
+    return PFW_MAX((double)entry->dur_sum * share, 0) + (double)entry->calls;
+}
+
 static pfw_status take_summary(pfw_operator *base, unsigned worker, const pfw_part *part,
                                pfw_error *error)
 {
@@ -80,68 +99,102 @@ static pfw_status take_summary(pfw_operator *base, unsigned worker, const pfw_pa
     pfw_rasterizer *rasterizer = &self->workers[worker];
     const pfw_grid *grid = &self->picture.grid;
     const pfw_entry *entry = part->entry;
-    pfw_thread thread = thread_of(part);
-    double busy_ns = PFW_MAX((double)entry->dur_sum, 0) + (double)entry->calls;
-    const pfw_column_summary *depth = pfw_part_derived(part, &part->fields[DEPTH]);
-    pfw_bounds depths = depth ? depth->numbers : (pfw_bounds){0};
+    const pfw_column_summary *column =
+        self->picture.has_depths ? pfw_part_derived(part, &part->fields[DERIVED]) : NULL;
+    pfw_bounds derived = column ? column->numbers : (pfw_bounds){0};
     pfw_summary_slice summary = {
-        .level = level_of(depths.least, is_launched(self, part->series)),
-        .strip = pfw_dictionary_find(&self->strips, pfw_thread_key(&thread)),
+        .level = level_of(self, derived.least, is_launched(self, part->series), false),
+        .strip = pfw_track_choice_strip(&self->choice, thread_of(part)),
         .name = (uint32_t)pfw_text_number(part->series->cells[PFW_FIELD_NAME]),
         .begin_ns = entry->ts.least,
         .end_ns = PFW_MAX(entry->last_end, entry->ts.most),
         .events = (float)entry->calls,
-        .busy = (float)(busy_ns * grid->columns_per_ns)};
+        .busy = (float)(busy_of(self, entry, derived) * grid->columns_per_ns)};
 
     (void)error;
-    rasterizer->is_blurred |= pfw_grid_blurs(grid, entry) || depths.least < depths.most;
+    rasterizer->is_blurred |=
+        pfw_grid_blurs(grid, entry) || (!self->picture.is_summary && derived.least < derived.most);
     pfw_rasterizer_draw_summary(rasterizer, &summary);
     return PFW_OK;
 }
 
-static void add_slice(pfw_rasterizer *rasterizer, size_t strip, pfw_slice *slice, unsigned level,
-                      const pfw_aggregated *row)
-{
-    const pfw_grid *grid = &rasterizer->target->picture->grid;
+/* The columns of a batch, which is of one series. */
+typedef struct {
+    pfw_slice_columns slices;
+    const pfw_cell *tids;
+    const pfw_cell *derived;                 /* NULL without depths */
+    const pfw_aggregated *const *aggregated; /* NULL if none is */
+    bool is_of_launch;
+} batch_columns;
 
-    if (row)
-        slice->end_ns = slice->start_ns + grid->interval_ns;
-    if (slice->end_ns < grid->begin_ns)
-        return;
-    if (row)
-        pfw_rasterizer_draw_row(rasterizer, strip, *slice, row);
-    else
-        pfw_rasterizer_draw_event(rasterizer, strip, slice, level);
+static pfw_status load_cells(pfw_batch *batch, size_t column, const pfw_cell **cells,
+                             pfw_error *error)
+{
+    pfw_vector vector;
+
+    PFW_TRY(pfw_batch_flat_vector(batch, column, &vector, error));
+    *cells = vector.cells;
+    return PFW_OK;
 }
 
-/* A batch is of one series. */
+/* Only nesting needs the recorded order, which is stored apart. */
+static pfw_status load_columns(const timeline *self, pfw_batch *batch, batch_columns *columns,
+                               pfw_error *error)
+{
+    *columns =
+        (batch_columns){.slices.model = pfw_slice_of_series(batch->pool, batch->parts->series),
+                        .is_of_launch = is_launched(self, batch->parts->series)};
+    if (batch->has_aggregated)
+        PFW_TRY(pfw_batch_aggregated(batch, &columns->aggregated, error));
+    PFW_TRY(load_cells(batch, TID, &columns->tids, error));
+    if (!self->picture.has_depths)
+        return pfw_slice_columns_load(batch, 0, &columns->slices, error);
+
+    PFW_TRY(load_cells(batch, TS, &columns->slices.starts, error));
+    PFW_TRY(load_cells(batch, DUR, &columns->slices.durations, error));
+    return load_cells(batch, DERIVED, &columns->derived, error);
+}
+
+static void add_row(const timeline *self, pfw_rasterizer *rasterizer, size_t strip,
+                    const batch_columns *columns, uint32_t row)
+{
+    const pfw_grid *grid = &self->picture.grid;
+    const pfw_aggregated *calls = columns->aggregated ? columns->aggregated[row] : NULL;
+    int64_t length_ns = pfw_length_of(columns->slices.durations[row]);
+    pfw_cell derived = columns->derived ? columns->derived[row] : length_ns;
+    pfw_slice slice = columns->slices.model;
+
+    if (columns->slices.addresses)
+        pfw_slice_load(&columns->slices, row, &slice);
+    slice.name = columns->slices.model.name;
+    slice.start_ns = columns->slices.starts[row];
+    slice.end_ns = slice.start_ns + (calls ? grid->interval_ns : length_ns);
+    if (slice.end_ns < grid->begin_ns)
+        return;
+
+    bool is_span = (double)length_ns >= self->target.least_span_ns;
+
+    if (calls)
+        pfw_rasterizer_draw_row(rasterizer, strip, slice, calls);
+    else
+        pfw_rasterizer_draw_event(rasterizer, strip, &slice,
+                                  level_of(self, derived, columns->is_of_launch, is_span),
+                                  self->picture.is_summary ? pfw_length_of(derived) : length_ns);
+}
+
 static pfw_status add_batch(const timeline *self, pfw_rasterizer *rasterizer, pfw_batch *batch,
                             pfw_error *error)
 {
-    const pfw_resolved_series *series = batch->parts->series;
-    const pfw_aggregated *const *aggregated = NULL;
-    pfw_slice slice = pfw_slice_of_series(batch->pool, series);
-    pfw_vector vectors[DEPTH + 1];
+    batch_columns columns;
     uint32_t strip = PFW_NO_ID;
-    bool is_of_launch = is_launched(self, series);
 
-    for (size_t column = PFW_THREAD_TID; column <= DEPTH; column++)
-        PFW_TRY(pfw_batch_flat_vector(batch, column, &vectors[column], error));
-    if (batch->has_aggregated)
-        PFW_TRY(pfw_batch_aggregated(batch, &aggregated, error));
-
-    const pfw_cell *tids = vectors[PFW_THREAD_TID].cells;
-    for (size_t row = 0; row < batch->count && !rasterizer->is_full; row++) {
-        if (!row || tids[row] != tids[row - 1]) {
-            pfw_thread thread = pfw_thread_of_series(series, tids[row]);
-
-            strip = pfw_dictionary_find(&self->strips, pfw_thread_key(&thread));
-        }
-        slice.start_ns = vectors[TS].cells[row];
-        slice.end_ns = slice.start_ns + PFW_MAX(vectors[DUR].cells[row], 0);
+    PFW_TRY(load_columns(self, batch, &columns, error));
+    for (uint32_t row = 0; row < batch->count && !rasterizer->is_full; row++) {
+        if (!row || columns.tids[row] != columns.tids[row - 1])
+            strip = pfw_track_choice_strip(
+                &self->choice, pfw_thread_of_series(batch->parts->series, columns.tids[row]));
         if (strip != PFW_NO_ID)
-            add_slice(rasterizer, strip, &slice, level_of(vectors[DEPTH].cells[row], is_of_launch),
-                      aggregated ? aggregated[row] : NULL);
+            add_row(self, rasterizer, strip, &columns, row);
     }
     return PFW_OK;
 }
@@ -199,17 +252,17 @@ static pfw_status open_timeline(void *context, const pfw_execution *execution, p
 }
 
 /* The operator alone would do, but the scan can skip a whole trace by its pids. */
-static void filter_processes(const timeline *self, const pfw_table *tracks, pfw_plan *plan)
+static void filter_processes(const timeline *self, pfw_plan *plan)
 {
     pfw_builder *builder = pfw_plan_builder(plan);
     const pfw_expression *tests[PFW_MAX_TRACKS];
 
     for (size_t strip = 0; strip < self->picture.strip_count; strip++) {
-        pfw_cell pid = tracks->columns[PFW_THREAD_PID].cells[self->picture.strips[strip].track];
+        pfw_bounds pids = self->choice.pids[strip];
 
-        if (pid == PFW_MISSING)
+        if (pids.least == PFW_MISSING)
             return;
-        tests[strip] = pfw_expr_between(builder, "pid", pid, pid);
+        tests[strip] = pfw_expr_between(builder, "pid", pids.least, pids.most);
     }
     pfw_plan_filter(plan, pfw_expr_join(builder, PFW_OP_OR, tests, self->picture.strip_count));
 }
@@ -218,14 +271,19 @@ static pfw_status try_drawing(timeline *self, const pfw_call *call, pfw_error *e
 {
     const pfw_grid *grid = &self->picture.grid;
     pfw_plan *plan = pfw_plan_open(call->selection);
+    pfw_field fields[PFW_SLICE_FIELD_COUNT];
 
-    filter_processes(self, call->viewer->tracks, plan);
+    filter_processes(self, plan);
     /* An aggregated row that starts up to an interval early still reaches the window. */
     pfw_plan_filter(plan, pfw_expr_during(pfw_plan_builder(plan), "ts",
                                           grid->begin_ns - grid->interval_ns, grid->end_ns));
-    pfw_plan_project_thread(plan);
-    for (size_t at = 0; at < PFW_COUNT_OF(COLUMNS); at++)
-        pfw_plan_project(plan, COLUMNS[at]);
+    pfw_slice_fields(fields);
+    for (size_t at = 0; at < PFW_COUNT_OF(fields); at++)
+        pfw_plan_project(plan, fields[at].name);
+    pfw_plan_project(plan, "tid");
+    pfw_plan_project(plan, "process");
+    if (self->picture.has_depths)
+        pfw_plan_project(plan, self->picture.is_summary ? "self" : "depth");
     pfw_plan_apply(plan, open_timeline, self);
     return pfw_call_run(call, plan, error);
 }
@@ -237,9 +295,18 @@ static pfw_status draw(timeline *self, const pfw_call *call, pfw_error *error)
     pfw_grid *grid = &self->picture.grid;
 
     target->most_spans = MOST_SINGLE_EVENTS;
-    PFW_TRY(try_drawing(self, call, error));
+    if (!self->picture.is_summary)
+        PFW_TRY(try_drawing(self, call, error));
+    if (!self->picture.is_summary && self->picture.span_count <= target->most_spans)
+        return PFW_OK;
 
-    pfw_grid_choose_resolution(grid, call, self->processes.keys.count);
+    self->picture.has_depths = !pfw_call_text(call, "rough");
+    pfw_grid_choose_resolution(grid, call, self->choice.processes.keys.count);
+    if (self->picture.is_summary) {
+        target->folds_rows = true;
+        target->least_span_ns = INFINITY;
+        return try_drawing(self, call, error);
+    }
     while (self->picture.span_count > target->most_spans) {
         target->folds_rows = target->least_span_ns > 0;
         target->least_span_ns = PFW_MAX(target->least_span_ns * SPAN_GROWTH, grid->column_ns);
@@ -249,53 +316,11 @@ static pfw_status draw(timeline *self, const pfw_call *call, pfw_error *error)
     return PFW_OK;
 }
 
-static pfw_status add_track(timeline *self, const pfw_table *tracks, pfw_bytes word,
-                            pfw_error *error)
-{
-    pfw_picture *picture = &self->picture;
-    int64_t track;
-
-    PFW_TRY(pfw_whole_parse(word, PFW_QUANTITY_COUNT, 0, &track, error));
-    if ((uint64_t)track >= tracks->row_count || picture->strip_count == PFW_MAX_TRACKS)
-        return pfw_fail(error, PFW_USAGE, "tracks must list at most %d numbers below %zu",
-                        PFW_MAX_TRACKS, tracks->row_count);
-
-    pfw_thread thread = pfw_thread_of_row(tracks, (size_t)track);
-    uint32_t strip = pfw_dictionary_add(&self->strips, pfw_thread_key(&thread));
-
-    if (strip == PFW_NO_ID ||
-        pfw_dictionary_add(&self->processes, pfw_process_key(&thread)) == PFW_NO_ID)
-        return pfw_fail_memory(error);
-    picture->strips[strip].track = (size_t)track;
-    picture->strip_count = self->strips.keys.count;
-    return PFW_OK;
-}
-
-static pfw_status read_tracks(timeline *self, pfw_call *call, pfw_error *error)
-{
-    const char *list = pfw_call_text(call, "tracks");
-    int64_t version;
-
-    PFW_TRY(pfw_call_integer(call, "version", 0, UINT32_MAX, &version, error));
-    call->is_outdated = version != call->viewer->tracks_hash;
-    if (call->is_outdated)
-        return pfw_fail(error, PFW_USAGE, "the run has changed; reload the page");
-    if (!list)
-        return pfw_fail(error, PFW_USAGE, "tracks must be given, as in tracks=0,1,2");
-
-    do {
-        size_t length = strcspn(list, ",");
-
-        PFW_TRY(add_track(self, call->viewer->tracks, (pfw_bytes){list, length}, error));
-        list += length;
-    } while (*list++);
-    return PFW_OK;
-}
-
 static pfw_status answer(timeline *self, pfw_call *call, pfw_error *error)
 {
     PFW_TRY(pfw_grid_read(&self->picture.grid, call, error));
-    PFW_TRY(read_tracks(self, call, error));
+    self->picture.is_summary = pfw_call_text(call, "summary") != NULL;
+    PFW_TRY(pfw_track_choice_read(&self->choice, call, &self->picture, error));
     PFW_TRY(pfw_call_select(call, error));
     PFW_TRY(draw(self, call, error));
     return pfw_picture_write(&self->picture, call, error);
@@ -307,8 +332,6 @@ pfw_status pfw_answer_timeline(pfw_call *call, pfw_error *error)
     pfw_status status = answer(&self, call, error);
 
     pfw_picture_clear(&self.picture);
-    pfw_dictionary_free(&self.strips);
-    pfw_dictionary_free(&self.processes);
-
+    pfw_track_choice_free(&self.choice);
     return status;
 }

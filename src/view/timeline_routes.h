@@ -4,6 +4,10 @@
 
 #include "view/call.h"
 
+pfw_call_handler pfw_answer_cpus;
+pfw_call_handler pfw_answer_periods;
+pfw_call_handler pfw_answer_period;
+
 /* Ends with a route that has no name. */
 extern const pfw_api_route PFW_TIMELINE_ROUTES[];
 
