@@ -3,7 +3,6 @@
 
 #include "context/launches.h"
 #include "exec/run_table.h"
-#include "exec/threads.h"
 #include "expr/selection.h"
 #include "trace/listing.h"
 #include "trace/roles.h"
@@ -114,27 +113,14 @@ static void add_facts(pfw_buffer *out, const pfw_viewer *viewer)
     pfw_json_end_array(out);
 }
 
-/* The columns of pfw_run_metadata. */
-enum {
-    RECORD_HOST = 1,
-    RECORD_PID,
-    RECORD_TID,
-    RECORD_KIND,
-    RECORD_NAME,
-    RECORD_VALUE
-};
-
-static void add_cells(pfw_buffer *out, const pfw_table *table, size_t row, size_t first,
-                      size_t last)
+static void add_cell(pfw_buffer *out, const pfw_table *table, size_t column, size_t row)
 {
-    for (size_t column = first; column <= last; column++) {
-        pfw_json_begin_value(out, NULL);
-        pfw_render_json_value(out, table->texts, table->columns[column].type,
-                              table->columns[column].cells[row]);
-    }
+    pfw_json_begin_value(out, NULL);
+    pfw_render_json_value(out, table->texts, table->columns[column].type,
+                          table->columns[column].cells[row]);
 }
 
-/* Each is [host, pid, tid, kind, label]. The tracer labels a thread with its own number. */
+/* Each is [process, tid, kind, label]. The tracer labels a thread with its own number. */
 static pfw_status add_labels(pfw_call *call, pfw_error *error)
 {
     pfw_buffer *out = &call->reply;
@@ -144,16 +130,19 @@ static pfw_status add_labels(pfw_call *call, pfw_error *error)
     PFW_TRY(pfw_run_table(call->viewer->run, pfw_run_metadata, &records, error));
     pfw_json_begin_array(out, "labels");
     for (size_t row = 0; row < records->row_count && count < PFW_VIEW_MAX_ROWS; row++) {
-        pfw_cell kind = records->columns[RECORD_KIND].cells[row];
+        pfw_cell kind = records->columns[PFW_METADATA_RECORD].cells[row];
         bool is_name = pfw_cell_is(records->texts, kind, "thread_name") ||
                        pfw_cell_is(records->texts, kind, "process_name");
 
         if (!is_name && !pfw_cell_is(records->texts, kind, "process_labels"))
             continue;
         pfw_json_begin_array(out, NULL);
-        add_cells(out, records, row, RECORD_HOST, RECORD_KIND);
-        pfw_call_add_label(call, NULL,
-                           records->columns[is_name ? RECORD_NAME : RECORD_VALUE].cells[row]);
+        add_cell(out, records, PFW_METADATA_PROCESS, row);
+        add_cell(out, records, PFW_METADATA_TID, row);
+        add_cell(out, records, PFW_METADATA_RECORD, row);
+        pfw_call_add_label(
+            call, NULL,
+            records->columns[is_name ? PFW_METADATA_NAME : PFW_METADATA_VALUE].cells[row]);
         pfw_json_end_array(out);
         count++;
     }
@@ -162,11 +151,10 @@ static pfw_status add_labels(pfw_call *call, pfw_error *error)
     return PFW_OK;
 }
 
-/* Each is [host, pid, cat, whether that is GPU work or else launches it]. */
+/* Each is [process, cat, whether that is GPU work or else launches it]. */
 static pfw_status add_gpu_categories(pfw_call *call, pfw_error *error)
 {
-    const pfw_stage stage = {.group_by = "host,pid,cat", .aggregates = "count"};
-    const size_t cat = 2;
+    const pfw_stage stage = {.group_by = "process,cat", .aggregates = "count"};
     pfw_table *groups = NULL;
     bool has_launches;
 
@@ -181,12 +169,13 @@ static pfw_status add_gpu_categories(pfw_call *call, pfw_error *error)
 
     pfw_json_begin_array(&call->reply, "gpuCategories");
     for (size_t row = 0; groups && row < groups->row_count; row++) {
-        pfw_gpu_part part = pfw_gpu_part_of_cell(groups->texts, groups->columns[cat].cells[row]);
+        pfw_gpu_part part = pfw_gpu_part_of_cell(groups->texts, groups->columns[1].cells[row]);
 
         if (part != PFW_GPU_WORK && part != PFW_GPU_LAUNCH)
             continue;
         pfw_json_begin_array(&call->reply, NULL);
-        add_cells(&call->reply, groups, row, 0, cat);
+        add_cell(&call->reply, groups, 0, row);
+        add_cell(&call->reply, groups, 1, row);
         pfw_json_add_boolean(&call->reply, NULL, part == PFW_GPU_WORK);
         pfw_json_end_array(&call->reply);
     }
@@ -201,12 +190,8 @@ pfw_status pfw_answer_run(pfw_call *call, pfw_error *error)
 
     PFW_TRY(pfw_viewer_refresh(viewer, error));
 
-    pfw_table tracks = *viewer->tracks;
     pfw_table keys = *viewer->argument_keys;
 
-    /* The page spells a process itself. */
-    tracks.columns += PFW_THREAD_RANK;
-    tracks.column_count -= PFW_THREAD_RANK;
     keys.row_count = PFW_MIN(keys.row_count, (size_t)PFW_VIEW_MAX_ROWS);
 
     pfw_json_begin_object(&call->reply, NULL);
@@ -215,7 +200,7 @@ pfw_status pfw_answer_run(pfw_call *call, pfw_error *error)
     PFW_TRY(add_paths(&call->reply, viewer, error));
     PFW_TRY(add_labels(call, error));
     PFW_TRY(add_gpu_categories(call, error));
-    PFW_TRY(pfw_call_add_table(call, "tracks", &tracks, error));
+    PFW_TRY(pfw_call_add_table(call, "tracks", viewer->tracks, error));
     PFW_TRY(pfw_call_add_table(call, "keys", &keys, error));
     pfw_json_end_object(&call->reply);
     return PFW_OK;

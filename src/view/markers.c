@@ -1,6 +1,7 @@
 /* /api/periods and /api/period: the epochs and steps of a track's rank, and the way to one. */
 #include "base/suggest.h"
 #include "context/periods.h"
+#include "exec/recovery.h"
 #include "view/timeline_routes.h"
 #include "view/track_choice.h"
 
@@ -21,6 +22,27 @@ typedef struct {
     int64_t length_ns; /* 0 if there is none */
     pfw_cell number;
 } period;
+
+typedef struct {
+    pfw_run *run;
+    pfw_field_id kind;
+    const pfw_periods **periods;
+} period_search;
+
+static pfw_status try_finding(void *context, pfw_error *error)
+{
+    const period_search *wanted = context;
+
+    return pfw_periods_find(wanted->run, wanted->kind, wanted->periods, error);
+}
+
+static pfw_status find_periods(const pfw_call *call, size_t kind, const pfw_periods **periods,
+                               pfw_error *error)
+{
+    period_search wanted = {call->viewer->run, KINDS[kind], periods};
+
+    return pfw_with_recovery(wanted.run, try_finding, &wanted, error);
+}
 
 /* NULL if its rank has none. */
 static const pfw_period_list *list_of(const pfw_periods *periods, const pfw_table *tracks,
@@ -101,7 +123,7 @@ pfw_status pfw_answer_periods(pfw_call *call, pfw_error *error)
     PFW_TRY(read_track(call, &track, error));
     pfw_json_begin_object(&call->reply, NULL);
     for (size_t kind = 0; kind < PFW_COUNT_OF(KINDS); kind++) {
-        PFW_TRY(pfw_periods_find(call->viewer->run, KINDS[kind], &periods, error));
+        PFW_TRY(find_periods(call, kind, &periods, error));
         pfw_json_begin_array(&call->reply, KIND_NAMES[kind]);
         write_window(&call->reply, list_of(periods, call->viewer->tracks, (size_t)track), &grid);
         pfw_json_end_array(&call->reply);
@@ -168,7 +190,7 @@ pfw_status pfw_answer_period(pfw_call *call, pfw_error *error)
     PFW_TRY(read_word(call, "kind", KIND_NAMES, &kind, error));
     PFW_TRY(read_word(call, "go", DIRECTION_NAMES, &way, error));
     PFW_TRY(pfw_call_integer(call, "at", -1, INT64_MAX, &at_ns, error));
-    PFW_TRY(pfw_periods_find(call->viewer->run, KINDS[kind], &periods, error));
+    PFW_TRY(find_periods(call, kind, &periods, error));
 
     size_t owner = way == SLOWEST ? find_slowest_track(periods, tracks) : (size_t)track;
     pfw_wide bound_ns = (pfw_wide)at_ns + (way == SHORTER ? 0 : origin_ns);

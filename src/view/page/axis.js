@@ -1,15 +1,30 @@
 // Between times and pixels; and the ruler.
 
 import { find, freshContext } from "./dom.js";
-import { moment, time } from "./format.js";
+import { exactTime, moment, time } from "./format.js";
 import { view } from "./state.js";
 import { FONT, theme } from "./theme.js";
 
-/** The width of the labels on the left, as in the style sheet. */
-export const GUTTER = 176;
-
+const LEAST_GUTTER = 200;
+const WIDEST_FITTED_GUTTER = 280;
 const RULER_HEIGHT = 26;
-const TICK_SPACING = 120;
+const TICK_SPACING = 110;
+const MINUTE = 60e9;
+/** Past a minute, round times are those of a clock. */
+const LONG_STEPS = [0.5, 1, 2, 5, 10, 15, 30, 60, 120, 360, 720].map((minutes) => minutes * MINUTE);
+/** A time with more digits than this is written as an offset from a round one. */
+const MOST_TICK_DIGITS = 5;
+
+/** The width of the labels on the left. */
+export let GUTTER = LEAST_GUTTER;
+let fitted = LEAST_GUTTER;
+
+/** @param {number[]} [widths]  that the labels need, if those have changed */
+export function fitGutter(widths) {
+  if (widths) fitted = Math.min(Math.ceil(Math.max(...widths)), WIDEST_FITTED_GUTTER);
+  GUTTER = Math.max(Math.min(view.gutter || fitted, Math.round(innerWidth / 2)), LEAST_GUTTER);
+  document.documentElement.style.setProperty("--gutter", `${GUTTER}px`);
+}
 
 export class Axis {
   /** @param {import("./state.js").Window} window */
@@ -38,7 +53,8 @@ export class Axis {
   ticks() {
     const least = Math.max(this.perPixel * TICK_SPACING, 1);
     const decade = 10 ** Math.floor(Math.log10(least));
-    const step = decade * ([1, 2, 5].find((factor) => decade * factor >= least) || 10);
+    const round = decade * ([1, 2, 5].find((factor) => decade * factor >= least) || 10);
+    const step = (round > LONG_STEPS[0] && LONG_STEPS.find((long) => long >= least)) || round;
     const first = Math.ceil(this.from / step);
     const length = Math.floor(this.to / step) - first + 1;
     return { step, times: Array.from({ length }, (_, place) => (first + place) * step) };
@@ -46,6 +62,22 @@ export class Axis {
 }
 
 /**
+ * @param {number} tick
+ * @param {number} step
+ * @param {number} last  the latest tick, whose unit they all have
+ */
+function tickLabel(tick, step, last) {
+  const [hours, minutes] = [Math.floor(tick / MINUTE / 60), (tick / MINUTE) % 60];
+  const size = [1e9, 1e6, 1e3].find((unit) => last >= unit) || 1;
+  const decimals = Math.max(Math.round(Math.log10(size)) - Math.floor(Math.log10(step)), 0);
+
+  if (!tick) return "0";
+  if (step >= MINUTE) return `${hours ? `${hours} h ` : ""}${minutes ? `${minutes} min` : ""}`;
+  return `${(tick / size).toFixed(decimals)} ${exactTime(size).split(" ")[1]}`;
+}
+
+/**
+ * Deep in the run, the first tick has the whole time, and the others how much later they are.
  * @param {CanvasRenderingContext2D} context
  * @param {Axis} axis
  * @param {number} top
@@ -53,13 +85,19 @@ export class Axis {
  */
 export function drawTicks(context, axis, top, height) {
   const { step, times } = axis.ticks();
+  const [first, last] = [times[0], times[times.length - 1]];
+  const isDeep = step < 1e9 && last / step >= 10 ** (MOST_TICK_DIGITS - 1);
+
   context.font = FONT;
   for (const tick of times) {
     const x = Math.round(axis.x(tick));
+    const later = () => `+${tickLabel(tick - first, step, Math.max(step, (last - first) / 10))}`;
+    const deep = () => (tick === first ? moment(tick, step) : later());
+
     context.fillStyle = theme.line;
     context.fillRect(x, top, 1, height);
-    context.fillStyle = theme.faint;
-    context.fillText(moment(tick, step), x + 5, top + height / 2 + 0.5);
+    context.fillStyle = isDeep && tick === first ? theme.text : theme.faint;
+    context.fillText(isDeep ? deep() : tickLabel(tick, step, last), x + 5, top + height / 2 + 0.5);
   }
 }
 

@@ -1,16 +1,21 @@
 // Counter samples: a line chart for each numeric argument of each counter.
 
 import { query } from "./api.js";
-import { equality, nanosecondsOf, real, shown, typedTime } from "./format.js";
+import { nanosecondsOf, real, shown, typedTime } from "./format.js";
 import { run } from "./state.js";
 import { colourOf } from "./theme.js";
+import { hasKey, isInvented, likeTest } from "./threads.js";
+import { grouped } from "./track_sets.js";
 
 /**
  * @typedef {object} Counter
- * @property {string} name
+ * @property {number} number  in the list
+ * @property {string} name  with its id, if it has one
  * @property {string} key
- * @property {string} place
- * @property {string} group
+ * @property {string} thread  if its process has the counter on several
+ * @property {string | null} process
+ * @property {number | null} rank
+ * @property {number | null} pid
  * @property {string} test  selects its samples
  * @property {[number, number][]} points  times and values, in the window that was last loaded
  */
@@ -18,6 +23,8 @@ import { colourOf } from "./theme.js";
 const MOST_COUNTERS = 2000;
 const MOST_KINDS = 64;
 const MOST_POINTS = 4096;
+/** These say which counter a sample is of. */
+const NO_SERIES = /^(event_)?id$|^type$|hash$|,/;
 
 /**
  * cpu-0 and cpu-17 have the same arguments, so one sample serves for both.
@@ -37,8 +44,35 @@ async function numericKeys(test, signal) {
   const isNumber = (/** @type {string} */ key) => /^-?[\d.]+(e[-+]?\d{1,3})?$/i.test(values[key]);
 
   return Object.keys(values)
-    .filter((key) => !/hash$|,/.test(key) && isNumber(key))
+    .filter((key) => !NO_SERIES.test(key) && isNumber(key))
     .sort();
+}
+
+/**
+ * A row for each counter of each process.
+ * @param {AbortSignal} signal
+ */
+async function counterRows(signal) {
+  const ids = ["id", "event_id"].filter(hasKey).map((key) => `,args.${key}`);
+  const fields = `run_dir,rank,host,pid,process,name${ids.join("")}`;
+
+  // Paraver's counters, which have a type, are each thread's own.
+  const thread = `thread=${hasKey("type") ? "if(has(args.type), tid)" : "if(not has(name), tid)"}`;
+  const parameters = { "group-by": `${fields},${thread}`, sort: `${fields},thread`, agg: "count" };
+  const { rows } = await query({ ...parameters, counters: true, limit: MOST_COUNTERS }, signal);
+  const threads = grouped(rows, ({ process }) => process);
+
+  return rows.map((row) => {
+    const id = row["args.event_id"] ?? row["args.id"] ?? null;
+    const hasOthers = threads.get(row.process)?.some((other) => other.thread !== row.thread);
+    const isOwn = hasOthers && row.thread !== null;
+    return {
+      row,
+      name: shown(id === null ? row.name : `${row.name}[${id}]`),
+      thread: isOwn && !isInvented(row.thread) ? `thread ${row.thread}` : "",
+      test: likeTest({ ...row, tid: row.thread }, isOwn ? `${fields},tid` : fields),
+    };
+  });
 }
 
 /** @param {AbortSignal} signal */
@@ -47,29 +81,22 @@ export async function listCounters(signal) {
   const counters = [];
   /** @type {Map<string, string[]>} */
   const keys = new Map();
-  if (!run.counters) return counters;
 
-  const fields = "host,pid,name";
-  const parameters = { "group-by": fields, agg: "count", sort: fields, limit: MOST_COUNTERS };
-  for (const row of (await query({ ...parameters, counters: true }, signal)).rows) {
-    const test = fields
-      .split(",")
-      .map((field) => equality(field, row[field]))
-      .join(" and ");
-    const place = shown(row.host) + (row.pid ? `, process ${row.pid}` : "");
+  for (const { row, ...names } of run.counters ? await counterRows(signal) : []) {
     const kind = kindOf(row.name);
+    const owner = { ...row, process: row.process, rank: row.rank, pid: row.pid };
 
-    if (!keys.has(kind) && keys.size < MOST_KINDS) keys.set(kind, await numericKeys(test, signal));
-    for (const key of keys.get(kind) || []) {
-      counters.push({ name: row.name, key, place, group: test, test, points: [] });
-    }
+    if (!keys.has(kind) && keys.size < MOST_KINDS)
+      keys.set(kind, await numericKeys(names.test, signal));
+    for (const key of keys.get(kind) || [])
+      counters.push({ ...owner, ...names, key, number: counters.length, points: [] });
   }
   return counters;
 }
 
 /**
  * The last sample before the window, and the first after it, carry the line to its edges.
- * @param {Counter[]} counters  of one group
+ * @param {Counter[]} counters  of one test
  * @param {import("./strip.js").Grid} grid
  * @param {AbortSignal} signal
  */
@@ -103,13 +130,8 @@ async function loadGroup(counters, grid, signal) {
  * @param {AbortSignal} signal
  */
 export async function loadCounters(counters, grid, signal) {
-  for (const group of new Set(counters.map((counter) => counter.group))) {
-    await loadGroup(
-      counters.filter((counter) => counter.group === group),
-      grid,
-      signal,
-    );
-  }
+  for (const group of grouped(counters, ({ test }) => test).values())
+    await loadGroup(group, grid, signal);
 }
 
 /**
@@ -140,7 +162,7 @@ export function describeScale({ points }) {
  * @param {number} top
  * @param {number} height
  */
-export function drawCounter(context, axis, { key, points }, top, height) {
+export function drawCounter(context, axis, { name, key, points }, top, height) {
   const [least, most] = scaleOf(points);
   const yOf = (/** @type {number} */ value) =>
     top + height - 2 - ((value - least) / (most - least || 1)) * (height - 6);
@@ -152,7 +174,7 @@ export function drawCounter(context, axis, { key, points }, top, height) {
     line.lineTo(axis.x(start), yOf(value));
     line.lineTo(next ? axis.x(next[0]) : axis.x(start) + 3, yOf(value));
   });
-  context.strokeStyle = context.fillStyle = colourOf(key);
+  context.strokeStyle = context.fillStyle = colourOf(key === "value" ? name : key);
   context.lineWidth = 1.5;
   context.stroke(line);
 

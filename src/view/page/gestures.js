@@ -1,45 +1,46 @@
-// The mouse and the keys on the timeline. They do what they do in Perfetto.
+// The mouse on the timeline. It does what it does in Perfetto.
 
+import { Latest } from "./api.js";
 import { Axis, GUTTER } from "./axis.js";
 import { sampleAt } from "./counters.js";
 import { find, followDrag, make, showTooltip, swatch } from "./dom.js";
-import { counted, moment, real, shown, time } from "./format.js";
-import { LEVEL_HEIGHT, ROW_PADDING, rowsBetween } from "./rows.js";
-import { change, extent, jump, pan, view, windowAround, zoom } from "./state.js";
+import { allOf, counted, moment, real, shortName, time } from "./format.js";
+import { activate } from "./gutter.js";
+import { periodAt } from "./markers.js";
+import { visitPeriod } from "./periods.js";
+import { stripKey, strips } from "./pictures.js";
+import { adjacent } from "./relatives.js";
+import { LEVEL_HEIGHT, ROW_PADDING, rowAt, rows, screenTop, scroller, tracksShown } from "./rows.js";
+import { change, jump, pan, run, view, zoom } from "./state.js";
 import { colourOf } from "./theme.js";
-import { strips, toggleGroup } from "./timeline.js";
+import { choiceOf, likeTest } from "./threads.js";
+import { spelt } from "./track_sets.js";
+
+/** @typedef {import("./rows.js").Row} Row */
 
 const ZOOM_PER_WHEEL_PIXEL = 0.003;
-const ZOOM_PER_SECOND = 12;
-const WINDOWS_PER_SECOND = 1.1;
-/** A tap counts as a key held this long. */
-const TAP_SECONDS = 0.09;
 const DENSITY_ZOOM = 10;
 const WHEEL_LINE_PIXELS = 30;
 
-const scroller = find("#scroller");
 const canvas = find("#timeline");
+const switchLoader = new Latest();
 
-/** @type {Set<string>} */
-const held = new Set();
-/**
- * Where the keys zoom.
- * @type {number | null}
- */
-let pointerX = null;
+/** @param {MouseEvent} pointer */
+function heightOf(pointer) {
+  return pointer.clientY - canvas.getBoundingClientRect().top;
+}
 
 /** @param {MouseEvent} pointer */
 function thingsAt(pointer) {
   const axis = new Axis(view.window);
-  const y = pointer.clientY - canvas.getBoundingClientRect().top + scroller.scrollTop;
-  /** @type {import("./rows.js").Row | undefined} */
-  const row = rowsBetween(y, y)[0];
+  const row = pointer.clientX >= GUTTER ? rowAt(heightOf(pointer)) : undefined;
   const now = axis.timeAt(pointer.clientX);
-  const strip =
-    row && row.track !== undefined && pointer.clientX >= GUTTER && strips.get(row.track);
-  if (!strip) return { row, now };
+  const strip = row && strips.get(stripKey(row));
+  const period = row?.node.markers && periodAt(row.node.markers, now, 2 * axis.perPixel);
+  if (!strip) return { row, now, period };
 
-  const level = Math.floor(Math.max(y - row.top - ROW_PADDING, 0) / LEVEL_HEIGHT);
+  const below = Math.min(heightOf(pointer) - screenTop(row), row.height - ROW_PADDING - 1);
+  const level = Math.floor(Math.max(below - ROW_PADDING, 0) / LEVEL_HEIGHT);
   return { row, now, strip, box: strip.boxAt(axis, now, level), patch: strip.patchAt(now, level) };
 }
 
@@ -48,14 +49,19 @@ function thingsAt(pointer) {
  * @param {string} rest
  */
 function named(name, rest) {
-  return make("span", "", swatch(colourOf(name)), make("b", "", shown(name)), `  ${rest}`);
+  return make("span", "", swatch(colourOf(name)), make("b", "", shortName(name)), `  ${rest}`);
 }
 
 /** @param {ReturnType<typeof thingsAt>} things */
-function summaryOf({ row, now, strip, box, patch }) {
+function summaryOf({ row, now, strip, box, patch, period }) {
   const faint = (/** @type {string} */ text) => make("span", "faint", text);
-  const sample = row && row.counter && sampleAt(row.counter, now);
+  const sample = row?.node.counter && sampleAt(row.node.counter, now);
+  if (!row) return [];
 
+  if (period) {
+    const title = make("b", "", `${row.node.markers} ${period.number}`);
+    return [make("span", "", title, `  ${time(period.length)}`), faint("Click to zoom to it")];
+  }
   if (box && box.calls) {
     const calls = `${counted(box.calls, "call")}, ${time(box.sum)} in all`;
     return [named(box.name, calls), faint(`aggregated, from ${moment(box.start, 1e6)}`)];
@@ -64,44 +70,93 @@ function summaryOf({ row, now, strip, box, patch }) {
   if (strip && patch) {
     const parts = [...patch.parts].sort((a, b) => b.share - a.share);
     return [
-      `About ${counted(patch.events, "event")} in ${time(strip.columnTime)}`,
+      row.isFolded
+        ? `Self time of ${counted(tracksShown(row.node).length, "thread")}`
+        : `About ${counted(patch.events, "event")} in ${time(strip.columnTime)}`,
       ...parts.map(({ name, share }) => named(name, `${real(Math.round(share * 1000) / 10)}%`)),
-      faint("Click to zoom in"),
+      faint(row.isFolded ? "Click to unfold" : "Click to zoom in"),
     ];
   }
   return sample ? [named(row.label, real(sample[1])), faint(`at ${moment(sample[0], 1e6)}`)] : [];
 }
 
+/** @param {Row | undefined} row */
+function isHeading(row) {
+  return !!row && (row.isFolded || row.node.children.length > 0);
+}
+
 /** @param {PointerEvent} pointer */
 function hover(pointer) {
   const things = thingsAt(pointer);
-  const isHeading = things.row && things.row.group;
+  const canClick = things.box || things.period || isHeading(things.row);
 
-  canvas.style.cursor = things.box || isHeading ? "pointer" : things.patch ? "zoom-in" : "";
+  canvas.style.cursor = canClick ? "pointer" : things.patch ? "zoom-in" : "";
   showTooltip(pointer, pointer.buttons ? [] : summaryOf(things));
+}
+
+/**
+ * Chooses the switch that gave a CPU to a task.
+ * @param {import("./tree.js").Cpu} cpu
+ * @param {number} start
+ */
+function chooseSwitch(cpu, start) {
+  const test = allOf(likeTest(cpu, "host"), `name == sched_switch and args.cpu == ${cpu.number}`);
+
+  switchLoader.start(async (signal) => {
+    const row = await adjacent(test, null, start, 1, signal);
+    change({ event: row ? choiceOf(row) : null });
+  });
 }
 
 /** @param {MouseEvent} pointer */
 function click(pointer) {
-  const { row, now, box, patch } = thingsAt(pointer);
+  const { row, now, box, patch, period } = thingsAt(pointer);
+  const { track, cpu, markers } = row?.node || {};
 
-  if (row && row.group) {
-    toggleGroup(row.group);
-  } else if (box && row.track !== undefined) {
-    const length = box.calls ? 0 : box.length;
-    change({ event: { track: row.track, start: box.start, length, name: box.name } });
+  if (row && isHeading(row)) {
+    activate(row);
+  } else if (period && markers) {
+    visitPeriod(markers, period);
+  } else if (box && cpu) {
+    chooseSwitch(cpu, box.start);
+  } else if (box && track !== undefined) {
+    change({ event: { track, start: box.start, length: box.calls ? 0 : box.length, name: box.name } });
   } else if (patch) {
     const half = (view.window.to - view.window.from) / DENSITY_ZOOM / 2;
     jump({ window: { from: now - half, to: now + half } });
   } else {
-    change({ event: null, range: null });
+    change({ event: null, range: null, region: null });
   }
+}
+
+/**
+ * The tracks from one row to another, or null if they are all, or none.
+ * @param {Row | undefined} first
+ * @param {Row | undefined} last  none is below the last row
+ */
+function regionOf(first, last) {
+  const placeOf = (/** @type {Row | undefined} */ row) =>
+    row ? rows.findIndex(({ node, isPinned }) => node.key === row.node.key && isPinned === row.isPinned) : rows.length;
+  const [from, to] = [placeOf(first), placeOf(last)].sort((a, b) => a - b);
+  const next = rows[to + 1];
+
+  // A heading counts once all that is under it does. That takes in its tracks with no events here.
+  const isOverNext = (/** @type {Row} */ { node }) => {
+    let outer = next?.node.parent;
+    while (outer && outer !== node) outer = outer.parent;
+    return !!outer;
+  };
+  const whole = rows.slice(from, to + 1).filter((row) => !isOverNext(row));
+  const tracks = new Set(whole.flatMap(({ node }) => tracksShown(node)));
+  return tracks.size && tracks.size < run.tracks.length ? spelt([...tracks]) : null;
 }
 
 /** @param {PointerEvent} press */
 function startDrag(press) {
   const axis = new Axis(view.window);
   const pressed = Math.round(axis.timeAt(press.clientX));
+  const first = rowAt(heightOf(press));
+  const marksAll = press.target !== canvas || !!first?.node.markers;
   const { scrollTop } = scroller;
   if (press.button > 1) return;
 
@@ -115,7 +170,8 @@ function startDrag(press) {
         scroller.scrollTop = scrollTop + press.clientY - event.clientY;
         change({ window: { from: axis.from + shift, to: axis.to + shift } });
       } else if (now !== pressed) {
-        change({ range: { from: Math.min(pressed, now), to: Math.max(pressed, now) } });
+        const range = { from: Math.min(pressed, now), to: Math.max(pressed, now) };
+        change({ range, region: marksAll ? null : regionOf(first, rowAt(heightOf(event))) });
       }
     },
     (hasMoved) => {
@@ -142,79 +198,13 @@ function turnWheel(wheel) {
   showTooltip(wheel, []);
 }
 
-/** @param {number} seconds */
-function moveByKeys(seconds) {
-  const axis = new Axis(view.window);
-  const outward = Number(held.has("KeyS")) - Number(held.has("KeyW"));
-  const onward = Number(held.has("KeyD")) - Number(held.has("KeyA"));
-
-  if (outward) {
-    zoom(
-      ZOOM_PER_SECOND ** (outward * seconds),
-      pointerX === null ? undefined : axis.timeAt(pointerX),
-    );
-  }
-  if (onward) pan(onward * seconds * WINDOWS_PER_SECOND * (axis.to - axis.from));
-  find("#tooltip").hidden = true;
-}
-
-/** @param {number} since */
-function keepMoving(since) {
-  requestAnimationFrame((now) => {
-    if (!held.size) return;
-    moveByKeys(Math.min(Math.max(now - since, 0) / 1000, TAP_SECONDS));
-    keepMoving(now);
-  });
-}
-
-/** @type {Record<string, () => void>} */
-const COMMANDS = {
-  0: () => jump({ window: extent, range: null }),
-  "/": () => find("#filter").focus(),
-  "?": () => find("#help").click(),
-  f: () => {
-    const window = view.range || (view.event && windowAround(view.event));
-    if (window) jump({ window, range: null });
-  },
-  Escape: () =>
-    change(view.event ? { event: null } : view.range ? { range: null } : { name: null }),
-};
-
-/** @param {KeyboardEvent} press */
-function pressKey(press) {
-  const isTaken =
-    press.target instanceof HTMLInputElement || document.querySelector("dialog[open]");
-  if (isTaken || press.ctrlKey || press.metaKey || press.altKey) return;
-
-  // By position, so that the four keys are together on any layout.
-  if (/^Key[WASD]$/.test(press.code) && !held.has(press.code)) {
-    if (!held.size) keepMoving(performance.now());
-    held.add(press.code);
-    moveByKeys(TAP_SECONDS);
-  } else if (press.key in COMMANDS) {
-    press.preventDefault();
-    COMMANDS[press.key]();
-  }
-}
-
 export function startGestures() {
   for (const surface of [canvas, find("#ruler"), find("#overview")]) {
     surface.addEventListener("wheel", turnWheel, { passive: false });
   }
   for (const surface of [canvas, find("#ruler")]) {
     surface.addEventListener("pointerdown", startDrag);
-    surface.addEventListener("pointermove", (pointer) => (pointerX = pointer.clientX));
-    surface.addEventListener("pointerleave", (pointer) => {
-      pointerX = null;
-      showTooltip(pointer, []);
-    });
+    surface.addEventListener("pointerleave", (pointer) => showTooltip(pointer, []));
   }
   canvas.addEventListener("pointermove", hover);
-  addEventListener("keydown", pressKey);
-  addEventListener("keyup", (release) => held.delete(release.code));
-  addEventListener("blur", () => held.clear());
-
-  find("#zoom-in").addEventListener("click", () => zoom(0.5));
-  find("#zoom-out").addEventListener("click", () => zoom(2));
-  find("#whole").addEventListener("click", COMMANDS["0"]);
 }

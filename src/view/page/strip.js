@@ -1,9 +1,9 @@
-// One thread's picture, as the server sent it (see picture_write.c): drawing it and pointing at it.
+// One row's picture, as the server sent it (see picture_write.c): drawing it and pointing at it.
 
 import { GUTTER, writeFitted } from "./axis.js";
-import { count, shown, time } from "./format.js";
+import { count, shortName, time } from "./format.js";
 import { LEVEL_HEIGHT } from "./rows.js";
-import { run, view } from "./state.js";
+import { run } from "./state.js";
 import { LABEL_COLOUR, OTHER_COLOUR, colourOf, theme } from "./theme.js";
 
 /**
@@ -20,16 +20,27 @@ import { LABEL_COLOUR, OTHER_COLOUR, colourOf, theme } from "./theme.js";
  * @property {number} sum  of the durations
  *
  * @typedef {object} Patch  one column of one level of density
- * @property {number} level
- * @property {number} column
  * @property {number} events
- * @property {number} busy  as a share of the column
  * @property {{name: string, share: number}[]} parts
+ *
+ * @callback Emphasis  whether a box, or a name in the column that starts at a time, stands out
+ * @param {string | null} name
+ * @param {number} start
+ * @param {number} length
+ * @param {boolean} isBox
+ * @returns {boolean}
  */
 
+/** The integers of a patch, as it is sent. */
+const PATCH = { level: 0, column: 1, events: 2, busy: 3, parts: 4, size: 10 };
+const WHOLE_COLUMN = 1000;
 const BOX_HEIGHT = LEVEL_HEIGHT - 1;
 const LEAST_DENSITY_HEIGHT = 3;
 const LEAST_LABELLED_WIDTH = 24;
+const LETTER_WIDTH = 6;
+const INSTANT_WIDTH = 2;
+/** In letters, of 256 bytes. */
+const LEAST_CUT_NAME = 64;
 const MOST_AGGREGATED_LEVELS = 32;
 const DIMMED = 0.22;
 const REACH_PIXELS = 3;
@@ -50,11 +61,6 @@ function levelsOf(items) {
   return items.reduce((most, { level }) => Math.max(most, level + 1), 0);
 }
 
-/** @param {string | null} name */
-function alphaOf(name) {
-  return view.name === null || view.name === name ? 1 : DIMMED;
-}
-
 /** @type {CanvasPattern | null} */
 let hatching = null;
 
@@ -71,24 +77,29 @@ function hatchingFor(context) {
 }
 
 /**
- * @param {CanvasRenderingContext2D} context
- * @param {Patch} patch
- * @param {boolean} isAlone  and so drawn as a full tick, or it would be overlooked
+ * A colour as ImageData holds it.
+ * @param {string} colour  as #rrggbb
+ * @param {number} alpha
  */
-function paintPatch(context, { level, column, busy, parts }, isAlone) {
-  const height = isAlone
-    ? BOX_HEIGHT
-    : Math.max(Math.min(busy, 1) * BOX_HEIGHT, LEAST_DENSITY_HEIGHT);
-  const rest = parts.reduce((left, { share }) => left - share, busy);
-  let top = level * LEVEL_HEIGHT;
+function pixelOf(colour, alpha) {
+  const channels = [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
+  return new Uint32Array(Uint8Array.of(...channels, 255 * alpha).buffer)[0];
+}
 
-  for (const { name, share } of [...parts, { name: null, share: Math.max(rest, 0) }]) {
-    const part = (height * share) / (busy - Math.min(rest, 0));
-    context.globalAlpha = alphaOf(name);
-    context.fillStyle = name === null ? OTHER_COLOUR : colourOf(name);
-    context.fillRect(column, top, 1, part);
-    top += part;
-  }
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Box} box
+ * @param {number} x
+ * @param {number} y
+ * @param {number} room
+ */
+function writeLabel(context, box, x, y, room) {
+  const whole = shortName(box.name) + (box.calls ? ` \u00d7${count(box.calls)}` : "");
+  const spare = room - whole.length * LETTER_WIDTH;
+
+  // Namespaces are the same in many names, so they go first.
+  const name = spare < 0 ? whole.replace(/^(\w+::)+(?=\w)/, "") : whole;
+  writeFitted(context, spare > 70 ? `${name}   ${time(box.sum)}` : name, x, y, room);
 }
 
 /**
@@ -100,10 +111,9 @@ function paintPatch(context, { level, column, busy, parts }, isAlone) {
 function drawBox(context, axis, box, top) {
   const left = Math.max(axis.x(box.start), GUTTER);
   const full = Math.min(axis.x(box.start + box.length), axis.right + 1) - left;
-  const width = full > 4 ? full - 1 : Math.max(full, 1);
+  const width = full > 4 ? full - 1 : Math.max(full, box.length ? 1 : INSTANT_WIDTH);
   const y = top + box.level * LEVEL_HEIGHT;
 
-  context.globalAlpha = alphaOf(box.name);
   context.fillStyle = colourOf(box.name);
   context.fillRect(left, y, width, BOX_HEIGHT);
   if (box.calls) {
@@ -111,12 +121,19 @@ function drawBox(context, axis, box, top) {
     context.fillRect(left, y, width, BOX_HEIGHT);
   }
   if (width >= LEAST_LABELLED_WIDTH) {
-    const name = box.calls ? `${shown(box.name)} \u00d7${count(box.calls)}` : shown(box.name);
-    const label = width > name.length * 6 + 70 ? `${name}   ${time(box.sum)}` : name;
     context.fillStyle = context.globalAlpha < 1 ? theme.text : LABEL_COLOUR;
     context.globalAlpha = Math.max(context.globalAlpha, 0.55);
-    writeFitted(context, label, left + 4, y + BOX_HEIGHT / 2 + 0.5, width - 6);
+    writeLabel(context, box, left + 4, y + BOX_HEIGHT / 2 + 0.5, width - 6);
   }
+}
+
+/**
+ * The picture has only the start of a long name, perhaps cut inside a character.
+ * @param {string} drawn
+ * @param {string} name
+ */
+export function isSameName(drawn, name) {
+  return drawn === name || (drawn.length >= LEAST_CUT_NAME && name.startsWith(drawn.slice(0, -3)));
 }
 
 export class Strip {
@@ -127,6 +144,7 @@ export class Strip {
    */
   constructor(sent, names, grid) {
     this.grid = grid;
+    this.names = names;
     this.columnTime = (grid.to - grid.from) / grid.columns;
     /** @type {Box[]} */
     this.boxes = itemsOf(sent.spans, 4).map(([start, length, level, name]) => ({
@@ -137,22 +155,17 @@ export class Strip {
       calls: 0,
       sum: length,
     }));
-    /** @type {Patch[]} */
-    this.patches = itemsOf(sent.density, 10).map(([level, column, events, busy, ...pairs]) => {
-      const parts = itemsOf(pairs, 2)
-        .filter(([, share]) => share)
-        .map(([name, share]) => ({ name: names[name], share: share / 1000 }))
-        .sort((a, b) => (a.name < b.name ? -1 : 1));
-      return { level, column, events, busy: busy / 1000, parts };
-    });
+    this.density = sent.density;
+    this.levels = levelsOf(this.boxes);
+    for (let at = 0; at < this.density.length; at += PATCH.size)
+      this.levels = Math.max(this.levels, this.density[at + PATCH.level] + 1);
 
-    this.addAggregated(itemsOf(sent.rows, 4), names);
+    this.addAggregated(itemsOf(sent.rows, 4));
     // The shortest are drawn last, or their neighbours would hide them.
     this.boxes.sort((a, b) => b.length - a.length);
-    this.levels = Math.max(levelsOf(this.boxes), levelsOf(this.patches));
     /**
-     * The density, a pixel a column.
-     * @type {HTMLCanvasElement | null}
+     * The density, a pixel a column, and what stood out in it.
+     * @type {{image: HTMLCanvasElement, emphasis: Emphasis | undefined} | null}
      */
     this.bitmap = null;
   }
@@ -160,49 +173,105 @@ export class Strip {
   /**
    * Aggregated rows do not nest. They go below the events, with a level for each name.
    * @param {number[][]} items
-   * @param {string[]} names
    */
-  addAggregated(items, names) {
-    const first = Math.max(levelsOf(this.boxes), levelsOf(this.patches));
+  addAggregated(items) {
+    const { names, density, levels: first } = this;
     const order = [...new Set(items.map((item) => names[item[3]]))].sort();
 
     for (const [start, sum, calls, name] of items) {
       const level = first + (order.indexOf(names[name]) % MOST_AGGREGATED_LEVELS);
       this.boxes.push({ name: names[name], start, length: run.interval || sum, level, calls, sum });
+      this.levels = Math.max(this.levels, level + 1);
     }
-    for (const patch of this.patches) patch.level = patch.level < 0 ? first : patch.level;
+    for (let at = PATCH.level; at < density.length; at += PATCH.size) {
+      if (density[at] < 0) [density[at], this.levels] = [first, Math.max(this.levels, first + 1)];
+    }
   }
 
-  paintDensity() {
-    const size = { width: this.grid.columns, height: this.levels * LEVEL_HEIGHT };
-    const bitmap = Object.assign(document.createElement("canvas"), size);
-    const context = /** @type {CanvasRenderingContext2D} */ (bitmap.getContext("2d"));
+  /**
+   * A patch with few others near it is drawn as a full tick, or it would be overlooked.
+   * @param {number} at
+   */
+  heightOfPatch(at) {
+    const { density } = this;
+    const isNear = (/** @type {number} */ other) =>
+      density[other + PATCH.level] === density[at + PATCH.level] &&
+      Math.abs(density[other + PATCH.column] - density[at + PATCH.column]) <= LONELY_COLUMNS;
+    const share = Math.min(density[at + PATCH.busy] / WHOLE_COLUMN, 1);
 
-    this.patches.forEach((patch, place) => {
-      const isNear = (/** @type {Patch | undefined} */ other) =>
-        other &&
-        other.level === patch.level &&
-        Math.abs(other.column - patch.column) <= LONELY_COLUMNS;
-      paintPatch(context, patch, ![this.patches[place - 2], this.patches[place + 2]].some(isNear));
-    });
-    return bitmap;
+    if (!isNear(at - 2 * PATCH.size) && !isNear(at + 2 * PATCH.size)) return BOX_HEIGHT;
+    return Math.max(Math.round(share * BOX_HEIGHT), LEAST_DENSITY_HEIGHT);
+  }
+
+  /**
+   * Calls back with each part of a patch: its name's place in names, or -1 for the rest, and its
+   * share. They come in one order in every column.
+   * @param {number} at
+   * @param {(name: number, share: number) => void} take
+   */
+  visitParts(at, take) {
+    const { density, names } = this;
+    const slots = [at + PATCH.parts, at + PATCH.parts + 2, at + PATCH.parts + 4];
+    const used = slots.filter((slot) => density[slot + 1]);
+    const named = used.reduce((sum, slot) => sum + density[slot + 1], 0);
+    const busy = Math.max(density[at + PATCH.busy], named);
+
+    if (used.length > 1) used.sort((a, b) => (names[density[a]] < names[density[b]] ? -1 : 1));
+    for (const slot of used) take(density[slot], density[slot + 1] / busy);
+    if (busy > named) take(-1, 1 - named / busy);
+  }
+
+  /** @param {Emphasis} [emphasis] */
+  paintDensity(emphasis) {
+    const { density, names, grid, columnTime } = this;
+    const image = new ImageData(grid.columns, this.levels * LEVEL_HEIGHT);
+    const pixels = new Uint32Array(image.data.buffer);
+    /** @type {number[][]} */
+    const inks = [];
+
+    for (let at = 0; at < density.length; at += PATCH.size) {
+      const [column, height] = [density[at + PATCH.column], this.heightOfPatch(at)];
+      let y = density[at + PATCH.level] * LEVEL_HEIGHT;
+      let bottom = y;
+
+      this.visitParts(at, (place, share) => {
+        const name = place < 0 ? null : names[place];
+        const isDimmed = emphasis && !emphasis(name, grid.from + column * columnTime, 0, false);
+        const colour = () => (name === null ? OTHER_COLOUR : colourOf(name));
+        const ink = inks[place + 1] || [pixelOf(colour(), 1), pixelOf(colour(), DIMMED)];
+
+        inks[place + 1] = ink;
+        for (bottom += share * height; y + 0.5 < bottom; y++)
+          pixels[y * grid.columns + column] = ink[isDimmed ? 1 : 0];
+      });
+    }
+
+    const size = { width: image.width, height: image.height };
+    const canvas = Object.assign(document.createElement("canvas"), size);
+    canvas.getContext("2d")?.putImageData(image, 0, 0);
+    return { image: canvas, emphasis };
   }
 
   /**
    * @param {CanvasRenderingContext2D} context
    * @param {Axis} axis
    * @param {number} top
+   * @param {Emphasis} [emphasis]  what stands out, if anything does
    */
-  draw(context, axis, top) {
-    if (this.patches.length) {
+  draw(context, axis, top, emphasis) {
+    if (this.density.length) {
       const left = GUTTER + (this.grid.from - axis.from) / axis.perPixel;
       const width = (this.grid.to - this.grid.from) / axis.perPixel;
-      this.bitmap = this.bitmap || this.paintDensity();
-      context.drawImage(this.bitmap, left, top, width, this.bitmap.height);
+      if (!this.bitmap || this.bitmap.emphasis !== emphasis)
+        this.bitmap = this.paintDensity(emphasis);
+      context.drawImage(this.bitmap.image, left, top, width, this.bitmap.image.height);
     }
     for (const box of this.boxes) {
-      if (box.start < axis.to && box.start + box.length >= axis.from)
-        drawBox(context, axis, box, top);
+      if (box.start >= axis.to || box.start + box.length < axis.from) continue;
+
+      const isDimmed = emphasis && !emphasis(box.name, box.start, box.length, true);
+      context.globalAlpha = isDimmed ? DIMMED : 1;
+      drawBox(context, axis, box, top);
     }
     context.globalAlpha = 1;
   }
@@ -224,12 +293,47 @@ export class Strip {
     return least > 0 && this.patchAt(now, level) ? undefined : nearest;
   }
 
+  /** @param {import("./timeline_state.js").Choice} event */
+  boxOf({ start, length, name }) {
+    return this.boxes.find(
+      (box) =>
+        box.start === start &&
+        (box.calls || box.length === Math.max(length, 0)) &&
+        isSameName(box.name, name),
+    );
+  }
+
   /**
    * @param {number} now
    * @param {number} level
+   * @returns {Patch | undefined}
    */
   patchAt(now, level) {
+    const { density } = this;
     const column = Math.floor((now - this.grid.from) / this.columnTime);
-    return this.patches.find((patch) => patch.level === level && patch.column === column);
+
+    for (let at = 0; at < density.length; at += PATCH.size) {
+      if (density[at + PATCH.level] !== level || density[at + PATCH.column] !== column) continue;
+
+      const busy = density[at + PATCH.busy] / WHOLE_COLUMN;
+      /** @type {Patch} */
+      const patch = { events: density[at + PATCH.events], parts: [] };
+      this.visitParts(at, (name, share) => {
+        if (name >= 0) patch.parts.push({ name: this.names[name], share: share * busy });
+      });
+      return patch;
+    }
+    return undefined;
+  }
+
+  /**
+   * Calls back with each name in the density, and its column.
+   * @param {(name: string | null, column: number) => void} take
+   */
+  visitDensity(take) {
+    for (let at = 0; at < this.density.length; at += PATCH.size) {
+      const column = this.density[at + PATCH.column];
+      this.visitParts(at, (name) => take(name < 0 ? null : this.names[name], column));
+    }
   }
 }

@@ -1,132 +1,97 @@
-// The timeline: loads and draws the rows that are on the screen, and only those.
+// The timeline: draws the rows that are on the screen, and keeps them in step with the view.
 
-import { Latest, callTwice, query } from "./api.js";
-import { Axis, GUTTER, drawRuler, writeFitted } from "./axis.js";
-import { describeScale, drawCounter, listCounters, loadCounters } from "./counters.js";
+import { Latest, pause, query } from "./api.js";
+import { drawArrows, loadArrows } from "./arrows.js";
+import { Axis, GUTTER, drawRuler, fitGutter } from "./axis.js";
+import { drawCounter, listCounters } from "./counters.js";
 import { find, freshContext, oncePerFrame } from "./dom.js";
+import { typedTime } from "./format.js";
+import { forgetLabels, measureLabels, showLabels } from "./gutter.js";
+import { drawMarkerLines, drawMarkers, listMarkers, loadMarkers } from "./markers.js";
+import { searched } from "./matches.js";
+import { forgetPictures, loadPictures, matches, nested, stripKey, strips } from "./pictures.js";
 import {
   LEVEL_HEIGHT,
   ROW_PADDING,
-  folded,
-  groupOf,
+  fixed,
+  fixedRows,
   levels,
   listRows,
+  listing,
   placeRows,
+  plantTree,
   rows,
-  rowsBetween,
-  trackOf,
+  screenTop,
+  scrolledRows,
+  scroller,
 } from "./rows.js";
-import { change, extent, run, view, watch } from "./state.js";
-import { Strip } from "./strip.js";
+import { change, isWhole, run, view, watch } from "./state.js";
 import { FONT, theme } from "./theme.js";
+import { THREAD_FIELDS, hasKey, trackOf } from "./threads.js";
+import { numbersOf } from "./track_sets.js";
+import { extras } from "./tree.js";
+
+/** @typedef {import("./rows.js").Row} Row */
+
+const MOST_LISTED = 100000;
+/** Rows go and shrink only once the window has stayed this long. */
+const REST_MS = 350;
+
+const presenceLoader = new Latest();
+const extrasLoader = new Latest();
 
 /**
- * @typedef {import("./rows.js").Row} Row
- * @typedef {{blurred: boolean, names: string[], strips: import("./strip.js").SentStrip[]}} Picture
+ * The tracks of the marked region, or null for all.
+ * @type {Set<number> | null}
  */
-
-const COLUMN_PIXELS = 2;
-const MOST_COLUMNS = 2048;
-const MOST_TRACKS = 128;
-const MOST_LISTED_TRACKS = 100000;
-/** What is loaded beyond each edge, as a share of the screen, so that a move shows no gap. */
-const MARGIN = 0.2;
-/** While the view moves, a picture that is on its way is awaited this long. */
-const PATIENCE_MS = 200;
-
-const scroller = find("#scroller");
-const pictureLoader = new Latest();
-const trackLoader = new Latest();
-
-/** @type {Map<number, Strip>} */
-export const strips = new Map();
-
-/** @type {number[]} */
-let shownTracks = [];
-/** @type {import("./counters.js").Counter[]} */
-let counters = [];
-let asked = "";
-let awaitedSince = 0;
+let marked = null;
+/** @type {import("./strip.js").Emphasis | undefined} */
+let cpuEmphasis;
+let isStarted = false;
 
 /**
- * Columns are cut at the same times wherever the window is, so density does not shimmer in a pan.
- * @param {Axis} axis
- */
-function gridFor(axis) {
-  const length = axis.to - axis.from;
-  const step = Math.ceil(Math.max(axis.perPixel * COLUMN_PIXELS, (1.5 * length) / MOST_COLUMNS));
-  const first = Math.floor(Math.max(axis.from - MARGIN * length, 0) / step);
-  const end = Math.ceil(Math.min(axis.to + MARGIN * length, extent.to) / step);
-  return { from: first * step, to: end * step, columns: end - first };
-}
-
-/**
- * Changes the rows, and keeps the first one on the screen in its place.
+ * Changes the rows, and keeps one in its place: that of the chosen event, or the first in sight.
  * @param {() => void} work
  */
 function keepingPlace(work) {
-  const [anchor] = rowsBetween(scroller.scrollTop, scroller.scrollTop);
-  const offset = anchor ? scroller.scrollTop - anchor.top : 0;
+  const visible = scrolledRows();
+  const chosen = visible.filter(({ node }) => node.track !== undefined && node.track === view.event?.track);
+  const anchors = [...chosen, ...visible].map((row) => ({ row, y: screenTop(row) - fixed.height }));
+  const wasAtTop = !scroller.scrollTop;
 
   work();
   find("#extent").style.height = `${placeRows()}px`;
-  if (rows.includes(anchor)) scroller.scrollTop = anchor.top + offset;
-}
+  for (const { row, y } of wasAtTop ? [] : anchors) {
+    const now = rows.find(({ node, isPinned }) => node.key === row.node.key && isPinned === row.isPinned);
+    if (!now) continue;
 
-/** @param {string} text */
-function showNotice(text) {
-  Object.assign(find("#notice"), { textContent: text, hidden: !text });
-}
-
-/**
- * @param {Picture} picture
- * @param {import("./strip.js").Grid} grid
- */
-function takePicture(picture, grid) {
-  strips.clear();
-  keepingPlace(() => {
-    for (const sent of picture.strips) {
-      const strip = new Strip(sent, picture.names, grid);
-      strips.set(sent.track, strip);
-      levels[sent.track] = Math.max(levels[sent.track] || 0, strip.levels);
-    }
-  });
-  showNotice(picture.names.length ? "" : "These tracks have no events in this window.");
-  awaitedSince = 0;
+    // A row that has shrunk stays in sight.
+    scroller.scrollTop = now.top - fixed.height - (y > -now.height ? y : 0);
+    break;
+  }
   drawTimeline();
 }
 
-function loadPicture() {
-  const margin = scroller.clientHeight * MARGIN;
-  const near = rowsBetween(
-    scroller.scrollTop - margin,
-    scroller.scrollTop + scroller.clientHeight + margin,
-  );
-  const tracks = near.flatMap(({ track }) => (track === undefined ? [] : [track]));
-  const charts = near.flatMap(({ counter }) => counter || []);
-  const grid = gridFor(new Axis(view.window));
-  const parameters = {
-    ...grid,
-    where: view.where,
-    version: run.version,
-    tracks: tracks.slice(0, MOST_TRACKS).join(),
-  };
-  const wanted = JSON.stringify([parameters, charts.map(({ group, key }) => group + key)]);
+export function relist() {
+  keepingPlace(listRows);
+}
 
-  if (wanted === asked) return;
-  if (awaitedSince && performance.now() - awaitedSince < PATIENCE_MS) {
-    drawTimeline();
-    return;
-  }
-  asked = wanted;
-  awaitedSince = performance.now();
-  pictureLoader.start(async (signal) => {
-    const take = (/** @type {Picture} */ picture) => takePicture(picture, grid);
-    await Promise.all([
-      tracks.length && callTwice("timeline", parameters, signal, take),
-      charts.length && loadCounters(charts, grid, signal).then(drawTimeline),
-    ]);
+export function rebuild() {
+  plantTree();
+  forgetLabels();
+  forgetPictures();
+  relist();
+}
+
+/** While the view moves rows only grow, so that they do not jump about. */
+function fitRows(canShrink = false) {
+  const needs = [...strips].map(([key, strip]) => {
+    const known = levels.get(key) || 1;
+    return { key, known, wanted: Math.max(strip.levels, canShrink ? 1 : known) };
   });
+
+  if (needs.every(({ known, wanted }) => known === wanted)) drawTimeline();
+  else keepingPlace(() => needs.forEach(({ key, wanted }) => levels.set(key, wanted)));
 }
 
 /**
@@ -135,28 +100,22 @@ function loadPicture() {
  * @param {Row} row
  */
 function drawChoice(context, axis, row) {
-  const strip = row.track === undefined ? undefined : strips.get(row.track);
-  const { event } = view;
-  if (!event || !strip || event.track !== row.track) return;
+  const [strip, { event }] = [strips.get(stripKey(row)), view];
+  if (!event || !strip) return;
 
-  const box = strip.boxes.find(
-    ({ start, name, length, calls }) =>
-      start === event.start &&
-      name === event.name &&
-      (calls || length === Math.max(event.length, 0)),
-  );
-  const top = row.top + ROW_PADDING + (box ? box.level * LEVEL_HEIGHT : 0);
+  // A box of a CPU is chosen by the switch that began it.
+  const isSwitch = !!row.node.cpu && event.name === "sched_switch";
+  const box = isSwitch ? strip.boxes.find(({ start }) => start === event.start) : strip.boxOf(event);
+  if (isSwitch ? !box : !row.node.tracks.includes(event.track)) return;
+
+  const top = screenTop(row) + ROW_PADDING + (box ? box.level * LEVEL_HEIGHT : 0);
   const left = axis.x(event.start);
   const width = axis.x(event.start + (box || event).length) - left;
+  const height = box ? LEVEL_HEIGHT : row.height - 2 * ROW_PADDING;
 
   context.lineWidth = 2;
   context.strokeStyle = theme.text;
-  context.strokeRect(
-    left - 1,
-    top - 1,
-    Math.max(width, 1) + 1,
-    (box ? 1 : strip.levels) * LEVEL_HEIGHT + 1,
-  );
+  context.strokeRect(left - 1, top - 1, Math.max(width, 1) + 1, height + 1);
 }
 
 /**
@@ -164,152 +123,178 @@ function drawChoice(context, axis, row) {
  * @param {Axis} axis
  * @param {Row} row
  */
-function drawContents(context, axis, row) {
-  const strip = row.track === undefined ? undefined : strips.get(row.track);
-  if (strip) strip.draw(context, axis, row.top + ROW_PADDING);
-  if (row.counter) drawCounter(context, axis, row.counter, row.top, row.height);
-}
+function drawRow(context, axis, row) {
+  const { node, height } = row;
+  const [strip, matched] = [strips.get(stripKey(row)), matches.get(stripKey(row))];
+  const top = screenTop(row);
 
-/**
- * @param {CanvasRenderingContext2D} context
- * @param {Axis} axis
- * @param {Row} row
- */
-function drawHeading(context, axis, row) {
-  const middle = row.top + row.height / 2;
+  if (node.children.length || node.markers) {
+    context.fillStyle = theme.panel;
+    context.fillRect(GUTTER, top, axis.width, height);
+  }
+  if (strip) strip.draw(context, axis, top + ROW_PADDING, node.cpu ? cpuEmphasis : matched?.has);
+  if (matched && searched.test) matched.drawBand(context, axis, top);
+  if (node.counter) drawCounter(context, axis, node.counter, top, height);
+  if (node.markers) drawMarkers(context, axis, node.markers, top, height);
 
-  context.fillStyle = theme.panel;
-  context.fillRect(0, row.top, axis.right, row.height);
-  context.font = `600 ${FONT}`;
-  context.fillStyle = theme.text;
-  context.fillText(row.label, 24, middle);
-
-  const { width } = context.measureText(row.label);
-  context.font = FONT;
-  context.fillStyle = theme.faint;
-  context.fillText(folded.has(row.group || "") ? "\u25b8" : "\u25be", 12, middle);
-  context.fillText(row.note, 34 + width, middle);
-}
-
-/**
- * @param {CanvasRenderingContext2D} context
- * @param {Axis} axis
- * @param {Row} row
- */
-function drawLabel(context, axis, row) {
-  context.fillStyle = theme.page;
-  context.fillRect(0, row.top, GUTTER, row.height);
-  context.fillStyle = theme.text;
-  writeFitted(context, row.label, 24, row.top + 11, GUTTER - 30);
-  context.fillStyle = theme.faint;
-  writeFitted(
-    context,
-    row.counter ? describeScale(row.counter) : row.note,
-    24,
-    row.top + 24,
-    GUTTER - 30,
-  );
   context.fillStyle = theme.line;
-  context.fillRect(0, row.top + row.height - 0.5, axis.right, 0.5);
+  context.fillRect(GUTTER, top + height - 0.5, axis.width, 0.5);
+  drawChoice(context, axis, row);
+
+  const isLeaf = row.isFolded || !node.children.length;
+  if (view.range && (!marked || (isLeaf && node.tracks.some((track) => marked?.has(track))))) {
+    const left = axis.x(view.range.from);
+    context.fillStyle = theme.tint;
+    context.fillRect(left, top, axis.x(view.range.to) - left, height);
+  }
+}
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Axis} axis
+ * @param {Row[]} some
+ * @param {number} top
+ * @param {number} bottom
+ */
+function drawBand(context, axis, some, top, bottom) {
+  context.save();
+  context.beginPath();
+  context.rect(GUTTER, top, axis.width, bottom - top);
+  context.clip();
+  for (const row of some) drawRow(context, axis, row);
+  context.restore();
+}
+
+function showNotice() {
+  const drawn = [...strips.values()];
+  const isBlank = drawn.length && drawn.every(({ levels: used }) => !used);
+  const hasRows = rows.some(({ node }) => node.tracks.length || node.counter || node.children.length);
+  const nothing = view.where ? "Nothing matches the filter" : "There are no events";
+  const text = hasRows
+    ? isBlank && !extras.counters.length && "These tracks have no events in this window."
+    : !view.hide.length && `${nothing}${isWhole(view.window) || !run.tracks.length ? "" : " in this window"}.`;
+
+  Object.assign(find("#notice"), { textContent: text || "", hidden: !text });
 }
 
 export const drawTimeline = oncePerFrame(() => {
+  if (!isStarted) return;
+  fitGutter();
+  placeRows();
+
   const axis = new Axis(view.window);
-  const [top, height] = [Math.round(scroller.scrollTop), scroller.clientHeight];
+  const height = scroller.clientHeight;
   const context = freshContext(find("#timeline"), axis.right, height);
-  const visible = rowsBetween(top, top + height);
+  const visible = [...fixedRows(), ...scrolledRows()];
 
   context.fillStyle = theme.grid;
   for (const tick of axis.ticks().times) context.fillRect(Math.round(axis.x(tick)), 0, 1, height);
 
   context.font = FONT;
-  context.translate(0, -top);
-  for (const row of visible) drawContents(context, axis, row);
-  for (const row of visible) drawChoice(context, axis, row);
-  for (const row of visible) (row.group ? drawHeading : drawLabel)(context, axis, row);
+  drawBand(context, axis, scrolledRows(), fixed.height, height);
+  drawBand(context, axis, fixedRows(), 0, fixed.height);
+  drawMarkerLines(context, axis, height);
+  drawArrows(context, axis, height);
+  context.fillStyle = theme.faint;
+  if (fixedRows().some(({ isPinned }) => isPinned)) context.fillRect(0, fixed.height - 1, axis.right, 1);
 
-  if (view.range) {
-    const left = Math.max(axis.x(view.range.from), GUTTER);
-    context.fillStyle = theme.tint;
-    context.fillRect(left, top, Math.max(axis.x(view.range.to) - left, 0), height);
-  }
+  showLabels(visible);
+  showNotice();
   drawRuler();
-  loadPicture();
+  loadPictures(axis, () => fitRows());
+  loadMarkers(axis, visible, drawTimeline);
+  loadArrows(visible, drawTimeline);
 });
 
-function relist() {
-  listRows(shownTracks, counters);
-  find("#extent").style.height = `${placeRows()}px`;
-  drawTimeline();
-}
-
-/** @param {string} group */
-export function toggleGroup(group) {
-  if (!folded.delete(group)) folded.add(group);
-  relist();
-}
-
 /**
- * Scrolls to a track, unless all of it is on the screen already.
- * @param {number} track
- */
-export function revealTrack(track) {
-  if (folded.delete(groupOf(run.tracks[track]))) relist();
-
-  const place = rows.findIndex((row) => row.track === track);
-  const [row, above] = [rows[place], rows[place - 1]];
-  if (!row) return;
-
-  const isAbove = row.top < scroller.scrollTop;
-  if (isAbove || row.top + row.height > scroller.scrollTop + scroller.clientHeight) {
-    scroller.scrollTop = (above.group ? above : row).top;
-  }
-}
-
-/**
- * Tracks in which nothing passes the filter are left out.
+ * Leaves out the tracks in which nothing passes the filter, or runs in the window.
  * @param {AbortSignal} signal
  */
-async function loadTracks(signal) {
-  const parameters = { where: view.where, "group-by": "host,pid,tid", agg: "count" };
-  const passing = view.where
-    ? (await query({ ...parameters, limit: MOST_LISTED_TRACKS }, signal)).rows
-    : run.tracks;
-  const numbers = passing.map((row) => trackOf(row));
+async function loadPresence(signal) {
+  const { from, to } = view.window;
+  const isNarrowed = !view.empty && !isWhole(view.window);
+  const during = isNarrowed && `${typedTime(Math.max(from - run.interval, 0))}..${typedTime(to)}`;
+  const parameters = { where: view.where, during, "group-by": THREAD_FIELDS, agg: "count" };
+  const found = (view.where || during) && (await query({ ...parameters, limit: MOST_LISTED }, signal));
 
-  shownTracks = numbers.flatMap((number) => (number === undefined ? [] : [number]));
-  shownTracks.sort((a, b) => a - b);
-  levels.length = 0;
-  asked = "";
+  listing.present = found ? new Set(found.rows.flatMap((row) => trackOf(row) ?? [])) : null;
   relist();
-  showNotice(
-    rows.length ? "" : view.where ? "Nothing matches the filter." : "There are no events.",
-  );
+  fitRows(true);
 }
 
-function noteScroll() {
-  const top = scroller.scrollTop;
-  const first = rowsBetween(top, top + 100).find(({ track }) => track !== undefined);
-  change({ top: (top && first && first.track) || 0 });
-  drawTimeline();
+/** @param {number} delay */
+export function findPresence(delay) {
+  presenceLoader.start(async (signal) => {
+    await pause(delay, signal);
+    await loadPresence(signal);
+  });
 }
 
 /** @param {AbortSignal} signal */
-export async function startTimeline(signal) {
-  const { top } = view;
+async function listCpus(signal) {
+  const parameters = { where: "name == sched_switch and args.cpu >= 0", agg: "count" };
+  const grouping = { "group-by": "host,cpu=args.cpu", sort: "host,cpu", limit: MOST_LISTED };
+  const found = hasKey("next_comm") ? (await query({ ...parameters, ...grouping }, signal)).rows : [];
+  return found.map(({ host, cpu }) => ({ host, number: cpu })).filter(({ number }) => number % 1 === 0);
+}
 
-  counters = await listCounters(signal);
-  for (const { group } of counters) {
-    if (group !== counters[0].group) folded.add(group);
-  }
-  await loadTracks(signal);
-  scroller.scrollTop = top ? (rows.find(({ track }) => track === top) || { top: 0 }).top : 0;
+/** Counters, CPUs and markers take a while to list, so the threads do not wait for them. */
+export function loadExtras() {
+  extrasLoader.start(async (signal) => {
+    [extras.cpus, extras.counters] = await Promise.all([listCpus(signal), listCounters(signal)]);
+    if (extras.cpus.length || extras.counters.length) rebuild();
+    await nested;
+    listing.markers = await listMarkers(signal);
+    relist();
+  });
+}
 
-  scroller.addEventListener("scroll", noteScroll);
-  watch(["window", "range", "event"], drawTimeline);
-  watch(["where"], () => trackLoader.start(loadTracks));
-  watch(["name"], () => {
-    for (const strip of strips.values()) strip.bitmap = null;
+function firstTrackInSight() {
+  const first = scrolledRows().find(({ node, isFolded }) => isFolded || !node.children.length);
+  return (scroller.scrollTop && first?.node.tracks[0]) || 0;
+}
+
+/** Back and a link give the first track in sight. */
+function followTop() {
+  const shows = (/** @type {Row} */ { node, isFolded, isPinned }) =>
+    !isPinned && (isFolded || !node.children.length) && node.tracks.includes(view.top);
+  if (view.top === firstTrackInSight()) return;
+
+  const row = view.top ? rows.find(shows) : undefined;
+  scroller.scrollTop = row ? row.top - fixed.height : 0;
+}
+
+function followRegion() {
+  marked = view.region ? new Set(numbersOf(view.region, run.tracks.length)) : null;
+  drawTimeline();
+}
+
+export function showSearch() {
+  const { word } = searched;
+  cpuEmphasis = word ? (name) => !!name?.toLowerCase().includes(word) : undefined;
+  drawTimeline();
+}
+
+export function startTimeline() {
+  isStarted = true;
+  rebuild();
+  measureLabels();
+  followTop();
+  followRegion();
+  findPresence(0);
+  loadExtras();
+  nested.then(drawTimeline);
+
+  scroller.addEventListener("scroll", () => {
+    change({ top: firstTrackInSight() });
     drawTimeline();
   });
+  watch(["gutter"], () => fitGutter());
+  watch(["window", "range", "name", "gutter"], drawTimeline);
+  watch(["region"], followRegion);
+  watch(["moved"], rebuild);
+  watch(["event", "fold", "toggled", "pin", "hide"], relist);
+  watch(["top"], followTop);
+  watch(["window"], () => findPresence(REST_MS));
+  watch(["where", "empty"], () => findPresence(0));
 }

@@ -2,17 +2,58 @@
 
 import { startDetails } from "./details.js";
 import { startGestures } from "./gestures.js";
-import { startTimeline } from "./timeline.js";
+import { startGutter } from "./gutter.js";
+import { startKeys } from "./keys.js";
+import { levels } from "./rows.js";
+import { startSearch } from "./search.js";
+import { change, run, view } from "./state.js";
+import { learnThreads, trackOf } from "./threads.js";
+import { findPresence, loadExtras, rebuild, startTimeline } from "./timeline.js";
+import { numbersOf, spelt } from "./track_sets.js";
 
-export { learnTracks, trackOf } from "./rows.js";
-export { drawTimeline, revealTrack } from "./timeline.js";
+export { nested } from "./pictures.js";
+export { goTo, goToEvent, revealTrack } from "./place.js";
+export { EVENT_FIELDS, choiceOf, hostOf, trackOf } from "./threads.js";
+export { drawTimeline } from "./timeline.js";
+
+export const learnTracks = learnThreads;
 
 /**
- * Once the run is known, and the view is the URL's.
- * @param {AbortSignal} signal
+ * Those that the view's numbers stand for.
+ * @type {import("./timeline_state.js").Track[]}
  */
-export async function startTracks(signal) {
-  await startTimeline(signal);
-  startGestures();
-  startDetails();
+let known = [];
+
+/** Once the run is known, and the view is the URL's. */
+export async function startTracks(/** @type {AbortSignal} */ signal) {
+  if (signal.aborted) return;
+  known = run.tracks;
+  startTimeline();
+  for (const start of [startGutter, startGestures, startKeys, startDetails, startSearch]) start();
+}
+
+/** The run has grown, so its tracks may have other numbers. */
+export function reloadTimeline() {
+  const old = known;
+  const now = (/** @type {number} */ track) => (old[track] && trackOf(old[track])) ?? track;
+  const renamed = (/** @type {string[]} */ keys) =>
+    keys.map((key) => key.replace(/(?<=[trhq])\d+/g, (track) => String(now(Number(track)))));
+  const { event, region, toggled, pin, hide, moved } = view;
+  const heights = [...levels];
+
+  known = run.tracks;
+  levels.clear();
+  for (const [key, count] of heights) levels.set(renamed([key])[0], count);
+  rebuild();
+  change({
+    event: event && { ...event, track: now(event.track) },
+    top: view.top && now(view.top),
+    region: region && spelt(numbersOf(region, old.length).map(now)),
+    toggled: renamed(toggled),
+    pin: renamed(pin),
+    hide: renamed(hide),
+    moved: renamed(moved),
+  });
+  findPresence(0);
+  loadExtras();
 }

@@ -1,11 +1,12 @@
 // The timeline's part of the view, and how the URL holds it.
 
-import { equality } from "./format.js";
+import { numbersOf, tracksTest } from "./track_sets.js";
 
 /**
  * @typedef {{host: string | null, pid: number | null, tid: number | null}} Thread
- * @typedef {Thread & {count: number, rank: number | null}} Track
- * @typedef {[string, string | null, number | null, number | null, string | null]} Label
+ * @typedef {Thread & {run_dir: string, process: string | null, rank: number | null,
+ *                     count: number}} Track
+ * @typedef {[string | null, number | null, string, string | null]} Label  process, tid, kind, text
  *
  * @typedef {object} Run
  * @property {number} end
@@ -23,14 +24,24 @@ import { equality } from "./format.js";
  * @property {string[][]} flags
  * @property {string[]} paths
  * @property {Label[]} labels
+ * @property {[string | null, string, boolean][]} gpuCategories  process, cat, and whether it is work
  * @property {Track[]} tracks
  *
  * @typedef {{track: number, start: number, length: number, name: string}} Choice
  *
+ * Rows are named by their keys: see Node in tree.js.
  * @typedef {object} TimelineView
  * @property {Choice | null} event
  * @property {number} top  the first track on the screen
- * @property {{first: number, last: number} | null} region  the tracks that are marked
+ * @property {string | null} region  the tracks that are marked, as track_sets.js spells them
+ * @property {string} search
+ * @property {string} fold  "rank" or "host" if all of those are folded
+ * @property {string[]} toggled  folded or unfolded against that, and against their own wish
+ * @property {string[]} pin
+ * @property {string[]} hide
+ * @property {string[]} moved  each is two keys: the first was moved to the place of the second
+ * @property {boolean} empty  tracks with no events in the window are shown
+ * @property {number} gutter  its width, or 0 to suit the labels
  */
 
 /**
@@ -45,6 +56,14 @@ function parseChoice(text, run) {
   return { track, start, length, name: found[4] };
 }
 
+const NUMBER = { initial: 0, read: (text = "") => Number(text) || 0, write: String };
+const TEXT = { initial: "", read: String, write: String };
+const KEYS = {
+  initial: [],
+  read: (text = "") => [...new Set(text.match(/[a-z\d-]+/g))],
+  write: (/** @type {string[]} */ keys) => keys.join("_"),
+};
+
 /** @type {import("./state.js").Members<TimelineView>} */
 export const TIMELINE_MEMBERS = {
   event: {
@@ -52,15 +71,20 @@ export const TIMELINE_MEMBERS = {
     read: parseChoice,
     write: ({ track, start, length, name }) => [track, start, length, name].join("_"),
   },
-  top: { initial: 0, read: (text) => Number(text) || 0, write: String },
+  top: NUMBER,
   region: {
     initial: null,
-    read: (text, run) => {
-      const [first, last] = text.split("_").map(Number);
-      return run.tracks[first] && run.tracks[last] ? { first, last } : null;
-    },
-    write: ({ first, last }) => `${first}_${last}`,
+    read: (text, run) => (numbersOf(text, run.tracks.length).length ? text : null),
+    write: String,
   },
+  search: TEXT,
+  fold: TEXT,
+  toggled: KEYS,
+  pin: KEYS,
+  hide: KEYS,
+  moved: { ...KEYS, read: (text) => text.match(/\w\d+-\w\d+/g) || [] },
+  empty: { initial: false, read: Boolean, write: () => "1" },
+  gutter: NUMBER,
 };
 
 /**
@@ -69,9 +93,5 @@ export const TIMELINE_MEMBERS = {
  * @param {Run} run
  */
 export function regionTest({ region }, run) {
-  const marked = region ? run.tracks.slice(region.first, region.last + 1) : [];
-  const tests = marked.map(({ host, pid, tid }) =>
-    [equality("host", host), equality("pid", pid), equality("tid", tid)].join(" and "),
-  );
-  return tests.join(" or ");
+  return region ? tracksTest(run.tracks, numbersOf(region, run.tracks.length)) : "";
 }
