@@ -33,6 +33,7 @@ typedef struct {
     pfw_dictionary strips; /* by the CPU's number */
     processor cpus[PFW_MAX_TRACKS];
     pfw_texts *texts;
+    bool has_density;
 } schedule;
 
 static task task_at(const pfw_table *switches, size_t column, size_t row)
@@ -66,12 +67,17 @@ static void draw_task(schedule *self, uint32_t strip, task ran, int64_t until_ns
 
     uint32_t name = name_of(self, ran);
 
-    if (columns >= 1)
+    if (columns >= 1 || !self->has_density)
         pfw_picture_add_span(&self->picture, strip,
                              (pfw_span){.slice = {since_ns, until_ns, .name = name}});
     else
         pfw_picture_add_summary(&self->picture, &(pfw_summary_slice){strip, 0, name, since_ns,
                                                                      until_ns, 1, (float)columns});
+}
+
+static bool is_crowded(const schedule *self)
+{
+    return !self->has_density && self->picture.span_count > PFW_MOST_SINGLE_EVENTS;
 }
 
 /* In order of time. A switch tells what ran up to it, under the name that an exec has given it. */
@@ -91,7 +97,7 @@ static pfw_status take_switches(void *context, unsigned worker, const pfw_table 
         draw_task(self, strip, task_at(switches, PREVIOUS, row), now_ns);
         self->cpus[strip] = (processor){now_ns, task_at(switches, NEXT, row)};
     }
-    return PFW_OK;
+    return is_crowded(self) ? PFW_END : PFW_OK;
 }
 
 static pfw_status read_switches(schedule *self, const pfw_call *call, pfw_bounds ts,
@@ -120,6 +126,9 @@ static pfw_status draw(schedule *self, const pfw_call *call, pfw_error *error)
     const pfw_stage all = {.sort = "ts"};
     const pfw_stage first = {.sort = "ts", .limited = true, .limit = 1, .per = "args.cpu"};
 
+    pfw_picture_clear(&self->picture);
+    for (size_t strip = 0; strip < self->picture.strip_count; strip++)
+        self->cpus[strip] = (processor){.since_ns = grid->origin_ns};
     PFW_TRY(
         read_switches(self, call, (pfw_bounds){grid->origin_ns, grid->begin_ns - 1}, last, error));
     PFW_TRY(read_switches(self, call, (pfw_bounds){grid->begin_ns, grid->end_ns - 1}, all, error));
@@ -145,7 +154,6 @@ static pfw_status read_cpus(schedule *self, const char *list, pfw_error *error)
 
         if (strip == PFW_NO_ID)
             return pfw_fail_memory(error);
-        self->cpus[strip].since_ns = picture->grid.origin_ns;
         picture->strips[strip].track = (size_t)cpu;
         picture->strip_count = self->strips.keys.count;
     }
@@ -158,6 +166,9 @@ static pfw_status answer(schedule *self, pfw_call *call, pfw_error *error)
     PFW_TRY(read_cpus(self, pfw_call_text(call, "cpus"), error));
     PFW_TRY(pfw_call_select(call, error));
     PFW_TRY(draw(self, call, error));
+    self->has_density = is_crowded(self);
+    if (self->has_density)
+        PFW_TRY(draw(self, call, error));
     return pfw_picture_write(&self->picture, call, error);
 }
 

@@ -8,9 +8,12 @@
 
 enum {
     PFW_MAX_TRACKS = 128,
-    PFW_SPAN_LEVELS = 64,                     /* deeper events share the last */
-    PFW_LAUNCHED_LEVEL = PFW_SPAN_LEVELS / 2, /* GPU work goes below the rest of its stream */
-    PFW_AGGREGATED_LEVEL = PFW_SPAN_LEVELS,   /* for such rows, where they are too many to send */
+    PFW_MOST_SINGLE_EVENTS = 12000, /* up to these, even the shortest event is a span */
+    PFW_SPAN_LEVELS = 64,           /* deeper events share the last */
+    /* These overlap the calls of their thread without nesting in them, and so go below. */
+    PFW_LAUNCHED_LEVEL = 32,                /* GPU work */
+    PFW_ASYNC_LEVEL = 48,                   /* async spans and messages */
+    PFW_AGGREGATED_LEVEL = PFW_SPAN_LEVELS, /* for such rows, where they are too many to send */
     PFW_DENSITY_LEVELS,
     PFW_DENSITY_NAMES = 3
 };

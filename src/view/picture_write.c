@@ -47,7 +47,7 @@ static bool nest(pfw_strip *strip)
     for (size_t i = 0; has_room && i < strip->spans.count; i++) {
         pfw_span *span = &strip->spans.items[i];
 
-        if (span->calls || span->level == PFW_LAUNCHED_LEVEL)
+        if (span->calls || span->level)
             continue;
 
         pfw_nesting nesting = pfw_frames_locate(&frames, &span->slice);

@@ -12,14 +12,11 @@
 #include "view/track_choice.h"
 
 enum {
-    MOST_SINGLE_EVENTS = 12000, /* up to these, even the shortest event is a span */
     MOST_SPANS = 100000,
     SPAN_GROWTH = 4 /* of the shortest span, from one try to the next */
 };
 
 enum {
-    TS,
-    DUR,
     TID = PFW_SLICE_FIELD_COUNT,
     PROCESS,
     DERIVED /* depth, or in a summary self; only if the picture has depths */
@@ -43,20 +40,24 @@ static pfw_thread thread_of(const pfw_part *part)
     return pfw_thread_of_series(part->series, has_tid ? part->entry->tid.least : PFW_MISSING);
 }
 
-/* The depth of GPU work is that of its launch, on another track. */
-static bool is_launched(const timeline *self, const pfw_resolved_series *series)
+/* 0 for an event that goes by its depth. That of GPU work is its launch's, on another track. */
+static unsigned own_level(const timeline *self, const pfw_resolved_series *series)
 {
-    return self->has_launches && pfw_gpu_part_of_cell(self->base.execution->run->texts,
-                                                      series->cells[PFW_FIELD_CAT]) == PFW_GPU_WORK;
+    const pfw_texts *texts = self->base.execution->run->texts;
+
+    if (self->has_launches &&
+        pfw_gpu_part_of_cell(texts, series->cells[PFW_FIELD_CAT]) == PFW_GPU_WORK)
+        return PFW_LAUNCHED_LEVEL;
+    return pfw_slice_of_series(texts, series).is_leaf ? PFW_ASYNC_LEVEL : 0;
 }
 
 /* Without depths, density goes below all spans. */
-static unsigned level_of(const timeline *self, int64_t depth, bool is_of_launch, bool is_span)
+static unsigned level_of(const timeline *self, int64_t depth, unsigned own, bool is_span)
 {
     if (self->picture.is_summary)
         return 0;
-    if (is_of_launch)
-        return PFW_LAUNCHED_LEVEL;
+    if (own)
+        return own;
     if (!self->picture.has_depths)
         return is_span ? 0 : PFW_SPAN_LEVELS - 1;
     return (unsigned)PFW_MIN(PFW_MAX(depth, 0), (int64_t)PFW_SPAN_LEVELS - 1);
@@ -103,7 +104,7 @@ static pfw_status take_summary(pfw_operator *base, unsigned worker, const pfw_pa
         self->picture.has_depths ? pfw_part_derived(part, &part->fields[DERIVED]) : NULL;
     pfw_bounds derived = column ? column->numbers : (pfw_bounds){0};
     pfw_summary_slice summary = {
-        .level = level_of(self, derived.least, is_launched(self, part->series), false),
+        .level = level_of(self, derived.least, own_level(self, part->series), false),
         .strip = pfw_track_choice_strip(&self->choice, thread_of(part)),
         .name = (uint32_t)pfw_text_number(part->series->cells[PFW_FIELD_NAME]),
         .begin_ns = entry->ts.least,
@@ -124,7 +125,7 @@ typedef struct {
     const pfw_cell *tids;
     const pfw_cell *derived;                 /* NULL without depths */
     const pfw_aggregated *const *aggregated; /* NULL if none is */
-    bool is_of_launch;
+    unsigned own_level;
 } batch_columns;
 
 static pfw_status load_cells(pfw_batch *batch, size_t column, const pfw_cell **cells,
@@ -137,22 +138,16 @@ static pfw_status load_cells(pfw_batch *batch, size_t column, const pfw_cell **c
     return PFW_OK;
 }
 
-/* Only nesting needs the recorded order, which is stored apart. */
 static pfw_status load_columns(const timeline *self, pfw_batch *batch, batch_columns *columns,
                                pfw_error *error)
 {
-    *columns =
-        (batch_columns){.slices.model = pfw_slice_of_series(batch->pool, batch->parts->series),
-                        .is_of_launch = is_launched(self, batch->parts->series)};
+    *columns = (batch_columns){.own_level = own_level(self, batch->parts->series)};
     if (batch->has_aggregated)
         PFW_TRY(pfw_batch_aggregated(batch, &columns->aggregated, error));
+    if (self->picture.has_depths)
+        PFW_TRY(load_cells(batch, DERIVED, &columns->derived, error));
     PFW_TRY(load_cells(batch, TID, &columns->tids, error));
-    if (!self->picture.has_depths)
-        return pfw_slice_columns_load(batch, 0, &columns->slices, error);
-
-    PFW_TRY(load_cells(batch, TS, &columns->slices.starts, error));
-    PFW_TRY(load_cells(batch, DUR, &columns->slices.durations, error));
-    return load_cells(batch, DERIVED, &columns->derived, error);
+    return pfw_slice_columns_load(batch, 0, &columns->slices, error);
 }
 
 static void add_row(const timeline *self, pfw_rasterizer *rasterizer, size_t strip,
@@ -162,23 +157,23 @@ static void add_row(const timeline *self, pfw_rasterizer *rasterizer, size_t str
     const pfw_aggregated *calls = columns->aggregated ? columns->aggregated[row] : NULL;
     int64_t length_ns = pfw_length_of(columns->slices.durations[row]);
     pfw_cell derived = columns->derived ? columns->derived[row] : length_ns;
-    pfw_slice slice = columns->slices.model;
+    pfw_slice slice;
 
-    if (columns->slices.addresses)
-        pfw_slice_load(&columns->slices, row, &slice);
+    pfw_slice_load(&columns->slices, row, &slice);
     slice.name = columns->slices.model.name;
-    slice.start_ns = columns->slices.starts[row];
-    slice.end_ns = slice.start_ns + (calls ? grid->interval_ns : length_ns);
+    if (calls)
+        slice.end_ns = slice.start_ns + grid->interval_ns;
     if (slice.end_ns < grid->begin_ns)
         return;
 
     bool is_span = (double)length_ns >= self->target.least_span_ns;
+    unsigned level =
+        level_of(self, derived, slice.is_leaf ? PFW_ASYNC_LEVEL : columns->own_level, is_span);
 
     if (calls)
         pfw_rasterizer_draw_row(rasterizer, strip, slice, calls);
     else
-        pfw_rasterizer_draw_event(rasterizer, strip, &slice,
-                                  level_of(self, derived, columns->is_of_launch, is_span),
+        pfw_rasterizer_draw_event(rasterizer, strip, &slice, level,
                                   self->picture.is_summary ? pfw_length_of(derived) : length_ns);
 }
 
@@ -294,7 +289,7 @@ static pfw_status draw(timeline *self, const pfw_call *call, pfw_error *error)
     pfw_raster_target *target = &self->target;
     pfw_grid *grid = &self->picture.grid;
 
-    target->most_spans = MOST_SINGLE_EVENTS;
+    target->most_spans = PFW_MOST_SINGLE_EVENTS;
     if (!self->picture.is_summary)
         PFW_TRY(try_drawing(self, call, error));
     if (!self->picture.is_summary && self->picture.span_count <= target->most_spans)

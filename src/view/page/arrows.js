@@ -10,6 +10,7 @@ import { theme } from "./theme.js";
 
 /**
  * @typedef {import("./links.js").Link} Link
+ * @typedef {{loader: Latest, asked: string, links: Link[]}} LinkSet
  * @typedef {import("./axis.js").Axis} Axis
  */
 
@@ -17,11 +18,11 @@ const DELAY_MS = 100;
 const HEAD = { length: 7, angle: 0.4 };
 const MOST_BEND = 60;
 
-/** @type {{loader: Latest, asked: string, links: Link[]}[]} */
+/** @type {LinkSet[]} */
 const [inSight, ofChoice] = [0, 1].map(() => ({ loader: new Latest(), asked: "", links: [] }));
 
 /**
- * @param {typeof inSight} set
+ * @param {LinkSet} set
  * @param {unknown} subject
  * @param {(signal: AbortSignal) => Promise<Link[]>} findThem
  * @param {() => void} redraw

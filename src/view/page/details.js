@@ -2,7 +2,16 @@
 
 import { Latest, query } from "./api.js";
 import { find, make, swatch } from "./dom.js";
-import { bytes, count, exactTime, moment, nanosecondsOf, shortName, shown, time } from "./format.js";
+import {
+  bytes,
+  count,
+  exactTime,
+  moment,
+  nanosecondsOf,
+  shortName,
+  shown,
+  time,
+} from "./format.js";
 import { isWithin, linksOf } from "./links.js";
 import { stepTo } from "./place.js";
 import { NESTING_FIELDS, ancestorsOf, covering, eventTest, isEvent, rowOf } from "./relatives.js";
@@ -95,7 +104,8 @@ function fieldsOf(row, line, event) {
   const known = Object.entries({
     name: shortName(row.name) === shown(row.name) ? null : row.name,
     cat: row.cat,
-    size: row.size === null ? null : bytes(row.size) + (row.kind === "aggregated" ? " on average" : ""),
+    size:
+      row.size === null ? null : bytes(row.size) + (row.kind === "aggregated" ? " on average" : ""),
     file: row.file,
     track: trackName(event.track),
     host: hostOf(row) || null,
@@ -149,8 +159,12 @@ function linkFields(links, event) {
         const note = `${time(to.time - from.time)} ${isOutgoing ? "later" : "earlier"}`;
         return linkTo(name, note, () => follow(end));
       });
-      const more = some.length > listed.length ? [`and ${count(some.length - listed.length)} more`] : [];
-      return /** @type {Field} */ ([word, some.length ? make("div", "", ...listed, ...more) : null]);
+      const more =
+        some.length > listed.length ? [`and ${count(some.length - listed.length)} more`] : [];
+      return /** @type {Field} */ ([
+        word,
+        some.length ? make("div", "", ...listed, ...more) : null,
+      ]);
     }),
   );
 }

@@ -10,7 +10,15 @@ import { periodAt } from "./markers.js";
 import { visitPeriod } from "./periods.js";
 import { stripKey, strips } from "./pictures.js";
 import { adjacent } from "./relatives.js";
-import { LEVEL_HEIGHT, ROW_PADDING, rowAt, rows, screenTop, scroller, tracksShown } from "./rows.js";
+import {
+  LEVEL_HEIGHT,
+  ROW_PADDING,
+  rowAt,
+  rows,
+  screenTop,
+  scroller,
+  tracksShown,
+} from "./rows.js";
 import { change, jump, pan, run, view, zoom } from "./state.js";
 import { colourOf } from "./theme.js";
 import { choiceOf, likeTest } from "./threads.js";
@@ -120,7 +128,9 @@ function click(pointer) {
   } else if (box && cpu) {
     chooseSwitch(cpu, box.start);
   } else if (box && track !== undefined) {
-    change({ event: { track, start: box.start, length: box.calls ? 0 : box.length, name: box.name } });
+    change({
+      event: { track, start: box.start, length: box.calls ? 0 : box.length, name: box.name },
+    });
   } else if (patch) {
     const half = (view.window.to - view.window.from) / DENSITY_ZOOM / 2;
     jump({ window: { from: now - half, to: now + half } });
@@ -136,7 +146,11 @@ function click(pointer) {
  */
 function regionOf(first, last) {
   const placeOf = (/** @type {Row | undefined} */ row) =>
-    row ? rows.findIndex(({ node, isPinned }) => node.key === row.node.key && isPinned === row.isPinned) : rows.length;
+    row
+      ? rows.findIndex(
+          ({ node, isPinned }) => node.key === row.node.key && isPinned === row.isPinned,
+        )
+      : rows.length;
   const [from, to] = [placeOf(first), placeOf(last)].sort((a, b) => a - b);
   const next = rows[to + 1];
 

@@ -131,8 +131,9 @@ function labelOf(row, note) {
 
   label.dataset.key = node.key;
   label.classList.toggle("heading", node.children.length > 0 || !!node.level);
+  label.classList.toggle("leaf", !node.children.length);
+  label.classList.toggle("markers", !!node.markers);
   label.classList.toggle("wide", node.key === LEFT_OUT);
-  label.classList.toggle("pinned", row.isPinned);
   label.style.paddingLeft = `${row.indent * INDENT}px`;
   name.title = `${row.label} ${note}`.trim();
   if (canFold(row)) name.setAttribute("aria-expanded", String(!row.isFolded));

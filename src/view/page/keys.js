@@ -97,10 +97,12 @@ const COMMANDS = {
  */
 function commandOf(press) {
   const { key, target } = press;
-  const isIn = (/** @type {string} */ places) => target instanceof Element && !!target.closest(places);
+  const isIn = (/** @type {string} */ places) =>
+    target instanceof Element && !!target.closest(places);
 
   // In the search box, Ctrl+F is the browser's own.
-  if (press.ctrlKey || press.metaKey) return key === "f" && !isIn("#find") ? focusSearch : undefined;
+  if (press.ctrlKey || press.metaKey)
+    return key === "f" && !isIn("#find") ? focusSearch : undefined;
   if (press.altKey || isIn("input, textarea, select")) return undefined;
   if (key.startsWith("Arrow")) return view.event ? () => walk(press) : undefined;
   if (key === "Enter" && view.search && !isIn("button, summary, [tabindex]:not(#scroller)"))
@@ -118,7 +120,8 @@ function commandOf(press) {
 
 /** @param {KeyboardEvent} press */
 function pressKey(press) {
-  const command = !press.defaultPrevented && !document.querySelector("dialog[open]") && commandOf(press);
+  const command =
+    !press.defaultPrevented && !document.querySelector("dialog[open]") && commandOf(press);
   if (!command) return;
 
   press.preventDefault();

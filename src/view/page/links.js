@@ -32,7 +32,9 @@ const MESSAGE = "cat == communication and name == message and has(dur)";
  * @returns {[Row, Row][]}
  */
 function chained(rows, isJoined) {
-  return rows.flatMap((to, place) => (place && isJoined(rows[place - 1], to) ? [[rows[place - 1], to]] : []));
+  return rows.flatMap((to, place) =>
+    place && isJoined(rows[place - 1], to) ? [[rows[place - 1], to]] : [],
+  );
 }
 
 /** @returns {Scheme[]} */
@@ -48,7 +50,9 @@ function schemes() {
       scope: rankOf,
       pair: (rows) => {
         const launch = rows.filter(({ cat }) => gpu.launches.has(cat)).pop();
-        return launch ? rows.filter(({ cat }) => gpu.work.has(cat)).map((work) => [launch, work]) : [];
+        return launch
+          ? rows.filter(({ cat }) => gpu.work.has(cat)).map((work) => [launch, work])
+          : [];
       },
     },
     hasKey("ph") && {
@@ -94,8 +98,20 @@ async function pairedLinks({ kind, test, key, scope, pair }, place, signal) {
   const wanted = new Set(seeds.map(groupOf));
   if (!seeds.length || seeds.length === MOST_ENDS) return [];
 
-  const ranks = seeds.every(({ rank }) => rank !== null) && among("rank", seeds.map(({ rank }) => rank));
-  const also = allOf(test, ranks, among(key, seeds.map((row) => row.id)));
+  const ranks =
+    seeds.every(({ rank }) => rank !== null) &&
+    among(
+      "rank",
+      seeds.map(({ rank }) => rank),
+    );
+  const also = allOf(
+    test,
+    ranks,
+    among(
+      key,
+      seeds.map((row) => row.id),
+    ),
+  );
   const { rows } = await query({ also, fields, sort: "start,-ph", limit: 4 * MOST_ENDS }, signal);
 
   return [...grouped(rows, groupOf)].flatMap(([group, ends]) =>
@@ -149,7 +165,9 @@ export async function findLinks(tracks, { from, to }, signal) {
   ]);
 
   // A profile has a flow for each launch too.
-  const alike = grouped(found.flat(), (link) => [link.from.track, link.from.time, link.to.track, link.to.time].join());
+  const alike = grouped(found.flat(), (link) =>
+    [link.from.track, link.from.time, link.to.track, link.to.time].join(),
+  );
   return alike.size > MOST_LINKS ? [] : [...alike.values()].map(([first]) => first);
 }
 

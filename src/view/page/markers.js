@@ -78,7 +78,9 @@ function chooseOwner(visible) {
 
   const track = run.tracks[owner];
   const note = `of ${track.rank === null ? processName(track) : `rank ${track.rank}`}`;
-  return rows.slice(0, listing.markers.length).filter((row) => row.note !== note && (row.note = note));
+  return rows
+    .slice(0, listing.markers.length)
+    .filter((row) => row.note !== note && (row.note = note));
 }
 
 /**
@@ -129,9 +131,12 @@ export function periodAt(kind, now, reach) {
  * @param {number} height
  */
 export function drawMarkers(context, axis, kind, top, height) {
-  const seen = periods[kind].filter(({ start, length }) => start < axis.to && start + length > axis.from);
+  const seen = periods[kind].filter(
+    ({ start, length }) => start < axis.to && start + length > axis.from,
+  );
   const longest = Math.max(...seen.map(({ length }) => length));
-  const areBars = seen.length * LEAST_BOX_WIDTH > axis.width || longest / axis.perPixel < LEAST_BOX_WIDTH;
+  const areBars =
+    seen.length * LEAST_BOX_WIDTH > axis.width || longest / axis.perPixel < LEAST_BOX_WIDTH;
 
   for (const { start, length, number } of seen) {
     const left = Math.max(axis.x(start), GUTTER);
@@ -141,7 +146,12 @@ export function drawMarkers(context, axis, kind, top, height) {
 
     context.fillStyle = theme.accent;
     context.globalAlpha = areBars ? 0.6 : 0.16;
-    context.fillRect(left, top + height - 2 - high, width > 3 ? width - 1 : Math.max(width, 2), high);
+    context.fillRect(
+      left,
+      top + height - 2 - high,
+      width > 3 ? width - 1 : Math.max(width, 2),
+      high,
+    );
     context.globalAlpha = 1;
     context.fillStyle = theme.text;
     if (areBars) continue;
@@ -159,7 +169,9 @@ export function drawMarkers(context, axis, kind, top, height) {
  */
 export function drawMarkerLines(context, axis, height) {
   const starts = [periods.step, periods.epoch]
-    .map((some) => some.map(({ start }) => axis.x(start)).filter((x) => x >= GUTTER && x < axis.right))
+    .map((some) =>
+      some.map(({ start }) => axis.x(start)).filter((x) => x >= GUTTER && x < axis.right),
+    )
     .find((xs) => xs.length && xs.length * LEAST_LINE_SPACING < axis.width);
 
   context.fillStyle = theme.accent;

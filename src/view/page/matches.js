@@ -22,7 +22,9 @@ export class Matches {
   /** @param {import("./strip.js").Strip} strip */
   constructor(strip) {
     this.strip = strip;
-    this.boxes = new Set(strip.boxes.map(({ start, length, name }) => `${start} ${length} ${name}`));
+    this.boxes = new Set(
+      strip.boxes.map(({ start, length, name }) => `${start} ${length} ${name}`),
+    );
     /**
      * For each name, whether a column has it: 1 in a box, 2 in density.
      * @type {Map<string | null, Uint8Array>}
@@ -67,13 +69,23 @@ export class Matches {
    */
   drawBand(context, axis, top) {
     const { anyColumns, strip } = this;
-    const xOf = (/** @type {number} */ column) => axis.x(strip.grid.from + column * strip.columnTime);
+    const xOf = (/** @type {number} */ column) =>
+      axis.x(strip.grid.from + column * strip.columnTime);
 
     context.fillStyle = BAND_COLOUR;
-    for (let first = anyColumns.indexOf(1), end = 0; first >= 0; first = anyColumns.indexOf(1, end)) {
+    for (
+      let first = anyColumns.indexOf(1), end = 0;
+      first >= 0;
+      first = anyColumns.indexOf(1, end)
+    ) {
       for (end = first; anyColumns[end]; ) end++;
       if (xOf(end) > GUTTER)
-        context.fillRect(xOf(first), top, Math.max(xOf(end) - xOf(first), BAND.leastWidth), BAND.height);
+        context.fillRect(
+          xOf(first),
+          top,
+          Math.max(xOf(end) - xOf(first), BAND.leastWidth),
+          BAND.height,
+        );
     }
   }
 }

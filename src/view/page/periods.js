@@ -37,7 +37,12 @@ export function goToPeriod(kind, go) {
     const isThere = visited.kind === kind && visited.window === JSON.stringify(view.window);
     const goesOn = go === "slowest" && isThere && visited.wasSlowest;
     const time = isThere ? visited.start : view.window.from - Number(go === "next");
-    const period = await findPeriod(kind, goesOn ? "shorter" : go, goesOn ? visited.length : time, signal);
+    const period = await findPeriod(
+      kind,
+      goesOn ? "shorter" : go,
+      goesOn ? visited.length : time,
+      signal,
+    );
 
     if (period) visitPeriod(kind, period, go === "slowest");
   };

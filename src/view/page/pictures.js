@@ -85,7 +85,10 @@ export function gridFor(axis) {
  * @returns {Request[]}
  */
 function requestsFor(rows) {
-  const drawn = [...new Map(rows.map((row) => [stripKey(row), row])).values()].slice(0, MOST_STRIPS);
+  const drawn = [...new Map(rows.map((row) => [stripKey(row), row])).values()].slice(
+    0,
+    MOST_STRIPS,
+  );
   const common = { where: drawnTest(), version: run.version, rough: isRough() };
   const cpus = drawn.flatMap(({ node: { key, cpu } }) => (cpu ? [{ key, ...cpu }] : []));
   const ofThreads = [false, true].map((summary) => {
@@ -93,7 +96,11 @@ function requestsFor(rows) {
       summary ? tracksShown(node) : node.track === undefined ? [] : [node.track];
     const some = drawn.filter((row) => row.isFolded === summary && tracksOf(row).length);
     const tracks = some.map((row) => spelt(tracksOf(row))).join();
-    return { name: "timeline", parameters: { ...common, summary, tracks }, keys: some.map(stripKey) };
+    return {
+      name: "timeline",
+      parameters: { ...common, summary, tracks },
+      keys: some.map(stripKey),
+    };
   });
   const ofCpus = [...grouped(cpus, ({ host }) => host).values()].map((some) => ({
     name: "cpus",
@@ -114,7 +121,9 @@ function requestsFor(rows) {
  */
 async function load({ name, parameters, keys }, grid, signal, take, onPicture) {
   const takeAll = (/** @type {Picture} */ picture) => {
-    picture.strips.forEach((sent, place) => take(keys[place], new Strip(sent, picture.names, grid)));
+    picture.strips.forEach((sent, place) =>
+      take(keys[place], new Strip(sent, picture.names, grid)),
+    );
     onPicture();
   };
 
@@ -157,7 +166,12 @@ export function loadPictures(axis, onChange) {
   const grid = gridFor(axis);
   const requests = requestsFor(near);
   const matchRequests = matchRequestsFor(requests);
-  const wanted = JSON.stringify([grid, requests, matchRequests, charts.map(({ number }) => number)]);
+  const wanted = JSON.stringify([
+    grid,
+    requests,
+    matchRequests,
+    charts.map(({ number }) => number),
+  ]);
   const onPicture = () => {
     awaitedSince = 0;
     onChange();

@@ -3,7 +3,16 @@
 import { Axis } from "./axis.js";
 import { flashLabel, flipped } from "./gutter.js";
 import { stripKey, strips } from "./pictures.js";
-import { LEVEL_HEIGHT, fixed, isFolded, listing, nodes, rowOfTrack, rows, scroller } from "./rows.js";
+import {
+  LEVEL_HEIGHT,
+  fixed,
+  isFolded,
+  listing,
+  nodes,
+  rowOfTrack,
+  rows,
+  scroller,
+} from "./rows.js";
 import { change, jump, run, view, windowAround } from "./state.js";
 import { choiceOf } from "./threads.js";
 import { drawTimeline, relist } from "./timeline.js";
@@ -45,11 +54,13 @@ export function revealTrack(track, flashes = true) {
   if (!row) return;
 
   const above = rows[rows.indexOf(row) - 1];
-  const box = view.event?.track === track ? strips.get(stripKey(row))?.boxOf(view.event) : undefined;
+  const box =
+    view.event?.track === track ? strips.get(stripKey(row))?.boxOf(view.event) : undefined;
   const top = row.top + (box ? box.level * LEVEL_HEIGHT : 0);
   const bottom = box ? top + 2 * LEVEL_HEIGHT : top + row.height;
   const room = scroller.clientHeight - fixed.height;
-  const isSeen = top >= scroller.scrollTop + fixed.height && bottom <= scroller.scrollTop + fixed.height + room;
+  const isSeen =
+    top >= scroller.scrollTop + fixed.height && bottom <= scroller.scrollTop + fixed.height + room;
 
   if (!isSeen && row.top >= fixed.height) {
     const heading = above && above.node === row.node.parent ? above : row;
@@ -103,7 +114,7 @@ function windowShowing({ start, length }) {
 /**
  * Chooses an event, and moves no more than it takes to see it.
  * @param {Choice | null} event
- * @param {typeof change} apply  jump, if Back is to return
+ * @param {(changes: Partial<import("./state.js").View>) => void} apply  jump, if Back is to return
  */
 export function stepTo(event, apply = change) {
   if (!event) return;

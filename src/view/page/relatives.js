@@ -75,7 +75,12 @@ async function parentPlace(row, signal) {
   const fields = `${EVENT_FIELDS},parent.start,parent.pid,parent.tid`;
   const found = event && (await rowOf(event, fields, signal));
   if (!found || found["parent.start"] === null) return null;
-  return { ...row, start: found["parent.start"], pid: found["parent.pid"], tid: found["parent.tid"] };
+  return {
+    ...row,
+    start: found["parent.start"],
+    pid: found["parent.pid"],
+    tid: found["parent.tid"],
+  };
 }
 
 /**
@@ -92,7 +97,8 @@ export async function ancestorsOf(row, signal) {
     const candidates = place ? await covering(place, nanosecondsOf(place.start), signal) : [];
 
     for (const outer of candidates.reverse()) {
-      if (outer.depth === stack[0].depth - 1 && outer.name === stack[0].parent) stack.unshift(outer);
+      if (outer.depth === stack[0].depth - 1 && outer.name === stack[0].parent)
+        stack.unshift(outer);
     }
   }
   return stack.slice(0, -1);
@@ -154,9 +160,8 @@ export async function relativeOf(event, key, signal) {
   if (!row) return null;
   if (key === "ArrowDown") return childOf(row, event, signal);
 
-  const level = gpu.work.has(row.cat)
-    ? among("cat", gpu.work)
-    : equality(...(row.depth === null ? ["name", row.name] : ["depth", row.depth]));
+  const field = row.depth === null ? "name" : "depth";
+  const level = gpu.work.has(row.cat) ? among("cat", gpu.work) : equality(field, row[field]);
   const way = key === "ArrowRight" ? 1 : -1;
   const found =
     key === "ArrowUp"

@@ -67,7 +67,11 @@ async function showPlace(signal) {
 
   if (event && total) {
     const also = allOf(test, `start == ${event.start}ns`);
-    const listed = { fields: EVENT_FIELDS, sort: `${THREAD_FIELDS},-dur,name`, limit: MOST_SIMULTANEOUS };
+    const listed = {
+      fields: EVENT_FIELDS,
+      sort: `${THREAD_FIELDS},-dur,name`,
+      limit: MOST_SIMULTANEOUS,
+    };
     const { rows } = await query({ where: drawnTest(), also, ...listed }, signal);
     const place = rows.findIndex((row) => isEvent(row, event));
     const before = place < 0 ? 0 : await countOf(allOf(test, `start < ${event.start}ns`), signal);

@@ -35,7 +35,7 @@ import { LABEL_COLOUR, OTHER_COLOUR, colourOf, theme } from "./theme.js";
 const PATCH = { level: 0, column: 1, events: 2, busy: 3, parts: 4, size: 10 };
 const WHOLE_COLUMN = 1000;
 const BOX_HEIGHT = LEVEL_HEIGHT - 1;
-const LEAST_DENSITY_HEIGHT = 3;
+const LEAST_DENSITY_HEIGHT = 4;
 const LEAST_LABELLED_WIDTH = 24;
 const LETTER_WIDTH = 6;
 const INSTANT_WIDTH = 2;

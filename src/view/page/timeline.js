@@ -55,14 +55,18 @@ let isStarted = false;
  */
 function keepingPlace(work) {
   const visible = scrolledRows();
-  const chosen = visible.filter(({ node }) => node.track !== undefined && node.track === view.event?.track);
+  const chosen = visible.filter(
+    ({ node }) => node.track !== undefined && node.track === view.event?.track,
+  );
   const anchors = [...chosen, ...visible].map((row) => ({ row, y: screenTop(row) - fixed.height }));
   const wasAtTop = !scroller.scrollTop;
 
   work();
   find("#extent").style.height = `${placeRows()}px`;
   for (const { row, y } of wasAtTop ? [] : anchors) {
-    const now = rows.find(({ node, isPinned }) => node.key === row.node.key && isPinned === row.isPinned);
+    const now = rows.find(
+      ({ node, isPinned }) => node.key === row.node.key && isPinned === row.isPinned,
+    );
     if (!now) continue;
 
     // A row that has shrunk stays in sight.
@@ -105,7 +109,9 @@ function drawChoice(context, axis, row) {
 
   // A box of a CPU is chosen by the switch that began it.
   const isSwitch = !!row.node.cpu && event.name === "sched_switch";
-  const box = isSwitch ? strip.boxes.find(({ start }) => start === event.start) : strip.boxOf(event);
+  const box = isSwitch
+    ? strip.boxes.find(({ start }) => start === event.start)
+    : strip.boxOf(event);
   if (isSwitch ? !box : !row.node.tracks.includes(event.track)) return;
 
   const top = screenTop(row) + ROW_PADDING + (box ? box.level * LEVEL_HEIGHT : 0);
@@ -168,11 +174,14 @@ function drawBand(context, axis, some, top, bottom) {
 function showNotice() {
   const drawn = [...strips.values()];
   const isBlank = drawn.length && drawn.every(({ levels: used }) => !used);
-  const hasRows = rows.some(({ node }) => node.tracks.length || node.counter || node.children.length);
+  const hasRows = rows.some(
+    ({ node }) => node.tracks.length || node.counter || node.children.length,
+  );
   const nothing = view.where ? "Nothing matches the filter" : "There are no events";
   const text = hasRows
     ? isBlank && !extras.counters.length && "These tracks have no events in this window."
-    : !view.hide.length && `${nothing}${isWhole(view.window) || !run.tracks.length ? "" : " in this window"}.`;
+    : !view.hide.length &&
+      `${nothing}${isWhole(view.window) || !run.tracks.length ? "" : " in this window"}.`;
 
   Object.assign(find("#notice"), { textContent: text || "", hidden: !text });
 }
@@ -196,7 +205,8 @@ export const drawTimeline = oncePerFrame(() => {
   drawMarkerLines(context, axis, height);
   drawArrows(context, axis, height);
   context.fillStyle = theme.faint;
-  if (fixedRows().some(({ isPinned }) => isPinned)) context.fillRect(0, fixed.height - 1, axis.right, 1);
+  if (fixedRows().some(({ isPinned }) => isPinned))
+    context.fillRect(0, fixed.height - 1, axis.right, 1);
 
   showLabels(visible);
   showNotice();
@@ -215,7 +225,8 @@ async function loadPresence(signal) {
   const isNarrowed = !view.empty && !isWhole(view.window);
   const during = isNarrowed && `${typedTime(Math.max(from - run.interval, 0))}..${typedTime(to)}`;
   const parameters = { where: view.where, during, "group-by": THREAD_FIELDS, agg: "count" };
-  const found = (view.where || during) && (await query({ ...parameters, limit: MOST_LISTED }, signal));
+  const found =
+    (view.where || during) && (await query({ ...parameters, limit: MOST_LISTED }, signal));
 
   listing.present = found ? new Set(found.rows.flatMap((row) => trackOf(row) ?? [])) : null;
   relist();
@@ -234,8 +245,12 @@ export function findPresence(delay) {
 async function listCpus(signal) {
   const parameters = { where: "name == sched_switch and args.cpu >= 0", agg: "count" };
   const grouping = { "group-by": "host,cpu=args.cpu", sort: "host,cpu", limit: MOST_LISTED };
-  const found = hasKey("next_comm") ? (await query({ ...parameters, ...grouping }, signal)).rows : [];
-  return found.map(({ host, cpu }) => ({ host, number: cpu })).filter(({ number }) => number % 1 === 0);
+  const found = hasKey("next_comm")
+    ? (await query({ ...parameters, ...grouping }, signal)).rows
+    : [];
+  return found
+    .map(({ host, cpu }) => ({ host, number: cpu }))
+    .filter(({ number }) => number % 1 === 0);
 }
 
 /** Counters, CPUs and markers take a while to list, so the threads do not wait for them. */

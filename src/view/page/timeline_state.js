@@ -24,7 +24,7 @@ import { numbersOf, tracksTest } from "./track_sets.js";
  * @property {string[][]} flags
  * @property {string[]} paths
  * @property {Label[]} labels
- * @property {[string | null, string, boolean][]} gpuCategories  process, cat, and whether it is work
+ * @property {[string | null, string, boolean][]} gpuCategories  process, cat, is it work
  * @property {Track[]} tracks
  *
  * @typedef {{track: number, start: number, length: number, name: string}} Choice

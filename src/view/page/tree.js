@@ -53,7 +53,8 @@ export function nodeOf(key, label, note, children = []) {
 function threadNode(number, isAlone) {
   const track = run.tracks[number];
   const [process, thread] = [processName(track), threadName(track, isAlone)];
-  const names = thread && !isAlone && !gpuName(track) ? [thread, process] : [process, thread];
+  const saysMore = thread && !gpuName(track) && (!isAlone || process.startsWith("process "));
+  const names = saysMore ? [thread, process] : [process, thread];
   return { ...nodeOf(`t${number}`, names[0], names[1]), track: number, tracks: [number] };
 }
 
@@ -137,7 +138,8 @@ function memberNode(threads, counters, namesHost) {
   const label = isRank ? `rank ${owner.rank}` : name;
 
   if (children.length === 1 && threads.length) {
-    const note = [isRank ? "" : children[0].note, host].filter(Boolean).join(" \u00b7 ");
+    const thread = isRank ? "" : threadName(run.tracks[threads[0]], true);
+    const note = [thread, host].filter(Boolean).join(" \u00b7 ");
     return { ...children[0], label, note, level: "rank" };
   }
   for (const child of isRank ? [] : children) {
