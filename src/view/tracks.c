@@ -26,6 +26,7 @@ pfw_status pfw_viewer_list_tracks(pfw_viewer *viewer, pfw_error *error)
 
     pfw_plan_group_by_thread(plan);
     pfw_plan_aggregate(plan, (pfw_aggregation){.function = PFW_AGGREGATE_COUNT});
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_SUM, .column = "dur"});
     pfw_plan_sort(plan, "host", PFW_ASCENDING);
     pfw_plan_sort(plan, "rank", PFW_ASCENDING);
     pfw_plan_sort(plan, "pid", PFW_ASCENDING);

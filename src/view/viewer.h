@@ -21,7 +21,7 @@ typedef struct {
     pfw_run *run;                   /* open, and the viewer's to replace and to close */
 
     bool was_described;
-    pfw_table *tracks; /* the columns of a thread, and its count; in the order shown */
+    pfw_table *tracks; /* the columns of a thread, its count and its sum of dur */
     pfw_table *argument_keys;
     uint64_t thread_count; /* before the limit on tracks */
     uint32_t tracks_hash;  /* a page that knows other tracks numbers them otherwise */

@@ -2,7 +2,7 @@
 
 import { query } from "./api.js";
 import { nanosecondsOf, real, shown, typedTime } from "./format.js";
-import { run } from "./state.js";
+import { extent, run } from "./state.js";
 import { colourOf } from "./theme.js";
 import { hasKey, isInvented, likeTest } from "./threads.js";
 import { grouped } from "./track_sets.js";
@@ -155,7 +155,7 @@ export function describeScale({ points }) {
 }
 
 /**
- * A value holds until the next sample, so the line is a staircase.
+ * A value holds until the next sample or the end of the run, so the line is a staircase.
  * @param {CanvasRenderingContext2D} context
  * @param {import("./axis.js").Axis} axis
  * @param {Counter} counter
@@ -172,13 +172,13 @@ export function drawCounter(context, axis, { name, key, points }, top, height) {
   points.forEach(([start, value], place) => {
     const next = points[place + 1];
     line.lineTo(axis.x(start), yOf(value));
-    line.lineTo(next ? axis.x(next[0]) : axis.x(start) + 3, yOf(value));
+    line.lineTo(axis.x(next ? next[0] : extent.to), yOf(value));
   });
   context.strokeStyle = context.fillStyle = colourOf(key === "value" ? name : key);
   context.lineWidth = 1.5;
   context.stroke(line);
 
-  line.lineTo(axis.x(points[points.length - 1][0]) + 3, yOf(0));
+  line.lineTo(axis.x(extent.to), yOf(0));
   line.lineTo(axis.x(points[0][0]), yOf(0));
   context.globalAlpha = 0.3;
   context.fill(line);

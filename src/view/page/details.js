@@ -155,7 +155,7 @@ function linkFields(links, event) {
       );
       const listed = some.slice(0, MOST_LISTED_LINKS).map(({ from, to }) => {
         const end = isOutgoing ? to : from;
-        const name = end.event && kind !== "message" ? end.event.name : trackName(end.track);
+        const name = end.event ? end.event.name : trackName(end.track);
         const note = `${time(to.time - from.time)} ${isOutgoing ? "later" : "earlier"}`;
         return linkTo(name, note, () => follow(end));
       });

@@ -144,13 +144,25 @@ function labelOf(row, note) {
   return label;
 }
 
+/**
+ * The first row in sight names its heading, which has scrolled away.
+ * @param {Row} row
+ * @param {boolean} isFirst
+ */
+function noteOf({ node, note, isPinned }, isFirst) {
+  const heading = isFirst && !isPinned && node.parent?.label;
+  const parts = [heading, note, node.counter && describeScale(node.counter)];
+  return parts.filter(Boolean).join(" \u00b7 ");
+}
+
 /** @param {Row[]} visible */
 export function showLabels(visible) {
   const shown = new Map();
+  const first = visible.find(({ top }) => top >= fixed.height);
 
   for (const row of visible) {
-    const { key, counter } = row.node;
-    const note = counter ? `${row.note} ${describeScale(counter)}`.trim() : row.note;
+    const { key } = row.node;
+    const note = noteOf(row, row === first);
     const says = [key, row.label, note, row.isFolded, row.isPinned, view.pin.includes(key)].join();
     const label = labels.get(says) || gutter.appendChild(labelOf(row, note));
     const isFixed = row.top < fixed.height;

@@ -69,7 +69,7 @@ function walk({ key, repeat }) {
 function clearOne() {
   if (view.event) change({ event: null });
   else if (view.range) change({ range: null, region: null });
-  else change(view.search ? { search: "" } : { name: null });
+  else change(view.search ? { search: "" } : { name: null, cat: null });
 }
 
 /** @type {Record<string, () => void>} */

@@ -142,7 +142,14 @@ async function messageLinks(tracks, during, signal) {
     const track = trackOf({ ...owners.get(`${row.to_rank} ${row.run_dir}`), tid: row.to_tid });
     const [from, time] = [endOf(row), nanosecondsOf(row.start) + nanosecondsOf(row.dur)];
     if (!from || track === undefined) return [];
-    return [{ kind: "message", name: row.name, from, to: { track, time, event: null } }];
+    return [
+      {
+        kind: "message",
+        name: row.name,
+        from: { ...from, event: null },
+        to: { track, time, event: null },
+      },
+    ];
   });
 }
 

@@ -12,9 +12,9 @@ export const searched = { test: "", word: "" };
 
 /** A --where expression, or "" if nothing stands out. */
 export function emphasisTest() {
-  const { name, cat } = /** @type {{name: string | null, cat?: string | null}} */ (view);
+  const { name, cat } = view;
   if (searched.test || name === null) return searched.test;
-  return allOf(equality("name", name), typeof cat === "string" && equality("cat", cat));
+  return allOf(equality("name", name), cat !== null && equality("cat", cat));
 }
 
 /** The events of one row that stand out, from a picture of them alone. */

@@ -305,7 +305,7 @@ export function startTimeline() {
     drawTimeline();
   });
   watch(["gutter"], () => fitGutter());
-  watch(["window", "range", "name", "gutter"], drawTimeline);
+  watch(["window", "range", "name", "cat", "gutter"], drawTimeline);
   watch(["region"], followRegion);
   watch(["moved"], rebuild);
   watch(["event", "fold", "toggled", "pin", "hide"], relist);

@@ -5,7 +5,7 @@ import { numbersOf, tracksTest } from "./track_sets.js";
 /**
  * @typedef {{host: string | null, pid: number | null, tid: number | null}} Thread
  * @typedef {Thread & {run_dir: string, process: string | null, rank: number | null,
- *                     count: number}} Track
+ *                     count: number, sum_dur: number | null}} Track
  * @typedef {[string | null, number | null, string, string | null]} Label  process, tid, kind, text
  *
  * @typedef {object} Run

@@ -1,6 +1,6 @@
 // All that the timeline can show, as a tree: hosts, ranks, threads, counters and CPUs.
 
-import { counted, shown } from "./format.js";
+import { counted, nanosecondsOf, shown } from "./format.js";
 import { run } from "./state.js";
 import { gpuName, hostOf, isInvented, processName, threadName } from "./threads.js";
 import { grouped } from "./track_sets.js";
@@ -24,7 +24,8 @@ import { grouped } from "./track_sets.js";
  * @property {"epoch" | "step"} [markers]
  */
 
-/** A thread is nearly empty with at most this many events, and this share of the busiest one's. */
+/** A thread is nearly empty with at most this many events, and this share of the busiest one's
+ * events and of the run's time. */
 const NEARLY_EMPTY = { events: 100, share: 0.01 };
 const MOST_OPEN_COUNTERS = 4;
 
@@ -59,6 +60,14 @@ function threadNode(number, isAlone) {
 }
 
 /**
+ * A span over all of a profile is in a process that is a mere label, and tells nothing.
+ * @param {import("./timeline_state.js").Track} track
+ */
+function takesLittleTime({ pid, sum_dur: sum }) {
+  return isInvented(pid) || nanosecondsOf(sum || 0) <= run.end * NEARLY_EMPTY.share;
+}
+
+/**
  * Gathers the nearly empty threads in one folded row, after the other threads.
  * @param {Node[]} nodes
  */
@@ -72,6 +81,7 @@ function withQuietFolded(nodes) {
   const isQuiet = (/** @type {Node} */ node, /** @type {number} */ place) =>
     node.track !== undefined &&
     eventsOf(node) <= most &&
+    takesLittleTime(run.tracks[node.track]) &&
     (run.tracks[node.track].rank === null || (place > 0 && !node.level));
   const quiet = nodes.filter(isQuiet);
   if (quiet.length < 2) return nodes;
