@@ -117,7 +117,8 @@ const pfw_option PFW_INDEX_OPTIONS[] = {
     {"index-dir", 0, "DIR", pfw_option_text, offsetof(pfw_tool, run_options.index_dir),
      "keep the index here, not beside the traces"},
     {"strict", 0, NULL, pfw_option_flag, offsetof(pfw_tool, is_strict),
-     "exit with 1 if a file is cut or empty, a line is\nskipped or a rank is missing"},
+     "exit with 1 if a file is cut or empty, a line is\nskipped, events were lost or a rank is "
+     "missing"},
     {0},
 };
 
@@ -209,11 +210,15 @@ static const struct {
     [PFW_PROBLEM_SKIPPED] = {"line", "skipped"},
     [PFW_PROBLEM_EMPTY] = {"file", "empty"},
     [PFW_PROBLEM_MISSING_RANKS] = {"rank", "missing"},
+    [PFW_PROBLEM_CUT_INPUT] = {"input", "cut short"},
+    [PFW_PROBLEM_SKIPPED_RECORDS] = {"record", "skipped"},
+    [PFW_PROBLEM_LOST_EVENTS] = {"event", "or more lost"},
 };
 
 typedef struct {
     pfw_tool *tool;
     unsigned wanted_kinds;
+    bool omits_inputs;
     uint64_t counts[PFW_PROBLEM_KIND_COUNT];
     uint64_t flaws;
     pfw_buffer first_flaw;
@@ -238,6 +243,8 @@ static void count_problem(void *context, const pfw_problem *problem)
     problem_counts *found = context;
     uint64_t before = found->counts[problem->kind];
 
+    if (found->omits_inputs && problem->kind >= PFW_PROBLEM_CUT_INPUT)
+        return;
     found->counts[problem->kind] += problem->count;
     if (FLAWS[problem->kind].noun) {
         if (!found->flaws++)
@@ -270,9 +277,9 @@ static void warn_of_flaws(problem_counts *found)
     pfw_buffer_free(&line);
 }
 
-void pfw_tool_report_problems(pfw_tool *tool, const pfw_run *run, unsigned run_kinds)
+static void report_problems(const pfw_run *run, problem_counts found)
 {
-    problem_counts found = {.tool = tool, .wanted_kinds = run_kinds};
+    pfw_tool *tool = found.tool;
 
     pfw_run_problems(run, count_problem, &found);
 
@@ -285,6 +292,16 @@ void pfw_tool_report_problems(pfw_tool *tool, const pfw_run *run, unsigned run_k
     if (failed_files || (found.flaws && tool->is_strict))
         tool->lacks_data = true;
     pfw_buffer_free(&found.first_flaw);
+}
+
+void pfw_tool_report_problems(pfw_tool *tool, const pfw_run *run, unsigned run_kinds)
+{
+    report_problems(run, (problem_counts){.tool = tool, .wanted_kinds = run_kinds});
+}
+
+void pfw_tool_report_trace_problems(pfw_tool *tool, const pfw_run *run)
+{
+    report_problems(run, (problem_counts){.tool = tool, .omits_inputs = true});
 }
 
 void pfw_tool_report_new_problems(pfw_tool *tool, const pfw_run *run, const pfw_run_facts *before)

@@ -31,6 +31,9 @@ void pfw_tool_report_problems(pfw_tool *tool, const pfw_run *run, unsigned run_k
 
 #define PFW_ALL_PROBLEMS (~0U)
 
+/* The same, less what traces remember of their inputs, for a tool that has just said that. */
+void pfw_tool_report_trace_problems(pfw_tool *tool, const pfw_run *run);
+
 /* Call after the answer, which may have found a trace changed and indexed it again. */
 void pfw_tool_report_new_problems(pfw_tool *tool, const pfw_run *run, const pfw_run_facts *before);
 

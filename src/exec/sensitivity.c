@@ -57,7 +57,8 @@ unsigned pfw_plan_sensitivity(const pfw_plan *plan)
                       !(used & FIELD(TRACE)) && !(tested & FIELD(TS));
 
     return (mixes_jobs ? 1U << PFW_PROBLEM_SEVERAL_JOBS : 0) |
-           (used & TIMES ? 1U << PFW_PROBLEM_STRAY : 0) |
+           (used & TIMES ? 1U << PFW_PROBLEM_STRAY : 0) | 1U << PFW_PROBLEM_NO_CLOCK |
+           1U << PFW_PROBLEM_UNKNOWN_UNIT |
            (used & TIMES && !(tested & FIELD(HOST)) ? 1U << PFW_PROBLEM_CLOCKS : 0);
 }
 

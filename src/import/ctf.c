@@ -2,6 +2,14 @@
 #include "import/ctf_event.h"
 #include "import/ctf_source.h"
 #include "import/isolate.h"
+#include "import/problems.h"
+#include "pfw/table.h"
+
+/* Only a packet tells a stream's CPU, and a loss comes before its packet. */
+typedef struct {
+    const bt_stream *stream;
+    pfw_import_loss loss;
+} waiting_loss;
 
 typedef struct {
     pfw_import_sink sink;
@@ -9,22 +17,79 @@ typedef struct {
     pfw_ctf_events events;
     pfw_buffer *lines;
     bool is_finished;
+    PFW_ARRAY(waiting_loss) losses;
 } conversion;
+
+static bool read_stretch(const bt_clock_snapshot *begin, const bt_clock_snapshot *end,
+                         pfw_import_loss *loss)
+{
+    return pfw_ctf_time_of(begin, &loss->begin_ns) && pfw_ctf_time_of(end, &loss->end_ns) &&
+           loss->begin_ns <= loss->end_ns;
+}
+
+static void take_lost_events(conversion *state, const bt_message *message)
+{
+    waiting_loss next = {.stream = bt_message_discarded_events_borrow_stream_const(message)};
+
+    if (bt_message_discarded_events_get_count(message, &next.loss.count) !=
+        BT_PROPERTY_AVAILABILITY_AVAILABLE)
+        next.loss.count = 0;
+    state->sink.stats->lost_events += next.loss.count;
+    state->sink.stats->gaps += next.loss.count == 0;
+    if (bt_stream_class_discarded_events_have_default_clock_snapshots(
+            bt_stream_borrow_class_const(next.stream)) &&
+        read_stretch(
+            bt_message_discarded_events_borrow_beginning_default_clock_snapshot_const(message),
+            bt_message_discarded_events_borrow_end_default_clock_snapshot_const(message),
+            &next.loss))
+        state->lines->failed |= !PFW_PUSH(state->losses, next);
+}
+
+static void take_lost_packets(conversion *state, const bt_message *message)
+{
+    waiting_loss next = {.stream = bt_message_discarded_packets_borrow_stream_const(message)};
+
+    state->sink.stats->gaps++;
+    if (bt_stream_class_discarded_packets_have_default_clock_snapshots(
+            bt_stream_borrow_class_const(next.stream)) &&
+        read_stretch(
+            bt_message_discarded_packets_borrow_beginning_default_clock_snapshot_const(message),
+            bt_message_discarded_packets_borrow_end_default_clock_snapshot_const(message),
+            &next.loss))
+        state->lines->failed |= !PFW_PUSH(state->losses, next);
+}
+
+static void write_losses(conversion *state, const bt_packet *packet)
+{
+    const pfw_author nobody = {.pid = PFW_MISSING, .tid = PFW_MISSING};
+    size_t kept = 0;
+
+    for (size_t at = 0; at < state->losses.count; at++) {
+        waiting_loss *next = &state->losses.items[at];
+
+        if (next->stream != bt_packet_borrow_stream_const(packet)) {
+            state->losses.items[kept++] = *next;
+            continue;
+        }
+        next->loss.cpu = pfw_ctf_cpu_of(packet);
+        pfw_sink_declare(&state->sink, state->lines, nobody.pid);
+        pfw_write_loss(state->lines, &nobody, next->loss);
+    }
+    state->losses.count = kept;
+}
 
 static void take_message(conversion *state, const bt_message *message)
 {
     bt_message_type type = bt_message_get_type(message);
-    pfw_import_stats *stats = state->sink.stats;
-    uint64_t count;
 
     if (type == BT_MESSAGE_TYPE_EVENT)
         pfw_ctf_event_convert(&state->events, message, &state->sink, state->lines);
-    else if (type == BT_MESSAGE_TYPE_DISCARDED_EVENTS &&
-             bt_message_discarded_events_get_count(message, &count) ==
-                 BT_PROPERTY_AVAILABILITY_AVAILABLE)
-        stats->lost_events += count;
-    else if (type == BT_MESSAGE_TYPE_DISCARDED_EVENTS || type == BT_MESSAGE_TYPE_DISCARDED_PACKETS)
-        stats->gaps++;
+    else if (type == BT_MESSAGE_TYPE_DISCARDED_EVENTS)
+        take_lost_events(state, message);
+    else if (type == BT_MESSAGE_TYPE_DISCARDED_PACKETS)
+        take_lost_packets(state, message);
+    else if (type == BT_MESSAGE_TYPE_PACKET_BEGINNING)
+        write_losses(state, bt_message_packet_beginning_borrow_packet_const(message));
 }
 
 static bt_graph_simple_sink_component_consume_func_status consume(bt_message_iterator *iterator,

@@ -138,6 +138,16 @@ static bool read_id(const bt_field *field, int64_t *id)
     return bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_INTEGER);
 }
 
+int64_t pfw_ctf_cpu_of(const bt_packet *packet)
+{
+    const bt_field *context = bt_packet_borrow_context_field_const(packet);
+    const bt_field *field =
+        context ? bt_field_structure_borrow_member_field_by_name_const(context, "cpu_id") : NULL;
+    int64_t cpu;
+
+    return field && read_id(field, &cpu) ? cpu : PFW_MISSING;
+}
+
 static void find_scopes(const bt_event *event, const bt_field *scopes[SCOPE_COUNT])
 {
     const bt_packet *packet = bt_event_borrow_packet_const(event);
@@ -285,10 +295,9 @@ static void write_fields(pfw_buffer *arguments, const planned_class *class,
     }
 }
 
-static bool read_time(const bt_message *message, int64_t *time_ns)
+bool pfw_ctf_time_of(const bt_clock_snapshot *snapshot, int64_t *time_ns)
 {
-    if (bt_clock_snapshot_get_ns_from_origin(
-            bt_message_event_borrow_default_clock_snapshot_const(message), time_ns) ==
+    if (bt_clock_snapshot_get_ns_from_origin(snapshot, time_ns) ==
         BT_CLOCK_SNAPSHOT_GET_NS_FROM_ORIGIN_STATUS_OK)
         return *time_ns >= PFW_IMPORT_LEAST && *time_ns <= PFW_IMPORT_MOST;
     bt_current_thread_clear_error();
@@ -311,7 +320,9 @@ void pfw_ctf_event_convert(pfw_ctf_events *events, const bt_message *message, pf
 
     sink->stats->records++;
     sink->stats->lacks_clock |= !class->has_clock;
-    if (class->has_clock && !read_time(message, &written.ts)) {
+    if (class->has_clock &&
+        !pfw_ctf_time_of(bt_message_event_borrow_default_clock_snapshot_const(message),
+                         &written.ts)) {
         pfw_import_skip(sink->stats, "event", sink->stats->records, "its time is not possible");
         return;
     }

@@ -20,4 +20,10 @@ typedef struct {
 void pfw_ctf_event_convert(pfw_ctf_events *events, const bt_message *message, pfw_import_sink *sink,
                            pfw_buffer *lines);
 
+/* False if it is no time that the engine reads. */
+bool pfw_ctf_time_of(const bt_clock_snapshot *snapshot, int64_t *time_ns);
+
+/* PFW_MISSING if the packet does not say. */
+int64_t pfw_ctf_cpu_of(const bt_packet *packet);
+
 #endif

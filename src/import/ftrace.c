@@ -1,10 +1,13 @@
 /* trace.dat, through libtracecmd: the records of every CPU and buffer, merged by time. */
+#include <stdio.h>
+
 #include "base/json.h"
 #include "base/number.h"
 #include "import/files.h"
 #include "import/ftrace_fields.h"
 #include "import/ftrace_layout.h"
 #include "import/isolate.h"
+#include "import/problems.h"
 #include "import/sink.h"
 #include "pfw/table.h"
 
@@ -21,6 +24,7 @@ typedef struct {
     const char *instance; /* NULL for the main buffer */
     int cpu;
     struct tep_record *next;
+    int64_t last_ns; /* of its latest record, or else of the file's first */
 } cpu_cursor;
 
 typedef struct {
@@ -75,6 +79,11 @@ static void convert_record(conversion *state, const cpu_cursor *from, struct tep
         pfw_argument_open(arguments, "\"buffer_instance\":");
         pfw_json_write_string(arguments, pfw_bytes_of(from->instance));
     }
+    if (record->missed_events)
+        pfw_write_loss(lines, &author,
+                       (pfw_import_loss){from->cpu, PFW_MIN(from->last_ns, (int64_t)record->ts),
+                                         (int64_t)record->ts,
+                                         (uint64_t)PFW_MAX(record->missed_events, 0)});
     pfw_ftrace_write_fields(arguments, event, record, &state->scratch);
     pfw_sink_event(&state->sink, lines, &author,
                    &(pfw_written_event){.name = pfw_bytes_of(event->name),
@@ -104,6 +113,11 @@ static void take_record(conversion *state, const cpu_cursor *from, pfw_buffer *l
         convert_record(state, from, event, lines);
 }
 
+static int64_t time_of(const struct tep_record *record)
+{
+    return (int64_t)PFW_MIN(record->ts, (unsigned long long)PFW_IMPORT_MOST);
+}
+
 static pfw_status convert_some(void *context, unsigned worker, pfw_buffer *lines, pfw_error *error)
 {
     conversion *state = context;
@@ -117,7 +131,10 @@ static pfw_status convert_some(void *context, unsigned worker, pfw_buffer *lines
 
         for (cpu_cursor *other = cursors + 1; other < cursors + state->cursors.count; other++)
             first = other->next->ts < first->next->ts ? other : first;
+        for (size_t at = 0; state->sink.stats->records == 0 && at < state->cursors.count; at++)
+            cursors[at].last_ns = time_of(first->next);
         take_record(state, first, lines);
+        first->last_ns = time_of(first->next);
         tracecmd_free_record(first->next);
 
         first->next = tracecmd_read_data(first->handle, first->cpu);
@@ -131,7 +148,7 @@ static pfw_status convert_some(void *context, unsigned worker, pfw_buffer *lines
 static bool add_cursors(conversion *state, struct tracecmd_input *handle, const char *instance)
 {
     for (int cpu = 0; cpu < PFW_MIN(tep_get_cpus(state->tep), MAX_CPUS); cpu++) {
-        cpu_cursor next = {handle, instance, cpu, tracecmd_read_data(handle, cpu)};
+        cpu_cursor next = {handle, instance, cpu, tracecmd_read_data(handle, cpu), 0};
 
         if (next.next && !PFW_PUSH(state->cursors, next))
             return false;
@@ -172,9 +189,12 @@ static struct tracecmd_input *open_handle(const char *path)
 static pfw_status open_recording(conversion *state, const pfw_import_job *job, pfw_error *error)
 {
     const pfw_import_input *input = job->input;
+    pfw_import_stats *stats = state->sink.stats;
     pfw_ftrace_layout layout;
 
     PFW_TRY(pfw_ftrace_layout_read(input->path, input->bytes, &layout, error));
+    (void)snprintf(stats->clock, sizeof stats->clock, "%s", layout.clock);
+    stats->lacks_clock = strcmp(layout.clock, "counter") == 0;
     state->handle = open_handle(input->path);
     if (state->handle)
         return PFW_OK;
@@ -184,7 +204,7 @@ static pfw_status open_recording(conversion *state, const pfw_import_job *job, p
                                input->bytes - input->bytes % layout.page_size,
                                input->bytes * MAX_PADDING_FACTOR, error));
         state->handle = open_handle(job->scratch);
-        state->sink.stats->is_cut = true;
+        stats->is_cut = true;
     }
     return state->handle ? PFW_OK : pfw_fail(error, PFW_BAD_INPUT, "%s", layout.fault.message);
 }

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <unistd.h>
 #include <zlib.h>
 #include <zstd.h>
@@ -16,9 +17,15 @@ enum {
     CPU_ENTRY_BYTES = 16, /* the offset and the size of its pages */
     OPTIONS_SECTION = 0,
     RECORDS_SECTION = 3, /* also the option that locates each CPU's part of it */
+    CLOCK_OPTION = 4,
+    TSC_TO_NS_OPTION = 14,
     COMPRESSED_FLAG = 1,
     MAX_CHUNK_BYTES = 256 << 20, /* trace-cmd makes them of ten pages */
 };
+
+typedef struct {
+    char text[MAX_NAME_BYTES + 1];
+} name;
 
 /* After a fault it stands still and reads zeros, so that it is checked once at the end. */
 typedef struct {
@@ -33,12 +40,11 @@ typedef struct {
     bool is_zstd;
     bool is_zlib;
     bool has_bad_chunk;
+    bool has_clock_option;
+    bool converts_tsc; /* libtracecmd then gives nanoseconds */
+    name odd_clock;
     pfw_buffer scratch;
 } walk;
-
-typedef struct {
-    char text[MAX_NAME_BYTES + 1];
-} name;
 
 static void fail(walk *in, const char *cause)
 {
@@ -130,6 +136,42 @@ static void walk_descriptions(walk *in)
     skip_block(in, "task names", sizeof(uint64_t));
 }
 
+/* The text is a clock's name, or the kernel's list of them with the chosen one in brackets. */
+static void note_clock(walk *in, uint64_t length)
+{
+    static const char *const odd[] = {"counter", "uptime", "x86-tsc", "ppc-tb"};
+    name list = peek_name(in);
+
+    list.text[PFW_MIN(length, (uint64_t)MAX_NAME_BYTES)] = '\0';
+
+    char *chosen = strchr(list.text, '[') ? strchr(list.text, '[') + 1 : list.text;
+    chosen[strcspn(chosen, "]\n")] = '\0';
+    for (size_t at = 0; at < PFW_COUNT_OF(odd); at++) {
+        if (strcmp(chosen, odd[at]) == 0)
+            memcpy(in->odd_clock.text, chosen, strlen(chosen) + 1);
+    }
+}
+
+static void note_option(walk *in, uint64_t id, uint64_t length)
+{
+    in->has_clock_option |= id == CLOCK_OPTION;
+    in->converts_tsc |= id == TSC_TO_NS_OPTION;
+    if (id == CLOCK_OPTION)
+        note_clock(in, length);
+}
+
+static void walk_options(walk *in)
+{
+    in->part = "options";
+    for (uint64_t id = take_number(in, sizeof(uint16_t)); id;
+         id = take_number(in, sizeof(uint16_t))) {
+        uint64_t length = take_number(in, sizeof(uint32_t));
+
+        note_option(in, id, length);
+        skip(in, length);
+    }
+}
+
 static void walk_version_6(walk *in)
 {
     walk_descriptions(in);
@@ -137,14 +179,15 @@ static void walk_version_6(walk *in)
 
     uint64_t cpus = take_number(in, sizeof(uint32_t));
     if (take_word(in, "options  "))
-        while (take_number(in, sizeof(uint16_t)))
-            skip_block(in, "options", sizeof(uint32_t));
+        walk_options(in);
 
     in->part = "table of CPUs";
     if (take_word(in, "latency  "))
         fail(in, "a latency tracer's text stands in place of records; trace-cmd report shows it");
     expect_word(in, "flyrecord");
     skip(in, cpus * CPU_ENTRY_BYTES);
+    if (in->has_clock_option)
+        note_clock(in, take_number(in, sizeof(uint64_t)));
 }
 
 static bool unpacks(walk *in, size_t packed, size_t unpacked)
@@ -183,6 +226,7 @@ static void check_buffer(walk *in)
 {
     skip(in, sizeof(uint64_t));
     skip_name(in); /* of the buffer, and of its clock */
+    note_clock(in, MAX_NAME_BYTES);
     skip_name(in);
     skip(in, sizeof(uint32_t)); /* its page size */
 
@@ -190,7 +234,7 @@ static void check_buffer(walk *in)
         skip(in, sizeof(uint32_t));
 
         uint64_t offset = take_number(in, sizeof(uint64_t));
-        if (take_number(in, sizeof(uint64_t)))
+        if (take_number(in, sizeof(uint64_t)) && (in->is_zstd || in->is_zlib))
             check_chunks(in, offset);
     }
 }
@@ -205,6 +249,7 @@ static void check_buffers(walk *in, uint64_t start)
         uint64_t length = take_number(in, sizeof(uint32_t));
         uint64_t data_at = in->at;
 
+        note_option(in, id, length);
         if (id == RECORDS_SECTION)
             check_buffer(in);
         in->at = data_at;
@@ -225,7 +270,7 @@ static void walk_section(walk *in)
 
     uint64_t start = in->at + sizeof(uint64_t);
     skip_block(in, id == OPTIONS_SECTION ? "options" : part, sizeof(uint64_t));
-    if (id == OPTIONS_SECTION && !(flags & COMPRESSED_FLAG) && (in->is_zstd || in->is_zlib))
+    if (id == OPTIONS_SECTION && !(flags & COMPRESSED_FLAG))
         check_buffers(in, start);
 }
 
@@ -289,6 +334,8 @@ pfw_status pfw_ftrace_layout_read(const char *path, uint64_t size, pfw_ftrace_la
                      path);
     walk_file(&in, layout);
     close(in.descriptor);
+    (void)snprintf(layout->clock, sizeof layout->clock, "%.31s",
+                   in.converts_tsc ? "" : in.odd_clock.text);
 
     pfw_status status = pfw_buffer_status(&in.scratch, error);
     pfw_buffer_free(&in.scratch);

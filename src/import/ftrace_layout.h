@@ -8,6 +8,7 @@
 typedef struct {
     /* If the file is of version 6 and all that comes before its pages is there; else 0. */
     uint32_t page_size;
+    char clock[32];  /* the name of a clock in it that does not count nanoseconds; else empty */
     pfw_error fault; /* what to say if the library refuses the file */
 } pfw_ftrace_layout;
 

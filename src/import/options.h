@@ -21,6 +21,7 @@ typedef struct {
     bool lacks_clock;
     bool lacks_labels;
     bool names_host;      /* so its trace is the same beside other inputs */
+    char clock[32];       /* the name of one that does not count nanoseconds; else empty */
     char first_skip[160]; /* the place and the cause */
     uint64_t hash;        /* of the trace that was written */
 } pfw_import_stats;

@@ -2,6 +2,7 @@
 #include "report/makers.h"
 
 #include "report/join.h"
+#include "report/losses.h"
 
 #define IDLE_TID "0"
 
@@ -42,6 +43,7 @@ typedef struct {
     int64_t since_ns;
     pfw_cell running; /* a tid */
     size_t column;    /* in the tasks */
+    int64_t unknown_ns;
 } processor;
 
 typedef struct {
@@ -49,6 +51,7 @@ typedef struct {
     int64_t first_ns;
     int64_t last_ns;
     PFW_ARRAY(processor) cpus;
+    pfw_losses losses;
     pfw_table *stretches; /* tid, cpu and time */
     pfw_table *names;     /* tid, name, and the ts and place at which it had that name */
 } schedule;
@@ -70,13 +73,30 @@ static pfw_cell take_task(schedule *state, const pfw_table *batch, size_t column
     return tid;
 }
 
-static void end_stretch(schedule *state, size_t number, pfw_cell tid, int64_t now_ns)
+static void add_time(schedule *state, size_t number, pfw_cell tid, int64_t time_ns)
+{
+    pfw_reporter_row(state->reporter, state->stretches,
+                     (pfw_cell[]){tid, (pfw_cell)number, time_ns});
+}
+
+/* The task that ran at the start may have been switched out where events were lost. What follows
+ * the last loss is of the task that ran at the end, if that is known. */
+static void end_stretch(schedule *state, size_t number, pfw_cell first_tid, pfw_cell last_tid,
+                        int64_t now_ns)
 {
     processor *cpu = &state->cpus.items[number];
     int64_t since_ns = cpu->has_data ? cpu->since_ns : state->first_ns;
+    pfw_lost_stretch lost;
 
-    pfw_reporter_row(state->reporter, state->stretches,
-                     (pfw_cell[]){tid, (pfw_cell)number, now_ns - since_ns});
+    if (pfw_losses_find(&state->losses, number, since_ns, now_ns, &lost)) {
+        lost.begin_ns = first_tid == PFW_MISSING ? since_ns : lost.begin_ns;
+        lost.end_ns = last_tid == PFW_MISSING ? now_ns : lost.end_ns;
+        cpu->unknown_ns += lost.end_ns - lost.begin_ns;
+        add_time(state, number, first_tid, lost.begin_ns - since_ns);
+        add_time(state, number, last_tid, now_ns - lost.end_ns);
+    } else {
+        add_time(state, number, first_tid == PFW_MISSING ? last_tid : first_tid, now_ns - since_ns);
+    }
     cpu->since_ns = now_ns;
     cpu->has_data = true;
 }
@@ -101,7 +121,7 @@ static bool take(schedule *state, const pfw_table *batch, bool are_switches)
 
         pfw_cell before = are_switches ? take_task(state, batch, EVENT_PREVIOUS, row) : tid;
 
-        end_stretch(state, (size_t)number, cpu->has_switches ? cpu->running : before,
+        end_stretch(state, (size_t)number, cpu->has_switches ? cpu->running : PFW_MISSING, before,
                     pfw_cell_at(batch, EVENT_TS, row));
         cpu->running = tid;
         cpu->has_switches = are_switches;
@@ -170,6 +190,7 @@ static pfw_status read_schedule(schedule *state, pfw_error *error)
     pfw_table *cpus;
 
     PFW_TRY(find_cpus(state, &cpus, error));
+    PFW_TRY(pfw_losses_read(&state->losses, state->reporter, error));
     PFW_TRY(read_events(state, pfw_reporter_roles(state->reporter, PFW_ROLE(SWITCH)), true, error));
 
     for (size_t row = 0; row < cpus->row_count; row++)
@@ -184,19 +205,32 @@ static pfw_status read_schedule(schedule *state, pfw_error *error)
         false, error);
 }
 
+static bool has_unknown_time(const schedule *state)
+{
+    bool has_some = false;
+
+    for (size_t number = 0; number < state->cpus.count; number++)
+        has_some |= state->cpus.items[number].unknown_ns > 0;
+    return has_some;
+}
+
 static void add_notes(schedule *state, size_t measured, size_t estimated)
 {
     if (measured + estimated == 0)
         pfw_reporter_note(
             state->reporter, PFW_NOTE_WARNING,
             "no sched_switch event; record one with 'trace-cmd record -e sched_switch' "
-            "or 'lttng enable-event -k sched_switch', and convert it with pfw-import");
+            "or 'lttng enable-event -k sched_switch'");
     if (estimated > 0)
         pfw_reporter_note(
             state->reporter, PFW_NOTE_WARNING,
             "%zu %s no sched_switch, so the times there are an estimate: each gap goes "
             "to the task of the record after it",
             estimated, pfw_plural((int64_t)estimated, "CPU has", "CPUs have"));
+    if (has_unknown_time(state))
+        pfw_reporter_note(state->reporter, PFW_NOTE_WARNING,
+                          "where the tracer lost events, the time is unknown, and is left out of "
+                          "total and of each task's time");
 }
 
 static pfw_status write_cpus(schedule *state, pfw_error *error)
@@ -207,27 +241,36 @@ static pfw_status write_cpus(schedule *state, pfw_error *error)
         {.name = "total", .type = PFW_TYPE_DURATION},
         {.name = "idle_percent", .type = PFW_TYPE_REAL},
         {.name = "estimate", .type = PFW_TYPE_BOOLEAN},
+        {.name = "unknown", .type = PFW_TYPE_DURATION}, /* only where there is any */
     };
     const pfw_stage by_cpu = {.group_by = "cpu",
                               .aggregates = "idle=sum(if(tid == " IDLE_TID ", time, 0))",
                               .sort = "cpu"};
     pfw_reporter *reporter = state->reporter;
     pfw_table *cpus = pfw_reporter_section(
-        reporter, (pfw_section_spec){"cpus", "CPUs", PFW_COLUMNS(columns), .bar = "idle_percent",
-                                     .chart = PFW_CHART_COLUMNS, .series = {"idle_percent"}});
+        reporter,
+        (pfw_section_spec){"cpus", "CPUs", columns,
+                           PFW_COUNT_OF(columns) - !has_unknown_time(state), .bar = "idle_percent",
+                           .chart = PFW_CHART_COLUMNS, .series = {"idle_percent"}});
     pfw_table *idle;
 
     PFW_TRY(pfw_reporter_ask(reporter, PFW_STAGES(pfw_plan_open_table(state->stretches), by_cpu),
                              &idle, error));
-    for (size_t number = 0, row = 0; idle->row_count > 0 && number < state->cpus.count; number++) {
+    for (size_t number = 0, row = 0;
+         idle->row_count > 0 && !state->losses.lacks_clock && number < state->cpus.count;
+         number++) {
         const processor *cpu = &state->cpus.items[number];
         pfw_cell idle_ns = cpu->has_data ? pfw_cell_at(idle, 1, row++) : PFW_MISSING;
-        pfw_cell total_ns = cpu->has_data ? state->last_ns - state->first_ns : PFW_MISSING;
+        pfw_cell total_ns =
+            cpu->has_data ? state->last_ns - state->first_ns - cpu->unknown_ns : PFW_MISSING;
+        bool has_times = cpu->has_data && !state->losses.lacks_unit;
 
         pfw_reporter_row(reporter, cpus,
-                         (pfw_cell[]){(pfw_cell)number, idle_ns, total_ns,
+                         (pfw_cell[]){(pfw_cell)number, has_times ? idle_ns : PFW_MISSING,
+                                      has_times ? total_ns : PFW_MISSING,
                                       pfw_reporter_ratio(reporter, idle_ns, total_ns, 100),
-                                      cpu->has_data ? !cpu->has_switches : PFW_MISSING});
+                                      cpu->has_data ? !cpu->has_switches : PFW_MISSING,
+                                      has_times ? cpu->unknown_ns : PFW_MISSING});
     }
     return PFW_OK;
 }
@@ -293,6 +336,8 @@ static pfw_status write_tasks(schedule *state, bool is_estimate, pfw_error *erro
 
     if (!tasks || !cells)
         return pfw_fail_memory(error);
+    if (state->losses.lacks_clock || state->losses.lacks_unit)
+        return PFW_OK; /* the run's own warning says why */
     PFW_TRY(total_tasks(state, &rows, error));
     for (size_t row = 0; row < rows->row_count; row++) {
         for (size_t at = 0; at < TASK_CPUS; at++)
@@ -316,7 +361,7 @@ static pfw_status write_schedule(schedule *state, pfw_error *error)
         const processor *cpu = &state->cpus.items[number];
 
         if (cpu->has_data)
-            end_stretch(state, number, cpu->running, state->last_ns);
+            end_stretch(state, number, cpu->running, PFW_MISSING, state->last_ns);
         measured += cpu->has_switches;
         estimated += cpu->has_data && !cpu->has_switches;
     }

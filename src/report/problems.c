@@ -28,11 +28,20 @@ static void add(problem_list *check, const char *problem, pfw_cell where, pfw_ce
 static void add_known_problem(void *context, const pfw_problem *problem)
 {
     static const char *const names[] = {
-        [PFW_PROBLEM_CUT] = "cut file",           [PFW_PROBLEM_SKIPPED] = "skipped lines",
-        [PFW_PROBLEM_FAILED] = "missing data",    [PFW_PROBLEM_STALE] = "stale index",
-        [PFW_PROBLEM_EMPTY] = "empty trace",      [PFW_PROBLEM_MISSING_RANKS] = "missing ranks",
-        [PFW_PROBLEM_STRAY] = "stray events",     [PFW_PROBLEM_SEVERAL_JOBS] = "several jobs",
+        [PFW_PROBLEM_CUT] = "cut file",
+        [PFW_PROBLEM_SKIPPED] = "skipped lines",
+        [PFW_PROBLEM_FAILED] = "missing data",
+        [PFW_PROBLEM_STALE] = "stale index",
+        [PFW_PROBLEM_EMPTY] = "empty trace",
+        [PFW_PROBLEM_MISSING_RANKS] = "missing ranks",
+        [PFW_PROBLEM_STRAY] = "stray events",
+        [PFW_PROBLEM_SEVERAL_JOBS] = "several jobs",
         [PFW_PROBLEM_CLOCKS] = "clocks disagree",
+        [PFW_PROBLEM_CUT_INPUT] = "cut input",
+        [PFW_PROBLEM_SKIPPED_RECORDS] = "skipped records",
+        [PFW_PROBLEM_LOST_EVENTS] = "lost events",
+        [PFW_PROBLEM_NO_CLOCK] = "no clock",
+        [PFW_PROBLEM_UNKNOWN_UNIT] = "unknown time unit",
     };
     problem_list *check = context;
     pfw_reporter *reporter = check->reporter;

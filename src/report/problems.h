@@ -11,7 +11,8 @@ pfw_report_maker pfw_write_problems;
 PFW_MUST_USE pfw_status pfw_list_unended(pfw_reporter *reporter, pfw_table **processes,
                                          pfw_error *error);
 
-/* For a report without that table: warns of several jobs, clocks that disagree and stray events. */
+/* For a report without that table: warns of several jobs, clocks that disagree or keep no time, and
+ * stray events. */
 void pfw_warn_of_problems(pfw_reporter *reporter);
 
 #endif

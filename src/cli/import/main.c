@@ -8,13 +8,14 @@
 #include "cli/import/commands.h"
 #include "cli/run.h"
 #include "import/import.h"
+#include "import/problems.h"
 #include "store/conversions.h"
 
 static const pfw_manual MANUAL = {
     .name = "pfw-import",
     .usage = "pfw-import INPUT... -o DIR\n",
-    .about = "Turns other traces into an indexed run that every pfw tool reads. It knows each\n"
-             "format by content, and searches folders:\n"
+    .about = "Turns other traces into DFTracer files. To query one, no import is needed: every\n"
+             "pfw tool opens these formats. Each is known by content, and folders are searched:\n"
              "\n"
              "  Chrome JSON   from the PyTorch profiler, clang, Bazel, TensorFlow, viztracer\n"
              "  CTF           an LTTng trace or session folder\n"
@@ -33,7 +34,8 @@ static const pfw_option OPTIONS[] = {
     {"force", 0, NULL, pfw_option_flag, offsetof(pfw_import_options, force),
      "replace an input's earlier trace even if\nthat file has changed since"},
     {"strict", 0, NULL, pfw_option_flag, offsetof(pfw_import_options, is_strict),
-     "fail, and write nothing, if an input is cut\nor has a record that must be skipped"},
+     "fail, and write nothing, if an input is cut\nor has a record that must be skipped; "
+     "exit\nwith 1 if its tracer lost events"},
     {0},
 };
 
@@ -55,6 +57,19 @@ static void warn(void *tool, const char *path, const char *text)
     pfw_tool_warn(tool, "%s: %s", path, text);
 }
 
+typedef struct {
+    pfw_tool *tool;
+    const char *path;
+} input_of_tool;
+
+static void warn_of_problem(void *context, const pfw_problem *problem)
+{
+    const input_of_tool *input = context;
+
+    warn(input->tool, input->path, problem->cause);
+    input->tool->lacks_data |= input->tool->is_strict && pfw_problem_is_loss(problem->kind);
+}
+
 static void report(void *context, const pfw_import_result *result)
 {
     pfw_tool *tool = context;
@@ -67,6 +82,7 @@ static void report(void *context, const pfw_import_result *result)
                      result->same_as);
         return;
     }
+    pfw_import_problems(stats, warn_of_problem, &(input_of_tool){tool, result->path});
     pfw_import_warnings(result, warn, tool);
 
     pfw_terminal_text(out, pfw_bytes_of(result->path));
@@ -96,7 +112,7 @@ static pfw_status index_run(pfw_tool *tool, const char *folder, pfw_buffer *summ
     tool->run_options.must_store = true;
     PFW_TRY(pfw_tool_open_run(tool, &folder, 1, &run, error));
     pfw_build_describe(summary, pfw_run_describe(run), pfw_clock_ns() - began_ns);
-    pfw_tool_report_problems(tool, run, 0);
+    pfw_tool_report_trace_problems(tool, run);
     pfw_run_close(run);
     return PFW_OK;
 }
@@ -114,10 +130,12 @@ static pfw_status work(pfw_tool *tool, pfw_import_options *options, pfw_error *e
 
     tool->context = &summary;
     tool->progress.label = "importing";
+    tool->is_strict = options->is_strict;
     tool->run_options.cancelled = pfw_interrupt_is_pending;
 
     pfw_status status = pfw_import(tool->words.items, tool->words.count, options, error);
     erase_progress(tool);
+    tool->is_strict = false; /* it speaks of the inputs, not of what else the folder holds */
 
     if (status == PFW_OK)
         status = index_run(tool, options->folder, &summary, error);

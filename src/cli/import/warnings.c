@@ -22,19 +22,9 @@ void pfw_import_warnings(const pfw_import_result *result, pfw_warning_visitor *v
 {
     const pfw_import_stats *stats = result->stats;
     warner to = {result->path, visit, context};
-    pfw_error skipped;
 
-    pfw_error_format(&skipped, "skipped (%s%s)", stats->skipped > 1 ? "the first at " : "",
-                     stats->first_skip);
-    if (stats->is_cut)
-        visit(context, to.path, "is cut short; what was whole is kept");
-    warn_of(&to, stats->skipped, "record", skipped.message);
     warn_of(&to, stats->unclosed, "unclosed begin", "kept, with args.unclosed and no dur");
     warn_of(&to, stats->unopened, "end", "without a begin left out");
-    warn_of(&to, stats->lost_events, "event", "lost by the tracer");
-    warn_of(&to, stats->gaps, "gap", "where the tracer lost an unknown number of events");
-    if (stats->lacks_clock)
-        visit(context, to.path, "has no clock, so its events are all at time 0");
     if (stats->lacks_labels)
         visit(context, to.path, "has no .pcf beside it, so numbers stand for its labels");
 }

@@ -13,11 +13,20 @@ enum {
 };
 
 static const char *const KIND_LABELS[KIND_COUNT] = {
-    [PFW_PROBLEM_CUT] = "cut",       [PFW_PROBLEM_SKIPPED] = "skipped",
-    [PFW_PROBLEM_FAILED] = "failed", [PFW_PROBLEM_STALE] = "stale",
-    [PFW_PROBLEM_EMPTY] = "empty",   [PFW_PROBLEM_MISSING_RANKS] = "missing",
-    [PFW_PROBLEM_STRAY] = "stray",   [PFW_PROBLEM_SEVERAL_JOBS] = "jobs",
+    [PFW_PROBLEM_CUT] = "cut",
+    [PFW_PROBLEM_SKIPPED] = "skipped",
+    [PFW_PROBLEM_FAILED] = "failed",
+    [PFW_PROBLEM_STALE] = "stale",
+    [PFW_PROBLEM_EMPTY] = "empty",
+    [PFW_PROBLEM_MISSING_RANKS] = "missing",
+    [PFW_PROBLEM_STRAY] = "stray",
+    [PFW_PROBLEM_SEVERAL_JOBS] = "jobs",
     [PFW_PROBLEM_CLOCKS] = "clocks",
+    [PFW_PROBLEM_CUT_INPUT] = "cut input",
+    [PFW_PROBLEM_SKIPPED_RECORDS] = "unread",
+    [PFW_PROBLEM_LOST_EVENTS] = "lost",
+    [PFW_PROBLEM_NO_CLOCK] = "no clock",
+    [PFW_PROBLEM_UNKNOWN_UNIT] = "unit",
 };
 
 typedef struct {

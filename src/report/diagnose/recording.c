@@ -7,7 +7,7 @@
 
 enum {
     MOST_LISTED_HOSTS = 4,
-    LOSS_KINDS = PFW_PROBLEM_MISSING_RANKS + 1
+    LOSS_KINDS = PFW_PROBLEM_KIND_COUNT
 };
 
 /* The first of each kind, and their number. */
@@ -69,6 +69,16 @@ static bool add_unended(pfw_job *job, pfw_finding *finding)
     return true;
 }
 
+static const char *advice_for(const loss_list *losses)
+{
+    if (losses->kinds[PFW_PROBLEM_LOST_EVENTS].count)
+        return "Give the tracer larger buffers, or record fewer events.";
+    if (losses->kinds[PFW_PROBLEM_SKIPPED_RECORDS].count)
+        return "Look at the input in that place, and at the program that wrote it.";
+    return "See whether the job was killed or still runs, and let each process finalize its "
+           "tracer.";
+}
+
 /* A killed process leaves several of these signs, so together they are one finding. */
 void pfw_rule_incomplete(pfw_job *job)
 {
@@ -96,9 +106,7 @@ void pfw_rule_incomplete(pfw_job *job)
     }
     if (!add_unended(job, &finding) && !finding.rank && !finding.file)
         return;
-    finding.advice =
-        "The cause may lie in what is missing. See whether the job was killed or still "
-        "runs, and let each process finalize its tracer.";
+    finding.advice = PFW_SAY(job, "The cause may lie in what is missing. %s", advice_for(&losses));
     finding.command = PFW_COMMAND(
         job,
         {.group_by = "rank,trace", .aggregates = "count,last=max(start)", .sort = "rank,trace"});
