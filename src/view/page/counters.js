@@ -151,7 +151,7 @@ function scaleOf(points) {
 
 /** @param {Counter} counter */
 export function describeScale({ points }) {
-  return points.length ? scaleOf(points).map(real).join(" to ") : "";
+  return points.length ? [...new Set(scaleOf(points).map(real))].join(" to ") : "";
 }
 
 /**

@@ -1,11 +1,11 @@
 // The keys and the buttons of the timeline. Those that Perfetto has do what they do there.
 
-import { Latest } from "./api.js";
 import { Axis } from "./axis.js";
 import { find } from "./dom.js";
 import { foldAll } from "./gutter.js";
 import { goToPeriod } from "./periods.js";
 import { stepTo } from "./place.js";
+import { Queue } from "./queue.js";
 import { relativeOf } from "./relatives.js";
 import { focusSearch, stepThroughMatches } from "./search.js";
 import { change, extent, jump, pan, view, windowAround, zoom } from "./state.js";
@@ -15,9 +15,7 @@ const WINDOWS_PER_SECOND = 1.1;
 /** A tap counts as a key held this long. */
 const TAP_SECONDS = 0.09;
 
-const walker = new Latest();
-let walks = Promise.resolve();
-let isWalking = false;
+const walks = new Queue();
 
 /** @type {Set<string>} */
 const held = new Set();
@@ -53,17 +51,14 @@ function keepMoving(since) {
 }
 
 /**
- * Each press waits for the one before. Those of a key that is held down do not pile up.
+ * The presses of a key that is held down do not pile up.
  * @param {KeyboardEvent} press
  */
 function walk({ key, repeat }) {
-  const work = async (/** @type {AbortSignal} */ signal) => {
-    isWalking = true;
+  if (repeat && walks.length) return;
+  walks.add(async (signal) => {
     if (view.event) stepTo(await relativeOf(view.event, key, signal));
-  };
-
-  if (!repeat || !isWalking)
-    walks = walks.then(() => walker.start(work)).finally(() => (isWalking = false));
+  });
 }
 
 function clearOne() {

@@ -1,8 +1,8 @@
 // Going from one epoch or step to another.
 
-import { Latest } from "./api.js";
 import { findPeriod } from "./markers.js";
 import { goTo } from "./place.js";
+import { Queue } from "./queue.js";
 import { extent, view } from "./state.js";
 
 /** @typedef {import("./markers.js").Kind} Kind */
@@ -10,8 +10,7 @@ import { extent, view } from "./state.js";
 /** On each side, as a share of the period. */
 const MARGIN = 0.05;
 
-const loader = new Latest();
-let pending = Promise.resolve();
+const moves = new Queue();
 /** The period that was last gone to, and the window that shows it. */
 let visited = { kind: "", start: 0, length: 0, wasSlowest: false, window: "" };
 
@@ -33,7 +32,7 @@ export function visitPeriod(kind, { start, length, track }, wasSlowest = false) 
  * @param {"next" | "previous" | "slowest"} go
  */
 export function goToPeriod(kind, go) {
-  const work = async (/** @type {AbortSignal} */ signal) => {
+  moves.add(async (signal) => {
     const isThere = visited.kind === kind && visited.window === JSON.stringify(view.window);
     const goesOn = go === "slowest" && isThere && visited.wasSlowest;
     const time = isThere ? visited.start : view.window.from - Number(go === "next");
@@ -45,7 +44,5 @@ export function goToPeriod(kind, go) {
     );
 
     if (period) visitPeriod(kind, period, go === "slowest");
-  };
-
-  pending = pending.then(() => loader.start(work));
+  });
 }

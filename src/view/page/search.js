@@ -6,6 +6,7 @@ import { allOf, count, counted, quoted } from "./format.js";
 import { searched } from "./matches.js";
 import { drawnTest } from "./pictures.js";
 import { stepTo } from "./place.js";
+import { Queue } from "./queue.js";
 import { adjacent, isEvent } from "./relatives.js";
 import { change, extent, view, watch } from "./state.js";
 import { EVENT_FIELDS, THREAD_FIELDS, choiceOf, hasKey } from "./threads.js";
@@ -18,11 +19,11 @@ const input = /** @type {HTMLInputElement} */ (find("#find input"));
 const tally = find("#find output");
 const loader = new Latest();
 const placeLoader = new Latest();
-const stepper = new Latest();
+const steps = new Queue();
 
 let total = 0;
-/** Steps wait for the search, and for each other, so that no key is lost. */
-let pending = Promise.resolve();
+/** @type {Promise<unknown>} */
+let searching = Promise.resolve();
 
 /**
  * What a text may mean, in the order in which that is tried.
@@ -99,7 +100,7 @@ async function search(signal) {
 
 function startSearching() {
   if (input.value !== view.search) input.value = view.search;
-  pending = loader.start(async (signal) => {
+  searching = loader.start(async (signal) => {
     await pause(document.activeElement === input ? TYPING_MS : 0, signal);
     await search(signal);
   });
@@ -110,7 +111,10 @@ function startSearching() {
  * @param {1 | -1} way
  */
 export function stepThroughMatches(way) {
-  const step = async (/** @type {AbortSignal} */ signal) => {
+  steps.add(async (signal) => {
+    await searching;
+    if (!total) return;
+
     const { event, window } = view;
     const test = allOf(searched.test, "start >= 0ns");
     const edge = (/** @type {import("./state.js").Window} */ { from, to }) => (way > 0 ? from : to);
@@ -119,9 +123,7 @@ export function stepThroughMatches(way) {
       (await adjacent(test, null, edge(extent), way, signal));
 
     if (row) stepTo(choiceOf(row));
-  };
-
-  pending = pending.then(() => (total ? stepper.start(step) : undefined));
+  });
 }
 
 export function focusSearch() {
