@@ -101,7 +101,7 @@ void pfw_job_free(pfw_job *job)
 {
     free(job->threads.items);
     free(job->findings.items);
-    free(job->usages.items);
+    pfw_gpu_usages_free(&job->usages);
     free(job->stalls.items);
     pfw_dictionary_free(&job->thread_ids);
 }

@@ -77,9 +77,9 @@ typedef struct {
     pfw_dictionary thread_ids;
     size_t main_count;
     bool has_ranks;
-    bool has_workers;                /* that load batches */
-    bool is_synchronised;            /* its ranks spend time in communication */
-    PFW_ARRAY(pfw_gpu_usage) usages; /* of its GPUs that have selected work */
+    bool has_workers;     /* that load batches */
+    bool is_synchronised; /* its ranks spend time in communication */
+    pfw_gpu_usages usages;
 
     /* Rules run from the most specific on, and leave these for the later ones. */
     PFW_ARRAY(pfw_finding) findings;

@@ -331,17 +331,11 @@ static bool relate_threads(pfw_job *job)
 
 static void measure_gpus(pfw_job *job)
 {
-    pfw_bounds starts_ns = {job->recorded.begin_ns, job->recorded.end_ns};
+    const pfw_gpu_question question = {job->gpus, job->run_dir,
+                                       .starts_ns = {job->recorded.begin_ns, job->recorded.end_ns}};
 
-    for (size_t at = 0; job->status == PFW_OK && at < job->gpus->list.count; at++) {
-        pfw_gpu_usage usage = {.gpu = &job->gpus->list.items[at]};
-
-        if (usage.gpu->run_dir != job->run_dir)
-            continue;
-        job->status =
-            pfw_gpu_measure(job->reporter, job->gpus, starts_ns, &usage, NULL, job->error);
-        job->reporter->failed |= usage.span_ns > 0 && !PFW_PUSH(job->usages, usage);
-    }
+    if (job->status == PFW_OK)
+        job->status = pfw_gpus_measure(job->reporter, question, &job->usages, job->error);
 }
 
 bool pfw_job_survey(pfw_job *job)

@@ -38,7 +38,7 @@ static const pfw_column GAP_COLUMNS[] = {
 typedef struct {
     pfw_reporter *reporter;
     pfw_gpus gpus;
-    PFW_ARRAY(pfw_gpu_usage) usages; /* of those with selected work */
+    pfw_gpu_usages usages;
     pfw_table *times;
     pfw_table *launches;
     pfw_table *gaps;
@@ -56,56 +56,46 @@ static void add_times(gpu_report *self, pfw_cell place, const pfw_gpu_usage *usa
                      pfw_reporter_ratio(self->reporter, hidden_ns, usage->communication_ns, 100)});
 }
 
-static pfw_status add_launches(gpu_report *self, pfw_cell place, const pfw_gpu_details *details,
-                               pfw_error *error)
+static void add_launches(gpu_report *self, pfw_cell place, const pfw_gpu_usage *usage)
 {
-    pfw_column delays = {"delay", PFW_TYPE_DURATION, .cells = details->delays_ns.items};
-    const pfw_table table = {&delays, 1, details->delays_ns.count, .texts = self->reporter->texts};
-    const pfw_stage all = {.aggregates = "count,sum:delay,p50:delay,p99:delay,max:delay"};
-    pfw_cell cells[PFW_COUNT_OF(LAUNCH_COLUMNS)] = {place};
-    pfw_table *answer;
-
-    if (!table.row_count)
-        return PFW_OK;
-    PFW_TRY(pfw_reporter_ask(self->reporter, PFW_STAGES(pfw_plan_open_table(&table), all), &answer,
-                             error));
-    for (size_t at = 0; at < answer->column_count; at++)
-        cells[at + 1] = pfw_cell_at(answer, at, 0);
-    cells[answer->column_count + 1] = details->deepest_queue;
-    pfw_reporter_row(self->reporter, self->launches, cells);
-    return PFW_OK;
+    if (usage->has_launches)
+        pfw_reporter_row(self->reporter, self->launches,
+                         (pfw_cell[]){place, usage->delays.count,
+                                      pfw_reporter_number(self->reporter, usage->delays.sum_ns),
+                                      usage->median_delay_ns, usage->p99_delay_ns,
+                                      usage->delays.most_ns, usage->deepest_queue});
 }
 
-static void add_gaps(gpu_report *self, pfw_cell place, const pfw_gpu_details *details)
+static void add_gaps(gpu_report *self, pfw_cell place, const pfw_gpu_usage *usage)
 {
-    for (size_t at = 0; at < details->streams.count; at++) {
-        const pfw_gpu_stream *stream = &details->streams.items[at];
+    for (size_t at = 0; at < usage->streams.count; at++) {
+        const pfw_gpu_stream *stream = &usage->streams.items[at];
 
-        self->has_several_devices |= stream->device != details->streams.items[0].device;
+        self->has_several_devices |= stream->device != usage->streams.items[0].device;
         pfw_reporter_row(
             self->reporter, self->gaps,
             (pfw_cell[]){place, stream->stream,
-                         details->delays_ns.count ? stream->gaps_ns[PFW_HOST_WAIT] : PFW_MISSING,
+                         usage->has_launches ? stream->gaps_ns[PFW_HOST_WAIT] : PFW_MISSING,
                          stream->gaps_ns[PFW_KERNEL_WAIT], stream->gaps_ns[PFW_OTHER_WAIT],
                          stream->device});
     }
 }
 
-static pfw_status measure(gpu_report *self, size_t place, pfw_error *error)
+static pfw_status measure(gpu_report *self, pfw_error *error)
 {
-    pfw_gpu_usage usage = {.gpu = &self->gpus.list.items[place]};
-    pfw_gpu_details details = {0};
-    pfw_status status = pfw_gpu_measure(
-        self->reporter, &self->gpus, (pfw_bounds){INT64_MIN, INT64_MAX}, &usage, &details, error);
+    const pfw_gpu_question all = {&self->gpus, PFW_MISSING, {INT64_MIN, INT64_MAX}, true};
 
-    if (status == PFW_OK) {
-        self->reporter->failed |= !PFW_PUSH(self->usages, usage);
-        add_times(self, (pfw_cell)place, &usage);
-        add_gaps(self, (pfw_cell)place, &details);
-        status = add_launches(self, (pfw_cell)place, &details, error);
+    PFW_TRY(pfw_gpus_find(&self->gpus, self->reporter, error));
+    PFW_TRY(pfw_gpus_measure(self->reporter, all, &self->usages, error));
+    for (size_t at = 0; at < self->usages.count; at++) {
+        const pfw_gpu_usage *usage = &self->usages.items[at];
+        pfw_cell place = usage->gpu - self->gpus.list.items;
+
+        add_times(self, place, usage);
+        add_launches(self, place, usage);
+        add_gaps(self, place, usage);
     }
-    pfw_gpu_details_free(&details);
-    return status;
+    return PFW_OK;
 }
 
 /* The place becomes the rank. Where that does not tell GPUs apart, process and run_dir follow. */
@@ -265,10 +255,7 @@ static pfw_status make(gpu_report *self, pfw_error *error)
         return pfw_fail_memory(error);
 
     PFW_TRY(pfw_reporter_keep_single(reporter, reporter->options->selection, &test, error));
-    PFW_TRY(pfw_gpus_find(&self->gpus, reporter, error));
-    for (size_t at = 0; at < self->gpus.list.count; at++)
-        if (self->gpus.list.items[at].events)
-            PFW_TRY(measure(self, at, error));
+    PFW_TRY(measure(self, error));
     PFW_TRY(add_sections(self, error));
     PFW_TRY(note_folders(self, error));
     note_method(self);
@@ -281,6 +268,6 @@ pfw_status pfw_make_gpu(pfw_reporter *reporter, pfw_error *error)
     pfw_status status = make(&self, error);
 
     pfw_gpus_free(&self.gpus);
-    free(self.usages.items);
+    pfw_gpu_usages_free(&self.usages);
     return status;
 }

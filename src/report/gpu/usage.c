@@ -16,39 +16,56 @@ typedef struct {
 
 typedef struct {
     pfw_time_axis counted; /* its windows are the selection's, as far as recorded */
-    pfw_gpu_usage *usage;
-    pfw_gpu_details *details;
+    pfw_gpu_usage usage;
+    bool wants_details;
     pfw_dictionary streams;
     uint32_t last_stream;
     int64_t longest_ns;
     running_union all;
     running_union types[PFW_WORK_TYPES];
     running_union kernels; /* compute and communication */
+    char padding[PFW_CACHE_LINE];
 } meter;
 
-static int64_t counted_ns(const meter *self, int64_t begin_ns, int64_t end_ns)
+typedef struct {
+    size_t first; /* the place of the first one's GPU */
+    meter *items;
+} meters;
+
+static int64_t clip_ns(const meter *self, int64_t begin_ns, int64_t end_ns)
 {
     const pfw_intervals *windows = &self->counted.windows;
     pfw_wide length_ns = 0;
 
-    if (begin_ns >= end_ns)
-        return 0;
-    for (size_t at = windows->count > 1 ? pfw_time_axis_window_after(&self->counted, begin_ns) : 0;
+    for (size_t at = pfw_time_axis_window_after(&self->counted, begin_ns);
          at < windows->count && windows->items[at].begin_ns < end_ns; at++)
         length_ns += (pfw_wide)PFW_MIN(end_ns, windows->items[at].end_ns) -
                      PFW_MAX(begin_ns, windows->items[at].begin_ns);
-    return pfw_time_clamp(PFW_MAX(length_ns, 0));
+    return pfw_time_clamp(length_ns);
 }
 
-static void unite(const meter *self, running_union *times, pfw_interval time)
+static inline int64_t counted_ns(const meter *self, int64_t begin_ns, int64_t end_ns)
+{
+    const pfw_intervals *windows = &self->counted.windows;
+    int64_t length_ns;
+
+    if (begin_ns >= end_ns)
+        return 0;
+    if (windows->count && begin_ns >= windows->items->begin_ns &&
+        end_ns <= windows->items->end_ns && !__builtin_sub_overflow(end_ns, begin_ns, &length_ns))
+        return length_ns;
+    return clip_ns(self, begin_ns, end_ns);
+}
+
+static inline void unite(const meter *self, running_union *times, pfw_interval time)
 {
     times->length_ns += counted_ns(self, PFW_MAX(time.begin_ns, times->until_ns), time.end_ns);
     times->until_ns = PFW_MAX(times->until_ns, time.end_ns);
 }
 
 /* Adds the gap between the last end and some work to its reason, and gives its length. */
-static int64_t add_gap(const meter *self, int64_t until_ns, const pfw_gpu_work *work,
-                       int64_t *gaps_ns)
+static inline int64_t add_gap(const meter *self, int64_t until_ns, const pfw_gpu_work *work,
+                              int64_t *gaps_ns)
 {
     if (until_ns == INT64_MIN)
         return 0;
@@ -65,25 +82,24 @@ static int64_t add_gap(const meter *self, int64_t until_ns, const pfw_gpu_work *
 /* NULL if memory is short. */
 static pfw_gpu_stream *stream_of(meter *self, const pfw_gpu_work *work)
 {
-    pfw_gpu_details *details = self->details;
-    pfw_gpu_stream *last =
-        details->streams.count ? &details->streams.items[self->last_stream] : NULL;
+    pfw_gpu_usage *usage = &self->usage;
+    pfw_gpu_stream *last = usage->streams.count ? &usage->streams.items[self->last_stream] : NULL;
 
     if (last && last->stream == work->stream && last->device == work->device)
         return last;
     self->last_stream =
         pfw_number_cells(&self->streams, (const pfw_cell[]){work->device, work->stream}, 2);
     if (self->last_stream == PFW_NO_ID ||
-        (self->last_stream == details->streams.count &&
-         !PFW_PUSH(details->streams,
+        (self->last_stream == usage->streams.count &&
+         !PFW_PUSH(usage->streams,
                    (pfw_gpu_stream){work->device, work->stream, .until_ns = INT64_MIN})))
         return NULL;
-    return &details->streams.items[self->last_stream];
+    return &usage->streams.items[self->last_stream];
 }
 
 /* A stream runs its work in the order of the launches. So what starts after this launch, up to this
  * work, is queued at that moment. */
-static bool enqueue(pfw_gpu_details *details, pfw_gpu_stream *stream, const pfw_gpu_work *work)
+static bool enqueue(pfw_gpu_usage *usage, pfw_gpu_stream *stream, const pfw_gpu_work *work)
 {
     if (!PFW_PUSH(stream->queue, work->time.begin_ns))
         return false;
@@ -93,7 +109,7 @@ static bool enqueue(pfw_gpu_details *details, pfw_gpu_stream *stream, const pfw_
 
     size_t depth = stream->queue.count - stream->first_queued;
 
-    details->deepest_queue = PFW_MAX(details->deepest_queue, (int64_t)depth);
+    usage->deepest_queue = PFW_MAX(usage->deepest_queue, (int64_t)depth);
     if (stream->first_queued > depth) {
         memcpy(stream->queue.items, stream->queue.items + stream->first_queued,
                depth * sizeof *stream->queue.items);
@@ -103,24 +119,25 @@ static bool enqueue(pfw_gpu_details *details, pfw_gpu_stream *stream, const pfw_
     return true;
 }
 
-static bool add_details(meter *self, const pfw_gpu_work *work)
+static pfw_status add_details(meter *self, const pfw_gpu_work *work, pfw_error *error)
 {
     pfw_gpu_stream *stream = stream_of(self, work);
     pfw_wide delay_ns = (pfw_wide)work->time.begin_ns - work->launch.end_ns;
 
     if (!stream)
-        return false;
+        return pfw_fail_memory(error);
     add_gap(self, stream->until_ns, work, stream->gaps_ns);
     stream->until_ns = PFW_MAX(stream->until_ns, work->time.end_ns);
-    return work->launch.begin_ns == PFW_MISSING ||
-           (PFW_PUSH(self->details->delays_ns, pfw_time_clamp(PFW_MAX(delay_ns, 0))) &&
-            enqueue(self->details, stream, work));
+    if (work->launch.begin_ns == PFW_MISSING)
+        return PFW_OK;
+    return enqueue(&self->usage, stream, work)
+               ? pfw_delays_add(&self->usage.delays, pfw_time_clamp(PFW_MAX(delay_ns, 0)), error)
+               : pfw_fail_memory(error);
 }
 
-static bool take(void *context, const pfw_gpu_work *work)
+static void add_work(meter *self, const pfw_gpu_work *work)
 {
-    meter *self = context;
-    pfw_gpu_usage *usage = self->usage;
+    pfw_gpu_usage *usage = &self->usage;
     int64_t gap_ns = add_gap(self, self->all.until_ns, work, usage->gaps_ns);
 
     if (self->all.until_ns == INT64_MIN)
@@ -135,56 +152,119 @@ static bool take(void *context, const pfw_gpu_work *work)
     unite(self, &self->types[work->type], work->time);
     if (work->type != PFW_WORK_MEMORY)
         unite(self, &self->kernels, work->time);
-    return !self->details || add_details(self, work);
 }
 
-static void finish(const meter *self, pfw_gpu_usage *usage)
+static void free_values(pfw_gpu_usage *usage)
 {
+    for (size_t at = 0; at < usage->streams.count; at++) {
+        free(usage->streams.items[at].queue.items);
+        usage->streams.items[at].queue.items = NULL;
+    }
+    pfw_spool_free(&usage->delays.values);
+    usage->delays.values = (pfw_spool){0};
+}
+
+static pfw_status finish(meter *self, pfw_error *error)
+{
+    pfw_gpu_usage *usage = &self->usage;
+
     usage->time.end_ns = PFW_MAX(self->all.until_ns, usage->time.begin_ns);
     usage->span_ns = counted_ns(self, usage->time.begin_ns, usage->time.end_ns);
     usage->idle_ns = usage->span_ns - self->all.length_ns;
     usage->compute_ns = self->types[PFW_WORK_COMPUTE].length_ns;
     usage->communication_ns = self->types[PFW_WORK_COMMUNICATION].length_ns;
     usage->exposed_ns = self->kernels.length_ns - usage->compute_ns;
+
+    if (usage->delays.count) {
+        PFW_TRY(pfw_delays_percentile(&usage->delays, 50, &usage->median_delay_ns, error));
+        PFW_TRY(pfw_delays_percentile(&usage->delays, 99, &usage->p99_delay_ns, error));
+    }
+    free_values(usage);
+    return PFW_OK;
 }
 
-static bool find_counted(meter *self, pfw_reporter *reporter)
+static pfw_status take(void *context, size_t place, const pfw_pair *work, size_t count,
+                       bool is_last, pfw_error *error)
 {
-    const pfw_intervals *recorded = &self->usage->gpu->recorded;
+    const meters *all = context;
+    meter *self = &all->items[place - all->first];
+
+    for (size_t at = 0; at < count; at++) {
+        add_work(self, work[at].item);
+        if (self->wants_details)
+            PFW_TRY(add_details(self, work[at].item, error));
+    }
+    return is_last ? finish(self, error) : PFW_OK;
+}
+
+/* False if memory is short. */
+static bool start_meter(meter *self, pfw_reporter *reporter, const pfw_gpu *gpu, bool wants_details)
+{
+    const running_union none = {.until_ns = INT64_MIN};
     pfw_intervals outside = {0};
+
+    *self = (meter){.usage.gpu = gpu,
+                    .wants_details = wants_details,
+                    .all = none,
+                    .types = {none, none, none},
+                    .kernels = none};
+
     bool has_room = pfw_time_axis_start(&self->counted, pfw_run_describe(reporter->run),
                                         reporter->options->selection) &&
-                    pfw_intervals_subtract(recorded, &self->counted.windows, &outside) &&
-                    pfw_intervals_subtract(recorded, &outside, &self->counted.windows);
+                    pfw_intervals_subtract(&gpu->recorded, &self->counted.windows, &outside) &&
+                    pfw_intervals_subtract(&gpu->recorded, &outside, &self->counted.windows);
 
     free(outside.items);
     return has_room;
 }
 
-pfw_status pfw_gpu_measure(pfw_reporter *reporter, const pfw_gpus *gpus, pfw_bounds starts_ns,
-                           pfw_gpu_usage *usage, pfw_gpu_details *details, pfw_error *error)
+static pfw_gpu_work_request request_for(pfw_gpu_question question, meters *all)
 {
-    const running_union none = {.until_ns = INT64_MIN};
-    meter self = {.usage = usage,
-                  .details = details,
-                  .all = none,
-                  .types = {none, none, none},
-                  .kernels = none};
-    const pfw_gpu_work_request request = {gpus, usage->gpu, starts_ns, take, &self};
-    pfw_status status = find_counted(&self, reporter) ? pfw_gpu_work_read(reporter, &request, error)
-                                                      : pfw_fail_memory(error);
+    pfw_gpu_work_request request = {question.gpus, 0, 0, question.starts_ns, take, all};
 
-    if (status == PFW_OK)
-        finish(&self, usage);
-    free(self.counted.windows.items);
-    pfw_dictionary_free(&self.streams);
+    for (size_t at = 0; at < question.gpus->list.count; at++) {
+        if (question.run_dir == PFW_MISSING ||
+            question.gpus->list.items[at].run_dir == question.run_dir) {
+            request.first = request.end ? request.first : at;
+            request.end = at + 1;
+        }
+    }
+    return request;
+}
+
+pfw_status pfw_gpus_measure(pfw_reporter *reporter, pfw_gpu_question question,
+                            pfw_gpu_usages *usages, pfw_error *error)
+{
+    meters all;
+    const pfw_gpu_work_request request = request_for(question, &all);
+    size_t count = request.end - request.first;
+
+    all = (meters){request.first, calloc(count + 1, sizeof(meter))};
+
+    bool has_room = all.items && PFW_RESERVE(*usages, count);
+
+    for (size_t at = 0; has_room && at < count; at++)
+        has_room = start_meter(&all.items[at], reporter, &question.gpus->list.items[all.first + at],
+                               question.wants_details);
+
+    pfw_status status =
+        has_room ? pfw_gpu_work_read(reporter, &request, error) : pfw_fail_memory(error);
+
+    for (size_t at = 0; all.items && at < count; at++) {
+        if (has_room && all.items[at].all.until_ns != INT64_MIN)
+            usages->items[usages->count++] = all.items[at].usage;
+        free(all.items[at].counted.windows.items);
+        pfw_dictionary_free(&all.items[at].streams);
+    }
+    free(all.items);
     return status;
 }
 
-void pfw_gpu_details_free(pfw_gpu_details *details)
+void pfw_gpu_usages_free(pfw_gpu_usages *usages)
 {
-    for (size_t at = 0; at < details->streams.count; at++)
-        free(details->streams.items[at].queue.items);
-    free(details->streams.items);
-    free(details->delays_ns.items);
+    for (size_t at = 0; at < usages->count; at++) {
+        free_values(&usages->items[at]);
+        free(usages->items[at].streams.items);
+    }
+    free(usages->items);
 }

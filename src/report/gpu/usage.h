@@ -1,7 +1,8 @@
-/* How one GPU spent its time, from its selected work and inside the selection's windows. */
+/* How each GPU spent its time, from its selected work and inside the selection's windows. */
 #ifndef PFW_REPORT_GPU_USAGE_H
 #define PFW_REPORT_GPU_USAGE_H
 
+#include "report/gpu/delays.h"
 #include "report/gpu/gpus.h"
 
 /* Why a gap lies before a piece of work. */
@@ -15,6 +16,16 @@ typedef enum {
 extern const char *const PFW_GAP_REASON_NAMES[PFW_GAP_REASONS];
 
 typedef struct {
+    pfw_cell device;
+    pfw_cell stream;
+    int64_t gaps_ns[PFW_GAP_REASONS];
+    int64_t until_ns;
+    /* The starts of its work; those from first_queued on are later than the last launch. */
+    PFW_ARRAY(int64_t) queue;
+    size_t first_queued;
+} pfw_gpu_stream;
+
+typedef struct {
     const pfw_gpu *gpu;
     pfw_interval time; /* from the first start to the last end */
     int64_t span_ns;
@@ -25,31 +36,28 @@ typedef struct {
     int64_t gaps_ns[PFW_GAP_REASONS]; /* in which all streams are idle */
     pfw_interval longest_gap;
     bool has_launches;
+
+    /* The details. */
+    PFW_ARRAY(pfw_gpu_stream) streams;
+    pfw_delays delays; /* from the end of each launch to its work's start */
+    int64_t median_delay_ns;
+    int64_t p99_delay_ns;
+    int64_t deepest_queue;
 } pfw_gpu_usage;
 
+/* Of the GPUs that have selected work, in their order. Empty when zeroed. */
+typedef PFW_ARRAY(pfw_gpu_usage) pfw_gpu_usages;
+
 typedef struct {
-    pfw_cell device;
-    pfw_cell stream;
-    int64_t gaps_ns[PFW_GAP_REASONS];
-    int64_t until_ns;
-    /* The starts of its work; those from first_queued on are later than the last launch. */
-    PFW_ARRAY(int64_t) queue;
-    size_t first_queued;
-} pfw_gpu_stream;
+    const pfw_gpus *gpus;
+    pfw_cell run_dir; /* missing for all */
+    pfw_bounds starts_ns;
+    bool wants_details;
+} pfw_gpu_question;
 
-/* Empty when zeroed. */
-typedef struct {
-    PFW_ARRAY(pfw_gpu_stream) streams;
-    PFW_ARRAY(pfw_cell) delays_ns; /* from the end of each launch to its work's start */
-    int64_t deepest_queue;
-} pfw_gpu_details;
-
-void pfw_gpu_details_free(pfw_gpu_details *details);
-
-/* Fills a usage that is zeroed but for its GPU, from the work that starts within the bounds. The
- * details may be NULL. */
-PFW_MUST_USE pfw_status pfw_gpu_measure(pfw_reporter *reporter, const pfw_gpus *gpus,
-                                        pfw_bounds starts_ns, pfw_gpu_usage *usage,
-                                        pfw_gpu_details *details, pfw_error *error);
+/* Free them after a failure too. */
+PFW_MUST_USE pfw_status pfw_gpus_measure(pfw_reporter *reporter, pfw_gpu_question question,
+                                         pfw_gpu_usages *usages, pfw_error *error);
+void pfw_gpu_usages_free(pfw_gpu_usages *usages);
 
 #endif

@@ -1,24 +1,20 @@
-/* The selected work of one GPU in the order of its starts, each piece with its launch, whether or
- * not that is selected. It is read a slice of time after another, so memory stays flat. */
+/* The selected work of each GPU in the order of its starts, each piece with its launch, whether or
+ * not that is selected. It reads a few GPUs, or a slice of one's time, at once: memory stays flat.
+ */
 #ifndef PFW_REPORT_GPU_WORK_H
 #define PFW_REPORT_GPU_WORK_H
 
-#include "report/gpu/gpus.h"
-
-typedef struct {
-    pfw_interval time;
-    pfw_interval launch; /* both ends are PFW_MISSING if it was not recorded */
-    pfw_cell correlation;
-    pfw_cell device;
-    pfw_cell stream;
-    pfw_work_type type;
-} pfw_gpu_work;
+#include "report/gpu/slice.h"
 
 typedef struct {
     const pfw_gpus *gpus;
-    const pfw_gpu *gpu;
+    size_t first; /* the places in their list that are wanted */
+    size_t end;
     pfw_bounds starts_ns;
-    bool (*take)(void *context, const pfw_gpu_work *work); /* false if memory is short */
+    /* On any thread, but on one at a time for each place. The items of the pairs are pieces of
+     * pfw_gpu_work, and more may follow unless is_last. */
+    pfw_status (*take)(void *context, size_t place, const pfw_pair *work, size_t count,
+                       bool is_last, pfw_error *error);
     void *context;
 } pfw_gpu_work_request;
 
