@@ -288,8 +288,13 @@ static void add_run(pfw_job *job, pfw_buffer *line)
 
         if (folder->is_whole)
             add_path(job, line, "", folder->path);
-        for (size_t file = 0; !folder->is_whole && file < folder->files.count; file++)
-            add_path(job, line, folder->prefix, folder->files.items[file].name);
+    }
+    /* The listing keeps only the files that are not read. Pages are only of a whole folder. */
+    for (size_t at = 0; !run->index.page_count && at < run->index.traces.count; at++) {
+        const pfw_indexed_trace *trace = &run->index.traces.items[at];
+
+        if (!trace->folder->is_whole)
+            add_path(job, line, trace->folder->prefix, trace->record->name);
     }
     add_flag(line, "index-dir", run->options.index_dir);
     add_flag(line, "phase", run->options.phases);
