@@ -260,8 +260,9 @@ def test_an_earlier_import_keeps_its_host_and_exports_its_flows(tmp_path):
 
 def test_exported_times_are_exact_as_doubles(imported):
     events = [event("a", 0.13, dur=0.9), event("b", 1.04, dur=5)]
-    run = imported({"baseTimeNanoseconds": BASE, "traceEvents": events})
-    document = json.loads(tools.query(run, "--format", "chrome").stdout)
+    years_before = [event("early", 1.6e15)] * 2
+    run = imported({"baseTimeNanoseconds": BASE, "traceEvents": events}, years_before)
+    document = json.loads(tools.query(run, "--name", "a,b", "--format", "chrome").stdout)
     times = [round(each["ts"] * 1000) for each in document["traceEvents"] if each["ph"] == "X"]
     assert [document["baseTimeNanoseconds"] + ts for ts in times] == [BASE + 130, BASE + 1040]
 

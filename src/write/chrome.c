@@ -41,6 +41,9 @@ static int64_t base_of(const pfw_export *export)
 {
     int64_t origin_ns = pfw_run_describe(export->run)->origin_ns;
 
+    /* Cuts of one job share their base, but a run may hold profiles from months apart. */
+    if (export->processes.has_nanoseconds && export->processes.first_ns - PFW_DAY_NS > origin_ns)
+        origin_ns = export->processes.first_ns;
     if (!export->processes.has_nanoseconds || origin_ns < PFW_DAY_NS)
         return 0;
     return (origin_ns - 1) / PFW_SECOND_NS * PFW_SECOND_NS;

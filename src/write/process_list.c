@@ -97,14 +97,20 @@ pfw_status pfw_process_list_add(pfw_process_list *processes, pfw_run *run,
 
     for (size_t at = 0; at < PFW_COUNT_OF(keys); at++)
         pfw_plan_group_by(plan, keys[at]);
-    pfw_plan_aggregate(plan, (pfw_aggregation){.function = PFW_AGGREGATE_COUNT});
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_MIN, .column = "ts"});
 
     pfw_status status = pfw_plan_collect(run, plan, &groups, NULL, error);
 
     pfw_plan_close(plan);
     PFW_TRY(status);
-    for (size_t row = 0; is_added && row < groups->row_count; row++)
+    for (size_t row = 0; is_added && row < groups->row_count; row++) {
+        int64_t first_ns = PFW_MAX(groups->columns[PFW_COUNT_OF(keys)].cells[row],
+                                   pfw_run_describe(run)->origin_ns);
+
+        processes->first_ns =
+            processes->list.count ? PFW_MIN(processes->first_ns, first_ns) : first_ns;
         is_added = add_group(processes, groups, row);
+    }
     pfw_table_close(groups);
     return is_added ? PFW_OK : pfw_fail_memory(error);
 }

@@ -43,6 +43,7 @@ typedef struct {
     PFW_ARRAY(pfw_fact_row) facts;
     pfw_cell some_trace; /* one that has selected events */
     bool has_nanoseconds;
+    int64_t first_ns;     /* the earliest start, but none before the run's origin */
     pfw_dictionary hosts; /* each host_name */
     pfw_dictionary ids;
     pfw_arena storage;
