@@ -7,6 +7,7 @@
 #include "base/hash.h"
 #include "base/json.h"
 #include "base/parallel.h"
+#include "import/problems.h"
 #include "write/ordered_writer.h"
 
 enum {
@@ -166,6 +167,8 @@ pfw_status pfw_sink_commit(pfw_import_sink *sink, pfw_bytes host, pfw_bytes rank
         int64_t pid;
 
         memcpy(&pid, sink->pids.keys.items[at].data, sizeof pid);
+        if (at == 0)
+            pfw_write_import_problems(lines, pid, sink->stats);
         if (host.length)
             pfw_write_host(lines, pid, host);
         if (rank.length)

@@ -60,7 +60,7 @@ static unsigned signs_of(const pfw_process_fact *fact)
     case PFW_FACT_UNIT:
         return fact->flags & PFW_FACT_WRITTEN_BY_PFW && fact->power == 0 ? UNIT_BY_PFW : 0;
     case PFW_FACT_HOST:
-        return signs_of_host(fact);
+        return fact->flags & PFW_FACT_OF_INPUT_PROBLEM ? 0 : signs_of_host(fact);
     case PFW_FACT_RANK:
         return fact->value + 1 == fact->pid ? NUMBERED_AS_TASK : 0;
     case PFW_FACT_RANK_LABEL:

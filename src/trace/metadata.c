@@ -1,5 +1,6 @@
 #include "trace/metadata.h"
 
+#include "trace/input_problems.h"
 #include "trace/process_facts.h"
 
 pfw_bytes pfw_metadata_host(pfw_meaning *meaning, const pfw_members *members)
@@ -123,6 +124,11 @@ static const char *add_setting(pfw_meaning *meaning, const pfw_members *members,
     if (pfw_bytes_is(record->name, PFW_ORIGIN_KEY))
         add_number(meaning, members, (pfw_process_fact){.kind = PFW_FACT_ORIGIN}, record->value,
                    parsed);
+    if (pfw_bytes_is(record->name, PFW_INPUT_PROBLEM_KEY))
+        add_process_fact(meaning, members,
+                         (pfw_process_fact){PFW_FACT_HOST, .flags = PFW_FACT_OF_INPUT_PROBLEM,
+                                            .name = record->value},
+                         parsed);
     if (pfw_bytes_is(record->name, PFW_INTERVAL_KEY))
         add_number(meaning, members,
                    (pfw_process_fact){PFW_FACT_ORIGIN, .flags = PFW_FACT_OF_INTERVAL},

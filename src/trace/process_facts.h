@@ -25,6 +25,8 @@ enum {
     PFW_FACT_WRITTEN_BY_PFW = 1 << 3, /* the unit's record is an import's or an export's */
     PFW_FACT_OF_INTERVAL =
         1 << 4, /* in place of the origin, what that run's aggregated rows cover */
+    /* In place of a host, name is the value of a record of trace/input_problems.h. */
+    PFW_FACT_OF_INPUT_PROBLEM = 1 << 5,
 };
 
 typedef struct {

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/human.h"
+#include "index/job/input_checks.h"
 #include "index/job/processes.h"
 
 /* Ranks of one job start and end within moments of each other. */
@@ -374,6 +375,7 @@ static void write_overview(checker *check, bool is_whole)
     bool are_apart = are_folders_apart(check);
     if (is_whole && !timebase->is_cut_out)
         check_each_job(check, are_apart, check_ranks);
+    pfw_check_inputs(processes->traces, processes->trace_count, check->out);
     check_strays(check);
     if (!check_jobs(check) && !timebase->is_cut_out)
         check_each_job(check, are_apart, check_clocks);

@@ -255,7 +255,7 @@ static bool visit_facts(pfw_processes *processes, fact_visitor *visit)
             pfw_wire in = pfw_wire_over(record->extents[at].processes);
 
             for (pfw_process_fact fact = {0}; pfw_process_fact_next(&in, &fact);) {
-                if (!visit(processes, trace, &fact))
+                if (!(fact.flags & PFW_FACT_OF_INPUT_PROBLEM) && !visit(processes, trace, &fact))
                     return false;
             }
         }
