@@ -49,10 +49,10 @@ FOREIGN_FILES = {
     "epoch.pcf": "paraver/epoch_2proc.pcf",
 }
 FOREIGN_ANSWERS = {
-    "pfw-query torch": "0\t1154\t",
+    "pfw-query kineto": "0\t1154\t",
     "pfw-report latency": "1,997",
     "pfw-report idle": "9.24 s",
-    "pfw-query extrae": "MPI_Init\t2\t",
+    "pfw-query epoch.prv": "MPI_Init\t2\t",
     "pfw-prv count": "PAPI_TOT_INS [Instr completed]\t6986\t",
     "pfw-prv split": "epoch.useful_100us.prv.gz\n",
 }
