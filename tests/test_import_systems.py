@@ -69,14 +69,16 @@ def test_a_cut_ctf_stream_keeps_its_whole_packets(tmp_path, extra):
 
 
 @pytest.mark.parametrize(
-    ("name", "at", "place"), [("metadata", 300, "At line 5"), ("channel_1", 4096 + 40, "channel_1")]
+    ("name", "at", "place"),
+    # Babeltrace 2.0 names the stream, and 2.1 only the offset in it.
+    [("metadata", 300, "At line 5"), ("channel_1", 4096 + 40, "channel_1|At 33248 bits")],
 )
 def test_a_damaged_ctf_trace_is_refused(tmp_path, name, at, place):
     trace = foreign.write_ctf(tmp_path / "trace", CPUS)
     with (trace / name).open("r+b") as file:
         file.seek(at)
         file.write(b"\x7f" * 8)
-    assert place in convert(trace, into=tmp_path / "run", status=1).stderr
+    assert re.search(place, convert(trace, into=tmp_path / "run", status=1).stderr)
     assert not (tmp_path / "run").exists()
 
 

@@ -134,6 +134,17 @@ def test_a_broken_input_is_named_and_the_others_answer(ranks):
         assert ".pfw" not in result.stderr
 
 
+def test_what_cannot_be_read_costs_only_itself(ranks):
+    (ranks / "secret.log").touch(mode=0)
+    assert tools.count(ranks, under=tools.UNPRIVILEGED) == 5
+    (ranks / "closed").mkdir(mode=0)
+    (ranks / "1.json.gz").chmod(0)
+    result = tools.query(ranks, "--count", under=tools.UNPRIVILEGED, status=1)
+    assert result.stdout == "2\n"
+    assert f"{ranks}/closed: cannot read" in result.stderr
+    assert f"{ranks}/1.json.gz: " in result.stderr
+
+
 def test_conversions_go_where_the_index_goes(ranks, tmp_path, cache_home):
     scratch = tmp_path / "scratch"
     scratch.mkdir()

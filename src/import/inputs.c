@@ -153,7 +153,12 @@ static pfw_status add_under(pfw_import_inputs *inputs, FTS *walk, const char *fo
             fts_set(walk, entry, FTS_SKIP);
             continue;
         }
-        PFW_TRY(classify_entry(entry, &format, error));
+        if (classify_entry(entry, &format, error) != PFW_OK) {
+            if (!inputs->passes_unreadable)
+                return PFW_SYSTEM;
+            if (entry->fts_info == FTS_F && pfw_has_foreign_name(entry->fts_name))
+                format = PFW_FOREIGN_CHROME; /* whose reader fails, and says why */
+        }
         if (format)
             PFW_TRY(add_input(inputs, format, entry->fts_path, name, error));
         found_any |= format != PFW_FOREIGN_NONE;

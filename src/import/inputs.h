@@ -15,6 +15,8 @@ typedef struct {
     PFW_ARRAY(size_t) group_inputs; /* by group */
     pfw_arena storage;
     bool keeps_repeats; /* each path to a file is an input */
+    /* A search passes over what it cannot read, but for a file that is named as an input is. */
+    bool passes_unreadable;
 } pfw_import_inputs;
 
 /* Adds a file, or all that is under a folder, in order of name. What is there already is not added

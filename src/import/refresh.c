@@ -42,6 +42,7 @@ static pfw_status find_inputs(refresh *job, pfw_error *error)
 {
     const pfw_conversion_request *request = job->request;
 
+    job->inputs.passes_unreadable = true;
     job->inputs.keeps_repeats = request->names.count > 0;
     if (request->names.count == 0)
         PFW_TRY(pfw_import_inputs_add(&job->inputs, ".", error));

@@ -26,9 +26,14 @@ static bool may_be_foreign(const pfw_listed_file *file)
     return !file->failure && !pfw_trace_ending(file->name);
 }
 
+/* It may have subfolders that cannot be read. */
 static bool is_foreign_folder(const pfw_trace_folder *folder)
 {
-    return folder->is_whole && folder->files.count == 0;
+    for (size_t at = 0; at < folder->files.count; at++) {
+        if (!folder->files.items[at].failure || pfw_trace_ending(folder->files.items[at].name))
+            return false;
+    }
+    return folder->is_whole;
 }
 
 /* Sets the request's key, and its fingerprint if asked. False if nothing may be foreign. */
@@ -316,8 +321,10 @@ pfw_status pfw_listing_convert(pfw_listing *listing, const pfw_run_options *opti
     pfw_status status = PFW_OK;
 
     for (size_t at = 0; at < count && (status == PFW_OK || status == PFW_END); at++) {
+        bool had_files = !is_foreign_folder(&listing->folders.items[at]);
+
         status = convert_folder(&job, at, has_converted, error);
-        if (status == PFW_OK && !listing->folders.items[at].converted &&
+        if (status == PFW_OK && had_files && !listing->folders.items[at].converted &&
             is_foreign_folder(&listing->folders.items[at]))
             status = convert_folder(&job, at, has_converted, error);
     }
