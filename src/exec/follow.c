@@ -16,6 +16,7 @@
 enum {
     POLL_NS = PFW_SECOND_NS / 4,
     UPDATE_BYTES = 32 << 20, /* of text: the events that are there already come in parts */
+    BYTES_A_THREAD = 4 << 20,
     MOST_FAILURES = 8,
     IDLE_TIMES_AN_ANSWER = 4,     /* a whole answer takes at most a fifth of the time */
     EMPTY_NS = 2 * PFW_SECOND_NS, /* a trace that stays empty so long is worth a notice */
@@ -237,7 +238,16 @@ static pfw_status give_events(pfw_follower *self, pfw_error *error)
     PFW_TRY(pfw_given_rows_offer(&self->given, UPDATE_BYTES, error));
     if (self->has_begun && !self->given.offered.count)
         return PFW_OK;
-    return collect(self, pfw_plan_on_rows(self->plan, &self->given.offered), error);
+
+    /* Threads would take turns at each of many tiny chunks, which is slow on a busy machine. */
+    unsigned threads = self->run->options.threads;
+    self->run->options.threads =
+        (unsigned)PFW_MIN(threads, self->given.offered_bytes / BYTES_A_THREAD + 1);
+
+    pfw_status status = collect(self, pfw_plan_on_rows(self->plan, &self->given.offered), error);
+
+    self->run->options.threads = threads;
+    return status;
 }
 
 static pfw_status give_late_events(pfw_follower *self, pfw_error *error)

@@ -238,6 +238,7 @@ pfw_status pfw_given_rows_offer(pfw_given_rows *rows, uint64_t most_bytes, pfw_e
 {
     const pfw_index *index = &rows->run->index;
     identities offered = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    uint64_t bytes_left = most_bytes;
 
     rows->has_backlog = false;
     rows->offered_chunks.count = 0;
@@ -245,8 +246,9 @@ pfw_status pfw_given_rows_offer(pfw_given_rows *rows, uint64_t most_bytes, pfw_e
         return pfw_fail_memory(error);
     for (size_t trace = 0; trace < index->traces.count; trace++) {
         if (!index->tails[trace].held_ns)
-            rows->offered_chunks.items[trace] = choose_chunks(rows, trace, &most_bytes);
+            rows->offered_chunks.items[trace] = choose_chunks(rows, trace, &bytes_left);
     }
+    rows->offered_bytes = most_bytes - bytes_left;
     PFW_TRY(pfw_given_rows_list(rows, PFW_CHUNKS_OFFERED, &rows->offered, error));
     for (size_t at = 0; rows->has_matches && at < rows->lost.count; at++)
         rows->lost.items[at].value = 0;

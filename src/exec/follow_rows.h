@@ -18,6 +18,7 @@ typedef struct {
     /* The offer in hand. */
     pfw_address_ranges offered;
     PFW_ARRAY(uint64_t) offered_chunks; /* by trace */
+    uint64_t offered_bytes;             /* of text, roughly */
     bool has_matches;                   /* among the lost */
     bool has_backlog;                   /* more could have been offered */
 } pfw_given_rows;

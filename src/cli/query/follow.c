@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "base/human.h"
+#include "cli/query/names.h"
 #include "cli/query/reply.h"
 #include "cli/query/screen.h"
 #include "exec/plan.h"
@@ -212,6 +213,16 @@ static pfw_status start(session *self, int64_t wait_ns, pfw_error *error)
     return PFW_OK;
 }
 
+/* Only now, since a live trace is always cut short, and a name may have been yet to come. */
+static void remark(const session *self)
+{
+    pfw_tool *tool = self->question->tool;
+
+    pfw_tool_report_problems(tool, self->run, pfw_plan_sensitivity(self->streamed));
+    pfw_warn_of_missing_names(tool, self->run, self->question);
+    pfw_warn_of_near_names(tool, self->run);
+}
+
 pfw_status pfw_question_follow(pfw_question *question, int64_t wait_ns, pfw_error *error)
 {
     session self = {question, .notice = question->tool->run_options.notice};
@@ -225,7 +236,7 @@ pfw_status pfw_question_follow(pfw_question *question, int64_t wait_ns, pfw_erro
     pfw_follower_close(self.follower);
 
     if (status == PFW_OK && self.streamed)
-        pfw_tool_report_problems(question->tool, self.run, pfw_plan_sensitivity(self.streamed));
+        remark(&self);
     else if (status == PFW_OK)
         status = pfw_question_answer(question, self.run, error);
 

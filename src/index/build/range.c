@@ -126,10 +126,10 @@ static pfw_status start(pfw_range *range, pfw_build_scratch *scratch, pfw_error 
     range->writer.without_sketches = trace->target->without_sketches;
 
     bool is_first = trace->input.descriptor < 0;
-    if (is_first) {
+    if (is_first)
         PFW_TRY(pfw_trace_state_start(trace, &scratch->encoder.codec, error));
+    if (is_first && !trace->job->record->extent_count)
         pfw_buffer_add(&range->writer.tables[PFW_TABLE_UNITS], trace->job->record->units);
-    }
     PFW_TRY(
         pfw_chunker_open_range(&trace->input, pfw_buffer_bytes(bookmark), &range->chunker, error));
     if (!is_first)

@@ -131,10 +131,10 @@ pfw_status pfw_trace_state_start(pfw_trace_state *trace, pfw_codec *codec, pfw_e
             return pfw_fail_memory(error);
     }
 
-    pfw_status status = record->extent_count ? resume(trace, codec, &table, error) : PFW_OK;
+    pfw_status status = record->extent_count ? resume(trace, codec, &table, error)
+                                             : read_units(trace, record->units, error);
     pfw_buffer_free(&table);
     PFW_TRY(status);
-    PFW_TRY(read_units(trace, record->units, error));
 
     /* Not blocking, in case a FIFO has taken the trace's place. */
     input->descriptor = open(input->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);

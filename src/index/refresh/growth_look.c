@@ -8,6 +8,7 @@ enum {
     /* A hole further back than either is left to the background. */
     TAIL_BYTES = 1 << 20,
     TAIL_EXTENTS = 32,
+    MOST_TOUCHED_BYTES = 16 << 20, /* so is a larger trace whose stamp alone has changed */
     BACKGROUND_BYTES_A_SECOND = 4 << 20,
     BYTES_A_FILE = 16 << 10, /* what opening one counts as */
     CHECKS_A_THREAD = 256,
@@ -50,12 +51,13 @@ static pfw_status check_bytes(const char *path, const pfw_trace_record *record, 
     const pfw_stamp *now = &seen->file->stamp;
     bool had_hole = tail->has_hole;
     bool is_in_place = now->inode == record->stamp.inode && now->size >= record->stamp.size;
-    bool is_appended = now->size > record->stamp.size || pfw_stamp_equal(now, &record->stamp);
+    bool is_touched = now->size == record->stamp.size && now->size <= MOST_TOUCHED_BYTES &&
+                      !pfw_stamp_equal(now, &record->stamp);
 
     PFW_TRY(check_tail(path, record, tail, error));
 
     bool is_intact = tail->kept_extents == record->extent_count;
-    if (!is_in_place || tail->is_suspect || !(is_intact ? is_appended : had_hole)) {
+    if (!is_in_place || tail->is_suspect || (is_intact ? is_touched : !had_hole)) {
         tail->kept_extents = 0;
         PFW_TRY(pfw_stretches_check(path, record, &tail->kept_extents, record->extent_count, NULL,
                                     error));
