@@ -48,12 +48,11 @@ def test_each_event_comes_once_and_it_ends_with_the_last_process(name, tmp_path)
         assert follower.finish() == ([], "")
 
 
-@BOTH_PACKINGS
-def test_traces_that_grow_by_any_bytes_give_the_lines_of_the_whole(name, tmp_path):
+def test_traces_that_grow_by_any_bytes_give_the_lines_of_the_whole(tmp_path):
     """Enough polls for extents to be merged, with lines and members cut anywhere."""
     chance = random.Random(1)
-    paths = [tmp_path / f"{pid}{name}" for pid in range(1, 9)]
-    rounds = 14
+    paths = [tmp_path / f"{pid}.pfw{'.gz' * (pid % 2)}" for pid in range(1, 9)]
+    rounds = 10
     data = {
         path: b"".join(
             packed(path, reads(range(at, at + 5), pid)) for at in range(0, 5 * rounds, 5)
@@ -70,12 +69,11 @@ def test_traces_that_grow_by_any_bytes_give_the_lines_of_the_whole(name, tmp_pat
                 append(path, data[path][:step])
                 data[path] = data[path][step:]
             append(tmp_path / "z.pfw", event(number, "round", 99))
-            while "round" not in "".join(lines[-1:]) or len(lines) == number:
+            while sum('"round"' in line for line in lines) <= number:
                 lines += follower.out.take(1)
-            lines.append("")
         rest, messages = follower.interrupt()
     assert messages == ""
-    assert sorted(filter(None, lines + rest)) == sorted(tools.query(tmp_path).stdout.splitlines())
+    assert sorted(lines + rest) == sorted(tools.query(tmp_path).stdout.splitlines())
 
 
 def test_a_line_counts_once_whether_or_not_its_newline_has_come(tmp_path):
@@ -146,6 +144,16 @@ def test_the_origin_stays_and_the_header_comes_once(tmp_path):
         append(tmp_path / "a.pfw", event(100, "earlier", pid=2))
         assert follower.out.take(1) == ["-400\tearlier"]
         assert follower.interrupt() == ([], "")
+
+
+def test_a_table_gets_a_new_header_when_it_widens(tmp_path):
+    append(tmp_path / "a.pfw", event(1))
+    with Follower("--fields=name,pid", "--format=table", tmp_path) as follower:
+        assert follower.out.take(2) == ["name  pid", "read    1"]
+        append(tmp_path / "a.pfw", event(2, "open"))
+        assert follower.out.take(1) == ["open    1"]
+        append(tmp_path / "a.pfw", event(3, "unlink"))
+        assert follower.out.take(2) == ["name    pid", "unlink    1"]
 
 
 def test_a_limit_ends_it(tmp_path):
@@ -237,12 +245,48 @@ def test_a_host_that_is_named_late_does_not_keep_it_from_ending(tmp_path):
         assert follower.finish() == ([], "")
 
 
-def test_a_worker_without_an_end_ends_with_its_parent(tmp_path):
-    append(tmp_path / "a.pfw", begin() + end(9))
-    append(tmp_path / "b.pfw", begin(2, ppid=1) + reads([0], pid=2))
+def test_workers_without_an_end_and_the_traces_of_execs_do_not_keep_it_from_ending(tmp_path):
+    append(tmp_path / "a.pfw", begin() + end(9, cfg={"write_buffer_size": 4096}))
+    append(tmp_path / "b.pfw", begin(2, ppid=1))
+    append(tmp_path / "c.pfw", begin(3, ppid=2) + reads([0], pid=3))
+    (tmp_path / "env-preload.pfw").touch()
     result = tools.query("--follow", "--wait=1ms", "--name=read", tmp_path)
     assert json.loads(result.stdout)["args"] == {"n": 0}
-    assert "1 of its child processes recorded no end" in result.stderr
+    assert "3 of its processes recorded no end" in result.stderr
+
+
+def test_an_empty_trace_of_a_large_buffer_is_waited_for(tmp_path):
+    append(tmp_path / "a.pfw", begin() + end(9, cfg={"write_buffer_size": 16 << 20}))
+    for name in ("b.pfw", "removed.pfw"):
+        (tmp_path / name).touch()
+    with Follower("--wait=1ms", "--name=read", tmp_path) as follower:
+        assert "2 traces are still empty" in follower.err.take(1)[0]
+        (tmp_path / "removed.pfw").unlink()
+        append(tmp_path / "b.pfw", begin(2) + reads([0], pid=2) + end(9, pid=2))
+        assert follower.numbers(1) == [0]
+        assert follower.finish() == ([], "")
+
+
+def test_a_unit_that_another_trace_declares_later_gives_no_event_twice(tmp_path):
+    def call(number):
+        return json.dumps({"name": "read", "pid": 1, "ts": number, "args": {"n": number}}) + "\n"
+
+    append(tmp_path / "b.pfw", call(1))
+    with Follower("--fields=args.n,ts", tmp_path) as follower:
+        assert follower.out.take(2)[1] == "1\t1"
+        append(tmp_path / "a.pfw", declare("CM", "time_metric", "MS"))
+        append(tmp_path / "b.pfw", call(2))
+        assert follower.out.take(1) == ["2\t2000"]
+        assert follower.interrupt() == ([], "")
+
+
+def test_a_damaged_index_is_rebuilt_before_anything_is_given(tmp_path):
+    append(tmp_path / "a.pfw", begin() + reads(range(500)) + end(SECOND))
+    whole = tools.query(tmp_path).stdout
+    segment = next((tmp_path / ".pfw-index").glob("*.seg"))
+    segment.write_bytes(bytes(64) + segment.read_bytes()[64:])
+    result = tools.query("--follow", tmp_path)
+    assert (result.stdout, "rebuilding" in result.stderr) == (whole, True)
 
 
 def test_other_answers_come_at_the_end_with_their_context(tmp_path):

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from support import tools
+from support.following import Follower
 
 # Records 500 steps for each line of its input.
 JOB = """
@@ -35,20 +36,19 @@ def steps_of(run):
     return len(printed)
 
 
+def start_job(folder, **settings):
+    """settings are DFTRACER_ variables, without that prefix."""
+    pytest.importorskip("dftracer", reason="DFTracer has no wheel for this machine")
+    settings |= {"ENABLE": "1", "INC_METADATA": "1", "LOG_FILE": str(folder / "job")}
+    env = os.environ | {f"DFTRACER_{name}": value for name, value in settings.items()}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    return subprocess.Popen([sys.executable, "-c", JOB], env=env, cwd=folder, **pipes)
+
+
 @pytest.mark.parametrize("compression", ["1", "0"], ids=["gzip", "plain"])
 def test_a_recording_in_progress(compression, tmp_path):
-    pytest.importorskip("dftracer", reason="DFTracer has no wheel for this machine")
-    env = {
-        "DFTRACER_ENABLE": "1",
-        "DFTRACER_INC_METADATA": "1",
-        "DFTRACER_LOG_FILE": str(tmp_path / "job"),
-        "DFTRACER_TRACE_COMPRESSION": compression,
-        "DFTRACER_WRITE_BUFFER_SIZE": "16384",
-    }
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
     seen = []
-    command = [sys.executable, "-c", JOB]
-    with subprocess.Popen(command, env=os.environ | env, cwd=tmp_path, **pipes) as job:
+    with start_job(tmp_path, TRACE_COMPRESSION=compression, WRITE_BUFFER_SIZE="16384") as job:
         job.stdin.write(b"\n")
         for _ in range(ROUNDS):
             assert job.stdout.readline()
@@ -62,3 +62,31 @@ def test_a_recording_in_progress(compression, tmp_path):
         steps_of(tmp_path) == tools.count("--name=step", "--strict", tmp_path) == 500 * (ROUNDS + 1)
     )
     tools.index("verify", tmp_path)
+
+
+def test_following_a_job_with_a_small_buffer_and_one_with_the_default(tmp_path):
+    small = {"WRITE_BUFFER_SIZE": "4096"}
+    question = ["--name=step", "--fields=pid,args.step", tmp_path]
+    with (
+        start_job(tmp_path, TRACE_COMPRESSION="1", **small) as gzip,
+        start_job(tmp_path, TRACE_COMPRESSION="0", **small) as plain,
+        start_job(tmp_path) as buffered,
+        Follower(*question) as follower,
+    ):
+        jobs = (gzip, plain, buffered)
+        lines = follower.out.take(1)
+        for _ in range(3):
+            for job in jobs:
+                job.stdin.write(b"\n")
+                assert job.stdout.readline()
+            lines += follower.out.take(900)
+        while "DFTRACER_WRITE_BUFFER_SIZE" not in follower.err.take(1)[0]:
+            pass
+        for job in jobs:
+            job.communicate()
+        rest, messages = follower.finish()
+
+    assert messages == ""
+    for job in jobs:
+        own = [line for line in lines + rest if line.startswith(f"{job.pid}\t")]
+        assert own == [f"{job.pid}\t{step}" for step in range(1500)]

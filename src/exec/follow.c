@@ -151,8 +151,8 @@ static void tell_of_empty_traces(pfw_follower *self)
     self->has_told_empty = count;
     if (count)
         pfw_notice(&self->run->options,
-                   "%s %s still empty: DFTracer writes only when its buffer is full, 16 MiB by "
-                   "default. Run the job with DFTRACER_WRITE_BUFFER_SIZE=4096 to see events sooner",
+                   "%s %s still empty: DFTracer writes only when its buffer is full, and that "
+                   "holds 16 MiB unless the job sets DFTRACER_WRITE_BUFFER_SIZE, say to 4096",
                    pfw_human_count((int64_t)count).text, count == 1 ? "trace is" : "traces are");
 }
 
@@ -183,7 +183,8 @@ static pfw_status read_news(pfw_follower *self, pfw_job_progress *progress, pfw_
     *progress = pfw_live_processes_progress(&self->processes);
     if (progress->is_over && self->is_quiet && !self->is_stopping && progress->abandoned)
         pfw_notice(&self->run->options,
-                   "the job is over, though %s of its child processes recorded no end",
+                   "the job seems over, though %s of its processes recorded no end, as after a "
+                   "kill or an exec",
                    pfw_human_count((int64_t)progress->abandoned).text);
     self->is_stopping |= progress->is_over && self->is_quiet;
     if (self->is_stopping)

@@ -13,7 +13,13 @@ enum {
     TRACE,
     TIME,
     IS_END,
-    PARENT
+    PARENT,
+    BUFFER
+};
+
+enum {
+    SMALL_BUFFER_BYTES = 64 << 10,
+    MOST_ANCESTORS = 16, /* pids are used again, so parents can form a ring */
 };
 
 typedef struct {
@@ -116,6 +122,9 @@ static pfw_status learn(pfw_live_processes *processes, const pfw_selection *coun
     size_t row = 0;
     for (live_process *process;
          row < table->row_count && (process = find(processes, table->columns, row)); row++) {
+        pfw_cell buffer = table->column_count > BUFFER ? table->columns[BUFFER].cells[row] : 0;
+
+        processes->has_small_buffer |= buffer > 0 && buffer <= SMALL_BUFFER_BYTES;
         process->has_events |= !counters;
         note_row(process, table, row, pfw_run_describe(processes->run)->last_ns);
     }
@@ -136,10 +145,11 @@ pfw_status pfw_live_processes_read(pfw_live_processes *processes, const pfw_addr
         PFW_TRY(learn(processes, NULL, rows, by_start, error));
     if (counters)
         PFW_TRY(learn(processes, counters, rows, by_start, error));
-    return learn(processes, NULL, rows,
-                 (pfw_stage){.where = "cat == dftracer and name in (start, end)",
-                             .fields = KEYS ",ts,is_end=name == end,args.ppid"},
-                 error);
+    return learn(
+        processes, NULL, rows,
+        (pfw_stage){.where = "cat == dftracer and name in (start, end)",
+                    .fields = KEYS ",ts,is_end=name == end,args.ppid,args.cfg.write_buffer_size"},
+        error);
 }
 
 void pfw_live_processes_note_loss(pfw_live_processes *processes)
@@ -176,25 +186,39 @@ static bool is_silent(const pfw_live_processes *processes, int64_t heard_ns)
 /* A worker that its parent stops writes no end. */
 static bool is_abandoned(const pfw_live_processes *processes, const live_process *process)
 {
-    process_key key = {process->key.run_dir, process->key.host, process->parent_pid};
-    uint32_t id = pfw_dictionary_find(&processes->keys, bytes_of(&key));
-
-    if (has_ended(process) || id == PFW_NO_ID || !has_ended(&processes->list.items[id]))
+    if (has_ended(process))
         return false;
-    return is_silent(processes, PFW_MAX(process->heard_ns, processes->list.items[id].heard_ns));
+    for (int depth = 0; depth < MOST_ANCESTORS && is_silent(processes, process->heard_ns);
+         depth++) {
+        process_key key = {process->key.run_dir, process->key.host, process->parent_pid};
+        uint32_t id = pfw_dictionary_find(&processes->keys, bytes_of(&key));
+
+        if (has_ended(process) || id == PFW_NO_ID)
+            return has_ended(process);
+        process = &processes->list.items[id];
+    }
+    return false;
 }
 
-/* An empty trace is of a process that has yet to write. */
-static void add_empty_traces(const pfw_live_processes *processes, pfw_job_progress *progress)
+/* An empty trace is of a process that has yet to write, or that an exec has replaced. Only a small
+ * buffer makes the first unlikely, once all others have ended. */
+static void add_empty_traces(const pfw_live_processes *processes, int64_t heard_ns,
+                             pfw_job_progress *progress)
 {
     const pfw_index *index = &processes->run->index;
+    bool may_be_gone = processes->has_small_buffer && progress->ended == progress->count &&
+                       is_silent(processes, heard_ns);
 
     for (size_t trace = 0; index->facts.empty_files && trace < index->traces.count; trace++) {
         if (!pfw_trace_lacks_its_records(index->traces.items[trace].record))
             continue;
         progress->count++;
-        if (!is_silent(processes, index->tails[trace].changed_ns))
+        if (!is_silent(processes, index->tails[trace].changed_ns)) {
             progress->watermark_ns = INT64_MIN;
+        } else if (may_be_gone) {
+            progress->ended++;
+            progress->abandoned++;
+        }
     }
 }
 
@@ -202,6 +226,7 @@ pfw_job_progress pfw_live_processes_progress(const pfw_live_processes *processes
 {
     pfw_job_progress progress = {.watermark_ns = INT64_MAX};
     int64_t latest_ns = INT64_MIN;
+    int64_t heard_ns = 0;
 
     for (size_t at = 0; at < processes->list.count; at++) {
         const live_process *process = &processes->list.items[at];
@@ -214,11 +239,12 @@ pfw_job_progress pfw_live_processes_progress(const pfw_live_processes *processes
         progress.ended += has_ended(process) || is_left;
         progress.abandoned += is_left;
         latest_ns = PFW_MAX(latest_ns, process->written_ns);
+        heard_ns = PFW_MAX(heard_ns, process->heard_ns);
         if (!has_ended(process) && !is_silent(processes, process->heard_ns))
             progress.watermark_ns = PFW_MIN(progress.watermark_ns, process->written_ns);
     }
     progress.watermark_ns = PFW_MIN(progress.watermark_ns, latest_ns);
-    add_empty_traces(processes, &progress);
+    add_empty_traces(processes, heard_ns, &progress);
     progress.is_over = progress.count && progress.ended == progress.count;
     return progress;
 }

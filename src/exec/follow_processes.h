@@ -11,6 +11,7 @@ typedef struct {
     pfw_dictionary keys;
     PFW_ARRAY(struct pfw_live_process) list; /* by the id of its key */
     size_t unnamed;                          /* how many came with no name for their host */
+    bool has_small_buffer;                   /* as an end event has told */
 } pfw_live_processes;
 
 void pfw_live_processes_free(pfw_live_processes *processes);
@@ -26,7 +27,7 @@ void pfw_live_processes_note_loss(pfw_live_processes *processes);
 typedef struct {
     uint64_t count;
     uint64_t ended;
-    uint64_t abandoned; /* of those: children that wrote no end, and outlived the wait */
+    uint64_t abandoned; /* of those: the ones that wrote no end, and are taken to be gone */
     bool is_over;
     /* Every process that is waited for has written up to this time. INT64_MIN if none is known. */
     int64_t watermark_ns;

@@ -25,6 +25,7 @@ typedef struct pfw_printer {
     pfw_output_stream *stream;
     unsigned threads;
     bool has_begun;
+    pfw_buffer header; /* of a table, as pfw_printer_add last wrote it */
     pfw_style style;
     bool has_bars;
     worker_state *workers;
@@ -170,6 +171,7 @@ static void free_printer(printer *self)
     pfw_table_close(self->held);
     pfw_texts_close(self->held_texts);
     pfw_buffer_free(&self->text);
+    pfw_buffer_free(&self->header);
 }
 
 pfw_status pfw_print_answer(const pfw_output *output, pfw_output_stream *stream, pfw_run *run,
@@ -204,6 +206,24 @@ pfw_status pfw_printer_open(const pfw_output *output, const pfw_run *run, pfw_pr
     return status;
 }
 
+/* The first rows may be few, so widths are measured again as more come, under a new header. */
+static pfw_status widen(printer *self, const pfw_rows *batch, pfw_error *error)
+{
+    PFW_TRY(pfw_rows_append(batch, self->held, error));
+    pfw_layout_close(self->layout);
+    self->layout = pfw_layout_open(self->held, &self->style);
+    if (!self->layout)
+        return pfw_fail_memory(error);
+
+    self->text.length = 0;
+    pfw_layout_write_header(self->layout, &self->text, self->held);
+    if (pfw_bytes_equal(pfw_buffer_bytes(&self->text), pfw_buffer_bytes(&self->header)))
+        return PFW_OK;
+    self->header.length = 0;
+    pfw_buffer_add(&self->header, pfw_buffer_bytes(&self->text));
+    return pfw_output_stream_write(self->stream, &self->text, error);
+}
+
 static pfw_status add_batch(printer *self, const pfw_table *table, size_t first, pfw_arena *storage,
                             pfw_error *error)
 {
@@ -213,6 +233,8 @@ static pfw_status add_batch(printer *self, const pfw_table *table, size_t first,
     pfw_arena_clear(storage);
     PFW_TRY(pfw_rows_of_table(&rows, table, first, count, storage, error));
     rows.lines = table->lines ? table->lines + first : NULL;
+    if (self->held && self->held->row_count < BATCH_ROWS)
+        PFW_TRY(widen(self, &rows, error));
     PFW_TRY(render(self, 0, &rows, error));
     return emit(self, 0, &rows, error);
 }
@@ -228,8 +250,6 @@ pfw_status pfw_printer_add(pfw_printer *self, const pfw_table *table, pfw_error 
     self->has_begun = true;
     for (size_t first = 0; status == PFW_OK && first < table->row_count; first += BATCH_ROWS)
         status = add_batch(self, table, first, &storage, error);
-    if (status == PFW_OK && table->row_count && self->held && !self->layout)
-        status = write_held_rows(self, error);
     pfw_arena_free(&storage);
 
     /* It remembers texts by their pool, and the next table's may have the same address. */

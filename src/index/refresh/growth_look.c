@@ -174,7 +174,10 @@ static bool pair_files(pfw_poll *poll, const pfw_index *index, size_t folder, si
             return true;
 
         int order = !file ? -1 : !has_trace ? 1 : strcmp(traces[*next].record->name, file->name);
-        if (order < 0 || (order == 0 && file->is_repeat))
+        bool is_gone = order < 0 || (order == 0 && file->is_repeat);
+
+        poll->has_changed |= is_gone;
+        if (is_gone && traces[*next].record->stamp.size) /* the tracer removes its empty ones */
             count_trace(removed, &traces[*next]);
         if (order >= 0 && !file->is_repeat &&
             !PFW_PUSH(poll->sightings,
@@ -242,7 +245,6 @@ pfw_status pfw_poll_look(pfw_poll *poll, pfw_index *index, pfw_error *error)
     for (size_t trace = 0; trace < index->traces.count; trace++)
         index->tails[trace].kept_extents = 0;
     tell(index, removed, "removed or renamed");
-    poll->has_changed = removed.count;
 
     pfw_status status = check_sightings(&check, error);
 
