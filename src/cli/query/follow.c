@@ -35,6 +35,7 @@ typedef struct {
     bool is_stale;
     int64_t due_ns;
     bool has_told_stats;
+    bool has_told_wait;
     uint64_t failed_files;
     void (*notice)(void *tool, const char *line); /* the tool's own */
 } session;
@@ -165,6 +166,11 @@ static pfw_status show(session *self, const pfw_follow_update *update, pfw_error
         pfw_run_problems(self->run, tell_failure, self);
     if (self->is_drawn)
         return draw(self, update, error);
+    if (!self->streamed && !self->has_told_wait && update->ended_processes < update->processes) {
+        pfw_tool_say(self->question->tool,
+                     "this answer is written when the job ends, or on Ctrl-C");
+        self->has_told_wait = true;
+    }
     tell_stats(self,
                &(pfw_query_stats){.left_out = update->left_out, .estimated = update->estimated});
     if (update->rows)
@@ -208,8 +214,6 @@ static pfw_status start(session *self, int64_t wait_ns, pfw_error *error)
     catch_interrupts();
     if (!pfw_run_describe(self->run)->files)
         pfw_tool_say(tool, "no traces yet; waiting for some");
-    if (!self->streamed && !self->is_drawn)
-        pfw_tool_say(tool, "this answer is written when the job ends, or on Ctrl-C");
     return PFW_OK;
 }
 
