@@ -35,6 +35,9 @@ ANSWERS = {
     "args.ret < args.count": "1099\n",
     "pfw-report replay": "The replay repeats ",
     "job.fio": "issued rwts: total=",
+    "--follow --op read --dur": "/data/train/img_",
+    "--follow --group-by name": "read\t",
+    "--follow --op read --bucket": '{"start":40000000,"count":',
     "--split-size": "train-00002.pfw.gz\n",
 }
 
