@@ -16,7 +16,7 @@
 #define PFW_RECORD_ENDING ".from"
 
 /* Raise its number when an input comes to give another trace. */
-#define PFW_CONVERTER_VERSION PFW_VERSION "/1"
+#define PFW_CONVERTER_VERSION PFW_VERSION "/2"
 
 /* The only argument of a pfw-import that has a run's socket as its standard input. */
 #define PFW_CONVERTER_ARGUMENT "--convert-for-run"
