@@ -235,6 +235,12 @@ def test_an_idle_gpu_is_traced_to_what_the_cpu_does(tmp_path):
     assert json.loads(shown)["idle"] == finding["time"]
 
 
+def test_steps_that_are_left_out_are_not_idle_time(tmp_path):
+    run = loop(tmp_path, "tokenize")
+    assert "is idle for 43%" in told("gpu", run, "--step", "1-2")
+    assert "runs no selected work for 82%" in told("gpu", run, "--step", "1,5")
+
+
 def test_a_gpu_that_waits_for_its_data_loader_is_input_bound(tmp_path):
     findings = tables("diagnose", loop(tmp_path, LOADER))["findings"]
     assert pick(findings, "kind", "time") == [("input-bound", 3600000)]
@@ -280,6 +286,8 @@ def test_the_time_between_two_profiles_of_a_rank_is_not_idle(tmp_path):
         gpu = [work(GEMM, now + 10, 20, number), work(GEMM, now + 33, 7, number)]
         run = profile(tmp_path / "run" / f"{number}.json", [launch(number, now), *gpu])
     assert pick(tables("gpu", run)["gpus"], "span", "idle") == [(60, 6)]
+    assert pick(table("budget", run), "span", "compute") == [(80, 54)]
+    assert pick(tables("diagnose", run)["findings"], "kind", "time") == [("gpu-idle", 6)]
 
 
 def test_dftracers_own_cuda_events(tmp_path):

@@ -458,7 +458,8 @@ static pfw_status search_threads(thread_search *search, pfw_error *error)
     if (search->selects_time && search->last_start_ns != PFW_MISSING)
         PFW_TRY(end_before_later_events(search, error));
     PFW_TRY(find_loops(search, error));
-    if (!list_working_gpus(search) || !add_rows(search))
+    if (!list_working_gpus(search) || !add_rows(search) ||
+        !pfw_gpus_drop_pauses(&search->found->gpus, &search->found->windows))
         return pfw_fail_memory(error);
     add_gpus(search->found, search->selects_time);
     return PFW_OK;

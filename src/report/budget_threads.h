@@ -24,7 +24,7 @@ typedef struct {
     pfw_gpus gpus;
     size_t job_count;
     bool mixes_jobs;       /* one folder holds several, so each process stands alone */
-    pfw_intervals windows; /* of the selection; all of time if it has none */
+    pfw_intervals windows; /* the selection's, or all of time, less pauses between profiles */
     pfw_field_set tested;  /* by the selection */
 } pfw_main_threads;
 

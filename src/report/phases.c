@@ -153,8 +153,12 @@ pfw_status pfw_make_phases(pfw_reporter *reporter, pfw_error *error)
         PFW_TRY(pfw_budget_ranks(reporter, &(const pfw_table *){NULL}, error));
         return pfw_warn_of_no_role(reporter, "compute", "compute or another phase", error);
     }
-    pfw_reporter_note(reporter, PFW_NOTE_METHOD,
-                      "fetch.block is the training step, fetch.iter the wait for a batch, and "
-                      "item the loading of a sample. An empty row was not recorded.");
+    pfw_reporter_note(
+        reporter, PFW_NOTE_METHOD,
+        "fetch.block is the training step, fetch.iter the wait for a batch, and "
+        "item the loading of a sample. An empty row was not recorded.%s",
+        pfw_selects_profile(reporter)
+            ? " In a profile, the first two are ProfilerStep#N and the DataLoader's span inside it."
+            : "");
     return PFW_OK;
 }

@@ -59,7 +59,8 @@ static const report_kind KINDS[] = {
     {"phases", "Phases of training", pfw_make_phases,
      .applies_to = PFW_ROLE(PREPROCESS) - PFW_ROLE(ROOT)},
     {"ranks", "Which rank is slow", pfw_make_ranks,
-     .applies_to = PFW_ROLE(COMPUTE) | PFW_ROLE(WAIT) | PFW_ROLES_OF_IO},
+     .applies_to = PFW_ROLE(COMPUTE) | PFW_ROLE(WAIT) | PFW_ROLES_OF_IO | PFW_ROLE(OPERATOR) |
+                   PFW_ROLE(GPU_COMPUTE)},
     {"overlap", "What compute did not hide", pfw_make_overlap, .applies_to = PFW_ROLE(COMPUTE)},
     {"gpu", "What the GPUs did", pfw_make_gpu, .applies_to = PFW_ROLES_OF_GPU},
     {"io", "Input and output", pfw_make_io, .takes = TAKES_BUCKET, .applies_to = PFW_ROLES_OF_IO},

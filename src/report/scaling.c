@@ -95,6 +95,10 @@ static pfw_status add_run(pfw_reporter *reporter, pfw_error *error)
     if (ranks->row_count)
         cells[RUN] = pfw_texts_add(
             table->texts, pfw_texts_get(ranks->texts, pfw_cell_at(ranks, PFW_BUDGET_RUN_DIR, 0)));
+    /* Profiles of one file each are often in one folder. */
+    if (reporter->run->index.traces.count == 1)
+        cells[RUN] = pfw_texts_add(
+            table->texts, pfw_texts_get(reporter->run->texts, pfw_run_path_cell(reporter->run, 0)));
     for (size_t at = 0; at < PFW_BUDGET_TIMES; at++)
         table->columns[SPAN + at].approximate |= ranks->columns[at].approximate;
 

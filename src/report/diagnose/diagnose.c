@@ -196,11 +196,13 @@ pfw_status pfw_diagnose(pfw_reporter *reporter, size_t most, pfw_job_describer *
 
     reporter->failed |=
         !pfw_time_axis_start(&axis, pfw_run_describe(reporter->run), reporter->options->selection);
-    self.run.windows = axis.windows;
     self.run.status =
         reporter->failed ? pfw_fail_memory(error) : pfw_skew_estimate(&skew, reporter->run, error);
     if (self.run.status == PFW_OK)
         self.run.status = pfw_gpus_find(&gpus, reporter, error);
+    if (self.run.status == PFW_OK && !pfw_gpus_drop_pauses(&gpus, &axis.windows))
+        self.run.status = pfw_fail_memory(error);
+    self.run.windows = axis.windows;
     if (self.run.status == PFW_OK)
         judge(&self);
     if (self.run.status == PFW_OK && self.findings)

@@ -2,6 +2,7 @@
 
 #include "report/diagnose/rules.h"
 #include "report/gpu/sentences.h"
+#include "sketch/percentile.h"
 
 /* GPUs that do equal work compute for times that are closer than this. */
 #define STRAGGLER_SHARE 0.15
@@ -30,14 +31,13 @@ static const pfw_job_thread *main_of(const pfw_job *job, const pfw_gpu *gpu)
 static double median_compute_ns(pfw_job *job)
 {
     size_t count = job->usages.count;
+    size_t middle = (count + 1) / 2;
     pfw_pair *times = pfw_arena_array(&job->reporter->scratch, count, sizeof *times);
 
     for (size_t at = 0; times && at < count; at++)
-        times[at].key = job->usages.items[at].compute_ns;
-    if (times && pfw_sort_pairs(times, count))
-        return (double)times[(count - 1) / 2].key;
-    job->reporter->failed = true;
-    return 0;
+        times[at] = (pfw_pair){.key = job->usages.items[at].compute_ns, .weight = 1};
+    job->reporter->failed |= !times;
+    return times ? (double)pfw_select_rank(times, count, middle) : 0;
 }
 
 const char *pfw_find_slower_kernel(pfw_job *job, pfw_cell rank)

@@ -1,7 +1,5 @@
 #include "report/gpu/gpus.h"
 
-#include "expr/selection.h"
-
 /* The columns of both questions: of the whole run, and of the selected work. */
 enum {
     TRACE,
@@ -21,6 +19,7 @@ typedef struct pfw_gpu_source {
     pfw_cell cells[KIND];
     const pfw_gpu_fields *fields; /* NULL unless it has GPU work */
     pfw_bounds work_ns;
+    pfw_bounds life_ns; /* of its work and its calls */
     bool is_marked;
     pfw_wide calls; /* that are neither work nor marks */
     pfw_cell owner;
@@ -32,37 +31,6 @@ typedef struct {
     pfw_dictionary keys;
     PFW_ARRAY(const source *) best;
 } leaders;
-
-const pfw_expression *pfw_gpu_work_test(pfw_reporter *reporter)
-{
-    return pfw_reporter_keep_span(reporter, pfw_reporter_roles(reporter, PFW_ROLES_OF_GPU));
-}
-
-bool pfw_selects_profile(const pfw_reporter *reporter)
-{
-    for (size_t row = 0; row < reporter->totals->row_count; row++) {
-        pfw_cell cat = pfw_cell_at(reporter->totals, PFW_TOTALS_CAT, row);
-
-        if (pfw_cell_is(reporter->texts, cat, "user_annotation") ||
-            pfw_cell_is(reporter->texts, cat, "cuda_runtime"))
-            return true;
-    }
-    return reporter->roles & PFW_ROLE(OPERATOR);
-}
-
-bool pfw_selects_all_work(const pfw_reporter *reporter)
-{
-    const unsigned places = 1U << PFW_FLAG_TRACE | 1U << PFW_FLAG_HOST | 1U << PFW_FLAG_RANK |
-                            1U << PFW_FLAG_EPOCH | 1U << PFW_FLAG_STEP | 1U << PFW_FLAG_TS |
-                            1U << PFW_FLAG_DURING;
-    size_t count;
-    const pfw_setting *settings = pfw_selection_settings(reporter->options->selection, &count);
-
-    for (size_t at = 0; at < count; at++)
-        if (!(places & 1U << settings[at].flag))
-            return false;
-    return true;
-}
 
 static uint32_t find_cells(const pfw_dictionary *known, pfw_cell first, pfw_cell second,
                            pfw_cell third)
@@ -120,7 +88,7 @@ static pfw_bounds bounds_at(const pfw_table *table, size_t row)
 /* False if memory is short. */
 static bool add_to_source(pfw_gpus *gpus, pfw_reporter *reporter, const pfw_table *all, size_t row)
 {
-    source fresh = {.work_ns = PFW_NO_BOUNDS};
+    source fresh = {.work_ns = PFW_NO_BOUNDS, .life_ns = PFW_NO_BOUNDS};
 
     for (size_t at = 0; at < KIND; at++)
         fresh.cells[at] = pfw_cell_at(all, at, row);
@@ -136,11 +104,14 @@ static bool add_to_source(pfw_gpus *gpus, pfw_reporter *reporter, const pfw_tabl
     pfw_cell cell = pfw_cell_at(all, CAT, row);
     pfw_bytes cat = pfw_cell_is_text(cell) ? pfw_texts_get(all->texts, cell) : PFW_LITERAL("");
 
+    if (pfw_is_profiler_mark(cat)) {
+        own->is_marked = true;
+        return true;
+    }
+    pfw_bounds_add(&own->life_ns, bounds_at(all, row));
     if (pfw_gpu_part_of(cat) == PFW_GPU_WORK) {
         own->fields = pfw_gpu_fields_of(cat);
         pfw_bounds_add(&own->work_ns, bounds_at(all, row));
-    } else if (pfw_is_profiler_mark(cat)) {
-        own->is_marked = true;
     } else {
         own->calls += pfw_reporter_wide(reporter, pfw_cell_at(all, COUNT, row));
     }
@@ -239,6 +210,48 @@ static bool list_gpus(pfw_gpus *gpus)
     return has_room;
 }
 
+/* Only a run in which every trace has a process that is not the job's is known to be of profiles.
+ */
+static bool find_pauses(pfw_gpus *gpus)
+{
+    const source *sources = gpus->by_source.items;
+    pfw_intervals recorded = {0};
+    bool are_profiles = true;
+    bool has_room = true;
+
+    for (size_t first = 0, end = 0; has_room && first < gpus->by_source.count; first = end) {
+        pfw_bounds life_ns = PFW_NO_BOUNDS;
+        bool is_profile = false;
+
+        for (; end < gpus->by_source.count &&
+               sources[end].cells[TRACE] == sources[first].cells[TRACE];
+             end++) {
+            pfw_bounds_add(&life_ns, sources[end].life_ns);
+            is_profile |= sources[end].owner != sources[end].cells[PROCESS];
+        }
+        are_profiles &= is_profile;
+        has_room = pfw_intervals_add(&recorded, life_ns.least, life_ns.most);
+    }
+    has_room = has_room && pfw_intervals_unite(&recorded, 1);
+    for (size_t at = 1; has_room && are_profiles && at < recorded.count; at++)
+        has_room = pfw_intervals_add(&gpus->pauses, recorded.items[at - 1].end_ns,
+                                     recorded.items[at].begin_ns);
+    free(recorded.items);
+    return has_room;
+}
+
+bool pfw_gpus_drop_pauses(const pfw_gpus *gpus, pfw_intervals *windows)
+{
+    pfw_intervals all = *windows;
+
+    *windows = (pfw_intervals){0};
+
+    bool has_room = pfw_intervals_subtract(&all, &gpus->pauses, windows);
+
+    free(all.items);
+    return has_room;
+}
+
 /* The rows of one trace follow each other. False if memory is short. */
 static bool add_work(pfw_gpus *gpus, pfw_reporter *reporter, const pfw_table *work, size_t row,
                      pfw_cell *last_traces)
@@ -297,7 +310,7 @@ pfw_status pfw_gpus_find(pfw_gpus *gpus, pfw_reporter *reporter, pfw_error *erro
     for (size_t row = 0; row < all->row_count; row++)
         if (!add_to_source(gpus, reporter, all, row))
             return pfw_fail_memory(error);
-    if (!find_owners(gpus) || !list_gpus(gpus))
+    if (!find_owners(gpus) || !list_gpus(gpus) || !find_pauses(gpus))
         return pfw_fail_memory(error);
     return gpus->list.count ? find_work(gpus, reporter, error) : PFW_OK;
 }
@@ -309,6 +322,7 @@ void pfw_gpus_free(pfw_gpus *gpus)
     free(gpus->list.items);
     free(gpus->by_source.items);
     free(gpus->owners.items);
+    free(gpus->pauses.items);
     pfw_dictionary_free(&gpus->sources);
     pfw_dictionary_free(&gpus->devices);
 }

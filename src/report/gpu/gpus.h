@@ -5,7 +5,7 @@
 #define PFW_REPORT_GPU_GPUS_H
 
 #include "exec/threads.h"
-#include "report/reporter.h"
+#include "report/gpu/selected.h"
 #include "sketch/intervals.h"
 #include "trace/gpu.h"
 
@@ -31,6 +31,7 @@ typedef struct {
     PFW_ARRAY(struct pfw_gpu_source) by_source;
     pfw_dictionary devices; /* a run_dir, a rank and a process that is not the job's */
     PFW_ARRAY(pfw_cell) owners;
+    pfw_intervals pauses; /* between profiles, in which none records */
 } pfw_gpus;
 
 /* Asks nothing unless a selected event is GPU work or a profile's. Free them after a failure too.
@@ -53,14 +54,7 @@ static inline const pfw_gpu *pfw_gpu_of_series(const pfw_gpus *gpus,
  * that it belongs to. */
 bool pfw_is_device_thread(const pfw_gpus *gpus, const pfw_thread *thread, pfw_cell *owner);
 
-/* Whether a selected event comes from PyTorch's profiler. */
-bool pfw_selects_profile(const pfw_reporter *reporter);
-
-/* Whether the selection goes only by place and time, so that a GPU with no selected work is idle.
- */
-bool pfw_selects_all_work(const pfw_reporter *reporter);
-
-/* A test of the GPU work that lies in the run's span. */
-const pfw_expression *pfw_gpu_work_test(pfw_reporter *reporter);
+/* Takes the pauses out of some windows. False if memory is short. */
+PFW_MUST_USE bool pfw_gpus_drop_pauses(const pfw_gpus *gpus, pfw_intervals *windows);
 
 #endif

@@ -82,7 +82,7 @@ static const char STYLE[] =
     "</style>\n";
 
 /* The page opens with these, and the rest follow in their own order. */
-static const char *const FIRST_REPORTS[] = {"diagnose", "budget"};
+static const char *const FIRST_REPORTS[] = {"diagnose", "budget", "gpu"};
 
 typedef struct {
     pfw_buffer *out;
@@ -213,6 +213,14 @@ static void write_link(const page *self, const char *report)
     pfw_buffer_format(self->out, "<a href=\"#%s\">%s</a>\n", report, report);
 }
 
+static bool comes_first(const char *report)
+{
+    for (size_t at = 0; at < PFW_COUNT_OF(FIRST_REPORTS); at++)
+        if (strcmp(report, FIRST_REPORTS[at]) == 0)
+            return true;
+    return false;
+}
+
 static void each_report(const page *self, void (*write)(const page *self, const char *report))
 {
     const char *report;
@@ -221,8 +229,7 @@ static void each_report(const page *self, void (*write)(const page *self, const 
         if (holds(self->result, FIRST_REPORTS[at]))
             write(self, FIRST_REPORTS[at]);
     for (size_t at = 0; (report = pfw_report_name(at)); at++)
-        if (strcmp(report, FIRST_REPORTS[0]) != 0 && strcmp(report, FIRST_REPORTS[1]) != 0 &&
-            holds(self->result, report))
+        if (!comes_first(report) && holds(self->result, report))
             write(self, report);
 }
 
