@@ -10,6 +10,8 @@
 
 enum {
     QUEUE_LENGTH = 32,
+    SMALL_BATCH_ROWS = 2048,
+    JOINED_ROWS = 32768,
     POLL_NS = 50 * 1000 * 1000, /* between calls of the run's cancelled */
 };
 
@@ -17,7 +19,8 @@ struct pfw_cursor {
     pfw_run *run;
     const pfw_plan *plan;
     pfw_converter converter;
-    void **rendered; /* by worker: converted, and not yet queued */
+    void **rendered;   /* by worker: converted, and not yet queued */
+    pfw_table *joined; /* small batches that are not yet converted, with a pool of their own */
     pthread_t producer;
     bool has_producer;
     pfw_query_stats stats; /* these two are the producer's until it is done */
@@ -53,22 +56,52 @@ static pfw_status begin(void *context, const pfw_table *header, pfw_error *error
     return copy ? PFW_OK : pfw_fail_memory(error);
 }
 
+static void release_table(void *converted)
+{
+    pfw_table *table = converted;
+
+    if (table)
+        pfw_texts_close(table->texts);
+    pfw_table_close(table);
+}
+
+/* The table, which is opened if it is NULL, has a pool of its own. */
+static pfw_status append_rows(const pfw_rows *rows, pfw_table **table, pfw_error *error)
+{
+    if (*table)
+        return pfw_rows_append(rows, *table, error);
+
+    pfw_texts *pool = pfw_texts_open();
+
+    *table = pool ? pfw_table_open(pool, rows->columns, rows->column_count) : NULL;
+    if (!*table) {
+        pfw_texts_close(pool);
+        return pfw_fail_memory(error);
+    }
+    (*table)->first_row = rows->first_row;
+    return pfw_rows_append(rows, *table, error);
+}
+
+static bool is_to_be_joined(const pfw_cursor *self, const pfw_rows *rows)
+{
+    return self->converter.joins_small_batches && rows->count < SMALL_BATCH_ROWS;
+}
+
 static pfw_status render(void *context, unsigned worker, const pfw_rows *rows, pfw_error *error)
 {
     pfw_cursor *self = context;
 
     self->converter.release(self->rendered[worker]);
     self->rendered[worker] = NULL;
+    if (is_to_be_joined(self, rows))
+        return PFW_OK;
     return self->converter.convert(self->converter.context, worker, rows, &self->rendered[worker],
                                    error);
 }
 
-static pfw_status emit(void *context, unsigned worker, const pfw_rows *rows, pfw_error *error)
+/* Takes the batch, unless the cursor is stopping. */
+static pfw_status enqueue(pfw_cursor *self, void **converted)
 {
-    pfw_cursor *self = context;
-
-    (void)rows;
-    (void)error;
     pthread_mutex_lock(&self->lock);
     while (self->queued - self->taken == QUEUE_LENGTH && !self->run->is_stopping)
         pthread_cond_wait(&self->changed, &self->lock);
@@ -76,11 +109,46 @@ static pfw_status emit(void *context, unsigned worker, const pfw_rows *rows, pfw
     bool has_room = self->queued - self->taken < QUEUE_LENGTH;
 
     if (has_room) {
-        self->queue[self->queued++ % QUEUE_LENGTH] = self->rendered[worker];
-        self->rendered[worker] = NULL;
+        self->queue[self->queued++ % QUEUE_LENGTH] = *converted;
+        *converted = NULL;
     }
     unlock_changed(self);
     return has_room ? PFW_OK : PFW_END;
+}
+
+static pfw_status enqueue_joined(pfw_cursor *self, unsigned worker, pfw_error *error)
+{
+    pfw_arena storage = {0};
+    void *converted = NULL;
+    pfw_rows rows;
+
+    if (!self->joined)
+        return PFW_OK;
+
+    pfw_status status =
+        pfw_rows_of_table(&rows, self->joined, 0, self->joined->row_count, &storage, error);
+
+    if (status == PFW_OK)
+        status = self->converter.convert(self->converter.context, worker, &rows, &converted, error);
+    if (status == PFW_OK)
+        status = enqueue(self, &converted);
+    self->converter.release(converted);
+    release_table(self->joined);
+    self->joined = NULL;
+    pfw_arena_free(&storage);
+    return status;
+}
+
+static pfw_status emit(void *context, unsigned worker, const pfw_rows *rows, pfw_error *error)
+{
+    pfw_cursor *self = context;
+
+    if (is_to_be_joined(self, rows)) {
+        PFW_TRY(append_rows(rows, &self->joined, error));
+        return self->joined->row_count < JOINED_ROWS ? PFW_OK : enqueue_joined(self, worker, error);
+    }
+    PFW_TRY(enqueue_joined(self, worker, error));
+    return enqueue(self, &self->rendered[worker]);
 }
 
 static void *produce(void *context)
@@ -89,6 +157,8 @@ static void *produce(void *context)
     const pfw_rows_sink sink = {begin, render, emit, self};
     pfw_status status = pfw_plan_stream(self->run, self->plan, &sink, &self->stats, &self->error);
 
+    if (status == PFW_OK)
+        status = enqueue_joined(self, 0, &self->error);
     pthread_mutex_lock(&self->lock);
     self->status = status;
     self->is_done = true;
@@ -231,35 +301,22 @@ void pfw_cursor_close(pfw_cursor *self)
     for (unsigned worker = 0; self->rendered && worker < self->run->options.threads; worker++)
         self->converter.release(self->rendered[worker]);
     self->converter.release(self->current);
+    release_table(self->joined);
     free((void *)self->rendered);
     pfw_table_close(self->header);
     free(self);
 }
 
-static void release_table(void *converted)
-{
-    pfw_table *table = converted;
-
-    if (table)
-        pfw_texts_close(table->texts);
-    pfw_table_close(table);
-}
-
 static pfw_status convert_to_table(void *context, unsigned worker, const pfw_rows *rows,
                                    void **converted, pfw_error *error)
 {
-    pfw_texts *pool = pfw_texts_open();
-    pfw_table *table = pool ? pfw_table_open(pool, rows->columns, rows->column_count) : NULL;
+    pfw_table *table = NULL;
+    pfw_status status = append_rows(rows, &table, error);
 
     (void)context;
     (void)worker;
-    if (!table) {
-        pfw_texts_close(pool);
-        return pfw_fail_memory(error);
-    }
     *converted = table;
-    table->first_row = rows->first_row;
-    return pfw_rows_append(rows, table, error);
+    return status;
 }
 
 pfw_status pfw_cursor_open(pfw_run *run, const pfw_plan *plan, pfw_cursor **cursor,

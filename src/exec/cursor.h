@@ -11,6 +11,7 @@ typedef struct {
                           pfw_error *error);
     void (*release)(void *converted); /* accepts NULL */
     void *context;
+    bool joins_small_batches; /* for a reader that pays much for each batch */
 } pfw_converter;
 
 PFW_MUST_USE pfw_status pfw_cursor_open_converting(pfw_run *run, const pfw_plan *plan,

@@ -31,6 +31,7 @@ typedef struct {
     pfw_field *fields;
     key_count *counts;
     pfw_arena storage;
+    bool reads_no_rows;
 } key_counts;
 
 static bool names_file(pfw_bytes key)
@@ -59,24 +60,28 @@ static bool is_only_name_of_file(const pfw_part *part, pfw_bytes key)
     return count == 1;
 }
 
+static unsigned flagged_kinds(pfw_part_argument argument)
+{
+    return (argument.flags & PFW_COLUMN_HAS_NUMBERS ? INTEGERS : 0) |
+           (argument.flags & PFW_COLUMN_HAS_FRACTIONS ? REALS : 0) |
+           (argument.flags & (PFW_COLUMN_HAS_WORDS | PFW_COLUMN_IS_IN_TRACE) ? TEXTS : 0);
+}
+
 /* The kinds of an argument that every event of the part has; else 0. */
 static unsigned summarised_kinds(const pfw_part *part, pfw_part_argument argument)
 {
     if (argument.flags & PFW_COLUMN_IS_IN_TRACE)
         return is_only_name_of_file(part, argument.key) ? TEXTS : 0;
-    if (argument.flags & PFW_COLUMN_HAS_MISSING)
-        return 0;
-    return (argument.flags & PFW_COLUMN_HAS_NUMBERS ? INTEGERS : 0) |
-           (argument.flags & PFW_COLUMN_HAS_FRACTIONS ? REALS : 0) |
-           (argument.flags & PFW_COLUMN_HAS_WORDS ? TEXTS : 0);
+    return argument.flags & PFW_COLUMN_HAS_MISSING ? 0 : flagged_kinds(argument);
 }
 
 static pfw_need need(void *context, const pfw_part *part)
 {
+    const key_counts *self = context;
     pfw_part_argument argument;
 
-    (void)context;
-    for (size_t place = 0; pfw_part_next_argument(part, &place, &argument);) {
+    for (size_t place = 0;
+         !self->reads_no_rows && pfw_part_next_argument(part, &place, &argument);) {
         if (!summarised_kinds(part, argument))
             return PFW_NEEDS_ROWS;
     }
@@ -101,7 +106,9 @@ static pfw_status take_summary(void *context, unsigned worker, const pfw_part *p
         uint32_t id = pfw_dictionary_find(&self->keys, argument.key);
 
         if (id != PFW_NO_ID)
-            add_events(self, id, part->entry->rows, summarised_kinds(part, argument));
+            add_events(self, id, part->entry->rows,
+                       self->reads_no_rows ? flagged_kinds(argument)
+                                           : summarised_kinds(part, argument));
     }
     return PFW_OK;
 }
@@ -151,9 +158,10 @@ static pfw_status take_batch(void *context, const pfw_task *task, pfw_batch *bat
     (void)task;
     for (size_t place = 0; pfw_part_next_argument(batch->parts, &place, &argument);) {
         uint32_t id = pfw_dictionary_find(&self->keys, argument.key);
-        unsigned kinds = summarised_kinds(batch->parts, argument);
+        unsigned kinds = self->reads_no_rows ? flagged_kinds(argument)
+                                             : summarised_kinds(batch->parts, argument);
 
-        if (id != PFW_NO_ID && (kinds == INTEGERS || kinds == TEXTS))
+        if (id != PFW_NO_ID && (self->reads_no_rows || kinds == INTEGERS || kinds == TEXTS))
             add_events(self, id, batch->count, kinds);
         else if (id != PFW_NO_ID)
             PFW_TRY(count_cells(self, id, batch, error));
@@ -205,10 +213,10 @@ static pfw_status fill(const key_counts *self, pfw_table *table, pfw_error *erro
     return PFW_OK;
 }
 
-pfw_status pfw_keys_collect(pfw_run *run, const pfw_selection *selection, pfw_table **table,
-                            pfw_query_stats *stats, pfw_error *error)
+static pfw_status collect(pfw_run *run, const pfw_selection *selection, bool reads_no_rows,
+                          pfw_table **table, pfw_query_stats *stats, pfw_error *error)
 {
-    key_counts self = {0};
+    key_counts self = {.reads_no_rows = reads_no_rows};
     pfw_table *all = NULL;
 
     *table = pfw_table_open(pfw_run_texts(run), COLUMNS, PFW_COUNT_OF(COLUMNS));
@@ -233,4 +241,18 @@ pfw_status pfw_keys_collect(pfw_run *run, const pfw_selection *selection, pfw_ta
     pfw_dictionary_free(&self.keys);
     pfw_arena_free(&self.storage);
     return status;
+}
+
+pfw_status pfw_keys_collect(pfw_run *run, const pfw_selection *selection, pfw_table **table,
+                            pfw_query_stats *stats, pfw_error *error)
+{
+    return collect(run, selection, false, table, stats, error);
+}
+
+pfw_status pfw_keys_outline(pfw_run *run, const pfw_selection *selection, pfw_table **table,
+                            pfw_error *error)
+{
+    pfw_query_stats uncounted = {0};
+
+    return collect(run, selection, true, table, &uncounted, error);
 }

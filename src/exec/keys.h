@@ -13,4 +13,9 @@ PFW_MUST_USE pfw_status pfw_keys_collect(pfw_run *run, const pfw_selection *sele
                                          pfw_table **table, pfw_query_stats *stats,
                                          pfw_error *error);
 
+/* The same from summaries alone, so no row is read. A key that only the trace holds is then a text,
+ * and the counts are of the events that may have the key. */
+PFW_MUST_USE pfw_status pfw_keys_outline(pfw_run *run, const pfw_selection *selection,
+                                         pfw_table **table, pfw_error *error);
+
 #endif
