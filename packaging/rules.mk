@@ -77,12 +77,17 @@ $(PYTHON_SOURCES:%=$(BUILD)/%): $(BUILD)/%: %
 # pfw-mpi must use the MPI of the cluster that it runs on, so no wheel can carry it.
 WHEEL_TOOLS = $(filter-out pfw-mpi,$(TOOLS))
 
-# For python/backend: builds the contents, and lists the tools.
+# For python/backend: builds the contents, and lists the tools and the libraries that are compiled in.
 wheel-contents: python $(WHEEL_TOOLS:%=$(BUILD)/bin/%)
 	@echo $(WHEEL_TOOLS) > $(BUILD)/wheel-tools
+	@$(COMPILE) -M src/base/hash.c | grep -o '[^ ]*/xxhash\.h' | sort -u > $(BUILD)/wheel-headers
+
+# A folder for each bundled library whose licence no package of the system has, such as libgsl/.
+LICENCES ?= $(BUILD)/licences
 
 wheel: venv
-	$(VENV)/bin/pip wheel -q --no-deps -w $(BUILD)/dist --config-settings build=$(BUILD) .
+	$(VENV)/bin/pip wheel -q --no-deps -w $(BUILD)/dist --config-settings build=$(BUILD) \
+	    --config-settings licences=$(LICENCES) .
 
 # Installation. $(1) of each list below is a command, called with a mode, a source and a target.
 

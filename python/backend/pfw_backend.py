@@ -19,6 +19,7 @@ import zipfile
 from pathlib import Path
 
 from pfw_libraries import Bundle
+from pfw_licences import copy_licences
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -76,7 +77,8 @@ def copy(source: Path, target: Path) -> Path:
     return Path(shutil.copy(source, target))
 
 
-def lay_out(build: Path, root: Path) -> None:
+def lay_out(build: Path, root: Path) -> list[Path]:
+    """Gives the system's files whose code is in the wheel."""
     data = root / f"{STEM}.data" / "data"
     bundle = Bundle(data / "lib" / "pfw")
 
@@ -92,11 +94,25 @@ def lay_out(build: Path, root: Path) -> None:
             copy(page, data / "share/man/man1" / page.name)
         copy(Path("completions/pfw.bash"), data / "share/bash-completion/completions" / tool)
     copy(Path("completions/_pfw"), data / "share/zsh/site-functions/_pfw")
+    return bundle.originals + list(map(Path, (build / "wheel-headers").read_text().splitlines()))
+
+
+def add_licences(bundled: list[Path], root: Path, supplied: str | None) -> None:
+    """A wheel that pip builds only to install it is passed to nobody, and may lack some."""
+    folder = root / f"{STEM}.dist-info" / "licenses"
+    missing = copy_licences(bundled, folder, Path(supplied) if supplied else None)
+    if missing and supplied:
+        raise SystemExit(
+            f"No package of the system has the licence of {', '.join(missing)}. "
+            f"Put the text of each in a folder of its name, such as {supplied}/{missing[0]}/."
+        )
+    if missing:
+        print(f"warning: the wheel lacks the licence of {', '.join(missing)}", file=sys.stderr)
 
 
 def pack(root: Path, wheel: Path) -> None:
     info = root / f"{STEM}.dist-info"
-    info.mkdir()
+    info.mkdir(exist_ok=True)
     (info / "METADATA").write_text(metadata())
     (info / "WHEEL").write_text(
         f"Wheel-Version: 1.0\nGenerator: {__name__}\nRoot-Is-Purelib: false\nTag: {wheel_tag()}\n"
@@ -115,12 +131,16 @@ def pack(root: Path, wheel: Path) -> None:
 def build_wheel(
     wheel_directory: str, config_settings: Settings = None, metadata_directory: str | None = None
 ) -> str:
-    """The setting `build` names the folder of objects, which is reused."""
-    build = Path((config_settings or {}).get("build", "build"))
+    """The setting `build` names the folder of objects, which is reused.
+
+    With `licences`, a folder of those that the system lacks, a missing one is an error.
+    """
+    settings = config_settings or {}
+    build = Path(settings.get("build", "build"))
     make(f"BUILD={build}", "wheel-contents")
     name = f"{STEM}-{wheel_tag()}.whl"
     with tempfile.TemporaryDirectory() as root:
-        lay_out(build, Path(root))
+        add_licences(lay_out(build, Path(root)), Path(root), settings.get("licences"))
         pack(Path(root), Path(wheel_directory, name))
     return name
 

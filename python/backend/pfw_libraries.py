@@ -24,6 +24,7 @@ def private_name(library: str) -> str:
 class Bundle:
     def __init__(self, folder: Path):
         self.folder = folder
+        self.originals: list[Path] = []
         folder.mkdir(parents=True)
 
     def adopt(self, copy: Path, original: Path, search_path: str) -> None:
@@ -41,6 +42,7 @@ class Bundle:
         copy = self.folder / private_name(library)
         if not copy.exists():
             shutil.copyfile(original, copy)
+            self.originals.append(original)
             self.adopt(copy, original, "$ORIGIN")
             output("patchelf", "--set-soname", copy.name, copy)
             if library.startswith("libbabeltrace2."):
@@ -53,4 +55,5 @@ class Bundle:
             plugin = PLUGINS / f"babeltrace-plugin-{name}.so"
             if (libraries / plugin).exists():
                 shutil.copyfile(libraries / plugin, self.folder / plugin)
+                self.originals.append(libraries / plugin)
                 self.adopt(self.folder / plugin, libraries / plugin, "$ORIGIN/../..")
