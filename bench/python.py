@@ -1,18 +1,40 @@
-"""The Python package: all of big as a data frame, and a small query beside the command."""
+"""The Python package: all of big as a data frame, a small query, and SQL beside DuckDB."""
 
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from dftracer.utils import TraceViewer
 
-from bench.lib import runs
+from bench.lib import runs, tables
+from bench.lib.databases import DuckDB
 from bench.lib.harness import Bench, expect_same, output, seconds
 from bench.lib.results import Figure
 
 # The same columns from each. Asked for all of its 54, dftracer-utils takes many times longer.
 OURS = "name,cat,pid,tid,ts,dur,file,size"
 THEIRS = ("name", "cat", "pid", "tid", "ts", "dur", "fhash", "ret")
+
+WINDOW = "name = 'compute' and ts >= {from} and ts < {to}"
+# pfw's engine answers these by itself.
+SIMPLE = {
+    "a window, by process": (
+        f"select pid, count(*), sum(dur) from events where {WINDOW} group by 1 order by 1"
+    ),
+    "a rare name": "select pid, tid from events where name = 'capture' order by ts",
+    "slow reads": "select pid, size from events where name = 'read' and dur >= {slow} order by ts",
+}
+# DuckDB answers these from the rows that the index leaves.
+JOINS_AND_WINDOWS = {
+    "a self-join": """select a.pid, count(*) from events a join events b
+        on a.pid = b.pid and b.ts between a.ts and a.ts + a.dur
+        where a.name = 'capture' and b.name = 'write' group by 1 order by 1""",
+    "a window function": f"""select pid, count(*) from (
+            select pid, dur > lag(dur) over (partition by pid order by ts) as is_longer
+            from events where {WINDOW})
+        where is_longer group by 1 order by 1""",
+}
 
 
 def totals(frame: Any) -> tuple[int, int, int]:
@@ -48,6 +70,30 @@ def measure_small(bench: Bench, run: Any, place: list[str]) -> None:
         bench.record(figure)
 
 
+def measure_sql(bench: Bench, run: Any, folder: Path) -> None:
+    """DuckDB has its table in memory, sorted by name and ts, and the statement prepared."""
+    peer = DuckDB(bench, folder).connection
+    values = tables.values(bench, folder)
+    in_ns = {key: int(str(values[key])) * 1000 for key in ("from", "to", "slow")}
+
+    def ours(statement: str) -> Any:
+        return run.sql(statement).fetchall()
+
+    def theirs(statement: Any) -> Any:
+        return peer.execute(statement).fetchall()
+
+    for name, statement in (SIMPLE | JOINS_AND_WINDOWS).items():
+        own, plain = statement.format_map(in_ns), statement.format_map(values)
+        theirs(f"prepare answer as {plain}")
+        expect_same(name, ours(own), theirs(plain.replace("sum(dur)", "sum(dur) * 1000")))
+        forms = peer.extract_statements(f"{plain}; execute answer")
+        best = min(seconds(partial(theirs, form)) for form in forms)
+        goal = 1 if name in SIMPLE else None
+        taken = seconds(partial(ours, own))
+        bench.record(Figure(f"run.sql: {name}", taken, "s", "DuckDB", best, most_ratio=goal))
+    peer.close()
+
+
 def measure(bench: Bench) -> None:
     sys.path.insert(0, str(bench.bin.with_name("python")))
     import pfw
@@ -56,4 +102,5 @@ def measure(bench: Bench) -> None:
     place = bench.indexed(folder)
     run = pfw.open(folder, index_dir=bench.index_folder(folder), threads=bench.threads)
     measure_small(bench, run, place)
+    measure_sql(bench, run, folder)
     measure_everything(bench, run, folder)

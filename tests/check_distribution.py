@@ -60,7 +60,7 @@ def test_configure_names_a_missing_library(unpacked):
 def test_the_wheel_runs_the_examples_of_the_python_page(wheel, tmp_path):
     venv = tmp_path / "venv"
     shell(f"{sys.executable} -m venv {venv}", tmp_path)
-    shell(f"{venv}/bin/pip install -q '{wheel}[pandas,polars]' duckdb", tmp_path)
+    shell(f"{venv}/bin/pip install -q '{wheel}[pandas,polars,sql]'", tmp_path)
     check_wheel_contents(venv, tmp_path)
 
     page = (tools.ROOT / "docs" / "python.md").read_text()
@@ -68,6 +68,7 @@ def test_the_wheel_runs_the_examples_of_the_python_page(wheel, tmp_path):
     script += f"""
 assert len(frame) == {WINDOW_EVENTS}
 assert len(events.to_polars()) == len(duckdb.sql("from events").df()) == run.count(view="io")
+assert run.sql("select count(dur) n from events").to_polars()["n"][0] == run.count()
 assert names.to_polars()["count"].sum() == run.count()
 """
     (tmp_path / "page.py").write_text(script)

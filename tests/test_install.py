@@ -1,5 +1,6 @@
 """make install and the wheel, from what is already built. `make distcheck` starts from nothing."""
 
+import importlib
 import re
 import sys
 from pathlib import Path
@@ -45,12 +46,28 @@ def test_the_wheel_carries_the_programs_and_their_libraries(tmp_path):
     venv, scripts = tmp_path / "venv", Path(sys.executable).parent
     shell(
         f"""PATH={scripts}:$PATH
-        pip wheel -q --no-build-isolation --no-deps -w {tmp_path} --config-settings build={BUILD} .
+        pip wheel -q --no-build-isolation --no-deps -w {tmp_path} --config-settings build={BUILD} \
+            --config-settings licences={tmp_path} .
         python -m venv --without-pip {venv}
         pip --python {venv}/bin/python install -q --no-index {tmp_path}/*.whl""",
         tools.ROOT,
     )
     check_wheel_contents(venv, tmp_path)
+
+
+def test_a_wheel_to_pass_on_needs_every_licence(tmp_path, monkeypatch):
+    monkeypatch.chdir(tools.ROOT)
+    monkeypatch.syspath_prepend("python/backend")
+    add_licences = importlib.import_module("pfw_backend").add_licences
+    (tmp_path / "libown.so.1").touch()
+    request = ([tmp_path / "libown.so.1"], tmp_path / "wheel", str(tmp_path))
+    with pytest.raises(SystemExit, match="licence of libown"):
+        add_licences(*request)
+
+    (tmp_path / "libown").mkdir()
+    (tmp_path / "libown" / "COPYING").write_text("Free")
+    add_licences(*request)
+    assert [text.read_text() for text in tmp_path.glob("wheel/*/licenses/libown/*")] == ["Free"]
 
 
 @pytest.mark.parametrize(("version", "is_enough"), [("0.9.73", False), ("0.9.74", True)])

@@ -11,6 +11,7 @@ import pyarrow
 import pytest
 
 from support import tools
+from support.installed import write_profile
 from support.traces import ORIGIN, event, line_of, metadata, write_trace
 
 pytestmark = pytest.mark.unsanitized
@@ -252,3 +253,15 @@ def test_phase_gives_roles_to_a_jobs_own_names(recording):
         assert checked(run.report("budget")["budget"]).to_pylist()[0]["checkpoint"] == 2927
     with pytest.raises(pfw.UsageError, match="did you mean step"):
         pfw.open(phase="steps=a")
+
+
+def test_replay_writes_its_job(train, tmp_path):
+    made = pfw.open(train).report("replay", root=tmp_path, output=tmp_path / "job", rank=0)
+    assert len(made["repeated"]) == 5 and (tmp_path / "job" / "job.fio").exists()
+
+
+def test_a_profile_opens_directly(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    run = pfw.open(write_profile(tmp_path))
+    assert run.query(cat="kernel", fields="parent").to_pylist() == [{"parent": "cudaLaunchKernel"}]
+    assert run.report("gpu")["gpus"].to_pylist()[0]["compute"] == 30

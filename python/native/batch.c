@@ -104,6 +104,7 @@ typedef struct {
     pfw_type type;
     pfw_vector vector;
     size_t count;
+    bool has_misfit; /* a value that the column's Arrow type cannot hold */
 } column;
 
 static pfw_bytes text_at(const column *from, size_t row)
@@ -215,24 +216,51 @@ static double microseconds_of(int64_t nanoseconds)
     return (double)whole + (double)(nanoseconds % 1000) / 1000;
 }
 
-static double real_at(const column *from, size_t row)
+/* Of a cell that is a text, or has a scale. The maker's text then has its digits. */
+static pfw_decimal decimal_at(column *from, size_t row)
+{
+    pfw_buffer *digits = &from->maker->text;
+    pfw_decimal number = pfw_decimal_scaled(0, 0);
+
+    digits->length = 0;
+    add_cell(digits, from, row);
+    from->has_misfit |=
+        !pfw_decimal_parse(pfw_buffer_bytes(digits), &number) && from->type == PFW_TYPE_ANY;
+    return number;
+}
+
+static double real_at(column *from, size_t row)
 {
     pfw_cell cell = from->vector.cells[row];
-    pfw_buffer *digits = &from->maker->text;
+    int scale = from->vector.scale;
 
     if (cell == PFW_MISSING)
         return 0;
     if (pfw_type_is_real(from->type))
         return pfw_cell_real(cell);
-    if (pfw_cell_is_integer(cell) && !from->vector.scale)
-        return (double)cell;
+    /* The quotient of two exact doubles is the double nearest to the number. */
+    if (pfw_cell_is_integer(cell) && (!scale || llabs(cell) < INT64_C(1) << 53))
+        return (double)cell / (double)pfw_power_of_ten(scale);
 
-    digits->length = 0;
-    add_cell(digits, from, row);
-    return pfw_buffer_string(digits) ? pfw_double_parse(digits->data) : 0;
+    decimal_at(from, row);
+    return pfw_buffer_string(&from->maker->text) ? pfw_double_parse(from->maker->text.data) : 0;
 }
 
-static void fill_reals(double *values, const column *from, bool in_microseconds)
+static void fill_integers(int64_t *values, column *from)
+{
+    const pfw_vector *vector = &from->vector;
+    bool may_differ = vector->scale || vector->kinds & PFW_CELLS_TEXTS;
+
+    if (from->count)
+        memcpy(values, vector->cells, from->count * sizeof *values);
+    for (size_t row = 0; may_differ && row < from->count; row++) {
+        if ((pfw_cell_is_text(values[row]) || (vector->scale && values[row] != PFW_MISSING)) &&
+            !pfw_decimal_integer(decimal_at(from, row), &values[row]))
+            from->has_misfit = true;
+    }
+}
+
+static void fill_reals(double *values, column *from, bool in_microseconds)
 {
     for (size_t row = 0; row < from->count; row++) {
         pfw_cell cell = from->vector.cells[row];
@@ -244,7 +272,7 @@ static void fill_reals(double *values, const column *from, bool in_microseconds)
     }
 }
 
-static bool make_numbers(struct ArrowArray *node, pfw_arrow_type type, const column *from)
+static bool make_numbers(struct ArrowArray *node, pfw_arrow_type type, column *from)
 {
     const pfw_cell *cells = from->vector.cells;
     node_parts *parts = open_column(node, cells, from->count, CHARACTERS);
@@ -258,8 +286,8 @@ static bool make_numbers(struct ArrowArray *node, pfw_arrow_type type, const col
     parts->buffers[VALUES] = values = malloc((from->count + 1) * sizeof(pfw_cell));
     if (values && (type == PFW_ARROW_REAL || type == PFW_ARROW_MICROSECONDS))
         fill_reals(values, from, type == PFW_ARROW_MICROSECONDS);
-    else if (values && from->count)
-        memcpy(values, cells, from->count * sizeof(pfw_cell));
+    else if (values)
+        fill_integers(values, from);
     return values && !from->maker->text.failed;
 }
 
@@ -284,7 +312,13 @@ static pfw_status make_column(struct ArrowArray *node, pfw_arrow_type type, colu
                    : type == PFW_ARROW_STRING   ? make_strings(node, from)
                                                 : make_numbers(node, type, from);
 
-    return is_made ? PFW_OK : pfw_fail_memory(error);
+    if (!is_made)
+        return pfw_fail_memory(error);
+    if (from->has_misfit)
+        return pfw_fail(
+            error, PFW_BAD_INPUT,
+            "the run gained a value of another type while it was being read; ask again");
+    return PFW_OK;
 }
 
 pfw_status pfw_batch_make(pfw_batch_maker *maker, const pfw_arrow_type *types, const pfw_rows *rows,
@@ -294,7 +328,7 @@ pfw_status pfw_batch_make(pfw_batch_maker *maker, const pfw_arrow_type *types, c
         open_node(out, rows->count, VALUES, rows->column_count) ? PFW_OK : pfw_fail_memory(error);
 
     for (size_t at = 0; status == PFW_OK && at < rows->column_count; at++) {
-        column from = {maker, rows->columns[at].type, rows->vectors[at], rows->count};
+        column from = {maker, rows->columns[at].type, rows->vectors[at], .count = rows->count};
 
         status = make_column(out->children[at], types[at], &from, error);
     }

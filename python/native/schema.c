@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/number.h"
+#include "expr/field.h"
 #include "write/cell.h"
 
 static const char *const FORMATS[] = {
@@ -10,6 +11,13 @@ static const char *const FORMATS[] = {
     [PFW_ARROW_REAL] = "g",    [PFW_ARROW_MICROSECONDS] = "g", [PFW_ARROW_BOOLEAN] = "b",
     [PFW_ARROW_STRING] = "U",  [PFW_ARROW_DICTIONARY] = "i",
 };
+
+pfw_type pfw_type_of_field(const char *name)
+{
+    pfw_field field = pfw_field_named(name);
+
+    return field.type == PFW_TYPE_ANY && !pfw_field_key_read(field) ? PFW_TYPE_TEXT : field.type;
+}
 
 /* A real would change an argument that is a 64-bit hash, so that stays text. */
 static bool fits_real(pfw_bytes text)
@@ -19,27 +27,23 @@ static bool fits_real(pfw_bytes text)
     return pfw_decimal_parse(text, &number) && strpbrk(text.data, ".e");
 }
 
-static pfw_arrow_type type_of_numbers(const pfw_table *table, const pfw_column *column)
+char pfw_format_widened(char format, const pfw_table *table, const pfw_column *column)
 {
-    pfw_arrow_type type = PFW_ARROW_INTEGER;
-
-    for (size_t row = 0; row < table->row_count; row++) {
+    for (size_t row = 0; format != PFW_FORMAT_OF_TEXTS && row < table->row_count; row++) {
         pfw_cell cell = column->cells[row];
 
-        if (!pfw_cell_is_text(cell))
-            continue;
-        if (column->type == PFW_TYPE_ANY && !fits_real(pfw_texts_get(table->texts, cell)))
-            return PFW_ARROW_STRING;
-        type = PFW_ARROW_REAL;
+        if (pfw_cell_is_text(cell))
+            format = column->type != PFW_TYPE_ANY || fits_real(pfw_texts_get(table->texts, cell))
+                         ? PFW_FORMAT_OF_REALS
+                         : PFW_FORMAT_OF_TEXTS;
     }
-    return type;
+    return format;
 }
 
 static pfw_arrow_type type_of(const pfw_table *table, const pfw_column *column, pfw_times times,
-                              bool is_whole)
+                              bool is_whole, char format)
 {
     bool is_time = pfw_type_is_time(column->type);
-    pfw_arrow_type type;
 
     if (column->type == PFW_TYPE_TEXT)
         return is_whole ? PFW_ARROW_STRING : PFW_ARROW_DICTIONARY;
@@ -50,15 +54,19 @@ static pfw_arrow_type type_of(const pfw_table *table, const pfw_column *column, 
     if (is_time && times == PFW_TIMES_MICROSECONDS)
         return PFW_ARROW_MICROSECONDS;
 
-    type = type_of_numbers(table, column);
-    if (is_time && times == PFW_TIMES_ARROW && type == PFW_ARROW_INTEGER)
+    format = pfw_format_widened(format, table, column);
+    if (format != PFW_FORMAT_OF_INTEGERS)
+        return format == PFW_FORMAT_OF_REALS ? PFW_ARROW_REAL : PFW_ARROW_STRING;
+    if (is_time && times == PFW_TIMES_ARROW)
         return column->type == PFW_TYPE_TIMESTAMP ? PFW_ARROW_TIMESTAMP : PFW_ARROW_DURATION;
-    return type;
+    return PFW_ARROW_INTEGER;
 }
 
 bool pfw_schema_choose(pfw_arrow_schema *schema, const pfw_table *table, pfw_times times,
-                       bool is_whole)
+                       const char *formats)
 {
+    size_t known = formats ? strlen(formats) : 0;
+
     schema->count = table->column_count;
     schema->names = pfw_arena_array(&schema->storage, schema->count, sizeof *schema->names);
     schema->types = pfw_arena_array(&schema->storage, schema->count, sizeof *schema->types);
@@ -66,7 +74,8 @@ bool pfw_schema_choose(pfw_arrow_schema *schema, const pfw_table *table, pfw_tim
         return false;
 
     for (size_t at = 0; at < schema->count; at++) {
-        schema->types[at] = type_of(table, &table->columns[at], times, is_whole);
+        schema->types[at] = type_of(table, &table->columns[at], times, !formats,
+                                    (char)(at < known ? formats[at] : PFW_FORMAT_OF_INTEGERS));
         schema->names[at] = pfw_arena_copy(&schema->storage, pfw_bytes_of(table->columns[at].name));
         if (!schema->names[at])
             return false;

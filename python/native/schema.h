@@ -32,10 +32,25 @@ typedef struct {
     pfw_arena storage;
 } pfw_arrow_schema;
 
-/* The types of arguments and of sums follow from their values, so only a whole table can have them.
- * Texts are dictionaries in an answer that streams. Both give false if memory is short. */
+/* The types of arguments and of sums follow from their values. These are Arrow's letters for them.
+ */
+enum {
+    PFW_FORMAT_OF_INTEGERS = 'l',
+    PFW_FORMAT_OF_REALS = 'g',
+    PFW_FORMAT_OF_TEXTS = 'U',
+};
+
+/* The letter that holds both what this one does and the column's values. */
+char pfw_format_widened(char format, const pfw_table *table, const pfw_column *column);
+
+/* Of a field, or of a part of the file such as dir. */
+pfw_type pfw_type_of_field(const char *name);
+
+/* formats is NULL for a whole table. For the header of a stream, whose texts are dictionaries, it
+ * has a letter for each column, or none if all are of integers. Both give false if memory is short.
+ */
 bool pfw_schema_choose(pfw_arrow_schema *schema, const pfw_table *table, pfw_times times,
-                       bool is_whole);
+                       const char *formats);
 bool pfw_schema_export(const pfw_arrow_schema *schema, struct ArrowSchema *out);
 
 #endif

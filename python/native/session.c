@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/units.h"
+#include "expr/expression.h"
 
 enum {
     CHECK_INTERVAL_NS = 50 * 1000 * 1000 /* taking the GIL can mean waiting 5 ms for it */
@@ -60,13 +61,22 @@ pfw_session *pfw_session_new(void)
     return session;
 }
 
+static void forget_question(pfw_session *session)
+{
+    pfw_plan_close(session->plan);
+    while (session->narrowing.count)
+        pfw_selection_close(session->narrowing.items[--session->narrowing.count]);
+    session->plan = NULL;
+    session->selection = NULL;
+}
+
 void pfw_session_release(pfw_session *session)
 {
     if (!session || --session->references > 0)
         return;
     pfw_run_close(session->run);
-    pfw_plan_close(session->plan);
-    pfw_selection_close(session->selection);
+    forget_question(session);
+    free((void *)session->narrowing.items);
     pfw_buffer_free(&session->notices);
     pfw_arena_free(&session->storage);
     free(session);
@@ -99,7 +109,7 @@ static bool parse_amount(const char *text, pfw_quantity quantity, int64_t *amoun
 bool pfw_session_open(pfw_session *session, PyObject *source)
 {
     pfw_run_options *options = &session->options;
-    int no_index, no_refresh, share;
+    int no_index, no_refresh, share, may_be_empty;
     const char *memory;
     int64_t memory_bytes;
     PyObject *paths;
@@ -108,9 +118,9 @@ bool pfw_session_open(pfw_session *session, PyObject *source)
     pfw_status status;
     pfw_error error;
 
-    if (!PyArg_ParseTuple(source, "O!Iypppzzy", &PyTuple_Type, &paths, &options->threads,
+    if (!PyArg_ParseTuple(source, "O!Iypppzzyp", &PyTuple_Type, &paths, &options->threads,
                           &options->index_dir, &no_index, &no_refresh, &share, &memory,
-                          &options->phases, &options->shifts) ||
+                          &options->phases, &options->shifts, &may_be_empty) ||
         !parse_amount(memory, PFW_QUANTITY_SIZE, &memory_bytes) ||
         !(listed = list_paths(session, paths)))
         return false;
@@ -119,6 +129,7 @@ bool pfw_session_open(pfw_session *session, PyObject *source)
     options->no_index = no_index;
     options->no_refresh = no_refresh;
     options->share = share;
+    options->may_be_empty = may_be_empty;
     options->memory_bytes = (uint64_t)memory_bytes;
 
     size_t count = (size_t)PyTuple_Size(paths);
@@ -131,12 +142,16 @@ bool pfw_session_open(pfw_session *session, PyObject *source)
 static bool add_flags(pfw_session *session, PyObject *flags)
 {
     Py_ssize_t count = PyTuple_Size(flags);
+    pfw_selection *narrower;
     pfw_error error;
 
     if (count <= 0)
         return count == 0;
-    if (!pfw_succeeded(pfw_selection_open(&session->selection, &error), &error))
+    if (!PFW_RESERVE(session->narrowing, session->narrowing.count + 1))
+        return pfw_succeeded(pfw_fail_memory(&error), &error);
+    if (!pfw_succeeded(pfw_selection_narrow(session->selection, &narrower, &error), &error))
         return false;
+    session->selection = session->narrowing.items[session->narrowing.count++] = narrower;
 
     for (Py_ssize_t at = 0; at < count; at++) {
         const char *flag, *value = NULL;
@@ -173,12 +188,15 @@ static bool read_stage(PyObject *tuple, pfw_stage *stage)
 
 bool pfw_session_ask(pfw_session *session, PyObject *question)
 {
-    PyObject *flags, *listed;
+    PyObject *selections, *listed;
     pfw_error error;
 
-    if (!PyArg_ParseTuple(question, "OO!", &flags, &PyTuple_Type, &listed) ||
-        !add_flags(session, flags))
+    forget_question(session);
+    if (!PyArg_ParseTuple(question, "O!O!", &PyTuple_Type, &selections, &PyTuple_Type, &listed))
         return false;
+    for (Py_ssize_t at = 0; at < PyTuple_Size(selections); at++)
+        if (!add_flags(session, PyTuple_GetItem(selections, at)))
+            return false;
 
     Py_ssize_t count = PyTuple_Size(listed);
     pfw_stage *stages = pfw_arena_array(&session->storage, (size_t)count + 1, sizeof *stages);

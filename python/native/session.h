@@ -10,13 +10,15 @@
 #include <stdatomic.h>
 
 #include "base/arena.h"
+#include "base/array.h"
 #include "base/buffer.h"
 #include "pfw/plan.h"
 
 typedef struct {
     pfw_run *run;
     pfw_run_options options;
-    pfw_selection *selection;
+    pfw_selection *selection;             /* the last of these, or NULL */
+    PFW_ARRAY(pfw_selection *) narrowing; /* each narrows the one before */
     pfw_plan *plan;
     pfw_buffer notices; /* a line each */
     pfw_arena storage;
@@ -30,7 +32,7 @@ typedef struct {
 pfw_session *pfw_session_new(void);
 void pfw_session_release(pfw_session *session);
 
-/* These take what pfw/_requests.py makes. */
+/* These take what pfw/_requests.py makes. A question replaces the one before. */
 bool pfw_session_open(pfw_session *session, PyObject *source);
 bool pfw_session_ask(pfw_session *session, PyObject *question);
 

@@ -19,6 +19,7 @@ typedef struct {
     pfw_cursor *cursor;
     struct ArrowArray only_batch;
     pfw_times times;
+    const char *formats;
     PFW_ARRAY(worker_state) workers;
     pfw_arrow_schema schema;
     bool has_warned;
@@ -33,7 +34,7 @@ static pfw_status convert(void *context, unsigned worker, const pfw_rows *rows, 
     const pfw_table header = {.columns = (pfw_column *)rows->columns,
                               .column_count = rows->column_count};
 
-    if (!own->schema.types && !pfw_schema_choose(&own->schema, &header, self->times, false))
+    if (!own->schema.types && !pfw_schema_choose(&own->schema, &header, self->times, self->formats))
         return pfw_fail_memory(error);
     *converted = calloc(1, sizeof(struct ArrowArray));
     if (!*converted)
@@ -59,13 +60,14 @@ static int raise_again(void *exception)
     return -1;
 }
 
-static int warn_of_aggregated(uintptr_t left_out, uintptr_t cut)
+static int warn_of_aggregated(uintptr_t left_out, uintptr_t estimated, uintptr_t cut)
 {
     PyObject *module = PyImport_ImportModule("pfw._errors");
     PyObject *result =
-        module ? PyObject_CallMethod(module, "warn_of_aggregated", "KiK",
-                                     (unsigned long long)left_out, 0, (unsigned long long)cut)
-               : NULL;
+        module
+            ? PyObject_CallMethod(module, "warn_of_aggregated", "KKK", (unsigned long long)left_out,
+                                  (unsigned long long)estimated, (unsigned long long)cut)
+            : NULL;
 
     Py_XDECREF(module);
     Py_XDECREF(result);
@@ -74,12 +76,17 @@ static int warn_of_aggregated(uintptr_t left_out, uintptr_t cut)
 
 static int warn_of_left_out(void *calls)
 {
-    return warn_of_aggregated((uintptr_t)calls, 0);
+    return warn_of_aggregated((uintptr_t)calls, 0, 0);
+}
+
+static int warn_of_estimated(void *calls)
+{
+    return warn_of_aggregated(0, (uintptr_t)calls, 0);
 }
 
 static int warn_of_cut(void *calls)
 {
-    return warn_of_aggregated(0, (uintptr_t)calls);
+    return warn_of_aggregated(0, 0, (uintptr_t)calls);
 }
 
 static void defer_exception(void)
@@ -150,7 +157,7 @@ static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *out)
         if (status != PFW_OK)
             return code_of(status);
     }
-    if ((header && !pfw_schema_choose(&self->schema, header, self->times, false)) ||
+    if ((header && !pfw_schema_choose(&self->schema, header, self->times, self->formats)) ||
         !pfw_schema_export(&self->schema, out))
         return code_of(pfw_fail_memory(&self->error));
     return 0;
@@ -162,6 +169,8 @@ static void warn_once(reader *self)
 
     if (stats.left_out && !self->has_warned)
         Py_AddPendingCall(warn_of_left_out, (void *)(uintptr_t)stats.left_out);
+    if (stats.estimated && !self->has_warned)
+        Py_AddPendingCall(warn_of_estimated, (void *)(uintptr_t)stats.estimated);
     if (stats.cut && !self->has_warned)
         Py_AddPendingCall(warn_of_cut, (void *)(uintptr_t)stats.cut);
     self->has_warned = true;
@@ -223,17 +232,19 @@ static reader *open_reader(struct ArrowArrayStream *stream, pfw_times times, uns
     return PFW_EXTEND(self->workers, workers) ? self : NULL;
 }
 
-bool pfw_stream_query(struct ArrowArrayStream *stream, pfw_session *session, pfw_times times)
+bool pfw_stream_query(struct ArrowArrayStream *stream, pfw_session *session, pfw_times times,
+                      const char *formats)
 {
     reader *self = open_reader(stream, times, pfw_run_describe(session->run)->threads);
 
-    if (!self)
+    if (!self || !(self->formats = pfw_arena_copy(&self->schema.storage, pfw_bytes_of(formats))))
         return false;
     self->session = session;
     session->references++;
-    return pfw_cursor_open_converting(session->run, session->plan,
-                                      (pfw_converter){convert, release_batch, self}, &self->cursor,
-                                      &self->error) == PFW_OK;
+    return pfw_cursor_open_converting(
+               session->run, session->plan,
+               (pfw_converter){convert, release_batch, self, .joins_small_batches = true},
+               &self->cursor, &self->error) == PFW_OK;
 }
 
 bool pfw_stream_table(struct ArrowArrayStream *stream, const pfw_table *table, pfw_times times)
@@ -241,7 +252,7 @@ bool pfw_stream_table(struct ArrowArrayStream *stream, const pfw_table *table, p
     reader *self = open_reader(stream, times, 1);
     pfw_rows rows;
 
-    return self && pfw_schema_choose(&self->schema, table, times, true) &&
+    return self && pfw_schema_choose(&self->schema, table, times, NULL) &&
            pfw_rows_of_table(&rows, table, 0, table->row_count, &self->schema.storage,
                              &self->error) == PFW_OK &&
            pfw_batch_make(&self->workers.items[0].maker, self->schema.types, &rows,

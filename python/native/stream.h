@@ -7,8 +7,9 @@
 
 #include "schema.h"
 
-/* Reads the session's plan through a cursor. */
-bool pfw_stream_query(struct ArrowArrayStream *stream, pfw_session *session, pfw_times times);
+/* Reads the session's plan through a cursor. formats is as for pfw_schema_choose. */
+bool pfw_stream_query(struct ArrowArrayStream *stream, pfw_session *session, pfw_times times,
+                      const char *formats);
 
 /* One batch, with a copy of the table. */
 bool pfw_stream_table(struct ArrowArrayStream *stream, const pfw_table *table, pfw_times times);

@@ -1,9 +1,10 @@
 """Exceptions and warnings, with the messages of the tools."""
 
+import importlib
 import sys
 import warnings
 from types import FrameType
-from typing import NoReturn
+from typing import Any, NoReturn
 
 
 class Error(Exception):
@@ -29,6 +30,13 @@ def shown(text: bytes) -> str:
 
 def fail(is_usage: bool, lacks_memory: bool, message: bytes) -> NoReturn:
     raise (UsageError if is_usage else MemoryError if lacks_memory else Error)(shown(message))
+
+
+def library(name: str, extra: str) -> Any:
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        raise ModuleNotFoundError(f"this needs {name}: pip install {extra}", name=name) from error
 
 
 def warn(message: str) -> None:

@@ -52,6 +52,7 @@ class Source(NamedTuple):
     memory: str | None
     phases: str | None
     shifts: bytes  # empty for none
+    may_be_empty: bool
 
 
 class Then(TypedDict, total=False):
@@ -84,7 +85,7 @@ class Stage(NamedTuple):
 
 
 class Question(NamedTuple):
-    flags: Flags = ()
+    selections: tuple[Flags, ...] = ()  # ANDed
     stages: tuple[Stage, ...] = ()
 
 
@@ -103,6 +104,8 @@ class ReportRequest(NamedTuple):
     force: bool
     callers: str | None
     fail_on: str | None
+    root: bytes
+    folder: bytes
 
 
 def word(value: object) -> str | None:

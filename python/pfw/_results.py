@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-import importlib
+import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
-from pfw import _native
-from pfw._errors import Error, UsageError, warn_of_aggregated
-from pfw._requests import Question, Then, stage_of
+from pfw import _native, _notebook, _parquet
+from pfw._errors import Error, UsageError, library
+from pfw._notebook import SHOWN_ROWS
+from pfw._requests import Path
 
 if TYPE_CHECKING:
     import pandas
     import polars
     import pyarrow
-    from typing_extensions import Unpack
 
 Times = Literal["us", "ns", "arrow"]
 
-SHOWN_ROWS = 50
+MOST_PLOTTED_ROWS = 200_000
 ROWS_WORTH_THREADS = 100_000
 
 
@@ -29,11 +28,14 @@ def times_number(times: Times) -> int:
     return get_args(Times).index(times)
 
 
-def library(name: str, extra: str) -> Any:
-    try:
-        return importlib.import_module(name)
-    except ModuleNotFoundError as error:
-        raise ModuleNotFoundError(f"this needs {name}: pip install {extra}", name=name) from error
+class Stream:
+    """One that is open already, for a library that wants to ask for it."""
+
+    def __init__(self, capsule: object):
+        self._capsule = capsule
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self._capsule
 
 
 class Result(ABC):
@@ -42,10 +44,12 @@ class Result(ABC):
     @abstractmethod
     def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
 
+    def _open_reader(self) -> Any:
+        return library("pyarrow", "pyarrow").RecordBatchReader.from_stream(self)
+
     def to_arrow(self) -> pyarrow.Table:
-        arrow = library("pyarrow", "pyarrow")
         try:
-            return arrow.RecordBatchReader.from_stream(self).read_all()
+            return Result._open_reader(self).read_all()
         except OSError as error:
             raise Error(str(error)) from None
 
@@ -64,12 +68,17 @@ class Result(ABC):
     def to_polars(self) -> polars.DataFrame:
         return library("polars", "polars").DataFrame(self)
 
+    def to_parquet(self, path: Path, compression: str = "zstd") -> None:
+        """Streams it into a file, which appears whole or not at all, and replaces only Parquet."""
+        _parquet.write(path, self._open_reader, compression)
+
 
 class Table(Result):
     """An answer that is in memory. It prints as the tools print it."""
 
-    def __init__(self, cells: _native.Cells, times: int):
+    def __init__(self, cells: _native.Cells, times: int, is_plotted: bool = False):
         self._cells = cells
+        self._is_plotted = is_plotted
         self._times = times
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
@@ -78,66 +87,25 @@ class Table(Result):
     def __len__(self) -> int:
         return _native.count_rows(self._cells)
 
+    def to_pylist(self) -> list[dict[str, Any]]:
+        """The rows as the tools print them in JSON, so with times in µs. It needs no library."""
+        lines = _native.render(self._cells, "json", len(self)).split("\n")
+        return [json.loads(line) for line in lines if line]
+
+    def _as_html(self, is_whole: bool) -> str:
+        remark = "" if len(self) <= SHOWN_ROWS else _notebook.CUT
+        if remark and is_whole:
+            remark = f"These are the first {SHOWN_ROWS} of {len(self):,} rows."
+        svg = ""
+        if self._is_plotted and is_whole:
+            svg = _native.render_svg(self._cells)
+        elif self._is_plotted:
+            remark += f" There are over {MOST_PLOTTED_ROWS:,}; wider buckets give a plot."
+        return _notebook.table(_native.render_html(self._cells, SHOWN_ROWS), remark, svg)
+
+    def _repr_html_(self) -> str:
+        return self._as_html(is_whole=True)
+
     def __repr__(self) -> str:
         text = _native.render(self._cells, "table", SHOWN_ROWS)
         return text + f"... {len(self):,} rows" if len(self) > SHOWN_ROWS else text.rstrip("\n")
-
-
-class Query(Result):
-    """A question, answered anew, from the run as it then is, each time that it is read."""
-
-    def __init__(
-        self, start: Callable[[Question], _native.Session], question: Question, times: int
-    ):
-        self._streams = _native.can_stream(_native.prepare(question))
-        self._start = start
-        self._question = question
-        self._times = times
-
-    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        if self._streams:
-            return _native.stream_query(self._start(self._question), self._times)
-        return self.collect().__arrow_c_stream__()
-
-    def then(self, **flags: Unpack[Then]) -> Query:
-        """A question about this one's result, as after --then."""
-        stages = (*self._question.stages, stage_of(flags))
-        return Query(self._start, self._question._replace(stages=stages), self._times)
-
-    def collect(self) -> Table:
-        """Answers it once, into memory."""
-        cells, cut, left_out, estimated = _native.collect(self._start(self._question))
-        warn_of_aggregated(left_out, estimated, cut)
-        return Table(cells, self._times)
-
-    def __repr__(self) -> str:
-        return "<pfw.Query: read it with to_pandas(), to_polars(), to_arrow() or collect()>"
-
-
-class Report(Mapping[str, Table]):
-    """A report's tables by name, the sentences that go with them, and dlio's YAML.
-
-    has_regressed is whether "compare" found run B slower by more than fail_on.
-    """
-
-    def __init__(
-        self, tables: dict[str, Table], notes: list[str], workload: str | None, has_regressed: bool
-    ):
-        self._tables = tables
-        self.notes = notes
-        self.workload = workload
-        self.has_regressed = has_regressed
-
-    def __getitem__(self, name: str) -> Table:
-        if name not in self._tables:
-            raise KeyError(f"no table is named {name!r}; this report has {', '.join(self)}")
-        return self._tables[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._tables)
-
-    def __len__(self) -> int:
-        return len(self._tables)
-
-    def __repr__(self) -> str:
-        return "\n\n".join([*(f"{name}\n{table}" for name, table in self.items()), *self.notes])

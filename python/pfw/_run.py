@@ -5,10 +5,14 @@ from __future__ import annotations
 import logging
 import os
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pfw import _native
 from pfw._errors import Error, shown, warn
+from pfw._events import Keys
+from pfw._follow import Follower
+from pfw._query import Query
+from pfw._report import WARNING, Report
 from pfw._requests import (
     Amount,
     Path,
@@ -27,7 +31,8 @@ from pfw._requests import (
     whole,
     word,
 )
-from pfw._results import Query, Report, Table, Times, times_number
+from pfw._results import Times, times_number
+from pfw._sql import Parameters, Sql
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -63,14 +68,24 @@ class Run:
         self._strict = strict
         self._partial = partial
         self._warned = ""
+        self._known_keys: tuple[object, Keys] | None = None  # and the run's state at that time
+
+    def _open(self, question: Question, may_be_empty: bool = False) -> _native.Session:
+        session = _native.prepare(question)
+        source = self._source._replace(may_be_empty=True) if may_be_empty else self._source
+        _native.open_run(session, source)
+        for notice in shown(_native.take_notices(session)).splitlines():
+            logging.getLogger("pfw").info(notice)
+        return session
 
     def _start(self, question: Question) -> _native.Session:
         """As each command does, brings the index up to date and looks at what the traces lack."""
-        session = _native.prepare(question)
-        problems, notices = _native.open_run(session, self._source)
-        for notice in shown(notices).splitlines():
-            logging.getLogger("pfw").info(notice)
+        session = self._open(question)
+        self._check_problems(session)
+        return session
 
+    def _check_problems(self, session: _native.Session) -> None:
+        problems = _native.list_problems(session)
         failures = [problem for problem in problems if problem[0]]
         if failures and not self._partial:
             raise Error(f"{summed_up(failures)}\nopen it with partial=True to read the rest")
@@ -80,7 +95,6 @@ class Run:
         if problems and summed_up(problems) != self._warned:
             self._warned = summed_up(problems)
             warn(self._warned)
-        return session
 
     def _settle_shifts(self, align: bool) -> None:
         """Every later question has the same shifts, even if the run grows."""
@@ -95,7 +109,7 @@ class Run:
         return os.fsdecode(self._source.shifts)
 
     def describe(self) -> Facts:
-        return Facts(*_native.describe(self._start(Question())))
+        return Facts(*_native.describe(self._start(Question()))[0])
 
     def query(
         self,
@@ -123,8 +137,29 @@ class Run:
         first = Then(fields=fields, group_by=group_by, bucket=bucket, agg=agg, approx=approx)
         first |= Then(having=having, sort=sort, limit=limit, per=per)
         later = [] if then is None else [then] if isinstance(then, dict) else then
-        question = Question(flags_of(selection), (stage_of(first, keys), *map(stage_of, later)))
-        return Query(self._start, question, times_number(times))
+        question = Question((flags_of(selection),), (stage_of(first, keys), *map(stage_of, later)))
+        return Query(self, question, times_number(times))
+
+    def follow(self, *, wait: Amount | None = None, **query: Any) -> Follower:
+        """As query(...).follow(wait), with the keywords of query."""
+        return self.query(**query).follow(wait)
+
+    def sql(
+        self,
+        statement: str,
+        params: Parameters | None = None,
+        *,
+        tables: Mapping[str, object] | None = None,
+        times: Times = "ns",
+        **selection: Unpack[Selection],
+    ) -> Sql:
+        """A SELECT in DuckDB's SQL, on the table events, which holds the selected events.
+
+        Its columns are the fields of pfw-query(1), with times in nanoseconds. params are the values
+        of ? or $name. tables names further ones: data frames, Arrow tables or queries.
+        """
+        question = Question((flags_of(selection),))
+        return Sql(self, statement, params, tables or {}, question, times_number(times))
 
     def count(self, **selection: Unpack[Selection]) -> int:
         """The number of calls selected, as --count prints it."""
@@ -149,6 +184,8 @@ class Run:
         force: bool = False,
         callers: Words | None = None,
         fail_on: str | None = None,
+        root: Path = "",
+        output: Path = "",
         times: Times = "us",
         **selection: Unpack[Selection],
     ) -> Report:
@@ -171,20 +208,21 @@ class Run:
             force,
             comma_list(callers),
             word(fail_on),
+            os.fsencode(root),
+            os.fsencode(output),
         )
         unit = times_number(times)
-        question = Question(flags_of(selection))
-        first, *rest = [run._start(question) for run in (self, *others) if run is not None]
-        tables, notes, workload, has_regressed = _native.report(request, first, tuple(rest))
-        for is_warning, text in notes:
-            if is_warning:
+        question = Question((flags_of(selection),))
+        runs = [run for run in (self, *others) if run is not None]
+        first, *rest = [run._start(question) for run in runs]
+        made = _native.report(request, first, tuple(rest))
+        for kind, text in made[2]:
+            if kind == WARNING:
                 warn(shown(text))
-        return Report(
-            {name: Table(cells, unit) for name, cells in tables},
-            [shown(text) for _, text in notes],
-            workload.decode(errors="replace") if workload else None,
-            bool(has_regressed),
-        )
+        paths = shown(b", ".join(path for run in runs for path in run._source.paths[:2]))
+        chosen = ", ".join(f"{flag}={value!r}" for flag, value in selection.items())
+        selected = f"only some events are selected: {chosen}" if question.selections[0] else None
+        return Report(made, unit, f"Report on {paths}" if paths else "Report", selected)
 
     def __repr__(self) -> str:
         return f"pfw.open({', '.join(repr(os.fsdecode(path)) for path in self._source.paths)})"
@@ -203,6 +241,7 @@ def open(
     align: bool = False,
     strict: bool = False,
     partial: bool = False,
+    may_be_empty: bool = False,
 ) -> Run:
     """Opens the traces under the paths, or the tools' default run, and indexes what is new.
 
@@ -212,6 +251,7 @@ def open(
     which is in bytes or as "4GiB". phase gives roles to the job's own span names, as --phase does:
     {"step": "timestep", "checkpoint": ["dump", "save_*"]}. shift adds times to those of hosts, as
     in {"node02": "-0.8s"}; align finds such shifts once, from collectives, and Run.shifts has them.
+    may_be_empty accepts a folder with no trace yet, for following a job that is about to start.
     """
 
     def fixed(path: Path | bytes) -> bytes:
@@ -228,10 +268,11 @@ def open(
         word(memory),
         phase_list(phase),
         shift_list(shift),
+        may_be_empty,
     )
     run = Run(source, strict, partial)
     if align or source.shifts:
         run._settle_shifts(align)
-    elif not no_index:
+    elif not no_index and not may_be_empty:
         run.describe()
     return run

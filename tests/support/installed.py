@@ -1,10 +1,13 @@
 """Checks of an installation, run outside the checkout."""
 
+import json
 import os
+import re
 import shutil
 import subprocess
 
 from support import tools
+from support.traces import event
 
 GLIBC = ("libc", "libm", "libdl", "libpthread", "libresolv", "librt")
 WINDOW_EVENTS = 540
@@ -46,9 +49,32 @@ def check_c_example(prefix, folder, **pkg_config):
     assert f"read: {reads} calls" in printed
 
 
+def write_profile(folder):
+    """A PyTorch profile of one kernel."""
+    launch = event("cudaLaunchKernel", 0, 5, "cuda_runtime", correlation=1)
+    kernel = event("gemm", 10, 30, "kernel", pid=0, tid=7, correlation=1, stream=7)
+    (folder / "profile.json").write_text(json.dumps({"traceEvents": [launch, kernel]}))
+    return folder / "profile.json"
+
+
+def check_licences(venv):
+    (folder,) = venv.glob("lib/*/site-packages/pfw-*.dist-info/licenses")
+    libraries = [re.sub(r"(-pfw)?\.so.*", "", file.name) for file in venv.glob("lib/pfw/**/*.so*")]
+    assert {"libgsl", "libz"} < set(libraries)
+    for name in [*libraries, "xxhash"]:
+        text = " ".join(file.read_text(errors="replace") for file in (folder / name).glob("*"))
+        assert re.search("warrant", text, re.IGNORECASE), f"no licence of {name}"
+        for cited in re.findall(r"/usr/share/common-licenses/([\w.+-]*\w)", text):
+            assert (folder / name / cited).is_file(), f"{name} lacks {cited}"
+
+
 def check_wheel_contents(venv, folder):
+    check_licences(venv)
     check_demo(venv, folder)
     assert int(shell(f"{venv}/bin/python -c '{PYTHON_EXAMPLE}'", folder)) == WINDOW_EVENTS
+    # The package must find the wheel's own pfw-import.
+    count = f"""import pfw; print(pfw.open("{write_profile(folder)}").count())"""
+    assert int(shell(f"PATH= {venv}/bin/python -c '{count}'", folder)) == 2
 
     plugins = list(venv.glob("lib/pfw/babeltrace2/plugins/*"))
     assert len(plugins) == 2
