@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import warnings
 
 import pytest
 from conftest import copy_writable
@@ -41,6 +42,13 @@ ANSWERS = {
     "--split-size": "train-00002.pfw.gz\n",
 }
 
+PYTHON_ANSWERS = [
+    "3 265",
+    "2 24 474624",
+    "(16686, 6)",
+    "[('straggler', 1), ('input-bound', None)]",
+    "216 slow samples",
+]
 
 # The recipes for other formats: the samples that stand for the reader's files, and their answers.
 FOREIGN_FILES = {
@@ -90,6 +98,21 @@ def test_every_command_answers_without_a_warning(printed):
 def test_known_answers(printed, part):
     (result,) = [result for command, result in printed.items() if part in command]
     assert ANSWERS[part] in result.stdout
+
+
+@pytest.mark.unsanitized
+def test_the_python_recipes(train, monkeypatch, capsys):
+    monkeypatch.syspath_prepend(tools.BUILD / "python")
+    monkeypatch.chdir(train.rename(train.with_name("run")).parent)
+    names = {}
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        exec("\n".join(commands_in("python")), names)
+    printed = [line.split() for line in capsys.readouterr().out.splitlines()]
+    for line in PYTHON_ANSWERS:
+        assert line.split() in printed
+    assert "data:image/svg+xml" in names["bandwidth"]._repr_html_()
+    assert "Straggler" in names["report"]._repr_html_()
 
 
 def test_the_recipes_for_other_formats(sample, tmp_path):
