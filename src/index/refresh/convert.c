@@ -357,6 +357,10 @@ uint64_t pfw_converted_clean(pfw_store *store, pfw_location location,
 
     pfw_path converted = pfw_path_join(store->paths[location], PFW_CONVERTED_FOLDER);
     pfw_path alone = pfw_path_join(converted.text, PFW_ALONE_FOLDER);
+    struct stat status;
+    if (lstat(converted.text, &status) != 0 || !S_ISDIR(status.st_mode))
+        return 0;
+
     uint64_t bytes = clean_named(converted.text, folder) + clean_named(alone.text, folder);
 
     if (folder->is_whole ||
