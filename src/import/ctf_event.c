@@ -143,7 +143,7 @@ int64_t pfw_ctf_cpu_of(const bt_packet *packet)
     const bt_field *context = bt_packet_borrow_context_field_const(packet);
     const bt_field *field =
         context ? bt_field_structure_borrow_member_field_by_name_const(context, "cpu_id") : NULL;
-    int64_t cpu;
+    int64_t cpu = PFW_MISSING;
 
     return field && read_id(field, &cpu) ? cpu : PFW_MISSING;
 }
