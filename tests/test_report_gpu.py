@@ -290,6 +290,13 @@ def test_the_time_between_two_profiles_of_a_rank_is_not_idle(tmp_path):
     assert pick(tables("diagnose", run)["findings"], "kind", "time") == [("gpu-idle", 6)]
 
 
+def test_a_kernel_stamped_zero_stretches_no_span(tmp_path):
+    records = [work(GEMM, 10, 20), work(GEMM, -ORIGIN, 0)]
+    run = write_trace(tmp_path / "t.pfw", records)
+    assert pick(tables(run)["threads"], "count", "span") == [(2, 20)]
+    assert pick(tables("gpu", run)["gpus"], "span", "idle") == [(20, 0)]
+
+
 def test_dftracers_own_cuda_events(tmp_path):
     def traced(name, cat, start, dur, number, **args):
         return event(name, start, dur, cat, tid=2, correlation_id=number, **args)

@@ -2,6 +2,7 @@
 #include "report/diagnose/diagnose.h"
 #include "report/diagnose/overview.h"
 #include "report/gpu/gpus.h"
+#include "report/join.h"
 #include "report/makers.h"
 #include "report/problems.h"
 
@@ -178,9 +179,10 @@ static pfw_status write_categories(pfw_reporter *reporter, pfw_error *error)
     return PFW_OK;
 }
 
-static pfw_status list_threads(pfw_reporter *reporter, pfw_table **threads, pfw_error *error)
+static pfw_status list_threads(pfw_reporter *reporter, const pfw_expression *test,
+                               pfw_table **threads, pfw_error *error)
 {
-    pfw_plan *plan = pfw_reporter_plan(reporter, NULL);
+    pfw_plan *plan = pfw_reporter_plan(reporter, test);
 
     pfw_plan_group_by_thread(plan);
     pfw_plan_aggregate(plan, (pfw_aggregation){.function = PFW_AGGREGATE_COUNT});
@@ -193,6 +195,24 @@ static pfw_status list_threads(pfw_reporter *reporter, pfw_table **threads, pfw_
     pfw_plan_sort(plan, "rank", PFW_ASCENDING);
     pfw_plan_sort(plan, "host", PFW_ASCENDING);
     return pfw_reporter_ask(reporter, plan, threads, error);
+}
+
+/* A thread that has events in the run's span gets the span of those. */
+static pfw_status drop_stray_times(pfw_reporter *reporter, pfw_table *threads, pfw_error *error)
+{
+    const pfw_expression *test = pfw_reporter_keep_span(reporter, NULL);
+    size_t inside = threads->column_count + BY_SPAN - PFW_THREAD_COLUMNS;
+    pfw_table *both;
+
+    if (!test)
+        return PFW_OK;
+    PFW_TRY(list_threads(reporter, test, &both, error));
+    PFW_TRY(pfw_join(reporter, PFW_LEFT_JOIN, threads, both, PFW_THREAD_COLUMNS, &both, error));
+    for (size_t row = 0; row < threads->row_count; row++)
+        for (size_t at = 0; at < SPAN_COLUMNS && pfw_cell_at(both, inside, row) != PFW_MISSING;
+             at++)
+            threads->columns[BY_SPAN + at].cells[row] = pfw_cell_at(both, inside + at, row);
+    return PFW_OK;
 }
 
 static void write_threads(pfw_reporter *reporter, const pfw_table *threads)
@@ -224,10 +244,11 @@ pfw_status pfw_make_summary(pfw_reporter *reporter, pfw_error *error)
         reporter, reporter->options->everything ? 0 : FIRST_FINDINGS,
         (pfw_job_describer *[]){pfw_describe_gpus, pfw_describe_loop, pfw_describe_io, NULL},
         error));
-    PFW_TRY(list_threads(reporter, &threads, error));
+    PFW_TRY(list_threads(reporter, NULL, &threads, error));
     PFW_TRY(fold_devices(reporter, threads, &are_devices, error));
     PFW_TRY(write_run(reporter, threads, are_devices, error));
     drop_devices(threads, are_devices);
+    PFW_TRY(drop_stray_times(reporter, threads, error));
     PFW_TRY(write_categories(reporter, error));
     pfw_reporter_section_of(reporter, names, reporter->totals);
     write_threads(reporter, threads);
