@@ -7,11 +7,12 @@
 #include "context/stacks.h"
 #include "expr/selection.h"
 #include "report/clip.h"
+#include "scan/derived.h"
 
 enum {
     STACK,
     DUR,
-    SELF,
+    SELF, /* or ts, where self is skipped */
     SIZE,
     CAT,
     COLUMNS
@@ -42,11 +43,38 @@ typedef struct {
     const pfw_stacks *stacks;
     stack_total *totals;
     bool has_launches;
+    const pfw_time_axis *axis; /* if self is skipped; the events are then clipped one by one */
 } adder;
 
-static void add_rows(const pfw_batch *batch, const pfw_vector *vectors, size_t first, size_t end,
-                     stack_total *total)
+static void add_clipped(const pfw_time_axis *axis, const pfw_vector *vectors, size_t row,
+                        int64_t events, stack_total *sum)
 {
+    const pfw_intervals *windows = &axis->windows;
+    int64_t begin_ns = pfw_vector_cell(&vectors[SELF], row);
+    int64_t dur_ns = pfw_vector_cell(&vectors[DUR], row);
+    int64_t end_ns = pfw_time_clamp((pfw_wide)begin_ns + dur_ns);
+    pfw_cell size = pfw_vector_cell(&vectors[SIZE], row);
+    int64_t inside_ns = 0;
+
+    for (const pfw_interval *at = windows->items; at < windows->items + windows->count; at++)
+        if (at->begin_ns < end_ns && begin_ns < at->end_ns)
+            inside_ns += PFW_MIN(end_ns, at->end_ns) - PFW_MAX(begin_ns, at->begin_ns);
+    sum->count += (uint64_t)events;
+    sum->total_ns += (pfw_wide)inside_ns * events;
+    sum->has_bytes |= pfw_cell_is_integer(size);
+    if (pfw_cell_is_integer(size))
+        sum->bytes += (inside_ns == dur_ns ? size : (pfw_wide)size * inside_ns / dur_ns) * events;
+}
+
+static void add_rows(const adder *self, const pfw_batch *batch, const pfw_vector *vectors,
+                     size_t first, size_t end, stack_total *total)
+{
+    for (size_t row = first; self->axis && row < end; row++)
+        add_clipped(self->axis, vectors, row, batch->weights ? (int64_t)batch->weights[row] : 1,
+                    total);
+    if (self->axis)
+        return;
+
     stack_total sum = *total;
 
     for (size_t row = first; row < end; row++) {
@@ -79,6 +107,64 @@ static pfw_status mark_gpu_work(const adder *self, pfw_batch *batch, const pfw_v
     return PFW_OK;
 }
 
+/* With the lock held. NULL if memory is short. */
+static stack_total *add_to_stack(adder *self, const pfw_text_list *texts, pfw_cell stack,
+                                 const stack_total *more)
+{
+    self->stacks = pfw_stacks_of(texts);
+    if (!self->totals && !(self->totals = calloc(texts->count, sizeof *self->totals)))
+        return NULL;
+
+    stack_total *total = &self->totals[pfw_text_number(stack)];
+
+    total->count += more->count;
+    total->total_ns += more->total_ns;
+    total->self_ns += more->self_ns;
+    total->bytes += more->bytes;
+    total->has_bytes |= more->has_bytes;
+    total->is_gpu_work = more->is_gpu_work;
+    return total;
+}
+
+/* That of all the part's events, or else missing. */
+static pfw_cell stack_of(const pfw_part *part)
+{
+    const pfw_column_summary *column = pfw_part_derived(part, &part->fields[STACK]);
+    pfw_cell stack;
+
+    return column && pfw_column_is_constant(column, &stack) ? stack : PFW_MISSING;
+}
+
+static pfw_need need(pfw_operator *base, const pfw_part *part)
+{
+    const pfw_time_axis *axis = ((adder *)base)->axis;
+
+    return axis && pfw_cell_is_text(stack_of(part)) &&
+                   pfw_time_axis_uncut(axis, part->entry->ts.least).end_ns > part->entry->last_end
+               ? PFW_NEEDS_SUMMARY
+               : PFW_NEEDS_ROWS;
+}
+
+static pfw_status take_summary(pfw_operator *base, unsigned worker, const pfw_part *part,
+                               pfw_error *error)
+{
+    adder *self = (adder *)base;
+    pfw_cell cat = part->series->cells[PFW_FIELD_CAT];
+    const stack_total sum = {
+        part->entry->calls, part->entry->dur_sum, .bytes = part->entry->size_sum,
+        .has_bytes = part->series->flags & PFW_SERIES_HAS_SIZE,
+        .is_gpu_work =
+            self->has_launches &&
+            pfw_gpu_part_of_cell(pfw_run_texts(base->execution->run), cat) == PFW_GPU_WORK};
+
+    (void)worker;
+    pthread_mutex_lock(&self->lock);
+    bool has_room = add_to_stack(self, pfw_part_derived_texts(part, &part->fields[STACK]),
+                                 stack_of(part), &sum);
+    pthread_mutex_unlock(&self->lock);
+    return has_room ? PFW_OK : pfw_fail_memory(error);
+}
+
 static pfw_status push(pfw_operator *base, const pfw_task *task, pfw_batch *batch, pfw_error *error)
 {
     adder *self = (adder *)base;
@@ -93,29 +179,18 @@ static pfw_status push(pfw_operator *base, const pfw_task *task, pfw_batch *batc
     if (stacks->kinds != PFW_CELLS_TEXTS)
         return pfw_fail(error, PFW_DAMAGED, "the index lacks an event's stack");
     if (stacks->is_constant)
-        add_rows(batch, vectors, 0, batch->count, &shared);
+        add_rows(self, batch, vectors, 0, batch->count, &shared);
 
     PFW_TRY(mark_gpu_work(self, batch, &vectors[CAT], &shared, error));
 
     pthread_mutex_lock(&self->lock);
-    self->stacks = pfw_stacks_of(stacks->texts);
-    if (!self->totals)
-        self->totals = calloc(stacks->texts->count, sizeof *self->totals);
+    const stack_total *first = add_to_stack(self, stacks->texts, *stacks->cells, &shared);
+
     for (size_t row = 0; self->totals && !stacks->is_constant && row < batch->count; row++) {
         stack_total *total = &self->totals[pfw_text_number(stacks->cells[row])];
 
-        add_rows(batch, vectors, row, row + 1, total);
+        add_rows(self, batch, vectors, row, row + 1, total);
         total->is_gpu_work = shared.is_gpu_work;
-    }
-
-    stack_total *first = self->totals ? &self->totals[pfw_text_number(*stacks->cells)] : NULL;
-    if (first) {
-        first->count += shared.count;
-        first->total_ns += shared.total_ns;
-        first->self_ns += shared.self_ns;
-        first->bytes += shared.bytes;
-        first->has_bytes |= shared.has_bytes;
-        first->is_gpu_work = shared.is_gpu_work;
     }
     pthread_mutex_unlock(&self->lock);
     return first ? PFW_OK : pfw_fail_memory(error);
@@ -129,7 +204,8 @@ static void close_adder(pfw_operator *base)
 static pfw_status open_adder(void *context, const pfw_execution *execution, pfw_schema input,
                              pfw_operator **opened, pfw_error *error)
 {
-    static const pfw_operator_methods methods = {push, .close = close_adder};
+    static const pfw_operator_methods methods = {push, .close = close_adder, .need = need,
+                                                 .take_summary = take_summary};
     adder *self = context;
 
     (void)input;
@@ -137,7 +213,8 @@ static pfw_status open_adder(void *context, const pfw_execution *execution, pfw_
     free(self->totals);
     *self = (adder){{&methods, execution, .takes_weights = true},
                     .lock = PTHREAD_MUTEX_INITIALIZER,
-                    .has_launches = self->has_launches};
+                    .has_launches = self->has_launches,
+                    .axis = self->axis};
     *opened = &self->base;
     return PFW_OK;
 }
@@ -325,13 +402,15 @@ static pfw_status add_callers(const adder *self, pfw_reporter *reporter, pfw_tre
 static pfw_status total_stacks(pfw_reporter *reporter, const pfw_selection *selection, adder *self,
                                pfw_error *error)
 {
-    static const char *const columns[COLUMNS] = {"stack", "dur", "self", "size", "cat"};
+    const char *const columns[COLUMNS] = {"stack", "dur", self->axis ? "ts" : "self", "size",
+                                          "cat"};
     const pfw_expression *single = NULL;
     pfw_table *outside = NULL;
-    pfw_clip clip;
+    pfw_clip clip = {0};
 
     PFW_TRY(pfw_run_has_launches(reporter->run, &self->has_launches, error));
-    PFW_TRY(pfw_clip_start(reporter, &clip, error));
+    if (!self->axis)
+        PFW_TRY(pfw_clip_start(reporter, &clip, error));
     if (clip.cuts_events)
         PFW_TRY(pfw_clip_outside(reporter, &clip, selection, &outside, error));
     PFW_TRY(pfw_reporter_keep_single(reporter, selection, &single, error));
@@ -354,12 +433,12 @@ static pfw_status total_stacks(pfw_reporter *reporter, const pfw_selection *sele
 pfw_status pfw_tree_build(pfw_reporter *reporter, const pfw_selection *selection,
                           pfw_tree_kind kind, pfw_tree *tree, pfw_error *error)
 {
-    adder self = {0};
-
-    if (!PFW_PUSH(tree->nodes, (pfw_tree_node){0}))
-        return pfw_fail_memory(error);
-
-    pfw_status status = total_stacks(reporter, selection, &self, error);
+    pfw_time_axis axis;
+    adder self = {.axis = tree->skips_self ? &axis : NULL};
+    pfw_status status = pfw_time_axis_start(&axis, pfw_run_describe(reporter->run), selection) &&
+                                PFW_PUSH(tree->nodes, (pfw_tree_node){0})
+                            ? total_stacks(reporter, selection, &self, error)
+                            : pfw_fail_memory(error);
 
     if (status == PFW_OK && self.totals) {
         if (kind == PFW_TREE_OF_CALLERS)
@@ -368,5 +447,6 @@ pfw_status pfw_tree_build(pfw_reporter *reporter, const pfw_selection *selection
             status = pfw_fail_memory(error);
     }
     free(self.totals);
+    free(axis.windows.items);
     return status;
 }

@@ -23,6 +23,9 @@ typedef struct {
  * selected has a node too, with at least its children's total. The owner frees nodes.items. */
 typedef struct {
     PFW_ARRAY(pfw_tree_node) nodes;
+    /* The caller may set this. Summaries then answer for most events, and a window needs no sweep.
+     */
+    bool skips_self;
     uint64_t too_deep;
     bool is_of_gpu_work;
     bool leaves_out_gpu_work;

@@ -47,6 +47,9 @@ static inline const pfw_column_summary *pfw_part_derived(const pfw_part *part,
                               PFW_COLUMN_FIRST_DERIVED + (uint32_t)(field - part->fields));
 }
 
+/* The texts that the cells of such a field stand for; NULL if it has none. */
+const pfw_text_list *pfw_part_derived_texts(const pfw_part *part, const pfw_field *field);
+
 typedef struct pfw_derived_column pfw_derived_column;
 
 /* Each may be called on any thread. */

@@ -30,6 +30,11 @@ pfw_status pfw_derived_find_columns(pfw_scan_context *context, const pfw_derived
     return PFW_OK;
 }
 
+const pfw_text_list *pfw_part_derived_texts(const pfw_part *part, const pfw_field *field)
+{
+    return part->view->context->derived[field - part->fields]->texts;
+}
+
 pfw_derived_node pfw_derived_node_of(const pfw_extent_view *view, const pfw_node *node,
                                      const pfw_open_series *series)
 {
