@@ -1,4 +1,4 @@
-"""Following 1,000 traces while they grow: the delay of each event, the processor share, and memory."""
+"""Following 1,000 traces while they grow: delays, the processor share, and memory."""
 
 import gzip
 import json
@@ -23,7 +23,7 @@ SETTLING_SECONDS = 2.5  # a tail is read once more, two seconds after its last c
 
 
 def flush(trace: Path, pid: int) -> None:
-    """Appends a gzip member, as the tracer does. Its events are stamped with the time of the write."""
+    """Appends a gzip member, as the tracer does. Its events have the time of the write."""
     head = f'{{"name":"read","cat":"POSIX","pid":{pid},"tid":{pid},"ts":{time.time_ns() // 1000}'
     lines = (
         f'{head},"dur":{number},"ph":1,"args":{{"ret":4096,"fname":"/data/{pid}"}}}}\n'

@@ -1,4 +1,4 @@
-"""pfw-query --follow on traces that the tests write. Each step waits for what the last must print."""
+"""pfw-query --follow on traces that the tests write. Each step waits for what it must print."""
 
 import gzip
 import json
@@ -154,6 +154,12 @@ def test_a_table_gets_a_new_header_when_it_widens(tmp_path):
         assert follower.out.take(1) == ["open    1"]
         append(tmp_path / "a.pfw", event(3, "unlink"))
         assert follower.out.take(2) == ["name    pid", "unlink    1"]
+
+
+def test_a_folder_of_profiles_is_not_taken_for_a_job(tmp_path):
+    (tmp_path / "profile.json").write_text('{"traceEvents": [{"name": "a", "ph": "i", "ts": 1}]}')
+    with Follower(tmp_path) as follower:
+        assert "leave --follow out" in follower.err.take(1)[0]
 
 
 def test_a_limit_ends_it(tmp_path):

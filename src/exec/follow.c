@@ -4,11 +4,9 @@
 #include "base/clock.h"
 #include "base/human.h"
 #include "base/notice.h"
-#include "base/table.h"
+#include "exec/follow_buckets.h"
 #include "exec/follow_names.h"
 #include "exec/follow_processes.h"
-#include "exec/follow_rows.h"
-#include "exec/rows.h"
 #include "model/run.h"
 
 #define USUAL_WAIT_NS (INT64_C(10) * PFW_SECOND_NS)
@@ -31,7 +29,8 @@ struct pfw_follower {
     pfw_given_rows given;
     pfw_live_processes processes;
     pfw_awaited_names names;
-    pfw_address_ranges ranges; /* for whichever question is in hand */
+    pfw_followed_buckets buckets;
+    pfw_address_ranges ranges; /* of the new rows */
 
     int64_t polled_ns;
     unsigned failures; /* in a row */
@@ -46,14 +45,8 @@ struct pfw_follower {
     bool is_stale;
     int64_t due_ns;
 
-    /* Of buckets. */
-    int64_t complete_ns; /* those before this start have been given */
-    int64_t longest_ns;  /* of the selected events */
-    bool has_told_late;
-
     pfw_follow_update update;
-    pfw_table *table;
-    pfw_texts *texts;
+    pfw_follow_table rows;
 };
 
 pfw_status pfw_run_refresh(pfw_run *run, bool *has_changed, pfw_error *error)
@@ -121,9 +114,10 @@ pfw_status pfw_follower_open(pfw_run *run, const pfw_plan *plan, int64_t wait_ns
                            .names = {run, .wait_ns = wait_ns},
                            .has_news = true,
                            .is_stale = true,
-                           .complete_ns = INT64_MIN};
+                           .buckets = {run, plan, .complete_ns = INT64_MIN}};
     if (plan)
         self->outline = pfw_follow_describe(plan);
+    self->buckets.width_ns = self->outline.bucket_ns;
 
     pfw_status status = start(self, error);
     if (status == PFW_OK)
@@ -197,47 +191,10 @@ static pfw_status read_news(pfw_follower *self, pfw_job_progress *progress, pfw_
     return PFW_OK;
 }
 
-static pfw_status open_table(void *context, const pfw_table *header, pfw_error *error)
-{
-    pfw_follower *self = context;
-
-    if (!self->table && (self->texts = pfw_texts_open()))
-        self->table = pfw_table_open(self->texts, header->columns, header->column_count);
-    return self->table ? PFW_OK : pfw_fail_memory(error);
-}
-
-static pfw_status append_rows(void *context, unsigned worker, const pfw_rows *rows,
-                              pfw_error *error)
-{
-    (void)worker;
-    return pfw_rows_append(rows, ((pfw_follower *)context)->table, error);
-}
-
-static void close_table(pfw_follower *self)
-{
-    pfw_table_close(self->table);
-    pfw_texts_close(self->texts);
-    self->table = NULL;
-    self->texts = NULL;
-}
-
-/* Adds the plan's rows to the table, and closes the plan. */
-static pfw_status collect(pfw_follower *self, pfw_plan *plan, pfw_error *error)
-{
-    const pfw_rows_sink sink = {.begin = open_table, .emit = append_rows, .context = self};
-    pfw_query_stats stats;
-    pfw_status status = pfw_plan_stream(self->run, plan, &sink, &stats, error);
-
-    pfw_plan_close(plan);
-    self->update.left_out += stats.left_out;
-    self->update.estimated += stats.estimated;
-    return status;
-}
-
 static pfw_status give_events(pfw_follower *self, pfw_error *error)
 {
     PFW_TRY(pfw_given_rows_offer(&self->given, UPDATE_BYTES, error));
-    if (self->has_begun && !self->given.offered.count)
+    if (!self->given.offered.count)
         return PFW_OK;
 
     /* Threads would take turns at each of many tiny chunks, which is slow on a busy machine. */
@@ -245,75 +202,11 @@ static pfw_status give_events(pfw_follower *self, pfw_error *error)
     self->run->options.threads =
         (unsigned)PFW_MIN(threads, self->given.offered_bytes / BYTES_A_THREAD + 1);
 
-    pfw_status status = collect(self, pfw_plan_on_rows(self->plan, &self->given.offered), error);
+    pfw_status status = pfw_follow_table_add(
+        &self->rows, self->run, pfw_plan_on_rows(self->plan, &self->given.offered), error);
 
     self->run->options.threads = threads;
     return status;
-}
-
-static pfw_status give_late_events(pfw_follower *self, pfw_error *error)
-{
-    const pfw_address_ranges *rows = &self->given.offered;
-    pfw_table *bounds;
-
-    PFW_TRY(pfw_ask_rows(self->run, self->plan->selection, rows,
-                         (pfw_stage){.aggregates = "min:start,max:dur"}, &bounds, error));
-
-    pfw_cell first_ns = bounds->columns[0].cells[0];
-    self->longest_ns = PFW_MAX(self->longest_ns, bounds->columns[1].cells[0]);
-    pfw_table_close(bounds);
-    if (first_ns == PFW_MISSING || first_ns >= self->complete_ns)
-        return PFW_OK;
-
-    if (!self->has_told_late)
-        pfw_notice(
-            &self->run->options,
-            "an event that starts at %s came after its bucket; such a bucket is given again, "
-            "with its late events alone",
-            pfw_human_time((double)first_ns).text);
-    self->has_told_late = true;
-    return collect(self, pfw_plan_on_buckets(self->plan, rows, INT64_MIN, self->complete_ns),
-                   error);
-}
-
-/* The start of the first bucket that may yet gain events. An event is written when it ends, and an
- * aggregated row when its interval does, so the watermark is taken back by their lengths. */
-static int64_t first_incomplete_ns(const pfw_follower *self, int64_t watermark_ns)
-{
-    const pfw_run_facts *facts = pfw_run_describe(self->run);
-    int64_t width_ns = self->outline.bucket_ns;
-
-    if (self->is_stopping)
-        return INT64_MAX;
-    if (watermark_ns == INT64_MIN || facts->origin_ns == PFW_MISSING)
-        return INT64_MIN;
-
-    int64_t length_ns = PFW_MIN(self->longest_ns, PFW_MAX(width_ns, PFW_SECOND_NS));
-    pfw_wide time_ns = PFW_MIN((pfw_wide)watermark_ns - PFW_MAX(length_ns, facts->interval_ns),
-                               (pfw_wide)pfw_awaited_names_first_ns(&self->names));
-    pfw_wide start_ns = time_ns - facts->origin_ns;
-
-    return (int64_t)PFW_MAX(start_ns - (start_ns % width_ns + width_ns) % width_ns, INT64_MIN);
-}
-
-static pfw_status give_buckets(pfw_follower *self, int64_t watermark_ns, pfw_error *error)
-{
-    PFW_TRY(pfw_given_rows_offer(&self->given, UINT64_MAX, error));
-    if (self->given.offered.count)
-        PFW_TRY(give_late_events(self, error));
-
-    int64_t end_ns = first_incomplete_ns(self, watermark_ns);
-
-    if (end_ns <= self->complete_ns) {
-        self->ranges.count = 0;
-        return self->has_begun ? PFW_OK
-                               : collect(self, pfw_plan_on_rows(self->plan, &self->ranges), error);
-    }
-    PFW_TRY(pfw_given_rows_list(&self->given, PFW_CHUNKS_UNSPENT, &self->ranges, error));
-    PFW_TRY(collect(self, pfw_plan_on_buckets(self->plan, &self->ranges, self->complete_ns, end_ns),
-                    error));
-    self->complete_ns = end_ns;
-    return PFW_OK;
 }
 
 static pfw_status give_whole(pfw_follower *self, pfw_error *error)
@@ -324,35 +217,52 @@ static pfw_status give_whole(pfw_follower *self, pfw_error *error)
     if (!self->is_stale || (began_ns < self->due_ns && !self->is_stopping))
         return PFW_OK;
     if (self->plan)
-        PFW_TRY(collect(self, pfw_plan_extend(self->plan), error));
+        PFW_TRY(pfw_follow_table_add(&self->rows, self->run, pfw_plan_extend(self->plan), error));
     self->update.is_due = true;
     self->is_stale = false;
     self->due_ns = pfw_follow_due_ns(began_ns);
     return PFW_OK;
 }
 
-/* No scan needs the events that end before this time, once they are given. */
-static int64_t first_needed_ns(const pfw_follower *self)
+static pfw_status give_buckets(pfw_follower *self, int64_t watermark_ns, pfw_error *error)
 {
-    const pfw_run_facts *facts = pfw_run_describe(self->run);
+    PFW_TRY(pfw_given_rows_offer(&self->given, UINT64_MAX, error));
+    return pfw_followed_buckets_give(&self->buckets, &self->given,
+                                     self->is_stopping ? INT64_MAX : watermark_ns,
+                                     pfw_awaited_names_first_ns(&self->names), &self->rows, error);
+}
 
-    if (self->outline.mode == PFW_FOLLOW_EVENTS)
-        return INT64_MAX;
-    if (self->complete_ns == INT64_MIN)
-        return INT64_MIN;
-    return (int64_t)PFW_MAX((pfw_wide)self->complete_ns + facts->origin_ns - facts->interval_ns,
-                            INT64_MIN);
+static void hand_over(pfw_follower *self)
+{
+    pfw_table *table = self->rows.table;
+    bool is_whole = self->outline.mode == PFW_FOLLOW_WHOLE;
+
+    pfw_given_rows_accept(&self->given);
+    if (table && !is_whole) {
+        table->row_count = PFW_MIN(table->row_count, self->outline.limit);
+        self->outline.limit -= table->row_count;
+    }
+    if (table && (table->row_count || !self->has_begun || is_whole))
+        self->update.rows = table;
+    self->update.left_out = self->rows.left_out;
+    self->update.estimated = self->rows.estimated;
+    self->has_begun = true;
+    self->has_ended = !self->outline.limit || (self->is_stopping && !self->given.has_backlog);
 }
 
 static pfw_status advance(pfw_follower *self, pfw_error *error)
 {
+    static const pfw_address_ranges no_rows;
     pfw_follow_mode mode = self->outline.mode;
     pfw_job_progress progress;
 
     if (!self->given.has_backlog || self->failures)
         PFW_TRY(poll_run(self, error));
     if (mode != PFW_FOLLOW_WHOLE)
-        pfw_given_rows_spend(&self->given, first_needed_ns(self));
+        pfw_given_rows_spend(&self->given,
+                             mode == PFW_FOLLOW_EVENTS
+                                 ? INT64_MAX
+                                 : pfw_followed_buckets_first_needed_ns(&self->buckets));
     PFW_TRY(read_news(self, &progress, error));
     self->update.processes = progress.count;
     self->update.ended_processes = progress.ended;
@@ -360,16 +270,10 @@ static pfw_status advance(pfw_follower *self, pfw_error *error)
     PFW_TRY(mode == PFW_FOLLOW_EVENTS    ? give_events(self, error)
             : mode == PFW_FOLLOW_BUCKETS ? give_buckets(self, progress.watermark_ns, error)
                                          : give_whole(self, error));
-    pfw_given_rows_accept(&self->given);
-
-    if (self->table && mode != PFW_FOLLOW_WHOLE) {
-        self->table->row_count = PFW_MIN(self->table->row_count, self->outline.limit);
-        self->outline.limit -= self->table->row_count;
-    }
-    if (self->table && (self->table->row_count || !self->has_begun || mode == PFW_FOLLOW_WHOLE))
-        self->update.rows = self->table;
-    self->has_begun = true;
-    self->has_ended = !self->outline.limit || (self->is_stopping && !self->given.has_backlog);
+    if (self->plan && !self->has_begun && !self->rows.table) /* for its columns */
+        PFW_TRY(pfw_follow_table_add(&self->rows, self->run, pfw_plan_on_rows(self->plan, &no_rows),
+                                     error));
+    hand_over(self);
     return PFW_OK;
 }
 
@@ -382,7 +286,6 @@ static pfw_status prepare_retry(pfw_follower *self, pfw_status cause, pfw_error 
         return cause;
     for (size_t trace = 0; self->failures > 1 && trace < index->traces.count; trace++)
         index->tails[trace].is_suspect = true;
-    self->update.left_out = self->update.estimated = 0;
     self->has_news = true;
     return cause == PFW_DAMAGED ? pfw_run_recover(self->run, cause, error) : PFW_OK;
 }
@@ -391,7 +294,7 @@ pfw_status pfw_follower_next(pfw_follower *self, pfw_follow_update *update, pfw_
 {
     pfw_index *index = &self->run->index;
 
-    close_table(self);
+    pfw_follow_table_free(&self->rows);
     *update = self->update = (pfw_follow_update){0};
     if (self->has_ended)
         return PFW_END;
@@ -434,7 +337,7 @@ void pfw_follower_close(pfw_follower *self)
         pfw_index_start_growth(&self->run->index, NULL, &ignored) == PFW_OK)
         self->run->index.has_failed = pfw_run_forget_names(self->run, &ignored) != PFW_OK;
 
-    close_table(self);
+    pfw_follow_table_free(&self->rows);
     pfw_given_rows_free(&self->given);
     pfw_live_processes_free(&self->processes);
     pfw_selection_close(self->counters);

@@ -14,6 +14,7 @@
 #include "exec/plan.h"
 #include "exec/sensitivity.h"
 #include "model/claims.h"
+#include "trace/foreign.h"
 
 const pfw_option PFW_FOLLOW_OPTIONS[] = {
     {"follow", 'f', NULL, pfw_option_flag, offsetof(pfw_follow_settings, is_wanted),
@@ -213,7 +214,9 @@ static pfw_status start(session *self, int64_t wait_ns, pfw_error *error)
 
     catch_interrupts();
     if (!pfw_run_describe(self->run)->files)
-        pfw_tool_say(tool, "no traces yet; waiting for some");
+        pfw_tool_say(tool, "no traces yet; waiting for some%s",
+                     tool->words.count && pfw_foreign_is_under(tool->words.items[0])
+                         ? ". Files of other formats cannot be followed; leave --follow out to read them" : "");
     return PFW_OK;
 }
 

@@ -1,5 +1,7 @@
 /* A poll that finds a change copies the records that it keeps to new storage, and frees the old, so
  * memory follows the extents and not the polls. */
+#include "index/refresh/growth.h"
+
 #include "base/clock.h"
 #include "index/refresh/growth_poll.h"
 

@@ -4,8 +4,8 @@
 #define PFW_INDEX_REFRESH_GROWTH_POLL_H
 
 #include "index/refresh/folders.h"
-#include "index/refresh/growth.h"
 #include "index/refresh/stretches.h"
+#include "index/refresh/tail.h"
 
 #define PFW_NEW_TRACE SIZE_MAX
 

@@ -4,7 +4,7 @@
 
 #include "base/peers.h"
 #include "index/refresh/folders.h"
-#include "index/refresh/growth.h"
+#include "index/refresh/tail.h"
 
 enum {
     SCRATCH_MEMORY_BYTES = 2 << 20

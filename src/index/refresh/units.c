@@ -2,7 +2,7 @@
  * afterwards. The few traces that were read in another unit are then indexed again. */
 #include "index/job/processes.h"
 #include "index/refresh/folders.h"
-#include "index/refresh/growth.h"
+#include "index/refresh/tail.h"
 #include "trace/time_units.h"
 
 /* Takes the processes of one trace. False if memory is short. */
