@@ -160,6 +160,8 @@ def test_a_folder_of_profiles_is_not_taken_for_a_job(tmp_path):
     (tmp_path / "profile.json").write_text('{"traceEvents": [{"name": "a", "ph": "i", "ts": 1}]}')
     with Follower(tmp_path) as follower:
         assert "leave --follow out" in follower.err.take(1)[0]
+    named = tools.query("--follow", tmp_path / "profile.json", status=2)
+    assert "only DFTracer traces can be followed" in named.stderr
 
 
 def test_a_limit_ends_it(tmp_path):

@@ -222,6 +222,21 @@ static void add_empty_traces(const pfw_live_processes *processes, int64_t heard_
     }
 }
 
+/* Aggregated rows follow the end event, so a trace that has just been cut short may gain more. */
+static bool is_being_written(const pfw_live_processes *processes)
+{
+    const pfw_index *index = &processes->run->index;
+
+    for (size_t trace = 0; index->facts.cut_files && trace < index->traces.count; trace++) {
+        const pfw_trace_record *record = index->traces.items[trace].record;
+
+        if (record->is_cut && !record->is_settled &&
+            !is_silent(processes, index->tails[trace].changed_ns))
+            return true;
+    }
+    return false;
+}
+
 pfw_job_progress pfw_live_processes_progress(const pfw_live_processes *processes)
 {
     pfw_job_progress progress = {.watermark_ns = INT64_MAX};
@@ -245,6 +260,7 @@ pfw_job_progress pfw_live_processes_progress(const pfw_live_processes *processes
     }
     progress.watermark_ns = PFW_MIN(progress.watermark_ns, latest_ns);
     add_empty_traces(processes, heard_ns, &progress);
-    progress.is_over = progress.count && progress.ended == progress.count;
+    progress.is_over =
+        progress.count && progress.ended == progress.count && !is_being_written(processes);
     return progress;
 }

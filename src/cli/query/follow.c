@@ -214,9 +214,11 @@ static pfw_status start(session *self, int64_t wait_ns, pfw_error *error)
 
     catch_interrupts();
     if (!pfw_run_describe(self->run)->files)
-        pfw_tool_say(tool, "no traces yet; waiting for some%s",
-                     tool->words.count && pfw_foreign_is_under(tool->words.items[0])
-                         ? ". Files of other formats cannot be followed; leave --follow out to read them" : "");
+        pfw_tool_say(
+            tool, "no traces yet; waiting for some%s",
+            tool->words.count && pfw_foreign_is_under(tool->words.items[0])
+                ? ". Files of other formats cannot be followed; leave --follow out to read them"
+                : "");
     return PFW_OK;
 }
 

@@ -156,7 +156,8 @@ pfw_status pfw_index_compare(pfw_index *index, pfw_trust trust, pfw_error *error
     pfw_twin_cache twins = {trusts_stamps ? find_twin_key : NULL, folders, folders->listed_ns};
 
     PFW_TRY(pfw_listing_walk_folders(&index->listing, folders->options, error));
-    if (!folders->options->may_be_empty) /* its other files are not what it waits for */
+    /* A folder that waits for a job's traces may hold its other files. */
+    if (!folders->options->may_be_empty || folders->indexes[0].has_named_files)
         PFW_TRY(convert(index, error));
     PFW_TRY(pfw_index_finish_listing(&index->listing, folders->options, &twins, error));
     for (size_t at = 0; at < folders->count; at++) {
