@@ -21,7 +21,7 @@ static const pfw_manual MANUAL = {
                 "pfw-query run/ --op read --sort -dur --limit 1 --per rank --fields dur,stack\n"
                 "pfw-query run/ --group-by rank --then --agg 'lag=max(sum_dur) - min(sum_dur)'\n"
                 "pfw-query run/ --bucket 1s --group-by rank --agg busy -o plot.svg\n"
-                "pfw-query run/ --follow --op read --bucket 1s --agg bandwidth,p99:dur\n"
+                "pfw-query run/ --follow --op read --fields start,dur,file --limit 20\n"
                 "pfw-query run/ --where 'args.ret < 0' | jq .args\n"
                 "pfw-query run/ --during 10s..11s --format chrome -o cut.json.gz\n",
 };
