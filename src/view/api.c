@@ -7,7 +7,26 @@ enum {
     MOST_ROUTES = 32
 };
 
+/* As /api/run for a job that is running, or null if it still has the records that the page knows. */
+pfw_status pfw_answer_live(pfw_call *call, pfw_error *error)
+{
+    int64_t known;
+
+    PFW_TRY(pfw_call_integer(call, "known", 0, INT64_MAX, &known, error));
+    PFW_TRY(pfw_viewer_grow(call->viewer, error));
+
+    const pfw_run_facts *facts = pfw_run_describe(call->viewer->run);
+
+    if (facts->files + facts->events + facts->counters == (uint64_t)known) {
+        pfw_json_add_null(&call->reply, NULL);
+        return PFW_OK;
+    }
+    call->viewer->was_described = false;
+    return pfw_answer_run(call, error);
+}
+
 static const pfw_api_route ROUTES[] = {
+    {"live", pfw_answer_live, {"known"}},
     {"query",
      pfw_answer_query,
      {PFW_SELECTING, "fields", "lines", "group-by", "bucket", "agg", "approx", "sort", "limit"}},

@@ -44,6 +44,7 @@ typedef struct {
 #define PFW_DRAWING "where", "from", "to", "columns", "fine"
 
 pfw_call_handler pfw_answer_run;
+pfw_call_handler pfw_answer_live;
 pfw_call_handler pfw_answer_query;
 pfw_call_handler pfw_answer_histogram;
 pfw_call_handler pfw_answer_export;

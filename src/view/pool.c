@@ -10,6 +10,18 @@ bool pfw_pool_is_abandoned(void *context)
     return slot->pool && (slot->pool->is_stopping || poll(&asker, 1, 0) > 0);
 }
 
+/* Each viewer would say the same. */
+static void relay_notice(void *context, const char *line)
+{
+    pfw_pool_slot *slot = context;
+    const pfw_run_options *options = slot->pool->options;
+
+    pthread_mutex_lock(&slot->pool->lock);
+    if (slot == slot->pool->describer && options->notice)
+        options->notice(options->context, line);
+    pthread_mutex_unlock(&slot->pool->lock);
+}
+
 void pfw_pool_start(pfw_pool *pool, const pfw_viewer *viewer)
 {
     /* Without a stored index, each further viewer would read all of the traces again. */
@@ -23,7 +35,7 @@ void pfw_pool_start(pfw_pool *pool, const pfw_viewer *viewer)
     for (pfw_pool_slot *slot = pool->slots; slot < pool->slots + pool->slot_count; slot++) {
         *slot = (pfw_pool_slot){pool, *viewer, *viewer->options, .asker = -1};
         slot->options.progress = NULL;
-        slot->options.notice = NULL;
+        slot->options.notice = relay_notice;
         slot->options.cancelled = pfw_pool_is_abandoned;
         slot->options.context = slot;
         slot->viewer.options = &slot->options;
@@ -63,42 +75,56 @@ static pfw_pool_slot *find_idle(pfw_pool *pool, const pfw_api_route *route, bool
     return best;
 }
 
-/* The index is trusted, since looking at the traces is slow, and would show more than the page
- * knows. But it may not have been stored, or have been removed. */
-static pfw_status catch_up(pfw_pool_slot *slot, const pfw_run_facts *described, pfw_error *error)
+static pfw_status reopen(pfw_pool_slot *slot, bool trusts_index, pfw_error *error)
 {
-    slot->options.no_refresh = true;
+    slot->options.no_refresh |= trusts_index;
 
     pfw_status status = pfw_viewer_refresh(&slot->viewer, error);
 
     slot->options.no_refresh = slot->pool->options->no_refresh;
-    if (status == PFW_CANCELLED ||
-        (status == PFW_OK && pfw_run_describe(slot->viewer.run)->events >= described->events))
-        return status;
-    return pfw_viewer_refresh(&slot->viewer, error);
+    if (status == PFW_OK)
+        slot->trusts_index = trusts_index;
+    return status;
 }
 
-static void note_description(pfw_pool_slot *slot)
+/* The index is trusted, since looking at the traces is slow, and would show more than the page
+ * knows. But it may not have been stored, or have been removed. */
+static pfw_status catch_up(pfw_pool_slot *slot, const pfw_run_facts *described, bool is_live, pfw_error *error)
+{
+    if (is_live)
+        return slot->viewer.run && !slot->trusts_index ? pfw_viewer_grow(&slot->viewer, error) : reopen(slot, false, error);
+
+    pfw_status status = reopen(slot, true, error);
+
+    if (status == PFW_CANCELLED || (status == PFW_OK && pfw_run_describe(slot->viewer.run)->events >= described->events))
+        return status;
+    return reopen(slot, false, error);
+}
+
+static void note_description(pfw_pool_slot *slot, bool is_live)
 {
     pfw_pool *pool = slot->pool;
     const pfw_run_facts *facts = pfw_run_describe(slot->viewer.run);
 
-    pool->generation += facts->indexed_files || facts->files != pool->facts.files ||
-                        facts->stored_bytes != pool->facts.stored_bytes;
+    pool->generation += (facts->indexed_files && !is_live) || facts->files != pool->facts.files ||
+                        facts->stored_bytes != pool->facts.stored_bytes || facts->origin_ns != pool->facts.origin_ns;
     pool->facts = *facts;
+    pool->is_live = is_live;
     pool->describer = slot;
     slot->generation = pool->generation;
+    slot->trusts_index = false;
 }
 
 /* Called with the lock held, which it gives up while it works. */
-static pfw_status answer_with(pfw_pool_slot *slot, const pfw_api_route *route, pfw_call *call,
-                              pfw_error *error)
+static pfw_status answer_with(pfw_pool_slot *slot, const pfw_api_route *route, pfw_call *call, pfw_error *error)
 {
     pfw_pool *pool = slot->pool;
-    pfw_run_facts described = pool->facts;
+    const pfw_run_facts described = pool->facts;
     uint64_t generation = pool->generation;
-    bool describes = route->answer == pfw_answer_run;
-    bool is_behind = !describes && !is_current(slot);
+    bool is_live = pool->is_live;
+    bool reopens = route->answer == pfw_answer_run;
+    bool is_spare = !reopens && slot != pool->describer;
+    bool is_behind = !reopens && !is_current(slot);
     pfw_status status = PFW_OK;
 
     slot->is_busy = true;
@@ -106,15 +132,16 @@ static pfw_status answer_with(pfw_pool_slot *slot, const pfw_api_route *route, p
 
     if (pfw_pool_is_abandoned(slot))
         status = pfw_fail(error, PFW_CANCELLED, "the request was abandoned");
-    if (status == PFW_OK && is_behind && (status = catch_up(slot, &described, error)) == PFW_OK)
+    if (status == PFW_OK && is_behind && (status = catch_up(slot, &described, is_live || !is_spare, error)) == PFW_OK)
         slot->generation = generation;
     call->viewer = &slot->viewer;
-    if (status == PFW_OK)
+    call->is_outdated = status == PFW_OK && is_spare && pfw_run_describe(slot->viewer.run)->origin_ns != described.origin_ns;
+    if (status == PFW_OK && !call->is_outdated)
         status = pfw_route_answer(route, call, error);
 
     pthread_mutex_lock(&pool->lock);
-    if (status == PFW_OK && describes)
-        note_description(slot);
+    if (status == PFW_OK && (reopens || route->answer == pfw_answer_live))
+        note_description(slot, !reopens);
     slot->last_route = route;
     slot->is_busy = false;
     pthread_cond_broadcast(&pool->has_idle_slot);
@@ -125,20 +152,22 @@ pfw_status pfw_pool_answer(pfw_pool *pool, const pfw_api_route *route, pfw_call 
                            pfw_error *error)
 {
     pfw_status status;
-    pfw_pool_slot *slot = NULL;
+    bool needs_describer = route->answer == pfw_answer_live;
 
-    /* Another program may have extended the index, so that a viewer has more tracks than the page.
+    /* The run may have grown, so that a viewer has other tracks or another origin than the page.
      * The one that described the run still has the page's. */
     pthread_mutex_lock(&pool->lock);
-    do {
-        bool needs_describer = call->is_outdated;
+    for (;; needs_describer = true) {
+        pfw_pool_slot *slot;
 
-        pfw_call_reset(call);
         while (!(slot = find_idle(pool, route, needs_describer)))
             pthread_cond_wait(&pool->has_idle_slot, &pool->lock);
         slot->asker = asker;
         status = answer_with(slot, route, call, error);
-    } while (call->is_outdated && slot != pool->describer);
+        if (!call->is_outdated || needs_describer)
+            break;
+        pfw_call_reset(call);
+    }
     pthread_mutex_unlock(&pool->lock);
     return status;
 }

@@ -21,6 +21,7 @@ typedef struct {
     atomic_int asker; /* the socket of the call that has it */
     bool is_busy;
     uint64_t generation; /* of its run */
+    bool trusts_index;   /* so its run cannot grow */
     const pfw_api_route *last_route;
 } pfw_pool_slot;
 
@@ -36,6 +37,7 @@ struct pfw_pool {
     uint64_t generation;      /* counts the states of the run that were described to a page */
     pfw_run_facts facts;      /* of the last of them */
     pfw_pool_slot *describer; /* the slot that described it */
+    bool is_live; /* by growing its run, of which the index knows nothing */
 };
 
 /* Takes the viewer's run, whose option cancelled should call pfw_pool_is_abandoned on the first

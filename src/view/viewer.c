@@ -1,5 +1,7 @@
 #include "view/viewer.h"
 
+#include "pfw/follow.h"
+
 pfw_status pfw_viewer_refresh(pfw_viewer *viewer, pfw_error *error)
 {
     pfw_viewer fresh = {viewer->paths, viewer->path_count, viewer->options, viewer->selection,
@@ -19,6 +21,17 @@ pfw_status pfw_viewer_refresh(pfw_viewer *viewer, pfw_error *error)
     if (status == PFW_OK)
         *viewer = fresh;
     return status;
+}
+
+pfw_status pfw_viewer_grow(pfw_viewer *viewer, pfw_error *error)
+{
+    bool has_changed = false;
+    pfw_status status = pfw_run_refresh(viewer->run, &has_changed, error);
+
+    if (status != PFW_OK || !has_changed)
+        return status;
+    viewer->was_described = false;
+    return pfw_viewer_refresh(viewer, error);
 }
 
 void pfw_viewer_close(pfw_viewer *viewer)

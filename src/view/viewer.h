@@ -20,7 +20,7 @@ typedef struct {
     const pfw_selection *selection; /* all that is shown; may be NULL */
     pfw_run *run;                   /* open, and the viewer's to replace and to close */
 
-    bool was_described;
+    bool was_described; /* else the next refresh keeps the run */
     pfw_table *tracks; /* the columns of a thread, its count and its sum of dur */
     pfw_table *argument_keys;
     uint64_t thread_count; /* before the limit on tracks */
@@ -30,6 +30,9 @@ typedef struct {
 /* Looks at the traces again, unless this is the first call, and lists the tracks. After a failure
  * the viewer shows what it did before. */
 PFW_MUST_USE pfw_status pfw_viewer_refresh(pfw_viewer *viewer, pfw_error *error);
+
+/* Takes in what the traces have gained, at a stat a trace, and keeps the origin. Not with no_refresh. */
+PFW_MUST_USE pfw_status pfw_viewer_grow(pfw_viewer *viewer, pfw_error *error);
 
 /* Sets the members from tracks on. */
 PFW_MUST_USE pfw_status pfw_viewer_list_tracks(pfw_viewer *viewer, pfw_error *error);

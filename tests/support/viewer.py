@@ -18,7 +18,7 @@ class Viewer:
         self.url = process.stdout.readline().strip()
         assert self.url, process.stderr.read()
         self.port = urlsplit(self.url).port
-        self.token = self.url.partition("#token=")[2]
+        self.token = self.url.partition("#token=")[2].partition("&")[0]
 
     def send(self, path, method="GET", **headers):
         """Returns the connection, with the reply still to be read."""

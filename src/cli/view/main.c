@@ -9,7 +9,7 @@
 
 static const pfw_manual MANUAL = {
     .name = "pfw-view",
-    .usage = "pfw-view [--port N] [--no-browser] [SELECTION...] [PATH...]\n",
+    .usage = "pfw-view [--port N] [--no-browser] [--follow] [SELECTION...] [PATH...]\n",
     .about = "Shows a DFTracer run of any size in a browser: findings, a timeline and tables.\n"
              "Prints its URL, then serves until it is interrupted. Only this machine can\n"
              "connect, and only with the token in the URL.\n",
@@ -21,6 +21,7 @@ static const pfw_manual MANUAL = {
 typedef struct {
     uint64_t port;
     bool no_browser;
+    bool follows;
 } settings;
 
 static pfw_status set_port(void *target, const pfw_option *option, const char *value,
@@ -35,6 +36,7 @@ static pfw_status set_port(void *target, const pfw_option *option, const char *v
 static const pfw_option OPTIONS[] = {
     {"port", 0, "N", set_port, offsetof(settings, port), "the default is any free port"},
     {"no-browser", 0, NULL, pfw_option_flag, offsetof(settings, no_browser), "only print the URL"},
+    {"follow", 0, NULL, pfw_option_flag, offsetof(settings, follows), "start in live mode, which keeps to the newest time"},
     {0},
 };
 
@@ -57,7 +59,7 @@ static pfw_status announce(pfw_tool *tool, const settings *chosen, const pfw_ser
     char url[128];
     pfw_buffer line = {0};
 
-    snprintf(url, sizeof url, "http://127.0.0.1:%u/#token=%s", server->port, server->token);
+    snprintf(url, sizeof url, "http://127.0.0.1:%u/#token=%s%s", server->port, server->token, chosen->follows ? "&live=1" : "");
     pfw_buffer_format(&line, "%s\n", url);
     PFW_TRY(pfw_tool_print(tool, &line, error));
 
@@ -111,13 +113,17 @@ static pfw_status work(pfw_tool *tool, const settings *chosen, pfw_server *serve
                          .options = &tool->run_options,
                          .selection = tool->selection};
 
+    if (chosen->follows && tool->run_options.no_refresh)
+        return pfw_fail(error, PFW_USAGE, "--follow looks at the traces, so leave out --no-refresh");
+    tool->run_options.may_be_empty = chosen->follows;
     tool->run_options.cancelled = is_abandoned;
     PFW_TRY(pfw_tool_open_run(tool, viewer.paths, viewer.path_count, &viewer.run, error));
     pfw_tool_report_problems(tool, viewer.run, PFW_ALL_PROBLEMS);
 
     /* An empty page would hide the message that says what to do. */
     const pfw_run_facts *facts = pfw_run_describe(viewer.run);
-    bool is_refused = tool->lacks_data && (tool->is_strict || facts->events + facts->counters == 0);
+    bool is_empty = facts->events + facts->counters == 0 && !chosen->follows;
+    bool is_refused = tool->lacks_data && (tool->is_strict || is_empty);
     pfw_status status = keep_shifts(tool, viewer.run, error);
 
     pfw_pool_start(&server->pool, &viewer);
