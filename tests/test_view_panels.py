@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from support import tools
 from support.page import LAPTOP, browser, page, settle, visit
-from support.traces import event, metadata, write_trace
+from support.traces import event, metadata, text_of, write_trace
 from support.viewer import serving
 
 __all__ = ["browser", "page"]
@@ -295,3 +295,25 @@ def test_folders_lead_to_files_and_rows_to_events_and_all_stays_text(page, tmp_p
         expect(page.locator("#slowest tbody tr")).to_have_count(1)
         assert copied_rows(page, tmp_path)[0]["name"] == MARKUP
         assert page.locator("footer img, u").count() == 0
+
+
+def test_live_mode_keeps_to_the_newest_time(page, tmp_path):
+    def write(name, start):
+        with (tmp_path / f"{name}.pfw").open("ab") as file:
+            file.write(text_of([event(name, start, 1000, pid=len(name))]))
+
+    with serving(tmp_path, "--follow") as viewer:
+        visit(page, viewer.url + "&panel=names")
+        expect(page.locator("#early")).to_contain_text("DFTRACER_WRITE_BUFFER_SIZE")
+        write("first", 0)
+        expect(page.locator("#names")).to_contain_text("first")
+        expect(page.locator("#early")).to_be_hidden()
+
+        page.click("#zoom-in")
+        page.keyboard.press("l")
+        write("late", 5000)
+        expect(page).to_have_url(re.compile(r"window=5500\d\d\d_6000001"))
+        expect(page.locator("#facts")).to_contain_text("2 events")
+        press(page, "Live")
+        expect(page).not_to_have_url(re.compile("live"))
+        expect(page.locator("#failure")).to_be_hidden()

@@ -202,16 +202,51 @@ def test_the_heat_map_adds_up_to_the_budget(viewer, indexed_train):
     report = tools.run(
         "pfw-report", "budget", indexed_train, "--during", "10s..20s", "--format", "json"
     )
-    parts = list(budget["times"])[1:]
+    parts = budget["times"][1:]
+    rows = {row["rank"]: row for row in json.loads(report.stdout)["budget"]}
 
-    for row in json.loads(report.stdout)["budget"]:
-        place = budget["threads"]["rank"].index(row["rank"])
+    assert len(budget["ranks"]) == len(rows) == 4
+    for _, rank, _, _, _, _, heat, *times in budget["ranks"]:
+        assert times == [rows[rank][name] for name in budget["times"]]
         for at, part in enumerate(parts):
-            steps = sum(
-                ord(letter) - ord("0") for letter in budget["heat"][place][at :: len(parts)]
+            steps = sum(ord(letter) - ord("0") for letter in heat[at :: len(parts)])
+            assert steps / 40 * budget["bucket"] / 1000 == pytest.approx(
+                rows[rank][part], abs=150_000
             )
-            assert budget["times"][part][place] == row[part]
-            assert steps / 40 * budget["bucket"] / 1000 == pytest.approx(row[part], abs=150_000)
+    assert (
+        viewer.call("budget", columns=500, rows="3,1", **window)["ranks"] == budget["ranks"][1::2]
+    )
+
+
+@pytest.mark.parametrize("window", [{}, {"during": "10.05s..17s"}])
+def test_the_flame_graph_is_the_tree_of_the_reports(viewer, indexed_train, window):
+    flags = [word for pair in window.items() for word in (f"--{pair[0]}", pair[1])]
+    report = tools.run("pfw-report", "tree", indexed_train, *flags, "--format", "json")
+    frames = viewer.call("flame", **window)["frames"][1:]
+
+    assert sorted(
+        (count, total // 1000, own // 1000) for _, _, count, total, own, *_ in frames
+    ) == sorted(
+        (row["count"], row["total"], row["self"]) for row in json.loads(report.stdout)["tree"]
+    )
+
+
+@pytest.mark.threads
+def test_live_calls_see_growth_and_keep_the_origin(tmp_path):
+    with serving(tmp_path, "--follow") as viewer:
+        assert viewer.call("run")["events"] == 0
+        assert viewer.call("live", known=0) is None
+        trace = write_trace(tmp_path / "a.pfw", [event("read", 100)])
+        assert viewer.call("live", known=0)["end"] == 1000
+
+        with trace.open("ab") as file:
+            file.write(text_of([event("read", 200)]))
+        write_trace(tmp_path / "b.pfw", [event("read", 50, pid=2)])
+        assert viewer.call("live", known=2)["end"] == 101_000
+        asking = [viewer.send("/api/query?agg=count,min:start&limit=1") for _ in range(6)]
+        for connection in asking:
+            assert json.load(connection.getresponse())["rows"] == [{"count": 3, "min_start": -50}]
+            connection.close()
 
 
 def test_the_overview_spreads_a_long_event_evenly(tmp_path):

@@ -7,7 +7,8 @@ enum {
     MOST_ROUTES = 32
 };
 
-/* As /api/run for a job that is running, or null if it still has the records that the page knows. */
+/* As /api/run for a job that is running, or null if it still has the records that the page knows.
+ */
 pfw_status pfw_answer_live(pfw_call *call, pfw_error *error)
 {
     int64_t known;
@@ -34,7 +35,7 @@ static const pfw_api_route ROUTES[] = {
     {"export", pfw_answer_export, {PFW_SELECTING}},
     {"overview", pfw_answer_overview, {PFW_DRAWING}},
     {"findings", pfw_answer_findings, {PFW_SELECTING}},
-    {"budget", pfw_answer_budget, {PFW_SELECTING, "from", "to", "columns"}},
+    {"budget", pfw_answer_budget, {"where", "region", "during", "from", "to", "columns", "rows"}},
     {"flame", pfw_answer_flame, {PFW_SELECTING, "callers", "gpu"}},
     {0},
 };

@@ -32,8 +32,7 @@ pfw_status pfw_call_integer(const pfw_call *call, const char *name, int64_t leas
     return PFW_OK;
 }
 
-/* The value is what the page's user typed or chose. */
-static pfw_status narrow(pfw_call *call, const char *flag, const char *value, pfw_error *error)
+pfw_status pfw_call_narrow(pfw_call *call, const char *flag, const char *value, pfw_error *error)
 {
     pfw_selection **narrower = &call->narrowings[call->narrowing_count];
 
@@ -56,9 +55,10 @@ pfw_status pfw_call_select(pfw_call *call, pfw_error *error)
         const char *value = pfw_call_text(call, parameters[i][0]);
 
         if (value)
-            PFW_TRY(narrow(call, parameters[i][1], value, error));
+            PFW_TRY(pfw_call_narrow(call, parameters[i][1], value, error));
     }
-    return pfw_call_text(call, "counters") ? narrow(call, "counters", NULL, error) : PFW_OK;
+    return pfw_call_text(call, "counters") ? pfw_call_narrow(call, "counters", NULL, error)
+                                           : PFW_OK;
 }
 
 pfw_status pfw_call_run(const pfw_call *call, pfw_plan *plan, pfw_error *error)

@@ -65,6 +65,10 @@ PFW_MUST_USE pfw_status pfw_call_integer(const pfw_call *call, const char *name,
  * ts, during and counters. */
 PFW_MUST_USE pfw_status pfw_call_select(pfw_call *call, pfw_error *error);
 
+/* Narrows the selection by a flag of pfw-query, which must not be one that names a file. */
+PFW_MUST_USE pfw_status pfw_call_narrow(pfw_call *call, const char *flag, const char *value,
+                                        pfw_error *error);
+
 /* Runs a plan that ends in an operator of the caller's, and closes it. */
 PFW_MUST_USE pfw_status pfw_call_run(const pfw_call *call, pfw_plan *plan, pfw_error *error);
 

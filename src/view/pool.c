@@ -57,10 +57,10 @@ static bool is_current(const pfw_pool_slot *slot)
     return slot->viewer.run && slot->generation == slot->pool->generation;
 }
 
-/* An open run saves opening one, and one that has had this call has what it needs in memory. */
+/* An open run saves opening one, and main threads that are known save finding them. */
 static int fitness(const pfw_pool_slot *slot, const pfw_api_route *route)
 {
-    return is_current(slot) ? 1 + (slot->last_route == route) : 0;
+    return is_current(slot) ? 1 + (slot->viewer.budget && route->answer == pfw_answer_budget) : 0;
 }
 
 static pfw_pool_slot *find_idle(pfw_pool *pool, const pfw_api_route *route, bool needs_describer)
@@ -89,14 +89,17 @@ static pfw_status reopen(pfw_pool_slot *slot, bool trusts_index, pfw_error *erro
 
 /* The index is trusted, since looking at the traces is slow, and would show more than the page
  * knows. But it may not have been stored, or have been removed. */
-static pfw_status catch_up(pfw_pool_slot *slot, const pfw_run_facts *described, bool is_live, pfw_error *error)
+static pfw_status catch_up(pfw_pool_slot *slot, const pfw_run_facts *described, bool is_live,
+                           pfw_error *error)
 {
     if (is_live)
-        return slot->viewer.run && !slot->trusts_index ? pfw_viewer_grow(&slot->viewer, error) : reopen(slot, false, error);
+        return slot->viewer.run && !slot->trusts_index ? pfw_viewer_grow(&slot->viewer, error)
+                                                       : reopen(slot, false, error);
 
     pfw_status status = reopen(slot, true, error);
 
-    if (status == PFW_CANCELLED || (status == PFW_OK && pfw_run_describe(slot->viewer.run)->events >= described->events))
+    if (status == PFW_CANCELLED ||
+        (status == PFW_OK && pfw_run_describe(slot->viewer.run)->events >= described->events))
         return status;
     return reopen(slot, false, error);
 }
@@ -107,7 +110,8 @@ static void note_description(pfw_pool_slot *slot, bool is_live)
     const pfw_run_facts *facts = pfw_run_describe(slot->viewer.run);
 
     pool->generation += (facts->indexed_files && !is_live) || facts->files != pool->facts.files ||
-                        facts->stored_bytes != pool->facts.stored_bytes || facts->origin_ns != pool->facts.origin_ns;
+                        facts->stored_bytes != pool->facts.stored_bytes ||
+                        facts->origin_ns != pool->facts.origin_ns;
     pool->facts = *facts;
     pool->is_live = is_live;
     pool->describer = slot;
@@ -116,7 +120,8 @@ static void note_description(pfw_pool_slot *slot, bool is_live)
 }
 
 /* Called with the lock held, which it gives up while it works. */
-static pfw_status answer_with(pfw_pool_slot *slot, const pfw_api_route *route, pfw_call *call, pfw_error *error)
+static pfw_status answer_with(pfw_pool_slot *slot, const pfw_api_route *route, pfw_call *call,
+                              pfw_error *error)
 {
     pfw_pool *pool = slot->pool;
     const pfw_run_facts described = pool->facts;
@@ -132,17 +137,18 @@ static pfw_status answer_with(pfw_pool_slot *slot, const pfw_api_route *route, p
 
     if (pfw_pool_is_abandoned(slot))
         status = pfw_fail(error, PFW_CANCELLED, "the request was abandoned");
-    if (status == PFW_OK && is_behind && (status = catch_up(slot, &described, is_live || !is_spare, error)) == PFW_OK)
+    if (status == PFW_OK && is_behind &&
+        (status = catch_up(slot, &described, is_live || !is_spare, error)) == PFW_OK)
         slot->generation = generation;
     call->viewer = &slot->viewer;
-    call->is_outdated = status == PFW_OK && is_spare && pfw_run_describe(slot->viewer.run)->origin_ns != described.origin_ns;
+    call->is_outdated = status == PFW_OK && is_spare &&
+                        pfw_run_describe(slot->viewer.run)->origin_ns != described.origin_ns;
     if (status == PFW_OK && !call->is_outdated)
         status = pfw_route_answer(route, call, error);
 
     pthread_mutex_lock(&pool->lock);
     if (status == PFW_OK && (reopens || route->answer == pfw_answer_live))
         note_description(slot, !reopens);
-    slot->last_route = route;
     slot->is_busy = false;
     pthread_cond_broadcast(&pool->has_idle_slot);
     return status;

@@ -22,7 +22,6 @@ typedef struct {
     bool is_busy;
     uint64_t generation; /* of its run */
     bool trusts_index;   /* so its run cannot grow */
-    const pfw_api_route *last_route;
 } pfw_pool_slot;
 
 /* It must not move once it has started. */
@@ -37,7 +36,7 @@ struct pfw_pool {
     uint64_t generation;      /* counts the states of the run that were described to a page */
     pfw_run_facts facts;      /* of the last of them */
     pfw_pool_slot *describer; /* the slot that described it */
-    bool is_live; /* by growing its run, of which the index knows nothing */
+    bool is_live;             /* by growing its run, of which the index knows nothing */
 };
 
 /* Takes the viewer's run, whose option cancelled should call pfw_pool_is_abandoned on the first

@@ -12,6 +12,7 @@ pfw_status pfw_viewer_refresh(pfw_viewer *viewer, pfw_error *error)
     } else {
         fresh.run = viewer->run;
         viewer->run = NULL;
+        pfw_viewer_close(viewer);
         viewer->was_described = true;
     }
 
@@ -36,6 +37,9 @@ pfw_status pfw_viewer_grow(pfw_viewer *viewer, pfw_error *error)
 
 void pfw_viewer_close(pfw_viewer *viewer)
 {
+    if (viewer->budget)
+        viewer->close_budget(viewer->budget);
+    viewer->budget = NULL;
     pfw_table_close(viewer->tracks);
     pfw_table_close(viewer->argument_keys);
     pfw_run_close(viewer->run);

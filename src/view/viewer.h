@@ -21,17 +21,20 @@ typedef struct {
     pfw_run *run;                   /* open, and the viewer's to replace and to close */
 
     bool was_described; /* else the next refresh keeps the run */
-    pfw_table *tracks; /* the columns of a thread, its count and its sum of dur */
+    pfw_table *tracks;  /* the columns of a thread, its count and its sum of dur */
     pfw_table *argument_keys;
-    uint64_t thread_count; /* before the limit on tracks */
-    uint32_t tracks_hash;  /* a page that knows other tracks numbers them otherwise */
+    uint64_t thread_count;            /* before the limit on tracks */
+    uint32_t tracks_hash;             /* a page that knows other tracks numbers them otherwise */
+    struct pfw_viewer_budget *budget; /* kept by budget.c, which sets the next too */
+    void (*close_budget)(struct pfw_viewer_budget *budget);
 } pfw_viewer;
 
 /* Looks at the traces again, unless this is the first call, and lists the tracks. After a failure
  * the viewer shows what it did before. */
 PFW_MUST_USE pfw_status pfw_viewer_refresh(pfw_viewer *viewer, pfw_error *error);
 
-/* Takes in what the traces have gained, at a stat a trace, and keeps the origin. Not with no_refresh. */
+/* Takes in what the traces have gained, at a stat a trace, and keeps the origin. Not with
+ * no_refresh. */
 PFW_MUST_USE pfw_status pfw_viewer_grow(pfw_viewer *viewer, pfw_error *error);
 
 /* Sets the members from tracks on. */

@@ -36,7 +36,8 @@ static pfw_status set_port(void *target, const pfw_option *option, const char *v
 static const pfw_option OPTIONS[] = {
     {"port", 0, "N", set_port, offsetof(settings, port), "the default is any free port"},
     {"no-browser", 0, NULL, pfw_option_flag, offsetof(settings, no_browser), "only print the URL"},
-    {"follow", 0, NULL, pfw_option_flag, offsetof(settings, follows), "start in live mode, which keeps to the newest time"},
+    {"follow", 0, NULL, pfw_option_flag, offsetof(settings, follows),
+     "start in live mode, which keeps to the newest time"},
     {0},
 };
 
@@ -59,7 +60,8 @@ static pfw_status announce(pfw_tool *tool, const settings *chosen, const pfw_ser
     char url[128];
     pfw_buffer line = {0};
 
-    snprintf(url, sizeof url, "http://127.0.0.1:%u/#token=%s%s", server->port, server->token, chosen->follows ? "&live=1" : "");
+    snprintf(url, sizeof url, "http://127.0.0.1:%u/#token=%s%s", server->port, server->token,
+             chosen->follows ? "&live=1" : "");
     pfw_buffer_format(&line, "%s\n", url);
     PFW_TRY(pfw_tool_print(tool, &line, error));
 
@@ -114,7 +116,8 @@ static pfw_status work(pfw_tool *tool, const settings *chosen, pfw_server *serve
                          .selection = tool->selection};
 
     if (chosen->follows && tool->run_options.no_refresh)
-        return pfw_fail(error, PFW_USAGE, "--follow looks at the traces, so leave out --no-refresh");
+        return pfw_fail(error, PFW_USAGE,
+                        "--follow looks at the traces, so leave out --no-refresh");
     tool->run_options.may_be_empty = chosen->follows;
     tool->run_options.cancelled = is_abandoned;
     PFW_TRY(pfw_tool_open_run(tool, viewer.paths, viewer.path_count, &viewer.run, error));

@@ -15,8 +15,10 @@ static const char *const ANSWERING_FLAGS[] = {"count", "keys",   "fields", "grou
                                               "per",   "then",   NULL};
 
 /* The event that a row of an answer leads to. */
-static const pfw_stage SLOWEST = {
-    .fields = "name,cat,start,dur,rank,host,pid,tid", .sort = "-dur", .limited = true, .limit = 1};
+static const pfw_stage SLOWEST = {.fields = "name,cat,kind,start,dur,run_dir,rank,host,pid,tid",
+                                  .sort = "-dur",
+                                  .limited = true,
+                                  .limit = 1};
 
 typedef struct {
     cJSON *list;

@@ -25,6 +25,10 @@ export class Refusal extends Error {
 
 let waiting = 0;
 
+export function isBusy() {
+  return waiting > 0;
+}
+
 /**
  * Shows the page as loading until the work is done.
  * @template Result
@@ -98,7 +102,15 @@ export async function recall(name, parameters, signal) {
 }
 
 /** @param {unknown} error */
-function showFailure(error) {
+export function showFailure(error) {
+  // The tracks have changed, and the timeline will ask again once it knows the new ones.
+  if (
+    error instanceof Refusal &&
+    error.status === 409 &&
+    document.querySelector("#live[aria-pressed=true]")
+  )
+    return;
+
   const isNetwork = error instanceof TypeError && /fetch|network|load failed/i.test(error.message);
   const cause = error instanceof Error ? error.message : String(error);
 

@@ -1,20 +1,21 @@
 // The budget of each rank, and how far it is from the usual one.
 
-import { equality, shown } from "./format.js";
+import { shown } from "./format.js";
 
 /**
  * @typedef {object} Budget  as the server sends it
- * @property {Record<string, number[]>} times  in microseconds: the span, and then its parts
- * @property {Record<string, any[]>} threads
+ * @property {string[]} times  the names of the span, and then of its parts
+ * @property {any[][]} ranks
  * @property {string[]} warnings
- * @property {string[]} [heat]
  * @property {number} from  of the first bucket
  * @property {number} bucket
  *
  * @typedef {object} Rank
  * @property {number} place  among the server's
  * @property {import("./state.js").Thread & {rank: number | null}} thread
- * @property {Record<string, number>} times
+ * @property {boolean} isPeer  a helper process is of no job, and like no rank
+ * @property {string} heat
+ * @property {Record<string, number>} times  in microseconds
  * @property {number} distance  from the median rank, over all parts
  * @property {string} cause  the part in which it is furthest above the median
  * @property {number} excess  by how much
@@ -30,78 +31,51 @@ export function median(values) {
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
-/** @param {Budget} budget */
-export function partsOf({ times }) {
-  return Object.keys(times).slice(1);
+/**
+ * Time in communication is no cause: it is where the others wait for a rank that is late.
+ * @param {Rank[]} peers
+ * @param {string} part
+ */
+function compareIn(peers, part) {
+  const usual = median(peers.map(({ times }) => times[part]));
+
+  for (const rank of peers) {
+    const excess = rank.times[part] - usual;
+
+    rank.distance += Math.abs(excess);
+    if (excess <= rank.excess || part === "communication") continue;
+    Object.assign(rank, { cause: part, excess, isOdd: excess > ODD_SHARE * rank.times.span });
+  }
 }
 
-/**
- * Time in communication is no cause: it is where the others wait for a rank that is late. A helper
- * process, which is of no job, is like no rank.
- * @param {Budget} budget
- * @returns {Rank[]}
- */
+/** @param {Budget} budget */
 export function ranksOf(budget) {
-  const { times, threads } = budget;
-  const parts = partsOf(budget);
-  const isPeer = (/** @type {number} */ place) => threads.job[place] !== null;
-  const medians = parts.map((part) => median(times[part].filter((_, place) => isPeer(place))));
+  /** @type {Rank[]} */
+  const ranks = budget.ranks.map(([place, rank, host, pid, tid, job, heat, ...spent]) => {
+    /** @type {Record<string, number>} */
+    const times = {};
+    const thread = { rank, host, pid, tid };
 
-  return times.span.map((span, place) => {
-    const [rank, host, pid, tid] = [
-      threads.rank[place],
-      threads.host[place],
-      threads.pid[place],
-      threads.tid[place],
-    ];
-    const own = {
+    budget.times.forEach((name, at) => (times[name] = spent[at]));
+    return {
       place,
-      thread: { rank, host, pid, tid },
-      times: { span },
+      thread,
+      isPeer: job !== null,
+      heat,
+      times,
       distance: 0,
       cause: "",
       excess: 0,
+      isOdd: false,
     };
-
-    parts.forEach((part, at) => {
-      const excess = isPeer(place) ? times[part][place] - medians[at] : 0;
-
-      /** @type {Record<string, number>} */ (own.times)[part] = times[part][place];
-      own.distance += Math.abs(excess);
-      if (excess > own.excess && part !== "communication")
-        Object.assign(own, { cause: part, excess });
-    });
-    return Object.assign(own, { isOdd: own.excess > ODD_SHARE * span });
   });
+  const peers = ranks.filter(({ isPeer }) => isPeer);
+
+  for (const part of budget.times.slice(1)) compareIn(peers, part);
+  return ranks;
 }
 
 /** @param {{rank?: number | null, pid?: number | null}} thread */
 export function labelOf({ rank = null, pid = null }) {
   return rank === null ? `process ${pid === null ? shown(null) : pid}` : `rank ${rank}`;
-}
-
-/**
- * A test that the events of these ranks pass.
- * @param {Rank[]} ranks
- */
-export function testOfRanks(ranks) {
-  return ["rank", "pid"]
-    .flatMap((field) => {
-      const threads = ranks
-        .map(({ thread }) => thread)
-        .filter(({ rank }) => (rank === null) === (field === "pid"));
-      const values = threads.map((thread) => (field === "pid" ? thread.pid : thread.rank));
-      const known = values.filter((value) => value !== null);
-
-      return [
-        ...(known.length ? [`${field} in (${known.join(",")})`] : []),
-        ...(known.length < values.length ? [equality(field, null)] : []),
-      ];
-    })
-    .join(" or ");
-}
-
-/** @param {Rank["thread"]} thread */
-export function keyOf({ rank, host, pid, tid }) {
-  return JSON.stringify([rank, host, pid, tid]);
 }

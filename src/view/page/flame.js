@@ -59,7 +59,7 @@ function pathOf(frame) {
 /** @param {Frame} frame */
 function summaryOf(frame) {
   const share = `${real((100 * frame.width) / lineOf(frame)[0].width)}% of all`;
-  const self = view.callers === null ? `, ${time(frame.self)} self` : "";
+  const self = view.callers === null && !view.where ? `, ${time(frame.self)} self` : "";
   if (!frame.parent) return [`${time(frame.width)} over all threads`];
 
   return [

@@ -4,10 +4,11 @@
 import { writeFitted } from "./axis.js";
 import { labelOf } from "./budget.js";
 import { find, followDrag, freshContext, make, showTooltip, swatch } from "./dom.js";
-import { count, moment, shown } from "./format.js";
+import { count, moment } from "./format.js";
 import { jump } from "./state.js";
 import { FONT, colourOf, theme } from "./theme.js";
-import { goToThread, hostOf } from "./visit.js";
+import { hostOf } from "./timeline_start.js";
+import { goToThread } from "./visit.js";
 
 /**
  * @typedef {import("./budget.js").Rank} Rank
@@ -231,7 +232,7 @@ function hover(pointer) {
     make("span", "", swatch(partColour(part)), `${part} ${Math.round((100 * share) / all)}%`);
 
   return showTooltip(pointer, [
-    make("b", "", labelOf(thread), hostOf(thread) && ` on ${shown(hostOf(thread))}`),
+    make("b", "", labelOf(thread), hostOf(thread) && ` on ${hostOf(thread)}`),
     ...shares.flatMap((share, at) => (share ? line(map.parts[at], share) : [])),
     make("span", "faint", `at ${moment(now, map.bucket)}`),
     ...(band.among > 1

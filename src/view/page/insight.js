@@ -8,8 +8,8 @@ import { counted, moment, nanosecondsOf, shortName, time } from "./format.js";
 import { change, clippedSelection, run, selection, view } from "./state.js";
 import { NAME_COLUMN, meterOf, remark, tableOf, timeCell } from "./table.js";
 import { colourOf } from "./theme.js";
-import { trackOf } from "./timeline_start.js";
-import { allEqual, goToEvent, goToThread } from "./visit.js";
+import { EVENT_FIELDS, goToEvent, trackOf } from "./timeline_start.js";
+import { allEqual, goToThread } from "./visit.js";
 
 /** @typedef {import("./api.js").Row} Row */
 
@@ -190,7 +190,7 @@ async function loadSlowest(chosenBin, signal) {
     chosenBin < 0 ? "has(dur)" : `dur < ${end}ns${chosenBin ? ` and dur >= ${least}ns` : ""}`;
   const also = [nameTest(), within].filter(Boolean).join(" and ");
   const parameters = {
-    fields: "name,start,dur,rank,host,pid,tid",
+    fields: EVENT_FIELDS,
     sort: "-dur",
     limit: MOST_SLOWEST,
   };

@@ -217,7 +217,7 @@ export function startOverview() {
   canvas.addEventListener("pointerleave", (pointer) => showTooltip(pointer, []));
   canvas.addEventListener("dblclick", () => jump({ window: extent, range: null }));
   find("#categories").addEventListener("click", () => change({ categories: !view.categories }));
-  watch(["window", "categories"], drawOverview);
+  watch(["window", "categories", "gutter"], drawOverview);
   watch(["where"], loadOverview);
   loadOverview();
 }

@@ -17,6 +17,7 @@
  * @property {string | null} folder  the one whose files are listed
  * @property {string} fileSort
  * @property {string} query
+ * @property {boolean} live
  */
 
 const SWITCH = {
@@ -51,4 +52,5 @@ export const PANEL_MEMBERS = {
   folder: OPTIONAL_TEXT,
   fileSort: TEXT,
   query: TEXT,
+  live: SWITCH,
 };

@@ -1,13 +1,14 @@
 // Time by rank: the budget of each rank's main thread, as a heat map and as a table.
 
 import { recall } from "./api.js";
-import { keyOf, labelOf, partsOf, ranksOf, testOfRanks } from "./budget.js";
+import { labelOf, ranksOf } from "./budget.js";
 import { find, make, swatch } from "./dom.js";
-import { count, counted, shown } from "./format.js";
+import { count, counted } from "./format.js";
 import { drawHeat, partColour, room } from "./heat.js";
 import { clippedSelection, extent, run, scope, view } from "./state.js";
 import { chosenSort, remark, sentence, tableOf, timeCell } from "./table.js";
-import { goToThread, hostOf } from "./visit.js";
+import { hostOf } from "./timeline_start.js";
+import { goToThread } from "./visit.js";
 
 /**
  * @typedef {import("./budget.js").Budget} Budget
@@ -28,12 +29,11 @@ function sorted(ranks, sort) {
 }
 
 /**
- * @param {Budget} budget
+ * @param {string[]} parts
  * @param {Rank[]} ranks
  * @returns {Column[]}
  */
-function columnsOf(budget, ranks) {
-  const parts = partsOf(budget).filter((part) => budget.times[part].some(Boolean));
+function columnsOf(parts, ranks) {
   const hasHosts = new Set(ranks.map(({ thread }) => hostOf(thread))).size > 1;
   const odd = (/** @type {import("./api.js").Row} */ { isOdd, excess, cause }) =>
     isOdd ? make("span", "odd", `+${timeCell(excess)} ${cause}`) : "";
@@ -50,7 +50,7 @@ function columnsOf(budget, ranks) {
           /** @type {Column} */ ({
             title: "host",
             style: "text",
-            show: ({ thread }) => shown(hostOf(thread)),
+            show: ({ thread }) => hostOf(thread),
           }),
         ]
       : []),
@@ -73,13 +73,12 @@ function columnsOf(budget, ranks) {
  */
 function showTable(budget, ranks, sorting) {
   const rows = sorted(ranks, sorting.current).slice(0, MOST_ROWS);
-  const hasRoles = partsOf(budget).some(
-    (part) => part !== "other" && budget.times[part].some(Boolean),
-  );
+  const parts = budget.times.slice(1).filter((part) => ranks.some(({ times }) => times[part]));
+  const hasRoles = parts.some((part) => part !== "other");
 
   find("#budget .body").replaceChildren(
     rows.length
-      ? tableOf(columnsOf(budget, ranks), rows, ({ thread }) => goToThread(thread), { sorting })
+      ? tableOf(columnsOf(parts, ranks), rows, ({ thread }) => goToThread(thread), { sorting })
       : remark("No rank is selected here."),
     ranks.length > MOST_ROWS
       ? remark(`The first ${count(MOST_ROWS)} of ${counted(ranks.length, "rank")}.`)
@@ -125,23 +124,23 @@ async function load(signal) {
     { ...selected, ...(owners.size <= most && run.threads === run.tracks.length && grid) },
     signal,
   );
-  const sorting = chosenSort("rankSort", ["", "rank", ...Object.keys(budget.times)]);
+  const sorting = chosenSort("rankSort", ["", "rank", ...budget.times]);
   const ranks = ranksOf(budget);
   const bands = bandsOf(sorted(ranks, sorting.current || "rank"), most);
 
   showTable(budget, ranks, sorting);
 
-  const also = testOfRanks(bands.map(({ rank }) => rank));
+  const rows = bands.map(({ rank }) => rank.place).join();
   /** @type {Budget} */
   const drawn =
-    budget.heat || !also ? budget : await recall("budget", { ...selected, ...grid, also }, signal);
-  const letters = new Map(
-    ranksOf(drawn).map(({ thread, place }) => [keyOf(thread), (drawn.heat || [])[place]]),
-  );
+    budget.bucket || !rows
+      ? budget
+      : await recall("budget", { ...selected, ...grid, rows }, signal);
+  const letters = new Map(ranksOf(drawn).map(({ place, heat }) => [place, heat]));
 
   drawHeat({
-    bands: bands.map((band) => ({ ...band, letters: letters.get(keyOf(band.rank.thread)) || "" })),
-    parts: partsOf(drawn),
+    bands: bands.map((band) => ({ ...band, letters: letters.get(band.rank.place) || "" })),
+    parts: drawn.times.slice(1),
     from: drawn.from,
     bucket: drawn.bucket,
   });

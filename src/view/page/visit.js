@@ -1,11 +1,8 @@
 // From a row of a panel to the timeline.
 
 import { Latest, call } from "./api.js";
-import { equality, nanosecondsOf } from "./format.js";
-import { jump, view, windowAround } from "./state.js";
-import { revealTrack, trackOf } from "./timeline_start.js";
-
-/** @typedef {import("./api.js").Row} Row */
+import { equality } from "./format.js";
+import { goTo, goToEvent, trackOf } from "./timeline_start.js";
 
 /** Of two clicks, the later counts. */
 export const visitor = new Latest();
@@ -16,21 +13,6 @@ export const visitor = new Latest();
  */
 export function allEqual(pairs) {
   return pairs.map((pair) => equality(...pair)).join(" and ");
-}
-
-/** @param {Row} row */
-export function goToEvent(row) {
-  const track = trackOf(row);
-  if (track === undefined) return;
-
-  const event = {
-    track,
-    start: nanosecondsOf(row.start),
-    length: nanosecondsOf(row.dur),
-    name: row.name,
-  };
-  jump({ event, window: windowAround(event), held: view.held || view.window });
-  revealTrack(track);
 }
 
 /**
@@ -56,10 +38,5 @@ export async function visitSlowest(selected, test, signal, words = []) {
 /** @param {Partial<import("./state.js").Thread>} thread */
 export function goToThread(thread) {
   const track = trackOf(thread);
-  if (track !== undefined) revealTrack(track);
-}
-
-/** @param {{host: string | null}} thread */
-export function hostOf({ host }) {
-  return host || "";
+  if (track !== undefined) goTo({ track });
 }
