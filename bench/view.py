@@ -1,28 +1,37 @@
 """What pfw-view's page waits for, at each zoom from the whole run down to a millisecond."""
 
+import gzip
 import http.client
 import json
+import random
 import re
 import subprocess
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
 from bench.lib import runs
-from bench.lib.databases import DuckDB
+from bench.lib.generated import FIRST_TS
 from bench.lib.harness import Bench, BenchError, expect_same, output, seconds
-from bench.lib.questions import TEN
 from bench.lib.results import Figure, human
 
 MOST_SECONDS = 0.1
+FIRST_PICTURE_SECONDS = 1
 MILLISECOND_NS = 1_000_000
 ZOOM_STEP = 4
 COLUMNS = 900  # as on a screen 1440 pixels wide
+HEAT_COLUMNS, HEAT_ROWS = 320, 66
+TRACKS = 24  # on the screen
+RANKS, ODD_RANK, STEPS, STEP_US = 10_000, 731, 20, 100_000
 REQUESTS = 3000
 MOST_GROWTH = 1.1
+
+
+def span(start: int, end: int) -> str:
+    return f"{start}ns..{end}ns"
 
 
 class Server:
@@ -45,7 +54,7 @@ class Server:
         return json.loads(self.fetch(name, **parameters))
 
     def timeline(self, start: int, end: int, **more: object) -> bytes:
-        tracks = ",".join(map(str, range(len(self.run["tracks"]))))
+        tracks = ",".join(map(str, range(min(len(self.run["tracks"]), TRACKS))))
         grid = {"from": start, "to": end, "columns": COLUMNS, "version": self.run["version"]}
         return self.fetch("timeline", tracks=tracks, **grid, **more)
 
@@ -53,14 +62,33 @@ class Server:
         return self.fetch("overview", **{"from": 0, "to": self.run["end"]}, columns=COLUMNS // 2)
 
     def names(self, start: int, end: int) -> bytes:
-        table = {"group_by": "name", "agg": "count,sum:dur,p50:dur,p99:dur", "limit": 500}
-        return self.fetch("query", ts=f"{start}ns..{end}ns", approx=1, **table)
+        table = {"group_by": "cat,name", "agg": "sum:self,count,sum:dur,p50:dur,p99:dur"}
+        sketched = {"approx": 1} if self.run["events"] > 1_000_000 else {}
+        return self.fetch("query", ts=span(start, end), limit=500, **table, **sketched)
 
-    def insight(self, start: int, end: int) -> None:
-        window = f"{start}ns..{end}ns"
-        self.fetch("histogram", ts=window)
-        self.fetch("query", ts=window, group_by="rank", limit=200)
-        self.fetch("query", ts=window, fields="name,start,dur,rank", sort="-dur", limit=20)
+    def side_tables(self, start: int, end: int) -> None:
+        self.fetch("histogram", ts=span(start, end))
+        self.fetch("query", ts=span(start, end), fields="name,start,dur", sort="-dur", limit=20)
+
+    def budget(self, start: int, end: int) -> bytes:
+        """Of few ranks, the page asks for this and the map at once."""
+        return self.fetch("budget", during=span(start, end))
+
+    def heat_map(self, start: int, end: int) -> bytes:
+        count = len(self.run["tracks"])
+        rows = ",".join(map(str, range(0, count, 1 + count // HEAT_ROWS)))
+        grid = {"from": start, "to": end, "columns": HEAT_COLUMNS}
+        return self.fetch("budget", during=span(start, end), rows=rows, **grid)
+
+    def flame(self, start: int, end: int) -> bytes:
+        return self.fetch("flame", during=span(start, end))
+
+    def files(self, start: int, end: int) -> bytes:
+        flags = "--where has(file) --group-by file,op --agg count,sum:dur,sum:size --then"
+        flags += " --group-by file --agg sum:count,time=sum(sum_dur),sum:sum_size --sort -time"
+        return self.fetch(
+            "question", ts=span(start, end), words=json.dumps(flags.split()), limit=201
+        )
 
     def windows(self) -> Iterator[tuple[int, int]]:
         """Ever shorter ones, around a moment in which much happens."""
@@ -89,36 +117,80 @@ def serving(bench: Bench, place: list[str]) -> Iterator[Server]:
 
 
 def check(bench: Bench, server: Server, place: list[str], start: int, end: int) -> None:
-    counted = output(bench.tool("pfw-query", "--count", "--ts", f"{start}ns..{end}ns", *place))
+    counted = output(bench.tool("pfw-query", "--count", "--ts", span(start, end), *place))
     rows = json.loads(server.names(start, end))["rows"]
     expect_same("the table of names", sum(row["count"] for row in rows), int(counted))
 
 
-def measure_views(bench: Bench, run: Path, peer_seconds: float) -> None:
-    def record(name: str, taken: float) -> None:
-        most = min(MOST_SECONDS, peer_seconds)
-        bench.record(Figure(f"{run.name}: {name}", taken, "s", "DuckDB", peer_seconds, most=most))
+def many_ranks(bench: Bench) -> Path:
+    """A trace for each of 10,000 ranks, of which one computes half as long again."""
+
+    def write(out: Path, rank: int) -> None:
+        draw = random.Random(rank).randrange
+        own = {"pid": rank + 1, "tid": rank + 1}
+        records = [own | {"name": "PR", "ph": "M", "args": {"name": "rank", "value": str(rank)}}]
+        for start in range(FIRST_TS, FIRST_TS + STEPS * STEP_US, STEP_US):
+            wait = 5000 + draw(1000)
+            busy = wait + (90_000 if rank == ODD_RANK else 60_000) + draw(2000)
+            records += [
+                own | {"name": name, "cat": cat, "ph": "X", "ts": start + begin, "dur": end - begin}
+                for name, cat, begin, end in (
+                    ("read", "POSIX", 100, wait - 100),
+                    ("fetch.iter", "dataloader", 0, wait),
+                    ("compute", "compute", wait, busy),
+                    ("all_reduce", "comm", busy, STEP_US),
+                )
+            ]
+        text = "".join(json.dumps(record, separators=(",", ":")) + "\n" for record in records)
+        (out / runs.many_name(rank)).write_bytes(gzip.compress(text.encode(), 1))
+
+    def make(out: Path) -> None:
+        runs.in_parallel(bench, partial(write, out), range(bench.scaled(RANKS)))
+
+    return bench.dataset(f"ranks-{bench.scaled(RANKS)}", make)
+
+
+def first_picture(bench: Bench, place: list[str]) -> None:
+    """From the command to the last reply that the page awaits before it draws."""
+    with serving(bench, place) as server:
+        server.fetch("query", group_by="name", limit=1000)
+        server.timeline(0, server.run["end"], rough=1)
+
+
+def measure_views(bench: Bench, run: Path) -> None:
+    def record(name: str, taken: float, most: float | None = MOST_SECONDS) -> None:
+        bench.record(Figure(f"{run.name}: {name}", taken, "s", most=most))
 
     place = bench.indexed(run)
+    record("first picture", seconds(partial(first_picture, bench, place)), FIRST_PICTURE_SECONDS)
     with serving(bench, place) as server:
         record("overview", seconds(server.overview))
         windows = list(server.windows())
         for window in windows:
             check(bench, server, place, *window)
+        server.flame(*windows[0])
+        record("findings", seconds(partial(server.fetch, "findings"), 0, 1), None)
+        record(
+            "finding the main threads, once", seconds(partial(server.heat_map, 0, 1), 0, 1), None
+        )
 
-        for name, work in (
-            ("timeline", server.timeline),
-            ("names", server.names),
-            ("side tables", server.insight),
-        ):
+        views = [
+            server.timeline,
+            server.names,
+            server.side_tables,
+            server.heat_map,
+            server.flame,
+            server.files,
+        ]
+        for work in views + [server.budget] * (len(server.run["tracks"]) > HEAT_ROWS):
+            name = work.__name__.replace("_", " ")
             times = {window: seconds(partial(work, *window), budget=0.1) for window in windows}
-            start, end = max(times, key=times.__getitem__)
+            start, end = max(windows[1:], key=times.__getitem__)
             record(f"{name}, whole run", times[windows[0]])
             record(f"{name}, slowest zoom ({human((end - start) / 1e9, 's')})", times[start, end])
-            record(f"{name}, 1 ms", times[windows[-1]])
 
         sharpest = max(seconds(partial(server.timeline, *w, fine=1), 0, 1) for w in windows)
-        bench.record(Figure(f"{run.name}: sharpening a timeline, slowest zoom", sharpest, "s"))
+        record("sharpening a timeline, slowest zoom", sharpest, None)
 
 
 def measure_memory(bench: Bench, run: Path) -> None:
@@ -141,10 +213,6 @@ def measure(bench: Bench) -> None:
         bench.skip("pfw-view is not built")
         return
 
-    big = runs.big(bench)
-    by_name = next(question for question in TEN if question.name == "by name")
-    with closing(DuckDB(bench, big)) as peer:
-        peer_seconds = peer.seconds(by_name, rows=1)
-    for run in big, runs.huge(bench):
-        measure_views(bench, run, peer_seconds)
-    measure_memory(bench, big)
+    for run in runs.huge(bench), many_ranks(bench):
+        measure_views(bench, run)
+    measure_memory(bench, runs.big(bench))

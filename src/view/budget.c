@@ -235,6 +235,13 @@ static void write_budget(const measurement *self, pfw_call *call)
         pfw_json_add_string(out, NULL, pfw_bytes_of(TIME_NAMES[at]));
     pfw_json_end_array(out);
 
+    pfw_json_begin_array(out, "estimates");
+    for (size_t at = 0; at < PFW_BUDGET_TIMES; at++) {
+        if (self->times[at].approximate)
+            pfw_json_add_string(out, NULL, pfw_bytes_of(TIME_NAMES[at]));
+    }
+    pfw_json_end_array(out);
+
     pfw_json_begin_array(out, "ranks");
     for (size_t row = 0; row < self->threads.rows.count; row++) {
         if (self->times[PFW_BUDGET_SPAN].cells[row])

@@ -5,6 +5,7 @@ import { shown } from "./format.js";
 /**
  * @typedef {object} Budget  as the server sends it
  * @property {string[]} times  the names of the span, and then of its parts
+ * @property {string[]} estimates  those that have time from aggregated rows, which the map lacks
  * @property {any[][]} ranks
  * @property {string[]} warnings
  * @property {number} from  of the first bucket

@@ -23,6 +23,8 @@ import { visitSlowest, visitor } from "./visit.js";
 const FRAME_HEIGHT = 18;
 /** Of the graph's width. A narrower frame shows once its parent is zoomed into. */
 const LEAST_SHARE = 0.001;
+/** It spans the recording, holds nothing, and would be most of the graph. */
+const PROFILERS_OWN = /^PyTorch Profiler \(\d+\)$/;
 
 const body = find("#flame .body");
 
@@ -33,7 +35,8 @@ function rootOf(sent) {
 
   for (const [above, name, count, total, self, width, size] of sent) {
     const frame = { name, parent: frames[above], children: [], count, total, self, width, size };
-    if (frame.parent) frame.parent.children.push(frame);
+    if (frame.parent && !above && PROFILERS_OWN.test(name)) frames[0].width -= width;
+    else if (frame.parent) frame.parent.children.push(frame);
     frames.push(frame);
   }
   for (const { children } of frames) children.sort((a, b) => b.width - a.width);

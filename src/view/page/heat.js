@@ -21,7 +21,7 @@ const LABEL_HEIGHT = 12;
 const TICKS_HEIGHT = 14;
 const TICK_SPACING = 90;
 const LEAST_BAND = 2;
-const MOST_BAND = 36;
+const MOST_BAND = 60;
 /** From this height on, a cell stacks its parts. Below, it blends their colours. */
 const STACKED_BAND = 10;
 /** An odd rank among thin rows is drawn this high, unless there are many. */
@@ -30,6 +30,8 @@ const ODD_BAND = 5;
 const COLUMN_STEP = 64;
 const COLUMN_PIXELS = 2;
 const MOST_COLUMNS = 512;
+/** In a blend, any named time has at least this weight, so that short calls show. */
+const LEAST_TINT = 0.35;
 const SHARE_STEPS = 40;
 const FIRST_LETTER = "0".charCodeAt(0);
 
@@ -86,6 +88,38 @@ function sharesAt({ letters }, column) {
   );
 }
 
+/** @param {number[]} shares  the last of which is other */
+function tinted(shares) {
+  const named = shares.slice(0, -1);
+  const sum = named.reduce((a, b) => a + b);
+  const other = shares[named.length];
+  return sum
+    ? [...named.map((share) => share * (1 + (LEAST_TINT * other) / sum)), other * (1 - LEAST_TINT)]
+    : shares;
+}
+
+/**
+ * The colour of the part of a stack of shares that lies between two heights, from 0 to 1.
+ * @param {number[]} shares
+ * @param {number[][]} colours
+ * @param {number} low
+ * @param {number} high
+ */
+function mixOf(shares, colours, low, high) {
+  const all = shares.reduce((sum, share) => sum + share);
+  const pixel = [0, 0, 0, all && 255];
+  let below = 0;
+
+  shares.forEach((share, part) => {
+    const above = below + share / all;
+    const weight = (Math.min(above, high) - Math.max(below, low)) / (high - low);
+
+    for (let at = 0; weight > 0 && at < 3; at++) pixel[at] += weight * colours[part][at];
+    below = above;
+  });
+  return pixel;
+}
+
 /**
  * A pixel for each column, and for each level of a stacked band.
  * @param {number} columns
@@ -96,31 +130,22 @@ function bitmapOf(columns, levels) {
     [1, 3, 5].map((at) => parseInt(partColour(part).slice(at, at + 2), 16)),
   );
   const image = new ImageData(columns, map.bands.length * levels);
+  const bitmap = Object.assign(make("canvas", ""), { width: image.width, height: image.height });
 
   map.bands.forEach((band, row) => {
     for (let column = 0; column < columns; column++) {
-      const shares = sharesAt(band, column);
-      const all = shares.reduce((sum, share) => sum + share);
+      const shares = levels > 1 ? sharesAt(band, column) : tinted(sharesAt(band, column));
 
-      for (let level = 0; all && level < levels; level++) {
-        const at = 4 * ((row * levels + levels - 1 - level) * columns + column);
-        const pixel = [0, 0, 0];
-        let below = 0;
-
-        shares.forEach((share, part) => {
-          const above = below + (share / all) * levels;
-          const weight = Math.max(Math.min(above, level + 1) - Math.max(below, level), 0);
-          for (let channel = 0; channel < 3; channel++)
-            pixel[channel] += weight * colours[part][channel];
-          below = above;
-        });
-        image.data.set([...pixel, 255], at);
+      for (let level = 0; level < levels; level++) {
+        const y = (row + 1) * levels - 1 - level;
+        image.data.set(
+          mixOf(shares, colours, level / levels, (level + 1) / levels),
+          4 * (y * columns + column),
+        );
       }
     }
   });
-
-  const bitmap = Object.assign(make("canvas", ""), { width: image.width, height: image.height });
-  /** @type {CanvasRenderingContext2D} */ (bitmap.getContext("2d")).putImageData(image, 0, 0);
+  bitmap.getContext("2d")?.putImageData(image, 0, 0);
   return bitmap;
 }
 
@@ -186,7 +211,8 @@ function drawBands(context) {
   }
 }
 
-export function drawHeat(next = map) {
+/** @param {HeatMap} next */
+export function drawHeat(next) {
   map = next;
 
   const { step, band } = geometry();
@@ -244,20 +270,23 @@ function hover(pointer) {
 /** @param {PointerEvent} press */
 function startDrag(press) {
   const pressed = cellAt(press);
+  const box = find("#dragged");
   let { now } = pressed;
 
+  if (press.button) return;
   followDrag(
     press,
     (event) => {
-      const context = /** @type {HTMLCanvasElement} */ (canvas).getContext("2d");
+      const moved = event.clientX - press.clientX;
+
       ({ now } = cellAt(event));
-      drawHeat();
-      if (!context) return;
-      context.fillStyle = theme.veil;
-      context.fillRect(press.offsetX, TICKS_HEIGHT, event.clientX - press.clientX, room().height);
+      box.style.left = `${press.offsetX + Math.min(moved, 0)}px`;
+      box.style.width = `${Math.abs(moved)}px`;
     },
     (hasMoved) => {
       const window = { from: Math.min(pressed.now, now), to: Math.max(pressed.now, now) };
+
+      box.style.width = "0";
       if (hasMoved && window.from < window.to) jump({ window, range: null });
       else if (pressed.band) goToThread(pressed.band.rank.thread);
     },

@@ -30,10 +30,11 @@ function sorted(ranks, sort) {
 
 /**
  * @param {string[]} parts
+ * @param {string[]} estimates
  * @param {Rank[]} ranks
  * @returns {Column[]}
  */
-function columnsOf(parts, ranks) {
+function columnsOf(parts, estimates, ranks) {
   const hasHosts = new Set(ranks.map(({ thread }) => hostOf(thread))).size > 1;
   const odd = (/** @type {import("./api.js").Row} */ { isOdd, excess, cause }) =>
     isOdd ? make("span", "odd", `+${timeCell(excess)} ${cause}`) : "";
@@ -60,7 +61,7 @@ function columnsOf(parts, ranks) {
         /** @type {Column} */ ({
           title: part === "span" ? part : make("span", "", swatch(partColour(part)), part),
           sort: part,
-          show: ({ times }) => timeCell(times[part]),
+          show: ({ times }) => timeCell(times[part], estimates.includes(part) ? "~" : ""),
         }),
     ),
   ];
@@ -78,7 +79,12 @@ function showTable(budget, ranks, sorting) {
 
   find("#budget .body").replaceChildren(
     rows.length
-      ? tableOf(columnsOf(parts, ranks), rows, ({ thread }) => goToThread(thread), { sorting })
+      ? tableOf(
+          columnsOf(parts, budget.estimates, ranks),
+          rows,
+          ({ thread }) => goToThread(thread),
+          { sorting },
+        )
       : remark("No rank is selected here."),
     ranks.length > MOST_ROWS
       ? remark(`The first ${count(MOST_ROWS)} of ${counted(ranks.length, "rank")}.`)
@@ -129,6 +135,10 @@ async function load(signal) {
   const bands = bandsOf(sorted(ranks, sorting.current || "rank"), most);
 
   showTable(budget, ranks, sorting);
+  find("#map").classList.toggle(
+    "lacking",
+    budget.estimates.some((part) => part !== "io" && part !== "other"),
+  );
 
   const rows = bands.map(({ rank }) => rank.place).join();
   /** @type {Budget} */
@@ -147,4 +157,4 @@ async function load(signal) {
 }
 
 /** @type {import("./panels.js").Panel} */
-export const RANKS = { subject: "main threads in", settings: () => [view.rankSort, room()], load };
+export const RANKS = { subject: "the budget of", settings: () => [view.rankSort, room()], load };
