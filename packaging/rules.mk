@@ -62,7 +62,8 @@ PYTHON_SOURCES = $(wildcard python/pfw/*.py python/pfw/*.pyi) python/pfw/py.type
 
 .PHONY: python wheel wheel-contents
 
-python: $(NATIVE_MODULE) $(PYTHON_SOURCES:%=$(BUILD)/%)
+# The package runs pfw-import to open other formats.
+python: $(NATIVE_MODULE) $(PYTHON_SOURCES:%=$(BUILD)/%) $(filter %/pfw-import,$(TOOLS:%=$(BUILD)/bin/%))
 
 $(NATIVE_OBJECTS): PFW_CPPFLAGS += $(NATIVE_CPPFLAGS)
 $(NATIVE_OBJECTS): PFW_CFLAGS += -fvisibility=hidden

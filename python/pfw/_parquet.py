@@ -28,6 +28,15 @@ def check_path(path: bytes) -> None:
         raise UsageError(f"{os.fsdecode(path)!r} exists and is no Parquet file; it stays as it is")
 
 
+def without_dictionaries(schema: Any) -> Any:
+    """Each batch has its own, and Parquet makes one for each row group."""
+    arrow = library("pyarrow", "pyarrow")
+    return arrow.schema(
+        field.with_type(field.type.value_type) if arrow.types.is_dictionary(field.type) else field
+        for field in schema
+    )
+
+
 def row_groups(reader: Any, schema: Any) -> Iterator[Any]:
     arrow = library("pyarrow", "pyarrow")
     batches, rows = [], 0
@@ -42,19 +51,17 @@ def row_groups(reader: Any, schema: Any) -> Iterator[Any]:
 
 
 def write(path: Path, open_reader: Callable[[], Any], compression: str) -> None:
-    arrow, parquet = library("pyarrow", "pyarrow"), library("pyarrow.parquet", "pyarrow")
+    parquet = library("pyarrow.parquet", "pyarrow")
     target = os.fsencode(path)
 
     def fill(descriptor: int) -> None:
         with open_reader() as reader, open(descriptor, "wb", closefd=False) as file:
-            # Each batch has its own dictionary, and Parquet makes one for each row group.
-            schema = arrow.schema(
-                field.with_type(field.type.value_type)
-                if arrow.types.is_dictionary(field.type)
-                else field
-                for field in reader.schema
-            )
-            with parquet.ParquetWriter(file, schema, compression=compression) as writer:
+            schema = without_dictionaries(reader.schema)
+            # Dictionaries of times and sizes make the file both larger and slower to write.
+            texts = [field.name for field in schema if field.type in ("string", "large_string")]
+            with parquet.ParquetWriter(
+                file, schema, compression=compression, use_dictionary=texts
+            ) as writer:
                 for table in row_groups(reader, schema):
                     writer.write_table(table)
         # A trace may have taken the name meanwhile.

@@ -10,7 +10,7 @@
 
 enum {
     QUEUE_LENGTH = 32,
-    SMALL_BATCH_ROWS = 2048,
+    SMALL_BATCH_ROWS = 256, /* joining is serial, so larger ones are better converted apart */
     JOINED_ROWS = 32768,
     POLL_NS = 50 * 1000 * 1000, /* between calls of the run's cancelled */
 };
