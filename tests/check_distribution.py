@@ -66,6 +66,7 @@ def test_the_wheel_runs_the_examples_of_the_python_page(wheel, tmp_path):
     page = (tools.ROOT / "docs" / "python.md").read_text()
     script = "".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL))
     script += f"""
+import duckdb
 assert len(frame) == {WINDOW_EVENTS}
 assert len(events.to_polars()) == len(duckdb.sql("from events").df()) == run.count(view="io")
 assert run.sql("select count(dur) n from events").to_polars()["n"][0] == run.count()
