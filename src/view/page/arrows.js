@@ -66,7 +66,7 @@ function pointOf({ track, time, event }, axis) {
 
   const strip = strips.get(stripKey(row));
   const holds = (/** @type {import("./strip.js").Box} */ box) =>
-    box.start <= time && time <= box.start + box.length && box.name !== "message";
+    box.start <= time && time < box.start + box.length && box.name !== "message";
   const box = (event && strip?.boxOf(event)) || strip?.boxes.filter(holds).pop();
   const y = screenTop(row) + ROW_PADDING + ((box ? box.level : 0) + 0.5) * LEVEL_HEIGHT;
 

@@ -140,7 +140,9 @@ async function messageLinks(tracks, during, signal) {
 
   return rows.flatMap((row) => {
     const track = trackOf({ ...owners.get(`${row.to_rank} ${row.run_dir}`), tid: row.to_tid });
-    const [from, time] = [endOf(row), nanosecondsOf(row.start) + nanosecondsOf(row.dur)];
+    // A receive ends when its message comes, and an event does not hold its end.
+    const time = nanosecondsOf(row.start) + Math.max(nanosecondsOf(row.dur) - 1, 0);
+    const from = endOf(row);
     if (!from || track === undefined) return [];
     return [
       {
@@ -179,14 +181,13 @@ export async function findLinks(tracks, { from, to }, signal) {
 }
 
 /**
- * Whether an end is in an event, or in one inside it. A receive ends when its message comes.
+ * Whether an end is in an event, or in one inside it.
  * @param {End} end
  * @param {Choice} event
  */
-export function isWithin({ track, time, event: own }, event) {
-  const end = event.start + Math.max(event.length, 0);
-  if (track !== event.track || time < event.start) return false;
-  return time === event.start || time < end || (time === end && !own);
+export function isWithin({ track, time }, event) {
+  const end = event.start + Math.max(event.length, 1);
+  return track === event.track && time >= event.start && time < end;
 }
 
 /**
@@ -194,7 +195,7 @@ export function isWithin({ track, time, event: own }, event) {
  * @param {AbortSignal} signal
  */
 export async function linksOf(event, signal) {
-  const window = { from: event.start - 1, to: event.start + Math.max(event.length, 0) + 1 };
+  const window = { from: event.start, to: event.start + Math.max(event.length, 1) };
   const links = hasLinks() ? await findLinks([event.track], window, signal) : [];
   return links.filter(({ from, to }) => isWithin(from, event) || isWithin(to, event));
 }

@@ -5,6 +5,7 @@ import { GUTTER, writeFitted } from "./axis.js";
 import { time } from "./format.js";
 import { gridFor } from "./pictures.js";
 import { listing, rows } from "./rows.js";
+import { showsTracks } from "./scroll.js";
 import { run, view } from "./state.js";
 import { theme } from "./theme.js";
 import { processName } from "./threads.js";
@@ -68,7 +69,7 @@ export async function listMarkers(signal) {
  * @param {import("./rows.js").Row[]} visible
  */
 function chooseOwner(visible) {
-  const seen = visible.filter(({ node, isFolded }) => isFolded || !node.children.length);
+  const seen = visible.filter(showsTracks);
   const [first] = seen.flatMap(({ node }) => node.tracks.slice(0, 1));
   const wanted = [view.event?.track ?? -1, owner].find((track) =>
     seen.some(({ node }) => node.tracks.includes(track)),
@@ -78,9 +79,7 @@ function chooseOwner(visible) {
 
   const track = run.tracks[owner];
   const note = `of ${track.rank === null ? processName(track) : `rank ${track.rank}`}`;
-  return rows
-    .slice(0, listing.markers.length)
-    .filter((row) => row.note !== note && (row.note = note));
+  for (const row of rows.slice(0, listing.markers.length)) row.note = note;
 }
 
 /**
@@ -90,7 +89,7 @@ function chooseOwner(visible) {
  */
 export function loadMarkers(axis, visible, redraw) {
   if (!listing.markers.length) return;
-  if (chooseOwner(visible).length) redraw();
+  chooseOwner(visible);
 
   const parameters = { ...gridFor(axis), version: run.version, track: owner };
   if (isLoading || asked === JSON.stringify(parameters)) return;

@@ -5,6 +5,7 @@ import { flashLabel, flipped } from "./gutter.js";
 import { stripKey, strips } from "./pictures.js";
 import {
   LEVEL_HEIGHT,
+  ROW_PADDING,
   fixed,
   isFolded,
   listing,
@@ -13,6 +14,7 @@ import {
   rows,
   scroller,
 } from "./rows.js";
+import { keepScrolling } from "./scroll.js";
 import { change, jump, run, view, windowAround } from "./state.js";
 import { choiceOf } from "./threads.js";
 import { drawTimeline, relist } from "./timeline.js";
@@ -44,30 +46,35 @@ function uncover(node) {
 
 /**
  * Scrolls to a track, with its heading if it is the first under that, unless it is all in sight.
+ * Of the chosen event's track, its box is enough.
  * @param {number} track
  */
-export function revealTrack(track, flashes = true) {
-  const node = nodes.get(`t${track}`);
-  if (node && !rowOfTrack(track)?.isPinned) uncover(node);
-
+function scrollTo(track) {
   const row = rowOfTrack(track);
-  if (!row) return;
+  if (!row || row.top < fixed.height) return;
+
+  const { event } = view;
+  const box = event?.track === track ? strips.get(stripKey(row))?.boxOf(event) : undefined;
+  const top = row.top + (box ? box.level * LEVEL_HEIGHT : 0);
+  const bottom = box ? top + LEVEL_HEIGHT + 2 * ROW_PADDING : top + row.height;
+  const room = scroller.clientHeight - fixed.height;
+  const first = scroller.scrollTop + fixed.height;
+  if (top >= first && bottom <= first + room) return;
 
   const above = rows[rows.indexOf(row) - 1];
-  const box =
-    view.event?.track === track ? strips.get(stripKey(row))?.boxOf(view.event) : undefined;
-  const top = row.top + (box ? box.level * LEVEL_HEIGHT : 0);
-  const bottom = box ? top + 2 * LEVEL_HEIGHT : top + row.height;
-  const room = scroller.clientHeight - fixed.height;
-  const isSeen =
-    top >= scroller.scrollTop + fixed.height && bottom <= scroller.scrollTop + fixed.height + room;
+  const heading = above && above.node === row.node.parent ? above : row;
+  scroller.scrollTop = Math.max(heading.top, box ? bottom - room : 0) - fixed.height;
+}
 
-  if (!isSeen && row.top >= fixed.height) {
-    const heading = above && above.node === row.node.parent ? above : row;
-    scroller.scrollTop = Math.max(heading.top, box ? bottom - room : 0) - fixed.height;
-  }
+/** @param {number} track */
+export function revealTrack(track, flashes = true) {
+  const node = nodes.get(`t${track}`);
+  if (!node) return;
+
+  if (!rowOfTrack(track)?.isPinned) uncover(node);
+  keepScrolling(() => scrollTo(track));
   drawTimeline();
-  if (flashes) requestAnimationFrame(() => flashLabel(row.node.key));
+  if (flashes) requestAnimationFrame(() => flashLabel(node.key));
 }
 
 /**

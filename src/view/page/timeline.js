@@ -25,7 +25,8 @@ import {
   scrolledRows,
   scroller,
 } from "./rows.js";
-import { change, isWhole, run, view, watch } from "./state.js";
+import { keepingPlace, showsTracks, startScrolling } from "./scroll.js";
+import { isWhole, run, view, watch } from "./state.js";
 import { FONT, theme } from "./theme.js";
 import { THREAD_FIELDS, hasKey, trackOf } from "./threads.js";
 import { numbersOf } from "./track_sets.js";
@@ -49,35 +50,9 @@ let marked = null;
 let cpuEmphasis;
 let isStarted = false;
 
-/**
- * Changes the rows, and keeps one in its place: that of the chosen event, or the first in sight.
- * @param {() => void} work
- */
-function keepingPlace(work) {
-  const visible = scrolledRows();
-  const chosen = visible.filter(
-    ({ node }) => node.track !== undefined && node.track === view.event?.track,
-  );
-  const anchors = [...chosen, ...visible].map((row) => ({ row, y: screenTop(row) - fixed.height }));
-  const wasAtTop = !scroller.scrollTop;
-
-  work();
-  find("#extent").style.height = `${placeRows()}px`;
-  for (const { row, y } of wasAtTop ? [] : anchors) {
-    const now = rows.find(
-      ({ node, isPinned }) => node.key === row.node.key && isPinned === row.isPinned,
-    );
-    if (!now) continue;
-
-    // A row that has shrunk stays in sight.
-    scroller.scrollTop = now.top - fixed.height - (y > -now.height ? y : 0);
-    break;
-  }
-  drawTimeline();
-}
-
 export function relist() {
   keepingPlace(listRows);
+  drawTimeline();
 }
 
 export function rebuild() {
@@ -94,8 +69,9 @@ function fitRows(canShrink = false) {
     return { key, known, wanted: Math.max(strip.levels, canShrink ? 1 : known) };
   });
 
-  if (needs.every(({ known, wanted }) => known === wanted)) drawTimeline();
-  else keepingPlace(() => needs.forEach(({ key, wanted }) => levels.set(key, wanted)));
+  if (needs.some(({ known, wanted }) => known !== wanted))
+    keepingPlace(() => needs.forEach(({ key, wanted }) => levels.set(key, wanted)));
+  drawTimeline();
 }
 
 /**
@@ -147,8 +123,10 @@ function drawRow(context, axis, row) {
   context.fillRect(GUTTER, top + height - 0.5, axis.width, 0.5);
   drawChoice(context, axis, row);
 
-  const isLeaf = row.isFolded || !node.children.length;
-  if (view.range && (!marked || (isLeaf && node.tracks.some((track) => marked?.has(track))))) {
+  if (
+    view.range &&
+    (!marked || (showsTracks(row) && node.tracks.some((track) => marked?.has(track))))
+  ) {
     const left = axis.x(view.range.from);
     context.fillStyle = theme.tint;
     context.fillRect(left, top, axis.x(view.range.to) - left, height);
@@ -208,11 +186,11 @@ export const drawTimeline = oncePerFrame(() => {
   if (fixedRows().some(({ isPinned }) => isPinned))
     context.fillRect(0, fixed.height - 1, axis.right, 1);
 
+  loadMarkers(axis, visible, drawTimeline);
   showLabels(visible);
   showNotice();
   drawRuler();
   loadPictures(axis, () => fitRows());
-  loadMarkers(axis, visible, drawTimeline);
   loadArrows(visible, drawTimeline);
 });
 
@@ -264,21 +242,6 @@ export function loadExtras() {
   });
 }
 
-function firstTrackInSight() {
-  const first = scrolledRows().find(({ node, isFolded }) => isFolded || !node.children.length);
-  return (scroller.scrollTop && first?.node.tracks[0]) || 0;
-}
-
-/** Back and a link give the first track in sight. */
-function followTop() {
-  const shows = (/** @type {Row} */ { node, isFolded, isPinned }) =>
-    !isPinned && (isFolded || !node.children.length) && node.tracks.includes(view.top);
-  if (view.top === firstTrackInSight()) return;
-
-  const row = view.top ? rows.find(shows) : undefined;
-  scroller.scrollTop = row ? row.top - fixed.height : 0;
-}
-
 function followRegion() {
   marked = view.region ? new Set(numbersOf(view.region, run.tracks.length)) : null;
   drawTimeline();
@@ -294,22 +257,18 @@ export function startTimeline() {
   isStarted = true;
   rebuild();
   measureLabels();
-  followTop();
+  startScrolling();
   followRegion();
   findPresence(0);
   loadExtras();
   nested.then(drawTimeline);
 
-  scroller.addEventListener("scroll", () => {
-    change({ top: firstTrackInSight() });
-    drawTimeline();
-  });
+  scroller.addEventListener("scroll", drawTimeline);
   watch(["gutter"], () => fitGutter());
   watch(["window", "range", "name", "cat", "gutter"], drawTimeline);
   watch(["region"], followRegion);
   watch(["moved"], rebuild);
   watch(["event", "fold", "toggled", "pin", "hide"], relist);
-  watch(["top"], followTop);
   watch(["window"], () => findPresence(REST_MS));
   watch(["where", "empty"], () => findPresence(0));
 }
