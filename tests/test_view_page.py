@@ -191,7 +191,9 @@ def test_two_ranks_streams_are_pinned_side_by_side_and_rows_hidden_and_moved(pag
     page.keyboard.press("c")
     expect_labels(page, ["steps", *pinned[::-1], "rank 10", "rank 2", "Show 1 hidden row"])
     settle(page)
-    expect_tooltip(page, point_in(page, headings[1], 0.4), re.compile("Self time of 2.*gemm 100%"))
+    expect_tooltip(
+        page, point_in(page, headings[1], 0.4), re.compile(r"Self time of 2.*gemm\s+100%")
+    )
 
 
 def test_search_steps_through_its_matches_and_the_link_reopens_there(page, profile):
@@ -284,7 +286,6 @@ def test_a_released_link_opens_and_the_filter_bounds_the_export(page, viewer, in
     selection = ["--during", "10s..12s", "--where", "cat == pipeline or name == compute"]
     assert sum(event["ph"] == "X" for event in events) == tools.count(indexed_train, *selection)
 
-    page.keyboard.press("Escape")
     page.click("#details h2 button")
     page.fill("#filter", "name == nothing")
     page.keyboard.press("Enter")

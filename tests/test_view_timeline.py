@@ -98,6 +98,18 @@ def test_a_summary_has_the_self_time_of_its_tracks_in_each_column(tmp_path, colu
         assert max(shares[0, at, "root"] for at in wanted) <= 1
 
 
+@pytest.mark.parametrize("calls", [1, 13000])
+def test_a_summary_has_self_time_where_it_was_spent(tmp_path, calls):
+    each = 52000 // calls
+    records = [event("read", 39000 + call * each, each) for call in range(calls)]
+    records += [event("child", 39000, 52000, "app"), event("parent", 0, 130000, "app")]
+    with serving(write_trace(tmp_path / "a.pfw", records)) as viewer:
+        shares = shares_of(ask(viewer, "timeline", 0, 130000, tracks=0, summary=1))
+        assert {key: share for key, share in shares.items() if share > 1} == pytest.approx(
+            {(0, at, "read" if 3 <= at < 7 else "parent"): 1000 for at in range(10)}, abs=2
+        )
+
+
 def test_a_list_of_tracks_is_checked(tmp_path):
     with serving(
         write_trace(tmp_path / "a.pfw", [event("read", tid=1), event("read", tid=2)])

@@ -120,7 +120,15 @@ static void add_cell(pfw_buffer *out, const pfw_table *table, size_t column, siz
                           table->columns[column].cells[row]);
 }
 
-/* Each is [process, tid, kind, label]. The tracer labels a thread with its own number. */
+/* The tracer labels a thread with its own number. */
+static bool says_something(const pfw_texts *texts, pfw_cell label)
+{
+    const char *text = pfw_cell_is_text(label) ? pfw_texts_get(texts, label).data : "";
+
+    return text[strspn(text, "0123456789")] != '\0';
+}
+
+/* Each is [process, tid, kind, label]. */
 static pfw_status add_labels(pfw_call *call, pfw_error *error)
 {
     pfw_buffer *out = &call->reply;
@@ -133,16 +141,17 @@ static pfw_status add_labels(pfw_call *call, pfw_error *error)
         pfw_cell kind = records->columns[PFW_METADATA_RECORD].cells[row];
         bool is_name = pfw_cell_is(records->texts, kind, "thread_name") ||
                        pfw_cell_is(records->texts, kind, "process_name");
+        pfw_cell label =
+            records->columns[is_name ? PFW_METADATA_NAME : PFW_METADATA_VALUE].cells[row];
 
-        if (!is_name && !pfw_cell_is(records->texts, kind, "process_labels"))
+        if ((!is_name && !pfw_cell_is(records->texts, kind, "process_labels")) ||
+            !says_something(records->texts, label))
             continue;
         pfw_json_begin_array(out, NULL);
         add_cell(out, records, PFW_METADATA_PROCESS, row);
         add_cell(out, records, PFW_METADATA_TID, row);
         add_cell(out, records, PFW_METADATA_RECORD, row);
-        pfw_call_add_label(
-            call, NULL,
-            records->columns[is_name ? PFW_METADATA_NAME : PFW_METADATA_VALUE].cells[row]);
+        pfw_call_add_label(call, NULL, label);
         pfw_json_end_array(out);
         count++;
     }

@@ -29,6 +29,8 @@ typedef struct {
 typedef struct {
     pfw_slice slice; /* an aggregated row is as long as its calls */
     int64_t calls;   /* 0 unless it is an aggregated row */
+    int64_t self_ns; /* in a summary */
+    uint32_t thread; /* likewise */
     uint8_t level;   /* its depth, until it is laid out */
 } pfw_span;
 

@@ -66,13 +66,16 @@ void pfw_rasterizer_draw_row(pfw_rasterizer *self, size_t strip, pfw_slice slice
     draw_span(self, strip, (pfw_span){slice, .calls = row->calls});
 }
 
-void pfw_rasterizer_draw_event(pfw_rasterizer *self, size_t strip, const pfw_slice *slice,
-                               unsigned level, int64_t busy_ns)
+void pfw_rasterizer_draw_event(pfw_rasterizer *self, size_t strip, const pfw_span *event)
 {
-    if ((double)(slice->end_ns - slice->start_ns) >= self->target->least_span_ns)
-        draw_span(self, strip, (pfw_span){*slice, .level = (uint8_t)level});
+    int64_t length_ns = event->slice.end_ns - event->slice.start_ns;
+
+    if ((double)length_ns >= self->target->least_span_ns)
+        draw_span(self, strip, *event);
+    else if (self->target->picture->is_summary)
+        draw_calls(self, strip, 0, &event->slice, 1, event->self_ns);
     else
-        draw_calls(self, strip, level, slice, 1, busy_ns);
+        draw_calls(self, strip, event->level, &event->slice, 1, length_ns);
 }
 
 void pfw_rasterizer_draw_summary(pfw_rasterizer *self, const pfw_summary_slice *summary)

@@ -35,9 +35,8 @@ typedef struct {
 void pfw_rasterizer_draw_row(pfw_rasterizer *self, size_t strip, pfw_slice slice,
                              const pfw_aggregated *row);
 
-/* busy_ns is how much of it counts if it is density. */
-void pfw_rasterizer_draw_event(pfw_rasterizer *self, size_t strip, const pfw_slice *slice,
-                               unsigned level, int64_t busy_ns);
+/* As a span, or as density if it is short. */
+void pfw_rasterizer_draw_event(pfw_rasterizer *self, size_t strip, const pfw_span *event);
 void pfw_rasterizer_draw_summary(pfw_rasterizer *self, const pfw_summary_slice *summary);
 
 /* Hands over the density that it still holds. */

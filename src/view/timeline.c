@@ -2,13 +2,12 @@
  *
  * Where every event is a span, the picture nests them itself. Density has its levels from the field
  * depth, and a summary its times from self, both of which need a sweep of the whole run. The
- * parameter rough does without: density is then one level, and a summary is of durations. */
-#include <math.h>
-
+ * parameter rough does without: density is then one level, and self times are durations. */
 #include "context/launches.h"
 #include "context/slices.h"
 #include "scan/derived.h"
 #include "view/raster.h"
+#include "view/self_time.h"
 #include "view/track_choice.h"
 
 enum {
@@ -54,9 +53,7 @@ static unsigned own_level(const timeline *self, const pfw_resolved_series *serie
 /* Without depths, density goes below all spans. */
 static unsigned level_of(const timeline *self, int64_t depth, unsigned own, bool is_span)
 {
-    if (self->picture.is_summary)
-        return 0;
-    if (own)
+    if (own || self->picture.is_summary)
         return own;
     if (!self->picture.has_depths)
         return is_span ? 0 : PFW_SPAN_LEVELS - 1;
@@ -73,7 +70,7 @@ static pfw_need need(pfw_operator *base, const pfw_part *part)
     int64_t end_ns = PFW_MAX(entry->last_end, entry->ts.most);
     pfw_thread thread = thread_of(part);
     uint32_t found = has_one_thread
-                         ? pfw_track_choice_strip(&self->choice, thread)
+                         ? pfw_track_choice_find(&self->choice, thread)
                          : pfw_dictionary_find(&self->choice.processes, pfw_process_key(&thread));
 
     if (found == PFW_NO_ID || (!is_aggregated && end_ns < grid->begin_ns))
@@ -104,8 +101,10 @@ static pfw_status take_summary(pfw_operator *base, unsigned worker, const pfw_pa
         self->picture.has_depths ? pfw_part_derived(part, &part->fields[DERIVED]) : NULL;
     pfw_bounds derived = column ? column->numbers : (pfw_bounds){0};
     pfw_summary_slice summary = {
-        .level = level_of(self, derived.least, own_level(self, part->series), false),
-        .strip = pfw_track_choice_strip(&self->choice, thread_of(part)),
+        .level = self->picture.is_summary
+                     ? 0
+                     : level_of(self, derived.least, own_level(self, part->series), false),
+        .strip = self->choice.strips.items[pfw_track_choice_find(&self->choice, thread_of(part))],
         .name = (uint32_t)pfw_text_number(part->series->cells[PFW_FIELD_NAME]),
         .begin_ns = entry->ts.least,
         .end_ns = PFW_MAX(entry->last_end, entry->ts.most),
@@ -150,13 +149,14 @@ static pfw_status load_columns(const timeline *self, pfw_batch *batch, batch_col
     return pfw_slice_columns_load(batch, 0, &columns->slices, error);
 }
 
-static void add_row(const timeline *self, pfw_rasterizer *rasterizer, size_t strip,
+static void add_row(const timeline *self, pfw_rasterizer *rasterizer, uint32_t thread,
                     const batch_columns *columns, uint32_t row)
 {
     const pfw_grid *grid = &self->picture.grid;
     const pfw_aggregated *calls = columns->aggregated ? columns->aggregated[row] : NULL;
     int64_t length_ns = pfw_length_of(columns->slices.durations[row]);
     pfw_cell derived = columns->derived ? columns->derived[row] : length_ns;
+    uint32_t strip = self->choice.strips.items[thread];
     pfw_slice slice;
 
     pfw_slice_load(&columns->slices, row, &slice);
@@ -173,23 +173,24 @@ static void add_row(const timeline *self, pfw_rasterizer *rasterizer, size_t str
     if (calls)
         pfw_rasterizer_draw_row(rasterizer, strip, slice, calls);
     else
-        pfw_rasterizer_draw_event(rasterizer, strip, &slice, level,
-                                  self->picture.is_summary ? pfw_length_of(derived) : length_ns);
+        pfw_rasterizer_draw_event(
+            rasterizer, strip,
+            &(pfw_span){slice, 0, pfw_length_of(derived), thread, (uint8_t)level});
 }
 
 static pfw_status add_batch(const timeline *self, pfw_rasterizer *rasterizer, pfw_batch *batch,
                             pfw_error *error)
 {
     batch_columns columns;
-    uint32_t strip = PFW_NO_ID;
+    uint32_t thread = PFW_NO_ID;
 
     PFW_TRY(load_columns(self, batch, &columns, error));
     for (uint32_t row = 0; row < batch->count && !rasterizer->is_full; row++) {
         if (!row || columns.tids[row] != columns.tids[row - 1])
-            strip = pfw_track_choice_strip(
+            thread = pfw_track_choice_find(
                 &self->choice, pfw_thread_of_series(batch->parts->series, columns.tids[row]));
-        if (strip != PFW_NO_ID)
-            add_row(self, rasterizer, strip, &columns, row);
+        if (thread != PFW_NO_ID)
+            add_row(self, rasterizer, thread, &columns, row);
     }
     return PFW_OK;
 }
@@ -290,24 +291,19 @@ static pfw_status draw(timeline *self, const pfw_call *call, pfw_error *error)
     pfw_grid *grid = &self->picture.grid;
 
     target->most_spans = PFW_MOST_SINGLE_EVENTS;
-    if (!self->picture.is_summary)
-        PFW_TRY(try_drawing(self, call, error));
-    if (!self->picture.is_summary && self->picture.span_count <= target->most_spans)
+    target->folds_rows = self->picture.is_summary;
+    PFW_TRY(try_drawing(self, call, error));
+    if (self->picture.span_count <= target->most_spans)
         return PFW_OK;
 
     self->picture.has_depths = !pfw_call_text(call, "rough");
+    target->most_spans = MOST_SPANS;
     pfw_grid_choose_resolution(grid, call, self->choice.processes.keys.count);
-    if (self->picture.is_summary) {
-        target->folds_rows = true;
-        target->least_span_ns = INFINITY;
-        return try_drawing(self, call, error);
-    }
-    while (self->picture.span_count > target->most_spans) {
-        target->folds_rows = target->least_span_ns > 0;
+    do {
+        target->folds_rows = self->picture.is_summary || target->least_span_ns > 0;
         target->least_span_ns = PFW_MAX(target->least_span_ns * SPAN_GROWTH, grid->column_ns);
-        target->most_spans = MOST_SPANS;
         PFW_TRY(try_drawing(self, call, error));
-    }
+    } while (self->picture.span_count > target->most_spans);
     return PFW_OK;
 }
 
@@ -318,6 +314,8 @@ static pfw_status answer(timeline *self, pfw_call *call, pfw_error *error)
     PFW_TRY(pfw_track_choice_read(&self->choice, call, &self->picture, error));
     PFW_TRY(pfw_call_select(call, error));
     PFW_TRY(draw(self, call, error));
+    if (self->picture.is_summary)
+        pfw_picture_spread_spans(&self->picture);
     return pfw_picture_write(&self->picture, call, error);
 }
 

@@ -25,12 +25,10 @@ PFW_MUST_USE pfw_status pfw_list_next_number(const char **list, int64_t *number,
 PFW_MUST_USE pfw_status pfw_track_choice_read(pfw_track_choice *choice, pfw_call *call,
                                               pfw_picture *picture, pfw_error *error);
 
-/* PFW_NO_ID if the thread was not chosen. */
-static inline uint32_t pfw_track_choice_strip(const pfw_track_choice *choice, pfw_thread thread)
+/* Its id, or PFW_NO_ID if it was not chosen. */
+static inline uint32_t pfw_track_choice_find(const pfw_track_choice *choice, pfw_thread thread)
 {
-    uint32_t id = pfw_dictionary_find(&choice->threads, pfw_thread_key(&thread));
-
-    return id == PFW_NO_ID ? id : choice->strips.items[id];
+    return pfw_dictionary_find(&choice->threads, pfw_thread_key(&thread));
 }
 
 void pfw_track_choice_free(pfw_track_choice *choice);

@@ -37,12 +37,13 @@ export const strips = new Map();
 /** @type {Map<string, Matches>} */
 export const matches = new Map();
 
-let asked = "";
+/** A text for each row that was last asked for, which says all that its picture depends on. */
+let asked = new Set([""]);
 let awaitedSince = 0;
 let isNested = false;
 let noteFirstPicture = () => {};
 
-const firstPicture = new Promise((resolve) => (noteFirstPicture = () => resolve(null)));
+export const firstPicture = new Promise((resolve) => (noteFirstPicture = () => resolve(null)));
 
 function isRough() {
   return !isNested && (run.events > QUICKLY_NESTED.events || run.files > QUICKLY_NESTED.files);
@@ -166,12 +167,16 @@ export function loadPictures(axis, onChange) {
   const grid = gridFor(axis);
   const requests = requestsFor(near);
   const matchRequests = matchRequestsFor(requests);
-  const wanted = JSON.stringify([
+  const common = JSON.stringify([
     grid,
-    requests,
-    matchRequests,
-    charts.map(({ number }) => number),
+    run.version,
+    isRough(),
+    drawnTest(),
+    emphasisTest(),
+    view.hide,
   ]);
+  const keys = [...requests.flatMap((one) => one.keys), ...charts.map(({ number }) => number)];
+  const wanted = keys.map((key) => key + common);
   const onPicture = () => {
     awaitedSince = 0;
     onChange();
@@ -179,12 +184,12 @@ export function loadPictures(axis, onChange) {
   };
 
   if (!requests.length) noteFirstPicture();
-  if (wanted === asked) return;
+  if (wanted.every((one) => asked.has(one))) return;
   if (awaitedSince && performance.now() - awaitedSince < PATIENCE_MS) {
     onChange();
     return;
   }
-  asked = wanted;
+  asked = new Set(wanted);
   awaitedSince = performance.now();
   dropOthers(strips, requests);
   dropOthers(matches, matchRequests);
@@ -201,5 +206,5 @@ export function loadPictures(axis, onChange) {
 
 /** Makes the next call load all again. */
 export function forgetPictures() {
-  asked = "";
+  asked.clear();
 }

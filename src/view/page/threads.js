@@ -48,7 +48,7 @@ export function learnThreads() {
 
   for (const [process, tid, kind, label] of run.labels) {
     const key = `${kind} ${kind === "thread_name" ? tid : ""} ${process}`;
-    if (label && !/^(Rank )?\d+$/.test(label)) labels.set(key, shown(label.trim()));
+    if (label && !/^Rank \d+$/.test(label)) labels.set(key, shown(label.trim()));
   }
 }
 
@@ -97,7 +97,9 @@ export function isInvented(id) {
  * @param {Row} track
  */
 export function hostOf({ host, rank }) {
-  return host === null ? "" : shown(host.replace(new RegExp(`(^|/)rank${rank}$`), ""));
+  const ending = `/rank${rank}`;
+  if (host === null) return "";
+  return shown(`/${host}`.endsWith(ending) ? host.slice(0, -ending.length) : host);
 }
 
 /**

@@ -49,6 +49,7 @@ let marked = null;
 /** @type {import("./strip.js").Emphasis | undefined} */
 let cpuEmphasis;
 let isStarted = false;
+let drawnHeight = 0;
 
 export function relist() {
   keepingPlace(listRows);
@@ -167,7 +168,8 @@ function showNotice() {
 export const drawTimeline = oncePerFrame(() => {
   if (!isStarted) return;
   fitGutter();
-  placeRows();
+  if (drawnHeight !== scroller.clientHeight) placeRows();
+  drawnHeight = scroller.clientHeight;
 
   const axis = new Axis(view.window);
   const height = scroller.clientHeight;
@@ -259,7 +261,7 @@ export function startTimeline() {
   measureLabels();
   startScrolling();
   followRegion();
-  findPresence(0);
+  if (view.where || !isWhole(view.window)) findPresence(0);
   loadExtras();
   nested.then(drawTimeline);
 

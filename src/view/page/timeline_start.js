@@ -1,9 +1,11 @@
 // What the rest of the page asks of the timeline.
 
+import { pause } from "./api.js";
 import { startDetails } from "./details.js";
 import { startGestures } from "./gestures.js";
 import { startGutter } from "./gutter.js";
 import { startKeys } from "./keys.js";
+import { firstPicture } from "./pictures.js";
 import { levels } from "./rows.js";
 import { startSearch } from "./search.js";
 import { change, run, view } from "./state.js";
@@ -16,6 +18,8 @@ export { goTo, goToEvent, revealTrack } from "./place.js";
 export { EVENT_FIELDS, choiceOf, hostOf, trackOf } from "./threads.js";
 export { drawTimeline } from "./timeline.js";
 
+const HEAD_START_MS = 500;
+
 export const learnTracks = learnThreads;
 
 /**
@@ -24,12 +28,16 @@ export const learnTracks = learnThreads;
  */
 let known = [];
 
-/** Once the run is known, and the view is the URL's. */
-export async function startTracks(/** @type {AbortSignal} */ signal) {
-  if (signal.aborted) return;
+/**
+ * Once the run is known, and the view is the URL's. It returns with the first picture, so that
+ * other requests do not slow that; or soon without it.
+ * @param {AbortSignal} signal
+ */
+export async function startTracks(signal) {
   known = run.tracks;
   startTimeline();
   for (const start of [startGutter, startGestures, startKeys, startDetails, startSearch]) start();
+  await Promise.race([firstPicture, pause(HEAD_START_MS, signal)]);
 }
 
 /** The run has grown, so its tracks may have other numbers. */
