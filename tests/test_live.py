@@ -79,7 +79,7 @@ def test_following_a_job_with_a_small_buffer_and_one_with_the_default(tmp_path):
             for job in jobs:
                 job.stdin.write(b"\n")
                 assert job.stdout.readline()
-            lines += follower.out.take(900)
+            lines += follower.out.take(600)  # of 1,000: the tracer keeps the last to itself
         while "DFTRACER_WRITE_BUFFER_SIZE" not in follower.err.take(1)[0]:
             pass
         for job in jobs:
