@@ -128,12 +128,21 @@ def many_ranks(bench: Bench) -> Path:
     def write(out: Path, rank: int) -> None:
         draw = random.Random(rank).randrange
         own = {"pid": rank + 1, "tid": rank + 1}
-        records = [own | {"name": "PR", "ph": "M", "args": {"name": "rank", "value": str(rank)}}]
+        records: list[dict[str, object]] = [
+            {**own, "name": "PR", "ph": "M", "args": {"name": "rank", "value": str(rank)}}
+        ]
         for start in range(FIRST_TS, FIRST_TS + STEPS * STEP_US, STEP_US):
             wait = 5000 + draw(1000)
             busy = wait + (90_000 if rank == ODD_RANK else 60_000) + draw(2000)
             records += [
-                own | {"name": name, "cat": cat, "ph": "X", "ts": start + begin, "dur": end - begin}
+                {
+                    **own,
+                    "name": name,
+                    "cat": cat,
+                    "ph": "X",
+                    "ts": start + begin,
+                    "dur": end - begin,
+                }
                 for name, cat, begin, end in (
                     ("read", "POSIX", 100, wait - 100),
                     ("fetch.iter", "dataloader", 0, wait),
