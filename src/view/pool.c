@@ -110,7 +110,8 @@ static void note_description(pfw_pool_slot *slot, bool is_live)
     const pfw_run_facts *facts = pfw_run_describe(slot->viewer.run);
 
     pool->generation += (facts->indexed_files && !is_live) || facts->files != pool->facts.files ||
-                        facts->stored_bytes != pool->facts.stored_bytes ||
+                        facts->events != pool->facts.events ||
+                        facts->counters != pool->facts.counters ||
                         facts->origin_ns != pool->facts.origin_ns;
     pool->facts = *facts;
     pool->is_live = is_live;
