@@ -143,11 +143,11 @@ def test_from_a_kernel_to_the_operator_that_launched_it(page, profile):
 
     cpu, stream = rows_of(page, "process 100").first, rows_of(page, "stream 7").first
     on_the_way = (*point_in(page, cpu, 0.27, 3), 2 * LEVEL_HEIGHT)
-    assert 0 < opacity_at(page, *on_the_way) < OPAQUE / 2
+    faint = opacity_at(page, *on_the_way)
     page.mouse.click(*point_in(page, stream, 0.4, 1))
     expect_chosen(page, "at::native::gemm", dur="102 us", start="0.000 350 s", name=KERNEL)
     settle(page)
-    assert opacity_at(page, *on_the_way) > OPAQUE / 2
+    assert 0 < faint < opacity_at(page, *on_the_way)
 
     page.locator("dt:text-is('launched by') + dd").get_by_role("button", name="aten::mm").click()
     stack = re.compile("^backward 700 usProfilerStep#1 1 ms$")

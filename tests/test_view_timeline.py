@@ -155,6 +155,7 @@ def test_cpus_show_what_ran_also_from_before_the_window(tmp_path):
 def test_steps_are_each_ranks_own_and_the_slowest_is_of_any(tmp_path):
     lengths = {1: [10, 30, 20], 2: [15, 5, 40]}
     records = [metadata("PR", "rank", str(pid), pid) for pid in lengths]
+    records += [event("read", pid=3)]
     records += [
         event(f"ProfilerStep#{step}", step * 50, dur, "user_annotation", pid)
         for pid, durations in lengths.items()
@@ -162,8 +163,10 @@ def test_steps_are_each_ranks_own_and_the_slowest_is_of_any(tmp_path):
     ]
     with serving(write_trace(tmp_path / "a.pfw", records)) as viewer:
         steps = ask(viewer, "periods", 20, 200, track=0)
-        assert steps == {"epoch": [], "step": [50000, 30000, 1, 100000, 20000, 2]}
-        assert ask(viewer, "periods", 0, 200, columns=1, track=0)["step"] == [50000, 30000, 1]
+        assert steps == {"epoch": [0], "step": [0, 50000, 30000, 1, 100000, 20000, 2]}
+        assert ask(viewer, "periods", 0, 200, columns=1, track=0)["step"] == [0, 50000, 30000, 1]
+
+        assert ask(viewer, "periods", 20, 200, track=2)["step"] == steps["step"]
 
         version = viewer.call("run")["version"]
         for go, at, found in (

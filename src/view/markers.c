@@ -57,6 +57,16 @@ static const pfw_period_list *list_of(const pfw_periods *periods, const pfw_tabl
     return pfw_periods_of(periods, &series);
 }
 
+/* The track, or the first that has periods if it has none, as a GPU without a rank has not. */
+static size_t owner_of(const pfw_periods *periods, const pfw_table *tracks, size_t track)
+{
+    for (size_t other = 0; !list_of(periods, tracks, track) && other < tracks->row_count; other++) {
+        if (list_of(periods, tracks, other))
+            return other;
+    }
+    return track;
+}
+
 /* The last change ends a period, and begins none. */
 static size_t count_of(const pfw_period_list *list)
 {
@@ -112,9 +122,10 @@ static pfw_status read_track(pfw_call *call, int64_t *track, pfw_error *error)
                             error);
 }
 
-/* For each kind, a flat list of start, length and number. */
+/* For each kind, a list of a track and then the start, length and number of each of its periods. */
 pfw_status pfw_answer_periods(pfw_call *call, pfw_error *error)
 {
+    const pfw_table *tracks = call->viewer->tracks;
     const pfw_periods *periods;
     pfw_grid grid;
     int64_t track;
@@ -124,8 +135,12 @@ pfw_status pfw_answer_periods(pfw_call *call, pfw_error *error)
     pfw_json_begin_object(&call->reply, NULL);
     for (size_t kind = 0; kind < PFW_COUNT_OF(KINDS); kind++) {
         PFW_TRY(find_periods(call, kind, &periods, error));
+
+        size_t owner = owner_of(periods, tracks, (size_t)track);
+
         pfw_json_begin_array(&call->reply, KIND_NAMES[kind]);
-        write_window(&call->reply, list_of(periods, call->viewer->tracks, (size_t)track), &grid);
+        pfw_json_add_integer(&call->reply, NULL, owner);
+        write_window(&call->reply, list_of(periods, tracks, owner), &grid);
         pfw_json_end_array(&call->reply);
     }
     pfw_json_end_object(&call->reply);
@@ -175,7 +190,7 @@ static pfw_status read_word(const pfw_call *call, const char *name, const char *
     return pfw_choose(name, pfw_bytes_of(word ? word : ""), words, chosen, error);
 }
 
-/* A list of a track and, if there is such a period, its start, length and number. */
+/* Such a list, with one period or none. */
 pfw_status pfw_answer_period(pfw_call *call, pfw_error *error)
 {
     const pfw_table *tracks = call->viewer->tracks;
@@ -192,7 +207,8 @@ pfw_status pfw_answer_period(pfw_call *call, pfw_error *error)
     PFW_TRY(pfw_call_integer(call, "at", -1, INT64_MAX, &at_ns, error));
     PFW_TRY(find_periods(call, kind, &periods, error));
 
-    size_t owner = way == SLOWEST ? find_slowest_track(periods, tracks) : (size_t)track;
+    size_t owner = way == SLOWEST ? find_slowest_track(periods, tracks)
+                                  : owner_of(periods, tracks, (size_t)track);
     pfw_wide bound_ns = (pfw_wide)at_ns + (way == SHORTER ? 0 : origin_ns);
 
     pfw_json_begin_array(&call->reply, NULL);

@@ -17,6 +17,8 @@ import { theme } from "./theme.js";
 const DELAY_MS = 100;
 const HEAD = { length: 7, angle: 0.4 };
 const MOST_BEND = 60;
+/** Seen on light, on dark, and on every box. */
+const FAINT_COLOUR = "#6f798c";
 
 /** @type {LinkSet[]} */
 const [inSight, ofChoice] = [0, 1].map(() => ({ loader: new Latest(), asked: "", links: [] }));
@@ -101,6 +103,18 @@ function drawArrow(context, axis, link) {
 /**
  * @param {CanvasRenderingContext2D} context
  * @param {Axis} axis
+ * @param {Link[]} links
+ * @param {string} colour
+ * @param {number} lineWidth
+ */
+function drawAll(context, axis, links, colour, lineWidth) {
+  Object.assign(context, { strokeStyle: colour, fillStyle: colour, lineWidth });
+  for (const link of links) drawArrow(context, axis, link);
+}
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Axis} axis
  * @param {number} height
  */
 export function drawArrows(context, axis, height) {
@@ -109,13 +123,12 @@ export function drawArrows(context, axis, height) {
   context.rect(GUTTER, 0, axis.width, height);
   context.clip();
 
-  context.strokeStyle = context.fillStyle = theme.text;
-  context.lineWidth = 1;
-  context.globalAlpha = ofChoice.links.length ? 0.12 : 0.35;
-  for (const link of inSight.links) drawArrow(context, axis, link);
+  context.globalAlpha = ofChoice.links.length ? 0.4 : 0.9;
+  drawAll(context, axis, inSight.links, FAINT_COLOUR, 1);
 
-  context.lineWidth = 1.5;
+  // An outline sets them off from the boxes.
   context.globalAlpha = 1;
-  for (const link of ofChoice.links) drawArrow(context, axis, link);
+  drawAll(context, axis, ofChoice.links, theme.page, 3);
+  drawAll(context, axis, ofChoice.links, theme.text, 1.5);
   context.restore();
 }

@@ -8,7 +8,7 @@ import { allOf, counted, moment, real, shortName, time } from "./format.js";
 import { activate } from "./gutter.js";
 import { periodAt } from "./markers.js";
 import { visitPeriod } from "./periods.js";
-import { stripKey, strips } from "./pictures.js";
+import { stripKey, strips, summedTracks } from "./pictures.js";
 import { adjacent } from "./relatives.js";
 import {
   LEVEL_HEIGHT,
@@ -79,7 +79,7 @@ function summaryOf({ row, now, strip, box, patch, period }) {
     const parts = [...patch.parts].sort((a, b) => b.share - a.share);
     return [
       row.isFolded
-        ? `Self time of ${counted(tracksShown(row.node).length, "thread")}`
+        ? `Self time of ${counted(summedTracks(row.node).length, "thread")}`
         : `About ${counted(patch.events, "event")} in ${time(strip.columnTime)}`,
       ...parts.map(({ name, share }) => named(name, `${real(Math.round(share * 1000) / 10)}%`)),
       faint(row.isFolded ? "Click to unfold" : "Click to zoom in"),

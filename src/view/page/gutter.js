@@ -4,7 +4,7 @@ import { GUTTER, fitGutter } from "./axis.js";
 import { describeScale } from "./counters.js";
 import { find, followDrag, make } from "./dom.js";
 import { LEFT_OUT, fixed, hasHostRows, nodes, rowAt, rows, screenTop, scroller } from "./rows.js";
-import { change, view } from "./state.js";
+import { change, jump, view } from "./state.js";
 import { FONT } from "./theme.js";
 
 /** @typedef {import("./rows.js").Row} Row */
@@ -114,7 +114,7 @@ function toolsOf({ node: { key, children }, isPinned }) {
   const pin = tool("pin", isPinnedNow ? "Unpin" : "Pin to the top", () =>
     change({ pin: flipped(view.pin, key) }),
   );
-  const hide = tool("hide", "Hide", () => change({ hide: flipped(view.hide, key) }));
+  const hide = tool("hide", "Hide", () => jump({ hide: flipped(view.hide, key) }));
 
   pin.setAttribute("aria-pressed", String(isPinnedNow));
   return nodes.has(key) ? [...(children.length ? [] : [pin]), ...(isPinned ? [] : [hide])] : [];

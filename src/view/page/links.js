@@ -23,6 +23,8 @@ import { grouped, tracksTest } from "./track_sets.js";
 /** More would hide the events. */
 const MOST_LINKS = 300;
 const MOST_ENDS = 10 * MOST_LINKS;
+/** Encoded, it must fit in a request. */
+const LONGEST_TEST = 16000;
 const MESSAGE = "cat == communication and name == message and has(dur)";
 
 /**
@@ -112,6 +114,8 @@ async function pairedLinks({ kind, test, key, scope, pair }, place, signal) {
       seeds.map((row) => row.id),
     ),
   );
+  if (also.length > LONGEST_TEST) return [];
+
   const { rows } = await query({ also, fields, sort: "start,-ph", limit: 4 * MOST_ENDS }, signal);
 
   return [...grouped(rows, groupOf)].flatMap(([group, ends]) =>
@@ -136,6 +140,8 @@ async function messageLinks(tracks, during, signal) {
   const also = allOf(MESSAGE, `${among("rank", ranks)} or ${among("args.to_rank", ranks)}`);
   const fields = `${EVENT_FIELDS},to_rank=args.to_rank,to_tid=args.to_tid`;
   const { rows } = await query({ also, during, fields, limit: MOST_LINKS + 1 }, signal);
+  if (rows.length > MOST_LINKS) return [];
+
   const owners = new Map(run.tracks.map((track) => [`${track.rank} ${track.run_dir}`, track]));
 
   return rows.flatMap((row) => {

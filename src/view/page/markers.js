@@ -53,12 +53,13 @@ export async function findPeriod(kind, go, at, signal) {
  * @param {AbortSignal} signal
  */
 export async function listMarkers(signal) {
-  const parameters = { version: run.version, track: 0, go: "slowest", at: 0 };
+  const parameters = { version: run.version, track: 0, go: "next", at: -1 };
   const nodes = [];
 
   for (const [place, kind] of run.tracks.length ? KINDS.entries() : []) {
+    const known = listing.markers.find(({ markers }) => markers === kind);
     const [, , length] = await call("period", { ...parameters, kind }, signal);
-    if (length) nodes.push({ ...nodeOf(`m${place}`, `${kind}s`, ""), markers: kind });
+    if (length) nodes.push(known || { ...nodeOf(`m${place}`, `${kind}s`, ""), markers: kind });
   }
   asked = "";
   return nodes;
@@ -76,10 +77,22 @@ function chooseOwner(visible) {
   );
 
   owner = wanted ?? first ?? 0;
+}
 
-  const track = run.tracks[owner];
+/**
+ * @param {Kind} kind
+ * @param {number[]} sent
+ */
+function take(kind, [number, ...flat]) {
+  const track = run.tracks[number];
   const note = `of ${track.rank === null ? processName(track) : `rank ${track.rank}`}`;
-  for (const row of rows.slice(0, listing.markers.length)) row.note = note;
+
+  periods[kind] = Array.from({ length: flat.length / 3 }, (_, at) => {
+    const [start, length, place] = flat.slice(3 * at, 3 * at + 3);
+    return { start, length, number: place };
+  });
+  for (const row of rows.slice(0, listing.markers.length))
+    if (row.node.markers === kind) row.note = row.node.note = note;
 }
 
 /**
@@ -100,12 +113,7 @@ export function loadMarkers(axis, visible, redraw) {
     /** @type {Record<Kind, number[]>} */
     const sent = await call("periods", parameters, signal).finally(() => (isLoading = false));
 
-    for (const kind of KINDS) {
-      periods[kind] = Array.from({ length: sent[kind].length / 3 }, (_, at) => {
-        const [start, length, number] = sent[kind].slice(3 * at, 3 * at + 3);
-        return { start, length, number };
-      });
-    }
+    for (const kind of KINDS) take(kind, sent[kind]);
     redraw();
   });
 }

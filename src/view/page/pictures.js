@@ -7,7 +7,7 @@ import { Matches, emphasisTest } from "./matches.js";
 import { fixedRows, rowsBetween, scroller, tracksShown } from "./rows.js";
 import { extent, run, view } from "./state.js";
 import { Strip } from "./strip.js";
-import { hasKey, likeTest } from "./threads.js";
+import { hasKey, isProfilerSpan, likeTest } from "./threads.js";
 import { grouped, spelt } from "./track_sets.js";
 
 /**
@@ -45,8 +45,13 @@ let noteFirstPicture = () => {};
 
 export const firstPicture = new Promise((resolve) => (noteFirstPicture = () => resolve(null)));
 
+function isLarge() {
+  return run.events > QUICKLY_NESTED.events || run.files > QUICKLY_NESTED.files;
+}
+
+/** Each change of the run undoes its nesting. */
 function isRough() {
-  return !isNested && (run.events > QUICKLY_NESTED.events || run.files > QUICKLY_NESTED.files);
+  return isLarge() && (!isNested || view.live);
 }
 
 /** Resolves once the first picture is drawn, and the server knows the nesting of the whole run. */
@@ -55,7 +60,7 @@ export const nested = firstPicture.then(async () => {
     await query({ agg: "max:depth", limit: 1 }, signal);
   };
 
-  if (isRough()) await new Latest().start(sweep);
+  if (isLarge()) await new Latest().start(sweep);
   isNested = true;
 });
 
@@ -82,6 +87,16 @@ export function gridFor(axis) {
 }
 
 /**
+ * The profiler's own span would fill the summary of its rank.
+ * @param {import("./tree.js").Node} node
+ */
+export function summedTracks(node) {
+  return tracksShown(node).filter(
+    (track) => track === node.track || !isProfilerSpan(run.tracks[track]),
+  );
+}
+
+/**
  * @param {Row[]} rows
  * @returns {Request[]}
  */
@@ -94,7 +109,7 @@ function requestsFor(rows) {
   const cpus = drawn.flatMap(({ node: { key, cpu } }) => (cpu ? [{ key, ...cpu }] : []));
   const ofThreads = [false, true].map((summary) => {
     const tracksOf = (/** @type {Row} */ { node }) =>
-      summary ? tracksShown(node) : node.track === undefined ? [] : [node.track];
+      summary ? summedTracks(node) : node.track === undefined ? [] : [node.track];
     const some = drawn.filter((row) => row.isFolded === summary && tracksOf(row).length);
     const tracks = some.map((row) => spelt(tracksOf(row))).join();
     return {

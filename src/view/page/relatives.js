@@ -29,7 +29,7 @@ export function isEvent(row, event) {
   return (
     other?.track === event.track &&
     other.start === event.start &&
-    other.length === event.length &&
+    Math.max(other.length, 0) === Math.max(event.length, 0) &&
     isSameName(event.name, other.name)
   );
 }

@@ -93,6 +93,14 @@ export function isInvented(id) {
 }
 
 /**
+ * PyTorch puts one span over all of a profile, in a process that is a mere label.
+ * @param {Track} track
+ */
+export function isProfilerSpan({ pid, count }) {
+  return isInvented(pid) && count === 1;
+}
+
+/**
  * Empty if it is unknown. An import makes one up for a rank, or once added the rank to it.
  * @param {Row} track
  */
@@ -115,7 +123,7 @@ export function gpuName({ process, pid }) {
 /** @param {Row} track */
 export function processName(track) {
   const name = labels.get(`process_name  ${track.process}`);
-  if (track.pid === null) return name || "no process";
+  if (track.pid === null) return name || "events";
   return gpuName(track) || (isInvented(track.pid) && name) || `${name || "process"} ${track.pid}`;
 }
 

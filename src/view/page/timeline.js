@@ -128,9 +128,11 @@ function drawRow(context, axis, row) {
     view.range &&
     (!marked || (showsTracks(row) && node.tracks.some((track) => marked?.has(track))))
   ) {
-    const left = axis.x(view.range.from);
+    const [left, right] = [axis.x(view.range.from), axis.x(view.range.to)].map(Math.round);
     context.fillStyle = theme.tint;
-    context.fillRect(left, top, axis.x(view.range.to) - left, height);
+    context.fillRect(left, top, right - left, height);
+    context.fillStyle = theme.accent;
+    for (const x of [left, right - 1]) context.fillRect(x, top, 1, height);
   }
 }
 
@@ -179,10 +181,11 @@ export const drawTimeline = oncePerFrame(() => {
   context.fillStyle = theme.grid;
   for (const tick of axis.ticks().times) context.fillRect(Math.round(axis.x(tick)), 0, 1, height);
 
+  drawMarkerLines(context, axis, height);
+
   context.font = FONT;
   drawBand(context, axis, scrolledRows(), fixed.height, height);
   drawBand(context, axis, fixedRows(), 0, fixed.height);
-  drawMarkerLines(context, axis, height);
   drawArrows(context, axis, height);
   context.fillStyle = theme.faint;
   if (fixedRows().some(({ isPinned }) => isPinned))
@@ -236,8 +239,13 @@ async function listCpus(signal) {
 /** Counters, CPUs and markers take a while to list, so the threads do not wait for them. */
 export function loadExtras() {
   extrasLoader.start(async (signal) => {
-    [extras.cpus, extras.counters] = await Promise.all([listCpus(signal), listCounters(signal)]);
-    if (extras.cpus.length || extras.counters.length) rebuild();
+    const [cpus, counters] = await Promise.all([listCpus(signal), listCounters(signal)]);
+
+    // In a run that grows they are mostly the same, and keep what was drawn.
+    if (cpus.length !== extras.cpus.length || counters.length !== extras.counters.length) {
+      Object.assign(extras, { cpus, counters });
+      rebuild();
+    }
     await nested;
     listing.markers = await listMarkers(signal);
     relist();
@@ -267,7 +275,7 @@ export function startTimeline() {
 
   scroller.addEventListener("scroll", drawTimeline);
   watch(["gutter"], () => fitGutter());
-  watch(["window", "range", "name", "cat", "gutter"], drawTimeline);
+  watch(["window", "range", "name", "cat", "gutter", "live"], drawTimeline);
   watch(["region"], followRegion);
   watch(["moved"], rebuild);
   watch(["event", "fold", "toggled", "pin", "hide"], relist);

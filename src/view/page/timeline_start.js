@@ -5,7 +5,7 @@ import { startDetails } from "./details.js";
 import { startGestures } from "./gestures.js";
 import { startGutter } from "./gutter.js";
 import { startKeys } from "./keys.js";
-import { firstPicture } from "./pictures.js";
+import { firstPicture, forgetPictures } from "./pictures.js";
 import { levels } from "./rows.js";
 import { startSearch } from "./search.js";
 import { change, run, view } from "./state.js";
@@ -23,10 +23,10 @@ const HEAD_START_MS = 500;
 export const learnTracks = learnThreads;
 
 /**
- * Those that the view's numbers stand for.
- * @type {import("./timeline_state.js").Track[]}
+ * The run whose tracks the view's numbers stand for.
+ * @type {import("./timeline_state.js").Run}
  */
-let known = [];
+let known;
 
 /**
  * Once the run is known, and the view is the URL's. It returns with the first picture, so that
@@ -34,22 +34,21 @@ let known = [];
  * @param {AbortSignal} signal
  */
 export async function startTracks(signal) {
-  known = run.tracks;
+  known = run;
   startTimeline();
   for (const start of [startGutter, startGestures, startKeys, startDetails, startSearch]) start();
   await Promise.race([firstPicture, pause(HEAD_START_MS, signal)]);
 }
 
-/** The run has grown, so its tracks may have other numbers. */
-export function reloadTimeline() {
-  const old = known;
+/** Gives the view the numbers that its tracks have now. */
+function renumber() {
+  const old = known.tracks;
   const now = (/** @type {number} */ track) => (old[track] && trackOf(old[track])) ?? track;
   const renamed = (/** @type {string[]} */ keys) =>
     keys.map((key) => key.replace(/(?<=[trhq])\d+/g, (track) => String(now(Number(track)))));
   const { event, region, toggled, pin, hide, moved } = view;
   const heights = [...levels];
 
-  known = run.tracks;
   levels.clear();
   for (const [key, count] of heights) levels.set(renamed([key])[0], count);
   rebuild();
@@ -62,6 +61,13 @@ export function reloadTimeline() {
     hide: renamed(hide),
     moved: renamed(moved),
   });
+}
+
+/** The run has grown. */
+export function reloadTimeline() {
+  if (known.version !== run.version) renumber();
+  known = run;
+  forgetPictures();
   findPresence(0);
   loadExtras();
 }

@@ -2,7 +2,7 @@
 
 import { counted, nanosecondsOf, shown } from "./format.js";
 import { run } from "./state.js";
-import { gpuName, hostOf, isInvented, processName, threadName } from "./threads.js";
+import { gpuName, hostOf, isInvented, isProfilerSpan, processName, threadName } from "./threads.js";
 import { grouped } from "./track_sets.js";
 
 /**
@@ -59,12 +59,9 @@ function threadNode(number, isAlone) {
   return { ...nodeOf(`t${number}`, names[0], names[1]), track: number, tracks: [number] };
 }
 
-/**
- * A span over all of a profile is in a process that is a mere label, and tells nothing.
- * @param {import("./timeline_state.js").Track} track
- */
-function takesLittleTime({ pid, sum_dur: sum }) {
-  return isInvented(pid) || nanosecondsOf(sum || 0) <= run.end * NEARLY_EMPTY.share;
+/** @param {import("./timeline_state.js").Track} track */
+function takesLittleTime(track) {
+  return isProfilerSpan(track) || nanosecondsOf(track.sum_dur || 0) <= run.end * NEARLY_EMPTY.share;
 }
 
 /**
@@ -110,12 +107,15 @@ function counterNodes(counters) {
 }
 
 /**
- * Its threads, and then its counters.
+ * Its main thread, its other threads, and then its counters.
  * @param {number[]} threads
  * @param {Counter[]} counters
  */
 function processNodes(threads, counters) {
-  const nodes = threads.map((number) => threadNode(number, threads.length === 1));
+  const isMain = (/** @type {number} */ at) =>
+    Number(run.tracks[at].tid === run.tracks[at].pid && !gpuName(run.tracks[at]));
+  const ordered = [...threads].sort((a, b) => isMain(b) - isMain(a));
+  const nodes = ordered.map((number) => threadNode(number, threads.length === 1));
   const charts = counterNodes(counters);
   if (counters.length <= MOST_OPEN_COUNTERS || !threads.length) return [...nodes, ...charts];
 
