@@ -79,9 +79,15 @@ def assert_names_are(page, rows):
         assert list(map(microseconds, (own, total, p50, p99))) == pytest.approx(wanted, rel=0.005)
 
 
-def test_one_click_finds_the_stall_and_another_its_evidence(page, recording):
+def test_the_findings_follow_the_first_picture_and_one_click_finds_the_stall(page, recording):
     with serving(recording("stall"), "--phase", "compute=other") as viewer:
-        visit(page, viewer.url)
+        page.route(re.compile("api/findings"), lambda _: None)
+        with page.expect_request(re.compile("api/findings")):
+            with page.expect_response(re.compile("api/timeline")):
+                page.goto(viewer.url)
+        expect(page.locator("#notice")).to_be_hidden()
+        expect(page.locator("#findings")).to_contain_text("Looking for causes")
+        page.unroute_all()
         assert page.locator("main").bounding_box()["height"] > 0.55 * LAPTOP["height"]
 
         page.get_by_text("Stall: one read").click()
@@ -108,17 +114,6 @@ def test_two_clicks_find_the_slow_host(page, recording):
         page.locator("#budget th", has_text="communication").click()
         settle(page)
         assert [row[0] for row in cells_of(page, "#budget")] == ["1", "0", "3", "2"]
-
-
-def test_the_first_picture_does_not_wait_for_the_findings(page, viewer):
-    page.route(re.compile("api/findings"), lambda _: None)
-    with (
-        page.expect_request(re.compile("api/findings")),
-        page.expect_response(re.compile("api/timeline")),
-    ):
-        page.goto(viewer.url)
-    expect(page.locator("#notice")).to_be_hidden()
-    expect(page.locator("#findings")).to_contain_text("Looking for causes")
 
 
 def test_one_odd_rank_shows_among_more_than_there_are_rows(page, tmp_path):
@@ -170,7 +165,8 @@ def test_time_by_rank_is_clipped_to_the_window(page, tmp_path):
 
 
 def test_a_released_link_opens_its_name_and_the_table_equals_pfw_query(page, viewer, indexed_train):
-    visit(page, viewer.url + "&name=compute")
+    whole = f"0_{viewer.call('run')['end'] + 1}"
+    visit(page, viewer.url + f"&window=5_2000000000&held={whole}&name=compute&top=2")
     table = ["--group-by", "cat,name", "--agg", "sum:self,count,sum:dur,p50:dur,p99:dur"]
     assert_names_are(page, tools.rows(indexed_train, *table, "--sort", "-sum_self,-sum_dur"))
     expect(page.locator("#shares tr").first).to_have_text(re.compile(r"rank 1\s*32.7 s\s*\+3\d%"))

@@ -12,22 +12,34 @@ LAPTOP = {"width": 1366, "height": 650}
 
 @pytest.fixture(scope="module")
 def browser():
+    """One tab, since a new one costs more than most tests."""
     if not shutil.which("chromium"):
         pytest.skip("chromium is not installed")
     expect.set_options(timeout=tools.HANG_SECONDS * 1000 / 4)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        started = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--disable-gpu"]
+        )
+        yield started.new_page(viewport=LAPTOP, reduced_motion="reduce")
 
 
 @pytest.fixture
 def page(browser):
     """Fails the test if the page throws, or breaks its content security policy."""
     faults = []
-    opened = browser.new_page(viewport=LAPTOP)
-    opened.on("pageerror", lambda error: faults.append(error.stack))
-    opened.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
-    yield opened
-    opened.close()
+    listeners = {
+        "pageerror": lambda error: faults.append(error.stack),
+        "console": lambda line: "Security Policy" in line.text and faults.append(line.text),
+    }
+    for kind, listener in listeners.items():
+        browser.on(kind, listener)
+    yield browser
+
+    browser.goto("about:blank")
+    browser.unroute_all()
+    browser.set_viewport_size(LAPTOP)
+    for kind, listener in listeners.items():
+        browser.remove_listener(kind, listener)
     assert faults == []
 
 

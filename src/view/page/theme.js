@@ -37,22 +37,30 @@ export const theme = {
   danger: "",
 };
 
-/** @type {Map<string | null, string>} */
+/** @type {Map<string, string>} */
 const colours = new Map();
+
+/**
+ * A picture has only the first 256 bytes of a name, such as a kernel's.
+ * @param {string | null} name
+ */
+function keyOf(name) {
+  return String(name).slice(0, 200);
+}
 
 /**
  * Gives the run's main names colours that differ.
  * @param {string[]} names
  */
 export function assignColours(names) {
-  names.forEach((name, place) => colours.set(name, PALETTE[place % PALETTE.length]));
+  names.forEach((name, place) => colours.set(keyOf(name), PALETTE[place % PALETTE.length]));
 }
 
 /** @param {string | null} name */
 export function colourOf(name) {
   const hash = () =>
-    [...String(name)].reduce((sum, one) => (sum * 31 + one.charCodeAt(0)) >>> 0, 0);
-  return colours.get(name) || PALETTE[hash() % PALETTE.length];
+    [...keyOf(name)].reduce((sum, one) => (sum * 31 + one.charCodeAt(0)) >>> 0, 0);
+  return colours.get(keyOf(name)) || PALETTE[hash() % PALETTE.length];
 }
 
 /** @param {boolean} isDark */
