@@ -1,11 +1,11 @@
 """Prints HolisticTraceAnalysis's counterpart of `pfw-report gpu` as JSON: FOLDER BACKEND."""
 
+import gc
 import json
 import sys
 from typing import Any
 
-from hta.common.trace_parser import set_default_trace_parsing_backend
-from hta.configs.parser_config import ParserBackend
+from hta.configs.parser_config import ParserBackend, ParserConfig
 from hta.trace_analysis import TraceAnalysis
 
 KERNEL_WAIT_US = 30
@@ -43,6 +43,14 @@ def analyse(folder: str) -> dict[int, dict[str, Any]]:
     return found
 
 
+def set_up(backend: str) -> None:
+    """It then parses only the arguments that it needs, and never looks for garbage."""
+    config = ParserConfig(ParserConfig.get_minimum_args())
+    config.set_parser_backend(ParserBackend(backend))
+    ParserConfig.set_default_cfg(config)
+    gc.disable()
+
+
 if __name__ == "__main__":
-    set_default_trace_parsing_backend(ParserBackend(sys.argv[2]))
+    set_up(sys.argv[2])
     print(json.dumps(analyse(sys.argv[1]), default=float))

@@ -70,21 +70,15 @@ static void add_times(pfw_table *table, size_t row, const pfw_budget_piece *piec
         table->columns[at].cells[row] += piece->times_ns[at];
 }
 
-typedef struct {
-    pfw_table *ranks;
-    const pfw_budget_cuts *also;
-} rank_table;
-
 static bool add_to_rank(void *context, const pfw_budget_piece *piece)
 {
-    const rank_table *self = context;
-    pfw_table *ranks = self->ranks;
+    pfw_table *ranks = context;
 
     add_times(ranks, piece->row, piece);
     if (pfw_cell_at(ranks, PFW_BUDGET_BEGIN, piece->row) == PFW_MISSING)
         ranks->columns[PFW_BUDGET_BEGIN].cells[piece->row] = piece->time.begin_ns;
     ranks->columns[PFW_BUDGET_END].cells[piece->row] = piece->time.end_ns;
-    return !self->also->take || self->also->take(self->also->context, piece);
+    return true;
 }
 
 static bool list_ranks(struct pfw_budget *budget, pfw_texts *texts)
@@ -102,7 +96,7 @@ static bool list_ranks(struct pfw_budget *budget, pfw_texts *texts)
     return budget->ranks;
 }
 
-pfw_status pfw_budget_measure(pfw_reporter *reporter, const pfw_budget_cuts *also, pfw_error *error)
+static pfw_status measure_ranks(pfw_reporter *reporter, pfw_error *error)
 {
     struct pfw_budget *budget = reporter->budget = calloc(1, sizeof *budget);
 
@@ -112,11 +106,7 @@ pfw_status pfw_budget_measure(pfw_reporter *reporter, const pfw_budget_cuts *als
     PFW_TRY(pfw_main_threads_find(&budget->threads, reporter, error));
     if (!list_ranks(budget, reporter->texts))
         return pfw_fail_memory(error);
-
-    rank_table sums = {budget->ranks, also};
-
-    PFW_TRY(walk(reporter, (pfw_budget_cuts){also->by_period, also->bucket_ns, add_to_rank, &sums},
-                 error));
+    PFW_TRY(walk(reporter, (pfw_budget_cuts){.take = add_to_rank, budget->ranks}, error));
     return pfw_budget_add_aggregated(reporter, &budget->threads, budget->ranks,
                                      &budget->aggregated_calls, error);
 }
@@ -124,7 +114,7 @@ pfw_status pfw_budget_measure(pfw_reporter *reporter, const pfw_budget_cuts *als
 pfw_status pfw_budget_ranks(pfw_reporter *reporter, const pfw_table **ranks, pfw_error *error)
 {
     if (!reporter->budget)
-        PFW_TRY(pfw_budget_measure(reporter, &(pfw_budget_cuts){0}, error));
+        PFW_TRY(measure_ranks(reporter, error));
     reporter->estimated = PFW_MAX(reporter->estimated, reporter->budget->aggregated_calls);
     *ranks = reporter->budget->ranks;
     return PFW_OK;

@@ -10,11 +10,6 @@
 
 #include "report/budget_walk.h"
 
-/* Optional, and before all the rest: makes the table by rank in a walk that also serves the caller.
- */
-PFW_MUST_USE pfw_status pfw_budget_measure(pfw_reporter *reporter, const pfw_budget_cuts *also,
-                                           pfw_error *error);
-
 PFW_MUST_USE pfw_status pfw_budget_ranks(pfw_reporter *reporter, const pfw_table **ranks,
                                          pfw_error *error);
 
