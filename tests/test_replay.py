@@ -282,8 +282,10 @@ def test_usage(replay, tmp_path):
         (["io", "--root", "root"], "--root is for replay"),
         (["replay", "--root", "run/a.pfw", "-o", "job"], "is not a folder"),
         (["replay", "--root", "absent/../root", "-o", "job"], "does not exist"),
+        (["replay", "--root", "root", "-o", "job", "--table", "left-out"], "left_out"),
     ]:
         assert message in report(*arguments, "run", status=2, cwd=tmp_path).stderr
+        assert not replay.folder.exists()
     report("replay", "run", "--root", "root/", "-o", "job/", cwd=tmp_path)
     assert Path(replay.iolog()[0][1]).parent.parent == replay.root
 

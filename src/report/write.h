@@ -25,6 +25,9 @@ typedef struct {
     bool colour;
 } pfw_report_style;
 
+/* Those of replay, ending in NULL, so that a slip is found before its folder is written. */
+extern const char *const PFW_REPLAY_TABLES[];
+
 /* Table holds the findings and methods; json, html and yaml hold the warnings too. Call it once. */
 PFW_MUST_USE pfw_status pfw_report_write(pfw_buffer *out, pfw_report *report,
                                          const pfw_report_style *style, pfw_error *error);

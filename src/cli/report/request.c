@@ -127,12 +127,17 @@ static pfw_status count_runs(pfw_report_request *request, size_t paths, pfw_erro
 }
 
 /* Its output is a folder, and the report itself goes to standard output. */
-static void settle_replay(pfw_report_request *request, pfw_tool *tool)
+static pfw_status settle_replay(pfw_report_request *request, pfw_tool *tool, pfw_error *error)
 {
+    const char *table = request->style.table;
+    size_t chosen;
+
     request->options.folder = request->output;
     request->output = NULL;
     /* It delays Ctrl-C until it has removed its files, so the scan must look out for one. */
     tool->run_options.cancelled = pfw_interrupt_is_pending;
+    return table ? pfw_choose("table", pfw_bytes_of(table), PFW_REPLAY_TABLES, &chosen, error)
+                 : PFW_OK;
 }
 
 pfw_status pfw_report_settle(pfw_report_request *request, pfw_tool *tool, pfw_error *error)
@@ -141,7 +146,7 @@ pfw_status pfw_report_settle(pfw_report_request *request, pfw_tool *tool, pfw_er
 
     PFW_TRY(take_name(request, tool, error));
     if (strcmp(options->name, "replay") == 0)
-        settle_replay(request, tool);
+        PFW_TRY(settle_replay(request, tool, error));
     PFW_TRY(choose_format(request, error));
     PFW_TRY(count_runs(request, tool->words.count, error));
     if (request->limit.is_set && request->limit.count == 0)

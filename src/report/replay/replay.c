@@ -3,7 +3,9 @@
 
 #include "base/hash.h"
 #include "report/makers.h"
+#include "report/notes.h"
 #include "report/replay/job.h"
+#include "report/write.h"
 
 enum {
     /* fio keeps each job's files in 8 shared pools of 16 MiB, and --alloc-size adds 8 more. */
@@ -11,6 +13,8 @@ enum {
     FIO_POOL_KIB = 16 << 10,
     FIO_FILE_BYTES = 512, /* without the path */
 };
+
+const char *const PFW_REPLAY_TABLES[] = {"repeated", "left_out", PFW_NOTES, NULL};
 
 typedef struct {
     pfw_reporter *reporter;
@@ -200,8 +204,9 @@ static void tell(const replay *self)
             : pfw_reporter_format(reporter, ", where it first makes %s of %s to read",
                                   counted(self, (pfw_cell)self->layout.file_count, "file", "files"),
                                   pfw_human_bytes((double)self->layout.bytes).text));
-    add_table(self, "repeated", "Calls that fio repeats", "action", 0, PFW_REPLAY_ACTIONS);
-    add_table(self, "left_out", "Calls that it leaves out", "reason", PFW_REPLAY_ACTIONS,
+    add_table(self, PFW_REPLAY_TABLES[0], "Calls that fio repeats", "action", 0,
+              PFW_REPLAY_ACTIONS);
+    add_table(self, PFW_REPLAY_TABLES[1], "Calls that it leaves out", "reason", PFW_REPLAY_ACTIONS,
               PFW_REPLAY_CLASSES);
     pfw_reporter_note(reporter, PFW_NOTE_METHOD,
                       "Times are as traced. fio makes one call at a time for each process, and "
