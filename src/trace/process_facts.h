@@ -27,6 +27,7 @@ enum {
         1 << 4, /* in place of the origin, what that run's aggregated rows cover */
     /* In place of a host, name is the value of a record of trace/input_problems.h. */
     PFW_FACT_OF_INPUT_PROBLEM = 1 << 5,
+    PFW_FACT_STAMPED_0 = 1 << 6, /* every event of the period starts at 0 */
 };
 
 typedef struct {

@@ -55,7 +55,8 @@ static unsigned flags_of(const pfw_series *series)
 }
 
 /* Periods that start on the same day have no gap of over a day between them, so they are one. */
-static void add_period(pfw_process_writer *writer, const pfw_series *series, pfw_period period)
+static void add_period(pfw_process_writer *writer, const pfw_series *series, pfw_period period,
+                       int64_t last_start_ns)
 {
     int64_t day = period.first_ns / PFW_DAY_NS - (period.first_ns < 0);
     pfw_process_fact key = {.kind = PFW_FACT_PERIOD,
@@ -66,6 +67,10 @@ static void add_period(pfw_process_writer *writer, const pfw_series *series, pfw
     pfw_process_fact *stored = intern(writer, &key);
 
     if (stored) {
+        if (period.first_ns || last_start_ns)
+            stored->flags &= ~(unsigned)PFW_FACT_STAMPED_0;
+        else if (!stored->period.events)
+            stored->flags |= PFW_FACT_STAMPED_0;
         stored->flags |= flags_of(series);
         pfw_period_merge(&stored->period, period);
     }
@@ -89,7 +94,7 @@ static void add_rows(pfw_process_writer *writer, const pfw_parsed *parsed)
         if (series.flags & PFW_SERIES_AGGREGATED)
             period =
                 (pfw_period){ts_ns, ts_ns, (uint64_t)(aggregated++)->calls, (uint64_t)llabs(ts_ns)};
-        add_period(writer, &series, period);
+        add_period(writer, &series, period, ts_ns);
     }
 }
 
@@ -115,7 +120,8 @@ void pfw_process_writer_add(pfw_process_writer *writer, const pfw_parsed *parsed
 
         add_period(writer, &series,
                    (pfw_period){entry->ts.least, PFW_MAX(entry->ts.most, entry->last_end),
-                                entry->calls, 0});
+                                entry->calls, 0},
+                   entry->ts.most);
     }
 }
 

@@ -45,7 +45,7 @@ bool pfw_timebase_add(pfw_timebase *timebase, uint32_t trace, uint32_t process,
                       const pfw_process_fact *fact)
 {
     pfw_placed_period placed = {fact->period, process, fact->flags & PFW_FACT_OF_COUNTERS,
-                                PFW_PERIOD_ON_CLOCK};
+                                fact->flags & PFW_FACT_STAMPED_0, PFW_PERIOD_ON_CLOCK};
 
     if (fact->kind == PFW_FACT_ORIGIN) {
         (fact->flags & PFW_FACT_OF_INTERVAL ? add_interval : add_origin)(timebase, trace,
@@ -101,10 +101,14 @@ static void mark_strays(pfw_placed_period *periods, size_t count)
 {
     uint64_t largest = 0;
 
-    for (size_t next = 0; next < count;) {
+    for (size_t first = 0, next = 0; next < count; first = next) {
         uint64_t events = next_cluster(periods, count, &next).events;
 
-        largest = PFW_MAX(largest, events);
+        /* A producer stamps 0 for a time that it does not know, so those outweigh nothing. */
+        while (first < next && periods[first].is_stamped_0)
+            first++;
+        if (first < next)
+            largest = PFW_MAX(largest, events);
     }
     for (size_t first = 0, next = 0; next < count; first = next) {
         uint64_t events = next_cluster(periods, count, &next).events;

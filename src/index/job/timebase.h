@@ -16,6 +16,7 @@ typedef struct {
     pfw_period period;
     uint32_t process;
     bool is_of_counters;
+    bool is_stamped_0;
     uint8_t standing; /* a pfw_period_standing */
 } pfw_placed_period;
 
