@@ -71,6 +71,9 @@ bool pfw_call_is_among(pfw_bytes name, const char *list)
 
 pfw_call_type pfw_call_type_of(pfw_bytes cat, pfw_bytes name)
 {
+    /* A GPU's copy is no call. Those of HIP do not tell their bytes. */
+    if (is_listed("CUDA_MEMCPY,CUDA_MEMCPY_P2P,CUDA_MEMSET", cat))
+        return (pfw_call_type){PFW_CALL_NONE, PFW_TRANSFER_BYTES, PFW_MEMBER_BYTES};
     if (!pfw_bytes_is(cat, "POSIX") && !pfw_bytes_is(cat, "STDIO"))
         return (pfw_call_type){.kind = is_listed(PFW_LIBRARY_CATEGORIES, cat) ? PFW_CALL_LIBRARY
                                                                               : PFW_CALL_NONE};

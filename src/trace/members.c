@@ -15,7 +15,7 @@ static const pfw_bytes keys[PFW_MEMBER_COUNT] = {
     KEY("id"),    KEY("name"),  KEY("cat"),      KEY("pid"),     KEY("tid"),     KEY("ts"),
     KEY("dur"),   KEY("size"),  KEY("ph"),       KEY("args"),    KEY("hhash"),   KEY("hostname"),
     KEY("fhash"), KEY("fname"), KEY("filename"), KEY("ret"),     KEY("ret_len"), KEY("str_len"),
-    KEY("s_len"), KEY("size"),  KEY("dft_cnt"),  KEY("dur_sum"),
+    KEY("s_len"), KEY("bytes"), KEY("size"),     KEY("dft_cnt"), KEY("dur_sum"),
 };
 
 const char *pfw_member_key(pfw_member member)

@@ -48,6 +48,7 @@ static int target_of(pfw_member member, const pfw_members *members, const pfw_me
     case PFW_MEMBER_RET_LEN:
     case PFW_MEMBER_STR_LEN:
     case PFW_MEMBER_S_LEN:
+    case PFW_MEMBER_BYTES:
         if (!meaning->call.transfer || member != meaning->call.count)
             return PFW_VALUE_OTHERS;
         return has_size ? PFW_VALUE_RET : -1;
