@@ -8,7 +8,7 @@ from decimal import Decimal
 
 import pytest
 
-from support import tools
+from support import tools, traces
 from support.imports import convert, events_of, spans_of
 
 BASE = 1_759_300_000_000_000_000
@@ -143,6 +143,38 @@ def test_kernels_stamped_0_stay_out_of_the_span(imported, zeros):
 
     run = imported({"baseTimeNanoseconds": BASE, "traceEvents": [event("a", 0), event("b", 5)]})
     assert [each["ts"] for each in events_of(run)] == [BASE, BASE + 5000]
+
+
+@pytest.mark.parametrize(("last_ts", "first_name"), [(0, "launch"), (1, "gemm")])
+def test_events_stamped_0_make_no_others_stray(imported, last_ts, first_name):
+    run = imported([event("gemm", 0)] * 30 + [event("gemm", last_ts), event("launch", 17e14)])
+    for flags in ([], ["--no-index"]):
+        assert set(values(run, "name", "--ts", "0s..1s", *flags)) == {(first_name,)}
+
+
+def test_every_event_without_a_duration_is_counted(imported):
+    imported([{"name": "a", "ph": "X", "ts": ts} for ts in range(9)])
+    assert "9 unclosed begins" in imported.result.stderr
+
+
+def test_a_document_after_bare_events_is_named(imported):
+    imported(json.dumps([event("a")]) + json.dumps(profile([event("b")], 0)))
+    assert "a whole document follows bare events" in imported.result.stderr
+
+
+def test_an_export_binds_only_kinetos_flows_and_names_a_plain_host(imported):
+    ends = [event("launch", ph="f", id=1, cat=cat, pid="") for cat in ("async", "own")]
+    run = imported(profile(ends, 0, host_name="node1"))
+    written = json.loads(tools.query(run, "--format", "chrome").stdout)["traceEvents"]
+    assert written[0]["args"]["name"] == "Rank 0 (node1:unknown)"
+    assert [each.get("bp") for each in written if each["ph"] == "f"] == ["e", None]
+
+
+def test_dftracers_gpu_copies_have_a_size_and_no_op(tmp_path):
+    cats = ["CUDA_MEMCPY"] * 3 + ["CUDA_MEMCPY_P2P", "CUDA_MEMSET", "CUDA_MEMORY"]
+    records = [traces.event("a", at, cat=cat, bytes=10**at) for at, cat in enumerate(cats)]
+    run = traces.write_trace(tmp_path / "t.pfw", records)
+    assert values(run, "size,op") == [(10**at, None) for at in range(5)] + [(None, None)]
 
 
 def test_ranks_on_one_node_are_one_host_in_a_cut_too(imported, tmp_path):

@@ -215,8 +215,9 @@ static void convert_timed(pfw_chrome_block *block, const pfw_chrome_members *mem
 {
     pfw_written_event *event = &half->event;
     size_t start = block->lines->length;
+    bool is_unclosed = phase == 'X' && event->dur == PFW_MISSING;
 
-    if (phase == 'X' && event->dur == PFW_MISSING) {
+    if (is_unclosed) {
         pfw_argument_open(&block->arguments, PFW_UNCLOSED_ARGUMENT);
         block->stats.unclosed++;
     }
@@ -234,7 +235,8 @@ static void convert_timed(pfw_chrome_block *block, const pfw_chrome_members *mem
     }
     event->size = size_of(block, members, event->cat);
     pfw_write_event(block->lines, &half->author, event);
-    if (!block->was_repaired && !block->lines->failed)
+    /* A shape counts neither repairs nor unclosed events. */
+    if (!block->was_repaired && !is_unclosed && !block->lines->failed)
         pfw_chrome_shapes_learn(&block->shapes, &block->json, members, &half->author,
                                 pfw_bytes_after(pfw_buffer_bytes(block->lines), start));
     block->stats.counters += event->is_counter;
@@ -244,6 +246,7 @@ static void convert_timed(pfw_chrome_block *block, const pfw_chrome_members *mem
 static bool convert_strict(pfw_chrome_block *block, uint64_t offset)
 {
     pfw_chrome_members members = pfw_chrome_members_find(&block->json);
+    const pfw_json_node *nodes = block->json.nodes.items;
     const pfw_json_node *phase = members.nodes[PFW_CHROME_PH];
     pfw_chrome_half half = {.author.host_hash =
                                 pfw_chrome_host_hash(block->outline, block->document)};
@@ -254,10 +257,12 @@ static bool convert_strict(pfw_chrome_block *block, uint64_t offset)
         !read_id(block, members.nodes[PFW_CHROME_TID], "\"thread_name\":", &half.author.tid))
         return false;
 
-    if (!phase && pfw_json_member(&block->json, block->json.nodes.items, PFW_LITERAL("sf"))) {
+    if (!phase && pfw_json_member(&block->json, nodes, PFW_LITERAL("sf"))) {
         fault = read_times(block, &members, 'P', &half.event);
         if (!fault)
             convert_sample(block, &members, &half);
+    } else if (!phase && pfw_json_member(&block->json, nodes, PFW_LITERAL("traceEvents"))) {
+        fault = "a whole document follows bare events; give it a file of its own";
     } else if (!phase || phase->type != PFW_JSON_STRING || phase->value.length != 1) {
         fault = "an event has no ph of one letter";
     } else if (phase->value.data[0] == 'M') {

@@ -99,7 +99,8 @@ static void describe_process(pfw_buffer *label, const pfw_export *export,
     has_title = label->length > 0;
     pfw_buffer_add_text(label, has_title ? " (" : "");
     pfw_buffer_add_text(label, process->host_name.length ? "" : "pid ");
-    pfw_buffer_add(label, process->name.length ? process->name : process->host_name);
+    pfw_buffer_add(label, process->name.length ? process->name
+                                               : pfw_host_without_rank(process->host_name));
     if (!process->name.length)
         pfw_buffer_add_text(label, process->host_name.length ? ":unknown" : "unknown");
     pfw_buffer_add_text(label, has_title ? ")" : "");

@@ -42,12 +42,14 @@ static void keep_if(pfw_moved_members *moved, bool is_kept, pfw_moved_member fir
 }
 
 /* Kineto binds each flow's end to the span around it, which the imports of 0.1.0 did not keep. */
-static const pfw_json_node *usual_binding(const pfw_json_node *name)
+static const pfw_json_node *usual_binding(const pfw_members *members)
 {
     static const pfw_json_node enclosing = {.value = {&"\"e\""[1], 1}, .type = PFW_JSON_STRING};
+    const pfw_json_node *cat = members->nodes[PFW_MEMBER_CAT];
+    pfw_bytes name = members->nodes[PFW_MEMBER_NAME]->value;
 
-    return pfw_bytes_is(name->value, "ac2g") || pfw_bytes_is(name->value, "fwdbwd") ||
-                   pfw_bytes_is(name->value, "launch")
+    return pfw_bytes_is(name, "ac2g") || pfw_bytes_is(name, "fwdbwd") ||
+                   (pfw_bytes_is(name, "launch") && cat && pfw_bytes_is(cat->value, "async"))
                ? &enclosing
                : NULL;
 }
@@ -72,7 +74,7 @@ void pfw_moved_members_find(pfw_moved_members *moved, const pfw_members *members
     else if (is_unclosed)
         moved->phase = 'B';
     if (own == 'f' && !nodes[PFW_MOVED_BP])
-        moved->nodes[PFW_MOVED_BP] = usual_binding(members->nodes[PFW_MEMBER_NAME]);
+        moved->nodes[PFW_MOVED_BP] = usual_binding(members);
 
     keep_if(moved, own || (nodes[PFW_MOVED_PH] && !pfw_bytes_is(nodes[PFW_MOVED_PH]->key, "ph")),
             PFW_MOVED_PH, PFW_MOVED_PH);
