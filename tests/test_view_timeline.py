@@ -152,6 +152,14 @@ def test_cpus_show_what_ran_also_from_before_the_window(tmp_path):
         assert (spans_of(between), spans_of(between, 1)) == ([], [("ls", 20, 70, 0)])
 
 
+def test_a_cpu_without_switches_is_estimated_from_its_records(tmp_path):
+    tasks = [(0, 0, "<idle>"), (30, 7, "sh"), (50, 0, "<idle>"), (60, 8, "ls")]
+    records = [event("irq", at, 0, "irq", tid, tid, cpu=2, comm=comm) for at, tid, comm in tasks]
+    with serving(write_trace(tmp_path / "a.pfw", records)) as viewer:
+        spans = spans_of(ask(viewer, "cpus", 0, 60, cpus=2, estimate=1))
+        assert spans == [("sh", 0, 30, 0), ("ls", 50, 10, 0)]
+
+
 def test_steps_are_each_ranks_own_and_the_slowest_is_of_any(tmp_path):
     lengths = {1: [10, 30, 20], 2: [15, 5, 40]}
     records = [metadata("PR", "rank", str(pid), pid) for pid in lengths]

@@ -1,4 +1,6 @@
-/* /api/cpus: a picture of what ran on some CPUs, from the sched_switch events of a kernel trace. */
+/* /api/cpus: a picture of what ran on some CPUs, from the sched_switch events of a kernel trace.
+ * With the parameter estimate it is from all of ftrace's records, as pfw-report idle has it for a
+ * CPU without switches: each gap goes to the task of the record after it. */
 #include <inttypes.h>
 
 #include "model/run.h"
@@ -6,9 +8,11 @@
 #include "view/track_choice.h"
 
 /* ftrace calls a thread's id its pid, and LTTng its tid. */
-#define FIELDS                                                                                     \
+#define SWITCH_FIELDS                                                                              \
     "args.cpu,ts,coalesce(args.prev_pid,args.prev_tid),args.prev_comm,"                            \
     "coalesce(args.next_pid,args.next_tid),args.next_comm"
+
+#define RECORD_FIELDS "args.cpu,ts,tid,args.comm,next=tid,next_comm=args.comm"
 
 enum {
     CPU,
@@ -105,10 +109,12 @@ static pfw_status read_switches(schedule *self, const pfw_call *call, pfw_bounds
 {
     pfw_plan *plan = pfw_plan_open(call->selection);
     pfw_builder *builder = pfw_plan_builder(plan);
+    bool is_estimate = pfw_call_text(call, "estimate");
 
-    pfw_plan_filter(plan, pfw_expr_is(builder, "name", pfw_bytes_of("sched_switch")));
+    pfw_plan_filter(plan, is_estimate ? pfw_expr_has(builder, "args.comm")
+                                      : pfw_expr_is(builder, "name", pfw_bytes_of("sched_switch")));
     pfw_plan_filter(plan, pfw_expr_between(builder, "ts", ts.least, ts.most));
-    stage.fields = FIELDS;
+    stage.fields = is_estimate ? RECORD_FIELDS : SWITCH_FIELDS;
     plan = pfw_plan_add_stages(plan, &stage, 1);
 
     pfw_sink sink = {.emit = take_switches, .context = self};

@@ -103,12 +103,15 @@ function hover(pointer) {
 }
 
 /**
- * Chooses the switch that gave a CPU to a task.
+ * Chooses the switch that gave a CPU to a task; in an estimate, the record that the task made.
  * @param {import("./tree.js").Cpu} cpu
- * @param {number} start
+ * @param {import("./strip.js").Box} box
  */
-function chooseSwitch(cpu, start) {
-  const test = allOf(likeTest(cpu, "host"), `name == sched_switch and args.cpu == ${cpu.number}`);
+function chooseSwitch(cpu, box) {
+  const [kind, start] = cpu.estimate
+    ? ["has(args.comm)", box.start + box.length]
+    : ["name == sched_switch", box.start];
+  const test = allOf(likeTest(cpu, "host"), kind, `args.cpu == ${cpu.number}`);
 
   switchLoader.start(async (signal) => {
     const row = await adjacent(test, null, start, 1, signal);
@@ -126,7 +129,7 @@ function click(pointer) {
   } else if (period && markers) {
     visitPeriod(markers, period);
   } else if (box && cpu) {
-    chooseSwitch(cpu, box.start);
+    chooseSwitch(cpu, box);
   } else if (box && track !== undefined) {
     change({
       event: { track, start: box.start, length: box.calls ? 0 : box.length, name: box.name },

@@ -118,11 +118,17 @@ function requestsFor(rows) {
       keys: some.map(stripKey),
     };
   });
-  const ofCpus = [...grouped(cpus, ({ host }) => host).values()].map((some) => ({
-    name: "cpus",
-    parameters: { where: likeTest(some[0], "host"), cpus: some.map(({ number }) => number).join() },
-    keys: some.map(({ key }) => key),
-  }));
+  const ofCpus = [...grouped(cpus, ({ host, estimate }) => `${estimate} ${host}`).values()].map(
+    (some) => ({
+      name: "cpus",
+      parameters: {
+        where: likeTest(some[0], "host"),
+        estimate: some[0].estimate,
+        cpus: some.map(({ number }) => number).join(),
+      },
+      keys: some.map(({ key }) => key),
+    }),
+  );
 
   return [...ofThreads, ...ofCpus].filter(({ keys }) => keys.length);
 }

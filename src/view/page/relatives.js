@@ -105,7 +105,31 @@ export async function ancestorsOf(row, signal) {
 }
 
 /**
- * The event after another among some, or before it, in order of time and then of tracks.
+ * Some events in order of time and then of tracks, or in the opposite order.
+ * @param {string} test
+ * @param {1 | -1} way
+ * @param {number} limit
+ * @param {AbortSignal} signal
+ */
+async function inOrder(test, way, limit, signal) {
+  const order = `start,${THREAD_FIELDS},name`;
+  const parameters = { fields: EVENT_FIELDS, sort: way > 0 ? order : order.replace(/\w+/g, "-$&"), limit };
+  return (await query({ where: drawnTest(), also: test, ...parameters }, signal)).rows;
+}
+
+/**
+ * Those that start at one time.
+ * @param {string} test
+ * @param {number} time
+ * @param {1 | -1} way
+ * @param {AbortSignal} signal
+ */
+export function simultaneous(test, time, way, signal) {
+  return inOrder(allOf(test, `start == ${time}ns`), way, MOST_SIMULTANEOUS, signal);
+}
+
+/**
+ * The event after another among some, or before it.
  * @param {string} test
  * @param {Choice | null} event  null for the first from a time on, or the last before it
  * @param {number} time  at which that starts
@@ -114,17 +138,10 @@ export async function ancestorsOf(row, signal) {
  * @returns {Promise<Row | undefined>}
  */
 export async function adjacent(test, event, time, way, signal) {
-  const order = `start,${THREAD_FIELDS},-dur,name`.split(",");
-  const flipped = order.map((field) => (field[0] === "-" ? field.slice(1) : `-${field}`));
-  const sort = (way > 0 ? order : flipped).join();
-  const ask = async (/** @type {string} */ when, /** @type {number} */ limit) => {
-    const parameters = { where: drawnTest(), also: allOf(test, `start ${when} ${time}ns`) };
-    return (await query({ ...parameters, fields: EVENT_FIELDS, sort, limit }, signal)).rows;
-  };
-
-  const ties = event || way > 0 ? await ask("==", MOST_SIMULTANEOUS) : [];
+  const ties = event || way > 0 ? await simultaneous(test, time, way, signal) : [];
   const place = ties.map((row) => !!event && isEvent(row, event)).lastIndexOf(true);
-  return ties[place + 1] || (await ask(way > 0 ? ">" : "<", 1))[0];
+  const beyond = allOf(test, `start ${way > 0 ? ">" : "<"} ${time}ns`);
+  return ties[place + 1] || (await inOrder(beyond, way, 1, signal))[0];
 }
 
 /**

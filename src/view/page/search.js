@@ -7,13 +7,12 @@ import { searched } from "./matches.js";
 import { drawnTest } from "./pictures.js";
 import { stepTo } from "./place.js";
 import { Queue } from "./queue.js";
-import { adjacent, isEvent } from "./relatives.js";
+import { adjacent, isEvent, simultaneous } from "./relatives.js";
 import { change, extent, view, watch } from "./state.js";
-import { EVENT_FIELDS, THREAD_FIELDS, choiceOf, hasKey } from "./threads.js";
+import { choiceOf, hasKey } from "./threads.js";
 import { showSearch } from "./timeline.js";
 
 const TYPING_MS = 150;
-const MOST_SIMULTANEOUS = 20000;
 
 const input = /** @type {HTMLInputElement} */ (find("#find input"));
 const tally = find("#find output");
@@ -67,13 +66,7 @@ async function showPlace(signal) {
   let text = view.search.trim() && (total ? counted(total, "match", "matches") : "no match");
 
   if (event && total) {
-    const also = allOf(test, `start == ${event.start}ns`);
-    const listed = {
-      fields: EVENT_FIELDS,
-      sort: `${THREAD_FIELDS},-dur,name`,
-      limit: MOST_SIMULTANEOUS,
-    };
-    const { rows } = await query({ where: drawnTest(), also, ...listed }, signal);
+    const rows = await simultaneous(test, event.start, 1, signal);
     const place = rows.findIndex((row) => isEvent(row, event));
     const before = place < 0 ? 0 : await countOf(allOf(test, `start < ${event.start}ns`), signal);
 

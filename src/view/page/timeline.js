@@ -226,14 +226,14 @@ export function findPresence(delay) {
 
 /** @param {AbortSignal} signal */
 async function listCpus(signal) {
-  const parameters = { where: "name == sched_switch and args.cpu >= 0", agg: "count" };
+  const where = "args.cpu >= 0 and (name == sched_switch or kind == instant and has(args.comm))";
+  const agg = "switches=sum(name == sched_switch)";
   const grouping = { "group-by": "host,cpu=args.cpu", sort: "host,cpu", limit: MOST_LISTED };
-  const found = hasKey("next_comm")
-    ? (await query({ ...parameters, ...grouping }, signal)).rows
-    : [];
-  return found
-    .map(({ host, cpu }) => ({ host, number: cpu }))
-    .filter(({ number }) => number % 1 === 0);
+  if (!hasKey("cpu") || !["next_comm", "comm"].some(hasKey)) return [];
+
+  return (await query({ where, agg, ...grouping }, signal)).rows
+    .filter(({ cpu }) => Number.isInteger(cpu))
+    .map(({ host, cpu, switches }) => ({ host, number: cpu, estimate: !switches }));
 }
 
 /** Counters, CPUs and markers take a while to list, so the threads do not wait for them. */

@@ -7,7 +7,7 @@ import { grouped } from "./track_sets.js";
 
 /**
  * @typedef {import("./counters.js").Counter} Counter
- * @typedef {{host: string | null, number: number}} Cpu
+ * @typedef {{host: string | null, number: number, estimate: boolean}} Cpu
  *
  * @typedef {object} Node
  * @property {string} key  a letter for its kind, and the number of its first track, counter or CPU
@@ -174,7 +174,7 @@ function threadsInOrder() {
 
 function cpuNodes() {
   const nodes = extras.cpus.map((cpu, place) => ({
-    ...nodeOf(`u${place}`, `CPU ${cpu.number}`, ""),
+    ...nodeOf(`u${place}`, `CPU ${cpu.number}`, cpu.estimate ? "estimate" : ""),
     cpu,
   }));
   return [...grouped(nodes, ({ cpu }) => cpu.host)].map(([host, children]) =>
