@@ -162,6 +162,12 @@ def test_from_a_kernel_to_the_operator_that_launched_it(page, profile):
         page.keyboard.press(key)
     expect_chosen(page, "backward", cat="user_annotation")
 
+    page.goto(profile.url + "&name=backward&cat=gpu_user_annotation")
+    expect(page.locator("#details")).to_be_hidden()
+    settle(page)
+    assert opacity_at(page, *point_in(page, stream, 0.72)) == OPAQUE
+    assert opacity_at(page, *point_in(page, cpu, 0.72, 1)) < OPAQUE / 2
+
 
 def test_two_ranks_streams_are_pinned_side_by_side_and_rows_hidden_and_moved(page, profile):
     visit(page, profile.url)
@@ -221,14 +227,6 @@ def test_search_steps_through_its_matches_and_the_link_reopens_there(page, profi
     for text, found in ("dur > 600us and cat != Trace", "4 matches"), ("x >", "no match"):
         page.fill("#find input", text)
         expect(page.locator("#find output")).to_have_text(found)
-
-
-def test_an_annotation_on_the_gpu_stands_out_without_the_cpus(page, profile):
-    visit(page, profile.url + "&name=backward&cat=gpu_user_annotation")
-    assert opacity_at(page, *point_in(page, rows_of(page, "stream 7").first, 0.72)) == OPAQUE
-    assert (
-        opacity_at(page, *point_in(page, rows_of(page, "process 100").first, 0.72, 1)) < OPAQUE / 2
-    )
 
 
 def test_keys_and_drags_move_the_window_and_mark_a_region(page, viewer, indexed_train):

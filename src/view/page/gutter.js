@@ -189,6 +189,7 @@ export function forgetLabels() {
 
 /** @param {string} key */
 export function flashLabel(key) {
+  if (matchMedia("(prefers-reduced-motion)").matches) return;
   for (const label of labels.values()) {
     if (label.dataset.key === key) label.animate({ background: ["#f5c542", "transparent"] }, 1200);
   }

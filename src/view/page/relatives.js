@@ -113,7 +113,11 @@ export async function ancestorsOf(row, signal) {
  */
 async function inOrder(test, way, limit, signal) {
   const order = `start,${THREAD_FIELDS},name`;
-  const parameters = { fields: EVENT_FIELDS, sort: way > 0 ? order : order.replace(/\w+/g, "-$&"), limit };
+  const parameters = {
+    fields: EVENT_FIELDS,
+    sort: way > 0 ? order : order.replace(/\w+/g, "-$&"),
+    limit,
+  };
   return (await query({ where: drawnTest(), also: test, ...parameters }, signal)).rows;
 }
 
