@@ -239,6 +239,7 @@ def test_steps_that_are_left_out_are_not_idle_time(tmp_path):
     run = loop(tmp_path, "tokenize")
     assert "is idle for 43%" in told("gpu", run, "--step", "1-2")
     assert "runs no selected work for 82%" in told("gpu", run, "--step", "1,5")
+    assert "none of their work is selected" in told("diagnose", run, "--during", "1.1s..1.2s")
 
 
 def test_a_gpu_that_waits_for_its_data_loader_is_input_bound(tmp_path):

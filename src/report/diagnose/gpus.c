@@ -228,8 +228,11 @@ void pfw_rule_gpus(pfw_job *job)
 
     for (size_t at = 0; at < job->gpus->list.count; at++)
         is_aggregated |= job->gpus->list.items[at].is_aggregated;
-    if (!(job->reporter->roles & PFW_ROLES_OF_GPU))
+    if (!(job->reporter->roles & PFW_ROLES_OF_GPU)) {
+        if (job->gpus->list.count)
+            pfw_job_unchecked(job, "idle GPUs", "none of their work is selected");
         return;
+    }
     if (is_aggregated || !pfw_selects_all_work(job->reporter)) {
         pfw_job_unchecked(job, "idle GPUs or exposed communication",
                           is_aggregated ? "aggregated GPU work has no times of its own"
