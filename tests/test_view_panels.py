@@ -168,7 +168,7 @@ def test_a_released_link_opens_its_name_and_the_table_equals_pfw_query(page, vie
     whole = f"0_{viewer.call('run')['end'] + 1}"
     visit(page, viewer.url + f"&window=5_2000000000&held={whole}&name=compute&top=2")
     table = ["--group-by", "cat,name", "--agg", "sum:self,count,sum:dur,p50:dur,p99:dur"]
-    assert_names_are(page, tools.rows(indexed_train, *table, "--sort", "-sum_self,-sum_dur"))
+    assert_names_are(page, tools.rows(indexed_train, *table, "--sort", "-sum_self,-sum_dur,-count"))
     expect(page.locator("#shares tr").first).to_have_text(re.compile(r"rank 1\s*32.7 s\s*\+3\d%"))
 
     slowest = cells_of(page, "#slowest")

@@ -14,7 +14,7 @@ import { shown } from "./format.js";
  * @typedef {object} Rank
  * @property {number} place  among the server's
  * @property {import("./state.js").Thread & {rank: number | null}} thread
- * @property {boolean} isPeer  a helper process is of no job, and like no rank
+ * @property {boolean} isPeer  a helper, or a process with no part in any phase, is like no rank
  * @property {string} heat
  * @property {Record<string, number>} times  in microseconds
  * @property {number} distance  from the median rank, over all parts
@@ -61,7 +61,7 @@ export function ranksOf(budget) {
     return {
       place,
       thread,
-      isPeer: job !== null,
+      isPeer: job !== null && (rank !== null || times.other < times.span),
       heat,
       times,
       distance: 0,
@@ -78,5 +78,5 @@ export function ranksOf(budget) {
 
 /** @param {{rank?: number | null, pid?: number | null}} thread */
 export function labelOf({ rank = null, pid = null }) {
-  return rank === null ? `process ${pid === null ? shown(null) : pid}` : `rank ${rank}`;
+  return rank === null ? `pid ${pid === null ? shown(null) : pid}` : `rank ${rank}`;
 }

@@ -190,7 +190,7 @@ body.addEventListener("pointerout", (pointer) => showTooltip(pointer, []));
 
 /** @type {import("./panels.js").Panel} */
 export const FLAME = {
-  subject: "all threads' time in",
+  subject: "time by call path in",
   settings: () => [view.frame, view.gpu, view.callers, view.name],
   load,
 };

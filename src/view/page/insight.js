@@ -162,7 +162,7 @@ function showSlowest(rows, chosenBin) {
     subject() + (chosenBin < 0 ? "" : `, ${describeBin(chosenBin)}`);
   find("#slowest .body").replaceChildren(
     !rows.length
-      ? remark("No single events here.")
+      ? remark("No single event here has a duration.")
       : tableOf(
           [
             ...(view.name === null ? [NAME_COLUMN] : []),

@@ -25,8 +25,8 @@ const MOST_NAMES = 500;
 /** Exact percentiles hold every duration in memory. Past the first, sketches answer meanwhile. */
 const QUICK_EVENTS = 1e6;
 const MOST_EXACT_EVENTS = 20e6;
-/** Aggregated rows have no self time. */
-const SELF_SORT = "-sum_self,-sum_dur";
+/** Aggregated rows have no self time, and instants no time at all. */
+const SELF_SORT = "-sum_self,-sum_dur,-count";
 const SORTS = [SELF_SORT, "name", "cat", "-count", "-sum_dur", "-p50_dur", "-p99_dur"];
 
 let isApproximate = false;

@@ -37,6 +37,7 @@ export function meterOf(rows, key, colour = () => "") {
     const meter = make("div", "meter");
     meter.style.width = `${(100 * Math.max(row[key], 0)) / (most || 1)}%`;
     meter.style.background = colour(row);
+    meter.hidden = !row[key];
     return meter;
   };
 }
