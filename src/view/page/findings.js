@@ -53,15 +53,16 @@ function itemOf(finding) {
 
 /** @param {AbortSignal} signal */
 async function load(signal) {
-  const body = find("#findings .body");
-  if (!body.firstChild) body.append(remark("Looking for causes\u2026"));
-
   /** @type {{rows: Row[], sentences: string[], warnings: string[]}} */
   const { rows, sentences, warnings } = await recall("findings", judged(), signal);
   // The first sentences tell the rows again.
   const others = [...sentences.slice(rows.length), ...warnings];
 
-  body.replaceChildren(...rows.map(itemOf), ...others.map(sentence));
+  const items = [...rows.map(itemOf), ...others.map(sentence)];
+
+  find("#findings .body").replaceChildren(
+    ...(items.length ? items : [remark("No events to judge.")]),
+  );
 }
 
 /** @type {import("./panels.js").Panel} */
