@@ -15,8 +15,8 @@ import {
 import { isWithin, linksOf } from "./links.js";
 import { stepTo } from "./place.js";
 import { NESTING_FIELDS, ancestorsOf, covering, eventTest, isEvent, rowOf } from "./relatives.js";
+import { remark } from "./remarks.js";
 import { change, jump, run, view, watch } from "./state.js";
-import { remark } from "./table.js";
 import { colourOf } from "./theme.js";
 import { EVENT_FIELDS, choiceOf, gpu, hostOf, isInvented, trackName } from "./threads.js";
 

@@ -3,16 +3,9 @@
 import { recall } from "./api.js";
 import { find, make } from "./dom.js";
 import { bytes, count, equality, shown } from "./format.js";
+import { aggregatedRemarks, remark } from "./remarks.js";
 import { jump, selection, view } from "./state.js";
-import {
-  actionButton,
-  aggregatedRemarks,
-  chosenSort,
-  meterOf,
-  remark,
-  tableOf,
-  timeCell,
-} from "./table.js";
+import { actionButton, chosenSort, meterOf, tableOf, timeCell } from "./table.js";
 import { visitSlowest, visitor } from "./visit.js";
 
 /** @typedef {import("./api.js").Row} Row */

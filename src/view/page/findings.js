@@ -3,9 +3,10 @@
 import { recall } from "./api.js";
 import { find, make, onActivate } from "./dom.js";
 import { shown } from "./format.js";
+import { remark, sentence } from "./remarks.js";
 import { flagsOf } from "./shell.js";
 import { change, clippedSelection, extent, jump, view } from "./state.js";
-import { actionButton, remark, sentence } from "./table.js";
+import { actionButton } from "./table.js";
 import { allEqual, visitSlowest, visitor } from "./visit.js";
 
 /** @typedef {import("./api.js").Row} Row */

@@ -3,8 +3,9 @@
 import { recall } from "./api.js";
 import { find, make, showTooltip, swatch } from "./dom.js";
 import { bytes, counted, quoted, real, shortName, shown, time } from "./format.js";
+import { remark, sentence } from "./remarks.js";
 import { clippedSelection, jump, view } from "./state.js";
-import { actionButton, remark, sentence } from "./table.js";
+import { actionButton } from "./table.js";
 import { OTHER_COLOUR, colourOf } from "./theme.js";
 import { visitSlowest, visitor } from "./visit.js";
 

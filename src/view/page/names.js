@@ -4,16 +4,9 @@ import { recall } from "./api.js";
 import { find, make } from "./dom.js";
 import { count, counted, shown } from "./format.js";
 import { loadInsight } from "./insight.js";
+import { aggregatedRemarks, remark } from "./remarks.js";
 import { change, run, selection, view } from "./state.js";
-import {
-  NAME_COLUMN,
-  aggregatedRemarks,
-  chosenSort,
-  meterOf,
-  remark,
-  tableOf,
-  timeCell,
-} from "./table.js";
+import { NAME_COLUMN, chosenSort, meterOf, tableOf, timeCell } from "./table.js";
 import { colourOf } from "./theme.js";
 
 /**

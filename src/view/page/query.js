@@ -3,9 +3,10 @@
 import { Refusal, recall } from "./api.js";
 import { find, make } from "./dom.js";
 import { count, equality, nanosecondsOf } from "./format.js";
+import { aggregatedRemarks, remark } from "./remarks.js";
 import { flagsOf, wordsOf } from "./shell.js";
 import { jump, run, selection, view, watch } from "./state.js";
-import { aggregatedRemarks, remark, tableOf } from "./table.js";
+import { tableOf } from "./table.js";
 import { visitSlowest, visitor } from "./visit.js";
 
 /**

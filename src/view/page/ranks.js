@@ -5,8 +5,9 @@ import { labelOf, ranksOf } from "./budget.js";
 import { find, make, swatch } from "./dom.js";
 import { count, counted } from "./format.js";
 import { drawHeat, partColour, room } from "./heat.js";
+import { remark, sentence } from "./remarks.js";
 import { clippedSelection, extent, run, scope, view } from "./state.js";
-import { chosenSort, remark, sentence, tableOf, timeCell } from "./table.js";
+import { chosenSort, tableOf, timeCell } from "./table.js";
 import { hostOf } from "./timeline_start.js";
 import { goToThread } from "./visit.js";
 
