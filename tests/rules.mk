@@ -167,7 +167,7 @@ check-arm: $(ARM)/root $(BUILD)/bin/pfw-index $(BUILD)/bin/pfw-query venv
 	PFW_BUILD=$(abspath $(BUILD)) PFW_ARM_RUN='$(ARM_RUN)' PFW_ARM_BUILD=$(ARM) \
 	    $(VENV)/bin/pytest -q -o cache_dir=$(BUILD)/pytest tests/test_architectures.py
 
-# Sanitizers. The fuzzers share the objects of the address build.
+# Sanitizers. The short runs of the fuzzers in `check` share the objects of the address build.
 
 SANITIZED = -O1 -gline-tables-only -fno-omit-frame-pointer -Werror
 ADDRESS_CFLAGS = $(SANITIZED) -fsanitize=address,undefined -fno-sanitize-recover=all -fno-pic
@@ -177,12 +177,20 @@ ADDRESS_BUILD = BUILD=$(BUILD)/asan SANITIZER=address CC=clang CFLAGS='$(ADDRESS
                 LDFLAGS=-no-pie
 THREAD_BUILD = BUILD=$(BUILD)/tsan SANITIZER=thread CC=clang CFLAGS='$(THREAD_CFLAGS)'
 
-# The coverage that guides a fuzzer makes code half as slow again, so only what reads input has it.
+# Layers with no hot loop compile in half the time unoptimised, and the sanitizers see more there.
+ifneq ($(SANITIZER),)
+$(call objects_in,stats report view cli): override CFLAGS += -O0
+endif
+
+# Tracing comparisons makes code half as slow again, so only `make fuzz` does, in a build of its own.
+# In `check`, what reads input counts its edges.
 UNGUIDED = src/base/hash% $(foreach layer,sketch exec write stats report view cli,src/$(layer)/%)
 GUIDED = $(filter-out $(UNGUIDED),$(SOURCES)) $(wildcard tests/fuzz/*.c) \
          $(filter-out %/naive_aggregate.c,$(wildcard tests/support/*.c))
+COVERAGE = -fsanitize-coverage=inline-8bit-counters,pc-table
+FUZZ_BUILD = $(ADDRESS_BUILD) BUILD=$(BUILD)/fuzz UNGUIDED=src/base/hash% COVERAGE=-fsanitize=fuzzer-no-link
 ifeq ($(SANITIZER),address)
-$(call objects,$(GUIDED)): PFW_CFLAGS += -fsanitize=fuzzer-no-link
+$(call objects,$(GUIDED)): PFW_CFLAGS += $(COVERAGE)
 endif
 
 asan-%:
@@ -197,7 +205,7 @@ FUZZ_SECONDS ?= 600
 FUZZ_OPTIONS ?=
 
 fuzz: | $(AFTER_DEPS)
-	@$(MAKE) $(PARALLEL) asan-fuzzers
+	@$(MAKE) $(PARALLEL) $(FUZZ_BUILD) fuzzers
 
 fuzzers: $(FUZZERS:%=fuzzer-%)
 
