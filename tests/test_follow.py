@@ -4,12 +4,17 @@ import gzip
 import json
 import os
 import random
+import re
 import signal
+import subprocess
+from pathlib import Path
 
 import pytest
 
 from support import terminal, tools
 from support.following import (
+    FOLLOW,
+    ORIGIN,
     SECOND,
     Follower,
     append,
@@ -48,6 +53,7 @@ def test_each_event_comes_once_and_it_ends_with_the_last_process(name, tmp_path)
         assert follower.finish() == ([], "")
 
 
+@pytest.mark.threads
 def test_traces_that_grow_by_any_bytes_give_the_lines_of_the_whole(tmp_path):
     """Enough polls for extents to be merged, with lines and members cut anywhere."""
     chance = random.Random(1)
@@ -159,8 +165,8 @@ def test_a_table_gets_a_new_header_when_it_widens(tmp_path):
 def test_a_folder_of_profiles_is_not_taken_for_a_job(tmp_path):
     (tmp_path / "profile.json").write_text('{"traceEvents": [{"name": "a", "ph": "i", "ts": 1}]}')
     with Follower(tmp_path) as follower:
-        assert "leave --follow out" in follower.err.take(1)[0]
-    named = tools.query("--follow", tmp_path / "profile.json", status=2)
+        assert "queried but not followed" in follower.err.take(1)[0]
+    named = tools.query(*FOLLOW, tmp_path / "profile.json", status=2)
     assert "only DFTracer traces can be followed" in named.stderr
 
 
@@ -253,26 +259,87 @@ def test_a_host_that_is_named_late_does_not_keep_it_from_ending(tmp_path):
         assert follower.finish() == ([], "")
 
 
-def test_workers_without_an_end_and_the_traces_of_execs_do_not_keep_it_from_ending(tmp_path):
-    append(tmp_path / "a.pfw", begin() + end(9, cfg={"write_buffer_size": 4096}))
+def skip_unless_local(folder):
+    kind = subprocess.check_output(["stat", "-f", "-c%T", folder], text=True).strip()
+    if kind not in ("ext2/ext3", "xfs", "btrfs", "tmpfs", "overlayfs"):
+        pytest.skip("this file system does not tell whether a file is being written")
+
+
+@pytest.mark.parametrize("buffer", [4096, 16 << 20])
+def test_workers_without_an_end_and_the_traces_of_execs_do_not_keep_it_from_ending(
+    buffer, tmp_path
+):
+    if buffer > 4096:
+        skip_unless_local(tmp_path)
+    append(tmp_path / "a.pfw", begin() + end(9, cfg={"write_buffer_size": buffer}))
     append(tmp_path / "b.pfw", begin(2, ppid=1))
     append(tmp_path / "c.pfw", begin(3, ppid=2) + reads([0], pid=3))
     (tmp_path / "env-preload.pfw").touch()
-    result = tools.query("--follow", "--wait=1ms", "--name=read", tmp_path)
+    result = tools.query(*FOLLOW, "--wait=1ms", "--name=read", tmp_path)
     assert json.loads(result.stdout)["args"] == {"n": 0}
     assert "3 of its processes recorded no end" in result.stderr
 
 
-def test_an_empty_trace_of_a_large_buffer_is_waited_for(tmp_path):
-    append(tmp_path / "a.pfw", begin() + end(9, cfg={"write_buffer_size": 16 << 20}))
-    for name in ("b.pfw", "removed.pfw"):
-        (tmp_path / name).touch()
-    with Follower("--wait=1ms", "--name=read", tmp_path) as follower:
+@pytest.mark.parametrize("buffer", [4096, 16 << 20])
+def test_an_empty_trace_that_is_open_is_waited_for(buffer, tmp_path):
+    skip_unless_local(tmp_path)
+    append(tmp_path / "a.pfw", begin() + end(9, cfg={"write_buffer_size": buffer}))
+    (tmp_path / "removed.pfw").touch()
+    with open(tmp_path / "b.pfw", "w"), Follower("--wait=1ms", "--name=read", tmp_path) as follower:
         assert "2 traces are still empty" in follower.err.take(1)[0]
         (tmp_path / "removed.pfw").unlink()
         append(tmp_path / "b.pfw", begin(2) + reads([0], pid=2) + end(9, pid=2))
         assert follower.numbers(1) == [0]
         assert follower.finish() == ([], "")
+
+
+def test_a_fork_that_has_yet_to_write_holds_back_its_buckets_and_the_end(tmp_path):
+    skip_unless_local(tmp_path)
+    fork = tmp_path / "b-fork.pfw"
+    with open(fork, "w") as writer:
+        at = fork.stat().st_mtime - ORIGIN / SECOND - 1.5
+        append(tmp_path / "a.pfw", reads_at(at, at + 1.2) + end(int((at + 9) * SECOND)))
+        with Follower(*BUCKETS, FOR_EVER, tmp_path) as follower:
+            assert follower.out.take(2) == ["start\tcount", "0\t1"]
+            append(tmp_path / "a.pfw", reads_at(at + 0.5))
+            assert follower.out.take(1) == ["0\t1"]
+            writer.write(reads_at(at + 1.7, pid=2) + end(int((at + 9) * SECOND), pid=2))
+            writer.close()
+            assert follower.finish()[0] == ["1000000\t2"]
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+def test_an_empty_trace_of_a_large_buffer_is_waited_for_if_its_writers_are_unknown(tmp_path):
+    append(tmp_path / "a.pfw", begin() + end(9, cfg={"write_buffer_size": 16 << 20}))
+    (tmp_path / "b.pfw").touch()
+    os.chown(tmp_path / "b.pfw", 1, 1)
+    under = ["setpriv", "--bounding-set=-lease"]
+    with Follower("--wait=1ms", "--name=read", tmp_path, under=under) as follower:
+        while "may be of one that still runs" not in follower.err.take(1)[0]:
+            pass
+        append(tmp_path / "b.pfw", begin(2) + reads([0], pid=2) + end(9, pid=2))
+        assert follower.numbers(1) == [0]
+        follower.finish()
+
+
+def test_two_signals_together_as_from_timeout_lose_nothing(tmp_path):
+    append(tmp_path / "a.pfw", event(1, text="x" * 1000) * 3000)
+    with Follower(tmp_path, interval="1h") as follower:
+        # It cannot end before the second, since its output is more than a pipe holds.
+        follower.out.take(1)
+        follower.terminate()
+        while re.search(r"ShdPnd:\s*0*[1-9]", Path(f"/proc/{follower.pid}/status").read_text()):
+            pass
+        follower.terminate()
+        assert len(follower.finish()[0]) == 2999
+
+
+def test_ctrl_c_does_not_wait_for_the_next_poll_and_takes_what_has_come(tmp_path):
+    append(tmp_path / "a.pfw", reads([0]))
+    with Follower(tmp_path, interval="1h") as follower:
+        assert follower.numbers(1) == [0]
+        append(tmp_path / "a.pfw", reads([1]))
+        assert len(follower.interrupt()[0]) == 1
 
 
 def test_a_unit_that_another_trace_declares_later_gives_no_event_twice(tmp_path):
@@ -293,7 +360,7 @@ def test_a_damaged_index_is_rebuilt_before_anything_is_given(tmp_path):
     whole = tools.query(tmp_path).stdout
     segment = next((tmp_path / ".pfw-index").glob("*.seg"))
     segment.write_bytes(bytes(64) + segment.read_bytes()[64:])
-    result = tools.query("--follow", tmp_path)
+    result = tools.query(*FOLLOW, tmp_path)
     assert (result.stdout, "rebuilding" in result.stderr) == (whole, True)
 
 
@@ -322,7 +389,7 @@ def test_other_answers_come_at_the_end_with_their_context(tmp_path):
 )
 def test_a_finished_run_has_its_usual_answer(question, tmp_path):
     arguments = ["--op=read", *question, "--index-dir", tmp_path, tools.EXAMPLE]
-    assert tools.query("--follow", *arguments).stdout == tools.query(*arguments).stdout
+    assert tools.query(*FOLLOW, *arguments).stdout == tools.query(*arguments).stdout
 
 
 @pytest.mark.parametrize(
@@ -333,7 +400,9 @@ def test_a_finished_run_has_its_usual_answer(question, tmp_path):
         (["--follow", "--bucket=1s", "--epoch=1"], "epoch cannot be followed"),
         (["--follow", "--fields=args.*"], "name the arguments"),
         (["--follow", "--no-refresh"], "leave --no-refresh out"),
-        (["--wait=1s"], "needs --follow"),
+        (["--follow", "--wait=30"], "give a unit"),
+        (["--wait=1s"], "--wait needs --follow"),
+        (["--interval=1s"], "--interval needs --follow"),
     ],
 )
 def test_what_cannot_be_followed_is_refused(flags, message, tmp_path):
@@ -351,7 +420,7 @@ def test_a_terminal_has_its_table_drawn_in_place(tmp_path):
 
     trace = tmp_path / "a.pfw"
     append(trace, begin() + reads_at(*range(60)))
-    command = tools.command("pfw-query", "--follow", *BUCKETS, tmp_path)
+    command = tools.command("pfw-query", *FOLLOW, *BUCKETS, tmp_path)
     process, master = terminal.start(command, env={"NO_COLOR": "1"})
     with process:
         first = read_until(b"1 running")

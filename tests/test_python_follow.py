@@ -8,7 +8,7 @@ import threading
 import pytest
 
 from support import tools
-from support.following import append, begin, end, reads
+from support.following import INTERVAL, append, begin, end, reads
 
 pytestmark = pytest.mark.unsanitized
 
@@ -24,7 +24,9 @@ def trace(tmp_path):
 
 
 def test_each_event_comes_once_until_the_job_ends(tmp_path):
-    tables = pfw.open(tmp_path, may_be_empty=True).follow(name="read", fields="name,start")
+    tables = pfw.open(tmp_path, may_be_empty=True).follow(
+        interval=INTERVAL, name="read", fields="name,start"
+    )
     append(tmp_path / "a.pfw", begin() + reads(range(3)))
     first = next(tables)
     append(tmp_path / "a.pfw", reads([3]) + end(900))
@@ -34,7 +36,7 @@ def test_each_event_comes_once_until_the_job_ends(tmp_path):
 
 def test_groups_come_whole_and_the_run_stays_usable(trace):
     run = pfw.open(trace)
-    with run.query(name="read").agg("count").follow() as tables:
+    with run.query(name="read").agg("count").follow(interval=INTERVAL) as tables:
         assert (next(tables).to_pylist(), tables.is_whole) == ([{"count": 3}], True)
         append(trace, reads([3]))
         assert run.count(name="read") == 4
@@ -43,12 +45,18 @@ def test_groups_come_whole_and_the_run_stays_usable(trace):
 
 
 def test_a_removed_trace_is_a_warning(trace):
-    tables = pfw.open(trace.parent).follow(name="read")
+    tables = pfw.open(trace.parent).follow(interval=INTERVAL, name="read")
     next(tables)
     trace.unlink()
     append(trace.with_name("b.pfw"), begin(2) + reads([7], pid=2))
     with pytest.warns(pfw.TraceWarning, match="a.pfw"):
         assert len(next(tables)) == 1
+
+
+def test_a_folder_of_profiles_is_a_warning(tmp_path):
+    (tmp_path / "profile.json").write_text('{"traceEvents": [{"name": "a", "ph": "i", "ts": 1}]}')
+    with pytest.warns(pfw.TraceWarning, match="not followed"):
+        next(pfw.open(tmp_path, may_be_empty=True).follow(agg="count"))
 
 
 def test_ctrl_c_and_close_end_a_wait(trace):

@@ -146,7 +146,7 @@ def test_a_query_shows_its_first_rows_and_its_plot(run, monkeypatch):
     assert (shown.count("<tr>"), picture_in(shown)) == (51, None)
     assert "first 50 rows" in shown
     assert "first 50 of 2,400 rows" in run.query(name="compute").collect()._repr_html_()
-    assert str(run.query(agg="count")).split() == ["count", "62,368"]
+    assert str(run.query(agg="count")).startswith("<pfw.Query")
 
     reads = run.query(op="read").bucket("1s").group_by("rank").agg("bandwidth")
     for answer in (reads, reads.collect()):

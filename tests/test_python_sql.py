@@ -1,11 +1,14 @@
 """run.sql, beside DuckDB on a table that holds everything."""
 
+import enum
 import os
 import pickle
 import re
 import signal
+import subprocess
 import sys
 import threading
+import time
 
 import duckdb
 import pyarrow
@@ -187,6 +190,26 @@ def test_only_the_named_columns_are_read(run, asked):
     assert '"name" == "read"' in asked[-1].where
 
 
+def test_parameters_mean_what_they_do_to_duckdb(run):
+    statement = "select count(*) from events where name = $Name"
+    member = enum.Enum("Call", {"READ": "read"}, type=str).READ
+    assert run.sql(statement, {"NAME": member}).fetchall() == [(12,)]
+    for wrong in (None, "read", ["read", "item"], {"other": "read"}):
+        with pytest.raises(pfw.UsageError, match="params"):
+            run.sql("select count(*) from events where name = ?", wrong)
+
+
+def test_a_killed_process_leaves_no_spills(tmp_path):
+    script = "import os, pfw._sql; open(pfw._sql.spill_folder() + '/a', 'w'); os.kill(0, 9)"
+    env = os.environ | {"TMPDIR": str(tmp_path), "PYTHONPATH": str(tools.BUILD / "python")}
+    killed = subprocess.run([sys.executable, "-c", script], env=env, start_new_session=True)
+    assert killed.returncode == -signal.SIGKILL
+    deadline = time.monotonic() + tools.HANG_SECONDS
+    while os.listdir(tmp_path):
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
 def test_times_are_exact(tmp_path):
     call = event("a", dur=1501) | {"ts": ORIGIN * 1000 + 1}
     run = pfw.open(write_trace(tmp_path / "a.pfw", [metadata("CM", "time_metric", "NS"), call]))
@@ -230,6 +253,16 @@ def test_answers_take_every_form(run, tmp_path):
     query.to_parquet(tmp_path / "a.parquet")
     assert pyarrow.parquet.read_table(tmp_path / "a.parquet")["t"].to_pylist() == [358_000]
     assert pickle.loads(pickle.dumps(run)).count() == 38
+
+
+@pytest.mark.parametrize("statement", ["select 1 pid, 2 pid", "select pid, pid from events"])
+def test_columns_of_one_name_are_numbered(run, statement, tmp_path):
+    run.sql(statement).to_parquet(tmp_path / "a.parquet")
+    for table in (
+        run.sql(statement).to_arrow(),
+        pyarrow.parquet.read_table(tmp_path / "a.parquet"),
+    ):
+        assert table.column_names == ["pid", "pid_1"]
 
 
 @pytest.mark.parametrize(

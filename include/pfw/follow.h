@@ -1,6 +1,6 @@
 /* Following a run while its job writes it. See FOLLOWING in pfw-query(1) for what is exact.
  *
- *     status = pfw_follower_open(run, plan, 0, &follower, &error);
+ *     status = pfw_follower_open(run, plan, (pfw_follow_times){0}, &follower, &error);
  *     while (status == PFW_OK && (status = pfw_follower_next(follower, &update, &error)) == PFW_OK)
  *         if (update.rows)
  *             use(update.rows);
@@ -33,11 +33,17 @@ PFW_API PFW_MUST_USE pfw_status pfw_follow_check(const pfw_plan *plan, pfw_error
 
 typedef struct pfw_follower pfw_follower;
 
+/* Each is 0, or at least 1 ms. */
+typedef struct {
+    int64_t interval_ns; /* from one poll to the next; 0 stands for 250 ms */
+    int64_t wait_ns;     /* for a silent process or an undeclared name; 0 stands for 10 s */
+} pfw_follow_times;
+
 /* The run and the plan must outlive the follower. Until it is closed, only describe the run and
  * list its problems. With a NULL plan it only refreshes, and the run may be asked anything between
- * its calls. A silent process or an undeclared name is waited for wait_ns; 0 stands for 10 s. */
+ * its calls. */
 PFW_API PFW_MUST_USE pfw_status pfw_follower_open(pfw_run *run, const pfw_plan *plan,
-                                                  int64_t wait_ns, pfw_follower **follower,
+                                                  pfw_follow_times times, pfw_follower **follower,
                                                   pfw_error *error);
 
 typedef struct {
@@ -51,8 +57,8 @@ typedef struct {
     uint64_t estimated;
 } pfw_follow_update;
 
-/* Polls once, after a sleep of at most a quarter of a second. PFW_END once every process has ended,
- * or the plan's limit is reached, and all has been given. */
+/* Sleeps at most a quarter of a second, and polls if that is due. PFW_END once every process has
+ * ended, or the plan's limit is reached, and all has been given. */
 PFW_API PFW_MUST_USE pfw_status pfw_follower_next(pfw_follower *follower, pfw_follow_update *update,
                                                   pfw_error *error);
 

@@ -32,17 +32,17 @@ static PyObject *open_follower(PyObject *module, PyObject *arguments)
     pfw_follower *follower = NULL;
     PyObject *capsule = NULL;
     pfw_session *session;
-    const char *wait;
-    int64_t wait_ns;
+    const char *interval, *wait;
+    pfw_follow_times times;
     pfw_error error;
 
     (void)module;
-    if (!PyArg_ParseTuple(arguments, "O&z", pfw_to_session, &session, &wait) ||
-        !pfw_bucket_parse(wait, &wait_ns))
+    if (!PyArg_ParseTuple(arguments, "O&zz", pfw_to_session, &session, &interval, &wait) ||
+        !pfw_bucket_parse(interval, &times.interval_ns) || !pfw_bucket_parse(wait, &times.wait_ns))
         return NULL;
 
     PyThreadState *state = PyEval_SaveThread();
-    pfw_status status = pfw_follower_open(session->run, session->plan, wait_ns, &follower, &error);
+    pfw_status status = pfw_follower_open(session->run, session->plan, times, &follower, &error);
 
     PyEval_RestoreThread(state);
     if (pfw_succeeded(status, &error))

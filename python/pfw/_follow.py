@@ -15,13 +15,15 @@ from pfw._results import Table
 if TYPE_CHECKING:
     from pfw._run import Run
 
+Pace = tuple[str | None, str | None]  # as --interval and --wait
+
 
 def polls(
-    run: Run, question: Question, wait: str | None, is_closed: threading.Event
+    run: Run, question: Question, pace: Pace, is_closed: threading.Event
 ) -> Generator[_native.Cells, None, None]:
     """A trace that is being written is often cut or empty, so only the end can judge that."""
     session = run._open(question, may_be_empty=True)
-    follower = _native.open_follower(session, wait)
+    follower = _native.open_follower(session, *pace)
     has_warned = has_checked = False
     while not is_closed.is_set():
         update = _native.poll_follower(follower)
@@ -45,16 +47,14 @@ def polls(
 class Follower(Iterator[Table]):
     """Tables of new rows; or if is_whole, the whole answer each time that the run has changed."""
 
-    def __init__(
-        self, run: Run, question: Question, times: int, wait: str | None, is_plotted: bool
-    ):
+    def __init__(self, run: Run, question: Question, times: int, pace: Pace, is_plotted: bool):
         if run._source.no_refresh:
             raise UsageError("following looks at the traces; open the run without no_refresh")
         self.is_whole = _native.check_follow(_native.prepare(question))
         self._times = times
         self._is_plotted = is_plotted
         self._is_closed = threading.Event()
-        self._polls = polls(run, question, wait, self._is_closed)
+        self._polls = polls(run, question, pace, self._is_closed)
 
     def __next__(self) -> Table:
         while True:

@@ -43,8 +43,8 @@ def one_of(tests: Iterable[Test]) -> Test:
 
 
 def is_recorded_text(value: object) -> bool:
-    """SQL sees U+FFFD in place of any byte that is not UTF-8."""
-    return isinstance(value, str) and value.isprintable() and "\ufffd" not in value
+    """SQL sees U+FFFD in place of any byte that is not UTF-8. An Enum prints as another text."""
+    return type(value) is str and value.isprintable() and "\ufffd" not in value
 
 
 def whole_number(value: object) -> int | None:
@@ -84,7 +84,7 @@ class Translator(NamedTuple):
 
     def value(self, node: Node) -> object:
         if node["type"] == "VALUE_PARAMETER":
-            return self.parameters.get(node["identifier"])
+            return self.parameters[node["identifier"].lower()]
         constant = node.get("literal", {})
         text = constant.get("text", "")
         if constant.get("kind") == "INTEGER":

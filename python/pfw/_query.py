@@ -133,9 +133,10 @@ class Query(Result):
         warn_of_aggregated(left_out, estimated, cut)
         return Table(cells, self._times, self._is_plotted())
 
-    def follow(self, wait: Amount | None = None) -> Follower:
+    def follow(self, *, interval: Amount | None = None, wait: Amount | None = None) -> Follower:
         """Keeps answering as the run grows, as --follow does, until its processes have ended."""
-        return Follower(self._run, self._question, self._times, word(wait), self._is_plotted())
+        pace = (word(interval), word(wait))
+        return Follower(self._run, self._question, self._times, pace, self._is_plotted())
 
     def to_pylist(self) -> list[dict[str, Any]]:
         """As Table.to_pylist."""
@@ -147,11 +148,6 @@ class Query(Result):
         head = self.limit(most + 1).collect()
         head._is_plotted = is_plotted
         return head._as_html(is_whole=len(head) <= most)
-
-    def __str__(self) -> str:
-        head = self.limit(_notebook.SHOWN_ROWS + 1).collect()
-        text = _native.render(head._cells, "table", _notebook.SHOWN_ROWS)
-        return text + _notebook.CUT if len(head) > _notebook.SHOWN_ROWS else text.rstrip("\n")
 
     def __repr__(self) -> str:
         return "<pfw.Query: read it with to_pandas(), to_polars(), to_arrow() or collect()>"

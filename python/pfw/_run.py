@@ -140,9 +140,11 @@ class Run:
         question = Question((flags_of(selection),), (stage_of(first, keys), *map(stage_of, later)))
         return Query(self, question, times_number(times))
 
-    def follow(self, *, wait: Amount | None = None, **query: Any) -> Follower:
-        """As query(...).follow(wait), with the keywords of query."""
-        return self.query(**query).follow(wait)
+    def follow(
+        self, *, interval: Amount | None = None, wait: Amount | None = None, **query: Any
+    ) -> Follower:
+        """As query(...).follow(...), with the keywords of query."""
+        return self.query(**query).follow(interval=interval, wait=wait)
 
     def sql(
         self,

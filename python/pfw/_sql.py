@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import atexit
 import functools
 import json
 import os
 import re
-import shutil
 import signal
+import subprocess
 import tempfile
 import threading
 from collections.abc import Iterator, Mapping, Sequence
@@ -44,9 +43,15 @@ def connect(settings: Mapping[str, object]) -> Any:
     return duckdb.connect(config=settings)
 
 
-def remove_spills(folder: str, process: int) -> None:
-    if os.getpid() == process:
-        shutil.rmtree(folder, ignore_errors=True)
+def spill_folder() -> str:
+    """A private one. A shell removes it when its pipe closes, so also if this process is killed."""
+    folder = tempfile.mkdtemp(prefix="pfw-sql-")
+    reader, _kept_open = os.pipe()
+    script = 'trap "" TERM; exec 3<&0; (read -r _ <&3; rm -rf -- "$0") >/dev/null 2>&1 &'
+    with open(reader, "rb") as pipe:
+        command = ["/bin/sh", "-c", script, folder]
+        subprocess.run(command, stdin=pipe, cwd="/", start_new_session=True, check=True)
+    return folder
 
 
 # These two hold no table. Opening one takes far longer than a small question, so they are kept, but
@@ -58,11 +63,9 @@ def parser(process: int) -> Any:
 
 @functools.cache
 def database(process: int, threads: int, memory_bytes: int) -> Any:
-    # DuckDB would spill into the working folder, where others may read.
-    spills = tempfile.mkdtemp(prefix="pfw-sql-")
-    atexit.register(remove_spills, spills, process)
     limit = {"memory_limit": f"{memory_bytes}B"} if memory_bytes else {}
-    return connect({"temp_directory": spills, "threads": threads, **limit})
+    # DuckDB would spill into the working folder, where others may read.
+    return connect({"temp_directory": spill_folder(), "threads": threads, **limit})
 
 
 @contextmanager
@@ -121,6 +124,18 @@ def parse(text: str) -> tuple[Statement, object]:
         return statement, connection.extract_statements(statement.text)[0]
 
 
+def by_name(parameters: Parameters, wanted: set[str]) -> dict[str, object]:
+    if isinstance(parameters, str | bytes):
+        raise UsageError("params is one text; put it in a list")
+    items = parameters.items() if isinstance(parameters, Mapping) else enumerate(parameters, 1)
+    named = {str(name).lower(): value for name, value in items}
+    if named.keys() != wanted:
+        raise UsageError(
+            f"the statement's parameters are {sorted(wanted)}, but params has {sorted(named)}"
+        )
+    return named
+
+
 def without_decimals(table: pyarrow.Table) -> pyarrow.Table:
     """DuckDB adds integers in 128 bits, for which Arrow has only decimals, and pandas objects."""
     arrow = library("pyarrow", "pyarrow")
@@ -138,7 +153,11 @@ def execute(connection: Any, statement: object, parameters: object, events: Even
 
 
 def relate(connection: Any, statement: object, parameters: object, events: Events) -> Any:
-    return connection.sql(statement, params=parameters)
+    relation = connection.sql(statement, params=parameters)
+    # That numbers the columns which share a name, for which frames and Parquet have no room.
+    return (
+        relation if len(set(relation.columns)) == len(relation.columns) else relation.project("*")
+    )
 
 
 class Sql(Result):
@@ -159,11 +178,7 @@ class Sql(Result):
         self._statement, self._parsed = parse(text)
         self._run = run
         self._parameters = parameters
-        self._named_parameters = (
-            parameters
-            if isinstance(parameters, Mapping)
-            else {str(place): value for place, value in enumerate(parameters or (), 1)}
-        )
+        self._named_parameters = by_name(parameters or (), self._statement.parameters)
         self._tables = tables
         self._question = question
         self._times = times

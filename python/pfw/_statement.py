@@ -38,6 +38,7 @@ class Statement(NamedTuple):
     reads_all: bool
     scans: list[Scan]
     spellings: set[str]  # of the table's name
+    parameters: set[str]  # their places, or their names in lower case
 
 
 def walk(tree: object) -> Iterator[Node]:
@@ -193,4 +194,5 @@ def analyse(text: str, tree: Node) -> Statement:
         is_opaque or reads_unnamed_columns(nodes, aliases),
         [] if is_opaque else find_scans(nodes, tables),
         {table["table_name"] for table in tables},
+        {node["identifier"].lower() for node in of_type(nodes, "VALUE_PARAMETER")},
     )

@@ -8,16 +8,19 @@
 #include "exec/follow_names.h"
 #include "exec/follow_processes.h"
 #include "model/run.h"
+#include "trace/foreign.h"
 
 #define USUAL_WAIT_NS (INT64_C(10) * PFW_SECOND_NS)
 
 enum {
-    POLL_NS = PFW_SECOND_NS / 4,
+    USUAL_INTERVAL_NS = PFW_SECOND_NS / 4,
+    LEAST_TIME_NS = PFW_SECOND_NS / 1000,
+    MOST_SLEEP_NS = PFW_SECOND_NS / 4,
     UPDATE_BYTES = 32 << 20, /* of text: the events that are there already come in parts */
     BYTES_A_THREAD = 4 << 20,
     MOST_FAILURES = 8,
-    IDLE_TIMES_AN_ANSWER = 4,     /* a whole answer takes at most a fifth of the time */
-    EMPTY_NS = 2 * PFW_SECOND_NS, /* a trace that stays empty so long is worth a notice */
+    IDLE_TIMES_AN_ANSWER = 4, /* a whole answer takes at most a fifth of the time */
+    EMPTY_POLLS = 8,          /* a trace that stays empty so long is worth a notice */
 };
 
 struct pfw_follower {
@@ -32,7 +35,8 @@ struct pfw_follower {
     pfw_followed_buckets buckets;
     pfw_address_ranges ranges; /* of the new rows */
 
-    int64_t polled_ns;
+    int64_t interval_ns;
+    int64_t polled_ns; /* 0 before the first poll */
     unsigned failures; /* in a row */
     bool has_begun;
     bool has_news;    /* the run has rows that have not been looked at */
@@ -75,6 +79,18 @@ static pfw_status note_loss(void *context, pfw_error *error)
                                                   : pfw_given_rows_note_loss(&self->given, error);
 }
 
+static void tell_of_other_formats(const pfw_run *run)
+{
+    const pfw_listing *listing = &run->index.listing;
+
+    for (size_t at = 0; !run->index.traces.count && at < listing->folders.count; at++) {
+        if (pfw_foreign_is_under(listing->folders.items[at].path))
+            pfw_notice(&run->options,
+                       "%s has only files of other formats, which can be queried but not followed",
+                       listing->folders.items[at].path);
+    }
+}
+
 static pfw_status start(pfw_follower *self, pfw_error *error)
 {
     const pfw_growth_reader *reader = self->outline.mode == PFW_FOLLOW_WHOLE ? NULL : &self->reader;
@@ -85,6 +101,7 @@ static pfw_status start(pfw_follower *self, pfw_error *error)
     }
     self->given.kind = self->names.kind = self->counters;
     self->names.fields = reader ? pfw_fields_to_await(self->plan) : 0;
+    tell_of_other_formats(self->run);
 
     pfw_status status = pfw_index_start_growth(&self->run->index, reader, error);
 
@@ -94,24 +111,32 @@ static pfw_status start(pfw_follower *self, pfw_error *error)
     return pfw_index_start_growth(&self->run->index, reader, error);
 }
 
-pfw_status pfw_follower_open(pfw_run *run, const pfw_plan *plan, int64_t wait_ns,
+pfw_status pfw_follower_open(pfw_run *run, const pfw_plan *plan, pfw_follow_times times,
                              pfw_follower **follower, pfw_error *error)
 {
     *follower = NULL;
     if (plan)
         PFW_TRY(pfw_follow_check(plan, error));
 
+    int64_t wait_ns = times.wait_ns ? times.wait_ns : USUAL_WAIT_NS;
+    int64_t interval_ns = times.interval_ns ? times.interval_ns : USUAL_INTERVAL_NS;
+    if (PFW_MIN(wait_ns, interval_ns) < LEAST_TIME_NS)
+        return pfw_fail(
+            error, PFW_USAGE,
+            "the %s is under 1ms; a bare number is microseconds, so give a unit, as in 5s",
+            wait_ns < interval_ns ? "wait" : "interval");
+
     pfw_follower *self = malloc(sizeof *self);
     if (!self)
         return pfw_fail_memory(error);
-    wait_ns = wait_ns > 0 ? wait_ns : USUAL_WAIT_NS;
     *self = (pfw_follower){run,
                            plan,
                            .outline = {PFW_FOLLOW_WHOLE, .limit = UINT64_MAX},
                            .reader = {note_loss, self},
                            .given.run = run,
-                           .processes = {run, wait_ns},
+                           .processes = {run, wait_ns, .asked_ns = INT64_MIN},
                            .names = {run, .wait_ns = wait_ns},
+                           .interval_ns = interval_ns,
                            .has_news = true,
                            .is_stale = true,
                            .buckets = {run, plan, .complete_ns = INT64_MIN}};
@@ -127,11 +152,20 @@ pfw_status pfw_follower_open(pfw_run *run, const pfw_plan *plan, int64_t wait_ns
     return status;
 }
 
-static void sleep_until(int64_t time_ns)
+static bool needs_poll(const pfw_follower *self)
 {
-    struct timespec until = {time_ns / PFW_SECOND_NS, time_ns % PFW_SECOND_NS};
+    return !self->given.has_backlog || self->failures;
+}
 
-    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
+/* False if the poll is not due yet, so that the caller can heed its signals. */
+static bool sleep_until_due(const pfw_follower *self)
+{
+    int64_t left_ns = self->interval_ns - (pfw_clock_ns() - self->polled_ns);
+
+    if (self->is_stopping || !self->polled_ns || left_ns <= 0)
+        return true;
+    nanosleep(&(struct timespec){.tv_nsec = PFW_MIN(left_ns, (int64_t)MOST_SLEEP_NS)}, NULL);
+    return left_ns <= MOST_SLEEP_NS;
 }
 
 static void tell_of_empty_traces(pfw_follower *self)
@@ -140,8 +174,9 @@ static void tell_of_empty_traces(pfw_follower *self)
     uint64_t count = 0;
 
     for (size_t trace = 0; index->facts.empty_files && trace < index->traces.count; trace++)
-        count += pfw_trace_lacks_its_records(index->traces.items[trace].record) &&
-                 self->polled_ns - index->tails[trace].changed_ns >= EMPTY_NS;
+        count +=
+            pfw_trace_lacks_its_records(index->traces.items[trace].record) &&
+            (self->polled_ns - index->tails[trace].changed_ns) / EMPTY_POLLS >= self->interval_ns;
     self->has_told_empty = count;
     if (count)
         pfw_notice(&self->run->options,
@@ -154,8 +189,6 @@ static pfw_status poll_run(pfw_follower *self, pfw_error *error)
 {
     bool has_changed;
 
-    if (!self->is_stopping)
-        sleep_until(self->polled_ns + POLL_NS);
     self->polled_ns = pfw_clock_ns();
     PFW_TRY(pfw_run_refresh(self->run, &has_changed, error));
     self->is_quiet = !has_changed;
@@ -256,7 +289,7 @@ static pfw_status advance(pfw_follower *self, pfw_error *error)
     pfw_follow_mode mode = self->outline.mode;
     pfw_job_progress progress;
 
-    if (!self->given.has_backlog || self->failures)
+    if (needs_poll(self))
         PFW_TRY(poll_run(self, error));
     if (mode != PFW_FOLLOW_WHOLE)
         pfw_given_rows_spend(&self->given,
@@ -295,9 +328,12 @@ pfw_status pfw_follower_next(pfw_follower *self, pfw_follow_update *update, pfw_
     pfw_index *index = &self->run->index;
 
     pfw_follow_table_free(&self->rows);
-    *update = self->update = (pfw_follow_update){0};
+    *update = self->update = (pfw_follow_update){.processes = self->update.processes,
+                                                 .ended_processes = self->update.ended_processes};
     if (self->has_ended)
         return PFW_END;
+    if (needs_poll(self) && !sleep_until_due(self))
+        return PFW_OK;
 
     /* A whole answer depends on no earlier one, so between calls its run is free to recover. */
     if (!index->tails) {

@@ -1,6 +1,8 @@
 #include "exec/follow_processes.h"
 
 #include "base/clock.h"
+#include "base/notice.h"
+#include "exec/follow_writers.h"
 #include "index/refresh/growth.h"
 #include "model/run.h"
 
@@ -180,7 +182,7 @@ static bool has_ended(const live_process *process)
 
 static bool is_silent(const pfw_live_processes *processes, int64_t heard_ns)
 {
-    return pfw_clock_ns() - heard_ns >= processes->wait_ns;
+    return pfw_clock_ns() - processes->wait_ns >= heard_ns;
 }
 
 /* A worker that its parent stops writes no end. */
@@ -200,26 +202,54 @@ static bool is_abandoned(const pfw_live_processes *processes, const live_process
     return false;
 }
 
-/* An empty trace is of a process that has yet to write, or that an exec has replaced. Only a small
- * buffer makes the first unlikely, once all others have ended. */
-static void add_empty_traces(const pfw_live_processes *processes, int64_t heard_ns,
-                             pfw_job_progress *progress)
+/* An empty trace is of a process that has yet to write, or that an exec has replaced. Gives how
+ * many have been so for long. */
+static uint64_t add_empty_traces(const pfw_live_processes *processes, pfw_job_progress *progress)
 {
     const pfw_index *index = &processes->run->index;
-    bool may_be_gone = processes->has_small_buffer && progress->ended == progress->count &&
-                       is_silent(processes, heard_ns);
+    uint64_t silent = 0;
+    int64_t recent_ns = pfw_wall_clock_ns() - processes->wait_ns;
 
-    for (size_t trace = 0; index->facts.empty_files && trace < index->traces.count; trace++) {
-        if (!pfw_trace_lacks_its_records(index->traces.items[trace].record))
+    for (size_t trace = 0; trace < index->traces.count; trace++) {
+        const pfw_trace_record *record = index->traces.items[trace].record;
+
+        /* That of a fork mostly stays empty, and any events of it follow its making. */
+        if (record->is_empty && record->stamp.modified_ns > recent_ns &&
+            !is_silent(processes, index->tails[trace].changed_ns))
+            progress->watermark_ns = PFW_MIN(progress->watermark_ns, record->stamp.modified_ns);
+        if (!pfw_trace_lacks_its_records(record))
             continue;
         progress->count++;
-        if (!is_silent(processes, index->tails[trace].changed_ns)) {
+        if (is_silent(processes, index->tails[trace].changed_ns))
+            silent++;
+        else
             progress->watermark_ns = INT64_MIN;
-        } else if (may_be_gone) {
-            progress->ended++;
-            progress->abandoned++;
-        }
     }
+    return silent;
+}
+
+/* For when only silent processes lack an end. Where the system cannot tell, a small buffer makes it
+ * unlikely that one with an empty trace still runs. */
+static bool are_silent_ones_gone(pfw_live_processes *processes, bool has_empty_traces)
+{
+    if (!is_silent(processes, processes->asked_ns))
+        return false;
+    processes->asked_ns = pfw_clock_ns();
+
+    pfw_writers writers = pfw_run_find_writers(processes->run, false);
+
+    if (writers == PFW_WRITERS_SOME)
+        return false;
+    if (writers == PFW_WRITERS_NONE || !has_empty_traces || processes->has_small_buffer) {
+        processes->asked_ns = INT64_MIN;
+        return true;
+    }
+    if (!processes->has_told_doubt)
+        pfw_notice(&processes->run->options,
+                   "every process that has written has ended, but an empty trace may be of one "
+                   "that still runs; if an exec left it and the job is over, Ctrl-C ends this");
+    processes->has_told_doubt = true;
+    return false;
 }
 
 /* Aggregated rows follow the end event, so a trace that has just been cut short may gain more. */
@@ -237,7 +267,7 @@ static bool is_being_written(const pfw_live_processes *processes)
     return false;
 }
 
-pfw_job_progress pfw_live_processes_progress(const pfw_live_processes *processes)
+pfw_job_progress pfw_live_processes_progress(pfw_live_processes *processes)
 {
     pfw_job_progress progress = {.watermark_ns = INT64_MAX};
     int64_t latest_ns = INT64_MIN;
@@ -259,8 +289,20 @@ pfw_job_progress pfw_live_processes_progress(const pfw_live_processes *processes
             progress.watermark_ns = PFW_MIN(progress.watermark_ns, process->written_ns);
     }
     progress.watermark_ns = PFW_MIN(progress.watermark_ns, latest_ns);
-    add_empty_traces(processes, heard_ns, &progress);
-    progress.is_over =
-        progress.count && progress.ended == progress.count && !is_being_written(processes);
+
+    uint64_t empty = add_empty_traces(processes, &progress);
+
+    if (!progress.ended || progress.ended + empty < progress.count ||
+        (empty && !is_silent(processes, heard_ns)) || is_being_written(processes))
+        return progress;
+
+    /* A fork that has yet to write is not counted, and may outlive its parent. */
+    progress.is_over = empty + progress.abandoned
+                           ? are_silent_ones_gone(processes, empty)
+                           : pfw_run_find_writers(processes->run, true) != PFW_WRITERS_SOME;
+    if (progress.is_over) {
+        progress.ended += empty;
+        progress.abandoned += empty;
+    }
     return progress;
 }

@@ -4,14 +4,16 @@
 
 #include "exec/follow_plan.h"
 
-/* Empty when zeroed, but for the first two. */
+/* Empty when zeroed, but for the first three. */
 typedef struct {
     pfw_run *run;
     int64_t wait_ns;
+    int64_t asked_ns; /* when the traces last had writers, or may have had; at first INT64_MIN */
     pfw_dictionary keys;
     PFW_ARRAY(struct pfw_live_process) list; /* by the id of its key */
     size_t unnamed;                          /* how many came with no name for their host */
     bool has_small_buffer;                   /* as an end event has told */
+    bool has_told_doubt;
 } pfw_live_processes;
 
 void pfw_live_processes_free(pfw_live_processes *processes);
@@ -33,6 +35,6 @@ typedef struct {
     int64_t watermark_ns;
 } pfw_job_progress;
 
-pfw_job_progress pfw_live_processes_progress(const pfw_live_processes *processes);
+pfw_job_progress pfw_live_processes_progress(pfw_live_processes *processes);
 
 #endif

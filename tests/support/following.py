@@ -11,6 +11,8 @@ from support import tools
 
 ORIGIN = 1_800_000_000_000_000
 SECOND = 1_000_000
+INTERVAL = "10ms"
+FOLLOW = ["--follow", "--interval", INTERVAL]
 
 
 def event(start, name="read", pid=1, dur=10, cat="POSIX", **arguments):
@@ -71,9 +73,9 @@ class Lines:
 
 
 class Follower(subprocess.Popen):
-    def __init__(self, *arguments):
+    def __init__(self, *arguments, interval=INTERVAL, under=()):
         super().__init__(
-            tools.command("pfw-query", "--follow", *arguments),
+            [*under, *tools.command("pfw-query", "--follow", "--interval", interval, *arguments)],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

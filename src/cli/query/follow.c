@@ -4,6 +4,7 @@
 
 #include <poll.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -14,12 +15,13 @@
 #include "exec/plan.h"
 #include "exec/sensitivity.h"
 #include "model/claims.h"
-#include "trace/foreign.h"
 
 const pfw_option PFW_FOLLOW_OPTIONS[] = {
     {"follow", 'f', NULL, pfw_option_flag, offsetof(pfw_follow_settings, is_wanted),
      "keep answering as the run grows, until it ends"},
-    {"wait", 0, "TIME", pfw_option_duration, offsetof(pfw_follow_settings, wait_ns),
+    {"interval", 0, "TIME", pfw_option_duration, offsetof(pfw_follow_settings, times.interval_ns),
+     "with --follow: how often to poll; the default is 250ms"},
+    {"wait", 0, "TIME", pfw_option_duration, offsetof(pfw_follow_settings, times.wait_ns),
      "with --follow: how long to wait for a silent process\nor an undeclared name; the default is "
      "10s"},
     {0},
@@ -41,26 +43,32 @@ typedef struct {
     void (*notice)(void *tool, const char *line); /* the tool's own */
 } session;
 
-/* A signal handler can reach nothing but a global. */
-static volatile sig_atomic_t is_interrupted; // NOLINT(*-avoid-non-const-global-variables)
+/* When the first signal came, or 0. A signal handler can reach nothing but a global. */
+static _Atomic int64_t interrupted_ns; // NOLINT(*-avoid-non-const-global-variables)
 
+/* A later signal ends the process at once. timeout(1) sends two together, which count as one. */
 static void note_interrupt(int number)
 {
-    (void)number;
-    is_interrupted = true;
+    int64_t first_ns = 0;
+    int64_t now_ns = pfw_clock_ns();
+
+    if (atomic_compare_exchange_strong(&interrupted_ns, &first_ns, now_ns) ||
+        now_ns - first_ns < PFW_SECOND_NS / 2)
+        return;
+    (void)signal(number, SIG_DFL);
+    (void)raise(number);
 }
 
-/* A second signal ends the process at once. One that is ignored, as under nohup, stays so. */
+/* One that is ignored, as under nohup, stays so. */
 static void catch_interrupts(void)
 {
     static const int numbers[] = {SIGINT, SIGTERM};
-    const struct sigaction once = {.sa_handler = note_interrupt,
-                                   .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    const struct sigaction noted = {.sa_handler = note_interrupt, .sa_flags = SA_RESTART};
     struct sigaction before;
 
     for (size_t at = 0; at < PFW_COUNT_OF(numbers); at++) {
         if (sigaction(numbers[at], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
-            sigaction(numbers[at], &once, NULL);
+            sigaction(numbers[at], &noted, NULL);
     }
 }
 
@@ -185,7 +193,7 @@ static pfw_status follow(session *self, pfw_error *error)
     for (bool has_stopped = false;;) {
         pfw_follow_update update;
 
-        if (is_interrupted && !has_stopped) {
+        if (interrupted_ns && !has_stopped) {
             pfw_follower_stop(self->follower);
             has_stopped = true;
         }
@@ -197,7 +205,7 @@ static pfw_status follow(session *self, pfw_error *error)
     }
 }
 
-static pfw_status start(session *self, int64_t wait_ns, pfw_error *error)
+static pfw_status start(session *self, pfw_follow_times times, pfw_error *error)
 {
     const pfw_output *output = &self->question->output;
     pfw_tool *tool = self->question->tool;
@@ -210,15 +218,11 @@ static pfw_status start(session *self, int64_t wait_ns, pfw_error *error)
         PFW_TRY(pfw_run_check_output(self->run, output->path, output->force, error));
     if (self->streamed)
         PFW_TRY(pfw_printer_open(output, self->run, &self->printer, error));
-    PFW_TRY(pfw_follower_open(self->run, self->streamed, wait_ns, &self->follower, error));
+    PFW_TRY(pfw_follower_open(self->run, self->streamed, times, &self->follower, error));
 
     catch_interrupts();
     if (!pfw_run_describe(self->run)->files)
-        pfw_tool_say(
-            tool, "no traces yet; waiting for some%s",
-            tool->words.count && pfw_foreign_is_under(tool->words.items[0])
-                ? ". Files of other formats cannot be followed; leave --follow out to read them"
-                : "");
+        pfw_tool_say(tool, "no traces yet; waiting for some");
     return PFW_OK;
 }
 
@@ -232,13 +236,13 @@ static void remark(const session *self)
     pfw_warn_of_near_names(tool, self->run);
 }
 
-pfw_status pfw_question_follow(pfw_question *question, int64_t wait_ns, pfw_error *error)
+pfw_status pfw_question_follow(pfw_question *question, pfw_follow_times times, pfw_error *error)
 {
     session self = {question, .notice = question->tool->run_options.notice};
     pfw_status status = settle(&self, error);
 
     if (status == PFW_OK)
-        status = start(&self, wait_ns, error);
+        status = start(&self, times, error);
     if (status == PFW_OK)
         status = follow(&self, error);
     pfw_live_screen_erase(&self.screen);

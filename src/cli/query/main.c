@@ -42,9 +42,10 @@ int main(int argc, char **argv)
     pfw_status status = pfw_tool_start(&tool, groups, argc, argv, &error);
 
     if (status == PFW_OK && follow.is_wanted)
-        status = pfw_question_follow(&question, follow.wait_ns, &error);
-    else if (status == PFW_OK && follow.wait_ns)
-        status = pfw_fail(&error, PFW_USAGE, "--wait needs --follow");
+        status = pfw_question_follow(&question, follow.times, &error);
+    else if (status == PFW_OK && (follow.times.wait_ns || follow.times.interval_ns))
+        status = pfw_fail(&error, PFW_USAGE, "--%s needs --follow",
+                          follow.times.wait_ns ? "wait" : "interval");
     else if (status == PFW_OK)
         status = pfw_question_reply(&tool, &question, pfw_terminal_width(STDOUT_FILENO), &error);
     pfw_question_free(&question);
