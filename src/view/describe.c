@@ -106,6 +106,7 @@ static void add_facts(pfw_buffer *out, const pfw_viewer *viewer)
     pfw_run_problems(viewer->run, add_problem, &problems);
     pfw_json_end_array(out);
     pfw_json_add_integer(out, "problemCount", problems.count);
+    pfw_json_add_integer(out, "cutFiles", facts->cut_files);
 
     pfw_json_begin_array(out, "fields");
     for (size_t id = 0; id < PFW_FIELD_ARGUMENT; id++)

@@ -53,7 +53,8 @@ function describeRun({ events, ranks }) {
     .filter(Boolean)
     .join(" \u00b7 ");
 
-  find("#problems").hidden = !run.problemCount;
+  // A trace that is being written often ends inside a line.
+  find("#problems").hidden = run.problemCount === (view.live ? run.cutFiles : 0);
   find("#problems summary").textContent = `The run has ${counted(run.problemCount, "problem")}`;
   find("#problems ul").replaceChildren(
     ...run.problems.map(([path, cause]) => make("li", "", shown(`${path}: ${cause}`))),

@@ -19,6 +19,7 @@ import { numbersOf, tracksTest } from "./track_sets.js";
  * @property {number} version  of the list of tracks
  * @property {[string, string][]} problems
  * @property {number} problemCount
+ * @property {number} cutFiles  of those problems
  * @property {string[]} fields
  * @property {Record<string, string>[]} keys
  * @property {string[][]} flags
