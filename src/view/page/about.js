@@ -3,11 +3,11 @@
 import { query } from "./api.js";
 import { find, make } from "./dom.js";
 import { count, counted, nanosecondsOf, shown, time } from "./format.js";
+import { listMainNames } from "./opening.js";
 import { extent, run, setRun, view } from "./state.js";
 import { assignColours } from "./theme.js";
 import { learnTracks } from "./timeline_start.js";
 
-const COLOURED_NAMES = 1000;
 const STILL_EMPTY =
   "No events yet. DFTracer writes only when its buffer is full, 16 MiB by default; " +
   "run the job with DFTRACER_WRITE_BUFFER_SIZE=4096 to see them sooner.";
@@ -99,14 +99,15 @@ async function extentOf(described, signal) {
 /**
  * @param {import("./state.js").Run} described
  * @param {AbortSignal} signal
+ * @param {import("./api.js").Answer} [listed]  the main names, if they have been asked for
  */
-export async function takeRun(described, signal) {
+export async function takeRun(described, signal, listed) {
   const hasColours = Boolean(run && run.events);
   const [whole, totals, note, names] = await Promise.all([
     extentOf(described, signal),
     totalsOf(described, signal),
     noteOn(described, signal),
-    hasColours ? { rows: [] } : query({ "group-by": "name", limit: COLOURED_NAMES }, signal),
+    hasColours ? { rows: [] } : listed || listMainNames(signal),
   ]);
 
   setRun(described, whole);

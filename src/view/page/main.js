@@ -1,10 +1,11 @@
 // Starts the page: loads the run, and ties the parts to the view.
 
 import { takeRun } from "./about.js";
-import { Latest, call, token } from "./api.js";
+import { Latest, token } from "./api.js";
 import { find } from "./dom.js";
 import { checkFilter, startFilter } from "./filter.js";
 import { startLive } from "./live.js";
+import { opening } from "./opening.js";
 import { drawOverview, startOverview } from "./overview.js";
 import { reloadPanel, startPanels } from "./panels.js";
 import { change, run, viewInUrl } from "./state.js";
@@ -28,7 +29,9 @@ async function followUrl(signal) {
 
 /** @param {AbortSignal} signal */
 async function load(signal) {
-  await takeRun(await call("run", {}, signal), signal);
+  const { described, names } = await opening;
+
+  await takeRun(described, signal, names);
   await followUrl(signal);
   await startTracks(signal);
 
