@@ -205,6 +205,18 @@ def test_a_bucket_waits_for_every_process_and_late_events_get_a_row_of_their_own
         assert follower.interrupt() == (["3000000\t1"], "")
 
 
+def test_events_that_were_away_when_their_bucket_was_printed_count_when_they_return(tmp_path):
+    away, other = tmp_path / "a.pfw", tmp_path / "b.pfw"
+    append(away, begin() + reads_at(0.1, 1.1))
+    append(other, begin(2) + reads_at(1.2, 2.2, pid=2))
+    with Follower(*BUCKETS, FOR_EVER, tmp_path) as follower:
+        assert follower.out.take(2) == ["start\tcount", "0\t1"]
+        away.rename(tmp_path / "kept")
+        assert follower.out.take(1) == ["1000000\t1"]
+        (tmp_path / "kept").rename(away)
+        assert follower.interrupt()[0] == ["1000000\t1", "2000000\t1"]
+
+
 def test_a_silent_process_is_not_waited_for_for_ever(tmp_path):
     append(tmp_path / "a.pfw", begin() + reads_at(0.1, 2.1))
     append(tmp_path / "killed.pfw", begin(2))

@@ -75,8 +75,13 @@ static pfw_status note_loss(void *context, pfw_error *error)
     pfw_follower *self = context;
 
     pfw_live_processes_note_loss(&self->processes);
-    return self->outline.mode == PFW_FOLLOW_WHOLE ? PFW_OK
-                                                  : pfw_given_rows_note_loss(&self->given, error);
+    if (self->outline.mode == PFW_FOLLOW_WHOLE)
+        return PFW_OK;
+    return pfw_given_rows_note_loss(&self->given,
+                                    self->outline.mode == PFW_FOLLOW_EVENTS
+                                        ? INT64_MAX
+                                        : pfw_followed_buckets_given_ns(&self->buckets),
+                                    error);
 }
 
 static void tell_of_other_formats(const pfw_run *run)

@@ -6,13 +6,18 @@
 #include "exec/follow_plan.h"
 #include "model/run.h"
 
+int64_t pfw_followed_buckets_given_ns(const pfw_followed_buckets *self)
+{
+    if (self->complete_ns == INT64_MIN || self->complete_ns == INT64_MAX)
+        return self->complete_ns;
+    return (int64_t)PFW_MAX((pfw_wide)self->complete_ns + pfw_run_describe(self->run)->origin_ns,
+                            INT64_MIN);
+}
+
 int64_t pfw_followed_buckets_first_needed_ns(const pfw_followed_buckets *self)
 {
-    const pfw_run_facts *facts = pfw_run_describe(self->run);
-
-    if (self->complete_ns == INT64_MIN)
-        return INT64_MIN;
-    return (int64_t)PFW_MAX((pfw_wide)self->complete_ns + facts->origin_ns - facts->interval_ns,
+    return (int64_t)PFW_MAX((pfw_wide)pfw_followed_buckets_given_ns(self) -
+                                pfw_run_describe(self->run)->interval_ns,
                             INT64_MIN);
 }
 

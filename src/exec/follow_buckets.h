@@ -14,6 +14,9 @@ typedef struct {
     bool has_told_late;
 } pfw_followed_buckets;
 
+/* The timestamp up to which buckets have been given. */
+int64_t pfw_followed_buckets_given_ns(const pfw_followed_buckets *self);
+
 /* No event that ends before this time is needed again. */
 int64_t pfw_followed_buckets_first_needed_ns(const pfw_followed_buckets *self);
 

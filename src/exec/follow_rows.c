@@ -18,6 +18,7 @@ static const pfw_field_id IDENTITY[] = {
     PFW_FIELD_CAT,           PFW_FIELD_PID,       PFW_FIELD_TID,         PFW_FIELD_SIZE};
 
 typedef struct {
+    int64_t before_ns; /* rows that start later are passed over */
     pthread_mutex_t lock;
     PFW_ARRAY(pfw_pair) found; /* each row's hash and address */
 } identities;
@@ -46,6 +47,8 @@ static pfw_status take_batch(void *context, const pfw_task *task, pfw_batch *bat
     for (size_t row = 0; has_memory && row < batch->count; row++) {
         pfw_cell values[PFW_COUNT_OF(IDENTITY)] = {0};
 
+        if (cells[TS][row] >= self->before_ns)
+            continue;
         for (size_t at = TS; at < PFW_COUNT_OF(IDENTITY); at++) {
             values[at] = cells[at][row];
             if (at <= DUR && pfw_cell_is_integer(values[at]))
@@ -139,9 +142,9 @@ static pfw_status check_loss(const pfw_given_rows *rows, pfw_error *error)
                     "ones; start again");
 }
 
-pfw_status pfw_given_rows_note_loss(pfw_given_rows *rows, pfw_error *error)
+pfw_status pfw_given_rows_note_loss(pfw_given_rows *rows, int64_t unanswered_ns, pfw_error *error)
 {
-    identities gone = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    identities gone = {unanswered_ns, .lock = PTHREAD_MUTEX_INITIALIZER};
 
     PFW_TRY(check_loss(rows, error));
     PFW_TRY(pfw_given_rows_list(rows, PFW_CHUNKS_LOST, &rows->offered, error));
@@ -237,7 +240,7 @@ static uint64_t choose_chunks(pfw_given_rows *rows, size_t trace, uint64_t *byte
 pfw_status pfw_given_rows_offer(pfw_given_rows *rows, uint64_t most_bytes, pfw_error *error)
 {
     const pfw_index *index = &rows->run->index;
-    identities offered = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    identities offered = {INT64_MAX, .lock = PTHREAD_MUTEX_INITIALIZER};
     uint64_t bytes_left = most_bytes;
 
     rows->has_backlog = false;

@@ -25,8 +25,10 @@ typedef struct {
 
 void pfw_given_rows_free(pfw_given_rows *rows);
 
-/* For the growth's before_loss. */
-PFW_MUST_USE pfw_status pfw_given_rows_note_loss(pfw_given_rows *rows, pfw_error *error);
+/* For the growth's before_loss. Rows that start at this time or later have been in no answer yet,
+ * so they are new if they come back. */
+PFW_MUST_USE pfw_status pfw_given_rows_note_loss(pfw_given_rows *rows, int64_t unanswered_ns,
+                                                 pfw_error *error);
 
 /* Offers the rows that are neither given nor held, up to about this much text. */
 PFW_MUST_USE pfw_status pfw_given_rows_offer(pfw_given_rows *rows, uint64_t most_bytes,
