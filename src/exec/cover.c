@@ -14,22 +14,26 @@ enum {
     DUR
 };
 
-/* The layer at a moment, and a later moment until which that holds. */
-static size_t layer_at(pfw_cover *cover, int64_t now_ns, int64_t *until_ns)
-{
-    for (size_t layer = 0; layer < PFW_COVER_LAYERS; layer++) {
-        const pfw_intervals *set = &cover->layers[layer];
-        size_t *at = &cover->passed[layer];
+/* What is left of a layer. */
+typedef struct {
+    const pfw_interval *next;
+    const pfw_interval *end;
+    size_t layer;
+} layer_cursor;
 
-        while (*at < set->count && set->items[*at].end_ns <= now_ns)
-            ++*at;
-        if (*at == set->count)
+/* The layer at a moment, and a later moment until which that holds. */
+static size_t layer_at(layer_cursor *cursors, size_t count, int64_t now_ns, int64_t *until_ns)
+{
+    for (layer_cursor *rest = cursors; rest < cursors + count; rest++) {
+        while (rest->next < rest->end && rest->next->end_ns <= now_ns)
+            rest->next++;
+        if (rest->next == rest->end)
             continue;
-        if (set->items[*at].begin_ns <= now_ns) {
-            *until_ns = PFW_MIN(*until_ns, set->items[*at].end_ns);
-            return layer;
+        if (rest->next->begin_ns <= now_ns) {
+            *until_ns = PFW_MIN(*until_ns, rest->next->end_ns);
+            return rest->layer;
         }
-        *until_ns = PFW_MIN(*until_ns, set->items[*at].begin_ns);
+        *until_ns = PFW_MIN(*until_ns, rest->next->begin_ns);
     }
     return PFW_COVER_LAYERS;
 }
@@ -37,13 +41,26 @@ static size_t layer_at(pfw_cover *cover, int64_t now_ns, int64_t *until_ns)
 void pfw_cover_measure(pfw_cover *cover, pfw_interval stretch,
                        int64_t times_ns[PFW_COVER_LAYERS + 1])
 {
+    layer_cursor cursors[PFW_COVER_LAYERS];
+    size_t count = 0;
+
+    /* Most layers have nothing in a stretch. */
+    for (size_t layer = 0; layer < PFW_COVER_LAYERS; layer++) {
+        const pfw_intervals *set = &cover->layers[layer];
+        size_t at = cover->passed[layer];
+
+        if (at < set->count && set->items[at].begin_ns < stretch.end_ns)
+            cursors[count++] = (layer_cursor){set->items + at, set->items + set->count, layer};
+    }
     for (int64_t now_ns = stretch.begin_ns; now_ns < stretch.end_ns;) {
         int64_t until_ns = stretch.end_ns;
-        size_t layer = layer_at(cover, now_ns, &until_ns);
+        size_t layer = layer_at(cursors, count, now_ns, &until_ns);
 
         times_ns[layer] += until_ns - now_ns;
         now_ns = until_ns;
     }
+    for (layer_cursor *rest = cursors; rest < cursors + count; rest++)
+        cover->passed[rest->layer] = (size_t)(rest->next - cover->layers[rest->layer].items);
 }
 
 /* The operator of one scan, which fills the covers of some tracks that follow each other. */

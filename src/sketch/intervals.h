@@ -28,7 +28,7 @@ static inline bool pfw_interval_absorb(pfw_interval *into, pfw_interval other)
  * is short. */
 PFW_MUST_USE bool pfw_intervals_add(pfw_intervals *set, int64_t begin_ns, int64_t end_ns);
 
-/* Makes the set united, in place. */
+/* Makes the set united. Its items may move. */
 PFW_MUST_USE bool pfw_intervals_unite(pfw_intervals *set, unsigned threads);
 
 /* Of a united set. */

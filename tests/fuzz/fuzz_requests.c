@@ -43,7 +43,7 @@ static bool has_run_long(void *context)
 
 static void write_rank(FILE *file, int rank)
 {
-    const char *record =
+    const char *const record =
         "{\"name\":\"%s\",\"ph\":\"M\",\"pid\":%d,\"args\":{\"name\":\"%s\",\"value\":\"%s\"}}\n";
 
     fprintf(file, record, "PR", 10 * rank + 1, "rank", rank ? "1" : "0");

@@ -139,6 +139,44 @@ static pfw_intervals random_set(uint64_t seed, bool *covered)
     return set;
 }
 
+/* Runs that overlap little are merged; with a wide spread the merge gives up for a sort. */
+static void test_ascending_runs_unite_as_they_paint(void **state)
+{
+    enum {
+        RUNS = 40,
+        RUN_LENGTH = 100,
+        LENGTH = 1 << 17
+    };
+
+    (void)state;
+    for (uint64_t seed = 0; seed < 12; seed++) {
+        bool *covered = calloc(LENGTH, sizeof *covered);
+        uint64_t spread = seed % 2 ? 500 : 12;
+        pfw_intervals set = {0};
+        int64_t painted = 0;
+
+        for (int64_t at = 0, begin = 0; at < (int64_t)RUNS * RUN_LENGTH; at++) {
+            uint64_t random = pfw_hash_integer(at, seed);
+
+            begin = at % RUN_LENGTH ? begin + (int64_t)(random % spread) : (int64_t)(random % 9000);
+
+            pfw_interval next = {.begin_ns = begin, .end_ns = begin + (int64_t)(random >> 61) - 2};
+
+            assert_true(PFW_PUSH(set, next));
+            for (; next.begin_ns < next.end_ns; covered[next.begin_ns++] = true)
+                painted += !covered[next.begin_ns];
+        }
+        assert_true(pfw_intervals_unite(&set, 1));
+        assert_int_equal(pfw_intervals_length(&set), painted);
+        for (size_t at = 0; at < set.count; at++) {
+            assert_true(covered[set.items[at].begin_ns] && !covered[set.items[at].end_ns]);
+            assert_true(!at || set.items[at - 1].end_ns < set.items[at].begin_ns);
+        }
+        free(set.items);
+        free(covered);
+    }
+}
+
 static void test_intervals_match_a_painted_line(void **state)
 {
     (void)state;
@@ -202,6 +240,7 @@ int main(void)
         cmocka_unit_test(test_sort_is_stable_whole_or_in_part),
         cmocka_unit_test(test_selection_finds_both_ends_of_every_weight),
         cmocka_unit_test(test_ranks_are_nearest),
+        cmocka_unit_test(test_ascending_runs_unite_as_they_paint),
         cmocka_unit_test(test_intervals_match_a_painted_line),
         cmocka_unit_test(test_variance_does_not_cancel),
         cmocka_unit_test(test_calls_at_one_mean_do_not_vary),

@@ -110,8 +110,9 @@ static void find_on(pfw_job *job, const pfw_gpu *gpu, pfw_finding finding)
 static void report_idle(pfw_job *job, const pfw_gpu_usage *usage, double time_ns)
 {
     static const char *const advice[PFW_GAP_REASONS] = {
-        "Keep the CPU ahead of it: remove synchronisation such as item(), load batches in workers, "
-        "or launch less often with larger batches, torch.compile or CUDA graphs.",
+        ("Keep the CPU ahead of it: remove synchronisation such as item(), load batches in "
+         "workers, "
+         "or launch less often with larger batches, torch.compile or CUDA graphs."),
         "Run fewer and longer kernels: fuse them with torch.compile, or use larger batches.",
         "Look at what its streams wait for, and at copies of pageable memory, which block."};
     pfw_gap_reason reason = pfw_gpu_main_reason(usage);
