@@ -1,4 +1,4 @@
-"""pfw-import, its index included, against what people use now to read each format once."""
+"""pfw-import and a first query, against what people use now to read each format once."""
 
 import gzip
 import json
@@ -50,6 +50,15 @@ def compare(
     bench.record(Figure(name, taken, "s", peer[0], theirs, least_speedup=speedup))
     most = 256 << 20 if trace.suffix == ".json" else None
     bench.record(Figure(f"{name}, memory", memory, "B", most=most))
+    forget()
+
+    direct = bench.tool("pfw-query", "--count", trace, "--index-dir", run)
+    first = seconds(direct, prepare=forget)
+    bench.record(
+        Figure(f"{name}, opened directly", first, "s", peer[0], theirs, least_speedup=speedup)
+    )
+    expect_same(name, int(output(direct)), events)
+    bench.record(Figure(f"{name}, opened again", seconds(direct), "s"))
     forget()
 
 

@@ -71,6 +71,26 @@ def test_idle_time_is_unknown_where_events_were_lost(wrapped):
     assert pick(found["tasks"], "tid", "run_time") == [(6, 100), (5, 20)]
 
 
+@pytest.mark.parametrize("form", [["cut.pfw.gz"], ["cut.json", "--format", "chrome"]])
+def test_a_cut_remembers_a_loss_whichever_processes_it_keeps(wrapped, tmp_path, form):
+    cut = tmp_path / form[0]
+    tools.query(wrapped, "--pid", 6, "-o", cut, *form[1:])
+    assert "9,000 events lost" in tools.query(cut, "--strict", status=1).stderr
+    tools.query(wrapped, "-o", cut, *form[1:])
+    cpus = tables("idle", cut)["cpus"]
+    assert pick(cpus, "idle", "total", "unknown") == [(980, 1000, 0), (0, 100, 900)]
+
+
+def test_idle_time_is_unknown_past_the_end_of_a_cut_file(tmp_path):
+    busy = switches(*((at, at % 2, 1 - at % 2) for at in range(1000)))
+    trace = foreign.write_trace_dat(
+        tmp_path / "trace.dat", [switches((0, 5, 0), (999, 0, 5)), busy]
+    )
+    trace.write_bytes(trace.read_bytes()[: 3 * foreign.PAGE_BYTES])
+    last = tools.count(trace, "--where", "args.cpu == 1") - 1
+    assert pick(tables("idle", trace)["cpus"], "total", "unknown") == [(999, 0), (last, 999 - last)]
+
+
 def test_ctf_tells_the_cpu_and_the_stretch_of_a_loss(tmp_path):
     packet = foreign.SWITCHES_A_PACKET
     lossy = switches(*((at, at % 2, 1 - at % 2) for at in range(2 * packet)))

@@ -62,7 +62,7 @@ def test_each_format_gives_the_events_of_its_import(tmp_path):
     assert tools.count(*(tmp_path / "session" / "kernel").glob("[!.]*")) == 40
 
     (tmp_path / "a.pcf").write_text("STATES\n1 Busy\n")
-    assert by("name", tmp_path / "a.prv") == {"Busy": 1}
+    assert by("name", *tmp_path.glob("a.p*")) == {"Busy": 1}
 
 
 def test_one_event_a_line_is_chrome_json_unless_it_is_dftracers(tmp_path, train):
@@ -72,7 +72,7 @@ def test_one_event_a_line_is_chrome_json_unless_it_is_dftracers(tmp_path, train)
 
     (train / "lines.json").write_text(tools.query(train, "--cat", "POSIX", "--limit", 9).stdout)
     assert tools.count(train / "lines.json") == 9
-    assert not (train / ".pfw-index" / "converted").exists()
+    assert not (train / ".pfw-index" / ".converted").exists()
 
 
 def test_only_what_has_changed_is_converted_again(ranks):
@@ -116,6 +116,7 @@ def test_no_event_counts_twice(ranks):
     assert result.stdout == "5\n"
     assert "0.json.gz is left out: it holds the same events" in result.stderr
     assert "cut.json is left out" in result.stderr
+    assert tools.count(ranks, profile(ranks.parent / "copy" / "1.json", 3, 1)) == 5
 
 
 def test_a_folder_of_traces_ignores_other_formats_unless_they_are_named(train):
@@ -132,6 +133,23 @@ def test_a_broken_input_is_named_and_the_others_answer(ranks):
         assert result.stdout == "5\n"
         assert f"{ranks}/bad.prv: line 1: bad header" in result.stderr
         assert ".pfw" not in result.stderr
+
+
+def test_a_search_names_what_is_broken_from_its_start_and_passes_other_json(ranks):
+    broken = {
+        "2.pt.trace.json": b'{"schemaVersion": 1,',
+        "3.json.gz": gzip.compress(b"{}")[:10],
+        "4.prv": b"",
+        "ctf/metadata": b"/* CTF 1.8 */ nonsense {",
+    }
+    (ranks / "ctf").mkdir()
+    for name, data in (broken | {"out.json": b"", "soil.json": b'{"ph": "7"}'}).items():
+        (ranks / name).write_bytes(data)
+    result = tools.query(ranks, "--count", status=1)
+    assert result.stdout == "5\n"
+    assert all(name.replace("/", ": ") in result.stderr for name in broken)
+    assert "out.json" not in result.stderr
+    assert "soil.json" not in result.stderr
 
 
 def test_what_cannot_be_read_costs_only_itself(ranks):
@@ -152,6 +170,7 @@ def test_conversions_go_where_the_index_goes(ranks, tmp_path, cache_home):
     assert not list(scratch.iterdir())
     assert tools.count(ranks, "--index-dir", tmp_path / "ix") == 5
     assert len(traces_in(tmp_path / "ix")) == 2
+    assert by("trace", tmp_path, "--no-index") == {"ranks/0.json.gz": 2, "ranks/1.json.gz": 3}
 
     ranks.chmod(0o555)
     assert tools.count(ranks, under=tools.UNPRIVILEGED) == 5
@@ -160,6 +179,34 @@ def test_conversions_go_where_the_index_goes(ranks, tmp_path, cache_home):
     ranks.chmod(0o755)
     tools.index("clean", ranks)
     assert not traces_in(cache_home)
+
+
+def test_conversions_that_cannot_be_stored_still_answer(ranks):
+    tools.count(ranks)
+    (ranks / ".pfw-index" / ".converted").chmod(0o500)
+    profile(ranks / "2.json", 1, 2)
+    result = tools.query(ranks, "--count", under=tools.UNPRIVILEGED)
+    assert result.stdout == "6\n"
+    assert "converted for this answer only" in result.stderr
+    tools.index("build", ranks, under=tools.UNPRIVILEGED, status=1)
+
+
+def test_clean_leaves_what_pfw_did_not_write(ranks):
+    tools.count(ranks)
+    notes = ranks / ".pfw-index" / ".converted" / "notes.txt"
+    notes.touch()
+    tools.index("clean", ranks)
+    assert list(notes.parent.iterdir()) == [notes]
+
+
+def test_no_copy_stays_open_after_its_input_is_closed(tmp_path):
+    one = profile(tmp_path / "a.json", 1)
+    tools.index("build", "--share", one)
+    one.chmod(0o600)
+    profile(tmp_path / "b.json", 2).chmod(0o600)
+    assert tools.count(tmp_path) == 3
+    files = [path for path in (tmp_path / ".pfw-index").rglob("*") if path.is_file()]
+    assert {stat.S_IMODE(path.stat().st_mode) for path in files} == {0o600}
 
 
 def test_conversions_are_as_private_as_their_inputs(ranks):
@@ -197,7 +244,7 @@ def test_an_interrupted_conversion_leaves_nothing(tmp_path, tool):
     output = ["-o", tmp_path / "run"] * (tool == "pfw-import")
     process = subprocess.Popen(tools.command(tool, source, "-j1", *output))
     while process.poll() is None and not (
-        any(tmp_path.glob("run/.pfw-importing")) or any(tmp_path.glob("*/converted/staging-*"))
+        any(tmp_path.glob("run/.pfw-importing")) or any(tmp_path.glob("*/.converted/staging-*"))
     ):
         time.sleep(0.005)
     process.terminate()

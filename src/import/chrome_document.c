@@ -363,7 +363,7 @@ pfw_status pfw_chrome_document_read(pfw_chrome_document *document, pfw_chrome_bl
         return status == PFW_END ? PFW_OK : status;
 
     if (document->part == PFW_CHROME_BEFORE)
-        return fail_as_unknown(document, "it is empty", error);
+        return fail_as_unknown(document, "it is empty, or cut short at its start", error);
     if (!document->has_events)
         return fail_as_unknown(document, "its JSON has no traceEvents", error);
     /* The format allows an array to lack its last bracket. */

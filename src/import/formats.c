@@ -15,6 +15,8 @@ pfw_status pfw_import_convert(const pfw_import_job *job, pfw_import_stats *stats
 
     pfw_import_progress(job, 0);
     PFW_TRY(pfw_check_cancelled(job->options->run, error));
+    if (job->input->lacks_group) /* for the cause */
+        PFW_TRY(pfw_ctf_group_of(path, &(pfw_ctf_group){""}, error));
 
     pfw_status status = converters[job->input->format](job, stats, error);
     pfw_remove_tree(job->scratch);

@@ -18,6 +18,7 @@ typedef struct {
     uint64_t bytes;                  /* as stored */
     pfw_readers readers;             /* who can read all of it */
     PFW_ARRAY(const char *) folders; /* of a CTF trace: path, then its other chunks or snapshots */
+    bool lacks_group;                /* pfw_ctf_group_of failed */
 } pfw_import_input;
 
 typedef struct {

@@ -93,10 +93,14 @@ static pfw_status add_input(pfw_import_inputs *inputs, pfw_foreign format, const
     uint32_t id = pfw_dictionary_add(&inputs->sources, pfw_bytes_of(source));
     if (id == PFW_NO_ID || (id != known && !inputs->keeps_repeats))
         return id == PFW_NO_ID ? pfw_fail_memory(error) : PFW_OK;
-    if (format == PFW_FOREIGN_CTF)
-        PFW_TRY(place_folder(inputs, path, &place, error));
+
+    pfw_status status =
+        format == PFW_FOREIGN_CTF ? place_folder(inputs, path, &place, error) : PFW_OK;
+    if (!inputs->passes_unreadable)
+        PFW_TRY(status);
 
     pfw_import_input found = {.format = format,
+                              .lacks_group = status != PFW_OK,
                               .readers = PFW_PUBLIC,
                               .path = pfw_arena_copy(&inputs->storage, pfw_bytes_of(path)),
                               .source = inputs->sources.keys.items[id].data,
@@ -135,7 +139,7 @@ static pfw_status classify_entry(const FTSENT *entry, pfw_foreign *format, pfw_e
     if (entry->fts_info == FTS_F && access(entry->fts_path, R_OK) != 0)
         return pfw_fail_errno(error, "%s", entry->fts_path);
 
-    pfw_foreign found = pfw_foreign_detect_file(entry->fts_path);
+    pfw_foreign found = pfw_foreign_detect_found(entry->fts_path);
     *format = found == PFW_FOREIGN_CTF ? PFW_FOREIGN_NONE : found;
     return PFW_OK;
 }

@@ -13,8 +13,6 @@
 #include "base/hash.h"
 #include "import/inputs.h"
 
-#define STAGING_PREFIX "staging-"
-
 enum {
     LOCK_RETRY_US = 20000,
     FOLDER_MODE = 0755, /* the location's folder and each file's own mode keep others out */
@@ -110,15 +108,19 @@ static uint64_t trace_stamp_of(const char *folder, const char *name)
                                                                      : 0;
 }
 
+static bool load_own(const char *folder, const char *name, pfw_conversions *record)
+{
+    return pfw_conversions_load(pfw_conversions_path(folder, pfw_conversion_key(name)).text,
+                                record) &&
+           record->list.count == 1;
+}
+
 /* Takes the input's record in a folder, if it is up to date. */
 static bool adopt(refresh *job, const pfw_import_input *input, const char *folder,
                   pfw_conversion *one)
 {
     pfw_conversions record = {0};
-    pfw_path path = pfw_conversions_path(folder, pfw_conversion_key(one->name));
-    const pfw_conversion *known = pfw_conversions_load(path.text, &record) && record.list.count == 1
-                                      ? record.list.items
-                                      : NULL;
+    const pfw_conversion *known = load_own(folder, one->name, &record) ? record.list.items : NULL;
     bool suits =
         known && known->stamp_hash == one->stamp_hash &&
         (known->failure || (known->trace_stamp == trace_stamp_of(folder, one->name) &&
@@ -192,13 +194,28 @@ static pfw_status save(const pfw_conversions *record, pfw_readers readers, const
 static const char *cause_of(pfw_arena *storage, const char *name, pfw_error *error)
 {
     size_t length = strlen(name);
+    const char *rest = strncmp(error->message, name, length) == 0 ? error->message + length : "";
 
-    if (strncmp(error->message, name, length) == 0 && error->message[length] == ':') {
-        const char *rest = error->message + length + 1;
-
-        pfw_error_format(error, "%s%s", *rest == ' ' ? "" : "line ", rest + (*rest == ' '));
-    }
+    if (rest[0] == '/')
+        pfw_error_format(error, "%s", rest + 1);
+    else if (rest[0] == ':')
+        pfw_error_format(error, "%s%s", rest[1] == ' ' ? "" : "line ", rest + 1 + (rest[1] == ' '));
+    for (char *end = strchr(error->message, '\n'); end; end = strchr(end, '\n'))
+        *end = ':';
     return pfw_arena_copy(storage, pfw_bytes_of(error->message));
+}
+
+/* Nothing reads a trace that is out of date, but more people may be able to than its input now. */
+static void remove_if_stale(const char *folder, const pfw_conversion *one)
+{
+    pfw_conversions record = {0};
+
+    if (load_own(folder, one->name, &record) &&
+        record.list.items[0].stamp_hash != one->stamp_hash) {
+        pfw_conversion_remove(folder, one->name);
+        pfw_remove_tree(pfw_path_join(folder, PFW_INDEX_FOLDER).text);
+    }
+    pfw_conversions_free(&record);
 }
 
 static pfw_status publish(refresh *job, const pfw_import_job *done, pfw_conversion *one,
@@ -208,6 +225,7 @@ static pfw_status publish(refresh *job, const pfw_import_job *done, pfw_conversi
     const char *folder = is_alone ? job->alone.text : job->converted;
 
     job->answer->is_alone = is_alone;
+    remove_if_stale(is_alone ? job->converted : job->alone.text, one);
     if (is_alone)
         mkdir(folder, FOLDER_MODE);
     if (one->failure)
@@ -229,6 +247,8 @@ static pfw_status convert(refresh *job, const pfw_import_job *next, pfw_conversi
     one->is_due = false;
     one->events_hash = stats.hash;
     one->names_host = stats.names_host;
+    if (status == PFW_SYSTEM && strstr(error->message, job->staging.text))
+        return status; /* as on a full disk, which is no fault of this input */
     if (status == PFW_OK)
         options->report(options->run->context,
                         &(pfw_import_result){.path = one->name, .stats = &stats});
@@ -237,7 +257,7 @@ static pfw_status convert(refresh *job, const pfw_import_job *next, pfw_conversi
     else if (!(one->failure = cause_of(job->storage, one->name, error)))
         return pfw_fail_memory(error);
 
-    /* A full disk or a missing library may be put right while the input stays as it is. */
+    /* A missing library, say, may be put right while the input stays as it is. */
     job->is_final &= status != PFW_SYSTEM;
     return status == PFW_SYSTEM ? PFW_OK : publish(job, next, one, error);
 }
@@ -293,7 +313,8 @@ static void sweep(const char *folder, bool is_locked)
 
         if (pfw_has_ending(pfw_bytes_of(entry->d_name), PFW_RECORD_ENDING))
             remove_if_gone(folder, path.text);
-        else if (is_locked && pfw_bytes_starts_with(pfw_bytes_of(entry->d_name), STAGING_PREFIX))
+        else if (is_locked &&
+                 pfw_bytes_starts_with(pfw_bytes_of(entry->d_name), PFW_STAGING_PREFIX))
             pfw_remove_tree(path.text);
     }
     closedir(entries);
@@ -330,7 +351,7 @@ static pfw_status update(refresh *job, pfw_error *error)
     PFW_TRY(lock_folder(job, &lock, &is_locked, error));
     sweep(job->converted, is_locked);
     sweep(job->alone.text, false);
-    job->staging = pfw_path_join(job->converted, STAGING_PREFIX "XXXXXX");
+    job->staging = pfw_path_join(job->converted, PFW_STAGING_PREFIX "XXXXXX");
 
     pfw_status status = mkdtemp(job->staging.text)
                             ? convert_due(job, find_due(job), error)

@@ -44,6 +44,7 @@ typedef struct {
     pfw_cell running; /* a tid */
     size_t column;    /* in the tasks */
     int64_t unknown_ns;
+    int64_t last_ns; /* of its records of any kind */
 } processor;
 
 typedef struct {
@@ -80,15 +81,16 @@ static void add_time(schedule *state, size_t number, pfw_cell tid, int64_t time_
 }
 
 /* The task that ran at the start may have been switched out where events were lost. What follows
- * the last loss is of the task that ran at the end, if that is known. */
+ * the last loss is of the task that ran at the end, if that is known. A stretch is suspect if
+ * events may have been lost anywhere in it. */
 static void end_stretch(schedule *state, size_t number, pfw_cell first_tid, pfw_cell last_tid,
-                        int64_t now_ns)
+                        int64_t now_ns, bool is_suspect)
 {
     processor *cpu = &state->cpus.items[number];
     int64_t since_ns = cpu->has_data ? cpu->since_ns : state->first_ns;
-    pfw_lost_stretch lost;
+    pfw_lost_stretch lost = {since_ns, now_ns};
 
-    if (pfw_losses_find(&state->losses, number, since_ns, now_ns, &lost)) {
+    if (is_suspect || pfw_losses_find(&state->losses, number, since_ns, now_ns, &lost)) {
         lost.begin_ns = first_tid == PFW_MISSING ? since_ns : lost.begin_ns;
         lost.end_ns = last_tid == PFW_MISSING ? now_ns : lost.end_ns;
         cpu->unknown_ns += lost.end_ns - lost.begin_ns;
@@ -121,8 +123,10 @@ static bool take(schedule *state, const pfw_table *batch, bool are_switches)
 
         pfw_cell before = are_switches ? take_task(state, batch, EVENT_PREVIOUS, row) : tid;
 
-        end_stretch(state, (size_t)number, cpu->has_switches ? cpu->running : PFW_MISSING, before,
-                    pfw_cell_at(batch, EVENT_TS, row));
+        pfw_cell running = cpu->has_switches ? cpu->running : PFW_MISSING;
+
+        end_stretch(state, (size_t)number, running, before, pfw_cell_at(batch, EVENT_TS, row),
+                    are_switches && state->losses.lacks_places && running != before);
         cpu->running = tid;
         cpu->has_switches = are_switches;
     }
@@ -161,6 +165,7 @@ static pfw_status find_cpus(schedule *state, pfw_table **cpus, pfw_error *error)
                             pfw_human_count(number).text, MOST_CPUS - 1);
         if (!PFW_EXTEND(state->cpus, (size_t)number + 1))
             return pfw_fail_memory(error);
+        state->cpus.items[number].last_ns = pfw_cell_at(*cpus, 2, row);
         state->first_ns = PFW_MIN(state->first_ns, pfw_cell_at(*cpus, 1, row));
         state->last_ns = PFW_MAX(state->last_ns, pfw_cell_at(*cpus, 2, row));
         has_several_hosts |= pfw_cell_at(*cpus, 3, row) > 1;
@@ -229,7 +234,7 @@ static void add_notes(schedule *state, size_t measured, size_t estimated)
             estimated, pfw_plural((int64_t)estimated, "CPU has", "CPUs have"));
     if (has_unknown_time(state))
         pfw_reporter_note(state->reporter, PFW_NOTE_WARNING,
-                          "where the tracer lost events, the time is unknown, and is left out of "
+                          "where events are missing, the time is unknown, and is left out of "
                           "total and of each task's time");
 }
 
@@ -360,8 +365,12 @@ static pfw_status write_schedule(schedule *state, pfw_error *error)
     for (size_t number = 0; number < state->cpus.count; number++) {
         const processor *cpu = &state->cpus.items[number];
 
+        /* A cut takes the later records of some CPUs, and leaves those of the others. */
+        if (cpu->has_data && state->losses.is_cut)
+            end_stretch(state, number, cpu->running, PFW_MISSING, cpu->last_ns, false);
         if (cpu->has_data)
-            end_stretch(state, number, cpu->running, PFW_MISSING, state->last_ns);
+            end_stretch(state, number, cpu->running, PFW_MISSING, state->last_ns,
+                        state->losses.is_cut);
         measured += cpu->has_switches;
         estimated += cpu->has_data && !cpu->has_switches;
     }

@@ -14,6 +14,7 @@ static void note_problem(void *context, const pfw_problem *problem)
     pfw_losses *losses = context;
 
     losses->has_losses |= problem->kind == PFW_PROBLEM_LOST_EVENTS;
+    losses->is_cut |= problem->kind == PFW_PROBLEM_CUT_INPUT;
     losses->lacks_clock |= problem->kind == PFW_PROBLEM_NO_CLOCK;
     losses->lacks_unit |= problem->kind == PFW_PROBLEM_UNKNOWN_UNIT;
 }
@@ -72,6 +73,7 @@ pfw_status pfw_losses_read(pfw_losses *losses, pfw_reporter *reporter, pfw_error
         return PFW_OK;
 
     PFW_TRY(read_marks(reporter, &marks, error));
+    losses->lacks_places = marks->row_count == 0;
     PFW_TRY(pfw_reporter_ask(reporter, PFW_STAGES(pfw_reporter_plan(reporter, NULL), by_trace),
                              &selected, error));
     PFW_TRY(pfw_join(reporter, PFW_LEFT_JOIN, marks, selected, 1, &marks, error));

@@ -8,6 +8,8 @@
 typedef struct {
     pfw_table *stretches; /* in which events were lost, by CPU and start; NULL if there are none */
     bool has_losses;
+    bool lacks_places; /* of its losses, as a cut of a trace does */
+    bool is_cut;
     bool lacks_clock;
     bool lacks_unit;
 } pfw_losses;

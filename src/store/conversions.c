@@ -1,5 +1,6 @@
 #include "store/conversions.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
@@ -16,7 +17,8 @@
 #include "trace/overwrite.h"
 
 enum {
-    MAX_RECORD_BYTES = 256 << 20
+    MAX_RECORD_BYTES = 256 << 20,
+    KEY_DIGITS = 16,
 };
 
 typedef struct {
@@ -125,6 +127,33 @@ uint64_t pfw_conversion_remove(const char *folder, const char *name)
 {
     return pfw_remove_tree(pfw_converted_path(folder, name).text) +
            pfw_remove_tree(pfw_conversions_path(folder, pfw_conversion_key(name)).text);
+}
+
+/* What is hidden is the index, or a file under way. */
+static bool is_own_name(const char *name)
+{
+    const char *ending = name + strspn(name, "0123456789abcdef");
+
+    if (ending - name == KEY_DIGITS)
+        return strcmp(ending, PFW_RECORD_ENDING) == 0 || pfw_trace_ending(ending);
+    return (name[0] == '.' && name[strspn(name, ".")]) || strcmp(name, PFW_ALONE_FOLDER) == 0 ||
+           pfw_bytes_starts_with(pfw_bytes_of(name), PFW_STAGING_PREFIX);
+}
+
+uint64_t pfw_conversions_remove_all(const char *folder)
+{
+    DIR *entries = opendir(folder);
+    uint64_t bytes = 0;
+
+    if (!entries)
+        return 0;
+    for (const struct dirent *entry = readdir(entries); entry; entry = readdir(entries)) {
+        if (is_own_name(entry->d_name))
+            bytes += pfw_remove_tree(pfw_path_join(folder, entry->d_name).text);
+    }
+    closedir(entries);
+    rmdir(folder);
+    return bytes;
 }
 
 /* Its seed makes a record of another version look damaged. */

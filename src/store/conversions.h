@@ -14,9 +14,10 @@
  * traces. */
 #define PFW_ALONE_FOLDER "alone"
 #define PFW_RECORD_ENDING ".from"
+#define PFW_STAGING_PREFIX "staging-"
 
 /* Raise its number when an input comes to give another trace. */
-#define PFW_CONVERTER_VERSION PFW_VERSION "/2"
+#define PFW_CONVERTER_VERSION PFW_VERSION "/3"
 
 /* The only argument of a pfw-import that has a run's socket as its standard input. */
 #define PFW_CONVERTER_ARGUMENT "--convert-for-run"
@@ -89,6 +90,10 @@ void pfw_conversions_free(pfw_conversions *conversions);
 
 /* Removes an input's trace and record, and gives their size. */
 uint64_t pfw_conversion_remove(const char *folder, const char *name);
+
+/* The same for all that pfw keeps in a folder of converted traces, and the folder if that is all.
+ */
+uint64_t pfw_conversions_remove_all(const char *folder);
 
 void pfw_conversion_request_put(pfw_buffer *out, const pfw_conversion_request *request);
 bool pfw_conversion_request_get(pfw_wire *in, pfw_conversion_request *request);

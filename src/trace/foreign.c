@@ -108,6 +108,7 @@ static bool is_chrome_lines(pfw_bytes head)
     const pfw_json_node *ts =
         phase ? pfw_json_member(&json, json.nodes.items, PFW_LITERAL("ts")) : NULL;
     bool found = phase && phase->type == PFW_JSON_STRING && phase->value.length == 1 &&
+                 (ts || phase->value.data[0] == 'M') &&
                  !(ts && ts->value.length >= DATED_NS_DIGITS &&
                    !memchr(ts->value.data, '.', ts->value.length));
 
@@ -154,7 +155,7 @@ pfw_foreign pfw_foreign_detect(pfw_bytes head)
     return is_chrome(head) ? PFW_FOREIGN_CHROME : PFW_FOREIGN_NONE;
 }
 
-pfw_foreign pfw_foreign_detect_file(const char *path)
+static pfw_foreign detect_file(const char *path, bool *lacks_text)
 {
     struct stat status;
     char head[HEAD_BYTES];
@@ -165,10 +166,29 @@ pfw_foreign pfw_foreign_detect_file(const char *path)
 
     int length = gzread(file, head, sizeof head);
     gzclose(file);
+    *lacks_text = length <= 0;
 
     pfw_bytes text = {head, (size_t)PFW_MAX(length, 0)};
     pfw_foreign format = pfw_foreign_detect(text);
     return !format && is_named_as_json(path) && is_chrome_lines(text) ? PFW_FOREIGN_CHROME : format;
+}
+
+pfw_foreign pfw_foreign_detect_file(const char *path)
+{
+    return detect_file(path, &(bool){false});
+}
+
+pfw_foreign pfw_foreign_detect_found(const char *path)
+{
+    bool lacks_text = false;
+    pfw_foreign format = detect_file(path, &lacks_text);
+    pfw_bytes plain = pfw_path_uncompressed(path);
+
+    /* Any empty *.json will not do: a shell makes one for the output of the very command. */
+    bool is_broken = pfw_has_ending(plain, ".pt.trace.json") ||
+                     (lacks_text && (pfw_has_ending(pfw_bytes_of(path), ".json.gz") ||
+                                     pfw_has_ending(plain, ".prv")));
+    return !format && is_broken ? PFW_FOREIGN_CHROME : format;
 }
 
 const char *pfw_foreign_name(pfw_foreign format)
@@ -243,7 +263,7 @@ bool pfw_foreign_is_under(const char *folder)
             fts_set(walk, entry, FTS_SKIP);
         else if (entry->fts_info != FTS_D && entry->fts_info != FTS_DP &&
                  files[pfw_has_foreign_name(entry->fts_name)]++ < MAX_FILES_LOOKED_AT)
-            found = pfw_foreign_detect_file(entry->fts_path) != PFW_FOREIGN_NONE;
+            found = pfw_foreign_detect_found(entry->fts_path) != PFW_FOREIGN_NONE;
     }
     fts_close(walk);
     return found;

@@ -20,6 +20,10 @@ pfw_foreign pfw_foreign_detect(pfw_bytes head);
  * as JSON. What is unreadable, or no regular file, is not foreign. */
 pfw_foreign pfw_foreign_detect_file(const char *path);
 
+/* The same for a file that a search has come to. One that has the name of a trace, but is empty or
+ * broken from the start, counts as Chrome JSON, whose reader says what is wrong. */
+pfw_foreign pfw_foreign_detect_found(const char *path);
+
 /* "Chrome JSON", "a CTF trace" and so on. */
 const char *pfw_foreign_name(pfw_foreign format);
 

@@ -10,7 +10,8 @@
 #include "pfw/run.h"
 
 #define PFW_INDEX_FOLDER ".pfw-index"
-#define PFW_CONVERTED_FOLDER "converted" /* in an index location */
+/* In an index location. It is hidden, or a search of a folder above would find its traces. */
+#define PFW_CONVERTED_FOLDER ".converted"
 
 /* What tells one state of a file from another without reading it. */
 typedef struct {

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/number.h"
+#include "trace/input_problems.h"
 #include "trace/overwrite.h"
 #include "trace/time_units.h"
 #include "trace/writer.h"
@@ -106,13 +107,15 @@ static void describe_process(pfw_buffer *label, const pfw_export *export,
     pfw_buffer_add_text(label, has_title ? ")" : "");
 }
 
-/* A record of one argument that says how a viewer shows a process or a thread. */
+/* A record of one argument that says how a viewer shows a process or a thread, or what was wrong
+ * with the input. */
 static void write_display(pfw_buffer *out, int64_t pid, const pfw_fact_row *fact)
 {
     bool is_index = pfw_bytes_is(fact->record, "process_sort_index") ||
                     pfw_bytes_is(fact->record, "thread_sort_index");
 
-    if (!is_index && !pfw_bytes_is(fact->record, "process_labels"))
+    if (!is_index && !pfw_bytes_is(fact->record, "process_labels") &&
+        !pfw_bytes_is(fact->name, PFW_INPUT_PROBLEM_KEY))
         return;
     pfw_buffer_add_byte(out, ',');
     open_metadata(out, fact->record, pid, fact->tid);

@@ -8,6 +8,7 @@
 #include "model/metadata.h"
 #include "model/nesting_order.h"
 #include "model/run.h"
+#include "trace/input_problems.h"
 #include "write/cell.h"
 #include "write/line_hashes.h"
 
@@ -137,6 +138,7 @@ static pfw_status add_fact(pfw_process_list *processes, pfw_run *run, const pfw_
 {
     const pfw_column *columns = metadata->columns;
     pfw_fact_row fact = {.process = columns[PFW_METADATA_PROCESS].cells[row],
+                         .trace = columns[0].cells[row],
                          .host = columns[1].cells[row],
                          .pid = columns[2].cells[row],
                          .tid = columns[3].cells[row],
@@ -215,12 +217,29 @@ static pfw_export_process *owner_of(const first_by_key *seen, const pfw_fact_row
     return id < seen->firsts.count ? seen->firsts.items[id] : NULL;
 }
 
-static void assign_facts(pfw_process_list *processes, const first_by_key *seen)
+/* What was wrong with an input holds for all its processes, though only one of them says so. */
+static pfw_export_process *adopt_problem(pfw_process_list *processes, pfw_run *run,
+                                         pfw_fact_row *fact)
+{
+    for (size_t at = 0; at < processes->list.count; at++) {
+        pfw_export_process *process = &processes->list.items[at];
+
+        if (pfw_run_trace_of(run, process->trace) == pfw_run_trace_of(run, fact->trace)) {
+            fact->pid = fact->tid = process->pid;
+            return process;
+        }
+    }
+    return NULL;
+}
+
+static void assign_facts(pfw_process_list *processes, pfw_run *run, const first_by_key *seen)
 {
     for (size_t left = processes->facts.count; left > 0; left--) {
         pfw_fact_row *fact = &processes->facts.items[left - 1];
         pfw_export_process *owner = owner_of(seen, fact);
 
+        if (!owner && pfw_bytes_is(fact->name, PFW_INPUT_PROBLEM_KEY))
+            owner = adopt_problem(processes, run, fact);
         if (owner) {
             fact->is_owned = true;
             fact->next = owner->facts;
@@ -267,7 +286,7 @@ pfw_status pfw_process_list_describe(pfw_process_list *processes, pfw_run *run, 
 
     bool is_done = find_shared_pids(processes, &seen);
     if (is_done)
-        assign_facts(processes, &seen);
+        assign_facts(processes, run, &seen);
     pfw_dictionary_free(&seen.keys);
     free((void *)seen.firsts.items);
     return is_done ? PFW_OK : pfw_fail_memory(error);

@@ -11,6 +11,7 @@ typedef struct pfw_fact_row {
     pfw_cell pid;
     pfw_cell tid;
     pfw_cell process;
+    pfw_cell trace;
     pfw_bytes record;
     pfw_bytes name;
     pfw_bytes value;

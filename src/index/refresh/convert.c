@@ -1,7 +1,9 @@
 #include "index/refresh/convert.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
+#include "base/endings.h"
 #include "base/hash.h"
 #include "index/refresh/converter.h"
 #include "index/refresh/folder_index.h"
@@ -12,6 +14,8 @@ typedef struct {
     const pfw_run_options *options;
     pfw_conversion_mode mode;
     pfw_dictionary inputs; /* the stamp hashes of those that the run has already */
+    pfw_dictionary events; /* the hashes of their events */
+    pfw_dictionary paths;  /* by the same ids */
 
     /* Of the trace folder at hand. */
     const pfw_trace_folder *folder;
@@ -172,29 +176,15 @@ static pfw_status prepare_location(converting *job, pfw_error *error)
         status = pfw_store_share_folder(&job->store, location, &is_open, error);
     if (status == PFW_OK)
         request->location = job->store.paths[location];
-    if (status != PFW_SYSTEM || job->options->must_store)
-        return status;
-
-    pfw_notice(job->options, "%s; converting for this answer only", error->message);
-    request->mode = PFW_CONVERT_IN_SCRATCH;
-    return PFW_OK;
+    return status;
 }
 
-/* PFW_END if nothing is foreign. */
-static pfw_status find_answer(converting *job, pfw_error *error)
+static pfw_status ask(converting *job, pfw_error *error)
 {
     const char *converted;
-
-    if (!describe_request(job, false))
-        return PFW_END;
-    if (find_stored_answer(job))
-        return PFW_OK;
-    PFW_TRY(name_inputs(job, error));
-    describe_request(job, true);
-    PFW_TRY(prepare_location(job, error));
-
     pfw_status status = pfw_converter_ask(&job->request, job->folder, job->listing, job->options,
                                           &job->answer, &converted, error);
+
     if (status == PFW_OK)
         set_traces(job, converted);
     else if (job->request.mode == PFW_CONVERT_AND_STORE)
@@ -202,26 +192,61 @@ static pfw_status find_answer(converting *job, pfw_error *error)
     return status;
 }
 
-/* Says why, unless the run has the very same file by another path. */
-static bool is_left_out(converting *job, const pfw_conversion *one)
+/* The error says why nothing could be stored. */
+static pfw_status ask_in_scratch(converting *job, pfw_error *error)
 {
-    const char *prefix = job->folder->prefix;
-    size_t known = job->inputs.keys.count;
+    pfw_error cause = *error;
 
+    job->request.mode = PFW_CONVERT_IN_SCRATCH;
+    job->request.location = NULL;
+    PFW_TRY(ask(job, error));
+    pfw_notice(job->options, "%s; converted for this answer only", cause.message);
+    return PFW_OK;
+}
+
+/* PFW_END if nothing is foreign. */
+static pfw_status find_answer(converting *job, pfw_error *error)
+{
+    if (!describe_request(job, false))
+        return PFW_END;
+    if (find_stored_answer(job))
+        return PFW_OK;
+    PFW_TRY(name_inputs(job, error));
+    describe_request(job, true);
+
+    pfw_status status = prepare_location(job, error);
+    if (status == PFW_OK)
+        status = ask(job, error);
+    if (status != PFW_SYSTEM || job->options->must_store ||
+        job->request.mode == PFW_CONVERT_IN_SCRATCH)
+        return status;
+    return ask_in_scratch(job, error);
+}
+
+/* Says why, unless the run has the very same file by another path. */
+static bool is_left_out(converting *job, const pfw_trace_folder *folder, const pfw_conversion *one)
+{
+    size_t known = job->inputs.keys.count;
+    pfw_trace_path path;
+
+    pfw_trace_path_of(folder, one->name, &path);
     if (one->is_output) {
-        pfw_notice(job->options, "%s%s is left out: pfw wrote it", prefix, one->name);
+        pfw_notice(job->options, "%s is left out: pfw wrote it", path.text);
         return true;
     }
     if (one->stamp_hash &&
         pfw_dictionary_add(&job->inputs, PFW_BYTES_OF_VALUE(one->stamp_hash)) < known)
         return true;
-    for (const pfw_conversion *other = job->answer.list.items; other < one; other++) {
-        if (other->events_hash == one->events_hash && has_trace(other) && has_trace(one)) {
-            pfw_notice(job->options, "%s%s is left out: it holds the same events as %s%s", prefix,
-                       one->name, prefix, other->name);
-            return true;
-        }
+    if (!has_trace(one))
+        return false;
+
+    uint32_t id = pfw_dictionary_add(&job->events, PFW_BYTES_OF_VALUE(one->events_hash));
+    if (id < job->paths.keys.count) {
+        pfw_notice(job->options, "%s is left out: it holds the same events as %s", path.text,
+                   job->paths.keys.items[id].data);
+        return true;
     }
+    pfw_dictionary_append(&job->paths, (pfw_bytes[]){pfw_bytes_of(path.text)}, 1, &id);
     return false;
 }
 
@@ -248,6 +273,25 @@ static int compare_with_name(const void *name, const void *conversion)
     return strcmp(name, ((const pfw_conversion *)conversion)->name);
 }
 
+static bool is_input(const converting *job, pfw_bytes stem, const char *ending)
+{
+    pfw_path name;
+
+    (void)snprintf(name.text, sizeof name.text, "%.*s%s", (int)stem.length, stem.data, ending);
+    return bsearch(name.text, job->answer.list.items, job->answer.list.count,
+                   sizeof(pfw_conversion), compare_with_name);
+}
+
+/* A pattern such as app.* names a Paraver trace's labels too. */
+static bool is_part_of_input(const converting *job, pfw_bytes name)
+{
+    pfw_bytes stem = pfw_without_ending(pfw_without_ending(name, ".pcf"), ".row");
+
+    return is_input(job, name, "") ||
+           (stem.length < name.length &&
+            (is_input(job, stem, ".prv") || is_input(job, stem, ".prv.gz")));
+}
+
 /* Takes the inputs out of the trace folder with this number, and into one of their own. */
 static pfw_status list_answer(converting *job, size_t number, pfw_error *error)
 {
@@ -261,8 +305,7 @@ static pfw_status list_answer(converting *job, size_t number, pfw_error *error)
     size_t kept = 0;
 
     for (size_t at = 0; at < folder->files.count; at++) {
-        if (!bsearch(folder->files.items[at].name, job->answer.list.items, job->answer.list.count,
-                     sizeof(pfw_conversion), compare_with_name))
+        if (!is_part_of_input(job, pfw_bytes_of(folder->files.items[at].name)))
             folder->files.items[kept++] = folder->files.items[at];
     }
     folder->files.count = kept;
@@ -270,7 +313,7 @@ static pfw_status list_answer(converting *job, size_t number, pfw_error *error)
         return status; /* its search will come to them */
 
     for (size_t at = 0; at < job->answer.list.count && status == PFW_OK; at++) {
-        if (!is_left_out(job, &job->answer.list.items[at]))
+        if (!is_left_out(job, &made, &job->answer.list.items[at]))
             status = list_input(job, &job->answer.list.items[at], &made, error);
     }
     if (kept == 0) {
@@ -330,6 +373,8 @@ pfw_status pfw_listing_convert(pfw_listing *listing, const pfw_run_options *opti
     }
     pfw_conversions_free(&job.answer);
     pfw_dictionary_free(&job.inputs);
+    pfw_dictionary_free(&job.events);
+    pfw_dictionary_free(&job.paths);
     free((void *)job.request.names.items);
     return status == PFW_END ? PFW_OK : status;
 }
@@ -365,6 +410,6 @@ uint64_t pfw_converted_clean(pfw_store *store, pfw_location location,
 
     if (folder->is_whole ||
         !(pfw_folder_holds_traces(converted.text) || pfw_folder_holds_traces(alone.text)))
-        bytes += pfw_remove_tree(converted.text);
+        bytes += pfw_conversions_remove_all(converted.text);
     return bytes;
 }
