@@ -99,6 +99,12 @@ def test_ctf_tells_the_cpu_and_the_stretch_of_a_loss(tmp_path):
     assert pick(cpus, "total", "unknown") == [(2 * packet - 1, 0), (packet - 1, packet)]
 
 
+def test_notes_beside_the_streams_are_no_cut_stream(tmp_path):
+    trace = foreign.write_ctf(tmp_path / "ctf", [switches((0, 5, 0), (1, 0, 5))])
+    (trace / "notes.txt").write_text("the second try\n")
+    assert tools.count(trace, "--strict") == 2
+
+
 def test_idle_knows_the_switches_of_perf(tmp_path):
     trace = foreign.write_ctf(tmp_path / "ctf", [switches((0, 5, 0), (1, 0, 5), (4, 5, 0))])
     metadata = foreign.CTF_METADATA.replace('"sched_switch"', '"sched:sched_switch"')

@@ -1,5 +1,6 @@
 #include "import/ctf_source.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -16,6 +17,7 @@
 enum {
     /* Every packet of a stream starts with the same magic number. */
     MAGIC_BYTES = 4,
+    TEXT_TEST_BYTES = 256,
     SEARCH_BYTES = 64 << 10,
     MAJOR_VERSION_OFFSET = 35, /* in a metadata packet */
 };
@@ -125,16 +127,24 @@ static pfw_status fail_for_metadata(const char *folder, int log, pfw_error *erro
     return status;
 }
 
+/* The length read, or -1. */
+static ssize_t read_head(const char *path, char *head, size_t size)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t length = descriptor >= 0 ? pfw_read_at(descriptor, head, size, 0) : -1;
+
+    if (descriptor >= 0)
+        close(descriptor);
+    return length;
+}
+
 /* Its metadata is a JSON text sequence, bare or in packets whose headers give the version. */
 static bool is_version_2(const char *folder)
 {
     char head[MAJOR_VERSION_OFFSET + 1] = {0};
-    int descriptor = open(pfw_path_join(folder, PFW_CTF_METADATA).text, O_RDONLY | O_CLOEXEC);
-    bool is_read = descriptor >= 0 && pfw_read_at(descriptor, head, sizeof head, 0) > 0;
 
-    if (descriptor >= 0)
-        close(descriptor);
-    return is_read && (head[0] == '\x1e' || head[MAJOR_VERSION_OFFSET] == 2);
+    return read_head(pfw_path_join(folder, PFW_CTF_METADATA).text, head, sizeof head) > 0 &&
+           (head[0] == '\x1e' || head[MAJOR_VERSION_OFFSET] == 2);
 }
 
 static pfw_status ask_group(const void *folder, void *result, pfw_error *error)
@@ -228,13 +238,26 @@ static uint64_t last_packet_of(const char *path)
     return found;
 }
 
+/* Such as notes or a report, which Babeltrace takes for a stream. A stream has zero bytes. */
+static bool is_text(const char *path)
+{
+    char head[TEXT_TEST_BYTES];
+    ssize_t length = read_head(path, head, sizeof head);
+
+    for (ssize_t at = 0; at < length; at++) {
+        if ((unsigned char)head[at] < ' ' && !isspace(head[at]))
+            return false;
+    }
+    return length > 0 && isascii(head[0]);
+}
+
 static int is_visible(const struct dirent *entry)
 {
     /* LTTng's index would still list the packet that is left out. */
     return entry->d_name[0] != '.' && strcmp(entry->d_name, "index") != 0;
 }
 
-/* Fills a folder with links to the files of another. */
+/* Fills a folder with links to the metadata and the streams of another. */
 static pfw_status make_link_folder(const char *folder, const char *link_folder, pfw_error *error)
 {
     struct dirent **entries;
@@ -242,8 +265,10 @@ static pfw_status make_link_folder(const char *folder, const char *link_folder, 
 
     for (int at = 0; at < count; at++) {
         const char *name = entries[at]->d_name;
+        pfw_path original = pfw_path_join(folder, name);
 
-        if (symlink(pfw_path_join(folder, name).text, pfw_path_join(link_folder, name).text) != 0)
+        if ((strcmp(name, PFW_CTF_METADATA) == 0 || !is_text(original.text)) &&
+            symlink(original.text, pfw_path_join(link_folder, name).text) != 0)
             count = -1;
     }
     return count < 0 ? pfw_fail_errno(error, "cannot make %s", link_folder) : PFW_OK;
