@@ -35,11 +35,16 @@ typedef struct {
     pfw_reporter *reporter;
     key_list keys;
     const char *key_columns; /* their names in the plans here, each followed by a comma */
-    size_t scope_count;      /* of FLOW_SCOPE, which follow the keys and are not shown */
+    bool has_flows;          /* so FLOW_SCOPE follows the keys, and is not shown */
     pfw_cell keyless[SIDES];
     pfw_table *
         pairs; /* the keys, scope, turn, sent and received; an unmatched event lacks one of those */
 } matching;
+
+static size_t turn_column(const matching *state)
+{
+    return state->keys.count + (state->has_flows ? PFW_COUNT_OF(FLOW_SCOPE) : 0);
+}
 
 pfw_status pfw_check_latency(const pfw_report_options *options, pfw_error *error)
 {
@@ -131,7 +136,7 @@ static pfw_status list_events(matching *state, const pfw_selection *selection, s
     for (size_t at = 0; at < state->keys.count; at++)
         pfw_plan_project_as(plan, pfw_reporter_format(reporter, "key%zu", at),
                             pfw_expr_field(tests, state->keys.fields[at]));
-    for (size_t at = 0; at < state->scope_count; at++)
+    for (size_t at = 0; state->has_flows && at < PFW_COUNT_OF(FLOW_SCOPE); at++)
         pfw_plan_project(plan, FLOW_SCOPE[at]);
     pfw_plan_project_as(plan, "turn", pfw_expr_integer(tests, PFW_TYPE_COUNT, 0));
     pfw_plan_project_as(plan, side == FROM ? "sent" : "received", pfw_expr_column(tests, "start"));
@@ -163,9 +168,7 @@ static pfw_status read_side(matching *state, size_t side, const char *name, cons
     else if ((*events)->row_count == 0)
         pfw_reporter_note(reporter, PFW_NOTE_WARNING, "no selected event is named %s%s", name,
                           pfw_reporter_suggest(reporter, name));
-    return pfw_number_repeats(*events, state->keys.count + state->scope_count)
-               ? PFW_OK
-               : pfw_fail_memory(error);
+    return pfw_number_repeats(*events, turn_column(state)) ? PFW_OK : pfw_fail_memory(error);
 }
 
 static pfw_status ask_pairs(const matching *state, pfw_stage stage, pfw_table **answer,
@@ -231,7 +234,7 @@ static pfw_status write_histogram(const matching *state, pfw_error *error)
     return PFW_OK;
 }
 
-static pfw_status find_scope(matching *state, pfw_error *error)
+static pfw_status find_flows(matching *state, pfw_error *error)
 {
     pfw_reporter *reporter = state->reporter;
     pfw_plan *plan = pfw_reporter_plan(reporter, NULL);
@@ -239,7 +242,7 @@ static pfw_status find_scope(matching *state, pfw_error *error)
     pfw_table *found;
 
     PFW_TRY(pfw_reporter_ask(reporter, PFW_STAGES(plan, flows), &found, error));
-    state->scope_count = found->row_count ? PFW_COUNT_OF(FLOW_SCOPE) : 0;
+    state->has_flows = found->row_count > 0;
     return PFW_OK;
 }
 
@@ -260,8 +263,8 @@ static pfw_status match(matching *state, pfw_error *error)
 
     PFW_TRY(read_side(state, FROM, options->from, options->from_where, &sent, error));
     PFW_TRY(read_side(state, TO, options->to, options->to_where, &received, error));
-    PFW_TRY(pfw_join(state->reporter, PFW_OUTER_JOIN, sent, received,
-                     state->keys.count + state->scope_count + 1, &state->pairs, error));
+    PFW_TRY(pfw_join(state->reporter, PFW_OUTER_JOIN, sent, received, turn_column(state) + 1,
+                     &state->pairs, error));
 
     PFW_TRY(write_statistics(state, error));
     PFW_TRY(write_listing(state, (pfw_section_spec){"slowest", "Slowest pairs", .shown = 0},
@@ -286,7 +289,7 @@ pfw_status pfw_make_latency(pfw_reporter *reporter, pfw_error *error)
     for (size_t at = 0; at < state.keys.count; at++) {
         state.key_columns = pfw_reporter_format(reporter, "%skey%zu,", state.key_columns, at);
         if (strcmp(state.keys.fields[at], "args.id") == 0)
-            PFW_TRY(find_scope(&state, error));
+            PFW_TRY(find_flows(&state, error));
     }
     return match(&state, error);
 }
