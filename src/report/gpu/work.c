@@ -10,7 +10,8 @@ enum {
     USUAL_EVENTS = 1 << 18,
     FEWEST_EVENTS = 1 << 10,
     EVENT_BYTES = 256,
-    MOST_GPUS = 64
+    MOST_GPUS = 64,
+    BUFFERED_EVENTS = 512
 };
 
 /* The first columns of both scans. */
@@ -23,6 +24,14 @@ enum {
     TID
 };
 
+/* One thread's. Batches of one kernel's name are too short to take the lock for each. */
+typedef struct {
+    pfw_gpu_slice *slice;
+    size_t count;
+    pfw_class_cache classes;
+    pfw_gpu_work items[BUFFERED_EVENTS];
+} work_buffer;
+
 /* The operator of two scans: of the work of some GPUs, and then of its launches. */
 typedef struct {
     pfw_operator base;
@@ -34,6 +43,7 @@ typedef struct {
     pfw_gpu_part wanted;
     size_t most_events;
     bool is_last;
+    work_buffer *buffers;
     pthread_mutex_t lock; /* of the rest */
     size_t events;
     pfw_gpu_slice slices[MOST_GPUS];
@@ -51,6 +61,11 @@ static const pfw_gpu *gpu_of(const collector *self, const pfw_resolved_series *s
     const pfw_gpu *gpu = pfw_gpu_of_series(self->request->gpus, series);
 
     return gpu && gpu >= first && gpu < first + self->count ? gpu : NULL;
+}
+
+static pfw_gpu_slice *slice_of(collector *self, const pfw_gpu *gpu)
+{
+    return &self->slices[(size_t)(gpu - self->request->gpus->list.items) - self->first];
 }
 
 static pfw_need need(pfw_operator *base, const pfw_part *part)
@@ -91,33 +106,53 @@ static pfw_status read_work_columns(pfw_batch *batch, const pfw_gpu *gpu, pfw_ve
                : PFW_OK;
 }
 
-static pfw_status take_work(collector *self, pfw_batch *batch, const pfw_gpu *gpu,
-                            pfw_gpu_slice *slice, pfw_error *error)
+/* Moves a thread's buffer to its slice. Ends the scan if that has found too much. */
+static pfw_status flush(collector *self, work_buffer *own, pfw_error *error)
+{
+    pfw_gpu_slice *slice = own->slice;
+    size_t count = own->count;
+
+    if (!count)
+        return PFW_OK;
+    own->count = 0;
+    pthread_mutex_lock(&self->lock);
+    self->events += count;
+
+    bool is_full = self->events > self->most_events;
+    bool has_room = !is_full && PFW_RESERVE(slice->work, slice->work.count + count);
+
+    if (has_room) {
+        memcpy(slice->work.items + slice->work.count, own->items, count * sizeof *own->items);
+        slice->work.count += count;
+    }
+    pthread_mutex_unlock(&self->lock);
+    return is_full ? PFW_END : has_room ? PFW_OK : pfw_fail_memory(error);
+}
+
+static pfw_status take_work(collector *self, work_buffer *own, pfw_batch *batch, const pfw_gpu *gpu,
+                            pfw_error *error)
 {
     const pfw_cell *series = batch->parts->series->cells;
-    pfw_role role =
-        pfw_run_classify(self->reporter->run, series[PFW_FIELD_CAT], series[PFW_FIELD_NAME]).role;
+    pfw_role role = pfw_run_classify_cached(&own->classes, self->reporter->run,
+                                            series[PFW_FIELD_CAT], series[PFW_FIELD_NAME])
+                        .role;
     pfw_work_type type = PFW_ROLES_OF_GPU & 1U << role ? role - PFW_ROLE_GPU_COMPUTE : 0;
+    pfw_gpu_slice *slice = slice_of(self, gpu);
     pfw_vector columns[DEVICE + 1];
 
     PFW_TRY(read_work_columns(batch, gpu, columns, error));
-
-    pthread_mutex_lock(&self->lock);
-    self->events += batch->count;
-
-    bool is_full = self->events > self->most_events;
-    bool has_room = is_full || PFW_RESERVE(slice->work, slice->work.count + batch->count);
-
-    for (size_t row = 0; has_room && !is_full && row < batch->count; row++)
-        slice->work.items[slice->work.count++] =
-            (pfw_gpu_work){time_at(columns, row),
-                           {.begin_ns = PFW_MISSING, .end_ns = PFW_MISSING},
-                           id_at(&columns[CORRELATION], row),
-                           id_at(&columns[DEVICE], row),
-                           id_at(&columns[STREAM], row),
-                           type};
-    pthread_mutex_unlock(&self->lock);
-    return is_full ? PFW_END : has_room ? PFW_OK : pfw_fail_memory(error);
+    for (size_t row = 0; row < batch->count; row++) {
+        if (own->slice != slice || own->count == BUFFERED_EVENTS)
+            PFW_TRY(flush(self, own, error));
+        own->slice = slice;
+        own->items[own->count++] = (pfw_gpu_work){time_at(columns, row),
+                                                  {.begin_ns = PFW_MISSING, .end_ns = PFW_MISSING},
+                                                  id_at(&columns[CORRELATION], row),
+                                                  id_at(&columns[DEVICE], row),
+                                                  id_at(&columns[STREAM], row),
+                                                  type};
+    }
+    return PFW_OK;
 }
 
 /* Where no call launches anything, their times are not read. */
@@ -151,15 +186,11 @@ static pfw_status push(pfw_operator *base, const pfw_task *task, pfw_batch *batc
     collector *self = (collector *)base;
     const pfw_gpu *gpu = batch->count ? gpu_of(self, batch->parts->series) : NULL;
 
-    (void)task;
     if (!gpu)
         return PFW_OK;
-
-    pfw_gpu_slice *slice =
-        &self->slices[(size_t)(gpu - self->request->gpus->list.items) - self->first];
-
-    return self->wanted == PFW_GPU_WORK ? take_work(self, batch, gpu, slice, error)
-                                        : take_launches(self, batch, slice, error);
+    return self->wanted == PFW_GPU_WORK
+               ? take_work(self, &self->buffers[task->worker], batch, gpu, error)
+               : take_launches(self, batch, slice_of(self, gpu), error);
 }
 
 static void keep_collector(pfw_operator *base)
@@ -177,6 +208,8 @@ static pfw_status open_collector(void *context, const pfw_execution *execution, 
     (void)error;
     for (size_t at = 0; self->wanted == PFW_GPU_WORK && at < self->count; at++)
         self->events = self->slices[at].work.count = 0;
+    for (unsigned at = 0; at < self->reporter->run->options.threads; at++)
+        self->buffers[at].count = 0;
     self->base = (pfw_operator){.methods = &methods, .execution = execution};
     *opened = &self->base;
     return PFW_OK;
@@ -208,6 +241,15 @@ static pfw_status scan(collector *self, pfw_gpu_part wanted, const char *field, 
         pfw_plan_project(plan, of_series[at]);
     pfw_plan_apply(plan, open_collector, self);
     return pfw_reporter_stream(self->reporter, plan, NULL, NULL, error);
+}
+
+static pfw_status scan_work(collector *self, pfw_bounds starts_ns, pfw_error *error)
+{
+    pfw_status status = scan(self, PFW_GPU_WORK, "ts", starts_ns, error);
+
+    for (unsigned at = 0; status == PFW_OK && at < self->reporter->run->options.threads; at++)
+        status = flush(self, &self->buffers[at], error);
+    return status == PFW_END ? PFW_OK : status;
 }
 
 static pfw_status index_slice(void *context, const pfw_task *task, pfw_error *error)
@@ -256,7 +298,7 @@ static pfw_status read_slices(collector *self, pfw_bounds times_ns, uint64_t eve
 
         self->most_events = length_ns > 1 ? 2 * self->usual_events : UINT32_MAX - 1;
         self->is_last = slice.most == last_ns;
-        PFW_TRY(scan(self, PFW_GPU_WORK, "ts", slice, error));
+        PFW_TRY(scan_work(self, slice, error));
         if (self->events > self->most_events && length_ns > 1) {
             length_ns /= 2;
             continue;
@@ -293,13 +335,15 @@ pfw_status pfw_gpu_work_read(pfw_reporter *reporter, const pfw_gpu_work_request 
     collector self = {.reporter = reporter,
                       .request = request,
                       .usual_events = PFW_MAX(PFW_MIN(fitting, USUAL_EVENTS), FEWEST_EVENTS),
+                      .buffers = calloc(reporter->run->options.threads, sizeof(work_buffer)),
                       .lock = PTHREAD_MUTEX_INITIALIZER};
-    pfw_status status = PFW_OK;
+    pfw_status status = self.buffers ? PFW_OK : pfw_fail_memory(error);
 
     for (self.first = request->first; status == PFW_OK && self.first < request->end;
          self.first += self.count)
         status = read_next(&self, error);
     for (size_t at = 0; at < MOST_GPUS; at++)
         pfw_gpu_slice_free(&self.slices[at]);
+    free(self.buffers);
     return status;
 }
