@@ -110,7 +110,7 @@ def gaps_of(pairs, window):
         end = last["ts"] + last["dur"]
         short = "kernel_wait" if piece["ts"] - end < 30 else "other"
         inside = min(piece["ts"], window.stop) - max(end, window.start)
-        gaps["host_wait" if call and call["ts"] > end else short] += inside
+        gaps["host_wait" if call and call["ts"] > end else short] += max(inside, 0)
     return gaps
 
 
@@ -122,13 +122,11 @@ def test_random_work_in_slices_agrees_with_counting_microseconds(tmp_path, windo
     window = range(ORIGIN + window[0], ORIGIN + window[1])
     found = tables("gpu", run, "--memory", "1KiB", "--during", f"{window.start}..{window.stop}")
 
-    pairs = [
-        (c, e) for c, e in pairs if e["ts"] < window.stop and e["ts"] + e["dur"] > window.start
-    ]
     by_stream = {s: [pair for pair in pairs if pair[1]["tid"] == s] for s in (7, 20, 21)}
     compute, sent, copied = (moments([e for _, e in own], window) for own in by_stream.values())
     busy = compute | sent | copied
-    span = max(busy) + 1 - min(busy)
+    ends = [end for _, e in pairs for end in (e["ts"], e["ts"] + e["dur"])]
+    span = min(max(ends), window.stop) - max(min(ends), window.start)
     assert pick(found["gpus"], "span", "idle", "compute", "non_compute", "communication") == [
         (span, span - len(busy), len(compute), len(busy - compute), len(sent))
     ]
@@ -143,6 +141,7 @@ def test_random_work_in_slices_agrees_with_counting_microseconds(tmp_path, windo
         "memory": len(copied),
     }
 
+    pairs = [(c, e) for c, e in pairs if moments([e], window)]
     delays = sorted(max(e["ts"] - call["ts"] - call["dur"], 0) for call, e in pairs if call)
     p50, p99 = (delays[math.ceil(len(delays) * percent / 100) - 1] for percent in (50, 99))
     assert pick(found["launches"], "count", "sum", "p50", "p99", "max") == [
@@ -230,16 +229,64 @@ def test_an_idle_gpu_is_traced_to_what_the_cpu_does(tmp_path):
         ("gpu-idle", 0, "host_wait", 3000050)
     ]
     assert "the CPU spends most of it in tokenize, inside ProfilerStep#1." in finding["what"]
-    command = finding["command"].replace("pfw-query", str(tools.BIN / "pfw-query"), 1)
-    shown = subprocess.check_output(f"{command} --format json", shell=True)
-    assert json.loads(shown)["idle"] == finding["time"]
+    assert evidence(finding)["idle"] == finding["time"]
 
 
 def test_steps_that_are_left_out_are_not_idle_time(tmp_path):
     run = loop(tmp_path, "tokenize")
     assert "is idle for 43%" in told("gpu", run, "--step", "1-2")
     assert "runs no selected work for 82%" in told("gpu", run, "--step", "1,5")
-    assert "none of their work is selected" in told("diagnose", run, "--during", "1.1s..1.2s")
+    assert "none of their work is selected" in told("diagnose", run, "--cat", "user_annotation")
+
+
+def evidence(finding):
+    command = finding["command"].replace("pfw-query", str(tools.BIN / "pfw-query"), 1)
+    return json.loads(subprocess.check_output(f"{command} --format json", shell=True))
+
+
+def test_gaps_count_up_to_the_edges_of_a_window(tmp_path):
+    run = loop(tmp_path, "tokenize")
+    for start, end, idle in ((1_100_000, 2_300_000, 800_010), (1_100_000, 1_200_000, 100_000)):
+        window = ("--during", f"{ORIGIN + start}..{ORIGIN + end}")
+        found = tables("gpu", run, *window)
+        assert pick(found["gpus"], "span", "idle") == [(end - start, idle)]
+        assert pick(found["gaps"], "host_wait") == [(idle,)]
+        [finding] = tables("diagnose", run, *window)["findings"]
+        assert pick([finding], "kind", "time") == [("gpu-idle", idle)]
+        assert idle == end - start or evidence(finding)["idle"] == idle
+
+
+def test_a_gap_names_the_synchronisation_before_it(tmp_path):
+    events = []
+    for number, now in enumerate((0, 1000)):
+        events += [launch(number, now), work(GEMM, now + 10, 500, number)]
+        events += [on_cpu("aten::item", now + 20, 500), on_cpu("aten::inner", now + 21, 498)]
+        events.append(on_cpu("cudaStreamSynchronize", now + 22, 490, "cuda_runtime"))
+    run = profile(tmp_path / "run" / "t.json", events)
+    assert "a wait for the GPU in cudaStreamSynchronize, inside aten::item." in told("gpu", run)
+
+
+@pytest.mark.parametrize(("more", "is_late"), [(40, False), (60, True)])
+def test_ranks_and_diagnose_agree_on_a_slow_gpu(tmp_path, more, is_late):
+    for rank in (0, 1):
+        cpu = [step(0, 0, 1000), on_cpu(LOADER, 0, 700, "user_annotation")]
+        gpu = [work(GEMM, 700, 200 + rank * more)]
+        run = profile(tmp_path / "run" / f"{rank}.json", cpu + gpu, rank)
+    assert ("Straggler: rank 1" in told("ranks", run)) == is_late
+    assert ("Straggler: rank 1" in told("diagnose", run)) == is_late
+
+
+@pytest.mark.parametrize("pids", [(100, 100), (200, 100)])
+def test_profiles_that_repeat_a_correlation_keep_their_launches(tmp_path, pids):
+    for number, pid in enumerate(pids):
+        now = number * 1000
+        cpu = [step(number, now, 100, pid=pid), launch(1, now, pid=pid)]
+        graph = [work(GEMM, now + 10, 5, 1), work(GEMM, now + 20, 5, 1)]
+        run = profile(tmp_path / "run" / f"{number}.json", cpu + graph)
+    assert sum(row["sum"] for row in tables("gpu", run)["launches"]) == 40
+    kernels = tools.rows(run, "--cat", "kernel", "--fields", "step")
+    assert [row["step"] for row in kernels] == [0, 0, 1, 1]
+    assert pick(table("steps", run, "--trace", "*1.*"), "step") == [(1,)]
 
 
 def test_a_gpu_that_waits_for_its_data_loader_is_input_bound(tmp_path):
@@ -279,6 +326,7 @@ def test_traces_without_ranks_or_hosts_keep_their_own_devices(tmp_path):
     assert pick(found["gpus"], "process", "compute") == [("100", 15), ("200", 35)]
     assert pick(found["launches"], "max") == [(14,), (13,)]
     assert pick(found["gaps"], "device") == [(0,), (1,), (0,), (1,)]
+    assert "Device 1 alone is idle for 89%." in told("gpu", run)
     assert pick(table("budget", run), "process", "compute") == [("200", 35), ("100", 15)]
 
 
@@ -351,3 +399,44 @@ def test_instants_of_the_category_kernel_are_no_gpu_work(tmp_path):
     run = write_trace(tmp_path / "t.pfw", [instant, event("read", 0, 5)])
     assert not any(tables("gpu", run).values()) and "no GPU work" in told("gpu", run)
     assert "GPU" not in report(run, "--format", "html").stdout
+
+
+@pytest.mark.parametrize(
+    ("cat", "call", "copies", "collective"),
+    [
+        ("cuda_runtime", "hipLaunchKernel", ("CopyHostToDevice", "CopyDeviceToHost"), "rcclKernel"),
+        ("xpu_runtime", "urEnqueueKernelLaunch", ("Memcpy M2D", "Memcpy D2H"), None),
+    ],
+)
+def test_the_spellings_of_rocm_and_xpu(tmp_path, cat, call, copies, collective):
+    events = [on_cpu("aten::mm", 0, 9), on_cpu(call, 1, 5, cat, correlation=1)]
+    events += [work(GEMM, 10, 20, 1), work(collective or GEMM, 30, 5)]
+    events += [event(name, 40, 2 - at, "gpu_memcpy", 0, 7) for at, name in enumerate(copies)]
+    found = tables("gpu", profile(tmp_path / "run" / "t.json", events))
+    assert pick(found["gpus"], "communication") == [(5 if collective else 0,)]
+    assert pick(found["operators"], "name", "gpu_time")[0] == ("aten::mm", 20)
+    assert pick(found["launches"], "max") == [(4,)]
+    assert pick(found["copies"], "direction") == [("HtoD",), ("DtoH",)]
+
+
+def test_a_jobs_own_category_kernel_is_no_gpu_work(tmp_path):
+    records = [event("stencil<3>", 100 * at, 10, "kernel") for at in range(9)]
+    run = write_trace(tmp_path / "t.pfw", [*records, event("setup", 20, 5, "runtime")])
+    assert not any(tables("gpu", run).values())
+    assert "GPU" not in report(run, "--format", "html").stdout
+    assert "stencil<3>" in report(run).stdout
+    assert pick(table("budget", run, "--phase", "waiting=stencil*"), "waiting") == [(90,)]
+
+
+def test_compare_lists_a_collective_before_the_wait_for_it(tmp_path):
+    for side, dur in (("a", 100), ("b", 300)):
+        events = []
+        for now in range(0, 10 * 2 * dur, 2 * dur):
+            events += [
+                work(NCCL, now, dur),
+                on_cpu("cudaDeviceSynchronize", now, 2 * dur, "cuda_runtime"),
+            ]
+        profile(tmp_path / side / "t.json", events)
+    rows = table("compare", tmp_path / "a", tmp_path / "b")
+    assert "from 2 ms to 6 ms" in told("compare", tmp_path / "a", tmp_path / "b")
+    assert [row["name"] for row in rows[:2]] == [NCCL, "cudaDeviceSynchronize"]

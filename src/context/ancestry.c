@@ -2,8 +2,8 @@
 
 #include "base/hash.h"
 #include "context/launches.h"
-#include "context/operators.h"
 #include "model/run.h"
+#include "trace/torch.h"
 
 enum {
     TID,
@@ -242,21 +242,24 @@ static pfw_cell correlation_of(const pfw_slice *slice)
     return id >= 0 && id <= UINT32_MAX ? -1 - id : PFW_MISSING;
 }
 
+static pfw_launch_key launch_key_of(const pfw_slice *slice)
+{
+    const pfw_cell *series = ((const pfw_sweep_part *)slice->owner)->series->cells;
+
+    return (pfw_launch_key){series[PFW_FIELD_PID], correlation_of(slice), series[PFW_FIELD_TRACE]};
+}
+
 static bool add_launch(walker *self, pfw_ancestry_kind kind, const pfw_slice *slice, size_t depth)
 {
-    const pfw_sweep_part *part = slice->owner;
-    pfw_cell correlation = correlation_of(slice);
+    pfw_launch_key key = launch_key_of(slice);
 
-    return correlation == PFW_MISSING ||
-           pfw_launches_add(&self->launches, part->series->cells[PFW_FIELD_PID], correlation,
-                            heritage_of(kind, slice, depth + 1));
+    return key.correlation == PFW_MISSING ||
+           pfw_launches_add(&self->launches, key, heritage_of(kind, slice, depth + 1));
 }
 
 static bool place_work(walker *self, const pfw_ancestry *ancestry, const pfw_slice *slice)
 {
-    const pfw_sweep_part *part = slice->owner;
-    const pfw_heritage *launch = pfw_launches_find(
-        &self->launches, part->series->cells[PFW_FIELD_PID], correlation_of(slice));
+    const pfw_heritage *launch = pfw_launches_find(&self->launches, launch_key_of(slice));
 
     return inherit(self, ancestry, slice, launch ? *launch : NO_PARENT);
 }

@@ -1,12 +1,17 @@
 #include "context/launches.h"
 
 #include "base/wire.h"
-#include "context/operators.h"
 #include "model/run.h"
+#include "trace/torch.h"
 
 enum {
     WORK_AND_LAUNCH = 1U << PFW_GPU_LAUNCH | 1U << PFW_GPU_WORK,
     OPERATOR = 1U << 16
+};
+
+struct pfw_launch {
+    pfw_heritage heritage;
+    pfw_cell trace;
 };
 
 static unsigned parts_among(pfw_bytes names)
@@ -17,7 +22,8 @@ static unsigned parts_among(pfw_bytes names)
         pfw_bytes cat = pfw_get_string(&in);
         pfw_torch_part part = pfw_torch_part_of(cat, pfw_get_string(&in));
 
-        parts |= 1U << pfw_gpu_part_of(cat);
+        /* No profiler spells its runtime so, but a job may. */
+        parts |= pfw_bytes_is(cat, "runtime") ? 0 : 1U << pfw_gpu_part_of(cat);
         parts |= part == PFW_TORCH_OPERATOR || part == PFW_TORCH_BACKWARD ? OPERATOR : 0;
     }
     return parts;
@@ -75,18 +81,26 @@ static bool has_pid(const pfw_launches *launches, size_t place, pfw_cell pid)
     return place < launches->pids.count && launches->pids.items[place] == pid;
 }
 
-bool pfw_launches_add(pfw_launches *launches, pfw_cell pid, pfw_cell correlation,
-                      pfw_heritage heritage)
+static struct pfw_launch *launch_at(const pfw_launches *launches, pfw_launch_key key)
 {
-    const pfw_cell key[] = {pid, correlation};
-    uint32_t number =
-        pfw_dictionary_add(&launches->numbers, (pfw_bytes){(const char *)key, sizeof key});
+    uint32_t number = pfw_dictionary_find(&launches->numbers, PFW_BYTES_OF_VALUE(key));
+
+    return number == PFW_NO_ID ? NULL : &launches->items.items[number];
+}
+
+bool pfw_launches_add(pfw_launches *launches, pfw_launch_key key, pfw_heritage heritage)
+{
+    const pfw_launch_key first = {key.pid, key.correlation, PFW_MISSING};
+    uint32_t number = pfw_dictionary_add(&launches->numbers, PFW_BYTES_OF_VALUE(first));
+    pfw_cell pid = key.pid;
     size_t place = place_of(launches, pid);
 
+    if (number < launches->items.count && launches->items.items[number].trace != key.trace)
+        number = pfw_dictionary_add(&launches->numbers, PFW_BYTES_OF_VALUE(key));
     if (number == PFW_NO_ID || !PFW_EXTEND(launches->items, (size_t)number + 1) ||
         !PFW_RESERVE(launches->pids, launches->pids.count + 1))
         return false;
-    launches->items.items[number] = heritage;
+    launches->items.items[number] = (struct pfw_launch){heritage, key.trace};
     if (!has_pid(launches, place, pid)) {
         pfw_cell *at = launches->pids.items + place;
 
@@ -96,19 +110,26 @@ bool pfw_launches_add(pfw_launches *launches, pfw_cell pid, pfw_cell correlation
     return true;
 }
 
-const pfw_heritage *pfw_launches_find(const pfw_launches *launches, pfw_cell pid,
-                                      pfw_cell correlation)
+const pfw_heritage *pfw_launches_find(const pfw_launches *launches, pfw_launch_key work)
 {
-    size_t own = place_of(launches, pid);
-    bool is_own = has_pid(launches, own, pid);
+    size_t own = place_of(launches, work.pid);
+    bool is_own = has_pid(launches, own, work.pid);
+    const pfw_heritage *elsewhere = NULL;
 
     for (size_t at = is_own ? own : 0; at < (is_own ? own + 1 : launches->pids.count); at++) {
-        const pfw_cell key[] = {launches->pids.items[at], correlation};
-        uint32_t number =
-            pfw_dictionary_find(&launches->numbers, (pfw_bytes){(const char *)key, sizeof key});
+        pfw_launch_key key = {launches->pids.items[at], work.correlation, PFW_MISSING};
+        const struct pfw_launch *first = launch_at(launches, key);
 
-        if (number != PFW_NO_ID)
-            return &launches->items.items[number];
+        if (!first)
+            continue;
+        key.trace = work.trace;
+
+        const struct pfw_launch *same =
+            first->trace == work.trace ? first : launch_at(launches, key);
+
+        if (same)
+            return &same->heritage;
+        elsewhere = elsewhere ? elsewhere : &first->heritage;
     }
-    return NULL;
+    return elsewhere;
 }

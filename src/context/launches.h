@@ -20,23 +20,30 @@ typedef struct {
     pfw_cell value;
 } pfw_heritage;
 
+typedef struct {
+    pfw_cell pid;
+    pfw_cell correlation;
+    pfw_cell trace;
+} pfw_launch_key;
+
 /* Empty when zeroed. */
 typedef struct {
-    pfw_dictionary numbers; /* by pid and correlation */
-    PFW_ARRAY(pfw_heritage) items;
+    pfw_dictionary
+        numbers; /* by key. The first launch of a pid and a correlation has no trace in it */
+    PFW_ARRAY(struct pfw_launch) items;
     PFW_ARRAY(pfw_cell) pids; /* ascending */
 } pfw_launches;
 
 void pfw_launches_free(pfw_launches *launches);
 
-/* Of a process's launches with one correlation, the last counts, which is the innermost. False if
- * memory is short. */
-PFW_MUST_USE bool pfw_launches_add(pfw_launches *launches, pfw_cell pid, pfw_cell correlation,
+/* Of a process's launches with one correlation in one trace, the last counts, which is the
+ * innermost. False if memory is short. */
+PFW_MUST_USE bool pfw_launches_add(pfw_launches *launches, pfw_launch_key key,
                                    pfw_heritage heritage);
 
 /* For work of this pid: a launch of the same, if that launches any; else of the lowest pid that has
- * one. NULL if there is none. */
-const pfw_heritage *pfw_launches_find(const pfw_launches *launches, pfw_cell pid,
-                                      pfw_cell correlation);
+ * one. Profiles repeat correlations, so one in the work's own trace comes first. NULL if there is
+ * none. */
+const pfw_heritage *pfw_launches_find(const pfw_launches *launches, pfw_launch_key work);
 
 #endif

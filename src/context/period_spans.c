@@ -58,9 +58,9 @@ static marker usual_marker(const pfw_texts *pool, pfw_cell cat, pfw_cell name)
     pfw_bytes text = pfw_texts_get(pool, name);
     marker found = {pfw_classify(pool, cat, name), PFW_MISSING};
 
-    if (pfw_bytes_starts_with(text, PFW_PROFILER_STEP))
+    if (pfw_names_profiler_step(text))
         found.step = number_in_text(pfw_bytes_after(text, strlen(PFW_PROFILER_STEP)));
-    if (found.step != PFW_MISSING && !pfw_cell_is(pool, cat, "gpu_user_annotation"))
+    if (found.step != PFW_MISSING && !pfw_cell_is(pool, cat, PFW_GPU_ANNOTATION))
         found.event_class = (pfw_event_class){PFW_ROLE_STEP, PROFILER_GENERATION};
     if (found.event_class.role == PFW_ROLE_WAIT && found.event_class.generation == PFW_BARE_FETCH)
         found.event_class.role = PFW_ROLE_NONE;

@@ -9,6 +9,8 @@ pfw_event_class pfw_run_classify(const pfw_run *run, pfw_cell cat, pfw_cell name
     const char *phases = run->options.phases;
     pfw_event_class usual = pfw_classify(run->texts, cat, name);
 
+    if (PFW_ROLES_OF_GPU & 1U << usual.role && run->has_own_kernels)
+        usual = pfw_classify(run->texts, PFW_MISSING, name);
     if (!phases || !pfw_cell_is_text(name))
         return usual;
 

@@ -11,7 +11,7 @@ enum {
 void pfw_slice_fields(pfw_field *fields)
 {
     static const pfw_field_id of_series[] = {PFW_FIELD_NAME, PFW_FIELD_CAT, PFW_FIELD_UNIT,
-                                             PFW_PROCESS_FIELDS};
+                                             PFW_FIELD_TRACE, PFW_PROCESS_FIELDS};
 
     fields[TS] = pfw_field_of(PFW_FIELD_TS);
     fields[DUR] = pfw_field_of(PFW_FIELD_DUR);

@@ -6,7 +6,7 @@
 #include "context/process.h"
 
 enum {
-    PFW_SLICE_FIELD_COUNT = 6 + sizeof(pfw_process) / sizeof(pfw_cell)
+    PFW_SLICE_FIELD_COUNT = 7 + sizeof(pfw_process) / sizeof(pfw_cell)
 };
 
 /* Sets the fields that slices are made of, and those of their process. */

@@ -13,7 +13,7 @@ enum {
 
 /* One series' events in one chunk. It lasts until a window begins after they have all ended. */
 typedef struct {
-    const pfw_resolved_series *series; /* with its name, cat, host, pid and rank */
+    const pfw_resolved_series *series; /* with its name, cat, trace, host, pid and rank */
     uint32_t process;                  /* its number in this sweep */
     size_t count;
     /* A cell for each row. Texts, and numbers that are not whole, are cells of the run's pool; but

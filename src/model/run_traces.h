@@ -34,7 +34,8 @@ struct pfw_run {
     pfw_cached cached[PFW_CACHED_COUNT]; /* set under the lock too */
     pfw_arena storage;
 
-    _Atomic bool is_stopping; /* a cursor is being closed, so its work counts as cancelled */
+    _Atomic bool is_stopping;     /* a cursor is being closed, so its work counts as cancelled */
+    _Atomic bool has_own_kernels; /* a report found that its category kernel is not a GPU's */
 
     pthread_mutex_t lock;
     PFW_ARRAY(size_t) trace_of_text; /* by text number, for the cells of the field trace */

@@ -1,6 +1,7 @@
 #include "report/budget_advice.h"
 
 #include "base/c_locale.h"
+#include "model/run.h"
 
 enum {
     LISTED_SPANS = 3
@@ -36,10 +37,12 @@ static bool is_own_span(pfw_reporter *reporter, const pfw_table *spans, size_t r
     pfw_cell name = pfw_cell_at(spans, NAME, row);
 
     return pfw_reporter_wide(reporter, pfw_cell_at(spans, TIME, row)) > 0 &&
-           pfw_cell_is_text(name) && pfw_gpu_part_of_cell(reporter->texts, cat) == PFW_GPU_NONE &&
+           pfw_cell_is_text(name) &&
+           (reporter->run->has_own_kernels ||
+            pfw_gpu_part_of_cell(reporter->texts, cat) == PFW_GPU_NONE) &&
            !pfw_cell_is(reporter->texts, cat, "python_function") &&
            !pfw_bytes_starts_with(pfw_texts_get(reporter->texts, name), "MPI_") &&
-           !pfw_bytes_starts_with(pfw_texts_get(reporter->texts, name), PFW_PROFILER_STEP) &&
+           !pfw_names_profiler_step(pfw_texts_get(reporter->texts, name)) &&
            pfw_run_classify(reporter->run, cat, name).role == PFW_ROLE_NONE;
 }
 

@@ -169,7 +169,7 @@ static pfw_status select_loops(pfw_reporter *reporter, pfw_selection *selection,
     pfw_run_list_own_names(reporter->run, LOOP_ROLES | PFW_ROLE(COMMUNICATION), &list);
     pfw_buffer_add_text(&list, "MPI_*," PFW_PROFILER_STEP "*");
     PFW_TRY(pfw_selection_add(selection, "name", pfw_reporter_keep(reporter, &list), error));
-    return pfw_selection_add(selection, "where", "not cat == gpu_user_annotation", error);
+    return pfw_selection_add(selection, "where", "not cat == " PFW_GPU_ANNOTATION, error);
 }
 
 static pfw_status add_loops(thread_search *search, const pfw_selection *loops, pfw_error *error)
@@ -477,9 +477,12 @@ pfw_status pfw_main_threads_find(pfw_main_threads *threads, pfw_reporter *report
         return pfw_fail_memory(error);
     PFW_TRY(read_selection(threads, reporter, error));
 
+    /* A process's profiles follow each other, so to choose among them is to choose a time. */
+    bool tests_time =
+        threads->tested & TIME_FIELDS ||
+        (threads->tested & PFW_FIELD_BIT(PFW_FIELD_TRACE) && pfw_selects_profile(reporter));
     thread_search search = {reporter, threads, .last_start_ns = PFW_MISSING,
-                            .selects_time =
-                                pfw_time_axis_is_whole(&axis) && threads->tested & TIME_FIELDS};
+                            .selects_time = pfw_time_axis_is_whole(&axis) && tests_time};
     pfw_status status = search_threads(&search, error);
 
     pfw_dictionary_free(&search.ids);

@@ -1,7 +1,5 @@
 #include "report/call_tree.h"
 
-#include <ctype.h>
-
 #include "base/texts.h"
 #include "context/launches.h"
 #include "context/stacks.h"
@@ -289,8 +287,7 @@ static pfw_cell name_of(const adder *self, pfw_reporter *reporter, uint32_t stac
     pfw_bytes name = self->stacks->names.keys.items[self->stacks->stacks.items[stack].name];
     pfw_buffer shorter = {0};
 
-    if (pfw_bytes_starts_with(name, PFW_PROFILER_STEP) &&
-        isdigit((unsigned char)name.data[name.length - 1]))
+    if (pfw_names_profiler_step(name))
         return pfw_reporter_text(reporter, PFW_PROFILER_STEP "N");
     if (!self->totals[stack].is_gpu_work || !reporter->options->for_people)
         return pfw_texts_add(reporter->texts, name);

@@ -41,21 +41,21 @@ enum {
     SHOWN_COLUMNS = MAX + 2,
     FINDING = SHOWN_COLUMNS, /* the verdict as a number */
     EFFECT_OF,
-    IS_BEFORE_WAITS,
+    PRECEDENCE,
     COLUMN_COUNT
 };
 
 static const pfw_column COLUMNS[COLUMN_COUNT] = {
-    {.name = "cat", .type = PFW_TYPE_TEXT},          {.name = "name", .type = PFW_TYPE_TEXT},
-    {.name = "count_a", .type = PFW_TYPE_COUNT},     {.name = "count_b", .type = PFW_TYPE_COUNT},
-    {.name = "mean_a", .type = PFW_TYPE_DURATION},   {.name = "mean_b", .type = PFW_TYPE_DURATION},
-    {.name = "p99_a", .type = PFW_TYPE_DURATION},    {.name = "p99_b", .type = PFW_TYPE_DURATION},
-    {.name = "change", .type = PFW_TYPE_REAL},       {.name = "effect_size", .type = PFW_TYPE_REAL},
-    {.name = "added", .type = PFW_TYPE_DURATION},    {.name = "verdict", .type = PFW_TYPE_TEXT},
-    {.name = "self_a", .type = PFW_TYPE_DURATION},   {.name = "self_b", .type = PFW_TYPE_DURATION},
-    {.name = "max_a", .type = PFW_TYPE_DURATION},    {.name = "max_b", .type = PFW_TYPE_DURATION},
-    {.name = "finding", .type = PFW_TYPE_ID},        {.name = "effect_of", .type = PFW_TYPE_ID},
-    {.name = "is_before", .type = PFW_TYPE_BOOLEAN},
+    {.name = "cat", .type = PFW_TYPE_TEXT},        {.name = "name", .type = PFW_TYPE_TEXT},
+    {.name = "count_a", .type = PFW_TYPE_COUNT},   {.name = "count_b", .type = PFW_TYPE_COUNT},
+    {.name = "mean_a", .type = PFW_TYPE_DURATION}, {.name = "mean_b", .type = PFW_TYPE_DURATION},
+    {.name = "p99_a", .type = PFW_TYPE_DURATION},  {.name = "p99_b", .type = PFW_TYPE_DURATION},
+    {.name = "change", .type = PFW_TYPE_REAL},     {.name = "effect_size", .type = PFW_TYPE_REAL},
+    {.name = "added", .type = PFW_TYPE_DURATION},  {.name = "verdict", .type = PFW_TYPE_TEXT},
+    {.name = "self_a", .type = PFW_TYPE_DURATION}, {.name = "self_b", .type = PFW_TYPE_DURATION},
+    {.name = "max_a", .type = PFW_TYPE_DURATION},  {.name = "max_b", .type = PFW_TYPE_DURATION},
+    {.name = "finding", .type = PFW_TYPE_ID},      {.name = "effect_of", .type = PFW_TYPE_ID},
+    {.name = "precedence", .type = PFW_TYPE_ID},
 };
 
 /* Whose time a name's time may only follow. */
@@ -193,9 +193,9 @@ static void fill_changes(const comparison *state, size_t row, pfw_cell *cells)
 static effect effect_of(const pfw_reporter *reporter, pfw_cell cat, pfw_cell name)
 {
     pfw_role role = pfw_run_classify(reporter->run, cat, name).role;
-    bool is_synchronization = pfw_gpu_part_of_cell(reporter->texts, cat) == PFW_GPU_LAUNCH &&
-                              pfw_cell_is_text(name) &&
-                              strstr(pfw_texts_get(reporter->texts, name).data, "Synchronize");
+    bool is_synchronization =
+        pfw_cell_is_text(cat) && pfw_cell_is_text(name) &&
+        pfw_is_gpu_wait(pfw_texts_get(reporter->texts, cat), pfw_texts_get(reporter->texts, name));
 
     if (role == PFW_ROLE_COMMUNICATION || role == PFW_ROLE_GPU_COMMUNICATION)
         return OTHER_RANKS;
@@ -262,16 +262,16 @@ static double weight_of(const comparison *state, size_t row)
 static pfw_status order_rows(const comparison *state, pfw_error *error)
 {
     pfw_table *rows = state->rows;
-    bool is_before_cause = false;
+    bool explains[OTHER_EVENTS + 1] = {false}; /* this row or a later one of its kind */
 
     PFW_TRY(pfw_reporter_sort(state->reporter, rows, ADDED, PFW_DESCENDING, error));
     for (size_t row = rows->row_count; row-- > 0;) {
-        is_before_cause |= pfw_cell_at(rows, EFFECT_OF, row) == NO_OTHER &&
-                           weight_of(state, row) > 0 && number_at(rows, ADDED, row) > 0;
-        rows->columns[IS_BEFORE_WAITS].cells[row] =
-            is_before_cause && pfw_cell_at(rows, EFFECT_OF, row) == NO_OTHER;
+        effect of = (effect)pfw_cell_at(rows, EFFECT_OF, row);
+
+        explains[of] |= weight_of(state, row) > 0 && number_at(rows, ADDED, row) > 0;
+        rows->columns[PRECEDENCE].cells[row] = explains[of] ? OTHER_EVENTS - of : 0;
     }
-    return pfw_reporter_sort(state->reporter, rows, IS_BEFORE_WAITS, PFW_DESCENDING, error);
+    return pfw_reporter_sort(state->reporter, rows, PRECEDENCE, PFW_DESCENDING, error);
 }
 
 /* The prose. */

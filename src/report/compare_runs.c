@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "report/clip.h"
+#include "report/gpu/selected.h"
 #include "report/join.h"
 
 #define NAME_KEYS "cat,name=coalesce(match(name, '^(.*#)[0-9]+$'), name),numbered=name ~ '#[0-9]+$'"
@@ -80,6 +81,17 @@ static void measure_steps(pfw_reporter *reporter, pfw_compared_runs *runs, size_
     runs->step_ns[side] = mean == PFW_MISSING ? NAN : pfw_cell_real(mean);
 }
 
+/* A profiler's own marks and instants outlast the job. */
+static const pfw_expression *test_job(pfw_reporter *reporter)
+{
+    pfw_builder *tests = &reporter->tests;
+
+    if (!(reporter->roles & PFW_ROLE(MARK)) || !pfw_selects_profile(reporter))
+        return NULL;
+    return pfw_expr_and(tests, pfw_expr_has(tests, "dur"),
+                        pfw_expr_not(tests, pfw_reporter_roles(reporter, PFW_ROLE(MARK))));
+}
+
 static pfw_status measure_run(pfw_reporter *reporter, pfw_compared_runs *runs, size_t side,
                               pfw_table **names, pfw_error *error)
 {
@@ -89,7 +101,8 @@ static pfw_status measure_run(pfw_reporter *reporter, pfw_compared_runs *runs, s
 
     /* Ranks run side by side, so the longest span of a host needs no two clocks to agree. */
     PFW_TRY(pfw_clip_start(reporter, &clip, error));
-    PFW_TRY(pfw_clip_span(reporter, &clip, NULL, "if(has(rank), host)", &span, error));
+    PFW_TRY(
+        pfw_clip_span(reporter, &clip, test_job(reporter), "if(has(rank), host)", &span, error));
     runs->wall_ns[side] = (double)span.length_ns;
     measure_steps(reporter, runs, side);
     if (span.length_ns == PFW_MISSING || pfw_folder_has_several_jobs(reporter->run))

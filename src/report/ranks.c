@@ -124,6 +124,7 @@ pfw_status pfw_make_ranks(pfw_reporter *reporter, pfw_error *error)
         "ranks' median by more than %d%% of their busy time and %d%% of its span. An "
         "empty time was not recorded, or not selected.%s",
         reporter->roles & PFW_ROLES_OF_GPU ? " and GPUs" : "", PFW_STRAGGLER_PERCENT,
-        PFW_NOTICEABLE_PERCENT, pfw_computing_note(reporter));
+        reporter->roles & PFW_ROLES_OF_GPU ? PFW_FINDING_PERCENT : PFW_NOTICEABLE_PERCENT,
+        pfw_computing_note(reporter));
     return PFW_OK;
 }

@@ -17,6 +17,9 @@
     "no POSIX or STDIO call; DFTracer records those on files under DFTRACER_DATA_DIR, which may "  \
     "be 'all'"
 
+/* Of the wall time: what a finding of diagnose needs, and so a straggler among GPUs. */
+#define PFW_FINDING_PERCENT 5
+
 /* The columns of the totals. */
 enum {
     PFW_TOTALS_CAT,

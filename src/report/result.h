@@ -58,6 +58,7 @@ typedef struct {
     pfw_arena storage;
     pfw_texts *texts; /* the run's */
     bool matched_nothing;
+    bool has_own_kernels; /* as the run's */
 } pfw_result;
 
 static inline const pfw_result *pfw_result_of(const pfw_report *report)

@@ -13,6 +13,7 @@ typedef struct {
     double own_ns[MEASURES];
     double excess_ns[MEASURES];
     bool has_others;
+    bool has_gpu;
 } comparison;
 
 /* Of sorted values, without the one at a place. */
@@ -109,7 +110,8 @@ static pfw_status list_jobs(pfw_reporter *reporter, const pfw_table *ranks, pfw_
 static bool stands_out(const comparison *rank, double excess_ns, double usual_ns)
 {
     return excess_ns * 100 > usual_ns * PFW_STRAGGLER_PERCENT &&
-           excess_ns * 100 > rank->own_ns[PFW_BUDGET_SPAN] * PFW_NOTICEABLE_PERCENT;
+           excess_ns * 100 > rank->own_ns[PFW_BUDGET_SPAN] *
+                                 (rank->has_gpu ? PFW_FINDING_PERCENT : PFW_NOTICEABLE_PERCENT);
 }
 
 /* Where collectives are not traced, the ranks that wait do so inside compute or other. So more
@@ -131,6 +133,13 @@ static pfw_lag judge(const comparison *rank, bool has_cut_traces)
     }
     if (stands_out(rank, largest_ns - longer_ns, usual_ns) && excess_ns[cause] > 0)
         return (pfw_lag){true, true, cause, excess_ns[cause]};
+
+    /* A GPU does not wait inside its compute. */
+    double compute_ns = excess_ns[PFW_BUDGET_COMPUTE];
+
+    if (rank->has_gpu &&
+        stands_out(rank, compute_ns - longer_ns, rank->own_ns[PFW_BUDGET_COMPUTE] - compute_ns))
+        return (pfw_lag){true, true, PFW_BUDGET_COMPUTE, compute_ns};
 
     usual_ns += rank->own_ns[PFW_BUDGET_OTHER] - excess_ns[PFW_BUDGET_OTHER];
     if (stands_out(rank, PFW_MIN(excess_ns[PFW_BUDGET_OTHER], -excess_ns[PFW_BUDGET_COMMUNICATION]),
@@ -187,6 +196,8 @@ pfw_status pfw_stragglers_find(pfw_reporter *reporter, pfw_stragglers *found, pf
 
     if (!compared || !lags)
         return pfw_fail_memory(error);
+    for (size_t row = 0; row < found->ranks->row_count; row++)
+        compared[row].has_gpu = pfw_budget_threads(reporter)->rows.items[row].has_gpu;
     PFW_TRY(compare_ranks(reporter, found->ranks, jobs, compared, error));
     judge_ranks(reporter, compared, lags, found);
     return PFW_OK;

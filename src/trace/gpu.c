@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
+#include "trace/torch.h"
 
 typedef enum {
     UNKNOWN,
@@ -33,7 +34,7 @@ static const struct {
     CATEGORY("xpu_driver", LAUNCH),
     CATEGORY("privateuse1_runtime", LAUNCH),
     CATEGORY("privateuse1_driver", LAUNCH),
-    CATEGORY("gpu_user_annotation", MARK),
+    CATEGORY(PFW_GPU_ANNOTATION, MARK),
     CATEGORY("cuda_sync", MARK),
     CATEGORY("cuda_event", MARK),
     CATEGORY("xpu_sync", MARK),
@@ -93,6 +94,17 @@ static bool holds(pfw_bytes text, const char *part)
     return memmem(text.data, text.length, part, strlen(part)) != NULL;
 }
 
+/* Each of the others has a prefix. */
+bool pfw_is_common_category(pfw_bytes cat)
+{
+    return category_of(cat) != UNKNOWN && !holds(cat, "_");
+}
+
+bool pfw_is_gpu_wait(pfw_bytes cat, pfw_bytes name)
+{
+    return category_of(cat) == LAUNCH && holds(name, "Synchronize");
+}
+
 static pfw_bytes after_digits(pfw_bytes text)
 {
     while (text.length && *text.data >= '0' && *text.data <= '9')
@@ -128,18 +140,20 @@ pfw_work_type pfw_work_type_of(pfw_bytes cat, pfw_bytes name)
 
 const char *pfw_copy_direction(pfw_bytes name)
 {
-    /* As CUDA spells each, then older profiles of ROCm, then DFTracer for HIP. */
-    static const char *const spellings[][3] = {{"HtoD", "HostToDevice", "HOST_TO_DEVICE"},
-                                               {"DtoH", "DeviceToHost", "DEVICE_TO_HOST"},
-                                               {"DtoD", "DeviceToDevice", "DEVICE_TO_DEVICE"},
-                                               {"HtoH", "HostToHost", "HOST_TO_HOST"},
-                                               {"PtoP"},
-                                               {"HtoA"},
-                                               {"AtoH"},
-                                               {"DtoA"},
-                                               {"AtoD"},
-                                               {"AtoA"},
-                                               {"memset", "Memset", "illBuffer"}};
+    /* As CUDA spells each, then older profiles of ROCm, DFTracer for HIP, and XPU, whose M is the
+     * host's pageable memory. */
+    static const char *const spellings[][5] = {
+        {"HtoD", "HostToDevice", "HOST_TO_DEVICE", "H2D", "M2D"},
+        {"DtoH", "DeviceToHost", "DEVICE_TO_HOST", "D2H", "D2M"},
+        {"DtoD", "DeviceToDevice", "DEVICE_TO_DEVICE", "D2D"},
+        {"HtoH", "HostToHost", "HOST_TO_HOST", "H2H", "M2M"},
+        {"PtoP"},
+        {"HtoA"},
+        {"AtoH"},
+        {"DtoA"},
+        {"AtoD"},
+        {"AtoA"},
+        {"memset", "Memset", "illBuffer"}};
 
     for (size_t at = 0; at < PFW_COUNT_OF(spellings); at++)
         for (size_t way = 0; way < PFW_COUNT_OF(*spellings) && spellings[at][way]; way++)

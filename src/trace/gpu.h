@@ -20,6 +20,12 @@ static inline pfw_gpu_part pfw_gpu_part_of_cell(const pfw_texts *texts, pfw_cell
     return pfw_cell_is_text(cat) ? pfw_gpu_part_of(pfw_texts_get(texts, cat)) : PFW_GPU_NONE;
 }
 
+/* Whether jobs use this category for regions of their own too, as they do kernel and runtime. */
+bool pfw_is_common_category(pfw_bytes cat);
+
+/* Whether a call waits for a GPU's work to end. */
+bool pfw_is_gpu_wait(pfw_bytes cat, pfw_bytes name);
+
 /* The fields of GPU work. Its launch has the same correlation. */
 typedef struct {
     const char *correlation;

@@ -77,30 +77,22 @@ bool pfw_cell_is(const pfw_texts *texts, pfw_cell cell, const char *text)
     return pfw_cell_is_text(cell) && pfw_bytes_is(pfw_texts_get(texts, cell), text);
 }
 
-static bool names_profiler_step(pfw_bytes name)
-{
-    size_t start = strlen(PFW_PROFILER_STEP);
-
-    return pfw_bytes_starts_with(name, PFW_PROFILER_STEP) && name.length > start &&
-           start + strspn(name.data + start, "0123456789") == name.length;
-}
-
 /* Older profiles have annotations among their operators. */
 static pfw_event_class classify_profiled(pfw_bytes cat, pfw_bytes name)
 {
-    bool is_operator = pfw_bytes_is(cat, "cpu_op") || pfw_bytes_is(cat, "Operator");
+    pfw_torch_part part = pfw_torch_part_of(cat, name);
 
     if (pfw_gpu_part_of(cat) == PFW_GPU_WORK && !pfw_bytes_is(name, "sched_switch"))
         return (pfw_event_class){(pfw_role)(PFW_ROLE_GPU_COMPUTE + pfw_work_type_of(cat, name)), 0};
-    if (!is_operator && !pfw_bytes_is(cat, "user_annotation"))
+    if (part == PFW_TORCH_NONE || part == PFW_TORCH_GPU_ANNOTATION)
         return (pfw_event_class){pfw_is_profiler_mark(cat) ? PFW_ROLE_MARK : PFW_ROLE_NONE, 0};
-    if (names_profiler_step(name))
+    if (part == PFW_TORCH_STEP)
         return (pfw_event_class){PFW_ROLE_STEP, PFW_PROFILED};
     if (pfw_bytes_starts_with(name, "enumerate(DataLoader)#"))
         return (pfw_event_class){PFW_ROLE_WAIT, PFW_PROFILED};
     if (pfw_bytes_starts_with(name, "gloo:"))
         return (pfw_event_class){PFW_ROLE_COMMUNICATION, 0};
-    return (pfw_event_class){is_operator ? PFW_ROLE_OPERATOR : PFW_ROLE_NONE, 0};
+    return (pfw_event_class){part == PFW_TORCH_ANNOTATION ? PFW_ROLE_NONE : PFW_ROLE_OPERATOR, 0};
 }
 
 pfw_event_class pfw_classify(const pfw_texts *texts, pfw_cell cat, pfw_cell name)

@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "pfw/table.h"
+#include "trace/torch.h"
 
 /* The categories of computing, and those that DLIO and DFTracer's AI logging write. */
 #define PFW_COMPUTE_CATEGORIES "compute,comm,device,ai_framework,collective,p2p,rma"
@@ -17,9 +18,6 @@
 #define PFW_MPI_BOOKKEEPING_NAMES "MPI_*"
 
 #define PFW_DLIO_COMPUTE_NAMES "*Framework.compute"
-
-/* PyTorch's profiler names a step so, and then its number. */
-#define PFW_PROFILER_STEP "ProfilerStep#"
 
 typedef enum {
     PFW_ROLE_NONE,

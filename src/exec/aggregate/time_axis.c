@@ -1,7 +1,5 @@
 #include "exec/aggregate/time_axis.h"
 
-#include "expr/expression.h"
-
 static const pfw_interval ALL_TIME = {.begin_ns = INT64_MIN, .end_ns = INT64_MAX};
 
 static pfw_interval overlap(pfw_interval a, pfw_interval b)
@@ -15,6 +13,16 @@ static bool is_window(const pfw_expression *test)
 {
     return test->op == PFW_OP_OR && test->children && test->children->next &&
            test->children->next->op == PFW_OP_RUNNING;
+}
+
+bool pfw_tests_only_windows(const pfw_expression *test)
+{
+    if (is_window(test) || test->op != PFW_OP_OR)
+        return is_window(test);
+    for (const pfw_expression *child = test->children; child; child = child->next)
+        if (!pfw_tests_only_windows(child))
+            return false;
+    return test->children != NULL;
 }
 
 /* Of that first test: a range, a range for each end, or nothing. */

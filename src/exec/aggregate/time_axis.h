@@ -4,6 +4,7 @@
 #define PFW_EXEC_AGGREGATE_TIME_AXIS_H
 
 #include "exec/aggregate.h"
+#include "expr/expression.h"
 #include "sketch/intervals.h"
 
 typedef struct {
@@ -18,6 +19,9 @@ typedef struct {
  * either way. */
 PFW_MUST_USE bool pfw_time_axis_start(pfw_time_axis *axis, const pfw_run_facts *facts,
                                       const pfw_selection *selection);
+
+/* Whether a test is "during" one window or several, and no more. */
+bool pfw_tests_only_windows(const pfw_expression *test);
 
 /* Takes the buckets of the first key that has them of start or ts. */
 void pfw_time_axis_find_buckets(pfw_time_axis *axis, pfw_schema input,

@@ -28,14 +28,16 @@ static const pfw_job_thread *main_of(const pfw_job *job, const pfw_gpu *gpu)
 }
 
 /* The lower one, which is a fast GPU's when half are slow. */
-static double median_compute_ns(pfw_job *job)
+static double median_ns(pfw_job *job, bool is_of_idle)
 {
     size_t count = job->usages.count;
     size_t middle = (count + 1) / 2;
     pfw_pair *times = pfw_arena_array(&job->reporter->scratch, count, sizeof *times);
 
     for (size_t at = 0; times && at < count; at++)
-        times[at] = (pfw_pair){.key = job->usages.items[at].compute_ns, .weight = 1};
+        times[at] = (pfw_pair){.key = is_of_idle ? job->usages.items[at].idle_ns
+                                                 : job->usages.items[at].compute_ns,
+                               .weight = 1};
     job->reporter->failed |= !times;
     return times ? (double)pfw_select_rank(times, count, middle) : 0;
 }
@@ -59,7 +61,7 @@ pfw_lag *pfw_lags_on_gpus(pfw_job *job)
         return NULL;
 
     pfw_lag *lags = pfw_arena_array(&job->reporter->scratch, job->threads.count, sizeof *lags);
-    double usual_ns = median_compute_ns(job);
+    double usual_ns = median_ns(job, false);
 
     job->reporter->failed |= !lags;
     for (size_t at = 0; lags && at < job->usages.count; at++) {
@@ -107,6 +109,42 @@ static void find_on(pfw_job *job, const pfw_gpu *gpu, pfw_finding finding)
     pfw_job_find(job, finding);
 }
 
+/* A window's edges are not those of the work in it, so the span is given as a number. */
+static const char *show_idle(pfw_job *job, const pfw_gpu_usage *usage)
+{
+    const pfw_gpu *gpu = usage->gpu;
+    const char *work = pfw_test_roles(job, PFW_ROLES_OF_GPU);
+    const char *rank = job->has_ranks ? pfw_test_equal(job, "rank", gpu->rank) : NULL;
+
+    if (!pfw_selects_windows(job->reporter))
+        return PFW_COMMAND(job,
+                           {.where = work,
+                            .group_by = gpu->recorded.count > 1 ? "rank,trace" : pfw_gpu_keys(job),
+                            .aggregates = "idle=max(end) - min(ts) - busy,busy,count",
+                            PFW_FIRST(PFW_EVIDENCE_ROWS)});
+    if (!gpu->events)
+        return PFW_COMMAND(job, {.where = rank,
+                                 .group_by = "cat,name",
+                                 .aggregates = "busy",
+                                 PFW_FIRST(PFW_EVIDENCE_ROWS)});
+    return PFW_COMMAND(job, {.where = rank ? pfw_test_both(job, work, rank) : work,
+                             .group_by = pfw_gpu_keys(job),
+                             .aggregates = PFW_SAY(job, "idle=%lldns - busy,busy,count",
+                                                   (long long)usage->span_ns),
+                             PFW_FIRST(PFW_EVIDENCE_ROWS)});
+}
+
+/* GPUs that wait for this one do so in their collectives, which is not idle time. */
+static const char *compare_idle(pfw_job *job, const pfw_gpu_usage *usage)
+{
+    double usual_ns = median_ns(job, true);
+
+    if (!usage->communication_ns || !pfw_job_matters(job, (double)usage->idle_ns - usual_ns))
+        return "";
+    return PFW_SAY(job, " That makes it a straggler, as the %s GPU is idle for %s.",
+                   job->usages.count == 2 ? "other" : "median", pfw_human_time(usual_ns).text);
+}
+
 static void report_idle(pfw_job *job, const pfw_gpu_usage *usage, double time_ns)
 {
     static const char *const advice[PFW_GAP_REASONS] = {
@@ -124,19 +162,15 @@ static void report_idle(pfw_job *job, const pfw_gpu_usage *usage, double time_ns
         job, usage->gpu,
         (pfw_finding){
             "gpu-idle", time_ns, .name = usage->has_launches ? PFW_GAP_REASON_NAMES[reason] : NULL,
-            .what = PFW_SAY(job, "Idle GPU: %s has no work for %s%s. %s",
+            .what = PFW_SAY(job, "Idle GPU: %s has no work for %s%s.%s %s",
                             pfw_gpu_label(job->reporter, usage->gpu), pfw_job_share(job, time_ns),
                             time_ns < (double)usage->idle_ns
                                 ? PFW_SAY(job, ", other findings aside, and for %s in all",
                                           pfw_human_time((double)usage->idle_ns).text)
                                 : "",
-                            why),
+                            compare_idle(job, usage), why),
             .advice = usage->has_launches ? advice[reason] : "See what the CPU does in the gaps.",
-            .command = PFW_COMMAND(
-                job, {.where = pfw_test_roles(job, PFW_ROLES_OF_GPU),
-                      .group_by = usage->gpu->recorded.count > 1 ? "rank,trace" : pfw_gpu_keys(job),
-                      .aggregates = "idle=max(end) - min(ts) - busy,busy,count",
-                      PFW_FIRST(PFW_EVIDENCE_ROWS)})});
+            .command = show_idle(job, usage)});
 }
 
 static void judge_idle(pfw_job *job)
@@ -229,7 +263,7 @@ void pfw_rule_gpus(pfw_job *job)
 
     for (size_t at = 0; at < job->gpus->list.count; at++)
         is_aggregated |= job->gpus->list.items[at].is_aggregated;
-    if (!(job->reporter->roles & PFW_ROLES_OF_GPU)) {
+    if (!(job->reporter->roles & PFW_ROLES_OF_GPU) && !job->usages.count) {
         if (job->gpus->list.count)
             pfw_job_unchecked(job, "idle GPUs", "none of their work is selected");
         return;
@@ -240,6 +274,12 @@ void pfw_rule_gpus(pfw_job *job)
                                         : "the selection may leave out some of their work");
         return;
     }
+
+    const char *devices =
+        pfw_gpus_describe_devices(job->reporter, job->usages.items, job->usages.count);
+
+    if (devices)
+        pfw_job_remark(job, devices);
     judge_idle(job);
     if (job->reporter->roles & PFW_ROLE(GPU_COMMUNICATION))
         judge_communication(job);

@@ -9,7 +9,7 @@
 #include "report/gpu/usage.h"
 
 /* The share of the wall time that a finding needs. Two runs of one job differ by about as much. */
-#define PFW_LEAST_SHARE 0.05
+#define PFW_LEAST_SHARE (PFW_FINDING_PERCENT / 100.0)
 
 #define PFW_ROLES_OF_LOADING (PFW_ROLE(ITEM) | PFW_ROLE(PREPROCESS))
 

@@ -42,6 +42,7 @@ typedef struct {
     pfw_table *times;
     pfw_table *launches;
     pfw_table *gaps;
+    bool has_launches;
     bool has_several_devices; /* in one process */
 } gpu_report;
 
@@ -58,7 +59,7 @@ static void add_times(gpu_report *self, pfw_cell place, const pfw_gpu_usage *usa
 
 static void add_launches(gpu_report *self, pfw_cell place, const pfw_gpu_usage *usage)
 {
-    if (usage->has_launches)
+    if (usage->delays.count)
         pfw_reporter_row(self->reporter, self->launches,
                          (pfw_cell[]){place, usage->delays.count,
                                       pfw_reporter_number(self->reporter, usage->delays.sum_ns),
@@ -71,7 +72,9 @@ static void add_gaps(gpu_report *self, pfw_cell place, const pfw_gpu_usage *usag
     for (size_t at = 0; at < usage->streams.count; at++) {
         const pfw_gpu_stream *stream = &usage->streams.items[at];
 
-        self->has_several_devices |= stream->device != usage->streams.items[0].device;
+        if (!stream->is_seen)
+            continue;
+        self->has_several_devices |= usage->devices > 1;
         pfw_reporter_row(
             self->reporter, self->gaps,
             (pfw_cell[]){place, stream->stream,
@@ -91,6 +94,7 @@ static pfw_status measure(gpu_report *self, pfw_error *error)
         const pfw_gpu_usage *usage = &self->usages.items[at];
         pfw_cell place = usage->gpu - self->gpus.list.items;
 
+        self->has_launches |= usage->has_launches;
         add_times(self, place, usage);
         add_launches(self, place, usage);
         add_gaps(self, place, usage);
@@ -178,6 +182,7 @@ static pfw_status note_folder(pfw_reporter *reporter, const pfw_gpu_usage *usage
     for (const pfw_gpu_usage *at = usages; at < usages + count; at++)
         idlest = at->idle_ns > idlest->idle_ns ? at : idlest;
     tell(reporter, folder, pfw_gpus_describe(reporter, usages, count));
+    tell(reporter, folder, pfw_gpus_describe_devices(reporter, usages, count));
     tell(reporter, folder, pfw_gpus_describe_overlap(reporter, usages, count));
     if (!idlest->idle_ns || idlest->gpu->is_aggregated)
         return PFW_OK;
@@ -220,7 +225,7 @@ static void note_method(const gpu_report *self)
 {
     pfw_reporter *reporter = self->reporter;
 
-    if (!(reporter->roles & PFW_ROLES_OF_GPU))
+    if (!(reporter->roles & PFW_ROLES_OF_GPU) && !self->usages.count)
         pfw_reporter_note(
             reporter, PFW_NOTE_WARNING, "%s",
             reporter->options->selection ? "no selected event is GPU work"
@@ -229,7 +234,7 @@ static void note_method(const gpu_report *self)
                   "its activities"
                 : "no GPU work; record it with PyTorch's profiler and "
                   "export_chrome_trace, or with a DFTracer built for CUDA or HIP");
-    else if (self->usages.count && !self->launches->row_count)
+    else if (self->usages.count && !self->has_launches)
         pfw_reporter_note(reporter, PFW_NOTE_WARNING,
                           "no GPU work has the correlation of a recorded launch, so there are no "
                           "operators or delays, and other holds host_wait");
@@ -237,10 +242,9 @@ static void note_method(const gpu_report *self)
         reporter, PFW_NOTE_METHOD,
         "A GPU's span runs from its first work to its last, and is idle, compute, or non_compute: "
         "communication and copies that compute does not hide. A gap is host_wait if the next "
-        "launch "
-        "starts in it, else kernel_wait if under 30 us. A stream is idle while another works, "
-        "too.%s",
-        self->has_several_devices ? " The devices of one process count as one GPU." : "");
+        "launch starts in it, else kernel_wait if under 30 us. A stream is idle while another "
+        "works, "
+        "too.");
 }
 
 static pfw_status make(gpu_report *self, pfw_error *error)

@@ -1,5 +1,7 @@
 #include "report/gpu/gpus.h"
 
+#include "model/run.h"
+
 /* The columns of both questions: of the whole run, and of the selected work. */
 enum {
     TRACE,
@@ -60,14 +62,13 @@ bool pfw_is_device_thread(const pfw_gpus *gpus, const pfw_thread *thread, pfw_ce
 }
 
 /* That an aggregated row has no end leaves no call out of the report. */
-static pfw_status ask(pfw_reporter *reporter, const pfw_selection *selection,
-                      const pfw_expression *test, pfw_table **answer, pfw_error *error)
+static pfw_status ask(pfw_reporter *reporter, pfw_plan *plan, const pfw_expression *test,
+                      pfw_table **answer, pfw_error *error)
 {
     const pfw_stage stage = {.group_by = "trace,rank,process,run_dir,host,kind,cat",
                              .aggregates = "count,min:ts,max:end",
                              .sort = "run_dir,rank,trace,process"};
     uint64_t left_out = reporter->left_out;
-    pfw_plan *plan = pfw_plan_open(selection);
 
     if (test)
         pfw_plan_filter(plan, test);
@@ -109,7 +110,7 @@ static bool add_to_source(pfw_gpus *gpus, pfw_reporter *reporter, const pfw_tabl
         return true;
     }
     pfw_bounds_add(&own->life_ns, bounds_at(all, row));
-    if (pfw_gpu_part_of(cat) == PFW_GPU_WORK) {
+    if (pfw_gpu_part_of(cat) == PFW_GPU_WORK && !reporter->run->has_own_kernels) {
         own->fields = pfw_gpu_fields_of(cat);
         pfw_bounds_add(&own->work_ns, bounds_at(all, row));
     } else {
@@ -186,8 +187,13 @@ static bool add_gpu(pfw_gpus *gpus, pfw_dictionary *known, const source *work)
 {
     const pfw_cell key[] = {work->cells[RUN_DIR], work->cells[RANK], work->owner};
     uint32_t id = pfw_number_cells(known, key, PFW_COUNT_OF(key));
-    pfw_gpu fresh = {
-        key[0], key[1], key[2], work->fields, .life_ns = PFW_NO_BOUNDS, .times_ns = PFW_NO_BOUNDS};
+    pfw_gpu fresh = {key[0],
+                     key[1],
+                     key[2],
+                     work->fields,
+                     .life_ns = PFW_NO_BOUNDS,
+                     .times_ns = PFW_NO_BOUNDS,
+                     .unclipped_ns = PFW_NO_BOUNDS};
 
     if (id == PFW_NO_ID || (id == gpus->list.count && !PFW_PUSH(gpus->list, fresh)))
         return false;
@@ -252,27 +258,43 @@ bool pfw_gpus_drop_pauses(const pfw_gpus *gpus, pfw_intervals *windows)
     return has_room;
 }
 
-/* The rows of one trace follow each other. False if memory is short. */
-static bool add_work(pfw_gpus *gpus, pfw_reporter *reporter, const pfw_table *work, size_t row,
-                     pfw_cell *last_traces)
+static pfw_gpu *gpu_at(const pfw_gpus *gpus, const pfw_table *work, size_t row)
 {
+    return (pfw_gpu *)pfw_gpu_of(gpus, pfw_cell_at(work, TRACE, row), pfw_cell_at(work, RANK, row),
+                                 pfw_cell_at(work, PROCESS, row));
+}
+
+static void add_selected(pfw_gpus *gpus, pfw_reporter *reporter, const pfw_table *work)
+{
+    for (size_t row = 0; row < work->row_count; row++) {
+        pfw_gpu *gpu = gpu_at(gpus, work, row);
+
+        if (!gpu)
+            continue;
+        gpu->is_aggregated |= pfw_cell_is(work->texts, pfw_cell_at(work, KIND, row), "aggregated");
+        if (pfw_cell_at(work, LAST_END, row) == PFW_MISSING)
+            continue;
+        gpu->events += (uint64_t)pfw_reporter_wide(reporter, pfw_cell_at(work, COUNT, row));
+        pfw_bounds_add(&gpu->times_ns, bounds_at(work, row));
+    }
+}
+
+/* The rows of one trace follow each other. False if memory is short. */
+static bool add_recorded(pfw_gpus *gpus, pfw_reporter *reporter, const pfw_table *work, size_t row,
+                         pfw_cell *last_traces)
+{
+    pfw_gpu *gpu = gpu_at(gpus, work, row);
     pfw_cell trace = pfw_cell_at(work, TRACE, row);
-    const pfw_gpu *found =
-        pfw_gpu_of(gpus, trace, pfw_cell_at(work, RANK, row), pfw_cell_at(work, PROCESS, row));
     pfw_interval time = {.begin_ns = pfw_cell_at(work, FIRST_START, row),
                          .end_ns = pfw_cell_at(work, LAST_END, row)};
 
-    if (!found)
+    if (!gpu || time.end_ns == PFW_MISSING)
         return true;
 
-    size_t place = (size_t)(found - gpus->list.items);
-    pfw_gpu *gpu = &gpus->list.items[place];
+    size_t place = (size_t)(gpu - gpus->list.items);
 
-    gpu->is_aggregated |= pfw_cell_is(work->texts, pfw_cell_at(work, KIND, row), "aggregated");
-    if (time.end_ns == PFW_MISSING)
-        return true;
-    gpu->events += (uint64_t)pfw_reporter_wide(reporter, pfw_cell_at(work, COUNT, row));
-    pfw_bounds_add(&gpu->times_ns, bounds_at(work, row));
+    gpu->unclipped_events += (uint64_t)pfw_reporter_wide(reporter, pfw_cell_at(work, COUNT, row));
+    pfw_bounds_add(&gpu->unclipped_ns, bounds_at(work, row));
 
     /* DFTracer's files are parts of one recording. */
     if (gpu->recorded.count &&
@@ -286,15 +308,35 @@ static bool add_work(pfw_gpus *gpus, pfw_reporter *reporter, const pfw_table *wo
     return PFW_PUSH(gpu->recorded, time);
 }
 
-static pfw_status find_work(pfw_gpus *gpus, pfw_reporter *reporter, pfw_error *error)
+/* Work outside the windows may have names that the totals lack, so all its categories are tested.
+ */
+static const pfw_expression *test_categories(pfw_reporter *reporter, const pfw_table *all)
+{
+    pfw_bytes *cats = pfw_arena_room(&reporter->scratch, all->row_count + 1, sizeof *cats);
+    size_t count = 0;
+
+    reporter->failed |= !cats;
+    for (size_t row = 0; cats && row < all->row_count; row++)
+        if (pfw_gpu_part_of_cell(all->texts, pfw_cell_at(all, CAT, row)) == PFW_GPU_WORK)
+            cats[count++] = pfw_texts_get(all->texts, pfw_cell_at(all, CAT, row));
+    return pfw_reporter_keep_span(reporter, pfw_expr_in(&reporter->tests, "cat", cats, count));
+}
+
+static pfw_status find_work(pfw_gpus *gpus, pfw_reporter *reporter, const pfw_table *all,
+                            pfw_error *error)
 {
     pfw_cell *last_traces = pfw_arena_array(&reporter->scratch, gpus->list.count, sizeof(pfw_cell));
     bool has_room = last_traces;
     pfw_table *work;
 
-    PFW_TRY(ask(reporter, reporter->options->selection, pfw_gpu_work_test(reporter), &work, error));
+    PFW_TRY(ask(reporter, pfw_reporter_plan(reporter, NULL), pfw_gpu_work_test(reporter), &work,
+                error));
+    add_selected(gpus, reporter, work);
+    if (pfw_selects_windows(reporter))
+        PFW_TRY(ask(reporter, pfw_plan_without_windows(reporter), test_categories(reporter, all),
+                    &work, error));
     for (size_t row = 0; has_room && row < work->row_count; row++)
-        has_room = add_work(gpus, reporter, work, row, last_traces);
+        has_room = add_recorded(gpus, reporter, work, row, last_traces);
     for (size_t at = 0; has_room && at < gpus->list.count; at++)
         has_room = pfw_intervals_unite(&gpus->list.items[at].recorded, 1);
     return has_room ? PFW_OK : pfw_fail_memory(error);
@@ -306,13 +348,14 @@ pfw_status pfw_gpus_find(pfw_gpus *gpus, pfw_reporter *reporter, pfw_error *erro
 
     if (!pfw_selects_profile(reporter) && !(reporter->roles & (PFW_ROLES_OF_GPU | PFW_ROLE(MARK))))
         return PFW_OK;
-    PFW_TRY(ask(reporter, NULL, pfw_reporter_keep_span(reporter, NULL), &all, error));
+    PFW_TRY(
+        ask(reporter, pfw_plan_open(NULL), pfw_reporter_keep_span(reporter, NULL), &all, error));
     for (size_t row = 0; row < all->row_count; row++)
         if (!add_to_source(gpus, reporter, all, row))
             return pfw_fail_memory(error);
     if (!find_owners(gpus) || !list_gpus(gpus) || !find_pauses(gpus))
         return pfw_fail_memory(error);
-    return gpus->list.count ? find_work(gpus, reporter, error) : PFW_OK;
+    return gpus->list.count ? find_work(gpus, reporter, all, error) : PFW_OK;
 }
 
 void pfw_gpus_free(pfw_gpus *gpus)

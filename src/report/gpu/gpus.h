@@ -20,6 +20,10 @@ typedef struct {
     uint64_t events; /* without those in aggregated rows */
     bool is_aggregated;
     pfw_bounds times_ns;
+
+    /* Of that and the work outside the windows, which bounds the gaps at their edges. */
+    uint64_t unclipped_events;
+    pfw_bounds unclipped_ns;
     /* From the first start to the last end in each profile, united. Nothing is known in between. */
     pfw_intervals recorded;
 } pfw_gpu;

@@ -30,7 +30,7 @@ bool pfw_shorten_kernel_names(pfw_result *result)
     pfw_buffer text = {0};
     bool has_room = true;
 
-    for (size_t at = 0; has_room && at < result->sections.count; at++)
+    for (size_t at = 0; has_room && !result->has_own_kernels && at < result->sections.count; at++)
         has_room = shorten_section(&result->sections.items[at], &text);
     pfw_buffer_free(&text);
     return has_room;

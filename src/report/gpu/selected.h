@@ -4,6 +4,9 @@
 
 #include "report/reporter.h"
 
+/* Sets the run's has_own_kernels, from the totals and before any role is asked for. */
+PFW_MUST_USE pfw_status pfw_find_own_kernels(pfw_reporter *reporter, pfw_error *error);
+
 /* Whether a selected event comes from PyTorch's profiler. */
 bool pfw_selects_profile(const pfw_reporter *reporter);
 
@@ -13,5 +16,11 @@ bool pfw_selects_all_work(const pfw_reporter *reporter);
 
 /* A test of the GPU work that lies in the run's span. */
 const pfw_expression *pfw_gpu_work_test(pfw_reporter *reporter);
+
+/* Whether the selection has windows, as from during. */
+bool pfw_selects_windows(const pfw_reporter *reporter);
+
+/* A plan on what is selected but for those. */
+pfw_plan *pfw_plan_without_windows(const pfw_reporter *reporter);
 
 #endif

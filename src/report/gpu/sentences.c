@@ -45,6 +45,13 @@ static const char *describe_part(pfw_reporter *reporter, const char *what, doubl
                                    : "";
 }
 
+static const char *say_idle(const pfw_reporter *reporter, bool is_aggregated)
+{
+    if (is_aggregated)
+        return "is idle or runs aggregated work";
+    return pfw_selects_all_work(reporter) ? "is idle" : "runs no selected work";
+}
+
 const char *pfw_gpus_describe(pfw_reporter *reporter, const pfw_gpu_usage *usages, size_t count)
 {
     sums all = add_up(usages, count);
@@ -58,10 +65,7 @@ const char *pfw_gpus_describe(pfw_reporter *reporter, const pfw_gpu_usage *usage
         100 * all.compute_ns / all.span_ns,
         describe_part(reporter, "only communicates", 100 * all.exposed_ns / all.span_ns),
         describe_part(reporter, "only copies", 100 * memory_ns / all.span_ns),
-        all.is_aggregated                ? "is idle or runs aggregated work"
-        : pfw_selects_all_work(reporter) ? "is idle"
-                                         : "runs no selected work",
-        100 * all.idle_ns / all.span_ns);
+        say_idle(reporter, all.is_aggregated), 100 * all.idle_ns / all.span_ns);
 }
 
 const char *pfw_gpus_describe_overlap(pfw_reporter *reporter, const pfw_gpu_usage *usages,
@@ -77,6 +81,25 @@ const char *pfw_gpus_describe_overlap(pfw_reporter *reporter, const pfw_gpu_usag
         pfw_human_time(all.exposed_ns / all.count).text, all.count > 1 ? " a GPU" : "");
 }
 
+const char *pfw_gpus_describe_devices(pfw_reporter *reporter, const pfw_gpu_usage *usages,
+                                      size_t count)
+{
+    const pfw_gpu_usage *worst = NULL;
+
+    for (const pfw_gpu_usage *at = usages; at < usages + count; at++)
+        if (at->devices > 1 && at->span_ns &&
+            (!worst || at->span_ns - at->least_busy_ns > worst->span_ns - worst->least_busy_ns))
+            worst = at;
+    if (!worst)
+        return NULL;
+    return pfw_reporter_format(
+        reporter,
+        "%zu devices count as %s, which works while any does. Device %lld alone %s for %.0f%%.",
+        worst->devices, pfw_gpu_label(reporter, worst->gpu), (long long)worst->idlest_device,
+        say_idle(reporter, worst->gpu->is_aggregated),
+        100 - 100 * (double)worst->least_busy_ns / (double)worst->span_ns);
+}
+
 pfw_gap_reason pfw_gpu_main_reason(const pfw_gpu_usage *usage)
 {
     pfw_gap_reason most = PFW_HOST_WAIT;
@@ -87,20 +110,24 @@ pfw_gap_reason pfw_gpu_main_reason(const pfw_gpu_usage *usage)
     return most;
 }
 
-/* The shortest spans of the GPU's process that cover half of the gap, whether selected or not. */
-static pfw_status ask_spans(pfw_reporter *reporter, const pfw_gpu_usage *usage, pfw_table **spans,
-                            pfw_error *error)
+/* The columns of ask_spans. */
+enum {
+    CAT,
+    NAME,
+    TS,
+    END,
+    TID
+};
+
+/* The spans of the GPU's process that run at a moment, whether selected or not; shortest first. */
+static pfw_status ask_spans(pfw_reporter *reporter, const pfw_gpu *gpu, int64_t moment_ns,
+                            pfw_table **spans, pfw_error *error)
 {
-    const pfw_gpu *gpu = usage->gpu;
-    pfw_interval gap = usage->longest_gap;
-    int64_t half_ns = gap.end_ns / 2 - gap.begin_ns / 2;
-    int64_t middle_ns = gap.begin_ns + half_ns;
     pfw_builder *tests = &reporter->tests;
     pfw_plan *plan = pfw_plan_open(NULL);
 
     pfw_plan_filter(plan, pfw_expr_is(tests, "kind", PFW_LITERAL("call")));
-    pfw_plan_filter(plan, pfw_expr_during(tests, "ts", middle_ns, middle_ns + 1));
-    pfw_plan_filter(plan, pfw_expr_between(tests, "dur", half_ns, INT64_MAX));
+    pfw_plan_filter(plan, pfw_expr_during(tests, "ts", moment_ns, moment_ns + 1));
     pfw_plan_filter(plan,
                     pfw_expr_is(tests, "run_dir", pfw_texts_get(reporter->texts, gpu->run_dir)));
     pfw_plan_filter(
@@ -112,22 +139,47 @@ static pfw_status ask_spans(pfw_reporter *reporter, const pfw_gpu_usage *usage, 
                             spans, error);
 }
 
+static pfw_role role_at(const pfw_reporter *reporter, const pfw_table *spans, size_t row)
+{
+    return pfw_run_classify(reporter->run, pfw_cell_at(spans, CAT, row),
+                            pfw_cell_at(spans, NAME, row))
+        .role;
+}
+
+/* A call that waits for the GPU leaves it with nothing queued. The outermost operator around that
+ * call is the one that the user wrote. */
+static const char *describe_wait(pfw_reporter *reporter, const pfw_table *spans, pfw_interval gap)
+{
+    size_t wait = SIZE_MAX;
+    size_t outer = SIZE_MAX;
+
+    for (size_t row = 0; row < spans->row_count; row++) {
+        pfw_cell cat = pfw_cell_at(spans, CAT, row);
+
+        if (wait == SIZE_MAX && pfw_cell_is_text(cat) &&
+            pfw_cell_at(spans, END, row) <= gap.end_ns &&
+            pfw_is_gpu_wait(pfw_texts_get(spans->texts, cat),
+                            pfw_texts_get(spans->texts, pfw_cell_at(spans, NAME, row))))
+            wait = row;
+        else if (wait != SIZE_MAX && role_at(reporter, spans, row) == PFW_ROLE_OPERATOR &&
+                 pfw_cell_at(spans, TID, row) == pfw_cell_at(spans, TID, wait))
+            outer = row;
+    }
+    if (wait == SIZE_MAX)
+        return "";
+    return pfw_reporter_format(
+        reporter, " It follows a wait for the GPU in %s%s%s.",
+        pfw_reporter_shown(reporter, spans, NAME, wait), outer == SIZE_MAX ? "" : ", inside ",
+        outer == SIZE_MAX ? "" : pfw_reporter_shown(reporter, spans, NAME, outer));
+}
+
 /* "cudaMalloc, inside aten::empty"; NULL if no span within a step covers most of the gap. */
 static const char *name_spans(pfw_reporter *reporter, const pfw_table *spans, pfw_interval gap)
 {
-    enum {
-        CAT,
-        NAME,
-        TS,
-        END,
-        TID
-    };
     size_t inner = SIZE_MAX;
 
     for (size_t row = 0; row < spans->row_count; row++) {
-        pfw_role role = pfw_run_classify(reporter->run, pfw_cell_at(spans, CAT, row),
-                                         pfw_cell_at(spans, NAME, row))
-                            .role;
+        pfw_role role = role_at(reporter, spans, row);
         pfw_wide inside_ns = (pfw_wide)PFW_MIN(pfw_cell_at(spans, END, row), gap.end_ns) -
                              PFW_MAX(pfw_cell_at(spans, TS, row), gap.begin_ns);
 
@@ -166,17 +218,19 @@ pfw_status pfw_gpu_explain_idle(pfw_reporter *reporter, const pfw_gpu_usage *usa
     pfw_interval gap = usage->longest_gap;
     double origin_ns =
         (double)((pfw_wide)gap.begin_ns - pfw_run_describe(reporter->run)->origin_ns);
-    pfw_table *spans;
+    pfw_table *before;
+    pfw_table *midway;
 
-    PFW_TRY(ask_spans(reporter, usage, &spans, error));
+    PFW_TRY(ask_spans(reporter, usage->gpu, gap.begin_ns - 1, &before, error));
+    PFW_TRY(ask_spans(reporter, usage->gpu, gap.begin_ns / 2 + gap.end_ns / 2, &midway, error));
 
-    const char *names = name_spans(reporter, spans, gap);
+    const char *names = name_spans(reporter, midway, gap);
 
     *sentences = pfw_reporter_format(
-        reporter, "%s The longest gap is %s, at %s%s%s.", describe_reason(reporter, usage),
+        reporter, "%s The longest gap is %s, at %s%s%s.%s", describe_reason(reporter, usage),
         pfw_human_time((double)((pfw_wide)gap.end_ns - gap.begin_ns)).text,
         pfw_human_time(origin_ns).text, names ? ", and the CPU spends most of it in " : "",
-        names ? names : "");
+        names ? names : "", describe_wait(reporter, before, gap));
     return PFW_OK;
 }
 

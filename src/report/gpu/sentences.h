@@ -7,12 +7,15 @@
 /* "the GPU of rank 3" */
 const char *pfw_gpu_label(pfw_reporter *reporter, const pfw_gpu *gpu);
 
-/* "The average GPU is idle for 54% of its 1.23 s, computes for 20%, ..." NULL if none has a span.
- */
+/* "Of its 1.23 s, the average GPU computes for 20%, ..." NULL if none has a span. */
 const char *pfw_gpus_describe(pfw_reporter *reporter, const pfw_gpu_usage *usages, size_t count);
 
-/* "Compute hides 17% of the GPUs' communication, ..." NULL if there is none. */
+/* "Compute hides 17% of communication, ..." NULL if there is none. */
 const char *pfw_gpus_describe_overlap(pfw_reporter *reporter, const pfw_gpu_usage *usages,
+                                      size_t count);
+
+/* Tells of the idlest device among those that share a process. NULL if none does. */
+const char *pfw_gpus_describe_devices(pfw_reporter *reporter, const pfw_gpu_usage *usages,
                                       size_t count);
 
 /* The reason that has most of a GPU's idle time. */

@@ -12,6 +12,14 @@ void pfw_gpu_slice_free(pfw_gpu_slice *slice)
     free(slice->order.items);
 }
 
+/* Of a slot and its twins, the one in a trace, or 0. */
+static uint32_t slot_in(const pfw_gpu_slice *slice, uint32_t slot, unsigned trace)
+{
+    while (slot && slice->work.items[slot - 1].trace != trace)
+        slot = slice->work.items[slot - 1].twin;
+    return slot;
+}
+
 bool pfw_gpu_slice_index(pfw_gpu_slice *slice)
 {
     size_t slot_count = 2;
@@ -24,11 +32,14 @@ bool pfw_gpu_slice_index(pfw_gpu_slice *slice)
         return false;
 
     for (size_t at = 0; at < slice->work.count; at++) {
-        pfw_cell correlation = slice->work.items[at].correlation;
+        pfw_gpu_work *work = &slice->work.items[at];
+        uint32_t *slot = pfw_gpu_slot_of(slice, work->correlation);
 
-        if (correlation != PFW_MISSING) {
-            *pfw_gpu_slot_of(slice, correlation) = (uint32_t)at + 1;
-            pfw_bounds_add(&slice->correlations, (pfw_bounds){correlation, correlation});
+        if (work->correlation != PFW_MISSING && !slot_in(slice, *slot, work->trace)) {
+            work->twin = *slot;
+            *slot = (uint32_t)at + 1;
+            pfw_bounds_add(&slice->correlations,
+                           (pfw_bounds){work->correlation, work->correlation});
         }
     }
     return true;
@@ -54,7 +65,9 @@ bool pfw_gpu_slice_sort(pfw_gpu_slice *slice)
     for (size_t at = 0; at < count; at++) {
         pfw_gpu_work *work = &slice->work.items[at];
         uint32_t slot =
-            work->launch.begin_ns == PFW_MISSING ? *pfw_gpu_slot_of(slice, work->correlation) : 0;
+            work->launch.begin_ns == PFW_MISSING
+                ? slot_in(slice, *pfw_gpu_slot_of(slice, work->correlation), work->trace)
+                : 0;
 
         if (slot)
             work->launch = slice->work.items[slot - 1].launch;

@@ -6,6 +6,9 @@
 /* A GPU takes less than this from one queued kernel to the next. */
 #define KERNEL_WAIT_NS 30000
 
+/* That one process drives. Any more are not told apart. */
+#define MOST_DEVICES 16
+
 const char *const PFW_GAP_REASON_NAMES[PFW_GAP_REASONS] = {"host_wait", "kernel_wait", "other"};
 
 /* The union of intervals that come in the order of their starts. */
@@ -15,9 +18,17 @@ typedef struct {
 } running_union;
 
 typedef struct {
+    pfw_cell id;
+    running_union busy;
+} device_time;
+
+typedef struct {
     pfw_time_axis counted; /* its windows are the selection's, as far as recorded */
     pfw_gpu_usage usage;
     bool wants_details;
+    bool has_windows;
+    bool has_work_inside;
+    device_time devices[MOST_DEVICES];
     pfw_dictionary streams;
     uint32_t last_stream;
     int64_t longest_ns;
@@ -55,6 +66,20 @@ static inline int64_t counted_ns(const meter *self, int64_t begin_ns, int64_t en
         end_ns <= windows->items->end_ns && !__builtin_sub_overflow(end_ns, begin_ns, &length_ns))
         return length_ns;
     return clip_ns(self, begin_ns, end_ns);
+}
+
+/* The part of a time in the first window that it meets. False if it meets none. */
+static bool cut_to_window(const meter *self, pfw_interval *time)
+{
+    const pfw_intervals *windows = &self->counted.windows;
+    size_t at = pfw_time_axis_window_after(&self->counted, time->begin_ns);
+
+    if (at == windows->count || (windows->items[at].begin_ns > time->begin_ns &&
+                                 windows->items[at].begin_ns >= time->end_ns))
+        return false;
+    time->begin_ns = PFW_MAX(time->begin_ns, windows->items[at].begin_ns);
+    time->end_ns = PFW_MIN(time->end_ns, windows->items[at].end_ns);
+    return true;
 }
 
 static inline void unite(const meter *self, running_union *times, pfw_interval time)
@@ -119,20 +144,34 @@ static bool enqueue(pfw_gpu_usage *usage, pfw_gpu_stream *stream, const pfw_gpu_
     return true;
 }
 
-static pfw_status add_details(meter *self, const pfw_gpu_work *work, pfw_error *error)
+static pfw_status add_details(meter *self, const pfw_gpu_work *work, bool is_inside,
+                              pfw_error *error)
 {
     pfw_gpu_stream *stream = stream_of(self, work);
     pfw_wide delay_ns = (pfw_wide)work->time.begin_ns - work->launch.end_ns;
 
     if (!stream)
         return pfw_fail_memory(error);
-    add_gap(self, stream->until_ns, work, stream->gaps_ns);
+    stream->is_seen |= add_gap(self, stream->until_ns, work, stream->gaps_ns) > 0 || is_inside;
     stream->until_ns = PFW_MAX(stream->until_ns, work->time.end_ns);
-    if (work->launch.begin_ns == PFW_MISSING)
+    if (work->launch.begin_ns == PFW_MISSING || !is_inside)
         return PFW_OK;
     return enqueue(&self->usage, stream, work)
                ? pfw_delays_add(&self->usage.delays, pfw_time_clamp(PFW_MAX(delay_ns, 0)), error)
                : pfw_fail_memory(error);
+}
+
+static inline void add_to_device(meter *self, const pfw_gpu_work *work)
+{
+    size_t at = 0;
+
+    while (at < self->usage.devices && self->devices[at].id != work->device)
+        at++;
+    if (at == MOST_DEVICES || work->device == PFW_MISSING)
+        return;
+    if (at == self->usage.devices)
+        self->devices[self->usage.devices++] = (device_time){work->device, {.until_ns = INT64_MIN}};
+    unite(self, &self->devices[at].busy, work->time);
 }
 
 static void add_work(meter *self, const pfw_gpu_work *work)
@@ -146,7 +185,9 @@ static void add_work(meter *self, const pfw_gpu_work *work)
         self->longest_ns = gap_ns;
         usage->longest_gap =
             (pfw_interval){.begin_ns = self->all.until_ns, .end_ns = work->time.begin_ns};
+        cut_to_window(self, &usage->longest_gap);
     }
+    add_to_device(self, work);
     usage->has_launches |= work->launch.begin_ns != PFW_MISSING;
     unite(self, &self->all, work->time);
     unite(self, &self->types[work->type], work->time);
@@ -164,6 +205,12 @@ static void free_values(pfw_gpu_usage *usage)
     usage->delays.values = (pfw_spool){0};
 }
 
+static void free_usage(pfw_gpu_usage *usage)
+{
+    free_values(usage);
+    free(usage->streams.items);
+}
+
 static pfw_status finish(meter *self, pfw_error *error)
 {
     pfw_gpu_usage *usage = &self->usage;
@@ -174,6 +221,12 @@ static pfw_status finish(meter *self, pfw_error *error)
     usage->compute_ns = self->types[PFW_WORK_COMPUTE].length_ns;
     usage->communication_ns = self->types[PFW_WORK_COMMUNICATION].length_ns;
     usage->exposed_ns = self->kernels.length_ns - usage->compute_ns;
+    for (size_t at = 0; at < usage->devices; at++) {
+        if (!at || self->devices[at].busy.length_ns < usage->least_busy_ns) {
+            usage->idlest_device = self->devices[at].id;
+            usage->least_busy_ns = self->devices[at].busy.length_ns;
+        }
+    }
 
     if (usage->delays.count) {
         PFW_TRY(pfw_delays_percentile(&usage->delays, 50, &usage->median_delay_ns, error));
@@ -190,30 +243,42 @@ static pfw_status take(void *context, size_t place, const pfw_pair *work, size_t
     meter *self = &all->items[place - all->first];
 
     for (size_t at = 0; at < count; at++) {
-        add_work(self, work[at].item);
+        const pfw_gpu_work *piece = work[at].item;
+        pfw_interval time = piece->time;
+        bool is_inside = !self->has_windows || cut_to_window(self, &time);
+
+        self->has_work_inside |= is_inside;
+        add_work(self, piece);
         if (self->wants_details)
-            PFW_TRY(add_details(self, work[at].item, error));
+            PFW_TRY(add_details(self, piece, is_inside, error));
     }
     return is_last ? finish(self, error) : PFW_OK;
 }
 
 /* False if memory is short. */
-static bool start_meter(meter *self, pfw_reporter *reporter, const pfw_gpu *gpu, bool wants_details)
+static bool start_meter(meter *self, pfw_reporter *reporter, const pfw_gpu *gpu,
+                        pfw_gpu_question question)
 {
     const running_union none = {.until_ns = INT64_MIN};
+    pfw_intervals *windows = &self->counted.windows;
     pfw_intervals outside = {0};
 
     *self = (meter){.usage.gpu = gpu,
-                    .wants_details = wants_details,
+                    .wants_details = question.wants_details,
+                    .has_windows = pfw_selects_windows(reporter),
                     .all = none,
                     .types = {none, none, none},
                     .kernels = none};
 
     bool has_room = pfw_time_axis_start(&self->counted, pfw_run_describe(reporter->run),
                                         reporter->options->selection) &&
-                    pfw_intervals_subtract(&gpu->recorded, &self->counted.windows, &outside) &&
-                    pfw_intervals_subtract(&gpu->recorded, &outside, &self->counted.windows);
+                    pfw_intervals_subtract(&gpu->recorded, windows, &outside);
 
+    if (self->has_windows)
+        has_room = has_room && pfw_intervals_add(&outside, INT64_MIN, question.starts_ns.least) &&
+                   pfw_intervals_add(&outside, question.starts_ns.most, INT64_MAX) &&
+                   pfw_intervals_unite(&outside, 1);
+    has_room = has_room && pfw_intervals_subtract(&gpu->recorded, &outside, windows);
     free(outside.items);
     return has_room;
 }
@@ -236,23 +301,27 @@ pfw_status pfw_gpus_measure(pfw_reporter *reporter, pfw_gpu_question question,
                             pfw_gpu_usages *usages, pfw_error *error)
 {
     meters all;
-    const pfw_gpu_work_request request = request_for(question, &all);
+    pfw_gpu_work_request request = request_for(question, &all);
     size_t count = request.end - request.first;
 
+    if (pfw_selects_windows(reporter))
+        request.starts_ns = (pfw_bounds){INT64_MIN, INT64_MAX};
     all = (meters){request.first, calloc(count + 1, sizeof(meter))};
 
     bool has_room = all.items && PFW_RESERVE(*usages, count);
 
     for (size_t at = 0; has_room && at < count; at++)
         has_room = start_meter(&all.items[at], reporter, &question.gpus->list.items[all.first + at],
-                               question.wants_details);
+                               question);
 
     pfw_status status =
         has_room ? pfw_gpu_work_read(reporter, &request, error) : pfw_fail_memory(error);
 
     for (size_t at = 0; all.items && at < count; at++) {
-        if (has_room && all.items[at].all.until_ns != INT64_MIN)
+        if (has_room && (all.items[at].has_work_inside || all.items[at].usage.span_ns))
             usages->items[usages->count++] = all.items[at].usage;
+        else
+            free_usage(&all.items[at].usage);
         free(all.items[at].counted.windows.items);
         pfw_dictionary_free(&all.items[at].streams);
     }
@@ -262,9 +331,7 @@ pfw_status pfw_gpus_measure(pfw_reporter *reporter, pfw_gpu_question question,
 
 void pfw_gpu_usages_free(pfw_gpu_usages *usages)
 {
-    for (size_t at = 0; at < usages->count; at++) {
-        free_values(&usages->items[at]);
-        free(usages->items[at].streams.items);
-    }
+    for (size_t at = 0; at < usages->count; at++)
+        free_usage(&usages->items[at]);
     free(usages->items);
 }

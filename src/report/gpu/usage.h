@@ -19,6 +19,7 @@ typedef struct {
     pfw_cell device;
     pfw_cell stream;
     int64_t gaps_ns[PFW_GAP_REASONS];
+    bool is_seen; /* it has work or a gap in the windows */
     int64_t until_ns;
     /* The starts of its work; those from first_queued on are later than the last launch. */
     PFW_ARRAY(int64_t) queue;
@@ -36,6 +37,9 @@ typedef struct {
     int64_t gaps_ns[PFW_GAP_REASONS]; /* in which all streams are idle */
     pfw_interval longest_gap;
     bool has_launches;
+    size_t devices;
+    pfw_cell idlest_device;
+    int64_t least_busy_ns; /* that device's */
 
     /* The details. */
     PFW_ARRAY(pfw_gpu_stream) streams;
@@ -50,8 +54,8 @@ typedef PFW_ARRAY(pfw_gpu_usage) pfw_gpu_usages;
 
 typedef struct {
     const pfw_gpus *gpus;
-    pfw_cell run_dir; /* missing for all */
-    pfw_bounds starts_ns;
+    pfw_cell run_dir;     /* missing for all */
+    pfw_bounds starts_ns; /* with windows, the time that counts */
     bool wants_details;
 } pfw_gpu_question;
 

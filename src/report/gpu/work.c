@@ -90,6 +90,11 @@ static inline pfw_interval time_at(const pfw_vector *columns, size_t row)
     return time;
 }
 
+static unsigned trace_of(const pfw_batch *batch)
+{
+    return (unsigned)pfw_text_number(batch->parts->series->cells[PFW_FIELD_TRACE]);
+}
+
 /* A device that has a process of its own has a thread for each stream. */
 static pfw_status read_work_columns(pfw_batch *batch, const pfw_gpu *gpu, pfw_vector *columns,
                                     pfw_error *error)
@@ -150,7 +155,8 @@ static pfw_status take_work(collector *self, work_buffer *own, pfw_batch *batch,
                                                   id_at(&columns[CORRELATION], row),
                                                   id_at(&columns[DEVICE], row),
                                                   id_at(&columns[STREAM], row),
-                                                  type};
+                                                  type,
+                                                  .trace = trace_of(batch)};
     }
     return PFW_OK;
 }
@@ -176,7 +182,7 @@ static pfw_status take_launches(collector *self, pfw_batch *batch, pfw_gpu_slice
     pthread_mutex_lock(&self->lock);
     for (size_t row = 0; row < batch->count; row++)
         if (slots[row])
-            pfw_gpu_offer_launch(&slice->work.items[slots[row] - 1], time_at(columns, row));
+            pfw_gpu_offer_launch(slice, slots[row], trace_of(batch), time_at(columns, row));
     pthread_mutex_unlock(&self->lock);
     return PFW_OK;
 }
@@ -224,7 +230,7 @@ static pfw_status scan(collector *self, pfw_gpu_part wanted, const char *field, 
     const char *const columns[] = {
         "ts", "dur", gpus->fields->correlation, gpus->fields->stream, gpus->fields->device, "tid"};
     pfw_plan *plan =
-        pfw_plan_open(wanted == PFW_GPU_WORK ? self->reporter->options->selection : NULL);
+        wanted == PFW_GPU_WORK ? pfw_plan_without_windows(self->reporter) : pfw_plan_open(NULL);
     pfw_builder *tests = pfw_plan_builder(plan);
     pfw_bounds ranks = PFW_NO_BOUNDS;
 
@@ -315,14 +321,14 @@ static pfw_status read_next(collector *self, pfw_error *error)
 {
     const pfw_gpu *gpus = self->request->gpus->list.items + self->first;
     size_t most = PFW_MIN(self->request->end - self->first, (size_t)MOST_GPUS);
-    pfw_bounds times_ns = gpus->times_ns;
-    uint64_t events = gpus->events;
+    pfw_bounds times_ns = gpus->unclipped_ns;
+    uint64_t events = gpus->unclipped_events;
 
     for (self->count = 1; self->count < most && gpus[self->count].fields == gpus->fields &&
-                          events + gpus[self->count].events < self->usual_events;
+                          events + gpus[self->count].unclipped_events < self->usual_events;
          self->count++) {
-        pfw_bounds_add(&times_ns, gpus[self->count].times_ns);
-        events += gpus[self->count].events;
+        pfw_bounds_add(&times_ns, gpus[self->count].unclipped_ns);
+        events += gpus[self->count].unclipped_events;
     }
     return events ? read_slices(self, times_ns, events, error) : PFW_OK;
 }

@@ -1,5 +1,6 @@
-/* The selected work of each GPU in the order of its starts, each piece with its launch, whether or
- * not that is selected. It reads a few GPUs, or a slice of one's time, at once: memory stays flat.
+/* The selected work of each GPU, in or outside the windows, in the order of its starts, each piece
+ * with its launch, whether or not that is selected. It reads a few GPUs, or a slice of one's time,
+ * at once: memory stays flat.
  */
 #ifndef PFW_REPORT_GPU_WORK_H
 #define PFW_REPORT_GPU_WORK_H
