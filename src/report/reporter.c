@@ -2,7 +2,6 @@
 #include "report/reporter.h"
 
 #include "base/suggest.h"
-#include "report/gpu/selected.h"
 
 pfw_role pfw_totals_role(const pfw_reporter *reporter, size_t row)
 {
@@ -108,7 +107,7 @@ pfw_status pfw_reporter_open(pfw_reporter *reporter, pfw_error *error)
 {
     reporter->texts = pfw_run_texts(reporter->run);
     PFW_TRY(total_names(reporter, error));
-    PFW_TRY(pfw_find_own_kernels(reporter, error));
+    PFW_TRY(pfw_reporter_find_own_kernels(reporter, error));
     PFW_TRY(total_roles(reporter, error));
 
     pfw_table_keep_first(reporter->role_totals, 1);

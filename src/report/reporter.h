@@ -69,6 +69,9 @@ typedef pfw_status pfw_report_maker(pfw_reporter *reporter, pfw_error *error);
 PFW_MUST_USE pfw_status pfw_reporter_open(pfw_reporter *reporter, pfw_error *error);
 void pfw_reporter_close(pfw_reporter *reporter);
 
+/* Part of opening: sets the run's has_own_kernels, before any role is asked for. */
+PFW_MUST_USE pfw_status pfw_reporter_find_own_kernels(pfw_reporter *reporter, pfw_error *error);
+
 /* Adds one report to the result. */
 PFW_MUST_USE pfw_status pfw_reporter_make(pfw_reporter *reporter, const char *report,
                                           pfw_report_maker *maker, pfw_error *error);

@@ -141,7 +141,7 @@ static const char *compare_idle(pfw_job *job, const pfw_gpu_usage *usage)
 
     if (!usage->communication_ns || !pfw_job_matters(job, (double)usage->idle_ns - usual_ns))
         return "";
-    return PFW_SAY(job, " That makes it a straggler, as the %s GPU is idle for %s.",
+    return PFW_SAY(job, " This GPU is a straggler, as the %s GPU is idle for %s.",
                    job->usages.count == 2 ? "other" : "median", pfw_human_time(usual_ns).text);
 }
 
@@ -162,14 +162,15 @@ static void report_idle(pfw_job *job, const pfw_gpu_usage *usage, double time_ns
         job, usage->gpu,
         (pfw_finding){
             "gpu-idle", time_ns, .name = usage->has_launches ? PFW_GAP_REASON_NAMES[reason] : NULL,
-            .what = PFW_SAY(job, "Idle GPU: %s has no work for %s%s.%s %s",
+            .what = PFW_SAY(job, "Idle GPU: %s has no work for %s%s. %s%s",
                             pfw_gpu_label(job->reporter, usage->gpu), pfw_job_share(job, time_ns),
                             time_ns < (double)usage->idle_ns
                                 ? PFW_SAY(job, ", other findings aside, and for %s in all",
                                           pfw_human_time((double)usage->idle_ns).text)
                                 : "",
-                            compare_idle(job, usage), why),
-            .advice = usage->has_launches ? advice[reason] : "See what the CPU does in the gaps.",
+                            why, compare_idle(job, usage)),
+            .advice =
+                pfw_gpu_knows_reason(usage) ? advice[reason] : "See what the CPU does in the gaps.",
             .command = show_idle(job, usage)});
 }
 

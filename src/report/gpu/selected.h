@@ -4,9 +4,6 @@
 
 #include "report/reporter.h"
 
-/* Sets the run's has_own_kernels, from the totals and before any role is asked for. */
-PFW_MUST_USE pfw_status pfw_find_own_kernels(pfw_reporter *reporter, pfw_error *error);
-
 /* Whether a selected event comes from PyTorch's profiler. */
 bool pfw_selects_profile(const pfw_reporter *reporter);
 

@@ -110,6 +110,12 @@ pfw_gap_reason pfw_gpu_main_reason(const pfw_gpu_usage *usage)
     return most;
 }
 
+bool pfw_gpu_knows_reason(const pfw_gpu_usage *usage)
+{
+    return usage->has_launches && (pfw_gpu_main_reason(usage) != PFW_OTHER_WAIT ||
+                                   usage->unlaunched_ns <= usage->gaps_ns[PFW_OTHER_WAIT] / 2);
+}
+
 /* The columns of ask_spans. */
 enum {
     CAT,
@@ -207,6 +213,11 @@ static const char *describe_reason(pfw_reporter *reporter, const pfw_gpu_usage *
 
     if (!usage->has_launches)
         return "Its launches are not known, so neither is the reason.";
+    if (!pfw_gpu_knows_reason(usage))
+        return pfw_reporter_format(reporter,
+                                   "Of that, %.0f%% is before work whose launch was not recorded, "
+                                   "so its reason is not known.",
+                                   100 * (double)usage->unlaunched_ns / (double)usage->idle_ns);
     return pfw_reporter_format(reporter, "Of that, %.0f%% is %s: %s.",
                                100 * (double)usage->gaps_ns[reason] / (double)usage->idle_ns,
                                PFW_GAP_REASON_NAMES[reason], meanings[reason]);
@@ -215,7 +226,7 @@ static const char *describe_reason(pfw_reporter *reporter, const pfw_gpu_usage *
 pfw_status pfw_gpu_explain_idle(pfw_reporter *reporter, const pfw_gpu_usage *usage,
                                 const char **sentences, pfw_error *error)
 {
-    pfw_interval gap = usage->longest_gap;
+    pfw_interval gap = usage->longest_gaps[pfw_gpu_main_reason(usage)];
     double origin_ns =
         (double)((pfw_wide)gap.begin_ns - pfw_run_describe(reporter->run)->origin_ns);
     pfw_table *before;
@@ -224,13 +235,16 @@ pfw_status pfw_gpu_explain_idle(pfw_reporter *reporter, const pfw_gpu_usage *usa
     PFW_TRY(ask_spans(reporter, usage->gpu, gap.begin_ns - 1, &before, error));
     PFW_TRY(ask_spans(reporter, usage->gpu, gap.begin_ns / 2 + gap.end_ns / 2, &midway, error));
 
-    const char *names = name_spans(reporter, midway, gap);
+    /* Once the next work is launched, what the CPU does is no cause. */
+    bool is_known = pfw_gpu_knows_reason(usage);
+    bool may_be_late = !is_known || pfw_gpu_main_reason(usage) == PFW_HOST_WAIT;
+    const char *names = may_be_late ? name_spans(reporter, midway, gap) : NULL;
 
     *sentences = pfw_reporter_format(
-        reporter, "%s The longest gap is %s, at %s%s%s.%s", describe_reason(reporter, usage),
-        pfw_human_time((double)((pfw_wide)gap.end_ns - gap.begin_ns)).text,
+        reporter, "%s The longest %sgap is %s, at %s%s%s.%s", describe_reason(reporter, usage),
+        is_known ? "such " : "", pfw_human_time((double)((pfw_wide)gap.end_ns - gap.begin_ns)).text,
         pfw_human_time(origin_ns).text, names ? ", and the CPU spends most of it in " : "",
-        names ? names : "", describe_wait(reporter, before, gap));
+        names ? names : "", may_be_late ? describe_wait(reporter, before, gap) : "");
     return PFW_OK;
 }
 

@@ -21,7 +21,10 @@ const char *pfw_gpus_describe_devices(pfw_reporter *reporter, const pfw_gpu_usag
 /* The reason that has most of a GPU's idle time. */
 pfw_gap_reason pfw_gpu_main_reason(const pfw_gpu_usage *usage);
 
-/* Sentences on why a GPU was idle: its main reason, and what its process did in the longest gap. */
+/* False where work without a launch may have put that time under the wrong reason. */
+bool pfw_gpu_knows_reason(const pfw_gpu_usage *usage);
+
+/* Sentences on why a GPU was idle: its main reason, and the longest gap that has it. */
 PFW_MUST_USE pfw_status pfw_gpu_explain_idle(pfw_reporter *reporter, const pfw_gpu_usage *usage,
                                              const char **sentences, pfw_error *error);
 

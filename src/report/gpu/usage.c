@@ -31,7 +31,7 @@ typedef struct {
     device_time devices[MOST_DEVICES];
     pfw_dictionary streams;
     uint32_t last_stream;
-    int64_t longest_ns;
+    int64_t longest_ns[PFW_GAP_REASONS];
     running_union all;
     running_union types[PFW_WORK_TYPES];
     running_union kernels; /* compute and communication */
@@ -88,19 +88,22 @@ static inline void unite(const meter *self, running_union *times, pfw_interval t
     times->until_ns = PFW_MAX(times->until_ns, time.end_ns);
 }
 
-/* Adds the gap between the last end and some work to its reason, and gives its length. */
+/* Of the gap between the last end and some work. */
+static inline pfw_gap_reason reason_of(int64_t until_ns, const pfw_gpu_work *work)
+{
+    if (work->launch.begin_ns > until_ns)
+        return PFW_HOST_WAIT;
+    return (pfw_wide)work->time.begin_ns - until_ns < KERNEL_WAIT_NS ? PFW_KERNEL_WAIT
+                                                                     : PFW_OTHER_WAIT;
+}
+
+/* Adds that gap to its reason, and gives its length. */
 static inline int64_t add_gap(const meter *self, int64_t until_ns, const pfw_gpu_work *work,
                               int64_t *gaps_ns)
 {
-    if (until_ns == INT64_MIN)
-        return 0;
+    int64_t gap_ns = until_ns == INT64_MIN ? 0 : counted_ns(self, until_ns, work->time.begin_ns);
 
-    int64_t gap_ns = counted_ns(self, until_ns, work->time.begin_ns);
-    bool is_short = (pfw_wide)work->time.begin_ns - until_ns < KERNEL_WAIT_NS;
-
-    gaps_ns[work->launch.begin_ns > until_ns ? PFW_HOST_WAIT
-            : is_short                       ? PFW_KERNEL_WAIT
-                                             : PFW_OTHER_WAIT] += gap_ns;
+    gaps_ns[reason_of(until_ns, work)] += gap_ns;
     return gap_ns;
 }
 
@@ -178,16 +181,18 @@ static void add_work(meter *self, const pfw_gpu_work *work)
 {
     pfw_gpu_usage *usage = &self->usage;
     int64_t gap_ns = add_gap(self, self->all.until_ns, work, usage->gaps_ns);
+    pfw_gap_reason reason = reason_of(self->all.until_ns, work);
 
     if (self->all.until_ns == INT64_MIN)
         usage->time.begin_ns = work->time.begin_ns;
-    if (gap_ns > self->longest_ns) {
-        self->longest_ns = gap_ns;
-        usage->longest_gap =
+    if (gap_ns > self->longest_ns[reason]) {
+        self->longest_ns[reason] = gap_ns;
+        usage->longest_gaps[reason] =
             (pfw_interval){.begin_ns = self->all.until_ns, .end_ns = work->time.begin_ns};
-        cut_to_window(self, &usage->longest_gap);
+        cut_to_window(self, &usage->longest_gaps[reason]);
     }
     add_to_device(self, work);
+    usage->unlaunched_ns += work->launch.begin_ns == PFW_MISSING ? gap_ns : 0;
     usage->has_launches |= work->launch.begin_ns != PFW_MISSING;
     unite(self, &self->all, work->time);
     unite(self, &self->types[work->type], work->time);
