@@ -264,7 +264,8 @@ def test_a_gap_before_work_without_a_launch_has_no_known_reason(tmp_path):
 def test_the_gap_that_is_told_has_the_main_reason(tmp_path):
     events = [launch(1, 0), launch(2, 6), work(GEMM, 10, 10, 1), work(GEMM, 520, 10, 2)]
     events += [launch(3, 900), work(GEMM, 930, 10, 3), launch(4, 1200), work(GEMM, 1240, 10, 4)]
-    assert "longest such gap is 400 us" in told("gpu", profile(tmp_path / "run" / "t.json", events))
+    events += [launch(5, 1260), work(GEMM, 1700, 10, 5)]
+    assert "for a launch is 370 us" in told("gpu", profile(tmp_path / "run" / "t.json", events))
 
 
 def test_a_gap_names_the_synchronisation_before_it(tmp_path):

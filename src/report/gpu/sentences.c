@@ -207,7 +207,8 @@ static const char *name_spans(pfw_reporter *reporter, const pfw_table *spans, pf
 static const char *describe_reason(pfw_reporter *reporter, const pfw_gpu_usage *usage)
 {
     static const char *const meanings[PFW_GAP_REASONS] = {
-        "the CPU had not yet launched the next work", "gaps under 30 us between queued kernels",
+        "the last work ended before the CPU launched the next",
+        "gaps under 30 us between queued kernels",
         "work was launched, but waited for an event, another stream or the launch itself"};
     pfw_gap_reason reason = pfw_gpu_main_reason(usage);
 
@@ -223,28 +224,43 @@ static const char *describe_reason(pfw_reporter *reporter, const pfw_gpu_usage *
                                PFW_GAP_REASON_NAMES[reason], meanings[reason]);
 }
 
-pfw_status pfw_gpu_explain_idle(pfw_reporter *reporter, const pfw_gpu_usage *usage,
-                                const char **sentences, pfw_error *error)
+/* ", and the CPU spends most of it in ..." to the end of the sentence, and perhaps one more. */
+static pfw_status describe_cpu(pfw_reporter *reporter, const pfw_gpu *gpu, pfw_interval gap,
+                               const char **text, pfw_error *error)
 {
-    pfw_interval gap = usage->longest_gaps[pfw_gpu_main_reason(usage)];
-    double origin_ns =
-        (double)((pfw_wide)gap.begin_ns - pfw_run_describe(reporter->run)->origin_ns);
     pfw_table *before;
     pfw_table *midway;
 
-    PFW_TRY(ask_spans(reporter, usage->gpu, gap.begin_ns - 1, &before, error));
-    PFW_TRY(ask_spans(reporter, usage->gpu, gap.begin_ns / 2 + gap.end_ns / 2, &midway, error));
+    PFW_TRY(ask_spans(reporter, gpu, gap.begin_ns - 1, &before, error));
+    PFW_TRY(ask_spans(reporter, gpu, gap.begin_ns / 2 + gap.end_ns / 2, &midway, error));
 
-    /* Once the next work is launched, what the CPU does is no cause. */
-    bool is_known = pfw_gpu_knows_reason(usage);
-    bool may_be_late = !is_known || pfw_gpu_main_reason(usage) == PFW_HOST_WAIT;
-    const char *names = may_be_late ? name_spans(reporter, midway, gap) : NULL;
+    const char *names = name_spans(reporter, midway, gap);
 
-    *sentences = pfw_reporter_format(
-        reporter, "%s The longest %sgap is %s, at %s%s%s.%s", describe_reason(reporter, usage),
-        is_known ? "such " : "", pfw_human_time((double)((pfw_wide)gap.end_ns - gap.begin_ns)).text,
-        pfw_human_time(origin_ns).text, names ? ", and the CPU spends most of it in " : "",
-        names ? names : "", may_be_late ? describe_wait(reporter, before, gap) : "");
+    *text =
+        pfw_reporter_format(reporter, "%s%s.%s", names ? ", and the CPU spends most of it in " : "",
+                            names ? names : "", describe_wait(reporter, before, gap));
+    return PFW_OK;
+}
+
+pfw_status pfw_gpu_explain_idle(pfw_reporter *reporter, const pfw_gpu_usage *usage,
+                                const char **sentences, pfw_error *error)
+{
+    pfw_gap_reason reason = pfw_gpu_main_reason(usage);
+    pfw_interval gap = usage->longest_gaps[reason];
+    double origin_ns =
+        (double)((pfw_wide)gap.begin_ns - pfw_run_describe(reporter->run)->origin_ns);
+    const char *cpu = ".";
+
+    *sentences = describe_reason(reporter, usage);
+    if (gap.begin_ns == gap.end_ns)
+        return PFW_OK;
+    if (reason == PFW_HOST_WAIT || !pfw_gpu_knows_reason(usage))
+        PFW_TRY(describe_cpu(reporter, usage->gpu, gap, &cpu, error));
+    *sentences =
+        pfw_reporter_format(reporter, "%s The longest %s is %s, at %s%s", *sentences,
+                            reason == PFW_HOST_WAIT ? "wait for a launch" : "such gap",
+                            pfw_human_time((double)((pfw_wide)gap.end_ns - gap.begin_ns)).text,
+                            pfw_human_time(origin_ns).text, cpu);
     return PFW_OK;
 }
 

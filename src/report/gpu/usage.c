@@ -177,6 +177,22 @@ static inline void add_to_device(meter *self, const pfw_gpu_work *work)
     unite(self, &self->devices[at].busy, work->time);
 }
 
+/* Once the work is launched, the CPU is no longer why it has not started. */
+static void offer_gap(meter *self, pfw_gap_reason reason, const pfw_gpu_work *work)
+{
+    pfw_interval gap = {.begin_ns = self->all.until_ns, .end_ns = work->time.begin_ns};
+
+    if (reason == PFW_HOST_WAIT)
+        gap.end_ns = PFW_MIN(gap.end_ns, work->launch.begin_ns);
+
+    int64_t length_ns = counted_ns(self, gap.begin_ns, gap.end_ns);
+
+    if (length_ns > self->longest_ns[reason] && cut_to_window(self, &gap)) {
+        self->longest_ns[reason] = length_ns;
+        self->usage.longest_gaps[reason] = gap;
+    }
+}
+
 static void add_work(meter *self, const pfw_gpu_work *work)
 {
     pfw_gpu_usage *usage = &self->usage;
@@ -185,12 +201,8 @@ static void add_work(meter *self, const pfw_gpu_work *work)
 
     if (self->all.until_ns == INT64_MIN)
         usage->time.begin_ns = work->time.begin_ns;
-    if (gap_ns > self->longest_ns[reason]) {
-        self->longest_ns[reason] = gap_ns;
-        usage->longest_gaps[reason] =
-            (pfw_interval){.begin_ns = self->all.until_ns, .end_ns = work->time.begin_ns};
-        cut_to_window(self, &usage->longest_gaps[reason]);
-    }
+    if (gap_ns > self->longest_ns[reason])
+        offer_gap(self, reason, work);
     add_to_device(self, work);
     usage->unlaunched_ns += work->launch.begin_ns == PFW_MISSING ? gap_ns : 0;
     usage->has_launches |= work->launch.begin_ns != PFW_MISSING;

@@ -36,7 +36,7 @@ typedef struct {
     int64_t exposed_ns;               /* of communication, with no compute beside it */
     int64_t gaps_ns[PFW_GAP_REASONS]; /* in which all streams are idle */
     int64_t unlaunched_ns;            /* of those, before work whose launch was not recorded */
-    pfw_interval longest_gaps[PFW_GAP_REASONS];
+    pfw_interval longest_gaps[PFW_GAP_REASONS]; /* host_wait's ends at the launch. May be empty */
     bool has_launches;
     size_t devices;
     pfw_cell idlest_device;
