@@ -50,6 +50,7 @@ static const struct {
     {NULL, "*Framework.checkpoint", {PFW_ROLE_CAPTURE, 2}},
     {NULL, "*.load_checkpoint", {PFW_ROLE_RESTART, 1}},
     {NULL, "*._eval", {PFW_ROLE_EVALUATE, 1}},
+    {"state", "Running", {PFW_ROLE_COMPUTE, 0}}, /* Paraver's time outside the runtimes */
     {NULL, "sched_switch", {PFW_ROLE_SWITCH, 0}},
     {NULL, "sched:sched_switch", {PFW_ROLE_SWITCH, 0}}, /* as perf calls it */
 };
