@@ -52,6 +52,20 @@ def test_lanes_are_each_threads_own_and_async_spans_go_below(tmp_path):
         assert [at for *_, at in spans_of(reply, 1)] == [0, 1, 0]
 
 
+def test_an_autograd_thread_starts_at_the_top_also_as_density(tmp_path):
+    backward = "autograd::engine::evaluate_function: MmBackward0"
+    records = [event("aten::mm", start, 1, "cpu_op", tid=2) for start in range(0, 26000, 2)]
+    records += [event(backward, start, 13000, "cpu_op", tid=2) for start in (0, 13000)]
+    records += [event("wait", 13000, 13000, "user_annotation")]
+    records += [event("ProfilerStep#1", 0, 26000, "user_annotation")]
+    with serving(write_trace(tmp_path / "a.pfw", records)) as viewer:
+        reply = ask(viewer, "timeline", 0, 26000, tracks=1, fine=1)
+        assert [at for *_, at in spans_of(reply)] == [0, 0]
+        assert {key for key, share in shares_of(reply).items() if share > 1} == {
+            (1, column, "aten::mm") for column in range(10)
+        }
+
+
 def test_a_rough_picture_needs_no_sweep(tmp_path):
     calls = [event("read", start, 1) for start in range(0, 26000, 2)]
     run = write_trace(
@@ -108,6 +122,14 @@ def test_a_summary_has_self_time_where_it_was_spent(tmp_path, calls):
         assert {key: share for key, share in shares.items() if share > 1} == pytest.approx(
             {(0, at, "read" if 3 <= at < 7 else "parent"): 1000 for at in range(10)}, abs=2
         )
+
+
+def test_paravers_running_state_is_compute(tmp_path):
+    records = [event("Running", 0, 70, "state"), event("MPI_Bcast", 70, 30, "MPI Collective Comm")]
+    with serving(write_trace(tmp_path / "a.pfw", records)) as viewer:
+        reply = viewer.call("budget")
+        times = dict(zip(reply["times"], reply["ranks"][0][7:], strict=True))
+        assert (times["compute"], times["communication"], times["other"]) == (70, 30, 0)
 
 
 def test_a_list_of_tracks_is_checked(tmp_path):

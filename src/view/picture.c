@@ -81,13 +81,73 @@ void pfw_picture_add_summary(pfw_picture *picture, const pfw_summary_slice *summ
     }
 }
 
-const pfw_density *pfw_picture_finish_level(pfw_picture *picture, size_t strip, unsigned level)
+static void push_to_columns(pfw_density *nodes, int64_t columns)
 {
-    pfw_density *nodes = picture->strips[strip].levels[level];
-
-    for (int64_t node = 2; nodes && node < 2 * picture->grid.columns; node++) {
+    for (int64_t node = 2; nodes && node < 2 * columns; node++) {
         if (nodes[node / 2].busy > 0)
             merge(&nodes[node], &nodes[node / 2]);
     }
-    return nodes ? nodes + picture->grid.columns : NULL;
+}
+
+/* Sets a bit in each column for each depth that a span has there, and takes the spans' depths. */
+static void mark_spans(const pfw_grid *grid, pfw_strip *strip, uint32_t *depths)
+{
+    int unmarked[PFW_LAUNCHED_LEVEL] = {0};
+
+    for (size_t i = 0; i < strip->spans.count; i++) {
+        pfw_span *span = &strip->spans.items[i];
+
+        if (span->calls || span->level >= PFW_LAUNCHED_LEVEL)
+            continue;
+
+        int64_t last_ns = PFW_MAX(span->slice.end_ns - 1, span->slice.start_ns);
+        pfw_column_range range = pfw_columns_under(grid, span->slice.start_ns, last_ns);
+        int *column = &unmarked[span->level];
+
+        for (*column = PFW_MAX(*column, range.first); *column <= range.last; ++*column)
+            depths[*column] |= 1U << span->level;
+        span->level = 0;
+    }
+}
+
+/* A depth also counts the ancestors that the strip lacks: those that a filter left out, and those
+ * of an autograd thread on the thread that waits for it. */
+static void raise_density(pfw_picture *picture, size_t place, uint32_t *depths)
+{
+    pfw_strip *strip = &picture->strips[place];
+
+    for (unsigned depth = 0; depth < PFW_LAUNCHED_LEVEL; depth++) {
+        pfw_density *nodes = strip->levels[depth];
+
+        strip->levels[depth] = NULL;
+        for (int column = 0; nodes && column < picture->grid.columns; column++) {
+            const pfw_density *density = &nodes[picture->grid.columns + column];
+            unsigned level = (unsigned)__builtin_popcount(depths[column] & ((1U << depth) - 1));
+
+            if (density->busy <= 0)
+                continue;
+            depths[column] |= 1U << depth;
+            pfw_picture_add_density(picture, place, level, column, density);
+        }
+        free(nodes);
+    }
+}
+
+void pfw_picture_finish_strip(pfw_picture *picture, size_t place)
+{
+    pfw_strip *strip = &picture->strips[place];
+
+    for (size_t level = 0; level < PFW_DENSITY_LEVELS; level++)
+        push_to_columns(strip->levels[level], picture->grid.columns);
+    if (!picture->has_depths)
+        return;
+
+    uint32_t *depths = calloc((size_t)picture->grid.columns, sizeof *depths);
+
+    picture->failed |= !depths;
+    if (!depths)
+        return;
+    mark_spans(&picture->grid, strip, depths);
+    raise_density(picture, place, depths);
+    free(depths);
 }

@@ -46,7 +46,7 @@ typedef struct {
 typedef struct {
     pfw_grid grid;
     bool is_summary; /* each strip is one level of density, of self times */
-    bool has_depths; /* else spans are nested when they are laid out */
+    bool has_depths; /* else density has one level */
     pfw_strip strips[PFW_MAX_TRACKS];
     size_t strip_count;
     size_t span_count;
@@ -91,8 +91,9 @@ typedef struct {
 
 void pfw_picture_add_summary(pfw_picture *picture, const pfw_summary_slice *summary);
 
-/* The columns of a level, or NULL if it has no density. Once, when all has been added. */
-const pfw_density *pfw_picture_finish_level(pfw_picture *picture, size_t strip, unsigned level);
+/* Gives the columns all of the density, at levels of the strip's own, and leaves the spans to be
+ * nested. Once, when all has been added and the spans are in order of their starts. */
+void pfw_picture_finish_strip(pfw_picture *picture, size_t place);
 
 /* Lays out the spans, and appends the picture to the call's reply. */
 PFW_MUST_USE pfw_status pfw_picture_write(pfw_picture *picture, pfw_call *call, pfw_error *error);

@@ -73,15 +73,17 @@ static void take_level(pfw_slice *last, pfw_span *span)
 }
 
 /* Levels that the selection leaves empty are closed up. */
-static void lay_out(writer *self, pfw_strip *strip)
+static void lay_out(writer *self, size_t place)
 {
+    pfw_strip *strip = &self->picture->strips[place];
     pfw_slice last[PFW_SPAN_LEVELS];
 
     for (size_t level = 0; level < PFW_SPAN_LEVELS; level++)
         last[level] = (pfw_slice){.end_ns = INT64_MIN};
     if (strip->spans.count)
         qsort(strip->spans.items, strip->spans.count, sizeof *strip->spans.items, outer_first);
-    self->picture->failed |= !self->picture->has_depths && !nest(strip);
+    pfw_picture_finish_strip(self->picture, place);
+    self->picture->failed |= !nest(strip);
     for (size_t i = 0; i < strip->spans.count; i++) {
         if (!strip->spans.items[i].calls)
             take_level(last, &strip->spans.items[i]);
@@ -128,10 +130,10 @@ static int64_t thousandths(float share)
     return (int64_t)ceilf(fminf(share, WHOLE_COLUMN) * WHOLE_COLUMN);
 }
 
-static void write_density(writer *self, const pfw_density *densities, int level)
+static void write_density(writer *self, const pfw_density *nodes, int level)
 {
-    for (int column = 0; densities && column < self->picture->grid.columns; column++) {
-        const pfw_density *density = &densities[column];
+    for (int column = 0; nodes && column < self->picture->grid.columns; column++) {
+        const pfw_density *density = &nodes[self->picture->grid.columns + column];
 
         if (density->busy <= 0)
             continue;
@@ -153,14 +155,14 @@ static void write_strip(writer *self, size_t place)
 {
     pfw_strip *strip = &self->picture->strips[place];
 
-    lay_out(self, strip);
+    lay_out(self, place);
     pfw_json_begin_object(self->out, NULL);
     pfw_json_add_integer(self->out, "track", strip->track);
     write_spans(self, strip, false);
     write_spans(self, strip, true);
     pfw_json_begin_array(self->out, "density");
     for (int level = 0; level < PFW_DENSITY_LEVELS; level++)
-        write_density(self, pfw_picture_finish_level(self->picture, place, (unsigned)level), level);
+        write_density(self, strip->levels[level], level);
     pfw_json_end_array(self->out);
     pfw_json_end_object(self->out);
 }

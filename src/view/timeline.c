@@ -1,6 +1,6 @@
 /* /api/timeline: scans the window of some tracks into a picture.
  *
- * Where every event is a span, the picture nests them itself. Density has its levels from the field
+ * The picture nests its spans itself. Density has its levels from the field
  * depth, and a summary its times from self, both of which need a sweep of the whole run. The
  * parameter rough does without: density is then one level, and self times are durations. */
 #include "context/launches.h"
