@@ -9,6 +9,18 @@ from support import tools
 
 LAPTOP = {"width": 1366, "height": 650}
 
+# Chromium's own pages and its further processes cost a quarter of the time. This list of features
+# replaces Playwright's, so its later lines repeat those that concern input and the network.
+FLAGS = [
+    "--disable-gpu",
+    "--in-process-gpu",
+    "--disable-site-isolation-trials",
+    "--enable-features=NetworkServiceInProcess2",
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,RenderDocument,"
+    "PaintHolding,HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,MediaRouter,LensOverlay,"
+    "OptimizationHints,NetworkTimeServiceQuerying,AimEnabled,PreconnectToSearch",
+]
+
 
 @pytest.fixture(scope="module")
 def browser():
@@ -17,9 +29,7 @@ def browser():
         pytest.skip("chromium is not installed")
     expect.set_options(timeout=tools.HANG_SECONDS * 1000 / 4)
     with sync_playwright() as playwright:
-        started = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--disable-gpu"]
-        )
+        started = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
         yield started.new_page(viewport=LAPTOP, reduced_motion="reduce")
 
 
