@@ -167,6 +167,8 @@ def test_from_a_kernel_to_the_operator_that_launched_it(page, profile):
     settle(page)
     assert opacity_at(page, *point_in(page, stream, 0.72)) == OPAQUE
     assert opacity_at(page, *point_in(page, cpu, 0.72, 1)) < OPAQUE / 2
+    expect(page.locator("#names")).to_contain_text("own span is left out")
+    expect(page.locator("#names table")).not_to_contain_text("Trace")
 
 
 def test_two_ranks_streams_are_pinned_side_by_side_and_rows_hidden_and_moved(page, profile):
@@ -353,9 +355,15 @@ def test_flows_and_messages_lead_to_their_other_end(page, tmp_path):
         event("MPI_Send", 500, 100, "MPI", pid=2),
         event("message", 500, 500, "communication", pid=2, to_rank=1, to_tid=1),
         event("MPI_Recv", 800, 200, "MPI", pid=3),
+        *[event("message", 700, 1, "communication", pid=3, to_rank=9, to_tid=1)] * 301,
+        event("MPI_Bcast", 650, 100, "MPI", pid=3),
     ]
     with serving(write_trace(tmp_path / "a.pfw", records)) as viewer:
         visit(page, viewer.url)
+        expect(page.locator("#crowded")).to_be_visible()
+        page.mouse.click(*point_in(page, rows_of(page, "rank 1"), 0.67))
+        expect_chosen(page, "MPI_Bcast", arrows=re.compile("too many"))
+
         page.mouse.click(*point_in(page, rows_of(page, "process 1"), 0.02))
         page.locator("dt:text-is('flow to') + dd button").click()
         expect_chosen(page, "consume", **{"flow from": "rank 0 · process 1 300 us earlier"})

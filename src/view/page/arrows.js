@@ -2,6 +2,7 @@
 
 import { Latest, pause } from "./api.js";
 import { GUTTER } from "./axis.js";
+import { find } from "./dom.js";
 import { findLinks, hasLinks, linksOf } from "./links.js";
 import { stripKey, strips } from "./pictures.js";
 import { LEVEL_HEIGHT, ROW_PADDING, fixed, rowOfTrack, screenTop } from "./rows.js";
@@ -10,7 +11,7 @@ import { theme } from "./theme.js";
 
 /**
  * @typedef {import("./links.js").Link} Link
- * @typedef {{loader: Latest, asked: string, links: Link[]}} LinkSet
+ * @typedef {{loader: Latest, asked: string, links: Link[] | null}} LinkSet  null: too many
  * @typedef {import("./axis.js").Axis} Axis
  */
 
@@ -26,7 +27,7 @@ const [inSight, ofChoice] = [0, 1].map(() => ({ loader: new Latest(), asked: "",
 /**
  * @param {LinkSet} set
  * @param {unknown} subject
- * @param {(signal: AbortSignal) => Promise<Link[]>} findThem
+ * @param {(signal: AbortSignal) => Promise<Link[] | null>} findThem
  * @param {() => void} redraw
  */
 function load(set, subject, findThem, redraw) {
@@ -118,17 +119,20 @@ function drawAll(context, axis, links, colour, lineWidth) {
  * @param {number} height
  */
 export function drawArrows(context, axis, height) {
+  const bold = ofChoice.links || [];
+
+  find("#crowded").hidden = !!inSight.links || bold.length > 0;
   context.save();
   context.beginPath();
   context.rect(GUTTER, 0, axis.width, height);
   context.clip();
 
-  context.globalAlpha = ofChoice.links.length ? 0.4 : 0.9;
-  drawAll(context, axis, inSight.links, FAINT_COLOUR, 1);
+  context.globalAlpha = bold.length ? 0.4 : 0.9;
+  drawAll(context, axis, inSight.links || [], FAINT_COLOUR, 1);
 
   // An outline sets them off from the boxes.
   context.globalAlpha = 1;
-  drawAll(context, axis, ofChoice.links, theme.page, 3);
-  drawAll(context, axis, ofChoice.links, theme.text, 1.5);
+  drawAll(context, axis, bold, theme.page, 3);
+  drawAll(context, axis, bold, theme.text, 1.5);
   context.restore();
 }

@@ -27,12 +27,17 @@ export function fitGutter(widths) {
 }
 
 export class Axis {
-  /** @param {import("./state.js").Window} window */
-  constructor(window) {
+  /**
+   * @param {import("./state.js").Window} window
+   * @param {number} left
+   * @param {number} right
+   */
+  constructor(window, left = GUTTER, right = find("#scroller").clientWidth) {
     this.from = window.from;
     this.to = window.to;
-    this.right = Math.max(find("#scroller").clientWidth, GUTTER + 1);
-    this.width = this.right - GUTTER;
+    this.left = left;
+    this.right = Math.max(right, left + 1);
+    this.width = this.right - left;
     this.perPixel = (window.to - window.from) / this.width;
   }
 
@@ -41,12 +46,12 @@ export class Axis {
    * @param {number} nanoseconds
    */
   x(nanoseconds) {
-    return Math.min(Math.max(GUTTER + (nanoseconds - this.from) / this.perPixel, -1e5), 1e5);
+    return Math.min(Math.max(this.left + (nanoseconds - this.from) / this.perPixel, -1e5), 1e5);
   }
 
   /** @param {number} x */
   timeAt(x) {
-    return this.from + (Math.min(Math.max(x, GUTTER), this.right) - GUTTER) * this.perPixel;
+    return this.from + (Math.min(Math.max(x, this.left), this.right) - this.left) * this.perPixel;
   }
 
   /** Round times, and the step between them. */

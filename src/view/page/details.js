@@ -223,7 +223,8 @@ async function load(signal) {
   const links = isWork ? [] : await linksOf(event, signal);
 
   show([
-    ...(isWork && nested ? [launchField(nested, ancestors)] : linkFields(links, event)),
+    ...(isWork && nested ? [launchField(nested, ancestors)] : linkFields(links || [], event)),
+    ["arrows", links ? null : "too many to show; choose an event inside this one"],
     ...timesOf(row, event, nested ? nested.self : null),
     ["stack", stack.length ? make("div", "", ...stack) : null],
     ...own,

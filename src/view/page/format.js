@@ -36,11 +36,12 @@ function threeDigits(value) {
     : value.toPrecision(3);
 }
 
-const COUNT_FORMAT = new Intl.NumberFormat("en-US");
-
-/** @param {number} value */
+/**
+ * Without Intl, whose data would take a while to load before the first picture.
+ * @param {number} value  whole
+ */
 export function count(value) {
-  return COUNT_FORMAT.format(value);
+  return String(value).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
 /**

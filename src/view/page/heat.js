@@ -1,7 +1,7 @@
 // The heat map: what each rank did over time. Where ranks outnumber rows, a row shows the one of
 // its ranks that is least like the median, so that a single odd rank is never averaged away.
 
-import { writeFitted } from "./axis.js";
+import { Axis, drawTicks, writeFitted } from "./axis.js";
 import { labelOf } from "./budget.js";
 import { find, followDrag, freshContext, make, showTooltip, swatch } from "./dom.js";
 import { count, moment } from "./format.js";
@@ -19,7 +19,6 @@ import { goToThread } from "./visit.js";
 const LABELS_WIDTH = 84;
 const LABEL_HEIGHT = 12;
 const TICKS_HEIGHT = 14;
-const TICK_SPACING = 90;
 const LEAST_BAND = 2;
 const MOST_BAND = 60;
 /** From this height on, a cell stacks its parts. Below, it blends their colours. */
@@ -172,27 +171,6 @@ function drawLabels(context, height) {
   }
 }
 
-/**
- * @param {CanvasRenderingContext2D} context
- * @param {number} perPixel
- */
-function drawTicks(context, perPixel) {
-  const least = Math.max(perPixel * TICK_SPACING, 1);
-  const decade = 10 ** Math.floor(Math.log10(least));
-  const step = decade * ([1, 2, 5].find((factor) => decade * factor >= least) || 10);
-
-  context.fillStyle = theme.faint;
-  for (
-    let tick = Math.ceil(map.from / step) * step;
-    tick < map.from + perPixel * (room().width - 40);
-    tick += step
-  ) {
-    const x = Math.round(LABELS_WIDTH + (tick - map.from) / perPixel);
-    context.fillRect(x, 4, 1, TICKS_HEIGHT - 4);
-    context.fillText(moment(tick, step), x + 4, TICKS_HEIGHT / 2 + 1);
-  }
-}
-
 /** @param {CanvasRenderingContext2D} context */
 function drawBands(context) {
   const { width, columns, band } = geometry();
@@ -215,14 +193,15 @@ function drawBands(context) {
 export function drawHeat(next) {
   map = next;
 
-  const { step, band } = geometry();
+  const { width, columns, band } = geometry();
+  const drawn = { from: map.from, to: map.from + columns * map.bucket };
   const context = freshContext(canvas, find("#map").clientWidth, find("#map").clientHeight);
   if (!map.bands.length) return;
 
   context.font = FONT.replace("11px", "10.5px");
   drawBands(context);
   drawLabels(context, band);
-  drawTicks(context, map.bucket / step);
+  drawTicks(context, new Axis(drawn, LABELS_WIDTH, LABELS_WIDTH + width), 0, TICKS_HEIGHT);
 }
 
 /**

@@ -9,7 +9,7 @@ import { remark } from "./remarks.js";
 import { change, clippedSelection, run, selection, view } from "./state.js";
 import { NAME_COLUMN, meterOf, tableOf, timeCell } from "./table.js";
 import { colourOf } from "./theme.js";
-import { EVENT_FIELDS, goToEvent, trackOf } from "./timeline_start.js";
+import { EVENT_FIELDS, goToEvent, trackOf, withoutProfilerSpan } from "./timeline_start.js";
 import { allEqual, goToThread } from "./visit.js";
 
 /** @typedef {import("./api.js").Row} Row */
@@ -38,7 +38,7 @@ function describeBin(bin) {
 
 function nameTest() {
   const pairs = Object.entries({ name: view.name, cat: view.cat });
-  return allEqual(pairs.filter(([, value]) => value !== null));
+  return allEqual(pairs.filter(([, value]) => value !== null)) || withoutProfilerSpan();
 }
 
 function barColour() {

@@ -88,7 +88,7 @@ function endOf(row) {
  * @param {Scheme} scheme
  * @param {import("./api.js").Parameters & {also: string}} place
  * @param {AbortSignal} signal
- * @returns {Promise<Link[]>}
+ * @returns {Promise<Link[] | null>}
  */
 async function pairedLinks({ kind, test, key, scope, pair }, place, signal) {
   // As a text, since an id may have more digits than a double.
@@ -98,7 +98,8 @@ async function pairedLinks({ kind, test, key, scope, pair }, place, signal) {
   const seeds = (await query({ ...near, limit: MOST_ENDS }, signal)).rows;
   const groupOf = (/** @type {Row} */ row) => `${row.id} ${scope(row)}`;
   const wanted = new Set(seeds.map(groupOf));
-  if (!seeds.length || seeds.length === MOST_ENDS) return [];
+  if (!seeds.length) return [];
+  if (seeds.length === MOST_ENDS) return null;
 
   const ranks =
     seeds.every(({ rank }) => rank !== null) &&
@@ -114,7 +115,7 @@ async function pairedLinks({ kind, test, key, scope, pair }, place, signal) {
       seeds.map((row) => row.id),
     ),
   );
-  if (also.length > LONGEST_TEST) return [];
+  if (also.length > LONGEST_TEST) return null;
 
   const { rows } = await query({ also, fields, sort: "start,-ph", limit: 4 * MOST_ENDS }, signal);
 
@@ -131,7 +132,7 @@ async function pairedLinks({ kind, test, key, scope, pair }, place, signal) {
  * @param {number[]} tracks
  * @param {string} during
  * @param {AbortSignal} signal
- * @returns {Promise<Link[]>}
+ * @returns {Promise<Link[] | null>}
  */
 async function messageLinks(tracks, during, signal) {
   const ranks = tracks.flatMap((track) => run.tracks[track].rank ?? []);
@@ -140,7 +141,7 @@ async function messageLinks(tracks, during, signal) {
   const also = allOf(MESSAGE, `${among("rank", ranks)} or ${among("args.to_rank", ranks)}`);
   const fields = `${EVENT_FIELDS},to_rank=args.to_rank,to_tid=args.to_tid`;
   const { rows } = await query({ also, during, fields, limit: MOST_LINKS + 1 }, signal);
-  if (rows.length > MOST_LINKS) return [];
+  if (rows.length > MOST_LINKS) return null;
 
   const owners = new Map(run.tracks.map((track) => [`${track.rank} ${track.run_dir}`, track]));
 
@@ -166,7 +167,7 @@ export function hasLinks() {
 }
 
 /**
- * Those that touch some tracks in a window; or none, if they are too many.
+ * Those that touch some tracks in a window; or null, if they are too many.
  * @param {number[]} tracks  at least one
  * @param {import("./state.js").Window} window
  * @param {AbortSignal} signal
@@ -178,12 +179,14 @@ export async function findLinks(tracks, { from, to }, signal) {
     ...schemes().map((scheme) => pairedLinks(scheme, place, signal)),
     messageLinks(tracks, during, signal),
   ]);
+  if (found.includes(null)) return null;
 
   // A profile has a flow for each launch too.
-  const alike = grouped(found.flat(), (link) =>
+  const links = found.flatMap((some) => some || []);
+  const alike = grouped(links, (link) =>
     [link.from.track, link.from.time, link.to.track, link.to.time].join(),
   );
-  return alike.size > MOST_LINKS ? [] : [...alike.values()].map(([first]) => first);
+  return alike.size > MOST_LINKS ? null : [...alike.values()].map(([first]) => first);
 }
 
 /**
@@ -197,11 +200,12 @@ export function isWithin({ track, time }, event) {
 }
 
 /**
+ * Null if they are too many.
  * @param {Choice} event
  * @param {AbortSignal} signal
  */
 export async function linksOf(event, signal) {
   const window = { from: event.start, to: event.start + Math.max(event.length, 1) };
   const links = hasLinks() ? await findLinks([event.track], window, signal) : [];
-  return links.filter(({ from, to }) => isWithin(from, event) || isWithin(to, event));
+  return links && links.filter(({ from, to }) => isWithin(from, event) || isWithin(to, event));
 }

@@ -8,6 +8,7 @@ import { aggregatedRemarks, remark } from "./remarks.js";
 import { change, run, selection, view } from "./state.js";
 import { NAME_COLUMN, chosenSort, meterOf, tableOf, timeCell } from "./table.js";
 import { colourOf } from "./theme.js";
+import { withoutProfilerSpan } from "./timeline_start.js";
 
 /**
  * @typedef {import("./api.js").Answer} Answer
@@ -73,6 +74,7 @@ function show(answer) {
       ? remark(`The first ${count(rows.length)} of ${counted(groups, "name")}.`)
       : "",
     isApproximate ? remark("~ Percentiles come from sketches, within 1%.") : "",
+    withoutProfilerSpan() && remark("The profiler's own span is left out."),
     ...aggregatedRemarks(answer),
   );
 }
@@ -85,7 +87,7 @@ async function loadNames(approx, signal) {
   /** @type {Answer} */
   const answer = await recall(
     "query",
-    { ...selection(), ...namesQuestion(approx), limit: MOST_NAMES },
+    { ...selection(), also: withoutProfilerSpan(), ...namesQuestion(approx), limit: MOST_NAMES },
     signal,
   );
 

@@ -1,7 +1,7 @@
 // The first requests. The page runs this ahead of its other scripts, so the server works while
 // those load.
 
-import { call, query } from "./api.js";
+import { query, request } from "./api.js";
 
 const COLOURED_NAMES = 1000;
 
@@ -13,10 +13,11 @@ export function listMainNames(signal) {
   return query({ "group-by": "name", limit: COLOURED_NAMES }, signal);
 }
 
-export const opening = call("run", {}).then(async (described) => ({
-  described,
-  names: await listMainNames(),
-}));
+export const opening = request("run", {}).then(async (response) => {
+  // Asked any sooner, the server would open the run a second time for the names.
+  const [described, names] = await Promise.all([response.json(), listMainNames()]);
+  return { described, names };
+});
 
 // It may fail before main.js is there to say so.
 opening.catch(() => {});

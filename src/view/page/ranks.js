@@ -92,7 +92,8 @@ function showTable(budget, ranks, sorting) {
       : "",
     rows.length && !hasRoles
       ? remark(
-          "No span here has a role. Start pfw-view with --phase compute=NAMES to give some one.",
+          "No span here is known as compute, communication or I/O. " +
+            "Start pfw-view with --phase compute=NAMES to name the job's own.",
         )
       : "",
     ...budget.warnings.map(sentence),

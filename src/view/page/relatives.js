@@ -156,7 +156,7 @@ export async function adjacent(test, event, time, way, signal) {
  */
 async function childOf(row, event, signal) {
   if (gpu.launches.has(row.cat))
-    return (await linksOf(event, signal)).find(({ kind }) => kind === "launch")?.to.event || null;
+    return (await linksOf(event, signal))?.find(({ kind }) => kind === "launch")?.to.event || null;
   if (row.depth === null) return null;
 
   const inside = `start < ${event.start + event.length}ns and depth == ${row.depth + 1}`;

@@ -148,7 +148,9 @@ function hasContents(node) {
 function addRows(node, indent) {
   if (!hasContents(node)) return;
 
-  const row = { ...rowOf(node, indent), isFolded: isFolded(node) };
+  const row = rowOf(node, indent);
+
+  row.isFolded = isFolded(node);
   rows.push(row);
   if (row.isFolded || !node.children.length) {
     for (const track of node.tracks) if (!rowsOfTracks.has(track)) rowsOfTracks.set(track, row);
@@ -192,7 +194,8 @@ function heightOf({ node, isFolded: isSummary }) {
 export function placeRows() {
   let top = 0;
   for (const row of rows) {
-    Object.assign(row, { top, height: heightOf(row) });
+    row.top = top;
+    row.height = heightOf(row);
     top += row.height;
   }
 

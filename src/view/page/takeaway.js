@@ -6,6 +6,7 @@ import { typedTime } from "./format.js";
 import { namesQuestion } from "./names.js";
 import { shellWord } from "./shell.js";
 import { clippedSelection, run, scope, selection, view } from "./state.js";
+import { withoutProfilerSpan } from "./timeline_start.js";
 
 const downloader = new Latest();
 
@@ -21,6 +22,7 @@ function command() {
       .join(" or "),
     view.where,
     selection().region,
+    withoutProfilerSpan(),
     needsTest ? `start >= ${typedTime(range.from)} and start < ${typedTime(range.to)}` : "",
   ].filter(Boolean);
 

@@ -20,10 +20,16 @@ const INVENTED = { first: 1e9, count: 1e6 };
 /** The categories of GPU work and of its launches, if the run has both. */
 export const gpu = { work: new Set([""]), launches: new Set([""]) };
 
-/** @type {Map<string, number[]>} */
-let numbers = new Map();
-/** @type {Map<string, string>} */
-const labels = new Map();
+/**
+ * Made when it is first needed, which is after the first picture.
+ * @type {Map<string, number[]> | null}
+ */
+let numbers = null;
+/**
+ * By kind, and then by process; those of threads by tid and process.
+ * @type {Record<string, Map<string, string>>}
+ */
+const labels = { process_name: new Map(), process_labels: new Map(), thread_name: new Map() };
 /** @type {Set<string | null>} */
 let gpuProcesses = new Set();
 /** @type {Set<string>} */
@@ -39,7 +45,7 @@ export function learnThreads() {
     run.gpuCategories.filter((entry) => entry[2] === isWork),
   );
 
-  numbers = grouped(run.tracks.keys(), (number) => keyOf(run.tracks[number]));
+  numbers = null;
   keys = new Set(run.keys.flatMap((row) => Object.values(row)));
   gpu.work = new Set(work.map(([, cat]) => cat));
   gpu.launches = new Set(launches.map(([, cat]) => cat));
@@ -47,8 +53,8 @@ export function learnThreads() {
   for (const [process] of launches) gpuProcesses.delete(process);
 
   for (const [process, tid, kind, label] of run.labels) {
-    const key = `${kind} ${kind === "thread_name" ? tid : ""} ${process}`;
-    if (label && !/^Rank \d+$/.test(label)) labels.set(key, shown(label.trim()));
+    const key = kind === "thread_name" ? `${tid} ${process}` : String(process);
+    if (label && !/^Rank \d+$/.test(label)) labels[kind].set(key, shown(label.trim()));
   }
 }
 
@@ -64,6 +70,8 @@ export function hasKey(key) {
 export function trackOf(row) {
   const agrees = (/** @type {Row} */ track) =>
     ["rank", "run_dir"].every((field) => !(field in row) || row[field] === track[field]);
+
+  if (!numbers) numbers = grouped(run.tracks.keys(), (number) => keyOf(run.tracks[number]));
   return (numbers.get(keyOf(row)) || []).find((number) => agrees(run.tracks[number]));
 }
 
@@ -100,6 +108,13 @@ export function isProfilerSpan({ pid, count }) {
   return isInvented(pid) && count === 1;
 }
 
+/** Leaves out that span, which would lead every table of time. Empty if the run has none. */
+export function withoutProfilerSpan() {
+  const isPyTorchs = (/** @type {Track} */ track) =>
+    isProfilerSpan(track) && threadName(track, true) === "PyTorch Profiler";
+  return run.tracks.some(isPyTorchs) ? "not (cat == Trace)" : "";
+}
+
 /**
  * Empty if it is unknown. An import makes one up for a rank, or once added the rank to it.
  * @param {Row} track
@@ -115,14 +130,14 @@ export function hostOf({ host, rank }) {
  * @param {Row} track
  */
 export function gpuName({ process, pid }) {
-  const label = labels.get(`process_labels  ${process}`) || "";
-  if (/^GPU \d+$/.test(label)) return label;
+  const label = labels.process_labels.get(String(process));
+  if (label && /^GPU \d+$/.test(label)) return label;
   return gpuProcesses.has(process) && !isInvented(pid) && pid !== null ? `GPU ${pid}` : "";
 }
 
 /** @param {Row} track */
 export function processName(track) {
-  const name = labels.get(`process_name  ${track.process}`);
+  const name = labels.process_name.get(String(track.process));
   if (track.pid === null) return name || "events";
   return gpuName(track) || (isInvented(track.pid) && name) || `${name || "process"} ${track.pid}`;
 }
@@ -133,7 +148,7 @@ export function processName(track) {
  * @param {boolean} isAlone  in its process
  */
 export function threadName(track, isAlone) {
-  const name = labels.get(`thread_name ${track.tid} ${track.process}`);
+  const name = labels.thread_name.get(`${track.tid} ${track.process}`);
   if (name || track.tid === null || isInvented(track.tid)) return name || "";
   if (gpuName(track)) return track.tid < 0 ? "device" : `stream ${track.tid}`;
   return isAlone ? "" : `thread ${track.tid}`;

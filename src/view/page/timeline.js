@@ -9,7 +9,15 @@ import { typedTime } from "./format.js";
 import { forgetLabels, measureLabels, showLabels } from "./gutter.js";
 import { drawMarkerLines, drawMarkers, listMarkers, loadMarkers } from "./markers.js";
 import { searched } from "./matches.js";
-import { forgetPictures, loadPictures, matches, nested, stripKey, strips } from "./pictures.js";
+import {
+  firstPicture,
+  forgetPictures,
+  loadPictures,
+  matches,
+  nested,
+  stripKey,
+  strips,
+} from "./pictures.js";
 import {
   LEVEL_HEIGHT,
   ROW_PADDING,
@@ -239,6 +247,8 @@ async function listCpus(signal) {
 /** Counters, CPUs and markers take a while to list, so the threads do not wait for them. */
 export function loadExtras() {
   extrasLoader.start(async (signal) => {
+    await firstPicture;
+
     const [cpus, counters] = await Promise.all([listCpus(signal), listCounters(signal)]);
 
     // In a run that grows they are mostly the same, and keep what was drawn.

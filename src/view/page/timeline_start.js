@@ -15,7 +15,7 @@ import { numbersOf, spelt } from "./track_sets.js";
 
 export { nested } from "./pictures.js";
 export { goTo, goToEvent, revealTrack } from "./place.js";
-export { EVENT_FIELDS, choiceOf, hostOf, trackOf } from "./threads.js";
+export { EVENT_FIELDS, choiceOf, hostOf, trackOf, withoutProfilerSpan } from "./threads.js";
 export { drawTimeline } from "./timeline.js";
 
 const HEAD_START_MS = 500;

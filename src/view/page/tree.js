@@ -55,8 +55,8 @@ function threadNode(number, isAlone) {
   const track = run.tracks[number];
   const [process, thread] = [processName(track), threadName(track, isAlone)];
   const saysMore = thread && !gpuName(track) && (!isAlone || process.startsWith("process "));
-  const names = saysMore ? [thread, process] : [process, thread];
-  return { ...nodeOf(`t${number}`, names[0], names[1]), track: number, tracks: [number] };
+  const [label, note] = saysMore ? [thread, process] : [process, thread];
+  return { key: `t${number}`, label, note, children: [], tracks: [number], track: number };
 }
 
 /** @param {import("./timeline_state.js").Track} track */
@@ -137,21 +137,24 @@ function memberKey({ run_dir: folder, rank, process }) {
  */
 function memberNode(threads, counters, namesHost) {
   const owner = threads.length ? run.tracks[threads[0]] : counters[0];
+  const host = namesHost ? hostOf(owner) : "";
+  const isRank = owner.rank !== null;
+  const isProcess = threads.length || owner.pid;
+  const label = isRank ? `rank ${owner.rank}` : isProcess ? processName(owner) : "counters";
+
+  if (threads.length === 1 && !counters.length) {
+    const [track] = threads;
+    const thread = isRank ? "" : threadName(run.tracks[track], true);
+    const note = thread && host ? `${thread} \u00b7 ${host}` : thread || host;
+    return { key: `t${track}`, label, note, children: [], tracks: threads, track, level: "rank" };
+  }
+
   const byProcess = grouped(threads, (number) => run.tracks[number].process);
   const charts = grouped(counters, ({ process }) => process);
   const children = [...new Set([...byProcess.keys(), ...charts.keys()])].flatMap((process) =>
     processNodes(byProcess.get(process) || [], charts.get(process) || []),
   );
-  const host = namesHost ? hostOf(owner) : "";
-  const isRank = owner.rank !== null;
-  const name = threads.length || owner.pid ? processName(owner) : "counters";
-  const label = isRank ? `rank ${owner.rank}` : name;
 
-  if (children.length === 1 && threads.length) {
-    const thread = isRank ? "" : threadName(run.tracks[threads[0]], true);
-    const note = [thread, host].filter(Boolean).join(" \u00b7 ");
-    return { ...children[0], label, note, level: "rank" };
-  }
   for (const child of isRank ? [] : children) {
     if (child.track === undefined) continue;
     child.label = threadName(run.tracks[child.track], false) || label;
