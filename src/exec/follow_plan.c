@@ -65,8 +65,9 @@ pfw_follow_mode pfw_follow_mode_of(const pfw_plan *plan)
 
 static bool has_every_argument(const pfw_plan *plan)
 {
-    for (const pfw_step *step = plan->steps.items; step < plan->steps.items + plan->steps.count;
-         step++) {
+    for (size_t place = 0; place < plan->steps.count; place++) {
+        const pfw_step *step = &plan->steps.items[place];
+
         for (size_t at = 0; step->kind == PFW_STEP_PROJECT && at < step->values.count; at++) {
             if (strcmp(step->values.items[at].name, PFW_EVERY_ARGUMENT) == 0)
                 return true;
