@@ -310,6 +310,10 @@ def test_live_mode_keeps_to_the_newest_time(page, tmp_path):
         write("late", 5000)
         expect(page).to_have_url(re.compile(r"window=5500\d\d\d_6000001"))
         expect(page.locator("#facts")).to_contain_text("2 events")
+
+        (tmp_path / "first.pfw").unlink()
+        expect(page.locator("#early")).to_contain_text("A trace was removed")
+        page.click("#whole")
         press(page, "Live")
         expect(page).not_to_have_url(re.compile("live"))
         expect(page.locator("#failure")).to_be_hidden()

@@ -11,6 +11,9 @@ import { learnTracks } from "./timeline_start.js";
 const STILL_EMPTY =
   "No events yet. DFTracer writes only when its buffer is full, 16 MiB by default; " +
   "run the job with DFTRACER_WRITE_BUFFER_SIZE=4096 to see them sooner.";
+const SHRUNK = "A trace was removed or rewritten. The page shows the run as it is now.";
+
+let hasShrunk = false;
 
 /**
  * The events and the ranks. Past the limit on tracks, those no longer tell.
@@ -99,20 +102,24 @@ async function extentOf(described, signal) {
 /**
  * @param {import("./state.js").Run} described
  * @param {AbortSignal} signal
- * @param {import("./api.js").Answer} [listed]  the main names, if they have been asked for
  */
-export async function takeRun(described, signal, listed) {
-  const hasColours = Boolean(run && run.events);
+export async function takeRun(described, signal) {
+  const wasEmpty = run && !run.events;
+
+  hasShrunk = hasShrunk || (run && (described.files < run.files || described.events < run.events));
+
   const [whole, totals, note, names] = await Promise.all([
     extentOf(described, signal),
     totalsOf(described, signal),
     noteOn(described, signal),
-    hasColours ? { rows: [] } : listed || listMainNames(signal),
+    wasEmpty ? listMainNames(signal) : [],
   ]);
 
   setRun(described, whole);
   learnTracks();
   describeRun(totals);
-  assignColours(names.rows.map((row) => row.name));
-  Object.assign(find("#early"), { textContent: note, hidden: !note });
+  assignColours(names);
+
+  const notes = [hasShrunk && SHRUNK, note].filter(Boolean).join(" ");
+  Object.assign(find("#early"), { textContent: notes, hidden: !notes });
 }

@@ -10,7 +10,7 @@ import { drawOverview, startOverview } from "./overview.js";
 import { reloadPanel, startPanels } from "./panels.js";
 import { change, run, viewInUrl } from "./state.js";
 import { startTakeaways } from "./takeaway.js";
-import { setTheme } from "./theme.js";
+import { assignColours, setTheme } from "./theme.js";
 import { drawTimeline, nested, startTracks } from "./timeline_start.js";
 
 const viewLoader = new Latest();
@@ -31,9 +31,9 @@ async function followUrl(signal) {
 async function load(signal) {
   const { described, names } = await opening;
 
-  await takeRun(described, signal, names);
+  await takeRun(described, signal);
   await followUrl(signal);
-  await startTracks(signal);
+  await startTracks(names.then(assignColours), signal);
 
   for (const start of [startOverview, startFilter, startTakeaways, startLive]) {
     start();

@@ -9,15 +9,18 @@ const COLOURED_NAMES = 1000;
  * The names that get colours of their own.
  * @param {AbortSignal} [signal]
  */
-export function listMainNames(signal) {
-  return query({ "group-by": "name", limit: COLOURED_NAMES }, signal);
+export async function listMainNames(signal) {
+  const { rows } = await query({ "group-by": "name", limit: COLOURED_NAMES }, signal);
+  return rows.map(({ name }) => name);
 }
 
 export const opening = request("run", {}).then(async (response) => {
   // Asked any sooner, the server would open the run a second time for the names.
-  const [described, names] = await Promise.all([response.json(), listMainNames()]);
-  return { described, names };
+  const names = listMainNames();
+
+  names.catch(() => {});
+  return { described: await response.json(), names };
 });
 
-// It may fail before main.js is there to say so.
+// Both may fail before main.js is there to say so.
 opening.catch(() => {});

@@ -6,7 +6,7 @@ import { Axis, GUTTER, drawRuler, fitGutter } from "./axis.js";
 import { drawCounter, listCounters } from "./counters.js";
 import { find, freshContext, oncePerFrame } from "./dom.js";
 import { typedTime } from "./format.js";
-import { forgetLabels, measureLabels, showLabels } from "./gutter.js";
+import { forgetLabels, showLabels } from "./gutter.js";
 import { drawMarkerLines, drawMarkers, listMarkers, loadMarkers } from "./markers.js";
 import { searched } from "./matches.js";
 import {
@@ -275,8 +275,6 @@ export function showSearch() {
 
 export function startTimeline() {
   isStarted = true;
-  rebuild();
-  measureLabels();
   startScrolling();
   followRegion();
   if (view.where || !isWhole(view.window)) findPresence(0);

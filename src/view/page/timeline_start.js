@@ -3,7 +3,7 @@
 import { pause } from "./api.js";
 import { startDetails } from "./details.js";
 import { startGestures } from "./gestures.js";
-import { startGutter } from "./gutter.js";
+import { measureLabels, startGutter } from "./gutter.js";
 import { startKeys } from "./keys.js";
 import { firstPicture, forgetPictures } from "./pictures.js";
 import { levels } from "./rows.js";
@@ -31,10 +31,14 @@ let known;
 /**
  * Once the run is known, and the view is the URL's. It returns with the first picture, so that
  * other requests do not slow that; or soon without it.
+ * @param {Promise<void>} coloured  the rows are listed meanwhile
  * @param {AbortSignal} signal
  */
-export async function startTracks(signal) {
+export async function startTracks(coloured, signal) {
   known = run;
+  rebuild();
+  measureLabels();
+  await coloured;
   startTimeline();
   for (const start of [startGutter, startGestures, startKeys, startDetails, startSearch]) start();
   await Promise.race([firstPicture, pause(HEAD_START_MS, signal)]);
