@@ -4,10 +4,7 @@
 #include "base/bytes.h"
 
 enum {
-    /* Ascending runs are merged if they are this long in the mean, and until that has taken so many
-     * steps for each interval. Otherwise a sort is quicker. */
-    SHORTEST_RUN = 32,
-    MOST_MERGE_STEPS = 4
+    SHORTEST_RUN = 64 /* in the mean; for shorter ascending runs a sort is quicker than a merge */
 };
 
 bool pfw_intervals_add(pfw_intervals *set, int64_t begin_ns, int64_t end_ns)
@@ -22,103 +19,91 @@ bool pfw_intervals_add(pfw_intervals *set, int64_t begin_ns, int64_t end_ns)
     return PFW_PUSH(*set, added);
 }
 
-/* Appends the union of two ascending lists, which must start no earlier than the set's last, to a
- * united set that has room. The set may grow over what has been read of them. */
-static void append_union(pfw_intervals *set, const pfw_interval *a, const pfw_interval *a_end,
-                         const pfw_interval *b, const pfw_interval *b_end)
+/* To a united set that has room, of an interval that starts no earlier than its last. */
+static inline void append(pfw_interval *items, size_t *count, pfw_interval next)
 {
-    size_t count = set->count;
-    pfw_interval last =
-        count ? set->items[--count] : (pfw_interval){.begin_ns = INT64_MIN, .end_ns = INT64_MIN};
-
-    while (a < a_end || b < b_end) {
-        pfw_interval next = b == b_end || (a < a_end && a->begin_ns <= b->begin_ns) ? *a++ : *b++;
-
-        if (next.begin_ns <= last.end_ns) {
-            last.end_ns = PFW_MAX(last.end_ns, next.end_ns);
-        } else {
-            if (last.begin_ns < last.end_ns)
-                set->items[count++] = last;
-            last = next;
-        }
-    }
-    if (last.begin_ns < last.end_ns)
-        set->items[count++] = last;
-    set->count = count;
-}
-
-static const pfw_interval *end_of_run(const pfw_interval *first, const pfw_interval *end)
-{
-    while (++first < end && first[-1].begin_ns <= first->begin_ns)
-        continue;
-    return first;
+    if (*count && next.begin_ns <= items[*count - 1].end_ns)
+        items[*count - 1].end_ns = PFW_MAX(items[*count - 1].end_ns, next.end_ns);
+    else if (next.begin_ns < next.end_ns)
+        items[(*count)++] = next;
 }
 
 /* The first start and the place of each ascending run, in order of those starts. False if they are
- * too many, or memory is short. */
+ * one or too many, or memory is short. */
 static bool list_runs(const pfw_intervals *set, pfw_intervals *runs)
 {
-    const pfw_interval *end = set->items + set->count;
-
-    for (const pfw_interval *first = set->items; first < end; first = end_of_run(first, end))
+    for (size_t at = 0; at < set->count; at++) {
+        if (at && set->items[at - 1].begin_ns <= set->items[at].begin_ns)
+            continue;
         if (runs->count > set->count / SHORTEST_RUN ||
-            !PFW_PUSH(*runs, (pfw_pair){.key = first->begin_ns, .value = first - set->items}))
+            !PFW_PUSH(*runs, (pfw_pair){.key = set->items[at].begin_ns, .value = (int64_t)at}))
             return false;
+    }
     return runs->count > 1 && pfw_sort_pairs(runs->items, runs->count);
 }
 
-/* Each run meets only the tail of the union so far. False if it gives up. */
-static bool merge_runs(const pfw_intervals *set, const pfw_intervals *runs, pfw_intervals *united)
+static inline void replace_least(pfw_pair *heap, size_t count, pfw_pair run)
 {
-    pfw_intervals tail = {0};
-    size_t steps = 0;
-    bool goes_on = true;
+    size_t at = 0;
 
-    for (size_t at = 0; goes_on && at < runs->count; at++) {
-        const pfw_interval *first = set->items + runs->items[at].value;
-
-        for (tail.count = 0;
-             united->count && united->items[united->count - 1].begin_ns > first->begin_ns;
-             united->count--)
-            tail.count++;
-        steps += tail.count;
-        goes_on = steps <= MOST_MERGE_STEPS * set->count && PFW_RESERVE(tail, tail.count + 1);
-        if (goes_on) {
-            memcpy(tail.items, united->items + united->count, tail.count * sizeof *tail.items);
-            append_union(united, tail.items, tail.items + tail.count, first,
-                         end_of_run(first, set->items + set->count));
-        }
+    for (size_t child = 1; child < count; at = child, child = 2 * at + 1) {
+        child += child + 1 < count && heap[child + 1].key < heap[child].key;
+        if (run.key <= heap[child].key)
+            break;
+        heap[at] = heap[child];
     }
-    free(tail.items);
-    return goes_on;
+    heap[at] = run;
 }
 
-/* Batches each bring an ascending run, and those of a thread hardly overlap. */
+/* Returns the size of the union. Few runs overlap at a time, so those stay near the heap's top. */
+static size_t merge_runs(pfw_intervals set, pfw_pair *heap, size_t runs, pfw_interval *united)
+{
+    size_t count = 0;
+
+    while (runs) {
+        size_t at = (size_t)heap->value;
+        pfw_interval next = set.items[at++];
+
+        append(united, &count, next);
+        if (at < set.count && set.items[at].begin_ns >= next.begin_ns) {
+            replace_least(heap, runs,
+                          (pfw_pair){.key = set.items[at].begin_ns, .value = (int64_t)at});
+        } else {
+            runs--;
+            replace_least(heap, runs, heap[runs]);
+        }
+    }
+    return count;
+}
+
+/* Batches each bring an ascending run. */
 static bool unite_runs(pfw_intervals *set)
 {
     pfw_intervals runs = {0};
-    pfw_intervals united = {.capacity = set->count};
-    bool is_done = list_runs(set, &runs) &&
-                   (united.items = pfw_bulk_array(set->count, sizeof *set->items)) &&
-                   merge_runs(set, &runs, &united);
+    pfw_interval *united =
+        list_runs(set, &runs) ? pfw_bulk_array(set->count, sizeof *united) : NULL;
 
+    if (united) {
+        size_t count = merge_runs(*set, runs.items, runs.count, united);
+
+        free(set->items);
+        *set = (pfw_intervals){united, count, set->count};
+    }
     free(runs.items);
-    free(is_done ? set->items : united.items);
-    if (is_done)
-        *set = united;
-    return is_done;
+    return united;
 }
 
 bool pfw_intervals_unite(pfw_intervals *set, unsigned threads)
 {
-    size_t count = set->count;
+    size_t kept = 0;
 
-    if (!count || unite_runs(set))
+    if (unite_runs(set))
         return true;
-    if (!pfw_sort_least(set->items, count, count, threads))
+    if (!pfw_sort_least(set->items, set->count, set->count, threads))
         return false;
-    set->count = 0;
-    append_union(set, set->items, set->items + count, set->items, set->items);
+    for (size_t at = 0; at < set->count; at++)
+        append(set->items, &kept, set->items[at]);
+    set->count = kept;
     return true;
 }
 

@@ -139,7 +139,6 @@ static pfw_intervals random_set(uint64_t seed, bool *covered)
     return set;
 }
 
-/* Runs that overlap little are merged; with a wide spread the merge gives up for a sort. */
 static void test_ascending_runs_unite_as_they_paint(void **state)
 {
     enum {
