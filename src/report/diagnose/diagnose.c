@@ -80,15 +80,19 @@ static void apply(pfw_job *job, pfw_rule *const *rules, size_t count, pfw_table 
 /* Nothing stands out in time of which nothing is known. */
 static void remark_on_coverage(pfw_job *job)
 {
+    const char *which = job->reporter->options->selection ? "selected" : "recorded";
     double most_ns = 0;
 
     for (size_t at = 0; at < job->threads.count; at++)
         most_ns = PFW_MAX(most_ns, job->threads.items[at].traced_ns);
-    if (most_ns < job->wall_ns / 2)
+    if (most_ns == 0 && job->wall_ns > 0)
+        pfw_job_remark(
+            job,
+            PFW_SAY(job, "The %s events take no time, so they do not show where it went.", which));
+    else if (most_ns < job->wall_ns / 2)
         pfw_job_remark(
             job, PFW_SAY(job, "No thread spends more than %.0f%% of the wall time in %s events.",
-                         ceil(100 * most_ns / job->wall_ns),
-                         job->reporter->options->selection ? "selected" : "recorded"));
+                         ceil(100 * most_ns / job->wall_ns), which));
 }
 
 static const char *describe_checks(pfw_job *job, const pfw_job *run)
