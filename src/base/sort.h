@@ -1,4 +1,4 @@
-/* A stable radix sort of pairs, by their first half. */
+/* A stable radix sort of pairs, by their first half, and a heap of them. */
 #ifndef PFW_BASE_SORT_H
 #define PFW_BASE_SORT_H
 
@@ -35,6 +35,20 @@ static inline size_t pfw_pairs_run_end(const pfw_pair *pairs, size_t count, size
     while (end < count && pairs[end].key == pairs[first].key)
         end++;
     return end;
+}
+
+/* Puts a pair in the place of the first of a heap that has its least key first. */
+static inline void pfw_pairs_replace_least(pfw_pair *heap, size_t count, pfw_pair pair)
+{
+    size_t at = 0;
+
+    for (size_t child = 1; child < count; at = child, child = 2 * at + 1) {
+        child += child + 1 < count && heap[child + 1].key < heap[child].key;
+        if (pair.key <= heap[child].key)
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = pair;
 }
 
 /* Cuts the range of some keys into equal steps: their leading digits, whatever bits they share. */

@@ -4,7 +4,6 @@
 
 #include "pfw/run.h"
 #include "trace/parsed.h" /* PFW_ORIGIN_KEY */
-#include "trace/writer.h" /* pfw_id_is_invented */
 
 /* The name that a hash, as recorded and without quotes, has for a trace (a cell of the field
  * trace): "A | B" if it has two, and empty if it has none. It lives as long as the run. Safe inside

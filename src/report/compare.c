@@ -5,6 +5,7 @@
 
 #include "base/number.h"
 #include "report/compare_runs.h"
+#include "report/gpu/sentences.h"
 #include "report/join.h"
 #include "stats/difference.h"
 #include "trace/gpu.h"
@@ -313,13 +314,11 @@ static void note_job(const comparison *state)
 static const char *shown_name(const comparison *state, size_t row)
 {
     const char *name = pfw_reporter_shown(state->reporter, state->rows, NAME, row);
-    pfw_buffer text = {0};
+    pfw_cell cat = pfw_cell_at(state->rows, CAT, row);
 
-    if (pfw_gpu_part_of_cell(state->rows->texts, pfw_cell_at(state->rows, CAT, row)) !=
-        PFW_GPU_WORK)
-        return name;
-    pfw_kernel_name_shorten(&text, pfw_bytes_of(name));
-    return pfw_reporter_keep(state->reporter, &text);
+    return pfw_gpu_part_of_cell(state->rows->texts, cat) == PFW_GPU_WORK
+               ? pfw_short_kernel_name(state->reporter, name)
+               : name;
 }
 
 static const char *describe_row(const comparison *state, size_t row)

@@ -42,19 +42,6 @@ static bool list_runs(const pfw_intervals *set, pfw_intervals *runs)
     return runs->count > 1 && pfw_sort_pairs(runs->items, runs->count);
 }
 
-static inline void replace_least(pfw_pair *heap, size_t count, pfw_pair run)
-{
-    size_t at = 0;
-
-    for (size_t child = 1; child < count; at = child, child = 2 * at + 1) {
-        child += child + 1 < count && heap[child + 1].key < heap[child].key;
-        if (run.key <= heap[child].key)
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = run;
-}
-
 /* Returns the size of the union. Few runs overlap at a time, so those stay near the heap's top. */
 static size_t merge_runs(pfw_intervals set, pfw_pair *heap, size_t runs, pfw_interval *united)
 {
@@ -66,11 +53,11 @@ static size_t merge_runs(pfw_intervals set, pfw_pair *heap, size_t runs, pfw_int
 
         append(united, &count, next);
         if (at < set.count && set.items[at].begin_ns >= next.begin_ns) {
-            replace_least(heap, runs,
-                          (pfw_pair){.key = set.items[at].begin_ns, .value = (int64_t)at});
+            pfw_pairs_replace_least(
+                heap, runs, (pfw_pair){.key = set.items[at].begin_ns, .value = (int64_t)at});
         } else {
             runs--;
-            replace_least(heap, runs, heap[runs]);
+            pfw_pairs_replace_least(heap, runs, heap[runs]);
         }
     }
     return count;

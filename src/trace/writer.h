@@ -38,11 +38,6 @@ enum {
     PFW_INVENTED_IDS = 1000000
 };
 
-static inline bool pfw_id_is_invented(int64_t id)
-{
-    return id >= PFW_FIRST_INVENTED_ID && id < PFW_FIRST_INVENTED_ID + PFW_INVENTED_IDS;
-}
-
 /* A metadata record with two texts: ("CM", "time_metric", "NS"), ("PR", "rank", "3"). A label goes
  * as ("thread_name", "worker", "thread_name"). */
 void pfw_write_metadata(pfw_buffer *out, const pfw_author *author, pfw_bytes record, pfw_bytes name,

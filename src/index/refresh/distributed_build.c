@@ -14,20 +14,6 @@ typedef struct {
     portion *portions;
 } coordinator;
 
-/* Restores a heap of ranks, least load first, after its top has grown. */
-static void sift_down(pfw_pair *loads, size_t count)
-{
-    for (size_t at = 0, child = 1; child < count; at = child, child = 2 * at + 1) {
-        pfw_pair parent = loads[at];
-
-        child += child + 1 < count && loads[child + 1].key < loads[child].key;
-        if (parent.key <= loads[child].key)
-            break;
-        loads[at] = loads[child];
-        loads[child] = parent;
-    }
-}
-
 static bool list_largest_first(pfw_trace_entries *entries, pfw_pair *pending, size_t *count)
 {
     for (size_t at = 0; at < entries->count; at++) {
@@ -54,7 +40,7 @@ static bool partition(coordinator *self, pfw_trace_entries *entries)
     for (size_t at = 0; has_room && at < count; at++) {
         has_room = PFW_PUSH(self->portions[loads[0].value], &entries->items[pending[at].value]);
         loads[0].key -= pending[at].key;
-        sift_down(loads, rank_count);
+        pfw_pairs_replace_least(loads, rank_count, loads[0]);
     }
     free(pending);
     free(loads);
