@@ -3,6 +3,7 @@
 import gc
 import os
 import shutil
+import signal
 import tempfile
 from pathlib import Path
 
@@ -19,6 +20,8 @@ def pytest_configure():
         os.environ.setdefault(name, SANITIZER_OPTIONS)
     for name in ("PFW_RUN", "NO_COLOR"):
         os.environ.pop(name, None)
+    # A shell's background job inherits an ignored SIGINT, and would pass it on to the tools.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # Tests hold millions of objects and few cycles, and NumPy's idle threads spin.
     gc.set_threshold(200_000)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -62,7 +65,7 @@ def train(tmp_path):
 @pytest.fixture
 def recording(tmp_path):
     """recording("cp") gives this test's own copy of that folder of tests/recordings."""
-    return lambda name: copy_writable(tools.ROOT / "tests" / "recordings" / name, tmp_path / name)
+    return lambda name: copy_writable(tools.RECORDINGS / name, tmp_path / name)
 
 
 @pytest.fixture(scope="session")
@@ -75,15 +78,21 @@ def indexed_train(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def sample(tmp_path_factory):
-    """sample("dftracer/cm1-1.0.5") gives a shared copy of that file or folder, or skips."""
+    """sample("dftracer/cm1-1.0.5") gives a shared copy of other people's files, or skips."""
     copies = {}
 
     def copy_of(name):
         source = tools.SAMPLES / name
         if not source.exists():
-            pytest.skip("the sample traces are absent; PFW_SAMPLES names their folder")
+            pytest.skip(f"needs other people's files: {name} in the folder that PFW_SAMPLES names")
         if name not in copies:
             copies[name] = copy_writable(source, tmp_path_factory.mktemp("sample") / source.name)
         return copies[name]
 
     return copy_of
+
+
+@pytest.fixture
+def recording_or_sample(recording, sample):
+    """For tests that take both kinds. Only the name of a sample has its format's folder."""
+    return lambda name: sample(name) if "/" in name else recording(name)

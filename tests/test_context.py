@@ -1,4 +1,4 @@
-"""An event's place among the others of its thread, in right values that can be checked by hand."""
+"""An event's place among the others of its thread, in right values that are easy to check."""
 
 import pytest
 

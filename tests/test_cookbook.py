@@ -50,22 +50,18 @@ PYTHON_ANSWERS = [
     "216 slow samples",
 ]
 
-# The recipes for other formats: the samples that stand for the reader's files, and their answers.
-FOREIGN_FILES = {
-    "kineto-rank-0.json.gz": "chrome/kineto-rank-0.json.gz",
-    "kineto-rank-1.json.gz": "chrome/kineto-rank-1.json.gz",
-    "actors": "ctf/actors",
-    "trace.dat": "ftrace/lisa-rtapp.dat",
-    "epoch.prv.gz": "paraver/epoch_2proc.prv.gz",
-    "epoch.pcf": "paraver/epoch_2proc.pcf",
-}
-FOREIGN_ANSWERS = {
-    "pfw-query kineto": "0\t1154\t",
-    "pfw-report latency": "1,997",
-    "pfw-report idle": "9.24 s",
-    "pfw-query epoch.prv": "MPI_Init\t2\t",
-    "pfw-prv count": "PAPI_TOT_INS [Instr completed]\t6986\t",
-    "pfw-prv split": "epoch.useful_100us.prv.gz\n",
+# The recipes for other formats: what stands for the reader's files, and the answers.
+FOREIGN_RECIPES = {
+    "kineto": (
+        {f"kineto-rank-{rank}.json.gz": f"chrome/kineto-rank-{rank}.json.gz" for rank in (0, 1)},
+        ["0\t1154\t"],
+    ),
+    "actors": ({"actors": "actors"}, ["1,997"]),
+    "trace.dat": ({"trace.dat": "ftrace/lisa-rtapp.dat"}, ["9.24 s"]),
+    "epoch.prv": (
+        {"epoch.prv.gz": "paraver/epoch_2proc.prv.gz", "epoch.pcf": "paraver/epoch_2proc.pcf"},
+        ["MPI_Init\t2\t", "PAPI_TOT_INS [Instr completed]\t6986\t", "epoch.useful_100us.prv.gz\n"],
+    ),
 }
 
 
@@ -115,10 +111,17 @@ def test_the_python_recipes(train, monkeypatch, capsys):
     assert "Straggler" in names["report"]._repr_html_()
 
 
-def test_the_recipes_for_other_formats(sample, tmp_path):
-    for name, source in FOREIGN_FILES.items():
-        copy_writable(sample(source), tmp_path / name)
-    printed = run_all(commands_in("bash"), tmp_path)
-    for part, answer in FOREIGN_ANSWERS.items():
-        (result,) = [result for command, result in printed.items() if part in command]
+def test_every_recipe_for_another_format_has_an_answer():
+    assert len(commands_in("bash")) == sum(len(each) for _, each in FOREIGN_RECIPES.values())
+
+
+@pytest.mark.parametrize("part", FOREIGN_RECIPES)
+def test_the_recipes_for_other_formats(recording_or_sample, tmp_path, part):
+    files, answers = FOREIGN_RECIPES[part]
+    folder = tmp_path / "reader"
+    folder.mkdir()
+    for name, source in files.items():
+        copy_writable(recording_or_sample(source), folder / name)
+    printed = run_all([command for command in commands_in("bash") if part in command], folder)
+    for result, answer in zip(printed.values(), answers, strict=True):
         assert answer in result.stdout

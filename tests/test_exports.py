@@ -110,10 +110,13 @@ def test_lines_stay_as_recorded(indexed_train, tmp_path):
 
 @pytest.mark.parametrize(
     "name",
-    ["aggregated-2.2", "dlio-1.0.8", "nanoseconds-2.2", "no-args-2.2", "posix-0.0.x", "prerelease"],
+    [
+        *("aggregated-2.2", "nanoseconds-2.2", "no-args-2.2"),
+        *("dftracer/dlio-1.0.8", "dftracer/posix-0.0.x", "dftracer/prerelease"),
+    ],
 )
-def test_merged_samples(sample, tmp_path, name):
-    run = sample(f"dftracer/{name}")
+def test_merged_recordings(recording_or_sample, tmp_path, name):
+    run = recording_or_sample(name)
     query(run, "-o", tmp_path / "all.pfw.gz")
     assert answers(tmp_path / "all.pfw.gz") == answers(run)
 

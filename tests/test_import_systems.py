@@ -148,17 +148,17 @@ def test_a_cut_version_7_recording_says_where_and_why(tmp_path, compression):
     ("name", "count"),
     [
         ("actors", 3997),
-        ("lttng-tracefile-rotation", 12305),
-        ("multi-domains", 4272),
-        ("wk-heartbeat-u", 20),
-        ("sequence", 10),
-        ("smalltrace", 2),
+        ("ctf/lttng-tracefile-rotation", 12305),
+        ("ctf/multi-domains", 4272),
+        ("ctf/wk-heartbeat-u", 20),
+        ("ctf/sequence", 10),
+        ("ctf/smalltrace", 2),
     ],
 )
-def test_the_ctf_samples_agree_with_babeltrace(sample, tmp_path, name, count):
-    trace = sample(f"ctf/{name}")
+def test_real_ctf_traces_agree_with_babeltrace(recording_or_sample, tmp_path, name, count):
+    trace = recording_or_sample(name)
     result = convert(trace, into=tmp_path / "run")
-    assert ("728 events lost" in result.stderr) == (name == "multi-domains")
+    assert ("728 events lost" in result.stderr) == (name == "ctf/multi-domains")
 
     text = printed("babeltrace2", "--clock-seconds", "--no-delta", "--fields=emf", trace)
     lines = re.findall(r"(?m)^(?:\[(\d+)\.(\d+)\] )?(.+?): \{", text)
@@ -267,8 +267,12 @@ def test_the_paraver_samples(sample, tmp_path, name, states, pairs, messages, ru
     assert tools.count(run, "--counters") + sum(row["count"] for row in regions) + exits == pairs
 
 
-def test_an_ftrace_field_called_comm_does_not_hide_the_running_task(sample, tmp_path):
-    convert(sample("ftrace"), into=tmp_path / "run")
-    moves = events_of(tmp_path / "run", "--name", "sched_migrate_task")
-    assert len(moves) == 3
-    assert all({"comm", "field_comm", "pid"} <= each["args"].keys() for each in moves)
+def test_an_ftrace_field_called_comm_does_not_hide_the_running_task(tmp_path):
+    trace = foreign.write_trace_dat(tmp_path / "trace.dat", CPUS)
+    trace.write_bytes(trace.read_bytes().replace(b"next_comm", b"     comm"))
+    convert(trace, into=tmp_path / "run")
+    switches = events_of(tmp_path / "run", "--where", "pid != 0")
+    assert len(switches) > 100
+    for each in switches:
+        assert each["args"]["comm"] == f"task{each['pid']}"
+        assert each["args"]["field_comm"].encode() == foreign.comm_of(each["args"]["next_pid"])

@@ -230,11 +230,7 @@ def each_fault(shim, fault):
         shutil.rmtree("out")
         shutil.copytree("saved", "out")
         env = {"PFW_FAULT": fault, "PFW_FAULT_AT": number, "PFW_FAULT_MARK": "reached"}
-        previous = signal.signal(signal.SIGINT, signal.SIG_DFL)
-        try:
-            yield {"env": env | {"LD_PRELOAD": shim}, "status": (0, status)}
-        finally:
-            signal.signal(signal.SIGINT, previous)
+        yield {"env": env | {"LD_PRELOAD": shim}, "status": (0, status)}
         if not os.path.exists("reached"):
             assert number > 3
             return

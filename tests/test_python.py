@@ -171,12 +171,9 @@ def test_ctrl_c_stops_a_build_that_has_released_the_gil(tmp_path):
     """The build would take seconds, and another Python thread has to run to interrupt it."""
     member = next(tools.EXAMPLE.glob("*-fork.pfw.gz")).read_bytes()
     (tmp_path / "a.pfw.gz").write_bytes(member * 1500)
-    # A shell's background job inherits an ignored SIGINT.
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
         pfw.open(tmp_path, threads=1)
-    signal.signal(signal.SIGINT, before)
     assert sum(file.stat().st_size for file in tmp_path.glob(".pfw-index/*")) < 100_000
 
 

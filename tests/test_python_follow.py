@@ -63,12 +63,9 @@ def test_ctrl_c_and_close_end_a_wait(trace):
     run = pfw.open(trace)
     descriptors = len(os.listdir("/proc/self/fd"))
     interrupted, closed = run.follow(name="absent"), run.follow(name="absent")
-    # A shell's background job inherits an ignored SIGINT.
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.02, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
         next(interrupted)
-    signal.signal(signal.SIGINT, before)
 
     threading.Timer(0.02, closed.close).start()
     assert list(closed) == list(interrupted) == []

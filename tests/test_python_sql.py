@@ -285,10 +285,8 @@ def test_mistakes_are_usage_errors(run, statement, cause):
 @pytest.mark.parametrize("read", ["fetchall", "to_arrow"])
 def test_ctrl_c_stops_a_statement(run, read):
     endless = run.sql("select sum(range + (select count(*) from events)) from range(1e12::bigint)")
-    # A shell's background job inherits an ignored SIGINT.
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
         getattr(endless, read)()
-    assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
     assert run.sql("select count(dur) from events").fetchall() == [(38,)]

@@ -290,8 +290,8 @@ def test_usage(replay, tmp_path):
     assert Path(replay.iolog()[0][1]).parent.parent == replay.root
 
 
-def test_a_recording_with_threads_streams_and_awkward_names(replay, sample):
-    replay.run = sample("dftracer/threads-stdio-2.2")
+def test_a_recording_with_threads_streams_and_awkward_names(replay, recording):
+    replay.run = recording("threads-stdio-2.2")
     replay.write()
     wanted = ["--where", "size > 0 or name == fsync", "--sort", "ts", "--format", "tsv"]
     lines = tools.query(replay.run, *wanted, "--fields", "op,file,offset,size").stdout.splitlines()

@@ -299,22 +299,35 @@ def test_no_trace_is_overwritten(tmp_path):
         assert (run / "0.pfw").read_bytes() == before
 
 
-def test_every_sample_gives_a_page(sample):
-    for run in sorted(sample("dftracer").iterdir()):
-        assert Page(report(run, "--format", "html").stdout).tags["section"] > 0
-        assert tables(run)["run"][0]["events"] == tools.count(run)
+@pytest.mark.parametrize(
+    "name",
+    [
+        *sorted(run.name for run in tools.RECORDINGS.glob("*-2.2*")),
+        *("dftracer/cm1-1.0.5", "dftracer/dlio-1.0.8", "dftracer/killed-0.0.x"),
+        *("dftracer/posix-0.0.x", "dftracer/prerelease", "dftracer/unet3d-0.0.x"),
+    ],
+)
+def test_every_kind_of_recording_gives_a_page(recording_or_sample, name):
+    run = recording_or_sample(name)
+    assert Page(report(run, "--format", "html").stdout).tags["section"] > 0
+    assert tables(run)["run"][0]["events"] == tools.count(run)
 
 
-def test_the_slower_sample(sample, tmp_path):
-    slower = sample("dftracer/train-slower-2.2")
-    assert [row["rank"] for row in table("ranks", slower) if row["straggler"]] == [1]
+def test_an_even_job_has_no_straggler(sample):
     assert not any(row["straggler"] for row in table("ranks", sample("dftracer/dlio-1.0.8")))
-    found = {row["name"]: row for row in table("compare", sample("dftracer/train-2.2"), slower)}
+
+
+def test_the_slower_recording(recording, indexed_train):
+    slower = recording("train-slower-2.2")
+    assert [row["rank"] for row in table("ranks", slower) if row["straggler"]] == [1]
+    found = {row["name"]: row for row in table("compare", indexed_train, slower)}
     assert found["compute"]["verdict"] == found["preprocess"]["verdict"] == "slower"
     assert abs(found["compute"]["change"] - 30) < Decimal(3)
 
+
+def test_two_jobs_in_one_folder_are_noticed(tmp_path):
     for name in ("nanoseconds-2.2", "no-args-2.2"):
-        for trace in sample(f"dftracer/{name}").glob("*.gz"):
+        for trace in (tools.RECORDINGS / name).glob("*.gz"):
             shutil.copy(trace, tmp_path)
     assert "several jobs" in json.dumps(tables(tmp_path)["problems"])
 

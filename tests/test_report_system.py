@@ -103,10 +103,10 @@ def imported(source, folder):
     return folder / "run"
 
 
-def test_latency_of_the_actors_sample(sample, tmp_path):
+def test_latency_of_the_actors(recording, tmp_path):
     found = tables(
         *("latency", "--from", "message:actor_send", "--to", "message:actor_receive"),
-        *("--key", "message_source_actor,message_number", imported(sample("ctf/actors"), tmp_path)),
+        *("--key", "message_source_actor,message_number", imported(recording("actors"), tmp_path)),
     )
     times = map(Decimal, ("0.553", "6.453", "22.378", "12054.837"))
     assert list(found["latency"][0].values()) == [1997, 3, 0, 0, *times]

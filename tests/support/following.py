@@ -79,7 +79,6 @@ class Follower(subprocess.Popen):
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         self.out = Lines(self.stdout)
         self.err = Lines(self.stderr)

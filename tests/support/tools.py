@@ -13,6 +13,7 @@ BUILD = Path(os.environ.get("PFW_BUILD", ROOT / "build"))
 BIN = BUILD / "bin"
 SANITIZER = os.environ.get("PFW_SANITIZER", "")
 EXAMPLE = ROOT / "examples" / "train"
+RECORDINGS = ROOT / "tests" / "recordings"
 SAMPLES = Path(os.environ.get("PFW_SAMPLES", ROOT.parent / "shared" / "samples"))
 
 # The values of PFW_INFLATE and PFW_PARSER that this processor can run.

@@ -1,4 +1,4 @@
-"""Writing small traces by hand."""
+"""Writing small made-up traces."""
 
 import gzip
 import json
