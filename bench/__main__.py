@@ -1,4 +1,4 @@
-"""Runs benchmark suites, prints their figures, and keeps them as Markdown, JSON and SVG."""
+"""Runs benchmark suites, prints their figures, and writes docs/performance.md from them."""
 
 import argparse
 import importlib
@@ -9,7 +9,11 @@ from pathlib import Path
 from bench.lib import page, results, runs
 from bench.lib.harness import Bench, BenchError
 
-SUITES = sorted(path.stem for path in Path(__file__).parent.glob("[a-z]*.py"))
+# In the order of the page.
+SUITES = (
+    *("engine", "held_out", "context", "utils", "indexing", "shapes", "memory", "reports", "gpu"),
+    *("view", "follow", "python", "imports", "prv", "mpi", "costs", "growth"),
+)
 
 
 def parse_options() -> argparse.Namespace:
@@ -19,7 +23,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--bin", type=Path, default="build/bin", help="where the tools are")
     data = os.environ.get("BENCH_DATA", "build/bench")
     parser.add_argument("--data", type=Path, default=data, help="keeps traces, tables and results")
-    parser.add_argument("--update-page", action="store_true", help="only copy results to the docs")
+    parser.add_argument("--update-page", action="store_true", help="only write the page")
 
     part = parser.add_argument_group("for tuning, with no results kept")
     part.add_argument(
@@ -46,15 +50,16 @@ def run_suite(bench: Bench, suite: str) -> bool:
         print(f"{suite} failed: {error}", file=sys.stderr)
         return False
 
-    if not (bench.only_runs or bench.only_questions or bench.reuse_peers):
-        results.save(bench.data / "results", suite, bench.figures, bench.threads)
+    if bench.figures and not (bench.only_runs or bench.only_questions or bench.reuse_peers):
+        measured = results.Results(results.machine(bench.threads), bench.figures)
+        results.save(measured, bench.data / "results" / f"{suite}.json")
     return True
 
 
 def main() -> int:
     options = parse_options()
     if options.update_page:
-        page.update(options.data / "results")
+        page.update(options.data / "results", SUITES)
         return 0
 
     bench = Bench(
@@ -71,7 +76,7 @@ def main() -> int:
         failed += not run_suite(bench, suite)
         missed += sum(figure.missed() for figure in bench.figures)
     print(f"\nGoals missed: {missed}. Suites failed: {failed}.")
-    print(f"Whole suites keep their tables, JSON and plots in {bench.data / 'results'}")
+    print(f"Whole suites keep their figures in {bench.data / 'results'}")
     return int(failed > 0)
 
 

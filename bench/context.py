@@ -1,4 +1,9 @@
-"""Questions about an event's context, and with arithmetic."""
+"""Context and arithmetic, on the training job.
+
+DuckDB finds parents with window functions and ASOF joins (`bench/lib/nesting_sql.py`). It is told
+that POSIX calls have no children, which of two equal spans is the outer, and each process's rank.
+pfw works an event's context out for the first question that needs it, and keeps it in the index.
+"""
 
 import gzip
 import shlex
@@ -9,7 +14,7 @@ from itertools import islice
 from pathlib import Path
 
 from bench.lib import nesting_sql, runs
-from bench.lib.builds import Build
+from bench.lib.builds import BUILDING, MOST_OF_GZIP, Build
 from bench.lib.comparison import Comparison
 from bench.lib.generated import FIRST_TS
 from bench.lib.harness import (
@@ -22,25 +27,27 @@ from bench.lib.harness import (
     peak_bytes,
     seconds,
 )
-from bench.lib.peers import inflate_seconds
+from bench.lib.peers import INFLATING, inflate_seconds
 from bench.lib.question import Question, ask, duckdb
 from bench.lib.questions import ARITHMETIC
 from bench.lib.results import Figure
 
 LEAST_SPEEDUP = 10
 MOST_OF_INFLATING = 0.1
-MOST_INDEX_SHARE = 1 / 3
 DEPTH = 100_000
 EVENTS = 10_000_000
 
 # The first question of each kind adds its columns to the index. The last kind is never kept.
-FIRST_QUESTIONS = (
-    "--group-by name --agg sum:self",
-    "--group-by stack",
-    "--op read --group-by access",
-    "--op read --agg distinct:context.image_idx",
-)
-STREAMS = ("--agg sum:self,max:depth", "--fields depth,parent,self,parent.dur --format tsv")
+FIRST_QUESTIONS = {
+    "self time": "--group-by name --agg sum:self",
+    "stacks": "--group-by stack",
+    "access patterns": "--op read --group-by access",
+    "an ancestor's argument, each time": "--op read --agg distinct:context.image_idx",
+}
+STREAMS = {
+    "a sum of self times": "--agg sum:self,max:depth",
+    "every event's parent": "--fields depth,parent,self,parent.dur --format tsv",
+}
 
 
 def context_questions(run: Path) -> list[Question]:
@@ -62,39 +69,33 @@ def measure_questions(bench: Bench, run: Path) -> None:
     inflating = inflate_seconds(bench, run)
     with closing(Comparison(bench, run)) as comparison:
         for question in context_questions(run):
-            figure = comparison.measure(question)
-            figure = replace(figure, name=question.name, table="context", peers={}, flags="")
-            bench.record(replace(figure, least_speedup=LEAST_SPEEDUP, or_most=0))
+            figure = replace(comparison.measure(question), table="With the context in the index")
+            figure = replace(figure, name=question.name, or_most=0)
+            bench.record(replace(figure, goal=1 / LEAST_SPEEDUP))
             bench.record(
-                replace(
-                    figure,
-                    against="igzip -t",
-                    against_value=inflating,
-                    least_speedup=None,
-                    most_ratio=MOST_OF_INFLATING,
-                )
+                replace(figure, against=INFLATING, against_value=inflating, goal=MOST_OF_INFLATING)
             )
         for question in ARITHMETIC:
             figure = comparison.measure(question)
-            bench.record(replace(figure, name=question.name, table="arithmetic"))
+            bench.record(replace(figure, name=question.name, table="Arithmetic"))
 
 
 def measure_first_questions(bench: Bench, run: Path) -> None:
-    build, table = Build(bench, run), "the first question"
+    build, table = Build(bench, run), "The first question that needs context"
     built = build.seconds()
-    commands = [
-        bench.tool("pfw-query", *shlex.split(words), *bench.place(run)) for words in FIRST_QUESTIONS
-    ]
-    for words, command in zip(FIRST_QUESTIONS, commands):
+    commands = {
+        f"{name}: `{words}`": bench.tool("pfw-query", *shlex.split(words), *bench.place(run))
+        for name, words in FIRST_QUESTIONS.items()
+    }
+    for name, command in commands.items():
         taken = seconds(command, prepare=build.repeat)
-        bench.record(Figure(f"`{words}`", taken, "s", "build", built, table=table))
-    for command in commands:
+        bench.record(Figure(name, taken, BUILDING, built, table=table))
+
+    for command in commands.values():
         execute(command)
-    sizes = folder_bytes(build.index), folder_bytes(run)
-    name = "the index after all of them"
-    bench.record(
-        Figure(name, sizes[0], "B", "gzip", sizes[1], most_ratio=MOST_INDEX_SHARE, table=table)
-    )
+    size, packed = folder_bytes(build.index), folder_bytes(run)
+    name = "the size of the index after them all"
+    bench.record(Figure(name, size, "the gzip", packed, MOST_OF_GZIP, "B", table=table))
 
 
 def calls(depth: int, events: int) -> Iterator[str]:
@@ -120,18 +121,18 @@ def towers(bench: Bench, depth: int, events: int) -> Path:
 
 def measure_memory(bench: Bench) -> None:
     """With --no-refresh nothing is kept in the index, so each command computes its context."""
-    for name, depth in (("nested 100,000 deep", DEPTH), ("with no nesting", 1)):
+    table = "Memory while context is worked out, for 10 M events"
+    for shape, depth in (("nested 100,000 deep", DEPTH), ("with no nesting", 1)):
         events = bench.scaled(EVENTS)
         places = [bench.indexed(towers(bench, depth, size)) for size in (events, events // 10)]
-        command = bench.tool("pfw-query", "--no-refresh", *shlex.split(STREAMS[0]), *places[0])
-        expect_same(name, output(command).split()[2:], [str(2 * events), str(depth - 1)])
-        for words in STREAMS:
-            whole, tenth = (
-                peak_bytes(bench.tool("pfw-query", "--no-refresh", *shlex.split(words), *place))
-                for place in places
-            )
-            label, against = f"{name}: `{words}`", "a tenth of it"
-            bench.record(Figure(label, whole, "B", against, tenth, most_ratio=SAME, table="memory"))
+        query = bench.tool("pfw-query", "--no-refresh")
+        totals = output([*query, "--agg", "sum:self,max:depth", *places[0]]).split()[2:]
+        expect_same(shape, totals, [str(2 * events), str(depth - 1)])
+
+        for name, words in STREAMS.items():
+            whole, tenth = (peak_bytes([*query, *shlex.split(words), *place]) for place in places)
+            against = "a tenth of the events"
+            bench.record(Figure(f"{name}, {shape}", whole, against, tenth, SAME, "B", table=table))
 
 
 def measure(bench: Bench) -> None:

@@ -1,13 +1,19 @@
-"""What the rest costs: each format, upkeep, awkward traces, cold caches, system calls, threads."""
+"""Other costs, on the training job.
+
+The awkward traces are made up, with 330 MB of text each, and differ from a plain one in one way.
+On a cluster file system the cost of a question is its opens, stats and bytes read, which include
+the kernel's read-ahead. No machine with more cores was measured, so 32 threads show only memory.
+"""
 
 import os
 import shlex
 from collections import Counter
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from bench.lib import runs
-from bench.lib.builds import Build
+from bench.lib.builds import BUILDING, Build
 from bench.lib.harness import (
     Bench,
     execute,
@@ -20,16 +26,22 @@ from bench.lib.harness import (
     usage,
 )
 from bench.lib.peers import inflate_seconds
-from bench.lib.results import Figure
+from bench.lib.results import Figure, beside_peer, human
 
 QUERIES = {
-    "count": "--name read --ts 1s..3s --count",
-    "window": "--name compute --ts 1s..3s",
-    "by name": "--group-by name",
-    "by file": "--name read --group-by file --agg count,sum:size",
-    "p99": "--group-by name --agg p99:dur",
+    "a count in a window": "--name read --ts 1s..3s --count",
+    "one name in a window": "--name compute --ts 1s..3s",
+    "totals by name": "--group-by name",
+    "bytes by file": "--name read --group-by file --agg count,sum:size",
+    "p99 by name": "--group-by name --agg p99:dur",
+}
+AWKWARD = {
+    "500-shapes": "500 shapes of line in random order",
+    "long-arguments": "long arguments",
+    "new-files": "a new file for every event",
 }
 BLOCK_BYTES = 512
+MANY_THREADS = 32
 
 
 def query(bench: Bench, run: Path, words: str) -> list[str]:
@@ -40,50 +52,54 @@ def measure_formats(bench: Bench, run: Path) -> None:
     events = int(output(query(bench, run, "--count")))
     lines = output(["sh", "-c", '"$@" | wc -l', "sh", *query(bench, run, "")])
     expect_same("lines", int(lines), events)
-    limit = inflate_seconds(bench, run, "-dc")
+    limit, table = inflate_seconds(bench, run, "-dc"), "Printing every event"
     taken = seconds(query(bench, run, ""))
-    bench.record(Figure("print every event", taken, "s", "igzip -dc", limit, most_ratio=3))
+    bench.record(beside_peer("`--format lines`", taken, "igzip -dc", limit, goal=3, table=table))
 
     exported = bench.scratch("export") / "all.pfw.gz"
-    ways = [
-        f"--format {name}" for name in ("lines", "table", "json", "csv", "tsv", "chrome", "pfw")
-    ]
+    ways = [f"--format {name}" for name in ("tsv", "csv", "json", "table", "chrome", "pfw")]
     for words in [*ways, f"-o {shlex.quote(str(exported))}"]:
         name = words.replace(f"{exported.parent}/", "")
-        bench.record(Figure(name, events / seconds(query(bench, run, words), least=1), "/s"))
+        taken = seconds(query(bench, run, words), least=1)
+        bench.record(Figure(f"`{name}`", taken, "igzip -dc", limit, table=table))
     exported.unlink()
 
 
 def measure_upkeep(bench: Bench, run: Path) -> None:
-    built = Build(bench, run).seconds()
+    beside_build = partial(
+        Figure, against=BUILDING, against_value=Build(bench, run).seconds(), table="Upkeep"
+    )
     scan = bench.tool("pfw-query", "--no-index", "--group-by", "name", run)
     expect_same("--no-index", output(scan), output(query(bench, run, "--group-by name")))
-    bench.record(Figure("--no-index, by name", seconds(scan), "s", "a build", built, most_ratio=1))
-    verified = seconds(bench.tool("pfw-index", "verify", *bench.place(run)))
-    bench.record(Figure("verify", verified, "s", "a build", built))
-    for name, action in (("status", "status"), ("a refresh with nothing to do", "build")):
-        bench.record(Figure(name, seconds(bench.tool("pfw-index", action, *bench.place(run))), "s"))
+    bench.record(beside_build("totals by name, with `--no-index`", seconds(scan), goal=1))
+    for action, remark in (("verify", ""), ("status", ""), ("build", ", with nothing to do")):
+        taken = seconds(bench.tool("pfw-index", action, *bench.place(run)))
+        bench.record(beside_build(f"`pfw-index {action}`{remark}", taken))
 
 
-def measure_cliffs(bench: Bench) -> None:
-    """Made-up traces with as much text as a plain one, but awkward in one way."""
-    plain: dict[str, float] = {}
-    for kind in runs.MAKERS:
+def made_up_costs(bench: Bench, run: Path) -> tuple[dict[str, float], int]:
+    """The times of the build and of two questions, and the build's memory."""
+    build = Build(bench, run)
+    memory, times = build.peak_bytes(), {BUILDING: build.seconds(least=1)}
+    for name in ("totals by name", "bytes by file"):
+        command = query(bench, run, QUERIES[name])
+        expect_same(run.name, output(command), output([*command, "--no-index"]))
+        times[name] = seconds(command, least=1)
+    return times, memory
+
+
+def measure_awkward(bench: Bench) -> None:
+    plain, _ = made_up_costs(bench, runs.made_up(bench, "plain"))
+    table = "Awkward traces"
+    for kind, title in AWKWARD.items():
         run = runs.made_up(bench, kind)
-        build = Build(bench, run)
-        memory = build.peak_bytes()
-        times = {"build": build.seconds(least=1)}
-        for name in ("by name", "by file"):
-            command = query(bench, run, QUERIES[name])
-            expect_same(kind, output(command), output([*command, "--no-index"]))
-            times[name] = seconds(command, least=1)
-        plain = plain or times
-        if times is not plain:
-            for name, taken in times.items():
-                bench.record(Figure(f"{kind}: {name}", taken, "s", "plain", plain[name]))
-        bench.record(Figure(f"{kind}: build, memory", memory, "B"))
-        size = folder_bytes(build.index)
-        bench.record(Figure(f"{kind}: index size", size, "B", "the gzip", folder_bytes(run)))
+        times, memory = made_up_costs(bench, run)
+        for name, taken in times.items():
+            figure = Figure(f"{title}: {name}", taken, "the plain trace", plain[name], table=table)
+            bench.record(replace(figure, memory=memory if name == BUILDING else None))
+
+        name, size = f"{title}: the size of the index", folder_bytes(bench.index_folder(run))
+        bench.record(Figure(name, size, "the gzip", folder_bytes(run), unit="B", table=table))
 
 
 def evict(*folders: Path) -> None:
@@ -107,48 +123,45 @@ def measure_cold(bench: Bench, run: Path) -> None:
     warm = build.seconds(least=1)
     build.forget()
     cool()
-    bench.record(Figure("cold: build", seconds(build.command, 0, 1), "s", "warm", warm))
+    beside_warm = partial(Figure, against="warm caches", table="Cold caches, on a local disk")
+    bench.record(beside_warm(BUILDING, seconds(build.command, 0, 1), against_value=warm))
 
     for name, words in QUERIES.items():
         command = query(bench, run, words)
         cold = seconds(command, budget=0, prepare=cool)
-        bench.record(Figure(f"cold: {name}", cold, "s", "warm", seconds(command)))
         cool()
-        bench.record(Figure(f"cold: {name}, bytes read", usage(command, "%I") * BLOCK_BYTES, "B"))
-        for kind, calls in sorted(calls_under(bench, command, bench.data).items()):
-            bench.record(Figure(f"{name}: {kind}", calls, ""))
-
-
-def serial_percent(alone: float, together: float, threads: int) -> float:
-    """The Karp-Flatt metric. Cores that share their units or memory count as serial work too."""
-    return 100 * (together / alone - 1 / threads) / (1 - 1 / threads)
+        read = human(usage(command, "%I") * BLOCK_BYTES, "B")
+        calls = calls_under(bench, command, bench.data)
+        name += f": {calls['opens']} opens, {calls['stats']} stats, {read} read"
+        bench.record(beside_warm(name, cold, against_value=seconds(command)))
 
 
 def measure_threads(bench: Bench, run: Path) -> None:
-    threads = bench.threads
+    threads, table = bench.threads, "Threads"
     answers = {name: output(query(bench, run, words)) for name, words in QUERIES.items()}
-    if threads > 1:
-        alone, together = (Build(bench, run, "-j", count).seconds() for count in (1, threads))
-        bench.record(Figure("serial share: build", serial_percent(alone, together, threads), "%"))
-        for name, words in QUERIES.items():
-            alone, together = (seconds(query(bench, run, f"{words} -j {j}")) for j in (1, threads))
-            share = serial_percent(alone, together, threads)
-            bench.record(Figure(f"serial share: {name}", share, "%"))
+    alone = [Build(bench, run, "-j1").seconds()]
+    together = [Build(bench, run).seconds()]
+    alone += [seconds(query(bench, run, f"{words} -j1")) for words in QUERIES.values()]
+    together += [seconds(query(bench, run, words)) for words in QUERIES.values()]
+    for name, one, every in zip([BUILDING, *QUERIES], alone, together):
+        bench.record(Figure(f"{name}, on one thread", one, "all threads", every, table=table))
 
-    usual, most = (Build(bench, run, "-j", count).peak_bytes() for count in (threads, 32))
-    against = partial(Figure, unit="B", against=f"-j {threads}", most_ratio=32 / threads)
-    bench.record(against("-j 32: build, memory", most, against_value=usual))
+    def record_memory(name: str, usual: int, most: int) -> None:
+        name, goal = f"{name}, memory on {MANY_THREADS} threads", MANY_THREADS / threads
+        bench.record(Figure(name, most, f"{threads} threads", usual, goal, "B", table=table))
+
+    usual, most = (Build(bench, run, "-j", count).peak_bytes() for count in (threads, MANY_THREADS))
+    record_memory(BUILDING, usual, most)
     for name, words in QUERIES.items():
-        command = query(bench, run, f"{words} -j 32")
-        expect_same(f"-j 32: {name}", output(command), answers[name])
-        usual = peak_bytes(query(bench, run, words))
-        bench.record(against(f"-j 32: {name}, memory", peak_bytes(command), against_value=usual))
+        command = query(bench, run, f"{words} -j{MANY_THREADS}")
+        expect_same(f"{name}, on {MANY_THREADS} threads", output(command), answers[name])
+        record_memory(name, peak_bytes(query(bench, run, words)), peak_bytes(command))
 
 
 def measure(bench: Bench) -> None:
     run = runs.big(bench)
     measure_formats(bench, run)
     measure_upkeep(bench, run)
-    measure_cliffs(bench)
+    measure_awkward(bench)
     measure_threads(bench, run)
     measure_cold(bench, run)

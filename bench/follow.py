@@ -1,4 +1,8 @@
-"""Following 1,000 traces while they grow: delays, the processor share, and memory."""
+"""Following 1,000 growing traces.
+
+Each trace gains a gzip member of 20 events a second, and `pfw-query --follow` selects them by
+`--op` and `--file`. A delay runs from the write to the printed line.
+"""
 
 import gzip
 import json
@@ -11,14 +15,16 @@ import time
 from pathlib import Path
 from typing import IO
 
-from bench.lib.harness import Bench, expect_same
-from bench.lib.results import Figure
+from bench.lib.harness import SAME, Bench, expect_same
+from bench.lib.results import Figure, beside_limit
 
 TRACES = 1000
 EVENTS_A_FLUSH = 20  # about what a buffer of 4 KiB holds
 FLUSH_SECONDS = 1.0  # of each trace
 GROWING_SECONDS = 90
 IDLE_SECONDS = 20
+MOST_DELAY_SECONDS = 1
+MOST_IDLE_SHARE = 0.05
 SETTLING_SECONDS = 2.5  # a tail is read once more, two seconds after its last change
 
 
@@ -88,18 +94,12 @@ def measure(bench: Bench) -> None:
         "exit status, and flushes", (follower.returncode, len(delays)), (0, rounds * TRACES)
     )
     third = rounds // 3
+    before, after = max(memory[third : 2 * third]), max(memory[2 * third :])
     for figure in (
-        Figure("median delay of an event", statistics.median(delays), "s"),
-        Figure("longest delay of an event", max(delays), "s", most=1),
-        Figure("share of a core, at 20,000 events a second", 100 * growing, "%"),
-        Figure("share of a core when nothing changes", 100 * idle, "%", most=5),
-        Figure(
-            "memory in the last third",
-            max(memory[2 * third :]),
-            "B",
-            "the third before",
-            max(memory[third : 2 * third]),
-            most_ratio=1.15,
-        ),
+        beside_limit("the median delay", statistics.median(delays), MOST_DELAY_SECONDS),
+        beside_limit("the longest delay", max(delays), MOST_DELAY_SECONDS),
+        Figure("processor use while they grow", growing, "one core", 1, unit="cores"),
+        Figure("and when nothing changes", idle, "one core", 1, MOST_IDLE_SHARE, "cores"),
+        Figure("memory in the last third", after, "the third before", before, SAME, "B"),
     ):
         bench.record(figure)

@@ -1,4 +1,10 @@
-"""pfw-report gpu on PyTorch profiles, against HolisticTraceAnalysis (HTA)."""
+"""PyTorch profiles beside HolisticTraceAnalysis.
+
+The input is a real profile, repeated to 8 ranks and 2.1 GB of text. Our time runs from the
+`.json.gz` files to the finished `pfw-report gpu`, with conversion and index. HTA loads the same
+files on all cores, with the faster of its parsers and without rounding, and makes its breakdowns of
+time, overlap, kernels, launches, queues and gaps. The figures of both must agree.
+"""
 
 import json
 import math
@@ -8,7 +14,7 @@ from pathlib import Path
 
 from bench.lib import profiles
 from bench.lib.harness import Bench, BenchError, files_under, output, peak_bytes, seconds
-from bench.lib.results import Figure
+from bench.lib.results import Figure, beside_peer
 
 Figures = dict[str, dict[str, float]]
 
@@ -88,7 +94,8 @@ def measure(bench: Bench) -> None:
     first = seconds(report(bench, run), prepare=forget)
     second = seconds(report(bench, run))
 
-    name = f"GPU report from {len(files_under(run))} profiles"
-    bench.record(Figure(name, first, "s", f"HTA, {backend}", theirs, least_speedup=20))
-    bench.record(Figure(f"{name}, memory", memory, "B", most=256 << 20))
-    bench.record(Figure("A second report", second, "s", "the first", first, least_speedup=20))
+    name, limit = f"the report, from {len(files_under(run))} profiles", 256 << 20
+    bench.record(
+        beside_peer(name, first, "HTA", theirs, goal=1 / 20, memory=memory, most_memory=limit)
+    )
+    bench.record(Figure("the report again", second, "the first", first, goal=1 / 20))

@@ -1,6 +1,11 @@
-"""Time and memory at ten times the usual number of names, files, keys, processes and bytes."""
+"""A million distinct values.
+
+Each event has a value of its own. The time is that of indexing the trace and counting the values.
+Ten times as many should take at most 20 times the time and the memory.
+"""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -40,6 +45,6 @@ def measure(bench: Bench) -> None:
             command = bench.tool("pfw-query", "--no-index", "--agg", aggregate, run)
             expect_same(name, int(output(command).split()[-1]), size)
             costs.append((seconds(command, least=1), peak_bytes(command)))
-        for usual, larger, unit, what in zip(costs[0], costs[1], "sB", ("time", "memory")):
-            label = f"ten times the {name}, {what}"
-            bench.record(Figure(label, larger, unit, "the usual", usual, most_ratio=MOST_RATIO))
+        (usual, usual_peak), (taken, peak) = costs
+        figure = Figure(name, taken, "a tenth as many", usual, MOST_RATIO)
+        bench.record(replace(figure, memory=peak, most_memory=MOST_RATIO * usual_peak))

@@ -1,9 +1,15 @@
-"""The held-out questions. Only totals are shown, so that running this teaches nothing to tune."""
+"""Held-out questions.
 
-from bench.lib.comparison import comparisons, mean_speedup
+These are other questions, which nobody who works on the engine reads, so they show what to expect
+of your own. Each row is the geometric mean over one run.
+"""
+
+from dataclasses import replace
+
+from bench.lib import runs
+from bench.lib.comparison import comparisons, mean_of_questions
 from bench.lib.harness import Bench, BenchError
 from bench.lib.held_out import GENERAL, TEXTS_AND_REALS
-from bench.lib.results import Figure
 
 
 def measure(bench: Bench) -> None:
@@ -17,7 +23,6 @@ def measure(bench: Bench) -> None:
             details.write_text(f"{error}\n")
             raise BenchError(f"a question on {run.name} failed; {details} names it") from None
 
-        bench.record(mean_speedup(run, measured))
-        missed = sum(figure.missed() for figure in measured.values())
-        name = f"of {len(questions)} questions, short of the goal"
-        bench.record(Figure(name, missed, "", most=0, table=run.name))
+        met = sum(not figure.missed() for figure in measured.values())
+        name = f"{runs.TITLES[run.name]}: {met} of {len(questions)} questions meet their own goal"
+        bench.record(replace(mean_of_questions(measured), name=name))

@@ -1,15 +1,20 @@
-"""pfw-import and a first query, against what people use now to read each format once."""
+"""Other formats.
+
+Each peer is what people use to read the format once, and only parses or prints it. Our times
+include the index.
+"""
 
 import gzip
 import json
 import shutil
 import sys
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from bench.lib import foreign
 from bench.lib.harness import Bench, Command, expect_same, output, peak_bytes, seconds
-from bench.lib.results import Figure
+from bench.lib.results import Figure, beside_peer
 
 OPERATORS = 400_000
 SWITCHES_A_CPU = 1_000_000
@@ -47,18 +52,16 @@ def compare(
     memory = peak_bytes(ours)
     expect_same(name, int(output(bench.tool("pfw-query", "--count", run))), events)
     taken, theirs = seconds(ours, prepare=forget), seconds(peer[1], least=1)
-    bench.record(Figure(name, taken, "s", peer[0], theirs, least_speedup=speedup))
     most = 256 << 20 if trace.suffix == ".json" else None
-    bench.record(Figure(f"{name}, memory", memory, "B", most=most))
+    imported = beside_peer(f"{name}: `pfw-import`", taken, peer[0], theirs, goal=1 / speedup)
+    bench.record(replace(imported, memory=memory, most_memory=most))
     forget()
 
     direct = bench.tool("pfw-query", "--count", trace, "--index-dir", run)
     first = seconds(direct, prepare=forget)
-    bench.record(
-        Figure(f"{name}, opened directly", first, "s", peer[0], theirs, least_speedup=speedup)
-    )
+    bench.record(Figure(f"{name}: a first query", first, peer[0], theirs, goal=1 / speedup))
     expect_same(name, int(output(direct)), events)
-    bench.record(Figure(f"{name}, opened again", seconds(direct), "s"))
+    bench.record(Figure(f"{name}: the next query", seconds(direct), "the first", first))
     forget()
 
 
@@ -66,7 +69,7 @@ def measure_chrome(bench: Bench, name: str, write: Callable[[Path], object]) -> 
     trace = bench.dataset(f"chrome-{name}", lambda out: write(out / "trace.json")) / "trace.json"
     events = int(output([sys.executable, "-c", COUNT, trace]))
     peer = ("json.load", [sys.executable, "-c", LOAD, str(trace)])
-    compare(bench, f"Chrome JSON, {name}", trace, peer, events, 3)
+    compare(bench, f"{name} Chrome JSON", trace, peer, events, 3)
 
 
 def measure_printed(bench: Bench, name: str, trace: Path, printer: list[str]) -> None:

@@ -1,13 +1,17 @@
-"""Memory that must not grow with the run."""
+"""Memory.
+
+What streams should need the same memory for ten times the events, texts and paths. What sorts or
+groups must stay within `--memory`, and spill.
+"""
 
 import shlex
-import time
 from collections.abc import Callable
 from pathlib import Path
 
 from bench.lib import runs
-from bench.lib.harness import SAME, Bench, BenchError, expect_same, output, peak_bytes
-from bench.lib.results import Figure
+from bench.lib.builds import MOST_MEMORY, Build
+from bench.lib.harness import SAME, Bench, BenchError, cost, expect_same, output, peak_bytes
+from bench.lib.results import Figure, beside_limit
 
 FORMATS = ("lines", "table", "json", "csv", "tsv", "chrome", "pfw")
 REALS = "--fields ts,args.loss,args.norm"
@@ -32,16 +36,25 @@ LEAST_ROWS_AN_EVENT = 0.99
 
 
 def measure_streaming(bench: Bench) -> None:
-    """Ten times the distinct reals, texts or paths must take the same memory."""
     for make, streams in STREAMS.items():
         run = make(bench)
+        table = f"Streaming {runs.TITLES[run.name]}"
         places = bench.indexed(run), bench.indexed(make(bench, tenth=True))
         for words in streams:
             whole, tenth = (
                 peak_bytes(bench.tool("pfw-query", *shlex.split(words), *place)) for place in places
             )
-            name = f"{run.name}: `{words}`"
-            bench.record(Figure(name, whole, "B", "a tenth of it", tenth, most_ratio=SAME))
+            against = "a tenth of the run"
+            bench.record(Figure(f"`{words}`", whole, against, tenth, SAME, "B", table=table))
+
+
+def measure_long_job(bench: Bench) -> None:
+    big, huge, table = runs.big(bench), runs.huge(bench), "The long job"
+    usual, long = (Build(bench, run).peak_bytes() for run in (big, huge))
+    name = "building the index"
+    bench.record(Figure(name, long, runs.TITLES["big"], usual, SAME, "B", table=table))
+    printing = peak_bytes(bench.tool("pfw-query", *bench.place(huge)))
+    bench.record(beside_limit("printing every event", printing, MOST_MEMORY, "B", table))
 
 
 def printed(bench: Bench, command: list[str]) -> tuple[str, int]:
@@ -50,12 +63,6 @@ def printed(bench: Bench, command: list[str]) -> tuple[str, int]:
     script = '{ "$@" | tee /dev/fd/3 | wc -l > "$0"; } 3>&1 | cksum'
     checksum = output(["bash", "-o", "pipefail", "-c", script, count, *command])
     return checksum, int(count.read_text())
-
-
-def cost(command: list[str]) -> tuple[float, int]:
-    start = time.perf_counter()
-    peak = peak_bytes(command)
-    return time.perf_counter() - start, peak
 
 
 def measure_spilling(bench: Bench) -> None:
@@ -72,12 +79,21 @@ def measure_spilling(bench: Bench) -> None:
             raise BenchError(f"{name}: only {lines} rows for {events} events")
 
         (taken, peak), (unlimited, _) = cost(limited), cost(free)
-        bench.record(Figure(f"huge: {name}, memory", peak, "B", most=LIMIT_BYTES))
         bench.record(
-            Figure(f"huge: {name}", taken, "s", "no limit", unlimited, most_ratio=MOST_SLOWDOWN)
+            Figure(
+                name,
+                taken,
+                "no limit",
+                unlimited,
+                MOST_SLOWDOWN,
+                memory=peak,
+                most_memory=LIMIT_BYTES,
+                table="The long job, with `--memory 256MiB`",
+            )
         )
 
 
 def measure(bench: Bench) -> None:
     measure_streaming(bench)
+    measure_long_job(bench)
     measure_spilling(bench)

@@ -1,4 +1,9 @@
-"""pfw-mpi: two ranks against one, and from those costs an estimate for 100 TB on 256 nodes."""
+"""MPI, on the training job.
+
+Two ranks of one thread each run on one machine, under Open MPI. No cluster was measured. The
+estimate scales one core's time to 100 TB of text in 100,000 traces on 256 nodes of 64 cores, and
+adds the time for each trace that no rank can share. It leaves out the network.
+"""
 
 import gzip
 import shutil
@@ -6,22 +11,23 @@ from functools import partial
 from pathlib import Path
 
 from bench.lib import runs
-from bench.lib.builds import Build
-from bench.lib.harness import Bench, expect_same, files_under, output, seconds
-from bench.lib.results import Figure
+from bench.lib.builds import BUILDING, Build
+from bench.lib.harness import Bench, expect_same, folder_bytes, output, seconds
+from bench.lib.results import Figure, beside_peer
 
 # Their partial results do not grow with the number of events, so they can be scaled.
 QUESTIONS = {
-    "by name": "--group-by name",
-    "p99": "--group-by name --agg p99:dur",
-    "by file": "--group-by file --agg count,sum:size",
-    "an argument": "--group-by args.flags --agg count",
+    "totals by name": "--group-by name",
+    "p99 by name": "--group-by name --agg p99:dur",
+    "bytes by file": "--group-by file --agg count,sum:size",
+    "counts by an argument": "--group-by args.flags --agg count",
 }
+LEAST_SPEEDUP = 1.7
+TABLE = "Two ranks"
 
 # What the estimate assumes.
 TEXT_BYTES = 100e12
-NODES = 256
-CORES_A_NODE = 64
+CORES = 256 * 64
 TRACES = 100_000
 FILE_SYSTEM_BYTES_A_SECOND = 200e9
 
@@ -57,22 +63,24 @@ def text_bytes(run: Path) -> int:
     return total
 
 
+def record(bench: Bench, name: str, one: float, two: float, goal: float | None = None) -> None:
+    bench.record(Figure(name, two, "one rank", one, goal, table=TABLE))
+
+
 def measure_builds(bench: Bench, run: Path) -> float:
     """Gives the time of one core without the launch."""
-    wanted = output(bench.tool("pfw-query", "--group-by=trace,name", *bench.indexed(run)))
+    counts = bench.tool("pfw-query", "--group-by=trace,name")
+    wanted = output([*counts, *bench.indexed(run)])
     one, two = build_seconds(bench, run, 1), build_seconds(bench, run, 2)
-    got = output(
-        bench.tool("pfw-query", "--no-refresh", "--group-by=trace,name", *bench.place(run))
-    )
+    got = output([*counts, "--no-refresh", *bench.place(run)])
     expect_same("the index of two ranks", got, wanted)
+    record(bench, BUILDING, one, two, 1 / LEAST_SPEEDUP)
 
-    launch_one, launch_two = launch_seconds(bench, 1), launch_seconds(bench, 2)
-    bench.record(Figure("build, two ranks", two, "s", "one rank", one, least_speedup=1.7))
+    one, two = one - launch_seconds(bench, 1), two - launch_seconds(bench, 2)
+    record(bench, "that, less the time that `mpirun` needs", one, two)
     alone, together = (build_seconds(bench, run, ranks, ONE_MACHINE) for ranks in (1, 2))
-    bench.record(Figure("the same, pml ob1", together, "s", "one rank", alone, least_speedup=1.7))
-    bench.record(Figure("launching two ranks", launch_two, "s"))
-    bench.record(Figure("build less launch", two - launch_two, "s", "one rank", one - launch_one))
-    return one - launch_one
+    record(bench, f"{BUILDING}, with `--mca pml ob1`", alone, together, 1 / LEAST_SPEEDUP)
+    return one
 
 
 def measure_queries(bench: Bench, run: Path) -> dict[str, float]:
@@ -80,11 +88,11 @@ def measure_queries(bench: Bench, run: Path) -> dict[str, float]:
     alone = {}
     for name, question in QUESTIONS.items():
         words = [*question.split(), *bench.indexed(run)]
-        plain, shared = bench.tool("pfw-query", "-j1", *words), mpi(bench, 2, "query", *words)
-        expect_same(name, output(shared), output(plain))
+        plain = bench.tool("pfw-query", "-j1", *words)
+        one, two = (mpi(bench, ranks, "query", *words) for ranks in (1, 2))
+        expect_same(name, output(two), output(plain))
+        record(bench, f"{name}, which is mostly `mpirun`", seconds(one), seconds(two))
         alone[name] = seconds(plain)
-        one_rank = seconds(mpi(bench, 1, "query", *words))
-        bench.record(Figure(f"{name}, two ranks", seconds(shared), "s", "one rank", one_rank))
     return alone
 
 
@@ -92,9 +100,10 @@ def seconds_a_trace(bench: Bench) -> float:
     """What no rank can share: listing a trace, sending its record, and seeking a parent in it."""
     count = bench.scaled(40_000)
     words = ["query", "--pid=100001", "--group-by=rank", *bench.indexed(runs.many(bench, count))]
-    cost = max(seconds(mpi(bench, 2, *words)) - launch_seconds(bench, 2), 0) / count
-    bench.record(Figure("unshared time for 100,000 traces", cost * 100_000, "s"))
-    return cost
+    taken, launch = seconds(mpi(bench, 2, *words)), launch_seconds(bench, 2)
+    name = f"one process among {count:,} traces"
+    bench.record(Figure(name, taken, "`mpirun` alone", launch, table=TABLE))
+    return max(taken - launch, 0) / count
 
 
 def measure(bench: Bench) -> None:
@@ -103,13 +112,10 @@ def measure(bench: Bench) -> None:
         return
 
     run = runs.big(bench)
-    costs = {"build": measure_builds(bench, run)} | measure_queries(bench, run)
-    unshared = seconds_a_trace(bench) * TRACES
-    scale = TEXT_BYTES / text_bytes(run)
+    costs = {BUILDING: measure_builds(bench, run)} | measure_queries(bench, run)
+    unshared, scale = seconds_a_trace(bench) * TRACES, TEXT_BYTES / text_bytes(run)
+    reading = folder_bytes(run) * scale / FILE_SYSTEM_BYTES_A_SECOND
+    against, table = "reading the gzip at 200 GB/s", "An estimate for 100 TB, without reading"
     for name, core_seconds in costs.items():
-        estimate = core_seconds * scale / (NODES * CORES_A_NODE) + unshared
-        bench.record(Figure(f"estimate, 100 TB on 256 nodes: {name}", estimate, "s"))
-
-    stored = sum(path.stat().st_size for path in files_under(run)) * scale
-    label = "estimate, 100 TB: reading the gzip at 200 GB/s"
-    bench.record(Figure(label, stored / FILE_SYSTEM_BYTES_A_SECOND, "s"))
+        estimate = core_seconds * scale / CORES + unshared
+        bench.record(beside_peer(name, estimate, against, reading, table=table))

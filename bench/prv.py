@@ -1,14 +1,19 @@
-"""Each command of pfw-prv beside pertalde's, on a Paraver trace of several hundred megabytes."""
+"""Editing Paraver traces, beside pertalde 0.1.5.
+
+The trace is generated as Extrae would record it, and has 300 MB. Each row also has pertalde's name
+for the command.
+"""
 
 import hashlib
 import random
 import shutil
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from bench.lib.harness import Bench, execute, expect_same, output, peak_bytes, seconds
-from bench.lib.results import Figure
+from bench.lib.results import beside_peer
 
 TASKS = 16
 ROUNDS = 40_000  # about 7.5 kB each
@@ -16,6 +21,14 @@ ROUND_NS = 1_000_000
 CALLERS = 500
 COUNTERS = [42000050, 42000059, 42000000, 42000002, 42000008, 42000055, 42000046, 42001047]
 MOST_MEMORY = 64 << 20
+OUR_NAMES = {
+    "unir": "unify",
+    "separar": "split",
+    "comptar": "count",
+    "sincronitzar": "sync",
+    "comprovar": "check",
+    "tallar": "cut",
+}
 
 LABELS = """DEFAULT_OPTIONS
 
@@ -119,8 +132,9 @@ def measure_command(bench: Bench, trace: Path, command: str, options: list[str])
     shutil.rmtree(folder)
 
     expect_same(command, results[0], results[1])
-    bench.record(Figure(command, times[0], "s", "pertalde", times[1], least_speedup=4))
-    bench.record(Figure(f"{command}, memory", memory, "B", most=MOST_MEMORY * bench.threads // 2))
+    name, limit = f"`{OUR_NAMES[command]}` (`{command}`)", MOST_MEMORY * bench.threads // 2
+    figure = beside_peer(name, times[0], "pertalde", times[1], goal=1 / 4)
+    bench.record(replace(figure, memory=memory, most_memory=limit))
 
 
 def measure(bench: Bench) -> None:

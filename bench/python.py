@@ -1,4 +1,9 @@
-"""The Python package: all of big as a data frame, a small query, and SQL beside DuckDB."""
+"""Python, on the training job.
+
+Statements that only filter, group, sort and limit run on pfw's engine. Joins and windows run in
+DuckDB, on the rows that the index leaves. The peer has its table in memory, sorted by name and
+time, and the statement prepared.
+"""
 
 import sys
 from functools import partial
@@ -10,7 +15,7 @@ from dftracer.utils import TraceViewer
 from bench.lib import runs, tables
 from bench.lib.databases import DuckDB
 from bench.lib.harness import Bench, expect_same, output, seconds
-from bench.lib.results import Figure
+from bench.lib.results import Figure, beside_peer
 
 # The same columns from each. Asked for all of its 54, dftracer-utils takes many times longer.
 OURS = "name,cat,pid,tid,ts,dur,file,size"
@@ -54,7 +59,7 @@ def measure_everything(bench: Bench, run: Any, folder: Path) -> None:
     expect_same("data frame", totals(ours()), totals(theirs()))
     peer = seconds(theirs, least=1)
     name = "every event to pandas"
-    bench.record(Figure(name, seconds(ours), "s", "dftracer-utils", peer, least_speedup=10))
+    bench.record(beside_peer(name, seconds(ours), "dftracer-utils", peer, goal=1 / 10))
 
 
 def measure_small(bench: Bench, run: Any, place: list[str]) -> None:
@@ -64,10 +69,8 @@ def measure_small(bench: Bench, run: Any, place: list[str]) -> None:
 
     taken = seconds(command)
     for name, work in (("Arrow", query.to_arrow), ("pandas", query.to_pandas)):
-        figure = Figure(
-            f"small query to {name}", seconds(work), "s", "pfw-query", taken, most_ratio=1
-        )
-        bench.record(figure)
+        name = f"a small query to {name}"
+        bench.record(Figure(name, seconds(work), "the same in `pfw-query`", taken, goal=1))
 
 
 def measure_sql(bench: Bench, run: Any, folder: Path) -> None:
@@ -90,7 +93,7 @@ def measure_sql(bench: Bench, run: Any, folder: Path) -> None:
         best = min(seconds(partial(theirs, form)) for form in forms)
         goal = 1 if name in SIMPLE else None
         taken = seconds(partial(ours, own))
-        bench.record(Figure(f"run.sql: {name}", taken, "s", "DuckDB", best, most_ratio=goal))
+        bench.record(beside_peer(f"`run.sql`: {name}", taken, "DuckDB", best, goal=goal))
     peer.close()
 
 

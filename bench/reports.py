@@ -1,12 +1,18 @@
-"""pfw-report on big and huge."""
+"""Reports.
+
+`page` is the whole HTML page. A report is first run on an index that already holds the events'
+context. "The first time" is right after a build, when it must also work that out. On the
+long job, a report should need at most 3 times its memory on the training job, and `dlio` 10 times.
+"""
 
 import json
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from bench.lib import runs
-from bench.lib.builds import Build
-from bench.lib.harness import Bench, BenchError, expect_same, output, peak_bytes, seconds
+from bench.lib.builds import BUILDING, Build
+from bench.lib.harness import Bench, BenchError, cost, expect_same, output, peak_bytes, seconds
 from bench.lib.peers import Utils
 from bench.lib.questions import TEN
 from bench.lib.results import Figure
@@ -19,6 +25,10 @@ FROM_EVENTS = (
 # In builds. The others may take two.
 MOST_BUILDS = {"diagnose": 0.5, "page": 1}
 MOST_MEMORY = 256 << 20
+# Of the long job's memory to the training job's. The simulation alone needs every step at once.
+MOST_GROWTH = {"dlio": runs.HUGE_COPIES}
+USUAL_GROWTH = 3
+TABLE = "The training job"
 
 
 def command(bench: Bench, name: str, place: list[str]) -> list[str]:
@@ -53,43 +63,51 @@ def measure_replay(bench: Bench, place: list[str], built: float) -> None:
         reads = sum(log.read_bytes().count(b" read ") for log in Path(folder).glob("*.iolog"))
         wanted = bench.tool("pfw-query", "--count", "--op", "read", "--size", "1..", *place)
         expect_same("replay", reads, int(output(wanted)))
-        bench.record(Figure("replay", seconds(replay, least=1), "s", "build", built))
-        bench.record(Figure("replay, memory", peak_bytes(replay), "B", most=MOST_MEMORY))
+        taken, peak = cost(replay)
+        figure = Figure("`replay`", taken, BUILDING, built, table=TABLE)
+        bench.record(replace(figure, memory=peak, most_memory=MOST_MEMORY))
 
 
-def measure(bench: Bench) -> None:
-    big = runs.big(bench)
-    build = Build(bench, big)
+def measure_big(bench: Bench, big: Path) -> None:
+    build, place = Build(bench, big), bench.place(big)
     built = build.seconds()
-    place = bench.place(big)
     check(bench, place)
-    by_name = next(question for question in TEN if question.name == "by name")
+    by_name = next(question for question in TEN if question.name == "totals by name")
     peer = Utils(bench, big).seconds(by_name, place)
     if peer is None:
         raise BenchError("dftracer-utils could not group big by name")
 
-    for name in FROM_SUMMARIES:
-        taken = seconds(command(bench, name, place))
-        bench.record(Figure(name, taken, "s", "dftracer-utils group-by", peer, least_speedup=20))
-    for name in FROM_EVENTS:
-        taken = seconds(command(bench, name, place))
-        bench.record(Figure(name, taken, "s", "build", built, most_ratio=MOST_BUILDS.get(name, 2)))
+    for name in FROM_SUMMARIES + FROM_EVENTS:
+        report = command(bench, name, place)
+        taken = seconds(report)
+        if name in FROM_SUMMARIES:
+            figure = Figure(f"`{name}`", taken, "totals by name in dftracer-utils", peer, 1 / 20)
+        else:
+            figure = Figure(f"`{name}`", taken, BUILDING, built, MOST_BUILDS.get(name, 2))
+        bench.record(replace(figure, memory=peak_bytes(report), table=TABLE))
+
     for name, most in MOST_BUILDS.items():
         taken = seconds(command(bench, name, place), prepare=build.repeat)
-        bench.record(Figure(f"{name}, the first time", taken, "s", "build", built, most_ratio=most))
+        bench.record(Figure(f"`{name}`, the first time", taken, BUILDING, built, most, table=TABLE))
     measure_replay(bench, place, built)
 
-    huge = bench.indexed(runs.huge(bench))
-    for name in FROM_SUMMARIES + FROM_EVENTS:
-        on_big, on_huge = command(bench, name, place), command(bench, name, huge)
-        times = seconds(on_huge, least=1), seconds(on_big, least=1)
-        bench.record(Figure(f"huge: {name}", times[0], "s", "big", times[1]))
-        memory = peak_bytes(on_huge), peak_bytes(on_big)
-        label = f"huge: {name}, memory"
-        # Only the simulation needs every step and sample at once.
-        most = runs.HUGE_COPIES if name == "dlio" else 3
-        bench.record(Figure(label, memory[0], "B", "big", memory[1], most_ratio=most))
+
+def measure_huge(bench: Bench, big: Path, huge: Path) -> None:
+    def record(name: str, label: str, most_memory: int | None) -> None:
+        usual, usual_peak = cost(command(bench, name, bench.place(big)))
+        taken, peak = cost(command(bench, name, bench.place(huge)))
+        most_memory = most_memory or usual_peak * MOST_GROWTH.get(name, USUAL_GROWTH)
+        figure = Figure(label, taken, runs.TITLES["big"], usual, table="The long job")
+        bench.record(replace(figure, memory=peak, most_memory=most_memory))
+
     for name in MOST_BUILDS:
-        Build(bench, runs.huge(bench)).repeat()
-        peak = peak_bytes(command(bench, name, huge))
-        bench.record(Figure(f"huge: {name}, the first time, memory", peak, "B", most=MOST_MEMORY))
+        for run in big, huge:
+            Build(bench, run).repeat()
+        record(name, f"`{name}`, the first time", MOST_MEMORY)
+    for name in FROM_SUMMARIES + FROM_EVENTS:
+        record(name, f"`{name}`", None)
+
+
+def measure(bench: Bench) -> None:
+    measure_big(bench, runs.big(bench))
+    measure_huge(bench, runs.big(bench), runs.huge(bench))

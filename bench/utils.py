@@ -1,20 +1,31 @@
-"""The build and ten questions on big, beside dftracer-utils. Both print events as lines."""
+"""Beside dftracer-utils, on the training job.
+
+The questions are the first ten of the tables above, but both tools print events as whole lines.
+A question on which `dftracer_view` fails is left out.
+"""
+
+from dataclasses import replace
 
 from bench.lib import runs, tables
-from bench.lib.builds import Build
+from bench.lib.comparison import mean_figure
 from bench.lib.harness import Bench, seconds
 from bench.lib.peers import Utils, pfw_command
 from bench.lib.questions import TEN
-from bench.lib.results import Figure
+from bench.lib.results import Figure, beside_peer
+
+LEAST_SPEEDUP = 20
 
 
 def measure(bench: Bench) -> None:
     run = runs.big(bench)
-    built, utils = Build(bench, run).seconds(), Utils(bench, run)
-    bench.record(Figure("build", built, "s", "dftracer-utils", utils.build_seconds))
+    place, values, utils = bench.indexed(run), tables.values(bench, run), Utils(bench, run)
 
-    place, values = bench.place(run), tables.values(bench, run)
+    figures = []
     for question in (question.filled(values) for question in TEN):
         ours, theirs = seconds(pfw_command(bench, question, place)), utils.seconds(question, place)
-        peer = "dftracer-utils" + ("" if theirs else " fails")
-        bench.record(Figure(question.name, ours, "s", peer, theirs, least_speedup=20))
+        if theirs:
+            figures.append(beside_peer(question.name, ours, utils.name, theirs))
+
+    closest = max(figures, key=Figure.ratio)
+    bench.record(mean_figure(f"geometric mean of {len(figures)} questions", figures, utils.name))
+    bench.record(replace(closest, name=f"the closest: {closest.name}", goal=1 / LEAST_SPEEDUP))

@@ -1,4 +1,10 @@
-"""What pfw-view's page waits for, at each zoom from the whole run down to a millisecond."""
+"""The viewer.
+
+Each time is of the requests that the page waits for, taken at the server's socket. Each view is
+asked for the whole run, and at ever closer zooms down to a millisecond, of which the slowest is
+shown. The first picture includes the server's start. The run of 10,000 ranks is generated, with a
+trace for each rank.
+"""
 
 import gzip
 import http.client
@@ -15,8 +21,8 @@ from urllib.parse import urlencode, urlsplit
 
 from bench.lib import runs
 from bench.lib.generated import FIRST_TS
-from bench.lib.harness import Bench, BenchError, expect_same, output, seconds
-from bench.lib.results import Figure, human
+from bench.lib.harness import Action, Bench, BenchError, expect_same, output, seconds
+from bench.lib.results import Figure, beside_limit
 
 MOST_SECONDS = 0.1
 FIRST_PICTURE_SECONDS = 1
@@ -166,40 +172,44 @@ def first_picture(bench: Bench, place: list[str]) -> None:
         server.timeline(0, server.run["end"], rough=1)
 
 
-def measure_views(bench: Bench, run: Path) -> None:
-    def record(name: str, taken: float, most: float | None = MOST_SECONDS) -> None:
-        bench.record(Figure(f"{run.name}: {name}", taken, "s", most=most))
+def measure_views(bench: Bench, run: Path, table: str) -> None:
+    def record(name: str, taken: float, limit: float = MOST_SECONDS) -> None:
+        bench.record(beside_limit(name, taken, limit, table=table))
+
+    def record_later(name: str, work: Action) -> None:
+        """The page is in use meanwhile, so there is no goal."""
+        taken = seconds(work, budget=0, least=1)
+        bench.record(Figure(name, taken, "the first picture", first, table=table))
 
     place = bench.indexed(run)
-    record("first picture", seconds(partial(first_picture, bench, place)), FIRST_PICTURE_SECONDS)
+    first = seconds(partial(first_picture, bench, place))
+    record("the first picture", first, FIRST_PICTURE_SECONDS)
     with serving(bench, place) as server:
-        record("overview", seconds(server.overview))
+        record("the overview strip", seconds(server.overview))
         windows = list(server.windows())
         for window in windows:
             check(bench, server, place, *window)
         server.flame(*windows[0])
-        record("findings", seconds(partial(server.fetch, "findings"), 0, 1), None)
-        record(
-            "finding the main threads, once", seconds(partial(server.heat_map, 0, 1), 0, 1), None
-        )
+        record_later("the findings, which come later", partial(server.fetch, "findings"))
+        record_later("finding the main threads, once a filter", partial(server.heat_map, 0, 1))
 
-        views = [
-            server.timeline,
-            server.names,
-            server.side_tables,
-            server.heat_map,
-            server.flame,
-            server.files,
-        ]
-        for work in views + [server.budget] * (len(server.run["tracks"]) > HEAT_ROWS):
-            name = work.__name__.replace("_", " ")
-            times = {window: seconds(partial(work, *window), budget=0.1) for window in windows}
-            start, end = max(windows[1:], key=times.__getitem__)
-            record(f"{name}, whole run", times[windows[0]])
-            record(f"{name}, slowest zoom ({human((end - start) / 1e9, 's')})", times[start, end])
+        views = {
+            "the timeline": server.timeline,
+            "the table of names": server.names,
+            "the histogram and the slowest events": server.side_tables,
+            "the heat map": server.heat_map,
+            "the flame graph": server.flame,
+            "the table of files": server.files,
+        }
+        if len(server.run["tracks"]) > HEAT_ROWS:
+            views["the budget"] = server.budget
+        for name, work in views.items():
+            times = [seconds(partial(work, *window), budget=0.1) for window in windows]
+            record(f"{name}, whole run", times[0])
+            record(f"{name}, slowest zoom", max(times[1:]))
 
         sharpest = max(seconds(partial(server.timeline, *w, fine=1), 0, 1) for w in windows)
-        record("sharpening a timeline, slowest zoom", sharpest, None)
+        record("the timeline's finer second drawing, slowest zoom", sharpest)
 
 
 def measure_memory(bench: Bench, run: Path) -> None:
@@ -213,8 +223,8 @@ def measure_memory(bench: Bench, run: Path) -> None:
             sizes.append(server.resident_bytes())
 
     early, late = max(sizes[: len(sizes) // 4]), max(sizes[len(sizes) // 4 :])
-    name = f"{run.name}: memory over {2 * len(sizes):,} requests"
-    bench.record(Figure(name, late, "B", "the first quarter", early, most_ratio=MOST_GROWTH))
+    name, table = f"after {2 * len(sizes):,} requests", "Memory, on the training job"
+    bench.record(Figure(name, late, "the first quarter", early, MOST_GROWTH, "B", table=table))
 
 
 def measure(bench: Bench) -> None:
@@ -222,6 +232,6 @@ def measure(bench: Bench) -> None:
         bench.skip("pfw-view is not built")
         return
 
-    for run in runs.huge(bench), many_ranks(bench):
-        measure_views(bench, run)
+    measure_views(bench, runs.huge(bench), "The long job")
+    measure_views(bench, many_ranks(bench), f"{RANKS:,} ranks")
     measure_memory(bench, runs.big(bench))

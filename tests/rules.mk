@@ -275,14 +275,7 @@ check-release:
 check-thread:
 	@$(MAKE) $(THREAD_BUILD) TOOLS='pfw-index pfw-query pfw-import pfw-view' PYTEST='-m threads' pytest
 
-# Benchmarks
-#
-# make bench        every suite at full size; the first run makes about 15 GB of traces and tables
-# make bench-quick  a tenth of the size, for daily use
-# make bench-page   copy the latest results into docs/performance.md
-#
-# SUITES="engine indexing" picks some of bench/*.py, and may hold the options of python -m bench.
-# Traces, peers and results go to BENCH_DATA.
+# Benchmarks; see bench/README.md.
 
 DEBIAN_PACKAGES += isal strace time
 

@@ -5,7 +5,9 @@ from pathlib import Path
 
 from bench.lib.harness import Bench, execute, peak_bytes, seconds
 
+BUILDING = "building the index"
 MOST_MEMORY = 128 << 20
+MOST_OF_GZIP = 1 / 3
 
 
 class Build:

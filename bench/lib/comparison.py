@@ -7,6 +7,7 @@ import shutil
 import statistics
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from bench.lib.builds import Build
 from bench.lib.databases import ClickHouse, Database, DuckDB
 from bench.lib.harness import Bench, BenchError, output, warm_seconds
 from bench.lib.question import Question
-from bench.lib.results import Figure
+from bench.lib.results import Figure, beside_peer
 
 RUNS = ("big", "second", "wordy")
 LEAST_SPEEDUP = 2
@@ -103,14 +104,13 @@ class Comparison:
         ours, peers = warm_seconds(command), self.peer_seconds(question, rows)
         faster = min(peers, key=peers.__getitem__)
         return Figure(
-            question.name + ("" if question.needs_rows() else " (no rows)"),
+            question.name + ("" if question.needs_rows() else " (from totals)"),
             ours,
-            "s",
             faster,
             peers[faster],
-            least_speedup=LEAST_SPEEDUP,
+            goal=1 / LEAST_SPEEDUP,
             or_most=MOST_STARTUPS * self.startup,
-            table=self.run.name,
+            table=runs.TITLES[self.run.name].capitalize(),
             flags=question.pfw,
             peers=peers,
         )
@@ -123,12 +123,15 @@ def comparisons(bench: Bench) -> Iterator[Comparison]:
                 yield comparison
 
 
-def speedup(figure: Figure) -> float:
-    return (figure.against_value or 0) / figure.value
+def mean_figure(name: str, figures: list[Figure], against: str) -> Figure:
+    """The ratio of the geometric means is the geometric mean of the ratios."""
+    ours = statistics.geometric_mean(figure.value for figure in figures)
+    theirs = statistics.geometric_mean(figure.against_value for figure in figures)
+    return beside_peer(name, ours, against, theirs)
 
 
-def mean_speedup(run: Path, measured: dict[Question, Figure]) -> Figure:
-    speedups = [speedup(figure) for question, figure in measured.items() if question.needs_rows()]
-    name = f"geometric mean of the {len(speedups)} that need rows"
-    mean = statistics.geometric_mean(speedups)
-    return Figure(name, mean, "x", least=LEAST_MEAN_SPEEDUP, table=run.name)
+def mean_of_questions(measured: dict[Question, Figure]) -> Figure:
+    figures = [figure for question, figure in measured.items() if question.needs_rows()]
+    name = f"**geometric mean of the {len(figures)} that need events**"
+    mean = mean_figure(name, figures, "the faster peer")
+    return replace(mean, goal=1 / LEAST_MEAN_SPEEDUP)

@@ -1,12 +1,12 @@
 """Making data once, timing whole processes, and recording figures.
 
-A suite is a module of bench/ like this:
+A suite is a module of bench/ like this. Its docstring is the title and the words of its section.
 
     def measure(bench: Bench) -> None:
         run = runs.big(bench)
         ours = bench.tool("pfw-query", "--count", *bench.indexed(run))
         expect_same("count", int(output(ours)), peer_count)
-        bench.record(Figure("count", seconds(ours), "s", "a peer", peer_seconds, least_speedup=20))
+        bench.record(beside_peer("count", seconds(ours), "a peer", peer_seconds, goal=1 / 20))
 """
 
 import hashlib
@@ -162,6 +162,13 @@ def usage(command: Command, key: str) -> int:
 
 def peak_bytes(command: Command) -> int:
     return usage(command, "%M") * 1024
+
+
+def cost(command: Command) -> tuple[float, int]:
+    """The seconds and the peak memory of a single run, for work that is long."""
+    start = time.perf_counter()
+    peak = peak_bytes(command)
+    return time.perf_counter() - start, peak
 
 
 def files_under(folder: Path) -> list[Path]:

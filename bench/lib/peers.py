@@ -18,6 +18,7 @@ from bench.lib.harness import (
 from bench.lib.question import Question
 from bench.lib.runs import in_parallel
 
+INFLATING = "inflating the traces"
 # dftracer-utils would otherwise take the machine's memory on one of the questions.
 UTILS_MEMORY_BYTES = 12 << 30
 
@@ -33,7 +34,7 @@ def pfw_command(bench: Bench, question: Question, place: list[str]) -> list[str]
 
 
 class Utils:
-    """dftracer-utils."""
+    name = "dftracer-utils"
 
     def __init__(self, bench: Bench, run: Path):
         self.bench = bench

@@ -16,61 +16,61 @@ from bench.lib.question import (
 
 TEN = [
     ask(
-        "window",
+        "one name in a window",
         "--name compute --ts $window",
         f"{LIST} where name = 'compute' and {IN_WINDOW}",
         utils="""--query 'name == "compute"' --time-range $from,$to""",
     ),
     ask(
-        "rare",
+        "a rare name",
         "--name capture",
         f"{LIST} where name = 'capture'",
         utils="""--query 'name == "capture"'""",
     ),
     ask(
-        "slow",
+        "the slow reads",
         "--name read --dur $slow..",
         f"{LIST} where name = 'read' and dur >= $slow",
         utils="""--query 'name == "read" and dur >= $slow'""",
     ),
     ask(
-        "count",
+        "a count in a window",
         "--name read --ts $window --count",
         f"select count(*) from events where name = 'read' and {IN_WINDOW}",
         utils="""--query 'name == "read"' --time-range $from,$to --agg count""",
     ),
     ask(
-        "by name",
+        "totals by name",
         "--group-by name",
         "select name, count(*), sum(dur) from events group by 1 order by 3 desc, 1",
         utils="--group-by name --agg count,sum:dur",
     ),
     ask(
-        "p99",
+        "p99 by name",
         "--group-by name --agg p99:dur",
         *percentiles("dur", [99], "true", key="name"),
         utils="--group-by name --agg p99:dur",
     ),
     ask(
-        "by file",
+        "bytes by file",
         "--name read --group-by file --agg count,sum:size",
         *by_text("file", "count(*), sum(size)", "name = 'read'"),
         utils="""--query 'name == "read"' --group-by file_path --agg count,sum:ret""",
     ),
     ask(
-        "top ten",
+        "the ten longest calls",
         "--cat POSIX --sort -dur --limit 10",
         f"{LIST} where cat = 'POSIX' order by dur desc limit 10",
         utils="""--query 'cat == "POSIX" | sort -dur | take 10'""",
     ),
     ask(
-        "argument",
+        "one value of an argument",
         "--where 'args.image_idx == $image'",
         f"{LIST} where image_idx = $image",
         utils="--query 'args.image_idx == $image'",
     ),
     ask(
-        "over time",
+        "bytes each second",
         "--name read --bucket 1s --agg count,sum:size",
         f"select {bucket(10**6)}, count(*), sum(size) from events where name = 'read' "
         "group by 1 order by 1",
@@ -82,12 +82,12 @@ POSIX_FILES = "from events where cat = 'POSIX' and file_id > 0 group by 1 order 
 
 TWENTY = [
     ask(
-        "nothing to prune",
+        "a count by duration",
         "--dur 2us..9us --count",
         "select count(*) from events where dur >= 2 and dur < 9",
     ),
     ask(
-        "negation",
+        "a negated test",
         "--where 'not (name == read or dur < 3us)' --group-by cat",
         "select cat, count(*), sum(dur) from events where not (name = 'read' or dur < 3) "
         "group by 1 order by 3 desc, 1",
@@ -143,14 +143,18 @@ TWENTY = [
         "select count(distinct dur) from events",
         "select count(*) from (select dur from events group by 1)",
     ),
-    ask("busy", "--cat POSIX --group-by pid --agg busy", *busy("pid", "cat = 'POSIX'")),
     ask(
-        "full sort",
+        "busy time by process",
+        "--cat POSIX --group-by pid --agg busy",
+        *busy("pid", "cat = 'POSIX'"),
+    ),
+    ask(
+        "a full sort",
         "--sort ts --fields ts,dur,name",
         "select ts, dur, name from events order by ts",
     ),
     ask(
-        "fine buckets",
+        "buckets of 1 ms",
         "--bucket 1ms --agg count,max:dur",
         f"select {bucket(1000)}, count(*), max(dur) from events group by 1 order by 1",
     ),
@@ -170,7 +174,7 @@ TWENTY = [
         *by_text("file", "low_median(dur)", "name = 'read'"),
     ),
     ask(
-        "by thread",
+        "totals by thread",
         "--group-by pid,tid --agg count,min:ts,max:end",
         "select pid, tid, count(*), min(ts), max(ts + dur) from events "
         "group by 1, 2 order by 3 desc, 1, 2",
@@ -181,7 +185,7 @@ TWENTY = [
         "select size, count(*), sum(dur) from events where size >= 1 group by 1 order by 2 desc, 1",
     ),
     ask(
-        "running in a window",
+        "what runs in a window",
         "--during $window --group-by cat",
         "select cat, count(*), sum(dur) from events where ts < $to and "
         "(ts >= $from or ts + dur > $from) group by 1 order by 3 desc, 1",

@@ -197,6 +197,17 @@ def old(bench: Bench) -> Path:
 NAMED: dict[str, Callable[[Bench], Path]] = {
     make.__name__: make for make in (big, second, wordy, paths, old, one, huge, most)
 }
+# What the page calls them; bench/method.md says what each is.
+TITLES = {
+    "big": "the training job",
+    "second": "the second job",
+    "wordy": "many texts and reals",
+    "paths": "5 M paths",
+    "old": "an old tracer's job",
+    "one": "one gzip member",
+    "huge": "the long job",
+    "most": "200,000 tiny traces",
+}
 
 
 # Made-up traces that differ in one way from a plain one. Each gives an event's lines.
