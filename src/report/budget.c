@@ -2,7 +2,7 @@
 #include "report/budget_advice.h"
 #include "report/budget_shares.h"
 #include "report/budget_walk.h"
-#include "report/makers.h"
+#include "report/kinds.h"
 #include "report/rank_rows.h"
 #include "report/stragglers.h"
 
@@ -179,7 +179,7 @@ static void note_method(pfw_reporter *reporter, const char *own_spans)
                       pfw_computing_note(reporter));
 }
 
-pfw_status pfw_make_budget(pfw_reporter *reporter, pfw_error *error)
+static pfw_status make_budget(pfw_reporter *reporter, pfw_error *error)
 {
     pfw_stragglers found;
     const pfw_table *epochs;
@@ -207,3 +207,11 @@ pfw_status pfw_make_budget(pfw_reporter *reporter, pfw_error *error)
     note_method(reporter, own_spans);
     return PFW_OK;
 }
+
+const pfw_report_kind PFW_BUDGET_REPORT = {
+    .heading = "Where each rank's time went",
+    .make = make_budget,
+    .example = "run/ --during 10s..20s",
+    .applies_to = PFW_WITH_DURATIONS,
+    .make_in_page = pfw_make_budget_with_heat_maps,
+};

@@ -1,5 +1,5 @@
 /* What got slower from one run to another, by how much, and whether that is more than noise. */
-#include "report/makers.h"
+#include "report/kinds.h"
 
 #include <math.h>
 
@@ -490,7 +490,7 @@ static pfw_status check_gate(const comparison *state, pfw_error *error)
     return PFW_OK;
 }
 
-pfw_status pfw_make_compare(pfw_reporter *reporter, pfw_error *error)
+static pfw_status make_compare(pfw_reporter *reporter, pfw_error *error)
 {
     comparison state = {.reporter = reporter};
 
@@ -503,9 +503,23 @@ pfw_status pfw_make_compare(pfw_reporter *reporter, pfw_error *error)
     return reporter->options->fail_on ? check_gate(&state, error) : PFW_OK;
 }
 
-pfw_status pfw_check_compare(const pfw_report_options *options, pfw_error *error)
+static pfw_status check_options(const pfw_report_options *options, pfw_error *error)
 {
     double share;
 
     return options->fail_on ? parse_share(options->fail_on, &share, error) : PFW_OK;
 }
+
+static const pfw_report_option OPTIONS[] = {
+    {"fail-on", "SHARE", PFW_REPORT_TEXT, PFW_REPORT_MEMBER(fail_on),
+     "exit with 3 if B is this much slower"},
+    {0},
+};
+
+const pfw_report_kind PFW_COMPARE_REPORT = {
+    .heading = "What changed",
+    .make = make_compare,
+    .example = "before/ after/ --fail-on 10%",
+    .options = OPTIONS,
+    .check = check_options,
+};

@@ -1,7 +1,7 @@
 /* Which program read what another had written. */
 #include "report/file_flows.h"
 #include "report/io_tables.h"
-#include "report/makers.h"
+#include "report/kinds.h"
 
 #define IS_FOLLOWED "kind != aggregated and has(file) and not " PFW_IS_SYSTEM_FILE
 
@@ -152,7 +152,7 @@ static pfw_status note_none(pfw_reporter *reporter, pfw_error *error)
     return PFW_OK;
 }
 
-pfw_status pfw_make_dataflow(pfw_reporter *reporter, pfw_error *error)
+static pfw_status make_dataflow(pfw_reporter *reporter, pfw_error *error)
 {
     const char *followed = spell_test(reporter, "read, write, copy",
                                       PFW_OPENING_CALLS "," PFW_RENAMING_CALLS "," PFW_LINKING_CALLS
@@ -183,3 +183,9 @@ pfw_status pfw_make_dataflow(pfw_reporter *reporter, pfw_error *error)
     return flows->row_count > 0 ? note_largest(reporter, programs, error)
                                 : note_none(reporter, error);
 }
+
+const pfw_report_kind PFW_DATAFLOW_REPORT = {
+    .heading = "Which program fed which",
+    .make = make_dataflow,
+    .applies_to = PFW_ROLE(WRITE) | PFW_ROLE(COPY),
+};

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "base/number.h"
-#include "report/makers.h"
+#include "report/kinds.h"
 #include "report/measure.h"
 #include "write/cell.h"
 
@@ -224,7 +224,7 @@ static pfw_status fit_selection(pfw_reporter *reporter, const pfw_expression *te
     return status;
 }
 
-pfw_status pfw_make_fit(pfw_reporter *reporter, pfw_error *error)
+static pfw_status make_fit(pfw_reporter *reporter, pfw_error *error)
 {
     size_t names = reporter->totals->row_count;
 
@@ -235,8 +235,18 @@ pfw_status pfw_make_fit(pfw_reporter *reporter, pfw_error *error)
     return PFW_OK;
 }
 
-pfw_status pfw_make_compute_fit(pfw_reporter *reporter, pfw_error *error)
+static pfw_status make_compute_fit(pfw_reporter *reporter, pfw_error *error)
 {
     return fit_selection(reporter, pfw_reporter_roles(reporter, PFW_ROLE(COMPUTE)),
                          "compute events", error);
 }
+
+const pfw_report_kind PFW_FIT_REPORT = {
+    .heading = "Fitted models",
+    .make = make_fit,
+    .example = "run/ --name compute",
+    .options = PFW_MEASURE_OPTIONS,
+    .check = pfw_check_measure,
+    .applies_to = PFW_ROLE(COMPUTE),
+    .make_in_page = make_compute_fit,
+};

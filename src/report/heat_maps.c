@@ -1,7 +1,7 @@
 /* The budget of each rank over time. Communication has no map: it is long for the ranks that wait,
  * and the parts here are long for the rank that they wait for. */
 #include "report/budget_tables.h"
-#include "report/makers.h"
+#include "report/kinds.h"
 #include "write/scale.h"
 
 enum {
@@ -99,7 +99,7 @@ pfw_status pfw_make_budget_with_heat_maps(pfw_reporter *reporter, pfw_error *err
     const pfw_table *pieces;
     int64_t bucket_ns;
 
-    PFW_TRY(pfw_make_budget(reporter, error));
+    PFW_TRY(PFW_BUDGET_REPORT.make(reporter, error));
     PFW_TRY(pfw_budget_ranks(reporter, &ranks, error));
     PFW_TRY(choose_bucket(reporter, ranks, &bucket_ns, error));
     /* Separate jobs share no time. */

@@ -1,9 +1,9 @@
 /* How a field is distributed, in powers of two. */
 #include "report/bins.h"
-#include "report/makers.h"
+#include "report/kinds.h"
 #include "report/measure.h"
 
-pfw_status pfw_make_histogram(pfw_reporter *reporter, pfw_error *error)
+static pfw_status make_histogram(pfw_reporter *reporter, pfw_error *error)
 {
     pfw_field field;
     pfw_histogram bins;
@@ -21,3 +21,12 @@ pfw_status pfw_make_histogram(pfw_reporter *reporter, pfw_error *error)
         pfw_measure_warn_empty(reporter, &field);
     return PFW_OK;
 }
+
+const pfw_report_kind PFW_HISTOGRAM_REPORT = {
+    .heading = "Distribution",
+    .make = make_histogram,
+    .example = "run/ --op read --field size",
+    .options = PFW_MEASURE_OPTIONS,
+    .check = pfw_check_measure,
+    .applies_to = PFW_WITH_DURATIONS,
+};

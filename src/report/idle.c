@@ -1,5 +1,5 @@
 /* Idle time of each CPU and run time of each task, from a kernel trace. */
-#include "report/makers.h"
+#include "report/kinds.h"
 
 #include "report/join.h"
 #include "report/losses.h"
@@ -381,7 +381,7 @@ static pfw_status write_schedule(schedule *state, pfw_error *error)
     return write_tasks(state, estimated > 0, error);
 }
 
-pfw_status pfw_make_idle(pfw_reporter *reporter, pfw_error *error)
+static pfw_status make_idle(pfw_reporter *reporter, pfw_error *error)
 {
     static const pfw_column stretches[] = {{.name = "tid", .type = PFW_TYPE_ID},
                                            {.name = "cpu", .type = PFW_TYPE_ID},
@@ -403,3 +403,10 @@ pfw_status pfw_make_idle(pfw_reporter *reporter, pfw_error *error)
     free(state.cpus.items);
     return status;
 }
+
+const pfw_report_kind PFW_IDLE_REPORT = {
+    .heading = "Idle CPUs and running tasks",
+    .make = make_idle,
+    .example = "trace.dat",
+    .applies_to = PFW_ROLE(SWITCH),
+};

@@ -3,7 +3,7 @@
 #include "report/bins.h"
 #include "report/io_tables.h"
 #include "report/join.h"
-#include "report/makers.h"
+#include "report/kinds.h"
 #include "report/slices.h"
 
 #define KIND_ORDER "if(op == read, 0, if(op == write, 1, if(op == copy, 2, if(op == sync, 3, 4))))"
@@ -353,7 +353,7 @@ static pfw_status check_interval(pfw_io_report *io, pfw_error *error)
     return PFW_OK;
 }
 
-pfw_status pfw_make_io(pfw_reporter *reporter, pfw_error *error)
+static pfw_status make_io(pfw_reporter *reporter, pfw_error *error)
 {
     pfw_io_report io = {.reporter = reporter};
 
@@ -381,3 +381,17 @@ pfw_status pfw_make_io(pfw_reporter *reporter, pfw_error *error)
         "spread evenly over its duration. Reread is the bytes read over the distinct ones.");
     return PFW_OK;
 }
+
+static const pfw_report_option OPTIONS[] = {
+    {"bucket", "TIME", PFW_REPORT_DURATION, PFW_REPORT_MEMBER(bucket_ns),
+     "the step of bandwidth over time"},
+    {0},
+};
+
+const pfw_report_kind PFW_IO_REPORT = {
+    .heading = "Input and output",
+    .make = make_io,
+    .example = "run/ --table files -o files.csv",
+    .options = OPTIONS,
+    .applies_to = PFW_ROLES_OF_IO,
+};

@@ -1,5 +1,5 @@
 /* Pairs the events that send with those that receive: equal keys, first in, first out. */
-#include "report/makers.h"
+#include "report/kinds.h"
 
 #include <inttypes.h>
 
@@ -46,7 +46,7 @@ static size_t turn_column(const matching *state)
     return state->keys.count + (state->has_flows ? PFW_COUNT_OF(FLOW_SCOPE) : 0);
 }
 
-pfw_status pfw_check_latency(const pfw_report_options *options, pfw_error *error)
+static pfw_status check_options(const pfw_report_options *options, pfw_error *error)
 {
     const char *wheres[] = {options->from_where, options->to_where};
     pfw_selection *selection;
@@ -275,7 +275,7 @@ static pfw_status match(matching *state, pfw_error *error)
     return write_histogram(state, error);
 }
 
-pfw_status pfw_make_latency(pfw_reporter *reporter, pfw_error *error)
+static pfw_status make_latency(pfw_reporter *reporter, pfw_error *error)
 {
     matching state = {.reporter = reporter, .key_columns = ""};
     pfw_table *arguments;
@@ -293,3 +293,23 @@ pfw_status pfw_make_latency(pfw_reporter *reporter, pfw_error *error)
     }
     return match(&state, error);
 }
+
+static const pfw_report_option OPTIONS[] = {
+    {"from", "NAME", PFW_REPORT_TEXT, PFW_REPORT_MEMBER(from), "the events that send"},
+    {"to", "NAME", PFW_REPORT_TEXT, PFW_REPORT_MEMBER(to), "the events that receive"},
+    {"key", "FIELDS", PFW_REPORT_TEXT, PFW_REPORT_MEMBER(key),
+     "the arguments or fields that a pair shares"},
+    {"from-where", "EXPR", PFW_REPORT_TEXT, PFW_REPORT_MEMBER(from_where),
+     "a test of the senders alone"},
+    {"to-where", "EXPR", PFW_REPORT_TEXT, PFW_REPORT_MEMBER(to_where),
+     "a test of the receivers alone"},
+    {0},
+};
+
+const pfw_report_kind PFW_LATENCY_REPORT = {
+    .heading = "Message latency",
+    .make = make_latency,
+    .example = "run/ --from send --to receive --key sender,number",
+    .options = OPTIONS,
+    .check = check_options,
+};

@@ -1,5 +1,11 @@
 #include "report/measure.h"
 
+const pfw_report_option PFW_MEASURE_OPTIONS[] = {
+    {"field", "FIELD", PFW_REPORT_TEXT, PFW_REPORT_MEMBER(field),
+     "dur (the default), size, args.KEY"},
+    {0},
+};
+
 pfw_status pfw_measure_parse(const pfw_report_options *options, pfw_arena *storage,
                              pfw_field *field, pfw_error *error)
 {

@@ -3,7 +3,9 @@
 #define PFW_REPORT_MEASURE_H
 
 #include "expr/field.h"
-#include "report/reporter.h"
+#include "report/kinds.h"
+
+extern const pfw_report_option PFW_MEASURE_OPTIONS[];
 
 PFW_MUST_USE pfw_status pfw_check_measure(const pfw_report_options *options, pfw_error *error);
 

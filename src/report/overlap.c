@@ -1,6 +1,6 @@
 /* How much loading and I/O compute did not hide. */
 #include "report/budget_advice.h"
-#include "report/makers.h"
+#include "report/kinds.h"
 #include "report/rank_rows.h"
 #include "report/rank_unions.h"
 
@@ -61,7 +61,7 @@ static pfw_status note_verdict(pfw_reporter *reporter, const pfw_table *ranks,
     return PFW_OK;
 }
 
-pfw_status pfw_make_overlap(pfw_reporter *reporter, pfw_error *error)
+static pfw_status make_overlap(pfw_reporter *reporter, pfw_error *error)
 {
     /* Each list is cut short of communication where no GPU does any. */
     bool communicates = reporter->roles & PFW_ROLE(GPU_COMMUNICATION);
@@ -97,3 +97,9 @@ pfw_status pfw_make_overlap(pfw_reporter *reporter, pfw_error *error)
         pfw_computing_note(reporter));
     return PFW_OK;
 }
+
+const pfw_report_kind PFW_OVERLAP_REPORT = {
+    .heading = "What compute did not hide",
+    .make = make_overlap,
+    .applies_to = PFW_ROLE(COMPUTE),
+};

@@ -1,7 +1,7 @@
 /* The time that the slowest process spent in each phase of training. */
 #include "exec/aggregate/time_axis.h"
 #include "report/budget_advice.h"
-#include "report/makers.h"
+#include "report/kinds.h"
 
 /* The POSIX category takes the place after the last phase. */
 enum {
@@ -139,7 +139,7 @@ static void write_phases(pfw_reporter *reporter, const pfw_table *slowest, const
     }
 }
 
-pfw_status pfw_make_phases(pfw_reporter *reporter, pfw_error *error)
+static pfw_status make_phases(pfw_reporter *reporter, pfw_error *error)
 {
     pfw_table *sums;
     pfw_table *slowest;
@@ -162,3 +162,9 @@ pfw_status pfw_make_phases(pfw_reporter *reporter, pfw_error *error)
             : "");
     return PFW_OK;
 }
+
+const pfw_report_kind PFW_PHASES_REPORT = {
+    .heading = "Phases of training",
+    .make = make_phases,
+    .applies_to = PFW_ROLE(PREPROCESS) - PFW_ROLE(ROOT),
+};

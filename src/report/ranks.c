@@ -1,6 +1,6 @@
 /* Which rank is slow, and from what. */
 #include "report/budget_advice.h"
-#include "report/makers.h"
+#include "report/kinds.h"
 #include "report/rank_rows.h"
 #include "report/rank_unions.h"
 #include "report/stragglers.h"
@@ -92,7 +92,7 @@ static pfw_status note_verdict(pfw_reporter *reporter, const pfw_table *rows,
     return PFW_OK;
 }
 
-pfw_status pfw_make_ranks(pfw_reporter *reporter, pfw_error *error)
+static pfw_status make_ranks(pfw_reporter *reporter, pfw_error *error)
 {
     static const char *const shown[] = {"rank",  "host",      "compute", "waiting", "io",
                                         "bytes", "straggler", "cause",   NULL};
@@ -128,3 +128,10 @@ pfw_status pfw_make_ranks(pfw_reporter *reporter, pfw_error *error)
         pfw_computing_note(reporter));
     return PFW_OK;
 }
+
+const pfw_report_kind PFW_RANKS_REPORT = {
+    .heading = "Which rank is slow",
+    .make = make_ranks,
+    .applies_to = PFW_ROLE(COMPUTE) | PFW_ROLE(WAIT) | PFW_ROLES_OF_IO | PFW_ROLE(OPERATOR) |
+                  PFW_ROLE(GPU_COMPUTE),
+};

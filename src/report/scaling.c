@@ -4,7 +4,7 @@
 #include "base/table.h"
 #include "base/texts.h"
 #include "report/budget_shares.h"
-#include "report/makers.h"
+#include "report/kinds.h"
 
 #define TRANSFERS (PFW_ROLE(READ) | PFW_ROLE(WRITE) | PFW_ROLE(COPY))
 /* Work within this factor of equal, or of the ratio of the ranks, is called so. */
@@ -246,7 +246,7 @@ static void note_verdict(pfw_reporter *reporter, const pfw_table *table, size_t 
     note_work(reporter, table, row, work);
 }
 
-pfw_status pfw_make_scaling(pfw_reporter *reporter, pfw_error *error)
+static pfw_status make_scaling(pfw_reporter *reporter, pfw_error *error)
 {
     const pfw_section_spec spec = {
         "scaling",
@@ -279,3 +279,9 @@ pfw_status pfw_make_scaling(pfw_reporter *reporter, pfw_error *error)
         work.grows ? "the same, as in weak scaling" : "speedup over the ratio of their ranks");
     return PFW_OK;
 }
+
+const pfw_report_kind PFW_SCALING_REPORT = {
+    .heading = "How the job scales",
+    .make = make_scaling,
+    .example = "n2/ n4/ n8/",
+};

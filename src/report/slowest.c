@@ -1,6 +1,6 @@
 /* The slowest single calls, and where and when each was made: those of I/O or, in a run that has
  * none, those with most self time, since the longest spans merely hold the rest. */
-#include "report/makers.h"
+#include "report/kinds.h"
 
 enum {
     SHOWN_CALLS = 10

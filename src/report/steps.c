@@ -3,7 +3,7 @@
 
 #include "report/budget_advice.h"
 #include "report/budget_shares.h"
-#include "report/makers.h"
+#include "report/kinds.h"
 #include "report/rank_rows.h"
 
 enum {
@@ -383,7 +383,7 @@ static pfw_status note_jobs(const period_report *epochs, const period_report *st
     return PFW_OK;
 }
 
-pfw_status pfw_make_steps(pfw_reporter *reporter, pfw_error *error)
+static pfw_status make_steps(pfw_reporter *reporter, pfw_error *error)
 {
     pfw_section_spec spec = {"epochs",
                              "Each epoch, on the average rank",
@@ -420,3 +420,10 @@ pfw_status pfw_make_steps(pfw_reporter *reporter, pfw_error *error)
                                            : "");
     return PFW_OK;
 }
+
+const pfw_report_kind PFW_STEPS_REPORT = {
+    .heading = "Epochs and steps",
+    .make = make_steps,
+    .example = "run/ --phase step=timestep",
+    .applies_to = PFW_ROLE(EPOCH) | PFW_ROLE(STEP),
+};

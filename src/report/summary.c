@@ -3,7 +3,7 @@
 #include "report/diagnose/overview.h"
 #include "report/gpu/gpus.h"
 #include "report/join.h"
-#include "report/makers.h"
+#include "report/kinds.h"
 #include "report/problems.h"
 
 #include "exec/threads.h"
@@ -231,7 +231,7 @@ static void write_threads(pfw_reporter *reporter, const pfw_table *threads)
         &shown);
 }
 
-pfw_status pfw_make_summary(pfw_reporter *reporter, pfw_error *error)
+static pfw_status make_summary(pfw_reporter *reporter, pfw_error *error)
 {
     const pfw_section_spec names = {"names", "Names", .shown = 8, .hides_empty = true,
                                     .spare = {"cat"}};
@@ -260,3 +260,9 @@ pfw_status pfw_make_summary(pfw_reporter *reporter, pfw_error *error)
     pfw_reporter_note(reporter, PFW_NOTE_METHOD, "Sums count nested events at every level.");
     return PFW_OK;
 }
+
+const pfw_report_kind PFW_SUMMARY_REPORT = {
+    .heading = "The run",
+    .make = make_summary,
+    .example = "run/ -o report.html",
+};

@@ -5,7 +5,7 @@
 #include "base/table.h"
 #include "base/texts.h"
 #include "report/call_tree.h"
-#include "report/makers.h"
+#include "report/kinds.h"
 
 /* A path's text is its whole ancestry, so a deep tree of long names could fill any memory. */
 static const size_t MOST_PATH_BYTES = (size_t)1 << 30;
@@ -233,7 +233,7 @@ static pfw_status build_callers(pfw_reporter *reporter, pfw_tree *tree, pfw_erro
     return status;
 }
 
-pfw_status pfw_make_tree(pfw_reporter *reporter, pfw_error *error)
+static pfw_status make_tree(pfw_reporter *reporter, pfw_error *error)
 {
     const pfw_report_options *options = reporter->options;
     pfw_tree tree = {0};
@@ -250,3 +250,17 @@ pfw_status pfw_make_tree(pfw_reporter *reporter, pfw_error *error)
     free(tree.nodes.items);
     return status;
 }
+
+static const pfw_report_option OPTIONS[] = {
+    {"callers", "NAME", PFW_REPORT_TEXT, PFW_REPORT_MEMBER(callers),
+     "who calls these, innermost first"},
+    {0},
+};
+
+const pfw_report_kind PFW_TREE_REPORT = {
+    .heading = "How calls nest",
+    .make = make_tree,
+    .example = "run/ --rank 1 -o flame.svg",
+    .options = OPTIONS,
+    .applies_to = PFW_WITH_DURATIONS,
+};

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "model/claims.h"
+#include "report/kinds.h"
 #include "report/notes.h"
 #include "write/output_stream.h"
 
@@ -10,28 +11,10 @@ enum {
     EXIT_REGRESSED = 3
 };
 
+#define HELP_OF(definition, name, help) "  " name ": " help "\n"
+
 static const pfw_manual MANUAL = {
-    .about = "Answers the standard questions about a DFTracer run.\n"
-             "\n"
-             "  summary    what slowed the run most, what it is, whether it is whole (default)\n"
-             "  diagnose   why the job was slow, what to do, and the evidence\n"
-             "  budget     where each rank's wall time went\n"
-             "  steps      the same by epoch and step, and whom the others waited for\n"
-             "  phases     the time in each phase of training\n"
-             "  ranks      which rank is slow, and from what\n"
-             "  overlap    how much loading and I/O compute did not hide\n"
-             "  gpu        kernels, launches, copies, and why the GPUs were idle\n"
-             "  io         calls, bytes and bandwidth by operation, rank, file, size and time\n"
-             "  dataflow   which program wrote the files that another read\n"
-             "  tree       time by call path, and flame graphs\n"
-             "  histogram  a field in powers of two\n"
-             "  fit        the distribution that describes a field best\n"
-             "  compare    what got slower from run A to run B\n"
-             "  scaling    speedup and efficiency over runs of several sizes\n"
-             "  dlio       a DLIO workload that behaves like the run\n"
-             "  replay     a job for fio that repeats the I/O, with or without its pauses\n"
-             "  latency    the time from sends to their receives\n"
-             "  idle       idle time of CPUs and run time of tasks, in a kernel trace\n",
+    .about = "Answers the standard questions about a DFTracer run.\n\n" PFW_REPORT_KINDS(HELP_OF),
     .examples = "pfw-report run/\n"
                 "pfw-report run/ -o report.html\n"
                 "pfw-report diagnose run/\n"
@@ -233,7 +216,7 @@ pfw_status pfw_report_command_start(pfw_report_command *command, const char *nam
     const pfw_option_group groups[] = {
         PFW_SELECTION_GROUP(&command->tool),
         {"Output", PFW_REPORT_OUTPUT_OPTIONS, &command->request},
-        {"For one report", PFW_REPORT_OPTIONS, &command->request},
+        {"For one report", command->own_options, &command->request},
         PFW_RUN_GROUPS(&command->tool),
         {0},
     };
@@ -242,6 +225,7 @@ pfw_status pfw_report_command_start(pfw_report_command *command, const char *nam
         (pfw_report_command){.tool.manual = &command->manual, .manual = MANUAL, .arguments = argv};
     for (size_t at = 0; at < PFW_MOST_REPORTS; at++)
         command->names[at] = pfw_report_name(at);
+    pfw_report_list_options(command->own_options);
     command->manual.name = name;
     command->manual.usage = usage;
     command->manual.commands = command->names;

@@ -13,6 +13,7 @@ typedef struct {
     pfw_tool tool;
     pfw_manual manual;
     const char *names[PFW_MOST_REPORTS + 1];
+    pfw_option own_options[PFW_MOST_REPORT_OPTIONS + 1];
     pfw_report_request request;
     char **arguments;
     PFW_ARRAY(pfw_run *) runs;

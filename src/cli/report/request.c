@@ -1,10 +1,12 @@
 #include "cli/report/request.h"
 
+#include <assert.h>
 #include <unistd.h>
 
 #include "base/endings.h"
 #include "base/interrupt.h"
 #include "base/suggest.h"
+#include "report/kinds.h"
 
 #define AT(member) offsetof(pfw_report_request, member)
 
@@ -21,30 +23,25 @@ const pfw_option PFW_REPORT_OUTPUT_OPTIONS[] = {
     {0},
 };
 
-const pfw_option PFW_REPORT_OPTIONS[] = {
-    {"field", 0, "FIELD", pfw_option_text, AT(options.field),
-     "histogram, fit: dur (the default), size, args.KEY"},
-    {"bucket", 0, "TIME", pfw_option_duration, AT(options.bucket_ns),
-     "io: the step of bandwidth over time"},
-    {"callers", 0, "NAME", pfw_option_text, AT(options.callers),
-     "tree: who calls these, innermost first"},
-    {"fail-on", 0, "SHARE", pfw_option_text, AT(options.fail_on),
-     "compare: exit with 3 if B is this much slower"},
-    {"dialect", 0, "DIALECT", pfw_option_text, AT(options.dialect),
-     "dlio: 2.0 (the default), main or fork"},
-    {"seed", 0, "N", pfw_option_count, AT(options.seed), "dlio: the seed of the simulation"},
-    {"root", 0, "DIR", pfw_option_text, AT(options.root),
-     "replay: the folder under which fio reads and writes"},
-    {"from", 0, "NAME", pfw_option_text, AT(options.from), "latency: the events that send"},
-    {"to", 0, "NAME", pfw_option_text, AT(options.to), "latency: the events that receive"},
-    {"key", 0, "FIELDS", pfw_option_text, AT(options.key),
-     "latency: the arguments or fields that a pair shares"},
-    {"from-where", 0, "EXPR", pfw_option_text, AT(options.from_where),
-     "latency: a test of the senders alone"},
-    {"to-where", 0, "EXPR", pfw_option_text, AT(options.to_where),
-     "latency: a test of the receivers alone"},
-    {0},
-};
+void pfw_report_list_options(pfw_option options[PFW_MOST_REPORT_OPTIONS + 1])
+{
+    static pfw_option_setter *const setters[] = {[PFW_REPORT_FLAG] = pfw_option_flag,
+                                                 [PFW_REPORT_TEXT] = pfw_option_text,
+                                                 [PFW_REPORT_COUNT] = pfw_option_count,
+                                                 [PFW_REPORT_DURATION] = pfw_option_duration};
+    const pfw_report_option *own;
+    size_t at = 0;
+
+    for (; (own = pfw_report_option_at(at)); at++) {
+        assert(at < PFW_MOST_REPORT_OPTIONS);
+        options[at] = (pfw_option){.name = own->name,
+                                   .value_name = own->value_name,
+                                   .set = setters[own->value],
+                                   .offset = AT(options) + own->offset,
+                                   .help = own->help};
+    }
+    options[at] = (pfw_option){0};
+}
 
 /* In the order of pfw_report_format. */
 static const char *const FORMATS[] = {"table",  "json", "csv",  "tsv", "html",

@@ -5,7 +5,7 @@
 #include "exec/aggregate/time_axis.h"
 #include "report/diagnose/jobs.h"
 #include "report/diagnose/rules.h"
-#include "report/makers.h"
+#include "report/kinds.h"
 
 /* Each job costs its own questions, and nobody reads more verdicts than this. */
 enum {
@@ -222,7 +222,7 @@ pfw_status pfw_diagnose(pfw_reporter *reporter, size_t most, pfw_job_describer *
     return self.run.status;
 }
 
-pfw_status pfw_make_diagnose(pfw_reporter *reporter, pfw_error *error)
+static pfw_status make_diagnose(pfw_reporter *reporter, pfw_error *error)
 {
     uint64_t limit = reporter->options->limit;
 
@@ -236,3 +236,9 @@ pfw_status pfw_make_diagnose(pfw_reporter *reporter, pfw_error *error)
                       100 * PFW_LEAST_SHARE, 100 * PFW_SAFETY_SHARE);
     return PFW_OK;
 }
+
+const pfw_report_kind PFW_DIAGNOSE_REPORT = {
+    .heading = "Why the job was slow",
+    .make = make_diagnose,
+    .applies_to = PFW_ALWAYS,
+};

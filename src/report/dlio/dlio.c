@@ -1,6 +1,6 @@
 /* A DLIO workload that acts like the traced job: fit, simulate, tune, and say how close it is. */
 #include "base/clock.h"
-#include "report/makers.h"
+#include "report/kinds.h"
 
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_randist.h>
@@ -51,7 +51,7 @@ static pfw_status find_dialect(const pfw_report_options *options, pfw_dlio_diale
     return PFW_OK;
 }
 
-pfw_status pfw_check_dlio(const pfw_report_options *options, pfw_error *error)
+static pfw_status check_options(const pfw_report_options *options, pfw_error *error)
 {
     pfw_dlio_dialect dialect;
 
@@ -297,7 +297,7 @@ static pfw_status make_workload(pfw_reporter *reporter, workload *made, pfw_erro
     return PFW_OK;
 }
 
-pfw_status pfw_make_dlio(pfw_reporter *reporter, pfw_error *error)
+static pfw_status make_dlio(pfw_reporter *reporter, pfw_error *error)
 {
     workload made = {0};
     pfw_status status = make_workload(reporter, &made, error);
@@ -306,3 +306,50 @@ pfw_status pfw_make_dlio(pfw_reporter *reporter, pfw_error *error)
     pfw_sample_free(&made.simulated.step_times);
     return status;
 }
+
+/* A page is still worth having where the trace cannot give a workload. */
+static pfw_status make_dlio_or_warn(pfw_reporter *reporter, pfw_error *error)
+{
+    pfw_status status = make_dlio(reporter, error);
+
+    if (status != PFW_BAD_INPUT)
+        return status;
+    pfw_reporter_note(reporter, PFW_NOTE_WARNING, "%s", error->message);
+    return PFW_OK;
+}
+
+/* The simulation holds every step, and costs a page more than any other report. */
+static pfw_status make_dlio_if_small(pfw_reporter *reporter, pfw_error *error)
+{
+    const int64_t most_events = 5000000;
+    const pfw_run_facts *facts = pfw_run_describe(reporter->run);
+    const pfw_table *totals = reporter->totals;
+    pfw_wide selected = 0;
+
+    for (size_t row = 0; row < totals->row_count; row++)
+        selected += pfw_reporter_wide(reporter, pfw_cell_at(totals, PFW_TOTALS_COUNT, row));
+    if (PFW_MIN(selected, (pfw_wide)(facts->events - facts->aggregated_calls)) <= most_events)
+        return make_dlio_or_warn(reporter, error);
+
+    pfw_reporter_note(reporter, PFW_NOTE_FINDING,
+                      "A page of so many events leaves out the simulation. `pfw-report dlio` gives "
+                      "the workload.");
+    return PFW_OK;
+}
+
+static const pfw_report_option OPTIONS[] = {
+    {"dialect", "DIALECT", PFW_REPORT_TEXT, PFW_REPORT_MEMBER(dialect),
+     "DLIO's version: 2.0 (the default), main or fork"},
+    {"seed", "N", PFW_REPORT_COUNT, PFW_REPORT_MEMBER(seed), "the seed of the simulation"},
+    {0},
+};
+
+const pfw_report_kind PFW_DLIO_REPORT = {
+    .heading = "A DLIO workload",
+    .make = make_dlio,
+    .example = "run/ -o traced.yaml",
+    .options = OPTIONS,
+    .check = check_options,
+    .applies_to = PFW_ROLE(ITEM),
+    .make_in_page = make_dlio_if_small,
+};

@@ -2,7 +2,7 @@
 #include "report/gpu/sentences.h"
 #include "report/gpu/totals.h"
 #include "report/join.h"
-#include "report/makers.h"
+#include "report/kinds.h"
 #include "report/rank_rows.h"
 
 #define TIME(word)                                                                                 \
@@ -266,7 +266,7 @@ static pfw_status make(gpu_report *self, pfw_error *error)
     return PFW_OK;
 }
 
-pfw_status pfw_make_gpu(pfw_reporter *reporter, pfw_error *error)
+static pfw_status make_gpu(pfw_reporter *reporter, pfw_error *error)
 {
     gpu_report self = {.reporter = reporter};
     pfw_status status = make(&self, error);
@@ -275,3 +275,10 @@ pfw_status pfw_make_gpu(pfw_reporter *reporter, pfw_error *error)
     pfw_gpu_usages_free(&self.usages);
     return status;
 }
+
+const pfw_report_kind PFW_GPU_REPORT = {
+    .heading = "What the GPUs did",
+    .make = make_gpu,
+    .example = "profile/ --step 5-9",
+    .applies_to = PFW_ROLES_OF_GPU,
+};

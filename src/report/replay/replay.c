@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "base/hash.h"
-#include "report/makers.h"
+#include "report/kinds.h"
 #include "report/notes.h"
 #include "report/replay/job.h"
 #include "report/write.h"
@@ -275,7 +275,7 @@ static pfw_status make(replay *self, pfw_error *error)
                             : pfw_replay_folder_commit(self->folder, error);
 }
 
-pfw_status pfw_make_replay(pfw_reporter *reporter, pfw_error *error)
+static pfw_status make_replay(pfw_reporter *reporter, pfw_error *error)
 {
     replay self = {.reporter = reporter};
     pfw_status status = make(&self, error);
@@ -285,7 +285,7 @@ pfw_status pfw_make_replay(pfw_reporter *reporter, pfw_error *error)
     return status;
 }
 
-pfw_status pfw_check_replay(const pfw_report_options *options, pfw_error *error)
+static pfw_status check_options(const pfw_report_options *options, pfw_error *error)
 {
     if (!options->root || !*options->root || !options->folder || !*options->folder)
         return pfw_fail(error, PFW_USAGE,
@@ -293,3 +293,17 @@ pfw_status pfw_check_replay(const pfw_report_options *options, pfw_error *error)
                         "pfw-report replay run/ --root /scratch/me -o replay/");
     return PFW_OK;
 }
+
+static const pfw_report_option OPTIONS[] = {
+    {"root", "DIR", PFW_REPORT_TEXT, PFW_REPORT_MEMBER(root),
+     "the folder under which fio reads and writes"},
+    {0},
+};
+
+const pfw_report_kind PFW_REPLAY_REPORT = {
+    .heading = "A job for fio",
+    .make = make_replay,
+    .example = "run/ --root /scratch/me -o replay/",
+    .options = OPTIONS,
+    .check = check_options,
+};
