@@ -19,6 +19,7 @@ typedef enum {
 typedef struct pfw_peers {
     unsigned rank;
     unsigned count;
+    unsigned count_on_node; /* the ranks that share this one's memory, itself included */
     void (*send)(unsigned to, const pfw_buffer *message);
     void (*receive)(unsigned from, pfw_buffer *message); /* replaces its contents */
     const void **held_run; /* on rank 0: where it notes which of its runs the others have open */
