@@ -180,9 +180,11 @@ def name_programs(events: list[Event]) -> None:
     for own in split(events, lambda event: event["process"]).values():
         starts = [e for e in own if (e["cat"], e["name"]) == ("dftracer", "start")]
         starts.sort(key=lambda start: start["ts"])
-        latest = {start["trace"]: start for start in starts}
         for event in own if starts else []:
-            args = latest.get(event["trace"], starts[-1])["args"]
+            near = [start for start in starts if start["trace"] == event["trace"]]
+            scopes = [near] if near and event["kind"] == "aggregated" else [near, starts]
+            by_then = ([start for start in each if start["ts"] <= event["ts"]] for each in scopes)
+            args = next(filter(None, by_then), scopes[-1][:1])[-1]["args"]
             event["program"] = args.get("exec_hash", args.get("exec"))
             event["command"] = args.get("cmd_hash", args.get("cmd"))
 
