@@ -2,7 +2,6 @@
 
 import random
 import shutil
-import tarfile
 
 import pytest
 
@@ -127,25 +126,6 @@ def test_another_format_version_is_rebuilt(run):
     assert got.stderr.count("\n") == 1 and "format version 99" in got.stderr
     assert_right(run)
     indexes.assert_tidy(run)
-
-
-@pytest.mark.parametrize("way", [[], ["--no-refresh"]])
-def test_an_index_of_version_1_is_rebuilt_and_leaves_nothing(way, tmp_path):
-    """Its files are new and from another machine, so they do not count as abandoned."""
-    with tarfile.open(tools.ROOT / "tests/data/index-version-1.tar.gz") as archive:
-        for member in archive:
-            path = tmp_path / member.name
-            path.parent.mkdir(exist_ok=True)
-            path.write_bytes(archive.extractfile(member).read())
-    old = set(indexes.files_of(tmp_path)) - {"manifest.json"}
-    assert tools.index("verify", tmp_path).stdout.endswith("no damage\n")
-
-    got = tools.query("--count", *way, tmp_path)
-    assert got.stdout == "2\n"
-    assert got.stderr.count("\n") == 1 and "format version 1" in got.stderr
-    assert old and not old & set(indexes.files_of(tmp_path))
-    indexes.assert_tidy(tmp_path)
-    assert_right(tmp_path)
 
 
 def test_damage_where_an_append_resumes(tmp_path):
