@@ -84,7 +84,8 @@ FUZZ_OBJECTS_requests = $(filter-out %/server.o,$(call objects_in,view)) $(LIBPF
 FUZZ_LIBS_requests = $(REPORT_LIBS)
 FUZZ_LIBS_chrome = $(IMPORT_LIBS)
 # The fuzzer's edits must get past the checksums, and damage must not be mended.
-FUZZ_LIBS_index = -Wl,--wrap=pfw_piece_check,--wrap=pfw_index_recover
+FUZZ_LIBS_index = -Wl,--wrap=pfw_piece_check,--wrap=pfw_kv_read,--wrap=pfw_kv_get \
+                  -Wl,--wrap=pfw_set_file_get,--wrap=pfw_index_recover,--wrap=pfw_folder_index_update
 
 .SECONDEXPANSION:
 .PRECIOUS: $(BUILD)/obj/%.o $(BUILD)/tests/test_% $(BUILD)/tests/fuzz_%
