@@ -41,7 +41,7 @@ all:
 have = $(if $(filter $(WITHOUT),$(1)),,$(shell $(PKG_CONFIG) --exists '$(1)' 2>/dev/null && echo yes))
 system_flags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(1)))
 
-TOOLS = pfw-index pfw-query pfw-import pfw-prv
+TOOLS = pfw pfw-index pfw-query pfw-import pfw-prv
 CORE_LIBS = -llmdb -lzstd -lz -lcjson -lpcre2-8 -lm
 REPORT_LIBS = -lgsl -lgslcblas -lyaml
 MPI_TRANSPORT = src/cli/mpi/transport.c
@@ -185,6 +185,12 @@ $(BUILD)/bin/pfw-mpi: LINK = $(MPI_WRAPPER) -pthread $(CFLAGS) $(LDFLAGS)
 $(ALL_TOOLS): $(call objects,$(wildcard src/cli/*.c)) $(LIBPFW)
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $(filter %.o,$^) $(filter $(LIBPFW_REPORT),$^) $(LIBPFW) $(TOOL_LIBS)
+
+# pfw only starts the others, so it links none of their libraries. It lists the reports even where
+# they are left out.
+$(BUILD)/bin/pfw: $(call objects_in,cli/pfw) $(BUILD)/obj/src/cli/report/list.o $(LIBPFW)
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^
 
 clean:
 	rm -rf $(BUILD)

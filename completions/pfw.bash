@@ -32,8 +32,8 @@ _pfw() {
     _pfw_split "${COMP_LINE:COMP_POINT}"
     after=("${words[@]}")
     _pfw_split "${COMP_LINE:0:COMP_POINT}"
-    words=("${words[0]}" --complete "${after[@]}" "${words[@]:1}")
-    mapfile -t lines < <("${words[@]/#\~\//$HOME/}" 2>/dev/null)
+    words=("${words[0]}" --complete "${words[@]:1}" "${after[@]}")
+    mapfile -t lines < <(PFW_WORDS_AFTER_CURSOR=${#after[@]} "${words[@]/#\~\//$HOME/}" 2>/dev/null)
 
     COMPREPLY=()
     for candidate in "${lines[@]:1}"; do
@@ -52,4 +52,4 @@ _pfw() {
     return 0
 }
 
-complete -F _pfw pfw-index pfw-query pfw-report pfw-view pfw-import pfw-prv pfw-mpi
+complete -F _pfw pfw pfw-index pfw-query pfw-report pfw-view pfw-import pfw-prv pfw-mpi

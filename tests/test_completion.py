@@ -13,7 +13,10 @@ AWKWARD_NAME = "odd $(touch ran) `touch ran` 'name'; *"
 SCRIPTS = tools.ROOT / "completions"
 SHELLS = {
     "bash": (["bash", "--norc", "-i"], f"source {SCRIPTS}/pfw.bash"),
-    "zsh": (["zsh", "-f", "-i"], f"fpath=({SCRIPTS} $fpath); autoload compinit; compinit -uD"),
+    "zsh": (
+        ["zsh", "-f", "-i"],
+        f"fpath=({SCRIPTS} $fpath); bindkey -e; autoload compinit; compinit -uD",
+    ),
 }
 
 
@@ -65,7 +68,9 @@ def test_a_shell_inserts_trace_text_as_text(run, shell):
     env = {"PATH": f"{tools.BIN}:{os.environ['PATH']}", "HOME": str(run.parent)}
     process, master = terminal.start(command, env=env, cwd=run.parent, start_new_session=True)
 
-    keys = "pfw-query ru\t --name=od\t --name std::\t --cou\t > answer"
+    # Ctrl-B moves the cursor back, so the last name is completed from a run that is named later.
+    keys = "pfw-query ru\t --name=od\t --name std::\t --cou\t > answer; "
+    keys += "pfw que\t --count --name readd run" + "\x02" * len(" run") + "\t\x05 >> answer"
     os.write(master, f"{setup}; PS1=ready$((6 * 7))\n".encode())
     screen = b""
     while not re.search(rb"ready42", screen):
@@ -75,5 +80,5 @@ def test_a_shell_inserts_trace_text_as_text(run, shell):
     os.close(master)
 
     assert process.wait() == 0, screen
-    assert (run.parent / "answer").read_text() == "2\n", screen
+    assert (run.parent / "answer").read_text() == "2\n1\n", screen
     assert not (run.parent / "ran").exists()

@@ -26,11 +26,14 @@ def test_a_staged_installation_works_and_can_be_removed(tmp_path):
     shell(f"{make} install", tools.ROOT)
     prefix = stage / "opt" / "pfw"
     assert files_under(prefix) >= {
+        "share/man/man1/pfw.1",
         "share/man/man1/pfw-query.1",
+        "share/bash-completion/completions/pfw",
         "share/bash-completion/completions/pfw-index",
         "share/zsh/site-functions/_pfw",
     }
     check_demo(prefix, tmp_path)
+    assert "up to date" in shell(f"{prefix}/bin/pfw index status run/", tmp_path)
     check_c_example(prefix, tmp_path, PKG_CONFIG_SYSROOT_DIR=stage)
 
     headers = "".join(header.read_text() for header in prefix.glob("include/pfw/*.h"))
@@ -53,6 +56,8 @@ def test_the_wheel_carries_the_programs_and_their_libraries(tmp_path):
         tools.ROOT,
     )
     check_wheel_contents(venv, tmp_path)
+    assert "up to date" in shell(f"{venv}/bin/pfw index status run/", tmp_path)
+    assert "no wheel has it" in shell(f"! {venv}/bin/pfw mpi 2>&1", tmp_path)
 
 
 def test_a_wheel_to_pass_on_needs_every_licence(tmp_path, monkeypatch):

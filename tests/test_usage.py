@@ -1,4 +1,4 @@
-"""The command lines of pfw-index and pfw-query: help, errors, advice and terminals."""
+"""The command lines of the tools: help, errors, advice and terminals."""
 
 import json
 import re
@@ -23,14 +23,55 @@ def run(tmp_path):
     return tmp_path / "run"
 
 
-@pytest.mark.parametrize("tool", ["pfw-index", "pfw-query"])
-def test_every_option_in_the_help_is_in_the_man_page(tool):
-    text = tools.run(tool, "--help").stdout
-    page = (tools.ROOT / "man" / f"{tool}.1").read_text().replace("\\-", "-")
-    assert {option for option in re.findall(r"--[a-z-]+", text) if option not in page} == set()
-    assert max(map(len, text.splitlines())) <= 80
-    version = tools.run(tool, "--version").stdout
-    assert re.fullmatch(rf"{tool} \d+\.\d+\.\d+\ninflater: (ISA-L|zlib)\n", version)
+def options_in(text):
+    return set(re.findall(r"--[a-z][a-z-]*", text.replace("\\-", "-")))
+
+
+def help_of(command, flag="--help"):
+    tool, *words = f"pfw-{command}".split()
+    if not (tools.BIN / tool).exists():
+        pytest.skip(f"{tool} is not built")
+    return tools.run(tool, *words, flag).stdout
+
+
+@pytest.mark.parametrize(
+    ("command", "other_pages"),
+    [
+        *((command, []) for command in ["index", "query", "import"]),
+        *((f"prv {word}", []) for word in ["unify", "split", "count", "sync", "check", "cut"]),
+        ("report", ["pfw-query"]),
+        ("view", ["pfw-query"]),
+        ("mpi", ["pfw-query", "pfw-index"]),
+    ],
+)
+def test_a_help_is_short_and_the_man_page_has_every_option(command, other_pages):
+    short, full = help_of(command), help_of(command, "--help-all")
+    assert len(short.splitlines()) <= 48
+    assert max(map(len, (short + full).splitlines())) <= 80
+    assert options_in(short) == options_in(full)
+
+    pages = ["pfw", f"pfw-{command.split()[0]}", *other_pages]
+    manual = "".join((tools.ROOT / "man" / f"{page}.1").read_text() for page in pages)
+    assert options_in(full) - options_in(manual) == set()
+
+
+@pytest.mark.unsanitized
+def test_the_help_of_a_report_has_its_own_options():
+    general = options_in(help_of("report"))
+    own = {}
+    for report in tools.run("pfw-report", "--complete", "").stdout.split()[1:]:
+        text = help_of(f"report {report}")
+        assert max(map(len, text.splitlines())) <= 80
+        own[report] = options_in(text) - general
+    assert own["tree"] == {"--callers"}
+    assert own["fit"] == own["histogram"] == {"--field"}
+    assert own["diagnose"] == set()
+    assert set().union(*own.values()) <= options_in((tools.ROOT / "man/pfw-report.1").read_text())
+
+
+def test_the_version_names_the_inflater():
+    version = tools.query("--version").stdout
+    assert re.fullmatch(r"pfw-query \d+\.\d+\.\d+\ninflater: (ISA-L|zlib)\n", version)
 
 
 def test_the_examples_in_the_help_run(run):

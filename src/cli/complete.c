@@ -39,13 +39,6 @@ typedef struct {
     int64_t deadline_ns;
 } completion;
 
-static bool is_one_of(const char *word, const char *const *names)
-{
-    while (names && *names && strcmp(word, *names) != 0)
-        names++;
-    return names && *names;
-}
-
 /* What a terminal could not show as it is, is not offered. */
 static void offer(completion *self, const char *prefix, pfw_bytes text)
 {
@@ -215,10 +208,10 @@ static void offer_expression(completion *self, const char *option)
 
     if (strcmp(option, "agg") != 0 || is_operand || strchr(item, '('))
         pfw_list_fields(offer_word, self);
-    if (self->part > word || is_operand || is_one_of(option, FIELD_VALUED))
+    if (self->part > word || is_operand || pfw_is_one_of(option, FIELD_VALUED))
         return;
     pfw_list_functions(offer_word, self);
-    if (is_one_of(option, AGGREGATE_VALUED))
+    if (pfw_is_one_of(option, AGGREGATE_VALUED))
         pfw_list_aggregates(offer_word, self);
 }
 
@@ -245,8 +238,8 @@ static void offer_values(completion *self, const pfw_option *option)
         offer_each(self, PFW_OPERATION_NAMES);
     else if (field_of(name))
         offer_from_run(self, field_of(name));
-    else if (is_one_of(name, FIELD_VALUED) || is_one_of(name, EXPRESSION_VALUED) ||
-             is_one_of(name, AGGREGATE_VALUED))
+    else if (pfw_is_one_of(name, FIELD_VALUED) || pfw_is_one_of(name, EXPRESSION_VALUED) ||
+             pfw_is_one_of(name, AGGREGATE_VALUED))
         offer_expression(self, name);
     else if (strchr(option->value_name, '|'))
         offer_choices(self, option->value_name);
@@ -273,10 +266,10 @@ static const pfw_option *valued_option(const pfw_option_group *groups, const cha
     return option && option->value_name ? option : NULL;
 }
 
-/* Notes what the earlier words say of the run, and gives the option that waits for a value. */
-static const pfw_option *read_earlier(completion *self, const char *const *commands,
-                                      const pfw_option_group *groups, char *const *words,
-                                      size_t count)
+/* Notes what the words say of the run, and gives the option at their end that waits for a value. */
+static const pfw_option *read_words(completion *self, const char *const *commands,
+                                    const pfw_option_group *groups, char *const *words,
+                                    size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         const pfw_option *option = valued_option(groups, words[i]);
@@ -286,7 +279,7 @@ static const pfw_option *read_earlier(completion *self, const char *const *comma
             return option;
         if (option && strcmp(option->name, "index-dir") == 0)
             self->index_dir = equals ? equals + 1 : words[i];
-        else if (!option && is_one_of(words[i], commands))
+        else if (!option && pfw_is_one_of(words[i], commands))
             self->has_command = true;
         else if (!option && access(words[i], F_OK) == 0 && !PFW_PUSH(self->paths, words[i]))
             self->out->failed = true;
@@ -297,11 +290,13 @@ static const pfw_option *read_earlier(completion *self, const char *const *comma
 void pfw_complete(pfw_buffer *out, const char *const *commands, const pfw_option_group *groups,
                   char *const *words, size_t count)
 {
-    const char *word = words[count - 1];
+    size_t cursor = pfw_complete_cursor(count);
+    const char *word = words[cursor];
     completion self = {.out = out, .word = word, .part = word};
-    const pfw_option *option = read_earlier(&self, commands, groups, words, count - 1);
+    const pfw_option *option = read_words(&self, commands, groups, words, cursor);
     const char *equals = strchr(word, '=');
 
+    read_words(&self, NULL, groups, words + cursor + 1, count - cursor - 1);
     if (!option && equals && (option = valued_option(groups, word)))
         self.part = equals + 1;
 

@@ -3,11 +3,6 @@
 #include "exec/plan.h"
 #include "expr/parse.h"
 
-enum {
-    LINE_WIDTH = 80,
-    LABEL_WIDTH = 11
-};
-
 void pfw_list_fields(pfw_word_visitor *visit, void *context)
 {
     for (size_t id = 0; PFW_FIELD_NAMES[id]; id++) {
@@ -31,37 +26,4 @@ void pfw_list_aggregates(pfw_word_visitor *visit, void *context)
         visit(context, PFW_AGGREGATE_NAMES[at],
               is_example || pfw_aggregate_takes_column((pfw_aggregate_function)at) ? ":" : "");
     }
-}
-
-typedef struct {
-    pfw_buffer *out;
-    size_t line_start;
-} paragraph;
-
-static void add_word(void *context, const char *word, const char *ending)
-{
-    paragraph *text = context;
-
-    ending = *ending == ':' ? ":F" : "";
-    if (text->out->length - text->line_start + strlen(word) + strlen(ending) >= LINE_WIDTH) {
-        text->line_start = text->out->length + 1;
-        pfw_buffer_format(text->out, "\n%*s", LABEL_WIDTH, "");
-    }
-    pfw_buffer_format(text->out, " %s%s", word, ending);
-}
-
-static void add_list(pfw_buffer *out, const char *label, pfw_word_lister *list)
-{
-    paragraph text = {out, out->length + 1};
-
-    pfw_buffer_format(out, "\n%-*s", LABEL_WIDTH, label);
-    list(add_word, &text);
-}
-
-void pfw_language_describe(pfw_buffer *out)
-{
-    add_list(out, "Fields:", pfw_list_fields);
-    add_list(out, "Functions:", pfw_list_functions);
-    add_list(out, "Aggregates:", pfw_list_aggregates);
-    pfw_buffer_add_byte(out, '\n');
 }

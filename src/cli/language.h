@@ -2,8 +2,6 @@
 #ifndef PFW_CLI_LANGUAGE_H
 #define PFW_CLI_LANGUAGE_H
 
-#include "base/buffer.h"
-
 /* A word, and what is typed right after it: "(" for a function, ":" or "" for an aggregate. */
 typedef void pfw_word_visitor(void *context, const char *word, const char *ending);
 typedef void pfw_word_lister(pfw_word_visitor *visit, void *context);
@@ -12,8 +10,5 @@ typedef void pfw_word_lister(pfw_word_visitor *visit, void *context);
 pfw_word_lister pfw_list_fields;
 pfw_word_lister pfw_list_functions;
 pfw_word_lister pfw_list_aggregates;
-
-/* Appends the three lists as --help shows them. */
-void pfw_language_describe(pfw_buffer *out);
 
 #endif

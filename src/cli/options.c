@@ -3,10 +3,6 @@
 #include "base/suggest.h"
 #include "base/units.h"
 
-enum {
-    HELP_COLUMN = 26
-};
-
 pfw_status pfw_option_flag(void *target, const pfw_option *option, const char *value,
                            pfw_error *error)
 {
@@ -181,39 +177,9 @@ pfw_status pfw_options_parse(const pfw_option_group *groups, char *const *argume
     return PFW_OK;
 }
 
-static void describe_option(pfw_buffer *out, const pfw_option *option)
+bool pfw_is_one_of(const char *word, const char *const *names)
 {
-    size_t line_start = out->length;
-
-    pfw_buffer_add_text(out, "  ");
-    if (option->letter)
-        pfw_buffer_format(out, "-%c, ", option->letter);
-    pfw_buffer_format(out, "--%s", option->name);
-    if (option->value_name)
-        pfw_buffer_format(out, " %s", option->value_name);
-
-    int indent = HELP_COLUMN - (int)(out->length - line_start);
-
-    if (indent < 2) {
-        pfw_buffer_add_byte(out, '\n');
-        indent = HELP_COLUMN;
-    }
-    for (const char *line = option->help; *line; indent = HELP_COLUMN) {
-        int length = (int)strcspn(line, "\n");
-
-        pfw_buffer_format(out, "%*s%.*s\n", indent, "", length, line);
-        line += length + (line[length] == '\n');
-    }
-}
-
-void pfw_options_describe(pfw_buffer *out, const pfw_option_group *groups)
-{
-    for (; groups->options; groups++) {
-        if (groups->title)
-            pfw_buffer_format(out, "\n%s:\n", groups->title);
-        for (const pfw_option *option = groups->options; option->name; option++) {
-            if (option->help)
-                describe_option(out, option);
-        }
-    }
+    while (names && *names && strcmp(word, *names) != 0)
+        names++;
+    return names && *names;
 }

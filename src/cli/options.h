@@ -21,7 +21,7 @@ struct pfw_option {
     const char *value_name; /* "FILE"; NULL if it takes no value */
     pfw_option_setter *set;
     size_t offset;    /* of the target in its group's settings */
-    const char *help; /* a newline starts another line; NULL hides the option */
+    const char *help; /* NULL hides the option */
 };
 
 /* The usual setters, with the type of their target. */
@@ -54,7 +54,7 @@ PFW_MUST_USE pfw_status pfw_options_parse(const pfw_option_group *groups, char *
 const pfw_option *pfw_options_find(const pfw_option_group *groups, pfw_bytes spelling,
                                    void **settings);
 
-/* Appends the groups as --help shows them. */
-void pfw_options_describe(pfw_buffer *out, const pfw_option_group *groups);
+/* The names end in NULL, or are NULL. */
+bool pfw_is_one_of(const char *word, const char *const *names);
 
 #endif

@@ -72,13 +72,12 @@ const pfw_option PFW_QUESTION_OPTIONS[] = {
     {"keys", 0, NULL, pfw_option_flag, AT(stage.keys),
      "list the keys of the arguments, with types and counts"},
     {"fields", 0, "LIST", pfw_option_text, AT(stage.fields),
-     "columns to show: name,args.*,bw=size/dur; the default\nis "
-     "start,dur,name,cat,rank,pid,tid,size,file"},
+     "columns to show: name,args.*,bw=size/dur"},
     {"group-by", 0, "LIST", pfw_option_text, AT(stage.group_by),
      "one row for each value: rank,'dir(file, 2)'"},
     {"bucket", 0, "TIME", pfw_option_duration, AT(stage.bucket_ns), "also group by start time: 1s"},
     {"agg", 0, "LIST", pfw_option_text, AT(stage.aggregates),
-     "aggregates: p99:dur,'bw=sum(size)/sum(dur)'; the\ndefault is count,sum:dur"},
+     "aggregates: count,p99:dur,'bw=sum(size)/sum(dur)'"},
     {"approx", 0, NULL, pfw_option_flag, AT(stage.approximate),
      "percentiles from the stored sketches, within 1%"},
     {"having", 0, "EXPR", pfw_option_text, AT(stage.having),
@@ -89,9 +88,7 @@ const pfw_option PFW_QUESTION_OPTIONS[] = {
      "with --limit: that many rows for each value"},
     {"then", 0, NULL, start_stage, 0, "the flags above, and --where, now work on the result"},
     {"format", 0, "table|lines|json|csv|tsv|chart|svg|chrome|pfw", pfw_option_text, AT(format_name),
-     "on a terminal the default is a table, or a chart of\nbuckets by a key; piped, it is lines "
-     "for events and\n"
-     "tsv for columns"},
+     "the default is a table on a terminal; piped, lines or tsv"},
     {"output", 'o', "FILE", pfw_option_text, AT(output.path),
      "the format follows its ending; .gz compresses"},
     {"split-size", 0, "SIZE", pfw_option_size, AT(output.split_bytes),

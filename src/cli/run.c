@@ -76,23 +76,21 @@ static pfw_status set_threads(void *target, const pfw_option *option, const char
 }
 
 const pfw_option PFW_SELECTION_OPTIONS[] = {
-    {"name", 0, "LIST", select_by, 0, "names or globs: read,write or 'fetch.*'"},
+    {"name", 0, "LIST", select_by, 0, "event names or globs: read,write or 'fetch.*'"},
     {"cat", 0, "LIST", select_by, 0, "categories"},
     {"op", 0, "LIST", select_by, 0, "read, write, copy, sync or metadata"},
     {"host", 0, "LIST", select_by, 0, "host names"},
-    {"file", 0, "LIST", select_by, 0, "the paths that calls used"},
+    {"file", 0, "LIST", select_by, 0, "the paths that calls used, or globs: '/data/*'"},
     {"exclude-file", 0, "LIST", select_by, 0, "leave out the calls on these paths"},
     {"trace", 0, "LIST", select_by, 0, "trace files of the run"},
     {"pid", 0, "LIST", select_by, 0, "process ids: 3,7 or 0-15"},
     {"tid", 0, "LIST", select_by, 0, "thread ids"},
-    {"rank", 0, "LIST", select_by, 0, "ranks"},
+    {"rank", 0, "LIST", select_by, 0, "ranks: 3,7 or 0-15"},
     {"epoch", 0, "LIST", select_by, 0, "epochs of training"},
     {"step", 0, "LIST", select_by, 0, "steps of training"},
     {"inside", 0, "LIST", select_by, 0, "events that have an ancestor of one of these names"},
-    {"ts", 0, "A..B", select_by, 0,
-     "events that start in [A, B): 10s..20s from the run's\n"
-     "origin, or bare timestamps in microseconds"},
-    {"during", 0, "A..B", select_by, 0, "those, and events still running at A"},
+    {"ts", 0, "A..B", select_by, 0, "events that start then: 10s..20s from the run's origin"},
+    {"during", 0, "A..B", select_by, 0, "events that start then, or are still running at A"},
     {"at", 0, "TIME", select_by, 0, "the innermost event of each thread at that moment"},
     {"dur", 0, "A..B", select_by, 0, "durations: 5ms.. (ns us ms s m h)"},
     {"size", 0, "A..B", select_by, 0, "bytes moved: 4KiB..1MiB"},
@@ -101,7 +99,7 @@ const pfw_option PFW_SELECTION_OPTIONS[] = {
     {"save-view", 0, "FILE", pfw_option_text, offsetof(pfw_tool, save_view),
      "save this selection as a view file"},
     {"phase", 0, "ROLE=NAMES", add_phases, 0,
-     "the job's own span names for compute, communication,\n"
+     "the job's own span names for compute, communication, "
      "waiting, checkpoint, loading, epoch or step"},
     {"counters", 0, NULL, select_by, 0, "counter samples instead of events"},
     {0},
@@ -117,7 +115,7 @@ const pfw_option PFW_INDEX_OPTIONS[] = {
     {"index-dir", 0, "DIR", pfw_option_text, offsetof(pfw_tool, run_options.index_dir),
      "keep the index here, not beside the traces"},
     {"strict", 0, NULL, pfw_option_flag, offsetof(pfw_tool, is_strict),
-     "exit with 1 if a file is cut or empty, a line is\nskipped, events were lost or a rank is "
+     "exit with 1 if a file is cut or empty, a line is skipped, events were lost or a rank is "
      "missing"},
     {0},
 };
@@ -131,7 +129,7 @@ const pfw_option PFW_READER_OPTIONS[] = {
     {"no-refresh", 0, NULL, pfw_option_flag, offsetof(pfw_tool, run_options.no_refresh),
      "trust the index without looking at the traces"},
     {"memory", 0, "SIZE", pfw_option_size, offsetof(pfw_tool, run_options.memory_bytes),
-     "spill sorts, groups and percentiles past this; the\ndefault is half of what the process may "
+     "spill sorts, groups and percentiles past this; the default is half of what the process may "
      "use"},
     {0},
 };

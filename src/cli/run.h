@@ -14,7 +14,7 @@ extern const pfw_option PFW_READER_OPTIONS[];    /* --shift ... --no-refresh --m
 /* clang-format off */
 #define PFW_SELECTION_GROUP(tool) {"Selecting", PFW_SELECTION_OPTIONS, tool}
 #define PFW_RUN_GROUPS(tool) \
-    {"Reading the run", PFW_THREAD_OPTIONS, tool}, \
+    {"Other options", PFW_THREAD_OPTIONS, tool}, \
     {NULL, PFW_INDEX_OPTIONS, tool}, \
     {NULL, PFW_READER_OPTIONS, tool}
 /* clang-format on */

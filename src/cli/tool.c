@@ -10,7 +10,6 @@
 #include "base/suggest.h"
 #include "base/terminal.h"
 #include "cli/complete.h"
-#include "cli/language.h"
 #include "gzip/inflater.h"
 
 enum {
@@ -65,16 +64,6 @@ pfw_status pfw_tool_print(pfw_tool *tool, pfw_buffer *text, pfw_error *error)
     return status;
 }
 
-static void add_indented(pfw_buffer *out, const char *first, const char *others, const char *lines)
-{
-    for (const char *indent = first; *lines; indent = others) {
-        int length = (int)strcspn(lines, "\n");
-
-        pfw_buffer_format(out, "%s%.*s\n", length ? indent : "", length, lines);
-        lines += length + (lines[length] == '\n');
-    }
-}
-
 static pfw_status print_and_end(pfw_tool *tool, pfw_buffer *text, pfw_error *error)
 {
     PFW_TRY(pfw_tool_print(tool, text, error));
@@ -85,18 +74,10 @@ static pfw_status print_help(void *target, const pfw_option *option, const char 
                              pfw_error *error)
 {
     const command_line *line = target;
-    const pfw_manual *manual = line->tool->manual;
     pfw_buffer text = {0};
 
-    (void)option, (void)value;
-    add_indented(&text, "Usage: ", "       ", manual->usage);
-    pfw_buffer_format(&text, "\n%s", manual->about);
-    if (manual->lists_language)
-        pfw_language_describe(&text);
-    pfw_options_describe(&text, line->groups);
-    pfw_buffer_add_text(&text, "\nExamples:\n");
-    add_indented(&text, "  ", "  ", manual->examples);
-    pfw_buffer_format(&text, "\nThe reference is `man %s`.\n", manual->name);
+    (void)value;
+    pfw_help_write(&text, line->tool->manual, line->groups, strcmp(option->name, "help") != 0);
     return print_and_end(line->tool, &text, error);
 }
 
@@ -116,7 +97,8 @@ static pfw_status print_version(void *target, const pfw_option *option, const ch
 }
 
 static const pfw_option HELP_OPTIONS[] = {
-    {"help", 'h', NULL, print_help, 0, "print this help"},
+    {"help", 'h', NULL, print_help, 0, "print the help"},
+    {"help-all", 0, NULL, print_help, 0, "print it with every option described"},
     {"version", 0, NULL, print_version, 0, "print the version"},
     {0},
 };
@@ -160,7 +142,7 @@ pfw_status pfw_tool_start(pfw_tool *tool, const pfw_option_group *groups, int ar
 
     for (; groups[count].options && count < MAX_GROUPS - 2; count++)
         line.groups[count] = groups[count];
-    line.groups[count] = (pfw_option_group){"Help", HELP_OPTIONS, &line};
+    line.groups[count] = (pfw_option_group){NULL, HELP_OPTIONS, &line};
 
     if (argc > 2 && strcmp(argv[1], "--complete") == 0) {
         pfw_buffer candidates = {0};
@@ -179,8 +161,8 @@ pfw_status pfw_tool_take_command(pfw_tool *tool, const char *what, const char *c
     if (!words->count) {
         pfw_buffer usage = {0};
 
-        add_indented(&usage, "\nUsage: ", "       ", tool->manual->usage);
-        pfw_error_format(error, "name a %s%.*s", what, usage.failed ? 0 : (int)usage.length - 1,
+        pfw_help_write_usage(&usage, tool->manual);
+        pfw_error_format(error, "name a %s\n%.*s", what, usage.failed ? 0 : (int)usage.length - 1,
                          usage.failed ? "" : usage.data);
         pfw_buffer_free(&usage);
         return PFW_USAGE;

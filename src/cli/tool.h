@@ -4,9 +4,9 @@
  *     {
  *         settings chosen = {0};
  *         pfw_tool tool = {.manual = &MANUAL};
- *         const pfw_option_group groups[] = {{"Output", OPTIONS, &chosen},
- *                                            PFW_SELECTION_GROUP(&tool), PFW_RUN_GROUPS(&tool),
- * {0}}; pfw_error error; pfw_status status = pfw_tool_start(&tool, groups, argc, argv, &error);
+ *         const pfw_option_group groups[] = {{"Output", OPTIONS, &chosen}, {0}};
+ *         pfw_error error;
+ *         pfw_status status = pfw_tool_start(&tool, groups, argc, argv, &error);
  *
  *         if (status == PFW_OK)
  *             status = work(&tool, &chosen, &error);
@@ -16,7 +16,7 @@
 #ifndef PFW_CLI_TOOL_H
 #define PFW_CLI_TOOL_H
 
-#include "cli/options.h"
+#include "cli/help.h"
 #include "cli/progress.h"
 #include "cli/tty.h"
 #include "pfw/run.h"
@@ -27,17 +27,6 @@ enum {
     PFW_EXIT_FAILED = 1,
     PFW_EXIT_USAGE = 2
 };
-
-/* --help prints these in order, with the options before the examples. Each line of the last three
- * ends in a newline. */
-typedef struct {
-    const char *name;            /* "pfw-query" */
-    const char *usage;           /* one form a line, each starting with the name; not indented */
-    const char *about;           /* as it is to be shown */
-    const char *examples;        /* not indented */
-    const char *const *commands; /* for shell completion, ending in NULL; may be NULL */
-    bool lists_language;         /* the fields, functions and aggregates follow about */
-} pfw_manual;
 
 /* Zero but for the manual before pfw_tool_start. It must not move afterwards. */
 typedef struct {
@@ -65,8 +54,8 @@ typedef struct {
     pfw_progress progress;
 } pfw_tool;
 
-/* Parses the command line, adding --help and --version, which print and give PFW_END. argv[0] is
- * skipped. From here on, a closed pipe is a write's EPIPE and no signal. */
+/* Parses the command line, adding --help, --help-all and --version, which print and give PFW_END.
+ * argv[0] is skipped. From here on, a closed pipe is a write's EPIPE and no signal. */
 PFW_MUST_USE pfw_status pfw_tool_start(pfw_tool *tool, const pfw_option_group *groups, int argc,
                                        char **argv, pfw_error *error);
 

@@ -15,7 +15,7 @@ static const pfw_manual MANUAL = {
     .name = "pfw-import",
     .usage = "pfw-import INPUT... -o DIR\n",
     .about = "Turns other traces into DFTracer files. To query one, no import is needed: every\n"
-             "pfw tool opens these formats. Each is known by content, and folders are searched:\n"
+             "tool opens these formats. Each is known by content, and folders are searched:\n"
              "\n"
              "  Chrome JSON   from the PyTorch profiler, clang, Bazel, TensorFlow, viztracer\n"
              "  CTF           an LTTng trace or session folder\n"
@@ -32,10 +32,10 @@ static const pfw_option OPTIONS[] = {
     {"output", 'o', "DIR", pfw_option_text, offsetof(pfw_import_options, folder),
      "the folder of the run; made if need be"},
     {"force", 0, NULL, pfw_option_flag, offsetof(pfw_import_options, force),
-     "replace an input's earlier trace even if\nthat file has changed since"},
+     "replace an input's earlier trace even if that file has changed since"},
     {"strict", 0, NULL, pfw_option_flag, offsetof(pfw_import_options, is_strict),
-     "fail, and write nothing, if an input is cut\nor has a record that must be skipped; "
-     "exit\nwith 1 if its tracer lost events"},
+     "fail, and write nothing, if an input is cut or has a record that must be skipped; "
+     "exit with 1 if its tracer lost events"},
     {0},
 };
 

@@ -1,12 +1,11 @@
 /* pfw-mpi: rank 0 does what the other tools do, and the engine hands work to the rest. */
+#include "cli/complete.h"
 #include "cli/index/commands.h"
 #include "cli/mpi/transport.h"
 #include "cli/query/reply.h"
 #include "cli/report/command.h"
 #include "exec/plan.h"
 #include "index/refresh/distributed.h"
-
-#define REPORT_USAGE "pfw-mpi report [REPORT] [OPTION...] [PATH...]\n"
 
 enum {
     COMMAND_BUILD,
@@ -19,18 +18,20 @@ static const char *const COMMAND_NAMES[] = {"build", "query", "report", NULL};
 static const pfw_manual MANUAL = {
     .name = "pfw-mpi",
     .usage = "pfw-mpi build [--force] [--share] [--chunk-size SIZE] [PATH...]\n"
-             "pfw-mpi query [OPTION...] [PATH...]\n" REPORT_USAGE,
+             "pfw-mpi query [OPTION...] [PATH...]\n"
+             "pfw-mpi report [REPORT] [OPTION...] [PATH...]\n",
     .about = "Indexes and queries a DFTracer run across nodes. Start it with mpirun or srun,\n"
              "where every rank sees the run and its index under the same paths.\n"
              "\n"
              "  build    as pfw-index build; the result is an ordinary index\n"
-             "  query    as pfw-query into a pipe, byte for byte\n"
-             "  report   as pfw-report into a pipe; `pfw-mpi report --help` has its options\n",
+             "  query    as pfw-query into a pipe, byte for byte; see `pfw-query --help`\n"
+             "  report   as pfw-report into a pipe; see `pfw-mpi report --help`\n",
     .examples = "mpirun -n 8 pfw-mpi build run/\n"
                 "mpirun -n 8 pfw-mpi query run/ --group-by name --agg count,p99:dur,busy\n"
                 "srun -N 256 --kill-on-bad-exit pfw-mpi query run/ --dur 1s.. -o slow.csv\n",
     .commands = COMMAND_NAMES,
-    .lists_language = true,
+    .common_options =
+        (const char *const[]){"share", "chunk-size", "output", "threads", "index-dir", NULL},
 };
 
 static bool asks_anything(const pfw_tool *tool, const pfw_question *question)
@@ -161,7 +162,7 @@ static int report_main(int argc, char **argv)
     pfw_report_command command;
     pfw_error error = {{0}};
     pfw_status status =
-        pfw_report_command_start(&command, MANUAL.name, REPORT_USAGE, argc, argv, &error);
+        pfw_report_command_start(&command, MANUAL.name, "pfw-mpi report", argc, argv, &error);
 
     command.request.is_forwarded = true;
     if (status != PFW_END)
@@ -211,7 +212,8 @@ static int build_or_query_main(int argc, char **argv)
 /* A report's options share names with a query's, so the first word chooses between their tables. */
 int main(int argc, char **argv)
 {
-    int place = argc > 3 && strcmp(argv[1], "--complete") == 0 ? 2 : 1;
+    bool completes = argc > 2 && strcmp(argv[1], "--complete") == 0;
+    int place = completes && pfw_complete_cursor((size_t)argc - 2) > 0 ? 2 : 1;
 
     if (argc <= place || strcmp(argv[place], COMMAND_NAMES[COMMAND_REPORT]) != 0)
         return build_or_query_main(argc, argv);

@@ -23,7 +23,7 @@ static const pfw_option OPTIONS[] = {
      "show the N largest of each trace; the default is 20"},
     {"all", 0, NULL, pfw_option_flag, PFW_PRV_SETTING(shows_all), "show all"},
     {"format", 0, "FORMAT", pfw_option_text, PFW_PRV_SETTING(format),
-     "table, tsv, csv or json; the default is a table\non a terminal, and else tsv"},
+     "table, tsv, csv or json; the default is a table on a terminal, and else tsv"},
     {0},
 };
 

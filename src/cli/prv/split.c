@@ -37,11 +37,11 @@ static const pfw_option OPTIONS[] = {
     {"useful", 'u', "US", set_useful, PFW_PRV_SETTING(filters),
      "a part for Running states of at least US microseconds"},
     {"profile", 'p', "LIST", add_profiles, PFW_PRV_SETTING(filters.profiles),
-     "a part for each of: mpi, open-mp, counters,\nflushing, nesmik, dlb"},
+     "a part for each of: mpi, open-mp, counters, flushing, nesmik, dlb"},
     {"keep-others", 0, NULL, pfw_option_flag, PFW_PRV_SETTING(filters.keeps_others),
      "a part for all the rest"},
     {"reuse", 0, NULL, pfw_option_flag, PFW_PRV_SETTING(filters.reuses),
-     "add to the parts in the folder; --force removes\nthis trace's earlier parts instead"},
+     "add to the parts in the folder; --force removes this trace's earlier parts instead"},
     {0},
 };
 

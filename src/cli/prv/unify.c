@@ -39,7 +39,7 @@ static pfw_status add_profile(void *target, const pfw_option *option, const char
 
 static const pfw_option OPTIONS[] = {
     {"types", 't', "LIST", add_group, PFW_PRV_SETTING(unification.ranges),
-     "a group of event types, such as 7,10-19;\nrepeat it for more groups"},
+     "a group of event types, such as 7,10-19; repeat it for more groups"},
     {"profile", 'p', "nesmik", add_profile, PFW_PRV_SETTING(unification.ranges),
      "the same as -t 81000-81999 -t 82000"},
     {"base-pcf", 0, "FILE", pfw_option_text, PFW_PRV_SETTING(unification.base_path),

@@ -22,7 +22,7 @@ const pfw_option PFW_FOLLOW_OPTIONS[] = {
     {"interval", 0, "TIME", pfw_option_duration, offsetof(pfw_follow_settings, times.interval_ns),
      "with --follow: how often to poll; the default is 250ms"},
     {"wait", 0, "TIME", pfw_option_duration, offsetof(pfw_follow_settings, times.wait_ns),
-     "with --follow: how long to wait for a silent process\nor an undeclared name; the default is "
+     "with --follow: how long to wait for a silent process or an undeclared name; the default is "
      "10s"},
     {0},
 };

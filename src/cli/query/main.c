@@ -7,23 +7,16 @@
 static const pfw_manual MANUAL = {
     .name = "pfw-query",
     .usage = "pfw-query [OPTION...] [PATH...]\n",
-    .about = "Selects, aggregates and exports the events of a DFTracer run: the folders and\n"
-             "files named, or else $PFW_RUN, this folder, or its only indexed subfolder.\n"
-             "Repeat a selection flag for OR; different flags are ANDed. Lists take\n"
-             "expressions, with + - * / % and comparisons, and NAME=EXPR names a column.\n",
-    .lists_language = true,
+    .about = "Selects, aggregates and exports events. Flags are ANDed, and repeats ORed.\n",
     .examples = "pfw-query run/ --name compute --ts 10s..20s\n"
+                "pfw-query run/ --op read --sort -dur --limit 10 --fields dur,size,file\n"
                 "pfw-query run/ --group-by name --agg count,sum:dur,p99:dur\n"
-                "pfw-query run/ --cat POSIX --sort -dur --limit 10\n"
-                "pfw-query run/ --name read --bucket 1s --agg count,sum:size\n"
-                "pfw-query run/ --op read --group-by epoch,parent --agg bandwidth,iops\n"
-                "pfw-query run/ --view io --group-by 'dir(file, 2)' --having 'count > 1000'\n"
-                "pfw-query run/ --op read --sort -dur --limit 1 --per rank --fields dur,stack\n"
-                "pfw-query run/ --group-by rank --then --agg 'lag=max(sum_dur) - min(sum_dur)'\n"
                 "pfw-query run/ --bucket 1s --group-by rank --agg busy -o plot.svg\n"
-                "pfw-query run/ --follow --op read --fields start,dur,file --limit 20\n"
-                "pfw-query run/ --where 'args.ret < 0' | jq .args\n"
                 "pfw-query run/ --during 10s..11s --format chrome -o cut.json.gz\n",
+    .common_options = (const char *const[]){"name", "op", "rank", "ts", "dur", "where", "count",
+                                            "fields", "group-by", "bucket", "agg", "sort", "limit",
+                                            "format", "output", NULL},
+    .lists_language = true,
 };
 
 int main(int argc, char **argv)

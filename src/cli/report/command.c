@@ -3,28 +3,11 @@
 #include <unistd.h>
 
 #include "model/claims.h"
-#include "report/kinds.h"
 #include "report/notes.h"
 #include "write/output_stream.h"
 
 enum {
     EXIT_REGRESSED = 3
-};
-
-#define HELP_OF(definition, name, help) "  " name ": " help "\n"
-
-static const pfw_manual MANUAL = {
-    .about = "Answers the standard questions about a DFTracer run.\n\n" PFW_REPORT_KINDS(HELP_OF),
-    .examples = "pfw-report run/\n"
-                "pfw-report run/ -o report.html\n"
-                "pfw-report diagnose run/\n"
-                "pfw-report budget run/ --during 10s..20s\n"
-                "pfw-report tree run/ --rank 1 -o flame.svg\n"
-                "pfw-report compare before/ after/ --fail-on 10%\n"
-                "pfw-report scaling n2/ n4/ n8/\n"
-                "pfw-report dlio run/ -o traced.yaml\n"
-                "pfw-report replay run/ --root /scratch/me -o replay/\n"
-                "pfw-report latency run/ --from send --to receive --key sender,number\n",
 };
 
 static pfw_status check_output(const pfw_report_command *work, const char *path, pfw_error *error)
@@ -207,27 +190,21 @@ int pfw_report_command_finish(pfw_report_command *command, pfw_status status,
 {
     int code = pfw_tool_finish(&command->tool, status, error);
 
+    pfw_report_manual_free(&command->help);
     return code == PFW_EXIT_ANSWERED && command->has_regressed ? EXIT_REGRESSED : code;
 }
 
-pfw_status pfw_report_command_start(pfw_report_command *command, const char *name,
-                                    const char *usage, int argc, char **argv, pfw_error *error)
+pfw_status pfw_report_command_start(pfw_report_command *command, const char *tool_name,
+                                    const char *invocation, int argc, char **argv, pfw_error *error)
 {
     const pfw_option_group groups[] = {
+        {"Options", command->help.options, &command->request},
         PFW_SELECTION_GROUP(&command->tool),
-        {"Output", PFW_REPORT_OUTPUT_OPTIONS, &command->request},
-        {"For one report", command->own_options, &command->request},
         PFW_RUN_GROUPS(&command->tool),
         {0},
     };
 
-    *command =
-        (pfw_report_command){.tool.manual = &command->manual, .manual = MANUAL, .arguments = argv};
-    for (size_t at = 0; at < PFW_MOST_REPORTS; at++)
-        command->names[at] = pfw_report_name(at);
-    pfw_report_list_options(command->own_options);
-    command->manual.name = name;
-    command->manual.usage = usage;
-    command->manual.commands = command->names;
+    *command = (pfw_report_command){.tool.manual = &command->help.manual, .arguments = argv};
+    PFW_TRY(pfw_report_manual_fill(&command->help, tool_name, invocation, argv, error));
     return pfw_tool_start(&command->tool, groups, argc, argv, error);
 }

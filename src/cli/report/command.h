@@ -2,18 +2,12 @@
 #ifndef PFW_CLI_REPORT_COMMAND_H
 #define PFW_CLI_REPORT_COMMAND_H
 
-#include "cli/report/request.h"
-
-enum {
-    PFW_MOST_REPORTS = 32
-};
+#include "cli/report/manual.h"
 
 /* It must not move once it has started. */
 typedef struct {
     pfw_tool tool;
-    pfw_manual manual;
-    const char *names[PFW_MOST_REPORTS + 1];
-    pfw_option own_options[PFW_MOST_REPORT_OPTIONS + 1];
+    pfw_report_manual help;
     pfw_report_request request;
     char **arguments;
     PFW_ARRAY(pfw_run *) runs;
@@ -22,9 +16,9 @@ typedef struct {
     bool has_regressed;
 } pfw_report_command;
 
-/* As pfw_tool_start, for the command's tool. Its help goes by the name and the usage given. */
-PFW_MUST_USE pfw_status pfw_report_command_start(pfw_report_command *command, const char *name,
-                                                 const char *usage, int argc, char **argv,
+/* As pfw_tool_start, for the command's tool. The names are as for pfw_report_manual_fill. */
+PFW_MUST_USE pfw_status pfw_report_command_start(pfw_report_command *command, const char *tool_name,
+                                                 const char *invocation, int argc, char **argv,
                                                  pfw_error *error);
 
 /* Opens the runs, makes the report, writes it, and closes the runs. */

@@ -5,11 +5,8 @@ int main(int argc, char **argv)
 {
     pfw_report_command command;
     pfw_error error;
-    pfw_status status = pfw_report_command_start(&command, "pfw-report",
-                                                 "pfw-report [REPORT] [OPTION...] [PATH...]\n"
-                                                 "pfw-report compare [OPTION...] A B\n"
-                                                 "pfw-report scaling [OPTION...] A B C...\n",
-                                                 argc, argv, &error);
+    pfw_status status =
+        pfw_report_command_start(&command, "pfw-report", "pfw-report", argc, argv, &error);
 
     if (status == PFW_OK)
         status = pfw_report_command_run(&command, &error);

@@ -1,47 +1,22 @@
 #include "cli/report/request.h"
 
-#include <assert.h>
 #include <unistd.h>
 
 #include "base/endings.h"
 #include "base/interrupt.h"
 #include "base/suggest.h"
-#include "report/kinds.h"
 
 #define AT(member) offsetof(pfw_report_request, member)
 
 const pfw_option PFW_REPORT_OUTPUT_OPTIONS[] = {
-    {"format", 0, "FORMAT", pfw_option_text, AT(format),
-     "table, json, csv, tsv or html; folded or svg for\ntree; yaml for dlio"},
+    {"format", 0, "FORMAT", pfw_option_text, AT(format), "table, json, csv, tsv or html"},
     {"output", 'o', "FILE", pfw_option_text, AT(output),
-     "write here; the format follows the ending\nreplay: the folder for the job"},
-    {"force", 0, NULL, pfw_option_flag, AT(force),
-     "replace a trace that pfw did not write; dlio: write a\nworkload that misses the run by over "
-     "10%"},
+     "write here; the format follows the ending"},
+    {"force", 0, NULL, pfw_option_flag, AT(force), "replace a trace that pfw did not write"},
     {"table", 0, "NAME", pfw_option_text, AT(style.table), "write this table alone, or notes"},
     {"limit", 0, "N", pfw_option_limit, AT(limit), "the rows of each ranked table"},
     {0},
 };
-
-void pfw_report_list_options(pfw_option options[PFW_MOST_REPORT_OPTIONS + 1])
-{
-    static pfw_option_setter *const setters[] = {[PFW_REPORT_FLAG] = pfw_option_flag,
-                                                 [PFW_REPORT_TEXT] = pfw_option_text,
-                                                 [PFW_REPORT_COUNT] = pfw_option_count,
-                                                 [PFW_REPORT_DURATION] = pfw_option_duration};
-    const pfw_report_option *own;
-    size_t at = 0;
-
-    for (; (own = pfw_report_option_at(at)); at++) {
-        assert(at < PFW_MOST_REPORT_OPTIONS);
-        options[at] = (pfw_option){.name = own->name,
-                                   .value_name = own->value_name,
-                                   .set = setters[own->value],
-                                   .offset = AT(options) + own->offset,
-                                   .help = own->help};
-    }
-    options[at] = (pfw_option){0};
-}
 
 /* In the order of pfw_report_format. */
 static const char *const FORMATS[] = {"table",  "json", "csv",  "tsv", "html",
@@ -57,7 +32,7 @@ static const struct {
     {".yml", PFW_REPORT_YAML},
 };
 
-/* The first word is a report if it names one, and also if it is no path: then it is a slip. */
+/* The first word is a report if it names one, and also if it is no path: then it is misspelt. */
 static pfw_status take_name(pfw_report_request *request, pfw_tool *tool, pfw_error *error)
 {
     const char *const *names = tool->manual->commands;
@@ -65,9 +40,7 @@ static pfw_status take_name(pfw_report_request *request, pfw_tool *tool, pfw_err
     bool is_report = first && !strpbrk(first, "/.") && access(first, F_OK) != 0;
     size_t chosen = 0;
 
-    for (size_t at = 0; names[at]; at++)
-        is_report |= first && strcmp(first, names[at]) == 0;
-    if (is_report)
+    if (is_report || (first && pfw_is_one_of(first, names)))
         PFW_TRY(pfw_tool_take_command(tool, "report", names, &chosen, error));
     request->options.name = names[chosen];
     return PFW_OK;

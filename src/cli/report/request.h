@@ -16,14 +16,8 @@ typedef struct {
     bool has_run_per_path;
 } pfw_report_request;
 
+/* Those of every report. Its settings are a pfw_report_request. */
 extern const pfw_option PFW_REPORT_OUTPUT_OPTIONS[];
-
-enum {
-    PFW_MOST_REPORT_OPTIONS = 64
-};
-
-/* Fills a table with the options that the reports declare, whose settings are a request. */
-void pfw_report_list_options(pfw_option options[PFW_MOST_REPORT_OPTIONS + 1]);
 
 /* Takes the report's name from the tool's words, chooses the format, and finds usage errors. */
 PFW_MUST_USE pfw_status pfw_report_settle(pfw_report_request *request, pfw_tool *tool,

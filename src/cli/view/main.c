@@ -16,6 +16,8 @@ static const pfw_manual MANUAL = {
     .examples = "pfw-view run/\n"
                 "pfw-view run/ --rank 0-7 --view io\n"
                 "pfw-view run/ --port 8400 --no-browser\n",
+    .common_options =
+        (const char *const[]){"port", "no-browser", "follow", "rank", "ts", "where", "view", NULL},
 };
 
 typedef struct {
