@@ -71,6 +71,19 @@ def test_a_program_holds_across_forks_and_files_until_an_exec(tmp_path):
     assert tools.count(tmp_path, "--where", "program == sh") == 5
 
 
+@pytest.mark.parametrize("lines_in_first_trace", [99, 2, 3, 4])
+def test_each_event_has_the_program_that_ran_it(tmp_path, lines_in_first_trace):
+    """As after a merge, a split or an export of the traces before and after two execs."""
+    lines = [start(1, at=1, exec="env"), *reads(2, 3), start(1, at=10, exec="sh"), *reads(11)]
+    lines += [start(1, at=20, exec="env"), *reads(21)]
+    write_trace(tmp_path / "a.pfw", lines[:lines_in_first_trace])
+    write_trace(tmp_path / "b.pfw", [*lines[lines_in_first_trace:], start(2, exec="cp")])
+    assert of_reads("program", tmp_path) == ["env", "env", "sh", "env"]
+    assert tools.count(tmp_path, "--where", "program == sh") == 2
+    groups = tools.rows(tmp_path, "--group-by", "program", "--count")
+    assert {row["program"]: row["count"] for row in groups} == {"env": 5, "sh": 2, "cp": 1}
+
+
 @pytest.mark.parametrize(
     "code", ["9b8ba3b0a710791e", 17868160079272185648, 5692, "1234567890123e45", "12345678901200e3"]
 )

@@ -8,8 +8,8 @@
 #include "context/moments.h"
 #include "context/offsets.h"
 #include "context/period_column.h"
+#include "context/programs.h"
 #include "context/results.h"
-#include "context/starts.h"
 #include "context/stored_column.h"
 #include "scan/run_paths.h"
 
@@ -203,6 +203,17 @@ static pfw_status get_periods(derivation *self, pfw_field_id field,
     return pfw_period_column_find(periods, self->run, field, error);
 }
 
+static pfw_status get_programs(derivation *self, pfw_field_id field,
+                               const pfw_derived_column **column, pfw_error *error)
+{
+    pfw_program_column *programs;
+
+    if (!ALLOCATE(self, programs, 1))
+        return pfw_fail_memory(error);
+    *column = &programs->base;
+    return pfw_program_column_find(programs, self->run, field, &self->results->pool, error);
+}
+
 static pfw_status get_column(derivation *self, const pfw_derived_demand *demand, pfw_field field,
                              const pfw_derived_column **column, pfw_error *error)
 {
@@ -210,6 +221,8 @@ static pfw_status get_column(derivation *self, const pfw_derived_demand *demand,
 
     if (field.id == PFW_FIELD_INNERMOST)
         return get_innermost(self, field, column, error);
+    if (field.id == PFW_FIELD_PROGRAM || field.id == PFW_FIELD_COMMAND)
+        return get_programs(self, field.id, column, error);
     if (field.id == PFW_FIELD_EPOCH || (field.id == PFW_FIELD_STEP && !self->has_launched_steps))
         return get_periods(self, field.id, column, error);
 
@@ -225,8 +238,6 @@ static pfw_status get_columns(void *context, const pfw_derived_demand *demand,
                               const pfw_derived_column **columns, pfw_error *error)
 {
     for (size_t at = 0; at < count; at++) {
-        if (pfw_field_needs_starts(fields[at].id))
-            PFW_TRY(pfw_starts_find(((derivation *)context)->run, error));
         if (pfw_field_is_derived(fields[at].id))
             PFW_TRY(get_column(context, demand, fields[at], &columns[at], error));
     }

@@ -15,8 +15,6 @@ typedef enum {
     PFW_FIELD_TRACE,
     PFW_FIELD_KIND, /* call, instant, aggregated or counter */
     PFW_FIELD_OP,
-    PFW_FIELD_PROGRAM,
-    PFW_FIELD_COMMAND,
     PFW_FIELD_RUN,
     PFW_FIELD_RUN_DIR, /* the trace folder. No rank or process is in two */
     PFW_FIELD_PID,
@@ -34,6 +32,8 @@ typedef enum {
     /* Derived from other events: see scan/derived.h. */
     PFW_FIELD_EPOCH,
     PFW_FIELD_STEP,
+    PFW_FIELD_PROGRAM,
+    PFW_FIELD_COMMAND,
     PFW_FIELD_SELF,
     PFW_FIELD_DEPTH,
     PFW_FIELD_PARENT,
@@ -58,12 +58,6 @@ typedef uint64_t pfw_field_set;
 static inline bool pfw_field_is_derived(pfw_field_id id)
 {
     return id >= PFW_FIELD_EPOCH && id != PFW_FIELD_ARGUMENT;
-}
-
-/* Whether a scan must first find the run's start events: see model/programs.h. */
-static inline bool pfw_field_needs_starts(pfw_field_id id)
-{
-    return id == PFW_FIELD_PROGRAM || id == PFW_FIELD_COMMAND;
 }
 
 /* Whether the calls of an aggregated row had this field, though the row cannot tell it. The same

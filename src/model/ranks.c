@@ -93,17 +93,6 @@ pfw_status pfw_run_name_process(pfw_run *run, const pfw_producer *producer, pfw_
     return *cell == PFW_MISSING ? pfw_fail_memory(error) : PFW_OK;
 }
 
-pfw_status pfw_run_start_trace(pfw_run *run, const pfw_producer *producer, size_t *trace,
-                               pfw_error *error)
-{
-    PFW_TRY(load_all(run, error));
-
-    const pfw_process *process = pfw_processes_look_up(&run->ranks->all, producer->trace,
-                                                       producer->pid, producer->reference);
-    *trace = process && process->start_trace != PFW_NO_ID ? process->start_trace : SIZE_MAX;
-    return PFW_OK;
-}
-
 pfw_status pfw_run_visit_hosts(pfw_run *run, void (*visit)(void *context, pfw_bytes host),
                                void *context, pfw_error *error)
 {

@@ -32,10 +32,6 @@ PFW_MUST_USE pfw_status pfw_run_identify(pfw_run *run, pfw_producer *producer, b
 PFW_MUST_USE pfw_status pfw_run_name_process(pfw_run *run, const pfw_producer *producer,
                                              pfw_cell *cell, pfw_error *error);
 
-/* The trace that holds the start event of the producer's process, or SIZE_MAX. */
-PFW_MUST_USE pfw_status pfw_run_start_trace(pfw_run *run, const pfw_producer *producer,
-                                            size_t *trace, pfw_error *error);
-
 /* Visits the name of each host, as the field host has it. */
 PFW_MUST_USE pfw_status pfw_run_visit_hosts(pfw_run *run,
                                             void (*visit)(void *context, pfw_bytes host),

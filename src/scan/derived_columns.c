@@ -3,9 +3,7 @@
 bool pfw_derived_are_needed(const pfw_scan_context *context)
 {
     for (size_t at = 0; at < context->columns.count; at++) {
-        pfw_field_id field = context->columns.items[at].id;
-
-        if (pfw_field_is_derived(field) || pfw_field_needs_starts(field))
+        if (pfw_field_is_derived(context->columns.items[at].id))
             return true;
     }
     return false;

@@ -1,13 +1,11 @@
 #include "scan/series_cells.h"
 
 #include "model/nesting_order.h"
-#include "model/programs.h"
 #include "model/run.h"
 #include "trace/calls.h"
 
 #define FIELD(name) PFW_FIELD_BIT(PFW_FIELD_##name)
-#define START_FIELDS (FIELD(PROGRAM) | FIELD(COMMAND))
-#define PROCESS_FIELDS (FIELD(HOST) | FIELD(PROCESS) | FIELD(RANK) | START_FIELDS)
+#define PROCESS_FIELDS (FIELD(HOST) | FIELD(PROCESS) | FIELD(RANK))
 
 enum {
     TEXTS_AT_ONCE = 64 /* under one lock of the pool */
@@ -90,19 +88,11 @@ bool pfw_resolve_trace(pfw_run *run, size_t trace, pfw_field_set wanted,
 static pfw_status resolve_process(pfw_run *run, pfw_producer process, pfw_field_set wanted,
                                   pfw_cell *cells, pfw_error *error)
 {
-    pfw_start start;
-
     PFW_TRY(pfw_run_identify(run, &process, wanted & FIELD(RANK), error));
     cells[PFW_FIELD_HOST] = process.host;
     cells[PFW_FIELD_RANK] = process.rank;
     if (wanted & FIELD(PROCESS))
         PFW_TRY(pfw_run_name_process(run, &process, &cells[PFW_FIELD_PROCESS], error));
-    if (!(wanted & START_FIELDS))
-        return PFW_OK;
-
-    PFW_TRY(pfw_run_find_start(run, &process, &start, error));
-    cells[PFW_FIELD_PROGRAM] = start.program;
-    cells[PFW_FIELD_COMMAND] = start.command;
     return PFW_OK;
 }
 
