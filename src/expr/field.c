@@ -14,71 +14,20 @@ enum {
     MOST_PARENTS = 16 /* in parent.parent.name and the like; each is a pass over the run */
 };
 
-/* Nobody can type a name with a space as a word, so the last two are only for flags. */
+/* The last two are named after their flags, so that no column of a user's is taken for one. */
 static const char *const PREFIXES[PFW_FIELD_COUNT] = {
     [PFW_FIELD_ARGUMENT] = ARGUMENT_PREFIX, [PFW_FIELD_OF_PARENT] = PARENT_PREFIX,
-    [PFW_FIELD_INHERITED] = "context.",     [PFW_FIELD_INSIDE] = "inside ",
-    [PFW_FIELD_INNERMOST] = "at ",
+    [PFW_FIELD_INHERITED] = "context.",     [PFW_FIELD_INSIDE] = "--inside ",
+    [PFW_FIELD_INNERMOST] = "--at ",
 };
 
-const char *const PFW_FIELD_NAMES[] = {
-    [PFW_FIELD_NAME] = "name",
-    [PFW_FIELD_CAT] = "cat",
-    [PFW_FIELD_HOST] = "host",
-    [PFW_FIELD_PROCESS] = "process",
-    [PFW_FIELD_TRACE] = "trace",
-    [PFW_FIELD_KIND] = "kind",
-    [PFW_FIELD_OP] = "op",
-    [PFW_FIELD_PROGRAM] = "program",
-    [PFW_FIELD_COMMAND] = "command",
-    [PFW_FIELD_RUN] = "run",
-    [PFW_FIELD_RUN_DIR] = "run_dir",
-    [PFW_FIELD_PID] = "pid",
-    [PFW_FIELD_RANK] = "rank",
-    [PFW_FIELD_UNIT] = "unit",
-    [PFW_FIELD_TID] = "tid",
-    [PFW_FIELD_TS] = "ts",
-    [PFW_FIELD_START] = "start",
-    [PFW_FIELD_END] = "end",
-    [PFW_FIELD_DUR] = "dur",
-    [PFW_FIELD_SIZE] = "size",
-    [PFW_FIELD_CALLS] = "calls",
-    [PFW_FIELD_FILE] = "file",
-    [PFW_FIELD_EPOCH] = "epoch",
-    [PFW_FIELD_STEP] = "step",
-    [PFW_FIELD_SELF] = "self",
-    [PFW_FIELD_DEPTH] = "depth",
-    [PFW_FIELD_PARENT] = "parent",
-    [PFW_FIELD_STACK] = "stack",
-    [PFW_FIELD_OPERATOR] = "operator",
-    [PFW_FIELD_OFFSET] = "offset",
-    [PFW_FIELD_ACCESS] = "access",
-    [PFW_FIELD_ARGUMENT] = "args.KEY",
-    [PFW_FIELD_OF_PARENT] = "parent.FIELD",
-    [PFW_FIELD_INHERITED] = "context.KEY",
-    NULL,
-};
+#define NAME_OF(id, name, type) name,
+#define TYPE_OF(id, name, type) type,
 
-static const pfw_type TYPES[PFW_FIELD_COUNT] = {
-    [PFW_FIELD_NAME] = PFW_TYPE_TEXT,       [PFW_FIELD_CAT] = PFW_TYPE_TEXT,
-    [PFW_FIELD_HOST] = PFW_TYPE_TEXT,       [PFW_FIELD_PROCESS] = PFW_TYPE_TEXT,
-    [PFW_FIELD_TRACE] = PFW_TYPE_TEXT,      [PFW_FIELD_KIND] = PFW_TYPE_TEXT,
-    [PFW_FIELD_OP] = PFW_TYPE_TEXT,         [PFW_FIELD_PROGRAM] = PFW_TYPE_TEXT,
-    [PFW_FIELD_COMMAND] = PFW_TYPE_TEXT,    [PFW_FIELD_RUN] = PFW_TYPE_TEXT,
-    [PFW_FIELD_RUN_DIR] = PFW_TYPE_TEXT,    [PFW_FIELD_PID] = PFW_TYPE_ID,
-    [PFW_FIELD_RANK] = PFW_TYPE_ID,         [PFW_FIELD_UNIT] = PFW_TYPE_DURATION,
-    [PFW_FIELD_TID] = PFW_TYPE_ID,          [PFW_FIELD_TS] = PFW_TYPE_TIMESTAMP,
-    [PFW_FIELD_START] = PFW_TYPE_OFFSET,    [PFW_FIELD_END] = PFW_TYPE_TIMESTAMP,
-    [PFW_FIELD_DUR] = PFW_TYPE_DURATION,    [PFW_FIELD_SIZE] = PFW_TYPE_BYTES,
-    [PFW_FIELD_CALLS] = PFW_TYPE_COUNT,     [PFW_FIELD_FILE] = PFW_TYPE_TEXT,
-    [PFW_FIELD_EPOCH] = PFW_TYPE_ID,        [PFW_FIELD_STEP] = PFW_TYPE_ID,
-    [PFW_FIELD_SELF] = PFW_TYPE_DURATION,   [PFW_FIELD_DEPTH] = PFW_TYPE_COUNT,
-    [PFW_FIELD_PARENT] = PFW_TYPE_TEXT,     [PFW_FIELD_STACK] = PFW_TYPE_TEXT,
-    [PFW_FIELD_OPERATOR] = PFW_TYPE_TEXT,   [PFW_FIELD_OFFSET] = PFW_TYPE_BYTES,
-    [PFW_FIELD_ACCESS] = PFW_TYPE_TEXT,     [PFW_FIELD_ARGUMENT] = PFW_TYPE_ANY,
-    [PFW_FIELD_INHERITED] = PFW_TYPE_ANY,   [PFW_FIELD_INSIDE] = PFW_TYPE_COUNT,
-    [PFW_FIELD_INNERMOST] = PFW_TYPE_COUNT,
-};
+const char *const PFW_FIELD_NAMES[] = {PFW_EACH_FIELD(NAME_OF)};
+static const pfw_type TYPES[] = {PFW_EACH_FIELD(TYPE_OF)};
+
+_Static_assert(PFW_FIELD_COUNT <= 8 * sizeof(pfw_field_set), "a set has a bit for each field");
 
 pfw_field pfw_field_of(pfw_field_id id)
 {

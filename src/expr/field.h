@@ -6,48 +6,56 @@
 #include "base/units.h"
 #include "pfw/table.h"
 
+/* Each field's id, name and type. The code tells the groups apart by the first id of each. */
+#define PFW_EACH_FIELD(X)                                                                          \
+    /* The same for all the events of a series. */                                                 \
+    X(PFW_FIELD_NAME, "name", PFW_TYPE_TEXT)                                                       \
+    X(PFW_FIELD_CAT, "cat", PFW_TYPE_TEXT)                                                         \
+    X(PFW_FIELD_HOST, "host", PFW_TYPE_TEXT)                                                       \
+    X(PFW_FIELD_PROCESS, "process", PFW_TYPE_TEXT)                                                 \
+    X(PFW_FIELD_TRACE, "trace", PFW_TYPE_TEXT)                                                     \
+    X(PFW_FIELD_KIND, "kind", PFW_TYPE_TEXT)                                                       \
+    X(PFW_FIELD_OP, "op", PFW_TYPE_TEXT)                                                           \
+    X(PFW_FIELD_RUN, "run", PFW_TYPE_TEXT)                                                         \
+    X(PFW_FIELD_RUN_DIR, "run_dir", PFW_TYPE_TEXT) /* no rank or process is in two */              \
+    X(PFW_FIELD_PID, "pid", PFW_TYPE_ID)                                                           \
+    X(PFW_FIELD_RANK, "rank", PFW_TYPE_ID)                                                         \
+    X(PFW_FIELD_UNIT, "unit", PFW_TYPE_DURATION)                                                   \
+    /* Each event's own. */                                                                        \
+    X(PFW_FIELD_TID, "tid", PFW_TYPE_ID)                                                           \
+    X(PFW_FIELD_TS, "ts", PFW_TYPE_TIMESTAMP)                                                      \
+    X(PFW_FIELD_START, "start", PFW_TYPE_OFFSET)                                                   \
+    X(PFW_FIELD_END, "end", PFW_TYPE_TIMESTAMP)                                                    \
+    X(PFW_FIELD_DUR, "dur", PFW_TYPE_DURATION)                                                     \
+    X(PFW_FIELD_SIZE, "size", PFW_TYPE_BYTES)                                                      \
+    X(PFW_FIELD_CALLS, "calls", PFW_TYPE_COUNT)                                                    \
+    X(PFW_FIELD_FILE, "file", PFW_TYPE_TEXT)                                                       \
+    /* Derived from other events (scan/derived.h), and looked up by the event's start. */          \
+    X(PFW_FIELD_EPOCH, "epoch", PFW_TYPE_ID)                                                       \
+    X(PFW_FIELD_STEP, "step", PFW_TYPE_ID)                                                         \
+    X(PFW_FIELD_PROGRAM, "program", PFW_TYPE_TEXT)                                                 \
+    X(PFW_FIELD_COMMAND, "command", PFW_TYPE_TEXT)                                                 \
+    /* Derived by a sweep of single calls (context/sweep.h). */                                    \
+    X(PFW_FIELD_SELF, "self", PFW_TYPE_DURATION)                                                   \
+    X(PFW_FIELD_DEPTH, "depth", PFW_TYPE_COUNT)                                                    \
+    X(PFW_FIELD_PARENT, "parent", PFW_TYPE_TEXT)                                                   \
+    X(PFW_FIELD_STACK, "stack", PFW_TYPE_TEXT)                                                     \
+    X(PFW_FIELD_OPERATOR, "operator", PFW_TYPE_TEXT)                                               \
+    X(PFW_FIELD_OFFSET, "offset", PFW_TYPE_BYTES)                                                  \
+    X(PFW_FIELD_ACCESS, "access", PFW_TYPE_TEXT)                                                   \
+    /* The rest have an operand, which ends their name. All but the first are derived. */          \
+    X(PFW_FIELD_ARGUMENT, "args.KEY", PFW_TYPE_ANY)                                                \
+    X(PFW_FIELD_OF_PARENT, "parent.FIELD", PFW_TYPE_TEXT) /* or else of that field's type */       \
+    X(PFW_FIELD_INHERITED, "context.KEY", PFW_TYPE_ANY)                                            \
+    /* Only flags make these two. 1 if an ancestor has one of some names, else 0. */               \
+    X(PFW_FIELD_INSIDE, NULL, PFW_TYPE_COUNT)                                                      \
+    /* 1 for the innermost event of its thread at some moment, else missing. */                    \
+    X(PFW_FIELD_INNERMOST, NULL, PFW_TYPE_COUNT)
+
+#define PFW_ID_OF_FIELD(id, name, type) id,
+
 typedef enum {
-    /* The same for all the events of a series. */
-    PFW_FIELD_NAME,
-    PFW_FIELD_CAT,
-    PFW_FIELD_HOST,
-    PFW_FIELD_PROCESS,
-    PFW_FIELD_TRACE,
-    PFW_FIELD_KIND, /* call, instant, aggregated or counter */
-    PFW_FIELD_OP,
-    PFW_FIELD_RUN,
-    PFW_FIELD_RUN_DIR, /* the trace folder. No rank or process is in two */
-    PFW_FIELD_PID,
-    PFW_FIELD_RANK,
-    PFW_FIELD_UNIT, /* how long one unit of the recorded ts and dur is */
-    /* Each event's own. */
-    PFW_FIELD_TID,
-    PFW_FIELD_TS,
-    PFW_FIELD_START,
-    PFW_FIELD_END,
-    PFW_FIELD_DUR,
-    PFW_FIELD_SIZE,
-    PFW_FIELD_CALLS,
-    PFW_FIELD_FILE,
-    /* Derived from other events: see scan/derived.h. */
-    PFW_FIELD_EPOCH,
-    PFW_FIELD_STEP,
-    PFW_FIELD_PROGRAM,
-    PFW_FIELD_COMMAND,
-    PFW_FIELD_SELF,
-    PFW_FIELD_DEPTH,
-    PFW_FIELD_PARENT,
-    PFW_FIELD_STACK,
-    PFW_FIELD_OPERATOR,
-    PFW_FIELD_OFFSET,
-    PFW_FIELD_ACCESS,
-    /* The rest have an operand, which ends their name. All but the first are derived. */
-    PFW_FIELD_ARGUMENT,
-    PFW_FIELD_OF_PARENT, /* parent.FIELD */
-    PFW_FIELD_INHERITED, /* context.KEY */
-    PFW_FIELD_INSIDE,    /* 1 if an ancestor has one of some names, else 0 */
-    PFW_FIELD_INNERMOST, /* 1 for the innermost event of its thread at some moment, else missing */
-    PFW_FIELD_COUNT
+    PFW_EACH_FIELD(PFW_ID_OF_FIELD) PFW_FIELD_COUNT
 } pfw_field_id;
 
 typedef uint64_t pfw_field_set;
@@ -64,7 +72,7 @@ static inline bool pfw_field_is_derived(pfw_field_id id)
  * holds of their file, unless the row names one. */
 static inline bool pfw_field_needs_single_calls(pfw_field_id id)
 {
-    return id == PFW_FIELD_END || (id >= PFW_FIELD_SELF && id <= PFW_FIELD_ACCESS) ||
+    return id == PFW_FIELD_END || (id >= PFW_FIELD_SELF && id < PFW_FIELD_ARGUMENT) ||
            id == PFW_FIELD_OF_PARENT || id == PFW_FIELD_INSIDE;
 }
 

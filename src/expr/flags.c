@@ -153,14 +153,18 @@ static bound in_unit_of(bound bare, const bound *other)
     return bare;
 }
 
-/* One unit serves both ends, as in 10..20s. But 512..1MiB can only start at 512 bytes. */
+/* One unit serves both ends, as in 10..20s, unless that leaves nothing between them: 512..1MiB
+ * starts at 512 bytes. A bare timestamp has another origin, so it is no such reading. */
 static void share_unit(bound *from, bound *to)
 {
-    bound shared = in_unit_of(*from, to);
+    bound lower = in_unit_of(*from, to);
+    bound upper = in_unit_of(*to, from);
 
-    *to = in_unit_of(*to, from);
-    if (shared.value < to->value || from->field.id == PFW_FIELD_TS)
-        *from = shared;
+    if (lower.value < upper.value || from->field.type != to->field.type ||
+        from->value > to->value) {
+        *from = lower;
+        *to = upper;
+    }
 }
 
 static pfw_status parse_bounds(const char *range, pfw_field field, bound *from, bound *to,
