@@ -101,6 +101,7 @@ static void flags_become_ranges_and_lists(void **state)
     assert_means("ts", "17e14..2us", "(and(range ts 1700000000000000000:)(range start :1999))");
     assert_means("size", "1..4KiB", "(range size 1024:4095)");
     assert_means("size", "512..1MiB", "(range size 512:1048575)");
+    assert_means("dur", "1000ns..100", "(range dur 1000:99999)");
     assert_means("rank", "..1,3..5,9..", "(or(range rank :1)(range rank 3:5)(range rank 9:))");
     assert_means("during", "1us..", "(or(range start 1000:)(running start 1000:))");
     assert_means("during", "..1us", "(or(range start :999)(running start :))");
