@@ -4,6 +4,7 @@
 #ifdef PFW_WITH_REPORTS
 
 #include "base/table.h"
+#include "report/kinds.h"
 #include "report/write.h"
 
 #define REPORT "pfw.report"
@@ -45,23 +46,45 @@ static PyObject *unpack_report(PyObject *capsule, const pfw_report *report, pfw_
     return NULL;
 }
 
+/* The names of the options that only some reports take, and whether each is a flag. */
+static PyObject *report_options(PyObject *module, PyObject *unused)
+{
+    PyObject *names = PyDict_New();
+    const pfw_report_option *option;
+
+    (void)module, (void)unused;
+    for (size_t at = 0; names && (option = pfw_report_option_at(at)); at++)
+        if (PyDict_SetItemString(names, option->name, option->value_name ? Py_False : Py_True) != 0)
+            Py_CLEAR(names);
+    return names;
+}
+
+/* The strings belong to the request. */
 static bool read_report_options(PyObject *request, pfw_report_options *options)
 {
-    unsigned long long limit, seed;
-    const char *bucket, *root, *folder;
+    const pfw_report_option *option;
+    unsigned long long limit;
+    const char *folder;
+    PyObject *own;
+    pfw_error error;
     int force;
 
-    if (!PyArg_ParseTuple(request, "sKzzzKzzzzzpzzyy", &options->name, &limit, &options->field,
-                          &bucket, &options->dialect, &seed, &options->from, &options->to,
-                          &options->key, &options->from_where, &options->to_where, &force,
-                          &options->callers, &options->fail_on, &root, &folder))
+    if (!PyArg_ParseTuple(request, "sKpyO!", &options->name, &limit, &force, &folder, &PyDict_Type,
+                          &own))
         return false;
     options->limit = limit;
-    options->seed = seed;
     options->force = force;
-    options->root = *root ? root : NULL;
     options->folder = *folder ? folder : NULL;
-    return pfw_bucket_parse(bucket, &options->bucket_ns);
+
+    for (size_t at = 0; (option = pfw_report_option_at(at)); at++) {
+        PyObject *value = PyDict_GetItemString(own, option->name);
+        const char *text;
+
+        if (value && (!PyArg_Parse(value, "y", &text) ||
+                      !pfw_succeeded(pfw_report_option_set(options, option, text, &error), &error)))
+            return false;
+    }
+    return true;
 }
 
 static PyObject *make_report(pfw_session *session, pfw_report_options options, pfw_run **others,
@@ -150,7 +173,10 @@ static PyObject *report(PyObject *module, PyObject *arguments)
 PyMethodDef PFW_REPORT_METHODS[] = {
     {"report", report, METH_VARARGS, NULL},
 #ifdef PFW_WITH_REPORTS
+    {"report_options", report_options, METH_NOARGS, NULL},
     {"render_page", render_page, METH_VARARGS, NULL},
+#else
+    {"report_options", report, METH_NOARGS, NULL},
 #endif
     {0},
 };

@@ -92,20 +92,9 @@ class Question(NamedTuple):
 class ReportRequest(NamedTuple):
     name: str
     limit: int
-    field: str | None
-    bucket: str | None
-    dialect: str | None
-    seed: int
-    from_name: str | None
-    to_name: str | None
-    key: str | None
-    from_where: str | None
-    to_where: str | None
     force: bool
-    callers: str | None
-    fail_on: str | None
-    root: bytes
     folder: bytes
+    options: dict[str, bytes]  # those of report/kinds.h
 
 
 def word(value: object) -> str | None:
@@ -192,3 +181,17 @@ def flags_of(selection: Mapping[str, object]) -> Flags:
                 raise UsageError(f"{flag} is empty; give it a value, or None for no condition")
             flags += values
     return tuple(flags)
+
+
+def split_report_keywords(
+    keywords: Mapping[str, object], is_flag: Mapping[str, bool]
+) -> tuple[dict[str, bytes], dict[str, object]]:
+    """The options that reports declare, by their names in is_flag; and the other keywords."""
+    options, others = {}, {}
+    for keyword, value in keywords.items():
+        name = keyword.removesuffix("_").replace("_", "-")
+        if name not in is_flag:
+            others[keyword] = value
+        elif value if is_flag[name] else value is not None:
+            options[name] = b",".join(values_of(name, value))
+    return options, others

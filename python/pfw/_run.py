@@ -22,11 +22,11 @@ from pfw._requests import (
     Source,
     Then,
     Words,
-    comma_list,
     flags_of,
     paths_of,
     phase_list,
     shift_list,
+    split_report_keywords,
     stage_of,
     whole,
     word,
@@ -174,45 +174,18 @@ class Run:
         /,
         *others: Run | None,
         limit: int | None = None,
-        field: str | None = None,
-        bucket: Amount | None = None,
-        dialect: str | None = None,
-        seed: int | None = None,
-        from_: str | None = None,
-        to: str | None = None,
-        key: Words | None = None,
-        from_where: str | None = None,
-        to_where: str | None = None,
         force: bool = False,
-        callers: Words | None = None,
-        fail_on: str | None = None,
-        root: Path = "",
         output: Path = "",
         times: Times = "us",
-        **selection: Unpack[Selection],
+        **keywords: Any,
     ) -> Report:
         """A report of pfw-report(1), whose flags are the keywords.
 
         others is run B of "compare", or the further runs of "scaling".
         """
-        request = ReportRequest(
-            report,
-            whole("limit", limit, 1, 0),
-            field,
-            word(bucket),
-            dialect,
-            whole("seed", seed, 0, 0),
-            from_,
-            to,
-            comma_list(key),
-            from_where,
-            to_where,
-            force,
-            comma_list(callers),
-            word(fail_on),
-            os.fsencode(root),
-            os.fsencode(output),
-        )
+        options, selection = split_report_keywords(keywords, _native.report_options())
+        rows = whole("limit", limit, 1, 0)
+        request = ReportRequest(report, rows, force, os.fsencode(output), options)
         unit = times_number(times)
         question = Question((flags_of(selection),))
         runs = [run for run in (self, *others) if run is not None]
