@@ -64,11 +64,58 @@ def halves(text):
         ("second+40 -100 first+10 -40", {"first": 30, "second": 60}),
         ("b+40 -100 none+40 -40 a+10 -40 all+0 -100", {"a": 30, "none": 0, "b": 60, "all": 100}),
         ("none+5 late+7 -8 -5", {"none": 0, "late": 1}),
+        ("late+20 -21 -5 next+5 -9", {"late": 1, "next": 4}),
     ],
     ids=lambda value: str(value)[:30],
 )
 def test_halves_pair_by_name_and_by_order(imported, text, wanted):
     assert dict(values(imported(list(halves(text))), "name,dur")) == wanted
+
+
+def nested_spans(chance, first, last, depth=3):
+    """Trees of (begin, end, children) in time order, with many ties and spans of no length."""
+    times = sorted(chance.randint(first, last) for _ in range(2 * chance.randint(0, depth)))
+    return [
+        (begin, end, nested_spans(chance, begin, end, depth - 1))
+        for begin, end in zip(times[::2], times[1::2], strict=True)
+    ]
+
+
+def written_halves(chance, spans, order, has_ids):
+    """The begins and ends of the spans, in one of the orders that producers write them in."""
+    parts = []
+    for begin, end, children in spans:
+        number = chance.getrandbits(40)
+        name = str(number) if has_ids else chance.choice("ab")
+        end_name = name if has_ids else chance.choice([name, ""])
+        opens = event(name, begin, "B", args={"span": number, "dur": end - begin})
+        closes = event(end_name, end, "E", args={"ended": number})
+        inner = written_halves(chance, children, order, has_ids)
+        place = chance.choice(["before", "after", "around"]) if order == "mixed" else order
+        ways = {"before": [opens, closes, *inner], "after": [*inner, opens, closes]}
+        parts.append(ways.get(place, [opens, *inner, closes]))
+    if order == "mixed":
+        chance.shuffle(parts)
+    return [half for part in parts for half in part]
+
+
+@pytest.mark.parametrize("order", ["before", "after", "mixed", "buffers", "shuffled"])
+def test_halves_in_any_order_give_the_spans_that_they_were_made_of(imported, order):
+    chance = random.Random(order)
+    events = []
+    for tid in range(200):
+        own = written_halves(chance, nested_spans(chance, 0, 9), order, order == "shuffled")
+        keys = {ts: chance.random() for ts in range(4)}
+        if order == "buffers":  # each holds a stretch of time, and they are flushed in any order
+            own.sort(key=lambda half, keys=keys: keys[half["ts"] // 3])
+        elif order == "shuffled":  # a late pair comes first, or the file may be in time order
+            own = [*written_halves(chance, [(20, 21, [])], "", True), *chance.sample(own, len(own))]
+        events += [half | {"tid": tid} for half in own]
+
+    run = imported(events)
+    found = values(run, "args.span,args.ended,dur")
+    begins = (each["args"] for each in events if each["ph"] == "B")
+    assert found == sorted(((each["span"], each["span"], each["dur"]) for each in begins), key=str)
 
 
 @pytest.mark.parametrize(

@@ -150,6 +150,13 @@ pfw_chrome_half pfw_chrome_half_get(pfw_bytes stored)
     return half;
 }
 
+bool pfw_chrome_end_suits(pfw_bytes name, pfw_bytes stored_begin)
+{
+    pfw_bytes own = name.length ? pfw_chrome_half_get(stored_begin).event.name : name;
+
+    return !own.length || pfw_bytes_equal(own, name);
+}
+
 /* Gives the cause if the times cannot be read. A negative dur is how V8 marks what never ended. */
 static const char *read_times(pfw_chrome_block *block, const pfw_chrome_members *members,
                               char phase, pfw_written_event *event)

@@ -62,4 +62,7 @@ bool pfw_chrome_event_convert(pfw_chrome_block *block, uint64_t offset);
 /* What is read points into the bytes. */
 pfw_chrome_half pfw_chrome_half_get(pfw_bytes stored);
 
+/* Whether an end of this name can close the stored begin. Either may lack a name. */
+bool pfw_chrome_end_suits(pfw_bytes name, pfw_bytes stored_begin);
+
 #endif

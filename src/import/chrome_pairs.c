@@ -4,7 +4,7 @@
 #include "import/chrome_members.h"
 
 enum {
-    FEW_BEGINS = 64
+    FEW_BEGINS = 64 /* a search that fails after no more than these is cheap enough to repeat */
 };
 
 typedef struct pfw_chrome_stack {
@@ -15,7 +15,6 @@ typedef struct pfw_chrome_stack {
      * first. Chrome JSON has the outer of two equal intervals first, so they wait to see if that
      * ends too. */
     uint32_t waiting;
-    uint32_t open_at_last_ts; /* begins that the file has had since its time last changed */
     bool is_unordered;
 } stack;
 
@@ -25,27 +24,16 @@ typedef struct pfw_chrome_begin {
     uint32_t below; /* on its stack, or among the free places */
 } begin;
 
-typedef struct pfw_chrome_kept {
-    int64_t ts;
-    int64_t end_hint; /* of a begin: when the file says it ends, if its end comes next */
-    size_t offset;    /* in kept_bytes */
-    uint32_t key;
-    bool is_begin;
-    bool ends_earlier; /* an end that does not follow a begin of its own time in the file */
-    bool is_put_off;   /* such an end that found no earlier begin */
-} kept;
-
 void pfw_chrome_pairs_free(pfw_chrome_pairs *pairs)
 {
     for (size_t at = 0; at < pairs->begins.count; at++)
         pfw_buffer_free(&pairs->begins.items[at].stored);
     free(pairs->begins.items);
     free(pairs->stacks.items);
-    free(pairs->kept.items);
     free(pairs->json.nodes.items);
     pfw_dictionary_free(&pairs->keys);
     pfw_dictionary_free(&pairs->end_keys);
-    pfw_buffer_free(&pairs->kept_bytes);
+    pfw_chrome_unordered_free(&pairs->unordered);
     pfw_buffer_free(&pairs->scratch);
     pfw_buffer_free(&pairs->merged);
 }
@@ -92,8 +80,7 @@ void pfw_chrome_pairs_restart(pfw_chrome_pairs *pairs)
         pairs->stacks.items[at].last_ts = INT64_MIN;
     }
     pairs->found_disorder = false;
-    pairs->kept.count = 0;
-    pairs->kept_bytes.length = 0;
+    pfw_chrome_unordered_free(&pairs->unordered);
 }
 
 static bool scan_members(pfw_chrome_pairs *pairs, pfw_bytes members)
@@ -184,9 +171,9 @@ static pfw_bytes passed_key(pfw_chrome_pairs *pairs, uint32_t key, pfw_bytes nam
     return pfw_buffer_bytes(&pairs->scratch);
 }
 
-static pfw_bytes name_at(const pfw_chrome_pairs *pairs, uint32_t place)
+static pfw_bytes stored_at(const pfw_chrome_pairs *pairs, uint32_t place)
 {
-    return pfw_chrome_half_get(pfw_buffer_bytes(&pairs->begins.items[place - 1].stored)).event.name;
+    return pfw_buffer_bytes(&pairs->begins.items[place - 1].stored);
 }
 
 static void move_top(pfw_chrome_pairs *pairs, uint32_t *from, uint32_t *onto)
@@ -206,7 +193,8 @@ static bool pass_over(pfw_chrome_pairs *pairs, uint32_t key, size_t count)
     for (; count; count--)
         move_top(pairs, &pairs->stacks.items[key].top, &outermost);
     while (outermost) {
-        uint32_t id = add_key(pairs, passed_key(pairs, key, name_at(pairs, outermost)));
+        pfw_bytes name = pfw_chrome_half_get(stored_at(pairs, outermost)).event.name;
+        uint32_t id = add_key(pairs, passed_key(pairs, key, name));
 
         if (id == PFW_NO_ID)
             return false;
@@ -222,12 +210,8 @@ static stack *find_begin(pfw_chrome_pairs *pairs, uint32_t key, pfw_bytes name, 
     uint32_t place = pairs->stacks.items[key].top;
     size_t above = 0;
 
-    for (; place && name.length; place = pairs->begins.items[place - 1].below, above++) {
-        pfw_bytes own = name_at(pairs, place);
-
-        if (!own.length || pfw_bytes_equal(own, name))
-            break;
-    }
+    for (; place && !pfw_chrome_end_suits(name, stored_at(pairs, place)); above++)
+        place = pairs->begins.items[place - 1].below;
     if (above && (place || above > FEW_BEGINS))
         lines->failed |= !pass_over(pairs, key, above);
     if (!place)
@@ -268,22 +252,6 @@ static bool take_half(pfw_chrome_pairs *pairs, uint32_t key, pfw_bytes stored,
     return true;
 }
 
-static bool keep(pfw_chrome_pairs *pairs, uint32_t key, pfw_bytes stored,
-                 const pfw_chrome_half *half)
-{
-    uint32_t *open = &pairs->stacks.items[key].open_at_last_ts;
-    kept entry = {half->event.ts,           INT64_MAX,
-                  pairs->kept_bytes.length, key,
-                  half->is_begin,           .ends_earlier = !half->is_begin && !*open};
-    kept *last = pairs->kept.count ? &pairs->kept.items[pairs->kept.count - 1] : NULL;
-
-    *open = half->is_begin ? *open + 1 : *open - (*open > 0);
-    if (last && last->key == key && last->is_begin && !half->is_begin)
-        last->end_hint = half->event.ts;
-    pfw_put_string(&pairs->kept_bytes, stored);
-    return !pairs->kept_bytes.failed && PFW_PUSH(pairs->kept, entry);
-}
-
 void pfw_chrome_pairs_add(pfw_chrome_pairs *pairs, pfw_bytes halves, pfw_import_sink *sink,
                           pfw_buffer *lines)
 {
@@ -300,83 +268,31 @@ void pfw_chrome_pairs_add(pfw_chrome_pairs *pairs, pfw_bytes halves, pfw_import_
         stack *of_key = &pairs->stacks.items[key];
         if (!of_key->is_unordered && half.event.ts < of_key->last_ts)
             of_key->is_unordered = pairs->found_disorder = true;
-        if (half.event.ts != of_key->last_ts)
-            of_key->open_at_last_ts = 0;
         of_key->last_ts = half.event.ts;
 
         if (pairs->found_disorder)
             continue;
         if (of_key->is_unordered)
-            lines->failed |= !keep(pairs, key, stored, &half);
+            lines->failed |= !pfw_chrome_unordered_add(&pairs->unordered, key, stored);
         else
             sink->stats->unopened += !take_half(pairs, key, stored, &half, sink, lines);
     }
 }
 
-static int compare_times(const void *first, const void *second)
+/* False if there is none left. */
+static bool take_unordered(pfw_chrome_pairs *pairs, pfw_import_sink *sink, pfw_buffer *lines)
 {
-    const kept *a = first;
-    const kept *b = second;
+    uint32_t key;
+    pfw_bytes stored;
 
-    if (a->key != b->key)
-        return a->key < b->key ? -1 : 1;
-    if (a->ts != b->ts)
-        return a->ts < b->ts ? -1 : 1;
-    if (a->ends_earlier != b->ends_earlier)
-        return a->ends_earlier ? -1 : 1;
-    return a->offset < b->offset ? -1 : 1;
-}
+    if (!pfw_chrome_unordered_next(&pairs->unordered, &key, &stored))
+        return false;
 
-static int compare_outermost(const void *first, const void *second)
-{
-    const kept *a = first;
-    const kept *b = second;
-
-    return a->end_hint == b->end_hint ? compare_times(a, b) : a->end_hint > b->end_hint ? -1 : 1;
-}
-
-/* clang writes each pair when it ends, so of begins at one time the later can be the outer. */
-static void sort_kept(kept *halves, size_t count)
-{
-    qsort(halves, count, sizeof *halves, compare_times);
-    for (size_t first = 0, end = 1; first < count; first = end++) {
-        while (end < count && halves[first].is_begin && halves[end].is_begin &&
-               halves[end].key == halves[first].key && halves[end].ts == halves[first].ts)
-            end++;
-        if (end - first > 1)
-            qsort(halves + first, end - first, sizeof *halves, compare_outermost);
-    }
-}
-
-static bool take_kept(pfw_chrome_pairs *pairs, const kept *entry, pfw_import_sink *sink,
-                      pfw_buffer *lines)
-{
-    pfw_wire in =
-        pfw_wire_over(pfw_bytes_after(pfw_buffer_bytes(&pairs->kept_bytes), entry->offset));
-    pfw_bytes stored = pfw_get_string(&in);
     pfw_chrome_half half = pfw_chrome_half_get(stored);
-
-    return take_half(pairs, entry->key, stored, &half, sink, lines);
-}
-
-/* At one time, what began earlier ends first. An end that finds nothing then is tried again after
- * that time's begins. */
-static void take_next_kept(pfw_chrome_pairs *pairs, pfw_import_sink *sink, pfw_buffer *lines)
-{
-    kept *halves = pairs->kept.items;
-    kept *entry = &halves[pairs->next_kept++];
-
-    if (!take_kept(pairs, entry, sink, lines)) {
-        entry->is_put_off = entry->ends_earlier;
-        sink->stats->unopened += !entry->is_put_off;
-    }
-    if (pairs->next_kept < pairs->kept.count && entry[1].key == entry->key &&
-        entry[1].ts == entry->ts)
-        return;
-    for (; pairs->first_tied < pairs->next_kept; pairs->first_tied++) {
-        if (halves[pairs->first_tied].is_put_off)
-            sink->stats->unopened += !take_kept(pairs, &halves[pairs->first_tied], sink, lines);
-    }
+    if (!take_half(pairs, key, stored, &half, sink, lines))
+        sink->stats->unopened += !pfw_chrome_unordered_retry(&pairs->unordered);
+    lines->failed |= pairs->unordered.stored.failed;
+    return true;
 }
 
 static void write_unclosed(pfw_chrome_pairs *pairs, stack *from, pfw_import_sink *sink,
@@ -393,16 +309,13 @@ static void write_unclosed(pfw_chrome_pairs *pairs, stack *from, pfw_import_sink
 
 bool pfw_chrome_pairs_finish(pfw_chrome_pairs *pairs, pfw_import_sink *sink, pfw_buffer *lines)
 {
-    if (pairs->next_kept == 0 && pairs->kept.count)
-        sort_kept(pairs->kept.items, pairs->kept.count);
-
     while (lines->length < sink->block_bytes && !lines->failed &&
            pairs->next_stack < pairs->stacks.count) {
-        stack *next = &pairs->stacks.items[pairs->next_stack];
+        if (take_unordered(pairs, sink, lines))
+            continue;
 
-        if (pairs->next_kept < pairs->kept.count)
-            take_next_kept(pairs, sink, lines);
-        else if (next->waiting)
+        stack *next = &pairs->stacks.items[pairs->next_stack];
+        if (next->waiting)
             write_waiting(pairs, next, lines);
         else if (next->top)
             write_unclosed(pairs, next, sink, lines);

@@ -5,7 +5,7 @@
 #ifndef PFW_IMPORT_CHROME_PAIRS_H
 #define PFW_IMPORT_CHROME_PAIRS_H
 
-#include "import/chrome_event.h"
+#include "import/chrome_unordered.h"
 
 /* Empty when zeroed. */
 typedef struct {
@@ -15,11 +15,8 @@ typedef struct {
     uint32_t free_begin;                       /* 1 more than its index; 0 if there is none */
     bool found_disorder;                       /* so what has been written is wrong */
 
-    PFW_ARRAY(struct pfw_chrome_kept) kept;
-    pfw_buffer kept_bytes;
-    size_t next_kept;
-    size_t first_tied; /* of the kept halves with the key and the time of the next */
-    size_t next_stack;
+    pfw_chrome_unordered unordered;
+    size_t next_stack; /* that pfw_chrome_pairs_finish is to empty */
 
     pfw_json json;
     pfw_dictionary end_keys;

@@ -17,7 +17,7 @@
 #define PFW_STAGING_PREFIX "staging-"
 
 /* Raise its number when an input comes to give another trace. */
-#define PFW_CONVERTER_VERSION PFW_VERSION "/3"
+#define PFW_CONVERTER_VERSION PFW_VERSION "/4"
 
 /* The only argument of a pfw-import that has a run's socket as its standard input. */
 #define PFW_CONVERTER_ARGUMENT "--convert-for-run"
