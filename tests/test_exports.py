@@ -102,6 +102,19 @@ def test_either_name_of_a_colliding_hash_selects(tangled, tmp_path):
         assert tools.count(tmp_path / "cut.pfw", "--file", path) == 40
 
 
+def test_an_edited_copy_of_a_folder_keeps_its_own_paths_among_many(tmp_path):
+    wide = "00000000000000ff"
+    many = [event("read", at, fname=f"/{at}") for at in range(33_000)]
+    for pid, (folder, others) in enumerate([("first", many), ("second", [])], start=5):
+        own = [metadata("FH", f"/{folder}", wide), event("open", pid=pid, fhash=wide)]
+        write_trace(tmp_path / folder / "a.pfw", own + others)
+    query(tmp_path / "first", tmp_path / "second", "--name", "open", "-o", tmp_path / "cut.pfw")
+    assert rows(tmp_path / "cut.pfw", "--fields", "file") == [
+        {"file": "/first"},
+        {"file": "/second"},
+    ]
+
+
 def test_lines_stay_as_recorded(indexed_train, tmp_path):
     selection = [indexed_train, "--ts", "10s..11s"]
     query(*selection, "-o", tmp_path / "cut.pfw.gz")

@@ -65,6 +65,14 @@ def test_tsv_has_one_line_a_row(awkward):
     ]
 
 
+def test_tsv_disarms_formulas_and_quotes_but_not_numbers(tmp_path):
+    names = ["=SUM(A1)", " +1+cmd", "-x", "@y", '"=1"', "-1.5", "a=b"]
+    run = write_trace(tmp_path / "a.pfw", [event(name, at) for at, name in enumerate(names)])
+    lines = query(run, "--fields", "name").stdout.splitlines()[1:]
+    assert [line[0] for line in lines] == [*"\\" * 5, "-", "a"]
+    assert [line.encode().decode("unicode_escape") for line in lines] == names
+
+
 def test_arguments_keep_their_types_and_missing_ones_stay_rows(tmp_path):
     values = [-5, "-5", -1.5, "text", None]
     trace = write_trace(tmp_path / "a.pfw", [event("-1.5", x=value) for value in values])

@@ -311,6 +311,20 @@ def test_an_export_holds_the_records_of_the_original(imported):
     assert set(values(again, "rank,host,process")) == {(3, "node1", "node1/rank3:1")}
 
 
+@pytest.mark.parametrize(
+    "flags", [[], ["--sort", "dur"], ["--limit", "5"], ["--then", "--where", "ts < 7"]]
+)
+def test_async_spans_that_begin_together_are_exported_outer_first(imported, flags):
+    text = "open+1 outer+1 inner+1 inner-3 next+3 next-5 outer-9"
+    spans = [each | {"ph": each["ph"].lower(), "id": 1} for each in halves(text)]
+    written = exported(imported([*spans, event("flow", ph="s", id=2)]), *flags)
+    in_time_order = sorted((each for each in written if "id" in each), key=lambda each: each["ts"])
+    assert [each["ph"] + ":" + each["name"] for each in in_time_order] == [
+        *("s:flow", "b:open", "b:outer", "b:inner"),
+        *("e:inner", "b:next", "e:next", "e:outer"),
+    ]
+
+
 def test_flows_of_two_ranks_stay_apart_in_an_export(imported):
     flow = [event("ac2g", 1, "s", id=1), event("ac2g", 2, "f", id=1)]
     run = imported(*(profile(flow, rank, host_name="node1") for rank in (0, 1)))

@@ -96,6 +96,14 @@ def test_ftrace_records_are_instants_in_both_versions(tmp_path):
     assert events_of(tmp_path / "run7") == events
 
 
+def test_many_cpus_merge_by_time_and_then_by_number(tmp_path):
+    cpus = [[] if cpu % 5 == 0 else CPUS[cpu % 2][cpu:40] for cpu in range(23)]
+    convert(foreign.write_trace_dat(tmp_path / "trace.dat", cpus), into=tmp_path / "run")
+    assert [(each["ts"], each["args"]["cpu"]) for each in events_of(tmp_path / "run")] == sorted(
+        (switch[0], cpu) for cpu, switches in enumerate(cpus) for switch in switches
+    )
+
+
 def test_a_cut_recording_keeps_its_whole_pages(tmp_path):
     trace = foreign.write_trace_dat(tmp_path / "trace.dat", CPUS)
     os.truncate(trace, trace.stat().st_size - 2 * foreign.PAGE_BYTES - 100)
@@ -233,6 +241,20 @@ def test_paraver_records_become_labelled_events(tmp_path):
         {"type": 42000050, "value": 2**64 - 1},
         {"type": 70000001, "value": 4, "label": "main"},
     ]
+
+
+@pytest.mark.parametrize(
+    ("labels", "cause"),
+    [
+        (PCF.encode("utf-16"), ".pcf line 1: NUL bytes; save the file as UTF-8"),
+        (PCF.replace("1 solve", "solve").encode(), ".pcf line 8: expected a value and its label"),
+    ],
+    ids=["utf-16", "no number"],
+)
+def test_labels_that_cannot_be_read_are_named(tmp_path, labels, cause):
+    (tmp_path / "t.prv").write_text(PRV.replace("oops", "40"))
+    (tmp_path / "t.pcf").write_bytes(labels)
+    assert cause in tools.query(tmp_path / "t.prv").stderr
 
 
 def test_a_paraver_trace_beside_its_gzip_counts_once(tmp_path):

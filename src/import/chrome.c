@@ -290,13 +290,14 @@ static int64_t guess_time(pfw_chrome_block *block, pfw_bytes text)
 
 /* The base time can come last. A look at both ends costs far less than a second reading, though the
  * end of a gzip file takes time: times that are dates need no base. */
-static pfw_status guess_outline(const char *path, pfw_chrome_outline *outline, pfw_error *error)
+static pfw_status guess_outline(const pfw_import_job *job, pfw_chrome_outline *outline,
+                                pfw_error *error)
 {
     pfw_text_input input;
     pfw_buffer text = {0};
     pfw_chrome_block block = {0};
     pfw_chrome_header header = {0};
-    pfw_status status = pfw_text_input_open(&input, path, error);
+    pfw_status status = pfw_text_input_open(&input, job->input->path, error);
 
     if (status == PFW_OK)
         status = pfw_text_input_read(&input, &text, END_BYTES, error);
@@ -306,7 +307,7 @@ static pfw_status guess_outline(const char *path, pfw_chrome_outline *outline, p
         !pfw_chrome_guess_base(&block.json, pfw_buffer_bytes(&text), &header.base_ns) &&
         ts_ns < PFW_FIRST_DATED_NS &&
         pfw_bytes_starts_with(pfw_json_skip_space(pfw_buffer_bytes(&text)), "{")) {
-        status = pfw_text_input_read_tail(&input, &text, END_BYTES, error);
+        status = pfw_text_input_read_tail(&input, &text, END_BYTES, job->options->run, error);
         pfw_chrome_guess_base(&block.json, pfw_buffer_bytes(&text), &header.base_ns);
     }
     outline->is_zero_unset = !pfw_chrome_is_early(ts_ns);
@@ -322,7 +323,7 @@ pfw_status pfw_chrome_convert(const pfw_import_job *job, pfw_import_stats *stats
     pfw_chrome_outline outline = {0};
     pfw_status status = PFW_CHANGED;
 
-    PFW_TRY(guess_outline(job->input->path, &outline, error));
+    PFW_TRY(guess_outline(job, &outline, error));
     /* A wrong base can put some times out of range, which hides their disorder, and hides a 0. */
     for (int readings = 0; status == PFW_CHANGED && readings < MAX_READINGS; readings++) {
         chrome_import state = {.assumed = &outline,

@@ -23,6 +23,7 @@ typedef struct {
     struct tracecmd_input *handle;
     const char *instance; /* NULL for the main buffer */
     int cpu;
+    unsigned number; /* in the order of buffers and CPUs */
     struct tep_record *next;
     int64_t last_ns; /* of its latest record, or else of the file's first */
 } cpu_cursor;
@@ -31,7 +32,7 @@ typedef struct {
     pfw_import_sink sink;
     struct tracecmd_input *handle;
     struct tep_handle *tep;
-    PFW_ARRAY(cpu_cursor) cursors; /* those with records left */
+    PFW_ARRAY(cpu_cursor) cursors; /* a heap of those with records left */
     pfw_buffer arguments;
     struct trace_seq scratch;
 } conversion;
@@ -118,29 +119,48 @@ static int64_t time_of(const struct tep_record *record)
     return (int64_t)PFW_MIN(record->ts, (unsigned long long)PFW_IMPORT_MOST);
 }
 
+static int compare_cursors(const void *first, const void *second)
+{
+    const cpu_cursor *a = first;
+    const cpu_cursor *b = second;
+
+    return a->next->ts != b->next->ts ? PFW_COMPARE(a->next->ts, b->next->ts)
+                                      : PFW_COMPARE(a->number, b->number);
+}
+
+/* Puts a cursor in the place of the heap's first. Ties need the number, so it is no pfw_pair. */
+static void replace_first(cpu_cursor *heap, size_t count, cpu_cursor cursor)
+{
+    size_t at = 0;
+
+    for (size_t child = 1; child < count; at = child, child = 2 * at + 1) {
+        child += child + 1 < count && compare_cursors(&heap[child + 1], &heap[child]) < 0;
+        if (compare_cursors(&cursor, &heap[child]) < 0)
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = cursor;
+}
+
 static pfw_status convert_some(void *context, unsigned worker, pfw_buffer *lines, pfw_error *error)
 {
     conversion *state = context;
-    cpu_cursor *cursors = state->cursors.items;
+    cpu_cursor *heap = state->cursors.items;
 
     (void)worker;
     if (state->cursors.count == 0)
         return PFW_END;
     while (state->cursors.count && lines->length < state->sink.block_bytes) {
-        cpu_cursor *first = cursors;
+        cpu_cursor first = heap[0];
 
-        for (cpu_cursor *other = cursors + 1; other < cursors + state->cursors.count; other++)
-            first = other->next->ts < first->next->ts ? other : first;
-        for (size_t at = 0; state->sink.stats->records == 0 && at < state->cursors.count; at++)
-            cursors[at].last_ns = time_of(first->next);
-        take_record(state, first, lines);
-        first->last_ns = time_of(first->next);
-        tracecmd_free_record(first->next);
+        take_record(state, &first, lines);
+        first.last_ns = time_of(first.next);
+        tracecmd_free_record(first.next);
 
-        first->next = tracecmd_read_data(first->handle, first->cpu);
-        if (!first->next)
-            memmove(first, first + 1,
-                    (size_t)(cursors + --state->cursors.count - first) * sizeof *first);
+        first.next = tracecmd_read_data(first.handle, first.cpu);
+        if (!first.next)
+            first = heap[--state->cursors.count];
+        replace_first(heap, state->cursors.count, first);
     }
     return pfw_buffer_status(&state->arguments, error);
 }
@@ -148,7 +168,8 @@ static pfw_status convert_some(void *context, unsigned worker, pfw_buffer *lines
 static bool add_cursors(conversion *state, struct tracecmd_input *handle, const char *instance)
 {
     for (int cpu = 0; cpu < PFW_MIN(tep_get_cpus(state->tep), MAX_CPUS); cpu++) {
-        cpu_cursor next = {handle, instance, cpu, tracecmd_read_data(handle, cpu), 0};
+        cpu_cursor next = {handle, instance, cpu, (unsigned)state->cursors.count,
+                           .next = tracecmd_read_data(handle, cpu)};
 
         if (next.next && !PFW_PUSH(state->cursors, next))
             return false;
@@ -174,6 +195,12 @@ static pfw_status open_cursors(conversion *state, const char *path, pfw_error *e
         if (!add_cursors(state, instance, name))
             return pfw_fail_memory(error);
     }
+
+    cpu_cursor *heap = state->cursors.items;
+    if (heap)
+        qsort(heap, state->cursors.count, sizeof *heap, compare_cursors);
+    for (size_t at = 0; at < state->cursors.count; at++)
+        heap[at].last_ns = time_of(heap[0].next);
     return PFW_OK;
 }
 

@@ -334,9 +334,13 @@ static pfw_status convert_all(conversion *state, const pfw_import_job *job, pfw_
 
     PFW_TRY(pfw_prv_labels_read(pfw_prv_stem(path), ".pcf", &state->labels, error));
     PFW_TRY(pfw_prv_rows_read(pfw_prv_stem(path), &state->rows, error));
-    PFW_TRY(pfw_paraver_types_survey(&state->types, path, &state->labels, error));
+    PFW_TRY(
+        pfw_paraver_types_survey(&state->types, path, &state->labels, job->options->run, error));
     PFW_TRY(pfw_prv_reader_open(path, 0, &state->reader, error));
     PFW_TRY(pfw_sink_open(&state->sink, job, stats, error));
+    for (size_t at = 0; at < state->labels.faults.count; at++)
+        pfw_import_skip(stats, ".pcf line", state->labels.faults.items[at].line,
+                        state->labels.faults.items[at].cause);
 
     PFW_TRY(pfw_sink_run(&state->sink, &(pfw_sink_stages){.read = convert_some}, state, error));
     PFW_TRY(pfw_sink_run(&state->sink, &(pfw_sink_stages){.read = write_unclosed}, state, error));

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/cancel.h"
+
 enum {
     /* Calls that a trace ends in leave a few entries a thread without an exit; steps leave many. */
     OPEN_CALLS_A_THREAD = 32
@@ -26,12 +28,13 @@ static bool count_pair(pfw_paraver_types *types, const pfw_prv_pair *pair)
 }
 
 static pfw_status count_all(pfw_paraver_types *types, pfw_prv_reader *reader, pfw_prv_batch *batch,
-                            pfw_error *error)
+                            const pfw_run_options *run, pfw_error *error)
 {
     pfw_prv_record record;
     pfw_prv_pair pair;
 
     for (;;) {
+        PFW_TRY(pfw_check_cancelled(run, error));
         PFW_TRY(pfw_prv_reader_next(reader, batch, error));
         while (pfw_prv_batch_take(batch, &record)) {
             while (record.kind == PFW_PRV_EVENT && pfw_prv_pair_take(&record, &pair)) {
@@ -92,7 +95,8 @@ static bool name_type(pfw_paraver_types *types, pfw_paraver_type *type,
 }
 
 pfw_status pfw_paraver_types_survey(pfw_paraver_types *types, const char *path,
-                                    const pfw_prv_labels *labels, pfw_error *error)
+                                    const pfw_prv_labels *labels, const pfw_run_options *run,
+                                    pfw_error *error)
 {
     pfw_prv_reader *reader;
     pfw_prv_batch batch = {0};
@@ -102,7 +106,7 @@ pfw_status pfw_paraver_types_survey(pfw_paraver_types *types, const char *path,
     for (size_t at = 0; at < reader->header.tasks.count; at++)
         thread_count += reader->header.tasks.items[at].thread_count;
 
-    pfw_status status = count_all(types, reader, &batch, error);
+    pfw_status status = count_all(types, reader, &batch, run, error);
     pfw_chunk_free(&batch.chunk);
     pfw_prv_reader_close(reader);
     if (status != PFW_END)

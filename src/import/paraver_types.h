@@ -31,7 +31,8 @@ typedef struct {
 
 /* Reads the whole trace. The labels must outlive the types. */
 PFW_MUST_USE pfw_status pfw_paraver_types_survey(pfw_paraver_types *types, const char *path,
-                                                 const pfw_prv_labels *labels, pfw_error *error);
+                                                 const pfw_prv_labels *labels,
+                                                 const pfw_run_options *run, pfw_error *error);
 void pfw_paraver_types_free(pfw_paraver_types *types);
 
 /* NULL if the trace does not use it. */

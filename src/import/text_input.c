@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "base/cancel.h"
 #include "gzip/framing.h"
 #include "paraver/files.h"
 
@@ -63,7 +64,7 @@ pfw_status pfw_text_input_read(pfw_text_input *input, pfw_buffer *out, size_t le
 }
 
 pfw_status pfw_text_input_read_tail(pfw_text_input *input, pfw_buffer *out, size_t length,
-                                    pfw_error *error)
+                                    const pfw_run_options *run, pfw_error *error)
 {
     pfw_stream *stream = &input->stream;
     uint64_t size = stream->source.size;
@@ -74,6 +75,7 @@ pfw_status pfw_text_input_read_tail(pfw_text_input *input, pfw_buffer *out, size
         PFW_TRY(pfw_stream_seek(stream, &(pfw_point){.offset = size - length}, error));
     }
     while (!input->is_finished) {
+        PFW_TRY(pfw_check_cancelled(run, error));
         if (out->length > length) {
             memmove(out->data, out->data + out->length - length, length);
             out->length = length;

@@ -3,6 +3,7 @@
 #define PFW_IMPORT_TEXT_INPUT_H
 
 #include "gzip/stream.h"
+#include "pfw/run.h"
 
 /* It must not move once it is open. */
 typedef struct {
@@ -22,6 +23,7 @@ PFW_MUST_USE pfw_status pfw_text_input_read(pfw_text_input *input, pfw_buffer *o
 
 /* Reads on to the end, and leaves in out the last length bytes or more. */
 PFW_MUST_USE pfw_status pfw_text_input_read_tail(pfw_text_input *input, pfw_buffer *out,
-                                                 size_t length, pfw_error *error);
+                                                 size_t length, const pfw_run_options *run,
+                                                 pfw_error *error);
 
 #endif

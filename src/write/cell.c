@@ -127,6 +127,17 @@ static void render_csv_text(pfw_buffer *out, pfw_bytes text, bool is_for_termina
         pfw_buffer_add_byte(out, '"');
 }
 
+/* A spreadsheet would run a formula, and most readers take a leading quote to open a quoted field.
+ */
+static void render_tsv_text(pfw_buffer *out, pfw_bytes text)
+{
+    if (text.length && text.data[0] >= ' ' && (text.data[0] == '"' || is_formula(text))) {
+        pfw_buffer_format(out, "\\x%02x", text.data[0]);
+        text = pfw_bytes_after(text, 1);
+    }
+    add_doubling(out, text, '\\', pfw_terminal_text);
+}
+
 void pfw_render_text(pfw_buffer *out, const pfw_style *style, pfw_bytes text)
 {
     if (style->format == PFW_FORMAT_JSON)
@@ -134,7 +145,7 @@ void pfw_render_text(pfw_buffer *out, const pfw_style *style, pfw_bytes text)
     else if (style->format == PFW_FORMAT_CSV)
         render_csv_text(out, text, style->terminal_width > 0);
     else
-        add_doubling(out, text, '\\', pfw_terminal_text);
+        render_tsv_text(out, text);
 }
 
 void pfw_render_text_cell(pfw_buffer *out, const pfw_style *style, pfw_type type, pfw_bytes text)

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/number.h"
+#include "exec/plan.h"
 #include "trace/input_problems.h"
 #include "trace/overwrite.h"
 #include "trace/time_units.h"
@@ -295,10 +296,15 @@ static pfw_status write_event(pfw_event_writer *writer, const pfw_export_event *
     if (pfw_export_cell(event, PFW_EXPORT_UNIT) == 1) /* as every import is */
         pfw_moved_members_find(&moved, &members);
 
+    bool is_async = moved.phase == 'b' || moved.phase == 'S';
+    writer->has_deferred |= is_async;
+    if (is_async != writer->export->is_in_deferred_pass)
+        return pfw_buffer_status(&writer->scratch, error);
+
     open_event(writer, event, &members, &moved, ts);
     PFW_TRY(write_arguments(writer, event, &members, &moved, error));
     pfw_buffer_add_byte(writer->out, '}');
-    if (dur != PFW_MISSING && (moved.phase == 'b' || moved.phase == 'S')) {
+    if (dur != PFW_MISSING && is_async) {
         pfw_moved_members_end(&moved);
         open_event(writer, event, &members, &moved, ts + dur);
         pfw_buffer_add_byte(writer->out, '}');
@@ -306,10 +312,25 @@ static pfw_status write_event(pfw_event_writer *writer, const pfw_export_event *
     return pfw_buffer_status(&writer->scratch, error);
 }
 
+/* An import has async spans in the order of their ends. A viewer nests those that begin together in
+ * the order of the file, so the outer must come first, and one that never ended is the outermost.
+ */
+static void plan_async_spans(pfw_plan *plan)
+{
+    pfw_builder *builder = pfw_plan_builder(plan);
+
+    pfw_plan_filter(plan, pfw_expr_or(builder, pfw_expr_has(builder, "args.ph"),
+                                      pfw_expr_has(builder, "args." PFW_CLASH_PREFIX "ph")));
+    pfw_plan_sort(plan, "ts", PFW_ASCENDING);
+    pfw_plan_sort(plan, "args.unclosed", PFW_ASCENDING); /* missing cells are last */
+    pfw_plan_sort(plan, "dur", PFW_DESCENDING);
+}
+
 const pfw_dialect PFW_CHROME_DIALECT = {
     .fields = (const char *const[]){PFW_EXPORT_FIELDS, "tid", "ts", "dur", NULL},
     .write_head = write_head,
     .write_process = write_process,
     .write_event = write_event,
+    .plan_deferred = plan_async_spans,
     .tail = "\n]}\n",
 };

@@ -6,6 +6,7 @@
 #define PFW_WRITE_DIALECT_H
 
 #include "base/json.h"
+#include "pfw/plan.h"
 #include "write/hashes.h"
 #include "write/process_list.h"
 
@@ -15,6 +16,7 @@ typedef struct {
     pfw_process_list processes;
     bool is_whole_run;
     int64_t highest_pid;
+    bool is_in_deferred_pass; /* see plan_deferred */
 } pfw_export;
 
 /* A process, or a hash that one of its events uses. */
@@ -35,6 +37,7 @@ typedef struct {
     pfw_hash_names names;
     pfw_json json;
     pfw_buffer scratch;
+    bool has_deferred;
 } pfw_event_writer;
 
 /* Every export asks for these fields first, then the dialect's own, and file last. */
@@ -81,6 +84,9 @@ typedef struct {
     void (*write_need)(const pfw_export_need *need, pfw_declared *declared, pfw_buffer *out);
     pfw_status (*write_event)(pfw_event_writer *writer, const pfw_export_event *event,
                               pfw_error *error);
+    /* write_event may defer an event that needs another order. The plan is then run again with the
+     * steps that this adds, and write_event writes only such events. */
+    void (*plan_deferred)(pfw_plan *plan);
     const char *tail;
 } pfw_dialect;
 

@@ -231,10 +231,12 @@ static pfw_status find_processes(exporter *self, const pfw_selection *selection,
     for (size_t at = 0; at < processes->list.count; at++)
         if (processes->list.items[at].pid <= INT32_MAX / 2)
             export->highest_pid = PFW_MAX(export->highest_pid, processes->list.items[at].pid);
+
+    /* Only a dialect that declares hashes keeps them, and so can give one a second name. */
+    pfw_cell reference_trace = self->dialect->write_need ? processes->some_trace : PFW_MISSING;
     for (unsigned worker = 0; worker < pfw_run_describe(export->run)->threads; worker++)
         self->workers[worker].writer = (pfw_event_writer){
-            .export = export,
-            .names = {.run = export->run, .reference_trace = processes->some_trace}};
+            .export = export, .names = {.run = export->run, .reference_trace = reference_trace}};
     return self->dialect->check ? self->dialect->check(export, error) : PFW_OK;
 }
 
@@ -255,6 +257,21 @@ static pfw_status write_events(exporter *self, pfw_plan *plan, pfw_query_stats *
     return status;
 }
 
+static pfw_status write_deferred(exporter *self, const pfw_plan *plan, pfw_error *error)
+{
+    for (unsigned worker = 0; worker < pfw_run_describe(self->export.run)->threads; worker++)
+        self->export.is_in_deferred_pass |= self->workers[worker].writer.has_deferred;
+    if (!self->export.is_in_deferred_pass)
+        return PFW_OK;
+
+    pfw_plan *again = pfw_plan_extend(plan);
+
+    pfw_plan_keep_lines(again);
+    pfw_plan_then(again);
+    self->dialect->plan_deferred(again);
+    return write_events(self, again, NULL, error);
+}
+
 static pfw_status write_all(exporter *self, const pfw_plan *plan, const pfw_selection *counters,
                             pfw_query_stats *stats, pfw_error *error)
 {
@@ -265,6 +282,7 @@ static pfw_status write_all(exporter *self, const pfw_plan *plan, const pfw_sele
     PFW_TRY(write_events(self, pfw_plan_extend(plan), stats, error));
     if (counters)
         PFW_TRY(write_events(self, pfw_plan_open(counters), &of_samples, error));
+    PFW_TRY(write_deferred(self, plan, error));
     if (stats)
         stats->rows += of_samples.rows;
     return end_file(self, error);

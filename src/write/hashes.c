@@ -1,13 +1,15 @@
 #include "write/hashes.h"
 
 #include "model/metadata.h"
+#include "model/run.h"
 #include "scan/run_paths.h"
 #include "trace/members.h"
 
 enum {
     MAX_REMEMBERED = 1 << 15,
-    /* Only a trace that the tracer did not write can give a wide hash a second name. Looking for
-     * that keeps every declaration of the run in memory, so it is done up to this many paths. */
+    /* A wide hash is of its name, so it has a second only where traces were edited, as in a copy of
+     * a folder with other paths. Looking for that keeps all of a folder's declarations in memory,
+     * so past this many paths a folder is taken to agree with itself, as the index takes it. */
     MOST_PATHS_COMPARED = 1 << 15,
 };
 
@@ -43,6 +45,21 @@ static pfw_status find_name(pfw_hash_names *names, const pfw_hash_source *source
     return name->data ? PFW_OK : pfw_fail_memory(error);
 }
 
+static bool is_in_reference_folder(pfw_hash_names *names, pfw_cell trace)
+{
+    pfw_run *run = names->run;
+
+    if (trace != names->last_trace) {
+        pfw_cell folder = pfw_run_folder_cell(run, pfw_run_trace_of(run, trace));
+
+        names->last_trace = trace;
+        names->is_last_in_reference_folder =
+            folder != PFW_MISSING &&
+            folder == pfw_run_folder_cell(run, pfw_run_trace_of(run, names->reference_trace));
+    }
+    return names->is_last_in_reference_folder;
+}
+
 static pfw_status look_up(pfw_hash_names *names, const pfw_hash_source *source, pfw_bytes hash,
                           pfw_named_hash *entry, pfw_error *error)
 {
@@ -50,13 +67,15 @@ static pfw_status look_up(pfw_hash_names *names, const pfw_hash_source *source, 
     pfw_bytes reference_name;
 
     PFW_TRY(find_name(names, source, hash, &entry->name, error));
-    if (!entry->name.length || source->trace == names->reference_trace)
+    if (!entry->name.length || names->reference_trace == PFW_MISSING ||
+        source->trace == names->reference_trace)
         return PFW_OK;
     if (!names->path_count) {
         PFW_TRY(pfw_run_paths_get(names->run, &paths, error));
         names->path_count = paths->list.count;
     }
-    if (pfw_name_is_settled(hash, entry->name) && names->path_count > MOST_PATHS_COMPARED)
+    if (pfw_name_is_settled(hash, entry->name) && names->path_count > MOST_PATHS_COMPARED &&
+        is_in_reference_folder(names, source->trace))
         return PFW_OK;
 
     PFW_TRY(pfw_run_hash_name(names->run, names->reference_trace, hash, &reference_name, error));

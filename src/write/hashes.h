@@ -40,13 +40,15 @@ typedef struct {
 /* Ready when zeroed but for the first two members. */
 typedef struct {
     pfw_run *run;
-    pfw_cell reference_trace;
+    pfw_cell reference_trace; /* PFW_MISSING if clashes do not matter */
     pfw_dictionary keys;
     PFW_ARRAY(pfw_named_hash) entries;
     pfw_buffer key;
     pfw_arena storage;
     pfw_json json;
-    size_t path_count; /* of the run; 0 until it is needed */
+    size_t path_count;   /* of the run; 0 until it is needed */
+    pfw_cell last_trace; /* whose folder was looked up */
+    bool is_last_in_reference_folder;
 } pfw_hash_names;
 
 /* Where a hash stands. */
