@@ -241,6 +241,15 @@ def test_no_other_trace_is_replaced(imported, run):
     assert recorded.read_text() == line("recorded") + "\n"
 
 
+@pytest.mark.parametrize(("ts", "wanted"), [(1, ["a"]), (2, ["a", "a"])])
+def test_an_import_of_the_first_release_is_known_by_its_events(imported, run, ts, wanted):
+    imported([event("a")], name="old/t.json")
+    (run / ".pfw-imported").write_text(f"{1:016x} {2:016x} ./t.pfw.gz\n")
+    result = imported([event("a", ts)], name="moved/t.json")
+    assert names(run) == wanted
+    assert ("t.pfw.gz stays" in result.stderr) == (len(wanted) == 2)
+
+
 def test_usage_and_advice(tmp_path, run):
     trace = save(tmp_path / "t.json", [event("a"), event("b")])
     assert "-o" in tools.run("pfw-import", trace, status=2).stderr

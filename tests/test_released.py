@@ -56,10 +56,7 @@ def test_the_cookbook(cookbook, command):
     check(cookbook[command], ANSWERS["cookbook"][command])
 
 
-AWAITED = "pfw-import kineto"
-
-
-@pytest.mark.parametrize("command", [each for each in ANSWERS["stored"] if AWAITED not in each])
+@pytest.mark.parametrize("command", ANSWERS["stored"])
 def test_views_exports_and_imports(stored, command):
     check(stored[command], ANSWERS["stored"][command])
 

@@ -40,7 +40,7 @@ typedef struct {
     pfw_spot spots[MOST_NODES];
     size_t spot_count;
     piece sources[2 * MOST_NODES]; /* by the line's nodes: the value that each shows, if any */
-} draft;
+} shape_builder;
 
 static void close_shape(shape *closed)
 {
@@ -87,30 +87,30 @@ static pfw_slot_kind slot_of(const pfw_json_node *node)
 }
 
 /* Lets a value vary, if it has a slot. shown is its place in the line, or NULL. */
-static void vary(draft *made, const pfw_json_node *node, pfw_slot_kind slot,
+static void vary(shape_builder *builder, const pfw_json_node *node, pfw_slot_kind slot,
                  const pfw_json_node *shown)
 {
-    uint16_t number = number_of(made->event, node);
+    uint16_t number = number_of(builder->event, node);
 
     if (slot == PFW_SLOT_NONE)
         return;
-    made->spots[made->spot_count++] =
-        (pfw_spot){.offset = (uint32_t)(node->value.data - made->event->nodes.items->value.data),
+    builder->spots[builder->spot_count++] =
+        (pfw_spot){.offset = (uint32_t)(node->value.data - builder->event->nodes.items->value.data),
                    .length = (uint32_t)node->value.length,
                    .slot = (uint16_t)slot,
                    .target = number,
                    .varies = true};
     if (shown)
-        made->sources[number_of(made->line, shown)] = (piece){.slot = slot, .node = number};
+        builder->sources[number_of(builder->line, shown)] = (piece){.slot = slot, .node = number};
 }
 
 /* A member that the line's args has under the same key. False if it has that key twice. */
-static bool vary_argument(draft *made, const pfw_json_node *node)
+static bool vary_argument(shape_builder *builder, const pfw_json_node *node)
 {
-    const pfw_json *line = made->line;
+    const pfw_json *line = builder->line;
     const pfw_json_node *arguments = pfw_json_member(line, line->nodes.items, PFW_LITERAL("args"));
     const pfw_json_node *shown = pfw_json_member(line, arguments, node->key);
-    size_t count = node->next - number_of(made->event, node);
+    size_t count = node->next - number_of(builder->event, node);
 
     for (const pfw_json_node *other = arguments + 1; shown && other < shown;
          other = line->nodes.items + other->next) {
@@ -120,25 +120,27 @@ static bool vary_argument(draft *made, const pfw_json_node *node)
     if (!shown || node->key_escaped || shown->next - number_of(line, shown) != count)
         return false;
     for (size_t at = 0; at < count; at++)
-        vary(made, node + at, slot_of(node + at), shown + at);
+        vary(builder, node + at, slot_of(node + at), shown + at);
     return true;
 }
 
-static bool vary_arguments(draft *made, const pfw_json_node *arguments)
+static bool vary_arguments(shape_builder *builder, const pfw_json_node *arguments)
 {
-    const pfw_json_node *nodes = made->event->nodes.items;
+    const pfw_json_node *nodes = builder->event->nodes.items;
     bool is_usual = arguments->type == PFW_JSON_OBJECT;
 
     for (const pfw_json_node *node = arguments + 1; is_usual && node < nodes + arguments->next;
          node = nodes + node->next)
-        is_usual = vary_argument(made, node);
+        is_usual = vary_argument(builder, node);
     return is_usual;
 }
 
 /* False if the member is too unusual for a shape. */
-static bool vary_member(draft *made, const pfw_chrome_members *members, const pfw_json_node *node)
+static bool vary_member(shape_builder *builder, const pfw_chrome_members *members,
+                        const pfw_json_node *node)
 {
-    const pfw_json_node *shown = pfw_json_member(made->line, made->line->nodes.items, node->key);
+    const pfw_json_node *shown =
+        pfw_json_member(builder->line, builder->line->nodes.items, node->key);
     pfw_slot_kind slot = slot_of(node);
     pfw_chrome_member member = PFW_CHROME_PH;
 
@@ -150,66 +152,66 @@ static bool vary_member(draft *made, const pfw_chrome_members *members, const pf
     case PFW_CHROME_INSTANT_SCOPE:
         return true;
     case PFW_CHROME_NAME:
-        vary(made, node, slot == PFW_SLOT_TEXT ? slot : PFW_SLOT_NONE, shown);
+        vary(builder, node, slot == PFW_SLOT_TEXT ? slot : PFW_SLOT_NONE, shown);
         return true;
     case PFW_CHROME_PID:
     case PFW_CHROME_TID:
-        vary(made, node, slot == PFW_SLOT_INTEGER ? slot : PFW_SLOT_NONE, shown);
+        vary(builder, node, slot == PFW_SLOT_INTEGER ? slot : PFW_SLOT_NONE, shown);
         return true;
     case PFW_CHROME_TS:
     case PFW_CHROME_DUR:
-        vary(made, node, PFW_SLOT_TOKEN, shown);
+        vary(builder, node, PFW_SLOT_TOKEN, shown);
         return shown && node->type == PFW_JSON_NUMBER;
     case PFW_CHROME_ARGS:
-        return vary_arguments(made, node);
+        return vary_arguments(builder, node);
     case PFW_CHROME_MEMBER_COUNT: /* it is dropped, as is an instant's default scope */
-        vary(made, node, pfw_bytes_is(node->key, "s") ? PFW_SLOT_NONE : slot, NULL);
+        vary(builder, node, pfw_bytes_is(node->key, "s") ? PFW_SLOT_NONE : slot, NULL);
         return true;
     default:
-        return !pfw_json_member(made->event, members->nodes[PFW_CHROME_ARGS], node->key) &&
-               vary_argument(made, node);
+        return !pfw_json_member(builder->event, members->nodes[PFW_CHROME_ARGS], node->key) &&
+               vary_argument(builder, node);
     }
 }
 
-static bool find_spots(draft *made, const pfw_chrome_members *members)
+static bool find_spots(shape_builder *builder, const pfw_chrome_members *members)
 {
-    const pfw_json *line = made->line;
-    const pfw_json_node *nodes = made->event->nodes.items;
+    const pfw_json *line = builder->line;
+    const pfw_json_node *nodes = builder->event->nodes.items;
 
     for (uint32_t at = 1; at < nodes->next; at = nodes[at].next) {
-        if (!vary_member(made, members, &nodes[at]))
+        if (!vary_member(builder, members, &nodes[at]))
             return false;
     }
 
     const pfw_json_node *size = pfw_json_member(line, line->nodes.items, PFW_LITERAL("size"));
     const pfw_json_node *bytes =
-        pfw_json_member(made->event, members->nodes[PFW_CHROME_ARGS], PFW_LITERAL("bytes"));
+        pfw_json_member(builder->event, members->nodes[PFW_CHROME_ARGS], PFW_LITERAL("bytes"));
     if (size)
-        made->sources[number_of(line, size)] =
-            (piece){.slot = slot_of(bytes), .node = number_of(made->event, bytes)};
+        builder->sources[number_of(line, size)] =
+            (piece){.slot = slot_of(bytes), .node = number_of(builder->event, bytes)};
     return true;
 }
 
 /* The node's number if its value varies, else 0. */
-static uint16_t varying(const draft *made, const pfw_json_node *node)
+static uint16_t varying(const shape_builder *builder, const pfw_json_node *node)
 {
-    uint16_t number = number_of(made->event, node);
+    uint16_t number = number_of(builder->event, node);
 
-    for (size_t at = 0; at < made->spot_count; at++) {
-        if (made->spots[at].target == number)
+    for (size_t at = 0; at < builder->spot_count; at++) {
+        if (builder->spots[at].target == number)
             return number;
     }
     return 0;
 }
 
-static void cut_line(shape *added, const draft *made, pfw_bytes line)
+static void cut_line(shape *added, const shape_builder *builder, pfw_bytes line)
 {
     piece *next = added->pieces;
     uint32_t from = 0;
 
-    for (size_t at = 0; at < made->line->nodes.count; at++) {
-        pfw_bytes value = made->line->nodes.items[at].value;
-        piece source = made->sources[at];
+    for (size_t at = 0; at < builder->line->nodes.count; at++) {
+        pfw_bytes value = builder->line->nodes.items[at].value;
+        piece source = builder->sources[at];
 
         if (!source.node)
             continue;
@@ -223,27 +225,29 @@ static void cut_line(shape *added, const draft *made, pfw_bytes line)
     pfw_buffer_add(&added->line, line);
 }
 
-static shape *open_shape(const draft *made, const pfw_chrome_members *members, pfw_bytes line)
+static shape *open_shape(const shape_builder *builder, const pfw_chrome_members *members,
+                         pfw_bytes line)
 {
-    pfw_bytes event = made->event->nodes.items->value;
-    shape *added = calloc(1, sizeof *added + pfw_spots_most_steps(made->spot_count, event.length) *
-                                                 sizeof(pfw_step));
+    pfw_bytes event = builder->event->nodes.items->value;
+    shape *added =
+        calloc(1, sizeof *added +
+                      pfw_spots_most_steps(builder->spot_count, event.length) * sizeof(pfw_step));
 
     if (!added)
         return NULL;
-    added->name = varying(made, members->nodes[PFW_CHROME_NAME]);
-    added->pid = varying(made, members->nodes[PFW_CHROME_PID]);
-    added->tid = varying(made, members->nodes[PFW_CHROME_TID]);
-    added->ts = varying(made, members->nodes[PFW_CHROME_TS]);
-    added->dur = varying(made, members->nodes[PFW_CHROME_DUR]);
-    for (size_t at = 0; at < made->spot_count; at++) {
-        uint16_t node = made->spots[at].target;
+    added->name = varying(builder, members->nodes[PFW_CHROME_NAME]);
+    added->pid = varying(builder, members->nodes[PFW_CHROME_PID]);
+    added->tid = varying(builder, members->nodes[PFW_CHROME_TID]);
+    added->ts = varying(builder, members->nodes[PFW_CHROME_TS]);
+    added->dur = varying(builder, members->nodes[PFW_CHROME_DUR]);
+    for (size_t at = 0; at < builder->spot_count; at++) {
+        uint16_t node = builder->spots[at].target;
 
-        if (made->spots[at].slot == PFW_SLOT_TOKEN && node != added->ts && node != added->dur)
+        if (builder->spots[at].slot == PFW_SLOT_TOKEN && node != added->ts && node != added->dur)
             added->tokens[added->token_count++] = node;
     }
-    pfw_spots_compile(made->spots, made->spot_count, event, added->steps);
-    cut_line(added, made, line);
+    pfw_spots_compile(builder->spots, builder->spot_count, event, added->steps);
+    cut_line(added, builder, line);
     if (!added->line.failed)
         return added;
     close_shape(added);
@@ -268,11 +272,11 @@ void pfw_chrome_shapes_learn(pfw_chrome_shapes *shapes, const pfw_json *event,
         return;
     shapes->debt += COST_OF_LEARNING;
 
-    draft made = {.event = event, .line = &shapes->line};
+    shape_builder builder = {.event = event, .line = &shapes->line};
     shape *added = NULL;
 
-    if (pfw_json_scan(&shapes->line, line) == PFW_JSON_SCANNED && find_spots(&made, members))
-        added = open_shape(&made, members, line);
+    if (pfw_json_scan(&shapes->line, line) == PFW_JSON_SCANNED && find_spots(&builder, members))
+        added = open_shape(&builder, members, line);
     if (!added)
         return;
     added->match = (pfw_chrome_match){0, author->pid, author->tid,

@@ -20,8 +20,8 @@ typedef struct {
     PFW_ARRAY(waiting_loss) losses;
 } conversion;
 
-static bool read_stretch(const bt_clock_snapshot *begin, const bt_clock_snapshot *end,
-                         pfw_import_loss *loss)
+static bool read_loss_times(const bt_clock_snapshot *begin, const bt_clock_snapshot *end,
+                            pfw_import_loss *loss)
 {
     return pfw_ctf_time_of(begin, &loss->begin_ns) && pfw_ctf_time_of(end, &loss->end_ns) &&
            loss->begin_ns <= loss->end_ns;
@@ -38,7 +38,7 @@ static void take_lost_events(conversion *state, const bt_message *message)
     state->sink.stats->gaps += next.loss.count == 0;
     if (bt_stream_class_discarded_events_have_default_clock_snapshots(
             bt_stream_borrow_class_const(next.stream)) &&
-        read_stretch(
+        read_loss_times(
             bt_message_discarded_events_borrow_beginning_default_clock_snapshot_const(message),
             bt_message_discarded_events_borrow_end_default_clock_snapshot_const(message),
             &next.loss))
@@ -52,7 +52,7 @@ static void take_lost_packets(conversion *state, const bt_message *message)
     state->sink.stats->gaps++;
     if (bt_stream_class_discarded_packets_have_default_clock_snapshots(
             bt_stream_borrow_class_const(next.stream)) &&
-        read_stretch(
+        read_loss_times(
             bt_message_discarded_packets_borrow_beginning_default_clock_snapshot_const(message),
             bt_message_discarded_packets_borrow_end_default_clock_snapshot_const(message),
             &next.loss))

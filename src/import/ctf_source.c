@@ -1,9 +1,6 @@
 #include "import/ctf_source.h"
 
-#include <ctype.h>
-#include <dirent.h>
 #include <dlfcn.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -11,14 +8,11 @@
 
 #include "base/bytes.h"
 #include "base/io.h"
+#include "import/ctf_links.h"
 #include "import/files.h"
 #include "import/isolate.h"
 
 enum {
-    /* Every packet of a stream starts with the same magic number. */
-    MAGIC_BYTES = 4,
-    TEXT_TEST_BYTES = 256,
-    SEARCH_BYTES = 64 << 10,
     MAJOR_VERSION_OFFSET = 35, /* in a metadata packet */
 };
 
@@ -127,23 +121,12 @@ static pfw_status fail_for_metadata(const char *folder, int log, pfw_error *erro
     return status;
 }
 
-/* The length read, or -1. */
-static ssize_t read_head(const char *path, char *head, size_t size)
-{
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t length = descriptor >= 0 ? pfw_read_at(descriptor, head, size, 0) : -1;
-
-    if (descriptor >= 0)
-        close(descriptor);
-    return length;
-}
-
 /* Its metadata is a JSON text sequence, bare or in packets whose headers give the version. */
 static bool is_version_2(const char *folder)
 {
     char head[MAJOR_VERSION_OFFSET + 1] = {0};
 
-    return read_head(pfw_path_join(folder, PFW_CTF_METADATA).text, head, sizeof head) > 0 &&
+    return pfw_read_head(pfw_path_join(folder, PFW_CTF_METADATA).text, head, sizeof head) > 0 &&
            (head[0] == '\x1e' || head[MAJOR_VERSION_OFFSET] == 2);
 }
 
@@ -211,89 +194,6 @@ static void find_span(pfw_ctf_source *source, const bt_component_class_source *r
     bt_current_thread_clear_error();
 }
 
-/* The offset of the last packet that starts in a stream; 0 if that is the first, or none. */
-static uint64_t last_packet_of(const char *path)
-{
-    char text[SEARCH_BYTES + MAGIC_BYTES];
-    char magic[MAGIC_BYTES];
-    struct stat status;
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    uint64_t found = 0;
-
-    if (descriptor < 0)
-        return 0;
-    if (fstat(descriptor, &status) != 0 ||
-        pfw_read_at(descriptor, magic, sizeof magic, 0) != sizeof magic)
-        status.st_size = 0;
-
-    for (uint64_t end = (uint64_t)status.st_size; end > 0 && !found;) {
-        uint64_t start = end - PFW_MIN(end, SEARCH_BYTES);
-        ssize_t length = pfw_read_at(descriptor, text, sizeof text, start);
-
-        for (ssize_t at = length - MAGIC_BYTES; at >= 0 && !found; at--)
-            found = memcmp(text + at, magic, sizeof magic) == 0 ? start + (uint64_t)at : 0;
-        end = start;
-    }
-    close(descriptor);
-    return found;
-}
-
-/* Such as notes or a report, which Babeltrace takes for a stream. A stream has zero bytes. */
-static bool is_text(const char *path)
-{
-    char head[TEXT_TEST_BYTES];
-    ssize_t length = read_head(path, head, sizeof head);
-
-    for (ssize_t at = 0; at < length; at++) {
-        if ((unsigned char)head[at] < ' ' && !isspace(head[at]))
-            return false;
-    }
-    return length > 0 && isascii(head[0]);
-}
-
-static int is_visible(const struct dirent *entry)
-{
-    /* LTTng's index would still list the packet that is left out. */
-    return entry->d_name[0] != '.' && strcmp(entry->d_name, "index") != 0;
-}
-
-/* Fills a folder with links to the metadata and the streams of another. */
-static pfw_status make_link_folder(const char *folder, const char *link_folder, pfw_error *error)
-{
-    struct dirent **entries;
-    int count = mkdir(link_folder, S_IRWXU) == 0 ? scandir(folder, &entries, is_visible, NULL) : -1;
-
-    for (int at = 0; at < count; at++) {
-        const char *name = entries[at]->d_name;
-        pfw_path original = pfw_path_join(folder, name);
-
-        if ((strcmp(name, PFW_CTF_METADATA) == 0 || !is_text(original.text)) &&
-            symlink(original.text, pfw_path_join(link_folder, name).text) != 0)
-            count = -1;
-    }
-    return count < 0 ? pfw_fail_errno(error, "cannot make %s", link_folder) : PFW_OK;
-}
-
-/* In a folder of links, replaces the link to the stream that the message blames by a copy without
- * its last packet. PFW_END if it blames none that is still a link. */
-static pfw_status trim_blamed_stream(const char *link_folder, const char *message, pfw_error *error)
-{
-    char original[PATH_MAX] = {0};
-    const char *named = strstr(message, strrchr(link_folder, '/'));
-    char name[NAME_MAX + 1];
-
-    if (!named || sscanf(named + strlen(strrchr(link_folder, '/')), "/%255[^/'`\"]", name) != 1)
-        return PFW_END;
-
-    pfw_path link = pfw_path_join(link_folder, name);
-    if (strcmp(name, "metadata") == 0 || readlink(link.text, original, sizeof original - 1) < 0 ||
-        unlink(link.text) != 0)
-        return PFW_END;
-
-    uint64_t kept = last_packet_of(original);
-    return pfw_copy_start(original, link.text, kept, kept, error);
-}
-
 static pfw_path link_folder_of(const pfw_import_job *job, size_t number)
 {
     char name[NAME_MAX + 1];
@@ -329,27 +229,27 @@ static bool add_reader(pfw_ctf_source *source, const bt_component_class_source *
                                 component) == BT_GRAPH_ADD_COMPONENT_STATUS_OK;
 }
 
-/* Babeltrace refuses a whole trace if one stream stops inside a packet. Such streams are trimmed,
- * one by one as it names them. If that does not help, the first error stands. */
+/* Streams are trimmed one by one, as Babeltrace names them. If that does not help, the first error
+ * stands. */
 static pfw_status add_trimmed_reader(pfw_ctf_source *source, const pfw_import_job *job,
                                      const bt_component_class_source *reader,
                                      const bt_component_source **component, pfw_error *error)
 {
     const pfw_import_input *input = job->input;
     const bt_value *parameters = parameters_for(job, true);
-    pfw_error blame;
+    pfw_error refusal;
 
     if (!parameters || mkdir(job->scratch, S_IRWXU) != 0)
         return PFW_BAD_INPUT;
     for (size_t at = 0; at < input->folders.count; at++)
-        PFW_TRY(make_link_folder(input->folders.items[at], link_folder_of(job, at).text, error));
+        PFW_TRY(pfw_ctf_links_make(input->folders.items[at], link_folder_of(job, at).text, error));
 
     while (!add_reader(source, reader, parameters, component)) {
         pfw_status status = PFW_END;
 
-        pfw_ctf_fail("", &blame);
+        pfw_ctf_fail("", &refusal);
         for (size_t at = 0; at < input->folders.count && status == PFW_END; at++)
-            status = trim_blamed_stream(link_folder_of(job, at).text, blame.message, error);
+            status = pfw_ctf_links_trim(link_folder_of(job, at).text, refusal.message, error);
         if (status != PFW_OK)
             return status == PFW_END ? PFW_BAD_INPUT : status;
         source->is_cut = true;
@@ -391,7 +291,8 @@ pfw_status pfw_ctf_source_open(pfw_ctf_source *source, const pfw_import_job *job
     PFW_TRY(find_plugin("utils", &utils, error));
 
     if (add_reader(source, reader, parameters, &component)) {
-        find_span(source, reader, parameters);
+        if (job->options->run->progress) /* it reads the index of every stream again */
+            find_span(source, reader, parameters);
     } else {
         pfw_ctf_fail(job->input->path, error);
         PFW_TRY(add_trimmed_reader(source, job, reader, &component, error));

@@ -10,6 +10,7 @@
 
 #include "base/buffer.h"
 #include "base/hash.h"
+#include "base/notice.h"
 #include "write/file_set.h"
 
 #define STAGING_FOLDER ".pfw-importing"
@@ -108,7 +109,7 @@ pfw_status pfw_destination_open(pfw_destination *destination, const pfw_import_o
     const char *folder = options->folder;
 
     *destination = (pfw_destination){.folder = folder,
-                                     .force = options->force,
+                                     .options = options,
                                      .inputs = inputs,
                                      .readers = pfw_import_inputs_readers(inputs),
                                      .existing_length = SIZE_MAX,
@@ -189,22 +190,55 @@ static bool may_replace(const pfw_destination *destination, pfw_import_entry *en
     struct stat status;
 
     entry->replaced_hash = found;
-    entry->is_changed = !(is_intact || destination->force) ||
+    entry->is_changed = !(is_intact || destination->options->force) ||
                         pfw_input_set_has(&destination->inputs->files, path.text) ||
                         (lstat(path.text, &status) == 0 && S_ISDIR(status.st_mode));
     return !entry->is_changed;
+}
+
+/* Release 0.1.0 converted some inputs to other lines, so its hash does not show that an input which
+ * has moved since is the same. The events of the traces that are named after it do. */
+static pfw_import_entry *find_old_import(const pfw_destination *destination,
+                                         const pfw_import_input *input, const char *staged)
+{
+    const char *namesake = NULL;
+    uint64_t own_hash = 0;
+
+    for (size_t at = 0; at < destination->manifest.count; at++) {
+        pfw_import_entry *old = &destination->manifest.items[at];
+        pfw_bytes name = pfw_bytes_of(old->trace);
+
+        if (old->file_hash || old->staged_by || old->is_changed || old->is_superseded ||
+            !pfw_bytes_starts_with(name, input->stem))
+            continue;
+        if (!own_hash)
+            own_hash = pfw_hash_of_starts(staged);
+        if (!old->starts_hash)
+            old->starts_hash =
+                pfw_hash_of_starts(pfw_path_join(destination->folder, old->trace).text);
+        if (own_hash && own_hash == old->starts_hash && may_replace(destination, old))
+            return old;
+        if (pfw_bytes_is(pfw_bytes_after(name, strlen(input->stem)), TRACE_ENDING))
+            namesake = old->trace;
+    }
+    if (namesake)
+        pfw_notice(destination->options->run,
+                   "warning: %s stays, since it has other events than %s. If pfw 0.1.0 made it "
+                   "of that input, remove it",
+                   pfw_path_join(destination->folder, namesake).text, input->path);
+    return NULL;
 }
 
 pfw_status pfw_destination_enter(pfw_destination *destination, size_t number,
                                  const pfw_import_input *input, pfw_import_result *result,
                                  pfw_error *error)
 {
-    pfw_import_entry entry = {
-        .source_hash = pfw_hash(pfw_bytes_of(input->source), 0),
-        .hash = result->stats->hash,
-        .file_hash = pfw_file_hash(pfw_destination_staged(destination, number, "").text),
-        .staged_by = input->path,
-        .staged_number = number};
+    pfw_path staged = pfw_destination_staged(destination, number, "");
+    pfw_import_entry entry = {.source_hash = pfw_hash(pfw_bytes_of(input->source), 0),
+                              .hash = result->stats->hash,
+                              .file_hash = pfw_file_hash(staged.text),
+                              .staged_by = input->path,
+                              .staged_number = number};
     pfw_import_entry *earlier = NULL;
 
     for (size_t at = 0; at < destination->manifest.count; at++) {
@@ -222,6 +256,8 @@ pfw_status pfw_destination_enter(pfw_destination *destination, size_t number,
     if (result->same_as)
         return PFW_OK;
 
+    if (!earlier)
+        earlier = find_old_import(destination, input, staged.text);
     result->replaces = earlier != NULL;
     if (earlier) {
         entry.trace = earlier->trace;

@@ -15,6 +15,7 @@ typedef struct {
     /* The manifest is written before the traces, so a kill can leave either of these two. */
     uint64_t file_hash;     /* 0 in a manifest of release 0.1.0 */
     uint64_t replaced_hash; /* of the file that had the name before, or 0 */
+    uint64_t starts_hash;   /* of the file, once it was needed; else 0 */
     bool is_changed;        /* the file is neither of them */
     const char *staged_by;  /* the input's path, if this import made it */
     size_t staged_number;
@@ -23,7 +24,7 @@ typedef struct {
 
 typedef struct {
     const char *folder;
-    bool force;
+    const pfw_import_options *options;
     const pfw_import_inputs *inputs;
     pfw_readers readers; /* of all the inputs */
     pfw_path staging;

@@ -11,7 +11,7 @@ void pfw_import_problems(const pfw_import_stats *stats, pfw_problem_visitor *vis
 /* Writes the records by which the trace remembers them. */
 void pfw_write_import_problems(pfw_buffer *lines, int64_t pid, const pfw_import_stats *stats);
 
-/* Events that a tracer lost at some time in a stretch. */
+/* Events that a tracer lost between two times. */
 typedef struct {
     int64_t cpu; /* or PFW_MISSING */
     int64_t begin_ns;

@@ -116,8 +116,8 @@ static bool load_own(const char *folder, const char *name, pfw_conversions *reco
 }
 
 /* Takes the input's record in a folder, if it is up to date. */
-static bool adopt(refresh *job, const pfw_import_input *input, const char *folder,
-                  pfw_conversion *one)
+static bool reuse_record(refresh *job, const pfw_import_input *input, const char *folder,
+                         pfw_conversion *one)
 {
     pfw_conversions record = {0};
     const pfw_conversion *known = load_own(folder, one->name, &record) ? record.list.items : NULL;
@@ -155,8 +155,8 @@ static uint64_t find_due(refresh *job)
         one->stamp_hash = stamp_of(input, &is_settled);
         job->is_final &= is_settled;
         if (!job->request->force &&
-            (adopt(job, input, job->converted, one) ||
-             (job->used_count == 1 && adopt(job, input, job->alone.text, one))))
+            (reuse_record(job, input, job->converted, one) ||
+             (job->used_count == 1 && reuse_record(job, input, job->alone.text, one))))
             continue;
 
         one->is_due = true;
@@ -302,7 +302,7 @@ static void remove_if_gone(const char *folder, const char *path)
 }
 
 /* Removes what was kept for inputs that are gone, and what a killed conversion left. */
-static void sweep(const char *folder, bool is_locked)
+static void remove_leftovers(const char *folder, bool is_locked)
 {
     DIR *entries = opendir(folder);
 
@@ -349,8 +349,8 @@ static pfw_status update(refresh *job, pfw_error *error)
     int lock;
 
     PFW_TRY(lock_folder(job, &lock, &is_locked, error));
-    sweep(job->converted, is_locked);
-    sweep(job->alone.text, false);
+    remove_leftovers(job->converted, is_locked);
+    remove_leftovers(job->alone.text, false);
     job->staging = pfw_path_join(job->converted, PFW_STAGING_PREFIX "XXXXXX");
 
     pfw_status status = mkdtemp(job->staging.text)

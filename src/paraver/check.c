@@ -14,7 +14,7 @@ typedef struct {
     uint64_t first_line;
     uint64_t first_time;
     uint64_t last_time;
-} extent;
+} batch_bounds;
 
 typedef struct {
     pfw_prv_checker *checker;
@@ -89,17 +89,17 @@ static void add_fault(pfw_prv_worker *worker, const char *cause)
 static pfw_status check_batch(void *context, pfw_prv_worker *worker, pfw_error *error)
 {
     const pfw_prv_header *header = &worker->pass->reader->header;
-    extent *seen = worker->own;
+    batch_bounds *seen = worker->own;
     pfw_prv_record record;
 
     (void)context, (void)error;
-    *seen = (extent){0};
+    *seen = (batch_bounds){0};
     while (pfw_prv_batch_take(&worker->batch, &record)) {
         if (!pfw_prv_record_is_sound(&record)) {
             add_fault(worker, record.fault);
         } else if (record.kind != PFW_PRV_NOTE) {
             if (seen->records++ == 0)
-                *seen = (extent){1, worker->batch.line_number, record.time, record.time};
+                *seen = (batch_bounds){1, worker->batch.line_number, record.time, record.time};
             add_fault(worker, record.time < seen->last_time ? OUT_OF_ORDER : NULL);
             add_fault(worker, record_fault(header, &record));
             seen->last_time = record.time;
@@ -125,7 +125,7 @@ static pfw_status report_batch(void *context, pfw_prv_worker *worker, pfw_error 
 {
     checking *check = context;
     const char *path = worker->pass->reader->path;
-    const extent *seen = worker->own;
+    const batch_bounds *seen = worker->own;
     const pfw_prv_fault *faults = (const pfw_prv_fault *)worker->found.data;
     size_t count = worker->found.length / sizeof *faults;
     size_t i = 0;
@@ -149,7 +149,7 @@ static pfw_status check_records(const pfw_prv_job *job, pfw_prv_reader *reader, 
     const pfw_prv_header *header = &reader->header;
     pfw_prv_pass pass = {job,
                          reader,
-                         .own_bytes = sizeof(extent),
+                         .own_bytes = sizeof(batch_bounds),
                          .context = check,
                          .work = check_batch,
                          .merge = report_batch,

@@ -69,8 +69,8 @@ static pfw_status cut_trace(const pfw_prv_job *job, pfw_prv_reader *reader,
                         ", in the unit of %s",
                         cut.start, cut.end, reader->path);
     if (cut.start > reader->header.end)
-        pfw_prv_job_notice(job, "warning: %s: ends at %" PRIu64 ", before the window", reader->path,
-                           reader->header.end);
+        pfw_notice(job->options, "warning: %s: ends at %" PRIu64 ", before the window",
+                   reader->path, reader->header.end);
 
     return pfw_prv_pass_write(pass, reader->header.end, error);
 }

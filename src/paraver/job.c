@@ -1,8 +1,5 @@
 #include "paraver/job.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
 #include "paraver/files.h"
 
 static pfw_status protect_trace(pfw_prv_job *job, const char *path, pfw_buffer *name,
@@ -52,16 +49,4 @@ pfw_status pfw_prv_job_check_output(const pfw_prv_job *job, const char *path,
     if (hash && hash == pfw_file_hash(replacement))
         return PFW_OK;
     return pfw_fail(error, PFW_BAD_INPUT, PFW_FOREIGN_TRACE_ADVICE, path);
-}
-
-void pfw_prv_job_notice(const pfw_prv_job *job, const char *format, ...)
-{
-    char line[PFW_MESSAGE_SIZE];
-    va_list arguments;
-
-    va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
-    va_end(arguments);
-    if (job->options->notice)
-        job->options->notice(job->options->context, line);
 }

@@ -2,8 +2,7 @@
 #ifndef PFW_PARAVER_JOB_H
 #define PFW_PARAVER_JOB_H
 
-#include "base/error.h"
-#include "pfw/run.h"
+#include "base/notice.h"
 #include "trace/overwrite.h"
 
 #define PFW_PRV_IS_INPUT "%s: is an input, and will not be replaced; choose another --suffix"
@@ -26,7 +25,5 @@ PFW_MUST_USE pfw_status pfw_prv_job_protect_traces(pfw_prv_job *job, const char 
  * whoever wrote it, since nothing is lost. */
 PFW_MUST_USE pfw_status pfw_prv_job_check_output(const pfw_prv_job *job, const char *path,
                                                  const char *replacement, pfw_error *error);
-
-void pfw_prv_job_notice(const pfw_prv_job *job, const char *format, ...) PFW_PRINTF(2);
 
 #endif

@@ -3,6 +3,7 @@
 #define PFW_PARAVER_LINE_H
 
 #include "base/bytes.h"
+#include "base/utf8.h"
 
 static inline bool pfw_prv_is_blank(char byte)
 {
@@ -38,7 +39,9 @@ static inline bool pfw_prv_has_bare_returns(pfw_bytes line)
 
 static inline pfw_bytes pfw_prv_skip_byte_order_mark(pfw_bytes text)
 {
-    return pfw_bytes_starts_with(text, "\xef\xbb\xbf") ? pfw_bytes_after(text, 3) : text;
+    return pfw_bytes_starts_with(text, PFW_BYTE_ORDER_MARK)
+               ? pfw_bytes_after(text, strlen(PFW_BYTE_ORDER_MARK))
+               : text;
 }
 
 #endif

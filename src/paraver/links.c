@@ -22,8 +22,8 @@ static pfw_status link_file(const pfw_prv_job *job, const char *output, const ch
 
     if ((unlink(name) != 0 && errno != ENOENT) ||
         (link(output, name) != 0 && symlink(output, name) != 0))
-        pfw_prv_job_notice(job, "warning: %s is written, but not its link %s: %s", output, name,
-                           strerror(errno));
+        pfw_notice(job->options, "warning: %s is written, but not its link %s: %s", output, name,
+                   strerror(errno));
     return PFW_OK;
 }
 

@@ -135,9 +135,9 @@ pfw_status pfw_prv_pass_run(const pfw_prv_pass *pass, pfw_error *error)
     if (status != PFW_END)
         return status;
     if (pass->reader->is_cut && !pass->is_quiet)
-        pfw_prv_job_notice(pass->job,
-                           "warning: %s: the gzip stream is cut; its whole lines are used",
-                           pass->reader->path);
+        pfw_notice(pass->job->options,
+                   "warning: %s: the gzip stream is cut; its whole lines are used",
+                   pass->reader->path);
     return PFW_OK;
 }
 

@@ -11,7 +11,7 @@ typedef struct {
     uint64_t time;
     bool enters;
     bool leaves;
-} sighting;
+} reference_pair;
 
 typedef struct {
     uint64_t occurrences;
@@ -38,9 +38,9 @@ static pfw_status search_batch(void *context, pfw_prv_worker *worker, pfw_error 
             if (pair.type != reference->type)
                 continue;
 
-            sighting seen = {pfw_prv_task_of(&worker->pass->reader->header, &record.actor),
-                             record.actor.thread, record.time, pair.value == reference->value,
-                             pair.value == 0};
+            reference_pair seen = {pfw_prv_task_of(&worker->pass->reader->header, &record.actor),
+                                   record.actor.thread, record.time, pair.value == reference->value,
+                                   pair.value == 0};
             if (seen.task == PFW_PRV_NO_TASK)
                 return pfw_prv_refuse(worker, PFW_PRV_UNKNOWN_TASK, error);
             pfw_buffer_add(&worker->found, (pfw_bytes){(char *)&seen, sizeof seen});
@@ -54,7 +54,7 @@ static pfw_status search_batch(void *context, pfw_prv_worker *worker, pfw_error 
 static pfw_status follow_tasks(void *context, pfw_prv_worker *worker, pfw_error *error)
 {
     search *all = context;
-    const sighting *seen = (const sighting *)worker->found.data;
+    const reference_pair *seen = (const reference_pair *)worker->found.data;
 
     (void)error;
     for (size_t left = worker->found.length / sizeof *seen; left; left--, seen++) {
@@ -123,8 +123,8 @@ pfw_status pfw_prv_find_shifts(const pfw_prv_job *job, pfw_prv_reader *reader,
     if (status == PFW_OK && missing && (!reference->skips_missing || all.left_count == 0))
         status = refuse_missing(&all, reader, error);
     if (status == PFW_OK && missing)
-        pfw_prv_job_notice(job, "%s: tasks without the event, which stay as they are: %zu of %zu",
-                           reader->path, missing, all.tasks.count);
+        pfw_notice(job->options, "%s: tasks without the event, which stay as they are: %zu of %zu",
+                   reader->path, missing, all.tasks.count);
 
     for (size_t i = 0; i < all.tasks.count; i++)
         if (all.tasks.items[i].has_left)

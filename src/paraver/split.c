@@ -227,8 +227,8 @@ static pfw_status write_parts(splitting *split, pfw_error *error)
         if (split->filled & 1U << i)
             PFW_TRY(pfw_prv_writer_finish(&split->writers[i], NULL, error));
         else
-            pfw_prv_job_notice(split->job, "%s: %s has no records, and is not written",
-                               split->reader->path, split->parts[i].part);
+            pfw_notice(split->job->options, "%s: %s has no records, and is not written",
+                       split->reader->path, split->parts[i].part);
     }
     if (split->job->force)
         PFW_TRY(remove_earlier_outputs(split, error));

@@ -55,7 +55,7 @@ static pfw_status number_labels(unifying *unify, const pfw_prv_unification *want
             return pfw_fail_memory(error);
 
     if (unify->numbering.meanings.count == 0)
-        pfw_prv_job_notice(unify->job, "warning: none of these event types has labelled values");
+        pfw_notice(unify->job->options, "warning: none of these event types has labelled values");
     return pfw_prv_numbering_assign(&unify->numbering) ? PFW_OK : pfw_fail_memory(error);
 }
 

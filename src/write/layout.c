@@ -160,24 +160,25 @@ void pfw_layout_close(pfw_layout *layout)
     free(layout);
 }
 
-/* A line being written. Spaces are owed until something follows them, so that none ends a line. */
+/* A line being written. Spaces are held back until something follows them, so that none ends a
+ * line. */
 typedef struct {
     const pfw_layout *layout;
     pfw_buffer *out;
-    size_t owed_spaces;
+    size_t pending_spaces;
     pfw_buffer cell;
 } line_writer;
 
-static void pay_spaces(line_writer *line)
+static void put_pending_spaces(line_writer *line)
 {
-    for (; line->owed_spaces; line->owed_spaces--)
+    for (; line->pending_spaces; line->pending_spaces--)
         pfw_buffer_add_byte(line->out, ' ');
 }
 
 static void put(line_writer *line, pfw_bytes text)
 {
     if (text.length)
-        pay_spaces(line);
+        put_pending_spaces(line);
     pfw_buffer_add(line->out, text);
 }
 
@@ -197,15 +198,15 @@ static void put_cell(line_writer *line, const column_shape *shape, size_t indent
 
     if (!shape->is_text) {
         width = width_of(layout, text);
-        line->owed_spaces += room - PFW_MIN(room, width + indent);
+        line->pending_spaces += room - PFW_MIN(room, width + indent);
         put(line, text);
-        line->owed_spaces += (text.length ? indent : PFW_MIN(room, indent)) + layout->gap;
+        line->pending_spaces += (text.length ? indent : PFW_MIN(room, indent)) + layout->gap;
     } else {
         if (text.length)
-            pay_spaces(line);
+            put_pending_spaces(line);
         width = pfw_text_widths_shorten(&layout->widths, line->out, text, layout->widest_text,
                                         ELLIPSIS);
-        line->owed_spaces += room - PFW_MIN(room, width) + layout->gap;
+        line->pending_spaces += room - PFW_MIN(room, width) + layout->gap;
     }
     line->cell.length = 0;
 }
@@ -228,7 +229,7 @@ static void put_bar(line_writer *line, double value)
 
 static void end_line(line_writer *line)
 {
-    line->owed_spaces = 0;
+    line->pending_spaces = 0;
     line->out->failed |= line->cell.failed;
     pfw_buffer_add_byte(line->out, '\n');
 }

@@ -218,8 +218,8 @@ static pfw_export_process *owner_of(const first_by_key *seen, const pfw_fact_row
 }
 
 /* What was wrong with an input holds for all its processes, though only one of them says so. */
-static pfw_export_process *adopt_problem(pfw_process_list *processes, pfw_run *run,
-                                         pfw_fact_row *fact)
+static pfw_export_process *owner_of_problem(pfw_process_list *processes, pfw_run *run,
+                                            pfw_fact_row *fact)
 {
     for (size_t at = 0; at < processes->list.count; at++) {
         pfw_export_process *process = &processes->list.items[at];
@@ -239,7 +239,7 @@ static void assign_facts(pfw_process_list *processes, pfw_run *run, const first_
         pfw_export_process *owner = owner_of(seen, fact);
 
         if (!owner && pfw_bytes_is(fact->name, PFW_INPUT_PROBLEM_KEY))
-            owner = adopt_problem(processes, run, fact);
+            owner = owner_of_problem(processes, run, fact);
         if (owner) {
             fact->is_owned = true;
             fact->next = owner->facts;

@@ -51,7 +51,8 @@ static size_t number_of(pfw_split *split, const char *name)
 }
 
 /* With removes, an old part past the new ones goes, since it would pass for one of them. */
-static pfw_status examine(pfw_split *split, size_t number, bool removes, pfw_error *error)
+static pfw_status check_existing_part(pfw_split *split, size_t number, bool removes,
+                                      pfw_error *error)
 {
     const char *path = path_of(split, number);
     struct stat status;
@@ -75,7 +76,7 @@ static pfw_status examine(pfw_split *split, size_t number, bool removes, pfw_err
     return PFW_OK;
 }
 
-static pfw_status examine_folder(pfw_split *split, bool removes, pfw_error *error)
+static pfw_status check_existing_parts(pfw_split *split, bool removes, pfw_error *error)
 {
     char folder[PATH_MAX];
     struct dirent **entries;
@@ -87,13 +88,13 @@ static pfw_status examine_folder(pfw_split *split, bool removes, pfw_error *erro
     if (count < 0)
         return pfw_fail_errno(error, "cannot write %s", split->output->path);
 
-    pfw_status status = examine(split, SENTINEL_NUMBER, false, error);
+    pfw_status status = check_existing_part(split, SENTINEL_NUMBER, false, error);
 
     for (int at = 0; at < count; at++) {
         size_t number = status == PFW_OK ? number_of(split, entries[at]->d_name) : 0;
 
         if (number && number <= (size_t)PFW_MAX(count, HIGHEST_PADDED_NUMBER))
-            status = examine(split, number, removes, error);
+            status = check_existing_part(split, number, removes, error);
         free(entries[at]);
     }
     free((void *)entries);
@@ -120,7 +121,7 @@ pfw_status pfw_split_open(const pfw_output *output, const pfw_run *run, pfw_spli
 
     PFW_TRY(pfw_run_list_inputs(run, &opened->inputs, error));
     PFW_TRY(pfw_privacy_of_run(run, &opened->readers, error));
-    PFW_TRY(examine_folder(opened, false, error));
+    PFW_TRY(check_existing_parts(opened, false, error));
     return pfw_file_set_open(&opened->files, error);
 }
 
@@ -154,7 +155,7 @@ pfw_status pfw_split_commit(pfw_split *split, pfw_error *error)
     /* The start of Chrome JSON makes an import of the folder take the sentinel, and fail. */
     const char *head = split->output->format == PFW_FORMAT_CHROME ? "{\"traceEvents\":[\n" : "";
 
-    PFW_TRY(examine_folder(split, true, error));
+    PFW_TRY(check_existing_parts(split, true, error));
 
     const char *sentinel = path_of(split, SENTINEL_NUMBER);
 
