@@ -177,6 +177,13 @@ static bool add_cursors(conversion *state, struct tracecmd_input *handle, const 
     return true;
 }
 
+static void make_heap(cpu_cursor *cursors, size_t count)
+{
+    qsort(cursors, count, sizeof *cursors, compare_cursors);
+    for (size_t at = 0; at < count; at++)
+        cursors[at].last_ns = time_of(cursors[0].next);
+}
+
 static pfw_status open_cursors(conversion *state, const char *path, pfw_error *error)
 {
     int count = tracecmd_buffer_instances(state->handle);
@@ -195,12 +202,8 @@ static pfw_status open_cursors(conversion *state, const char *path, pfw_error *e
         if (!add_cursors(state, instance, name))
             return pfw_fail_memory(error);
     }
-
-    cpu_cursor *heap = state->cursors.items;
-    if (heap)
-        qsort(heap, state->cursors.count, sizeof *heap, compare_cursors);
-    for (size_t at = 0; at < state->cursors.count; at++)
-        heap[at].last_ns = time_of(heap[0].next);
+    if (state->cursors.count)
+        make_heap(state->cursors.items, state->cursors.count);
     return PFW_OK;
 }
 
