@@ -1,4 +1,4 @@
-/* Running the operators that bind.c has opened. */
+/* Running the operators that bind/ has opened. */
 #include "exec/pipeline.h"
 
 #include "exec/rows_batch.h"

@@ -3,7 +3,7 @@
 #define PFW_EXEC_SORT_H
 
 #include "exec/operator.h"
-#include "exec/sort_buffer.h"
+#include "exec/sort/buffer.h"
 
 /* Numbers come by value, then texts by their bytes; missing cells are last in both directions.
  * Events that tie keep the run's order; other rows that tie ascend by their other columns. */
