@@ -122,8 +122,8 @@ PFW_API void pfw_run_problems(const pfw_run *run, pfw_problem_visitor *visit, vo
 
 /* Its texts last as long as the run. */
 typedef struct {
-    const char
-        *reference; /* the host whose clock the others now keep; NULL if none were compared */
+    /* The host whose clock the others now keep; NULL if none were compared. */
+    const char *reference;
     uint64_t moved_hosts;
     int64_t uncertainty_ns; /* how far apart the ends of a collective usually stay, at worst */
     const char *doubt;      /* which clocks could not be compared, and why; or NULL */

@@ -166,6 +166,15 @@ static void *produce(void *context)
     return NULL;
 }
 
+static pfw_status start_producer(pfw_cursor *self, pfw_error *error)
+{
+    self->has_producer = pthread_create(&self->producer, NULL, produce, self) == 0;
+    if (self->has_producer)
+        return PFW_OK;
+    return pfw_fail(error, PFW_NO_MEMORY,
+                    "cannot start a thread; raise the limit on processes or on memory");
+}
+
 pfw_status pfw_cursor_open_converting(pfw_run *run, const pfw_plan *plan, pfw_converter converter,
                                       pfw_cursor **cursor, pfw_error *error)
 {
@@ -182,14 +191,14 @@ pfw_status pfw_cursor_open_converting(pfw_run *run, const pfw_plan *plan, pfw_co
                          .rendered = calloc(run->options.threads, sizeof *self->rendered),
                          .lock = PTHREAD_MUTEX_INITIALIZER,
                          .changed = PTHREAD_COND_INITIALIZER};
-    self->has_producer =
-        self->rendered && pthread_create(&self->producer, NULL, produce, self) == 0;
-    if (!self->has_producer) {
+
+    pfw_status status = self->rendered ? start_producer(self, error) : pfw_fail_memory(error);
+
+    if (status == PFW_OK)
+        *cursor = self;
+    else
         pfw_cursor_close(self);
-        return pfw_fail_memory(error);
-    }
-    *cursor = self;
-    return PFW_OK;
+    return status;
 }
 
 typedef bool condition(const pfw_cursor *self);

@@ -83,7 +83,7 @@ pfw_status pfw_plan_check(const pfw_plan *plan, pfw_error *error)
 typedef struct {
     pfw_table batch;
     pfw_arena storage;
-    char apart[PFW_CACHE_LINE];
+    char padding[PFW_CACHE_LINE];
 } interned_batch;
 
 /* Turns vectors into tables of the run's pool. */

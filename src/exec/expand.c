@@ -7,8 +7,7 @@ static bool is_wildcard(pfw_step_item item)
     return strcmp(item.name, PFW_EVERY_ARGUMENT) == 0;
 }
 
-/* The place of the projection of events that has args.*, or the number of steps. */
-static size_t find_wildcard(const pfw_plan *plan)
+size_t pfw_plan_find_wildcard(const pfw_plan *plan)
 {
     for (size_t at = 0; !plan->table && at < plan->steps.count; at++) {
         const pfw_step *step = &plan->steps.items[at];
@@ -78,7 +77,7 @@ pfw_status pfw_plan_expand(pfw_run *run, const pfw_plan *original, pfw_expanded_
 {
     PFW_TRY(pfw_builder_status(original ? &original->builder : NULL, error));
 
-    size_t wildcard = find_wildcard(original);
+    size_t wildcard = pfw_plan_find_wildcard(original);
     pfw_query_stats uncounted = {0};
 
     if (!original->lists_keys && wildcard == original->steps.count)

@@ -11,6 +11,9 @@ typedef struct {
     pfw_table *keys;
 } pfw_expanded_plan;
 
+/* The place of the projection of events that has args.*, or the number of steps. */
+size_t pfw_plan_find_wildcard(const pfw_plan *plan);
+
 /* The original must outlive it. Free it after a failure too. */
 PFW_MUST_USE pfw_status pfw_plan_expand(pfw_run *run, const pfw_plan *original,
                                         pfw_expanded_plan *expanded, pfw_query_stats *stats,

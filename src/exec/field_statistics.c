@@ -1,8 +1,7 @@
 #include "exec/field_statistics.h"
 
-#include "scan/derived.h"
-
 #include "expr/value.h"
+#include "scan/derived.h"
 
 static void set_value(pfw_field_statistics *statistics, pfw_cell value)
 {

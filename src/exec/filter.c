@@ -7,7 +7,7 @@
 typedef struct {
     pfw_memo memo;
     uint64_t left_out;
-    char apart[PFW_CACHE_LINE];
+    char padding[PFW_CACHE_LINE];
 } worker_state;
 
 typedef struct {

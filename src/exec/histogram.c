@@ -91,7 +91,6 @@ static pfw_status load_floors(pfw_batch *batch, const pfw_cell **floors, pfw_err
 {
     pfw_vector vector;
     pfw_cell *cells;
-    int64_t divisor = 1;
 
     PFW_TRY(pfw_batch_flat_vector(batch, 0, &vector, error));
     *floors = vector.cells;
@@ -109,8 +108,8 @@ static pfw_status load_floors(pfw_batch *batch, const pfw_cell **floors, pfw_err
         return PFW_OK;
     }
 
-    for (int power = 0; power < vector.scale; power++)
-        divisor *= 10;
+    int64_t divisor = pfw_power_of_ten(vector.scale);
+
     for (size_t row = 0; row < batch->count; row++) {
         pfw_cell cell = vector.cells[row];
 
@@ -151,15 +150,10 @@ static pfw_status finish(pfw_operator *base, pfw_error *error)
     return PFW_OK;
 }
 
-static void close_histogram(pfw_operator *base)
-{
-    free(base);
-}
-
 static pfw_status open_histogram(void *context, const pfw_execution *execution, pfw_schema input,
                                  pfw_operator **opened, pfw_error *error)
 {
-    static const pfw_operator_methods methods = {push, finish, .close = close_histogram,
+    static const pfw_operator_methods methods = {push, finish, .close = pfw_operator_free,
                                                  .need = need, .take_summary = take_summary};
     histogram_operator *self = calloc(1, sizeof *self + execution->threads * sizeof(pfw_histogram));
 

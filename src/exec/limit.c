@@ -1,3 +1,4 @@
+/* Passes on the first rows of ordered input, and then ends it. */
 #include "exec/streaming.h"
 
 typedef struct {
@@ -5,11 +6,6 @@ typedef struct {
     uint64_t left;
     unsigned gate;
 } limiter;
-
-void pfw_operator_free(pfw_operator *self)
-{
-    free(self);
-}
 
 pfw_status pfw_batch_keep_range(pfw_batch *batch, size_t first, size_t count, pfw_error *error)
 {

@@ -2,6 +2,18 @@
 
 #include "base/suggest.h"
 
+int64_t pfw_origin_or_zero(const pfw_execution *execution)
+{
+    int64_t origin_ns = pfw_run_describe(execution->run)->origin_ns;
+
+    return origin_ns == PFW_MISSING ? 0 : origin_ns;
+}
+
+void pfw_operator_free(pfw_operator *self)
+{
+    free(self);
+}
+
 static pfw_status refuse_column(const pfw_schema *schema, const char *name, pfw_error *error)
 {
     const char **names = calloc(schema->count + 1, sizeof *names);

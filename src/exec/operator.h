@@ -14,6 +14,9 @@ typedef struct {
     pfw_query_stats *stats;
 } pfw_execution;
 
+/* The run's origin, or 0 in a run that has no record. */
+int64_t pfw_origin_or_zero(const pfw_execution *execution);
+
 typedef struct pfw_operator pfw_operator;
 
 /* Takes one piece of saved state, which is valid during the call. */
@@ -43,13 +46,21 @@ typedef struct {
                                pfw_error *error);
 } pfw_operator_methods;
 
-/* The gates below these are free for one operator of the caller's own. */
+/* Who takes which gate of base/parallel.h. Those below are free for one operator of the caller's
+ * own. */
 enum {
     PFW_CLAIM_GATE = 3,
     PFW_EMIT_GATE,
     PFW_FIRST_LIMIT_GATE,
     PFW_SORT_GATE = PFW_GATE_COUNT - 1
 };
+
+/* An integer that ascends with a real, or PFW_MISSING. A double is a sign and a magnitude, whose
+ * bits ascend with it. This function is its own inverse. */
+static inline pfw_cell pfw_rank_of_real(pfw_cell cell)
+{
+    return cell < 0 && cell != PFW_MISSING ? INT64_MIN - cell : cell;
+}
 
 /* A column between two operators. */
 typedef struct pfw_plan_column {
@@ -102,5 +113,8 @@ struct pfw_operator {
     /* Its output is not ordered, so the plan sorts it for an operator that wants order. */
     bool gives_no_order;
 };
+
+/* The close method of an operator that is one allocation. */
+void pfw_operator_free(pfw_operator *self);
 
 #endif

@@ -53,13 +53,6 @@ pfw_status pfw_values_of_rows(const pfw_per_value *per, pfw_batch *batch, pfw_ro
     return PFW_OK;
 }
 
-int64_t pfw_origin_or_zero(const pfw_execution *execution)
-{
-    int64_t origin_ns = pfw_run_describe(execution->run)->origin_ns;
-
-    return origin_ns == PFW_MISSING ? 0 : origin_ns;
-}
-
 uint32_t pfw_value_of_part(const pfw_per_value *per, const pfw_operator *reader,
                            const pfw_part *part, pfw_key_table *values)
 {

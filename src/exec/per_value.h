@@ -37,9 +37,6 @@ static inline pfw_key_table pfw_value_table(const pfw_per_value *per)
 uint32_t pfw_value_of_part(const pfw_per_value *per, const pfw_operator *reader,
                            const pfw_part *part, pfw_key_table *values);
 
-/* The origin that pfw_statistics_of_part takes. */
-int64_t pfw_origin_or_zero(const pfw_execution *execution);
-
 /* Its input is ordered, and it holds only a count for each value. NULL if memory is short. */
 pfw_operator *pfw_limit_per_open(const pfw_execution *execution, pfw_schema input,
                                  pfw_per_value per, unsigned gate);

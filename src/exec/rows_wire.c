@@ -2,11 +2,6 @@
 
 #include "expr/text_array.h"
 
-static void put_texts(pfw_buffer *out, const pfw_bytes *texts, size_t count)
-{
-    pfw_put_strings(out, texts, count);
-}
-
 static pfw_status put_vector(pfw_buffer *out, const pfw_vector *vector, size_t row_count,
                              pfw_text_cache *cache, pfw_error *error)
 {
@@ -18,7 +13,7 @@ static pfw_status put_vector(pfw_buffer *out, const pfw_vector *vector, size_t r
         PFW_TRY(pfw_text_cache_add(cache, vector, count, error));
     pfw_put_unsigned(out, vector->is_constant);
     pfw_put_unsigned(out, (uint64_t)vector->scale);
-    put_texts(out, cache->texts.items, cache->texts.count);
+    pfw_put_strings(out, cache->texts.items, cache->texts.count);
 
     char *room = pfw_buffer_room(out, count * sizeof(pfw_cell));
 
@@ -42,7 +37,7 @@ pfw_status pfw_rows_put(pfw_buffer *out, const pfw_rows *rows, pfw_text_cache *c
     pfw_put_unsigned(out, rows->column_count);
     for (size_t at = 0; at < rows->column_count; at++)
         PFW_TRY(put_vector(out, &rows->vectors[at], rows->count, cache, error));
-    put_texts(out, rows->lines, rows->lines ? rows->count : 0);
+    pfw_put_strings(out, rows->lines, rows->lines ? rows->count : 0);
     return pfw_buffer_status(out, error);
 }
 

@@ -118,8 +118,8 @@ static pfw_status note_computed(pfw_scan_fields *found, const pfw_step *step, pf
 }
 
 /* What tells the aggregated rows that cannot answer: see pfw_single_calls. */
-static pfw_status add_unknown_signs(pfw_scan_fields *found, const pfw_step *steps, size_t count,
-                                    bool is_aggregated, pfw_error *error)
+static pfw_status add_single_call_fields(pfw_scan_fields *found, const pfw_step *steps,
+                                         size_t count, bool is_aggregated, pfw_error *error)
 {
     size_t read_count = found->fields.count;
     bool computes = false;
@@ -160,7 +160,7 @@ pfw_status pfw_scan_fields_find(pfw_scan_fields *found, const pfw_plan *plan,
         PFW_TRY(add_step(found, &steps[at], error));
     if (!has_aggregated_rows)
         return PFW_OK;
-    PFW_TRY(add_unknown_signs(found, steps, last, is_aggregated, error));
+    PFW_TRY(add_single_call_fields(found, steps, last, is_aggregated, error));
     return is_aggregated ? add_spreads(found, &steps[last], error) : PFW_OK;
 }
 

@@ -1,3 +1,4 @@
+/* Drops the aggregated rows that cannot answer, because only single calls could. */
 #include <stdatomic.h>
 
 #include "exec/streaming.h"
@@ -7,23 +8,23 @@ typedef struct {
     pfw_single_calls rule;
     pfw_cell aggregated; /* that kind, in the run's pool */
     atomic_uint_least64_t left_out;
-} screen;
+} row_dropper;
 
 static pfw_status mark_unknown(const pfw_single_calls *rule, pfw_batch *batch, bool *is_unknown,
                                pfw_error *error)
 {
-    memset(is_unknown, !rule->sign_count, batch->count);
-    for (size_t at = 0; at < rule->sign_count; at++) {
+    memset(is_unknown, !rule->marker_count, batch->count);
+    for (size_t at = 0; at < rule->marker_count; at++) {
         pfw_vector vector;
 
-        PFW_TRY(pfw_batch_vector(batch, rule->signs[at], &vector, error));
+        PFW_TRY(pfw_batch_vector(batch, rule->markers[at], &vector, error));
         for (size_t row = 0; row < batch->count; row++)
             is_unknown[row] |= pfw_vector_cell(&vector, row) != PFW_MISSING;
     }
     return PFW_OK;
 }
 
-static pfw_status drop_unknown(screen *self, pfw_batch *batch, pfw_error *error)
+static pfw_status drop_unknown(row_dropper *self, pfw_batch *batch, pfw_error *error)
 {
     const pfw_cell *kinds;
     pfw_vector calls;
@@ -55,28 +56,28 @@ static pfw_status push(pfw_operator *base, const pfw_task *task, pfw_batch *batc
 {
     /* Only the scan's batches, which have parts, say whether they hold such a row. */
     if (batch->count && (batch->has_aggregated || !batch->parts))
-        PFW_TRY(drop_unknown((screen *)base, batch, error));
+        PFW_TRY(drop_unknown((row_dropper *)base, batch, error));
     if (!batch->count && !base->wants_order)
         return PFW_OK;
     return base->next->methods->push(base->next, task, batch, error);
 }
 
 /* A rank that saves its state does not finish every operator, so the count is handed over here. */
-static void close_screen(pfw_operator *base)
+static void close_dropper(pfw_operator *base)
 {
-    base->execution->stats->left_out += ((screen *)base)->left_out;
+    base->execution->stats->left_out += ((row_dropper *)base)->left_out;
     free(base);
 }
 
 pfw_operator *pfw_single_calls_open(const pfw_execution *execution, pfw_schema input,
                                     pfw_single_calls rule)
 {
-    static const pfw_operator_methods methods = {.push = push, .close = close_screen};
+    static const pfw_operator_methods methods = {.push = push, .close = close_dropper};
     pfw_cell aggregated = pfw_texts_add(pfw_run_texts(execution->run), PFW_LITERAL("aggregated"));
-    screen *self = aggregated == PFW_MISSING ? NULL : malloc(sizeof *self);
+    row_dropper *self = aggregated == PFW_MISSING ? NULL : malloc(sizeof *self);
 
     if (!self)
         return NULL;
-    *self = (screen){{&methods, execution, input, .is_rowwise = true}, rule, aggregated, 0};
+    *self = (row_dropper){{&methods, execution, input, .is_rowwise = true}, rule, aggregated, 0};
     return &self->base;
 }

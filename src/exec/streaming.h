@@ -20,8 +20,8 @@ pfw_operator *pfw_compute_open(const pfw_execution *execution, const pfw_value *
 typedef struct {
     size_t kind_column;
     size_t calls_column;
-    const size_t *signs; /* an aggregated row cannot answer if it has one of these columns */
-    size_t sign_count;   /* with none, no aggregated row can answer */
+    const size_t *markers; /* an aggregated row cannot answer if it has one of these columns */
+    size_t marker_count;   /* with none, no aggregated row can answer */
 } pfw_single_calls;
 
 /* Drops the aggregated rows that cannot answer, and counts their calls as left out. */
@@ -55,8 +55,5 @@ bool pfw_deliver_wants_more(const pfw_operator *base);
 /* Narrows the batch to count rows from first. */
 PFW_MUST_USE pfw_status pfw_batch_keep_range(pfw_batch *batch, size_t first, size_t count,
                                              pfw_error *error);
-
-/* The close method of an operator that is one allocation. */
-void pfw_operator_free(pfw_operator *self);
 
 #endif

@@ -54,10 +54,8 @@ static pfw_big_decimal split(pfw_wide mantissa, int exponent, int32_t *limbs)
 {
     int shift = (exponent % LIMB_DIGITS + LIMB_DIGITS) % LIMB_DIGITS;
     pfw_big_decimal big = {.limbs = limbs, .first = (exponent - shift) / LIMB_DIGITS};
-    int64_t factor = 1;
+    int64_t factor = pfw_power_of_ten(shift);
 
-    while (shift--)
-        factor *= 10;
     for (int64_t carry = 0; mantissa || carry; carry /= LIMB_BASE) {
         /* Dividing 128 bits is a slow call. */
         pfw_wide upper =
@@ -127,9 +125,7 @@ pfw_decimal pfw_big_truncate(pfw_big_decimal *big)
         }
     }
 
-    pfw_decimal number = pfw_decimal_of(mantissa);
-    number.exponent += mantissa ? exponent : 0;
-    return number;
+    return pfw_decimal_scaled(mantissa, -exponent);
 }
 
 void pfw_big_write(pfw_buffer *out, const pfw_big_decimal *big)

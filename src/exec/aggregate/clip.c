@@ -7,7 +7,7 @@
     ((pointer) = pfw_arena_room((arena), (count), sizeof *(pointer)))
 
 enum {
-    PIECES_AT_ONCE = 512,
+    FRAGMENTS_AT_ONCE = 512,
     MOST_COVERED_BUCKETS = 10000000, /* each is a row of the answer */
 };
 
@@ -17,7 +17,7 @@ typedef struct {
     int step; /* 1 in the first bucket that the row covers whole, and -1 after the last */
     int64_t begin_ns;
     int64_t length_ns;
-} piece;
+} fragment;
 
 typedef struct {
     pfw_group_lookup *lookup;
@@ -31,9 +31,9 @@ typedef struct {
     pfw_vector sizes; /* only if a measure reads them */
     bool *is_cut;     /* by row; NULL if none is */
     pfw_vector *keys;
-    piece *pieces;
-    size_t piece_count;
-    pfw_arena piece_scratch;
+    fragment *fragments;
+    size_t fragment_count;
+    pfw_arena fragment_scratch;
 } clipper;
 
 static bool holds(pfw_interval around, int64_t start_ns, int64_t length_ns)
@@ -133,7 +133,7 @@ static pfw_status add_uncut_rows(const clipper *self, const pfw_state *state, pf
     return pfw_state_add(self->lookup->table, state, &rows, &vector, error);
 }
 
-/* Pieces */
+/* Fragments */
 
 static const pfw_aggregated *aggregated_at(const clipper *self, size_t row)
 {
@@ -182,8 +182,8 @@ static int64_t share_of(int64_t amount, int64_t part_ns, int64_t length_ns, bool
     return (int64_t)((product % length_ns * PFW_FRACTION_UNITS + length_ns / 2) / length_ns);
 }
 
-/* What a piece adds to a measure; of intervals, its start. */
-static pfw_cell value_of(const clipper *self, const pfw_measure *measure, piece each)
+/* What a fragment adds to a measure; of intervals, its start. */
+static pfw_cell value_of(const clipper *self, const pfw_measure *measure, fragment each)
 {
     bool is_step = measure->term >= PFW_TERM_STEP;
     bool is_fraction =
@@ -204,58 +204,58 @@ static pfw_status find_groups(clipper *self, pfw_grouped_rows *rows, pfw_error *
 {
     pfw_vector *keys;
 
-    if (!ROOM(&self->piece_scratch, keys, self->layout->key_count))
+    if (!ROOM(&self->fragment_scratch, keys, self->layout->key_count))
         return pfw_fail_memory(error);
     for (size_t key = 0; key < self->layout->key_count; key++) {
         pfw_cell *cells;
 
-        if (!ROOM(&self->piece_scratch, cells, rows->count))
+        if (!ROOM(&self->fragment_scratch, cells, rows->count))
             return pfw_fail_memory(error);
         for (size_t at = 0; at < rows->count; at++)
             cells[at] = key == self->axis->bucket_key
-                            ? pfw_time_clamp((pfw_wide)self->pieces[at].begin_ns -
+                            ? pfw_time_clamp((pfw_wide)self->fragments[at].begin_ns -
                                              self->axis->key_origin_ns)
-                            : pfw_vector_cell(&self->keys[key], self->pieces[at].row);
+                            : pfw_vector_cell(&self->keys[key], self->fragments[at].row);
         keys[key] = key == self->axis->bucket_key ? pfw_vector_measured(cells, rows->count, NULL)
                                                   : self->keys[key];
         keys[key].cells = cells;
     }
-    return pfw_group_lookup_find(self->lookup, keys, &self->piece_scratch, rows, error);
+    return pfw_group_lookup_find(self->lookup, keys, &self->fragment_scratch, rows, error);
 }
 
-static pfw_status flush_pieces(clipper *self, pfw_error *error)
+static pfw_status flush_fragments(clipper *self, pfw_error *error)
 {
     const pfw_group_layout *layout = self->layout;
-    pfw_grouped_rows rows = {.count = self->piece_count};
-    pfw_cell cells[PIECES_AT_ONCE];
-    uint64_t lengths_ns[PIECES_AT_ONCE];
+    pfw_grouped_rows rows = {.count = self->fragment_count};
+    pfw_cell cells[FRAGMENTS_AT_ONCE];
+    uint64_t lengths_ns[FRAGMENTS_AT_ONCE];
     pfw_vector vector = pfw_vector_of(cells, NULL);
 
     if (!rows.count)
         return PFW_OK;
-    self->piece_count = 0;
-    pfw_arena_clear(&self->piece_scratch);
+    self->fragment_count = 0;
+    pfw_arena_clear(&self->fragment_scratch);
     PFW_TRY(find_groups(self, &rows, error));
     for (size_t at = 0; at < rows.count; at++)
-        lengths_ns[at] = (uint64_t)self->pieces[at].length_ns;
+        lengths_ns[at] = (uint64_t)self->fragments[at].length_ns;
 
     for (const pfw_state *state = layout->states; state < layout->states + layout->state_count;
          state++) {
         if (!state->measure)
             continue;
         for (size_t at = 0; at < rows.count; at++)
-            cells[at] = value_of(self, state->measure, self->pieces[at]);
+            cells[at] = value_of(self, state->measure, self->fragments[at]);
         rows.weights = state->kind == PFW_STATE_INTERVALS ? lengths_ns : NULL;
         PFW_TRY(pfw_state_add(self->lookup->table, state, &rows, &vector, error));
     }
     return PFW_OK;
 }
 
-static pfw_status add_piece(clipper *self, uint32_t row, int step, int64_t begin_ns, int64_t end_ns,
-                            pfw_error *error)
+static pfw_status add_fragment(clipper *self, uint32_t row, int step, int64_t begin_ns,
+                               int64_t end_ns, pfw_error *error)
 {
-    self->pieces[self->piece_count++] = (piece){row, step, begin_ns, end_ns - begin_ns};
-    return self->piece_count == PIECES_AT_ONCE ? flush_pieces(self, error) : PFW_OK;
+    self->fragments[self->fragment_count++] = (fragment){row, step, begin_ns, end_ns - begin_ns};
+    return self->fragment_count == FRAGMENTS_AT_ONCE ? flush_fragments(self, error) : PFW_OK;
 }
 
 /* For a row's part in one window. */
@@ -266,7 +266,7 @@ static pfw_status cut_at_buckets(clipper *self, uint32_t row, int64_t begin_ns, 
     int64_t first_end_ns = pfw_time_axis_bucket(self->axis, begin_ns).end_ns;
 
     if (end_ns <= first_end_ns)
-        return add_piece(self, row, 0, begin_ns, end_ns, error);
+        return add_fragment(self, row, 0, begin_ns, end_ns, error);
 
     int64_t between = (end_ns - 1 - first_end_ns) / width_ns;
 
@@ -275,10 +275,11 @@ static pfw_status cut_at_buckets(clipper *self, uint32_t row, int64_t begin_ns, 
                         "an event covers over 10,000,000 buckets of %s; use wider buckets, or a "
                         "window of time",
                         pfw_human_time((double)width_ns).text);
-    PFW_TRY(add_piece(self, row, 0, begin_ns, first_end_ns, error));
+    PFW_TRY(add_fragment(self, row, 0, begin_ns, first_end_ns, error));
     if (between)
-        PFW_TRY(add_piece(self, row, 1, first_end_ns, first_end_ns, error));
-    return add_piece(self, row, between ? -1 : 0, first_end_ns + between * width_ns, end_ns, error);
+        PFW_TRY(add_fragment(self, row, 1, first_end_ns, first_end_ns, error));
+    return add_fragment(self, row, between ? -1 : 0, first_end_ns + between * width_ns, end_ns,
+                        error);
 }
 
 static pfw_status cut_row(clipper *self, uint32_t row, pfw_error *error)
@@ -307,7 +308,7 @@ static pfw_status add_cut_rows(clipper *self, pfw_error *error)
     const pfw_grouping *grouping = self->layout->grouping;
 
     if (!ROOM(self->scratch, self->keys, grouping->key_count) ||
-        !ROOM(self->scratch, self->pieces, PIECES_AT_ONCE))
+        !ROOM(self->scratch, self->fragments, FRAGMENTS_AT_ONCE))
         return pfw_fail_memory(error);
     for (size_t key = 0; key < grouping->key_count; key++)
         PFW_TRY(pfw_batch_vector(self->batch, grouping->keys[key].column, &self->keys[key], error));
@@ -316,7 +317,7 @@ static pfw_status add_cut_rows(clipper *self, pfw_error *error)
         if (self->is_cut[row])
             PFW_TRY(cut_row(self, row, error));
     }
-    return flush_pieces(self, error);
+    return flush_fragments(self, error);
 }
 
 static pfw_status load_columns(clipper *self, pfw_error *error)
@@ -349,6 +350,6 @@ pfw_status pfw_clip_batch(pfw_group_lookup *lookup, pfw_batch *batch,
     }
 
     pfw_status status = self.is_cut ? add_cut_rows(&self, error) : PFW_OK;
-    pfw_arena_free(&self.piece_scratch);
+    pfw_arena_free(&self.fragment_scratch);
     return status;
 }

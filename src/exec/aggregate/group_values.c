@@ -16,7 +16,6 @@ void pfw_group_values_rewind(pfw_group_values *self)
 bool pfw_group_values_next(pfw_group_values *self)
 {
     pfw_value_reader *reader = &self->reader;
-    int64_t factor = 1;
 
     do {
         if (!pfw_value_reader_next(reader))
@@ -24,8 +23,8 @@ bool pfw_group_values_next(pfw_group_values *self)
     } while (self->share_count > 1 &&
              self->reads++ / READS_A_STRIPE % self->share_count != self->share);
 
-    for (int scale = reader->values.scale; scale < self->scale; scale++)
-        factor *= 10;
+    int64_t factor = pfw_power_of_ten(PFW_MAX(self->scale - reader->values.scale, 0));
+
     for (size_t at = 0; factor > 1 && at < reader->values.count; at++) {
         pfw_cell cell = reader->values.cells[at];
 

@@ -30,7 +30,7 @@ static bool finalize_call(pfw_holistic *holistic, pfw_group_values *values,
     *cell = pfw_percentile_select(values, call->percentile);
     if (values->scale)
         *cell =
-            pfw_group_texts_add_number(holistic->results, pfw_scaled_decimal(*cell, values->scale));
+            pfw_group_texts_add_number(holistic->results, pfw_decimal_scaled(*cell, values->scale));
     return *cell != PFW_MISSING;
 }
 

@@ -249,7 +249,7 @@ static pfw_status drop_spread_keys(const batch_input *self, pfw_error *error)
 }
 
 /* Notes what happens to the aggregated rows, and drops those that belong to no group. */
-static pfw_status screen_aggregated(batch_input *self, pfw_error *error)
+static pfw_status filter_aggregated(batch_input *self, pfw_error *error)
 {
     pfw_batch *batch = self->batch;
     const uint32_t *parts;
@@ -397,7 +397,7 @@ pfw_status pfw_group_input_batch(pfw_group_input *input, pfw_batch *batch, pfw_e
 
     pfw_arena_clear(&input->scratch);
     if (batch->count && batch->has_aggregated)
-        PFW_TRY(screen_aggregated(&self, error));
+        PFW_TRY(filter_aggregated(&self, error));
     if (!batch->count)
         return PFW_OK;
 

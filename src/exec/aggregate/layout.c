@@ -126,7 +126,6 @@ pfw_group_layout *pfw_group_layout_open(const pfw_execution *execution, pfw_sche
                                         const pfw_grouping *grouping, bool keeps_lasting)
 {
     size_t most_states = MOST_STATES_A_CALL * grouping->call_count + 1;
-    int64_t origin_ns = pfw_run_describe(execution->run)->origin_ns;
     pfw_group_layout *layout = malloc(sizeof *layout);
 
     if (!layout)
@@ -140,7 +139,7 @@ pfw_group_layout *pfw_group_layout_open(const pfw_execution *execution, pfw_sche
                                  .cell_columns =
                                      calloc(grouping->key_count + most_states * MOST_WORDS_A_STATE,
                                             sizeof *layout->cell_columns),
-                                 .origin_ns = origin_ns == PFW_MISSING ? 0 : origin_ns,
+                                 .origin_ns = pfw_origin_or_zero(execution),
                                  .lasting = calloc(input.count + 1, sizeof *layout->lasting),
                                  .keeps_lasting = keeps_lasting,
                                  .run_texts = pfw_text_list_of_pool(execution->run->texts, true)};

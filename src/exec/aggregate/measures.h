@@ -1,7 +1,7 @@
 /* What groups keep for busy, peak, bandwidth and iops. These are calls of the ordinary functions,
  * so they merge and spill as others do.
  *
- * An event is cut into at most three pieces for each window. Its parts in its first and last
+ * An event is cut into at most three fragments for each window. Its parts in its first and last
  * buckets go to those groups. The buckets between are all alike, so it adds a step to the first of
  * them and takes that back at the last. A running total over the buckets in order then gives each
  * its due, and an event costs the same however many it covers. */

@@ -194,7 +194,7 @@ static pfw_cell any_extreme_of(output *self, const pfw_state *state, size_t grou
             !pfw_decimal_parse(text, &number))
             return checked(self, pfw_group_texts_add(&self->results, text));
     } else {
-        number = pfw_scaled_decimal(cell, scale);
+        number = pfw_decimal_scaled(cell, scale);
     }
     return checked(self, pfw_group_texts_add_number(&self->results, number));
 }

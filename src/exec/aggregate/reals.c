@@ -16,12 +16,6 @@ enum {
     FEW_GROUPS = 256,
 };
 
-/* A double is a sign and a magnitude, whose bits ascend with it. This is its own inverse. */
-static pfw_cell rank_of(pfw_cell cell)
-{
-    return cell < 0 && cell != PFW_MISSING ? INT64_MIN - cell : cell;
-}
-
 /* A missing cell is a negative zero, so it is usual and has no units. */
 static inline bool is_usual(pfw_cell cell)
 {
@@ -247,7 +241,7 @@ pfw_status pfw_reals_add(pfw_group_table *table, const pfw_state *state, pfw_gro
     if (!ranks)
         return pfw_fail_memory(error);
     for (size_t row = 0; row < count; row++)
-        ranks[row] = rank_of(cells[row]);
+        ranks[row] = pfw_rank_of_real(cells[row]);
 
     pfw_vector vector = pfw_vector_of(ranks, NULL);
 
@@ -262,5 +256,5 @@ void pfw_reals_restore(const pfw_group_layout *layout, size_t call, pfw_cell *ce
         layout->grouping->calls[call].function == PFW_AGGREGATE_DISTINCT)
         return;
     for (size_t row = 0; row < count; row++)
-        cells[row] = rank_of(cells[row]);
+        cells[row] = pfw_rank_of_real(cells[row]);
 }

@@ -1,6 +1,7 @@
 #include "exec/aggregate/texts.h"
 
 #include "base/hash.h"
+#include "expr/text_array.h"
 
 enum {
     CELLS_AT_ONCE = 256,
@@ -30,10 +31,7 @@ static pfw_status fetch_own(const pfw_text_list *list, const pfw_cell *cells, si
 
     (void)storage;
     (void)error;
-    for (size_t at = 0; at < count; at++) {
-        if (pfw_cell_is_text(cells[at]))
-            found[at] = texts->dictionary.keys.items[pfw_text_number(cells[at])];
-    }
+    pfw_fetch_from_array(texts->dictionary.keys.items, cells, count, found);
     return PFW_OK;
 }
 
@@ -278,7 +276,7 @@ static pfw_cell key_of_scaled(pfw_group_texts *texts, pfw_cell scaled, int scale
 
     if (known->scaled != scaled || known->scale != scale)
         *known = (struct pfw_known_decimal){
-            scaled, scale, pfw_group_texts_add_number(texts, pfw_scaled_decimal(scaled, scale))};
+            scaled, scale, pfw_group_texts_add_number(texts, pfw_decimal_scaled(scaled, scale))};
     return known->key;
 }
 
@@ -325,19 +323,11 @@ pfw_status pfw_group_texts_adopt_key(pfw_group_texts *texts, size_t column, pfw_
     return PFW_OK;
 }
 
-pfw_decimal pfw_scaled_decimal(pfw_wide units, int scale)
-{
-    pfw_decimal number = pfw_decimal_of(units);
-
-    number.exponent -= units ? scale : 0;
-    return number;
-}
-
 pfw_status pfw_any_value_of(pfw_cell cell, int scale, const pfw_text_list *list, pfw_type type,
                             pfw_arena *storage, pfw_any_value *value, pfw_error *error)
 {
     if (pfw_cell_is_integer(cell)) {
-        *value = (pfw_any_value){.is_number = true, .number = pfw_scaled_decimal(cell, scale)};
+        *value = (pfw_any_value){.is_number = true, .number = pfw_decimal_scaled(cell, scale)};
         return PFW_OK;
     }
     PFW_TRY(list->fetch(list, &cell, 1, &value->text, storage, error));

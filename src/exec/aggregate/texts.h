@@ -82,8 +82,6 @@ typedef struct {
     pfw_bytes text; /* otherwise; it lasts as long as the list's texts do */
 } pfw_any_value;
 
-pfw_decimal pfw_scaled_decimal(pfw_wide units, int scale);
-
 /* In a column of any type but text, a text that spells a number is that number. */
 PFW_MUST_USE pfw_status pfw_any_value_of(pfw_cell cell, int scale, const pfw_text_list *list,
                                          pfw_type type, pfw_arena *storage, pfw_any_value *value,

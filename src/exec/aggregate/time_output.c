@@ -353,15 +353,10 @@ static pfw_status finish(pfw_operator *base, pfw_error *error)
     return PFW_OK;
 }
 
-static void close_output(pfw_operator *base)
-{
-    free(base);
-}
-
 pfw_operator *pfw_time_output_open(const pfw_operator *aggregate, const pfw_grouping *asked,
                                    const pfw_grouping *measured, const pfw_time_axis *axis)
 {
-    static const pfw_operator_methods methods = {push, finish, .close = close_output};
+    static const pfw_operator_methods methods = {push, finish, .close = pfw_operator_free};
     time_output *self = malloc(sizeof *self);
 
     if (!self)

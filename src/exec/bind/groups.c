@@ -83,20 +83,20 @@ static pfw_status bind_call(const pfw_binder *bind, const pfw_aggregation *aggre
 typedef struct {
     size_t *items; /* room for each column */
     size_t count;
-} sign_list;
+} marker_list;
 
-static void add_sign(sign_list *signs, size_t column)
+static void add_marker(marker_list *markers, size_t column)
 {
-    for (size_t at = 0; at < signs->count; at++) {
-        if (signs->items[at] == column)
+    for (size_t at = 0; at < markers->count; at++) {
+        if (markers->items[at] == column)
             return;
     }
     if (column != PFW_NO_COLUMN)
-        signs->items[signs->count++] = column;
+        markers->items[markers->count++] = column;
 }
 
 /* The columns which show that an aggregated row does not tell a computed value for its calls. */
-static void add_signs(const pfw_binder *bind, size_t column, sign_list *signs)
+static void add_markers(const pfw_binder *bind, size_t column, marker_list *markers)
 {
     const pfw_plan_column *computed = column == PFW_NO_COLUMN ? NULL : &bind->schema.items[column];
 
@@ -104,30 +104,31 @@ static void add_signs(const pfw_binder *bind, size_t column, sign_list *signs)
         const pfw_plan_column *operand = computed->operands[at];
 
         if (operand->field && pfw_field_describes_row(operand->field))
-            add_sign(signs, pfw_schema_place(&bind->schema, operand->name));
+            add_marker(markers, pfw_schema_place(&bind->schema, operand->name));
         else
-            add_sign(signs, pfw_binder_find_spread(bind, operand->field, PFW_AGGREGATE_SUM));
+            add_marker(markers, pfw_binder_find_spread(bind, operand->field, PFW_AGGREGATE_SUM));
     }
 }
 
 /* The aggregate operator sees to what depends only on a row's series. */
-static pfw_status screen_aggregated_rows(pfw_binder *bind, const pfw_grouping *grouping,
+static pfw_status filter_aggregated_rows(pfw_binder *bind, const pfw_grouping *grouping,
                                          pfw_error *error)
 {
-    sign_list signs = {0};
+    marker_list markers = {0};
 
     if (bind->is_of_sorted_events)
         return pfw_bind_single_calls(bind, NULL, 0, error);
     if (!bind->is_of_events || !pfw_binder_has_aggregated_rows(bind))
         return PFW_OK;
-    if (!PFW_BINDER_ROOM(bind, signs.items, bind->schema.count))
+    if (!PFW_BINDER_ROOM(bind, markers.items, bind->schema.count))
         return pfw_fail_memory(error);
 
     for (size_t at = 0; at < grouping->key_count; at++)
-        add_signs(bind, grouping->keys[at].column, &signs);
+        add_markers(bind, grouping->keys[at].column, &markers);
     for (size_t at = 0; at < grouping->call_count; at++)
-        add_signs(bind, grouping->calls[at].column, &signs);
-    return signs.count ? pfw_bind_single_calls(bind, signs.items, signs.count, error) : PFW_OK;
+        add_markers(bind, grouping->calls[at].column, &markers);
+    return markers.count ? pfw_bind_single_calls(bind, markers.items, markers.count, error)
+                         : PFW_OK;
 }
 
 /* It is approximate if the operator finds it so, or if the column that it aggregates is. */
@@ -192,7 +193,7 @@ pfw_status pfw_bind_aggregate(pfw_binder *bind, const pfw_step *step, pfw_error 
         PFW_TRY(bind_call(bind, &step->aggregations.items[at], &calls[at], error));
 
     if (bind->execution) {
-        PFW_TRY(screen_aggregated_rows(bind, grouping, error));
+        PFW_TRY(filter_aggregated_rows(bind, grouping, error));
         PFW_TRY(pfw_aggregate_open(bind->execution, bind->schema, grouping, &opened, error));
         PFW_TRY(pfw_binder_add_shareable(bind, opened, true, error));
     }

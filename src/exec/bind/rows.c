@@ -153,12 +153,12 @@ pfw_status pfw_bind_filter(pfw_binder *bind, const pfw_expression *test, pfw_err
     return pfw_binder_add(bind, opened, error);
 }
 
-pfw_status pfw_bind_single_calls(pfw_binder *bind, const size_t *signs, size_t sign_count,
+pfw_status pfw_bind_single_calls(pfw_binder *bind, const size_t *markers, size_t marker_count,
                                  pfw_error *error)
 {
     pfw_single_calls rule = {pfw_schema_place(&bind->schema, PFW_FIELD_NAMES[PFW_FIELD_KIND]),
                              pfw_schema_place(&bind->schema, PFW_FIELD_NAMES[PFW_FIELD_CALLS]),
-                             signs, sign_count};
+                             markers, marker_count};
 
     /* A projection that drops these two makes plain rows of the events. */
     if (!pfw_binder_has_aggregated_rows(bind) || rule.kind_column == SIZE_MAX ||

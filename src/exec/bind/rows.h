@@ -19,8 +19,8 @@ PFW_MUST_USE pfw_status pfw_bind_filter(pfw_binder *bind, const pfw_expression *
                                         pfw_error *error);
 
 /* Leaves out the aggregated rows that have one of these columns, or all of them if none is
- * given. The signs must outlive the pipeline's operators. */
-PFW_MUST_USE pfw_status pfw_bind_single_calls(pfw_binder *bind, const size_t *signs,
-                                              size_t sign_count, pfw_error *error);
+ * given. The markers must outlive the pipeline's operators. */
+PFW_MUST_USE pfw_status pfw_bind_single_calls(pfw_binder *bind, const size_t *markers,
+                                              size_t marker_count, pfw_error *error);
 
 #endif

@@ -39,9 +39,9 @@ struct pfw_follower {
     int64_t polled_ns; /* 0 before the first poll */
     unsigned failures; /* in a row */
     bool has_begun;
-    bool has_news;    /* the run has rows that have not been looked at */
-    bool is_quiet;    /* the last poll found nothing new */
-    bool is_stopping; /* nothing is held any more */
+    bool has_unread_rows; /* the run has rows that have not been looked at */
+    bool is_quiet;        /* the last poll found nothing new */
+    bool is_stopping;     /* nothing is held any more */
     bool has_ended;
     bool has_told_empty;
 
@@ -142,7 +142,7 @@ pfw_status pfw_follower_open(pfw_run *run, const pfw_plan *plan, pfw_follow_time
                            .processes = {run, wait_ns, .asked_ns = INT64_MIN},
                            .names = {run, .wait_ns = wait_ns},
                            .interval_ns = interval_ns,
-                           .has_news = true,
+                           .has_unread_rows = true,
                            .is_stale = true,
                            .buckets = {run, plan, .complete_ns = INT64_MIN}};
     if (plan)
@@ -197,19 +197,19 @@ static pfw_status poll_run(pfw_follower *self, pfw_error *error)
     self->polled_ns = pfw_clock_ns();
     PFW_TRY(pfw_run_refresh(self->run, &has_changed, error));
     self->is_quiet = !has_changed;
-    self->has_news |= has_changed;
+    self->has_unread_rows |= has_changed;
     self->is_stale |= has_changed;
     if (!self->has_told_empty)
         tell_of_empty_traces(self);
     return PFW_OK;
 }
 
-static pfw_status read_news(pfw_follower *self, pfw_job_progress *progress, pfw_error *error)
+static pfw_status read_new_rows(pfw_follower *self, pfw_job_progress *progress, pfw_error *error)
 {
     pfw_awaited_names *names = &self->names;
 
     PFW_TRY(pfw_given_rows_list(&self->given, PFW_CHUNKS_NEW, &self->ranges, error));
-    if (self->has_news && self->ranges.count)
+    if (self->has_unread_rows && self->ranges.count)
         PFW_TRY(pfw_live_processes_read(&self->processes, &self->ranges, self->counters, error));
 
     *progress = pfw_live_processes_progress(&self->processes);
@@ -223,9 +223,9 @@ static pfw_status read_news(pfw_follower *self, pfw_job_progress *progress, pfw_
         names->fields = 0;
 
     bool may_release = self->is_stopping || self->polled_ns - names->oldest_ns >= names->wait_ns;
-    if (self->has_news || (names->is_holding && may_release))
+    if (self->has_unread_rows || (names->is_holding && may_release))
         PFW_TRY(pfw_awaited_names_hold(names, &self->ranges, error));
-    self->has_news = false;
+    self->has_unread_rows = false;
     return PFW_OK;
 }
 
@@ -301,7 +301,7 @@ static pfw_status advance(pfw_follower *self, pfw_error *error)
                              mode == PFW_FOLLOW_EVENTS
                                  ? INT64_MAX
                                  : pfw_followed_buckets_first_needed_ns(&self->buckets));
-    PFW_TRY(read_news(self, &progress, error));
+    PFW_TRY(read_new_rows(self, &progress, error));
     self->update.processes = progress.count;
     self->update.ended_processes = progress.ended;
 
@@ -324,7 +324,7 @@ static pfw_status prepare_retry(pfw_follower *self, pfw_status cause, pfw_error 
         return cause;
     for (size_t trace = 0; self->failures > 1 && trace < index->traces.count; trace++)
         index->tails[trace].is_suspect = true;
-    self->has_news = true;
+    self->has_unread_rows = true;
     return cause == PFW_DAMAGED ? pfw_run_recover(self->run, cause, error) : PFW_OK;
 }
 
@@ -343,7 +343,7 @@ pfw_status pfw_follower_next(pfw_follower *self, pfw_follow_update *update, pfw_
     /* A whole answer depends on no earlier one, so between calls its run is free to recover. */
     if (!index->tails) {
         PFW_TRY(pfw_index_start_growth(index, NULL, error));
-        self->has_news = self->is_stale = true;
+        self->has_unread_rows = self->is_stale = true;
     }
     index->reader = &self->reader;
 

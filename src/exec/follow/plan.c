@@ -1,5 +1,6 @@
 #include "exec/follow/plan.h"
 
+#include "exec/expand.h"
 #include "exec/sensitivity.h"
 
 static bool is_column(const pfw_expression *value, const char *name)
@@ -63,19 +64,6 @@ pfw_follow_mode pfw_follow_mode_of(const pfw_plan *plan)
     return pfw_follow_describe(plan).mode;
 }
 
-static bool has_every_argument(const pfw_plan *plan)
-{
-    for (size_t place = 0; place < plan->steps.count; place++) {
-        const pfw_step *step = &plan->steps.items[place];
-
-        for (size_t at = 0; step->kind == PFW_STEP_PROJECT && at < step->values.count; at++) {
-            if (strcmp(step->values.items[at].name, PFW_EVERY_ARGUMENT) == 0)
-                return true;
-        }
-    }
-    return false;
-}
-
 static const char *name_of(pfw_field_id id)
 {
     if (id == PFW_FIELD_INSIDE)
@@ -88,7 +76,7 @@ pfw_status pfw_follow_check(const pfw_plan *plan, pfw_error *error)
     PFW_TRY(pfw_plan_check(plan, error));
     if (pfw_follow_mode_of(plan) == PFW_FOLLOW_WHOLE)
         return PFW_OK;
-    if (has_every_argument(plan))
+    if (pfw_plan_find_wildcard(plan) < plan->steps.count)
         return pfw_fail(error, PFW_USAGE,
                         "args.* cannot be followed, since later events may bring new columns; name "
                         "the arguments, or take the recorded lines");

@@ -17,9 +17,9 @@ typedef struct {
     bool *is_tied;
     size_t count;
     size_t tied_count;
-} contest;
+} candidates;
 
-static pfw_status load_column(const contest *rows, size_t column, pfw_vector *vector,
+static pfw_status load_column(const candidates *rows, size_t column, pfw_vector *vector,
                               pfw_error *error)
 {
     const uint64_t *addresses;
@@ -31,8 +31,9 @@ static pfw_status load_column(const contest *rows, size_t column, pfw_vector *ve
     return PFW_OK;
 }
 
-static pfw_status compare_slowly(const contest *rows, pfw_order_key key, const pfw_vector *vector,
-                                 const pfw_cell cells[2], int *order, pfw_error *error)
+static pfw_status compare_slowly(const candidates *rows, pfw_order_key key,
+                                 const pfw_vector *vector, const pfw_cell cells[2], int *order,
+                                 pfw_error *error)
 {
     pfw_arena *scratch = rows->batch->scratch;
     pfw_sort_value own;
@@ -47,7 +48,7 @@ static pfw_status compare_slowly(const contest *rows, pfw_order_key key, const p
 }
 
 /* Decides the rows that tie so far by one more key. */
-static pfw_status break_ties(contest *rows, pfw_order_key key, pfw_error *error)
+static pfw_status break_ties(candidates *rows, pfw_order_key key, pfw_error *error)
 {
     const pfw_vector *held = &rows->held->rows->vectors[key.column];
     const uint32_t *thresholds = rows->held->thresholds.items;
@@ -92,7 +93,7 @@ static int64_t sort_key_of(pfw_cell rank, bool is_descending)
 
 /* Of rows that have one value, drops those that the limit's number of others beat on the first key.
  * So a batch costs little even if it beats the threshold whole, as when times ascend. */
-static pfw_status drop_beaten(contest *rows, pfw_error *error)
+static pfw_status drop_beaten(candidates *rows, pfw_error *error)
 {
     pfw_order_key key = rows->held->layout->keys[0];
     pfw_vector vector;
@@ -119,7 +120,7 @@ static pfw_status drop_beaten(contest *rows, pfw_error *error)
     return PFW_OK;
 }
 
-static pfw_status enter_rows(contest *rows, pfw_row_values values, pfw_error *error)
+static pfw_status enter_rows(candidates *rows, pfw_row_values values, pfw_error *error)
 {
     pfw_best_rows *held = rows->held;
 
@@ -139,7 +140,7 @@ static pfw_status enter_rows(contest *rows, pfw_row_values values, pfw_error *er
     return PFW_OK;
 }
 
-static pfw_status append_winners(const contest *rows, pfw_error *error)
+static pfw_status append_candidates(const candidates *rows, pfw_error *error)
 {
     pfw_best_rows *held = rows->held;
     pfw_batch *batch = rows->batch;
@@ -166,14 +167,14 @@ static pfw_status append_winners(const contest *rows, pfw_error *error)
 pfw_status pfw_best_rows_add(pfw_best_rows *self, pfw_batch *batch, size_t column_count,
                              pfw_row_values values, pfw_error *error)
 {
-    contest rows = {self, batch, column_count, .count = batch->count};
+    candidates rows = {self, batch, column_count, .count = batch->count};
 
     PFW_TRY(enter_rows(&rows, values, error));
     for (size_t at = 0; rows.tied_count && at < self->layout->key_count; at++)
         PFW_TRY(break_ties(&rows, self->layout->keys[at], error));
     if (values.count == 1 && rows.count > self->limit)
         PFW_TRY(drop_beaten(&rows, error));
-    return rows.count ? append_winners(&rows, error) : PFW_OK;
+    return rows.count ? append_candidates(&rows, error) : PFW_OK;
 }
 
 /* Of the keys that differ among the rows. */

@@ -13,7 +13,7 @@ enum {
     SMALL_BUFFER_BYTES = 768 << 10,
     HUGE_PAGE_BYTES = 2 << 20,
     TEXT_OVERHEAD_BYTES = 64, /* in a dictionary, and while it is ranked */
-    TEXTS_TO_JUDGE = 8 << 10, /* whether they repeat */
+    SAMPLED_TEXTS = 8 << 10,  /* tell whether texts repeat */
 };
 
 static const pfw_bounds ALL_NUMBERS = {PFW_LEAST_INTEGER, INT64_MAX};
@@ -188,7 +188,7 @@ static bool add_texts(pfw_sort_buffer *buffer, size_t column, const pfw_bytes *t
     pfw_dictionary *dictionary = &buffer->columns[column].dictionary;
     size_t held = dictionary->keys.count;
 
-    if (!shared->skips_search && held >= TEXTS_TO_JUDGE && buffer->count < held + held / 16)
+    if (!shared->skips_search && held >= SAMPLED_TEXTS && buffer->count < held + held / 16)
         shared->skips_search = true;
     return (shared->skips_search ? pfw_dictionary_append
                                  : pfw_dictionary_add_many)(dictionary, texts, count, ids);
@@ -301,12 +301,9 @@ static pfw_status adopt_texts(pfw_sort_buffer *buffer, size_t at, const pfw_text
 /* Multiplies the numbers by 10^digits. False, with nothing changed, if one would not fit. */
 static bool raise_scale(cell_span cells, int digits)
 {
-    int64_t factor = 1;
-
-    while (digits--)
-        factor *= 10;
-
+    int64_t factor = pfw_power_of_ten(digits);
     pfw_bounds fitting = {PFW_LEAST_INTEGER / factor, INT64_MAX / factor};
+
     for (size_t at = 0; at < cells.count; at++) {
         pfw_cell cell = cells.items[at];
 
@@ -329,8 +326,7 @@ static pfw_status spell_fractions(pfw_sort_buffer *buffer, size_t column, cell_s
         if (!pfw_cell_is_integer(cells.items[at]))
             continue;
 
-        pfw_decimal number = pfw_decimal_of(cells.items[at]);
-        number.exponent -= number.mantissa ? scale : 0;
+        pfw_decimal number = pfw_decimal_scaled(cells.items[at], scale);
         if (pfw_decimal_integer(number, &cells.items[at]))
             continue;
         digits.length = 0;

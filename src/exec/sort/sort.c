@@ -276,7 +276,7 @@ static pfw_status save_batch(void *context, const pfw_task *task, pfw_sort_buffe
     return writer->write(writer->context, pfw_buffer_bytes(&rows->bytes), error);
 }
 
-/* On the caller's thread alone, which is where MPI wants its calls. */
+/* On one thread, so that the pieces are written one at a time and in order. */
 static pfw_status save(pfw_operator *base, pfw_state_writer *write, void *context, pfw_error *error)
 {
     state_writer writer = {write, context};
@@ -415,7 +415,6 @@ static sorter sorter_of(const pfw_execution *execution, pfw_schema input,
     bool is_limited = sorting->limit != UINT64_MAX;
     bool prunes = is_limited && sorting->is_of_events && sorting->key_count;
     uint64_t share = execution->memory_bytes / BUFFER_SHARES / execution->threads;
-    int64_t origin_ns = prunes ? pfw_run_describe(execution->run)->origin_ns : 0;
 
     return (sorter){
         .base = {.methods = prunes ? &of_parts : &of_rows,
@@ -429,7 +428,7 @@ static sorter sorter_of(const pfw_execution *execution, pfw_schema input,
                    .limit = sorting->limit,
                    .buffer_bytes = PFW_MAX(PFW_MIN(share, MOST_BUFFER_BYTES), LEAST_BUFFER_BYTES)},
         .ranks_single_calls = ranks_single_calls(input, sorting),
-        .origin_ns = origin_ns == PFW_MISSING ? 0 : origin_ns,
+        .origin_ns = pfw_origin_or_zero(execution),
         .scan_address = PFW_MISSING};
 }
 

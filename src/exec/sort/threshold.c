@@ -24,7 +24,7 @@ typedef struct {
     bool *has_won;       /* else it ties so far */
     size_t count;
     size_t tied_count;
-} contest;
+} candidates;
 
 pfw_threshold *pfw_threshold_open(const pfw_execution *execution, pfw_sort_layout *layout)
 {
@@ -96,7 +96,9 @@ static pfw_sort_value value_in_pool(const pfw_threshold *self, pfw_cell cell)
 {
     pfw_sort_value value = {.cell = cell};
 
-    if (pfw_cell_is_text(cell))
+    /* A tiny negative real has the bits of a text. */
+    if (pfw_cell_is_text(cell) &&
+        !pfw_type_is_real(self->layout->columns[self->layout->keys[0].column].type))
         value.text = pfw_texts_get(self->execution->run->texts, cell);
     return value;
 }
@@ -157,7 +159,7 @@ static bool may_reach(pfw_cell cell, pfw_bounds cells)
 }
 
 /* Most rows lose on the first key, and are never entered. */
-static void enter_rows(contest *rows, const pfw_vector *vector, size_t count, pfw_bounds cells)
+static void enter_rows(candidates *rows, const pfw_vector *vector, size_t count, pfw_bounds cells)
 {
     size_t entered = 0;
 
@@ -172,7 +174,7 @@ static void enter_rows(contest *rows, const pfw_vector *vector, size_t count, pf
 }
 
 /* Decides the rows that tie so far by one more key. */
-static pfw_status break_ties(contest *rows, pfw_type type, bool is_descending,
+static pfw_status break_ties(candidates *rows, pfw_type type, bool is_descending,
                              const pfw_vector *vector, const pfw_sort_value *last,
                              pfw_arena *storage, pfw_error *error)
 {
@@ -202,7 +204,7 @@ pfw_status pfw_threshold_filter(pfw_threshold *self, unsigned worker, pfw_batch 
                                 pfw_column_loader *load, void *context, pfw_error *error)
 {
     local_copy *copy = &self->copies[worker];
-    contest rows = {.tied_count = batch->count};
+    candidates rows = {.tied_count = batch->count};
 
     if (!self->version)
         return PFW_OK;

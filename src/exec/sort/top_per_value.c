@@ -15,7 +15,7 @@ enum {
 
 typedef struct {
     pfw_best_rows best;
-    char apart[PFW_CACHE_LINE];
+    char padding[PFW_CACHE_LINE];
 } worker;
 
 typedef struct {

@@ -34,26 +34,19 @@ pfw_status pfw_sort_key_values(const pfw_sort_buffer *buffer, size_t row, pfw_ar
     return PFW_OK;
 }
 
-/* A double is a sign and a magnitude, and its magnitude's bits ascend with it. */
-static pfw_cell rank_of_real(pfw_cell cell)
-{
-    return cell < 0 && cell != PFW_MISSING ? INT64_MIN - cell : cell;
-}
-
 bool pfw_sort_value_number(pfw_type type, const pfw_sort_value *value, pfw_decimal *number)
 {
     if (!pfw_cell_is_integer(value->cell))
         return type != PFW_TYPE_TEXT && pfw_decimal_parse(value->text, number);
 
-    *number = pfw_decimal_of(value->cell);
-    number->exponent -= number->mantissa ? value->scale : 0;
+    *number = pfw_decimal_scaled(value->cell, value->scale);
     return true;
 }
 
 static int compare_present(pfw_type type, const pfw_sort_value *a, const pfw_sort_value *b)
 {
     if (pfw_type_is_real(type))
-        return PFW_COMPARE(rank_of_real(a->cell), rank_of_real(b->cell));
+        return PFW_COMPARE(pfw_rank_of_real(a->cell), pfw_rank_of_real(b->cell));
     if (pfw_cell_is_integer(a->cell) && pfw_cell_is_integer(b->cell) && a->scale == b->scale)
         return PFW_COMPARE(a->cell, b->cell);
 
@@ -331,7 +324,7 @@ pfw_status pfw_sort_rank(pfw_sort_buffer *buffer, size_t column, const pfw_cell 
     *ranks = memcpy(cells, vector->cells, count * sizeof *cells);
     if (pfw_type_is_real(type)) {
         for (size_t row = 0; row < count; row++)
-            cells[row] = rank_of_real(cells[row]);
+            cells[row] = pfw_rank_of_real(cells[row]);
         return PFW_OK;
     }
 
