@@ -96,6 +96,15 @@ def test_groups_are_exact(recorded, keys):
         assert sorted(rows) == expected, memory
 
 
+def test_spilled_percentiles_of_negative_reals(recorded):
+    run, events = recorded
+    values = [(value(event, "args.n") - 2**39) / 4 for event in events]
+    percentiles = ",".join(f"p{at}((args.n - {2**39}) / 4)" for at in (10, 90))
+
+    [row] = tsv_rows(run, "--agg", percentiles, *TINY)
+    assert list(map(float, row)) == [nearest_rank(values, 10), nearest_rank(values, 90)]
+
+
 # Neither has a sort of many rows, so it is the groups that spill.
 MANY_GROUPS = ("--group-by", "args.n", "--limit", 1)
 MANY_VALUES = ("--agg", "distinct:args.n")

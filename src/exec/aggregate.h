@@ -28,6 +28,69 @@ typedef struct {
     const struct pfw_measure *measure; /* NULL, but in the calls that the operator makes itself */
 } pfw_aggregate_call;
 
+typedef enum {
+    PFW_READS_NOTHING,
+    PFW_READS_VALUES,    /* of one column */
+    PFW_READS_NUMBERS,   /* of one column, which must not be of texts */
+    PFW_READS_INTERVALS, /* of events; over_time.h turns such a call into others */
+} pfw_aggregate_input;
+
+enum {
+    PFW_MOST_STATES_A_CALL = 3
+};
+
+struct pfw_any_value;
+struct pfw_finalizer;
+struct pfw_fold;
+struct pfw_group_values;
+struct pfw_holistic;
+
+/* All that is particular to one aggregate function. The table of them is in aggregate/functions.c.
+ */
+typedef struct {
+    const char *name; /* with no underscore, since that ends it in a column's name */
+    pfw_aggregate_input reads;
+    pfw_type (*type_rule)(pfw_type operand);
+    pfw_type type; /* of the result, where there is no rule */
+    /* What it keeps for each group; see layout.h. Calls that need an equal state share it. */
+    const struct pfw_state_type *states[PFW_MOST_STATES_A_CALL];
+    /* If what an aggregated row records answers it exactly: the ending of the key that stands in
+     * for an argument there. If NULL, such a row counts at its mean, or is left out. */
+    const char *recorded_suffix;
+    bool is_count; /* so it is 0 of no values, and no value of the column */
+
+    /* With states of a fixed size: sets the result of each of the finalizer's groups. */
+    void (*finalize)(struct pfw_finalizer *finalizer, pfw_cell *cells);
+
+    /* With the state PFW_STATE_VALUES: takes each distinct value of a group, in ascending order,
+     * with how often it occurs. This and the next return false if memory is short. */
+    bool (*fold)(struct pfw_fold *fold, const struct pfw_any_value *value, uint64_t weight);
+    /* May be NULL. Gives the same result without sorting, from values that are in memory. */
+    bool (*select)(struct pfw_holistic *holistic, struct pfw_group_values *values,
+                   const pfw_aggregate_call *call, pfw_cell *cell);
+} pfw_aggregate_definition;
+
+/* NULL past the last function. */
+const pfw_aggregate_definition *pfw_aggregate_definition_of(pfw_aggregate_function function);
+
+pfw_type pfw_aggregate_type(pfw_aggregate_function function, pfw_type operand);
+
+static inline bool pfw_aggregate_is_over_time(pfw_aggregate_function function)
+{
+    return pfw_aggregate_definition_of(function)->reads == PFW_READS_INTERVALS;
+}
+
+static inline bool pfw_aggregate_needs_numbers(pfw_aggregate_function function)
+{
+    return pfw_aggregate_definition_of(function)->reads == PFW_READS_NUMBERS;
+}
+
+static inline bool pfw_aggregate_takes_column(pfw_aggregate_function function)
+{
+    return pfw_aggregate_needs_numbers(function) ||
+           pfw_aggregate_definition_of(function)->reads == PFW_READS_VALUES;
+}
+
 typedef struct {
     const pfw_group_key *keys;
     size_t key_count;
@@ -35,13 +98,6 @@ typedef struct {
     size_t call_count;
     const pfw_selection *selection; /* to whose windows events are clipped; may be NULL */
 } pfw_grouping;
-
-static inline bool pfw_aggregate_is_over_time(pfw_aggregate_function function)
-{
-    return function == PFW_AGGREGATE_BUSY || function >= PFW_AGGREGATE_PEAK;
-}
-
-pfw_type pfw_aggregate_type(pfw_aggregate_function function, pfw_type operand);
 
 /* A column of the output: the keys, then the calls. */
 pfw_plan_column pfw_grouping_column(const pfw_grouping *grouping, pfw_schema input, size_t at);

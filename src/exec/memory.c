@@ -41,7 +41,7 @@ static bool keeps_values(const pfw_step *step)
     for (size_t at = 0; at < step->aggregations.count; at++) {
         pfw_aggregate_function function = step->aggregations.items[at].function;
 
-        if (pfw_aggregate_is_over_time(function) || function >= PFW_AGGREGATE_STDDEV)
+        if (pfw_aggregate_is_over_time(function) || pfw_aggregate_definition_of(function)->fold)
             return true;
     }
     return false;

@@ -9,10 +9,9 @@
 /* By function, ending in NULL. "p50" and those past the last function are percentiles. */
 extern const char *const PFW_AGGREGATE_NAMES[];
 
-static inline bool pfw_aggregate_takes_column(pfw_aggregate_function function)
-{
-    return function != PFW_AGGREGATE_COUNT && !pfw_aggregate_is_over_time(function);
-}
+/* For help and completion: the name of each function in turn, then a few more percentiles, and then
+ * NULL. */
+const char *pfw_aggregate_name(size_t at, bool *takes_column);
 
 /* Makes expressions that last as long as the plan, and whose mistakes are the plan's. */
 pfw_builder *pfw_plan_builder(pfw_plan *plan);

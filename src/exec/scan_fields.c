@@ -50,9 +50,9 @@ static pfw_status add_step(pfw_scan_fields *found, const pfw_step *step, pfw_err
 
 const char *pfw_spread_suffix(pfw_aggregate_function function)
 {
-    if (function == PFW_AGGREGATE_MIN)
-        return "_min";
-    return function == PFW_AGGREGATE_MAX ? "_max" : "_sum";
+    const char *suffix = pfw_aggregate_definition_of(function)->recorded_suffix;
+
+    return suffix ? suffix : "_sum";
 }
 
 static pfw_status add_spread(pfw_scan_fields *found, const char *column,

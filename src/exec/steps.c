@@ -244,13 +244,13 @@ static const char *usual_name(pfw_plan *plan, pfw_aggregation aggregation)
     pfw_buffer name = {0};
 
     if (aggregation.function == PFW_AGGREGATE_PERCENTILE) {
-        pfw_decimal percent = pfw_decimal_of(pfw_percentile_of(aggregation.percent));
+        pfw_decimal percent =
+            pfw_decimal_scaled(pfw_percentile_of(aggregation.percent), PFW_PERCENT_DECIMALS);
 
-        percent.exponent -= percent.mantissa ? PFW_PERCENT_DECIMALS : 0;
         pfw_buffer_add_byte(&name, 'p');
         pfw_decimal_write(&name, percent);
     } else {
-        pfw_buffer_add_text(&name, PFW_AGGREGATE_NAMES[aggregation.function]);
+        pfw_buffer_add_text(&name, pfw_aggregate_definition_of(aggregation.function)->name);
     }
     if (aggregation.column)
         pfw_buffer_format(&name, "_%s", aggregation.column);
@@ -265,10 +265,11 @@ static const char *usual_name(pfw_plan *plan, pfw_aggregation aggregation)
 
 void pfw_plan_aggregate(pfw_plan *plan, pfw_aggregation aggregation)
 {
-    if ((unsigned)aggregation.function > PFW_AGGREGATE_IOPS)
+    if (!pfw_aggregate_definition_of(aggregation.function))
         refuse(plan, "there is no such aggregate function");
-    if (pfw_aggregate_takes_column(aggregation.function) != (aggregation.column != NULL))
-        refuse(plan, "count, busy, peak, bandwidth and iops take no column; the others take one");
+    else if (pfw_aggregate_takes_column(aggregation.function) != (aggregation.column != NULL))
+        refuse(plan, aggregation.column ? "this aggregate takes no column"
+                                        : "this aggregate needs a column");
     if (!(aggregation.percent >= 0 && aggregation.percent <= 100))
         refuse(plan, "a percentile is 0 to 100");
     if (!is_usable(plan))

@@ -49,12 +49,6 @@ struct pfw_plan {
 /* As sketch/percentile.h counts it. */
 uint64_t pfw_percentile_of(double percent);
 
-static inline bool pfw_aggregate_needs_numbers(pfw_aggregate_function function)
-{
-    return function == PFW_AGGREGATE_SUM || function == PFW_AGGREGATE_MEAN ||
-           function == PFW_AGGREGATE_STDDEV || function == PFW_AGGREGATE_PERCENTILE;
-}
-
 /* The columns that a scan gives a plan. Empty when zeroed. */
 typedef struct {
     PFW_ARRAY(pfw_field) fields;

@@ -56,7 +56,7 @@ bool pfw_clip_summarize(const pfw_part *part, const pfw_state *state,
         entry->ts.most >= around.end_ns || (is_timed && entry->last_end > around.end_ns))
         return false;
     if (measure->term != PFW_TERM_WHOLE)
-        return state->kind != PFW_STATE_INTERVALS || !is_timed;
+        return state->type != &PFW_STATE_INTERVALS || !is_timed;
 
     statistics->sum = measure->subject == PFW_OF_CALLS ? entry->calls : entry->size_sum;
     if (measure->subject == PFW_OF_CALLS ||
@@ -120,7 +120,7 @@ static pfw_status add_uncut_rows(const clipper *self, const pfw_state *state, pf
     const pfw_measure *measure = state->measure;
     pfw_vector vector = {&one, true, PFW_CELLS_NUMBERS, .numbers = {1, 1}};
 
-    if (state->kind == PFW_STATE_INTERVALS) {
+    if (state->type == &PFW_STATE_INTERVALS) {
         vector = self->starts;
         rows.weights = (const uint64_t *)self->durations.cells;
     } else if (measure->term != PFW_TERM_WHOLE || measure->subject == PFW_OF_ROW_TIME) {
@@ -245,7 +245,7 @@ static pfw_status flush_fragments(clipper *self, pfw_error *error)
             continue;
         for (size_t at = 0; at < rows.count; at++)
             cells[at] = value_of(self, state->measure, self->fragments[at]);
-        rows.weights = state->kind == PFW_STATE_INTERVALS ? lengths_ns : NULL;
+        rows.weights = state->type == &PFW_STATE_INTERVALS ? lengths_ns : NULL;
         PFW_TRY(pfw_state_add(self->lookup->table, state, &rows, &vector, error));
     }
     return PFW_OK;

@@ -57,7 +57,7 @@ pfw_status pfw_distinct_texts_adopt(pfw_group_table *table, const pfw_state *sta
 {
     pfw_distinct_texts *self = &table->distinct[state - table->layout->states];
     size_t known = table->texts.own.count;
-    bool logs = table->may_log_texts && self->new_texts >= SAMPLED_TEXTS &&
+    bool logs = table->may_log_texts && !state->needs_texts && self->new_texts >= SAMPLED_TEXTS &&
                 self->rows < self->new_texts + self->new_texts / 8 &&
                 table->layout->input.items[state->column].type == PFW_TYPE_ANY;
 

@@ -26,8 +26,7 @@ static unsigned of_call(pfw_aggregate_function function, const pfw_field *field,
     if (!field || !is_mean(field->id, flags))
         return 0;
 
-    bool is_recorded = function == PFW_AGGREGATE_SUM || function == PFW_AGGREGATE_MEAN ||
-                       function == PFW_AGGREGATE_MIN || function == PFW_AGGREGATE_MAX;
+    bool is_recorded = pfw_aggregate_definition_of(function)->recorded_suffix;
     bool is_rough = field->id == PFW_FIELD_SIZE && (flags & PFW_SERIES_ROUGH_SIZE);
 
     return is_rough || !is_recorded ? PFW_CALLS_ESTIMATED : 0;

@@ -9,12 +9,12 @@
 #include "expr/vector.h"
 
 enum {
-    PFW_MOST_GATHERED =
-        1 << 12 /* more values than this are read where they are, in several passes */
+    /* More values than this are read where they are, in several passes. */
+    PFW_MOST_GATHERED = 1 << 12
 };
 
 /* One group's values at one scale, and what a first pass found. */
-typedef struct {
+typedef struct pfw_group_values {
     const pfw_value_log *log;
     uint32_t group;
     unsigned threads;

@@ -6,17 +6,17 @@
 #include "sketch/intervals.h"
 
 /* Start with the first three members; free pairs.items at the end. */
-typedef struct {
+typedef struct pfw_holistic {
     const pfw_group_table *table; /* flushed */
     pfw_group_texts *results;     /* for numbers that no cell can hold */
     unsigned threads;
     pfw_intervals pairs;
 } pfw_holistic;
 
-/* Sets the cell of each call that uses the state, all of which must be missing. spilled, unless it
+/* Sets the cell of each call that uses the state. spilled, unless it
  * is NULL, has the values of the group that the table no longer has, and is used up. */
 PFW_MUST_USE pfw_status pfw_holistic_finalize(pfw_holistic *holistic, const pfw_state *state,
                                               uint32_t group, pfw_sorted_values *spilled,
-                                              pfw_cell *cells, pfw_error *error);
+                                              pfw_result_row results, pfw_error *error);
 
 #endif

@@ -8,26 +8,19 @@
 #define ROOM(input, pointer, count)                                                                \
     ((pointer) = pfw_arena_room(&(input)->scratch, (count), sizeof *(pointer)))
 
-/* What stands in for the values of a state. */
-static const unsigned statistic_of[PFW_STATE_INTERVALS + 1] = {
-    [PFW_STATE_SUM] = PFW_HAS_SUM,   [PFW_STATE_SQUARES] = PFW_HAS_SQUARES,
-    [PFW_STATE_MIN] = PFW_HAS_LEAST, [PFW_STATE_MAX] = PFW_HAS_MOST,
-    [PFW_STATE_BINS] = PFW_HAS_BINS,
-};
-
 /* Gives the vector the table's text numbers, for those texts that the state still needs. */
 static pfw_status adopt_texts(pfw_group_table *table, const pfw_state *state,
                               pfw_grouped_rows *rows, pfw_vector *vector, pfw_cell *room,
                               pfw_error *error)
 {
-    if (state->kind == PFW_STATE_VALUES)
+    if (state->type == &PFW_STATE_VALUES)
         return pfw_distinct_texts_adopt(table, state, rows, vector, room, error);
-    if (state->kind != PFW_STATE_ANY_MIN && state->kind != PFW_STATE_ANY_MAX)
+    if (state->type != &PFW_STATE_ANY_MIN && state->type != &PFW_STATE_ANY_MAX)
         return pfw_group_texts_adopt(&table->texts, state->column, vector, rows->count, room,
                                      error);
 
     pfw_held_extremes held = {pfw_state_words(table, state)[PFW_EXTREME_CELL],
-                              pfw_groups_by_row(rows), state->kind == PFW_STATE_ANY_MAX};
+                              pfw_groups_by_row(rows), state->type == &PFW_STATE_ANY_MAX};
     return pfw_group_texts_adopt_extremes(&table->texts, state->column, held, vector, rows->count,
                                           room, error);
 }
@@ -37,14 +30,14 @@ static pfw_status add_cells(pfw_group_input *input, const pfw_state *state, pfw_
                             pfw_vector vector, pfw_error *error)
 {
     pfw_group_table *table = input->lookup.table;
-    bool keeps_texts = vector.kinds & PFW_CELLS_TEXTS && !pfw_state_has_rest(state->kind);
+    bool keeps_texts = vector.kinds & PFW_CELLS_TEXTS && !state->type->has_rest;
     pfw_cell *room = NULL;
 
     if (pfw_state_has_reals(table->layout, state))
         return pfw_reals_add(table, state, rows, vector.cells, &input->scratch, error);
-    if ((keeps_texts || state->kind == PFW_STATE_BINS) && !ROOM(input, room, rows->count))
+    if ((keeps_texts || state->type == &PFW_STATE_BINS) && !ROOM(input, room, rows->count))
         return pfw_fail_memory(error);
-    if (state->kind == PFW_STATE_BINS) {
+    if (state->type == &PFW_STATE_BINS) {
         for (size_t row = 0, count = rows->count; row < count; row++)
             room[row] = pfw_cell_is_integer(vector.cells[row])
                             ? pfw_sketch_bin_of(vector.cells[row])
@@ -75,12 +68,12 @@ static pfw_status add_statistics(pfw_group_input *input, const pfw_state *state,
 {
     pfw_group_table *table = input->lookup.table;
 
-    switch (statistics->known & statistic_of[state->kind]) {
+    switch (statistics->known & state->type->statistic) {
     case PFW_HAS_SUM:
-        pfw_state_add_sum(table, state, group, statistics->sum, statistics->count);
+        pfw_add_to_sum(pfw_state_words(table, state), group, statistics->sum, statistics->count);
         return PFW_OK;
     case PFW_HAS_SQUARES:
-        pfw_state_add_squares(table, state, group, statistics->squares);
+        pfw_add_to_squares(pfw_state_words(table, state), group, statistics->squares);
         return PFW_OK;
     case PFW_HAS_LEAST:
         return add_cell(input, state, group, *vector, statistics->least, 1, error);
@@ -122,14 +115,14 @@ static bool summarize(const pfw_group_layout *layout, const pfw_part *part, cons
 {
     if (state->measure)
         return pfw_clip_summarize(part, state, statistics);
-    if (state->kind == PFW_STATE_COUNT) {
+    if (state->type == &PFW_STATE_COUNT) {
         *statistics = (pfw_field_statistics){PFW_HAS_VALUE, .count = part->entry->calls};
         return true;
     }
 
     pfw_statistics_of_part(part, layout->input.items[state->column].field, layout->origin_ns,
                            statistics);
-    return statistics->known & (PFW_HAS_VALUE | statistic_of[state->kind]);
+    return statistics->known & (PFW_HAS_VALUE | state->type->statistic);
 }
 
 pfw_need pfw_group_input_need(const pfw_group_layout *layout, const pfw_part *part)
@@ -210,7 +203,7 @@ pfw_status pfw_group_input_summary(pfw_group_input *input, const pfw_part *part,
         summarize(layout, part, state, &statistics);
         if (!statistics.known)
             continue;
-        PFW_TRY(statistics.known & statistic_of[state->kind] & PFW_HAS_BINS
+        PFW_TRY(statistics.known & state->type->statistic & PFW_HAS_BINS
                     ? add_bins(input, state, group, part, error)
                     : add_statistics(input, state, group, &of_series, &statistics, error));
     }
@@ -294,8 +287,8 @@ static pfw_status add_spread(const batch_input *self, const pfw_state *state, si
         self->treatments[row] |= PFW_CALLS_LEFT_OUT;
         return PFW_OK;
     }
-    if (state->kind == PFW_STATE_ANY_SUM)
-        pfw_state_add_sum(self->input->lookup.table, state, group, 0, calls - 1);
+    if (state->type == &PFW_STATE_ANY_SUM)
+        pfw_add_to_sum(pfw_state_words(self->input->lookup.table, state), group, 0, calls - 1);
     return add_cell(self->input, state, group, *spreads, pfw_vector_cell(spreads, row), 1, error);
 }
 
@@ -391,6 +384,31 @@ static pfw_status find_groups(batch_input *self, pfw_error *error)
                                  error);
 }
 
+/* A loop over the rows of another state may take the count along, so what is left of it comes last.
+ */
+static pfw_status add_to_states(batch_input *self, pfw_error *error)
+{
+    pfw_group_table *table = self->input->lookup.table;
+    const pfw_state *count = NULL;
+
+    for (size_t at = 0; at < self->layout->state_count; at++) {
+        const pfw_state *state = &self->layout->states[at];
+        const int64_t *totals = pfw_state_totals(self->layout, state, self->batch);
+
+        if (state->type == &PFW_STATE_COUNT) {
+            count = state;
+            start_counting(self, state);
+        } else if (!state->measure) {
+            PFW_TRY(totals ? pfw_state_add_totals(table, state, &self->rows, totals, error)
+                           : add_column(self, state, error));
+        }
+    }
+    if (!count || !self->rows.pending_count)
+        return PFW_OK;
+    self->rows.pending_count = NULL;
+    return pfw_state_add(table, count, &self->rows, NULL, error);
+}
+
 pfw_status pfw_group_input_batch(pfw_group_input *input, pfw_batch *batch, pfw_error *error)
 {
     batch_input self = {.input = input, .layout = input->lookup.table->layout, .batch = batch};
@@ -402,18 +420,7 @@ pfw_status pfw_group_input_batch(pfw_group_input *input, pfw_batch *batch, pfw_e
         return PFW_OK;
 
     PFW_TRY(find_groups(&self, error));
-    for (size_t at = 0; at < self.layout->state_count; at++) {
-        const pfw_state *state = &self.layout->states[at];
-
-        if (state->kind == PFW_STATE_COUNT)
-            start_counting(&self, state);
-        else if (!state->measure &&
-                 !pfw_state_add_totals(input->lookup.table, state, &self.rows, batch))
-            PFW_TRY(add_column(&self, state, error));
-    }
-    if (self.rows.pending_count)
-        pfw_add_counts(input->lookup.table, self.rows.pending_count, &self.rows);
-    self.rows.pending_count = NULL;
+    PFW_TRY(add_to_states(&self, error));
     if (!self.layout->first_measure)
         return PFW_OK;
     return pfw_clip_batch(&input->lookup, batch, self.aggregated, &self.rows, &input->scratch,

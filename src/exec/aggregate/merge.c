@@ -56,7 +56,7 @@ static pfw_status merge_groups(pfw_group_table *into, pfw_group_table *from, uin
                                size_t count, int64_t **words, pfw_error *error)
 {
     const pfw_group_layout *layout = into->layout;
-    pfw_partial_groups partial = {(const int64_t *const *)words, count, from->rests.items};
+    pfw_partial_states partial = {(const int64_t *const *)words, count, from->rests.items};
     uint32_t groups[GROUPS_AT_ONCE];
 
     for (size_t word = 0; word < layout->word_count; word++) {
@@ -68,10 +68,10 @@ static pfw_status merge_groups(pfw_group_table *into, pfw_group_table *from, uin
     pfw_group_table_start_states(into);
 
     for (size_t at = 0; at < layout->state_count; at++) {
-        if (pfw_state_has_log(layout->states[at].kind))
+        if (pfw_state_has_log(&layout->states[at]))
             PFW_TRY(merge_log(into, from, &layout->states[at], first, groups, count, error));
     }
-    return pfw_states_merge(into, &partial, groups, error);
+    return pfw_states_merge(into, groups, partial, error);
 }
 
 pfw_status pfw_group_table_merge(pfw_group_table *into, pfw_group_table *from, pfw_arena *scratch,
@@ -131,7 +131,7 @@ static pfw_status spill_values(partition_merge *self, pfw_error *error)
 
     PFW_TRY(pfw_group_table_flush(self->table, error));
     for (size_t at = 0; at < layout->state_count; at++) {
-        if (pfw_state_has_log(layout->states[at].kind))
+        if (pfw_state_has_log(&layout->states[at]))
             PFW_TRY(pfw_sorted_values_add(&self->spilled[at], self->table, &layout->states[at], 0,
                                           error));
         pfw_value_log_free(&self->table->logs[at]);

@@ -171,7 +171,7 @@ static pfw_status put_states(const slice *self, pfw_error *error)
     PFW_TRY(put_columns(self, layout->key_count, layout->word_count, error));
     for (const pfw_state *state = layout->states; state < layout->states + layout->state_count;
          state++) {
-        for (size_t at = 0; pfw_state_has_rest(state->kind) && at < self->count; at++) {
+        for (size_t at = 0; state->type->has_rest && at < self->count; at++) {
             int64_t rest = pfw_state_words(self->table, state)[PFW_SUM_REST][self->groups[at]];
 
             if (rest)
@@ -244,7 +244,7 @@ pfw_status pfw_piece_write_groups(pfw_piece_writer *writer, const uint32_t *grou
         PFW_TRY(begin_piece(&self, error));
         PFW_TRY(put_states(&self, error));
         for (size_t state = 0; state < layout->state_count; state++) {
-            if (pfw_state_has_log(layout->states[state].kind))
+            if (pfw_state_has_log(&layout->states[state]))
                 PFW_TRY(put_values(&self, state, error));
         }
         PFW_TRY(end_piece(writer, error));
@@ -292,8 +292,7 @@ static pfw_status load_states(loading *self, pfw_error *error)
 
     for (const pfw_state *state = layout->states; state < layout->states + layout->state_count;
          state++) {
-        for (size_t at = 0; status == PFW_OK && pfw_state_has_rest(state->kind) && at < self->count;
-             at++) {
+        for (size_t at = 0; status == PFW_OK && state->type->has_rest && at < self->count; at++) {
             int64_t *rest = &self->words[state->first_word + PFW_SUM_REST][at];
 
             if (*rest && !PFW_PUSH(rests, (pfw_big_decimal){0})) {
@@ -305,9 +304,9 @@ static pfw_status load_states(loading *self, pfw_error *error)
         }
     }
 
-    pfw_partial_groups partial = {(const int64_t *const *)self->words, self->count, rests.items};
+    pfw_partial_states partial = {(const int64_t *const *)self->words, self->count, rests.items};
     if (status == PFW_OK && !self->in.failed)
-        status = pfw_states_merge(self->table, &partial, self->groups, error);
+        status = pfw_states_merge(self->table, self->groups, partial, error);
     while (rests.count)
         pfw_big_free(&rests.items[--rests.count]);
     free(rests.items);
@@ -356,7 +355,7 @@ static pfw_status load_groups(loading *self, pfw_error *error)
 
         if (tag == TAG_STATES)
             PFW_TRY(load_states(self, error));
-        else if (pfw_state_has_log(layout->states[tag - TAG_FIRST_VALUES].kind))
+        else if (pfw_state_has_log(&layout->states[tag - TAG_FIRST_VALUES]))
             PFW_TRY(load_values(self, &layout->states[tag - TAG_FIRST_VALUES], error));
         else
             pfw_wire_fail(&self->in);

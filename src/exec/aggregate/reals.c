@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "exec/aggregate/any_states.h"
+#include "exec/aggregate/any_sums.h"
 
 /* Between these, a value keeps 12 digits or more in units, and 2^16 of them add up in 128 bits. */
 #define LEAST_USUAL 0x1p-22
@@ -68,8 +68,7 @@ static pfw_squares square_of(pfw_wide units)
     return square;
 }
 
-/* Those that the 256 bits of a SQUARES state take. The ANY_SQUARES state before it takes the rest.
- */
+/* Those that the 256 bits from PFW_SUM_REAL_SQUARES take. The others are added as decimals. */
 static inline bool has_usual_square(const pfw_grouped_rows *rows, const pfw_cell *cells, size_t row)
 {
     return is_usual(cells[row]) && (!rows->weights || rows->weights[row] == 1);
@@ -85,7 +84,8 @@ static void add_usual_squares(pfw_group_table *table, const pfw_state *state,
         if (has_usual_square(rows, cells, row))
             pfw_squares_merge(&squares, square_of(units_of(cells[row])));
         if (row + 1 == count || groups[row + 1] != groups[row]) {
-            pfw_state_add_squares(table, state, groups[row], squares);
+            pfw_add_to_squares(pfw_state_words(table, state) + PFW_SUM_REAL_SQUARES, groups[row],
+                               squares);
             squares = (pfw_squares){0};
         }
     }
@@ -94,7 +94,8 @@ static void add_usual_squares(pfw_group_table *table, const pfw_state *state,
 void pfw_reals_get_squares(const pfw_group_table *table, const pfw_state *state, size_t group,
                            pfw_big_decimal *total)
 {
-    const int64_t *const *words = (const int64_t *const *)pfw_state_words(table, state + 1);
+    const int64_t *const *words =
+        (const int64_t *const *)pfw_state_words(table, state) + PFW_SUM_REAL_SQUARES;
     pfw_big_decimal place = {0};
 
     pfw_big_add(&place, 1, 0, 1);
@@ -121,7 +122,7 @@ static bool add_row(pfw_group_table *table, const pfw_state *state, uint32_t gro
 {
     if (cell == PFW_MISSING)
         return true;
-    if (state->kind == PFW_STATE_ANY_SUM && is_usual(cell) && weight <= MOST_ADDED_AT_ONCE)
+    if (state->type == &PFW_STATE_ANY_SUM && is_usual(cell) && weight <= MOST_ADDED_AT_ONCE)
         return pfw_any_sum_add_units(table, pfw_state_words(table, state), group,
                                      units_of(cell) * (int64_t)weight, 0, weight);
     return pfw_any_sum_add_number(table, state, group, decimal_units_of(cell), weight);
@@ -205,7 +206,7 @@ static bool add_sums(pfw_group_table *table, const pfw_state *state, pfw_grouped
                      const pfw_cell *cells)
 {
     bool has_subtotals =
-        state->kind == PFW_STATE_ANY_SUM && !rows->weights && rows->count <= MOST_ADDED_AT_ONCE;
+        state->type == &PFW_STATE_ANY_SUM && !rows->weights && rows->count <= MOST_ADDED_AT_ONCE;
 
     if (has_subtotals && rows->run_count)
         return add_runs(table, state, rows, cells);
@@ -217,7 +218,7 @@ static bool add_sums(pfw_group_table *table, const pfw_state *state, pfw_grouped
     if (has_subtotals)
         return add_by_row(table, state, groups, cells, rows->count);
     for (size_t row = 0; row < rows->count; row++) {
-        if (state->kind == PFW_STATE_ANY_SQUARES && has_usual_square(rows, cells, row))
+        if (state->type == &PFW_STATE_ANY_SQUARES && has_usual_square(rows, cells, row))
             continue;
         if (!add_row(table, state, groups[row], cells[row], rows->weights ? rows->weights[row] : 1))
             return false;
@@ -228,11 +229,9 @@ static bool add_sums(pfw_group_table *table, const pfw_state *state, pfw_grouped
 pfw_status pfw_reals_add(pfw_group_table *table, const pfw_state *state, pfw_grouped_rows *rows,
                          const pfw_cell *cells, pfw_arena *scratch, pfw_error *error)
 {
-    if (state->kind == PFW_STATE_SQUARES) {
+    if (state->type == &PFW_STATE_ANY_SQUARES)
         add_usual_squares(table, state, rows, cells);
-        return PFW_OK;
-    }
-    if (pfw_state_has_rest(state->kind))
+    if (state->type->has_rest)
         return add_sums(table, state, rows, cells) ? PFW_OK : pfw_fail_memory(error);
 
     size_t count = rows->count;
@@ -246,15 +245,4 @@ pfw_status pfw_reals_add(pfw_group_table *table, const pfw_state *state, pfw_gro
     pfw_vector vector = pfw_vector_of(ranks, NULL);
 
     return pfw_state_add(table, state, rows, &vector, error);
-}
-
-void pfw_reals_restore(const pfw_group_layout *layout, size_t call, pfw_cell *cells, size_t count)
-{
-    const pfw_state *state = &layout->states[layout->calls[call].state];
-
-    if (!pfw_state_has_reals(layout, state) || pfw_state_has_rest(state->kind) ||
-        layout->grouping->calls[call].function == PFW_AGGREGATE_DISTINCT)
-        return;
-    for (size_t row = 0; row < count; row++)
-        cells[row] = pfw_rank_of_real(cells[row]);
 }

@@ -9,22 +9,13 @@ enum {
     PFW_REAL_FRACTION_BITS = 62 /* a sum's unit is 2 to the power of minus this */
 };
 
-static inline bool pfw_state_has_reals(const pfw_group_layout *layout, const pfw_state *state)
-{
-    return state->column != PFW_NO_COLUMN &&
-           pfw_type_is_real(layout->input.items[state->column].type);
-}
-
 /* As pfw_state_add, for a cell of each row. */
 PFW_MUST_USE pfw_status pfw_reals_add(pfw_group_table *table, const pfw_state *state,
                                       pfw_grouped_rows *rows, const pfw_cell *cells,
                                       pfw_arena *scratch, pfw_error *error);
 
-/* Adds to total the squares that the state after this ANY_SQUARES one holds for it. */
+/* Adds to total what the words from PFW_SUM_REAL_SQUARES hold. */
 void pfw_reals_get_squares(const pfw_group_table *table, const pfw_state *state, size_t group,
                            pfw_big_decimal *total);
-
-/* Turns a call's results back into reals, if they are ranks. */
-void pfw_reals_restore(const pfw_group_layout *layout, size_t call, pfw_cell *cells, size_t count);
 
 #endif

@@ -3,7 +3,6 @@
 #include "exec/aggregate/peak.h"
 #include "exec/rows_batch.h"
 #include "exec/sort.h"
-#include "sketch/percentile.h"
 
 enum {
     CELLS,
@@ -24,22 +23,14 @@ struct pfw_sorted_values {
     uint64_t total_weight; /* of the numbers */
 
     /* While the values come back in order. */
-    pfw_group_texts *texts;
-    pfw_cell *results;
-    uint64_t weight_so_far;
-    uint64_t distinct;
-    pfw_any_value previous;
-    pfw_buffer previous_text;
+    PFW_ARRAY(pfw_fold) folds; /* of the calls that use the state, in their order */
+    pfw_any_value value;       /* the last one, which the folds have yet to take */
+    pfw_buffer value_text;
+    uint64_t value_weight;
     int64_t busy_until_ns;
     uint64_t busy_ns;
     pfw_peak peak;
 };
-
-static bool uses_state(const pfw_sorted_values *self, size_t call, pfw_aggregate_function function)
-{
-    return self->layout->grouping->calls[call].function == function &&
-           &self->layout->states[self->layout->calls[call].state] == self->state;
-}
 
 /* Here and below, false means that memory is short. */
 static bool take_interval(pfw_sorted_values *self, int64_t begin_ns, int64_t length_ns)
@@ -53,31 +44,34 @@ static bool take_interval(pfw_sorted_values *self, int64_t begin_ns, int64_t len
     return pfw_peak_add(&self->peak, begin_ns, end_ns);
 }
 
-static bool take_value(pfw_sorted_values *self, pfw_any_value value, uint64_t weight)
+static bool fold_value(pfw_sorted_values *self)
 {
-    const pfw_grouping *grouping = self->layout->grouping;
+    for (size_t at = 0; self->value_weight && at < self->folds.count; at++) {
+        pfw_fold *fold = &self->folds.items[at];
 
-    if (!self->distinct || pfw_any_value_compare(&value, &self->previous)) {
-        self->distinct++;
-        self->previous = value;
-        self->previous_text.length = 0;
-        if (!value.is_number)
-            pfw_buffer_add(&self->previous_text, value.text);
-        self->previous.text = pfw_buffer_bytes(&self->previous_text);
-    }
-
-    self->weight_so_far += weight;
-    for (size_t call = 0; value.is_number && call < grouping->call_count; call++) {
-        if (!uses_state(self, call, PFW_AGGREGATE_PERCENTILE) ||
-            self->results[call] != PFW_MISSING ||
-            !pfw_percentile_is_reached(grouping->calls[call].percentile, self->weight_so_far,
-                                       self->total_weight))
-            continue;
-        self->results[call] = pfw_group_texts_add_number(self->texts, value.number);
-        if (self->results[call] == PFW_MISSING)
+        if (!pfw_aggregate_definition_of(fold->call->function)
+                 ->fold(fold, &self->value, self->value_weight))
             return false;
     }
-    return !self->previous_text.failed;
+    return true;
+}
+
+static bool take_value(pfw_sorted_values *self, pfw_any_value value, uint64_t weight)
+{
+    if (self->value_weight && pfw_any_value_compare(&value, &self->value) == 0) {
+        self->value_weight += weight;
+        return true;
+    }
+    if (!fold_value(self))
+        return false;
+
+    self->value_text.length = 0;
+    if (!value.is_number)
+        pfw_buffer_add(&self->value_text, value.text);
+    self->value = value;
+    self->value.text = pfw_buffer_bytes(&self->value_text);
+    self->value_weight = weight;
+    return !self->value_text.failed;
 }
 
 static pfw_status take_sorted(pfw_operator *sink, const pfw_task *task, pfw_batch *batch,
@@ -96,7 +90,7 @@ static pfw_status take_sorted(pfw_operator *sink, const pfw_task *task, pfw_batc
     for (size_t row = 0; row < batch->count; row++) {
         pfw_any_value value;
 
-        if (self->state->kind == PFW_STATE_INTERVALS) {
+        if (self->state->type == &PFW_STATE_INTERVALS) {
             if (!take_interval(self, cells.cells[row], weights.cells[row]))
                 return pfw_fail_memory(error);
             continue;
@@ -115,12 +109,14 @@ static pfw_status open_sort(pfw_sorted_values *self, const pfw_group_layout *lay
     static const pfw_operator_methods methods = {.push = take_sorted};
     static const pfw_order_key ascending = {.column = CELLS};
     const pfw_execution *shared = layout->execution;
+    /* Reals are logged as their ranks, which sort as integers. */
+    pfw_type type = pfw_state_has_reals(layout, state) ? PFW_TYPE_COUNT
+                                                       : layout->input.items[state->column].type;
 
     *self = (pfw_sorted_values){
         .sink = {.methods = &methods, .execution = &self->execution, .wants_order = true},
         .execution = *shared,
-        .columns = {{.name = "value", .type = layout->input.items[state->column].type},
-                    {.name = "weight", .type = PFW_TYPE_COUNT}},
+        .columns = {{.name = "value", .type = type}, {.name = "weight", .type = PFW_TYPE_COUNT}},
         .sorting = {.keys = &ascending, .key_count = 1, .limit = UINT64_MAX},
         .layout = layout,
         .state = state,
@@ -176,21 +172,39 @@ pfw_status pfw_sorted_values_add(pfw_sorted_values **sorted, const pfw_group_tab
     return PFW_OK;
 }
 
-pfw_status pfw_sorted_values_finish(pfw_sorted_values *sorted, pfw_group_texts *texts,
-                                    pfw_cell *cells, pfw_error *error)
+static bool start_folds(pfw_sorted_values *self, pfw_group_texts *texts)
 {
-    sorted->texts = texts;
-    sorted->results = cells;
-    PFW_TRY(sorted->sort->methods->finish(sorted->sort, error));
+    const pfw_grouping *grouping = self->layout->grouping;
 
-    for (size_t call = 0; call < sorted->layout->grouping->call_count; call++) {
-        if (uses_state(sorted, call, PFW_AGGREGATE_DISTINCT))
-            cells[call] = (pfw_cell)sorted->distinct;
-        if (uses_state(sorted, call, PFW_AGGREGATE_PEAK))
-            cells[call] = (pfw_cell)sorted->peak.ends_ns.count;
-        if (uses_state(sorted, call, PFW_AGGREGATE_BUSY) &&
-            (cells[call] = pfw_group_texts_add_wide(texts, sorted->busy_ns)) == PFW_MISSING)
+    for (size_t at = 0; at < grouping->call_count; at++) {
+        const pfw_aggregate_call *call = &grouping->calls[at];
+        pfw_cell first = pfw_aggregate_definition_of(call->function)->is_count ? 0 : PFW_MISSING;
+
+        if (self->layout->calls[at].states[0] == self->state &&
+            !PFW_PUSH(self->folds, (pfw_fold){call, self->total_weight, texts, first, 0}))
+            return false;
+    }
+    return true;
+}
+
+pfw_status pfw_sorted_values_finish(pfw_sorted_values *sorted, pfw_group_texts *texts,
+                                    pfw_result_row results, pfw_error *error)
+{
+    if (!start_folds(sorted, texts))
+        return pfw_fail_memory(error);
+    PFW_TRY(sorted->sort->methods->finish(sorted->sort, error));
+    if (!fold_value(sorted))
+        return pfw_fail_memory(error);
+
+    for (size_t at = 0; at < sorted->folds.count; at++) {
+        pfw_fold fold = sorted->folds.items[at];
+
+        if (fold.call->function == PFW_AGGREGATE_PEAK)
+            fold.result = (pfw_cell)sorted->peak.ends_ns.count;
+        if (fold.call->function == PFW_AGGREGATE_BUSY &&
+            (fold.result = pfw_group_texts_add_wide(texts, sorted->busy_ns)) == PFW_MISSING)
             return pfw_fail_memory(error);
+        results.columns[fold.call - sorted->layout->grouping->calls][results.row] = fold.result;
     }
     return PFW_OK;
 }
@@ -202,7 +216,8 @@ void pfw_sorted_values_close(pfw_sorted_values *sorted)
     if (sorted->sort)
         sorted->sort->methods->close(sorted->sort);
     pfw_arena_free(&sorted->scratch);
-    pfw_buffer_free(&sorted->previous_text);
+    free(sorted->folds.items);
+    pfw_buffer_free(&sorted->value_text);
     free(sorted->peak.ends_ns.items);
     free(sorted);
 }

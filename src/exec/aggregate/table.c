@@ -37,10 +37,10 @@ pfw_group_table *pfw_group_table_open(const pfw_group_layout *layout)
 
         logs[at].takes_huge_pages =
             pfw_group_layout_share(layout) / layout->state_count >= LEAST_FOR_HUGE_PAGES;
-        logs[at].holds_intervals = state->kind == PFW_STATE_INTERVALS;
-        if (state->kind == PFW_STATE_BINS)
+        logs[at].holds_intervals = state->type == &PFW_STATE_INTERVALS;
+        if (state->type == &PFW_STATE_BINS)
             logs[at].largest_unit = 1;
-        else if (pfw_state_has_log(state->kind) &&
+        else if (pfw_state_has_log(state) &&
                  pfw_type_is_time(layout->input.items[state->column].type))
             logs[at].largest_unit = NANOSECONDS_A_MICROSECOND;
     }
@@ -92,7 +92,7 @@ size_t pfw_group_table_bytes(const pfw_group_table *table)
                    table->rest_limbs * sizeof(int32_t) + pfw_group_texts_bytes(&table->texts);
 
     for (size_t at = 0; at < layout->state_count; at++) {
-        if (pfw_state_has_log(layout->states[at].kind))
+        if (pfw_state_has_log(&layout->states[at]))
             bytes += (table->logs[at].holds_intervals ? INTERVAL_COPIES : VALUE_COPIES) *
                          pfw_value_log_bytes(&table->logs[at]) +
                      table->distinct[at].log.bytes;

@@ -17,7 +17,7 @@ typedef struct {
     int64_t *counts;  /* NULL, or each group's distinct texts that its value log lacks */
 } pfw_distinct_texts;
 
-typedef struct {
+typedef struct pfw_group_table {
     const pfw_group_layout *layout;
     pfw_key_table groups; /* with a column for each word of the layout */
     size_t started;       /* the groups whose states have been given their first values */
@@ -67,6 +67,31 @@ static inline void pfw_set_sum(int64_t *const *words, size_t group, pfw_wide sum
 
     words[PFW_SUM_LOW][group] = low;
     words[PFW_SUM_HIGH][group] = (int64_t)((uint64_t)(sum >> 64) + (low < 0));
+}
+
+/* Sums wrap past 128 bits, which takes more than 2^64 values. */
+static inline void pfw_add_to_sum(int64_t *const *words, uint32_t group, pfw_wide addend,
+                                  uint64_t count)
+{
+    pfw_unsigned_wide sum = (pfw_unsigned_wide)pfw_sum_at((const int64_t *const *)words, group);
+
+    pfw_set_sum(words, group, (pfw_wide)(sum + (pfw_unsigned_wide)addend));
+    words[PFW_SUM_COUNT][group] += (int64_t)count;
+}
+
+static inline pfw_squares pfw_squares_at(const int64_t *const *words, size_t group)
+{
+    return (pfw_squares){(pfw_unsigned_wide)words[1][group] << 64 | (uint64_t)words[0][group],
+                         (pfw_unsigned_wide)words[3][group] << 64 | (uint64_t)words[2][group]};
+}
+
+static inline void pfw_add_to_squares(int64_t *const *words, uint32_t group, pfw_squares squares)
+{
+    pfw_squares_merge(&squares, pfw_squares_at((const int64_t *const *)words, group));
+    words[0][group] = (int64_t)squares.low;
+    words[1][group] = (int64_t)(squares.low >> 64);
+    words[2][group] = (int64_t)squares.high;
+    words[3][group] = (int64_t)(squares.high >> 64);
 }
 
 #endif

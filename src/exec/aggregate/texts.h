@@ -76,7 +76,7 @@ PFW_MUST_USE pfw_status pfw_group_texts_adopt_extremes(pfw_group_texts *texts, s
                                                        pfw_error *error);
 
 /* A cell that is not missing, in a form that is the same in every batch. */
-typedef struct {
+typedef struct pfw_any_value {
     bool is_number;
     pfw_decimal number;
     pfw_bytes text; /* otherwise; it lasts as long as the list's texts do */

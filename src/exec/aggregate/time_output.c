@@ -193,8 +193,7 @@ static pfw_vector copy_vector(const answer *self, size_t column, const pfw_aggre
                               pfw_cell *cells)
 {
     pfw_vector vector = self->input[column];
-    bool counts =
-        call && (call->function == PFW_AGGREGATE_COUNT || call->function == PFW_AGGREGATE_DISTINCT);
+    bool counts = call && pfw_aggregate_definition_of(call->function)->is_count;
 
     for (size_t at = 0; at < self->row_count; at++) {
         const answer_row *row = &self->rows[at];

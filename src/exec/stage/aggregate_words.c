@@ -22,13 +22,36 @@ static bool names_percentile(pfw_bytes name)
            (name.length > 1 && name.data[0] == 'p' && pfw_is_digit(name.data[1]));
 }
 
-bool pfw_is_aggregate(pfw_bytes name)
+const char *pfw_aggregate_name(size_t at, bool *takes_column)
 {
-    for (size_t at = 0; PFW_AGGREGATE_NAMES[at]; at++) {
-        if (pfw_bytes_is(name, PFW_AGGREGATE_NAMES[at]))
+    static const char *const percentiles[] = {"p90", "p99", "p99.9"};
+    pfw_aggregate_function function = 0;
+
+    for (; at && pfw_aggregate_definition_of(function); at--)
+        function++;
+
+    const pfw_aggregate_definition *definition = pfw_aggregate_definition_of(function);
+
+    *takes_column = !definition || pfw_aggregate_takes_column(function);
+    if (definition)
+        return definition->name;
+    return at < PFW_COUNT_OF(percentiles) ? percentiles[at] : NULL;
+}
+
+static bool find_function(pfw_bytes name, pfw_aggregate_function *function)
+{
+    for (*function = 0; pfw_aggregate_definition_of(*function); ++*function) {
+        if (pfw_bytes_is(name, pfw_aggregate_definition_of(*function)->name))
             return true;
     }
-    return names_percentile(name);
+    return false;
+}
+
+bool pfw_is_aggregate(pfw_bytes name)
+{
+    pfw_aggregate_function unused;
+
+    return names_percentile(name) || find_function(name, &unused);
 }
 
 bool pfw_names_aggregate(pfw_bytes text)
@@ -64,15 +87,29 @@ static pfw_status parse_percentile(pfw_bytes name, pfw_aggregation *aggregation,
     return PFW_OK;
 }
 
+static pfw_status refuse_name(pfw_bytes name, pfw_error *error)
+{
+    PFW_ARRAY(const char *) known = {0};
+    bool takes_column;
+    bool has_room;
+
+    do
+        has_room = PFW_PUSH(known, pfw_aggregate_name(known.count, &takes_column));
+    while (has_room && known.items[known.count - 1]);
+
+    pfw_status status = has_room ? pfw_choose("aggregate", name, known.items, &(size_t){0}, error)
+                                 : pfw_fail_memory(error);
+
+    free((void *)known.items);
+    return status == PFW_OK ? PFW_USAGE : status;
+}
+
 pfw_status pfw_aggregate_parse(pfw_bytes name, pfw_aggregation *aggregation, pfw_error *error)
 {
-    size_t chosen = 0;
-
+    *aggregation = (pfw_aggregation){0};
     if (names_percentile(name))
         return parse_percentile(name, aggregation, error);
-    PFW_TRY(pfw_choose("aggregate", name, PFW_AGGREGATE_NAMES, &chosen, error));
-    *aggregation = (pfw_aggregation){.function = (pfw_aggregate_function)chosen};
-    return PFW_OK;
+    return find_function(name, &aggregation->function) ? PFW_OK : refuse_name(name, error);
 }
 
 const char *pfw_column_heading(pfw_arena *storage, const pfw_list_item *item)

@@ -1,4 +1,4 @@
-#include "exec/aggregate/any_states.h"
+#include "exec/aggregate/any_sums.h"
 
 /* Leaves room for any change of the low word. */
 #define LARGEST_UNITS ((pfw_wide)1 << 126)
@@ -58,7 +58,7 @@ bool pfw_any_sum_add_number(pfw_group_table *table, const pfw_state *state, uint
     pfw_big_decimal squares = {0};
 
     words[PFW_SUM_COUNT][group] += (int64_t)weight;
-    if (state->kind == PFW_STATE_ANY_SUM)
+    if (state->type == &PFW_STATE_ANY_SUM)
         return add_to_rest(table, words, group, NULL, number, weight);
 
     pfw_big_add(&root, number.mantissa, number.exponent, 1);
@@ -77,7 +77,7 @@ static pfw_status add_cell(pfw_group_table *table, const pfw_state *state, uint3
                            pfw_error *error)
 {
     int64_t *const *words = pfw_state_words(table, state);
-    int power = state->kind == PFW_STATE_ANY_SQUARES ? 2 : 1;
+    int power = state->type == &PFW_STATE_ANY_SQUARES ? 2 : 1;
     pfw_wide units = power == 2 ? (pfw_wide)cell * cell : cell;
     pfw_any_value value;
     bool is_added;
@@ -123,11 +123,13 @@ __attribute__((noinline)) static size_t add_at_scale(int64_t *const *words, cons
     return row;
 }
 
-pfw_status pfw_any_sums_add(pfw_group_table *table, const pfw_state *state, const uint32_t *groups,
-                            const uint64_t *weights, const pfw_vector *vector, size_t count,
-                            pfw_error *error)
+pfw_status pfw_any_sums_add(pfw_group_table *table, const pfw_state *state, pfw_grouped_rows *rows,
+                            const pfw_vector *vector, pfw_error *error)
 {
-    bool is_plain = state->kind == PFW_STATE_ANY_SUM && !weights;
+    const uint32_t *groups = pfw_groups_by_row(rows);
+    const uint64_t *weights = rows->weights;
+    size_t count = rows->count;
+    bool is_plain = state->type == &PFW_STATE_ANY_SUM && !weights;
 
     for (size_t row = 0; row < count; row++) {
         if (is_plain)
@@ -140,18 +142,19 @@ pfw_status pfw_any_sums_add(pfw_group_table *table, const pfw_state *state, cons
 }
 
 pfw_status pfw_any_sums_merge(pfw_group_table *table, const pfw_state *state,
-                              const uint32_t *groups, const int64_t *const *from,
-                              const pfw_big_decimal *rests, size_t count, pfw_error *error)
+                              const uint32_t *groups, pfw_partial_states from, pfw_error *error)
 {
     int64_t *const *words = pfw_state_words(table, state);
 
-    for (size_t at = 0; at < count; at++) {
-        int64_t rest = from[PFW_SUM_REST][at];
-        pfw_wide units = pfw_sum_at(from, at);
+    for (size_t at = 0; at < from.count; at++) {
+        int64_t rest = from.words[PFW_SUM_REST][at];
+        pfw_wide units = pfw_sum_at(from.words, at);
 
-        words[PFW_SUM_COUNT][groups[at]] += from[PFW_SUM_COUNT][at];
-        if ((units && !add_units(table, words, groups[at], units, (int)from[PFW_SUM_SCALE][at])) ||
-            (rest && !add_to_rest(table, words, groups[at], &rests[rest - 1], (pfw_decimal){0}, 0)))
+        words[PFW_SUM_COUNT][groups[at]] += from.words[PFW_SUM_COUNT][at];
+        if ((units &&
+             !add_units(table, words, groups[at], units, (int)from.words[PFW_SUM_SCALE][at])) ||
+            (rest &&
+             !add_to_rest(table, words, groups[at], &from.rests[rest - 1], (pfw_decimal){0}, 0)))
             return pfw_fail_memory(error);
     }
     return PFW_OK;
@@ -166,116 +169,4 @@ void pfw_any_sum_get(const pfw_group_table *table, const pfw_state *state, size_
     pfw_big_add(total, pfw_sum_at(words, group), -(int)words[PFW_SUM_SCALE][group], 1);
     if (rest)
         pfw_big_merge(total, &table->rests.items[rest - 1]);
-}
-
-typedef struct {
-    pfw_group_texts *texts;
-    size_t column;
-    pfw_cell *cells;
-    int64_t *scales;
-    bool is_max;
-    /* Cells from here up are in the order of their values, if their scales are equal. */
-    pfw_cell least_ordered;
-} extremes;
-
-static extremes extremes_of(pfw_group_table *table, const pfw_state *state)
-{
-    int64_t *const *words = pfw_state_words(table, state);
-
-    return (extremes){&table->texts,
-                      state->column,
-                      words[PFW_EXTREME_CELL],
-                      words[PFW_EXTREME_SCALE],
-                      state->kind == PFW_STATE_ANY_MAX,
-                      pfw_group_texts_list(&table->texts, state->column)->is_sorted
-                          ? PFW_FIRST_TEXT
-                          : PFW_LEAST_INTEGER};
-}
-
-static pfw_status offer_slowly(const extremes *self, uint32_t group, pfw_cell cell, int scale,
-                               pfw_error *error)
-{
-    const pfw_text_list *list = pfw_group_texts_list(self->texts, self->column);
-    pfw_type type = self->texts->layout->input.items[self->column].type;
-    pfw_arena *storage = &self->texts->fetched;
-    pfw_any_value offered;
-    pfw_any_value held;
-
-    if (self->cells[group] != PFW_MISSING) {
-        pfw_arena_clear(storage);
-        PFW_TRY(pfw_any_value_of(cell, scale, list, type, storage, &offered, error));
-        PFW_TRY(pfw_any_value_of(self->cells[group], (int)self->scales[group], list, type, storage,
-                                 &held, error));
-
-        int order = pfw_any_value_compare(&offered, &held);
-        if (self->is_max ? order < 0 : order > 0)
-            return PFW_OK;
-    }
-    self->cells[group] = cell;
-    self->scales[group] = scale;
-    return PFW_OK;
-}
-
-static inline pfw_status offer(const extremes *self, uint32_t group, pfw_cell cell, int scale,
-                               pfw_error *error)
-{
-    pfw_cell held = self->cells[group];
-
-    if (self->scales[group] == scale && PFW_MIN(cell, held) >= self->least_ordered) {
-        if (__builtin_expect(self->is_max ? cell > held : cell < held, false))
-            self->cells[group] = cell;
-        return PFW_OK;
-    }
-    if (cell == PFW_MISSING || (cell == held && pfw_cell_is_text(cell)))
-        return PFW_OK;
-    return offer_slowly(self, group, cell, scale, error);
-}
-
-/* Returns the first row from this one that may beat its group's extreme. Inlined for each is_max.
- */
-static inline size_t skip_beaten(const extremes *self, const uint32_t *groups,
-                                 const pfw_vector *vector, size_t row, size_t count, bool is_max)
-{
-#pragma GCC unroll 4
-    for (; row < count; row++) {
-        pfw_cell held = self->cells[groups[row]];
-        pfw_cell lower = is_max ? vector->cells[row] : held;
-        pfw_cell upper = is_max ? held : vector->cells[row];
-
-        if (lower > upper || lower < self->least_ordered ||
-            self->scales[groups[row]] != vector->scale)
-            break;
-    }
-    return row;
-}
-
-__attribute__((noinline)) static size_t find_contender(const extremes *self, const uint32_t *groups,
-                                                       const pfw_vector *vector, size_t row,
-                                                       size_t count)
-{
-    return self->is_max ? skip_beaten(self, groups, vector, row, count, true)
-                        : skip_beaten(self, groups, vector, row, count, false);
-}
-
-pfw_status pfw_any_extremes_add(pfw_group_table *table, const pfw_state *state,
-                                const uint32_t *groups, const pfw_vector *vector, size_t count,
-                                pfw_error *error)
-{
-    const extremes self = extremes_of(table, state);
-
-    for (size_t row = 0; (row = find_contender(&self, groups, vector, row, count)) < count; row++)
-        PFW_TRY(offer(&self, groups[row], vector->cells[row], vector->scale, error));
-    return PFW_OK;
-}
-
-pfw_status pfw_any_extremes_merge(pfw_group_table *table, const pfw_state *state,
-                                  const uint32_t *groups, const int64_t *const *from, size_t count,
-                                  pfw_error *error)
-{
-    const extremes self = extremes_of(table, state);
-
-    for (size_t at = 0; at < count; at++)
-        PFW_TRY(offer(&self, groups[at], from[PFW_EXTREME_CELL][at],
-                      (int)from[PFW_EXTREME_SCALE][at], error));
-    return PFW_OK;
 }
