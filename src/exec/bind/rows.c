@@ -140,7 +140,8 @@ pfw_status pfw_bind_filter(pfw_binder *bind, const pfw_expression *test, pfw_err
     /* Of other fields, only the scan can test an aggregated row. */
     const pfw_field_set of_whole_rows =
         (PFW_FIELD_BIT(PFW_FIELD_END) - 1) | PFW_FIELD_BIT(PFW_FIELD_CALLS) |
-        PFW_FIELD_BIT(PFW_FIELD_EPOCH) | PFW_FIELD_BIT(PFW_FIELD_STEP);
+        PFW_FIELD_BIT(PFW_FIELD_EPOCH) | PFW_FIELD_BIT(PFW_FIELD_STEP) |
+        PFW_FIELD_BIT(PFW_FIELD_PROGRAM) | PFW_FIELD_BIT(PFW_FIELD_COMMAND);
     pfw_operator *opened = NULL;
     pfw_field_set fields = 0;
 

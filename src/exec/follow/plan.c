@@ -81,7 +81,9 @@ pfw_status pfw_follow_check(const pfw_plan *plan, pfw_error *error)
                         "args.* cannot be followed, since later events may bring new columns; name "
                         "the arguments, or take the recorded lines");
 
-    pfw_field_set fields = pfw_plan_fields(plan);
+    /* A start event is written before the events that take their program from it. */
+    pfw_field_set fields = pfw_plan_fields(plan) &
+                           ~(PFW_FIELD_BIT(PFW_FIELD_PROGRAM) | PFW_FIELD_BIT(PFW_FIELD_COMMAND));
 
     for (pfw_field_id id = 0; id < PFW_FIELD_COUNT; id++) {
         if (pfw_field_is_derived(id) && fields & PFW_FIELD_BIT(id))
