@@ -317,3 +317,18 @@ def test_live_mode_keeps_to_the_newest_time(page, tmp_path):
         press(page, "Live")
         expect(page).not_to_have_url(re.compile("live"))
         expect(page.locator("#failure")).to_be_hidden()
+
+
+@pytest.mark.parametrize("rerun", [[event("a", 0, 7)], [event("b", at, pid=2) for at in (0, 9)]])
+def test_live_mode_tells_of_a_rewrite_but_not_of_an_empty_trace(page, tmp_path, rerun):
+    trace = write_trace(tmp_path / "a-app.pfw", [event("a", 0, 5)])
+    (tmp_path / "b-app.pfw").touch()
+    with serving(tmp_path, "--follow") as viewer:
+        visit(page, viewer.url)
+        expect(page.locator("#problems")).to_be_hidden()
+        write_trace(tmp_path / "next", rerun).replace(trace)
+        expect(page.locator("#early")).to_contain_text("rewritten")
+        page.click("#whole")
+        press(page, "Live")
+        expect(page.locator("#problems")).to_contain_text("1 problem")
+        expect(page.locator("#problems")).to_be_visible()

@@ -234,19 +234,25 @@ def test_the_flame_graph_is_the_tree_of_the_reports(viewer, indexed_train, windo
 @pytest.mark.threads
 def test_live_calls_see_growth_and_keep_the_origin(tmp_path):
     with serving(tmp_path, "--follow") as viewer:
-        assert viewer.call("run")["events"] == 0
-        assert viewer.call("live", known=0) is None
+        empty = viewer.call("run")
+        assert empty["events"] == 0
+        assert viewer.call("live", known=empty["fingerprint"]) is None
         trace = write_trace(tmp_path / "a.pfw", [event("read", 100)])
-        assert viewer.call("live", known=0)["end"] == 1000
+        assert (first := viewer.call("live", known=empty["fingerprint"]))["end"] == 1000
 
         with trace.open("ab") as file:
             file.write(text_of([event("read", 200)]))
         write_trace(tmp_path / "b.pfw", [event("read", 50, pid=2)])
-        assert viewer.call("live", known=2)["end"] == 101_000
+        assert viewer.call("live", known=first["fingerprint"])["end"] == 101_000
         asking = [viewer.send("/api/query?agg=count,min:start&limit=1") for _ in range(6)]
         for connection in asking:
             assert json.load(connection.getresponse())["rows"] == [{"count": 3, "min_start": -50}]
             connection.close()
+
+
+def test_a_download_is_prepared_in_tmpdir(indexed_train, tmp_path):
+    with serving(indexed_train, TMPDIR=tmp_path / "absent") as viewer:
+        assert f"{tmp_path}/absent" in viewer.get("/api/export?during=1s..2s").text
 
 
 def test_the_overview_spreads_a_long_event_evenly(tmp_path):

@@ -1,33 +1,18 @@
 #include "view/api.h"
 
 #include "base/suggest.h"
-#include "view/timeline_routes.h"
 
 enum {
     MOST_ROUTES = 32
 };
 
-/* As /api/run for a job that is running, or null if it still has the records that the page knows.
- */
-pfw_status pfw_answer_live(pfw_call *call, pfw_error *error)
-{
-    int64_t known;
-
-    PFW_TRY(pfw_call_integer(call, "known", 0, INT64_MAX, &known, error));
-    PFW_TRY(pfw_viewer_grow(call->viewer, error));
-
-    const pfw_run_facts *facts = pfw_run_describe(call->viewer->run);
-
-    if (facts->files + facts->events + facts->counters == (uint64_t)known) {
-        pfw_json_add_null(&call->reply, NULL);
-        return PFW_OK;
-    }
-    call->viewer->was_described = false;
-    return pfw_answer_run(call, error);
-}
-
 static const pfw_api_route ROUTES[] = {
+    {"run", pfw_answer_run, {NULL}},
     {"live", pfw_answer_live, {"known"}},
+    {"timeline", pfw_answer_timeline, {PFW_DRAWING, "tracks", "version", "rough", "summary"}},
+    {"cpus", pfw_answer_cpus, {PFW_DRAWING, "cpus", "estimate"}},
+    {"periods", pfw_answer_periods, {"from", "to", "columns", "track", "version"}},
+    {"period", pfw_answer_period, {"track", "version", "kind", "go", "at"}},
     {"query",
      pfw_answer_query,
      {PFW_SELECTING, "fields", "lines", "group-by", "bucket", "agg", "approx", "sort", "limit"}},
@@ -37,20 +22,11 @@ static const pfw_api_route ROUTES[] = {
     {"findings", pfw_answer_findings, {PFW_SELECTING}},
     {"budget", pfw_answer_budget, {"where", "region", "during", "from", "to", "columns", "rows"}},
     {"flame", pfw_answer_flame, {PFW_SELECTING, "callers", "gpu"}},
-    {0},
 };
 
-const pfw_api_route *pfw_route_at(const pfw_api_route *own, size_t place)
+static const pfw_api_route *route_at(const pfw_api_route *own, size_t place)
 {
-    const pfw_api_route *const lists[] = {PFW_TIMELINE_ROUTES, ROUTES, own};
-
-    for (size_t list = 0; list < PFW_COUNT_OF(lists); list++) {
-        for (const pfw_api_route *route = lists[list]; route->name; route++) {
-            if (!place--)
-                return route;
-        }
-    }
-    return NULL;
+    return place < PFW_COUNT_OF(ROUTES) ? &ROUTES[place] : &own[place - PFW_COUNT_OF(ROUTES)];
 }
 
 pfw_status pfw_route_find(const pfw_api_route *own, const char *name, const pfw_api_route **route,
@@ -59,10 +35,10 @@ pfw_status pfw_route_find(const pfw_api_route *own, const char *name, const pfw_
     const char *names[MOST_ROUTES + 1] = {0};
     size_t place;
 
-    for (place = 0; place < MOST_ROUTES && pfw_route_at(own, place); place++)
-        names[place] = pfw_route_at(own, place)->name;
+    for (place = 0; place < MOST_ROUTES && route_at(own, place)->name; place++)
+        names[place] = route_at(own, place)->name;
     PFW_TRY(pfw_choose("call", pfw_bytes_of(name), names, &place, error));
-    *route = pfw_route_at(own, place);
+    *route = route_at(own, place);
     return PFW_OK;
 }
 

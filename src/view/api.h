@@ -4,11 +4,8 @@
 
 #include "view/call.h"
 
-/* From 0, those of this layer and then the caller's own, which end with one that has no name. NULL
- * after the last. */
-const pfw_api_route *pfw_route_at(const pfw_api_route *own, size_t place);
-
-/* By the part of its path after /api/. */
+/* By the part of its path after /api/, among this layer's and the caller's own, which end with one
+ * that has no name. */
 PFW_MUST_USE pfw_status pfw_route_find(const pfw_api_route *own, const char *name,
                                        const pfw_api_route **route, pfw_error *error);
 

@@ -53,6 +53,9 @@ pfw_call_handler pfw_answer_findings;
 pfw_call_handler pfw_answer_budget;
 pfw_call_handler pfw_answer_flame;
 pfw_call_handler pfw_answer_timeline;
+pfw_call_handler pfw_answer_cpus;
+pfw_call_handler pfw_answer_periods;
+pfw_call_handler pfw_answer_period;
 
 /* NULL if it was not given. */
 const char *pfw_call_text(const pfw_call *call, const char *name);

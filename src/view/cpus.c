@@ -4,7 +4,6 @@
 #include <inttypes.h>
 
 #include "model/run.h"
-#include "view/timeline_routes.h"
 #include "view/track_choice.h"
 
 /* ftrace calls a thread's id its pid, and LTTng its tid. */

@@ -1,11 +1,14 @@
-/* /api/run: what the page needs before it can draw. */
+/* /api/run and /api/live: what the page needs before it can draw. */
 #include <limits.h>
 
 #include "context/launches.h"
 #include "exec/run_table.h"
+#include "expr/known_values.h"
 #include "expr/selection.h"
 #include "trace/listing.h"
 #include "trace/roles.h"
+#include "trace/torch.h"
+#include "trace/writer.h"
 #include "view/call.h"
 #include "write/render.h"
 
@@ -73,12 +76,15 @@ static void add_flags(pfw_buffer *out, const pfw_viewer *viewer)
 typedef struct {
     pfw_buffer *out;
     size_t count;
+    size_t transient; /* those that a running job has as a matter of course */
 } problem_list;
 
 static void add_problem(void *context, const pfw_problem *problem)
 {
     problem_list *list = context;
 
+    list->transient += problem->kind == PFW_PROBLEM_CUT || problem->kind == PFW_PROBLEM_EMPTY ||
+                       problem->kind == PFW_PROBLEM_MISSING_RANKS;
     if (list->count++ >= MAX_LISTED_PROBLEMS)
         return;
     pfw_json_begin_array(list->out, NULL);
@@ -101,12 +107,15 @@ static void add_facts(pfw_buffer *out, const pfw_viewer *viewer)
     pfw_json_add_integer(out, "counters", facts->counters);
     pfw_json_add_integer(out, "threads", viewer->thread_count);
     pfw_json_add_integer(out, "version", viewer->tracks_hash);
+    pfw_json_add_integer(out, "fingerprint", pfw_viewer_fingerprint(viewer));
+    pfw_json_add_integer(out, "firstInventedId", PFW_FIRST_INVENTED_ID);
+    pfw_json_add_integer(out, "inventedIds", PFW_INVENTED_IDS);
 
     pfw_json_begin_array(out, "problems");
     pfw_run_problems(viewer->run, add_problem, &problems);
     pfw_json_end_array(out);
     pfw_json_add_integer(out, "problemCount", problems.count);
-    pfw_json_add_integer(out, "cutFiles", facts->cut_files);
+    pfw_json_add_integer(out, "transientProblems", problems.transient);
 
     pfw_json_begin_array(out, "fields");
     for (size_t id = 0; id < PFW_FIELD_ARGUMENT; id++)
@@ -161,45 +170,47 @@ static pfw_status add_labels(pfw_call *call, pfw_error *error)
     return PFW_OK;
 }
 
-/* Each is [process, cat, whether that is GPU work or else launches it]. */
+/* [process, cat, part, the field that ties work to its launch]. A part is "work", "launch" or
+ * "annotation". In a run without launches, a category such as kernel is just a name. */
+static void add_gpu_category(pfw_buffer *out, const pfw_table *groups, size_t row,
+                             bool has_launches)
+{
+    pfw_cell cat = groups->columns[1].cells[row];
+    pfw_gpu_part part = has_launches ? pfw_gpu_part_of_cell(groups->texts, cat) : PFW_GPU_NONE;
+
+    if (part == PFW_GPU_NONE && !pfw_cell_is(groups->texts, cat, PFW_GPU_ANNOTATION))
+        return;
+    pfw_json_begin_array(out, NULL);
+    add_cell(out, groups, 0, row);
+    add_cell(out, groups, 1, row);
+    add_text(out, part == PFW_GPU_WORK ? "work" : part == PFW_GPU_LAUNCH ? "launch" : "annotation");
+    add_text(out, pfw_gpu_fields_of(pfw_texts_get(groups->texts, cat))->correlation);
+    pfw_json_end_array(out);
+}
+
 static pfw_status add_gpu_categories(pfw_call *call, pfw_error *error)
 {
-    const pfw_stage stage = {.group_by = "process,cat", .aggregates = "count"};
+    const pfw_query query = {
+        .selection = call->viewer->selection, .group_by = "process,cat", .aggregates = "count"};
+    pfw_run *run = call->viewer->run;
     pfw_table *groups = NULL;
     bool has_launches;
 
-    PFW_TRY(pfw_run_has_launches(call->viewer->run, &has_launches, error));
-    if (has_launches) {
-        pfw_plan *plan = pfw_plan_open_stages(call->viewer->selection, &stage, 1);
-        pfw_status status = pfw_plan_collect(call->viewer->run, plan, &groups, NULL, error);
-
-        pfw_plan_close(plan);
-        PFW_TRY(status);
-    }
+    PFW_TRY(pfw_run_has_launches(run, &has_launches, error));
+    if (has_launches || pfw_run_knows_value(run, PFW_FIELD_CAT, PFW_LITERAL(PFW_GPU_ANNOTATION)))
+        PFW_TRY(pfw_query_collect(run, &query, &groups, NULL, error));
 
     pfw_json_begin_array(&call->reply, "gpuCategories");
-    for (size_t row = 0; groups && row < groups->row_count; row++) {
-        pfw_gpu_part part = pfw_gpu_part_of_cell(groups->texts, groups->columns[1].cells[row]);
-
-        if (part != PFW_GPU_WORK && part != PFW_GPU_LAUNCH)
-            continue;
-        pfw_json_begin_array(&call->reply, NULL);
-        add_cell(&call->reply, groups, 0, row);
-        add_cell(&call->reply, groups, 1, row);
-        pfw_json_add_boolean(&call->reply, NULL, part == PFW_GPU_WORK);
-        pfw_json_end_array(&call->reply);
-    }
+    for (size_t row = 0; groups && row < groups->row_count; row++)
+        add_gpu_category(&call->reply, groups, row, has_launches);
     pfw_json_end_array(&call->reply);
     pfw_table_close(groups);
     return PFW_OK;
 }
 
-pfw_status pfw_answer_run(pfw_call *call, pfw_error *error)
+static pfw_status describe(pfw_call *call, pfw_error *error)
 {
-    pfw_viewer *viewer = call->viewer;
-
-    PFW_TRY(pfw_viewer_refresh(viewer, error));
-
+    const pfw_viewer *viewer = call->viewer;
     pfw_table keys = *viewer->argument_keys;
 
     keys.row_count = PFW_MIN(keys.row_count, (size_t)PFW_VIEW_MAX_ROWS);
@@ -213,5 +224,24 @@ pfw_status pfw_answer_run(pfw_call *call, pfw_error *error)
     PFW_TRY(pfw_call_add_table(call, "tracks", viewer->tracks, error));
     PFW_TRY(pfw_call_add_table(call, "keys", &keys, error));
     pfw_json_end_object(&call->reply);
+    return PFW_OK;
+}
+
+pfw_status pfw_answer_run(pfw_call *call, pfw_error *error)
+{
+    PFW_TRY(pfw_viewer_refresh(call->viewer, error));
+    return describe(call, error);
+}
+
+/* For a job that is running. The reply is null while the run has the fingerprint that is known. */
+pfw_status pfw_answer_live(pfw_call *call, pfw_error *error)
+{
+    int64_t known;
+
+    PFW_TRY(pfw_call_integer(call, "known", 0, UINT32_MAX, &known, error));
+    PFW_TRY(pfw_viewer_grow(call->viewer, error));
+    if (pfw_viewer_fingerprint(call->viewer) != known)
+        return describe(call, error);
+    pfw_json_add_null(&call->reply, NULL);
     return PFW_OK;
 }

@@ -2,7 +2,6 @@
 #include "base/suggest.h"
 #include "context/periods.h"
 #include "exec/recovery.h"
-#include "view/timeline_routes.h"
 #include "view/track_choice.h"
 
 static const char *const KIND_NAMES[] = {"epoch", "step", NULL};

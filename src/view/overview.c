@@ -214,18 +214,14 @@ static pfw_status open_overview(void *context, const pfw_execution *execution, p
 static pfw_status list_categories(const pfw_viewer *viewer, pfw_table **categories,
                                   pfw_error *error)
 {
-    pfw_plan *plan = pfw_plan_open(viewer->selection);
+    const pfw_query query = {.selection = viewer->selection,
+                             .group_by = "cat",
+                             .aggregates = "count",
+                             .sort = "-count,cat",
+                             .limited = true,
+                             .limit = SHOWN_CATEGORIES};
 
-    pfw_plan_group_by(plan, "cat");
-    pfw_plan_aggregate(plan, (pfw_aggregation){.function = PFW_AGGREGATE_COUNT});
-    pfw_plan_sort(plan, "count", PFW_DESCENDING);
-    pfw_plan_sort(plan, "cat", PFW_ASCENDING);
-    pfw_plan_limit(plan, SHOWN_CATEGORIES);
-
-    pfw_status status = pfw_plan_collect(viewer->run, plan, categories, NULL, error);
-
-    pfw_plan_close(plan);
-    return status;
+    return pfw_query_collect(viewer->run, &query, categories, NULL, error);
 }
 
 pfw_status pfw_answer_overview(pfw_call *call, pfw_error *error)

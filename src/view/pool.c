@@ -108,11 +108,10 @@ static void note_description(pfw_pool_slot *slot, bool is_live)
 {
     pfw_pool *pool = slot->pool;
     const pfw_run_facts *facts = pfw_run_describe(slot->viewer.run);
+    uint32_t fingerprint = pfw_viewer_fingerprint(&slot->viewer);
 
-    pool->generation += (facts->indexed_files && !is_live) || facts->files != pool->facts.files ||
-                        facts->events != pool->facts.events ||
-                        facts->counters != pool->facts.counters ||
-                        facts->origin_ns != pool->facts.origin_ns;
+    pool->generation += (facts->indexed_files && !is_live) || fingerprint != pool->fingerprint;
+    pool->fingerprint = fingerprint;
     pool->facts = *facts;
     pool->is_live = is_live;
     pool->describer = slot;

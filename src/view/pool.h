@@ -35,6 +35,7 @@ struct pfw_pool {
     pthread_cond_t has_idle_slot;
     uint64_t generation;      /* counts the states of the run that were described to a page */
     pfw_run_facts facts;      /* of the last of them */
+    uint32_t fingerprint;     /* likewise */
     pfw_pool_slot *describer; /* the slot that described it */
     bool is_live;             /* by growing its run, of which the index knows nothing */
 };

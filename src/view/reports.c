@@ -1,5 +1,4 @@
-/* /api/findings and /api/flame: what pfw-report knows, in the form that the page
- * draws. */
+/* /api/findings and /api/flame: what pfw-report knows, in the form that the page draws. */
 #include "view/reports.h"
 
 #include "report/call_tree.h"

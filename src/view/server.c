@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <microhttpd.h>
 #include <sys/random.h>
 #include <unistd.h>
@@ -69,7 +70,7 @@ static enum MHD_Result refuse(struct MHD_Connection *connection, unsigned code, 
 static enum MHD_Result send_file(struct MHD_Connection *connection, FILE *file)
 {
     off_t size = lseek(fileno(file), 0, SEEK_END);
-    int descriptor = size < 0 ? -1 : dup(fileno(file));
+    int descriptor = size < 0 ? -1 : fcntl(fileno(file), F_DUPFD_CLOEXEC, 0);
     struct MHD_Response *response =
         descriptor < 0 ? NULL : MHD_create_response_from_fd64((uint64_t)size, descriptor);
 
@@ -115,10 +116,12 @@ static enum MHD_Result send_page_file(struct MHD_Connection *connection, const c
             type = CONTENT_TYPES[i][1];
     }
 
-    enum MHD_Result result = type && append_page_file(&text, pfw_bytes_of(name))
-                                 ? send_text(connection, MHD_HTTP_OK, type, pfw_buffer_bytes(&text))
-                                 : refuse(connection, MHD_HTTP_NOT_FOUND, "there is no such page");
+    enum MHD_Result result = MHD_NO;
 
+    if (!type || !append_page_file(&text, pfw_bytes_of(name)))
+        result = refuse(connection, MHD_HTTP_NOT_FOUND, "there is no such page");
+    else if (!text.failed)
+        result = send_text(connection, MHD_HTTP_OK, type, pfw_buffer_bytes(&text));
     pfw_buffer_free(&text);
     return result;
 }

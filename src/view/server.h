@@ -11,7 +11,7 @@ enum {
 
 /* Zero but for its own routes before it starts. It must not move afterwards. */
 typedef struct {
-    const pfw_api_route *own_routes; /* as in pfw_route_at */
+    const pfw_api_route *own_routes; /* as in pfw_route_find */
     pfw_pool pool;
     unsigned port;
     char token[PFW_TOKEN_DIGITS + 1];

@@ -1,5 +1,8 @@
 /* /api/query, /api/histogram and /api/export: what pfw-query and pfw-report would answer. */
+#include <unistd.h>
+
 #include "base/human.h"
+#include "base/io.h"
 #include "base/units.h"
 #include "exec/histogram.h"
 #include "pfw/write.h"
@@ -73,15 +76,10 @@ pfw_status pfw_answer_histogram(pfw_call *call, pfw_error *error)
 
 static pfw_status check_export_size(const pfw_call *call, pfw_error *error)
 {
-    pfw_plan *plan = pfw_plan_open(call->selection);
+    const pfw_query query = {.selection = call->selection, .aggregates = "count"};
     pfw_table *table;
 
-    pfw_plan_aggregate(plan, (pfw_aggregation){.function = PFW_AGGREGATE_COUNT});
-
-    pfw_status status = pfw_plan_collect(call->viewer->run, plan, &table, NULL, error);
-
-    pfw_plan_close(plan);
-    PFW_TRY(status);
+    PFW_TRY(pfw_query_collect(call->viewer->run, &query, &table, NULL, error));
 
     int64_t count = table->columns[0].cells[0];
 
@@ -100,11 +98,16 @@ pfw_status pfw_answer_export(pfw_call *call, pfw_error *error)
     PFW_TRY(check_export_size(call, error));
 
     /* A slow download then holds neither memory nor the run. */
-    call->file = tmpfile();
-    if (!call->file)
-        return pfw_fail_errno(error, "a temporary file");
+    int descriptor = pfw_scratch_file(pfw_temporary_folder());
 
-    pfw_output output = {.format = PFW_FORMAT_CHROME, .descriptor = fileno(call->file)};
+    if (descriptor < 0)
+        return pfw_fail_errno(error, "cannot make a temporary file in %s", pfw_temporary_folder());
+    if (!(call->file = fdopen(descriptor, "r"))) {
+        close(descriptor);
+        return pfw_fail_memory(error);
+    }
+
+    pfw_output output = {.format = PFW_FORMAT_CHROME, .descriptor = descriptor};
     pfw_query query = {.selection = call->selection};
     pfw_query_stats stats = {0};
 

@@ -4,11 +4,9 @@
 #include "exec/threads.h"
 #include "view/viewer.h"
 
-static uint32_t hash_tracks(const pfw_table *tracks)
+static uint64_t hash_columns(const pfw_table *tracks, size_t first, size_t end, uint64_t hash)
 {
-    uint64_t hash = 0;
-
-    for (size_t column = 0; column < PFW_THREAD_COLUMNS; column++) {
+    for (size_t column = first; column < end; column++) {
         for (size_t row = 0; row < tracks->row_count; row++) {
             pfw_cell cell = tracks->columns[column].cells[row];
 
@@ -16,7 +14,7 @@ static uint32_t hash_tracks(const pfw_table *tracks)
                                           : pfw_hash_integer(cell, hash);
         }
     }
-    return (uint32_t)hash;
+    return hash;
 }
 
 pfw_status pfw_viewer_list_tracks(pfw_viewer *viewer, pfw_error *error)
@@ -38,6 +36,19 @@ pfw_status pfw_viewer_list_tracks(pfw_viewer *viewer, pfw_error *error)
     pfw_plan_close(plan);
     PFW_TRY(status);
     viewer->thread_count = stats.groups;
-    viewer->tracks_hash = hash_tracks(viewer->tracks);
+    viewer->tracks_hash = (uint32_t)hash_columns(viewer->tracks, 0, PFW_THREAD_COLUMNS, 0);
+    viewer->totals_hash = hash_columns(viewer->tracks, PFW_THREAD_COLUMNS,
+                                       viewer->tracks->column_count, viewer->tracks_hash);
     return pfw_run_table(viewer->run, pfw_run_argument_keys, &viewer->argument_keys, error);
+}
+
+uint32_t pfw_viewer_fingerprint(const pfw_viewer *viewer)
+{
+    const pfw_run_facts *facts = pfw_run_describe(viewer->run);
+    const uint64_t sizes[] = {facts->files, facts->events, facts->counters, facts->text_bytes,
+                              facts->failed_files};
+    const int64_t times_ns[] = {facts->origin_ns, facts->first_ns, facts->last_ns};
+
+    return (uint32_t)pfw_hash(PFW_BYTES_OF_VALUE(sizes),
+                              pfw_hash(PFW_BYTES_OF_VALUE(times_ns), viewer->totals_hash));
 }

@@ -24,6 +24,7 @@ typedef struct {
     pfw_table *tracks;  /* the columns of a thread, its count and its sum of dur */
     pfw_table *argument_keys;
     uint64_t thread_count;            /* before the limit on tracks */
+    uint64_t totals_hash;             /* of all columns of the tracks */
     uint32_t tracks_hash;             /* a page that knows other tracks numbers them otherwise */
     struct pfw_viewer_budget *budget; /* kept by budget.c, which sets the next too */
     void (*close_budget)(struct pfw_viewer_budget *budget);
@@ -39,6 +40,9 @@ PFW_MUST_USE pfw_status pfw_viewer_grow(pfw_viewer *viewer, pfw_error *error);
 
 /* Sets the members from tracks on. */
 PFW_MUST_USE pfw_status pfw_viewer_list_tracks(pfw_viewer *viewer, pfw_error *error);
+
+/* Changes when the run grows, shrinks or is rewritten. Viewers of the same traces agree on it. */
+uint32_t pfw_viewer_fingerprint(const pfw_viewer *viewer);
 
 void pfw_viewer_close(pfw_viewer *viewer);
 

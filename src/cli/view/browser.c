@@ -54,7 +54,9 @@ static pfw_status write_redirect(pfw_redirect_file *redirect, const char *url, p
     return written < 0 ? pfw_fail_errno(error, "%s", redirect->path) : PFW_OK;
 }
 
-/* The browser outlives the server, so it shares no terminal, output or signal with it. */
+/* The browser outlives the server, so it shares no terminal, output or signal with it. Nobody
+ * waits for it, yet SIGCHLD is not ignored: a converter that is started later would inherit that.
+ */
 static int spawn_apart(char *const *command)
 {
     posix_spawn_file_actions_t actions;
@@ -86,7 +88,6 @@ pfw_status pfw_browser_open(pfw_redirect_file *redirect, const char *url, pfw_er
     char *const command[] = {(char *)setting("BROWSER", "xdg-open"), redirect->path, NULL};
 
     PFW_TRY(write_redirect(redirect, url, error));
-    signal(SIGCHLD, SIG_IGN); /* nobody waits for it */
     errno = spawn_apart(command);
     return errno ? pfw_fail_errno(error, "%s", command[0]) : PFW_OK;
 }

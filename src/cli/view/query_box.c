@@ -54,9 +54,7 @@ static pfw_option restricted(const pfw_option *option, const char *const *allowe
 {
     pfw_option copy = *option;
 
-    while (*allowed && strcmp(*allowed, option->name) != 0)
-        allowed++;
-    if (!*allowed)
+    if (!pfw_is_one_of(option->name, allowed))
         copy.set = refuse;
     else if (strcmp(option->name, "view") == 0)
         copy.set = select_view;

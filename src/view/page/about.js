@@ -4,16 +4,61 @@ import { query } from "./api.js";
 import { find, make } from "./dom.js";
 import { count, counted, nanosecondsOf, shown, time } from "./format.js";
 import { listMainNames } from "./opening.js";
+import { RUN_FLAGS } from "./shell.js";
 import { extent, run, setRun, view } from "./state.js";
 import { assignColours } from "./theme.js";
-import { learnTracks } from "./timeline_start.js";
+import { learnThreads } from "./threads.js";
 
 const STILL_EMPTY =
   "No events yet. DFTracer writes only when its buffer is full, 16 MiB by default; " +
   "run the job with DFTRACER_WRITE_BUFFER_SIZE=4096 to see them sooner.";
-const SHRUNK = "A trace was removed or rewritten. The page shows the run as it is now.";
+const REWRITTEN = "A trace was removed or rewritten. The page shows the run as it is now.";
 
-let hasShrunk = false;
+let wasRewritten = false;
+
+/**
+ * By pid and tid alone, since a host's name and a rank may be declared late.
+ * @param {import("./state.js").Run} described
+ */
+function threadTotals({ tracks }) {
+  /** @type {Map<string, {events: number, spent: number}>} */
+  const totals = new Map();
+
+  for (const track of tracks) {
+    const key = `${track.pid} ${track.tid}`;
+    const { events, spent } = totals.get(key) || { events: 0, spent: 0 };
+    const own = nanosecondsOf(track.sum_dur || 0);
+    totals.set(key, { events: events + track.count, spent: spent + own });
+  }
+  return totals;
+}
+
+/**
+ * A job that is run again into the same files may soon have more events than before, but not on
+ * the same threads. A selection such as depth == 0 can lose events as a run grows, so it tells
+ * nothing, and nor does a list of tracks that is cut short.
+ * @param {import("./state.js").Run} before
+ * @param {import("./state.js").Run} after
+ */
+function hasLostEvents(before, after) {
+  if (after.files < before.files || after.events < before.events) return true;
+  if (selects(after) || after.threads > after.tracks.length) return false;
+
+  const totals = threadTotals(after);
+
+  return [...threadTotals(before)].some(([key, old]) => {
+    const { events, spent } = totals.get(key) || { events: 0, spent: 0 };
+    return events < old.events || (events === old.events && spent !== old.spent);
+  });
+}
+
+/**
+ * Whether the server has a selection of its own.
+ * @param {import("./state.js").Run} described
+ */
+function selects({ flags }) {
+  return flags.some(([flag]) => !RUN_FLAGS.includes(`--${flag}`));
+}
 
 /**
  * The events and the ranks. Past the limit on tracks, those no longer tell.
@@ -55,9 +100,11 @@ function describeRun({ events, ranks }) {
   ]
     .filter(Boolean)
     .join(" \u00b7 ");
+}
 
-  // A trace that is being written often ends inside a line.
-  find("#problems").hidden = run.problemCount === (view.live ? run.cutFiles : 0);
+/** A trace that is being written is empty at first, and often ends inside a line. */
+export function showProblems() {
+  find("#problems").hidden = run.problemCount === (view.live ? run.transientProblems : 0);
   find("#problems summary").textContent = `The run has ${counted(run.problemCount, "problem")}`;
   find("#problems ul").replaceChildren(
     ...run.problems.map(([path, cause]) => make("li", "", shown(`${path}: ${cause}`))),
@@ -90,7 +137,7 @@ async function noteOn({ events, counters, startsEarly }, signal) {
  */
 async function extentOf(described, signal) {
   const whole = { from: 0, to: described.end + 1 + described.interval };
-  if (described.flags.every(([flag]) => flag === "index-dir")) return whole;
+  if (!selects(described)) return whole;
 
   const [row] = (await query({ agg: "min:start,max:start,max:dur", limit: 1 }, signal)).rows;
   if (!row || row.min_start === null) return whole;
@@ -104,9 +151,10 @@ async function extentOf(described, signal) {
  * @param {AbortSignal} signal
  */
 export async function takeRun(described, signal) {
-  const wasEmpty = run && !run.events;
+  const before = run;
+  const wasEmpty = before && !before.events;
 
-  hasShrunk = hasShrunk || (run && (described.files < run.files || described.events < run.events));
+  if (before && hasLostEvents(before, described)) wasRewritten = true;
 
   const [whole, totals, note, names] = await Promise.all([
     extentOf(described, signal),
@@ -116,10 +164,11 @@ export async function takeRun(described, signal) {
   ]);
 
   setRun(described, whole);
-  learnTracks();
+  learnThreads();
   describeRun(totals);
+  if (before) showProblems();
   assignColours(names);
 
-  const notes = [hasShrunk && SHRUNK, note].filter(Boolean).join(" ");
+  const notes = [wasRewritten && REWRITTEN, note].filter(Boolean).join(" ");
   Object.assign(find("#early"), { textContent: notes, hidden: !notes });
 }

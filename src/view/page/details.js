@@ -3,8 +3,10 @@
 import { Latest, query } from "./api.js";
 import { find, make, swatch } from "./dom.js";
 import {
+  allOf,
   bytes,
   count,
+  equality,
   exactTime,
   moment,
   nanosecondsOf,
@@ -185,6 +187,29 @@ function launchField(row, ancestors) {
   return ["launched by", make("div", "", ...calls)];
 }
 
+/**
+ * The box of an aggregated row stands for all rows of its name and bucket on the thread. Null if
+ * there is only the one.
+ * @param {Row} row
+ * @param {Choice} event
+ * @param {AbortSignal} signal
+ * @returns {Promise<Field[] | null>}
+ */
+async function mergedFields(row, event, signal) {
+  const also = allOf(eventTest(event), "kind == aggregated", equality("name", row.name));
+  const agg = "count,mean:dur,sum:size,files=distinct(file)";
+  const [all] = (await query({ also, agg, limit: 1 }, signal)).rows;
+  if (all.count <= row.calls) return null;
+
+  return [
+    ...timesOf({ ...row, calls: all.count, dur: all.mean_dur }, event, null),
+    ["size", all.sum_size === null ? null : `${bytes(all.sum_size)} in all`],
+    ["files", all.files ? count(all.files) : null],
+    ["track", trackName(event.track)],
+    ["rows", "several, which differ in a file or another argument"],
+  ];
+}
+
 /** @param {Field[]} fields */
 function show(fields) {
   const cells = fields
@@ -209,6 +234,13 @@ async function load(signal) {
   const place = rows.findIndex((one) => isEvent(one, event));
   if (place < 0) {
     find("#details .body").replaceChildren(remark("The run no longer has this event."));
+    return;
+  }
+
+  const isAggregated = rows[place].kind === "aggregated";
+  const merged = isAggregated && (await mergedFields(rows[place], event, signal));
+  if (merged) {
+    show(merged);
     return;
   }
 

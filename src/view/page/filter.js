@@ -27,7 +27,7 @@ const completer = new Latest();
 const checker = new Latest();
 
 /** @type {Map<string, string[]>} */
-const knownValues = new Map();
+export const knownValues = new Map();
 /** @type {string[]} */
 let choices = [];
 let chosen = -1;

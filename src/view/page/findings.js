@@ -14,7 +14,7 @@ import { allEqual, visitSlowest, visitor } from "./visit.js";
 const PLACE = ["rank", "host", "name", "file", "epoch", "step"];
 
 /** The rules weigh all that a job did, so the filter has no part. */
-function judged() {
+function diagnosedSelection() {
   return { ...clippedSelection(view.range), where: "" };
 }
 
@@ -31,7 +31,7 @@ function visit(finding) {
 
   visitor.start(async (signal) => {
     change({ panel: "findings", where: "" });
-    if (!test || !(await visitSlowest(judged(), test, signal))) showEvidence(finding);
+    if (!test || !(await visitSlowest(diagnosedSelection(), test, signal))) showEvidence(finding);
   });
 }
 
@@ -55,14 +55,14 @@ function itemOf(finding) {
 /** @param {AbortSignal} signal */
 async function load(signal) {
   /** @type {{rows: Row[], sentences: string[], warnings: string[]}} */
-  const { rows, sentences, warnings } = await recall("findings", judged(), signal);
+  const { rows, sentences, warnings } = await recall("findings", diagnosedSelection(), signal);
   // The first sentences tell the rows again.
   const others = [...sentences.slice(rows.length), ...warnings];
 
   const items = [...rows.map(itemOf), ...others.map(sentence)];
 
   find("#findings .body").replaceChildren(
-    ...(items.length ? items : [remark("No events to judge.")]),
+    ...(items.length ? items : [remark("No events to diagnose.")]),
   );
 }
 

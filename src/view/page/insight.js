@@ -17,8 +17,6 @@ import { allEqual, goToThread } from "./visit.js";
 const MOST_SLOWEST = 20;
 const MOST_SHARES = 100;
 const MOST_RANKS = 100000;
-/** A union holds every event in memory. Among more, the few that an edge cuts hardly count. */
-const MOST_UNITED = 2e6;
 const BIN_LABELS = 3;
 const LEAST_BINS = 10;
 
@@ -119,23 +117,15 @@ function showShares(all, mark) {
 
 /**
  * The time for which the name runs on each thread, inside the scope, added up by rank.
- * @param {number} events  of that name
  * @param {AbortSignal} signal
  */
-async function loadShares(events, signal) {
+async function loadShares(signal) {
   const field = run.tracks.some((track) => track.rank !== run.tracks[0].rank) ? "rank" : "pid";
-  const isExact = events <= MOST_UNITED;
   const words = [
-    ...[
-      "--group-by",
-      "rank,host,pid,tid",
-      "--agg",
-      isExact ? "own=busy" : "own=sum(dur)",
-      "--then",
-    ],
+    ...["--group-by", "rank,host,pid,tid", "--agg", "own=busy", "--then"],
     ...["--group-by", field, "--agg", "time=sum(own)", "--sort", "-time"],
   ];
-  const selected = { ...(isExact ? clippedSelection() : selection()), also: nameTest() };
+  const selected = { ...clippedSelection(), also: nameTest() };
 
   find("#shares h2").replaceChildren(`By ${field} `, make("small", "", "against the median"));
   const { rows, estimated } = await recall(
@@ -143,7 +133,7 @@ async function loadShares(events, signal) {
     { ...selected, words: JSON.stringify(words), limit: MOST_RANKS },
     signal,
   );
-  showShares(rows, isExact && !estimated ? "" : "~");
+  showShares(rows, estimated ? "~" : "");
 }
 
 /** @param {Row} row */
@@ -202,11 +192,8 @@ async function loadSlowest(chosenBin, signal) {
   );
 }
 
-/**
- * @param {number} events  of the name that stands out
- * @param {AbortSignal} signal
- */
-export async function loadInsight(events, signal) {
+/** @param {AbortSignal} signal */
+export async function loadInsight(signal) {
   find("#shares").classList.toggle("unused", view.name === null);
 
   const counts = await recall("histogram", { ...selection(), also: nameTest() }, signal);
@@ -214,5 +201,5 @@ export async function loadInsight(events, signal) {
 
   showHistogram(counts, chosenBin);
   await loadSlowest(chosenBin, signal);
-  if (view.name !== null) await loadShares(events, signal);
+  if (view.name !== null) await loadShares(signal);
 }

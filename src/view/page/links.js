@@ -39,24 +39,29 @@ function chained(rows, isJoined) {
   );
 }
 
+/**
+ * Of launches with one correlation the last is the innermost, which leads to all of the work.
+ * @param {Row[]} rows
+ * @returns {[Row, Row][]}
+ */
+function launchPairs(rows) {
+  const launch = rows.filter(({ cat }) => gpu.launches.has(cat)).pop();
+  return launch ? rows.filter(({ cat }) => gpu.work.has(cat)).map((work) => [launch, work]) : [];
+}
+
 /** @returns {Scheme[]} */
 function schemes() {
   const rankOf = (/** @type {Row} */ row) => `${row.rank ?? row.host} ${row.run_dir}`;
   const isSet = (/** @type {unknown} */ flag) => !!flag && flag !== "false";
   /** @type {(Scheme | false)[]} */
   const all = [
-    gpu.work.size > 0 && {
-      kind: "launch",
+    ...[...gpu.correlations].map((key) => ({
+      kind: /** @type {"launch"} */ ("launch"),
       test: among("cat", [...gpu.work, ...gpu.launches]),
-      key: "args.correlation",
+      key,
       scope: rankOf,
-      pair: (rows) => {
-        const launch = rows.filter(({ cat }) => gpu.launches.has(cat)).pop();
-        return launch
-          ? rows.filter(({ cat }) => gpu.work.has(cat)).map((work) => [launch, work])
-          : [];
-      },
-    },
+      pair: launchPairs,
+    })),
     hasKey("ph") && {
       kind: "flow",
       test: "kind == instant and args.ph in (s, t, f)",
@@ -101,20 +106,9 @@ async function pairedLinks({ kind, test, key, scope, pair }, place, signal) {
   if (!seeds.length) return [];
   if (seeds.length === MOST_ENDS) return null;
 
-  const ranks =
-    seeds.every(({ rank }) => rank !== null) &&
-    among(
-      "rank",
-      seeds.map(({ rank }) => rank),
-    );
-  const also = allOf(
-    test,
-    ranks,
-    among(
-      key,
-      seeds.map((row) => row.id),
-    ),
-  );
+  const ranks = seeds.map(({ rank }) => rank);
+  const ids = seeds.map((row) => row.id);
+  const also = allOf(test, !ranks.includes(null) && among("rank", ranks), among(key, ids));
   if (also.length > LONGEST_TEST) return null;
 
   const { rows } = await query({ also, fields, sort: "start,-ph", limit: 4 * MOST_ENDS }, signal);

@@ -1,8 +1,9 @@
 // Live mode: takes in what a running job writes, and keeps a window that shows the end there.
 
-import { takeRun } from "./about.js";
+import { showProblems, takeRun } from "./about.js";
 import { Refusal, call, isBusy, keptReplies, showFailure } from "./api.js";
 import { find, showMessage } from "./dom.js";
+import { knownValues } from "./filter.js";
 import { loadOverview } from "./overview.js";
 import { reloadPanel } from "./panels.js";
 import { change, extent, run, view, watch } from "./state.js";
@@ -19,7 +20,7 @@ function newest() {
 
 async function poll() {
   const { signal } = new AbortController();
-  const described = await call("live", { known: run.files + run.events + run.counters }, signal);
+  const described = await call("live", { known: run.fingerprint }, signal);
   if (!described) return;
 
   const before = extent;
@@ -29,6 +30,7 @@ async function poll() {
   const keepsPlace = to < before.to || view.held;
 
   keptReplies.clear();
+  knownValues.clear();
   reloadTimeline();
   if (!keepsPlace) change({ window: from <= before.from ? extent : newest() });
   loadOverview();
@@ -53,6 +55,7 @@ async function keepPolling() {
 
 function update() {
   find("#live").setAttribute("aria-pressed", String(view.live));
+  showProblems();
   if (view.live && !isPolling) keepPolling();
 }
 

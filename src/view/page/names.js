@@ -105,7 +105,7 @@ function eventsOf(rows) {
 async function load(signal) {
   const { rows, groups } = await loadNames(run.events > QUICK_EVENTS, signal);
 
-  await loadInsight(eventsOf(rows.filter(isChosen)), signal);
+  await loadInsight(signal);
   find("footer").classList.remove("stale");
   if (
     isApproximate &&

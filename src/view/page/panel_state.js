@@ -20,16 +20,16 @@
  * @property {boolean} live
  */
 
-const SWITCH = {
+export const SWITCH = {
   initial: false,
   read: (/** @type {string} */ text) => text === "1",
   write: () => "1",
 };
-const TEXT = { initial: "", read: String, write: String };
+export const TEXT = { initial: "", read: String, write: String };
 const OPTIONAL_TEXT = { ...TEXT, initial: null };
 
 /** @param {number} initial */
-function whole(initial) {
+export function wholeNumber(initial) {
   const read = (/** @type {string} */ text) => (/^\d{1,5}$/.test(text) ? Number(text) : initial);
   return { initial, read, write: String };
 }
@@ -37,12 +37,12 @@ function whole(initial) {
 /** @type {import("./state.js").Members<PanelView>} */
 export const PANEL_MEMBERS = {
   panel: TEXT,
-  height: whole(0),
+  height: wholeNumber(0),
   collapsed: SWITCH,
   categories: SWITCH,
   cat: OPTIONAL_TEXT,
   nameSort: TEXT,
-  bin: whole(-1),
+  bin: wholeNumber(-1),
   rankSort: TEXT,
   // As in the field stack, no name here holds a semicolon.
   frame: { initial: [], read: (text) => text.split(";"), write: (path) => path.join(";") },

@@ -67,7 +67,7 @@ function scrollTo(track) {
 }
 
 /** @param {number} track */
-export function revealTrack(track, flashes = true) {
+function revealTrack(track, flashes = true) {
   const node = nodes.get(`t${track}`);
   if (!node) return;
 

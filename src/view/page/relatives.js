@@ -5,7 +5,7 @@ import { allOf, among, equality, nanosecondsOf } from "./format.js";
 import { linksOf } from "./links.js";
 import { drawnTest } from "./pictures.js";
 import { run } from "./state.js";
-import { isSameName } from "./strip.js";
+import { LEAST_CUT_NAME, isSameName } from "./strip.js";
 import { EVENT_FIELDS, THREAD_FIELDS, choiceOf, gpu, likeTest } from "./threads.js";
 
 /**
@@ -35,11 +35,15 @@ export function isEvent(row, event) {
 }
 
 /**
- * Selects an event, with any that start with it on its thread.
+ * Selects an event, with any of its name that start with it on its thread. The aggregated rows of
+ * a bucket all start together, and may be thousands. A name that the picture may have cut short or
+ * respelt is not tested.
  * @param {Choice} event
  */
-export function eventTest({ track, start }) {
-  return allOf(likeTest(run.tracks[track]), `start == ${start}ns`);
+export function eventTest({ track, start, name }) {
+  const isExact = !!name && name.length < LEAST_CUT_NAME && !/[\p{Cc}\ufffd]/u.test(name);
+  const nameTest = isExact && equality("name", name);
+  return allOf(likeTest(run.tracks[track]), `start == ${start}ns`, nameTest);
 }
 
 /**

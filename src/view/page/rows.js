@@ -71,7 +71,7 @@ function adopt(node) {
 }
 
 /** Builds the tree anew, and moves what the user has moved. */
-export function plantTree() {
+export function rebuildTree() {
   root = buildTree();
   nodes.clear();
   adopt(root);

@@ -15,7 +15,7 @@ import { showSearch } from "./timeline.js";
 const TYPING_MS = 150;
 
 const input = /** @type {HTMLInputElement} */ (find("#find input"));
-const tally = find("#find output");
+const matchCount = find("#find output");
 const loader = new Latest();
 const placeLoader = new Latest();
 const steps = new Queue();
@@ -72,7 +72,7 @@ async function showPlace(signal) {
 
     if (place >= 0) text = `${count(before + place + 1)} of ${count(total)}`;
   }
-  tally.textContent = text;
+  matchCount.textContent = text;
 }
 
 /** @param {AbortSignal} signal */

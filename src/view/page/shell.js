@@ -14,7 +14,7 @@ const QUOTINGS = [
 const PIECE = new RegExp(QUOTINGS.map(({ source }) => source).join("|"), "gs");
 const WORD = new RegExp(`(?:${PIECE.source})+|\\S`, "gs");
 /** These concern the whole run, so the server has them or not. */
-const RUN_FLAGS = ["--index-dir", "--phase", "--shift"];
+export const RUN_FLAGS = ["--index-dir", "--phase", "--shift"];
 
 /**
  * One word for a shell. A control character is spelt out, since a terminal would obey it.
@@ -66,7 +66,7 @@ export function wordsOf(line) {
 export function flagsOf(line) {
   /** @type {string[]} */
   const words = line.match(WORD) || [];
-  if (words[0] !== "pfw-query") return line.trim();
+  if (!/^pfw(-|\s+)query(\s|$)/.test(line.trim())) return line.trim();
 
   const isTheServers = (/** @type {number} */ place) =>
     RUN_FLAGS.includes(words[place]) ||

@@ -5,6 +5,7 @@ import { count, shortName, time } from "./format.js";
 import { LEVEL_HEIGHT } from "./rows.js";
 import { run } from "./state.js";
 import { LABEL_COLOUR, OTHER_COLOUR, colourOf, theme } from "./theme.js";
+import { grouped } from "./track_sets.js";
 
 /**
  * @typedef {import("./axis.js").Axis} Axis
@@ -40,7 +41,7 @@ const LEAST_LABELLED_WIDTH = 24;
 const LETTER_WIDTH = 6;
 const INSTANT_WIDTH = 2;
 /** In letters, of 256 bytes. */
-const LEAST_CUT_NAME = 64;
+export const LEAST_CUT_NAME = 64;
 const MOST_AGGREGATED_LEVELS = 32;
 const DIMMED = 0.22;
 const REACH_PIXELS = 3;
@@ -171,14 +172,17 @@ export class Strip {
   }
 
   /**
-   * Aggregated rows do not nest. They go below the events, with a level for each name.
+   * Aggregated rows do not nest. They go below the events, with a level for each name. Those of one
+   * name and bucket, which differ in a file or another argument, are one box.
    * @param {number[][]} items
    */
   addAggregated(items) {
     const { names, density, levels: first } = this;
     const order = [...new Set(items.map((item) => names[item[3]]))].sort();
 
-    for (const [start, sum, calls, name] of items) {
+    for (const alike of grouped(items, ([start, , , name]) => `${start} ${name}`).values()) {
+      const [[start, , , name]] = alike;
+      const [sum, calls] = [1, 2].map((at) => alike.reduce((total, item) => total + item[at], 0));
       const level = first + (order.indexOf(names[name]) % MOST_AGGREGATED_LEVELS);
       this.boxes.push({ name: names[name], start, length: run.interval || sum, level, calls, sum });
       this.levels = Math.max(this.levels, level + 1);

@@ -14,11 +14,9 @@ export const THREAD_FIELDS = "run_dir,rank,host,pid,tid";
 /** What choiceOf needs. */
 export const EVENT_FIELDS = `name,cat,kind,start,dur,${THREAD_FIELDS}`;
 
-/** pfw-import numbers the processes and threads that have only a label from here on. */
-const INVENTED = { first: 1e9, count: 1e6 };
-
-/** The categories of GPU work and of its launches, if the run has both. */
-export const gpu = { work: new Set([""]), launches: new Set([""]) };
+/** The categories of GPU work and of its launches, if the run has both; and the fields that tie
+ * the two together. */
+export const gpu = { work: new Set([""]), launches: new Set([""]), correlations: new Set([""]) };
 
 /**
  * Made when it is first needed, which is after the first picture.
@@ -41,15 +39,16 @@ function keyOf({ host, pid, tid }) {
 }
 
 export function learnThreads() {
-  const [work, launches] = [true, false].map((isWork) =>
-    run.gpuCategories.filter((entry) => entry[2] === isWork),
+  const [work, launches, annotations] = ["work", "launch", "annotation"].map((part) =>
+    run.gpuCategories.filter((entry) => entry[2] === part),
   );
 
   numbers = null;
   keys = new Set(run.keys.flatMap((row) => Object.values(row)));
   gpu.work = new Set(work.map(([, cat]) => cat));
   gpu.launches = new Set(launches.map(([, cat]) => cat));
-  gpuProcesses = new Set(work.map(([process]) => process));
+  gpu.correlations = new Set(work.map(([, , , field]) => field));
+  gpuProcesses = new Set([...work, ...annotations].map(([process]) => process));
   for (const [process] of launches) gpuProcesses.delete(process);
 
   for (const [process, tid, kind, label] of run.labels) {
@@ -97,7 +96,7 @@ export function likeTest(row, fields = THREAD_FIELDS) {
 
 /** @param {number | null} id */
 export function isInvented(id) {
-  return id !== null && id >= INVENTED.first && id < INVENTED.first + INVENTED.count;
+  return id !== null && id >= run.firstInventedId && id < run.firstInventedId + run.inventedIds;
 }
 
 /**

@@ -27,7 +27,7 @@ import {
   listRows,
   listing,
   placeRows,
-  plantTree,
+  rebuildTree,
   rows,
   screenTop,
   scrolledRows,
@@ -65,7 +65,7 @@ export function relist() {
 }
 
 export function rebuild() {
-  plantTree();
+  rebuildTree();
   forgetLabels();
   forgetPictures();
   relist();

@@ -9,18 +9,16 @@ import { firstPicture, forgetPictures } from "./pictures.js";
 import { levels } from "./rows.js";
 import { startSearch } from "./search.js";
 import { change, run, view } from "./state.js";
-import { learnThreads, trackOf } from "./threads.js";
+import { trackOf } from "./threads.js";
 import { findPresence, loadExtras, rebuild, startTimeline } from "./timeline.js";
 import { numbersOf, spelt } from "./track_sets.js";
 
 export { nested } from "./pictures.js";
-export { goTo, goToEvent, revealTrack } from "./place.js";
-export { EVENT_FIELDS, choiceOf, hostOf, trackOf, withoutProfilerSpan } from "./threads.js";
+export { goTo, goToEvent } from "./place.js";
+export { EVENT_FIELDS, hostOf, trackOf, withoutProfilerSpan } from "./threads.js";
 export { drawTimeline } from "./timeline.js";
 
 const HEAD_START_MS = 500;
-
-export const learnTracks = learnThreads;
 
 /**
  * The run whose tracks the view's numbers stand for.

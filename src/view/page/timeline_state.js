@@ -1,5 +1,6 @@
 // The timeline's part of the view, and how the URL holds it.
 
+import { SWITCH, TEXT, wholeNumber } from "./panel_state.js";
 import { numbersOf, tracksTest } from "./track_sets.js";
 
 /**
@@ -7,6 +8,8 @@ import { numbersOf, tracksTest } from "./track_sets.js";
  * @typedef {Thread & {run_dir: string, process: string | null, rank: number | null,
  *                     count: number, sum_dur: number | null}} Track
  * @typedef {[string | null, number | null, string, string | null]} Label  process, tid, kind, text
+ * @typedef {[string | null, string, "work" | "launch" | "annotation", string]} GpuCategory
+ *     process, cat, its part, and the field that ties work to its launch
  *
  * @typedef {object} Run
  * @property {number} end
@@ -17,15 +20,18 @@ import { numbersOf, tracksTest } from "./track_sets.js";
  * @property {number} counters
  * @property {number} threads
  * @property {number} version  of the list of tracks
+ * @property {number} fingerprint  changes with any change of the run
+ * @property {number} firstInventedId  an import numbers the processes and threads that are labels
+ * @property {number} inventedIds
  * @property {[string, string][]} problems
  * @property {number} problemCount
- * @property {number} cutFiles  of those problems
+ * @property {number} transientProblems  those that a running job has as a matter of course
  * @property {string[]} fields
  * @property {Record<string, string>[]} keys
  * @property {string[][]} flags
  * @property {string[]} paths
  * @property {Label[]} labels
- * @property {[string | null, string, boolean][]} gpuCategories  process, cat, is it work
+ * @property {GpuCategory[]} gpuCategories
  * @property {Track[]} tracks
  *
  * @typedef {{track: number, start: number, length: number, name: string}} Choice
@@ -57,8 +63,6 @@ function parseChoice(text, run) {
   return { track, start, length, name: found[4] };
 }
 
-const NUMBER = { initial: 0, read: (text = "") => Number(text) || 0, write: String };
-const TEXT = { initial: "", read: String, write: String };
 const KEYS = {
   initial: [],
   read: (text = "") => [...new Set(text.match(/[a-z\d-]+/g))],
@@ -72,7 +76,7 @@ export const TIMELINE_MEMBERS = {
     read: parseChoice,
     write: ({ track, start, length, name }) => [track, start, length, name].join("_"),
   },
-  top: NUMBER,
+  top: wholeNumber(0),
   region: {
     initial: null,
     read: (text, run) => (numbersOf(text, run.tracks.length).length ? text : null),
@@ -84,8 +88,8 @@ export const TIMELINE_MEMBERS = {
   pin: KEYS,
   hide: KEYS,
   moved: { ...KEYS, read: (text) => text.match(/\w\d+-\w\d+/g) || [] },
-  empty: { initial: false, read: Boolean, write: () => "1" },
-  gutter: NUMBER,
+  empty: SWITCH,
+  gutter: wholeNumber(0),
 };
 
 /**
