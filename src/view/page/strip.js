@@ -42,7 +42,6 @@ const LETTER_WIDTH = 6;
 const INSTANT_WIDTH = 2;
 /** In letters, of 256 bytes. */
 export const LEAST_CUT_NAME = 64;
-const MOST_AGGREGATED_LEVELS = 32;
 const DIMMED = 0.22;
 const REACH_PIXELS = 3;
 const LONELY_COLUMNS = 16;
@@ -161,6 +160,8 @@ export class Strip {
     for (let at = 0; at < this.density.length; at += PATCH.size)
       this.levels = Math.max(this.levels, this.density[at + PATCH.level] + 1);
 
+    /** Density lies on the levels of the events, and on one more for aggregated rows. */
+    this.densityLevels = this.levels + 1;
     this.addAggregated(itemsOf(sent.rows, 4));
     // The shortest are drawn last, or their neighbours would hide them.
     this.boxes.sort((a, b) => b.length - a.length);
@@ -179,11 +180,12 @@ export class Strip {
   addAggregated(items) {
     const { names, density, levels: first } = this;
     const order = [...new Set(items.map((item) => names[item[3]]))].sort();
+    const levels = new Map(order.map((name, place) => [name, first + place]));
 
     for (const alike of grouped(items, ([start, , , name]) => `${start} ${name}`).values()) {
       const [[start, , , name]] = alike;
       const [sum, calls] = [1, 2].map((at) => alike.reduce((total, item) => total + item[at], 0));
-      const level = first + (order.indexOf(names[name]) % MOST_AGGREGATED_LEVELS);
+      const level = levels.get(names[name]) ?? first;
       this.boxes.push({ name: names[name], start, length: run.interval || sum, level, calls, sum });
       this.levels = Math.max(this.levels, level + 1);
     }
@@ -228,7 +230,7 @@ export class Strip {
   /** @param {Emphasis} [emphasis] */
   paintDensity(emphasis) {
     const { density, names, grid, columnTime } = this;
-    const image = new ImageData(grid.columns, this.levels * LEVEL_HEIGHT);
+    const image = new ImageData(grid.columns, this.densityLevels * LEVEL_HEIGHT);
     const pixels = new Uint32Array(image.data.buffer);
     /** @type {number[][]} */
     const inks = [];
