@@ -47,6 +47,7 @@ def test_the_archive_needs_only_the_required_libraries(unpacked, tmp_path):
     shell(f"./configure --prefix={prefix} {without} && make -j$(nproc) install", unpacked)
     check_demo(prefix, tmp_path)
     check_c_example(prefix, tmp_path)
+    assert "libgsl-dev" in shell(f"! {prefix}/bin/pfw run/ 2>&1", tmp_path)
     needed = re.findall(r"NEEDED +lib(\w+)", shell("objdump -p bin/* lib/*.so", prefix))
     assert set(needed) <= {"c", "m", "z", "zstd", "lmdb", "cjson", "pcre2"}
 

@@ -11,7 +11,7 @@
 #include "trace/calls.h"
 
 enum {
-    PATIENCE_NS = 1000000000, /* a shell that hangs is worse than one that offers nothing */
+    TIMEOUT_NS = 1000000000, /* a shell that hangs is worse than one that offers nothing */
     MAX_CANDIDATES = 5000
 };
 
@@ -87,7 +87,7 @@ static void ignore_problem(void *context, const pfw_problem *problem)
     (void)context, (void)problem;
 }
 
-/* Writes nothing: where the index is not up to date, the traces are read while patience lasts. */
+/* Writes nothing: where the index is not up to date, the traces are read until the timeout. */
 static pfw_run *open_run(completion *self)
 {
     pfw_run_options options = {.index_dir = self->index_dir, .cancelled = is_late, .context = self};
@@ -96,7 +96,7 @@ static pfw_run *open_run(completion *self)
     pfw_error ignored;
     pfw_run *run;
 
-    self->deadline_ns = pfw_clock_ns() + PATIENCE_NS;
+    self->deadline_ns = pfw_clock_ns() + TIMEOUT_NS;
     if (pfw_index_status(paths->items, paths->count, &options, ignore_problem, &state, &ignored) !=
         PFW_OK)
         return NULL;

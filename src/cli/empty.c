@@ -1,11 +1,11 @@
-/* Why nothing matched: the tests of a selection that no event of the run could pass. */
+#include "cli/empty.h"
+
 #include <unistd.h>
 
 #include "base/c_locale.h"
 #include "base/human.h"
 #include "base/suggest.h"
 #include "cli/probe.h"
-#include "cli/run.h"
 #include "expr/expression.h"
 #include "write/render.h"
 
@@ -27,10 +27,10 @@ typedef struct {
     unsigned reasons;
     bool has_told_span;
     pfw_buffer reason;
-} inquiry;
+} explanation;
 
 /* NULL if they cannot be had, here and below. */
-static const pfw_table *values_of(inquiry *self, pfw_field field)
+static const pfw_table *values_of(explanation *self, pfw_field field)
 {
     pfw_table **values = &self->values[field.id];
 
@@ -39,7 +39,7 @@ static const pfw_table *values_of(inquiry *self, pfw_field field)
     return *values;
 }
 
-static const pfw_table *keys_of(inquiry *self)
+static const pfw_table *keys_of(explanation *self)
 {
     pfw_table **keys = &self->values[PFW_FIELD_ARGUMENT];
 
@@ -61,7 +61,7 @@ static pfw_bytes text_at(const pfw_table *values, size_t row)
     return pfw_texts_get(values->texts, values->columns[0].cells[row]);
 }
 
-static void give_reason(inquiry *self)
+static void give_reason(explanation *self)
 {
     if (self->reason.length && pfw_buffer_string(&self->reason) && self->reasons++ < MAX_REASONS)
         pfw_tool_say(self->tool, "nothing matches: %s", self->reason.data);
@@ -69,7 +69,7 @@ static void give_reason(inquiry *self)
 }
 
 /* A run with no I/O, as most imports are, has no size or file even if it has arguments. */
-static bool lacks_arguments(inquiry *self)
+static bool lacks_arguments(explanation *self)
 {
     if (pfw_probe_any(self->run, "where", "has(size) or has(file)"))
         return false;
@@ -77,7 +77,7 @@ static bool lacks_arguments(inquiry *self)
            (keys_of(self) && !keys_of(self)->row_count);
 }
 
-static void tell_absence(inquiry *self, pfw_field field)
+static void tell_absence(explanation *self, pfw_field field)
 {
     bool is_argument =
         pfw_field_key_read(field) || field.id == PFW_FIELD_FILE || field.id == PFW_FIELD_SIZE;
@@ -87,7 +87,7 @@ static void tell_absence(inquiry *self, pfw_field field)
         pfw_buffer_add_text(&self->reason, "; " WITHOUT_ARGUMENTS);
 }
 
-static void tell_choices(inquiry *self, const pfw_table *values)
+static void tell_choices(explanation *self, const pfw_table *values)
 {
     size_t count = count_present(values);
 
@@ -118,7 +118,7 @@ static bool is_among(const pfw_table *values, pfw_bytes word, bool is_glob)
     return is_found;
 }
 
-static bool tell_nearest(inquiry *self, const pfw_table *values, pfw_bytes word)
+static bool tell_nearest(explanation *self, const pfw_table *values, pfw_bytes word)
 {
     pfw_suggestions nearest = {.typed = word};
 
@@ -128,7 +128,7 @@ static bool tell_nearest(inquiry *self, const pfw_table *values, pfw_bytes word)
     return nearest.count > 0;
 }
 
-static void examine_word(inquiry *self, const pfw_table *values, pfw_bytes word, bool is_glob)
+static void examine_word(explanation *self, const pfw_table *values, pfw_bytes word, bool is_glob)
 {
     if (is_among(values, word, is_glob))
         return;
@@ -142,9 +142,9 @@ static void examine_word(inquiry *self, const pfw_table *values, pfw_bytes word,
     give_reason(self);
 }
 
-/* Listing the files reads a column of the whole run, and holds every path. False if it is needed.
- */
-static bool examine_file_briefly(inquiry *self, const pfw_expression *test)
+/* Gives whether the test was settled without listing the files, which reads a column of the whole
+ * run and holds every path. */
+static bool examine_file_briefly(explanation *self, const pfw_expression *test)
 {
     bool is_list = test->op == PFW_OP_LIST;
 
@@ -159,7 +159,7 @@ static bool examine_file_briefly(inquiry *self, const pfw_expression *test)
     return true;
 }
 
-static void examine_text(inquiry *self, const pfw_expression *test)
+static void examine_text(explanation *self, const pfw_expression *test)
 {
     if (test->field.id == PFW_FIELD_FILE && examine_file_briefly(self, test))
         return;
@@ -191,7 +191,7 @@ static bool names_numeric_field(pfw_bytes word)
            id != PFW_FIELD_ARGUMENT && pfw_field_of((pfw_field_id)id).type != PFW_TYPE_TEXT;
 }
 
-static void examine_argument(inquiry *self, const pfw_expression *test)
+static void examine_argument(explanation *self, const pfw_expression *test)
 {
     const pfw_table *keys = keys_of(self);
     pfw_buffer advice = {0};
@@ -207,7 +207,7 @@ static void examine_argument(inquiry *self, const pfw_expression *test)
     pfw_buffer_free(&advice);
 }
 
-static void examine_id(inquiry *self, const pfw_expression *test)
+static void examine_id(explanation *self, const pfw_expression *test)
 {
     const pfw_table *values = values_of(self, test->field);
 
@@ -227,7 +227,7 @@ static void examine_id(inquiry *self, const pfw_expression *test)
     tell_choices(self, values);
 }
 
-static void examine_amount(inquiry *self, const pfw_expression *test)
+static void examine_amount(explanation *self, const pfw_expression *test)
 {
     const char *bounds = test->field.id == PFW_FIELD_DUR ? "min:dur,max:dur" : "min:size,max:size";
     pfw_table *table =
@@ -250,7 +250,7 @@ static void examine_amount(inquiry *self, const pfw_expression *test)
     pfw_table_close(table);
 }
 
-static void examine_time(inquiry *self, const pfw_expression *test)
+static void examine_time(explanation *self, const pfw_expression *test)
 {
     const pfw_run_facts *facts = pfw_run_describe(self->run);
     bool is_relative = test->field.id == PFW_FIELD_START;
@@ -275,13 +275,13 @@ static void examine_time(inquiry *self, const pfw_expression *test)
                                       "and --ts 10s..20s counts from the origin");
 }
 
-static void examine_ancestors(inquiry *self, pfw_field inside)
+static void examine_ancestors(explanation *self, pfw_field inside)
 {
     examine_text(self, &(pfw_expression){PFW_OP_LIST, .field = pfw_field_of(PFW_FIELD_NAME),
                                          .text = pfw_bytes_of(pfw_field_operand(inside))});
 }
 
-static void examine_moment(inquiry *self, pfw_field innermost)
+static void examine_moment(explanation *self, pfw_field innermost)
 {
     pfw_field_id clock;
     int64_t moment_ns = pfw_field_moment(innermost, &clock);
@@ -297,7 +297,7 @@ static bool compares_with_name_of_field(const pfw_expression *test)
                                           pfw_bytes_starts_with(test->text, "context."));
 }
 
-static void examine_test(inquiry *self, const pfw_expression *test)
+static void examine_test(explanation *self, const pfw_expression *test)
 {
     pfw_field field = test->field;
 
@@ -326,7 +326,7 @@ static void examine_test(inquiry *self, const pfw_expression *test)
 }
 
 /* Under a negation, a test that nothing passes is no reason. */
-static void examine(inquiry *self, const pfw_expression *node)
+static void examine(explanation *self, const pfw_expression *node)
 {
     if (self->reasons >= MAX_REASONS || node->op == PFW_OP_NOT)
         return;
@@ -339,7 +339,7 @@ static void examine(inquiry *self, const pfw_expression *node)
     }
 }
 
-static void inquire(inquiry *self, bool wants_counters)
+static void explain(explanation *self, bool wants_counters)
 {
     const pfw_run_facts *facts = pfw_run_describe(self->run);
     pfw_error ignored;
@@ -358,9 +358,9 @@ static void inquire(inquiry *self, bool wants_counters)
 
 void pfw_tool_explain_empty(pfw_tool *tool, pfw_run *run)
 {
-    inquiry self = {.tool = tool, .run = run};
+    explanation self = {.tool = tool, .run = run};
 
-    inquire(&self, pfw_selection_counters(tool->selection));
+    explain(&self, pfw_selection_counters(tool->selection));
     if (!self.reasons && isatty(STDERR_FILENO))
         pfw_tool_say(tool, "nothing matches");
 

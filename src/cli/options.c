@@ -69,16 +69,16 @@ pfw_status pfw_option_limit(void *target, const pfw_option *option, const char *
 typedef struct {
     pfw_bytes spelling; /* "--name" or "-j" */
     const char *value;  /* if it is in the same argument */
-} mention;
+} typed_option;
 
-static mention mention_of(const char *argument)
+static typed_option split_option(const char *argument)
 {
     if (argument[1] != '-')
-        return (mention){{argument, 2}, argument[2] ? argument + 2 : NULL};
+        return (typed_option){{argument, 2}, argument[2] ? argument + 2 : NULL};
 
     size_t length = strcspn(argument, "=");
 
-    return (mention){{argument, length}, argument[length] ? argument + length + 1 : NULL};
+    return (typed_option){{argument, length}, argument[length] ? argument + length + 1 : NULL};
 }
 
 const pfw_option *pfw_options_find(const pfw_option_group *groups, pfw_bytes spelling,
@@ -127,14 +127,14 @@ static bool can_be_value(const pfw_option_group *groups, const char *argument)
     void *settings;
 
     return argument && !(strncmp(argument, "--", 2) == 0 &&
-                         pfw_options_find(groups, mention_of(argument).spelling, &settings));
+                         pfw_options_find(groups, split_option(argument).spelling, &settings));
 }
 
 /* Leaves *at on the last argument that the option used. */
 static pfw_status parse_option(const pfw_option_group *groups, char *const **at, pfw_error *error)
 {
     const char *argument = **at;
-    mention typed = mention_of(argument);
+    typed_option typed = split_option(argument);
     int shown = pfw_quoted_length(typed.spelling);
     void *settings;
     const pfw_option *option = pfw_options_find(groups, typed.spelling, &settings);

@@ -7,6 +7,7 @@
 #include "base/human.h"
 #include "base/interrupt.h"
 #include "base/output_file.h"
+#include "cli/remarks.h"
 #include "model/claims.h"
 #include "write/render.h"
 

@@ -6,6 +6,7 @@
 #include "base/interrupt.h"
 #include "base/terminal.h"
 #include "cli/import/commands.h"
+#include "cli/remarks.h"
 #include "cli/run.h"
 #include "import/import.h"
 #include "import/problems.h"

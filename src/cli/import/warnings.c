@@ -1,13 +1,13 @@
 #include "cli/import/commands.h"
-#include "cli/run.h"
+#include "cli/remarks.h"
 
 typedef struct {
     const char *path;
     pfw_warning_visitor *visit;
     void *context;
-} warner;
+} warning_target;
 
-static void warn_of(const warner *to, uint64_t count, const char *noun, const char *rest)
+static void warn_of(const warning_target *to, uint64_t count, const char *noun, const char *rest)
 {
     pfw_buffer text = {0};
 
@@ -21,7 +21,7 @@ static void warn_of(const warner *to, uint64_t count, const char *noun, const ch
 void pfw_import_warnings(const pfw_import_result *result, pfw_warning_visitor *visit, void *context)
 {
     const pfw_import_stats *stats = result->stats;
-    warner to = {result->path, visit, context};
+    warning_target to = {result->path, visit, context};
 
     warn_of(&to, stats->unclosed, "unclosed begin", "kept, with args.unclosed and no dur");
     warn_of(&to, stats->unopened, "end", "without a begin left out");

@@ -1,5 +1,6 @@
 #include "base/clock.h"
 #include "cli/index/commands.h"
+#include "cli/remarks.h"
 
 static pfw_status set_chunk_size(void *target, const pfw_option *option, const char *value,
                                  pfw_error *error)

@@ -2,6 +2,7 @@
 #include "base/human.h"
 #include "base/terminal.h"
 #include "cli/index/commands.h"
+#include "cli/remarks.h"
 #include "write/render.h"
 
 #define LABEL "%-10s"

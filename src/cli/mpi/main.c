@@ -177,8 +177,7 @@ static int report_main(int argc, char **argv)
     pfw_tool tool = {.manual = &MANUAL};
     pfw_error error;
 
-    (void)argc;
-    (void)argv;
+    (void)argc, (void)argv;
     return pfw_tool_finish(
         &tool,
         pfw_fail(&error, PFW_SYSTEM, "it was built without GSL or libyaml, which reports need"),

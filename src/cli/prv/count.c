@@ -31,9 +31,9 @@ typedef struct {
     pfw_table *table;
     pfw_buffer totals; /* a line for each trace, ending in a NUL */
     bool lacks_memory;
-} census;
+} count_table;
 
-static pfw_cell text_cell(census *all, pfw_bytes text)
+static pfw_cell text_cell(count_table *all, pfw_bytes text)
 {
     pfw_cell cell = pfw_texts_add(all->table->texts, text);
 
@@ -41,7 +41,7 @@ static pfw_cell text_cell(census *all, pfw_bytes text)
     return cell;
 }
 
-static pfw_cell id_cell(census *all, const pfw_prv_kind_count *counted)
+static pfw_cell id_cell(count_table *all, const pfw_prv_kind_count *counted)
 {
     char digits[sizeof "18446744073709551615"];
 
@@ -53,7 +53,7 @@ static pfw_cell id_cell(census *all, const pfw_prv_kind_count *counted)
     return text_cell(all, pfw_bytes_of(digits));
 }
 
-static pfw_cell label_cell(census *all, const pfw_prv_labels *labels,
+static pfw_cell label_cell(count_table *all, const pfw_prv_labels *labels,
                            const pfw_prv_kind_count *counted)
 {
     const pfw_prv_label *state = pfw_prv_find_state(labels, counted->id);
@@ -66,7 +66,7 @@ static pfw_cell label_cell(census *all, const pfw_prv_labels *labels,
     return PFW_MISSING;
 }
 
-static void add_row(census *all, const char *path, const pfw_prv_labels *labels,
+static void add_row(count_table *all, const char *path, const pfw_prv_labels *labels,
                     const pfw_prv_kind_count *counted)
 {
     static const char *const kinds[] = {[PFW_PRV_STATE] = "state",
@@ -86,7 +86,8 @@ static void add_row(census *all, const char *path, const pfw_prv_labels *labels,
         !pfw_table_add_row(all->table, cells + PFW_COUNT_OF(cells) - all->table->column_count);
 }
 
-static void add_totals(census *all, const char *path, const pfw_prv_counts *counts, size_t shown)
+static void add_totals(count_table *all, const char *path, const pfw_prv_counts *counts,
+                       size_t shown)
 {
     int64_t totals[PFW_PRV_BROKEN] = {0};
     uint64_t bytes = 0;
@@ -143,7 +144,7 @@ static pfw_status choose_style(const char *name, pfw_style *style, pfw_error *er
     return pfw_format_named(name, &style->format, error);
 }
 
-static pfw_status count_all(pfw_prv_settings *settings, census *all, pfw_buffer *text,
+static pfw_status count_all(pfw_prv_settings *settings, count_table *all, pfw_buffer *text,
                             pfw_error *error)
 {
     pfw_style style;
@@ -166,7 +167,7 @@ static pfw_status run(pfw_prv_settings *settings, pfw_error *error)
 {
     size_t left_out = settings->tool->words.count == 1;
     pfw_texts *texts = pfw_texts_open();
-    census all = {
+    count_table all = {
         .table = texts ? pfw_table_open(texts, COLUMNS + left_out, PFW_COUNT_OF(COLUMNS) - left_out)
                        : NULL};
     pfw_buffer text = {0};

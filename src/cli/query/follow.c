@@ -12,6 +12,7 @@
 #include "cli/query/names.h"
 #include "cli/query/reply.h"
 #include "cli/query/screen.h"
+#include "cli/remarks.h"
 #include "exec/plan.h"
 #include "exec/sensitivity.h"
 #include "model/claims.h"

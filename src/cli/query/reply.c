@@ -1,7 +1,9 @@
 #include "cli/query/reply.h"
 
 #include "base/clock.h"
+#include "cli/empty.h"
 #include "cli/query/names.h"
+#include "cli/remarks.h"
 #include "exec/plan.h"
 #include "exec/sensitivity.h"
 #include "expr/expression.h"

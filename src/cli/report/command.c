@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "cli/empty.h"
+#include "cli/remarks.h"
 #include "model/claims.h"
 #include "report/notes.h"
 #include "write/output_stream.h"

@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <stdio.h>
 
+#include "cli/remarks.h"
 #include "cli/run.h"
 #include "cli/view/browser.h"
 #include "cli/view/query_box.h"
