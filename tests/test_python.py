@@ -126,6 +126,67 @@ def test_missing_data_is_never_silent(tmp_path):
         assert pfw.open(tmp_path, partial=True).count(name="a,b") == 2
 
 
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda run: run.query(group_by="args.fhash").collect(),
+        lambda run: run.query(where="args.fhash == f", fields="dur", sort="dur").to_arrow(),
+        lambda run: run.report("histogram", where="args.fhash == f"),
+    ],
+)
+def test_damage_that_a_question_finds_is_not_silent(tmp_path, ask):
+    trace = write_trace(tmp_path / "a.pfw.gz", [event("a", at, fhash="f") for at in range(500)])
+    run = pfw.open(tmp_path, no_refresh=True)
+    packed = bytearray(trace.read_bytes())
+    packed[len(packed) // 2] ^= 0xFF
+    trace.write_bytes(packed)
+    with pytest.raises(pfw.Error, match="damaged"):
+        ask(run)
+
+
+@pytest.mark.parametrize("read", ["to_arrow", "to_polars", "to_parquet"])
+def test_a_mistake_that_only_the_run_shows_is_a_usage_error(run, tmp_path, read):
+    paths = [tmp_path / "a.parquet"] * (read == "to_parquet")
+    wrong = {"where": "args.ret == 4x"}
+    for result in (run.query(**wrong), run.sql("select upper(name) from events", **wrong)):
+        with pytest.raises(pfw.UsageError, match="^args.ret holds only numbers"):
+            getattr(result, read)(*paths)
+
+
+def test_polars_gets_what_arrow_does(many_batches):
+    for result in (
+        many_batches.query(rank=0, times="ns"),
+        many_batches.query(name="absent"),
+        many_batches.query(group_by="name"),
+        many_batches.sql("select upper(name), count(*) from events group by 1 order by 1"),
+    ):
+        assert result.to_polars().to_dict(as_series=False) == result.to_arrow().to_pydict()
+
+
+def test_counts_are_typed_as_for_the_tools(run, indexed_train):
+    assert len(run.query(limit="1k").collect()) == 1000
+    assert len(run.report("io", limit="0x2")["files"]) == 2
+    with pytest.raises(pfw.UsageError, match="too many"):
+        pfw.open(indexed_train, threads=2**32)
+    with pytest.raises(pfw.UsageError):
+        run.query(limit=2**70)
+
+
+def test_a_key_that_is_not_utf8_names_a_column(tmp_path):
+    line = line_of(event("a", key=1)).replace(b"key", b"k\xff")
+    query = pfw.open(write_trace(tmp_path / "a.pfw", [line])).query(fields="args.*")
+    assert checked(query).to_pylist() == [{"args.k\ufffd": 1}]
+
+
+def test_the_default_run_stays_when_the_folder_changes(indexed_train, tmp_path, monkeypatch):
+    monkeypatch.chdir(indexed_train)
+    run = pfw.open()
+    monkeypatch.chdir(write_trace(tmp_path / "a.pfw", [event("a")]).parent)
+    assert (run.count(), pfw.open().count()) == (62_368, 1)
+    monkeypatch.setenv("PFW_RUN", str(indexed_train))
+    assert pfw.open().count() == 62_368
+
+
 def test_aggregated_rows_warn(tmp_path):
     spread = {"dft_cnt": 4, "dur_sum": 20, "dur_min": 1, "dur_max": 9}
     row = {"name": "a", "ts": ORIGIN, "ph": 3, "args": spread}
@@ -249,7 +310,7 @@ def test_phase_gives_roles_to_a_jobs_own_names(recording):
     with pytest.warns(pfw.TraceWarning, match="no event has the name 'a'"):
         assert checked(run.report("budget")["budget"]).to_pylist()[0]["checkpoint"] == 2927
     with pytest.raises(pfw.UsageError, match="did you mean step"):
-        pfw.open(phase="steps=a")
+        pfw.open(".", phase="steps=a")
 
 
 def test_replay_writes_its_job(train, tmp_path):

@@ -290,3 +290,14 @@ def test_ctrl_c_stops_a_statement(run, read):
         getattr(endless, read)()
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
     assert run.sql("select count(dur) from events").fetchall() == [(38,)]
+
+
+@pytest.mark.parametrize(
+    ("test", "files"),
+    [("file != '/a'", ["/a | /b", "/c"]), ("file = '/a'", []), ("file like '/b%'", [])],
+)
+def test_a_file_whose_hash_collides_is_one_text(tmp_path, test, files):
+    names = [metadata("FH", path, hashed) for path, hashed in (("/a", 7), ("/b", 7), ("/c", 8))]
+    trace = write_trace(tmp_path / "a.pfw", [*names, event("a", fhash=7), event("a", fhash=8)])
+    found = pfw.open(trace).sql(f"select file from events where {test} order by 1").fetchall()
+    assert [file for (file,) in found] == files

@@ -53,7 +53,7 @@ def make(*arguments: str) -> None:
 
 def metadata() -> str:
     lines = [
-        "Metadata-Version: 2.1",
+        "Metadata-Version: 2.2",
         f"Name: {PROJECT['name']}",
         f"Version: {VERSION}",
         f"Summary: {PROJECT['description']}",

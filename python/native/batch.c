@@ -2,7 +2,6 @@
 
 #include "base/c_locale.h"
 #include "base/number.h"
-#include "base/utf8.h"
 #include "write/digits.h"
 
 enum {
@@ -82,22 +81,6 @@ static node_parts *open_column(struct ArrowArray *node, const pfw_cell *cells, s
     return parts;
 }
 
-static void add_as_utf8(pfw_buffer *out, pfw_bytes text)
-{
-    uint32_t code;
-
-    if (pfw_utf8_is_valid(text)) {
-        pfw_buffer_add(out, text);
-        return;
-    }
-    while (text.length) {
-        size_t length = pfw_utf8_decode(text, &code);
-
-        pfw_buffer_add(out, length ? (pfw_bytes){text.data, length} : PFW_LITERAL("\ufffd"));
-        text = pfw_bytes_after(text, PFW_MAX(length, 1));
-    }
-}
-
 /* One column of a batch. It is never constant, and the maker's cache has numbered its texts. */
 typedef struct {
     pfw_batch_maker *maker;
@@ -121,7 +104,7 @@ static void add_cell(pfw_buffer *out, const column *from, size_t row)
     char digits[PFW_NUMBER_ROOM];
 
     if (pfw_cell_is_text(cell)) {
-        add_as_utf8(out, text_at(from, row));
+        pfw_add_as_utf8(out, text_at(from, row));
     } else if (cell != PFW_MISSING) {
         char *end = pfw_put_decimal(digits, cell, (uint64_t)pfw_power_of_ten(from->vector.scale));
 
@@ -164,7 +147,7 @@ static bool find_distinct(pfw_batch_maker *maker)
     maker->places.count = 0;
     for (size_t at = 0; at < maker->cache.texts.count; at++) {
         maker->text.length = 0;
-        add_as_utf8(&maker->text, maker->cache.texts.items[at]);
+        pfw_add_as_utf8(&maker->text, maker->cache.texts.items[at]);
 
         uint32_t place = pfw_dictionary_add(&maker->distinct, pfw_buffer_bytes(&maker->text));
 

@@ -4,6 +4,9 @@
 
 #include "session.h"
 
+/* Py_RETURN_NONE is not used: the headers of Python 3.12 make it add no reference, which would
+ * crash the older versions that the same wheel serves. */
+
 #define PFW_SESSION_CAPSULE "pfw.session"
 
 /* The calls that pfw/_native.pyi declares, by file. */

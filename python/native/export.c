@@ -62,6 +62,19 @@ static PyObject *stream_table(PyObject *module, PyObject *arguments)
     return wrap_stream(stream, is_open);
 }
 
+/* Raises pfw's exception if the session's stream has failed. Ctrl-C raises its own. */
+static PyObject *check_stream(PyObject *module, PyObject *capsule)
+{
+    pfw_session *session;
+
+    (void)module;
+    if (!pfw_to_session(capsule, &session) ||
+        (session->stream_status != PFW_CANCELLED &&
+         !pfw_succeeded(session->stream_status, &session->stream_error)))
+        return NULL;
+    return Py_NewRef(Py_None);
+}
+
 static void free_schema(struct ArrowSchema *schema)
 {
     if (schema && schema->release)
@@ -168,6 +181,7 @@ static PyObject *find_formats(PyObject *module, PyObject *capsule)
 PyMethodDef PFW_ARROW_METHODS[] = {
     {"stream_query", stream_query, METH_VARARGS, NULL},
     {"stream_table", stream_table, METH_VARARGS, NULL},
+    {"check_stream", check_stream, METH_O, NULL},
     {"schema_of_fields", schema_of_fields, METH_VARARGS, NULL},
     {"find_formats", find_formats, METH_O, NULL},
     {0},

@@ -38,7 +38,8 @@ static PyObject *open_follower(PyObject *module, PyObject *arguments)
 
     (void)module;
     if (!PyArg_ParseTuple(arguments, "O&zz", pfw_to_session, &session, &interval, &wait) ||
-        !pfw_bucket_parse(interval, &times.interval_ns) || !pfw_bucket_parse(wait, &times.wait_ns))
+        !pfw_duration_parse(interval, &times.interval_ns) ||
+        !pfw_duration_parse(wait, &times.wait_ns))
         return NULL;
 
     PyThreadState *state = PyEval_SaveThread();
@@ -94,7 +95,7 @@ static PyObject *poll_follower(PyObject *module, PyObject *capsule)
     if (!pfw_succeeded(status == PFW_END ? PFW_OK : status, &error))
         return NULL;
     if (status == PFW_END)
-        Py_RETURN_NONE;
+        return Py_NewRef(Py_None);
     return Py_BuildValue("NKKi", update.rows ? copy_of(update.rows, session) : Py_NewRef(Py_None),
                          (unsigned long long)update.left_out, (unsigned long long)update.estimated,
                          pfw_run_describe(session->run)->failed_files > 0);

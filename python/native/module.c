@@ -6,6 +6,7 @@
 #include "exec/recovery.h"
 #include "expr/expression.h"
 #include "schema.h"
+#include "trace/listing.h"
 
 static void close_session(PyObject *capsule)
 {
@@ -34,7 +35,7 @@ static PyObject *ask(PyObject *module, PyObject *arguments)
     if (!PyArg_ParseTuple(arguments, "O&O", pfw_to_session, &session, &question) ||
         !pfw_session_ask(session, question))
         return NULL;
-    Py_RETURN_NONE;
+    return Py_NewRef(Py_None);
 }
 
 /* The type of a sum or an argument follows from all its values. */
@@ -73,7 +74,22 @@ static PyObject *open_run(PyObject *module, PyObject *arguments)
     if (!PyArg_ParseTuple(arguments, "O&O", pfw_to_session, &session, &source) ||
         !pfw_session_open(session, source))
         return NULL;
-    Py_RETURN_NONE;
+    return Py_NewRef(Py_None);
+}
+
+/* The run that the tools open where neither a path nor PFW_RUN names one. */
+static PyObject *default_path(PyObject *module, PyObject *unused)
+{
+    pfw_listing listing = {0};
+    PyObject *result = NULL;
+    pfw_error error;
+
+    (void)module;
+    (void)unused;
+    if (pfw_succeeded(pfw_listing_open(&listing, NULL, 0, &error), &error))
+        result = PyBytes_FromString(listing.folders.items[0].path);
+    pfw_listing_close(&listing);
+    return result;
 }
 
 static PyObject *list_problems(PyObject *module, PyObject *capsule)
@@ -113,7 +129,7 @@ static PyObject *cancel(PyObject *module, PyObject *capsule)
     if (!pfw_to_session(capsule, &session))
         return NULL;
     session->is_cancelled = true;
-    Py_RETURN_NONE;
+    return Py_NewRef(Py_None);
 }
 
 static PyObject *time_or_none(int64_t nanoseconds)
@@ -202,7 +218,7 @@ static PyObject *collect(PyObject *module, PyObject *capsule)
     status = pfw_plan_collect(session->run, session->plan, &table, &stats, &error);
     PyEval_RestoreThread(state);
 
-    if (!pfw_succeeded(status, &error)) {
+    if (!pfw_succeeded(pfw_session_outcome(session, status, &error), &error)) {
         pfw_table_close(status == PFW_OK ? table : NULL);
         return NULL;
     }
@@ -286,6 +302,7 @@ static PyMethodDef METHODS[] = {
     {"ask", ask, METH_VARARGS, NULL},
     {"can_stream", can_stream, METH_O, NULL},
     {"open_run", open_run, METH_VARARGS, NULL},
+    {"default_path", default_path, METH_NOARGS, NULL},
     {"list_problems", list_problems, METH_O, NULL},
     {"take_notices", take_notices, METH_O, NULL},
     {"cancel", cancel, METH_O, NULL},

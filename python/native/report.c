@@ -63,16 +63,17 @@ static PyObject *report_options(PyObject *module, PyObject *unused)
 static bool read_report_options(PyObject *request, pfw_report_options *options)
 {
     const pfw_report_option *option;
-    unsigned long long limit;
-    const char *folder;
+    const char *limit, *folder;
+    int64_t rows;
     PyObject *own;
     pfw_error error;
     int force;
 
-    if (!PyArg_ParseTuple(request, "sKpyO!", &options->name, &limit, &force, &folder, &PyDict_Type,
-                          &own))
+    if (!PyArg_ParseTuple(request, "szpyO!", &options->name, &limit, &force, &folder, &PyDict_Type,
+                          &own) ||
+        !pfw_count_parse(limit, 1, &rows))
         return false;
-    options->limit = limit;
+    options->limit = (uint64_t)rows;
     options->force = force;
     options->folder = *folder ? folder : NULL;
 
@@ -102,6 +103,7 @@ static PyObject *make_report(pfw_session *session, pfw_report_options options, p
     pfw_status status = pfw_report_run(session->run, other, &options, &made, &error);
 
     PyEval_RestoreThread(state);
+    status = pfw_session_outcome(session, status, &error);
 
     PyObject *capsule =
         pfw_succeeded(status, &error) ? pfw_capsule_new(made, REPORT, close_report, session) : NULL;
@@ -135,7 +137,15 @@ static PyObject *report(PyObject *module, PyObject *arguments)
             return NULL;
         others[at] = other->run;
     }
-    return make_report(session, options, others, count);
+
+    PyObject *made = make_report(session, options, others, count);
+    pfw_error error;
+
+    for (size_t at = 0; made && at < count; at++)
+        if (!pfw_to_session(PyTuple_GetItem(sessions, (Py_ssize_t)at), &other) ||
+            !pfw_succeeded(pfw_session_outcome(other, PFW_OK, &error), &error))
+            Py_CLEAR(made);
+    return made;
 }
 
 static PyObject *render_page(PyObject *module, PyObject *arguments)

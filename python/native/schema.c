@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/number.h"
+#include "base/utf8.h"
 #include "expr/field.h"
 #include "write/cell.h"
 
@@ -11,6 +12,22 @@ static const char *const FORMATS[] = {
     [PFW_ARROW_REAL] = "g",    [PFW_ARROW_MICROSECONDS] = "g", [PFW_ARROW_BOOLEAN] = "b",
     [PFW_ARROW_STRING] = "U",  [PFW_ARROW_DICTIONARY] = "i",
 };
+
+void pfw_add_as_utf8(pfw_buffer *out, pfw_bytes text)
+{
+    uint32_t code;
+
+    if (pfw_utf8_is_valid(text)) {
+        pfw_buffer_add(out, text);
+        return;
+    }
+    while (text.length) {
+        size_t length = pfw_utf8_decode(text, &code);
+
+        pfw_buffer_add(out, length ? (pfw_bytes){text.data, length} : PFW_LITERAL("\ufffd"));
+        text = pfw_bytes_after(text, PFW_MAX(length, 1));
+    }
+}
 
 pfw_type pfw_type_of_field(const char *name)
 {
@@ -85,7 +102,7 @@ bool pfw_schema_choose(pfw_arrow_schema *schema, const pfw_table *table, pfw_tim
 
 /* A consumer may move a child out and release it later, so each node owns only its own parts. */
 typedef struct {
-    char *name;
+    pfw_buffer name;
     struct ArrowSchema *nodes; /* the children, then the dictionary */
     struct ArrowSchema *children[];
 } node_parts;
@@ -98,7 +115,7 @@ static void release_node(struct ArrowSchema *node)
         if (parts->nodes[at].release)
             parts->nodes[at].release(&parts->nodes[at]);
     free(parts->nodes);
-    free(parts->name);
+    pfw_buffer_free(&parts->name);
     free(parts);
     node->release = NULL;
 }
@@ -106,12 +123,13 @@ static void release_node(struct ArrowSchema *node)
 /* Even after a failure, the node is to be released if it can be. */
 static bool open_node(struct ArrowSchema *node, const char *format, const char *name, size_t count)
 {
-    node_parts *parts = malloc(sizeof *parts + count * sizeof *parts->children);
+    node_parts *parts = calloc(1, sizeof *parts + count * sizeof *parts->children);
 
     *node = (struct ArrowSchema){.format = format, .flags = ARROW_FLAG_NULLABLE};
     if (!parts)
         return false;
-    node->name = parts->name = strdup(name);
+    pfw_add_as_utf8(&parts->name, pfw_bytes_of(name));
+    node->name = pfw_buffer_string(&parts->name);
     parts->nodes = calloc(count + 1, sizeof *parts->nodes);
     node->n_children = (int64_t)count;
     node->children = parts->children;
@@ -120,7 +138,7 @@ static bool open_node(struct ArrowSchema *node, const char *format, const char *
 
     for (size_t at = 0; parts->nodes && at < count; at++)
         parts->children[at] = &parts->nodes[at];
-    return parts->name && parts->nodes;
+    return node->name && parts->nodes;
 }
 
 static bool export_column(struct ArrowSchema *node, pfw_arrow_type type, const char *name)

@@ -4,6 +4,7 @@
 
 #include "arrow.h"
 #include "base/arena.h"
+#include "base/buffer.h"
 #include "pfw/table.h"
 
 /* In the order of pfw.Times. */
@@ -32,8 +33,7 @@ typedef struct {
     pfw_arena storage;
 } pfw_arrow_schema;
 
-/* The types of arguments and of sums follow from their values. These are Arrow's letters for them.
- */
+/* Arrow's letters for the types of arguments and of sums, which follow from their values. */
 enum {
     PFW_FORMAT_OF_INTEGERS = 'l',
     PFW_FORMAT_OF_REALS = 'g',
@@ -43,12 +43,15 @@ enum {
 /* The letter that holds both what this one does and the column's values. */
 char pfw_format_widened(char format, const pfw_table *table, const pfw_column *column);
 
+/* Arrow's texts and names must be UTF-8, so any other byte becomes U+FFFD. */
+void pfw_add_as_utf8(pfw_buffer *out, pfw_bytes text);
+
 /* Of a field, or of a part of the file such as dir. */
 pfw_type pfw_type_of_field(const char *name);
 
 /* formats is NULL for a whole table. For the header of a stream, whose texts are dictionaries, it
- * has a letter for each column, or none if all are of integers. Both give false if memory is short.
- */
+ * has a letter for each column, or none if all are of integers. Both calls give false if memory is
+ * short. */
 bool pfw_schema_choose(pfw_arrow_schema *schema, const pfw_table *table, pfw_times times,
                        const char *formats);
 bool pfw_schema_export(const pfw_arrow_schema *schema, struct ArrowSchema *out);

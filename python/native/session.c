@@ -1,6 +1,7 @@
 #include "session.h"
 
 #include "base/clock.h"
+#include "base/parallel.h"
 #include "base/units.h"
 #include "expr/expression.h"
 
@@ -96,47 +97,84 @@ static const char **list_paths(pfw_session *session, PyObject *paths)
     return listed;
 }
 
-/* Above 0, or else 0 for NULL. */
-static bool parse_amount(const char *text, pfw_quantity quantity, int64_t *amount)
+/* 0 for NULL. */
+static bool parse_amount(const char *text, pfw_quantity quantity, int64_t least, int64_t *amount)
 {
     pfw_error error;
 
     *amount = 0;
     return !text ||
-           pfw_succeeded(pfw_whole_parse(pfw_bytes_of(text), quantity, 1, amount, &error), &error);
+           pfw_succeeded(pfw_whole_parse(pfw_bytes_of(text), quantity, least, amount, &error),
+                         &error);
 }
 
-bool pfw_session_open(pfw_session *session, PyObject *source)
+bool pfw_duration_parse(const char *text, int64_t *duration_ns)
 {
-    pfw_run_options *options = &session->options;
+    return parse_amount(text, PFW_QUANTITY_TIME, 1, duration_ns);
+}
+
+bool pfw_count_parse(const char *text, int64_t least, int64_t *count)
+{
+    return parse_amount(text, PFW_QUANTITY_COUNT, least, count);
+}
+
+/* The strings belong to the tuple. */
+static bool read_source(PyObject *source, PyObject **paths, pfw_run_options *options)
+{
     int no_index, no_refresh, share, may_be_empty;
-    const char *memory;
-    int64_t memory_bytes;
-    PyObject *paths;
-    const char **listed;
-    PyThreadState *state;
-    pfw_status status;
+    const char *threads, *memory;
+    int64_t thread_count, memory_bytes;
     pfw_error error;
 
-    if (!PyArg_ParseTuple(source, "O!Iypppzzyp", &PyTuple_Type, &paths, &options->threads,
+    if (!PyArg_ParseTuple(source, "O!zypppzzyp", &PyTuple_Type, paths, &threads,
                           &options->index_dir, &no_index, &no_refresh, &share, &memory,
                           &options->phases, &options->shifts, &may_be_empty) ||
-        !parse_amount(memory, PFW_QUANTITY_SIZE, &memory_bytes) ||
-        !(listed = list_paths(session, paths)))
+        !pfw_count_parse(threads, 1, &thread_count) ||
+        !parse_amount(memory, PFW_QUANTITY_SIZE, 1, &memory_bytes))
         return false;
+    if (thread_count > PFW_MAX_THREADS)
+        return pfw_succeeded(pfw_fail(&error, PFW_USAGE, "%s threads are too many: give 1 to %d",
+                                      threads, PFW_MAX_THREADS),
+                             &error);
+
     if (!*options->index_dir)
         options->index_dir = NULL;
+    options->threads = (unsigned)thread_count;
     options->no_index = no_index;
     options->no_refresh = no_refresh;
     options->share = share;
     options->may_be_empty = may_be_empty;
     options->memory_bytes = (uint64_t)memory_bytes;
+    return true;
+}
+
+bool pfw_session_open(pfw_session *session, PyObject *source)
+{
+    const char **listed;
+    PyObject *paths;
+    pfw_error error;
+
+    if (!read_source(source, &paths, &session->options) || !(listed = list_paths(session, paths)))
+        return false;
 
     size_t count = (size_t)PyTuple_Size(paths);
-    state = PyEval_SaveThread();
-    status = pfw_run_open(listed, count, options, &session->run, &error);
+    PyThreadState *state = PyEval_SaveThread();
+    pfw_status status = pfw_run_open(listed, count, &session->options, &session->run, &error);
+
     PyEval_RestoreThread(state);
+    if (status == PFW_OK)
+        session->failed_files = pfw_run_describe(session->run)->failed_files;
     return pfw_succeeded(status, &error);
+}
+
+pfw_status pfw_session_outcome(const pfw_session *session, pfw_status status, pfw_error *error)
+{
+    if ((status == PFW_OK || status == PFW_END) &&
+        pfw_run_describe(session->run)->failed_files > session->failed_files)
+        return pfw_fail(
+            error, PFW_BAD_INPUT,
+            "a trace proved damaged or unreadable during the question; ask again to see which");
+    return status;
 }
 
 static bool add_flags(pfw_session *session, PyObject *flags)
@@ -163,27 +201,23 @@ static bool add_flags(pfw_session *session, PyObject *flags)
     return true;
 }
 
-bool pfw_bucket_parse(const char *text, int64_t *bucket_ns)
-{
-    return parse_amount(text, PFW_QUANTITY_TIME, bucket_ns);
-}
-
 /* The strings belong to the tuple. */
 static bool read_stage(PyObject *tuple, pfw_stage *stage)
 {
-    const char *bucket;
+    const char *bucket, *limit;
     int keys, approximate;
-    long long limit;
+    int64_t rows;
 
-    if (!PyArg_ParseTuple(tuple, "pzzzzpzzLzz", &keys, &stage->where, &stage->group_by, &bucket,
+    if (!PyArg_ParseTuple(tuple, "pzzzzpzzzzz", &keys, &stage->where, &stage->group_by, &bucket,
                           &stage->aggregates, &approximate, &stage->having, &stage->sort, &limit,
-                          &stage->per, &stage->fields))
+                          &stage->per, &stage->fields) ||
+        !pfw_count_parse(limit, 0, &rows))
         return false;
     stage->keys = keys;
     stage->approximate = approximate;
-    stage->limited = limit >= 0;
-    stage->limit = stage->limited ? (uint64_t)limit : 0;
-    return pfw_bucket_parse(bucket, &stage->bucket_ns);
+    stage->limited = limit != NULL;
+    stage->limit = (uint64_t)rows;
+    return pfw_duration_parse(bucket, &stage->bucket_ns);
 }
 
 bool pfw_session_ask(pfw_session *session, PyObject *question)

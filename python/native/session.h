@@ -22,6 +22,9 @@ typedef struct {
     pfw_plan *plan;
     pfw_buffer notices; /* a line each */
     pfw_arena storage;
+    uint64_t failed_files;    /* when the run was opened */
+    pfw_status stream_status; /* of a stream that failed, whose consumer gets only an errno */
+    pfw_error stream_error;
 
     atomic_int references;
     atomic_bool is_cancelled;
@@ -36,8 +39,15 @@ void pfw_session_release(pfw_session *session);
 bool pfw_session_open(pfw_session *session, PyObject *source);
 bool pfw_session_ask(pfw_session *session, PyObject *question);
 
-/* A duration as --bucket takes it; 0 for NULL. */
-bool pfw_bucket_parse(const char *text, int64_t *bucket_ns);
+/* A time as --bucket takes it; 0 for NULL. */
+bool pfw_duration_parse(const char *text, int64_t *duration_ns);
+
+/* A count as --limit takes it; 0 for NULL. */
+bool pfw_count_parse(const char *text, int64_t least, int64_t *count);
+
+/* The status of a finished answer. A question may index the run again, and an answer for which a
+ * trace then proved unreadable has failed. */
+pfw_status pfw_session_outcome(const pfw_session *session, pfw_status status, pfw_error *error);
 
 /* Whether the session is to stop. Now and then, on a Python thread, it runs the signal handlers;
  * the exception of one that raises is left set. */

@@ -5,6 +5,7 @@
 #include "batch.h"
 
 #include "base/parallel.h"
+#include "base/terminal.h"
 #include "exec/cursor.h"
 
 typedef struct {
@@ -24,6 +25,7 @@ typedef struct {
     pfw_arrow_schema schema;
     bool has_warned;
     pfw_error error;
+    pfw_buffer shown_error;
 } reader;
 
 static pfw_status convert(void *context, unsigned worker, const pfw_rows *rows, void **converted,
@@ -60,33 +62,21 @@ static int raise_again(void *exception)
     return -1;
 }
 
-static int warn_of_aggregated(uintptr_t left_out, uintptr_t estimated, uintptr_t cut)
+/* Frees the stats. */
+static int warn_of_aggregated(void *stats)
 {
+    const pfw_query_stats *calls = stats;
     PyObject *module = PyImport_ImportModule("pfw._errors");
-    PyObject *result =
-        module
-            ? PyObject_CallMethod(module, "warn_of_aggregated", "KKK", (unsigned long long)left_out,
-                                  (unsigned long long)estimated, (unsigned long long)cut)
-            : NULL;
+    PyObject *result = NULL;
 
+    if (module)
+        result = PyObject_CallMethod(
+            module, "warn_of_aggregated", "KKK", (unsigned long long)calls->left_out,
+            (unsigned long long)calls->estimated, (unsigned long long)calls->cut);
+    free(stats);
     Py_XDECREF(module);
     Py_XDECREF(result);
     return result ? 0 : -1;
-}
-
-static int warn_of_left_out(void *calls)
-{
-    return warn_of_aggregated((uintptr_t)calls, 0, 0);
-}
-
-static int warn_of_estimated(void *calls)
-{
-    return warn_of_aggregated(0, (uintptr_t)calls, 0);
-}
-
-static int warn_of_cut(void *calls)
-{
-    return warn_of_aggregated(0, 0, (uintptr_t)calls);
 }
 
 static void defer_exception(void)
@@ -139,10 +129,15 @@ static pfw_status call_cursor(reader *self, cursor_call *call, void *result)
     return status;
 }
 
-static int code_of(pfw_status status)
+/* The errno for the consumer. The session keeps a failure, so that Python can raise it as pfw's. */
+static int finish_call(reader *self, pfw_status status)
 {
     if (status == PFW_OK || status == PFW_END)
         return 0;
+    if (self->session) {
+        self->session->stream_error = self->error;
+        self->session->stream_status = status;
+    }
     return status == PFW_CANCELLED ? EINTR : status == PFW_NO_MEMORY ? ENOMEM : EIO;
 }
 
@@ -155,25 +150,30 @@ static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *out)
         pfw_status status = call_cursor(self, read_header, (void *)&header);
 
         if (status != PFW_OK)
-            return code_of(status);
+            return finish_call(self, status);
     }
     if ((header && !pfw_schema_choose(&self->schema, header, self->times, self->formats)) ||
         !pfw_schema_export(&self->schema, out))
-        return code_of(pfw_fail_memory(&self->error));
+        return finish_call(self, pfw_fail_memory(&self->error));
     return 0;
 }
 
-static void warn_once(reader *self)
+static pfw_status warn_once(reader *self)
 {
     pfw_query_stats stats = pfw_cursor_stats(self->cursor);
 
-    if (stats.left_out && !self->has_warned)
-        Py_AddPendingCall(warn_of_left_out, (void *)(uintptr_t)stats.left_out);
-    if (stats.estimated && !self->has_warned)
-        Py_AddPendingCall(warn_of_estimated, (void *)(uintptr_t)stats.estimated);
-    if (stats.cut && !self->has_warned)
-        Py_AddPendingCall(warn_of_cut, (void *)(uintptr_t)stats.cut);
+    if (self->has_warned || !(stats.left_out || stats.estimated || stats.cut))
+        return PFW_END;
+
+    pfw_query_stats *kept = malloc(sizeof *kept);
+
+    if (!kept)
+        return pfw_fail_memory(&self->error);
+    *kept = stats;
     self->has_warned = true;
+    if (Py_AddPendingCall(warn_of_aggregated, kept) != 0)
+        free(kept);
+    return PFW_END;
 }
 
 static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *out)
@@ -192,13 +192,18 @@ static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *out)
         *out = *(struct ArrowArray *)batch;
     free(batch);
     if (status == PFW_END)
-        warn_once(self);
-    return code_of(status);
+        status = pfw_session_outcome(self->session, warn_once(self), &self->error);
+    return finish_call(self, status);
 }
 
+/* Arrow requires UTF-8, and the consumer may print it. */
 static const char *get_last_error(struct ArrowArrayStream *stream)
 {
-    return ((reader *)stream->private_data)->error.message;
+    reader *self = stream->private_data;
+
+    self->shown_error.length = 0;
+    pfw_terminal_message(&self->shown_error, pfw_bytes_of(self->error.message));
+    return pfw_buffer_string(&self->shown_error);
 }
 
 static void release(struct ArrowArrayStream *stream)
@@ -216,6 +221,7 @@ static void release(struct ArrowArrayStream *stream)
     }
     free(self->workers.items);
     pfw_arena_free(&self->schema.storage);
+    pfw_buffer_free(&self->shown_error);
     free(self);
     stream->release = NULL;
 }

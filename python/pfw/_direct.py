@@ -91,7 +91,7 @@ class Planner:
         rows = self._translator.value(modifier["limit"])
         if type(rows) is not int or not 0 <= rows < 2**63:
             raise NotDirect
-        return stage._replace(limit=rows)
+        return stage._replace(limit=str(rows))
 
     def stage(self) -> Stage:
         where = self._select.get("where_clause")

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from pfw import _native
 from pfw._errors import UsageError
@@ -14,6 +14,8 @@ from pfw._statement import FIELDS, Statement
 
 if TYPE_CHECKING:
     from pfw._run import Run
+
+Fact = TypeVar("Fact")
 
 FIRST_DATED_NS = 10**18
 NANOSECONDS = times_number("ns")
@@ -37,11 +39,27 @@ def key_of(field: str) -> str | None:
     return key_of(rest) if first == "parent" else rest or None
 
 
+def learnt(run: Run, session: _native.Session, find: Callable[[_native.Session], Fact]) -> Fact:
+    """What find gives, which is kept until the run changes."""
+    state = (_native.describe(session), _native.selects_counters(session))
+    kept = run._learnt.get(find)
+    if not kept or kept[0] != state:
+        run._learnt[find] = kept = (state, find(session))
+    fact: Fact = kept[1]
+    return fact
+
+
+def has_colliding_files(session: _native.Session) -> bool:
+    """Such a file is the text "A | B" in SQL, while pfw's tests match either path."""
+    _native.ask(session, Question((), (stage_of({"where": "file ~ ' [|] '", "limit": 1}),)))
+    return _native.count_rows(_native.collect(session)[0]) > 0
+
+
 class Keys:
     """The types of a run's arguments. They are of the whole run, so that no test changes them."""
 
-    def __init__(self, session: _native.Session, counters: bool):
-        self._everything = ((("counters",),),) if counters else ()
+    def __init__(self, session: _native.Session):
+        self._everything = ((("counters",),),) if _native.selects_counters(session) else ()
         _native.ask(session, Question(self._everything))
         self.types = {
             key: kind for key, kind, _ in _native.list_rows(_native.outline_keys(session))
@@ -81,12 +99,7 @@ def find_columns(run: Run, session: _native.Session, statement: Statement) -> di
     if not statement.reads_all and not any(map(key_of, statement.fields)):
         return dict.fromkeys(statement.fields, INTEGERS)
 
-    state = (_native.describe(session), _native.selects_counters(session))
-    known = run._known_keys
-    if not known or known[0] != state:
-        run._known_keys = known = (state, Keys(session, counters=state[1]))
-    keys = known[1]
-
+    keys = learnt(run, session, Keys)
     named = list(map(keys.spelled, statement.fields))
     every = [*FIELDS, *(f"args.{key}" for key in keys.types)] if statement.reads_all else []
     fields = list(dict.fromkeys([*every, *filter(None, named)]))
@@ -107,6 +120,10 @@ def open_reading(run: Run, question: Question, statement: Statement, times: int)
         if not is_rounded and (field in FIELDS_OF_SERIES or not aggregated_calls):
             is_date = kind == "timestamp" and (origin_ns or 0) >= FIRST_DATED_NS
             kinds[field] = "date" if is_date else kind
+
+    for field in columns:
+        if field.replace("parent.", "") == "file" and learnt(run, session, has_colliding_files):
+            kinds.pop(field, None)
     return Reading(session, columns, kinds, aggregated_calls > 0)
 
 
@@ -119,14 +136,14 @@ class Events:
         self._fields = tuple(reading.columns)
         self._types = (times, "".join(reading.columns.values()))
         self._started: list[object] = []
-        self._sessions: list[_native.Session] = []
+        self.sessions: list[_native.Session] = []
 
     def _stream(self, session: _native.Session) -> object:
-        self._sessions.append(session)
+        self.sessions.append(session)
         return _native.stream_query(session, *self._types)
 
     def cancel(self) -> None:
-        for session in self._sessions:
+        for session in self.sessions:
             _native.cancel(session)
 
     def start(self, session: _native.Session) -> None:

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from typing import Any
 
 from pfw import _native
@@ -50,12 +51,17 @@ def row_groups(reader: Any, schema: Any) -> Iterator[Any]:
         yield arrow.Table.from_batches(batches).cast(schema)
 
 
-def write(path: Path, open_reader: Callable[[], Any], compression: str) -> None:
+def write(path: Path, source: AbstractContextManager[object], compression: str) -> None:
     parquet = library("pyarrow.parquet", "pyarrow")
+    readers = library("pyarrow", "pyarrow").RecordBatchReader
     target = os.fsencode(path)
 
     def fill(descriptor: int) -> None:
-        with open_reader() as reader, open(descriptor, "wb", closefd=False) as file:
+        with (
+            source as stream,
+            readers.from_stream(stream) as reader,
+            open(descriptor, "wb", closefd=False) as file,
+        ):
             schema = without_dictionaries(reader.schema)
             # Dictionaries of times and sizes make the file both larger and slower to write.
             texts = [field.name for field in schema if field.type in ("string", "large_string")]

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from pfw import _native, _notebook
-from pfw._errors import UsageError, library, warn_of_aggregated
+from pfw._errors import UsageError, warn_of_aggregated
 from pfw._follow import Follower
 from pfw._requests import Amount, Question, Selection, Stage, Then, Words, flags_of, stage_of, word
-from pfw._results import MOST_PLOTTED_ROWS, Result, Stream, Table
+from pfw._results import MOST_PLOTTED_ROWS, Result, Stream, Table, stream_errors
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -101,7 +103,7 @@ class Query(Result):
     def sort(self, *keys: Words) -> Query:
         return self._refined({"sort": joined(keys)}, "sort", "limit")
 
-    def limit(self, rows: int, per: Words | None = None) -> Query:
+    def limit(self, rows: int | str, per: Words | None = None) -> Query:
         return self._refined({"limit": rows, "per": per}, "limit")
 
     def fields(self, *columns: Words) -> Query:
@@ -115,17 +117,23 @@ class Query(Result):
             return _native.stream_query(self._run._start(self._question), self._times, "")
         return self.collect().__arrow_c_stream__()
 
-    def _open_reader(self) -> Any:
-        """Types that follow from the values take a first pass, so that no rows are held."""
+    @contextmanager
+    def _opened(self, holds_rows: bool = True) -> Iterator[object]:
+        if holds_rows and not self._streams:
+            yield self.collect()
+            return
         session = self._run._start(self._question)
+        # Types that follow from the values take a first pass.
         formats = "" if self._streams else _native.find_formats(session)
-        stream = Stream(_native.stream_query(session, self._times, formats))
-        return library("pyarrow", "pyarrow").RecordBatchReader.from_stream(stream)
+        with stream_errors([session]):
+            yield Stream(_native.stream_query(session, self._times, formats))
 
     def _is_plotted(self) -> bool:
         """A picture of some of the rows would pass for one of all."""
         stages = self._question.stages
-        return any(stage.bucket for stage in stages) and all(stage.limit < 0 for stage in stages)
+        return any(stage.bucket for stage in stages) and all(
+            stage.limit is None for stage in stages
+        )
 
     def collect(self) -> Table:
         """Answers it once, into memory."""

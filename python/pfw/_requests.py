@@ -44,7 +44,7 @@ class Selection(TypedDict, total=False):
 
 class Source(NamedTuple):
     paths: tuple[bytes, ...]
-    threads: int
+    threads: str | None
     index_dir: bytes  # empty for none
     no_index: bool
     no_refresh: bool
@@ -66,7 +66,7 @@ class Then(TypedDict, total=False):
     approx: bool
     having: Words | None
     sort: Words | None
-    limit: int | None
+    limit: int | str | None
     per: Words | None
 
 
@@ -79,7 +79,7 @@ class Stage(NamedTuple):
     approx: bool
     having: str | None
     sort: str | None
-    limit: int  # -1 for none
+    limit: str | None
     per: str | None
     fields: str | None
 
@@ -91,7 +91,7 @@ class Question(NamedTuple):
 
 class ReportRequest(NamedTuple):
     name: str
-    limit: int
+    limit: str | None
     force: bool
     folder: bytes
     options: dict[str, bytes]  # those of report/kinds.h
@@ -121,12 +121,6 @@ def shift_list(shift: Words | Mapping[str, Amount] | None) -> bytes:
     return os.fsencode(comma_list(shift) or "")
 
 
-def whole(keyword: str, value: int | None, least: int, default: int) -> int:
-    if value is not None and value < least:
-        raise UsageError(f"{keyword} must be at least {least}, not {value}")
-    return default if value is None else value
-
-
 def stage_of(flags: Then, keys: bool = False) -> Stage:
     for flag in flags.keys() - Then.__optional_keys__:
         known = ", ".join(Then.__annotations__)
@@ -141,7 +135,7 @@ def stage_of(flags: Then, keys: bool = False) -> Stage:
         flags.get("approx", False),
         any_of(flags.get("having")),
         comma_list(flags.get("sort")),
-        whole("limit", flags.get("limit"), 0, -1),
+        word(flags.get("limit")),
         comma_list(flags.get("per")),
         comma_list(flags.get("fields")),
     )

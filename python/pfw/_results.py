@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import json
 from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from pfw import _native, _notebook, _parquet
-from pfw._errors import Error, UsageError, library
+from pfw._errors import UsageError, library
 from pfw._notebook import SHOWN_ROWS
 from pfw._requests import Path
 
@@ -38,20 +40,35 @@ class Stream:
         return self._capsule
 
 
+@contextmanager
+def stream_errors(sessions: Iterable[_native.Session]) -> Iterator[None]:
+    """A library that reads a stream raises its own exception. This raises pfw's in its place."""
+    try:
+        yield
+    except Exception:
+        try:
+            for session in sessions:
+                _native.check_stream(session)
+        except Exception as own:
+            raise own from None
+        raise
+
+
 class Result(ABC):
     """Typed columns, which any number of consumers can read."""
 
     @abstractmethod
     def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
 
-    def _open_reader(self) -> Any:
-        return library("pyarrow", "pyarrow").RecordBatchReader.from_stream(self)
+    @contextmanager
+    def _opened(self, holds_rows: bool = True) -> Iterator[object]:
+        """What a library is to read. Without holds_rows, it must be read in flat memory."""
+        yield self
 
     def to_arrow(self) -> pyarrow.Table:
-        try:
-            return Result._open_reader(self).read_all()
-        except OSError as error:
-            raise Error(str(error)) from None
+        readers = library("pyarrow", "pyarrow").RecordBatchReader
+        with self._opened() as stream:
+            return readers.from_stream(stream).read_all()
 
     def to_pandas(self) -> pandas.DataFrame:
         """If an integer is missing, integer columns are Int64, so that none becomes a float."""
@@ -66,11 +83,13 @@ class Result(ABC):
         )
 
     def to_polars(self) -> polars.DataFrame:
-        return library("polars", "polars").DataFrame(self)
+        frames = library("polars", "polars")
+        with self._opened() as stream:
+            return frames.DataFrame(stream)
 
     def to_parquet(self, path: Path, compression: str = "zstd") -> None:
         """Streams it into a file, which appears whole or not at all, and replaces only Parquet."""
-        _parquet.write(path, self._open_reader, compression)
+        _parquet.write(path, self._opened(holds_rows=False), compression)
 
 
 class Table(Result):

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pfw import _native
 from pfw._errors import Error, shown, warn
-from pfw._events import Keys
 from pfw._follow import Follower
 from pfw._query import Query
 from pfw._report import WARNING, Report
@@ -28,7 +27,6 @@ from pfw._requests import (
     shift_list,
     split_report_keywords,
     stage_of,
-    whole,
     word,
 )
 from pfw._results import Times, times_number
@@ -68,7 +66,7 @@ class Run:
         self._strict = strict
         self._partial = partial
         self._warned = ""
-        self._known_keys: tuple[object, Keys] | None = None  # and the run's state at that time
+        self._learnt: dict[object, tuple[object, Any]] = {}  # see _events.learnt
 
     def _open(self, question: Question, may_be_empty: bool = False) -> _native.Session:
         session = _native.prepare(question)
@@ -121,7 +119,7 @@ class Run:
         approx: bool = False,
         having: str | None = None,
         sort: Words | None = None,
-        limit: int | None = None,
+        limit: int | str | None = None,
         per: Words | None = None,
         keys: bool = False,
         then: Then | list[Then] | None = None,
@@ -173,7 +171,7 @@ class Run:
         report: str = "summary",
         /,
         *others: Run | None,
-        limit: int | None = None,
+        limit: int | str | None = None,
         force: bool = False,
         output: Path = "",
         times: Times = "us",
@@ -184,8 +182,7 @@ class Run:
         others is run B of "compare", or the further runs of "scaling".
         """
         options, selection = split_report_keywords(keywords, _native.report_options())
-        rows = whole("limit", limit, 1, 0)
-        request = ReportRequest(report, rows, force, os.fsencode(output), options)
+        request = ReportRequest(report, word(limit), force, os.fsencode(output), options)
         unit = times_number(times)
         question = Question((flags_of(selection),))
         runs = [run for run in (self, *others) if run is not None]
@@ -197,7 +194,7 @@ class Run:
         paths = shown(b", ".join(path for run in runs for path in run._source.paths[:2]))
         chosen = ", ".join(f"{flag}={value!r}" for flag, value in selection.items())
         selected = f"only some events are selected: {chosen}" if question.selections[0] else None
-        return Report(made, unit, f"Report on {paths}" if paths else "Report", selected)
+        return Report(made, unit, f"Report on {paths}", selected)
 
     def __repr__(self) -> str:
         return f"pfw.open({', '.join(repr(os.fsdecode(path)) for path in self._source.paths)})"
@@ -233,9 +230,10 @@ def open(
         # A notebook may change its folder between questions.
         return os.path.join(os.getcwdb(), os.fsencode(path))
 
+    named = paths_of(paths) or [os.environb.get(b"PFW_RUN") or _native.default_path()]
     source = Source(
-        tuple(map(fixed, paths_of(paths))),
-        whole("threads", threads, 1, 0),
+        tuple(map(fixed, named)),
+        word(threads),
         fixed(index_dir) if index_dir else b"",
         no_index,
         no_refresh,

@@ -15,17 +15,16 @@ from contextlib import contextmanager, suppress
 from types import FrameType
 from typing import TYPE_CHECKING, Any, cast
 
-from pfw import _native, _notebook, _parquet
+from pfw import _native, _notebook
 from pfw._direct import direct_stage
 from pfw._errors import Error, UsageError, library, shown, warn
 from pfw._events import Events, Reading, open_reading
 from pfw._pushdown import Translator, all_of, pushed_test, string
-from pfw._requests import Path, Question, Stage, stage_of
-from pfw._results import Result, Stream, Table
+from pfw._requests import Question, Stage, stage_of
+from pfw._results import Result, Stream, Table, stream_errors
 from pfw._statement import TABLE, Statement, analyse
 
 if TYPE_CHECKING:
-    import polars
     import pyarrow
 
     from pfw._run import Run
@@ -194,15 +193,17 @@ class Sql(Result):
             return False
         return True
 
-    def _answer_directly(self, reading: Reading, most_rows: int = -1) -> _native.Cells | None:
+    def _answer_directly(
+        self, reading: Reading, most_rows: int | None = None
+    ) -> _native.Cells | None:
         if reading.has_aggregated_rows or len(self._statement.scans) != 1:
             return None
         translator = Translator(
             self._statement.scans[0].alias, reading.kinds, self._named_parameters
         )
         stage = direct_stage(self._statement.select, translator)
-        if stage and most_rows >= 0 and not 0 <= stage.limit < most_rows:
-            stage = stage._replace(limit=most_rows)
+        if stage and most_rows:
+            stage = stage._replace(limit=str(min(int(stage.limit or most_rows), most_rows)))
         return _native.collect(reading.session)[0] if stage and self._ask(reading, stage) else None
 
     def _warn_of_aggregated_rows(self, reading: Reading, test: str | None) -> None:
@@ -227,7 +228,7 @@ class Sql(Result):
     def _in_duckdb(self, reading: Reading, call: Any) -> Iterator[Any]:
         connection = database(os.getpid(), *_native.limits(reading.session)).cursor()
         events = self._events(reading)
-        with interruptible(connection, events), own_errors():
+        with interruptible(connection, events), stream_errors(events.sessions), own_errors():
             for name in self._statement.spellings - {TABLE}:
                 connection.register(name, events)
             for name, table in self._tables.items():
@@ -254,14 +255,10 @@ class Sql(Result):
         with self._in_duckdb(self._open(), relate) as relation:
             return relation.__arrow_c_stream__()
 
-    def to_parquet(self, path: Path, compression: str = "zstd") -> None:
+    @contextmanager
+    def _opened(self, holds_rows: bool = True) -> Iterator[object]:
         with self._in_duckdb(self._open(), relate) as relation:
-            _parquet.write(path, relation.to_arrow_reader, compression)
-
-    def to_polars(self) -> polars.DataFrame:
-        frames = library("polars", "polars")
-        with self._in_duckdb(self._open(), relate) as relation:
-            return frames.DataFrame(Stream(relation.__arrow_c_stream__()))
+            yield Stream(relation.__arrow_c_stream__())
 
     def to_arrow(self) -> pyarrow.Table:
         arrow = library("pyarrow", "pyarrow")
