@@ -108,6 +108,17 @@ def test_inputs_without_a_host_are_told_apart_only_beside_others(tmp_path):
     assert not (tmp_path / ".pfw-index").exists()
 
 
+def test_inputs_without_a_host_stay_apart_in_separate_folders(tmp_path):
+    one, two = profile(tmp_path / "a" / "p.json", 1), profile(tmp_path / "b" / "p.json", 2)
+    assert by("host", one, two) == {str(one): 1, str(two): 2}
+    for path in (one, two):
+        tools.run("pfw-import", path, "-o", tmp_path / "run" / path.parent.name)
+    processes = by("process", tmp_path / "run")
+    assert sorted(processes.values()) == [1, 2]
+    tools.query(tmp_path / "run", "-o", tmp_path / "cut.pfw.gz")
+    assert by("process", tmp_path / "cut.pfw.gz") == processes
+
+
 def test_no_event_counts_twice(ranks):
     (ranks / "0.json").write_bytes(gzip.decompress((ranks / "0.json.gz").read_bytes()))
     tools.query(ranks, "--format", "chrome", "-o", ranks.parent / "cut.json")

@@ -17,6 +17,7 @@ typedef enum {
     LATEST_TRACE_OF_HASH, /* gives no host, but the last trace so far to declare the hash */
     PID_IN_TRACE,
     PID_IN_DIRECTORY,
+    WHOLE_TRACE,
 } host_scope;
 
 typedef struct {
@@ -84,6 +85,8 @@ static uint32_t find_host(const pfw_processes *processes, size_t trace, int64_t 
 
         host = host_by(processes, (host_key){PID_IN_TRACE, trace, (uint64_t)pid});
         if (host == PFW_NO_ID)
+            host = host_by(processes, (host_key){WHOLE_TRACE, trace, 0});
+        if (host == PFW_NO_ID)
             host = host_by(processes, (host_key){PID_IN_DIRECTORY, directory, (uint64_t)pid});
         return host == SEVERAL_HOSTS ? PFW_NO_ID : host;
     }
@@ -137,6 +140,61 @@ static bool add_host_of_pid(pfw_processes *processes, uint32_t trace, const pfw_
     if (known && *known != host)
         *known = SEVERAL_HOSTS;
     return known && declare(processes, (host_key){PID_IN_TRACE, trace, (uint64_t)fact->pid}, host);
+}
+
+/* An import of an input that names no host declares its unit as pfw does, and no host. Nor has it
+ * the origin that an export, whose parts share their processes, declares. */
+static bool is_import_without_host(const pfw_processes *processes, uint32_t trace)
+{
+    const pfw_trace_record *record = processes->traces[trace].record;
+    bool is_import = false;
+
+    for (size_t at = 0; at < record->extent_count; at++) {
+        pfw_wire in = pfw_wire_over(record->extents[at].processes);
+
+        for (pfw_process_fact fact = {0}; pfw_process_fact_next(&in, &fact);) {
+            if (fact.flags & PFW_FACT_OF_INPUT_PROBLEM)
+                continue;
+            if (fact.kind == PFW_FACT_HOST || fact.kind == PFW_FACT_ORIGIN || fact.host.length)
+                return false;
+            is_import |= fact.kind == PFW_FACT_UNIT && fact.flags & PFW_FACT_WRITTEN_BY_PFW;
+        }
+    }
+    return is_import;
+}
+
+/* A catalog stores the hosts of one folder, so those must not depend on the path to it. */
+static bool add_host_of_trace(pfw_processes *processes, uint32_t trace, pfw_buffer *reference)
+{
+    const pfw_indexed_trace *traces = processes->traces;
+
+    reference->length = 0;
+    pfw_buffer_add_byte(reference, PFW_REFERENCE_PLAIN);
+    if (traces->folder != traces[processes->trace_count - 1].folder)
+        pfw_buffer_add_text(reference, traces[trace].folder->prefix);
+    pfw_buffer_add_text(reference, traces[trace].record->name);
+
+    uint32_t host = pfw_dictionary_add(&processes->hosts, pfw_buffer_bytes(reference));
+
+    return !reference->failed && host != PFW_NO_ID &&
+           declare(processes, (host_key){WHOLE_TRACE, trace, 0}, host);
+}
+
+/* Inputs that were imported or converted one by one get their paths as hosts, as they would have
+ * together, so that equal pids stay different processes. */
+static bool add_hosts_of_imports(pfw_processes *processes)
+{
+    pfw_buffer reference = {0};
+    size_t count = 0;
+    bool is_done = true;
+
+    for (uint32_t trace = 0; trace < processes->trace_count && count < 2; trace++)
+        count += is_import_without_host(processes, trace);
+    for (uint32_t trace = 0; count > 1 && is_done && trace < processes->trace_count; trace++)
+        is_done = !is_import_without_host(processes, trace) ||
+                  add_host_of_trace(processes, trace, &reference);
+    pfw_buffer_free(&reference);
+    return is_done;
 }
 
 const pfw_process *pfw_processes_find(const pfw_processes *processes, size_t trace, int64_t pid,
@@ -326,7 +384,8 @@ pfw_status pfw_processes_read(pfw_processes *processes, const pfw_indexed_trace 
         !PFW_RESERVE(processes->timebase.periods, trace_count) || !number_directories(processes) ||
         !visit_facts(processes, add_host_of_hash) ||
         (processes->has_hosts_by_pid && !visit_facts(processes, add_host_of_pid)) ||
-        !visit_facts(processes, add_fact) || !list_host_names(processes))
+        !add_hosts_of_imports(processes) || !visit_facts(processes, add_fact) ||
+        !list_host_names(processes))
         return pfw_fail_memory(error);
     return PFW_OK;
 }
