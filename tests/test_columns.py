@@ -192,3 +192,12 @@ def test_a_chunk_with_more_series_than_two_bytes_number(tmp_path):
     write_trace(tmp_path / "a.pfw", [{"name": name, "ts": 1} for name in names])
     tools.index("build", "--chunk-size=4MiB", tmp_path)
     assert [row["name"] for row in tools.rows("--fields=name", tmp_path)] == names
+
+
+def test_an_argument_that_equals_dur_has_totals_of_its_own(tmp_path):
+    calls = [event("read", at, at % 2 + 1, ns=(at % 2 + 1) * 1000) for at in range(200)]
+    write_trace(tmp_path / "t.pfw", calls)
+    tools.index("build", "--chunk-size", "4KiB", tmp_path)
+    result = tools.query(tmp_path, "--group-by", "args.ns", "--agg", "sum:dur,max:dur")
+    assert result.stdout == "args.ns\tsum_dur\tmax_dur\n2000\t200\t2\n1000\t100\t1\n"
+    assert not result.stderr

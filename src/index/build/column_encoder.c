@@ -198,7 +198,8 @@ static void encode_integers(pfw_column_encoder *encoder, pfw_encoded_column *col
 
     column->integers = is_counted ? values : NULL;
     const pfw_encoded_column *twin = is_counted ? find_twin(encoder, column) : NULL;
-    if (twin) {
+    /* The counts of dur have no totals, so its duplicate shares only the stored values. */
+    if (twin && twin->summary.id != PFW_COLUMN_DUR) {
         uint32_t id = column->summary.id;
 
         *column = *twin;
@@ -206,8 +207,14 @@ static void encode_integers(pfw_column_encoder *encoder, pfw_encoded_column *col
         column->summary.flags &= ~(unsigned)PFW_COLUMN_IS_UNHASHED;
         return;
     }
-    store(encoder, &column->summary, 0, (pfw_column_side){values, NULL, encoder->rows},
-          (pfw_column_side){0});
+
+    if (twin) {
+        column->summary.flags |= PFW_COLUMN_IS_STORED;
+        column->summary.values = twin->summary.values;
+    } else {
+        store(encoder, &column->summary, 0, (pfw_column_side){values, NULL, encoder->rows},
+              (pfw_column_side){0});
+    }
     if (is_counted && repeat_often(values, encoder->rows))
         count_numbers(encoder, column, values, encoder->rows);
     else if (is_counted && (column->summary.id < PFW_COLUMN_FIRST_KEY ||
