@@ -3,8 +3,8 @@
 #include "model/nesting_order.h"
 
 #include "base/number.h"
+#include "index/format/fact_cursor.h"
 #include "model/run.h"
-#include "trace/process_facts.h"
 #include "trace/writer.h"
 
 /* What a trace's facts show of one pid. */
@@ -97,16 +97,13 @@ static bool read_trace(known_processes *known, size_t trace, const pfw_trace_rec
 {
     if (!PFW_EXTEND(known->is_read, trace + 1))
         return false;
-    for (size_t at = 0; at < record->extent_count && !known->is_read.items[trace]; at++) {
-        pfw_wire in = pfw_wire_over(record->extents[at].processes);
+    for (pfw_fact_cursor cursor = {.record = record};
+         !known->is_read.items[trace] && pfw_fact_cursor_next(&cursor);) {
+        uint8_t *signs = find_signs(known, trace, cursor.fact.pid);
 
-        for (pfw_process_fact fact = {0}; pfw_process_fact_next(&in, &fact);) {
-            uint8_t *signs = find_signs(known, trace, fact.pid);
-
-            if (!signs)
-                return false;
-            *signs |= signs_of(&fact);
-        }
+        if (!signs)
+            return false;
+        *signs |= signs_of(&cursor.fact);
     }
     known->is_read.items[trace] = true;
     return true;

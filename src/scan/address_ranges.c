@@ -1,6 +1,6 @@
 #include "scan/address_ranges.h"
 
-pfw_holding pfw_ranges_search(const pfw_address_ranges *ranges, pfw_bounds addresses)
+pfw_overlap pfw_ranges_search(const pfw_address_ranges *ranges, pfw_bounds addresses)
 {
     size_t first = 0;
 
@@ -13,11 +13,11 @@ pfw_holding pfw_ranges_search(const pfw_address_ranges *ranges, pfw_bounds addre
             end = middle;
     }
     if (first == ranges->count || ranges->items[first].least > addresses.most)
-        return PFW_HOLDS_NONE;
+        return PFW_OVERLAP_NONE;
 
     pfw_bounds found = ranges->items[first];
-    return found.least <= addresses.least && found.most >= addresses.most ? PFW_HOLDS_ALL
-                                                                          : PFW_HOLDS_SOME;
+    return found.least <= addresses.least && found.most >= addresses.most ? PFW_OVERLAP_ALL
+                                                                          : PFW_OVERLAP_SOME;
 }
 
 pfw_status pfw_ranges_keep(const pfw_address_ranges *ranges, pfw_batch *batch, pfw_error *error)
@@ -31,8 +31,9 @@ pfw_status pfw_ranges_keep(const pfw_address_ranges *ranges, pfw_batch *batch, p
     PFW_TRY(pfw_batch_addresses(batch, &addresses, error));
     for (uint32_t row = 0; row < batch->count; row++) {
         positions[count] = row;
-        count += pfw_ranges_search(ranges, (pfw_bounds){(int64_t)addresses[row],
-                                                        (int64_t)addresses[row]}) == PFW_HOLDS_ALL;
+        count +=
+            pfw_ranges_search(ranges, (pfw_bounds){(int64_t)addresses[row],
+                                                   (int64_t)addresses[row]}) == PFW_OVERLAP_ALL;
     }
     pfw_batch_keep(batch, positions, count);
     return PFW_OK;

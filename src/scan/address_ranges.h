@@ -5,19 +5,19 @@
 #include "scan/consumer.h"
 
 typedef enum {
-    PFW_HOLDS_NONE,
-    PFW_HOLDS_SOME,
-    PFW_HOLDS_ALL,
-} pfw_holding;
+    PFW_OVERLAP_NONE,
+    PFW_OVERLAP_SOME,
+    PFW_OVERLAP_ALL,
+} pfw_overlap;
 
-pfw_holding pfw_ranges_search(const pfw_address_ranges *ranges, pfw_bounds addresses);
+pfw_overlap pfw_ranges_search(const pfw_address_ranges *ranges, pfw_bounds addresses);
 
-static inline pfw_holding pfw_consumer_holds(const pfw_consumer *consumer, uint64_t first_chunk,
-                                             uint64_t chunks)
+static inline pfw_overlap pfw_consumer_overlap(const pfw_consumer *consumer, uint64_t first_chunk,
+                                               uint64_t chunks)
 {
     return consumer->rows
                ? pfw_ranges_search(consumer->rows, pfw_chunks_addresses(first_chunk, chunks))
-               : PFW_HOLDS_ALL;
+               : PFW_OVERLAP_ALL;
 }
 
 /* Drops the batch's other rows. */

@@ -16,7 +16,7 @@ typedef struct {
         const char *names;
         bool may_pass;
     } sets[REMEMBERED_SETS];
-    pfw_resolved_series trace; /* its known cells are those of the trace in hand */
+    pfw_resolved_series trace; /* its known cells are those of the current trace */
     uint64_t chunks_before;    /* in the traces of lower ranks, so that addresses are the run's */
 } catalog_pruner;
 
@@ -91,8 +91,8 @@ static pfw_status prune_trace(catalog_pruner *pruner, size_t trace, pfw_candidat
         pfw_candidate candidate = {trace, extent, pruner->chunks_before + stats->chunks.total, 0,
                                    PFW_OUTCOME_NOT_REACHED};
         pfw_extent shifted;
-        bool may_pass = pfw_consumer_holds(context->consumer, candidate.first_chunk,
-                                           extent->chunks) != PFW_HOLDS_NONE;
+        bool may_pass = pfw_consumer_overlap(context->consumer, candidate.first_chunk,
+                                             extent->chunks) != PFW_OVERLAP_NONE;
 
         if (may_pass)
             PFW_TRY(prune_extent(pruner, pfw_run_outline(context->run, trace, extent, &shifted),

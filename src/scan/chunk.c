@@ -1,5 +1,7 @@
 #include "scan/chunk.h"
 
+#include "scan/shifted_times.h"
+
 /* Where each series of the summary begins among the chunk's rows, if those are sorted by series. */
 static pfw_status list_series(pfw_worker *worker, pfw_open_chunk *chunk)
 {
@@ -45,16 +47,25 @@ pfw_status pfw_chunk_read_order(pfw_worker *worker, pfw_open_chunk *chunk, pfw_e
     return pfw_extent_explain(extent, decode_order(worker, chunk), "order of rows", error);
 }
 
-pfw_status pfw_chunk_addresses(const pfw_chunk_rows *set, const uint64_t **addresses,
-                               pfw_error *error)
+static pfw_status list_rows(pfw_batch *batch, pfw_chunk_rows *set, pfw_error *error)
 {
-    uint64_t *room = pfw_arena_room(&set->worker->scratch, set->count, sizeof *room);
-    uint64_t first = set->chunk->number << 32;
+    return ((const pfw_chunk_batch_methods *)batch->methods)->list_rows(batch, set, error);
+}
 
-    if (!room)
+pfw_status pfw_chunk_batch_addresses(pfw_batch *batch, const uint64_t **addresses, pfw_error *error)
+{
+    pfw_chunk_rows set;
+    uint64_t *room;
+
+    PFW_TRY(list_rows(batch, &set, error));
+    if (!PFW_BATCH_ROOM(batch, room, set.count))
         return pfw_fail_memory(error);
-    for (size_t at = 0, count = set->count; at < count; at++)
-        room[at] = first | set->rows[at];
+
+    const uint32_t *rows = set.rows;
+    uint64_t first = set.chunk->number << 32;
+
+    for (size_t at = 0, count = set.count; at < count; at++)
+        room[at] = first | rows[at];
     *addresses = room;
     return PFW_OK;
 }
@@ -80,23 +91,24 @@ static pfw_status load_text(const pfw_chunk_rows *set, pfw_error *error)
                                &worker->stats, error);
 }
 
-pfw_status pfw_chunk_lines(const pfw_chunk_rows *set, const pfw_bytes **lines, pfw_error *error)
+pfw_status pfw_chunk_batch_lines(pfw_batch *batch, const pfw_bytes **lines, pfw_error *error)
 {
-    pfw_worker *worker = set->worker;
-    pfw_bytes *records = pfw_arena_room(&worker->scratch, set->count, sizeof *records);
+    pfw_chunk_rows set;
+    pfw_bytes *records;
 
-    if (!records)
+    PFW_TRY(list_rows(batch, &set, error));
+    if (!PFW_BATCH_ROOM(batch, records, set.count))
         return pfw_fail_memory(error);
     *lines = records;
-    PFW_TRY(load_text(set, error));
-    for (size_t at = 0; at < set->count; at++) {
-        uint32_t row = set->rows[at];
+    PFW_TRY(load_text(&set, error));
 
-        PFW_TRY(pfw_chunk_text_record(&worker->text, set->chunk->lines[row],
-                                      set->chunk->starts[row], &worker->scratch, &records[at],
-                                      error));
+    for (size_t at = 0; at < set.count; at++) {
+        uint32_t row = set.rows[at];
+
+        PFW_TRY(pfw_chunk_text_record(&set.worker->text, set.chunk->lines[row],
+                                      set.chunk->starts[row], batch->scratch, &records[at], error));
     }
-    return PFW_OK;
+    return pfw_shift_lines(set.worker, batch, records, error);
 }
 
 pfw_status pfw_chunk_argument(const pfw_chunk_rows *set, pfw_bytes key, pfw_vector *vector,

@@ -21,7 +21,7 @@ typedef struct {
 PFW_MUST_USE pfw_status pfw_chunk_read_order(pfw_worker *worker, pfw_open_chunk *chunk,
                                              pfw_error *error);
 
-/* Each of these gives an item in the worker's scratch for each of some rows, which ascend. */
+/* Some rows of a chunk, which ascend. What is read of them lies in the worker's scratch. */
 typedef struct {
     pfw_worker *worker;
     pfw_open_chunk *chunk;
@@ -29,13 +29,19 @@ typedef struct {
     size_t count;
 } pfw_chunk_rows;
 
-PFW_MUST_USE pfw_status pfw_chunk_addresses(const pfw_chunk_rows *set, const uint64_t **addresses,
-                                            pfw_error *error);
-PFW_MUST_USE pfw_status pfw_chunk_lines(const pfw_chunk_rows *set, const pfw_bytes **lines,
-                                        pfw_error *error);
-
 /* An argument's values from the trace, as pfw_worker_cell gives them. */
 PFW_MUST_USE pfw_status pfw_chunk_argument(const pfw_chunk_rows *set, pfw_bytes key,
                                            pfw_vector *vector, pfw_error *error);
+
+/* The methods of a batch whose rows are all in one chunk. */
+typedef struct {
+    pfw_batch_methods base; /* with the two functions below */
+    pfw_status (*list_rows)(pfw_batch *batch, pfw_chunk_rows *set, pfw_error *error);
+} pfw_chunk_batch_methods;
+
+PFW_MUST_USE pfw_status pfw_chunk_batch_lines(pfw_batch *batch, const pfw_bytes **lines,
+                                              pfw_error *error);
+PFW_MUST_USE pfw_status pfw_chunk_batch_addresses(pfw_batch *batch, const uint64_t **addresses,
+                                                  pfw_error *error);
 
 #endif

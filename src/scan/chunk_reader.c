@@ -29,7 +29,7 @@ void pfw_chunk_reader_free(pfw_chunk_reader *reader)
         pfw_buffer_free(&reader->lists[depth].bytes);
 }
 
-/* Takes in hand the node of a list that holds the chunk. */
+/* Goes to the node of a list that holds the chunk. */
 static pfw_status find_node(pfw_siblings *siblings, pfw_bytes list, uint64_t chunk,
                             pfw_error *error)
 {

@@ -22,7 +22,7 @@ void pfw_chunk_source_close(pfw_chunk_source *source);
 typedef struct {
     pfw_worker worker;
     pfw_read_ahead lists[PFW_TREE_DEPTH - 1]; /* the children that were last read, by depth */
-    pfw_siblings siblings;                    /* with the chunk in hand */
+    pfw_siblings siblings;                    /* with the current chunk */
     pfw_open_chunk chunk;
     pfw_wire series; /* the rest of its summary */
     uint32_t next_place;
@@ -31,7 +31,7 @@ typedef struct {
 
 void pfw_chunk_reader_free(pfw_chunk_reader *reader);
 
-/* Takes a chunk of the extent in hand. All that the reader gave of the last one ends. */
+/* Goes to a chunk of the extent. All that the reader gave of the last one ends. */
 PFW_MUST_USE pfw_status pfw_chunk_reader_seek(pfw_chunk_reader *reader, const pfw_task *task,
                                               pfw_extent_view *view, uint64_t chunk,
                                               pfw_error *error);

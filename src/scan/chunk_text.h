@@ -19,7 +19,7 @@ typedef struct {
     pfw_json json;
     pfw_buffer unescaped;
 
-    /* Of the chunk in hand. */
+    /* Of the current chunk. */
     uint64_t chunk; /* 1 more than its number; 0 for none */
     const pfw_extent *extent;
     pfw_node node;
@@ -29,7 +29,7 @@ typedef struct {
 
 void pfw_chunk_text_free(pfw_chunk_text *reader);
 
-/* Takes the chunk with this number in hand, and makes so many of its lines ready. */
+/* Goes to the chunk with this number, and makes so many of its lines ready. */
 PFW_MUST_USE pfw_status pfw_chunk_text_load(pfw_chunk_text *reader, const pfw_extent_view *view,
                                             const pfw_node *node, uint64_t number, size_t lines,
                                             pfw_query_stats *stats, pfw_error *error);

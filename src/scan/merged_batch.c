@@ -1,7 +1,6 @@
 #include "scan/merged_batch.h"
 
 #include "model/run.h"
-#include "scan/shifted_times.h"
 
 enum {
     MOST_INSERTED = 64
@@ -29,7 +28,7 @@ static pfw_status insert_rows(merged_batch *self, uint32_t *numbers, pfw_error *
     for (uint32_t part = 0, number = 0; part < self->batch.part_count; part++) {
         pfw_chunk_rows set;
 
-        PFW_TRY(pfw_series_batch_rows(&self->sources[part], &set, error));
+        PFW_TRY(pfw_series_batch_rows(&self->sources[part].batch, &set, error));
         for (size_t at = 0; at < set.count; at++, number++) {
             size_t place = number;
 
@@ -65,7 +64,7 @@ static pfw_status read_order(merged_batch *self, pfw_error *error)
     for (uint32_t part = 0, number = 0; part < self->batch.part_count; part++) {
         pfw_chunk_rows set;
 
-        PFW_TRY(pfw_series_batch_rows(&self->sources[part], &set, error));
+        PFW_TRY(pfw_series_batch_rows(&self->sources[part].batch, &set, error));
         for (size_t at = 0; at < set.count; at++)
             numbers[set.rows[at]] = ++number;
     }
@@ -174,28 +173,13 @@ static void keep(pfw_batch *batch, const uint32_t *positions, size_t count)
     }
 }
 
-static pfw_status list_rows(merged_batch *self, pfw_chunk_rows *set, pfw_error *error)
+static pfw_status list_rows(pfw_batch *batch, pfw_chunk_rows *set, pfw_error *error)
 {
+    merged_batch *self = (merged_batch *)batch;
+
     PFW_TRY(self->batch.count ? read_order(self, error) : PFW_OK);
     *set = (pfw_chunk_rows){self->worker, self->chunk, self->rows, self->batch.count};
     return PFW_OK;
-}
-
-static pfw_status give_lines(pfw_batch *batch, const pfw_bytes **lines, pfw_error *error)
-{
-    pfw_chunk_rows set;
-
-    PFW_TRY(list_rows((merged_batch *)batch, &set, error));
-    PFW_TRY(pfw_chunk_lines(&set, lines, error));
-    return pfw_shift_lines(set.worker, batch, *lines, error);
-}
-
-static pfw_status give_addresses(pfw_batch *batch, const uint64_t **addresses, pfw_error *error)
-{
-    pfw_chunk_rows set;
-
-    PFW_TRY(list_rows((merged_batch *)batch, &set, error));
-    return pfw_chunk_addresses(&set, addresses, error);
 }
 
 static pfw_status give_parts(pfw_batch *batch, const uint32_t **parts, pfw_error *error)
@@ -244,14 +228,16 @@ static pfw_status give_aggregated(pfw_batch *batch, const pfw_aggregated *const 
     return PFW_OK;
 }
 
-static const pfw_batch_methods METHODS = {give_vector,    keep,       give_lines,
-                                          give_addresses, give_parts, give_aggregated};
+static const pfw_chunk_batch_methods METHODS = {{give_vector, keep, pfw_chunk_batch_lines,
+                                                 pfw_chunk_batch_addresses, give_parts,
+                                                 give_aggregated},
+                                                list_rows};
 
 pfw_status pfw_deliver_merged(pfw_worker *worker, pfw_open_chunk *chunk,
                               const pfw_open_series *series, size_t count, pfw_error *error)
 {
     merged_batch self = {
-        {&METHODS, .pool = worker->context->run->texts, .scratch = &worker->scratch},
+        {&METHODS.base, .pool = worker->context->run->texts, .scratch = &worker->scratch},
         .worker = worker,
         .chunk = chunk};
     pfw_batch *batch = &self.batch;

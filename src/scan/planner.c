@@ -13,9 +13,9 @@ typedef struct {
     uint64_t next_chunk;
     uint64_t tested_chunks; /* by test_chunks; and those of them that had a selected event */
     uint64_t passing_chunks;
-    pfw_piece list; /* of the chunks in hand, and its bytes; else empty */
+    pfw_piece list; /* of the current chunks, and its bytes; else empty */
     const char *list_bytes;
-} walk;
+} tree_walk;
 
 void pfw_extent_plan_free(pfw_extent_plan *plan)
 {
@@ -34,17 +34,17 @@ static bool is_one_task(const pfw_consumer *consumer, const pfw_node *node,
 
 /* A few chunks' summaries are copied. Many would take more memory than all else in a stream, so
  * their tasks read the list again, which neighbours share. False if memory is short. */
-static bool keep_summary(walk *way, pfw_node_task *task)
+static bool keep_summary(tree_walk *walk, pfw_node_task *task)
 {
-    pfw_extent_plan *plan = way->plan;
+    pfw_extent_plan *plan = walk->plan;
     pfw_bytes *summary = &task->node.summary;
 
     plan->task_bytes += sizeof *task;
     if (task->node.chunks > 1 && !plan->view.context->consumer->priority) {
         summary->data = "";
-    } else if (way->list.length && plan->task_bytes > MOST_COPIED_BYTES) {
-        task->list = way->list;
-        task->summary_offset = (size_t)(summary->data - way->list_bytes);
+    } else if (walk->list.length && plan->task_bytes > MOST_COPIED_BYTES) {
+        task->list = walk->list;
+        task->summary_offset = (size_t)(summary->data - walk->list_bytes);
         summary->data = "";
     } else {
         plan->task_bytes += summary->length;
@@ -53,29 +53,29 @@ static bool keep_summary(walk *way, pfw_node_task *task)
     return summary->data;
 }
 
-static pfw_status add_task(walk *way, const pfw_node *node, const pfw_pruned *pruned,
+static pfw_status add_task(tree_walk *walk, const pfw_node *node, const pfw_pruned *pruned,
                            pfw_error *error)
 {
-    pfw_extent_view *view = &way->plan->view;
+    pfw_extent_view *view = &walk->plan->view;
     pfw_node_task task = {view,
                           *node,
-                          way->next_chunk,
+                          walk->next_chunk,
                           pruned->priority,
                           pfw_pruned_remainder(pruned, view, &view->storage),
                           .rows = 0};
 
     for (size_t at = 0; at < pruned->count; at++)
         task.rows += pruned->series[at].summary.entry.rows;
-    way->next_chunk += node->chunks;
+    walk->next_chunk += node->chunks;
     task.node.bloom_length = 0;
-    return keep_summary(way, &task) && task.remainder.is_open && PFW_PUSH(way->plan->tasks, task)
+    return keep_summary(walk, &task) && task.remainder.is_open && PFW_PUSH(walk->plan->tasks, task)
                ? PFW_OK
                : pfw_fail_memory(error);
 }
 
 /* A task for each chunk costs far more than testing a whole row group at once. So while most chunks
  * have no selected event, only the others become tasks. */
-static bool is_worth_testing(const walk *way, const pfw_node *node, const pfw_pruned *pruned)
+static bool is_worth_testing(const tree_walk *walk, const pfw_node *node, const pfw_pruned *pruned)
 {
     for (size_t at = 0; at < pruned->count; at++) {
         if (!pruned->series[at].needs_test ||
@@ -83,45 +83,45 @@ static bool is_worth_testing(const walk *way, const pfw_node *node, const pfw_pr
             return false;
     }
     return node->chunks <= PFW_GROUP_CHUNKS && !pruned->needs_trace &&
-           2 * way->passing_chunks <= way->tested_chunks;
+           2 * walk->passing_chunks <= walk->tested_chunks;
 }
 
-static pfw_status test_chunks(walk *way, const pfw_node *node, const pfw_pruned *pruned,
+static pfw_status test_chunks(tree_walk *walk, const pfw_node *node, const pfw_pruned *pruned,
                               pfw_error *error)
 {
-    pfw_worker *worker = way->worker;
-    pfw_node_task task = {.view = &way->plan->view,
+    pfw_worker *worker = walk->worker;
+    pfw_node_task task = {.view = &walk->plan->view,
                           .node = *node,
-                          .first_chunk = way->next_chunk,
+                          .first_chunk = walk->next_chunk,
                           .remainder =
-                              pfw_pruned_remainder(pruned, &way->plan->view, &worker->storage)};
+                              pfw_pruned_remainder(pruned, &walk->plan->view, &worker->storage)};
     pfw_open_group group;
 
     if (!task.remainder.is_open)
         return pfw_fail_memory(error);
     PFW_TRY(pfw_group_open(worker, &task, &group, error));
     PFW_TRY(pfw_group_close_empty(worker, &group, error));
-    way->list = node->children;
-    way->list_bytes = worker->children.bytes.data;
+    walk->list = node->children;
+    walk->list_bytes = worker->children.bytes.data;
     for (size_t at = 0; at < group.chunk_count; at++) {
-        way->next_chunk = group.chunks[at].number;
-        way->passing_chunks += group.pruned[at].count > 0;
+        walk->next_chunk = group.chunks[at].number;
+        walk->passing_chunks += group.pruned[at].count > 0;
         if (group.pruned[at].count)
-            PFW_TRY(add_task(way, &group.chunks[at].node, &group.pruned[at], error));
+            PFW_TRY(add_task(walk, &group.chunks[at].node, &group.pruned[at], error));
     }
-    way->list.length = 0;
-    way->tested_chunks += group.chunk_count;
-    way->next_chunk = task.first_chunk + node->chunks;
+    walk->list.length = 0;
+    walk->tested_chunks += group.chunk_count;
+    walk->next_chunk = task.first_chunk + node->chunks;
     return PFW_OK;
 }
 
-static pfw_status visit_list(walk *way, pfw_bytes bytes, pfw_remainder above, unsigned depth,
+static pfw_status visit_list(tree_walk *walk, pfw_bytes bytes, pfw_remainder above, unsigned depth,
                              pfw_error *error);
 
-static pfw_status visit_children(walk *way, const pfw_node *node, const pfw_pruned *pruned,
+static pfw_status visit_children(tree_walk *walk, const pfw_node *node, const pfw_pruned *pruned,
                                  unsigned depth, pfw_error *error)
 {
-    pfw_extent_view *view = &way->plan->view;
+    pfw_extent_view *view = &walk->plan->view;
     pfw_remainder remainder = pfw_pruned_remainder(pruned, view, &view->storage);
     pfw_buffer children = {0};
 
@@ -131,54 +131,54 @@ static pfw_status visit_children(walk *way, const pfw_node *node, const pfw_prun
         return pfw_fail_extent(error, view->head.extent, "node");
 
     pfw_status status =
-        pfw_worker_read(way->worker, view->head.extent, node->children, &children, error);
-    way->list = node->chunks <= PFW_GROUP_CHUNKS ? node->children : (pfw_piece){0};
-    way->list_bytes = children.data;
+        pfw_worker_read(walk->worker, view->head.extent, node->children, &children, error);
+    walk->list = node->chunks <= PFW_GROUP_CHUNKS ? node->children : (pfw_piece){0};
+    walk->list_bytes = children.data;
     if (status == PFW_OK)
-        status = visit_list(way, pfw_buffer_bytes(&children), remainder, depth + 1, error);
-    way->list.length = 0;
+        status = visit_list(walk, pfw_buffer_bytes(&children), remainder, depth + 1, error);
+    walk->list.length = 0;
     pfw_buffer_free(&children);
     return status;
 }
 
-static pfw_status visit_node(walk *way, pfw_siblings *siblings, pfw_remainder above, unsigned depth,
-                             pfw_error *error)
+static pfw_status visit_node(tree_walk *walk, pfw_siblings *siblings, pfw_remainder above,
+                             unsigned depth, pfw_error *error)
 {
     const pfw_node *node = &siblings->node;
     pfw_pruned pruned;
 
-    pfw_arena_clear(&way->worker->storage);
+    pfw_arena_clear(&walk->worker->storage);
     PFW_TRY(pfw_siblings_next(siblings, error));
-    PFW_TRY(pfw_prune(way->worker, siblings, above, &pruned, error));
+    PFW_TRY(pfw_prune(walk->worker, siblings, above, &pruned, error));
     if (!depth)
-        way->candidate->outcome = pruned.outcome;
+        walk->candidate->outcome = pruned.outcome;
 
     if (!pruned.count) {
-        way->next_chunk += node->chunks;
+        walk->next_chunk += node->chunks;
         return PFW_OK;
     }
-    if (!depth && node->chunks == 1 && way->may_read)
+    if (!depth && node->chunks == 1 && walk->may_read)
         return pfw_read_chunk(
-            way->worker,
-            &(pfw_open_chunk){.view = siblings->view, .node = *node, .number = way->next_chunk},
+            walk->worker,
+            &(pfw_open_chunk){.view = siblings->view, .node = *node, .number = walk->next_chunk},
             &pruned, error);
-    if (is_one_task(way->worker->context->consumer, node, &pruned))
-        return add_task(way, node, &pruned, error);
-    if (is_worth_testing(way, node, &pruned))
-        return test_chunks(way, node, &pruned, error);
-    return visit_children(way, node, &pruned, depth, error);
+    if (is_one_task(walk->worker->context->consumer, node, &pruned))
+        return add_task(walk, node, &pruned, error);
+    if (is_worth_testing(walk, node, &pruned))
+        return test_chunks(walk, node, &pruned, error);
+    return visit_children(walk, node, &pruned, depth, error);
 }
 
-static pfw_status visit_list(walk *way, pfw_bytes bytes, pfw_remainder above, unsigned depth,
+static pfw_status visit_list(tree_walk *walk, pfw_bytes bytes, pfw_remainder above, unsigned depth,
                              pfw_error *error)
 {
-    pfw_siblings siblings = {.view = &way->plan->view,
+    pfw_siblings siblings = {.view = &walk->plan->view,
                              .list = pfw_node_list_over(bytes),
-                             .node.first_chunk = way->next_chunk - way->candidate->first_chunk};
+                             .node.first_chunk = walk->next_chunk - walk->candidate->first_chunk};
     pfw_status status = PFW_OK;
 
     while (status == PFW_OK && siblings.list.nodes.left)
-        status = visit_node(way, &siblings, above, depth, error);
+        status = visit_node(walk, &siblings, above, depth, error);
     pfw_buffer_free(&siblings.blooms);
     return status;
 }
@@ -216,7 +216,7 @@ pfw_status pfw_plan_extent(pfw_worker *worker, pfw_candidate *candidate, bool ma
                            pfw_extent_plan *plan, pfw_error *error)
 {
     const pfw_scan_context *context = worker->context;
-    walk way = {worker, plan, candidate, may_read, .next_chunk = candidate->first_chunk};
+    tree_walk walk = {worker, plan, candidate, may_read, .next_chunk = candidate->first_chunk};
     bool may_pass;
 
     PFW_TRY(may_have_files(worker, candidate, &may_pass, error));
@@ -226,7 +226,7 @@ pfw_status pfw_plan_extent(pfw_worker *worker, pfw_candidate *candidate, bool ma
         return PFW_OK;
     }
     PFW_TRY(open_view(worker, candidate, &plan->view, error));
-    PFW_TRY(visit_list(&way, plan->view.head.root, (pfw_remainder){0}, 0, error));
+    PFW_TRY(visit_list(&walk, plan->view.head.root, (pfw_remainder){0}, 0, error));
     if (!plan->tasks.count) {
         pfw_extent_plan_free(plan);
         return PFW_OK;

@@ -67,13 +67,13 @@ pfw_status pfw_siblings_decode(pfw_worker *worker, const pfw_siblings *siblings,
     return pfw_derived_summarise(siblings->view, &siblings->node, series, &worker->storage, error);
 }
 
-static pfw_holding holding_of(const pfw_siblings *siblings)
+static pfw_overlap overlap_of(const pfw_siblings *siblings)
 {
     const pfw_extent_view *view = siblings->view;
 
-    return pfw_consumer_holds(view->context->consumer,
-                              view->first_chunk + siblings->node.first_chunk,
-                              siblings->node.chunks);
+    return pfw_consumer_overlap(view->context->consumer,
+                                view->first_chunk + siblings->node.first_chunk,
+                                siblings->node.chunks);
 }
 
 static action decide(pfw_worker *worker, const pfw_siblings *siblings,
@@ -82,10 +82,10 @@ static action decide(pfw_worker *worker, const pfw_siblings *siblings,
     const pfw_filter *filter = &worker->context->filter;
     const pfw_consumer *consumer = worker->context->consumer;
     pfw_statistics statistics = pfw_series_statistics(worker, siblings->view, series);
-    pfw_holding holding = holding_of(siblings);
+    pfw_overlap overlap = overlap_of(siblings);
 
     if (((series->part.series->flags & PFW_SERIES_COUNTER) != 0) != filter->counters ||
-        holding == PFW_HOLDS_NONE)
+        overlap == PFW_OVERLAP_NONE)
         return SKIP;
 
     statistics.bloom = bloom;
@@ -94,13 +94,13 @@ static action decide(pfw_worker *worker, const pfw_siblings *siblings,
     if (truth.most == PFW_FALSE)
         return SKIP;
     if (truth.most == PFW_UNKNOWN)
-        return truth.least == PFW_UNKNOWN && holding == PFW_HOLDS_ALL ? LEAVE_OUT : READ_AND_TEST;
+        return truth.least == PFW_UNKNOWN && overlap == PFW_OVERLAP_ALL ? LEAVE_OUT : READ_AND_TEST;
 
     pfw_need need =
         consumer->need ? consumer->need(consumer->context, &series->part) : PFW_NEEDS_ROWS;
     if (need == PFW_NEEDS_NOTHING)
         return SKIP;
-    if (truth.least != PFW_TRUE || holding != PFW_HOLDS_ALL)
+    if (truth.least != PFW_TRUE || overlap != PFW_OVERLAP_ALL)
         return READ_AND_TEST;
     return need == PFW_NEEDS_SUMMARY && !consumer->is_ordered ? TAKE_SUMMARY : READ_ALL;
 }
@@ -210,7 +210,7 @@ static pfw_status prune_series(pfw_worker *worker, pfw_siblings *siblings, pfw_o
         return chosen == TAKE_SUMMARY ? pfw_answer_by_summary(worker, siblings->view, series, error)
                                       : PFW_OK;
 
-    if (consumer->takes_weights && !consumer->is_ordered && holding_of(siblings) == PFW_HOLDS_ALL)
+    if (consumer->takes_weights && !consumer->is_ordered && overlap_of(siblings) == PFW_OVERLAP_ALL)
         PFW_TRY(pfw_answer_by_counts(worker, siblings->view, series, siblings->node.chunks > 1,
                                      &answered, error));
     pruned->has_answered |= answered == PFW_ANSWERED_WITH_EVENTS;

@@ -27,13 +27,13 @@ typedef struct {
 typedef struct {
     pfw_extent_view *view;
     pfw_node_list list;
-    pfw_node node; /* the one in hand */
+    pfw_node node; /* the current one */
     pfw_buffer blooms;
     uint64_t bloom_offset;
     const bool *any_file_passes; /* as in pfw_statistics */
 } pfw_siblings;
 
-/* Takes the next node in hand, of which there is one. */
+/* Goes to the next node, of which there is one. */
 PFW_MUST_USE pfw_status pfw_siblings_next(pfw_siblings *siblings, pfw_error *error);
 
 /* Sets the summary and the part of one of its series, in the worker's storage. */
@@ -51,11 +51,11 @@ typedef struct {
     int64_t priority;  /* the highest of the open series, if the consumer has any */
 } pfw_pruned;
 
-/* Prunes the node in hand, and counts its chunks unless it stays open. */
+/* Prunes the current node, and counts its chunks unless it stays open. */
 PFW_MUST_USE pfw_status pfw_prune(pfw_worker *worker, pfw_siblings *siblings, pfw_remainder above,
                                   pfw_pruned *pruned, pfw_error *error);
 
-/* The highest priority in the node in hand. Nothing is handed over. */
+/* The highest priority in the current node. Nothing is handed over. */
 PFW_MUST_USE pfw_status pfw_prune_priority(pfw_worker *worker, const pfw_siblings *siblings,
                                            int64_t *priority, pfw_error *error);
 

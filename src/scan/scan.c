@@ -29,7 +29,7 @@ typedef struct {
     pfw_worker *workers;
     pfw_candidates candidates;
 
-    /* The wave in hand. */
+    /* The current wave. */
     pfw_candidate *wave;
     PFW_ARRAY(pfw_extent_plan) plans;
     size_t planned; /* of those */

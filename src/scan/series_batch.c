@@ -4,7 +4,6 @@
 #include "scan/address_ranges.h"
 #include "scan/hash_texts.h"
 #include "scan/series_columns.h"
-#include "scan/shifted_times.h"
 
 struct pfw_loaded_column {
     pfw_vector vector;   /* without cells until it is loaded */
@@ -37,8 +36,9 @@ static const int64_t *gather(pfw_arena *scratch, const int64_t *all, const uint3
     return some;
 }
 
-pfw_status pfw_series_batch_rows(pfw_series_batch *self, pfw_chunk_rows *set, pfw_error *error)
+pfw_status pfw_series_batch_rows(pfw_batch *batch, pfw_chunk_rows *set, pfw_error *error)
 {
+    pfw_series_batch *self = (pfw_series_batch *)batch;
     pfw_worker *worker = self->worker;
 
     *set = (pfw_chunk_rows){worker, self->chunk, .count = self->batch.count};
@@ -62,7 +62,7 @@ static pfw_status load(pfw_series_batch *self, size_t column, struct pfw_loaded_
 
     if (is_in_trace) {
         loaded->count = self->batch.count;
-        PFW_TRY(pfw_series_batch_rows(self, &set, error));
+        PFW_TRY(pfw_series_batch_rows(&self->batch, &set, error));
         PFW_TRY(pfw_chunk_argument(&set, pfw_bytes_of(field->key), &loaded->vector, error));
     } else {
         loaded->count = self->rows;
@@ -107,23 +107,6 @@ static void keep(pfw_batch *batch, const uint32_t *positions, size_t count)
     batch->count = count;
 }
 
-static pfw_status give_lines(pfw_batch *batch, const pfw_bytes **lines, pfw_error *error)
-{
-    pfw_chunk_rows set;
-
-    PFW_TRY(pfw_series_batch_rows((pfw_series_batch *)batch, &set, error));
-    PFW_TRY(pfw_chunk_lines(&set, lines, error));
-    return pfw_shift_lines(set.worker, batch, *lines, error);
-}
-
-static pfw_status give_addresses(pfw_batch *batch, const uint64_t **addresses, pfw_error *error)
-{
-    pfw_chunk_rows set;
-
-    PFW_TRY(pfw_series_batch_rows((pfw_series_batch *)batch, &set, error));
-    return pfw_chunk_addresses(&set, addresses, error);
-}
-
 static pfw_status give_parts(pfw_batch *batch, const uint32_t **parts, pfw_error *error)
 {
     *parts = pfw_arena_array(batch->scratch, batch->count, sizeof **parts);
@@ -148,8 +131,10 @@ static pfw_status give_aggregated(pfw_batch *batch, const pfw_aggregated *const 
     return PFW_OK;
 }
 
-static const pfw_batch_methods METHODS = {give_vector,    keep,       give_lines,
-                                          give_addresses, give_parts, give_aggregated};
+static const pfw_chunk_batch_methods METHODS = {{give_vector, keep, pfw_chunk_batch_lines,
+                                                 pfw_chunk_batch_addresses, give_parts,
+                                                 give_aggregated},
+                                                pfw_series_batch_rows};
 
 static pfw_truth_bounds bounds_of(void *statistics, const pfw_test *test)
 {
@@ -162,7 +147,7 @@ static pfw_status start(pfw_series_batch *self, bool only_counts, pfw_error *err
     const pfw_scan_context *context = worker->context;
 
     self->batch =
-        (pfw_batch){.methods = &METHODS,
+        (pfw_batch){.methods = &METHODS.base,
                     .count = self->rows,
                     .weights = self->batch.weights,
                     .parts = &self->series->part,
@@ -177,7 +162,7 @@ static pfw_status start(pfw_series_batch *self, bool only_counts, pfw_error *err
     if (!self->series->needs_test)
         return PFW_OK;
     if (self->chunk &&
-        pfw_consumer_holds(context->consumer, self->chunk->number, 1) != PFW_HOLDS_ALL)
+        pfw_consumer_overlap(context->consumer, self->chunk->number, 1) != PFW_OVERLAP_ALL)
         PFW_TRY(pfw_ranges_keep(context->consumer->rows, &self->batch, error));
 
     pfw_statistics statistics = pfw_series_statistics(worker, self->view, self->series);

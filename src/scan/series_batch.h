@@ -28,8 +28,8 @@ PFW_MUST_USE pfw_status pfw_series_batch_count(pfw_worker *worker, pfw_open_chun
                                                const pfw_open_series *series, size_t *count,
                                                pfw_error *error);
 
-/* Its rows' places in the chunk. */
-PFW_MUST_USE pfw_status pfw_series_batch_rows(pfw_series_batch *self, pfw_chunk_rows *set,
+/* The places in the chunk of such a batch's rows. */
+PFW_MUST_USE pfw_status pfw_series_batch_rows(pfw_batch *batch, pfw_chunk_rows *set,
                                               pfw_error *error);
 
 /* Reads a root's counts of a column into the worker's scratch. */

@@ -71,8 +71,7 @@ static pfw_status shift_line(pfw_worker *worker, const pfw_resolved_series *seri
     return line->data && !out->failed ? PFW_OK : pfw_fail_memory(error);
 }
 
-pfw_status pfw_shift_lines(pfw_worker *worker, pfw_batch *batch, const pfw_bytes *lines,
-                           pfw_error *error)
+pfw_status pfw_shift_lines(pfw_worker *worker, pfw_batch *batch, pfw_bytes *lines, pfw_error *error)
 {
     const uint32_t *parts;
 
@@ -83,7 +82,7 @@ pfw_status pfw_shift_lines(pfw_worker *worker, pfw_batch *batch, const pfw_bytes
         const pfw_resolved_series *series = batch->parts[parts[row]].series;
 
         if (series->shift_ns)
-            PFW_TRY(shift_line(worker, series, (pfw_bytes *)&lines[row], error));
+            PFW_TRY(shift_line(worker, series, &lines[row], error));
     }
     return PFW_OK;
 }

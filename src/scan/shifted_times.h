@@ -17,7 +17,7 @@ PFW_MUST_USE pfw_status pfw_shifted_starts_get(const pfw_column_decoder *decoder
                                                pfw_column_values *values);
 
 /* Rewrites ts in the lines that have just been read for the batch. */
-PFW_MUST_USE pfw_status pfw_shift_lines(pfw_worker *worker, pfw_batch *batch,
-                                        const pfw_bytes *lines, pfw_error *error);
+PFW_MUST_USE pfw_status pfw_shift_lines(pfw_worker *worker, pfw_batch *batch, pfw_bytes *lines,
+                                        pfw_error *error);
 
 #endif

@@ -15,15 +15,15 @@ typedef struct {
 
 typedef struct {
     const pfw_scan_context *context;
-    const pfw_task *task; /* the one in hand */
+    const pfw_task *task; /* the current one */
     pfw_query_stats stats;
     pfw_memo memo;
     pfw_codec codec;
     pfw_buffer bytes; /* for a moment's use */
 
     pfw_arena storage;       /* cleared for each task */
-    pfw_read_ahead children; /* of the row group in hand */
-    size_t chunks_ahead;     /* how far on in that the series in hand will be read next */
+    pfw_read_ahead children; /* of the current row group */
+    size_t chunks_ahead;     /* how far on in that the current series will be read next */
     PFW_ARRAY(pfw_read_ahead) reads;
     pfw_chunk_text text;
 
@@ -35,7 +35,7 @@ typedef struct {
 
 void pfw_worker_free(pfw_worker *worker);
 
-/* Takes a task in hand. */
+/* Starts a task. */
 PFW_MUST_USE pfw_status pfw_worker_begin(pfw_worker *worker, const pfw_task *task,
                                          pfw_error *error);
 

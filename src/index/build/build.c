@@ -184,7 +184,7 @@ static unsigned useful_workers(const builder *build)
 static void assign(builder *build, size_t job)
 {
     pfw_build_job *assigned = &build->jobs[job];
-    uint64_t bytes = assigned->record->stamp.size - pfw_build_job_kept_bytes(assigned);
+    uint64_t bytes = assigned->record->stamp.size - pfw_record_indexed_bytes(assigned->record);
 
     build->assignments[build->assignment_count++] =
         (assignment){.job = job,

@@ -5,7 +5,7 @@
 #define ALL_SERIES UINT32_MAX
 
 enum {
-    TWIN_CANDIDATES = 16
+    DUPLICATE_CANDIDATES = 16
 };
 
 typedef struct {
@@ -16,7 +16,7 @@ typedef struct {
     uint32_t *series_ids; /* each by the chunk's own number */
     uint32_t *key_ids;
     uint32_t *file_ids;
-    uint32_t *text_ids; /* of the column in hand */
+    uint32_t *text_ids; /* of the current column */
     size_t file_count;
     bool has_file_map;
     pfw_column_piece file_map;
@@ -108,7 +108,7 @@ static void hold_values(chunk_writer *self, uint32_t series, const pfw_encoded_c
     pfw_piece piece = column->values.piece;
 
     for (const pfw_encoded_column *other = first;
-         other < encoded && other < first + TWIN_CANDIDATES; other++) {
+         other < encoded && other < first + DUPLICATE_CANDIDATES; other++) {
         if (other->summary.flags & PFW_COLUMN_IS_STORED &&
             other->summary.values.piece.offset == piece.offset) {
             column->values.rest = encoded->summary.values.rest = other->summary.values.rest;

@@ -4,7 +4,7 @@
 
 enum {
     MOST_CACHE_BITS = 9,
-    TWIN_CANDIDATES = 8,
+    DUPLICATE_CANDIDATES = 8,
     /* With more values, a bloom filter takes as long to read as the column. */
     MOST_HASHES = 128,
     SAMPLED_VALUES = 64,
@@ -52,8 +52,8 @@ PFW_VECTORISED static pfw_value_count count_all(const int64_t *dur_ns, const int
     return whole;
 }
 
-void pfw_column_encoder_turn(pfw_column_encoder *encoder, size_t rows, const int64_t *dur_ns,
-                             const int64_t *sizes)
+void pfw_column_encoder_start_series(pfw_column_encoder *encoder, size_t rows,
+                                     const int64_t *dur_ns, const int64_t *sizes)
 {
     encoder->rows = rows;
     encoder->first_column = encoder->list.count;
@@ -167,13 +167,13 @@ static void store(pfw_column_encoder *encoder, pfw_column_summary *column, int s
 }
 
 /* A read's ret, count and size are mostly the same values, and are then stored once. */
-static const pfw_encoded_column *find_twin(const pfw_column_encoder *encoder,
-                                           const pfw_encoded_column *column)
+static const pfw_encoded_column *find_duplicate(const pfw_column_encoder *encoder,
+                                                const pfw_encoded_column *column)
 {
     const pfw_encoded_column *first = &encoder->list.items[encoder->first_column];
 
-    for (const pfw_encoded_column *other = first; other < column && other < first + TWIN_CANDIDATES;
-         other++) {
+    for (const pfw_encoded_column *other = first;
+         other < column && other < first + DUPLICATE_CANDIDATES; other++) {
         if (other->integers && other->summary.numbers.least == column->summary.numbers.least &&
             other->summary.numbers.most == column->summary.numbers.most &&
             memcmp(other->integers, column->integers, encoder->rows * sizeof(int64_t)) == 0)
@@ -197,20 +197,20 @@ static void encode_integers(pfw_column_encoder *encoder, pfw_encoded_column *col
     }
 
     column->integers = is_counted ? values : NULL;
-    const pfw_encoded_column *twin = is_counted ? find_twin(encoder, column) : NULL;
+    const pfw_encoded_column *duplicate = is_counted ? find_duplicate(encoder, column) : NULL;
     /* The counts of dur have no totals, so its duplicate shares only the stored values. */
-    if (twin && twin->summary.id != PFW_COLUMN_DUR) {
+    if (duplicate && duplicate->summary.id != PFW_COLUMN_DUR) {
         uint32_t id = column->summary.id;
 
-        *column = *twin;
+        *column = *duplicate;
         column->summary.id = id;
         column->summary.flags &= ~(unsigned)PFW_COLUMN_IS_UNHASHED;
         return;
     }
 
-    if (twin) {
+    if (duplicate) {
         column->summary.flags |= PFW_COLUMN_IS_STORED;
-        column->summary.values = twin->summary.values;
+        column->summary.values = duplicate->summary.values;
     } else {
         store(encoder, &column->summary, 0, (pfw_column_side){values, NULL, encoder->rows},
               (pfw_column_side){0});

@@ -28,7 +28,7 @@ typedef struct {
     bool failed;
 
     const pfw_integer_kernels *kernels;
-    size_t rows;         /* of the series in hand */
+    size_t rows;         /* of the current series */
     size_t first_column; /* its first in the list */
     const int64_t *dur_ns;
     const int64_t *sizes;
@@ -42,8 +42,8 @@ void pfw_column_encoder_free(pfw_column_encoder *encoder);
 void pfw_column_encoder_start(pfw_column_encoder *encoder, const pfw_parsed *parsed);
 
 /* Goes on to a series with this many rows. Its dur and size are 0 where it lacks them. */
-void pfw_column_encoder_turn(pfw_column_encoder *encoder, size_t rows, const int64_t *dur_ns,
-                             const int64_t *sizes);
+void pfw_column_encoder_start_series(pfw_column_encoder *encoder, size_t rows,
+                                     const int64_t *dur_ns, const int64_t *sizes);
 
 /* Each of these adds a column. Values that are counted must stay in place for the series. */
 void pfw_column_encode_field(pfw_column_encoder *encoder, pfw_column_id id, const int64_t *values,

@@ -190,8 +190,8 @@ static void add_series(pfw_encoder *encoder, const sorted_rows *sorted, uint32_t
     const int64_t *ts_ns = sorted->columns[PFW_COLUMN_TS] + first;
 
     *summary = (pfw_series_summary){.entry = {.series = series, .rows = rows, .calls = rows}};
-    pfw_column_encoder_turn(columns, rows, sorted->columns[PFW_COLUMN_DUR] + first,
-                            sorted->columns[PFW_COLUMN_SIZE] + first);
+    pfw_column_encoder_start_series(columns, rows, sorted->columns[PFW_COLUMN_DUR] + first,
+                                    sorted->columns[PFW_COLUMN_SIZE] + first);
     add_fields(columns, sorted, first, sorted->flags[series], &summary->entry);
     for (uint32_t at = sorted->first_argument[series]; at != PFW_NO_ID;
          at = sorted->next_argument[at])

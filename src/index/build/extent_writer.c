@@ -85,7 +85,7 @@ static pfw_status add_rows(pfw_extent_writer *writer, const pfw_chunk *chunk,
     pfw_node node = {.chunks = 1, .place = chunk->place, .lines = parsed->lines};
 
     if (!pfw_extent_writer_add_columns(writer, parsed, encoder,
-                                       has_siblings && !writer->without_sketches))
+                                       has_siblings && !writer->without_value_counts))
         return pfw_fail_memory(error);
     pfw_level_add_hashes(&writer->chunks, hashes, hash_count, MOST_GROUP_HASHES);
     pfw_level_add_hashes(&writer->groups, hashes, hash_count, MOST_EXTENT_HASHES);

@@ -10,7 +10,7 @@
 #include "index/format/head.h"
 
 typedef struct {
-    bool without_sketches;
+    bool without_value_counts;
     bool has_little_left; /* so it may grow by half, rather than leave a small extent after it */
     pfw_buffer bytes;
     pfw_buffer tables[PFW_TABLE_COUNT]; /* the caller fills PFW_TABLE_RESUME */

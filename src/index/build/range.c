@@ -123,7 +123,7 @@ static pfw_status start(pfw_range *range, pfw_build_scratch *scratch, pfw_error 
     pfw_buffer *bookmark = range->speculation ? &range->speculation->bookmark : &trace->bookmark;
 
     swap_writers(range, scratch);
-    range->writer.without_sketches = trace->target->without_sketches;
+    range->writer.without_value_counts = trace->target->without_value_counts;
 
     bool is_first = trace->input.descriptor < 0;
     if (is_first)

@@ -11,18 +11,10 @@ typedef struct {
     pfw_trace_record *record;
 } pfw_build_job;
 
-/* The stored bytes that the kept extents cover. */
-static inline uint64_t pfw_build_job_kept_bytes(const pfw_build_job *job)
-{
-    const pfw_trace_record *record = job->record;
-
-    return record->extent_count ? record->extents[record->extent_count - 1].stretch_end : 0;
-}
-
 typedef struct {
     const pfw_run_options *options; /* threads, chunk_bytes, progress, cancelled */
     pfw_arena *storage;             /* for what the records come to point at */
-    bool without_sketches;
+    bool without_value_counts;
     /* Takes a finished extent and sets its segment and position, and points its names at a copy
      * that lasts. Called on any thread, at once. */
     pfw_status (*keep)(void *context, pfw_bytes bytes, pfw_extent *extent, pfw_error *error);

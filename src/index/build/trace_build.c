@@ -35,7 +35,7 @@ uint64_t pfw_trace_build_most_workers(const pfw_build_target *target, pfw_build_
     pfw_chunker_input input = pfw_trace_state_for(target, NULL, job, 0).input;
 
     return PFW_MOST_RANGE_WORKERS +
-           (input.size - pfw_build_job_kept_bytes(job)) / input.range_bytes;
+           (input.size - pfw_record_indexed_bytes(job->record)) / input.range_bytes;
 }
 
 /* NULL if memory is short. */
@@ -72,7 +72,8 @@ pfw_trace_build *pfw_trace_build_open(const pfw_build_target *target, pthread_mu
     *build = (pfw_trace_build){.trace = pfw_trace_state_for(target, lock, job, job_number),
                                .lock = PTHREAD_MUTEX_INITIALIZER,
                                .changed = PTHREAD_COND_INITIALIZER};
-    build->next_limit = pfw_chunker_range_limit(&build->trace.input, pfw_build_job_kept_bytes(job));
+    build->next_limit =
+        pfw_chunker_range_limit(&build->trace.input, pfw_record_indexed_bytes(job->record));
     build->leader = add_range(build, 0, PFW_LITERAL(""));
     if (build->leader)
         return build;

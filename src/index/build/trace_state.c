@@ -48,7 +48,7 @@ pfw_trace_state pfw_trace_state_for(const pfw_build_target *target, pthread_mute
                                        .path = job->path,
                                        .size = job->record->stamp.size,
                                        .chunk_bytes = chunk_bytes,
-                                       .kept_bytes = pfw_build_job_kept_bytes(job),
+                                       .kept_bytes = pfw_record_indexed_bytes(job->record),
                                        .range_bytes = (uint64_t)chunk_bytes * RANGE_CHUNK_SIZES},
                              .context = PFW_EMPTY_LINE_CONTEXT};
 }
@@ -232,6 +232,6 @@ pfw_status pfw_trace_state_finish(pfw_trace_state *trace, pfw_error *error)
     record->extent_count = trace->extents.count;
     record->is_cut = false;
     record->failure = trace->failure;
-    record->failure_passes = trace->failure != NULL;
+    record->is_failure_transient = trace->failure != NULL;
     return trace->failure ? PFW_OK : record_findings(trace, error);
 }

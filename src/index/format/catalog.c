@@ -26,12 +26,10 @@ static int compare_with_name(const void *name, const void *record)
     return strcmp(name, ((const pfw_trace_record *)record)->name);
 }
 
-const pfw_trace_record *pfw_catalog_find(const pfw_catalog *catalog, const char *name)
+const pfw_trace_record *pfw_records_find(const void *items, size_t count, size_t item_bytes,
+                                         const char *name)
 {
-    if (!catalog->record_count)
-        return NULL;
-    return bsearch(name, catalog->records, catalog->record_count, sizeof *catalog->records,
-                   compare_with_name);
+    return count ? bsearch(name, items, count, item_bytes, compare_with_name) : NULL;
 }
 
 void pfw_facts_add_record(pfw_run_facts *facts, const pfw_trace_record *record)

@@ -45,8 +45,9 @@ PFW_MUST_USE pfw_status pfw_catalog_load_page(pfw_catalog *catalog, const pfw_sn
 PFW_MUST_USE pfw_status pfw_catalog_load_all(pfw_catalog *catalog, const pfw_snapshot *snapshot,
                                              pfw_error *error);
 
-/* After pfw_catalog_load_all. NULL if it has no record of this name. */
-const pfw_trace_record *pfw_catalog_find(const pfw_catalog *catalog, const char *name);
+/* Each item starts with a record, in strcmp order of name. NULL if none has this name. */
+const pfw_trace_record *pfw_records_find(const void *items, size_t count, size_t item_bytes,
+                                         const char *name);
 
 /* What a catalog is written from. */
 typedef struct {

@@ -50,7 +50,7 @@ static bool get_trace(parts *from, size_t row, pfw_trace_record *record)
     record->identities_length = (uint16_t)identities.length;
     record->name = from->texts.data + name;
     record->failure = failure ? from->texts.data + failure : NULL;
-    record->failure_passes = false;
+    record->is_failure_transient = false;
     record->extent_count = pfw_matrix_cell(&from->traces, row, PFW_TRACE_EXTENTS);
     record->is_cut = flags & PFW_TRACE_IS_CUT;
     record->is_empty = flags & PFW_TRACE_IS_EMPTY;

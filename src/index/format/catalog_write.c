@@ -13,7 +13,7 @@ typedef struct {
     PFW_ARRAY(uint64_t) zone_cells;
     pfw_dictionary name_sets;
 
-    /* Of the page in hand. */
+    /* Of the current page. */
     PFW_ARRAY(pfw_zone) extents;
     pfw_dictionary seen_sets; /* by address */
     pfw_dictionary pairs;
@@ -63,11 +63,6 @@ static int by_pid(const void *a, const void *b)
     return PFW_COMPARE(((const pfw_zone *)a)->pid.least, ((const pfw_zone *)b)->pid.least);
 }
 
-static pfw_bounds joined(pfw_bounds a, pfw_bounds b)
-{
-    return (pfw_bounds){PFW_MIN(a.least, b.least), PFW_MAX(a.most, b.most)};
-}
-
 /* Traces are in order of name, so a page often holds runs of pids that lie far apart: after
  * "t-1000" come "t-10000" to "t-10009", and then "t-1001". One pair of bounds would span them all,
  * so a zone ends at each wide gap. Fewer than MOST_ZONES gaps can be that wide. */
@@ -78,7 +73,7 @@ static bool add_zones(catalog_writer *writer)
     pfw_bounds pids = PFW_NO_BOUNDS;
 
     for (size_t at = 0; at < count; at++)
-        pids = joined(pids, extents[at].pid);
+        pfw_bounds_add(&pids, extents[at].pid);
     if (count)
         qsort(extents, count, sizeof *extents, by_pid);
 
@@ -89,10 +84,11 @@ static bool add_zones(catalog_writer *writer)
         /* Extents without a pid come last, and stay together. */
         for (; next < count && (zone.pid.least > zone.pid.most ||
                                 (pfw_wide)extents[next].pid.least - zone.pid.most <= wide_gap);
-             next++)
-            zone = (pfw_zone){joined(zone.time_ns, extents[next].time_ns),
-                              joined(zone.pid, extents[next].pid),
-                              PFW_MAX(zone.longest_ns, extents[next].longest_ns)};
+             next++) {
+            pfw_bounds_add(&zone.time_ns, extents[next].time_ns);
+            pfw_bounds_add(&zone.pid, extents[next].pid);
+            zone.longest_ns = PFW_MAX(zone.longest_ns, extents[next].longest_ns);
+        }
         if (!PFW_RESERVE(writer->zone_cells, writer->zone_cells.count + PFW_ZONE_COLUMNS))
             return false;
         pfw_matrix_copy_members(&writer->zone_cells.items[writer->zone_cells.count], &zone,

@@ -45,34 +45,69 @@ void pfw_codec_put_bytes(pfw_codec *codec, pfw_buffer *out, pfw_bytes bytes, pfw
     pfw_put_string(out, compressed(codec, bytes, packing));
 }
 
-pfw_status pfw_codec_get_bytes(pfw_codec *codec, pfw_wire *in, pfw_buffer *into)
+/* The length is checked against the frame's own before any memory is taken for it. */
+static pfw_status get_stored(pfw_codec *codec, pfw_wire *in, size_t *length, pfw_bytes *stored)
 {
-    size_t length = pfw_get_below(in, MOST_UNPACKED);
-    pfw_bytes stored = pfw_get_string(in);
-
-    into->length = 0;
+    *length = pfw_get_below(in, MOST_UNPACKED);
+    *stored = pfw_get_string(in);
     if (in->failed)
         return PFW_DAMAGED;
-    if (!pfw_buffer_room(into, length))
-        return PFW_NO_MEMORY;
-    if (stored.length == length) {
-        pfw_buffer_add(into, stored);
+    if (stored->length == *length)
         return PFW_OK;
-    }
-
+    if (ZSTD_getFrameContentSize(stored->data, stored->length) != *length)
+        return PFW_DAMAGED;
     if (!codec->decompressor)
         codec->decompressor = ZSTD_createDCtx();
-    if (!codec->decompressor)
+    return codec->decompressor ? PFW_OK : PFW_NO_MEMORY;
+}
+
+pfw_status pfw_codec_get_bytes(pfw_codec *codec, pfw_wire *in, pfw_buffer *into)
+{
+    size_t length;
+    pfw_bytes stored;
+
+    into->length = 0;
+    PFW_TRY(get_stored(codec, in, &length, &stored));
+    if (!pfw_buffer_room(into, length))
         return PFW_NO_MEMORY;
-    if (ZSTD_decompressDCtx(codec->decompressor, into->data, length, stored.data, stored.length) !=
-        length)
+
+    if (stored.length == length)
+        memcpy(into->data, stored.data, length);
+    else if (ZSTD_decompressDCtx(codec->decompressor, into->data, length, stored.data,
+                                 stored.length) != length)
         return PFW_DAMAGED;
     into->length = length;
     return PFW_OK;
 }
 
+static pfw_status get_start(pfw_codec *codec, pfw_wire *in, size_t most_bytes, pfw_buffer *into)
+{
+    size_t length;
+    pfw_bytes stored;
+
+    PFW_TRY(get_stored(codec, in, &length, &stored));
+    if (!pfw_buffer_room(into, most_bytes))
+        return PFW_NO_MEMORY;
+    if (stored.length == length) {
+        pfw_buffer_add(into, (pfw_bytes){stored.data, PFW_MIN(length, most_bytes)});
+        return PFW_OK;
+    }
+
+    ZSTD_outBuffer out = {into->data, most_bytes, 0};
+
+    ZSTD_DCtx_reset(codec->decompressor, ZSTD_reset_session_only);
+
+    size_t result = ZSTD_decompressStream(codec->decompressor, &out,
+                                          &(ZSTD_inBuffer){stored.data, stored.length, 0});
+
+    into->length = out.pos;
+    if (!ZSTD_isError(result))
+        return PFW_OK;
+    return ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation ? PFW_NO_MEMORY : PFW_DAMAGED;
+}
+
 pfw_status pfw_codec_read(pfw_codec *codec, const pfw_extent *extent, pfw_piece piece,
-                          pfw_buffer *into, pfw_error *error)
+                          size_t most_bytes, pfw_buffer *into, pfw_error *error)
 {
     into->length = 0;
     if (!piece.length)
@@ -80,34 +115,8 @@ pfw_status pfw_codec_read(pfw_codec *codec, const pfw_extent *extent, pfw_piece 
     PFW_TRY(pfw_piece_read(extent, piece, &codec->packed, error));
 
     pfw_wire in = pfw_wire_over(pfw_buffer_bytes(&codec->packed));
-    return pfw_extent_explain(extent, pfw_codec_get_bytes(codec, &in, into), "table", error);
-}
+    pfw_status status = most_bytes == SIZE_MAX ? pfw_codec_get_bytes(codec, &in, into)
+                                               : get_start(codec, &in, most_bytes, into);
 
-pfw_status pfw_codec_read_start(pfw_codec *codec, const pfw_extent *extent, pfw_piece piece,
-                                size_t most_bytes, pfw_buffer *into, pfw_error *error)
-{
-    PFW_TRY(pfw_piece_read(extent, piece, &codec->packed, error));
-
-    pfw_wire in = pfw_wire_over(pfw_buffer_bytes(&codec->packed));
-    size_t length = pfw_get_below(&in, MOST_UNPACKED);
-    pfw_bytes stored = pfw_get_string(&in);
-
-    into->length = 0;
-    if (stored.length == length) {
-        pfw_buffer_add(into, (pfw_bytes){stored.data, PFW_MIN(length, most_bytes)});
-        return pfw_buffer_status(into, error);
-    }
-    if (!codec->decompressor)
-        codec->decompressor = ZSTD_createDCtx();
-    if (!codec->decompressor || !pfw_buffer_room(into, most_bytes))
-        return pfw_fail_memory(error);
-
-    ZSTD_outBuffer out = {into->data, most_bytes, 0};
-    ZSTD_DCtx_reset(codec->decompressor, ZSTD_reset_session_only);
-    size_t result = ZSTD_decompressStream(codec->decompressor, &out,
-                                          &(ZSTD_inBuffer){stored.data, stored.length, 0});
-    into->length = out.pos;
-    if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
-        return pfw_fail_memory(error);
-    return ZSTD_isError(result) ? pfw_fail_extent(error, extent, "table") : PFW_OK;
+    return pfw_extent_explain(extent, status, "table", error);
 }

@@ -24,13 +24,9 @@ void pfw_codec_put_bytes(pfw_codec *codec, pfw_buffer *out, pfw_bytes bytes, pfw
 /* Replaces the buffer's contents. PFW_DAMAGED or PFW_NO_MEMORY, without a message. */
 PFW_MUST_USE pfw_status pfw_codec_get_bytes(pfw_codec *codec, pfw_wire *in, pfw_buffer *into);
 
-/* The same for a piece that holds just those bytes, or is empty. */
+/* The same for a piece that holds just those bytes, or is empty. Only the first most_bytes are
+ * decompressed; SIZE_MAX stands for all. */
 PFW_MUST_USE pfw_status pfw_codec_read(pfw_codec *codec, const pfw_extent *extent, pfw_piece piece,
-                                       pfw_buffer *into, pfw_error *error);
-
-/* The same, but only the first bytes. */
-PFW_MUST_USE pfw_status pfw_codec_read_start(pfw_codec *codec, const pfw_extent *extent,
-                                             pfw_piece piece, size_t most_bytes, pfw_buffer *into,
-                                             pfw_error *error);
+                                       size_t most_bytes, pfw_buffer *into, pfw_error *error);
 
 #endif

@@ -58,7 +58,7 @@ void pfw_head_free(pfw_head *head)
 pfw_status pfw_head_table(const pfw_head *head, pfw_extent_table table, pfw_codec *codec,
                           pfw_buffer *into, pfw_error *error)
 {
-    return pfw_codec_read(codec, head->extent, head->tables[table], into, error);
+    return pfw_codec_read(codec, head->extent, head->tables[table], SIZE_MAX, into, error);
 }
 
 uint32_t pfw_head_column(const pfw_head *head, pfw_bytes key)

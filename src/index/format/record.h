@@ -56,10 +56,20 @@ typedef struct {
     bool is_settled; /* its stamp was old when it was read, so any later change alters it */
     bool is_private; /* it has an access control list */
     bool is_cut;
-    bool is_empty;       /* no line holds a record */
-    bool failure_passes; /* the failure says nothing of the file's bytes, so it is not to be stored
-                          */
+    bool is_empty;             /* no line holds a record */
+    bool is_failure_transient; /* it says nothing of the file's bytes, so it is not stored */
 } pfw_trace_record;
+
+/* The stored bytes of the trace that come before an extent's stretch. */
+static inline uint64_t pfw_stretch_begin(const pfw_trace_record *record, size_t extent)
+{
+    return extent ? record->extents[extent - 1].stretch_end : 0;
+}
+
+static inline uint64_t pfw_record_indexed_bytes(const pfw_trace_record *record)
+{
+    return pfw_stretch_begin(record, record->extent_count);
+}
 
 /* The tracer opens a file for each fork, which stays empty if an exec follows. */
 static inline bool pfw_trace_lacks_its_records(const pfw_trace_record *record)

@@ -91,7 +91,7 @@ pfw_status pfw_text_pages_list(pfw_text_pages *pages, pfw_error *error)
 pfw_status pfw_text_pages_read(const pfw_text_pages *pages, size_t page, pfw_codec *codec,
                                pfw_buffer *bytes, uint32_t *starts, pfw_error *error)
 {
-    PFW_TRY(pfw_codec_read(codec, pages->extent, pages->pages[page].piece, bytes, error));
+    PFW_TRY(pfw_codec_read(codec, pages->extent, pages->pages[page].piece, SIZE_MAX, bytes, error));
 
     pfw_wire in = pfw_wire_over(pfw_buffer_bytes(bytes));
     for (size_t at = 0, count = pfw_texts_in_page(pages->count, page); at < count; at++) {

@@ -4,8 +4,9 @@
 
 #include "base/clock.h"
 #include "base/human.h"
-#include "index/job/input_checks.h"
+#include "index/format/fact_cursor.h"
 #include "index/job/processes.h"
+#include "trace/input_problems.h"
 
 /* Ranks of one job start and end within moments of each other. */
 #define NOTICEABLE_NS PFW_SECOND_NS
@@ -46,6 +47,26 @@ static void add_problem(checker *check, pfw_problem_kind kind, size_t trace, uin
 static void add_host_name(pfw_buffer *out, const checker *check, uint32_t host)
 {
     pfw_buffer_add(out, pfw_processes_host_name(&check->processes, host));
+}
+
+/* The problems that a converted trace remembers of its input. */
+static void check_input(checker *check, size_t trace)
+{
+    pfw_fact_cursor cursor = {.record = check->processes.traces[trace].record};
+    pfw_buffer text = {0};
+    pfw_problem found;
+
+    while (pfw_fact_cursor_next(&cursor)) {
+        if (!(cursor.fact.flags & PFW_FACT_OF_INPUT_PROBLEM))
+            continue;
+        text.length = 0;
+        pfw_buffer_add(&text, cursor.fact.name);
+        if (pfw_buffer_string(&text) && pfw_input_problem_parse(text.data, &found))
+            pfw_overview_put_problem(check->out, &(pfw_overview_problem){found.kind, trace, "",
+                                                                         found.count, found.cause});
+    }
+    check->out->failed |= text.failed;
+    pfw_buffer_free(&text);
 }
 
 static void check_strays(checker *check)
@@ -375,7 +396,8 @@ static void write_overview(checker *check, bool is_whole)
     bool are_apart = are_folders_apart(check);
     if (is_whole && !timebase->is_cut_out)
         check_each_job(check, are_apart, check_ranks);
-    pfw_check_inputs(processes->traces, processes->trace_count, check->out);
+    for (size_t trace = 0; trace < processes->trace_count; trace++)
+        check_input(check, trace);
     check_strays(check);
     if (!check_jobs(check) && !timebase->is_cut_out)
         check_each_job(check, are_apart, check_clocks);

@@ -1,9 +1,9 @@
 /* Stores with each trace who its processes are, so that showing a rank needs no other trace. */
+#include "index/format/fact_cursor.h"
 #include "index/job/processes.h"
 
 enum {
-    /* They are searched from the start. What is left out is worked out again when it is asked for.
-     */
+    /* They are searched from the start. What is left out is worked out when it is asked for. */
     MOST_IDENTITY_BYTES = 1024
 };
 
@@ -21,24 +21,20 @@ static size_t find_parent_trace(const pfw_processes *processes, size_t trace)
 
 static void put_identities(const pfw_processes *processes, size_t trace, pfw_buffer *out)
 {
-    const pfw_trace_record *record = processes->traces[trace].record;
+    pfw_fact_cursor cursor = {.record = processes->traces[trace].record};
 
     pfw_identities_put_parent(out, find_parent_trace(processes, trace));
-    for (size_t at = 0; at < record->extent_count; at++) {
-        pfw_wire in = pfw_wire_over(record->extents[at].processes);
+    while (pfw_fact_cursor_next(&cursor)) {
+        pfw_process_identity identity = {.pid = cursor.fact.pid, .reference = cursor.fact.host};
+        size_t before = out->length;
 
-        for (pfw_process_fact fact = {0}; pfw_process_fact_next(&in, &fact);) {
-            pfw_process_identity identity = {.pid = fact.pid, .reference = fact.host};
-            size_t before = out->length;
-
-            if (pfw_identities_find(pfw_buffer_bytes(out), &identity))
-                continue;
-            pfw_processes_identify(processes, trace, &identity);
-            pfw_identities_put(out, &identity);
-            if (out->length > MOST_IDENTITY_BYTES) {
-                out->length = before;
-                return;
-            }
+        if (pfw_identities_find(pfw_buffer_bytes(out), &identity))
+            continue;
+        pfw_processes_identify(processes, trace, &identity);
+        pfw_identities_put(out, &identity);
+        if (out->length > MOST_IDENTITY_BYTES) {
+            out->length = before;
+            return;
         }
     }
 }

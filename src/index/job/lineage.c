@@ -183,28 +183,28 @@ static const pfw_process *find_other_file(const process_index *all, topic about,
 
 static const pfw_process *find_parent(const process_index *all, const pfw_process *process)
 {
-    const pfw_process *teller =
+    const pfw_process *source =
         process->parent_pid != PFW_MISSING ? process : find_other_file(all, HAS_PARENT, process);
 
-    if (!teller)
+    if (!source)
         return NULL;
 
     const pfw_process *parent =
-        pfw_processes_find(all->processes, teller->trace, teller->parent_pid, teller->host);
+        pfw_processes_find(all->processes, source->trace, source->parent_pid, source->host);
     if (parent)
         return parent;
 
-    neighbours near = find_neighbours(all, EXISTS, teller, teller->parent_pid);
+    neighbours near = find_neighbours(all, EXISTS, source, source->parent_pid);
     return near.before ? near.before : near.after;
 }
 
 static int64_t find_rank(const process_index *all, const pfw_process *process, unsigned depth)
 {
-    const pfw_process *teller =
+    const pfw_process *source =
         process->stated_rank != PFW_MISSING ? process : find_other_file(all, HAS_RANK, process);
 
-    if (teller)
-        return teller->stated_rank;
+    if (source)
+        return source->stated_rank;
 
     const pfw_process *parent = depth < MOST_ANCESTORS ? find_parent(all, process) : NULL;
     int64_t rank = parent ? find_rank(all, parent, depth + 1) : PFW_MISSING;
@@ -217,10 +217,10 @@ static int64_t find_rank(const process_index *all, const pfw_process *process, u
 
 static uint32_t find_start_trace(const process_index *all, const pfw_process *process)
 {
-    const pfw_process *teller =
+    const pfw_process *source =
         process->flags & PFW_FACT_HAS_START ? process : find_other_file(all, HAS_START, process);
 
-    return teller ? teller->trace : PFW_NO_ID;
+    return source ? source->trace : PFW_NO_ID;
 }
 
 /* Takes another's declared unit if that brings the process nearer to it in time. */

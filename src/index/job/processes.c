@@ -1,6 +1,7 @@
 #include "index/job/processes.h"
 
 #include "base/hash.h"
+#include "index/format/fact_cursor.h"
 #include "trace/series.h"
 
 /* Stands for the host of a pid that several hosts have. */
@@ -146,19 +147,16 @@ static bool add_host_of_pid(pfw_processes *processes, uint32_t trace, const pfw_
  * the origin that an export, whose parts share their processes, declares. */
 static bool is_import_without_host(const pfw_processes *processes, uint32_t trace)
 {
-    const pfw_trace_record *record = processes->traces[trace].record;
+    pfw_fact_cursor cursor = {.record = processes->traces[trace].record};
+    const pfw_process_fact *fact = &cursor.fact;
     bool is_import = false;
 
-    for (size_t at = 0; at < record->extent_count; at++) {
-        pfw_wire in = pfw_wire_over(record->extents[at].processes);
-
-        for (pfw_process_fact fact = {0}; pfw_process_fact_next(&in, &fact);) {
-            if (fact.flags & PFW_FACT_OF_INPUT_PROBLEM)
-                continue;
-            if (fact.kind == PFW_FACT_HOST || fact.kind == PFW_FACT_ORIGIN || fact.host.length)
-                return false;
-            is_import |= fact.kind == PFW_FACT_UNIT && fact.flags & PFW_FACT_WRITTEN_BY_PFW;
-        }
+    while (pfw_fact_cursor_next(&cursor)) {
+        if (fact->flags & PFW_FACT_OF_INPUT_PROBLEM)
+            continue;
+        if (fact->kind == PFW_FACT_HOST || fact->kind == PFW_FACT_ORIGIN || fact->host.length)
+            return false;
+        is_import |= fact->kind == PFW_FACT_UNIT && fact->flags & PFW_FACT_WRITTEN_BY_PFW;
     }
     return is_import;
 }
@@ -306,16 +304,13 @@ typedef bool fact_visitor(pfw_processes *processes, uint32_t trace, const pfw_pr
 static bool visit_facts(pfw_processes *processes, fact_visitor *visit)
 {
     for (uint32_t trace = 0; trace < processes->trace_count; trace++) {
-        const pfw_trace_record *record = processes->traces[trace].record;
+        pfw_fact_cursor cursor = {.record = processes->traces[trace].record};
 
         processes->first_of_trace.items[trace] = (uint32_t)processes->list.count;
-        for (size_t at = 0; at < record->extent_count; at++) {
-            pfw_wire in = pfw_wire_over(record->extents[at].processes);
-
-            for (pfw_process_fact fact = {0}; pfw_process_fact_next(&in, &fact);) {
-                if (!(fact.flags & PFW_FACT_OF_INPUT_PROBLEM) && !visit(processes, trace, &fact))
-                    return false;
-            }
+        while (pfw_fact_cursor_next(&cursor)) {
+            if (!(cursor.fact.flags & PFW_FACT_OF_INPUT_PROBLEM) &&
+                !visit(processes, trace, &cursor.fact))
+                return false;
         }
     }
     return true;
@@ -363,7 +358,7 @@ static void settle_periods(pfw_processes *processes)
         pfw_process *process = &processes->list.items[placed->process];
         pfw_period span = pfw_process_span(process);
 
-        if (placed->standing != PFW_PERIOD_ON_CLOCK || placed->is_of_counters)
+        if (placed->period_class != PFW_PERIOD_ON_CLOCK || placed->is_of_counters)
             continue;
         pfw_period_merge(&span, placed->period);
         process->first_ns = span.first_ns;

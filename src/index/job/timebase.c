@@ -60,9 +60,10 @@ bool pfw_timebase_add(pfw_timebase *timebase, uint32_t trace, uint32_t process,
     /* A cut may hold too few events to tell its strays by their number. */
     if (timebase->is_cut_out && timebase->declaring_trace == trace && !placed.is_of_counters &&
         is_over_a_day(fact->period.last_ns, timebase->latest_declared_ns))
-        placed.standing = is_dated(fact->period.first_ns) == is_dated(timebase->latest_declared_ns)
-                              ? PFW_PERIOD_STRAY
-                              : PFW_PERIOD_OTHER_CLOCK;
+        placed.period_class =
+            is_dated(fact->period.first_ns) == is_dated(timebase->latest_declared_ns)
+                ? PFW_PERIOD_STRAY
+                : PFW_PERIOD_OTHER_CLOCK;
     return PFW_PUSH(timebase->periods, placed);
 }
 
@@ -74,8 +75,8 @@ static int in_order(const void *a, const void *b)
 
     if (first->is_of_counters != second->is_of_counters)
         return first->is_of_counters ? 1 : -1;
-    if (first->standing != second->standing)
-        return PFW_COMPARE(first->standing, second->standing);
+    if (first->period_class != second->period_class)
+        return PFW_COMPARE(first->period_class, second->period_class);
     if (first->period.first_ns != second->period.first_ns)
         return PFW_COMPARE(first->period.first_ns, second->period.first_ns);
     return PFW_COMPARE(first->process, second->process);
@@ -115,7 +116,7 @@ static void mark_strays(pfw_placed_period *periods, size_t count)
         bool is_few = events <= PFW_MAX(FEW_EVENTS, largest / FEW_IN) && 2 * events < largest;
 
         for (; is_few && first < next; first++)
-            periods[first].standing = PFW_PERIOD_STRAY;
+            periods[first].period_class = PFW_PERIOD_STRAY;
     }
 }
 
@@ -125,15 +126,15 @@ static void choose_clock(pfw_timebase *timebase, pfw_placed_period *periods, siz
     bool has_dated = timebase->is_cut_out && timebase->declared_ns[true] != INT64_MAX;
 
     for (size_t at = 0; at < count; at++)
-        has_dated |=
-            periods[at].standing == PFW_PERIOD_ON_CLOCK && is_dated(periods[at].period.first_ns);
+        has_dated |= periods[at].period_class == PFW_PERIOD_ON_CLOCK &&
+                     is_dated(periods[at].period.first_ns);
 
     timebase->origin_ns = timebase->is_cut_out ? timebase->declared_ns[has_dated] : INT64_MAX;
     for (pfw_placed_period *placed = periods; placed < periods + count; placed++) {
-        if (placed->standing != PFW_PERIOD_ON_CLOCK)
+        if (placed->period_class != PFW_PERIOD_ON_CLOCK)
             continue;
         if (is_dated(placed->period.first_ns) != has_dated) {
-            placed->standing = PFW_PERIOD_OTHER_CLOCK;
+            placed->period_class = PFW_PERIOD_OTHER_CLOCK;
             continue;
         }
         timebase->origin_ns = PFW_MIN(timebase->origin_ns, placed->period.first_ns);
@@ -145,14 +146,14 @@ static void choose_clock(pfw_timebase *timebase, pfw_placed_period *periods, siz
 /* Counter samples widen the span of the events that they are near. */
 static void widen_span(pfw_timebase *timebase, pfw_placed_period *placed)
 {
-    if (placed->is_of_counters && placed->standing == PFW_PERIOD_ON_CLOCK) {
+    if (placed->is_of_counters && placed->period_class == PFW_PERIOD_ON_CLOCK) {
         if (is_over_a_day(timebase->last_ns, placed->period.first_ns) ||
             is_over_a_day(placed->period.last_ns, timebase->origin_ns))
-            placed->standing = PFW_PERIOD_APART;
+            placed->period_class = PFW_PERIOD_APART;
         else
             timebase->last_ns = PFW_MAX(timebase->last_ns, placed->period.last_ns);
     }
-    if (placed->standing <= PFW_PERIOD_OTHER_CLOCK)
+    if (placed->period_class <= PFW_PERIOD_OTHER_CLOCK)
         timebase->first_ns = PFW_MIN(timebase->first_ns, placed->period.first_ns);
 }
 
@@ -184,7 +185,7 @@ void pfw_timebase_settle(pfw_timebase *timebase)
 
     qsort(periods, count, sizeof *periods, in_order);
     while (deciding < count && periods[deciding].is_of_counters == periods[0].is_of_counters &&
-           periods[deciding].standing == PFW_PERIOD_ON_CLOCK)
+           periods[deciding].period_class == PFW_PERIOD_ON_CLOCK)
         deciding++;
     mark_strays(periods, deciding);
     choose_clock(timebase, periods, deciding);
@@ -192,7 +193,7 @@ void pfw_timebase_settle(pfw_timebase *timebase)
     timebase->first_ns = timebase->last_ns;
     for (size_t at = 0; at < count; at++) {
         widen_span(timebase, &periods[at]);
-        if (periods[at].standing != PFW_PERIOD_STRAY)
+        if (periods[at].period_class != PFW_PERIOD_STRAY)
             continue;
         if (!timebase->stray_events)
             timebase->first_stray = periods[at];

@@ -10,14 +10,14 @@ typedef enum {
     PFW_PERIOD_OTHER_CLOCK, /* stamped before 2002, in a run that has later events */
     PFW_PERIOD_STRAY,       /* among a few that lie more than a day from all others */
     PFW_PERIOD_APART,       /* counter samples that lie more than a day from the events */
-} pfw_period_standing;
+} pfw_period_class;
 
 typedef struct {
     pfw_period period;
     uint32_t process;
     bool is_of_counters;
     bool is_stamped_0;
-    uint8_t standing; /* a pfw_period_standing */
+    uint8_t period_class; /* a pfw_period_class */
 } pfw_placed_period;
 
 /* Empty when zeroed. */
@@ -44,7 +44,7 @@ typedef struct {
 bool pfw_timebase_add(pfw_timebase *timebase, uint32_t trace, uint32_t process,
                       const pfw_process_fact *fact);
 
-/* Gives each period its standing, and reorders them. */
+/* Gives each period its class, and reorders them. */
 void pfw_timebase_settle(pfw_timebase *timebase);
 
 #endif

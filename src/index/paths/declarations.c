@@ -124,9 +124,8 @@ static pfw_status read_tables(pfw_declarations *table, pfw_declaration_reader *r
     for (size_t at = 0; at < 2; at++) {
         pfw_piece piece = head->tables[at ? PFW_TABLE_DECLARED_NAMES : PFW_TABLE_DECLARED_HASHES];
 
-        PFW_TRY(reads_start ? pfw_codec_read_start(&reader->codec, extent, piece, START_BYTES,
-                                                   &stored[at], error)
-                            : pfw_codec_read(&reader->codec, extent, piece, &stored[at], error));
+        PFW_TRY(pfw_codec_read(&reader->codec, extent, piece, reads_start ? START_BYTES : SIZE_MAX,
+                               &stored[at], error));
     }
     if (!declare_all(table, stored))
         return pfw_fail_memory(error);

@@ -24,7 +24,7 @@ typedef struct {
     PFW_ARRAY(pfw_bytes) names; /* by the hash's id */
     pfw_arena storage;
     size_t unsettled;    /* of the wanted hashes */
-    size_t extents_read; /* of the trace in hand */
+    size_t extents_read; /* of the current trace */
     bool has_read_start; /* of its first extent, and no more */
     /* The first stored tables are pointed into; of later ones, only what is new is copied. */
     pfw_buffer first_tables[2];

@@ -20,7 +20,7 @@ enum {
 typedef struct {
     pfw_declaration_reader reader;
     pfw_file_table references;
-    pfw_declarations own; /* of the extent in hand; its storage keeps the whole task's texts */
+    pfw_declarations own; /* of the current extent; its storage keeps the whole task's texts */
     PFW_ARRAY(pfw_batch_extent) extents;
     PFW_ARRAY(pfw_bytes) paths; /* of each of their files; a foreign hash stands for its own */
     PFW_ARRAY(uint32_t) ids;    /* for each, its hash's id in own; at last FOREIGN or 0 */

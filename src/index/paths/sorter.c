@@ -225,7 +225,7 @@ typedef struct {
     sorted_batch *batches;
     pfw_spool *spool;
     PFW_ARRAY(uint32_t) heap;    /* the batches that have paths left, the least path's first */
-    PFW_ARRAY(uint32_t) holders; /* those that had the path in hand */
+    PFW_ARRAY(uint32_t) holders; /* those that had the current path */
     pfw_buffer path;
     const pfw_path_table *base;
     pfw_path_cursor in_base;

@@ -1,5 +1,5 @@
+/* Removes an index, or what it holds of some named files. */
 #include "base/dictionary.h"
-#include "index/refresh/convert.h"
 #include "index/refresh/folders.h"
 
 /* Adds the sizes of their extents to *bytes. */
@@ -53,11 +53,48 @@ static pfw_status clean_named(pfw_folder_index *folder_index, uint64_t *removed_
     return PFW_OK;
 }
 
+/* The index of the other traces goes too, since it is quick to build again. */
+static uint64_t remove_named_conversions(const char *traces, const pfw_trace_folder *folder)
+{
+    uint64_t bytes = 0;
+
+    for (size_t at = 0; at < folder->files.count; at++)
+        bytes += pfw_conversion_remove(traces, folder->files.items[at].name);
+    return bytes ? bytes + pfw_remove_tree(pfw_path_join(traces, PFW_INDEX_FOLDER).text) : 0;
+}
+
+/* Removes what a location keeps for a trace folder's inputs, and gives its size. */
+static uint64_t clean_conversions(pfw_store *store, pfw_location location,
+                                  const pfw_trace_folder *folder)
+{
+    pfw_folder index = {.descriptor = -1};
+    pfw_error ignored;
+    bool exists = pfw_store_open_folder(store, location, &index, &ignored) == PFW_OK;
+
+    pfw_folder_close(&index);
+    if (!exists)
+        return 0;
+
+    pfw_path converted = pfw_path_join(store->paths[location], PFW_CONVERTED_FOLDER);
+    pfw_path alone = pfw_path_join(converted.text, PFW_ALONE_FOLDER);
+    struct stat status;
+    if (lstat(converted.text, &status) != 0 || !S_ISDIR(status.st_mode))
+        return 0;
+
+    uint64_t bytes = remove_named_conversions(converted.text, folder) +
+                     remove_named_conversions(alone.text, folder);
+
+    if (folder->is_whole ||
+        !(pfw_folder_holds_traces(converted.text) || pfw_folder_holds_traces(alone.text)))
+        bytes += pfw_conversions_remove_all(converted.text);
+    return bytes;
+}
+
 static pfw_status clean_location(pfw_folder_index *folder_index, pfw_location location,
                                  uint64_t *removed_bytes, pfw_error *error)
 {
     folder_index->location = location;
-    *removed_bytes += pfw_converted_clean(&folder_index->store, location, folder_index->folder);
+    *removed_bytes += clean_conversions(&folder_index->store, location, folder_index->folder);
 
     pfw_status status =
         folder_index->folder->is_whole ? PFW_END : clean_named(folder_index, removed_bytes, error);

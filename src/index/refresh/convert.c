@@ -223,31 +223,40 @@ static pfw_status find_answer(converting *job, pfw_error *error)
     return ask_in_scratch(job, error);
 }
 
-/* Says why, unless the run has the very same file by another path. */
-static bool is_left_out(converting *job, const pfw_trace_folder *folder, const pfw_conversion *one)
+/* PFW_END if the input is left out. Says why, unless the run has the very same file by another
+ * path.
+ */
+static pfw_status admit_input(converting *job, const pfw_trace_folder *folder,
+                              const pfw_conversion *one, pfw_error *error)
 {
-    size_t known = job->inputs.keys.count;
+    uint32_t known = (uint32_t)job->inputs.keys.count;
     pfw_trace_path path;
 
     pfw_trace_path_of(folder, one->name, &path);
     if (one->is_output) {
         pfw_notice(job->options, "%s is left out: pfw wrote it", path.text);
-        return true;
+        return PFW_END;
     }
-    if (one->stamp_hash &&
-        pfw_dictionary_add(&job->inputs, PFW_BYTES_OF_VALUE(one->stamp_hash)) < known)
-        return true;
-    if (!has_trace(one))
-        return false;
 
-    uint32_t id = pfw_dictionary_add(&job->events, PFW_BYTES_OF_VALUE(one->events_hash));
+    uint32_t id = one->stamp_hash
+                      ? pfw_dictionary_add(&job->inputs, PFW_BYTES_OF_VALUE(one->stamp_hash))
+                      : known;
+
+    if (id != known)
+        return id == PFW_NO_ID ? pfw_fail_memory(error) : PFW_END;
+    if (!has_trace(one))
+        return PFW_OK;
+
+    id = pfw_dictionary_add(&job->events, PFW_BYTES_OF_VALUE(one->events_hash));
     if (id < job->paths.keys.count) {
         pfw_notice(job->options, "%s is left out: it holds the same events as %s", path.text,
                    job->paths.keys.items[id].data);
-        return true;
+        return PFW_END;
     }
-    pfw_dictionary_append(&job->paths, (pfw_bytes[]){pfw_bytes_of(path.text)}, 1, &id);
-    return false;
+    if (id == PFW_NO_ID ||
+        !pfw_dictionary_append(&job->paths, (pfw_bytes[]){pfw_bytes_of(path.text)}, 1, &id))
+        return pfw_fail_memory(error);
+    return PFW_OK;
 }
 
 /* An input that is due gets no stamp, and so counts as new or changed. */
@@ -313,8 +322,13 @@ static pfw_status list_answer(converting *job, size_t number, pfw_error *error)
         return status; /* its search will come to them */
 
     for (size_t at = 0; at < job->answer.list.count && status == PFW_OK; at++) {
-        if (!is_left_out(job, &made, &job->answer.list.items[at]))
-            status = list_input(job, &job->answer.list.items[at], &made, error);
+        const pfw_conversion *one = &job->answer.list.items[at];
+
+        status = admit_input(job, &made, one, error);
+        if (status == PFW_OK)
+            status = list_input(job, one, &made, error);
+        else if (status == PFW_END)
+            status = PFW_OK;
     }
     if (kept == 0) {
         free(folder->files.items);
@@ -377,39 +391,4 @@ pfw_status pfw_listing_convert(pfw_listing *listing, const pfw_run_options *opti
     pfw_dictionary_free(&job.paths);
     free((void *)job.request.names.items);
     return status == PFW_END ? PFW_OK : status;
-}
-
-/* The index of the other traces goes too, since it is quick to build again. */
-static uint64_t clean_named(const char *traces, const pfw_trace_folder *folder)
-{
-    uint64_t bytes = 0;
-
-    for (size_t at = 0; at < folder->files.count; at++)
-        bytes += pfw_conversion_remove(traces, folder->files.items[at].name);
-    return bytes ? bytes + pfw_remove_tree(pfw_path_join(traces, PFW_INDEX_FOLDER).text) : 0;
-}
-
-uint64_t pfw_converted_clean(pfw_store *store, pfw_location location,
-                             const pfw_trace_folder *folder)
-{
-    pfw_folder index = {.descriptor = -1};
-    pfw_error ignored;
-    bool exists = pfw_store_open_folder(store, location, &index, &ignored) == PFW_OK;
-
-    pfw_folder_close(&index);
-    if (!exists)
-        return 0;
-
-    pfw_path converted = pfw_path_join(store->paths[location], PFW_CONVERTED_FOLDER);
-    pfw_path alone = pfw_path_join(converted.text, PFW_ALONE_FOLDER);
-    struct stat status;
-    if (lstat(converted.text, &status) != 0 || !S_ISDIR(status.st_mode))
-        return 0;
-
-    uint64_t bytes = clean_named(converted.text, folder) + clean_named(alone.text, folder);
-
-    if (folder->is_whole ||
-        !(pfw_folder_holds_traces(converted.text) || pfw_folder_holds_traces(alone.text)))
-        bytes += pfw_conversions_remove_all(converted.text);
-    return bytes;
 }

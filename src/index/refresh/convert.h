@@ -4,7 +4,6 @@
 #define PFW_INDEX_REFRESH_CONVERT_H
 
 #include "store/conversions.h"
-#include "store/store.h"
 #include "trace/listing.h"
 
 /* For a listing that has been walked. It converts the files named outright, and the contents of a
@@ -13,9 +12,5 @@
 PFW_MUST_USE pfw_status pfw_listing_convert(pfw_listing *listing, const pfw_run_options *options,
                                             pfw_conversion_mode mode, bool *has_converted,
                                             pfw_error *error);
-
-/* Removes what a location keeps for a trace folder's inputs, and gives its size. */
-uint64_t pfw_converted_clean(pfw_store *store, pfw_location location,
-                             const pfw_trace_folder *folder);
 
 #endif

@@ -16,7 +16,7 @@ PFW_MUST_USE pfw_status pfw_distributed_build(pfw_folder_index *folder_index,
  * and returns false. */
 bool pfw_index_broadcast(pfw_index *index);
 
-/* On the other ranks, for the order in hand. The second is their pfw_index_open. */
+/* On the other ranks, for the current order. The second is their pfw_index_open. */
 void pfw_distributed_serve_build(const pfw_run_options *options);
 PFW_MUST_USE pfw_status pfw_index_receive(pfw_index *index, const pfw_run_options *options,
                                           pfw_error *error);

@@ -93,7 +93,7 @@ static pfw_status take_records(pfw_folder_index *folder_index, const portion *en
             return pfw_fail_memory(error);
         record.extents = memcpy(extents, record.extents, record.extent_count * sizeof *extents);
         entries->items[at]->record = record;
-        entries->items[at]->is_unsaved |= !record.failure_passes;
+        entries->items[at]->is_unsaved |= !record.is_failure_transient;
     }
     return PFW_OK;
 }

@@ -54,10 +54,9 @@ static pfw_status put_catalog(pfw_buffer *out, pfw_records records, const pfw_se
 
     for (size_t at = 0; listed && at < records.count; at++) {
         pfw_trace_record *record = &records.items[at];
-        size_t count = record->extent_count;
 
-        pfw_put_unsigned(&rest, record->stamp.size << 1 | record->failure_passes);
-        record->stamp.size = count ? record->extents[count - 1].stretch_end : 0;
+        pfw_put_unsigned(&rest, record->stamp.size << 1 | record->is_failure_transient);
+        record->stamp.size = pfw_record_indexed_bytes(record);
         listed[at].record = record;
     }
 
@@ -129,7 +128,7 @@ pfw_status pfw_distributed_get_records(pfw_wire *in, pfw_folder_index *folder_in
         uint64_t packed = pfw_get_unsigned(&rest);
 
         catalog->records[at].stamp.size = packed >> 1;
-        catalog->records[at].failure_passes = packed & 1;
+        catalog->records[at].is_failure_transient = packed & 1;
     }
     return status;
 }

@@ -72,8 +72,8 @@ static bool keep_record(pfw_folder_index *into, pfw_trace_record *record)
 }
 
 /* Makes the entry and the tail of a file from those that it had. */
-static pfw_trace_entry enter(const pfw_index *index, const pfw_poll *poll, const pfw_sighting *seen,
-                             pfw_tail *tail)
+static pfw_trace_entry enter(const pfw_index *index, const pfw_poll *poll,
+                             const pfw_polled_file *seen, pfw_tail *tail)
 {
     pfw_trace_entry entry = {.record.name = seen->file->name, .state = PFW_ENTRY_READY};
     pfw_trace_record *record = &entry.record;
@@ -91,7 +91,7 @@ static pfw_trace_entry enter(const pfw_index *index, const pfw_poll *poll, const
     record->stamp = seen->file->stamp;
     record->is_settled = pfw_stamp_is_settled(&record->stamp, poll->listed_ns);
     record->failure = seen->file->failure;
-    record->failure_passes = record->failure;
+    record->is_failure_transient = record->failure;
     tail->changed_ns = pfw_clock_ns();
     tail->must_restart = false;
     tail->given_chunks = PFW_MIN(tail->given_chunks, pfw_record_chunks(record, tail->kept_extents));
@@ -100,7 +100,7 @@ static pfw_trace_entry enter(const pfw_index *index, const pfw_poll *poll, const
     return entry;
 }
 
-/* Replaces a folder's entries by those of its sightings, which start at *next. */
+/* Replaces a folder's entries by those of its files, which start at *next. */
 static pfw_status grow_folder(pfw_index *index, const pfw_poll *poll, size_t folder, size_t *next,
                               pfw_tail *tails, pfw_error *error)
 {
@@ -115,9 +115,8 @@ static pfw_status grow_folder(pfw_index *index, const pfw_poll *poll, size_t fol
     self->damage = NULL;
     self->is_dirty = true; /* so the stored overview no longer counts */
 
-    for (; *next < poll->sightings.count && poll->sightings.items[*next].folder == folder;
-         ++*next) {
-        pfw_trace_entry entry = enter(index, poll, &poll->sightings.items[*next], &tails[*next]);
+    for (; *next < poll->files.count && poll->files.items[*next].folder == folder; ++*next) {
+        pfw_trace_entry entry = enter(index, poll, &poll->files.items[*next], &tails[*next]);
 
         has_memory =
             has_memory && keep_record(self, &entry.record) && PFW_PUSH(self->entries, entry);
@@ -134,7 +133,7 @@ static pfw_status grow_folder(pfw_index *index, const pfw_poll *poll, size_t fol
 
 static pfw_status take_in(pfw_index *index, const pfw_poll *poll, pfw_error *error)
 {
-    pfw_tail *tails = calloc(poll->sightings.count + 1, sizeof *tails);
+    pfw_tail *tails = calloc(poll->files.count + 1, sizeof *tails);
     pfw_status status = tails ? PFW_OK : pfw_fail_memory(error);
 
     for (size_t folder = 0, next = 0; status == PFW_OK && folder < index->folders->count; folder++)
@@ -165,7 +164,7 @@ static pfw_status poll_once(pfw_index *index, bool *has_changed, pfw_error *erro
         status = take_in(index, &poll, error);
     }
     pfw_listing_close(&poll.listing);
-    free(poll.sightings.items);
+    free(poll.files.items);
     return status;
 }
 

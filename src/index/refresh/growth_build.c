@@ -151,7 +151,8 @@ static bool has_same_events(const pfw_trace_record *merged, pfw_trace_record old
     old.extent_count = end;
     pfw_facts_add_record(&before, &old);
     pfw_facts_add_record(&after, merged);
-    return !merged->failure_passes && merged->extents[merged->extent_count - 1].is_resumable &&
+    return !merged->is_failure_transient &&
+           merged->extents[merged->extent_count - 1].is_resumable &&
            before.events == after.events && before.counters == after.counters;
 }
 

@@ -17,7 +17,7 @@ enum {
 typedef struct {
     pfw_index *index;
     pfw_poll *poll;
-    PFW_ARRAY(pfw_sighting *) unsure;
+    PFW_ARRAY(pfw_polled_file *) unsure;
 } checker;
 
 static size_t first_of_tail(const pfw_trace_record *record, const pfw_tail *tail)
@@ -46,7 +46,7 @@ static pfw_status check_tail(const char *path, const pfw_trace_record *record, p
 
 /* Sets the kept extents to those whose bytes are as they were. */
 static pfw_status check_bytes(const char *path, const pfw_trace_record *record, pfw_tail *tail,
-                              pfw_sighting *seen, pfw_error *error)
+                              pfw_polled_file *seen, pfw_error *error)
 {
     const pfw_stamp *now = &seen->file->stamp;
     bool had_hole = tail->has_hole;
@@ -66,16 +66,17 @@ static pfw_status check_bytes(const char *path, const pfw_trace_record *record, 
     /* The zeros of a hole in plain text count as a broken line. */
     is_intact = tail->kept_extents == record->extent_count;
     seen->is_rewritten =
-        !is_intact && !record->failure_passes &&
+        !is_intact && !record->is_failure_transient &&
         !(is_in_place && (had_hole || record->extents[tail->kept_extents].skipped_lines));
-    seen->has_changed = !is_intact || now->size != record->stamp.size || record->failure_passes;
+    seen->has_changed =
+        !is_intact || now->size != record->stamp.size || record->is_failure_transient;
     return PFW_OK;
 }
 
 static pfw_status check_trace(void *context, const pfw_task *task, pfw_error *error)
 {
     const checker *check = context;
-    pfw_sighting *seen = check->unsure.items[task->item];
+    pfw_polled_file *seen = check->unsure.items[task->item];
     const pfw_indexed_trace *trace = &check->index->traces.items[seen->trace];
     pfw_trace_record *record = trace->record;
     pfw_tail *tail = &check->index->tails[seen->trace];
@@ -103,15 +104,15 @@ static bool is_unsure(const pfw_trace_record *record, const pfw_tail *tail,
         return true;
     return !record->is_settled &&
            (pfw_stamp_is_settled(&file->stamp, listed_ns) ||
-            (tail->checked_bytes < record->stamp.size && !record->failure_passes));
+            (tail->checked_bytes < record->stamp.size && !record->is_failure_transient));
 }
 
-static pfw_status check_sightings(checker *check, pfw_error *error)
+static pfw_status check_files(checker *check, pfw_error *error)
 {
     pfw_index *index = check->index;
 
-    for (size_t at = 0; at < check->poll->sightings.count; at++) {
-        pfw_sighting *seen = &check->poll->sightings.items[at];
+    for (size_t at = 0; at < check->poll->files.count; at++) {
+        pfw_polled_file *seen = &check->poll->files.items[at];
 
         seen->has_changed = seen->trace == PFW_NEW_TRACE || index->tails[seen->trace].must_restart;
         if (seen->has_changed)
@@ -121,7 +122,7 @@ static pfw_status check_sightings(checker *check, pfw_error *error)
         pfw_tail *tail = &index->tails[seen->trace];
 
         if (seen->file->failure)
-            seen->has_changed = !record->failure_passes || record->extent_count;
+            seen->has_changed = !record->is_failure_transient || record->extent_count;
         else if (!is_unsure(record, tail, seen->file, check->poll->listed_ns))
             tail->kept_extents = record->extent_count;
         else if (!PFW_PUSH(check->unsure, seen))
@@ -180,8 +181,8 @@ static bool pair_files(pfw_poll *poll, const pfw_index *index, size_t folder, si
         if (is_gone && traces[*next].record->stamp.size) /* the tracer removes its empty ones */
             count_trace(removed, &traces[*next]);
         if (order >= 0 && !file->is_repeat &&
-            !PFW_PUSH(poll->sightings,
-                      (pfw_sighting){folder, file, .trace = order ? PFW_NEW_TRACE : *next}))
+            !PFW_PUSH(poll->files,
+                      (pfw_polled_file){folder, file, .trace = order ? PFW_NEW_TRACE : *next}))
             return false;
         at += order >= 0;
         *next += order <= 0;
@@ -192,12 +193,10 @@ static uint64_t find_twin_key(const void *context, size_t folder, const char *na
 {
     const pfw_index *index = context;
     const pfw_trace_entries *entries = &index->folders->indexes[folder].entries;
+    const pfw_trace_record *record =
+        pfw_records_find(entries->items, entries->count, sizeof *entries->items, name);
 
-    for (size_t at = 0; at < entries->count; at++) {
-        if (entries->items[at].record.twin_key && !strcmp(entries->items[at].record.name, name))
-            return entries->items[at].record.twin_key;
-    }
-    return 0;
+    return record ? record->twin_key : 0;
 }
 
 static pfw_status list_run(pfw_poll *poll, const pfw_index *index, pfw_error *error)
@@ -220,8 +219,8 @@ static void note_changes(pfw_poll *poll, pfw_index *index)
 {
     trace_count rewritten = {0};
 
-    for (size_t at = 0; at < poll->sightings.count; at++) {
-        const pfw_sighting *seen = &poll->sightings.items[at];
+    for (size_t at = 0; at < poll->files.count; at++) {
+        const pfw_polled_file *seen = &poll->files.items[at];
 
         poll->has_changed |= seen->has_changed;
         if (seen->trace != PFW_NEW_TRACE)
@@ -246,7 +245,7 @@ pfw_status pfw_poll_look(pfw_poll *poll, pfw_index *index, pfw_error *error)
         index->tails[trace].kept_extents = 0;
     tell(index, removed, "removed or renamed");
 
-    pfw_status status = check_sightings(&check, error);
+    pfw_status status = check_files(&check, error);
 
     free((void *)check.unsure.items);
     if (status == PFW_OK)
@@ -263,7 +262,7 @@ static bool check_in_turn(pfw_index *index, pfw_background_check *turn)
     pfw_trace_path path;
     pfw_error ignored;
 
-    if (record->failure_passes || end >= record->extent_count)
+    if (record->is_failure_transient || end >= record->extent_count)
         return false;
     while (end < record->extent_count && turn->credit_bytes > 0)
         turn->credit_bytes -= (int64_t)pfw_stretch_bytes(record, end++);

@@ -16,13 +16,13 @@ typedef struct {
     size_t trace; /* in the index as it was, or PFW_NEW_TRACE */
     bool has_changed;
     bool is_rewritten;
-} pfw_sighting;
+} pfw_polled_file;
 
 /* Empty when zeroed. */
 typedef struct {
     pfw_listing listing;
-    int64_t listed_ns;                 /* by the wall clock */
-    PFW_ARRAY(pfw_sighting) sightings; /* in the order of the run */
+    int64_t listed_ns;                /* by the wall clock */
+    PFW_ARRAY(pfw_polled_file) files; /* in the order of the run */
     bool has_changed;
 } pfw_poll;
 

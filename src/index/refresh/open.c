@@ -93,8 +93,9 @@ static pfw_loaded_index *find_index_to_trust(pfw_folder_index *folder_index)
 static uint64_t find_twin_key(const void *context, size_t folder, const char *name)
 {
     const struct pfw_index_folders *folders = context;
+    const pfw_catalog *catalog = &pfw_folder_index_current(&folders->indexes[folder])->catalog;
     const pfw_trace_record *record =
-        pfw_catalog_find(&pfw_folder_index_current(&folders->indexes[folder])->catalog, name);
+        pfw_records_find(catalog->records, catalog->record_count, sizeof *record, name);
 
     return record ? record->twin_key : 0;
 }

@@ -16,7 +16,7 @@ typedef struct {
     pfw_build_progress progress;
     size_t next_small; /* the first entry that no batch has passed */
 
-    /* Of the batch in hand. */
+    /* Of the current batch. */
     PFW_ARRAY(pfw_build_job) jobs;
     pfw_arena paths;
     uint64_t bytes;
@@ -24,12 +24,9 @@ typedef struct {
 
 uint64_t pfw_trace_entry_pending_bytes(const pfw_trace_entry *entry)
 {
-    const pfw_trace_record *record = &entry->record;
-    size_t kept = record->extent_count;
-
     if (!pfw_trace_entry_is_pending(entry))
         return 0;
-    return record->stamp.size - (kept ? record->extents[kept - 1].stretch_end : 0);
+    return entry->record.stamp.size - pfw_record_indexed_bytes(&entry->record);
 }
 
 uint64_t pfw_folder_index_pending_bytes(const pfw_folder_index *folder_index)
@@ -88,7 +85,7 @@ pfw_build_target pfw_extent_sink_target(pfw_extent_sink *sink, const pfw_run_opt
 {
     return (pfw_build_target){.options = options,
                               .storage = &sink->folder_index->storage,
-                              .without_sketches = options->no_index,
+                              .without_value_counts = options->no_index,
                               .keep = keep_extent,
                               .context = sink};
 }
@@ -157,7 +154,7 @@ static pfw_status build_batch(batcher *batch, pfw_error *error)
     for (size_t at = 0; at < batch->jobs.count; at++) {
         pfw_trace_record *record = batch->jobs.items[at].record;
 
-        pfw_trace_entry_of(record)->is_unsaved |= !record->failure_passes;
+        pfw_trace_entry_of(record)->is_unsaved |= !record->is_failure_transient;
     }
     batch->progress.done_bytes += batch->bytes;
     batch->bytes = batch->jobs.count = 0;

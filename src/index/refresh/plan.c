@@ -67,14 +67,15 @@ static const pfw_trace_record *walk_to(planner *plan, walker *walk, const char *
 
 static void assign(pfw_trace_entry *entry, const pfw_trace_record *record, pfw_trust trust)
 {
-    bool is_vouched = record->is_settled && pfw_stamp_equal(&record->stamp, &entry->file->stamp);
+    bool is_stamp_trusted =
+        record->is_settled && pfw_stamp_equal(&record->stamp, &entry->file->stamp);
 
     entry->record =
         *record; /* with its name: later passes read those of a catalog in memory order */
-    entry->state = trust == PFW_TRUST_NAMES || (trust == PFW_TRUST_STAMPS && is_vouched)
+    entry->state = trust == PFW_TRUST_NAMES || (trust == PFW_TRUST_STAMPS && is_stamp_trusted)
                        ? PFW_ENTRY_READY
                        : PFW_ENTRY_UNCHECKED;
-    entry->has_misleading_stamp = is_vouched; /* until the check clears it */
+    entry->has_misleading_stamp = is_stamp_trusted; /* until the check clears it */
 }
 
 static const pfw_trace_record *choose(const pfw_listed_file *file, const pfw_trace_record *own,
@@ -113,7 +114,7 @@ static void plan_file(planner *plan, const pfw_listed_file *file)
     if (file->failure) {
         entry.state = PFW_ENTRY_READY;
         entry.record.failure = file->failure;
-        entry.record.failure_passes = true;
+        entry.record.is_failure_transient = true;
         folder_index->is_dirty |= own != NULL;
     } else if (chosen && !folder_index->options->force) {
         assign(&entry, chosen, plan->trust);

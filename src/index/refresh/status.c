@@ -39,7 +39,8 @@ static pfw_status mark_if_unreadable(pfw_folder_index *folder_index, pfw_trace_e
 
     const char *cause = pfw_arena_copy(&folder_index->storage, pfw_bytes_of(strerror(errno)));
     entry->state = PFW_ENTRY_READY;
-    entry->record = (pfw_trace_record){.name = name, .failure = cause, .failure_passes = true};
+    entry->record =
+        (pfw_trace_record){.name = name, .failure = cause, .is_failure_transient = true};
     return cause ? PFW_OK : pfw_fail_memory(error);
 }
 

@@ -4,11 +4,6 @@
 
 #include "index/format/record.h"
 
-static inline uint64_t pfw_stretch_begin(const pfw_trace_record *record, size_t extent)
-{
-    return extent ? record->extents[extent - 1].stretch_end : 0;
-}
-
 static inline uint64_t pfw_stretch_bytes(const pfw_trace_record *record, size_t extent)
 {
     uint64_t begin = pfw_stretch_begin(record, extent);

@@ -10,7 +10,7 @@ typedef struct pfw_tail {
     bool has_hole;          /* in the later ones */
     bool is_suspect;        /* some old bytes have changed, whatever its stamp says */
     bool must_restart;      /* none of its extents can be kept */
-    size_t kept_extents;    /* by the poll in hand */
+    size_t kept_extents;    /* by the current poll */
 
     /* A follower's. No extent is merged with one on the other side of the given chunks. */
     uint64_t given_chunks;

@@ -39,7 +39,7 @@ static bool is_whole(const pfw_folder_index *folder_index)
     const pfw_trace_entries *entries = &folder_index->entries;
 
     for (size_t at = 0; at < entries->count; at++) {
-        if (entries->items[at].record.failure_passes)
+        if (entries->items[at].record.is_failure_transient)
             return false;
     }
     return folder_index->is_whole;
@@ -68,7 +68,7 @@ static size_t list_stored(pfw_folder_index *folder_index, pfw_indexed_trace *tra
     for (size_t at = 0; at < folder_index->entries.count; at++) {
         pfw_trace_record *record = &folder_index->entries.items[at].record;
 
-        if (!record->failure_passes)
+        if (!record->is_failure_transient)
             traces[count++] = (pfw_indexed_trace){folder_index->folder, record};
     }
     return count;

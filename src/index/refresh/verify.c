@@ -129,7 +129,7 @@ static pfw_status verify_traces(verifier *verify, pfw_folder_index *folder_index
     uint64_t bytes = pfw_folder_index_pending_bytes(folder_index);
     pfw_build_target target = {.options = &progress->options,
                                .storage = &folder_index->storage,
-                               .without_sketches = true,
+                               .without_value_counts = true,
                                .keep = drop_extent,
                                .skipped = note_skipped,
                                .context = verify};
