@@ -1,5 +1,5 @@
-/* What a process takes from other traces: from its own other files, its rank, parent, unit and
- * start event; and from its parent, its rank. */
+/* What a process takes from other traces: from its own other files, its rank, parent and unit;
+ * and from its parent, its rank. */
 #include "base/clock.h"
 #include "base/number.h"
 #include "index/job/processes.h"
@@ -16,7 +16,6 @@ typedef enum {
     HAS_RANK,
     HAS_PARENT,
     HAS_UNIT,
-    HAS_START,
     TOPIC_COUNT
 } topic;
 
@@ -106,8 +105,7 @@ static bool list_topics(const pfw_processes *processes, bool by_directory, sorte
 
         if ((process->stated_rank != PFW_MISSING && !PFW_PUSH(topics[HAS_RANK], number)) ||
             (process->parent_pid != PFW_MISSING && !PFW_PUSH(topics[HAS_PARENT], number)) ||
-            (process->declared_power >= 0 && !PFW_PUSH(topics[HAS_UNIT], number)) ||
-            (process->flags & PFW_FACT_HAS_START && !PFW_PUSH(topics[HAS_START], number)))
+            (process->declared_power >= 0 && !PFW_PUSH(topics[HAS_UNIT], number)))
             return false;
     }
     return true;
@@ -215,14 +213,6 @@ static int64_t find_rank(const process_index *all, const pfw_process *process, u
     return rank;
 }
 
-static uint32_t find_start_trace(const process_index *all, const pfw_process *process)
-{
-    const pfw_process *source =
-        process->flags & PFW_FACT_HAS_START ? process : find_other_file(all, HAS_START, process);
-
-    return source ? source->trace : PFW_NO_ID;
-}
-
 /* Takes another's declared unit if that brings the process nearer to it in time. */
 static void consider_unit(pfw_process *process, const pfw_process *declarer)
 {
@@ -265,7 +255,6 @@ bool pfw_processes_relate(pfw_processes *processes)
 
         list[at].rank = find_rank(&all, &list[at], 0);
         list[at].parent = parent ? (uint32_t)(parent - list) : PFW_NO_ID;
-        list[at].start_trace = find_start_trace(&all, &list[at]);
         if (list[at].assumed_powers)
             find_unit(&all, &list[at]);
     }

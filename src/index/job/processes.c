@@ -213,12 +213,6 @@ const pfw_process *pfw_processes_find(const pfw_processes *processes, size_t tra
     return number == PFW_NO_ID ? NULL : &list[number];
 }
 
-const pfw_process *pfw_processes_look_up(const pfw_processes *processes, size_t trace, int64_t pid,
-                                         pfw_bytes reference)
-{
-    return pfw_processes_find(processes, trace, pid, find_host(processes, trace, pid, reference));
-}
-
 void pfw_processes_identify(const pfw_processes *processes, size_t trace,
                             pfw_process_identity *identity)
 {

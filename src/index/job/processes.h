@@ -30,8 +30,7 @@ typedef struct {
 
     /* From all the traces. */
     uint8_t fitting_power;
-    uint32_t parent;      /* in the list; PFW_NO_ID if it is not among these processes */
-    uint32_t start_trace; /* holds its start event; PFW_NO_ID if none does */
+    uint32_t parent; /* in the list; PFW_NO_ID if it is not among these processes */
     int64_t rank;
 } pfw_process;
 
@@ -111,10 +110,6 @@ bool pfw_processes_store_identities(const pfw_processes *processes, pfw_arena *s
 /* NULL if the trace has neither an event nor a fact of it. */
 const pfw_process *pfw_processes_find(const pfw_processes *processes, size_t trace, int64_t pid,
                                       uint32_t host);
-
-/* The same by a reference to the host, as pfw_processes_identify takes it. */
-const pfw_process *pfw_processes_look_up(const pfw_processes *processes, size_t trace, int64_t pid,
-                                         pfw_bytes reference);
 
 /* Sets what comes from all the traces (lineage.c). False if memory is short. */
 bool pfw_processes_relate(pfw_processes *processes);
