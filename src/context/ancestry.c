@@ -2,49 +2,41 @@
 
 #include "base/hash.h"
 #include "context/launches.h"
+#include "context/running_threads.h"
 #include "model/run.h"
 #include "trace/torch.h"
 
+/* The inputs. */
 enum {
     TID,
     OPERAND, /* the field, or else dur */
     CORRELATION,
     DFTRACER_CORRELATION,
     EXTERNAL_ID, /* which an annotation shares with its copy on the GPU */
-    RECENT_BITS = 10
 };
 
-#define NO_PARENT ((pfw_heritage){.value = PFW_MISSING})
+/* The outputs of PFW_ANCESTRY_NESTING. A text is the number of a name in the stacks. */
+enum {
+    OUTPUT_SELF,
+    OUTPUT_DEPTH,
+    OUTPUT_PARENT,
+    OUTPUT_OPERATOR /* the last, since only a run that has operators gets it */
+};
+
+enum {
+    RECENT_BITS = 10 /* of each thread's cache of stacks, which spares it their lock */
+};
+
+#define NO_PARENT ((pfw_inheritance){.value = PFW_MISSING})
 
 typedef struct {
     const pfw_ancestry *ancestry;
     const pfw_texts *pool;
-    bool has_launches;
-    bool has_operators;
+    pfw_gpu_content content;
 } rule_context;
 
 typedef struct {
-    pfw_cell process;
-    pfw_cell tid;
-} thread_key;
-
-typedef struct {
-    thread_key key;
-    pfw_frames frames;
-    bool is_autograd;
-    size_t outer_depth; /* of its outermost frame, which is 0 unless that has a parent elsewhere */
-} thread;
-
-/* The thread of a process's last ProfilerStep. */
-typedef struct {
-    bool is_known;
-    pfw_cell tid;
-} step_thread;
-
-typedef struct {
-    PFW_ARRAY(thread) threads;
-    pfw_dictionary places;               /* of those, by key */
-    PFW_ARRAY(step_thread) step_threads; /* by process */
+    pfw_running_threads running;
     pfw_launches launches;
     pfw_buffer name;
     struct {
@@ -77,7 +69,7 @@ static pfw_torch_part torch_part_of(const rule_context *rule, const pfw_resolved
 /* An annotation hands its step to its copy on the GPU, as a launch does to its work. */
 static pfw_gpu_part gpu_part_of(const rule_context *rule, const pfw_resolved_series *series)
 {
-    if (!rule->has_launches)
+    if (!rule->content.has_launches)
         return PFW_GPU_NONE;
 
     pfw_torch_part part = torch_part_of(rule, series);
@@ -112,10 +104,10 @@ static pfw_status begin_part(void *context, void *state, pfw_sweep_part *part, p
 
     part->kind = gpu_part_of(rule, part->series);
     part->subkind = torch_part_of(rule, part->series);
-    if (kind == PFW_ANCESTRY_PLACE || keeps_own_value(kind))
+    if (kind == PFW_ANCESTRY_NESTING || keeps_own_value(kind))
         memcpy(part->outputs[0], part->inputs[OPERAND], part->count * sizeof(pfw_cell));
-    if (kind == PFW_ANCESTRY_PLACE && part->series->flags & PFW_SERIES_HAS_DUR)
-        part->equal_to_dur = 1U << PFW_OUTPUT_SELF;
+    if (kind == PFW_ANCESTRY_NESTING && part->series->flags & PFW_SERIES_HAS_DUR)
+        part->equal_to_dur = 1U << OUTPUT_SELF;
     if (!rule->ancestry->stacks)
         return PFW_OK;
 
@@ -123,40 +115,6 @@ static pfw_status begin_part(void *context, void *state, pfw_sweep_part *part, p
         name = name_in_stack(written, part, name);
     part->note = pfw_stacks_add_name(rule->ancestry->stacks, name);
     return part->note == PFW_NO_ID || written->failed ? pfw_fail_memory(error) : PFW_OK;
-}
-
-/* NULL if memory is short. */
-static thread *thread_of(walker *self, thread_key key)
-{
-    uint32_t place = pfw_dictionary_add(&self->places, (pfw_bytes){(const char *)&key, sizeof key});
-
-    if (place == PFW_NO_ID ||
-        (place == self->threads.count && !PFW_PUSH(self->threads, (thread){.key = key})))
-        return NULL;
-    return &self->threads.items[place];
-}
-
-/* Forgets the threads on which nothing is running, so that memory follows those that are. */
-static bool forget_idle_threads(walker *self, int64_t now_ns)
-{
-    size_t count = self->threads.count;
-    bool has_room = true;
-
-    self->threads.count = 0;
-    pfw_dictionary_clear(&self->places);
-    for (size_t at = 0; at < count; at++) {
-        thread old = self->threads.items[at];
-        bool is_running = old.frames.count && old.frames.items[0].end_ns > now_ns;
-        bool is_needed = is_running || (old.is_autograd && now_ns < INT64_MAX);
-        thread *kept = is_needed ? thread_of(self, old.key) : NULL;
-
-        has_room &= kept || !is_needed;
-        if (kept)
-            *kept = old;
-        else
-            free(old.frames.items);
-    }
-    return has_room;
 }
 
 /* PFW_MISSING if memory is short. */
@@ -174,16 +132,16 @@ static pfw_cell stack_cell(walker *self, pfw_stacks *stacks, pfw_cell outer, uin
     return PFW_MISSING + self->recent[slot].number;
 }
 
-static inline pfw_heritage heritage_of(pfw_ancestry_kind kind, const pfw_slice *parent,
-                                       size_t depth)
+static inline pfw_inheritance inheritance_of(pfw_ancestry_kind kind, const pfw_slice *parent,
+                                             size_t depth)
 {
     const pfw_sweep_part *part = parent->owner;
     const pfw_cell *values =
         kind == PFW_ANCESTRY_OF_PARENT
             ? part->inputs[OPERAND]
-            : part->outputs[kind == PFW_ANCESTRY_PLACE ? PFW_OUTPUT_OPERATOR : 0];
+            : part->outputs[kind == PFW_ANCESTRY_NESTING ? OUTPUT_OPERATOR : 0];
 
-    return (pfw_heritage){depth, part->note, values ? values[parent->row] : PFW_MISSING};
+    return (pfw_inheritance){depth, part->note, values ? values[parent->row] : PFW_MISSING};
 }
 
 static inline pfw_cell operator_of(const pfw_sweep_part *part, pfw_cell inherited)
@@ -195,18 +153,18 @@ static inline pfw_cell operator_of(const pfw_sweep_part *part, pfw_cell inherite
 
 /* The depth is 0 for an outermost event. False if memory is short. */
 static inline bool inherit(walker *self, const pfw_ancestry *ancestry, const pfw_slice *slice,
-                           pfw_heritage from)
+                           pfw_inheritance from)
 {
     pfw_sweep_part *part = slice->owner;
     pfw_cell *first = &part->outputs[0][slice->row];
 
     switch (ancestry->kind) {
-    case PFW_ANCESTRY_PLACE:
-        part->outputs[PFW_OUTPUT_DEPTH][slice->row] = (pfw_cell)from.depth;
+    case PFW_ANCESTRY_NESTING:
+        part->outputs[OUTPUT_DEPTH][slice->row] = (pfw_cell)from.depth;
         if (from.depth)
-            part->outputs[PFW_OUTPUT_PARENT][slice->row] = PFW_FIRST_TEXT + (pfw_cell)from.name;
-        if (part->outputs[PFW_OUTPUT_OPERATOR])
-            part->outputs[PFW_OUTPUT_OPERATOR][slice->row] = operator_of(part, from.value);
+            part->outputs[OUTPUT_PARENT][slice->row] = PFW_FIRST_TEXT + (pfw_cell)from.name;
+        if (part->outputs[OUTPUT_OPERATOR])
+            part->outputs[OUTPUT_OPERATOR][slice->row] = operator_of(part, from.value);
         return true;
     case PFW_ANCESTRY_STACK:
         *first = stack_cell(self, ancestry->stacks, from.value, part->note);
@@ -220,11 +178,11 @@ static inline bool inherit(walker *self, const pfw_ancestry *ancestry, const pfw
     }
 }
 
-static inline void lessen_self(const pfw_slice *parent, int64_t covered_ns)
+static inline void reduce_self(const pfw_slice *parent, int64_t covered_ns)
 {
     pfw_sweep_part *part = parent->owner;
 
-    part->outputs[PFW_OUTPUT_SELF][parent->row] -= covered_ns;
+    part->outputs[OUTPUT_SELF][parent->row] -= covered_ns;
     part->equal_to_dur &= !covered_ns;
 }
 
@@ -254,49 +212,40 @@ static bool add_launch(walker *self, pfw_ancestry_kind kind, const pfw_slice *sl
     pfw_launch_key key = launch_key_of(slice);
 
     return key.correlation == PFW_MISSING ||
-           pfw_launches_add(&self->launches, key, heritage_of(kind, slice, depth + 1));
+           pfw_launches_add(&self->launches, key, inheritance_of(kind, slice, depth + 1));
 }
 
 static bool place_work(walker *self, const pfw_ancestry *ancestry, const pfw_slice *slice)
 {
-    const pfw_heritage *launch = pfw_launches_find(&self->launches, launch_key_of(slice));
+    const pfw_inheritance *launch = pfw_launches_find(&self->launches, launch_key_of(slice));
 
     return inherit(self, ancestry, slice, launch ? *launch : NO_PARENT);
 }
 
 /* Of the slice's parent, given its place on this thread. */
-static inline pfw_heritage take_parent(pfw_ancestry_kind kind, const thread *owner,
-                                       pfw_nesting nesting)
+static inline pfw_inheritance take_parent(pfw_ancestry_kind kind, const pfw_running_thread *owner,
+                                          pfw_nesting nesting)
 {
     if (!nesting.depth)
         return NO_PARENT;
 
     const pfw_slice *parent = &owner->frames.items[nesting.depth - 1].slice;
 
-    if (kind == PFW_ANCESTRY_PLACE)
-        lessen_self(parent, nesting.covers_ns);
-    return heritage_of(kind, parent, owner->outer_depth + nesting.depth);
-}
-
-/* The thread that calls backward: that of the steps, or else the first of the process. */
-static thread *waiting_thread(walker *self, const pfw_sweep_part *part)
-{
-    const step_thread *steps =
-        part->process < self->step_threads.count ? &self->step_threads.items[part->process] : NULL;
-    thread_key key = {part->process,
-                      steps && steps->is_known ? steps->tid : part->series->cells[PFW_FIELD_PID]};
-    uint32_t place = pfw_dictionary_find(&self->places, PFW_BYTES_OF_VALUE(key));
-
-    return place == PFW_NO_ID ? NULL : &self->threads.items[place];
+    if (kind == PFW_ANCESTRY_NESTING)
+        reduce_self(parent, nesting.covers_ns);
+    return inheritance_of(kind, parent, owner->outer_depth + nesting.depth);
 }
 
 /* For an outermost event of an autograd thread. As a leaf it closes no frame of the other thread.
  */
-static pfw_heritage join_waiting(walker *self, pfw_ancestry_kind kind, thread *own, pfw_slice slice)
+static pfw_inheritance join_waiting(walker *self, pfw_ancestry_kind kind, pfw_running_thread *own,
+                                    pfw_slice slice)
 {
-    thread *waiting = waiting_thread(self, slice.owner);
+    const pfw_sweep_part *part = slice.owner;
+    pfw_running_thread *waiting =
+        pfw_running_threads_main(&self->running, part->process, part->series->cells[PFW_FIELD_PID]);
     bool is_frame = pfw_slice_can_have_children(&slice);
-    pfw_heritage from = NO_PARENT;
+    pfw_inheritance from = NO_PARENT;
 
     slice.is_leaf = true;
     if (waiting && waiting != own)
@@ -306,39 +255,33 @@ static pfw_heritage join_waiting(walker *self, pfw_ancestry_kind kind, thread *o
     return from;
 }
 
-static bool note_step(walker *self, thread_key key)
-{
-    if (!PFW_EXTEND(self->step_threads, (size_t)key.process + 1))
-        return false;
-    self->step_threads.items[key.process] = (step_thread){true, key.tid};
-    return true;
-}
-
 /* Most events are over before the next starts, and need no frame. */
-static inline bool place(walker *self, const pfw_ancestry *ancestry, thread *own,
+static inline bool place(walker *self, const pfw_ancestry *ancestry, pfw_running_thread *own,
                          const pfw_slice *slice, bool needs_frame)
 {
     const pfw_sweep_part *part = slice->owner;
     pfw_nesting nesting = pfw_frames_locate(&own->frames, slice);
-    pfw_heritage from = !nesting.depth && (own->is_autograd || part->subkind == PFW_TORCH_BACKWARD)
-                            ? join_waiting(self, ancestry->kind, own, *slice)
-                            : take_parent(ancestry->kind, own, nesting);
+    pfw_inheritance from =
+        !nesting.depth && (own->is_autograd || part->subkind == PFW_TORCH_BACKWARD)
+            ? join_waiting(self, ancestry->kind, own, *slice)
+            : take_parent(ancestry->kind, own, nesting);
 
     return inherit(self, ancestry, slice, from) &&
            (part->kind != PFW_GPU_LAUNCH || add_launch(self, ancestry->kind, slice, from.depth)) &&
-           (part->subkind != PFW_TORCH_STEP || note_step(self, own->key)) &&
+           (part->subkind != PFW_TORCH_STEP ||
+            pfw_running_threads_note_step(&self->running, own->key)) &&
            (!needs_frame || pfw_frames_enter(&own->frames, slice, nesting));
 }
 
 static bool walk(walker *self, const pfw_ancestry *ancestry, const pfw_sweep_window *window)
 {
     const pfw_slice *end = window->slices + window->count;
-    thread *current = NULL;
+    pfw_running_thread *current = NULL;
     bool has_room = true;
 
     for (const pfw_slice *slice = window->slices; has_room && slice < end; slice++) {
         const pfw_sweep_part *part = slice->owner;
-        thread_key key = {part->process, part->inputs[TID][slice->row]};
+        pfw_running_key key = {part->process, part->inputs[TID][slice->row]};
 
         if (slice->is_leaf && part->series->flags & PFW_SERIES_AGGREGATED)
             continue;
@@ -347,13 +290,13 @@ static bool walk(walker *self, const pfw_ancestry *ancestry, const pfw_sweep_win
             continue;
         }
         if (!current || current->key.tid != key.tid || current->key.process != key.process)
-            current = thread_of(self, key);
+            current = pfw_running_threads_get(&self->running, key);
         has_room = current && place(self, ancestry, current, slice,
                                     slice + 1 == end || slice[1].start_ns < slice->end_ns);
     }
     if (window->ends_rank)
         pfw_launches_free(&self->launches);
-    return has_room && forget_idle_threads(self, window->end_ns);
+    return has_room && pfw_running_threads_drop_idle(&self->running, window->end_ns);
 }
 
 static pfw_status visit(void *context, void *state, const pfw_sweep_window *window,
@@ -367,25 +310,18 @@ static void free_walker(void *state)
 {
     walker *self = state;
 
-    for (size_t at = 0; at < self->threads.count; at++)
-        free(self->threads.items[at].frames.items);
-    free(self->threads.items);
-    pfw_dictionary_free(&self->places);
-    free(self->step_threads.items);
+    pfw_running_threads_free(&self->running);
     pfw_launches_free(&self->launches);
     pfw_buffer_free(&self->name);
 }
 
 pfw_status pfw_ancestry_sweep(pfw_sweep *sweep, const pfw_ancestry *ancestry, pfw_error *error)
 {
-    bool is_place = ancestry->kind == PFW_ANCESTRY_PLACE;
-    rule_context context = {ancestry, .pool = sweep->run->texts};
-
-    PFW_TRY(pfw_run_has_launches(sweep->run, &context.has_launches, error));
-    PFW_TRY(pfw_run_has_operators(sweep->run, &context.has_operators, error));
+    bool is_nesting = ancestry->kind == PFW_ANCESTRY_NESTING;
+    rule_context context = {ancestry, sweep->run->texts, pfw_run_gpu_content(sweep->run)};
 
     /* Any earlier event may have shown a thread to be autograd's. */
-    if (context.has_operators)
+    if (context.content.has_operators)
         sweep->time_ns = NULL;
 
     const pfw_field inputs[] = {pfw_field_of(PFW_FIELD_TID),
@@ -396,16 +332,35 @@ pfw_status pfw_ancestry_sweep(pfw_sweep *sweep, const pfw_ancestry *ancestry, pf
     const pfw_sweep_rule rule = {
         .inputs = inputs,
         .input_count = ancestry->kind == PFW_ANCESTRY_LAUNCHED ? PFW_COUNT_OF(inputs)
-                       : context.has_launches                  ? EXTERNAL_ID
+                       : context.content.has_launches          ? EXTERNAL_ID
                                                                : CORRELATION,
-        .output_count = is_place ? PFW_OUTPUT_OPERATOR + context.has_operators : 1,
+        .output_count = is_nesting ? OUTPUT_OPERATOR + context.content.has_operators : 1,
         .state_size = sizeof(walker),
         .context = &context,
         .takes = takes,
-        .follows_rank = context.has_launches ? is_gpu_work : NULL,
+        .follows_rank = context.content.has_launches ? is_gpu_work : NULL,
         .begin_part = begin_part,
         .visit = visit,
         .free_state = free_walker};
 
     return pfw_sweep_run(sweep, &rule, error);
 }
+
+static pfw_status sweep_nesting(pfw_sweep *sweep, pfw_stacks *texts, pfw_error *error)
+{
+    return pfw_ancestry_sweep(sweep, &(pfw_ancestry){PFW_ANCESTRY_NESTING, .stacks = texts}, error);
+}
+
+static pfw_status sweep_stacks(pfw_sweep *sweep, pfw_stacks *texts, pfw_error *error)
+{
+    return pfw_ancestry_sweep(sweep, &(pfw_ancestry){PFW_ANCESTRY_STACK, .stacks = texts}, error);
+}
+
+const pfw_kept_sweep PFW_NESTING_SWEEP = {"nesting",
+                                          {[OUTPUT_SELF] = PFW_FIELD_SELF,
+                                           [OUTPUT_DEPTH] = PFW_FIELD_DEPTH,
+                                           [OUTPUT_PARENT] = PFW_FIELD_PARENT,
+                                           [OUTPUT_OPERATOR] = PFW_FIELD_OPERATOR},
+                                          sweep_nesting};
+
+const pfw_kept_sweep PFW_STACKS_SWEEP = {"stacks", {PFW_FIELD_STACK}, sweep_stacks};

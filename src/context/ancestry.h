@@ -4,28 +4,23 @@
 #ifndef PFW_CONTEXT_ANCESTRY_H
 #define PFW_CONTEXT_ANCESTRY_H
 
-#include "context/stacks.h"
 #include "context/sweep.h"
 
+extern const pfw_kept_sweep PFW_NESTING_SWEEP;
+extern const pfw_kept_sweep PFW_STACKS_SWEEP;
+
 typedef enum {
-    PFW_ANCESTRY_PLACE,     /* the outputs below */
-    PFW_ANCESTRY_STACK,     /* a text of the stacks */
+    PFW_ANCESTRY_NESTING, /* these two are for the sweeps above */
+    PFW_ANCESTRY_STACK,
     PFW_ANCESTRY_OF_PARENT, /* the parent's value of a field */
     PFW_ANCESTRY_INHERITED, /* the event's value of a field, or else its nearest ancestor's */
     PFW_ANCESTRY_LAUNCHED,  /* the event's value of a field; for GPU work, its launch's */
 } pfw_ancestry_kind;
 
-enum {
-    PFW_OUTPUT_SELF,
-    PFW_OUTPUT_DEPTH,
-    PFW_OUTPUT_PARENT,  /* a text, by the number of its name in the stacks */
-    PFW_OUTPUT_OPERATOR /* likewise; only in a run that has operators */
-};
-
 typedef struct {
     pfw_ancestry_kind kind;
     pfw_stacks *stacks; /* for the first two kinds, which add to it */
-    pfw_field field;    /* for the others */
+    pfw_field field;    /* for the others, which have one output */
 } pfw_ancestry;
 
 PFW_MUST_USE pfw_status pfw_ancestry_sweep(pfw_sweep *sweep, const pfw_ancestry *ancestry,

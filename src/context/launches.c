@@ -1,7 +1,6 @@
 #include "context/launches.h"
 
-#include "base/wire.h"
-#include "model/run.h"
+#include "expr/known_values.h"
 #include "trace/torch.h"
 
 enum {
@@ -10,52 +9,36 @@ enum {
 };
 
 struct pfw_launch {
-    pfw_heritage heritage;
+    pfw_inheritance inheritance;
     pfw_cell trace;
 };
 
-static unsigned parts_among(pfw_bytes names)
+static bool note_name(void *context, pfw_bytes cat, pfw_bytes name)
 {
-    unsigned parts = 0;
+    unsigned *lacking = context;
+    pfw_torch_part part = pfw_torch_part_of(cat, name);
 
-    for (pfw_wire in = pfw_wire_over(names); in.left;) {
-        pfw_bytes cat = pfw_get_string(&in);
-        pfw_torch_part part = pfw_torch_part_of(cat, pfw_get_string(&in));
-
-        /* No profiler spells its runtime so, but a job may. */
-        parts |= pfw_bytes_is(cat, "runtime") ? 0 : 1U << pfw_gpu_part_of(cat);
-        parts |= part == PFW_TORCH_OPERATOR || part == PFW_TORCH_BACKWARD ? OPERATOR : 0;
-    }
-    return parts;
+    /* No profiler calls the category of its launches "runtime", but a job may have one. */
+    if (!pfw_bytes_is(cat, "runtime"))
+        *lacking &= ~(1U << pfw_gpu_part_of(cat));
+    if (part == PFW_TORCH_OPERATOR || part == PFW_TORCH_BACKWARD)
+        *lacking &= ~(unsigned)OPERATOR;
+    return !*lacking;
 }
 
-static pfw_status has_parts(pfw_run *run, unsigned wanted, bool *has_all, pfw_error *error)
+pfw_gpu_content pfw_run_gpu_content(const pfw_run *run)
 {
-    const char *last = NULL; /* extents with equal sets of names mostly share one */
+    unsigned lacking = WORK_AND_LAUNCH | OPERATOR;
 
-    PFW_TRY(pfw_run_load_all(run, error));
-    for (size_t trace = 0; trace < run->index.traces.count && wanted; trace++) {
-        const pfw_trace_record *record = pfw_run_record(run, trace);
-
-        for (size_t at = 0; at < record->extent_count; at++) {
-            pfw_bytes names = record->extents[at].names;
-
-            wanted &= ~(names.data == last ? 0 : parts_among(names));
-            last = names.data;
-        }
-    }
-    *has_all = !wanted;
-    return PFW_OK;
+    pfw_run_visit_names(run, note_name, &lacking);
+    return (pfw_gpu_content){!(lacking & WORK_AND_LAUNCH), !(lacking & OPERATOR)};
 }
 
 pfw_status pfw_run_has_launches(pfw_run *run, bool *has_launches, pfw_error *error)
 {
-    return has_parts(run, WORK_AND_LAUNCH, has_launches, error);
-}
-
-pfw_status pfw_run_has_operators(pfw_run *run, bool *has_operators, pfw_error *error)
-{
-    return has_parts(run, OPERATOR, has_operators, error);
+    (void)error;
+    *has_launches = pfw_run_gpu_content(run).has_launches;
+    return PFW_OK;
 }
 
 void pfw_launches_free(pfw_launches *launches)
@@ -88,7 +71,7 @@ static struct pfw_launch *launch_at(const pfw_launches *launches, pfw_launch_key
     return number == PFW_NO_ID ? NULL : &launches->items.items[number];
 }
 
-bool pfw_launches_add(pfw_launches *launches, pfw_launch_key key, pfw_heritage heritage)
+bool pfw_launches_add(pfw_launches *launches, pfw_launch_key key, pfw_inheritance inheritance)
 {
     const pfw_launch_key first = {key.pid, key.correlation, PFW_MISSING};
     uint32_t number = pfw_dictionary_add(&launches->numbers, PFW_BYTES_OF_VALUE(first));
@@ -100,7 +83,7 @@ bool pfw_launches_add(pfw_launches *launches, pfw_launch_key key, pfw_heritage h
     if (number == PFW_NO_ID || !PFW_EXTEND(launches->items, (size_t)number + 1) ||
         !PFW_RESERVE(launches->pids, launches->pids.count + 1))
         return false;
-    launches->items.items[number] = (struct pfw_launch){heritage, key.trace};
+    launches->items.items[number] = (struct pfw_launch){inheritance, key.trace};
     if (!has_pid(launches, place, pid)) {
         pfw_cell *at = launches->pids.items + place;
 
@@ -110,11 +93,11 @@ bool pfw_launches_add(pfw_launches *launches, pfw_launch_key key, pfw_heritage h
     return true;
 }
 
-const pfw_heritage *pfw_launches_find(const pfw_launches *launches, pfw_launch_key work)
+const pfw_inheritance *pfw_launches_find(const pfw_launches *launches, pfw_launch_key work)
 {
     size_t own = place_of(launches, work.pid);
     bool is_own = has_pid(launches, own, work.pid);
-    const pfw_heritage *elsewhere = NULL;
+    const pfw_inheritance *elsewhere = NULL;
 
     for (size_t at = is_own ? own : 0; at < (is_own ? own + 1 : launches->pids.count); at++) {
         pfw_launch_key key = {launches->pids.items[at], work.correlation, PFW_MISSING};
@@ -128,8 +111,8 @@ const pfw_heritage *pfw_launches_find(const pfw_launches *launches, pfw_launch_k
             first->trace == work.trace ? first : launch_at(launches, key);
 
         if (same)
-            return &same->heritage;
-        elsewhere = elsewhere ? elsewhere : &first->heritage;
+            return &same->inheritance;
+        elsewhere = elsewhere ? elsewhere : &first->inheritance;
     }
     return elsewhere;
 }

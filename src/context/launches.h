@@ -6,19 +6,23 @@
 #include "pfw/run.h"
 #include "trace/gpu.h"
 
-/* Whether the run has both work and launches. In any other, a category such as kernel is just a
- * name. */
-PFW_MUST_USE pfw_status pfw_run_has_launches(pfw_run *run, bool *has_launches, pfw_error *error);
+typedef struct {
+    bool
+        has_launches; /* and work too. In any other run, a category such as kernel is just a name */
+    bool has_operators; /* of PyTorch */
+} pfw_gpu_content;
 
-/* Whether it has any of PyTorch's. */
-PFW_MUST_USE pfw_status pfw_run_has_operators(pfw_run *run, bool *has_operators, pfw_error *error);
+/* From the names in the catalog. */
+pfw_gpu_content pfw_run_gpu_content(const pfw_run *run);
+
+PFW_MUST_USE pfw_status pfw_run_has_launches(pfw_run *run, bool *has_launches, pfw_error *error);
 
 /* What an event hands down to a child. */
 typedef struct {
     size_t depth; /* the child's */
     uint64_t name;
     pfw_cell value;
-} pfw_heritage;
+} pfw_inheritance;
 
 typedef struct {
     pfw_cell pid;
@@ -28,8 +32,8 @@ typedef struct {
 
 /* Empty when zeroed. */
 typedef struct {
-    pfw_dictionary
-        numbers; /* by key. The first launch of a pid and a correlation has no trace in it */
+    /* By key. The first launch of a pid and a correlation has no trace in its key. */
+    pfw_dictionary numbers;
     PFW_ARRAY(struct pfw_launch) items;
     PFW_ARRAY(pfw_cell) pids; /* ascending */
 } pfw_launches;
@@ -39,11 +43,11 @@ void pfw_launches_free(pfw_launches *launches);
 /* Of a process's launches with one correlation in one trace, the last counts, which is the
  * innermost. False if memory is short. */
 PFW_MUST_USE bool pfw_launches_add(pfw_launches *launches, pfw_launch_key key,
-                                   pfw_heritage heritage);
+                                   pfw_inheritance inheritance);
 
 /* For work of this pid: a launch of the same, if that launches any; else of the lowest pid that has
  * one. Profiles repeat correlations, so one in the work's own trace comes first. NULL if there is
  * none. */
-const pfw_heritage *pfw_launches_find(const pfw_launches *launches, pfw_launch_key work);
+const pfw_inheritance *pfw_launches_find(const pfw_launches *launches, pfw_launch_key work);
 
 #endif

@@ -6,12 +6,18 @@
 #include "context/open_files.h"
 #include "model/run.h"
 
-const char *const PFW_ACCESS_NAMES[] = {"sequential", "forward", "backward", NULL};
-
 enum {
     SEQUENTIAL,
     FORWARD,
     BACKWARD
+};
+
+static const char *const ACCESS_NAMES[] = {"sequential", "forward", "backward"};
+
+enum {
+    OUTPUT_OFFSET,
+    OUTPUT_ACCESS,
+    OUTPUT_COUNT
 };
 
 enum {
@@ -37,8 +43,6 @@ static const char *const INPUT_NAMES[INPUT_COUNT] = {
 
 /* As recorded on Linux, whatever this system's are. */
 enum {
-    ACCESS_MODE_BITS = 3,
-    CREATE_FLAG = 0x40,
     APPEND_FLAG = 0x400,
     FROM_START = 0,
     FROM_POSITION = 1,
@@ -49,8 +53,6 @@ enum {
 
 typedef struct {
     pfw_open_files files;
-    uint64_t forks;
-    uint64_t copies;
     bool has_hidden_calls;
 } process;
 
@@ -95,156 +97,14 @@ static inline pfw_file_handle handle_of(const call *event, unsigned fd_input)
                              event->kind.is_stream ? PFW_STREAM : number(event, fd_input)};
 }
 
-static inline void forget(pfw_open_file *file)
-{
-    file->position = file->last_end = PFW_MISSING;
-}
-
-static void share(pfw_open_file *file)
-{
-    file->is_shared = true;
-    file->position = PFW_MISSING;
-}
-
-/* Forks and copies concern every file, and are applied to each when it is next used. */
-static inline pfw_open_file *catch_up(const process *self, pfw_open_file *file)
-{
-    if (file->forks != self->forks)
-        share(file);
-    if (file->copies != self->copies && file->handle.fd != PFW_STREAM)
-        forget(file);
-    file->forks = self->forks;
-    file->copies = self->copies;
-    return file;
-}
-
-static void merge(process *self, pfw_open_file *into, pfw_open_file *other)
-{
-    catch_up(self, other);
-    into->handle.fd = PFW_MISSING;
-    into->opens += other->opens;
-    into->appends |= other->appends;
-    into->is_shared |= other->is_shared;
-    into->is_lost |= other->is_lost;
-    forget(into);
-    pfw_open_files_remove(&self->files, other);
-}
-
-static pfw_open_file *find_exactly(process *self, pfw_file_handle handle)
-{
-    pfw_open_file *file = pfw_open_files_next(&self->files, handle, NULL);
-
-    while (file && file->handle.fd != handle.fd)
-        file = pfw_open_files_next(&self->files, handle, file);
-    return file;
-}
-
-/* A call without a descriptor may be on any open of its path, so those become one. */
-static pfw_open_file *search(process *self, pfw_file_handle handle)
-{
-    if (handle.fd != PFW_MISSING)
-        return find_exactly(self, handle);
-
-    pfw_open_file *file = pfw_open_files_next(&self->files, handle, NULL);
-
-    for (pfw_open_file *other; file && (other = pfw_open_files_next(&self->files, handle, file));)
-        merge(self, file, other);
-    return file;
-}
-
-static inline pfw_open_file *find(process *self, pfw_file_handle handle)
-{
-    pfw_open_file *file = self->files.latest;
-
-    if (!file || file->handle.file != handle.file || file->handle.fd != handle.fd)
-        file = self->files.latest = search(self, handle);
-    return file ? catch_up(self, file) : NULL;
-}
-
-/* A search meets every descriptor of its path. So past a limit one is no longer followed, and
- * counts as inherited if it is used again. */
-static void make_room(process *self, pfw_file_handle handle)
-{
-    const size_t most_descriptors = 1024;
-    pfw_open_file *last = NULL;
-    size_t count = 0;
-
-    for (pfw_open_file *file = NULL; (file = pfw_open_files_next(&self->files, handle, file));) {
-        last = pfw_cell_is_integer(file->handle.fd) ? file : last;
-        count++;
-    }
-    if (last && count >= most_descriptors)
-        pfw_open_files_remove(&self->files, last);
-}
-
-/* NULL if memory is short, here and below. */
-static pfw_open_file *add(process *self, pfw_file_handle handle)
-{
-    if (pfw_cell_is_integer(handle.fd))
-        make_room(self, handle);
-
-    pfw_open_file *file = pfw_open_files_add(&self->files, handle);
-
-    if (file) {
-        file->forks = self->forks;
-        file->copies = self->copies;
-    }
-    return file;
-}
-
-/* It was inherited, or it is the descriptor of a stream. */
-static pfw_open_file *add_unopened(process *self, pfw_file_handle handle)
-{
-    pfw_open_file *stream = find(self, (pfw_file_handle){handle.file, PFW_STREAM});
-
-    if (stream)
-        share(stream);
-
-    pfw_open_file *file = add(self, handle);
-    if (file)
-        share(file);
-    return file;
-}
-
-static void release(process *self, pfw_open_file *file)
-{
-    if (file && file->opens > 1)
-        file->opens--;
-    else if (file)
-        pfw_open_files_remove(&self->files, file);
-}
-
-/* DFTracer 2 does not record whether an open failed, so each counts. But a program that finds no
- * file, and opens it again to create it, has it open once. */
-static pfw_open_file *open_file(process *self, pfw_file_handle handle, pfw_cell flags)
-{
-    pfw_open_file *file = find(self, handle);
-    uint8_t mode = flags == PFW_MISSING ? 0 : (flags & ACCESS_MODE_BITS) + 1;
-    bool creates = mode && flags & CREATE_FLAG;
-
-    if (file && (pfw_cell_is_integer(handle.fd) ||
-                 (file->opens == 1 && creates && file->probed_mode == mode))) {
-        pfw_open_files_remove(&self->files, file);
-    } else if (file) {
-        file->opens++;
-        file->probed_mode = 0;
-        forget(file);
-        return file;
-    }
-
-    file = add(self, handle);
-    if (file && !creates && handle.fd == PFW_MISSING)
-        file->probed_mode = mode;
-    return file;
-}
-
+/* False or NULL if memory is short, as for the next two. */
 static bool open_descriptor(process *self, const call *event)
 {
     if (has_failed(event))
         return true;
 
     pfw_cell flags = number(event, FLAGS);
-    pfw_open_file *file = open_file(self, handle_of(event, RET), flags);
+    pfw_open_file *file = pfw_open_files_open(&self->files, handle_of(event, RET), flags);
 
     if (file)
         file->appends |= flags != PFW_MISSING && flags & APPEND_FLAG;
@@ -254,7 +114,7 @@ static bool open_descriptor(process *self, const call *event)
 static pfw_open_file *open_stream(process *self, const call *event, const pfw_texts *pool)
 {
     pfw_cell mode = event->part->inputs[MODE][event->row];
-    pfw_open_file *file = open_file(self, handle_of(event, FD), PFW_MISSING);
+    pfw_open_file *file = pfw_open_files_open(&self->files, handle_of(event, FD), PFW_MISSING);
 
     if (file && pfw_cell_is_text(mode) && pfw_bytes_starts_with(pfw_texts_get(pool, mode), "a")) {
         file->appends = true;
@@ -267,13 +127,7 @@ static pfw_open_file *open_stream(process *self, const call *event, const pfw_te
 static bool open_stream_of_descriptor(process *self, const call *event, const pfw_texts *pool)
 {
     pfw_file_handle handle = {event->part->inputs[PATH][event->row], number(event, FD)};
-    pfw_open_file *descriptor = find(self, handle);
-    pfw_open_file before = {.position = PFW_MISSING, .is_shared = true};
-
-    handle.fd = PFW_MISSING;
-    if (descriptor || (descriptor = find_exactly(self, handle)))
-        before = *catch_up(self, descriptor);
-    release(self, descriptor);
+    pfw_open_file before = pfw_open_files_close_descriptor(&self->files, handle);
 
     pfw_open_file *file = open_stream(self, event, pool);
     if (!file)
@@ -321,7 +175,7 @@ static inline bool has_file_to_itself(pfw_open_file *file, const call *event)
     }
     if (!is_alone) {
         withdraw_recent(file, event->start_ns);
-        forget(file);
+        pfw_open_file_forget_position(file);
     }
     return is_alone;
 }
@@ -331,7 +185,7 @@ static inline pfw_cell *output(const call *event, unsigned which)
     return &event->part->outputs[which][event->row];
 }
 
-/* False if memory is short, here and below. */
+/* False if memory is short, as for transfer_at_position, use_file and follow. */
 static inline bool note_recent(pfw_recent_transfers *recent, const call *event)
 {
     if (recent->count && recent->items[0].end_ns < event->start_ns) {
@@ -343,9 +197,8 @@ static inline bool note_recent(pfw_recent_transfers *recent, const call *event)
         }
         recent->count = kept;
     }
-    return PFW_PUSH(*recent,
-                    (pfw_recent_transfer){output(event, PFW_OUTPUT_OFFSET),
-                                          output(event, PFW_OUTPUT_ACCESS), end_of(event)});
+    return PFW_PUSH(*recent, (pfw_recent_transfer){output(event, OUTPUT_OFFSET),
+                                                   output(event, OUTPUT_ACCESS), end_of(event)});
 }
 
 static inline pfw_cell access_of(pfw_cell offset, pfw_cell last_end)
@@ -368,12 +221,12 @@ static inline bool transfer(pfw_open_file *file, const call *event, pfw_cell off
     /* Linux appends even where pwrite is given an offset. */
     if (offset < 0 || (event->kind.is_write && file->appends))
         offset = PFW_MISSING;
-    *output(event, PFW_OUTPUT_OFFSET) = offset;
+    *output(event, OUTPUT_OFFSET) = offset;
     if (size == PFW_MISSING && !event->kind.is_stream && has_failed(event))
         return false;
 
     if (offset != PFW_MISSING && size != PFW_MISSING && file->last_end != PFW_MISSING)
-        *output(event, PFW_OUTPUT_ACCESS) = access_of(offset, file->last_end);
+        *output(event, OUTPUT_ACCESS) = access_of(offset, file->last_end);
     file->last_end = event->kind.counts_items && may_have_split_an_item(event)
                          ? PFW_MISSING
                          : moved_by(offset, size);
@@ -416,34 +269,32 @@ static bool loses_track(pfw_cell command)
 
 static inline bool use_file(process *self, const call *event)
 {
-    pfw_file_handle handle = handle_of(event, FD);
-    pfw_open_file *file = find(self, handle);
+    pfw_open_file *file = pfw_open_files_use(&self->files, handle_of(event, FD));
     bool has_room = true;
 
-    if (!file && !(file = add_unopened(self, handle)))
+    if (!file)
         return false;
-    file->probed_mode = 0;
 
     if (event->kind.effect == PFW_EFFECT_TRANSFER)
         has_room = transfer_at_position(file, event);
     else if (event->kind.effect == PFW_EFFECT_TRANSFER_AT)
         transfer(file, event, number(event, OFFSET));
     else if (event->kind.effect == PFW_EFFECT_SHARE)
-        share(file);
+        pfw_open_file_share(file);
     else if (event->kind.effect == PFW_EFFECT_LOSE || event->kind.effect == PFW_EFFECT_CONTROL)
         file->is_lost = true;
     else if (has_file_to_itself(file, event))
         file->position = position_after_seek(file, event);
 
     if (file->opens > 1)
-        forget(file);
+        pfw_open_file_forget_position(file);
     return has_room;
 }
 
 static void change_process(process *self, pfw_effect effect)
 {
-    self->forks += effect == PFW_EFFECT_FORK;
-    self->copies += effect == PFW_EFFECT_COPY;
+    self->files.forks += effect == PFW_EFFECT_FORK;
+    self->files.copies += effect == PFW_EFFECT_COPY;
     self->has_hidden_calls |= effect == PFW_EFFECT_HIDE;
     if (effect == PFW_EFFECT_START)
         pfw_open_files_free(&self->files);
@@ -459,7 +310,7 @@ static inline bool follow(process *self, const call *event, const pfw_texts *poo
     }
     if (self->has_hidden_calls || event->part->inputs[PATH][event->row] == PFW_MISSING) {
         if (effect == PFW_EFFECT_TRANSFER_AT && number(event, OFFSET) >= 0)
-            *output(event, PFW_OUTPUT_OFFSET) = number(event, OFFSET);
+            *output(event, OUTPUT_OFFSET) = number(event, OFFSET);
         return true;
     }
 
@@ -470,7 +321,7 @@ static inline bool follow(process *self, const call *event, const pfw_texts *poo
     case PFW_EFFECT_OPEN_STREAM_OF_DESCRIPTOR:
         return open_stream_of_descriptor(self, event, pool);
     case PFW_EFFECT_CLOSE:
-        release(self, find(self, handle_of(event, FD)));
+        pfw_open_files_close(&self->files, handle_of(event, FD));
         return true;
     default:
         return (effect == PFW_EFFECT_CONTROL && !loses_track(number(event, COMMAND))) ||
@@ -529,15 +380,15 @@ static process *switch_process(processes *self, process *last, uint32_t number)
 static pfw_status visit(void *pool, void *state, const pfw_sweep_window *window, pfw_error *error)
 {
     process *current = NULL;
-    uint32_t in_hand = PFW_NO_ID;
+    uint32_t current_number = PFW_NO_ID;
 
     for (const pfw_slice *slice = window->slices; slice < window->slices + window->count; slice++) {
         call event = {.part = slice->owner, slice->row, slice->start_ns};
 
         memcpy(&event.kind, &event.part->note, sizeof event.kind);
-        if (event.part->process != in_hand)
+        if (event.part->process != current_number)
             current = switch_process(state, current, event.part->process);
-        in_hand = event.part->process;
+        current_number = event.part->process;
         if (!current || !follow(current, &event, pool))
             return pfw_fail_memory(error);
     }
@@ -546,12 +397,12 @@ static pfw_status visit(void *pool, void *state, const pfw_sweep_window *window,
     return PFW_OK;
 }
 
-pfw_status pfw_offsets_sweep(pfw_sweep *sweep, pfw_error *error)
+static pfw_status sweep_offsets(pfw_sweep *sweep, pfw_stacks *texts, pfw_error *error)
 {
     pfw_field inputs[INPUT_COUNT];
     const pfw_sweep_rule rule = {.inputs = inputs,
                                  .input_count = INPUT_COUNT,
-                                 .output_count = PFW_OFFSET_OUTPUTS,
+                                 .output_count = OUTPUT_COUNT,
                                  .is_in_recorded_order = true,
                                  .state_size = sizeof(processes),
                                  .context = sweep->run->texts,
@@ -562,5 +413,14 @@ pfw_status pfw_offsets_sweep(pfw_sweep *sweep, pfw_error *error)
 
     for (size_t at = 0; at < INPUT_COUNT; at++)
         inputs[at] = pfw_field_named(INPUT_NAMES[at]);
+    for (size_t at = 0; at < PFW_COUNT_OF(ACCESS_NAMES); at++) {
+        if (pfw_stacks_add_name(texts, pfw_bytes_of(ACCESS_NAMES[at])) == PFW_NO_ID)
+            return pfw_fail_memory(error);
+    }
     return pfw_sweep_run(sweep, &rule, error);
 }
+
+const pfw_kept_sweep PFW_OFFSETS_SWEEP = {
+    "offsets",
+    {[OUTPUT_OFFSET] = PFW_FIELD_OFFSET, [OUTPUT_ACCESS] = PFW_FIELD_ACCESS},
+    sweep_offsets};

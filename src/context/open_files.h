@@ -3,7 +3,6 @@
 #define PFW_CONTEXT_OPEN_FILES_H
 
 #include "base/array.h"
-#include "base/hash.h"
 #include "pfw/table.h"
 
 /* In place of a descriptor: no record tells the streams of one path apart. */
@@ -33,7 +32,7 @@ typedef struct {
     bool is_lost;   /* calls that are not recorded may move it, so nothing is */
     uint8_t probed_mode; /* 1 more than the access mode of an open that may have found no file */
 
-    uint64_t forks; /* of the process, when it was last used; likewise the next */
+    uint64_t forks; /* as its table had them at its last use; likewise the next */
     uint64_t copies;
 
     pfw_cell busy_tid; /* the thread whose calls on it end last, and when */
@@ -42,45 +41,42 @@ typedef struct {
     pfw_recent_transfers recent;
 } pfw_open_file;
 
-/* Empty when zeroed. A file lasts until the next is added or removed. Slots are probed by the path
- * alone, so one search meets all its opens. */
+static inline void pfw_open_file_forget_position(pfw_open_file *file)
+{
+    file->position = file->last_end = PFW_MISSING;
+}
+
+static inline void pfw_open_file_share(pfw_open_file *file)
+{
+    file->is_shared = true;
+    file->position = PFW_MISSING;
+}
+
+/* Empty when zeroed. A file lasts until the next call on its table. */
 typedef struct {
-    pfw_open_file *slots;
-    size_t capacity; /* a power of two */
+    /* The caller counts these. They concern every file, and are applied to each at its next use. */
+    uint64_t forks;
+    uint64_t copies;
+
+    pfw_open_file *slots; /* probed by the path alone, so one search meets all its opens */
+    size_t capacity;      /* a power of two */
     size_t count;
-    pfw_open_file *latest;      /* the last that was added or that the caller noted here, or NULL */
+    pfw_open_file *latest;      /* the last that was added or found, or NULL */
     pfw_recent_transfers spare; /* saves an allocation for each open */
 } pfw_open_files;
 
 void pfw_open_files_free(pfw_open_files *files);
 
-static inline size_t pfw_open_files_start(pfw_cell file)
-{
-    return pfw_scatter((uint64_t)file) >> 32;
-}
+/* flags are those of open(2), or missing. NULL if memory is short. */
+pfw_open_file *pfw_open_files_open(pfw_open_files *files, pfw_file_handle handle, pfw_cell flags);
 
-/* The next open file of this path and layer after one, or with NULL the first. NULL at the end. */
-static inline pfw_open_file *pfw_open_files_next(const pfw_open_files *files,
-                                                 pfw_file_handle handle, const pfw_open_file *after)
-{
-    size_t at = after ? (size_t)(after - files->slots) + 1 : pfw_open_files_start(handle.file);
+/* The file that a call is on. One that was not seen to open is added as shared. NULL if memory is
+ * short. */
+pfw_open_file *pfw_open_files_use(pfw_open_files *files, pfw_file_handle handle);
 
-    for (; files->count; at++) {
-        pfw_open_file *slot = &files->slots[at & (files->capacity - 1)];
+void pfw_open_files_close(pfw_open_files *files, pfw_file_handle handle);
 
-        if (!slot->opens)
-            break;
-        if (slot->handle.file == handle.file &&
-            (slot->handle.fd == PFW_STREAM) == (handle.fd == PFW_STREAM))
-            return slot;
-    }
-    return NULL;
-}
-
-/* A file that is open once, at 0. NULL if memory is short. */
-pfw_open_file *pfw_open_files_add(pfw_open_files *files, pfw_file_handle handle);
-
-/* Moves only the files that a search meets after this one. */
-void pfw_open_files_remove(pfw_open_files *files, pfw_open_file *file);
+/* For fdopen: closes the descriptor, and returns its state, of which recent must not be used. */
+pfw_open_file pfw_open_files_close_descriptor(pfw_open_files *files, pfw_file_handle handle);
 
 #endif

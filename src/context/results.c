@@ -5,7 +5,21 @@
 #include "context/stored_column.h"
 #include "model/run.h"
 
-static const char *const NAMES[PFW_RESULT_COUNT] = {"nesting", "stacks", "offsets"};
+static const pfw_kept_sweep *const SWEEPS[PFW_RESULT_COUNT] = {
+    [PFW_RESULT_NESTING] = &PFW_NESTING_SWEEP,
+    [PFW_RESULT_STACKS] = &PFW_STACKS_SWEEP,
+    [PFW_RESULT_OFFSETS] = &PFW_OFFSETS_SWEEP};
+
+pfw_result_place pfw_result_place_of(pfw_field_id field)
+{
+    for (pfw_result_id id = 0; id < PFW_RESULT_COUNT; id++) {
+        for (unsigned output = 0; output < PFW_MOST_SWEEP_OUTPUTS; output++) {
+            if (SWEEPS[id]->fields[output] == field)
+                return (pfw_result_place){id, output};
+        }
+    }
+    return (pfw_result_place){PFW_RESULT_COUNT, 0};
+}
 
 pfw_result *pfw_result_open(void)
 {
@@ -55,23 +69,8 @@ static pfw_status read_texts(pfw_result *result, pfw_buffer *stored, pfw_error *
     return status == PFW_OK ? status : pfw_fail_memory(error);
 }
 
-static pfw_status run_sweep(pfw_result *result, pfw_result_id id, pfw_sweep *sweep,
-                            pfw_error *error)
-{
-    pfw_ancestry ancestry = {id == PFW_RESULT_STACKS ? PFW_ANCESTRY_STACK : PFW_ANCESTRY_PLACE,
-                             .stacks = &result->stacks};
-
-    if (id != PFW_RESULT_OFFSETS)
-        return pfw_ancestry_sweep(sweep, &ancestry, error);
-    for (const char *const *name = PFW_ACCESS_NAMES; *name; name++) {
-        if (pfw_stacks_add_name(&result->stacks, pfw_bytes_of(*name)) == PFW_NO_ID)
-            return pfw_fail_memory(error);
-    }
-    return pfw_offsets_sweep(sweep, error);
-}
-
-/* Operators may show the texts of stacks after the scan, so those always stay with the run. Lest
- * they pile up there, they too are of the whole run, unless other processes scan the rest of it. */
+/* Operators may show the texts of stacks after the scan, so those always stay with the run. They
+ * cover the whole run, so that one copy serves, unless other processes scan the rest of it. */
 static pfw_status compute(pfw_result *result, pfw_result_id id, pfw_sweep *sweep,
                           pfw_buffer *stored, pfw_error *error)
 {
@@ -80,9 +79,9 @@ static pfw_status compute(pfw_result *result, pfw_result_id id, pfw_sweep *sweep
 
     if (!is_shared && (id == PFW_RESULT_STACKS || pfw_derived_can_keep(index)))
         sweep->demand = NULL;
-    PFW_TRY(pfw_derived_begin(index, sweep->demand ? NULL : NAMES[id], &result->set, error));
+    PFW_TRY(pfw_derived_begin(index, sweep->demand ? NULL : SWEEPS[id]->name, &result->set, error));
     sweep->set = result->set;
-    PFW_TRY(run_sweep(result, id, sweep, error));
+    PFW_TRY(SWEEPS[id]->run(sweep, &result->stacks, error));
 
     pfw_stacks_put(&result->stacks, stored);
     PFW_TRY(pfw_buffer_status(stored, error));
@@ -95,7 +94,7 @@ static pfw_status fill(pfw_result *result, pfw_result_id id, pfw_sweep *sweep, p
     pfw_buffer stored = {0};
 
     sweep->is_whole = true;
-    PFW_TRY(pfw_derived_find(&sweep->run->index, NAMES[id], &result->set, error));
+    PFW_TRY(pfw_derived_find(&sweep->run->index, SWEEPS[id]->name, &result->set, error));
 
     pfw_status status = result->set ? read_texts(result, &stored, error)
                                     : compute(result, id, sweep, &stored, error);
@@ -104,7 +103,7 @@ static pfw_status fill(pfw_result *result, pfw_result_id id, pfw_sweep *sweep, p
 }
 
 pfw_status pfw_results_get(pfw_results *results, pfw_result_id id, pfw_sweep sweep,
-                           pfw_result **passing, const pfw_result **result, pfw_error *error)
+                           pfw_result **temporary, const pfw_result **result, pfw_error *error)
 {
     *result = results->whole[id];
     if (*result)
@@ -118,7 +117,7 @@ pfw_status pfw_results_get(pfw_results *results, pfw_result_id id, pfw_sweep swe
         return status;
     }
 
-    pfw_result **list = sweep.is_whole || id == PFW_RESULT_STACKS ? &results->kept : passing;
+    pfw_result **list = sweep.is_whole || id == PFW_RESULT_STACKS ? &results->kept : temporary;
     made->next = *list;
     *result = *list = made;
     results->whole[id] = sweep.is_whole ? made : NULL;

@@ -3,7 +3,6 @@
 #ifndef PFW_CONTEXT_RESULTS_H
 #define PFW_CONTEXT_RESULTS_H
 
-#include "context/stacks.h"
 #include "context/sweep.h"
 
 typedef enum {
@@ -12,6 +11,14 @@ typedef enum {
     PFW_RESULT_OFFSETS,
     PFW_RESULT_COUNT
 } pfw_result_id;
+
+typedef struct {
+    pfw_result_id id; /* PFW_RESULT_COUNT if there is none */
+    unsigned output;
+} pfw_result_place;
+
+/* The result that holds a derived field. */
+pfw_result_place pfw_result_place_of(pfw_field_id field);
 
 typedef struct pfw_result {
     pfw_derived_set *set;
@@ -38,7 +45,7 @@ pfw_results *pfw_results_of(pfw_run *run);
 /* Where the index cannot keep a result, it is computed only for the demand. It then joins the
  * caller's list, to be closed after the scan. */
 PFW_MUST_USE pfw_status pfw_results_get(pfw_results *results, pfw_result_id id, pfw_sweep sweep,
-                                        pfw_result **passing, const pfw_result **result,
+                                        pfw_result **temporary, const pfw_result **result,
                                         pfw_error *error);
 
 #endif

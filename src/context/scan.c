@@ -6,7 +6,6 @@
 #include "context/inside.h"
 #include "context/launches.h"
 #include "context/moments.h"
-#include "context/offsets.h"
 #include "context/period_column.h"
 #include "context/programs.h"
 #include "context/results.h"
@@ -20,7 +19,7 @@ typedef struct {
     bool has_launched_steps; /* the step of GPU work is that of its launch, which a sweep finds */
     pfw_results *results;
     const pfw_result *found[PFW_RESULT_COUNT];
-    pfw_result *passing;
+    pfw_result *temporary;
     PFW_ARRAY(pfw_innermost *) moments;
     pfw_arena storage;
 } derivation;
@@ -28,27 +27,11 @@ typedef struct {
 #define ALLOCATE(self, pointer, count)                                                             \
     ((pointer) = pfw_arena_array(&(self)->storage, (count), sizeof *(pointer)))
 
-static pfw_status get_result(derivation *self, pfw_result_id id, const pfw_derived_demand *demand,
-                             unsigned output, pfw_stored_column *column, pfw_error *error)
-{
-    pfw_sweep sweep = {self->run, &self->nested, .demand = demand};
-
-    if (!self->found[id])
-        PFW_TRY(pfw_results_get(self->results, id, sweep, &self->passing, &self->found[id], error));
-    column->set = self->found[id]->set;
-    column->output = output;
-    return PFW_OK;
-}
-
-/* An output whose texts are the names of its result. */
-static pfw_status get_names(derivation *self, pfw_result_id id, const pfw_derived_demand *demand,
-                            unsigned output, pfw_stored_column *column, pfw_error *error)
+static pfw_status translate_names(derivation *self, const pfw_dictionary *names,
+                                  pfw_stored_column *column, pfw_error *error)
 {
     pfw_cell *table;
 
-    PFW_TRY(get_result(self, id, demand, output, column, error));
-
-    const pfw_dictionary *names = &self->found[id]->stacks.names;
     if (!ALLOCATE(self, table, names->keys.count) ||
         !pfw_texts_add_many(self->run->texts, names->keys.items, names->keys.count, table))
         return pfw_fail_memory(error);
@@ -58,12 +41,29 @@ static pfw_status get_names(derivation *self, pfw_result_id id, const pfw_derive
     return PFW_OK;
 }
 
-static pfw_status get_stacks(derivation *self, const pfw_derived_demand *demand,
-                             pfw_stored_column *column, pfw_error *error)
+/* An output of a sweep that the index keeps. */
+static pfw_status get_kept(derivation *self, const pfw_derived_demand *demand, pfw_field_id field,
+                           pfw_stored_column *column, pfw_error *error)
 {
-    PFW_TRY(get_result(self, PFW_RESULT_STACKS, demand, 0, column, error));
-    column->base.texts = &self->found[PFW_RESULT_STACKS]->stacks.list;
-    column->text_count = column->base.texts->count;
+    pfw_result_place place = pfw_result_place_of(field);
+    pfw_sweep sweep = {self->run, &self->nested, .demand = demand};
+
+    if (place.id == PFW_RESULT_COUNT)
+        return pfw_fail(error, PFW_USAGE, "no sweep computes the field %s", PFW_FIELD_NAMES[field]);
+    if (!self->found[place.id])
+        PFW_TRY(pfw_results_get(self->results, place.id, sweep, &self->temporary,
+                                &self->found[place.id], error));
+
+    const pfw_result *result = self->found[place.id];
+
+    column->set = result->set;
+    column->output = place.output;
+    if (field == PFW_FIELD_STACK) {
+        column->base.texts = &result->stacks.list;
+        column->text_count = result->stacks.list.count;
+    } else if (pfw_field_of(field).type == PFW_TYPE_TEXT) {
+        return translate_names(self, &result->stacks.names, column, error);
+    }
     return PFW_OK;
 }
 
@@ -72,11 +72,18 @@ static pfw_status get_inside(derivation *self, const pfw_derived_demand *demand,
 {
     pfw_cell *marks;
 
-    PFW_TRY(get_stacks(self, demand, column, error));
+    PFW_TRY(get_kept(self, demand, PFW_FIELD_STACK, column, error));
     if (!ALLOCATE(self, marks, column->text_count))
         return pfw_fail_memory(error);
     column->table = marks;
     return pfw_inside_mark(pfw_stacks_of(column->base.texts), self->run, names, marks, error);
+}
+
+static pfw_field without_parents(pfw_field field)
+{
+    while (field.id == PFW_FIELD_OF_PARENT)
+        field = pfw_field_named(pfw_field_operand(field));
+    return field;
 }
 
 /* The list of the texts that a sweep's input of this field has: see pfw_sweep_part. */
@@ -86,8 +93,7 @@ static pfw_status find_texts(derivation *self, pfw_field field, const pfw_text_l
     const pfw_run_paths *paths;
     pfw_text_list *pool;
 
-    while (field.id == PFW_FIELD_OF_PARENT)
-        field = pfw_field_named(pfw_field_operand(field));
+    field = without_parents(field);
     if (field.id == PFW_FIELD_STACK) {
         *texts = &self->found[PFW_RESULT_STACKS]->stacks.list;
     } else if (field.id == PFW_FIELD_FILE) {
@@ -112,8 +118,8 @@ static pfw_status pass_down(derivation *self, const pfw_derived_demand *demand,
 
     if (!result)
         return pfw_fail_memory(error);
-    result->next = self->passing;
-    self->passing = result;
+    result->next = self->temporary;
+    self->temporary = result;
     PFW_TRY(pfw_derived_begin(&self->run->index, NULL, &result->set, error));
 
     pfw_bounds time_ns =
@@ -142,7 +148,7 @@ static pfw_status get_of_parent(derivation *self, const pfw_derived_demand *dema
                                 pfw_stored_column *column, pfw_error *error)
 {
     if (field.id == PFW_FIELD_NAME)
-        return get_names(self, PFW_RESULT_NESTING, demand, PFW_OUTPUT_PARENT, column, error);
+        return get_kept(self, demand, PFW_FIELD_PARENT, column, error);
     return pass_down(self, demand, (pfw_ancestry){PFW_ANCESTRY_OF_PARENT, .field = field}, column,
                      error);
 }
@@ -151,20 +157,6 @@ static pfw_status get_stored(derivation *self, const pfw_derived_demand *demand,
                              pfw_stored_column *column, pfw_error *error)
 {
     switch (field.id) {
-    case PFW_FIELD_SELF:
-        return get_result(self, PFW_RESULT_NESTING, demand, PFW_OUTPUT_SELF, column, error);
-    case PFW_FIELD_DEPTH:
-        return get_result(self, PFW_RESULT_NESTING, demand, PFW_OUTPUT_DEPTH, column, error);
-    case PFW_FIELD_PARENT:
-        return get_names(self, PFW_RESULT_NESTING, demand, PFW_OUTPUT_PARENT, column, error);
-    case PFW_FIELD_OPERATOR:
-        return get_names(self, PFW_RESULT_NESTING, demand, PFW_OUTPUT_OPERATOR, column, error);
-    case PFW_FIELD_OFFSET:
-        return get_result(self, PFW_RESULT_OFFSETS, demand, PFW_OUTPUT_OFFSET, column, error);
-    case PFW_FIELD_ACCESS:
-        return get_names(self, PFW_RESULT_OFFSETS, demand, PFW_OUTPUT_ACCESS, column, error);
-    case PFW_FIELD_STACK:
-        return get_stacks(self, demand, column, error);
     case PFW_FIELD_INSIDE:
         return get_inside(self, demand, pfw_field_operand(field), column, error);
     case PFW_FIELD_INHERITED:
@@ -175,9 +167,11 @@ static pfw_status get_stored(derivation *self, const pfw_derived_demand *demand,
                           column, error));
         self->has_launched_steps = true;
         return PFW_OK;
-    default:
+    case PFW_FIELD_OF_PARENT:
         return get_of_parent(self, demand, pfw_field_named(pfw_field_operand(field)), column,
                              error);
+    default:
+        return get_kept(self, demand, field.id, column, error);
     }
 }
 
@@ -253,8 +247,8 @@ static pfw_status derive(void *context, const pfw_derived_demand *demand, const 
     if (!self->results)
         return pfw_fail_memory(error);
     for (size_t at = 0; at < count; at++) {
-        if (fields[at].id == PFW_FIELD_STEP)
-            PFW_TRY(pfw_run_has_launches(self->run, &self->has_launched_steps, error));
+        if (without_parents(fields[at]).id == PFW_FIELD_STEP)
+            self->has_launched_steps = pfw_run_gpu_content(self->run).has_launches;
     }
 
     pthread_mutex_lock(&self->results->lock);
@@ -274,7 +268,7 @@ pfw_status pfw_context_scan(pfw_run *run, const pfw_selection *selection,
 
     pfw_status status = pfw_scan(run, selection, &deriving, stats, error);
 
-    pfw_result_close(self.passing);
+    pfw_result_close(self.temporary);
     for (size_t at = 0; at < self.moments.count; at++)
         pfw_innermost_free(self.moments.items[at]);
     free((void *)self.moments.items);

@@ -29,7 +29,7 @@ typedef struct {
     pfw_sweep_plan *plan;
     void *state;
     pfw_chunk_reader reader;
-    PFW_ARRAY(pfw_open_series) series; /* of the read in hand */
+    PFW_ARRAY(pfw_open_series) series; /* of the current read */
     PFW_ARRAY(swept_part *) parts;
     pfw_slices waiting;
     pfw_buffer packed;

@@ -21,7 +21,7 @@ typedef struct {
     uint32_t groups[MOST_NEW_GROUPS];
 } new_processes;
 
-/* One series of the chunk in hand. */
+/* One series of the current chunk. */
 typedef struct {
     uint32_t group;
     uint64_t rows;
@@ -31,7 +31,7 @@ typedef struct {
 typedef struct {
     pfw_chunk_reader reader;
     PFW_ARRAY(listed_series) series;
-    PFW_ARRAY(pfw_sweep_read) reads; /* of the extent in hand */
+    PFW_ARRAY(pfw_sweep_read) reads; /* of the current extent */
     char padding[PFW_CACHE_LINE];
 } lister;
 

@@ -8,7 +8,7 @@
 
 enum {
     PFW_MOST_SWEEP_INPUTS = 16,
-    PFW_MOST_SWEEP_OUTPUTS = 4
+    PFW_MOST_SWEEP_OUTPUTS = 8
 };
 
 /* One series' events in one chunk. It lasts until a window begins after they have all ended. */

@@ -5,74 +5,71 @@
 #include "model/run.h"
 #include "trace/arguments.h"
 
-/* Returns true to end the walk. */
-typedef bool value_visitor(void *context, pfw_bytes value);
-
-static bool visit_names(pfw_bytes names, pfw_field_id field, value_visitor *visit, void *context)
+/* Neighbours with equal sets of names mostly share one, which is then passed over. */
+static bool visit_set(pfw_bytes names, const char **last, pfw_name_visitor *visit, void *context)
 {
+    if (names.data == *last)
+        return false;
+    *last = names.data;
     for (pfw_wire in = pfw_wire_over(names); in.left;) {
         pfw_bytes cat = pfw_get_string(&in);
-        pfw_bytes name = pfw_get_string(&in);
 
-        if (visit(context, field == PFW_FIELD_CAT ? cat : name))
+        if (visit(context, cat, pfw_get_string(&in)))
             return true;
     }
     return false;
 }
 
-static bool visit_pages(const pfw_index *index, pfw_field_id field, value_visitor *visit,
-                        void *context)
+bool pfw_run_visit_names(const pfw_run *run, pfw_name_visitor *visit, void *context)
 {
+    const pfw_index *index = &run->index;
+    const char *last = NULL;
+
     for (size_t at = 0; at < index->page_count; at++) {
-        pfw_bytes names = index->pages[at].names;
-
-        if ((!at || names.data != index->pages[at - 1].names.data) &&
-            visit_names(names, field, visit, context))
+        if (visit_set(index->pages[at].names, &last, visit, context))
             return true;
     }
-    return false;
-}
-
-static bool visit_values(const pfw_run *run, pfw_field_id field, value_visitor *visit,
-                         void *context)
-{
-    const char *last_names = NULL;
-
-    if (run->index.page_count)
-        return visit_pages(&run->index, field, visit, context);
-    for (size_t trace = 0; trace < run->index.traces.count; trace++) {
+    for (size_t trace = 0; !index->page_count && trace < index->traces.count; trace++) {
         const pfw_trace_record *record = pfw_run_record(run, trace);
 
         for (size_t at = 0; at < record->extent_count; at++) {
-            pfw_bytes names = record->extents[at].names;
-
-            if (names.data != last_names && visit_names(names, field, visit, context))
+            if (visit_set(record->extents[at].names, &last, visit, context))
                 return true;
-            last_names = names.data;
         }
     }
     return false;
 }
 
-static bool is_wanted(void *wanted, pfw_bytes value)
+typedef struct {
+    bool is_cat;
+    pfw_bytes wanted;
+    pfw_suggestions *nearest;
+} value_search;
+
+static bool is_wanted(void *context, pfw_bytes cat, pfw_bytes name)
 {
-    return pfw_bytes_equal(*(const pfw_bytes *)wanted, value);
+    const value_search *search = context;
+
+    return pfw_bytes_equal(search->wanted, search->is_cat ? cat : name);
 }
 
 bool pfw_run_knows_value(const pfw_run *run, pfw_field_id field, pfw_bytes value)
 {
-    return visit_values(run, field, is_wanted, &value);
+    return pfw_run_visit_names(run, is_wanted,
+                               &(value_search){field == PFW_FIELD_CAT, .wanted = value});
 }
 
-static bool offer(void *nearest, pfw_bytes value)
+static bool offer(void *context, pfw_bytes cat, pfw_bytes name)
 {
-    pfw_suggestions_offer(nearest, value);
+    const value_search *search = context;
+
+    pfw_suggestions_offer(search->nearest, search->is_cat ? cat : name);
     return false;
 }
 
 void pfw_run_suggest_value(const pfw_run *run, pfw_field_id field, pfw_suggestions *nearest)
 {
-    visit_values(run, field, offer, nearest);
+    pfw_run_visit_names(run, offer, &(value_search){field == PFW_FIELD_CAT, .nearest = nearest});
 }
 
 typedef struct {

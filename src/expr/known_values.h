@@ -1,4 +1,4 @@
-/* What a run holds, for telling a mistyped word from a right one. */
+/* The names and the arguments that a run holds, as its index tells without a scan. */
 #ifndef PFW_EXPR_KNOWN_VALUES_H
 #define PFW_EXPR_KNOWN_VALUES_H
 
@@ -6,7 +6,13 @@
 #include "expr/field.h"
 #include "pfw/run.h"
 
-/* These two are for name or cat, and read only the catalog. */
+/* Returns true to end the walk. A pair may come more than once. */
+typedef bool pfw_name_visitor(void *context, pfw_bytes cat, pfw_bytes name);
+
+/* Reads only the catalog. Returns whether the visitor ended the walk. */
+bool pfw_run_visit_names(const pfw_run *run, pfw_name_visitor *visit, void *context);
+
+/* These two are for name or cat. */
 bool pfw_run_knows_value(const pfw_run *run, pfw_field_id field, pfw_bytes value);
 void pfw_run_suggest_value(const pfw_run *run, pfw_field_id field, pfw_suggestions *nearest);
 
