@@ -99,6 +99,21 @@ def test_a_computed_test_prunes_as_the_plain_one_does(indexed_train, computed, p
     assert (rows, chunks) == answer(plain)
 
 
+def test_habits_from_sql_work_or_get_advice(reads):
+    assert tools.rows(reads, "--agg", "count(*),n=count( * ) + 1") == [{"count(*)": 5, "n": 6}]
+    for flag, typed, advice in [
+        ("--agg", "sum(*)", "needs a field"),
+        ("--agg", "count(distinct file)", "distinct(file)"),
+        ("--where", "size is null", "not has(size)"),
+        ("--where", "dur between 1 and 2", "dur >= 1ms and"),
+    ]:
+        assert advice in tools.query(reads, flag, typed, status=2).stderr
+
+
+def test_no_name_of_a_column_is_taken_for_a_flag(reads):
+    assert "unknown field" in tools.query(reads, "--fields", "'at home'", status=2).stderr
+
+
 def test_a_saved_view_keeps_a_computed_test(reads, tmp_path):
     tools.query(
         "--where=size / dur > 10MiB/s", "--count", "--save-view", tmp_path / "v.json", reads

@@ -6,6 +6,26 @@
 
 static const pfw_cell MISSING = PFW_MISSING;
 
+/* What a comparison gives for each order, so that its loop has no branch. */
+typedef struct {
+    pfw_cell less;
+    pfw_cell equal;
+    pfw_cell greater;
+} order_results;
+
+static inline order_results order_results_of(unsigned orders)
+{
+    return (order_results){(orders & PFW_LESS) != 0, (orders & PFW_EQUAL) != 0,
+                           (orders & PFW_GREATER) != 0};
+}
+
+static inline pfw_cell order_result(order_results results, bool is_less, bool is_greater)
+{
+    pfw_cell unless_less = is_greater ? results.greater : results.equal;
+
+    return is_less ? results.less : unless_less;
+}
+
 /* In unsigned numbers, since a missing cell may overflow. */
 PFW_VECTORISED static void combine(pfw_operation operation, const pfw_cell *left,
                                    const pfw_cell *right, size_t count, pfw_cell *restrict results)
@@ -22,10 +42,10 @@ PFW_VECTORISED static void combine(pfw_operation operation, const pfw_cell *left
     for (size_t row = 0; operation == PFW_ABSOLUTE && row < count; row++)
         results[row] = (pfw_cell)(left[row] < 0 ? -a[row] : a[row]);
     if (operation < PFW_ADD) {
-        pfw_order_results by_order = pfw_order_results_of(operation);
+        order_results by_order = order_results_of(operation);
 
         for (size_t row = 0; row < count; row++)
-            results[row] = pfw_order_result(by_order, left[row]<right[row], left[row]> right[row]);
+            results[row] = order_result(by_order, left[row] < right[row], right[row] < left[row]);
     }
 }
 
@@ -144,8 +164,7 @@ static void tighten(const pfw_evaluation *evaluation, pfw_vector *vector)
     vector->numbers = measured.numbers;
 }
 
-/* On the cells as they are, whatever their scale. Leaves left's values alone if some may not fit.
- */
+/* On the cells as they are, whatever their scale. If a result may not fit, left's values stay. */
 static pfw_status apply_to_cells(const pfw_evaluation *evaluation, pfw_operation operation,
                                  pfw_vector *left, pfw_vector right, bool *fits)
 {

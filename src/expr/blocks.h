@@ -40,26 +40,6 @@ static inline bool pfw_bounds_are_small(pfw_bounds bounds)
     return bounds.least > -PFW_SMALL_LIMIT && bounds.most < PFW_SMALL_LIMIT;
 }
 
-/* What a comparison gives for each order, so that its loop has no branch. */
-typedef struct {
-    pfw_cell less;
-    pfw_cell equal;
-    pfw_cell greater;
-} pfw_order_results;
-
-static inline pfw_order_results pfw_order_results_of(unsigned orders)
-{
-    return (pfw_order_results){(orders & PFW_LESS) != 0, (orders & PFW_EQUAL) != 0,
-                               (orders & PFW_GREATER) != 0};
-}
-
-static inline pfw_cell pfw_order_result(pfw_order_results results, bool is_less, bool is_greater)
-{
-    pfw_cell unless_less = is_greater ? results.greater : results.equal;
-
-    return is_less ? results.less : unless_less;
-}
-
 /* What it gives for a missing cell is overwritten. */
 typedef void pfw_block_loop(pfw_operation operation, const pfw_cell *left, const pfw_cell *right,
                             size_t count, pfw_cell *restrict results);

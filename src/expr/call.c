@@ -4,7 +4,10 @@
 #include "expr/parse.h"
 #include "expr/value.h"
 
-const char *const PFW_FILE_PART_NAMES[] = {"dir", "ext", NULL};
+static bool is_call_of(const pfw_expression *value, const char *name)
+{
+    return value->op == PFW_OP_CALL && strcmp(value->function->name, name) == 0;
+}
 
 static pfw_bytes after_parents(pfw_bytes name)
 {
@@ -20,6 +23,22 @@ const char *pfw_file_part_named(pfw_bytes name)
     while (*known && !pfw_bytes_is(after_parents(name), *known))
         known++;
     return *known;
+}
+
+const char *pfw_compared_file_part(const pfw_expression *test)
+{
+    const pfw_expression *call = test->value;
+
+    if (test->op != PFW_OP_FIELDS || !is_call_of(call, PFW_TEXT_COMPARISON) ||
+        call->orders != PFW_EQUAL)
+        return NULL;
+
+    const pfw_expression *part = call->children;
+    bool is_of_file = part->op == PFW_OP_CALL && part->least < 0 &&
+                      part->children->op == PFW_OP_COLUMN &&
+                      part->children->field.id == PFW_FIELD_FILE;
+
+    return is_of_file ? pfw_file_part_named(pfw_bytes_of(part->function->name)) : NULL;
 }
 
 const char *pfw_file_of_part(pfw_bytes name, pfw_arena *storage)
@@ -161,11 +180,6 @@ static pfw_status list_columns(pfw_builder *builder, const pfw_expression *value
     }
     return pfw_build_term(builder, (pfw_expression){PFW_OP_HAS, .field = value->field}, found,
                           error);
-}
-
-static bool is_call_of(const pfw_expression *value, const char *name)
-{
-    return value->op == PFW_OP_CALL && strcmp(value->function->name, name) == 0;
 }
 
 pfw_status pfw_build_test(pfw_builder *builder, const pfw_expression *value, pfw_expression **test,

@@ -1,4 +1,5 @@
 /* Tests one field of each row: numbers as one range, and texts once for each distinct one. */
+#include "expr/comparison.h"
 #include "expr/evaluate.h"
 
 enum {
@@ -210,8 +211,8 @@ static bool can_look_up(const cell_test *self)
     unsigned orders = test->expression->orders;
 
     return test->op == PFW_OP_COMPARE && test->field == PFW_FIELD_ARGUMENT && !test->is_number &&
-           (orders == PFW_EQUAL || orders == (PFW_LESS | PFW_GREATER | PFW_UNORDERED)) &&
-           self->vector.kinds & PFW_CELLS_TEXTS && self->vector.texts->find;
+           (orders == PFW_EQUAL || orders == PFW_UNEQUAL) && self->vector.kinds & PFW_CELLS_TEXTS &&
+           self->vector.texts->find;
 }
 
 static pfw_status look_up(const cell_test *self, pfw_error *error)

@@ -20,9 +20,8 @@ void pfw_expression_put(pfw_buffer *out, const pfw_expression *node)
     if (node->text.data)
         pfw_put_string(out, node->text);
 
-    if (node->op == PFW_OP_IN) {
+    if (node->op == PFW_OP_IN)
         pfw_put_strings(out, node->set->keys.items, node->set->keys.count);
-    }
     if (node->op == PFW_OP_FIELDS)
         pfw_expression_put(out, node->value);
     for (const pfw_expression *child = node->children; child; child = child->next) {

@@ -4,7 +4,7 @@
 #include "base/date.h"
 #include "base/suggest.h"
 #include "base/units.h"
-#include "expr/where.h"
+#include "expr/parse.h"
 #include "trace/calls.h"
 
 const char *const PFW_FLAG_NAMES[] = {
@@ -311,7 +311,7 @@ pfw_status pfw_flag_parse(pfw_builder *builder, pfw_flag flag, const char *value
                           pfw_expression **node, pfw_error *error)
 {
     if (flag == PFW_FLAG_WHERE)
-        return pfw_where_parse(builder, value, node, error);
+        return pfw_parse_test(builder, value, NULL, node, error);
     if (flag == PFW_FLAG_AT)
         return parse_moment(builder, value, node, error);
     if (flag == PFW_FLAG_INSIDE)

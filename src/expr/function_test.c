@@ -47,8 +47,8 @@ static pfw_status compare_numbers(const pfw_evaluation *evaluation, const pfw_va
                                                         sides[1]);
 }
 
-static bool stand_in(unsigned orders, const pfw_scalar *left, const pfw_scalar *right,
-                     bool are_texts)
+static bool are_in_order(unsigned orders, const pfw_scalar *left, const pfw_scalar *right,
+                         bool are_texts)
 {
     if (are_texts || (!left->is_number && !right->is_number))
         return orders & pfw_order_of(pfw_bytes_compare(left->text, right->text));
@@ -63,14 +63,14 @@ static bool compare_row(const pfw_value *call, pfw_scalar left, const pfw_scalar
     bool are_texts =
         call->operands[0].type == PFW_TYPE_TEXT && call->operands[1].type == PFW_TYPE_TEXT;
     unsigned orders = call->expression->orders;
-    bool holds = stand_in(orders, &left, right, are_texts);
+    bool holds = are_in_order(orders, &left, right, are_texts);
     pfw_bytes names = left.text;
     pfw_bytes name;
 
     while (call->operands[0].expression->field.id == PFW_FIELD_FILE &&
            holds == pfw_is_inequality(orders) && names.length && pfw_names_next(&names, &name)) {
         left = pfw_scalar_of_text(name);
-        holds = stand_in(orders, &left, right, are_texts);
+        holds = are_in_order(orders, &left, right, are_texts);
     }
     return holds;
 }
@@ -188,7 +188,8 @@ PFW_VECTORISED static void join(pfw_operation operation, const pfw_cell *left,
         results[row] = ~left[row] & 1;
 }
 
-/* And is a product, or is a sum, and not is a difference from 1. */
+/* The loop takes an operation of arithmetic: a product for "and", a sum for "or", and a difference
+ * for "not". */
 static pfw_operation operation_of(const pfw_value *call)
 {
     if (call->operand_count == 1)

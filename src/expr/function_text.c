@@ -2,6 +2,7 @@
 #include "base/c_locale.h"
 #include "expr/function.h"
 #include "expr/kind.h"
+#include "expr/parse.h"
 #include "expr/text_map.h"
 
 static pfw_status type_of_text(const pfw_expression *call, const pfw_type *operands, size_t count,
@@ -113,3 +114,6 @@ const pfw_function PFW_TEXT_FUNCTIONS[] = {
     {"~", "name ~ '^p?read'", 1, 1, PFW_SETTING_REGEX, .is_operator = true, MAPS(map_search)},
     {0},
 };
+
+/* Each of these functions is a field too, where it is taken of file. */
+const char *const PFW_FILE_PART_NAMES[] = {"dir", "ext", NULL};

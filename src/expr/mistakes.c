@@ -66,14 +66,11 @@ static pfw_status check_bound(const pfw_run_facts *facts, pfw_type type, int64_t
 /* 12ab may be a hash, but not of an argument that is a number throughout the run. */
 static pfw_status check_word(pfw_run *run, const pfw_expression *test, pfw_error *error)
 {
-    pfw_field field = test->field;
+    const char *key = pfw_field_key_read(test->field);
     bool is_numeric = false;
 
-    while (field.id == PFW_FIELD_OF_PARENT)
-        field = pfw_field_named(pfw_field_operand(field));
-    if (field.key || field.id == PFW_FIELD_INHERITED)
-        PFW_TRY(pfw_run_argument_is_numeric(run, pfw_bytes_of(pfw_field_operand(field)),
-                                            &is_numeric, error));
+    if (key)
+        PFW_TRY(pfw_run_argument_is_numeric(run, pfw_bytes_of(key), &is_numeric, error));
     if (is_numeric)
         return pfw_fail(error, PFW_USAGE,
                         "%s holds only numbers, and '%.*s' is not one, such as 4096, 4k or 0x1000",

@@ -65,9 +65,13 @@ PFW_MUST_USE pfw_status pfw_parse_test(pfw_builder *builder, const char *text,
                                        const pfw_scope *scope, pfw_expression **test,
                                        pfw_error *error);
 
-/* For help and completion: the functions, then NULL; and the fields that are functions of file.
- */
+/* For help and completion: the functions, then NULL. */
 const char *pfw_function_name(size_t place);
+
+/* The fields that are functions of file, such as ext. Ends in NULL. */
 extern const char *const PFW_FILE_PART_NAMES[];
+
+/* Which of those a test such as ext == npz reads, or NULL. The word is test->value->text. */
+const char *pfw_compared_file_part(const pfw_expression *test);
 
 #endif

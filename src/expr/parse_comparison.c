@@ -38,14 +38,14 @@ static pfw_status finish(pfw_parser *in, pfw_operand *result)
 {
     if (in->is_in_value)
         return PFW_OK;
-    return pfw_parser_blame(in, result->token,
-                            pfw_build_test(in->builder, result->node, &result->node, in->error));
+    return pfw_parser_locate(in, result->token,
+                             pfw_build_test(in->builder, result->node, &result->node, in->error));
 }
 
 static pfw_status compare_plainly(pfw_parser *in, const pfw_comparison *comparison, pfw_token token,
                                   pfw_operand *result)
 {
-    return pfw_parser_blame(
+    return pfw_parser_locate(
         in, token, pfw_build_comparison(in->builder, comparison, &result->node, in->error));
 }
 
@@ -67,7 +67,7 @@ static pfw_status check_unit(pfw_parser *in, const pfw_operand *sides)
                          in->error->message);
     else
         return PFW_OK;
-    return pfw_parser_blame(in, sides[1].token, PFW_USAGE);
+    return pfw_parser_locate(in, sides[1].token, PFW_USAGE);
 }
 
 static pfw_status call_comparison(pfw_parser *in, const pfw_operand *sides, unsigned orders,
@@ -120,7 +120,7 @@ static pfw_status compare_operands(pfw_parser *in, pfw_operand *sides, unsigned 
             return compare_plainly(in, &plain, sides[1].token, result);
     }
 
-    PFW_TRY(pfw_operands_settle(in, sides, 2, PFW_AS_BOUND, false));
+    PFW_TRY(pfw_operands_resolve(in, sides, 2, PFW_AS_BOUND, false));
     PFW_TRY(call_comparison(in, sides, orders, result));
     return finish(in, result);
 }
@@ -134,7 +134,7 @@ static pfw_status compare_with_spelling(pfw_parser *in, pfw_operand *sides, unsi
     pfw_operand choice[3];
     bool is_equality = orders == PFW_EQUAL || orders == PFW_UNEQUAL;
 
-    PFW_TRY(pfw_operands_settle(in, as_number, 2, PFW_AS_BOUND, false));
+    PFW_TRY(pfw_operands_resolve(in, as_number, 2, PFW_AS_BOUND, false));
     PFW_TRY(call_comparison(in, as_number, orders, result));
     if (!is_equality)
         return PFW_OK;
@@ -202,7 +202,7 @@ static pfw_status parse_quoted_number(pfw_parser *in, pfw_operand *right)
     if (!inner.text.length || pfw_starts_like_number(inner.text))
         right->token = inner;
     else
-        PFW_TRY(pfw_operand_settle(in, right, PFW_TYPE_COUNT, PFW_AS_BOUND, true));
+        PFW_TRY(pfw_operand_resolve(in, right, PFW_TYPE_COUNT, PFW_AS_BOUND, true));
     pfw_parser_advance(in);
     return PFW_OK;
 }
@@ -299,7 +299,7 @@ pfw_status pfw_parse_comparison(pfw_parser *in, pfw_operand *result)
     PFW_TRY(pfw_parse_sum(in, result));
     if (result->token.kind == PFW_TOKEN_STRING &&
         (!in->is_in_value || pfw_token_compares(in->token)))
-        PFW_TRY(pfw_operand_settle(in, result, PFW_TYPE_COUNT, PFW_AS_BOUND, true));
+        PFW_TRY(pfw_operand_resolve(in, result, PFW_TYPE_COUNT, PFW_AS_BOUND, true));
 
     for (size_t i = 0; i < PFW_COUNT_OF(COMPARISONS); i++) {
         if (pfw_parser_take(in, COMPARISONS[i].sign))

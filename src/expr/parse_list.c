@@ -58,7 +58,7 @@ static pfw_status parse_expression(pfw_parser *in, pfw_list_item *item)
     pfw_bytes name = {start, (size_t)(in->taken_end - start)};
     bool is_string = !value.node && value.token.kind == PFW_TOKEN_STRING;
 
-    PFW_TRY(pfw_operands_settle(in, &value, 1, PFW_AS_TERM, !item->is_named));
+    PFW_TRY(pfw_operands_resolve(in, &value, 1, PFW_AS_TERM, !item->is_named));
     item->value = value.node;
     if (is_string)
         PFW_TRY(pfw_parser_unquote(in, value.token, &name));
@@ -132,7 +132,7 @@ static pfw_status parse_item(pfw_parser *in, pfw_list_kind kind, pfw_list_item *
     status = parse_as_name(in, start, item);
     if (status == PFW_USAGE)
         *in->error = first;
-    return pfw_parser_blame(in, bad, status);
+    return pfw_parser_locate(in, bad, status);
 }
 
 static pfw_status parse_items(pfw_parser *in, pfw_list_kind kind, item_array *items)
@@ -144,8 +144,8 @@ static pfw_status parse_items(pfw_parser *in, pfw_list_kind kind, item_array *it
         PFW_TRY(parse_item(in, kind, &item));
         whole.text.length = (size_t)(in->taken_end - whole.text.data);
         if (in->scope && in->scope->item)
-            PFW_TRY(
-                pfw_parser_blame(in, whole, in->scope->item(in->scope->context, &item, in->error)));
+            PFW_TRY(pfw_parser_locate(in, whole,
+                                      in->scope->item(in->scope->context, &item, in->error)));
         if (!PFW_PUSH(*items, item))
             return pfw_fail_memory(in->error);
     } while (pfw_parser_take(in, ","));

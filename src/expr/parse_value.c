@@ -96,7 +96,7 @@ pfw_status pfw_parser_name(pfw_parser *in, pfw_bytes name, pfw_expression **node
 
 static pfw_status expected_in_call(pfw_parser *in, const char *wanted, const pfw_function *function)
 {
-    pfw_parser_describe_surprise(in, wanted);
+    pfw_parser_describe_unexpected(in, wanted);
     return pfw_fail(in->error, PFW_USAGE, "%s; a right form is %s", in->error->message,
                     function->example);
 }
@@ -160,9 +160,29 @@ static pfw_status parse_function(pfw_parser *in, const pfw_function *function, p
 
     pfw_parser_advance(in);
     PFW_TRY(parse_operands(in, &call, operands, &count));
-    PFW_TRY(pfw_operands_settle(in, operands, count, PFW_AS_TERM,
-                                function->is_arithmetic || strcmp(function->name, "has") == 0));
+    PFW_TRY(pfw_operands_resolve(in, operands, count, PFW_AS_TERM,
+                                 function->is_arithmetic || strcmp(function->name, "has") == 0));
     return pfw_parser_call(in, call, name, operands, count, result);
+}
+
+/* From the opening bracket up to the closing one. SQL's count(*) has no operand, as count() has. */
+static pfw_status parse_aggregated_value(pfw_parser *in, pfw_operand *operand)
+{
+    pfw_token first = pfw_token_after(in->token);
+    pfw_token second = pfw_token_after(first);
+
+    if (pfw_token_is(first, ")") || (pfw_token_is(first, "*") && pfw_token_is(second, ")"))) {
+        pfw_parser_move(in, pfw_token_closing(in->token).text.data);
+        return PFW_OK;
+    }
+    if (pfw_token_is(first, "distinct") && pfw_token_narrow(second).kind == PFW_TOKEN_WORD &&
+        !pfw_token_compares(second))
+        return pfw_parser_locate(
+            in, first,
+            pfw_fail(in->error, PFW_USAGE, "count distinct values as in distinct(file)"));
+
+    PFW_TRY(pfw_parse_nested(in, pfw_parse_any, true, operand));
+    return pfw_operands_resolve(in, operand, 1, PFW_AS_TERM, true);
 }
 
 static pfw_status parse_aggregate(pfw_parser *in, pfw_operand *result)
@@ -170,15 +190,13 @@ static pfw_status parse_aggregate(pfw_parser *in, pfw_operand *result)
     const pfw_scope *outer = in->scope;
     pfw_token name = in->token;
     pfw_operand operand = {0};
-    pfw_status status = PFW_OK;
 
     PFW_TRY(check_aggregate(in, name.text));
     pfw_parser_advance(in);
     in->scope = outer->operands;
-    if (pfw_token_is(pfw_token_after(in->token), ")"))
-        pfw_parser_advance(in);
-    else if ((status = pfw_parse_nested(in, pfw_parse_any, true, &operand)) == PFW_OK)
-        status = pfw_operands_settle(in, &operand, 1, PFW_AS_TERM, true);
+
+    pfw_status status = parse_aggregated_value(in, &operand);
+
     in->scope = outer;
     PFW_TRY(status);
     if (!pfw_parser_take(in, ")"))
@@ -187,7 +205,7 @@ static pfw_status parse_aggregate(pfw_parser *in, pfw_operand *result)
     pfw_typed_aggregate aggregate = {
         name.text, {name.text.data, (size_t)(in->taken_end - name.text.data)}, operand.node, false};
 
-    return pfw_parser_blame(in, name, build_aggregate(in, &aggregate, &result->node));
+    return pfw_parser_locate(in, name, build_aggregate(in, &aggregate, &result->node));
 }
 
 static pfw_status refuse_function(pfw_parser *in)
@@ -242,7 +260,7 @@ static pfw_status parse_negation(pfw_parser *in, pfw_operand *result)
     pfw_token sign = in->token;
 
     PFW_TRY(pfw_parse_nested(in, parse_factor, true, result));
-    PFW_TRY(pfw_operands_settle(in, result, 1, PFW_AS_TERM, true));
+    PFW_TRY(pfw_operands_resolve(in, result, 1, PFW_AS_TERM, true));
     return pfw_parser_call(in, pfw_call_of(PFW_NEGATION), sign, result, 1, result);
 }
 
@@ -285,7 +303,7 @@ static pfw_status parse_chain(pfw_parser *in, const char *signs, pfw_rule *parse
         pfw_parser_advance(in);
         PFW_TRY(parse_link(in, &sides[1]));
         PFW_TRY(
-            pfw_operands_settle(in, sides, 2, *name == '*' ? PFW_AS_FACTOR : PFW_AS_TERM, true));
+            pfw_operands_resolve(in, sides, 2, *name == '*' ? PFW_AS_FACTOR : PFW_AS_TERM, true));
         PFW_TRY(pfw_parser_call(in, pfw_call_of(name), sign, sides, 2, result));
     }
     return PFW_OK;

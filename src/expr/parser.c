@@ -8,7 +8,7 @@
 static const struct {
     const char *typed;
     const char *advice;
-} HABITS[] = {
+} FOREIGN_WORDS[] = {
     {"=", "write =="},
     {"===", "write =="},
     {"<>", "write !="},
@@ -21,6 +21,8 @@ static const struct {
     {"||", "write or"},
     {"!", "write not"},
     {"|", "write or, or put a regex in quotes"},
+    {"is", "test for a missing value as in has(size) or not has(size)"},
+    {"between", "write as in dur >= 1ms and dur <= 5ms"},
     {"as", "name a column as in bw=size/dur"},
     {"desc", "put - before the item, as in -dur"},
     {"asc", "items sort upwards unless - stands before them"},
@@ -64,12 +66,7 @@ bool pfw_parser_take(pfw_parser *in, const char *spelling)
     return is_there;
 }
 
-void pfw_parser_widen(pfw_parser *in)
-{
-    in->token = pfw_token_at(in->token.text.data);
-}
-
-void pfw_parser_describe_surprise(pfw_parser *in, const char *wanted)
+void pfw_parser_describe_unexpected(pfw_parser *in, const char *wanted)
 {
     pfw_bytes found = in->token.text;
 
@@ -87,9 +84,9 @@ void pfw_parser_describe_surprise(pfw_parser *in, const char *wanted)
     if (pfw_is_unit(found))
         pfw_error_format(in->error, "%s; a unit follows its number with no space, as in 5ms",
                          in->error->message);
-    for (size_t i = 0; i < PFW_COUNT_OF(HABITS); i++) {
-        if (pfw_token_is(in->token, HABITS[i].typed))
-            pfw_error_format(in->error, "%s; %s", in->error->message, HABITS[i].advice);
+    for (size_t i = 0; i < PFW_COUNT_OF(FOREIGN_WORDS); i++) {
+        if (pfw_token_is(in->token, FOREIGN_WORDS[i].typed))
+            pfw_error_format(in->error, "%s; %s", in->error->message, FOREIGN_WORDS[i].advice);
     }
 }
 
@@ -123,7 +120,7 @@ pfw_status pfw_parse_nested(pfw_parser *in, pfw_rule *rule, bool is_value, pfw_o
 
 pfw_status pfw_parse_regex(pfw_parser *in, pfw_expression *model)
 {
-    pfw_parser_widen(in);
+    in->token = pfw_token_at(in->token.text.data); /* the whole word, operators and all */
     if (in->token.kind != PFW_TOKEN_WORD && in->token.kind != PFW_TOKEN_STRING)
         return pfw_parser_expected(in, "a regex in quotes");
     PFW_TRY(pfw_parser_unquote(in, in->token, &model->text));
@@ -135,8 +132,8 @@ pfw_status pfw_parse_regex(pfw_parser *in, pfw_expression *model)
     return PFW_OK;
 }
 
-static pfw_status settle(pfw_parser *in, pfw_operand *operand, pfw_type beside,
-                         pfw_literal_role role, bool wants_name)
+static pfw_status resolve(pfw_parser *in, pfw_operand *operand, pfw_type beside,
+                          pfw_literal_role role, bool wants_name)
 {
     pfw_bytes word;
 
@@ -148,22 +145,22 @@ static pfw_status settle(pfw_parser *in, pfw_operand *operand, pfw_type beside,
     return pfw_build_text(in->builder, word, &operand->node, in->error);
 }
 
-pfw_status pfw_operand_settle(pfw_parser *in, pfw_operand *operand, pfw_type beside,
-                              pfw_literal_role role, bool wants_name)
+pfw_status pfw_operand_resolve(pfw_parser *in, pfw_operand *operand, pfw_type beside,
+                               pfw_literal_role role, bool wants_name)
 {
     if (operand->node)
         return PFW_OK;
-    return pfw_parser_blame(in, operand->token, settle(in, operand, beside, role, wants_name));
+    return pfw_parser_locate(in, operand->token, resolve(in, operand, beside, role, wants_name));
 }
 
-pfw_status pfw_operands_settle(pfw_parser *in, pfw_operand *operands, size_t count,
-                               pfw_literal_role role, bool wants_names)
+pfw_status pfw_operands_resolve(pfw_parser *in, pfw_operand *operands, size_t count,
+                                pfw_literal_role role, bool wants_names)
 {
     pfw_type beside = PFW_TYPE_COUNT;
 
     for (size_t at = 0; at < count; at++) {
         if (operands[at].token.kind == PFW_TOKEN_STRING)
-            PFW_TRY(pfw_operand_settle(in, &operands[at], beside, role, wants_names));
+            PFW_TRY(pfw_operand_resolve(in, &operands[at], beside, role, wants_names));
 
         pfw_type type = operands[at].node ? operands[at].node->field.type : PFW_TYPE_COUNT;
 
@@ -171,7 +168,7 @@ pfw_status pfw_operands_settle(pfw_parser *in, pfw_operand *operands, size_t cou
             beside = type == PFW_TYPE_TEXT ? PFW_TYPE_ANY : type;
     }
     for (size_t at = 0; at < count; at++)
-        PFW_TRY(pfw_operand_settle(in, &operands[at], beside, role, wants_names));
+        PFW_TRY(pfw_operand_resolve(in, &operands[at], beside, role, wants_names));
     return PFW_OK;
 }
 
@@ -183,6 +180,6 @@ pfw_status pfw_parser_call(pfw_parser *in, pfw_expression model, pfw_token token
     for (size_t at = 0; at < count; at++)
         nodes[at] = operands[at].node;
     result->token = token;
-    return pfw_parser_blame(
+    return pfw_parser_locate(
         in, token, pfw_build_call(in->builder, model, nodes, count, &result->node, in->error));
 }

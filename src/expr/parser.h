@@ -1,7 +1,7 @@
 /* What the rules of the grammar share:
  *
  *     list       = [NAME "="] any {"," [NAME "="] any}                          parse_list.c
- *     any        = all {"or" all}                                               where.c
+ *     any        = all {"or" all}                                               parse_logic.c
  *     all        = term {"and" term}
  *     term       = "not" term | "(" any ")" | comparison
  *     comparison = sum [("==" | "!=" | "<" | "<=" | ">" | ">=") sum             parse_comparison.c
@@ -16,7 +16,7 @@
 
 #include "expr/literal.h"
 #include "expr/parse.h"
-#include "expr/where_token.h"
+#include "expr/token.h"
 
 typedef struct {
     pfw_builder *builder;
@@ -30,7 +30,7 @@ typedef struct {
     pfw_error *error;
 } pfw_parser;
 
-/* Without a node it is a typed number or a string, whose meaning its use will settle. */
+/* Without a node it is a typed number or a string, whose meaning its use will decide. */
 typedef struct {
     pfw_expression *node;
     pfw_token token;
@@ -63,15 +63,12 @@ void pfw_parser_move(pfw_parser *in, const char *place);
 void pfw_parser_advance(pfw_parser *in);
 bool pfw_parser_take(pfw_parser *in, const char *spelling);
 
-/* Makes the token the whole of its word, operators and all, as in a path. */
-void pfw_parser_widen(pfw_parser *in);
-
 /* Says that the token is not what was wanted. */
-void pfw_parser_describe_surprise(pfw_parser *in, const char *wanted);
-#define pfw_parser_expected(in, wanted) (pfw_parser_describe_surprise(in, wanted), PFW_USAGE)
+void pfw_parser_describe_unexpected(pfw_parser *in, const char *wanted);
+#define pfw_parser_expected(in, wanted) (pfw_parser_describe_unexpected(in, wanted), PFW_USAGE)
 
 /* Returns the status, and after a failure makes the token the bad word. */
-static inline pfw_status pfw_parser_blame(pfw_parser *in, pfw_token token, pfw_status status)
+static inline pfw_status pfw_parser_locate(pfw_parser *in, pfw_token token, pfw_status status)
 {
     in->token = status == PFW_OK ? in->token : token;
     return status;
@@ -94,14 +91,14 @@ PFW_MUST_USE pfw_status pfw_parser_name(pfw_parser *in, pfw_bytes name, pfw_expr
 PFW_MUST_USE pfw_status pfw_parse_regex(pfw_parser *in, pfw_expression *model);
 
 /* Gives an operand its node. A string is a name if it starts with "args.", or if wants_name. */
-PFW_MUST_USE pfw_status pfw_operand_settle(pfw_parser *in, pfw_operand *operand, pfw_type beside,
-                                           pfw_literal_role role, bool wants_name);
+PFW_MUST_USE pfw_status pfw_operand_resolve(pfw_parser *in, pfw_operand *operand, pfw_type beside,
+                                            pfw_literal_role role, bool wants_name);
 
 /* The same for operands that stand beside each other. */
-PFW_MUST_USE pfw_status pfw_operands_settle(pfw_parser *in, pfw_operand *operands, size_t count,
-                                            pfw_literal_role role, bool wants_names);
+PFW_MUST_USE pfw_status pfw_operands_resolve(pfw_parser *in, pfw_operand *operands, size_t count,
+                                             pfw_literal_role role, bool wants_names);
 
-/* A call of settled operands. A failure is blamed on the token. */
+/* A call of resolved operands. A failure points at the token. */
 PFW_MUST_USE pfw_status pfw_parser_call(pfw_parser *in, pfw_expression model, pfw_token token,
                                         const pfw_operand *operands, size_t count,
                                         pfw_operand *result);

@@ -3,10 +3,11 @@
 #include "index/paths/declarations.h"
 
 enum {
-    /* Neighbours in a list, which often share their result. Fetching all of them in order takes
-     * about as long as fetching a few dozen at random, so after WORTH_A_SPAN all are mapped. */
-    SPAN_TEXTS = 1024,
-    WORTH_A_SPAN = 16,
+    /* A block is so many neighbours in a list, which often share their result. Fetching all of them
+     * in order takes about as long as fetching a few dozen at random, so after WORTH_A_BLOCK all
+     * are mapped. */
+    BLOCK_TEXTS = 1024,
+    WORTH_A_BLOCK = 16,
     MOST_OF_GROWING = 64 << 10, /* results are kept for so many texts of a list that can grow */
 };
 
@@ -24,8 +25,8 @@ struct pfw_text_results {
     const pfw_texts *source_pool;
     size_t count;
     uint32_t *by_text;
-    uint32_t *by_span; /* where all its texts share one */
-    uint32_t *misses;  /* by span */
+    uint32_t *by_block; /* where all its texts share one */
+    uint32_t *misses;   /* by block */
 };
 
 pfw_text_results *pfw_text_results_make(pfw_arena *storage)
@@ -122,11 +123,11 @@ static bool keeps_results_of(pfw_text_results *results, const pfw_text_list *lis
         results->source_pool = list->pool;
         results->count = list->count == SIZE_MAX ? MOST_OF_GROWING : list->count;
 
-        size_t spans = results->count / SPAN_TEXTS + 1;
+        size_t blocks = results->count / BLOCK_TEXTS + 1;
 
-        results->by_text = calloc(results->count + 2 * spans, sizeof(uint32_t));
-        results->by_span = results->by_text ? results->by_text + results->count : NULL;
-        results->misses = results->by_text ? results->by_span + spans : NULL;
+        results->by_text = calloc(results->count + 2 * blocks, sizeof(uint32_t));
+        results->by_block = results->by_text ? results->by_text + results->count : NULL;
+        results->misses = results->by_text ? results->by_block + blocks : NULL;
     }
 
     bool keeps = results->by_text && results->source_identity == list->identity &&
@@ -154,7 +155,7 @@ static void keep(const pfw_value *call, uint32_t *place, pfw_cell result)
 static size_t recall(const pfw_value *call, const pfw_cell *inputs, size_t count, pfw_cell *cells,
                      uint32_t *new_rows)
 {
-    const uint32_t *by_span = call->results->by_span;
+    const uint32_t *by_block = call->results->by_block;
     const uint32_t *by_text = call->results->by_text;
     size_t limit = call->results->count;
     pfw_cell first = first_cell_of(call);
@@ -165,7 +166,7 @@ static size_t recall(const pfw_value *call, const pfw_cell *inputs, size_t count
         uint32_t kept = inputs[row] == PFW_MISSING ? IS_MISSING : NOT_TRIED;
 
         if (number < limit) {
-            kept = __atomic_load_n(&by_span[number / SPAN_TEXTS], __ATOMIC_ACQUIRE);
+            kept = __atomic_load_n(&by_block[number / BLOCK_TEXTS], __ATOMIC_ACQUIRE);
             if (kept == NOT_TRIED)
                 kept = __atomic_load_n(&by_text[number], __ATOMIC_ACQUIRE);
         }
@@ -183,12 +184,12 @@ static const pfw_expression *first_call_of(const pfw_value *chain)
     return chain->expression;
 }
 
-/* Fetches the texts of a span, or only its first and its last. */
-static pfw_status fetch_span(const pfw_evaluation *evaluation, const pfw_text_list *list,
-                             size_t span, bool only_ends, pfw_distinct_texts *found)
+/* Fetches the texts of a block, or only its first and its last. */
+static pfw_status fetch_block(const pfw_evaluation *evaluation, const pfw_text_list *list,
+                              size_t block, bool only_ends, pfw_distinct_texts *found)
 {
-    size_t first = span * SPAN_TEXTS;
-    size_t length = PFW_MIN((size_t)SPAN_TEXTS, list->count - first);
+    size_t first = block * BLOCK_TEXTS;
+    size_t length = PFW_MIN((size_t)BLOCK_TEXTS, list->count - first);
 
     found->count = only_ends ? 2 : length;
     PFW_TRY(PFW_EVALUATION_ROOM(evaluation, found->cells, found->count));
@@ -203,16 +204,16 @@ static pfw_status fetch_span(const pfw_evaluation *evaluation, const pfw_text_li
     return PFW_OK;
 }
 
-/* In a sorted list, what the first and the last text of a span start with, all do. */
-static pfw_status map_span_by_prefix(const pfw_evaluation *evaluation, const pfw_value *call,
-                                     const pfw_text_list *list, size_t span)
+/* In a sorted list, what the first and the last text of a block start with, all do. */
+static pfw_status map_block_by_prefix(const pfw_evaluation *evaluation, const pfw_value *call,
+                                      const pfw_text_list *list, size_t block)
 {
     const pfw_expression *first = first_call_of(call);
     pfw_distinct_texts ends;
 
     if (!list->is_sorted || !first->function->is_decided_by_prefix)
         return PFW_OK;
-    PFW_TRY(fetch_span(evaluation, list, span, true, &ends));
+    PFW_TRY(fetch_block(evaluation, list, block, true, &ends));
 
     pfw_bytes shared = {ends.texts[0].data, 0};
 
@@ -224,48 +225,48 @@ static pfw_status map_span_by_prefix(const pfw_evaluation *evaluation, const pfw
 
     ends.count = 1;
     PFW_TRY(map_distinct(evaluation, call, &call->results->texts, &ends, &list));
-    keep(call, &call->results->by_span[span], ends.cells[0]);
+    keep(call, &call->results->by_block[block], ends.cells[0]);
     return PFW_OK;
 }
 
-static pfw_status map_whole_span(const pfw_evaluation *evaluation, const pfw_value *call,
-                                 const pfw_text_list *list, size_t span)
+static pfw_status map_whole_block(const pfw_evaluation *evaluation, const pfw_value *call,
+                                  const pfw_text_list *list, size_t block)
 {
     pfw_distinct_texts all;
     size_t alike = 0;
 
-    PFW_TRY(fetch_span(evaluation, list, span, false, &all));
+    PFW_TRY(fetch_block(evaluation, list, block, false, &all));
     PFW_TRY(map_distinct(evaluation, call, &call->results->texts, &all, &list));
     while (alike < all.count && all.cells[alike] == all.cells[0])
         alike++;
     if (alike == all.count)
-        keep(call, &call->results->by_span[span], all.cells[0]);
+        keep(call, &call->results->by_block[block], all.cells[0]);
     for (size_t at = 0; alike < all.count && at < all.count; at++)
-        keep(call, &call->results->by_text[span * SPAN_TEXTS + at], all.cells[at]);
+        keep(call, &call->results->by_text[block * BLOCK_TEXTS + at], all.cells[at]);
     return PFW_OK;
 }
 
-/* Counts the rows against their spans, and maps the spans that have become worth it. */
-static pfw_status map_spans(const pfw_evaluation *evaluation, const pfw_value *call,
-                            const pfw_vector *input, const uint32_t *rows, size_t count)
+/* Counts the rows against their blocks, and maps the blocks that have become worth it. */
+static pfw_status map_blocks(const pfw_evaluation *evaluation, const pfw_value *call,
+                             const pfw_vector *input, const uint32_t *rows, size_t count)
 {
     pfw_text_results *results = call->results;
     pfw_arena scratch = {0};
-    const pfw_evaluation of_span = {0, &scratch, evaluation->error};
+    const pfw_evaluation of_block = {0, &scratch, evaluation->error};
     pfw_status status = PFW_OK;
 
     for (size_t at = 0; at < count && status == PFW_OK && pfw_text_results_room(results); at++) {
-        size_t span = pfw_text_number(input->cells[rows[at]]) / SPAN_TEXTS;
+        size_t block = pfw_text_number(input->cells[rows[at]]) / BLOCK_TEXTS;
 
-        if (__atomic_load_n(&results->by_span[span], __ATOMIC_RELAXED) != NOT_TRIED)
+        if (__atomic_load_n(&results->by_block[block], __ATOMIC_RELAXED) != NOT_TRIED)
             continue;
 
-        uint32_t misses = __atomic_add_fetch(&results->misses[span], 1, __ATOMIC_RELAXED);
+        uint32_t misses = __atomic_add_fetch(&results->misses[block], 1, __ATOMIC_RELAXED);
 
         if (misses == 1)
-            status = map_span_by_prefix(&of_span, call, input->texts, span);
-        else if (misses == WORTH_A_SPAN)
-            status = map_whole_span(&of_span, call, input->texts, span);
+            status = map_block_by_prefix(&of_block, call, input->texts, block);
+        else if (misses == WORTH_A_BLOCK)
+            status = map_whole_block(&of_block, call, input->texts, block);
         pfw_arena_clear(&scratch);
     }
     pfw_arena_free(&scratch);
@@ -310,7 +311,7 @@ static pfw_status map_lasting(const pfw_evaluation *evaluation, const pfw_value 
     if (new_count && pfw_maps_text(call) && !pfw_text_results_room(call->results))
         return map_vector(evaluation, call, NULL, input, cells, list);
     if (new_count && input->texts->count != SIZE_MAX) {
-        PFW_TRY(map_spans(evaluation, call, input, rows, new_count));
+        PFW_TRY(map_blocks(evaluation, call, input, rows, new_count));
         new_count = recall(call, input->cells, count, cells, rows);
     }
     *list = &call->results->texts.list;

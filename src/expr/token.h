@@ -1,6 +1,6 @@
 /* The words of an expression, and messages that point at one. */
-#ifndef PFW_EXPR_WHERE_TOKEN_H
-#define PFW_EXPR_WHERE_TOKEN_H
+#ifndef PFW_EXPR_TOKEN_H
+#define PFW_EXPR_TOKEN_H
 
 #include "base/buffer.h"
 

@@ -1,4 +1,4 @@
-#include "expr/where_token.h"
+#include "expr/token.h"
 
 #include "base/c_locale.h"
 #include "base/date.h"

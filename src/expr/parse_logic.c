@@ -11,7 +11,7 @@ pfw_status pfw_joined_add(pfw_parser *in, pfw_joined *joined, pfw_operand *test)
 
     pfw_operand sides[2] = {joined->value, *test};
 
-    PFW_TRY(pfw_operands_settle(in, &sides[1], 1, PFW_AS_TERM, true));
+    PFW_TRY(pfw_operands_resolve(in, &sides[1], 1, PFW_AS_TERM, true));
     joined->value = sides[1];
     if (!sides[0].node)
         return PFW_OK;
@@ -38,7 +38,7 @@ static pfw_status parse_not(pfw_parser *in, pfw_operand *result)
     if (!in->is_in_value)
         return pfw_build_node(in->builder, (pfw_expression){PFW_OP_NOT, .children = result->node},
                               &result->node, in->error);
-    PFW_TRY(pfw_operands_settle(in, result, 1, PFW_AS_TERM, true));
+    PFW_TRY(pfw_operands_resolve(in, result, 1, PFW_AS_TERM, true));
     return pfw_parser_call(in, pfw_call_of("not"), word, result, 1, result);
 }
 
