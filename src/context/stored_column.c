@@ -153,14 +153,27 @@ static pfw_status fail_damaged(const open_extent *extent, pfw_error *error)
 static bool is_possible(const pfw_stored_column *self, const pfw_stored_part *part)
 {
     pfw_bounds cells = part->cells;
+    bool has_known_texts = self->base.texts && self->text_count != SIZE_MAX;
 
     if (!(part->flags & HAS_VALUES))
-        return part->flags == HAS_MISSING || part->flags == EQUALS_DUR;
+        return part->flags == HAS_MISSING || (part->flags == EQUALS_DUR && !has_known_texts);
     if (cells.least == PFW_MISSING || cells.least > cells.most || part->flags & EQUALS_DUR)
         return false;
-    if (!self->text_count)
-        return pfw_cell_is_integer(cells.least);
-    return self->text_count == SIZE_MAX || pfw_text_number(cells.most) < self->text_count;
+    if (has_known_texts)
+        return pfw_cell_is_text(cells.most) && pfw_text_number(cells.most) < self->text_count;
+    return self->base.texts || pfw_cell_is_integer(cells.least);
+}
+
+/* Parts do not overlap, so a chunk's cells lie within the bounds of its summary. */
+static bool comes_next(const pfw_stored_parts *stored, const pfw_stored_part *part)
+{
+    if (!stored->parts.count)
+        return true;
+
+    const pfw_stored_part *last = &stored->parts.items[stored->parts.count - 1];
+
+    return part->series != last->series ? part->series > last->series
+                                        : part->first_chunk > last->last_chunk;
 }
 
 static void get_part(pfw_wire *in, pfw_stored_part *part)
@@ -188,7 +201,7 @@ static pfw_status read_directory(const pfw_stored_column *self, open_extent *ext
                             &stored->packed, error));
     for (pfw_wire in = pfw_wire_over(pfw_buffer_bytes(&stored->packed)); in.left;) {
         get_part(&in, &part);
-        if (in.failed || !is_possible(self, &part))
+        if (in.failed || !is_possible(self, &part) || !comes_next(stored, &part))
             return fail_damaged(extent, error);
         if (!PFW_PUSH(stored->parts, part))
             return pfw_fail_memory(error);
