@@ -61,6 +61,12 @@ def test_the_autograd_thread_is_under_the_span_that_waits(tmp_path, main_tid, ba
     ]
 
 
+def test_the_step_of_a_parent_on_the_gpu_is_that_of_its_annotation(tmp_path):
+    inner = event("inner", 130, 5, "gpu_user_annotation", pid=0, tid=7)
+    write_trace(tmp_path / "0.pfw", [*profile(5, ENGINE), inner])
+    assert values(tmp_path, "parent,parent.step", "--name", "inner") == [("backward", 1)]
+
+
 def test_a_window_does_not_hide_which_thread_is_autograd(tmp_path):
     second = 1_000_000
     events = [
