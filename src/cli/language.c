@@ -20,10 +20,9 @@ void pfw_list_functions(pfw_word_visitor *visit, void *context)
 
 void pfw_list_aggregates(pfw_word_visitor *visit, void *context)
 {
-    for (size_t at = 0; PFW_AGGREGATE_NAMES[at]; at++) {
-        bool is_example = at > PFW_AGGREGATE_IOPS;
+    bool takes_column;
+    const char *name;
 
-        visit(context, PFW_AGGREGATE_NAMES[at],
-              is_example || pfw_aggregate_takes_column((pfw_aggregate_function)at) ? ":" : "");
-    }
+    for (size_t at = 0; (name = pfw_aggregate_name(at, &takes_column)); at++)
+        visit(context, name, takes_column ? ":" : "");
 }

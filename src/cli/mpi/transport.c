@@ -94,20 +94,14 @@ static void find_allowed_cpus(int *is_allowed)
 
 /* A job may have only some of a node's CPUs, and a launcher may bind several ranks to the same
  * ones, or bind none. A quota is taken to be that of all the node's ranks together. */
-static unsigned share_of_cpus(void)
+static unsigned share_of_cpus(MPI_Comm node, unsigned count_on_node)
 {
     int is_allowed[MOST_CPUS];
     int sharers[MOST_CPUS];
-    MPI_Comm node;
-    int neighbours = 1;
 
     find_allowed_cpus(is_allowed);
-    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-    MPI_Comm_size(node, &neighbours);
     MPI_Allreduce(is_allowed, sharers, MOST_CPUS, MPI_INT, MPI_SUM, node);
-    MPI_Comm_free(&node);
-    return pfw_thread_share(is_allowed, sharers, MOST_CPUS,
-                            pfw_cgroup_cpus("") / (unsigned)neighbours);
+    return pfw_thread_share(is_allowed, sharers, MOST_CPUS, pfw_cgroup_cpus("") / count_on_node);
 }
 
 pfw_peers pfw_mpi_start(unsigned *threads)
@@ -115,6 +109,8 @@ pfw_peers pfw_mpi_start(unsigned *threads)
     int provided = 0;
     int rank = 0;
     int count = 0;
+    int count_on_node = 0;
+    MPI_Comm node;
 
     MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &provided);
     if (provided < MPI_THREAD_SERIALIZED)
@@ -122,9 +118,13 @@ pfw_peers pfw_mpi_start(unsigned *threads)
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &count);
 
-    *threads = share_of_cpus();
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    MPI_Comm_size(node, &count_on_node);
+    *threads = share_of_cpus(node, (unsigned)count_on_node);
+    MPI_Comm_free(&node);
     return (pfw_peers){.rank = (unsigned)rank,
                        .count = (unsigned)count,
+                       .count_on_node = (unsigned)count_on_node,
                        .send = send_message,
                        .receive = receive_message};
 }
