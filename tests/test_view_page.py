@@ -395,25 +395,20 @@ def test_without_the_token_it_says_so_and_shows_nothing(page, viewer):
     expect(page.locator("#facts")).to_be_empty()
 
 
-def test_gpus_as_dftracer_records_them_and_with_only_annotations(page, tmp_path):
-    records = [
-        event("cudaLaunchKernel", 0, 100, "CUDA_RUNTIME_API", 100, 100, correlation_id=5),
-        event("gemm", 300, 100, "CUDA_KERNEL", 100, 7, correlation_id=5),
+def test_merged_aggregated_rows_dftracers_launches_and_a_gpu_of_annotations(page, tmp_path):
+    records = [aggregated("stat", 1, dur_sum=1, fname=f"/{number}") for number in range(300)]
+    records += [aggregated("read", calls, dur_sum=300, fname=f"/{calls}") for calls in (2, 4)]
+    records += [
+        event("cudaLaunchKernel", 0, 100, "CUDA_RUNTIME_API", 200, 200, correlation_id=5),
+        event("gemm", 300, 100, "CUDA_KERNEL", 200, 7, correlation_id=5),
         event("backward", 0, 400, "gpu_user_annotation", 0, 7),
     ]
     with serving(write_trace(tmp_path / "a.pfw", records)) as viewer:
-        visit(page, viewer.url + "&event=2_0_100000_cudaLaunchKernel")
+        visit(page, viewer.url + "&event=3_0_100000_cudaLaunchKernel")
         expect(page.locator("#gutter")).to_contain_text("GPU 0")
         expect_chosen(page, "cudaLaunchKernel", launches="gemm 300 us later")
 
-
-def test_aggregated_rows_of_one_name_and_bucket_are_one_box(page, tmp_path):
-    rows = [aggregated("stat", 1, dur_sum=1, fname=f"/{number}") for number in range(300)]
-    rows += [aggregated("read", calls, dur_sum=300, fname=f"/{calls}") for calls in (2, 4)]
-    with serving(write_trace(tmp_path / "a.pfw", rows)) as viewer:
-        visit(page, viewer.url)
         place = point_in(page, rows_of(page, "process 1").first, 0.5, 0)
-        page.mouse.move(*place)
-        expect(page.locator("#tooltip")).to_contain_text("6 calls, 600 us in all")
+        expect_tooltip(page, place, "6 calls, 600 us in all")
         page.mouse.click(*place)
         expect_chosen(page, "read", calls="6, aggregated", dur="100 us on average", files="2")

@@ -319,8 +319,8 @@ def test_live_mode_keeps_to_the_newest_time(page, tmp_path):
         expect(page.locator("#failure")).to_be_hidden()
 
 
-@pytest.mark.parametrize("rerun", [[event("a", 0, 7)], [event("b", at, pid=2) for at in (0, 9)]])
-def test_live_mode_tells_of_a_rewrite_but_not_of_an_empty_trace(page, tmp_path, rerun):
+def test_live_mode_tells_of_a_rewrite_but_not_of_an_empty_trace(page, tmp_path):
+    rerun = [event("b", start, pid=2) for start in (0, 9)]
     trace = write_trace(tmp_path / "a-app.pfw", [event("a", 0, 5)])
     (tmp_path / "b-app.pfw").touch()
     with serving(tmp_path, "--follow") as viewer:

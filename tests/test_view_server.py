@@ -250,6 +250,15 @@ def test_live_calls_see_growth_and_keep_the_origin(tmp_path):
             connection.close()
 
 
+def test_a_live_call_sees_a_rewrite_of_the_same_size(tmp_path):
+    trace = write_trace(tmp_path / "a.pfw", [event("a", 0, 5), event("b", 10)])
+    with serving(tmp_path, "--follow") as viewer:
+        known = viewer.call("run")["fingerprint"]
+        assert viewer.call("live", known=known) is None
+        write_trace(tmp_path / "next", [event("a", 0, 7), event("b", 10)]).replace(trace)
+        assert viewer.call("live", known=known)["tracks"][0]["sum_dur"] == 8
+
+
 def test_a_download_is_prepared_in_tmpdir(indexed_train, tmp_path):
     with serving(indexed_train, TMPDIR=tmp_path / "absent") as viewer:
         assert f"{tmp_path}/absent" in viewer.get("/api/export?during=1s..2s").text
