@@ -124,7 +124,7 @@ def measure_many(bench: Bench, files: int) -> None:
     name = "building the index, with 256 descriptors"
     bench.record(beside_peer(name, built, "igzip -t on one core", limit, table=table))
     stored = len(files_under(build.index))
-    bench.record(beside_limit("the index is in", stored, MOST_INDEX_FILES, "files", table))
+    bench.record(beside_limit("the files of the index", stored, MOST_INDEX_FILES, "files", table))
 
     first = ["--no-index", str(min(run.iterdir()))]
     expect_same(table, count(bench, bench.place(run)), files * count(bench, first))

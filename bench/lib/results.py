@@ -25,7 +25,7 @@ def human(value: float, unit: str) -> str:
 def ratio_in_words(ratio: float, unit: str) -> str:
     """Of our value to the other."""
     more = "as long" if unit == "s" else "as much"
-    if digits(ratio) == "1":
+    if 0.995 < ratio < 1.005:
         return more
     if ratio > 1:
         return f"{digits(ratio)} times {more}"
@@ -59,7 +59,7 @@ class Figure:
             if self.ratio() > self.goal and self.value <= self.or_most:
                 found.append((f"within {human(self.or_most, self.unit)}", True))
             else:
-                words = "within that" if self.goal == 1 else ratio_in_words(self.goal, self.unit)
+                words = "at most that" if self.goal == 1 else ratio_in_words(self.goal, self.unit)
                 found.append((words, self.ratio() <= self.goal))
         if self.memory is not None and self.most_memory is not None:
             found.append((human(self.most_memory, "B"), self.memory <= self.most_memory))
