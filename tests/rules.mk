@@ -51,10 +51,10 @@ venv:
 # The demo
 
 demo: | $(AFTER_DEPS)
-	@$(MAKE) $(PARALLEL) -s $(BUILD)/bin/pfw-index $(BUILD)/bin/pfw-query
+	@$(MAKE) $(PARALLEL) -s all
 	@rm -rf $(BUILD)/demo && mkdir $(BUILD)/demo && cp -r examples/train $(BUILD)/demo/run
 	@cd $(BUILD)/demo && PATH="$(abspath $(BUILD)/bin):$$PATH" PS4='$$ ' sh -exc \
-	    'pfw-index build run/; pfw-query --name compute --ts 10s..20s'
+	    'pfw-index build run/; pfw-query --name compute --ts 10s..20s; pfw run/'
 
 # Test programs
 
