@@ -11,8 +11,8 @@ SESSION = re.findall(r"```console\n(.*?)```", (tools.ROOT / "README.md").read_te
 
 
 def lasting_words(text):
-    """The time that a build takes varies, and so do the places where prose is wrapped."""
-    return " ".join(re.sub(r"files in [\d.]+ m?s:", "", text).split())
+    """Without what varies: a build's time, its size under another zstd, and line breaks."""
+    return " ".join(re.sub(r" in [\d.]+ m?s:|index \d+ KiB", "", text).split())
 
 
 def test_the_first_screen_is_what_a_terminal_shows(tmp_path):
