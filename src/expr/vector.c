@@ -78,10 +78,20 @@ pfw_status pfw_vector_text(const pfw_vector *vector, pfw_cell cell, pfw_buffer *
     return pfw_buffer_status(digits, error);
 }
 
-static bool intern_number(pfw_cell *cell, int scale, pfw_texts *pool, pfw_buffer *digits)
+/* A whole number that was too large for the scale is a text, by now of the pool. */
+static bool remove_scale(pfw_cell *cell, int scale, pfw_texts *pool, pfw_buffer *digits)
 {
-    pfw_decimal number = pfw_decimal_scaled(*cell, scale);
+    pfw_decimal number;
+    pfw_cell whole;
 
+    if (!pfw_cell_is_integer(*cell)) {
+        if (*cell != PFW_MISSING && pfw_decimal_parse(pfw_texts_get(pool, *cell), &number) &&
+            pfw_decimal_integer(number, &whole))
+            *cell = whole;
+        return true;
+    }
+
+    number = pfw_decimal_scaled(*cell, scale);
     if (pfw_decimal_integer(number, cell))
         return true;
     digits->length = 0;
@@ -131,8 +141,7 @@ pfw_status pfw_vector_intern(const pfw_vector *vector, size_t count, pfw_texts *
         pfw_arena_clear(&storage);
     }
     for (size_t at = 0; vector->scale && status == PFW_OK && at < distinct; at++) {
-        if (pfw_cell_is_integer(cells[at]) &&
-            !intern_number(&cells[at], vector->scale, pool, &digits))
+        if (!remove_scale(&cells[at], vector->scale, pool, &digits))
             status = pfw_fail_memory(error);
     }
     for (size_t at = distinct; at < count; at++)
