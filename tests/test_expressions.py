@@ -99,6 +99,30 @@ def test_a_computed_test_prunes_as_the_plain_one_does(indexed_train, computed, p
     assert (rows, chunks) == answer(plain)
 
 
+@pytest.mark.parametrize(
+    ("test", "count"),
+    [
+        ("args.x > 0x10", 3),
+        ("0x10 == args.x", 2),
+        ("args.x > 1k", 1),
+        ("args.x > 1k/s", 1),
+        ("args.x == 5ms", 1),
+    ],
+)
+def test_a_word_beside_an_argument_means_the_same_in_a_filter_and_a_value(tmp_path, test, count):
+    values = [16, "0x10", "0x20", 5000, "5ms", "#"]
+    write_trace(tmp_path / "a.pfw", [event("e", x=value) for value in values])
+    assert tools.count(tmp_path, "--where", test) == count
+    assert tools.rows(tmp_path, "--agg", f"n=sum({test})") == [{"n": count}]
+
+
+def test_a_whole_number_beside_fine_decimals_is_still_one_value(tmp_path):
+    """At the scale of the first trace's column, 1000 fits no cell."""
+    write_trace(tmp_path / "a.pfw", [event("e", x=x) for x in (1e-17, 2e-17, 1000)])
+    write_trace(tmp_path / "b.pfw", [event("e", x=1000)])
+    assert len(tools.rows(tmp_path, "--fields=args.x", "--limit=1", "--per=args.x")) == 3
+
+
 def test_habits_from_sql_work_or_get_advice(reads):
     assert tools.rows(reads, "--agg", "count(*),n=count( * ) + 1") == [{"count(*)": 5, "n": 6}]
     for flag, typed, advice in [

@@ -7,11 +7,6 @@
 
 static const char *const KINDS[] = {"call", "instant", "aggregated", "counter", NULL};
 
-static bool is_ordering(unsigned orders)
-{
-    return orders != PFW_EQUAL && orders != PFW_UNEQUAL;
-}
-
 /* Fields are integers, so a bound between two of them is moved to the one that decides alike. */
 static pfw_expression test_of_amount(pfw_field field, unsigned orders, pfw_amount amount)
 {
@@ -19,10 +14,10 @@ static pfw_expression test_of_amount(pfw_field field, unsigned orders, pfw_amoun
         .op = PFW_OP_RANGE, .field = field, .least = INT64_MIN, .most = INT64_MAX};
     bool includes_floor = amount.is_whole && (orders & PFW_EQUAL);
 
-    if (!is_ordering(orders) && !amount.is_whole)
+    if (!pfw_is_ordering(orders) && !amount.is_whole)
         return (pfw_expression){.op = orders == PFW_EQUAL ? PFW_OP_OR : PFW_OP_HAS, .field = field};
 
-    if (!is_ordering(orders)) {
+    if (!pfw_is_ordering(orders)) {
         test.op = orders == PFW_EQUAL ? PFW_OP_RANGE : PFW_OP_OUTSIDE;
         test.least = test.most = amount.floor;
     } else if (orders & PFW_GREATER) {
@@ -60,7 +55,7 @@ static pfw_status compare_with_spelling(pfw_builder *builder, pfw_expression tes
     pfw_terms terms = {0};
     pfw_buffer digits = {0};
 
-    if (!is_ordering(test.orders) || !has_unit)
+    if (!pfw_is_ordering(test.orders) || !has_unit)
         PFW_TRY(pfw_build_term(builder, test, &terms, error));
 
     pfw_decimal_write(&digits, number);
@@ -87,7 +82,7 @@ static pfw_status compare_argument(pfw_builder *builder, pfw_expression test, pf
 
     bool is_time = pfw_quantity_read(test.text, PFW_QUANTITY_TIME, &number, &unit) && unit.length;
 
-    if (is_time && is_ordering(test.orders))
+    if (is_time && pfw_is_ordering(test.orders))
         return pfw_fail(error, PFW_USAGE,
                         "an argument has no known unit of time; give the number as recorded");
     if (!is_time && pfw_quantity_read(test.text, PFW_QUANTITY_SIZE, &number, &unit))
@@ -117,9 +112,9 @@ pfw_status pfw_build_comparison(pfw_builder *builder, const pfw_comparison *comp
     if (field.type == PFW_TYPE_ANY && !comparison->is_quoted && pfw_starts_like_number(test.text))
         return compare_argument(builder, test, node, error);
 
-    if (field.id == PFW_FIELD_KIND && !is_ordering(test.orders))
+    if (field.id == PFW_FIELD_KIND && !pfw_is_ordering(test.orders))
         PFW_TRY(pfw_choose("kind", test.text, KINDS, &kind, error));
-    if (field.id == PFW_FIELD_OP && !is_ordering(test.orders))
+    if (field.id == PFW_FIELD_OP && !pfw_is_ordering(test.orders))
         PFW_TRY(pfw_choose("op", test.text, PFW_OPERATION_NAMES, &kind, error));
     return pfw_build_node(builder, test, node, error);
 }

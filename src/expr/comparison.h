@@ -8,6 +8,11 @@ enum {
     PFW_UNEQUAL = PFW_LESS | PFW_GREATER | PFW_UNORDERED
 };
 
+static inline bool pfw_is_ordering(unsigned orders)
+{
+    return orders != PFW_EQUAL && orders != PFW_UNEQUAL;
+}
+
 typedef struct {
     pfw_field field;
     unsigned orders;

@@ -55,11 +55,17 @@ static bool read_literal(pfw_bytes word, pfw_kind beside, bool is_binary, litera
     return true;
 }
 
-bool pfw_is_literal(pfw_bytes word)
+pfw_literal_unit pfw_literal_unit_of(pfw_bytes word)
 {
-    literal unused;
+    literal read;
 
-    return read_literal(word, PFW_KIND_PLAIN, false, &unused);
+    if (!read_literal(word, PFW_KIND_PLAIN, false, &read))
+        return PFW_NOT_A_NUMBER;
+    if (read.kind == PFW_KIND_RATE || read.kind == PFW_KIND_FREQUENCY)
+        return PFW_UNIT_OF_RATE;
+    if (read.kind == PFW_KIND_TIME)
+        return PFW_UNIT_OF_TIME;
+    return read.has_suffix ? PFW_UNIT_OF_SIZE : PFW_NO_UNIT;
 }
 
 static pfw_type type_of(const literal *read, pfw_type beside, pfw_literal_role role)

@@ -16,8 +16,15 @@ typedef enum {
 /* With a digit, after at most a sign and a point. */
 bool pfw_starts_like_number(pfw_bytes word);
 
-/* Whether it is a number with some unit or none. */
-bool pfw_is_literal(pfw_bytes word);
+typedef enum {
+    PFW_NOT_A_NUMBER,
+    PFW_NO_UNIT,
+    PFW_UNIT_OF_SIZE, /* or of a count, as k is */
+    PFW_UNIT_OF_TIME,
+    PFW_UNIT_OF_RATE,
+} pfw_literal_unit;
+
+pfw_literal_unit pfw_literal_unit_of(pfw_bytes word);
 
 /* beside is the type of the other operand; PFW_TYPE_COUNT if there is none. */
 PFW_MUST_USE pfw_status pfw_build_literal(pfw_builder *builder, pfw_bytes word, pfw_type beside,

@@ -80,9 +80,8 @@ static pfw_status call_comparison(pfw_parser *in, const pfw_operand *sides, unsi
     pfw_decimal unused;
 
     /* An argument's digits equal no word, so only there can it be compared as a text. */
-    is_with_text &= left == PFW_TYPE_TEXT ||
-                    (left == PFW_TYPE_ANY && (orders == PFW_EQUAL || orders == PFW_UNEQUAL) &&
-                     !pfw_decimal_parse(right->text, &unused));
+    is_with_text &= left == PFW_TYPE_TEXT || (left == PFW_TYPE_ANY && !pfw_is_ordering(orders) &&
+                                              !pfw_decimal_parse(right->text, &unused));
 
     pfw_expression call = pfw_call_of(is_with_text ? PFW_TEXT_COMPARISON : PFW_COMPARISON);
 
@@ -106,12 +105,63 @@ static bool spell_constant(const pfw_expression *constant, pfw_field field, char
            (kind == PFW_KIND_PLAIN || kind == pfw_kind_of(field.type));
 }
 
+/* As in comparison.c, 0x1f or 7B is a number beside an argument's numbers, and itself beside its
+ * texts, unless it orders by a unit. The ifs are an or and an and that stay missing where the
+ * argument is. */
+static pfw_status compare_with_spelling(pfw_parser *in, pfw_operand *sides, unsigned orders,
+                                        pfw_operand *result)
+{
+    pfw_operand as_number[2] = {sides[0], {.token = sides[1].token}};
+    pfw_operand choice[3];
+
+    PFW_TRY(pfw_operands_resolve(in, as_number, 2, PFW_AS_BOUND, false));
+    PFW_TRY(call_comparison(in, as_number, orders, result));
+    if (pfw_is_ordering(orders) && pfw_literal_unit_of(sides[1].token.text) != PFW_NO_UNIT)
+        return PFW_OK;
+
+    PFW_TRY(call_comparison(in, sides, orders, &choice[0]));
+    choice[1] = orders == PFW_UNEQUAL ? *result : choice[0];
+    choice[2] = orders == PFW_UNEQUAL ? choice[0] : *result;
+    return pfw_parser_call(in, pfw_call_of("if"), sides[1].token, choice, 3, result);
+}
+
+/* The word is a text, or for an argument perhaps a number. No plain test has rates. */
+static pfw_status compare_with_word(pfw_parser *in, pfw_operand left, unsigned orders,
+                                    pfw_token word, pfw_operand *result)
+{
+    pfw_operand sides[2] = {left, {.token = word}};
+    pfw_comparison plain = {left.node->field, orders, .is_quoted = word.kind == PFW_TOKEN_STRING};
+    bool is_argument = plain.field.type == PFW_TYPE_ANY;
+    bool is_numeral = is_argument && pfw_starts_like_number(word.text);
+    pfw_literal_unit unit = is_numeral ? pfw_literal_unit_of(word.text) : PFW_NOT_A_NUMBER;
+    pfw_decimal number;
+
+    PFW_TRY(pfw_parser_unquote(in, word, &plain.value));
+    if (takes_plain_tests(in, left.node) && unit != PFW_UNIT_OF_RATE)
+        return compare_plainly(in, &plain, word, result);
+
+    bool is_decimal = is_argument && pfw_decimal_parse(plain.value, &number);
+    bool may_be_equal = unit != PFW_NOT_A_NUMBER && unit != PFW_UNIT_OF_TIME;
+
+    PFW_TRY(is_decimal
+                ? pfw_build_number(in->builder, PFW_TYPE_ANY, number, &sides[1].node, in->error)
+                : pfw_build_text(in->builder, plain.value, &sides[1].node, in->error));
+    if (is_numeral && !is_decimal && (may_be_equal || pfw_is_ordering(orders)))
+        PFW_TRY(compare_with_spelling(in, sides, orders, result));
+    else
+        PFW_TRY(call_comparison(in, sides, orders, result));
+    return finish(in, result);
+}
+
 static pfw_status compare_operands(pfw_parser *in, pfw_operand *sides, unsigned orders,
                                    pfw_operand *result)
 {
     pfw_comparison plain = {.orders = orders, .value = sides[1].token.text};
     char word[sizeof "-9223372036854775808ns"];
 
+    if (sides[0].node && sides[0].node->field.type == PFW_TYPE_ANY && !is_number(sides[0].node) &&
+        !sides[1].node && sides[1].token.kind == PFW_TOKEN_WORD)
+        return compare_with_word(in, sides[0], orders, sides[1].token, result);
     if (sides[0].node && takes_plain_tests(in, sides[0].node)) {
         plain.field = sides[0].node->field;
         if (sides[1].node && spell_constant(sides[1].node, plain.field, word, sizeof word))
@@ -122,56 +172,6 @@ static pfw_status compare_operands(pfw_parser *in, pfw_operand *sides, unsigned 
 
     PFW_TRY(pfw_operands_resolve(in, sides, 2, PFW_AS_BOUND, false));
     PFW_TRY(call_comparison(in, sides, orders, result));
-    return finish(in, result);
-}
-
-/* As in comparison.c, 0x1f or 7B is a number beside an argument's numbers, and itself beside its
- * texts. The ifs are an or and an and that stay missing where the argument is. */
-static pfw_status compare_with_spelling(pfw_parser *in, pfw_operand *sides, unsigned orders,
-                                        pfw_operand *result)
-{
-    pfw_operand as_number[2] = {sides[0], {.token = sides[1].token}};
-    pfw_operand choice[3];
-    bool is_equality = orders == PFW_EQUAL || orders == PFW_UNEQUAL;
-
-    PFW_TRY(pfw_operands_resolve(in, as_number, 2, PFW_AS_BOUND, false));
-    PFW_TRY(call_comparison(in, as_number, orders, result));
-    if (!is_equality)
-        return PFW_OK;
-
-    PFW_TRY(call_comparison(in, sides, orders, &choice[0]));
-    choice[1] = orders == PFW_EQUAL ? choice[0] : *result;
-    choice[2] = orders == PFW_EQUAL ? *result : choice[0];
-    return pfw_parser_call(in, pfw_call_of("if"), sides[1].token, choice, 3, result);
-}
-
-/* With the token, which is a text, or for an argument perhaps a number. */
-static pfw_status compare_with_word(pfw_parser *in, pfw_operand left, unsigned orders,
-                                    pfw_operand *result)
-{
-    pfw_operand sides[2] = {left, {.token = in->token}};
-    pfw_comparison plain = {left.node->field, orders,
-                            .is_quoted = in->token.kind == PFW_TOKEN_STRING};
-    pfw_decimal number;
-
-    PFW_TRY(pfw_parser_unquote(in, in->token, &plain.value));
-    pfw_parser_advance(in);
-    if (takes_plain_tests(in, left.node))
-        return compare_plainly(in, &plain, sides[1].token, result);
-
-    bool is_argument = plain.field.type == PFW_TYPE_ANY;
-    bool is_numeral =
-        !plain.is_quoted && pfw_starts_like_number(plain.value) &&
-        (pfw_is_literal(plain.value) || (orders != PFW_EQUAL && orders != PFW_UNEQUAL));
-
-    if (is_argument && pfw_decimal_parse(plain.value, &number)) {
-        PFW_TRY(pfw_build_number(in->builder, PFW_TYPE_ANY, number, &sides[1].node, in->error));
-        is_numeral = false;
-    } else {
-        PFW_TRY(pfw_build_text(in->builder, plain.value, &sides[1].node, in->error));
-    }
-    PFW_TRY((is_argument && is_numeral ? compare_with_spelling(in, sides, orders, result)
-                                       : call_comparison(in, sides, orders, result)));
     return finish(in, result);
 }
 
@@ -226,8 +226,8 @@ static pfw_status parse_right_side(pfw_parser *in, pfw_operand left, unsigned or
     pfw_operand right;
 
     if (is_lone(word) && !wants_number && !reads_argument(word)) {
-        in->token = word;
-        return compare_with_word(in, left, orders, result);
+        pfw_parser_move(in, pfw_token_end(word));
+        return compare_with_word(in, left, orders, word, result);
     }
 
     pfw_status status = is_lone(word) && word.kind == PFW_TOKEN_STRING

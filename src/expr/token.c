@@ -90,7 +90,7 @@ static bool is_operand(pfw_bytes piece)
 
     if (!piece.length && next && strchr(BLANKS QUOTES, next))
         return starts_operand(pfw_token_at(piece.data));
-    if (next == '(' || pfw_is_literal(piece))
+    if (next == '(' || pfw_literal_unit_of(piece) != PFW_NOT_A_NUMBER)
         return true;
 
     bool is_field = pfw_field_parse(piece, &storage, &field, &ignored) == PFW_OK;
