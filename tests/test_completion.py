@@ -23,7 +23,7 @@ SHELLS = {
 @pytest.fixture
 def run(tmp_path):
     names = ["read", "readdir", AWKWARD_NAME, "bell\x07", "std::sort"]
-    write_trace(tmp_path / "run/a.pfw", [event(name, image_idx=1) for name in names])
+    write_trace(tmp_path / "run/a.pfw", [event(name, image_idx=1, fname="a.npz") for name in names])
     return tmp_path / "run"
 
 
@@ -39,6 +39,7 @@ def run(tmp_path):
         (["--where", "dur > 5 and args.im"], ["words", "dur > 5 and args.image_idx"]),
         (["--where", "dur > 5 and op == r"], ["words", "dur > 5 and op == read"]),
         (["--where", "(name!=readd"], ["words", "(name!=readdir"]),
+        (["--where", "ext == np"], ["words", "ext == npz"]),
         (["--where", "dur == se"], ["words", "dur == self"]),
         (["--format", "t"], ["words", "table", "tsv"]),
         (["--view", "d"], ["files", "dlio"]),

@@ -134,6 +134,13 @@ def test_habits_from_sql_work_or_get_advice(reads):
         assert advice in tools.query(reads, flag, typed, status=2).stderr
 
 
+@pytest.mark.parametrize(
+    ("test", "meant"), [("ext == .npz", "NPZ or npz"), ("dir == /data/val/", "/data/val")]
+)
+def test_a_part_of_a_path_that_no_file_has_gets_a_hint(reads, test, meant):
+    assert f"did you mean {meant}" in tools.query(reads, "--where", test).stderr
+
+
 def test_no_name_of_a_column_is_taken_for_a_flag(reads):
     assert "unknown field" in tools.query(reads, "--fields", "'at home'", status=2).stderr
 

@@ -7,6 +7,7 @@
 #include "base/terminal.h"
 #include "cli/language.h"
 #include "cli/probe.h"
+#include "expr/parse.h"
 #include "expr/view.h"
 #include "trace/calls.h"
 
@@ -159,9 +160,8 @@ static bool skip_prefix(completion *self, const char *prefix)
     return is_there;
 }
 
-/* The field before the == or != that ends where the part begins. PFW_FIELD_COUNT if there is none.
- */
-static pfw_field_id compared_field(const char *item, const char *end)
+/* The field of texts before the == or != that ends where the part begins, or NULL. */
+static const char *compared_text_field(const char *item, const char *end)
 {
     const char *part = end;
 
@@ -170,16 +170,21 @@ static pfw_field_id compared_field(const char *item, const char *end)
 
     size_t length = (size_t)(part - end);
     const char *start = end;
-    pfw_field_id id = 0;
 
     if (!memmem(end, length, "==", 2) && !memmem(end, length, "!=", 2))
-        return PFW_FIELD_COUNT;
+        return NULL;
     while (start > item && !strchr(" (=", start[-1]))
         start--;
-    while (id < PFW_FIELD_ARGUMENT &&
-           !pfw_bytes_is((pfw_bytes){start, (size_t)(end - start)}, PFW_FIELD_NAMES[id]))
-        id++;
-    return id < PFW_FIELD_ARGUMENT ? id : PFW_FIELD_COUNT;
+
+    for (size_t at = 0; pfw_field_name(at); at++) {
+        const char *name = pfw_field_name(at);
+        pfw_type type =
+            pfw_field_named(name).type; /* any type for a part of the file, such as ext */
+
+        if (pfw_bytes_is((pfw_bytes){start, (size_t)(end - start)}, name))
+            return type == PFW_TYPE_TEXT || type == PFW_TYPE_ANY ? name : NULL;
+    }
+    return NULL;
 }
 
 static void offer_expression(completion *self, const char *option)
@@ -191,7 +196,7 @@ static void offer_expression(completion *self, const char *option)
 
     const char *word = self->part;
     bool is_operand = word > item && word[-1] == ':';
-    pfw_field_id compared = compared_field(item, word);
+    const char *compared = compared_text_field(item, word);
 
     while (skip_prefix(self, "parent."))
         continue;
@@ -201,8 +206,8 @@ static void offer_expression(completion *self, const char *option)
     }
 
     /* A lone word after a text is a text too. */
-    if (compared != PFW_FIELD_COUNT && pfw_field_of(compared).type == PFW_TYPE_TEXT) {
-        offer_from_run(self, PFW_FIELD_NAMES[compared]);
+    if (compared) {
+        offer_from_run(self, compared);
         return;
     }
 

@@ -6,7 +6,7 @@
 #include "base/human.h"
 #include "base/suggest.h"
 #include "cli/probe.h"
-#include "expr/expression.h"
+#include "expr/parse.h"
 #include "write/render.h"
 
 #define WITHOUT_ARGUMENTS                                                                          \
@@ -325,10 +325,25 @@ static void examine_test(explanation *self, const pfw_expression *test)
     give_reason(self);
 }
 
+/* As in ext == .npz. False if the test is of another kind, or no event has that field. */
+static bool examine_file_part(explanation *self, const pfw_expression *test)
+{
+    const char *part = pfw_compared_file_part(test);
+    pfw_table *values = part && self->examined++ < MAX_EXAMINED_TESTS
+                            ? pfw_probe_values(self->run, self->scope, part)
+                            : NULL;
+    bool has_values = values && count_present(values);
+
+    if (has_values)
+        examine_word(self, values, test->value->text, false);
+    pfw_table_close(values);
+    return has_values;
+}
+
 /* Under a negation, a test that nothing passes is no reason. */
 static void examine(explanation *self, const pfw_expression *node)
 {
-    if (self->reasons >= MAX_REASONS || node->op == PFW_OP_NOT)
+    if (self->reasons >= MAX_REASONS || node->op == PFW_OP_NOT || examine_file_part(self, node))
         return;
 
     if (node->op == PFW_OP_AND || node->op == PFW_OP_OR || node->op == PFW_OP_FIELDS) {

@@ -16,6 +16,12 @@ static pfw_bytes after_parents(pfw_bytes name)
     return name;
 }
 
+const char *pfw_field_name(size_t place)
+{
+    return place < PFW_FIELD_ARGUMENT ? PFW_FIELD_NAMES[place]
+                                      : PFW_FILE_PART_NAMES[place - PFW_FIELD_ARGUMENT];
+}
+
 const char *pfw_file_part_named(pfw_bytes name)
 {
     const char *const *known = PFW_FILE_PART_NAMES;

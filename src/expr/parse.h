@@ -65,7 +65,8 @@ PFW_MUST_USE pfw_status pfw_parse_test(pfw_builder *builder, const char *text,
                                        const pfw_scope *scope, pfw_expression **test,
                                        pfw_error *error);
 
-/* For help and completion: the functions, then NULL. */
+/* For help and completion. Each gives NULL after the last. The fields are those with no operand. */
+const char *pfw_field_name(size_t place);
 const char *pfw_function_name(size_t place);
 
 /* The fields that are functions of file, such as ext. Ends in NULL. */

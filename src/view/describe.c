@@ -4,6 +4,7 @@
 #include "context/launches.h"
 #include "exec/run_table.h"
 #include "expr/known_values.h"
+#include "expr/parse.h"
 #include "expr/selection.h"
 #include "trace/listing.h"
 #include "trace/roles.h"
@@ -118,8 +119,8 @@ static void add_facts(pfw_buffer *out, const pfw_viewer *viewer)
     pfw_json_add_integer(out, "transientProblems", problems.transient);
 
     pfw_json_begin_array(out, "fields");
-    for (size_t id = 0; id < PFW_FIELD_ARGUMENT; id++)
-        add_text(out, PFW_FIELD_NAMES[id]);
+    for (size_t at = 0; pfw_field_name(at); at++)
+        add_text(out, pfw_field_name(at));
     pfw_json_end_array(out);
 }
 
@@ -194,9 +195,8 @@ static pfw_status add_gpu_categories(pfw_call *call, pfw_error *error)
         .selection = call->viewer->selection, .group_by = "process,cat", .aggregates = "count"};
     pfw_run *run = call->viewer->run;
     pfw_table *groups = NULL;
-    bool has_launches;
+    bool has_launches = pfw_run_gpu_content(run).has_launches;
 
-    PFW_TRY(pfw_run_has_launches(run, &has_launches, error));
     if (has_launches || pfw_run_knows_value(run, PFW_FIELD_CAT, PFW_LITERAL(PFW_GPU_ANNOTATION)))
         PFW_TRY(pfw_query_collect(run, &query, &groups, NULL, error));
 

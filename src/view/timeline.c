@@ -235,7 +235,7 @@ static pfw_status open_timeline(void *context, const pfw_execution *execution, p
 
     (void)input;
     self->base = (pfw_operator){&methods, .execution = execution};
-    PFW_TRY(pfw_run_has_launches(execution->run, &self->has_launches, error));
+    self->has_launches = pfw_run_gpu_content(execution->run).has_launches;
     self->workers = calloc(execution->threads, sizeof *self->workers);
     if (!self->workers)
         return pfw_fail_memory(error);
