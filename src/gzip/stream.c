@@ -155,24 +155,34 @@ static bool states_about(pfw_source *source, uint64_t trailer_end, uint32_t memb
            (uint32_t)(stated - member_text + LENGTH_TOLERANCE) <= 2 * LENGTH_TOLERANCE;
 }
 
-/* Whether the block is stored, as far as it goes. */
-static bool is_stored_block(pfw_source *source, const pfw_point *block)
+/* Whether the block is stored, as far as it goes before the stop. Its type is its second and third
+ * bits, which may lie in the next byte. */
+static bool is_stored_block(pfw_source *source, const pfw_point *block, uint64_t stop)
 {
-    pfw_bytes bytes = pfw_source_view(source, block->offset, 1);
+    pfw_bytes bytes = pfw_source_view(source, block->offset, 2);
+    unsigned bits = bytes.length ? (unsigned char)bytes.data[0] : UINT8_MAX;
 
-    return bytes.length && (unsigned char)bytes.data[0] >> block->bit <= 1;
+    if (bytes.length > 1 && block->offset + 1 < stop)
+        bits |= (unsigned)(unsigned char)bytes.data[1] << 8;
+    return (bits >> (block->bit + 1) & 3) == 0;
 }
 
-/* A flush that is cut in half ends in two zeros, as a short member's trailer does. But writers
- * flush whole lines, and a decoder that has run into a trailer has made a little too much text. */
+/* A flush that is cut in half ends in two zeros, as a short member's trailer does. But only from a
+ * block that is not final can a decoder come to a flush, so the empty final block of a writer that
+ * flushes then precedes the trailer. And the decoder has made a little too much text. */
 static bool overran_into_trailer(pfw_stream *stream)
 {
-    const pfw_buffer *window = &stream->decoder.block.window;
-    uint32_t stated = pfw_trailer_length(&stream->source, stream->ahead.boundary);
+    const pfw_bytes empty_final_block = PFW_LITERAL("\x03\x00");
+    uint64_t stop = stream->ahead.boundary;
+    uint32_t stated = pfw_trailer_length(&stream->source, stop);
     uint32_t excess = pfw_decoder_member_text(&stream->decoder) - stated;
+    pfw_bytes last =
+        pfw_source_view(&stream->source, stop - PFW_TRAILER_BYTES - empty_final_block.length,
+                        empty_final_block.length);
 
-    return excess <= PFW_MIN(stated / 2, (uint32_t)MOST_OVERRUN_BYTES) && window->length &&
-           window->data[window->length - 1] != '\n';
+    last.length = PFW_MIN(last.length, empty_final_block.length);
+    return excess <= PFW_MIN(stated / 2, (uint32_t)MOST_OVERRUN_BYTES) &&
+           pfw_bytes_equal(last, empty_final_block);
 }
 
 /* Whether the bytes before the stop are the trailer of a member whose end the decoder missed. */
@@ -187,7 +197,7 @@ static bool ends_in_trailer(pfw_stream *stream)
         return block->offset + PFW_TRAILER_BYTES > stop &&
                block->offset > stream->outside.offset + PFW_FIXED_HEADER_BYTES &&
                could_be_whole(stream, stream->outside.offset);
-    if (is_stored_block(source, block))
+    if (is_stored_block(source, block, stop))
         return overran_into_trailer(stream);
 
     /* A hole takes in the zeros with which a length ends. With two of them, too little is left. */
@@ -210,8 +220,10 @@ static pfw_stream_event check_trailer(pfw_stream *stream)
     pfw_lookahead_start(ahead, start);
     pfw_lookahead_find_stop(ahead);
 
-    bool is_cut = ahead->boundary <= start + right && ahead->next_member != end &&
-                  (ahead->boundary > start + 1 || !ends_in_trailer(stream));
+    /* Damage can make the final block swallow the trailer, but then it has made some text. */
+    bool is_cut =
+        ahead->boundary <= start + right && ahead->next_member != end &&
+        (ahead->boundary > start + 1 || decoder->block_text == 0 || !ends_in_trailer(stream));
     return abandon_member(stream, is_cut ? PFW_DAMAGE_NONE : PFW_DAMAGE_CHECKSUM, start);
 }
 

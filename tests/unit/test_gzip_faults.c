@@ -78,6 +78,40 @@ static void a_member_cut_anywhere_keeps_its_text_and_gains_none(void **state)
     }
 }
 
+/* Such a cut ends in zeros, which can pass for the length in a short member's trailer. */
+static void a_cut_in_a_flush_is_no_damage(void **state)
+{
+    (void)state;
+    for (unsigned seed = 0; seed < 40; seed++) {
+        parts made = {.text = make_text(400, seed)};
+
+        add_member(&made.member, BYTES(made.text), (packing){6, 90 + seed, Z_SYNC_FLUSH, false});
+        for (size_t length = 1; length < made.member.length; length++) {
+            if (made.member.data[length - 1] != 0)
+                continue;
+
+            read_result result = read_stored((pfw_bytes){made.member.data, length}, 700);
+            assert_int_equal(result.found.damaged_places, 0);
+            assert_int_equal(result.found.cut_members, 1);
+            read_result_free(&result);
+        }
+        parts_free(&made);
+    }
+}
+
+static void a_cut_in_the_empty_member_of_bgzip_is_no_damage(void **state)
+{
+    parts made = {0};
+
+    (void)state;
+    pfw_buffer_add(&made.member,
+                   PFW_LITERAL("\x1f\x8b\x08\x04\0\0\0\0\0\xff\x06\0BC\x02\0\x1b\0\x03\0"));
+    add_zeros(&made.member, 8);
+    for (size_t length = 1; length < made.member.length; length++)
+        expect_cut(&made, length, 0, false);
+    parts_free(&made);
+}
+
 static void growth_from_any_length_gives_what_a_fresh_read_gives(void **state)
 {
     (void)state;
@@ -243,6 +277,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_member_cut_anywhere_keeps_its_text_and_gains_none),
+        cmocka_unit_test(a_cut_in_a_flush_is_no_damage),
+        cmocka_unit_test(a_cut_in_the_empty_member_of_bgzip_is_no_damage),
         cmocka_unit_test(growth_from_any_length_gives_what_a_fresh_read_gives),
         cmocka_unit_test(a_plain_file_grows_from_any_length),
         cmocka_unit_test(a_bookmark_is_refused_when_growth_undoes_a_cut),
