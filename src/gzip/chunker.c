@@ -17,11 +17,6 @@ enum {
     MOST_SEARCH_BYTES = 64 << 10,
     /* Enough for a window's worth of text even from stored blocks. */
     WINDOW_STORED_BYTES = PFW_WINDOW_BYTES + (4 << 10),
-    /* A range's stretch ends this far past the next range's access point. That covers what its last
-     * line needs, which depends on the inflater, with an end that a guess can know. */
-    RANGE_OVERLAP_BYTES = 128 << 10,
-    /* A guess gives up on a line that is longer. */
-    MOST_GUESSED_LINE_BYTES = 4 << 20,
 };
 
 struct pfw_chunker {
@@ -108,20 +103,6 @@ static pfw_status start(pfw_chunker *chunker, pfw_bytes stored_bookmark, uint64_
     return pfw_source_status(source, error);
 }
 
-uint64_t pfw_chunker_range_limit(const pfw_chunker_input *input, uint64_t offset)
-{
-    uint64_t step = input->range_bytes;
-    uint64_t limit = step ? offset - offset % step + step : input->size;
-
-    return limit + step / 2 < input->size ? limit : UINT64_MAX;
-}
-
-static void open_source(pfw_source *source, const pfw_chunker_input *input)
-{
-    pfw_source_reset(source, input->descriptor, input->path, input->size);
-    source->pages = input->pages;
-}
-
 pfw_status pfw_chunker_open_range(const pfw_chunker_input *input, pfw_bytes bookmark,
                                   pfw_chunker **chunker, pfw_error *error)
 {
@@ -132,7 +113,7 @@ pfw_status pfw_chunker_open_range(const pfw_chunker_input *input, pfw_bytes book
         return pfw_fail_memory(error);
     opened->chunk_bytes =
         PFW_MIN(PFW_MAX(input->chunk_bytes, 1U), SIZE_MAX / 2 / MOST_CHUNK_GROWTH);
-    open_source(&opened->stream.source, input);
+    pfw_range_open_source(&opened->stream.source, input);
 
     pfw_status status = start(opened, bookmark, input->kept_bytes, error);
     opened->range_limit = pfw_chunker_range_limit(input, opened->bookmark.point.offset);
@@ -373,11 +354,6 @@ uint64_t pfw_chunker_bookmark_offset(const pfw_chunker *chunker)
     return chunker->bookmark.point.offset;
 }
 
-static uint64_t range_stretch_end(const pfw_source *source, const pfw_bookmark *next_range)
-{
-    return PFW_MIN(next_range->point.offset + RANGE_OVERLAP_BYTES, source->size);
-}
-
 pfw_status pfw_chunker_bookmark(pfw_chunker *chunker, pfw_buffer *out, uint64_t *stretch_end,
                                 uint64_t *stretch_hash, pfw_error *error)
 {
@@ -386,68 +362,12 @@ pfw_status pfw_chunker_bookmark(pfw_chunker *chunker, pfw_buffer *out, uint64_t 
     uint64_t end = chunker->has_ended ? source->size : chunker->bookmark.point.offset;
 
     if (chunker->has_ended_range)
-        end = range_stretch_end(source, &chunker->bookmark);
+        end = pfw_range_stretch_end(source, chunker->bookmark.point.offset);
     *stretch_hash = pfw_range_hash_extend(stretch, source, end);
     *stretch_end = chunker->bookmark.stretch_end = stretch->end;
     pfw_range_hash_restart(stretch, stretch->end);
     PFW_TRY(pfw_source_status(source, error));
     return pfw_bookmark_put(out, &chunker->bookmark, error);
-}
-
-/* Reads to the first newline, and gives the text from the stream's access point to just past it. */
-static bool find_newline(pfw_stream *stream, uint64_t *point_text)
-{
-    char text[LEAST_SEARCH_BYTES];
-    size_t made;
-
-    for (size_t total = 0; total < MOST_GUESSED_LINE_BYTES; total += made + 1) {
-        if (pfw_stream_read(stream, text, sizeof text, &made) == PFW_STREAM_END)
-            return false;
-
-        const char *newline = memchr(text, '\n', made);
-        if (newline) {
-            *point_text = stream->point_text - made + (size_t)(newline + 1 - text);
-            return true;
-        }
-    }
-    return false;
-}
-
-static pfw_status guess_bookmark(pfw_stream *stream, uint64_t begin, uint64_t end,
-                                 pfw_bookmark *guess, pfw_error *error)
-{
-    pfw_point member = {.kind = PFW_POINT_MEMBER};
-
-    if (!pfw_source_is_gzip(&stream->source))
-        return PFW_END;
-    member.offset = pfw_lookahead_find_member(&stream->ahead, begin, end);
-    if (member.offset == end)
-        return PFW_END;
-
-    PFW_TRY(pfw_stream_seek(stream, &member, error));
-    if (!find_newline(stream, &guess->replay.text))
-        return PFW_END;
-    guess->point = *pfw_stream_point(stream);
-    guess->stretch_end = range_stretch_end(&stream->source, guess);
-    return PFW_OK;
-}
-
-pfw_status pfw_chunker_guess(const pfw_chunker_input *input, uint64_t limit, pfw_buffer *out,
-                             uint64_t *offset, pfw_error *error)
-{
-    pfw_stream stream = {.ahead.source = &stream.source};
-    pfw_bookmark guess = {0}; /* borrows the stream's window */
-    uint64_t end = PFW_MIN(limit + input->range_bytes, input->size);
-
-    open_source(&stream.source, input);
-    stream.source.keep = UINT64_MAX;
-
-    pfw_status status = guess_bookmark(&stream, limit, end, &guess, error);
-    if (status == PFW_OK)
-        status = pfw_bookmark_put(out, &guess, error);
-    *offset = guess.point.offset;
-    pfw_stream_free(&stream);
-    return status;
 }
 
 pfw_status pfw_chunker_confirm(pfw_chunker *chunker, pfw_bytes guess, pfw_bytes actual,

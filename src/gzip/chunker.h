@@ -1,14 +1,10 @@
 /* Cuts a plain or gzip file into chunks of whole lines, each of which can be read again on its own
- * (fetcher.h). A line belongs to the chunk in which it starts.
- *
- * A file of many gzip members can be read as ranges, by a chunker each. A range ends with the first
- * newline after the first member header from the next multiple of range_bytes on. So the bookmark
- * at which a range starts can be guessed without reading what precedes it. */
+ * (fetcher.h). A line belongs to the chunk in which it starts. */
 #ifndef PFW_GZIP_CHUNKER_H
 #define PFW_GZIP_CHUNKER_H
 
 #include "gzip/chunk.h"
-#include "gzip/page_hashes.h"
+#include "gzip/ranges.h"
 
 /* The longest line that is read; a longer one ends its file as damaged. */
 enum {
@@ -35,29 +31,9 @@ PFW_MUST_USE pfw_status pfw_chunker_open(int descriptor, const char *path, uint6
                                          pfw_chunker **chunker, pfw_error *error);
 void pfw_chunker_close(pfw_chunker *chunker);
 
-/* What the chunkers of one file's ranges share. */
-typedef struct {
-    int descriptor;
-    const char *path;
-    uint64_t size;
-    size_t chunk_bytes;
-    uint64_t range_bytes;   /* stored; 0 for one range */
-    pfw_page_hashes *pages; /* may be NULL. With it, bytes that change are PFW_CHANGED. */
-    uint64_t kept_bytes;    /* those that earlier chunkers have read for good */
-} pfw_chunker_input;
-
 /* As pfw_chunker_open, but it yields nothing after a chunk that has ends_range. */
 PFW_MUST_USE pfw_status pfw_chunker_open_range(const pfw_chunker_input *input, pfw_bytes bookmark,
                                                pfw_chunker **chunker, pfw_error *error);
-
-/* The multiple of range_bytes that ends a range which starts at offset. UINT64_MAX if the rest of
- * the file is too little for another range. */
-uint64_t pfw_chunker_range_limit(const pfw_chunker_input *input, uint64_t offset);
-
-/* Appends the likely bookmark of the range after the one with this limit, and gives the offset of
- * its access point. PFW_END if no member seems to start within range_bytes. */
-PFW_MUST_USE pfw_status pfw_chunker_guess(const pfw_chunker_input *input, uint64_t limit,
-                                          pfw_buffer *out, uint64_t *offset, pfw_error *error);
 
 /* For a chunker that was opened at a guess: takes over the findings of the actual bookmark, which
  * its own lack until then. PFW_END if that stands elsewhere, and then its chunks are not the
