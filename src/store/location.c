@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/hash.h"
+#include "store/segment_file.h"
 #include "store/store.h"
 #include "trace/listing.h"
 
@@ -79,6 +80,14 @@ bool pfw_store_can_write_beside(const pfw_store *store)
     return S_ISDIR(status.st_mode) && access(path, R_OK | W_OK | X_OK) == 0;
 }
 
+pfw_status pfw_store_open_folder(pfw_store *store, pfw_location location, pfw_folder *folder,
+                                 pfw_error *error)
+{
+    folder->descriptor = -1;
+    PFW_TRY(pfw_store_locate(store, location, error));
+    return pfw_folder_open(folder, store->paths[location], error);
+}
+
 /* One that cannot be made shows when the next is made. */
 static void make_parents(const char *folder, mode_t mode)
 {
@@ -108,45 +117,7 @@ pfw_status pfw_store_make_folder(pfw_store *store, pfw_location location, pfw_fo
     return pfw_fail_errno(error, "cannot make %s", store->paths[location]);
 }
 
-/* Clears and sets bits of a folder's mode, and gives the result. */
-static pfw_status change_mode(const char *path, mode_t cleared, mode_t set, mode_t *mode,
-                              pfw_error *error)
+bool pfw_store_holds(const pfw_store *store, pfw_location location, const pfw_segment *segment)
 {
-    pfw_folder folder;
-    struct stat before = {0};
-    pfw_status status = pfw_folder_open(&folder, path, error);
-
-    if (status == PFW_OK && fstat(folder.descriptor, &before) != 0)
-        status = pfw_fail_errno(error, "%s", path);
-
-    *mode = (before.st_mode & ~cleared) | set;
-    if (status == PFW_OK && fchmodat(folder.descriptor, ".", *mode & ALLPERMS, 0) != 0)
-        *mode = before.st_mode; /* it is another user's, or the file system has no modes */
-    pfw_folder_close(&folder);
-    return status;
-}
-
-pfw_status pfw_store_share_folder(pfw_store *store, pfw_location location, bool *is_open,
-                                  pfw_error *error)
-{
-    struct stat trace_folder = {.st_mode = ACCESSPERMS};
-    mode_t mode;
-
-    /* Whoever cannot replace the traces must not be able to replace their index. */
-    if (location == PFW_LOCATION_BESIDE && stat(store->trace_folder, &trace_folder) != 0)
-        return pfw_fail_errno(error, "%s", store->trace_folder);
-
-    mode_t granted = trace_folder.st_mode & (S_IRWXG | S_IRWXO | S_ISVTX) & ~pfw_umask();
-    pfw_status status = change_mode(store->paths[location], 0, granted, &mode, error);
-
-    *is_open = status == PFW_OK && (mode & (S_IXGRP | S_IXOTH));
-    return status == PFW_END ? PFW_OK : status;
-}
-
-void pfw_store_unshare_folder(pfw_store *store, pfw_location location)
-{
-    pfw_error ignored;
-    mode_t mode;
-
-    change_mode(store->paths[location], S_IRWXG | S_IRWXO, 0, &mode, &ignored);
+    return segment->folder_path && segment->folder_path == store->paths[location];
 }

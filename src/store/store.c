@@ -1,8 +1,5 @@
 #include "store/store.h"
 
-#include <errno.h>
-#include <unistd.h>
-
 #include "store/kv_file.h"
 
 enum {
@@ -50,14 +47,6 @@ void pfw_store_release_scratch(pfw_store *store, const pfw_segments *kept)
             pfw_segment_close(segment);
     }
     store->segments.count = count;
-}
-
-pfw_status pfw_store_open_folder(pfw_store *store, pfw_location location, pfw_folder *folder,
-                                 pfw_error *error)
-{
-    folder->descriptor = -1;
-    PFW_TRY(pfw_store_locate(store, location, error));
-    return pfw_folder_open(folder, store->paths[location], error);
 }
 
 /* Either a segment, or a table with its file. Both are the store's once they are open. */
@@ -327,15 +316,6 @@ pfw_status pfw_store_open_described(pfw_store *store, pfw_location location, pfw
     return status;
 }
 
-bool pfw_store_can_keep(const pfw_segment *segment, pfw_readers readers)
-{
-    struct stat status;
-
-    return segment->folder_path && lstat(segment->path, &status) == 0 &&
-           (uint64_t)status.st_size == segment->label.bytes &&
-           !pfw_readers_is_exceeded(readers, &status);
-}
-
 bool pfw_snapshot_is_hidden(const pfw_snapshot *snapshot, pfw_readers readers)
 {
     struct stat status;
@@ -347,127 +327,4 @@ bool pfw_snapshot_is_hidden(const pfw_snapshot *snapshot, pfw_readers readers)
             return true;
     }
     return pfw_snapshot_exists(snapshot) && pfw_readers_is_unreached(readers, &snapshot->status);
-}
-
-bool pfw_store_holds(const pfw_store *store, pfw_location location, const pfw_segment *segment)
-{
-    return segment->folder_path && segment->folder_path == store->paths[location];
-}
-
-typedef struct {
-    pfw_folder folder;
-    pfw_readers readers;
-    bool has_failed;
-} restriction;
-
-static pfw_status restrict_file(void *context, const char *name, const struct stat *status,
-                                pfw_error *error)
-{
-    restriction *job = context;
-    struct stat opened;
-    int descriptor;
-
-    if (!S_ISREG(status->st_mode) || !pfw_readers_is_exceeded(job->readers, status))
-        return PFW_OK;
-    if (pfw_folder_read(&job->folder, name, &descriptor, &opened, error) == PFW_OK) {
-        job->has_failed |= !pfw_readers_enforce(job->readers, descriptor);
-        close(descriptor);
-    }
-    return PFW_OK;
-}
-
-bool pfw_store_restrict(pfw_store *store, pfw_location location, pfw_readers readers)
-{
-    restriction job = {.readers = readers};
-    pfw_error ignored;
-    pfw_status status = pfw_store_open_folder(store, location, &job.folder, &ignored);
-
-    if (status == PFW_OK)
-        status = pfw_folder_visit(&job.folder, restrict_file, &job, &ignored);
-    pfw_folder_close(&job.folder);
-    return status == PFW_OK && !job.has_failed;
-}
-
-typedef struct {
-    const pfw_manifest *superseded;
-    PFW_ARRAY(pfw_file_name) names;
-} sweeping;
-
-static pfw_status note_unwanted(void *context, const char *name, const struct stat *status,
-                                pfw_error *error)
-{
-    sweeping *sweep = context;
-    pfw_file_name unwanted = {0};
-
-    if (strcmp(name, PFW_MANIFEST_NAME) == 0 ||
-        !(pfw_file_is_set(name, &(uint64_t){0}) || pfw_manifest_names(sweep->superseded, name) ||
-          pfw_file_is_abandoned(name, status)))
-        return PFW_OK;
-    memcpy(unwanted.text, name, strlen(name));
-    return PFW_PUSH(sweep->names, unwanted) ? PFW_OK : pfw_fail_memory(error);
-}
-
-void pfw_store_sweep(const pfw_folder *folder, const pfw_manifest *superseded)
-{
-    sweeping sweep = {.superseded = superseded};
-    pfw_manifest current = {0};
-    struct stat status;
-    pfw_error ignored;
-
-    /* The manifest is read last: a builder may publish, and exit, at any moment before. */
-    if (pfw_folder_visit(folder, note_unwanted, &sweep, &ignored) == PFW_OK &&
-        pfw_manifest_read(&current, folder, &status, &ignored) == PFW_OK) {
-        for (size_t at = 0; at < sweep.names.count; at++) {
-            if (!pfw_manifest_names(&current, sweep.names.items[at].text))
-                unlinkat(folder->descriptor, sweep.names.items[at].text, 0);
-        }
-    }
-    pfw_manifest_free(&current);
-    free(sweep.names.items);
-}
-
-void pfw_store_tidy(pfw_store *store, pfw_location location)
-{
-    pfw_folder folder;
-    pfw_error ignored;
-
-    if (pfw_store_open_folder(store, location, &folder, &ignored) == PFW_OK)
-        pfw_store_sweep(&folder, &(pfw_manifest){0});
-    pfw_folder_close(&folder);
-}
-
-typedef struct {
-    pfw_folder folder;
-    uint64_t bytes;
-} removal;
-
-static pfw_status remove_file(void *context, const char *name, const struct stat *status,
-                              pfw_error *error)
-{
-    removal *job = context;
-
-    if (S_ISDIR(status->st_mode))
-        return PFW_OK;
-    if (unlinkat(job->folder.descriptor, name, 0) != 0 && errno != ENOENT)
-        return pfw_fail_errno(error, "cannot remove %s/%s", job->folder.path, name);
-    job->bytes += (uint64_t)status->st_size;
-    return PFW_OK;
-}
-
-pfw_status pfw_store_remove(pfw_store *store, pfw_location location, uint64_t *removed_bytes,
-                            pfw_error *error)
-{
-    removal job = {0};
-    pfw_status status = pfw_store_open_folder(store, location, &job.folder, error);
-
-    if (status == PFW_OK)
-        status = pfw_folder_visit(&job.folder, remove_file, &job, error);
-    else if (status == PFW_SYSTEM && (!store->paths[location] || errno == ENOTDIR))
-        status = PFW_END; /* no such location, or a link or a file in its place */
-    pfw_folder_close(&job.folder);
-
-    if (status == PFW_OK)
-        rmdir(store->paths[location]);
-    *removed_bytes += job.bytes;
-    return status == PFW_END ? PFW_OK : status;
 }
