@@ -6,6 +6,9 @@
 
 #include "pfw/common.h"
 
+/* The extended attribute that holds a file's access control list. */
+#define PFW_ACCESS_LIST "system.posix_acl_access"
+
 /* Reads length bytes, or fewer only at the end of the file. -1 with errno on failure. */
 ssize_t pfw_read_at(int descriptor, void *into, size_t length, uint64_t offset);
 

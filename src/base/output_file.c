@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -23,6 +24,7 @@ enum {
     /* A partial file may be another node's, so only its age tells that its writer is gone. */
     ABANDONED_SECONDS = 24 * 60 * 60,
     NAME_SIZE = 80,
+    MOST_ACCESS_LIST_BYTES = 4 << 10, /* some 500 entries */
 };
 
 struct pfw_output_file {
@@ -155,6 +157,31 @@ static bool create_unseen(pfw_output_file *file, mode_t mode)
     return file->descriptor >= 0;
 }
 
+/* True if the new file then has the old one's access control list, or both have none. */
+static bool copy_access_list(const pfw_output_file *file)
+{
+    char list[MOST_ACCESS_LIST_BYTES];
+    ssize_t length = getxattr(file->target, PFW_ACCESS_LIST, list, sizeof list);
+
+    if (length > 0)
+        return fsetxattr(file->descriptor, PFW_ACCESS_LIST, list, (size_t)length, 0) == 0;
+    if (errno != ENODATA)
+        return errno == ENOTSUP;
+    return fremovexattr(file->descriptor, PFW_ACCESS_LIST) == 0 || errno == ENODATA;
+}
+
+/* The group's bits mean the same only with the same group and list. Without those, the group gets
+ * no more than everyone has. */
+static bool copy_permissions(const pfw_output_file *file, const struct stat *old, mode_t limit)
+{
+    mode_t mode = old->st_mode & limit;
+
+    if (mode & S_IRWXG &&
+        (fchown(file->descriptor, (uid_t)-1, old->st_gid) != 0 || !copy_access_list(file)))
+        mode &= ~(mode_t)S_IRWXG | (mode & S_IRWXO) << 3;
+    return fchmod(file->descriptor, mode) == 0;
+}
+
 static bool open_path(pfw_output_file *file, const char *path, mode_t limit)
 {
     int named = pfw_output_descriptor_named(path);
@@ -175,8 +202,8 @@ static bool open_path(pfw_output_file *file, const char *path, mode_t limit)
         return file->descriptor >= 0;
     }
     return access(path, W_OK) == 0 && realpath(path, file->target) &&
-           create_unseen(file, old.st_mode & limit) &&
-           fchmod(file->descriptor, old.st_mode & limit) == 0;
+           create_unseen(file, old.st_mode & limit & S_IRWXU) &&
+           copy_permissions(file, &old, limit);
 }
 
 pfw_status pfw_output_file_open_limited(const char *path, mode_t limit, pfw_output_file **file,

@@ -11,7 +11,8 @@
 
 typedef struct pfw_output_file pfw_output_file;
 
-/* A file that is replaced keeps its permissions, and a symbolic link keeps pointing to it. */
+/* A file that is replaced keeps its mode, group and access control list, and a symbolic link keeps
+ * pointing to it. */
 PFW_MUST_USE pfw_status pfw_output_file_open(const char *path, pfw_output_file **file,
                                              pfw_error *error);
 

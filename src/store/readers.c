@@ -11,7 +11,6 @@
 
 #include "base/io.h"
 
-#define ACCESS_LIST "system.posix_acl_access"
 #define UMASK_LABEL "\nUmask:"
 
 void pfw_readers_narrow(pfw_readers *readers, mode_t mode, gid_t group)
@@ -42,7 +41,7 @@ void pfw_readers_narrow_to_path(pfw_readers *readers, const char *real_path)
 
 bool pfw_has_access_list(const char *path)
 {
-    return getxattr(path, ACCESS_LIST, NULL, 0) > 0;
+    return getxattr(path, PFW_ACCESS_LIST, NULL, 0) > 0;
 }
 
 static mode_t allowed_bits(pfw_readers readers, gid_t group)
@@ -86,7 +85,7 @@ void pfw_readers_admit(pfw_readers readers, int descriptor)
     /* The group's bits would also switch on the entries from the folder's default list. */
     if (readers.scope == PFW_ONE_GROUP &&
         (fchown(descriptor, (uid_t)-1, readers.group) != 0 ||
-         (fremovexattr(descriptor, ACCESS_LIST) != 0 && errno != ENODATA && errno != ENOTSUP)))
+         (fremovexattr(descriptor, PFW_ACCESS_LIST) != 0 && errno != ENODATA && errno != ENOTSUP)))
         return;
     fchmod(descriptor, S_IRUSR | S_IWUSR | (allowed_bits(readers, readers.group) & ~pfw_umask()));
 }
