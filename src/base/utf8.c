@@ -58,3 +58,10 @@ bool pfw_utf8_is_valid(pfw_bytes text)
     }
     return true;
 }
+
+pfw_bytes pfw_without_byte_order_mark(pfw_bytes text)
+{
+    bool has_mark = pfw_bytes_starts_with(text, PFW_BYTE_ORDER_MARK);
+
+    return has_mark ? pfw_bytes_after(text, strlen(PFW_BYTE_ORDER_MARK)) : text;
+}

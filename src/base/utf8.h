@@ -24,4 +24,7 @@ size_t pfw_utf8_encode(uint32_t code_point, char bytes[PFW_UTF8_MAX_BYTES]);
 
 bool pfw_utf8_is_valid(pfw_bytes text);
 
+/* The text after the mark that it starts with, if any. */
+pfw_bytes pfw_without_byte_order_mark(pfw_bytes text);
+
 #endif

@@ -99,8 +99,7 @@ static bool is_chrome_lines(pfw_bytes head)
         if (memmem(head.data, head.length, signs[at], strlen(signs[at])))
             return false;
     }
-    if (pfw_bytes_starts_with(head, PFW_BYTE_ORDER_MARK))
-        head = pfw_bytes_after(head, strlen(PFW_BYTE_ORDER_MARK));
+    head = pfw_without_byte_order_mark(head);
 
     bool is_object = accept_value(&json, &head) && json.nodes.items[0].value.data[0] == '{';
     const pfw_json_node *phase =
@@ -141,8 +140,7 @@ pfw_foreign pfw_foreign_detect(pfw_bytes head)
     };
 
     head.length = PFW_MIN(head.length, HEAD_BYTES);
-    if (pfw_bytes_starts_with(head, PFW_BYTE_ORDER_MARK))
-        head = pfw_bytes_after(head, strlen(PFW_BYTE_ORDER_MARK));
+    head = pfw_without_byte_order_mark(head);
 
     for (size_t at = 0; at < PFW_COUNT_OF(marks); at++) {
         if (pfw_bytes_starts_with(head, marks[at].magic))

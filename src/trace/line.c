@@ -1,6 +1,6 @@
 #include "trace/line.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#include "base/utf8.h"
 
 /* What a line has come to so far. */
 typedef struct {
@@ -35,8 +35,8 @@ static pfw_bytes skip_separators(pfw_bytes rest)
 
         if (pfw_json_is_space(byte) || byte == '[' || byte == ']' || byte == ',')
             rest = pfw_bytes_after(rest, 1);
-        else if (byte != '{' && pfw_bytes_starts_with(rest, BYTE_ORDER_MARK))
-            rest = pfw_bytes_after(rest, strlen(BYTE_ORDER_MARK));
+        else if (byte != '{' && pfw_bytes_starts_with(rest, PFW_BYTE_ORDER_MARK))
+            rest = pfw_without_byte_order_mark(rest);
         else
             break;
     }
@@ -111,7 +111,7 @@ static size_t read_object(pfw_line_reader *reader, line_state *state, pfw_bytes 
     return reader->json.length;
 }
 
-static size_t skip_rubbish(line_state *state, pfw_bytes rest)
+static size_t skip_stray_text(line_state *state, pfw_bytes rest)
 {
     const char *brace = memchr(rest.data, '{', rest.length);
 
@@ -145,7 +145,7 @@ pfw_line_outcome pfw_line_read(pfw_line_reader *reader, pfw_bytes line, pfw_pars
     parsed->changed_units = false;
     for (pfw_bytes rest = skip_separators(state.trimmed); rest.length && !parsed->failed;) {
         size_t done = rest.data[0] == '{' ? read_object(reader, &state, rest, parsed)
-                                          : skip_rubbish(&state, rest);
+                                          : skip_stray_text(&state, rest);
 
         rest = skip_separators(pfw_bytes_after(rest, done));
     }

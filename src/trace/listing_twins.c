@@ -1,29 +1,11 @@
 /* Which of x.pfw and x.pfw.gz holds the other. A tracer that is killed while it compresses leaves
  * a short .gz; a user's `zcat | head` or `zcat | grep` leaves a short .pfw. */
-#include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
-#include <unistd.h>
 
-#include "base/cancel.h"
 #include "base/hash.h"
 #include "base/parallel.h"
-#include "gzip/framing.h"
-#include "gzip/stream.h"
+#include "gzip/file_lines.h"
 #include "trace/listing_parts.h"
-
-enum {
-    READ_BYTES = 256 << 10,
-    MOST_LINE_BYTES = 1 << 20, /* a longer line is compared in pieces of this size */
-};
-
-typedef struct {
-    char path[2 * PATH_MAX];
-    pfw_stream stream;
-    pfw_buffer text;
-    size_t next; /* where in text the next line starts */
-    bool has_ended;
-} line_reader;
 
 typedef struct {
     pfw_twins *pairs;
@@ -32,100 +14,29 @@ typedef struct {
     const pfw_twin_cache *cache;
 } comparison;
 
-/* Here and below, failures are recorded in the stream's source. */
-static void open_reader(line_reader *reader, const pfw_twin *twin)
-{
-    pfw_source *source = &reader->stream.source;
-
-    snprintf(reader->path, sizeof reader->path, "%s%s", twin->folder->prefix, twin->file->name);
-    pfw_source_reset(source, open(reader->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC), reader->path,
-                     twin->file->stamp.size);
-    if (source->descriptor < 0)
-        pfw_source_fail(source, PFW_SYSTEM);
-}
-
-static void close_reader(line_reader *reader)
-{
-    if (reader->stream.source.descriptor >= 0)
-        close(reader->stream.source.descriptor);
-    pfw_stream_free(&reader->stream);
-    pfw_buffer_free(&reader->text);
-}
-
-static pfw_status rewind_reader(line_reader *reader, pfw_error *error)
-{
-    pfw_source *source = &reader->stream.source;
-    pfw_point start = {.kind = pfw_source_is_gzip(source) ? PFW_POINT_MEMBER : PFW_POINT_PLAIN};
-
-    reader->text.length = reader->next = 0;
-    reader->has_ended = false;
-    if (!pfw_buffer_room(&reader->text, READ_BYTES))
-        return pfw_fail_memory(error);
-
-    pfw_status status = pfw_stream_seek(&reader->stream, &start, error);
-    return source->failure == PFW_OK ? status : PFW_OK;
-}
-
-static void read_more(line_reader *reader)
-{
-    pfw_buffer *text = &reader->text;
-    size_t made = 0;
-
-    text->length -= reader->next;
-    memmove(text->data, text->data + reader->next, text->length);
-    reader->next = 0;
-
-    char *room = pfw_buffer_room(text, READ_BYTES);
-    if (!room)
-        pfw_source_fail(&reader->stream.source, PFW_NO_MEMORY);
-    reader->has_ended = reader->stream.source.failure != PFW_OK ||
-                        pfw_stream_read(&reader->stream, room, READ_BYTES, &made) == PFW_STREAM_END;
-    text->length += made;
-}
-
-/* Gives a line with its newline, or nothing at the end. It is valid until the next call. */
-static pfw_status next_line(line_reader *reader, const pfw_run_options *options, pfw_bytes *line,
-                            pfw_error *error)
-{
-    for (size_t searched = 0;; searched = line->length) {
-        *line = pfw_bytes_after(pfw_buffer_bytes(&reader->text), reader->next);
-        line->length = PFW_MIN(line->length, (size_t)MOST_LINE_BYTES);
-
-        const char *newline = memchr(line->data + searched, '\n', line->length - searched);
-        if (newline)
-            line->length = (size_t)(newline + 1 - line->data);
-        if (newline || line->length == MOST_LINE_BYTES || reader->has_ended)
-            break;
-        PFW_TRY(pfw_check_cancelled(options, error));
-        read_more(reader);
-    }
-    reader->next += line->length;
-    return PFW_OK;
-}
-
 /* Whether whole has the lines of part in order, of which the last may be cut. Damage in part may
  * hide lines, so then it has not. */
-static pfw_status find_lines(line_reader *whole, line_reader *part, const pfw_run_options *options,
-                             bool *has_all, pfw_error *error)
+static pfw_status find_lines(pfw_file_lines *whole, pfw_file_lines *part,
+                             const pfw_run_options *options, bool *has_all, pfw_error *error)
 {
     pfw_bytes wanted;
     pfw_bytes line;
 
-    PFW_TRY(rewind_reader(whole, error));
-    PFW_TRY(rewind_reader(part, error));
-    PFW_TRY(next_line(part, options, &wanted, error));
+    PFW_TRY(pfw_file_lines_rewind(whole, error));
+    PFW_TRY(pfw_file_lines_rewind(part, error));
+    PFW_TRY(pfw_file_lines_next(part, options, &wanted, error));
     while (wanted.length) {
-        PFW_TRY(next_line(whole, options, &line, error));
+        PFW_TRY(pfw_file_lines_next(whole, options, &line, error));
         if (!line.length)
             break;
         if (line.length >= wanted.length && memcmp(line.data, wanted.data, wanted.length) == 0)
-            PFW_TRY(next_line(part, options, &wanted, error));
+            PFW_TRY(pfw_file_lines_next(part, options, &wanted, error));
     }
     *has_all = !wanted.length && !part->stream.faults.damaged_places;
     return PFW_OK;
 }
 
-static pfw_status relate(pfw_twins *pair, line_reader *plain, line_reader *gzip,
+static pfw_status relate(pfw_twins *pair, pfw_file_lines *plain, pfw_file_lines *gzip,
                          const pfw_run_options *options, pfw_error *error)
 {
     bool reads_plain;
@@ -149,17 +60,27 @@ static pfw_status relate(pfw_twins *pair, line_reader *plain, line_reader *gzip,
     return PFW_OK;
 }
 
+static pfw_path path_of(const pfw_twin *twin)
+{
+    pfw_path path;
+
+    (void)snprintf(path.text, sizeof path.text, "%s%s", twin->folder->prefix, twin->file->name);
+    return path;
+}
+
 static pfw_status read_pair(pfw_twins *pair, const pfw_run_options *options, pfw_error *error)
 {
-    line_reader plain = {0};
-    line_reader gzip = {0};
+    pfw_path plain_path = path_of(&pair->plain);
+    pfw_path gzip_path = path_of(&pair->gzip);
+    pfw_file_lines plain;
+    pfw_file_lines gzip;
 
-    open_reader(&plain, &pair->plain);
-    open_reader(&gzip, &pair->gzip);
+    pfw_file_lines_open(&plain, plain_path.text, pair->plain.file->stamp.size);
+    pfw_file_lines_open(&gzip, gzip_path.text, pair->gzip.file->stamp.size);
 
     pfw_status status = relate(pair, &plain, &gzip, options, error);
-    close_reader(&plain);
-    close_reader(&gzip);
+    pfw_file_lines_close(&plain);
+    pfw_file_lines_close(&gzip);
     return status;
 }
 

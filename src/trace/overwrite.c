@@ -5,34 +5,23 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "base/c_locale.h"
 #include "base/endings.h"
 #include "base/hash.h"
 #include "base/io.h"
 #include "base/json.h"
 #include "base/output_file.h"
 #include "base/output_mark.h"
+#include "base/utf8.h"
 #include "trace/foreign.h"
-#include "trace/parsed.h"
-
-#define METADATA_RECORD(name) "{\"name\":\"" name "\",\"cat\":\"dftracer\",*\"ph\":\"M\",\"args\":{"
-#define CHROME_HEAD "{\"traceEvents\":[\n"
-#define CHROME_PROCESS(label)                                                                      \
-    "{\"name\":\"process_name\",\"ph\":\"M\",\"pid\":*,\"tid\":*,\"args\":{\"name\":\"" label      \
-    "\"}},"
 
 enum {
     HEAD_BYTES = 4 << 10,
     BLOCK_BYTES = 64 << 10,
 };
 
-typedef struct {
-    char text[HEAD_BYTES + 1];
-} file_head;
-
 pfw_status pfw_input_set_add_identity(pfw_input_set *inputs, pfw_identity file, pfw_error *error)
 {
-    uint32_t id = pfw_dictionary_add(&inputs->identities, (pfw_bytes){(char *)&file, sizeof file});
+    uint32_t id = pfw_dictionary_add(&inputs->identities, PFW_BYTES_OF_VALUE(file));
 
     return id == PFW_NO_ID ? pfw_fail_memory(error) : PFW_OK;
 }
@@ -55,8 +44,7 @@ bool pfw_input_set_has(const pfw_input_set *inputs, const char *path)
 
     pfw_identity file = {status.st_dev, status.st_ino};
 
-    return pfw_dictionary_find(&inputs->identities, (pfw_bytes){(char *)&file, sizeof file}) !=
-           PFW_NO_ID;
+    return pfw_dictionary_find(&inputs->identities, PFW_BYTES_OF_VALUE(file)) != PFW_NO_ID;
 }
 
 void pfw_input_set_free(pfw_input_set *inputs)
@@ -71,54 +59,11 @@ static bool is_regular(const char *path)
     return stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
-static file_head head_of(const char *path)
-{
-    file_head head = {{0}};
-    gzFile file = is_regular(path) ? gzopen(path, "rbe") : NULL;
-
-    if (file) {
-        (void)gzread(file, head.text, HEAD_BYTES);
-        gzclose(file);
-    }
-    return head;
-}
-
-/* Cuts the text at the end of its first line. */
-static bool first_line_matches(char *text, const char *pattern)
-{
-    text[strcspn(text, "\n")] = '\0';
-    return pfw_glob_matches(pattern, text);
-}
-
-/* By the first record of output/cut.c, or of output/chrome.c. */
-static bool begins_as_export(const char *path)
-{
-    file_head head = head_of(path);
-
-    if (pfw_bytes_starts_with(pfw_bytes_of(head.text), PFW_REBASED_CHROME_HEAD))
-        return true;
-    if (!pfw_bytes_starts_with(pfw_bytes_of(head.text), CHROME_HEAD))
-        return first_line_matches(head.text,
-                                  METADATA_RECORD("CM") "\"name\":\"" PFW_ORIGIN_KEY "\",*");
-
-    char *record = head.text + strlen(CHROME_HEAD);
-
-    return first_line_matches(record, CHROME_PROCESS("*:[0-9]*")) ||
-           first_line_matches(record, CHROME_PROCESS("*pid *"));
-}
-
-bool pfw_begins_with_written_metadata(const char *path)
-{
-    file_head head = head_of(path);
-
-    return first_line_matches(head.text, METADATA_RECORD("*") "*");
-}
-
 bool pfw_is_own_output(const char *path)
 {
     pfw_output_mark mark = pfw_output_mark_of(path);
 
-    return mark == PFW_MARK_VALID || (mark == PFW_MARK_ABSENT && begins_as_export(path));
+    return mark == PFW_MARK_VALID || (mark == PFW_MARK_ABSENT && pfw_is_whole_export(path));
 }
 
 static bool is_named_as_trace(const char *path)
@@ -134,11 +79,17 @@ static bool is_named_as_trace(const char *path)
 /* A file named .lines holds such records too, but as the answer to a query. */
 static bool holds_tracer_records(const char *path)
 {
-    file_head head = head_of(path);
-    pfw_bytes text = pfw_json_skip_space(pfw_bytes_of(head.text));
+    char head[HEAD_BYTES + 1] = {0};
+    gzFile file = gzopen(path, "rbe");
 
+    if (!file)
+        return false;
+    (void)gzread(file, head, HEAD_BYTES);
+    gzclose(file);
+
+    pfw_bytes text = pfw_json_skip_space(pfw_without_byte_order_mark(pfw_bytes_of(head)));
     return (pfw_bytes_starts_with(text, "[") || pfw_bytes_starts_with(text, "{")) &&
-           strstr(head.text, "\"ph\":") && !pfw_has_ending(pfw_path_uncompressed(path), ".lines");
+           strstr(head, "\"ph\":") && !pfw_has_ending(pfw_path_uncompressed(path), ".lines");
 }
 
 bool pfw_is_foreign_trace(const char *path)

@@ -4,10 +4,8 @@
 #define PFW_TRACE_OVERWRITE_H
 
 #include "base/dictionary.h"
+#include "trace/export_check.h"
 #include "trace/listing.h"
-
-/* How a Chrome export of nanoseconds begins. */
-#define PFW_REBASED_CHROME_HEAD "{\"exportedBy\":\"pfw\",\"baseTimeNanoseconds\":"
 
 #define PFW_FOREIGN_TRACE "%s is a trace that pfw did not write, or has changed since"
 #define PFW_FOREIGN_TRACE_ADVICE PFW_FOREIGN_TRACE "; --force replaces it"
@@ -26,15 +24,11 @@ bool pfw_input_set_has(const pfw_input_set *inputs, const char *path);
 void pfw_input_set_free(pfw_input_set *inputs);
 
 /* Whether the file has pfw's mark (base/output_mark.h) or, as a copy of an export would, lacks it
- * and begins as only an export does. */
+ * and is one whole export. */
 bool pfw_is_own_output(const char *path);
 
 /* Whether an output to this path would replace a trace that is not pfw's own. */
 bool pfw_is_foreign_trace(const char *path);
-
-/* Whether the first line of a plain or gzip file is a metadata record as trace/writer.h spells it.
- */
-bool pfw_begins_with_written_metadata(const char *path);
 
 /* Of the stored bytes; never 0. It is 0 for what is empty, unreadable or no regular file. */
 uint64_t pfw_file_hash(const char *path);
