@@ -1,7 +1,8 @@
 #include "base/notice.h"
 
 #include <stdarg.h>
-#include <stdio.h>
+
+#include "base/c_locale.h"
 
 void pfw_notice(const pfw_run_options *options, const char *format, ...)
 {
@@ -11,7 +12,7 @@ void pfw_notice(const pfw_run_options *options, const char *format, ...)
     if (!options->notice)
         return;
     va_start(arguments, format);
-    vsnprintf(line.message, sizeof line.message, format, arguments);
+    pfw_vsnprintf(line.message, sizeof line.message, format, arguments);
     va_end(arguments);
     options->notice(options->context, line.message);
 }

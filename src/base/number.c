@@ -1,9 +1,8 @@
 #include "base/number.h"
 
-#include "base/digit_word.h"
-
 #include <limits.h>
 
+#include "base/digit_word.h"
 #include "pfw/table.h"
 
 enum {

@@ -20,7 +20,9 @@ const char *pfw_get_text(pfw_wire *in)
 {
     pfw_bytes text = pfw_get_string(in);
 
-    return text.length ? text.data : NULL;
+    if (text.length && text.data[text.length - 1] != '\0')
+        pfw_wire_fail(in);
+    return text.length && !in->failed ? text.data : NULL;
 }
 
 void pfw_put_outcome(pfw_buffer *out, pfw_status status, const pfw_error *error)

@@ -7,6 +7,16 @@ enum {
     SHORTEST_RUN = 64 /* in the mean; for shorter ascending runs a sort is quicker than a merge */
 };
 
+/* Widens an interval to hold another, if the two overlap or touch. */
+static bool absorb(pfw_interval *into, pfw_interval other)
+{
+    if (other.begin_ns > into->end_ns || other.end_ns < into->begin_ns)
+        return false;
+    into->begin_ns = PFW_MIN(into->begin_ns, other.begin_ns);
+    into->end_ns = PFW_MAX(into->end_ns, other.end_ns);
+    return true;
+}
+
 bool pfw_intervals_add(pfw_intervals *set, int64_t begin_ns, int64_t end_ns)
 {
     pfw_interval added = {.begin_ns = begin_ns, .end_ns = end_ns};
@@ -14,7 +24,7 @@ bool pfw_intervals_add(pfw_intervals *set, int64_t begin_ns, int64_t end_ns)
     if (end_ns <= begin_ns)
         return true;
     /* A call is recorded just after the calls inside it, so most overlaps end here. */
-    while (set->count && pfw_interval_absorb(&added, set->items[set->count - 1]))
+    while (set->count && absorb(&added, set->items[set->count - 1]))
         set->count--;
     return PFW_PUSH(*set, added);
 }

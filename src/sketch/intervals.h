@@ -12,18 +12,6 @@ typedef pfw_pair pfw_interval;
 /* Empty when zeroed. The owner frees items. */
 typedef PFW_ARRAY(pfw_interval) pfw_intervals;
 
-/* Widens an interval to hold another, if the two overlap or touch. */
-static inline bool pfw_interval_absorb(pfw_interval *into, pfw_interval other)
-{
-    if (other.begin_ns > into->end_ns || other.end_ns < into->begin_ns)
-        return false;
-    if (other.begin_ns < into->begin_ns)
-        into->begin_ns = other.begin_ns;
-    if (other.end_ns > into->end_ns)
-        into->end_ns = other.end_ns;
-    return true;
-}
-
 /* Adds an interval, in any order; an empty one is ignored. Here and below, false means that memory
  * is short. */
 PFW_MUST_USE bool pfw_intervals_add(pfw_intervals *set, int64_t begin_ns, int64_t end_ns);

@@ -1,8 +1,7 @@
 #include "trace/gpu.h"
 
-#include <strings.h>
-
 #include "base/bytes.h"
+#include "base/c_locale.h"
 #include "base/error.h"
 #include "trace/torch.h"
 
@@ -60,7 +59,7 @@ static category category_of(pfw_bytes cat)
 {
     for (size_t at = 0; at < PFW_COUNT_OF(CATEGORIES); at++)
         if (cat.length == CATEGORIES[at].name.length &&
-            strncasecmp(cat.data, CATEGORIES[at].name.data, cat.length) == 0)
+            pfw_bytes_is_any_case(cat, CATEGORIES[at].name.data))
             return CATEGORIES[at].kind;
     return UNKNOWN;
 }

@@ -7,9 +7,10 @@
 #include "base/bytes.h"
 #include "base/clock.h"
 #include "base/endings.h"
-#include "base/error.h"
+#include "base/notice.h"
 #include "trace/listing_parts.h"
 
+#define NO_TRACES "%s: no traces (*.pfw or *.pfw.gz) in this folder or below it"
 #define NOT_A_FILE "is not a regular file; save it to one first, or name the .gz itself"
 
 /* The coarsest timestamps in use. A file this fresh can change again and keep its stamp. */
@@ -34,7 +35,7 @@ bool pfw_stamp_is_settled(const pfw_stamp *stamp, int64_t listed_ns)
 bool pfw_identity_add(pfw_dictionary *set, pfw_identity identity, bool *is_new)
 {
     size_t count = set->keys.count;
-    uint32_t id = pfw_dictionary_add(set, (pfw_bytes){(const char *)&identity, sizeof identity});
+    uint32_t id = pfw_dictionary_add(set, PFW_BYTES_OF_VALUE(identity));
 
     *is_new = id == count;
     return id != PFW_NO_ID;
@@ -102,7 +103,7 @@ static pfw_trace_folder *folder_of(opening *state, pfw_bytes text)
     struct stat status;
     bool exists = stat(path, &status) == 0;
     pfw_identity identity = exists ? pfw_identity_of(&status) : (pfw_identity){0};
-    pfw_bytes key = exists ? (pfw_bytes){(const char *)&identity, sizeof identity} : text;
+    pfw_bytes key = exists ? PFW_BYTES_OF_VALUE(identity) : text;
     uint32_t id = pfw_dictionary_add(&state->folder_keys, key);
 
     if (id == PFW_NO_ID ||
@@ -238,13 +239,10 @@ pfw_status pfw_listing_finish(pfw_listing *listing, const pfw_run_options *optio
     for (size_t at = 0; at < listing->folders.count; at++) {
         if (folders[at].files.count || folders[at].converted)
             continue;
-        pfw_error_format(error, "%s: no traces (*.pfw or *.pfw.gz) in this folder or below it",
-                         folders[at].path);
         if (file_count == 0)
-            return PFW_BAD_INPUT;
+            return pfw_fail(error, PFW_BAD_INPUT, NO_TRACES, folders[at].path);
         /* Beside other traces an empty folder costs the answer nothing. */
-        if (options->notice)
-            options->notice(options->context, error->message);
+        pfw_notice(options, NO_TRACES, folders[at].path);
     }
     return pfw_listing_deduplicate(listing, options, cache, error);
 }

@@ -58,7 +58,7 @@ static pfw_bytes stem_key(repeats *state, const pfw_listed_file *file, size_t en
     const char *name = slash ? slash + 1 : file->name;
 
     state->key.length = 0;
-    pfw_buffer_add(&state->key, (pfw_bytes){(const char *)&file->beside, sizeof file->beside});
+    pfw_buffer_add(&state->key, PFW_BYTES_OF_VALUE(file->beside));
     pfw_buffer_add(&state->key, (pfw_bytes){name, strlen(name) - ending});
     return pfw_buffer_bytes(&state->key);
 }
@@ -78,8 +78,7 @@ static bool note_plain(repeats *state, const pfw_trace_folder *folder, pfw_liste
 static known_file *look_up(repeats *state, const pfw_listed_file *file)
 {
     pfw_identity identity = {file->device, file->stamp.inode};
-    uint32_t id = pfw_dictionary_add(&state->identities,
-                                     (pfw_bytes){(const char *)&identity, sizeof identity});
+    uint32_t id = pfw_dictionary_add(&state->identities, PFW_BYTES_OF_VALUE(identity));
 
     if (id == PFW_NO_ID || (id == state->files.count && !PFW_PUSH(state->files, (known_file){0})))
         return NULL;

@@ -6,6 +6,7 @@
 
 #include "base/buffer.h"
 #include "base/cancel.h"
+#include "base/notice.h"
 #include "base/parallel.h"
 #include "trace/listing_parts.h"
 
@@ -156,7 +157,6 @@ static bool is_skipped_folder(const walk *state, const char *name)
 static pfw_status take_entry(walk *state, entry *item, path_access way, bool is_link,
                              pfw_error *error)
 {
-    const pfw_run_options *options = state->options;
     bool has_memory = true;
 
     if (item->type == S_IFDIR) {
@@ -176,10 +176,9 @@ static pfw_status take_entry(walk *state, entry *item, path_access way, bool is_
         item->file.readers = readers_by(way, &item->file);
         item->file.is_link |= is_link;
         has_memory = PFW_PUSH(state->folder->files, item->file);
-    } else if (item->type && options->notice) {
-        pfw_error_format(error, "%s%s is not a regular file, and is left out",
-                         state->folder->prefix, item->name);
-        options->notice(options->context, error->message);
+    } else if (item->type) {
+        pfw_notice(state->options, "%s%s is not a regular file, and is left out",
+                   state->folder->prefix, item->name);
     }
     return has_memory ? PFW_OK : pfw_fail_memory(error);
 }

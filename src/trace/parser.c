@@ -152,8 +152,8 @@ static pfw_shape *try_bucket(pfw_parser *parser, pfw_shape **bucket, const char 
     return NULL;
 }
 
-/* Adds a line that was not foreseen. Returns its shape, if it has one. */
-static pfw_shape *read_unforeseen(pfw_parser *parser, pfw_bytes line, pfw_parsed *parsed)
+/* Adds a line that was not predicted. Returns its shape, if it has one. */
+static pfw_shape *read_unpredicted(pfw_parser *parser, pfw_bytes line, pfw_parsed *parsed)
 {
     pfw_line_reader *general = &parser->general;
     pfw_shape **bucket = pfw_shapes_bucket(&parser->shapes, parser->kernels, line);
@@ -178,8 +178,8 @@ static pfw_shape *read_unforeseen(pfw_parser *parser, pfw_bytes line, pfw_parsed
 }
 
 /* Adds lines for as long as each has a shape that has followed the one before. */
-static const char *read_foreseen(pfw_parser *parser, pfw_shape **latest, const char *at,
-                                 pfw_parsed *parsed)
+static const char *read_predicted(pfw_parser *parser, pfw_shape **latest, const char *at,
+                                  pfw_parsed *parsed)
 {
     pfw_shape *previous = *latest;
 
@@ -213,7 +213,7 @@ pfw_status pfw_parser_read(pfw_parser *parser, pfw_bytes text, pfw_parsed *parse
     for (size_t left = text.length; left && !parsed->failed;) {
         const char *newline = memchr(at, '\n', left);
         pfw_bytes line = {at, newline ? (size_t)(newline + 1 - at) : left};
-        pfw_shape *shape = read_unforeseen(parser, line, parsed);
+        pfw_shape *shape = read_unpredicted(parser, line, parsed);
 
         if (shape && shape != latest->followers[0]) {
             memmove(latest->followers + 1, latest->followers,
@@ -221,7 +221,7 @@ pfw_status pfw_parser_read(pfw_parser *parser, pfw_bytes text, pfw_parsed *parse
             latest->followers[0] = shape;
         }
         latest = shape ? shape : latest;
-        at = read_foreseen(parser, &latest, at + line.length, parsed);
+        at = read_predicted(parser, &latest, at + line.length, parsed);
         left = text.length - (size_t)(at - text.data);
     }
     return pfw_parsed_status(parsed, error);

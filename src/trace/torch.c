@@ -1,12 +1,10 @@
 #include "trace/torch.h"
 
-#include <ctype.h>
-
-#include "base/bytes.h"
+#include "base/number.h"
 
 static pfw_bytes without_number(pfw_bytes name)
 {
-    while (name.length && isdigit((unsigned char)name.data[name.length - 1]))
+    while (name.length && pfw_is_digit(name.data[name.length - 1]))
         name.length--;
     return name;
 }
