@@ -86,6 +86,7 @@ FUZZ_LIBS_chrome = $(IMPORT_LIBS)
 # The fuzzer's edits must get past the checksums, and damage must not be mended.
 FUZZ_LIBS_index = -Wl,--wrap=pfw_piece_check,--wrap=pfw_kv_read,--wrap=pfw_kv_get \
                   -Wl,--wrap=pfw_set_file_get,--wrap=pfw_index_recover,--wrap=pfw_folder_index_update
+FUZZ_LIBS_store = -Wl,--wrap=pfw_hash
 
 .SECONDEXPANSION:
 .PRECIOUS: $(BUILD)/obj/%.o $(BUILD)/tests/test_% $(BUILD)/tests/fuzz_%
