@@ -2,6 +2,7 @@
  * while it is open would end the process. It is therefore open only for a moment: the tree is
  * checked, a cursor lists the keys and their values' places, and later reads use pread. */
 #include <errno.h>
+#include <fcntl.h>
 
 #include "base/hash.h"
 #include "store/kv_file.h"
@@ -107,15 +108,13 @@ pfw_status pfw_kv_hash_tree(const pfw_kv *table, uint64_t *hash, pfw_error *erro
 }
 
 /* LMDB takes only a path, which may by now lead to another file than the one that is held open. */
-static int check_same_file(const pfw_kv *table, MDB_env *environment)
+static int check_same_file(const pfw_kv *table, int descriptor)
 {
     struct stat ours;
     struct stat theirs;
-    int descriptor;
 
     if (table->file->descriptor < 0) /* it is read by its path too */
         return 0;
-    mdb_env_get_fd(environment, &descriptor);
     if (fstat(table->file->descriptor, &ours) != 0 || fstat(descriptor, &theirs) != 0)
         return errno;
     return ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino ? 0 : ESTALE;
@@ -132,7 +131,14 @@ int pfw_kv_open_lmdb(const pfw_kv *table, unsigned flags, MDB_env **environment)
     if (!code)
         code = mdb_env_open(*environment, table->file->path,
                             flags | MDB_NOSUBDIR | MDB_NOLOCK | MDB_NORDAHEAD, S_IRUSR | S_IWUSR);
-    return code ? code : check_same_file(table, *environment);
+    if (code)
+        return code;
+
+    /* LMDB would let a program that the caller starts meanwhile inherit it. */
+    int descriptor;
+    mdb_env_get_fd(*environment, &descriptor);
+    fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+    return check_same_file(table, descriptor);
 }
 
 static int list_items(pfw_kv *table, MDB_cursor *cursor)
