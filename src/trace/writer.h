@@ -34,7 +34,8 @@ pfw_bytes pfw_host_without_rank(pfw_bytes declared);
 
 /* pfw-import numbers each pid and tid that is a label, such as "stream 7", from here on. */
 enum {
-    PFW_FIRST_INVENTED_ID = 1000000000
+    PFW_FIRST_INVENTED_ID = 1000000000,
+    PFW_INVENTED_IDS = 1000000
 };
 
 /* A metadata record with two texts: ("CM", "time_metric", "NS"), ("PR", "rank", "3"). A label goes
