@@ -200,6 +200,13 @@ def test_bad_input_is_named_and_leaves_nothing(tmp_path, content, message):
     assert sorted(os.listdir(tmp_path)) == ["bad.json", "good.json"]
 
 
+@pytest.mark.parametrize(("name", "text"), [("t.json", f"[{A}]"), ("t.prv", "#Paraver (")])
+def test_utf_16_is_named_when_it_is_opened_directly(tmp_path, name, text):
+    path = save(tmp_path / name, text.encode("utf-16"))
+    for opened in (path, tmp_path):
+        assert "UTF-16; save it as UTF-8" in tools.query(opened, status=1).stderr
+
+
 def test_only_events_have_a_limit_on_their_length(imported, run):
     huge = "x" * (33 << 20)
     imported(f'{{"systemTraceEvents":"{huge}","traceEvents":[{A}]}}')

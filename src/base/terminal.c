@@ -5,7 +5,9 @@
 
 static bool is_control(uint32_t code)
 {
-    bool sets_direction = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+    bool sets_direction = (code >= 0x2028 && code <= 0x202e) ||
+                          (code >= 0x2066 && code <= 0x2069) || code == 0x200e || code == 0x200f ||
+                          code == 0x061c;
 
     return code < ' ' || (code >= 0x7f && code < 0xa0) || sets_direction;
 }

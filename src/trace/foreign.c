@@ -153,6 +153,18 @@ pfw_foreign pfw_foreign_detect(pfw_bytes head)
     return is_chrome(head) ? PFW_FOREIGN_CHROME : PFW_FOREIGN_NONE;
 }
 
+/* PowerShell's > writes UTF-16. Without its zeros, such a head shows a format as well as any. */
+static bool is_foreign_in_utf16(char *head, size_t length)
+{
+    size_t kept = 0;
+
+    if (!pfw_bytes_starts_with((pfw_bytes){head, length}, "\xff\xfe"))
+        return false;
+    for (size_t at = strlen("\xff\xfe"); at < length; at += 2)
+        head[kept++] = head[at];
+    return pfw_foreign_detect((pfw_bytes){head, kept}) != PFW_FOREIGN_NONE;
+}
+
 static pfw_foreign detect_file(const char *path, bool *lacks_text)
 {
     struct stat status;
@@ -167,6 +179,9 @@ static pfw_foreign detect_file(const char *path, bool *lacks_text)
     *lacks_text = length <= 0;
 
     pfw_bytes text = {head, (size_t)PFW_MAX(length, 0)};
+    if (is_foreign_in_utf16(head, text.length))
+        return PFW_FOREIGN_CHROME; /* whose reader refuses it, and says why */
+
     pfw_foreign format = pfw_foreign_detect(text);
     return !format && is_named_as_json(path) && is_chrome_lines(text) ? PFW_FOREIGN_CHROME : format;
 }
