@@ -73,28 +73,32 @@ void pfw_render_number(pfw_buffer *out, const pfw_texts *texts, pfw_type type, p
         pfw_integer_write(out, cell);
 }
 
-static bool is_one_of(char byte, const char *set)
+static bool starts_formula(char byte)
 {
-    return byte && strchr(set, byte);
+    return byte == '=' || byte == '+' || byte == '-' || byte == '@' || byte == '\t' ||
+           byte == '\r' || byte == '\n';
 }
 
-static bool is_formula(pfw_bytes text)
+static inline bool is_formula(pfw_bytes text)
 {
     size_t at = 0;
     pfw_decimal number;
 
     while (at < text.length && text.data[at] == ' ')
         at++;
-    return at < text.length && is_one_of(text.data[at], "=+-@\t\r\n") &&
-           !pfw_decimal_parse(text, &number);
+    return at < text.length && starts_formula(text.data[at]) && !pfw_decimal_parse(text, &number);
 }
 
 static bool needs_quotes(pfw_bytes text)
 {
     /* Some spreadsheets also split at semicolons and tabs, which could uncover a formula. */
-    for (size_t at = 0; at < text.length; at++)
-        if (is_one_of(text.data[at], ",\";\t\r\n"))
+    for (size_t at = 0; at < text.length; at++) {
+        char byte = text.data[at];
+
+        if (byte == ',' || byte == '"' || byte == ';' || byte == '\t' || byte == '\r' ||
+            byte == '\n')
             return true;
+    }
     return false;
 }
 
