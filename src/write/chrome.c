@@ -4,13 +4,15 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "exec/plan.h"
+#include "trace/export_check.h"
 #include "trace/input_problems.h"
-#include "trace/overwrite.h"
 #include "trace/time_units.h"
 #include "trace/writer.h"
 #include "write/cell.h"
 #include "write/chrome_members.h"
 #include "write/dialect.h"
+
+#define TAIL "\n]}\n"
 
 enum {
     TID = PFW_EXPORT_OWN_FIELDS,
@@ -58,6 +60,13 @@ static void write_head(const pfw_export *export, pfw_buffer *out)
                           base_of(export));
     else
         pfw_buffer_add_text(out, "{\"traceEvents\":[");
+}
+
+static void write_tail(const pfw_export *export, uint64_t text_bytes, pfw_buffer *out)
+{
+    (void)export;
+    (void)text_bytes;
+    pfw_buffer_add_text(out, TAIL);
 }
 
 /* Leaves its args open. */
@@ -332,5 +341,6 @@ const pfw_dialect PFW_CHROME_DIALECT = {
     .write_process = write_process,
     .write_event = write_event,
     .plan_deferred = plan_async_spans,
-    .tail = "\n]}\n",
+    .write_tail = write_tail,
+    .most_tail_bytes = sizeof TAIL - 1,
 };

@@ -4,6 +4,7 @@
 
 #include "base/wire.h"
 #include "model/metadata.h"
+#include "trace/export_check.h"
 #include "trace/writer.h"
 #include "write/cut_line.h"
 
@@ -13,6 +14,7 @@ static const char *const RECORDS[] = {
 enum {
     NOBODY = -1, /* the pid of a declaration that is of no process, and gives none its host */
     DEFAULT_UNIT_NS = 1000,
+    MOST_TAIL_BYTES = 160, /* with three numbers of 20 characters */
     MOST_REMEMBERED_HASHES =
         1 << 17, /* one that is forgotten is declared again, which is harmless */
 };
@@ -45,7 +47,9 @@ static bool is_restated(const pfw_fact_row *fact)
 {
     return (pfw_bytes_is(fact->record, "CM") || pfw_bytes_is(fact->record, "PR")) &&
            (pfw_bytes_is(fact->name, "time_metric") || pfw_bytes_is(fact->name, "rank") ||
-            pfw_bytes_is(fact->name, PFW_ORIGIN_KEY) || pfw_bytes_is(fact->name, PFW_INTERVAL_KEY));
+            pfw_bytes_is(fact->name, PFW_ORIGIN_KEY) ||
+            pfw_bytes_is(fact->name, PFW_INTERVAL_KEY) ||
+            pfw_bytes_is(fact->name, PFW_EXPORT_BYTES_KEY));
 }
 
 /* Whether the file has not yet declared the hash as this kind; it is then taken as declared. */
@@ -93,12 +97,18 @@ static void write_fact(pfw_buffer *out, const pfw_fact_row *fact, pfw_bytes host
                            fact->name, fact->value);
 }
 
+static pfw_author author_of_file(const pfw_export *export)
+{
+    int64_t pid = export->processes.list.count ? export->processes.list.items[0].pid : 0;
+
+    return (pfw_author){.pid = pid, .tid = pid};
+}
+
 static void write_head(const pfw_export *export, pfw_buffer *out)
 {
     const pfw_process_list *processes = &export->processes;
     const pfw_run_facts *facts = pfw_run_describe(export->run);
-    int64_t pid = processes->list.count ? processes->list.items[0].pid : 0;
-    pfw_author author = {.pid = pid, .tid = pid};
+    pfw_author author = author_of_file(export);
     pfw_declared declared = {0};
 
     if (facts->origin_ns != PFW_MISSING)
@@ -116,6 +126,13 @@ static void write_head(const pfw_export *export, pfw_buffer *out)
             write_fact(out, fact, PFW_LITERAL(""), &declared);
     }
     pfw_dictionary_free(&declared.hashes);
+}
+
+static void write_tail(const pfw_export *export, uint64_t text_bytes, pfw_buffer *out)
+{
+    pfw_author author = author_of_file(export);
+
+    write_number(out, &author, "CM", PFW_EXPORT_BYTES_KEY, (int64_t)text_bytes);
 }
 
 static pfw_bytes hash_of(const pfw_export_need *need, pfw_name_hash *made)
@@ -181,5 +198,6 @@ const pfw_dialect PFW_DFTRACER_DIALECT = {
     .write_process = write_process,
     .write_need = write_need,
     .write_event = pfw_cut_write_line,
-    .tail = "",
+    .write_tail = write_tail,
+    .most_tail_bytes = MOST_TAIL_BYTES,
 };

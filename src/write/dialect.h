@@ -87,7 +87,9 @@ typedef struct {
     /* write_event may defer an event that needs another order. The plan is then run again with the
      * steps that this adds, and write_event writes only such events. */
     void (*plan_deferred)(pfw_plan *plan);
-    const char *tail;
+    /* Ends a file that holds this much text. */
+    void (*write_tail)(const pfw_export *export, uint64_t text_bytes, pfw_buffer *out);
+    size_t most_tail_bytes;
 } pfw_dialect;
 
 extern const pfw_dialect PFW_CHROME_DIALECT;

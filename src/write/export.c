@@ -165,7 +165,7 @@ static pfw_status start_file(exporter *self, pfw_error *error)
 static pfw_status end_file(exporter *self, pfw_error *error)
 {
     self->text.length = 0;
-    pfw_buffer_add_text(&self->text, self->dialect->tail);
+    self->dialect->write_tail(&self->export, self->file_bytes, &self->text);
     return write_text(self, error);
 }
 
@@ -191,7 +191,7 @@ static pfw_status emit_piece(exporter *self, unsigned worker, const event_piece 
 {
     const pfw_event_writer *writer = &self->workers[worker].writer;
     bool has_events = self->declared.process_count > 0;
-    uint64_t bytes = self->file_bytes + piece->span.length + strlen(self->dialect->tail);
+    uint64_t bytes = self->file_bytes + piece->span.length + self->dialect->most_tail_bytes;
 
     declare_needs(self, writer, piece);
     if (has_events && bytes + self->text.length > self->file_limit) {
