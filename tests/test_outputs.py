@@ -8,6 +8,7 @@ import os
 import resource
 import shutil
 import signal
+import struct
 import subprocess
 
 import pytest
@@ -24,6 +25,7 @@ TRACES = {
     "a.PFW.gz": gzip.compress(RECORDED),
     "live.pfw.gz": b"",
     "renamed.txt": RECORDED,
+    "marked.txt": b"\xef\xbb\xbf" + RECORDED,
     "events.log": text_of([event("precious")]),
     "profile.json": json.dumps({"traceEvents": [event("precious")]}).encode(),
     "array.json.gz": gzip.compress(json.dumps([event("precious")]).encode()),
@@ -144,6 +146,54 @@ def test_a_copy_of_an_output_is_known_by_its_contents(name):
     before = contents("out")
     query("run", "--name", "a", "-o", f"out/{name}")
     assert contents("out") != before
+
+
+@pytest.mark.parametrize("name", ["x.pfw", "x.pfw.gz", "x.chrome.json", "x.chrome.json.gz"])
+def test_a_file_that_only_begins_as_an_export_is_spared(name):
+    path = f"out/{name}"
+    pack = gzip.compress if name.endswith(".gz") else bytes
+    query("run", "-o", path)
+    export = contents("out")[name]
+    for more in (pack(RECORDED), pack(TRACES["a.pfw"]), export):
+        os.remove(path)
+        put(path, export + more)
+        assert "--force" in query("run", "-o", path, status=2).stderr
+        assert contents("out") == {name: export + more}
+
+
+def test_an_edited_copy_of_an_export_is_spared():
+    lines = query("run", "--format", "pfw").stdout.encode().splitlines(keepends=True)
+    put("out/x.pfw", b"".join([*lines[:-1], TRACES["a.pfw"], lines[-1]]))
+    query("run", "-o", "out/x.pfw", status=2)
+
+
+def test_an_export_that_states_no_length_is_known_by_its_lines():
+    *lines, last = query("run", "--format", "pfw").stdout.encode().splitlines(keepends=True)
+    export = b"".join(lines)
+    assert json.loads(last)["args"] == {"name": "pfw_export_bytes", "value": str(len(export))}
+
+    declaration = b'{"id":1,"name":"HH","cat":"dftracer","ph":"M","args":{"name":"n","value":1}}\n'
+    for more, status in ((RECORDED, 2), (declaration, 2), (export, 2), (b"", 0)):
+        put("out/x.pfw", export + more)
+        query("run", "-o", "out/x.pfw", status=status)
+
+
+def test_a_replaced_file_keeps_its_group_and_access_list():
+    groups = [4242] if os.getuid() == 0 else [g for g in os.getgroups() if g != os.getgid()]
+    # The owner and user 4243 may read; the owning group may not.
+    entries = [(1, 6, -1), (2, 4, 4243), (4, 0, -1), (0x10, 4, -1), (0x20, 0, -1)]
+    access_list = struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)
+    put("out/x.csv", b"old", 0o640)
+    try:
+        os.chown("out/x.csv", -1, groups[0])
+        os.setxattr("out/x.csv", "system.posix_acl_access", access_list)
+    except (IndexError, OSError):
+        pytest.skip("needs a second group, and access control lists")
+
+    query("run", "-o", "out/x.csv")
+    assert contents("out") != {"x.csv": b"old"}
+    assert os.stat("out/x.csv").st_gid == groups[0]
+    assert os.getxattr("out/x.csv", "system.posix_acl_access") == access_list
 
 
 @pytest.mark.parametrize("lost", ["attribute", "nanoseconds"])
