@@ -1,6 +1,6 @@
 /* The time that the slowest process spent in each phase of training. */
 #include "exec/aggregate/time_axis.h"
-#include "report/budget_advice.h"
+#include "report/budget/advice.h"
 #include "report/kinds.h"
 
 /* The POSIX category takes the place after the last phase. */

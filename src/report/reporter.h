@@ -49,8 +49,8 @@ typedef struct {
     pfw_table *totals; /* the selected events by cat and name, largest sum of dur first */
     pfw_table *role_totals;
     pfw_roles roles;           /* those in the totals */
-    pfw_table *rank_times;     /* kept by rank_unions.h */
-    struct pfw_budget *budget; /* kept by budget_tables.h, which sets the next too */
+    pfw_table *rank_times;     /* kept by ranks/unions.h */
+    struct pfw_budget *budget; /* kept by budget/tables.h, which sets the next too */
     void (*close_budget)(struct pfw_budget *budget);
 
     /* The rest are of the current report. */

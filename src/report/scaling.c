@@ -3,7 +3,7 @@
 
 #include "base/table.h"
 #include "base/texts.h"
-#include "report/budget_shares.h"
+#include "report/budget/shares.h"
 #include "report/kinds.h"
 
 #define TRANSFERS (PFW_ROLE(READ) | PFW_ROLE(WRITE) | PFW_ROLE(COPY))

@@ -1,6 +1,6 @@
 #include "report/diagnose/job_budget.h"
 
-#include "report/budget_walk.h"
+#include "report/budget/walk.h"
 
 static const pfw_table NOTHING = {0};
 

@@ -2,7 +2,7 @@
 #ifndef PFW_REPORT_DIAGNOSE_JOB_BUDGET_H
 #define PFW_REPORT_DIAGNOSE_JOB_BUDGET_H
 
-#include "report/budget_shares.h"
+#include "report/budget/shares.h"
 #include "report/diagnose/job.h"
 
 /* Sets the waiting of the main threads, which holds their own loading outside any wait. */

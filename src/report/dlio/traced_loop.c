@@ -3,7 +3,7 @@
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
-#include "report/budget_advice.h"
+#include "report/budget/advice.h"
 #include "report/dlio/loop_tests.h"
 
 static const char *advise(pfw_reporter *reporter, const char *own, bool has_steps, bool has_items)

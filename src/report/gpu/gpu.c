@@ -3,7 +3,7 @@
 #include "report/gpu/totals.h"
 #include "report/join.h"
 #include "report/kinds.h"
-#include "report/rank_rows.h"
+#include "report/ranks/rows.h"
 
 #define TIME(word)                                                                                 \
     {                                                                                              \

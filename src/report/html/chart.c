@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "report/budget_columns.h"
+#include "report/budget/columns.h"
 #include "write/cell.h"
 #include "write/plot_svg.h"
 

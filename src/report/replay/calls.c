@@ -1,6 +1,6 @@
 #include "report/replay/calls.h"
 
-#include "report/io_tables.h"
+#include "report/io/tables.h"
 
 #define PROCESS_KEY "run_dir,rank,process"
 #define IS_SINGLE PFW_IS_IO " and kind != aggregated"

@@ -1,0 +1,502 @@
+#include "report/budget/threads.h"
+
+#include "exec/aggregate/time_axis.h"
+#include "exec/sensitivity.h"
+
+#define LOOP_ROLES                                                                                 \
+    (PFW_ROLE(ROOT) | PFW_ROLE(TRAIN) | PFW_ROLE(EPOCH) | PFW_ROLE(STEP) | PFW_ROLE(WAIT) |        \
+     PFW_ROLES_OF_COMPUTE)
+#define TIME_FIELDS                                                                                \
+    (PFW_FIELD_BIT(PFW_FIELD_TS) | PFW_FIELD_BIT(PFW_FIELD_START) | PFW_FIELD_BIT(PFW_FIELD_END) | \
+     PFW_FIELD_BIT(PFW_FIELD_INNERMOST))
+
+/* The columns of a table by thread. */
+enum {
+    KIND = PFW_THREAD_COLUMNS,
+    FIRST_START,
+    LAST_START,
+    LAST_END,
+    COUNT,
+    LOOP_TIME = PFW_THREAD_COLUMNS,
+    NEXT_START = PFW_THREAD_COLUMNS
+};
+
+/* Of some of a thread's events. */
+typedef struct {
+    pfw_bounds single_ns;
+    pfw_bounds aggregated_ns; /* the starts of such rows */
+    uint64_t events;
+} thread_times;
+
+typedef struct {
+    pfw_thread thread;
+    thread_times whole;
+    thread_times selected;
+    bool is_selected;
+    pfw_wide loop_ns;
+} candidate;
+
+typedef struct {
+    pfw_reporter *reporter;
+    pfw_main_threads *found;
+    bool selects_time;
+    int64_t last_start_ns; /* of the selected events */
+    pfw_dictionary ids;
+    PFW_ARRAY(candidate) threads; /* by run_dir, rank and process */
+    pfw_dictionary working;       /* the keys of the rows whose GPU has selected work */
+} thread_search;
+
+/* No aggregated call is left out of the report by these plans, so their counts are not taken. */
+static pfw_status collect(pfw_reporter *reporter, pfw_plan *plan, pfw_table **answer,
+                          pfw_error *error)
+{
+    pfw_status status = pfw_builder_status(&reporter->tests, error);
+
+    if (status == PFW_OK)
+        status = pfw_plan_collect(reporter->run, plan, answer, NULL, error);
+    pfw_plan_close(plan);
+    return status;
+}
+
+static pfw_plan *plan_times(pfw_reporter *reporter, const pfw_selection *selection)
+{
+    static const char *const order[] = {"run_dir", "rank", "host", "pid", "tid"};
+    const pfw_expression *in_span = pfw_reporter_keep_span(reporter, NULL);
+    pfw_plan *plan = pfw_plan_open(selection);
+
+    if (in_span)
+        pfw_plan_filter(plan, in_span);
+    pfw_plan_group_by_thread(plan);
+    pfw_plan_group_by(plan, "kind");
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_MIN, .column = "ts"});
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_MAX, .column = "ts"});
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_MAX, .column = "end"});
+    pfw_plan_aggregate(plan, (pfw_aggregation){.function = PFW_AGGREGATE_COUNT});
+    for (size_t at = 0; at < PFW_COUNT_OF(order); at++)
+        pfw_plan_sort(plan, order[at], PFW_ASCENDING);
+    return plan;
+}
+
+/* NULL if memory is short. */
+static candidate *candidate_of(thread_search *search, pfw_thread thread)
+{
+    const thread_times none = {.single_ns = PFW_NO_BOUNDS, .aggregated_ns = PFW_NO_BOUNDS};
+    candidate fresh = {thread, none, .selected = none};
+    uint32_t id = pfw_dictionary_add(&search->ids, pfw_thread_key(&fresh.thread));
+
+    if (id == PFW_NO_ID || (id == search->threads.count && !PFW_PUSH(search->threads, fresh)))
+        return NULL;
+    return &search->threads.items[id];
+}
+
+static void add_times(thread_search *search, thread_times *times, const pfw_table *table,
+                      size_t row)
+{
+    pfw_reporter *reporter = search->reporter;
+    pfw_bounds starts = {pfw_cell_at(table, FIRST_START, row), pfw_cell_at(table, LAST_START, row)};
+
+    if (pfw_cell_is(reporter->texts, pfw_cell_at(table, KIND, row), "aggregated")) {
+        pfw_bounds_add(&times->aggregated_ns, starts);
+        return;
+    }
+    starts.most = PFW_MAX(starts.most, pfw_cell_at(table, LAST_END, row));
+    pfw_bounds_add(&times->single_ns, starts);
+    times->events += (uint64_t)pfw_reporter_wide(reporter, pfw_cell_at(table, COUNT, row));
+}
+
+/* With no selection, one plan tells both of the whole run and of what is selected. */
+static pfw_status find_times(thread_search *search, const pfw_selection *selection,
+                             pfw_error *error)
+{
+    pfw_reporter *reporter = search->reporter;
+    pfw_table *table;
+
+    PFW_TRY(collect(reporter, plan_times(reporter, selection), &table, error));
+    for (size_t row = 0; row < table->row_count && !reporter->failed; row++) {
+        pfw_thread named = pfw_thread_of_row(table, row);
+
+        if (pfw_is_device_thread(&search->found->gpus, &named, NULL))
+            continue;
+
+        candidate *thread = candidate_of(search, named);
+
+        reporter->failed |= !thread;
+        if (thread && !selection)
+            add_times(search, &thread->whole, table, row);
+        if (thread && selection == reporter->options->selection) {
+            add_times(search, &thread->selected, table, row);
+            thread->is_selected = true;
+            search->last_start_ns =
+                PFW_MAX(search->last_start_ns, pfw_cell_at(table, LAST_START, row));
+        }
+    }
+    pfw_table_close(table);
+    return reporter->failed ? pfw_fail_memory(error) : PFW_OK;
+}
+
+/* An epoch that starts in the selected time goes on after it, but what it then holds is not
+ * selected. So a thread's time ends where its first event after all selected ones starts. */
+static pfw_status end_before_later_events(thread_search *search, pfw_error *error)
+{
+    pfw_plan *plan = pfw_plan_open(NULL);
+    pfw_table *table;
+
+    pfw_plan_filter(plan, pfw_expr_between(pfw_plan_builder(plan), "ts", search->last_start_ns + 1,
+                                           pfw_run_describe(search->reporter->run)->last_ns));
+    pfw_plan_group_by_thread(plan);
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_MIN, .column = "ts"});
+    PFW_TRY(collect(search->reporter, plan, &table, error));
+
+    for (size_t row = 0; row < table->row_count; row++) {
+        pfw_thread thread = pfw_thread_of_row(table, row);
+        uint32_t id = pfw_dictionary_find(&search->ids, pfw_thread_key(&thread));
+
+        if (id != PFW_NO_ID) {
+            pfw_bounds *times_ns = &search->threads.items[id].selected.single_ns;
+
+            times_ns->most = PFW_MIN(times_ns->most, pfw_cell_at(table, NEXT_START, row));
+        }
+    }
+    pfw_table_close(table);
+    return PFW_OK;
+}
+
+static pfw_status select_loops(pfw_reporter *reporter, pfw_selection *selection, pfw_error *error)
+{
+    pfw_buffer list = {0};
+
+    pfw_phase_list_names(LOOP_ROLES, &list);
+    pfw_run_list_own_names(reporter->run, LOOP_ROLES | PFW_ROLE(COMMUNICATION), &list);
+    pfw_buffer_add_text(&list, "MPI_*," PFW_PROFILER_STEP "*");
+    PFW_TRY(pfw_selection_add(selection, "name", pfw_reporter_keep(reporter, &list), error));
+    return pfw_selection_add(selection, "where", "not cat == " PFW_GPU_ANNOTATION, error);
+}
+
+static pfw_status add_loops(thread_search *search, const pfw_selection *loops, pfw_error *error)
+{
+    pfw_plan *plan = pfw_plan_open(loops);
+    pfw_table *table;
+
+    pfw_plan_group_by_thread(plan);
+    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_SUM, .column = "dur"});
+    PFW_TRY(collect(search->reporter, plan, &table, error));
+
+    for (size_t row = 0; row < table->row_count; row++) {
+        pfw_thread thread = pfw_thread_of_row(table, row);
+        uint32_t id = pfw_dictionary_find(&search->ids, pfw_thread_key(&thread));
+
+        if (id != PFW_NO_ID)
+            search->threads.items[id].loop_ns =
+                pfw_reporter_wide(search->reporter, pfw_cell_at(table, LOOP_TIME, row));
+    }
+    pfw_table_close(table);
+    return PFW_OK;
+}
+
+static pfw_status find_loops(thread_search *search, pfw_error *error)
+{
+    pfw_selection *loops;
+
+    PFW_TRY(pfw_selection_open(&loops, error));
+
+    pfw_status status = select_loops(search->reporter, loops, error);
+
+    if (status == PFW_OK)
+        status = add_loops(search, loops, error);
+    pfw_selection_close(loops);
+    return status;
+}
+
+/* The interval of an aggregated row may begin before its process does, and end after it. */
+static pfw_interval span_of(const thread_times *times, int64_t row_ns)
+{
+    pfw_bounds single = times->single_ns;
+    pfw_bounds rows = times->aggregated_ns;
+
+    if (single.least < single.most || rows.least > rows.most)
+        return (pfw_interval){.begin_ns = single.least, .end_ns = PFW_MAX(single.most, rows.most)};
+    return (pfw_interval){.begin_ns = single.least == single.most ? single.least : rows.least,
+                          .end_ns = PFW_MIN(rows.most, INT64_MAX - row_ns) + row_ns};
+}
+
+static bool leads_process(const candidate *thread)
+{
+    return thread->thread.cells[PFW_THREAD_TID] == thread->thread.cells[PFW_THREAD_PID];
+}
+
+static bool is_more_likely(const candidate *one, const candidate *other)
+{
+    if (!other || one->loop_ns != other->loop_ns)
+        return !other || one->loop_ns > other->loop_ns;
+    if (leads_process(one) != leads_process(other))
+        return leads_process(one);
+    return one->whole.single_ns.least < other->whole.single_ns.least;
+}
+
+typedef struct {
+    pfw_cell run_dir;
+    pfw_cell owner;
+} row_key;
+
+static row_key key_of(const pfw_main_threads *threads, const pfw_cell *cells)
+{
+    pfw_cell rank = threads->mixes_jobs ? PFW_MISSING : cells[PFW_THREAD_RANK];
+
+    return (row_key){cells[PFW_THREAD_RUN_DIR], pfw_rank_key(rank, cells[PFW_THREAD_PROCESS])};
+}
+
+uint32_t pfw_main_threads_row(const pfw_main_threads *threads, pfw_cell run_dir, pfw_cell rank,
+                              pfw_cell process)
+{
+    row_key key = key_of(threads, (pfw_cell[]){run_dir, process, rank});
+
+    return pfw_dictionary_find(&threads->keys, PFW_BYTES_OF_VALUE(key));
+}
+
+uint32_t pfw_main_threads_row_of(const pfw_main_threads *threads, const pfw_run *run,
+                                 const pfw_resolved_series *series)
+{
+    const pfw_cell *cells = series->cells;
+    pfw_role role = threads->gpus.list.count
+                        ? pfw_run_classify(run, cells[PFW_FIELD_CAT], cells[PFW_FIELD_NAME]).role
+                        : PFW_ROLE_NONE;
+    const pfw_gpu *gpu =
+        PFW_ROLES_OF_GPU & 1U << role ? pfw_gpu_of_series(&threads->gpus, series) : NULL;
+    uint32_t row = pfw_main_threads_row(threads, cells[PFW_FIELD_RUN_DIR], cells[PFW_FIELD_RANK],
+                                        gpu ? gpu->process : cells[PFW_FIELD_PROCESS]);
+
+    return row != PFW_NO_ID && role == PFW_ROLE_OPERATOR && threads->rows.items[row].has_gpu
+               ? PFW_NO_ID
+               : row;
+}
+
+static pfw_track track_of_all(const candidate *first, const candidate *end)
+{
+    pfw_track track = {first->thread, .has_all_threads = true};
+    pfw_bounds times_ns = PFW_NO_BOUNDS;
+
+    for (const candidate *thread = first; thread < end; thread++) {
+        pfw_bounds_add(&times_ns, thread->selected.single_ns);
+        track.events += thread->selected.events;
+    }
+    if (track.events)
+        track.span = (pfw_interval){.begin_ns = times_ns.least, .end_ns = times_ns.most};
+    return track;
+}
+
+/* Chooses among the threads of one rank. False if memory is short. */
+static bool add_row(thread_search *search, const candidate *first, const candidate *end)
+{
+    pfw_main_threads *found = search->found;
+    const candidate *best = NULL;
+    const candidate *chosen = NULL;
+
+    for (const candidate *thread = first; thread < end; thread++) {
+        if (is_more_likely(thread, best))
+            best = thread;
+        if (thread->is_selected && is_more_likely(thread, chosen))
+            chosen = thread;
+    }
+
+    row_key key = key_of(found, first->thread.cells);
+
+    if (!chosen && pfw_dictionary_find(&search->working, PFW_BYTES_OF_VALUE(key)) != PFW_NO_ID)
+        chosen = best;
+    if (!chosen)
+        return true;
+
+    uint32_t id = pfw_dictionary_add(&found->keys, PFW_BYTES_OF_VALUE(key));
+    pfw_interval span = span_of(search->selects_time ? &chosen->selected : &chosen->whole,
+                                pfw_run_describe(search->reporter->run)->interval_ns);
+    pfw_main_thread row = {{chosen->thread, false, span, chosen->selected.events},
+                           track_of_all(first, end),
+                           .job = PFW_MISSING,
+                           .has_loop = chosen->loop_ns > 0,
+                           .stands_in = chosen != best && !chosen->loop_ns};
+
+    return id != PFW_NO_ID && (id < found->rows.count || PFW_PUSH(found->rows, row));
+}
+
+static bool add_rows(thread_search *search)
+{
+    const candidate *threads = search->threads.items;
+
+    for (size_t first = 0, end = 0; first < search->threads.count; first = end) {
+        row_key key = key_of(search->found, threads[first].thread.cells);
+
+        for (; end < search->threads.count; end++) {
+            row_key next = key_of(search->found, threads[end].thread.cells);
+
+            if (next.run_dir != key.run_dir || next.owner != key.owner)
+                break;
+        }
+        if (!add_row(search, threads + first, threads + end))
+            return false;
+    }
+    return true;
+}
+
+static bool list_working_gpus(thread_search *search)
+{
+    const pfw_gpus *gpus = &search->found->gpus;
+
+    for (size_t at = 0; at < gpus->list.count; at++) {
+        const pfw_gpu *gpu = &gpus->list.items[at];
+        row_key key = key_of(search->found, (pfw_cell[]){gpu->run_dir, gpu->process, gpu->rank});
+
+        if (gpu->events &&
+            pfw_dictionary_add(&search->working, PFW_BYTES_OF_VALUE(key)) == PFW_NO_ID)
+            return false;
+    }
+    return true;
+}
+
+static void add_to_track(pfw_track *track, pfw_bounds times_ns, uint64_t events)
+{
+    if (track->events || track->span.begin_ns < track->span.end_ns)
+        pfw_bounds_add(&times_ns, (pfw_bounds){track->span.begin_ns, track->span.end_ns});
+    if (times_ns.least <= times_ns.most)
+        track->span = (pfw_interval){.begin_ns = times_ns.least, .end_ns = times_ns.most};
+    track->events += events;
+}
+
+/* A GPU lags, so it may still work after the main thread's last event. */
+static void add_gpus(pfw_main_threads *found, bool selects_time)
+{
+    for (size_t at = 0; at < found->gpus.list.count; at++) {
+        const pfw_gpu *gpu = &found->gpus.list.items[at];
+        uint32_t id = pfw_main_threads_row(found, gpu->run_dir, gpu->rank, gpu->process);
+
+        if (id == PFW_NO_ID)
+            continue;
+
+        pfw_main_thread *row = &found->rows.items[id];
+
+        row->has_gpu = true;
+        add_to_track(&row->track, selects_time ? gpu->times_ns : gpu->life_ns, gpu->events);
+        add_to_track(&row->rank, gpu->times_ns, gpu->events);
+    }
+}
+
+/* A rank counts for more than a process with a loop, and that for more than any other. */
+static int standing_of(const pfw_main_thread *row)
+{
+    return row->track.thread.cells[PFW_THREAD_RANK] != PFW_MISSING ? 2 : row->has_loop;
+}
+
+/* Folders that have no rank in common are the nodes of one job. */
+static bool are_folders_jobs(pfw_reporter *reporter, const pfw_main_threads *found)
+{
+    pfw_dictionary ranks = {0};
+    bool are_jobs = false;
+
+    for (size_t row = 0; row < found->rows.count; row++) {
+        const pfw_cell *rank = &found->rows.items[row].track.thread.cells[PFW_THREAD_RANK];
+        size_t known = ranks.keys.count;
+
+        if (*rank == PFW_MISSING)
+            continue;
+        reporter->failed |= pfw_number_cells(&ranks, rank, 1) == PFW_NO_ID;
+        are_jobs |= ranks.keys.count == known;
+    }
+    are_jobs |= !ranks.keys.count;
+    pfw_dictionary_free(&ranks);
+    return are_jobs;
+}
+
+static void number_jobs(pfw_main_threads *found, bool by_folder)
+{
+    pfw_main_thread *rows = found->rows.items;
+
+    for (size_t first = 0, end = 0; first < found->rows.count; first = end) {
+        pfw_cell folder = rows[first].track.thread.cells[PFW_THREAD_RUN_DIR];
+        int highest = 0;
+
+        for (; end < found->rows.count &&
+               (!by_folder || rows[end].track.thread.cells[PFW_THREAD_RUN_DIR] == folder);
+             end++)
+            highest = PFW_MAX(highest, standing_of(&rows[end]));
+        for (size_t row = first; row < end; row++)
+            if (standing_of(&rows[row]) == highest)
+                rows[row].job = (pfw_cell)found->job_count;
+        found->job_count++;
+    }
+}
+
+static void note_several_jobs(void *context, const pfw_problem *problem)
+{
+    *(bool *)context |= problem->kind == PFW_PROBLEM_SEVERAL_JOBS;
+}
+
+static pfw_status read_selection(pfw_main_threads *threads, pfw_reporter *reporter,
+                                 pfw_error *error)
+{
+    pfw_plan *plan = pfw_reporter_plan(reporter, NULL);
+
+    pfw_plan_aggregate(plan, (pfw_aggregation){.function = PFW_AGGREGATE_COUNT});
+
+    pfw_status status = pfw_plan_check(plan, error);
+
+    if (status == PFW_OK)
+        threads->tested = pfw_plan_fields(plan);
+    if (status == PFW_OK && pfw_plan_sensitivity(plan) & 1U << PFW_PROBLEM_SEVERAL_JOBS)
+        pfw_run_problems(reporter->run, note_several_jobs, &threads->mixes_jobs);
+    pfw_plan_close(plan);
+    return status;
+}
+
+static pfw_status search_threads(thread_search *search, pfw_error *error)
+{
+    const pfw_selection *selection = search->reporter->options->selection;
+
+    if (pfw_selection_counters(selection))
+        return PFW_OK;
+    PFW_TRY(pfw_gpus_find(&search->found->gpus, search->reporter, error));
+    PFW_TRY(find_times(search, NULL, error));
+    if (selection)
+        PFW_TRY(find_times(search, selection, error));
+    if (search->selects_time && search->last_start_ns != PFW_MISSING)
+        PFW_TRY(end_before_later_events(search, error));
+    PFW_TRY(find_loops(search, error));
+    if (!list_working_gpus(search) || !add_rows(search) ||
+        !pfw_gpus_drop_pauses(&search->found->gpus, &search->found->windows))
+        return pfw_fail_memory(error);
+    add_gpus(search->found, search->selects_time);
+    return PFW_OK;
+}
+
+pfw_status pfw_main_threads_find(pfw_main_threads *threads, pfw_reporter *reporter,
+                                 pfw_error *error)
+{
+    pfw_time_axis axis;
+    bool has_room =
+        pfw_time_axis_start(&axis, pfw_run_describe(reporter->run), reporter->options->selection);
+
+    threads->windows = axis.windows;
+    if (!has_room)
+        return pfw_fail_memory(error);
+    PFW_TRY(read_selection(threads, reporter, error));
+
+    /* A process's profiles follow each other, so to choose among them is to choose a time. */
+    bool tests_time =
+        threads->tested & TIME_FIELDS ||
+        (threads->tested & PFW_FIELD_BIT(PFW_FIELD_TRACE) && pfw_selects_profile(reporter));
+    thread_search search = {reporter, threads, .last_start_ns = PFW_MISSING,
+                            .selects_time = pfw_time_axis_is_whole(&axis) && tests_time};
+    pfw_status status = search_threads(&search, error);
+
+    pfw_dictionary_free(&search.ids);
+    pfw_dictionary_free(&search.working);
+    free(search.threads.items);
+    if (status == PFW_OK && !threads->mixes_jobs)
+        number_jobs(threads, are_folders_jobs(reporter, threads));
+    return status;
+}
+
+void pfw_main_threads_free(pfw_main_threads *threads)
+{
+    free(threads->rows.items);
+    free(threads->windows.items);
+    pfw_dictionary_free(&threads->keys);
+    pfw_gpus_free(&threads->gpus);
+}
