@@ -150,6 +150,12 @@ def test_aggregated_rows_count_once_and_fit_the_span(tmp_path):
     assert "cannot be told apart" in first_sentence("steps", run)
 
 
+def test_a_span_that_starts_in_the_selected_time_counts_whole_for_its_rank(tmp_path):
+    run = write_job(tmp_path, [event("compute", 0, 100, "compute"), event("read", 60, 1)])
+    assert pick(table("ranks", run, "--ts", "0us..50us"), "compute") == [(100,)]
+    assert pick(table("budget", run, "--ts", "0us..50us"), "span") == [(60,)]
+
+
 def test_a_stray_timestamp_changes_no_budget(tmp_path):
     stray = event("compute", 400 * 86_400 * 10**6, 5, "compute", 100, 100, hostname="a")
     clean = write_job(tmp_path / "clean", *(rank_events(rank, 400) for rank in range(2)))

@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 from support import tools
-from support.reports import pick, report
+from support.reports import pick, rank_events, report, table
 from support.simulated_jobs import MIB, Program, Training
 from support.traces import event, write_trace
 
@@ -133,6 +133,18 @@ SIMULATED = {
     "with no barrier": (Training(barrier="none", slow={1: 1.5}), [("straggler", 1)]),
     "two stragglers": (Training(slow={0: 1.5, 3: 2}), [("straggler", 3), ("straggler", 0)]),
     "slow host": (Training(ranks=6, slow={2: 1.5, 3: 1.5}), [("slow-host", None)]),
+    "two of three": (Training(ranks=3, slow={0: 1.5, 2: 2}), [("straggler", 2), ("straggler", 0)]),
+    "two of three at an untraced barrier": (
+        Training(ranks=3, barrier="untraced", slow={0: 1.5, 2: 2}),
+        [("straggler", 2), ("straggler", 0)],
+    ),
+    "three of four on a slow host": (
+        Training(ranks_per_host=3, slow={0: 1.5, 1: 1.5, 2: 1.5}),
+        [("slow-host", None)],
+    ),
+    "one of four has less to do": (Training(slow={1: 0.5}), []),
+    "a coordinator": (Training(ranks=3, slow={0: 0.1}), []),
+    "three steps": (Training(epochs=1, steps=3, noise=0.05, slow={1: 2}), [("straggler", 1)]),
     "slow workers": (Training(workers=True, slow_loading={1: 150}), [("straggler", 1)]),
     "input-bound": (Training(workers=True, loading=50_000, noise=0.03), [("input-bound", None)]),
     "own loading": (Training(loading=8_000), [("input-bound", None)]),
@@ -183,6 +195,33 @@ def test_each_cause_gives_one_finding(tmp_path, name):
     job, expected = SIMULATED[name]
     assert kinds(job.write(tmp_path)) == expected
 
+    named = {rank for _, rank in expected if rank is not None}
+    if ("slow-host", None) in expected:
+        named = set(job.slow)
+    assert {row["rank"] for row in table("ranks", tmp_path) if row["straggler"]} == named
+
+
+def test_a_straggler_that_costs_little_is_told_but_is_no_finding(tmp_path):
+    for rank, compute in enumerate((100, 100, 140)):
+        write_trace(tmp_path / f"{rank}.pfw", rank_events(rank, compute=compute))
+    assert kinds(tmp_path) == []
+    assert "has rank 2 as a straggler: it falls behind by 800 us (4%" in sentences(tmp_path)[0]
+
+
+def test_ranks_that_wait_inside_compute_for_a_late_one_are_not_accused(tmp_path):
+    write_trace(tmp_path / "0.pfw", rank_events(0, compute=500, start=400))
+    for rank in (1, 2):
+        write_trace(tmp_path / f"{rank}.pfw", rank_events(rank, compute=900))
+    assert kinds(tmp_path) == []
+    for name in ("diagnose", "ranks"):
+        assert "Either it has less to do, or most of the others" in sentences(name, tmp_path)[0]
+
+
+def test_folders_with_no_rank_in_common_are_one_job(tmp_path):
+    for rank, compute in enumerate((400, 800, 400)):
+        write_trace(tmp_path / str(rank) / "t.pfw", rank_events(rank, compute=compute))
+    assert ("straggler", 1) in kinds(*(tmp_path / str(rank) for rank in range(3)))
+
 
 def test_the_time_is_that_of_the_job_and_not_of_its_ranks(tmp_path):
     job = Training(ranks=8, noise=0, workers=True, loading=40_000).write(tmp_path)
@@ -197,13 +236,14 @@ def test_a_stall_on_every_rank_counts_once(tmp_path):
     assert finding["kind"] == "stall" and 0.9 * LONG < finding["time"] < 1.1 * LONG
 
 
-def test_a_straggler_in_untraced_work_is_found_by_its_collectives(tmp_path):
+@pytest.mark.parametrize("slow", [[2], [1, 2]])
+def test_a_straggler_in_untraced_work_is_found_by_its_collectives(tmp_path, slow):
     for rank in range(3):
-        wait = 50 if rank == 2 else 4000
+        wait = 50 if rank in slow else 4000
         ends = range(10_000, 300_000, 10_000)
         calls = [event("MPI_Barrier", end - wait, wait, "MPI", rank, rank) for end in ends]
         write_trace(tmp_path / f"trace-{rank}-of-3.pfw", calls)
-    assert kinds(tmp_path) == [("straggler", 2)]
+    assert kinds(tmp_path) == [("straggler", rank) for rank in slow]
 
 
 def scattered(count, size):

@@ -202,9 +202,10 @@ def test_a_selection_of_kernels_keeps_their_launches_and_is_not_called_idle(two_
     only = (two_ranks, "--name", "nccl*")
     assert pick(tables("gpu", *only)["launches"], "max") == [(285,), (585,)]
     assert pick(table("budget", *only), "rank", "span", "communication") == [
-        (1, 1000, 300),
         (0, 1000, 600),
+        (1, 1000, 300),
     ]
+    assert "cannot be compared" in told("ranks", *only)
     assert "Not checked for idle GPUs" in told("diagnose", *only)
 
 
@@ -286,6 +287,25 @@ def test_ranks_and_diagnose_agree_on_a_slow_gpu(tmp_path, more, is_late):
         run = profile(tmp_path / "run" / f"{rank}.json", cpu + gpu, rank)
     assert ("Straggler: rank 1" in told("ranks", run)) == is_late
     assert ("Straggler: rank 1" in told("diagnose", run)) == is_late
+
+
+def test_two_slow_gpus_of_three_are_found(tmp_path):
+    for rank, gemm in enumerate((900, 500, 800)):
+        events = [step(0, 0, 999), work(GEMM, 0, gemm)]
+        run = profile(tmp_path / "run" / f"{rank}.json", events, rank)
+    findings = tables("diagnose", run)["findings"]
+    assert pick(findings, "rank", "name", "time") == [(0, GEMM, 400), (2, GEMM, 300)]
+
+
+def test_the_cycles_of_a_profiler_are_one_job(tmp_path):
+    for rank in (0, 1):
+        for cycle, now in enumerate((0, 20_000_000)):
+            events = [step(cycle, now, 1000), work(GEMM, now, 500 + 400 * rank)]
+            run = profile(tmp_path / "run" / f"{rank}-{cycle}.json", events, rank)
+    assert pick(tables("diagnose", run)["findings"], "kind", "rank", "time") == [
+        ("straggler", 1, 800)
+    ]
+    assert "several" not in told(run)
 
 
 @pytest.mark.parametrize("pids", [(100, 100), (200, 100)])

@@ -124,6 +124,7 @@ void pfw_reporter_close(pfw_reporter *reporter)
     pfw_table_close(reporter->totals);
     pfw_table_close(reporter->role_totals);
     pfw_table_close(reporter->rank_times);
+    pfw_table_close(reporter->verdicts);
     if (reporter->budget)
         reporter->close_budget(reporter->budget);
     pfw_arena_free(&reporter->scratch);

@@ -17,9 +17,6 @@
     "no POSIX or STDIO call; DFTracer records those on files under DFTRACER_DATA_DIR, which may "  \
     "be 'all'"
 
-/* Of the wall time: what a finding of diagnose needs, and so a straggler among GPUs. */
-#define PFW_FINDING_PERCENT 5
-
 /* The columns of the totals. */
 enum {
     PFW_TOTALS_CAT,
@@ -50,6 +47,7 @@ typedef struct {
     pfw_table *role_totals;
     pfw_roles roles;           /* those in the totals */
     pfw_table *rank_times;     /* kept by ranks/unions.h */
+    pfw_table *verdicts;       /* kept by diagnose/diagnose.h */
     struct pfw_budget *budget; /* kept by budget/tables.h, which sets the next too */
     void (*close_budget)(struct pfw_budget *budget);
 
@@ -104,6 +102,11 @@ const pfw_expression *pfw_reporter_keep_span(pfw_reporter *reporter, const pfw_e
 PFW_MUST_USE pfw_status pfw_reporter_keep_single(pfw_reporter *reporter,
                                                  const pfw_selection *selection,
                                                  const pfw_expression **test, pfw_error *error);
+
+/* Whether the selected folders are separate jobs. Those that have ranks, and none in common, are
+ * the nodes of one. */
+PFW_MUST_USE pfw_status pfw_reporter_folders_are_jobs(pfw_reporter *reporter, bool *are_jobs,
+                                                      pfw_error *error);
 
 /* For a plan on an answer: adds a column to a copy of the answer's struct, which then lasts as long
  * as the answer. Gives the cells to fill, or NULL if memory is short. */

@@ -66,6 +66,22 @@ pfw_status pfw_reporter_keep_single(pfw_reporter *reporter, const pfw_selection 
     return PFW_OK;
 }
 
+pfw_status pfw_reporter_folders_are_jobs(pfw_reporter *reporter, bool *are_jobs, pfw_error *error)
+{
+    const pfw_stage stages[] = {
+        {.group_by = "rank,run_dir", .aggregates = "count"},
+        {.group_by = "rank", .aggregates = "folders=count"},
+        {.aggregates = "most=coalesce(max(if(has(rank), folders)), max(folders))"}};
+    pfw_table *most;
+
+    PFW_TRY(pfw_reporter_ask(
+        reporter,
+        pfw_plan_add_stages(pfw_reporter_plan(reporter, NULL), stages, PFW_COUNT_OF(stages)), &most,
+        error));
+    *are_jobs = pfw_cell_at(most, 0, 0) > 1;
+    return PFW_OK;
+}
+
 pfw_cell *pfw_reporter_add_column(pfw_reporter *reporter, pfw_table *copy, const char *name,
                                   pfw_type type)
 {

@@ -13,9 +13,9 @@ static bool add_lags(pfw_reporter *reporter, pfw_table *rows, const pfw_straggle
     pfw_cell *busy = pfw_reporter_add_column(reporter, rows, "busy", PFW_TYPE_DURATION);
 
     for (size_t row = 0; lags && busy && row < rows->row_count; row++) {
-        const pfw_lag *lag = &found->lags[row];
+        const pfw_rank_verdict *verdict = &found->verdicts[row];
 
-        lags[row] = lag->is_straggler ? pfw_cell_from_real(lag->excess_ns) : PFW_MISSING;
+        lags[row] = verdict->is_straggler ? pfw_cell_from_real(verdict->excess_ns) : PFW_MISSING;
         busy[row] = pfw_budget_busy(found->ranks, row);
     }
     return lags && busy;
@@ -186,7 +186,7 @@ static pfw_status make_budget(pfw_reporter *reporter, pfw_error *error)
     const pfw_table *steps;
     const char *own_spans = NULL;
 
-    PFW_TRY(pfw_stragglers_find(reporter, &found, error));
+    PFW_TRY(pfw_stragglers_find(reporter, true, &found, error));
     PFW_TRY(add_ranks(reporter, &found, error));
 
     /* The steps serve one sentence, which needs no warning if it cannot be had. */

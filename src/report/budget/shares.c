@@ -1,9 +1,21 @@
 #include "report/budget/shares.h"
 
-#include "report/ranks/stragglers.h"
-
 /* A part below this would be shown as 0%. */
 #define LEAST_PERCENT 0.5
+
+const char *pfw_budget_part_name(size_t column)
+{
+    static const char *const names[] = {
+        [PFW_BUDGET_COMPUTE] = "compute",
+        [PFW_BUDGET_COMMUNICATION] = "communication",
+        [PFW_BUDGET_WAITING] = "waiting for data",
+        [PFW_BUDGET_CHECKPOINT] = "checkpoints",
+        [PFW_BUDGET_IO] = "I/O",
+        [PFW_BUDGET_OTHER] = "other work",
+    };
+
+    return names[column];
+}
 
 void pfw_shares_add(pfw_shares *shares, const pfw_table *table, size_t row, double count)
 {

@@ -10,6 +10,9 @@ typedef struct {
     double count;
 } pfw_shares;
 
+/* A part of the budget in a sentence: "waiting for data". */
+const char *pfw_budget_part_name(size_t column);
+
 /* The row stands for this many. */
 void pfw_shares_add(pfw_shares *shares, const pfw_table *table, size_t row, double count);
 

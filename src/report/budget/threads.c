@@ -2,6 +2,7 @@
 
 #include "exec/aggregate/time_axis.h"
 #include "exec/sensitivity.h"
+#include "report/clip.h"
 
 #define LOOP_ROLES                                                                                 \
     (PFW_ROLE(ROOT) | PFW_ROLE(TRAIN) | PFW_ROLE(EPOCH) | PFW_ROLE(STEP) | PFW_ROLE(WAIT) |        \
@@ -33,6 +34,7 @@ typedef struct {
     thread_times whole;
     thread_times selected;
     bool is_selected;
+    int64_t next_start_ns; /* of its first event after all selected ones */
     pfw_wide loop_ns;
 } candidate;
 
@@ -81,7 +83,7 @@ static pfw_plan *plan_times(pfw_reporter *reporter, const pfw_selection *selecti
 static candidate *candidate_of(thread_search *search, pfw_thread thread)
 {
     const thread_times none = {.single_ns = PFW_NO_BOUNDS, .aggregated_ns = PFW_NO_BOUNDS};
-    candidate fresh = {thread, none, .selected = none};
+    candidate fresh = {thread, none, none, .next_start_ns = INT64_MAX};
     uint32_t id = pfw_dictionary_add(&search->ids, pfw_thread_key(&fresh.thread));
 
     if (id == PFW_NO_ID || (id == search->threads.count && !PFW_PUSH(search->threads, fresh)))
@@ -151,11 +153,8 @@ static pfw_status end_before_later_events(thread_search *search, pfw_error *erro
         pfw_thread thread = pfw_thread_of_row(table, row);
         uint32_t id = pfw_dictionary_find(&search->ids, pfw_thread_key(&thread));
 
-        if (id != PFW_NO_ID) {
-            pfw_bounds *times_ns = &search->threads.items[id].selected.single_ns;
-
-            times_ns->most = PFW_MIN(times_ns->most, pfw_cell_at(table, NEXT_START, row));
-        }
+        if (id != PFW_NO_ID)
+            search->threads.items[id].next_start_ns = pfw_cell_at(table, NEXT_START, row);
     }
     pfw_table_close(table);
     return PFW_OK;
@@ -306,8 +305,11 @@ static bool add_row(thread_search *search, const candidate *first, const candida
         return true;
 
     uint32_t id = pfw_dictionary_add(&found->keys, PFW_BYTES_OF_VALUE(key));
-    pfw_interval span = span_of(search->selects_time ? &chosen->selected : &chosen->whole,
-                                pfw_run_describe(search->reporter->run)->interval_ns);
+    thread_times times = search->selects_time ? chosen->selected : chosen->whole;
+
+    times.single_ns.most = PFW_MIN(times.single_ns.most, chosen->next_start_ns);
+
+    pfw_interval span = span_of(&times, pfw_run_describe(search->reporter->run)->interval_ns);
     pfw_main_thread row = {{chosen->thread, false, span, chosen->selected.events},
                            track_of_all(first, end),
                            .job = PFW_MISSING,
@@ -384,29 +386,14 @@ static int standing_of(const pfw_main_thread *row)
     return row->track.thread.cells[PFW_THREAD_RANK] != PFW_MISSING ? 2 : row->has_loop;
 }
 
-/* Folders that have no rank in common are the nodes of one job. */
-static bool are_folders_jobs(pfw_reporter *reporter, const pfw_main_threads *found)
-{
-    pfw_dictionary ranks = {0};
-    bool are_jobs = false;
-
-    for (size_t row = 0; row < found->rows.count; row++) {
-        const pfw_cell *rank = &found->rows.items[row].track.thread.cells[PFW_THREAD_RANK];
-        size_t known = ranks.keys.count;
-
-        if (*rank == PFW_MISSING)
-            continue;
-        reporter->failed |= pfw_number_cells(&ranks, rank, 1) == PFW_NO_ID;
-        are_jobs |= ranks.keys.count == known;
-    }
-    are_jobs |= !ranks.keys.count;
-    pfw_dictionary_free(&ranks);
-    return are_jobs;
-}
-
-static void number_jobs(pfw_main_threads *found, bool by_folder)
+static pfw_status number_jobs(pfw_main_threads *found, pfw_reporter *reporter, pfw_error *error)
 {
     pfw_main_thread *rows = found->rows.items;
+    bool by_folder = false;
+
+    if (found->rows.count && rows[0].track.thread.cells[PFW_THREAD_RUN_DIR] !=
+                                 rows[found->rows.count - 1].track.thread.cells[PFW_THREAD_RUN_DIR])
+        PFW_TRY(pfw_reporter_folders_are_jobs(reporter, &by_folder, error));
 
     for (size_t first = 0, end = 0; first < found->rows.count; first = end) {
         pfw_cell folder = rows[first].track.thread.cells[PFW_THREAD_RUN_DIR];
@@ -421,11 +408,7 @@ static void number_jobs(pfw_main_threads *found, bool by_folder)
                 rows[row].job = (pfw_cell)found->job_count;
         found->job_count++;
     }
-}
-
-static void note_several_jobs(void *context, const pfw_problem *problem)
-{
-    *(bool *)context |= problem->kind == PFW_PROBLEM_SEVERAL_JOBS;
+    return PFW_OK;
 }
 
 static pfw_status read_selection(pfw_main_threads *threads, pfw_reporter *reporter,
@@ -440,7 +423,7 @@ static pfw_status read_selection(pfw_main_threads *threads, pfw_reporter *report
     if (status == PFW_OK)
         threads->tested = pfw_plan_fields(plan);
     if (status == PFW_OK && pfw_plan_sensitivity(plan) & 1U << PFW_PROBLEM_SEVERAL_JOBS)
-        pfw_run_problems(reporter->run, note_several_jobs, &threads->mixes_jobs);
+        threads->mixes_jobs = pfw_folder_has_several_jobs(reporter->run);
     pfw_plan_close(plan);
     return status;
 }
@@ -488,9 +471,8 @@ pfw_status pfw_main_threads_find(pfw_main_threads *threads, pfw_reporter *report
     pfw_dictionary_free(&search.ids);
     pfw_dictionary_free(&search.working);
     free(search.threads.items);
-    if (status == PFW_OK && !threads->mixes_jobs)
-        number_jobs(threads, are_folders_jobs(reporter, threads));
-    return status;
+    return status == PFW_OK && !threads->mixes_jobs ? number_jobs(threads, reporter, error)
+                                                    : status;
 }
 
 void pfw_main_threads_free(pfw_main_threads *threads)

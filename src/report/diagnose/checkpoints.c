@@ -25,6 +25,7 @@ static const checkpoint_kind KINDS[] = {
 };
 
 typedef struct {
+    const pfw_table *by_thread;
     const pfw_job_thread *worst;
     double worst_ns;
     double sum_ns;
@@ -39,7 +40,7 @@ static checkpoint_times time_checkpoints(pfw_job *job, const char *test)
         PFW_ASK(job, {.where = test,
                       .group_by = PFW_THREAD_KEYS,
                       .aggregates = "busy,count,usual=p50(dur),longest=max(dur)"});
-    checkpoint_times times = {0};
+    checkpoint_times times = {.by_thread = table};
 
     for (size_t row = 0; row < table->row_count; row++) {
         const pfw_job_thread *thread = pfw_job_thread_of(job, table, row);
@@ -98,6 +99,12 @@ static void report(pfw_job *job, const checkpoint_kind *kind, const checkpoint_t
                                                    .aggregates = "busy,count,max:dur",
                                                    PFW_FIRST(PFW_EVIDENCE_ROWS)})});
     pfw_job_claim(job, pfw_test_within(job, 1U << kind->role));
+    for (size_t row = 0; row < times->by_thread->row_count; row++) {
+        const pfw_job_thread *thread = pfw_job_thread_of(job, times->by_thread, row);
+
+        if (thread && !thread->serves)
+            pfw_job_blame(job, thread, pfw_answer_number(job, times->by_thread, "busy", row));
+    }
 }
 
 static void judge(pfw_job *job, const checkpoint_kind *kind)

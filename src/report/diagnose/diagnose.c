@@ -2,9 +2,11 @@
 
 #include <math.h>
 
+#include "base/table.h"
 #include "exec/aggregate/time_axis.h"
 #include "report/diagnose/jobs.h"
 #include "report/diagnose/rules.h"
+#include "report/join.h"
 #include "report/kinds.h"
 
 /* Each job costs its own questions, and nobody reads more verdicts than this. */
@@ -19,6 +21,13 @@ static const pfw_column COLUMNS[] = {
     {.name = "file", .type = PFW_TYPE_TEXT},    {.name = "epoch", .type = PFW_TYPE_ID},
     {.name = "step", .type = PFW_TYPE_ID},      {.name = "what", .type = PFW_TYPE_TEXT},
     {.name = "advice", .type = PFW_TYPE_TEXT},  {.name = "command", .type = PFW_TYPE_TEXT},
+};
+
+static const pfw_column VERDICT_COLUMNS[PFW_VERDICT_COLUMNS] = {
+    {.name = "run_dir", .type = PFW_TYPE_TEXT},   {.name = "rank", .type = PFW_TYPE_ID},
+    {.name = "process", .type = PFW_TYPE_TEXT},   {.name = "straggler", .type = PFW_TYPE_BOOLEAN},
+    {.name = "slow_host", .type = PFW_TYPE_TEXT}, {.name = "name", .type = PFW_TYPE_TEXT},
+    {.name = "remark", .type = PFW_TYPE_TEXT},
 };
 
 enum {
@@ -103,7 +112,7 @@ static const char *describe_checks(pfw_job *job, const pfw_job *run)
     return PFW_SAY(job, "Nothing %sstands out in %s of wall time. Checked for: %s%s%s.%s%s%s",
                    run->findings.count ? "else " : "", pfw_human_time(job->wall_ns).text,
                    run->checked ? run->checked : "", run->checked ? ", " : "", job->checked,
-                   job->unchecked ? " " : "", job->unchecked ? job->unchecked : "",
+                   job->mentions ? " " : "", job->mentions ? job->mentions : "",
                    job->remarks ? job->remarks : "");
 }
 
@@ -111,6 +120,23 @@ static void add_sentence(diagnosis *self, pfw_job *job, const char *sentence)
 {
     if (sentence)
         job->reporter->failed |= !PFW_PUSH(self->sentences, with_label(job, sentence));
+}
+
+static void add_verdicts(const pfw_job *job)
+{
+    pfw_reporter *reporter = job->reporter;
+    pfw_cell remark = text_cell(reporter, job->uneven_work);
+
+    for (size_t at = 0; job->has_compared_ranks && at < job->threads.count; at++) {
+        const pfw_job_thread *thread = &job->threads.items[at];
+
+        if (thread->is_main)
+            pfw_reporter_row(reporter, reporter->verdicts,
+                             (pfw_cell[]){thread->run_dir, thread->rank, thread->owner,
+                                          thread->lag_ns > 0,
+                                          thread->is_on_slow_host ? thread->host : PFW_MISSING,
+                                          text_cell(reporter, thread->slower_name), remark});
+    }
 }
 
 static void judge_job(diagnosis *self, pfw_job_bounds bounds)
@@ -133,8 +159,9 @@ static void judge_job(diagnosis *self, pfw_job_bounds bounds)
                      "Choose the traces of one.");
     if (is_one_job && job.wall_ns > 0)
         apply(&job, rules, PFW_COUNT_OF(rules), self->findings);
+    add_verdicts(&job);
     if (is_one_job && self->findings)
-        add_sentence(self, &job, job.findings.count ? job.unchecked : describe_checks(&job, run));
+        add_sentence(self, &job, job.findings.count ? job.mentions : describe_checks(&job, run));
     for (size_t at = 0; is_one_job && self->describers[at]; at++)
         add_sentence(self, &job, self->describers[at](&job));
     if (job.has_unasked)
@@ -163,10 +190,8 @@ static void judge(diagnosis *self)
     free(jobs.items);
 }
 
-static pfw_status tell(diagnosis *self, size_t most, pfw_error *error)
+static pfw_status tell(pfw_reporter *reporter, pfw_table *table, size_t most, pfw_error *error)
 {
-    pfw_reporter *reporter = self->run.reporter;
-    pfw_table *table = self->findings;
     size_t found = table->row_count;
 
     PFW_TRY(pfw_reporter_sort(reporter, table, TIME_COLUMN, PFW_DESCENDING, error));
@@ -184,6 +209,41 @@ static pfw_status tell(diagnosis *self, size_t most, pfw_error *error)
     return PFW_OK;
 }
 
+/* Fills the findings, if it has that table, the reporter's verdicts and the sentences. */
+static pfw_status judge_run(diagnosis *self, pfw_reporter *reporter, pfw_error *error)
+{
+    pfw_skew skew = {0};
+    pfw_gpus gpus = {0};
+    pfw_time_axis axis;
+    pfw_job *run = &self->run;
+
+    *run = (pfw_job){.reporter = reporter, .error = error, .skew = &skew, .gpus = &gpus};
+    if (self->findings) {
+        reporter->verdicts = pfw_table_open(reporter->texts, VERDICT_COLUMNS, PFW_VERDICT_COLUMNS);
+        reporter->failed |= !reporter->verdicts;
+    }
+    reporter->failed |=
+        !pfw_time_axis_start(&axis, pfw_run_describe(reporter->run), reporter->options->selection);
+    run->status =
+        reporter->failed ? pfw_fail_memory(error) : pfw_skew_estimate(&skew, reporter->run, error);
+    if (run->status == PFW_OK)
+        run->status = pfw_gpus_find(&gpus, reporter, error);
+    if (run->status == PFW_OK && !pfw_gpus_drop_pauses(&gpus, &axis.windows))
+        run->status = pfw_fail_memory(error);
+    run->windows = axis.windows;
+    if (run->status == PFW_OK)
+        judge(self);
+
+    pfw_status status = reporter->failed ? pfw_fail_memory(error) : run->status;
+
+    pfw_job_free(run);
+    *run = (pfw_job){0};
+    pfw_skew_free(&skew);
+    pfw_gpus_free(&gpus);
+    free(axis.windows.items);
+    return status;
+}
+
 pfw_status pfw_diagnose(pfw_reporter *reporter, size_t most, pfw_job_describer *const *describers,
                         pfw_error *error)
 {
@@ -191,35 +251,37 @@ pfw_status pfw_diagnose(pfw_reporter *reporter, size_t most, pfw_job_describer *
         "findings",           "Findings",
         PFW_COLUMNS(COLUMNS), .hides_empty = true,
         .told = TOLD_COLUMNS, .names_kernels = reporter->roles & PFW_ROLES_OF_GPU};
-    pfw_skew skew = {0};
-    pfw_gpus gpus = {0};
-    pfw_time_axis axis;
-    diagnosis self = {.run = {.reporter = reporter, .error = error, .skew = &skew, .gpus = &gpus},
-                      .findings = most ? pfw_reporter_section(reporter, spec) : NULL,
+    diagnosis self = {.findings = most ? pfw_reporter_section(reporter, spec) : NULL,
                       .describers = describers};
+    pfw_status status = judge_run(&self, reporter, error);
 
-    reporter->failed |=
-        !pfw_time_axis_start(&axis, pfw_run_describe(reporter->run), reporter->options->selection);
-    self.run.status =
-        reporter->failed ? pfw_fail_memory(error) : pfw_skew_estimate(&skew, reporter->run, error);
-    if (self.run.status == PFW_OK)
-        self.run.status = pfw_gpus_find(&gpus, reporter, error);
-    if (self.run.status == PFW_OK && !pfw_gpus_drop_pauses(&gpus, &axis.windows))
-        self.run.status = pfw_fail_memory(error);
-    self.run.windows = axis.windows;
-    if (self.run.status == PFW_OK)
-        judge(&self);
-    if (self.run.status == PFW_OK && self.findings)
-        self.run.status = reporter->failed ? pfw_fail_memory(error) : tell(&self, most, error);
+    if (status == PFW_OK && self.findings)
+        status = tell(reporter, self.findings, most, error);
     for (size_t at = 0; at < self.sentences.count; at++)
         pfw_reporter_note(reporter, PFW_NOTE_FINDING, "%s", self.sentences.items[at]);
-
-    pfw_job_free(&self.run);
-    pfw_skew_free(&skew);
-    pfw_gpus_free(&gpus);
-    free(axis.windows.items);
     free((void *)self.sentences.items);
-    return self.run.status;
+    return status;
+}
+
+pfw_status pfw_diagnose_ranks(pfw_reporter *reporter, const pfw_table **verdicts, pfw_error *error)
+{
+    const pfw_reporter before = *reporter;
+    size_t note_count = reporter->result->notes.count;
+    pfw_status status = PFW_OK;
+
+    if (!reporter->verdicts) {
+        diagnosis self = {.findings = pfw_working_table(reporter, COLUMNS, PFW_COUNT_OF(COLUMNS)),
+                          .describers = (pfw_job_describer *[]){NULL}};
+
+        status = judge_run(&self, reporter, error);
+        free((void *)self.sentences.items);
+    }
+    /* What the rules had to say, or left out, is not about the caller's tables. */
+    reporter->result->notes.count = note_count;
+    reporter->left_out = before.left_out;
+    reporter->estimated = before.estimated;
+    *verdicts = reporter->verdicts;
+    return status;
 }
 
 static pfw_status make_diagnose(pfw_reporter *reporter, pfw_error *error)

@@ -12,4 +12,21 @@ typedef const char *pfw_job_describer(pfw_job *job);
 PFW_MUST_USE pfw_status pfw_diagnose(pfw_reporter *reporter, size_t most,
                                      pfw_job_describer *const *describers, pfw_error *error);
 
+/* The columns of the verdicts, which have a row for each rank that was compared with others. */
+enum {
+    PFW_VERDICT_RUN_DIR,
+    PFW_VERDICT_RANK,
+    PFW_VERDICT_PROCESS,
+    PFW_VERDICT_IS_STRAGGLER,
+    PFW_VERDICT_SLOW_HOST, /* these three may be missing */
+    PFW_VERDICT_NAME,      /* in which a straggler is slower */
+    PFW_VERDICT_REMARK,    /* on its job */
+    PFW_VERDICT_COLUMNS
+};
+
+/* Who the stragglers are. It runs the rules unless an earlier report has, and adds no section or
+ * note. The table lasts until the reporter closes. */
+PFW_MUST_USE pfw_status pfw_diagnose_ranks(pfw_reporter *reporter, const pfw_table **verdicts,
+                                           pfw_error *error);
+
 #endif

@@ -1,11 +1,9 @@
 #include "report/diagnose/gpus.h"
 
+#include "report/diagnose/references.h"
 #include "report/diagnose/rules.h"
 #include "report/gpu/sentences.h"
 #include "sketch/percentile.h"
-
-/* GPUs that do equal work compute for times that are closer than this. */
-#define STRAGGLER_SHARE 0.15
 
 /* It names few kernels, where a test of the role would name all that compute. */
 static const char *test_compute(pfw_job *job)
@@ -14,45 +12,58 @@ static const char *test_compute(pfw_job *job)
                            pfw_test_roles(job, PFW_ROLES_OF_GPU & ~PFW_ROLE(GPU_COMPUTE)));
 }
 
-/* NULL if the GPU's process has no loop, and no rank. */
-static const pfw_job_thread *main_of(const pfw_job *job, const pfw_gpu *gpu)
-{
-    for (size_t at = 0; at < job->threads.count; at++) {
-        const pfw_job_thread *thread = &job->threads.items[at];
-
-        if (thread->is_main &&
-            pfw_rank_key(thread->rank, thread->owner) == pfw_rank_key(gpu->rank, gpu->process))
-            return thread;
-    }
-    return NULL;
-}
-
-/* The lower one, which is a fast GPU's when half are slow. */
-static double median_ns(pfw_job *job, bool is_of_idle)
+/* The lower one, which is a sound GPU's when half are late. */
+static double median_idle_ns(pfw_job *job)
 {
     size_t count = job->usages.count;
-    size_t middle = (count + 1) / 2;
     pfw_pair *times = pfw_arena_array(&job->reporter->scratch, count, sizeof *times);
 
     for (size_t at = 0; times && at < count; at++)
-        times[at] = (pfw_pair){.key = is_of_idle ? job->usages.items[at].idle_ns
-                                                 : job->usages.items[at].compute_ns,
-                               .weight = 1};
+        times[at] = (pfw_pair){.key = job->usages.items[at].idle_ns, .weight = 1};
     job->reporter->failed |= !times;
-    return times ? (double)pfw_select_rank(times, count, middle) : 0;
+    return times ? (double)pfw_select_rank(times, count, (count + 1) / 2) : 0;
 }
 
-const char *pfw_find_slower_kernel(pfw_job *job, pfw_cell rank)
+const char *pfw_find_slower_kernel(pfw_job *job, pfw_cell rank, bool is_of_most)
 {
     const pfw_table *top = PFW_ASK(
         job, {.where = test_compute(job), .group_by = "name,rank", .aggregates = "time=sum(dur)"},
         {.group_by = "name",
-         .aggregates = PFW_SAY(job, "more=sum(if(%s, time, 0)) - if(count > 1, p50(time), 0)",
-                               pfw_test_equal(job, "rank", rank)),
+         .aggregates = PFW_SAY(job, "more=sum(if(%s, time, 0)) - if(count > 1, %s(time), 0)",
+                               pfw_test_equal(job, "rank", rank), is_of_most ? "min" : "p50"),
          .having = "more > 0",
          PFW_FIRST(1)});
 
     return pfw_answer_text(top, "name", 0);
+}
+
+/* Only ranks with a GPU take part. The arrays are by thread. */
+static void compare_gpus(pfw_job *job, const double *compute_ns, const double *events,
+                         pfw_lag *lags)
+{
+    bool is_of_most = job->reference_count < job->main_count;
+    const char *test = test_compute(job);
+
+    for (size_t at = 0; at < job->threads.count; at++)
+        job->threads.items[at].is_reference &= events[at] > 0 || compute_ns[at] > 0;
+
+    double usual_ns = pfw_median_of_references(job, compute_ns);
+    double usual_events = pfw_median_of_references(job, events);
+
+    for (size_t at = 0; at < job->threads.count; at++) {
+        double behind_ns = compute_ns[at] - usual_ns;
+
+        if (behind_ns > PFW_STRAGGLER_SHARE * usual_ns && pfw_job_matters(job, behind_ns) &&
+            (!is_of_most || pfw_has_equal_work(events[at], usual_events)))
+            lags[at] = (pfw_lag){behind_ns,
+                                 behind_ns,
+                                 NULL,
+                                 test,
+                                 PFW_ROLE_GPU_COMPUTE,
+                                 compute_ns[at],
+                                 usual_ns,
+                                 .is_of_most = is_of_most};
+    }
 }
 
 pfw_lag *pfw_lags_on_gpus(pfw_job *job)
@@ -60,25 +71,26 @@ pfw_lag *pfw_lags_on_gpus(pfw_job *job)
     if (job->usages.count < 2)
         return NULL;
 
-    pfw_lag *lags = pfw_arena_array(&job->reporter->scratch, job->threads.count, sizeof *lags);
-    double usual_ns = median_ns(job, false);
+    pfw_lag *lags = pfw_for_each_thread(job, sizeof *lags);
+    double *compute_ns = pfw_for_each_thread(job, sizeof *compute_ns);
+    double *events = pfw_for_each_thread(job, sizeof *events);
 
-    job->reporter->failed |= !lags;
-    for (size_t at = 0; lags && at < job->usages.count; at++) {
+    if (!lags || !compute_ns || !events)
+        return NULL;
+    for (size_t at = 0; at < job->usages.count; at++) {
         const pfw_gpu_usage *usage = &job->usages.items[at];
-        double behind_ns = (double)usage->compute_ns - usual_ns;
-        bool lags_far = behind_ns > STRAGGLER_SHARE * usual_ns && pfw_job_matters(job, behind_ns);
-        const pfw_job_thread *main = lags_far ? main_of(job, usage->gpu) : NULL;
+        const pfw_job_thread *main = pfw_job_main_of(job, usage->gpu->rank, usage->gpu->process);
 
-        if (main)
-            lags[main - job->threads.items] = (pfw_lag){behind_ns,
-                                                        behind_ns,
-                                                        NULL,
-                                                        test_compute(job),
-                                                        PFW_ROLE_GPU_COMPUTE,
-                                                        (double)usage->compute_ns,
-                                                        usual_ns};
+        if (main) {
+            compute_ns[main - job->threads.items] = (double)usage->compute_ns;
+            events[main - job->threads.items] = (double)usage->gpu->events;
+        }
     }
+    if (pfw_refer_to_fast(job, compute_ns))
+        compare_gpus(job, compute_ns, events, lags);
+    pfw_refer_to_all(job);
+    if (pfw_lags_worst(job, lags) == SIZE_MAX)
+        compare_gpus(job, compute_ns, events, lags);
     return lags;
 }
 
@@ -104,7 +116,7 @@ static double unexplained_idle_ns(const pfw_job *job, const pfw_gpu_usage *usage
 
 static void find_on(pfw_job *job, const pfw_gpu *gpu, pfw_finding finding)
 {
-    finding.place = main_of(job, gpu);
+    finding.place = pfw_job_main_of(job, gpu->rank, gpu->process);
     finding.rank = &gpu->rank;
     pfw_job_find(job, finding);
 }
@@ -137,10 +149,13 @@ static const char *show_idle(pfw_job *job, const pfw_gpu_usage *usage)
 /* GPUs that wait for this one do so in their collectives, which is not idle time. */
 static const char *compare_idle(pfw_job *job, const pfw_gpu_usage *usage)
 {
-    double usual_ns = median_ns(job, true);
+    double usual_ns = median_idle_ns(job);
+    pfw_job_thread *main = pfw_job_main_of(job, usage->gpu->rank, usage->gpu->process);
 
     if (!usage->communication_ns || !pfw_job_matters(job, (double)usage->idle_ns - usual_ns))
         return "";
+    if (main)
+        main->lag_ns += (double)usage->idle_ns - usual_ns;
     return PFW_SAY(job, " This GPU is a straggler, as the %s GPU is idle for %s.",
                    job->usages.count == 2 ? "other" : "median", pfw_human_time(usual_ns).text);
 }

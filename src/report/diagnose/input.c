@@ -101,6 +101,8 @@ static void report(pfw_job *job, const waiting *all, bool is_alone)
                       : all->count > 1 ? "ranks wait up to"
                                        : "the job waits";
 
+    if (is_alone)
+        pfw_job_blame(job, all->worst, all->worst_ns);
     pfw_job_find(
         job, (pfw_finding){"input-bound", all->worst_ns, is_alone ? all->worst : NULL, .name = name,
                            .what = PFW_SAY(

@@ -147,10 +147,31 @@ static const char *find_caller(pfw_job *job, const char *test)
         "parent", 0);
 }
 
+/* A rank's threads run at once, so it is held up as long as the worst of them. */
+static void blame_ranks(pfw_job *job, const pfw_io_cost *cost)
+{
+    double *most_ns = pfw_for_each_thread(job, sizeof *most_ns);
+
+    for (size_t row = 0; most_ns && row < cost->times->row_count; row++) {
+        const pfw_job_thread *thread = pfw_job_thread_of(job, cost->times, row);
+        const pfw_job_thread *main =
+            thread ? pfw_job_main_of(job, thread->rank, thread->owner) : NULL;
+
+        if (main) {
+            double *time_ns = &most_ns[main - job->threads.items];
+
+            *time_ns = PFW_MAX(*time_ns, exposed_ns(job, thread, cost->times, row));
+        }
+    }
+    for (size_t at = 0; most_ns && at < job->threads.count; at++)
+        job->threads.items[at].blamed_ns += most_ns[at];
+}
+
 void pfw_io_cost_explain(pfw_job *job, const pfw_io_cost *cost, const char *test)
 {
     const char *caller = find_caller(job, test);
 
+    blame_ranks(job, cost);
     for (size_t row = 0; row < cost->times->row_count; row++) {
         pfw_job_thread *thread = pfw_job_thread_of(job, cost->times, row);
         double time_ns = pfw_answer_number(job, cost->times, "time", row);

@@ -28,6 +28,14 @@ const char *pfw_job_text(const pfw_job *job, pfw_cell cell)
     return pfw_cell_is_text(cell) ? pfw_texts_get(job->reporter->texts, cell).data : NULL;
 }
 
+void *pfw_for_each_thread(pfw_job *job, size_t size)
+{
+    void *items = pfw_arena_array(&job->reporter->scratch, job->threads.count + 1, size);
+
+    job->reporter->failed |= !items;
+    return items;
+}
+
 pfw_job_thread *pfw_job_thread_of(const pfw_job *job, const pfw_table *table, size_t row)
 {
     const pfw_cell key[] = {pfw_answer_cell(table, "process", row),
@@ -36,6 +44,22 @@ pfw_job_thread *pfw_job_thread_of(const pfw_job *job, const pfw_table *table, si
     uint32_t id = pfw_dictionary_find(&job->thread_ids, (pfw_bytes){(const char *)key, sizeof key});
 
     return id < job->threads.count ? &job->threads.items[id] : NULL;
+}
+
+pfw_job_thread *pfw_job_main_of(const pfw_job *job, pfw_cell rank, pfw_cell process)
+{
+    pfw_cell key = pfw_rank_key(rank, process);
+    uint32_t id = pfw_dictionary_find(&job->owner_ids, PFW_BYTES_OF_VALUE(key));
+
+    return id != PFW_NO_ID && job->mains[id]->is_main ? job->mains[id] : NULL;
+}
+
+void pfw_job_blame(const pfw_job *job, const pfw_job_thread *thread, double time_ns)
+{
+    pfw_job_thread *main = thread ? pfw_job_main_of(job, thread->rank, thread->owner) : NULL;
+
+    if (main)
+        main->blamed_ns += time_ns;
 }
 
 int64_t pfw_job_shift(const pfw_job *job, pfw_cell host)
@@ -85,11 +109,14 @@ void pfw_job_checked(pfw_job *job, const char *what)
     job->checked = job->checked ? PFW_SAY(job, "%s, %s", job->checked, what) : what;
 }
 
+void pfw_job_mention(pfw_job *job, const char *sentence)
+{
+    job->mentions = job->mentions ? PFW_SAY(job, "%s %s", job->mentions, sentence) : sentence;
+}
+
 void pfw_job_unchecked(pfw_job *job, const char *what, const char *reason)
 {
-    job->unchecked =
-        PFW_SAY(job, "%s%sNot checked for %s, since %s.", job->unchecked ? job->unchecked : "",
-                job->unchecked ? " " : "", what, reason);
+    pfw_job_mention(job, PFW_SAY(job, "Not checked for %s, since %s.", what, reason));
 }
 
 void pfw_job_remark(pfw_job *job, const char *sentence)
@@ -104,4 +131,5 @@ void pfw_job_free(pfw_job *job)
     pfw_gpu_usages_free(&job->usages);
     free(job->stalls.items);
     pfw_dictionary_free(&job->thread_ids);
+    pfw_dictionary_free(&job->owner_ids);
 }

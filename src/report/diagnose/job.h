@@ -9,17 +9,25 @@
 #include "report/gpu/usage.h"
 
 /* The share of the wall time that a finding needs. Two runs of one job differ by about as much. */
-#define PFW_LEAST_SHARE (PFW_FINDING_PERCENT / 100.0)
+#define PFW_LEAST_SHARE 0.05
+
+/* A rank that lags by less than a finding needs is still a straggler, if it lags by these shares of
+ * a sound rank's work and of the wall time. */
+enum {
+    PFW_STRAGGLER_PERCENT = 15,
+    PFW_NOTICEABLE_PERCENT = 2
+};
 
 #define PFW_ROLES_OF_LOADING (PFW_ROLE(ITEM) | PFW_ROLE(PREPROCESS))
 
 /* A loop that loads a sample itself waits for it, as in the budget. */
 #define PFW_ROLES_OF_WAITING (PFW_ROLE(WAIT) | PFW_ROLE(ITEM))
 
-/* The keys by which pfw_job_thread finds a row's thread. */
+/* The keys by which pfw_job_thread_of finds a row's thread. */
 #define PFW_THREAD_KEYS "process,rank,tid"
 
 typedef struct pfw_job_thread {
+    pfw_cell run_dir;
     pfw_cell process;
     pfw_cell rank;
     pfw_cell host;
@@ -40,6 +48,13 @@ typedef struct pfw_job_thread {
     double explained_waiting_ns;
     double explained_io_ns;
     const char *io_caller; /* the name of the span that makes most of those calls, or NULL */
+    double blamed_ns;      /* the time of findings that is its rank's own */
+
+    /* Of a main thread, as the ranks are compared. */
+    bool is_reference;
+    double lag_ns;           /* above 0 for a straggler */
+    const char *slower_name; /* may be NULL */
+    bool is_on_slow_host;
 } pfw_job_thread;
 
 typedef struct {
@@ -70,12 +85,15 @@ typedef struct {
     const char *label; /* NULL if it is the only job */
     const char *scope; /* a test that only its events pass, or NULL */
     double wall_ns;
-    pfw_cell run_dir;
+    pfw_cell run_dir;      /* missing if its nodes have a folder each */
     pfw_interval recorded; /* the wall time's ends, on the clocks as they are */
     bool selects_starts;   /* so a long span may reach far past all else that is selected */
     PFW_ARRAY(pfw_job_thread) threads;
     pfw_dictionary thread_ids;
+    pfw_dictionary owner_ids; /* of ranks, and of processes without one */
+    pfw_job_thread **mains;   /* by those: the most central thread */
     size_t main_count;
+    size_t reference_count;
     bool has_ranks;
     bool has_workers;     /* that load batches */
     bool is_synchronised; /* its ranks spend time in communication */
@@ -89,9 +107,11 @@ typedef struct {
     bool has_odd_checkpoint;     /* one of them is far longer than the rest */
     bool has_awaited_checkpoint; /* ranks wait for another rank's */
     bool has_offset_lag;         /* a rank is longer in one name, and as much shorter in others */
-    const char *unchecked;       /* sentences about what could not be checked, or NULL */
-    const char *checked;         /* a list for people, or NULL */
-    const char *remarks;         /* sentences for a job with no finding, or NULL */
+    bool has_compared_ranks;
+    const char *uneven_work; /* a sentence on ranks that are faster than most, or NULL */
+    const char *mentions;    /* sentences for any job, as on what was not checked; or NULL */
+    const char *checked;     /* a list for people, or NULL */
+    const char *remarks;     /* sentences for a job with no finding, or NULL */
 } pfw_job;
 
 #define PFW_SAY(job, ...) pfw_reporter_format((job)->reporter, __VA_ARGS__)
@@ -107,8 +127,17 @@ static inline const char *pfw_job_owner(const pfw_job *job)
     return job->has_ranks ? "rank" : "process";
 }
 
+/* A zeroed array. NULL if memory is short. */
+void *pfw_for_each_thread(pfw_job *job, size_t size);
+
 /* The thread of a row that has PFW_THREAD_KEYS, or NULL. */
 pfw_job_thread *pfw_job_thread_of(const pfw_job *job, const pfw_table *table, size_t row);
+
+/* NULL for a process that has neither a rank nor a loop. */
+pfw_job_thread *pfw_job_main_of(const pfw_job *job, pfw_cell rank, pfw_cell process);
+
+/* Adds some of a finding's time to that of a thread's rank. Accepts a NULL thread. */
+void pfw_job_blame(const pfw_job *job, const pfw_job_thread *thread, double time_ns);
 
 /* What to add to a host's times. */
 int64_t pfw_job_shift(const pfw_job *job, pfw_cell host);
@@ -133,6 +162,7 @@ const char *pfw_job_share(pfw_job *job, double time_ns);
 
 void pfw_job_find(pfw_job *job, pfw_finding finding);
 void pfw_job_checked(pfw_job *job, const char *what);
+void pfw_job_mention(pfw_job *job, const char *sentence);
 void pfw_job_unchecked(pfw_job *job, const char *what, const char *reason);
 void pfw_job_remark(pfw_job *job, const char *sentence);
 

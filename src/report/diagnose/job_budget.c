@@ -18,7 +18,8 @@ static pfw_job_thread *main_of(const pfw_job *job, const pfw_table *ranks, size_
 {
     pfw_job_thread *thread = pfw_job_thread_of(job, ranks, row);
 
-    return thread && thread->is_main && pfw_cell_at(ranks, PFW_BUDGET_RUN_DIR, row) == job->run_dir
+    return thread && thread->is_main &&
+                   pfw_cell_at(ranks, PFW_BUDGET_RUN_DIR, row) == thread->run_dir
                ? thread
                : NULL;
 }

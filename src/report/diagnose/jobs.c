@@ -6,6 +6,7 @@
 #include "exec/aggregate/time_axis.h"
 #include "exec/threads.h"
 #include "expr/selection.h"
+#include "report/clip.h"
 #include "report/diagnose/job_budget.h"
 #include "report/diagnose/question.h"
 
@@ -28,19 +29,6 @@ static pfw_interval life_at(const pfw_table *table, size_t row)
     return (pfw_interval){.begin_ns = pfw_answer_cell(table, "first", row),
                           .end_ns = PFW_MAX(pfw_answer_cell(table, "last_start", row),
                                             pfw_answer_cell(table, "last_end", row))};
-}
-
-static void note_several_jobs(void *found, const pfw_problem *problem)
-{
-    *(bool *)found |= problem->kind == PFW_PROBLEM_SEVERAL_JOBS;
-}
-
-static bool holds_several_jobs(const pfw_job *job)
-{
-    bool found = false;
-
-    pfw_run_problems(job->reporter->run, note_several_jobs, &found);
-    return found;
 }
 
 /* The start of the second event from one end if the first is stray, and else that of the first. */
@@ -105,10 +93,21 @@ static pfw_job_bounds bound(pfw_job *run, const pfw_table *processes, size_t fir
     return bounds;
 }
 
+static bool are_nodes_of_one_job(pfw_job *run, const pfw_table *processes)
+{
+    bool are_jobs = true;
+
+    if (run->status == PFW_OK &&
+        pfw_answer_cell(processes, "run_dir", 0) !=
+            pfw_answer_cell(processes, "run_dir", processes->row_count - 1))
+        run->status = pfw_reporter_folders_are_jobs(run->reporter, &are_jobs, run->error);
+    return !are_jobs;
+}
+
 pfw_job_list pfw_jobs_list(pfw_job *run)
 {
     pfw_job_list jobs = {0};
-    bool splits_at_pauses = holds_several_jobs(run);
+    bool splits_at_pauses = pfw_folder_has_several_jobs(run->reporter->run);
 
     leave_out_strays(run);
 
@@ -118,6 +117,10 @@ pfw_job_list pfw_jobs_list(pfw_job *run)
                                                .having = "has(first)",
                                                .sort = "run_dir,first"});
 
+    if (!splits_at_pauses && are_nodes_of_one_job(run, processes)) {
+        run->reporter->failed |= !PFW_PUSH(jobs, (pfw_job_bounds){NULL, run->scope});
+        return jobs;
+    }
     for (size_t first = 0, end = 1; first < processes->row_count; first = end++) {
         const pfw_cell *folders = pfw_column_named(processes, "run_dir")->cells;
         pfw_interval life = life_at(processes, first);
@@ -163,15 +166,15 @@ static int64_t last_work_ns(pfw_job *job)
 
 static void add_thread(pfw_job *job, const pfw_table *threads, size_t row, bool corrects_skew)
 {
-    pfw_job_thread thread = {.process = pfw_answer_cell(threads, "process", row),
+    pfw_job_thread thread = {.run_dir = pfw_answer_cell(threads, "run_dir", row),
+                             .process = pfw_answer_cell(threads, "process", row),
                              .rank = pfw_answer_cell(threads, "rank", row),
                              .host = pfw_answer_cell(threads, "host", row),
                              .tid = pfw_answer_cell(threads, "tid", row),
                              .life = life_at(threads, row),
                              .traced_ns = pfw_answer_number(job, threads, "sum_dur", row)};
     const pfw_cell key[] = {thread.process, thread.rank, thread.tid};
-    const pfw_thread named = {
-        {pfw_answer_cell(threads, "run_dir", row), thread.process, thread.rank}};
+    const pfw_thread named = {{thread.run_dir, thread.process, thread.rank}};
     pfw_wide shift_ns = corrects_skew ? pfw_job_shift(job, thread.host) : 0;
     int64_t row_ns = pfw_run_describe(job->reporter->run)->interval_ns;
 
@@ -213,6 +216,8 @@ static void list_threads(pfw_job *job)
     for (size_t row = 0; row < threads->row_count; row++)
         add_thread(job, threads, row, !job->selects_starts && !selects_by(job, PFW_FLAG_DURING));
     for (size_t at = 0; at < job->threads.count; at++) {
+        if (job->threads.items[at].run_dir != job->run_dir)
+            job->run_dir = PFW_MISSING;
         whole.begin_ns = PFW_MIN(whole.begin_ns, job->threads.items[at].life.begin_ns);
         whole.end_ns = PFW_MAX(whole.end_ns, job->threads.items[at].life.end_ns);
     }
@@ -270,13 +275,12 @@ static bool works_beside(const pfw_job_thread *thread, const pfw_job_thread *loo
 /* Gives the number of each thread's rank or process, and by that number its main thread. */
 static bool choose_mains(pfw_job *job, uint32_t *owners, pfw_job_thread **mains)
 {
-    pfw_dictionary known = {0};
     bool is_one_job = true;
 
     for (size_t at = 0; at < job->threads.count; at++) {
         pfw_job_thread *thread = &job->threads.items[at];
         pfw_cell key = pfw_rank_key(thread->rank, thread->owner);
-        uint32_t owner = pfw_number_cells(&known, &key, 1);
+        uint32_t owner = pfw_number_cells(&job->owner_ids, &key, 1);
 
         job->reporter->failed |= owner == PFW_NO_ID;
         owners[at] = owner == PFW_NO_ID ? 0 : owner;
@@ -288,7 +292,6 @@ static bool choose_mains(pfw_job *job, uint32_t *owners, pfw_job_thread **mains)
         if (!*main || is_more_central(thread, *main))
             *main = thread;
     }
-    pfw_dictionary_free(&known);
     return is_one_job;
 }
 
@@ -296,7 +299,7 @@ static bool relate_threads(pfw_job *job)
 {
     size_t count = job->threads.count;
     uint32_t *owners = pfw_arena_array(&job->reporter->scratch, count + 1, sizeof *owners);
-    pfw_job_thread **mains =
+    pfw_job_thread **mains = job->mains =
         (pfw_job_thread **)pfw_arena_array(&job->reporter->scratch, count + 1, sizeof(void *));
     pfw_job_thread *most_waiting = job->threads.items;
 
@@ -326,7 +329,7 @@ static bool relate_threads(pfw_job *job)
             loop->served_ns += thread->loading_ns;
         job->has_workers |= thread->serves && thread->loading_ns > 0;
     }
-    return is_one_job || !holds_several_jobs(job);
+    return is_one_job || !pfw_folder_has_several_jobs(job->reporter->run);
 }
 
 static void measure_gpus(pfw_job *job)

@@ -11,7 +11,8 @@ typedef struct {
 
 typedef PFW_ARRAY(pfw_job_bounds) pfw_job_list;
 
-/* Each named folder is a job. So is each stretch of time, in a folder known to hold several.
+/* Each named folder is a job, unless they are the nodes of one. So is each stretch of time, in a
+ * folder known to hold several.
  * run is a job with no scope, which is given one if some events are stray. The caller frees items.
  */
 pfw_job_list pfw_jobs_list(pfw_job *run);

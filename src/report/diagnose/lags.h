@@ -1,4 +1,4 @@
-/* How far each rank lags behind the median rank, step after step and beyond chance. */
+/* How far each rank lags behind a sound rank, step after step and beyond chance. */
 #ifndef PFW_REPORT_DIAGNOSE_LAGS_H
 #define PFW_REPORT_DIAGNOSE_LAGS_H
 
@@ -13,10 +13,19 @@ typedef struct {
     pfw_role role;
     double own_ns;
     double usual_ns;
+    bool is_large;      /* beside the work of a sound rank */
+    bool has_few_calls; /* so it does not come step after step */
+    bool is_of_most;    /* most ranks lag, and usual_ns is that of the fast ones */
 } pfw_lag;
 
-/* "self", or "dur" where calls are aggregated. */
+/* Whether nothing but I/O and other calls of libraries takes any time. */
+bool pfw_has_only_calls(const pfw_job *job);
+
+/* "self", or "dur" where calls are aggregated or there is nothing around them. */
 const char *pfw_lag_measure(const pfw_job *job);
+
+/* The thread with the largest lag that is a finding, or SIZE_MAX. lags may be NULL. */
+size_t pfw_lags_worst(const pfw_job *job, const pfw_lag *lags);
 
 /* Each gives a lag for each thread, or NULL if the job has none. This one compares the self times
  * of the main threads. */

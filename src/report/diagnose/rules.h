@@ -19,7 +19,8 @@
     rule(pfw_rule_io_patterns) /* io_patterns.c */          \
     rule(pfw_rule_straggler)   /* stragglers.c */           \
     rule(pfw_rule_input_bound) /* input.c */                \
-    rule(pfw_rule_gpus)        /* gpus.c */
+    rule(pfw_rule_gpus)        /* gpus.c */                 \
+    rule(pfw_rule_other_stragglers) /* stragglers.c */
 
 /* clang-format on */
 

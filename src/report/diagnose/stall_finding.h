@@ -23,7 +23,8 @@ typedef struct {
     double most_per_thread;
     double time_ns;
     pfw_intervals held;                   /* corrected for skew */
-    double waiting_ns[PFW_MOST_FOLLOWED]; /* by row: how long a loop waited for a batch meanwhile */
+    double times_ns[PFW_MOST_FOLLOWED];   /* by row: what the call cost its rank */
+    double waiting_ns[PFW_MOST_FOLLOWED]; /* and how long a loop waited for a batch meanwhile */
 } pfw_stall_cost;
 
 static inline bool pfw_role_is_io(pfw_role role)

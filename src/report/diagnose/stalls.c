@@ -189,7 +189,7 @@ static void add_up(pfw_job *job, const pfw_suspect *self, pfw_stall_cost *cost,
                    const pfw_intervals *explained)
 {
     size_t count = PFW_MIN(cost->calls->row_count, PFW_MOST_FOLLOWED);
-    double times_ns[PFW_MOST_FOLLOWED];
+    double *times_ns = cost->times_ns;
     double longest_ns = 0;
     double most_of_one_ns = 0;
 
@@ -222,6 +222,7 @@ static void explain_waits(pfw_job *job, const pfw_stall_cost *cost)
     for (size_t row = 0; row < cost->calls->row_count; row++) {
         pfw_job_thread *thread = pfw_job_thread_of(job, cost->calls, row);
 
+        pfw_job_blame(job, thread, cost->times_ns[PFW_MIN(row, PFW_MOST_FOLLOWED - 1)]);
         if (thread && thread->serves)
             thread = thread->serves;
         if (thread)

@@ -1,5 +1,6 @@
 /* Some ranks keep the others waiting, step after step: straggler and slow-host. */
 #include "report/diagnose/gpus.h"
+#include "report/diagnose/references.h"
 #include "report/diagnose/rules.h"
 #include "report/gpu/sentences.h"
 
@@ -10,23 +11,13 @@
  * lag there, or in work that is not traced, if its own time is this share of the lag. */
 #define EXPLAINED_SHARE 0.25
 
+/* Other findings make a straggler of a rank that they cost this many times what they do the median.
+ */
+#define BLAMED_FACTOR 2
+
 enum {
     MOST_FINDINGS = 8
 };
-
-/* Ranks that have nothing in common but I/O calls do not wait for each other, as far as is known.
- */
-static bool has_steps(const pfw_job *job)
-{
-    const pfw_roles calls = ~0U << PFW_ROLE_READ;
-    const pfw_table *totals = job->reporter->totals;
-
-    for (size_t row = 0; row < totals->row_count; row++)
-        if (!(calls & 1U << pfw_totals_role(job->reporter, row)) &&
-            pfw_answer_number(job, totals, "sum_dur", row) > 0)
-            return true;
-    return false;
-}
 
 static void drop_explained(pfw_job *job, pfw_lag *lags)
 {
@@ -48,16 +39,9 @@ static void drop_explained(pfw_job *job, pfw_lag *lags)
     }
 }
 
-/* SIZE_MAX if no lag is a finding. */
-static size_t find_worst(const pfw_job *job, const pfw_lag *lags)
+static bool lags_too(const pfw_lag *lag, const pfw_lag *worst)
 {
-    size_t worst = SIZE_MAX;
-
-    for (size_t at = 0; at < job->threads.count; at++)
-        if (pfw_job_matters(job, lags[at].time_ns) &&
-            (worst == SIZE_MAX || lags[at].time_ns > lags[worst].time_ns))
-            worst = at;
-    return worst;
+    return lag->behind_ns >= worst->behind_ns / 2 || lag->time_ns > 0;
 }
 
 /* The number of ranks of the worst one's host, if that is slow as a whole; else 0. */
@@ -70,7 +54,7 @@ static size_t count_slow_host(const pfw_job *job, const pfw_lag *lags, size_t wo
     for (size_t at = 0; at < job->threads.count; at++) {
         if (job->threads.items[at].is_main && job->threads.items[at].host == host) {
             ranks++;
-            slow += lags[at].behind_ns >= lags[worst].behind_ns / 2 || lags[at].time_ns > 0;
+            slow += lags_too(&lags[at], &lags[worst]);
         }
     }
     return host != PFW_MISSING && ranks > 1 && ranks < job->main_count &&
@@ -82,17 +66,18 @@ static size_t count_slow_host(const pfw_job *job, const pfw_lag *lags, size_t wo
 /* A rank that waits longer for batches has slower workers. Sets the name in which they differ. */
 static void follow_to_workers(pfw_job *job, const pfw_job_thread *thread, pfw_lag *lag)
 {
-    const pfw_table *top = PFW_ASK(
-        job,
-        {.where = pfw_test_unclaimed(job, pfw_test_within(job, PFW_ROLES_OF_LOADING)),
-         .group_by = "cat,name,rank",
-         .aggregates = "time=sum(self)"},
-        {.group_by = "cat,name",
-         .aggregates = PFW_SAY(job, "own=sum(if(%s, time, 0)),usual=if(count > 1, p50(time), 0)",
-                               pfw_test_equal(job, "rank", thread->rank)),
-         .having = "own > usual",
-         .sort = "-own - usual",
-         PFW_FIRST(1)});
+    const pfw_table *top =
+        PFW_ASK(job,
+                {.where = pfw_test_unclaimed(job, pfw_test_within(job, PFW_ROLES_OF_LOADING)),
+                 .group_by = "cat,name,rank",
+                 .aggregates = "time=sum(self)"},
+                {.group_by = "cat,name",
+                 .aggregates = PFW_SAY(
+                     job, "own=sum(if(%s, time, 0)),usual=if(count > 1, %s(time), 0)",
+                     pfw_test_equal(job, "rank", thread->rank), lag->is_of_most ? "min" : "p50"),
+                 .having = "own > usual",
+                 .sort = "-own - usual",
+                 PFW_FIRST(1)});
 
     if (top->row_count == 0)
         return;
@@ -107,18 +92,20 @@ static const char *describe_difference(pfw_job *job, const pfw_job_thread *threa
                                        const pfw_lag *lag)
 {
     bool is_untraced = lag->role == PFW_ROLE_COMMUNICATION;
+    const char *usual = lag->is_of_most        ? "a fast"
+                        : job->main_count == 2 ? "the other"
+                                               : "the median";
 
     if (lag->role == PFW_ROLE_GPU_COMPUTE)
-        return PFW_SAY(job, "The GPU of %s computes for %s, against %s for the %s rank%s%s.",
+        return PFW_SAY(job, "The GPU of %s computes for %s, against %s for %s rank%s%s.",
                        pfw_job_who(job, thread), pfw_human_time(lag->own_ns).text,
-                       pfw_human_time(lag->usual_ns).text,
-                       job->main_count == 2 ? "other" : "median",
+                       pfw_human_time(lag->usual_ns).text, usual,
                        lag->name ? "; the kernel that differs most is " : "",
                        lag->name ? pfw_short_kernel_name(job->reporter, lag->name) : "");
-    return PFW_SAY(job, "The %stime of %s in %s is %s, against %s for the %s rank%s.",
+    return PFW_SAY(job, "The %stime of %s in %s is %s, against %s for %s rank%s.",
                    is_untraced || strcmp(pfw_lag_measure(job), "self") != 0 ? "" : "self ",
                    pfw_job_who(job, thread), lag->name, pfw_human_time(lag->own_ns).text,
-                   pfw_human_time(lag->usual_ns).text, job->main_count == 2 ? "other" : "median",
+                   pfw_human_time(lag->usual_ns).text, usual,
                    is_untraced ? ", so it comes late from work that is not traced" : "");
 }
 
@@ -147,17 +134,21 @@ static void report(pfw_job *job, const pfw_job_thread *thread, pfw_lag lag, size
     if (lag.role == PFW_ROLE_WAIT && job->has_workers && job->has_ranks)
         follow_to_workers(job, thread, &lag);
     if (lag.role == PFW_ROLE_GPU_COMPUTE && job->has_ranks)
-        lag.name = pfw_find_slower_kernel(job, thread->rank);
+        lag.name = pfw_find_slower_kernel(job, thread->rank, lag.is_of_most);
 
     pfw_finding finding = {"straggler", lag.time_ns, thread,
                            .name = lag.role == PFW_ROLE_COMMUNICATION ? NULL : lag.name,
                            .command = show_difference(job, &lag)};
-    const char *often = lag.role == PFW_ROLE_GPU_COMPUTE ? "" : "step after step, ";
+    const char *often =
+        lag.role == PFW_ROLE_GPU_COMPUTE || lag.has_few_calls ? "" : "step after step, ";
     const char *share = pfw_job_share(job, lag.time_ns);
     const char *difference = describe_difference(job, thread, &lag);
 
     finding.what = PFW_SAY(job, "Straggler: %s%s falls behind the %s, by %s in all. %s", often,
-                           pfw_job_who(job, thread), job->main_count == 2 ? "other" : "others",
+                           pfw_job_who(job, thread),
+                           lag.is_of_most         ? "fast ranks"
+                           : job->main_count == 2 ? "other"
+                                                  : "others",
                            share, difference);
     finding.advice = is_loading
                          ? "See whether its samples are larger, or its workers short of cores."
@@ -172,7 +163,24 @@ static void report(pfw_job *job, const pfw_job_thread *thread, pfw_lag lag, size
                                often, host_ranks, host, share, difference);
         finding.advice = "Look for throttling or other processes on it, or run without it.";
     }
+    if (lag.is_of_most)
+        finding.advice = PFW_SAY(
+            job, "%s Most ranks lag, so see too whether the rest have less to do.", finding.advice);
     pfw_job_find(job, finding);
+}
+
+static void mark(pfw_job_thread *thread, const pfw_lag *lag, double time_ns)
+{
+    thread->lag_ns = PFW_MAX(thread->lag_ns, time_ns);
+    thread->slower_name = lag->role == PFW_ROLE_COMMUNICATION ? NULL : lag->name;
+}
+
+/* These are stragglers, but no finding. */
+static void mark_the_rest(pfw_job *job, const pfw_lag *lags)
+{
+    for (size_t at = 0; lags && at < job->threads.count; at++)
+        if (lags[at].is_large && lags[at].time_ns * 100 > PFW_NOTICEABLE_PERCENT * job->wall_ns)
+            mark(&job->threads.items[at], &lags[at], lags[at].time_ns);
 }
 
 /* A rank whose lag lies in loading is not called input-bound as well. */
@@ -191,16 +199,22 @@ static size_t report_all(pfw_job *job, pfw_lag *lags)
     if (!lags)
         return 0;
     drop_explained(job, lags);
-    for (size_t worst; (worst = find_worst(job, lags)) != SIZE_MAX; count++) {
+    for (size_t worst; (worst = pfw_lags_worst(job, lags)) != SIZE_MAX; count++) {
         pfw_job_thread *threads = job->threads.items;
         size_t host_ranks = count_slow_host(job, lags, worst);
 
         if (count < MOST_FINDINGS)
             report(job, &threads[worst], lags[worst], host_ranks);
-        for (size_t at = 0; at < job->threads.count; at++)
-            if (at == worst || (host_ranks && threads[at].host == threads[worst].host))
-                explain(&threads[at], &lags[at], lags[worst].role);
+        for (size_t at = 0; at < job->threads.count; at++) {
+            if (at != worst && (!host_ranks || threads[at].host != threads[worst].host))
+                continue;
+            threads[at].is_on_slow_host = host_ranks > 0;
+            if (at == worst || lags_too(&lags[at], &lags[worst]))
+                mark(&threads[at], &lags[at], PFW_MAX(lags[at].time_ns, lags[at].behind_ns));
+            explain(&threads[at], &lags[at], lags[worst].role);
+        }
     }
+    mark_the_rest(job, lags);
     if (count > MOST_FINDINGS)
         pfw_reporter_note(job->reporter, PFW_NOTE_METHOD,
                           "Only the worst %d of %zu slow ranks and hosts are listed.",
@@ -227,8 +241,10 @@ static void note_checks(pfw_job *job)
 {
     const pfw_roles roles = job->reporter->roles;
 
-    if (roles & PFW_ROLE(COMMUNICATION) ||
-        (roles & (PFW_ROLES_OF_COMPUTE | PFW_ROLE(OPERATOR)) && !job->has_offset_lag))
+    job->has_compared_ranks =
+        roles & PFW_ROLE(COMMUNICATION) ||
+        (roles & (PFW_ROLES_OF_COMPUTE | PFW_ROLE(OPERATOR)) && !job->has_offset_lag);
+    if (job->has_compared_ranks)
         pfw_job_checked(job, "stragglers");
     else if (!has_only_own_spans(job->reporter))
         pfw_job_unchecked(job, "stragglers",
@@ -249,12 +265,21 @@ static void remark_on_communication(pfw_job *job)
 
 static bool find_stragglers(pfw_job *job)
 {
+    /* Ranks that have nothing in common but I/O calls do not wait for each other, as far as is
+     * known. */
+    if (pfw_has_only_calls(job)) {
+        job->has_compared_ranks = job->reporter->roles & PFW_ROLES_OF_IO;
+        mark_the_rest(job, pfw_lags_in_work(job));
+        return false;
+    }
     if (report_all(job, pfw_lags_on_gpus(job)))
         return true;
 
     /* Where only GPUs compute, the time of a call is mostly a wait for its GPU. */
     if (job->usages.count > 1 && !(job->reporter->roles & PFW_ROLES_OF_COMPUTE)) {
-        pfw_job_checked(job, "stragglers by GPU time");
+        job->has_compared_ranks = job->reporter->roles & PFW_ROLE(GPU_COMPUTE);
+        if (job->has_compared_ranks)
+            pfw_job_checked(job, "stragglers by GPU time");
         return false;
     }
     if (report_all(job, pfw_lags_in_work(job)) || report_all(job, pfw_lags_in_steps(job)) ||
@@ -266,7 +291,7 @@ static bool find_stragglers(pfw_job *job)
 
 void pfw_rule_straggler(pfw_job *job)
 {
-    bool is_open = job->main_count > 1 && has_steps(job) && !find_stragglers(job);
+    bool is_open = job->main_count > 1 && !find_stragglers(job);
 
     remark_on_communication(job);
     if (has_only_own_spans(job->reporter))
@@ -275,4 +300,72 @@ void pfw_rule_straggler(pfw_job *job)
                                   : "checkpoints or waits for batches",
                           "none of the job's own spans has a role; give them theirs, as in --phase "
                           "step=NAME,communication=NAME,checkpoint=NAME");
+}
+
+static void mark_the_blamed(pfw_job *job)
+{
+    double *blamed_ns = pfw_for_each_thread(job, sizeof *blamed_ns);
+
+    if (!blamed_ns)
+        return;
+    for (size_t at = 0; at < job->threads.count; at++)
+        blamed_ns[at] = job->threads.items[at].blamed_ns;
+    pfw_refer_to_all(job);
+
+    double usual_ns = pfw_median_of_references(job, blamed_ns);
+
+    for (size_t at = 0; at < job->threads.count; at++)
+        if (blamed_ns[at] >= BLAMED_FACTOR * usual_ns &&
+            pfw_job_matters(job, blamed_ns[at] - usual_ns))
+            job->threads.items[at].lag_ns += blamed_ns[at] - usual_ns;
+}
+
+static bool is_named(const pfw_job *job, const pfw_job_thread *thread)
+{
+    for (size_t at = 0; at < job->findings.count; at++) {
+        const pfw_job_thread *place = job->findings.items[at].place;
+
+        if (place && pfw_job_main_of(job, place->rank, place->owner) == thread)
+            return true;
+    }
+    return thread->is_on_slow_host;
+}
+
+static void mention_unnamed(pfw_job *job, const pfw_job_thread *worst, size_t count)
+{
+    const char *name = worst->slower_name;
+
+    pfw_job_mention(
+        job,
+        PFW_SAY(job, "The report ranks has %s as a straggler%s: it falls behind by %s%s%s.",
+                pfw_job_who(job, worst),
+                count > 1 ? PFW_SAY(job, ", with %zu more", count - 1) : "",
+                pfw_job_share(job, worst->lag_ns), name ? ", mostly in " : "", name ? name : ""));
+}
+
+/* Settles who the stragglers are, for every report, and tells of those that no finding names. */
+void pfw_rule_other_stragglers(pfw_job *job)
+{
+    const pfw_job_thread *worst = NULL;
+    size_t unnamed = 0;
+    bool has_any = false;
+
+    if (job->main_count < 2)
+        return;
+    mark_the_blamed(job);
+    for (size_t at = 0; at < job->threads.count; at++) {
+        const pfw_job_thread *thread = &job->threads.items[at];
+
+        if (!thread->is_main || thread->lag_ns <= 0)
+            continue;
+        has_any = true;
+        if (!is_named(job, thread) && (!unnamed++ || thread->lag_ns > worst->lag_ns))
+            worst = thread;
+    }
+    if (worst)
+        mention_unnamed(job, worst, unnamed);
+    job->has_compared_ranks |= has_any;
+    job->uneven_work = has_any ? NULL : job->uneven_work;
+    if (job->uneven_work)
+        pfw_job_mention(job, job->uneven_work);
 }

@@ -312,20 +312,6 @@ static pfw_status write_sizes(pfw_reporter *reporter, pfw_error *error)
     return PFW_OK;
 }
 
-/* Folders that have a rank in common, or that have none, are separate jobs. */
-static pfw_status find_jobs(pfw_io_report *io, pfw_error *error)
-{
-    pfw_table *shared;
-
-    PFW_TRY(pfw_reporter_ask(io->reporter,
-                             PFW_STAGES(pfw_reporter_plan(io->reporter, NULL),
-                                        {.group_by = "rank,run_dir", .aggregates = "count"},
-                                        {.group_by = "rank", .having = "count > 1"}),
-                             &shared, error));
-    io->has_job_in_each_folder = shared->row_count > 0;
-    return PFW_OK;
-}
-
 /* The interval of aggregated rows is inferred from their starts. It is wrong if a thread's calls
  * cannot have started within it. */
 static pfw_status check_interval(pfw_io_report *io, pfw_error *error)
@@ -360,7 +346,7 @@ static pfw_status make_io(pfw_reporter *reporter, pfw_error *error)
     PFW_TRY(pfw_clip_start(reporter, &io.clip, error));
     io.sums = pfw_reporter_format(reporter, "calls=count,bytes=sum(%s),time=sum(%s)", io.clip.bytes,
                                   io.clip.time);
-    PFW_TRY(find_jobs(&io, error));
+    PFW_TRY(pfw_reporter_folders_are_jobs(reporter, &io.has_job_in_each_folder, error));
     PFW_TRY(check_interval(&io, error));
 
     PFW_TRY(write_kinds(&io, error));

@@ -26,12 +26,15 @@ static bool add_verdicts(pfw_reporter *reporter, pfw_table *rows, const pfw_stra
     if (!verdicts || !causes || !excesses)
         return false;
     for (size_t row = 0; row < rows->row_count; row++) {
-        const pfw_lag *lag = &found->lags[row];
+        const pfw_rank_verdict *verdict = &found->verdicts[row];
 
-        verdicts[row] = lag->is_compared ? lag->is_straggler : PFW_MISSING;
-        excesses[row] = lag->is_compared ? pfw_cell_from_real(lag->excess_ns) : PFW_MISSING;
-        causes[row] = lag->is_straggler
-                          ? pfw_reporter_text(reporter, found->ranks->columns[lag->cause].name)
+        verdicts[row] = verdict->is_compared ? verdict->is_straggler : PFW_MISSING;
+        excesses[row] = verdict->is_straggler ? pfw_cell_from_real(verdict->excess_ns)
+                        : verdict->is_compared
+                            ? pfw_cell_from_real((double)pfw_budget_busy(found->ranks, row))
+                            : PFW_MISSING;
+        causes[row] = verdict->is_straggler
+                          ? pfw_reporter_text(reporter, found->ranks->columns[verdict->cause].name)
                           : PFW_MISSING;
     }
     return true;
@@ -68,6 +71,13 @@ static pfw_status name_stragglers(pfw_reporter *reporter, const pfw_table *rows,
     return PFW_OK;
 }
 
+/* Rows with a rank come first. */
+static bool has_several_ranks(const pfw_table *ranks)
+{
+    return ranks->row_count > 1 && pfw_cell_at(ranks, PFW_BUDGET_RANK, 1) != PFW_MISSING &&
+           pfw_cell_at(ranks, PFW_BUDGET_JOB, 0) == pfw_cell_at(ranks, PFW_BUDGET_JOB, 1);
+}
+
 static pfw_status note_verdict(pfw_reporter *reporter, const pfw_table *rows,
                                const pfw_stragglers *found, pfw_error *error)
 {
@@ -81,11 +91,17 @@ static pfw_status note_verdict(pfw_reporter *reporter, const pfw_table *rows,
     else if (found->count)
         return name_stragglers(reporter, rows, found, error);
     else if (found->compared)
-        pfw_reporter_note(reporter, PFW_NOTE_FINDING, "No rank is a straggler.");
+        pfw_reporter_note(reporter, PFW_NOTE_FINDING, "No rank is a straggler.%s%s",
+                          found->remark ? " " : "", found->remark ? found->remark : "");
     else if (rows->row_count > 1 && !(reporter->roles & PFW_BUDGET_ROLES))
         pfw_reporter_note(reporter, PFW_NOTE_FINDING,
                           "No selected span is I/O or has a role, so the ranks cannot be compared. "
                           "--phase gives roles to the job's own spans.");
+    else if (has_several_ranks(found->ranks))
+        pfw_reporter_note(
+            reporter, PFW_NOTE_FINDING,
+            "The ranks cannot be compared, since the selected spans do not tell their work from "
+            "their waits for each other. --phase gives roles to the job's own spans.");
     else
         pfw_reporter_note(reporter, PFW_NOTE_FINDING,
                           "There are no ranks to compare with each other.");
@@ -106,7 +122,7 @@ static pfw_status make_ranks(pfw_reporter *reporter, pfw_error *error)
                                    .series = {"compute", "waiting", "io"}};
     pfw_stragglers found;
 
-    PFW_TRY(pfw_stragglers_find(reporter, &found, error));
+    PFW_TRY(pfw_stragglers_find(reporter, false, &found, error));
 
     pfw_table rows = pfw_rank_rows(found.ranks);
 
@@ -119,12 +135,8 @@ static pfw_status make_ranks(pfw_reporter *reporter, pfw_error *error)
     pfw_reporter_warn_of_sizes(reporter);
     pfw_reporter_note(
         reporter, PFW_NOTE_METHOD,
-        "Stragglers are found in the budget, which is of main threads%s. A rank is one "
-        "if its busy time, or its waiting, checkpoints or I/O, is above the other "
-        "ranks' median by more than %d%% of their busy time and %d%% of its span. An "
-        "empty time was not recorded, or not selected.%s",
-        reporter->roles & PFW_ROLES_OF_GPU ? " and GPUs" : "", PFW_STRAGGLER_PERCENT,
-        reporter->roles & PFW_ROLES_OF_GPU ? PFW_FINDING_PERCENT : PFW_NOTICEABLE_PERCENT,
+        "Stragglers are the ranks that diagnose finds to fall behind, whatever the cause; it has "
+        "the evidence. An empty time was not recorded, or not selected.%s",
         pfw_computing_note(reporter));
     return PFW_OK;
 }

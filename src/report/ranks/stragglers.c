@@ -1,233 +1,157 @@
 #include "report/ranks/stragglers.h"
 
-#include "report/budget/walk.h"
-#include "report/ranks/rows.h"
+#include "report/budget/shares.h"
+#include "report/diagnose/diagnose.h"
+#include "sketch/percentile.h"
 
-/* Ranks are compared in the budget's times, and in this one. */
-enum {
-    BUSY = PFW_BUDGET_TIMES,
-    MEASURES
-};
-
-typedef struct {
-    double own_ns[MEASURES];
-    double excess_ns[MEASURES];
-    bool has_others;
-    bool has_gpu;
-} comparison;
-
-/* Of sorted values, without the one at a place. */
-static double median_of_others(const pfw_cell *sorted, size_t count, size_t own)
+static bool is_noticeable(const pfw_table *ranks, size_t row, double time_ns)
 {
-    size_t low = (count - 2) / 2;
-    size_t high = (count - 1) / 2;
-
-    return ((double)sorted[low + (low >= own)] + (double)sorted[high + (high >= own)]) / 2;
+    return time_ns * 100 >
+           (double)pfw_cell_at(ranks, PFW_BUDGET_SPAN, row) * PFW_NOTICEABLE_PERCENT;
 }
 
-/* The table has the columns job, value and row, and is sorted by the first two. */
-static void take_order(const pfw_table *order, size_t measure, comparison *ranks)
+/* Other is left out, since it only takes up what the named parts leave. */
+static bool are_uneven(const pfw_table *ranks)
 {
-    const pfw_cell *values = order->columns[1].cells;
+    for (size_t part = PFW_BUDGET_COMPUTE; part < PFW_BUDGET_OTHER; part++) {
+        pfw_bounds times_ns = PFW_NO_BOUNDS;
 
-    for (size_t first = 0, end = 0; first < order->row_count; first = end) {
-        while (end < order->row_count && pfw_cell_at(order, 0, end) == pfw_cell_at(order, 0, first))
-            end++;
-        for (size_t at = first; end - first > 1 && at < end; at++) {
-            comparison *rank = &ranks[pfw_cell_at(order, 2, at)];
-
-            rank->has_others = true;
-            rank->own_ns[measure] = (double)values[at];
-            rank->excess_ns[measure] =
-                (double)values[at] - median_of_others(values + first, end - first, at - first);
-        }
-    }
-}
-
-static pfw_status compare_ranks(pfw_reporter *reporter, const pfw_table *ranks, pfw_column jobs,
-                                comparison *compared, pfw_error *error)
-{
-    pfw_table table = {&jobs, 1, ranks->row_count, .texts = ranks->texts};
-    pfw_cell *values = pfw_reporter_add_column(reporter, &table, "value", PFW_TYPE_DURATION);
-    pfw_cell *rows = pfw_reporter_add_column(reporter, &table, "row", PFW_TYPE_ID);
-    pfw_table *order;
-
-    if (!values || !rows)
-        return pfw_fail_memory(error);
-    for (size_t measure = 0; measure < MEASURES; measure++) {
         for (size_t row = 0; row < ranks->row_count; row++) {
-            values[row] =
-                measure == BUSY ? pfw_budget_busy(ranks, row) : pfw_cell_at(ranks, measure, row);
-            rows[row] = (pfw_cell)row;
+            pfw_cell time_ns = pfw_cell_at(ranks, part, row);
+
+            if (pfw_cell_at(ranks, PFW_BUDGET_JOB, row) == PFW_MISSING)
+                continue;
+            pfw_bounds_add(&times_ns, (pfw_bounds){time_ns, time_ns});
+            if (is_noticeable(ranks, row, (double)(times_ns.most - times_ns.least)))
+                return true;
+        }
+    }
+    return false;
+}
+
+static void take_verdicts(pfw_reporter *reporter, const pfw_table *verdicts, pfw_stragglers *found)
+{
+    pfw_cell host = PFW_MISSING;
+
+    found->is_one_host = true;
+    for (size_t at = 0; at < verdicts->row_count; at++) {
+        uint32_t row = pfw_main_threads_row(pfw_budget_threads(reporter),
+                                            pfw_cell_at(verdicts, PFW_VERDICT_RUN_DIR, at),
+                                            pfw_cell_at(verdicts, PFW_VERDICT_RANK, at),
+                                            pfw_cell_at(verdicts, PFW_VERDICT_PROCESS, at));
+        pfw_cell slow_host = pfw_cell_at(verdicts, PFW_VERDICT_SLOW_HOST, at);
+        bool is_straggler = pfw_cell_at(verdicts, PFW_VERDICT_IS_STRAGGLER, at);
+
+        if (row == PFW_NO_ID || pfw_cell_at(found->ranks, PFW_BUDGET_JOB, row) == PFW_MISSING)
+            continue;
+        found->verdicts[row] = (pfw_rank_verdict){
+            true, is_straggler, .name = pfw_cell_at(verdicts, PFW_VERDICT_NAME, at)};
+        found->compared++;
+        if (!found->remark)
+            found->remark = pfw_answer_text(verdicts, "remark", at);
+        if (!is_straggler)
+            continue;
+        host = found->count++ ? host : slow_host;
+        found->is_one_host &= slow_host == host;
+    }
+    found->is_one_host &= found->count > 1 && host != PFW_MISSING;
+}
+
+/* Of the sound ranks of a job or, if it has none, the least of all. spare has room for each row. */
+static double usual_ns(const pfw_stragglers *found, pfw_cell job, size_t part, pfw_pair *spare)
+{
+    int64_t least_ns = INT64_MAX;
+    size_t count = 0;
+
+    for (size_t row = 0; row < found->ranks->row_count; row++) {
+        if (pfw_cell_at(found->ranks, PFW_BUDGET_JOB, row) != job)
+            continue;
+        least_ns = PFW_MIN(least_ns, pfw_cell_at(found->ranks, part, row));
+        if (!found->verdicts[row].is_straggler)
+            spare[count++] = (pfw_pair){.key = pfw_cell_at(found->ranks, part, row), .weight = 1};
+    }
+    return (double)(count ? pfw_select_rank(spare, count, (count + 1) / 2) : least_ns);
+}
+
+/* The rows of a job follow each other, so each median is taken once. */
+static void offer_cause(pfw_stragglers *found, size_t part, pfw_pair *spare)
+{
+    pfw_cell job = PFW_MISSING;
+    double median_ns = 0;
+
+    for (size_t row = 0; row < found->ranks->row_count; row++) {
+        pfw_rank_verdict *verdict = &found->verdicts[row];
+
+        if (!verdict->is_straggler)
+            continue;
+        if (job != pfw_cell_at(found->ranks, PFW_BUDGET_JOB, row)) {
+            job = pfw_cell_at(found->ranks, PFW_BUDGET_JOB, row);
+            median_ns = usual_ns(found, job, part, spare);
         }
 
-        pfw_plan *plan = pfw_plan_open_table(&table);
+        double excess_ns = (double)pfw_cell_at(found->ranks, part, row) - median_ns;
 
-        pfw_plan_filter(plan, pfw_expr_has(&reporter->tests, "job"));
-        pfw_plan_sort(plan, "job", PFW_ASCENDING);
-        pfw_plan_sort(plan, "value", PFW_ASCENDING);
-        PFW_TRY(pfw_reporter_ask(reporter, plan, &order, error));
-        take_order(order, measure, compared);
+        if (!verdict->cause || excess_ns > verdict->excess_ns) {
+            verdict->cause = part;
+            verdict->excess_ns = excess_ns;
+        }
     }
-    return PFW_OK;
 }
 
-static bool is_known_by_program(const pfw_main_thread *thread)
+/* Communication is no cause: a straggler has less of it. */
+static void find_causes(pfw_stragglers *found, pfw_pair *spare)
 {
-    return thread->job != PFW_MISSING && !thread->has_loop &&
-           thread->track.thread.cells[PFW_THREAD_RANK] == PFW_MISSING;
-}
+    static const size_t parts[] = {PFW_BUDGET_OTHER, PFW_BUDGET_COMPUTE, PFW_BUDGET_WAITING,
+                                   PFW_BUDGET_CHECKPOINT, PFW_BUDGET_IO};
+    const pfw_rank_verdict *verdicts = found->verdicts;
 
-/* Processes with neither a rank nor a loop do equal work only if all run one program. */
-static pfw_status list_jobs(pfw_reporter *reporter, const pfw_table *ranks, pfw_column *jobs,
-                            pfw_error *error)
-{
-    const pfw_main_thread *threads = pfw_budget_threads(reporter)->rows.items;
-    pfw_table rows = pfw_rank_rows(ranks);
-    pfw_cell *cells = pfw_arena_room(&reporter->scratch, rows.row_count + 1, sizeof *cells);
-    bool needs_programs = false;
-    bool programs_differ = false;
-
-    if (!cells)
-        return pfw_fail_memory(error);
-    for (size_t row = 0; row < rows.row_count; row++)
-        needs_programs |= is_known_by_program(&threads[row]);
-    if (needs_programs)
-        PFW_TRY(pfw_rank_rows_programs(reporter, &rows, error));
-    for (size_t row = 1, last = rows.column_count - 1; needs_programs && row < rows.row_count;
-         row++)
-        programs_differ |= pfw_cell_at(&rows, last, row) != pfw_cell_at(&rows, last, 0);
-
-    for (size_t row = 0; row < rows.row_count; row++)
-        cells[row] =
-            threads[row].stands_in || (programs_differ && is_known_by_program(&threads[row]))
-                ? PFW_MISSING
-                : threads[row].job;
-    *jobs = (pfw_column){"job", PFW_TYPE_ID, .cells = cells};
-    return PFW_OK;
-}
-
-static bool stands_out(const comparison *rank, double excess_ns, double usual_ns)
-{
-    return excess_ns * 100 > usual_ns * PFW_STRAGGLER_PERCENT &&
-           excess_ns * 100 > rank->own_ns[PFW_BUDGET_SPAN] *
-                                 (rank->has_gpu ? PFW_FINDING_PERCENT : PFW_NOTICEABLE_PERCENT);
-}
-
-/* Where collectives are not traced, the ranks that wait do so inside compute or other. So more
- * compute counts only if the rank is busier too, and more other if it communicates that much less.
- * Where traces are cut, a rank may only have been recorded for longer. */
-static pfw_lag judge(const comparison *rank, bool has_cut_traces)
-{
-    static const size_t causes[] = {PFW_BUDGET_WAITING, PFW_BUDGET_CHECKPOINT, PFW_BUDGET_IO};
-    const double *excess_ns = rank->excess_ns;
-    double usual_ns = rank->own_ns[BUSY] - excess_ns[BUSY];
-    double longer_ns = has_cut_traces ? PFW_MAX(excess_ns[PFW_BUDGET_SPAN], 0.0) : 0;
-    double largest_ns = excess_ns[BUSY];
-    size_t cause = PFW_BUDGET_COMPUTE;
-
-    for (size_t at = 0; at < PFW_COUNT_OF(causes); at++) {
-        largest_ns = PFW_MAX(largest_ns, excess_ns[causes[at]]);
-        if (excess_ns[causes[at]] > excess_ns[cause])
-            cause = causes[at];
-    }
-    if (stands_out(rank, largest_ns - longer_ns, usual_ns) && excess_ns[cause] > 0)
-        return (pfw_lag){true, true, cause, excess_ns[cause]};
-
-    /* A GPU does not wait inside its compute. */
-    double compute_ns = excess_ns[PFW_BUDGET_COMPUTE];
-
-    if (rank->has_gpu &&
-        stands_out(rank, compute_ns - longer_ns, rank->own_ns[PFW_BUDGET_COMPUTE] - compute_ns))
-        return (pfw_lag){true, true, PFW_BUDGET_COMPUTE, compute_ns};
-
-    usual_ns += rank->own_ns[PFW_BUDGET_OTHER] - excess_ns[PFW_BUDGET_OTHER];
-    if (stands_out(rank, PFW_MIN(excess_ns[PFW_BUDGET_OTHER], -excess_ns[PFW_BUDGET_COMMUNICATION]),
-                   usual_ns))
-        return (pfw_lag){true, true, PFW_BUDGET_OTHER, excess_ns[PFW_BUDGET_OTHER]};
-    return (pfw_lag){.is_compared = true, .excess_ns = excess_ns[BUSY]};
-}
-
-static bool is_one_host(const pfw_stragglers *found)
-{
-    pfw_cell host = pfw_cell_at(found->ranks, PFW_BUDGET_HOST, found->worst);
-    pfw_cell job = pfw_cell_at(found->ranks, PFW_BUDGET_JOB, found->worst);
-
-    for (size_t row = 0; row < found->ranks->row_count; row++) {
-        const pfw_lag *lag = &found->lags[row];
-        bool is_there = pfw_cell_at(found->ranks, PFW_BUDGET_HOST, row) == host &&
-                        pfw_cell_at(found->ranks, PFW_BUDGET_JOB, row) == job;
-
-        if (lag->is_compared && (lag->is_straggler != is_there ||
-                                 (is_there && lag->cause != found->lags[found->worst].cause)))
-            return false;
-    }
-    return host != PFW_MISSING;
-}
-
-static void judge_ranks(pfw_reporter *reporter, const comparison *compared, pfw_lag *lags,
-                        pfw_stragglers *found)
-{
-    const pfw_run_facts *facts = pfw_run_describe(reporter->run);
-
-    found->lags = lags;
-    for (size_t row = 0; row < found->ranks->row_count; row++) {
-        if (compared[row].has_others && reporter->roles & PFW_BUDGET_ROLES)
-            lags[row] = judge(&compared[row], facts->cut_files || facts->failed_files);
-        found->compared += lags[row].is_compared;
-        if (lags[row].is_straggler &&
-            (!found->count++ || lags[row].excess_ns > lags[found->worst].excess_ns))
+    for (size_t at = 0; at < PFW_COUNT_OF(parts); at++)
+        offer_cause(found, parts[at], spare);
+    for (size_t row = 0; row < found->ranks->row_count; row++)
+        if (verdicts[row].is_straggler &&
+            (!verdicts[found->worst].is_straggler ||
+             verdicts[row].excess_ns > verdicts[found->worst].excess_ns))
             found->worst = row;
-    }
-    found->is_one_host = found->count > 1 && is_one_host(found);
 }
 
-pfw_status pfw_stragglers_find(pfw_reporter *reporter, pfw_stragglers *found, pfw_error *error)
+pfw_status pfw_stragglers_find(pfw_reporter *reporter, bool only_if_uneven, pfw_stragglers *found,
+                               pfw_error *error)
 {
-    pfw_column jobs;
+    const pfw_table *verdicts;
 
     *found = (pfw_stragglers){0};
     PFW_TRY(pfw_budget_ranks(reporter, &found->ranks, error));
-    PFW_TRY(list_jobs(reporter, found->ranks, &jobs, error));
 
-    size_t room = found->ranks->row_count + 1;
-    comparison *compared = pfw_arena_array(&reporter->scratch, room, sizeof *compared);
-    pfw_lag *lags = pfw_arena_array(&reporter->scratch, room, sizeof *lags);
+    size_t count = found->ranks->row_count;
+    pfw_pair *spare = pfw_arena_room(&reporter->scratch, count + 1, sizeof *spare);
 
-    if (!compared || !lags)
+    found->verdicts = pfw_arena_array(&reporter->scratch, count + 1, sizeof *found->verdicts);
+    if (!found->verdicts || !spare)
         return pfw_fail_memory(error);
-    for (size_t row = 0; row < found->ranks->row_count; row++)
-        compared[row].has_gpu = pfw_budget_threads(reporter)->rows.items[row].has_gpu;
-    PFW_TRY(compare_ranks(reporter, found->ranks, jobs, compared, error));
-    judge_ranks(reporter, compared, lags, found);
+    if (count < 2 || (only_if_uneven && !are_uneven(found->ranks)))
+        return PFW_OK;
+
+    PFW_TRY(pfw_diagnose_ranks(reporter, &verdicts, error));
+    take_verdicts(reporter, verdicts, found);
+    find_causes(found, spare);
     return PFW_OK;
-}
-
-const char *pfw_budget_part_name(size_t column)
-{
-    static const char *const names[] = {
-        [PFW_BUDGET_COMPUTE] = "compute",
-        [PFW_BUDGET_COMMUNICATION] = "communication",
-        [PFW_BUDGET_WAITING] = "waiting for data",
-        [PFW_BUDGET_CHECKPOINT] = "checkpoints",
-        [PFW_BUDGET_IO] = "I/O",
-        [PFW_BUDGET_OTHER] = "other work",
-    };
-
-    return names[column];
 }
 
 const char *pfw_straggler_describe(pfw_reporter *reporter, const pfw_stragglers *found, size_t row)
 {
-    const pfw_lag *lag = &found->lags[row];
-    double own_ns = (double)pfw_cell_at(found->ranks, lag->cause, row);
+    const pfw_rank_verdict *verdict = &found->verdicts[row];
+    const char *label = pfw_budget_label(reporter, row);
+    double own_ns = (double)pfw_cell_at(found->ranks, verdict->cause, row);
+    bool is_on_gpu = verdict->cause == PFW_BUDGET_COMPUTE &&
+                     pfw_budget_threads(reporter)->rows.items[row].has_gpu &&
+                     !(reporter->roles & PFW_ROLES_OF_COMPUTE);
 
+    /* Work and waits that have no role are both other, where they cancel out. */
+    if (!is_noticeable(found->ranks, row, verdict->excess_ns) && verdict->name != PFW_MISSING)
+        return pfw_reporter_format(reporter, "%s takes longer than the others in %s", label,
+                                   pfw_texts_get(reporter->texts, verdict->name).data);
     return pfw_reporter_format(reporter, "%s spends %s on %s, where the median of the others is %s",
-                               pfw_budget_label(reporter, row), pfw_human_time(own_ns).text,
-                               lag->cause == PFW_BUDGET_COMPUTE &&
-                                       pfw_budget_threads(reporter)->rows.items[row].has_gpu &&
-                                       !(reporter->roles & PFW_ROLES_OF_COMPUTE)
-                                   ? "GPU compute"
-                                   : pfw_budget_part_name(lag->cause),
-                               pfw_human_time(own_ns - lag->excess_ns).text);
+                               label, pfw_human_time(own_ns).text,
+                               is_on_gpu ? "GPU compute" : pfw_budget_part_name(verdict->cause),
+                               pfw_human_time(own_ns - verdict->excess_ns).text);
 }
