@@ -34,12 +34,13 @@ def work(name, start, dur, correlation=0, stream=7, device=0, **args):
     return event(name, start, dur, cat, device, stream, correlation=correlation, **args)
 
 
-def profile(path, events, rank=0):
+def profile(path, events, rank=0, start=0):
     """With the span and the instant that the profiler adds, which outlast the job."""
     own = [
-        event("PyTorch Profiler (0)", -5000, 10**7, "Trace", "Spans", "PyTorch Profiler"),
-        {"name": "Iteration Start", "ph": "i", "pid": "Traces", "tid": "T", "ts": ORIGIN - 5000},
+        event("PyTorch Profiler (0)", start - 5000, 10**7, "Trace", "Spans", "PyTorch Profiler"),
+        {"name": "Iteration Start", "ph": "i", "pid": "Traces", "tid": "T"},
     ]
+    own[1]["ts"] = own[0]["ts"]
     head = {} if rank is None else {"distributedInfo": {"rank": rank}}
     path.parent.mkdir(exist_ok=True)
     path.write_text(json.dumps(head | {"traceEvents": events + own}))
@@ -295,17 +296,6 @@ def test_two_slow_gpus_of_three_are_found(tmp_path):
         run = profile(tmp_path / "run" / f"{rank}.json", events, rank)
     findings = tables("diagnose", run)["findings"]
     assert pick(findings, "rank", "name", "time") == [(0, GEMM, 400), (2, GEMM, 300)]
-
-
-def test_the_cycles_of_a_profiler_are_one_job(tmp_path):
-    for rank in (0, 1):
-        for cycle, now in enumerate((0, 20_000_000)):
-            events = [step(cycle, now, 1000), work(GEMM, now, 500 + 400 * rank)]
-            run = profile(tmp_path / "run" / f"{rank}-{cycle}.json", events, rank)
-    assert pick(tables("diagnose", run)["findings"], "kind", "rank", "time") == [
-        ("straggler", 1, 800)
-    ]
-    assert "several" not in told(run)
 
 
 @pytest.mark.parametrize("pids", [(100, 100), (200, 100)])

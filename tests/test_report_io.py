@@ -171,11 +171,13 @@ def test_a_choice_between_sorted_texts(tmp_path):
 
 
 def flows(folder, *calls):
-    """Each call is a program, a name, a file and arguments. One starts every 10 us, and takes 1."""
+    """Each call is a program, a name, a file and arguments. One starts every 10 us, and takes 1.
+    Each program starts in /home/PROGRAM."""
     pids = {call[0]: number for number, call in enumerate(calls, 1)}
     records = [
-        event("start", 0, 0, "dftracer", pid=pid, tid=pid, exec=program.rstrip("12"))
+        event("start", 0, 0, "dftracer", pid=pid, tid=pid, exec=program.rstrip("12"), cwd=cwd)
         for program, pid in pids.items()
+        for cwd in [f"/home/{program}"]
     ]
     for at, (program, name, file, args) in enumerate(calls, 1):
         pid = pids[program]
@@ -224,6 +226,29 @@ def opened(program, file, flags):
             [wrote("a", "/f", 7), opened("cp", "/f", READ_ONLY)]
             + [("cp", "sendfile64", "/g", {"ret": 7}), read("b", "/g", 7)],
             [("/f", "a", "cp", None, 9), ("/g", "cp", "b", 7, 9)],
+        ),
+        ([wrote("a", "./f", 7), read("b", "/home//a/f", 7)], [("/home/a/f", "a", "b", 7, 9)]),
+        ([wrote("a", "f", 7), read("b", "f", 7)], []),
+        (
+            [opened("a", "f", REPLACE), ("a", "chdir", "/", {}), wrote("a", "f", 7)]
+            + [("b", "chdir", "../a", {}), read("b", "f", 7)],
+            [("/home/a/f", "a", "b", 7, 19)],
+        ),
+        (
+            [wrote("a", "/t", 7), ("b", "rename", "/t", {"newpath_hash": "g"})]
+            + [read("c", "/home/b/g", 7)],
+            [("/home/b/g", "a", "c", 7, 19)],
+        ),
+        (
+            [wrote("a", "/d/f", 7), ("b", "symlink", "f", {"path2_hash": "/d/link"})]
+            + [read("c", "/d/link", 7)],
+            [("/d/link", "a", "c", 7, 19)],
+        ),
+        (
+            [("a", "openat", "/d", {"pathname_hash": "f", "flags": REPLACE}), wrote("a", "/d", 7)]
+            + [("b", "openat", "/d", {"pathname_hash": "g", "flags": READ_ONLY})]
+            + [read("c", "/d/f", 7)],
+            [("/d/f", "a", "c", 7, 19)],
         ),
     ],
 )

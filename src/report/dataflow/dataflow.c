@@ -1,13 +1,8 @@
 /* Which program read what another had written. */
+#include "report/dataflow/candidates.h"
 #include "report/dataflow/file_flows.h"
 #include "report/io/tables.h"
 #include "report/kinds.h"
-
-#define IS_FOLLOWED "kind != aggregated and has(file) and not " PFW_IS_SYSTEM_FILE
-
-enum {
-    MOST_LISTED_FILES = 1 << 16 /* a longer list is not worth its memory as a filter */
-};
 
 enum {
     WRITER,
@@ -15,64 +10,6 @@ enum {
     FILES,
     BYTES
 };
-
-static const char *spell_test(pfw_reporter *reporter, const char *ops, const char *calls)
-{
-    return pfw_reporter_format(reporter, IS_FOLLOWED " and (op in (%s) or (op == metadata and %s))",
-                               ops, pfw_io_spell_calls(reporter, calls));
-}
-
-/* A test that the files which may have been written pass, or NULL if they are many. Most jobs read
- * far more than they write, so this spares the other plans most events. */
-static pfw_status find_written(pfw_reporter *reporter, const pfw_expression **test,
-                               pfw_error *error)
-{
-    const char *where = pfw_reporter_format(
-        reporter,
-        "op in (write, copy) or (%s and (args.flags %% 4 > 0 or args.mode ~ '^[wa]')) or %s",
-        pfw_io_spell_calls(reporter, PFW_OPENING_CALLS), pfw_io_spell_calls(reporter, "creat"));
-    const pfw_stage stage = {
-        .where = pfw_reporter_format(reporter, "kind != aggregated and (%s)", where),
-        .group_by = "file",
-        .aggregates = "count",
-        .limited = true,
-        .limit = MOST_LISTED_FILES};
-    pfw_table *files;
-
-    PFW_TRY(pfw_reporter_ask(reporter, PFW_STAGES(pfw_reporter_plan(reporter, NULL), stage), &files,
-                             error));
-    *test = files->row_count < MOST_LISTED_FILES ? pfw_io_files_among(reporter, files, 0) : NULL;
-    return PFW_OK;
-}
-
-/* A test of the files that can carry data: those that two processes or programs use, and those that
- * change their name. Only these are held in memory. */
-static pfw_status find_shared(pfw_reporter *reporter, const pfw_expression **test, pfw_error *error)
-{
-    const char *moves = pfw_io_spell_calls(reporter, PFW_RENAMING_CALLS "," PFW_LINKING_CALLS);
-    const pfw_stage by_name = {.where = pfw_reporter_format(reporter, IS_FOLLOWED " and %s", moves),
-                               .group_by = "file,args.newpath_hash",
-                               .aggregates = "count"};
-    const pfw_stage by_user = {.where =
-                                   spell_test(reporter, "read, write, copy", PFW_OPENING_CALLS),
-                               .group_by = "file,process,program",
-                               .aggregates = "count"};
-    pfw_builder *tests = &reporter->tests;
-    pfw_table *shared;
-    pfw_table *moved;
-
-    PFW_TRY(find_written(reporter, test, error));
-    PFW_TRY(pfw_reporter_ask(reporter,
-                             PFW_STAGES(pfw_reporter_plan(reporter, *test), by_user,
-                                        {.group_by = "file", .having = "count > 1"}),
-                             &shared, error));
-    PFW_TRY(pfw_reporter_ask(reporter, PFW_STAGES(pfw_reporter_plan(reporter, NULL), by_name),
-                             &moved, error));
-    *test = pfw_expr_or(tests, pfw_io_files_among(reporter, shared, 0),
-                        pfw_expr_or(tests, pfw_io_files_among(reporter, moved, 0),
-                                    pfw_io_files_among(reporter, moved, 1)));
-    return PFW_OK;
-}
 
 static pfw_status total_programs(pfw_reporter *reporter, const pfw_table *flows,
                                  pfw_table **programs, pfw_error *error)
@@ -154,15 +91,15 @@ static pfw_status note_none(pfw_reporter *reporter, pfw_error *error)
 
 static pfw_status make_dataflow(pfw_reporter *reporter, pfw_error *error)
 {
-    const char *followed = spell_test(reporter, "read, write, copy",
-                                      PFW_OPENING_CALLS "," PFW_RENAMING_CALLS "," PFW_LINKING_CALLS
-                                                        "," PFW_REMOVING_CALLS);
+    const char *followed =
+        pfw_spell_followed(reporter, PFW_OPENING_CALLS "," PFW_RENAMING_CALLS "," PFW_LINKING_CALLS
+                                                       "," PFW_REMOVING_CALLS);
     const pfw_expression *test = pfw_expr_has(&reporter->tests, "op");
     pfw_table *flows;
     pfw_table *programs;
 
     PFW_TRY(pfw_reporter_keep_single(reporter, reporter->options->selection, &test, error));
-    PFW_TRY(find_shared(reporter, &test, error));
+    PFW_TRY(pfw_find_candidates(reporter, &test, error));
     PFW_TRY(pfw_follow_files(reporter, pfw_reporter_keep_span(reporter, test), followed, &flows,
                              error));
     if (flows->row_count == 0 && reporter->options->everything) {

@@ -1,6 +1,7 @@
 #include "report/dataflow/file_flows.h"
 
 #include "base/texts.h"
+#include "report/dataflow/paths.h"
 #include "report/join.h"
 #include "trace/calls.h"
 
@@ -16,7 +17,7 @@ enum {
 
 #define CALL_FIELDS                                                                                \
     "file,name,op,process,who=coalesce(program, process),ts,end,size,args.flags,args.mode,"        \
-    "args.ret,args.newpath_hash"
+    "args.ret,other=" PFW_OTHER_PATH
 
 enum {
     CALL_FILE,
@@ -30,7 +31,7 @@ enum {
     CALL_FLAGS,
     CALL_MODE,
     CALL_RET,
-    CALL_NEW_FILE,
+    CALL_OTHER_FILE,
     CALL_COLUMNS
 };
 
@@ -49,8 +50,9 @@ typedef enum {
     WRITES,
     REPLACES, /* it empties the file, and is its writer */
     OPENS,    /* which of those it does depends on its arguments */
-    RENAMES,
+    RENAMES,  /* from here on, they open no file */
     LINKS,
+    POINTS, /* a symbolic link, whose target is relative to the link's folder */
     REMOVES
 } effect;
 
@@ -66,6 +68,7 @@ typedef struct {
 
 typedef struct {
     pfw_reporter *reporter;
+    pfw_path_resolver resolver;
     pfw_dictionary name_ids;
     PFW_ARRAY(effect) effects; /* by name */
     pfw_dictionary file_ids;
@@ -82,10 +85,9 @@ static effect effect_of_name(const pfw_texts *texts, const pfw_cell *call)
     static const struct {
         const char *calls;
         effect does;
-    } named[] = {{"creat", REPLACES},           {PFW_OPENING_CALLS, OPENS},
-                 {PFW_RENAMING_CALLS, RENAMES}, {PFW_LINKING_CALLS, LINKS},
-                 {PFW_REMOVING_CALLS, REMOVES}, {"sendfile", WRITES},
-                 {"copy_file_range", READS}};
+    } named[] = {{"creat", REPLACES},  {PFW_OPENING_CALLS, OPENS}, {PFW_RENAMING_CALLS, RENAMES},
+                 {"link", LINKS},      {"symlink", POINTS},        {PFW_REMOVING_CALLS, REMOVES},
+                 {"sendfile", WRITES}, {"copy_file_range", READS}};
 
     for (size_t at = 0; at < PFW_COUNT_OF(named); at++)
         if (pfw_call_is_among(pfw_texts_get(texts, call[CALL_NAME]), named[at].calls))
@@ -214,9 +216,38 @@ static bool add_read(follower *self, uint32_t first, const pfw_cell *call)
     return true;
 }
 
-static bool follow(follower *self, const pfw_cell *call)
+/* Replaces the recorded paths by those of the files. */
+static void resolve(follower *self, effect does, pfw_cell *call)
+{
+    pfw_path_resolver *resolver = &self->resolver;
+    bool names_path = pfw_cell_is(self->reporter->texts, call[CALL_OP], "metadata");
+    pfw_cell folder = pfw_resolver_folder(resolver, call[CALL_PROCESS], call[CALL_TS]);
+    pfw_cell *open = pfw_resolver_open_file(resolver, call[CALL_PROCESS], call[CALL_FILE]);
+    pfw_cell other = call[CALL_OTHER_FILE];
+
+    if (open && *open != PFW_MISSING && !names_path) {
+        call[CALL_FILE] = *open;
+        return;
+    }
+    call[CALL_OTHER_FILE] = pfw_resolver_join(resolver, folder, other);
+    if (does == POINTS)
+        folder = pfw_resolver_join(resolver, call[CALL_OTHER_FILE],
+                                   pfw_reporter_text(self->reporter, ".."));
+    call[CALL_FILE] = pfw_resolver_join(resolver, folder, call[CALL_FILE]);
+    if (does >= RENAMES)
+        return;
+    if (other != PFW_MISSING)
+        call[CALL_FILE] = pfw_resolver_join(resolver, call[CALL_FILE], other);
+    if (open)
+        *open = call[CALL_FILE];
+}
+
+static bool follow(follower *self, pfw_cell *call)
 {
     effect does = effect_of(self, call);
+
+    resolve(self, does, call);
+
     uint32_t *first = writers_of(self, call[CALL_FILE]);
 
     if (!first)
@@ -226,8 +257,8 @@ static bool follow(follower *self, const pfw_cell *call)
 
     if (does == REPLACES || does == REMOVES || does == RENAMES)
         *first = 0;
-    if (does == RENAMES || does == LINKS) {
-        first = writers_of(self, call[CALL_NEW_FILE]);
+    if (does == RENAMES || does == LINKS || does == POINTS) {
+        first = writers_of(self, call[CALL_OTHER_FILE]);
         if (first)
             *first = before;
         return first != NULL;
@@ -265,11 +296,15 @@ pfw_status pfw_follow_files(pfw_reporter *reporter, const pfw_expression *test, 
     if (!self.flows || !PFW_EXTEND(self.writers, 1))
         return pfw_fail_memory(error);
 
-    pfw_status status =
-        pfw_reporter_stream(reporter, PFW_STAGES(pfw_reporter_plan(reporter, test), in_order),
-                            take_calls, &self, error);
+    pfw_status status = pfw_resolver_start(&self.resolver, reporter, error);
+
+    if (status == PFW_OK)
+        status =
+            pfw_reporter_stream(reporter, PFW_STAGES(pfw_reporter_plan(reporter, test), in_order),
+                                take_calls, &self, error);
 
     *flows = self.flows;
+    pfw_resolver_free(&self.resolver);
     pfw_dictionary_free(&self.name_ids);
     pfw_dictionary_free(&self.file_ids);
     pfw_dictionary_free(&self.flow_rows);

@@ -10,6 +10,12 @@
 #define PFW_LINKING_CALLS "link,symlink"
 #define PFW_REMOVING_CALLS "unlink,remove"
 
+/* The second path of a call: a new name, or what openat opens in the folder that is its file. Old
+ * releases record no hashes. */
+#define PFW_OTHER_PATH                                                                             \
+    "coalesce(args.newpath_hash, args.path2_hash, args.pathname_hash, args.newpath, args.path2, "  \
+    "args.pathname)"
+
 /* Of the single events that pass the test and the expression. The table has file, writer, reader,
  * bytes and delay, in the order of the first reads, and lasts until the current report returns. */
 PFW_MUST_USE pfw_status pfw_follow_files(pfw_reporter *reporter, const pfw_expression *test,
