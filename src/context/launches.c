@@ -34,13 +34,6 @@ pfw_gpu_content pfw_run_gpu_content(const pfw_run *run)
     return (pfw_gpu_content){!(lacking & WORK_AND_LAUNCH), !(lacking & OPERATOR)};
 }
 
-pfw_status pfw_run_has_launches(pfw_run *run, bool *has_launches, pfw_error *error)
-{
-    (void)error;
-    *has_launches = pfw_run_gpu_content(run).has_launches;
-    return PFW_OK;
-}
-
 void pfw_launches_free(pfw_launches *launches)
 {
     pfw_dictionary_free(&launches->numbers);

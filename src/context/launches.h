@@ -15,8 +15,6 @@ typedef struct {
 /* From the names in the catalog. */
 pfw_gpu_content pfw_run_gpu_content(const pfw_run *run);
 
-PFW_MUST_USE pfw_status pfw_run_has_launches(pfw_run *run, bool *has_launches, pfw_error *error);
-
 /* What an event hands down to a child. */
 typedef struct {
     size_t depth; /* the child's */

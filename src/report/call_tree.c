@@ -405,7 +405,7 @@ static pfw_status total_stacks(pfw_reporter *reporter, const pfw_selection *sele
     pfw_table *outside = NULL;
     pfw_clip clip = {0};
 
-    PFW_TRY(pfw_run_has_launches(reporter->run, &self->has_launches, error));
+    self->has_launches = pfw_run_gpu_content(reporter->run).has_launches;
     if (!self->axis)
         PFW_TRY(pfw_clip_start(reporter, &clip, error));
     if (clip.cuts_events)
