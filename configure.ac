@@ -39,8 +39,8 @@ PFW_REQUIRE([cJSON], [libcjson], [cjson/cJSON.h], [cjson], [cJSON_ParseWithLengt
 PFW_REQUIRE([xxHash], [libxxhash], [xxhash.h], [], [], [libxxhash-dev], [xxhash-devel])
 PFW_REQUIRE([LMDB], [lmdb], [lmdb.h], [lmdb], [mdb_env_open], [liblmdb-dev], [lmdb-devel])
 PFW_REQUIRE([zstd], [libzstd], [zstd.h], [zstd], [ZSTD_compress2], [libzstd-dev], [libzstd-devel])
-PFW_REQUIRE([PCRE2], [libpcre2-8], [pcre2.h], [pcre2-8], [pcre2_compile_8], [libpcre2-dev],
-            [pcre2-devel])
+PFW_REQUIRE([PCRE2 10.30 or later], [libpcre2-8], [pcre2.h], [pcre2-8], [pcre2_set_heap_limit_8],
+            [libpcre2-dev], [pcre2-devel])
 AS_IF([test -n "$missing"], [AC_MSG_ERROR([pfw needs these libraries:$missing
 For a library in a folder of your own, set PKG_CONFIG_PATH, or CPPFLAGS and LDFLAGS.])])
 
