@@ -20,7 +20,7 @@ typedef struct pfw_value {
     size_t column; /* of PFW_OP_COLUMN */
     struct pfw_value *operands;
     size_t operand_count;
-    struct pfw_text_results *results; /* of a call that reads or gives texts; threads share them */
+    struct pfw_map_cache *cache; /* of a call that reads or gives texts; threads share them */
 } pfw_value;
 
 /* A last argument that is typed out, and kept in the call's node. */

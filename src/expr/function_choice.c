@@ -48,7 +48,7 @@ static pfw_status share_texts(const pfw_evaluation *evaluation, const pfw_value 
                               pfw_vector *choices, size_t count, const pfw_text_list **list)
 {
     const pfw_value *operands = call->operands + call->operand_count - count;
-    pfw_result_texts *results = pfw_text_results_room(call->results);
+    pfw_result_texts *results = pfw_map_cache_room(call->cache);
     pfw_distinct_texts distinct[PFW_MOST_OPERANDS] = {0};
     size_t total = 0;
     pfw_bytes *texts;

@@ -18,7 +18,7 @@ enum {
     FIRST_RESULT
 };
 
-struct pfw_text_results {
+struct pfw_map_cache {
     pfw_result_texts texts; /* its lock guards the setting of source too */
     /* Results by the numbers of the first lasting list that was met. */
     uint64_t source_identity;
@@ -29,25 +29,25 @@ struct pfw_text_results {
     uint32_t *misses;   /* by block */
 };
 
-pfw_text_results *pfw_text_results_make(pfw_arena *storage)
+pfw_map_cache *pfw_map_cache_make(pfw_arena *storage)
 {
-    pfw_text_results *results = pfw_arena_array(storage, 1, sizeof *results);
+    pfw_map_cache *cache = pfw_arena_array(storage, 1, sizeof *cache);
 
-    if (results)
-        pfw_result_texts_start(&results->texts);
-    return results;
+    if (cache)
+        pfw_result_texts_start(&cache->texts);
+    return cache;
 }
 
-void pfw_text_results_free(pfw_text_results *results)
+void pfw_map_cache_free(pfw_map_cache *cache)
 {
-    pfw_result_texts_free(&results->texts);
-    free(results->by_text);
-    results->by_text = NULL;
+    pfw_result_texts_free(&cache->texts);
+    free(cache->by_text);
+    cache->by_text = NULL;
 }
 
-pfw_result_texts *pfw_text_results_room(pfw_text_results *results)
+pfw_result_texts *pfw_map_cache_room(pfw_map_cache *cache)
 {
-    return !results || pfw_result_texts_are_full(&results->texts) ? NULL : &results->texts;
+    return !cache || pfw_result_texts_are_full(&cache->texts) ? NULL : &cache->texts;
 }
 
 bool pfw_map_text(const pfw_value *chain, pfw_bytes *text, pfw_memo *memo)
@@ -112,28 +112,28 @@ static pfw_status map_vector(const pfw_evaluation *evaluation, const pfw_value *
 }
 
 /* Whether results are kept for this list. Pages of them take no memory until they are used. */
-static bool keeps_results_of(pfw_text_results *results, const pfw_text_list *list)
+static bool keeps_results_of(pfw_map_cache *cache, const pfw_text_list *list)
 {
     if (!list->is_lasting || !(list->identity || list->pool))
         return false;
 
-    pthread_mutex_lock(&results->texts.lock);
-    if (!results->by_text) {
-        results->source_identity = list->identity;
-        results->source_pool = list->pool;
-        results->count = list->count == SIZE_MAX ? MOST_OF_GROWING : list->count;
+    pthread_mutex_lock(&cache->texts.lock);
+    if (!cache->by_text) {
+        cache->source_identity = list->identity;
+        cache->source_pool = list->pool;
+        cache->count = list->count == SIZE_MAX ? MOST_OF_GROWING : list->count;
 
-        size_t blocks = results->count / BLOCK_TEXTS + 1;
+        size_t blocks = cache->count / BLOCK_TEXTS + 1;
 
-        results->by_text = calloc(results->count + 2 * blocks, sizeof(uint32_t));
-        results->by_block = results->by_text ? results->by_text + results->count : NULL;
-        results->misses = results->by_text ? results->by_block + blocks : NULL;
+        cache->by_text = calloc(cache->count + 2 * blocks, sizeof(uint32_t));
+        cache->by_block = cache->by_text ? cache->by_text + cache->count : NULL;
+        cache->misses = cache->by_text ? cache->by_block + blocks : NULL;
     }
 
-    bool keeps = results->by_text && results->source_identity == list->identity &&
-                 results->source_pool == list->pool;
+    bool keeps = cache->by_text && cache->source_identity == list->identity &&
+                 cache->source_pool == list->pool;
 
-    pthread_mutex_unlock(&results->texts.lock);
+    pthread_mutex_unlock(&cache->texts.lock);
     return keeps;
 }
 
@@ -155,9 +155,9 @@ static void keep(const pfw_value *call, uint32_t *place, pfw_cell result)
 static size_t recall(const pfw_value *call, const pfw_cell *inputs, size_t count, pfw_cell *cells,
                      uint32_t *new_rows)
 {
-    const uint32_t *by_block = call->results->by_block;
-    const uint32_t *by_text = call->results->by_text;
-    size_t limit = call->results->count;
+    const uint32_t *by_block = call->cache->by_block;
+    const uint32_t *by_text = call->cache->by_text;
+    size_t limit = call->cache->count;
     pfw_cell first = first_cell_of(call);
     size_t new_count = 0;
 
@@ -224,8 +224,8 @@ static pfw_status map_block_by_prefix(const pfw_evaluation *evaluation, const pf
         return PFW_OK;
 
     ends.count = 1;
-    PFW_TRY(map_distinct(evaluation, call, &call->results->texts, &ends, &list));
-    keep(call, &call->results->by_block[block], ends.cells[0]);
+    PFW_TRY(map_distinct(evaluation, call, &call->cache->texts, &ends, &list));
+    keep(call, &call->cache->by_block[block], ends.cells[0]);
     return PFW_OK;
 }
 
@@ -236,13 +236,13 @@ static pfw_status map_whole_block(const pfw_evaluation *evaluation, const pfw_va
     size_t alike = 0;
 
     PFW_TRY(fetch_block(evaluation, list, block, false, &all));
-    PFW_TRY(map_distinct(evaluation, call, &call->results->texts, &all, &list));
+    PFW_TRY(map_distinct(evaluation, call, &call->cache->texts, &all, &list));
     while (alike < all.count && all.cells[alike] == all.cells[0])
         alike++;
     if (alike == all.count)
-        keep(call, &call->results->by_block[block], all.cells[0]);
+        keep(call, &call->cache->by_block[block], all.cells[0]);
     for (size_t at = 0; alike < all.count && at < all.count; at++)
-        keep(call, &call->results->by_text[block * BLOCK_TEXTS + at], all.cells[at]);
+        keep(call, &call->cache->by_text[block * BLOCK_TEXTS + at], all.cells[at]);
     return PFW_OK;
 }
 
@@ -250,18 +250,18 @@ static pfw_status map_whole_block(const pfw_evaluation *evaluation, const pfw_va
 static pfw_status map_blocks(const pfw_evaluation *evaluation, const pfw_value *call,
                              const pfw_vector *input, const uint32_t *rows, size_t count)
 {
-    pfw_text_results *results = call->results;
+    pfw_map_cache *cache = call->cache;
     pfw_arena scratch = {0};
     const pfw_evaluation of_block = {0, &scratch, evaluation->error};
     pfw_status status = PFW_OK;
 
-    for (size_t at = 0; at < count && status == PFW_OK && pfw_text_results_room(results); at++) {
+    for (size_t at = 0; at < count && status == PFW_OK && pfw_map_cache_room(cache); at++) {
         size_t block = pfw_text_number(input->cells[rows[at]]) / BLOCK_TEXTS;
 
-        if (__atomic_load_n(&results->by_block[block], __ATOMIC_RELAXED) != NOT_TRIED)
+        if (__atomic_load_n(&cache->by_block[block], __ATOMIC_RELAXED) != NOT_TRIED)
             continue;
 
-        uint32_t misses = __atomic_add_fetch(&results->misses[block], 1, __ATOMIC_RELAXED);
+        uint32_t misses = __atomic_add_fetch(&cache->misses[block], 1, __ATOMIC_RELAXED);
 
         if (misses == 1)
             status = map_block_by_prefix(&of_block, call, input->texts, block);
@@ -287,12 +287,12 @@ static pfw_status map_new_rows(const pfw_evaluation *evaluation, const pfw_value
     for (size_t at = 0; at < count; at++)
         inputs[at] = input.cells[rows[at]];
     input.cells = inputs;
-    PFW_TRY(map_vector(&of_new, call, &call->results->texts, &input, results, &list));
+    PFW_TRY(map_vector(&of_new, call, &call->cache->texts, &input, results, &list));
 
     for (size_t at = 0; at < count; at++) {
         cells[rows[at]] = results[at];
-        if (pfw_text_number(inputs[at]) < call->results->count)
-            keep(call, &call->results->by_text[pfw_text_number(inputs[at])], results[at]);
+        if (pfw_text_number(inputs[at]) < call->cache->count)
+            keep(call, &call->cache->by_text[pfw_text_number(inputs[at])], results[at]);
     }
     return PFW_OK;
 }
@@ -308,13 +308,13 @@ static pfw_status map_lasting(const pfw_evaluation *evaluation, const pfw_value 
 
     size_t new_count = recall(call, input->cells, count, cells, rows);
 
-    if (new_count && pfw_maps_text(call) && !pfw_text_results_room(call->results))
+    if (new_count && pfw_maps_text(call) && !pfw_map_cache_room(call->cache))
         return map_vector(evaluation, call, NULL, input, cells, list);
     if (new_count && input->texts->count != SIZE_MAX) {
         PFW_TRY(map_blocks(evaluation, call, input, rows, new_count));
         new_count = recall(call, input->cells, count, cells, rows);
     }
-    *list = &call->results->texts.list;
+    *list = &call->cache->texts.list;
     return new_count ? map_new_rows(evaluation, call, *input, rows, new_count, cells) : PFW_OK;
 }
 
@@ -324,7 +324,7 @@ pfw_status pfw_adopt_lasting_texts(const pfw_evaluation *evaluation, const pfw_v
     const pfw_text_list *list;
     pfw_cell *cells;
 
-    if (vector->is_constant || !keeps_results_of(call->results, vector->texts))
+    if (vector->is_constant || !keeps_results_of(call->cache, vector->texts))
         return PFW_OK;
     PFW_TRY(PFW_EVALUATION_ROOM(evaluation, cells, evaluation->count));
     PFW_TRY(map_lasting(evaluation, call, vector, cells, &list));
@@ -342,11 +342,11 @@ pfw_status pfw_map_texts(const pfw_evaluation *evaluation, const pfw_value *call
 
     PFW_TRY(PFW_EVALUATION_ROOM(evaluation, cells, pfw_evaluation_cells(evaluation, operands)));
     if (has_only_texts && operands->kinds & PFW_CELLS_TEXTS &&
-        keeps_results_of(call->results, operands->texts))
+        keeps_results_of(call->cache, operands->texts))
         PFW_TRY(map_lasting(evaluation, call, operands, cells, &list));
     else
-        PFW_TRY(map_vector(evaluation, call, pfw_text_results_room(call->results), operands, cells,
-                           &list));
+        PFW_TRY(
+            map_vector(evaluation, call, pfw_map_cache_room(call->cache), operands, cells, &list));
 
     *result = (pfw_vector){cells, operands->is_constant, PFW_CELLS_MISSING | PFW_CELLS_TEXTS,
                            .numbers = PFW_NO_BOUNDS, .texts = list};

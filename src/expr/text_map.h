@@ -7,14 +7,14 @@
 #include "expr/function.h"
 
 /* What one call has computed so far. */
-typedef struct pfw_text_results pfw_text_results;
+typedef struct pfw_map_cache pfw_map_cache;
 
 /* NULL if memory is short. It needs freeing only once it has been used. */
-pfw_text_results *pfw_text_results_make(pfw_arena *storage);
-void pfw_text_results_free(pfw_text_results *results);
+pfw_map_cache *pfw_map_cache_make(pfw_arena *storage);
+void pfw_map_cache_free(pfw_map_cache *cache);
 
-/* For pfw_result_texts_add: NULL if they are full, or if results is. */
-pfw_result_texts *pfw_text_results_room(pfw_text_results *results);
+/* For pfw_result_texts_add: NULL if the cache is full, or is NULL. */
+pfw_result_texts *pfw_map_cache_room(pfw_map_cache *cache);
 
 static inline bool pfw_maps_text(const pfw_value *value)
 {

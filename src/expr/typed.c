@@ -71,13 +71,6 @@ const pfw_expression *pfw_expr_integer(pfw_builder *builder, pfw_type type, int6
                    (pfw_expression){.op = PFW_OP_CONSTANT, .field.type = type, .least = integer});
 }
 
-const pfw_expression *pfw_expr_text(pfw_builder *builder, pfw_bytes text)
-{
-    return node_of(builder, (pfw_expression){.op = PFW_OP_CONSTANT,
-                                             .field.type = PFW_TYPE_TEXT,
-                                             .text = text.data ? text : PFW_LITERAL("")});
-}
-
 const pfw_expression *pfw_expr_bucket(pfw_builder *builder, const pfw_expression *value,
                                       int64_t width)
 {

@@ -12,7 +12,6 @@ const pfw_expression *pfw_expr_column(pfw_builder *builder, const char *column);
 /* The same for a field of events, which may be dir or ext too. */
 const pfw_expression *pfw_expr_field(pfw_builder *builder, const char *name);
 const pfw_expression *pfw_expr_integer(pfw_builder *builder, pfw_type type, int64_t integer);
-const pfw_expression *pfw_expr_text(pfw_builder *builder, pfw_bytes text);
 const pfw_expression *pfw_expr_bucket(pfw_builder *builder, const pfw_expression *value,
                                       int64_t width);
 

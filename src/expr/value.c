@@ -49,8 +49,8 @@ static pfw_status bind_call(pfw_value *value, pfw_arena *storage, pfw_error *err
         value->type != PFW_TYPE_ANY)
         return PFW_OK;
 
-    value->results = pfw_text_results_make(storage);
-    return value->results ? PFW_OK : pfw_fail_memory(error);
+    value->cache = pfw_map_cache_make(storage);
+    return value->cache ? PFW_OK : pfw_fail_memory(error);
 }
 
 pfw_status pfw_value_bind(pfw_value *value, const pfw_expression *expression,
@@ -81,8 +81,8 @@ pfw_status pfw_value_bind(pfw_value *value, const pfw_expression *expression,
 
 void pfw_value_release(const pfw_value *value)
 {
-    if (value->results)
-        pfw_text_results_free(value->results);
+    if (value->cache)
+        pfw_map_cache_free(value->cache);
     for (size_t at = 0; at < value->operand_count; at++)
         pfw_value_release(&value->operands[at]);
 }

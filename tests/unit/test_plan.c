@@ -122,10 +122,10 @@ static void values_are_columns_and_keys(void **state)
     (void)state;
     pfw_plan_project_as(plan, "one", pfw_expr_integer(make, PFW_TYPE_COUNT, 1));
     pfw_plan_project_as(plan, "long", pfw_expr_bucket(make, pfw_expr_column(make, "dur"), 7000));
-    pfw_plan_group_by_as(plan, "label", pfw_expr_text(make, PFW_LITERAL("all")));
+    pfw_plan_group_by_as(plan, "label", pfw_expr_integer(make, PFW_TYPE_ID, 5));
     pfw_plan_group_by(plan, "long");
     pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_SUM, .column = "one"});
-    expect(plan, "label,long,sum_one\nall,0,21000\nall,7,9000\n");
+    expect(plan, "label,long,sum_one\n5,0,21000\n5,7,9000\n");
 }
 
 static void a_set_can_be_large(void **state)
