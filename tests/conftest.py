@@ -27,6 +27,13 @@ def pytest_configure():
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
+def pytest_ignore_collect(collection_path, config):
+    """Collecting every file takes seconds, and few have a test for ThreadSanitizer."""
+    if config.option.markexpr == "threads" and collection_path.match("test_*.py"):
+        return "mark.threads" not in collection_path.read_text() or None
+    return None
+
+
 def pytest_runtest_setup(item):
     if tools.SANITIZER and item.get_closest_marker("unsanitized"):
         pytest.skip("not under a sanitizer")

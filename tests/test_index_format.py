@@ -149,10 +149,17 @@ def check_bloom(extent, node, rows):
     assert not length or (bits & least, bits | most) == (least, most)
 
 
+def rows_of(extent, chunk):
+    """Decoding is slow, and several checks need the rows."""
+    if "decoded" not in chunk:
+        chunk["decoded"] = extent.rows(chunk)
+    return chunk["decoded"]
+
+
 def check_node(extent, node):
     """Returns its rows."""
     if node["chunks"] == 1:
-        rows = extent.rows(node)
+        rows = rows_of(extent, node)
     else:
         rows = [row for child in node["children"] for row in check_node(extent, child)]
         assert node["chunks"] == sum(child["chunks"] for child in node["children"])
@@ -196,7 +203,7 @@ def check_arguments(traces, lines):
     for extent in (extent for trace in traces for extent in trace.extents):
         for chunk in reader.chunks_of(extent.root):
             pairs = [
-                (row, random_arguments.arguments_of(next(lines))) for row in extent.rows(chunk)
+                (row, random_arguments.arguments_of(next(lines))) for row in rows_of(extent, chunk)
             ]
             in_trace = defaultdict(set)
             for row, arguments in pairs:
@@ -261,6 +268,8 @@ def test_the_reader_finds_what_pfw_lists(seed, tmp_path):
                 assert ends == [spread.total, spread.least, spread.most]
 
 
+# Its time is the Python reader's, and test_columns.py takes such lines through the sanitizers.
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("chunk_size, name_count", [("2KiB", 2), ("32KiB", 5), ("512KiB", 400)])
 def test_arguments_of_every_form(chunk_size, name_count, tmp_path):
     lines = random_arguments.draw_lines(random.Random(name_count), 3000, name_count)
@@ -297,6 +306,7 @@ def test_a_row_group_keeps_each_column_together(tmp_path):
             assert column["after_values"] == sum(map(len, pieces[at + 1 :]))
 
 
+@pytest.mark.unsanitized
 def test_lines_files_and_tables_of_a_real_trace(train, tmp_path):
     text = text_of(max(train.iterdir(), key=lambda path: path.stat().st_size))
     text = text if isinstance(text, bytes) else text.encode()
@@ -306,7 +316,7 @@ def test_lines_files_and_tables_of_a_real_trace(train, tmp_path):
     for chunk in reader.chunks_of(extent.root):
         lines = text[chunk["stored_offset"] + chunk["text_skip"] :][: chunk["text_length"]]
         lines = lines.splitlines()
-        for row in extent.rows(chunk)[::10]:
+        for row in rows_of(extent, chunk)[::10]:
             record = json.loads(lines[row["line"]])
             assert record["ts"] * row["unit"] == row["ts"]
             assert row.get("file", b"#")[1:].decode() == record["args"].get("fhash", "")

@@ -72,9 +72,11 @@ def damage_page(run, number):
 @pytest.mark.threads
 @pytest.mark.parametrize("question", SELECTIVE + BROAD)
 def test_pages_change_no_answer(question, original):
+    """A sanitizer would see the same build in each --no-index. A refresh too skips no page."""
+    every_page = [] if tools.SANITIZER and question != BROAD[0] else ["--no-index"]
     paged, plain = (
-        tools.query(*question, way, original, status=(0, 2))
-        for way in ("--no-refresh", "--no-index")
+        tools.query(*question, *way, original, status=(0, 2))
+        for way in (["--no-refresh"], every_page)
     )
     assert (paged.returncode, paged.stdout, paged.stderr) == (
         plain.returncode,

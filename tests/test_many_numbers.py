@@ -7,7 +7,7 @@ from decimal import Decimal
 import pytest
 
 from support.tools import query, rows
-from support.traces import event, write_trace
+from support.traces import event, line_of, write_trace
 
 EDGES = [10**power + step for power in range(19) for step in (-1, 0, 1)]
 
@@ -66,7 +66,8 @@ def test_totals_by_a_text_that_each_trace_numbers_anew(tmp_path, group_count):
 def test_threads_share_the_passes_of_a_percentile(tmp_path):
     draw = random.Random(1)
     numbers = [draw.randrange(10**12) for _ in range(400_000)]
-    trace = write_trace(tmp_path / "a.pfw", [event("a", x=number) for number in numbers])
+    line = line_of(event("a", x="@")).replace(b'"@"', b"%d")
+    trace = write_trace(tmp_path / "a.pfw", [line % number for number in numbers])
     numbers.sort()
     found = rows(trace, "-j", "3", "--agg", "p50:args.x,p99:args.x")
     assert list(found[0].values()) == [numbers[199_999], numbers[395_999]]

@@ -7,7 +7,8 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from support import tools, traces
+from support import packing, tools
+from support.traces import ORIGIN
 
 EVENTS_IN_A_TRACE = 80_000
 WAYS = {
@@ -19,6 +20,9 @@ WAYS = {
 # A sanitizer takes the ways in which it has most to find.
 SANITIZED_WAYS = {"address": ["spilled late", "spilled"], "thread": ["three threads"]}
 WAYS = {name: WAYS[name] for name in SANITIZED_WAYS.get(tools.SANITIZER, WAYS)}
+LINE = (
+    '{"name":"%s","cat":"POSIX","pid":%d,"tid":1,"ts":%d,"dur":5,"ph":"X","args":{"sample":%s}}\n'
+)
 pytestmark = pytest.mark.threads
 
 
@@ -40,24 +44,27 @@ def recorded(tmp_path_factory):
     rows = []
     for pid in (1, 2, 3):
         own = [(chance.choice("abc"), draw_sample(chance)) for _ in range(EVENTS_IN_A_TRACE)]
-        events = [
-            traces.event(name, 10 * at, 5, pid=pid, sample=sample)
+        text = "".join(
+            LINE % (name, pid, ORIGIN + 10 * at, f'"{sample}"' if type(sample) is str else sample)
             for at, (name, sample) in enumerate(own)
-        ]
-        traces.write_trace(run / f"{pid}.pfw.gz", events)
+        )
+        (run / f"{pid}.pfw.gz").write_bytes(packing.member(text.encode(), level=1))
         rows += own
     tools.index("build", run)
     return run, rows
 
 
 def check_every_way(expected, *question, arrange=list):
+    wanted = ["\t".join(row) for row in expected]
     for name, way in WAYS.items():
         lines = tools.query(*question, *way, "--format", "tsv").stdout.splitlines()[1:]
-        assert arrange(tuple(line.split("\t")) for line in lines) == expected, name
+        assert arrange(lines) == wanted, name
 
 
-def in_order(sample):
-    return isinstance(sample, str), sample
+def in_order(samples):
+    """Numbers go before texts."""
+    numbers = [sample for sample in samples if type(sample) is int]
+    return sorted(numbers) + sorted(sample for sample in samples if type(sample) is str)
 
 
 def test_distinct_texts_are_counted(recorded):
@@ -83,8 +90,8 @@ def test_numbers_are_least_and_texts_most(recorded):
     run, rows = recorded
     expected = []
     for name in "abc":
-        own = [sample for other, sample in rows if other == name]
-        expected.append((name, str(min(own, key=in_order)), str(max(own, key=in_order))))
+        own = in_order([sample for other, sample in rows if other == name])
+        expected.append((name, str(own[0]), str(own[-1])))
     check_every_way(
         expected,
         run,
@@ -99,21 +106,23 @@ def test_numbers_are_least_and_texts_most(recorded):
 def test_groups_come_by_count_and_then_by_text(recorded):
     run, rows = recorded
     counts = Counter(sample for _, sample in rows)
-    ordered = sorted(counts, key=lambda sample: (-counts[sample], in_order(sample)))
+    ordered = sorted(in_order(counts), key=counts.get, reverse=True)
     expected = [(str(sample), str(counts[sample])) for sample in ordered]
     check_every_way(expected, run, "--group-by", "args.sample", "--agg", "count")
 
 
 def test_equal_texts_tie_in_a_sort(recorded):
     run, rows = recorded
-    ordered = sorted(rows, key=lambda row: (in_order(row[1]), row[0]))
-    expected = [(name, str(sample)) for name, sample in ordered]
+    names = defaultdict(str)
+    for name, sample in rows:
+        names[sample] += name
+    expected = [(name, str(sample)) for sample in in_order(names) for name in sorted(names[sample])]
     check_every_way(expected, run, "--sort", "args.sample,name", "--fields", "name,args.sample")
 
 
 @pytest.mark.parametrize("regex", ["7 waited", r"shard\.\.$", "^s-ab?c", "5 wai|^12", "^10*$"])
 def test_a_regex_finds_every_text(recorded, regex):
+    """A count holds nothing that could spill, so one way serves."""
     run, rows = recorded
-    expected = sum(bool(re.search(regex, str(sample))) for _, sample in rows)
-    for name, way in WAYS.items():
-        assert tools.count(run, "--where", f"args.sample ~ '{regex}'", *way) == expected > 0, name
+    expected = sum(map(bool, map(re.compile(regex).search, (str(sample) for _, sample in rows))))
+    assert tools.count(run, "--where", f"args.sample ~ '{regex}'", "-j", 3) == expected > 0

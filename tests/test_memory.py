@@ -7,19 +7,19 @@ import sys
 import pytest
 
 from support import tools
-from support.traces import ORIGIN, write_trace
+from support.traces import ORIGIN
 
 MIB = 1 << 20
-LINE = '{"name":"step","cat":"app","pid":1,"tid":1,"ts":%d,"dur":%d,"ph":"X","args":{%s}}'
+LINE = (
+    b'{"name":"step","cat":"app","pid":1,"tid":1,"ts":%d,"dur":%d,"ph":"X",'
+    b'"args":{"loss":0.%07d1,"tag":"sample-%040d"}}\n'
+)
 
 
 def write_run(folder, events):
     """Every event has a real and a text of its own."""
-    lines = (
-        LINE % (ORIGIN + at, at * 7919 % 100_003, f'"loss":0.{at:07}1,"tag":"sample-{at:040}"')
-        for at in range(events)
-    )
-    write_trace(folder / "t.pfw", lines)
+    with open(folder / "t.pfw", "wb") as file:
+        file.writelines(LINE % (ORIGIN + at, at * 7919 % 100_003, at, at) for at in range(events))
     tools.index("build", folder)
     return folder
 
@@ -73,7 +73,10 @@ def test_the_process_stays_within_the_size(large, words):
 @pytest.mark.parametrize("words", LARGE_ANSWERS)
 def test_the_default_follows_ulimit(large, words):
     limits = {resource.RLIMIT_DATA: 96 * MIB}
-    assert tools.query("-j2", *words, large, limits=limits).stdout.count("\n") == 1_000_001
+    assert (
+        tools.query("-j2", *words, large, limits=limits, text=False).stdout.count(b"\n")
+        == 1_000_001
+    )
 
 
 def test_a_size_must_be_one(small):

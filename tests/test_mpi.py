@@ -128,7 +128,12 @@ def test_ranks_give_an_index_the_modes_that_one_process_does(share, few):
 @pytest.mark.parametrize(
     ("ranks", "words"),
     [(3, words) for words in QUESTIONS]
-    + [(n, words) for n in (1, 2, 8) for words in QUESTIONS[1:3]],
+    + [(8, QUESTIONS[1]), (1, QUESTIONS[2])]
+    # Under a sanitizer, where a rank is slow to start, those two stand for other numbers.
+    + [
+        pytest.param(ranks, QUESTIONS[at], marks=pytest.mark.unsanitized)
+        for ranks, at in [(1, 1), (2, 1), (2, 2), (8, 2)]
+    ],
 )
 def test_the_answer_is_that_of_pfw_query(indexed_train, ranks, words):
     stdout, stderr = mpi(ranks, "query", "-j2", *words, indexed_train)

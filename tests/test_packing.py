@@ -55,20 +55,21 @@ def by_python(**options):
     return lambda: text_of(json.dumps(record, **options) for record in NAMES + CALLS)
 
 
-PACKINGS = {
+SPELLINGS = {
     "plain": lambda: TEXT,
     "CRLF": lambda: TEXT.replace(b"\n", b"\r\n"),
     "byte order mark": lambda: b"\xef\xbb\xbf" + TEXT,
-    "byte order mark and CRLF in gzip": lambda: member(
-        b"\xef\xbb\xbf" + TEXT.replace(b"\n", b"\r\n")
-    ),
     "no last newline": lambda: TEXT[:-1],
-    "no last newline in gzip": lambda: member(TEXT[:-1]),
     "blank lines": lambda: b"\n\n" + TEXT.replace(b"\n", b"\n \t\n\n"),
     "sorted by jq": through("jq", "-cS", "."),
     "spaced and escaped by Python": by_python(),
     "sorted by Python": by_python(sort_keys=True, separators=(" , ", " : ")),
-    **{f"gzip -{level}": through("gzip", f"-{level}") for level in range(1, 10)},
+}
+PACKINGS = {
+    "byte order mark and CRLF": lambda: member(b"\xef\xbb\xbf" + TEXT.replace(b"\n", b"\r\n")),
+    "no last newline": lambda: member(TEXT[:-1]),
+    # The levels between differ only in how long gzip looks for a match.
+    **{f"gzip -{level}": through("gzip", f"-{level}") for level in (1, 6, 9)},
     "pigz": through("pigz", "--blocksize", "32"),
     "pigz, independent blocks": through("pigz", "--blocksize", "32", "--independent"),
     "bgzip": through("bgzip"),
@@ -100,16 +101,25 @@ def build(run, **options):
     return tools.index("build", "--chunk-size=16KiB", run, **options)
 
 
+def assert_whole(trace, data):
+    trace.write_bytes(data)
+    run = trace.parent
+    build(run)
+
+    assert tools.rows(FIELDS, "--strict", run) == ROWS
+    late = tools.query("--ts=20ms..", "--strict", run).stdout
+    assert tools.json_lines(late) == CALLS[2000:]
+    assert tools.query("--ts=20ms..", "--no-index", run).stdout == late
+
+
+@pytest.mark.parametrize("name", SPELLINGS)
+def test_every_spelling_gives_the_same_events(name, tmp_path):
+    assert_whole(tmp_path / "a.pfw", SPELLINGS[name]())
+
+
 @pytest.mark.parametrize("name", PACKINGS)
 def test_every_packing_gives_the_same_events(name, inflater, tmp_path):
-    data = PACKINGS[name]()
-    (tmp_path / ("a.pfw.gz" if data.startswith(b"\x1f\x8b") else "a.pfw")).write_bytes(data)
-    build(tmp_path)
-
-    assert tools.rows(FIELDS, "--strict", tmp_path) == ROWS
-    late = tools.query("--ts=20ms..", "--strict", tmp_path).stdout
-    assert tools.json_lines(late) == CALLS[2000:]
-    assert tools.query("--ts=20ms..", "--no-index", tmp_path).stdout == late
+    assert_whole(tmp_path / "a.pfw.gz", PACKINGS[name]())
 
 
 @pytest.mark.parametrize("name", ["A.PFW", "a.Pfw.GZ", "plain inside.pfw.gz", "gzip inside.pfw"])
@@ -205,7 +215,9 @@ def test_a_flipped_bit_fails_every_query(seed, indexed_first, inflater, tmp_path
     parts[hit] = flipped(parts[hit], rng.randrange(8 * len(header()), 8 * len(parts[hit])))
     (tmp_path / "bad.pfw.gz").write_bytes(b"".join(parts))
 
-    for way in (["-j1"], ["-j4"], ["--no-refresh"], ["--no-index", "-j1"], ["--no-index", "-j4"]):
+    # The first finds the damage, and the next two must find it in the index.
+    first, second = rng.sample(["-j1", "-j4"], 2)
+    for way in ([first], [second], ["--no-refresh"], ["--no-index", second]):
         result = tools.query("--count", "--name=good", tmp_path, *way, status=1)
         assert result.stdout == "1\n"
         assert "bad.pfw.gz" in result.stderr

@@ -10,7 +10,7 @@ import pytest
 import pfw_index_reader as reader
 from support import indexes, tools
 from support.indexes import append
-from support.traces import event, metadata, text_of
+from support.traces import ORIGIN, event, metadata, text_of
 
 
 def wide(number):
@@ -22,11 +22,10 @@ def path_of(number):
 
 
 def reads(numbers, pid=1):
-    records = []
-    for number in numbers:
-        records.append(metadata("FH", path_of(number), wide(number)))
-        records.append(event("read", number, 1, pid=pid, fhash=wide(number)))
-    return text_of(records)
+    """Filling in a pattern is several times faster than spelling each record."""
+    pair = [metadata("FH", "@", "@"), event("read", 0, 1, pid=pid, fhash="@")]
+    pattern = text_of(pair).decode().replace("@", "%s").replace(str(ORIGIN), "%d")
+    return "".join(pattern % (path_of(n), wide(n), ORIGIN + n, wide(n)) for n in numbers).encode()
 
 
 def uses(*hashes, pid=1):
@@ -90,6 +89,7 @@ LARGE = [path_of(n) for trace in range(3) for n in range(trace * 45000, trace * 
 LARGE += map(path_of, range(100))
 
 
+@pytest.mark.unsanitized
 def test_batches_merge_into_one_sorted_table(large):
     (table,) = reader.read_path_tables(indexes.folder_of(large))
     assert table.root["batch_count"] > 2
@@ -99,7 +99,14 @@ def test_batches_merge_into_one_sorted_table(large):
         for number in found["numbers"]:
             users[number].add(found["batch"])
     assert table.batches == [sorted(users[number]) for number in range(len(table.paths))]
-    assert [row["file"] for row in tools.rows("--fields=file", large)] == LARGE
+
+
+def listed_files(run):
+    return tools.query("--fields=file", run).stdout.splitlines()[1:]
+
+
+def test_each_event_has_its_path(large):
+    assert listed_files(large) == LARGE
 
 
 @pytest.mark.parametrize(
@@ -136,7 +143,7 @@ def test_an_export_of_many_paths_names_each(large, tmp_path, form):
     cut = tmp_path / ("cut.pfw" if form == "pfw" else "cut.json")
     cut.write_text(tools.query("--format", form, large).stdout)
     if form == "pfw":
-        assert [row["file"] for row in tools.rows("--fields=file", cut)] == LARGE
+        assert listed_files(cut) == LARGE
     else:
         assert re.findall('"fname":"([^"]*)"', cut.read_text()) == LARGE
 

@@ -1,6 +1,7 @@
 """Real recordings of every generation, against figures from an independent reader."""
 
 from decimal import Decimal
+from itertools import cycle
 
 import pytest
 
@@ -49,9 +50,9 @@ def test_an_aggregated_row_is_one_line(name, rows, recording):
     assert len(tools.json_lines(tools.query(recording(name)).stdout)) == rows
 
 
+# A parser gets the same text from either inflater, so they need not meet in every pair.
 @pytest.mark.threads
-@pytest.mark.parametrize("inflater", tools.INFLATERS)
-@pytest.mark.parametrize("parser", tools.PARSERS)
+@pytest.mark.parametrize(("parser", "inflater"), list(zip(tools.PARSERS, cycle(tools.INFLATERS))))
 def test_every_parser_and_inflater(parser, inflater, train):
     env = {"PFW_PARSER": parser, "PFW_INFLATE": inflater}
     tools.index("build", "--chunk-size=64KiB", "-j4", train, env=env)

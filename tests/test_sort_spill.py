@@ -45,19 +45,39 @@ ORDERS = {
 }
 
 
-@pytest.mark.threads
-@pytest.mark.parametrize("limit", [None, 20_000])
-@pytest.mark.parametrize("order", ORDERS)
-def test_spilled_rows_and_lines_come_in_order(recorded, order, limit):
-    run, events = recorded
-    expected = sorted(events, key=ORDERS[order])[:limit]
-    question = (run, "--sort", order, "-j", 3, *TINY, *(("--limit", limit) if limit else ()))
-
-    rows = tools.rows(*question, "--fields", "args.n,args.text")
-    assert [tuple(row.values()) for row in rows] == [
-        (event["args"]["n"], event["args"]["text"]) for event in expected
+@pytest.fixture(scope="module")
+def printed(recorded):
+    """Each event with its row and its line."""
+    return [
+        (event, "{n}\t{text}".format_map(event["args"]), traces.line_of(event))
+        for event in recorded[1]
     ]
-    assert tools.query(*question, text=False).stdout == traces.text_of(expected)
+
+
+# Under ThreadSanitizer, name,-ts stands for the other orders by whole numbers.
+@pytest.mark.parametrize(
+    "order",
+    [
+        pytest.param(order, marks=[pytest.mark.threads] * (order not in ("ts", "-dur")))
+        for order in ORDERS
+    ],
+)
+@pytest.mark.parametrize("limit", [None, 20_000])
+def test_spilled_rows_and_lines_come_in_order(recorded, printed, order, limit):
+    _, rows, lines = zip(*sorted(printed, key=lambda each: ORDERS[order](each[0]))[:limit])
+    question = (
+        recorded[0],
+        "--sort",
+        order,
+        "-j",
+        3,
+        *TINY,
+        *(("--limit", limit) if limit else ()),
+    )
+
+    fields = tools.query(*question, "--fields", "args.n,args.text").stdout
+    assert fields.split("\n") == ["args.n\targs.text", *rows, ""]
+    assert tools.query(*question, text=False).stdout.split(b"\n") == [*lines, b""]
 
 
 def test_spilled_groups_come_as_without_a_limit(recorded):

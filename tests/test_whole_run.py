@@ -7,7 +7,7 @@ import pytest
 
 from support import tools
 from support.reports import pick, tables
-from support.traces import ORIGIN, aggregated, event, metadata, write_trace
+from support.traces import ORIGIN, aggregated, event, line_of, metadata, write_trace
 
 SECOND = 1_000_000
 DAY = 86_400 * SECOND
@@ -127,7 +127,8 @@ def test_lines_that_an_old_tracer_repeats_count_once(tmp_path, chunk):
     lines = []
     for worker in range(2, 6):
         lines += ["  " + parent[0], *parent[1:]]
-        lines += [quoted(event("read", 100 + i, tid=worker), i) for i in range(40_000)]
+        call = line_of(quoted(event("read", tid=worker) | {"ts": "%d"}, "%d"))
+        lines += [call % (i, ORIGIN + 100 + i) for i in range(40_000)]
     trace = write_trace(tmp_path / "old.pfw", lines)
     tools.index("build", tmp_path, "--chunk-size", chunk)
     assert tools.count(tmp_path, "--name", "setup") == 30
