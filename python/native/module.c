@@ -4,7 +4,7 @@
 #include "exec/keys.h"
 #include "exec/plan.h"
 #include "exec/recovery.h"
-#include "expr/expression.h"
+#include "expr/parse.h"
 #include "schema.h"
 #include "trace/listing.h"
 
@@ -271,12 +271,17 @@ static PyObject *count_rows(PyObject *module, PyObject *capsule)
 /* Those that have no operand. */
 static PyObject *field_names(PyObject *module, PyObject *unused)
 {
-    PyObject *names = PyTuple_New(PFW_FIELD_ARGUMENT);
+    Py_ssize_t count = 0;
 
     (void)module;
     (void)unused;
-    for (Py_ssize_t at = 0; !PyErr_Occurred() && at < PFW_FIELD_ARGUMENT; at++)
-        PyTuple_SetItem(names, at, PyUnicode_FromString(PFW_FIELD_NAMES[at]));
+    while (pfw_field_name((size_t)count))
+        count++;
+
+    PyObject *names = PyTuple_New(count);
+
+    for (Py_ssize_t at = 0; !PyErr_Occurred() && at < count; at++)
+        PyTuple_SetItem(names, at, PyUnicode_FromString(pfw_field_name((size_t)at)));
     if (PyErr_Occurred())
         Py_CLEAR(names);
     return names;

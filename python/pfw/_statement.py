@@ -12,7 +12,7 @@ from pfw import _native
 Node = dict[str, Any]
 
 TABLE = "events"
-FIELDS = (*_native.field_names(), "dir", "ext")
+FIELDS = _native.field_names()
 PREFIXES = ("args", "context", "parent")
 PLAIN_JOINS = ("REGULAR", "CROSS", "NATURAL")
 # These read a table that a text names.
