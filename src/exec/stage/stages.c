@@ -113,12 +113,12 @@ static pfw_status parse_per(compiler *self, pfw_error *error)
 }
 
 /* Follows any order that was asked for. The plan breaks the remaining ties by the keys. */
-static pfw_status order_groups(compiler *self, bool is_regrouped, pfw_error *error)
+static pfw_status order_groups(compiler *self, pfw_error *error)
 {
     const pfw_stage_groups *groups = &self->groups;
     const pfw_stage_name *first_key = groups->names->first;
 
-    if (!groups->keys.count || (is_regrouped && !self->stage->limited)) {
+    if (!groups->keys.count) {
         self->order.count = 0;
         return PFW_OK;
     }
@@ -129,7 +129,7 @@ static pfw_status order_groups(compiler *self, bool is_regrouped, pfw_error *err
     return order_by(self, groups->leading->name, groups->leading->value, true, error);
 }
 
-static pfw_status parse(compiler *self, bool is_regrouped, pfw_error *error)
+static pfw_status parse(compiler *self, bool needs_order, pfw_error *error)
 {
     const pfw_stage *stage = self->stage;
 
@@ -147,7 +147,9 @@ static pfw_status parse(compiler *self, bool is_regrouped, pfw_error *error)
         PFW_TRY(parse_sort(self, error));
     if (stage->per)
         PFW_TRY(parse_per(self, error));
-    return is_grouped(stage) ? order_groups(self, is_regrouped, error) : PFW_OK;
+    if (!needs_order)
+        self->order.count = 0;
+    return needs_order && is_grouped(stage) ? order_groups(self, error) : PFW_OK;
 }
 
 static void add_steps(const compiler *self)
@@ -170,8 +172,8 @@ static void add_steps(const compiler *self)
 }
 
 /* Replaces the names with those of the stage's result. */
-static pfw_status add_stage(const pfw_stage *stage, bool is_regrouped,
-                            const pfw_stage_names **names, pfw_error *error)
+static pfw_status add_stage(const pfw_stage *stage, bool needs_order, const pfw_stage_names **names,
+                            pfw_error *error)
 {
     compiler self = {.plan = (*names)->rows->plan,
                      .stage = stage,
@@ -180,7 +182,7 @@ static pfw_status add_stage(const pfw_stage *stage, bool is_regrouped,
     pfw_status status = stage->where ? add_where(&self, error) : PFW_OK;
 
     if (status == PFW_OK)
-        status = parse(&self, is_regrouped, error);
+        status = parse(&self, needs_order, error);
     if (status == PFW_OK)
         add_steps(&self);
     *names = self.shown;
@@ -210,6 +212,17 @@ static pfw_status name_source(pfw_plan *plan, const pfw_stage_names **source, pf
     return PFW_OK;
 }
 
+/* Groups do not depend on the order of their rows, so a sort before them counts only for a limit.
+ */
+static bool order_matters(const pfw_stage *stage, const pfw_stage *end)
+{
+    while (!stage->limited && ++stage < end) {
+        if (is_grouped(stage))
+            return false;
+    }
+    return true;
+}
+
 static pfw_status add_stages(pfw_plan *plan, const pfw_stage *stages, size_t count,
                              pfw_error *error)
 {
@@ -223,8 +236,7 @@ static pfw_status add_stages(pfw_plan *plan, const pfw_stage *stages, size_t cou
 
     for (size_t at = 0; at < count; at++) {
         PFW_TRY(check_stage(&stages[at], at == 0, error));
-        PFW_TRY(
-            add_stage(&stages[at], at + 1 < count && is_grouped(&stages[at + 1]), &names, error));
+        PFW_TRY(add_stage(&stages[at], order_matters(&stages[at], stages + count), &names, error));
     }
     for (const pfw_stage_name *shown = names->first; shown; shown = shown->next)
         pfw_plan_project_as(plan, shown->name, shown->value);
