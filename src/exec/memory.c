@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/cgroup.h"
+#include "base/peers.h"
 #include "exec/steps.h"
 
 enum {
@@ -24,16 +25,16 @@ static uint64_t resource_limit(int resource)
     return getrlimit(resource, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;
 }
 
-static uint64_t usable_bytes(void)
+/* The ranks of a node share its memory and, as they do its CPUs, their cgroup's. */
+static uint64_t usable_bytes(const pfw_peers *peers)
 {
-    uint64_t limits[] = {(uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE),
-                         pfw_cgroup_memory(""), resource_limit(RLIMIT_AS),
-                         resource_limit(RLIMIT_DATA)};
-    uint64_t least = UINT64_MAX;
+    uint64_t machine = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    uint64_t cgroup = pfw_cgroup_memory("");
+    uint64_t share = PFW_MIN(machine, cgroup) / (peers ? PFW_MAX(peers->count_on_node, 1U) : 1);
+    uint64_t address_space = resource_limit(RLIMIT_AS);
+    uint64_t data = resource_limit(RLIMIT_DATA);
 
-    for (size_t at = 0; at < PFW_COUNT_OF(limits); at++)
-        least = PFW_MIN(least, limits[at]);
-    return least;
+    return PFW_MIN(share, PFW_MIN(address_space, data));
 }
 
 static bool keeps_values(const pfw_step *step)
@@ -92,8 +93,8 @@ uint64_t pfw_operator_memory(const pfw_run *run, const pfw_plan *plan)
     if ((!growing || starts_with_few_groups(plan)) && !run->options.memory_bytes)
         return UINT64_MAX / 2; /* finding the default reads a few files */
 
-    uint64_t total =
-        run->options.memory_bytes ? run->options.memory_bytes : usable_bytes() / DEFAULT_PART;
+    uint64_t total = run->options.memory_bytes ? run->options.memory_bytes
+                                               : usable_bytes(run->options.peers) / DEFAULT_PART;
     uint64_t others = PROCESS_BYTES + (uint64_t)THREAD_BYTES * run->options.threads;
 
     /* Only neighbours are full at once: one is emptied as the next is filled. */
