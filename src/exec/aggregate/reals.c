@@ -68,29 +68,6 @@ static pfw_squares square_of(pfw_wide units)
     return square;
 }
 
-/* Those that the 256 bits from PFW_SUM_REAL_SQUARES take. The others are added as decimals. */
-static inline bool has_usual_square(const pfw_grouped_rows *rows, const pfw_cell *cells, size_t row)
-{
-    return is_usual(cells[row]) && (!rows->weights || rows->weights[row] == 1);
-}
-
-static void add_usual_squares(pfw_group_table *table, const pfw_state *state,
-                              pfw_grouped_rows *rows, const pfw_cell *cells)
-{
-    const uint32_t *groups = pfw_groups_by_row(rows);
-    pfw_squares squares = {0};
-
-    for (size_t row = 0, count = rows->count; row < count; row++) {
-        if (has_usual_square(rows, cells, row))
-            pfw_squares_merge(&squares, square_of(units_of(cells[row])));
-        if (row + 1 == count || groups[row + 1] != groups[row]) {
-            pfw_add_to_squares(pfw_state_words(table, state) + PFW_SUM_REAL_SQUARES, groups[row],
-                               squares);
-            squares = (pfw_squares){0};
-        }
-    }
-}
-
 void pfw_reals_get_squares(const pfw_group_table *table, const pfw_state *state, size_t group,
                            pfw_big_decimal *total)
 {
@@ -126,6 +103,33 @@ static bool add_row(pfw_group_table *table, const pfw_state *state, uint32_t gro
         return pfw_any_sum_add_units(table, pfw_state_words(table, state), group,
                                      units_of(cell) * (int64_t)weight, 0, weight);
     return pfw_any_sum_add_number(table, state, group, decimal_units_of(cell), weight);
+}
+
+/* Usual values go to the 256 bits from PFW_SUM_REAL_SQUARES, and the others are added as decimals.
+ */
+static bool add_squares(pfw_group_table *table, const pfw_state *state, pfw_grouped_rows *rows,
+                        const pfw_cell *cells)
+{
+    int64_t *const *words = pfw_state_words(table, state) + PFW_SUM_REAL_SQUARES;
+    const uint32_t *groups = pfw_groups_by_row(rows);
+    const uint64_t *weights = rows->weights;
+
+    for (size_t row = 0, count = rows->count; row < count;) {
+        uint32_t group = groups[row];
+        pfw_squares squares = {0};
+
+        for (; row < count && groups[row] == group && is_usual(cells[row]) &&
+               (!weights || weights[row] == 1);
+             row++)
+            pfw_squares_merge(&squares, square_of(units_of(cells[row])));
+        pfw_add_to_squares(words, group, squares);
+        if (row == count || groups[row] != group)
+            continue;
+        if (!add_row(table, state, group, cells[row], weights ? weights[row] : 1))
+            return false;
+        row++;
+    }
+    return true;
 }
 
 typedef struct {
@@ -205,8 +209,7 @@ static bool add_by_row(pfw_group_table *table, const pfw_state *state, const uin
 static bool add_sums(pfw_group_table *table, const pfw_state *state, pfw_grouped_rows *rows,
                      const pfw_cell *cells)
 {
-    bool has_subtotals =
-        state->type == &PFW_STATE_ANY_SUM && !rows->weights && rows->count <= MOST_ADDED_AT_ONCE;
+    bool has_subtotals = !rows->weights && rows->count <= MOST_ADDED_AT_ONCE;
 
     if (has_subtotals && rows->run_count)
         return add_runs(table, state, rows, cells);
@@ -218,8 +221,6 @@ static bool add_sums(pfw_group_table *table, const pfw_state *state, pfw_grouped
     if (has_subtotals)
         return add_by_row(table, state, groups, cells, rows->count);
     for (size_t row = 0; row < rows->count; row++) {
-        if (state->type == &PFW_STATE_ANY_SQUARES && has_usual_square(rows, cells, row))
-            continue;
         if (!add_row(table, state, groups[row], cells[row], rows->weights ? rows->weights[row] : 1))
             return false;
     }
@@ -230,8 +231,8 @@ pfw_status pfw_reals_add(pfw_group_table *table, const pfw_state *state, pfw_gro
                          const pfw_cell *cells, pfw_arena *scratch, pfw_error *error)
 {
     if (state->type == &PFW_STATE_ANY_SQUARES)
-        add_usual_squares(table, state, rows, cells);
-    if (state->type->has_rest)
+        return add_squares(table, state, rows, cells) ? PFW_OK : pfw_fail_memory(error);
+    if (state->type == &PFW_STATE_ANY_SUM)
         return add_sums(table, state, rows, cells) ? PFW_OK : pfw_fail_memory(error);
 
     size_t count = rows->count;
