@@ -6,9 +6,6 @@
 #include "expr/typed.h"
 #include "pfw/plan.h"
 
-/* By function, ending in NULL. "p50" and those past the last function are percentiles. */
-extern const char *const PFW_AGGREGATE_NAMES[];
-
 /* For help and completion: the name of each function in turn, then a few more percentiles, and then
  * NULL. */
 const char *pfw_aggregate_name(size_t at, bool *takes_column);

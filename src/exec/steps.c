@@ -6,25 +6,6 @@
 #include "base/number.h"
 #include "sketch/percentile.h"
 
-const char *const PFW_AGGREGATE_NAMES[] = {
-    [PFW_AGGREGATE_COUNT] = "count",
-    [PFW_AGGREGATE_BUSY] = "busy",
-    [PFW_AGGREGATE_SUM] = "sum",
-    [PFW_AGGREGATE_MIN] = "min",
-    [PFW_AGGREGATE_MAX] = "max",
-    [PFW_AGGREGATE_MEAN] = "mean",
-    [PFW_AGGREGATE_STDDEV] = "stddev",
-    [PFW_AGGREGATE_DISTINCT] = "distinct",
-    [PFW_AGGREGATE_PERCENTILE] = "p50",
-    [PFW_AGGREGATE_PEAK] = "peak",
-    [PFW_AGGREGATE_BANDWIDTH] = "bandwidth",
-    [PFW_AGGREGATE_IOPS] = "iops",
-    "p90",
-    "p99",
-    "p99.9",
-    NULL,
-};
-
 pfw_plan *pfw_plan_open(const pfw_selection *selection)
 {
     pfw_plan *plan = calloc(1, sizeof *plan);

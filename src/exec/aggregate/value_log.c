@@ -205,7 +205,7 @@ static inline void add_uncounted(pfw_value_log *log, uint32_t group, pfw_cell ce
 }
 
 /* Returns the first row from this one that no counter has room for. */
-static inline size_t count_in_bins(const pfw_histogram *histogram, const pfw_values *values,
+static inline size_t count_in_bins(const pfw_value_histogram *histogram, const pfw_values *values,
                                    size_t row, const uint32_t *groups, const uint64_t *weights)
 {
     const pfw_grid bins = histogram->bins;
@@ -226,7 +226,7 @@ static inline size_t count_in_bins(const pfw_histogram *histogram, const pfw_val
 }
 
 /* A function of its own, so that its loops keep everything in registers. */
-__attribute__((noinline)) static size_t count_in_histogram(const pfw_histogram *histogram,
+__attribute__((noinline)) static size_t count_in_histogram(const pfw_value_histogram *histogram,
                                                            const pfw_values *values, size_t row)
 {
     if (values->weights)
@@ -237,7 +237,7 @@ __attribute__((noinline)) static size_t count_in_histogram(const pfw_histogram *
 
 static void count_values(pfw_value_log *log, const pfw_values *values)
 {
-    pfw_histogram *histogram = &log->histogram;
+    pfw_value_histogram *histogram = &log->histogram;
 
     for (size_t row = 0; (row = count_in_histogram(histogram, values, row)) < values->count;
          row++) {
@@ -290,25 +290,25 @@ static void append_all(pfw_value_log *log, const pfw_values *values)
 
 static bool fit_histogram(pfw_value_log *log, size_t group_count, const pfw_values *values)
 {
-    pfw_histogram *histogram = &log->histogram;
+    pfw_value_histogram *histogram = &log->histogram;
     size_t rows;
     size_t width;
 
-    if (!pfw_histogram_review(histogram, values->cells, values->count, values->weights, group_count,
-                              &rows, &width))
+    if (!pfw_value_histogram_review(histogram, values->cells, values->count, values->weights,
+                                    group_count, &rows, &width))
         return true;
     for (uint32_t group = 0; width < histogram->width && group < histogram->rows; group++) {
         for (size_t bin = width; bin < histogram->width; bin++)
             add_uncounted(log, group, pfw_grid_value(histogram->bins, bin),
                           histogram->counts[group * histogram->width + bin]);
     }
-    return pfw_histogram_resize(histogram, rows, width);
+    return pfw_value_histogram_resize(histogram, rows, width);
 }
 
 static void add_values(pfw_value_log *log, size_t group_count, const pfw_values *values)
 {
     if (!log->has_scale) {
-        pfw_histogram_start(&log->histogram, values->cells, values->count, log->largest_unit);
+        pfw_value_histogram_start(&log->histogram, values->cells, values->count, log->largest_unit);
         log->has_scale = true;
         log->scale = values->scale;
         log->values_to_bypass = VALUES_BEFORE_CACHE;
@@ -323,7 +323,7 @@ static void add_values(pfw_value_log *log, size_t group_count, const pfw_values 
     } else if (!fit_histogram(log, group_count, values)) {
         log->failed = true;
     } else if (!values->weights && !values->groups && log->values_to_bypass >= values->count &&
-               pfw_histogram_mostly_misses(&log->histogram)) {
+               pfw_value_histogram_mostly_misses(&log->histogram)) {
         log->values_to_bypass -= values->count;
         append_all(log, values);
     } else {
@@ -365,7 +365,7 @@ bool pfw_value_log_move(pfw_value_log *into, size_t group_count, uint32_t group,
 {
     block *moved = from_group < from->newest.count ? from->newest.items[from_group] : NULL;
     bool is_empty = into->scale == from->scale &&
-                    pfw_histogram_move(&into->histogram, group, &from->histogram, from_group);
+                    pfw_value_histogram_move(&into->histogram, group, &from->histogram, from_group);
 
     if (!moved || !reserve(into, group_count))
         return is_empty;
@@ -391,7 +391,7 @@ void pfw_value_reader_start(pfw_value_reader *reader, const pfw_value_log *log, 
 
 static size_t read_bins(pfw_value_reader *reader)
 {
-    const pfw_histogram *histogram = &reader->log->histogram;
+    const pfw_value_histogram *histogram = &reader->log->histogram;
     const uint16_t *counts = histogram->counts + reader->values.group * histogram->width;
     size_t end = PFW_MIN(reader->next_bin + PFW_VALUES_AT_ONCE, histogram->width);
     pfw_cell cell = pfw_grid_value(histogram->bins, reader->next_bin);

@@ -5,7 +5,7 @@
 #define PFW_EXEC_AGGREGATE_VALUE_LOG_H
 
 #include "base/array.h"
-#include "exec/aggregate/histogram.h"
+#include "exec/aggregate/value_histogram.h"
 
 enum {
     PFW_VALUES_AT_ONCE = 512
@@ -25,7 +25,7 @@ typedef struct {
     /* Only values of the first scale that was seen are counted. */
     bool has_scale;
     int scale;
-    pfw_histogram histogram;
+    pfw_value_histogram histogram;
     struct pfw_counted_value *cache;
     size_t cache_lookups; /* since its hits were last checked */
     size_t cache_hits;

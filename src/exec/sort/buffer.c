@@ -1,14 +1,10 @@
 #include "exec/sort/buffer.h"
 
 #include "base/bulk.h"
-#include "base/hash.h"
 #include "base/number.h"
 #include "expr/text_array.h"
 
 enum {
-    /* Each collision is a mispredicted branch, so a set starts sparse. */
-    SLOTS_FOR_A_CELL = 4,
-    MOST_FIRST_SLOTS = 16 << 10,
     /* Up to here small pages cost less than a huge one, as only those that are used are made. */
     SMALL_BUFFER_BYTES = 768 << 10,
     HUGE_PAGE_BYTES = 2 << 20,
@@ -23,50 +19,6 @@ typedef struct {
     pfw_cell *items;
     size_t count;
 } cell_span;
-
-static uint32_t *find_slot(const pfw_cell_set *set, pfw_cell cell)
-{
-    size_t mask = set->slots.count - 1;
-    size_t at = pfw_scatter((uint64_t)cell) >> __builtin_clzll(mask);
-
-    while (set->slots.items[at] && set->cells.items[set->slots.items[at] - 1] != cell)
-        at = (at + 1) & mask;
-    return &set->slots.items[at];
-}
-
-static bool resize_set(pfw_cell_set *set, size_t slot_count)
-{
-    set->slots.count = 0;
-    if (!PFW_EXTEND(set->slots, slot_count) || !PFW_RESERVE(set->cells, slot_count / 2))
-        return false;
-    for (size_t at = 0; at < set->cells.count; at++)
-        *find_slot(set, set->cells.items[at]) = (uint32_t)at + 1;
-    return true;
-}
-
-bool pfw_cell_set_number(pfw_cell_set *set, pfw_cell *cells, size_t count, bool takes_numbers)
-{
-    size_t slot_count = (size_t)SLOTS_FOR_A_CELL << pfw_bit_width(PFW_MAX(count, 1) - 1);
-
-    set->cells.count = 0;
-    if (!resize_set(set, PFW_MIN(slot_count, (size_t)MOST_FIRST_SLOTS)))
-        return false;
-
-    for (size_t at = 0; at < count; at++) {
-        if (takes_numbers ? cells[at] == PFW_MISSING : !pfw_cell_is_text(cells[at]))
-            continue;
-        if (set->cells.count == set->slots.count / 2 && !resize_set(set, 4 * set->slots.count))
-            return false;
-
-        uint32_t *slot = find_slot(set, cells[at]);
-        if (!*slot) {
-            set->cells.items[set->cells.count++] = cells[at];
-            *slot = (uint32_t)set->cells.count;
-        }
-        cells[at] = PFW_FIRST_TEXT + *slot - 1;
-    }
-    return true;
-}
 
 static pfw_status fetch_own(const pfw_text_list *list, const pfw_cell *cells, size_t count,
                             pfw_bytes *texts, pfw_arena *storage, pfw_error *error)
@@ -468,17 +420,4 @@ pfw_status pfw_sort_buffer_append(pfw_sort_buffer *buffer, pfw_sort_rows rows, p
         return pfw_fail_memory(error);
     buffer->count += rows.count;
     return PFW_OK;
-}
-
-void pfw_sort_buffer_keep(pfw_sort_buffer *buffer, const uint32_t *positions, size_t count)
-{
-    for (size_t column = 0; column < buffer->layout->column_count; column++) {
-        pfw_cell *cells = buffer->columns[column].cells;
-
-        for (size_t at = 0; !buffer->vectors[column].is_constant && at < count; at++)
-            cells[at] = cells[positions[at]];
-    }
-    for (size_t at = 0; buffer->layout->has_lines && at < count; at++)
-        buffer->lines.items[at] = buffer->lines.items[positions[at]];
-    buffer->count = count;
 }

@@ -8,6 +8,7 @@
 
 #include "base/dictionary.h"
 #include "exec/operator.h"
+#include "exec/sort/cell_set.h"
 #include "exec/sort/coding.h"
 
 typedef struct {
@@ -34,17 +35,6 @@ typedef struct {
     bool has_lines;
     pthread_mutex_t lock;
 } pfw_sort_layout;
-
-/* Numbers distinct cells from 0. Empty when zeroed. */
-typedef struct {
-    PFW_ARRAY(pfw_cell) cells;
-    PFW_ARRAY(uint32_t) slots; /* a number plus one, or 0 */
-} pfw_cell_set;
-
-/* Starts the set anew, and replaces each text, or each cell that is not missing, with the text cell
- * of its number in the set. False if memory is short. */
-PFW_MUST_USE bool pfw_cell_set_number(pfw_cell_set *set, pfw_cell *cells, size_t count,
-                                      bool takes_numbers);
 
 typedef struct {
     pfw_text_list list; /* of the dictionary */
@@ -90,9 +80,6 @@ void pfw_sort_buffer_clear(pfw_sort_buffer *buffer);
 
 PFW_MUST_USE pfw_status pfw_sort_buffer_append(pfw_sort_buffer *buffer, pfw_sort_rows rows,
                                                pfw_error *error);
-
-/* Narrows it to these ascending positions. */
-void pfw_sort_buffer_keep(pfw_sort_buffer *buffer, const uint32_t *positions, size_t count);
 
 static inline pfw_sort_rows pfw_sort_buffer_rows(const pfw_sort_buffer *buffer,
                                                  const uint64_t *order, size_t count)

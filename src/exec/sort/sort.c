@@ -9,6 +9,7 @@
 #include "exec/sort.h"
 
 #include "exec/field_statistics.h"
+#include "exec/rows_batch.h"
 #include "exec/sort/runs.h"
 
 enum {
@@ -32,12 +33,6 @@ typedef struct {
     pfw_cell scan_address;     /* missing until the scan's first event has come */
     pfw_page_reader *reader;   /* for load */
 } sorter;
-
-/* A batch of the output. */
-typedef struct {
-    pfw_batch batch;
-    pfw_sort_buffer *rows;
-} sorted_batch;
 
 typedef struct {
     pfw_state_writer *write;
@@ -222,40 +217,15 @@ static pfw_status merge_all(sorter *self, pfw_merging merging, pfw_error *error)
     return count ? pfw_sort_merge(&self->shared, &merging, error) : PFW_OK;
 }
 
-static pfw_status give_vector(pfw_batch *batch, size_t column, pfw_vector *vector, pfw_error *error)
-{
-    (void)error;
-    *vector = ((sorted_batch *)batch)->rows->vectors[column];
-    return PFW_OK;
-}
-
-static void keep_rows(pfw_batch *batch, const uint32_t *positions, size_t count)
-{
-    pfw_sort_buffer_keep(((sorted_batch *)batch)->rows, positions, count);
-    batch->count = count;
-}
-
-static pfw_status give_lines(pfw_batch *batch, const pfw_bytes **lines, pfw_error *error)
-{
-    (void)error;
-    *lines = ((sorted_batch *)batch)->rows->lines.items;
-    return PFW_OK;
-}
-
-static pfw_status push_batch(void *context, const pfw_task *task, pfw_sort_buffer *rows,
+static pfw_status push_batch(void *context, const pfw_task *task, pfw_sort_buffer *sorted,
                              pfw_error *error)
 {
-    static const pfw_batch_methods methods = {
-        .vector = give_vector, .keep = keep_rows, .lines = give_lines};
     const pfw_operator *base = context;
-    sorted_batch out = {{.methods = &methods,
-                         .count = rows->count,
-                         .pool = base->execution->run->texts,
-                         .scratch = &rows->scratch},
-                        rows};
+    const pfw_rows rows = {
+        .vectors = sorted->vectors, .count = sorted->count, .lines = sorted->lines.items};
 
-    pfw_arena_clear(&rows->scratch);
-    return base->next->methods->push(base->next, task, &out.batch, error);
+    pfw_arena_clear(&sorted->scratch);
+    return pfw_push_rows(base->next, task, &rows, &sorted->scratch, error);
 }
 
 static pfw_status finish(pfw_operator *base, pfw_error *error)

@@ -1,4 +1,4 @@
-#include "exec/aggregate/histogram.h"
+#include "exec/aggregate/value_histogram.h"
 
 #include "base/bulk.h"
 #include "base/bytes.h"
@@ -13,8 +13,8 @@ enum {
     NARROW_COUNTERS_A_VALUE = 32,
 };
 
-void pfw_histogram_start(pfw_histogram *histogram, const pfw_cell *cells, size_t count,
-                         int64_t largest_unit)
+void pfw_value_histogram_start(pfw_value_histogram *histogram, const pfw_cell *cells, size_t count,
+                               int64_t largest_unit)
 {
     uint64_t unit = (uint64_t)largest_unit;
     pfw_cell base = 0;
@@ -28,13 +28,13 @@ void pfw_histogram_start(pfw_histogram *histogram, const pfw_cell *cells, size_t
 
     /* A larger unit could give a missing cell a bin. */
     unit = base || !unit || unit > UINT32_MAX ? 1 : unit;
-    *histogram = (pfw_histogram){.bins = pfw_grid_of(base, unit)};
+    *histogram = (pfw_value_histogram){.bins = pfw_grid_of(base, unit)};
 }
 
 /* The greatest width whose upper half has enough values. */
-static size_t worthwhile_width(const pfw_histogram *histogram, size_t rows)
+static size_t worthwhile_width(const pfw_value_histogram *histogram, size_t rows)
 {
-    for (int bits = PFW_HISTOGRAM_MOST_BITS; bits >= 0; bits--) {
+    for (int bits = PFW_VALUE_HISTOGRAM_MOST_BITS; bits >= 0; bits--) {
         if (rows << bits <=
             (bits <= NARROW_BITS ? NARROW_COUNTERS_A_VALUE : 1) * histogram->seen[bits])
             return (size_t)1 << bits;
@@ -42,15 +42,15 @@ static size_t worthwhile_width(const pfw_histogram *histogram, size_t rows)
     return 0;
 }
 
-bool pfw_histogram_review(pfw_histogram *histogram, const pfw_cell *cells, size_t count,
-                          bool has_weights, size_t group_count, size_t *rows, size_t *width)
+bool pfw_value_histogram_review(pfw_value_histogram *histogram, const pfw_cell *cells, size_t count,
+                                bool has_weights, size_t group_count, size_t *rows, size_t *width)
 {
     uint64_t worth = has_weights ? WEIGHTED_WORTH : 1;
 
     for (size_t at = -histogram->seen_in_all % SAMPLE_STEP; at < count; at += SAMPLE_STEP) {
         uint64_t bin = pfw_grid_place(histogram->bins, cells[at]);
 
-        if (bin >> PFW_HISTOGRAM_MOST_BITS == 0)
+        if (bin >> PFW_VALUE_HISTOGRAM_MOST_BITS == 0)
             histogram->seen[63 - __builtin_clzll(2 * bin + 1)] += SAMPLE_STEP * worth;
     }
     histogram->seen_in_all += count * worth;
@@ -68,7 +68,7 @@ bool pfw_histogram_review(pfw_histogram *histogram, const pfw_cell *cells, size_
     return !has_rows || *width != histogram->width;
 }
 
-bool pfw_histogram_mostly_misses(const pfw_histogram *histogram)
+bool pfw_value_histogram_mostly_misses(const pfw_value_histogram *histogram)
 {
     uint64_t hits = 0;
 
@@ -77,7 +77,7 @@ bool pfw_histogram_mostly_misses(const pfw_histogram *histogram)
     return 4 * hits < histogram->seen_in_all;
 }
 
-bool pfw_histogram_resize(pfw_histogram *histogram, size_t rows, size_t width)
+bool pfw_value_histogram_resize(pfw_value_histogram *histogram, size_t rows, size_t width)
 {
     size_t old_width = histogram->width;
     uint16_t *counts =
@@ -101,7 +101,8 @@ bool pfw_histogram_resize(pfw_histogram *histogram, size_t rows, size_t width)
     return true;
 }
 
-bool pfw_histogram_move(pfw_histogram *into, size_t row, pfw_histogram *from, size_t from_row)
+bool pfw_value_histogram_move(pfw_value_histogram *into, size_t row, pfw_value_histogram *from,
+                              size_t from_row)
 {
     size_t width = from->width;
     uint16_t any = 0;
