@@ -46,7 +46,7 @@ typedef struct {
     size_t column_count;
     size_t row_count;
     pfw_bytes *lines;   /* each row's record as valid JSON, without a newline; NULL unless asked */
-    pfw_texts *texts;   /* borrowed from the run */
+    pfw_texts *texts;   /* the run's, unless a cursor or a follower gave the table */
     uint64_t first_row; /* for a batch, the number of rows before it in the whole answer */
 } pfw_table;
 

@@ -42,7 +42,6 @@ enum {
 struct pfw_any_value;
 struct pfw_finalizer;
 struct pfw_fold;
-struct pfw_group_values;
 struct pfw_holistic;
 
 /* All that is particular to one aggregate function. The table of them is in aggregate/functions.c.
@@ -66,8 +65,7 @@ typedef struct {
      * with how often it occurs. This and the next return false if memory is short. */
     bool (*fold)(struct pfw_fold *fold, const struct pfw_any_value *value, uint64_t weight);
     /* May be NULL. Gives the same result without sorting, from values that are in memory. */
-    bool (*select)(struct pfw_holistic *holistic, struct pfw_group_values *values,
-                   const pfw_aggregate_call *call, pfw_cell *cell);
+    bool (*select)(struct pfw_holistic *holistic, pfw_cell *cell);
 } pfw_aggregate_definition;
 
 /* NULL past the last function. */

@@ -110,8 +110,6 @@ struct pfw_operator {
     bool is_rowwise;
     /* It passes on every row and column, so the next one can speak to the scan in its place. */
     bool only_adds_columns;
-    /* Its output is not ordered, so the plan sorts it for an operator that wants order. */
-    bool gives_no_order;
 };
 
 /* The close method of an operator that is one allocation. */

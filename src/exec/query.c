@@ -25,7 +25,7 @@ pfw_plan *pfw_plan_open_query(const pfw_query *query)
 pfw_status pfw_query_check(const pfw_query *query, pfw_error *error)
 {
     pfw_plan *plan = pfw_plan_open_query(query);
-    pfw_status status = pfw_builder_status(pfw_plan_builder(plan), error);
+    pfw_status status = pfw_plan_check(plan, error);
 
     pfw_plan_close(plan);
     return status;

@@ -1,13 +1,12 @@
 /* The aggregate functions. Each is a row of the table at the end, with its type rule and the code
  * that gives its result. The parser, completion, spilling and MPI find it there. */
-#include "exec/aggregate/functions.h"
-
 #include <math.h>
 
 #include "exec/aggregate/any_sums.h"
 #include "exec/aggregate/busy.h"
 #include "exec/aggregate/distinct_values.h"
 #include "exec/aggregate/holistic.h"
+#include "exec/aggregate/output.h"
 #include "exec/aggregate/percentiles.h"
 #include "exec/aggregate/reals.h"
 #include "sketch/percentile.h"
@@ -240,12 +239,9 @@ static bool fold_distinct(pfw_fold *fold, const pfw_any_value *value, uint64_t w
     return true;
 }
 
-static bool select_distinct(pfw_holistic *holistic, pfw_group_values *values,
-                            const pfw_aggregate_call *call, pfw_cell *cell)
+static bool select_distinct(pfw_holistic *self, pfw_cell *cell)
 {
-    (void)holistic;
-    (void)call;
-    return pfw_distinct_values_count(values, cell);
+    return pfw_distinct_values_count(&self->values, cell);
 }
 
 /* The memo is the weight so far. */
@@ -259,36 +255,33 @@ static bool fold_percentile(pfw_fold *fold, const pfw_any_value *value, uint64_t
     return fold->result != PFW_MISSING;
 }
 
-static bool select_percentile(pfw_holistic *holistic, pfw_group_values *values,
-                              const pfw_aggregate_call *call, pfw_cell *cell)
+static bool select_percentile(pfw_holistic *self, pfw_cell *cell)
 {
-    if (!values->weight)
+    if (!self->values.weight)
         return true;
 
-    *cell = pfw_percentile_select(values, call->percentile);
-    if (values->scale)
-        *cell =
-            pfw_group_texts_add_number(holistic->results, pfw_decimal_scaled(*cell, values->scale));
+    *cell = pfw_percentile_select(&self->values, self->call->percentile);
+    if (self->values.scale)
+        *cell = pfw_group_texts_add_number(self->results,
+                                           pfw_decimal_scaled(*cell, self->values.scale));
     return *cell != PFW_MISSING;
 }
 
-static bool select_busy(pfw_holistic *holistic, pfw_group_values *values,
-                        const pfw_aggregate_call *call, pfw_cell *cell)
+static bool select_busy(pfw_holistic *self, pfw_cell *cell)
 {
     uint64_t busy_ns;
 
-    (void)call;
-    if (!pfw_busy_time(values->log, values->group, &holistic->pairs, holistic->threads, &busy_ns))
+    if (!pfw_busy_time(self->values.log, self->values.group, &self->pairs, self->values.threads,
+                       &busy_ns))
         return false;
-    *cell = pfw_group_texts_add_wide(holistic->results, busy_ns);
+    *cell = pfw_group_texts_add_wide(self->results, busy_ns);
     return *cell != PFW_MISSING;
 }
 
-static bool select_peak(pfw_holistic *holistic, pfw_group_values *values,
-                        const pfw_aggregate_call *call, pfw_cell *cell)
+static bool select_peak(pfw_holistic *self, pfw_cell *cell)
 {
-    (void)call;
-    return pfw_busy_peak(values->log, values->group, &holistic->pairs, holistic->threads, cell);
+    return pfw_busy_peak(self->values.log, self->values.group, &self->pairs, self->values.threads,
+                         cell);
 }
 
 static const pfw_aggregate_definition DEFINITIONS[] = {

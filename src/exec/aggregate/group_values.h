@@ -14,7 +14,7 @@ enum {
 };
 
 /* One group's values at one scale, and what a first pass found. */
-typedef struct pfw_group_values {
+typedef struct {
     const pfw_value_log *log;
     uint32_t group;
     unsigned threads;

@@ -1,7 +1,5 @@
 #include "exec/aggregate/holistic.h"
 
-#include "exec/aggregate/group_values.h"
-
 /* Whether some text of the group may spell a number that matters: to a call that reads numbers, or
  * because a cell may hold it too. */
 static bool has_numbers_as_texts(const pfw_group_table *table, const pfw_state *state,
@@ -31,31 +29,30 @@ pfw_status pfw_holistic_finalize(pfw_holistic *holistic, const pfw_state *state,
                                  pfw_error *error)
 {
     const pfw_group_layout *layout = holistic->table->layout;
-    pfw_group_values values;
+    pfw_group_values *values = &holistic->values;
 
     if (spilled || state->needs_sort)
         return finalize_sorted(holistic, state, group, spilled, results, error);
     if (!PFW_RESERVE(holistic->pairs, PFW_MOST_GATHERED))
         return pfw_fail_memory(error);
 
-    values.log = pfw_state_log(holistic->table, state);
-    values.group = group;
-    values.threads = holistic->threads;
-    values.pairs = holistic->pairs.items;
+    values->log = pfw_state_log(holistic->table, state);
+    values->group = group;
+    values->pairs = holistic->pairs.items;
     if (state->type != &PFW_STATE_INTERVALS) {
-        pfw_group_values_survey(&values);
-        if (values.overflows || has_numbers_as_texts(holistic->table, state, &values))
+        pfw_group_values_survey(values);
+        if (values->overflows || has_numbers_as_texts(holistic->table, state, values))
             return finalize_sorted(holistic, state, group, NULL, results, error);
     }
 
     for (size_t call = 0; call < layout->grouping->call_count; call++) {
-        const pfw_aggregate_call *own = &layout->grouping->calls[call];
         pfw_cell *cell = &results.columns[call][results.row];
 
         if (layout->calls[call].states[0] != state)
             continue;
+        holistic->call = &layout->grouping->calls[call];
         *cell = PFW_MISSING;
-        if (!pfw_aggregate_definition_of(own->function)->select(holistic, &values, own, cell))
+        if (!pfw_aggregate_definition_of(holistic->call->function)->select(holistic, cell))
             return pfw_fail_memory(error);
     }
     return PFW_OK;

@@ -2,15 +2,18 @@
 #ifndef PFW_EXEC_AGGREGATE_HOLISTIC_H
 #define PFW_EXEC_AGGREGATE_HOLISTIC_H
 
+#include "exec/aggregate/group_values.h"
 #include "exec/aggregate/sorted_values.h"
 #include "sketch/intervals.h"
 
-/* Start with the first three members; free pairs.items at the end. */
+/* Start with the first two members and the values' threads; free pairs.items at the end. */
 typedef struct pfw_holistic {
     const pfw_group_table *table; /* flushed */
     pfw_group_texts *results;     /* for numbers that no cell can hold */
-    unsigned threads;
     pfw_intervals pairs;
+    /* What a select works on. The values have been surveyed, unless they are intervals. */
+    const pfw_aggregate_call *call;
+    pfw_group_values values;
 } pfw_holistic;
 
 /* Sets the cell of each call that uses the state. spilled, unless it

@@ -1,6 +1,5 @@
 #include "exec/aggregate/output.h"
 
-#include "exec/aggregate/functions.h"
 #include "exec/aggregate/holistic.h"
 #include "exec/rows_batch.h"
 
@@ -51,7 +50,7 @@ static void restore_results(const output *self, const pfw_state *state, size_t c
 static pfw_status finalize_logs(output *self, pfw_error *error)
 {
     const pfw_finished_groups *groups = self->groups;
-    pfw_holistic holistic = {self->table, &self->results, groups->threads, {0}};
+    pfw_holistic holistic = {self->table, &self->results, .values.threads = groups->threads};
     pfw_status status = PFW_OK;
 
     for (size_t at = 0; at < self->layout->state_count; at++) {

@@ -17,6 +17,17 @@ typedef struct {
     unsigned threads;                  /* for each group */
 } pfw_finished_groups;
 
+/* What an aggregate's finalize works on: one call, and some adjacent groups. */
+typedef struct pfw_finalizer {
+    const pfw_group_table *table;
+    const pfw_state *const *states; /* in the order of the definition */
+    pfw_type type;                  /* of the result */
+    size_t first;
+    size_t count;
+    pfw_group_texts *texts; /* for results that are texts, or that no cell can hold */
+    bool failed;            /* memory was short */
+} pfw_finalizer;
+
 /* As one batch. Safe on any thread, each with its own scratch, which it clears. */
 PFW_MUST_USE pfw_status pfw_groups_output(const pfw_finished_groups *groups, const pfw_task *task,
                                           pfw_arena *scratch, pfw_error *error);

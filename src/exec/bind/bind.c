@@ -21,7 +21,7 @@ static pfw_status bind_applied(pfw_binder *bind, const pfw_step *step, pfw_error
     bind->schema = opened->output;
     bind->has_named_columns = true;
     bind->is_of_events = bind->is_of_sorted_events = bind->has_lines = bind->is_one_row = false;
-    bind->is_unordered = opened->gives_no_order && bind->schema.count;
+    bind->is_unordered = false;
     return pfw_binder_add(bind, opened, error);
 }
 
