@@ -24,7 +24,7 @@ static bool names_percentile(pfw_bytes name)
 
 const char *pfw_aggregate_name(size_t at, bool *takes_column)
 {
-    static const char *const percentiles[] = {"p90", "p99", "p99.9"};
+    static const char *const percentiles[] = {MEDIAN, "p90", "p99", "p99.9"};
     pfw_aggregate_function function = 0;
 
     for (; at && pfw_aggregate_definition_of(function); at--)
