@@ -110,6 +110,7 @@ def test_usage_errors(small, words, hint):
         ("--sort dur --limit 2 --per name --fields calls", "calls|1", "4 calls"),
         ("--sort start --then --count", "5", ""),
         ("--sort dur --then --fields name --then --count", "5", ""),
+        ("--sort dur*2 --then --where 'dur > 0' --count", "5", ""),
         ("--sort start --limit 9 --then --count", "1", "4 calls"),
         ("--fields x=dur*2 --then --where 'x > 0' --count", "1", "4 calls"),
         ("--limit 9 --then --where 'name == read' --count", "5", ""),

@@ -33,6 +33,8 @@ class Question:
         self.focus, self.is_of_events = ex.field(focus), True
         self.is_bucketed = False
         self.continues, self.keeps_ties, self.was_sorted = False, True, False
+        # What the last stage gives without its sort, which is skipped if groups follow.
+        self.unsorted_rows = None
         # Each flag's expressions, with the rows that they were computed on.
         self.uses = defaultdict(list)
 
@@ -85,7 +87,9 @@ class Question:
 
     def group(self, stage):
         """Returns what draws the expressions of the groups."""
-        if self.was_sorted:
+        if self.unsorted_rows is not None:
+            self.rows, self.was_sorted = Stage(where=stage.where).run(self.unsorted_rows), False
+        elif self.was_sorted:
             self.rows = [row for row in self.rows if row["kind"] != "aggregated"]
         rng, inputs = self.rng, self.of_inputs()
         if keys := [inputs.exact(inputs.value, 1) for _ in range(rng.choice([0, 1, 1, 1, 2]))]:
@@ -158,6 +162,8 @@ class Question:
         if rng.random() < (0.15 if stage.aggregates else 0.7 if self.continues else 1):
             stage.fields = self.items("fields", [drawer.value() for _ in range(rng.randint(1, 5))])
         self.order(stage, drawer, stage.columns())
+        if self.continues and stage.order and not stage.limit and not stage.aggregates:
+            self.unsorted_rows = replace(stage, order=[]).run(self.rows)
         self.rows, self.columns = stage.run(self.rows), stage.columns()
         self.uses["fields"] += [(column, self.rows) for column in stage.fields]
         self.stages.append(stage)

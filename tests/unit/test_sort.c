@@ -428,7 +428,7 @@ static pfw_status sort_rows(trial *self, uint64_t memory_bytes, pfw_error *error
     pfw_execution execution = {&self->run, 1 + (unsigned)below(self, MOST_THREADS), memory_bytes,
                                .stats = &(pfw_query_stats){0}};
     pfw_plan_column columns[COLUMNS];
-    checker last = {{.methods = &checking}, self};
+    checker last = {{.methods = &checking, .execution = &execution}, self};
     pfw_operator *peers[MOST_PEERS];
     size_t peer_count = below(self, 2) ? 1 : MOST_PEERS;
 

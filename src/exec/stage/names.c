@@ -136,6 +136,13 @@ pfw_status pfw_stage_rows_compute(pfw_stage_rows *rows, const char *hint,
     return status;
 }
 
+void pfw_stage_rows_restore(pfw_stage_rows *rows, pfw_stage_rows earlier)
+{
+    *rows = earlier;
+    if (rows->last)
+        rows->last->next = NULL;
+}
+
 void pfw_stage_rows_flush(pfw_stage_rows *rows)
 {
     for (pfw_made_column *made = rows->first; made; made = made->next) {

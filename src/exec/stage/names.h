@@ -48,6 +48,9 @@ PFW_MUST_USE pfw_status pfw_stage_rows_compute(pfw_stage_rows *rows, const char 
                                                const pfw_expression *value, pfw_field *column,
                                                pfw_error *error);
 
+/* Forgets the columns that were made since a copy of the rows was taken. */
+void pfw_stage_rows_restore(pfw_stage_rows *rows, pfw_stage_rows earlier);
+
 /* Adds the columns that are yet to be computed to the plan. */
 void pfw_stage_rows_flush(pfw_stage_rows *rows);
 

@@ -97,6 +97,19 @@ static pfw_status parse_sort(compiler *self, pfw_error *error)
     return PFW_OK;
 }
 
+/* For a sort that is skipped. A column that only it computes would keep a later test of events
+ * from joining the scan. */
+static pfw_status check_sort(compiler *self, pfw_error *error)
+{
+    pfw_stage_rows before = *self->shown->rows;
+
+    PFW_TRY(parse_sort(self, error));
+    self->order.count = 0;
+    if (before.are_events)
+        pfw_stage_rows_restore(self->shown->rows, before);
+    return PFW_OK;
+}
+
 static pfw_status parse_per(compiler *self, pfw_error *error)
 {
     pfw_value_list list;
@@ -144,11 +157,9 @@ static pfw_status parse(compiler *self, bool needs_order, pfw_error *error)
         PFW_TRY(
             pfw_stage_parse_test(self->plan, stage->having, &self->scope, &self->having, error));
     if (stage->sort)
-        PFW_TRY(parse_sort(self, error));
+        PFW_TRY(needs_order ? parse_sort(self, error) : check_sort(self, error));
     if (stage->per)
         PFW_TRY(parse_per(self, error));
-    if (!needs_order)
-        self->order.count = 0;
     return needs_order && is_grouped(stage) ? order_groups(self, error) : PFW_OK;
 }
 
