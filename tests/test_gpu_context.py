@@ -128,7 +128,7 @@ def synchronous_steps(folder, kernel_us):
 def test_gpu_time_has_a_tree_of_its_own(tmp_path):
     run = synchronous_steps(tmp_path, 100)
     found = tables("tree", run)
-    assert pick(found["tree"], "path", "count", "total")[1:] == [
+    assert pick(found["tree"], "path", "count", "total") == [
         ("ProfilerStep#N", 4, 480),
         ("ProfilerStep#N;cudaDeviceSynchronize", 4, 404),
         ("ProfilerStep#N;cudaLaunchKernel", 4, 16),

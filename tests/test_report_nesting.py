@@ -161,6 +161,15 @@ def test_callers_come_innermost_first(two_callers):
     assert "did you mean read" in report("tree", two_callers, "--callers", "raed").stderr
 
 
+def test_many_windows_all_clip(tmp_path):
+    run = write_trace(tmp_path / "t.pfw", [event("write", 0, 6000, ret=6000)])
+    windows = [f"--during={10 * at}us..{10 * at + 1}us" for at in range(501)]
+    assert pick(table("tree", run, *windows[:500]), "total", "self", "bytes") == [(500, 500, 500)]
+    assert pick(tables("io", run, *windows[:16])["kinds"], "time", "bytes") == [(16, 16)]
+    assert "at most 500 windows" in report("tree", run, *windows, status=2).stderr
+    assert "at most 16 windows" in report("io", run, *windows[:17], status=2).stderr
+
+
 def test_a_window_clips_the_tree(two_callers):
     window = "--during", "250us..650us"
     assert pick(table("tree", two_callers, *window), "path", "total", "self", "bytes") == [

@@ -21,11 +21,11 @@ typedef struct {
 
 /* Node 0 is the root, and is no event. A parent comes before its children. An ancestor of what is
  * selected has a node too, with at least its children's total. The owner frees nodes.items. */
-typedef struct {
+typedef struct pfw_tree {
     PFW_ARRAY(pfw_tree_node) nodes;
-    /* The caller may set this. Summaries then answer for most events, and a window needs no sweep.
-     */
-    bool skips_self;
+    /* The caller may set these two. */
+    bool skips_self;           /* which is faster */
+    struct pfw_tree *gpu_tree; /* gets the GPU work that this tree leaves out */
     uint64_t too_deep;
     bool is_of_gpu_work;
     bool leaves_out_gpu_work;
@@ -33,7 +33,8 @@ typedef struct {
 
 typedef enum {
     /* GPU work outlasts its launch, so the two kinds of time make no one tree. This has GPU work
-     * only where nothing else is selected. Every ProfilerStep has the one name ProfilerStep#N. */
+     * only where nothing else is selected, and likewise the profiler's own span. Every ProfilerStep
+     * has the one name ProfilerStep#N. */
     PFW_TREE_OF_CALLEES,
     PFW_TREE_OF_GPU_WORK,
     /* The selected events are outermost, and a node's children are its callers. Each has the

@@ -6,7 +6,10 @@
 #define THREAD "run_dir,process,rank,tid"
 
 enum {
-    MOST_WINDOWS = 16, /* more make too long an expression */
+    /* More would pass the limits on the length of an expression, and on the operations of a value.
+     */
+    MOST_WINDOWS = 500,
+    MOST_SUMMED_WINDOWS = 16,
     MICROSECOND_DIGITS = 3
 };
 
@@ -72,32 +75,46 @@ static bool find_windows(pfw_reporter *reporter, pfw_time_axis *axis)
     return is_found && axis->windows.items;
 }
 
+static pfw_status refuse_windows(const pfw_reporter *reporter, int most, pfw_error *error)
+{
+    return pfw_fail(error, PFW_USAGE,
+                    "%s clips events to at most %d windows of --during; give fewer, or select "
+                    "whole events with --ts",
+                    reporter->report, most);
+}
+
 pfw_status pfw_clip_start(pfw_reporter *reporter, pfw_clip *clip, pfw_error *error)
 {
     pfw_table *cut;
 
-    *clip = (pfw_clip){.time = "dur", .bytes = "size"};
+    *clip = (pfw_clip){0};
     if (!find_windows(reporter, &clip->axis))
         return pfw_fail_memory(error);
     if (pfw_time_axis_is_whole(&clip->axis) || clip->axis.windows.count == 0)
         return PFW_OK;
-    if (clip->axis.windows.count > MOST_WINDOWS) {
-        pfw_reporter_note(reporter, PFW_NOTE_WARNING,
-                          "there are over %d windows, so sums count the events that they cut whole",
-                          MOST_WINDOWS);
-        return PFW_OK;
-    }
+    if (clip->axis.windows.count > MOST_WINDOWS)
+        return refuse_windows(reporter, MOST_WINDOWS, error);
 
     const pfw_stage count = {.where = spell_crossing(reporter, clip, ""), .aggregates = "count"};
 
     PFW_TRY(pfw_reporter_ask(
         reporter, pfw_plan_add_stages(pfw_reporter_plan(reporter, NULL), &count, 1), &cut, error));
     clip->cuts_events = pfw_cell_at(cut, 0, 0) != 0;
-    if (clip->cuts_events) {
-        clip->time = spell_time_inside(reporter, &clip->axis.windows);
-        clip->bytes = pfw_reporter_format(reporter, "if(dur > 0, round(size * (%s / dur)), size)",
-                                          clip->time);
-    }
+    return PFW_OK;
+}
+
+pfw_status pfw_clip_start_with_sums(pfw_reporter *reporter, pfw_clip *clip, pfw_error *error)
+{
+    PFW_TRY(pfw_clip_start(reporter, clip, error));
+    clip->time = "dur";
+    clip->bytes = "size";
+    if (!clip->cuts_events)
+        return PFW_OK;
+    if (clip->axis.windows.count > MOST_SUMMED_WINDOWS)
+        return refuse_windows(reporter, MOST_SUMMED_WINDOWS, error);
+    clip->time = spell_time_inside(reporter, &clip->axis.windows);
+    clip->bytes =
+        pfw_reporter_format(reporter, "if(dur > 0, round(size * (%s / dur)), size)", clip->time);
     return PFW_OK;
 }
 
@@ -152,13 +169,21 @@ pfw_status pfw_clip_outside(pfw_reporter *reporter, const pfw_clip *clip,
                             outside, error);
 }
 
-static pfw_span clip_bounds(const pfw_intervals *windows, pfw_interval bounds)
+pfw_wide pfw_time_inside(const pfw_intervals *set, int64_t begin_ns, int64_t end_ns)
 {
     pfw_wide length_ns = 0;
 
-    for (const pfw_interval *at = windows->items; at < windows->items + windows->count; at++)
-        length_ns += PFW_MAX(0, (pfw_wide)PFW_MIN(at->end_ns, bounds.end_ns) -
-                                    PFW_MAX(at->begin_ns, bounds.begin_ns));
+    for (size_t at = pfw_time_axis_window_after(&(pfw_time_axis){.windows = *set}, begin_ns);
+         begin_ns < end_ns && at < set->count && set->items[at].begin_ns < end_ns; at++)
+        length_ns += (pfw_wide)PFW_MIN(set->items[at].end_ns, end_ns) -
+                     PFW_MAX(set->items[at].begin_ns, begin_ns);
+    return length_ns;
+}
+
+static pfw_span clip_bounds(const pfw_intervals *windows, pfw_interval bounds)
+{
+    pfw_wide length_ns = pfw_time_inside(windows, bounds.begin_ns, bounds.end_ns);
+
     if (windows->count > 0) {
         bounds.begin_ns = PFW_MAX(bounds.begin_ns, windows->items[0].begin_ns);
         bounds.end_ns = PFW_MIN(bounds.end_ns, windows->items[windows->count - 1].end_ns);

@@ -16,6 +16,10 @@ typedef struct {
 
 PFW_MUST_USE pfw_status pfw_clip_start(pfw_reporter *reporter, pfw_clip *clip, pfw_error *error);
 
+/* The same, and sets time and bytes. */
+PFW_MUST_USE pfw_status pfw_clip_start_with_sums(pfw_reporter *reporter, pfw_clip *clip,
+                                                 pfw_error *error);
+
 /* For a clip that cuts events: what lies outside the windows, of the reporter's selection or one
  * that narrows it. */
 enum {
@@ -42,6 +46,9 @@ typedef struct {
 PFW_MUST_USE pfw_status pfw_clip_span(pfw_reporter *reporter, const pfw_clip *clip,
                                       const pfw_expression *test, const char *key, pfw_span *span,
                                       pfw_error *error);
+
+/* How much of an interval lies in a united set. */
+pfw_wide pfw_time_inside(const pfw_intervals *set, int64_t begin_ns, int64_t end_ns);
 
 /* Whether one folder holds several jobs, whose span is then no job's wall time. */
 bool pfw_folder_has_several_jobs(const pfw_run *run);

@@ -53,9 +53,36 @@ typedef struct {
     int64_t last_ns;
     PFW_ARRAY(processor) cpus;
     pfw_losses losses;
-    pfw_table *stretches; /* tid, cpu and time */
-    pfw_table *names;     /* tid, name, and the ts and place at which it had that name */
+    pfw_table *stretches; /* tid, cpu and the sum of their time */
+    pfw_table *names;     /* tid, its latest name, as exec changes it, and the ts of that */
+    pfw_dictionary stretch_rows;
+    pfw_dictionary name_rows;
 } schedule;
+
+/* The last column of the row that starts with the same keys as cells, which are added if there is
+ * none. NULL if memory is short. */
+static pfw_cell *find_row(schedule *state, pfw_table *table, pfw_dictionary *rows,
+                          const pfw_cell *cells, size_t key_count)
+{
+    uint32_t row = pfw_number_cells(rows, cells, key_count);
+
+    if (row == table->row_count)
+        pfw_reporter_row(state->reporter, table, cells);
+    state->reporter->failed |= row >= table->row_count;
+    return row < table->row_count ? &table->columns[table->column_count - 1].cells[row] : NULL;
+}
+
+static void name_task(schedule *state, pfw_cell tid, pfw_cell name, int64_t now_ns)
+{
+    const pfw_column *columns = state->names->columns;
+    pfw_cell *named_ns =
+        find_row(state, state->names, &state->name_rows, (pfw_cell[]){tid, name, now_ns}, 1);
+
+    if (named_ns && *named_ns <= now_ns) {
+        *named_ns = now_ns;
+        columns[1].cells[named_ns - columns[2].cells] = name;
+    }
+}
 
 /* The tid that three columns of an event give, or PFW_MISSING. */
 static pfw_cell take_task(schedule *state, const pfw_table *batch, size_t column, size_t row)
@@ -68,16 +95,17 @@ static pfw_cell take_task(schedule *state, const pfw_table *batch, size_t column
     if (!pfw_cell_is_integer(tid))
         return PFW_MISSING;
     if (name != PFW_MISSING)
-        pfw_reporter_row(state->reporter, state->names,
-                         (pfw_cell[]){tid, name, pfw_cell_at(batch, EVENT_TS, row),
-                                      (pfw_cell)state->names->row_count});
+        name_task(state, tid, name, pfw_cell_at(batch, EVENT_TS, row));
     return tid;
 }
 
 static void add_time(schedule *state, size_t number, pfw_cell tid, int64_t time_ns)
 {
-    pfw_reporter_row(state->reporter, state->stretches,
-                     (pfw_cell[]){tid, (pfw_cell)number, time_ns});
+    pfw_cell *sum_ns = find_row(state, state->stretches, &state->stretch_rows,
+                                (pfw_cell[]){tid, (pfw_cell)number, 0}, 2);
+
+    if (sum_ns)
+        pfw_reporter_add(state->reporter, sum_ns, time_ns);
 }
 
 /* The task that ran at the start may have been switched out where events were lost. What follows
@@ -306,27 +334,22 @@ static pfw_table *open_tasks(schedule *state, bool is_estimate)
 }
 
 /* Gives name, tid, run_time, cpu and time, with a task's rows together and the longest task first.
- * A task keeps its latest name, as exec changes it. */
+ */
 static pfw_status total_tasks(schedule *state, pfw_table **rows, pfw_error *error)
 {
-    const pfw_stage by_cpu = {.where = "has(tid) and tid != " IDLE_TID,
-                              .group_by = "tid,cpu",
-                              .aggregates = "time=sum(time)"};
+    const pfw_stage of_tasks = {.where = "has(tid) and tid != " IDLE_TID};
     const pfw_stage by_task = {.group_by = "tid", .aggregates = "run_time=sum(time)"};
-    const pfw_stage latest = {
-        .sort = "-ts,-place", .limited = true, .limit = 1, .per = "tid", .fields = "tid,name"};
-    const pfw_stage in_order = {.sort = "-run_time,tid", .fields = "name,tid,run_time,cpu,time"};
+    const pfw_stage in_order = {.sort = "-run_time,tid,cpu",
+                                .fields = "name,tid,run_time,cpu,time"};
     pfw_reporter *reporter = state->reporter;
     pfw_table *more;
 
-    PFW_TRY(pfw_reporter_ask(reporter, PFW_STAGES(pfw_plan_open_table(state->stretches), by_cpu),
+    PFW_TRY(pfw_reporter_ask(reporter, PFW_STAGES(pfw_plan_open_table(state->stretches), of_tasks),
                              rows, error));
     PFW_TRY(
         pfw_reporter_ask(reporter, PFW_STAGES(pfw_plan_open_table(*rows), by_task), &more, error));
     PFW_TRY(pfw_join(reporter, PFW_LEFT_JOIN, *rows, more, 1, rows, error));
-    PFW_TRY(pfw_reporter_ask(reporter, PFW_STAGES(pfw_plan_open_table(state->names), latest), &more,
-                             error));
-    PFW_TRY(pfw_join(reporter, PFW_LEFT_JOIN, *rows, more, 1, rows, error));
+    PFW_TRY(pfw_join(reporter, PFW_LEFT_JOIN, *rows, state->names, 1, rows, error));
     return pfw_reporter_ask(reporter, PFW_STAGES(pfw_plan_open_table(*rows), in_order), rows,
                             error);
 }
@@ -388,8 +411,7 @@ static pfw_status make_idle(pfw_reporter *reporter, pfw_error *error)
                                            {.name = "time", .type = PFW_TYPE_DURATION}};
     static const pfw_column names[] = {{.name = "tid", .type = PFW_TYPE_ID},
                                        {.name = "name", .type = PFW_TYPE_ANY},
-                                       {.name = "ts", .type = PFW_TYPE_TIMESTAMP},
-                                       {.name = "place", .type = PFW_TYPE_COUNT}};
+                                       {.name = "ts", .type = PFW_TYPE_TIMESTAMP}};
     schedule state = {.reporter = reporter,
                       .first_ns = INT64_MAX,
                       .last_ns = INT64_MIN,
@@ -401,6 +423,8 @@ static pfw_status make_idle(pfw_reporter *reporter, pfw_error *error)
     if (status == PFW_OK)
         status = write_schedule(&state, error);
     free(state.cpus.items);
+    pfw_dictionary_free(&state.stretch_rows);
+    pfw_dictionary_free(&state.name_rows);
     return status;
 }
 

@@ -280,6 +280,7 @@ static pfw_status make_latency(pfw_reporter *reporter, pfw_error *error)
     matching state = {.reporter = reporter, .key_columns = ""};
     pfw_table *arguments;
 
+    reporter->spills_early = true;
     PFW_TRY(pfw_run_table(reporter->run, pfw_run_argument_keys, &arguments, error));
 
     pfw_status status = parse_keys(reporter, arguments, &state.keys, error);

@@ -1,5 +1,4 @@
 /* The time that the slowest process spent in each phase of training. */
-#include "exec/aggregate/time_axis.h"
 #include "report/budget/advice.h"
 #include "report/kinds.h"
 
@@ -29,24 +28,11 @@ static const pfw_column COLUMNS[] = {
     {.name = "count", .type = PFW_TYPE_COUNT},
 };
 
-static bool has_windows(pfw_reporter *reporter)
-{
-    pfw_time_axis axis;
-
-    reporter->failed |=
-        !pfw_time_axis_start(&axis, pfw_run_describe(reporter->run), reporter->options->selection);
-
-    bool is_cut = !reporter->failed && !pfw_time_axis_is_whole(&axis);
-
-    free(axis.windows.items);
-    return is_cut;
-}
-
 /* In a window the time is busy, which clips. The spans of one name on one thread do not overlap. */
 static pfw_status sum_names(pfw_reporter *reporter, pfw_table *groups, pfw_error *error)
 {
     static const char *const keys[] = {"cat", "name", "run_dir", "process", "tid"};
-    bool is_clipped = has_windows(reporter);
+    bool is_clipped = pfw_selects_windows(reporter);
     pfw_plan *plan = pfw_reporter_plan(reporter, pfw_expr_has(&reporter->tests, "dur"));
     pfw_table *answer;
 

@@ -82,7 +82,6 @@ static pfw_status find_unended(problem_list *check, pfw_error *error)
 
 static pfw_status find_other_clock(problem_list *check, pfw_error *error)
 {
-
     const pfw_run_facts *facts = pfw_run_describe(check->reporter->run);
     pfw_table *early;
 

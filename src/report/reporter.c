@@ -2,6 +2,7 @@
 #include "report/reporter.h"
 
 #include "base/suggest.h"
+#include "model/run.h"
 
 pfw_role pfw_totals_role(const pfw_reporter *reporter, size_t row)
 {
@@ -171,6 +172,7 @@ pfw_status pfw_reporter_make(pfw_reporter *reporter, const char *report, pfw_rep
     reporter->left_out = 0;
     reporter->estimated = 0;
     reporter->cut = 0;
+    reporter->spills_early = false;
 
     while (reporter->answers.count > 0)
         pfw_table_close(reporter->answers.items[--reporter->answers.count]);
@@ -189,27 +191,34 @@ pfw_plan *pfw_reporter_plan(const pfw_reporter *reporter, const pfw_expression *
     return plan;
 }
 
-pfw_status pfw_reporter_ask_run(pfw_reporter *reporter, pfw_run *run, pfw_plan *plan,
-                                pfw_table **answer, pfw_error *error)
+/* Gives the run's setting, to be put back after the plan. */
+static uint64_t limit_memory(const pfw_reporter *reporter)
 {
+    const uint64_t early_bytes = 128 << 20;
+    uint64_t chosen_bytes = reporter->run->options.memory_bytes;
+
+    if (reporter->spills_early && !chosen_bytes)
+        reporter->run->options.memory_bytes = early_bytes;
+    return chosen_bytes;
+}
+
+pfw_status pfw_reporter_ask(pfw_reporter *reporter, pfw_plan *plan, pfw_table **answer,
+                            pfw_error *error)
+{
+    uint64_t chosen_bytes = limit_memory(reporter);
     pfw_query_stats stats = {0};
     pfw_status status = PFW_RESERVE(reporter->answers, reporter->answers.count + 1)
                             ? pfw_builder_status(&reporter->tests, error)
                             : pfw_fail_memory(error);
 
     if (status == PFW_OK)
-        status = pfw_plan_collect(run, plan, answer, &stats, error);
+        status = pfw_plan_collect(reporter->run, plan, answer, &stats, error);
     if (status == PFW_OK)
         reporter->answers.items[reporter->answers.count++] = *answer;
     pfw_plan_close(plan);
     take_stats(reporter, &stats);
+    reporter->run->options.memory_bytes = chosen_bytes;
     return status;
-}
-
-pfw_status pfw_reporter_ask(pfw_reporter *reporter, pfw_plan *plan, pfw_table **answer,
-                            pfw_error *error)
-{
-    return pfw_reporter_ask_run(reporter, reporter->run, plan, answer, error);
 }
 
 typedef struct {
@@ -230,11 +239,13 @@ pfw_status pfw_reporter_stream(pfw_reporter *reporter, pfw_plan *plan,
                                pfw_error *error)
 {
     const pfw_sink sink = {.emit = emit, .context = &(receiver){take, context}};
+    uint64_t chosen_bytes = limit_memory(reporter);
     pfw_query_stats stats = {0};
     pfw_status status = pfw_builder_status(&reporter->tests, error);
 
     if (status == PFW_OK)
         status = pfw_plan_run(reporter->run, plan, take ? &sink : NULL, &stats, error);
+    reporter->run->options.memory_bytes = chosen_bytes;
     pfw_plan_close(plan);
     take_stats(reporter, &stats);
     return status;

@@ -42,6 +42,9 @@ typedef struct {
     const pfw_report_options *options;
     pfw_result *result;
     bool failed;
+    /* While this is set, plans spill past 128 MiB unless the user chose their memory. Reports are
+     * often run on a login node. */
+    bool spills_early;
 
     pfw_table *totals; /* the selected events by cat and name, largest sum of dur first */
     pfw_table *role_totals;
@@ -79,12 +82,10 @@ PFW_MUST_USE pfw_status pfw_reporter_make(pfw_reporter *reporter, const char *re
 /* A plan on the selected events that pass. */
 pfw_plan *pfw_reporter_plan(const pfw_reporter *reporter, const pfw_expression *test);
 
-/* These run a plan and close it. They count the aggregated calls that it left out or estimated, for
- * the report's warning. */
+/* This and the next run a plan and close it. They count the aggregated calls that it left out or
+ * estimated, for the report's warning. */
 PFW_MUST_USE pfw_status pfw_reporter_ask(pfw_reporter *reporter, pfw_plan *plan, pfw_table **answer,
                                          pfw_error *error);
-PFW_MUST_USE pfw_status pfw_reporter_ask_run(pfw_reporter *reporter, pfw_run *run, pfw_plan *plan,
-                                             pfw_table **answer, pfw_error *error);
 
 /* Batches come one at a time, in the plan's order. False from take means that memory is short, and
  * take is NULL where the plan ends in an operator of the report's. */
@@ -94,6 +95,10 @@ PFW_MUST_USE pfw_status pfw_reporter_stream(pfw_reporter *reporter, pfw_plan *pl
 
 /* A test that all events of these roles pass, and few others. */
 const pfw_expression *pfw_reporter_roles(pfw_reporter *reporter, pfw_roles roles);
+
+/* A test that a field is among the texts of a column. */
+const pfw_expression *pfw_reporter_among(pfw_reporter *reporter, const char *field,
+                                         const pfw_table *table, size_t column);
 
 /* Narrows a test to the run's span, where events lie outside it that would stretch a time. */
 const pfw_expression *pfw_reporter_keep_span(pfw_reporter *reporter, const pfw_expression *test);

@@ -36,6 +36,19 @@ const pfw_expression *pfw_reporter_roles(pfw_reporter *reporter, pfw_roles roles
                : narrow(reporter, test, pfw_expr_in(&reporter->tests, "cat", cats, cat_count));
 }
 
+const pfw_expression *pfw_reporter_among(pfw_reporter *reporter, const char *field,
+                                         const pfw_table *table, size_t column)
+{
+    pfw_bytes *texts = pfw_arena_room(&reporter->scratch, table->row_count + 1, sizeof *texts);
+    size_t count = 0;
+
+    reporter->failed |= !texts;
+    for (size_t row = 0; texts && row < table->row_count; row++)
+        if (pfw_cell_is_text(pfw_cell_at(table, column, row)))
+            texts[count++] = pfw_texts_get(table->texts, pfw_cell_at(table, column, row));
+    return pfw_expr_in(&reporter->tests, field, texts, count);
+}
+
 const pfw_expression *pfw_reporter_keep_span(pfw_reporter *reporter, const pfw_expression *test)
 {
     const pfw_run_facts *facts = pfw_run_describe(reporter->run);

@@ -42,6 +42,9 @@ typedef struct {
     bool is_extra;      /* CSV and TSV have it only when it is asked for by name */
 } pfw_section_spec;
 
+/* clang-format off */
+#define PFW_TIME_COLUMN(word) {.name = (word), .type = PFW_TYPE_DURATION}
+/* clang-format on */
 #define PFW_COLUMNS(array) .columns = (array), .column_count = PFW_COUNT_OF(array)
 
 typedef struct {

@@ -9,10 +9,6 @@
 #define TRANSFERS (PFW_ROLE(READ) | PFW_ROLE(WRITE) | PFW_ROLE(COPY))
 /* Work within this factor of equal, or of the ratio of the ranks, is called so. */
 #define CLEAR_FACTOR 1.3
-#define TIME(word)                                                                                 \
-    {                                                                                              \
-        .name = (word), .type = PFW_TYPE_DURATION                                                  \
-    }
 
 enum {
     RUN,
@@ -29,13 +25,13 @@ enum {
 static const pfw_column COLUMNS[COLUMN_COUNT] = {
     {.name = "run", .type = PFW_TYPE_TEXT},
     {.name = "ranks", .type = PFW_TYPE_COUNT},
-    TIME("span"),
-    TIME("compute"),
-    TIME("communication"),
-    TIME("waiting"),
-    TIME("checkpoint"),
-    TIME("io"),
-    TIME("other"),
+    PFW_TIME_COLUMN("span"),
+    PFW_TIME_COLUMN("compute"),
+    PFW_TIME_COLUMN("communication"),
+    PFW_TIME_COLUMN("waiting"),
+    PFW_TIME_COLUMN("checkpoint"),
+    PFW_TIME_COLUMN("io"),
+    PFW_TIME_COLUMN("other"),
     {.name = "bandwidth", .type = PFW_TYPE_BANDWIDTH},
     {.name = "speedup", .type = PFW_TYPE_REAL},
     {.name = "efficiency", .type = PFW_TYPE_REAL},

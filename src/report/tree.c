@@ -207,18 +207,6 @@ static void add_note(pfw_reporter *reporter, const pfw_tree *tree)
                           "no selected event has a duration, so none nest");
 }
 
-static pfw_status write_gpu_tree(pfw_reporter *reporter, pfw_error *error)
-{
-    pfw_tree tree = {0};
-    pfw_status status =
-        pfw_tree_build(reporter, reporter->options->selection, PFW_TREE_OF_GPU_WORK, &tree, error);
-
-    if (status == PFW_OK)
-        status = write_tree(reporter, "gpu_tree", &tree, error);
-    free(tree.nodes.items);
-    return status;
-}
-
 static pfw_status build_callers(pfw_reporter *reporter, pfw_tree *tree, pfw_error *error)
 {
     pfw_selection *named;
@@ -236,7 +224,8 @@ static pfw_status build_callers(pfw_reporter *reporter, pfw_tree *tree, pfw_erro
 static pfw_status make_tree(pfw_reporter *reporter, pfw_error *error)
 {
     const pfw_report_options *options = reporter->options;
-    pfw_tree tree = {0};
+    pfw_tree gpu_tree = {0};
+    pfw_tree tree = {.gpu_tree = &gpu_tree};
     pfw_status status = options->callers ? build_callers(reporter, &tree, error)
                                          : pfw_tree_build(reporter, options->selection,
                                                           PFW_TREE_OF_CALLEES, &tree, error);
@@ -244,10 +233,11 @@ static pfw_status make_tree(pfw_reporter *reporter, pfw_error *error)
     if (status == PFW_OK)
         status = write_tree(reporter, "tree", &tree, error);
     if (status == PFW_OK && tree.leaves_out_gpu_work)
-        status = write_gpu_tree(reporter, error);
+        status = write_tree(reporter, "gpu_tree", &gpu_tree, error);
     if (status == PFW_OK)
         add_note(reporter, &tree);
     free(tree.nodes.items);
+    free(gpu_tree.nodes.items);
     return status;
 }
 

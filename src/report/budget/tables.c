@@ -3,6 +3,7 @@
 #include "base/table.h"
 #include "report/budget/aggregated.h"
 #include "report/budget/periods.h"
+#include "report/join.h"
 
 struct pfw_budget {
     pfw_main_threads threads;
@@ -12,13 +13,10 @@ struct pfw_budget {
     pfw_table *steps;
 };
 
-#define TIME(word)                                                                                 \
-    {                                                                                              \
-        .name = (word), .type = PFW_TYPE_DURATION                                                  \
-    }
 #define TIMES                                                                                      \
-    TIME("span"), TIME("compute"), TIME("communication"), TIME("waiting"), TIME("checkpoint"),     \
-        TIME("io"), TIME("other")
+    PFW_TIME_COLUMN("span"), PFW_TIME_COLUMN("compute"), PFW_TIME_COLUMN("communication"),         \
+        PFW_TIME_COLUMN("waiting"), PFW_TIME_COLUMN("checkpoint"), PFW_TIME_COLUMN("io"),          \
+        PFW_TIME_COLUMN("other")
 
 static const pfw_column RANK_COLUMNS[PFW_BUDGET_COLUMNS] = {
     TIMES,
@@ -41,7 +39,7 @@ static const pfw_column PERIOD_COLUMNS[PFW_PERIOD_COLUMNS] = {
     {.name = "start", .type = PFW_TYPE_OFFSET},
     {.name = "ranks", .type = PFW_TYPE_COUNT},
     {.name = "waited_for", .type = PFW_TYPE_ID},
-    TIME("delay"),
+    PFW_TIME_COLUMN("delay"),
 };
 
 static const pfw_column PIECE_COLUMNS[PFW_PIECE_COLUMNS] = {
@@ -251,12 +249,10 @@ pfw_status pfw_budget_buckets(pfw_reporter *reporter, int64_t bucket_ns, const p
 
     PFW_TRY(begin_cutting(reporter, &is_possible, error));
 
-    pfw_table *table = pfw_table_open(reporter->texts, PIECE_COLUMNS, PFW_PIECE_COLUMNS);
+    pfw_table *table = pfw_working_table(reporter, PIECE_COLUMNS, PFW_PIECE_COLUMNS);
 
-    if (!table || !PFW_PUSH(reporter->answers, table)) {
-        pfw_table_close(table);
+    if (!table)
         return pfw_fail_memory(error);
-    }
     *pieces = table;
 
     piece_table buckets = {table, pfw_run_describe(reporter->run)->origin_ns, bucket_ns};

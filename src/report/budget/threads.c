@@ -2,212 +2,23 @@
 
 #include "exec/aggregate/time_axis.h"
 #include "exec/sensitivity.h"
+#include "report/budget/candidates.h"
 #include "report/clip.h"
 
-#define LOOP_ROLES                                                                                 \
-    (PFW_ROLE(ROOT) | PFW_ROLE(TRAIN) | PFW_ROLE(EPOCH) | PFW_ROLE(STEP) | PFW_ROLE(WAIT) |        \
-     PFW_ROLES_OF_COMPUTE)
 #define TIME_FIELDS                                                                                \
     (PFW_FIELD_BIT(PFW_FIELD_TS) | PFW_FIELD_BIT(PFW_FIELD_START) | PFW_FIELD_BIT(PFW_FIELD_END) | \
      PFW_FIELD_BIT(PFW_FIELD_INNERMOST))
-
-/* The columns of a table by thread. */
-enum {
-    KIND = PFW_THREAD_COLUMNS,
-    FIRST_START,
-    LAST_START,
-    LAST_END,
-    COUNT,
-    LOOP_TIME = PFW_THREAD_COLUMNS,
-    NEXT_START = PFW_THREAD_COLUMNS
-};
-
-/* Of some of a thread's events. */
-typedef struct {
-    pfw_bounds single_ns;
-    pfw_bounds aggregated_ns; /* the starts of such rows */
-    uint64_t events;
-} thread_times;
-
-typedef struct {
-    pfw_thread thread;
-    thread_times whole;
-    thread_times selected;
-    bool is_selected;
-    int64_t next_start_ns; /* of its first event after all selected ones */
-    pfw_wide loop_ns;
-} candidate;
 
 typedef struct {
     pfw_reporter *reporter;
     pfw_main_threads *found;
     bool selects_time;
-    int64_t last_start_ns; /* of the selected events */
-    pfw_dictionary ids;
-    PFW_ARRAY(candidate) threads; /* by run_dir, rank and process */
-    pfw_dictionary working;       /* the keys of the rows whose GPU has selected work */
+    pfw_candidates threads;
+    pfw_dictionary working; /* the keys of the rows whose GPU has selected work */
 } thread_search;
 
-/* No aggregated call is left out of the report by these plans, so their counts are not taken. */
-static pfw_status collect(pfw_reporter *reporter, pfw_plan *plan, pfw_table **answer,
-                          pfw_error *error)
-{
-    pfw_status status = pfw_builder_status(&reporter->tests, error);
-
-    if (status == PFW_OK)
-        status = pfw_plan_collect(reporter->run, plan, answer, NULL, error);
-    pfw_plan_close(plan);
-    return status;
-}
-
-static pfw_plan *plan_times(pfw_reporter *reporter, const pfw_selection *selection)
-{
-    static const char *const order[] = {"run_dir", "rank", "host", "pid", "tid"};
-    const pfw_expression *in_span = pfw_reporter_keep_span(reporter, NULL);
-    pfw_plan *plan = pfw_plan_open(selection);
-
-    if (in_span)
-        pfw_plan_filter(plan, in_span);
-    pfw_plan_group_by_thread(plan);
-    pfw_plan_group_by(plan, "kind");
-    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_MIN, .column = "ts"});
-    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_MAX, .column = "ts"});
-    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_MAX, .column = "end"});
-    pfw_plan_aggregate(plan, (pfw_aggregation){.function = PFW_AGGREGATE_COUNT});
-    for (size_t at = 0; at < PFW_COUNT_OF(order); at++)
-        pfw_plan_sort(plan, order[at], PFW_ASCENDING);
-    return plan;
-}
-
-/* NULL if memory is short. */
-static candidate *candidate_of(thread_search *search, pfw_thread thread)
-{
-    const thread_times none = {.single_ns = PFW_NO_BOUNDS, .aggregated_ns = PFW_NO_BOUNDS};
-    candidate fresh = {thread, none, none, .next_start_ns = INT64_MAX};
-    uint32_t id = pfw_dictionary_add(&search->ids, pfw_thread_key(&fresh.thread));
-
-    if (id == PFW_NO_ID || (id == search->threads.count && !PFW_PUSH(search->threads, fresh)))
-        return NULL;
-    return &search->threads.items[id];
-}
-
-static void add_times(thread_search *search, thread_times *times, const pfw_table *table,
-                      size_t row)
-{
-    pfw_reporter *reporter = search->reporter;
-    pfw_bounds starts = {pfw_cell_at(table, FIRST_START, row), pfw_cell_at(table, LAST_START, row)};
-
-    if (pfw_cell_is(reporter->texts, pfw_cell_at(table, KIND, row), "aggregated")) {
-        pfw_bounds_add(&times->aggregated_ns, starts);
-        return;
-    }
-    starts.most = PFW_MAX(starts.most, pfw_cell_at(table, LAST_END, row));
-    pfw_bounds_add(&times->single_ns, starts);
-    times->events += (uint64_t)pfw_reporter_wide(reporter, pfw_cell_at(table, COUNT, row));
-}
-
-/* With no selection, one plan tells both of the whole run and of what is selected. */
-static pfw_status find_times(thread_search *search, const pfw_selection *selection,
-                             pfw_error *error)
-{
-    pfw_reporter *reporter = search->reporter;
-    pfw_table *table;
-
-    PFW_TRY(collect(reporter, plan_times(reporter, selection), &table, error));
-    for (size_t row = 0; row < table->row_count && !reporter->failed; row++) {
-        pfw_thread named = pfw_thread_of_row(table, row);
-
-        if (pfw_is_device_thread(&search->found->gpus, &named, NULL))
-            continue;
-
-        candidate *thread = candidate_of(search, named);
-
-        reporter->failed |= !thread;
-        if (thread && !selection)
-            add_times(search, &thread->whole, table, row);
-        if (thread && selection == reporter->options->selection) {
-            add_times(search, &thread->selected, table, row);
-            thread->is_selected = true;
-            search->last_start_ns =
-                PFW_MAX(search->last_start_ns, pfw_cell_at(table, LAST_START, row));
-        }
-    }
-    pfw_table_close(table);
-    return reporter->failed ? pfw_fail_memory(error) : PFW_OK;
-}
-
-/* An epoch that starts in the selected time goes on after it, but what it then holds is not
- * selected. So a thread's time ends where its first event after all selected ones starts. */
-static pfw_status end_before_later_events(thread_search *search, pfw_error *error)
-{
-    pfw_plan *plan = pfw_plan_open(NULL);
-    pfw_table *table;
-
-    pfw_plan_filter(plan, pfw_expr_between(pfw_plan_builder(plan), "ts", search->last_start_ns + 1,
-                                           pfw_run_describe(search->reporter->run)->last_ns));
-    pfw_plan_group_by_thread(plan);
-    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_MIN, .column = "ts"});
-    PFW_TRY(collect(search->reporter, plan, &table, error));
-
-    for (size_t row = 0; row < table->row_count; row++) {
-        pfw_thread thread = pfw_thread_of_row(table, row);
-        uint32_t id = pfw_dictionary_find(&search->ids, pfw_thread_key(&thread));
-
-        if (id != PFW_NO_ID)
-            search->threads.items[id].next_start_ns = pfw_cell_at(table, NEXT_START, row);
-    }
-    pfw_table_close(table);
-    return PFW_OK;
-}
-
-static pfw_status select_loops(pfw_reporter *reporter, pfw_selection *selection, pfw_error *error)
-{
-    pfw_buffer list = {0};
-
-    pfw_phase_list_names(LOOP_ROLES, &list);
-    pfw_run_list_own_names(reporter->run, LOOP_ROLES | PFW_ROLE(COMMUNICATION), &list);
-    pfw_buffer_add_text(&list, "MPI_*," PFW_PROFILER_STEP "*");
-    PFW_TRY(pfw_selection_add(selection, "name", pfw_reporter_keep(reporter, &list), error));
-    return pfw_selection_add(selection, "where", "not cat == " PFW_GPU_ANNOTATION, error);
-}
-
-static pfw_status add_loops(thread_search *search, const pfw_selection *loops, pfw_error *error)
-{
-    pfw_plan *plan = pfw_plan_open(loops);
-    pfw_table *table;
-
-    pfw_plan_group_by_thread(plan);
-    pfw_plan_aggregate(plan, (pfw_aggregation){PFW_AGGREGATE_SUM, .column = "dur"});
-    PFW_TRY(collect(search->reporter, plan, &table, error));
-
-    for (size_t row = 0; row < table->row_count; row++) {
-        pfw_thread thread = pfw_thread_of_row(table, row);
-        uint32_t id = pfw_dictionary_find(&search->ids, pfw_thread_key(&thread));
-
-        if (id != PFW_NO_ID)
-            search->threads.items[id].loop_ns =
-                pfw_reporter_wide(search->reporter, pfw_cell_at(table, LOOP_TIME, row));
-    }
-    pfw_table_close(table);
-    return PFW_OK;
-}
-
-static pfw_status find_loops(thread_search *search, pfw_error *error)
-{
-    pfw_selection *loops;
-
-    PFW_TRY(pfw_selection_open(&loops, error));
-
-    pfw_status status = select_loops(search->reporter, loops, error);
-
-    if (status == PFW_OK)
-        status = add_loops(search, loops, error);
-    pfw_selection_close(loops);
-    return status;
-}
-
 /* The interval of an aggregated row may begin before its process does, and end after it. */
-static pfw_interval span_of(const thread_times *times, int64_t row_ns)
+static pfw_interval span_of(const pfw_thread_times *times, int64_t row_ns)
 {
     pfw_bounds single = times->single_ns;
     pfw_bounds rows = times->aggregated_ns;
@@ -218,12 +29,12 @@ static pfw_interval span_of(const thread_times *times, int64_t row_ns)
                           .end_ns = PFW_MIN(rows.most, INT64_MAX - row_ns) + row_ns};
 }
 
-static bool leads_process(const candidate *thread)
+static bool leads_process(const pfw_candidate *thread)
 {
     return thread->thread.cells[PFW_THREAD_TID] == thread->thread.cells[PFW_THREAD_PID];
 }
 
-static bool is_more_likely(const candidate *one, const candidate *other)
+static bool is_more_likely(const pfw_candidate *one, const pfw_candidate *other)
 {
     if (!other || one->loop_ns != other->loop_ns)
         return !other || one->loop_ns > other->loop_ns;
@@ -269,12 +80,12 @@ uint32_t pfw_main_threads_row_of(const pfw_main_threads *threads, const pfw_run 
                : row;
 }
 
-static pfw_track track_of_all(const candidate *first, const candidate *end)
+static pfw_track track_of_all(const pfw_candidate *first, const pfw_candidate *end)
 {
     pfw_track track = {first->thread, .has_all_threads = true};
     pfw_bounds times_ns = PFW_NO_BOUNDS;
 
-    for (const candidate *thread = first; thread < end; thread++) {
+    for (const pfw_candidate *thread = first; thread < end; thread++) {
         pfw_bounds_add(&times_ns, thread->selected.single_ns);
         track.events += thread->selected.events;
     }
@@ -284,13 +95,13 @@ static pfw_track track_of_all(const candidate *first, const candidate *end)
 }
 
 /* Chooses among the threads of one rank. False if memory is short. */
-static bool add_row(thread_search *search, const candidate *first, const candidate *end)
+static bool add_row(thread_search *search, const pfw_candidate *first, const pfw_candidate *end)
 {
     pfw_main_threads *found = search->found;
-    const candidate *best = NULL;
-    const candidate *chosen = NULL;
+    const pfw_candidate *best = NULL;
+    const pfw_candidate *chosen = NULL;
 
-    for (const candidate *thread = first; thread < end; thread++) {
+    for (const pfw_candidate *thread = first; thread < end; thread++) {
         if (is_more_likely(thread, best))
             best = thread;
         if (thread->is_selected && is_more_likely(thread, chosen))
@@ -305,7 +116,7 @@ static bool add_row(thread_search *search, const candidate *first, const candida
         return true;
 
     uint32_t id = pfw_dictionary_add(&found->keys, PFW_BYTES_OF_VALUE(key));
-    thread_times times = search->selects_time ? chosen->selected : chosen->whole;
+    pfw_thread_times times = search->selects_time ? chosen->selected : chosen->whole;
 
     times.single_ns.most = PFW_MIN(times.single_ns.most, chosen->next_start_ns);
 
@@ -321,7 +132,7 @@ static bool add_row(thread_search *search, const candidate *first, const candida
 
 static bool add_rows(thread_search *search)
 {
-    const candidate *threads = search->threads.items;
+    const pfw_candidate *threads = search->threads.items;
 
     for (size_t first = 0, end = 0; first < search->threads.count; first = end) {
         row_key key = key_of(search->found, threads[first].thread.cells);
@@ -435,12 +246,8 @@ static pfw_status search_threads(thread_search *search, pfw_error *error)
     if (pfw_selection_counters(selection))
         return PFW_OK;
     PFW_TRY(pfw_gpus_find(&search->found->gpus, search->reporter, error));
-    PFW_TRY(find_times(search, NULL, error));
-    if (selection)
-        PFW_TRY(find_times(search, selection, error));
-    if (search->selects_time && search->last_start_ns != PFW_MISSING)
-        PFW_TRY(end_before_later_events(search, error));
-    PFW_TRY(find_loops(search, error));
+    PFW_TRY(pfw_candidates_find(search->reporter, &search->found->gpus, search->selects_time,
+                                &search->threads, error));
     if (!list_working_gpus(search) || !add_rows(search) ||
         !pfw_gpus_drop_pauses(&search->found->gpus, &search->found->windows))
         return pfw_fail_memory(error);
@@ -464,11 +271,10 @@ pfw_status pfw_main_threads_find(pfw_main_threads *threads, pfw_reporter *report
     bool tests_time =
         threads->tested & TIME_FIELDS ||
         (threads->tested & PFW_FIELD_BIT(PFW_FIELD_TRACE) && pfw_selects_profile(reporter));
-    thread_search search = {reporter, threads, .last_start_ns = PFW_MISSING,
+    thread_search search = {reporter, threads,
                             .selects_time = pfw_time_axis_is_whole(&axis) && tests_time};
     pfw_status status = search_threads(&search, error);
 
-    pfw_dictionary_free(&search.ids);
     pfw_dictionary_free(&search.working);
     free(search.threads.items);
     return status == PFW_OK && !threads->mixes_jobs ? number_jobs(threads, reporter, error)

@@ -4,21 +4,10 @@
 #include <math.h>
 
 #include "base/number.h"
-#include "report/compare/runs.h"
+#include "report/compare/change.h"
 #include "report/gpu/sentences.h"
 #include "report/join.h"
-#include "stats/difference.h"
 #include "trace/gpu.h"
-#include "write/render.h"
-
-/* The chance that any name of two equal runs is called changed. All the tests share it. */
-static const double FALSE_ALARM = 0.05;
-
-/* Millions of calls make any drift of the machine significant. */
-static const double LEAST_CHANGE = 0.05;
-
-/* An outlier is this many times the slowest call of the other run. */
-static const double OUTLIER_FACTOR = 3;
 
 /* Where a few uneven calls change this much, no test is sure, but the time is spent. */
 static const double LARGE_CHANGE_PERCENT = 50;
@@ -66,23 +55,10 @@ typedef enum {
     OTHER_EVENTS /* a wait for the GPU, or a mark of the profiler */
 } effect;
 
-typedef enum {
-    SLOWER,
-    FASTER,
-    MORE_CALLS,
-    FEWER_CALLS,
-    OUTLIERS,
-    ONLY_B,
-    ONLY_A,
-    UNSURE,
-    NOISE,
-    VERDICT_COUNT
-} verdict;
-
 static const struct {
     const char *word;
-    const char *in_tally;
-} VERDICTS[VERDICT_COUNT] = {
+    const char *in_sentence;
+} VERDICTS[PFW_CHANGE_KINDS] = {
     {"slower", "slower"},
     {"faster", "faster"},
     {"more calls", "with more calls"},
@@ -98,96 +74,24 @@ typedef struct {
     pfw_reporter *reporter;
     pfw_compared_runs runs;
     pfw_table *rows;
-    bool is_by_step; /* the runs take different numbers of steps, so their wall times say little */
-    bool is_step_time; /* the slowdown is that of a step */
-    double slowdown;   /* of the job, as a share of A; NAN if it is not known */
 } comparison;
 
 /* The rows, one for each name. */
 
-static double number_at(const pfw_table *table, size_t column, size_t row)
-{
-    return pfw_cell_magnitude(table->texts, table->columns[column].type,
-                              pfw_cell_at(table, column, row));
-}
-
-static pfw_summary_statistics statistics_of(const pfw_table *names, size_t side, size_t row)
-{
-    const size_t first = pfw_figure_column(side, 0);
-    pfw_summary_statistics sample = {.count = number_at(names, first + PFW_FIGURE_COUNT, row),
-                                     .mean = number_at(names, first + PFW_FIGURE_MEAN, row),
-                                     .stdev = number_at(names, first + PFW_FIGURE_STDDEV, row),
-                                     .max = number_at(names, first + PFW_FIGURE_MAX, row),
-                                     .tick = number_at(names, first + PFW_FIGURE_UNIT, row)};
-
-    for (size_t at = 0; at < PFW_COUNT_OF(sample.quartiles); at++)
-        sample.quartiles[at] = number_at(names, first + PFW_FIGURE_QUARTILES + at, row);
-    return sample;
-}
-
-/* Whether a few calls make the one slower, and by enough for the job to notice. */
-static bool has_outliers(const comparison *state, pfw_summary_statistics slow,
-                         pfw_summary_statistics usual)
-{
-    double gap_ns = slow.mean - usual.mean;
-    double wall_ns = fmin(state->runs.wall_ns[0], state->runs.wall_ns[1]);
-
-    return slow.max >= OUTLIER_FACTOR * usual.max && gap_ns >= LEAST_CHANGE * usual.mean &&
-           slow.quartiles[2] - usual.quartiles[2] < gap_ns / 2 &&
-           gap_ns * slow.count > LEAST_CHANGE * wall_ns && slow.max > LEAST_CHANGE / 10 * wall_ns;
-}
-
-/* Whether the number of calls explains more of the change in total time than their mean does. Calls
- * that only follow the number of steps do not count. */
-static bool has_other_count(const comparison *state, pfw_summary_statistics a,
-                            pfw_summary_statistics b)
-{
-    const int64_t *steps = state->runs.steps;
-    double expected = state->is_by_step ? a.count * (double)steps[1] / (double)steps[0] : a.count;
-    double more_calls = b.count - expected;
-
-    return more_calls * (b.count - a.count) > 0 && fabs(more_calls) >= LEAST_CHANGE * expected &&
-           fabs(more_calls * a.mean) >= fabs((b.mean - a.mean) * b.count);
-}
-
-static verdict classify_change(const comparison *state, pfw_summary_statistics a,
-                               pfw_summary_statistics b, pfw_difference difference)
-{
-    double threshold = FALSE_ALARM / (2 * (double)state->runs.names->row_count);
-    double gap_ns = b.mean - a.mean;
-
-    if (a.count == 0 || b.count == 0)
-        return a.count == 0 ? ONLY_B : ONLY_A;
-    if (has_other_count(state, a, b))
-        return b.count > a.count ? MORE_CALLS : FEWER_CALLS;
-    if (has_outliers(state, b, a) || has_outliers(state, a, b))
-        return OUTLIERS;
-    if (isnan(difference.p_value))
-        return UNSURE;
-    if (fmin(difference.p_value, difference.median_p_value) < threshold &&
-        fabs(gap_ns) >= fmax(LEAST_CHANGE * fabs(a.mean), fmax(a.tick, b.tick)))
-        return gap_ns > 0 ? SLOWER : FASTER;
-    return NOISE;
-}
-
 static void fill_changes(const comparison *state, size_t row, pfw_cell *cells)
 {
     pfw_reporter *reporter = state->reporter;
-    pfw_summary_statistics a = statistics_of(state->runs.names, 0, row);
-    pfw_summary_statistics b = statistics_of(state->runs.names, 1, row);
-    bool has_means = cells[MEAN] != PFW_MISSING && cells[MEAN + 1] != PFW_MISSING;
-    pfw_difference difference = has_means ? pfw_difference_of(a, b) : (pfw_difference){NAN, NAN, 1};
-    double gap_ns = b.mean - a.mean;
+    pfw_change change = pfw_change_of(&state->runs, row);
 
-    if (has_means && (a.mean != 0 || gap_ns == 0))
-        cells[CHANGE] = pfw_cell_from_real(gap_ns == 0 ? 0 : 100 * gap_ns / fabs(a.mean));
-    if (!isnan(difference.effect_size))
-        cells[EFFECT_SIZE] = pfw_cell_from_real(difference.effect_size);
-    if ((cells[SELF] != PFW_MISSING || a.count == 0) &&
-        (cells[SELF + 1] != PFW_MISSING || b.count == 0))
+    if (!isnan(change.percent))
+        cells[CHANGE] = pfw_cell_from_real(change.percent);
+    if (!isnan(change.effect_size))
+        cells[EFFECT_SIZE] = pfw_cell_from_real(change.effect_size);
+    if ((cells[SELF] != PFW_MISSING || cells[COUNT] == 0) &&
+        (cells[SELF + 1] != PFW_MISSING || cells[COUNT + 1] == 0))
         cells[ADDED] = pfw_reporter_number(reporter, pfw_reporter_wide(reporter, cells[SELF + 1]) -
                                                          pfw_reporter_wide(reporter, cells[SELF]));
-    cells[FINDING] = classify_change(state, a, b, difference);
+    cells[FINDING] = change.kind;
     cells[VERDICT] = pfw_reporter_text(reporter, VERDICTS[cells[FINDING]].word);
 }
 
@@ -235,28 +139,29 @@ static void add_row(const comparison *state, size_t row)
 /* Its self time in the run, or in a step where the runs are compared by step. */
 static double self_of(const comparison *state, size_t side, size_t row)
 {
-    return number_at(state->rows, SELF + side, row) /
-           (state->is_by_step ? (double)state->runs.steps[side] : 1);
+    return pfw_number_at(state->rows, SELF + side, row) /
+           (state->runs.is_by_step ? (double)state->runs.steps[side] : 1);
 }
 
 /* How far its self time moved the way that the job's time did. 0 if that explains nothing. */
-static double weight_of(const comparison *state, size_t row)
+static double explained_ns(const comparison *state, size_t row)
 {
     const pfw_table *rows = state->rows;
-    double job_ns = state->is_by_step ? state->runs.step_ns[0] : state->runs.wall_ns[0];
+    double job_ns = state->runs.is_by_step ? state->runs.step_ns[0] : state->runs.wall_ns[0];
 
-    if (state->is_step_time && !state->is_by_step)
+    if (state->runs.is_step_time && !state->runs.is_by_step)
         job_ns = fmin(job_ns, state->runs.step_ns[0] * (double)state->runs.steps[0]);
 
     double moved_ns =
-        (self_of(state, 1, row) - self_of(state, 0, row)) * (state->slowdown < 0 ? -1 : 1);
-    bool is_noise = pfw_cell_at(rows, FINDING, row) == NOISE &&
-                    fabs(number_at(rows, CHANGE, row)) < LARGE_CHANGE_PERCENT;
+        (self_of(state, 1, row) - self_of(state, 0, row)) * (state->runs.slowdown < 0 ? -1 : 1);
+    bool is_noise = pfw_cell_at(rows, FINDING, row) == PFW_NOISE &&
+                    fabs(pfw_number_at(rows, CHANGE, row)) < LARGE_CHANGE_PERCENT;
 
     if (is_noise || pfw_cell_at(rows, ADDED, row) == PFW_MISSING)
         return 0;
-    return moved_ns > CAUSE_SHARE * job_ns * fmax(fabs(state->slowdown), LEAST_CHANGE) ? moved_ns
-                                                                                       : 0;
+    return moved_ns > CAUSE_SHARE * job_ns * fmax(fabs(state->runs.slowdown), PFW_LEAST_CHANGE)
+               ? moved_ns
+               : 0;
 }
 
 /* Each rank waits in a collective for one slow rank, so waits outgrow what causes them. */
@@ -269,7 +174,7 @@ static pfw_status order_rows(const comparison *state, pfw_error *error)
     for (size_t row = rows->row_count; row-- > 0;) {
         effect of = (effect)pfw_cell_at(rows, EFFECT_OF, row);
 
-        explains[of] |= weight_of(state, row) > 0 && number_at(rows, ADDED, row) > 0;
+        explains[of] |= explained_ns(state, row) > 0 && pfw_number_at(rows, ADDED, row) > 0;
         rows->columns[PRECEDENCE].cells[row] = explains[of] ? OTHER_EVENTS - of : 0;
     }
     return pfw_reporter_sort(state->reporter, rows, PRECEDENCE, PFW_DESCENDING, error);
@@ -292,17 +197,17 @@ static void note_job(const comparison *state)
         runs->wall_ns);
     const char *step = describe_times(reporter, "a step", runs->step_ns);
     const char *change =
-        fabs(state->slowdown) < LEAST_CHANGE
+        fabs(state->runs.slowdown) < PFW_LEAST_CHANGE
             ? "about as fast as"
-            : pfw_reporter_format(reporter, "%.0f%% %s than", 100 * fabs(state->slowdown),
-                                  state->slowdown > 0 ? "slower" : "faster");
+            : pfw_reporter_format(reporter, "%.0f%% %s than", 100 * fabs(state->runs.slowdown),
+                                  state->runs.slowdown > 0 ? "slower" : "faster");
 
-    if (state->is_by_step)
+    if (state->runs.is_by_step)
         pfw_reporter_note(
             reporter, PFW_NOTE_FINDING,
             "B's steps are %s A's: %s. A has %s steps over all ranks and B %s, and %s.", change,
             step, pfw_human_count(runs->steps[0]).text, pfw_human_count(runs->steps[1]).text, wall);
-    else if (state->is_step_time)
+    else if (state->runs.is_step_time)
         pfw_reporter_note(reporter, PFW_NOTE_FINDING, "B's steps are %s A's: %s, and %s.", change,
                           step, wall);
     else if (runs->step_ns[0] > 0 && runs->step_ns[1] > 0)
@@ -316,7 +221,8 @@ static const char *shown_name(const comparison *state, size_t row)
     const char *name = pfw_reporter_shown(state->reporter, state->rows, NAME, row);
     pfw_cell cat = pfw_cell_at(state->rows, CAT, row);
 
-    return pfw_gpu_part_of_cell(state->rows->texts, cat) == PFW_GPU_WORK
+    return !state->reporter->result->has_own_kernels &&
+                   pfw_gpu_part_of_cell(state->rows->texts, cat) == PFW_GPU_WORK
                ? pfw_short_kernel_name(state->reporter, name)
                : name;
 }
@@ -326,24 +232,24 @@ static const char *describe_row(const comparison *state, size_t row)
     static const struct {
         const char *what;
         size_t column;
-    } reasons[VERDICT_COUNT] = {
-        [MORE_CALLS] = {"its calls", COUNT},
-        [FEWER_CALLS] = {"its calls", COUNT},
-        [ONLY_A] = {"its calls", COUNT},
-        [ONLY_B] = {"its calls", COUNT},
-        [OUTLIERS] = {"most calls are as before, but the slowest", MAX},
+    } reasons[PFW_CHANGE_KINDS] = {
+        [PFW_MORE_CALLS] = {"its calls", COUNT},
+        [PFW_FEWER_CALLS] = {"its calls", COUNT},
+        [PFW_ONLY_A] = {"its calls", COUNT},
+        [PFW_ONLY_B] = {"its calls", COUNT},
+        [PFW_OUTLIERS] = {"most calls are as before, but the slowest", MAX},
     };
     pfw_reporter *reporter = state->reporter;
     pfw_cell found = pfw_cell_at(state->rows, FINDING, row);
     size_t column = reasons[found].what ? reasons[found].column : MEAN;
-    double added_ns = number_at(state->rows, ADDED, row);
+    double added_ns = pfw_number_at(state->rows, ADDED, row);
 
-    if (state->is_by_step || pfw_cell_at(state->rows, EFFECT_OF, row) != NO_OTHER)
+    if (state->runs.is_by_step || pfw_cell_at(state->rows, EFFECT_OF, row) != NO_OTHER)
         return pfw_reporter_format(
             reporter, "%s: %s", shown_name(state, row),
             describe_times(reporter,
-                           state->is_by_step ? "its self time a step"
-                                             : "its self time over all threads",
+                           state->runs.is_by_step ? "its self time a step"
+                                                  : "its self time over all threads",
                            (double[]){self_of(state, 0, row), self_of(state, 1, row)}));
     return pfw_reporter_format(
         reporter, "%s, with %s %s self time over all threads: %s went from %s to %s",
@@ -353,24 +259,24 @@ static const char *describe_row(const comparison *state, size_t row)
         pfw_reporter_shown(reporter, state->rows, column + 1, row));
 }
 
-/* The weightiest row of this kind. SIZE_MAX if none has weight. */
+/* The row of this kind that explains most. SIZE_MAX if none explains any. */
 static size_t find_cause(const comparison *state, effect kind)
 {
     size_t cause = SIZE_MAX;
     double most_ns = 0;
 
     for (size_t row = 0; row < state->rows->row_count; row++) {
-        if (pfw_cell_at(state->rows, EFFECT_OF, row) != kind || weight_of(state, row) <= most_ns)
+        if (pfw_cell_at(state->rows, EFFECT_OF, row) != kind || explained_ns(state, row) <= most_ns)
             continue;
         cause = row;
-        most_ns = weight_of(state, row);
+        most_ns = explained_ns(state, row);
     }
     return cause;
 }
 
 static void note_causes(const comparison *state)
 {
-    const char *change = state->slowdown > 0 ? "increase" : "saving";
+    const char *change = state->runs.slowdown > 0 ? "increase" : "saving";
     size_t cause = find_cause(state, NO_OTHER);
     size_t wait = find_cause(state, OTHER_RANKS);
 
@@ -385,29 +291,29 @@ static void note_causes(const comparison *state)
             change, describe_row(state, wait));
 }
 
-static void note_tally(const comparison *state)
+static void note_counts(const comparison *state)
 {
-    size_t counts[VERDICT_COUNT] = {0};
+    size_t counts[PFW_CHANGE_KINDS] = {0};
     pfw_buffer text = {0};
 
     for (size_t row = 0; row < state->rows->row_count; row++)
         counts[pfw_cell_at(state->rows, FINDING, row)]++;
-    for (size_t at = 0; at < VERDICT_COUNT; at++)
+    for (size_t at = 0; at < PFW_CHANGE_KINDS; at++)
         if (counts[at] > 0)
             pfw_buffer_format(&text, "%s%zu %s", text.length ? ", " : "", counts[at],
-                              VERDICTS[at].in_tally);
+                              VERDICTS[at].in_sentence);
     pfw_reporter_note(state->reporter, PFW_NOTE_FINDING, "Names from A to B: %s.",
                       pfw_reporter_keep(state->reporter, &text));
 }
 
 static void add_notes(const comparison *state)
 {
-    if (!isnan(state->slowdown))
+    if (!isnan(state->runs.slowdown))
         note_job(state);
-    if (fabs(state->slowdown) >= LEAST_CHANGE)
+    if (fabs(state->runs.slowdown) >= PFW_LEAST_CHANGE)
         note_causes(state);
-    note_tally(state);
-    if (state->is_by_step)
+    note_counts(state);
+    if (state->runs.is_by_step)
         pfw_reporter_note(state->reporter, PFW_NOTE_METHOD,
                           "The runs take different numbers of steps, which added includes.");
     pfw_reporter_note(
@@ -416,7 +322,7 @@ static void add_notes(const comparison *state)
         "of the mean, in percent, and effect size is Cohen's d. Slower and faster need a change of "
         "%.0f%% and a tick of the clock that passes a test of means or of medians, at %.2f for all "
         "names together.",
-        100 * LEAST_CHANGE, FALSE_ALARM);
+        100 * PFW_LEAST_CHANGE, PFW_FALSE_ALARM);
 }
 
 /* The whole. */
@@ -449,20 +355,6 @@ static pfw_status write_names(comparison *state, pfw_error *error)
     return PFW_OK;
 }
 
-static void find_slowdown(comparison *state)
-{
-    const pfw_compared_runs *runs = &state->runs;
-
-    bool has_steps = runs->step_ns[0] > 0 && runs->step_ns[1] > 0;
-
-    state->is_by_step = has_steps && runs->steps[0] != runs->steps[1];
-    state->is_step_time = state->is_by_step || (has_steps && runs->has_profile);
-
-    const double *times_ns = state->is_step_time ? runs->step_ns : runs->wall_ns;
-
-    state->slowdown = times_ns[0] > 0 ? (times_ns[1] - times_ns[0]) / times_ns[0] : NAN;
-}
-
 static pfw_status parse_share(const char *text, double *share, pfw_error *error)
 {
     size_t length = strlen(text);
@@ -482,11 +374,11 @@ static pfw_status check_gate(const comparison *state, pfw_error *error)
     double allowed = 0;
 
     PFW_TRY(parse_share(state->reporter->options->fail_on, &allowed, error));
-    if (isnan(state->slowdown))
+    if (isnan(state->runs.slowdown))
         return pfw_fail(error, PFW_BAD_INPUT,
                         "cannot tell whether B is slower: each run must be one job, with selected "
                         "events that span some time");
-    state->reporter->result->report.has_regressed = state->slowdown > allowed;
+    state->reporter->result->report.has_regressed = state->runs.slowdown > allowed;
     return PFW_OK;
 }
 
@@ -496,7 +388,6 @@ static pfw_status make_compare(pfw_reporter *reporter, pfw_error *error)
 
     PFW_TRY(pfw_compare_runs(reporter, &state.runs, error));
     reporter->result->matched_nothing = state.runs.names->row_count == 0;
-    find_slowdown(&state);
     PFW_TRY(write_names(&state, error));
     if (state.rows->row_count > 0)
         add_notes(&state);

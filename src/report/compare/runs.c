@@ -65,10 +65,7 @@ static void measure_steps(pfw_reporter *reporter, pfw_compared_runs *runs, size_
             pfw_run_classify(reporter->run, pfw_cell_at(totals, PFW_TOTALS_CAT, row),
                              pfw_cell_at(totals, PFW_TOTALS_NAME, row));
 
-        is_profile |= found.role == PFW_ROLE_STEP && found.generation == PFW_PROFILED &&
-                      pfw_bytes_starts_with(
-                          pfw_texts_get(totals->texts, pfw_cell_at(totals, PFW_TOTALS_NAME, row)),
-                          PFW_PROFILER_STEP);
+        is_profile |= found.role == PFW_ROLE_STEP && found.generation == PFW_PROFILED;
     }
     runs->has_profile |= is_profile;
 
@@ -134,6 +131,18 @@ static pfw_status join_second_run(pfw_reporter *reporter, pfw_error *error)
     return PFW_OK;
 }
 
+static void find_slowdown(pfw_compared_runs *runs)
+{
+    bool has_steps = runs->step_ns[0] > 0 && runs->step_ns[1] > 0;
+
+    runs->is_by_step = has_steps && runs->steps[0] != runs->steps[1];
+    runs->is_step_time = runs->is_by_step || (has_steps && runs->has_profile);
+
+    const double *times_ns = runs->is_step_time ? runs->step_ns : runs->wall_ns;
+
+    runs->slowdown = times_ns[0] > 0 ? (times_ns[1] - times_ns[0]) / times_ns[0] : NAN;
+}
+
 pfw_status pfw_compare_runs(pfw_reporter *reporter, pfw_compared_runs *runs, pfw_error *error)
 {
     second_reporter second = {
@@ -150,5 +159,6 @@ pfw_status pfw_compare_runs(pfw_reporter *reporter, pfw_compared_runs *runs, pfw
     if (status == PFW_OK)
         status = pfw_reporter_make(&second.reporter, reporter->report, join_second_run, error);
     pfw_reporter_close(&second.reporter);
+    find_slowdown(runs);
     return status;
 }

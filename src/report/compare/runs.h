@@ -32,6 +32,9 @@ typedef struct {
     double step_ns[2]; /* the mean */
     int64_t steps[2];  /* over all ranks */
     bool has_profile;  /* whose wall time includes the start of the profiler */
+    bool is_by_step; /* the runs take different numbers of steps, so their wall times say little */
+    bool is_step_time; /* the slowdown is that of a step */
+    double slowdown;   /* of the job, as a share of A; NAN if it is not known */
 } pfw_compared_runs;
 
 PFW_MUST_USE pfw_status pfw_compare_runs(pfw_reporter *reporter, pfw_compared_runs *runs,

@@ -63,7 +63,7 @@ static const pfw_expression *test_files(const search *self, const pfw_table *tab
     pfw_reporter *reporter = self->reporter;
 
     if (!self->spellings)
-        return pfw_io_files_among(reporter, table, column);
+        return pfw_reporter_among(reporter, "file", table, column);
 
     pfw_cell *files =
         pfw_arena_room(&reporter->scratch, self->spellings->row_count + 1, sizeof *files);
@@ -78,7 +78,7 @@ static const pfw_expression *test_files(const search *self, const pfw_table *tab
         if (pfw_dictionary_find(&endings, last_part(self->spellings, 0, row)) != PFW_NO_ID)
             files[found.row_count++] = pfw_cell_at(self->spellings, 0, row);
     pfw_dictionary_free(&endings);
-    return pfw_io_files_among(reporter, &found, 0);
+    return pfw_reporter_among(reporter, "file", &found, 0);
 }
 
 /* A test that the files which may have been written pass, or NULL if they are many. Most jobs read

@@ -102,8 +102,8 @@ static bool names_slow_ranks(const pfw_finding *finding)
 /* What a GPU is idle for beyond its waits for the causes that were found. */
 static double unexplained_idle_ns(const pfw_job *job, const pfw_gpu_usage *usage)
 {
-    double time_ns =
-        (double)usage->idle_ns - pfw_job_clip(&(pfw_job){.windows = job->stalls}, usage->time);
+    double time_ns = (double)(usage->idle_ns - pfw_time_inside(&job->stalls, usage->time.begin_ns,
+                                                               usage->time.end_ns));
 
     for (size_t at = 0; at < job->findings.count; at++) {
         const pfw_finding *finding = &job->findings.items[at];

@@ -72,16 +72,7 @@ int64_t pfw_job_shift(const pfw_job *job, pfw_cell host)
 
 double pfw_job_clip(const pfw_job *job, pfw_interval interval)
 {
-    double inside_ns = 0;
-
-    for (size_t at = 0; at < job->windows.count; at++) {
-        int64_t begin_ns = PFW_MAX(interval.begin_ns, job->windows.items[at].begin_ns);
-        int64_t end_ns = PFW_MIN(interval.end_ns, job->windows.items[at].end_ns);
-
-        if (end_ns > begin_ns)
-            inside_ns += (double)((pfw_wide)end_ns - begin_ns);
-    }
-    return inside_ns;
+    return (double)pfw_time_inside(&job->windows, interval.begin_ns, interval.end_ns);
 }
 
 const char *pfw_job_who(pfw_job *job, const pfw_job_thread *thread)

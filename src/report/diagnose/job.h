@@ -6,6 +6,7 @@
 #define PFW_REPORT_DIAGNOSE_JOB_H
 
 #include "exec/skew.h"
+#include "report/clip.h"
 #include "report/gpu/usage.h"
 
 /* The share of the wall time that a finding needs. Two runs of one job differ by about as much. */

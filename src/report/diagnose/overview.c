@@ -6,12 +6,6 @@
 #include "report/diagnose/question.h"
 #include "report/gpu/sentences.h"
 
-static bool has_window(const pfw_job *job)
-{
-    return job->windows.count != 1 || job->windows.items[0].begin_ns != INT64_MIN ||
-           job->windows.items[0].end_ns != INT64_MAX;
-}
-
 /* NULL if no time has a name. */
 static const char *describe_shares(pfw_job *job, pfw_shares shares)
 {
@@ -75,13 +69,14 @@ const char *pfw_describe_io(pfw_job *job)
     if (!(job->reporter->roles & PFW_ROLES_OF_IO))
         return NULL;
 
-    const pfw_table *ops = PFW_ASK(
-        job,
-        {.where = "has(op)",
-         .group_by = "op," PFW_THREAD_KEYS,
-         .aggregates = has_window(job) ? "time=busy,bytes=coalesce(bandwidth * busy, sum(size))"
-                                       : "time=sum(dur),bytes=sum(size)"},
-        {.group_by = "op", .aggregates = "all_time=sum(time),all_bytes=sum(bytes)"});
+    const pfw_table *ops =
+        PFW_ASK(job,
+                {.where = "has(op)",
+                 .group_by = "op," PFW_THREAD_KEYS,
+                 .aggregates = pfw_selects_windows(job->reporter)
+                                   ? "time=busy,bytes=coalesce(bandwidth * busy, sum(size))"
+                                   : "time=sum(dur),bytes=sum(size)"},
+                {.group_by = "op", .aggregates = "all_time=sum(time),all_bytes=sum(bytes)"});
 
     for (size_t row = 0; row < ops->row_count; row++)
         time_ns += pfw_answer_number(job, ops, "all_time", row);

@@ -8,31 +8,14 @@
 #define LAST_LITERAL_NS 9000000000000000000ULL
 
 enum {
-    /* The summary is the first thing run, often on a login node, so it spills early. */
-    DEFAULT_MEMORY_BYTES = 128 << 20,
     MOST_STAGES = 4,
     MOST_TEST_BYTES = 16 << 10 /* well within what the parser and PCRE2 take */
 };
 
-static pfw_status collect(pfw_job *job, const pfw_stage *stages, size_t count, pfw_table **answer)
-{
-    pfw_reporter *reporter = job->reporter;
-    uint64_t *memory_bytes = &reporter->run->options.memory_bytes;
-    uint64_t chosen_bytes = *memory_bytes;
-
-    *memory_bytes = chosen_bytes ? chosen_bytes : DEFAULT_MEMORY_BYTES;
-
-    pfw_status status = pfw_reporter_ask(
-        reporter, pfw_plan_open_stages(reporter->options->selection, stages, count), answer,
-        job->error);
-
-    *memory_bytes = chosen_bytes;
-    return status;
-}
-
 const pfw_table *pfw_job_ask(pfw_job *job, const pfw_stage *stages, size_t count)
 {
     static const pfw_table nothing = {0};
+    pfw_reporter *reporter = job->reporter;
     pfw_stage scoped[MOST_STAGES];
     pfw_table *answer = NULL;
 
@@ -44,8 +27,13 @@ const pfw_table *pfw_job_ask(pfw_job *job, const pfw_stage *stages, size_t count
     }
     if (job->status == PFW_OK && job->reporter->failed)
         job->status = pfw_fail_memory(job->error);
-    if (job->status == PFW_OK)
-        job->status = collect(job, scoped, count, &answer);
+    if (job->status != PFW_OK)
+        return &nothing;
+    reporter->spills_early = true;
+    job->status = pfw_reporter_ask(
+        reporter, pfw_plan_open_stages(reporter->options->selection, scoped, count), &answer,
+        job->error);
+    reporter->spills_early = false;
     return job->status == PFW_OK ? answer : &nothing;
 }
 

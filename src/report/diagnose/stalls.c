@@ -110,7 +110,7 @@ static pfw_interval shifted(pfw_interval interval, int64_t shift_ns)
 
 static double common_ns(const pfw_intervals *set, pfw_interval interval)
 {
-    return pfw_job_clip(&(pfw_job){.windows = *set}, interval);
+    return (double)pfw_time_inside(set, interval.begin_ns, interval.end_ns);
 }
 
 /* A rank that waits where nothing is traced looks stalled itself, while the cause is elsewhere. */

@@ -282,6 +282,7 @@ static void write_workload(pfw_reporter *reporter, const workload *made)
 
 static pfw_status make_workload(pfw_reporter *reporter, workload *made, pfw_error *error)
 {
+    reporter->spills_early = true;
     PFW_TRY(find_dialect(reporter->options, &made->dialect, error));
     PFW_TRY(pfw_traced_loop_read(reporter, &made->loop, error));
     PFW_TRY(pfw_dataset_choose(reporter, made->dialect, &made->loop, &made->dataset, error));

@@ -71,9 +71,8 @@ static pfw_status find_unpaused(pfw_reporter *reporter, pfw_trainers *trainers, 
     PFW_TRY(find_spans(reporter, trainers, PFW_ROLES_OF_CHECKPOINT | PFW_ROLE(EVALUATE), &spans,
                        error));
 
-    bool is_found =
-        unite_spans(spans, &pauses) &&
-        pfw_intervals_subtract(&clip.axis.windows, &pauses, &trainers->unpaused.windows);
+    bool is_found = unite_spans(spans, &pauses) &&
+                    pfw_intervals_subtract(&clip.axis.windows, &pauses, &trainers->unpaused);
 
     free(pauses.items);
     return is_found ? PFW_OK : pfw_fail_memory(error);
@@ -137,7 +136,7 @@ pfw_status pfw_trainers_find(pfw_reporter *reporter, pfw_trainers *trainers, pfw
 
 void pfw_trainers_free(pfw_trainers *trainers)
 {
-    free(trainers->unpaused.windows.items);
+    free(trainers->unpaused.items);
 }
 
 const pfw_expression *pfw_trainers_loading(pfw_reporter *reporter, const pfw_trainers *trainers,
@@ -150,14 +149,7 @@ const pfw_expression *pfw_trainers_loading(pfw_reporter *reporter, const pfw_tra
 
 double pfw_trainers_seconds(const pfw_trainers *trainers, int64_t begin_ns, int64_t end_ns)
 {
-    const pfw_intervals *windows = &trainers->unpaused.windows;
-    pfw_wide length_ns = 0;
-
-    for (size_t at = pfw_time_axis_window_after(&trainers->unpaused, begin_ns);
-         begin_ns < end_ns && at < windows->count && windows->items[at].begin_ns < end_ns; at++)
-        length_ns += (pfw_wide)PFW_MIN(windows->items[at].end_ns, end_ns) -
-                     PFW_MAX(windows->items[at].begin_ns, begin_ns);
-    return (double)length_ns / PFW_SECOND_NS;
+    return (double)pfw_time_inside(&trainers->unpaused, begin_ns, end_ns) / PFW_SECOND_NS;
 }
 
 /* The threads that load and do not train: rank, began and ended. */

@@ -3,9 +3,9 @@
 #ifndef PFW_REPORT_DLIO_TRAINERS_H
 #define PFW_REPORT_DLIO_TRAINERS_H
 
-#include "exec/aggregate/time_axis.h"
 #include "exec/threads.h"
 #include "report/reporter.h"
+#include "sketch/intervals.h"
 
 /* Empty when zeroed. */
 typedef struct {
@@ -13,7 +13,7 @@ typedef struct {
     pfw_table *threads;             /* of those: a thread's columns, first and last; by rank */
     /* The selection's windows less the pauses, in which a training thread saves, restores or
      * evaluates, and the others wait for it at their next barrier. */
-    pfw_time_axis unpaused;
+    pfw_intervals unpaused;
     const pfw_expression *not_evaluating; /* of events on any thread; NULL if all pass */
 } pfw_trainers;
 

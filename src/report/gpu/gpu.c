@@ -5,10 +5,6 @@
 #include "report/kinds.h"
 #include "report/ranks/rows.h"
 
-#define TIME(word)                                                                                 \
-    {                                                                                              \
-        .name = (word), .type = PFW_TYPE_DURATION                                                  \
-    }
 /* Each working table starts with a GPU's place in the list. */
 #define PLACE                                                                                      \
     {                                                                                              \
@@ -16,24 +12,27 @@
     }
 
 static const pfw_column GPU_COLUMNS[] = {PLACE,
-                                         TIME("span"),
-                                         TIME("idle"),
-                                         TIME("compute"),
-                                         TIME("non_compute"),
-                                         TIME("communication"),
+                                         PFW_TIME_COLUMN("span"),
+                                         PFW_TIME_COLUMN("idle"),
+                                         PFW_TIME_COLUMN("compute"),
+                                         PFW_TIME_COLUMN("non_compute"),
+                                         PFW_TIME_COLUMN("communication"),
                                          {.name = "overlap_percent", .type = PFW_TYPE_REAL}};
 
 static const pfw_column LAUNCH_COLUMNS[] = {PLACE,
                                             {.name = "count", .type = PFW_TYPE_COUNT},
-                                            TIME("sum"),
-                                            TIME("p50"),
-                                            TIME("p99"),
-                                            TIME("max"),
+                                            PFW_TIME_COLUMN("sum"),
+                                            PFW_TIME_COLUMN("p50"),
+                                            PFW_TIME_COLUMN("p99"),
+                                            PFW_TIME_COLUMN("max"),
                                             {.name = "deepest_queue", .type = PFW_TYPE_COUNT}};
 
-static const pfw_column GAP_COLUMNS[] = {
-    PLACE,         {.name = "stream", .type = PFW_TYPE_ID}, TIME("host_wait"), TIME("kernel_wait"),
-    TIME("other"), {.name = "device", .type = PFW_TYPE_ID}};
+static const pfw_column GAP_COLUMNS[] = {PLACE,
+                                         {.name = "stream", .type = PFW_TYPE_ID},
+                                         PFW_TIME_COLUMN("host_wait"),
+                                         PFW_TIME_COLUMN("kernel_wait"),
+                                         PFW_TIME_COLUMN("other"),
+                                         {.name = "device", .type = PFW_TYPE_ID}};
 
 typedef struct {
     pfw_reporter *reporter;
@@ -148,7 +147,7 @@ static pfw_status add_sections(gpu_report *self, pfw_error *error)
     pfw_clip clip;
 
     add_section(self, gpus, *self->times);
-    PFW_TRY(pfw_clip_start(reporter, &clip, error));
+    PFW_TRY(pfw_clip_start_with_sums(reporter, &clip, error));
     PFW_TRY(pfw_gpu_add_kernels(reporter, &clip, error));
     PFW_TRY(pfw_gpu_add_operators(reporter, &clip, error));
     add_section(self,

@@ -65,20 +65,6 @@ pfw_status pfw_gpu_add_kernels(pfw_reporter *reporter, const pfw_clip *clip, pfw
     return PFW_OK;
 }
 
-/* Most operators launch nothing. */
-static const pfw_expression *test_launching(pfw_reporter *reporter, const pfw_table *launching)
-{
-    pfw_bytes *names = pfw_arena_room(&reporter->scratch, launching->row_count + 1, sizeof *names);
-    size_t count = 0;
-
-    reporter->failed |= !names;
-    for (size_t row = 0; names && row < launching->row_count; row++)
-        if (pfw_cell_is_text(pfw_cell_at(launching, 0, row)))
-            names[count++] = pfw_texts_get(launching->texts, pfw_cell_at(launching, 0, row));
-    return pfw_expr_and(&reporter->tests, pfw_expr_in(&reporter->tests, "name", names, count),
-                        pfw_reporter_roles(reporter, PFW_ROLE(OPERATOR)));
-}
-
 /* Gives name, count and own, which is the self time, and outside if a window cuts events. */
 static pfw_status sum_operators(pfw_reporter *reporter, const pfw_clip *clip,
                                 const pfw_expression *test, pfw_table **sums, pfw_error *error)
@@ -120,7 +106,13 @@ pfw_status pfw_gpu_add_operators(pfw_reporter *reporter, const pfw_clip *clip, p
     pfw_table *sums;
 
     PFW_TRY(ask_work(reporter, by_operator, &rows, error));
-    PFW_TRY(sum_operators(reporter, clip, test_launching(reporter, rows), &sums, error));
+
+    /* Most operators launch nothing. */
+    const pfw_expression *launching =
+        pfw_expr_and(&reporter->tests, pfw_reporter_among(reporter, "name", rows, 0),
+                     pfw_reporter_roles(reporter, PFW_ROLE(OPERATOR)));
+
+    PFW_TRY(sum_operators(reporter, clip, launching, &sums, error));
     PFW_TRY(pfw_join(reporter, PFW_LEFT_JOIN, rows, sums, 1, &rows, error));
     PFW_TRY(ask_table(reporter, rows, shown, &rows, error));
     pfw_reporter_section_of(reporter, spec, rows);

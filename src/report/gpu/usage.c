@@ -1,6 +1,6 @@
 #include "report/gpu/usage.h"
 
-#include "exec/aggregate/time_axis.h"
+#include "report/clip.h"
 #include "report/gpu/work.h"
 
 /* A GPU takes less than this from one queued kernel to the next. */
@@ -43,18 +43,6 @@ typedef struct {
     meter *items;
 } meters;
 
-static int64_t clip_ns(const meter *self, int64_t begin_ns, int64_t end_ns)
-{
-    const pfw_intervals *windows = &self->counted.windows;
-    pfw_wide length_ns = 0;
-
-    for (size_t at = pfw_time_axis_window_after(&self->counted, begin_ns);
-         at < windows->count && windows->items[at].begin_ns < end_ns; at++)
-        length_ns += (pfw_wide)PFW_MIN(end_ns, windows->items[at].end_ns) -
-                     PFW_MAX(begin_ns, windows->items[at].begin_ns);
-    return pfw_time_clamp(length_ns);
-}
-
 static inline int64_t counted_ns(const meter *self, int64_t begin_ns, int64_t end_ns)
 {
     const pfw_intervals *windows = &self->counted.windows;
@@ -65,7 +53,7 @@ static inline int64_t counted_ns(const meter *self, int64_t begin_ns, int64_t en
     if (windows->count && begin_ns >= windows->items->begin_ns &&
         end_ns <= windows->items->end_ns && !__builtin_sub_overflow(end_ns, begin_ns, &length_ns))
         return length_ns;
-    return clip_ns(self, begin_ns, end_ns);
+    return pfw_time_clamp(pfw_time_inside(windows, begin_ns, end_ns));
 }
 
 /* The part of a time in the first window that it meets. False if it meets none. */

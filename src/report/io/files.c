@@ -155,7 +155,7 @@ static pfw_status choose_files(const pfw_io_report *io, const pfw_expression **l
         return PFW_OK;
     PFW_TRY(pfw_reporter_ask(reporter, PFW_STAGES(pfw_reporter_plan(reporter, NULL), top), &files,
                              error));
-    *listed = pfw_io_files_among(reporter, files, 0);
+    *listed = pfw_reporter_among(reporter, "file", files, 0);
     return PFW_OK;
 }
 

@@ -343,7 +343,7 @@ static pfw_status make_io(pfw_reporter *reporter, pfw_error *error)
 {
     pfw_io_report io = {.reporter = reporter};
 
-    PFW_TRY(pfw_clip_start(reporter, &io.clip, error));
+    PFW_TRY(pfw_clip_start_with_sums(reporter, &io.clip, error));
     io.sums = pfw_reporter_format(reporter, "calls=count,bytes=sum(%s),time=sum(%s)", io.clip.bytes,
                                   io.clip.time);
     PFW_TRY(pfw_reporter_folders_are_jobs(reporter, &io.has_job_in_each_folder, error));

@@ -20,19 +20,6 @@ const char *pfw_io_spell_calls(pfw_reporter *reporter, const char *list)
     return pfw_reporter_keep(reporter, &text);
 }
 
-const pfw_expression *pfw_io_files_among(pfw_reporter *reporter, const pfw_table *table,
-                                         size_t column)
-{
-    pfw_bytes *files = pfw_arena_room(&reporter->scratch, table->row_count + 1, sizeof *files);
-    size_t count = 0;
-
-    reporter->failed |= !files;
-    for (size_t row = 0; files && row < table->row_count; row++)
-        if (pfw_cell_is_text(pfw_cell_at(table, column, row)))
-            files[count++] = pfw_texts_get(table->texts, pfw_cell_at(table, column, row));
-    return pfw_expr_in(&reporter->tests, "file", files, count);
-}
-
 pfw_status pfw_io_warn_of_no_calls(pfw_reporter *reporter, pfw_error *error)
 {
     pfw_table *all;

@@ -41,10 +41,6 @@ static inline PFW_MUST_USE pfw_status pfw_io_write(pfw_reporter *reporter, pfw_s
 /* A test that the event is one of the calls in a list such as "open,creat", or a variant of one. */
 const char *pfw_io_spell_calls(pfw_reporter *reporter, const char *list);
 
-/* A test that the file is among the texts of a column. */
-const pfw_expression *pfw_io_files_among(pfw_reporter *reporter, const pfw_table *table,
-                                         size_t column);
-
 /* Says whether the run or the selection has no I/O. */
 PFW_MUST_USE pfw_status pfw_io_warn_of_no_calls(pfw_reporter *reporter, pfw_error *error);
 

@@ -2,7 +2,6 @@
  * not open, at a second open, and at a read past a file's end. */
 #include "report/replay/iolog.h"
 
-#include "model/run.h"
 #include "report/replay/paths.h"
 #include "sketch/intervals.h"
 #include "write/cell.h"
@@ -10,7 +9,6 @@
 enum {
     MOST_OPEN_FILES = 512,            /* half of the usual limit on descriptors */
     MOST_TRANSFER_BYTES = 0x7ffff000, /* of one call on Linux */
-    SORT_BYTES = 128 << 20,           /* unless the user chose */
 };
 
 /* What the current process has done with a traced file. */
@@ -271,8 +269,6 @@ pfw_status pfw_iologs_write(pfw_reporter *reporter, pfw_replay_calls *calls, con
                             pfw_replay_folder *folder, pfw_iologs *logs, pfw_error *error)
 {
     const pfw_run_facts *facts = pfw_run_describe(reporter->run);
-    uint64_t *memory_bytes = &reporter->run->options.memory_bytes;
-    uint64_t chosen_bytes = *memory_bytes;
     pfw_error own_error;
     writer self = {
         reporter,
@@ -284,12 +280,11 @@ pfw_status pfw_iologs_write(pfw_reporter *reporter, pfw_replay_calls *calls, con
         .span = {.begin_ns = PFW_MAX(calls->first_ns, facts->origin_ns), .end_ns = facts->last_ns},
         .error = &own_error};
 
-    *memory_bytes = chosen_bytes ? chosen_bytes : SORT_BYTES;
+    reporter->spills_early = true;
 
     pfw_status status =
         pfw_reporter_stream(reporter, pfw_replay_plan_actions(reporter), take_batch, &self, error);
 
-    *memory_bytes = chosen_bytes;
     if (self.status != PFW_OK)
         status = pfw_fail(error, self.status, "%s", own_error.message);
     if (status == PFW_OK)
