@@ -62,6 +62,8 @@ def two_ranks(tmp_path):
 
 def test_the_figures_of_holistic_trace_analysis(sample):
     found = tables("gpu", *(sample(f"chrome/kineto-rank-{rank}.json.gz") for rank in (0, 1)))
+    for name in ("gpus", "launches", "gaps"):
+        found[name].sort(key=lambda row: row["rank"])  # and not by the folders of the copies
     assert pick(found["gpus"], "span", "idle", "compute", "non_compute") == [
         (1222847, 675191, 210320, 337336),
         (1231186, 651136, 271973, 308077),
@@ -448,6 +450,11 @@ def test_a_jobs_own_category_kernel_is_no_gpu_work(tmp_path):
     assert "GPU" not in report(run, "--format", "html").stdout
     assert "stencil<3>" in report(run).stdout
     assert pick(table("budget", run, "--phase", "waiting=stencil*"), "waiting") == [(90,)]
+
+    records = [event("void stencil<3>(int)", 100 * at, 10, "kernel") for at in range(9)]
+    slower = [one | {"dur": 90} for one in records]
+    runs = write_trace(tmp_path / "a.pfw", records), write_trace(tmp_path / "b.pfw", slower)
+    assert "increase is in void stencil<3>(int), with" in told("compare", *runs)
 
 
 def test_compare_lists_a_collective_before_the_wait_for_it(tmp_path):

@@ -51,11 +51,10 @@ static const char *spell_time_inside(pfw_reporter *reporter, const pfw_intervals
         const char *begin = spell(reporter, windows->items[at].begin_ns);
         const char *end = spell(reporter, windows->items[at].end_ns);
 
-        pfw_buffer_format(
-            &text,
-            "%sif(ts < %s and ts + dur > %s, "
-            "if(ts + dur < %s, dur, dur - (ts + dur - %s)) - if(ts < %s, %s - ts, 0), 0)",
-            at ? " + " : "", end, begin, end, end, begin, begin);
+        pfw_buffer_format(&text,
+                          "%sif(ts < %s and ts + dur > %s, if(ts + dur < %s, ts + dur, %s) - if(ts "
+                          "< %s, %s, ts), 0)",
+                          at ? " + " : "", end, begin, end, end, begin, begin);
     }
     pfw_buffer_add_text(&text, ", dur)");
     return pfw_reporter_keep(reporter, &text);

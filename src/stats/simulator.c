@@ -120,20 +120,20 @@ static bool make_ranks(simulation *state, pfw_arena *storage)
 }
 
 pfw_status pfw_simulate(const pfw_training *training, uint64_t seed, bool with_steps,
-                        pfw_course *course, pfw_error *error)
+                        pfw_simulated_run *simulated, pfw_error *error)
 {
     pfw_arena storage = {0};
     simulation state = {.training = training,
                         .random = pfw_random_open(seed),
-                        .step_times = with_steps ? &course->step_times : NULL};
+                        .step_times = with_steps ? &simulated->step_times : NULL};
 
-    *course = (pfw_course){0};
+    *simulated = (pfw_simulated_run){0};
     bool done = state.random && make_ranks(&state, &storage) && run_epochs(&state);
 
-    course->seconds = state.now;
+    simulated->seconds = state.now;
     if (done && training->ranks > 1)
-        course->rank_stdev = gsl_stats_sd(state.compute_totals, 1, training->ranks);
-    pfw_sample_finish(&course->step_times);
+        simulated->rank_stdev = gsl_stats_sd(state.compute_totals, 1, training->ranks);
+    pfw_sample_finish(&simulated->step_times);
     pfw_random_close(state.random);
     pfw_arena_free(&storage);
     return done ? PFW_OK : pfw_fail_memory(error);

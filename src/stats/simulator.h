@@ -40,10 +40,10 @@ typedef struct {
     double seconds;        /* of all epochs */
     double rank_stdev;     /* of the ranks' total compute */
     pfw_sample step_times; /* from the start of one compute to the next, within an epoch */
-} pfw_course;
+} pfw_simulated_run;
 
 /* The caller frees step_times, which is filled only if with_steps. */
 PFW_MUST_USE pfw_status pfw_simulate(const pfw_training *training, uint64_t seed, bool with_steps,
-                                     pfw_course *course, pfw_error *error);
+                                     pfw_simulated_run *simulated, pfw_error *error);
 
 #endif

@@ -23,16 +23,16 @@ static void adjust(pfw_sleep *sleep, const pfw_sample *traced, const pfw_tuning 
         sleep->max_bound = tuning->scale * pfw_sample_quantile(traced, tuning->percentile / 100);
 }
 
-/* One knob drives both settings. Below zero it first lowers the bounds, where there are any; a
+/* One parameter drives both settings. Below zero it first lowers the bounds, where there are any; a
  * bound cannot lengthen a run, so everywhere else it is the logarithm of the scale. */
-static pfw_training turned(const pfw_training *training, const pfw_tuning_goal *goal, double knob,
-                           pfw_tuning *tuning)
+static pfw_training adjusted(const pfw_training *training, const pfw_tuning_goal *goal,
+                             double parameter, pfw_tuning *tuning)
 {
     pfw_training trial = *training;
-    double trimmed = goal->compute ? fmin(fmax(-knob, 0), most_trimmed) : 0;
+    double trimmed = goal->compute ? fmin(fmax(-parameter, 0), most_trimmed) : 0;
 
     tuning->percentile = 100 * (1 - trimmed);
-    tuning->scale = exp(knob + trimmed);
+    tuning->scale = exp(parameter + trimmed);
     adjust(&trial.compute, goal->compute, tuning);
     adjust(&trial.preprocess, goal->preprocess, tuning);
     return trial;
@@ -43,22 +43,22 @@ pfw_status pfw_tune(pfw_training *training, const pfw_tuning_goal *goal, pfw_tun
 {
     const pfw_training fitted = *training;
     pfw_tuning now = {0};
-    double knob = 0;
+    double parameter = 0;
     double velocity = 0;
     double rate = 1;
 
     *tuning = (pfw_tuning){.error = INFINITY};
     while (now.rounds++ < MOST_ROUNDS) {
-        pfw_training trial = turned(&fitted, goal, knob, &now);
-        pfw_course course;
+        pfw_training trial = adjusted(&fitted, goal, parameter, &now);
+        pfw_simulated_run simulated;
 
-        PFW_TRY(pfw_simulate(&trial, goal->seed, false, &course, error));
-        now.error = course.seconds / goal->seconds - 1;
+        PFW_TRY(pfw_simulate(&trial, goal->seed, false, &simulated, error));
+        now.error = simulated.seconds / goal->seconds - 1;
         if (fabs(now.error) < fabs(tuning->error)) {
             *tuning = now;
             *training = trial;
         }
-        if (fabs(now.error) <= close_enough || course.seconds == 0)
+        if (fabs(now.error) <= close_enough || simulated.seconds == 0)
             break;
 
         if (velocity * now.error > 0) { /* overshot */
@@ -66,13 +66,13 @@ pfw_status pfw_tune(pfw_training *training, const pfw_tuning_goal *goal, pfw_tun
             velocity = 0;
         }
         velocity = momentum * velocity - rate * log1p(now.error);
-        double next = fmin(fmax(knob + velocity, -log(most_scale)), log(most_scale));
+        double next = fmin(fmax(parameter + velocity, -log(most_scale)), log(most_scale));
 
-        if (next == knob)
+        if (next == parameter)
             break;
-        knob = next;
+        parameter = next;
     }
     if (fabs(tuning->error) > out_of_reach)
-        *training = turned(&fitted, goal, 0, tuning);
+        *training = adjusted(&fitted, goal, 0, tuning);
     return PFW_OK;
 }

@@ -169,11 +169,11 @@ static pfw_sleep constant_sleep(double seconds)
 
 static double simulated(const pfw_training *training)
 {
-    pfw_course course;
+    pfw_simulated_run simulated;
     pfw_error error;
 
-    assert_int_equal(pfw_simulate(training, 1, false, &course, &error), PFW_OK);
-    return course.seconds;
+    assert_int_equal(pfw_simulate(training, 1, false, &simulated, &error), PFW_OK);
+    return simulated.seconds;
 }
 
 static void workers_hide_loading_and_barriers_wait_for_the_slowest(void **state)

@@ -36,7 +36,7 @@ typedef struct {
     pfw_dataset dataset;
     pfw_checkpoints checkpoints;
     pfw_tuning tuning;
-    pfw_course simulated;
+    pfw_simulated_run simulated;
 } workload;
 
 static pfw_status find_dialect(const pfw_report_options *options, pfw_dlio_dialect *dialect,
@@ -242,7 +242,7 @@ static void write_score(pfw_reporter *reporter, const workload *made)
         {.name = "step_ks", .type = PFW_TYPE_REAL},
     };
     const pfw_traced_loop *traced = &made->loop;
-    const pfw_course *simulated = &made->simulated;
+    const pfw_simulated_run *simulated = &made->simulated;
     double miss = miss_of(made);
     bool has_ranks = made->loop.training.ranks > 1;
     pfw_cell distance = PFW_MISSING;
