@@ -142,6 +142,22 @@ static void replace_first(cpu_cursor *heap, size_t count, cpu_cursor cursor)
     heap[at] = cursor;
 }
 
+/* The library gives NULL at a page whose length is impossible, as it does at the end. But it stays
+ * on that page, so only there does a second call give a record. */
+static pfw_status advance(const conversion *state, cpu_cursor *cursor, pfw_error *error)
+{
+    cursor->next = tracecmd_read_data(cursor->handle, cursor->cpu);
+
+    const struct tep_record *stray =
+        cursor->next ? NULL : tracecmd_read_data(cursor->handle, cursor->cpu);
+
+    return stray ? pfw_fail(error, PFW_BAD_INPUT,
+                            "%s: byte %llu, in the records of CPU %d: their page is longer than a "
+                            "page can be; the file is damaged",
+                            state->sink.job->input->path, stray->offset, stray->cpu)
+                 : PFW_OK;
+}
+
 static pfw_status convert_some(void *context, unsigned worker, pfw_buffer *lines, pfw_error *error)
 {
     conversion *state = context;
@@ -157,7 +173,7 @@ static pfw_status convert_some(void *context, unsigned worker, pfw_buffer *lines
         first.last_ns = time_of(first.next);
         tracecmd_free_record(first.next);
 
-        first.next = tracecmd_read_data(first.handle, first.cpu);
+        PFW_TRY(advance(state, &first, error));
         if (!first.next)
             first = heap[--state->cursors.count];
         replace_first(heap, state->cursors.count, first);
@@ -165,16 +181,17 @@ static pfw_status convert_some(void *context, unsigned worker, pfw_buffer *lines
     return pfw_buffer_status(&state->arguments, error);
 }
 
-static bool add_cursors(conversion *state, struct tracecmd_input *handle, const char *instance)
+static pfw_status add_cursors(conversion *state, struct tracecmd_input *handle,
+                              const char *instance, pfw_error *error)
 {
     for (int cpu = 0; cpu < PFW_MIN(tep_get_cpus(state->tep), MAX_CPUS); cpu++) {
-        cpu_cursor next = {handle, instance, cpu, (unsigned)state->cursors.count,
-                           .next = tracecmd_read_data(handle, cpu)};
+        cpu_cursor next = {handle, instance, cpu, .number = (unsigned)state->cursors.count};
 
+        PFW_TRY(advance(state, &next, error));
         if (next.next && !PFW_PUSH(state->cursors, next))
-            return false;
+            return pfw_fail_memory(error);
     }
-    return true;
+    return PFW_OK;
 }
 
 static void make_heap(cpu_cursor *cursors, size_t count)
@@ -189,8 +206,7 @@ static pfw_status open_cursors(conversion *state, const char *path, pfw_error *e
     int count = tracecmd_buffer_instances(state->handle);
 
     state->tep = tracecmd_get_tep(state->handle);
-    if (!add_cursors(state, state->handle, NULL))
-        return pfw_fail_memory(error);
+    PFW_TRY(add_cursors(state, state->handle, NULL, error));
     for (int at = 0; at < count; at++) {
         const char *name = tracecmd_buffer_instance_name(state->handle, at);
         struct tracecmd_input *instance = tracecmd_buffer_instance_handle(state->handle, at);
@@ -199,8 +215,7 @@ static pfw_status open_cursors(conversion *state, const char *path, pfw_error *e
             return pfw_fail(error, PFW_BAD_INPUT,
                             "%s: is damaged or cut short: its buffer %s cannot be read", path,
                             name ? name : "");
-        if (!add_cursors(state, instance, name))
-            return pfw_fail_memory(error);
+        PFW_TRY(add_cursors(state, instance, name, error));
     }
     if (state->cursors.count)
         make_heap(state->cursors.items, state->cursors.count);

@@ -55,9 +55,30 @@ static void write_text(pfw_buffer *out, pfw_bytes text)
     pfw_json_write_string(out, text);
 }
 
+/* libtraceevent calls every array of bytes a string, also a network address or a SCSI command. */
+static bool is_text(const struct tep_format_field *field)
+{
+    return (field->flags & TEP_FIELD_IS_STRING || field->size == 0) &&
+           strstr(field->type, "char") && !strstr(field->type, "unsigned") &&
+           !strchr(field->type, '*');
+}
+
+/* libtraceevent gives no size for the longs of an array whose length varies. The kernel's long is
+ * as wide as the length in a page's header. */
+static size_t element_bytes(const struct tep_format_field *field)
+{
+    size_t size = field->elementsize;
+
+    if (size == 0 && field->flags & TEP_FIELD_IS_LONG)
+        size = strstr(field->type, "long long")
+                   ? sizeof(uint64_t)
+                   : (size_t)tep_get_header_page_size(field->event->tep);
+    return is_number_size(size) ? size : 1;
+}
+
 static void write_array(pfw_buffer *out, const struct tep_format_field *field, pfw_bytes bytes)
 {
-    size_t step = is_number_size(field->elementsize) ? field->elementsize : 1;
+    size_t step = element_bytes(field);
 
     pfw_buffer_add_byte(out, '[');
     for (size_t at = 0; at + step <= bytes.length; at += step) {
@@ -79,8 +100,7 @@ static void write_value(pfw_buffer *out, const struct tep_format_field *field, p
     struct tep_handle *tep = field->event->tep;
     bool is_array = field->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC) || field->size == 0;
 
-    if (field->flags & TEP_FIELD_IS_STRING ||
-        (field->size == 0 && strcmp(field->type, "char") == 0)) {
+    if (is_text(field)) {
         write_text(out, bytes);
     } else if (is_array || !is_number_size(bytes.length)) {
         write_array(out, field, bytes);
@@ -95,6 +115,23 @@ static void write_value(pfw_buffer *out, const struct tep_format_field *field, p
         else
             write_number(out, field, bytes);
     }
+}
+
+/* The format of kernel_stack declares eight callers or none, and a record has as many as its field
+ * called size says. False if the record is too short for any. */
+static bool locate_callers(const struct tep_format_field *field, struct tep_record *record,
+                           pfw_bytes *bytes)
+{
+    unsigned long long count;
+
+    if (field->offset < 0 || field->offset > record->size)
+        return false;
+    *bytes = (pfw_bytes){(const char *)record->data + field->offset,
+                         (size_t)(record->size - field->offset)};
+    if (tep_get_field_val(NULL, field->event, "size", record, &count, 0) == 0 &&
+        count < bytes->length / element_bytes(field))
+        bytes->length = count * element_bytes(field);
+    return true;
 }
 
 /* trace_printk stores the address of its format and packed values, of use only once printed. */
@@ -114,12 +151,17 @@ void pfw_ftrace_write_fields(pfw_buffer *arguments, struct tep_event *event,
 {
     bool is_printk = event->flags & TEP_EVENT_FL_ISFTRACE &&
                      (strcmp(event->name, "bprint") == 0 || strcmp(event->name, "bputs") == 0);
+    bool is_stack =
+        event->flags & TEP_EVENT_FL_ISFTRACE && strcmp(event->name, "kernel_stack") == 0;
 
     for (const struct tep_format_field *field = event->format.fields; field; field = field->next) {
         bool is_taken = strcmp(field->name, "cpu") == 0 || strcmp(field->name, "comm") == 0;
-        pfw_bytes bytes;
+        pfw_bytes bytes = {0};
 
-        if ((is_printk && strcmp(field->name, "ip") != 0) || !locate(field, record, &bytes))
+        if (is_printk && strcmp(field->name, "ip") != 0)
+            continue;
+        if (is_stack && strcmp(field->name, "caller") == 0 ? !locate_callers(field, record, &bytes)
+                                                           : !locate(field, record, &bytes))
             continue;
         pfw_argument_open_named(arguments, is_taken ? "field_" : "", field->name);
         write_value(arguments, field, bytes);
