@@ -60,10 +60,47 @@ static bool add_entry(pfw_destination *destination, const char *trace, pfw_impor
 {
     uint32_t id = pfw_dictionary_add(&destination->names, pfw_bytes_of(trace));
 
-    if (id != destination->manifest.count)
-        return id != PFW_NO_ID;
+    if (id == PFW_NO_ID)
+        return false;
     entry.trace = destination->names.keys.items[id].data;
     return PFW_PUSH(destination->manifest, entry);
+}
+
+/* Valid until the next call on this map. NULL if memory is short. */
+static size_t *number_at(pfw_number_map *map, const void *key, size_t length)
+{
+    uint32_t id = pfw_dictionary_add(&map->keys, (pfw_bytes){key, length});
+
+    if (id == map->values.count && !PFW_PUSH(map->values, 0))
+        return NULL;
+    return id < map->values.count ? &map->values.items[id] : NULL;
+}
+
+static void free_map(pfw_number_map *map)
+{
+    pfw_dictionary_free(&map->keys);
+    free(map->values.items);
+}
+
+static bool add_link(pfw_destination *destination, uint64_t hash)
+{
+    size_t *last = number_at(&destination->last_links, &hash, sizeof hash);
+
+    if (!last || !PFW_PUSH(destination->previous_links, *last))
+        return false;
+    *last = destination->previous_links.count;
+    return true;
+}
+
+static bool add_stored_entry(pfw_destination *destination, const char *trace,
+                             pfw_import_entry entry)
+{
+    if (pfw_dictionary_find(&destination->names, pfw_bytes_of(trace)) != PFW_NO_ID)
+        return true;
+    if (!entry.file_hash)
+        destination->release_0_1_count = destination->manifest.count + 1;
+    return add_entry(destination, trace, entry) && add_link(destination, entry.hash) &&
+           add_link(destination, entry.source_hash);
 }
 
 static bool read_entry(FILE *file, pfw_import_entry *entry, char trace[NAME_MAX + 1])
@@ -89,7 +126,7 @@ static pfw_status read_manifest(pfw_destination *destination, pfw_error *error)
         return errno == ENOENT ? PFW_OK : pfw_fail_errno(error, "cannot read %s", path.text);
     while (has_memory && read_entry(file, &entry, trace)) {
         if (exists_in(destination->folder, trace))
-            has_memory = add_entry(destination, trace, entry);
+            has_memory = add_stored_entry(destination, trace, entry);
     }
 
     bool is_whole = feof(file);
@@ -143,7 +180,11 @@ void pfw_destination_close(pfw_destination *destination)
     if (destination->lock >= 0)
         close(destination->lock);
     free(destination->manifest.items);
+    free(destination->previous_links.items);
     pfw_dictionary_free(&destination->names);
+    free_map(&destination->name_counts);
+    free_map(&destination->staged);
+    free_map(&destination->last_links);
 }
 
 pfw_path pfw_destination_staged(const pfw_destination *destination, size_t number,
@@ -171,11 +212,14 @@ static bool is_free(const pfw_destination *destination, char *name)
 
 static bool add_named_after(pfw_destination *destination, const char *stem, pfw_import_entry entry)
 {
+    size_t *count = number_at(&destination->name_counts, stem, strlen(stem));
     char name[NAME_MAX + 1];
 
+    if (!count)
+        return false;
     (void)snprintf(name, sizeof name, "%s" TRACE_ENDING, stem);
-    for (size_t number = 2; !is_free(destination, name); number++)
-        (void)snprintf(name, sizeof name, "%s-%zu" TRACE_ENDING, stem, number);
+    while (!is_free(destination, name))
+        (void)snprintf(name, sizeof name, "%s-%zu" TRACE_ENDING, stem, 2 + (*count)++);
     return add_entry(destination, name, entry);
 }
 
@@ -204,7 +248,7 @@ static pfw_import_entry *find_old_import(const pfw_destination *destination,
     const char *namesake = NULL;
     uint64_t own_hash = 0;
 
-    for (size_t at = 0; at < destination->manifest.count; at++) {
+    for (size_t at = 0; at < destination->release_0_1_count; at++) {
         pfw_import_entry *old = &destination->manifest.items[at];
         pfw_bytes name = pfw_bytes_of(old->trace);
 
@@ -229,6 +273,27 @@ static pfw_import_entry *find_old_import(const pfw_destination *destination,
     return NULL;
 }
 
+/* Marks the stored entries that have this hash or source hash, and keeps the first of all that are
+ * marked in *earlier. False if memory is short. */
+static bool supersede(pfw_destination *destination, uint64_t hash, pfw_import_entry **earlier)
+{
+    const size_t *last = number_at(&destination->last_links, &hash, sizeof hash);
+
+    if (!last)
+        return false;
+    for (size_t link = *last; link; link = destination->previous_links.items[link - 1]) {
+        pfw_import_entry *other = &destination->manifest.items[(link - 1) / 2];
+
+        if (other->staged_by || other->is_changed ||
+            !(other->is_superseded || may_replace(destination, other)))
+            continue;
+        other->is_superseded = true;
+        if (!*earlier || other < *earlier)
+            *earlier = other;
+    }
+    return true;
+}
+
 pfw_status pfw_destination_enter(pfw_destination *destination, size_t number,
                                  const pfw_import_input *input, pfw_import_result *result,
                                  pfw_error *error)
@@ -240,21 +305,15 @@ pfw_status pfw_destination_enter(pfw_destination *destination, size_t number,
                               .staged_by = input->path,
                               .staged_number = number};
     pfw_import_entry *earlier = NULL;
+    size_t *place = number_at(&destination->staged, &entry.hash, sizeof entry.hash);
 
-    for (size_t at = 0; at < destination->manifest.count; at++) {
-        pfw_import_entry *other = &destination->manifest.items[at];
-
-        if (other->staged_by && other->hash == entry.hash) {
-            result->same_as = other->staged_by;
-        } else if (!other->staged_by && !other->is_changed &&
-                   (other->hash == entry.hash || other->source_hash == entry.source_hash) &&
-                   may_replace(destination, other)) {
-            other->is_superseded = true;
-            earlier = earlier ? earlier : other;
-        }
-    }
-    if (result->same_as)
+    if (!place || !supersede(destination, entry.hash, &earlier) ||
+        !supersede(destination, entry.source_hash, &earlier))
+        return pfw_fail_memory(error);
+    if (*place) {
+        result->same_as = destination->manifest.items[*place - 1].staged_by;
         return PFW_OK;
+    }
 
     if (!earlier)
         earlier = find_old_import(destination, input, staged.text);
@@ -268,6 +327,7 @@ pfw_status pfw_destination_enter(pfw_destination *destination, size_t number,
     } else {
         return pfw_fail_memory(error);
     }
+    *place = (size_t)(earlier - destination->manifest.items) + 1;
     result->trace = earlier->trace;
     return PFW_OK;
 }

@@ -22,6 +22,12 @@ typedef struct {
     bool is_superseded;
 } pfw_import_entry;
 
+/* From bytes to a number, which is 0 at first. */
+typedef struct {
+    pfw_dictionary keys;
+    PFW_ARRAY(size_t) values;
+} pfw_number_map;
+
 typedef struct {
     const char *folder;
     const pfw_import_options *options;
@@ -31,7 +37,14 @@ typedef struct {
     size_t existing_length; /* of the start of folder that was there before */
     int lock;
     PFW_ARRAY(pfw_import_entry) manifest;
-    pfw_dictionary names; /* those in the manifest */
+    size_t release_0_1_count;   /* no entry past so many is of release 0.1.0 */
+    pfw_dictionary names;       /* those in the manifest */
+    pfw_number_map name_counts; /* by stem: how many of its numbered names are known to be taken */
+    pfw_number_map staged;      /* by hash: the place in the manifest, from 1 */
+    /* The stored entry at place N has links 2N + 1, for its hash, and 2N + 2, for its source hash.
+     * Those with equal hashes form a chain, which 0 ends. */
+    pfw_number_map last_links; /* by either hash */
+    PFW_ARRAY(size_t) previous_links;
 } pfw_destination;
 
 /* Makes the folder if need be. Close it after a failure too. */
