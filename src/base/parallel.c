@@ -12,6 +12,7 @@
 enum {
     STACK_BYTES = 512 << 10, /* the default of 8 MiB a thread would count against ulimit -v */
     GATE_YIELDS = 200,       /* turns come within microseconds, sooner than a sleeper wakes */
+    MOST_CPUS = 8192,        /* Linux can be built for so many, and then refuses a smaller set */
 };
 
 struct pfw_team {
@@ -35,13 +36,14 @@ typedef struct {
 
 unsigned pfw_thread_count(unsigned wanted)
 {
-    cpu_set_t allowed;
+    cpu_set_t allowed[MOST_CPUS / CPU_SETSIZE];
 
     if (wanted)
         return PFW_MIN(wanted, PFW_MAX_THREADS);
 
-    /* The call fails where there are more CPUs than the set can hold. */
-    int cpus = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : INT_MAX;
+    int cpus = sched_getaffinity(0, sizeof allowed, allowed) == 0
+                   ? CPU_COUNT_S(sizeof allowed, allowed)
+                   : INT_MAX;
     uint64_t quota = pfw_cgroup_cpus("");
 
     return (unsigned)PFW_MIN(quota, (uint64_t)PFW_MIN(cpus, PFW_MAX_DEFAULT_THREADS));

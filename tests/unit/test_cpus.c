@@ -6,8 +6,10 @@
 
 #include <cmocka.h>
 
+#include <errno.h>
 #include <ftw.h>
 #include <limits.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -164,6 +166,27 @@ static void memory_is_the_least_limit_of_the_groups_above(void **state)
     assert_int_equal(pfw_cgroup_memory(root), 12288);
 }
 
+/* Stands for a kernel with 2,048 CPUs, of which this process may use only the last. */
+int sched_getaffinity(pid_t pid, size_t size, cpu_set_t *set)
+{
+    const size_t cpus = 2048;
+
+    (void)pid;
+    if (size < CPU_ALLOC_SIZE(cpus)) {
+        errno = EINVAL;
+        return -1;
+    }
+    CPU_ZERO_S(size, set);
+    CPU_SET_S(cpus - 1, size, set);
+    return 0;
+}
+
+static void affinity_counts_on_a_machine_of_many_cpus(void **state)
+{
+    (void)state;
+    assert_int_equal(pfw_thread_count(0), 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -173,6 +196,7 @@ int main(void)
         TEST(a_container_sees_only_the_end_of_its_path),
         TEST(without_proc_the_top_group_counts),
         TEST(text_that_makes_no_sense_is_no_quota),
+        cmocka_unit_test(affinity_counts_on_a_machine_of_many_cpus),
         cmocka_unit_test(ranks_share_out_the_cpus_of_their_job),
     };
 
