@@ -4,6 +4,7 @@ import gzip
 import os
 import re
 import shutil
+import struct
 import subprocess
 from collections import Counter
 
@@ -127,6 +128,57 @@ def test_a_broken_ftrace_header_is_refused_with_the_place(tmp_path, change, mess
     said = convert(trace, into=tmp_path / "run", status=1).stderr
     assert f"{trace}: byte" in said and message in said
     assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize("pages_from_end", [1, 3])
+def test_a_page_of_impossible_length_is_no_silent_end(tmp_path, pages_from_end):
+    trace = foreign.write_trace_dat(tmp_path / "trace.dat", CPUS)
+    whole = bytearray(trace.read_bytes())
+    page = len(whole) - pages_from_end * foreign.PAGE_BYTES
+    struct.pack_into("<Q", whole, page + 8, 2 * foreign.PAGE_BYTES)
+    trace.write_bytes(whole)
+    said = convert(trace, into=tmp_path / "run", status=1).stderr
+    assert f"byte {page + 16}, in the records of CPU 1: their page is longer" in said
+
+
+def arguments_of_record(folder, monkeypatch, system, name, fields, payload):
+    """Imports one record, whose format has these fields after the common ones."""
+    common = foreign.SWITCH_FORMAT.split("\n\n")[0].replace("sched_switch", name)
+    text = f'{common}\n\n{foreign.describe(*fields)}\nprint fmt: "none"\n'
+    padded = payload.ljust(foreign.SWITCH_FIELDS.size, b"\xee")
+    monkeypatch.setattr(foreign, "SWITCH_FORMAT", text)
+    monkeypatch.setattr(foreign, "switch_fields", lambda _: padded)
+    trace = foreign.write_trace_dat(folder / "trace.dat", [CPUS[0][:1]])
+    if system == "ftrace":  # its formats come before those of the other systems
+        formats = struct.pack("<I", 1) + foreign.sized(text)
+        listed = struct.pack("<II", 0, 1) + b"sched\0" + formats
+        moved = formats + struct.pack("<I", 1) + b"sched\0" + bytes(4)
+        trace.write_bytes(trace.read_bytes().replace(listed, moved))
+    convert(trace, into=folder / "run")
+    (event,) = events_of(folder / "run")
+    return event["args"]
+
+
+def test_only_an_ftrace_array_of_char_is_text(tmp_path, monkeypatch):
+    fields = [
+        ("__u8 saddr[4]", 8, 4, 0),
+        ("char name[4]", 12, 4, 1),
+        ("__data_loc unsigned char[] cmnd", 16, 4, 0),
+        ("__data_loc char[] path", 20, 4, 1),
+    ]
+    payload = b"\x7f\0\0\x01sda\0" + struct.pack("<4H", 24, 3, 27, 3) + b"\x28\0\xff/a\0"
+    args = arguments_of_record(tmp_path, monkeypatch, "sched", "probe", fields, payload)
+    assert (args["saddr"], args["cmnd"]) == ([127, 0, 0, 1], [0x28, 0, 0xFF])
+    assert (args["name"], args["path"]) == ("sda", "/a")
+
+
+@pytest.mark.parametrize(("name", "size"), [("caller", 0), ("caller[2]", 16), ("caller[8]", 64)])
+def test_a_kernel_stack_has_the_callers_that_it_counts(tmp_path, monkeypatch, name, size):
+    fields = [("int size", 8, 4, 1), (f"unsigned long {name}", 16, size, 0)]
+    callers = [0xFFFFFFFF81000010, 0xFFFFFFFF81000020, 0xFFFFFFFF81000030]
+    payload = struct.pack("<i4x3Q", len(callers), *callers)
+    args = arguments_of_record(tmp_path, monkeypatch, "ftrace", "kernel_stack", fields, payload)
+    assert args["caller"] == callers
 
 
 def test_a_damaged_version_7_chunk_is_no_silent_end(tmp_path):
@@ -255,6 +307,20 @@ def test_labels_that_cannot_be_read_are_named(tmp_path, labels, cause):
     (tmp_path / "t.prv").write_text(PRV.replace("oops", "40"))
     (tmp_path / "t.pcf").write_bytes(labels)
     assert cause in tools.query(tmp_path / "t.prv").stderr
+
+
+@pytest.mark.parametrize("newline", ["\r\n", "\r"])
+def test_the_names_of_rows_are_read_whatever_ends_a_line(tmp_path, newline):
+    (tmp_path / "t.prv").write_text(PRV.replace("oops", "40"))
+    (tmp_path / "t.row").write_text("LEVEL NODE SIZE 2\nfirst\nsecond\n", newline=newline)
+    hosts = tools.rows(tmp_path / "t.prv", "--cat=state", "--group-by=host", "--sort=host")
+    assert [row["host"] for row in hosts] == ["first", "second"]
+
+
+def test_names_of_rows_in_utf_16_are_not_lost_in_silence(tmp_path):
+    (tmp_path / "t.prv").write_text(PRV.replace("oops", "40"))
+    (tmp_path / "t.row").write_text("LEVEL NODE SIZE 2\nfirst\nsecond\n", encoding="utf-16")
+    assert ".row line 1: NUL bytes" in tools.query(tmp_path / "t.prv").stderr
 
 
 def test_a_paraver_trace_beside_its_gzip_counts_once(tmp_path):

@@ -342,6 +342,10 @@ static pfw_status convert_all(conversion *state, const pfw_import_job *job, pfw_
         pfw_import_skip(stats, ".pcf line", state->labels.faults.items[at].line,
                         state->labels.faults.items[at].cause);
 
+    pfw_bytes rows = pfw_buffer_bytes(&state->rows.file.text);
+    if (rows.length && memchr(rows.data, '\0', rows.length))
+        pfw_import_skip(stats, ".row line", 1, "NUL bytes; save the file as UTF-8");
+
     PFW_TRY(pfw_sink_run(&state->sink, &(pfw_sink_stages){.read = convert_some}, state, error));
     PFW_TRY(pfw_sink_run(&state->sink, &(pfw_sink_stages){.read = write_unclosed}, state, error));
     if (state->name.failed || state->arguments.failed)

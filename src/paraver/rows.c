@@ -19,6 +19,11 @@ pfw_status pfw_prv_rows_parse(pfw_prv_rows *rows, pfw_error *error)
     pfw_bytes rest = pfw_prv_skip_byte_order_mark(pfw_buffer_bytes(&rows->file.text));
     pfw_prv_level level = PFW_PRV_LEVELS;
 
+    /* A bare CR ends a line too. The empty line that this makes of CRLF is passed over. */
+    for (size_t at = 0; at < rows->file.text.length; at++) {
+        if (rows->file.text.data[at] == '\r')
+            rows->file.text.data[at] = '\n';
+    }
     while (rest.length) {
         pfw_bytes line = pfw_prv_line_take(&rest);
 
