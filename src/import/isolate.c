@@ -38,7 +38,8 @@ static pfw_status describe_end(int ending, const char *path, const char *library
     if (WIFSIGNALED(ending) && (WTERMSIG(ending) == SIGKILL || WTERMSIG(ending) == SIGXFSZ))
         return pfw_fail(error, PFW_SYSTEM, "%s: its reader was stopped: %s", path,
                         strsignal(WTERMSIG(ending)));
-    return pfw_fail(error, PFW_BAD_INPUT, "%s: is damaged in a way that crashes %s (%s)", path,
+    return pfw_fail(error, PFW_BAD_INPUT,
+                    "%s: crashes %s (%s); either it is damaged, or that library has a fault", path,
                     library, WIFSIGNALED(ending) ? strsignal(WTERMSIG(ending)) : "it exited");
 }
 
