@@ -13,7 +13,7 @@
 # babeltrace2 and trace-cmd are the readers that imports are compared with; the first also holds the
 # plugins that its library loads. The tests build locales of their own, and drive both shells.
 DEBIAN_PACKAGES += fio strace
-DEBIAN_PACKAGES += libcmocka-dev clang libclang-rt-dev llvm clang-format clang-tidy python3-venv \
+DEBIAN_PACKAGES += libcmocka-dev clang libclang-rt-dev llvm clang-tidy python3-venv \
                    jq pigz tabix isal babeltrace2 trace-cmd locales zsh \
                    chromium fonts-dejavu-core node-typescript eslint
 
@@ -237,8 +237,8 @@ TIDY_GOALS := $(addprefix tidy/,$(sort $(dir $(TIDY_FILES))))
 
 lint: lint-format lint-includes lint-python $(TIDY_GOALS) $(if $(LINTS_ALL),lint-page)
 
-lint-format:
-	@$(if $(C_FILES),clang-format --dry-run -Werror $(C_FILES))
+lint-format: $(if $(C_FILES),venv)
+	@$(if $(C_FILES),$(VENV)/bin/clang-format --dry-run -Werror $(C_FILES))
 
 lint-includes:
 	@$(PYTHON) tests/lint/includes.py --layers '$(LAYERS)' $(if $(LINTS_ALL),,--only $(FILES))
