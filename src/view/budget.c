@@ -2,7 +2,7 @@
  * main threads takes most of the scans, so the viewer keeps them while only the window changes. */
 #include "base/units.h"
 #include "exec/aggregate/time_axis.h"
-#include "report/budget_aggregated.h"
+#include "report/budget/aggregated.h"
 #include "view/grid.h"
 #include "view/reports.h"
 #include "write/cell.h"

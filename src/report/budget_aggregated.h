@@ -1,2 +1,0 @@
-/* Moved. */
-#include "report/budget/aggregated.h"
