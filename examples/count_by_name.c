@@ -22,6 +22,13 @@ static void print_rows(const pfw_table *table)
     }
 }
 
+/* A trace that is cut or cannot be read does not fail a call, so say what the answer lacks. */
+static void print_problem(void *context, const pfw_problem *problem)
+{
+    (void)context;
+    fprintf(stderr, "%s: %s\n", problem->path, problem->cause);
+}
+
 int main(int argc, char **argv)
 {
     pfw_run *run = NULL;
@@ -41,12 +48,17 @@ int main(int argc, char **argv)
         status = pfw_query_collect(run, &query, &table, NULL, &error);
     }
 
-    if (status == PFW_OK)
+    if (status == PFW_OK) {
         print_rows(table);
-    else
+        pfw_run_problems(run, print_problem, NULL);
+    } else {
         fprintf(stderr, "%s\n", error.message);
+    }
+
+    bool is_whole = status == PFW_OK && pfw_run_describe(run)->failed_files == 0;
+
     pfw_table_close(table);
     pfw_selection_close(posix);
     pfw_run_close(run);
-    return status != PFW_OK;
+    return is_whole ? 0 : 1;
 }
