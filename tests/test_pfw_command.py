@@ -42,6 +42,11 @@ def stand_ins(tmp_path):
         (["run", "--format", "json"], "report|summary|run|--format|json|"),
         (["absent/"], "report|summary|absent/|"),
         (["--format", "json", "run"], "report|--format|json|run|"),
+        (["run", "diagnose"], "report|diagnose|run|"),
+        (["-j4", "query", "run", "--count"], "query|-j4|run|--count|"),
+        (["--index-dir", "io", "query", "run"], "query|--index-dir|io|run|"),
+        (["run", "--table", "ranks"], "report|summary|run|--table|ranks|"),
+        (["run", "--", "-x-", "io"], "report|summary|run|--|-x-|io|"),
         (["help", "query"], "query|--help|"),
         (["--help", "tree"], "report|tree|--help|"),
     ],
@@ -60,6 +65,7 @@ def test_a_command_wins_over_a_folder_of_its_name(stand_ins, run):
 
     assert outcome("gpu") == ("report|gpu|", True)
     assert outcome("gpu", "run") == ("report|gpu|run|", False)
+    assert outcome("run", "gpu") == ("report|summary|run|gpu|", False)
     assert outcome("gpu/") == ("report|summary|gpu/|", False)
 
 
@@ -108,6 +114,17 @@ def test_an_unknown_command_gets_a_hint(words, hint):
     assert hint in pfw(*words, status=2).stderr
 
 
+@pytest.mark.parametrize("flag", ["--count", "--group-by=name"])
+def test_a_flag_of_queries_is_sent_there(run, flag):
+    assert "it belongs to `pfw query`" in pfw(run, flag, status=2).stderr
+
+
+def test_a_file_that_is_no_trace_gets_no_summary(tmp_path):
+    (tmp_path / "notes.txt").write_text("Dear reader,\nthis is no trace.\n")
+    result = pfw(tmp_path / "notes.txt", status=1)
+    assert "is not a DFTracer trace" in result.stderr and not result.stdout
+
+
 def test_a_failed_write_is_an_error():
     with open("/dev/full", "w") as full:
         assert "No space" in pfw(stdout=full, status=1).stderr
@@ -127,6 +144,7 @@ def test_it_loads_only_the_c_library():
         ("index ver^", "files verify"),
         ("query --name re^ --view io run", "words read"),
         ("tree run --cal^", "words --callers"),
+        ("run tree --cal^", "words --callers"),
         ("run --cal^", "words"),
         ("run di^", "files"),
     ],

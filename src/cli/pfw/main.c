@@ -156,6 +156,7 @@ static pfw_status refuse_command(const char *word, pfw_error *error)
     pfw_buffer advice = {0};
 
     pfw_suggestions_offer(&nearest, PFW_LITERAL("help"));
+    pfw_suggestions_offer(&nearest, PFW_LITERAL("--version"));
     for (size_t at = 0; command_name(at); at++)
         pfw_suggestions_offer(&nearest, pfw_bytes_of(command_name(at)));
     pfw_suggestions_write(&advice, &nearest);
@@ -182,10 +183,36 @@ static void point_out_folder(char *const *words)
             words[0]);
 }
 
+/* pfw knows no tool's options, so any may take a value unless it has one: -j4, --name=read. */
+static bool may_take_value(const char *word)
+{
+    return word[0] == '-' && (word[1] == '-' ? !strchr(word, '=') : strlen(word) == 2);
+}
+
+/* Makes "run/ diagnose" and "-j4 query" begin with their command. Unlike a first word, a later one
+ * that names a file is that file. */
+static void move_command_first(char **words, size_t count)
+{
+    if (!count || is_command(words[0]) || is_help(words[0]))
+        return;
+    for (size_t at = 1; at < count && strcmp(words[at - 1], "--") != 0; at++) {
+        char *word = words[at];
+
+        if (is_command(word) && !may_take_value(words[at - 1]) && access(word, F_OK) != 0) {
+            memmove((void *)(words + 1), (void *)words, at * sizeof *words);
+            words[0] = word;
+            return;
+        }
+    }
+}
+
 /* It offers the commands itself, and leaves what follows one to that tool. */
-static pfw_status complete(pfw_buffer *out, char *const *words, size_t count, pfw_error *error)
+static pfw_status complete(pfw_buffer *out, char **words, size_t count, pfw_error *error)
 {
     size_t cursor = pfw_complete_cursor(count);
+
+    move_command_first(words, cursor);
+
     const char *typed = words[cursor];
     bool wants_help = cursor > 0 && is_help(words[0]);
 
@@ -203,12 +230,13 @@ static pfw_status complete(pfw_buffer *out, char *const *words, size_t count, pf
 }
 
 /* Leaves in out what pfw itself has to print. */
-static pfw_status obey(pfw_buffer *out, char *const *words, size_t count, pfw_error *error)
+static pfw_status obey(pfw_buffer *out, char **words, size_t count, pfw_error *error)
 {
     bool wants_help = false;
 
     if (count > 1 && strcmp(words[0], "--complete") == 0)
         return complete(out, words + 1, count - 1, error);
+    move_command_first(words, count);
     for (; *words && is_help(*words); words++)
         wants_help = true;
 

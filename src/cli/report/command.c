@@ -12,6 +12,23 @@ enum {
     EXIT_REGRESSED = 3
 };
 
+static pfw_status refuse_query_option(void *target, const pfw_option *option, const char *value,
+                                      pfw_error *error)
+{
+    (void)target, (void)option, (void)value;
+    return pfw_fail(error, PFW_USAGE, "no report has this option; it belongs to `pfw query`");
+}
+
+/* Those that users add to "pfw run/" most. Without help they are listed nowhere. */
+static const pfw_option QUERY_OPTIONS[] = {
+    {"count", 0, NULL, refuse_query_option, 0, NULL},
+    {"group-by", 0, "LIST", refuse_query_option, 0, NULL},
+    {"agg", 0, "LIST", refuse_query_option, 0, NULL},
+    {"sort", 0, "LIST", refuse_query_option, 0, NULL},
+    {"follow", 0, NULL, refuse_query_option, 0, NULL},
+    {0},
+};
+
 static pfw_status check_output(const pfw_report_command *work, const char *path, pfw_error *error)
 {
     for (size_t at = 0; path && at < work->runs.count; at++)
@@ -153,6 +170,18 @@ static void say_notes(pfw_report_command *work)
     }
 }
 
+/* A report of no events would hide the message that says why there are none. */
+static pfw_status refuse_unread_runs(pfw_report_command *work)
+{
+    for (size_t at = 0; at < work->runs.count; at++) {
+        const pfw_run_facts *facts = pfw_run_describe(work->runs.items[at]);
+
+        if (facts->failed_files && facts->events + facts->counters == 0)
+            pfw_tool_report_problems(&work->tool, work->runs.items[at], 0);
+    }
+    return work->tool.lacks_data ? PFW_END : PFW_OK;
+}
+
 static pfw_status answer(pfw_report_command *work, pfw_error *error)
 {
     pfw_report_options *options = &work->request.options;
@@ -160,6 +189,7 @@ static pfw_status answer(pfw_report_command *work, pfw_error *error)
     PFW_TRY(pfw_report_settle(&work->request, &work->tool, error));
     work->tool.transcript = &work->said;
     PFW_TRY(open_runs(work, error));
+    PFW_TRY(refuse_unread_runs(work));
 
     pfw_run **runs = work->runs.items;
     bool compares = strcmp(options->name, "compare") == 0;
@@ -203,6 +233,7 @@ pfw_status pfw_report_command_start(pfw_report_command *command, const char *too
         {"Options", command->help.options, &command->request},
         PFW_SELECTION_GROUP(&command->tool),
         PFW_RUN_GROUPS(&command->tool),
+        {NULL, QUERY_OPTIONS, command},
         {0},
     };
 
