@@ -1,5 +1,6 @@
 """A run is exactly what is named, no event counts twice, and a trace is never changed."""
 
+import gzip
 import os
 import shutil
 
@@ -141,6 +142,29 @@ def test_a_file_that_is_no_trace_is_named_and_the_rest_answered(kind, tmp_path):
         result = tools.query("--count", *paths, status=1)
         assert result.stdout == "3\n"
         assert "odd.pfw" in result.stderr
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("a.pfw", "utf-16-le"), ("a.pfw.gz", "utf-16-be")])
+def test_a_trace_in_utf_16_is_told_so(tmp_path, name, encoding):
+    text = ("\ufeff" + write(tmp_path / "clean.pfw", 3).read_text()).encode(encoding)
+    (tmp_path / name).write_bytes(gzip.compress(text) if name.endswith(".gz") else text)
+
+    for path in tmp_path, tmp_path / name:
+        assert f"{name}: seems to be UTF-16; save it as UTF-8" in tools.query(path, status=1).stderr
+
+
+def test_exports_beside_a_run_do_not_join_the_default_run(tmp_path):
+    write(tmp_path / "run/a.pfw", 3)
+    tools.query("run", "--limit=2", "-o", "cut.pfw", cwd=tmp_path)
+    assert tools.count("cut.pfw", cwd=tmp_path) == 2
+    assert tools.count(cwd=tmp_path) == 3
+
+    write(tmp_path / "recorded.pfw", 10)
+    assert tools.count(cwd=tmp_path) == 15
+
+    shutil.rmtree(tmp_path / "run")
+    (tmp_path / "recorded.pfw").unlink()
+    assert tools.count(cwd=tmp_path) == 2
 
 
 def test_a_read_only_run_is_indexed_in_the_cache(tmp_path, cache_home):

@@ -153,32 +153,57 @@ pfw_foreign pfw_foreign_detect(pfw_bytes head)
     return is_chrome(head) ? PFW_FOREIGN_CHROME : PFW_FOREIGN_NONE;
 }
 
-/* PowerShell's > writes UTF-16. Without its zeros, such a head shows a format as well as any. */
+/* PowerShell's > writes UTF-16. */
+static bool is_utf16(pfw_bytes head)
+{
+    return pfw_bytes_starts_with(head, "\xff\xfe") || pfw_bytes_starts_with(head, "\xfe\xff");
+}
+
+/* Without its zeros, such a head shows a format as well as any. */
 static bool is_foreign_in_utf16(char *head, size_t length)
 {
     size_t kept = 0;
 
-    if (!pfw_bytes_starts_with((pfw_bytes){head, length}, "\xff\xfe"))
+    if (!is_utf16((pfw_bytes){head, length}))
         return false;
-    for (size_t at = strlen("\xff\xfe"); at < length; at += 2)
-        head[kept++] = head[at];
+    for (size_t at = strlen("\xff\xfe"); at < length; at++) {
+        if (head[at])
+            head[kept++] = head[at];
+    }
     return pfw_foreign_detect((pfw_bytes){head, kept}) != PFW_FOREIGN_NONE;
+}
+
+/* Reads the start of a plain or gzip file's text. False if it is no readable, regular file. */
+static bool read_head(const char *path, char head[HEAD_BYTES], pfw_bytes *text)
+{
+    struct stat status;
+    gzFile file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? gzopen(path, "rbe") : NULL;
+
+    if (!file)
+        return false;
+
+    int length = gzread(file, head, HEAD_BYTES);
+    gzclose(file);
+    *text = (pfw_bytes){head, (size_t)PFW_MAX(length, 0)};
+    return true;
+}
+
+bool pfw_file_is_utf16(const char *path)
+{
+    char head[HEAD_BYTES];
+    pfw_bytes text;
+
+    return read_head(path, head, &text) && is_utf16(text);
 }
 
 static pfw_foreign detect_file(const char *path, bool *lacks_text)
 {
-    struct stat status;
     char head[HEAD_BYTES];
-    gzFile file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? gzopen(path, "rbe") : NULL;
+    pfw_bytes text;
 
-    if (!file)
+    if (!read_head(path, head, &text))
         return PFW_FOREIGN_NONE;
-
-    int length = gzread(file, head, sizeof head);
-    gzclose(file);
-    *lacks_text = length <= 0;
-
-    pfw_bytes text = {head, (size_t)PFW_MAX(length, 0)};
+    *lacks_text = text.length == 0;
     if (is_foreign_in_utf16(head, text.length))
         return PFW_FOREIGN_CHROME; /* whose reader refuses it, and says why */
 

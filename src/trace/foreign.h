@@ -24,6 +24,9 @@ pfw_foreign pfw_foreign_detect_file(const char *path);
  * broken from the start, counts as Chrome JSON, whose reader says what is wrong. */
 pfw_foreign pfw_foreign_detect_found(const char *path);
 
+/* Whether the text of a plain or gzip file begins with a byte order mark of UTF-16. */
+bool pfw_file_is_utf16(const char *path);
+
 /* "Chrome JSON", "a CTF trace" and so on. */
 const char *pfw_foreign_name(pfw_foreign format);
 

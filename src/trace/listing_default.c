@@ -2,6 +2,7 @@
 #include <dirent.h>
 
 #include "base/buffer.h"
+#include "base/output_mark.h"
 #include "trace/foreign.h"
 #include "trace/listing_parts.h"
 
@@ -25,7 +26,7 @@ static bool holds_index(const char *folder)
            !holds(folder, PFW_INDEX_FOLDER "/" PFW_CONVERTED_FOLDER);
 }
 
-static bool holds_foreign(const char *folder)
+static bool has_entry(const char *folder, bool (*passes)(const char *, const struct dirent *))
 {
     DIR *entries = opendir(folder);
     bool found = false;
@@ -33,23 +34,32 @@ static bool holds_foreign(const char *folder)
     if (!entries)
         return false;
     for (const struct dirent *entry = readdir(entries); entry && !found; entry = readdir(entries))
-        found = pfw_has_foreign_name(entry->d_name) &&
-                pfw_foreign_detect_file(pfw_path_join(folder, entry->d_name).text);
+        found = passes(folder, entry);
     closedir(entries);
     return found;
 }
 
+static bool is_foreign(const char *folder, const struct dirent *entry)
+{
+    return pfw_has_foreign_name(entry->d_name) &&
+           pfw_foreign_detect_file(pfw_path_join(folder, entry->d_name).text);
+}
+
+static bool is_trace(const char *folder, const struct dirent *entry)
+{
+    (void)folder;
+    return entry->d_type != DT_DIR && pfw_trace_ending(entry->d_name);
+}
+
+static bool is_recording(const char *folder, const struct dirent *entry)
+{
+    return is_trace(folder, entry) &&
+           pfw_output_mark_of(pfw_path_join(folder, entry->d_name).text) != PFW_MARK_VALID;
+}
+
 bool pfw_folder_holds_traces(const char *folder)
 {
-    DIR *entries = opendir(folder);
-    bool found = false;
-
-    if (!entries)
-        return false;
-    for (const struct dirent *entry = readdir(entries); entry && !found; entry = readdir(entries))
-        found = entry->d_type != DT_DIR && pfw_trace_ending(entry->d_name);
-    closedir(entries);
-    return found;
+    return has_entry(folder, is_trace);
 }
 
 static int compare_names(const void *a, const void *b)
@@ -104,7 +114,7 @@ static bool is_candidate(const char *folder)
 
 static bool is_run(const char *folder)
 {
-    return is_candidate(folder) || holds_foreign(folder);
+    return is_candidate(folder) || has_entry(folder, is_foreign);
 }
 
 static pfw_status refuse(const folder_names *candidates, pfw_error *error)
@@ -124,8 +134,9 @@ pfw_status pfw_listing_default(pfw_arena *storage, const char **path, pfw_error 
 {
     folder_names found = {0};
 
+    /* Exports beside the run that they were cut from would count its events again. */
     *path = ".";
-    if (is_candidate("."))
+    if (pfw_folder_holds_traces(".") ? has_entry(".", is_recording) : holds_index("."))
         return PFW_OK;
 
     pfw_status status = find_subfolders(holds_index, storage, &found, error);
@@ -134,7 +145,7 @@ pfw_status pfw_listing_default(pfw_arena *storage, const char **path, pfw_error 
     } else if (status == PFW_OK) {
         found.count = 0;
         status = find_subfolders(is_run, storage, &found, error);
-        if (status == PFW_OK && (found.count || !holds_foreign(".")))
+        if (status == PFW_OK && (found.count || !is_run(".")))
             status = refuse(&found, error);
     }
     free(found.items);

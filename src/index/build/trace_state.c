@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "index/format/head.h"
+#include "trace/foreign.h"
 
 enum {
     DEFAULT_CHUNK_BYTES = 1 << 20,
@@ -215,7 +216,9 @@ static pfw_status record_findings(pfw_trace_state *trace, pfw_error *error)
         if (!record->failure)
             return pfw_fail_memory(error);
     } else if (trace->has_skipped && record->is_empty) {
-        record->failure = "is not a DFTracer trace: no line holds a record";
+        record->failure = pfw_file_is_utf16(trace->input.path)
+                              ? "seems to be UTF-16; save it as UTF-8"
+                              : "is not a DFTracer trace: no line holds a record";
     }
     return PFW_OK;
 }
