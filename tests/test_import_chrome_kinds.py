@@ -325,6 +325,16 @@ def test_async_spans_that_begin_together_are_exported_outer_first(imported, flag
     ]
 
 
+def test_async_spans_of_equal_intervals_are_exported_outer_first(imported):
+    spans = [
+        each | {"ph": each["ph"].lower(), "id": 1} for each in halves("b+1 c+1 a+1 a-5 c-5 b-5")
+    ]
+    events = [event("other", 1, "b", id=2), *spans[:3], event("other", 2, "e", id=2), *spans[3:]]
+    for _ in ("original", "export"):
+        events = exported(imported(json.dumps(events, default=float)))
+        assert [each["name"] for each in events if each["ph"] == "b"] == ["b", "c", "a", "other"]
+
+
 def test_flows_of_two_ranks_stay_apart_in_an_export(imported):
     flow = [event("ac2g", 1, "s", id=1), event("ac2g", 2, "f", id=1)]
     run = imported(*(profile(flow, rank, host_name="node1") for rank in (0, 1)))

@@ -114,7 +114,7 @@ static void put_pairing_key(pfw_chrome_block *block, const pfw_chrome_members *m
         put_value(key, local ? local : global ? global : members->nodes[PFW_CHROME_ID]);
         put_value(key, members->nodes[PFW_CHROME_SCOPE]);
         pfw_put_string(key, half->event.cat);
-        pfw_put_string(key, half->event.name);
+        pfw_buffer_add(key, half->event.name); /* last, so that pairing can take it off */
     }
     pfw_put_string(&block->halves, pfw_buffer_bytes(key));
 }

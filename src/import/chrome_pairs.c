@@ -21,7 +21,8 @@ typedef struct pfw_chrome_stack {
 typedef struct pfw_chrome_begin {
     pfw_buffer stored;
     int64_t ts;
-    uint32_t below; /* on its stack, or among the free places */
+    uint32_t below;         /* on its stack, or among the free places */
+    uint32_t outermost_key; /* of the stack where its line may have to wait */
 } begin;
 
 void pfw_chrome_pairs_free(pfw_chrome_pairs *pairs)
@@ -219,17 +220,53 @@ static stack *find_begin(pfw_chrome_pairs *pairs, uint32_t key, pfw_bytes name, 
     return key != PFW_NO_ID && pairs->stacks.items[key].top ? &pairs->stacks.items[key] : NULL;
 }
 
+/* Of an async key whose stack is not empty. */
+static pfw_bytes key_without_name(const pfw_chrome_pairs *pairs, uint32_t key)
+{
+    pfw_bytes whole = pairs->keys.keys.items[key];
+    pfw_chrome_half top = pfw_chrome_half_get(stored_at(pairs, pairs->stacks.items[key].top));
+
+    return (pfw_bytes){whole.data, whole.length - top.event.name.length};
+}
+
+/* Async spans of one id nest, though each name has a stack of its own. Gives the key of the first
+ * that began together with the one on top of this stack. */
+static uint32_t find_outermost(pfw_chrome_pairs *pairs, uint32_t key, int64_t ts)
+{
+    uint32_t latest = pairs->outermost_key;
+
+    if (!pfw_bytes_starts_with(pairs->keys.keys.items[key], "b"))
+        return key;
+    if (latest && begins_with_top(pairs, &pairs->stacks.items[latest - 1], ts) &&
+        pfw_bytes_equal(key_without_name(pairs, latest - 1), key_without_name(pairs, key)))
+        return latest - 1;
+    pairs->outermost_key = key + 1;
+    return key;
+}
+
+/* Lines wait only while the time stands still. */
+static stack *stack_at_time(pfw_chrome_pairs *pairs, uint32_t key, int64_t ts, pfw_buffer *lines)
+{
+    stack *of_key = &pairs->stacks.items[key];
+
+    if (ts != of_key->waiting_end)
+        write_waiting(pairs, of_key, lines);
+    of_key->waiting_end = ts;
+    return of_key;
+}
+
 /* False for an end without a begin. */
 static bool take_half(pfw_chrome_pairs *pairs, uint32_t key, pfw_bytes stored,
                       const pfw_chrome_half *half, pfw_import_sink *sink, pfw_buffer *lines)
 {
-    stack *of_key = &pairs->stacks.items[key];
+    stack *of_key = stack_at_time(pairs, key, half->event.ts, lines);
 
-    if (half->event.ts != of_key->waiting_end)
-        write_waiting(pairs, of_key, lines);
-    of_key->waiting_end = half->event.ts;
     if (half->is_begin) {
-        lines->failed |= !push(pairs, &of_key->top, stored, half->event.ts);
+        if (push(pairs, &of_key->top, stored, half->event.ts))
+            pairs->begins.items[of_key->top - 1].outermost_key =
+                find_outermost(pairs, key, half->event.ts);
+        else
+            lines->failed = true;
         return true;
     }
 
@@ -237,6 +274,8 @@ static bool take_half(pfw_chrome_pairs *pairs, uint32_t key, pfw_bytes stored,
     if (!holder)
         return false;
 
+    uint32_t outermost_key = pairs->begins.items[holder->top - 1].outermost_key;
+    stack *outermost = stack_at_time(pairs, outermost_key, half->event.ts, lines);
     pfw_chrome_half whole = pfw_chrome_half_get(pop(pairs, &holder->top));
     pfw_bytes *arguments = &whole.event.arguments;
 
@@ -247,7 +286,7 @@ static bool take_half(pfw_chrome_pairs *pairs, uint32_t key, pfw_bytes stored,
         lines->failed |= !merge_arguments(pairs, *arguments, half->event.arguments);
         *arguments = pfw_buffer_bytes(&pairs->merged);
     }
-    write_pair(pairs, &pairs->stacks.items[key], &whole, sink, lines);
+    write_pair(pairs, outermost, &whole, sink, lines);
     sink->stats->paired++;
     return true;
 }

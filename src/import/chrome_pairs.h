@@ -13,7 +13,8 @@ typedef struct {
     PFW_ARRAY(struct pfw_chrome_stack) stacks; /* by key */
     PFW_ARRAY(struct pfw_chrome_begin) begins; /* open ones, and free places */
     uint32_t free_begin;                       /* 1 more than its index; 0 if there is none */
-    bool found_disorder;                       /* so what has been written is wrong */
+    uint32_t outermost_key; /* likewise; of the latest async begin that is outermost at its time */
+    bool found_disorder;    /* so what has been written is wrong */
 
     pfw_chrome_unordered unordered;
     size_t next_stack; /* that pfw_chrome_pairs_finish is to empty */
