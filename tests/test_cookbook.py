@@ -1,4 +1,4 @@
-"""The commands of docs/cookbook.md, as typed."""
+"""The commands of docs/cookbook.md, and those whose output docs/importing.md shows, as typed."""
 
 import os
 import re
@@ -19,7 +19,7 @@ def commands_in(language):
 
 # A part of a command, and a line that it must print.
 ANSWERS = {
-    "pfw-report ranks": "rank 1 spends 32.7 s on compute",
+    "pfw ranks": "rank 1 spends 32.7 s on compute",
     "--group-by cat": "POSIX\t",
     "min:ts,max:end": "1798844683254589\t",
     "--during 10s..20s --count": "544\n",
@@ -34,7 +34,7 @@ ANSWERS = {
     "--group-by dir": "/data/train\t",
     "--group-by access": "sequential\t4905\t",
     "args.ret < args.count": "1099\n",
-    "pfw-report replay": "The replay repeats ",
+    "pfw replay": "The replay repeats ",
     "job.fio": "issued rwts: total=",
     "--follow --op read --dur": "/data/train/img_",
     "--follow --group-by name": "read\t",
@@ -125,3 +125,17 @@ def test_the_recipes_for_other_formats(recording_or_sample, tmp_path, part):
     printed = run_all([command for command in commands_in("bash") if part in command], folder)
     for result, answer in zip(printed.values(), answers, strict=True):
         assert answer in result.stdout
+
+
+def test_why_the_gpu_is_idle(recording_or_sample, tmp_path):
+    (tmp_path / "profile").mkdir()
+    for name, source in FOREIGN_RECIPES["kineto"][0].items():
+        copy_writable(recording_or_sample(source), tmp_path / "profile" / name)
+    page = (tools.ROOT / "docs" / "importing.md").read_text()
+    shown = dict(re.findall(r"^    \$ (.*)\n((?:    .*\n)+)", page, re.MULTILINE))
+    assert len(shown) == 3
+
+    for command, result in run_all(shown, tmp_path).items():
+        words = shown[command].replace("...", "").split()
+        printed = [word for word in result.stdout.split() if "\N{FULL BLOCK}" not in word]
+        assert printed[: len(words)] == words
