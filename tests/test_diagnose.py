@@ -205,7 +205,7 @@ def test_a_straggler_that_costs_little_is_told_but_is_no_finding(tmp_path):
     for rank, compute in enumerate((100, 100, 140)):
         write_trace(tmp_path / f"{rank}.pfw", rank_events(rank, compute=compute))
     assert kinds(tmp_path) == []
-    assert "has rank 2 as a straggler: it falls behind by 800 us (4%" in sentences(tmp_path)[0]
+    assert "of its own: rank 2 falls behind by 800 us (4%" in sentences(tmp_path)[0]
 
 
 def test_ranks_that_wait_inside_compute_for_a_late_one_are_not_accused(tmp_path):

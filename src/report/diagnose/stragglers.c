@@ -334,13 +334,15 @@ static bool is_named(const pfw_job *job, const pfw_job_thread *thread)
 static void mention_unnamed(pfw_job *job, const pfw_job_thread *worst, size_t count)
 {
     const char *name = worst->slower_name;
+    const char *who = pfw_job_who(job, worst);
+    const char *subject =
+        count == 1 ? PFW_SAY(job, "One straggler has no finding of its own: %s", who)
+                   : PFW_SAY(job, "%zu stragglers have no finding of their own. The worst, %s,",
+                             count, who);
 
-    pfw_job_mention(
-        job,
-        PFW_SAY(job, "The report ranks has %s as a straggler%s: it falls behind by %s%s%s.",
-                pfw_job_who(job, worst),
-                count > 1 ? PFW_SAY(job, ", with %zu more", count - 1) : "",
-                pfw_job_share(job, worst->lag_ns), name ? ", mostly in " : "", name ? name : ""));
+    pfw_job_mention(job, PFW_SAY(job, "%s falls behind by %s%s%s.", subject,
+                                 pfw_job_share(job, worst->lag_ns), name ? ", mostly in " : "",
+                                 name ? name : ""));
 }
 
 /* Settles who the stragglers are, for every report, and tells of those that no finding names. */

@@ -10,6 +10,15 @@ static bool is_noticeable(const pfw_table *ranks, size_t row, double time_ns)
            (double)pfw_cell_at(ranks, PFW_BUDGET_SPAN, row) * PFW_NOTICEABLE_PERCENT;
 }
 
+/* The row's busy time may hold the difference. */
+static bool may_be_lag(const pfw_table *ranks, size_t row, double time_ns)
+{
+    double work_ns = (double)pfw_budget_busy(ranks, row) - time_ns;
+
+    return time_ns > PFW_LEAST_SHARE * (double)pfw_cell_at(ranks, PFW_BUDGET_SPAN, row) ||
+           (is_noticeable(ranks, row, time_ns) && time_ns * 100 > PFW_STRAGGLER_PERCENT * work_ns);
+}
+
 /* Other is left out, since it only takes up what the named parts leave. */
 static bool are_uneven(const pfw_table *ranks)
 {
@@ -22,7 +31,7 @@ static bool are_uneven(const pfw_table *ranks)
             if (pfw_cell_at(ranks, PFW_BUDGET_JOB, row) == PFW_MISSING)
                 continue;
             pfw_bounds_add(&times_ns, (pfw_bounds){time_ns, time_ns});
-            if (is_noticeable(ranks, row, (double)(times_ns.most - times_ns.least)))
+            if (may_be_lag(ranks, row, (double)(times_ns.most - times_ns.least)))
                 return true;
         }
     }
