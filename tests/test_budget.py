@@ -183,6 +183,11 @@ def test_jobs_are_not_added_up(tmp_path):
     assert first_sentence("ranks", tmp_path, "--trace", "b/*").startswith("Straggler: rank 2")
 
 
+def test_ranks_says_which_jobs_it_did_not_compare(tmp_path):
+    runs = [write_job(tmp_path / str(at), rank_events(0, 2), rank_events(1, 2)) for at in range(17)]
+    assert "only the first 16 of 17 jobs" in report("ranks", *runs, "--no-index").stderr
+
+
 def test_a_worker_is_no_main_thread(tmp_path):
     worker = [
         event("start", -50, 0, "dftracer", 7, 7, ppid=100, hostname="a"),

@@ -263,6 +263,17 @@ pfw_status pfw_diagnose(pfw_reporter *reporter, size_t most, pfw_job_describer *
     return status;
 }
 
+/* Of the notes from first on. They tell of jobs and checks that were left out. */
+static void keep_warnings(pfw_result *result, size_t first)
+{
+    size_t kept = first;
+
+    for (size_t at = first; at < result->notes.count; at++)
+        if (result->notes.items[at].kind == PFW_NOTE_WARNING)
+            result->notes.items[kept++] = result->notes.items[at];
+    result->notes.count = kept;
+}
+
 pfw_status pfw_diagnose_ranks(pfw_reporter *reporter, const pfw_table **verdicts, pfw_error *error)
 {
     const pfw_reporter before = *reporter;
@@ -276,8 +287,8 @@ pfw_status pfw_diagnose_ranks(pfw_reporter *reporter, const pfw_table **verdicts
         status = judge_run(&self, reporter, error);
         free((void *)self.sentences.items);
     }
-    /* What the rules had to say, or left out, is not about the caller's tables. */
-    reporter->result->notes.count = note_count;
+    keep_warnings(reporter->result, note_count);
+    /* What the rules left out is not missing from the caller's tables. */
     reporter->left_out = before.left_out;
     reporter->estimated = before.estimated;
     *verdicts = reporter->verdicts;

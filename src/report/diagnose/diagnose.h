@@ -24,8 +24,8 @@ enum {
     PFW_VERDICT_COLUMNS
 };
 
-/* Who the stragglers are. It runs the rules unless an earlier report has, and adds no section or
- * note. The table lasts until the reporter closes. */
+/* Who the stragglers are. It runs the rules unless an earlier report has, and adds only
+ * warnings. The table lasts until the reporter closes. */
 PFW_MUST_USE pfw_status pfw_diagnose_ranks(pfw_reporter *reporter, const pfw_table **verdicts,
                                            pfw_error *error);
 
