@@ -1,12 +1,10 @@
 """Groups that outgrow --memory, and sums that outgrow 128 bits: the answers are still exact."""
 
-import math
 import random
 import resource
 import statistics
 from collections import defaultdict
 from decimal import Decimal, localcontext
-from fractions import Fraction
 
 import pytest
 
@@ -28,20 +26,18 @@ def make_event(chance, pid, number):
 
 @pytest.fixture(scope="module")
 def recorded(tmp_path_factory):
-    """An indexed run, and its events."""
+    """An indexed run, and its events with the fields that pfw sees."""
     run = tmp_path_factory.mktemp("run")
     events = traces.write_drawn_run(run, make_event, EVENTS_IN_A_TRACE)
     tools.index("build", run)
+    for event in events:
+        event |= {f"args.{key}": value for key, value in event["args"].items()}
+        event["args.real"] = Decimal(repr(event["args.real"]))
     return run, events
 
 
-def value(event, field):
-    found = event["args"][field[5:]] if field.startswith("args.") else event[field]
-    return Decimal(repr(found)) if isinstance(found, float) else found
-
-
 def nearest_rank(values, percent):
-    return sorted(values)[math.ceil(Fraction(percent * len(values), 100)) - 1]
+    return sorted(values)[-(-percent * len(values) // 100) - 1]
 
 
 def busy(events):
@@ -49,7 +45,7 @@ def busy(events):
 
 
 def over(field, function):
-    return lambda events: function([value(event, field) for event in events])
+    return lambda events: function([event[field] for event in events])
 
 
 AGGREGATES = {
@@ -84,7 +80,7 @@ def test_groups_are_exact(recorded, keys):
     fields = keys.split(",") if keys else []
     groups = defaultdict(list)
     for event in events:
-        groups[tuple(value(event, field) for field in fields)].append(event)
+        groups[tuple(event[field] for field in fields)].append(event)
     expected = sorted(
         tuple(map(as_text, (*key, *(function(own) for function in AGGREGATES.values()))))
         for key, own in groups.items()
@@ -98,7 +94,7 @@ def test_groups_are_exact(recorded, keys):
 
 def test_spilled_percentiles_of_negative_reals(recorded):
     run, events = recorded
-    values = [(value(event, "args.n") - 2**39) / 4 for event in events]
+    values = [(event["args.n"] - 2**39) / 4 for event in events]
     percentiles = ",".join(f"p{at}((args.n - {2**39}) / 4)" for at in (10, 90))
 
     [row] = tsv_rows(run, "--agg", percentiles, *TINY)
