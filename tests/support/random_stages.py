@@ -11,6 +11,7 @@ from support.random_expressions import FIELDS, Expressions, NothingFits
 
 FUNCTIONS = ["sum", "sum", "min", "max", "mean", "stddev", "distinct", "p50", "p90"]
 MOST_BUCKETS = 12
+OF_SINGLE_CALLS = "end dur size file dir ext self depth parent stack operator offset access".split()
 
 
 def as_column(expression):
@@ -68,6 +69,15 @@ class Question:
         self.uses[flag].append((test, drawer.rows))
         return test
 
+    def passing(self, test, rows):
+        """Only the scan can test what differs among the calls of an aggregated row."""
+        if test and any(
+            part is column for part in test.parts for column in self.columns if column.operands
+        ):
+            if any(name in OF_SINGLE_CALLS or "." in name for name in test.fields):
+                rows = [row for row in rows if row["kind"] != "aggregated"]
+        return Stage(where=test).run(rows)
+
     def aggregate(self):
         rng, chance = self.rng, self.rng.random()
         if chance < 0.12:
@@ -88,7 +98,7 @@ class Question:
     def group(self, stage):
         """Returns what draws the expressions of the groups."""
         if self.unsorted_rows is not None:
-            self.rows, self.was_sorted = Stage(where=stage.where).run(self.unsorted_rows), False
+            self.rows = self.passing(stage.where, self.unsorted_rows)
         elif self.was_sorted:
             self.rows = [row for row in self.rows if row["kind"] != "aggregated"]
         rng, inputs = self.rng, self.of_inputs()
@@ -129,7 +139,7 @@ class Question:
         keys = [key() for _ in range(rng.choice([0, 1, 1, 2]))]
         if keys and not self.keeps_ties and not stage.aggregates:
             keys += self.inputs
-        if self.was_sorted:
+        if self.was_sorted and not stage.aggregates:
             # The first sort has put aggregated rows at their means.
             keys = [replace(as_column(key), binding=key.binding) for key in keys]
         stage.order = [(key, rng.random() < 0.5) for key in keys]
@@ -152,7 +162,7 @@ class Question:
         rng, stage = self.rng, Stage(windows=self.windows)
         if rng.random() < 0.5:
             stage.where = self.test("where", self.of_inputs())
-            self.rows = Stage(where=stage.where).run(self.rows)
+            self.rows = self.passing(stage.where, self.rows)
         drawer = self.of_inputs()
         if rng.random() < 0.55 or self.was_sorted and self.is_of_events:
             drawer = self.group(stage)

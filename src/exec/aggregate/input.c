@@ -31,13 +31,14 @@ static pfw_status add_cells(pfw_group_input *input, const pfw_state *state, pfw_
 {
     pfw_group_table *table = input->lookup.table;
     bool keeps_texts = vector.kinds & PFW_CELLS_TEXTS && !state->type->has_rest;
+    bool holds_bins = state->type == &PFW_STATE_BINS;
     pfw_cell *room = NULL;
 
     if (pfw_state_has_reals(table->layout, state))
         return pfw_reals_add(table, state, rows, vector.cells, &input->scratch, error);
-    if ((keeps_texts || state->type == &PFW_STATE_BINS) && !ROOM(input, room, rows->count))
+    if ((keeps_texts || holds_bins) && !ROOM(input, room, rows->count))
         return pfw_fail_memory(error);
-    if (state->type == &PFW_STATE_BINS) {
+    if (holds_bins) {
         for (size_t row = 0, count = rows->count; row < count; row++)
             room[row] = pfw_cell_is_integer(vector.cells[row])
                             ? pfw_sketch_bin_of(vector.cells[row])
