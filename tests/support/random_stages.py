@@ -71,11 +71,10 @@ class Question:
 
     def passing(self, test, rows):
         """Only the scan can test what differs among the calls of an aggregated row."""
-        if test and any(
-            part is column for part in test.parts for column in self.columns if column.operands
-        ):
-            if any(name in OF_SINGLE_CALLS or "." in name for name in test.fields):
-                rows = [row for row in rows if row["kind"] != "aggregated"]
+        computed = [column for column in self.columns if column.operands]
+        is_computed = test and any(part is column for part in test.parts for column in computed)
+        if is_computed and any(name in OF_SINGLE_CALLS or "." in name for name in test.fields):
+            rows = [row for row in rows if row["kind"] != "aggregated"]
         return Stage(where=test).run(rows)
 
     def aggregate(self):

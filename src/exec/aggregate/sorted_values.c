@@ -125,9 +125,11 @@ static pfw_status open_sort(pfw_sorted_values *self, const pfw_group_layout *lay
     self->execution.memory_bytes = pfw_group_layout_share(layout) / layout->state_count;
     self->execution.stats = &self->stats;
 
+    pfw_operator *sort;
     PFW_TRY(pfw_sort_open(&self->execution, (pfw_schema){self->columns, COLUMN_COUNT},
-                          &self->sorting, &self->sort, error));
-    self->sort->next = &self->sink;
+                          &self->sorting, &sort, error));
+    sort->next = &self->sink;
+    self->sort = sort;
     return PFW_OK;
 }
 
