@@ -110,6 +110,11 @@ def test_a_healthy_job_is_told_what_was_checked(recording, name):
     assert ("--phase" in screen) == (name == "own-names")
 
 
+def test_a_path_that_cannot_be_read_is_told_in_a_sentence(recording, tmp_path):
+    screen = report("diagnose", recording("baseline"), tmp_path / "absent", status=1).stdout
+    assert f"Data is missing from {tmp_path}/absent: No such file" in screen
+
+
 def test_findings_give_their_figures(recording):
     assert "--shift node02=-800ms" in diagnose(recording("skew"))[0]["advice"]
     [reread] = diagnose(recording("rereads"))

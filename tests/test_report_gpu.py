@@ -300,6 +300,16 @@ def test_two_slow_gpus_of_three_are_found(tmp_path):
     assert pick(findings, "rank", "name", "time") == [(0, GEMM, 400), (2, GEMM, 300)]
 
 
+def test_the_cycles_of_a_profiler_have_one_wall_time_without_their_pause(tmp_path):
+    for rank in (0, 1):
+        for cycle, now in enumerate((0, 20_000_000)):
+            events = [step(cycle, now, 1000), work(GEMM, now, 500 + 400 * rank)]
+            run = profile(tmp_path / "run" / f"{rank}-{cycle}.json", events, rank, now)
+    findings = tables("diagnose", run)["findings"]
+    assert pick(findings, "kind", "rank", "time") == [("straggler", 1, 800)]
+    assert "the wall time went from 2 ms to 2 ms" in told("compare", run, run)
+
+
 @pytest.mark.parametrize("pids", [(100, 100), (200, 100)])
 def test_profiles_that_repeat_a_correlation_keep_their_launches(tmp_path, pids):
     for number, pid in enumerate(pids):

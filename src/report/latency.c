@@ -166,7 +166,10 @@ static pfw_status read_side(matching *state, size_t side, const char *name, cons
                           "%s events named %s lack a field of the key %s",
                           pfw_human_count(state->keyless[side]).text, name, reporter->options->key);
     else if ((*events)->row_count == 0)
-        pfw_reporter_note(reporter, PFW_NOTE_WARNING, "no selected event is named %s%s", name,
+        pfw_reporter_note(reporter, PFW_NOTE_WARNING, "no selected event is named %s%s%s", name,
+                          !where         ? ""
+                          : side == FROM ? " and passes --from-where"
+                                         : " and passes --to-where",
                           pfw_reporter_suggest(reporter, name));
     return pfw_number_repeats(*events, turn_column(state)) ? PFW_OK : pfw_fail_memory(error);
 }

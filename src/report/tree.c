@@ -191,13 +191,18 @@ static pfw_status write_tree(pfw_reporter *reporter, const char *table, const pf
 static void add_note(pfw_reporter *reporter, const pfw_tree *tree)
 {
     const char *callers = reporter->options->callers;
+    bool has_bytes = false;
 
-    if (tree->nodes.count > 1)
-        pfw_reporter_note(reporter, PFW_NOTE_METHOD, "%s",
-                          callers ? "Each row has the calls that came by its path. Self is the "
-                                    "time of those with no further caller."
-                                  : "Self is the time that no nested event covers. Bytes include "
-                                    "those of nested calls.");
+    for (size_t at = 0; at < tree->nodes.count; at++)
+        has_bytes |= tree->nodes.items[at].has_bytes;
+    if (tree->nodes.count > 1 && callers)
+        pfw_reporter_note(reporter, PFW_NOTE_METHOD,
+                          "Each row has the calls that came by its path. Self is the time of those "
+                          "with no further caller.");
+    else if (tree->nodes.count > 1)
+        pfw_reporter_note(reporter, PFW_NOTE_METHOD,
+                          "Self is the time that no nested event covers.%s",
+                          has_bytes ? " Bytes include those of nested calls." : "");
     else if (callers && reporter->totals->row_count > 0 && !reporter->left_out)
         pfw_reporter_note(reporter, PFW_NOTE_WARNING,
                           "no selected event with a duration is named %s%s", callers,

@@ -409,15 +409,16 @@ static pfw_status make_steps(pfw_reporter *reporter, pfw_error *error)
     spec.chart = PFW_CHART_NONE;
     spec.title = "Each step, on the average rank";
     PFW_TRY(add_section(&steps, spec, error));
-    pfw_reporter_note(
-        reporter, PFW_NOTE_METHOD,
-        "Times are as in the budget, and bytes are those of all ranks and their "
-        "workers. The rank waited for spent least time in communication or, where "
-        "none is traced, was busiest; delay is how far it is from the others' mean.%s",
-        reporter->roles & PFW_ROLES_OF_GPU ? " The parts are what the GPU did during a step; "
-                                             "gpu_events (of all ranks) and gpu_time are "
-                                             "the work that the step launched, which may run later."
-                                           : "");
+    pfw_reporter_note(reporter, PFW_NOTE_METHOD,
+                      "Times are as in the budget, and bytes are those of all ranks and their "
+                      "workers. The rank waited for spent least time in communication or, where "
+                      "none is traced, was busiest; delay is how far it is from the others' mean. "
+                      "A narrow terminal leaves out some columns, which --format csv has.%s",
+                      reporter->roles & PFW_ROLES_OF_GPU
+                          ? " The parts are what the GPU did during a step; "
+                            "gpu_events (of all ranks) and gpu_time are "
+                            "the work that the step launched, which may run later."
+                          : "");
     return PFW_OK;
 }
 

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "report/clip.h"
-#include "report/gpu/selected.h"
+#include "report/gpu/gpus.h"
 #include "report/join.h"
 
 #define NAME_KEYS "cat,name=coalesce(match(name, '^(.*#)[0-9]+$'), name),numbered=name ~ '#[0-9]+$'"
@@ -89,6 +89,26 @@ static const pfw_expression *test_job(pfw_reporter *reporter)
                         pfw_expr_not(tests, pfw_reporter_roles(reporter, PFW_ROLE(MARK))));
 }
 
+/* Ranks run side by side, so the longest span of a host needs no two clocks to agree. The pauses
+ * between profiles are no part of it. */
+static pfw_status measure_span(pfw_reporter *reporter, pfw_span *span, pfw_error *error)
+{
+    pfw_clip recorded = {0};
+    pfw_gpus gpus = {0};
+    pfw_status status = pfw_gpus_find(&gpus, reporter, error);
+
+    if (status == PFW_OK && !(pfw_time_axis_start(&recorded.axis, pfw_run_describe(reporter->run),
+                                                  reporter->options->selection) &&
+                              pfw_gpus_drop_pauses(&gpus, &recorded.axis.windows)))
+        status = pfw_fail_memory(error);
+    if (status == PFW_OK)
+        status = pfw_clip_span(reporter, &recorded, test_job(reporter), "if(has(rank), host)", span,
+                               error);
+    pfw_gpus_free(&gpus);
+    free(recorded.axis.windows.items);
+    return status;
+}
+
 static pfw_status measure_run(pfw_reporter *reporter, pfw_compared_runs *runs, size_t side,
                               pfw_table **names, pfw_error *error)
 {
@@ -96,10 +116,8 @@ static pfw_status measure_run(pfw_reporter *reporter, pfw_compared_runs *runs, s
     pfw_span span;
     pfw_table *self;
 
-    /* Ranks run side by side, so the longest span of a host needs no two clocks to agree. */
     PFW_TRY(pfw_clip_start(reporter, &clip, error));
-    PFW_TRY(
-        pfw_clip_span(reporter, &clip, test_job(reporter), "if(has(rank), host)", &span, error));
+    PFW_TRY(measure_span(reporter, &span, error));
     runs->wall_ns[side] = (double)span.length_ns;
     measure_steps(reporter, runs, side);
     if (span.length_ns == PFW_MISSING || pfw_folder_has_several_jobs(reporter->run))

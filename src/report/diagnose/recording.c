@@ -79,6 +79,15 @@ static const char *advice_for(const loss_list *losses)
            "tracer.";
 }
 
+static const char *describe_loss(pfw_job *job, size_t kind, const char *path, const char *cause)
+{
+    if (kind == PFW_PROBLEM_MISSING_RANKS)
+        return PFW_SAY(job, "From %s there are %s", path, cause);
+    if (kind == PFW_PROBLEM_FAILED)
+        return PFW_SAY(job, "Data is missing from %s: %s", path, cause);
+    return PFW_SAY(job, "The trace %s %s", path, cause);
+}
+
 /* A killed process leaves several of these signs, so together they are one finding. */
 void pfw_rule_incomplete(pfw_job *job)
 {
@@ -97,12 +106,9 @@ void pfw_rule_incomplete(pfw_job *job)
             finding.rank = first_missing_rank(job, path);
         else if (!finding.file)
             finding.file = path;
-        finding.what = PFW_SAY(
-            job, "%s %s%s.", finding.what,
-            PFW_SAY(job,
-                    kind == PFW_PROBLEM_MISSING_RANKS ? "From %s there are %s" : "The trace %s %s",
-                    path, losses.kinds[kind].cause),
-            describe_more(job, count));
+        finding.what = PFW_SAY(job, "%s %s%s.", finding.what,
+                               describe_loss(job, kind, path, losses.kinds[kind].cause),
+                               describe_more(job, count));
     }
     if (!add_unended(job, &finding) && !finding.rank && !finding.file)
         return;
