@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <microhttpd.h>
 #include <sys/random.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "view/page.h"
@@ -255,22 +256,45 @@ static pfw_status make_token(pfw_server *server, pfw_error *error)
     return PFW_OK;
 }
 
-pfw_status pfw_server_start(pfw_server *server, unsigned port, pfw_error *error)
+/* libmicrohttpd could open the socket itself, but it does not say why it fails to. */
+static pfw_status listen_on(unsigned port, int *listener, pfw_error *error)
 {
     struct sockaddr_in loopback = {.sin_family = AF_INET,
                                    .sin_port = htons((uint16_t)port),
                                    .sin_addr = {htonl(INADDR_LOOPBACK)}};
 
+    *listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (*listener < 0)
+        return pfw_fail_errno(error, "cannot open a socket");
+
+    /* SO_REUSEADDR lets a viewer take the port of one that has just ended. */
+    if (setsockopt(*listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
+        bind(*listener, (struct sockaddr *)&loopback, sizeof loopback) == 0 &&
+        listen(*listener, SOMAXCONN) == 0)
+        return PFW_OK;
+
+    int cause = errno;
+    close(*listener);
+    return pfw_fail(error, PFW_SYSTEM,
+                    "cannot listen on 127.0.0.1:%u: %s; without --port, a free one is chosen", port,
+                    strerror(cause));
+}
+
+pfw_status pfw_server_start(pfw_server *server, unsigned port, pfw_error *error)
+{
+    int listener;
+
     PFW_TRY(make_token(server, error));
+    PFW_TRY(listen_on(port, &listener, error));
+
+    /* The daemon owns the socket from here on. */
     server->daemon = MHD_start_daemon(
-        MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION, (uint16_t)port, NULL, NULL,
-        respond, server, MHD_OPTION_SOCK_ADDR, &loopback, MHD_OPTION_CONNECTION_LIMIT,
+        MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION, 0, NULL, NULL, respond,
+        server, MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT,
         (unsigned)MAX_CONNECTIONS, MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)MAX_REQUEST_BYTES,
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
     if (!server->daemon)
-        return pfw_fail(error, PFW_SYSTEM,
-                        "cannot listen on 127.0.0.1:%u: %s; without --port, a free one is chosen",
-                        port, strerror(errno));
+        return pfw_fail(error, PFW_SYSTEM, "libmicrohttpd cannot start the server");
 
     server->port = MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_BIND_PORT)->port;
     return PFW_OK;
