@@ -151,7 +151,12 @@ $(LIBPFW) $(LIBPFW_REPORT):
 
 ALL_TOOLS = $(addprefix $(BUILD)/bin/pfw-,index query import prv report view mpi)
 
-all: $(LIBPFW) $(TOOLS:%=$(BUILD)/bin/%)
+all: $(LIBPFW) $(TOOLS:%=$(BUILD)/bin/%) $(BUILD)/man/man1
+
+# man looks beside each folder of PATH, so `man pfw` works with no installation.
+$(BUILD)/man/man1:
+	@mkdir -p $(@D)
+	@ln -sfn $(abspath man) $@
 
 $(BUILD)/bin/pfw-index: $(call objects_in,cli/index)
 $(BUILD)/bin/pfw-query: $(call objects_in,cli/query)

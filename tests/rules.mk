@@ -54,7 +54,7 @@ demo: | $(AFTER_DEPS)
 	@$(MAKE) $(PARALLEL) -s all
 	@rm -rf $(BUILD)/demo && mkdir $(BUILD)/demo && cp -r examples/train $(BUILD)/demo/run
 	@cd $(BUILD)/demo && PATH="$(abspath $(BUILD)/bin):$$PATH" PS4='$$ ' sh -exc \
-	    'pfw-index build run/; pfw-query --name compute --ts 10s..20s; pfw run/'
+	    'pfw index build run/; pfw query --name compute --ts 10s..20s; pfw run/'
 
 # Test programs
 
