@@ -197,6 +197,18 @@ def test_a_file_cut_at_any_byte_keeps_its_complete_lines(inflater, tmp_path):
     assert {row["trace"]: row["count"] for row in rows} == wanted
 
 
+def test_a_small_member_cut_before_its_trailer_is_no_damage(inflater, tmp_path):
+    """Its last four bytes read as a length of 2,054."""
+    text = (
+        b'":{"hhash":"79cbbd4dd179728e","ret_len":12,"fhash":"8ff34785799e5cbd"}}\n'
+        b'{"name":"fclose","cat":"STDIO","type":1,"pid":110,"tid":110,"ts":1700000000000'
+    )
+    cut = zlib.compress(text, 1, wbits=31)[:-8]
+    assert cut.endswith(b"\x06\x08\x00\x00")
+    (tmp_path / "a.pfw.gz").write_bytes(member(TEXT) + cut)
+    assert_cut(tmp_path, CALLS)
+
+
 def flipped(data, bit):
     return data[: bit // 8] + bytes([data[bit // 8] ^ 1 << bit % 8]) + data[bit // 8 + 1 :]
 

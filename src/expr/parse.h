@@ -13,7 +13,6 @@ typedef struct {
     pfw_bytes function;            /* "sum", "p99" */
     pfw_bytes typed;               /* the whole of it */
     const pfw_expression *operand; /* NULL in count() */
-    bool has_colon;
 } pfw_typed_aggregate;
 
 typedef struct {

@@ -3,8 +3,8 @@
 #include "gzip/framing.h"
 
 enum {
-    /* Damage that hides a member's end alters its length by a few matches. The last bytes of a cut
-     * member come this close to its length once in a million times. */
+    /* Damage that hides a member's end alters its length by a few matches. Random bytes come this
+     * close to a length once in a million times. */
     LENGTH_TOLERANCE = 2048,
     MOST_OVERRUN_BYTES = 512,
     LEAST_MEMBER_BYTES = 20,
@@ -147,12 +147,15 @@ static pfw_stream_event enter_member(pfw_stream *stream)
     return PFW_STREAM_POINT;
 }
 
+/* A final block often ends in zeros, which read as a small length. So a small member must come
+ * closer. */
 static bool states_about(pfw_source *source, uint64_t trailer_end, uint32_t member_text)
 {
     uint32_t stated = pfw_trailer_length(source, trailer_end);
+    uint32_t tolerance = PFW_MIN(member_text, (uint32_t)LENGTH_TOLERANCE - MOST_OVERRUN_BYTES) +
+                         MOST_OVERRUN_BYTES;
 
-    return stated != 0 &&
-           (uint32_t)(stated - member_text + LENGTH_TOLERANCE) <= 2 * LENGTH_TOLERANCE;
+    return stated != 0 && (uint32_t)(stated - member_text + tolerance) <= 2 * tolerance;
 }
 
 /* Whether the block is stored, as far as it goes before the stop. Its type is its second and third
