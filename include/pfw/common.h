@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define PFW_VERSION "0.1.0"
+#define PFW_VERSION "0.2.0"
 
 #define PFW_API __attribute__((visibility("default")))
 #define PFW_MUST_USE __attribute__((warn_unused_result))
