@@ -60,7 +60,7 @@ static pfw_status name_aggregate(pfw_parser *in, pfw_bytes name, pfw_bytes funct
 
     in->scope = outer;
     PFW_TRY(status);
-    return build_aggregate(in, &(pfw_typed_aggregate){function, name, *node, true}, node);
+    return build_aggregate(in, &(pfw_typed_aggregate){function, name, *node}, node);
 }
 
 pfw_status pfw_parser_name(pfw_parser *in, pfw_bytes name, pfw_expression **node)
@@ -203,7 +203,7 @@ static pfw_status parse_aggregate(pfw_parser *in, pfw_operand *result)
         return pfw_parser_expected(in, "), as in sum(size)");
 
     pfw_typed_aggregate aggregate = {
-        name.text, {name.text.data, (size_t)(in->taken_end - name.text.data)}, operand.node, false};
+        name.text, {name.text.data, (size_t)(in->taken_end - name.text.data)}, operand.node};
 
     return pfw_parser_locate(in, name, build_aggregate(in, &aggregate, &result->node));
 }
