@@ -152,8 +152,8 @@ static pfw_stream_event enter_member(pfw_stream *stream)
 static bool states_about(pfw_source *source, uint64_t trailer_end, uint32_t member_text)
 {
     uint32_t stated = pfw_trailer_length(source, trailer_end);
-    uint32_t tolerance = PFW_MIN(member_text, (uint32_t)LENGTH_TOLERANCE - MOST_OVERRUN_BYTES) +
-                         MOST_OVERRUN_BYTES;
+    uint32_t tolerance =
+        PFW_MIN(member_text, (uint32_t)LENGTH_TOLERANCE - MOST_OVERRUN_BYTES) + MOST_OVERRUN_BYTES;
 
     return stated != 0 && (uint32_t)(stated - member_text + tolerance) <= 2 * tolerance;
 }
