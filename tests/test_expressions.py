@@ -107,6 +107,7 @@ def test_a_computed_test_prunes_as_the_plain_one_does(indexed_train, computed, p
         ("args.x > 1k", 1),
         ("args.x > 1k/s", 1),
         ("args.x == 5ms", 1),
+        ("args.x * 1us >= 5ms", 1),
     ],
 )
 def test_a_word_beside_an_argument_means_the_same_in_a_filter_and_a_value(tmp_path, test, count):
@@ -114,6 +115,12 @@ def test_a_word_beside_an_argument_means_the_same_in_a_filter_and_a_value(tmp_pa
     write_trace(tmp_path / "a.pfw", [event("e", x=value) for value in values])
     assert tools.count(tmp_path, "--where", test) == count
     assert tools.rows(tmp_path, "--agg", f"n=sum({test})") == [{"n": count}]
+
+
+@pytest.mark.parametrize("test", ["args.x > 5ms", "5ms < args.x", "args.x + 1 > 5ms"])
+def test_an_argument_has_no_unit_of_time_in_a_filter_or_a_value(reads, test):
+    for flag in ("--where", "--fields"):
+        assert "no known unit of time" in tools.query(reads, flag, test, status=2).stderr
 
 
 def test_a_whole_number_beside_fine_decimals_is_still_one_value(tmp_path):

@@ -70,6 +70,13 @@ static pfw_status compare_with_spelling(pfw_builder *builder, pfw_expression tes
                           node, error);
 }
 
+pfw_status pfw_refuse_time(pfw_error *error)
+{
+    return pfw_fail(error, PFW_USAGE,
+                    "an argument has no known unit of time; give the number as recorded, or the "
+                    "unit as in args.x * 1us > 5ms");
+}
+
 /* An argument, and a word that starts like a number. */
 static pfw_status compare_argument(pfw_builder *builder, pfw_expression test, pfw_expression **node,
                                    pfw_error *error)
@@ -83,8 +90,7 @@ static pfw_status compare_argument(pfw_builder *builder, pfw_expression test, pf
     bool is_time = pfw_quantity_read(test.text, PFW_QUANTITY_TIME, &number, &unit) && unit.length;
 
     if (is_time && pfw_is_ordering(test.orders))
-        return pfw_fail(error, PFW_USAGE,
-                        "an argument has no known unit of time; give the number as recorded");
+        return pfw_refuse_time(error);
     if (!is_time && pfw_quantity_read(test.text, PFW_QUANTITY_SIZE, &number, &unit))
         return compare_with_spelling(builder, test, number, unit.length > 0, node, error);
 

@@ -24,4 +24,7 @@ typedef struct {
 PFW_MUST_USE pfw_status pfw_build_comparison(pfw_builder *builder, const pfw_comparison *comparison,
                                              pfw_expression **node, pfw_error *error);
 
+/* The usage error of comparing an argument with a typed time. */
+PFW_MUST_USE pfw_status pfw_refuse_time(pfw_error *error);
+
 #endif

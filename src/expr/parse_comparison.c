@@ -49,6 +49,11 @@ static pfw_status compare_plainly(pfw_parser *in, const pfw_comparison *comparis
         in, token, pfw_build_comparison(in->builder, comparison, &result->node, in->error));
 }
 
+static bool is_typed_time(const pfw_expression *value)
+{
+    return value->op == PFW_OP_CONSTANT && value->field.type == PFW_TYPE_DURATION;
+}
+
 /* A typed unit says what was meant, so it must be of the other side's kind. */
 static pfw_status check_unit(pfw_parser *in, const pfw_operand *sides)
 {
@@ -56,6 +61,11 @@ static pfw_status check_unit(pfw_parser *in, const pfw_operand *sides)
     pfw_type right = sides[1].node->field.type;
     pfw_type unused;
 
+    for (size_t at = 0; at < 2; at++) {
+        if (is_typed_time(sides[at].node) && sides[!at].node->field.type == PFW_TYPE_ANY &&
+            sides[!at].node->op != PFW_OP_CONSTANT)
+            return pfw_parser_locate(in, sides[at].token, pfw_refuse_time(in->error));
+    }
     if (sides[1].node->op != PFW_OP_CONSTANT)
         return PFW_OK;
     if (left == PFW_TYPE_TIMESTAMP && right == PFW_TYPE_DURATION)
