@@ -11,7 +11,10 @@
 #include <unistd.h>
 
 #include "base/number.h"
+#include "base/peers.h"
+#include "exec/memory.h"
 #include "exec/plan.h"
+#include "model/run.h"
 #include "pfw/pfw.h"
 #include "write/digits.h"
 #include "write/render.h"
@@ -378,6 +381,35 @@ static void numbers_are_spelled_as_decimals_are(void **state)
     check_digits(INT64_MIN);
 }
 
+static uint64_t memory_of_rank(unsigned count_on_node, uint64_t chosen_bytes)
+{
+    const pfw_run_options before = run->options;
+    pfw_plan *plan = pfw_plan_open(NULL);
+
+    pfw_plan_sort(plan, "dur", PFW_ASCENDING);
+    run->options.peers = &(pfw_peers){.count_on_node = count_on_node};
+    run->options.memory_bytes = chosen_bytes;
+
+    uint64_t bytes = pfw_operator_memory(run, plan);
+
+    run->options = before;
+    pfw_plan_close(plan);
+    return bytes;
+}
+
+/* A ulimit is each rank's own, so the ranks are many enough for their share to be the lower one. */
+static void the_ranks_of_a_node_share_its_memory_unless_a_size_is_given(void **state)
+{
+    const unsigned ranks = 4096;
+    const uint64_t chosen_bytes = UINT64_C(1) << 30;
+    uint64_t node_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+
+    (void)state;
+    assert_in_range(memory_of_rank(ranks, 0), 1, node_bytes / ranks);
+    assert_true(memory_of_rank(2 * ranks, 0) < memory_of_rank(ranks, 0));
+    assert_int_equal(memory_of_rank(ranks, chosen_bytes), memory_of_rank(1, chosen_bytes));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -395,6 +427,7 @@ int main(void)
         cmocka_unit_test(a_cursor_gives_every_row_once_and_interns_nothing),
         cmocka_unit_test(a_run_is_usable_after_a_cursor_is_closed_early),
         cmocka_unit_test(a_plan_is_written_in_a_format),
+        cmocka_unit_test(the_ranks_of_a_node_share_its_memory_unless_a_size_is_given),
         cmocka_unit_test(numbers_are_spelled_as_decimals_are),
     };
 
