@@ -148,6 +148,10 @@ SIMULATED = {
         [("slow-host", None)],
     ),
     "one of four has less to do": (Training(slow={1: 0.5}), []),
+    "rank 0 takes half a share": (Training(ranks=3, slow={0: 0.5}), []),
+    "a server on its own host": (Training(ranks=9, ranks_per_host=8, epochs=1, slow={8: 0.5}), []),
+    "one uneven step": (Training(ranks=16, epochs=1, steps=1, seed=3), []),
+    "one step": (Training(ranks=16, epochs=1, steps=1, seed=3, slow={5: 3}), [("straggler", 5)]),
     "a coordinator": (Training(ranks=3, slow={0: 0.1}), []),
     "three steps": (Training(epochs=1, steps=3, noise=0.05, slow={1: 2}), [("straggler", 1)]),
     "slow workers": (Training(workers=True, slow_loading={1: 150}), [("straggler", 1)]),
@@ -241,14 +245,15 @@ def test_a_stall_on_every_rank_counts_once(tmp_path):
     assert finding["kind"] == "stall" and 0.9 * LONG < finding["time"] < 1.1 * LONG
 
 
-@pytest.mark.parametrize("slow", [[2], [1, 2]])
-def test_a_straggler_in_untraced_work_is_found_by_its_collectives(tmp_path, slow):
+@pytest.mark.parametrize(("slow", "named"), [([2], [2]), ([0, 2], [0, 2]), ([1, 2], [])])
+def test_a_straggler_in_untraced_work_is_found_by_its_collectives(tmp_path, slow, named):
+    """Where rank 0 alone waits, it may be there to hand out the work."""
     for rank in range(3):
         wait = 50 if rank in slow else 4000
         ends = range(10_000, 300_000, 10_000)
         calls = [event("MPI_Barrier", end - wait, wait, "MPI", rank, rank) for end in ends]
         write_trace(tmp_path / f"trace-{rank}-of-3.pfw", calls)
-    assert kinds(tmp_path) == [("straggler", rank) for rank in slow]
+    assert kinds(tmp_path) == [("straggler", rank) for rank in named]
 
 
 def scattered(count, size):

@@ -42,6 +42,7 @@ typedef struct {
     pfw_job run;         /* all that is selected; each job starts as a copy */
     pfw_table *findings; /* NULL if no rule runs */
     pfw_job_describer *const *describers;
+    bool is_silent;
     PFW_ARRAY(const char *) sentences; /* that follow the findings */
 } diagnosis;
 
@@ -146,6 +147,7 @@ static void judge_job(diagnosis *self, pfw_job_bounds bounds)
     pfw_job job = {.reporter = run->reporter,
                    .status = run->status,
                    .error = run->error,
+                   .is_silent = self->is_silent,
                    .skew = run->skew,
                    .gpus = run->gpus,
                    .windows = run->windows,
@@ -177,7 +179,8 @@ static void judge(diagnosis *self)
     static pfw_rule *const rules[] = {PFW_RUN_RULES(LIST_RULE)};
     pfw_job *run = &self->run;
 
-    apply(run, rules, PFW_COUNT_OF(rules), self->findings);
+    if (!self->is_silent)
+        apply(run, rules, PFW_COUNT_OF(rules), self->findings);
 
     pfw_job_list jobs = pfw_jobs_list(run);
 
@@ -282,7 +285,8 @@ pfw_status pfw_diagnose_ranks(pfw_reporter *reporter, const pfw_table **verdicts
 
     if (!reporter->verdicts) {
         diagnosis self = {.findings = pfw_working_table(reporter, COLUMNS, PFW_COUNT_OF(COLUMNS)),
-                          .describers = (pfw_job_describer *[]){NULL}};
+                          .describers = (pfw_job_describer *[]){NULL},
+                          .is_silent = true};
 
         status = judge_run(&self, reporter, error);
         free((void *)self.sentences.items);

@@ -58,7 +58,10 @@ static const char *advise(const pfw_job *job, bool is_io)
 static const pfw_table *ask_for_cause(pfw_job *job, const char *loading, const char *waits)
 {
     const char *own = job->has_workers ? NULL : pfw_test_roles(job, PFW_ROLES_OF_WAITING);
+    static const pfw_table nothing = {0};
 
+    if (job->is_silent)
+        return &nothing;
     return PFW_ASK(job,
                    {.where = pfw_test_except(job, loading, job->has_workers ? waits : NULL),
                     .group_by = "name,op",

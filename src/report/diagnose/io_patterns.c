@@ -377,6 +377,6 @@ void pfw_rule_io_patterns(pfw_job *job)
         if (!is_outweighed(self, found, count))
             pfw_job_find(job, self->finding);
     }
-    if (job->findings.count == 0)
+    if (job->findings.count == 0 && !job->is_silent)
         remark_on_transfers(job);
 }

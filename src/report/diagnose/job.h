@@ -79,6 +79,7 @@ typedef struct {
     pfw_status status;
     pfw_error *error;
     bool has_unasked; /* a test was too long to ask, and got an empty answer too */
+    bool is_silent;   /* only its stragglers are wanted, so rules skip what only words a finding */
     const pfw_skew *skew;
     const pfw_gpus *gpus;  /* of all jobs */
     pfw_intervals windows; /* the selection's */

@@ -6,6 +6,7 @@
 #include "exec/aggregate/time_axis.h"
 #include "exec/threads.h"
 #include "expr/selection.h"
+#include "model/run.h"
 #include "report/clip.h"
 #include "report/diagnose/job_budget.h"
 #include "report/diagnose/question.h"
@@ -52,6 +53,8 @@ static void leave_out_strays(pfw_job *run)
     if (pfw_reporter_keep_span(run->reporter, NULL))
         run->scope = pfw_test_starts(
             run, (pfw_interval){.begin_ns = facts->origin_ns, .end_ns = facts->last_ns});
+    if ((double)facts->last_ns - (double)facts->first_ns < STRAY_NS)
+        return;
 
     const pfw_table *ends = PFW_ASK(run, {.aggregates = LIFE});
     pfw_interval starts = {.begin_ns = pfw_answer_cell(ends, "first", 0),
@@ -93,13 +96,12 @@ static pfw_job_bounds bound(pfw_job *run, const pfw_table *processes, size_t fir
     return bounds;
 }
 
-static bool are_nodes_of_one_job(pfw_job *run, const pfw_table *processes)
+/* One folder, or those of one job's nodes. */
+static bool has_one_job(pfw_job *run)
 {
-    bool are_jobs = true;
+    bool are_jobs = false;
 
-    if (run->status == PFW_OK &&
-        pfw_answer_cell(processes, "run_dir", 0) !=
-            pfw_answer_cell(processes, "run_dir", processes->row_count - 1))
+    if (run->status == PFW_OK && run->reporter->run->index.listing.folders.count > 1)
         run->status = pfw_reporter_folders_are_jobs(run->reporter, &are_jobs, run->error);
     return !are_jobs;
 }
@@ -111,16 +113,17 @@ pfw_job_list pfw_jobs_list(pfw_job *run)
 
     leave_out_strays(run);
 
+    if (!splits_at_pauses && run->reporter->totals->row_count > 0 && has_one_job(run)) {
+        run->reporter->failed |= !PFW_PUSH(jobs, (pfw_job_bounds){NULL, run->scope});
+        return jobs;
+    }
+
     /* Jobs in containers have the same pids, so the trace tells processes apart too. */
     const pfw_table *processes = PFW_ASK(run, {.group_by = "run_dir,trace,process",
                                                .aggregates = LIFE,
                                                .having = "has(first)",
                                                .sort = "run_dir,first"});
 
-    if (!splits_at_pauses && are_nodes_of_one_job(run, processes)) {
-        run->reporter->failed |= !PFW_PUSH(jobs, (pfw_job_bounds){NULL, run->scope});
-        return jobs;
-    }
     for (size_t first = 0, end = 1; first < processes->row_count; first = end++) {
         const pfw_cell *folders = pfw_column_named(processes, "run_dir")->cells;
         pfw_interval life = life_at(processes, first);

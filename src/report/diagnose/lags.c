@@ -153,6 +153,24 @@ static double lost_ns(const pfw_job *job, const pfw_table *table, size_t median,
     return lost * pfw_answer_number(job, table, "time", median) / count;
 }
 
+/* A few calls do not show their spread, but the ranks do. Only the faster half is taken, where no
+ * straggler is. */
+static double variance_over_ranks(const pfw_job *job, const pfw_table *table, size_t median,
+                                  size_t end)
+{
+    const double deviations_to_quartile = 0.674; /* in a normal distribution */
+    size_t quartile = nth_reference(job, table, median, end, job->reference_count / 4);
+
+    if (quartile == end)
+        return 0;
+
+    double deviation_ns = (pfw_answer_number(job, table, "time", median) -
+                           pfw_answer_number(job, table, "time", quartile)) /
+                          deviations_to_quartile;
+
+    return deviation_ns * deviation_ns;
+}
+
 /* The rows of one name, the longest first. */
 static void compare_name(pfw_job *job, const pfw_table *table, size_t first, size_t end,
                          thread_sums *sums, pfw_lag *lags)
@@ -164,6 +182,7 @@ static void compare_name(pfw_job *job, const pfw_table *table, size_t first, siz
                    .role = (pfw_role)pfw_answer_cell(table, "role", first),
                    .usual_ns = pfw_answer_number(job, table, "time", usual)};
     double least_ns = lag.role == PFW_ROLE_WAIT ? least_served_ns(job) : 0;
+    double least_variance = variance_over_ranks(job, table, median, end);
 
     for (size_t row = first; row < end; row++) {
         size_t at = main_of(job, table, row);
@@ -172,6 +191,8 @@ static void compare_name(pfw_job *job, const pfw_table *table, size_t first, siz
 
         lag.own_ns = pfw_answer_number(job, table, "time", row);
         lag.has_few_calls = count < LEAST_CALLS;
+        if (lag.has_few_calls)
+            variance = PFW_MAX(variance, least_variance);
 
         double excess_ns = lag.own_ns - lag.usual_ns - lost_ns(job, table, usual, row);
         bool stands_out = excess_ns > NAME_ERRORS * sqrt(variance) &&

@@ -5,6 +5,9 @@
 /* The fast are a measure from one in so many ranks, or hosts. Fewer more likely have less to do. */
 #define FAST_ONE_IN 3
 
+/* Nor are whole hosts with fewer of the ranks, as one that runs only a server. */
+#define HOSTS_RANKS_ONE_IN 8
+
 /* A rank with less of the median rank's work has another task, as a coordinator does. */
 #define LEAST_WORK_SHARE 0.25
 
@@ -54,6 +57,17 @@ static bool are_whole_hosts(pfw_job *job)
     return are_whole;
 }
 
+/* Rank 0 often coordinates, and takes less of the work for that. */
+static bool are_enough(pfw_job *job, const pfw_job_thread *fastest)
+{
+    size_t count = job->reference_count;
+
+    if (count == 1 && fastest->rank == 0)
+        return false;
+    return FAST_ONE_IN * count >= job->main_count ||
+           (HOSTS_RANKS_ONE_IN * count >= job->main_count && are_whole_hosts(job));
+}
+
 static void remark_on_fastest(pfw_job *job, pfw_job_thread *fastest, double own_ns, double usual_ns)
 {
     if (!job->uneven_work)
@@ -86,7 +100,7 @@ bool pfw_refer_to_fast(pfw_job *job, const double *work_ns)
     }
     if (fastest != SIZE_MAX) {
         remark_on_fastest(job, &job->threads.items[fastest], work_ns[fastest], usual_ns);
-        if (FAST_ONE_IN * job->reference_count >= job->main_count || are_whole_hosts(job))
+        if (are_enough(job, &job->threads.items[fastest]))
             return true;
     }
     pfw_refer_to_all(job);
