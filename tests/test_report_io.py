@@ -149,6 +149,12 @@ def test_a_filter_is_no_reason_to_record_again(two_readers, name):
     assert "the selection leaves out" in warning and "DFTRACER" not in warning
 
 
+def test_the_rates_of_a_bucket_are_rounded_once(tmp_path):
+    calls = [event(name, at, 1, ret=1) for at, name in enumerate(["read", "write", "write"])]
+    [row] = tables("io", write_run(tmp_path, calls), "--bucket", "5s")["timeline"]
+    assert str(row["bandwidth"]) == str(row["iops"]) == "0.6"
+
+
 def test_a_pipeline_by_program(tmp_path):
     run = recording("pipeline", tmp_path)
     programs = pick(tables("io", run)["ranks"], "program", "copied")
@@ -192,6 +198,10 @@ def wrote(program, file, size):
 
 def read(program, file, size):
     return program, "read", file, {"ret": size}
+
+
+def opened_in(program, folder, name):
+    return program, "openat", folder, {"pathname_hash": name, "flags": READ_ONLY}
 
 
 def opened(program, file, flags):
@@ -249,6 +259,27 @@ def opened(program, file, flags):
             + [("b", "openat", "/d", {"pathname_hash": "g", "flags": READ_ONLY})]
             + [read("c", "/d/f", 7)],
             [("/d/f", "a", "c", 7, 19)],
+        ),
+        (
+            [wrote("a", "/d/f", 7), wrote("a", "/d/g", 8), opened_in("b", "/d", "f")]
+            + [opened_in("b", "/d", "g"), read("b", "/d", 7), read("b", "/d", 8)],
+            [("/d/f", "a", "b", None, 19), ("/d/g", "a", "b", None, 19)],
+        ),
+        (
+            [wrote("a", "/d/f", 7), wrote("a", "/d/g", 8), opened_in("b", "/d", "f")]
+            + [("b", "close", "/d", {}), opened_in("b", "/d", "g"), read("b", "/d", 8)],
+            [("/d/f", "a", "b", None, 19), ("/d/g", "a", "b", 8, 29)],
+        ),
+        (
+            [wrote("a", "/tmp/f", 7), ("a", "rename", "/tmp", {"newpath_hash": "/saved"})]
+            + [("a", "symlink", "saved", {"path2_hash": "/latest"}), read("b", "/latest/f", 7)]
+            + [read("c", "/tmp/f", 7)],
+            [("/latest/f", "a", "b", 7, 29)],
+        ),
+        (
+            [wrote("a", "/f", 7), ("a", "symlink", "/f", {"path2_hash": "/link"})]
+            + [opened("b", "/f", REPLACE), read("c", "/link", 7)],
+            [("/link", "b", "c", 7, 9)],
         ),
     ],
 )

@@ -33,20 +33,16 @@ static pfw_status ask(const search *self, pfw_stage stage, pfw_table **answer, p
 
 static pfw_status find_spellings(search *self, pfw_error *error)
 {
-    pfw_reporter *reporter = self->reporter;
     const pfw_stage any = {.where = PFW_IS_IO " and file ~ " PFW_UNRESOLVED_PATH,
                            .aggregates = "count"};
-    const pfw_stage any_moved = {.where = "other ~ " PFW_UNRESOLVED_PATH, .aggregates = "count"};
     const pfw_stage all = {.where = PFW_IS_IO, .group_by = "file", .aggregates = "count"};
     pfw_table *files;
-    pfw_table *others;
 
+    /* What was moved may be a folder. */
+    if (self->moved->row_count > 0)
+        return ask(self, all, &self->spellings, error);
     PFW_TRY(ask(self, any, &files, error));
-    PFW_TRY(pfw_reporter_ask(reporter, PFW_STAGES(pfw_plan_open_table(self->moved), any_moved),
-                             &others, error));
-    return pfw_cell_at(files, 0, 0) || pfw_cell_at(others, 0, 0)
-               ? ask(self, all, &self->spellings, error)
-               : PFW_OK;
+    return pfw_cell_at(files, 0, 0) ? ask(self, all, &self->spellings, error) : PFW_OK;
 }
 
 static pfw_bytes last_part(const pfw_table *table, size_t column, size_t row)

@@ -93,7 +93,7 @@ static pfw_status make_dataflow(pfw_reporter *reporter, pfw_error *error)
 {
     const char *followed =
         pfw_spell_followed(reporter, PFW_OPENING_CALLS "," PFW_RENAMING_CALLS "," PFW_LINKING_CALLS
-                                                       "," PFW_REMOVING_CALLS);
+                                                       "," PFW_REMOVING_CALLS ",close");
     const pfw_expression *test = pfw_expr_has(&reporter->tests, "op");
     pfw_table *flows;
     pfw_table *programs;

@@ -1,6 +1,7 @@
 #include "report/dataflow/file_flows.h"
 
 #include "base/texts.h"
+#include "report/dataflow/file_tree.h"
 #include "report/dataflow/paths.h"
 #include "report/join.h"
 #include "trace/calls.h"
@@ -53,7 +54,8 @@ typedef enum {
     RENAMES,  /* from here on, they open no file */
     LINKS,
     POINTS, /* a symbolic link, whose target is relative to the link's folder */
-    REMOVES
+    REMOVES,
+    CLOSES
 } effect;
 
 /* A program that wrote to a file since that was last emptied. */
@@ -71,7 +73,7 @@ typedef struct {
     pfw_path_resolver resolver;
     pfw_dictionary name_ids;
     PFW_ARRAY(effect) effects; /* by name */
-    pfw_dictionary file_ids;
+    pfw_file_tree tree;
     PFW_ARRAY(uint32_t) first_writers; /* by file */
     PFW_ARRAY(writer) writers;         /* the first is unused */
     pfw_dictionary flow_rows;
@@ -87,7 +89,7 @@ static effect effect_of_name(const pfw_texts *texts, const pfw_cell *call)
         effect does;
     } named[] = {{"creat", REPLACES},  {PFW_OPENING_CALLS, OPENS}, {PFW_RENAMING_CALLS, RENAMES},
                  {"link", LINKS},      {"symlink", POINTS},        {PFW_REMOVING_CALLS, REMOVES},
-                 {"sendfile", WRITES}, {"copy_file_range", READS}};
+                 {"sendfile", WRITES}, {"copy_file_range", READS}, {"close", CLOSES}};
 
     for (size_t at = 0; at < PFW_COUNT_OF(named); at++)
         if (pfw_call_is_among(pfw_texts_get(texts, call[CALL_NAME]), named[at].calls))
@@ -133,14 +135,12 @@ static effect effect_of(follower *self, const pfw_cell *call)
     return self->effects.items[id] == OPENS ? effect_of_open(texts, call) : self->effects.items[id];
 }
 
-/* The head of the file's list, until the next call of this. NULL if memory is short. */
-static uint32_t *writers_of(follower *self, pfw_cell file)
+/* As pfw_file_tree_find. All paths that were not recorded are one. */
+static uint32_t *find_file(follower *self, pfw_cell path)
 {
-    uint32_t id = pfw_number_cells(&self->file_ids, &file, 1);
-
-    return id != PFW_NO_ID && PFW_EXTEND(self->first_writers, (size_t)id + 1)
-               ? &self->first_writers.items[id]
-               : NULL;
+    return pfw_file_tree_find(&self->tree, pfw_cell_is_text(path)
+                                               ? pfw_texts_get(self->reporter->texts, path)
+                                               : PFW_LITERAL(""));
 }
 
 static bool add_write(follower *self, uint32_t *first, const pfw_cell *call)
@@ -216,18 +216,24 @@ static bool add_read(follower *self, uint32_t first, const pfw_cell *call)
     return true;
 }
 
-/* Replaces the recorded paths by those of the files. */
-static void resolve(follower *self, effect does, pfw_cell *call)
+/* Replaces the recorded paths by those of the files. False if the call is on no known file. */
+static bool resolve(follower *self, effect does, pfw_cell *call)
 {
     pfw_path_resolver *resolver = &self->resolver;
     bool names_path = pfw_cell_is(self->reporter->texts, call[CALL_OP], "metadata");
     pfw_cell folder = pfw_resolver_folder(resolver, call[CALL_PROCESS], call[CALL_TS]);
-    pfw_cell *open = pfw_resolver_open_file(resolver, call[CALL_PROCESS], call[CALL_FILE]);
+    pfw_open_path *open = pfw_resolver_open_file(resolver, call[CALL_PROCESS], call[CALL_FILE]);
     pfw_cell other = call[CALL_OTHER_FILE];
 
-    if (open && *open != PFW_MISSING && !names_path) {
-        call[CALL_FILE] = *open;
-        return;
+    if (!open)
+        return false;
+    if (does == CLOSES) {
+        open->files_in_folder -= open->files_in_folder > 0;
+        return false;
+    }
+    if (open->path != PFW_MISSING && !names_path) {
+        call[CALL_FILE] = open->path;
+        return !open->is_ambiguous;
     }
     call[CALL_OTHER_FILE] = pfw_resolver_join(resolver, folder, other);
     if (does == POINTS)
@@ -235,37 +241,45 @@ static void resolve(follower *self, effect does, pfw_cell *call)
                                    pfw_reporter_text(self->reporter, ".."));
     call[CALL_FILE] = pfw_resolver_join(resolver, folder, call[CALL_FILE]);
     if (does >= RENAMES)
-        return;
-    if (other != PFW_MISSING)
+        return true;
+    if (other != PFW_MISSING) {
         call[CALL_FILE] = pfw_resolver_join(resolver, call[CALL_FILE], other);
-    if (open)
-        *open = call[CALL_FILE];
+        open->is_ambiguous = open->files_in_folder++ > 0;
+    }
+    open->path = call[CALL_FILE];
+    return true;
+}
+
+static bool change_names(follower *self, effect does, uint32_t *file, pfw_cell other)
+{
+    uint32_t number = *file;
+
+    if (does == REMOVES || does == RENAMES)
+        *file = 0;
+    if (does != REMOVES && (file = find_file(self, other)))
+        *file = number;
+    return file != NULL;
 }
 
 static bool follow(follower *self, pfw_cell *call)
 {
     effect does = effect_of(self, call);
 
-    resolve(self, does, call);
+    if (!resolve(self, does, call) || does == IGNORES)
+        return true;
 
-    uint32_t *first = writers_of(self, call[CALL_FILE]);
+    uint32_t *file = find_file(self, call[CALL_FILE]);
 
-    if (!first)
+    if (!file || !PFW_EXTEND(self->first_writers, (size_t)*file + 1))
         return false;
+    if (does >= RENAMES)
+        return change_names(self, does, file, call[CALL_OTHER_FILE]);
 
-    uint32_t before = *first;
+    uint32_t *first = &self->first_writers.items[*file];
 
-    if (does == REPLACES || does == REMOVES || does == RENAMES)
+    if (does == REPLACES)
         *first = 0;
-    if (does == RENAMES || does == LINKS || does == POINTS) {
-        first = writers_of(self, call[CALL_OTHER_FILE]);
-        if (first)
-            *first = before;
-        return first != NULL;
-    }
-    if (does == WRITES || does == REPLACES)
-        return add_write(self, first, call);
-    return does != READS || add_read(self, before, call);
+    return does == READS ? add_read(self, *first, call) : add_write(self, first, call);
 }
 
 static bool take_calls(void *context, const pfw_table *batch)
@@ -306,7 +320,7 @@ pfw_status pfw_follow_files(pfw_reporter *reporter, const pfw_expression *test, 
     *flows = self.flows;
     pfw_resolver_free(&self.resolver);
     pfw_dictionary_free(&self.name_ids);
-    pfw_dictionary_free(&self.file_ids);
+    pfw_file_tree_free(&self.tree);
     pfw_dictionary_free(&self.flow_rows);
     free(self.effects.items);
     free(self.first_writers.items);

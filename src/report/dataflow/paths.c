@@ -28,11 +28,13 @@ void pfw_resolver_free(pfw_path_resolver *resolver)
     pfw_buffer_free(&resolver->text);
 }
 
-pfw_cell *pfw_resolver_open_file(pfw_path_resolver *resolver, pfw_cell process, pfw_cell recorded)
+pfw_open_path *pfw_resolver_open_file(pfw_path_resolver *resolver, pfw_cell process,
+                                      pfw_cell recorded)
 {
     uint32_t id = pfw_number_cells(&resolver->keys, (pfw_cell[]){process, recorded}, 2);
 
-    if (id != PFW_NO_ID && (id < resolver->paths.count || PFW_PUSH(resolver->paths, PFW_MISSING)))
+    if (id != PFW_NO_ID && (id < resolver->paths.count ||
+                            PFW_PUSH(resolver->paths, (pfw_open_path){.path = PFW_MISSING})))
         return &resolver->paths.items[id];
     resolver->reporter->failed = true;
     return NULL;
@@ -97,15 +99,16 @@ pfw_cell pfw_resolver_join(pfw_path_resolver *resolver, pfw_cell folder, pfw_cel
 pfw_cell pfw_resolver_folder(pfw_path_resolver *resolver, pfw_cell process, int64_t now_ns)
 {
     const pfw_table *moves = resolver->moves;
-    pfw_cell *folder;
+    pfw_open_path *folder;
 
     for (size_t *row = &resolver->next_move;
          *row < moves->row_count && pfw_cell_at(moves, MOVE_TS, *row) <= now_ns; ++*row) {
         folder =
             pfw_resolver_open_file(resolver, pfw_cell_at(moves, MOVE_PROCESS, *row), PFW_MISSING);
         if (folder)
-            *folder = pfw_resolver_join(resolver, *folder, pfw_cell_at(moves, MOVE_FOLDER, *row));
+            folder->path =
+                pfw_resolver_join(resolver, folder->path, pfw_cell_at(moves, MOVE_FOLDER, *row));
     }
     folder = pfw_resolver_open_file(resolver, process, PFW_MISSING);
-    return folder ? *folder : PFW_MISSING;
+    return folder ? folder->path : PFW_MISSING;
 }

@@ -1,4 +1,5 @@
 /* The io report's table over time. */
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -105,6 +106,22 @@ static void convert_to_bytes(pfw_reporter *reporter, const pfw_time_axis *axis, 
     sums->columns[column].type = PFW_TYPE_BYTES;
 }
 
+/* A sum of rates has the rounding errors of each. Where it stands for a whole amount, that is
+ * divided once instead, so 0.2 and 0.4 give 0.6. */
+static void divide_once(const pfw_time_axis *axis, pfw_table *sums, size_t column)
+{
+    const double most_error = 4 * DBL_EPSILON; /* half of one for each op, and for each step here */
+    pfw_cell *cells = sums->columns[column].cells;
+
+    for (size_t row = 0; row < sums->row_count; row++) {
+        double length_ns = (double)pfw_time_axis_length(axis, pfw_cell_at(sums, START, row));
+        double amount = pfw_cell_real(cells[row]) * length_ns / PFW_SECOND_NS;
+
+        if (amount > 0 && fabs(amount - round(amount)) <= most_error * amount)
+            cells[row] = pfw_cell_from_real(round(amount) * PFW_SECOND_NS / length_ns);
+    }
+}
+
 /* A pause in I/O is a result too, so empty buckets get their rows. Those outside the windows do
  * not. */
 static void add_buckets(pfw_reporter *reporter, const pfw_time_axis *axis, const pfw_table *sums,
@@ -171,6 +188,8 @@ pfw_status pfw_io_write_timeline(const pfw_io_report *io, pfw_error *error)
     convert_to_bytes(reporter, &axis, sums, READ);
     convert_to_bytes(reporter, &axis, sums, WRITTEN);
     convert_to_bytes(reporter, &axis, sums, COPIED);
+    divide_once(&axis, sums, BANDWIDTH);
+    divide_once(&axis, sums, IOPS);
 
     spec.title = pfw_reporter_format(reporter, "Bandwidth over time, in steps of %s",
                                      pfw_human_time((double)axis.bucket_ns).text);
