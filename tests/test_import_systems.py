@@ -231,7 +231,8 @@ def test_real_ctf_traces_agree_with_babeltrace(recording_or_sample, tmp_path, na
 def test_the_ftrace_samples_agree_with_trace_cmd(sample, tmp_path, name):
     trace = sample(f"ftrace/{name}.dat")
     convert(trace, into=tmp_path / "run")
-    pattern = r"(?m)^ *(.+)-(\d+) +\[(\d+)\] +(\d+)\.(\d+): (\w+):"
+    # The trace-cmd of Debian 13 prints flags, such as d..4., before the time.
+    pattern = r"(?m)^ *(.+)-(\d+) +\[(\d+)\](?: +\S+)?? +(\d+)\.(\d+): (\w+):"
     theirs = [
         (comm, int(pid), int(cpu), int(seconds + rest), event)
         for comm, pid, cpu, seconds, rest, event in re.findall(
