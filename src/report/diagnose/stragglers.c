@@ -44,21 +44,44 @@ static bool lags_too(const pfw_lag *lag, const pfw_lag *worst)
     return lag->behind_ns >= worst->behind_ns / 2 || lag->time_ns > 0;
 }
 
-/* The number of ranks of the worst one's host, if that is slow as a whole; else 0. */
-static size_t count_slow_host(const pfw_job *job, const pfw_lag *lags, size_t worst)
+/* By thread, the next of its host, in a circle. NULL if memory is short. */
+static size_t *link_hosts(pfw_job *job)
 {
-    pfw_cell host = job->threads.items[worst].host;
+    size_t *next = pfw_for_each_thread(job, sizeof *next);
+    size_t *firsts = pfw_for_each_thread(job, sizeof *firsts);
+    pfw_dictionary hosts = {0};
+
+    for (size_t at = 0; next && firsts && at < job->threads.count; at++) {
+        size_t known = hosts.keys.count;
+        uint32_t host = pfw_number_cells(&hosts, &job->threads.items[at].host, 1);
+
+        job->reporter->failed |= host == PFW_NO_ID;
+        if (host == PFW_NO_ID)
+            break;
+        if (host == known)
+            firsts[host] = at;
+        next[at] = next[firsts[host]];
+        next[firsts[host]] = at;
+    }
+    pfw_dictionary_free(&hosts);
+    return job->reporter->failed ? NULL : next;
+}
+
+/* The number of ranks of the worst one's host, if that is slow as a whole; else 0. */
+static size_t count_slow_host(const pfw_job *job, const pfw_lag *lags, const size_t *next_on_host,
+                              size_t worst)
+{
     size_t ranks = 0;
     size_t slow = 0;
+    size_t at = worst;
 
-    for (size_t at = 0; at < job->threads.count; at++) {
-        if (job->threads.items[at].is_main && job->threads.items[at].host == host) {
-            ranks++;
-            slow += lags_too(&lags[at], &lags[worst]);
-        }
-    }
-    return host != PFW_MISSING && ranks > 1 && ranks < job->main_count &&
-                   (double)slow >= SLOW_HOST_SHARE * (double)ranks
+    if (job->threads.items[worst].host == PFW_MISSING)
+        return 0;
+    do {
+        ranks += job->threads.items[at].is_main;
+        slow += job->threads.items[at].is_main && lags_too(&lags[at], &lags[worst]);
+    } while ((at = next_on_host[at]) != worst);
+    return ranks > 1 && ranks < job->main_count && (double)slow >= SLOW_HOST_SHARE * (double)ranks
                ? ranks
                : 0;
 }
@@ -191,28 +214,56 @@ static void explain(pfw_job_thread *thread, pfw_lag *lag, pfw_role cause)
     lag->time_ns = 0;
 }
 
+/* Marks the worst rank or, on a slow host, those that lag with it. */
+static void account_for(pfw_job *job, pfw_lag *lags, const size_t *next_on_host, size_t worst,
+                        bool is_slow_host)
+{
+    size_t at = worst;
+
+    do {
+        pfw_job_thread *thread = &job->threads.items[at];
+
+        thread->is_on_slow_host = is_slow_host;
+        if (lags_too(&lags[at], &lags[worst]))
+            mark(thread, &lags[at], PFW_MAX(lags[at].time_ns, lags[at].behind_ns));
+        explain(thread, &lags[at], lags[worst].role);
+    } while (is_slow_host && (at = next_on_host[at]) != worst);
+}
+
+static int by_longest_lag(const void *a, const void *b)
+{
+    const pfw_lag *first = *(const pfw_lag *const *)a;
+    const pfw_lag *second = *(const pfw_lag *const *)b;
+
+    return first->time_ns != second->time_ns ? PFW_COMPARE(second->time_ns, first->time_ns)
+                                             : PFW_COMPARE(first, second);
+}
+
 /* Gives the number of findings. */
 static size_t report_all(pfw_job *job, pfw_lag *lags)
 {
+    const pfw_lag **order =
+        lags ? (const pfw_lag **)pfw_for_each_thread(job, sizeof(void *)) : NULL;
+    const size_t *next_on_host = order ? link_hosts(job) : NULL;
     size_t count = 0;
 
-    if (!lags)
+    if (!next_on_host)
         return 0;
     drop_explained(job, lags);
-    for (size_t worst; (worst = pfw_lags_worst(job, lags)) != SIZE_MAX; count++) {
-        pfw_job_thread *threads = job->threads.items;
-        size_t host_ranks = count_slow_host(job, lags, worst);
+    for (size_t at = 0; at < job->threads.count; at++)
+        order[at] = &lags[at];
+    qsort((void *)order, job->threads.count, sizeof(void *), by_longest_lag);
+    for (size_t place = 0; place < job->threads.count; place++) {
+        size_t worst = (size_t)(order[place] - lags);
 
-        if (count < MOST_FINDINGS)
-            report(job, &threads[worst], lags[worst], host_ranks);
-        for (size_t at = 0; at < job->threads.count; at++) {
-            if (at != worst && (!host_ranks || threads[at].host != threads[worst].host))
-                continue;
-            threads[at].is_on_slow_host = host_ranks > 0;
-            if (at == worst || lags_too(&lags[at], &lags[worst]))
-                mark(&threads[at], &lags[at], PFW_MAX(lags[at].time_ns, lags[at].behind_ns));
-            explain(&threads[at], &lags[at], lags[worst].role);
-        }
+        if (!pfw_job_matters(job, lags[worst].time_ns))
+            continue;
+
+        size_t host_ranks = count_slow_host(job, lags, next_on_host, worst);
+
+        if (count++ < MOST_FINDINGS)
+            report(job, &job->threads.items[worst], lags[worst], host_ranks);
+        account_for(job, lags, next_on_host, worst, host_ranks > 0);
     }
     mark_the_rest(job, lags);
     if (count > MOST_FINDINGS)
