@@ -160,7 +160,7 @@ def test_exports_beside_a_run_do_not_join_the_default_run(tmp_path):
     assert tools.count(cwd=tmp_path) == 3
 
     write(tmp_path / "recorded.pfw", 10)
-    assert tools.count(cwd=tmp_path) == 15
+    assert tools.count(cwd=tmp_path) == 13
 
     shutil.rmtree(tmp_path / "run")
     (tmp_path / "recorded.pfw").unlink()

@@ -72,7 +72,7 @@ def read_table(path: Path, label: Record) -> dict[bytes, bytes]:
 
 def read_overview(source: Cursor) -> Record:
     overview: Record = {field: source.sint() for field in ("origin", "first", "last")}
-    overview |= {"interval": source.uint(), "has_wrong_units": source.uint(), "problems": []}
+    overview |= {"interval": source.uint(), "flags": source.uint(), "problems": []}
     while source:
         problem: Record = {"kind": source.uint(), "trace": source.uint()}
         problem |= {"place": source.string()[:-1], "count": source.uint()}

@@ -3,6 +3,12 @@
 #include "pfw/table.h"
 #include "trace/kernels.h"
 
+enum {
+    HAS_WRONG_UNITS = 1 << 0,
+    HAS_OVERLAPS = 1 << 1,
+    FLAGS_END = 1 << 2,
+};
+
 static void put_terminated(pfw_buffer *out, const char *text)
 {
     pfw_put_string(out, (pfw_bytes){text, strlen(text) + 1});
@@ -24,7 +30,8 @@ void pfw_overview_put_head(pfw_buffer *out, const pfw_overview *overview)
     pfw_put_signed(out, overview->first_ns);
     pfw_put_signed(out, overview->last_ns);
     pfw_put_unsigned(out, (uint64_t)overview->interval_ns);
-    pfw_put_unsigned(out, overview->has_wrong_units);
+    pfw_put_unsigned(out, (overview->has_wrong_units ? HAS_WRONG_UNITS : 0) |
+                              (overview->has_overlaps ? HAS_OVERLAPS : 0));
 }
 
 void pfw_overview_put_problem(pfw_buffer *out, const pfw_overview_problem *problem)
@@ -56,7 +63,10 @@ bool pfw_overview_get(pfw_bytes bytes, size_t trace_count, pfw_overview *overvie
     overview->first_ns = pfw_get_signed(&in);
     overview->last_ns = pfw_get_signed(&in);
     overview->interval_ns = (int64_t)pfw_get_below(&in, PFW_INTEGER_LIMIT);
-    overview->has_wrong_units = pfw_get_below(&in, 2);
+
+    uint64_t flags = pfw_get_below(&in, FLAGS_END);
+    overview->has_wrong_units = flags & HAS_WRONG_UNITS;
+    overview->has_overlaps = flags & HAS_OVERLAPS;
     overview->problems = (pfw_bytes){(const char *)in.at, in.left};
 
     for (pfw_overview_problem problem; pfw_overview_next(&in, &problem);) {

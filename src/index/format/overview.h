@@ -12,6 +12,7 @@ typedef struct {
     int64_t last_ns;
     int64_t interval_ns;  /* what an aggregated row covers */
     bool has_wrong_units; /* some trace was read in another unit than the run shows it to have */
+    bool has_overlaps;    /* of exports with other traces, as in index/job/overlaps.h */
     pfw_bytes problems;
 } pfw_overview;
 

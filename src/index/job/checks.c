@@ -7,7 +7,7 @@
 #include "base/number.h"
 #include "base/wire.h"
 #include "index/format/fact_cursor.h"
-#include "index/job/processes.h"
+#include "index/job/overlaps.h"
 #include "trace/input_problems.h"
 #include "trace/torch.h"
 
@@ -24,6 +24,7 @@ typedef const pfw_process *member;
 typedef struct {
     pfw_processes processes;
     bool has_ranks;
+    bool has_overlaps;
     /* The traces whose ranks and clocks are being checked, and their processes. */
     size_t first_trace;
     size_t end_trace;
@@ -265,10 +266,28 @@ static uint64_t count_jobs(const checker *check, const member *members, size_t c
     return check->has_ranks ? PFW_MAX(lives, loops) : lives;
 }
 
+/* An export that was shifted, or that shares no start with another, shows only as one more job. */
+static void name_export(checker *check, const member *members, size_t count)
+{
+    const pfw_processes *processes = &check->processes;
+
+    if (!processes->timebase.is_cut_out || members[0]->trace == members[count - 1]->trace)
+        return;
+    for (size_t at = count; at--;) {
+        const pfw_trace_record *record = processes->traces[members[at]->trace].record;
+
+        if (pfw_trace_is_export(record)) {
+            pfw_buffer_format(&check->cause, ", or the export %s repeats one", record->name);
+            return;
+        }
+    }
+}
+
 static bool report_jobs(checker *check, const member *members, size_t count)
 {
     bool has_ranks = check->has_ranks;
-    member example = NULL;
+    const member *example = NULL;
+    size_t example_count = 0;
     uint64_t most = 1;
 
     for (size_t first = 0, end = 0; first < count; first = end) {
@@ -276,20 +295,24 @@ static bool report_jobs(checker *check, const member *members, size_t count)
             end++;
 
         uint64_t jobs = count_jobs(check, members + first, end - first);
-        example = jobs > most ? members[first] : example;
-        most = PFW_MAX(most, jobs);
+        if (jobs > most) {
+            example = members + first;
+            example_count = end - first;
+            most = jobs;
+        }
     }
     if (!example)
         return false;
 
     if (has_ranks) {
-        pfw_buffer_format(&check->place, "rank %" PRId64, example->rank);
+        pfw_buffer_format(&check->place, "rank %" PRId64, example[0]->rank);
     } else {
         pfw_buffer_add_text(&check->place, "host ");
-        add_host_name(&check->place, check, example->host);
+        add_host_name(&check->place, check, example[0]->host);
     }
     pfw_buffer_format(&check->cause, "ran %s separate times, so the run holds several jobs",
                       pfw_human_count((int64_t)most).text);
+    name_export(check, example, example_count);
     add_problem(check, PFW_PROBLEM_SEVERAL_JOBS, 0, most);
     return true;
 }
@@ -438,7 +461,8 @@ static void write_overview(checker *check, bool is_whole)
     const pfw_processes *processes = &check->processes;
     const pfw_timebase *timebase = &processes->timebase;
     pfw_overview overview = {timebase->origin_ns, timebase->first_ns, timebase->last_ns,
-                             .interval_ns = timebase->interval_ns};
+                             .interval_ns = timebase->interval_ns,
+                             .has_overlaps = check->has_overlaps};
 
     for (size_t at = 0; at < processes->list.count; at++)
         overview.has_wrong_units |= pfw_process_has_wrong_unit(&processes->list.items[at]);
@@ -477,8 +501,15 @@ pfw_status pfw_overview_make(const pfw_indexed_trace *traces, size_t trace_count
                              pfw_arena *storage, pfw_bytes *overview, pfw_error *error)
 {
     checker check = {0};
-    pfw_status status = pfw_processes_load(&check.processes, traces, trace_count, error);
+    pfw_export_overlaps overlaps = {0};
+    pfw_status status = pfw_processes_read(&check.processes, traces, trace_count, error);
 
+    if (status == PFW_OK && !pfw_export_overlaps_find(&check.processes, &overlaps))
+        status = pfw_fail_memory(error);
+    check.has_overlaps = overlaps.count > 0;
+    free(overlaps.items);
+    if (status == PFW_OK)
+        status = pfw_processes_settle(&check.processes, error);
     if (status == PFW_OK)
         status = keep_overview(&check, is_whole, storage, overview, error);
     if (status == PFW_OK && !pfw_processes_store_identities(&check.processes, storage))

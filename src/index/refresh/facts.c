@@ -1,5 +1,6 @@
 /* What the records of a run add up to. */
 #include "base/parallel.h"
+#include "base/peers.h"
 #include "index/job/checks.h"
 #include "index/refresh/folders.h"
 
@@ -116,16 +117,33 @@ static bool has_whole_folders(const pfw_index *index)
     return is_whole;
 }
 
-static pfw_status find_overview(pfw_index *index, pfw_error *error)
+static pfw_status make_overview(pfw_index *index, pfw_error *error)
 {
     pfw_bytes bytes;
 
-    if (pfw_overview_get(stored_overview(index), index->traces.count, &index->overview))
-        return PFW_OK;
     PFW_TRY(pfw_overview_make(index->traces.items, index->traces.count, has_whole_folders(index),
                               &index->folders->overviews, &bytes, error));
     pfw_overview_get(bytes, SIZE_MAX, &index->overview);
     return PFW_OK;
+}
+
+/* Peers are sent what is left. Times that were read in a wrong unit must be corrected first. */
+static pfw_status resolve_overlaps(pfw_index *index, pfw_run_facts *facts, pfw_error *error)
+{
+    const pfw_peers *peers = index->folders->options->peers;
+    size_t count = index->traces.count;
+
+    if (!index->overview.has_overlaps || index->overview.has_wrong_units || (peers && peers->rank))
+        return PFW_OK;
+    PFW_TRY(pfw_index_leave_out_exports(index, error));
+    if (index->traces.count == count)
+        return PFW_OK;
+
+    index->page_count = 0;
+    *facts = (pfw_run_facts){0};
+    for (size_t at = 0; at < index->traces.count; at++)
+        pfw_facts_add_record(facts, index->traces.items[at].record);
+    return make_overview(index, error);
 }
 
 static void add_overview(pfw_run_facts *facts, const pfw_index *index)
@@ -145,15 +163,19 @@ static void add_overview(pfw_run_facts *facts, const pfw_index *index)
 pfw_status pfw_index_summarize(pfw_index *index, pfw_error *error)
 {
     const struct pfw_index_folders *folders = index->folders;
-    pfw_run_facts facts = {.threads = pfw_thread_count(folders->options->threads)};
+    pfw_run_facts facts = {0};
 
     index->traces.count = index->page_count = 0;
     index->overview = (pfw_overview){0};
-    for (size_t at = 0; at < folders->count; at++) {
+    for (size_t at = 0; at < folders->count; at++)
         PFW_TRY(list_traces(index, &folders->indexes[at], &facts, error));
+    if (!pfw_overview_get(stored_overview(index), index->traces.count, &index->overview))
+        PFW_TRY(make_overview(index, error));
+    PFW_TRY(resolve_overlaps(index, &facts, error));
+
+    facts.threads = pfw_thread_count(folders->options->threads);
+    for (size_t at = 0; at < folders->count; at++)
         add_folder_index(&facts, &folders->indexes[at]);
-    }
-    PFW_TRY(find_overview(index, error));
     add_overview(&facts, index);
     index->facts = facts;
     return PFW_OK;

@@ -26,6 +26,9 @@ struct pfw_index_folders {
     size_t path_count;
     pfw_arena storage;
     pfw_arena overviews; /* with the traces' identities */
+    /* The paths of the exports that overlap other traces. The user has been told of each. */
+    pfw_dictionary left_out_exports;
+    pfw_dictionary kept_exports;
     pfw_background_check background;
     pthread_mutex_t page_lock;   /* held while pages are loaded; ready when zeroed */
     atomic_bool has_damaged_set; /* a derived set has given PFW_DAMAGED since the last recovery */
@@ -46,6 +49,12 @@ PFW_MUST_USE pfw_status pfw_index_compare(pfw_index *index, pfw_trust trust, pfw
 
 /* Sets the traces and the facts from the entries that are ready. */
 PFW_MUST_USE pfw_status pfw_index_summarize(pfw_index *index, pfw_error *error);
+
+/* Takes out of the traces the exports that only repeat others, and warns of those that may. The
+ * facts and the overview are then stale if the traces are fewer. */
+PFW_MUST_USE pfw_status pfw_index_leave_out_exports(pfw_index *index, pfw_error *error);
+bool pfw_index_has_left_out(const pfw_index *index, const pfw_trace_folder *folder,
+                            const char *name);
 
 /* Makes pending the entries that were read in a wrong time unit. None is trusted. In an index that
  * grows, it marks their tails instead. */

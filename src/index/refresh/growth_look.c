@@ -180,7 +180,7 @@ static bool pair_files(pfw_poll *poll, const pfw_index *index, size_t folder, si
         poll->has_changed |= is_gone;
         if (is_gone && traces[*next].record->stamp.size) /* the tracer removes its empty ones */
             count_trace(removed, &traces[*next]);
-        if (order >= 0 && !file->is_repeat &&
+        if (order >= 0 && !file->is_repeat && !pfw_index_has_left_out(index, own, file->name) &&
             !PFW_PUSH(poll->files,
                       (pfw_polled_file){folder, file, .trace = order ? PFW_NEW_TRACE : *next}))
             return false;

@@ -51,6 +51,8 @@ void pfw_index_close(pfw_index *index)
             pfw_folder_index_close(&index->folders->indexes[at]);
         pfw_arena_free(&index->folders->storage);
         pfw_arena_free(&index->folders->overviews);
+        pfw_dictionary_free(&index->folders->left_out_exports);
+        pfw_dictionary_free(&index->folders->kept_exports);
         free(index->folders);
     }
     pfw_listing_close(&index->listing);
