@@ -49,6 +49,7 @@ def stand_ins(tmp_path):
         (["run", "--", "-x-", "io"], "report|summary|run|--|-x-|io|"),
         (["help", "query"], "query|--help|"),
         (["--help", "tree"], "report|tree|--help|"),
+        (["--help-all", "query"], "query|--help-all|"),
     ],
 )
 def test_the_first_word_chooses_the_tool(stand_ins, run, words, passed):

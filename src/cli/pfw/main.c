@@ -232,13 +232,13 @@ static pfw_status complete(pfw_buffer *out, char **words, size_t count, pfw_erro
 /* Leaves in out what pfw itself has to print. */
 static pfw_status obey(pfw_buffer *out, char **words, size_t count, pfw_error *error)
 {
-    bool wants_help = false;
+    const char *help_option = NULL;
 
     if (count > 1 && strcmp(words[0], "--complete") == 0)
         return complete(out, words + 1, count - 1, error);
     move_command_first(words, count);
     for (; *words && is_help(*words); words++)
-        wants_help = true;
+        help_option = strcmp(*words, "--help-all") == 0 ? *words : "--help";
 
     if (!*words) {
         describe(out);
@@ -250,9 +250,9 @@ static pfw_status obey(pfw_buffer *out, char **words, size_t count, pfw_error *e
     }
     if (words[0][0] != '-' && !is_command(words[0]) && !is_path(words[0]))
         return refuse_command(words[0], error);
-    if (is_command(words[0]) && !wants_help)
+    if (is_command(words[0]) && !help_option)
         point_out_folder(words);
-    return run(NULL, words, wants_help ? "--help" : NULL, error);
+    return run(NULL, words, help_option, error);
 }
 
 /* As in the tools, a reader that has closed the pipe is no error. */
