@@ -66,29 +66,13 @@ static bool add_entry(pfw_destination *destination, const char *trace, pfw_impor
     return PFW_PUSH(destination->manifest, entry);
 }
 
-/* Valid until the next call on this map. NULL if memory is short. */
-static size_t *number_at(pfw_number_map *map, const void *key, size_t length)
-{
-    uint32_t id = pfw_dictionary_add(&map->keys, (pfw_bytes){key, length});
-
-    if (id == map->values.count && !PFW_PUSH(map->values, 0))
-        return NULL;
-    return id < map->values.count ? &map->values.items[id] : NULL;
-}
-
-static void free_map(pfw_number_map *map)
-{
-    pfw_dictionary_free(&map->keys);
-    free(map->values.items);
-}
-
 static bool add_link(pfw_destination *destination, uint64_t hash)
 {
-    size_t *last = number_at(&destination->last_links, &hash, sizeof hash);
+    uint32_t *last = pfw_number_map_add(&destination->last_links, PFW_BYTES_OF_VALUE(hash), 0);
 
     if (!last || !PFW_PUSH(destination->previous_links, *last))
         return false;
-    *last = destination->previous_links.count;
+    *last = (uint32_t)destination->previous_links.count;
     return true;
 }
 
@@ -182,9 +166,9 @@ void pfw_destination_close(pfw_destination *destination)
     free(destination->manifest.items);
     free(destination->previous_links.items);
     pfw_dictionary_free(&destination->names);
-    free_map(&destination->name_counts);
-    free_map(&destination->staged);
-    free_map(&destination->last_links);
+    pfw_number_map_free(&destination->name_counts);
+    pfw_number_map_free(&destination->staged);
+    pfw_number_map_free(&destination->last_links);
 }
 
 pfw_path pfw_destination_staged(const pfw_destination *destination, size_t number,
@@ -212,14 +196,14 @@ static bool is_free(const pfw_destination *destination, char *name)
 
 static bool add_named_after(pfw_destination *destination, const char *stem, pfw_import_entry entry)
 {
-    size_t *count = number_at(&destination->name_counts, stem, strlen(stem));
+    uint32_t *count = pfw_number_map_add(&destination->name_counts, pfw_bytes_of(stem), 0);
     char name[NAME_MAX + 1];
 
     if (!count)
         return false;
     (void)snprintf(name, sizeof name, "%s" TRACE_ENDING, stem);
     while (!is_free(destination, name))
-        (void)snprintf(name, sizeof name, "%s-%zu" TRACE_ENDING, stem, 2 + (*count)++);
+        (void)snprintf(name, sizeof name, "%s-%" PRIu32 TRACE_ENDING, stem, 2 + (*count)++);
     return add_entry(destination, name, entry);
 }
 
@@ -277,7 +261,8 @@ static pfw_import_entry *find_old_import(const pfw_destination *destination,
  * marked in *earlier. False if memory is short. */
 static bool supersede(pfw_destination *destination, uint64_t hash, pfw_import_entry **earlier)
 {
-    const size_t *last = number_at(&destination->last_links, &hash, sizeof hash);
+    const uint32_t *last =
+        pfw_number_map_add(&destination->last_links, PFW_BYTES_OF_VALUE(hash), 0);
 
     if (!last)
         return false;
@@ -305,7 +290,7 @@ pfw_status pfw_destination_enter(pfw_destination *destination, size_t number,
                               .staged_by = input->path,
                               .staged_number = number};
     pfw_import_entry *earlier = NULL;
-    size_t *place = number_at(&destination->staged, &entry.hash, sizeof entry.hash);
+    uint32_t *place = pfw_number_map_add(&destination->staged, PFW_BYTES_OF_VALUE(entry.hash), 0);
 
     if (!place || !supersede(destination, entry.hash, &earlier) ||
         !supersede(destination, entry.source_hash, &earlier))
@@ -327,7 +312,7 @@ pfw_status pfw_destination_enter(pfw_destination *destination, size_t number,
     } else {
         return pfw_fail_memory(error);
     }
-    *place = (size_t)(earlier - destination->manifest.items) + 1;
+    *place = (uint32_t)(earlier - destination->manifest.items) + 1;
     result->trace = earlier->trace;
     return PFW_OK;
 }

@@ -5,6 +5,7 @@
 #define PFW_IMPORT_DESTINATION_H
 
 #include "base/dictionary.h"
+#include "base/number_map.h"
 #include "import/files.h"
 #include "import/inputs.h"
 
@@ -22,12 +23,6 @@ typedef struct {
     bool is_superseded;
 } pfw_import_entry;
 
-/* From bytes to a number, which is 0 at first. */
-typedef struct {
-    pfw_dictionary keys;
-    PFW_ARRAY(size_t) values;
-} pfw_number_map;
-
 typedef struct {
     const char *folder;
     const pfw_import_options *options;
@@ -44,7 +39,7 @@ typedef struct {
     /* The stored entry at place N has links 2N + 1, for its hash, and 2N + 2, for its source hash.
      * Those with equal hashes form a chain, which 0 ends. */
     pfw_number_map last_links; /* by either hash */
-    PFW_ARRAY(size_t) previous_links;
+    PFW_ARRAY(uint32_t) previous_links;
 } pfw_destination;
 
 /* Makes the folder if need be. Close it after a failure too. */

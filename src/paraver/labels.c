@@ -184,7 +184,7 @@ static bool parse_line(parser *in, pfw_bytes line)
 
 pfw_status pfw_prv_labels_parse(pfw_prv_labels *labels, pfw_error *error)
 {
-    parser in = {labels, pfw_prv_skip_byte_order_mark(pfw_buffer_bytes(&labels->file.text)), 0,
+    parser in = {labels, pfw_without_byte_order_mark(pfw_buffer_bytes(&labels->file.text)), 0,
                  IN_OTHER};
 
     if (in.rest.length && memchr(in.rest.data, '\0', in.rest.length))

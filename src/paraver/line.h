@@ -37,11 +37,4 @@ static inline bool pfw_prv_has_bare_returns(pfw_bytes line)
 
 #define PFW_PRV_BARE_RETURNS "lines end in a bare CR; save the file with LF or CRLF"
 
-static inline pfw_bytes pfw_prv_skip_byte_order_mark(pfw_bytes text)
-{
-    return pfw_bytes_starts_with(text, PFW_BYTE_ORDER_MARK)
-               ? pfw_bytes_after(text, strlen(PFW_BYTE_ORDER_MARK))
-               : text;
-}
-
 #endif

@@ -61,7 +61,7 @@ static pfw_status start(pfw_prv_reader *reader, size_t batch_bytes, pfw_error *e
                              PFW_LITERAL(""), &reader->chunker, error));
     PFW_TRY(read_batch(reader, first, error));
 
-    first->rest = pfw_prv_skip_byte_order_mark(first->rest);
+    first->rest = pfw_without_byte_order_mark(first->rest);
     if (first->rest.length == 0)
         return pfw_fail(error, PFW_BAD_INPUT, "%s:1: %s", reader->path,
                         reader->is_cut ? "the gzip stream is cut before the header ends"

@@ -16,7 +16,7 @@ static pfw_prv_level level_named(pfw_bytes text)
 pfw_status pfw_prv_rows_parse(pfw_prv_rows *rows, pfw_error *error)
 {
     static const char heading[] = "LEVEL ";
-    pfw_bytes rest = pfw_prv_skip_byte_order_mark(pfw_buffer_bytes(&rows->file.text));
+    pfw_bytes rest = pfw_without_byte_order_mark(pfw_buffer_bytes(&rows->file.text));
     pfw_prv_level level = PFW_PRV_LEVELS;
 
     /* A bare CR ends a line too. The empty line that this makes of CRLF is passed over. */

@@ -27,30 +27,6 @@ typedef struct {
     uint64_t value;
 } host_key;
 
-static void free_map(pfw_number_map *map)
-{
-    pfw_dictionary_free(&map->keys);
-    free(map->values.items);
-}
-
-static uint32_t map_get(const pfw_number_map *map, pfw_bytes key)
-{
-    uint32_t id = pfw_dictionary_find(&map->keys, key);
-
-    return id == PFW_NO_ID ? PFW_NO_ID : map->values.items[id];
-}
-
-/* Where the key's value is, until the next call. An old key keeps its own. NULL if memory is short.
- */
-static uint32_t *map_add(pfw_number_map *map, pfw_bytes key, uint32_t value)
-{
-    uint32_t id = pfw_dictionary_add(&map->keys, key);
-
-    if (id == PFW_NO_ID || (id == map->values.count && !PFW_PUSH(map->values, value)))
-        return NULL;
-    return &map->values.items[id];
-}
-
 void pfw_processes_free(pfw_processes *processes)
 {
     free(processes->list.items);
@@ -60,14 +36,14 @@ void pfw_processes_free(pfw_processes *processes)
     pfw_dictionary_free(&processes->directories);
     free(processes->directory_of_trace.items);
     free(processes->first_of_trace.items);
-    free_map(&processes->later_processes);
-    free_map(&processes->hosts_by_key);
+    pfw_number_map_free(&processes->later_processes);
+    pfw_number_map_free(&processes->hosts_by_key);
     *processes = (pfw_processes){0};
 }
 
 static uint32_t host_by(const pfw_processes *processes, host_key key)
 {
-    return map_get(&processes->hosts_by_key, PFW_BYTES_OF_VALUE(key));
+    return pfw_number_map_get(&processes->hosts_by_key, PFW_BYTES_OF_VALUE(key));
 }
 
 static host_key hash_in_folder(const pfw_processes *processes, size_t trace, uint64_t hash)
@@ -102,7 +78,7 @@ static uint32_t find_host(const pfw_processes *processes, size_t trace, int64_t 
 /* The key's value, which is this one if the key is new. NULL if memory is short. */
 static uint32_t *declare(pfw_processes *processes, host_key key, uint32_t value)
 {
-    return map_add(&processes->hosts_by_key, PFW_BYTES_OF_VALUE(key), value);
+    return pfw_number_map_add(&processes->hosts_by_key, PFW_BYTES_OF_VALUE(key), value);
 }
 
 /* A trace's first declaration of a hash holds in it, and its folder's first in the others. */
@@ -209,7 +185,7 @@ const pfw_process *pfw_processes_find(const pfw_processes *processes, size_t tra
     }
 
     uint64_t key[] = {trace, (uint64_t)pid, host};
-    uint32_t number = map_get(&processes->later_processes, PFW_BYTES_OF_VALUE(key));
+    uint32_t number = pfw_number_map_get(&processes->later_processes, PFW_BYTES_OF_VALUE(key));
     return number == PFW_NO_ID ? NULL : &list[number];
 }
 
@@ -248,7 +224,7 @@ static pfw_process *process_of(pfw_processes *processes, uint32_t trace,
                          .declared_power = -1};
 
     if (number >= processes->first_of_trace.items[trace] + FIRST_FEW &&
-        !map_add(&processes->later_processes, PFW_BYTES_OF_VALUE(key), number))
+        !pfw_number_map_add(&processes->later_processes, PFW_BYTES_OF_VALUE(key), number))
         return NULL;
     return PFW_PUSH(processes->list, added) ? &processes->list.items[number] : NULL;
 }

@@ -4,7 +4,7 @@
 #ifndef PFW_INDEX_JOB_PROCESSES_H
 #define PFW_INDEX_JOB_PROCESSES_H
 
-#include "base/dictionary.h"
+#include "base/number_map.h"
 #include "index/format/overview.h"
 #include "index/job/timebase.h"
 #include "trace/writer.h"
@@ -44,12 +44,6 @@ static inline bool pfw_process_has_wrong_unit(const pfw_process *process)
 {
     return process->assumed_powers && process->assumed_powers != 1U << process->fitting_power;
 }
-
-/* Numbers by keys of a fixed size. Empty when zeroed. */
-typedef struct {
-    pfw_dictionary keys;
-    PFW_ARRAY(uint32_t) values;
-} pfw_number_map;
 
 /* Empty when zeroed. Runs of very many traces have one process in each, so little is kept for such.
  */
