@@ -180,8 +180,8 @@ static pfw_status list_extents(pfw_sweep_plan *plan, pfw_error *error)
     for (size_t trace = 0; trace < run->index.traces.count; trace++) {
         const pfw_trace_record *record = pfw_run_record(run, trace);
 
-        for (const pfw_extent *extent = record->extents;
-             extent < record->extents + record->extent_count; chunks += extent++->chunks) {
+        for (size_t at = 0; at < record->extent_count; chunks += record->extents[at++].chunks) {
+            const pfw_extent *extent = &record->extents[at];
             pfw_sweep_extent swept = {{trace, extent}, chunks, .lock = PTHREAD_MUTEX_INITIALIZER};
 
             swept.is_demanded = demand && demanded < demand->extent_count &&
