@@ -52,7 +52,9 @@ QUESTIONS = [
 
 
 def start(ranks, *words):
-    environment = os.environ | LAUNCHER_SETTINGS
+    # Launchers that share a folder race to make and remove it. This one is the test's own.
+    folder = {"OMPI_MCA_orte_tmpdir_base": os.environ["XDG_CACHE_HOME"]}
+    environment = os.environ | LAUNCHER_SETTINGS | folder
     environment["ASAN_OPTIONS"] += ":detect_leaks=0"  # MPI's own
     return subprocess.Popen(
         ["mpirun", "-n", str(ranks), *tools.command("pfw-mpi", *words)],

@@ -223,8 +223,8 @@ static uint64_t choose_chunks(pfw_given_rows *rows, size_t trace, uint64_t *byte
     uint64_t given = rows->run->index.tails[trace].given_chunks;
     uint64_t chosen = 0;
 
-    for (const pfw_extent *extent = record->extents;
-         extent < record->extents + record->extent_count; extent++) {
+    for (size_t at = 0; at < record->extent_count; at++) {
+        const pfw_extent *extent = &record->extents[at];
         uint64_t fresh = extent->chunks - PFW_MIN(given, extent->chunks);
         uint64_t chunk_bytes = extent->text_bytes / PFW_MAX(extent->chunks, 1U) + 1;
         uint64_t taken = *bytes_left ? PFW_MIN(fresh, *bytes_left / chunk_bytes + 1) : 0;
