@@ -1,6 +1,6 @@
 """Beside dftracer-utils, on the training job.
 
-The questions are the first ten of the tables above, but both tools print events as whole lines.
+The questions are the first ten of `engine`, but both tools print events as whole lines.
 A question on which `dftracer_view` fails is left out.
 """
 

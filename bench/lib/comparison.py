@@ -104,7 +104,7 @@ class Comparison:
         ours, peers = warm_seconds(command), self.peer_seconds(question, rows)
         faster = min(peers, key=peers.__getitem__)
         return Figure(
-            question.name + ("" if question.needs_rows() else " (from totals)"),
+            question.name + ("" if question.needs_rows() else " (not in the mean)"),
             ours,
             faster,
             peers[faster],
