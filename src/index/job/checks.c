@@ -4,12 +4,10 @@
 
 #include "base/clock.h"
 #include "base/human.h"
-#include "base/number.h"
-#include "base/wire.h"
 #include "index/format/fact_cursor.h"
+#include "index/job/cycles.h"
 #include "index/job/overlaps.h"
 #include "trace/input_problems.h"
-#include "trace/torch.h"
 
 /* Ranks of one job start and end within moments of each other. */
 #define NOTICEABLE_NS PFW_SECOND_NS
@@ -190,54 +188,6 @@ static int by_owner_then_time(const void *a, const void *b, void *check)
     return PFW_COMPARE(first, second);
 }
 
-/* Finds the lowest and the highest N of the spans ProfilerStep#N. False if the trace has none. */
-static bool find_profiler_steps(const pfw_trace_record *record, int64_t *lowest, int64_t *highest)
-{
-    *lowest = INT64_MAX;
-    *highest = INT64_MIN;
-    for (size_t at = 0; at < record->extent_count; at++) {
-        for (pfw_wire in = pfw_wire_over(record->extents[at].names); in.left;) {
-            pfw_decimal number;
-            int64_t step;
-
-            pfw_get_string(&in); /* the category */
-
-            pfw_bytes name = pfw_get_string(&in);
-            if (pfw_names_profiler_step(name) &&
-                pfw_decimal_parse(pfw_bytes_after(name, strlen(PFW_PROFILER_STEP)), &number) &&
-                pfw_decimal_integer(number, &step)) {
-                *lowest = PFW_MIN(*lowest, step);
-                *highest = PFW_MAX(*highest, step);
-            }
-        }
-    }
-    return *lowest <= *highest;
-}
-
-/* A schedule that repeats writes a PyTorch profile for each cycle: of the same processes, and with
- * later steps. A rerun counts its steps from the start again, even where it gets the same pids. */
-static bool is_next_cycle(const pfw_processes *processes, member process, member before)
-{
-    const pfw_process *list = processes->list.items;
-    int64_t lowest;
-    int64_t highest;
-    int64_t unused;
-
-    if (process->trace == before->trace || process->directory != before->directory ||
-        !find_profiler_steps(processes->traces[process->trace].record, &lowest, &unused) ||
-        !find_profiler_steps(processes->traces[before->trace].record, &unused, &highest) ||
-        lowest <= highest)
-        return false;
-
-    for (size_t at = processes->first_of_trace.items[process->trace];
-         at < processes->list.count && list[at].trace == process->trace; at++) {
-        if (list[at].has_events &&
-            !pfw_processes_find(processes, before->trace, list[at].pid, list[at].host))
-            return false;
-    }
-    return true;
-}
-
 /* A rank lives once, on one host, and its workers inside its life. So a process that begins
  * elsewhere, or well after all before it have ended, is of another job, unless it is a later file
  * of the one before or has a parent here. Jobs that ran at once still each have a main loop. */
@@ -256,7 +206,7 @@ static uint64_t count_jobs(const checker *check, const member *members, size_t c
 
         if (process->host != before->host ||
             (!goes_on && (pfw_wide)process->first_ns - last_ns > NOTICEABLE_NS &&
-             !is_next_cycle(&check->processes, process, before))) {
+             !pfw_is_next_cycle(&check->processes, process, before))) {
             lives++;
             last_ns = INT64_MIN;
         }
